@@ -1,0 +1,33 @@
+"""Expected errors. Each has an exit code and says what to do next."""
+
+
+class SealrunError(Exception):
+    """Something required could not be verified."""
+
+    exit_code = 3
+
+    def __init__(self, cause: str, remedy: str = "") -> None:
+        super().__init__(f"{cause.rstrip('.')}. {remedy}" if remedy else cause)
+        self.cause = cause
+        self.remedy = remedy
+
+
+class UsageError(SealrunError):
+    """Wrong usage or configuration."""
+
+    exit_code = 2
+
+
+class EngineError(SealrunError):
+    """Trouble with the engine, an image or the network: never the project's failure."""
+
+
+class TransientError(EngineError):
+    """Engine trouble that a second attempt may not meet."""
+
+
+class InterruptError(SealrunError):
+    exit_code = 130
+
+    def __init__(self) -> None:
+        super().__init__("interrupted")

@@ -1,0 +1,132 @@
+"""What would run: environments, and the steps that run in them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+# The workspace as every step sees it, on any engine.
+REPO = "/sealrun/repo"
+HOME = "/sealrun/home"
+DOWNLOADS = f"{HOME}/.cache"
+USER_ID = 10001
+
+
+class Kind(StrEnum):
+    DEPS = "deps"
+    BUILD = "build"
+    TYPES = "types"
+    LINT = "lint"
+    FORMAT = "format"
+    TESTS = "tests"
+    SECURITY = "security"
+    COVERAGE = "coverage"
+    COMPLEXITY = "complexity"
+    RUNTIME = "runtime"
+    CUSTOM = "custom"
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    """A recipe under `images/`, and the versions to try, the wanted one first."""
+
+    name: str
+    versions: tuple[str, ...]
+    origin: str = field(default="default", compare=False)
+
+
+@dataclass(frozen=True)
+class ImageSpec:
+    """Toolchains and Debian packages on the base, or the image that `reference` names."""
+
+    toolchains: tuple[Toolchain, ...] = ()
+    packages: tuple[str, ...] = ()
+    reference: str | None = None
+
+    def __str__(self) -> str:
+        parts = [f"{tool.name} {tool.versions[0]}" for tool in self.toolchains]
+        return self.reference or " + ".join([*parts, *self.packages]) or "base"
+
+
+@dataclass(frozen=True)
+class Install:
+    """How dependencies arrive.
+
+    `fetch` sees only `inputs` and `stubs`, and has the network. `setup` sees the whole snapshot, and has
+    the network only if `setup_online`. `whole` does both at once, where there is no fetch or either fails.
+    """
+
+    whole: str
+    fetch: str | None = None
+    inputs: tuple[str, ...] = ()
+    stubs: Mapping[str, str] = field(default_factory=dict)
+    setup: str | None = None
+    setup_online: bool = False
+    locked: bool = False
+
+
+@dataclass(frozen=True)
+class Environment:
+    """An image with dependencies. Its id is that of its `deps` step."""
+
+    id: str
+    directory: str
+    image: ImageSpec
+    install: Install | None = None
+    env: Mapping[str, str] = field(default_factory=dict)
+    path: tuple[str, ...] = ()
+    # Added for steps with no network, so that clients fail at once and do not retry.
+    offline_env: Mapping[str, str] = field(default_factory=dict)
+    # Holds tools that sealrun chose to install, so a failed install is not the project's failure.
+    tools_only: bool = False
+
+
+@dataclass(frozen=True)
+class Step:
+    """One check. With no command it is not applicable, and `reason` says what was looked for."""
+
+    id: str
+    project: str
+    kind: Kind
+    command: str | None
+    origin: str = "default"
+    tool: str | None = None
+    environment: str = ""
+    directory: str = "."
+    env: Mapping[str, str] = field(default_factory=dict)
+    required: bool = True
+    # The formatter's rewriting form. It runs after a failure, so that the log can show the lines at fault.
+    rewrite: str | None = None
+    # Steps that must pass first, and the one whose workspace this step starts from.
+    needs: tuple[str, ...] = ()
+    builds_on: str | None = None
+    uses_dependencies: bool = True
+    network: tuple[str, ...] = ()
+    timeout: int | None = None
+    skipped: bool = False
+    reason: str | None = None
+    # Runs on the tree that has the base's scripts and settings; `twin` is the head's form of the check.
+    base_settings: bool = False
+    twin: str | None = None
+
+    @property
+    def runs(self) -> bool:
+        return self.command is not None and not self.skipped
+
+
+@dataclass(frozen=True)
+class Project:
+    name: str
+    directory: str
+    stacks: tuple[str, ...]
+    origin: str
+
+
+@dataclass(frozen=True)
+class Plan:
+    projects: tuple[Project, ...]
+    environments: tuple[Environment, ...]
+    steps: tuple[Step, ...]
+    notes: tuple[str, ...] = ()
+
+    def environment(self, step: Step) -> Environment:
+        return next(each for each in self.environments if each.id == step.environment)

@@ -1,0 +1,171 @@
+"""What ran: results, and the run that holds them. The fields are those of `report.json`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from runner.model.limits import Limits
+from runner.model.plan import Kind
+
+REPORT_SCHEMA = 1
+
+
+class Status(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    ERROR = "error"
+    BLOCKED = "blocked"
+    SKIPPED = "skipped"
+    NOT_APPLICABLE = "not_applicable"
+
+
+class Verdict(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    INCOMPLETE = "incomplete"
+
+
+@dataclass(frozen=True)
+class Counts:
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(self.passed + other.passed, self.failed + other.failed, self.skipped + other.skipped)
+
+    def __str__(self) -> str:
+        return f"{self.passed} passed, {self.failed} failed, {self.skipped} skipped"
+
+
+@dataclass(frozen=True)
+class Finding:
+    path: str
+    line: int | None
+    rule: str | None
+    severity: str
+    message: str
+    log_line: int
+
+
+@dataclass(frozen=True)
+class Evidence:
+    log: str
+    sha256: str
+    bytes: int
+    omitted_bytes: int = 0
+
+
+@dataclass(frozen=True)
+class Contact:
+    """A host that a step asked the gate for. `outcome` is allowed, denied, private or unreachable."""
+
+    host: str
+    port: int
+    outcome: str
+
+
+@dataclass(frozen=True)
+class Phase:
+    """A part of installing dependencies: fetch, setup or whole."""
+
+    name: str
+    key: str
+    cached: bool
+    exit_code: int | None
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Result:
+    id: str
+    project: str
+    kind: Kind
+    required: bool
+    status: Status
+    reason: str | None = None
+    command: str | None = None
+    exit_code: int | None = None
+    seconds: float = 0.0
+    cached: bool = False
+    tests: Counts | None = None
+    findings: tuple[Finding, ...] = ()
+    evidence: Evidence | None = None
+    origin: str = ""
+    directory: str = "."
+    image: str | None = None
+    image_id: str | None = None
+    toolchains: Mapping[str, str] = field(default_factory=dict)
+    started: float | None = None
+    # Each summary that the test runner printed; `tests` is their sum.
+    test_summaries: tuple[Counts, ...] = ()
+    hint: str | None = None
+    notes: tuple[str, ...] = ()
+    changed: tuple[str, ...] = ()
+    hosts: tuple[Contact, ...] = ()
+    phases: tuple[Phase, ...] = ()
+
+    @property
+    def troubled(self) -> bool:
+        return self.status in (Status.FAILED, Status.ERROR)
+
+
+@dataclass(frozen=True)
+class JudgeChange:
+    """A change, against the base, to something that decides whether checks pass."""
+
+    path: str
+    category: str
+    change: str
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Platform:
+    """Where a run happened."""
+
+    sealrun: str
+    engine: str = ""
+    architecture: str = ""
+    cpus: int = 0
+    workspace: str = ""
+    runtime: str | None = None
+    unenforced_limits: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Run:
+    run_id: str
+    run_dir: str
+    commit: str
+    tree: str
+    verdict: Verdict
+    checks: tuple[Result, ...]
+    environment: Platform
+    schema: int = REPORT_SCHEMA
+    reasons: tuple[str, ...] = ()
+    subject: str = ""
+    # `commit`, `worktree` or `staged`. The last two are trees of their own, on top of `parent`.
+    source: str = "commit"
+    parent: str | None = None
+    dirty: bool = False
+    partial: bool = False
+    interrupted: bool = False
+    untrusted: bool = False
+    base: str | None = None
+    pull_request: int | None = None
+    description: str | None = None
+    judge_changes: tuple[JudgeChange, ...] = ()
+    scope: str = ""
+    limits: Limits = field(default_factory=Limits)
+    started_at: str = ""
+    seconds: float = 0.0
+    notes: tuple[str, ...] = ()
+    # The command line that repeats this run, less any choice of checks.
+    rerun: tuple[str, ...] = ()
+
+    @property
+    def exit_code(self) -> int:
+        if self.interrupted:
+            return 130
+        return {Verdict.PASS: 0, Verdict.FAIL: 1, Verdict.INCOMPLETE: 3}[self.verdict]
