@@ -1,0 +1,1 @@
+"""The repository's configuration, the user's grants and the host's settings."""

@@ -1,0 +1,102 @@
+"""Text and YAML as people save them, read within bounds."""
+
+import codecs
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from runner.model.errors import UsageError
+from runner.model.limits import KIB, format_size
+
+MAX_BYTES = 256 * KIB
+MAX_NODES = 50_000
+MAX_DEPTH = 40
+
+Location = tuple[str | int, ...]
+
+
+def decode(data: bytes) -> str:
+    """Text with no byte order mark and with plain line ends."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = data.decode("utf-16", "replace")
+    else:
+        try:
+            text = data.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            text = data.decode("cp1252", "replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+@dataclass(frozen=True)
+class Document:
+    """Mappings, lists, None and strings. No scalar is converted, so `3.10` and `on` stay as typed."""
+
+    name: str
+    value: Any
+    lines: dict[Location, int]
+
+    def where(self, location: Location) -> str:
+        while location and location not in self.lines:
+            location = location[:-1]
+        return f"{self.name}:{self.lines.get(location, 1)}"
+
+
+def load_yaml(name: str, data: bytes) -> Document:
+    if len(data) > MAX_BYTES:
+        raise UsageError(f"{name} is larger than {format_size(MAX_BYTES)}", "Shorten it.")
+    text = decode(data)
+    try:
+        root = yaml.compose(text, yaml.SafeLoader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        context = f" ({error.context} on line {error.context_mark.line + 1})" if error.context_mark else ""
+        remedy = "Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else "Correct that line."
+        raise UsageError(f"{name}:{line}: broken YAML on line {line}: {error.problem}{context}", remedy) from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise UsageError(f"{name}:{line}: broken YAML: a control character", "Save it as UTF-8 text.") from None
+    except RecursionError:
+        raise UsageError(f"{name} is nested too deeply", "Flatten it.") from None
+    builder = _Builder(name)
+    return Document(name, builder.build(root, ()) if root else None, builder.lines)
+
+
+class _Builder:
+    """Expands aliases while counting, so that a small file cannot become a huge value."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.lines: dict[Location, int] = {}
+        self.nodes = 0
+        self.characters = 0
+
+    def build(self, node: yaml.Node, location: Location, depth: int = 0) -> Any:
+        self.nodes += 1
+        if self.nodes > MAX_NODES or depth > MAX_DEPTH or self.characters > 8 * MAX_BYTES:
+            raise UsageError(f"{self.name} has too many aliases or is nested too deeply", "Write the values out.")
+        self.lines.setdefault(location, node.start_mark.line + 1)
+        if isinstance(node, yaml.SequenceNode):
+            return [self.build(item, (*location, index), depth + 1) for index, item in enumerate(node.value)]
+        if isinstance(node, yaml.MappingNode):
+            return self._mapping(node, location, depth)
+        self.characters += len(node.value)
+        return None if node.tag.endswith(":null") else node.value
+
+    def _mapping(self, node: yaml.MappingNode, location: Location, depth: int) -> dict[str, Any]:
+        merged: dict[str, Any] = {}
+        own: dict[str, Any] = {}
+        for key, value in node.value:
+            line = key.start_mark.line + 1
+            if not isinstance(key, yaml.ScalarNode):
+                raise UsageError(f"{self.name}:{line}: a key must be a word", "Put quotes around the value.")
+            if key.tag.endswith(":merge"):
+                built = self.build(value, location, depth + 1)
+                for part in reversed(built) if isinstance(built, list) else [built]:
+                    merged.update(part if isinstance(part, dict) else {})
+            elif key.value in own:
+                raise UsageError(f"{self.name}:{line}: `{key.value}` is given twice", "Keep one.")
+            else:
+                self.lines[(*location, key.value)] = line
+                own[key.value] = self.build(value, (*location, key.value), depth + 1)
+        return merged | own

@@ -1,0 +1,107 @@
+"""Turns a configuration file into a model, or into one line that says what is wrong with it."""
+
+import typing
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from runner.config.documents import Document, Location, load_yaml
+from runner.config.folders import user_config_file
+from runner.config.schema import Config, UserConfig, Verify
+from runner.config.values import Section, suggestion
+from runner.model.errors import UsageError
+
+FILE_NAMES = (".sealrun.yml", ".sealrun.yaml", ".crefft/verify.yml", ".crefft/verify.yaml")
+_SHAPES = {
+    "model_type": "keys and values",
+    "dict_type": "keys and values",
+    "tuple_type": "a list",
+    "string_type": "text",
+}
+
+S = TypeVar("S", bound=Section)
+
+
+def load_config(read: Callable[[str], bytes | None]) -> tuple[Config, str]:
+    """The repository's configuration, and the name of its file ("" if it has none)."""
+    found = {name: data for name in FILE_NAMES if (data := read(name)) is not None}
+    if not found:
+        return Config(), ""
+    name = next(iter(found))
+    if (twin := name.replace(".yml", ".yaml")) != name and twin in found:
+        raise UsageError(f"both {name} and {twin} exist", "Keep one.")
+    return _validate(Config, _hoist(load_yaml(name, found[name]))), name
+
+
+def load_user_config() -> UserConfig:
+    file = user_config_file()
+    return _validate(UserConfig, load_yaml(str(file), file.read_bytes())) if file.is_file() else UserConfig()
+
+
+def _hoist(document: Document) -> Document:
+    """Top-level keys such as `image` are also accepted under `verify`."""
+    top = document.value
+    if not isinstance(top, dict) or not isinstance(top.get("verify"), dict):
+        return document
+    for key in [key for key in top["verify"] if key in Config.model_fields.keys() - {"verify", "contract"}]:
+        if key in top:
+            raise UsageError(f"{document.where(('verify', key))}: `{key}` is given twice", "Keep one.")
+        top[key] = top["verify"].pop(key)
+        document.lines.update({at[1:]: line for at, line in document.lines.items() if at[:2] == ("verify", key)})
+    return document
+
+
+def _validate(model: type[S], document: Document) -> S:
+    try:
+        return model.model_validate(document.value)
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+    location = tuple(part for part in error["loc"] if part != "[key]")
+    key = ".".join(part for part in location if isinstance(part, str))
+    if error["type"] == "extra_forbidden":
+        word = str(location[-1])
+        misplaced = model is Config and len(location) == 1 and word.lower() in Verify.model_fields
+        remedy = f"Did you mean `verify.{word.lower()}`?" if misplaced else suggestion(word, _keys_at(model, location))
+        raise UsageError(f"{document.where(location)}: unknown key `{key}`", remedy)
+    problem = f"expected {_SHAPES[error['type']]}" if error["type"] in _SHAPES else error["msg"]
+    subject = f"`{key}`: " if key else ""
+    raise UsageError(f"{document.where(location)}: {subject}{problem.removeprefix('Value error, ')}")
+
+
+def _keys_at(model: type[Section], location: Location) -> list[str]:
+    parts = iter(location[:-1])
+    for part in parts:
+        annotation = model.model_fields[str(part)].annotation
+        if typing.get_origin(annotation) is dict:
+            next(parts, None)
+        model = next(_sections(annotation))
+    return list(model.model_fields)
+
+
+def _sections(annotation: Any) -> Iterator[type[Section]]:
+    if typing.get_origin(annotation) is None and isinstance(annotation, type) and issubclass(annotation, Section):
+        yield annotation
+    for argument in typing.get_args(annotation):
+        yield from _sections(argument)
+
+
+def json_schema() -> dict[str, Any]:
+    schema = Config.model_json_schema()
+    commands = schema["$defs"]["Commands"]["properties"]
+    commands["tests"] = commands["test"]
+    _allow_short_forms(schema)
+    schema["properties"]["projects"]["type"] += ["array", "string"]
+    schema["$defs"]["Check"]["type"] += ["string"]
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": "sealrun"}
+
+
+def _allow_short_forms(node: Any) -> None:
+    """One string for a list, and no value for a section."""
+    if isinstance(node, dict):
+        for child in node.values():
+            _allow_short_forms(child)
+        if node.get("type") in ("array", "object"):
+            node["type"] = [node["type"], "null", *(["string"] if node["type"] == "array" else [])]
+        if isinstance(node.get("title"), str):
+            del node["title"]

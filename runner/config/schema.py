@@ -1,0 +1,211 @@
+"""The schema of `.sealrun.yml`. It also yields the JSON Schema for editors."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, PositiveInt, field_validator, model_validator
+
+from runner.config.values import (
+    Command,
+    Folder,
+    Host,
+    ImageName,
+    KindName,
+    Lowercase,
+    Name,
+    Package,
+    Percent,
+    Seconds,
+    Section,
+    Size,
+    Text,
+    Variable,
+    Version,
+    Words,
+)
+from runner.model.plan import Kind
+
+
+class Commands(Section):
+    deps: Command | None = None
+    build: Command | None = None
+    types: Command | None = None
+    lint: Command | None = None
+    format: Command | None = None
+    test: Command | None = None
+
+    def by_kind(self) -> dict[Kind, str]:
+        return {Kind.TESTS if name == "test" else Kind(name): command for name, command in self if command}
+
+
+class Parallel(Section):
+    stage1: Words[KindName] = ()
+    """Kinds that wait only for the dependencies, and for the build if they use it."""
+    stage2: Words[KindName] = ()
+    """Kinds that run in this order, stopping at the first failure."""
+
+    @model_validator(mode="after")
+    def _each_kind_once(self) -> "Parallel":
+        kinds = [*self.stage1, *self.stage2]
+        if twice := [kind for kind in kinds if kinds.count(kind) > 1]:
+            raise ValueError(f"`{twice[0]}` is listed twice; keep it in one stage")
+        return self
+
+
+class CoverageThresholds(Section):
+    line: Percent | None = None
+    branch: Percent | None = None
+    function: Percent | None = None
+
+
+class ComplexityThresholds(Section):
+    cyclomatic: PositiveInt | None = None
+    cognitive: PositiveInt | None = None
+
+
+class Thresholds(Section):
+    coverage: CoverageThresholds | None = None
+    complexity: ComplexityThresholds | None = None
+
+
+class Security(Section):
+    audit_level: Annotated[Literal["low", "moderate", "medium", "high", "critical"], Lowercase] = "high"
+    fail_on_secrets: bool = True
+    sast_config: str | None = None
+
+
+class SelfHeal(Section):
+    enabled: bool = True
+    max_attempts: PositiveInt = 3
+    allowed: Words[str] = ()
+    disallowed: Words[str] = ()
+
+
+class Verify(Section):
+    commands: Commands = Field(default_factory=Commands)
+    """Commands that replace the detected ones, run in the root project."""
+    skip: Words[KindName] = ()
+    """Kinds of check to leave out."""
+    parallel: Parallel = Field(default_factory=Parallel)
+    thresholds: Thresholds | None = None
+    security: Security | None = None
+    self_heal: SelfHeal | None = None
+
+
+class ContractModel(Section):
+    extract_claims: bool = True
+    verify_breaking_changes: bool = True
+    check_security_implications: bool = True
+
+
+class Contract(Section):
+    enabled: bool = True
+    strictness: Annotated[Literal["relaxed", "normal", "strict"], Lowercase] = "normal"
+    fail_on: Words[str] = ()
+    warn_on: Words[str] = ()
+    ignore: Words[str] = ()
+    llm: ContractModel | None = None
+
+
+class LimitSettings(Section):
+    timeout: Seconds | None = None
+    memory: Size | None = None
+    processes: PositiveInt | None = None
+    disk: Size | None = None
+    log: Size | None = None
+    artifact: Size | None = None
+    snapshot: Size | None = None
+    files: PositiveInt | None = None
+
+    def given(self) -> dict[str, int]:
+        return {name: value for name, value in self if value is not None}
+
+
+class Network(Section):
+    allow: Words[Host] = ()
+    """Public hosts that installs may reach in an untrusted run, beside the registries."""
+
+
+class Check(Section):
+    command: Command | None = None
+    """Replaces the check's command, or defines a new check."""
+    kind: KindName = Kind.CUSTOM
+    """The kind of a new check."""
+    required: bool | None = None
+    env: dict[Variable, Text] = Field(default_factory=dict)
+    network: Words[Host] = ()
+    """Public hosts that this check may reach."""
+    timeout: Seconds | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_command(cls, value: Any) -> Any:
+        return {"command": value} if isinstance(value, str) else value
+
+
+class Surroundings(Section):
+    """What both the whole repository and one project can set."""
+
+    image: ImageName | None = None
+    """An image with `sh` to use in place of sealrun's own."""
+    packages: Words[Package] = ()
+    """Debian packages to add to sealrun's image."""
+    toolchains: dict[Annotated[str, Lowercase], Version] = Field(default_factory=dict)
+    """A version for each stack, over any that the repository pins."""
+    env: dict[Variable, Text] = Field(default_factory=dict)
+    """Variables for every step. Values are taken literally."""
+
+
+class ProjectSettings(Surroundings):
+    path: Folder | None = None
+    """The project's folder. The default is its name."""
+    stack: Words[Annotated[str, Lowercase]] = ()
+    """The default is every stack with a manifest in the folder."""
+    commands: Commands = Field(default_factory=Commands)
+    skip: Words[KindName] = ()
+
+
+class Config(Surroundings):
+    """sealrun's configuration. Every key is optional."""
+
+    verify: Verify = Field(default_factory=Verify)
+    contract: Contract | None = None
+    projects: dict[Folder, ProjectSettings] = Field(default_factory=dict)
+    """The projects, by name, in place of the detected ones."""
+    checks: dict[str, Check] = Field(default_factory=dict)
+    """Settings by kind or by check id; under any other name, a new check."""
+    limits: LimitSettings = Field(default_factory=LimitSettings)
+    """Can only lower the user's limits."""
+    network: Network = Field(default_factory=Network)
+
+    @field_validator("projects", mode="before")
+    @classmethod
+    def _from_list(cls, value: Any) -> Any:
+        if not isinstance(value, str | list):
+            return value
+        projects: dict[str, Any] = {}
+        for item in [part.strip() for part in value.split(",")] if isinstance(value, str) else value:
+            if isinstance(item, dict):
+                rest = {key: part for key, part in item.items() if key != "name"}
+                projects[str(item.get("name") or item.get("path") or ".")] = rest
+            elif item is not None:
+                projects[str(item)] = None
+        return projects
+
+
+class Grants(Section):
+    """What the user lets one repository have."""
+
+    hosts: Words[str] = ()
+    images: Words[str] = ()
+    env: Words[Variable] = ()
+    secrets: Words[str] = ()
+    limits: LimitSettings = Field(default_factory=LimitSettings)
+
+
+class UserConfig(Section):
+    """`config.yml` in the user's configuration folder."""
+
+    repositories: dict[str, Grants] = Field(default_factory=dict)
+    limits: LimitSettings = Field(default_factory=LimitSettings)
+    cache_budget: Size = 20 << 30
+    runtime: Name | None = None
