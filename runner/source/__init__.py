@@ -1,0 +1,1 @@
+"""Git plumbing: revisions, trees and snapshot streams."""

@@ -1,0 +1,119 @@
+"""The `.git` inside a snapshot: the commit, its history back to a tag, and nothing of the user's."""
+
+import hashlib
+import os
+import struct
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from runner.model.plan import USER_ID
+from runner.source import archive
+from runner.source.git import GitError
+from runner.source.tree import SUBMODULE, Tree, parents
+
+# Beyond this many commits, earlier ones come without their files.
+_MAX_WHOLE_COMMITS = 1000
+_CONFIG = """[core]
+\trepositoryformatversion = {version}
+\tfilemode = true
+\tbare = false
+\tcheckstat = minimal
+\ttrustctime = false
+[gc]
+\tauto = 0
+"""
+
+
+def visible_tags(tree: Tree) -> dict[str, str]:
+    """Tags on the commit and its ancestors: each ref, with its object and the commit that it names."""
+    listed = tree.repository.git.text(
+        "for-each-ref", f"--merged={tree.commit.sha}", "--format=%(refname) %(objectname) %(*objectname)", "refs/tags"
+    )
+    return {name: target.strip() for name, _, target in (line.partition(" ") for line in listed.split("\n") if line)}
+
+
+def git_folder(tree: Tree, tags: dict[str, str], mtime: int) -> Iterator[bytes]:
+    commits, shallow = _history(tree, bool(tags))
+    shown = {name: target.split()[0] for name, target in tags.items() if target.split()[-1] in commits}
+    object_format = tree.repository.object_format
+    config = _CONFIG.format(version=int(object_format != "sha1"))
+    files = {
+        "HEAD": f"{tree.commit.sha}\n",
+        "config": config + ("" if object_format == "sha1" else f"[extensions]\n\tobjectformat = {object_format}\n"),
+        "packed-refs": "".join(f"{oid} {name}\n" for name, oid in sorted(shown.items())),
+        "shallow": "".join(f"{sha}\n" for sha in sorted(shallow)),
+    }
+    for name in (
+        "",
+        "/hooks",
+        "/info",
+        "/objects",
+        "/objects/info",
+        "/objects/pack",
+        "/refs",
+        "/refs/heads",
+        "/refs/tags",
+    ):
+        yield archive.folder(f"repo/.git{name}", mtime)
+    for name, content in files.items():
+        if content:
+            yield archive.file(f"repo/.git/{name}", os.fsencode(content), mtime)
+    # Newer than the files, or git would distrust what the index says of them.
+    yield archive.file("repo/.git/index", _index(tree, mtime), mtime + 1)
+    with tempfile.TemporaryDirectory(dir=tree.repository.scratch) as folder:
+        objects = _objects(tree, commits) + "".join(f"{oid}\n" for oid in shown.values()).encode()
+        tree.repository.git.run(
+            "pack-objects", "--quiet", "--window=0", "--compression=1", f"{folder}/pack", stdin=objects
+        )
+        for path in sorted(Path(folder).iterdir()):
+            yield from archive.stream(
+                f"repo/.git/objects/pack/{path.name}", path.stat().st_size, archive.chunks_of(path), mtime
+            )
+
+
+def _history(tree: Tree, tagged: bool) -> tuple[set[str], set[str]]:
+    """The commits that give `git describe --tags` its true answer, and those at which history is cut."""
+    git, head = tree.repository.git, tree.commit.sha
+    nearest = {git.ask("describe", *flags, "--abbrev=0", head) for flags in (["--tags"], [])} if tagged else set()
+    needed = {head}
+    for tag in filter(None, nearest):
+        needed |= {line.lstrip("-") for line in git.text("rev-list", "--boundary", head, f"^refs/tags/{tag}").split()}
+    if needed == {head}:
+        return needed, needed
+    # Children come before parents, so stopping here keeps every path to a needed commit.
+    walked: set[str] = set()
+    reached: set[str] = set()
+    for line in git.text("rev-list", "--date-order", "--parents", head).split("\n"):
+        commit, *commit_parents = line.split()
+        needed.discard(commit)
+        if not needed:
+            break
+        walked.add(commit)
+        reached.update(commit_parents)
+    return walked | reached, (reached - walked) | (walked & tree.repository.shallow_commits)
+
+
+def _objects(tree: Tree, commits: set[str]) -> bytes:
+    git = tree.repository.git
+    listed = "".join(f"{sha}\n" for sha in sorted(commits)).encode()
+    if len(commits) <= _MAX_WHOLE_COMMITS:
+        try:
+            return git.run("rev-list", "--objects", "--no-object-names", "--no-walk", "--stdin", stdin=listed)
+        except GitError:
+            pass  # a partial clone has only the checked-out files
+    return listed + git.run("rev-list", "--objects", "--no-object-names", tree.commit.tree)
+
+
+def _index(tree: Tree, mtime: int) -> bytes:
+    """An index that knows each file's size and time, so `git status` is clean without reading any."""
+    rows = {path: (entry.mode, entry.oid, entry.size) for path, entry in tree.entries.items()}
+    rows |= {path: (SUBMODULE, oid, 0) for path, oid in tree.submodules.items()}
+    if tree.submodules:
+        rows = {path: row for path, row in rows.items() if tree.submodules.keys().isdisjoint(parents(path))}
+    index = bytearray(struct.pack(">4sII", b"DIRC", 2, len(rows)))
+    for name, (mode, oid, size) in sorted((os.fsencode(path), row) for path, row in rows.items()):
+        record = struct.pack(">10I", mtime, 0, mtime, 0, 0, 0, mode, USER_ID, USER_ID, size & 0xFFFFFFFF)
+        record += bytes.fromhex(oid) + struct.pack(">H", min(len(name), 0xFFF)) + name
+        index += record + bytes(8 - len(record) % 8)
+    return bytes(index) + hashlib.new(tree.repository.object_format, index).digest()

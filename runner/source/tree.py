@@ -1,0 +1,187 @@
+"""The files of a commit, with submodules and LFS files filled in from local objects."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from runner.config.documents import decode
+from runner.model.errors import SealrunError
+from runner.model.limits import MIB, Limits, format_size
+from runner.source.git import Git, GitError
+from runner.source.objects import Blobs, missing_objects
+from runner.source.repository import Commit, Repository
+
+FILE, EXECUTABLE, SYMLINK, SUBMODULE = 0o100644, 0o100755, 0o120000, 0o160000
+MAX_READ = 32 * MIB
+_LFS_POINTER = re.compile(rb"version https://git-lfs\S+\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})\nsize (\d+)\n")
+_UNSAFE_PATH = re.compile(r"(?:^|/)(?:\.{0,2}|\.git)(?:/|\Z)", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    mode: int
+    oid: str
+    size: int
+    blobs: Blobs
+    lfs_object: Path | None = None
+
+
+class Tree:
+    """Read-only, and the same for the same commit: plans are functions of it."""
+
+    def __init__(self, repository: Repository, commit: Commit, limits: Limits | None = None) -> None:
+        self.repository = repository
+        self.commit = commit
+        self.entries: dict[str, Entry] = {}
+        self.submodules: dict[str, str] = {}
+        self.missing: list[str] = []
+        self._limits = limits or Limits()
+        self._add(repository.git, repository.common_dir, commit.tree, "")
+        self._refuse_paths_through_files()
+        self.check_size(self._limits)
+
+    def __contains__(self, path: str) -> bool:
+        return path in self.entries
+
+    def read(self, path: str) -> bytes | None:
+        """A file's bytes. A link is followed only as far as the tree goes."""
+        for _ in range(8):
+            entry = self.entries.get(path)
+            if entry is None:
+                return None
+            if entry.size > MAX_READ:
+                raise SealrunError(f"{path} is larger than {format_size(MAX_READ)}, too large to plan from")
+            data = entry.lfs_object.read_bytes() if entry.lfs_object else entry.blobs.read(entry.oid)
+            if entry.mode != SYMLINK:
+                return data
+            path = posixpath.normpath(posixpath.join(posixpath.dirname(path), os.fsdecode(data)))
+        return None
+
+    def text(self, path: str) -> str:
+        return decode(self.read(path) or b"")
+
+    def under(self, directory: str) -> list[str]:
+        """The files below a folder, by their paths from the root."""
+        return self._by_folder.get(directory, [])
+
+    def named(self, *names: str) -> list[str]:
+        return sorted(path for name in names for path in self._by_name.get(name, ()))
+
+    def check_size(self, limits: Limits) -> None:
+        if len(self.entries) > limits.files:
+            raise _too_many_files(limits)
+        if (size := sum(entry.size for entry in self.entries.values())) > limits.snapshot:
+            raise SealrunError(
+                f"the commit holds {format_size(size)}, over the snapshot limit of {format_size(limits.snapshot)}",
+                "Raise it with --limit snapshot=SIZE.",
+            )
+
+    @cached_property
+    def _by_folder(self) -> dict[str, list[str]]:
+        folders = {".": list(self.entries)}
+        for path in self.entries:
+            for folder in parents(path):
+                folders.setdefault(folder, []).append(path)
+        return folders
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for path in self.entries:
+            names.setdefault(path.rpartition("/")[2], []).append(path)
+        return names
+
+    def _add(self, git: Git, git_dir: Path, tree: str, prefix: str) -> None:
+        blobs = Blobs(git)
+        self.repository.cleanup.callback(blobs.close)
+        added, links = [], {}
+        for record in _list(git, tree):
+            details, _, name = record.partition("\t")
+            mode, _, oid, size = details.split()
+            path = prefix + name
+            if _UNSAFE_PATH.search(name) or path in self.entries or path in self.submodules:
+                raise _hostile(path)
+            if len(self.entries) + len(self.submodules) > self._limits.files:
+                raise _too_many_files(self._limits)
+            if int(mode, 8) == SUBMODULE:
+                links[name] = self.submodules[path] = oid
+            elif size.isdigit():
+                self.entries[path] = Entry(int(mode, 8), oid, int(size), blobs)
+                added.append(path)
+            else:
+                raise missing_objects()
+        if any(path.endswith(".gitattributes") and "filter=lfs" in self.text(path) for path in added):
+            self._fill_lfs(blobs, git_dir, added)
+        for name, oid in links.items():
+            self._fill_submodule(git, git_dir, prefix, name, oid)
+
+    def _fill_lfs(self, blobs: Blobs, git_dir: Path, paths: list[str]) -> None:
+        small = [path for path in paths if 100 < self.entries[path].size < 1024 and self.entries[path].mode != SYMLINK]
+        for path, chunks in zip(small, blobs.stream([self.entries[path].oid for path in small]), strict=True):
+            if pointer := _LFS_POINTER.fullmatch(b"".join(chunks)):
+                oid, size = pointer[1].decode(), int(pointer[2])
+                file = git_dir / "lfs/objects" / oid[:2] / oid[2:4] / oid
+                if file.is_file() and file.stat().st_size == size:
+                    self.entries[path] = replace(self.entries[path], size=size, lfs_object=file)
+                else:
+                    self.missing.append(f"the LFS file {path} (run `git lfs fetch`)")
+
+    def _fill_submodule(self, git: Git, git_dir: Path, prefix: str, path: str, oid: str) -> None:
+        candidates = [git_dir / "modules" / name for name in self._submodule_names(git, prefix, path)]
+        if work_tree := self.repository.work_tree:
+            checkout = work_tree / prefix / path
+            # A link in the working tree must not lead the snapshot into another repository.
+            candidates += [checkout / ".git"] if checkout.resolve() == checkout else []
+        for candidate in candidates:
+            inner = Git(git_dir, {"GIT_DIR": str(candidate), "GIT_WORK_TREE": str(self.repository.scratch)})
+            if candidate.exists() and (tree := inner.ask("rev-parse", "--verify", "--quiet", f"{oid}^{{tree}}")):
+                self._add(inner, Path(inner.text("rev-parse", "--absolute-git-dir")), tree, f"{prefix}{path}/")
+                return
+        self.missing.append(f"the submodule {prefix}{path} (run `git submodule update --init --recursive`)")
+
+    def _submodule_names(self, git: Git, prefix: str, path: str) -> list[str]:
+        listed = self.entries.get(f"{prefix}.gitmodules")
+        settings = listed and git.ask("config", "--blob", listed.oid, "--no-includes", "-z", "--list")
+        names = re.findall(rf"submodule\.([^\0\n]+)\.path\n{re.escape(path)}\0", settings or "")
+        return [name for name in names if not _UNSAFE_PATH.search(name)]
+
+    def _refuse_paths_through_files(self) -> None:
+        if both := self._by_folder.keys() & self.entries.keys():
+            raise _hostile(min(both))
+
+
+def parents(path: str) -> Iterator[str]:
+    """The folders above a path, nearest first, without the root."""
+    while path := path.rpartition("/")[0]:
+        yield path
+
+
+def _list(git: Git, tree: str) -> Iterator[str]:
+    """Streamed, since a few objects can unfold into billions of paths."""
+    with git.start("ls-tree", "-r", "-z", "--long", "--full-tree", tree) as process:
+        assert process.stdout and process.stderr
+        rest = b""
+        try:
+            while chunk := process.stdout.read(1 << 16):
+                *records, rest = (rest + chunk).split(b"\0")
+                yield from map(os.fsdecode, records)
+            errors = process.stderr.read().decode(errors="replace")
+            if process.wait():
+                lacking = re.search(r"promisor|not a tree|[Cc]ould not (read|fetch)|unable to read", errors)
+                raise missing_objects() if lacking else GitError(f"git ls-tree: {errors.strip()}")
+        finally:
+            process.kill()
+
+
+def _hostile(path: str) -> SealrunError:
+    return SealrunError(f"the commit holds the unsafe path {path!r}", "git would not check it out either.")
+
+
+def _too_many_files(limits: Limits) -> SealrunError:
+    return SealrunError(
+        f"the commit holds more than the limit of {limits.files} files", "Raise it with --limit files=N."
+    )

@@ -1,0 +1,89 @@
+"""Trees that no commit holds: the index, the working tree, and a commit with some files replaced."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from runner.model.errors import UsageError
+from runner.source.git import Git, GitError
+from runner.source.repository import Commit, Repository
+
+Replacement = tuple[int, bytes] | None
+
+
+def is_dirty(repository: Repository) -> bool:
+    if repository.work_tree is None:
+        return False
+    status = _without_filters(repository.git).ask("status", "--porcelain", "--ignore-submodules=dirty", "--no-renames")
+    return bool(status)
+
+
+def staged_commit(repository: Repository) -> Commit:
+    git = _with_index_copy(repository, "--staged")
+    try:
+        return _commit(repository, git, repository.head, "Staged changes")
+    except GitError:
+        if git.text("ls-files", "--unmerged"):
+            raise UsageError("the index has unresolved conflicts", "Resolve them, or pass --worktree.") from None
+        raise
+
+
+def worktree_commit(repository: Repository) -> Commit:
+    """Tracked files as they are on disk, and untracked ones that are not ignored."""
+    git = _without_filters(_with_index_copy(repository, "--worktree"))
+    listed = git.records("ls-files", "-z", "--modified", "--deleted", "--others", "--exclude-standard")
+    paths = b"".join(os.fsencode(path.rstrip("/")) + b"\0" for path in dict.fromkeys(listed))
+    git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=paths)
+    return _commit(repository, git, repository.head, "Uncommitted changes")
+
+
+def commit_with(repository: Repository, parent: Commit, files: Mapping[str, Replacement], subject: str) -> Commit:
+    """`parent` with each path given a mode and content, or removed."""
+    git = repository.git.with_env(GIT_INDEX_FILE=_new_index(repository))
+    git.run("read-tree", parent.tree)
+    records = b""
+    for path, file in files.items():
+        mode, oid = (
+            (file[0], git.text("hash-object", "-w", "--stdin", stdin=file[1])) if file else (0, "0" * len(parent.sha))
+        )
+        records += os.fsencode(f"{mode:o} {oid}\t{path}\0")
+    git.run("update-index", "--add", "--replace", "-z", "--index-info", stdin=records)
+    return _commit(repository, git, parent.sha, subject)
+
+
+def _new_index(repository: Repository) -> str:
+    return f"{tempfile.mkdtemp(dir=repository.scratch)}/index"
+
+
+def _with_index_copy(repository: Repository, flag: str) -> Git:
+    if repository.work_tree is None:
+        raise UsageError(f"{flag} needs a working tree, and this repository is bare", "Name a commit instead.")
+    index = repository.git_dir / "index"
+    # `git commit -a` shows its hooks the coming commit through an index of its own.
+    if (given := os.environ.get("GIT_INDEX_FILE")) and Path(given).resolve().parent == repository.git_dir.resolve():
+        index = Path(given).resolve()
+    copy = _new_index(repository)
+    if index.exists():
+        shutil.copy2(index, copy)
+    return repository.git.with_env(GIT_INDEX_FILE=copy)
+
+
+def _without_filters(git: Git) -> Git:
+    """`.gitattributes` could otherwise start any filter program that the user has set up."""
+    listed = git.ask("config", "--name-only", "--get-regexp", r"^filter\.") or ""
+    drivers = {name.rpartition(".")[0] for name in listed.splitlines()}
+    settings = [(f"{driver}.{key}", "") for driver in sorted(drivers) for key in ("clean", "process", "required")]
+    env = {"GIT_CONFIG_COUNT": str(len(settings))}
+    for number, (key, value) in enumerate(settings):
+        env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return git.with_env(**env)
+
+
+def _commit(repository: Repository, git: Git, parent: str | None, subject: str) -> Commit:
+    """The same tree on the same parent gives the same commit, so caches keyed by it are found again."""
+    signature = f"sealrun <> {repository.commit(parent).time if parent else 0} +0000"
+    lines = [f"tree {git.text('write-tree')}", *([f"parent {parent}"] if parent else [])]
+    lines += [f"author {signature}", f"committer {signature}", "", subject, ""]
+    return repository.commit(git.text("hash-object", "-t", "commit", "-w", "--stdin", stdin="\n".join(lines).encode()))
