@@ -1,0 +1,1 @@
+uv pip install --quiet --no-cache --target /tmp/probe-uv six

@@ -1,0 +1,1 @@
+"""The back end for Docker and for engines that speak its API."""

@@ -1,0 +1,150 @@
+"""The engine protocol on Docker."""
+
+import hashlib
+import json
+import os
+import shlex
+import threading
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from runner import __version__
+from runner.config.host import HostSettings
+from runner.engine import gate
+from runner.engine.docker import layers
+from runner.engine.docker.connection import connect, engine_faults
+from runner.engine.docker.images import Images
+from runner.engine.docker.jobs import JobRunner
+from runner.engine.docker.probe import Abilities, probe
+from runner.engine.docker.session import Session
+from runner.engine.protocol import CacheEntry, CacheKey, Image, Job, Layer, Outcome, Progress, Sink
+from runner.engine.recipes import recipe_for
+from runner.model.errors import EngineError, UsageError
+from runner.model.keys import digest
+from runner.model.limits import format_size
+from runner.model.plan import REPO, ImageSpec
+from runner.model.run import Platform
+from runner.source import archive
+
+_OWN = "sealrun"
+
+
+class DockerEngine:
+    def __init__(self, host: HostSettings, runtime: str | None = None, *, set_up: bool = True) -> None:
+        self._session = Session(connect(set_up=set_up))
+        self._host = host
+        self._runtime = runtime
+        self._preparing = threading.Lock()
+        self._prepared: tuple[JobRunner, Image, Platform] | None = None
+        self.images = Images(self._session, host)
+
+    def describe(self) -> Platform:
+        """What is known without starting a container."""
+        with engine_faults("describe itself"):
+            info, version = self._session.api.info(), self._session.api.version()
+        if self._runtime and self._runtime not in info.get("Runtimes", {}):
+            raise UsageError(
+                f"the engine has no runtime `{self._runtime}`", f"It has: {', '.join(info.get('Runtimes', {}))}."
+            )
+        product = "Podman" if "Podman" in str(version.get("Components")) else "Docker"
+        name = f"{product} {version['Version']} on Linux {info['KernelVersion']}"
+        return Platform(__version__, name, info["Architecture"], info["NCPU"], runtime=self._runtime)
+
+    def prepare(self, progress: Progress) -> Platform:
+        with self._preparing, engine_faults("get ready"):
+            self._prepared = self._prepared or self._prepare(progress)
+        return self._prepared[2]
+
+    def image(self, spec: ImageSpec, progress: Progress, *, granted: bool = False) -> Image:
+        with engine_faults(f"provide the image {spec}"):
+            if spec.reference:
+                return self.images.pull(spec.reference, progress, granted=granted)
+            return self.images.build(recipe_for(spec), progress)
+
+    def put(self, archive: Iterable[bytes]) -> Layer:
+        with engine_faults("store a snapshot"):
+            return self._runner.layers.put(archive)
+
+    def run(self, job: Job, log: Sink) -> Outcome:
+        try:
+            with engine_faults("run a step"):
+                return self._runner.run(job, log)
+        except EngineError:
+            self._session.check_cancelled()
+            raise
+
+    def read(self, layer: Layer, path: str, most: int) -> bytes | None:
+        assert self._prepared
+        file, content = shlex.quote(f"{REPO}/{path}"), bytearray()
+        inside = f'[ -f {file} ] && [ "$(realpath -- {file})" = {file} ]'
+        job = Job(self._prepared[1], f"{inside} && head -c {most + 1} {file}", (layer,))
+        if not self.run(job, content.extend).succeeded:
+            return None
+        if len(content) > most:
+            raise EngineError(
+                f"{path} is over the artifact limit of {format_size(most)}", "Raise it with --limit artifact=SIZE."
+            )
+        return bytes(content)
+
+    def publish(self, layer: Layer, key: CacheKey) -> None:
+        with engine_faults("publish a cache entry"):
+            self._runner.layers.publish(layer, key)
+
+    def find(self, repository: str, scopes: Sequence[str], *, key: str = "", family: str = "") -> Layer | None:
+        with engine_faults("look up a cache entry"):
+            entry = self._runner.layers.find(repository, scopes, key, family)
+        return entry.layer if entry else None
+
+    def entries(self) -> list[CacheEntry]:
+        with engine_faults("list the cache"):
+            return layers.all_entries(self._session)
+
+    def remove(self, entry: CacheEntry) -> bool:
+        return layers.remove_entry(self._session, entry)
+
+    def reap(self) -> None:
+        with engine_faults("remove what dead runs left"):
+            layers.reap(self._session)
+
+    def cancel(self) -> None:
+        self._session.cancel()
+
+    def close(self) -> None:
+        self._session.close()
+
+    @property
+    def _runner(self) -> JobRunner:
+        assert self._prepared, "prepare() comes first"
+        return self._prepared[0]
+
+    def _prepare(self, progress: Progress) -> tuple[JobRunner, Image, Platform]:
+        """The toolbox gives any image the programs that a step needs. Its entry also records the probe."""
+        platform = self.describe()
+        base = self.images.build(recipe_for(ImageSpec()), progress)
+        store = layers.Layers(self._session, base.id)
+        files = {
+            "step.sh": Path(__file__).with_name("step.sh").read_bytes(),
+            "gate.py": Path(gate.__file__).read_bytes(),
+            "ca.crt": self._host.certificates,
+        }
+        key = digest(base.id, platform.engine, [hashlib.sha256(content).hexdigest() for content in files.values()])
+        if entry := store.find(_OWN, [_OWN], key, ""):
+            toolbox, abilities = entry.layer, Abilities(**json.loads(entry.key.family))
+        else:
+            files["busybox"] = self.images.read_file(base.id, "/usr/bin/busybox")
+            toolbox = store.put(
+                [*(archive.file(name, content, 0, 0o755) for name, content in files.items()), archive.END]
+            )
+            abilities = probe(JobRunner(self._session, store, self._host, base.id, toolbox, None), base)
+            store.publish(toolbox, CacheKey(_OWN, _OWN, key, "toolbox", json.dumps(asdict(abilities))))
+        options = None if os.environ.get("SEALRUN_WORKSPACE") == "copy" else abilities.overlay_options
+        return (
+            JobRunner(self._session, store, self._host, base.id, toolbox, options, self._runtime),
+            base,
+            replace(
+                platform,
+                workspace="overlay" if options else "copy",
+                unenforced_limits=tuple(abilities.unenforced_limits),
+            ),
+        )

@@ -1,0 +1,221 @@
+"""Builds sealrun's images from their recipes, and pulls those that a repository names."""
+
+import io
+import json
+import re
+import shlex
+import tarfile
+import tempfile
+import threading
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import docker
+from filelock import FileLock
+
+from runner.config.folders import cache_folder
+from runner.config.host import CA_VARIABLES, HostSettings, without_credentials
+from runner.engine import gate
+from runner.engine.bootstrap import SUITE, apt_sources, bootstrap
+from runner.engine.docker.connection import disk_full, engine_faults
+from runner.engine.docker.sandbox import container_config
+from runner.engine.docker.session import Session
+from runner.engine.protocol import Image, Progress
+from runner.engine.recipes import Recipe, recipe_files, unavailable
+from runner.model.errors import EngineError, TransientError
+from runner.model.limits import Limits
+from runner.source import archive
+
+_PULLED_ROOT = f"debian:{SUITE}-slim"
+_BOOTSTRAPPED_ROOT = f"sealrun/debian:{SUITE}"
+_VERSIONS = "sealrun.versions"
+_PULL_PATIENCE = 8
+
+
+class Images:
+    def __init__(self, session: Session, host: HostSettings) -> None:
+        self._session = session
+        self._api = session.api
+        self._host = host
+
+    def local(self, name: str) -> Image | None:
+        try:
+            found = self._api.inspect_image(name)
+        except docker.errors.NotFound:
+            return None
+        config = found.get("Config") or {}
+        path = next((each[5:] for each in config.get("Env") or [] if each.startswith("PATH=")), "")
+        versions = dict(re.findall(r"([\w-]+)=(\S+)", (config.get("Labels") or {}).get(_VERSIONS, "")))
+        return Image(name, found["Id"], versions, path, found.get("Size", 0))
+
+    def all(self) -> list[Image]:
+        tags = [tag.removeprefix("localhost/") for each in self._api.images() for tag in each.get("RepoTags") or []]
+        own = sorted(tag for tag in (each.removeprefix("docker.io/") for each in tags) if tag.startswith("sealrun/"))
+        return [image for tag in own if (image := self.local(tag))]
+
+    def remove(self, image: Image) -> bool:
+        try:
+            self._api.remove_image(image.name)
+        except docker.errors.APIError:
+            return False
+        return True
+
+    def build(self, recipe: Recipe, progress: Progress) -> Image:
+        if image := self.local(recipe.tag):
+            return image
+        parent = self.build(recipe.parent, progress) if recipe.parent else None
+        stem = re.sub(r"\W", "-", recipe.tag)
+        with FileLock(cache_folder("locks") / stem):
+            if not self.local(recipe.tag):
+                parent = parent or self._root(progress)
+                progress(f"building {recipe.tag}")
+                self._build(recipe, parent, cache_folder("image-logs") / f"{stem}.log", progress)
+        return self._required(recipe.tag)
+
+    def pull(self, reference: str, progress: Progress, *, granted: bool) -> Image:
+        """Without a grant, only what anyone could pull: a local or private image may hold the user's secrets."""
+        if granted:
+            if not self.local(reference):
+                self._pull(reference, None, progress)
+            return self._required(reference)
+        remedy = f"If it is yours, pass --allow-image {reference}."
+        registry, slash, _ = reference.partition("/")
+        if slash and re.search(r"[.:]|^localhost$", registry):
+            addresses = gate.resolve(registry.partition(":")[0], 443)
+            if not addresses or not all(map(gate.is_public, addresses)):
+                raise EngineError(f"the image {reference} is not in a public registry", remedy)
+        if not (pinned := self._public_digest(reference, patience=30)):
+            raise EngineError(f"the image {reference} cannot be pulled anonymously", remedy)
+        # By digest, so that none of the user's tags moves.
+        if not self.local(pinned):
+            self._pull(pinned, {}, progress)
+        return self._required(pinned)
+
+    def read_file(self, image: str, path: str) -> bytes:
+        container = self._session.new_container(container_config(image, [], Limits()))
+        chunks, _ = self._api.get_archive(container, path)
+        with tarfile.open(fileobj=io.BytesIO(b"".join(chunks))) as tar:
+            file = tar.extractfile(tar.getmembers()[0])
+            content = file.read() if file else b""
+        self._session.remove_container(container)
+        return content
+
+    def _required(self, name: str) -> Image:
+        if image := self.local(name):
+            return image
+        raise TransientError(f"the image {name} was removed during the run")
+
+    def _root(self, progress: Progress) -> Image:
+        if image := self.local(_PULLED_ROOT) or self.local(_BOOTSTRAPPED_ROOT):
+            return image
+        if self._public_digest(_PULLED_ROOT, _PULL_PATIENCE):
+            with suppress(EngineError), engine_faults("pull Debian"):
+                self._pull(_PULLED_ROOT, None, progress)
+                return self._required(_PULLED_ROOT)
+        progress(f"bootstrapping Debian, since {_PULLED_ROOT} cannot be pulled")
+        with tempfile.TemporaryDirectory(prefix="sealrun-") as folder:
+            tar = bootstrap(Path(folder), self._api.info()["Architecture"], self._host, self._detail(progress))
+            repository, tag = _BOOTSTRAPPED_ROOT.split(":")
+            self._api.import_image_from_file(str(tar), repository, tag)
+        return self._required(_BOOTSTRAPPED_ROOT)
+
+    def _public_digest(self, reference: str, patience: int) -> str | None:
+        """Asked in a thread, since behind some firewalls the engine waits for minutes."""
+        found: list[str] = []
+
+        def ask() -> None:
+            with suppress(EngineError), engine_faults("look an image up"):
+                found.append(self._api.inspect_distribution(reference, auth_config={})["Descriptor"]["digest"])
+
+        asking = threading.Thread(target=ask, daemon=True)
+        asking.start()
+        asking.join(patience)
+        return f"{docker.utils.parse_repository_tag(reference)[0]}@{found[0]}" if found else None
+
+    def _pull(self, reference: str, auth: Mapping[str, str] | None, progress: Progress) -> None:
+        progress(f"pulling {reference}")
+        for event in self._api.pull(reference, stream=True, decode=True, auth_config=auth):
+            if "error" in event:
+                raise TransientError(f"could not pull {reference}: {event['error']}")
+            self._detail(progress)(f"{event.get('status', '')} {event.get('progress', '')}")
+
+    def _detail(self, progress: Progress) -> Progress:
+        def show(line: str) -> None:
+            self._session.check_cancelled()
+            if line.strip():
+                progress(f"  {line.strip().splitlines()[-1]}")
+
+        return show
+
+    def _build(self, recipe: Recipe, parent: Image, log: Path, progress: Progress) -> None:
+        proxies = {name: without_credentials(value) for name, value in self._host.proxies.items()}
+        arguments = {"PARENT": parent.id, **proxies, **{name.upper(): value for name, value in proxies.items()}}
+        events = self._start_build(
+            self._context(recipe),
+            buildargs=arguments | ({"VERSIONS": " ".join(recipe.arguments)} if recipe.arguments else {}),
+            network_mode="host" if self._host.uses_loopback else None,
+        )
+        built = self._follow(events, recipe, log, progress)
+        # The tag comes last, with the versions that were found, so a tagged image is a finished one.
+        versions = self.read_file(built, "/opt/sealrun/versions").decode().replace(" ", "=").split()
+        dockerfile = f"FROM {built}\nLABEL {_VERSIONS}={json.dumps(' '.join(versions))}\n"
+        context = archive.file("Dockerfile", dockerfile.encode(), 0) + archive.END
+        self._follow(self._start_build(context, tag=recipe.tag), recipe, log.with_suffix(".tag.log"), progress)
+
+    def _start_build(self, context: bytes, **options: Any) -> Iterable[dict[str, Any]]:
+        events: Iterable[dict[str, Any]] = self._api.build(
+            fileobj=io.BytesIO(context),
+            custom_context=True,
+            decode=True,
+            rm=True,
+            forcerm=True,
+            use_config_proxy=False,
+            **options,
+        )
+        return events
+
+    def _follow(self, events: Iterable[dict[str, Any]], recipe: Recipe, log: Path, progress: Progress) -> str:
+        output, built = "", ""
+        for event in events:
+            output += event.get("stream", "") + event.get("error", "")
+            built = "" if "error" in event else event.get("aux", {}).get("ID", built)
+            self._detail(progress)(event.get("stream", ""))
+            if "error" in event:
+                break
+        log.write_text(output)
+        if not built:
+            raise _build_failure(recipe, output, log)
+        return built
+
+    def _context(self, recipe: Recipe) -> bytes:
+        host = self._host
+        env = dict(host.mirrors) | dict.fromkeys(CA_VARIABLES if host.certificates else (), "/tmp/host/ca.crt")
+        settings = {
+            "ca.crt": host.certificates.decode(),
+            "env": "".join(f"{name}={shlex.quote(value)}\n" for name, value in env.items() if name.isidentifier()),
+            "apt.conf": 'Acquire::Retries "3";\n'
+            + ('Acquire::https::CaInfo "/tmp/host/ca.crt";\n' if host.certificates else ""),
+            "sources.list": "".join(f"{line}\n" for line in apt_sources(host)),
+        }
+        members = [archive.file(file.name, file.read_bytes(), 0, 0o755) for file in recipe_files(recipe.name)]
+        members += [
+            archive.folder("host", 0),
+            *(archive.file(f"host/{name}", text.encode(), 0) for name, text in settings.items()),
+        ]
+        return b"".join(members) + archive.END
+
+
+def _build_failure(recipe: Recipe, output: str, log: Path) -> EngineError:
+    if lacking := re.search(r"sealrun-unavailable: (.+)(?![\s\S]*go: downloading)", output):
+        return unavailable(lacking[1].strip())
+    if (
+        unknown := re.search(r"Unable to locate package (\S+)|Package '(\S+)' has no installation candidate", output)
+    ) and "Failed to fetch" not in output:
+        return EngineError(
+            f"Debian 13 has no package {unknown[1] or unknown[2]}", "Correct `packages` in the configuration."
+        )
+    if "no space left" in output.lower():
+        return disk_full(f"build {recipe.tag}")
+    return TransientError(f"the image {recipe.tag} did not build", f"Its log is {log}")

@@ -1,0 +1,51 @@
+"""The settings of every container that sealrun makes, as a pure function."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from runner.model.limits import Limits
+
+TOOLBOX = "/.sealrun/toolbox"
+BUSYBOX = f"{TOOLBOX}/busybox"
+# The container's main process is a timer under this user, which the check's user cannot signal or trace.
+KEEPER_ID = 10002
+# Time to set the workspace up and look it over, beyond the step's own limit.
+GRACE_SECONDS = 20
+_HOSTNAME = "sealrun"
+
+
+def container_config(
+    image: str, mounts: Sequence[dict[str, Any]], limits: Limits, *, network: str = "none", runtime: str | None = None
+) -> dict[str, Any]:
+    host: dict[str, Any] = {
+        "Init": True,
+        "CapDrop": ["ALL"],
+        "SecurityOpt": ["no-new-privileges"],
+        "ReadonlyRootfs": True,
+        "NetworkMode": network,
+        "IpcMode": "private",
+        "Mounts": list(mounts),
+        # Memory-backed, and so within the memory limit. Podman would leave /var/tmp writable and unbounded.
+        "Tmpfs": dict.fromkeys(("/tmp", "/var/tmp"), f"rw,exec,nosuid,nodev,mode=1777,size={limits.memory}"),
+        "ShmSize": limits.memory // 4,
+        "Memory": limits.memory,
+        "MemorySwap": limits.memory,
+        "PidsLimit": limits.processes,
+        "Ulimits": [{"Name": "core", "Soft": 0, "Hard": 0}],
+        "LogConfig": {"Type": "none"},
+    }
+    config = {
+        "Image": image,
+        "Entrypoint": [BUSYBOX, "sleep"],
+        "Cmd": [str(limits.timeout + GRACE_SECONDS)],
+        "User": f"{KEEPER_ID}:{KEEPER_ID}",
+        "WorkingDir": "/",
+        "Healthcheck": {"Test": ["NONE"]},
+        "HostConfig": host,
+    }
+    if network == "none":
+        config["Hostname"] = _HOSTNAME
+        host["ExtraHosts"] = [f"{_HOSTNAME}:127.0.0.1"]
+    if runtime:
+        host["Runtime"] = runtime
+    return config

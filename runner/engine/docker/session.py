@@ -1,0 +1,152 @@
+"""Everything that one run makes on the engine: labelled, and removed when the run ends."""
+
+import os
+import secrets
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import docker
+
+from runner.engine.docker.connection import Api, engine_faults
+from runner.model.errors import EngineError, InterruptError
+from runner.model.keys import digest
+
+OWNER = "sealrun.owner"
+# Another machine's processes cannot be seen, so its runs count as dead only after this long.
+_FOREIGN_LIFETIME = 24 * 3600
+_CLEANUP_DEADLINE = 20
+
+
+@cache
+def _machine() -> str:
+    """Equal for two processes only if they see the same process ids."""
+    parts = [socket.gethostname()]
+    with suppress(OSError):
+        parts.append(str(Path("/proc/self/ns/pid").readlink()))
+        parts.append(Path("/etc/machine-id").read_text())
+    return digest(parts)[:12]
+
+
+def is_dead(owner: str) -> bool:
+    try:
+        machine, pid, started, _ = owner.split(":")
+        if machine != _machine():
+            return time.time() - int(started) > _FOREIGN_LIFETIME
+        os.kill(int(pid), 0)
+    except ProcessLookupError:
+        return True
+    except (ValueError, PermissionError):
+        pass
+    return False
+
+
+def in_parallel(action: Callable[[str], object], items: Iterable[str], deadline: float) -> None:
+    threads = [threading.Thread(target=action, args=(item,), daemon=True) for item in items]
+    for start in range(0, len(threads), 16):
+        for thread in threads[start : start + 16]:
+            thread.start()
+        for thread in threads[start : start + 16]:
+            thread.join(max(0, deadline - time.monotonic()))
+
+
+class Session:
+    def __init__(self, api: Api) -> None:
+        self.api = api
+        self.owner = f"{_machine()}:{os.getpid()}:{int(time.time())}:{secrets.token_hex(3)}"
+        self.cancelled = threading.Event()
+        self._containers: set[str] = set()
+        self._volumes: set[str] = set()
+        self._removals: list[threading.Thread] = []
+
+    def check_cancelled(self) -> None:
+        if self.cancelled.is_set():
+            raise InterruptError
+
+    def new_volume(self, options: Mapping[str, str] | None = None) -> dict[str, Any]:
+        self.check_cancelled()
+        name = f"sealrun-{secrets.token_hex(8)}"
+        self._volumes.add(name)
+        created: dict[str, Any] = self.api.create_volume(
+            name, "local", dict(options or {}), {OWNER: self.owner, "sealrun.made": "1"}
+        )
+        return created
+
+    def mount(self, volume: str, target: str, *, writable: bool = False, populate: bool = False) -> dict[str, Any]:
+        # Mounting a pruned volume makes an empty one of that name. Its labels tell it from the real one.
+        options = {"NoCopy": not populate, "Labels": {OWNER: self.owner}}
+        return {
+            "Type": "volume",
+            "Source": volume,
+            "Target": target,
+            "ReadOnly": not writable,
+            "VolumeOptions": options,
+        }
+
+    def mount_point(self, volume: str) -> str | None:
+        """None if the volume was removed, even if an empty one has taken its name."""
+        try:
+            found = self.api.inspect_volume(volume)
+        except docker.errors.NotFound:
+            return None
+        return str(found["Mountpoint"]) if "sealrun.made" in (found["Labels"] or {}) else None
+
+    def new_container(self, config: Mapping[str, Any]) -> str:
+        """The raw call adds no proxy setting of the user's."""
+        self.check_cancelled()
+        name = f"sealrun-{secrets.token_hex(8)}"
+        self._containers.add(name)
+        self.api.create_container_from_config({**config, "Labels": {OWNER: self.owner}}, name)
+        return name
+
+    def keep(self, volume: str) -> None:
+        self._volumes.discard(volume)
+
+    def discard(self, containers: Iterable[str], volumes: Iterable[str] = ()) -> None:
+        """Remove these without making the caller wait."""
+        thread = threading.Thread(target=self._remove, args=(list(containers), list(volumes)), daemon=True)
+        thread.start()
+        self._removals.append(thread)
+
+    def cancel(self) -> None:
+        self.cancelled.set()
+        self.discard(self._containers.copy())
+
+    def close(self) -> None:
+        self.cancelled.set()
+        deadline = time.monotonic() + _CLEANUP_DEADLINE
+        in_parallel(self.remove_container, self._containers.copy(), deadline)
+        for thread in self._removals:
+            thread.join(max(0, deadline - time.monotonic()))
+        in_parallel(self.remove_volume, self._volumes.copy(), deadline)
+
+    def remove_container(self, name: str) -> None:
+        self._containers.discard(name)
+        for _ in range(50):
+            with suppress(EngineError), engine_faults("remove a container"):
+                try:
+                    self.api.remove_container(name, force=True, v=True)
+                except docker.errors.APIError as error:
+                    if error.status_code == 409:  # it is starting, or already being removed
+                        time.sleep(0.1)
+                        continue
+            return
+
+    def remove_volume(self, name: str) -> bool:
+        try:
+            with engine_faults("remove a volume"), suppress(docker.errors.NotFound):
+                self.api.remove_volume(name)
+        except EngineError:
+            return False
+        self._volumes.discard(name)
+        return True
+
+    def _remove(self, containers: list[str], volumes: list[str]) -> None:
+        in_parallel(self.remove_container, containers, time.monotonic() + _CLEANUP_DEADLINE)
+        for volume in volumes:
+            self.remove_volume(volume)

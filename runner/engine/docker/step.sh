@@ -1,0 +1,124 @@
+# Runs one step inside its container, as the check's user, under the toolbox's busybox.
+#   step.sh run DIRECTORY COMMAND LOWER_COUNT TRACKED_FOLDER MODE EXPLAIN
+#   step.sh disk
+# Standard output is the step's log, closed by a mark. Standard error carries facts for the controller.
+bb=/.sealrun/toolbox/busybox
+lower=/.sealrun/lower
+upper=/.sealrun/upper
+work=/sealrun
+
+fact() { printf '\0%s=%s\0' "$1" "$2" >&2; }
+
+# The size of what the step wrote, and whether it hides any: in unreadable folders or deleted, open files.
+measure() {
+    size=$("$bb" du -sk $upper 2>/dev/null) || fact hidden 1
+    fact used "${size%%[!0-9]*}"
+    fact free "$("$bb" stat -f -c '%a %S' $upper)"
+}
+
+count_of() {
+    for file in $2; do
+        [ -r "$file" ] || continue
+        while read -r name value; do
+            [ "$name" != "$1" ] || [ "$value" = 0 ] || return 0
+        done < "$file"
+    done
+    return 1
+}
+
+# Sets `before` to the path as the step first saw it.
+find_before() {
+    n=0
+    while [ $n -lt "$lowers" ]; do
+        before=$lower/$n/repo/$1
+        if [ -e "$before" ] || [ -L "$before" ]; then return; fi
+        # A copied layer holds everything, so what it lacks was deleted.
+        [ "$mode" = overlay ] || return
+        n=$((n + 1))
+    done
+}
+
+same() {
+    if [ -L "$1" ] || [ -L "$2" ]; then
+        [ -L "$1" ] && [ -L "$2" ] && [ "$("$bb" readlink "$1")" = "$("$bb" readlink "$2")" ]
+    elif [ -f "$1" ] && [ -f "$2" ]; then
+        if [ -x "$1" ]; then [ -x "$2" ]; else [ ! -x "$2" ]; fi && "$bb" cmp -s "$1" "$2"
+    else
+        [ ! -f "$1" ] && [ ! -f "$2" ]
+    fi
+}
+
+# Reports tracked files that differ. It enters only folders that the step wrote to, or that are gone.
+compare() {
+    for entry in "$tracked/repo/$1"* "$tracked/repo/$1".[!.]* "$tracked/repo/$1"..?*; do
+        [ -e "$entry" ] || [ -L "$entry" ] || continue
+        name=${entry#"$tracked/repo/"}
+        [ "$name" != .git ] || continue
+        if [ -e "$work/repo/$name" ] && [ ! -e "$upper/repo/$name" ] && [ ! -L "$upper/repo/$name" ]; then
+            continue
+        elif [ -d "$entry" ] && [ ! -L "$entry" ]; then
+            compare "$name/"
+        else
+            find_before "$name"
+            same "$before" "$work/repo/$name" || { changed=1; fact changed "$name"; }
+        fi
+    done
+}
+
+copy_layers() {
+    n=$lowers
+    while [ "$mode" = copy ] && [ $n -gt 0 ]; do
+        n=$((n - 1))
+        "$bb" cp -af $lower/$n/repo $lower/$n/home $work/ || return
+    done
+    [ ! -d /.sealrun/downloads/home/.cache ] || "$bb" cp -af /.sealrun/downloads/home/.cache $work/home/
+}
+
+read -r mark
+if [ "$1" = disk ]; then
+    ! "$bb" ls -l /proc/[0-9]*/fd/ 2>/dev/null | "$bb" grep -q " $work/.*(deleted)" || fact hidden 1
+    measure
+    exit
+fi
+directory=$2 command=$3 lowers=$4 tracked=$5 mode=$6 explain=$7 forbidden= changed=
+while IFS= read -r line && [ -n "$line" ]; do
+    forbidden="$forbidden$line
+"
+done
+exec < /dev/null
+
+problem=$(copy_layers 2>&1 && cd "$work/repo/$directory" 2>&1) || { fact unprepared "$problem"; exit 125; }
+cd "$work/repo/$directory"
+fact free "$("$bb" stat -f -c '%a %S' $upper)"
+# A failing line or a failing part of a pipe fails the step.
+if [ -x /bin/bash ]; then
+    set -- /bin/bash -eo pipefail
+elif /bin/sh -o pipefail -c : 2>/dev/null; then
+    set -- /bin/sh -eo pipefail
+else
+    set -- /bin/sh -e
+fi
+(exec "$bb" setsid "$@" -c "$command" 2>&1)
+status=$?
+kill -9 -1 2>/dev/null
+
+cgroup=/sys/fs/cgroup
+! count_of oom_kill "$cgroup/memory.events $cgroup/memory/memory.oom_control" || fact limit memory
+! count_of max "$cgroup/pids.events $cgroup/pids/pids.events" || fact limit processes
+[ -z "$tracked" ] || compare ""
+if [ -n "$explain" ] && [ "$status$changed" != 0 ]; then
+    (exec "$bb" setsid "$@" -c "$explain" 2>&1)
+    kill -9 -1 2>/dev/null
+fi
+printf %s "$mark"
+if [ -n "$forbidden" ]; then
+    "$bb" chmod -R u+rX $work 2>/dev/null
+    printf %s "$forbidden" > /tmp/.forbidden || exit 125
+    # GNU grep, where the image has it, is far quicker and reads past NUL bytes.
+    if /bin/grep --version >/dev/null 2>&1; then grep="/bin/grep -a -D skip"; else grep="$bb grep"; fi
+    { LC_ALL=C $grep -rlF -f /tmp/.forbidden $upper; "$bb" find $upper | "$bb" grep -F -f /tmp/.forbidden; } 2>/dev/null |
+        while IFS= read -r file; do fact leak "${file#"$upper/"}"; done
+fi
+measure
+fact finished 1
+exit $status

@@ -1,0 +1,96 @@
+"""Stops a step that runs past its time or disk limit. Volumes have no quota, so the disk is polled."""
+
+import re
+import threading
+from contextlib import suppress
+from types import TracebackType
+
+from runner.engine.docker.connection import Api, engine_faults
+from runner.engine.docker.process import Process
+from runner.engine.docker.sandbox import BUSYBOX, TOOLBOX
+from runner.model.errors import EngineError
+from runner.model.limits import GIB, KIB, Limits
+from runner.model.plan import USER_ID
+
+LAUNCHER = (BUSYBOX, "sh", f"{TOOLBOX}/step.sh")
+# Polls come as late as a disk this fast allows, since each costs processor time.
+_FASTEST_WRITE = 2 * GIB
+
+
+class Facts:
+    """What `step.sh` says on standard error."""
+
+    _MAX_BYTES = 8 << 20
+
+    def __init__(self) -> None:
+        self._data = bytearray()
+
+    def feed(self, data: bytes) -> None:
+        self._data += data
+        del self._data[self._MAX_BYTES : -4096]
+
+    def all(self, name: str) -> list[str]:
+        values = re.findall(rb"\0%b=([^\0]*)(?=\0)" % name.encode(), bytes(self._data))
+        return [value.decode(errors="surrogateescape") for value in values]
+
+    @property
+    def used(self) -> int:
+        return max((int(value) * KIB for value in self.all("used") if re.fullmatch(r"[0-9]{1,15}", value)), default=0)
+
+    @property
+    def free(self) -> list[int]:
+        found = [re.fullmatch(r"([0-9]{1,20}) ([0-9]{1,10})", value) for value in self.all("free")]
+        return [int(match[1]) * int(match[2]) for match in found if match]
+
+
+class Watchdog:
+    def __init__(self, api: Api, container: str, process: Process, limits: Limits, facts: Facts) -> None:
+        self.limit: str | None = None
+        self._api = api
+        self._container = container
+        self._process = process
+        self._limits = limits
+        self._facts = facts
+        self._done = threading.Event()
+
+    def __enter__(self) -> "Watchdog":
+        for watch in (self._watch_time, self._watch_disk):
+            threading.Thread(target=watch, daemon=True).start()
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+        self._done.set()
+
+    def _watch_time(self) -> None:
+        if not self._done.wait(self._limits.timeout):
+            self._stop("timeout")
+
+    def _watch_disk(self) -> None:
+        used = 0
+        while not self._done.wait(min(15, max(0.5, (self._limits.disk - used) / _FASTEST_WRITE))):
+            with suppress(EngineError), engine_faults("measure the disk"):
+                used = self._measure()
+            if used > self._limits.disk:
+                return self._stop("disk")
+        return None
+
+    def _measure(self) -> int:
+        facts = Facts()
+        process = Process(self._api, self._container, USER_ID, [*LAUNCHER, "disk"])
+        process.send("\n")
+        for _, data in process.output():
+            facts.feed(data)
+        process.close()
+        # What a step hides from `du` still shows as lost free space.
+        if facts.all("hidden") and facts.free and self._facts.free:
+            return max(facts.used, self._facts.free[0] - facts.free[0])
+        return facts.used
+
+    def _stop(self, limit: str) -> None:
+        if self._done.is_set():
+            return
+        self.limit = self.limit or limit
+        with suppress(EngineError), engine_faults("stop a step"):
+            self._api.kill(self._container)
+        if not self._done.wait(5):
+            self._process.close()

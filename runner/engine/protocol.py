@@ -1,0 +1,142 @@
+"""What the pipeline asks of an engine. One contract suite tests every back end against it.
+
+An engine serves one run. Its methods may be called from several threads, and raise `EngineError` for
+trouble of the engine's. Every layer that it returns is leased, and so safe from removal, until `close`.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from runner.model.limits import Limits
+from runner.model.plan import ImageSpec
+from runner.model.run import Contact, Platform
+
+Sink = Callable[[bytes], None]
+Progress = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Image:
+    name: str
+    id: str
+    toolchains: Mapping[str, str] = field(default_factory=dict)
+    path: str = ""
+    size: int = 0
+
+
+@dataclass(frozen=True)
+class Layer:
+    """An immutable `repo/` and `home/`. Only the back end knows what `parts` means."""
+
+    parts: tuple[str, ...]
+    size: int = 0
+
+    @property
+    def id(self) -> str:
+        return self.parts[0]
+
+
+@dataclass(frozen=True)
+class CacheKey:
+    repository: str
+    scope: str
+    key: str
+    description: str
+    # Entries of one family are generations of one download cache.
+    family: str = ""
+    lifetime: int | None = None
+
+
+@dataclass(frozen=True)
+class CacheEntry:
+    id: str
+    key: CacheKey
+    layer: Layer
+    created: float
+
+
+@dataclass(frozen=True)
+class NetworkPolicy:
+    """The hosts that may be reached, and those among them whose address need not be public."""
+
+    allowed: tuple[str, ...] = ()
+    private: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Job:
+    image: Image
+    command: str
+    # Topmost first. A layer that a job made must be the only one, unless that job was `standalone`.
+    layers: tuple[Layer, ...] = ()
+    directory: str = "."
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
+    path: tuple[str, ...] = ()
+    limits: Limits = field(default_factory=Limits)
+    network: NetworkPolicy | None = None
+    # The layer whose files are the tracked ones: the outcome names those that the job changed.
+    tracked: Layer | None = None
+    # Runs after a failure or a change, only to add to the log.
+    explain: str = ""
+    keep: bool = False
+    # The kept layer holds everything, so it may be put under other layers.
+    standalone: bool = False
+    # An earlier generation whose download cache is copied in first.
+    downloads: Layer | None = None
+    # Text that the kept layer must not hold.
+    forbidden: tuple[str, ...] = field(default=(), repr=False)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    exit_code: int
+    seconds: float
+    # The field of `Limits` that stopped the job.
+    limit: str | None = None
+    changed: tuple[str, ...] = ()
+    contacts: tuple[Contact, ...] = ()
+    # Files that held forbidden text. There is then no layer.
+    leaks: tuple[str, ...] = ()
+    layer: Layer | None = None
+
+    @property
+    def succeeded(self) -> bool:
+        return self.exit_code == 0 and self.limit is None and not self.leaks
+
+
+class Engine(Protocol):
+    def prepare(self, progress: Progress) -> Platform:
+        """Make ready whatever jobs need. Call it before `put`, `find` and `run`."""
+
+    def image(self, spec: ImageSpec, progress: Progress, *, granted: bool = False) -> Image:
+        """Build or pull it if need be. Only a `granted` reference may be local or private."""
+
+    def put(self, archive: Iterable[bytes]) -> Layer:
+        """A layer from a tar stream."""
+
+    def run(self, job: Job, log: Sink) -> Outcome:
+        """Run it in a sandbox, on a private view of its layers. The log is whole, or this raises."""
+
+    def read(self, layer: Layer, path: str, most: int) -> bytes | None:
+        """A regular file below `repo/`, or None. One larger than `most` bytes is an error."""
+
+    def publish(self, layer: Layer, key: CacheKey) -> None:
+        """Atomically make it the newest generation under the key, to outlive this run."""
+
+    def find(self, repository: str, scopes: Sequence[str], *, key: str = "", family: str = "") -> Layer | None:
+        """The newest intact generation in the first scope that has one."""
+
+    def entries(self) -> list[CacheEntry]: ...
+
+    def remove(self, entry: CacheEntry) -> bool:
+        """False if a live run has it leased."""
+
+    def reap(self) -> None:
+        """Remove what dead runs left."""
+
+    def cancel(self) -> None:
+        """Stop all jobs. They, and later calls, raise `InterruptError`."""
+
+    def close(self) -> None:
+        """Remove all that was not published. It may be called twice."""
