@@ -1,0 +1,1 @@
+"""Readers of tools' output: counts, findings and the causes of failures."""

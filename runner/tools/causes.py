@@ -1,0 +1,135 @@
+"""Tells a failure of sealrun's making from the project's, and says what would mend it."""
+
+import re
+from dataclasses import dataclass
+
+from runner.model.text import one_line
+from runner.tools.system_packages import package_for
+
+_MISSING_PROGRAM = (
+    r"([\w.+-]{1,80}): (?:command )?not found|command not found: ([\w.+-]{1,80})"
+    r"|xargs: (\S+): No such|make.*: (\S+): No such file"
+)
+_MISMATCHES = {
+    "the toolchain does not fit the project": (
+        r"requires go >= \S+ \(running|requires rustc \d|rustc \S+ is not supported by|feature `edition\d+` is required"
+        r"|Your Ruby version is \S+, but|ERR_PNPM_UNSUPPORTED_ENGINE|The engine \"node\" is incompatible"
+        r"|incompatible with the project's Python requirement|may not be used on the stable release channel"
+        r"|is only accepted on the nightly|lock file version \d+ requires|Required uv version"
+    ),
+    "the tool cannot read the project's settings or sources at this version": (
+        r"unsupported version of the configuration|configuration file for golangci-lint v2 with"
+        r"|used to build golangci-lint is lower|file requires newer Go version|export data version \d+ is greater"
+        r"|couldn't find an eslint\.config|unrecognized cop or department|obsolete configuration found"
+        r"|cannot load such file -- rubocop-|Required version `\S+` does not match"
+    ),
+}
+_NETWORK = (
+    r"Temporary failure in name resolution|Name or service not known|[Nn]etwork is unreachable|ENETUNREACH|EAI_AGAIN"
+    r"|getaddrinfo ENOTFOUND|Could not resolve host|failed to lookup address"
+    r"|dial (?:tcp|udp).*(?:lookup|:53)|ENOTCACHED"
+    r"|Failed to open TCP connection.*getaddrinfo|[Nn]etwork (?:connectivity is|was) disabled|disabled by GOPROXY=off"
+    r"|--offline was specified|sealrun gate"
+)
+_BROKEN_DOWNLOAD = (
+    r"ECONNRESET|ETIMEDOUT|[Cc]onnection (?:reset|timed out|closed before|broken"
+    r"|aborted)|unexpected (?:EOF|end of file)"
+    r"|IncompleteRead|socket hang up|\bE?50[0234]\b.*(?:Server|Gateway|Unavailable)"
+    r"|Too Many Requests|operation timed out"
+    r"|certificate verify failed|invalid peer certificate|unknown authority|SELF_SIGNED_CERT|UNABLE_TO_VERIFY"
+    r"|Could not fetch specs from|Could not reach host|Gem::RemoteFetcher|Bundler::HTTPError|error sending request"
+)
+_REFUSED_DOWNLOAD = (
+    r"\bE40[13]\b|40[13] (?:Unauthorized|Forbidden)|Authentication is required|terminal prompts disabled"
+)
+_MISSING_LIBRARY = (
+    r"([\w.+-]{1,80}\.so[\d.]*): cannot open shared object|fatal error: ([\w./+-]{1,80}): No such file"
+    r"|Package '?([\w.+-]{1,80})'?,? (?:was )?not found|ld: cannot find -l([\w+-]{1,80})"
+    r"|(\w{1,40}_config) executable not found"
+)
+_MISSING_TOOL = (
+    r"FileNotFoundError: .* directory: '([\w+-]{1,40})'|spawn(?:Sync)? ([\w+-]{1,40}) ENOENT"
+    r"|exec: \"([\w+-]{1,40})\": executable"
+)
+_READ_ONLY = r"[Rr]ead-only file system|EROFS"
+
+
+@dataclass(frozen=True)
+class Cause:
+    reason: str | None = None
+    hint: str | None = None
+    # The failure says nothing about the project, so it is an error.
+    ours: bool = False
+    passing: bool = False
+
+
+def _search(pattern: str, log: str) -> tuple[str, str] | None:
+    """The first group that matched, and the line that it is on."""
+    if not (match := re.search(pattern, log)):
+        return None
+    start = log.rfind("\n", 0, match.start()) + 1
+    return next(filter(None, match.groups()), match[0]), one_line(log[start:].partition("\n")[0], 200)
+
+
+def _add_package(name: str) -> str:
+    return f"add `packages: [{package_for(name)}]` to .sealrun.yml, with the Debian package that has it"
+
+
+def _end_of(log: str) -> str:
+    return "\n".join(line[:500] for line in log[-400_000:].split("\n"))
+
+
+def check_cause(log: str, exit_code: int, kind: str) -> Cause:
+    log = _end_of(log)
+    if cause := _mismatch(log[-4000:] if kind == "tests" else log):
+        return cause
+    missing = _search(_MISSING_PROGRAM, log[-2000:])
+    if missing and (exit_code == 127 or "Error 127" in log[-500:]):
+        hint = f"Declare {missing[0]} among the project's dependencies, or {_add_package(missing[0])}."
+        return Cause(f"{missing[0]} is not installed", hint, ours=True)
+    if exit_code == 127:
+        return Cause("a program is not installed (exit 127)", ours=True)
+    if absent := _search(r"error: no such (?:sub)?command: `(\S+)`|/python[\d.]*: No module named (\S+)", log[-1000:]):
+        return Cause(f"{absent[0]} is not installed", "Declare it among the project's dependencies.", ours=True)
+    if _search(_NETWORK, log):
+        host = re.search(
+            r"(?:ENOTFOUND|EAI_AGAIN|resolve host:|lookup|host=|connection to) ?'?([a-z0-9-]+\.[a-z0-9.-]*[a-z])", log
+        )
+        line = f"checks: {{{kind}: {{network: [{host[1] if host else 'HOST'}]}}}}"
+        return Cause(
+            hint=f"It wanted the network, and checks have none. To allow a host, add `{line}` to .sealrun.yml."
+        )
+    if path := _search(_READ_ONLY, log):
+        line = f"checks: {{{kind}: {{env: {{NAME: /tmp/NAME}}}}}}"
+        hint = f"It wanted to write to a read-only path ({path[1]}). The repository, $HOME and /tmp are writable"
+        return Cause(hint=f"{hint}: point it there, as with `{line}` in .sealrun.yml.")
+    if lacking := _search(_MISSING_LIBRARY, log) or _search(_MISSING_TOOL, log) or missing:
+        return Cause(hint=f"It wanted {lacking[0]}, which the image lacks: {_add_package(lacking[0])}.")
+    return Cause()
+
+
+def install_cause(log: str) -> Cause:
+    log = _end_of(log)
+    if cause := _mismatch(log):
+        return cause
+    if lacking := _search(_MISSING_LIBRARY, log):
+        return Cause(f"the image lacks {lacking[0]}", f"To install it, {_add_package(lacking[0])}.", ours=True)
+    if refused := _search(_REFUSED_DOWNLOAD, log):
+        hint = "Pass a token with --secret NAME, or --secret NAME:install if the whole install needs it."
+        return Cause(f"a registry refused a download: {refused[1]}", hint, ours=True)
+    if broken := _search(f"{_BROKEN_DOWNLOAD}|{_NETWORK}", log):
+        return Cause(f"a download broke: {broken[1]}", ours=True, passing=True)
+    if missing := _search(_MISSING_PROGRAM, log[-2000:]):
+        return Cause(f"{missing[0]} is not installed", f"To install it, {_add_package(missing[0])}.", ours=True)
+    return Cause()
+
+
+def _mismatch(log: str) -> Cause | None:
+    for reason, pattern in _MISMATCHES.items():
+        if found := _search(pattern, log):
+            return Cause(
+                f"{reason}: {found[1]}",
+                "Pin the version in the project, or set `toolchains:` in .sealrun.yml.",
+                ours=True,
+            )
+    return None

@@ -1,0 +1,94 @@
+"""Test counts, from the summaries that test runners print. They inform; the exit status decides."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from runner.model.run import Counts
+
+ReadSource = Callable[[str], str | None]
+
+_PASSED = ("passed", "passing", "pass", "xpassed")
+_FAILED = ("failed", "failing", "fail", "error", "errors", "failure", "failures", "cancelled")
+_SKIPPED = ("skipped", "skip", "pending", "todo", "xfailed", "ignored", "skips", "pendings", "omissions")
+# Each gives a count and then a word, any number of times.
+_TALLIES = (
+    r"^=* ?((?:\d+ [a-z]+(?: [a-z]+)?(?:, )?)+|no tests ran) in \d+\.\d+s\b",  # pytest
+    r"^Tests: +(.*\d+ total)$",  # jest
+    r"^ +Tests  (\d.*\(\d+\)|no tests)$",  # vitest
+    r"^  (\d+ passing \(\w+\)(?:\n  \d+ (?:pending|failing))*)$",  # mocha
+    r"^((?:  \d+ tests? (?:passed|failed|skipped|todo)\n)+)",  # ava
+    r"^( \d+ pass\n(?: \d+ (?:skip|todo|fail)\n)+)",  # bun
+    r"^Asserts: +(\d+ pass .*)$",  # tap
+    r"^test result: \w+\. (.*)$",  # cargo
+    r"^(No tests found)\b|^(No test files found)\b",  # jest, vitest
+)
+# Each gives a total, and then what did not pass.
+_TOTALS = (
+    r"^(\d+) examples?, (\d+ failures?.*)$",  # rspec
+    r"^(\d+) (?:runs|tests), \d+ assertions, (.*)$",  # minitest, test-unit
+)
+_RECURSIVE_PREFIX = re.compile(r"^[\w@./-]{1,200} test[\w:-]{0,50}: ", re.MULTILINE)
+
+
+def read_counts(log: str, read_source: ReadSource = lambda _: None) -> list[Counts]:
+    """Every summary in the log, in order. None at all means that the counts are unknown."""
+    log = _RECURSIVE_PREFIX.sub("", log)
+    found = [(match.start(), _tally(match[1] or "")) for pattern in _TALLIES for match in _search(pattern, log)]
+    found += [
+        (match.start(), _rest(int(match[1]), _tally(match[2])))
+        for pattern in _TOTALS
+        for match in _search(pattern, log)
+    ]
+    found += [*_unittest(log), *_node(log, read_source), *_go(log)]
+    return [counts for _, counts in sorted(found, key=lambda each: each[0])]
+
+
+def _search(pattern: str, log: str) -> Iterator[re.Match[str]]:
+    return re.finditer(pattern.replace(r"\d+", r"\d{1,12}"), log, re.MULTILINE | re.ASCII)
+
+
+def _sum(pairs: list[tuple[str, str]]) -> Counts:
+    return Counts(
+        *(sum(int(count) for count, word in pairs if word in words) for words in (_PASSED, _FAILED, _SKIPPED))
+    )
+
+
+def _tally(text: str) -> Counts:
+    return _sum(re.findall(r"(\d{1,12}) (?:tests? )?([a-z]+)", text))
+
+
+def _word_first(text: str) -> Counts:
+    return _sum([(count, word) for word, count in re.findall(r"([a-z]{1,12})[ :=]+(\d{1,12})", text)])
+
+
+def _rest(total: int, others: Counts) -> Counts:
+    return Counts(max(0, total - others.failed - others.skipped), others.failed, others.skipped)
+
+
+def _unittest(log: str) -> Iterator[tuple[int, Counts]]:
+    for match in _search(r"^Ran (\d+) tests? in .*\n\n(?:OK|FAILED|NO TESTS RAN)(.*)$", log):
+        yield (match.start(), _rest(int(match[1]), _word_first(match[2].replace("expected failures", "xfailed"))))
+
+
+def _node(log: str, read_source: ReadSource) -> Iterator[tuple[int, Counts]]:
+    for match in _search(r"^# \{ total: \d+(.*) \}$", log):  # tap
+        yield match.start(), _word_first(match[1])
+    start = 0
+    for match in _search(r"^[#\u2139] tests \d+\n((?:[#\u2139] [a-z]+ +\d+\n)+)", log):  # node --test, tape
+        counts = _word_first(match[1])
+        # Node counts a file with no test in it as one pass.
+        files = re.findall(r"^(?:✔|ok \d+ -) (\S+\.[cm]?[jt]s)(?: \(|$)", log[start : match.start()], re.MULTILINE)
+        sources = [source for file in files if (source := read_source(file)) is not None]
+        idle = sum(not re.search(r"assert\S*\(|expect\(|throw |exit\(|exitCode|\.\.?/", source) for source in sources)
+        yield match.start(), Counts(max(0, counts.passed - idle), counts.failed, counts.skipped)
+        start = match.end()
+
+
+def _go(log: str) -> Iterator[tuple[int, Counts]]:
+    packages = [match[0] for match in _search(r"^(?:ok  |FAIL|\?   |)\t\S+(?:\t.*| \[.*)$", log)]
+    outcomes = re.findall(r"^ *--- (PASS|FAIL|SKIP): ", log, re.MULTILINE)
+    events = re.findall(r'^\{"Time":"[^"]*","Action":"(pass|fail|skip)","Package":"[^"]*","Test":', log, re.MULTILINE)
+    if events or (outcomes and re.search(r"^=== RUN ", log, re.MULTILINE)):
+        yield 0, _sum([("1", outcome.lower()) for outcome in events or outcomes])
+    elif packages and all(re.search(r"\[no test|^\t\S+\t+coverage: 0\.0%", line) for line in packages):
+        yield 0, Counts()
