@@ -1,0 +1,1 @@
+"""Pure functions from a Tree to a Plan."""

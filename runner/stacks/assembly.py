@@ -1,0 +1,226 @@
+"""Gives drafts their ids and their order, and applies the configuration's settings for each."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from graphlib import CycleError, TopologicalSorter
+
+from runner.config.schema import Check, Config
+from runner.config.values import suggestion
+from runner.model.errors import UsageError
+from runner.model.plan import Environment, Kind, Step
+from runner.stacks.base import Build, Draft
+
+STANDARD = (Kind.BUILD, Kind.TYPES, Kind.LINT, Kind.FORMAT, Kind.TESTS)
+_ORDER = list(Kind)
+
+
+@dataclass(frozen=True)
+class Part:
+    """The checks of one project in one stack and one matrix cell."""
+
+    project: str
+    directory: str
+    stack: str
+    cell: str
+    environments: Mapping[str, Environment]
+    drafts: Sequence[Draft]
+    looked_for: Mapping[Kind, str]
+    skip: Sequence[Kind]
+    origin: str
+
+
+def assemble(
+    parts: Sequence[Part], config: Config, config_file: str
+) -> tuple[tuple[Environment, ...], tuple[Step, ...]]:
+    environments: list[Environment] = []
+    steps: list[Step] = []
+    for project in dict.fromkeys(part.project for part in parts):
+        own = [part for part in parts if part.project == project]
+        planned: list[Step] = []
+        for part in own:
+            siblings = [
+                each for each in own if each.cell in (part.cell, "") or (not part.cell and each.stack != part.stack)
+            ]
+            part_environments, part_steps = _assemble_part(
+                part, siblings, {step.id for step in [*steps, *planned]}, config
+            )
+            environments += part_environments
+            planned += part_steps
+        for kind in STANDARD:
+            looked_for = "; ".join(dict.fromkeys(part.looked_for[kind] for part in own if kind in part.looked_for))
+            if looked_for and not any(step.kind is kind for step in planned):
+                planned.append(
+                    Step(f"{project}:{kind}", project, kind, None, required=False, reason=f"looked for {looked_for}")
+                )
+        skipped = {*config.verify.skip, *own[0].skip}
+        planned = [
+            replace(step, skipped=True, reason=f"left out by {config_file}") if step.kind in skipped else step
+            for step in planned
+        ]
+        steps += sorted(planned, key=lambda step: _ORDER.index(step.kind))
+    steps = [_with_settings(step, config, config_file) for step in steps]
+    _refuse_unknown_checks(steps, config, config_file)
+    steps = _staged(steps, config, config_file)
+    return tuple(environments), tuple(_deps_required_as_used(step, steps) for step in steps)
+
+
+def _assemble_part(
+    part: Part, siblings: Sequence[Part], taken: set[str], config: Config
+) -> tuple[list[Environment], list[Step]]:
+    cell = f"@{part.cell}" if part.cell else ""
+    mixed = len({each.stack for each in siblings}) > 1
+
+    def new_id(project: str, kind: Kind, tool: str) -> str:
+        stem = ":".join(filter(None, [project, kind, tool]))
+        unique = next(
+            name
+            for number in range(1, len(taken) + 2)
+            if (name := (stem if number == 1 else f"{stem}-{number}") + cell) not in taken
+        )
+        taken.add(unique)
+        return unique
+
+    names = dict.fromkeys(["", *(draft.environment for draft in part.drafts)])
+    environments = {
+        name: replace(
+            part.environments[name], id=new_id(part.project, Kind.DEPS, name or (part.stack if mixed else ""))
+        )
+        for name in names
+    }
+    if any(draft.command.startswith("just ") or "\njust " in draft.command for draft in part.drafts):
+        image = environments[""].image
+        environments[""] = replace(
+            environments[""], image=replace(image, packages=tuple(sorted({*image.packages, "just"})))
+        )
+    steps = [
+        Step(
+            each.id,
+            part.project,
+            Kind.DEPS,
+            each.install.whole,
+            part.origin,
+            name or part.stack or None,
+            each.id,
+            each.directory,
+        )
+        for name, each in environments.items()
+        if each.install
+    ]
+    of_kind = Counter((draft.member, draft.kind) for each in siblings for draft in each.drafts)
+    builds: dict[str | None, str] = {}
+    for draft in sorted(part.drafts, key=lambda each: _ORDER.index(each.kind)):
+        project = draft.member or part.project
+        step_id = new_id(
+            project, draft.kind, draft.name or (draft.tool if of_kind[draft.member, draft.kind] > 1 else "")
+        )
+        # Several builds run one after another, each on what the last one made.
+        wish = Build.NEEDED if draft.kind is Kind.BUILD else draft.build
+        build = builds.get(draft.member, builds.get(None) if draft.kind is not Kind.BUILD else None)
+        build = None if wish is Build.UNUSED or draft.environment else build
+        needs = (build,) if build and wish is Build.NEEDED else ()
+        environment = environments[draft.environment]
+        env = {name: value for name, value in draft.env.items() if name not in config.env}
+        steps.append(
+            Step(
+                step_id,
+                project,
+                draft.kind,
+                draft.command,
+                draft.origin,
+                draft.tool,
+                environment.id,
+                draft.directory,
+                env,
+                draft.required,
+                rewrite=draft.rewrite,
+                needs=needs,
+                builds_on=build,
+                uses_dependencies=draft.uses_dependencies,
+            )
+        )
+        if draft.kind is Kind.BUILD:
+            builds[draft.member] = step_id
+    return list(environments.values()), steps
+
+
+def _names(step: Step) -> list[str]:
+    """The keys under `checks` that apply to a step, the most general first."""
+    own_name = [step.tool] if step.tool and step.id.partition("@")[0] == f".:{step.kind}:{step.tool}" else []
+    return [*(["test"] if step.kind is Kind.TESTS else []), step.kind, *own_name, step.id.partition("@")[0], step.id]
+
+
+def _with_settings(step: Step, config: Config, config_file: str) -> Step:
+    for name in _names(step):
+        check = config.checks.get(name, Check())
+        if (check.command and not step.environment) or (check.command and step.kind is Kind.DEPS):
+            raise UsageError(
+                f"{config_file}: `checks.{name}` has no detected check whose command it could replace",
+                "Use `verify.commands`.",
+            )
+        step = replace(
+            step,
+            command=check.command or step.command,
+            origin=config_file if check.command else step.origin,
+            required=step.required if check.required is None else check.required and step.command is not None,
+            env={**step.env, **check.env},
+            network=check.network or step.network,
+            timeout=check.timeout or step.timeout,
+        )
+    return step
+
+
+def _refuse_unknown_checks(steps: Sequence[Step], config: Config, config_file: str) -> None:
+    known = list(dict.fromkeys([*(name for step in steps for name in _names(step)), *Kind, "test"]))
+    if unknown := [name for name in config.checks if name not in known]:
+        raise UsageError(
+            f"{config_file}: `checks.{unknown[0]}` names no check and has no command", suggestion(unknown[0], known)
+        )
+
+
+def _staged(steps: list[Step], config: Config, config_file: str) -> list[Step]:
+    """`stage2` is a chain within each project. A kind in `stage1` no longer stops at a failed build."""
+    parallel = config.verify.parallel
+    staged = []
+    for step in steps:
+        if step.kind in parallel.stage2 and step.kind is not Kind.DEPS:
+            earlier = set(parallel.stage2[: parallel.stage2.index(step.kind)]) - {Kind.DEPS}
+            cell = step.id.partition("@")[2]
+            before = [
+                each
+                for each in steps
+                if each.project == step.project and each.kind in earlier and each.id.partition("@")[2] == cell
+            ]
+            build = next(
+                (
+                    each.id
+                    for each in reversed(before)
+                    if each.kind is Kind.BUILD and each.environment == step.environment
+                ),
+                None,
+            )
+            step = replace(
+                step,
+                needs=tuple(dict.fromkeys([*step.needs, *(each.id for each in before)])),
+                builds_on=step.builds_on or build,
+            )
+        elif step.kind in parallel.stage1 and step.kind is not Kind.BUILD:
+            step = replace(step, needs=())
+        staged.append(step)
+    try:
+        TopologicalSorter({step.id: [*step.needs, *filter(None, [step.builds_on])] for step in staged}).prepare()
+    except CycleError:
+        raise UsageError(
+            f"{config_file}: `stage2` puts a check before the build that it uses", "List `build` first."
+        ) from None
+    return staged
+
+
+def _deps_required_as_used(step: Step, steps: Sequence[Step]) -> Step:
+    """A tool is not installed for checks that are all skipped."""
+    users = [each for each in steps if each.environment == step.id and each.kind is not Kind.DEPS]
+    if step.kind is not Kind.DEPS or step.skipped or not users or step.id.partition("@")[0].endswith(":deps"):
+        return step
+    if not any(each.runs for each in users):
+        return replace(step, skipped=True, reason=users[0].reason)
+    return replace(step, required=any(each.required for each in users))

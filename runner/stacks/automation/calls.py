@@ -1,0 +1,112 @@
+"""One program that a project's automation runs, and where."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+# Stands for a value that only the real CI knows.
+UNKNOWN = "$SEALRUN_UNKNOWN"
+_ONLY_DESCRIBES = {
+    "--help",
+    "-h",
+    "--version",
+    "--collect-only",
+    "--list",
+    "--dry-run",
+    "--exit-zero",
+    "--print-config",
+    "--show-settings",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """Calls that share what is installed: a CI job in one matrix cell, a tox environment, a hook."""
+
+    name: str
+    in_ci: bool = False
+    versions: Mapping[str, str] = field(default_factory=dict)
+    hook: bool = False
+
+
+@dataclass(frozen=True)
+class Call:
+    # As written, quotes and all, without what only launches the program.
+    words: tuple[str, ...]
+    directory: str
+    origin: str
+    job: Job
+    env: Mapping[str, str] = field(default_factory=dict)
+    launcher: tuple[str, ...] = ()
+    # Its arguments are not all known. Its failure fails nothing.
+    opaque: bool = False
+    tolerated: bool = False
+    # The make or just target, or the script, that it was found in; and whether such a call is one itself.
+    via: "Call | None" = None
+    is_target: bool = False
+    # A command that lists the files that a hook is given.
+    files: str = ""
+
+    @property
+    def argv(self) -> list[str]:
+        return [unquote(word) for word in self.words]
+
+    @property
+    def program(self) -> str:
+        return unquote(self.words[0]).rpartition("/")[2] if self.words else ""
+
+    @property
+    def arguments(self) -> list[str]:
+        return self.argv[1:]
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.words)
+
+    @property
+    def can_fail(self) -> bool:
+        """Whether it judges anything: its failure counts, and it does more than describe itself."""
+        return not self.tolerated and _ONLY_DESCRIBES.isdisjoint(self.arguments)
+
+    def starts(self, *words: str) -> bool:
+        return [self.program, *self.arguments][: len(words)] == list(words)
+
+    def values(self, *flags: str) -> list[str]:
+        return flag_values(self.arguments, *flags)
+
+    def without(self, *flags: str, valued: Sequence[str] = ()) -> "Call":
+        kept, skip = [], False
+        for word in self.words:
+            name = unquote(word).partition("=")[0]
+            if not skip and name not in flags and name not in valued:
+                kept.append(word)
+            skip = not skip and unquote(word) in valued
+        return replace(self, words=tuple(kept))
+
+    def adding(self, *flags: str, at: int = 1) -> "Call":
+        present = {word.partition("=")[0] for word in self.argv}
+        new = [flag for flag in flags if flag.partition("=")[0] not in present]
+        return replace(self, words=(self.program, *self.words[1:at], *new, *self.words[at:]))
+
+
+def unquote(word: str) -> str:
+    try:
+        return " ".join(shlex.split(word)) if any(char in word for char in "'\"\\") else word
+    except ValueError:
+        return word
+
+
+def quoted(argv: Sequence[str]) -> tuple[str, ...]:
+    return tuple(map(shlex.quote, argv))
+
+
+def flag_values(argv: Sequence[str], *flags: str) -> list[str]:
+    """The values given as `--flag value`, `--flag=value` or `-fvalue`."""
+    values: list[str] = []
+    for index, word in enumerate(argv):
+        for flag in flags:
+            if word == flag:
+                values += argv[index + 1 : index + 2]
+            elif word.startswith(f"{flag}=") or (len(flag) == 2 and word.startswith(flag)):
+                values.append(word[len(flag) :].removeprefix("="))
+    return values

@@ -1,0 +1,82 @@
+"""Follows a project's automation down to the programs that it runs."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, islice
+
+from runner.source.tree import Tree
+from runner.stacks.automation import github, gitlab, make, nox, precommit, tox
+from runner.stacks.automation.calls import Call, Job
+from runner.stacks.automation.launchers import strip_launchers
+from runner.stacks.automation.shell import split
+from runner.stacks.files import join
+
+_MAX_DEPTH = 5
+_MAX_CALLS = 20_000
+_CHECK_TARGETS = re.compile(
+    r"tests?|lint|check|type-?check|types|typing|mypy|vet|(fmt|format)[-_]check|check[-_](fmt|format)"
+)
+
+
+def automation_files(tree: Tree) -> list[str]:
+    return [
+        *github.workflow_files(tree),
+        *filter(None, [precommit.config_file(tree), gitlab.FILE if gitlab.FILE in tree else None]),
+    ]
+
+
+def ci_calls(tree: Tree) -> list[Call]:
+    return _expanded(tree, chain(github.workflow_calls(tree), gitlab.pipeline_calls(tree)))
+
+
+def hook_calls(tree: Tree) -> list[Call]:
+    return _expanded(tree, precommit.hook_calls(tree))
+
+
+def local_calls(tree: Tree, directory: str) -> list[Call]:
+    """What a contributor would run in a folder whose checks no CI names."""
+    starts = [("tox",), ("nox",)]
+    calls = [Call(words, directory, "", Job(words[0])) for words in starts]
+    for program in ("make", "just"):
+        if targets := make.read_targets(tree, program, directory):
+            names = sorted(filter(_CHECK_TARGETS.fullmatch, targets.recipes), key=lambda name: name == "check")
+            calls += [Call((program, name), directory, targets.path, Job(name)) for name in names]
+    return _expanded(tree, calls)
+
+
+def script_calls(tree: Tree, script: str, directory: str) -> list[Call]:
+    return _expanded(tree, split(script, Call((), directory, "", Job("configured"))))
+
+
+def _expanded(tree: Tree, calls: Iterable[Call]) -> list[Call]:
+    return list(islice((leaf for call in calls for leaf in _expand(tree, call, 0)), _MAX_CALLS))
+
+
+def _expand(tree: Tree, call: Call, depth: int) -> Iterator[Call]:
+    call = strip_launchers(call)
+    if not call.words or depth > _MAX_DEPTH:
+        return
+    inner: Iterable[Call] = ()
+    if call.program in ("tox", "nox"):
+        inner = (tox.tox_calls if call.program == "tox" else nox.nox_calls)(tree, call)
+    elif call.program in ("make", "just"):
+        call = replace(call, is_target=True)
+        inner = make.target_calls(tree, replace(call, via=call.via or call, is_target=False, launcher=(), opaque=False))
+    elif script := _shell_script(tree, call):
+        call = replace(call, is_target=True)
+        inner = split(
+            tree.text(script), replace(call, via=call.via or call, is_target=False, launcher=(), origin=script)
+        )
+    yield call
+    for each in inner:
+        yield from _expand(tree, each, depth + 1)
+
+
+def _shell_script(tree: Tree, call: Call) -> str | None:
+    by_shell = call.program in ("sh", "bash")
+    name = next((word for word in call.arguments if not word.startswith("-")), "") if by_shell else call.argv[0]
+    path = join(call.directory, name)
+    if path not in tree or not (by_shell or "/" in name):
+        return None
+    return path if by_shell or re.match(rb"#!.*\b(ba)?sh\b", (tree.read(path) or b"")[:100]) else None

@@ -1,0 +1,173 @@
+"""What tox environments install and run. Each becomes a job of its own."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice, product
+from typing import Any
+
+from runner.source.tree import Tree
+from runner.stacks.automation.calls import UNKNOWN, Call, Job, quoted
+from runner.stacks.automation.shell import split
+from runner.stacks.files import Table, dig, first, join, parse_ini, read_toml, string, strings, table
+
+_PYTHON = re.compile(r"(?:^|-)(?:py)?(3)\.?(\d+)(?:-|$)")
+_UNUSUAL = re.compile(r"(?:^|-)(pypy\w*|min\w*|lowest|oldest|\w*(?<!py)dev|\w*main|nightly|\w*\dt)(?:-|$)")
+_KEYS = ("deps", "extras", "dependency_groups", "commands_pre", "commands", "set_env", "change_dir")
+
+
+@dataclass(frozen=True)
+class Tox:
+    path: str
+    env_list: list[str]
+    # By environment; "" holds what all of them share. Each setting is a list of lines.
+    sections: dict[str, dict[str, list[str]]]
+    by_python: dict[str, list[str]]
+
+    def setting(self, env: str, key: str) -> list[str]:
+        own = next(
+            (section for name, section in self.sections.items() if key in section and env in _expand_names(name)), None
+        )
+        lines = (own or self.sections.get("", {})).get(key, [])
+        return [_substitute(text) for line in self._with_references(lines) if (text := _for_factors(line, env))]
+
+    def _with_references(self, lines: list[str]) -> Iterator[str]:
+        for line in lines:
+            reference = re.fullmatch(r"\{\[(?:testenv:?)?([^\]]*)\](\w+)\}", line)
+            yield from self.sections.get(reference[1], {}).get(reference[2], []) if reference else [line]
+
+
+def read_tox(tree: Tree, directory: str) -> Tox | None:
+    pyproject = table(read_toml(tree, join(directory, "pyproject.toml")), "tool", "tox")
+    for name in ("tox.ini", "setup.cfg", "pyproject.toml"):
+        path = join(directory, name)
+        ini = parse_ini(string(pyproject, "legacy_tox_ini") if name.endswith(".toml") else tree.text(path))
+        if any(section.startswith("testenv") for section in ini):
+            return _from_ini(path, ini)
+    if own := first(tree, directory, "tox.toml"):
+        return _from_toml(own, read_toml(tree, own))
+    return _from_toml(join(directory, "pyproject.toml"), pyproject) if pyproject else None
+
+
+def _from_ini(path: str, ini: dict[str, dict[str, str]]) -> Tox:
+    aliases = {"setenv": "set_env", "changedir": "change_dir"}
+    sections = {
+        re.sub(r"^testenv:?", "", name): {
+            aliases.get(key, key): value.replace("\\\n", " ").strip().split("\n") for key, value in section.items()
+        }
+        for name, section in ini.items()
+    }
+    core = ini.get("tox") or ini.get("tox:tox") or {}
+    mapping = (ini.get("gh-actions") or ini.get("gh") or {}).get("python", "")
+    by_python = {version: _expand_names(names) for version, names in re.findall(r"(\S+) *[:=] *(.+)", mapping)}
+    return Tox(path, _expand_names(core.get("envlist") or core.get("env_list") or "py"), sections, by_python)
+
+
+def _from_toml(path: str, settings: Table) -> Tox:
+    def lines(key: str, value: Any) -> list[str]:
+        if key == "set_env":
+            return [f"{name}={item}" for name, item in table(value).items() if isinstance(item, str)]
+        if key.startswith("commands") and isinstance(value, list):
+            return [
+                shlex.join(word for item in command for word in strings(item) or strings(item, "default"))
+                for command in value
+                if isinstance(command, list)
+            ]
+        return strings(value)
+
+    given = {"": table(settings, "env_run_base"), **table(settings, "env")}
+    sections = {
+        name: {key: lines(key, dig(each, key)) for key in _KEYS if key in table(each)} for name, each in given.items()
+    }
+    return Tox(path, strings(settings, "env_list") or ["py"], sections, {})
+
+
+def _expand_names(text: str) -> list[str]:
+    names: list[str] = []
+    for name in re.findall(r"(?:[^,\s{]|\{[^}]*\})+", text)[:100]:
+        choices = [
+            part[1:-1].replace(" ", "").split(",") if part.startswith("{") else [part]
+            for part in re.split(r"(\{[^}]*\})", name)
+        ]
+        names += map("".join, islice(product(*choices), 100))
+    return names
+
+
+def _for_factors(line: str, env: str) -> str:
+    condition = re.match(r"([\w.,!{}-]+): +(.*)", line)
+    if not condition:
+        return line
+    factors = env.split("-")
+    wanted = (name.split("-") for name in _expand_names(condition[1]))
+    return (
+        condition[2]
+        if any(all((each.lstrip("!") in factors) != each.startswith("!") for each in name) for name in wanted)
+        else ""
+    )
+
+
+def _substitute(line: str) -> str:
+    def value(match: re.Match[str]) -> str:
+        name, _, default = match[1].partition(":")
+        name = name.replace("_", "")
+        if name == "posargs":
+            return default
+        if name == "env":
+            return default.partition(":")[2]
+        known = {"toxinidir": ".", "toxroot": ".", "envpython": "python", "/": "/", "envname": "tox", "tty": ""}
+        return known.get(
+            name,
+            "/tmp/tox" if name in ("envtmpdir", "envlogdir", "tempdir", "toxworkdir", "workdir", "envdir") else UNKNOWN,
+        )
+
+    for _ in range(3):
+        line = re.sub(r"(?<!\\)\{([^{}]*)\}", value, line)
+    return line
+
+
+def tox_calls(tree: Tree, call: Call) -> Iterator[Call]:
+    if not (tox := read_tox(tree, call.directory)) or "--notest" in call.arguments:
+        return
+    python = call.job.versions.get("python", "")
+    asked = ",".join(call.values("-e") or [call.env.get("TOXENV", "")])
+    names = [] if UNKNOWN in asked else _expand_names(asked)
+    if not names:
+        factors = tox.by_python.get(python) or call.values("-f")
+        names = [
+            name
+            for name in tox.env_list
+            if not factors or any(set(each.split("-")) <= set(name.split("-")) for each in factors)
+        ]
+    # The fullest and newest environment first: the others would skip tests.
+    usual = [name for name in reversed(names) if not _UNUSUAL.search(name)]
+    for name in sorted(usual, key=lambda each: -len(tox.setting(each, "deps")))[:40]:
+        version = _PYTHON.search(name)
+        versions = {**call.job.versions, **({"python": f"{version[1]}.{version[2]}"} if version else {})}
+        env = {
+            key.strip(): value.strip()
+            for line in tox.setting(name, "set_env")
+            for key, _, value in [line.partition("=")]
+            if UNKNOWN not in value
+        }
+        template = Call(
+            (),
+            call.directory,
+            tox.path,
+            Job(f"{call.job.name} {name}", call.job.in_ci, versions),
+            env,
+            tolerated=call.tolerated,
+        )
+        yield replace(template, words=quoted(["pip", "install", *_installs(tox, name)]))
+        template = replace(template, directory=join(call.directory, *tox.setting(name, "change_dir")[:1]))
+        for line in [*tox.setting(name, "commands_pre"), *tox.setting(name, "commands")]:
+            yield from split(line.lstrip("- "), replace(template, tolerated=template.tolerated or line.startswith("-")))
+
+
+def _installs(tox: Tox, name: str) -> Iterator[str]:
+    for line in filter(None, tox.setting(name, "deps")):
+        yield from line.split(maxsplit=1) if line.startswith("-") else [line]
+    for group in ",".join(tox.setting(name, "dependency_groups")).replace(",", " ").split():
+        yield from ("--group", group)
+    if extras := ",".join(tox.setting(name, "extras")).replace(" ", ""):
+        yield f".[{extras}]"

@@ -1,0 +1,146 @@
+"""Reads manifests out of a tree. One that cannot be parsed reads as empty: its own tool will say why."""
+
+import configparser
+import json
+import posixpath
+import re
+import tomllib
+from collections.abc import Iterable
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from typing import Any
+
+from runner.config.documents import load_yaml
+from runner.model.errors import UsageError
+from runner.source.tree import Tree
+
+Table = dict[str, Any]
+
+
+def join(directory: str, *names: str) -> str:
+    return posixpath.normpath(posixpath.join(directory, *names))
+
+
+def relative(path: str, directory: str) -> str:
+    return posixpath.relpath(f"/{path}", f"/{directory}")
+
+
+def within(path: str, directory: str) -> bool:
+    return (
+        path == directory
+        or path.startswith(f"{directory}/")
+        or (directory == "." and path.split("/")[0] not in ("..", ""))
+    )
+
+
+def folder_of(path: str) -> str:
+    return posixpath.dirname(path) or "."
+
+
+def upwards(directory: str) -> list[str]:
+    """A folder and those above it, ending with the root."""
+    return [directory] if directory in (".", "/") else [directory, *upwards(folder_of(directory))]
+
+
+def existing(tree: Tree, directory: str, *names: str) -> list[str]:
+    return [path for name in names if (path := join(directory, name)) in tree]
+
+
+def first(tree: Tree, directory: str, *names: str) -> str | None:
+    return next(iter(existing(tree, directory, *names)), None)
+
+
+def matching(tree: Tree, directory: str, *patterns: str) -> list[str]:
+    """Files whose path from the folder fits a pattern, in which `*` stops at a slash and `**` does not."""
+    start = 0 if directory == "." else len(directory) + 1
+    return [path for path in tree.under(directory) if any(fits(path[start:], pattern) for pattern in patterns)]
+
+
+def fits(path: str, pattern: str) -> bool:
+    if "**" in pattern:
+        return fnmatchcase(path, pattern) or fnmatchcase(path, pattern.replace("**/", ""))
+    return path.count("/") == pattern.count("/") and fnmatchcase(path, pattern)
+
+
+def members_matching(
+    folders: Iterable[str], directory: str, include: Iterable[str], exclude: Iterable[str] = ()
+) -> list[str]:
+    wanted, unwanted = ([join(directory, pattern) for pattern in patterns] for patterns in (include, exclude))
+    return [
+        folder
+        for folder in folders
+        if folder != directory
+        and any(fits(folder, each) for each in wanted)
+        and not any(fits(folder, each) for each in unwanted)
+    ]
+
+
+def table(value: Any, *keys: str) -> Table:
+    found = dig(value, *keys)
+    return found if isinstance(found, dict) else {}
+
+
+def strings(value: Any, *keys: str) -> list[str]:
+    found = dig(value, *keys)
+    return [item for item in (found if isinstance(found, list) else [found]) if isinstance(item, str)]
+
+
+def string(value: Any, *keys: str) -> str:
+    found = dig(value, *keys)
+    return found if isinstance(found, str) else ""
+
+
+def tables(value: Any, *keys: str) -> list[Table]:
+    found = dig(value, *keys)
+    return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []
+
+
+def dig(value: Any, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def read_toml(tree: Tree, path: str | None) -> Table:
+    with suppress(ValueError, RecursionError):
+        return tomllib.loads(tree.text(path or ""))
+    return {}
+
+
+def read_json(tree: Tree, path: str | None) -> Table:
+    """Comments and trailing commas are allowed, as in tsconfig.json."""
+    text = tree.text(path or "")
+    for pattern in ("()", r'("(?:\\.|[^"\\])*+")|//[^\n]*|/\*.*?(?:\*/|\Z)', r'("(?:\\.|[^"\\])*+")|,(?=\s*[}\]])'):
+        text = text if pattern == "()" else re.sub(pattern, lambda match: match[1] or "", text, flags=re.DOTALL)
+        with suppress(ValueError, RecursionError):
+            return table(json.loads(text))
+    return {}
+
+
+def read_yaml(tree: Tree, path: str | None) -> Table:
+    with suppress(UsageError):
+        return table(load_yaml(path or "", tree.read(path or "") or b"").value)
+    return {}
+
+
+def parse_ini(text: str) -> dict[str, dict[str, str]]:
+    parser = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes=("#",))
+    with suppress(configparser.Error):
+        parser.read_string(text)
+    return {name: dict(parser[name]) for name in parser.sections()}
+
+
+def unreadable(tree: Tree, path: str) -> str | None:
+    """Why a manifest or a workflow cannot be parsed, if it cannot."""
+    try:
+        if path.endswith(".toml"):
+            tomllib.loads(tree.text(path))
+        elif path.endswith(".json") and not read_json(tree, path):
+            json.loads(tree.text(path))
+        elif path.endswith((".yml", ".yaml")):
+            load_yaml(path, tree.read(path) or b"")
+    except UsageError as error:
+        return error.cause
+    except (ValueError, RecursionError) as error:
+        return f"{path} cannot be parsed: {error}"
+    return None

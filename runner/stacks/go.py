@@ -1,0 +1,244 @@
+"""Go: modules, workspaces and vendored dependencies."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from runner.model.plan import DOWNLOADS, HOME, Environment, ImageSpec, Install, Kind, Toolchain
+from runner.source.tree import Tree
+from runner.stacks.adoption import main_test_calls, on_version, other_suites, unique
+from runner.stacks.automation.calls import Call
+from runner.stacks.base import Build, Draft, Proposal, Stack, Survey, from_call, lines
+from runner.stacks.files import existing, first, folder_of, join, relative, upwards, within
+from runner.stacks.versions import Range, Versions, at_least, numbers
+
+VERSIONS = Versions("go", "1.26", tuple(f"1.{minor}" for minor in range(18, 27)), (".go-version",), ("golang",))
+_LINTER = "golangci-lint"
+_LINTER_FILES = tuple(f".golangci.{extension}" for extension in ("yml", "yaml", "toml", "json"))
+_LINTER_DEFAULTS = {1: "1.64.8", 2: "2.12.2"}
+# The newest Go that a linter release can read, by the first release that could.
+_LINTER_READS = (
+    ((2, 9), "1.26"),
+    ((2, 4), "1.25"),
+    ((1, 64), "1.24"),
+    ((1, 60), "1.23"),
+    ((1, 56), "1.22"),
+    ((), "1.21"),
+)
+_ENV = {"GOMODCACHE": f"{DOWNLOADS}/go-mod", "GOFLAGS": "-modcacherw"}
+_KINDS = {
+    ("go", "test"): Kind.TESTS,
+    ("gotestsum",): Kind.TESTS,
+    ("go", "build"): Kind.BUILD,
+    ("go", "vet"): Kind.TYPES,
+    (_LINTER, "run"): Kind.LINT,
+}
+_KINDS |= dict.fromkeys([("gofmt",), ("go", "fmt"), ("goimports",), ("gofumpt",)], Kind.FORMAT)
+_LOOKED_FOR = {
+    Kind.BUILD: "Go files",
+    Kind.TYPES: "go vet in the project's CI",
+    Kind.LINT: "golangci-lint in the project's automation, or its settings where there is none",
+    Kind.FORMAT: "gofmt in the project's CI",
+    Kind.TESTS: "a test function in a _test.go file",
+}
+
+
+def kind_of(_tree: Tree, call: Call) -> Kind | None:
+    if call.starts("go", "test") and any(
+        word.startswith(("-fuzz", "-bench")) or word == "-c" for word in call.arguments
+    ):
+        return None
+    if call.env.get("GOOS", "linux") != "linux" or call.env.get("GOARCH", "amd64") != "amd64":
+        return None
+    return next((kind for words, kind in _KINDS.items() if call.starts(*words)), None)
+
+
+def _own_files(tree: Tree, module: str) -> list[str]:
+    inner = [
+        folder for path in tree.named("go.mod") if (folder := folder_of(path)) != module and within(folder, module)
+    ]
+    ignored = re.compile(r"(^|/)(vendor|testdata|[._][^/]*)/")
+    paths = (
+        path for path in tree.under(module) if path.endswith(".go") and not any(within(path, each) for each in inner)
+    )
+    return [path for path in paths if not ignored.search(relative(path, module))]
+
+
+def has_tests(tree: Tree, directory: str, _files: Sequence[str] = ()) -> bool:
+    sources = (tree.text(path) for path in _own_files(tree, directory) if path.endswith("_test.go"))
+    return any(
+        re.search(r"^func (Test(?!Main\b)|Fuzz)|// (Unordered o|O)utput:", text, re.MULTILINE) for text in sources
+    )
+
+
+def members(tree: Tree, directory: str) -> list[str]:
+    used = re.findall(
+        r'^\s*(?:use\s+)?"?([\w./-]+)"?\s*(?://.*)?$', tree.text(join(directory, "go.work")), re.MULTILINE
+    )
+    return [
+        folder for name in used if (folder := join(directory, name)) != directory and join(folder, "go.mod") in tree
+    ]
+
+
+def propose(survey: Survey) -> Proposal:
+    tree = survey.tree
+    modules = [each for each in (survey.directory, *survey.members) if join(each, "go.mod") in tree]
+    manifests = [*survey.existing("go.work"), *(join(each, "go.mod") for each in modules)]
+    floors = [
+        (found, path)
+        for path in manifests
+        for found in re.findall(r"^(?:go |toolchain go)(\d[\d.]*)", tree.text(path), re.MULTILINE)
+    ]
+    allowed = at_least(*max(floors, key=lambda each: numbers(each[0]))) if floors else None
+    tests = [call for call in survey.checks if kind_of(tree, call) is Kind.TESTS]
+    go = VERSIONS.choose(survey, tests, allowed)
+    chosen = main_test_calls(tests, "go", go.versions[0])
+    drafts = [draft for module in modules for draft in _drafts(survey, module, chosen, go)]
+    race = any("-race" in call.arguments for call in chosen)
+    main = Environment(
+        "",
+        survey.directory,
+        ImageSpec((go,)),
+        _install(survey, modules, race),
+        _ENV,
+        (f"{HOME}/go/bin",),
+        {"GOPROXY": "off"},
+    )
+    linter, linter_go = _linter(survey, go, allowed)
+    if any(call.program == _LINTER for call in survey.configured):
+        main = replace(main, image=ImageSpec((linter_go, linter)))
+    environments = {
+        "": main,
+        _LINTER: replace(main, image=ImageSpec((linter_go, linter)), install=_install(survey, modules, race=False)),
+    }
+    return Proposal(environments, drafts, _LOOKED_FOR, notes=other_suites(tests, chosen))
+
+
+def _install(survey: Survey, modules: list[str], race: bool) -> Install:
+    tree = survey.tree
+    warm = f"warm-go{' -race' if race else ''} || true" if survey.own_image else "true"
+    if survey.first("vendor/modules.txt"):
+        return Install(warm, warm, locked=True)
+    work = [path for folder in upwards(survey.directory) for path in existing(tree, folder, "go.work", "go.work.sum")]
+    folders = {*modules, *(each for path in work for each in [folder_of(path), *members(tree, folder_of(path))])}
+    for path in [*work, *(join(folder, "go.mod") for folder in folders)]:
+        folders |= {join(folder_of(path), name) for name in re.findall(r"=>\s*(\.[^\s]*)", tree.text(path))}
+    inputs = sorted({*work, *(path for folder in folders for path in existing(tree, folder, "go.mod", "go.sum"))})
+    # A go.sum that the download wrote would hide that the commit has none.
+    tidy = None if survey.first("go.sum") else "rm -f go.sum"
+    command = lines("go mod download", tidy, warm)
+    return Install(command, command, tuple(inputs), locked=True)
+
+
+def _drafts(survey: Survey, module: str, tests: list[Call], go: Toolchain) -> Iterator[Draft]:
+    tree, manifest = survey.tree, join(module, "go.mod")
+    files = _own_files(tree, module)
+    member = None if module == survey.directory else module
+
+    def calls(kind: Kind, among: Sequence[Call] = survey.checks) -> list[Call]:
+        found = [call for call in among if kind_of(tree, call) is kind]
+        return unique(
+            on_version(
+                [call for call in found if _module_of(tree, call.directory) in (module, None)], "go", go.versions[0]
+            )
+        )
+
+    def drafts(kind: Kind, tool: str, default: str, found: list[Call], *, otherwise: bool) -> list[Draft]:
+        usable = [call for call in found if not call.opaque and _module_of(tree, call.directory) == module]
+        if usable:
+            return [replace(from_call(kind, tool, _command(call), call), member=member) for call in usable]
+        return (
+            [Draft(kind, tool, default, found[0].origin if found else manifest, module, member=member)]
+            if found or otherwise
+            else []
+        )
+
+    if not files:
+        return
+    yield from drafts(Kind.BUILD, "go", "go build -o /dev/null ./...", calls(Kind.BUILD)[:1], otherwise=True)
+    yield from drafts(Kind.TYPES, "vet", "go vet ./...", calls(Kind.TYPES), otherwise=not survey.has_ci)
+    configured = not survey.checks and _linter_file(tree, module) is not None
+    for draft in drafts(
+        Kind.LINT,
+        _LINTER,
+        f"{_LINTER} run --issues-exit-code=1 --max-issues-per-linter=0 --max-same-issues=0",
+        calls(Kind.LINT),
+        otherwise=configured,
+    ):
+        yield replace(draft, environment=_LINTER, call=None)
+    if (formatters := calls(Kind.FORMAT)) or not survey.has_ci:
+        simplify = any("-s" in call.arguments for call in formatters)
+        origin = formatters[0].origin if formatters else manifest
+        yield Draft(
+            Kind.FORMAT, "gofmt", _gofmt(tree, module, simplify), origin, module, uses_dependencies=False, member=member
+        )
+    if has_tests(tree, module):
+        for draft in drafts(Kind.TESTS, "go", "go test -v -count=1 ./...", calls(Kind.TESTS, tests), otherwise=True):
+            # Through a make target too, every test must run and be named.
+            flags = (
+                {"GOFLAGS": f"{_ENV['GOFLAGS']} -v -count=1 {draft.env.get('GOFLAGS', '')}".strip()}
+                if draft.call and draft.call.via
+                else {}
+            )
+            yield replace(draft, build=Build.NEEDED, env={**draft.env, **flags})
+
+
+def _module_of(tree: Tree, directory: str) -> str | None:
+    return next((folder for folder in upwards(directory) if join(folder, "go.mod") in tree), None)
+
+
+def _command(call: Call) -> str:
+    if call.program == "gotestsum":
+        call = replace(
+            call, words=("go", "test", *(call.words[call.words.index("--") + 1 :] if "--" in call.words else ["./..."]))
+        )
+    if call.starts("go", "test"):
+        return call.without("-json").adding("-v", "-count=1", at=2).text
+    if call.program == _LINTER:
+        plain = call.without(
+            "--fix", "--new", valued=("--path-prefix", "--out-format", "--new-from-rev", "--new-from-merge-base")
+        )
+        return plain.adding("--issues-exit-code=1", "--max-issues-per-linter=0", "--max-same-issues=0", at=2).text
+    return call.without("-json").adding().text
+
+
+def _gofmt(tree: Tree, module: str, simplify: bool) -> str:
+    """gofmt exits 0 on unformatted files, so any output is the failure."""
+    inner = [
+        relative(folder, module)
+        for path in tree.named("go.mod")
+        if (folder := folder_of(path)) != module and within(folder, module)
+    ]
+    excluded = shlex.join(f":!:{each}" for each in ("vendor/", "*testdata/*", *(f"{folder}/" for folder in inner)))
+    gofmt = "gofmt -s -d" if simplify else "gofmt -d"
+    return (
+        f"diff=$(git ls-files -z -- '*.go' {excluded} | xargs -0r {gofmt}) && test "
+        f'-z "$diff" || {{ echo "$diff"; exit 1; }}'
+    )
+
+
+def _linter_file(tree: Tree, directory: str) -> str | None:
+    return next(filter(None, (first(tree, folder, *_LINTER_FILES) for folder in upwards(directory))), None)
+
+
+def _linter(survey: Survey, go: Toolchain, allowed: Range | None) -> tuple[Toolchain, Toolchain]:
+    """The release that can read the project's settings, and a Go that it can read in turn."""
+    settings = _linter_file(survey.tree, survey.directory)
+    major = (
+        2
+        if not settings or re.search(r"""^\s*"?version"?\s*[:=]\s*["']?2""", survey.tree.text(settings), re.MULTILINE)
+        else 1
+    )
+    pins = [(call.job.versions.get(_LINTER, ""), call.origin) for call in survey.checks if call.program == _LINTER]
+    version, origin = next(
+        (pin for pin in pins if len(numbers(pin[0])) > 1), (_LINTER_DEFAULTS[major], settings or "default")
+    )
+    version, origin = survey.toolchains.get(_LINTER, (version, origin))
+    linter = Toolchain(_LINTER, (".".join(map(str, numbers(version))),), origin)
+    readable = next(series for release, series in _LINTER_READS if numbers(version) >= release)
+    too_new = numbers(go.versions[0])[:2] > numbers(readable) and (not allowed or allowed.fits(readable))
+    return linter, Toolchain("go", (readable,), origin) if too_new else go
+
+
+STACK = Stack("go", ("go.work", "go.mod"), VERSIONS, propose, kind_of, has_tests, members)

@@ -1,0 +1,238 @@
+"""A Node project's checks: from its CI, or else from its scripts and its tools' settings."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
+
+from runner.model.plan import Kind
+from runner.stacks.adoption import given_files, unique
+from runner.stacks.automation.calls import Call
+from runner.stacks.base import Build, Draft, Survey, from_call
+from runner.stacks.files import first, join, matching, read_json, relative, string, table
+from runner.stacks.node.install import Manager
+from runner.stacks.node.package import Package, package_at
+from runner.stacks.node.scripts import MANAGERS, Script, kind_by_name, kind_of, read_script, resolve, tool_kind
+
+_STATIC = (Kind.TYPES, Kind.LINT, Kind.FORMAT)
+_NOT_A_CHECK = re.compile(
+    r"watch|dev|perf|trace|bench|debug|staged|release|publish|version|commit|update|^pre|^post|e2e|clean|docs|start"
+)
+_SETTINGS = {
+    "eslint": ("eslint.config.*", ".eslintrc*"),
+    "biome": ("biome.json", "biome.jsonc"),
+    "prettier": (".prettierrc*", "prettier.config.*"),
+}
+_TEST_FILE = re.compile(
+    r"(^|/)(tests?|__tests__)/.*\.[cm]?[jt]sx?$|[._-](test|spec)\.[cm]?[jt]sx?$|(^|/)test\.[cm]?[jt]s$"
+)
+_RUNNERS = {"vitest": "vitest run", "jest": "jest", "mocha": "mocha", "ava": "ava", "tap": "tap"}
+
+
+class Checks:
+    def __init__(self, survey: Survey, manager: Manager) -> None:
+        self._survey = survey
+        self._tree = survey.tree
+        self._manager = manager
+        self._root = package_at(survey.tree, survey.directory)
+        self._programs: dict[tuple[str, str], set[str]] = {}
+
+    def without_repeats(self, drafts: Sequence[Draft]) -> list[Draft]:
+        """Drops a script that another check of its kind runs as a part."""
+        unique_drafts = {(each.command, each.directory): each for each in reversed(drafts)}
+
+        def covered(draft: Draft) -> bool:
+            own = self._programs.get((draft.command, draft.directory))
+            peers = [
+                key
+                for key, each in unique_drafts.items()
+                if (each.kind, each.directory) == (draft.kind, draft.directory)
+            ]
+            return own is not None and any(own < self._programs.get(key, set()) for key in peers)
+
+        return [each for each in drafts if unique_drafts[each.command, each.directory] is each and not covered(each)]
+
+    def from_calls(self, calls: Sequence[Call]) -> Iterator[Draft]:
+        for call in unique(calls):
+            part, kind = resolve(self._tree, call)[0], kind_of(self._tree, call)
+            assert kind
+            if isinstance(part, Script):
+                drafts = list(self._from_script(part, self._with_arguments(part, call)))
+            else:
+                runner = part.program in (*MANAGERS, "turbo", "lerna", "nx")
+                command = given_files(
+                    part.text if runner or call.job.hook else self._manager.tool(part.adding().text),
+                    call,
+                    self._survey.directory,
+                )
+                drafts = (
+                    []
+                    if part.opaque
+                    else [Draft(kind, part.program, command, "", part.directory, rewrite=self._rewrite([part]))]
+                )
+            before = self._survey.job_calls(call.job)
+            built = any(kind_of(self._tree, each) is Kind.BUILD for each in before[: before.index(call)])
+            for draft in drafts:
+                build = Build.NEEDED if built and draft.kind is not Kind.BUILD else draft.build
+                yield replace(draft, origin=call.origin, call=call, env=from_call(kind, "", "", call).env, build=build)
+
+    def _with_arguments(self, script: Script, call: Call) -> str:
+        given = call.words[call.argv.index(script.name) + 1 :] if script.name in call.argv and not call.opaque else ()
+        plain = replace(call, words=("", *given)).without("--if-present", valued=("--prefix", "--cwd", "--dir", "-C"))
+        return " ".join([self._manager.script(script.name), *plain.words[1:]])
+
+    def _from_script(self, script: Script, command: str | None = None) -> Iterator[Draft]:
+        """The script as a check. One that chains other kinds of check gives each its own too."""
+        kind, package = script.kind, script.package
+        mixed = len(script.kinds | {kind}) > 1
+        only_scripts = all(isinstance(part, Script) and part.kind for part in script.parts)
+        if kind and not (mixed and only_scripts and kind in _STATIC):
+            tool = next((call.program for call in script.programs if tool_kind(call) is kind), script.name)
+            command = command or self._manager.script(script.name)
+            self._programs[command, package.directory] = {call.text for call in script.programs}
+            yield Draft(kind, tool, command, package.path, package.directory, rewrite=self._rewrite(script.programs))
+        if not mixed or kind is Kind.BUILD:
+            return
+        build = Build.UNUSED
+        for part in script.parts:
+            if isinstance(part, Script) and part.kind is Kind.BUILD:
+                build = Build.NEEDED
+                yield from self._from_script(part)
+            elif isinstance(part, Script) and (
+                part.kind in _STATIC and (only_scripts or kind is Kind.TESTS or part.kind is not kind)
+            ):
+                yield from (replace(draft, build=build) for draft in self._from_script(part))
+            elif (
+                isinstance(part, Call)
+                and kind is Kind.TESTS
+                and (own := tool_kind(part)) in (Kind.LINT, Kind.FORMAT)
+                and own
+                and not part.opaque
+            ):
+                yield Draft(
+                    own,
+                    part.program,
+                    self._manager.tool(part.text),
+                    package.path,
+                    part.directory,
+                    build=build,
+                    rewrite=self._rewrite([part]),
+                )
+
+    def _rewrite(self, programs: Sequence[Call]) -> str | None:
+        """Prettier names files but no lines; letting it write shows them."""
+        call = next((each for each in programs if each.program == "prettier" and not each.files), None)
+        return (
+            self._manager.tool(call.without("-c", "--check", "-l", "--list-different").adding("--write").text)
+            if call
+            else None
+        )
+
+    def from_scripts(self, kind: Kind) -> list[Draft]:
+        """The root's script of this kind, and the members' own where the root's does not reach them."""
+        root = self._best_script(self._root, kind)
+        drafts = list(self._from_script(root)) if root else []
+        if root and (root.reaches_members or kind is not Kind.TESTS):
+            return drafts
+        scripts = [script for package in self._members_in_order() if (script := self._best_script(package, kind))]
+        if kind is Kind.BUILD and scripts:
+            steps = [
+                f"(cd {shlex.quote(relative(each.package.directory, self._root.directory))} "
+                f"&& {self._manager.script(each.name)})"
+                for each in scripts
+            ]
+            return [Draft(kind, "build", "\n".join(steps), self._root.path, self._root.directory)]
+        return drafts + [
+            replace(draft, member=script.package.directory) for script in scripts for draft in self._from_script(script)
+        ]
+
+    def _best_script(self, package: Package, kind: Kind) -> Script | None:
+        names = [name for name in package.scripts if not _NOT_A_CHECK.search(name)]
+        scripts = [script for name in names if (script := read_script(self._tree, package, name)).kind is kind]
+
+        def rank(script: Script) -> tuple[bool, bool, bool, int]:
+            rewrites = any({"--fix", "--write", "-w"}.intersection(call.arguments) for call in script.programs)
+            return (
+                script.name != "test",
+                rewrites,
+                kind_by_name(script.name) is not kind and script.name != "check",
+                len(script.name),
+            )
+
+        return min(
+            (each for each in scripts if kind is not Kind.LINT or "fix" not in each.name), key=rank, default=None
+        )
+
+    def _members_in_order(self) -> list[Package]:
+        packages = [
+            package_at(self._tree, member)
+            for member in self._survey.members
+            if not re.search(r"(^|/)(examples?|fixtures|docs|playground)(/|$)", member)
+        ]
+        by_name = {string(each.json, "name") or each.directory: each for each in packages}
+        graph = {name: [other for other in each.dependencies if other in by_name] for name, each in by_name.items()}
+        try:
+            return [by_name[name] for name in TopologicalSorter(graph).static_order()]
+        except CycleError:
+            return packages
+
+    def from_settings(self, kind: Kind) -> Iterator[Draft]:
+        """For a kind with no script: a tool that the project installs, and has settings for."""
+        root, directory = self._root, self._root.directory
+        settings = {
+            tool: next(iter(matching(self._tree, directory, *names)), None) for tool, names in _SETTINGS.items()
+        }
+        has = root.dependencies.keys()
+        found: tuple[str, str | None] | None = None
+        if kind is Kind.TYPES and "typescript" in has and (tsconfig := first(self._tree, directory, "tsconfig.json")):
+            # --noEmit checks nothing in a project that only refers to others.
+            found = ("tsc -b" if read_json(self._tree, tsconfig).get("references") else "tsc --noEmit", tsconfig)
+        elif kind is Kind.LINT and "eslint" in has and (settings["eslint"] or table(root.json, "eslintConfig")):
+            found = "eslint .", settings["eslint"]
+        elif kind in (Kind.LINT, Kind.FORMAT) and "@biomejs/biome" in has and settings["biome"]:
+            found = f"biome {kind} .", settings["biome"]
+        elif kind is Kind.LINT and has & {"standard", "xo"}:
+            found = min(has & {"standard", "xo"}), None
+        elif kind is Kind.FORMAT and "prettier" in has:
+            found = "prettier --check .", settings["prettier"]
+        elif kind is Kind.TESTS and (files := self.test_files()):
+            runner = next((command for name, command in _RUNNERS.items() if name in has), None)
+            imports = "".join(self._tree.text(path) for path in files[:10])
+            runner = runner or (
+                "bun test" if "bun:test" in imports else "node --test" if "node:test" in imports else None
+            )
+            found = (runner, files[0]) if runner else None
+        if found:
+            rewrite = self._manager.tool("prettier --write .") if found[0].startswith("prettier") else None
+            yield Draft(
+                kind,
+                found[0].split()[0],
+                self._manager.tool(found[0]),
+                found[1] or root.path,
+                directory,
+                rewrite=rewrite,
+            )
+
+    def test_files(self) -> list[str]:
+        return [
+            path
+            for path in self._survey.files
+            if _TEST_FILE.search(relative(path, self._root.directory)) and "node_modules/" not in path
+        ]
+
+    def tests_use_build(self) -> bool:
+        """False only where the tests plainly import the sources, and nothing that a build makes."""
+        texts = [self._tree.text(path) for path in self.test_files()[:200]]
+        imports = [
+            name
+            for text in texts
+            for name in re.findall(r"""(?:from|require\(|import\(?)\s*['"]([^'"\n]+)['"]""", text)
+        ]
+        own = string(self._root.json, "name")
+        built = any(name == own or re.search(r"^\.[./]*/(dist|build|lib|out)(/|$)|^\.\./?$", name) for name in imports)
+        from_source = (
+            any(re.match(r"\.[./]*/src(/|$)", name) for name in imports)
+            and join(self._root.directory, "tsconfig.json") in self._tree
+        )
+        return built or not from_source or bool(self._survey.members)

@@ -1,0 +1,157 @@
+"""A Node project's package manager, and the commands that install with it."""
+
+import re
+import shlex
+from dataclasses import dataclass
+
+from runner.model.plan import DOWNLOADS, HOME, Install
+from runner.stacks.base import Survey, lines
+from runner.stacks.files import matching, string
+from runner.stacks.node.package import Package, package_at
+
+TOOLS = f"{HOME}/node-tools"
+_LOCKS = {
+    "pnpm": ("pnpm-lock.yaml",),
+    "yarn": ("yarn.lock",),
+    "bun": ("bun.lock", "bun.lockb"),
+    "npm": ("npm-shrinkwrap.json", "package-lock.json"),
+}
+_SETTINGS = (".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml", ".pnpmfile.cjs", ".pnpmfile.mjs", "bunfig.toml")
+_NAMED_FILES = ("patches/**", ".yarn/releases/**", ".yarn/plugins/**", ".yarn/patches/**", ".yarn/cache/**")
+_LIFECYCLE = ("preinstall", "install", "postinstall", "prepublish", "prepare")
+_PNPM_FOR_LOCK = {"5": "7", "6": "8"}
+_COMMON_ENV = {
+    "npm_config_cache": f"{DOWNLOADS}/npm",
+    "npm_config_audit": "false",
+    "npm_config_fund": "false",
+    "npm_config_update_notifier": "false",
+    "HUSKY": "0",
+}
+_ENV = {
+    "pnpm": {"PNPM_HOME": f"{DOWNLOADS}/pnpm-home", "pnpm_config_verify_deps_before_run": "false"},
+    "berry": {
+        "YARN_GLOBAL_FOLDER": f"{DOWNLOADS}/yarn-berry",
+        "YARN_ENABLE_TELEMETRY": "0",
+        "YARN_ENABLE_HARDENED_MODE": "0",
+    },
+    "bun": {"BUN_INSTALL_CACHE_DIR": f"{DOWNLOADS}/bun"},
+}
+
+
+@dataclass(frozen=True)
+class Manager:
+    name: str
+    version: str
+    lock: str | None
+
+    @property
+    def flavour(self) -> str:
+        return "berry" if self.name == "yarn" and self.version and not self.version.startswith("1.") else self.name
+
+    @property
+    def env(self) -> dict[str, str]:
+        return _COMMON_ENV | _ENV.get(self.flavour, {})
+
+    def script(self, name: str) -> str:
+        return f"{self.name} test" if name == "test" and self.name != "bun" else f"{self.name} run {shlex.quote(name)}"
+
+    def tool(self, command: str) -> str:
+        """Yarn's Plug'n'Play has no node_modules/.bin to put on the path."""
+        return f"yarn run {command}" if self.flavour == "berry" and not command.startswith("node ") else command
+
+
+def find_manager(survey: Survey) -> Manager:
+    own = package_at(survey.tree, survey.directory).json
+    named = re.match(r"(npm|pnpm|yarn|bun)@(\d[\w.-]*)", string(own, "packageManager"))
+    locks = {name: lock for name, files in _LOCKS.items() if (lock := survey.first(*files))}
+    in_ci = [call.program for call in survey.checks if call.program in _LOCKS and call.job.in_ci]
+    guess = next((name for name in in_ci if name in locks or not locks), None) or next(iter(locks), None)
+    name = named[1] if named else guess or ("pnpm" if survey.first("pnpm-workspace.yaml") else "npm")
+    lock = locks.get(name)
+    header = (survey.tree.read(lock or "") or b"")[:400].decode(errors="replace")
+    version = (
+        named[2]
+        if named
+        else next(
+            (each for call in survey.checks if re.fullmatch(r"\d[\d.x]*", each := call.job.versions.get(name, ""))), ""
+        )
+    )
+    if not version and name == "pnpm":
+        lock_version = re.search(r"lockfileVersion: '?(\d+)", header)
+        version = _PNPM_FOR_LOCK.get(lock_version[1] if lock_version else "", "10")
+    elif not version and name == "yarn" and ("__metadata:" in header or survey.first(".yarnrc.yml")):
+        version = "3" if re.search(r"version: [4-6]\b", header) else "4"
+    return Manager(name, version or ("1" if name == "bun" else ""), lock)
+
+
+def prepare(manager: Manager, tools: list[str]) -> str:
+    """The manager comes through npm, since corepack may fail to verify it behind a mirror."""
+    package = "@yarnpkg/cli-dist" if manager.flavour == "berry" else manager.name
+    packages = ([f"{package}@{manager.version}"] if manager.version else []) + tools
+    return f"npm install --global --prefix {TOOLS} -- {shlex.join(packages)}" if packages else ""
+
+
+def install(survey: Survey, manager: Manager, tools: list[str]) -> Install:
+    tree = survey.tree
+    packages = [package_at(tree, folder) for folder in (survey.directory, *survey.members)]
+    command = {
+        "npm": "npm ci" if manager.lock else "npm install",
+        "pnpm": f"pnpm install --{'' if manager.lock else 'no-'}frozen-lockfile",
+        "yarn": "yarn install --non-interactive" + (" --frozen-lockfile" if manager.lock else ""),
+        "berry": f"yarn install --{'' if manager.lock else 'no-'}immutable",
+        "bun": "bun install" + (" --frozen-lockfile" if manager.lock else ""),
+    }[manager.flavour]
+    if manager.name == "npm" and any(
+        "--legacy-peer-deps" in call.arguments for call in survey.calls if call.program == "npm"
+    ):
+        command += " --legacy-peer-deps"
+    record = (
+        "npm ls --all --omit=optional --parseable --long 2>/dev/null | sed 's/.*://' || true"
+        if manager.name == "npm" and not manager.lock
+        else None
+    )
+    whole = lines(prepare(manager, tools), command, record)
+    if any(
+        spec.startswith(("file:", "link:", "portal:", "."))
+        for package in packages
+        for spec in package.dependencies.values()
+    ):
+        return Install(whole, locked=bool(manager.lock))
+    inputs = [
+        *(each.path for each in packages),
+        *survey.existing(*_SETTINGS),
+        *matching(tree, survey.directory, *_NAMED_FILES),
+    ]
+    fetch = lines(
+        prepare(manager, tools),
+        f"{command} {'--mode=skip-build' if manager.flavour == 'berry' else '--ignore-scripts'}",
+        record,
+    )
+    return Install(
+        whole,
+        fetch,
+        (*inputs, *filter(None, [manager.lock])),
+        setup=_setup(survey, manager, packages, command),
+        locked=bool(manager.lock),
+    )
+
+
+def _setup(survey: Survey, manager: Manager, packages: list[Package], command: str) -> str | None:
+    """Runs the install scripts that the fetch left out."""
+    own = [name for name in _LIFECYCLE if name in packages[0].scripts]
+    if manager.name == "npm":
+        lock = survey.tree.text(manager.lock or "")
+        known_plain = ('"packages"' in lock and "hasInstallScript" not in lock) or not packages[0].dependencies
+        if known_plain and not own and not survey.members and not survey.first("binding.gyp"):
+            return None
+        later = [
+            f"npm run {name}"
+            for name in own
+            if name.startswith("prep") and "ignore-scripts" not in survey.tree.text(survey.path(".npmrc"))
+        ]
+        return lines("npm rebuild", *later)
+    if manager.name == "pnpm":
+        return lines(f"{command} --offline", "pnpm rebuild --recursive --pending")
+    if manager.name == "bun":
+        return lines("rm -rf node_modules", command)
+    return f"{command} --offline" if manager.flavour == "yarn" else command

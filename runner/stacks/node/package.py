@@ -1,0 +1,32 @@
+"""A package.json, and the workspace around it."""
+
+from functools import lru_cache
+
+from runner.source.tree import Tree
+from runner.stacks.files import folder_of, join, members_matching, read_json, read_yaml, strings, table, upwards
+
+
+class Package:
+    def __init__(self, tree: Tree, directory: str) -> None:
+        self.directory = directory
+        self.path = join(directory, "package.json")
+        self.json = read_json(tree, self.path)
+        self.scripts = {name: text for name, text in table(self.json, "scripts").items() if isinstance(text, str)}
+        sections = ("dependencies", "devDependencies", "optionalDependencies")
+        self.dependencies = {
+            name: str(spec) for section in sections for name, spec in table(self.json, section).items()
+        }
+
+
+@lru_cache(maxsize=512)
+def package_at(tree: Tree, directory: str) -> Package:
+    """The package that a command in this folder would use."""
+    return Package(tree, next((each for each in upwards(directory) if join(each, "package.json") in tree), directory))
+
+
+def members(tree: Tree, directory: str) -> list[str]:
+    own = package_at(tree, directory).json
+    patterns = strings(own, "workspaces") or strings(own, "workspaces", "packages")
+    patterns = strings(read_yaml(tree, join(directory, "pnpm-workspace.yaml")), "packages") or patterns
+    folders = (folder_of(path) for path in tree.named("package.json") if "node_modules/" not in path)
+    return members_matching(folders, directory, patterns, [each[1:] for each in patterns if each.startswith("!")])

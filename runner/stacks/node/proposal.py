@@ -1,0 +1,101 @@
+"""A Node project's version, environment and checks."""
+
+import re
+from dataclasses import replace
+
+from semantic_version import NpmSpec, Version
+
+from runner.model.plan import REPO, Environment, ImageSpec, Kind
+from runner.stacks.adoption import main_test_calls, other_suites
+from runner.stacks.base import Build, Draft, Proposal, Survey
+from runner.stacks.files import join, string
+from runner.stacks.node.checks import Checks
+from runner.stacks.node.install import TOOLS, find_manager, install, prepare
+from runner.stacks.node.package import Package, package_at
+from runner.stacks.node.scripts import kind_of
+from runner.stacks.versions import Range, Versions
+from runner.tools.system_packages import packages_needed
+
+_LONG_TERM = {
+    "fermium": "14",
+    "gallium": "16",
+    "hydrogen": "18",
+    "iron": "20",
+    "jod": "22",
+    "krypton": "24",
+    "-1": "24",
+    "*": "26",
+}
+_ALIASES = {f"lts/{name}": major for name, major in _LONG_TERM.items()} | dict.fromkeys(
+    ("lts", "node", "latest", "current"), "26"
+)
+VERSIONS = Versions(
+    "node", "24", ("16", "18", "20", "22", "24", "26"), (".nvmrc", ".node-version"), ("nodejs",), _ALIASES
+)
+_OTHERS = (Kind.BUILD, Kind.TYPES, Kind.LINT, Kind.FORMAT)
+_LOOKED_FOR = {
+    Kind.BUILD: "a `build` script",
+    Kind.TYPES: "a script that checks types, or typescript with a tsconfig.json where there is no CI",
+    Kind.LINT: "a script that lints, or eslint, biome, standard or xo where there is no CI",
+    Kind.FORMAT: "a script that checks formatting, or prettier or biome where there is no CI",
+    Kind.TESTS: "a script that runs tests, or test files and their runner",
+}
+
+
+def propose(survey: Survey) -> Proposal:
+    tree, root = survey.tree, package_at(survey.tree, survey.directory)
+    manager = find_manager(survey)
+    checks = Checks(survey, manager)
+    suites = [call for call in survey.checks if kind_of(tree, call) is Kind.TESTS]
+    volta = string(root.json, "volta", "node")
+    node = VERSIONS.choose(survey, suites, _allowed(root), (volta, root.path) if volta else None)
+    tests = main_test_calls(suites, "node", node.versions[0])
+    tests = tests[:1] + [call for call in tests[1:] if not re.search(r"cov|perf|bench", call.text)]
+    drafts = list(checks.from_calls([*tests, *(call for call in survey.checks if call not in suites)]))
+    for kind in (Kind.TESTS, *_OTHERS):
+        if not any(draft.kind is kind and not draft.member for draft in drafts):
+            drafts += _unnamed_by_ci(survey, checks, kind, drafts)
+    # A hook brings its own tool, at its own version.
+    tools = [
+        f"{call.program}@{call.job.versions.get(call.program, 'latest')}"
+        for call in survey.checks
+        if call.job.hook and call.program not in root.dependencies
+    ]
+    image = ImageSpec((node,), packages_needed("node", set(root.dependencies)))
+    path = ("node_modules/.bin", join(REPO, survey.directory, "node_modules/.bin"), f"{TOOLS}/bin")
+    environment = Environment(
+        "", survey.directory, image, install(survey, manager, tools), manager.env, path, {"npm_config_offline": "true"}
+    )
+    return Proposal(
+        {"": environment},
+        checks.without_repeats(drafts),
+        _LOOKED_FOR,
+        prepare(manager, tools),
+        other_suites(suites, tests),
+    )
+
+
+def _unnamed_by_ci(survey: Survey, checks: Checks, kind: Kind, chosen: list[Draft]) -> list[Draft]:
+    """Tests always count. Another script that the project's CI leaves out is run, but not required."""
+    drafts = checks.from_scripts(kind)
+    already = any(draft.rewrite for draft in chosen) and kind is Kind.FORMAT
+    if not drafts and (kind is Kind.TESTS or not (survey.has_ci or already)):
+        drafts = list(checks.from_settings(kind))
+    if kind is Kind.TESTS:
+        build = Build.NEEDED if checks.tests_use_build() and not survey.has_ci else Build.SEEN
+        return [replace(draft, build=build) if draft.kind is kind else draft for draft in drafts]
+    if survey.has_ci:
+        return [replace(draft, required=False) for draft in drafts if draft.kind is kind and not already]
+    # A member's types come from what the others build.
+    return [
+        replace(draft, build=Build.NEEDED) if survey.members and draft.kind is Kind.TYPES else draft for draft in drafts
+    ]
+
+
+def _allowed(root: Package) -> Range | None:
+    text = string(root.json, "engines", "node").strip()[:200]
+    try:
+        spec = NpmSpec(re.sub(r"(?<=[<>=^~]) +", "", text))
+    except ValueError:
+        return None
+    return Range(text, root.path, lambda major: bool(spec.match(Version(f"{major}.99.0")))) if text else None

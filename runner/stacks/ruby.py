@@ -1,0 +1,216 @@
+"""Ruby: Bundler, with rspec, minitest or test-unit."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from runner.model.plan import DOWNLOADS, HOME, Environment, ImageSpec, Install, Kind
+from runner.source.tree import Tree
+from runner.stacks.adoption import main_test_calls, other_suites, unique
+from runner.stacks.automation.calls import Call
+from runner.stacks.base import Draft, Proposal, Stack, Survey, from_call, lines
+from runner.stacks.files import first, folder_of, join, matching, relative
+from runner.stacks.versions import Range, Versions, at_least, numbers
+from runner.tools.system_packages import packages_needed
+
+VERSIONS = Versions("ruby", "3.3", ("2.7", "3.1", "3.2", "3.3", "3.4", "4.0"), (".ruby-version",))
+_ENV = {"GEM_HOME": f"{HOME}/gems", "BUNDLE_USER_CACHE": f"{DOWNLOADS}/bundler", "BUNDLE_GLOBAL_GEM_CACHE": "true"}
+_PROGRAMS = {"rspec": Kind.TESTS, "rubocop": Kind.LINT, "standardrb": Kind.LINT}
+_TASKS = {
+    "test": Kind.TESTS,
+    "spec": Kind.TESTS,
+    "default": Kind.TESTS,
+    "rubocop": Kind.LINT,
+    "standard": Kind.LINT,
+    "build": Kind.BUILD,
+}
+_GEMS = {"standardrb": "standard", "srb": "sorbet"}
+_TEST_FILE = re.compile(r"(^|/)test/(.*/)?(test_(?!helper)[^/]*|[^/]*_test)\.rb$")
+_LOOKED_FOR = {
+    Kind.BUILD: "a gemspec, and bundler/gem_tasks in the Rakefile",
+    Kind.TYPES: "srb tc in the project's automation, or sorbet/config where there is none",
+    Kind.LINT: "rubocop or standard in the project's automation, or their settings where there is none",
+    Kind.FORMAT: "rubocop",
+    Kind.TESTS: "spec/**/*_spec.rb, and test files under test/",
+}
+_LOAD_TESTS = """ruby -Ilib -Itest -e 'Dir["test/**/{test_*,*_test}.rb"].sort.each { |file| require "./#{file}" }'"""
+
+
+def _tasks(call: Call) -> list[str]:
+    return [word for word in call.arguments if not word.startswith("-") and "=" not in word] or ["default"]
+
+
+def kind_of(_tree: Tree, call: Call) -> Kind | None:
+    if call.program in ("rake", "rails"):
+        kinds = [_TASKS[task] for task in _tasks(call) if task in _TASKS]
+        return Kind.TESTS if Kind.TESTS in kinds else next(iter(kinds), None)
+    return Kind.TYPES if call.starts("srb", "tc") else _PROGRAMS.get(call.program)
+
+
+def has_tests(_tree: Tree, _directory: str, files: Sequence[str]) -> bool:
+    return any(path.endswith("_spec.rb") or _TEST_FILE.search(path) for path in files)
+
+
+class _Bundle:
+    def __init__(self, survey: Survey) -> None:
+        tree = survey.tree
+        self.gemfile = survey.first("Gemfile", "gems.rb")
+        self.lock = survey.first("Gemfile.lock", "gems.locked")
+        self.gemspecs = matching(tree, survey.directory, "*.gemspec")
+        self.text = re.sub(
+            r"(?m)^\s*#.*", "", "\n".join(tree.text(path) for path in [self.gemfile or "", *self.gemspecs])
+        )
+        self.gems = set(re.findall(r"""(?:\bgem|_dependency)[ (]*(?:['"]|%q<)([\w.-]+)""", self.text))
+        self.gems |= set(re.findall(r"^    ([\w.-]+) \(", tree.text(self.lock or ""), re.MULTILINE))
+
+    def run(self, command: str) -> str:
+        """With the bundle's own version of the tool, where it has one."""
+        program = command.split()[0]
+        gem = _GEMS.get(program, program)
+        bundled = (program == "ruby" and self.gems & {"minitest", "test-unit"}) or any(
+            each == gem or each.startswith(f"{gem}-") for each in self.gems
+        )
+        return f"bundle exec {command}" if self.gemfile and (bundled or program.startswith("bin/")) else command
+
+
+def propose(survey: Survey) -> Proposal:
+    bundle = _Bundle(survey)
+    tests = [call for call in survey.checks if kind_of(survey.tree, call) is Kind.TESTS]
+    exact = re.search(r"""^\s*ruby[ (]+['"](\d[\d.]*)['"]""", bundle.text, re.MULTILINE)
+    ruby = VERSIONS.choose(survey, tests, _allowed(bundle), (exact[1], str(bundle.gemfile)) if exact else None)
+    chosen = main_test_calls(tests, "ruby", ruby.versions[0])
+    drafts = [*_build(survey, bundle), *_linters(survey, bundle), *_tests(survey, bundle, chosen)]
+    image = ImageSpec((ruby,), packages_needed("ruby", bundle.gems))
+    environment = Environment("", survey.directory, image, _install(survey, bundle), _ENV, (f"{HOME}/gems/bin",))
+    return Proposal({"": environment}, drafts, _LOOKED_FOR, notes=other_suites(tests, chosen))
+
+
+def _allowed(bundle: _Bundle) -> Range | None:
+    found = re.search(
+        r"""(?:required_ruby_version\s*=.*?|^\s*ruby[ (]+)['"](>=?|~>)\s*(\d[\d.]*)""", bundle.text, re.MULTILINE
+    )
+    origin = next(iter(bundle.gemspecs), bundle.gemfile or "")
+    if found and found[1] == "~>" and len(numbers(found[2])) > 2:
+        return Range(found[2], origin, lambda series: numbers(series) == numbers(found[2])[:2])
+    return at_least(found[2], origin) if found else None
+
+
+def _install(survey: Survey, bundle: _Bundle) -> Install:
+    tree = survey.tree
+    # The image's own gems are tried first, so a bundle that they satisfy needs no download.
+    command = "bundle install --local 2>/dev/null || bundle install"
+    if not bundle.gemfile:
+        gemfile = """printf 'source Gem.sources.first.to_s\\ngemspec path: "%s"\\n' "$PWD" > ~/Gemfile"""
+        return Install(lines(gemfile, "export BUNDLE_GEMFILE=~/Gemfile", command))
+    record = None if bundle.lock else "bundle list"
+    if re.search(r"\bpath:|:path\s*=>|^\s*path ", bundle.text, re.MULTILINE) or matching(
+        tree, survey.directory, "vendor/cache/*"
+    ):
+        return Install(lines(command, record), locked=bool(bundle.lock))
+    inputs = [
+        bundle.gemfile,
+        *bundle.gemspecs,
+        *survey.existing("Gemfile.lock", "gems.locked", ".bundle/config", ".ruby-version", "VERSION"),
+    ]
+    inputs += matching(tree, survey.directory, "lib/**/version.rb")
+    for name in re.findall(r"""(?:require_relative|eval_gemfile)[ (]+['"]([^'"]+)""", bundle.text):
+        inputs += filter(None, [first(tree, survey.directory, name, f"{name}.rb")])
+    # Both files are code, so the set-up reads them again with the whole tree present.
+    return Install(
+        lines(command, record),
+        lines(command, record),
+        tuple(sorted(set(inputs))),
+        setup="bundle install --local",
+        locked=bool(bundle.lock),
+    )
+
+
+def _build(survey: Survey, bundle: _Bundle) -> Iterator[Draft]:
+    rakefile = survey.first("Rakefile", "rakefile", "Rakefile.rb") or ""
+    if bundle.gemspecs and re.search(r"bundler/gem_tasks|GemHelper", survey.tree.text(rakefile)):
+        in_ci = any(kind_of(survey.tree, call) is Kind.BUILD for call in survey.checks)
+        yield Draft(
+            Kind.BUILD,
+            "rake",
+            bundle.run("rake build"),
+            rakefile,
+            survey.directory,
+            required=in_ci or not survey.has_ci,
+        )
+
+
+def _linters(survey: Survey, bundle: _Bundle) -> Iterator[Draft]:
+    calls = unique(call for call in survey.checks if kind_of(survey.tree, call) in (Kind.LINT, Kind.TYPES))
+    found = [from_call(Kind.LINT, _linter_name(call), _linter_command(call), call) for call in calls]
+    if not survey.checks:
+        settings = {
+            "standardrb": survey.first(".standard.yml") or ("standard" in bundle.gems and bundle.gemfile),
+            "srb tc": survey.first("sorbet/config"),
+        }
+        settings["rubocop"] = not settings["standardrb"] and (
+            survey.first(".rubocop.yml") or ("rubocop" in bundle.gems and bundle.gemfile)
+        )
+        found = [
+            Draft(Kind.LINT, command.split()[0], command, origin, survey.directory)
+            for command, origin in settings.items()
+            if origin
+        ]
+    for draft in found:
+        draft = replace(draft, kind=Kind.TYPES if draft.tool == "srb" else Kind.LINT, command=bundle.run(draft.command))
+        if draft.tool != "rubocop" or re.search(r" (--only|--except|--lint|-l)\b", draft.command):
+            yield draft
+        else:
+            yield replace(draft, command=f"{draft.command} --except Layout")
+            yield replace(draft, kind=Kind.FORMAT, command=f"{draft.command} --only Layout")
+
+
+def _linter_name(call: Call) -> str:
+    return (
+        call.program
+        if call.program not in ("rake", "rails")
+        else "standardrb"
+        if "standard" in call.arguments
+        else "rubocop"
+    )
+
+
+def _linter_command(call: Call) -> str:
+    if call.opaque or call.program in ("rake", "rails"):
+        return "srb tc" if call.program == "srb" else _linter_name(call)
+    rewriting = (
+        "-a",
+        "-A",
+        "-x",
+        "--fix",
+        "--autocorrect",
+        "--autocorrect-all",
+        "--auto-correct",
+        "--auto-correct-all",
+        "--fix-layout",
+    )
+    return call.without(*rewriting, valued=("--format", "-f")).adding().text
+
+
+def _tests(survey: Survey, bundle: _Bundle, calls: list[Call]) -> Iterator[Draft]:
+    if usable := [call for call in calls if not call.opaque]:
+        yield from (from_call(Kind.TESTS, call.program, bundle.run(call.text), call) for call in usable)
+        return
+    own = [relative(path, survey.directory) for path in survey.files if path.endswith(".rb")]
+    rakefile = survey.first("Rakefile", "rakefile", "Rakefile.rb") or ""
+    has_task = re.search(r"TestTask|task[ (]+:?['\"]?test\b|load_tasks", survey.tree.text(rakefile))
+    specs = [path for path in own if path.startswith("spec/") and path.endswith("_spec.rb")]
+    minitest_specs = (
+        bool(specs) and "minitest" in bundle.gems and not any(gem.startswith("rspec") for gem in bundle.gems)
+    )
+    if specs and not minitest_specs:
+        yield Draft(
+            Kind.TESTS, "rspec", bundle.run("rspec"), folder_of(join(survey.directory, specs[0])), survey.directory
+        )
+    files = [path for path in own if path.startswith("test/") and _TEST_FILE.search(path)]
+    if has_task and (files or minitest_specs or not specs):
+        yield Draft(Kind.TESTS, "rake", bundle.run("rake test"), rakefile, survey.directory)
+    elif files:
+        yield Draft(Kind.TESTS, "ruby", bundle.run(_LOAD_TESTS), survey.path("test"), survey.directory)
+
+
+STACK = Stack("ruby", ("Gemfile", "gems.rb", "*.gemspec"), VERSIONS, propose, kind_of, has_tests)
