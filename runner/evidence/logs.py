@@ -1,0 +1,70 @@
+"""A step's log on disk: masked, bounded and hashed as it arrives."""
+
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from runner.evidence.masking import Masker
+from runner.model.limits import MIB
+from runner.model.run import Evidence
+from runner.model.text import strip_escapes
+
+_LARGEST_TAIL = 8 * MIB
+_MOST_READ = 32 * MIB
+
+
+class LogWriter:
+    """Past the limit, the start and the end are kept."""
+
+    def __init__(self, run_dir: Path, name: str, limit: int, secrets: Iterable[str] = ()) -> None:
+        self.path = run_dir / name
+        self.evidence: Evidence | None = None
+        self._name = name
+        self._file = self.path.open("wb")
+        self._masker = Masker(secrets)
+        self._hash = hashlib.sha256()
+        self._tail_size = min(limit // 2, _LARGEST_TAIL)
+        self._head_left = limit - self._tail_size
+        self._tail = bytearray()
+        self._omitted = 0
+        self._written = 0
+
+    def write(self, data: bytes) -> None:
+        self._keep(self._masker.feed(data))
+
+    def say(self, line: str) -> None:
+        self.write(f"{line}\n".encode(errors="replace"))
+
+    def close(self) -> Evidence:
+        with self._file:
+            self._keep(self._masker.flush())
+            if self._omitted:
+                self._store(b"\n[sealrun: %d bytes left out here; the log is over its limit]\n" % self._omitted)
+            self._store(bytes(self._tail))
+        self.evidence = Evidence(self._name, self._hash.hexdigest(), self._written, self._omitted)
+        return self.evidence
+
+    def _keep(self, data: bytes) -> None:
+        head = data[: self._head_left]
+        self._head_left -= len(head)
+        self._store(head)
+        self._tail += data[len(head) :]
+        if (excess := len(self._tail) - self._tail_size) > 0:
+            self._omitted += excess
+            del self._tail[:excess]
+
+    def _store(self, data: bytes) -> None:
+        self._file.write(data)
+        self._hash.update(data)
+        self._written += len(data)
+
+
+def read_log(path: Path) -> str:
+    """Text without colours, each line at its own number. The middle of a huge log comes back blank."""
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        data = file.read(_MOST_READ - _LARGEST_TAIL)
+        while (middle := size - file.tell() - _LARGEST_TAIL) > MIB:
+            data += b"\n" * file.read(min(middle, 16 * MIB)).count(b"\n")
+        data += file.read()
+    return strip_escapes(data.decode(errors="replace")).replace("\r\n", "\n")

@@ -1,0 +1,91 @@
+"""Run folders: making them, finding them again, and reading their reports."""
+
+import json
+import re
+import secrets
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from runner.config.folders import state_folder
+from runner.model.errors import SealrunError, UsageError
+from runner.model.keys import digest
+from runner.model.run import REPORT_SCHEMA, Run
+from runner.model.text import to_json
+
+REPORT = "report.json"
+
+
+def new_run_folder(out: Path | None) -> Path:
+    run_id = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+    folder = (out or state_folder() / "runs").resolve() / run_id
+    try:
+        (folder / "logs").mkdir(parents=True)
+    except OSError as error:
+        raise UsageError(
+            f"cannot make a folder in {folder.parent}: {error.strerror}", "Pass --out a writable folder."
+        ) from None
+    return folder
+
+
+def log_names(check_ids: Iterable[str]) -> dict[str, str]:
+    """A file name for each check, safe whatever the repository calls its folders."""
+    names: dict[str, str] = {}
+    taken: set[str] = set()
+    for check_id in check_ids:
+        stem = re.sub(r"[^a-z0-9]+", "-", re.sub(r"^\.:", "root:", check_id.lower())).strip("-")[:100]
+        stem = f"{stem}-{digest(check_id)[:8]}" if stem in taken else stem
+        taken.add(stem)
+        names[check_id] = f"logs/{stem}.log"
+    return names
+
+
+def save(run: Run, markdown: str, repository: str) -> None:
+    folder = Path(run.run_dir)
+    (folder / "report.md").write_text(markdown, encoding="utf-8")
+    # The report appears whole and last: a folder without one is a run that never ended.
+    (folder / f"{REPORT}.part").write_text(to_json(asdict(run)))
+    (folder / f"{REPORT}.part").replace(folder / REPORT)
+    with suppress(OSError):  # --out may be the only writable place
+        index = state_folder() / "index"
+        index.mkdir(parents=True, exist_ok=True)
+        (index / f"{run.run_id}.{digest(repository)}").write_bytes(bytes(folder))
+
+
+def find_run(name: str | None, repository: str | None) -> Path | None:
+    """By folder or by id. With no name, the repository's latest; outside a repository, the latest of all."""
+    if name and Path(name).is_dir():
+        reports = [*Path(name).glob(REPORT)] or sorted(
+            Path(name).glob(f"*/{REPORT}"), key=lambda each: -each.stat().st_mtime_ns
+        )
+        if reports:
+            return reports[0].parent.resolve()
+    pointers = (state_folder() / "index").glob(f"*.{digest(repository)}" if repository and not name else "*")
+    for pointer in sorted(pointers, key=lambda each: -each.stat().st_mtime_ns):
+        if (
+            name in (None, pointer.stem)
+            and (folder := Path(pointer.read_text(errors="surrogateescape"))).joinpath(REPORT).exists()
+        ):
+            return folder
+    return None
+
+
+def load_run(folder: Path) -> Run:
+    try:
+        stored = json.loads((folder / REPORT).read_bytes())
+        if stored["schema"] > REPORT_SCHEMA:
+            raise SealrunError(f"{folder} was written by a newer sealrun", "Upgrade to read it.")
+        return replace(TypeAdapter(Run).validate_python(stored), run_dir=str(folder))
+    except (OSError, ValueError, KeyError, TypeError):
+        raise SealrunError(f"{folder / REPORT} is damaged", "Run the checks again.") from None
+
+
+def log_path(run: Run, name: str) -> Path | None:
+    """A run's folder may come from someone else, so its report cannot point outside it."""
+    folder = Path(run.run_dir).resolve()
+    path = (folder / name).resolve()
+    return path if path.is_relative_to(folder) and path.is_file() else None

@@ -1,0 +1,1 @@
+"""Scheduling, caches and the verdict. Knows no stack and no Docker."""

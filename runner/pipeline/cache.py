@@ -1,0 +1,48 @@
+"""Cached layers within a run's scope: look, lock, look again, make, publish last."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from filelock import FileLock
+
+from runner.config.folders import cache_folder
+from runner.engine.protocol import CacheKey, Engine, Layer
+from runner.model.keys import digest
+from runner.source.scope import Scope
+
+
+def use_record(layer: Layer) -> Path:
+    """A file whose time is the layer's last use. The engine keeps no such time."""
+    return cache_folder("used") / digest(layer.id)
+
+
+class LayerCache:
+    def __init__(self, engine: Engine, scope: Scope) -> None:
+        self._engine = engine
+        self._scope = scope
+
+    def find(self, *, key: str = "", family: str = "") -> Layer | None:
+        layer = self._engine.find(self._scope.repository, self._scope.readable, key=key, family=family)
+        if layer:
+            use_record(layer).touch()
+        return layer
+
+    def obtain(
+        self,
+        key: str,
+        description: str,
+        make: Callable[[], Layer | None],
+        *,
+        family: str = "",
+        lifetime: int | None = None,
+    ) -> Layer | None:
+        """`make` gives None for work that must not be reused."""
+        if layer := self.find(key=key):
+            return layer
+        scope = self._scope
+        with FileLock(cache_folder("locks") / digest(scope.repository, scope.name, key)):
+            if layer := self.find(key=key):
+                return layer
+            if layer := make():
+                self._engine.publish(layer, CacheKey(scope.repository, scope.name, key, description, family, lifetime))
+            return layer

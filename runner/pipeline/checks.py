@@ -1,0 +1,113 @@
+"""Runs one check and judges it."""
+
+import posixpath
+from dataclasses import replace
+from functools import cache
+
+from runner.engine.protocol import Job, Layer, Outcome
+from runner.evidence.logs import read_log
+from runner.model.limits import Limits
+from runner.model.plan import REPO, Environment, Kind, Step
+from runner.model.run import Counts, Result, Status
+from runner.model.text import listing
+from runner.pipeline.context import Context, forbidden_text
+from runner.pipeline.results import ran_in, refusal, result_of, sandbox_cause, with_cause
+from runner.source.tree import Tree
+from runner.tools.causes import Cause, check_cause
+from runner.tools.counts import read_counts
+from runner.tools.failures import TEST_FAILURES
+from runner.tools.findings import DIAGNOSTICS, Locate, read_findings
+
+_READ_ONLY_KINDS = (Kind.LINT, Kind.FORMAT)
+_SHOW_CHANGES = "git --no-pager diff --no-color --no-prefix --no-ext-diff 2>/dev/null"
+
+
+def run_check(
+    context: Context, step: Step, environment: Environment, layers: tuple[Layer, ...], *, keep: bool
+) -> tuple[Result, Layer | None]:
+    assert step.command
+    image = context.image(step, environment)
+    limits = context.access.limits
+    secrets = context.access.secrets_for(step.id, step.kind, step.id.partition("@")[0])
+    rewrite = f"{{ {step.rewrite}; }} >/dev/null 2>&1 || true; " if step.rewrite else ""
+    job = Job(
+        image,
+        step.command,
+        layers,
+        step.directory,
+        env=context.variables(step, environment, online=bool(step.network)) | secrets,
+        path=environment.path,
+        limits=replace(limits, timeout=min(limits.timeout, step.timeout or limits.timeout)),
+        network=context.network(step, environment, step.network, install=False) if step.network else None,
+        tracked=context.snapshot_layer(step),
+        explain=rewrite + _SHOW_CHANGES if step.kind in _READ_ONLY_KINDS else "",
+        keep=keep,
+        forbidden=forbidden_text(secrets) if keep else (),
+    )
+    log = context.open_log(step)
+    try:
+        outcome = context.run(step, "running", job, log.write)
+    finally:
+        evidence = log.close()
+    result = judge(step, outcome, read_log(log.path), context.snapshot_for(step).tree, job.limits)
+    return ran_in(result, environment, image, evidence), outcome.layer
+
+
+def judge(step: Step, outcome: Outcome, log: str, tree: Tree, limits: Limits) -> Result:
+    locate = _locator(tree, step.directory)
+    runs_tests = step.kind in (Kind.TESTS, Kind.CUSTOM)
+    summaries = read_counts(log, lambda name: (path := locate(name)) and tree.text(path)) if runs_tests else []
+    counts = sum(summaries, Counts()) if summaries else None
+    readers = DIAGNOSTICS if not runs_tests else () if outcome.succeeded else TEST_FAILURES
+    findings = read_findings(log, locate, readers) if readers else []
+    result = replace(
+        result_of(step, Status.PASSED),
+        exit_code=outcome.exit_code,
+        seconds=round(outcome.seconds, 2),
+        tests=counts,
+        test_summaries=tuple(summaries),
+        findings=tuple(findings),
+        changed=outcome.changed,
+        hosts=outcome.contacts,
+    )
+    rewrote = bool(outcome.changed) and step.kind in _READ_ONLY_KINDS
+    if outcome.changed and not rewrote:
+        result = replace(result, notes=(f"It changed tracked files: {listing(outcome.changed)}.",))
+    if cause := sandbox_cause(outcome, limits):
+        return with_cause(result, cause)
+    if rewrote:
+        return with_cause(result, Cause(f"it rewrote tracked files: {listing(outcome.changed)}"))
+    # A runner that finds nothing exits 0 or says so; any other failure is a real one.
+    found_nothing = outcome.succeeded or outcome.exit_code == 5 or "No test" in log[-2000:]
+    if counts and not counts.passed and not counts.failed and found_nothing:
+        hint = "Add a test, name the test command in .sealrun.yml, or pass --skip tests."
+        return with_cause(result, Cause(f"no test ran ({counts})", hint, ours=True))
+    if outcome.succeeded:
+        return result
+    cause = check_cause(log, outcome.exit_code, step.kind)
+    if counts and counts.failed:
+        cause = Cause(f"{counts.failed} of {counts.passed + counts.failed} tests failed", cause.hint)
+    if refused := refusal(outcome.contacts, step):
+        cause = replace(cause, hint=f"{refused.reason}. {refused.hint}")
+    return with_cause(result, cause)
+
+
+def _locator(tree: Tree, directory: str) -> Locate:
+    @cache
+    def locate(printed: str) -> str | None:
+        path = printed.removeprefix("file://")
+        if path.startswith("/"):
+            path = posixpath.normpath(path).removeprefix(f"{REPO}/")
+            return path if path in tree else None
+        for candidate in (posixpath.normpath(posixpath.join(directory, path)), posixpath.normpath(path)):
+            if candidate in tree:
+                return candidate
+        # Go names a file by its package's import path, and tools in a workspace by the member's folder.
+        parts = path.split("/")
+        if path.endswith(".go"):
+            tails = (posixpath.normpath(posixpath.join(directory, *parts[start:])) for start in range(1, len(parts)))
+            return next((tail for tail in tails if tail in tree), None)
+        matches = [each for each in tree.named(parts[-1]) if each.endswith(f"/{path}")]
+        return matches[0] if len(matches) == 1 else None
+
+    return locate

@@ -1,0 +1,122 @@
+"""What the steps of one run share."""
+
+import threading
+import time
+from collections.abc import Callable, Hashable, Mapping
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from runner.config.access import Access
+from runner.config.host import HostSettings
+from runner.engine.protocol import Engine, Image, Job, Layer, NetworkPolicy, Outcome, Sink
+from runner.evidence.logs import LogWriter
+from runner.evidence.masking import secret_forms
+from runner.model.errors import TransientError
+from runner.model.plan import Environment, Plan, Step
+from runner.model.run import Evidence, Result
+from runner.pipeline.cache import LayerCache
+from runner.pipeline.registries import registries
+from runner.source.snapshot import Snapshot
+
+T = TypeVar("T")
+_PAUSES = (1, 4)
+
+
+class Observer(Protocol):
+    """Told of progress, from any thread."""
+
+    def planned(self, plan: Plan) -> None: ...
+
+    def progress(self, subject: str, text: str) -> None:
+        """`subject` is a step's id, or empty. Text that starts with a space is detail."""
+
+    def finished(self, result: Result) -> None: ...
+
+
+def with_retries(attempt: Callable[[], T], on_retry: Callable[[str], None] = lambda _: None) -> T:
+    for pause in _PAUSES:
+        try:
+            return attempt()
+        except TransientError as error:
+            on_retry(error.cause)
+            time.sleep(pause)
+    return attempt()
+
+
+@dataclass
+class Context:
+    engine: Engine
+    cache: LayerCache
+    host: HostSettings
+    access: Access
+    observer: Observer
+    run_dir: Path
+    log_names: Mapping[str, str]
+    snapshot: Snapshot
+    # The head's code under the base's scripts and settings, in an untrusted run that changes them.
+    base_snapshot: Snapshot | None
+    slots: threading.Semaphore
+    _logs: dict[str, LogWriter] = field(default_factory=dict)
+    _made: dict[Hashable, Future[Any]] = field(default_factory=dict)
+
+    def snapshot_for(self, step: Step) -> Snapshot:
+        return self.base_snapshot if step.base_settings and self.base_snapshot else self.snapshot
+
+    def snapshot_layer(self, step: Step) -> Layer:
+        snapshot = self.snapshot_for(step)
+        description = f"snapshot of {snapshot.tree.commit.sha[:12]}"
+        layer = self._once(
+            snapshot, lambda: self.cache.obtain(snapshot.key, description, lambda: self.engine.put(snapshot.whole()))
+        )
+        assert layer
+        return layer
+
+    def image(self, step: Step, environment: Environment) -> Image:
+        spec = environment.image
+        granted = spec.reference in self.access.images
+        return self._once(spec, lambda: self.engine.image(spec, self._progress_of(step), granted=granted))
+
+    def network(self, step: Step, environment: Environment, hosts: tuple[str, ...], *, install: bool) -> NetworkPolicy:
+        spec = environment.image
+        known = self._once(spec.toolchains, lambda: registries(self.engine, self.host, spec, self._progress_of(step)))
+        return NetworkPolicy((*known, *hosts) if install else hosts, (*known, *self.access.private_hosts))
+
+    def variables(self, step: Step, environment: Environment, *, online: bool) -> dict[str, str]:
+        offline = {} if online else environment.offline_env
+        return {"CI": "true", **self.host.mirrors, **offline, **environment.env, **step.env, **self.access.env}
+
+    def open_log(self, step: Step) -> LogWriter:
+        secrets = [secret.value for secret in self.access.secrets]
+        self._logs[step.id] = LogWriter(self.run_dir, self.log_names[step.id], self.access.limits.log, secrets)
+        return self._logs[step.id]
+
+    def closed_log(self, step: Step) -> Evidence | None:
+        """What a step that ended in an error had logged by then."""
+        return self._logs[step.id].evidence if step.id in self._logs else None
+
+    def run(self, step: Step, activity: str, job: Job, log: Sink) -> Outcome:
+        with self.slots:
+            self.observer.progress(step.id, activity)
+            return self.engine.run(job, log)
+
+    def _progress_of(self, step: Step) -> Callable[[str], None]:
+        return lambda text: self.observer.progress(step.id, text)
+
+    def _once(self, key: Hashable, make: Callable[[], T]) -> T:
+        """The first caller makes it; the others wait, and share its result or its error."""
+        mine: Future[T] = Future()
+        shared: Future[T] = self._made.setdefault(key, mine)
+        if shared is mine:
+            try:
+                mine.set_result(make())
+            except BaseException as error:
+                if isinstance(error, TransientError):
+                    del self._made[key]
+                mine.set_exception(error)
+        return shared.result()
+
+
+def forbidden_text(secrets: Mapping[str, str]) -> tuple[str, ...]:
+    return tuple(sorted({form for value in secrets.values() for form in secret_forms(value)}))

@@ -1,0 +1,162 @@
+"""Installs an environment's dependencies: fetch then set-up, or else once on the whole snapshot."""
+
+from collections.abc import Callable
+from dataclasses import asdict, replace
+
+from runner.config.access import FETCH, INSTALL
+from runner.engine.protocol import Job, Layer, Outcome
+from runner.evidence.logs import LogWriter
+from runner.model.errors import EngineError
+from runner.model.keys import digest
+from runner.model.plan import Environment, Step
+from runner.model.run import Contact, Phase, Result, Status
+from runner.model.text import listing, strip_escapes
+from runner.pipeline.context import Context, forbidden_text
+from runner.pipeline.results import ran_in, refusal, result_of, sandbox_cause, with_cause
+from runner.tools.causes import Cause, install_cause
+
+_UNLOCKED_LIFETIME = 24 * 3600
+_LOG_END = 400_000
+
+Layers = tuple[Layer, ...]
+
+
+class Installer:
+    def __init__(self, context: Context, step: Step, environment: Environment) -> None:
+        assert environment.install
+        self._context = context
+        self._step = step
+        self._environment = environment
+        self._install = environment.install
+        self._image = context.image(step, environment)
+        self._snapshot = context.snapshot_for(step)
+        self._family = digest(
+            environment.directory,
+            environment.id.partition("@")[0],
+            [each.name for each in environment.image.toolchains],
+        )
+        self._phases: list[Phase] = []
+        self._contacts: list[Contact] = []
+        self._changed: tuple[str, ...] = ()
+        self._cause = Cause()
+        self._log: LogWriter
+
+    def run(self) -> tuple[Result, Layers]:
+        self._log = self._context.open_log(self._step)
+        try:
+            layers = self._in_two_steps() or self._at_once()
+        finally:
+            evidence = self._log.close()
+        result = replace(
+            result_of(self._step, Status.PASSED),
+            exit_code=self._phases[-1].exit_code,
+            seconds=round(sum(phase.seconds for phase in self._phases), 2),
+            cached=bool(layers) and all(phase.cached for phase in self._phases if phase.name != "setup"),
+            phases=tuple(self._phases),
+            hosts=tuple(dict.fromkeys(self._contacts)),
+            changed=self._changed,
+            notes=(f"Installing changed tracked files: {listing(self._changed)}.",) if self._changed else (),
+        )
+        if not layers:
+            result = with_cause(result, replace(self._cause, ours=self._cause.ours or self._environment.tools_only))
+        return ran_in(result, self._environment, self._image, evidence), layers
+
+    def _in_two_steps(self) -> Layers:
+        install = self._install
+        if not install.fetch:
+            return ()
+        fetched = self._fetch(install.fetch)
+        if not fetched:
+            return ()
+        # Below the snapshot, nothing that was fetched can hide a tracked file.
+        layers = (self._context.snapshot_layer(self._step), fetched)
+        if not install.setup:
+            return layers
+        online = install.setup_online
+        layer = self._phase(
+            "install" if online else "setup", install.setup, lambda: layers, [each.id for each in layers]
+        )
+        return (layer,) if layer else ()
+
+    def _fetch(self, command: str) -> Layer | None:
+        install, directory = self._install, self._environment.directory
+
+        def manifests() -> Layers:
+            return (self._context.engine.put(self._snapshot.part(install.inputs, install.stubs, directory)),)
+
+        return self._phase("fetch", command, manifests, [self._snapshot.part_key(install.inputs, install.stubs)])
+
+    def _at_once(self) -> Layers:
+        snapshot = self._context.snapshot_layer(self._step)
+        layer = self._phase("whole", self._install.whole, lambda: (snapshot,), [snapshot.id])
+        if not layer and self._cause.passing:
+            layer = self._phase("whole", self._install.whole, lambda: (snapshot,), [snapshot.id])
+        return (layer,) if layer else ()
+
+    def _phase(self, name: str, command: str, layers: Callable[[], Layers], sees: list[str]) -> Layer | None:
+        context, environment = self._context, self._environment
+        online = name != "setup"
+        secrets = context.access.secrets_for(*((FETCH, INSTALL) if name == "fetch" else (INSTALL,) if online else ()))
+        env = context.variables(self._step, environment, online=online)
+        job = Job(
+            self._image,
+            command,
+            directory=environment.directory,
+            env=env | secrets,
+            path=environment.path,
+            limits=context.access.limits,
+            keep=True,
+        )
+        key = digest(
+            name, self._image.id, command, job.directory, env, job.path, sorted(secrets), asdict(job.limits), sees
+        )
+        family = self._family + digest(sorted(secrets)) if name in ("fetch", "whole") else ""
+        outcomes: list[Outcome] = []
+
+        def make() -> Layer | None:
+            ready = replace(
+                job,
+                layers=layers(),
+                standalone=name == "fetch",
+                tracked=None if name == "fetch" else context.snapshot_layer(self._step),
+                network=context.network(self._step, environment, context.access.install_hosts, install=True)
+                if online
+                else None,
+                downloads=context.cache.find(family=family) if family else None,
+                forbidden=forbidden_text(secrets),
+            )
+            outcomes.append(self._execute(name, ready))
+            return outcomes[0].layer if outcomes[0].succeeded else None
+
+        lifetime = _UNLOCKED_LIFETIME if online and not self._install.locked else None
+        layer = context.cache.obtain(key, f"{name} for {environment.id}", make, family=family, lifetime=lifetime)
+        if not outcomes:
+            self._log.say(f"[sealrun: {name} reused from the cache, key {key}]")
+            self._phases.append(Phase(name, key, True, 0, 0.0))
+            return layer
+        self._phases.append(Phase(name, key, False, outcomes[0].exit_code, round(outcomes[0].seconds, 2)))
+        if outcomes[0].leaks:
+            raise EngineError(str(self._cause.reason), str(self._cause.hint))
+        return layer
+
+    def _execute(self, name: str, job: Job) -> Outcome:
+        end = bytearray()
+
+        def log(data: bytes) -> None:
+            self._log.write(data)
+            end.extend(data)
+            del end[:-_LOG_END]
+
+        self._log.say(f"[sealrun: {name}]\n$ {job.command}")
+        outcome = self._context.run(
+            self._step, {"fetch": "fetching", "setup": "setting up"}.get(name, "installing"), job, log
+        )
+        self._contacts += outcome.contacts
+        self._changed = outcome.changed
+        if not outcome.succeeded:
+            self._log.say(f"[sealrun: {name} ended with exit {outcome.exit_code}]")
+            output = strip_escapes(end.decode(errors="replace"))
+            self._cause = (
+                sandbox_cause(outcome, job.limits) or refusal(outcome.contacts, self._step) or install_cause(output)
+            )
+        return outcome

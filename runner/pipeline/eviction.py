@@ -1,0 +1,36 @@
+"""Keeps the cache within its budget, least recently used first."""
+
+import time
+
+from runner.engine.protocol import CacheEntry, Engine
+from runner.pipeline.cache import use_record
+
+# Each entry is a volume or two, and thousands of small ones slow the engine down.
+_MOST_ENTRIES = 1000
+
+
+def last_used(entry: CacheEntry) -> float:
+    record = use_record(entry.layer)
+    return max(entry.created, record.stat().st_mtime if record.exists() else 0)
+
+
+def evict(engine: Engine, budget: int, *, unused_for: float | None = None) -> list[CacheEntry]:
+    """What was removed. An entry that a live run has leased stays."""
+    entries = sorted(engine.entries(), key=last_used)
+    present = {entry.layer.id for entry in entries}
+    total = sum(entry.layer.size for entry in entries)
+    removed: list[CacheEntry] = []
+    for entry in entries:
+        stale = unused_for is not None and time.time() - last_used(entry) >= unused_for
+        if entry.layer.id not in present or not (stale or total > budget or len(present) > _MOST_ENTRIES):
+            continue
+        # A layer is of no use without those that it was made on.
+        dependants = [each for each in entries if entry.layer.id in each.layer.parts[1:] and each.layer.id in present]
+        for each in [*dependants, entry]:
+            if not engine.remove(each):
+                break
+            use_record(each.layer).unlink(missing_ok=True)
+            present.discard(each.layer.id)
+            total -= each.layer.size
+            removed.append(each)
+    return removed

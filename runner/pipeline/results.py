@@ -1,0 +1,108 @@
+"""From an outcome to a status and its reason: what installs and checks have in common."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from runner.engine.protocol import Image, Outcome
+from runner.evidence.masking import Masker
+from runner.model.limits import Limits, format_size
+from runner.model.plan import Environment, Kind, Step
+from runner.model.run import Contact, Evidence, Result, Status
+from runner.model.text import listing
+from runner.tools.causes import Cause
+
+
+def result_of(step: Step, status: Status, reason: str | None = None) -> Result:
+    return Result(
+        step.id,
+        step.project,
+        step.kind,
+        step.required,
+        status,
+        reason,
+        step.command,
+        origin=step.origin,
+        directory=step.directory,
+    )
+
+
+def ran_in(result: Result, environment: Environment, image: Image, evidence: Evidence) -> Result:
+    notes = [
+        f"{tool.origin} asks for {tool.name} {tool.versions[0]}, which cannot be had; {found} was used."
+        for tool in environment.image.toolchains
+        if (found := image.toolchains.get(tool.name)) and not f"{found}.".startswith(f"{tool.versions[0]}.")
+    ]
+    if evidence.omitted_bytes:
+        notes.append(f"The log is over its limit: {format_size(evidence.omitted_bytes)} of its middle were left out.")
+    return replace(
+        result,
+        image=image.name,
+        image_id=image.id,
+        toolchains=image.toolchains,
+        evidence=evidence,
+        notes=(*result.notes, *notes),
+    )
+
+
+def with_cause(result: Result, cause: Cause) -> Result:
+    status = Status.ERROR if cause.ours else Status.FAILED
+    return replace(result, status=status, reason=cause.reason or f"exit {result.exit_code}", hint=cause.hint)
+
+
+def sandbox_cause(outcome: Outcome, limits: Limits) -> Cause | None:
+    """What the sandbox itself stopped, if anything."""
+    if outcome.leaks:
+        reason = f"a secret was written to {listing(outcome.leaks)}, so the workspace was thrown away"
+        return Cause(reason, "Have the tool read the variable without storing it.", ours=True)
+    reasons = {
+        "timeout": (f"timed out after {limits.timeout} s", "--timeout SECONDS"),
+        "memory": (f"killed: out of memory at the limit of {format_size(limits.memory)}", "--memory SIZE"),
+        "processes": (f"hit the limit of {limits.processes} processes", "--limit processes=N"),
+        "disk": (f"wrote more than the disk limit of {format_size(limits.disk)}", "--limit disk=SIZE"),
+    }
+    if outcome.limit in reasons:
+        reason, flag = reasons[outcome.limit]
+        return Cause(reason, f"If it needs more, pass {flag}.")
+    return None
+
+
+def refusal(contacts: Sequence[Contact], step: Step) -> Cause | None:
+    """The first host that the gate kept the step from, and the way to allow it."""
+    for outcome in ("denied", "private", "unreachable"):
+        contact = next((each for each in contacts if each.outcome == outcome), None)
+        if contact is None:
+            continue
+        host = contact.host
+        if outcome == "private":
+            return Cause(
+                f"the gate denied {host}: its address is not public",
+                f"To allow it, pass --allow-host {host}.",
+                ours=True,
+            )
+        if outcome == "unreachable":
+            return Cause(
+                f"{host}:{contact.port} could not be reached",
+                "Check the network, proxy and mirror.",
+                ours=True,
+                passing=True,
+            )
+        if step.kind is Kind.DEPS:
+            hint = (
+                f"To allow it, add `network: {{allow: [{host}]}}` to the base's "
+                f".sealrun.yml, or pass --allow-host {host}."
+            )
+        else:
+            hint = f"To allow it, add {host} to `checks: {{{step.kind}: {{network: [...]}}}}` in .sealrun.yml."
+        return Cause(f"the gate denied {host}", hint, ours=True)
+    return None
+
+
+def masked(result: Result, masker: Masker) -> Result:
+    """Logs are masked as they are written. These parts come from a container by other ways."""
+    return replace(
+        result,
+        reason=result.reason and masker.text(result.reason),
+        hint=result.hint and masker.text(result.hint),
+        hosts=tuple(replace(contact, host=masker.text(contact.host)) for contact in result.hosts),
+        findings=tuple(replace(each, message=masker.text(each.message)) for each in result.findings),
+    )

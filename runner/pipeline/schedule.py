@@ -1,0 +1,109 @@
+"""Starts each step as soon as what it needs is ready."""
+
+import threading
+import time
+import traceback
+from dataclasses import replace
+
+from runner.evidence.masking import Masker
+from runner.model.errors import InterruptError, SealrunError
+from runner.model.plan import Kind, Plan, Step
+from runner.model.run import Result, Status
+from runner.pipeline.checks import run_check
+from runner.pipeline.context import Context, with_retries
+from runner.pipeline.dependencies import Installer, Layers
+from runner.pipeline.results import masked, result_of
+
+_SECONDS_TO_STOP = 5
+
+
+class Schedule:
+    def __init__(self, context: Context, plan: Plan, *, keep_going: bool) -> None:
+        self.interrupted = False
+        self._context = context
+        self._plan = plan
+        self._keep_going = keep_going
+        self._steps = {step.id: step for step in plan.steps}
+        self._built_on = {step.builds_on for step in plan.steps if step.runs}
+        self._done = {step.id: threading.Event() for step in plan.steps}
+        self._results: dict[str, Result] = {}
+        self._layers: dict[str, Layers] = {}
+        self._masker = Masker(secret.value for secret in context.access.secrets)
+        self._started = time.monotonic()
+
+    def run(self) -> list[Result]:
+        """After an interrupt it still returns, with what finished."""
+        try:
+            self._context.observer.planned(self._plan)
+            for step in self._plan.steps:
+                threading.Thread(target=self._run_step, args=(step,), daemon=True).start()
+            for done in self._done.values():
+                done.wait()
+        except KeyboardInterrupt:
+            self.interrupted = True
+            self._context.engine.cancel()
+            deadline = time.monotonic() + _SECONDS_TO_STOP
+            for done in self._done.values():
+                done.wait(max(0, deadline - time.monotonic()))
+        return [self._results.get(step.id) or result_of(step, Status.ERROR, "interrupted") for step in self._plan.steps]
+
+    def _run_step(self, step: Step) -> None:
+        try:
+            self._results[step.id] = result = masked(self._result(step), self._masker)
+            self._context.observer.finished(result)
+        finally:
+            self._done[step.id].set()
+
+    def _result(self, step: Step) -> Result:
+        if not step.runs:
+            return result_of(step, Status.SKIPPED if step.skipped else Status.NOT_APPLICABLE, step.reason)
+        if blocker := self._wait_for_needs(step):
+            return result_of(step, Status.BLOCKED, f"{blocker} did not pass")
+        retries: list[str] = []
+        started = round(time.monotonic() - self._started, 2)
+        try:
+            result = with_retries(lambda: self._execute(step), retries.append)
+        except Exception as error:
+            result = self._error(step, error)
+        return replace(result, started=started, notes=(*result.notes, *(f"Tried again: {cause}." for cause in retries)))
+
+    def _wait_for_needs(self, step: Step) -> str | None:
+        """The step that keeps this one from running, if any. Nothing runs without its dependencies."""
+        deps = (
+            [step.environment]
+            if step.uses_dependencies and step.environment in self._steps and step.kind is not Kind.DEPS
+            else []
+        )
+        for other in [*deps, *step.needs, *filter(None, [step.builds_on])]:
+            self._done[other].wait()
+            decisive = other in deps or (other in step.needs and not self._keep_going)
+            if decisive and self._steps[other].runs and self._results[other].status is not Status.PASSED:
+                return other
+        return None
+
+    def _execute(self, step: Step) -> Result:
+        environment = self._plan.environment(step)
+        if step.kind is Kind.DEPS:
+            result, self._layers[step.id] = Installer(self._context, step, environment).run()
+            return result
+        layers = self._layers.get(step.builds_on or "") or (
+            step.uses_dependencies and self._layers.get(step.environment)
+        )
+        layers = layers or (self._context.snapshot_layer(step),)
+        result, layer = run_check(self._context, step, environment, layers, keep=step.id in self._built_on)
+        if layer:
+            self._layers[step.id] = (layer,)
+        return result
+
+    def _error(self, step: Step, error: Exception) -> Result:
+        if self.interrupted or isinstance(error, InterruptError):
+            reason, hint = "interrupted", None
+        elif isinstance(error, SealrunError):
+            reason, hint = error.cause, error.remedy or None
+        elif isinstance(error, OSError):
+            reason, hint = f"cannot write on this machine: {error}", "Check its free space and permissions."
+        else:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            reason, hint = (f"a bug in sealrun: {error!r} in {place.name}, line {place.lineno}", "Please report it.")
+        evidence = self._context.closed_log(step)
+        return replace(result_of(step, Status.ERROR, reason), hint=hint, evidence=evidence)

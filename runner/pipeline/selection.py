@@ -1,0 +1,42 @@
+"""Narrows a plan to the checks that the command line asks for."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from runner.config.values import parse_kind
+from runner.model.errors import UsageError
+from runner.model.plan import Kind, Plan, Step
+
+QUICK = (Kind.DEPS, Kind.BUILD, Kind.TYPES)
+
+
+def select(plan: Plan, only: Sequence[str], skip: Sequence[str]) -> Plan:
+    """Each name is a kind or a check's id. What a chosen check builds on runs too, unless it is skipped."""
+    chosen, left_out = _named(plan, only) if only else {step.id for step in plan.steps}, _named(plan, skip)
+    chosen -= left_out
+    for step in reversed(plan.steps):
+        if step.id in chosen and step.runs:
+            chosen |= {step.builds_on or "", step.environment if step.uses_dependencies else ""} - left_out
+
+    def narrowed(step: Step) -> Step:
+        if step.id in chosen or step.skipped:
+            return step
+        return replace(step, skipped=True, reason="left out by --skip" if step.id in left_out else "not chosen")
+
+    return replace(plan, steps=tuple(map(narrowed, plan.steps)))
+
+
+def _named(plan: Plan, names: Sequence[str]) -> set[str]:
+    ids: set[str] = set()
+    for name in names:
+        if any(step.id == name for step in plan.steps):
+            ids.update((name, f"{name}@base", f"{name}+base"))
+            continue
+        try:
+            kind = parse_kind(name)
+        except ValueError as error:
+            raise UsageError(
+                f"no check has the id `{name}`; `sealrun plan` lists them" if ":" in name else str(error)
+            ) from None
+        ids.update(step.id for step in plan.steps if step.kind is kind)
+    return ids

@@ -1,0 +1,53 @@
+"""From results to a verdict. A pass needs evidence; anything short of it says why."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from runner.model.plan import Kind, Plan
+from runner.model.run import Result, Status, Verdict
+from runner.model.text import listing
+
+
+def settle(plan: Plan, results: Sequence[Result], missing: Sequence[str]) -> list[Result]:
+    """Failures that say nothing certain about the change become errors."""
+    by_id = {result.id: result for result in results}
+    for step in plan.steps:
+        result = by_id[step.id]
+        if result.status is not Status.FAILED:
+            continue
+        if missing:
+            by_id[step.id] = replace(
+                result, status=Status.ERROR, reason=f"{result.reason}, but the snapshot lacks files"
+            )
+        elif step.base_settings and (not step.twin or by_id[step.twin].status is not Status.FAILED):
+            reason = (
+                "the change alters or drops this check, and with the base's scripts "
+                f"and settings it fails: {result.reason}"
+            )
+            by_id[step.id] = replace(result, status=Status.ERROR, reason=reason, hint="Read the changes to the judge.")
+    return list(by_id.values())
+
+
+def decide(
+    results: Sequence[Result], missing: Sequence[str], *, interrupted: bool = False
+) -> tuple[Verdict, list[str]]:
+    required = [result for result in results if result.required]
+    failures = [f"{result.id} failed" for result in required if result.status is Status.FAILED]
+    doubts = [f"{result.id}: {result.reason}" for result in required if result.status is Status.ERROR]
+    if missing:
+        doubts.append(f"the snapshot lacks {listing(missing)}")
+    if interrupted:
+        doubts = ["interrupted"]
+    if failures:
+        return Verdict.FAIL, failures + doubts
+    doubts = doubts or [
+        f"{result.id} is blocked: {result.reason}" for result in required if result.status is Status.BLOCKED
+    ]
+    tests = [result.status for result in results if result.kind is Kind.TESTS and result.status is not Status.SKIPPED]
+    if tests and all(status is Status.NOT_APPLICABLE for status in tests):
+        doubts.append("no test command was found: set `verify.commands.test` in .sealrun.yml, or skip tests")
+    # Dependencies alone prove nothing, unless they are all that was asked for.
+    asked = [result for result in results if result.kind is not Kind.DEPS and result.status is not Status.SKIPPED]
+    if not doubts and not any(result.status is Status.PASSED for result in asked or results):
+        doubts.append("no check ran")
+    return (Verdict.INCOMPLETE, doubts) if doubts else (Verdict.PASS, [])

@@ -1,0 +1,150 @@
+"""`report.md`. Text from the repository goes only into code spans and fences, where no markup works."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from runner.model.limits import format_size
+from runner.model.run import Result, Run, Status, Verdict
+from runner.model.text import inert, one_line
+from runner.reports import summary
+
+_MOST_FINDINGS = 20
+
+
+def _ticks(text: str, least: int) -> str:
+    return "`" * max(least, max(map(len, re.findall("`+", text)), default=0) + 1)
+
+
+def code(text: str, *, cell: bool = False) -> str:
+    text = inert(one_line(text))
+    # In a table a bar ends the cell even inside code, and a backslash before it would undo its escape.
+    text = re.sub(r"(\\*)\|", lambda match: (f"{match[1]} " if match[1] else "") + "\\|", text) if cell else text
+    padding = " " if "`" in text else ""
+    return f"{_ticks(text, 1)}{padding}{text}{padding}{_ticks(text, 1)}" if text else ""
+
+
+def fence(text: str) -> str:
+    text = inert(text)
+    return f"{_ticks(text, 3)}text\n{text}\n{_ticks(text, 3)}"
+
+
+def markdown(run: Run) -> str:
+    sections = [
+        _status(run),
+        _environment(run),
+        _checks(run),
+        _judge(run),
+        _failures(run),
+        _notes(run),
+        _next_steps(run),
+    ]
+    return "\n\n".join(text for section in sections if (text := "\n".join(section))) + "\n"
+
+
+def _status(run: Run) -> Iterator[str]:
+    yield f"# sealrun: {run.verdict}\n\n## Status\n"
+    yield f"**{run.verdict.upper()}** for {summary.what_was_verified(run)} {code(run.subject)}: {summary.tally(run)}."
+    if run.partial:
+        yield "\nThe run was narrowed by flags, so it does not speak for the whole commit."
+    if run.reasons:
+        yield ""
+        yield from (f"- {code(reason)}" for reason in run.reasons)
+
+
+def _environment(run: Run) -> Iterator[str]:
+    platform = run.environment
+    images = {each.image: each for each in run.checks if each.image}
+    limits = [
+        f"{name} {value if name in ('timeout', 'processes', 'files') else format_size(value)}"
+        for name, value in asdict(run.limits).items()
+    ]
+    rows = [
+        ("Commit", run.commit),
+        ("Tree", run.tree),
+        ("Trust", f"untrusted, against {run.base}" if run.untrusted else "own code"),
+        ("Run", f"{run.run_id}, {run.started_at}, {run.seconds:.1f} s, sealrun {platform.sealrun}"),
+        (
+            "Engine",
+            f"{platform.engine}, {platform.architecture}, {platform.cpus} cores, {platform.workspace} workspaces",
+        ),
+        *(
+            ("Image", " ".join([name, *map(" ".join, each.toolchains.items()), f"({each.image_id})"]))
+            for name, each in images.items()
+        ),
+        ("Limits", ", ".join(limits)),
+        (
+            "Hosts contacted",
+            ", ".join(sorted({f"{host.host} ({host.outcome})" for each in run.checks for host in each.hosts}))
+            or "none",
+        ),
+    ]
+    yield "## Environment\n\n| | |\n|---|---|"
+    yield from (f"| {name} | {code(value, cell=True)} |" for name, value in rows)
+
+
+def _log_link(result: Result) -> str:
+    return f"[log]({result.evidence.log})" if result.evidence else ""
+
+
+def _checks(run: Run) -> Iterator[str]:
+    yield "## Checks\n\n| Check | Status | Time | Detail | Log | SHA-256 |\n|---|---|---|---|---|---|"
+    for each in run.checks:
+        seconds = f"{each.seconds:.1f} s" if each.evidence else ""
+        sha256 = code(each.evidence.sha256) if each.evidence else ""
+        yield (
+            f"| {code(each.id, cell=True)} | {each.status} | {seconds} | {code(summary.detail(each), cell=True)} "
+            f"| {_log_link(each)} | {sha256} |"
+        )
+
+
+def _judge(run: Run) -> Iterator[str]:
+    if run.judge_changes:
+        yield "## Changes to the judge\n"
+        yield from (f"- {code(summary.judge_line(change))}" for change in run.judge_changes)
+
+
+def _failures(run: Run) -> Iterator[str]:
+    if troubled := summary.trouble(run):
+        yield "## Failures"
+    for each in troubled:
+        yield (
+            f"\n### {code(each.id)}: {each.status}\n\n{code(each.reason or '')} "
+            f"{_log_link(each)}\n\n{fence(each.command or '')}\n"
+        )
+        for finding in each.findings[:_MOST_FINDINGS]:
+            yield f"- {code(summary.place(finding))} {code(finding.message)} (log line {finding.log_line})"
+        if output := summary.excerpt(run, each, 60):
+            yield f"\n{fence(output)}"
+
+
+def _notes(run: Run) -> Iterator[str]:
+    if remarks := summary.remarks(run):
+        yield "## Notes\n"
+        yield from (f"- {code(remark)}" for remark in remarks)
+
+
+def _next_steps(run: Run) -> Iterator[str]:
+    yield "## Next steps\n"
+    troubled = summary.trouble(run)
+    for each in troubled:
+        start = (
+            f"Start at {code(summary.place(each.findings[0]))}."
+            if each.findings
+            else "Read its log."
+            if each.evidence
+            else ""
+        )
+        yield (
+            f"- {code(each.id)}: {code(each.hint) if each.hint else start} To run it again: "
+            f"{code(summary.rerun_command(run, each))}"
+        )
+    if any(each.status is Status.BLOCKED for each in run.checks):
+        yield "- Blocked checks run once what they need passes; `--continue` runs them after a failed build."
+    if not troubled:
+        done = (
+            "Run it without narrowing flags to verify the whole commit."
+            if run.partial
+            else "None: every required check passed."
+        )
+        yield f"- {done if run.verdict is Verdict.PASS else 'Settle what the status lists, and run it again.'}"

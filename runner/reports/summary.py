@@ -1,0 +1,71 @@
+"""Sentences that every format shares."""
+
+import shlex
+from collections import Counter
+
+from runner.evidence.logs import read_log
+from runner.evidence.store import log_path
+from runner.model.run import Finding, JudgeChange, Result, Run, Status
+from runner.model.text import listing, one_line
+
+_LINE_WIDTH = 240
+
+
+def what_was_verified(run: Run) -> str:
+    if run.source == "commit":
+        return f"commit {run.commit[:12]}"
+    what = "the working tree" if run.source == "worktree" else "the staged changes"
+    return f"{what} (uncommitted, tree {run.tree[:12]})"
+
+
+def tally(run: Run) -> str:
+    counts = Counter[Status](each.status for each in run.checks if each.required and each.status is not Status.SKIPPED)
+    parts = [f"{counts[status]} {status}" for status in Status if counts[status]]
+    if optional := sum(each.troubled and not each.required for each in run.checks):
+        parts.append(f"{optional} optional did not pass")
+    if skipped := list(dict.fromkeys(each.kind for each in run.checks if each.status is Status.SKIPPED)):
+        parts.append(f"skipped on request: {listing(skipped, 9)}")
+    return ", ".join(parts) or "no check ran"
+
+
+def remarks(run: Run) -> list[str]:
+    dirty = ["The commit was verified; the uncommitted edits in the working tree were not. Pass --worktree for those."]
+    own = dict.fromkeys(
+        note if "cannot be had" in note else f"{each.id}: {note}" for each in run.checks for note in each.notes
+    )
+    return [*run.notes, *own, *(dirty if run.dirty else [])]
+
+
+def detail(result: Result) -> str:
+    """The few words beside a status."""
+    if result.status is Status.PASSED:
+        warnings = f"{len(result.findings)} warnings" if result.findings else ""
+        return str(result.tests or ("cached" if result.cached else warnings))
+    return one_line(("" if result.required or not result.troubled else "optional; ") + (result.reason or ""))
+
+
+def trouble(run: Run) -> list[Result]:
+    """What did not pass, the most decisive first."""
+    found = [each for each in run.checks if each.troubled and each.reason != "interrupted"]
+    return sorted(found, key=lambda each: (not each.required, each.status is not Status.FAILED))
+
+
+def place(finding: Finding) -> str:
+    return f"{finding.path}:{finding.line}" if finding.line else finding.path
+
+
+def judge_line(change: JudgeChange) -> str:
+    return f"{change.category} {change.change}: {change.path}" + (f" ({change.detail})" if change.detail else "")
+
+
+def rerun_command(run: Run, result: Result) -> str:
+    return shlex.join([*run.rerun, "--only", result.id])
+
+
+def excerpt(run: Run, result: Result, count: int) -> str:
+    """The log around its first finding, or else its end."""
+    path = log_path(run, result.evidence.log) if result.evidence else None
+    lines = read_log(path).rstrip().split("\n") if path else []
+    anchor = result.findings[0].log_line - count // 2 if result.findings else len(lines)
+    start = max(0, min(anchor, len(lines) - count))
+    return "\n".join(line.rpartition("\r")[2][:_LINE_WIDTH] for line in lines[start : start + count])

@@ -1,0 +1,64 @@
+"""A run as plain lines, for terminals, pipes and CI logs."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from runner.model.run import Result, Run, Verdict
+from runner.model.text import one_line
+from runner.reports import summary
+
+_MOST_FINDINGS = 10
+_MOST_JUDGE_CHANGES = 40
+
+
+def seconds(result: Result) -> str:
+    return f"{result.seconds:.1f}s" if result.evidence else ""
+
+
+def result_line(result: Result, width: int) -> str:
+    return f"{result.status:<14} {one_line(result.id):<{width}} {seconds(result):>7}  {summary.detail(result)}".rstrip()
+
+
+def closing_lines(run: Run) -> Iterator[str]:
+    """What follows the table: the first failure's cause, its log and how to run it again."""
+    if run.judge_changes:
+        yield "\nChanges to the judge:"
+        yield from (f"  {one_line(summary.judge_line(each))}" for each in run.judge_changes[:_MOST_JUDGE_CHANGES])
+        if (rest := len(run.judge_changes) - _MOST_JUDGE_CHANGES) > 0:
+            yield f"  and {rest} more in the report"
+    if run.verdict is not Verdict.PASS and (troubled := summary.trouble(run)):
+        yield from _failure(run, troubled[0])
+    yield ""
+    yield from (f"note: {one_line(remark)}" for remark in summary.remarks(run))
+    if run.verdict is Verdict.INCOMPLETE:
+        yield from (f"why: {one_line(reason)}" for reason in run.reasons[:5])
+    yield f"report: {Path(run.run_dir) / 'report.md'}"
+
+
+def verdict_line(run: Run) -> str:
+    marks = [
+        word
+        for word, applies in (("partial", run.partial), ("untrusted", run.untrusted), ("interrupted", run.interrupted))
+        if applies
+    ]
+    marked = f" ({', '.join(marks)})" if marks else ""
+    return (
+        f"{run.verdict.upper()}{marked}: {summary.what_was_verified(run)} in {run.seconds:.1f}s: {summary.tally(run)}"
+    )
+
+
+def _failure(run: Run, result: Result) -> Iterator[str]:
+    yield f"\n{one_line(result.id)} {result.status}: {one_line(result.reason or '')}"
+    for finding in result.findings[:_MOST_FINDINGS]:
+        yield "  " + one_line(
+            f"{summary.place(finding)}: {finding.message} {f'[{finding.rule}]' if finding.rule else ''}"
+        )
+    if output := summary.excerpt(run, result, 20):
+        yield ""
+        yield from (f"  | {line}" for line in output.split("\n"))
+        yield ""
+    if result.hint:
+        yield f"  hint:  {one_line(result.hint)}"
+    if result.evidence:
+        yield f"  log:   {Path(run.run_dir) / result.evidence.log}"
+    yield f"  again: {one_line(summary.rerun_command(run, result))}"

@@ -1,0 +1,120 @@
+"""From a request to a tree and its plan. It needs no engine."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from runner.config.access import Access, Flags, resolve_access, stored_grants, user_limits
+from runner.config.load import FILE_NAMES, load_config, load_user_config
+from runner.config.schema import UserConfig
+from runner.model.errors import UsageError
+from runner.model.plan import Plan
+from runner.model.run import JudgeChange
+from runner.pipeline.selection import QUICK, select
+from runner.source.pull_request import PullRequest, fetch_pull_request
+from runner.source.repository import Commit, Repository, open_repository, remote_address
+from runner.source.tree import Tree
+from runner.source.uncommitted import staged_commit, worktree_commit
+from runner.workflows.trust import Judged, Planner, against_base
+
+
+@dataclass(frozen=True)
+class Request:
+    directory: Path
+    revision: str | None = None
+    worktree: bool = False
+    staged: bool = False
+    quick: bool = False
+    only: tuple[str, ...] = ()
+    skip: tuple[str, ...] = ()
+    matrix: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    base: str | None = None
+    untrusted: bool = False
+    pull_request: int | None = None
+    flags: Flags = field(default_factory=Flags)
+    keep_going: bool = False
+    out: Path | None = None
+    runtime: str | None = None
+    allow_unenforced_limits: bool = False
+
+    @property
+    def source(self) -> str:
+        return "worktree" if self.worktree else "staged" if self.staged else "commit"
+
+    @property
+    def narrowed(self) -> bool:
+        return bool(self.quick or self.only or self.skip)
+
+
+@dataclass(frozen=True)
+class Planned:
+    repository: Repository
+    tree: Tree
+    plan: Plan
+    access: Access
+    user: UserConfig
+    base: Commit | None
+    with_base_judge: Tree | None
+    judge_changes: tuple[JudgeChange, ...]
+    pull_request: PullRequest | None
+    notes: tuple[str, ...]
+
+
+@contextmanager
+def planning(request: Request) -> Iterator[Planned]:
+    _check(request)
+    user = load_user_config()
+    with open_repository(request.directory) as repository:
+        stored = stored_grants(user, repository.location, next(map(remote_address, repository.remotes.values()), None))
+        limits = user_limits(request.flags, user, stored)
+        base = repository.commit(request.base) if request.base else None
+        pull_request = None
+        if request.pull_request:
+            pull_request = fetch_pull_request(repository, request.pull_request, needs_base=base is None)
+            base = base or repository.commit(str(pull_request.base))
+        untrusted = request.untrusted or pull_request is not None
+        tree = Tree(
+            repository, repository.commit(pull_request.head) if pull_request else _head(repository, request), limits
+        )
+        base_tree = Tree(repository, base, limits) if base else None
+        config, config_file = load_config((base_tree if untrusted and base_tree else tree).read)
+        access = resolve_access(request.flags, stored, limits, config, untrusted=untrusted)
+        tree.check_size(access.limits)
+        planner = Planner(config, config_file, request.matrix)
+        judged = (
+            against_base(planner, base_tree, tree, limits, untrusted=untrusted)
+            if base_tree
+            else Judged(planner.plan(tree))
+        )
+        plan = select(judged.plan, [*request.only, *(QUICK if request.quick else ())], request.skip)
+        notes = (*plan.notes, *access.notes, *_uncommitted_config(repository, tree, request))
+        yield Planned(
+            repository, tree, plan, access, user, base, judged.with_base_judge, judged.changes, pull_request, notes
+        )
+
+
+def _check(request: Request) -> None:
+    sources = {
+        "a revision": request.revision,
+        "--worktree": request.worktree,
+        "--staged": request.staged,
+        "--pr": request.pull_request,
+    }
+    if len(given := [name for name, value in sources.items() if value]) > 1:
+        raise UsageError(f"{given[0]} and {given[1]} each name what to verify", "Pass one.")
+    if request.untrusted and not (request.base or request.pull_request):
+        raise UsageError("--untrusted needs the revision whose configuration is trusted", "Pass --base REV.")
+
+
+def _head(repository: Repository, request: Request) -> Commit:
+    if request.worktree:
+        return worktree_commit(repository)
+    return staged_commit(repository) if request.staged else repository.commit(request.revision or "HEAD")
+
+
+def _uncommitted_config(repository: Repository, tree: Tree, request: Request) -> list[str]:
+    if not repository.work_tree or request.revision or request.pull_request:
+        return []
+    names = [name for name in FILE_NAMES if name not in tree and (repository.work_tree / name).exists()]
+    return [f"{name} is not committed, so it was not read; commit it, or pass --worktree." for name in names]
