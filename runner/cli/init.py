@@ -1,0 +1,44 @@
+"""`sealrun init`."""
+
+from pathlib import Path
+
+import click
+
+from runner.cli.output import emit_json, json_option, say
+from runner.model.errors import UsageError
+from runner.model.plan import Kind, Plan, Step
+
+
+@click.command("init")
+@click.option("--print", "only_print", is_flag=True, help="Print it, and write nothing.")
+@click.option("--schema", is_flag=True, help="Print the configuration's JSON Schema instead.")
+@json_option
+def command(only_print: bool, schema: bool, as_json: bool) -> None:
+    """Write the detected plan as a commented .sealrun.yml."""
+    from runner.config.load import FILE_NAMES, json_schema
+    from runner.reports.plan import starting_config
+    from runner.source.repository import open_repository
+    from runner.stacks.planner import NoStackError
+    from runner.workflows.planning import Request, planning
+
+    if schema:
+        return emit_json(json_schema())
+    with open_repository(Path.cwd()) as repository:
+        root, has_commit = repository.work_tree, repository.head is not None
+    if not only_print:
+        if root is None:
+            raise UsageError("a bare repository has no place for the file", "Pass --print.")
+        if present := [name for name in FILE_NAMES if (root / name).exists() or (root / name).is_symlink()]:
+            raise UsageError(f"{present[0]} already exists", "Edit it, or pass --print.")
+    try:
+        with planning(Request(Path.cwd(), worktree=not has_commit)) as planned:
+            plan = planned.plan
+    except NoStackError:
+        plan = Plan((), (), tuple(Step(f".:{kind}", ".", kind, None) for kind in (Kind.BUILD, Kind.LINT, Kind.TESTS)))
+    text = starting_config(plan)
+    path = None if only_print or root is None else root / FILE_NAMES[0]
+    if path:
+        path.write_text(text, encoding="utf-8")
+    if as_json:
+        return emit_json({"path": path and str(path), "config": text})
+    return say(f"Wrote {path}. sealrun reads it once it is committed." if path else text.rstrip())

@@ -1,0 +1,86 @@
+"""The `sealrun` command: finds a subcommand, and turns every error into one line and an exit code."""
+
+import os
+import signal
+import sys
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from types import FrameType
+
+import click
+
+from runner import __version__
+from runner.cli.output import emit_json, warn
+from runner.model.errors import InterruptError, SealrunError, UsageError
+from runner.model.text import one_line
+
+_COMMANDS = ("run", "plan", "show", "init", "doctor", "images", "cache")
+_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
+
+
+class _Commands(click.Group):
+    """Each is a module of this package, which imports what it needs only when it runs."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"runner.cli.{cmd_name}").command if cmd_name in _COMMANDS else None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("-C", "folders", metavar="DIR", multiple=True, help="Act as if started in DIR.")
+@click.version_option(__version__, prog_name="sealrun")
+def cli(folders: tuple[str, ...]) -> None:
+    """Tell whether a git commit passes, in sealed containers, with evidence."""
+    for folder in filter(None, folders):
+        if not Path(folder).is_dir():
+            raise UsageError(f"{folder} is not a folder", "Pass -C the folder of a git repository.")
+        os.chdir(folder)
+
+
+def _interrupt(_number: int, _frame: FrameType | None) -> None:
+    # Clean-up has its own deadline, and a second signal would leave containers behind.
+    _handle_signals(signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+def _handle_signals(handler: "signal._HANDLER") -> None:
+    for name in _SIGNALS:
+        if hasattr(signal, name) and not (name == "SIGHUP" and signal.getsignal(signal.SIGHUP) is signal.SIG_IGN):
+            signal.signal(getattr(signal, name), handler)
+
+
+def invoke(arguments: list[str]) -> int:
+    try:
+        return int(cli.main(arguments, prog_name="sealrun", standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return UsageError.exit_code
+    except click.ClickException as error:
+        problem: SealrunError = UsageError(error.format_message(), "See `sealrun --help`.")
+    except (click.Abort, KeyboardInterrupt):
+        problem = InterruptError()
+    except SealrunError as error:
+        problem = error
+    except Exception as error:
+        if os.environ.get("SEALRUN_DEBUG"):
+            raise
+        problem = (
+            SealrunError(str(error))
+            if isinstance(error, OSError)
+            else SealrunError(
+                f"a bug in sealrun: {error!r}", "Set SEALRUN_DEBUG=1 for the details, and please report it."
+            )
+        )
+    warn(f"sealrun: {one_line(str(problem))}")
+    if "--json" in arguments:
+        with suppress(OSError):
+            emit_json({"error": str(problem), "exit_code": problem.exit_code})
+    return problem.exit_code
+
+
+def main() -> None:
+    _handle_signals(_interrupt)
+    sys.exit(invoke(sys.argv[1:]))

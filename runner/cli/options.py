@@ -1,0 +1,89 @@
+"""The options that `run` and `plan` share, and their parsing."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from runner.model.errors import UsageError
+from runner.model.limits import Limits, parse_duration, parse_size
+
+if TYPE_CHECKING:
+    from runner.workflows.planning import Request
+
+F = TypeVar("F", bound=Callable[..., Any])
+LIMIT_NAMES = [each.name for each in fields(Limits)]
+
+_WHAT_TO_CHECK = (
+    click.argument("revision", metavar="[REV]", required=False),
+    click.option("--worktree", is_flag=True, help="Verify the working tree, with untracked files."),
+    click.option("--staged", is_flag=True, help="Verify what is staged."),
+    click.option("--quick", is_flag=True, help="Only deps, build and types."),
+    click.option("--only", metavar="KINDS", multiple=True, help="Only these kinds or check ids, and what they need."),
+    click.option("--skip", metavar="KINDS", multiple=True, help="Leave these kinds or check ids out."),
+    click.option("--matrix", metavar="STACK=V1,V2", multiple=True, help="Run on each of these toolchain versions."),
+    click.option("--base", metavar="REV", help="The revision that the change is measured against."),
+    click.option("--untrusted", is_flag=True, help="Take the configuration from --base, and run its checks too."),
+    click.option(
+        "--pr", "pull_request", metavar="N", type=click.IntRange(1), help="A pull or merge request, as untrusted."
+    ),
+    click.option("--limit", metavar="NAME=VALUE", multiple=True, help=f"Set a limit: {', '.join(LIMIT_NAMES)}."),
+)
+
+
+def what_to_check(function: F) -> F:
+    for option in reversed(_WHAT_TO_CHECK):
+        function = option(function)
+    return function
+
+
+def make_request(given: dict[str, Any]) -> "Request":
+    from runner.config.access import Flags
+    from runner.workflows.planning import Request
+
+    limits = [
+        *given.pop("limit", ()),
+        *(f"{name}={value}" for name in ("timeout", "memory") if (value := given.pop(name, None)) is not None),
+    ]
+    grants = {name: tuple(given.pop(name, ())) for name in ("hosts", "images", "env", "secrets")}
+    lists = {name: _names(name, given.pop(name, ())) for name in ("only", "skip")}
+    matrix = dict(map(_matrix_axis, given.pop("matrix", ())))
+    flags = Flags(limits=dict(map(_limit, limits)), **grants)
+    return Request(Path.cwd(), matrix=matrix, flags=flags, only=lists["only"], skip=lists["skip"], **given)
+
+
+def _names(flag: str, values: Sequence[str]) -> tuple[str, ...]:
+    names = tuple(name.strip() for value in values for name in value.split(",") if name.strip())
+    if values and not names:
+        raise UsageError(f"--{flag} names no check", "Pass a kind, such as tests.")
+    return names
+
+
+def _matrix_axis(text: str) -> tuple[str, list[str]]:
+    name, _, listed = text.partition("=")
+    versions = list(dict.fromkeys(each.strip() for each in listed.split(",")))
+    if not all(re.fullmatch(r"[0-9]+(\.[0-9]+){0,2}", each) for each in versions):
+        raise UsageError(f"--matrix {text} does not name versions", "Write it as python=3.11,3.13.")
+    return name.strip().lower(), versions
+
+
+def _limit(text: str) -> tuple[str, int]:
+    name, _, value = text.partition("=")
+    if name not in LIMIT_NAMES:
+        raise UsageError(f"`{name}` is not a limit", f"Choose from: {', '.join(LIMIT_NAMES)}.")
+    try:
+        number = (
+            int(value)
+            if name in ("processes", "files")
+            else parse_duration(value)
+            if name == "timeout"
+            else parse_size(value)
+        )
+    except ValueError as error:
+        raise UsageError(f"the {name} limit: {error}") from None
+    if number <= 0:
+        raise UsageError(f"the {name} limit must be above zero")
+    return name, number

@@ -1,0 +1,58 @@
+"""Progress: plain lines in a pipe or in CI, and a live table in a terminal."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from runner.cli.output import COLOURS, interactive, say, warn
+from runner.model.plan import Plan
+from runner.model.run import Result, Run
+from runner.model.text import one_line
+from runner.pipeline.context import Observer
+from runner.reports.text import closing_lines, result_line, verdict_line
+
+_SECONDS_BETWEEN_DETAILS = 5
+
+
+class PlainLines:
+    def __init__(self) -> None:
+        self._last_detail = time.monotonic()
+
+    def planned(self, plan: Plan) -> None:
+        warn(f"sealrun: {sum(step.runs for step in plan.steps)} checks to run")
+
+    def progress(self, subject: str, text: str) -> None:
+        if text.startswith(" "):
+            if time.monotonic() - self._last_detail < _SECONDS_BETWEEN_DETAILS:
+                return
+            self._last_detail = time.monotonic()
+        warn(one_line(f"sealrun: {subject} {text}", 160))
+
+    def finished(self, result: Result) -> None:
+        if result.evidence or result.troubled:
+            warn(one_line(f"sealrun: {result.id} {result.status}"))
+
+
+@contextmanager
+def progress_display() -> Iterator[Observer]:
+    if not interactive(sys.stderr):
+        yield PlainLines()
+        return
+    from runner.cli.live import LiveTable
+
+    table = LiveTable()
+    try:
+        yield table
+    finally:
+        with suppress(OSError):
+            table.stop()
+
+
+def print_run(run: Run) -> None:
+    width = max((len(one_line(each.id)) for each in run.checks), default=0)
+    for result in run.checks:
+        say(result_line(result, width), COLOURS.get(result.status))
+    for line in closing_lines(run):
+        say(line)
+    say(verdict_line(run), COLOURS[run.verdict])

@@ -1,0 +1,80 @@
+"""`sealrun show`."""
+
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from runner.cli.output import emit_json, json_option, say
+from runner.model.errors import SealrunError, UsageError
+from runner.model.text import listing
+
+if TYPE_CHECKING:
+    from runner.model.run import Result, Run
+
+
+@click.command("show")
+@click.argument("name", metavar="[RUN]", required=False)
+@click.argument("check", metavar="[CHECK]", required=False)
+@json_option
+def command(name: str | None, check: str | None, as_json: bool) -> None:
+    """Show a past run, or the log of one of its checks.
+
+    RUN is an id or a folder, and defaults to the latest. CHECK is an id or a kind.
+    """
+    from runner.cli.progress import print_run
+    from runner.evidence.store import find_run, load_run
+    from runner.source.repository import open_repository
+
+    location = None
+    with suppress(UsageError), open_repository(Path.cwd()) as repository:
+        location = repository.location
+    folder = find_run(None if name == "latest" else name, location)
+    if folder is None and name and not check and _could_be_check(name):
+        name, check, folder = None, name, find_run(None, location)
+    if folder is None:
+        raise (
+            UsageError(f"no run `{name}`", "Pass a run's id or folder.")
+            if name
+            else UsageError("no run yet", "Make one with `sealrun run`.")
+        )
+    run = load_run(folder)
+    if check:
+        _show_check(run, _find_check(run, check), as_json)
+    elif as_json:
+        emit_json(asdict(run))
+    else:
+        print_run(run)
+
+
+def _could_be_check(name: str) -> bool:
+    from runner.model.plan import Kind
+
+    return ":" in name or name.lower() in (*Kind, "test")
+
+
+def _find_check(run: "Run", name: str) -> "Result":
+    kind = "tests" if name.lower() == "test" else name.lower()
+    found = [each for each in run.checks if each.id == name] or [each for each in run.checks if each.kind == kind]
+    if len(found) != 1:
+        problem = f"several checks are of the kind `{kind}`" if found else f"the run has no check `{name}`"
+        raise UsageError(problem, f"Choose from: {listing([each.id for each in found or run.checks], 12)}.")
+    return found[0]
+
+
+def _show_check(run: "Run", result: "Result", as_json: bool) -> None:
+    from runner.evidence.store import log_path
+    from runner.reports.text import result_line
+
+    path = log_path(run, result.evidence.log) if result.evidence else None
+    if result.evidence and not path:
+        raise SealrunError(f"the log {result.evidence.log} is missing from {run.run_dir}")
+    if as_json:
+        return emit_json({**asdict(result), "log": path and path.read_text(errors="replace")})
+    if path:
+        with path.open(errors="replace", newline="\n") as file:
+            while batch := file.readlines(1 << 20):
+                say("".join(batch).replace("\r\n", "\n").removesuffix("\n"))
+    return say(result_line(result, 0))
