@@ -87,6 +87,15 @@ class Gate:
         self.policy = policy
         self.proxies = proxies
         self.report = report
+        self._addresses: dict[tuple[str, int], list[str]] = {}
+        self._resolving = threading.Lock()
+
+    def _resolve(self, host: str, port: int) -> list[str]:
+        """Once for each host: installers open dozens of connections at a time, and resolvers drop such bursts."""
+        with self._resolving:
+            if not self._addresses.get((host, port)):
+                self._addresses[host, port] = resolve(host, port)
+            return self._addresses[host, port]
 
     def serve(self, client: socket.socket) -> None:
         head, body = _read_head(client)
@@ -97,7 +106,7 @@ class Gate:
         host, port = (url.hostname or "").rstrip("."), url.port or (443 if tunnel else 80)
         if not _HOST.fullmatch(host) or (not tunnel and url.scheme != "http"):
             return _refuse(client, 400, "that is not a proxy request")
-        outcome, addresses = self.policy.judge(host, port)
+        outcome, addresses = self.policy.judge(host, port, self._resolve)
         if outcome != "allowed":
             self.report(host, port, outcome)
             return _refuse(client, 403, f"{host} is not allowed")

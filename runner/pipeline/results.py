@@ -26,12 +26,24 @@ def result_of(step: Step, status: Status, reason: str | None = None) -> Result:
     )
 
 
+def _in_series(version: str, series: str) -> bool:
+    return f"{version}.".startswith(f"{series}.")
+
+
 def ran_in(result: Result, environment: Environment, image: Image, evidence: Evidence) -> Result:
-    notes = [
-        f"{tool.origin} asks for {tool.name} {tool.versions[0]}, which cannot be had; {found} was used."
-        for tool in environment.image.toolchains
-        if (found := image.toolchains.get(tool.name)) and not f"{found}.".startswith(f"{tool.versions[0]}.")
-    ]
+    notes = []
+    for tool in environment.image.toolchains:
+        wanted, found = tool.versions[0], image.toolchains.get(tool.name)
+        if not found or _in_series(found, wanted):
+            continue
+        notes.append(f"{tool.origin} asks for {tool.name} {wanted}, which cannot be had; {found} was used.")
+        # Another series may well fail what the wanted one passes.
+        if result.status is Status.FAILED and not any(
+            _in_series(found, each) and _in_series(wanted, each) for each in tool.versions
+        ):
+            result = replace(
+                result, status=Status.ERROR, reason=f"{result.reason}, but on {tool.name} {found} in place of {wanted}"
+            )
     if evidence.omitted_bytes:
         notes.append(f"The log is over its limit: {format_size(evidence.omitted_bytes)} of its middle were left out.")
     return replace(

@@ -130,7 +130,7 @@ class Proposal:
     notes: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Stack:
     name: str
     # Patterns for the names of the files that make a folder a project.

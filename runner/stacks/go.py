@@ -235,7 +235,10 @@ def _linter(survey: Survey, go: Toolchain, allowed: Range | None) -> tuple[Toolc
         (pin for pin in pins if len(numbers(pin[0])) > 1), (_LINTER_DEFAULTS[major], settings or "default")
     )
     version, origin = survey.toolchains.get(_LINTER, (version, origin))
-    linter = Toolchain(_LINTER, (".".join(map(str, numbers(version))),), origin)
+    # If the release cannot be had, the nearest later one stands in, and the run says so.
+    major, minor, *_ = *numbers(version), 0
+    later = [f"{major}.{each}" for each in range(minor, minor + 8)]
+    linter = Toolchain(_LINTER, tuple(dict.fromkeys([".".join(map(str, numbers(version))), *later])), origin)
     readable = next(series for release, series in _LINTER_READS if numbers(version) >= release)
     too_new = numbers(go.versions[0])[:2] > numbers(readable) and (not allowed or allowed.fits(readable))
     return linter, Toolchain("go", (readable,), origin) if too_new else go

@@ -208,7 +208,7 @@ class Images:
 
 
 def _build_failure(recipe: Recipe, output: str, log: Path) -> EngineError:
-    if lacking := re.search(r"sealrun-unavailable: (.+)(?![\s\S]*go: downloading)", output):
+    if lacking := re.search(r"(?m)^sealrun-unavailable: (.+)", output):
         return unavailable(lacking[1].strip())
     if (
         unknown := re.search(r"Unable to locate package (\S+)|Package '(\S+)' has no installation candidate", output)

@@ -30,6 +30,10 @@ _TEST_FILE = re.compile(
 _RUNNERS = {"vitest": "vitest run", "jest": "jest", "mocha": "mocha", "ava": "ava", "tap": "tap"}
 
 
+def _rewrites(programs: Sequence[Call]) -> bool:
+    return any({"--fix", "--write", "-w", "--apply"}.intersection(call.arguments) for call in programs)
+
+
 class Checks:
     def __init__(self, survey: Survey, manager: Manager) -> None:
         self._survey = survey
@@ -42,16 +46,12 @@ class Checks:
         """Drops a script that another check of its kind runs as a part."""
         unique_drafts = {(each.command, each.directory): each for each in reversed(drafts)}
 
-        def covered(draft: Draft) -> bool:
-            own = self._programs.get((draft.command, draft.directory))
-            peers = [
-                key
-                for key, each in unique_drafts.items()
-                if (each.kind, each.directory) == (draft.kind, draft.directory)
-            ]
-            return own is not None and any(own < self._programs.get(key, set()) for key in peers)
-
-        return [each for each in drafts if unique_drafts[each.command, each.directory] is each and not covered(each)]
+        distinct = [each for each in drafts if unique_drafts[each.command, each.directory] is each]
+        return [
+            each
+            for each in distinct
+            if not self.already_run(each, [peer for peer in distinct if peer.kind is each.kind])
+        ]
 
     def from_calls(self, calls: Sequence[Call]) -> Iterator[Draft]:
         for call in unique(calls):
@@ -92,33 +92,31 @@ class Checks:
             command = command or self._manager.script(script.name)
             self._programs[command, package.directory] = {call.text for call in script.programs}
             yield Draft(kind, tool, command, package.path, package.directory, rewrite=self._rewrite(script.programs))
-        if not mixed or kind is Kind.BUILD:
-            return
-        build = Build.UNUSED
+        if mixed and kind is not Kind.BUILD:
+            yield from self._from_parts(script, in_place=only_scripts and kind in _STATIC)
+
+    def _from_parts(self, script: Script, *, in_place: bool) -> Iterator[Draft]:
+        """A part that follows the tests may use what they left, so it stands alone only if it rewrites files."""
+        build, after_tests = Build.UNUSED, False
         for part in script.parts:
-            if isinstance(part, Script) and part.kind is Kind.BUILD:
+            kind = part.kind if isinstance(part, Script) else tool_kind(part)
+            after_tests = after_tests or kind is Kind.TESTS
+            if isinstance(part, Script) and kind is Kind.BUILD:
                 build = Build.NEEDED
                 yield from self._from_script(part)
-            elif isinstance(part, Script) and (
-                part.kind in _STATIC and (only_scripts or kind is Kind.TESTS or part.kind is not kind)
-            ):
+            elif not kind or kind not in _STATIC or (kind is script.kind and not in_place):
+                continue
+            elif isinstance(part, Script) and (not after_tests or _rewrites(part.programs)):
                 yield from (replace(draft, build=build) for draft in self._from_script(part))
-            elif (
-                isinstance(part, Call)
-                and kind is Kind.TESTS
-                and (own := tool_kind(part)) in (Kind.LINT, Kind.FORMAT)
-                and own
-                and not part.opaque
-            ):
-                yield Draft(
-                    own,
-                    part.program,
-                    self._manager.tool(part.text),
-                    package.path,
-                    part.directory,
-                    build=build,
-                    rewrite=self._rewrite([part]),
-                )
+            elif isinstance(part, Call) and script.kind is Kind.TESTS and _rewrites([part]) and not part.opaque:
+                command = self._manager.tool(part.text)
+                yield Draft(kind, part.program, command, script.package.path, part.directory, build=build)
+
+    def already_run(self, draft: Draft, chosen: Sequence[Draft]) -> bool:
+        """Whether a chosen script runs this one as a part."""
+        own = self._programs.get((draft.command, draft.directory))
+        others = (self._programs.get((each.command, each.directory), set()) for each in chosen)
+        return own is not None and any(own < each for each in others)
 
     def _rewrite(self, programs: Sequence[Call]) -> str | None:
         """Prettier names files but no lines; letting it write shows them."""
@@ -152,10 +150,9 @@ class Checks:
         scripts = [script for name in names if (script := read_script(self._tree, package, name)).kind is kind]
 
         def rank(script: Script) -> tuple[bool, bool, bool, int]:
-            rewrites = any({"--fix", "--write", "-w"}.intersection(call.arguments) for call in script.programs)
             return (
                 script.name != "test",
-                rewrites,
+                _rewrites(script.programs),
                 kind_by_name(script.name) is not kind and script.name != "check",
                 len(script.name),
             )

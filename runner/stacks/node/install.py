@@ -19,6 +19,7 @@ _LOCKS = {
 _SETTINGS = (".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml", ".pnpmfile.cjs", ".pnpmfile.mjs", "bunfig.toml")
 _NAMED_FILES = ("patches/**", ".yarn/releases/**", ".yarn/plugins/**", ".yarn/patches/**", ".yarn/cache/**")
 _LIFECYCLE = ("preinstall", "install", "postinstall", "prepublish", "prepare")
+_READS_REMOTE = re.compile(r"remark-(validate-links|preset-)|git-remote-origin-url|gitconfiglocal")
 _PNPM_FOR_LOCK = {"5": "7", "6": "8"}
 _COMMON_ENV = {
     "npm_config_cache": f"{DOWNLOADS}/npm",
@@ -110,7 +111,8 @@ def install(survey: Survey, manager: Manager, tools: list[str]) -> Install:
         if manager.name == "npm" and not manager.lock
         else None
     )
-    whole = lines(prepare(manager, tools), command, record)
+    remote = _remote(packages[0])
+    whole = lines(prepare(manager, tools), command, record, remote)
     if any(
         spec.startswith(("file:", "link:", "portal:", "."))
         for package in packages
@@ -131,9 +133,19 @@ def install(survey: Survey, manager: Manager, tools: list[str]) -> Install:
         whole,
         fetch,
         (*inputs, *filter(None, [manager.lock])),
-        setup=_setup(survey, manager, packages, command),
+        setup=lines(_setup(survey, manager, packages, command), remote) or None,
         locked=bool(manager.lock),
     )
+
+
+def _remote(package: Package) -> str | None:
+    """A snapshot has no remote. Tools that read one get the address that the manifest itself gives."""
+    address = string(package.json, "repository") or string(package.json, "repository", "url")
+    if not address or not any(map(_READS_REMOTE.match, package.dependencies)):
+        return None
+    short = re.fullmatch(r"(?:github:)?([\w.-]+/[\w.-]+)", address)
+    url = f"https://github.com/{short[1]}" if short else address.removeprefix("git+")
+    return f"git config -- remote.origin.url {shlex.quote(url)}"
 
 
 def _setup(survey: Survey, manager: Manager, packages: list[Package], command: str) -> str | None:

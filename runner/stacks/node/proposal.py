@@ -85,7 +85,8 @@ def _unnamed_by_ci(survey: Survey, checks: Checks, kind: Kind, chosen: list[Draf
         build = Build.NEEDED if checks.tests_use_build() and not survey.has_ci else Build.SEEN
         return [replace(draft, build=build) if draft.kind is kind else draft for draft in drafts]
     if survey.has_ci:
-        return [replace(draft, required=False) for draft in drafts if draft.kind is kind and not already]
+        left_out = [draft for draft in drafts if draft.kind is kind and not checks.already_run(draft, chosen)]
+        return [] if already else [replace(draft, required=False) for draft in left_out]
     # A member's types come from what the others build.
     return [
         replace(draft, build=Build.NEEDED) if survey.members and draft.kind is Kind.TYPES else draft for draft in drafts

@@ -10,7 +10,7 @@ from runner.source.tree import Tree
 from runner.stacks.adoption import given_files, unique
 from runner.stacks.automation.calls import Call
 from runner.stacks.base import Draft, from_call
-from runner.stacks.files import folder_of, join, matching, parse_ini, relative, string
+from runner.stacks.files import folder_of, join, matching, parse_ini, relative, string, table
 from runner.stacks.python.manifest import Manifest
 
 _KINDS = {
@@ -121,7 +121,7 @@ def _default(manifest: Manifest, tool: str, kind: Kind) -> str:
     if tool == "mypy":
         settings = "".join(manifest.tree.text(path) for path in manifest.survey.existing(*_SETTINGS_FILES[tool]))
         given = {
-            *manifest.tool.get("mypy", ()),
+            *table(manifest.tool, "mypy"),
             *manifest.setup_cfg.get("mypy", ()),
             *parse_ini(settings).get("mypy", ()),
         }

@@ -1,0 +1,49 @@
+import os
+from contextlib import closing
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from runner.config.host import HostSettings
+from runner.engine.docker.engine import DockerEngine
+from tests.support import Repo
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _own_folders(tmp_path, tmp_path_factory, monkeypatch):
+    """Nothing of the user's is read or written. Workers share one cache folder, as runs on one machine do."""
+    base = tmp_path_factory.getbasetemp()
+    monkeypatch.setenv("XDG_CACHE_HOME", str((base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(base))
+    monkeypatch.setenv("SEALRUN_DEBUG", "1")
+    monkeypatch.delenv("SEALRUN_SETUP", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def _remove_cache_entries(request, tmp_path, _own_folders):
+    yield
+    if request.node.get_closest_marker("engine"):
+        with closing(DockerEngine(HostSettings())) as engine:
+            for entry in engine.entries():
+                if entry.key.repository.startswith(f"{tmp_path}/"):
+                    engine.remove(entry)
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo(tmp_path / "repo")
+
+
+@pytest.fixture
+def user_config(tmp_path):
+    file = tmp_path / "config/sealrun/config.yml"
+    file.parent.mkdir(parents=True)
+    return file

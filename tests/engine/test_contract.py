@@ -1,0 +1,231 @@
+"""What every back end must do, with overlays and with copies. `scripts/test-engines` runs it on other engines."""
+
+import threading
+from dataclasses import replace
+
+import pytest
+
+from runner.engine.protocol import CacheKey, Job, NetworkPolicy
+from runner.model.errors import EngineError, InterruptError
+from runner.model.limits import MIB, Limits
+from runner.model.plan import ImageSpec
+from runner.source import archive
+from tests.engines import open_engine, quiet
+
+pytestmark = pytest.mark.engine
+FILES = {"a.txt": "one", "dir/b.txt": "two", "dir/deep/c.txt": "three", ".hidden": "four", "odd *\nname": "five"}
+
+
+class Bench:
+    def __init__(self, engine):
+        self.engine = engine
+        self.image = engine.image(ImageSpec(), quiet)
+        self.tree = self.put(FILES)
+
+    def put(self, files):
+        folders = [archive.folder(name, 0) for name in ("home", "repo", "repo/dir", "repo/dir/deep")]
+        members = [archive.file(f"repo/{name}", text.encode(), 0) for name, text in files.items()]
+        return self.engine.put([*folders, *members, archive.END])
+
+    def run(self, command, *layers, **settings):
+        log = bytearray()
+        outcome = self.engine.run(
+            Job(self.image, command, layers or (self.tree,), tracked=self.tree, **settings), log.extend
+        )
+        self.log = bytes(log)
+        return outcome
+
+    def output(self, command, *layers, **settings):
+        assert self.run(command, *layers, **settings).succeeded, self.log
+        return self.log.decode().strip()
+
+    def enforces(self, limit):
+        return limit not in self.engine.prepare(quiet).unenforced_limits
+
+
+@pytest.fixture(params=["overlay", "copy"])
+def each_way(request, monkeypatch):
+    monkeypatch.setenv("SEALRUN_WORKSPACE", request.param)
+    with open_engine() as engine:
+        assert engine.prepare(quiet).workspace == request.param
+        yield Bench(engine)
+
+
+@pytest.fixture
+def bench():
+    with open_engine() as engine:
+        yield Bench(engine)
+
+
+def test_the_exit_status_and_every_byte_of_the_log_arrive(bench):
+    outcome = bench.run(r"printf 'out\377\n'; echo err >&2; head -c 3000000 /dev/zero; exit 42")
+    assert (outcome.exit_code, outcome.limit) == (42, None)
+    assert bench.log == b"out\xff\nerr\n" + bytes(3_000_000)
+
+
+@pytest.mark.parametrize("command", ["false\ntrue", "false | cat"])
+def test_a_failure_inside_a_command_is_not_lost(bench, command):
+    assert bench.run(command).exit_code == 1
+
+
+def test_a_background_process_does_not_hold_the_step_open(bench):
+    outcome = bench.run("sleep 500 & echo started", limits=Limits(timeout=100))
+    assert (outcome.succeeded, bench.log) == (True, b"started\n")
+
+
+def test_a_step_that_kills_its_launcher_is_no_pass(bench):
+    with pytest.raises(EngineError, match="cut short"):
+        bench.run("kill -9 $PPID; exit 0")
+
+
+def test_writes_stay_private_unless_the_layer_is_used(each_way):
+    built = each_way.run("echo made > new; rm a.txt; mv dir moved; echo kept > ~/note", keep=True).layer
+    assert each_way.output("cat a.txt dir/b.txt; test ! -e new; test ! -e ~/note") == "onetwo"
+    assert (
+        each_way.output("cat new ~/note moved/deep/c.txt; test ! -e a.txt; test ! -e dir", built) == "made\nkept\nthree"
+    )
+    assert each_way.run("true", built).changed == ()
+
+
+def test_a_standalone_layer_goes_under_a_snapshot_and_hides_nothing(each_way):
+    fetch = "rm -r dir; mkdir dir; echo dep > dir/dep; echo stale > a.txt; mkdir ~/.cache; echo got > ~/.cache/file"
+    fetched = each_way.run(fetch, keep=True, standalone=True).layer
+    assert each_way.output("cat a.txt dir/b.txt dir/dep", each_way.tree, fetched) == "onetwodep"
+    assert each_way.output("cat ~/.cache/file; test ! -e dir/dep", downloads=fetched) == "got"
+
+
+def test_a_change_is_a_difference_in_content_or_mode(each_way):
+    assert each_way.run("touch a.txt; : >> dir/b.txt; printf three > dir/deep/c.txt; echo x > untracked").changed == ()
+    assert set(each_way.run("printf ONE > a.txt; chmod +x .hidden; rm -r dir/deep; echo >> odd*").changed) == {
+        "a.txt",
+        ".hidden",
+        "dir/deep/c.txt",
+        "odd *\nname",
+    }
+    assert set(each_way.run("rm -r dir; mkdir dir; printf two > dir/b.txt; ln -sf dir/b.txt a.txt").changed) == {
+        "a.txt",
+        "dir/deep/c.txt",
+    }
+
+
+def test_only_regular_files_inside_the_tree_are_read(each_way):
+    layer = each_way.run("ln -s /etc/passwd link; ln -s /etc folder; mkfifo pipe; echo big > file", keep=True).layer
+    assert each_way.engine.read(layer, "file", 100) == b"big\n"
+    for path in ("link", "folder/passwd", "pipe", "../../etc/passwd", "absent"):
+        assert each_way.engine.read(layer, path, 10_000) is None
+    with pytest.raises(EngineError, match="artifact limit"):
+        each_way.engine.read(layer, "file", 3)
+
+
+def test_the_sandbox_is_always_on(bench, monkeypatch):
+    monkeypatch.setenv("CANARY", "host-only")
+    status = bench.output("id -u; cat /proc/self/status").split("\n")
+    assert status[0] == "10001"
+    assert {"CapBnd:\t0000000000000000", "CapEff:\t0000000000000000", "NoNewPrivs:\t1", "Seccomp:\t2"} <= set(status)
+    assert bench.output("awk '$2 == \"/\" {print substr($4, 1, 3)}' /proc/mounts") == "ro,"
+    assert bench.output("awk -F: 'NR > 2 && $1 !~ /tunl|sit|gre|vti|tnl|erspan/ {print $1}' /proc/net/dev") == "lo"
+    assert bench.output("find /run /var/run /sealrun /.sealrun -type s 2>/dev/null || true") == ""
+    assert "host-only" not in bench.output("env")
+    assert bench.output("cp /bin/true /tmp/program; /tmp/program; getent hosts $(hostname)").startswith("127.0.0.1")
+    assert bench.run("echo x >> /.sealrun/lower/0/repo/a.txt").exit_code
+    assert b"Read-only" in bench.log
+
+
+def test_the_deadline_cannot_be_signalled_by_the_step(bench):
+    timer = bench.output("pgrep -f 'busybox sleep' -u 10002 | wc -l")
+    assert int(timer) == 2  # the init process and the timer under it
+    assert (
+        bench.output("for pid in $(pgrep -u 10002); do kill -STOP $pid 2>&1 || true; done").count("not permitted") == 2
+    )
+
+
+def test_the_time_limit_stops_a_step_and_keeps_its_log(bench):
+    outcome = bench.run("trap '' TERM; echo before; sleep 500", limits=Limits(timeout=5))
+    assert (outcome.limit, outcome.succeeded, bench.log) == ("timeout", False, b"before\n")
+
+
+def test_the_memory_limit_holds_or_the_engine_says_that_it_cannot(bench):
+    outcome = bench.run("python3 -c 'x = b\"x\" * 400_000_000'", limits=Limits(memory=64 * MIB))
+    assert outcome.limit == ("memory" if bench.enforces("memory") else None)
+
+
+def test_the_process_limit_holds_or_the_engine_says_that_it_cannot(bench):
+    spawn = "import subprocess; [subprocess.Popen(['sleep', '60']) for _ in range(60)]"
+    outcome = bench.run(f'python3 -c "{spawn}"', limits=Limits(processes=32))
+    assert outcome.limit == ("processes" if bench.enforces("processes") else None)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "head -c 30M /dev/zero > big",
+        "head -c 30M /dev/zero > ~/big; sleep 60",
+        "mkdir hidden; exec 3> hidden/big; chmod 0 hidden; head -c 2G /dev/zero >&3; sleep 60",
+    ],
+    ids=["at the end", "while it runs", "out of sight"],
+)
+def test_the_disk_limit_stops_a_step(bench, command):
+    outcome = bench.run(command, limits=Limits(disk=10 * MIB, timeout=50))
+    assert (outcome.limit, outcome.succeeded) == ("disk", False)
+
+
+def test_a_layer_with_forbidden_text_is_not_kept(each_way):
+    outcome = each_way.run(
+        r"printf 'a\0canary-secret' > ~/token; chmod 0 ~/token", keep=True, forbidden=("canary-secret",)
+    )
+    assert (outcome.leaks, outcome.layer, outcome.succeeded) == (("home/token",), None, False)
+    assert each_way.run("echo harmless > ~/token", keep=True, forbidden=("canary-secret",)).layer
+
+
+def test_the_gate_refuses_what_the_policy_does_not_name_and_logs_it(bench):
+    policy = NetworkPolicy(allowed=("127.0.0.1:2",))
+    statuses = bench.output(
+        "for port in 1 2; do curl -so /dev/null --noproxy '' -w '%{http_code} ' http://127.0.0.1:$port; done",
+        network=policy,
+    )
+    assert statuses == "403 403"
+    outcome = bench.run(
+        "curl -s --noproxy '' http://127.0.0.1:1 http://127.0.0.1:2; grep -c eth /proc/net/dev", network=policy
+    )
+    assert [(each.port, each.outcome) for each in outcome.contacts] == [(1, "denied"), (2, "private")]
+    assert bench.log.endswith(b"\n0\n")
+
+
+def test_only_a_published_layer_outlives_its_run(tmp_path):
+    key = CacheKey(str(tmp_path / "repo"), "shared", "key", "a test", family="family")
+    with open_engine() as engine:
+        first = Bench(engine)
+        engine.publish(first.tree, key)
+        newer = first.put({"a.txt": "newer"})
+        engine.publish(newer, key)
+        engine.publish(first.put({}), replace(key, key="expired", family="", lifetime=-1))
+        unpublished = first.put({})
+    with open_engine() as engine:
+        assert engine.find(key.repository, ["branch", "shared"], key="key") == newer
+        assert engine.find(key.repository, ["shared"], family="family") == newer
+        assert engine.read(newer, "a.txt", 100) == b"newer"
+        assert engine.find(key.repository, ["branch"], key="key") is None
+        assert engine.find("another", ["shared"], key="key") is None
+        assert engine.find(key.repository, ["shared"], key="expired") is None
+        with pytest.raises(EngineError):
+            engine.read(unpublished, "a.txt", 100)
+
+
+def test_a_leased_layer_cannot_be_removed(bench, tmp_path):
+    key = CacheKey(str(tmp_path / "repo"), "shared", "key", "a test")
+    bench.engine.publish(bench.tree, key)
+    with open_engine() as other:
+        (entry,) = [each for each in other.entries() if each.key == key]
+        other.reap()
+        assert not other.remove(entry)
+        assert bench.output("cat a.txt") == "one"
+        bench.engine.close()
+        assert other.remove(entry)
+        assert other.find(key.repository, ["shared"], key="key") is None
+
+
+def test_cancel_stops_a_running_job(bench):
+    started = threading.Event()
+    threading.Thread(target=lambda: started.wait() and bench.engine.cancel()).start()
+    with pytest.raises(InterruptError):
+        bench.engine.run(Job(bench.image, "seq 100; sleep 500", limits=Limits(timeout=100)), lambda _: started.set())

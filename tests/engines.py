@@ -1,0 +1,127 @@
+"""Helpers for tests on a real engine. Every server here is one that the test starts."""
+
+import threading
+import time
+from contextlib import closing, contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import docker
+
+from runner.config.host import read_host_settings
+from runner.engine.docker.engine import DockerEngine
+from runner.engine.docker.session import OWNER
+from runner.engine.protocol import Job, NetworkPolicy
+from runner.pipeline.registries import registries
+from runner.source.snapshot import Snapshot
+from runner.workflows.images import specs
+
+
+def quiet(_text):
+    pass
+
+
+@contextmanager
+def open_engine():
+    with closing(DockerEngine(read_host_settings())) as engine:
+        engine.prepare(quiet)
+        yield engine
+
+
+def image_of(stack):
+    with open_engine() as engine:
+        return engine.image(specs([stack])[0], quiet)
+
+
+def lock(repo, stack, command, *names):
+    """Commits the lock files that a command writes. They name registries, so none is kept as a fixture."""
+    spec, host = specs([stack])[0], read_host_settings()
+    with open_engine() as engine, repo.tree() as tree:
+        known = registries(engine, host, spec, quiet)
+        layers, log = (engine.put(Snapshot(tree).whole()),), bytearray()
+        job = Job(
+            engine.image(spec, quiet), command, layers, env=host.mirrors, network=NetworkPolicy(known, known), keep=True
+        )
+        outcome = engine.run(job, log.extend)
+        assert outcome.succeeded, log.decode()
+        return repo.commit({name: engine.read(outcome.layer, name, 1 << 24) for name in names})
+
+
+def containers_of(process, *, running=False):
+    listed = docker.from_env().api.containers(all=not running, filters={"label": OWNER})
+    return [each for each in listed if f":{process.pid}:" in each["Labels"][OWNER]]
+
+
+def volumes_of(process):
+    listed = docker.from_env().api.volumes(filters={"label": OWNER})["Volumes"] or []
+    return [each["Name"] for each in listed if f":{process.pid}:" in each["Labels"][OWNER]]
+
+
+def running_step(process, text):
+    """The container of this run in which a process with this command line is running."""
+    api = docker.from_env().api
+    for each in containers_of(process, running=True):
+        try:
+            if any(row[-1] == text for row in api.top(each["Id"])["Processes"] or []):
+                return each["Id"]
+        except docker.errors.APIError:
+            continue
+    return None
+
+
+class Server:
+    """A container that serves /srv over HTTP on the engine's bridge."""
+
+    def __init__(self, container):
+        self.container = container
+        self.address = container.attrs["NetworkSettings"]["Networks"]["bridge"]["IPAddress"]
+        self.url = f"http://{self.address}:8000"
+
+    @property
+    def requests(self):
+        return [line for line in self.container.logs().decode().splitlines() if "HTTP/1" in line]
+
+
+@contextmanager
+def serving(stack="base", prepare="echo served > file"):
+    script = f"cd /srv; {prepare}\nexec timeout 900 python3 -u -m http.server 8000"
+    container = docker.from_env().containers.run(
+        image_of(stack).id, ["sh", "-ec", script], detach=True, labels={"sealrun-test": "1"}
+    )
+    try:
+        for _ in range(600):
+            if b"Serving HTTP" in container.logs():
+                break
+            time.sleep(0.1)
+        container.reload()
+        assert container.status == "running", container.logs()
+        yield Server(container)
+    finally:
+        container.remove(force=True)
+
+
+@contextmanager
+def listening(answer=lambda request: (200, b"served\n")):
+    """An HTTP server on loopback. `requests` holds each request's line and headers."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            server.requests.append((self.requestline, dict(self.headers)))
+            status, body = answer(self)
+            self.send_response(status)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+        do_CONNECT = do_GET
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests, server.authority = [], f"127.0.0.1:{server.server_port}"
+        server.url = f"http://{server.authority}"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()

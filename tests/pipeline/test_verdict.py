@@ -1,0 +1,59 @@
+import pytest
+
+from runner.model.errors import UsageError
+from runner.model.plan import Kind, Plan, Step
+from runner.model.run import Result, Status
+from runner.pipeline.verdict import decide, settle
+from tests.support import config
+
+
+def results(text):
+    """`kind=status`, with a question mark for a check that is not required."""
+    pairs = [(*word.rstrip("?").split("="), word.endswith("?")) for word in text.split()]
+    return [Result(kind, ".", Kind(kind), not optional, Status(status)) for kind, status, optional in pairs]
+
+
+@pytest.mark.parametrize(
+    ("checks", "verdict"),
+    [
+        ("tests=passed lint=not_applicable?", "pass"),
+        ("tests=passed lint=failed? build=error?", "pass"),
+        ("tests=skipped lint=passed", "pass"),
+        ("deps=passed tests=skipped", "pass"),
+        ("tests=error lint=failed", "fail"),
+        ("tests=passed lint=error", "incomplete"),
+        ("build=failed? tests=blocked", "incomplete"),
+        ("tests=not_applicable? lint=passed", "incomplete"),
+        ("deps=passed lint=not_applicable? tests=skipped", "incomplete"),
+        ("tests=skipped", "incomplete"),
+        ("", "incomplete"),
+    ],
+)
+def test_verdicts(checks, verdict):
+    assert decide(results(checks), [])[0] == verdict
+
+
+def test_a_snapshot_that_lacks_files_neither_passes_nor_fails():
+    plan = Plan((), (), (Step("tests", ".", Kind.TESTS, "x"),))
+    for status in ("passed", "failed"):
+        assert decide(settle(plan, results(f"tests={status}"), ["a submodule"]), ["a submodule"])[0] == "incomplete"
+
+
+@pytest.mark.parametrize(
+    ("flags", "kinds"),
+    [
+        ({"quick": True}, "deps build types"),
+        ({"only": ("Test",)}, "deps build tests"),
+        ({"only": (".:lint",)}, "deps lint"),
+        ({"only": ("tests",), "skip": ("build",)}, "deps tests"),
+        ({"skip": ("lint", "format")}, "deps build types tests"),
+    ],
+)
+def test_a_chosen_check_brings_what_it_needs(repo, flags, kinds):
+    repo.commit(config(dict.fromkeys(["deps", "build", "types", "lint", "format", "test"], "true")))
+    assert [step.kind for step in repo.planned(**flags).plan.steps if step.runs] == kinds.split()
+
+
+def test_an_unknown_kind_gets_the_nearest(repo):
+    with pytest.raises(UsageError, match="Did you mean `tests`"):
+        repo.commit(config({"test": "true"})).planned(only=("tets",))

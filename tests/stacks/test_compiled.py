@@ -1,0 +1,105 @@
+"""Rust, Go and Ruby."""
+
+import pytest
+
+from tests.stacks.plans import GO, RUBY, RUST, Planned, under
+from tests.support import workflow
+
+
+def test_cargo_gets_no_flag_that_changes_what_is_tested(repo):
+    planned = Planned(repo, RUST)
+    assert list(planned.commands.values()) == [
+        "cargo build",
+        "cargo check",
+        "cargo clippy",
+        "cargo fmt --all --check",
+        "cargo test --no-fail-fast",
+    ]
+    assert (planned.steps[".:lint"].builds_on, planned.steps[".:tests"].builds_on) == (None, ".:build")
+
+
+def test_the_toolchains_own_tools_count_unless_ci_leaves_them_out(repo):
+    commands = Planned(
+        repo, RUST, workflow("cargo test --features a", "cargo clippy -- -D warnings", "cargo test --target other")
+    ).commands
+    assert commands == {
+        ".:build": "cargo build",
+        ".:lint": "cargo clippy -- -D warnings",
+        ".:tests": "cargo test --no-fail-fast --features a",
+    }
+
+
+def test_a_check_that_ci_runs_only_on_nightly_is_not_required(repo):
+    planned = Planned(repo, RUST, workflow("cargo test", "cargo +nightly fmt"))
+    assert (planned.commands[".:format"], planned.steps[".:format"].required) == ("cargo fmt --check", False)
+    assert "nightly" in planned.plan.notes[0]
+
+
+def test_a_cargo_workspace_is_fetched_from_its_manifests_and_stand_ins(repo):
+    planned = Planned(
+        repo, {"Cargo.toml": '[workspace]\nmembers = ["crates/*"]\n'}, under("crates/a", {**RUST, "build.rs": ""})
+    )
+    assert (planned.projects, planned.commands[".:tests"]) == (["."], "cargo test --no-fail-fast --workspace")
+    assert planned.install().inputs == ("Cargo.toml", "crates/a/Cargo.toml")
+    assert planned.install().stubs.keys() == {"crates/a/src/lib.rs", "crates/a/build.rs"}
+    assert not planned.install().locked
+
+
+def test_go_modules_are_projects_if_they_have_tests(repo):
+    assert Planned(
+        repo, GO, under("exp", GO), under("_tools", GO), {"gen/go.mod": "module gen\n", "gen/a.go": ""}
+    ).projects == [".", "exp"]
+
+
+def test_a_go_workspace_is_fetched_once(repo):
+    planned = Planned(repo, {"go.work": "go 1.22\nuse (\n\t./a\n\t./b // second\n)\n"}, under("a", GO), under("b", GO))
+    assert [name for name in planned.steps if name.endswith(("deps", "tests"))] == [".:deps", "a:tests", "b:tests"]
+    assert planned.install("a:tests").inputs == ("a/go.mod", "b/go.mod", "go.work")
+
+
+def test_vendored_modules_are_not_downloaded(repo):
+    assert "download" not in Planned(repo, GO, {"vendor/modules.txt": ""}).install().whole
+
+
+def test_go_tests_keep_cis_flags_and_are_never_cached(repo):
+    commands = Planned(repo, GO, workflow("go test -race ./...", "go test -fuzz=A .")).commands
+    assert commands == {".:build": "go build -o /dev/null ./...", ".:tests": "go test -v -count=1 -race ./..."}
+
+
+@pytest.mark.parametrize(
+    ("settings", "versions"),
+    [
+        ("linters: {}\n", {"go": "1.24", "golangci-lint": "1.64.8"}),
+        ('version: "2"\n', {"go": "1.26", "golangci-lint": "2.12.2"}),
+    ],
+)
+def test_golangci_lint_is_a_release_that_reads_the_settings(repo, settings, versions):
+    assert Planned(repo, GO, {".golangci.yml": settings}).versions(".:lint") == versions
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        (RUBY, "bundle exec rspec"),
+        (
+            {"gems.rb": 'gem "rake"\n', "Rakefile": "Rake::TestTask.new\n", "test/test_a.rb": ""},
+            "bundle exec rake test",
+        ),
+        ({"Gemfile": 'gem "minitest"\n', "test/a_test.rb": ""}, "bundle exec ruby -Ilib -Itest"),
+        ({"a.gemspec": "", "spec/a_spec.rb": ""}, "rspec"),
+        ({**RUBY, "Gemfile": 'gem "rake"\n', **workflow("rake")}, "bundle exec rake"),
+    ],
+)
+def test_ruby_suites(repo, files, command):
+    assert Planned(repo, files).commands[".:tests"].startswith(command)
+
+
+def test_ruby_linters(repo):
+    commands = Planned(repo, RUBY, {".rubocop.yml": "", "sorbet/config": ""}).commands
+    assert [commands[f".:{kind}"] for kind in ("types", "lint", "format")] == [
+        "srb tc",
+        "rubocop --except Layout",
+        "rubocop --only Layout",
+    ]
+    assert Planned(repo, {"Gemfile": 'gem "standard"\n'}).commands[".:lint"] == "bundle exec standardrb"
+    assert Planned(repo, workflow("bundle exec rubocop -A lib")).commands[".:lint"] == "rubocop lib --except Layout"

@@ -1,0 +1,119 @@
+import pytest
+
+from tests.stacks.plans import Planned, node, under
+from tests.support import workflow
+
+
+@pytest.mark.parametrize(
+    ("files", "install", "test"),
+    [
+        ({}, "npm install", "npm test"),
+        ({"package-lock.json": "{}"}, "npm ci", "npm test"),
+        ({"pnpm-lock.yaml": "lockfileVersion: '6.0'\n"}, "pnpm@8\npnpm install --frozen-lockfile", "pnpm test"),
+        ({"yarn.lock": "# yarn lockfile v1\n"}, "yarn install --non-interactive --frozen-lockfile", "yarn test"),
+        ({"yarn.lock": "__metadata:\n  version: 8\n"}, "cli-dist@4\nyarn install --immutable", "yarn test"),
+        ({"bun.lock": ""}, "bun install --frozen-lockfile", "bun run test"),
+        (
+            {"package.json": {"packageManager": "pnpm@9.1.0+sha512.abc", "scripts": {"test": "jest"}}},
+            "pnpm@9.1.0\npnpm install --no-frozen",
+            "pnpm test",
+        ),
+    ],
+)
+def test_managers(repo, files, install, test):
+    planned = Planned(repo, node(test="jest"), files)
+    assert install in planned.install().whole
+    assert planned.commands == {".:tests": test}
+
+
+def test_a_script_is_what_it_does_and_not_what_it_is_called(repo):
+    scripts = node(
+        check="run-s check:*", check_a="tsc -p .", check_b="eslint .", check_c="prettier -c src", unit="c8 --all mocha"
+    )
+    assert Planned(repo, scripts, workflow("npm run check", "npm run unit -- --bail")).commands == {
+        ".:types": "npm run check:a",
+        ".:lint": "npm run check:b",
+        ".:format": "npm run check:c",
+        ".:tests": "npm run unit -- --bail",
+    }
+
+
+@pytest.mark.parametrize(
+    "script", ['echo "Error: no test specified" && exit 1', "true", "echo skipped", "eslint .", "npm test"]
+)
+def test_a_test_script_that_runs_no_test_is_none(repo, script):
+    assert ".:tests" not in Planned(repo, node(test=script)).commands
+
+
+@pytest.mark.parametrize(
+    ("test", "command"), [("npm run tidy && ava", "npm run tidy"), ("ava && prettier --write .", "prettier --write .")]
+)
+def test_a_rewrite_inside_the_test_script_is_a_check_of_its_own(repo, test, command):
+    assert (
+        Planned(repo, node(test=test, tidy="prettier --write ."), workflow("npm test")).commands[".:format"] == command
+    )
+
+
+def test_a_part_that_follows_the_tests_stays_inside_them(repo):
+    scripts = node(test="vitest run && npm run flow", flow="flow check")
+    assert Planned(repo, scripts, workflow("npm test")).commands == {".:tests": "npm test"}
+
+
+def test_a_script_that_ci_leaves_out_is_not_required(repo):
+    steps = Planned(repo, node(test="jest", lint="eslint ."), workflow("npm test")).steps
+    assert (steps[".:tests"].required, steps[".:lint"].required) == (True, False)
+
+
+def test_tools_with_settings_and_no_script(repo):
+    package = {"package.json": {"devDependencies": dict.fromkeys(["typescript", "@biomejs/biome", "vitest"], "1")}}
+    files = {
+        "tsconfig.json": b'\xef\xbb\xbf{/* c */ "references": [{"path": "a//b"},], // c\r\n}',
+        "biome.json": "{}",
+        "a.test.ts": "",
+    }
+    assert Planned(repo, package, files).commands == {
+        ".:types": "tsc -b",
+        ".:lint": "biome lint .",
+        ".:format": "biome format .",
+        ".:tests": "vitest run",
+    }
+
+
+def test_tests_of_the_sources_run_even_if_the_build_fails(repo):
+    files = {**node(build="tsup", test="jest"), "tsconfig.json": "{}"}
+    from_source = Planned(repo, files, {"tests/a.test.ts": "import a from '../src'"}).steps[".:tests"]
+    assert (from_source.builds_on, from_source.needs) == (".:build", ())
+    assert Planned(repo, {"tests/b.test.ts": "import a from '../dist/a'"}).steps[".:tests"].needs == (".:build",)
+
+
+def test_a_workspace_is_installed_once_and_built_in_order(repo):
+    member = {"scripts": {"build": "tsc", "test": "jest"}}
+    files = {
+        "package.json": {"workspaces": ["p/*"]},
+        "p/a/package.json": {**member, "dependencies": {"b": "*"}},
+        "p/b/package.json": {**member, "name": "b"},
+    }
+    planned = Planned(repo, files)
+    assert planned.steps.keys() == {".:deps", ".:build", "p/a:tests", "p/b:tests"}
+    assert planned.commands[".:build"] == "(cd p/b && npm run build)\n(cd p/a && npm run build)"
+    recursive = {"package.json": {"workspaces": ["p/*"], "scripts": {"test": "npm test --workspaces"}}}
+    assert Planned(repo, recursive).commands.keys() == {".:build", ".:tests"}
+
+
+def test_ci_may_name_the_folder_by_a_flag(repo):
+    planned = Planned(repo, under("web", node(test="jest", unit="vitest run")), workflow("npm --prefix web run unit"))
+    assert (planned.commands, planned.steps["web:tests"].directory) == ({"web:tests": "npm run unit"}, "web")
+
+
+def test_a_dependency_on_a_folder_is_installed_with_the_whole_tree(repo):
+    assert (
+        Planned(repo, {"package.json": {"scripts": {"test": "jest"}, "dependencies": {"a": "file:a"}}}).install().fetch
+        is None
+    )
+
+
+def test_a_tool_that_reads_the_remote_gets_the_manifests_address(repo):
+    package = {"scripts": {"test": "jest"}, "repository": "team/app"}
+    assert "remote" not in Planned(repo, {"package.json": package}).install().whole
+    reading = {"package.json": {**package, "devDependencies": {"remark-validate-links": "1"}}}
+    assert Planned(repo, reading).install().setup.endswith("remote.origin.url https://github.com/team/app")
