@@ -46,6 +46,9 @@ class Finding:
     severity: str
     message: str
     log_line: int
+    # The source around `line`, from the line numbered `source_start`.
+    source: tuple[str, ...] = ()
+    source_start: int | None = None
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,28 @@ class Phase:
 
 
 @dataclass(frozen=True)
+class Attempt:
+    """One run of a test check that was run again to confirm its failure."""
+
+    status: Status
+    exit_code: int | None
+    seconds: float
+    tests: Counts | None
+    evidence: Evidence | None
+    failed_tests: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Artifact:
+    """A file that a check left: `path` in the repository, kept as `file` in the run's folder."""
+
+    path: str
+    file: str
+    sha256: str
+    bytes: int
+
+
+@dataclass(frozen=True)
 class Result:
     id: str
     project: str
@@ -104,6 +129,14 @@ class Result:
     changed: tuple[str, ...] = ()
     hosts: tuple[Contact, ...] = ()
     phases: tuple[Phase, ...] = ()
+    failed_tests: tuple[str, ...] = ()
+    # Every attempt, the first included, where there was more than one.
+    attempts: tuple[Attempt, ...] = ()
+    flaky: bool = False
+    unsteady_tests: tuple[str, ...] = ()
+    # For a failure in a run with a base: `new`, or `existing` if the base fails in the same way.
+    novelty: str | None = None
+    artifacts: tuple[Artifact, ...] = ()
 
     @property
     def troubled(self) -> bool:
@@ -156,6 +189,8 @@ class Run:
     pull_request: int | None = None
     description: str | None = None
     judge_changes: tuple[JudgeChange, ...] = ()
+    # In a run with a base: each changed file's added or altered lines, as inclusive ranges.
+    changed_lines: Mapping[str, tuple[tuple[int, int], ...]] = field(default_factory=dict)
     scope: str = ""
     limits: Limits = field(default_factory=Limits)
     started_at: str = ""

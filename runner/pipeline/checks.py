@@ -6,9 +6,9 @@ from functools import cache
 
 from runner.engine.protocol import Job, Layer, Outcome
 from runner.evidence.logs import read_log
-from runner.model.limits import Limits
+from runner.model.limits import MIB, Limits
 from runner.model.plan import REPO, Environment, Kind, Step
-from runner.model.run import Counts, Result, Status
+from runner.model.run import Counts, Finding, Result, Status
 from runner.model.text import listing
 from runner.pipeline.context import Context, forbidden_text
 from runner.pipeline.results import ran_in, refusal, result_of, sandbox_cause, with_cause
@@ -18,6 +18,7 @@ from runner.tools.counts import read_counts
 from runner.tools.failures import TEST_FAILURES
 from runner.tools.findings import DIAGNOSTICS, Locate, read_findings
 
+_MOST_WITH_SOURCE = 100
 _READ_ONLY_KINDS = (Kind.LINT, Kind.FORMAT)
 _SHOW_CHANGES = "git --no-pager diff --no-color --no-prefix --no-ext-diff 2>/dev/null"
 
@@ -66,7 +67,9 @@ def judge(step: Step, outcome: Outcome, log: str, tree: Tree, limits: Limits) ->
         seconds=round(outcome.seconds, 2),
         tests=counts,
         test_summaries=tuple(summaries),
-        findings=tuple(findings),
+        findings=tuple(
+            _with_source(each, tree) if number < _MOST_WITH_SOURCE else each for number, each in enumerate(findings)
+        ),
         changed=outcome.changed,
         hosts=outcome.contacts,
     )
@@ -90,6 +93,14 @@ def judge(step: Step, outcome: Outcome, log: str, tree: Tree, limits: Limits) ->
     if refused := refusal(outcome.contacts, step):
         cause = replace(cause, hint=f"{refused.reason}. {refused.hint}")
     return with_cause(result, cause)
+
+
+def _with_source(finding: Finding, tree: Tree) -> Finding:
+    if not finding.line or tree.entries[finding.path].size > MIB:
+        return finding
+    start = max(1, finding.line - 3)
+    lines = tree.text(finding.path).split("\n")[start - 1 : finding.line + 3]
+    return replace(finding, source=tuple(line[:300] for line in lines), source_start=start)
 
 
 def _locator(tree: Tree, directory: str) -> Locate:

@@ -162,7 +162,7 @@ def _drafts(survey: Survey, module: str, tests: list[Call], go: Toolchain) -> It
     for draft in drafts(
         Kind.LINT,
         _LINTER,
-        f"{_LINTER} run --issues-exit-code=1 --max-issues-per-linter=0 --max-same-issues=0",
+        f"{_LINTER} run --issues-exit-code=1 --max-issues-per-linter=0 --max-same-issues=0 --timeout=1h",
         calls(Kind.LINT),
         otherwise=configured,
     ):
@@ -197,9 +197,13 @@ def _command(call: Call) -> str:
         return call.without("-json").adding("-v", "-count=1", at=2).text
     if call.program == _LINTER:
         plain = call.without(
-            "--fix", "--new", valued=("--path-prefix", "--out-format", "--new-from-rev", "--new-from-merge-base")
+            "--fix",
+            "--new",
+            valued=("--path-prefix", "--out-format", "--new-from-rev", "--new-from-merge-base", "--timeout"),
         )
-        return plain.adding("--issues-exit-code=1", "--max-issues-per-linter=0", "--max-same-issues=0", at=2).text
+        return plain.adding(
+            "--issues-exit-code=1", "--max-issues-per-linter=0", "--max-same-issues=0", "--timeout=1h", at=2
+        ).text
     return call.without("-json").adding().text
 
 
