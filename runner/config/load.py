@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from runner.config.documents import Document, Location, load_yaml
+from runner.config.documents import Document, Location, decode, load_yaml
 from runner.config.folders import user_config_file
 from runner.config.schema import Config, UserConfig, Verify
 from runner.config.values import Section, suggestion
@@ -31,12 +31,21 @@ def load_config(read: Callable[[str], bytes | None]) -> tuple[Config, str]:
     name = next(iter(found))
     if (twin := name.replace(".yml", ".yaml")) != name and twin in found:
         raise UsageError(f"both {name} and {twin} exist", "Keep one.")
-    return _validate(Config, _hoist(load_yaml(name, found[name]))), name
+    return _validate(Config, _hoist(_document(name, found[name]))), name
 
 
 def load_user_config() -> UserConfig:
     file = user_config_file()
-    return _validate(UserConfig, load_yaml(str(file), file.read_bytes())) if file.is_file() else UserConfig()
+    return _validate(UserConfig, _document(str(file), file.read_bytes())) if file.is_file() else UserConfig()
+
+
+def _document(name: str, data: bytes) -> Document:
+    """Text pasted from a web page has spaces that neither YAML nor a shell takes for spaces."""
+    document = load_yaml(name, data)
+    for number, line in enumerate(decode(data).split("\n"), 1):
+        if "\xa0" in line.partition("#")[0]:
+            raise UsageError(f"{name}:{number}: a no-break space", "Type a plain space in its place.")
+    return document
 
 
 def _hoist(document: Document) -> Document:

@@ -86,7 +86,8 @@ def judge(step: Step, outcome: Outcome, log: str, tree: Tree, limits: Limits) ->
         hint = "Add a test, name the test command in .sealrun.yml, or pass --skip tests."
         return with_cause(result, Cause(f"no test ran ({counts})", hint, ours=True))
     if outcome.succeeded:
-        return result
+        doubt = [f"It exited 0, although its output counts {counts.failed} failed."] if counts and counts.failed else []
+        return replace(result, notes=(*result.notes, *doubt))
     cause = check_cause(log, outcome.exit_code, step.kind)
     if counts and counts.failed:
         cause = Cause(f"{counts.failed} of {counts.passed + counts.failed} tests failed", cause.hint)

@@ -191,7 +191,9 @@ class _Planner:
                 sees = proposals if directory == "." and (self._verify_script or not here) else here
                 yield self._configured_part(directory, here, sees, cell)
             elif not self._verify_script:
-                for found, proposal in [each for each in here if each[1].drafts] or here[:1]:
+                for found, proposal in [
+                    each for each in here if each[1].drafts or unreadable(self._tree, each[0].manifest)
+                ] or here[:1]:
                     label = _label(cell, [proposal])
                     yield Part(
                         name,

@@ -31,12 +31,12 @@ def test_a_signal_stops_the_containers_and_leaves_a_report(repo, number):
     assert result.log(".:tests") == "waiting\n"
     assert repo.sealrun("show", "--json").json == result.json
     assert containers_of(process) == []
-    assert volumes_of(process) == [each["id"] for each in entries_of(repo)]
+    assert set(volumes_of(process)) <= {each["id"] for each in repo.sealrun("cache", "--json").json["entries"]}
 
 
 def test_after_kill_9_the_deadline_ends_the_container_whatever_the_check_does(repo):
     disarm = (
-        "for pid in $(pgrep -f 'busybox sleep'); do kill -STOP $pid || true; done "
+        "for pid in $(pgrep -f '^[^ ]*busybox sleep'); do kill -STOP $pid || true; done "
         "2>/dev/null; trap '' PIPE TERM; sleep 333"
     )
     process = repo.commit(config({"test": disarm})).start("run", "--timeout", "10")

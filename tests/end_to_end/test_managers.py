@@ -2,6 +2,7 @@
 
 import pytest
 
+from runner.stacks.python.install import MANAGERS
 from tests.engines import lock
 
 pytestmark = pytest.mark.engine
@@ -34,7 +35,12 @@ def test_poetry(repo):
         requires = ["poetry-core"]
         build-backend = "poetry.core.masonry.api"
     """
-    lock(repo.commit({**PYTHON_SOURCES, "pyproject.toml": pyproject}), "python", "uvx poetry lock", "poetry.lock")
+    lock(
+        repo.commit({**PYTHON_SOURCES, "pyproject.toml": pyproject}),
+        "python",
+        f"uvx --from '{MANAGERS['poetry']}' poetry lock",
+        "poetry.lock",
+    )
     passes_one_test(repo, "fetch", "setup")
 
 
@@ -43,13 +49,20 @@ def test_pdm(repo):
         PROJECT + '[dependency-groups]\ntest = ["pytest"]\n[build-system]\nrequires = '
         '["pdm-backend"]\nbuild-backend = "pdm.backend"\n'
     )
-    lock(repo.commit({**PYTHON_SOURCES, "pyproject.toml": pyproject}), "python", "uvx pdm lock", "pdm.lock")
+    lock(
+        repo.commit({**PYTHON_SOURCES, "pyproject.toml": pyproject}),
+        "python",
+        f"uvx --from '{MANAGERS['pdm']}' pdm lock",
+        "pdm.lock",
+    )
     passes_one_test(repo, "fetch", "setup")
 
 
 def test_pipenv(repo):
     repo.commit({**PYTHON_SOURCES, "Pipfile": '[packages]\nsix = "*"\n[dev-packages]\npytest = "*"\n'})
-    passes_one_test(lock(repo, "python", "uvx pipenv lock --dev", "Pipfile.lock"), "fetch")
+    passes_one_test(
+        lock(repo, "python", f"uvx --from '{MANAGERS['pipenv']}' pipenv lock --dev", "Pipfile.lock"), "fetch"
+    )
 
 
 def test_setup_py_with_a_c_extension_and_a_version_from_a_tag(repo):

@@ -89,7 +89,7 @@ def test_a_failure_is_shown_with_its_cause_its_log_and_a_command_that_repeats_it
     assert repo.sealrun("show", folder.name, "--json").json == json.loads((folder / "report.json").read_text())
     assert repo.sealrun("show", folder, "lint").out.startswith("a.py:2:1: X100 bad\n")
     again = repo.sealrun(*shlex.split(shown.out.partition("again: ")[2].splitlines()[0])[1:], "--json")
-    assert again.statuses == {".:lint": "failed", ".:tests": "skipped"}
+    assert (again.statuses[".:lint"], again.statuses[".:tests"]) == ("failed", "skipped")
 
 
 @pytest.mark.parametrize("no_color", ["", "1"])

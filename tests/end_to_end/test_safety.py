@@ -206,7 +206,7 @@ def test_output_stays_text_everywhere(repo):
     )
     result = repo.sealrun("run")
     for shown in (result.out + result.err, repo.sealrun("show", "tests").out, repo.sealrun("show", "--json").out):
-        assert "::error::x" in shown.replace("\\", "")
+        assert "set-env name=A::b" in shown
         assert not {"\x1b", "\x07", "\r"}.intersection(shown)
         assert "##[" not in shown
         assert not any(line.strip().startswith("::") for line in shown.splitlines())

@@ -84,7 +84,7 @@ def test_writes_stay_private_unless_the_layer_is_used(each_way):
     assert (
         each_way.output("cat new ~/note moved/deep/c.txt; test ! -e a.txt; test ! -e dir", built) == "made\nkept\nthree"
     )
-    assert each_way.run("true", built).changed == ()
+    assert each_way.run("touch other", built).changed == ()
 
 
 def test_a_standalone_layer_goes_under_a_snapshot_and_hides_nothing(each_way):
@@ -170,10 +170,9 @@ def test_the_disk_limit_stops_a_step(bench, command):
 
 
 def test_a_layer_with_forbidden_text_is_not_kept(each_way):
-    outcome = each_way.run(
-        r"printf 'a\0canary-secret' > ~/token; chmod 0 ~/token", keep=True, forbidden=("canary-secret",)
-    )
-    assert (outcome.leaks, outcome.layer, outcome.succeeded) == (("home/token",), None, False)
+    hide = r"printf 'a\0canary-secret' | tee ~/token > ~/locked; chmod 0 ~/locked"
+    outcome = each_way.run(hide, keep=True, forbidden=("canary-secret",))
+    assert (outcome.leaks, outcome.layer, outcome.succeeded) == (("home/token", "home/locked"), None, False)
     assert each_way.run("echo harmless > ~/token", keep=True, forbidden=("canary-secret",)).layer
 
 

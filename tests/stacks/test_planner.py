@@ -181,3 +181,9 @@ def test_manifests_of_the_wrong_shape_do_not_stop_the_planner(repo, value):
         ".pre-commit-config.yaml": f"repos: {value}",
     }
     assert Planned(repo, PYTHON, files).commands[".:tests"] == "python -m pytest"
+
+
+def test_a_broken_manifest_is_still_installed_so_that_its_manager_can_fail(repo):
+    planned = Planned(repo, PYTHON, {"package.json": "{broken"})
+    assert ".:deps:node" in planned.steps
+    assert "package.json cannot be parsed" in planned.plan.notes[0]

@@ -57,7 +57,8 @@ compare() {
         if [ -e "$work/repo/$name" ] && [ ! -e "$upper/repo/$name" ] && [ ! -L "$upper/repo/$name" ]; then
             continue
         elif [ -d "$entry" ] && [ ! -L "$entry" ]; then
-            compare "$name/"
+            find_before "$name"
+            [ ! -d "$before" ] || compare "$name/"
         else
             find_before "$name"
             same "$before" "$work/repo/$name" || { changed=1; fact changed "$name"; }
@@ -105,19 +106,22 @@ kill -9 -1 2>/dev/null
 cgroup=/sys/fs/cgroup
 ! count_of oom_kill "$cgroup/memory.events $cgroup/memory/memory.oom_control" || fact limit memory
 ! count_of max "$cgroup/pids.events $cgroup/pids/pids.events" || fact limit processes
-[ -z "$tracked" ] || compare ""
+[ -z "$tracked" ] || [ ! -e $upper/repo ] || compare ""
 if [ -n "$explain" ] && [ "$status$changed" != 0 ]; then
     (exec "$bb" setsid "$@" -c "$explain" 2>&1)
     kill -9 -1 2>/dev/null
 fi
 printf %s "$mark"
 if [ -n "$forbidden" ]; then
-    "$bb" chmod -R u+rX $work 2>/dev/null
     printf %s "$forbidden" > /tmp/.forbidden || exit 125
     # GNU grep, where the image has it, is far quicker and reads past NUL bytes.
     if /bin/grep --version >/dev/null 2>&1; then grep="/bin/grep -a -D skip"; else grep="$bb grep"; fi
-    { LC_ALL=C $grep -rlF -f /tmp/.forbidden $upper; "$bb" find $upper | "$bb" grep -F -f /tmp/.forbidden; } 2>/dev/null |
-        while IFS= read -r file; do fact leak "${file#"$upper/"}"; done
+    {
+        LC_ALL=C $grep -rlF -f /tmp/.forbidden $upper
+        "$bb" find $upper | "$bb" grep -F -f /tmp/.forbidden
+        # What cannot be read cannot be cleared.
+        "$bb" find $upper -mindepth 1 '(' -type f ! -perm -400 -o -type d ! -perm -500 ')'
+    } 2>/dev/null | while IFS= read -r file; do fact leak "${file#"$upper/"}"; done
 fi
 measure
 fact finished 1
