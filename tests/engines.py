@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import docker
 
 from runner.config.host import read_host_settings
+from runner.engine.docker.connection import connect
 from runner.engine.docker.engine import DockerEngine
 from runner.engine.docker.session import OWNER
 from runner.engine.protocol import Job, NetworkPolicy
@@ -47,18 +48,18 @@ def lock(repo, stack, command, *names):
 
 
 def containers_of(process, *, running=False):
-    listed = docker.from_env().api.containers(all=not running, filters={"label": OWNER})
+    listed = connect().containers(all=not running, filters={"label": OWNER})
     return [each for each in listed if f":{process.pid}:" in each["Labels"][OWNER]]
 
 
 def volumes_of(process):
-    listed = docker.from_env().api.volumes(filters={"label": OWNER})["Volumes"] or []
+    listed = connect().volumes(filters={"label": OWNER})["Volumes"] or []
     return [each["Name"] for each in listed if f":{process.pid}:" in each["Labels"][OWNER]]
 
 
 def running_step(process, text):
     """The container of this run in which a process with this command line is running."""
-    api = docker.from_env().api
+    api = connect()
     for each in containers_of(process, running=True):
         try:
             if any(row[-1] == text for row in api.top(each["Id"])["Processes"] or []):

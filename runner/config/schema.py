@@ -13,6 +13,7 @@ from runner.config.values import (
     Lowercase,
     Name,
     Package,
+    Paths,
     Percent,
     Seconds,
     Section,
@@ -86,6 +87,8 @@ class Verify(Section):
     skip: Words[KindName] = ()
     """Kinds of check to leave out."""
     parallel: Parallel = Field(default_factory=Parallel)
+    confirm: bool = False
+    """Run a failed test check up to twice more; two passes of three is a flaky pass."""
     thresholds: Thresholds | None = None
     security: Security | None = None
     self_heal: SelfHeal | None = None
@@ -135,6 +138,8 @@ class Check(Section):
     network: Words[Host] = ()
     """Public hosts that this check may reach."""
     timeout: Seconds | None = None
+    artifacts: Paths = ()
+    """Files to keep, as patterns from the check's folder."""
 
     @model_validator(mode="before")
     @classmethod
@@ -176,6 +181,8 @@ class Config(Surroundings):
     limits: LimitSettings = Field(default_factory=LimitSettings)
     """Can only lower the user's limits."""
     network: Network = Field(default_factory=Network)
+    artifacts: Paths = ()
+    """Files to keep from every check, as patterns from the repository's root."""
 
     @field_validator("projects", mode="before")
     @classmethod

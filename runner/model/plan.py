@@ -65,6 +65,18 @@ class Install:
 
 
 @dataclass(frozen=True)
+class Resolution:
+    """Where an install leaves the versions that it chose.
+
+    `files` are paths from the workspace's root, and `record` writes those that the manager does not. A replay
+    puts each back before it installs: under `repo/` as it was, and under `home/` with `.pinned` added.
+    """
+
+    files: tuple[str, ...] = ()
+    record: str = ""
+
+
+@dataclass(frozen=True)
 class Environment:
     """An image with dependencies. Its id is that of its `deps` step."""
 
@@ -78,6 +90,7 @@ class Environment:
     offline_env: Mapping[str, str] = field(default_factory=dict)
     # Holds tools that sealrun chose to install, so a failed install is not the project's failure.
     tools_only: bool = False
+    resolution: Resolution = Resolution()
 
 
 @dataclass(frozen=True)
@@ -102,6 +115,13 @@ class Step:
     uses_dependencies: bool = True
     network: tuple[str, ...] = ()
     timeout: int | None = None
+    artifacts: tuple[str, ...] = ()
+    # It may download what an install may, and keeps a download cache.
+    installs: bool = False
+    # A program that is given the command as its last argument, and runs it.
+    launcher: str | None = None
+    # Why it cannot be run although it should be, which makes it an error.
+    unsupported: str | None = None
     skipped: bool = False
     reason: str | None = None
     # Runs on the tree that has the base's scripts and settings; `twin` is the head's form of the check.
@@ -127,6 +147,8 @@ class Plan:
     environments: tuple[Environment, ...]
     steps: tuple[Step, ...]
     notes: tuple[str, ...] = ()
+    # Run a failed test check again, to tell whether it is flaky.
+    confirm: bool = False
 
     def environment(self, step: Step) -> Environment:
         return next(each for each in self.environments if each.id == step.environment)

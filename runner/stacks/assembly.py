@@ -10,6 +10,7 @@ from runner.config.values import suggestion
 from runner.model.errors import UsageError
 from runner.model.plan import Environment, Kind, Step
 from runner.stacks.base import Build, Draft
+from runner.stacks.files import join
 
 STANDARD = (Kind.BUILD, Kind.TYPES, Kind.LINT, Kind.FORMAT, Kind.TESTS)
 _ORDER = list(Kind)
@@ -166,8 +167,10 @@ def _with_settings(step: Step, config: Config, config_file: str) -> Step:
             env={**step.env, **check.env},
             network=check.network or step.network,
             timeout=check.timeout or step.timeout,
+            artifacts=(*step.artifacts, *(join(step.directory, pattern) for pattern in check.artifacts)),
         )
-    return step
+    shared = config.artifacts if step.kind is not Kind.DEPS else ()
+    return replace(step, artifacts=tuple(dict.fromkeys((*step.artifacts, *shared))))
 
 
 def _refuse_unknown_checks(steps: Sequence[Step], config: Config, config_file: str) -> None:

@@ -6,7 +6,7 @@ from enum import Enum
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from runner.model.plan import Environment, Kind
+from runner.model.plan import Environment, Kind, Resolution
 from runner.source.tree import Tree
 from runner.stacks.automation.calls import Call, Job
 from runner.stacks.files import existing, first, join, within
@@ -142,6 +142,10 @@ class Stack:
     has_tests: Callable[[Tree, str, Sequence[str]], bool]
     # The folders that a workspace at this folder installs with it.
     members: Callable[[Tree, str], Sequence[str]] = lambda _tree, _directory: ()
+
+
+def lock_files(survey: Survey, *names: str) -> Resolution:
+    return Resolution(tuple(f"repo/{survey.path(name)}" for name in names))
 
 
 def lines(*commands: str | None) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from runner.config.schema import Surroundings
-from runner.model.plan import Environment, ImageSpec, Install, Toolchain
+from runner.model.plan import Environment, ImageSpec, Install, Resolution, Toolchain
 from runner.stacks.base import lines
 from runner.stacks.files import relative
 
@@ -37,6 +37,10 @@ def merged(environments: Sequence[Environment], directory: str) -> Environment:
         env,
         tuple(dict.fromkeys(folder for each in environments for folder in each.path)),
         {name: value for each in environments for name, value in each.offline_env.items()},
+        resolution=Resolution(
+            tuple(path for each in environments for path in each.resolution.files),
+            lines(*(each.resolution.record for each in environments)),
+        ),
     )
 
 

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from runner.model.plan import DOWNLOADS, HOME, Environment, ImageSpec, Install, Kind, Toolchain
+from runner.model.plan import DOWNLOADS, HOME, Environment, ImageSpec, Install, Kind, Resolution, Toolchain
 from runner.source.tree import Tree
 from runner.stacks.adoption import main_test_calls, on_version, other_suites, unique
 from runner.stacks.automation.calls import Call
@@ -104,6 +104,7 @@ def propose(survey: Survey) -> Proposal:
         _ENV,
         (f"{HOME}/go/bin",),
         {"GOPROXY": "off"},
+        resolution=Resolution(tuple(f"repo/{path}" for path in manifests)),
     )
     linter, linter_go = _linter(survey, go, allowed)
     if any(call.program == _LINTER for call in survey.configured):

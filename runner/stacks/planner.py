@@ -76,7 +76,11 @@ class _Planner:
         }
         environments, steps = assemble(list(parts.values()), self._config, self._file)
         return Plan(
-            tuple(projects.values()), environments, steps, tuple(dict.fromkeys([*self._notes, *self._limits_of_plan()]))
+            tuple(projects.values()),
+            environments,
+            steps,
+            tuple(dict.fromkeys([*self._notes, *self._limits_of_plan()])),
+            self._config.verify.confirm,
         )
 
     def _discovered(self) -> list[Found]:

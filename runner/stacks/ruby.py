@@ -8,7 +8,7 @@ from runner.model.plan import DOWNLOADS, HOME, Environment, ImageSpec, Install, 
 from runner.source.tree import Tree
 from runner.stacks.adoption import main_test_calls, other_suites, unique
 from runner.stacks.automation.calls import Call
-from runner.stacks.base import Draft, Proposal, Stack, Survey, from_call, lines
+from runner.stacks.base import Draft, Proposal, Stack, Survey, from_call, lines, lock_files
 from runner.stacks.files import first, folder_of, join, matching, relative
 from runner.stacks.versions import Range, Versions, at_least, numbers
 from runner.tools.system_packages import packages_needed
@@ -81,7 +81,15 @@ def propose(survey: Survey) -> Proposal:
     chosen = main_test_calls(tests, "ruby", ruby.versions[0])
     drafts = [*_build(survey, bundle), *_linters(survey, bundle), *_tests(survey, bundle, chosen)]
     image = ImageSpec((ruby,), packages_needed("ruby", bundle.gems))
-    environment = Environment("", survey.directory, image, _install(survey, bundle), _ENV, (f"{HOME}/gems/bin",))
+    environment = Environment(
+        "",
+        survey.directory,
+        image,
+        _install(survey, bundle),
+        _ENV,
+        (f"{HOME}/gems/bin",),
+        resolution=lock_files(survey, "Gemfile.lock", "gems.locked"),
+    )
     return Proposal({"": environment}, drafts, _LOOKED_FOR, notes=other_suites(tests, chosen))
 
 
@@ -102,11 +110,10 @@ def _install(survey: Survey, bundle: _Bundle) -> Install:
     if not bundle.gemfile:
         gemfile = """printf 'source Gem.sources.first.to_s\\ngemspec path: "%s"\\n' "$PWD" > ~/Gemfile"""
         return Install(lines(gemfile, "export BUNDLE_GEMFILE=~/Gemfile", command))
-    record = None if bundle.lock else "bundle list"
     if re.search(r"\bpath:|:path\s*=>|^\s*path ", bundle.text, re.MULTILINE) or matching(
         tree, survey.directory, "vendor/cache/*"
     ):
-        return Install(lines(command, record), locked=bool(bundle.lock))
+        return Install(command, locked=bool(bundle.lock))
     inputs = [
         bundle.gemfile,
         *bundle.gemspecs,
@@ -117,8 +124,8 @@ def _install(survey: Survey, bundle: _Bundle) -> Install:
         inputs += filter(None, [first(tree, survey.directory, name, f"{name}.rb")])
     # Both files are code, so the set-up reads them again with the whole tree present.
     return Install(
-        lines(command, record),
-        lines(command, record),
+        command,
+        command,
         tuple(sorted(set(inputs))),
         setup="bundle install --local",
         locked=bool(bundle.lock),

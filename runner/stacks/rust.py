@@ -10,7 +10,7 @@ from runner.model.plan import DOWNLOADS, Environment, ImageSpec, Install, Kind, 
 from runner.source.tree import Tree
 from runner.stacks.adoption import is_prerelease, main_test_calls, on_version, other_suites, unique
 from runner.stacks.automation.calls import Call
-from runner.stacks.base import Build, Draft, Proposal, Stack, Survey, from_call, lines
+from runner.stacks.base import Build, Draft, Proposal, Stack, Survey, from_call, lines, lock_files
 from runner.stacks.files import (
     Table,
     existing,
@@ -234,7 +234,15 @@ def _environment(survey: Survey, rust: Toolchain, drafts: Sequence[Draft], flags
     install = Install(
         fetch, lines(fetch, *(warm if third_party else [])), tuple(sorted(set(inputs))), stubs, locked=bool(locked)
     )
-    return Environment("", survey.directory, ImageSpec((rust,), packages), install, ENV, offline_env=OFFLINE)
+    return Environment(
+        "",
+        survey.directory,
+        ImageSpec((rust,), packages),
+        install,
+        ENV,
+        offline_env=OFFLINE,
+        resolution=lock_files(survey, "Cargo.lock"),
+    )
 
 
 def _targets(tree: Tree, folder: str, manifest: Table) -> list[str]:

@@ -94,6 +94,7 @@ def _union(head: Plan, base: Plan, restored: Plan, judge: Judge) -> Plan:
         (*head.environments, *environments),
         (*head.steps, *(_twin(step, in_head.get(step.id)) for step in twins)),
         head.notes,
+        base.confirm,
     )
 
 

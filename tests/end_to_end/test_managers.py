@@ -38,7 +38,7 @@ def test_poetry(repo):
     lock(
         repo.commit({**PYTHON_SOURCES, "pyproject.toml": pyproject}),
         "python",
-        f"uvx --from '{MANAGERS['poetry']}' poetry lock",
+        f"uvx --from {MANAGERS['poetry']} poetry lock",
         "poetry.lock",
     )
     passes_one_test(repo, "fetch", "setup")
@@ -52,7 +52,7 @@ def test_pdm(repo):
     lock(
         repo.commit({**PYTHON_SOURCES, "pyproject.toml": pyproject}),
         "python",
-        f"uvx --from '{MANAGERS['pdm']}' pdm lock",
+        f"uvx --from {MANAGERS['pdm']} pdm lock",
         "pdm.lock",
     )
     passes_one_test(repo, "fetch", "setup")
@@ -60,9 +60,7 @@ def test_pdm(repo):
 
 def test_pipenv(repo):
     repo.commit({**PYTHON_SOURCES, "Pipfile": '[packages]\nsix = "*"\n[dev-packages]\npytest = "*"\n'})
-    passes_one_test(
-        lock(repo, "python", f"uvx --from '{MANAGERS['pipenv']}' pipenv lock --dev", "Pipfile.lock"), "fetch"
-    )
+    passes_one_test(lock(repo, "python", f"uvx --from {MANAGERS['pipenv']} pipenv lock --dev", "Pipfile.lock"), "fetch")
 
 
 def test_setup_py_with_a_c_extension_and_a_version_from_a_tag(repo):

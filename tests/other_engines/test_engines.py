@@ -11,6 +11,7 @@ from contextlib import contextmanager
 import docker
 import pytest
 
+from runner.engine.docker.connection import connect
 from tests.engines import image_of, running_step
 from tests.support import ROOT, config, eventually, finish
 
@@ -58,7 +59,9 @@ def nested(kind, folder):
         engine.compose("cp", "engine:/certs/client", folder)
         # The base image is handed over, which saves bootstrapping it again.
         base = docker.from_env().images.get(image_of("base").name)
-        docker.from_env(environment=engine.env, timeout=600).images.load(base.save(named=True))
+        with pytest.MonkeyPatch.context() as patch:
+            engine.use(patch)
+            list(connect().load_image(base.save(named=True)))
         yield engine
     finally:
         engine.compose("down", "--volumes", "--timeout", "1")

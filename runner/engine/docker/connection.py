@@ -13,6 +13,7 @@ from runner.model.errors import EngineError, TransientError
 
 Api = Any  # docker.APIClient, which has no types
 _TIMEOUT = 120
+_OLDEST_API = "1.41"
 
 
 def connect(*, set_up: bool = True) -> Api:
@@ -37,11 +38,15 @@ def connect(*, set_up: bool = True) -> Api:
 
 def _client() -> Api:
     over_ssh = os.environ.get("DOCKER_HOST", "").startswith("ssh:")
-    api = docker.from_env(timeout=15, max_pool_size=64, use_ssh_client=over_ssh).api
-    api.timeout = _TIMEOUT
-    # The user's proxy is for downloads, and looking it up slows every call.
-    api.trust_env = False
-    return api
+
+    def client(version: str, timeout: int) -> Api:
+        api = docker.from_env(version=version, timeout=timeout, max_pool_size=64, use_ssh_client=over_ssh).api
+        # The user's proxy and CA bundle are for downloads. The bundle would even replace the engine's own CA.
+        api.trust_env = False
+        return api
+
+    with client(_OLDEST_API, 15) as first:
+        return client(first.version(api_version=False)["ApiVersion"], _TIMEOUT)
 
 
 @contextmanager

@@ -50,6 +50,10 @@ class Manager:
         return "berry" if self.name == "yarn" and self.version and not self.version.startswith("1.") else self.name
 
     @property
+    def lock_names(self) -> tuple[str, ...]:
+        return _LOCKS[self.name]
+
+    @property
     def env(self) -> dict[str, str]:
         return _COMMON_ENV | _ENV.get(self.flavour, {})
 
@@ -106,13 +110,8 @@ def install(survey: Survey, manager: Manager, tools: list[str]) -> Install:
         "--legacy-peer-deps" in call.arguments for call in survey.calls if call.program == "npm"
     ):
         command += " --legacy-peer-deps"
-    record = (
-        "npm ls --all --omit=optional --parseable --long 2>/dev/null | sed 's/.*://' || true"
-        if manager.name == "npm" and not manager.lock
-        else None
-    )
     remote = _remote(packages[0])
-    whole = lines(prepare(manager, tools), command, record, remote)
+    whole = lines(prepare(manager, tools), command, remote)
     if any(
         spec.startswith(("file:", "link:", "portal:", "."))
         for package in packages
@@ -127,7 +126,6 @@ def install(survey: Survey, manager: Manager, tools: list[str]) -> Install:
     fetch = lines(
         prepare(manager, tools),
         f"{command} {'--mode=skip-build' if manager.flavour == 'berry' else '--ignore-scripts'}",
-        record,
     )
     return Install(
         whole,

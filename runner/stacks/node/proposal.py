@@ -7,7 +7,7 @@ from semantic_version import NpmSpec, Version
 
 from runner.model.plan import REPO, Environment, ImageSpec, Kind
 from runner.stacks.adoption import main_test_calls, other_suites
-from runner.stacks.base import Build, Draft, Proposal, Survey
+from runner.stacks.base import Build, Draft, Proposal, Survey, lock_files
 from runner.stacks.files import join, string
 from runner.stacks.node.checks import Checks
 from runner.stacks.node.install import TOOLS, find_manager, install, prepare
@@ -64,7 +64,14 @@ def propose(survey: Survey) -> Proposal:
     image = ImageSpec((node,), packages_needed("node", set(root.dependencies)))
     path = ("node_modules/.bin", join(REPO, survey.directory, "node_modules/.bin"), f"{TOOLS}/bin")
     environment = Environment(
-        "", survey.directory, image, install(survey, manager, tools), manager.env, path, {"npm_config_offline": "true"}
+        "",
+        survey.directory,
+        image,
+        install(survey, manager, tools),
+        manager.env,
+        path,
+        {"npm_config_offline": "true"},
+        resolution=lock_files(survey, *manager.lock_names),
     )
     return Proposal(
         {"": environment},

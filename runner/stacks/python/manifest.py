@@ -101,6 +101,11 @@ class Manifest:
     def lock(self) -> str | None:
         return self.survey.first(_LOCKS[self.manager]) if self.manager in _LOCKS else None
 
+    @property
+    def generated_lock(self) -> list[str]:
+        """The lock file that the manager will write, where the commit has none."""
+        return [self.survey.path(_LOCKS[self.manager])] if self.manager in _LOCKS and not self.lock else []
+
     @cached_property
     def locked(self) -> dict[str, str]:
         if self.manager == "pipenv":

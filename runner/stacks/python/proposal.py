@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from runner.model.keys import digest
-from runner.model.plan import HOME, Environment, ImageSpec, Install, Kind, Toolchain
+from runner.model.plan import HOME, Environment, ImageSpec, Install, Kind, Resolution, Toolchain
 from runner.stacks import rust
 from runner.stacks.adoption import main_test_calls, on_version, other_suites
 from runner.stacks.base import Draft, Proposal, Survey
@@ -156,4 +156,17 @@ class _Layout:
         # Outside the tree, where no linter comes across it.
         venv = f"{HOME}/venv" + ("" if directory == "." else f"-{digest(directory)[:6]}")
         env = {**_ENV, "VIRTUAL_ENV": venv, "UV_PROJECT_ENVIRONMENT": venv}
-        return Environment("", directory, image, commands, env, (_OWN_UV, f"{venv}/bin", install.TOOLS), _OFFLINE)
+        resolution = Resolution(
+            (f"home/{venv.removeprefix(f'{HOME}/')}.txt", *(f"repo/{path}" for path in self._manifest.generated_lock)),
+            f"uv pip freeze --python {venv} --exclude-editable 2>/dev/null | sed '/ @ file:/d' > {venv}.txt",
+        )
+        return Environment(
+            "",
+            directory,
+            image,
+            commands,
+            env,
+            (_OWN_UV, f"{venv}/bin", install.TOOLS),
+            _OFFLINE,
+            resolution=resolution,
+        )
