@@ -33,6 +33,10 @@ def image_of(stack):
         return engine.image(specs([stack])[0], quiet)
 
 
+def read(engine, layer, path):
+    return engine.read([layer], [f"repo/{path}"], 1 << 24).contents.get(f"repo/{path}")
+
+
 def lock(repo, stack, command, *names):
     """Commits the lock files that a command writes. They name registries, so none is kept as a fixture."""
     spec, host = specs([stack])[0], read_host_settings()
@@ -44,7 +48,7 @@ def lock(repo, stack, command, *names):
         )
         outcome = engine.run(job, log.extend)
         assert outcome.succeeded, log.decode()
-        return repo.commit({name: engine.read(outcome.layer, name, 1 << 24) for name in names})
+        return repo.commit({name: read(engine, outcome.layer, name) for name in names})
 
 
 def containers_of(process, *, running=False):

@@ -2,6 +2,8 @@
 
 from contextlib import closing
 from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
 
 import click
 
@@ -12,20 +14,39 @@ from runner.model.text import one_line
 
 
 @click.command("cache")
-@click.argument("action", type=click.Choice(["ls", "list", "prune"]), default="ls", metavar="[ls|prune]")
+@click.argument(
+    "action",
+    type=click.Choice(["ls", "list", "prune", "save", "restore"]),
+    default="ls",
+    metavar="[ls|prune|save|restore]",
+)
+@click.argument("file", metavar="[FILE]", required=False, type=click.Path(path_type=Path))
+@click.option("--no-images", is_flag=True, help="With save: leave the images out.")
 @click.option("--all", "everything", is_flag=True, help="With prune: remove every entry that no run is using.")
 @click.option("--budget", metavar="SIZE", help="With prune: the size to shrink to. The default is `cache_budget`.")
 @click.option(
     "--unused-for", metavar="TIME", help="With prune: also remove what was not used for this long, such as 48h."
 )
 @json_option
-def command(action: str, everything: bool, budget: str | None, unused_for: str | None, as_json: bool) -> None:
-    """List the cached snapshots and dependencies, or prune them."""
+def command(
+    action: str,
+    file: Path | None,
+    no_images: bool,
+    everything: bool,
+    budget: str | None,
+    unused_for: str | None,
+    as_json: bool,
+) -> None:
+    """List the cached snapshots and dependencies, prune them, or carry them to another machine in FILE."""
     from runner.config.host import read_host_settings
     from runner.config.load import load_user_config
     from runner.engine.docker.engine import DockerEngine
     from runner.pipeline.eviction import evict, last_used
 
+    if (action in ("save", "restore")) != (file is not None):
+        raise UsageError("`cache save` and `cache restore` take a file, and the others take none")
+    if file:
+        return _carry(action, file, no_images, as_json)
     try:
         size = parse_size(budget) if budget else load_user_config().cache_budget
         age = 0 if everything else parse_duration(unused_for) if unused_for else None
@@ -61,4 +82,31 @@ def command(action: str, everything: bool, budget: str | None, unused_for: str |
     return say(
         f"{'Removed ' if action == 'prune' else ''}{len(entries)} entries, {format_size(total)}; "
         f"the budget is {format_size(size)}."
+    )
+
+
+def _carry(action: str, file: Path, no_images: bool, as_json: bool) -> None:
+    from runner.cli.progress import progress_display
+    from runner.config.host import read_host_settings
+    from runner.engine.docker.engine import DockerEngine
+    from runner.source.repository import open_repository
+    from runner.workflows import cache_archive
+
+    with open_repository(Path.cwd()) as repository:
+        location = repository.location
+    keys = []
+    # The first run on a CI machine has nothing to restore.
+    if action == "save" or file.exists():
+        with progress_display() as observer, closing(DockerEngine(read_host_settings())) as engine:
+            progress = partial(observer.progress, "")
+            if action == "save":
+                keys = cache_archive.save(engine, location, file, progress, with_images=not no_images)
+            else:
+                keys = cache_archive.restore(engine, location, file, progress)
+    if as_json:
+        return emit_json(
+            {"file": str(file), "entries": [{"scope": key.scope, "description": key.description} for key in keys]}
+        )
+    return say(
+        f"{action.capitalize()}d {len(keys)} entries" + (f": {file}" if file.exists() else f": there is no {file}")
     )

@@ -1,8 +1,9 @@
-"""The options that `run` and `plan` share, and their parsing."""
+"""The options that commands share, and their parsing."""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import fields
+from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -25,19 +26,54 @@ _WHAT_TO_CHECK = (
     click.option("--only", metavar="KINDS", multiple=True, help="Only these kinds or check ids, and what they need."),
     click.option("--skip", metavar="KINDS", multiple=True, help="Leave these kinds or check ids out."),
     click.option("--matrix", metavar="STACK=V1,V2", multiple=True, help="Run on each of these toolchain versions."),
+    click.option("--ci-job", metavar="NAME", help="Run this GitHub Actions job's steps; --matrix then names its cell."),
     click.option("--base", metavar="REV", help="The revision that the change is measured against."),
     click.option("--untrusted", is_flag=True, help="Take the configuration from --base, and run its checks too."),
     click.option(
         "--pr", "pull_request", metavar="N", type=click.IntRange(1), help="A pull or merge request, as untrusted."
     ),
-    click.option("--limit", metavar="NAME=VALUE", multiple=True, help=f"Set a limit: {', '.join(LIMIT_NAMES)}."),
 )
 
 
-def what_to_check(function: F) -> F:
-    for option in reversed(_WHAT_TO_CHECK):
-        function = option(function)
-    return function
+limit_option = click.option(
+    "--limit", metavar="NAME=VALUE", multiple=True, help=f"Set a limit: {', '.join(LIMIT_NAMES)}."
+)
+out_option = click.option("--out", metavar="DIR", type=click.Path(path_type=Path), help="Make the run's folder in DIR.")
+_GRANTS = (
+    limit_option,
+    click.option("--timeout", metavar="SECONDS", help="The time that each step may take."),
+    click.option("--memory", metavar="SIZE", help="The memory that each step may use."),
+    click.option("--env", metavar="NAME", multiple=True, help="Give every step this variable of yours."),
+    click.option(
+        "--secret",
+        "secrets",
+        metavar="NAME[:TO]",
+        multiple=True,
+        help="Give it to the fetch step, or to `install` or a check; it is masked.",
+    ),
+    click.option(
+        "--allow-host", "hosts", metavar="HOST", multiple=True, help="Let installs reach it, even at a private address."
+    ),
+    click.option(
+        "--allow-image",
+        "images",
+        metavar="IMAGE",
+        multiple=True,
+        help="Let the configuration use this local or private image.",
+    ),
+    click.option(
+        "--allow-unenforced-limits", is_flag=True, help="Run untrusted code even if the engine cannot limit it."
+    ),
+    click.option("--runtime", metavar="NAME", help="The engine's runtime for steps, such as runsc or kata."),
+)
+
+
+def _all_of(options: Sequence[Callable[[F], F]]) -> Callable[[F], F]:
+    return lambda function: reduce(lambda decorated, option: option(decorated), reversed(options), function)
+
+
+what_to_check = _all_of(_WHAT_TO_CHECK)
+grants = _all_of(_GRANTS)
 
 
 def make_request(given: dict[str, Any]) -> "Request":
@@ -48,10 +84,10 @@ def make_request(given: dict[str, Any]) -> "Request":
         *given.pop("limit", ()),
         *(f"{name}={value}" for name in ("timeout", "memory") if (value := given.pop(name, None)) is not None),
     ]
-    grants = {name: tuple(given.pop(name, ())) for name in ("hosts", "images", "env", "secrets")}
+    granted = {name: tuple(given.pop(name, ())) for name in ("hosts", "images", "env", "secrets")}
     lists = {name: _names(name, given.pop(name, ())) for name in ("only", "skip")}
-    matrix = dict(map(_matrix_axis, given.pop("matrix", ())))
-    flags = Flags(limits=dict(map(_limit, limits)), **grants)
+    matrix = dict(_matrix_axis(text, versions_only=not given.get("ci_job")) for text in given.pop("matrix", ()))
+    flags = Flags(limits=dict(map(_limit, limits)), **granted)
     return Request(Path.cwd(), matrix=matrix, flags=flags, only=lists["only"], skip=lists["skip"], **given)
 
 
@@ -62,12 +98,12 @@ def _names(flag: str, values: Sequence[str]) -> tuple[str, ...]:
     return names
 
 
-def _matrix_axis(text: str) -> tuple[str, list[str]]:
+def _matrix_axis(text: str, *, versions_only: bool) -> tuple[str, list[str]]:
     name, _, listed = text.partition("=")
     versions = list(dict.fromkeys(each.strip() for each in listed.split(",")))
-    if not all(re.fullmatch(r"[0-9]+(\.[0-9]+){0,2}", each) for each in versions):
+    if versions_only and not all(re.fullmatch(r"[0-9]+(\.[0-9]+){0,2}", each) for each in versions):
         raise UsageError(f"--matrix {text} does not name versions", "Write it as python=3.11,3.13.")
-    return name.strip().lower(), versions
+    return name.strip().lower() if versions_only else name.strip(), versions
 
 
 def _limit(text: str) -> tuple[str, int]:

@@ -5,13 +5,14 @@ from typing import Any
 
 import click
 
-from runner.cli.options import make_request, what_to_check
+from runner.cli.options import limit_option, make_request, what_to_check
 from runner.cli.output import emit_json, json_option, say
 from runner.model.text import one_line
 
 
 @click.command("plan")
 @what_to_check
+@limit_option
 @json_option
 def command(as_json: bool, **given: Any) -> None:
     """Show what would run, and the file that each choice came from."""

@@ -4,8 +4,9 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import asdict
 
-from runner.cli.output import COLOURS, interactive, say, warn
+from runner.cli.output import COLOURS, emit_json, interactive, say, warn
 from runner.model.plan import Plan
 from runner.model.run import Result, Run
 from runner.model.text import one_line
@@ -49,7 +50,16 @@ def progress_display() -> Iterator[Observer]:
             table.stop()
 
 
-def print_run(run: Run) -> None:
+def show_run(run: Run, as_json: bool) -> int:
+    """Prints it, and gives its exit code."""
+    if as_json:
+        emit_json(asdict(run))
+    else:
+        _print_run(run)
+    return run.exit_code
+
+
+def _print_run(run: Run) -> None:
     width = max((len(one_line(each.id)) for each in run.checks), default=0)
     for result in run.checks:
         say(result_line(result, width), COLOURS.get(result.status))

@@ -1,6 +1,5 @@
 """`sealrun show`."""
 
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,35 +17,35 @@ if TYPE_CHECKING:
 @click.command("show")
 @click.argument("name", metavar="[RUN]", required=False)
 @click.argument("check", metavar="[CHECK]", required=False)
+@click.option("--diff", is_flag=True, help="Take two runs, and show what changed between them.")
 @json_option
-def command(name: str | None, check: str | None, as_json: bool) -> None:
+def command(name: str | None, check: str | None, diff: bool, as_json: bool) -> None:
     """Show a past run, or the log of one of its checks.
 
-    RUN is an id or a folder, and defaults to the latest. CHECK is an id or a kind.
+    RUN is an id, a folder or a bundle, and defaults to the latest. CHECK is an id or a kind.
     """
-    from runner.cli.progress import print_run
-    from runner.evidence.store import find_run, load_run
-    from runner.source.repository import open_repository
+    from runner import api
+    from runner.cli.progress import show_run
 
-    location = None
-    with suppress(UsageError), open_repository(Path.cwd()) as repository:
-        location = repository.location
-    folder = find_run(None if name == "latest" else name, location)
-    if folder is None and name and not check and _could_be_check(name):
-        name, check, folder = None, name, find_run(None, location)
-    if folder is None:
-        raise (
-            UsageError(f"no run `{name}`", "Pass a run's id or folder.")
-            if name
-            else UsageError("no run yet", "Make one with `sealrun run`.")
-        )
-    run = load_run(folder)
+    if diff:
+        return _show_difference(name, check, as_json)
+    if name and not check and _could_be_check(name) and not Path(name, "report.json").exists():
+        name, check = None, name
+    run = api.load(name)
     if check:
-        _show_check(run, _find_check(run, check), as_json)
-    elif as_json:
-        emit_json(asdict(run))
-    else:
-        print_run(run)
+        return _show_check(run, _find_check(run, check), as_json)
+    show_run(run, as_json)
+    return None
+
+
+def _show_difference(before: str | None, after: str | None, as_json: bool) -> None:
+    from runner import api
+    from runner.reports.difference import difference_lines
+
+    if not before or not after:
+        raise UsageError("--diff takes two runs", "Name both; `latest` is the latest.")
+    found = api.difference(api.load(before), api.load(after))
+    return emit_json(asdict(found)) if as_json else say("\n".join(difference_lines(found)))
 
 
 def _could_be_check(name: str) -> bool:

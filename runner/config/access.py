@@ -48,6 +48,16 @@ class Access:
     limits: Limits = field(default_factory=Limits)
     notes: tuple[str, ...] = ()
 
+    def names(self) -> dict[str, tuple[str, ...]]:
+        """What was granted, without any value."""
+        return {
+            "install_hosts": self.install_hosts,
+            "private_hosts": self.private_hosts,
+            "images": self.images,
+            "env": tuple(self.env),
+            "secrets": tuple(f"{secret.name}:{secret.target}" for secret in self.secrets),
+        }
+
     def secrets_for(self, *targets: str) -> dict[str, str]:
         return {secret.name: secret.value for secret in self.secrets if secret.target in targets}
 

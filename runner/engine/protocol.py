@@ -4,7 +4,7 @@ An engine serves one run. Its methods may be called from several threads, and ra
 trouble of the engine's. Every layer that it returns is leased, and so safe from removal, until `close`.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -12,7 +12,7 @@ from runner.model.limits import Limits
 from runner.model.plan import ImageSpec
 from runner.model.run import Contact, Platform
 
-Sink = Callable[[bytes], None]
+Sink = Callable[[bytes], object]
 Progress = Callable[[str], None]
 
 
@@ -41,11 +41,15 @@ class Layer:
 class CacheKey:
     repository: str
     scope: str
+    # With no key, only the layer's download cache is of use.
     key: str
     description: str
     # Entries of one family are generations of one download cache.
     family: str = ""
     lifetime: int | None = None
+    image: str = ""
+    # It was fetched with a secret, so it may hold private packages.
+    private: bool = False
 
 
 @dataclass(frozen=True)
@@ -105,6 +109,19 @@ class Outcome:
         return self.exit_code == 0 and self.limit is None and not self.leaks
 
 
+@dataclass(frozen=True)
+class Files:
+    contents: Mapping[str, bytes]
+    over_limit: tuple[str, ...] = ()
+
+
+class Terminal(Protocol):
+    def connect(self, send: Sink, resize: Callable[[int, int], None]) -> None:
+        """From now on, pass on keys, and the size in rows and columns."""
+
+    def show(self, data: bytes) -> None: ...
+
+
 class Engine(Protocol):
     def prepare(self, progress: Progress) -> Platform:
         """Make ready whatever jobs need. Call it before `put`, `find` and `run`."""
@@ -118,8 +135,14 @@ class Engine(Protocol):
     def run(self, job: Job, log: Sink) -> Outcome:
         """Run it in a sandbox, on a private view of its layers. The log is whole, or this raises."""
 
-    def read(self, layer: Layer, path: str, most: int) -> bytes | None:
-        """A regular file below `repo/`, or None. One larger than `most` bytes is an error."""
+    def enter(self, job: Job, terminal: Terminal) -> Outcome:
+        """Run it on a terminal. It has no log."""
+
+    def read(self, layers: Sequence[Layer], patterns: Sequence[str], most: int) -> Files:
+        """The regular files at or below these glob patterns from the workspace's root, up to `most` bytes in all."""
+
+    def export(self, layer: Layer) -> Iterator[bytes]:
+        """What the job that made it wrote, as a tar stream that `put` takes."""
 
     def publish(self, layer: Layer, key: CacheKey) -> None:
         """Atomically make it the newest generation under the key, to outlive this run."""

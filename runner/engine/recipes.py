@@ -38,6 +38,21 @@ def _content_hash(name: str) -> str:
     return hashlib.sha256(b"\0".join(file.name.encode() + file.read_bytes() for file in recipe_files(name))).hexdigest()
 
 
+def recipe_texts(spec: ImageSpec) -> dict[str, dict[str, object]]:
+    """Everything that an image is built from, by tag, for the evidence."""
+    texts: dict[str, dict[str, object]] = {}
+    recipe: Recipe | None = recipe_for(spec)
+    while recipe:
+        files = {file.name: file.read_text() for file in recipe_files(recipe.name)}
+        texts[recipe.tag] = {
+            "arguments": recipe.arguments,
+            "parent": recipe.parent and recipe.parent.tag,
+            "files": files,
+        }
+        recipe = recipe.parent
+    return texts
+
+
 def unavailable(toolchain: str) -> EngineError:
     return EngineError(
         f"the pinned {toolchain} cannot be had: conda-forge has no such version",
@@ -48,6 +63,8 @@ def unavailable(toolchain: str) -> EngineError:
 
 def recipe_for(spec: ImageSpec) -> Recipe:
     for tool in spec.toolchains:
+        if tool.name not in {folder.name for folder in FOLDER.iterdir()} - {"base", "packages"} or not tool.versions:
+            raise UsageError(f"{tool.name!r} is not a toolchain that this sealrun has")
         if not re.fullmatch(r"[0-9]+(\.[0-9]+)*", tool.versions[0]):
             raise unavailable(f"{tool.name} {tool.versions[0]}")
     recipe = Recipe("base")

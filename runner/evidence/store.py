@@ -12,12 +12,12 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from runner.config.folders import state_folder
+from runner.evidence.bundle import unpack
+from runner.evidence.seal import MANIFEST, REPORT, seal
 from runner.model.errors import SealrunError, UsageError
 from runner.model.keys import digest
 from runner.model.run import REPORT_SCHEMA, Run
 from runner.model.text import to_json
-
-REPORT = "report.json"
 
 
 def new_run_folder(out: Path | None) -> Path:
@@ -50,6 +50,7 @@ def save(run: Run, markdown: str, repository: str) -> None:
     # The report appears whole and last: a folder without one is a run that never ended.
     (folder / f"{REPORT}.part").write_text(to_json(asdict(run)))
     (folder / f"{REPORT}.part").replace(folder / REPORT)
+    seal(folder)
     with suppress(OSError):  # --out may be the only writable place
         index = state_folder() / "index"
         index.mkdir(parents=True, exist_ok=True)
@@ -57,8 +58,12 @@ def save(run: Run, markdown: str, repository: str) -> None:
 
 
 def find_run(name: str | None, repository: str | None) -> Path | None:
-    """By folder or by id. With no name, the repository's latest; outside a repository, the latest of all."""
+    """By folder, bundle or id. With no name, the repository's latest; outside a repository, the latest of all."""
+    if name and Path(name).is_file():
+        return Path(name).resolve().parent if Path(name).name == REPORT else unpack(Path(name))
     if name and Path(name).is_dir():
+        if Path(name, MANIFEST).exists():
+            return Path(name).resolve()
         reports = [*Path(name).glob(REPORT)] or sorted(
             Path(name).glob(f"*/{REPORT}"), key=lambda each: -each.stat().st_mtime_ns
         )
@@ -66,12 +71,15 @@ def find_run(name: str | None, repository: str | None) -> Path | None:
             return reports[0].parent.resolve()
     pointers = (state_folder() / "index").glob(f"*.{digest(repository)}" if repository and not name else "*")
     for pointer in sorted(pointers, key=lambda each: -each.stat().st_mtime_ns):
-        if (
-            name in (None, pointer.stem)
-            and (folder := Path(pointer.read_text(errors="surrogateescape"))).joinpath(REPORT).exists()
-        ):
+        if name in (None, pointer.stem) and (folder := Path(pointer.read_text(errors="surrogateescape"))).is_dir():
             return folder
     return None
+
+
+def is_own(run: Run) -> bool:
+    """Whether this machine made it. Any other run is a stranger's word."""
+    pointer = state_folder() / "index" / f"{Path(run.run_dir).name}.{digest(run.repository)}"
+    return pointer.is_file() and pointer.read_bytes() == bytes(Path(run.run_dir))
 
 
 def load_run(folder: Path) -> Run:
@@ -79,7 +87,12 @@ def load_run(folder: Path) -> Run:
         stored = json.loads((folder / REPORT).read_bytes())
         if stored["schema"] > REPORT_SCHEMA:
             raise SealrunError(f"{folder} was written by a newer sealrun", "Upgrade to read it.")
-        return replace(TypeAdapter(Run).validate_python(stored), run_dir=str(folder))
+        run = TypeAdapter(Run).validate_python(stored)
+        # These become git's arguments and file names.
+        hashes = [run.commit, run.tree, *filter(None, [run.base, run.parent, run.base_judge_commit])]
+        if not all(re.fullmatch(r"[0-9a-f]+", each) for each in hashes) or not re.fullmatch(r"[\w-]+", run.run_id):
+            raise ValueError
+        return replace(run, run_dir=str(folder))
     except (OSError, ValueError, KeyError, TypeError):
         raise SealrunError(f"{folder / REPORT} is damaged", "Run the checks again.") from None
 

@@ -49,6 +49,7 @@ class Finding:
     # The source around `line`, from the line numbered `source_start`.
     source: tuple[str, ...] = ()
     source_start: int | None = None
+    novelty: str | None = None
 
 
 @dataclass(frozen=True)
@@ -136,6 +137,7 @@ class Result:
     unsteady_tests: tuple[str, ...] = ()
     # For a failure in a run with a base: `new`, or `existing` if the base fails in the same way.
     novelty: str | None = None
+    base_evidence: Evidence | None = None
     artifacts: tuple[Artifact, ...] = ()
 
     @property
@@ -164,6 +166,19 @@ class Platform:
     workspace: str = ""
     runtime: str | None = None
     unenforced_limits: tuple[str, ...] = ()
+    # What confines every step.
+    sandbox: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One check in a replay, against the original run."""
+
+    id: str
+    original: Status
+    replayed: Status
+    same: bool
+    detail: str = ""
 
 
 @dataclass(frozen=True)
@@ -198,6 +213,17 @@ class Run:
     notes: tuple[str, ...] = ()
     # The command line that repeats this run, less any choice of checks.
     rerun: tuple[str, ...] = ()
+    repository: str = ""
+    # The configuration's `file` and `sha256`, if there was one.
+    configuration: Mapping[str, str] = field(default_factory=dict)
+    # The names of the hosts, images, variables and secrets that the run was allowed.
+    grants: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # The commit on which `@base` checks ran.
+    base_judge_commit: str | None = None
+    continued: bool = False
+    replay_of: str | None = None
+    comparison: tuple[Comparison, ...] = ()
+    differences: tuple[str, ...] = ()
 
     @property
     def exit_code(self) -> int:

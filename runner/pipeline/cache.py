@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
@@ -32,11 +33,9 @@ class LayerCache:
         key: str,
         description: str,
         make: Callable[[], Layer | None],
-        *,
-        family: str = "",
-        lifetime: int | None = None,
+        **details: Any,
     ) -> Layer | None:
-        """`make` gives None for work that must not be reused."""
+        """`make` gives None for work that must not be reused. `details` are further fields of the `CacheKey`."""
         if layer := self.find(key=key):
             return layer
         scope = self._scope
@@ -44,5 +43,8 @@ class LayerCache:
             if layer := self.find(key=key):
                 return layer
             if layer := make():
-                self._engine.publish(layer, CacheKey(scope.repository, scope.name, key, description, family, lifetime))
+                self.publish(layer, key, description, **details)
             return layer
+
+    def publish(self, layer: Layer, key: str, description: str, **details: Any) -> None:
+        self._engine.publish(layer, CacheKey(self._scope.repository, self._scope.name, key, description, **details))

@@ -1,20 +1,25 @@
 """Runs one check and judges it."""
 
 import posixpath
+import shlex
 from dataclasses import replace
 from functools import cache
 
+from runner.config.access import INSTALL
 from runner.engine.protocol import Job, Layer, Outcome
 from runner.evidence.logs import read_log
+from runner.model.keys import digest
 from runner.model.limits import MIB, Limits
 from runner.model.plan import REPO, Environment, Kind, Step
 from runner.model.run import Counts, Finding, Result, Status
 from runner.model.text import listing
+from runner.pipeline.artifacts import keep_artifacts
 from runner.pipeline.context import Context, forbidden_text
 from runner.pipeline.results import ran_in, refusal, result_of, sandbox_cause, with_cause
 from runner.source.tree import Tree
-from runner.tools.causes import Cause, check_cause
+from runner.tools.causes import Cause, check_cause, install_cause
 from runner.tools.counts import read_counts
+from runner.tools.failed_tests import read_failed_tests
 from runner.tools.failures import TEST_FAILURES
 from runner.tools.findings import DIAGNOSTICS, Locate, read_findings
 
@@ -23,35 +28,46 @@ _READ_ONLY_KINDS = (Kind.LINT, Kind.FORMAT)
 _SHOW_CHANGES = "git --no-pager diff --no-color --no-prefix --no-ext-diff 2>/dev/null"
 
 
-def run_check(
-    context: Context, step: Step, environment: Environment, layers: tuple[Layer, ...], *, keep: bool
-) -> tuple[Result, Layer | None]:
+def job_for(context: Context, step: Step, environment: Environment, layers: tuple[Layer, ...], *, keep: bool) -> Job:
     assert step.command
-    image = context.image(step, environment)
-    limits = context.access.limits
-    secrets = context.access.secrets_for(step.id, step.kind, step.id.partition("@")[0])
+    access = context.access
+    secrets = access.secrets_for(step.id, step.kind, step.id.partition("@")[0], *([INSTALL] if step.installs else []))
     rewrite = f"{{ {step.rewrite}; }} >/dev/null 2>&1 || true; " if step.rewrite else ""
-    job = Job(
-        image,
-        step.command,
+    hosts = (*step.network, *(access.install_hosts if step.installs else ()))
+    online = bool(step.network or step.installs)
+    return Job(
+        context.image(step, environment),
+        f"{step.launcher} {shlex.quote(step.command)}" if step.launcher else step.command,
         layers,
         step.directory,
-        env=context.variables(step, environment, online=bool(step.network)) | secrets,
+        env=context.variables(step, environment, online=online) | secrets,
         path=environment.path,
-        limits=replace(limits, timeout=min(limits.timeout, step.timeout or limits.timeout)),
-        network=context.network(step, environment, step.network, install=False) if step.network else None,
+        limits=replace(access.limits, timeout=min(access.limits.timeout, step.timeout or access.limits.timeout)),
+        network=context.network(step, environment, hosts, install=step.installs) if online else None,
         tracked=context.snapshot_layer(step),
         explain=rewrite + _SHOW_CHANGES if step.kind in _READ_ONLY_KINDS else "",
         keep=keep,
         forbidden=forbidden_text(secrets) if keep else (),
     )
-    log = context.open_log(step)
+
+
+def run_check(
+    context: Context, step: Step, environment: Environment, layers: tuple[Layer, ...], *, keep: bool, attempt: int = 1
+) -> tuple[Result, Layer | None]:
+    job = job_for(context, step, environment, layers, keep=keep or step.installs or bool(step.artifacts))
+    family = digest("downloads", step.origin, step.id, job.image.name) if step.installs and not job.forbidden else ""
+    job = replace(job, downloads=context.cache.find(family=family)) if family else job
+    log = context.open_log(step, attempt)
     try:
         outcome = context.run(step, "running", job, log.write)
     finally:
         evidence = log.close()
     result = judge(step, outcome, read_log(log.path), context.snapshot_for(step).tree, job.limits)
-    return ran_in(result, environment, image, evidence), outcome.layer
+    if family and outcome.layer and outcome.succeeded and outcome.contacts:
+        context.cache.publish(outcome.layer, "", f"downloads for {step.id}", family=family, image=job.image.name)
+    if step.artifacts:
+        result = keep_artifacts(context, step, result, outcome.layer, evidence.log)
+    return ran_in(result, environment, job.image, evidence), outcome.layer
 
 
 def judge(step: Step, outcome: Outcome, log: str, tree: Tree, limits: Limits) -> Result:
@@ -72,6 +88,7 @@ def judge(step: Step, outcome: Outcome, log: str, tree: Tree, limits: Limits) ->
         ),
         changed=outcome.changed,
         hosts=outcome.contacts,
+        failed_tests=read_failed_tests(log) if runs_tests and not outcome.succeeded else (),
     )
     rewrote = bool(outcome.changed) and step.kind in _READ_ONLY_KINDS
     if outcome.changed and not rewrote:
@@ -91,6 +108,8 @@ def judge(step: Step, outcome: Outcome, log: str, tree: Tree, limits: Limits) ->
     cause = check_cause(log, outcome.exit_code, step.kind)
     if counts and counts.failed:
         cause = Cause(f"{counts.failed} of {counts.passed + counts.failed} tests failed", cause.hint)
+    elif step.installs and (broken := refusal(outcome.contacts, step) or install_cause(log)).ours:
+        return with_cause(result, broken)
     if refused := refusal(outcome.contacts, step):
         cause = replace(cause, hint=f"{refused.reason}. {refused.hint}")
     return with_cause(result, cause)

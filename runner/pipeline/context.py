@@ -35,6 +35,17 @@ class Observer(Protocol):
     def finished(self, result: Result) -> None: ...
 
 
+class Silent:
+    def planned(self, plan: Plan) -> None:
+        pass
+
+    def progress(self, subject: str, text: str) -> None:
+        pass
+
+    def finished(self, result: Result) -> None:
+        pass
+
+
 def with_retries(attempt: Callable[[], T], on_retry: Callable[[str], None] = lambda _: None) -> T:
     for pause in _PAUSES:
         try:
@@ -58,8 +69,11 @@ class Context:
     # The head's code under the base's scripts and settings, in an untrusted run that changes them.
     base_snapshot: Snapshot | None
     slots: threading.Semaphore
-    _logs: dict[str, LogWriter] = field(default_factory=dict)
-    _made: dict[Hashable, Future[Any]] = field(default_factory=dict)
+    # By environment: the lock files to install from, in a replay; and those that this run's installs left.
+    pinned: Mapping[str, Mapping[str, bytes]] = field(default_factory=dict)
+    resolved: dict[str, Mapping[str, bytes]] = field(default_factory=dict)
+    _logs: dict[str, LogWriter] = field(default_factory=dict, init=False)
+    _made: dict[Hashable, Future[Any]] = field(default_factory=dict, init=False)
 
     def snapshot_for(self, step: Step) -> Snapshot:
         return self.base_snapshot if step.base_settings and self.base_snapshot else self.snapshot
@@ -87,9 +101,11 @@ class Context:
         offline = {} if online else environment.offline_env
         return {"CI": "true", **self.host.mirrors, **offline, **environment.env, **step.env, **self.access.env}
 
-    def open_log(self, step: Step) -> LogWriter:
+    def open_log(self, step: Step, attempt: int = 1) -> LogWriter:
         secrets = [secret.value for secret in self.access.secrets]
-        self._logs[step.id] = LogWriter(self.run_dir, self.log_names[step.id], self.access.limits.log, secrets)
+        name = self.log_names[step.id]
+        name = name if attempt == 1 else f"{name.removesuffix('.log')}.attempt-{attempt}.log"
+        self._logs[step.id] = LogWriter(self.run_dir, name, self.access.limits.log, secrets)
         return self._logs[step.id]
 
     def closed_log(self, step: Step) -> Evidence | None:

@@ -12,6 +12,7 @@ from runner.model.plan import Environment, Step
 from runner.model.run import Contact, Phase, Result, Status
 from runner.model.text import listing, strip_escapes
 from runner.pipeline.context import Context, forbidden_text
+from runner.pipeline.resolution import pinned_files, record_resolution
 from runner.pipeline.results import ran_in, refusal, result_of, sandbox_cause, with_cause
 from runner.tools.causes import Cause, install_cause
 
@@ -39,6 +40,9 @@ class Installer:
         self._contacts: list[Contact] = []
         self._changed: tuple[str, ...] = ()
         self._cause = Cause()
+        self._pins = pinned_files(context, step, environment)
+        # The last layer whose phase had the network, and so chose versions.
+        self._resolved_in = ""
         self._log: LogWriter
 
     def run(self) -> tuple[Result, Layers]:
@@ -59,6 +63,8 @@ class Installer:
         )
         if not layers:
             result = with_cause(result, replace(self._cause, ours=self._cause.ours or self._environment.tools_only))
+        else:
+            record_resolution(self._context, self._step, self._environment, layers, self._resolved_in)
         return ran_in(result, self._environment, self._image, evidence), layers
 
     def _in_two_steps(self) -> Layers:
@@ -82,20 +88,25 @@ class Installer:
         install, directory = self._install, self._environment.directory
 
         def manifests() -> Layers:
-            return (self._context.engine.put(self._snapshot.part(install.inputs, install.stubs, directory)),)
+            return (
+                self._context.engine.put(self._snapshot.part(install.inputs, install.stubs, directory)),
+                *self._pins,
+            )
 
         return self._phase("fetch", command, manifests, [self._snapshot.part_key(install.inputs, install.stubs)])
 
     def _at_once(self) -> Layers:
         snapshot = self._context.snapshot_layer(self._step)
-        layer = self._phase("whole", self._install.whole, lambda: (snapshot,), [snapshot.id])
+        layer = self._phase("whole", self._install.whole, lambda: (snapshot, *self._pins), [snapshot.id])
         if not layer and self._cause.passing:
-            layer = self._phase("whole", self._install.whole, lambda: (snapshot,), [snapshot.id])
+            layer = self._phase("whole", self._install.whole, lambda: (snapshot, *self._pins), [snapshot.id])
         return (layer,) if layer else ()
 
     def _phase(self, name: str, command: str, layers: Callable[[], Layers], sees: list[str]) -> Layer | None:
         context, environment = self._context, self._environment
         online = name != "setup"
+        if online and environment.resolution.record:
+            command = f"{command}\n({environment.resolution.record}) || true"
         secrets = context.access.secrets_for(*((FETCH, INSTALL) if name == "fetch" else (INSTALL,) if online else ()))
         env = context.variables(self._step, environment, online=online)
         job = Job(
@@ -108,7 +119,15 @@ class Installer:
             keep=True,
         )
         key = digest(
-            name, self._image.id, command, job.directory, env, job.path, sorted(secrets), asdict(job.limits), sees
+            name,
+            self._image.id,
+            command,
+            job.directory,
+            env,
+            job.path,
+            sorted(secrets),
+            asdict(job.limits),
+            [*sees, *(each.id for each in self._pins)],
         )
         family = self._family + digest(sorted(secrets)) if name in ("fetch", "whole") else ""
         outcomes: list[Outcome] = []
@@ -129,7 +148,16 @@ class Installer:
             return outcomes[0].layer if outcomes[0].succeeded else None
 
         lifetime = _UNLOCKED_LIFETIME if online and not self._install.locked else None
-        layer = context.cache.obtain(key, f"{name} for {environment.id}", make, family=family, lifetime=lifetime)
+        layer = context.cache.obtain(
+            key,
+            f"{name} for {environment.id}",
+            make,
+            family=family,
+            lifetime=lifetime,
+            image=self._image.name,
+            private=bool(secrets),
+        )
+        self._resolved_in = layer.id if layer and online else self._resolved_in
         if not outcomes:
             self._log.say(f"[sealrun: {name} reused from the cache, key {key}]")
             self._phases.append(Phase(name, key, True, 0, 0.0))

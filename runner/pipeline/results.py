@@ -98,7 +98,7 @@ def refusal(contacts: Sequence[Contact], step: Step) -> Cause | None:
                 ours=True,
                 passing=True,
             )
-        if step.kind is Kind.DEPS:
+        if step.kind is Kind.DEPS or step.installs:
             hint = (
                 f"To allow it, add `network: {{allow: [{host}]}}` to the base's "
                 f".sealrun.yml, or pass --allow-host {host}."

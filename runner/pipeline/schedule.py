@@ -4,12 +4,14 @@ import threading
 import time
 import traceback
 from dataclasses import replace
+from functools import partial
 
 from runner.evidence.masking import Masker
 from runner.model.errors import InterruptError, SealrunError
 from runner.model.plan import Kind, Plan, Step
 from runner.model.run import Result, Status
 from runner.pipeline.checks import run_check
+from runner.pipeline.confirm import confirm
 from runner.pipeline.context import Context, with_retries
 from runner.pipeline.dependencies import Installer, Layers
 from runner.pipeline.results import masked, result_of
@@ -24,7 +26,7 @@ class Schedule:
         self._plan = plan
         self._keep_going = keep_going
         self._steps = {step.id: step for step in plan.steps}
-        self._built_on = {step.builds_on for step in plan.steps if step.runs}
+        self._built_on = {step.builds_on for step in plan.steps}
         self._done = {step.id: threading.Event() for step in plan.steps}
         self._results: dict[str, Result] = {}
         self._layers: dict[str, Layers] = {}
@@ -47,6 +49,14 @@ class Schedule:
                 done.wait(max(0, deadline - time.monotonic()))
         return [self._results.get(step.id) or result_of(step, Status.ERROR, "interrupted") for step in self._plan.steps]
 
+    def layers_for(self, step: Step) -> Layers:
+        """What a step starts from: the nearest step before it that left a workspace, or else its dependencies."""
+        earlier = step.builds_on
+        while earlier and earlier not in self._layers:
+            earlier = self._steps[earlier].builds_on
+        own = self._layers.get(earlier or (step.environment if step.uses_dependencies else ""))
+        return own or (self._context.snapshot_layer(step),)
+
     def _run_step(self, step: Step) -> None:
         try:
             self._results[step.id] = result = masked(self._result(step), self._masker)
@@ -56,7 +66,11 @@ class Schedule:
 
     def _result(self, step: Step) -> Result:
         if not step.runs:
+            self._wait_for_needs(step)  # a later step may be waiting, through this one, for an earlier one
             return result_of(step, Status.SKIPPED if step.skipped else Status.NOT_APPLICABLE, step.reason)
+        if step.unsupported:
+            self._wait_for_needs(step)
+            return result_of(step, Status.ERROR, f"not run: {step.unsupported}")
         if blocker := self._wait_for_needs(step):
             return result_of(step, Status.BLOCKED, f"{blocker} did not pass")
         retries: list[str] = []
@@ -86,11 +100,12 @@ class Schedule:
         if step.kind is Kind.DEPS:
             result, self._layers[step.id] = Installer(self._context, step, environment).run()
             return result
-        layers = self._layers.get(step.builds_on or "") or (
-            step.uses_dependencies and self._layers.get(step.environment)
+        check = partial(
+            run_check, self._context, step, environment, self.layers_for(step), keep=step.id in self._built_on
         )
-        layers = layers or (self._context.snapshot_layer(step),)
-        result, layer = run_check(self._context, step, environment, layers, keep=step.id in self._built_on)
+        result, layer = check()
+        if self._plan.confirm and step.kind is Kind.TESTS:
+            result, layer = confirm((result, layer), lambda attempt: check(attempt=attempt))
         if layer:
             self._layers[step.id] = (layer,)
         return result

@@ -15,7 +15,7 @@ def select(plan: Plan, only: Sequence[str], skip: Sequence[str]) -> Plan:
     chosen, left_out = _named(plan, only) if only else {step.id for step in plan.steps}, _named(plan, skip)
     chosen -= left_out
     for step in reversed(plan.steps):
-        if step.id in chosen and step.runs:
+        if step.id in chosen and not step.skipped:
             chosen |= {step.builds_on or "", step.environment if step.uses_dependencies else ""} - left_out
 
     def narrowed(step: Step) -> Step:

@@ -15,7 +15,10 @@ def settle(plan: Plan, results: Sequence[Result], missing: Sequence[str]) -> lis
         result = by_id[step.id]
         if result.status is not Status.FAILED:
             continue
-        if missing:
+        if skipped_before := [each.id for each in plan.steps[: plan.steps.index(step)] if each.unsupported]:
+            reason = f"{result.reason}, but {skipped_before[0]} was not run before it"
+            by_id[step.id] = replace(result, status=Status.ERROR, reason=reason)
+        elif missing:
             by_id[step.id] = replace(
                 result, status=Status.ERROR, reason=f"{result.reason}, but the snapshot lacks files"
             )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import asdict
+from urllib.parse import quote
 
 from runner.model.limits import format_size
 from runner.model.run import Result, Run, Status, Verdict
@@ -34,6 +35,8 @@ def markdown(run: Run) -> str:
         _status(run),
         _environment(run),
         _checks(run),
+        _replay(run),
+        _kept(run),
         _judge(run),
         _failures(run),
         _notes(run),
@@ -84,7 +87,7 @@ def _environment(run: Run) -> Iterator[str]:
 
 
 def _log_link(result: Result) -> str:
-    return f"[log]({result.evidence.log})" if result.evidence else ""
+    return f"[log]({quote(result.evidence.log)})" if result.evidence else ""
 
 
 def _checks(run: Run) -> Iterator[str]:
@@ -96,6 +99,24 @@ def _checks(run: Run) -> Iterator[str]:
             f"| {code(each.id, cell=True)} | {each.status} | {seconds} | {code(summary.detail(each), cell=True)} "
             f"| {_log_link(each)} | {sha256} |"
         )
+
+
+def _replay(run: Run) -> Iterator[str]:
+    if run.replay_of:
+        yield f"## Against the run {code(run.replay_of)}\n"
+        yield from (f"- {code(line)}" for line in (*summary.comparison_lines(run), *run.differences))
+
+
+def _kept(run: Run) -> Iterator[str]:
+    rows = []
+    for each in run.checks:
+        logs = [
+            (f"attempt {number}, {attempt.status}", attempt.evidence) for number, attempt in enumerate(each.attempts, 1)
+        ]
+        links = [(name, evidence.log) for name, evidence in (*logs, ("on the base", each.base_evidence)) if evidence]
+        links += [(code(artifact.path), artifact.file) for artifact in each.artifacts]
+        rows += [f"- {code(each.id)}: {name}: [open]({quote(file)})" for name, file in links]
+    yield from ["## Attempts and artifacts\n", *rows] if rows else []
 
 
 def _judge(run: Run) -> Iterator[str]:

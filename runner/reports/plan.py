@@ -42,11 +42,17 @@ def plan_lines(plan: Plan) -> Iterator[str]:
         if not step.runs:
             yield one_line(f"{step.id}: {_state(step).replace('_', ' ')}, {step.reason}")
             continue
+        if step.unsupported:
+            yield one_line(f"{step.id}: cannot be run, {step.unsupported}")
+            continue
         traits = [f"from {step.origin}", *([f"in {step.directory}"] if step.directory != "." else [])]
-        traits += [f"after {other}" for other in dict.fromkeys([*step.needs, step.builds_on]) if other]
+        traits += [f"after {other}" for other in dict.fromkeys([*step.needs[:3], step.builds_on]) if other]
+        traits += ["through the gate"] if step.installs else []
         traits += [f"may reach {host}" for host in step.network] + ([] if step.required else ["optional"])
         yield one_line(f"{step.id}: {', '.join(traits)}")
-        yield from (f"    {one_line(f'{name}={value}')}" for name, value in step.env.items())
+        yield from (
+            f"    {one_line(f'{name}={value}')}" for name, value in step.env.items() if name != "SEALRUN_STEP_ENV"
+        )
         yield from (f"    $ {line}" for line in str(step.command).split("\n"))
 
 

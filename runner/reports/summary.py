@@ -23,6 +23,8 @@ def tally(run: Run) -> str:
     parts = [f"{counts[status]} {status}" for status in Status if counts[status]]
     if optional := sum(each.troubled and not each.required for each in run.checks):
         parts.append(f"{optional} optional did not pass")
+    if flaky := sum(each.flaky for each in run.checks):
+        parts.append(f"{flaky} flaky")
     if skipped := list(dict.fromkeys(each.kind for each in run.checks if each.status is Status.SKIPPED)):
         parts.append(f"skipped on request: {listing(skipped, 9)}")
     return ", ".join(parts) or "no check ran"
@@ -40,8 +42,23 @@ def detail(result: Result) -> str:
     """The few words beside a status."""
     if result.status is Status.PASSED:
         warnings = f"{len(result.findings)} warnings" if result.findings else ""
-        return str(result.tests or ("cached" if result.cached else warnings))
-    return one_line(("" if result.required or not result.troubled else "optional; ") + (result.reason or ""))
+        flaky = (
+            f"flaky: failed once in 3 ({listing(result.unsteady_tests) or 'tests unknown'}); " if result.flaky else ""
+        )
+        return one_line(flaky + str(result.tests or ("cached" if result.cached else warnings)))
+    marks = ["optional"] if result.troubled and not result.required else []
+    marks += [{"new": "new", "existing": "already on the base"}.get(result.novelty, "")] if result.novelty else []
+    marks += [f"{len(result.attempts)} attempts"] if result.attempts else []
+    return one_line("; ".join([*marks, result.reason or ""]))
+
+
+def comparison_lines(run: Run) -> list[str]:
+    return [
+        f"{each.id}: the same, {each.replayed}"
+        if each.same
+        else f"{each.id}: differs, {each.original} -> {each.replayed}; {each.detail}"
+        for each in run.comparison
+    ]
 
 
 def trouble(run: Run) -> list[Result]:
@@ -59,7 +76,10 @@ def judge_line(change: JudgeChange) -> str:
 
 
 def rerun_command(run: Run, result: Result) -> str:
-    return shlex.join([*run.rerun, "--only", result.id])
+    """After a replay, the way to look closer is a shell."""
+    return shlex.join(
+        ["sealrun", "shell", run.run_id, result.id] if run.replay_of else [*run.rerun, "--only", result.id]
+    )
 
 
 def excerpt(run: Run, result: Result, count: int) -> str:

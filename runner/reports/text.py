@@ -21,6 +21,11 @@ def result_line(result: Result, width: int) -> str:
 
 def closing_lines(run: Run) -> Iterator[str]:
     """What follows the table: the first failure's cause, its log and how to run it again."""
+    if run.replay_of:
+        yield f"\nAgainst the run {one_line(run.replay_of)}:"
+        yield from (f"  {one_line(line, 300)}" for line in summary.comparison_lines(run))
+        yield "What differed in the environment:" + ("" if run.differences else " nothing")
+        yield from (f"  {one_line(line)}" for line in run.differences[:_MOST_JUDGE_CHANGES])
     if run.judge_changes:
         yield "\nChanges to the judge:"
         yield from (f"  {one_line(summary.judge_line(each))}" for each in run.judge_changes[:_MOST_JUDGE_CHANGES])

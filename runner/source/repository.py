@@ -73,8 +73,15 @@ class Repository:
 
     @cached_property
     def shallow_commits(self) -> set[str]:
-        file = Path(self.git.env.get("GIT_SHALLOW_FILE") or self.common_dir / "shallow")
+        file = self.common_dir / "shallow"
         return set(file.read_text().split()) if file.exists() else set()
+
+    def cut_history_at(self, commits: set[str]) -> None:
+        """Treat these as having no parents, without telling the user's repository."""
+        self.shallow_commits.update(commits)
+        if self.shallow_commits:
+            (self.scratch / "shallow").write_text("".join(f"{sha}\n" for sha in self.shallow_commits))
+            self.git = self.git.with_env(GIT_SHALLOW_FILE=str(self.scratch / "shallow"))
 
 
 @contextmanager

@@ -11,10 +11,12 @@ SHARED = "shared"
 class Scope:
     repository: str
     name: str
+    # Another scope of the user's own that may be read.
+    also: tuple[str, ...] = ()
 
     @property
     def readable(self) -> tuple[str, ...]:
-        return (SHARED,) if self.name == SHARED else (self.name, SHARED)
+        return (SHARED,) if self.name == SHARED else (self.name, *self.also, SHARED)
 
 
 def find_scope(repository: Repository, revision: str, commit: str | None, *, committed: bool, untrusted: bool) -> Scope:

@@ -1,14 +1,17 @@
 """From a request to a tree and its plan. It needs no engine."""
 
+import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 from runner.config.access import Access, Flags, resolve_access, stored_grants, user_limits
 from runner.config.load import FILE_NAMES, load_config, load_user_config
-from runner.config.schema import UserConfig
+from runner.config.schema import Grants, UserConfig
 from runner.model.errors import UsageError
+from runner.model.limits import Limits
 from runner.model.plan import Plan
 from runner.model.run import JudgeChange
 from runner.pipeline.selection import QUICK, select
@@ -16,7 +19,8 @@ from runner.source.pull_request import PullRequest, fetch_pull_request
 from runner.source.repository import Commit, Repository, open_repository, remote_address
 from runner.source.tree import Tree
 from runner.source.uncommitted import staged_commit, worktree_commit
-from runner.workflows.trust import Judged, Planner, against_base
+from runner.stacks.ci_job import plan_ci_job
+from runner.workflows.trust import Judged, Planner, against_base, with_base_judge
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,9 @@ class Request:
     out: Path | None = None
     runtime: str | None = None
     allow_unenforced_limits: bool = False
+    confirm: bool = False
+    ci_job: str | None = None
+    started: datetime = field(default_factory=lambda: datetime.now(UTC), init=False, compare=False)
 
     @property
     def source(self) -> str:
@@ -44,7 +51,7 @@ class Request:
 
     @property
     def narrowed(self) -> bool:
-        return bool(self.quick or self.only or self.skip)
+        return bool(self.quick or self.only or self.skip or self.ci_job)
 
 
 @dataclass(frozen=True)
@@ -54,11 +61,13 @@ class Planned:
     plan: Plan
     access: Access
     user: UserConfig
-    base: Commit | None
-    with_base_judge: Tree | None
-    judge_changes: tuple[JudgeChange, ...]
-    pull_request: PullRequest | None
-    notes: tuple[str, ...]
+    base: Commit | None = None
+    with_base_judge: Tree | None = None
+    judge_changes: tuple[JudgeChange, ...] = ()
+    pull_request: PullRequest | None = None
+    notes: tuple[str, ...] = ()
+    configuration: Mapping[str, str] = field(default_factory=dict)
+    matrix: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
 @contextmanager
@@ -66,7 +75,7 @@ def planning(request: Request) -> Iterator[Planned]:
     _check(request)
     user = load_user_config()
     with open_repository(request.directory) as repository:
-        stored = stored_grants(user, repository.location, next(map(remote_address, repository.remotes.values()), None))
+        stored = grants_for(repository, user)
         limits = user_limits(request.flags, user, stored)
         base = repository.commit(request.base) if request.base else None
         pull_request = None
@@ -78,20 +87,44 @@ def planning(request: Request) -> Iterator[Planned]:
             repository, repository.commit(pull_request.head) if pull_request else _head(repository, request), limits
         )
         base_tree = Tree(repository, base, limits) if base else None
-        config, config_file = load_config((base_tree if untrusted and base_tree else tree).read)
+        authority = base_tree if untrusted and base_tree else tree
+        config, config_file = load_config(authority.read)
         access = resolve_access(request.flags, stored, limits, config, untrusted=untrusted)
         tree.check_size(access.limits)
-        planner = Planner(config, config_file, request.matrix)
-        judged = (
-            against_base(planner, base_tree, tree, limits, untrusted=untrusted)
-            if base_tree
+        judged = _judged(request, Planner(config, config_file, request.matrix), tree, base_tree, authority, limits)
+        plan = select(judged.plan, [*request.only, *(QUICK if request.quick else ())], request.skip)
+        sha256 = hashlib.sha256(authority.read(config_file) or b"").hexdigest()
+        yield Planned(
+            repository,
+            tree,
+            replace(plan, confirm=plan.confirm or request.confirm),
+            access,
+            user,
+            base,
+            judged.with_base_judge,
+            judged.changes,
+            pull_request,
+            notes=(*plan.notes, *access.notes, *_uncommitted_config(repository, tree, request)),
+            configuration={"file": config_file, "sha256": sha256} if config_file else {},
+            matrix=request.matrix,
+        )
+
+
+def grants_for(repository: Repository, user: UserConfig) -> Grants:
+    return stored_grants(user, repository.location, next(map(remote_address, repository.remotes.values()), None))
+
+
+def _judged(
+    request: Request, planner: Planner, tree: Tree, base: Tree | None, authority: Tree, limits: Limits
+) -> Judged:
+    if not request.ci_job:
+        return (
+            against_base(planner, base, tree, limits, untrusted=authority is base)
+            if base
             else Judged(planner.plan(tree))
         )
-        plan = select(judged.plan, [*request.only, *(QUICK if request.quick else ())], request.skip)
-        notes = (*plan.notes, *access.notes, *_uncommitted_config(repository, tree, request))
-        yield Planned(
-            repository, tree, plan, access, user, base, judged.with_base_judge, judged.changes, pull_request, notes
-        )
+    plan = plan_ci_job(authority, tree, request.ci_job, request.matrix, planner.config)
+    return with_base_judge(plan, base, tree, limits) if base and authority is base else Judged(plan)
 
 
 def _check(request: Request) -> None:

@@ -43,20 +43,31 @@ def against_base(planner: Planner, base: Tree, head: Tree, limits: Limits, *, un
     base_plan = planner.plan_if_any(base)
     head_plan = planner.plan_if_any(head) if untrusted and base_plan.steps else planner.plan(head)
     judge = compare_judges(base, head, base_plan)
+    if not untrusted:
+        return Judged(head_plan, _changes(judge, base, head, limits))
+    restored = _restored(judge, head, limits)
+    restored_plan = planner.plan_if_any(restored) if restored else head_plan
+    return Judged(_union(head_plan, base_plan, restored_plan, judge), _changes(judge, base, head, limits), restored)
+
+
+def with_base_judge(plan: Plan, base: Tree, head: Tree, limits: Limits) -> Judged:
+    """For a plan that is already the base's."""
+    judge = compare_judges(base, head, plan)
+    return Judged(_union(plan, plan, plan, judge), _changes(judge, base, head, limits), _restored(judge, head, limits))
+
+
+def _changes(judge: Judge, base: Tree, head: Tree, limits: Limits) -> tuple[JudgeChange, ...]:
     repository = head.repository
     # Tests that the base gained after the change branched off were not removed by it.
     fork_point = repository.git.ask("merge-base", base.commit.sha, head.commit.sha) or base.commit.sha
     origin = base if fork_point == base.commit.sha else Tree(repository, repository.commit(fork_point), limits)
-    changes = (*judge.changes, *suite_changes(origin, head, changed_paths(origin, head)))
-    if not untrusted:
-        return Judged(head_plan, changes)
-    restored = (
-        Tree(repository, commit_with(repository, head.commit, judge.restored, "The base's judge"), limits)
-        if judge.restored
-        else None
-    )
-    restored_plan = planner.plan_if_any(restored) if restored else head_plan
-    return Judged(_union(head_plan, base_plan, restored_plan, judge), changes, restored)
+    return (*judge.changes, *suite_changes(origin, head, changed_paths(origin, head)))
+
+
+def _restored(judge: Judge, head: Tree, limits: Limits) -> Tree | None:
+    if not judge.restored:
+        return None
+    return Tree(head.repository, commit_with(head.repository, head.commit, judge.restored, "The base's judge"), limits)
 
 
 def _union(head: Plan, base: Plan, restored: Plan, judge: Judge) -> Plan:

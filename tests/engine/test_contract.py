@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import pytest
 
-from runner.engine.protocol import CacheKey, Job, NetworkPolicy
+from runner.engine.protocol import CacheKey, Files, Job, NetworkPolicy
 from runner.model.errors import EngineError, InterruptError
 from runner.model.limits import MIB, Limits
 from runner.model.plan import ImageSpec
 from runner.source import archive
-from tests.engines import open_engine, quiet
+from tests.engines import open_engine, quiet, read
 
 pytestmark = pytest.mark.engine
 FILES = {"a.txt": "one", "dir/b.txt": "two", "dir/deep/c.txt": "three", ".hidden": "four", "odd *\nname": "five"}
@@ -110,11 +110,18 @@ def test_a_change_is_a_difference_in_content_or_mode(each_way):
 
 def test_only_regular_files_inside_the_tree_are_read(each_way):
     layer = each_way.run("ln -s /etc/passwd link; ln -s /etc folder; mkfifo pipe; echo big > file", keep=True).layer
-    assert each_way.engine.read(layer, "file", 100) == b"big\n"
-    for path in ("link", "folder/passwd", "pipe", "../../etc/passwd", "absent"):
-        assert each_way.engine.read(layer, path, 10_000) is None
-    with pytest.raises(EngineError, match="artifact limit"):
-        each_way.engine.read(layer, "file", 3)
+    patterns = ["repo/link", "repo/folder/passwd", "repo/pipe", "repo/../../etc/passwd", "/etc/passwd", "repo/absent"]
+    assert each_way.engine.read([layer], patterns, 10_000) == Files({})
+    assert each_way.engine.read([layer], ["repo/f*", "repo/**/c.txt"], 100) == Files(
+        {"repo/file": b"big\n", "repo/dir/deep/c.txt": b"three"}
+    )
+    assert each_way.engine.read([layer], ["repo/dir"], 4) == Files({"repo/dir/b.txt": b"two"}, ("repo/dir/deep/c.txt",))
+
+
+def test_an_exported_layer_can_be_put_back(bench):
+    layer = bench.run("echo kept > ~/file; ln -s a.txt link", keep=True, standalone=True).layer
+    copy = bench.engine.put(list(bench.engine.export(layer)))
+    assert bench.output("cat ~/file link; touch ~/file new", copy) == "kept\none"
 
 
 def test_the_sandbox_is_always_on(bench, monkeypatch):
@@ -202,12 +209,12 @@ def test_only_a_published_layer_outlives_its_run(tmp_path):
     with open_engine() as engine:
         assert engine.find(key.repository, ["branch", "shared"], key="key") == newer
         assert engine.find(key.repository, ["shared"], family="family") == newer
-        assert engine.read(newer, "a.txt", 100) == b"newer"
+        assert read(engine, newer, "a.txt") == b"newer"
         assert engine.find(key.repository, ["branch"], key="key") is None
         assert engine.find("another", ["shared"], key="key") is None
         assert engine.find(key.repository, ["shared"], key="expired") is None
         with pytest.raises(EngineError):
-            engine.read(unpublished, "a.txt", 100)
+            read(engine, unpublished, "a.txt")
 
 
 def test_a_leased_layer_cannot_be_removed(bench, tmp_path):

@@ -70,7 +70,7 @@ def run_with(text, folder):
         "id",
         str(folder),
         "c",
-        "t",
+        "e",
         Verdict.FAIL,
         (result,),
         Platform("1"),

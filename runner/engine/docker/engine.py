@@ -1,11 +1,13 @@
 """The engine protocol on Docker."""
 
 import hashlib
+import io
 import json
 import os
 import shlex
+import tarfile
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -17,13 +19,13 @@ from runner.engine.docker.connection import connect, engine_faults
 from runner.engine.docker.images import Images
 from runner.engine.docker.jobs import JobRunner
 from runner.engine.docker.probe import Abilities, probe
+from runner.engine.docker.sandbox import TOOLBOX, describe_sandbox
 from runner.engine.docker.session import Session
-from runner.engine.protocol import CacheEntry, CacheKey, Image, Job, Layer, Outcome, Progress, Sink
+from runner.engine.protocol import CacheEntry, CacheKey, Files, Image, Job, Layer, Outcome, Progress, Sink, Terminal
 from runner.engine.recipes import recipe_for
 from runner.model.errors import EngineError, UsageError
 from runner.model.keys import digest
-from runner.model.limits import format_size
-from runner.model.plan import REPO, ImageSpec
+from runner.model.plan import ImageSpec
 from runner.model.run import Platform
 from runner.source import archive
 
@@ -49,7 +51,9 @@ class DockerEngine:
             )
         product = "Podman" if "Podman" in str(version.get("Components")) else "Docker"
         name = f"{product} {version['Version']} on Linux {info['KernelVersion']}"
-        return Platform(__version__, name, info["Architecture"], info["NCPU"], runtime=self._runtime)
+        return Platform(
+            __version__, name, info["Architecture"], info["NCPU"], runtime=self._runtime, sandbox=describe_sandbox()
+        )
 
     def prepare(self, progress: Progress) -> Platform:
         with self._preparing, engine_faults("get ready"):
@@ -74,18 +78,25 @@ class DockerEngine:
             self._session.check_cancelled()
             raise
 
-    def read(self, layer: Layer, path: str, most: int) -> bytes | None:
+    def enter(self, job: Job, terminal: Terminal) -> Outcome:
+        with engine_faults("open a shell"):
+            return self._runner.enter(job, terminal)
+
+    def read(self, layers: Sequence[Layer], patterns: Sequence[str], most: int) -> Files:
         assert self._prepared
-        file, content = shlex.quote(f"{REPO}/{path}"), bytearray()
-        inside = f'[ -f {file} ] && [ "$(realpath -- {file})" = {file} ]'
-        job = Job(self._prepared[1], f"{inside} && head -c {most + 1} {file}", (layer,))
-        if not self.run(job, content.extend).succeeded:
-            return None
-        if len(content) > most:
-            raise EngineError(
-                f"{path} is over the artifact limit of {format_size(most)}", "Raise it with --limit artifact=SIZE."
-            )
-        return bytes(content)
+        stream = io.BytesIO()
+        command = shlex.join(["python3", "-IS", f"{TOOLBOX}/collect.py", str(most), *patterns])
+        if not self.run(Job(self._prepared[1], command, tuple(layers)), stream.write).succeeded:
+            raise EngineError("the files that a step left could not be read")
+        stream.seek(0)
+        with tarfile.open(fileobj=stream) as tar:
+            files = {each.name: tar.extractfile(each) for each in tar}
+            contents = {name: file.read() for name, file in files.items() if file}
+        return Files(contents, tuple(name for name in files if name not in contents))
+
+    def export(self, layer: Layer) -> Iterator[bytes]:
+        with engine_faults("export a cache entry"):
+            yield from self._runner.layers.export(layer)
 
     def publish(self, layer: Layer, key: CacheKey) -> None:
         with engine_faults("publish a cache entry"):
@@ -107,6 +118,10 @@ class DockerEngine:
         with engine_faults("remove what dead runs left"):
             layers.reap(self._session)
 
+    @property
+    def cancelled(self) -> bool:
+        return self._session.cancelled.is_set()
+
     def cancel(self) -> None:
         self._session.cancel()
 
@@ -125,6 +140,7 @@ class DockerEngine:
         store = layers.Layers(self._session, base.id)
         files = {
             "step.sh": Path(__file__).with_name("step.sh").read_bytes(),
+            "collect.py": Path(gate.__file__).with_name("collect.py").read_bytes(),
             "gate.py": Path(gate.__file__).read_bytes(),
             "ca.crt": self._host.certificates,
         }

@@ -7,7 +7,7 @@ import shlex
 import tarfile
 import tempfile
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -23,9 +23,10 @@ from runner.engine.docker.connection import disk_full, engine_faults
 from runner.engine.docker.sandbox import container_config
 from runner.engine.docker.session import Session
 from runner.engine.protocol import Image, Progress
-from runner.engine.recipes import Recipe, recipe_files, unavailable
+from runner.engine.recipes import Recipe, recipe_files, recipe_for, unavailable
 from runner.model.errors import EngineError, TransientError
 from runner.model.limits import Limits
+from runner.model.plan import ImageSpec
 from runner.source import archive
 
 _PULLED_ROOT = f"debian:{SUITE}-slim"
@@ -61,6 +62,25 @@ class Images:
         except docker.errors.APIError:
             return False
         return True
+
+    def lineage(self, names: set[str]) -> list[str]:
+        """Those of sealrun's images that are named, or that a named one is built on."""
+        layers = {each.name: self._api.inspect_image(each.name)["RootFS"]["Layers"] for each in self.all()}
+        wanted = [layers[name] for name in {*names, recipe_for(ImageSpec()).tag} if name in layers]
+        return [name for name, own in layers.items() if any(each[: len(own)] == own for each in wanted)]
+
+    def save(self, names: Sequence[str]) -> Iterator[bytes]:
+        """One archive, in which the layers that they share are stored once."""
+        with engine_faults("save images"):
+            response = self._api.get(f"{self._api.base_url}/images/get", params={"names": list(names)}, stream=True)
+            response.raise_for_status()
+            yield from response.iter_content(1 << 20)
+
+    def load(self, chunks: Iterable[bytes]) -> None:
+        with engine_faults("load images"):
+            for event in self._api.load_image(chunks):
+                if "error" in event:
+                    raise EngineError(f"the engine could not load the images: {event['error']}")
 
     def build(self, recipe: Recipe, progress: Progress) -> Image:
         if image := self.local(recipe.tag):

@@ -2,8 +2,10 @@
 
 import secrets
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
+from functools import partial
 
 import docker
 
@@ -12,19 +14,24 @@ from runner.engine.docker.connection import disk_full
 from runner.engine.docker.layers import Layers
 from runner.engine.docker.network import Gateway
 from runner.engine.docker.process import STDOUT, Process
-from runner.engine.docker.sandbox import TOOLBOX, container_config
+from runner.engine.docker.sandbox import BUSYBOX, TOOLBOX, container_config
 from runner.engine.docker.session import Session
 from runner.engine.docker.watchdog import LAUNCHER, Facts, Watchdog
 from runner.engine.docker.workspace import WORKSPACE, Workspace, new_workspace
-from runner.engine.protocol import Job, Layer, Outcome, Sink
+from runner.engine.protocol import Job, Layer, Outcome, Sink, Terminal
 from runner.model.errors import EngineError, TransientError
 from runner.model.limits import MIB
-from runner.model.plan import HOME, USER_ID
+from runner.model.plan import HOME, REPO, USER_ID
 from runner.source import archive
 
 _KILLED = 137
 _NEARLY_FULL = 16 * MIB
 _DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+
+def _variables(job: Job) -> dict[str, str]:
+    path = ":".join([*job.path, job.env.get("PATH") or job.image.path or _DEFAULT_PATH])
+    return {"HOME": HOME, "USER": "sealrun", **job.env, "PATH": path}
 
 
 class MarkedLog:
@@ -58,6 +65,12 @@ class JobRunner:
     runtime: str | None = None
 
     def run(self, job: Job, log: Sink) -> Outcome:
+        return self._in_container(job, partial(self._execute, sink=log))
+
+    def enter(self, job: Job, terminal: Terminal) -> Outcome:
+        return self._in_container(job, partial(self._attach, terminal=terminal))
+
+    def _in_container(self, job: Job, action: Callable[[str, Workspace, Job], Outcome]) -> Outcome:
         session = self.session
         toolbox = session.mount(self.toolbox.id, TOOLBOX)
         with ExitStack() as always, ExitStack() as unless_kept:
@@ -77,14 +90,13 @@ class JobRunner:
                 skeleton = b"".join(archive.folder(name, int(time.time())) for name in ("repo", "home"))
                 session.api.put_archive(container, WORKSPACE, skeleton + archive.END)
             session.api.start(container)
-            outcome = self._execute(container, workspace, replace(job, env=env), log)
+            outcome = action(container, workspace, replace(job, env=env))
             if outcome.layer:
                 unless_kept.pop_all()  # the container stays as the layer's lease
             return replace(outcome, contacts=gateway.contacts()) if gateway else outcome
 
     def _execute(self, container: str, workspace: Workspace, job: Job, sink: Sink) -> Outcome:
         api = self.session.api
-        path = ":".join([*job.path, job.env.get("PATH") or job.image.path or _DEFAULT_PATH])
         mode = "overlay" if workspace.overlay else "copy"
         argv = [
             *LAUNCHER,
@@ -97,9 +109,8 @@ class JobRunner:
             job.explain,
         ]
         log, facts = MarkedLog(sink), Facts()
-        env = {"HOME": HOME, "USER": "sealrun", **job.env, "PATH": path}
         started = time.monotonic()
-        process = Process(api, container, USER_ID, argv, env)
+        process = Process(api, container, USER_ID, argv, _variables(job))
         with closing(process), Watchdog(api, container, process, job.limits, facts) as watchdog:
             process.send("\n".join([log.mark, *job.forbidden, "", ""]))
             for stream, data in process.output():
@@ -108,7 +119,9 @@ class JobRunner:
         log.flush()
         self.session.check_cancelled()
         if watchdog.limit:
-            return Outcome(_KILLED, seconds, watchdog.limit)
+            # What it wrote can still be read, unless it had to be searched first.
+            written = Layer(workspace.parts) if job.keep and not job.forbidden else None
+            return Outcome(_KILLED, seconds, watchdog.limit, layer=written)
         if problem := facts.all("unprepared"):
             raise (
                 disk_full("copy the workspace")
@@ -125,6 +138,20 @@ class JobRunner:
         leaks = tuple(facts.all("leak"))
         layer = Layer(workspace.parts, facts.used) if job.keep and not leaks else None
         return Outcome(exit_code, seconds, limit, tuple(facts.all("changed")), leaks=leaks, layer=layer)
+
+    def _attach(self, container: str, workspace: Workspace, job: Job, terminal: Terminal) -> Outcome:
+        prepared = self._execute(container, workspace, replace(job, command="true"), lambda _: None)
+        # The engine shows the terminal's first bytes only to a client that is already there.
+        script = f'{BUSYBOX} stty -echo; read -r _; {BUSYBOX} stty echo; cd "$1" && eval "$2"'
+        argv = [BUSYBOX, "sh", "-c", script, "shell", f"{REPO}/{job.directory}", job.command]
+        started = time.monotonic()
+        process = Process(self.session.api, container, USER_ID, argv, _variables(job), tty=True)
+        with closing(process), Watchdog(self.session.api, container, process, job.limits, Facts()) as watchdog:
+            process.send("\n")
+            terminal.connect(process.write, process.resize)
+            for data in process.screen():
+                terminal.show(data)
+        return Outcome(process.exit_code(), time.monotonic() - started, watchdog.limit, layer=prepared.layer)
 
     def _cause_of_death(self, container: str, facts: Facts) -> str:
         """The limit that took the launcher down with the step. Any other cause is not the project's."""

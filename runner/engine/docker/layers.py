@@ -7,7 +7,7 @@ whole entry or none.
 import json
 import secrets
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -43,9 +43,19 @@ class Layers:
         self._api.put_archive(holder, f"{_MOUNTED_AT}/0", counted())
         return Layer((volume,), size)
 
+    def export(self, layer: Layer) -> Iterator[bytes]:
+        lease = self._lease([layer.id])
+        self.mount_points([layer.id])
+        yield from self._api.get_archive(lease, f"{_MOUNTED_AT}/0/.")[0]
+
     def publish(self, layer: Layer, key: CacheKey) -> None:
         self._session.check_cancelled()
-        record = {"key": asdict(key), "parts": layer.parts, "size": layer.size, "created": time.time()}
+        record = {
+            "key": asdict(key),
+            "parts": layer.parts if key.key else layer.parts[:1],
+            "size": layer.size,
+            "created": time.time(),
+        }
         labels = {
             _ENTRY: json.dumps(record),
             "sealrun.key": digest(key.repository, key.key),

@@ -6,8 +6,8 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from runner.engine.docker.connection import Api
-from runner.model.errors import TransientError
+from runner.engine.docker.connection import Api, engine_faults
+from runner.model.errors import EngineError, TransientError
 
 STDOUT, STDERR = 1, 2
 
@@ -16,26 +16,46 @@ class Process:
     """Its program must print nothing before it has read a line: the SDK can lose the first bytes."""
 
     def __init__(
-        self, api: Api, container: str, user: int, argv: Sequence[str], env: Mapping[str, str] | None = None
+        self,
+        api: Api,
+        container: str,
+        user: int,
+        argv: Sequence[str],
+        env: Mapping[str, str] | None = None,
+        *,
+        tty: bool = False,
     ) -> None:
         self._api = api
         self._id = api.exec_create(
-            container, list(argv), stdin=True, user=f"{user}:{user}", environment=dict(env or {})
+            container, list(argv), stdin=True, tty=tty, user=f"{user}:{user}", environment=dict(env or {})
         )["Id"]
-        self._response = api.exec_start(self._id, socket=True)
+        self._response = api.exec_start(self._id, tty=tty, socket=True)
         self._socket = getattr(self._response, "_sock", self._response)
         with suppress(OSError):
             self._socket.settimeout(None)
 
     def send(self, text: str) -> None:
+        self.write(text.encode(errors="surrogateescape"))
+
+    def write(self, data: bytes) -> None:
         with suppress(OSError):  # a process that has ended shows that through its output
-            self._socket.sendall(text.encode(errors="surrogateescape"))
+            self._socket.sendall(data)
 
     def output(self) -> Iterator[tuple[int, bytes]]:
         """Each chunk with its stream. A broken connection looks like the end."""
         while len(header := self._receive(8)) == 8:
             stream, length = struct.unpack(">BxxxL", header)
             yield stream, self._receive(length)
+
+    def screen(self) -> Iterator[bytes]:
+        """A terminal's output, which has no streams."""
+        with suppress(OSError, ValueError):
+            while data := self._socket.recv(4096):
+                yield data
+
+    def resize(self, rows: int, columns: int) -> None:
+        with suppress(EngineError), engine_faults("resize a terminal"):
+            self._api.exec_resize(self._id, height=rows, width=columns)
 
     def exit_code(self) -> int:
         for attempt in range(40):

@@ -1,9 +1,11 @@
 """The settings of every container that sealrun makes, as a pure function."""
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
 from runner.model.limits import Limits
+from runner.model.plan import USER_ID
 
 TOOLBOX = "/.sealrun/toolbox"
 BUSYBOX = f"{TOOLBOX}/busybox"
@@ -49,3 +51,10 @@ def container_config(
     if runtime:
         host["Runtime"] = runtime
     return config
+
+
+def describe_sandbox() -> dict[str, str]:
+    """The policy as the evidence records it, read from the settings themselves."""
+    host = container_config("", [], Limits())["HostConfig"]
+    names = ("CapDrop", "SecurityOpt", "ReadonlyRootfs", "NetworkMode", "IpcMode", "Init")
+    return {"User": str(USER_ID), **{name: json.dumps(host[name]) for name in names}}

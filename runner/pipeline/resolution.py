@@ -1,0 +1,58 @@
+"""Keeps the versions that an install chose, and gives them back to a replay."""
+
+import hashlib
+import json
+import os
+
+from runner.config.folders import cache_folder
+from runner.engine.protocol import Layer
+from runner.evidence.masking import Masker
+from runner.model.keys import digest
+from runner.model.limits import MIB
+from runner.model.plan import Environment, Step
+from runner.pipeline.context import Context
+from runner.source import archive
+from runner.source.tree import parents
+
+_MOST_BYTES = 32 * MIB
+
+
+def record_resolution(
+    context: Context, step: Step, environment: Environment, layers: tuple[Layer, ...], source: str
+) -> None:
+    """`source` is the layer in which they were chosen. Reading one costs a container, so it is done once."""
+    tree = context.snapshot_for(step).tree
+    paths = environment.resolution.files
+    tracked = {
+        path: content for path in paths if path.startswith("repo/") and (content := tree.read(path[5:])) is not None
+    }
+    generated: dict[str, str] = {}
+    if wanted := [path for path in paths if path not in tracked and (not tracked or path.startswith("home/"))]:
+        record = cache_folder("resolved") / digest(source)
+        try:
+            generated = json.loads(record.read_text())
+        except (OSError, ValueError):
+            masker = Masker(secret.value for secret in context.access.secrets)
+            found = context.engine.read(layers, wanted, _MOST_BYTES).contents
+            generated = {path: masker.text(os.fsdecode(found[path])) for path in wanted if path in found}
+            record.write_text(json.dumps(generated))
+    context.resolved[environment.id] = tracked | {path: os.fsencode(text) for path, text in generated.items()}
+
+
+def pinned_files(context: Context, step: Step, environment: Environment) -> tuple[Layer, ...]:
+    """A layer to put under the others, if there is anything to pin."""
+    tree = context.snapshot_for(step).tree
+    files = {
+        path if path.startswith("repo/") else f"{path}.pinned": content
+        for path, content in context.pinned.get(environment.id, {}).items()
+        if path.removeprefix("repo/") not in tree or path.startswith("home/")
+    }
+    if not files:
+        return ()
+    folders = sorted({"repo", "home", *(folder for path in files for folder in parents(path))})
+    members = [*(archive.folder(name, 0) for name in folders), *(archive.file(*each, 0) for each in files.items())]
+    key = digest("pinned", hashlib.sha256(b"".join(members)).hexdigest())
+    layer = context.cache.obtain(
+        key, f"pinned versions for {environment.id}", lambda: context.engine.put([*members, archive.END])
+    )
+    return (layer,) if layer else ()

@@ -1,0 +1,31 @@
+"""The names of the tests that failed."""
+
+import re
+
+_MOST = 500
+_NAMES = re.compile(
+    "|".join(
+        (
+            r"^(?:FAILED|ERROR) (\S+\.py(?:::\S+?(?:\[.*?\])?)?)(?: - .*)?$",  # pytest
+            r"^(?:FAIL|ERROR): \w+ \(([\w.]+)\)",  # unittest
+            r"^ *--- FAIL: (\S+)",  # go
+            r"^test (.+?) \.\.\. FAILED$",  # cargo
+            r"^  ● (?!Console$)(.+)$",  # jest
+            r"^ FAIL +(\S+ > .+)$",  # vitest
+            r"^ *\u2716 (?!failing tests)(.+?) \([\d.]+ms\)$",  # node --test
+            r"^ *not ok \d+ (?:- )?(.+?)(?: # time.*)?$",  # TAP
+            r"^ +\u2718 \[fail\]: (.+)$",  # ava
+            r"^\(fail\) (.+?)(?: \[[\d.]+m?s\])?$",  # bun
+            r"^ {4,}\d+\) (?!Failure:|Error:)(.+)$",  # mocha
+            r"^rspec \S+ # (.+)$",
+            r"^ *(?:\d+\) )?(?:Failure|Error):\n(\S+#[^\s:]+)",  # minitest
+            r"^(?:Failure|Error): (test.*?\(\S+\))",  # test-unit
+        )
+    ),
+    re.MULTILINE,
+)
+
+
+def read_failed_tests(log: str) -> tuple[str, ...]:
+    names = (match[match.lastindex or 0][:300] for match in _NAMES.finditer(log))
+    return tuple(dict.fromkeys(names))[:_MOST]

@@ -1,0 +1,132 @@
+"""Runs a plan on the engine, judges it and records it. A run and a replay both come through here."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from runner.config.host import read_host_settings
+from runner.engine.docker.engine import DockerEngine
+from runner.engine.protocol import Engine
+from runner.evidence import store
+from runner.evidence.inputs import Resolved, save_inputs
+from runner.model.errors import SealrunError
+from runner.model.run import Run
+from runner.pipeline.cache import LayerCache
+from runner.pipeline.context import Context, Observer, with_retries
+from runner.pipeline.eviction import evict
+from runner.pipeline.schedule import Schedule
+from runner.pipeline.verdict import decide, settle
+from runner.reports.markdown import markdown
+from runner.source.packs import fleeting_pack
+from runner.source.scope import Scope
+from runner.source.snapshot import Snapshot
+from runner.workflows.planning import Planned, Request
+
+
+class Execution:
+    def __init__(self, engine: Engine, planned: Planned, request: Request, observer: Observer) -> None:
+        self.engine = engine
+        self.planned = planned
+        self.request = request
+        self.observer = observer
+        self.platform = with_retries(lambda: engine.prepare(self.progress))
+        self._notes = (*planned.notes, *self._unenforced_limits())
+
+    def progress(self, text: str) -> None:
+        self.observer.progress("", text)
+
+    def context(self, folder: Path, scope: Scope, pinned: Resolved | None = None) -> Context:
+        planned = self.planned
+        return Context(
+            engine=self.engine,
+            cache=LayerCache(self.engine, scope),
+            host=read_host_settings(),
+            access=planned.access,
+            observer=self.observer,
+            run_dir=folder,
+            log_names=store.log_names(step.id for step in planned.plan.steps),
+            snapshot=Snapshot(planned.tree),
+            base_snapshot=Snapshot(planned.with_base_judge) if planned.with_base_judge else None,
+            # One more than the cores, since a step spends part of its time waiting for the engine.
+            slots=threading.Semaphore(self.platform.cpus + 1),
+            pinned=pinned or {},
+        )
+
+    def run(self, context: Context, scope: Scope) -> Run:
+        planned, tree, access = self.planned, self.planned.tree, self.planned.access
+        schedule = Schedule(context, planned.plan, keep_going=self.request.keep_going)
+        results = settle(planned.plan, schedule.run(), tree.missing)
+        verdict, reasons = decide(results, tree.missing, interrupted=schedule.interrupted)
+        return Run(
+            run_id=context.run_dir.name,
+            run_dir=str(context.run_dir),
+            commit=tree.commit.sha,
+            tree=tree.commit.tree,
+            verdict=verdict,
+            checks=tuple(results),
+            environment=self.platform,
+            reasons=tuple(reasons),
+            subject=tree.commit.subject,
+            interrupted=schedule.interrupted,
+            untrusted=access.untrusted,
+            base=planned.base.sha if planned.base else None,
+            base_judge_commit=planned.with_base_judge.commit.sha if planned.with_base_judge else None,
+            judge_changes=planned.judge_changes,
+            scope=scope.name,
+            limits=access.limits,
+            notes=self._notes,
+            repository=planned.repository.location,
+            configuration=planned.configuration,
+            grants=access.names(),
+            continued=self.request.keep_going,
+            started_at=self.request.started.isoformat(timespec="seconds"),
+        )
+
+    def record(self, run: Run, context: Context) -> Run:
+        self.save_inputs(run, context)
+        return self.seal(run)
+
+    def save_inputs(self, run: Run, context: Context) -> None:
+        planned = self.planned
+        tracked = {
+            path
+            for files in context.resolved.values()
+            for path in files
+            if path.startswith("repo/") and path[5:] in planned.tree
+        }
+        pack = fleeting_pack(planned.repository, [run.commit, *filter(None, [run.base_judge_commit])], run.base)
+        save_inputs(run, planned.plan, dict(context.resolved), tracked, pack)
+
+    def seal(self, run: Run) -> Run:
+        run = replace(run, seconds=round((datetime.now(UTC) - self.request.started).total_seconds(), 2))
+        store.save(run, markdown(run), run.repository)
+        return run
+
+    def _unenforced_limits(self) -> list[str]:
+        if not self.platform.unenforced_limits:
+            return []
+        problem = f"this engine cannot limit {' or '.join(self.platform.unenforced_limits)}"
+        if self.planned.access.untrusted and not self.request.allow_unenforced_limits:
+            raise SealrunError(problem, "To run untrusted code on it all the same, pass --allow-unenforced-limits.")
+        return [f"{problem.capitalize()}."]
+
+
+@contextmanager
+def executing(planned: Planned, request: Request, observer: Observer) -> Iterator[Execution]:
+    """Housekeeping happens around the run, and never changes its verdict."""
+    with closing(DockerEngine(read_host_settings(), request.runtime or planned.user.runtime)) as engine:
+        reaping = threading.Thread(target=_reap, args=(engine,), daemon=True)
+        reaping.start()
+        yield Execution(engine, planned, request, observer)
+        if not engine.cancelled:
+            with suppress(SealrunError, OSError):
+                evict(engine, planned.user.cache_budget)
+            reaping.join(30)
+
+
+def _reap(engine: Engine) -> None:
+    with suppress(SealrunError):
+        engine.reap()

@@ -1,0 +1,3 @@
+"""The public name of `runner.api`."""
+
+from runner.api import *  # noqa: F403
