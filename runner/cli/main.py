@@ -15,7 +15,7 @@ from runner.cli.output import emit_json, warn
 from runner.model.errors import InterruptError, SealrunError, UsageError
 from runner.model.text import one_line
 
-_COMMANDS = ("run", "plan", "show", "init", "doctor", "images", "cache")
+_COMMANDS = ("run", "plan", "show", "report", "init", "doctor", "images", "cache", "completion")
 _SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 
 
