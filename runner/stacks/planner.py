@@ -76,7 +76,11 @@ class _Planner:
         }
         environments, steps = assemble(list(parts.values()), self._config, self._file)
         return Plan(
-            tuple(projects.values()), environments, steps, tuple(dict.fromkeys([*self._notes, *self._limits_of_plan()]))
+            tuple(projects.values()),
+            environments,
+            steps,
+            tuple(dict.fromkeys([*self._notes, *self._limits_of_plan()])),
+            self._config.verify.confirm,
         )
 
     def _discovered(self) -> list[Found]:
@@ -191,7 +195,9 @@ class _Planner:
                 sees = proposals if directory == "." and (self._verify_script or not here) else here
                 yield self._configured_part(directory, here, sees, cell)
             elif not self._verify_script:
-                for found, proposal in [each for each in here if each[1].drafts] or here[:1]:
+                for found, proposal in [
+                    each for each in here if each[1].drafts or unreadable(self._tree, each[0].manifest)
+                ] or here[:1]:
                     label = _label(cell, [proposal])
                     yield Part(
                         name,
