@@ -15,7 +15,20 @@ from runner.cli.output import emit_json, warn
 from runner.model.errors import InterruptError, SealrunError, UsageError
 from runner.model.text import one_line
 
-_COMMANDS = ("run", "plan", "show", "replay", "shell", "evidence", "init", "doctor", "images", "cache")
+_COMMANDS = (
+    "run",
+    "plan",
+    "show",
+    "report",
+    "replay",
+    "shell",
+    "evidence",
+    "init",
+    "doctor",
+    "images",
+    "cache",
+    "completion",
+)
 _SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 
 
