@@ -51,7 +51,7 @@ runs:
       if: inputs.cache == 'true'
       uses: actions/cache/restore@v6
       with:
-        path: ${{ runner.temp }}/sealrun-cache.tar
+        path: ${{ runner.temp }}/sealrun-cache.zip
         key: sealrun-${{ runner.os }}-${{ runner.arch }}-${{ inputs.artifact-name }}-${{ github.sha }}
         restore-keys: sealrun-${{ runner.os }}-${{ runner.arch }}-${{ inputs.artifact-name }}-
 
@@ -62,8 +62,8 @@ runs:
       env:
         SEALRUN: ${{ steps.install.outputs.sealrun }}
       run: |
-        [ -f "$RUNNER_TEMP/sealrun-cache.tar" ] || exit 0
-        "$SEALRUN" cache restore "$RUNNER_TEMP/sealrun-cache.tar" || echo "::warning::sealrun runs without its cache."
+        [ -f "$RUNNER_TEMP/sealrun-cache.zip" ] || exit 0
+        "$SEALRUN" cache restore "$RUNNER_TEMP/sealrun-cache.zip" || echo "::warning::sealrun runs without its cache."
 
     - name: Verify
       id: verify
@@ -131,8 +131,8 @@ runs:
       env:
         SEALRUN: ${{ steps.install.outputs.sealrun }}
       run: |
-        rm -f "$RUNNER_TEMP/sealrun-cache.tar"
-        if "$SEALRUN" cache save "$RUNNER_TEMP/sealrun-cache.tar"; then
+        rm -f "$RUNNER_TEMP/sealrun-cache.zip"
+        if "$SEALRUN" cache save "$RUNNER_TEMP/sealrun-cache.zip"; then
           echo "saved=true" >> "$GITHUB_OUTPUT"
         else
           echo "::warning::sealrun could not save its cache."
@@ -142,7 +142,7 @@ runs:
       if: steps.save.outputs.saved == 'true'
       uses: actions/cache/save@v6
       with:
-        path: ${{ runner.temp }}/sealrun-cache.tar
+        path: ${{ runner.temp }}/sealrun-cache.zip
         key: ${{ steps.cache.outputs.cache-primary-key }}
 
     - name: Exit as sealrun did

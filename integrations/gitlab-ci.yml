@@ -17,7 +17,7 @@ sealrun:
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
   cache:
     key: sealrun
-    paths: [.sealrun-ci/cache.tar]
+    paths: [.sealrun-ci/cache.zip]
     when: always
   script:
     - |
@@ -36,8 +36,8 @@ sealrun:
       "$tools/bin/python" -I -m pip install --quiet "${SEALRUN_SOURCE:?set it to the path or git URL of sealrun}"
       sealrun=$tools/bin/sealrun
     - |
-      if [ -f .sealrun-ci/cache.tar ]; then
-        "$sealrun" cache restore .sealrun-ci/cache.tar || echo "sealrun: running without the cache"
+      if [ -f .sealrun-ci/cache.zip ]; then
+        "$sealrun" cache restore .sealrun-ci/cache.zip || echo "sealrun: running without the cache"
       fi
     - |
       set --
@@ -56,8 +56,8 @@ sealrun:
       done
     - |
       if [ -z "${CI_MERGE_REQUEST_IID:-}" ]; then
-        rm -f .sealrun-ci/cache.tar
-        "$sealrun" cache save .sealrun-ci/cache.tar || echo "sealrun: the cache was not saved"
+        rm -f .sealrun-ci/cache.zip
+        "$sealrun" cache save .sealrun-ci/cache.zip || echo "sealrun: the cache was not saved"
       fi
     - exit "$code"
   artifacts:

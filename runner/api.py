@@ -16,10 +16,31 @@ from runner.workflows import evidence
 from runner.workflows.planning import Request, planning
 
 __all__ = [
-    "Difference", "Finding", "Flags", "Kind", "Observer", "Plan", "Request", "Result", "Run", "SealrunError", "Status",
-    "Step", "UsageError", "Verdict", "Verification", "difference", "export", "load", "plan", "replay", "run", "sign",
+    "Difference",
+    "Finding",
+    "Flags",
+    "Kind",
+    "Observer",
+    "Plan",
+    "Request",
+    "Result",
+    "Run",
+    "SealrunError",
+    "Status",
+    "Step",
+    "UsageError",
+    "Verdict",
+    "Verification",
+    "difference",
+    "export",
+    "load",
+    "plan",
+    "replay",
+    "report",
+    "run",
+    "sign",
     "verify_evidence",
-]  # fmt: skip
+]
 
 RunName = str | Path | None
 
@@ -67,6 +88,17 @@ def replay(original: Run, request: Request | str | Path = ".", observer: Observe
     from runner.workflows.replay import replay as run_again
 
     return run_again(original, _request(request), observer or Silent())
+
+
+def report(recorded: Run, form: str = "markdown", evidence_url: str | None = None) -> str:
+    """The run in one of `sealrun report`'s formats. A pass whose log is lost or altered shows as an error."""
+    from runner.reports.audit import audited
+    from runner.reports.claims import Links
+    from runner.reports.formats import FORMATS
+
+    if form not in FORMATS:
+        raise UsageError(f"`{form}` is not a format", f"Choose from: {', '.join(FORMATS)}.")
+    return FORMATS[form](audited(recorded), Links(evidence_url))
 
 
 def verify_evidence(

@@ -30,21 +30,21 @@ _LONGEST_URL = 1000
 def command(name: str | None, form: str | None, out: Path | None, evidence_url: str | None, as_json: bool) -> None:
     """Export a past run as a report. Nothing is posted.
 
-    RUN is an id or a folder, and defaults to the latest. Exits 0 once the report is written, whatever the verdict.
+    RUN is an id, a folder or a bundle, and defaults to the latest. It exits 0 whatever the verdict.
     """
+    from runner import api
     from runner.reports.audit import audited
     from runner.reports.claims import Links
-    from runner.reports.formats import FORMATS
     from runner.reports.github import job_summary
 
     form = form or ("json" if as_json else "markdown")
     out = None if out == Path("-") else out
     links = Links(None if evidence_url is None else _checked_url(evidence_url))
-    recorded = _open_run(name)
+    recorded = api.load(name)
     run = audited(recorded)
     if lost := [now.id for now, then in zip(run.checks, recorded.checks, strict=True) if now != then]:
         warn(f"sealrun: a lost or altered log is no pass, so the report has an error for {one_line(listing(lost))}")
-    text = FORMATS[form](run, links)
+    text = api.report(run, form, links.base)
     if out:
         _write(run, out, text, "w", "Pass --out")
     if form == "github" and (summary_file := os.environ.get("GITHUB_STEP_SUMMARY")):
@@ -57,20 +57,6 @@ def command(name: str | None, form: str | None, out: Path | None, evidence_url: 
         with suppress(BrokenPipeError):
             sys.stdout.buffer.write(text.encode())
             sys.stdout.buffer.flush()
-
-
-def _open_run(name: str | None) -> "Run":
-    from runner.evidence.store import find_run, load_run
-    from runner.source.repository import open_repository
-
-    location = None
-    with suppress(UsageError), open_repository(Path.cwd()) as repository:
-        location = repository.location
-    if folder := find_run(None if name == "latest" else name, location):
-        return load_run(folder)
-    if name:
-        raise UsageError(f"no run `{name}`", "Pass a run's id or folder.")
-    raise UsageError("no run yet", "Make one with `sealrun run`.")
 
 
 def _checked_url(url: str) -> str:

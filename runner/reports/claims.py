@@ -35,7 +35,7 @@ def marks(run: Run) -> list[str]:
         "partial": run.partial,
         "untrusted": run.untrusted,
         "interrupted": run.interrupted,
-        "replay": getattr(run, "replay_of", None),
+        "replay": run.replay_of,
         "flaky": any(each.flaky for each in run.checks),
     }
     return [word for word, applies in applying.items() if applies]
@@ -52,7 +52,7 @@ def caveats(run: Run) -> list[str]:
         "The run was interrupted.": run.interrupted,
         f"The code is untrusted, so the configuration came from the base, {(run.base or '')[:12]}.": run.untrusted,
     }
-    return [sentence for sentence, applies in applying.items() if applies]
+    return [*(sentence for sentence, applies in applying.items() if applies), *summary.comparison_lines(run)]
 
 
 def traits(result: Result) -> list[str]:
@@ -79,12 +79,14 @@ def attempt_line(number: int, attempt: Attempt) -> str:
 
 
 def finding_line(finding: Finding) -> str:
-    return finding.message + (f" [{finding.rule}]" if finding.rule else "")
+    old = " (already on the base)" if finding.novelty == "existing" else ""
+    return finding.message + (f" [{finding.rule}]" if finding.rule else "") + old
 
 
 def particulars(result: Result, links: Links) -> list[str]:
     """All that is known of a check beyond its outcome and findings, a plain line each."""
     lines = [f"Log: {links.cite(result.evidence)}"] if result.evidence else []
+    lines += [f"On the base: {links.cite(result.base_evidence)}"] if result.base_evidence else []
     lines += [f"Hint: {result.hint}"] if result.hint else []
     lines += [f"Failed tests: {listing(result.failed_tests, 20)}"] if result.failed_tests else []
     lines += [f"Unsteady tests: {listing(result.unsteady_tests, 20)}"] if result.unsteady_tests else []

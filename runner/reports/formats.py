@@ -14,20 +14,13 @@ from runner.reports.pr import drafts
 from runner.reports.sarif import sarif
 
 
-def _published_markdown(run: Run, links: Links) -> str:
-    text = markdown(run)
-    for log in {each.evidence.log for each in run.checks if each.evidence}:
-        text = text.replace(f"[log]({log})", f"[log]({links.to(log)})")
-    return text
-
-
 def _json(run: Run, links: Links) -> str:
     return to_json(asdict(run) | ({"evidence_url": links.to("")} if links.base else {}))
 
 
 FORMATS: dict[str, Callable[[Run, Links], str]] = {
     "html": html,
-    "markdown": _published_markdown,
+    "markdown": markdown,
     "json": _json,
     "junit": junit,
     "sarif": sarif,

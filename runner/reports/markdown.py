@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import asdict
-from urllib.parse import quote
 
 from runner.model.limits import format_size
 from runner.model.run import Result, Run, Status, Verdict
 from runner.model.text import inert, one_line
 from runner.reports import summary
+from runner.reports.claims import Links
 
 _MOST_FINDINGS = 20
 
@@ -30,15 +30,16 @@ def fence(text: str) -> str:
     return f"{_ticks(text, 3)}text\n{text}\n{_ticks(text, 3)}"
 
 
-def markdown(run: Run) -> str:
+def markdown(run: Run, links: Links | None = None) -> str:
+    links = links or Links()
     sections = [
         _status(run),
         _environment(run),
-        _checks(run),
+        _checks(run, links),
         _replay(run),
-        _kept(run),
+        _kept(run, links),
         _judge(run),
-        _failures(run),
+        _failures(run, links),
         _notes(run),
         _next_steps(run),
     ]
@@ -86,18 +87,18 @@ def _environment(run: Run) -> Iterator[str]:
     yield from (f"| {name} | {code(value, cell=True)} |" for name, value in rows)
 
 
-def _log_link(result: Result) -> str:
-    return f"[log]({quote(result.evidence.log)})" if result.evidence else ""
+def _log_link(result: Result, links: Links) -> str:
+    return f"[log]({links.to(result.evidence.log)})" if result.evidence else ""
 
 
-def _checks(run: Run) -> Iterator[str]:
+def _checks(run: Run, links: Links) -> Iterator[str]:
     yield "## Checks\n\n| Check | Status | Time | Detail | Log | SHA-256 |\n|---|---|---|---|---|---|"
     for each in run.checks:
         seconds = f"{each.seconds:.1f} s" if each.evidence else ""
         sha256 = code(each.evidence.sha256) if each.evidence else ""
         yield (
             f"| {code(each.id, cell=True)} | {each.status} | {seconds} | {code(summary.detail(each), cell=True)} "
-            f"| {_log_link(each)} | {sha256} |"
+            f"| {_log_link(each, links)} | {sha256} |"
         )
 
 
@@ -107,15 +108,15 @@ def _replay(run: Run) -> Iterator[str]:
         yield from (f"- {code(line)}" for line in (*summary.comparison_lines(run), *run.differences))
 
 
-def _kept(run: Run) -> Iterator[str]:
+def _kept(run: Run, links: Links) -> Iterator[str]:
     rows = []
     for each in run.checks:
         logs = [
             (f"attempt {number}, {attempt.status}", attempt.evidence) for number, attempt in enumerate(each.attempts, 1)
         ]
-        links = [(name, evidence.log) for name, evidence in (*logs, ("on the base", each.base_evidence)) if evidence]
-        links += [(code(artifact.path), artifact.file) for artifact in each.artifacts]
-        rows += [f"- {code(each.id)}: {name}: [open]({quote(file)})" for name, file in links]
+        files = [(name, evidence.log) for name, evidence in (*logs, ("on the base", each.base_evidence)) if evidence]
+        files += [(code(artifact.path), artifact.file) for artifact in each.artifacts]
+        rows += [f"- {code(each.id)}: {name}: [open]({links.to(file)})" for name, file in files]
     yield from ["## Attempts and artifacts\n", *rows] if rows else []
 
 
@@ -125,13 +126,13 @@ def _judge(run: Run) -> Iterator[str]:
         yield from (f"- {code(summary.judge_line(change))}" for change in run.judge_changes)
 
 
-def _failures(run: Run) -> Iterator[str]:
+def _failures(run: Run, links: Links) -> Iterator[str]:
     if troubled := summary.trouble(run):
         yield "## Failures"
     for each in troubled:
         yield (
             f"\n### {code(each.id)}: {each.status}\n\n{code(each.reason or '')} "
-            f"{_log_link(each)}\n\n{fence(each.command or '')}\n"
+            f"{_log_link(each, links)}\n\n{fence(each.command or '')}\n"
         )
         for finding in each.findings[:_MOST_FINDINGS]:
             yield f"- {code(summary.place(finding))} {code(finding.message)} (log line {finding.log_line})"

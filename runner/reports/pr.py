@@ -44,7 +44,7 @@ def _obstacle_to_success(run: Run, links: Links) -> str | None:
     obstacles = {
         "the run was narrowed by flags": run.partial,
         "the run verified uncommitted changes": run.source != "commit",
-        "the run is a replay": getattr(run, "replay_of", None),
+        "the run is a replay": run.replay_of,
         "a required check was skipped": Status.SKIPPED in required,
         "no required check passed": required != {Status.PASSED},
         "no evidence is published; pass --evidence-url": not links.base,
