@@ -115,9 +115,9 @@ def listening(answer=lambda request: (200, b"served\n")):
             self.send_response(status)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
-            self.wfile.write(body)
+            self.wfile.write(b"" if self.command == "HEAD" else body)
 
-        do_CONNECT = do_GET
+        do_CONNECT = do_HEAD = do_GET
 
         def log_message(self, *_):
             pass

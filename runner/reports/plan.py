@@ -46,7 +46,11 @@ def plan_lines(plan: Plan) -> Iterator[str]:
             yield one_line(f"{step.id}: cannot be run, {step.unsupported}")
             continue
         traits = [f"from {step.origin}", *([f"in {step.directory}"] if step.directory != "." else [])]
-        traits += [f"after {other}" for other in dict.fromkeys([*step.needs[:3], step.builds_on]) if other]
+        traits += [
+            f"after {other}"
+            for other in dict.fromkeys([*(() if step.launcher else step.needs), step.builds_on])
+            if other
+        ]
         traits += ["through the gate"] if step.installs else []
         traits += [f"may reach {host}" for host in step.network] + ([] if step.required else ["optional"])
         yield one_line(f"{step.id}: {', '.join(traits)}")

@@ -53,6 +53,9 @@ def plan_ci_job(source: Tree, tree: Tree, name: str, chosen: Mapping[str, Sequen
     # What a step exports is known only when it has run: a condition on it is unknown, and the shell fills in its value.
     exported = {each for step in tables(job, "steps") for each in _EXPORTS.findall(string(step, "run"))}
     context = {name: value for name, value in context.items() if name.removeprefix("env.") not in exported}
+    # sealrun's caches hold downloads alone, so every step that fills a cache runs.
+    caches = [string(step, "id") for step in tables(job, "steps") if string(step, "uses").startswith("actions/cache")]
+    context |= {f"steps.{each}.outputs.cache-hit": "" for each in caches}
     listed = list(github._steps(source, tables(job, "steps"), context))
     if len(listed) > _MOST_STEPS:
         raise UsageError(f"the job `{key}` has more than {_MOST_STEPS} steps")
@@ -79,7 +82,10 @@ def plan_ci_job(source: Tree, tree: Tree, name: str, chosen: Mapping[str, Sequen
     )
     notes = [
         f"The job `{key}` of {path}"
-        + "".join(f", {axis.removeprefix('matrix.')}={value}" for axis, value in cell.items())
+        + "".join(
+            f", {axis.removeprefix('matrix.')}={value.replace(UNKNOWN, 'unknown (pass --matrix)')}"
+            for axis, value in cell.items()
+        )
         + "."
     ]
     notes += [f"The jobs that it needs were not run: {', '.join(needed)}."] if (needed := strings(job, "needs")) else []
@@ -99,7 +105,7 @@ def _find_job(tree: Tree, name: str) -> tuple[str, str, Table]:
     if len(found) > 1:
         raise UsageError(f"several workflows have a job `{name}`", f"Choose from: {', '.join(found)}.")
     if not found:
-        known = [key for _, key, _ in jobs.values()]
+        known = list(dict.fromkeys(key for _, key, _ in jobs.values()))
         raise UsageError(
             f"no workflow has a job `{name}`", suggestion(name, known) if known else "The commit has no workflow."
         )
@@ -110,10 +116,14 @@ def _choose_cell(job: Table, chosen: Mapping[str, Sequence[str]]) -> dict[str, s
     """The Linux cell that --matrix names; among several, one on a steady version, and the default if it can be."""
     if any(len(values) > 1 for values in chosen.values()):
         raise UsageError("--ci-job runs one matrix cell", "Give each --matrix one value.")
-    cells = github._cells(table(job, "strategy", "matrix"))
-    fitting = [
-        cell for cell in cells if all(cell.get(f"matrix.{axis}") == values[0] for axis, values in chosen.items())
+    # An axis that GitHub would compute takes the value given.
+    given = {f"matrix.{axis}": values[0] for axis, values in chosen.items()}
+    listed = github._cells(table(job, "strategy", "matrix"))
+    cells = [
+        {axis: given.get(axis, value) if value == UNKNOWN else value for axis, value in cell.items()} for cell in listed
     ]
+    cells = [cell for cell in cells if _is_for_linux(job, cell)] or cells
+    fitting = [cell for cell in cells if given.items() <= cell.items()]
     if not fitting:
         shown = "; ".join(" ".join(f"{axis[7:]}={value}" for axis, value in cell.items()) for cell in cells[:8])
         raise UsageError("the job has no such matrix cell for Linux", f"It has: {shown or 'no matrix'}.")
@@ -127,8 +137,12 @@ def _choose_cell(job: Table, chosen: Mapping[str, Sequence[str]]) -> dict[str, s
     )
 
 
+def _is_for_linux(job: Table, context: Mapping[str, str]) -> bool:
+    return not re.search("windows|macos", substitute(" ".join(strings(job, "runs-on")), context), re.IGNORECASE)
+
+
 def _job_problems(workflow: Table, job: Table, context: Mapping[str, str], setup: JobSetup) -> Iterator[str]:
-    if re.search("windows|macos", substitute(" ".join(strings(job, "runs-on")), context), re.IGNORECASE):
+    if not _is_for_linux(job, context):
         yield "the job is not for Linux"
     if "uses" in job:
         yield f"the job is another workflow, {string(job, 'uses')}"

@@ -63,6 +63,16 @@ def test_one_matrix_cell(repo):
         Planned(repo, ci_job="tests")
 
 
+def test_the_cell_is_for_linux_and_a_computed_axis_can_be_given(repo):
+    settings = {
+        "runs-on": "${{ matrix.on }}",
+        "strategy": {"matrix": {"on": ["ubuntu", "windows"], "v": "${{ fromJson(x) }}"}},
+    }
+    assert list(
+        job(repo, "echo ${{ matrix.on }} ${{ matrix.v }}", matrix={"v": ["3"]}, **settings).commands.values()
+    ) == ["echo ubuntu 3"]
+
+
 def test_an_untrusted_change_runs_the_bases_job(repo):
     repo.commit(workflow("make test")).branch("change")
     planned = Planned(repo, workflow("true"), {"Makefile": "test:\n"}, ci_job="test", untrusted=True, base="main")
