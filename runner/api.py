@@ -3,7 +3,7 @@
 Expected errors are `SealrunError`s. A failed check is no error: read the run's `verdict`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from runner.config.access import Flags
@@ -58,7 +58,8 @@ class Verification:
 
 
 def _request(request: Request | str | Path) -> Request:
-    return request if isinstance(request, Request) else Request(Path(request))
+    """A copy, since a request notes when its run began."""
+    return replace(request) if isinstance(request, Request) else Request(Path(request))
 
 
 def _name(name: RunName) -> str | None:

@@ -27,7 +27,7 @@ def record_resolution(
         path: content for path in paths if path.startswith("repo/") and (content := tree.read(path[5:])) is not None
     }
     generated: dict[str, str] = {}
-    if wanted := [path for path in paths if path not in tracked and (not tracked or path.startswith("home/"))]:
+    if wanted := [path for path in paths if path not in tracked]:
         record = cache_folder("resolved") / digest(source)
         try:
             generated = json.loads(record.read_text())

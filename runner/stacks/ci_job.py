@@ -175,7 +175,7 @@ def _step(tree: Tree, path: str, step: Table, context: Mapping[str, str], setup:
         if script is None:
             return [_unsupported(path, name, f"the action {action}")]
     else:
-        script = setup.without_system_steps(substitute(written, context))
+        script = setup.without_corepack(setup.without_system_steps(substitute(written, context)))
     env = github._variables(step, context)
     directory = "." if action else substitute(string(step, "working-directory"), context).removeprefix(REPO).lstrip("/")
     shell = _SHELLS.get("" if action else string(step, "shell"), string(step, "shell"))

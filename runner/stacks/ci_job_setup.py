@@ -87,10 +87,28 @@ class JobSetup:
         self._programs.add(_PROGRAMS[stack].split()[0])
         if action.startswith(("pnpm/", "oven-sh/")):
             name = "pnpm" if action.startswith("pnpm/") else "bun"
-            named = re.match(rf"{name}@([\d.]+)", string(read_json(self._tree, "package.json"), "packageManager"))
-            package = shlex.quote(f"{name}@{version or (named[1] if named else 'latest')}")
+            named = self._package_manager()
+            package = shlex.quote(f"{name}@{version}" if version else named if named.startswith(name) else name)
             return lines(f"npm install --global {package}", "pnpm install" if given("run_install") == "true" else None)
         return "bundle install --local 2>/dev/null || bundle install" if given("bundler-cache") == "true" else ""
+
+    def without_corepack(self, script: str) -> str:
+        """Corepack cannot verify signatures behind some mirrors, so npm installs the manager that it would."""
+        if not (named := self._package_manager()):
+            return script
+        package = re.sub(r"^yarn@(?!1\.)", "@yarnpkg/cli-dist@", named)
+        return re.sub(
+            r"\bcorepack enable\b[\w ]*?(?= *(?:$|[;&]))",
+            f"npm install --global --force {package}",
+            script,
+            flags=re.MULTILINE,
+        )
+
+    def _package_manager(self) -> str:
+        named = re.match(
+            r"(npm|pnpm|yarn|bun)@[0-9.]+", string(read_json(self._tree, "package.json"), "packageManager")
+        )
+        return named[0] if named else ""
 
     def without_system_steps(self, script: str) -> str:
         """A step cannot be root, so the Debian packages that it installs go into the image."""

@@ -1,11 +1,14 @@
 """A stranger's change, on a machine with canaries. Traffic goes only to servers that these tests start."""
 
 import base64
+from dataclasses import replace
 from pathlib import Path
 
 import docker
 import pytest
 
+import sealrun
+from runner.engine.docker.engine import DockerEngine
 from tests.engines import listening, open_engine, serving
 from tests.support import config
 
@@ -231,3 +234,13 @@ def test_a_runtime_is_passed_through_to_the_engine(repo):
     assert repo.run("--runtime", default).json["environment"]["runtime"] == default
     unknown = repo.sealrun("run", "--runtime", "absent")
     assert (unknown.code, "no runtime `absent`" in unknown.err) == (2, True)
+
+
+def test_untrusted_code_needs_consent_where_the_engine_drops_a_limit(repo, monkeypatch):
+    prepare = DockerEngine.prepare
+    monkeypatch.setattr(DockerEngine, "prepare", lambda *given: replace(prepare(*given), unenforced_limits=("memory",)))
+    request = sealrun.Request(repo.commit(config({"test": "true"})).path)
+    assert sealrun.run(request).notes == ("This engine cannot limit memory.",)
+    with pytest.raises(sealrun.SealrunError, match="--allow-unenforced-limits"):
+        sealrun.run(replace(request, untrusted=True, base="main"))
+    assert sealrun.run(replace(request, untrusted=True, base="main", allow_unenforced_limits=True)).verdict == "pass"

@@ -77,3 +77,10 @@ def test_an_untrusted_change_runs_the_bases_job(repo):
     repo.commit(workflow("make test")).branch("change")
     planned = Planned(repo, workflow("true"), {"Makefile": "test:\n"}, ci_job="test", untrusted=True, base="main")
     assert planned.commands == {".:custom:1-make-test": "make test", ".:custom:1-make-test@base": "make test"}
+
+
+def test_npm_stands_in_for_corepack(repo):
+    repo.write({"package.json": {"packageManager": "pnpm@9.1.0+sha512.abc"}})
+    assert list(job(repo, "corepack enable && pnpm i").commands.values()) == [
+        "npm install --global --force pnpm@9.1.0 && pnpm i"
+    ]
