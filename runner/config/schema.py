@@ -184,6 +184,16 @@ class Config(Surroundings):
     artifacts: Paths = ()
     """Files to keep from every check, as patterns from the repository's root."""
 
+    @field_validator("projects")
+    @classmethod
+    def _one_for_each_folder(cls, projects: dict[str, ProjectSettings]) -> dict[str, ProjectSettings]:
+        folders = [each.path or name for name, each in projects.items()]
+        if twice := [folder for folder in folders if folders.count(folder) > 1]:
+            raise ValueError(
+                f"two projects are in `{twice[0]}`; make them one, and add further commands under `checks`"
+            )
+        return projects
+
     @field_validator("projects", mode="before")
     @classmethod
     def _from_list(cls, value: Any) -> Any:
@@ -193,7 +203,9 @@ class Config(Surroundings):
         for item in [part.strip() for part in value.split(",")] if isinstance(value, str) else value:
             if isinstance(item, dict):
                 rest = {key: part for key, part in item.items() if key != "name"}
-                projects[str(item.get("name") or item.get("path") or ".")] = rest
+                if (name := str(item.get("name") or item.get("path") or ".")) in projects:
+                    raise ValueError(f"`{name}` is given twice")
+                projects[name] = rest
             elif item is not None:
                 projects[str(item)] = None
         return projects

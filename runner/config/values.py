@@ -70,7 +70,8 @@ def _parsed(parse: Callable[[str], Any]) -> BeforeValidator:
 
 def _command(value: Any) -> Any:
     if isinstance(value, list) and all(isinstance(line, str) for line in value):
-        value = "\n".join(value)
+        # The shell's -e overlooks a failure on the left of && and after !.
+        value = "\n".join(f"{line}\n(exit $?)" if re.search(r"&&|^!", line) else line for line in value)
     if isinstance(value, str) and (not value.strip() or "\0" in value):
         raise ValueError("an empty command would pass without checking anything; to leave a check out, use `skip`")
     return value.strip() if isinstance(value, str) else value

@@ -31,6 +31,8 @@ class Layer:
 
     parts: tuple[str, ...]
     size: int = 0
+    # The first of the tracked files that the job which made it changed.
+    changed: tuple[str, ...] = ()
 
     @property
     def id(self) -> str:

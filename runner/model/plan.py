@@ -149,6 +149,8 @@ class Plan:
     notes: tuple[str, ...] = ()
     # Run a failed test check again, to tell whether it is flaky.
     confirm: bool = False
+    # The command line asked for the dependencies by name, so their passing is a result.
+    deps_suffice: bool = False
 
     def environment(self, step: Step) -> Environment:
         return next(each for each in self.environments if each.id == step.environment)

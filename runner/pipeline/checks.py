@@ -42,7 +42,7 @@ def job_for(context: Context, step: Step, environment: Environment, layers: tupl
         step.directory,
         env=context.variables(step, environment, online=online) | secrets,
         path=environment.path,
-        limits=replace(access.limits, timeout=min(access.limits.timeout, step.timeout or access.limits.timeout)),
+        limits=context.limits_for(step),
         network=context.network(step, environment, hosts, install=step.installs) if online else None,
         tracked=context.snapshot_layer(step),
         explain=rewrite + _SHOW_CHANGES if step.kind in _READ_ONLY_KINDS else "",
@@ -93,7 +93,7 @@ def judge(step: Step, outcome: Outcome, log: str, tree: Tree, limits: Limits) ->
     rewrote = bool(outcome.changed) and step.kind in _READ_ONLY_KINDS
     if outcome.changed and not rewrote:
         result = replace(result, notes=(f"It changed tracked files: {listing(outcome.changed)}.",))
-    if cause := sandbox_cause(outcome, limits):
+    if cause := sandbox_cause(outcome, limits, step):
         return with_cause(result, cause)
     if rewrote:
         return with_cause(result, Cause(f"it rewrote tracked files: {listing(outcome.changed)}"))

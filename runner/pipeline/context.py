@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Hashable, Mapping
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -14,6 +14,7 @@ from runner.engine.protocol import Engine, Image, Job, Layer, NetworkPolicy, Out
 from runner.evidence.logs import LogWriter
 from runner.evidence.masking import secret_forms
 from runner.model.errors import TransientError
+from runner.model.limits import Limits
 from runner.model.plan import Environment, Plan, Step
 from runner.model.run import Evidence, Result
 from runner.pipeline.cache import LayerCache
@@ -100,6 +101,10 @@ class Context:
     def variables(self, step: Step, environment: Environment, *, online: bool) -> dict[str, str]:
         offline = {} if online else environment.offline_env
         return {"CI": "true", **self.host.mirrors, **offline, **environment.env, **step.env, **self.access.env}
+
+    def limits_for(self, step: Step) -> Limits:
+        limits = self.access.limits
+        return replace(limits, timeout=min(limits.timeout, step.timeout or limits.timeout))
 
     def open_log(self, step: Step, attempt: int = 1) -> LogWriter:
         secrets = [secret.value for secret in self.access.secrets]

@@ -38,7 +38,6 @@ class Installer:
         )
         self._phases: list[Phase] = []
         self._contacts: list[Contact] = []
-        self._changed: tuple[str, ...] = ()
         self._cause = Cause()
         self._pins = pinned_files(context, step, environment)
         # The last layer whose phase had the network, and so chose versions.
@@ -51,6 +50,7 @@ class Installer:
             layers = self._in_two_steps() or self._at_once()
         finally:
             evidence = self._log.close()
+        changed = layers[0].changed if layers else ()
         result = replace(
             result_of(self._step, Status.PASSED),
             exit_code=self._phases[-1].exit_code,
@@ -58,8 +58,8 @@ class Installer:
             cached=bool(layers) and all(phase.cached for phase in self._phases if phase.name != "setup"),
             phases=tuple(self._phases),
             hosts=tuple(dict.fromkeys(self._contacts)),
-            changed=self._changed,
-            notes=(f"Installing changed tracked files: {listing(self._changed)}.",) if self._changed else (),
+            changed=changed,
+            notes=(f"Installing changed tracked files: {listing(changed)}.",) if changed else (),
         )
         if not layers:
             result = with_cause(result, replace(self._cause, ours=self._cause.ours or self._environment.tools_only))
@@ -115,7 +115,7 @@ class Installer:
             directory=environment.directory,
             env=env | secrets,
             path=environment.path,
-            limits=context.access.limits,
+            limits=context.limits_for(self._step),
             keep=True,
         )
         key = digest(
@@ -126,6 +126,7 @@ class Installer:
             env,
             job.path,
             sorted(secrets),
+            self._step.network,
             asdict(job.limits),
             [*sees, *(each.id for each in self._pins)],
         )
@@ -138,7 +139,9 @@ class Installer:
                 layers=layers(),
                 standalone=name == "fetch",
                 tracked=None if name == "fetch" else context.snapshot_layer(self._step),
-                network=context.network(self._step, environment, context.access.install_hosts, install=True)
+                network=context.network(
+                    self._step, environment, (*context.access.install_hosts, *self._step.network), install=True
+                )
                 if online
                 else None,
                 downloads=context.cache.find(family=family) if family else None,
@@ -180,11 +183,12 @@ class Installer:
             self._step, {"fetch": "fetching", "setup": "setting up"}.get(name, "installing"), job, log
         )
         self._contacts += outcome.contacts
-        self._changed = outcome.changed
         if not outcome.succeeded:
             self._log.say(f"[sealrun: {name} ended with exit {outcome.exit_code}]")
             output = strip_escapes(end.decode(errors="replace"))
             self._cause = (
-                sandbox_cause(outcome, job.limits) or refusal(outcome.contacts, self._step) or install_cause(output)
+                sandbox_cause(outcome, job.limits, self._step)
+                or refusal(outcome.contacts, self._step)
+                or install_cause(output)
             )
         return outcome

@@ -61,7 +61,7 @@ def with_cause(result: Result, cause: Cause) -> Result:
     return replace(result, status=status, reason=cause.reason or f"exit {result.exit_code}", hint=cause.hint)
 
 
-def sandbox_cause(outcome: Outcome, limits: Limits) -> Cause | None:
+def sandbox_cause(outcome: Outcome, limits: Limits, step: Step) -> Cause | None:
     """What the sandbox itself stopped, if anything."""
     if outcome.leaks:
         reason = f"a secret was written to {listing(outcome.leaks)}, so the workspace was thrown away"
@@ -74,7 +74,10 @@ def sandbox_cause(outcome: Outcome, limits: Limits) -> Cause | None:
     }
     if outcome.limit in reasons:
         reason, flag = reasons[outcome.limit]
-        return Cause(reason, f"If it needs more, pass {flag}.")
+        own = outcome.limit == "timeout" and step.timeout == limits.timeout
+        return Cause(
+            reason, "If it needs more, " + ("raise the `timeout` that is set for it." if own else f"pass {flag}.")
+        )
     return None
 
 

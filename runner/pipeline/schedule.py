@@ -90,7 +90,7 @@ class Schedule:
         )
         for other in [*deps, *step.needs, *filter(None, [step.builds_on])]:
             self._done[other].wait()
-            decisive = other in deps or (other in step.needs and not self._keep_going)
+            decisive = other in deps or (other in step.needs and self._steps[other].required and not self._keep_going)
             if decisive and self._steps[other].runs and self._results[other].status is not Status.PASSED:
                 return other
         return None

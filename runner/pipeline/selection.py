@@ -23,7 +23,8 @@ def select(plan: Plan, only: Sequence[str], skip: Sequence[str]) -> Plan:
             return step
         return replace(step, skipped=True, reason="left out by --skip" if step.id in left_out else "not chosen")
 
-    return replace(plan, steps=tuple(map(narrowed, plan.steps)))
+    deps_named = any(step.kind is Kind.DEPS and step.id in _named(plan, only) for step in plan.steps)
+    return replace(plan, steps=tuple(map(narrowed, plan.steps)), deps_suffice=deps_named)
 
 
 def _named(plan: Plan, names: Sequence[str]) -> set[str]:

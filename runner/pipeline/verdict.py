@@ -32,7 +32,7 @@ def settle(plan: Plan, results: Sequence[Result], missing: Sequence[str]) -> lis
 
 
 def decide(
-    results: Sequence[Result], missing: Sequence[str], *, interrupted: bool = False
+    results: Sequence[Result], missing: Sequence[str], *, interrupted: bool = False, deps_suffice: bool = False
 ) -> tuple[Verdict, list[str]]:
     required = [result for result in results if result.required]
     failures = [f"{result.id} failed" for result in required if result.status is Status.FAILED]
@@ -49,8 +49,7 @@ def decide(
     tests = [result.status for result in results if result.kind is Kind.TESTS and result.status is not Status.SKIPPED]
     if tests and all(status is Status.NOT_APPLICABLE for status in tests):
         doubts.append("no test command was found: set `verify.commands.test` in .sealrun.yml, or skip tests")
-    # Dependencies alone prove nothing, unless they are all that was asked for.
-    asked = [result for result in results if result.kind is not Kind.DEPS and result.status is not Status.SKIPPED]
-    if not doubts and not any(result.status is Status.PASSED for result in asked or results):
+    passed = [result for result in results if result.status is Status.PASSED]
+    if not doubts and not any(deps_suffice or result.kind is not Kind.DEPS for result in passed):
         doubts.append("no check ran")
     return (Verdict.INCOMPLETE, doubts) if doubts else (Verdict.PASS, [])

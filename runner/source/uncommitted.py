@@ -17,7 +17,25 @@ def is_dirty(repository: Repository) -> bool:
     if repository.work_tree is None:
         return False
     status = _without_filters(repository.git).ask("status", "--porcelain", "--ignore-submodules=dirty", "--no-renames")
-    return bool(status)
+    return bool(status or edited_submodules(repository))
+
+
+def edited_submodules(repository: Repository) -> list[str]:
+    """A snapshot holds a submodule's commit, and so none of the edits in it."""
+    root = repository.work_tree
+    if root is None or not (root / ".gitmodules").exists():
+        return []
+    paths = [
+        each.partition("\t")[2]
+        for each in repository.git.records("ls-files", "-z", "--stage")
+        if each.startswith("160000")
+    ]
+    checked_out = [path for path in paths if (root / path / ".git").exists() and not (root / path).is_symlink()]
+    return [
+        path
+        for path in checked_out
+        if _without_filters(Git(root / path)).ask("status", "--porcelain", "--ignore-submodules=dirty")
+    ]
 
 
 def staged_commit(repository: Repository) -> Commit:
@@ -33,6 +51,11 @@ def staged_commit(repository: Repository) -> Commit:
 def worktree_commit(repository: Repository) -> Commit:
     """Tracked files as they are on disk, and untracked ones that are not ignored."""
     git = _without_filters(_with_index_copy(repository, "--worktree"))
+    # Git is told not to look at these, but they are on disk all the same.
+    flagged = [each[2:] for each in git.records("ls-files", "-z", "-v") if each[0].islower() or each[0] == "S"]
+    present = b"".join(os.fsencode(path) + b"\0" for path in flagged if (git.directory / path).exists())
+    for flag in ("--no-assume-unchanged", "--no-skip-worktree") if present else ():
+        git.run("update-index", flag, "-z", "--stdin", stdin=present)
     listed = git.records("ls-files", "-z", "--modified", "--deleted", "--others", "--exclude-standard")
     paths = b"".join(os.fsencode(path.rstrip("/")) + b"\0" for path in dict.fromkeys(listed))
     git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=paths)

@@ -175,6 +175,15 @@ def _with_settings(step: Step, config: Config, config_file: str) -> Step:
 
 def _refuse_unknown_checks(steps: Sequence[Step], config: Config, config_file: str) -> None:
     known = list(dict.fromkeys([*(name for step in steps for name in _names(step)), *Kind, "test"]))
+    for name, check in config.checks.items():
+        matching = [step for step in steps if name in _names(step)]
+        if name in known and (check.command or check.required) and not any(step.command for step in matching):
+            raise UsageError(
+                f"{config_file}: `checks.{name}` is for a check that the project does not have",
+                "Set it under `verify.commands`, or give it another name and a `kind`.",
+            )
+        if check.artifacts and any(step.kind is Kind.DEPS for step in matching):
+            raise UsageError(f"{config_file}: `checks.{name}`: an install keeps no artifacts")
     if unknown := [name for name in config.checks if name not in known]:
         raise UsageError(
             f"{config_file}: `checks.{unknown[0]}` names no check and has no command", suggestion(unknown[0], known)

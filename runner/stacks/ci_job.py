@@ -10,12 +10,13 @@ from runner.config.schema import Config
 from runner.config.values import suggestion
 from runner.model.errors import UsageError
 from runner.model.plan import REPO, Kind, Plan, Project, Step
+from runner.model.text import listing
 from runner.source.tree import Tree
 from runner.stacks.adoption import is_prerelease
 from runner.stacks.automation import gather, github
 from runner.stacks.automation.calls import UNKNOWN
 from runner.stacks.automation.expressions import holds, substitute
-from runner.stacks.ci_job_setup import JobSetup
+from runner.stacks.ci_job_setup import RUNNER_TEMP, JobSetup
 from runner.stacks.environments import configured
 from runner.stacks.files import Table, join, read_yaml, string, strings, table, tables
 from runner.stacks.registry import STACKS
@@ -33,6 +34,8 @@ _DOWNLOADS = re.compile(
     r"|bundle)( +-\S+)* *($|[;&])|-m build\b|--install-types",
     re.MULTILINE,
 )
+# ci_step.sh replaces this, up to the closing braces, with the variable's value.
+_EXPORTED = "{{exported "
 _EXPORTS = re.compile(r"(\w+)(?:=|<<).*GITHUB_ENV")
 
 
@@ -45,12 +48,14 @@ def plan_ci_job(source: Tree, tree: Tree, name: str, chosen: Mapping[str, Sequen
         **github._CONTEXT,
         "github.workspace": REPO,
         "github.sha": tree.commit.sha,
-        "runner.temp": "/tmp",
+        "runner.temp": RUNNER_TEMP,
+        **_event(workflow),
         **cell,
     }
+    context = {name: value for name, value in context.items() if value != UNKNOWN or name.startswith("matrix.")}
     env = github._variables(workflow, context) | github._variables(job, context)
     context |= {f"env.{each}": value for each, value in env.items()}
-    # What a step exports is known only when it has run: a condition on it is unknown, and the shell fills in its value.
+    # What a step exports is known only later: a condition on it is unknown, and ci_step.sh fills in its value.
     exported = {each for step in tables(job, "steps") for each in _EXPORTS.findall(string(step, "run"))}
     context = {name: value for name, value in context.items() if name.removeprefix("env.") not in exported}
     # sealrun's caches hold downloads alone, so every step that fills a cache runs.
@@ -71,7 +76,7 @@ def plan_ci_job(source: Tree, tree: Tree, name: str, chosen: Mapping[str, Sequen
                 tree,
                 path,
                 defaults | step,
-                {**known, **{f"env.{each}": f"${{{each}}}" for each in exported}, **own},
+                {**known, **{f"env.{each}": f"{_EXPORTED}{each}}}}}" for each in exported}, **own},
                 setup,
             )
     environment = configured(setup.environment(env), config)
@@ -88,10 +93,24 @@ def plan_ci_job(source: Tree, tree: Tree, name: str, chosen: Mapping[str, Sequen
         )
         + "."
     ]
+    passed_over = [_name(step)[:40] for step in tables(job, "steps") if holds(step.get("if"), context) is False]
+    notes += (
+        [f"On a {context['github.event_name']} in this cell, the job leaves out: {listing(passed_over)}."]
+        if passed_over
+        else []
+    )
     notes += [f"The jobs that it needs were not run: {', '.join(needed)}."] if (needed := strings(job, "needs")) else []
     return Plan(
         (Project(".", ".", (), path),), (environment,), (*steps, *_chained(drafts, environment.id)), tuple(notes)
     )
+
+
+def _event(workflow: Table) -> dict[str, str]:
+    """A pull request, where the workflow runs on one. The branch of any other event is unknown."""
+    events = [*strings(workflow, "on"), *table(workflow, "on")]
+    if "pull_request" in events or not events:
+        return {}
+    return {"github.event_name": "push" if "push" in events else events[0], "github.ref": UNKNOWN}
 
 
 def _find_job(tree: Tree, name: str) -> tuple[str, str, Table]:
@@ -179,7 +198,11 @@ def _step(tree: Tree, path: str, step: Table, context: Mapping[str, str], setup:
     env = github._variables(step, context)
     directory = "." if action else substitute(string(step, "working-directory"), context).removeprefix(REPO).lstrip("/")
     shell = _SHELLS.get("" if action else string(step, "shell"), string(step, "shell"))
-    if UNKNOWN in script + directory or len(env) < len(table(step, "env")):
+    if (
+        UNKNOWN in script + directory
+        or _EXPORTED in directory + "".join(env.values())
+        or len(env) < len(table(step, "env"))
+    ):
         unknown = [each for each in re.findall(r"\$\{\{.*?\}\}", str(step)) if UNKNOWN in substitute(each, context)]
         return [_unsupported(path, name, f"the expression {next(iter(unknown), 'in it')}")]
     if "{0}" not in shell:

@@ -31,11 +31,12 @@ _SETUP_ACTIONS = {
 }
 _CACHE_ACTIONS = ("actions/cache", "actions/cache/restore", "actions/cache/save", "swatinem/rust-cache")
 _APT = re.compile(r"(?:sudo +)?apt(?:-get)? +((?:-\S+ +)*)(update|install)\b(.*)")
+RUNNER_TEMP = f"{HOME}/.github/temp"
 _ENV = {
     "GITHUB_ACTIONS": "true",
     "GITHUB_WORKSPACE": REPO,
     "RUNNER_OS": "Linux",
-    "RUNNER_TEMP": "/tmp",
+    "RUNNER_TEMP": RUNNER_TEMP,
     "npm_config_prefix": f"{HOME}/.local",
     "npm_config_cache": f"{DOWNLOADS}/npm",
     "PNPM_HOME": f"{DOWNLOADS}/pnpm-home",

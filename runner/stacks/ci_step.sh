@@ -1,6 +1,6 @@
 # ci_step.sh SHELL SCRIPT: runs a workflow step's script with what earlier steps exported.
 state=$HOME/.github
-mkdir -p "$state"
+mkdir -p "$state/temp"
 export GITHUB_ENV=$state/env GITHUB_PATH=$state/path GITHUB_OUTPUT=/tmp/.output GITHUB_STEP_SUMMARY=/tmp/.summary
 touch "$GITHUB_ENV" "$GITHUB_PATH"
 while IFS= read -r line || [ -n "$line" ]; do
@@ -17,5 +17,11 @@ while IFS= read -r line || [ -n "$line" ]; do
     [[ " $SEALRUN_STEP_ENV " == *" $name "* ]] || export "$name=$value"
 done < "$GITHUB_ENV"
 while IFS= read -r line || [ -n "$line" ]; do PATH=${line:+$line:}$PATH; done < "$GITHUB_PATH"
-printf '%s\n' "$2" > /tmp/.step
+rest=$2 script=
+while [[ $rest =~ '{{exported '([A-Za-z0-9_]+)'}}' ]]; do
+    name=${BASH_REMATCH[1]}
+    script+=${rest%%"${BASH_REMATCH[0]}"*}${!name-}
+    rest=${rest#*"${BASH_REMATCH[0]}"}
+done
+printf '%s\n' "$script$rest" > /tmp/.step
 eval "exec ${1//\{0\}//tmp/.step}"

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -14,11 +14,8 @@ from runner.model.plan import Kind, Plan
 from runner.model.run import JudgeChange
 from runner.source.tree import EXECUTABLE, FILE, SYMLINK, Tree
 from runner.source.uncommitted import Replacement
-from runner.stacks.automation import gather
-from runner.stacks.automation.calls import Call
-from runner.stacks.files import Table, dig, folder_of, join, parse_ini, read_json, read_toml, table
-from runner.stacks.node.package import package_at
-from runner.stacks.suites import is_test_file
+from runner.stacks.files import Table, dig, parse_ini, read_json, read_toml, table
+from runner.stacks.judge_scripts import script_finder
 
 _ALL = tuple(Kind)
 _STYLE = (Kind.LINT, Kind.FORMAT, Kind.TESTS, Kind.CUSTOM)
@@ -82,7 +79,6 @@ _SECTIONS = {
     "lib.test lib.doctest lib.harness features.default",
 }
 _PACKAGING_SECTIONS = re.compile(r"metadata|options.*")
-_INTERPRETERS = ("sh", "bash", "node", "tsx", "python", "python3", "ruby")
 
 
 @dataclass
@@ -102,7 +98,7 @@ def changed_paths(base: Tree, head: Tree) -> list[str]:
 
 def compare_judges(base: Tree, head: Tree, base_plan: Plan) -> Judge:
     judge = Judge()
-    scripts = set(_scripts(base, base_plan))
+    is_script = script_finder(base, head, base_plan)
     # A judge's file may be a link, whose target is then the judge.
     relinked = {
         path
@@ -112,7 +108,7 @@ def compare_judges(base: Tree, head: Tree, base_plan: Plan) -> Judge:
     for path in sorted({*changed_paths(base, head), *relinked}):
         name = path.rpartition("/")[2]
         change = "added" if path not in base else "removed" if path not in head else "changed"
-        if found := ("script", _ALL) if path in scripts else _classify(path):
+        if found := ("script", _ALL) if is_script(path) else _classify(path):
             judge.changes.append(JudgeChange(path, found[0], change))
             judge.kinds.update(found[1])
             judge.restored[path] = _whole(base, path)
@@ -133,6 +129,8 @@ def compare_judges(base: Tree, head: Tree, base_plan: Plan) -> Judge:
 
 def _whole(base: Tree, path: str) -> Replacement:
     content = base.read(path)
+    if content is None and path in base:  # a link to a folder
+        return SYMLINK, base.entries[path].blobs.read(base.entries[path].oid)
     return None if content is None else (EXECUTABLE if base.entries[path].mode == EXECUTABLE else FILE, content)
 
 
@@ -145,29 +143,6 @@ def _classify(path: str) -> tuple[str, Sequence[Kind]] | None:
         ):
             return category, kinds
     return None
-
-
-def _scripts(tree: Tree, plan: Plan) -> Iterator[str]:
-    """The repository's own programs that its checks start. Tests themselves may change."""
-    commands = [(step.command, step.directory) for step in plan.steps if step.command]
-    commands += [
-        (text, folder_of(path))
-        for path in tree.named("package.json")
-        for name, text in package_at(tree, folder_of(path)).scripts.items()
-        if re.search("test|lint|check|build|format|type", name)
-    ]
-    calls: list[Call] = [
-        call for command, directory in commands for call in gather.script_calls(tree, command, directory)
-    ]
-    for call in calls:
-        operands = (
-            [word for word in call.arguments if not word.startswith("-")][:1]
-            if call.program in (*_INTERPRETERS, ".", "source")
-            else []
-        )
-        for word in [call.argv[0], *operands, *call.values("--config", "-c", "--rcfile", "--config-file", "--require")]:
-            if (path := join(call.directory, word)) in tree and not is_test_file(path):
-                yield path
 
 
 def _restore_sections(base: Tree, head: Tree, path: str, sections: list[str]) -> tuple[list[str], str]:

@@ -38,6 +38,10 @@ def is_test_file(path: str) -> bool:
     return bool(_TEST_FILE.search(path))
 
 
+def declares_tests(tree: Tree, path: str) -> bool:
+    return is_test_file(path) and bool(_declared(tree, path))
+
+
 def suite_changes(base: Tree, head: Tree, paths: Sequence[str]) -> Iterator[JudgeChange]:
     """A test that only moved to another file is not reported."""
     files = [path for path in paths if is_test_file(path) or path.endswith(".rs")]

@@ -59,7 +59,9 @@ class Execution:
         planned, tree, access = self.planned, self.planned.tree, self.planned.access
         schedule = Schedule(context, planned.plan, keep_going=self.request.keep_going)
         results = settle(planned.plan, schedule.run(), tree.missing)
-        verdict, reasons = decide(results, tree.missing, interrupted=schedule.interrupted)
+        verdict, reasons = decide(
+            results, tree.missing, interrupted=schedule.interrupted, deps_suffice=planned.plan.deps_suffice
+        )
         return Run(
             run_id=context.run_dir.name,
             run_dir=str(context.run_dir),

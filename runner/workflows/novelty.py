@@ -12,9 +12,10 @@ from runner.pipeline.context import Context, Silent
 from runner.pipeline.schedule import Schedule
 from runner.pipeline.selection import select
 from runner.source.diff import changed_lines
-from runner.source.scope import find_scope
+from runner.source.scope import Scope
 from runner.source.snapshot import Snapshot
 from runner.source.tree import Tree
+from runner.stacks.ci_job import plan_ci_job
 from runner.workflows.planning import Planned
 from runner.workflows.trust import Planner
 
@@ -39,7 +40,7 @@ def _run_on_base(planned: Planned, context: Context, ids: set[str]) -> tuple[dic
     assert planned.base
     repository = planned.repository
     tree = Tree(repository, planned.base, planned.access.limits)
-    plan = planned.plan if any(step.launcher for step in planned.plan.steps) else _plan_of(tree, planned)
+    plan = _plan_of(tree, planned)
     shared = [step.id for step in plan.steps if step.id in ids and step.runs]
     if not shared:
         return {}, False
@@ -49,7 +50,7 @@ def _run_on_base(planned: Planned, context: Context, ids: set[str]) -> tuple[dic
     names = log_names(step.id for step in plan.steps)
     base_context = replace(
         context,
-        cache=LayerCache(context.engine, find_scope(repository, sha, sha, committed=True, untrusted=False)),
+        cache=LayerCache(context.engine, Scope(repository.location, f"base:{sha}")),
         observer=Silent(),
         log_names={step_id: name.replace("logs/", "logs/base/") for step_id, name in names.items()},
         snapshot=Snapshot(tree),
@@ -62,7 +63,10 @@ def _run_on_base(planned: Planned, context: Context, ids: set[str]) -> tuple[dic
 
 
 def _plan_of(tree: Tree, planned: Planned) -> Plan:
-    return Planner(*load_config(tree.read), planned.matrix).plan_if_any(tree)
+    config, file = load_config(tree.read)
+    if planned.ci_job:
+        return plan_ci_job(tree, tree, planned.ci_job, planned.matrix, config)
+    return Planner(config, file, planned.matrix).plan_if_any(tree)
 
 
 def _identity(finding: Finding) -> tuple[str, str | None, str]:

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from runner.config.access import Access, Flags, resolve_access, stored_grants, user_limits
+from runner.config.access import FETCH, INSTALL, Access, Flags, resolve_access, stored_grants, user_limits
 from runner.config.load import FILE_NAMES, load_config, load_user_config
 from runner.config.schema import Grants, UserConfig
+from runner.config.values import suggestion
 from runner.model.errors import UsageError
 from runner.model.limits import Limits
 from runner.model.plan import Plan
@@ -18,7 +19,7 @@ from runner.pipeline.selection import QUICK, select
 from runner.source.pull_request import PullRequest, fetch_pull_request
 from runner.source.repository import Commit, Repository, open_repository, remote_address
 from runner.source.tree import Tree
-from runner.source.uncommitted import staged_commit, worktree_commit
+from runner.source.uncommitted import edited_submodules, staged_commit, worktree_commit
 from runner.stacks.ci_job import plan_ci_job
 from runner.workflows.trust import Judged, Planner, against_base, with_base_judge
 
@@ -67,6 +68,7 @@ class Planned:
     pull_request: PullRequest | None = None
     notes: tuple[str, ...] = ()
     configuration: Mapping[str, str] = field(default_factory=dict)
+    ci_job: str | None = None
     matrix: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
@@ -86,6 +88,10 @@ def planning(request: Request) -> Iterator[Planned]:
         tree = Tree(
             repository, repository.commit(pull_request.head) if pull_request else _head(repository, request), limits
         )
+        if request.worktree:
+            tree.missing += [
+                f"the edits in the submodule {path} (commit them there)" for path in edited_submodules(repository)
+            ]
         base_tree = Tree(repository, base, limits) if base else None
         authority = base_tree if untrusted and base_tree else tree
         config, config_file = load_config(authority.read)
@@ -93,6 +99,7 @@ def planning(request: Request) -> Iterator[Planned]:
         tree.check_size(access.limits)
         judged = _judged(request, Planner(config, config_file, request.matrix), tree, base_tree, authority, limits)
         plan = select(judged.plan, [*request.only, *(QUICK if request.quick else ())], request.skip)
+        _refuse_unknown_targets(access, plan)
         sha256 = hashlib.sha256(authority.read(config_file) or b"").hexdigest()
         yield Planned(
             repository,
@@ -107,6 +114,7 @@ def planning(request: Request) -> Iterator[Planned]:
             notes=(*plan.notes, *access.notes, *_uncommitted_config(repository, tree, request)),
             configuration={"file": config_file, "sha256": sha256} if config_file else {},
             matrix=request.matrix,
+            ci_job=request.ci_job,
         )
 
 
@@ -125,6 +133,15 @@ def _judged(
         )
     plan = plan_ci_job(authority, tree, request.ci_job, request.matrix, planner.config)
     return with_base_judge(plan, base, tree, limits) if base and authority is base else Judged(plan)
+
+
+def _refuse_unknown_targets(access: Access, plan: Plan) -> None:
+    """A suite that lacks its secret may skip its tests and pass."""
+    known = [FETCH, INSTALL, *(name for step in plan.steps for name in (step.kind, step.id, step.id.partition("@")[0]))]
+    if lost := next((secret for secret in access.secrets if secret.target not in known), None):
+        raise UsageError(
+            f"the secret {lost.name} is for `{lost.target}`, which is no check", suggestion(lost.target, known)
+        )
 
 
 def _check(request: Request) -> None:

@@ -54,7 +54,7 @@ def _rerun(request: Request, planned: Planned) -> Iterator[str]:
         "--allow-host": flags.hosts,
         "--allow-image": flags.images,
         "--secret": flags.secrets,
-        "--env": [each.partition("=")[0] for each in flags.env],
+        "--env": flags.env,
         "--limit": [f"{name}={value}" for name, value in flags.limits.items()],
         "--ci-job": [request.ci_job] if request.ci_job else [],
         "--runtime": [request.runtime] if request.runtime else [],
@@ -63,6 +63,7 @@ def _rerun(request: Request, planned: Planned) -> Iterator[str]:
     switches = {
         "--untrusted": request.untrusted,
         "--continue": request.keep_going,
+        "--confirm": request.confirm,
         "--allow-unenforced-limits": request.allow_unenforced_limits,
     }
     yield from (flag for flag, given in switches.items() if given)

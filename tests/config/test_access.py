@@ -27,7 +27,13 @@ def test_grants_are_kept_by_repository(repo, user_config):
 
 
 @pytest.mark.parametrize(
-    ("grant", "message"), [("ABSENT", "not set"), ("SHORT", "too short"), ("A=value", "never its value")]
+    ("grant", "message"),
+    [
+        ("ABSENT", "not set"),
+        ("SHORT", "too short"),
+        ("A=value", "never its value"),
+        ("PATH:tets", "Did you mean `tests`"),
+    ],
 )
 def test_a_secret_that_cannot_be_kept_is_refused(repo, monkeypatch, grant, message):
     monkeypatch.setenv("SHORT", "abc")

@@ -1,5 +1,6 @@
 import json
 import re
+import subprocess
 
 import pytest
 
@@ -75,6 +76,7 @@ def test_nothing_set(text):
         ("verify: {commands: {test: a, tests: b}}", "given twice"),
         ("verify: {commands: {test: ' '}}", "an empty command"),
         ("verify:\n  skip:\xa0lint\n", ":2: a no-break space"),
+        ("projects: {a: {path: .}, b: {path: ./}}", "two projects are in `.`"),
         ("- a list\n", "expected keys and values"),
         ("projects: {a: {path: ../other}}", "outside the repository"),
         ("limits: {memory: lots}", "not a size"),
@@ -101,6 +103,12 @@ def test_bad_files_name_the_cause(text, message):
 def test_a_package_is_only_a_name(package):
     with pytest.raises(UsageError, match="Debian package"):
         load(json.dumps({"packages": [package]}))
+
+
+@pytest.mark.parametrize("first", ["false", "false && true", "! true"])
+def test_any_item_of_a_list_of_commands_can_fail_it(first):
+    command = load(json.dumps({"verify": {"commands": {"test": [first, "true"]}}})).verify.commands.test
+    assert subprocess.run(["bash", "-ec", command], check=False).returncode == 1
 
 
 def test_the_published_schema_is_current():

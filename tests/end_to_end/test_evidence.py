@@ -249,7 +249,7 @@ def test_a_ci_job_runs_its_steps_on_one_workspace(repo):
         {
             "name": "export",
             "run": 'printf "A=1\\nB<<END\\ntwo\\nlines\\nEND\\n" >> $GITHUB_ENV\necho '
-            '"$PWD/bin" >> $GITHUB_PATH\nfalse | true',
+            '"$PWD/bin" >> $GITHUB_PATH\necho kept > $RUNNER_TEMP/file\nfalse | true',
         },
         {"name": "never", "run": "exit 1", "if": "matrix.word == 'a'"},
         {"name": "tolerated", "run": "false | true", "shell": "bash", "continue-on-error": True},
@@ -259,20 +259,36 @@ def test_a_ci_job_runs_its_steps_on_one_workspace(repo):
             "env": {"STEP": "step"},
             "working-directory": "bin",
         },
-        {"name": "python", "run": "import six, sys; print(sys.version_info[:2])", "shell": "python"},
+        {
+            "name": "python",
+            "run": "import six, sys; print(sys.version_info[:2], '${{ env.A }}', "
+            "open('${{ runner.temp }}/file').read())",
+            "shell": "python",
+        },
     ]
     job = {"env": {"JOB": "job"}, "strategy": {"matrix": {"python": ["3.13"], "word": ["a", "b"]}}}
     repo.commit({"bin/tool": "#!/bin/sh\necho found\n", **workflow(*steps, **job)})
     result = repo.run("--ci-job", "test", "--matrix", "word=b")
     assert (result.code, result.json["partial"], result.statuses[".:custom:3-tolerated"]) == (0, True, "failed"), result
     assert result.log(".:custom:4-use") == "found\n1 two lines job step b bin\n"
-    assert result.log(".:custom:5-python") == "(3, 13)\n"
+    assert result.log(".:custom:5-python") == "(3, 13) 1 kept\n\n"
     assert [check["id"] for check in result.json["checks"] if check["hosts"] and check["kind"] != "deps"] == [
         ".:custom:1-install"
     ]
 
     unknown = repo.commit(workflow("echo first", {"uses": "some/action@v1"}, "echo last")).run("--ci-job", "test")
     assert (unknown.code, list(unknown.statuses.values())) == (3, ["passed", "error", "passed"])
+
+
+def test_trying_a_failure_on_the_base_runs_the_bases_job_and_writes_no_shared_cache(repo):
+    repo.commit(workflow({"name": "check", "run": "true"})).branch("change")
+    result = repo.commit(workflow({"name": "check", "run": "exit 1"})).run("--ci-job", "test", "--base", "main")
+    assert result.check(".:custom:1-check")["novelty"] == "new"
+    entries = repo.sealrun("cache", "--json").json["entries"]
+    assert {each["scope"].partition(":")[0] for each in entries if each["repository"] == str(repo.path)} == {
+        "branch",
+        "base",
+    }
 
 
 def test_a_saved_cache_spares_another_machine_the_fetch(repo, tmp_path):

@@ -124,6 +124,19 @@ def test_a_check_that_rewrites_a_tracked_file_fails_and_a_build_only_notes_it(re
     assert result.check(".:build")["notes"] == ["It changed tracked files: file."]
 
 
+def test_an_install_that_changes_a_tracked_file_says_so_from_the_cache_too(repo):
+    repo.commit({**config({"deps": "echo 2 > file", "test": "true"}), "file": "1\n"})
+    assert [(each["cached"], each["changed"]) for each in (repo.run().check(".:deps") for _ in range(2))] == [
+        (False, ["file"]),
+        (True, ["file"]),
+    ]
+
+
+def test_an_optional_build_blocks_nothing(repo):
+    result = repo.commit(config({"build": "exit 1", "test": "true"}, checks={"build": {"required": False}})).run()
+    assert (result.code, result.statuses) == (0, {".:build": "failed", ".:tests": "passed"})
+
+
 def test_what_cannot_be_verified_is_incomplete(repo):
     missing_tool = repo.commit(config({"test": "no-such-tool"})).run()
     assert (missing_tool.code, missing_tool.check(".:tests")["reason"]) == (3, "no-such-tool is not installed")

@@ -19,7 +19,7 @@ def results(text):
         ("tests=passed lint=not_applicable?", "pass"),
         ("tests=passed lint=failed? build=error?", "pass"),
         ("tests=skipped lint=passed", "pass"),
-        ("deps=passed tests=skipped", "pass"),
+        ("deps=passed tests=skipped", "incomplete"),
         ("tests=error lint=failed", "fail"),
         ("tests=passed lint=error", "incomplete"),
         ("build=failed? tests=blocked", "incomplete"),
@@ -52,6 +52,18 @@ def test_a_snapshot_that_lacks_files_neither_passes_nor_fails():
 def test_a_chosen_check_brings_what_it_needs(repo, flags, kinds):
     repo.commit(config(dict.fromkeys(["deps", "build", "types", "lint", "format", "test"], "true")))
     assert [step.kind for step in repo.planned(**flags).plan.steps if step.runs] == kinds.split()
+
+
+@pytest.mark.parametrize(("flags", "verdict"), [({"quick": True}, "pass"), ({"skip": ("tests",)}, "incomplete")])
+def test_dependencies_alone_pass_only_when_asked_for(repo, flags, verdict):
+    plan = repo.commit(config({"deps": "true", "test": "true"})).planned(**flags).plan
+    assert decide(results("deps=passed tests=skipped"), [], deps_suffice=plan.deps_suffice)[0] == verdict
+
+
+@pytest.mark.parametrize("checks", [{"security": "exit 1"}, {"lint": {"required": True}}])
+def test_a_configured_check_is_never_dropped_in_silence(repo, checks):
+    with pytest.raises(UsageError, match="does not have"):
+        repo.commit(config({"test": "true"}, checks=checks)).planned()
 
 
 def test_an_unknown_kind_gets_the_nearest(repo):

@@ -4,6 +4,7 @@ from runner.source.repository import open_repository
 from runner.source.scope import find_scope
 from runner.source.tree import Tree
 from runner.source.uncommitted import is_dirty, staged_commit, worktree_commit
+from tests.support import Repo, config
 
 
 def files_of(repo, make):
@@ -18,6 +19,20 @@ def test_staged_and_working_trees_write_nothing(repo):
     assert files_of(repo, staged_commit) == {".gitignore": "ignored", "gone": "1", "kept": "2"}
     assert files_of(repo, worktree_commit) == {".gitignore": "ignored", "kept": "3", "new": "1"}
     assert repo.state() == before
+
+
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
+def test_the_working_tree_has_edits_that_git_is_told_to_overlook(repo, flag):
+    repo.commit({"a": "1"}).git("update-index", flag, "a")
+    assert files_of(repo.write({"a": "edited"}), worktree_commit) == {"a": "edited"}
+
+
+def test_edits_in_a_submodule_are_named_as_missing(repo, tmp_path):
+    repo.git("submodule", "add", "-q", Repo(tmp_path / "library").commit({"a": "1"}).path, "lib")
+    assert repo.commit(config({"test": "true"})).planned(worktree=True).tree.missing == []
+    assert "edits in the submodule lib" in repo.write({"lib/a": "2"}).planned(worktree=True).tree.missing[0]
+    with open_repository(repo.path) as repository:
+        assert is_dirty(repository)
 
 
 def test_a_repository_with_no_commit_has_a_working_tree(repo):

@@ -84,3 +84,12 @@ def test_npm_stands_in_for_corepack(repo):
     assert list(job(repo, "corepack enable && pnpm i").commands.values()) == [
         "npm install --global --force pnpm@9.1.0 && pnpm i"
     ]
+
+
+def test_the_event_is_one_that_the_workflow_runs_on(repo):
+    steps = [{"run": word, "if": f"github.event_name == '{word}'"} for word in ("push", "pull_request")]
+    planned = Planned(
+        repo, {".github/workflows/a.yml": {"on": ["push"], "jobs": {"test": {"steps": steps}}}}, ci_job="test"
+    )
+    assert list(planned.commands.values()) == ["push"]
+    assert planned.plan.notes[1].endswith("leaves out: pull_request.")

@@ -136,7 +136,7 @@ class JobRunner:
         # A suite may survive a killed child or a refused fork on purpose.
         limit = "disk" if facts.used > job.limits.disk else next(iter(facts.all("limit")), None) if exit_code else None
         leaks = tuple(facts.all("leak"))
-        layer = Layer(workspace.parts, facts.used) if job.keep and not leaks else None
+        layer = Layer(workspace.parts, facts.used, tuple(facts.all("changed")[:50])) if job.keep and not leaks else None
         return Outcome(exit_code, seconds, limit, tuple(facts.all("changed")), leaks=leaks, layer=layer)
 
     def _attach(self, container: str, workspace: Workspace, job: Job, terminal: Terminal) -> Outcome:

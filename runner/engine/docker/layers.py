@@ -54,6 +54,7 @@ class Layers:
             "key": asdict(key),
             "parts": layer.parts if key.key else layer.parts[:1],
             "size": layer.size,
+            "changed": layer.changed,
             "created": time.time(),
         }
         labels = {
@@ -98,7 +99,12 @@ def _entries(api: Any, label: str) -> list[CacheEntry]:
         (each["Name"], json.loads(each["Labels"][_ENTRY])) for each in _volumes(api, label) if _ENTRY in each["Labels"]
     ]
     return [
-        CacheEntry(name, CacheKey(**record["key"]), Layer(tuple(record["parts"]), record["size"]), record["created"])
+        CacheEntry(
+            name,
+            CacheKey(**record["key"]),
+            Layer(tuple(record["parts"]), record["size"], tuple(record.get("changed", ()))),
+            record["created"],
+        )
         for name, record in records
     ]
 
