@@ -13,8 +13,8 @@ from runner.stacks.files import join, relative
 from runner.stacks.versions import series_matches
 
 _PLAIN_PROGRAMS = re.compile(
-    r"\[+|:|awk|bash|cat|chmod|cmp|cp|coverage|diff|dirname|echo|exit|false|find|git|grep|just|ln|ls|make|mkdir"
-    r"|msgfmt|mv|printf|pwd|rm|sed|set|sh|sort|tee|test|touch|tr|trap|true|wc|which"
+    r"\[+|:|awk|basename|bash|cat|chmod|cmp|cp|coverage|diff|dirname|echo|exit|false|find|git|grep|just|ln|ls|make|mkdir"
+    r"|cut|head|msgfmt|tail|uniq|mv|printf|pwd|rm|sed|set|sh|sort|tee|test|touch|tr|trap|true|wc|which"
     r"|bun|cargo|go|gofmt|node|npm|pnpm|python3?|rake|ruby|yarn"
 )
 _DOWNLOADS = re.compile(
@@ -23,6 +23,10 @@ _DOWNLOADS = re.compile(
 )
 _UNINSTALLED_LAUNCHERS = {"uvx", "pipx", "--with", "tool", "sudo", "xvfb-run"}
 _GENERATES = re.compile(r"(?<![a-z])(gen|generate|codegen|protos?|compile|compilemessages|build_ext|msgfmt)(?![a-z])")
+_VARIATION = re.compile(r"cov|e2e|integration|min|msrv|wasm|no.?std|cross|docs?\b|example|stress")
+_GENERATORS = ("python", "python3", "node", "ruby", "rake", "npm", "pnpm", "yarn", "bun", "pybabel", "msgfmt")
+_SAME_TESTS = re.compile(r"[A-Z_]+=|--?(cov|junit|report|release|race|verbose|color)")
+_MAX_SUITES = 24
 _TARGET_KINDS = {Kind.TESTS: r"(run|unit)?[-_]?tests?", Kind.LINT: "lint", Kind.TYPES: "type-?check|types"}
 
 
@@ -36,21 +40,47 @@ def on_version(calls: Iterable[Call], stack: str, version: str) -> list[Call]:
     return exact + [call for call in moving if call.job.name not in names] or steady or calls
 
 
+def each_tool_on_version(calls: Iterable[Call], stack: str, version: str) -> list[Call]:
+    """A tool that CI runs only on another version still counts."""
+    by_tool: dict[str, list[Call]] = {}
+    for call in calls:
+        by_tool.setdefault(call.program, []).append(call)
+    return [call for own in by_tool.values() for call in on_version(own, stack, version)]
+
+
 def is_prerelease(version: str) -> bool:
     return bool(re.search(r"nightly|beta|miri|dev|head|pypy|graal|jruby|truffle|tip|rc|\dt$", version))
 
 
 def main_test_calls(calls: Iterable[Call], stack: str, version: str) -> list[Call]:
-    """The test commands of the one job that is the project's main suite. Other jobs repeat it in variations."""
+    """The test commands of the one job that is the project's main suite. Other jobs repeat it in variations.
+
+    Its matrix may split the suite by shard, package or feature, so each cell on the same version counts.
+    """
     candidates = on_version(calls, stack, version)
 
     def rank(call: Call) -> tuple[bool, ...]:
         name = call.job.name.lower()
-        variation = re.search(r"cov|e2e|integration|min|msrv|wasm|no.?std|cross|docs?\b|example|stress", name)
-        return bool(variation), not re.search(r"test|py|build|\bci\b", name)
+        plain = re.fullmatch(r"(unit[-_]?)?tests?|build|ci", name.partition(" ")[0])
+        return bool(_VARIATION.search(name)), not re.search(r"test|py|build|\bci\b", name), not plain
 
-    job = min(candidates, key=rank).job if candidates else None
-    return unique(call for call in candidates if call.job is job)
+    if not candidates:
+        return []
+    main = min(candidates, key=rank)
+    chosen = unique(call for call in candidates if call.job is main.job)
+    for call in candidates:
+        if _same_job(call, main) and not call.opaque and _selection(call) not in map(_selection, chosen):
+            chosen += [call] if len(chosen) < _MAX_SUITES else []
+    return chosen
+
+
+def _selection(call: Call) -> tuple[str, ...]:
+    """A test command without the words that leave the set of tests as it is."""
+    return call.directory, *(word for word in call.words if not _SAME_TESTS.match(word))
+
+
+def _same_job(one: Call, other: Call) -> bool:
+    return (one.job.name, one.job.versions, one.origin) == (other.job.name, other.job.versions, other.origin)
 
 
 def unique(calls: Iterable[Call]) -> list[Call]:
@@ -126,25 +156,10 @@ def _stands_alone(survey: Survey, target: Call, is_check: Callable[[Call], objec
 def _generators(survey: Survey, draft: Draft, is_check: Callable[[Call], object]) -> list[str]:
     assert draft.call
     commands = []
-    for call in survey.job_calls(draft.call.job):
-        if call in (draft.call, draft.call.via) or (call.words, call.directory) == (
-            draft.call.words,
-            draft.call.directory,
-        ):
+    for call in survey.before(draft.call):
+        if (call.words, call.directory) == (draft.call.words, draft.call.directory):
             break
-        local = call.program in (
-            "python",
-            "python3",
-            "node",
-            "ruby",
-            "rake",
-            "npm",
-            "pnpm",
-            "yarn",
-            "bun",
-            "pybabel",
-            "msgfmt",
-        )
+        local = call.program in _GENERATORS
         runnable = _stands_alone(survey, call, is_check) if call.is_target else local or call.starts("go", "generate")
         if (
             runnable

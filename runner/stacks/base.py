@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from runner.model.plan import Environment, Kind, Resolution
@@ -22,6 +23,10 @@ _NOT_FROM_CI = (
     "NO_COLOR",
     "FORCE_COLOR",
     "PY_COLORS",
+    "MYPY_FORCE_COLOR",
+    "RUFF_OUTPUT_FORMAT",
+    "BUNDLE_GEMFILE",
+    "RUSTC_WRAPPER",
     "CARGO_TERM_COLOR",
     "CARGO_HOME",
     "GOPATH",
@@ -107,6 +112,11 @@ class Survey:
 
     def existing(self, *names: str) -> list[str]:
         return existing(self.tree, self.directory, *names)
+
+    def before(self, call: Call) -> list[Call]:
+        """What its job ran first, and before that the job that started it."""
+        earlier = takewhile(lambda each: each not in (call, call.via), self.job_calls(call.job))
+        return [*(self.before(call.job.started_by) if call.job.started_by else ()), *earlier]
 
     def job_calls(self, job: Job) -> list[Call]:
         return self._by_job.get(job, [])

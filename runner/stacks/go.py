@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from runner.model.plan import DOWNLOADS, HOME, Environment, ImageSpec, Install, Kind, Resolution, Toolchain
 from runner.source.tree import Tree
-from runner.stacks.adoption import main_test_calls, on_version, other_suites, unique
+from runner.stacks.adoption import each_tool_on_version, main_test_calls, other_suites, unique
 from runner.stacks.automation.calls import Call
 from runner.stacks.base import Build, Draft, Proposal, Stack, Survey, from_call, lines
 from runner.stacks.files import existing, first, folder_of, join, relative, upwards, within
@@ -27,13 +27,19 @@ _LINTER_READS = (
     ((), "1.21"),
 )
 _ENV = {"GOMODCACHE": f"{DOWNLOADS}/go-mod", "GOFLAGS": "-modcacherw"}
+# Tools that CI gets with `go install`, and their packages.
+_ANALYSERS = {"staticcheck": "honnef.co/go/tools/cmd/staticcheck", "errcheck": "github.com/kisielk/errcheck"}
+_FORMATTERS = {"gofumpt": "mvdan.cc/gofumpt", "goimports": "golang.org/x/tools/cmd/goimports"}
 _KINDS = {
     ("go", "test"): Kind.TESTS,
     ("gotestsum",): Kind.TESTS,
+    ("richgo", "test"): Kind.TESTS,
+    ("gotest",): Kind.TESTS,
     ("go", "build"): Kind.BUILD,
     ("go", "vet"): Kind.TYPES,
     (_LINTER, "run"): Kind.LINT,
 }
+_KINDS |= {(name,): Kind.LINT for name in _ANALYSERS}
 _KINDS |= dict.fromkeys([("gofmt",), ("go", "fmt"), ("goimports",), ("gofumpt",)], Kind.FORMAT)
 _LOOKED_FOR = {
     Kind.BUILD: "Go files",
@@ -45,13 +51,17 @@ _LOOKED_FOR = {
 
 
 def kind_of(_tree: Tree, call: Call) -> Kind | None:
-    if call.starts("go", "test") and any(
-        word.startswith(("-fuzz", "-bench")) or word == "-c" for word in call.arguments
-    ):
+    if call.starts("go", "test") and _runs_no_suite(call):
         return None
     if call.env.get("GOOS", "linux") != "linux" or call.env.get("GOARCH", "amd64") != "amd64":
         return None
     return next((kind for words, kind in _KINDS.items() if call.starts(*words)), None)
+
+
+def _runs_no_suite(call: Call) -> bool:
+    """`-bench` runs the tests as well, unless `-run` leaves them out."""
+    flags = {word.partition("=")[0] for word in call.arguments}
+    return bool(flags & {"-fuzz", "-c"}) or {"-bench", "-run"} <= flags
 
 
 def _own_files(tree: Tree, module: str) -> list[str]:
@@ -113,7 +123,25 @@ def propose(survey: Survey) -> Proposal:
         "": main,
         _LINTER: replace(main, image=ImageSpec((linter_go, linter)), install=_install(survey, modules, race=False)),
     }
+    for draft in drafts:
+        if package := (_ANALYSERS | _FORMATTERS).get(draft.environment):
+            environments[draft.environment] = _with_tool(survey, main, modules, package)
     return Proposal(environments, drafts, _LOOKED_FOR, notes=other_suites(tests, chosen))
+
+
+def _with_tool(survey: Survey, main: Environment, modules: list[str], package: str) -> Environment:
+    """At the version that CI installs, or else the module's own, or else the newest."""
+    tool = package.rpartition("/")[2]
+    asked = [
+        word.partition("@")[2] for call in survey.calls for word in call.arguments if word.startswith(f"{package}@")
+    ]
+    asked += [call.job.versions.get(tool, "") for call in survey.checks if call.program == tool]
+    required = re.search(rf"{re.escape(package.partition('/cmd/')[0])} (v\S+)", survey.tree.text(survey.path("go.mod")))
+    version = next((each for each in asked if re.fullmatch(r"[\w.+-]+", each)), required[1] if required else "latest")
+    install = _install(survey, modules, race=False)
+    command = lines(install.whole, f"go install {shlex.quote(f'{package}@{version}')}")
+    install = replace(install, whole=command, fetch=command, locked=version != "latest")
+    return replace(main, install=install, tools_only=True)
 
 
 def _install(survey: Survey, modules: list[str], race: bool) -> Install:
@@ -138,11 +166,9 @@ def _drafts(survey: Survey, module: str, tests: list[Call], go: Toolchain) -> It
     member = None if module == survey.directory else module
 
     def calls(kind: Kind, among: Sequence[Call] = survey.checks) -> list[Call]:
-        found = [call for call in among if kind_of(tree, call) is kind]
+        here = [call for call in among if _module_of(tree, call.directory) in (module, None)]
         return unique(
-            on_version(
-                [call for call in found if _module_of(tree, call.directory) in (module, None)], "go", go.versions[0]
-            )
+            each_tool_on_version([call for call in here if kind_of(tree, call) is kind], "go", go.versions[0])
         )
 
     def drafts(kind: Kind, tool: str, default: str, found: list[Call], *, otherwise: bool) -> list[Draft]:
@@ -164,16 +190,19 @@ def _drafts(survey: Survey, module: str, tests: list[Call], go: Toolchain) -> It
         Kind.LINT,
         _LINTER,
         f"{_LINTER} run --issues-exit-code=1 --max-issues-per-linter=0 --max-same-issues=0 --timeout=1h",
-        calls(Kind.LINT),
+        [call for call in calls(Kind.LINT) if call.program == _LINTER],
         otherwise=configured,
     ):
         yield replace(draft, environment=_LINTER, call=None)
+    for tool in _ANALYSERS:
+        found = [call for call in calls(Kind.LINT) if call.program == tool]
+        for draft in drafts(Kind.LINT, tool, f"{tool} ./...", found, otherwise=False):
+            yield replace(draft, environment=tool, call=None)
     if (formatters := calls(Kind.FORMAT)) or not survey.has_ci:
-        simplify = any("-s" in call.arguments for call in formatters)
-        origin = formatters[0].origin if formatters else manifest
-        yield Draft(
-            Kind.FORMAT, "gofmt", _gofmt(tree, module, simplify), origin, module, uses_dependencies=False, member=member
-        )
+        for tool, (options, origin) in (_formatters(formatters) or {"gofmt": ([], manifest)}).items():
+            command = _format_check(tree, module, shlex.join([tool, *options, "-d"]))
+            draft = Draft(Kind.FORMAT, tool, command, origin, module, member=member)
+            yield replace(draft, environment=tool) if tool in _FORMATTERS else replace(draft, uses_dependencies=False)
     if has_tests(tree, module):
         for draft in drafts(Kind.TESTS, "go", "go test -v -count=1 ./...", calls(Kind.TESTS, tests), otherwise=True):
             # Through a make target too, every test must run and be named.
@@ -194,6 +223,8 @@ def _command(call: Call) -> str:
         call = replace(
             call, words=("go", "test", *(call.words[call.words.index("--") + 1 :] if "--" in call.words else ["./..."]))
         )
+    elif call.program in ("richgo", "gotest"):
+        call = replace(call, words=("go", "test", *call.words[2 if call.program == "richgo" else 1 :]))
     if call.starts("go", "test"):
         return call.without("-json").adding("-v", "-count=1", at=2).text
     if call.program == _LINTER:
@@ -208,7 +239,19 @@ def _command(call: Call) -> str:
     return call.without("-json").adding().text
 
 
-def _gofmt(tree: Tree, module: str, simplify: bool) -> str:
+def _formatters(calls: Sequence[Call]) -> dict[str, tuple[list[str], str]]:
+    """Each formatter that CI runs, with the options that make it stricter and the file that says so."""
+    found: dict[str, tuple[list[str], str]] = {}
+    for call in calls:
+        options = [word for word in call.arguments if word in ("-s", "-extra")]
+        options += [f"-local={value}" for value in call.values("-local") if "$" not in value]
+        tool = call.program if call.program in _FORMATTERS else "gofmt"
+        if options or tool not in found:
+            found[tool] = options, call.origin
+    return found
+
+
+def _format_check(tree: Tree, module: str, formatter: str) -> str:
     """gofmt exits 0 on unformatted files, so any output is the failure."""
     inner = [
         relative(folder, module)
@@ -216,9 +259,8 @@ def _gofmt(tree: Tree, module: str, simplify: bool) -> str:
         if (folder := folder_of(path)) != module and within(folder, module)
     ]
     excluded = shlex.join(f":!:{each}" for each in ("vendor/", "*testdata/*", *(f"{folder}/" for folder in inner)))
-    gofmt = "gofmt -s -d" if simplify else "gofmt -d"
     return (
-        f"diff=$(git ls-files -z -- '*.go' {excluded} | xargs -0r {gofmt}) && test "
+        f"diff=$(git ls-files -z -- '*.go' {excluded} | xargs -0r {formatter}) && test "
         f'-z "$diff" || {{ echo "$diff"; exit 1; }}'
     )
 

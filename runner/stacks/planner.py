@@ -8,7 +8,7 @@ from itertools import product
 from runner.config.schema import Config, ProjectSettings
 from runner.config.values import suggestion
 from runner.model.errors import UsageError
-from runner.model.plan import Environment, Install, Kind, Plan, Project
+from runner.model.plan import Environment, Install, Kind, Plan, Project, Step
 from runner.model.text import listing
 from runner.source.tree import EXECUTABLE, Tree
 from runner.stacks.assembly import Part, assemble
@@ -17,6 +17,7 @@ from runner.stacks.base import Build, Draft, Proposal, lines
 from runner.stacks.discovery import Found, discover, manifests
 from runner.stacks.environments import configured, merged
 from runner.stacks.files import first, unreadable
+from runner.stacks.left_out import left_out
 from runner.stacks.registry import STACKS
 from runner.stacks.surveys import Surveyor
 
@@ -79,7 +80,7 @@ class _Planner:
             tuple(projects.values()),
             environments,
             steps,
-            tuple(dict.fromkeys([*self._notes, *self._limits_of_plan()])),
+            tuple(dict.fromkeys([*self._notes, *self._limits_of_plan(steps)])),
             self._config.verify.confirm,
         )
 
@@ -250,7 +251,9 @@ class _Planner:
             origin,
         )
 
-    def _limits_of_plan(self) -> Iterator[str]:
+    def _limits_of_plan(self, steps: Sequence[Step]) -> Iterator[str]:
+        if not self._verify_script:
+            yield from left_out(self._tree, self._surveyor.ci, steps)
         if hooks := precommit.unknown_hooks(self._tree):
             yield f"These pre-commit hooks are not run: {listing(hooks, 8)}."
         verify = self._config.verify

@@ -9,7 +9,7 @@ from typing import Any
 from runner.model.plan import DOWNLOADS, Environment, ImageSpec, Install, Kind, Toolchain
 from runner.source.tree import Tree
 from runner.stacks.adoption import is_prerelease, main_test_calls, on_version, other_suites, unique
-from runner.stacks.automation.calls import Call
+from runner.stacks.automation.calls import Call, quoted
 from runner.stacks.base import Build, Draft, Proposal, Stack, Survey, from_call, lines, lock_files
 from runner.stacks.files import (
     Table,
@@ -35,7 +35,10 @@ VERSIONS = Versions("rust", "1.96", tuple(f"1.{minor}" for minor in range(75, 97
 ENV = {"CARGO_HOME": f"{DOWNLOADS}/cargo"}
 OFFLINE = {"CARGO_NET_OFFLINE": "true"}
 _KINDS = {"build": Kind.BUILD, "check": Kind.TYPES, "clippy": Kind.LINT, "fmt": Kind.FORMAT, "test": Kind.TESTS}
-_TEST_PLUGINS = ("nextest", "hack", "llvm-cov", "tarpaulin", "all-features")
+_HOST = "x86_64-unknown-linux-gnu"
+_SELECTING = ("--features", "-F", "--package", "-p", "--exclude", "--manifest-path")
+_SELECTS_ALONE = ("--workspace", "--all", "--all-features", "--no-default-features", "--all-targets", "--locked")
+_PLUGINS = ("nextest", "hack", "llvm-cov", "tarpaulin", "all-features")
 _DEFAULTS = {
     Kind.BUILD: "cargo build",
     Kind.TYPES: "cargo check",
@@ -63,19 +66,43 @@ def _toolchain_of(call: Call) -> str:
 def kind_of(_tree: Tree, call: Call) -> Kind | None:
     if call.program != "cargo" or not (arguments := _plain(call).arguments):
         return None
-    if call.values("--target") or "-Z" in call.text or {"--no-run", "--bench"}.intersection(arguments):
+    if set(call.values("--target")) - {_HOST} or "-Z" in call.text or {"--no-run", "--bench"}.intersection(arguments):
         return None
-    if arguments[0] in _TEST_PLUGINS:
-        return Kind.TESTS if arguments[0] != "hack" or "test" in arguments else _KINDS.get("".join(arguments[1:2]))
-    return _KINDS.get(arguments[0])
+    if arguments[0] == "doc":
+        return (
+            Kind.LINT if "-D" in call.env.get("RUSTDOCFLAGS", "") and not is_prerelease(_toolchain_of(call)) else None
+        )
+    if arguments[0] not in _PLUGINS:
+        return _KINDS.get(arguments[0])
+    if {"clean", "report", "show-env", "list", "archive"}.intersection(arguments[1:2]):
+        return None
+    named = next((_KINDS[word] for word in arguments[1:] if word in _KINDS), None)
+    return named or (None if arguments[0] in ("hack", "all-features") else Kind.TESTS)
 
 
-def has_tests(tree: Tree, _directory: str, files: Sequence[str]) -> bool:
+def _without_plugin(kind: Kind, call: Call) -> list[Call]:
+    """The same packages and features through cargo alone."""
+    call = _plain(call)
+    if call.arguments[0] not in _PLUGINS:
+        return [call]
+    chosen = [word for flag in _SELECTING for value in call.values(flag) for word in (flag, value)]
+    chosen += [word for word in call.arguments if word in _SELECTS_ALONE]
+    lints = call.argv[call.argv.index("--") :] if kind is Kind.LINT and "--" in call.argv else []
+    # A walk over the features includes the run with all of them, unless it is limited.
+    walks = {"--feature-powerset", "--each-feature", "all-features"}.intersection(call.arguments)
+    limited = re.search(r"--(depth|skip|mutually-exclusive|(exclude|include)(-all)?-features)", call.text)
+    variants = [chosen, *([[*chosen, "--all-features"]] if walks and not limited else [])]
+    return [replace(call, words=quoted([*_DEFAULTS[kind].split()[:2], *each, *lints])) for each in variants]
+
+
+def has_tests(tree: Tree, directory: str, files: Sequence[str]) -> bool:
     sources = [path for path in files if path.endswith(".rs")]
     marks = re.compile(
         r"#\[(\w+::)*\w*test\w*[\](]|cfg\(test\)|//[/!] *```(rust|should_panic|$)|doc = include_str", re.MULTILINE
     )
-    return any("tests/" in path for path in sources) or any(marks.search(tree.text(path)) for path in sources)
+    return any("tests/" in relative(path, directory) for path in sources) or any(
+        marks.search(tree.text(path)) for path in sources
+    )
 
 
 def _dependencies(manifest: Table) -> Iterator[tuple[str, Any]]:
@@ -132,7 +159,9 @@ def toolchain(survey: Survey, calls: Sequence[Call] = ()) -> Toolchain:
 
 def propose(survey: Survey) -> Proposal:
     tree = survey.tree
-    by_kind = {kind: [call for call in survey.checks if kind_of(tree, call) is kind] for kind in _DEFAULTS}
+    docs = [call for call in survey.checks if _plain(call).starts("cargo", "doc")]
+    others = [call for call in survey.checks if call not in docs]
+    by_kind = {kind: [call for call in others if kind_of(tree, call) is kind] for kind in _DEFAULTS}
     rust = toolchain(survey, by_kind[Kind.TESTS])
     tests = main_test_calls(by_kind[Kind.TESTS], "rust", rust.versions[0])
     notes = other_suites(by_kind[Kind.TESTS], [call for call in tests if _plain(call).arguments[0] == "test"])
@@ -147,11 +176,8 @@ def propose(survey: Survey) -> Proposal:
         wanted = bool(found) or not survey.has_ci or kind in (Kind.BUILD, Kind.TESTS)
         if not wanted or (kind is Kind.TESTS and not has_tests(tree, survey.directory, survey.files)):
             continue
-        own = [
-            from_call(kind, "cargo", _command(kind, call), call)
-            for call in calls
-            if not call.opaque and _plain(call).arguments[0] in _KINDS
-        ]
+        plain = unique(each for call in calls if not call.opaque for each in _without_plugin(kind, call))
+        own = [from_call(kind, "cargo", _command(kind, call), call) for call in plain]
         whole = (
             " --workspace"
             if survey.members and kind is not Kind.FORMAT and not (kind is Kind.BUILD and survey.has_ci)
@@ -187,11 +213,16 @@ def propose(survey: Survey) -> Proposal:
     )
     if linter != rust:
         drafts = [replace(draft, environment="clippy") if draft.kind is Kind.LINT else draft for draft in drafts]
+    drafts += [
+        from_call(Kind.LINT, "rustdoc", _command(Kind.LINT, call), call)
+        for call in unique(on_version(docs, "rust", rust.versions[0]))[:1]
+        if not call.opaque
+    ]
     return Proposal({"": main, "clippy": _environment(survey, linter, drafts, flags)}, drafts, _LOOKED_FOR, notes=notes)
 
 
 def _command(kind: Kind, call: Call) -> str:
-    call = _plain(call).without("--fix", "--allow-dirty", valued=("--message-format", "--color"))
+    call = _plain(call).without("--fix", "--allow-dirty", valued=("--message-format", "--color", "--target"))
     if kind is Kind.FORMAT and "--check" not in call.arguments:
         return call.adding("--check", at=2).text
     return call.adding(*(["--no-fail-fast"] if kind is Kind.TESTS else []), at=2).text

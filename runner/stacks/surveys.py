@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from runner.model.plan import Kind
+from runner.model.plan import Environment, Kind
 from runner.source.tree import Tree
 from runner.stacks.adoption import apply_automation, named_targets
 from runner.stacks.automation import gather
 from runner.stacks.automation.calls import Call
-from runner.stacks.base import Proposal, Survey
+from runner.stacks.base import Draft, Proposal, Survey
 from runner.stacks.discovery import Found
 from runner.stacks.files import join, upwards, within
 from runner.stacks.registry import STACKS
+from runner.tools.system_packages import well_known
 
 
 class Surveyor:
@@ -30,14 +31,21 @@ class Surveyor:
             about = (call for call in calls if call.can_fail and self._is_about(call, project, folders))
             return [call for call in about if project.stack.kind_of(self._tree, call)]
 
-        calls = self.ci if checks(self.ci) else [*self.ci, *gather.local_calls(self._tree, project.directory)]
+        def tests(calls: Sequence[Call]) -> list[Call]:
+            return [call for call in calls if project.stack.kind_of(self._tree, call) is Kind.TESTS]
+
+        in_ci = checks(self.ci)
+        local = [] if tests(in_ci) else gather.local_calls(self._tree, project.directory)
+        # CI may run its tests in a way that cannot be read, and the project's own targets then tell how.
+        stand_ins = tests(checks(local)) if in_ci else checks(local)
+        jobs = {call.job for call in stand_ins}
         return Survey(
             self._tree,
             project.directory,
             project.members,
             nested,
-            (*checks(calls), *checks(self._hooks)),
-            (*calls, *self._hooks),
+            (*in_ci, *stand_ins, *checks(self._hooks)),
+            (*self.ci, *(call for call in local if not in_ci or call.job in jobs), *self._hooks),
         )
 
     def propose(self, project: Found, survey: Survey) -> Proposal:
@@ -57,7 +65,12 @@ class Surveyor:
             for each in proposal.drafts
             if each.kind is not Kind.TESTS or all(d.kind is not Kind.TESTS for d in named)
         ]
-        return replace(proposal, drafts=apply_automation(survey, [*defaults, *named], is_check))
+        drafts = apply_automation(survey, [*defaults, *named], is_check)
+        environments = {
+            name: _with_system_packages(survey, each, [draft for draft in drafts if draft.environment == name])
+            for name, each in proposal.environments.items()
+        }
+        return replace(proposal, drafts=drafts, environments=environments)
 
     def _is_about(self, call: Call, project: Found, folders: set[str]) -> bool:
         """A call belongs to the project that it runs in, or that its arguments name."""
@@ -86,6 +99,14 @@ class Surveyor:
             )
             return not foreign and (not named or directory in named)
         return directory in named and (home is None or len(named) == 1)
+
+
+def _with_system_packages(survey: Survey, environment: Environment, drafts: Sequence[Draft]) -> Environment:
+    """What CI installs with apt before these checks, as far as Debian is known to have it by that name."""
+    earlier = (call for draft in drafts if draft.call for call in survey.before(draft.call))
+    asked = {word for call in earlier if call.program in ("apt", "apt-get") for word in call.arguments}
+    packages = dict.fromkeys([*environment.image.packages, *well_known(asked)])
+    return replace(environment, image=replace(environment.image, packages=tuple(packages)))
 
 
 def _owner(path: str, folders: set[str]) -> str | None:

@@ -25,9 +25,11 @@ _TALLIES = (
 # Each gives a total, and then what did not pass.
 _TOTALS = (
     r"^(\d+) examples?, (\d+ failures?.*)$",  # rspec
+    r"^(\d+) specs?, (\d+ failures?.*)$",  # jasmine
     r"^(\d+) (?:runs|tests), \d+ assertions, (.*)$",  # minitest, test-unit
 )
-_RECURSIVE_PREFIX = re.compile(r"^[\w@./-]{1,200} test[\w:-]{0,50}: ", re.MULTILINE)
+# What pnpm, turbo and `bun --filter` put before each line of a package's script.
+_RECURSIVE_PREFIX = re.compile(r"^[\w@./-]{1,200}[ :]test[\w:-]{0,50}:(?: |$)", re.MULTILINE)
 
 
 def read_counts(log: str, read_source: ReadSource = lambda _: None) -> list[Counts]:
@@ -39,7 +41,8 @@ def read_counts(log: str, read_source: ReadSource = lambda _: None) -> list[Coun
         for pattern in _TOTALS
         for match in _search(pattern, log)
     ]
-    found += [*_unittest(log), *_node(log, read_source), *_go(log)]
+    found += [*_unittest(log), *_node(log, read_source), *_uvu(log), *_go(log)]
+    found = found or list(_plain_tap(log))
     return [counts for _, counts in sorted(found, key=lambda each: each[0])]
 
 
@@ -82,6 +85,20 @@ def _node(log: str, read_source: ReadSource) -> Iterator[tuple[int, Counts]]:
         idle = sum(not re.search(r"assert\S*\(|expect\(|throw |exit\(|exitCode|\.\.?/", source) for source in sources)
         yield match.start(), Counts(max(0, counts.passed - idle), counts.failed, counts.skipped)
         start = match.end()
+
+
+def _uvu(log: str) -> Iterator[tuple[int, Counts]]:
+    for match in _search(r"^  Total: +(\d+)\n  Passed: +(\d+)\n  Skipped: +(\d+)$", log):
+        total, passed, skipped = map(int, match.groups())
+        yield match.start(), Counts(passed, max(0, total - passed), skipped)
+
+
+def _plain_tap(log: str) -> Iterator[tuple[int, Counts]]:
+    """A TAP stream with no summary. A point that gives a time only closes a group of others."""
+    if re.search(r"^TAP version \d", log, re.MULTILINE):
+        points = [match for match in _search(r"^ *(not )?ok \d+\b(.*)", log) if "# time=" not in match[2]]
+        words = ["skip" if re.search("# (SKIP|TODO)", each[2]) else "fail" if each[1] else "pass" for each in points]
+        yield from [(0, _sum([("1", word) for word in words]))] if words else []
 
 
 def _go(log: str) -> Iterator[tuple[int, Counts]]:

@@ -34,6 +34,19 @@ _NEEDS = {
     "libasound2-dev": ("alsa asoundlib", "rust:alsa-sys"),
     "libpcap-dev": ("pcap", "rust:pcap"),
 }
+# Others that CI jobs install, and that Ubuntu and Debian call the same.
+_SAME_NAME = (
+    "aspell aspell-en bats clang ffmpeg fish ghostscript gnupg imagemagick libbz2-dev libenchant-2-dev libev-dev "
+    "libfreetype-dev libgeos-dev libgmp-dev libicu-dev libjpeg-dev liblz4-dev liblzma-dev libmagic-dev libpcre2-dev "
+    "libpng-dev libreadline-dev libseccomp-dev libsnappy-dev libsodium-dev libsystemd-dev libusb-1.0-0-dev "
+    "libvips-dev libx11-dev libxmlsec1-dev libxslt1-dev libzmq3-dev libzstd-dev mercurial nasm ninja-build pandoc "
+    "poppler-utils ripgrep rsync shellcheck sqlite3 subversion swig tesseract-ocr tmux zsh zstd"
+)
+
+
+def well_known(names: set[str]) -> list[str]:
+    """One name that Debian lacks would fail the whole image, so only these are taken from a project's CI."""
+    return sorted(names.intersection([*_NEEDS, *_SAME_NAME.split()]))
 
 
 def package_for(missing: str) -> str:

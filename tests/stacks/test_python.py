@@ -32,7 +32,7 @@ def test_settings_count_only_where_there_is_no_automation(repo):
         ("python -m isort .", ".:format", "isort --check --diff ."),
         ("pylint demo", ".:lint", "pylint demo"),
         ("coverage run --source demo -m pytest tests", ".:tests", "python -m pytest tests"),
-        ("python -W error -m unittest -v", ".:tests", "python -m unittest -v"),
+        ("python -W error -m unittest -v", ".:tests", "python -W error -m unittest -v"),
         ("pytest ${{ secrets.FLAGS }}", ".:tests", "python -m pytest"),
         ("python manage.py test", ".:tests", "python manage.py test"),
     ],

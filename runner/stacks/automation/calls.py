@@ -27,6 +27,8 @@ class Job:
     in_ci: bool = False
     versions: Mapping[str, str] = field(default_factory=dict)
     hook: bool = False
+    # The call, such as `tox`, that started it from another job.
+    started_by: "Call | None" = None
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,11 @@ class Call:
     def can_fail(self) -> bool:
         """Whether it judges anything: its failure counts, and it does more than describe itself."""
         return not self.tolerated and _ONLY_DESCRIBES.isdisjoint(self.arguments)
+
+    def inner_job(self, name: str, versions: Mapping[str, str] | None = None) -> Job:
+        """An environment that this call makes, as tox, nox and hatch do."""
+        versions = {**self.job.versions, **(versions or {})}
+        return Job(f"{self.job.name} {name}", self.job.in_ci, versions, started_by=self)
 
     def starts(self, *words: str) -> bool:
         return [self.program, *self.arguments][: len(words)] == list(words)

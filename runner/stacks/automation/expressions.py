@@ -7,8 +7,8 @@ from typing import Any
 from runner.stacks.automation.calls import UNKNOWN
 
 _TOKEN = re.compile(r"'(?:[^']|'')*+'|[\w.*-]+|&&|\|\||[=!]=|\S")
-# Contexts that are given whole, so that a missing key is empty and not unknown.
-_COMPLETE = ("matrix.",)
+# A key that a matrix lacks is empty, unless the context has this entry to say that the matrix is computed.
+COMPUTED_MATRIX = {"matrix.*": UNKNOWN}
 _MAX_LENGTH = 10_000
 
 
@@ -93,7 +93,8 @@ class _Parser:
             return token
         if not token[0].isalpha():
             raise _UnknownError
-        return self._context.get(token, "" if token.startswith(_COMPLETE) else None)
+        value = self._context.get(token, self._context.get("matrix.*", "") if token.startswith("matrix.") else None)
+        return None if value == UNKNOWN else value
 
     def _call(self, name: str) -> str | bool | None:
         given = []

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from runner.source.tree import Tree
-from runner.stacks.automation import github, gitlab, make, nox, precommit, tox
+from runner.stacks.automation import github, gitlab, hatch, make, nox, other_ci, precommit, tasks, tox
 from runner.stacks.automation.calls import Call, Job
 from runner.stacks.automation.launchers import strip_launchers
 from runner.stacks.automation.shell import split
@@ -14,20 +14,21 @@ from runner.stacks.files import join
 
 _MAX_DEPTH = 5
 _MAX_CALLS = 20_000
+_ENVIRONMENT_MAKERS = {"tox": tox.tox_calls, "nox": nox.nox_calls, "hatch": hatch.hatch_calls}
 _CHECK_TARGETS = re.compile(
     r"tests?|lint|check|type-?check|types|typing|mypy|vet|(fmt|format)[-_]check|check[-_](fmt|format)"
 )
 
 
 def automation_files(tree: Tree) -> list[str]:
-    return [
-        *github.workflow_files(tree),
-        *filter(None, [precommit.config_file(tree), gitlab.FILE if gitlab.FILE in tree else None]),
-    ]
+    others = [precommit.config_file(tree) or "", gitlab.FILE, *other_ci.FILES]
+    return [*github.workflow_files(tree), *(path for path in others if path in tree)]
 
 
 def ci_calls(tree: Tree) -> list[Call]:
-    return _expanded(tree, chain(github.workflow_calls(tree), gitlab.pipeline_calls(tree)))
+    """A file of another service often outlives a move to GitHub or GitLab, so it counts only alone."""
+    calls = _expanded(tree, chain(github.workflow_calls(tree), gitlab.pipeline_calls(tree)))
+    return calls or _expanded(tree, other_ci.calls(tree))
 
 
 def hook_calls(tree: Tree) -> list[Call]:
@@ -36,7 +37,7 @@ def hook_calls(tree: Tree) -> list[Call]:
 
 def local_calls(tree: Tree, directory: str) -> list[Call]:
     """What a contributor would run in a folder whose checks no CI names."""
-    starts = [("tox",), ("nox",)]
+    starts = [("tox",), ("nox",), *hatch.usual_commands(tree, directory)]
     calls = [Call(words, directory, "", Job(words[0])) for words in starts]
     for program in ("make", "just"):
         if targets := make.read_targets(tree, program, directory):
@@ -58,8 +59,12 @@ def _expand(tree: Tree, call: Call, depth: int) -> Iterator[Call]:
     if not call.words or depth > _MAX_DEPTH:
         return
     inner: Iterable[Call] = ()
-    if call.program in ("tox", "nox"):
-        inner = (tox.tox_calls if call.program == "tox" else nox.nox_calls)(tree, call)
+    if call.program in _ENVIRONMENT_MAKERS:
+        inner = _ENVIRONMENT_MAKERS[call.program](tree, call)
+    elif steps := tasks.task_calls(tree, call):
+        # The task's name is no program, even where it is `pytest`.
+        yield from (leaf for each in steps for leaf in _expand(tree, each, depth + 1))
+        return
     elif call.program in ("make", "just"):
         call = replace(call, is_target=True)
         inner = make.target_calls(tree, replace(call, via=call.via or call, is_target=False, launcher=(), opaque=False))
@@ -79,4 +84,5 @@ def _shell_script(tree: Tree, call: Call) -> str | None:
     path = join(call.directory, name)
     if path not in tree or not (by_shell or "/" in name):
         return None
-    return path if by_shell or re.match(rb"#!.*\b(ba)?sh\b", (tree.read(path) or b"")[:100]) else None
+    is_shell = by_shell or path.endswith(".sh") or re.match(rb"#!.*\b(ba)?sh\b", (tree.read(path) or b"")[:100])
+    return path if is_shell else None

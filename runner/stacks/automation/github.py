@@ -2,14 +2,27 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import islice, product
 from typing import Any
 
 from runner.source.tree import Tree
 from runner.stacks.automation.calls import UNKNOWN, Call, Job
-from runner.stacks.automation.expressions import holds, substitute
+from runner.stacks.automation.expressions import COMPUTED_MATRIX, holds, substitute
 from runner.stacks.automation.shell import split
-from runner.stacks.files import Table, first, join, matching, read_yaml, string, strings, table, tables
+from runner.stacks.files import (
+    Table,
+    first,
+    join,
+    matching,
+    read_yaml,
+    relative,
+    string,
+    strings,
+    table,
+    tables,
+    within,
+)
 
 _MAX_CELLS = 40
 _CONTEXT = {
@@ -35,6 +48,8 @@ _SETUP_ACTIONS = {
     "toolchain": ("rust", "toolchain"),
     "golangci-lint-action": ("golangci-lint", "version"),
     "action-setup": ("pnpm", "version"),
+    "pnpm/setup": ("pnpm", "version"),
+    "staticcheck-action": ("staticcheck", "version"),
     "setup-bun": ("bun", "bun-version"),
     "ruff-action": ("ruff", "version"),
 }
@@ -46,6 +61,12 @@ _COMMAND_ACTIONS: dict[str, tuple[str, dict[str, str]]] = {
     "astral-sh/ruff-action": ("ruff {args} {src}", {"args": "check", "src": "."}),
     "chartboost/ruff-action": ("ruff {args} {src}", {"args": "check", "src": "."}),
     "psf/black": ("black {options} {src}", {"options": "--check --diff", "src": "."}),
+    "isort/isort-action": ("isort {configuration} {sort-paths}", {"configuration": "--check", "sort-paths": "."}),
+    "py-actions/flake8": ("flake8 {args} {path}", {"args": "", "path": "."}),
+    "hynek/build-and-inspect-python-package": ("uv build", {}),
+    "dominikh/staticcheck-action": ("staticcheck ./...", {}),
+    "coactions/setup-xvfb": ("{run}", {"run": ""}),
+    "nick-fields/retry": ("{command}", {"command": ""}),
     "jakebailey/pyright-action": ("pyright", {}),
     "actions-rs/cargo": ("cargo {command} {args}", {"command": "", "args": ""}),
     "actions-rs/clippy-check": ("cargo clippy {args}", {"args": ""}),
@@ -64,6 +85,12 @@ def workflow_calls(tree: Tree) -> Iterator[Call]:
             yield from _jobs(tree, path, workflow, {}, nested=False)
 
 
+def remote_workflows(tree: Tree) -> list[str]:
+    workflows = (each for path in workflow_files(tree) if _judges_changes(path, each := read_yaml(tree, path)))
+    used = (string(job, "uses").partition("@")[0] for each in workflows for job in table(each, "jobs").values())
+    return sorted({name for name in used if name and not name.startswith("./")})
+
+
 def _judges_changes(path: str, workflow: Table) -> bool:
     events = {*strings(workflow, "on"), *table(workflow, "on")}
     name = path.rpartition("/")[2]
@@ -79,8 +106,9 @@ def _jobs(tree: Tree, path: str, workflow: Table, inputs: Mapping[str, str], *, 
     events = {*strings(workflow, "on"), *table(workflow, "on")}
     event = {} if nested or "pull_request" in events else {"github.event_name": "push", "github.ref": "refs/heads/main"}
     for name, job in table(workflow, "jobs").items():
+        computed = string(job, "strategy", "matrix") or string(job, "strategy", "matrix", "include")
         for cell in _cells(table(job, "strategy", "matrix")):
-            context = {**_CONTEXT, **event, **inputs, **cell}
+            context = {**_CONTEXT, **event, **inputs, **cell, **(COMPUTED_MATRIX if computed else {})}
             if holds(table(job).get("if"), context) is False or holds(table(job).get("continue-on-error"), context):
                 continue
             if _OTHER_SYSTEM.search(substitute(" ".join(strings(job, "runs-on")), context)):
@@ -158,42 +186,56 @@ def _job_calls(
 ) -> Iterator[Call]:
     env = _variables(workflow, context) | _variables(job, context)
     steps = list(_steps(tree, tables(job, "steps"), context | {f"env.{key}": value for key, value in env.items()}))
-    shared = Job(name, in_ci=True, versions=dict(found for step, known in steps if (found := _version(step, known))))
-    default = string(job, "defaults", "run", "working-directory") or string(
-        workflow, "defaults", "run", "working-directory"
-    )
-    checkout = next(
-        (
-            string(step, "with", "path")
-            for step, _ in steps
-            if "actions/checkout" in string(step, "uses") and not string(step, "with", "repository")
-        ),
-        "",
-    )
+    # A job may set a toolchain up twice, once only for its helpers. The one that the matrix names is under test.
+    setups = sorted(steps, key=lambda each: "matrix." in str(each[0].get("with")))
+    shared = Job(name, in_ci=True, versions=dict(found for step, known in setups if (found := _version(step, known))))
+    defaults = (string(each, "defaults", "run", "working-directory") for each in (job, workflow))
+    default, checkout = next(filter(None, defaults), ""), _checkout_folder(steps)
     for step, known in steps:
-        script = string(step, "run") if re.match(r"bash|sh\b", string(step, "shell") or "sh") else ""
-        directory = (
-            string(step, "working-directory")
-            or string(step, "with", "working-directory")
-            or (default if script else "")
-        )
-        directory = join(".", substitute(directory, known))
-        if action := _COMMAND_ACTIONS.get(string(step, "uses").partition("@")[0]):
-            script = action[0].format(**{key: string(step, "with", key) or value for key, value in action[1].items()})
-        if checkout and (directory + "/").startswith(join(".", checkout) + "/"):
-            directory = directory[len(join(".", checkout)) + 1 :] or "."
+        script = substitute(_script(step), known)
+        own = string(step, "working-directory") or string(step, "with", "working-directory")
+        directory = join(".", substitute(own or (default if "run" in step else ""), known))
         tolerated = bool(holds(step.get("continue-on-error"), known))
-        yield from split(
-            substitute(script, known),
-            Call((), directory, path, shared, env | _variables(step, known), tolerated=tolerated),
-        )
+        for call in split(
+            script, Call((), directory, path, shared, env | _variables(step, known), tolerated=tolerated)
+        ):
+            # What runs outside the checkout is about another repository.
+            if within(call.directory, checkout):
+                yield replace(call, directory=relative(call.directory, checkout))
+        env |= _exported(step, script, known)
+
+
+def _script(step: Table) -> str:
+    if action := _COMMAND_ACTIONS.get(string(step, "uses").partition("@")[0]):
+        return action[0].format(**{key: string(step, "with", key) or value for key, value in action[1].items()})
+    return string(step, "run") if re.match(r"bash|sh\b|\$\{\{", string(step, "shell") or "sh") else ""
+
+
+def _checkout_folder(steps: list[tuple[Table, Mapping[str, str]]]) -> str:
+    own = (
+        substitute(string(step, "with", "path"), known)
+        for step, known in steps
+        if "actions/checkout" in string(step, "uses") and not string(step, "with", "repository")
+    )
+    return join(".", next(own, ""))
+
+
+def _exported(step: Table, script: str, context: Mapping[str, str]) -> dict[str, str]:
+    """The variables that a step surely leaves for those after it."""
+    if "if" in step and not holds(step["if"], context):
+        return {}
+    if string(step, "uses").startswith("actions-rust-lang/setup-rust-toolchain@"):
+        flags = table(step, "with").get("rustflags", "-D warnings")
+        return {"RUSTFLAGS": flags} if flags and isinstance(flags, str) and "$" not in flags else {}
+    # An indented line is in a branch, which may not be taken.
+    return dict(re.findall(r"""(?m)^echo ["']?(\w+)=([^"'$`\n>]*?)["']? *>> *"?\$\{?GITHUB_ENV""", script))
 
 
 def _version(step: Table, context: Mapping[str, str]) -> tuple[str, str] | None:
     action, _, ref = string(step, "uses").partition("@")
     if rustup := re.search(r"rustup (?:default|override set) (\S+)", substitute(string(step, "run"), context)):
         return "rust", rustup[1]
-    if not (setup := _SETUP_ACTIONS.get(action.rpartition("/")[2])):
+    if not (setup := _SETUP_ACTIONS.get(action) or _SETUP_ACTIONS.get(action.rpartition("/")[2])):
         return None
     tool, key = setup
     version = substitute(string(step, "with", key), context).strip()

@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import replace
+from itertools import takewhile
 
-from runner.stacks.automation.calls import Call, flag_values, unquote
+from runner.stacks.automation.calls import UNKNOWN, Call, flag_values, unquote
 from runner.stacks.files import join
 
 _UV_VALUED = (
     "--group --only-group --no-group --extra --with --with-requirements --python -p --project "
-    "--directory --package --from --resolution --env-file"
+    "--directory --package --from --resolution --env-file --with-editable --python-preference --no-extra -w"
 )
 # Each launcher, and those of its flags that take a value.
 _LAUNCHERS = {
@@ -28,6 +29,9 @@ _LAUNCHERS = {
     ("yarn", "exec"): "",
     ("xvfb-run",): "-s --server-args",
     ("sudo",): "",
+    ("rye", "run"): "",
+    ("mise", "exec"): "",
+    ("corepack",): "",
     ("xargs",): "-n -P -I",
 }
 _PYTHON = re.compile(r"python[\d.]*|py")
@@ -38,27 +42,40 @@ def strip_launchers(call: Call) -> Call:
         count, valued = _launcher_length(call)
         if not count:
             break
-        while count < len(call.words) and call.words[count].startswith("-"):
+        while count < len(call.words) and call.words[count].startswith(("-", UNKNOWN)):
             count += 2 if call.words[count] in valued else 1
         if count >= len(call.words):
             break
         launcher = [unquote(word) for word in call.words[:count]]
         moved = flag_values(launcher, "--directory") if call.program == "uv" else []
+        only_launcher = UNKNOWN in " ".join(launcher) and "$" not in " ".join(call.words[count:])
         call = replace(
             call,
             words=call.words[count:],
             launcher=(*call.launcher, *launcher),
             directory=join(call.directory, *moved),
-            opaque=call.opaque or call.program == "xargs",
+            opaque=call.program == "xargs" or (call.opaque and not only_launcher),
         )
     return call
 
 
+def interpreter_flags(call: Call) -> list[str]:
+    """What Python itself was given before `-m`, such as `-W error`."""
+    start = next((index + 1 for index, word in enumerate(call.launcher) if _PYTHON.fullmatch(word.split("/")[-1])), 0)
+    # In `uv run --python python3 python -m`, the first is a flag's value.
+    given = list(takewhile(lambda word: word != "-m", call.launcher[start:])) if start else []
+    return (
+        given if given and given[0].startswith(("-W", "-X", "-b", "-O", "-I", "-s")) and "$" not in str(given) else []
+    )
+
+
 def _launcher_length(call: Call) -> tuple[int, list[str]]:
-    if _PYTHON.fullmatch(call.program) and "-m" in call.argv[:6]:
+    if _PYTHON.fullmatch(call.program) and "-m" in call.argv:
         before = call.argv[1 : call.argv.index("-m")]
         if all(word.startswith("-") or flag in ("-W", "-X") for flag, word in zip(["", *before], before, strict=False)):
             return len(before) + 2, []
+    if call.program == "timeout":
+        return next((index + 1 for index, word in enumerate(call.argv) if word[:1].isdigit()), 0), []
     for words, valued in _LAUNCHERS.items():
         if call.starts(*words):
             return len(words), valued.split()

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from runner.source.tree import Tree
-from runner.stacks.automation.calls import UNKNOWN, Call
+from runner.stacks.automation.calls import UNKNOWN, Call, unquote
 from runner.stacks.automation.shell import split
 from runner.stacks.files import first, join
 
 _FILES = {"make": ("GNUmakefile", "makefile", "Makefile"), "just": ("justfile", "Justfile", ".justfile")}
 _ASSIGNMENT = re.compile(r"(?:export +|override +)?([\w.-]+) *([:?+!]*=) *(.*)")
 _RULE = re.compile(r"@?([^\s:=#][^:#]*?)\s*::?(?!=)\s*([^#;]*)(?:;(.*))?")
+_PARAMETER = r"""[*+$]*([\w-]++)(?:=("[^"]*+"|'[^']*+'|[^\s:]++))?"""
+_RECIPE = re.compile(r"""@?([\w-]++)((?:"[^"]*+"|'[^']*+'|[^:"'#])*+):(?!=)([^#]*)""")
 _MAX_EXPANSIONS = 5000
 
 
@@ -22,6 +24,8 @@ class Targets:
     variables: dict[str, str] = field(default_factory=dict)
     prerequisites: dict[str, list[str]] = field(default_factory=dict)
     recipes: dict[str, list[str]] = field(default_factory=dict)
+    # Each just recipe's parameters, as they are when it is given none.
+    defaults: dict[str, dict[str, str]] = field(default_factory=dict)
     _expansions: int = 0
 
     def lines(self, target: str, seen: set[str]) -> Iterator[str]:
@@ -31,16 +35,15 @@ class Targets:
         for prerequisite in self.prerequisites[target]:
             yield from self.lines(prerequisite, seen)
         for line in self.recipes[target]:
-            yield self.expand(line, {"@": target})
+            yield self.expand(line, {"@": target, **self.defaults.get(target, {})})
 
     def expand(self, text: str, local: dict[str, str], depth: int = 0) -> str:
         self._expansions += 1
         if depth > 12 or self._expansions > _MAX_EXPANSIONS:
             return UNKNOWN if "$" in text else text
         if self.program == "just":
-            return re.sub(r"\{\{ *(.*?) *\}\}", lambda match: self.variables.get(match[1], UNKNOWN).strip("\"'"), text)[
-                :20_000
-            ]
+            known = self.variables | local
+            return re.sub(r"\{\{ *(.*?) *\}\}", lambda match: unquote(known.get(match[1], UNKNOWN)), text)[:20_000]
         result, position = "", 0
         while (start := text.find("$", position)) >= 0 and len(result) < 20_000:
             end = _closing(text, start + 1)
@@ -88,16 +91,17 @@ def read_targets(tree: Tree, program: str, directory: str, name: str | None = No
         if line.startswith("\t") or (program == "just" and line.startswith(" ")):
             for target in current:
                 targets.recipes[target].append(line.strip())
+        elif program == "just" and (recipe := _RECIPE.match(line)):
+            current = [recipe[1]]
+            targets.defaults[recipe[1]] = dict(re.findall(_PARAMETER, recipe[2]))
+            targets.prerequisites[recipe[1]], targets.recipes[recipe[1]] = re.findall(r"[\w-]+", recipe[3]), []
         elif assignment := _ASSIGNMENT.match(line):
             variable, operator, value = assignment[1], assignment[2], assignment[3].partition(" #")[0]
             before = targets.variables.get(variable)
             kept = {"+=": f"{before or ''} {value}", "?=": before or value, "!=": UNKNOWN}
             targets.variables[variable] = kept.get(operator, value)
-        elif rule := _RULE.match(line):
-            names = targets.expand(rule[1], {}).split()
-            current = [each for each in (names[:1] if program == "just" else names) if not each.startswith(".")]
-            for parameter in names[1:] if program == "just" else ():
-                targets.variables.setdefault(parameter.lstrip("*+$").partition("=")[0], parameter.partition("=")[2])
+        elif program == "make" and (rule := _RULE.match(line)):
+            current = [each for each in targets.expand(rule[1], {}).split() if not each.startswith(".")]
             for target in current:
                 targets.prerequisites.setdefault(target, []).extend(targets.expand(rule[2], {}).split())
                 targets.recipes.setdefault(target, []).extend(filter(None, [rule[3]]))
@@ -115,8 +119,14 @@ def target_calls(tree: Tree, call: Call) -> Iterator[Call]:
     if not targets:
         return
     targets.variables |= {**call.env, **dict(word.split("=", 1) for word in call.arguments if "=" in word)}
+    names = target_names(call) or targets.variables.get(".DEFAULT_GOAL", "").split() or list(targets.recipes)[:1]
+    if parameters := targets.defaults.get("".join(names[:1])):
+        given = call.words[call.argv.index(names[0]) + 1 :] if names[0] in call.argv else ()
+        values = [*given[: len(parameters) - 1], " ".join(given[len(parameters) - 1 :])]
+        parameters |= {name: value for name, value in zip(parameters, values, strict=False) if value}
+        names = names[:1]
     seen: set[str] = set()
-    for name in target_names(call) or list(targets.recipes)[:1]:
+    for name in names:
         for line in targets.lines(name, seen):
             tolerated = call.tolerated or line.lstrip("@+").startswith("-")
             yield from split(

@@ -1,13 +1,14 @@
 """Splits a shell script into its simple commands. It reads; it never runs anything."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 
-from runner.stacks.automation.calls import Call, unquote
+from runner.stacks.automation.calls import UNKNOWN, Call, unquote
 from runner.stacks.files import join
 
 _MAX_SCRIPT = 100_000
+_MAX_WORD = 2000
 _SUBSTITUTION = r"\$\((?:[^()]|\([^()]*+\))*+\)|`[^`]*+`"
 _TOKEN = re.compile(
     rf"""(?P<skip>\#[^\n]*|[0-9&]?(?:>>|>&|>|<(?!\())[ ]*[^\s;&|()]+)
@@ -36,6 +37,9 @@ _KEYWORDS = {
     "env",
     "export",
 }
+_VARIABLE = re.compile(r"'[^']*'|\\.|\$(\w+)|\$\{(\w+)(?::?-([^{}$]*))?\}")
+# A value that means the same written in a command as it does in a variable.
+_HARMLESS = re.compile(r"[\w ./,:=@%+*\[\]-]*")
 _FORGIVING = {"true", ":", "echo"}
 
 
@@ -43,24 +47,31 @@ def split(script: str, template: Call) -> Iterator[Call]:
     """Each command, as a copy of `template` with its own words, folder and variables."""
     commands = list(_commands(script))
     directories, env = [template.directory], dict(template.env)
+    branches = 0
     for index, (words, end) in enumerate(commands):
+        branches += (words[:1] == ["if"]) - (words[:1] == ["fi"])
         for inner in re.findall(_SUBSTITUTION, " ".join(words)):
             yield from split(
                 inner.removeprefix("$(")[:-1].lstrip("`"), replace(template, directory=directories[-1], opaque=True)
             )
         own: dict[str, str] = {}
+        words = [part for word in words for part in _with_values(word, env)]
         while words and (words[0] in _KEYWORDS or _ASSIGNMENT.match(words[0])):
-            if (assignment := _ASSIGNMENT.match(words.pop(0))) and not _unknown(assignment[2], {}):
+            assignment = _ASSIGNMENT.match(words.pop(0))
+            if assignment and not _unknown(assignment[2]):
                 own[assignment[1]] = unquote(assignment[2])
+            elif assignment and not words:
+                env.pop(assignment[1], None)
         if not words:
-            env |= own
+            # A branch may not be taken, so the value from before it stands.
+            env = own | env if branches > 0 else env | own
         elif words[0] in ("cd", "pushd") and len(words) > 1:
-            directories[-1] = directories[-1] if _unknown(words[1], {}) else join(directories[-1], unquote(words[1]))
+            directories[-1] = directories[-1] if _unknown(words[1]) else join(directories[-1], unquote(words[1]))
         elif words[0] == "popd":
             directories[-1] = template.directory
         elif words[0] not in ("for", "case", "esac"):
             following = commands[index + 1][0] if end == "||" else []
-            known = [word for word in words if word not in ('"$@"', "$@", "$*")]
+            known = [word for word in words if word.strip('"') not in ("$@", "${@}", "$*")]
             yield replace(
                 template,
                 words=tuple(known),
@@ -88,8 +99,20 @@ def _commands(script: str) -> Iterator[tuple[list[str], str]]:
     yield words, ""
 
 
-def _unknown(word: str, env: dict[str, str]) -> bool:
-    if "SEALRUN_UNKNOWN" in word:
-        return True
+def _with_values(word: str, env: Mapping[str, str]) -> list[str]:
+    """The word with the variables that are known filled in, and split as the shell would."""
+
+    def value(match: re.Match[str]) -> str:
+        found = env.get(match[1] or match[2], match[3])
+        return found if found is not None and _HARMLESS.fullmatch(found) else match[0]
+
+    filled = _VARIABLE.sub(value, word)
+    if filled == word or len(filled) > _MAX_WORD:
+        return [word]
+    return [filled] if _ASSIGNMENT.match(word) or re.search(r"""["'`(]""", word) else filled.split()
+
+
+def _unknown(word: str, known: Container[str] = ()) -> bool:
     live = re.sub(r"'[^']*'|\\.", "", word)
-    return "$(" in live or "`" in live or any(name not in env for name in re.findall(r"\$\{?(\w+)", live))
+    names = re.findall(r"\$\{?(\w+)", live)
+    return UNKNOWN in word or "$(" in live or "`" in live or any(name not in known for name in names)

@@ -8,13 +8,13 @@ from itertools import islice, product
 from typing import Any
 
 from runner.source.tree import Tree
-from runner.stacks.automation.calls import UNKNOWN, Call, Job, quoted
+from runner.stacks.automation.calls import UNKNOWN, Call, quoted
 from runner.stacks.automation.shell import split
 from runner.stacks.files import Table, dig, first, join, parse_ini, read_toml, string, strings, table
 
 _PYTHON = re.compile(r"(?:^|-)(?:py)?(3)\.?(\d+)(?:-|$)")
 _UNUSUAL = re.compile(r"(?:^|-)(pypy\w*|min\w*|lowest|oldest|\w*(?<!py)dev|\w*main|nightly|\w*\dt)(?:-|$)")
-_KEYS = ("deps", "extras", "dependency_groups", "commands_pre", "commands", "set_env", "change_dir")
+_KEYS = ("deps", "extras", "dependency_groups", "commands_pre", "commands", "set_env", "change_dir", "labels")
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,12 @@ class Tox:
         )
         lines = (own or self.sections.get("", {})).get(key, [])
         return [_substitute(text) for line in self._with_references(lines) if (text := _for_factors(line, env))]
+
+    def labelled(self, label: str) -> list[str]:
+        listed = (line.partition("=") for line in self.sections.get("tox", {}).get("labels", []))
+        names = [name for key, _, value in listed if key.strip() == label for name in _expand_names(value)]
+        own = [name for section in self.sections for name in _expand_names(section)]
+        return names + [name for name in dict.fromkeys([*self.env_list, *own]) if label in self.setting(name, "labels")]
 
     def _with_references(self, lines: list[str]) -> Iterator[str]:
         for line in lines:
@@ -129,39 +135,34 @@ def _substitute(line: str) -> str:
 def tox_calls(tree: Tree, call: Call) -> Iterator[Call]:
     if not (tox := read_tox(tree, call.directory)) or "--notest" in call.arguments:
         return
-    python = call.job.versions.get("python", "")
-    asked = ",".join(call.values("-e") or [call.env.get("TOXENV", "")])
-    names = [] if UNKNOWN in asked else _expand_names(asked)
-    if not names:
-        factors = tox.by_python.get(python) or call.values("-f")
-        names = [
-            name
-            for name in tox.env_list
-            if not factors or any(set(each.split("-")) <= set(name.split("-")) for each in factors)
-        ]
     # The fullest and newest environment first: the others would skip tests.
-    usual = [name for name in reversed(names) if not _UNUSUAL.search(name)]
-    for name in sorted(usual, key=lambda each: -len(tox.setting(each, "deps")))[:40]:
+    usual = [name for name in reversed(_selected(tox, call)) if not _UNUSUAL.search(name)]
+    for name in sorted(usual, key=lambda each: -len(list(_installs(tox, each))))[:60]:
         version = _PYTHON.search(name)
-        versions = {**call.job.versions, **({"python": f"{version[1]}.{version[2]}"} if version else {})}
+        job = call.inner_job(name, {"python": f"{version[1]}.{version[2]}"} if version else {})
         env = {
             key.strip(): value.strip()
             for line in tox.setting(name, "set_env")
             for key, _, value in [line.partition("=")]
             if UNKNOWN not in value
         }
-        template = Call(
-            (),
-            call.directory,
-            tox.path,
-            Job(f"{call.job.name} {name}", call.job.in_ci, versions),
-            env,
-            tolerated=call.tolerated,
-        )
+        template = Call((), call.directory, tox.path, job, env, tolerated=call.tolerated)
         yield replace(template, words=quoted(["pip", "install", *_installs(tox, name)]))
         template = replace(template, directory=join(call.directory, *tox.setting(name, "change_dir")[:1]))
         for line in [*tox.setting(name, "commands_pre"), *tox.setting(name, "commands")]:
             yield from split(line.lstrip("- "), replace(template, tolerated=template.tolerated or line.startswith("-")))
+
+
+def _selected(tox: Tox, call: Call) -> list[str]:
+    """The environments that a call asks for. Where CI computes them, the usual ones."""
+    asked = ",".join(call.values("-e") or [call.env.get("TOXENV", "")])
+    if asked and asked != "ALL" and "$" not in asked:
+        return _expand_names(asked)
+    if labelled := [name for label in call.values("-m") for name in tox.labelled(label)]:
+        return labelled
+    factors = tox.by_python.get(call.job.versions.get("python", "")) or call.values("-f")
+    wanted = [set(each.split("-")) for each in factors if "$" not in each]
+    return [name for name in tox.env_list if not wanted or any(each <= set(name.split("-")) for each in wanted)]
 
 
 def _installs(tox: Tox, name: str) -> Iterator[str]:
@@ -169,5 +170,5 @@ def _installs(tox: Tox, name: str) -> Iterator[str]:
         yield from line.split(maxsplit=1) if line.startswith("-") else [line]
     for group in ",".join(tox.setting(name, "dependency_groups")).replace(",", " ").split():
         yield from ("--group", group)
-    if extras := ",".join(tox.setting(name, "extras")).replace(" ", ""):
+    if extras := ",".join(filter(None, tox.setting(name, "extras"))).replace(" ", ""):
         yield f".[{extras}]"

@@ -55,9 +55,12 @@ class Checks:
 
     def from_calls(self, calls: Sequence[Call]) -> Iterator[Draft]:
         for call in unique(calls):
-            part, kind = resolve(self._tree, call)[0], kind_of(self._tree, call)
+            parts, kind = resolve(self._tree, call), kind_of(self._tree, call)
             assert kind
-            if isinstance(part, Script):
+            part = parts[0]
+            if len(parts) > 1:
+                drafts = [draft for each in parts if isinstance(each, Script) for draft in self._from_script(each)]
+            elif isinstance(part, Script):
                 drafts = list(self._from_script(part, self._with_arguments(part, call)))
             else:
                 runner = part.program in (*MANAGERS, "turbo", "lerna", "nx")
@@ -90,6 +93,8 @@ class Checks:
         if kind and not (mixed and only_scripts and kind in _STATIC):
             tool = next((call.program for call in script.programs if tool_kind(call) is kind), script.name)
             command = command or self._manager.script(script.name)
+            if (offline := script.offline_commands) and self._manager.flavour != "berry":
+                command = " && ".join(offline)
             self._programs[command, package.directory] = {call.text for call in script.programs}
             yield Draft(kind, tool, command, package.path, package.directory, rewrite=self._rewrite(script.programs))
         if mixed and kind is not Kind.BUILD:

@@ -15,11 +15,14 @@ from runner.stacks.node.package import Package, package_at
 
 MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _TOOLS = {
-    **dict.fromkeys(("jest", "vitest", "mocha", "_mocha", "ava", "tap", "tape", "uvu", "jasmine", "borp"), Kind.TESTS),
+    **dict.fromkeys(
+        ("jest", "vitest", "mocha", "_mocha", "ava", "tap", "tape", "uvu", "jasmine", "borp", "bnt"), Kind.TESTS
+    ),
     **dict.fromkeys(
         ("eslint", "xo", "standard", "semistandard", "ts-standard", "oxlint", "stylelint", "jshint", "biome"), Kind.LINT
     ),
-    **dict.fromkeys(("tsc", "tsgo", "vue-tsc", "tsd", "flow", "svelte-check"), Kind.TYPES),
+    **dict.fromkeys(("tsc", "tsgo", "vue-tsc", "tsd", "flow", "svelte-check", "tstyche"), Kind.TYPES),
+    **dict.fromkeys(("neostandard", "knip", "cspell", "markdownlint", "markdownlint-cli2"), Kind.LINT),
     **dict.fromkeys(("prettier", "dprint", "oxfmt"), Kind.FORMAT),
 }
 _NAMES = {
@@ -51,6 +54,7 @@ _EVERY_MEMBER = re.compile(
     r"^(turbo|lerna|nx)\b|^(npm|pnpm|yarn|bun) (.* )?(-r|--recursive|-ws|--workspaces"
     r"|workspaces|--filter|-F|--workspace|-w)\b"
 )
+_NEEDS_NETWORK = re.compile(r"\b(npm\S*|pnpm|yarn( npm)?) audit\b|(^|\| *|npx )(aud|codecov|coveralls|snyk)( |$)")
 _BROWSERS = ("playwright", "cypress", "karma", "wdio")
 
 
@@ -71,6 +75,14 @@ class Script:
         return own | {part.kind for part in self.parts if isinstance(part, Script) and part.kind}
 
     @property
+    def offline_commands(self) -> list[str] | None:
+        """Its commands without an audit or an upload, if it chains one."""
+        texts = (self.package.scripts.get(each + self.name, "") for each in ("pre", "", "post"))
+        commands = [each.strip() for text in texts for each in text.split("&&") if each.strip()]
+        kept = [each for each in commands if not _NEEDS_NETWORK.search(each)]
+        return kept if kept and kept != commands else None
+
+    @property
     def reaches_members(self) -> bool:
         return any(_EVERY_MEMBER.search(call.text) for call in self.programs)
 
@@ -88,7 +100,8 @@ class Script:
             return named
         if re.match(r"(pre|post)?(build|compile|prepa)", self.name):
             return None
-        return next((kind for kind in (Kind.LINT, Kind.TYPES, Kind.FORMAT) if kind in kinds), None)
+        by_name = Kind.LINT if re.fullmatch(r"lint[:-](?!staged|commit).+", self.name) else None
+        return next((kind for kind in (Kind.LINT, Kind.TYPES, Kind.FORMAT) if kind in kinds), by_name)
 
 
 def kind_by_name(name: str) -> Kind | None:
@@ -142,6 +155,8 @@ def resolve(tree: Tree, call: Call, seen: tuple[str, ...] = ()) -> list[Script |
         explicit = operands[0] in ("run", "run-script")
         name = "".join(operands[1:2]) if explicit else "test" if operands[0] == "t" else operands[0]
         names = [name] if name in package.scripts and (explicit or name not in _BUILT_IN) else []
+        if prefix := re.fullmatch(r"/\^([\w:-]+)(\.[*+])?/", name):  # pnpm takes a regular expression
+            names = [each for each in package.scripts if each.startswith(prefix[1])]
         if not names and call.program != "npm" and name in _TOOLS and name in call.argv:
             return [replace(call, words=call.words[call.argv.index(name) :], directory=package.directory)]
     else:
@@ -168,8 +183,8 @@ def read_script(tree: Tree, package: Package, name: str, seen: tuple[str, ...] =
 def kind_of(tree: Tree, call: Call) -> Kind | None:
     if _EVERY_MEMBER.search(call.text):
         return next(filter(None, map(kind_by_name, _operands(call))), None)
-    part = resolve(tree, call)[0]
-    return part.kind if isinstance(part, Script) else tool_kind(part)
+    kinds = [part.kind if isinstance(part, Script) else tool_kind(part) for part in resolve(tree, call)]
+    return Kind.TESTS if Kind.TESTS in kinds else next(filter(None, kinds), None)
 
 
 def has_tests(tree: Tree, directory: str, _files: Sequence[str] = ()) -> bool:

@@ -4,19 +4,37 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from runner.model.plan import Kind
 from runner.source.tree import Tree
 from runner.stacks.adoption import given_files, unique
-from runner.stacks.automation.calls import Call
-from runner.stacks.base import Draft, from_call
+from runner.stacks.automation.calls import Call, quoted
+from runner.stacks.automation.launchers import interpreter_flags
+from runner.stacks.base import Draft, from_call, lines
 from runner.stacks.files import folder_of, join, matching, parse_ini, relative, string, table
 from runner.stacks.python.manifest import Manifest
 
+# These have no default command, so they count only where CI's own can be read.
+_PLAIN_LINTERS = ("pyflakes", "pycodestyle", "pydocstyle", "bandit", "codespell", "vulture")
+_RUNNER_SCRIPT = re.compile(r"(\./)?(tests?/)?run_?tests\.py")
+_SELECTING = ("-m", "-k", "--ignore", "--ignore-glob", "--deselect")
+_PYTEST_VALUED = (
+    *_SELECTING,
+    "-c",
+    "-p",
+    "--cov",
+    "--cov-config",
+    "--cov-report",
+    "--junitxml",
+    "--basetemp",
+    "--rootdir",
+)
 _KINDS = {
     **dict.fromkeys(("pytest", "py.test", "unittest"), Kind.TESTS),
-    **dict.fromkeys(("mypy", "pyright", "basedpyright"), Kind.TYPES),
+    **dict.fromkeys(("mypy", "pyright", "basedpyright", "ty", "pyrefly", "stubtest"), Kind.TYPES),
     **dict.fromkeys(("flake8", "pylint"), Kind.LINT),
+    **dict.fromkeys(_PLAIN_LINTERS, Kind.LINT),
     **dict.fromkeys(("black", "isort"), Kind.FORMAT),
 }
 # These make each tool report and not rewrite. With `fix = true` in its settings, plain ruff repairs and passes.
@@ -56,23 +74,31 @@ LOOKED_FOR = {
 
 
 def tool_of(call: Call) -> str:
-    return "pytest" if call.program == "py.test" else re.split("[@=]", call.program)[0]
+    aliases = {"py.test": "pytest", "mypy.stubtest": "stubtest", "django-admin": "django"}
+    return aliases.get(call.program) or re.split("[@=]", call.program)[0]
 
 
 def kind_of(_tree: Tree, call: Call) -> Kind | None:
     tool = tool_of(call)
     if tool == "ruff":
         return Kind.FORMAT if call.arguments[:1] == ["format"] else Kind.LINT
-    if (
-        call.starts("uv", "build")
-        or call.starts("poetry", "build")
-        or call.starts("pdm", "build")
-        or (tool in ("build", "pyproject-build") and call.launcher)
-    ):
+    if tool in ("uv", "poetry", "pdm", "hatch", "flit") and call.arguments[:1] == ["build"]:
         return Kind.BUILD
-    if "manage.py" in " ".join(call.argv[:2]) and "test" in call.argv[1:3]:
+    if tool in ("build", "pyproject-build") and call.launcher:
+        return Kind.BUILD
+    if _runs_own_runner(call) or (tool == "django" and call.arguments[:1] == ["test"]):
         return Kind.TESTS
+    if call.opaque and tool in (*_PLAIN_LINTERS, "stubtest"):
+        return None
     return _KINDS.get(tool)
+
+
+def _runs_own_runner(call: Call) -> bool:
+    """`manage.py test`, or a script such as `runtests.py`."""
+    words = call.argv[1:] if call.program.startswith("python") else call.argv
+    if words and words[0].rpartition("/")[2] == "manage.py":
+        return words[1:2] == ["test"]
+    return bool(words and _RUNNER_SCRIPT.fullmatch(words[0])) and not call.opaque
 
 
 def has_tests(_tree: Tree, directory: str, files: Sequence[str]) -> bool:
@@ -86,27 +112,68 @@ def _test_files(directory: str, files: Sequence[str]) -> list[str]:
 def adopted(manifest: Manifest, calls: Sequence[Call]) -> Iterator[Draft]:
     """The checks that the automation runs. A hook stands back where CI runs its tool directly."""
     tree, directory = manifest.tree, manifest.survey.directory
-    direct = {(tool_of(call), kind_of(tree, call)) for call in calls if not call.job.hook}
+    direct = {(tool_of(call), kind_of(tree, call)) for call in calls if not call.job.hook and not call.opaque}
     clear = {(tool_of(call), kind_of(tree, call)) for call in calls if not call.opaque}
     for call in unique(calls):
         tool, kind = tool_of(call), kind_of(tree, call)
         if not kind or (call.job.hook and (tool, kind) in direct) or (call.opaque and (tool, kind) in clear):
             continue
         if call.opaque:
-            command = _default_tests(manifest, tool) if kind is Kind.TESTS else _default(manifest, tool, kind)
+            command = _readable_tests(manifest, call) if kind is Kind.TESTS else _default(manifest, tool, kind)
             yield replace(from_call(kind, tool, command, call), directory=directory)
+        elif kind is Kind.TESTS:
+            yield from_call(kind, tool, _test_command(manifest, call), call)
         else:
-            yield from_call(kind, tool, given_files(_command(call, kind), call, directory), call)
+            yield from_call(kind, tool, given_files(_command(call), call, directory), call)
 
 
-def _command(call: Call, kind: Kind) -> str:
+def _test_command(manifest: Manifest, call: Call) -> str:
     tool = tool_of(call)
-    if "manage.py" in call.text:
-        return f"python {call.text}" if call.program == "manage.py" else call.text
+    python = shlex.join(["python", *interpreter_flags(call)])
+    if _runs_own_runner(call):
+        target = " ".join(call.words[1:] if call.program.startswith("python") else call.words)
+    else:
+        target = " ".join(["-m", tool, *call.words[1:]])
+    if threshold := _coverage_threshold(manifest, call):
+        options = takewhile(lambda word: word != "-m", call.launcher[call.launcher.index("coverage") + 2 :])
+        return lines(f"{python} -m {shlex.join(['coverage', 'run', *options])} {target}", *threshold)
+    # `python -m` puts the current folder on the import path, which some suites rely on.
+    return target.removeprefix("-m ") if tool == "pytest" and "-m" not in call.launcher else f"{python} {target}"
+
+
+def _coverage_threshold(manifest: Manifest, call: Call) -> list[str]:
+    """The commands after a `coverage run` that fail its job if too little was covered."""
+    job = manifest.survey.job_calls(call.job)
+    suites = [each for each in job if kind_of(manifest.tree, each) is Kind.TESTS]
+    if "coverage" not in call.launcher or suites != [call]:
+        return []
+    later = [each for each in job[job.index(call) :] if each.can_fail and not each.opaque]
+    commands = unique(each for each in later if each.starts("coverage", "combine") or each.starts("coverage", "report"))
+    settings = "".join(map(manifest.tree.text, manifest.survey.existing(".coveragerc", "pyproject.toml", "setup.cfg")))
+    reports = [each for each in commands if each.arguments[0] == "report"]
+    strict = any("--fail-under" in each.text or "fail_under" in settings for each in reports)
+    return [each.adding().text for each in commands] if strict else []
+
+
+def _readable_tests(manifest: Manifest, call: Call) -> str:
+    """A command with arguments that only CI knows keeps those that choose its tests."""
+    default = _default_tests(manifest, tool_of(call))
+    if tool_of(call) != "pytest" or call.directory != manifest.survey.directory:
+        return default
+    operands = [word for word in call.without(valued=_PYTEST_VALUED).arguments if not word.startswith("-")]
+    paths = [
+        word for word in operands if manifest.tree.under(path := join(call.directory, word)) or path in manifest.tree
+    ]
+    if any("$" in word and "/" in word for word in operands):
+        paths = []
+    kept = [word for flag in _SELECTING for value in call.values(flag) if "$" not in value for word in (flag, value)]
+    kept += [word for word in call.arguments if word.startswith("--doctest-") and "$" not in word]
+    return " ".join(["python -m pytest" if paths else default, *quoted([*kept, *paths])])
+
+
+def _command(call: Call) -> str:
+    tool = tool_of(call)
     call = replace(call, words=(tool, *call.words[1:]))
-    if kind is Kind.TESTS:
-        # `python -m` puts the current folder on the import path, which some suites rely on.
-        return f"python -m {call.text}" if "-m" in call.launcher or tool == "unittest" else call.text
     if tool == "ruff" and call.arguments[:1] not in (["check"], ["format"]):
         call = call.adding("check")
     name = " ".join(call.argv[:2]) if tool == "ruff" else tool
@@ -116,6 +183,8 @@ def _command(call: Call, kind: Kind) -> str:
 
 def _default(manifest: Manifest, tool: str, kind: Kind) -> str:
     name = f"ruff {'format' if kind is Kind.FORMAT else 'check'}" if tool == "ruff" else tool
+    if tool in ("ty", "pyrefly"):
+        return f"{tool} check"
     if tool == "pylint":
         return f"pylint {shlex.join(_sources(manifest))}"
     if tool == "mypy":
@@ -178,22 +247,17 @@ def default_tests(manifest: Manifest) -> Iterator[Draft]:
     plain = all(
         "unittest" in text and not re.search(r"pytest|^(async )?def test", text, re.MULTILINE) for text in sources
     )
-    tool = (
-        "pytest"
-        if settings or manifest.declares("pytest")
-        else "django"
-        if survey.first("manage.py")
-        else "unittest"
-        if plain
-        else "pytest"
-    )
+    if settings or manifest.declares("pytest"):
+        tool = "pytest"
+    else:
+        tool = "django" if survey.first("manage.py") else "unittest" if plain else "pytest"
     yield Draft(Kind.TESTS, tool, _default_tests(manifest, tool), settings or files[0], survey.directory)
 
 
 def _default_tests(manifest: Manifest, tool: str) -> str:
     survey = manifest.survey
-    if tool in ("django", "python", "manage.py"):
-        return "python manage.py test"
+    if tool not in ("pytest", "unittest"):
+        return "python manage.py test" if survey.first("manage.py") else "python -m django test"
     folders = {relative(folder_of(path), survey.directory) for path in _test_files(survey.directory, survey.files)}
     if tool == "unittest":
         hidden = [

@@ -68,7 +68,7 @@ def installed_by(manifest: Manifest, calls: Iterable[Call]) -> Needs:
     needs = Needs()
     for call in calls:
         if (
-            (call.program in ("pip", "pip3") and call.arguments[:1] == ["install"])
+            (re.fullmatch(r"pip[\d.]*", call.program) and call.arguments[:1] == ["install"])
             or call.starts("uv", "pip", "install")
             or call.starts("uv", "pip", "sync")
         ):
@@ -77,14 +77,25 @@ def installed_by(manifest: Manifest, calls: Iterable[Call]) -> Needs:
             needs |= _manager_flags(manifest, call.arguments, call.program)
         if call.launcher[:1] in (("uv",), ("uvx",), ("pipx",)):
             needs |= _manager_flags(manifest, list(call.launcher), "uv")
+        if manifest.manager == "pip" and "dev" in manifest.groups and _syncs_dev_group(call):
+            needs |= Needs(groups=("dev",))
     return needs
+
+
+def _syncs_dev_group(call: Call) -> bool:
+    """uv installs it unasked, with or without a lock file."""
+    words = call.argv if call.starts("uv", "sync") else list(call.launcher)
+    declines = any(
+        word.startswith(("--no-dev", "--no-default-groups", "--only-group", "--no-project")) for word in words
+    )
+    return words[:2] in (["uv", "sync"], ["uv", "run"]) and not declines
 
 
 def _pip_install(manifest: Manifest, call: Call) -> Needs:
     def paths(*flags: str) -> tuple[str, ...]:
         return tuple(path for name in call.values(*flags) if (path := join(call.directory, name)) in manifest.tree)
 
-    words = call.without(valued=_VALUED).arguments
+    words = [re.sub(r"^(-e|--editable=)(?=\.)", "", word) for word in call.without(valued=_VALUED).arguments]
     given = [
         word
         for word in words[words.index("install") + 1 if "install" in words else 2 :]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from runner.model.keys import digest
 from runner.model.plan import HOME, Environment, ImageSpec, Install, Kind, Resolution, Toolchain
 from runner.stacks import rust
-from runner.stacks.adoption import main_test_calls, on_version, other_suites
+from runner.stacks.adoption import each_tool_on_version, main_test_calls, other_suites
 from runner.stacks.base import Draft, Proposal, Survey
 from runner.stacks.python import checks, install
 from runner.stacks.python.manifest import Manifest, name_of
@@ -16,8 +16,10 @@ from runner.tools.system_packages import packages_needed
 
 VERSIONS = Versions("python", "3.13", tuple(f"3.{minor}" for minor in range(8, 16)), (".python-version",))
 # These import the project's dependencies; the others only read its files.
-_READS_IMPORTS = ("mypy", "pyright", "basedpyright", "pylint")
-_NOT_PACKAGES = ("unittest", "django", "python", "python3", "manage.py", "uv", "poetry", "pdm", "build")
+_READS_IMPORTS = ("mypy", "pyright", "basedpyright", "ty", "pyrefly", "stubtest", "pylint")
+_NOT_PACKAGES = ("unittest", "django", "python", "python3", "uv", "poetry", "pdm", "hatch", "flit", "build")
+_PACKAGE_OF = {"stubtest": "mypy"}
+_IMPLIED = {" --cov": "pytest-cov", " -m coverage ": "coverage"}
 _ENV = {
     "UV_PYTHON": "python3",
     "UV_COMPILE_BYTECODE": "1",
@@ -38,13 +40,7 @@ def propose(survey: Survey) -> Proposal:
     tests = main_test_calls(by_kind[Kind.TESTS], "python", python.versions[0])
     drafts = list(checks.adopted(manifest, tests)) or list(checks.default_tests(manifest))
     for kind in (Kind.TYPES, Kind.LINT, Kind.FORMAT):
-        by_tool = {
-            tool: [call for call in by_kind[kind] if checks.tool_of(call) == tool]
-            for tool in map(checks.tool_of, by_kind[kind])
-        }
-        drafts += checks.adopted(
-            manifest, [call for calls in by_tool.values() for call in on_version(calls, "python", python.versions[0])]
-        )
+        drafts += checks.adopted(manifest, each_tool_on_version(by_kind[kind], "python", python.versions[0]))
     if not survey.checks:
         drafts += checks.from_settings(manifest)
     if manifest.is_package:
@@ -78,10 +74,10 @@ class _Layout:
         self._others: dict[str, Environment] = {}
         for call in manifest.survey.configured:
             if checks.kind_of(manifest.tree, call):
-                self._add(checks.tool_of(call))
+                self._add(_PACKAGE_OF.get(checks.tool_of(call), checks.tool_of(call)))
 
     def place(self, draft: Draft) -> Draft:
-        manifest, tool, call = self._manifest, draft.tool, draft.call
+        manifest, tool, call = self._manifest, _PACKAGE_OF.get(draft.tool, draft.tool), draft.call
         own = installed_by(manifest, manifest.survey.job_calls(call.job)) if call else Needs()
         version = call and (call.job.versions.get(tool) or "".join(re.split("@|==", call.program)[1:2]))
         exact = f"{tool}=={version}" if version and version[0].isdigit() else None
@@ -91,7 +87,7 @@ class _Layout:
             else self._python
         )
         if draft.kind in (Kind.TESTS, Kind.BUILD):
-            self._add(tool, *(["pytest-cov"] if " --cov" in draft.command else []))
+            self._add(tool, *(name for sign, name in _IMPLIED.items() if sign in draft.command))
         elif call and call.job.hook:
             return self._apart(draft, python, [exact or pinned(manifest, tool, manifest.declared), *own.packages], [])
         elif not exact and ((own == self._from_ci and own) or (manifest.lock and tool in manifest.locked)):
@@ -124,7 +120,7 @@ class _Layout:
 
     def _add(self, *tools: str) -> None:
         for tool in tools:
-            if tool not in _NOT_PACKAGES:
+            if tool not in _NOT_PACKAGES and not tool.endswith(".py"):
                 self._needs = with_tool(self._manifest, self._needs, tool)
                 self._tools.add(tool)
 
