@@ -146,7 +146,8 @@ def _stands_alone(survey: Survey, target: Call, is_check: Callable[[Call], objec
     def plain(call: Call) -> bool:
         if "/" in call.argv[0]:
             return join(call.directory, call.argv[0]) in survey.tree
-        if _DOWNLOADS.match(call.text) or _UNINSTALLED_LAUNCHERS.intersection(call.launcher):
+        downloads = _DOWNLOADS.match(call.text) or call.launcher[:2] == ("go", "run")
+        if downloads or _UNINSTALLED_LAUNCHERS.intersection(call.launcher):
             return False
         return call.directory == survey.directory if is_check(call) else bool(_PLAIN_PROGRAMS.fullmatch(call.program))
 

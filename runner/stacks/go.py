@@ -8,7 +8,7 @@ from dataclasses import replace
 from runner.model.plan import DOWNLOADS, HOME, Environment, ImageSpec, Install, Kind, Resolution, Toolchain
 from runner.source.tree import Tree
 from runner.stacks.adoption import each_tool_on_version, main_test_calls, other_suites, unique
-from runner.stacks.automation.calls import Call
+from runner.stacks.automation.calls import Call, quoted
 from runner.stacks.base import Build, Draft, Proposal, Stack, Survey, from_call, lines
 from runner.stacks.files import existing, first, folder_of, join, relative, upwards, within
 from runner.stacks.versions import Range, Versions, at_least, numbers
@@ -131,13 +131,9 @@ def propose(survey: Survey) -> Proposal:
 
 def _with_tool(survey: Survey, main: Environment, modules: list[str], package: str) -> Environment:
     """At the version that CI installs, or else the module's own, or else the newest."""
-    tool = package.rpartition("/")[2]
-    asked = [
-        word.partition("@")[2] for call in survey.calls for word in call.arguments if word.startswith(f"{package}@")
-    ]
-    asked += [call.job.versions.get(tool, "") for call in survey.checks if call.program == tool]
+    asked = _asked_versions(survey, package.rpartition("/")[2])
     required = re.search(rf"{re.escape(package.partition('/cmd/')[0])} (v\S+)", survey.tree.text(survey.path("go.mod")))
-    version = next((each for each in asked if re.fullmatch(r"[\w.+-]+", each)), required[1] if required else "latest")
+    version = asked[0][0] if asked else required[1] if required else "latest"
     install = _install(survey, modules, race=False)
     command = lines(install.whole, f"go install {shlex.quote(f'{package}@{version}')}")
     install = replace(install, whole=command, fetch=command, locked=version != "latest")
@@ -172,7 +168,8 @@ def _drafts(survey: Survey, module: str, tests: list[Call], go: Toolchain) -> It
         )
 
     def drafts(kind: Kind, tool: str, default: str, found: list[Call], *, otherwise: bool) -> list[Draft]:
-        usable = [call for call in found if not call.opaque and _module_of(tree, call.directory) == module]
+        own = (_readable(call, module) for call in found if _module_of(tree, call.directory) == module)
+        usable = [call for call in own if not call.opaque]
         if usable:
             return [replace(from_call(kind, tool, _command(call), call), member=member) for call in usable]
         return (
@@ -216,6 +213,28 @@ def _drafts(survey: Survey, module: str, tests: list[Call], go: Toolchain) -> It
 
 def _module_of(tree: Tree, directory: str) -> str | None:
     return next((folder for folder in upwards(directory) if join(folder, "go.mod") in tree), None)
+
+
+def _readable(call: Call, module: str) -> Call:
+    """Where only CI knows the packages or a flag, every package is tested, with the flags that choose the tests."""
+    if not call.opaque or not call.starts("go", "test"):
+        return call
+    flags = [word for word in call.arguments if word in ("-race", "-short")]
+    flags += [f"{flag}={value}" for flag in ("-tags", "-skip") for value in call.values(flag) if "$" not in value]
+    words = quoted(["go", "test", *flags, "./..."])
+    return replace(call, words=words, directory=module, opaque=False, via=None)
+
+
+def _asked_versions(survey: Survey, tool: str) -> list[tuple[str, str]]:
+    """The versions that CI's actions, `go install` and `go run` name, each with its file."""
+    by_action = [(call.job.versions.get(tool, ""), call.origin) for call in survey.checks if call.program == tool]
+    by_go = [
+        (word.partition("@")[2], call.origin)
+        for call in survey.calls
+        for word in (*call.launcher, *call.arguments)
+        if f"/{tool}@" in word
+    ]
+    return [each for each in (*by_action, *by_go) if re.fullmatch(r"[\w.+-]+", each[0])]
 
 
 def _command(call: Call) -> str:
@@ -277,7 +296,7 @@ def _linter(survey: Survey, go: Toolchain, allowed: Range | None) -> tuple[Toolc
         if not settings or re.search(r"""^\s*"?version"?\s*[:=]\s*["']?2""", survey.tree.text(settings), re.MULTILINE)
         else 1
     )
-    pins = [(call.job.versions.get(_LINTER, ""), call.origin) for call in survey.checks if call.program == _LINTER]
+    pins = _asked_versions(survey, _LINTER)
     version, origin = next(
         (pin for pin in pins if len(numbers(pin[0])) > 1), (_LINTER_DEFAULTS[major], settings or "default")
     )

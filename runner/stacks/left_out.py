@@ -17,7 +17,7 @@ _JUDGES = re.compile(
 )
 # These only prepare or report, or else the calls inside them speak for them.
 _JUDGES_NOTHING = re.compile(
-    r"(\[+|apt\S*|brew|cat|cd|chmod|cp|curl|echo|find|gh|grep|jq|ls|mkdir|mv|pip|printf|rm|rustup|sed|set|tar|test"
+    r"(\[+|apt\S*|(ba)?sh -e?c|brew|cat|cd|chmod|cp|curl|echo|find|gh|grep|jq|ls|mkdir|mv|pip|printf|rm|rustup|sed|set|tar|test"
     r"|touch|wget|tox|nox|pre-commit|prek|hatch (run|test)|git (?!diff)\S+"
     r"|\S+ (pip|tool|install|i|ci|add|get|sync|config))( |$)"
 )
@@ -25,13 +25,12 @@ _JUDGES_NOTHING = re.compile(
 
 def left_out(tree: Tree, ci: Sequence[Call], steps: Sequence[Step]) -> Iterator[str]:
     planned = "\n".join(step.command or "" for step in steps)
-    targets = {step.command for step in steps}
     missed: dict[tuple[str, ...], str] = {}
     for call in unique(call for call in ci if call.can_fail and not call.is_target):
         text = " ".join([call.program, *call.arguments]).replace(UNKNOWN, "…")
         if not _JUDGES.search(text) or _JUDGES_NOTHING.match(text):
             continue
-        runs = call.text in planned or (call.via and call.via.text in targets)
+        runs = call.text in planned or (call.via and call.via.text in planned.split("\n"))
         if not runs and not any(stack.kind_of(tree, call) for stack in STACKS):
             missed.setdefault(tuple(text.split()[:3]), f"`{one_line(text, 70)}`")
     if missed:

@@ -38,6 +38,7 @@ _KINDS = {"build": Kind.BUILD, "check": Kind.TYPES, "clippy": Kind.LINT, "fmt": 
 _HOST = "x86_64-unknown-linux-gnu"
 _SELECTING = ("--features", "-F", "--package", "-p", "--exclude", "--manifest-path")
 _SELECTS_ALONE = ("--workspace", "--all", "--all-features", "--no-default-features", "--all-targets", "--locked")
+_WHOLE = re.compile(r" --(workspace|all)( |$)")
 _PLUGINS = ("nextest", "hack", "llvm-cov", "tarpaulin", "all-features")
 _DEFAULTS = {
     Kind.BUILD: "cargo build",
@@ -81,18 +82,19 @@ def kind_of(_tree: Tree, call: Call) -> Kind | None:
 
 
 def _without_plugin(kind: Kind, call: Call) -> list[Call]:
-    """The same packages and features through cargo alone."""
+    """The same packages and features through cargo alone, and without what only CI knows."""
     call = _plain(call)
-    if call.arguments[0] not in _PLUGINS:
+    if call.arguments[0] not in _PLUGINS and not call.opaque:
         return [call]
-    chosen = [word for flag in _SELECTING for value in call.values(flag) for word in (flag, value)]
+    chosen = [word for flag in _SELECTING for value in call.values(flag) if "$" not in value for word in (flag, value)]
     chosen += [word for word in call.arguments if word in _SELECTS_ALONE]
     lints = call.argv[call.argv.index("--") :] if kind is Kind.LINT and "--" in call.argv else []
+    lints = [word for word in lints if "$" not in word]
     # A walk over the features includes the run with all of them, unless it is limited.
     walks = {"--feature-powerset", "--each-feature", "all-features"}.intersection(call.arguments)
     limited = re.search(r"--(depth|skip|mutually-exclusive|(exclude|include)(-all)?-features)", call.text)
     variants = [chosen, *([[*chosen, "--all-features"]] if walks and not limited else [])]
-    return [replace(call, words=quoted([*_DEFAULTS[kind].split()[:2], *each, *lints])) for each in variants]
+    return [replace(call, words=quoted([*_DEFAULTS[kind].split()[:2], *each, *lints]), via=None) for each in variants]
 
 
 def has_tests(tree: Tree, directory: str, files: Sequence[str]) -> bool:
@@ -176,7 +178,9 @@ def propose(survey: Survey) -> Proposal:
         wanted = bool(found) or not survey.has_ci or kind in (Kind.BUILD, Kind.TESTS)
         if not wanted or (kind is Kind.TESTS and not has_tests(tree, survey.directory, survey.files)):
             continue
-        plain = unique(each for call in calls if not call.opaque for each in _without_plugin(kind, call))
+        # With no package named, the whole workspace is the safer reading of a command that is partly unknown.
+        readable = [call for call in calls if not call.opaque or not survey.members or _WHOLE.search(call.text)]
+        plain = unique(each for call in readable for each in _without_plugin(kind, call))
         own = [from_call(kind, "cargo", _command(kind, call), call) for call in plain]
         whole = (
             " --workspace"

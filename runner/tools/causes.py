@@ -31,6 +31,13 @@ _NETWORK = (
     r"|Failed to open TCP connection.*getaddrinfo|[Nn]etwork (?:connectivity is|was) disabled|disabled by GOPROXY=off"
     r"|--offline was specified|sealrun gate"
 )
+# A package client that sealrun itself put offline.
+_OFFLINE_CLIENT = (
+    r"ENOTCACHED|[Nn]etwork (?:connectivity is|was) disabled|disabled by GOPROXY=off|--offline was specified"
+)
+_SERVICE_PORTS = {"5432": "PostgreSQL", "3306": "MySQL", "6379": "Redis", "27017": "MongoDB", "5672": "RabbitMQ"}
+_PORT = rf"\b({'|'.join(_SERVICE_PORTS)})\b"
+_NO_SERVICE = rf"{_PORT}.{{0,40}}[Cc]onnection refused|ECONNREFUSED.{{0,40}}{_PORT}"
 _BROKEN_DOWNLOAD = (
     r"ECONNRESET|ETIMEDOUT|[Cc]onnection (?:reset|timed out|closed before|broken"
     r"|aborted)|unexpected (?:EOF|end of file)"
@@ -91,6 +98,12 @@ def check_cause(log: str, exit_code: int, kind: str) -> Cause:
         return Cause("a program is not installed (exit 127)", ours=True)
     if absent := _search(r"error: no such (?:sub)?command: `(\S+)`|/python[\d.]*: No module named (\S+)", log[-1000:]):
         return Cause(f"{absent[0]} is not installed", "Declare it among the project's dependencies.", ours=True)
+    if offline := _search(_OFFLINE_CLIENT, log[-2000:]):
+        hint = "Checks have no network. Declare what it downloads among the project's dependencies."
+        return Cause(f"it wanted to download something: {offline[1]}", hint, ours=True)
+    if service := _search(_NO_SERVICE, log):
+        name = _SERVICE_PORTS[service[0]]
+        return Cause(f"it wanted {name} on port {service[0]}, and none runs here", ours=True)
     if _search(_NETWORK, log):
         host = re.search(
             r"(?:ENOTFOUND|EAI_AGAIN|resolve host:|lookup|host=|connection to) ?'?([a-z0-9-]+\.[a-z0-9.-]*[a-z])", log

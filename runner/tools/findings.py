@@ -26,7 +26,8 @@ _ONE_LINE = [
         rf" *{_PATH}:{_LINE}:\d+: (?:[RCWEF]: )?(?:\[Correct\w+\] )?(?P<rule>[A-Z]\w+/[\w/]+): (?P<message>.*)",
         rf"{_PATH}:{_LINE}:\d+: (?P<rule>[A-Z]+\d+):? (?:\[\*\] )?(?P<message>.*)",
         rf"{_PATH}:{_LINE}: (?P<message>.*) https://srb\.help/(?P<rule>\d+)",
-        rf"(?:vet: )?{_PATH}:{_LINE}(?::\d+)?: (?!in \S+$)(?P<message>.+?)(?: \((?P<rule>[a-z0-9]+)\))?$",
+        rf"(?:vet: )?{_PATH}:{_LINE}(?::\d+)?: (?!in \S+$)(?P<message>.+?)(?: \((?P<rule>[a-z0-9]+|[A-Z]+\d+)\))?$",
+        rf"  {_PATH}:{_LINE}:\d+: (?P<message>.+) \((?P<rule>[\w@/-]+)\)$",  # standard
         rf"{_PATH}:{_LINE}:\d+ (?P<rule>[a-z]+/[\w/]+|parse) ",  # biome
         rf"Diff in {_PATH}(?::| at line ){_LINE}:",
     )
@@ -80,6 +81,16 @@ def _arrows(lines: Sequence[str]) -> Iterator[Finding]:
             yield finding(place[1], place[2], heading[4], index, rule, heading[1] or "error")
 
 
+def _boxes(lines: Sequence[str]) -> Iterator[Finding]:
+    """oxlint: a marked heading, and under it a frame whose top names the place."""
+    for index, line in enumerate(lines[1:]):
+        place = re.match(r" +(?:,-|╭─)\[(.+?):(\d{1,9}):\d+\]$", line)
+        if place and (heading := re.match(r" +([x\xd7!⚠]) (?:(\S+\)): )?(.*)", lines[index])):
+            yield finding(
+                place[1], place[2], heading[3], index, heading[2], "warning" if heading[1] in "!⚠" else "error"
+            )
+
+
 def _under_file_name(lines: Sequence[str]) -> Iterator[Finding]:
     """eslint and xo: a path, and under it a row a problem."""
     path = ""
@@ -105,4 +116,4 @@ def _diffs(lines: Sequence[str]) -> Iterator[Finding]:
             number += 1
 
 
-DIAGNOSTICS: tuple[Reader, ...] = (_one_line, _arrows, _under_file_name, _diffs)
+DIAGNOSTICS: tuple[Reader, ...] = (_one_line, _arrows, _boxes, _under_file_name, _diffs)

@@ -68,6 +68,8 @@ def _expand(tree: Tree, call: Call, depth: int) -> Iterator[Call]:
     elif call.program in ("make", "just"):
         call = replace(call, is_target=True)
         inner = make.target_calls(tree, replace(call, via=call.via or call, is_target=False, launcher=(), opaque=False))
+    elif call.program in ("sh", "bash") and (inline := call.values("-c", "-ec")):
+        inner = split(inline[0], replace(call, launcher=(), opaque=False))
     elif script := _shell_script(tree, call):
         call = replace(call, is_target=True)
         inner = split(

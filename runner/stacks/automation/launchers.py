@@ -34,10 +34,15 @@ _LAUNCHERS = {
     ("corepack",): "",
     ("xargs",): "-n -P -I",
 }
+_GO_TOOL = re.compile(
+    r"(?:run \w+\.\S+/|tool (?:\S+/)?)(golangci-lint|staticcheck|errcheck|gofumpt|goimports|gotestsum)(@\S+)?"
+)
 _PYTHON = re.compile(r"python[\d.]*|py")
 
 
 def strip_launchers(call: Call) -> Call:
+    if call.program == "go" and (tool := _GO_TOOL.fullmatch(" ".join(call.argv[1:3]))):
+        return replace(call, words=(tool[1], *call.words[3:]), launcher=(*call.launcher, *call.argv[:3]))
     for _ in range(6):
         count, valued = _launcher_length(call)
         if not count:

@@ -63,6 +63,7 @@ class Checks:
             elif isinstance(part, Script):
                 drafts = list(self._from_script(part, self._with_arguments(part, call)))
             else:
+                part = replace(part, words=(re.sub(r"(?<=\w)@.*", "", part.words[0]), *part.words[1:]))
                 runner = part.program in (*MANAGERS, "turbo", "lerna", "nx")
                 command = given_files(
                     part.text if runner or call.job.hook else self._manager.tool(part.adding().text),
@@ -154,8 +155,9 @@ class Checks:
         names = [name for name in package.scripts if not _NOT_A_CHECK.search(name)]
         scripts = [script for name in names if (script := read_script(self._tree, package, name)).kind is kind]
 
-        def rank(script: Script) -> tuple[bool, bool, bool, int]:
+        def rank(script: Script) -> tuple[bool, bool, bool, bool, int]:
             return (
+                any({"--watch", "--watchAll"}.intersection(call.arguments) for call in script.programs),
                 script.name != "test",
                 _rewrites(script.programs),
                 kind_by_name(script.name) is not kind and script.name != "check",

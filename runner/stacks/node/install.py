@@ -67,7 +67,8 @@ class Manager:
 
 def find_manager(survey: Survey) -> Manager:
     own = package_at(survey.tree, survey.directory).json
-    named = re.match(r"(npm|pnpm|yarn|bun)@(\d[\w.-]*)", string(own, "packageManager"))
+    engine = "@".join(string(own, "devEngines", "packageManager", key).lstrip("^~") for key in ("name", "version"))
+    named = re.match(r"(npm|pnpm|yarn|bun)@(\d[\w.-]*)", string(own, "packageManager") or engine)
     locks = {name: lock for name, files in _LOCKS.items() if (lock := survey.first(*files))}
     in_ci = [call.program for call in survey.checks if call.program in _LOCKS and call.job.in_ci]
     guess = next((name for name in in_ci if name in locks or not locks), None) or next(iter(locks), None)

@@ -7,6 +7,7 @@ from semantic_version import NpmSpec, Version
 
 from runner.model.plan import REPO, Environment, ImageSpec, Kind
 from runner.stacks.adoption import main_test_calls, other_suites
+from runner.stacks.automation.calls import Call
 from runner.stacks.base import Build, Draft, Proposal, Survey, lock_files
 from runner.stacks.files import join, string
 from runner.stacks.node.checks import Checks
@@ -33,6 +34,8 @@ VERSIONS = Versions(
     "node", "24", ("16", "18", "20", "22", "24", "26"), (".nvmrc", ".node-version"), ("nodejs",), _ALIASES
 )
 _OTHERS = (Kind.BUILD, Kind.TYPES, Kind.LINT, Kind.FORMAT)
+# Tools whose package has the program's name.
+_BY_NPX = ("prettier", "eslint", "standard", "xo", "oxlint", "dprint", "knip", "cspell", "markdownlint-cli2")
 _LOOKED_FOR = {
     Kind.BUILD: "a `build` script",
     Kind.TYPES: "a script that checks types, or typescript with a tsconfig.json where there is no CI",
@@ -49,18 +52,12 @@ def propose(survey: Survey) -> Proposal:
     suites = [call for call in survey.checks if kind_of(tree, call) is Kind.TESTS]
     volta = string(root.json, "volta", "node")
     node = VERSIONS.choose(survey, suites, _allowed(root), (volta, root.path) if volta else None)
-    tests = main_test_calls(suites, "node", node.versions[0])
-    tests = tests[:1] + [call for call in tests[1:] if not re.search(r"cov|perf|bench", call.text)]
+    tests = _main_suites(survey, suites, node.versions[0])
     drafts = list(checks.from_calls([*tests, *(call for call in survey.checks if call not in suites)]))
     for kind in (Kind.TESTS, *_OTHERS):
         if not any(draft.kind is kind and not draft.member for draft in drafts):
             drafts += _unnamed_by_ci(survey, checks, kind, drafts)
-    # A hook brings its own tool, at its own version.
-    tools = [
-        f"{call.program}@{call.job.versions.get(call.program, 'latest')}"
-        for call in survey.checks
-        if call.job.hook and call.program not in root.dependencies
-    ]
+    tools = _undeclared_tools(survey, root)
     image = ImageSpec((node,), packages_needed("node", set(root.dependencies)))
     path = ("node_modules/.bin", join(REPO, survey.directory, "node_modules/.bin"), f"{TOOLS}/bin")
     environment = Environment(
@@ -80,6 +77,33 @@ def propose(survey: Survey) -> Proposal:
         prepare(manager, tools),
         other_suites(suites, tests),
     )
+
+
+def _main_suites(survey: Survey, suites: list[Call], version: str) -> list[Call]:
+    """A workspace's CI may give each member a job of its own."""
+    by_member: dict[tuple[str, ...], list[Call]] = {}
+    for call in suites if survey.members else ():
+        named = call.values("--filter", "--workspace", "--prefix", "--cwd", "--dir") if not call.opaque else []
+        by_member.setdefault((package_at(survey.tree, call.directory).directory, *named), []).append(call)
+    groups = by_member.values() if by_member and (survey.directory,) not in by_member else [suites]
+    chosen = (main_test_calls(group, "node", version) for group in groups)
+    return [
+        call
+        for calls in chosen
+        for index, call in enumerate(calls)
+        if index == 0 or not re.search(r"cov|perf|bench", call.text)
+    ]
+
+
+def _undeclared_tools(survey: Survey, root: Package) -> list[str]:
+    """A hook brings its own tool at its own version, and `npx` downloads one that the project lacks."""
+    tools = []
+    for call in survey.checks:
+        name, _, version = call.program.partition("@")
+        declared = name in root.dependencies or name in package_at(survey.tree, call.directory).dependencies
+        if not declared and (call.job.hook or (call.launcher[:1] in (("npx",), ("bunx",)) and name in _BY_NPX)):
+            tools.append(f"{name}@{version or call.job.versions.get(name, 'latest')}")
+    return list(dict.fromkeys(tools))
 
 
 def _unnamed_by_ci(survey: Survey, checks: Checks, kind: Kind, chosen: list[Draft]) -> list[Draft]:

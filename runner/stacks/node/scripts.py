@@ -126,7 +126,7 @@ def tool_kind(call: Call) -> Kind | None:
         return kind_by_name(call.arguments[0])
     if {"--watch", "--version", "--clean", "bench", "--clearCache", "--generateTrace"}.intersection(call.arguments):
         return None
-    return _TOOLS.get(call.program.removesuffix(".js"))
+    return _TOOLS.get(call.program.partition("@")[0].removesuffix(".js"))
 
 
 def _operands(call: Call) -> list[str]:

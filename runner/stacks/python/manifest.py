@@ -196,14 +196,19 @@ class Manifest:
 
     @cached_property
     def dependencies(self) -> list[str]:
-        listed = re.search(r"install_requires\s*=\s*\[([^\]]*)", self.setup_py)
         return [
             *strings(self.pyproject, "project", "dependencies"),
             *table(self.tool, "poetry", "dependencies"),
             *table(self.pipfile, "packages"),
-            *self.setup_cfg.get("options", {}).get("install_requires", "").split("\n"),
-            *re.findall(r"""['"]([^'"]+)['"]""", listed[1] if listed else ""),
+            *self.setup_list("install_requires"),
         ]
+
+    def setup_list(self, key: str) -> list[str]:
+        """A list of requirements in setup.cfg, or one that setup.py spells out."""
+        listed = re.search(rf"{key}\s*=\s*\[((?:[^\[\]]|\[[^\]]*\])*+)", self.setup_py)
+        in_code = re.findall(r"""'([^'\n]+)'|"([^"\n]+)\"""", re.sub(r"#.*", "", listed[1]) if listed else "")
+        in_cfg = self.setup_cfg.get("options", {}).get(key, "").split("\n")
+        return list(filter(None, [*in_cfg, *map("".join, in_code)]))
 
     @cached_property
     def requirement_files(self) -> dict[str, list[str]]:

@@ -161,7 +161,7 @@ def usual(manifest: Manifest) -> Needs:
         )
         if found:
             break
-    needs = base | found
+    needs = base | found | Needs(packages=tuple(manifest.setup_list("tests_require")))
     return needs if manifest.manager == "pip" else replace(needs, files=())
 
 
