@@ -245,7 +245,7 @@ def _command(call: Call) -> str:
     elif call.program in ("richgo", "gotest"):
         call = replace(call, words=("go", "test", *call.words[2 if call.program == "richgo" else 1 :]))
     if call.starts("go", "test"):
-        return call.without("-json").adding("-v", "-count=1", at=2).text
+        return call.without("-json", "-benchmem", valued=("-bench", "-benchtime")).adding("-v", "-count=1", at=2).text
     if call.program == _LINTER:
         plain = call.without(
             "--fix",

@@ -12,13 +12,13 @@ from runner.stacks.automation.calls import UNKNOWN, Call
 from runner.stacks.registry import STACKS
 
 _JUDGES = re.compile(
-    r"(?<![a-z])(checks?|lint\w*|tests?|verify|validate|audit|deny|tidy|fmt|size|fail-under|exit-code)(?![a-z])"
+    r"(?<![a-z])(checks?|lint\w*|tests?|verify|validate|audit|deny|tidy|fmt|size|xtask|fail-under|exit-code)(?![a-z])"
     r"|^\S*(lint|check|doctest|spell)|^(cargo (\+\S+ )?doc|sphinx-build|mkdocs build)"
 )
 # These only prepare or report, or else the calls inside them speak for them.
 _JUDGES_NOTHING = re.compile(
-    r"(\[+|apt\S*|(ba)?sh -e?c|brew|cat|cd|chmod|cp|curl|echo|find|gh|grep|jq|ls|mkdir|mv|pip|printf|rm|rustup|sed|set|tar|test"
-    r"|touch|wget|tox|nox|pre-commit|prek|hatch (run|test)|git (?!diff)\S+"
+    r"(\[+|apt\S*|(ba)?sh -e?c|brew|cat|cd|chmod|cp|curl|echo|find|gh|grep|jq|ls|mkdir|mv|pip|printf|rm|rustup"
+    r"|sed|set|tar|test|touch|wget|tox|nox|pre-commit|prek|hatch (run|test)|git (?!diff)\S+"
     r"|\S+ (pip|tool|install|i|ci|add|get|sync|config))( |$)"
 )
 

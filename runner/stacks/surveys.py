@@ -19,7 +19,7 @@ class Surveyor:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self.ci = gather.ci_calls(tree)
-        self._hooks = gather.hook_calls(tree)
+        self._hooks = gather.hook_calls(tree, self.ci)
 
     def survey(self, project: Found, others: Sequence[Found]) -> Survey:
         folders = {each.directory for each in others if each.stack is project.stack}

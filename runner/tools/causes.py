@@ -109,9 +109,10 @@ def check_cause(log: str, exit_code: int, kind: str) -> Cause:
             r"(?:ENOTFOUND|EAI_AGAIN|resolve host:|lookup|host=|connection to) ?'?([a-z0-9-]+\.[a-z0-9.-]*[a-z])", log
         )
         line = f"checks: {{{kind}: {{network: [{host[1] if host else 'HOST'}]}}}}"
-        return Cause(
-            hint=f"It wanted the network, and checks have none. To allow a host, add `{line}` to .sealrun.yml."
-        )
+        hint = f"It wanted the network, and checks have none. To allow a host, add `{line}` to .sealrun.yml."
+        # A suite may print such words and fail for another reason. A build or a linter stops at them.
+        stopped = kind in ("build", "types", "lint", "format") and _search(_NETWORK, log[-2000:])
+        return Cause("it wanted the network", hint, ours=True) if stopped else Cause(hint=hint)
     if path := _search(_READ_ONLY, log):
         line = f"checks: {{{kind}: {{env: {{NAME: /tmp/NAME}}}}}}"
         hint = f"It wanted to write to a read-only path ({path[1]}). The repository, $HOME and /tmp are writable"

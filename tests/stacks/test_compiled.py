@@ -103,3 +103,68 @@ def test_ruby_linters(repo):
     ]
     assert Planned(repo, {"Gemfile": 'gem "standard"\n'}).commands[".:lint"] == "bundle exec standardrb"
     assert Planned(repo, workflow("bundle exec rubocop -A lib")).commands[".:lint"] == "rubocop lib --except Layout"
+
+
+@pytest.mark.parametrize(
+    ("run", "flags"),
+    [
+        ("cargo nextest run --profile ci -p a --features b", ["--features b -p a"]),
+        ("cargo llvm-cov clean; cargo llvm-cov --all-features --lcov", ["--all-features"]),
+        ("cargo hack test --each-feature", ["", "--all-features"]),
+        ("cargo hack test --feature-powerset --depth 2", [""]),
+        ("cargo test --target x86_64-unknown-linux-gnu -F a", ["-F a"]),
+        ("cargo test ${{ vars.FLAGS }} --all-features", ["--all-features"]),
+    ],
+)
+def test_cargo_tests_the_features_that_ci_does(repo, run, flags):
+    tests = [command for name, command in Planned(repo, RUST, workflow(run)).commands.items() if "tests" in name]
+    assert tests == [f"cargo test --no-fail-fast {each}".strip() for each in flags]
+
+
+def test_rustdoc_is_a_check_where_its_warnings_are_denied(repo):
+    assert ".:lint" not in Planned(repo, RUST, workflow("cargo test", "cargo doc")).commands
+    assert Planned(repo, workflow("RUSTDOCFLAGS=-Dwarnings cargo doc")).commands[".:lint"] == "cargo doc"
+
+
+def test_the_action_that_denies_warnings_unasked_does_so_here(repo):
+    ci = workflow({"uses": "actions-rust-lang/setup-rust-toolchain@v1"}, "cargo test")
+    assert Planned(repo, RUST, ci).steps[".:tests"].env == {"RUSTFLAGS": "-D warnings"}
+
+
+def test_a_crate_does_not_have_tests_for_being_under_a_tests_folder(repo):
+    smoke = under("tests/smoke", {**RUST, "src/lib.rs": ""})
+    assert "tests/smoke:tests" not in Planned(repo, RUST, smoke, workflow("cd tests/smoke; cargo build")).commands
+
+
+@pytest.mark.parametrize(
+    ("run", "flags"),
+    [
+        ("go test -tags a -race $(go list ./...)", "-race -tags=a"),
+        ("go test -race -bench . -benchmem ./...", "-race"),
+        ("richgo test -race ./...", "-race"),
+        ("go run gotest.tools/gotestsum@latest -- -race ./...", "-race"),
+    ],
+)
+def test_go_tests_keep_the_flags_that_choose_them(repo, run, flags):
+    assert Planned(repo, GO, workflow(run)).commands[".:tests"] == f"go test -v -count=1 {flags} ./..."
+
+
+def test_go_tools_come_at_the_versions_that_ci_installs(repo):
+    planned = Planned(
+        repo,
+        GO,
+        workflow(
+            "go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.9.0 run",
+            "go install mvdan.cc/gofumpt@v0.9.1",
+            'test -z "$(gofumpt -extra -l .)"',
+            "staticcheck ./...",
+        ),
+    )
+    assert planned.versions(".:lint:golangci-lint")["golangci-lint"] == "2.9.0"
+    assert planned.install(".:lint:staticcheck").fetch.endswith("staticcheck@latest")
+    assert planned.install(".:format").fetch.endswith("gofumpt@v0.9.1")
+    assert "gofumpt -extra -d" in planned.commands[".:format"]
+
+
+def test_ruby_tests_use_the_bundle_that_was_installed(repo):
+    assert not Planned(repo, RUBY, workflow("rspec", env={"BUNDLE_GEMFILE": "other.rb"})).steps[".:tests"].env

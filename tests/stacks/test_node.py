@@ -117,3 +117,42 @@ def test_a_tool_that_reads_the_remote_gets_the_manifests_address(repo):
     assert "remote" not in Planned(repo, {"package.json": package}).install().whole
     reading = {"package.json": {**package, "devDependencies": {"remark-validate-links": "1"}}}
     assert Planned(repo, reading).install().setup.endswith("remote.origin.url https://github.com/team/app")
+
+
+def test_an_audit_or_an_upload_is_left_out_of_a_script(repo):
+    scripts = node(pretest="node make.js", test="tape && cat lcov | coveralls", posttest="npm audit")
+    assert Planned(repo, scripts).commands[".:tests"] == "node make.js && tape"
+
+
+def test_a_script_that_watches_gives_way(repo):
+    assert Planned(repo, node(test="jest --watch", test_ci="jest")).commands[".:tests"] == "npm run test:ci"
+
+
+def test_a_script_named_as_a_check_counts_only_where_ci_runs_it(repo):
+    assert ".:lint" not in Planned(repo, node(test="jest", check_links="node links.js")).commands
+    assert Planned(repo, workflow("npm run check:links")).commands[".:lint"] == "npm run check:links"
+
+
+@pytest.mark.parametrize("run", ["npx run-p test:*", "pnpm run /^test:/"])
+def test_every_script_that_a_pattern_names_runs(repo, run):
+    steps = Planned(repo, node(test_a="eslint .", test_b="jest"), workflow(run)).steps
+    assert [(steps[name].command.split()[-1], steps[name].required) for name in (".:lint", ".:tests")] == [
+        ("test:a", True),
+        ("test:b", True),
+    ]
+
+
+def test_a_tool_that_npx_would_download_is_installed(repo):
+    planned = Planned(repo, node(test="jest"), workflow("npx prettier@3.1.0 --check ."))
+    assert (planned.commands[".:format"], "prettier@3.1.0" in planned.install().fetch) == ("prettier --check .", True)
+
+
+def test_each_member_with_a_job_of_its_own_is_tested(repo):
+    members = [under(name, node(test="jest")) | workflow(f"cd {name} && npm test", job=name) for name in "ab"]
+    steps = Planned(repo, {"package.json": {"workspaces": ["a", "b"]}}, *members).steps
+    assert [step.directory for name, step in steps.items() if "tests" in name] == ["a", "b"]
+
+
+def test_dev_engines_name_the_manager(repo):
+    manifest = {"scripts": {"test": "jest"}, "devEngines": {"packageManager": {"name": "pnpm", "version": "^10.1.0"}}}
+    assert "pnpm@10.1.0" in Planned(repo, {"package.json": manifest}).install().fetch

@@ -172,3 +172,52 @@ def test_maturin_gets_both_toolchains(repo):
 
 def test_well_known_system_packages_come_unasked(repo):
     assert Planned(repo, PYTHON, {"requirements.txt": "psycopg2\n"}).environment().image.packages == ("libpq-dev",)
+
+
+@pytest.mark.parametrize(
+    ("run", "check", "command"),
+    [
+        ("ty check src", ".:types", "ty check src"),
+        ("python -m mypy.stubtest demo", ".:types", "stubtest demo"),
+        ("codespell src", ".:lint", "codespell src"),
+        ("python -W error -X dev -W a -m coverage run -m pytest", ".:tests", "python -W error -X dev -W a -m pytest"),
+        ("pytest -m 'not slow' tests --junitxml ${{ runner.temp }}", ".:tests", "python -m pytest -m 'not slow' tests"),
+        ("python tests/runtests.py -v", ".:tests", "python tests/runtests.py -v"),
+        ("django-admin test --settings=a", ".:tests", "python -m django test --settings=a"),
+        ("coverage run -m pytest; coverage report", ".:tests", "python -m pytest"),
+        (
+            "coverage run --branch -m pytest; coverage report --fail-under=90",
+            ".:tests",
+            "python -m coverage run --branch -m pytest\ncoverage report --fail-under=90",
+        ),
+    ],
+)
+def test_what_decides_cis_verdict_is_kept(repo, run, check, command):
+    assert Planned(repo, PYTHON, workflow(run)).commands[check] == command
+
+
+def test_uv_takes_the_dev_group_unasked(repo):
+    sets = {"pyproject.toml": PYPROJECT + '[dependency-groups]\ndev = ["helper"]\ntest = ["pytest"]\n'}
+    assert "--group dev" in Planned(repo, PYTHON, sets, workflow("uv run --group test pytest")).install().fetch
+    assert "--group dev" not in Planned(repo, workflow("uv run --no-dev --group test pytest")).install().fetch
+
+
+def test_setup_py_may_list_the_test_dependencies(repo):
+    setup = {"setup.py": "setup(tests_require=['one[extra]', \"two\"])"}
+    assert "'one[extra]' two" in Planned(repo, PYTHON, setup).install().fetch
+
+
+@pytest.mark.parametrize(
+    ("hook", "runs", "hook_counts"),
+    [
+        ("{id: mypy}", ["mypy src"], False),
+        ("{id: mypy}", ["mypy src", "pre-commit run -a"], True),
+        ("{id: mypy}", ["mypy $FILES"], True),
+        ("{id: mypy}", ["SKIP=mypy pre-commit run -a"], False),
+        ("{id: mypy, stages: [manual]}", ["pre-commit run -a"], False),
+        ("{id: mypy, stages: [manual]}", ["pre-commit run --hook-stage manual mypy"], True),
+    ],
+)
+def test_a_hook_counts_as_ci_runs_it(repo, hook, runs, hook_counts):
+    commands = Planned(repo, PYTHON, hooks("rev: v1.1", f"hooks: [{hook}]"), workflow(*runs)).commands
+    assert any("xargs -0r mypy" in each for each in commands.values()) is hook_counts

@@ -20,6 +20,13 @@ COUNTS = {
         [(3, 0, 1), (2, 1, 0)],
     ),
     "pnpm -r": ("packages/a test:       Tests  3 passed (3)\n", [(3, 0, 0)]),
+    "turbo": ("@demo/a:test:       Tests  3 passed (3)\n", [(3, 0, 0)]),
+    "jasmine": ("6 specs, 1 failure, 2 pending specs\n", [(3, 1, 2)]),
+    "uvu": ("  Total:     4\n  Passed:    3\n  Skipped:   1\n", [(3, 1, 1)]),
+    "plain TAP": (
+        "TAP version 13\n    ok 1 - a\n    not ok 2 - b\n    ok 3 # SKIP\nnot ok 1 - file.js # time=3ms\n",
+        [(1, 1, 1)],
+    ),
     "mocha": ("  4 passing (9ms)\n  1 pending\n  2 failing\n", [(4, 2, 1)]),
     "ava": ("  2 tests failed\n  1 test skipped\n", [(0, 2, 1)]),
     "tap": ("# { total: 4, pass: 2, fail: 1, skip: 1 }\n", [(2, 1, 1)]),
@@ -61,6 +68,12 @@ FINDINGS = {
     ),
     "tsc": ("src/a.ts(3,7): error TS2322: Bad type.\n", ("src/a.ts", 3, "TS2322", 1)),
     "eslint": ("\nsrc/a.js\n  3:7  error  'b' is never used  no-unused-vars\n", ("src/a.js", 3, "no-unused-vars", 3)),
+    "standard": ("  src/a.js:3:7: Extra semicolon. (semi)\n", ("src/a.js", 3, "semi", 1)),
+    "oxlint": (
+        "  x eslint(no-debugger): No debugger\n   ,-[src/a.js:3:1]\n",
+        ("src/a.js", 3, "eslint(no-debugger)", 1),
+    ),
+    "staticcheck": ("src/a.go:3:6: func b is unused (U1000)\n", ("src/a.go", 3, "U1000", 1)),
     "biome": ("src/a.js:3:1 lint/suspicious/noDebugger  FIXABLE\n", ("src/a.js", 3, "lint/suspicious/noDebugger", 1)),
     "prettier": ("[warn] src/a.js\n[warn] Code style issues found\n", ("src/a.js", None, None, 1)),
     "rustc": (
@@ -139,3 +152,18 @@ def test_causes(log, ours, words):
 )
 def test_a_failed_install_is_the_projects_only_where_nothing_points_at_us(log, ours):
     assert install_cause(log).ours is ours
+
+
+@pytest.mark.parametrize(
+    ("log", "kind", "ours"),
+    [
+        ("npm error code ENOTCACHED", "tests", True),
+        ('connection to server at "localhost", port 5432 failed: Connection refused', "tests", True),
+        ("Error: connect ECONNREFUSED 127.0.0.1:6379", "tests", True),
+        ("Error: connect ECONNREFUSED 127.0.0.1:8080", "tests", False),
+        ("getaddrinfo EAI_AGAIN fonts.example.com", "build", True),
+        ("getaddrinfo EAI_AGAIN fonts.example.com", "tests", False),
+    ],
+)
+def test_a_check_that_the_sandbox_kept_from_a_download_or_a_database_has_no_verdict(log, kind, ours):
+    assert check_cause(log, 1, kind).ours is ours

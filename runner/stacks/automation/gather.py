@@ -1,7 +1,7 @@
 """Follows a project's automation down to the programs that it runs."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 
@@ -9,7 +9,7 @@ from runner.source.tree import Tree
 from runner.stacks.automation import github, gitlab, hatch, make, nox, other_ci, precommit, tasks, tox
 from runner.stacks.automation.calls import Call, Job
 from runner.stacks.automation.launchers import strip_launchers
-from runner.stacks.automation.shell import split
+from runner.stacks.automation.shell import split, with_arguments
 from runner.stacks.files import join
 
 _MAX_DEPTH = 5
@@ -31,8 +31,8 @@ def ci_calls(tree: Tree) -> list[Call]:
     return calls or _expanded(tree, other_ci.calls(tree))
 
 
-def hook_calls(tree: Tree) -> list[Call]:
-    return _expanded(tree, precommit.hook_calls(tree))
+def hook_calls(tree: Tree, ci: Sequence[Call] = ()) -> list[Call]:
+    return _expanded(tree, precommit.hook_calls(tree, ci))
 
 
 def local_calls(tree: Tree, directory: str) -> list[Call]:
@@ -63,8 +63,7 @@ def _expand(tree: Tree, call: Call, depth: int) -> Iterator[Call]:
         inner = _ENVIRONMENT_MAKERS[call.program](tree, call)
     elif steps := tasks.task_calls(tree, call):
         # The task's name is no program, even where it is `pytest`.
-        yield from (leaf for each in steps for leaf in _expand(tree, each, depth + 1))
-        return
+        call, inner = replace(call, words=("task",)), steps
     elif call.program in ("make", "just"):
         call = replace(call, is_target=True)
         inner = make.target_calls(tree, replace(call, via=call.via or call, is_target=False, launcher=(), opaque=False))
@@ -72,9 +71,10 @@ def _expand(tree: Tree, call: Call, depth: int) -> Iterator[Call]:
         inner = split(inline[0], replace(call, launcher=(), opaque=False))
     elif script := _shell_script(tree, call):
         call = replace(call, is_target=True)
-        inner = split(
-            tree.text(script), replace(call, via=call.via or call, is_target=False, launcher=(), origin=script)
-        )
+        start = next(index for index, word in enumerate(call.argv) if join(call.directory, word) == script)
+        env = with_arguments(call.env, call.argv[start + 1 :])
+        inside = replace(call, via=call.via or call, is_target=False, launcher=(), origin=script, env=env)
+        inner = split(tree.text(script), inside)
     yield call
     for each in inner:
         yield from _expand(tree, each, depth + 1)

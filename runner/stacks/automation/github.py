@@ -202,7 +202,8 @@ def _job_calls(
             # What runs outside the checkout is about another repository.
             if within(call.directory, checkout):
                 yield replace(call, directory=relative(call.directory, checkout))
-        env |= _exported(step, script, known)
+        changed = re.findall(r"\b(\w++)=.*GITHUB_ENV", script[:10_000]) if "GITHUB_ENV" in script else []
+        env = {key: value for key, value in env.items() if key not in changed} | _exported(step, script, known)
 
 
 def _script(step: Table) -> str:

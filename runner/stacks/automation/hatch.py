@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from runner.source.tree import Tree
 from runner.stacks.automation.calls import UNKNOWN, Call, quoted
@@ -44,7 +45,7 @@ def hatch_calls(tree: Tree, call: Call) -> Iterator[Call]:
         prefix, _, command = words[1].rpartition(":")
         name = (prefix or "".join(call.values("-e", "--env")) or "default").partition(".")[0]
         settings = _inherited(environments, name)
-        commands = list(_commands(table(settings, "scripts"), " ".join([command, *words[2:]])))
+        commands = list(islice(_commands(table(settings, "scripts"), " ".join([command, *words[2:]])), 100))
     else:
         return
     env = {key: value for key, value in table(settings, "env-vars").items() if isinstance(value, str)}

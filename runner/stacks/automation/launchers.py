@@ -44,6 +44,7 @@ def strip_launchers(call: Call) -> Call:
     if call.program == "go" and (tool := _GO_TOOL.fullmatch(" ".join(call.argv[1:3]))):
         return replace(call, words=(tool[1], *call.words[3:]), launcher=(*call.launcher, *call.argv[:3]))
     for _ in range(6):
+        call = _without_global_flags(call)
         count, valued = _launcher_length(call)
         if not count:
             break
@@ -62,6 +63,19 @@ def strip_launchers(call: Call) -> Call:
             opaque=call.program == "xargs" or (call.opaque and not only_launcher),
         )
     return call
+
+
+def _without_global_flags(call: Call) -> Call:
+    """`poetry --ansi run` is `poetry run`, and `go -C sub test` is `go test` in that folder."""
+    if call.program not in ("uv", "poetry", "pdm", "pipenv", "go"):
+        return call
+    count = 1
+    while count < len(call.words) and call.words[count].startswith("-"):
+        count += 2 if call.words[count] in ("-C", "--directory", "--project", "-P", "--color", "--cache-dir") else 1
+    if count >= len(call.words):
+        return call
+    directory = join(call.directory, *flag_values(call.argv[1:count], "-C", "--directory"))
+    return replace(call, words=(call.words[0], *call.words[count:]), directory=directory)
 
 
 def interpreter_flags(call: Call) -> list[str]:

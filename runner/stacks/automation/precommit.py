@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from runner.source.tree import Tree
@@ -32,6 +32,7 @@ _HOOKS: dict[str, tuple[str, tuple[str, ...]]] = {
     "clippy": ("cargo clippy", ()),
     "rubocop": ("rubocop", ()),
 }
+_RUN = re.compile(r"(pre[-_]commit|prek)(@\S+)? run$")
 _MYPY_DEFAULTS = ["--ignore-missing-imports", "--scripts-are-modules"]
 
 
@@ -39,12 +40,28 @@ def config_file(tree: Tree) -> str | None:
     return first(tree, ".", ".pre-commit-config.yaml", ".pre-commit-config.yml")
 
 
-def _hooks(config: Table) -> Iterator[tuple[Table, Table]]:
+def _hooks(config: Table, ci: Sequence[Call] = ()) -> Iterator[tuple[Table, Table]]:
+    """The hooks of the commit stage that CI does not skip, and those of another stage that it asks for."""
+    runs = _runs(ci)
     for repository in tables(config, "repos"):
         for hook in tables(repository, "hooks"):
+            name = string(hook, "id")
             stages = strings(hook, "stages") or strings(config, "default_stages")
+            wanting = [call for call in runs if name not in call.env.get("SKIP", "").split(",")]
             if not stages or {"commit", "pre-commit"}.intersection(stages):
+                if wanting or not runs:
+                    yield repository, hook
+            elif any(_asks_for(call, name, stages) for call in wanting):
                 yield repository, hook
+
+
+def _runs(ci: Sequence[Call]) -> list[Call]:
+    return [call for call in ci if call.can_fail and _RUN.match(" ".join([call.program, *call.arguments[:1]]))]
+
+
+def _asks_for(call: Call, hook: str, stages: list[str]) -> bool:
+    named = [word for word in call.without(valued=("--hook-stage", "--color")).arguments[1:] if word[:1] != "-"]
+    return not set(stages).isdisjoint(call.values("--hook-stage")) and (hook in named or not named)
 
 
 def unknown_hooks(tree: Tree) -> list[str]:
@@ -56,11 +73,11 @@ def unknown_hooks(tree: Tree) -> list[str]:
     ]
 
 
-def hook_calls(tree: Tree) -> Iterator[Call]:
+def hook_calls(tree: Tree, ci: Sequence[Call] = ()) -> Iterator[Call]:
     if not (path := config_file(tree)):
         return
     config = read_yaml(tree, path)
-    for repository, hook in _hooks(config):
+    for repository, hook in _hooks(config, ci):
         name, local = string(hook, "id"), repository.get("repo") == "local"
         command, patterns = _HOOKS.get(
             name, ("", _PYTHON if "python" in strings(hook, "types") + strings(hook, "types_or") else ())
@@ -77,6 +94,11 @@ def hook_calls(tree: Tree) -> Iterator[Call]:
         arguments = strings(hook, "args") if "args" in hook or name != "mypy" or local else _MYPY_DEFAULTS
         files = _file_list(patterns, config, hook) if patterns and hook.get("pass_filenames") != "false" else ""
         yield from split(" ".join([command, *quoted(arguments)]), replace(template, files=files))
+
+
+def is_enforced(tree: Tree, ci: Sequence[Call]) -> bool:
+    """Whether CI runs the hooks, itself or through the pre-commit.ci service."""
+    return bool(_runs(ci)) or "ci" in read_yaml(tree, config_file(tree))
 
 
 def _version(text: str, rev: str) -> str:

@@ -1,9 +1,10 @@
 """Splits a shell script into its simple commands. It reads; it never runs anything."""
 
 import re
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from runner.stacks.automation.branches import Branches
 from runner.stacks.automation.calls import UNKNOWN, Call, unquote
 from runner.stacks.files import join
 
@@ -40,6 +41,7 @@ _KEYWORDS = {
 _VARIABLE = re.compile(r"'[^']*'|\\.|\$(\w+)|\$\{(\w+)(?::?-([^{}$]*))?\}")
 # A value that means the same written in a command as it does in a variable.
 _HARMLESS = re.compile(r"[\w ./,:=@%+*\[\]-]*")
+_IN_ANY_CI = {"CI": "true", "GITHUB_ACTIONS": "true"}
 _FORGIVING = {"true", ":", "echo"}
 
 
@@ -47,15 +49,18 @@ def split(script: str, template: Call) -> Iterator[Call]:
     """Each command, as a copy of `template` with its own words, folder and variables."""
     commands = list(_commands(script))
     directories, env = [template.directory], dict(template.env)
-    branches = 0
+    branches, doubtful = Branches(), set[str]()
     for index, (words, end) in enumerate(commands):
-        branches += (words[:1] == ["if"]) - (words[:1] == ["fi"])
+        sure = _IN_ANY_CI | {name: value for name, value in env.items() if name not in doubtful}
+        branches.follow([part for word in words for part in _with_values(word, sure)], end)
+        if branches.skipped:
+            continue
+        words = [part for word in words for part in _with_values(word, env)]
         for inner in re.findall(_SUBSTITUTION, " ".join(words)):
             yield from split(
                 inner.removeprefix("$(")[:-1].lstrip("`"), replace(template, directory=directories[-1], opaque=True)
             )
         own: dict[str, str] = {}
-        words = [part for word in words for part in _with_values(word, env)]
         while words and (words[0] in _KEYWORDS or _ASSIGNMENT.match(words[0])):
             assignment = _ASSIGNMENT.match(words.pop(0))
             if assignment and not _unknown(assignment[2]):
@@ -64,20 +69,20 @@ def split(script: str, template: Call) -> Iterator[Call]:
                 env.pop(assignment[1], None)
         if not words:
             # A branch may not be taken, so the value from before it stands.
-            env = own | env if branches > 0 else env | own
+            env = own | env if branches.uncertain else env | own
+            doubtful.update(own if branches.uncertain else ())
         elif words[0] in ("cd", "pushd") and len(words) > 1:
             directories[-1] = directories[-1] if _unknown(words[1]) else join(directories[-1], unquote(words[1]))
         elif words[0] == "popd":
             directories[-1] = template.directory
         elif words[0] not in ("for", "case", "esac"):
             following = commands[index + 1][0] if end == "||" else []
-            known = [word for word in words if word.strip('"') not in ("$@", "${@}", "$*")]
             yield replace(
                 template,
-                words=tuple(known),
+                words=tuple(words),
                 directory=directories[-1],
                 env=env | own,
-                opaque=template.opaque or any(_unknown(word, env) for word in known),
+                opaque=template.opaque or any(_unknown(word, env) for word in words),
                 tolerated=template.tolerated
                 or (bool(following) and (following[0] in _FORGIVING or following == ["exit", "0"])),
             )
@@ -85,6 +90,14 @@ def split(script: str, template: Call) -> Iterator[Call]:
             directories.append(directories[-1])
         elif end == ")" and len(directories) > 1:
             directories.pop()
+
+
+def with_arguments(env: Mapping[str, str], arguments: Sequence[str]) -> dict[str, str]:
+    """A script's variables: its caller's, and those of its own arguments that are plain."""
+    given = {str(number): word for number, word in enumerate(arguments, 1) if _HARMLESS.fullmatch(word)}
+    plain = len(given) == len(arguments) and not any(" " in word for word in arguments)
+    inherited = {name: value for name, value in env.items() if name.isidentifier()}
+    return inherited | given | ({"@": " ".join(arguments)} if plain and arguments else {})
 
 
 def _commands(script: str) -> Iterator[tuple[list[str], str]]:
@@ -106,9 +119,12 @@ def _with_values(word: str, env: Mapping[str, str]) -> list[str]:
         found = env.get(match[1] or match[2], match[3])
         return found if found is not None and _HARMLESS.fullmatch(found) else match[0]
 
+    if word.strip('"') in ("$@", "${@}", "$*"):
+        return env.get("@", "").split()
     filled = _VARIABLE.sub(value, word)
     if filled == word or len(filled) > _MAX_WORD:
         return [word]
+    filled = re.sub(r'^"([\w./=-]+)"$', r"\1", filled)
     return [filled] if _ASSIGNMENT.match(word) or re.search(r"""["'`(]""", word) else filled.split()
 
 

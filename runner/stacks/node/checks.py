@@ -92,7 +92,9 @@ class Checks:
         mixed = len(script.kinds | {kind}) > 1
         only_scripts = all(isinstance(part, Script) and part.kind for part in script.parts)
         if kind and not (mixed and only_scripts and kind in _STATIC):
-            tool = next((call.program for call in script.programs if tool_kind(call) is kind), script.name)
+            tool = next(
+                (call.program for call in script.programs if tool_kind(call) is kind), script.name.replace(":", "-")
+            )
             command = command or self._manager.script(script.name)
             if (offline := script.offline_commands) and self._manager.flavour != "berry":
                 command = " && ".join(offline)
@@ -154,6 +156,8 @@ class Checks:
     def _best_script(self, package: Package, kind: Kind) -> Script | None:
         names = [name for name in package.scripts if not _NOT_A_CHECK.search(name)]
         scripts = [script for name in names if (script := read_script(self._tree, package, name)).kind is kind]
+        # One such as `check:links`, which runs no known tool, counts only where CI runs it.
+        scripts = [each for each in scripts if each.kinds or kind_by_name(each.name)]
 
         def rank(script: Script) -> tuple[bool, bool, bool, bool, int]:
             return (

@@ -29,7 +29,7 @@ _NAMES = {
     Kind.TYPES: r"((check|test|lint)[:-])?(types?|type-?check|check-?types|tsc|typescript)",
     Kind.FORMAT: r"((check|test|lint)[:-])?(format|fmt|prettier)([:-]check)?",
     Kind.LINT: r"((check|test)[:-])?lint",
-    Kind.TESTS: r"tests?([:-](unit|ci))?",
+    Kind.TESTS: r"tests?([:-](unit|ci|all))?",
     Kind.BUILD: r"build",
 }
 _WRAPPERS = ("cross-env", "c8", "nyc", "dotenv")
@@ -100,7 +100,7 @@ class Script:
             return named
         if re.match(r"(pre|post)?(build|compile|prepa)", self.name):
             return None
-        by_name = Kind.LINT if re.fullmatch(r"lint[:-](?!staged|commit).+", self.name) else None
+        by_name = Kind.LINT if re.fullmatch(r"(lint|check)[:-](?!staged|commit).+", self.name) else None
         return next((kind for kind in (Kind.LINT, Kind.TYPES, Kind.FORMAT) if kind in kinds), by_name)
 
 

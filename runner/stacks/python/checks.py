@@ -9,6 +9,7 @@ from itertools import takewhile
 from runner.model.plan import Kind
 from runner.source.tree import Tree
 from runner.stacks.adoption import given_files, unique
+from runner.stacks.automation import precommit
 from runner.stacks.automation.calls import Call, quoted
 from runner.stacks.automation.launchers import interpreter_flags
 from runner.stacks.base import Draft, from_call, lines
@@ -110,9 +111,11 @@ def _test_files(directory: str, files: Sequence[str]) -> list[str]:
 
 
 def adopted(manifest: Manifest, calls: Sequence[Call]) -> Iterator[Draft]:
-    """The checks that the automation runs. A hook stands back where CI runs its tool directly."""
+    """The checks that the automation runs. A hook that CI does not run stands back where CI runs its tool."""
     tree, directory = manifest.tree, manifest.survey.directory
     direct = {(tool_of(call), kind_of(tree, call)) for call in calls if not call.job.hook and not call.opaque}
+    if precommit.is_enforced(tree, manifest.survey.calls):
+        direct.clear()
     clear = {(tool_of(call), kind_of(tree, call)) for call in calls if not call.opaque}
     for call in unique(calls):
         tool, kind = tool_of(call), kind_of(tree, call)
