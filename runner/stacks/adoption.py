@@ -52,10 +52,13 @@ def is_prerelease(version: str) -> bool:
     return bool(re.search(r"nightly|beta|miri|dev|head|pypy|graal|jruby|truffle|tip|rc|\dt$", version))
 
 
-def main_test_calls(calls: Iterable[Call], stack: str, version: str) -> list[Call]:
+def main_test_calls(
+    calls: Iterable[Call], stack: str, version: str, widens: Callable[[Call], object] = lambda _: False
+) -> list[Call]:
     """The test commands of the one job that is the project's main suite. Other jobs repeat it in variations.
 
     Its matrix may split the suite by shard, package or feature, so each cell on the same version counts.
+    So does a command of another plain job, if it `widens` the suite.
     """
     candidates = on_version(calls, stack, version)
 
@@ -69,8 +72,10 @@ def main_test_calls(calls: Iterable[Call], stack: str, version: str) -> list[Cal
     main = min(candidates, key=rank)
     chosen = unique(call for call in candidates if call.job is main.job)
     for call in candidates:
-        if _same_job(call, main) and not call.opaque and _selection(call) not in map(_selection, chosen):
-            chosen += [call] if len(chosen) < _MAX_SUITES else []
+        beside = widens(call) and call.env == main.env and not rank(call)[0]
+        is_new = len(chosen) < _MAX_SUITES and _selection(call) not in map(_selection, chosen)
+        if (_same_job(call, main) or beside) and is_new and not call.opaque:
+            chosen.append(call)
     return chosen
 
 

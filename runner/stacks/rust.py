@@ -97,6 +97,12 @@ def _without_plugin(kind: Kind, call: Call) -> list[Call]:
     return [replace(call, words=quoted([*_DEFAULTS[kind].split()[:2], *each, *lints]), via=None) for each in variants]
 
 
+def _widens(call: Call) -> bool:
+    """Whether it tests packages or features that plain `cargo test` leaves out."""
+    more = call.values("-p", "--package") or _WHOLE.search(call.text) or "--all-features" in call.arguments
+    return bool(more) and not is_prerelease(_toolchain_of(call)) and "--ignored" not in call.arguments
+
+
 def has_tests(tree: Tree, directory: str, files: Sequence[str]) -> bool:
     sources = [path for path in files if path.endswith(".rs")]
     marks = re.compile(
@@ -165,7 +171,7 @@ def propose(survey: Survey) -> Proposal:
     others = [call for call in survey.checks if call not in docs]
     by_kind = {kind: [call for call in others if kind_of(tree, call) is kind] for kind in _DEFAULTS}
     rust = toolchain(survey, by_kind[Kind.TESTS])
-    tests = main_test_calls(by_kind[Kind.TESTS], "rust", rust.versions[0])
+    tests = main_test_calls(by_kind[Kind.TESTS], "rust", rust.versions[0], _widens)
     notes = other_suites(by_kind[Kind.TESTS], [call for call in tests if _plain(call).arguments[0] == "test"])
     flags = {"RUSTFLAGS": tests[0].env["RUSTFLAGS"]} if tests and "RUSTFLAGS" in tests[0].env else {}
     drafts = []

@@ -164,3 +164,19 @@ def test_what_ci_requires_and_no_check_stands_for_is_named(repo):
 def test_tasks_that_call_each_other_without_end_are_cut_short(repo):
     taskfile = {"Taskfile.yml": {"tasks": {"a": {"cmds": ["pytest -x", *[{"task": "a"}] * 3]}}}}
     assert Planned(repo, PYTHON, taskfile, workflow("task a")).commands == {".:tests": "pytest -x"}
+
+
+def test_tox_ranges_and_references_to_references(repo):
+    tox = "[tox]\nenvlist = py3{9-12}\n[a]\ndeps = deep\n[b]\ndeps = {[a]deps}\n[testenv]\ndeps = {[b]deps}\n"
+    planned = Planned(repo, PYTHON, {"tox.ini": tox + "commands = pytest\n"})
+    assert (planned.versions(), "deep" in planned.install().fetch) == ({"python": "3.12"}, True)
+
+
+def test_a_called_workflow_may_call_another(repo):
+    inner = {"on": {"workflow_call": {}}, "jobs": {"a": {"steps": [{"run": "pytest -x"}]}}}
+    files = {
+        ".github/workflows/a.yml": {"on": ["push"], "jobs": {"a": {"uses": "./.github/workflows/b.yml"}}},
+        ".github/workflows/b.yml": {**inner, "jobs": {"a": {"uses": "./.github/workflows/c.yml"}}},
+        ".github/workflows/c.yml": inner,
+    }
+    assert Planned(repo, PYTHON, files).commands == {".:tests": "pytest -x"}

@@ -168,3 +168,12 @@ def test_go_tools_come_at_the_versions_that_ci_installs(repo):
 
 def test_ruby_tests_use_the_bundle_that_was_installed(repo):
     assert not Planned(repo, RUBY, workflow("rspec", env={"BUNDLE_GEMFILE": "other.rb"})).steps[".:tests"].env
+
+
+def test_another_job_counts_where_it_tests_more_of_the_workspace(repo):
+    jobs = {"test": "", "member": "-p a", "full": "--all-features", "integration": "-p b", "bare": "--lib"}
+    commands = Planned(
+        repo, RUST, *(workflow(f"cargo test {flags}", job=name) for name, flags in jobs.items())
+    ).commands
+    tests = {command.partition("--no-fail-fast")[2].strip() for name, command in commands.items() if "tests" in name}
+    assert tests == {"", "-p a", "--all-features"}

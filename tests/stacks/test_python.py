@@ -221,3 +221,22 @@ def test_setup_py_may_list_the_test_dependencies(repo):
 def test_a_hook_counts_as_ci_runs_it(repo, hook, runs, hook_counts):
     commands = Planned(repo, PYTHON, hooks("rev: v1.1", f"hooks: [{hook}]"), workflow(*runs)).commands
     assert any("xargs -0r mypy" in each for each in commands.values()) is hook_counts
+
+
+def test_pytest_runs_the_files_that_unittest_would_not_discover(repo):
+    files = {"pyproject.toml": PYPROJECT, "tests/a_test.py": "import unittest\n"}
+    assert Planned(repo, files).commands[".:tests"] == "python -m pytest"
+
+
+def test_pytests_settings_may_give_test_files_other_names(repo):
+    files = {"setup.cfg": "[tool:pytest]\npython_files = check_*.py\n", "check_a.py": ""}
+    assert Planned(repo, files).commands[".:tests"] == "python -m pytest"
+
+
+def test_an_extra_that_tests_skip_without_is_installed_unless_ci_chooses(repo):
+    files = {
+        "pyproject.toml": PYPROJECT + 'optional-dependencies = {all = ["PyYAML", "b"], yaml = ["PyYAML"]}\n',
+        "tests/test_a.py": 'pytest.importorskip("yaml")\n',
+    }
+    assert "pyproject.toml --extra yaml pytest" in Planned(repo, files).install().fetch
+    assert "--extra" not in Planned(repo, workflow("pip install pytest helper", "pytest")).install().fetch

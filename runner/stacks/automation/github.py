@@ -25,6 +25,7 @@ from runner.stacks.files import (
 )
 
 _MAX_CELLS = 40
+_MAX_DEPTH = 2
 _CONTEXT = {
     "github.event_name": "pull_request",
     "runner.os": "Linux",
@@ -82,7 +83,7 @@ def workflow_calls(tree: Tree) -> Iterator[Call]:
     for path in workflow_files(tree):
         workflow = read_yaml(tree, path)
         if _judges_changes(path, workflow):
-            yield from _jobs(tree, path, workflow, {}, nested=False)
+            yield from _jobs(tree, path, workflow, {}, depth=0)
 
 
 def remote_workflows(tree: Tree) -> list[str]:
@@ -102,9 +103,9 @@ def _judges_changes(path: str, workflow: Table) -> bool:
     return bool(events & {"pull_request", "merge_group"}) or ("push" in events and not tags_only)
 
 
-def _jobs(tree: Tree, path: str, workflow: Table, inputs: Mapping[str, str], *, nested: bool) -> Iterator[Call]:
+def _jobs(tree: Tree, path: str, workflow: Table, inputs: Mapping[str, str], *, depth: int) -> Iterator[Call]:
     events = {*strings(workflow, "on"), *table(workflow, "on")}
-    event = {} if nested or "pull_request" in events else {"github.event_name": "push", "github.ref": "refs/heads/main"}
+    event = {} if depth or "pull_request" in events else {"github.event_name": "push", "github.ref": "refs/heads/main"}
     for name, job in table(workflow, "jobs").items():
         computed = string(job, "strategy", "matrix") or string(job, "strategy", "matrix", "include")
         for cell in _cells(table(job, "strategy", "matrix")):
@@ -113,11 +114,11 @@ def _jobs(tree: Tree, path: str, workflow: Table, inputs: Mapping[str, str], *, 
                 continue
             if _OTHER_SYSTEM.search(substitute(" ".join(strings(job, "runs-on")), context)):
                 continue
-            if string(job, "uses").startswith("./") and not nested:
+            if string(job, "uses").startswith("./") and depth < _MAX_DEPTH:
                 called = join(".", string(job, "uses"))
                 definition = read_yaml(tree, called)
                 given = _inputs(table(definition, "on", "workflow_call", "inputs"), table(job, "with"), context)
-                yield from _jobs(tree, called, definition, given, nested=True)
+                yield from _jobs(tree, called, definition, given, depth=depth + 1)
             else:
                 yield from _job_calls(tree, path, name, workflow, table(job), context)
 

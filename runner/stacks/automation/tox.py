@@ -30,7 +30,9 @@ class Tox:
             (section for name, section in self.sections.items() if key in section and env in _expand_names(name)), None
         )
         lines = (own or self.sections.get("", {})).get(key, [])
-        return [_substitute(text) for line in self._with_references(lines) if (text := _for_factors(line, env))]
+        return [
+            _substitute(text) for line in islice(self._with_references(lines), 500) if (text := _for_factors(line, env))
+        ]
 
     def labelled(self, label: str) -> list[str]:
         listed = (line.partition("=") for line in self.sections.get("tox", {}).get("labels", []))
@@ -38,10 +40,13 @@ class Tox:
         own = [name for section in self.sections for name in _expand_names(section)]
         return names + [name for name in dict.fromkeys([*self.env_list, *own]) if label in self.setting(name, "labels")]
 
-    def _with_references(self, lines: list[str]) -> Iterator[str]:
-        for line in lines:
+    def _with_references(self, lines: list[str], depth: int = 0) -> Iterator[str]:
+        for line in lines[:200]:
             reference = re.fullmatch(r"\{\[(?:testenv:?)?([^\]]*)\](\w+)\}", line)
-            yield from self.sections.get(reference[1], {}).get(reference[2], []) if reference else [line]
+            if reference and depth < 2:
+                yield from self._with_references(self.sections.get(reference[1], {}).get(reference[2], []), depth + 1)
+            else:
+                yield line
 
 
 def read_tox(tree: Tree, directory: str) -> Tox | None:
@@ -93,11 +98,16 @@ def _expand_names(text: str) -> list[str]:
     names: list[str] = []
     for name in re.findall(r"(?:[^,\s{]|\{[^}]*\})+", text)[:100]:
         choices = [
-            part[1:-1].replace(" ", "").split(",") if part.startswith("{") else [part]
-            for part in re.split(r"(\{[^}]*\})", name)
+            _alternatives(part[1:-1]) if part.startswith("{") else [part] for part in re.split(r"(\{[^}]*\})", name)
         ]
         names += map("".join, islice(product(*choices), 100))
     return names
+
+
+def _alternatives(text: str) -> Iterator[str]:
+    for each in text.replace(" ", "").split(","):
+        span = re.fullmatch(r"(\d{1,3})-(\d{1,3})", each)
+        yield from map(str, range(int(span[1]), int(span[2]) + 1)) if span else [each]
 
 
 def _for_factors(line: str, env: str) -> str:

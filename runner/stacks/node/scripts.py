@@ -29,7 +29,7 @@ _NAMES = {
     Kind.TYPES: r"((check|test|lint)[:-])?(types?|type-?check|check-?types|tsc|typescript)",
     Kind.FORMAT: r"((check|test|lint)[:-])?(format|fmt|prettier)([:-]check)?",
     Kind.LINT: r"((check|test)[:-])?lint",
-    Kind.TESTS: r"tests?([:-](unit|ci|all))?",
+    Kind.TESTS: r"tests?([:-](unit|ci|all|node))?",
     Kind.BUILD: r"build",
 }
 _WRAPPERS = ("cross-env", "c8", "nyc", "dotenv")

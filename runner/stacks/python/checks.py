@@ -238,18 +238,29 @@ def from_settings(manifest: Manifest) -> Iterator[Draft]:
         yield Draft(kind, tool, _default(manifest, tool, kind), found[tool], manifest.survey.directory)
 
 
+def _pytest_settings(manifest: Manifest) -> str | None:
+    survey = manifest.survey
+    shared = {
+        "pyproject.toml": "pytest" in manifest.tool,
+        "setup.cfg": "tool:pytest" in manifest.setup_cfg,
+        "tox.ini": "pytest" in parse_ini(manifest.tree.text(survey.path("tox.ini"))),
+    }
+    own = ("pytest.ini", "pytest.toml", "conftest.py", "tests/conftest.py")
+    return survey.first(*own, *(name for name, has_section in shared.items() if has_section))
+
+
 def default_tests(manifest: Manifest) -> Iterator[Draft]:
     survey, tree = manifest.survey, manifest.tree
     files = _test_files(survey.directory, survey.files)
-    settings = survey.first("pytest.ini", "conftest.py", "tests/conftest.py") or (
-        "pytest" in manifest.tool and survey.path("pyproject.toml")
-    )
+    settings = _pytest_settings(manifest)
     if not files and not (settings and any(path.endswith(".py") for path in survey.files)):
         return
     sources = [tree.text(path) for path in files[:50]]
     plain = all(
         "unittest" in text and not re.search(r"pytest|^(async )?def test", text, re.MULTILINE) for text in sources
     )
+    # unittest would not discover a file named `*_test.py`.
+    plain = plain and all(path.rpartition("/")[2].startswith("test") for path in files)
     if settings or manifest.declares("pytest"):
         tool = "pytest"
     else:

@@ -161,8 +161,28 @@ def usual(manifest: Manifest) -> Needs:
         )
         if found:
             break
-    needs = base | found | Needs(packages=tuple(manifest.setup_list("tests_require")))
+    needs = (
+        base | found | Needs(packages=tuple(manifest.setup_list("tests_require")), extras=_skipped_without(manifest))
+    )
     return needs if manifest.manager == "pip" else replace(needs, files=())
+
+
+def _skipped_without(manifest: Manifest) -> tuple[str, ...]:
+    """The smallest extra for each module whose absence makes tests skip themselves."""
+    files = (
+        [path for path in manifest.survey.files if path.endswith(".py") and "test" in path] if manifest.extras else []
+    )
+    modules = {
+        name_of(module)
+        for path in files[:300]
+        for module in re.findall(r"""importorskip\(\s*['"](\w+)""", manifest.tree.text(path))
+    }
+    smallest_first = sorted(manifest.extras.items(), key=lambda each: len(each[1]))
+    chosen = (
+        next((extra for extra, listed in smallest_first if names.intersection(map(name_of, listed))), None)
+        for names in ({module, f"py{module}", f"python-{module}"} for module in sorted(modules))
+    )
+    return tuple(dict.fromkeys(filter(None, chosen)))
 
 
 def with_tool(manifest: Manifest, needs: Needs, tool: str) -> Needs:
