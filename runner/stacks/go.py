@@ -10,26 +10,21 @@ from runner.source.tree import Tree
 from runner.stacks.adoption import each_tool_on_version, main_test_calls, other_suites, unique
 from runner.stacks.automation.calls import Call, quoted
 from runner.stacks.base import Build, Draft, Proposal, Stack, Survey, from_call, lines
-from runner.stacks.files import existing, first, folder_of, join, relative, upwards, within
-from runner.stacks.versions import Range, Versions, at_least, numbers
+from runner.stacks.files import existing, folder_of, join, relative, upwards, within
+from runner.stacks.go_tools import (
+    ANALYSERS,
+    FORMATTERS,
+    LINTER,
+    asked_versions,
+    format_check,
+    formatters_of,
+    linter_file,
+    linter_toolchains,
+)
+from runner.stacks.versions import Versions, at_least, numbers
 
 VERSIONS = Versions("go", "1.26", tuple(f"1.{minor}" for minor in range(18, 27)), (".go-version",), ("golang",))
-_LINTER = "golangci-lint"
-_LINTER_FILES = tuple(f".golangci.{extension}" for extension in ("yml", "yaml", "toml", "json"))
-_LINTER_DEFAULTS = {1: "1.64.8", 2: "2.12.2"}
-# The newest Go that a linter release can read, by the first release that could.
-_LINTER_READS = (
-    ((2, 9), "1.26"),
-    ((2, 4), "1.25"),
-    ((1, 64), "1.24"),
-    ((1, 60), "1.23"),
-    ((1, 56), "1.22"),
-    ((), "1.21"),
-)
 _ENV = {"GOMODCACHE": f"{DOWNLOADS}/go-mod", "GOFLAGS": "-modcacherw"}
-# Tools that CI gets with `go install`, and their packages.
-_ANALYSERS = {"staticcheck": "honnef.co/go/tools/cmd/staticcheck", "errcheck": "github.com/kisielk/errcheck"}
-_FORMATTERS = {"gofumpt": "mvdan.cc/gofumpt", "goimports": "golang.org/x/tools/cmd/goimports"}
 _KINDS = {
     ("go", "test"): Kind.TESTS,
     ("gotestsum",): Kind.TESTS,
@@ -37,9 +32,9 @@ _KINDS = {
     ("gotest",): Kind.TESTS,
     ("go", "build"): Kind.BUILD,
     ("go", "vet"): Kind.TYPES,
-    (_LINTER, "run"): Kind.LINT,
+    (LINTER, "run"): Kind.LINT,
 }
-_KINDS |= {(name,): Kind.LINT for name in _ANALYSERS}
+_KINDS |= {(name,): Kind.LINT for name in ANALYSERS}
 _KINDS |= dict.fromkeys([("gofmt",), ("go", "fmt"), ("goimports",), ("gofumpt",)], Kind.FORMAT)
 _LOOKED_FOR = {
     Kind.BUILD: "Go files",
@@ -116,22 +111,22 @@ def propose(survey: Survey) -> Proposal:
         {"GOPROXY": "off"},
         resolution=Resolution(tuple(f"repo/{path}" for path in manifests)),
     )
-    linter, linter_go = _linter(survey, go, allowed)
-    if any(call.program == _LINTER for call in survey.configured):
+    linter, linter_go = linter_toolchains(survey, go, allowed)
+    if any(call.program == LINTER for call in survey.configured):
         main = replace(main, image=ImageSpec((linter_go, linter)))
     environments = {
         "": main,
-        _LINTER: replace(main, image=ImageSpec((linter_go, linter)), install=_install(survey, modules, race=False)),
+        LINTER: replace(main, image=ImageSpec((linter_go, linter)), install=_install(survey, modules, race=False)),
     }
     for draft in drafts:
-        if package := (_ANALYSERS | _FORMATTERS).get(draft.environment):
+        if package := (ANALYSERS | FORMATTERS).get(draft.environment):
             environments[draft.environment] = _with_tool(survey, main, modules, package)
     return Proposal(environments, drafts, _LOOKED_FOR, notes=other_suites(tests, chosen))
 
 
 def _with_tool(survey: Survey, main: Environment, modules: list[str], package: str) -> Environment:
     """At the version that CI installs, or else the module's own, or else the newest."""
-    asked = _asked_versions(survey, package.rpartition("/")[2])
+    asked = asked_versions(survey, package.rpartition("/")[2])
     required = re.search(rf"{re.escape(package.partition('/cmd/')[0])} (v\S+)", survey.tree.text(survey.path("go.mod")))
     version = asked[0][0] if asked else required[1] if required else "latest"
     install = _install(survey, modules, race=False)
@@ -182,24 +177,24 @@ def _drafts(survey: Survey, module: str, tests: list[Call], go: Toolchain) -> It
         return
     yield from drafts(Kind.BUILD, "go", "go build -o /dev/null ./...", calls(Kind.BUILD)[:1], otherwise=True)
     yield from drafts(Kind.TYPES, "vet", "go vet ./...", calls(Kind.TYPES), otherwise=not survey.has_ci)
-    configured = not survey.checks and _linter_file(tree, module) is not None
+    configured = not survey.checks and linter_file(tree, module) is not None
     for draft in drafts(
         Kind.LINT,
-        _LINTER,
-        f"{_LINTER} run --issues-exit-code=1 --max-issues-per-linter=0 --max-same-issues=0 --timeout=1h",
-        [call for call in calls(Kind.LINT) if call.program == _LINTER],
+        LINTER,
+        f"{LINTER} run --issues-exit-code=1 --max-issues-per-linter=0 --max-same-issues=0 --timeout=1h",
+        [call for call in calls(Kind.LINT) if call.program == LINTER],
         otherwise=configured,
     ):
-        yield replace(draft, environment=_LINTER, call=None)
-    for tool in _ANALYSERS:
+        yield replace(draft, environment=LINTER, call=None)
+    for tool in ANALYSERS:
         found = [call for call in calls(Kind.LINT) if call.program == tool]
         for draft in drafts(Kind.LINT, tool, f"{tool} ./...", found, otherwise=False):
             yield replace(draft, environment=tool, call=None)
     if (formatters := calls(Kind.FORMAT)) or not survey.has_ci:
-        for tool, (options, origin) in (_formatters(formatters) or {"gofmt": ([], manifest)}).items():
-            command = _format_check(tree, module, shlex.join([tool, *options, "-d"]))
+        for tool, (options, origin) in (formatters_of(formatters) or {"gofmt": ([], manifest)}).items():
+            command = format_check(tree, module, shlex.join([tool, *options, "-d"]))
             draft = Draft(Kind.FORMAT, tool, command, origin, module, member=member)
-            yield replace(draft, environment=tool) if tool in _FORMATTERS else replace(draft, uses_dependencies=False)
+            yield replace(draft, environment=tool) if tool in FORMATTERS else replace(draft, uses_dependencies=False)
     if has_tests(tree, module):
         for draft in drafts(Kind.TESTS, "go", "go test -v -count=1 ./...", calls(Kind.TESTS, tests), otherwise=True):
             # Through a make target too, every test must run and be named.
@@ -225,18 +220,6 @@ def _readable(call: Call, module: str) -> Call:
     return replace(call, words=words, directory=module, opaque=False, via=None)
 
 
-def _asked_versions(survey: Survey, tool: str) -> list[tuple[str, str]]:
-    """The versions that CI's actions, `go install` and `go run` name, each with its file."""
-    by_action = [(call.job.versions.get(tool, ""), call.origin) for call in survey.checks if call.program == tool]
-    by_go = [
-        (word.partition("@")[2], call.origin)
-        for call in survey.calls
-        for word in (*call.launcher, *call.arguments)
-        if f"/{tool}@" in word
-    ]
-    return [each for each in (*by_action, *by_go) if re.fullmatch(r"[\w.+-]+", each[0])]
-
-
 def _command(call: Call) -> str:
     if call.program == "gotestsum":
         call = replace(
@@ -246,7 +229,7 @@ def _command(call: Call) -> str:
         call = replace(call, words=("go", "test", *call.words[2 if call.program == "richgo" else 1 :]))
     if call.starts("go", "test"):
         return call.without("-json", "-benchmem", valued=("-bench", "-benchtime")).adding("-v", "-count=1", at=2).text
-    if call.program == _LINTER:
+    if call.program == LINTER:
         plain = call.without(
             "--fix",
             "--new",
@@ -256,58 +239,6 @@ def _command(call: Call) -> str:
             "--issues-exit-code=1", "--max-issues-per-linter=0", "--max-same-issues=0", "--timeout=1h", at=2
         ).text
     return call.without("-json").adding().text
-
-
-def _formatters(calls: Sequence[Call]) -> dict[str, tuple[list[str], str]]:
-    """Each formatter that CI runs, with the options that make it stricter and the file that says so."""
-    found: dict[str, tuple[list[str], str]] = {}
-    for call in calls:
-        options = [word for word in call.arguments if word in ("-s", "-extra")]
-        options += [f"-local={value}" for value in call.values("-local") if "$" not in value]
-        tool = call.program if call.program in _FORMATTERS else "gofmt"
-        if options or tool not in found:
-            found[tool] = options, call.origin
-    return found
-
-
-def _format_check(tree: Tree, module: str, formatter: str) -> str:
-    """gofmt exits 0 on unformatted files, so any output is the failure."""
-    inner = [
-        relative(folder, module)
-        for path in tree.named("go.mod")
-        if (folder := folder_of(path)) != module and within(folder, module)
-    ]
-    excluded = shlex.join(f":!:{each}" for each in ("vendor/", "*testdata/*", *(f"{folder}/" for folder in inner)))
-    return (
-        f"diff=$(git ls-files -z -- '*.go' {excluded} | xargs -0r {formatter}) && test "
-        f'-z "$diff" || {{ echo "$diff"; exit 1; }}'
-    )
-
-
-def _linter_file(tree: Tree, directory: str) -> str | None:
-    return next(filter(None, (first(tree, folder, *_LINTER_FILES) for folder in upwards(directory))), None)
-
-
-def _linter(survey: Survey, go: Toolchain, allowed: Range | None) -> tuple[Toolchain, Toolchain]:
-    """The release that can read the project's settings, and a Go that it can read in turn."""
-    settings = _linter_file(survey.tree, survey.directory)
-    major = (
-        2
-        if not settings or re.search(r"""^\s*"?version"?\s*[:=]\s*["']?2""", survey.tree.text(settings), re.MULTILINE)
-        else 1
-    )
-    pins = _asked_versions(survey, _LINTER)
-    version, origin = next(
-        (pin for pin in pins if len(numbers(pin[0])) > 1), (_LINTER_DEFAULTS[major], settings or "default")
-    )
-    version, origin = survey.toolchains.get(_LINTER, (version, origin))
-    # If the release cannot be had, the nearest later one stands in, and the run says so.
-    major, minor, *_ = *numbers(version), 0
-    later = [f"{major}.{each}" for each in range(minor, minor + 8)]
-    linter = Toolchain(_LINTER, tuple(dict.fromkeys([".".join(map(str, numbers(version))), *later])), origin)
-    readable = next(series for release, series in _LINTER_READS if numbers(version) >= release)
-    too_new = numbers(go.versions[0])[:2] > numbers(readable) and (not allowed or allowed.fits(readable))
-    return linter, Toolchain("go", (readable,), origin) if too_new else go
 
 
 STACK = Stack("go", ("go.work", "go.mod"), VERSIONS, propose, kind_of, has_tests, members)

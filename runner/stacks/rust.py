@@ -9,8 +9,18 @@ from typing import Any
 from runner.model.plan import DOWNLOADS, Environment, ImageSpec, Install, Kind, Toolchain
 from runner.source.tree import Tree
 from runner.stacks.adoption import is_prerelease, main_test_calls, on_version, other_suites, unique
-from runner.stacks.automation.calls import Call, quoted
+from runner.stacks.automation.calls import Call
 from runner.stacks.base import Build, Draft, Proposal, Stack, Survey, from_call, lines, lock_files
+from runner.stacks.cargo import (
+    DEFAULTS,
+    WHOLE_WORKSPACE,
+    check_command,
+    kind_of,
+    toolchain_of,
+    widens,
+    without_plugin,
+    without_toolchain,
+)
 from runner.stacks.files import (
     Table,
     existing,
@@ -34,73 +44,10 @@ from runner.tools.system_packages import packages_needed
 VERSIONS = Versions("rust", "1.96", tuple(f"1.{minor}" for minor in range(75, 97)))
 ENV = {"CARGO_HOME": f"{DOWNLOADS}/cargo"}
 OFFLINE = {"CARGO_NET_OFFLINE": "true"}
-_KINDS = {"build": Kind.BUILD, "check": Kind.TYPES, "clippy": Kind.LINT, "fmt": Kind.FORMAT, "test": Kind.TESTS}
-_HOST = "x86_64-unknown-linux-gnu"
-_SELECTING = ("--features", "-F", "--package", "-p", "--exclude", "--manifest-path")
-_SELECTS_ALONE = ("--workspace", "--all", "--all-features", "--no-default-features", "--all-targets", "--locked")
-_WHOLE = re.compile(r" --(workspace|all)( |$)")
-_PLUGINS = ("nextest", "hack", "llvm-cov", "tarpaulin", "all-features")
-_DEFAULTS = {
-    Kind.BUILD: "cargo build",
-    Kind.TYPES: "cargo check",
-    Kind.LINT: "cargo clippy",
-    Kind.FORMAT: "cargo fmt --all --check",
-    Kind.TESTS: "cargo test --no-fail-fast",
-}
-_LOOKED_FOR = {kind: f"{' '.join(command.split()[:2])} in the project's CI" for kind, command in _DEFAULTS.items()}
+_LOOKED_FOR = {kind: f"{' '.join(command.split()[:2])} in the project's CI" for kind, command in DEFAULTS.items()}
 _LOOKED_FOR[Kind.TESTS] = "a #[test], a tests folder or a documentation example"
 # Stand-ins never compile, so nothing of the project's own can be left in the cached build folder.
 _STUB = 'compile_error!("a stand-in, for building dependencies");\n'
-
-
-def _plain(call: Call) -> Call:
-    """Without `+toolchain`, which needs rustup."""
-    return replace(
-        call, words=tuple(word for index, word in enumerate(call.words) if index != 1 or not word.startswith("+"))
-    )
-
-
-def _toolchain_of(call: Call) -> str:
-    return call.words[1][1:] if call.words[1].startswith("+") else call.job.versions.get("rust", "")
-
-
-def kind_of(_tree: Tree, call: Call) -> Kind | None:
-    if call.program != "cargo" or not (arguments := _plain(call).arguments):
-        return None
-    if set(call.values("--target")) - {_HOST} or "-Z" in call.text or {"--no-run", "--bench"}.intersection(arguments):
-        return None
-    if arguments[0] == "doc":
-        return (
-            Kind.LINT if "-D" in call.env.get("RUSTDOCFLAGS", "") and not is_prerelease(_toolchain_of(call)) else None
-        )
-    if arguments[0] not in _PLUGINS:
-        return _KINDS.get(arguments[0])
-    if {"clean", "report", "show-env", "list", "archive"}.intersection(arguments[1:2]):
-        return None
-    named = next((_KINDS[word] for word in arguments[1:] if word in _KINDS), None)
-    return named or (None if arguments[0] in ("hack", "all-features") else Kind.TESTS)
-
-
-def _without_plugin(kind: Kind, call: Call) -> list[Call]:
-    """The same packages and features through cargo alone, and without what only CI knows."""
-    call = _plain(call)
-    if call.arguments[0] not in _PLUGINS and not call.opaque:
-        return [call]
-    chosen = [word for flag in _SELECTING for value in call.values(flag) if "$" not in value for word in (flag, value)]
-    chosen += [word for word in call.arguments if word in _SELECTS_ALONE]
-    lints = call.argv[call.argv.index("--") :] if kind is Kind.LINT and "--" in call.argv else []
-    lints = [word for word in lints if "$" not in word]
-    # A walk over the features includes the run with all of them, unless it is limited.
-    walks = {"--feature-powerset", "--each-feature", "all-features"}.intersection(call.arguments)
-    limited = re.search(r"--(depth|skip|mutually-exclusive|(exclude|include)(-all)?-features)", call.text)
-    variants = [chosen, *([[*chosen, "--all-features"]] if walks and not limited else [])]
-    return [replace(call, words=quoted([*_DEFAULTS[kind].split()[:2], *each, *lints]), via=None) for each in variants]
-
-
-def _widens(call: Call) -> bool:
-    """Whether it tests packages or features that plain `cargo test` leaves out."""
-    more = call.values("-p", "--package") or _WHOLE.search(call.text) or "--all-features" in call.arguments
-    return bool(more) and not is_prerelease(_toolchain_of(call)) and "--ignored" not in call.arguments
 
 
 def has_tests(tree: Tree, directory: str, files: Sequence[str]) -> bool:
@@ -167,16 +114,18 @@ def toolchain(survey: Survey, calls: Sequence[Call] = ()) -> Toolchain:
 
 def propose(survey: Survey) -> Proposal:
     tree = survey.tree
-    docs = [call for call in survey.checks if _plain(call).starts("cargo", "doc")]
+    docs = [call for call in survey.checks if without_toolchain(call).starts("cargo", "doc")]
     others = [call for call in survey.checks if call not in docs]
-    by_kind = {kind: [call for call in others if kind_of(tree, call) is kind] for kind in _DEFAULTS}
+    by_kind = {kind: [call for call in others if kind_of(tree, call) is kind] for kind in DEFAULTS}
     rust = toolchain(survey, by_kind[Kind.TESTS])
-    tests = main_test_calls(by_kind[Kind.TESTS], "rust", rust.versions[0], _widens)
-    notes = other_suites(by_kind[Kind.TESTS], [call for call in tests if _plain(call).arguments[0] == "test"])
+    tests = main_test_calls(by_kind[Kind.TESTS], "rust", rust.versions[0], widens)
+    notes = other_suites(
+        by_kind[Kind.TESTS], [call for call in tests if without_toolchain(call).arguments[0] == "test"]
+    )
     flags = {"RUSTFLAGS": tests[0].env["RUSTFLAGS"]} if tests and "RUSTFLAGS" in tests[0].env else {}
     drafts = []
     for kind, found in by_kind.items():
-        steady = [call for call in found if not is_prerelease(_toolchain_of(call))]
+        steady = [call for call in found if not is_prerelease(toolchain_of(call))]
         calls = tests if kind is Kind.TESTS else unique(on_version(steady or found, "rust", rust.versions[0]))
         if kind is Kind.BUILD:
             # The build that the tests start from; CI's other builds are variations for other jobs.
@@ -185,9 +134,11 @@ def propose(survey: Survey) -> Proposal:
         if not wanted or (kind is Kind.TESTS and not has_tests(tree, survey.directory, survey.files)):
             continue
         # With no package named, the whole workspace is the safer reading of a command that is partly unknown.
-        readable = [call for call in calls if not call.opaque or not survey.members or _WHOLE.search(call.text)]
-        plain = unique(each for call in readable for each in _without_plugin(kind, call))
-        own = [from_call(kind, "cargo", _command(kind, call), call) for call in plain]
+        readable = [
+            call for call in calls if not call.opaque or not survey.members or WHOLE_WORKSPACE.search(call.text)
+        ]
+        plain = unique(each for call in readable for each in without_plugin(kind, call))
+        own = [from_call(kind, "cargo", check_command(kind, call), call) for call in plain]
         whole = (
             " --workspace"
             if survey.members and kind is not Kind.FORMAT and not (kind is Kind.BUILD and survey.has_ci)
@@ -196,7 +147,7 @@ def propose(survey: Survey) -> Proposal:
         default = Draft(
             kind,
             "cargo",
-            _DEFAULTS[kind] + whole,
+            DEFAULTS[kind] + whole,
             found[0].origin if found else survey.path("Cargo.toml"),
             survey.directory,
             env=flags,
@@ -206,7 +157,7 @@ def propose(survey: Survey) -> Proposal:
         )
         if unstable:
             notes.append(
-                f"CI runs `{found[0].text}` on {_toolchain_of(found[0])}, which cannot be "
+                f"CI runs `{found[0].text}` on {toolchain_of(found[0])}, which cannot be "
                 f"had; on {rust.versions[0]} it is optional."
             )
         build = Build.NEEDED if kind is Kind.TESTS else Build.UNUSED
@@ -218,24 +169,17 @@ def propose(survey: Survey) -> Proposal:
     # Each release of clippy finds more, so a version that CI fixes for it is kept.
     linter = (
         toolchain(survey, by_kind[Kind.LINT])
-        if any(_toolchain_of(call)[:1].isdigit() for call in by_kind[Kind.LINT])
+        if any(toolchain_of(call)[:1].isdigit() for call in by_kind[Kind.LINT])
         else rust
     )
     if linter != rust:
         drafts = [replace(draft, environment="clippy") if draft.kind is Kind.LINT else draft for draft in drafts]
     drafts += [
-        from_call(Kind.LINT, "rustdoc", _command(Kind.LINT, call), call)
+        from_call(Kind.LINT, "rustdoc", check_command(Kind.LINT, call), call)
         for call in unique(on_version(docs, "rust", rust.versions[0]))[:1]
         if not call.opaque
     ]
     return Proposal({"": main, "clippy": _environment(survey, linter, drafts, flags)}, drafts, _LOOKED_FOR, notes=notes)
-
-
-def _command(kind: Kind, call: Call) -> str:
-    call = _plain(call).without("--fix", "--allow-dirty", valued=("--message-format", "--color", "--target"))
-    if kind is Kind.FORMAT and "--check" not in call.arguments:
-        return call.adding("--check", at=2).text
-    return call.adding(*(["--no-fail-fast"] if kind is Kind.TESTS else []), at=2).text
 
 
 def _environment(survey: Survey, rust: Toolchain, drafts: Sequence[Draft], flags: dict[str, str]) -> Environment:

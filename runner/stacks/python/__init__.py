@@ -1,9 +1,10 @@
 """Python: uv, Poetry, PDM, Pipenv, requirements files and setuptools."""
 
 from runner.stacks.base import Stack
-from runner.stacks.python.checks import has_tests, kind_of
 from runner.stacks.python.manifest import members
 from runner.stacks.python.proposal import VERSIONS, propose
+from runner.stacks.python.tests import has_tests
+from runner.stacks.python.tools import kind_of
 
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "requirements*.txt", "tox.ini", "pytest.ini")
 

@@ -11,6 +11,8 @@ from runner.stacks.base import Draft, Proposal, Survey
 from runner.stacks.python import checks, install
 from runner.stacks.python.manifest import Manifest, name_of
 from runner.stacks.python.needs import Needs, installed_by, pinned, usual, with_tool
+from runner.stacks.python.tests import default_tests
+from runner.stacks.python.tools import kind_of, tool_of
 from runner.stacks.versions import Versions
 from runner.tools.system_packages import packages_needed
 
@@ -35,10 +37,10 @@ _OFFLINE = {"UV_OFFLINE": "1", "UV_NO_SYNC": "1", "PIP_RETRIES": "0"}
 
 def propose(survey: Survey) -> Proposal:
     manifest = Manifest(survey)
-    by_kind = {kind: [call for call in survey.checks if checks.kind_of(survey.tree, call) is kind] for kind in Kind}
+    by_kind = {kind: [call for call in survey.checks if kind_of(survey.tree, call) is kind] for kind in Kind}
     python = VERSIONS.choose(survey, by_kind[Kind.TESTS], manifest.allowed)
     tests = main_test_calls(by_kind[Kind.TESTS], "python", python.versions[0])
-    drafts = list(checks.adopted(manifest, tests)) or list(checks.default_tests(manifest))
+    drafts = list(checks.adopted(manifest, tests)) or list(default_tests(manifest))
     for kind in (Kind.TYPES, Kind.LINT, Kind.FORMAT):
         drafts += checks.adopted(manifest, each_tool_on_version(by_kind[kind], "python", python.versions[0]))
     if not survey.checks:
@@ -73,8 +75,8 @@ class _Layout:
         self._tools: set[str] = set()
         self._others: dict[str, Environment] = {}
         for call in manifest.survey.configured:
-            if checks.kind_of(manifest.tree, call):
-                self._add(_PACKAGE_OF.get(checks.tool_of(call), checks.tool_of(call)))
+            if kind_of(manifest.tree, call):
+                self._add(_PACKAGE_OF.get(tool_of(call), tool_of(call)))
 
     def place(self, draft: Draft) -> Draft:
         manifest, tool, call = self._manifest, _PACKAGE_OF.get(draft.tool, draft.tool), draft.call
