@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from runner.model.text import one_line
+from runner.tools.counts import read_counts
 from runner.tools.system_packages import package_for
 
 _MISSING_PROGRAM = (
@@ -58,6 +59,8 @@ _MISSING_TOOL = (
     r"FileNotFoundError: .* directory: '([\w+-]{1,40})'|spawn(?:Sync)? ([\w+-]{1,40}) ENOENT"
     r"|exec: \"([\w+-]{1,40})\": executable"
 )
+# The heading of one test's failure, from pytest or unittest.
+_FAILED_TEST = r"(?m)^(?:_+ [^_\s].* _+|(?:ERROR|FAIL): \S+ \(.*)$"
 _READ_ONLY = r"[Rr]ead-only file system|EROFS"
 
 
@@ -110,9 +113,8 @@ def check_cause(log: str, exit_code: int, kind: str) -> Cause:
         )
         line = f"checks: {{{kind}: {{network: [{host[1] if host else 'HOST'}]}}}}"
         hint = f"It wanted the network, and checks have none. To allow a host, add `{line}` to .sealrun.yml."
-        # A suite may print such words and fail for another reason. A build or a linter stops at them.
-        stopped = kind in ("build", "types", "lint", "format") and _search(_NETWORK, log[-2000:])
-        return Cause("it wanted the network", hint, ours=True) if stopped else Cause(hint=hint)
+        ours = _only_for_the_network(log, kind)
+        return Cause("it wanted the network" if ours else None, hint, ours=ours)
     if path := _search(_READ_ONLY, log):
         line = f"checks: {{{kind}: {{env: {{NAME: /tmp/NAME}}}}}}"
         hint = f"It wanted to write to a read-only path ({path[1]}). The repository, $HOME and /tmp are writable"
@@ -120,6 +122,16 @@ def check_cause(log: str, exit_code: int, kind: str) -> Cause:
     if lacking := _search(_MISSING_LIBRARY, log) or _search(_MISSING_TOOL, log) or missing:
         return Cause(hint=f"It wanted {lacking[0]}, which the image lacks: {_add_package(lacking[0])}.")
     return Cause()
+
+
+def _only_for_the_network(log: str, kind: str) -> bool:
+    """A build or a linter stops at it. A suite may also fail for other reasons, so each failure must show it."""
+    if kind in ("build", "types", "lint", "format"):
+        return bool(_search(_NETWORK, log[-2000:]))
+    _, *failures = re.split(_FAILED_TEST, log)
+    summaries = read_counts(log)
+    all_seen = bool(failures) and len(failures) == sum(each.failed for each in summaries)
+    return all_seen and all(re.search(_NETWORK, each) for each in failures)
 
 
 def install_cause(log: str) -> Cause:

@@ -167,3 +167,10 @@ def test_a_failed_install_is_the_projects_only_where_nothing_points_at_us(log, o
 )
 def test_a_check_that_the_sandbox_kept_from_a_download_or_a_database_has_no_verdict(log, kind, ours):
     assert check_cause(log, 1, kind).ours is ours
+
+
+@pytest.mark.parametrize(("second", "ours"), [("E  Network is unreachable", True), ("E  assert 1 == 2", False)])
+def test_a_suite_has_no_verdict_only_if_every_failure_wanted_the_network(second, ours):
+    log = f"___ test_a ___\n_ _ _ _\nE  Network is unreachable\n___ test_b ___\n{second}\n=== 2 failed in 0.10s ===\n"
+    assert check_cause(log, 1, "tests").ours is ours
+    assert not check_cause(log.replace("2 failed", "3 failed"), 1, "tests").ours
