@@ -7,33 +7,34 @@ from dataclasses import replace
 
 from runner.model.plan import DOWNLOADS, HOME, Environment, ImageSpec, Install, Kind, Resolution, Toolchain
 from runner.source.tree import Tree
-from runner.stacks.adoption import main_test_calls, on_version, other_suites, unique
-from runner.stacks.automation.calls import Call
+from runner.stacks.adoption import each_tool_on_version, main_test_calls, other_suites, unique
+from runner.stacks.automation.calls import Call, quoted
 from runner.stacks.base import Build, Draft, Proposal, Stack, Survey, from_call, lines
-from runner.stacks.files import existing, first, folder_of, join, relative, upwards, within
-from runner.stacks.versions import Range, Versions, at_least, numbers
+from runner.stacks.files import existing, folder_of, join, relative, upwards, within
+from runner.stacks.go_tools import (
+    ANALYSERS,
+    FORMATTERS,
+    LINTER,
+    asked_versions,
+    format_check,
+    formatters_of,
+    linter_file,
+    linter_toolchains,
+)
+from runner.stacks.versions import Versions, at_least, numbers
 
 VERSIONS = Versions("go", "1.26", tuple(f"1.{minor}" for minor in range(18, 27)), (".go-version",), ("golang",))
-_LINTER = "golangci-lint"
-_LINTER_FILES = tuple(f".golangci.{extension}" for extension in ("yml", "yaml", "toml", "json"))
-_LINTER_DEFAULTS = {1: "1.64.8", 2: "2.12.2"}
-# The newest Go that a linter release can read, by the first release that could.
-_LINTER_READS = (
-    ((2, 9), "1.26"),
-    ((2, 4), "1.25"),
-    ((1, 64), "1.24"),
-    ((1, 60), "1.23"),
-    ((1, 56), "1.22"),
-    ((), "1.21"),
-)
 _ENV = {"GOMODCACHE": f"{DOWNLOADS}/go-mod", "GOFLAGS": "-modcacherw"}
 _KINDS = {
     ("go", "test"): Kind.TESTS,
     ("gotestsum",): Kind.TESTS,
+    ("richgo", "test"): Kind.TESTS,
+    ("gotest",): Kind.TESTS,
     ("go", "build"): Kind.BUILD,
     ("go", "vet"): Kind.TYPES,
-    (_LINTER, "run"): Kind.LINT,
+    (LINTER, "run"): Kind.LINT,
 }
+_KINDS |= {(name,): Kind.LINT for name in ANALYSERS}
 _KINDS |= dict.fromkeys([("gofmt",), ("go", "fmt"), ("goimports",), ("gofumpt",)], Kind.FORMAT)
 _LOOKED_FOR = {
     Kind.BUILD: "Go files",
@@ -45,13 +46,17 @@ _LOOKED_FOR = {
 
 
 def kind_of(_tree: Tree, call: Call) -> Kind | None:
-    if call.starts("go", "test") and any(
-        word.startswith(("-fuzz", "-bench")) or word == "-c" for word in call.arguments
-    ):
+    if call.starts("go", "test") and _runs_no_suite(call):
         return None
     if call.env.get("GOOS", "linux") != "linux" or call.env.get("GOARCH", "amd64") != "amd64":
         return None
     return next((kind for words, kind in _KINDS.items() if call.starts(*words)), None)
+
+
+def _runs_no_suite(call: Call) -> bool:
+    """`-bench` runs the tests as well, unless `-run` leaves them out."""
+    flags = {word.partition("=")[0] for word in call.arguments}
+    return bool(flags & {"-fuzz", "-c"}) or {"-bench", "-run"} <= flags
 
 
 def _own_files(tree: Tree, module: str) -> list[str]:
@@ -106,14 +111,28 @@ def propose(survey: Survey) -> Proposal:
         {"GOPROXY": "off"},
         resolution=Resolution(tuple(f"repo/{path}" for path in manifests)),
     )
-    linter, linter_go = _linter(survey, go, allowed)
-    if any(call.program == _LINTER for call in survey.configured):
+    linter, linter_go = linter_toolchains(survey, go, allowed)
+    if any(call.program == LINTER for call in survey.configured):
         main = replace(main, image=ImageSpec((linter_go, linter)))
     environments = {
         "": main,
-        _LINTER: replace(main, image=ImageSpec((linter_go, linter)), install=_install(survey, modules, race=False)),
+        LINTER: replace(main, image=ImageSpec((linter_go, linter)), install=_install(survey, modules, race=False)),
     }
+    for draft in drafts:
+        if package := (ANALYSERS | FORMATTERS).get(draft.environment):
+            environments[draft.environment] = _with_tool(survey, main, modules, package)
     return Proposal(environments, drafts, _LOOKED_FOR, notes=other_suites(tests, chosen))
+
+
+def _with_tool(survey: Survey, main: Environment, modules: list[str], package: str) -> Environment:
+    """At the version that CI installs, or else the module's own, or else the newest."""
+    asked = asked_versions(survey, package.rpartition("/")[2])
+    required = re.search(rf"{re.escape(package.partition('/cmd/')[0])} (v\S+)", survey.tree.text(survey.path("go.mod")))
+    version = asked[0][0] if asked else required[1] if required else "latest"
+    install = _install(survey, modules, race=False)
+    command = lines(install.whole, f"go install {shlex.quote(f'{package}@{version}')}")
+    install = replace(install, whole=command, fetch=command, locked=version != "latest")
+    return replace(main, install=install, tools_only=True)
 
 
 def _install(survey: Survey, modules: list[str], race: bool) -> Install:
@@ -138,15 +157,14 @@ def _drafts(survey: Survey, module: str, tests: list[Call], go: Toolchain) -> It
     member = None if module == survey.directory else module
 
     def calls(kind: Kind, among: Sequence[Call] = survey.checks) -> list[Call]:
-        found = [call for call in among if kind_of(tree, call) is kind]
+        here = [call for call in among if _module_of(tree, call.directory) in (module, None)]
         return unique(
-            on_version(
-                [call for call in found if _module_of(tree, call.directory) in (module, None)], "go", go.versions[0]
-            )
+            each_tool_on_version([call for call in here if kind_of(tree, call) is kind], "go", go.versions[0])
         )
 
     def drafts(kind: Kind, tool: str, default: str, found: list[Call], *, otherwise: bool) -> list[Draft]:
-        usable = [call for call in found if not call.opaque and _module_of(tree, call.directory) == module]
+        own = (_readable(call, module) for call in found if _module_of(tree, call.directory) == module)
+        usable = [call for call in own if not call.opaque]
         if usable:
             return [replace(from_call(kind, tool, _command(call), call), member=member) for call in usable]
         return (
@@ -159,21 +177,24 @@ def _drafts(survey: Survey, module: str, tests: list[Call], go: Toolchain) -> It
         return
     yield from drafts(Kind.BUILD, "go", "go build -o /dev/null ./...", calls(Kind.BUILD)[:1], otherwise=True)
     yield from drafts(Kind.TYPES, "vet", "go vet ./...", calls(Kind.TYPES), otherwise=not survey.has_ci)
-    configured = not survey.checks and _linter_file(tree, module) is not None
+    configured = not survey.checks and linter_file(tree, module) is not None
     for draft in drafts(
         Kind.LINT,
-        _LINTER,
-        f"{_LINTER} run --issues-exit-code=1 --max-issues-per-linter=0 --max-same-issues=0 --timeout=1h",
-        calls(Kind.LINT),
+        LINTER,
+        f"{LINTER} run --issues-exit-code=1 --max-issues-per-linter=0 --max-same-issues=0 --timeout=1h",
+        [call for call in calls(Kind.LINT) if call.program == LINTER],
         otherwise=configured,
     ):
-        yield replace(draft, environment=_LINTER, call=None)
+        yield replace(draft, environment=LINTER, call=None)
+    for tool in ANALYSERS:
+        found = [call for call in calls(Kind.LINT) if call.program == tool]
+        for draft in drafts(Kind.LINT, tool, f"{tool} ./...", found, otherwise=False):
+            yield replace(draft, environment=tool, call=None)
     if (formatters := calls(Kind.FORMAT)) or not survey.has_ci:
-        simplify = any("-s" in call.arguments for call in formatters)
-        origin = formatters[0].origin if formatters else manifest
-        yield Draft(
-            Kind.FORMAT, "gofmt", _gofmt(tree, module, simplify), origin, module, uses_dependencies=False, member=member
-        )
+        for tool, (options, origin) in (formatters_of(formatters) or {"gofmt": ([], manifest)}).items():
+            command = format_check(tree, module, shlex.join([tool, *options, "-d"]))
+            draft = Draft(Kind.FORMAT, tool, command, origin, module, member=member)
+            yield replace(draft, environment=tool) if tool in FORMATTERS else replace(draft, uses_dependencies=False)
     if has_tests(tree, module):
         for draft in drafts(Kind.TESTS, "go", "go test -v -count=1 ./...", calls(Kind.TESTS, tests), otherwise=True):
             # Through a make target too, every test must run and be named.
@@ -189,14 +210,26 @@ def _module_of(tree: Tree, directory: str) -> str | None:
     return next((folder for folder in upwards(directory) if join(folder, "go.mod") in tree), None)
 
 
+def _readable(call: Call, module: str) -> Call:
+    """Where only CI knows the packages or a flag, every package is tested, with the flags that choose the tests."""
+    if not call.opaque or not call.starts("go", "test"):
+        return call
+    flags = [word for word in call.arguments if word in ("-race", "-short")]
+    flags += [f"{flag}={value}" for flag in ("-tags", "-skip") for value in call.values(flag) if "$" not in value]
+    words = quoted(["go", "test", *flags, "./..."])
+    return replace(call, words=words, directory=module, opaque=False, via=None)
+
+
 def _command(call: Call) -> str:
     if call.program == "gotestsum":
         call = replace(
             call, words=("go", "test", *(call.words[call.words.index("--") + 1 :] if "--" in call.words else ["./..."]))
         )
+    elif call.program in ("richgo", "gotest"):
+        call = replace(call, words=("go", "test", *call.words[2 if call.program == "richgo" else 1 :]))
     if call.starts("go", "test"):
-        return call.without("-json").adding("-v", "-count=1", at=2).text
-    if call.program == _LINTER:
+        return call.without("-json", "-benchmem", valued=("-bench", "-benchtime")).adding("-v", "-count=1", at=2).text
+    if call.program == LINTER:
         plain = call.without(
             "--fix",
             "--new",
@@ -206,47 +239,6 @@ def _command(call: Call) -> str:
             "--issues-exit-code=1", "--max-issues-per-linter=0", "--max-same-issues=0", "--timeout=1h", at=2
         ).text
     return call.without("-json").adding().text
-
-
-def _gofmt(tree: Tree, module: str, simplify: bool) -> str:
-    """gofmt exits 0 on unformatted files, so any output is the failure."""
-    inner = [
-        relative(folder, module)
-        for path in tree.named("go.mod")
-        if (folder := folder_of(path)) != module and within(folder, module)
-    ]
-    excluded = shlex.join(f":!:{each}" for each in ("vendor/", "*testdata/*", *(f"{folder}/" for folder in inner)))
-    gofmt = "gofmt -s -d" if simplify else "gofmt -d"
-    return (
-        f"diff=$(git ls-files -z -- '*.go' {excluded} | xargs -0r {gofmt}) && test "
-        f'-z "$diff" || {{ echo "$diff"; exit 1; }}'
-    )
-
-
-def _linter_file(tree: Tree, directory: str) -> str | None:
-    return next(filter(None, (first(tree, folder, *_LINTER_FILES) for folder in upwards(directory))), None)
-
-
-def _linter(survey: Survey, go: Toolchain, allowed: Range | None) -> tuple[Toolchain, Toolchain]:
-    """The release that can read the project's settings, and a Go that it can read in turn."""
-    settings = _linter_file(survey.tree, survey.directory)
-    major = (
-        2
-        if not settings or re.search(r"""^\s*"?version"?\s*[:=]\s*["']?2""", survey.tree.text(settings), re.MULTILINE)
-        else 1
-    )
-    pins = [(call.job.versions.get(_LINTER, ""), call.origin) for call in survey.checks if call.program == _LINTER]
-    version, origin = next(
-        (pin for pin in pins if len(numbers(pin[0])) > 1), (_LINTER_DEFAULTS[major], settings or "default")
-    )
-    version, origin = survey.toolchains.get(_LINTER, (version, origin))
-    # If the release cannot be had, the nearest later one stands in, and the run says so.
-    major, minor, *_ = *numbers(version), 0
-    later = [f"{major}.{each}" for each in range(minor, minor + 8)]
-    linter = Toolchain(_LINTER, tuple(dict.fromkeys([".".join(map(str, numbers(version))), *later])), origin)
-    readable = next(series for release, series in _LINTER_READS if numbers(version) >= release)
-    too_new = numbers(go.versions[0])[:2] > numbers(readable) and (not allowed or allowed.fits(readable))
-    return linter, Toolchain("go", (readable,), origin) if too_new else go
 
 
 STACK = Stack("go", ("go.work", "go.mod"), VERSIONS, propose, kind_of, has_tests, members)

@@ -11,6 +11,16 @@ from runner.source.tree import Tree
 from runner.stacks.adoption import is_prerelease, main_test_calls, on_version, other_suites, unique
 from runner.stacks.automation.calls import Call
 from runner.stacks.base import Build, Draft, Proposal, Stack, Survey, from_call, lines, lock_files
+from runner.stacks.cargo import (
+    DEFAULTS,
+    WHOLE_WORKSPACE,
+    check_command,
+    kind_of,
+    toolchain_of,
+    widens,
+    without_plugin,
+    without_toolchain,
+)
 from runner.stacks.files import (
     Table,
     existing,
@@ -34,48 +44,20 @@ from runner.tools.system_packages import packages_needed
 VERSIONS = Versions("rust", "1.96", tuple(f"1.{minor}" for minor in range(75, 97)))
 ENV = {"CARGO_HOME": f"{DOWNLOADS}/cargo"}
 OFFLINE = {"CARGO_NET_OFFLINE": "true"}
-_KINDS = {"build": Kind.BUILD, "check": Kind.TYPES, "clippy": Kind.LINT, "fmt": Kind.FORMAT, "test": Kind.TESTS}
-_TEST_PLUGINS = ("nextest", "hack", "llvm-cov", "tarpaulin", "all-features")
-_DEFAULTS = {
-    Kind.BUILD: "cargo build",
-    Kind.TYPES: "cargo check",
-    Kind.LINT: "cargo clippy",
-    Kind.FORMAT: "cargo fmt --all --check",
-    Kind.TESTS: "cargo test --no-fail-fast",
-}
-_LOOKED_FOR = {kind: f"{' '.join(command.split()[:2])} in the project's CI" for kind, command in _DEFAULTS.items()}
+_LOOKED_FOR = {kind: f"{' '.join(command.split()[:2])} in the project's CI" for kind, command in DEFAULTS.items()}
 _LOOKED_FOR[Kind.TESTS] = "a #[test], a tests folder or a documentation example"
 # Stand-ins never compile, so nothing of the project's own can be left in the cached build folder.
 _STUB = 'compile_error!("a stand-in, for building dependencies");\n'
 
 
-def _plain(call: Call) -> Call:
-    """Without `+toolchain`, which needs rustup."""
-    return replace(
-        call, words=tuple(word for index, word in enumerate(call.words) if index != 1 or not word.startswith("+"))
-    )
-
-
-def _toolchain_of(call: Call) -> str:
-    return call.words[1][1:] if call.words[1].startswith("+") else call.job.versions.get("rust", "")
-
-
-def kind_of(_tree: Tree, call: Call) -> Kind | None:
-    if call.program != "cargo" or not (arguments := _plain(call).arguments):
-        return None
-    if call.values("--target") or "-Z" in call.text or {"--no-run", "--bench"}.intersection(arguments):
-        return None
-    if arguments[0] in _TEST_PLUGINS:
-        return Kind.TESTS if arguments[0] != "hack" or "test" in arguments else _KINDS.get("".join(arguments[1:2]))
-    return _KINDS.get(arguments[0])
-
-
-def has_tests(tree: Tree, _directory: str, files: Sequence[str]) -> bool:
+def has_tests(tree: Tree, directory: str, files: Sequence[str]) -> bool:
     sources = [path for path in files if path.endswith(".rs")]
     marks = re.compile(
         r"#\[(\w+::)*\w*test\w*[\](]|cfg\(test\)|//[/!] *```(rust|should_panic|$)|doc = include_str", re.MULTILINE
     )
-    return any("tests/" in path for path in sources) or any(marks.search(tree.text(path)) for path in sources)
+    return any("tests/" in relative(path, directory) for path in sources) or any(
+        marks.search(tree.text(path)) for path in sources
+    )
 
 
 def _dependencies(manifest: Table) -> Iterator[tuple[str, Any]]:
@@ -132,14 +114,18 @@ def toolchain(survey: Survey, calls: Sequence[Call] = ()) -> Toolchain:
 
 def propose(survey: Survey) -> Proposal:
     tree = survey.tree
-    by_kind = {kind: [call for call in survey.checks if kind_of(tree, call) is kind] for kind in _DEFAULTS}
+    docs = [call for call in survey.checks if without_toolchain(call).starts("cargo", "doc")]
+    others = [call for call in survey.checks if call not in docs]
+    by_kind = {kind: [call for call in others if kind_of(tree, call) is kind] for kind in DEFAULTS}
     rust = toolchain(survey, by_kind[Kind.TESTS])
-    tests = main_test_calls(by_kind[Kind.TESTS], "rust", rust.versions[0])
-    notes = other_suites(by_kind[Kind.TESTS], [call for call in tests if _plain(call).arguments[0] == "test"])
+    tests = main_test_calls(by_kind[Kind.TESTS], "rust", rust.versions[0], widens)
+    notes = other_suites(
+        by_kind[Kind.TESTS], [call for call in tests if without_toolchain(call).arguments[0] == "test"]
+    )
     flags = {"RUSTFLAGS": tests[0].env["RUSTFLAGS"]} if tests and "RUSTFLAGS" in tests[0].env else {}
     drafts = []
     for kind, found in by_kind.items():
-        steady = [call for call in found if not is_prerelease(_toolchain_of(call))]
+        steady = [call for call in found if not is_prerelease(toolchain_of(call))]
         calls = tests if kind is Kind.TESTS else unique(on_version(steady or found, "rust", rust.versions[0]))
         if kind is Kind.BUILD:
             # The build that the tests start from; CI's other builds are variations for other jobs.
@@ -147,11 +133,12 @@ def propose(survey: Survey) -> Proposal:
         wanted = bool(found) or not survey.has_ci or kind in (Kind.BUILD, Kind.TESTS)
         if not wanted or (kind is Kind.TESTS and not has_tests(tree, survey.directory, survey.files)):
             continue
-        own = [
-            from_call(kind, "cargo", _command(kind, call), call)
-            for call in calls
-            if not call.opaque and _plain(call).arguments[0] in _KINDS
+        # With no package named, the whole workspace is the safer reading of a command that is partly unknown.
+        readable = [
+            call for call in calls if not call.opaque or not survey.members or WHOLE_WORKSPACE.search(call.text)
         ]
+        plain = unique(each for call in readable for each in without_plugin(kind, call))
+        own = [from_call(kind, "cargo", check_command(kind, call), call) for call in plain]
         whole = (
             " --workspace"
             if survey.members and kind is not Kind.FORMAT and not (kind is Kind.BUILD and survey.has_ci)
@@ -160,7 +147,7 @@ def propose(survey: Survey) -> Proposal:
         default = Draft(
             kind,
             "cargo",
-            _DEFAULTS[kind] + whole,
+            DEFAULTS[kind] + whole,
             found[0].origin if found else survey.path("Cargo.toml"),
             survey.directory,
             env=flags,
@@ -170,7 +157,7 @@ def propose(survey: Survey) -> Proposal:
         )
         if unstable:
             notes.append(
-                f"CI runs `{found[0].text}` on {_toolchain_of(found[0])}, which cannot be "
+                f"CI runs `{found[0].text}` on {toolchain_of(found[0])}, which cannot be "
                 f"had; on {rust.versions[0]} it is optional."
             )
         build = Build.NEEDED if kind is Kind.TESTS else Build.UNUSED
@@ -182,19 +169,17 @@ def propose(survey: Survey) -> Proposal:
     # Each release of clippy finds more, so a version that CI fixes for it is kept.
     linter = (
         toolchain(survey, by_kind[Kind.LINT])
-        if any(_toolchain_of(call)[:1].isdigit() for call in by_kind[Kind.LINT])
+        if any(toolchain_of(call)[:1].isdigit() for call in by_kind[Kind.LINT])
         else rust
     )
     if linter != rust:
         drafts = [replace(draft, environment="clippy") if draft.kind is Kind.LINT else draft for draft in drafts]
+    drafts += [
+        from_call(Kind.LINT, "rustdoc", check_command(Kind.LINT, call), call)
+        for call in unique(on_version(docs, "rust", rust.versions[0]))[:1]
+        if not call.opaque
+    ]
     return Proposal({"": main, "clippy": _environment(survey, linter, drafts, flags)}, drafts, _LOOKED_FOR, notes=notes)
-
-
-def _command(kind: Kind, call: Call) -> str:
-    call = _plain(call).without("--fix", "--allow-dirty", valued=("--message-format", "--color"))
-    if kind is Kind.FORMAT and "--check" not in call.arguments:
-        return call.adding("--check", at=2).text
-    return call.adding(*(["--no-fail-fast"] if kind is Kind.TESTS else []), at=2).text
 
 
 def _environment(survey: Survey, rust: Toolchain, drafts: Sequence[Draft], flags: dict[str, str]) -> Environment:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from runner.model.text import one_line
+from runner.tools.counts import read_counts
 from runner.tools.system_packages import package_for
 
 _MISSING_PROGRAM = (
@@ -31,6 +32,13 @@ _NETWORK = (
     r"|Failed to open TCP connection.*getaddrinfo|[Nn]etwork (?:connectivity is|was) disabled|disabled by GOPROXY=off"
     r"|--offline was specified|sealrun gate"
 )
+# A package client that sealrun itself put offline.
+_OFFLINE_CLIENT = (
+    r"ENOTCACHED|[Nn]etwork (?:connectivity is|was) disabled|disabled by GOPROXY=off|--offline was specified"
+)
+_SERVICE_PORTS = {"5432": "PostgreSQL", "3306": "MySQL", "6379": "Redis", "27017": "MongoDB", "5672": "RabbitMQ"}
+_PORT = rf"\b({'|'.join(_SERVICE_PORTS)})\b"
+_NO_SERVICE = rf"{_PORT}.{{0,40}}[Cc]onnection refused|ECONNREFUSED.{{0,40}}{_PORT}"
 _BROKEN_DOWNLOAD = (
     r"ECONNRESET|ETIMEDOUT|[Cc]onnection (?:reset|timed out|closed before|broken"
     r"|aborted)|unexpected (?:EOF|end of file)"
@@ -51,6 +59,8 @@ _MISSING_TOOL = (
     r"FileNotFoundError: .* directory: '([\w+-]{1,40})'|spawn(?:Sync)? ([\w+-]{1,40}) ENOENT"
     r"|exec: \"([\w+-]{1,40})\": executable"
 )
+# The heading of one test's failure, from pytest or unittest.
+_FAILED_TEST = r"(?m)^(?:_+ [^_\s].* _+|(?:ERROR|FAIL): \S+ \(.*)$"
 _READ_ONLY = r"[Rr]ead-only file system|EROFS"
 
 
@@ -91,14 +101,20 @@ def check_cause(log: str, exit_code: int, kind: str) -> Cause:
         return Cause("a program is not installed (exit 127)", ours=True)
     if absent := _search(r"error: no such (?:sub)?command: `(\S+)`|/python[\d.]*: No module named (\S+)", log[-1000:]):
         return Cause(f"{absent[0]} is not installed", "Declare it among the project's dependencies.", ours=True)
+    if offline := _search(_OFFLINE_CLIENT, log[-2000:]):
+        hint = "Checks have no network. Declare what it downloads among the project's dependencies."
+        return Cause(f"it wanted to download something: {offline[1]}", hint, ours=True)
+    if service := _search(_NO_SERVICE, log):
+        name = _SERVICE_PORTS[service[0]]
+        return Cause(f"it wanted {name} on port {service[0]}, and none runs here", ours=True)
     if _search(_NETWORK, log):
         host = re.search(
             r"(?:ENOTFOUND|EAI_AGAIN|resolve host:|lookup|host=|connection to) ?'?([a-z0-9-]+\.[a-z0-9.-]*[a-z])", log
         )
         line = f"checks: {{{kind}: {{network: [{host[1] if host else 'HOST'}]}}}}"
-        return Cause(
-            hint=f"It wanted the network, and checks have none. To allow a host, add `{line}` to .sealrun.yml."
-        )
+        hint = f"It wanted the network, and checks have none. To allow a host, add `{line}` to .sealrun.yml."
+        ours = _only_for_the_network(log, kind)
+        return Cause("it wanted the network" if ours else None, hint, ours=ours)
     if path := _search(_READ_ONLY, log):
         line = f"checks: {{{kind}: {{env: {{NAME: /tmp/NAME}}}}}}"
         hint = f"It wanted to write to a read-only path ({path[1]}). The repository, $HOME and /tmp are writable"
@@ -106,6 +122,16 @@ def check_cause(log: str, exit_code: int, kind: str) -> Cause:
     if lacking := _search(_MISSING_LIBRARY, log) or _search(_MISSING_TOOL, log) or missing:
         return Cause(hint=f"It wanted {lacking[0]}, which the image lacks: {_add_package(lacking[0])}.")
     return Cause()
+
+
+def _only_for_the_network(log: str, kind: str) -> bool:
+    """A build or a linter stops at it. A suite may also fail for other reasons, so each failure must show it."""
+    if kind in ("build", "types", "lint", "format"):
+        return bool(_search(_NETWORK, log[-2000:]))
+    _, *failures = re.split(_FAILED_TEST, log)
+    summaries = read_counts(log)
+    all_seen = bool(failures) and len(failures) == sum(each.failed for each in summaries)
+    return all_seen and all(re.search(_NETWORK, each) for each in failures)
 
 
 def install_cause(log: str) -> Cause:

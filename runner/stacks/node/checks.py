@@ -55,11 +55,15 @@ class Checks:
 
     def from_calls(self, calls: Sequence[Call]) -> Iterator[Draft]:
         for call in unique(calls):
-            part, kind = resolve(self._tree, call)[0], kind_of(self._tree, call)
+            parts, kind = resolve(self._tree, call), kind_of(self._tree, call)
             assert kind
-            if isinstance(part, Script):
+            part = parts[0]
+            if len(parts) > 1:
+                drafts = [draft for each in parts if isinstance(each, Script) for draft in self._from_script(each)]
+            elif isinstance(part, Script):
                 drafts = list(self._from_script(part, self._with_arguments(part, call)))
             else:
+                part = replace(part, words=(re.sub(r"(?<=\w)@.*", "", part.words[0]), *part.words[1:]))
                 runner = part.program in (*MANAGERS, "turbo", "lerna", "nx")
                 command = given_files(
                     part.text if runner or call.job.hook else self._manager.tool(part.adding().text),
@@ -88,8 +92,12 @@ class Checks:
         mixed = len(script.kinds | {kind}) > 1
         only_scripts = all(isinstance(part, Script) and part.kind for part in script.parts)
         if kind and not (mixed and only_scripts and kind in _STATIC):
-            tool = next((call.program for call in script.programs if tool_kind(call) is kind), script.name)
+            tool = next(
+                (call.program for call in script.programs if tool_kind(call) is kind), script.name.replace(":", "-")
+            )
             command = command or self._manager.script(script.name)
+            if (offline := script.offline_commands) and self._manager.flavour != "berry":
+                command = " && ".join(offline)
             self._programs[command, package.directory] = {call.text for call in script.programs}
             yield Draft(kind, tool, command, package.path, package.directory, rewrite=self._rewrite(script.programs))
         if mixed and kind is not Kind.BUILD:
@@ -148,9 +156,12 @@ class Checks:
     def _best_script(self, package: Package, kind: Kind) -> Script | None:
         names = [name for name in package.scripts if not _NOT_A_CHECK.search(name)]
         scripts = [script for name in names if (script := read_script(self._tree, package, name)).kind is kind]
+        # One such as `check:links`, which runs no known tool, counts only where CI runs it.
+        scripts = [each for each in scripts if each.kinds or kind_by_name(each.name)]
 
-        def rank(script: Script) -> tuple[bool, bool, bool, int]:
+        def rank(script: Script) -> tuple[bool, bool, bool, bool, int]:
             return (
+                any({"--watch", "--watchAll"}.intersection(call.arguments) for call in script.programs),
                 script.name != "test",
                 _rewrites(script.programs),
                 kind_by_name(script.name) is not kind and script.name != "check",
