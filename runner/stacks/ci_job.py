@@ -45,7 +45,7 @@ def plan_ci_job(source: Tree, tree: Tree, name: str, chosen: Mapping[str, Sequen
     job = table(workflow, "jobs", key)
     cell = _choose_cell(job, chosen)
     context = {
-        **github._CONTEXT,
+        **github.CONTEXT,
         "github.workspace": REPO,
         "github.sha": tree.commit.sha,
         "runner.temp": RUNNER_TEMP,
@@ -53,7 +53,7 @@ def plan_ci_job(source: Tree, tree: Tree, name: str, chosen: Mapping[str, Sequen
         **cell,
     }
     context = {name: value for name, value in context.items() if value != UNKNOWN or name.startswith("matrix.")}
-    env = github._variables(workflow, context) | github._variables(job, context)
+    env = github.known_variables(workflow, context) | github.known_variables(job, context)
     context |= {f"env.{each}": value for each, value in env.items()}
     # What a step exports is known only later: a condition on it is unknown, and ci_step.sh fills in its value.
     exported = {each for step in tables(job, "steps") for each in _EXPORTS.findall(string(step, "run"))}
@@ -61,7 +61,7 @@ def plan_ci_job(source: Tree, tree: Tree, name: str, chosen: Mapping[str, Sequen
     # sealrun's caches hold downloads alone, so every step that fills a cache runs.
     caches = [string(step, "id") for step in tables(job, "steps") if string(step, "uses").startswith("actions/cache")]
     context |= {f"steps.{each}.outputs.cache-hit": "" for each in caches}
-    listed = list(github._steps(source, tables(job, "steps"), context))
+    listed = list(github.live_steps(source, tables(job, "steps"), context))
     if len(listed) > _MOST_STEPS:
         raise UsageError(f"the job `{key}` has more than {_MOST_STEPS} steps")
     setup = JobSetup(tree, path)
@@ -71,7 +71,7 @@ def plan_ci_job(source: Tree, tree: Tree, name: str, chosen: Mapping[str, Sequen
         if "if" in step and holds(step["if"], known) is None:
             drafts.append(_unsupported(path, _name(step), f"the condition `{step['if']}`"))
         else:
-            own = {f"env.{each}": value for each, value in github._variables(step, known).items()}
+            own = {f"env.{each}": value for each, value in github.known_variables(step, known).items()}
             drafts += _step(
                 tree,
                 path,
@@ -137,7 +137,7 @@ def _choose_cell(job: Table, chosen: Mapping[str, Sequence[str]]) -> dict[str, s
         raise UsageError("--ci-job runs one matrix cell", "Give each --matrix one value.")
     # An axis that GitHub would compute takes the value given.
     given = {f"matrix.{axis}": values[0] for axis, values in chosen.items()}
-    listed = github._cells(table(job, "strategy", "matrix"))
+    listed = github.matrix_cells(table(job, "strategy", "matrix"))
     cells = [
         {axis: given.get(axis, value) if value == UNKNOWN else value for axis, value in cell.items()} for cell in listed
     ]
@@ -172,7 +172,7 @@ def _job_problems(workflow: Table, job: Table, context: Mapping[str, str], setup
     for owner in (workflow, job):
         yield from (
             f"the variable {name} of the job"
-            for name in table(owner, "env").keys() - github._variables(owner, context).keys()
+            for name in table(owner, "env").keys() - github.known_variables(owner, context).keys()
         )
 
 
@@ -195,7 +195,7 @@ def _step(tree: Tree, path: str, step: Table, context: Mapping[str, str], setup:
             return [_unsupported(path, name, f"the action {action}")]
     else:
         script = setup.without_corepack(setup.without_system_steps(substitute(written, context)))
-    env = github._variables(step, context)
+    env = github.known_variables(step, context)
     directory = "." if action else substitute(string(step, "working-directory"), context).removeprefix(REPO).lstrip("/")
     shell = _SHELLS.get("" if action else string(step, "shell"), string(step, "shell"))
     if (

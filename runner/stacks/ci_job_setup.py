@@ -75,7 +75,7 @@ class JobSetup:
         stack = next((name for name, actions in _SETUP_ACTIONS.items() if action in actions.split()), None)
         if stack is None:
             return "" if action in _CACHE_ACTIONS else None
-        tool, version = github._version(step, context) or (stack, "")
+        tool, version = github.setup_version(step, context) or (stack, "")
         pin_file = given(f"{stack}-version-file")
         if pin_file and (
             found := re.search(r"(?m)^(?:go )?v?(\d[\d.]*|lts/\S+)$", self._tree.text(join(".", pin_file)))

@@ -8,7 +8,7 @@ import json
 import secrets
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import Any
 
 from runner.engine.docker.sandbox import container_config
@@ -94,6 +94,11 @@ def _volumes(api: Any, label: str) -> list[Mapping[str, Any]]:
     return list(api.volumes(filters={"label": label})["Volumes"] or [])
 
 
+def _key(stored: Mapping[str, Any]) -> CacheKey:
+    """A newer sealrun on the same engine may have stored more."""
+    return CacheKey(**{each.name: stored[each.name] for each in fields(CacheKey) if each.name in stored})
+
+
 def _entries(api: Any, label: str) -> list[CacheEntry]:
     records = [
         (each["Name"], json.loads(each["Labels"][_ENTRY])) for each in _volumes(api, label) if _ENTRY in each["Labels"]
@@ -101,7 +106,7 @@ def _entries(api: Any, label: str) -> list[CacheEntry]:
     return [
         CacheEntry(
             name,
-            CacheKey(**record["key"]),
+            _key(record["key"]),
             Layer(tuple(record["parts"]), record["size"], tuple(record.get("changed", ()))),
             record["created"],
         )

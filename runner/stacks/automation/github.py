@@ -26,7 +26,7 @@ from runner.stacks.files import (
 
 _MAX_CELLS = 40
 _MAX_DEPTH = 2
-_CONTEXT = {
+CONTEXT = {
     "github.event_name": "pull_request",
     "runner.os": "Linux",
     "github.workspace": ".",
@@ -108,8 +108,8 @@ def _jobs(tree: Tree, path: str, workflow: Table, inputs: Mapping[str, str], *, 
     event = {} if depth or "pull_request" in events else {"github.event_name": "push", "github.ref": "refs/heads/main"}
     for name, job in table(workflow, "jobs").items():
         computed = string(job, "strategy", "matrix") or string(job, "strategy", "matrix", "include")
-        for cell in _cells(table(job, "strategy", "matrix")):
-            context = {**_CONTEXT, **event, **inputs, **cell, **(COMPUTED_MATRIX if computed else {})}
+        for cell in matrix_cells(table(job, "strategy", "matrix")):
+            context = {**CONTEXT, **event, **inputs, **cell, **(COMPUTED_MATRIX if computed else {})}
             if holds(table(job).get("if"), context) is False or holds(table(job).get("continue-on-error"), context):
                 continue
             if _OTHER_SYSTEM.search(substitute(" ".join(strings(job, "runs-on")), context)):
@@ -130,7 +130,7 @@ def _inputs(declared: Table, given: Table, context: Mapping[str, str]) -> dict[s
     }
 
 
-def _cells(matrix: Table) -> list[dict[str, str]]:
+def matrix_cells(matrix: Table) -> list[dict[str, str]]:
     axes = {
         key: value if isinstance(value, list) else [UNKNOWN]
         for key, value in matrix.items()
@@ -162,12 +162,12 @@ def _flatten(prefix: str, value: Any) -> Iterator[tuple[str, str]]:
         yield prefix, value
 
 
-def _variables(owner: Table, context: Mapping[str, str]) -> dict[str, str]:
+def known_variables(owner: Table, context: Mapping[str, str]) -> dict[str, str]:
     values = {name: substitute(value, context) for name, value in table(owner, "env").items() if isinstance(value, str)}
     return {name: value for name, value in values.items() if UNKNOWN not in value}
 
 
-def _steps(
+def live_steps(
     tree: Tree, steps: list[Table], context: Mapping[str, str], *, nested: bool = False
 ) -> Iterator[tuple[Table, Mapping[str, str]]]:
     """The steps that would run, with the repository's own composite actions opened."""
@@ -177,7 +177,7 @@ def _steps(
         if string(step, "uses").startswith("./") and not nested:
             action = read_yaml(tree, first(tree, join(".", string(step, "uses")), "action.yml", "action.yaml"))
             inner = {**context, **_inputs(table(action, "inputs"), table(step, "with"), context)}
-            yield from _steps(tree, tables(action, "runs", "steps"), inner, nested=True)
+            yield from live_steps(tree, tables(action, "runs", "steps"), inner, nested=True)
         else:
             yield step, context
 
@@ -185,11 +185,13 @@ def _steps(
 def _job_calls(
     tree: Tree, path: str, name: str, workflow: Table, job: Table, context: dict[str, str]
 ) -> Iterator[Call]:
-    env = _variables(workflow, context) | _variables(job, context)
-    steps = list(_steps(tree, tables(job, "steps"), context | {f"env.{key}": value for key, value in env.items()}))
+    env = known_variables(workflow, context) | known_variables(job, context)
+    steps = list(live_steps(tree, tables(job, "steps"), context | {f"env.{key}": value for key, value in env.items()}))
     # A job may set a toolchain up twice, once only for its helpers. The one that the matrix names is under test.
     setups = sorted(steps, key=lambda each: "matrix." in str(each[0].get("with")))
-    shared = Job(name, in_ci=True, versions=dict(found for step, known in setups if (found := _version(step, known))))
+    shared = Job(
+        name, in_ci=True, versions=dict(found for step, known in setups if (found := setup_version(step, known)))
+    )
     defaults = (string(each, "defaults", "run", "working-directory") for each in (job, workflow))
     default, checkout = next(filter(None, defaults), ""), _checkout_folder(steps)
     for step, known in steps:
@@ -198,7 +200,7 @@ def _job_calls(
         directory = join(".", substitute(own or (default if "run" in step else ""), known))
         tolerated = bool(holds(step.get("continue-on-error"), known))
         for call in split(
-            script, Call((), directory, path, shared, env | _variables(step, known), tolerated=tolerated)
+            script, Call((), directory, path, shared, env | known_variables(step, known), tolerated=tolerated)
         ):
             # What runs outside the checkout is about another repository.
             if within(call.directory, checkout):
@@ -233,7 +235,7 @@ def _exported(step: Table, script: str, context: Mapping[str, str]) -> dict[str,
     return dict(re.findall(r"""(?m)^echo ["']?(\w+)=([^"'$`\n>]*?)["']? *>> *"?\$\{?GITHUB_ENV""", script))
 
 
-def _version(step: Table, context: Mapping[str, str]) -> tuple[str, str] | None:
+def setup_version(step: Table, context: Mapping[str, str]) -> tuple[str, str] | None:
     action, _, ref = string(step, "uses").partition("@")
     if rustup := re.search(r"rustup (?:default|override set) (\S+)", substitute(string(step, "run"), context)):
         return "rust", rustup[1]
