@@ -1,3 +1,4 @@
+import socket
 import subprocess
 import sys
 
@@ -51,6 +52,16 @@ def test_one_clear_line(sealrun, repo, files, arguments, code, message):
 def test_no_repository(sealrun, tmp_path):
     code, out, err = sealrun(Repo(tmp_path), "run", "--json")
     assert (code, '"exit_code": 2' in out, "is not in a git repository" in err) == (2, True, True)
+
+
+def test_no_right_to_the_socket(sealrun, repo, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(13, "Permission denied")
+
+    # Root may open any socket, so the refusal is staged.
+    monkeypatch.setattr(socket.socket, "connect", refuse)
+    code, _, err = sealrun(repo.commit(GOOD), "run")
+    assert (code, "Join the `docker` group" in err) == (3, True)
 
 
 def test_doctor_names_a_missing_engine(sealrun, repo):

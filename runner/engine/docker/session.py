@@ -102,6 +102,9 @@ class Session:
         name = f"sealrun-{secrets.token_hex(8)}"
         self._containers.add(name)
         self.api.create_container_from_config({**config, "Labels": {OWNER: self.owner}}, name)
+        if self.cancelled.is_set():  # it came too late for the clean-up to find it
+            self.remove_container(name)
+            raise InterruptError
         return name
 
     def keep(self, volume: str) -> None:
