@@ -21,6 +21,7 @@ def passes_one_test(repo, *phases):
     return result
 
 
+@pytest.mark.slow
 def test_poetry(repo):
     pyproject = """
         [tool.poetry]
@@ -44,6 +45,7 @@ def test_poetry(repo):
     passes_one_test(repo, "fetch", "setup")
 
 
+@pytest.mark.slow
 def test_pdm(repo):
     pyproject = (
         PROJECT + '[dependency-groups]\ntest = ["pytest"]\n[build-system]\nrequires = '
@@ -58,6 +60,7 @@ def test_pdm(repo):
     passes_one_test(repo, "fetch", "setup")
 
 
+@pytest.mark.slow
 def test_pipenv(repo):
     repo.commit({**PYTHON_SOURCES, "Pipfile": '[packages]\nsix = "*"\n[dev-packages]\npytest = "*"\n'})
     passes_one_test(lock(repo, "python", f"uvx --from {MANAGERS['pipenv']} pipenv lock --dev", "Pipfile.lock"), "fetch")
@@ -95,9 +98,14 @@ def test_setup_py_with_a_c_extension_and_a_version_from_a_tag(repo):
     [
         ("npm@10.9.2", "npm install", "package-lock.json"),
         ("pnpm@10.28.0", "npx -y pnpm@10.28.0 install", "pnpm-lock.yaml"),
-        ("yarn@1.22.22", "yarn install", "yarn.lock"),
-        ("yarn@4.9.2", "npx -y -p @yarnpkg/cli-dist@4.9.2 yarn install --no-immutable", "yarn.lock"),
-        ("bun@1.2.20", "npx -y bun@1.2.20 install", "bun.lock"),
+        pytest.param("yarn@1.22.22", "yarn install", "yarn.lock", marks=pytest.mark.slow),
+        pytest.param(
+            "yarn@4.9.2",
+            "npx -y -p @yarnpkg/cli-dist@4.9.2 yarn install --no-immutable",
+            "yarn.lock",
+            marks=pytest.mark.slow,
+        ),
+        pytest.param("bun@1.2.20", "npx -y bun@1.2.20 install", "bun.lock", marks=pytest.mark.slow),
     ],
 )
 def test_node_managers_install_a_workspace_once_and_run_its_install_scripts(repo, manager, command, lock_file):
