@@ -17,6 +17,7 @@ from runner.engine.protocol import CacheEntry, CacheKey, Layer
 from runner.model.errors import TransientError
 from runner.model.keys import digest
 from runner.model.limits import Limits
+from runner.model.plan import USER_ID
 
 _ENTRY = "sealrun.entry.v1"
 _MOUNTED_AT = "/.sealrun/lower"
@@ -87,7 +88,9 @@ class Layers:
     def _lease(self, volumes: Sequence[str], *, writable: bool = False) -> str:
         """A container that is never started. The engine removes no volume that one refers to."""
         mounts = [self._session.mount(name, f"{_MOUNTED_AT}/{n}", writable=writable) for n, name in enumerate(volumes)]
-        return self._session.new_container(container_config(self._base_image, mounts, Limits()))
+        # Podman gives the files that it exports to the container's user.
+        config = container_config(self._base_image, mounts, Limits()) | {"User": f"{USER_ID}:{USER_ID}"}
+        return self._session.new_container(config)
 
 
 def _volumes(api: Any, label: str) -> list[Mapping[str, Any]]:
