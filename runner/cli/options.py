@@ -23,6 +23,7 @@ _WHAT_TO_CHECK = (
     click.option("--worktree", is_flag=True, help="Verify the working tree, with untracked files."),
     click.option("--staged", is_flag=True, help="Verify what is staged."),
     click.option("--quick", is_flag=True, help="Only deps, build and types."),
+    click.option("--full", is_flag=True, help="Add security, coverage, complexity and runtime checks."),
     click.option("--only", metavar="KINDS", multiple=True, help="Only these kinds or check ids, and what they need."),
     click.option("--skip", metavar="KINDS", multiple=True, help="Leave these kinds or check ids out."),
     click.option("--matrix", metavar="STACK=V1,V2", multiple=True, help="Run on each of these toolchain versions."),

@@ -1,9 +1,13 @@
 """The schema of `.sealrun.yml`. It also yields the JSON Schema for editors."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
+from runner.config.contract import Contract
+from runner.config.measures import Thresholds
+from runner.config.repair import SelfHeal
+from runner.config.security import Security
 from runner.config.values import (
     Command,
     Folder,
@@ -14,7 +18,6 @@ from runner.config.values import (
     Name,
     Package,
     Paths,
-    Percent,
     Seconds,
     Section,
     Size,
@@ -52,35 +55,6 @@ class Parallel(Section):
         return self
 
 
-class CoverageThresholds(Section):
-    line: Percent | None = None
-    branch: Percent | None = None
-    function: Percent | None = None
-
-
-class ComplexityThresholds(Section):
-    cyclomatic: PositiveInt | None = None
-    cognitive: PositiveInt | None = None
-
-
-class Thresholds(Section):
-    coverage: CoverageThresholds | None = None
-    complexity: ComplexityThresholds | None = None
-
-
-class Security(Section):
-    audit_level: Annotated[Literal["low", "moderate", "medium", "high", "critical"], Lowercase] = "high"
-    fail_on_secrets: bool = True
-    sast_config: str | None = None
-
-
-class SelfHeal(Section):
-    enabled: bool = True
-    max_attempts: PositiveInt = 3
-    allowed: Words[str] = ()
-    disallowed: Words[str] = ()
-
-
 class Verify(Section):
     commands: Commands = Field(default_factory=Commands)
     """Commands that replace the detected ones, run in the root project."""
@@ -92,21 +66,6 @@ class Verify(Section):
     thresholds: Thresholds | None = None
     security: Security | None = None
     self_heal: SelfHeal | None = None
-
-
-class ContractModel(Section):
-    extract_claims: bool = True
-    verify_breaking_changes: bool = True
-    check_security_implications: bool = True
-
-
-class Contract(Section):
-    enabled: bool = True
-    strictness: Annotated[Literal["relaxed", "normal", "strict"], Lowercase] = "normal"
-    fail_on: Words[str] = ()
-    warn_on: Words[str] = ()
-    ignore: Words[str] = ()
-    llm: ContractModel | None = None
 
 
 class LimitSettings(Section):

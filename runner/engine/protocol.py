@@ -160,6 +160,9 @@ class Engine(Protocol):
     def reap(self) -> None:
         """Remove what dead runs left."""
 
+    @property
+    def cancelled(self) -> bool: ...
+
     def cancel(self) -> None:
         """Stop all jobs. They, and later calls, raise `InterruptError`."""
 

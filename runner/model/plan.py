@@ -4,6 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from runner.model.measures import Measure
+from runner.model.runtime import Launch
+from runner.model.security import Scan
+from runner.model.services import Service
+
 # The workspace as every step sees it, on any engine.
 REPO = "/sealrun/repo"
 HOME = "/sealrun/home"
@@ -127,6 +132,10 @@ class Step:
     # Runs on the tree that has the base's scripts and settings; `twin` is the head's form of the check.
     base_settings: bool = False
     twin: str | None = None
+    scan: Scan | None = None
+    measure: Measure | None = None
+    launch: Launch | None = None
+    services: tuple[Service, ...] = ()
 
     @property
     def runs(self) -> bool:

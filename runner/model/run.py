@@ -5,7 +5,11 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from runner.model.limits import Limits
+from runner.model.measures import Measured
 from runner.model.plan import Kind
+from runner.model.runtime import LaunchRecord
+from runner.model.security import ScanRecord
+from runner.model.services import ServiceRecord
 
 REPORT_SCHEMA = 1
 
@@ -50,6 +54,12 @@ class Finding:
     source: tuple[str, ...] = ()
     source_start: int | None = None
     novelty: str | None = None
+    # For a security finding: what sort it is, and its rank from `low` to `critical`.
+    category: str | None = None
+    level: str | None = None
+    # For a runtime finding: P1, P2 or P3.
+    priority: str | None = None
+    remedy: str | None = None
 
 
 @dataclass(frozen=True)
@@ -139,6 +149,10 @@ class Result:
     novelty: str | None = None
     base_evidence: Evidence | None = None
     artifacts: tuple[Artifact, ...] = ()
+    scan: ScanRecord | None = None
+    measured: Measured | None = None
+    launch: LaunchRecord | None = None
+    services: tuple[ServiceRecord, ...] = ()
 
     @property
     def troubled(self) -> bool:
@@ -224,6 +238,7 @@ class Run:
     replay_of: str | None = None
     comparison: tuple[Comparison, ...] = ()
     differences: tuple[str, ...] = ()
+    full: bool = False
 
     @property
     def exit_code(self) -> int:

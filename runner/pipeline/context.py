@@ -73,6 +73,7 @@ class Context:
     # By environment: the lock files to install from, in a replay; and those that this run's installs left.
     pinned: Mapping[str, Mapping[str, bytes]] = field(default_factory=dict)
     resolved: dict[str, Mapping[str, bytes]] = field(default_factory=dict)
+    advisories: Path | None = None
     _logs: dict[str, LogWriter] = field(default_factory=dict, init=False)
     _made: dict[Hashable, Future[Any]] = field(default_factory=dict, init=False)
 

@@ -10,11 +10,11 @@ from runner.evidence.masking import Masker
 from runner.model.errors import InterruptError, SealrunError
 from runner.model.plan import Kind, Plan, Step
 from runner.model.run import Result, Status
-from runner.pipeline.checks import run_check
 from runner.pipeline.confirm import confirm
 from runner.pipeline.context import Context, with_retries
 from runner.pipeline.dependencies import Installer, Layers
 from runner.pipeline.results import masked, result_of
+from runner.pipeline.runners import runner_for
 
 _SECONDS_TO_STOP = 5
 
@@ -101,7 +101,7 @@ class Schedule:
             result, self._layers[step.id] = Installer(self._context, step, environment).run()
             return result
         check = partial(
-            run_check, self._context, step, environment, self.layers_for(step), keep=step.id in self._built_on
+            runner_for(step), self._context, step, environment, self.layers_for(step), keep=step.id in self._built_on
         )
         result, layer = check()
         if self._plan.confirm and step.kind is Kind.TESTS:

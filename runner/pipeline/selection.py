@@ -27,6 +27,11 @@ def select(plan: Plan, only: Sequence[str], skip: Sequence[str]) -> Plan:
     return replace(plan, steps=tuple(map(narrowed, plan.steps)), deps_suffice=deps_named)
 
 
+def kinds_named(names: Sequence[str]) -> frozenset[Kind]:
+    words = {word.lower() for name in names for word in name.partition("@")[0].split(":")[-2:]}
+    return frozenset(kind for kind in Kind if kind in words)
+
+
 def _named(plan: Plan, names: Sequence[str]) -> set[str]:
     ids: set[str] = set()
     for name in names:

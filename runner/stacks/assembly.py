@@ -8,9 +8,11 @@ from graphlib import CycleError, TopologicalSorter
 from runner.config.schema import Check, Config
 from runner.config.values import suggestion
 from runner.model.errors import UsageError
-from runner.model.plan import Environment, Kind, Step
+from runner.model.plan import Environment, Kind, Plan, Project, Step
 from runner.stacks.base import Build, Draft
+from runner.stacks.extensions import EXTENSIONS
 from runner.stacks.files import join
+from runner.stacks.scene import Scene
 
 STANDARD = (Kind.BUILD, Kind.TYPES, Kind.LINT, Kind.FORMAT, Kind.TESTS)
 _ORDER = list(Kind)
@@ -31,11 +33,11 @@ class Part:
     origin: str
 
 
-def assemble(
-    parts: Sequence[Part], config: Config, config_file: str
-) -> tuple[tuple[Environment, ...], tuple[Step, ...]]:
+def assemble(projects: Sequence[Project], parts: Sequence[Part], scene: Scene) -> Plan:
+    config, config_file = scene.config, scene.config_file
     environments: list[Environment] = []
     steps: list[Step] = []
+    skips: dict[str, Sequence[Kind]] = {}
     for project in dict.fromkeys(part.project for part in parts):
         own = [part for part in parts if part.project == project]
         planned: list[Step] = []
@@ -54,16 +56,22 @@ def assemble(
                 planned.append(
                     Step(f"{project}:{kind}", project, kind, None, required=False, reason=f"looked for {looked_for}")
                 )
-        skipped = {*config.verify.skip, *own[0].skip}
-        planned = [
-            replace(step, skipped=True, reason=f"left out by {config_file}") if step.kind in skipped else step
-            for step in planned
-        ]
         steps += sorted(planned, key=lambda step: _ORDER.index(step.kind))
-    steps = [_with_settings(step, config, config_file) for step in steps]
-    _refuse_unknown_checks(steps, config, config_file)
-    steps = _staged(steps, config, config_file)
-    return tuple(environments), tuple(_deps_required_as_used(step, steps) for step in steps)
+        skips |= {step.id: own[0].skip for step in planned} | {project: own[0].skip}
+
+    def settled(step: Step) -> Step:
+        if step.kind in (*config.verify.skip, *skips.get(step.id, skips.get(step.project, ()))):
+            step = replace(step, skipped=True, reason=f"left out by {config_file}")
+        return _with_settings(step, config, config_file)
+
+    plan = Plan(tuple(projects), tuple(environments), tuple(map(settled, steps)), confirm=config.verify.confirm)
+    for extend in EXTENSIONS:
+        known = {step.id for step in plan.steps}
+        plan = extend(plan, scene)
+        plan = replace(plan, steps=tuple(step if step.id in known else settled(step) for step in plan.steps))
+    _refuse_unknown_checks(plan.steps, config, config_file)
+    steps = _staged(list(plan.steps), config, config_file)
+    return replace(plan, steps=tuple(_deps_required_as_used(step, steps) for step in steps))
 
 
 def _assemble_part(

@@ -19,6 +19,7 @@ from runner.stacks.environments import configured, merged
 from runner.stacks.files import first, unreadable
 from runner.stacks.left_out import left_out
 from runner.stacks.registry import STACKS
+from runner.stacks.scene import Scene, Wishes
 from runner.stacks.surveys import Surveyor
 
 Matrix = Mapping[str, Sequence[str]]
@@ -29,8 +30,10 @@ class NoStackError(UsageError):
     pass
 
 
-def make_plan(tree: Tree, config: Config, config_file: str = "", matrix: Matrix | None = None) -> Plan:
-    return _Planner(tree, config, config_file or ".sealrun.yml").plan(matrix or {})
+def make_plan(
+    tree: Tree, config: Config, config_file: str = "", matrix: Matrix | None = None, wishes: Wishes | None = None
+) -> Plan:
+    return _Planner(tree, config, config_file or ".sealrun.yml").plan(matrix or {}, wishes or Wishes())
 
 
 class _Planner:
@@ -45,7 +48,7 @@ class _Planner:
         script = None if config.verify.commands.test else first(tree, ".", "verify.sh", "scripts/verify.sh")
         self._verify_script = script and Draft(Kind.CUSTOM, "verify", self._script_command(script), script, ".")
 
-    def plan(self, matrix: Matrix) -> Plan:
+    def plan(self, matrix: Matrix, wishes: Wishes) -> Plan:
         used = {found.stack.name for found in self._found}
         for name in [
             *matrix,
@@ -75,14 +78,9 @@ class _Planner:
             for part in parts.values()
             if (here := [each for each in self._found if each.directory == part.directory]) is not None
         }
-        environments, steps = assemble(list(parts.values()), self._config, self._file)
-        return Plan(
-            tuple(projects.values()),
-            environments,
-            steps,
-            tuple(dict.fromkeys([*self._notes, *self._limits_of_plan(steps)])),
-            self._config.verify.confirm,
-        )
+        scene = Scene(self._tree, self._config, self._file, wishes)
+        plan = assemble(list(projects.values()), list(parts.values()), scene)
+        return replace(plan, notes=tuple(dict.fromkeys([*self._notes, *plan.notes, *self._limits_of_plan(plan.steps)])))
 
     def _discovered(self) -> list[Found]:
         found, passed_over = discover(self._tree, STACKS, self._surveyor.ci)

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from runner.config.host import read_host_settings
-from runner.engine.docker.engine import DockerEngine
+from runner.config.schema import UserConfig
 from runner.engine.protocol import Engine
 from runner.evidence import store
 from runner.evidence.inputs import Resolved, save_inputs
@@ -18,21 +18,26 @@ from runner.pipeline.cache import LayerCache
 from runner.pipeline.context import Context, Observer, with_retries
 from runner.pipeline.eviction import evict
 from runner.pipeline.schedule import Schedule
+from runner.pipeline.slots import Slots
 from runner.pipeline.verdict import decide, settle
 from runner.reports.markdown import markdown
 from runner.source.packs import fleeting_pack
 from runner.source.scope import Scope
 from runner.source.snapshot import Snapshot
+from runner.workflows.engines import open_engine
 from runner.workflows.planning import Planned, Request
 
 
 class Execution:
-    def __init__(self, engine: Engine, planned: Planned, request: Request, observer: Observer) -> None:
+    def __init__(
+        self, engine: Engine, planned: Planned, request: Request, observer: Observer, slots: Slots | None = None
+    ) -> None:
         self.engine = engine
         self.planned = planned
         self.request = request
         self.observer = observer
         self.platform = with_retries(lambda: engine.prepare(self.progress))
+        self.slots = slots or Slots(self.platform)
         self._notes = (*planned.notes, *self._unenforced_limits())
 
     def progress(self, text: str) -> None:
@@ -50,8 +55,8 @@ class Execution:
             log_names=store.log_names(step.id for step in planned.plan.steps),
             snapshot=Snapshot(planned.tree),
             base_snapshot=Snapshot(planned.with_base_judge) if planned.with_base_judge else None,
-            # One more than the cores, since a step spends part of its time waiting for the engine.
-            slots=threading.Semaphore(self.platform.cpus + 1),
+            slots=self.slots,
+            advisories=self.request.advisories,
             pinned=pinned or {},
         )
 
@@ -118,14 +123,20 @@ class Execution:
 
 @contextmanager
 def executing(planned: Planned, request: Request, observer: Observer) -> Iterator[Execution]:
+    with tended_engine(request, planned.user) as engine:
+        yield Execution(engine, planned, request, observer)
+
+
+@contextmanager
+def tended_engine(request: Request, user: UserConfig) -> Iterator[Engine]:
     """Housekeeping happens around the run, and never changes its verdict."""
-    with closing(DockerEngine(read_host_settings(), request.runtime or planned.user.runtime)) as engine:
+    with closing(open_engine(request, user)) as engine:
         reaping = threading.Thread(target=_reap, args=(engine,), daemon=True)
         reaping.start()
-        yield Execution(engine, planned, request, observer)
+        yield engine
         if not engine.cancelled:
             with suppress(SealrunError, OSError):
-                evict(engine, planned.user.cache_budget)
+                evict(engine, user.cache_budget)
             reaping.join(30)
 
 

@@ -66,7 +66,7 @@ def _plan_of(tree: Tree, planned: Planned) -> Plan:
     config, file = load_config(tree.read)
     if planned.ci_job:
         return plan_ci_job(tree, tree, planned.ci_job, planned.matrix, config)
-    return Planner(config, file, planned.matrix).plan_if_any(tree)
+    return Planner(config, file, planned.matrix, replace(planned.wishes, base=None)).plan_if_any(tree)
 
 
 def _identity(finding: Finding) -> tuple[str, str | None, str]:

@@ -15,12 +15,13 @@ from runner.model.errors import UsageError
 from runner.model.limits import Limits
 from runner.model.plan import Plan
 from runner.model.run import JudgeChange
-from runner.pipeline.selection import QUICK, select
+from runner.pipeline.selection import QUICK, kinds_named, select
 from runner.source.pull_request import PullRequest, fetch_pull_request
 from runner.source.repository import Commit, Repository, open_repository, remote_address
 from runner.source.tree import Tree
 from runner.source.uncommitted import edited_submodules, staged_commit, worktree_commit
 from runner.stacks.ci_job import plan_ci_job
+from runner.stacks.scene import Wishes
 from runner.workflows.trust import Judged, Planner, against_base, with_base_judge
 
 
@@ -44,6 +45,11 @@ class Request:
     allow_unenforced_limits: bool = False
     confirm: bool = False
     ci_job: str | None = None
+    full: bool = False
+    advisories: Path | None = None
+    no_cache: bool = False
+    shard: str | None = None
+    engine: str = "docker"
     started: datetime = field(default_factory=lambda: datetime.now(UTC), init=False, compare=False)
 
     @property
@@ -70,52 +76,59 @@ class Planned:
     configuration: Mapping[str, str] = field(default_factory=dict)
     ci_job: str | None = None
     matrix: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    wishes: Wishes = field(default_factory=Wishes)
 
 
 @contextmanager
 def planning(request: Request) -> Iterator[Planned]:
-    _check(request)
-    user = load_user_config()
+    check_request(request)
     with open_repository(request.directory) as repository:
-        stored = grants_for(repository, user)
-        limits = user_limits(request.flags, user, stored)
-        base = repository.commit(request.base) if request.base else None
-        pull_request = None
-        if request.pull_request:
-            pull_request = fetch_pull_request(repository, request.pull_request, needs_base=base is None)
-            base = base or repository.commit(str(pull_request.base))
-        untrusted = request.untrusted or pull_request is not None
-        tree = Tree(
-            repository, repository.commit(pull_request.head) if pull_request else _head(repository, request), limits
-        )
-        if request.worktree:
-            tree.missing += [
-                f"the edits in the submodule {path} (commit them there)" for path in edited_submodules(repository)
-            ]
-        base_tree = Tree(repository, base, limits) if base else None
-        authority = base_tree if untrusted and base_tree else tree
-        config, config_file = load_config(authority.read)
-        access = resolve_access(request.flags, stored, limits, config, untrusted=untrusted)
-        tree.check_size(access.limits)
-        judged = _judged(request, Planner(config, config_file, request.matrix), tree, base_tree, authority, limits)
-        plan = select(judged.plan, [*request.only, *(QUICK if request.quick else ())], request.skip)
-        _refuse_unknown_targets(access, plan)
-        sha256 = hashlib.sha256(authority.read(config_file) or b"").hexdigest()
-        yield Planned(
-            repository,
-            tree,
-            replace(plan, confirm=plan.confirm or request.confirm),
-            access,
-            user,
-            base,
-            judged.with_base_judge,
-            judged.changes,
-            pull_request,
-            notes=(*plan.notes, *access.notes, *_uncommitted_config(repository, tree, request)),
-            configuration={"file": config_file, "sha256": sha256} if config_file else {},
-            matrix=request.matrix,
-            ci_job=request.ci_job,
-        )
+        yield plan_in(repository, request)
+
+
+def plan_in(repository: Repository, request: Request, commit: Commit | None = None) -> Planned:
+    """`commit` stands in for the one that the request names."""
+    user = load_user_config()
+    stored = grants_for(repository, user)
+    limits = user_limits(request.flags, user, stored)
+    base = repository.commit(request.base) if request.base else None
+    pull_request = None
+    if request.pull_request:
+        pull_request = fetch_pull_request(repository, request.pull_request, needs_base=base is None)
+        base = base or repository.commit(str(pull_request.base))
+    untrusted = request.untrusted or pull_request is not None
+    commit = commit or (repository.commit(pull_request.head) if pull_request else _head(repository, request))
+    tree = Tree(repository, commit, limits)
+    if request.worktree:
+        tree.missing += [
+            f"the edits in the submodule {path} (commit them there)" for path in edited_submodules(repository)
+        ]
+    base_tree = Tree(repository, base, limits) if base else None
+    authority = base_tree if untrusted and base_tree else tree
+    config, config_file = load_config(authority.read)
+    access = resolve_access(request.flags, stored, limits, config, untrusted=untrusted)
+    tree.check_size(access.limits)
+    wishes = Wishes(request.full, kinds_named(request.only), base_tree)
+    judged = _judged(request, Planner(config, config_file, request.matrix, wishes), tree, base_tree, authority, limits)
+    plan = select(judged.plan, [*request.only, *(QUICK if request.quick else ())], request.skip)
+    _refuse_unknown_targets(access, plan)
+    sha256 = hashlib.sha256(authority.read(config_file) or b"").hexdigest()
+    return Planned(
+        repository,
+        tree,
+        replace(plan, confirm=plan.confirm or request.confirm),
+        access,
+        user,
+        base,
+        judged.with_base_judge,
+        judged.changes,
+        pull_request,
+        notes=(*plan.notes, *access.notes, *_uncommitted_config(repository, tree, request)),
+        configuration={"file": config_file, "sha256": sha256} if config_file else {},
+        matrix=request.matrix,
+        ci_job=request.ci_job,
+        wishes=wishes,
+    )
 
 
 def grants_for(repository: Repository, user: UserConfig) -> Grants:
@@ -144,7 +157,7 @@ def _refuse_unknown_targets(access: Access, plan: Plan) -> None:
         )
 
 
-def _check(request: Request) -> None:
+def check_request(request: Request) -> None:
     sources = {
         "a revision": request.revision,
         "--worktree": request.worktree,
@@ -153,6 +166,8 @@ def _check(request: Request) -> None:
     }
     if len(given := [name for name, value in sources.items() if value]) > 1:
         raise UsageError(f"{given[0]} and {given[1]} each name what to verify", "Pass one.")
+    if request.full and (other := "--quick" if request.quick else "--ci-job" if request.ci_job else None):
+        raise UsageError(f"--full and {other} each choose the checks", "Pass one.")
     if request.untrusted and not (request.base or request.pull_request):
         raise UsageError("--untrusted needs the revision whose configuration is trusted", "Pass --base REV.")
 

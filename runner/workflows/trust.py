@@ -1,6 +1,6 @@
 """An untrusted change is also judged by the base's checks, with the base's scripts and settings."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from runner.config.schema import Config
 from runner.model.limits import Limits
@@ -10,6 +10,7 @@ from runner.source.tree import Tree
 from runner.source.uncommitted import commit_with
 from runner.stacks.judge import Judge, changed_paths, compare_judges
 from runner.stacks.planner import Matrix, NoStackError, make_plan
+from runner.stacks.scene import Wishes
 from runner.stacks.suites import suite_changes
 
 _EMPTY = Plan((), (), ())
@@ -20,9 +21,10 @@ class Planner:
     config: Config
     config_file: str
     matrix: Matrix
+    wishes: Wishes = field(default_factory=Wishes)
 
     def plan(self, tree: Tree) -> Plan:
-        return make_plan(tree, self.config, self.config_file, self.matrix)
+        return make_plan(tree, self.config, self.config_file, self.matrix, self.wishes)
 
     def plan_if_any(self, tree: Tree) -> Plan:
         try:

@@ -8,28 +8,33 @@ from runner.model.run import Run
 from runner.pipeline.context import Observer
 from runner.source.scope import Scope, find_scope
 from runner.source.uncommitted import is_dirty
-from runner.workflows.execution import executing
+from runner.workflows.execution import Execution, executing
 from runner.workflows.novelty import against_base
 from runner.workflows.planning import Planned, Request, planning
 
 
 def verify(request: Request, observer: Observer) -> Run:
     with planning(request) as planned, executing(planned, request, observer) as execution:
-        repository, committed = planned.repository, request.source == "commit"
-        dirty = committed and planned.tree.commit.sha == repository.head and is_dirty(repository)
-        scope = scope_of(planned, request)
-        context = execution.context(store.new_run_folder(request.out), scope)
-        run = replace(
-            execution.run(context, scope),
-            source=request.source,
-            parent=None if committed else repository.head,
-            dirty=dirty,
-            partial=request.narrowed,
-            pull_request=request.pull_request,
-            description=planned.pull_request.description if planned.pull_request else None,
-            rerun=tuple(_rerun(request, planned)),
-        )
-        return execution.record(against_base(run, planned, context) if planned.base else run, context)
+        return run_and_record(execution, scope_of(planned, request))
+
+
+def run_and_record(execution: Execution, scope: Scope) -> Run:
+    planned, request = execution.planned, execution.request
+    repository, committed = planned.repository, request.source == "commit"
+    dirty = committed and planned.tree.commit.sha == repository.head and is_dirty(repository)
+    context = execution.context(store.new_run_folder(request.out), scope)
+    run = replace(
+        execution.run(context, scope),
+        source=request.source,
+        parent=None if committed else repository.head,
+        dirty=dirty,
+        full=request.full,
+        partial=request.narrowed,
+        pull_request=request.pull_request,
+        description=planned.pull_request.description if planned.pull_request else None,
+        rerun=tuple(_rerun(request, planned)),
+    )
+    return execution.record(against_base(run, planned, context) if planned.base else run, context)
 
 
 def scope_of(planned: Planned, request: Request) -> Scope:
@@ -58,9 +63,12 @@ def _rerun(request: Request, planned: Planned) -> Iterator[str]:
         "--limit": [f"{name}={value}" for name, value in flags.limits.items()],
         "--ci-job": [request.ci_job] if request.ci_job else [],
         "--runtime": [request.runtime] if request.runtime else [],
+        "--advisories": [str(request.advisories)] if request.advisories else [],
+        "--engine": [request.engine] if request.engine != "docker" else [],
     }
     yield from (word for flag, values in repeated.items() for value in values for word in (flag, value))
     switches = {
+        "--full": request.full,
         "--untrusted": request.untrusted,
         "--continue": request.keep_going,
         "--confirm": request.confirm,

@@ -1,0 +1,5 @@
+"""What adds steps to a plan once the projects' own checks are in it, in order."""
+
+from runner.stacks.scene import Extension
+
+EXTENSIONS: tuple[Extension, ...] = ()

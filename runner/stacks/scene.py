@@ -1,0 +1,32 @@
+"""What the checks that go beyond a project's own are planned from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from runner.config.schema import Config
+from runner.model.plan import Kind, Plan
+from runner.source.tree import Tree
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What the command line asks for."""
+
+    full: bool = False
+    # The kinds that --only names, by kind or by a check's id.
+    named: frozenset[Kind] = frozenset()
+    base: Tree | None = None
+
+
+@dataclass(frozen=True)
+class Scene:
+    tree: Tree
+    config: Config
+    config_file: str
+    wishes: Wishes
+
+    def asks_for(self, kind: Kind) -> bool:
+        return self.wishes.full or kind in self.wishes.named
+
+
+Extension = Callable[[Plan, Scene], Plan]

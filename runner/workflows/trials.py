@@ -1,0 +1,60 @@
+"""Many runs on one repository and one engine, for the workflows that try several trees."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from runner.config.load import load_user_config
+from runner.engine.protocol import Engine
+from runner.model.errors import InterruptError
+from runner.model.run import Run
+from runner.pipeline.context import Observer, Silent, with_retries
+from runner.pipeline.slots import Slots
+from runner.source.repository import Commit, Repository, open_repository
+from runner.source.scope import Scope
+from runner.workflows.execution import Execution, tended_engine
+from runner.workflows.planning import Planned, Request, check_request, plan_in
+from runner.workflows.verify import run_and_record, scope_of
+
+
+class Trials:
+    """Its methods may be called from several threads; the runs share the engine's cores."""
+
+    def __init__(self, repository: Repository, engine: Engine, request: Request, observer: Observer) -> None:
+        self.repository = repository
+        self.engine = engine
+        self.request = request
+        self.platform = with_retries(lambda: engine.prepare(lambda text: observer.progress("", text)))
+        self._slots = Slots(self.platform)
+
+    def plan(self, commit: Commit | None = None, request: Request | None = None) -> Planned:
+        return plan_in(self.repository, request or self.request, commit)
+
+    def run(
+        self,
+        planned: Planned,
+        request: Request | None = None,
+        observer: Observer | None = None,
+        *,
+        patched_from: Planned | None = None,
+    ) -> Run:
+        """A sealed run of its own. `planned` may have been given other steps.
+
+        A tree that sealrun made names the one that it is `patched_from`: it reads that one's caches, and
+        never writes them.
+        """
+        request = replace(request or self.request)
+        scope = scope_of(patched_from or planned, request)
+        if patched_from:
+            scope = Scope(scope.repository, f"patched:{scope.name}", also=scope.readable[:-1])
+        run = run_and_record(Execution(self.engine, planned, request, observer or Silent(), self._slots), scope)
+        if run.interrupted:
+            raise InterruptError
+        return run
+
+
+@contextmanager
+def trials(request: Request, observer: Observer) -> Iterator[Trials]:
+    check_request(request)
+    with open_repository(request.directory) as repository, tended_engine(request, load_user_config()) as engine:
+        yield Trials(repository, engine, request, observer)
