@@ -8,6 +8,8 @@ from urllib.parse import quote
 from runner.model.run import Attempt, Evidence, Finding, Result, Run, Status
 from runner.model.text import listing
 from runner.reports import summary
+from runner.reports.next_steps import next_steps
+from runner.reports.sections import shown_sections
 
 _NOVELTY = {"new": "new in this change", "existing": "already fails on the base"}
 _COMMAND_START = re.compile(r"#(?=#)|(?<!\S):(?=:)")
@@ -80,7 +82,7 @@ def attempt_line(number: int, attempt: Attempt) -> str:
 
 def finding_line(finding: Finding) -> str:
     old = " (already on the base)" if finding.novelty == "existing" else ""
-    return finding.message + (f" [{finding.rule}]" if finding.rule else "") + old
+    return summary.ranked_message(finding) + (f" [{finding.rule}]" if finding.rule else "") + old
 
 
 def particulars(result: Result, links: Links) -> list[str]:
@@ -94,6 +96,13 @@ def particulars(result: Result, links: Links) -> list[str]:
         lines.append(attempt_line(number, attempt) + (f"; {links.cite(attempt.evidence)}" if attempt.evidence else ""))
     lines += [f"Artifact {each.path}: {links.to(each.file)} (SHA-256 {each.sha256})" for each in result.artifacts]
     return lines
+
+
+def topics(run: Run, most_rows: int) -> list[tuple[str, str]]:
+    """Each section, and the next steps, as a title and plain text."""
+    texts = [(each.title, "\n".join(each.lines(most_rows))) for each in shown_sections(run)]
+    steps = next_steps(run)
+    return [*texts, *([("Next steps", "\n".join(f"- {step}" for step in steps))] if steps else [])]
 
 
 def portable_rerun(run: Run, result: Result) -> str:

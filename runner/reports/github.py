@@ -14,6 +14,7 @@ MOST_OF_A_LEVEL = 10
 SUMMARY_LIMIT = 1024 * 1024
 _LONGEST_MESSAGE = 4000
 _LONGEST_TITLE = 250
+_MOST_ROWS = 20
 _MESSAGE_ESCAPES = {ord("%"): "%25", ord("\r"): "%0D", ord("\n"): "%0A"}
 _PROPERTY_ESCAPES = _MESSAGE_ESCAPES | {ord(":"): "%3A", ord(","): "%2C"}
 
@@ -42,7 +43,9 @@ def annotations(run: Run, links: Links) -> str:
     in_order = sorted(run.checks, key=lambda each: (not each.required, each.status is not Status.FAILED))
     turns = zip_longest(*(_of_check(each, links) for each in in_order), _of_judge(run))
     notes = (_Annotation("notice", "sealrun: note", remark) for remark in summary.remarks(run))
-    wanted = [_of_verdict(run), *filter(None, chain.from_iterable(turns)), *notes]
+    topics = [_Annotation("notice", f"sealrun: {title}", text) for title, text in claims.topics(run, _MOST_ROWS)]
+    # The next steps come last among the topics, and are the last that should be dropped.
+    wanted = [_of_verdict(run), *topics[-1:], *topics[:-1], *filter(None, chain.from_iterable(turns)), *notes]
     shown = [
         each
         for level in ("error", "warning", "notice")

@@ -14,6 +14,8 @@ from runner.model.text import printable
 from runner.reports import claims, summary
 from runner.reports.claims import Links
 from runner.reports.html_logs import PageLog, page_logs
+from runner.reports.next_steps import next_steps
+from runner.reports.sections import shown_sections
 
 _ICONS = {"pass": "✓", "passed": "✓", "fail": "✕", "failed": "✕", "incomplete": "!", "error": "!", "blocked": "!"}
 _JSON_ESCAPES = {"<": r"\u003c", "##": r"\u0023\u0023", "::": r"\u003a\u003a"}
@@ -46,6 +48,8 @@ def html(run: Run, links: Links) -> str:
         absent=[each for each in run.checks if each.status is Status.NOT_APPLICABLE],
         images={each.image: each for each in run.checks if each.image},
         hosts=sorted({f"{host.host} ({host.outcome})" for each in run.checks for host in each.hosts}),
+        sections=shown_sections(run),
+        next_steps=next_steps(run),
         span=span,
         ticks=_ticks(span),
         icons=_ICONS,

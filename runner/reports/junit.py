@@ -10,6 +10,7 @@ from runner.reports.claims import Links
 
 _NON_CHARACTERS = re.compile("[\ufffe\uffff]")
 _EXCERPT_LINES = 100
+_MOST_ROWS = 200
 _TAGS = {Status.FAILED: "failure", Status.ERROR: "error", Status.BLOCKED: "error"}
 
 
@@ -64,7 +65,9 @@ def _verdict_suite(root: Element, run: Run, links: Links) -> None:
     elif run.partial:
         _add(case, "skipped", message=claims.headline(run))
     judge = [f"Change to the judge: {summary.judge_line(change)}" for change in run.judge_changes]
-    _add(case, "system-out", "\n".join([claims.headline(run), *claims.caveats(run), *judge, *summary.remarks(run)]))
+    topics = [f"\n{title}:\n{text}" for title, text in claims.topics(run, _MOST_ROWS)]
+    lines = [claims.headline(run), *claims.caveats(run), *judge, *summary.remarks(run), *topics]
+    _add(case, "system-out", "\n".join(lines))
 
 
 def _check_suite(root: Element, run: Run, result: Result, links: Links) -> None:

@@ -1,16 +1,20 @@
 """`report.md`. Text from the repository goes only into code spans and fences, where no markup works."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
 from runner.model.limits import format_size
 from runner.model.run import Result, Run, Status, Verdict
 from runner.model.text import inert, one_line
-from runner.reports import summary
+from runner.reports import claims, summary
 from runner.reports.claims import Links
+from runner.reports.next_steps import next_steps
+from runner.reports.sections import Section, shown_sections
 
 _MOST_FINDINGS = 20
+_MOST_ROWS = 200
+_PLAIN = re.compile(r"[A-Za-z0-9][A-Za-z0-9 ,%]*")
 
 
 def _ticks(text: str, least: int) -> str:
@@ -30,12 +34,27 @@ def fence(text: str) -> str:
     return f"{_ticks(text, 3)}text\n{text}\n{_ticks(text, 3)}"
 
 
+def label(text: str) -> str:
+    """A title or a cell. Words and figures that cannot be markup need no code span."""
+    return text if _PLAIN.fullmatch(text) and not re.search("[0-9a-f]{7}", text) else code(text, cell=True)
+
+
+def table_head(section: Section) -> str:
+    width = max(map(len, (section.columns, *section.rows)))
+    return table_row((*section.columns, *[""] * (width - len(section.columns)))) + "\n" + "|---" * width + "|"
+
+
+def table_row(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(map(label, cells))} |"
+
+
 def markdown(run: Run, links: Links | None = None) -> str:
     links = links or Links()
     sections = [
         _status(run),
         _environment(run),
         _checks(run, links),
+        *map(_section, shown_sections(run)),
         _replay(run),
         _kept(run, links),
         _judge(run),
@@ -102,6 +121,18 @@ def _checks(run: Run, links: Links) -> Iterator[str]:
         )
 
 
+def _section(section: Section) -> Iterator[str]:
+    yield f"## {label(section.title)}"
+    if section.rows:
+        yield f"\n{table_head(section)}"
+        yield from map(table_row, section.rows[:_MOST_ROWS])
+    if (rest := len(section.rows) - _MOST_ROWS) > 0:
+        yield f"\n{rest} more rows are in the HTML and JSON reports."
+    if section.notes:
+        yield ""
+        yield from (f"- {code(note)}" for note in section.notes)
+
+
 def _replay(run: Run) -> Iterator[str]:
     if run.replay_of:
         yield f"## Against the run {code(run.replay_of)}\n"
@@ -135,7 +166,7 @@ def _failures(run: Run, links: Links) -> Iterator[str]:
             f"{_log_link(each, links)}\n\n{fence(each.command or '')}\n"
         )
         for finding in each.findings[:_MOST_FINDINGS]:
-            yield f"- {code(summary.place(finding))} {code(finding.message)} (log line {finding.log_line})"
+            yield f"- {code(summary.place(finding))} {code(claims.finding_line(finding))} (log line {finding.log_line})"
         if output := summary.excerpt(run, each, 60):
             yield f"\n{fence(output)}"
 
@@ -148,7 +179,8 @@ def _notes(run: Run) -> Iterator[str]:
 
 def _next_steps(run: Run) -> Iterator[str]:
     yield "## Next steps\n"
-    troubled = summary.trouble(run)
+    troubled, steps = summary.trouble(run), next_steps(run)
+    yield from (f"- {code(step)}" for step in steps)
     for each in troubled:
         start = (
             f"Start at {code(summary.place(each.findings[0]))}."
@@ -163,7 +195,7 @@ def _next_steps(run: Run) -> Iterator[str]:
         )
     if any(each.status is Status.BLOCKED for each in run.checks):
         yield "- Blocked checks run once what they need passes; `--continue` runs them after a failed build."
-    if not troubled:
+    if not troubled and not (steps and run.verdict is Verdict.PASS and not run.partial):
         done = (
             "Run it without narrowing flags to verify the whole commit."
             if run.partial

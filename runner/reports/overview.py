@@ -11,17 +11,20 @@ from runner.model.run import Evidence, Result, Run, Status, Verdict
 from runner.model.text import inert, listing, one_line
 from runner.reports import claims, summary
 from runner.reports.claims import Links
-from runner.reports.markdown import code, fence
+from runner.reports.markdown import code, fence, label, table_head, table_row
+from runner.reports.next_steps import next_steps
+from runner.reports.sections import Section, shown_sections
 
 _ICONS = {Verdict.PASS: "✅", Verdict.FAIL: "❌", Verdict.INCOMPLETE: "⚠️"}
 _MOST_LISTED = 10
+_MOST_SECTIONS = 20
 _EXCERPT_LINES = 30
 _WIDTH = 300
 _ROOM_FOR_OMISSION = 80
 
 
 @dataclass(frozen=True)
-class Section:
+class Block:
     """`weight` is its claim on the space, against the other sections'."""
 
     opening: str
@@ -46,7 +49,7 @@ def size(text: str) -> int:
     return len(text.encode())
 
 
-def fit(head: str, sections: Sequence[Section], limit: int) -> str:
+def fit(head: str, sections: Sequence[Block], limit: int) -> str:
     """At most `limit` bytes. Small sections are served first, and leave what they do not need to the rest."""
     waiting = sorted((each for each in sections if each.items), key=lambda each: sum(map(size, each.items)))
     room, texts = limit - size(head) - 1, {}
@@ -60,10 +63,10 @@ def short_code(text: str, *, cell: bool = False) -> str:
     return code(one_line(text, _WIDTH), cell=cell)
 
 
-def file_link(links: Links, label: str, file: str, line: int | None = None) -> str:
+def file_link(links: Links, words: str, file: str, line: int | None = None) -> str:
     """A relative link would lead into the repository, so a file that is not published is only named."""
     if links.base:
-        return f"[{label}]({links.to(file, line)})"
+        return f"[{words}]({links.to(file, line)})"
     return short_code(f"{file}:{line}" if line else file, cell=True)
 
 
@@ -86,20 +89,30 @@ def overview(run: Run, links: Links, limit: int) -> str:
     remarkable = [each for each in run.checks if not each.troubled and (each.flaky or each.attempts or each.artifacts)]
     applicable = [each for each in run.checks if each.status is not Status.NOT_APPLICABLE]
     sections = [
-        Section("**About this verdict**\n", _bullets([*claims.caveats(run), *run.reasons])),
-        Section("**Changes to the judge**\n", _bullets([summary.judge_line(each) for each in run.judge_changes])),
-        Section("", [_details(run, each, links) for each in (*troubled, *remarkable)], weight=5),
-        Section(
+        Block("**About this verdict**\n", _bullets([*claims.caveats(run), *run.reasons])),
+        Block("**Changes to the judge**\n", _bullets([summary.judge_line(each) for each in run.judge_changes])),
+        Block("", [_details(run, each, links) for each in (*troubled, *remarkable)], weight=5),
+        Block("**Next steps**\n", _bullets(next_steps(run)), weight=2),
+        *map(_block, shown_sections(run)[:_MOST_SECTIONS]),
+        Block(
             "<details><summary>All checks</summary>\n\n"
             "| Check | Status | Time | Detail | Evidence |\n|---|---|--:|---|---|",
             [_row(each, links) for each in sorted(applicable, key=lambda each: not each.troubled)],
             "\n</details>",
             weight=3,
         ),
-        Section("<details><summary>Notes</summary>\n", _bullets(summary.remarks(run)), "\n</details>"),
+        Block("<details><summary>Notes</summary>\n", _bullets(summary.remarks(run)), "\n</details>"),
     ]
     source = f"Run {short_code(run.run_id)}, recorded in {file_link(links, 'report.json', 'report.json')}."
     return fit(f"{heading(run)} {source}", sections, limit)
+
+
+def _block(section: Section) -> Block:
+    title = f"**{label(one_line(section.title, _WIDTH))}**\n"
+    rows = [table_row([one_line(cell, _WIDTH) for cell in row]) for row in section.rows]
+    # A blank line ends the table, whichever of the notes are left out.
+    notes = [f"\n{note}" for note in _bullets(section.notes)]
+    return Block(f"{title}\n{table_head(section)}" if rows else title, [*rows, *notes])
 
 
 def _bullets(lines: Sequence[str]) -> list[str]:
@@ -135,9 +148,9 @@ def _facts(result: Result, links: Links) -> Iterator[str]:
         yield f"- {short_code(summary.place(finding))} {short_code(claims.finding_line(finding))}{link}"
     if (rest := len(result.findings) - _MOST_LISTED) > 0:
         yield f"- and {rest} more findings"
-    for label, names in (("Failed tests", result.failed_tests), ("Unsteady tests", result.unsteady_tests)):
+    for title, names in (("Failed tests", result.failed_tests), ("Unsteady tests", result.unsteady_tests)):
         if names:
-            yield f"- {label}: {listing([short_code(name) for name in names], _MOST_LISTED)}"
+            yield f"- {title}: {listing([short_code(name) for name in names], _MOST_LISTED)}"
     for number, attempt in enumerate(result.attempts, 1):
         evidence = f": {proof(links, attempt.evidence)}" if attempt.evidence else ""
         yield f"- {short_code(claims.attempt_line(number, attempt))}{evidence}"

@@ -9,7 +9,7 @@ from runner.model.run import Result, Run
 from runner.reports import claims
 from runner.reports.claims import Links
 from runner.reports.markdown import fence
-from runner.reports.overview import Section, fit, heading, proof, short_code, size
+from runner.reports.overview import Block, fit, heading, proof, short_code, size
 from runner.reports.suggestions import suggestions
 
 BODY_LIMIT = 65_536
@@ -58,7 +58,7 @@ def review(run: Run, links: Links) -> dict[str, Any] | None:
             inline.append(remark.inline())
         else:
             rest.append(remark.in_body())
-    body = fit(heading(run), [Section("**Findings with no inline comment**\n", rest)], BODY_LIMIT)
+    body = fit(heading(run), [Block("**Findings with no inline comment**\n", rest)], BODY_LIMIT)
     return {"commit_id": run.commit, "event": "COMMENT", "body": body, "comments": inline}
 
 

@@ -9,16 +9,22 @@ from runner.model.run import Finding, Result, Run, Status, Verdict
 from runner.model.text import printable, to_json
 from runner.reports import claims, summary
 from runner.reports.claims import Links
+from runner.reports.next_steps import next_steps
+from runner.reports.sections import shown_sections
 
 Json = dict[str, Any]
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+# The scores that code scanning turns back into these levels.
+_SCORES = {"critical": 9.5, "high": 8.0, "medium": 5.5, "low": 2.0}
+_BASELINE = {"new": "new", "existing": "unchanged"}
 _UNVERIFIED = (Status.ERROR, Status.BLOCKED)
 
 
 def sarif(run: Run, links: Links) -> str:
+    ranks = _security_ranks(run)
     results = [*(each for check in run.checks for each in _check_results(check, links)), *_run_results(run)]
-    rules = [{"id": rule, "shortDescription": _message(rule)} for rule in dict.fromkeys(r["ruleId"] for r in results)]
+    rules = [_rule(rule, ranks.get(rule)) for rule in dict.fromkeys(each["ruleId"] for each in results)]
     folder: Json = {"description": {"text": "The run's folder."}} | ({"uri": f"{links.to('')}/"} if links.base else {})
     document = {
         "tool": {"driver": {"name": "sealrun", "version": run.environment.sealrun, "rules": rules}},
@@ -35,9 +41,30 @@ def sarif(run: Run, links: Links) -> str:
             "partial": run.partial,
             "untrusted": run.untrusted,
             "checks": [_check_properties(each) for each in run.checks],
+            "sections": [asdict(each) for each in shown_sections(run)],
+            "nextSteps": next_steps(run),
         },
     }
     return to_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": [document]})
+
+
+def _rule_id(check: Result, finding: Finding) -> str:
+    return printable(f"{check.kind}/{finding.rule}" if finding.rule else check.kind)
+
+
+def _security_ranks(run: Run) -> dict[str, float]:
+    ranks: dict[str, float] = {}
+    for check in run.checks:
+        for finding in check.findings:
+            if score := _SCORES.get(finding.level or ""):
+                rule = _rule_id(check, finding)
+                ranks[rule] = max(score, ranks.get(rule, 0))
+    return ranks
+
+
+def _rule(rule: str, score: float | None) -> Json:
+    security = {"properties": {"tags": ["security"], "security-severity": str(score)}} if score else {}
+    return {"id": rule, "shortDescription": _message(rule), **security}
 
 
 def _message(text: str) -> Json:
@@ -70,7 +97,8 @@ def _check_results(check: Result, links: Links) -> Iterator[Json]:
 
 
 def _finding_result(check: Result, finding: Finding, links: Links) -> Json:
-    location = _location("SRCROOT", finding.path, finding.line)
+    log = check.evidence.log if check.evidence else "report.json"
+    location = _location("SRCROOT", finding.path, finding.line) if finding.path else _location("RUN", log)
     if finding.source and finding.source_start:
         location["physicalLocation"]["contextRegion"] = {
             "startLine": finding.source_start,
@@ -78,13 +106,16 @@ def _finding_result(check: Result, finding: Finding, links: Links) -> Json:
             "snippet": {"text": printable("\n".join(finding.source))},
         }
     decisive = check.required and check.troubled and finding.severity == "error"
+    traits = {name: value for name in ("category", "level", "priority", "remedy") if (value := getattr(finding, name))}
     result = {
-        "ruleId": printable(f"{check.kind}/{finding.rule}" if finding.rule else check.kind),
+        "ruleId": _rule_id(check, finding),
         "level": "error" if decisive else "warning",
         "message": _message(finding.message or claims.outcome(check)),
         "locations": [location],
-        "properties": {"check": check.id, "novelty": check.novelty},
+        "properties": {"check": check.id, "novelty": check.novelty, **traits},
     }
+    if state := _BASELINE.get(finding.novelty or ""):
+        result["baselineState"] = state
     if check.evidence:
         proof = _message(f"Evidence: {links.cite(check.evidence, finding.log_line)}")
         result["relatedLocations"] = [_location("RUN", check.evidence.log, finding.log_line) | {"message": proof}]

@@ -45,7 +45,7 @@ def detail(result: Result) -> str:
         flaky = (
             f"flaky: failed once in 3 ({listing(result.unsteady_tests) or 'tests unknown'}); " if result.flaky else ""
         )
-        return one_line(flaky + str(result.tests or ("cached" if result.cached else warnings)))
+        return one_line(flaky + str(result.tests or result.reason or ("cached" if result.cached else warnings)))
     marks = ["optional"] if result.troubled and not result.required else []
     marks += [{"new": "new", "existing": "already on the base"}.get(result.novelty, "")] if result.novelty else []
     marks += [f"{len(result.attempts)} attempts"] if result.attempts else []
@@ -69,6 +69,14 @@ def trouble(run: Run) -> list[Result]:
 
 def place(finding: Finding) -> str:
     return f"{finding.path}:{finding.line}" if finding.line else finding.path
+
+
+def rank(finding: Finding) -> str:
+    return finding.priority or finding.level or ""
+
+
+def ranked_message(finding: Finding) -> str:
+    return f"{rank(finding)}: {finding.message}" if rank(finding) else finding.message
 
 
 def judge_line(change: JudgeChange) -> str:

@@ -5,10 +5,14 @@ from pathlib import Path
 
 from runner.model.run import Result, Run, Verdict
 from runner.model.text import one_line
-from runner.reports import summary
+from runner.reports import claims, summary
+from runner.reports.next_steps import next_steps
+from runner.reports.sections import shown_sections
 
 _MOST_FINDINGS = 10
 _MOST_JUDGE_CHANGES = 40
+_MOST_ROWS = 12
+_MOST_STEPS = 6
 
 
 def seconds(result: Result) -> str:
@@ -31,8 +35,14 @@ def closing_lines(run: Run) -> Iterator[str]:
         yield from (f"  {one_line(summary.judge_line(each))}" for each in run.judge_changes[:_MOST_JUDGE_CHANGES])
         if (rest := len(run.judge_changes) - _MOST_JUDGE_CHANGES) > 0:
             yield f"  and {rest} more in the report"
+    for section in shown_sections(run):
+        yield f"\n{one_line(section.title)}:"
+        yield from (f"  {line}" for line in section.lines(_MOST_ROWS))
     if run.verdict is not Verdict.PASS and (troubled := summary.trouble(run)):
         yield from _failure(run, troubled[0])
+    if steps := next_steps(run, _MOST_STEPS):
+        yield "\nNext steps:"
+        yield from (f"  - {one_line(step, 400)}" for step in steps)
     yield ""
     yield from (f"note: {one_line(remark)}" for remark in summary.remarks(run))
     if run.verdict is Verdict.INCOMPLETE:
@@ -55,9 +65,7 @@ def verdict_line(run: Run) -> str:
 def _failure(run: Run, result: Result) -> Iterator[str]:
     yield f"\n{one_line(result.id)} {result.status}: {one_line(result.reason or '')}"
     for finding in result.findings[:_MOST_FINDINGS]:
-        yield "  " + one_line(
-            f"{summary.place(finding)}: {finding.message} {f'[{finding.rule}]' if finding.rule else ''}"
-        )
+        yield "  " + one_line(f"{summary.place(finding)}: {claims.finding_line(finding)}")
     if output := summary.excerpt(run, result, 20):
         yield ""
         yield from (f"  | {line}" for line in output.split("\n"))
