@@ -1,25 +1,65 @@
-"""Which lines a change adds or alters."""
+"""Which files and lines a change adds or alters."""
 
 import re
 from collections.abc import Iterable
 
 from runner.source.repository import Repository
 
-_MOST_FILES = 300
+Ranges = tuple[tuple[int, int], ...]
+
+_PLAIN = ("diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--find-renames", "--diff-filter=d")
+_BYTES_OF_PATHS = 100_000
 
 
-def changed_lines(
-    repository: Repository, base: str, commit: str, paths: Iterable[str]
-) -> dict[str, tuple[tuple[int, int], ...]]:
+def changed_files(repository: Repository, base: str, commit: str) -> dict[str, str]:
+    """The files that were added, altered or moved since the change left the base, each with its earlier path."""
+    return _changed_files(repository, _start(repository, base, commit), commit)
+
+
+def changed_lines(repository: Repository, base: str, commit: str, paths: Iterable[str]) -> dict[str, Ranges]:
     """For those of `paths` that changed since the change left the base: inclusive ranges in the new file."""
+    start, wanted = _start(repository, base, commit), set(paths)
+    files = {path: before for path, before in _changed_files(repository, start, commit).items() if path in wanted}
+    lines: dict[str, Ranges] = {}
+    batch: list[str] = []
+    size = 0
+    for number, (path, before) in enumerate(files.items(), 1):
+        batch += dict.fromkeys([before, path])
+        size += len(path) + len(before)
+        if size > _BYTES_OF_PATHS or number == len(files):
+            lines |= _hunks(repository, start, commit, batch)
+            batch, size = [], 0
+    return {path: lines.get(path, ()) for path in sorted(files)}
+
+
+def _start(repository: Repository, base: str, commit: str) -> str:
+    return repository.git.ask("merge-base", base, commit) or base
+
+
+def _changed_files(repository: Repository, start: str, commit: str) -> dict[str, str]:
+    records = iter(repository.git.records(*_PLAIN, "-z", "--name-status", start, commit))
+    files = {}
+    for status in records:
+        before = next(records)
+        files[next(records) if status.startswith("R") else before] = before
+    return files
+
+
+def _hunks(repository: Repository, start: str, commit: str, paths: list[str]) -> dict[str, Ranges]:
     git = repository.git.with_env(GIT_LITERAL_PATHSPECS="1")
-    start = git.ask("merge-base", base, commit) or base
-    changed = set(git.records("diff-tree", "-r", "-z", "--name-only", start, commit))
+    # --text, since a change could otherwise hide its lines by marking its files as binary.
+    options = ("-p", "-U0", "--inter-hunk-context=0", "--text", "--no-prefix")
+    patch = git.text("-c", "core.quotePath=true", *_PLAIN, *options, start, commit, "--", *paths)
     lines = {}
-    for path in sorted(changed.intersection(paths))[:_MOST_FILES]:
-        patch = git.text("diff-tree", "-p", "-U0", "--no-ext-diff", "--no-textconv", start, commit, "--", path)
-        hunks = [
-            (int(first), int(count or 1)) for first, count in re.findall(r"(?m)^@@ \S+ \+(\d+)(?:,(\d+))? @@", patch)
-        ]
-        lines[path] = tuple((first, first + count - 1) for first, count in hunks if count)
+    for part in re.split(r"(?m)^diff --git ", patch):
+        if header := re.search(r"(?m)^\+\+\+ (.*?)\t?$", part):
+            found = re.findall(r"(?m)^@@ \S+ \+(\d+)(?:,(\d+))? @@", part)
+            hunks = [(int(first), int(count or 1)) for first, count in found]
+            lines[_unquoted(header[1])] = tuple((first, first + count - 1) for first, count in hunks if count)
     return lines
+
+
+def _unquoted(name: str) -> str:
+    if not name.startswith('"'):
+        return name
+    return name[1:-1].encode().decode("unicode_escape").encode("latin-1").decode(errors="surrogateescape")
