@@ -1,0 +1,86 @@
+"""Selects tests in pytest, unittest and Django."""
+
+import ast
+import shlex
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from runner.source.tree import Tree
+from runner.stacks.files import folder_of, join, relative, upwards
+from runner.stacks.narrowing.invocation import Invocation, Selector, dropping, operands
+from runner.stacks.narrowing.picks import Pick
+
+_PYTEST_VALUED = (
+    "-m", "-k", "-c", "-p", "-o", "-W", "-n", "--ignore", "--ignore-glob", "--deselect", "--cov", "--cov-config",
+    "--cov-report", "--junitxml", "--junit-xml", "--basetemp", "--rootdir", "--confcutdir", "--config-file",
+)  # fmt: skip
+_DISCOVERY = ("-s", "-p", "-t", "-k", "--start-directory", "--pattern", "--top-level-directory")
+_DJANGO_VALUED = ("--settings", "--pythonpath", "--parallel", "--tag", "--exclude-tag", "--testrunner", "-v", "-k")
+
+
+def _qualified(tree: Tree, pick: Pick) -> list[str]:
+    """`Class::test` for each test of that name in the file, where the pick gives only `test`."""
+
+    def walk(node: ast.Module | ast.ClassDef, prefix: str) -> Iterator[str]:
+        for each in node.body:
+            if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) and each.name == pick.name:
+                yield prefix + each.name
+            elif isinstance(each, ast.ClassDef):
+                yield from walk(each, f"{prefix}{each.name}::")
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return list(walk(ast.parse(tree.text(pick.file)), "")) or [pick.name]
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return [pick.name]
+
+
+def _pytest(found: Invocation, picks: Sequence[Pick]) -> str | None:
+    if not all(each.file.endswith(".py") for each in picks):
+        return None
+    call = found.call
+    call = dropping(call, [at for at in operands(call, _PYTEST_VALUED) if found.is_tracked(call.argv[at])])
+    ids = [
+        "::".join(filter(None, [found.path(each.file), name]))
+        for each in picks
+        for name in _qualified(found.tree, each)
+    ]
+    settings = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", "pytest.toml")
+    texts = [call.text, *(found.tree.text(join(call.directory, name)) for name in settings)]
+    # A part of the suite covers less than a threshold asks.
+    return found.command(call, *(["--no-cov"] if any("--cov" in text for text in texts) else []), *dict.fromkeys(ids))
+
+
+def _labels(found: Invocation, picks: Sequence[Pick]) -> tuple[Invocation, list[str]]:
+    """Dotted names, and the folders that they start from put on the import path."""
+    labels, roots = [], []
+    for pick in picks:
+        folders = upwards(folder_of(pick.file))
+        root = next((each for each in folders if join(each, "__init__.py") not in found.tree), ".")
+        module = relative(pick.file, root).removesuffix(".py").replace("/", ".")
+        labels += [f"{module}.{name.replace('::', '.')}".rstrip(".") for name in _qualified(found.tree, pick)]
+        roots += [shlex.quote(found.path(root))] if root != found.call.directory else []
+    if roots:
+        path = f"export PYTHONPATH={':'.join(dict.fromkeys(roots))}${{PYTHONPATH:+:$PYTHONPATH}}\n"
+        found = replace(found, launcher=(path + " ".join(found.launcher),))
+    return found, list(dict.fromkeys(labels))
+
+
+def _unittest(found: Invocation, picks: Sequence[Pick]) -> str | None:
+    if not all(each.file.endswith(".py") for each in picks):
+        return None
+    call = found.call.without(valued=_DISCOVERY)
+    found, labels = _labels(found, picks)
+    return found.command(dropping(call, operands(call, ())), *labels)
+
+
+def _django(found: Invocation, picks: Sequence[Pick]) -> str | None:
+    if not all(each.file.endswith(".py") for each in picks):
+        return None
+    call = found.call
+    found, labels = _labels(found, picks)
+    return found.command(dropping(call, operands(call, _DJANGO_VALUED, call.argv.index("test") + 1)), *labels)
+
+
+SELECTORS: dict[str, Selector] = {"pytest": _pytest, "unittest": _unittest, "django test": _django}
