@@ -14,6 +14,7 @@ from runner.model.run import Contact, Platform
 
 Sink = Callable[[bytes], object]
 Progress = Callable[[str], None]
+NOT_STARTED = 125
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,48 @@ class NetworkPolicy:
 
 
 @dataclass(frozen=True)
+class Sidecar:
+    """A server that shares a job's loopback and nothing else: it sees no layer and none of the job's variables.
+
+    It is confined as the job is, under the same user and limits. /tmp, /run, its image's volumes and `writable` are
+    empty folders of its own. Sidecars start in order, each once those named in its `after` are healthy.
+    """
+
+    # Its host names, which all mean 127.0.0.1 to the job and to its other sidecars. The first is its own.
+    names: tuple[str, ...]
+    image: Image
+    # As in Compose: None is the image's own, and an `entrypoint` drops the image's arguments.
+    entrypoint: tuple[str, ...] | None = None
+    arguments: tuple[str, ...] | None = None
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
+    writable: tuple[str, ...] = ()
+    # It is healthy once `health` exits 0 inside it and all `ports` are listening, which may take `patience` seconds.
+    # With neither, the image's own health check or exposed ports count.
+    health: tuple[str, ...] = ()
+    ports: tuple[int, ...] = ()
+    patience: int = 60
+    after: tuple[str, ...] = ()
+    # Takes its output, from any thread, until the job returns.
+    log: Sink | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def name(self) -> str:
+        return self.names[0]
+
+
+@dataclass(frozen=True)
+class SidecarState:
+    name: str
+    healthy: bool
+    # From its start until it was healthy, or was given up.
+    seconds: float = 0.0
+    # Set if it ended before the job did.
+    exit_code: int | None = None
+    # What the last health check printed, if it never passed.
+    detail: str = ""
+
+
+@dataclass(frozen=True)
 class Job:
     image: Image
     command: str
@@ -92,6 +135,8 @@ class Job:
     downloads: Layer | None = None
     # Text that the kept layer must not hold.
     forbidden: tuple[str, ...] = field(default=(), repr=False)
+    # The command starts once all are healthy. If one never is, it does not run, and its exit code is `NOT_STARTED`.
+    services: tuple[Sidecar, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -105,6 +150,8 @@ class Outcome:
     # Files that held forbidden text. There is then no layer.
     leaks: tuple[str, ...] = ()
     layer: Layer | None = None
+    # One for each of the job's services that was started, in order.
+    services: tuple[SidecarState, ...] = ()
 
     @property
     def succeeded(self) -> bool:

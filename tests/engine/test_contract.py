@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from runner.engine.protocol import CacheKey, Files, Job, NetworkPolicy
+from runner.engine.protocol import NOT_STARTED, CacheKey, Files, Job, NetworkPolicy, Sidecar
 from runner.model.errors import EngineError, InterruptError
 from runner.model.limits import MIB, Limits
 from runner.model.plan import ImageSpec
@@ -195,6 +195,47 @@ def test_the_gate_refuses_what_the_policy_does_not_name_and_logs_it(bench):
     )
     assert [(each.port, each.outcome) for each in outcome.contacts] == [(1, "denied"), (2, "private")]
     assert bench.log.endswith(b"\n0\n")
+
+
+def sidecar(bench, name, script, **settings):
+    return Sidecar((name, f"{name}.test"), bench.image, ("sh", "-c"), (script,), **settings)
+
+
+def test_services_are_healthy_first_confined_and_found_by_name(bench):
+    log = bytearray()
+    facts = "id -u; echo $OWN ${THEIRS:-unseen}; grep CapBnd /proc/self/status; grep -c eth /proc/net/dev"
+    script = (
+        f"sleep 0.5; cd /data; ({facts}; ls /sealrun/repo; touch /usr/x) > facts 2>&1; python3 -um http.server 8001"
+    )
+    web = sidecar(bench, "web", script, env={"OWN": "own"}, writable=("/data",), ports=(8001,), log=log.extend)
+    script = "curl -fso /tmp/copy web:8001/facts; sleep 500"
+    later = sidecar(bench, "later", script, health=("test", "-s", "/tmp/copy"), after=("web",))
+    outcome = bench.run("curl -fsS web.test:8001/facts", services=(web, later), env={"THEIRS": "seen"})
+    assert outcome.succeeded, bench.log
+    assert bench.log.startswith(b"10001\nown unseen\nCapBnd:\t0000000000000000\n0\n")
+    assert (b"a.txt" in bench.log, b"Read-only" in bench.log) == (False, True)
+    assert [(each.name, each.healthy, each.exit_code) for each in outcome.services] == [
+        ("web", True, None),
+        ("later", True, None),
+    ]
+    assert log.count(b"GET /facts") == 2
+
+
+def test_a_job_does_not_start_without_its_services(bench):
+    log = bytearray()
+    dying = sidecar(bench, "db", "echo broken >&2; exit 7", ports=(8001,), log=log.extend)
+    outcome = bench.run("echo ran", services=(dying,))
+    assert (outcome.exit_code, bench.log, log) == (NOT_STARTED, b"", b"broken\n")
+    assert [(each.healthy, each.exit_code) for each in outcome.services] == [(False, 7)]
+    sick = sidecar(bench, "db", "sleep 500", health=("sh", "-c", "echo not yet; false"), patience=1)
+    (state,) = bench.run("echo ran", services=(sick,)).services
+    assert (state.healthy, state.exit_code, state.detail, bench.log) == (False, None, "not yet", b"")
+
+
+def test_a_job_with_the_gate_still_reaches_its_services_directly(bench):
+    web = sidecar(bench, "web", "python3 -m http.server 8001", ports=(8001,))
+    outcome = bench.run("curl -fsS web:8001", services=(web,), network=NetworkPolicy())
+    assert (outcome.succeeded, outcome.contacts) == (True, ())
 
 
 def test_only_a_published_layer_outlives_its_run(tmp_path):

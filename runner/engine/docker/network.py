@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -20,7 +21,9 @@ _CERTIFICATES = f"{TOOLBOX}/ca.crt"
 
 
 class Gateway:
-    def __init__(self, session: Session, host: HostSettings, policy: NetworkPolicy) -> None:
+    def __init__(self, session: Session, host: HostSettings, policy: NetworkPolicy, names: Sequence[str] = ()) -> None:
+        """`names` are those of the step's services."""
+        self._names = names
         self._session = session
         self._host = host
         self._policy = policy
@@ -35,8 +38,8 @@ class Gateway:
     @property
     def env(self) -> dict[str, str]:
         env = dict.fromkeys(_PROXY_VARIABLES, f"http://127.0.0.1:{gate.PORT}") | {"NODE_USE_ENV_PROXY": "1"}
-        if not self._host_network:
-            env |= dict.fromkeys(("no_proxy", "NO_PROXY"), "localhost,127.0.0.1,::1")
+        if direct := [*(() if self._host_network else ("localhost", "127.0.0.1", "::1")), *self._names]:
+            env |= dict.fromkeys(("no_proxy", "NO_PROXY"), ",".join(direct))
         return env | dict.fromkeys(CA_VARIABLES if self._host.certificates else (), _CERTIFICATES)
 
     def open(self, image: str, toolbox: dict[str, Any], timeout: int) -> str:
@@ -48,7 +51,7 @@ class Gateway:
         outside = "host" if self._host_network else "bridge"
         ready = [
             self._start("gate", container_config(image, mounts, limits, network=outside), settings),
-            self._start("relay", container_config(image, mounts, limits), {}),
+            self._start("relay", container_config(image, mounts, limits, names=self._names), {}),
         ]
         if not all(event.wait(60) for event in ready) or not all(
             said.startswith(b'"ready"') for said in self._output.values()

@@ -17,8 +17,15 @@ _HOSTNAME = "sealrun"
 
 
 def container_config(
-    image: str, mounts: Sequence[dict[str, Any]], limits: Limits, *, network: str = "none", runtime: str | None = None
+    image: str,
+    mounts: Sequence[dict[str, Any]],
+    limits: Limits,
+    *,
+    network: str = "none",
+    runtime: str | None = None,
+    names: Sequence[str] = (),
 ) -> dict[str, Any]:
+    """`names` mean loopback, here and in every container that joins this one's network."""
     host: dict[str, Any] = {
         "Init": True,
         "CapDrop": ["ALL"],
@@ -47,7 +54,7 @@ def container_config(
     }
     if network == "none":
         config["Hostname"] = _HOSTNAME
-        host["ExtraHosts"] = [f"{_HOSTNAME}:127.0.0.1"]
+        host["ExtraHosts"] = [f"{name}:127.0.0.1" for name in (_HOSTNAME, *names)]
     if runtime:
         host["Runtime"] = runtime
     return config

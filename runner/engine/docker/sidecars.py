@@ -1,0 +1,142 @@
+"""A job's services: each in a sandbox of its own, on the loopback of a holder that has no network."""
+
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from typing import Any
+
+from runner.engine.docker.process import Process
+from runner.engine.docker.sandbox import BUSYBOX, GRACE_SECONDS, container_config
+from runner.engine.docker.session import Session
+from runner.engine.protocol import Job, Sidecar, SidecarState
+from runner.model.plan import USER_ID
+
+_START = 'read -r _; exec 2>&1 </dev/null; cd "$1" && shift && exec "$@"'
+# The loop runs inside the container, since an exec for each try would cost more than the try.
+_WAIT = f"""read -r _; exec 2>&1 </dev/null; ports=$1; shift
+listening() {{
+    for port in $ports; do
+        {BUSYBOX} grep -qs ":$(printf %04X $port) [0:]* 0A" /proc/net/tcp /proc/net/tcp6 && continue
+        echo "nothing listens on port $port"; return 1
+    done
+}}
+until said=$(listening && {BUSYBOX} timeout 10 "$@" 2>&1); do printf '\\0%.500s' "$said"; {BUSYBOX} sleep 0.2; done"""
+_POLL_SECONDS = 0.05
+
+
+def command_of(sidecar: Sidecar, image: Mapping[str, Any]) -> list[str]:
+    if sidecar.entrypoint is not None:
+        return [*sidecar.entrypoint, *(sidecar.arguments or ())]
+    arguments = image.get("Cmd") or () if sidecar.arguments is None else sidecar.arguments
+    return [*(image.get("Entrypoint") or ()), *arguments]
+
+
+def health_of(sidecar: Sidecar, image: Mapping[str, Any]) -> tuple[Sequence[str], Sequence[int]]:
+    if sidecar.health or sidecar.ports:
+        return sidecar.health, sidecar.ports
+    form, *words = (image.get("Healthcheck") or {}).get("Test") or ["NONE"]
+    if form != "NONE":
+        return ["/bin/sh", "-c", *words] if form == "CMD-SHELL" else words, ()
+    # An image may expose ports that it opens only on request, so the lowest stands for all.
+    exposed = [name.removesuffix("/tcp") for name in image.get("ExposedPorts") or ()]
+    return (), sorted(int(port) for port in exposed if port.isdecimal())[:1]
+
+
+class _Running:
+    def __init__(self, session: Session, container: str, sidecar: Sidecar, image: Mapping[str, Any]) -> None:
+        self.sidecar = sidecar
+        self.state: SidecarState | None = None
+        self._session = session
+        self._container = container
+        self._image = image
+        self._started = time.monotonic()
+        self._process = self._shell(_START, image.get("WorkingDir") or "/", *command_of(sidecar, image))
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+
+    def wait(self) -> bool:
+        self.state = self.state or self._wait()
+        return self.state.healthy
+
+    def final_state(self) -> SidecarState:
+        state = self.state or SidecarState(self.sidecar.name, healthy=False)
+        return state if self._reader.is_alive() else replace(state, exit_code=self._process.exit_code())
+
+    def close(self) -> None:
+        self._process.close()
+        self._reader.join(5)
+
+    def _shell(self, script: str, *arguments: str) -> Process:
+        argv = [BUSYBOX, "sh", "-c", script, self.sidecar.name, *arguments]
+        process = Process(self._session.api, self._container, USER_ID, argv, {"HOME": "/tmp", **self.sidecar.env})
+        process.send("\n")
+        return process
+
+    def _read(self) -> None:
+        for _, data in self._process.output():
+            if self.sidecar.log:
+                self.sidecar.log(data)
+
+    def _wait(self) -> SidecarState:
+        health, ports = health_of(self.sidecar, self._image)
+        said = bytearray()
+        deadline = time.monotonic() + self.sidecar.patience
+        with closing(self._shell(_WAIT, " ".join(map(str, ports)), *(health or (BUSYBOX, "true")))) as check:
+
+            def listen() -> None:
+                for _, data in check.output():
+                    said[:] = (said + data)[-2000:]
+
+            listener = threading.Thread(target=listen, daemon=True)
+            listener.start()
+            while listener.is_alive() and self._reader.is_alive() and time.monotonic() < deadline:
+                listener.join(_POLL_SECONDS)
+            self._session.check_cancelled()
+            healthy = not listener.is_alive() and check.exit_code() == 0 and self._reader.is_alive()
+        detail = "" if healthy else said.rpartition(b"\0")[2].decode(errors="replace").strip()
+        return SidecarState(self.sidecar.name, healthy, round(time.monotonic() - self._started, 2), detail=detail)
+
+
+class Sidecars:
+    def __init__(self, session: Session, job: Job, runtime: str | None) -> None:
+        self.names = [name for each in job.services for name in each.names]
+        # How long whatever holds their network must last.
+        self.lifetime = job.limits.timeout + sum(each.patience + GRACE_SECONDS for each in job.services)
+        self.healthy = False
+        self._session = session
+        self._job = job
+        self._runtime = runtime
+        self._containers: list[str] = []
+        self._running: list[_Running] = []
+
+    def start(self, base_image: str, toolbox: dict[str, Any], network: str) -> str:
+        """The network mode that joins a container to them. They bring a holder, unless `network` names one."""
+        limits = replace(self._job.limits, timeout=self.lifetime)
+        if network == "none":
+            network = f"container:{self._start(container_config(base_image, [toolbox], limits, names=self.names))}"
+        for sidecar in self._job.services:
+            if not all(each.wait() for each in self._running if each.sidecar.name in sidecar.after):
+                return network
+            image = self._session.api.inspect_image(sidecar.image.id).get("Config") or {}
+            config = container_config(sidecar.image.id, [toolbox], limits, network=network, runtime=self._runtime)
+            own = f"rw,exec,nosuid,nodev,mode=0700,uid={USER_ID},gid={USER_ID},size={limits.memory}"
+            folders = ["/run", *(image.get("Volumes") or ()), *sidecar.writable]
+            config["HostConfig"]["Tmpfs"] = {each.rstrip("/"): own for each in folders} | config["HostConfig"]["Tmpfs"]
+            self._running.append(_Running(self._session, self._start(config), sidecar, image))
+        self.healthy = all(each.wait() for each in self._running)
+        return network
+
+    def states(self) -> tuple[SidecarState, ...]:
+        return tuple(each.final_state() for each in self._running)
+
+    def close(self) -> None:
+        for each in self._running:
+            each.close()
+        self._session.discard(reversed(self._containers))
+
+    def _start(self, config: Mapping[str, Any]) -> str:
+        self._containers.append(self._session.new_container(config))
+        self._session.api.start(self._containers[-1])
+        return self._containers[-1]
