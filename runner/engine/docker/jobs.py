@@ -16,9 +16,10 @@ from runner.engine.docker.network import Gateway
 from runner.engine.docker.process import STDOUT, Process
 from runner.engine.docker.sandbox import BUSYBOX, TOOLBOX, container_config
 from runner.engine.docker.session import Session
+from runner.engine.docker.sidecars import Sidecars
 from runner.engine.docker.watchdog import LAUNCHER, Facts, Watchdog
 from runner.engine.docker.workspace import WORKSPACE, Workspace, new_workspace
-from runner.engine.protocol import Job, Layer, Outcome, Sink, Terminal
+from runner.engine.protocol import NOT_STARTED, Job, Layer, Outcome, Sink, Terminal
 from runner.model.errors import EngineError, TransientError
 from runner.model.limits import MIB
 from runner.model.plan import HOME, REPO, USER_ID
@@ -75,9 +76,14 @@ class JobRunner:
         toolbox = session.mount(self.toolbox.id, TOOLBOX)
         with ExitStack() as always, ExitStack() as unless_kept:
             network, env, gateway = "none", dict(job.env), None
+            sidecars = Sidecars(session, job, self.runtime)
             if job.network:
-                gateway = always.enter_context(closing(Gateway(session, self.host, job.network)))
-                network, env = gateway.open(self.base_image, toolbox, job.limits.timeout), env | gateway.env
+                gateway = always.enter_context(closing(Gateway(session, self.host, job.network, sidecars.names)))
+                network, env = gateway.open(self.base_image, toolbox, sidecars.lifetime), env | gateway.env
+            if job.services:
+                network = always.enter_context(closing(sidecars)).start(self.base_image, toolbox, network)
+                if not sidecars.healthy:
+                    return Outcome(NOT_STARTED, 0, services=sidecars.states())
             workspace = new_workspace(session, self.layers, job, self.overlay_options)
             config = container_config(
                 job.image.id, [toolbox, *workspace.mounts], job.limits, network=network, runtime=self.runtime
@@ -90,7 +96,7 @@ class JobRunner:
                 skeleton = b"".join(archive.folder(name, int(time.time())) for name in ("repo", "home"))
                 session.api.put_archive(container, WORKSPACE, skeleton + archive.END)
             session.api.start(container)
-            outcome = action(container, workspace, replace(job, env=env))
+            outcome = replace(action(container, workspace, replace(job, env=env)), services=sidecars.states())
             if outcome.layer:
                 unless_kept.pop_all()  # the container stays as the layer's lease
             return replace(outcome, contacts=gateway.contacts()) if gateway else outcome
