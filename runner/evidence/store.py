@@ -76,6 +76,13 @@ def find_run(name: str | None, repository: str | None) -> Path | None:
     return None
 
 
+def folders_of(repository: str) -> list[Path]:
+    """The runs that this machine made of it, the latest first. A folder may since have been removed."""
+    pointers = (state_folder() / "index").glob(f"*.{digest(repository)}")
+    latest_first = sorted(pointers, key=lambda each: -each.stat().st_mtime_ns)
+    return [Path(each.read_text(errors="surrogateescape")) for each in latest_first]
+
+
 def is_own(run: Run) -> bool:
     """Whether this machine made it. Any other run is a stranger's word."""
     pointer = state_folder() / "index" / f"{Path(run.run_dir).name}.{digest(run.repository)}"

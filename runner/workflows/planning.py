@@ -1,7 +1,7 @@
 """From a request to a tree and its plan. It needs no engine."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from runner.config.access import FETCH, INSTALL, Access, Flags, resolve_access, stored_grants, user_limits
 from runner.config.load import FILE_NAMES, load_config, load_user_config
-from runner.config.schema import Grants, UserConfig
+from runner.config.schema import Config, Grants, UserConfig
 from runner.config.values import suggestion
 from runner.model.errors import UsageError
 from runner.model.limits import Limits
@@ -86,8 +86,13 @@ def planning(request: Request) -> Iterator[Planned]:
         yield plan_in(repository, request)
 
 
-def plan_in(repository: Repository, request: Request, commit: Commit | None = None) -> Planned:
-    """`commit` stands in for the one that the request names."""
+def plan_in(
+    repository: Repository,
+    request: Request,
+    commit: Commit | None = None,
+    read_config: Callable[[Tree], tuple[Config, str]] = lambda tree: load_config(tree.read),
+) -> Planned:
+    """`commit` stands in for the one that the request names, and `read_config` for its configuration."""
     user = load_user_config()
     stored = grants_for(repository, user)
     limits = user_limits(request.flags, user, stored)
@@ -105,7 +110,7 @@ def plan_in(repository: Repository, request: Request, commit: Commit | None = No
         ]
     base_tree = Tree(repository, base, limits) if base else None
     authority = base_tree if untrusted and base_tree else tree
-    config, config_file = load_config(authority.read)
+    config, config_file = read_config(authority)
     access = resolve_access(request.flags, stored, limits, config, untrusted=untrusted)
     tree.check_size(access.limits)
     wishes = Wishes(request.full, kinds_named(request.only), base_tree)
