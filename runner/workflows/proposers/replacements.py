@@ -1,0 +1,50 @@
+"""The form in which a model edits: exact text, and what to put in its place."""
+
+import posixpath
+
+from pydantic import BaseModel
+
+from runner.model.text import one_line
+from runner.source.tree import FILE, SYMLINK, Tree
+from runner.workflows.proposers.protocol import Edits, ProposerError
+
+HOW_TO_EDIT = (
+    "Give each edit as the file's `path`, the exact `old` text, which must occur once in the file, and the `new` "
+    "text to put in its place. To create a file, leave `old` empty."
+)
+
+
+class Edit(BaseModel):
+    path: str
+    old: str
+    new: str
+
+
+class Replacements(BaseModel):
+    edits: list[Edit]
+
+
+def edited(tree: Tree, answer: Replacements) -> Edits:
+    contents: dict[str, bytes] = {}
+    for edit in answer.edits:
+        path = posixpath.normpath(edit.path.encode(errors="replace").decode())
+        shown = one_line(path, 100)
+        if path in tree and tree.entries[path].mode == SYMLINK:
+            raise ProposerError(f"the model edits {shown}, which is a link")
+        content = contents[path] if path in contents else tree.read(path)
+        old, new = (text.replace("\r\n", "\n").encode(errors="replace") for text in (edit.old, edit.new))
+        if content and b"\r\n" in content and (b"\n" not in old or old not in content):
+            old, new = old.replace(b"\n", b"\r\n"), new.replace(b"\n", b"\r\n")
+        if not content and not old:
+            contents[path] = new
+        elif content is None:
+            raise ProposerError(f"the model edits {shown}, which does not exist")
+        elif not old or content.count(old) != 1:
+            raise ProposerError(f"the text that the model would replace does not occur exactly once in {shown}")
+        else:
+            contents[path] = content.replace(old, new)
+    return {
+        path: (tree.entries[path].mode if path in tree else FILE, content)
+        for path, content in contents.items()
+        if content != tree.read(path)
+    }
