@@ -16,7 +16,7 @@ Replacement = tuple[int, bytes] | None
 def is_dirty(repository: Repository) -> bool:
     if repository.work_tree is None:
         return False
-    status = _without_filters(repository.git).ask("status", "--porcelain", "--ignore-submodules=dirty", "--no-renames")
+    status = without_filters(repository.git).ask("status", "--porcelain", "--ignore-submodules=dirty", "--no-renames")
     return bool(status or edited_submodules(repository))
 
 
@@ -34,7 +34,7 @@ def edited_submodules(repository: Repository) -> list[str]:
     return [
         path
         for path in checked_out
-        if _without_filters(Git(root / path)).ask("status", "--porcelain", "--ignore-submodules=dirty")
+        if without_filters(Git(root / path)).ask("status", "--porcelain", "--ignore-submodules=dirty")
     ]
 
 
@@ -50,7 +50,7 @@ def staged_commit(repository: Repository) -> Commit:
 
 def worktree_commit(repository: Repository) -> Commit:
     """Tracked files as they are on disk, and untracked ones that are not ignored."""
-    git = _without_filters(_with_index_copy(repository, "--worktree"))
+    git = without_filters(_with_index_copy(repository, "--worktree"))
     # Git is told not to look at these, but they are on disk all the same.
     flagged = [each[2:] for each in git.records("ls-files", "-z", "-v") if each[0].islower() or each[0] == "S"]
     present = b"".join(os.fsencode(path) + b"\0" for path in flagged if (git.directory / path).exists())
@@ -93,11 +93,13 @@ def _with_index_copy(repository: Repository, flag: str) -> Git:
     return repository.git.with_env(GIT_INDEX_FILE=copy)
 
 
-def _without_filters(git: Git) -> Git:
+def without_filters(git: Git) -> Git:
     """`.gitattributes` could otherwise start any filter program that the user has set up."""
     listed = git.ask("config", "--name-only", "--get-regexp", r"^filter\.") or ""
     drivers = {name.rpartition(".")[0] for name in listed.splitlines()}
-    settings = [(f"{driver}.{key}", "") for driver in sorted(drivers) for key in ("clean", "process", "required")]
+    settings = [
+        (f"{driver}.{key}", "") for driver in sorted(drivers) for key in ("clean", "smudge", "process", "required")
+    ]
     env = {"GIT_CONFIG_COUNT": str(len(settings))}
     for number, (key, value) in enumerate(settings):
         env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
