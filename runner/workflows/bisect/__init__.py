@@ -1,0 +1,1 @@
+"""Finds the commit that broke a check. The checkout is never touched."""
