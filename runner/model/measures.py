@@ -21,10 +21,13 @@ class Probe:
     """How one stack's coverage is had from a suite. Both commands find their own folder in `$SEALRUN_PROBE`."""
 
     name: str
-    # Shell lines that come before the suite's command; and those that later leave reports in `$SEALRUN_PROBE/out`.
+    # Shell lines that come before the suite's command.
     start: str
+    # Leaves in `$SEALRUN_PROBE/out` a file `TOOL.N.report` for each report. `lacks` there names measures that this
+    # version of the tool cannot give, and `off` those that the project's settings turn off.
     report: str
-    suffixes: tuple[str, ...] = ()
+    # Files by name, which are written to its folder first.
+    scripts: Mapping[str, str] = field(default_factory=dict)
     # The measures that the tool cannot give.
     lacks: tuple[str, ...] = ()
     # What to try if it saw nothing run.
@@ -39,11 +42,13 @@ class Measure:
     role: Role
     # Recipes under `images/` that go on top of the step's image, with their versions.
     tools: Mapping[str, str] = field(default_factory=dict)
-    # Scripts by name, which are written to `FOLDER` first.
-    scripts: Mapping[str, str] = field(default_factory=dict)
     probes: tuple[Probe, ...] = ()
+    # The suite's command is the configuration's, so it need not run every stack.
+    any_probe: bool = False
     # The planned command. One that the configuration puts in its place is an ordinary check.
     command: str = ""
+    # How many of the steps that it needs are watched suites.
+    suites: int = 0
     targets: Mapping[str, float] = field(default_factory=dict)
     # The files that count: those below `folder` with these endings, less other projects' and the excluded.
     folder: str = "."

@@ -1,0 +1,1 @@
+"""Runs and judges the steps that measure: coverage, complexity and diagnostics."""
