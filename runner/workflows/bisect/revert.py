@@ -9,6 +9,7 @@ from pathlib import Path
 from runner.model.bisection import Outcome, Revert
 from runner.model.text import listing
 from runner.source.git import Git, GitError
+from runner.source.patches import patch_between
 from runner.source.repository import Repository
 from runner.source.tree import EXECUTABLE, FILE, Tree
 from runner.source.uncommitted import commit_with
@@ -27,7 +28,7 @@ def try_revert(bench: Bench, target: Target, bad: Planned, culprit: str, parent:
     tree, conflicts = reverted_tree(repository, head.sha, culprit, parent)
     if conflicts:
         reason = f"later commits changed the same lines of {listing(conflicts)}; the patch fits the culprit itself"
-        return Revert("conflicts", reason, conflicts=tuple(conflicts)), _patch(repository, culprit, parent)
+        return Revert("conflicts", reason, conflicts=tuple(conflicts)), patch_between(repository, culprit, parent)
     commit = commit_with(repository, replace(head, tree=tree), {}, f"Revert {culprit[:12]}")
     trial = bench.judge(target, commit.sha, "revert", patched_from=bad)
     what = "the failing tests pass" if target.tests else f"{target.step.id} passes"
@@ -41,11 +42,7 @@ def try_revert(bench: Bench, target: Target, bad: Planned, culprit: str, parent:
         revert = Revert("removes_tests", "it takes away the tests or the check that fail, and may mend nothing")
     else:
         revert = Revert("mends", f"with it, {what} on the bad commit; nothing else was run")
-    return revert, _patch(repository, head.sha, commit.sha)
-
-
-def _patch(repository: Repository, before: str, after: str) -> bytes:
-    return repository.git.run(*_DIFF, "-p", "--binary", before, after)
+    return revert, patch_between(repository, head.sha, commit.sha)
 
 
 def _changes(git: Git, before: str, after: str, *flags: str) -> Iterator[tuple[str, str, Version, Version]]:
