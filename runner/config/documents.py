@@ -1,6 +1,8 @@
 """Text and YAML as people save them, read within bounds."""
 
 import codecs
+import json
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +16,20 @@ MAX_NODES = 50_000
 MAX_DEPTH = 40
 
 Location = tuple[str | int, ...]
+_LITERAL = re.compile(r"true|false|-?(0|[1-9]\d{0,30})(\.\d{1,30})?", re.ASCII)
+
+
+class _Quoted(str):
+    """Text that would be a number or a truth value, but for its quotes."""
+
+
+def typed(value: Any) -> Any:
+    """A document's value with JSON's types, for the few keys that hold data."""
+    if isinstance(value, dict):
+        return {key: typed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [typed(item) for item in value]
+    return json.loads(value) if type(value) is str and _LITERAL.fullmatch(value) else value
 
 
 def decode(data: bytes) -> str:
@@ -81,6 +97,8 @@ class _Builder:
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, location, depth)
         self.characters += len(node.value)
+        if getattr(node, "style", None) and _LITERAL.fullmatch(node.value):
+            return _Quoted(node.value)
         return None if node.tag.endswith(":null") else node.value
 
     def _mapping(self, node: yaml.MappingNode, location: Location, depth: int) -> dict[str, Any]:

@@ -106,7 +106,8 @@ def check_cause(log: str, exit_code: int, kind: str) -> Cause:
         return Cause(f"it wanted to download something: {offline[1]}", hint, ours=True)
     if service := _search(_NO_SERVICE, log):
         name = _SERVICE_PORTS[service[0]]
-        return Cause(f"it wanted {name} on port {service[0]}, and none runs here", ours=True)
+        hint = "Name it under `services` in .sealrun.yml."
+        return Cause(f"it wanted {name} on port {service[0]}, and none runs here", hint, ours=True)
     if _search(_NETWORK, log):
         host = re.search(
             r"(?:ENOTFOUND|EAI_AGAIN|resolve host:|lookup|host=|connection to) ?'?([a-z0-9-]+\.[a-z0-9.-]*[a-z])", log

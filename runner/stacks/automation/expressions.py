@@ -33,7 +33,8 @@ def holds(condition: Any, context: Mapping[str, str]) -> bool | None:
 
 
 def evaluate(expression: str, context: Mapping[str, str]) -> str | bool | None:
-    parser = _Parser(_TOKEN.findall(expression[:1000]), context)
+    expression = re.sub(r"\.ports\[ *'?(\d+)'? *\]", r".ports.\1", expression[:1000])
+    parser = _Parser(_TOKEN.findall(expression), context)
     try:
         value = parser.either()
     except (_UnknownError, IndexError, RecursionError):

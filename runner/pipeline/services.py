@@ -1,0 +1,169 @@
+"""Runs a check's services beside it: their images, their logs, and what their trouble means for its result."""
+
+import re
+from contextlib import ExitStack
+from dataclasses import replace
+
+from runner.engine.protocol import Image, Job, Outcome, Sidecar, SidecarState
+from runner.evidence.logs import LogWriter, read_log
+from runner.evidence.masking import Masker
+from runner.model.errors import EngineError, SealrunError
+from runner.model.plan import Environment, ImageSpec, Step
+from runner.model.run import Result, Status
+from runner.model.services import HOST_NAME, MOST_SERVICES, SCRATCH_FOLDER, Service, ServiceRecord
+from runner.model.text import one_line
+from runner.pipeline.context import Context
+
+# Stands for Compose's published ports, where they differ from the service's own.
+_FORWARDER = "sealrun-ports"
+_FORWARD = """
+import asyncio, contextlib, functools, sys
+async def pipe(reader, writer):
+    with contextlib.suppress(OSError):
+        while data := await reader.read(65536):
+            writer.write(data)
+            await writer.drain()
+        return writer.write_eof()
+    writer.close()
+async def join(port, reader, writer):
+    with contextlib.closing(writer), contextlib.suppress(OSError):
+        far_reader, far_writer = await asyncio.open_connection("127.0.0.1", port)
+        await asyncio.gather(pipe(reader, far_writer), pipe(far_reader, writer))
+        far_writer.close()
+async def main():
+    for outer, inner in (map(int, pair.split(":")) for pair in sys.argv[1:]):
+        await asyncio.start_server(functools.partial(join, inner), "127.0.0.1", outer)
+    await asyncio.Future()
+asyncio.run(main())
+"""
+
+
+class CheckServices:
+    """The services of one attempt at a check."""
+
+    def __init__(self, context: Context, step: Step, attempt: int = 1) -> None:
+        self._context = context
+        self._step = step
+        self._attempt = attempt
+        self._images: dict[str, Image] = {}
+        self._logs: dict[str, LogWriter] = {}
+        self._closing = ExitStack()
+        self._notes: list[str] = []
+        # Why a failure of the check may not be the project's.
+        self._doubts: list[str] = []
+
+    def join(self, job: Job, *, logged: bool = True) -> Job:
+        if not self._step.services:
+            return job
+        _refuse_damage(self._step.services)
+        present = [(each, sidecar) for each in self._step.services if (sidecar := self._sidecar(each))]
+        sidecars = [
+            replace(sidecar, log=self._open_log(sidecar.name).write if logged else None) for _, sidecar in present
+        ]
+        if forwards := {outer: inner for each, _ in present for outer, inner in each.ports if outer != inner}:
+            pairs = tuple(f"{outer}:{inner}" for outer, inner in forwards.items())
+            command = ("python3", "-IS", "-c", _FORWARD)
+            sidecars.append(Sidecar((_FORWARDER,), self._image(ImageSpec()), command, pairs, ports=tuple(forwards)))
+        return replace(job, services=tuple(sidecars))
+
+    def close(self) -> None:
+        self._closing.close()
+
+    def judge(self, result: Result, outcome: Outcome) -> Result:
+        """Call it once closed. A service is not the code under test, so its trouble fails nothing."""
+        if not self._step.services:
+            return result
+        states = {each.name: each for each in outcome.services}
+        records = tuple(self._record(each, states.get(each.name)) for each in self._step.services)
+        result = replace(result, services=records, notes=(*result.notes, *self._notes))
+        broken = [each for each in records if each.state in ("exited", "unhealthy")]
+        if not all(each.healthy for each in outcome.services):
+            first = broken[0] if broken else ServiceRecord(_FORWARDER, "unhealthy")
+            hint = f"Its log is {first.log}. `writable`, `env` and `timeout` under `services` may mend it."
+            reason = f"not run: {_trouble(first)}"
+            return replace(result, status=Status.ERROR, reason=reason, hint=first.log and hint, exit_code=None)
+        doubts = [*map(_trouble, broken), *self._doubts]
+        if doubts and result.status is Status.FAILED:
+            return replace(result, status=Status.ERROR, reason=f"{result.reason}, but {doubts[0]}")
+        return replace(result, notes=(*result.notes, *(f"Meanwhile, {_trouble(each)}." for each in broken)))
+
+    def _image(self, spec: ImageSpec) -> Image:
+        return self._context.image(self._step, Environment("", ".", spec))
+
+    def _sidecar(self, service: Service) -> Sidecar | None:
+        debian, entrypoint, image = service.debian, service.entrypoint, None
+        try:
+            image = self._image(ImageSpec(reference=service.image)) if service.image else None
+        except EngineError as error:
+            if not debian and not service.adopted:
+                raise EngineError(f"the service {service.name}: {error.cause}", error.remedy) from None
+            outcome = (
+                f"{debian.description} stood in for {service.image}"
+                if debian
+                else f"CI's service {service.name} was not started"
+            )
+            self._notes.append(f"{outcome}: {error}")
+            self._doubts += [] if debian and debian.same_series else [outcome]
+        if image is None:
+            if debian is None:
+                return None
+            image, entrypoint = self._image(ImageSpec(packages=debian.packages)), debian.entrypoint or entrypoint
+        self._images[service.name] = image
+        return Sidecar(
+            (service.name, *service.aliases),
+            image,
+            entrypoint,
+            service.arguments,
+            service.env,
+            service.writable,
+            service.health,
+            service.awaited,
+            min(service.patience, self._context.access.limits.timeout),
+            service.after,
+        )
+
+    def _open_log(self, name: str) -> LogWriter:
+        context = self._context
+        stem = context.log_names[self._step.id].removesuffix(".log")
+        stem += "" if self._attempt == 1 else f".attempt-{self._attempt}"
+        secrets = [secret.value for secret in context.access.secrets]
+        self._logs[name] = LogWriter(context.run_dir, f"{stem}.service-{name}.log", context.access.limits.log, secrets)
+        self._closing.callback(self._logs[name].close)
+        return self._logs[name]
+
+    def _record(self, service: Service, state: SidecarState | None) -> ServiceRecord:
+        image, log = self._images.get(service.name), self._logs.get(service.name)
+        record = ServiceRecord(service.name, "not started", service.origin)
+        record = replace(record, image=image.name, image_id=image.id) if image else record
+        if not (state and log and log.evidence):
+            return record
+        record = replace(record, seconds=state.seconds, log=log.evidence.log, sha256=log.evidence.sha256)
+        if state.exit_code is not None:
+            lines = read_log(log.path).strip().split("\n")[-20:]
+            telling = [
+                line for line in lines if re.search(r"error|fatal|denied|read-only|not found", line, re.IGNORECASE)
+            ]
+            return replace(
+                record, state="exited", exit_code=state.exit_code, detail=one_line((telling or lines)[-1], 200)
+            )
+        # With no time spent on it, it was only not waited for, since another had failed.
+        word = "healthy" if state.healthy else "unhealthy" if state.seconds else "not started"
+        masker = Masker(secret.value for secret in self._context.access.secrets)
+        return replace(record, state=word, detail=one_line(masker.text(state.detail), 200))
+
+
+def _trouble(record: ServiceRecord) -> str:
+    what = (
+        f"exited with {record.exit_code}" if record.state == "exited" else f"was not healthy in {record.seconds:.0f} s"
+    )
+    return f"the service {record.name} {what}" + (f" ({record.detail})" if record.detail else "")
+
+
+def _refuse_damage(services: tuple[Service, ...]) -> None:
+    """Checked again here, since a replayed plan is a stranger's word and these become file names and mounts."""
+    sound = len(services) <= MOST_SERVICES and all(
+        all(map(HOST_NAME.fullmatch, (each.name, *each.aliases))) and all(map(SCRATCH_FOLDER.fullmatch, each.writable))
+        for each in services
+    )
+    if not sound:
+        raise SealrunError("the plan is damaged: a service has a name or a folder that none may have")
