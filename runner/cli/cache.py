@@ -42,6 +42,7 @@ def command(
     from runner.config.load import load_user_config
     from runner.engine.docker.engine import DockerEngine
     from runner.pipeline.eviction import evict, last_used
+    from runner.pipeline.result_store import prune_results
 
     if (action in ("save", "restore")) != (file is not None):
         raise UsageError("`cache save` and `cache restore` take a file, and the others take none")
@@ -55,6 +56,7 @@ def command(
     with closing(DockerEngine(read_host_settings())) as engine:
         if action == "prune":
             engine.reap()
+            prune_results(age)
         entries = (
             evict(engine, size, unused_for=age)
             if action == "prune"

@@ -18,6 +18,7 @@ def command(only_print: bool, schema: bool, as_json: bool) -> None:
     from runner.config.load import FILE_NAMES, json_schema
     from runner.reports.plan import starting_config
     from runner.source.repository import open_repository
+    from runner.stacks.neighbours import local_dependencies
     from runner.stacks.planner import NoStackError
     from runner.workflows.planning import Request, planning
 
@@ -33,9 +34,11 @@ def command(only_print: bool, schema: bool, as_json: bool) -> None:
     try:
         with planning(Request(Path.cwd(), worktree=not has_commit)) as planned:
             plan = planned.plan
+            inputs = {each.name: local_dependencies(planned.tree, each.directory) for each in plan.projects}
     except NoStackError:
+        inputs = {}
         plan = Plan((), (), tuple(Step(f".:{kind}", ".", kind, None) for kind in (Kind.BUILD, Kind.LINT, Kind.TESTS)))
-    text = starting_config(plan)
+    text = starting_config(plan, inputs)
     path = None if only_print or root is None else root / FILE_NAMES[0]
     if path:
         path.write_text(text, encoding="utf-8")

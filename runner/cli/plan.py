@@ -12,15 +12,22 @@ from runner.model.text import one_line
 
 @click.command("plan")
 @what_to_check
+@click.option("--explain", is_flag=True, help="Say which results would be reused, and why the others would not.")
 @limit_option
 @json_option
-def command(as_json: bool, **given: Any) -> None:
+def command(as_json: bool, explain: bool, **given: Any) -> None:
     """Show what would run, and the file that each choice came from."""
     from runner.reports.plan import plan_document, plan_lines
     from runner.reports.summary import judge_line
     from runner.workflows.planning import planning
 
-    with planning(make_request(given)) as planned:
+    request, explained = make_request(given), {}
+    with planning(request) as planned:
+        if explain:
+            from runner.workflows import reusing
+            from runner.workflows.verify import scope_of
+
+            explained = reusing.explain(planned, request, scope_of(planned, request))
         commit = planned.tree.commit
         notes = [*planned.notes, *(f"The snapshot would lack {each}." for each in planned.tree.missing)]
     if as_json:
@@ -33,11 +40,14 @@ def command(as_json: bool, **given: Any) -> None:
                 **plan_document(planned.plan),
                 "judge_changes": changes,
                 "notes": notes,
+                **({"reuse": {name: asdict(each) for name, each in explained.items()}} if explain else {}),
             }
         )
         return
     for line in plan_lines(planned.plan):
         say(line)
+    for name, each in explained.items():
+        say(one_line(f"{'reuse' if each.reused else 'run'} {name}: {each.why}"))
     for change in planned.judge_changes:
         say(one_line(f"judge: {judge_line(change)}"))
     for note in notes:

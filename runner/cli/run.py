@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from runner.cli.options import grants, make_request, out_option, what_to_check
+from runner.cli.options import grants, make_request, no_cache_option, out_option, what_to_check
 from runner.cli.output import json_option
 
 
@@ -12,6 +12,7 @@ from runner.cli.output import json_option
 @what_to_check
 @click.option("--continue", "keep_going", is_flag=True, help="Run the tests even after a failed build.")
 @click.option("--confirm", is_flag=True, help="Run failed tests up to twice more, to tell if they are flaky.")
+@no_cache_option
 @out_option
 @grants
 @json_option

@@ -126,6 +126,8 @@ class ProjectSettings(Surroundings):
     """The default is every stack with a manifest in the folder."""
     commands: Commands = Field(default_factory=Commands)
     skip: Words[KindName] = ()
+    inputs: Paths | None = None
+    """What it sees beside its own folder, as paths or patterns from the repository's root. The default is all."""
 
 
 class Config(Surroundings):

@@ -117,7 +117,8 @@ class SidecarState:
 class Job:
     image: Image
     command: str
-    # Topmost first. A layer that a job made must be the only one, unless that job was `standalone`.
+    # Topmost first. A layer that a job made must be the only one, unless that job was `standalone`, or the
+    # workspace is an overlay and the job made no folder.
     layers: tuple[Layer, ...] = ()
     directory: str = "."
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
@@ -133,6 +134,10 @@ class Job:
     standalone: bool = False
     # An earlier generation whose download cache is copied in first.
     downloads: Layer | None = None
+    # A hint that an engine may ignore. Before the command, `sh -c warm_up` runs in the workspace's root, with what
+    # the job that made this layer wrote, read-only, in the folder `$1`.
+    warm: Layer | None = None
+    warm_up: str = ""
     # Text that the kept layer must not hold.
     forbidden: tuple[str, ...] = field(default=(), repr=False)
     # The command starts once all are healthy. If one never is, it does not run, and its exit code is `NOT_STARTED`.
@@ -150,6 +155,10 @@ class Outcome:
     # Files that held forbidden text. There is then no layer.
     leaks: tuple[str, ...] = ()
     layer: Layer | None = None
+    # The most memory that it used, in bytes; 0 if that is unknown.
+    memory: int = 0
+    # It took over the job's `warm` caches.
+    warm: bool = False
     # One for each of the job's services that was started, in order.
     services: tuple[SidecarState, ...] = ()
 

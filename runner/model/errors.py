@@ -31,3 +31,7 @@ class InterruptError(SealrunError):
 
     def __init__(self) -> None:
         super().__init__("interrupted")
+
+
+class WorkspaceError(EngineError):
+    """A job's workspace could not be made ready, so its command did not start."""

@@ -99,6 +99,27 @@ class Environment:
 
 
 @dataclass(frozen=True)
+class View:
+    """The files and folders that a step sees, less the folders inside them that are `without`."""
+
+    paths: tuple[str, ...]
+    without: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Warm:
+    """Caches that a step takes over from its last pass. Their tools must tell stale entries by content.
+
+    `paths` are patterns from the workspace's root, `without` is an extended regular expression for files to leave
+    behind, and `then` is a script that runs there once they are in place.
+    """
+
+    paths: tuple[str, ...]
+    without: str = ""
+    then: str = ""
+
+
+@dataclass(frozen=True)
 class Step:
     """One check. With no command it is not applicable, and `reason` says what was looked for."""
 
@@ -136,6 +157,9 @@ class Step:
     measure: Measure | None = None
     launch: Launch | None = None
     services: tuple[Service, ...] = ()
+    # With none, it sees the whole commit.
+    view: View | None = None
+    warm: Warm | None = None
 
     @property
     def runs(self) -> bool:

@@ -113,6 +113,14 @@ class Artifact:
 
 
 @dataclass(frozen=True)
+class Reused:
+    """The run that a reused result and its evidence come from."""
+
+    run_id: str
+    commit: str
+
+
+@dataclass(frozen=True)
 class Result:
     id: str
     project: str
@@ -153,6 +161,9 @@ class Result:
     measured: Measured | None = None
     launch: LaunchRecord | None = None
     services: tuple[ServiceRecord, ...] = ()
+    reused: Reused | None = None
+    # It started from the compiler's or checker's cache of an earlier pass.
+    warm: bool = False
 
     @property
     def troubled(self) -> bool:
@@ -182,6 +193,8 @@ class Platform:
     unenforced_limits: tuple[str, ...] = ()
     # What confines every step.
     sandbox: Mapping[str, str] = field(default_factory=dict)
+    # In bytes; 0 if it is unknown.
+    memory: int = 0
 
 
 @dataclass(frozen=True)

@@ -20,10 +20,10 @@ def use_record(layer: Layer) -> Path:
 class LayerCache:
     def __init__(self, engine: Engine, scope: Scope) -> None:
         self._engine = engine
-        self._scope = scope
+        self.scope = scope
 
     def find(self, *, key: str = "", family: str = "") -> Layer | None:
-        layer = self._engine.find(self._scope.repository, self._scope.readable, key=key, family=family)
+        layer = self._engine.find(self.scope.repository, self.scope.readable, key=key, family=family)
         if layer:
             use_record(layer).touch()
         return layer
@@ -38,7 +38,7 @@ class LayerCache:
         """`make` gives None for work that must not be reused. `details` are further fields of the `CacheKey`."""
         if layer := self.find(key=key):
             return layer
-        scope = self._scope
+        scope = self.scope
         with FileLock(cache_folder("locks") / digest(scope.repository, scope.name, key)):
             if layer := self.find(key=key):
                 return layer
@@ -47,4 +47,4 @@ class LayerCache:
             return layer
 
     def publish(self, layer: Layer, key: str, description: str, **details: Any) -> None:
-        self._engine.publish(layer, CacheKey(self._scope.repository, self._scope.name, key, description, **details))
+        self._engine.publish(layer, CacheKey(self.scope.repository, self.scope.name, key, description, **details))

@@ -5,7 +5,7 @@ import shlex
 from dataclasses import replace
 from functools import cache
 
-from runner.config.access import INSTALL
+from runner.config.access import INSTALL, Access
 from runner.engine.protocol import Job, Layer, Outcome
 from runner.evidence.logs import read_log
 from runner.model.keys import digest
@@ -16,6 +16,7 @@ from runner.model.text import listing
 from runner.pipeline.artifacts import keep_artifacts
 from runner.pipeline.context import Context, forbidden_text
 from runner.pipeline.results import ran_in, refusal, result_of, sandbox_cause, with_cause
+from runner.pipeline.warmth import run_warm
 from runner.source.tree import Tree
 from runner.tools.causes import Cause, check_cause, install_cause
 from runner.tools.counts import read_counts
@@ -28,10 +29,14 @@ _READ_ONLY_KINDS = (Kind.LINT, Kind.FORMAT)
 _SHOW_CHANGES = "git --no-pager diff --no-color --no-prefix --no-ext-diff 2>/dev/null"
 
 
+def secrets_of(access: Access, step: Step) -> dict[str, str]:
+    return access.secrets_for(step.id, step.kind, step.id.partition("@")[0], *([INSTALL] if step.installs else []))
+
+
 def job_for(context: Context, step: Step, environment: Environment, layers: tuple[Layer, ...], *, keep: bool) -> Job:
     assert step.command
     access = context.access
-    secrets = access.secrets_for(step.id, step.kind, step.id.partition("@")[0], *([INSTALL] if step.installs else []))
+    secrets = secrets_of(access, step)
     rewrite = f"{{ {step.rewrite}; }} >/dev/null 2>&1 || true; " if step.rewrite else ""
     hosts = (*step.network, *(access.install_hosts if step.installs else ()))
     online = bool(step.network or step.installs)
@@ -59,7 +64,7 @@ def run_check(
     job = replace(job, downloads=context.cache.find(family=family)) if family else job
     log = context.open_log(step, attempt)
     try:
-        outcome = context.run(step, "running", job, log.write)
+        outcome = run_warm(context, step, job, log.write)
     finally:
         evidence = log.close()
     result = judge(step, outcome, read_log(log.path), context.snapshot_for(step).tree, job.limits)
@@ -88,6 +93,7 @@ def judge(step: Step, outcome: Outcome, log: str, tree: Tree, limits: Limits) ->
         ),
         changed=outcome.changed,
         hosts=outcome.contacts,
+        warm=outcome.warm,
         failed_tests=read_failed_tests(log) if runs_tests and not outcome.succeeded else (),
     )
     rewrote = bool(outcome.changed) and step.kind in _READ_ONLY_KINDS

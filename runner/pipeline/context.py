@@ -1,10 +1,10 @@
 """What the steps of one run share."""
 
-import threading
 import time
 from collections.abc import Callable, Hashable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -15,10 +15,12 @@ from runner.evidence.logs import LogWriter
 from runner.evidence.masking import secret_forms
 from runner.model.errors import TransientError
 from runner.model.limits import Limits
-from runner.model.plan import Environment, Plan, Step
+from runner.model.plan import Environment, ImageSpec, Plan, Step
 from runner.model.run import Evidence, Result
 from runner.pipeline.cache import LayerCache
 from runner.pipeline.registries import registries
+from runner.pipeline.slots import Slots
+from runner.pipeline.snapshots import stacked_layer, whole_layer
 from runner.source.snapshot import Snapshot
 
 T = TypeVar("T")
@@ -69,25 +71,31 @@ class Context:
     snapshot: Snapshot
     # The head's code under the base's scripts and settings, in an untrusted run that changes them.
     base_snapshot: Snapshot | None
-    slots: threading.Semaphore
+    slots: Slots
     # By environment: the lock files to install from, in a replay; and those that this run's installs left.
     pinned: Mapping[str, Mapping[str, bytes]] = field(default_factory=dict)
     resolved: dict[str, Mapping[str, bytes]] = field(default_factory=dict)
     advisories: Path | None = None
+    # By step: how soon it should start, and the memory that it last used.
+    urgencies: Mapping[str, float] = field(default_factory=dict)
+    memory: dict[str, int] = field(default_factory=dict)
+    # Whether the engine stacks layers without copying them, and whether checks may start from warm caches.
+    stacks: bool = False
+    warm: bool = False
     _logs: dict[str, LogWriter] = field(default_factory=dict, init=False)
     _made: dict[Hashable, Future[Any]] = field(default_factory=dict, init=False)
 
     def snapshot_for(self, step: Step) -> Snapshot:
-        return self.base_snapshot if step.base_settings and self.base_snapshot else self.snapshot
+        return (self.base_snapshot if step.base_settings and self.base_snapshot else self.snapshot).narrowed(step.view)
 
-    def snapshot_layer(self, step: Step) -> Layer:
-        snapshot = self.snapshot_for(step)
-        description = f"snapshot of {snapshot.tree.commit.sha[:12]}"
-        layer = self._once(
-            snapshot, lambda: self.cache.obtain(snapshot.key, description, lambda: self.engine.put(snapshot.whole()))
-        )
-        assert layer
-        return layer
+    def snapshot_layer(self, step: Step, *, whole: bool = False) -> Layer:
+        """A step with a download cache gets a whole one: uv reuses its build of a folder whose manifest is old."""
+        snapshot, engine, cache = self.snapshot_for(step), self.engine, self.cache
+        if self.stacks and not (whole or step.installs):
+            tools = partial(engine.image, ImageSpec(), self._progress_of(step))
+            if layer := self._once(("stacked", snapshot), lambda: stacked_layer(engine, cache, snapshot, tools)):
+                return layer
+        return self._once(snapshot, lambda: whole_layer(engine, cache, snapshot))
 
     def image(self, step: Step, environment: Environment) -> Image:
         spec = environment.image
@@ -119,9 +127,11 @@ class Context:
         return self._logs[step.id].evidence if step.id in self._logs else None
 
     def run(self, step: Step, activity: str, job: Job, log: Sink) -> Outcome:
-        with self.slots:
+        with self.slots.turn(self.urgencies.get(step.id, 0), self.memory.get(step.id, 0)):
             self.observer.progress(step.id, activity)
-            return self.engine.run(job, log)
+            outcome = self.engine.run(job, log)
+        self.memory[step.id] = outcome.memory
+        return outcome
 
     def _progress_of(self, step: Step) -> Callable[[str], None]:
         return lambda text: self.observer.progress(step.id, text)

@@ -16,7 +16,7 @@ from runner.pipeline.resolution import pinned_files, record_resolution
 from runner.pipeline.results import ran_in, refusal, result_of, sandbox_cause, with_cause
 from runner.tools.causes import Cause, install_cause
 
-_UNLOCKED_LIFETIME = 24 * 3600
+UNLOCKED_LIFETIME = 24 * 3600
 _LOG_END = 400_000
 
 Layers = tuple[Layer, ...]
@@ -41,7 +41,7 @@ class Installer:
         self._cause = Cause()
         self._pins = pinned_files(context, step, environment)
         # The last layer whose phase had the network, and so chose versions.
-        self._resolved_in = ""
+        self.resolved_in = ""
         self._log: LogWriter
 
     def run(self) -> tuple[Result, Layers]:
@@ -64,7 +64,7 @@ class Installer:
         if not layers:
             result = with_cause(result, replace(self._cause, ours=self._cause.ours or self._environment.tools_only))
         else:
-            record_resolution(self._context, self._step, self._environment, layers, self._resolved_in)
+            record_resolution(self._context, self._step, self._environment, layers, self.resolved_in)
         return ran_in(result, self._environment, self._image, evidence), layers
 
     def _in_two_steps(self) -> Layers:
@@ -96,7 +96,7 @@ class Installer:
         return self._phase("fetch", command, manifests, [self._snapshot.part_key(install.inputs, install.stubs)])
 
     def _at_once(self) -> Layers:
-        snapshot = self._context.snapshot_layer(self._step)
+        snapshot = self._context.snapshot_layer(self._step, whole=True)
         layer = self._phase("whole", self._install.whole, lambda: (snapshot, *self._pins), [snapshot.id])
         if not layer and self._cause.passing:
             layer = self._phase("whole", self._install.whole, lambda: (snapshot, *self._pins), [snapshot.id])
@@ -138,7 +138,7 @@ class Installer:
                 job,
                 layers=layers(),
                 standalone=name == "fetch",
-                tracked=None if name == "fetch" else context.snapshot_layer(self._step),
+                tracked=None if name == "fetch" else context.snapshot_layer(self._step, whole=name == "whole"),
                 network=context.network(
                     self._step, environment, (*context.access.install_hosts, *self._step.network), install=True
                 )
@@ -150,7 +150,7 @@ class Installer:
             outcomes.append(self._execute(name, ready))
             return outcomes[0].layer if outcomes[0].succeeded else None
 
-        lifetime = _UNLOCKED_LIFETIME if online and not self._install.locked else None
+        lifetime = UNLOCKED_LIFETIME if online and not self._install.locked else None
         layer = context.cache.obtain(
             key,
             f"{name} for {environment.id}",
@@ -160,7 +160,7 @@ class Installer:
             image=self._image.name,
             private=bool(secrets),
         )
-        self._resolved_in = layer.id if layer and online else self._resolved_in
+        self.resolved_in = layer.id if layer and online else self.resolved_in
         if not outcomes:
             self._log.say(f"[sealrun: {name} reused from the cache, key {key}]")
             self._phases.append(Phase(name, key, True, 0, 0.0))

@@ -4,6 +4,9 @@ import time
 
 from runner.engine.protocol import CacheEntry, Engine
 from runner.pipeline.cache import use_record
+from runner.pipeline.notebook import prune_notes, read_note, write_note
+from runner.pipeline.result_store import prune_results
+from runner.pipeline.warmth import WARM
 
 # Each entry is a volume or two, and thousands of small ones slow the engine down.
 _MOST_ENTRIES = 1000
@@ -34,3 +37,20 @@ def evict(engine: Engine, budget: int, *, unused_for: float | None = None) -> li
             total -= each.layer.size
             removed.append(each)
     return removed
+
+
+def drop_superseded(engine: Engine) -> None:
+    """Each pass leaves a whole generation of a check's compiler caches, and only the newest is ever read."""
+    seen = set()
+    for entry in sorted(engine.entries(), key=lambda each: -each.created):
+        line = (entry.key.repository, entry.key.scope, entry.key.family)
+        if entry.key.family.startswith(WARM) and line in seen and engine.remove(entry):
+            use_record(entry.layer).unlink(missing_ok=True)
+        seen.add(line)
+
+
+def prune_results_daily() -> None:
+    if time.time() - read_note("pruned").get("at", 0) > 24 * 3600:
+        write_note({"at": time.time()}, "pruned")
+        prune_results()
+        prune_notes()

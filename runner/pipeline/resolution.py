@@ -17,17 +17,20 @@ from runner.source.tree import parents
 _MOST_BYTES = 32 * MIB
 
 
+def tracked_lock_files(context: Context, step: Step, environment: Environment) -> dict[str, bytes]:
+    tree, paths = context.snapshot_for(step).tree, environment.resolution.files
+    return {
+        path: content for path in paths if path.startswith("repo/") and (content := tree.read(path[5:])) is not None
+    }
+
+
 def record_resolution(
     context: Context, step: Step, environment: Environment, layers: tuple[Layer, ...], source: str
 ) -> None:
     """`source` is the layer in which they were chosen. Reading one costs a container, so it is done once."""
-    tree = context.snapshot_for(step).tree
-    paths = environment.resolution.files
-    tracked = {
-        path: content for path in paths if path.startswith("repo/") and (content := tree.read(path[5:])) is not None
-    }
+    tracked = tracked_lock_files(context, step, environment)
     generated: dict[str, str] = {}
-    if wanted := [path for path in paths if path not in tracked]:
+    if wanted := [path for path in environment.resolution.files if path not in tracked]:
         record = cache_folder("resolved") / digest(source)
         try:
             generated = json.loads(record.read_text())

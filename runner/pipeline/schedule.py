@@ -13,6 +13,7 @@ from runner.model.run import Result, Status
 from runner.pipeline.confirm import confirm
 from runner.pipeline.context import Context, with_retries
 from runner.pipeline.dependencies import Installer, Layers
+from runner.pipeline.recall import Recall
 from runner.pipeline.results import masked, result_of
 from runner.pipeline.runners import runner_for
 
@@ -20,11 +21,12 @@ _SECONDS_TO_STOP = 5
 
 
 class Schedule:
-    def __init__(self, context: Context, plan: Plan, *, keep_going: bool) -> None:
+    def __init__(self, context: Context, plan: Plan, *, keep_going: bool, recall: Recall | None = None) -> None:
         self.interrupted = False
         self._context = context
         self._plan = plan
         self._keep_going = keep_going
+        self._recall = recall
         self._steps = {step.id: step for step in plan.steps}
         self._built_on = {step.builds_on for step in plan.steps}
         self._done = {step.id: threading.Event() for step in plan.steps}
@@ -37,7 +39,7 @@ class Schedule:
         """After an interrupt it still returns, with what finished."""
         try:
             self._context.observer.planned(self._plan)
-            for step in self._plan.steps:
+            for step in sorted(self._plan.steps, key=lambda each: -self._context.urgencies.get(each.id, 0)):
                 threading.Thread(target=self._run_step, args=(step,), daemon=True).start()
             for done in self._done.values():
                 done.wait()
@@ -60,6 +62,8 @@ class Schedule:
     def _run_step(self, step: Step) -> None:
         try:
             self._results[step.id] = result = masked(self._result(step), self._masker)
+            if self._recall and step.runs and not result.reused:
+                self._recall.keep(step, result)
             self._context.observer.finished(result)
         finally:
             self._done[step.id].set()
@@ -76,6 +80,8 @@ class Schedule:
         retries: list[str] = []
         started = round(time.monotonic() - self._started, 2)
         try:
+            if self._recall and (reused := with_retries(partial(self._recall.result, step))):
+                return reused
             result = with_retries(lambda: self._execute(step), retries.append)
         except Exception as error:
             result = self._error(step, error)
@@ -98,7 +104,10 @@ class Schedule:
     def _execute(self, step: Step) -> Result:
         environment = self._plan.environment(step)
         if step.kind is Kind.DEPS:
-            result, self._layers[step.id] = Installer(self._context, step, environment).run()
+            installer = Installer(self._context, step, environment)
+            result, self._layers[step.id] = installer.run()
+            if self._recall:
+                self._recall.reuse.installed(step, installer.resolved_in)
             return result
         check = partial(
             runner_for(step), self._context, step, environment, self.layers_for(step), keep=step.id in self._built_on

@@ -1,12 +1,12 @@
 """A plan as text, as JSON, and as a starting configuration."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from runner.model.plan import Kind, Plan, Step
-from runner.model.text import one_line
+from runner.model.text import listing, one_line
 
 
 def _state(step: Step) -> str:
@@ -51,6 +51,7 @@ def plan_lines(plan: Plan) -> Iterator[str]:
             for other in dict.fromkeys([*(() if step.launcher else step.needs), step.builds_on])
             if other
         ]
+        traits += [f"sees {listing(step.view.paths)}"] if step.view else []
         traits += ["through the gate"] if step.installs else []
         traits += [f"may reach {host}" for host in step.network] + ([] if step.required else ["optional"])
         yield one_line(f"{step.id}: {', '.join(traits)}")
@@ -60,7 +61,7 @@ def plan_lines(plan: Plan) -> Iterator[str]:
         yield from (f"    $ {line}" for line in str(step.command).split("\n"))
 
 
-def starting_config(plan: Plan) -> str:
+def starting_config(plan: Plan, inputs: Mapping[str, Sequence[str]] | None = None) -> str:
     """Every line is a comment, so the file changes nothing until someone edits it."""
     lines = [
         "# sealrun's configuration. Every key is optional.",
@@ -90,14 +91,12 @@ def starting_config(plan: Plan) -> str:
     ]
     packages = sorted({package for each in plan.environments for package in each.image.packages})
     lines += ["", f"# packages: {json.dumps(packages)}  # Debian packages to add to the image"]
-    lines += [
-        "",
-        "# projects:",
-        *(
-            f"#   {json.dumps(each.name)}: {{path: {json.dumps(each.directory)}}}  # from {one_line(each.origin)}"
-            for each in plan.projects
-        ),
-    ]
+    narrow = inputs if inputs and len(plan.projects) > 1 else {}
+    lines += ["", "# projects:" + ("  # one with `inputs` sees only those and its own folder" if narrow else "")]
+    for project in plan.projects:
+        settings = f"path: {json.dumps(project.directory)}"
+        settings += f", inputs: {json.dumps(narrow[project.name])}" if narrow else ""
+        lines.append(f"#   {json.dumps(project.name)}: {{{settings}}}  # from {one_line(project.origin)}")
     lines += [
         "",
         "# verify:",

@@ -4,7 +4,8 @@ import hashlib
 import os
 import struct
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from runner.model.plan import USER_ID
@@ -14,6 +15,8 @@ from runner.source.tree import SUBMODULE, Tree, parents
 
 # Beyond this many commits, earlier ones come without their files.
 _MAX_WHOLE_COMMITS = 1000
+HEAD_FILES = ("HEAD", "packed-refs", "shallow")
+_FOLDERS = ("", "hooks", "info", "objects", "objects/info", "objects/pack", "refs", "refs/heads", "refs/tags")
 _CONFIG = """[core]
 \trepositoryformatversion = {version}
 \tfilemode = true
@@ -33,36 +36,44 @@ def visible_tags(tree: Tree) -> dict[str, str]:
     return {name: target.strip() for name, _, target in (line.partition(" ") for line in listed.split("\n") if line)}
 
 
-def git_folder(tree: Tree, tags: dict[str, str], mtime: int) -> Iterator[bytes]:
+@dataclass(frozen=True)
+class History:
+    """What `.git` shows: its commits, those at which history is cut, and each tag's object."""
+
+    head: str
+    commits: set[str]
+    shallow: set[str]
+    tags: dict[str, str]
+
+    def head_files(self) -> dict[str, str]:
+        texts = (
+            f"{self.head}\n",
+            "".join(f"{oid} {name}\n" for name, oid in sorted(self.tags.items())),
+            "".join(f"{sha}\n" for sha in sorted(self.shallow)),
+        )
+        return {name: text for name, text in zip(HEAD_FILES, texts, strict=True) if text}
+
+
+def history_of(tree: Tree, tags: dict[str, str]) -> History:
     commits, shallow = _history(tree, bool(tags))
     shown = {name: target.split()[0] for name, target in tags.items() if target.split()[-1] in commits}
+    return History(tree.commit.sha, commits, shallow, shown)
+
+
+def git_folder(tree: Tree, history: History, objects: bytes, mtime: int) -> Iterator[bytes]:
     object_format = tree.repository.object_format
     config = _CONFIG.format(version=int(object_format != "sha1"))
-    files = {
-        "HEAD": f"{tree.commit.sha}\n",
-        "config": config + ("" if object_format == "sha1" else f"[extensions]\n\tobjectformat = {object_format}\n"),
-        "packed-refs": "".join(f"{oid} {name}\n" for name, oid in sorted(shown.items())),
-        "shallow": "".join(f"{sha}\n" for sha in sorted(shallow)),
-    }
-    for name in (
-        "",
-        "/hooks",
-        "/info",
-        "/objects",
-        "/objects/info",
-        "/objects/pack",
-        "/refs",
-        "/refs/heads",
-        "/refs/tags",
-    ):
-        yield archive.folder(f"repo/.git{name}", mtime)
-    for name, content in files.items():
-        if content:
-            yield archive.file(f"repo/.git/{name}", os.fsencode(content), mtime)
+    config += "" if object_format == "sha1" else f"[extensions]\n\tobjectformat = {object_format}\n"
+    yield from (archive.folder(f"repo/.git/{name}".rstrip("/"), mtime) for name in _FOLDERS)
+    for name, content in {"config": config, **history.head_files()}.items():
+        yield archive.file(f"repo/.git/{name}", os.fsencode(content), mtime)
     # Newer than the files, or git would distrust what the index says of them.
     yield archive.file("repo/.git/index", _index(tree, mtime), mtime + 1)
+    yield from packed(tree, objects, mtime)
+
+
+def packed(tree: Tree, objects: bytes, mtime: int) -> Iterator[bytes]:
     with tempfile.TemporaryDirectory(dir=tree.repository.scratch) as folder:
-        objects = _objects(tree, commits) + "".join(f"{oid}\n" for oid in shown.values()).encode()
         tree.repository.git.run(
             "pack-objects", "--quiet", "--window=0", "--compression=1", f"{folder}/pack", stdin=objects
         )
@@ -94,15 +105,24 @@ def _history(tree: Tree, tagged: bool) -> tuple[set[str], set[str]]:
     return walked | reached, (reached - walked) | (walked & tree.repository.shallow_commits)
 
 
-def _objects(tree: Tree, commits: set[str]) -> bytes:
-    git = tree.repository.git
-    listed = "".join(f"{sha}\n" for sha in sorted(commits)).encode()
-    if len(commits) <= _MAX_WHOLE_COMMITS:
+def objects_of(tree: Tree, history: History, held: Collection[str] = (), beside: str = "") -> tuple[bytes, set[str]]:
+    """The objects to pack, less the commits `held` and the files of `beside`; and the commits that come whole."""
+    git, commits = tree.repository.git, history.commits.difference(held)
+    listed, tags = ("".join(f"{oid}\n" for oid in sorted(each)).encode() for each in (commits, history.tags.values()))
+    walk = ("rev-list", "--objects", "--no-object-names", *([f"^{beside}^{{tree}}"] if beside else []))
+    if len(history.commits) <= _MAX_WHOLE_COMMITS:
         try:
-            return git.run("rev-list", "--objects", "--no-object-names", "--no-walk", "--stdin", stdin=listed)
+            return git.run(*walk, "--no-walk", "--stdin", stdin=listed) + tags, commits
         except GitError:
             pass  # a partial clone has only the checked-out files
-    return listed + git.run("rev-list", "--objects", "--no-object-names", tree.commit.tree)
+    return listed + git.run(*walk, tree.commit.tree) + tags, {history.head}
+
+
+def index_record(path: str, mode: int, oid: str, size: int, mtime: int) -> bytes:
+    name = os.fsencode(path)
+    record = struct.pack(">10I", mtime, 0, mtime, 0, 0, 0, mode, USER_ID, USER_ID, size & 0xFFFFFFFF)
+    record += bytes.fromhex(oid) + struct.pack(">H", min(len(name), 0xFFF)) + name
+    return record + bytes(8 - len(record) % 8)
 
 
 def _index(tree: Tree, mtime: int) -> bytes:
@@ -111,9 +131,6 @@ def _index(tree: Tree, mtime: int) -> bytes:
     rows |= {path: (SUBMODULE, oid, 0) for path, oid in tree.submodules.items()}
     if tree.submodules:
         rows = {path: row for path, row in rows.items() if tree.submodules.keys().isdisjoint(parents(path))}
-    index = bytearray(struct.pack(">4sII", b"DIRC", 2, len(rows)))
-    for name, (mode, oid, size) in sorted((os.fsencode(path), row) for path, row in rows.items()):
-        record = struct.pack(">10I", mtime, 0, mtime, 0, 0, 0, mode, USER_ID, USER_ID, size & 0xFFFFFFFF)
-        record += bytes.fromhex(oid) + struct.pack(">H", min(len(name), 0xFFF)) + name
-        index += record + bytes(8 - len(record) % 8)
-    return bytes(index) + hashlib.new(tree.repository.object_format, index).digest()
+    index = struct.pack(">4sII", b"DIRC", 2, len(rows))
+    index += b"".join(index_record(path, *rows[path], mtime) for path in sorted(rows, key=os.fsencode))
+    return index + hashlib.new(tree.repository.object_format, index).digest()

@@ -7,22 +7,41 @@ from functools import cached_property
 from itertools import groupby
 
 from runner.model.keys import digest
+from runner.model.plan import View
 from runner.source import archive
-from runner.source.fresh_git import git_folder, visible_tags
+from runner.source.fresh_git import History, git_folder, history_of, objects_of, visible_tags
+from runner.source.narrow import Rows, rows_in, tree_of
 from runner.source.tree import EXECUTABLE, SYMLINK, Tree, parents
 
-_FORMAT = 1
+_FORMAT = 2
 _EARLIEST = 315_619_200  # zip files, and so wheels, cannot hold a time before 1980
+_SPREAD = 1 << 24
 
 
 class Snapshot:
+    shows_all = True
+
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
-        self._mtime = max(_EARLIEST, min(tree.commit.time, int(time.time()) - 2))
+        # Many caches know a file by its size and time, so two trees must not share a time, even if their commits do.
+        latest = max(_EARLIEST + _SPREAD, min(tree.commit.time, int(time.time())))
+        self.mtime = latest - 2 - int(tree.commit.tree, 16) % _SPREAD
+        # Once it has been streamed: the commits that its `.git` holds with all their files.
+        self.held: tuple[str, ...] = ()
+        self._narrowed: dict[View, Snapshot] = {}
+
+    def narrowed(self, view: View | None) -> "Snapshot":
+        if view and view not in self._narrowed:
+            self._narrowed.setdefault(view, _Narrowed(self.tree, rows_in(self.tree, view)))
+        return self._narrowed[view] if view else self
 
     @cached_property
     def _tags(self) -> dict[str, str]:
         return visible_tags(self.tree)
+
+    @cached_property
+    def history(self) -> History:
+        return history_of(self.tree, self._tags)
 
     @cached_property
     def key(self) -> str:
@@ -32,8 +51,10 @@ class Snapshot:
 
     def whole(self) -> Iterator[bytes]:
         def pieces() -> Iterator[bytes]:
-            yield from self._files(list(self.tree.entries), {}, self.tree.submodules)
-            yield from git_folder(self.tree, self._tags, self._mtime)
+            yield from self.files(list(self.tree.entries), {}, self.tree.submodules)
+            objects, held = objects_of(self.tree, self.history)
+            self.held = tuple(sorted(held))
+            yield from git_folder(self.tree, self.history, objects, self.mtime)
             yield archive.END
 
         return archive.coalesce(pieces())
@@ -44,11 +65,11 @@ class Snapshot:
 
     def part(self, paths: Iterable[str], stubs: Mapping[str, str], directory: str) -> Iterator[bytes]:
         """Only these files, and stand-ins for others, with no `.git`."""
-        yield from archive.coalesce(self._files(sorted(set(paths)), stubs, [directory]))
+        yield from archive.coalesce(self.files(sorted(set(paths)), stubs, [directory]))
         yield archive.END
 
-    def _files(self, paths: list[str], stubs: Mapping[str, str], empty_folders: Iterable[str]) -> Iterator[bytes]:
-        entries, mtime = self.tree.entries, self._mtime
+    def files(self, paths: list[str], stubs: Mapping[str, str], empty_folders: Iterable[str]) -> Iterator[bytes]:
+        entries, mtime = self.tree.entries, self.mtime
         folders = {
             folder for path in [*paths, *stubs, *(f"{each}/." for each in empty_folders)] for folder in parents(path)
         }
@@ -68,3 +89,20 @@ class Snapshot:
                 content_chunks = archive.chunks_of(entry.lfs_object) if entry.lfs_object else chunks
                 mode = 0o755 if entry.mode == EXECUTABLE else 0o644
                 yield from archive.stream(f"repo/{path}", entry.size, content_chunks, mtime, mode)
+
+
+class _Narrowed(Snapshot):
+    """Its `tree` is still the whole one, which findings and manifests are read from."""
+
+    shows_all = False
+
+    def __init__(self, tree: Tree, rows: Rows) -> None:
+        super().__init__(tree)
+        self._rows = rows
+
+    @cached_property
+    def key(self) -> str:
+        return digest("narrowed", _FORMAT, self._rows, self.tree.missing)
+
+    def whole(self) -> Iterator[bytes]:
+        return Snapshot(tree_of(self.tree, self._rows)).whole()

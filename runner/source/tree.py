@@ -71,10 +71,14 @@ class Tree:
     def named(self, *names: str) -> list[str]:
         return sorted(path for name in names for path in self._by_name.get(name, ()))
 
+    @cached_property
+    def size(self) -> int:
+        return sum(entry.size for entry in self.entries.values())
+
     def check_size(self, limits: Limits) -> None:
         if len(self.entries) > limits.files:
             raise _too_many_files(limits)
-        if (size := sum(entry.size for entry in self.entries.values())) > limits.snapshot:
+        if (size := self.size) > limits.snapshot:
             raise SealrunError(
                 f"the commit holds {format_size(size)}, over the snapshot limit of {format_size(limits.snapshot)}",
                 "Raise it with --limit snapshot=SIZE.",

@@ -12,7 +12,9 @@ from runner.model.plan import Environment, Kind, Plan, Project, Step
 from runner.stacks.base import Build, Draft
 from runner.stacks.extensions import EXTENSIONS
 from runner.stacks.files import join
+from runner.stacks.inputs import narrow_to_inputs
 from runner.stacks.scene import Scene
+from runner.stacks.warm_caches import with_warm_caches
 
 STANDARD = (Kind.BUILD, Kind.TYPES, Kind.LINT, Kind.FORMAT, Kind.TESTS)
 _ORDER = list(Kind)
@@ -71,7 +73,11 @@ def assemble(projects: Sequence[Project], parts: Sequence[Part], scene: Scene) -
         plan = replace(plan, steps=tuple(step if step.id in known else settled(step) for step in plan.steps))
     _refuse_unknown_checks(plan.steps, config, config_file)
     steps = _staged(list(plan.steps), config, config_file)
-    return replace(plan, steps=tuple(_deps_required_as_used(step, steps) for step in steps))
+    users: dict[str, list[Step]] = {}
+    for step in steps:
+        users.setdefault(step.environment, []).extend([step] if step.kind is not Kind.DEPS else [])
+    plan = replace(plan, steps=tuple(_deps_required_as_used(step, users.get(step.id, [])) for step in steps))
+    return with_warm_caches(narrow_to_inputs(plan, scene), scene)
 
 
 def _assemble_part(
@@ -236,9 +242,8 @@ def _staged(steps: list[Step], config: Config, config_file: str) -> list[Step]:
     return staged
 
 
-def _deps_required_as_used(step: Step, steps: Sequence[Step]) -> Step:
+def _deps_required_as_used(step: Step, users: Sequence[Step]) -> Step:
     """A tool is not installed for checks that are all skipped."""
-    users = [each for each in steps if each.environment == step.id and each.kind is not Kind.DEPS]
     if step.kind is not Kind.DEPS or step.skipped or not users or step.id.partition("@")[0].endswith(":deps"):
         return step
     if not any(each.runs for each in users):

@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 from runner.engine.docker.engine import DockerEngine
 from runner.engine.protocol import CacheEntry, CacheKey, Progress
 from runner.model.errors import SealrunError
+from runner.pipeline.warmth import WARM
 from runner.source.objects import CHUNK
 
 _FORMAT = 1
@@ -26,7 +27,8 @@ def save(
     newest: dict[tuple[str, str], CacheEntry] = {}
     for entry in sorted(engine.entries(), key=lambda each: each.created):
         key = entry.key
-        if key.repository == repository and key.family and key.scope.startswith(_SAVED_SCOPES) and not key.private:
+        install = key.family and not key.family.startswith(WARM)
+        if key.repository == repository and install and key.scope.startswith(_SAVED_SCOPES) and not key.private:
             newest[key.scope, key.family] = entry
     entries = list(newest.values())
     engine.prepare(progress)

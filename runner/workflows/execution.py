@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import cast
 
 from runner.config.host import read_host_settings
 from runner.config.schema import UserConfig
@@ -13,30 +14,46 @@ from runner.engine.protocol import Engine
 from runner.evidence import store
 from runner.evidence.inputs import Resolved, save_inputs
 from runner.model.errors import SealrunError
-from runner.model.run import Run
+from runner.model.run import Platform, Run
 from runner.pipeline.cache import LayerCache
 from runner.pipeline.context import Context, Observer, with_retries
-from runner.pipeline.eviction import evict
+from runner.pipeline.eviction import drop_superseded, evict, prune_results_daily
+from runner.pipeline.history import add_to_history, read_history, urgencies
+from runner.pipeline.recall import Recall
+from runner.pipeline.reuse import Reuse
 from runner.pipeline.schedule import Schedule
 from runner.pipeline.slots import Slots
 from runner.pipeline.verdict import decide, settle
 from runner.reports.markdown import markdown
 from runner.source.packs import fleeting_pack
 from runner.source.scope import Scope
-from runner.source.snapshot import Snapshot
 from runner.workflows.engines import open_engine
 from runner.workflows.planning import Planned, Request
 
 
+class _NoEngine:
+    def cancel(self) -> None:
+        pass
+
+
 class Execution:
     def __init__(
-        self, engine: Engine, planned: Planned, request: Request, observer: Observer, slots: Slots | None = None
+        self,
+        engine: Engine | Platform,
+        planned: Planned,
+        request: Request,
+        observer: Observer,
+        slots: Slots | None = None,
     ) -> None:
-        self.engine = engine
+        """Where every result is reused, the platform that they came from stands in for the engine."""
+        self._has_engine = not isinstance(engine, Platform)
+        self.engine = cast(Engine, _NoEngine()) if isinstance(engine, Platform) else engine
         self.planned = planned
         self.request = request
         self.observer = observer
-        self.platform = with_retries(lambda: engine.prepare(self.progress))
+        self.platform = (
+            engine if isinstance(engine, Platform) else with_retries(lambda: self.engine.prepare(self.progress))
+        )
         self.slots = slots or Slots(self.platform)
         self._notes = (*planned.notes, *self._unenforced_limits())
 
@@ -44,7 +61,7 @@ class Execution:
         self.observer.progress("", text)
 
     def context(self, folder: Path, scope: Scope, pinned: Resolved | None = None) -> Context:
-        planned = self.planned
+        planned, history = self.planned, read_history(scope.repository)
         return Context(
             engine=self.engine,
             cache=LayerCache(self.engine, scope),
@@ -53,17 +70,25 @@ class Execution:
             observer=self.observer,
             run_dir=folder,
             log_names=store.log_names(step.id for step in planned.plan.steps),
-            snapshot=Snapshot(planned.tree),
-            base_snapshot=Snapshot(planned.with_base_judge) if planned.with_base_judge else None,
+            snapshot=planned.snapshot,
+            base_snapshot=planned.base_snapshot,
             slots=self.slots,
             advisories=self.request.advisories,
             pinned=pinned or {},
+            stacks=self.platform.workspace == "overlay",
+            # A recorded run's plan may be a stranger's, and is run as it would be with nothing cached.
+            warm=pinned is None and self.platform.workspace in ("overlay", "copy"),
+            urgencies=urgencies(planned.plan, history),
+            memory={name: each.memory for name, each in history.items()},
         )
 
-    def run(self, context: Context, scope: Scope) -> Run:
+    def run(self, context: Context, scope: Scope, reuse: Reuse | None = None) -> Run:
         planned, tree, access = self.planned, self.planned.tree, self.planned.access
-        schedule = Schedule(context, planned.plan, keep_going=self.request.keep_going)
+        recall = Recall(reuse, context, self.platform, self._has_engine) if reuse else None
+        schedule = Schedule(context, planned.plan, keep_going=self.request.keep_going, recall=recall)
         results = settle(planned.plan, schedule.run(), tree.missing)
+        if reuse and not access.untrusted:
+            add_to_history(scope.repository, scope.name, reuse.keys, results, context.memory)
         verdict, reasons = decide(
             results, tree.missing, interrupted=schedule.interrupted, deps_suffice=planned.plan.deps_suffice
         )
@@ -141,5 +166,7 @@ def tended_engine(request: Request, user: UserConfig) -> Iterator[Engine]:
 
 
 def _reap(engine: Engine) -> None:
-    with suppress(SealrunError):
+    with suppress(SealrunError, OSError):
         engine.reap()
+        drop_superseded(engine)
+        prune_results_daily()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 
 from runner.config.access import FETCH, INSTALL, Access, Flags, resolve_access, stored_grants, user_limits
@@ -18,6 +19,7 @@ from runner.model.run import JudgeChange
 from runner.pipeline.selection import QUICK, kinds_named, select
 from runner.source.pull_request import PullRequest, fetch_pull_request
 from runner.source.repository import Commit, Repository, open_repository, remote_address
+from runner.source.snapshot import Snapshot
 from runner.source.tree import Tree
 from runner.source.uncommitted import edited_submodules, staged_commit, worktree_commit
 from runner.stacks.ci_job import plan_ci_job
@@ -77,6 +79,14 @@ class Planned:
     ci_job: str | None = None
     matrix: Mapping[str, Sequence[str]] = field(default_factory=dict)
     wishes: Wishes = field(default_factory=Wishes)
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.tree)
+
+    @cached_property
+    def base_snapshot(self) -> Snapshot | None:
+        return Snapshot(self.with_base_judge) if self.with_base_judge else None
 
 
 @contextmanager

@@ -79,7 +79,11 @@ def _union(head: Plan, base: Plan, restored: Plan, judge: Judge) -> Plan:
 
     def holds(step: Step) -> bool:
         same = in_head.get(step.id)
-        if same is None or step.kind in judge.kinds or replace(same, origin=step.origin) != step:
+        if (
+            same is None
+            or step.kind in judge.kinds
+            or replace(same, origin=step.origin, view=step.view, warm=step.warm) != step
+        ):
             return False
         ours, theirs = head.environment(same), base.environment(step)
         return (ours.env, ours.image.toolchains) == (theirs.env, theirs.image.toolchains)

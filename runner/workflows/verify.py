@@ -1,33 +1,43 @@
 """Verifies one tree."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from runner.evidence import store
 from runner.model.run import Run
 from runner.pipeline.context import Observer
+from runner.pipeline.reuse import Reuse
 from runner.source.scope import Scope, find_scope
 from runner.source.uncommitted import is_dirty
 from runner.workflows.execution import Execution, executing
 from runner.workflows.novelty import against_base
 from runner.workflows.planning import Planned, Request, planning
+from runner.workflows.reusing import reuse_for
 
 
 def verify(request: Request, observer: Observer) -> Run:
-    with planning(request) as planned, executing(planned, request, observer) as execution:
-        return run_and_record(execution, scope_of(planned, request))
+    with planning(request) as planned:
+        scope = scope_of(planned, request)
+        reuse = reuse_for(planned, request, scope)
+        if platform := reuse.platform_if_all_stand():
+            return run_and_record(Execution(platform, planned, request, observer), scope, reuse)
+        with executing(planned, request, observer) as execution:
+            return run_and_record(execution, scope, reuse)
 
 
-def run_and_record(execution: Execution, scope: Scope) -> Run:
+def run_and_record(execution: Execution, scope: Scope, reuse: Reuse | None = None) -> Run:
     planned, request = execution.planned, execution.request
     repository, committed = planned.repository, request.source == "commit"
-    dirty = committed and planned.tree.commit.sha == repository.head and is_dirty(repository)
     context = execution.context(store.new_run_folder(request.out), scope)
+    with ThreadPoolExecutor(1) as beside:
+        dirty = beside.submit(lambda: committed and planned.tree.commit.sha == repository.head and is_dirty(repository))
+        run = execution.run(context, scope, reuse or reuse_for(planned, request, scope))
     run = replace(
-        execution.run(context, scope),
+        run,
         source=request.source,
         parent=None if committed else repository.head,
-        dirty=dirty,
+        dirty=dirty.result(),
         full=request.full,
         partial=request.narrowed,
         pull_request=request.pull_request,

@@ -52,7 +52,13 @@ class DockerEngine:
         product = "Podman" if "Podman" in str(version.get("Components")) else "Docker"
         name = f"{product} {version['Version']} on Linux {info['KernelVersion']}"
         return Platform(
-            __version__, name, info["Architecture"], info["NCPU"], runtime=self._runtime, sandbox=describe_sandbox()
+            __version__,
+            name,
+            info["Architecture"],
+            info["NCPU"],
+            runtime=self._runtime,
+            sandbox=describe_sandbox(),
+            memory=info.get("MemTotal", 0),
         )
 
     def prepare(self, progress: Progress) -> Platform:

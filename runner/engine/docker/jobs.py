@@ -20,7 +20,7 @@ from runner.engine.docker.sidecars import Sidecars
 from runner.engine.docker.watchdog import LAUNCHER, Facts, Watchdog
 from runner.engine.docker.workspace import WORKSPACE, Workspace, new_workspace
 from runner.engine.protocol import NOT_STARTED, Job, Layer, Outcome, Sink, Terminal
-from runner.model.errors import EngineError, TransientError
+from runner.model.errors import TransientError, WorkspaceError
 from runner.model.limits import MIB
 from runner.model.plan import HOME, REPO, USER_ID
 from runner.source import archive
@@ -91,7 +91,7 @@ class JobRunner:
             container = session.new_container(config)
             unless_kept.callback(session.discard, [container], workspace.volumes)
             # Now that they are attached, no prune can empty them.
-            self.layers.mount_points([self.toolbox.id, *workspace.lowers, *([job.tracked.id] if job.tracked else [])])
+            self.layers.mount_points(list({self.toolbox.id, *workspace.lowers, *(job.tracked or self.toolbox).parts}))
             if not workspace.overlay:
                 skeleton = b"".join(archive.folder(name, int(time.time())) for name in ("repo", "home"))
                 session.api.put_archive(container, WORKSPACE, skeleton + archive.END)
@@ -99,6 +99,7 @@ class JobRunner:
             outcome = replace(action(container, workspace, replace(job, env=env)), services=sidecars.states())
             if outcome.layer:
                 unless_kept.pop_all()  # the container stays as the layer's lease
+                session.stop(container)
             return replace(outcome, contacts=gateway.contacts()) if gateway else outcome
 
     def _execute(self, container: str, workspace: Workspace, job: Job, sink: Sink) -> Outcome:
@@ -110,9 +111,10 @@ class JobRunner:
             job.directory,
             job.command,
             str(len(workspace.lowers)),
-            workspace.tracked_folder,
+            workspace.tracked_folders,
             mode,
             job.explain,
+            job.warm_up if job.warm else "",
         ]
         log, facts = MarkedLog(sink), Facts()
         started = time.monotonic()
@@ -132,7 +134,7 @@ class JobRunner:
             raise (
                 disk_full("copy the workspace")
                 if "No space" in problem[0]
-                else EngineError(f"no workspace: {problem[0][:300]}")
+                else WorkspaceError(f"no workspace: {problem[0][:300]}")
             )
         if not (log.complete and facts.all("finished")):
             return Outcome(_KILLED, seconds, self._cause_of_death(container, facts))
@@ -142,8 +144,11 @@ class JobRunner:
         # A suite may survive a killed child or a refused fork on purpose.
         limit = "disk" if facts.used > job.limits.disk else next(iter(facts.all("limit")), None) if exit_code else None
         leaks = tuple(facts.all("leak"))
-        layer = Layer(workspace.parts, facts.used, tuple(facts.all("changed")[:50])) if job.keep and not leaks else None
-        return Outcome(exit_code, seconds, limit, tuple(facts.all("changed")), leaks=leaks, layer=layer)
+        changed = tuple(dict.fromkeys(facts.all("changed")))
+        layer = Layer(workspace.parts, facts.used, changed[:50]) if job.keep and not leaks else None
+        return Outcome(
+            exit_code, seconds, limit, changed, leaks=leaks, layer=layer, memory=facts.memory, warm=bool(job.warm)
+        )
 
     def _attach(self, container: str, workspace: Workspace, job: Job, terminal: Terminal) -> Outcome:
         prepared = self._execute(container, workspace, replace(job, command="true"), lambda _: None)

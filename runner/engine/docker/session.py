@@ -116,6 +116,15 @@ class Session:
         thread.start()
         self._removals.append(thread)
 
+    def stop(self, container: str) -> None:
+        """Without making the caller wait. Removing it later is then quick."""
+
+        def kill() -> None:
+            with suppress(EngineError), engine_faults("stop a container"):
+                self.api.kill(container)
+
+        threading.Thread(target=kill, daemon=True).start()
+
     def cancel(self) -> None:
         self.cancelled.set()
         self.discard(self._containers.copy())

@@ -1,5 +1,5 @@
 # Runs one step inside its container, as the check's user, under the toolbox's busybox.
-#   step.sh run DIRECTORY COMMAND LOWER_COUNT TRACKED_FOLDER MODE EXPLAIN
+#   step.sh run DIRECTORY COMMAND LOWER_COUNT TRACKED_FOLDERS MODE EXPLAIN WARM_UP
 #   step.sh disk
 # Standard output is the step's log, closed by a mark. Standard error carries facts for the controller.
 bb=/.sealrun/toolbox/busybox
@@ -53,7 +53,8 @@ compare() {
     for entry in "$tracked/repo/$1"* "$tracked/repo/$1".[!.]* "$tracked/repo/$1"..?*; do
         [ -e "$entry" ] || [ -L "$entry" ] || continue
         name=${entry#"$tracked/repo/"}
-        [ "$name" != .git ] || continue
+        # A stacked snapshot marks a removed file in its top part.
+        [ "$name" != .git ] && [ ! -c "${parts%% *}/repo/$name" ] || continue
         if [ -e "$work/repo/$name" ] && [ ! -e "$upper/repo/$name" ] && [ ! -L "$upper/repo/$name" ]; then
             continue
         elif [ -d "$entry" ] && [ ! -L "$entry" ]; then
@@ -75,20 +76,34 @@ copy_layers() {
     [ ! -d /.sealrun/downloads/home/.cache ] || "$bb" cp -af /.sealrun/downloads/home/.cache $work/home/
 }
 
+warm_up() {
+    [ -z "$warm_up" ] || (cd $work && exec /bin/sh -c "$warm_up" warm-up /.sealrun/warm)
+}
+
+# The peak, less the files that the kernel now caches for it.
+note_memory() {
+    for file in $cgroup/memory.peak $cgroup/memory/memory.max_usage_in_bytes; do
+        [ -r "$file" ] && read -r peak < "$file" || continue
+        while read -r name value; do
+            [ "$name" != file ] && [ "$name" != cache ] || fact memory $((peak - value))
+        done < "${file%/*}/memory.stat"
+    done
+}
+
 read -r mark
 if [ "$1" = disk ]; then
     ! "$bb" ls -l /proc/[0-9]*/fd/ 2>/dev/null | "$bb" grep -q " $work/.*(deleted)" || fact hidden 1
     measure
     exit
 fi
-directory=$2 command=$3 lowers=$4 tracked=$5 mode=$6 explain=$7 forbidden= changed=
+directory=$2 command=$3 lowers=$4 parts=$5 mode=$6 explain=$7 warm_up=$8 forbidden= changed=
 while IFS= read -r line && [ -n "$line" ]; do
     forbidden="$forbidden$line
 "
 done
 exec < /dev/null
 
-problem=$(copy_layers 2>&1 && cd "$work/repo/$directory" 2>&1) || { fact unprepared "$problem"; exit 125; }
+problem=$(copy_layers 2>&1 && warm_up 2>&1 && cd "$work/repo/$directory" 2>&1) || { fact unprepared "$problem"; exit 125; }
 cd "$work/repo/$directory"
 fact free "$("$bb" stat -f -c '%a %S' $upper)"
 # A failing line or a failing part of a pipe fails the step.
@@ -106,7 +121,10 @@ kill -9 -1 2>/dev/null
 cgroup=/sys/fs/cgroup
 ! count_of oom_kill "$cgroup/memory.events $cgroup/memory/memory.oom_control" || fact limit memory
 ! count_of max "$cgroup/pids.events $cgroup/pids/pids.events" || fact limit processes
-[ -z "$tracked" ] || [ ! -e $upper/repo ] || compare ""
+for tracked in $parts; do
+    [ ! -e $upper/repo ] || compare ""
+done
+note_memory
 if [ -n "$explain" ] && [ "$status$changed" != 0 ]; then
     (exec "$bb" setsid "$@" -c "$explain" 2>&1)
     kill -9 -1 2>/dev/null

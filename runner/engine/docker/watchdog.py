@@ -38,6 +38,10 @@ class Facts:
         return max((int(value) * KIB for value in self.all("used") if re.fullmatch(r"[0-9]{1,15}", value)), default=0)
 
     @property
+    def memory(self) -> int:
+        return max((int(value) for value in self.all("memory") if re.fullmatch(r"[0-9]{1,18}", value)), default=0)
+
+    @property
     def free(self) -> list[int]:
         found = [re.fullmatch(r"([0-9]{1,20}) ([0-9]{1,10})", value) for value in self.all("free")]
         return [int(match[1]) * int(match[2]) for match in found if match]

@@ -20,7 +20,7 @@ class Workspace:
     lowers: tuple[str, ...]
     upper: str
     volumes: list[str]
-    tracked_folder: str
+    tracked_folders: str
 
     @property
     def parts(self) -> tuple[str, ...]:
@@ -43,8 +43,14 @@ def new_workspace(session: Session, layers: Layers, job: Job, overlay_options: s
     mounts += [session.mount(name, f"{LOWER}/{number}") for number, name in enumerate(lowers)]
     if overlay:
         mounts.append(session.mount(volumes[1], "/.sealrun/work"))
-    if job.tracked:
-        mounts.append(session.mount(job.tracked.id, "/.sealrun/tracked"))
+    places = {name: f"{LOWER}/{number}" for number, name in enumerate(lowers)}
+    tracked = {
+        name: places.get(name, f"/.sealrun/tracked/{number}")
+        for number, name in enumerate(job.tracked.parts if job.tracked else ())
+    }
+    mounts += [session.mount(name, place) for name, place in tracked.items() if name not in places]
+    if job.warm:
+        mounts.append(session.mount(job.warm.id, "/.sealrun/warm"))
     if job.downloads:
         mounts.append(session.mount(job.downloads.id, "/.sealrun/downloads"))
-    return Workspace(overlay, mounts, lowers, upper["Name"], volumes, "/.sealrun/tracked" if job.tracked else "")
+    return Workspace(overlay, mounts, lowers, upper["Name"], volumes, " ".join(tracked.values()))

@@ -195,7 +195,10 @@ class Checks:
         found: tuple[str, str | None] | None = None
         if kind is Kind.TYPES and "typescript" in has and (tsconfig := first(self._tree, directory, "tsconfig.json")):
             # --noEmit checks nothing in a project that only refers to others.
-            found = ("tsc -b" if read_json(self._tree, tsconfig).get("references") else "tsc --noEmit", tsconfig)
+            refers = read_json(self._tree, tsconfig).get("references")
+            # From TypeScript 4 on, it can leave a record for the next commit's check.
+            incremental = re.match(r"[~^]?[4-9]\.", root.dependencies["typescript"])
+            found = ("tsc -b" if refers else "tsc --noEmit" + " --incremental" * bool(incremental), tsconfig)
         elif kind is Kind.LINT and "eslint" in has and (settings["eslint"] or table(root.json, "eslintConfig")):
             found = "eslint .", settings["eslint"]
         elif kind in (Kind.LINT, Kind.FORMAT) and "@biomejs/biome" in has and settings["biome"]:

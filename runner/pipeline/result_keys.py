@@ -1,0 +1,123 @@
+"""The key of a step's result: all that the step sees, in named parts so that a miss can be explained."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from runner.config.access import Access
+from runner.config.host import HostSettings
+from runner.engine.recipes import recipe_for
+from runner.evidence.store import log_names
+from runner.model.errors import SealrunError
+from runner.model.keys import digest
+from runner.model.plan import ImageSpec, Kind, Plan, Step
+from runner.pipeline.checks import run_check, secrets_of
+from runner.pipeline.runners import runner_for
+from runner.source.snapshot import Snapshot
+
+FILES, EARLIER = "files", "earlier steps"
+_JUDGES = ("engine", "evidence", "model", "pipeline", "source", "tools")
+
+
+@dataclass(frozen=True)
+class ResultKey:
+    parts: dict[str, str]
+    # Why the key does not cover all that decides the result, if it does not.
+    obstacle: str | None = None
+
+    def __str__(self) -> str:
+        return digest(self.parts)
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    """What a run's steps see, beside the plan."""
+
+    snapshot: Snapshot
+    base_snapshot: Snapshot | None
+    access: Access
+    host: HostSettings
+    # Names the engine, without asking it.
+    engine: str
+
+
+class ResultKeys:
+    def __init__(self, plan: Plan, circumstances: Circumstances) -> None:
+        self.plan = plan
+        self.circumstances = circumstances
+        self.steps = {step.id: step for step in plan.steps}
+        self._log_names = log_names(self.steps)
+        self._keys: dict[str, ResultKey] = {}
+
+    def of(self, step: Step) -> ResultKey:
+        if step.id not in self._keys:
+            self._keys[step.id] = self._key(step)
+        return self._keys[step.id]
+
+    def sources(self, step: Step) -> list[Step]:
+        """The steps whose workspaces it may start from: the nearest first, and its install last."""
+        return [each for each in self._earlier(step) if each.runs]
+
+    def snapshot_of(self, step: Step) -> Snapshot:
+        seen = self.circumstances
+        return (seen.base_snapshot if step.base_settings and seen.base_snapshot else seen.snapshot).narrowed(step.view)
+
+    def _earlier(self, step: Step) -> Iterator[Step]:
+        chain = [step]
+        while earlier := chain[-1].builds_on:
+            chain.append(self.steps[earlier])
+        yield from chain[1:]
+        installs = dict.fromkeys(each.environment for each in chain if each.uses_dependencies)
+        yield from (self.steps[name] for name in installs if name in self.steps and name != step.id)
+
+    def _key(self, step: Step) -> ResultKey:
+        environment, seen, sources = self.plan.environment(step), self.circumstances, self.sources(step)
+        access = seen.access
+        # What only orders or labels a step is left out.
+        rest = replace(step, command=None, env={}, origin="", required=True, needs=(), twin=None, view=None, warm=None)
+        parts = {
+            FILES: self.snapshot_of(step).key,
+            "command": step.command,
+            "image": [asdict(environment.image), _recipe_tag(environment.image)],
+            "variables": [dict(each) for each in (step.env, environment.env, access.env, seen.host.mirrors)],
+            "limits": asdict(access.limits),
+            "secrets": sorted(access.names()["secrets"]),
+            "settings": [asdict(rest), asdict(replace(environment, image=ImageSpec(), env={}))],
+            "log name": self._log_names[step.id],
+            EARLIER: [str(self.of(each)) for each in sources],
+            "engine": seen.engine,
+            "sealrun": _own_code(),
+        }
+        inherited = (f"it starts from {each.id}, which always runs" for each in sources if self.of(each).obstacle)
+        obstacle = self._obstacle(step) or next(inherited, None)
+        return ResultKey({name: digest(part) for name, part in parts.items()}, obstacle)
+
+    def _obstacle(self, step: Step) -> str | None:
+        if step.unsupported:
+            return "it cannot be run"
+        if step.kind is Kind.DEPS:
+            return None  # its record stands in for layers that the cache would give as they are
+        if step.network or step.installs:
+            return "it has the network"
+        if secrets_of(self.circumstances.access, step):
+            return "it has a secret"
+        if step.services or runner_for(step) is not run_check:
+            return "it depends on more than the commit"
+        return None
+
+
+def _recipe_tag(spec: ImageSpec) -> str | None:
+    try:
+        return spec.reference or recipe_for(spec).tag
+    except SealrunError:
+        return None  # the step itself will report it
+
+
+@cache
+def _own_code() -> str:
+    """A release's number does not change with every edit to the code that runs and judges a step."""
+    package = Path(__file__).parent.parent
+    files = sorted(file for name in _JUDGES for file in (package / name).rglob("*") if file.suffix in (".py", ".sh"))
+    return hashlib.sha256(b"\0".join(map(Path.read_bytes, files))).hexdigest()

@@ -1,0 +1,102 @@
+"""The compilers' and checkers' caches that a check takes over from its last pass.
+
+Only what its tool validates by content is taken, or what nothing in the repository went into.
+"""
+
+import re
+import shlex
+from dataclasses import replace
+
+from runner.model.plan import REPO, Kind, Plan, Step, Warm
+from runner.source.tree import Tree
+from runner.stacks.files import existing, join, read_json, read_toml, string, table, upwards
+from runner.stacks.scene import Scene
+
+_COMPILING = (Kind.BUILD, Kind.TYPES, Kind.LINT, Kind.TESTS)
+_GO_CACHE = "home/.cache/go-build"
+# Go also keeps test results there. This is what `go clean -testcache` does.
+_GO = Warm(
+    (_GO_CACHE, "home/.cache/golangci-lint", "home/.cache/staticcheck"),
+    then=f"mkdir -p {_GO_CACHE} && date +%s%N > {_GO_CACHE}/testexpire.txt",
+)
+_PROFILES = ("debug", "release")
+_HASH = "[0-9a-f]{16}"
+# Cargo goes by times. So a third-party crate that read one of the repository's files loses its fingerprint.
+_FORGET_READERS = rf"""
+grep -slP '(rerun-if-changed=| ){REPO}/(?!(\S*/)?target/)' "$profile"/build/*/output "$profile"/deps/*.d |
+    grep -oE '{_HASH}' | while read -r hash; do rm -rf "$profile"/.fingerprint/*-"$hash"; done
+"""
+_MYPY_SETTINGS = ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg")
+
+
+def with_warm_caches(plan: Plan, scene: Scene) -> Plan:
+    images = {each.id: each.image for each in plan.environments}
+    crates: list[str] = []
+
+    def warmed(step: Step) -> Step:
+        if not step.runs or step.kind not in _COMPILING or images[step.environment].reference:
+            return step
+        toolchains, tree = {each.name for each in images[step.environment].toolchains}, scene.tree
+        if "rust" in toolchains and not crates:
+            crates.append(_own_crates(tree))
+        found = [
+            _GO if "go" in toolchains else None,
+            _rust(tree, step, crates[0]) if "rust" in toolchains else None,
+            _mypy(tree, step) if "python" in toolchains and step.kind is Kind.TYPES else None,
+            _tsc(tree, step) if "node" in toolchains and step.kind is Kind.TYPES else None,
+        ]
+        if not (parts := [each for each in found if each and each.paths]):
+            return step
+        paths = tuple(path for each in parts for path in each.paths)
+        without, then = ([text for each in parts if (text := getattr(each, name))] for name in ("without", "then"))
+        return replace(step, warm=Warm(paths, "|".join(without), "\n".join(then)))
+
+    return replace(plan, steps=tuple(map(warmed, plan.steps)))
+
+
+def _own_crates(tree: Tree) -> str:
+    """A pattern for every package with a manifest in the commit, or "" if one has no name that can be read."""
+    names: set[str] = set()
+    for path in tree.named("Cargo.toml"):
+        name = string(read_toml(tree, path), "package", "name")
+        found = [name] if name else re.findall(r"""\bname["']?\s*=\s*["']([^"'\n]+)""", tree.text(path))
+        if not found and re.search(r"(?m)^\W*package\b", tree.text(path)):
+            return ""
+        names.update(re.sub(r"[^A-Za-z0-9]", ".+", each) for each in found)
+    return "|".join(sorted(names))
+
+
+def _rust(tree: Tree, step: Step, crates: str) -> Warm | None:
+    """The repository's own crates lose their fingerprints and outputs, and so always go through rustc again."""
+    if not crates or len(crates) > 30_000:
+        return None
+    roots = [folder for folder in upwards(step.directory) if join(folder, "Cargo.toml") in tree]
+    profiles = [shlex.quote(join("repo", root, "target", name)) for root in roots for name in _PROFILES]
+    kept = ("incremental", ".fingerprint", "build", "deps/*.rlib", "deps/*.rmeta", "deps/*.so", "deps/*.d")
+    return Warm(
+        tuple(f"{profile}/{name}" for profile in profiles for name in kept),
+        rf"/(\.fingerprint/|build/|deps/(lib)?)({crates})(-{_HASH})?([./]|$)",
+        f"for profile in {' '.join(profiles)}; do{_FORGET_READERS}done",
+    )
+
+
+def _mypy(tree: Tree, step: Step) -> Warm | None:
+    """A plugin may read what mypy does not know of."""
+    settings = [path for folder in upwards(step.directory) for path in existing(tree, folder, *_MYPY_SETTINGS)]
+    texts = "\n".join([str(step.command), *map(tree.text, settings)])
+    if step.tool != "mypy" or re.search(r"(?m)^\W*plugins\W*[=:]|--config-file|fine.grained|--bazel", texts):
+        return None
+    return Warm((shlex.quote(join("repo", step.directory, ".mypy_cache")),))
+
+
+def _tsc(tree: Tree, step: Step) -> Warm | None:
+    """Only where nothing is emitted: with its record and without its outputs, tsc would write none."""
+    scripts = table(read_json(tree, join(step.directory, "package.json")), "scripts")
+    script = re.fullmatch(r"(?:npm|pnpm|yarn|bun) run (\S+)", str(step.command))
+    command = string(scripts, script[1]) if script and script[1] in scripts else str(step.command)
+    if not re.fullmatch(
+        r"tsc( --(pretty|incremental|skipLibCheck))* --noEmit( --(pretty|incremental|skipLibCheck))*", command
+    ):
+        return None
+    folder = shlex.quote(join("repo", step.directory))
+    return Warm((f"{folder}/*.tsbuildinfo", f"{folder}/*/*.tsbuildinfo"))
