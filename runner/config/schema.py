@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from runner.config.contract import Contract
+from runner.config.kubernetes import Kubernetes
 from runner.config.measures import Thresholds
 from runner.config.repair import SelfHeal
 from runner.config.security import Security
@@ -189,3 +190,4 @@ class UserConfig(Section):
     limits: LimitSettings = Field(default_factory=LimitSettings)
     cache_budget: Size = 20 << 30
     runtime: Name | None = None
+    kubernetes: Kubernetes = Field(default_factory=Kubernetes)

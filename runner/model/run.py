@@ -195,6 +195,10 @@ class Platform:
     sandbox: Mapping[str, str] = field(default_factory=dict)
     # In bytes; 0 if it is unknown.
     memory: int = 0
+    # Why steps may be able to reach the network past the gate, if they may.
+    open_network: str = ""
+    # How many jobs to hand over at once, where the engine does the scheduling.
+    parallel: int = 0
 
 
 @dataclass(frozen=True)

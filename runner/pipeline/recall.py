@@ -49,7 +49,7 @@ class Recall:
     def keep(self, step: Step, result: Result) -> None:
         """For every step that was not reused, before any that starts from it."""
         reuse, context = self.reuse, self.context
-        key, covered = str(reuse.keys.of(step)), reuse.is_covered(step)
+        key, covered = str(reuse.keys.of(step)), reuse.is_covered(step) and not self.platform.open_network
         if result.image and result.image_id:
             reuse.saw_image(result.image, result.image_id)
         if covered and step.kind is not Kind.DEPS and (result.status is Status.FAILED or result.flaky):

@@ -13,7 +13,7 @@ _SHARE_OF_MEMORY = 0.8
 class Slots:
     def __init__(self, platform: Platform) -> None:
         # One more than the cores, so that the next job's container is made while the others run.
-        self._most = platform.cpus + 1
+        self._most = platform.parallel or platform.cpus + 1
         self._memory = platform.memory * _SHARE_OF_MEMORY or float("inf")
         self._changed = threading.Condition()
         self._arrivals = itertools.count()

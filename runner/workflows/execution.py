@@ -55,7 +55,7 @@ class Execution:
             engine if isinstance(engine, Platform) else with_retries(lambda: self.engine.prepare(self.progress))
         )
         self.slots = slots or Slots(self.platform)
-        self._notes = (*planned.notes, *self._unenforced_limits())
+        self._notes = (*planned.notes, *self._open_network(), *self._unenforced_limits())
 
     def progress(self, text: str) -> None:
         self.observer.progress("", text)
@@ -136,6 +136,12 @@ class Execution:
         run = replace(run, seconds=round((datetime.now(UTC) - self.request.started).total_seconds(), 2))
         store.save(run, markdown(run), run.repository)
         return run
+
+    def _open_network(self) -> list[str]:
+        problem = self.platform.open_network
+        if problem and self.planned.access.untrusted:
+            raise SealrunError(problem, "Untrusted code runs only where isolation holds; see docs/kubernetes.md.")
+        return [f"Checks may have reached the network: {problem}."] if problem else []
 
     def _unenforced_limits(self) -> list[str]:
         if not self.platform.unenforced_limits:
