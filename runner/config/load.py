@@ -81,11 +81,17 @@ def _validate(model: type[S], document: Document) -> S:
 def _keys_at(model: type[Section], location: Location) -> list[str]:
     parts = iter(location[:-1])
     for part in parts:
-        annotation = model.model_fields[str(part)].annotation
-        if typing.get_origin(annotation) is dict:
+        if isinstance(part, int):
+            continue
+        annotation = model.model_fields[part].annotation
+        if _is_mapping(annotation):
             next(parts, None)
         model = next(_sections(annotation))
-    return list(model.model_fields)
+    return [field.alias or name for name, field in model.model_fields.items()]
+
+
+def _is_mapping(annotation: Any) -> bool:
+    return typing.get_origin(annotation) is dict or any(map(_is_mapping, typing.get_args(annotation)))
 
 
 def _sections(annotation: Any) -> Iterator[type[Section]]:
@@ -101,7 +107,9 @@ def json_schema() -> dict[str, Any]:
     commands["tests"] = commands["test"]
     _allow_short_forms(schema)
     schema["properties"]["projects"]["type"] += ["array", "string"]
-    schema["$defs"]["Check"]["type"] += ["string"]
+    for name in ("Check", "ServiceSettings", "Request", "SampleRun", "EndToEnd", "Runtime"):
+        schema["$defs"][name]["type"] += ["string", *(["boolean"] if name in ("EndToEnd", "Runtime") else [])]
+    schema["properties"]["services"]["anyOf"] += [{"type": ["array", "string", "boolean"]}]
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": "sealrun"}
 
 

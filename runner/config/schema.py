@@ -8,7 +8,9 @@ from runner.config.contract import Contract
 from runner.config.kubernetes import Kubernetes
 from runner.config.measures import Thresholds
 from runner.config.repair import SelfHeal
+from runner.config.runtime import Runtime
 from runner.config.security import Security
+from runner.config.services import Services
 from runner.config.values import (
     Command,
     Folder,
@@ -118,6 +120,8 @@ class Surroundings(Section):
     """A version for each stack, over any that the repository pins."""
     env: dict[Variable, Text] = Field(default_factory=dict)
     """Variables for every step. Values are taken literally."""
+    runtime: Runtime | None = None
+    """How to start the program, and what to ask of it."""
 
 
 class ProjectSettings(Surroundings):
@@ -140,6 +144,8 @@ class Config(Surroundings):
     """The projects, by name, in place of the detected ones."""
     checks: dict[str, Check] = Field(default_factory=dict)
     """Settings by kind or by check id; under any other name, a new check."""
+    services: Services | None = None
+    """Servers to run beside the checks, by host name. The default is those of the CI job that runs the tests."""
     limits: LimitSettings = Field(default_factory=LimitSettings)
     """Can only lower the user's limits."""
     network: Network = Field(default_factory=Network)

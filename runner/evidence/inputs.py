@@ -14,6 +14,7 @@ from runner.model.errors import SealrunError
 from runner.model.plan import Plan
 from runner.model.run import Run
 from runner.model.text import to_json
+from runner.model.tooling import with_tools
 from runner.tools.lock_files import read_versions
 
 PLAN, RECIPES, DEPENDENCIES, PACK = "plan.json", "recipes.json", "dependencies.json", "source.pack"
@@ -26,7 +27,7 @@ def save_inputs(run: Run, plan: Plan, resolved: Resolved, tracked: set[str], pac
     """`tracked` lock files are in the commit already, so only their versions are kept."""
     folder = Path(run.run_dir)
     used = {each.id for each in run.checks if each.image}
-    specs = {plan.environment(step).image for step in plan.steps if step.id in used}
+    specs = {with_tools(plan.environment(step), step).image for step in plan.steps if step.id in used}
     recipes = {tag: texts for spec in specs if not spec.reference for tag, texts in recipe_texts(spec).items()}
     environments = {
         name: {

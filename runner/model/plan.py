@@ -1,7 +1,7 @@
 """What would run: environments, and the steps that run in them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from runner.model.measures import Measure
@@ -186,4 +186,9 @@ class Plan:
     deps_suffice: bool = False
 
     def environment(self, step: Step) -> Environment:
-        return next(each for each in self.environments if each.id == step.environment)
+        found = next(each for each in self.environments if each.id == step.environment)
+        if not (step.launch and step.launch.packages):
+            return found
+        # A browser is added on top, so the dependencies that were installed without it still hold.
+        packages = tuple(sorted({*found.image.packages, *step.launch.packages}))
+        return replace(found, image=replace(found.image, packages=packages))

@@ -224,7 +224,7 @@ class Run:
     schema: int = REPORT_SCHEMA
     reasons: tuple[str, ...] = ()
     subject: str = ""
-    # `commit`, `worktree` or `staged`. The last two are trees of their own, on top of `parent`.
+    # `commit`, `worktree`, `staged` or `patched`. The last three are trees of their own, on top of `parent`.
     source: str = "commit"
     parent: str | None = None
     dirty: bool = False

@@ -16,6 +16,7 @@ from runner.model.text import listing
 from runner.pipeline.artifacts import keep_artifacts
 from runner.pipeline.context import Context, forbidden_text
 from runner.pipeline.results import ran_in, refusal, result_of, sandbox_cause, with_cause
+from runner.pipeline.services import CheckServices
 from runner.pipeline.warmth import run_warm
 from runner.source.tree import Tree
 from runner.tools.causes import Cause, check_cause, install_cause
@@ -63,11 +64,14 @@ def run_check(
     family = digest("downloads", step.origin, step.id, job.image.name) if step.installs and not job.forbidden else ""
     job = replace(job, downloads=context.cache.find(family=family)) if family else job
     log = context.open_log(step, attempt)
+    services = CheckServices(context, step, attempt)
     try:
-        outcome = run_warm(context, step, job, log.write)
+        outcome = run_warm(context, step, services.join(job), log.write)
     finally:
+        services.close()
         evidence = log.close()
     result = judge(step, outcome, read_log(log.path), context.snapshot_for(step).tree, job.limits)
+    result = services.judge(result, outcome)
     if family and outcome.layer and outcome.succeeded and outcome.contacts:
         context.cache.publish(outcome.layer, "", f"downloads for {step.id}", family=family, image=job.image.name)
     if step.artifacts:
@@ -89,7 +93,7 @@ def judge(step: Step, outcome: Outcome, log: str, tree: Tree, limits: Limits) ->
         tests=counts,
         test_summaries=tuple(summaries),
         findings=tuple(
-            _with_source(each, tree) if number < _MOST_WITH_SOURCE else each for number, each in enumerate(findings)
+            with_source(each, tree) if number < _MOST_WITH_SOURCE else each for number, each in enumerate(findings)
         ),
         changed=outcome.changed,
         hosts=outcome.contacts,
@@ -121,7 +125,7 @@ def judge(step: Step, outcome: Outcome, log: str, tree: Tree, limits: Limits) ->
     return with_cause(result, cause)
 
 
-def _with_source(finding: Finding, tree: Tree) -> Finding:
+def with_source(finding: Finding, tree: Tree) -> Finding:
     if not finding.line or tree.entries[finding.path].size > MIB:
         return finding
     start = max(1, finding.line - 3)

@@ -18,6 +18,7 @@ from runner.model.limits import Limits
 from runner.model.plan import Environment, ImageSpec, Plan, Step
 from runner.model.run import Evidence, Result
 from runner.pipeline.cache import LayerCache
+from runner.pipeline.measures.trace import Trace
 from runner.pipeline.registries import registries
 from runner.pipeline.slots import Slots
 from runner.pipeline.snapshots import stacked_layer, whole_layer
@@ -82,6 +83,10 @@ class Context:
     # Whether the engine stacks layers without copying them, and whether checks may start from warm caches.
     stacks: bool = False
     warm: bool = False
+    # By step: what each watched suite left for its coverage check.
+    traces: dict[str, Trace] = field(default_factory=dict, init=False)
+    # The ids of the steps that have passed so far.
+    passed: set[str] = field(default_factory=set, init=False)
     _logs: dict[str, LogWriter] = field(default_factory=dict, init=False)
     _made: dict[Hashable, Future[Any]] = field(default_factory=dict, init=False)
 

@@ -103,7 +103,7 @@ class ResultKeys:
             return "it has the network"
         if secrets_of(self.circumstances.access, step):
             return "it has a secret"
-        if step.services or runner_for(step) is not run_check:
+        if step.services or step.scan or step.measure or step.launch or runner_for(step) is not run_check:
             return "it depends on more than the commit"
         return None
 

@@ -64,6 +64,8 @@ class Schedule:
             self._results[step.id] = result = masked(self._result(step), self._masker)
             if self._recall and step.runs and not result.reused:
                 self._recall.keep(step, result)
+            if result.status is Status.PASSED:
+                self._context.passed.add(step.id)
             self._context.observer.finished(result)
         finally:
             self._done[step.id].set()

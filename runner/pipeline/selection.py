@@ -6,6 +6,7 @@ from dataclasses import replace
 from runner.config.values import parse_kind
 from runner.model.errors import UsageError
 from runner.model.plan import Kind, Plan, Step
+from runner.pipeline.measures.choice import in_step, suites_of
 
 QUICK = (Kind.DEPS, Kind.BUILD, Kind.TYPES)
 
@@ -17,6 +18,7 @@ def select(plan: Plan, only: Sequence[str], skip: Sequence[str]) -> Plan:
     for step in reversed(plan.steps):
         if step.id in chosen and not step.skipped:
             chosen |= {step.builds_on or "", step.environment if step.uses_dependencies else ""} - left_out
+            chosen |= set(suites_of(step)) - left_out
 
     def narrowed(step: Step) -> Step:
         if step.id in chosen or step.skipped:
@@ -24,7 +26,7 @@ def select(plan: Plan, only: Sequence[str], skip: Sequence[str]) -> Plan:
         return replace(step, skipped=True, reason="left out by --skip" if step.id in left_out else "not chosen")
 
     deps_named = any(step.kind is Kind.DEPS and step.id in _named(plan, only) for step in plan.steps)
-    return replace(plan, steps=tuple(map(narrowed, plan.steps)), deps_suffice=deps_named)
+    return in_step(replace(plan, steps=tuple(map(narrowed, plan.steps)), deps_suffice=deps_named))
 
 
 def kinds_named(names: Sequence[str]) -> frozenset[Kind]:

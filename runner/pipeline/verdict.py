@@ -6,11 +6,12 @@ from dataclasses import replace
 from runner.model.plan import Kind, Plan
 from runner.model.run import Result, Status, Verdict
 from runner.model.text import listing
+from runner.pipeline.measures.repeats import settle_diagnostics
 
 
 def settle(plan: Plan, results: Sequence[Result], missing: Sequence[str]) -> list[Result]:
     """Failures that say nothing certain about the change become errors."""
-    by_id = {result.id: result for result in results}
+    by_id = {result.id: result for result in settle_diagnostics(plan, results)}
     for step in plan.steps:
         result = by_id[step.id]
         if result.status is not Status.FAILED:

@@ -52,6 +52,7 @@ def plan_lines(plan: Plan) -> Iterator[str]:
             if other
         ]
         traits += [f"sees {listing(step.view.paths)}"] if step.view else []
+        traits += [f"with the service {each.name} from {each.origin}" for each in step.services]
         traits += ["through the gate"] if step.installs else []
         traits += [f"may reach {host}" for host in step.network] + ([] if step.required else ["optional"])
         yield one_line(f"{step.id}: {', '.join(traits)}")

@@ -14,7 +14,7 @@ _LINE_WIDTH = 240
 def what_was_verified(run: Run) -> str:
     if run.source == "commit":
         return f"commit {run.commit[:12]}"
-    what = "the working tree" if run.source == "worktree" else "the staged changes"
+    what = {"worktree": "the working tree", "patched": "a patched tree"}.get(run.source, "the staged changes")
     return f"{what} (uncommitted, tree {run.tree[:12]})"
 
 
@@ -84,10 +84,10 @@ def judge_line(change: JudgeChange) -> str:
 
 
 def rerun_command(run: Run, result: Result) -> str:
-    """After a replay, the way to look closer is a shell."""
-    return shlex.join(
-        ["sealrun", "shell", run.run_id, result.id] if run.replay_of else [*run.rerun, "--only", result.id]
-    )
+    """After a replay, and on a tree that no clone has, the way to look closer is a shell."""
+    if run.replay_of or run.source == "patched":
+        return shlex.join(["sealrun", "shell", run.run_id, result.id])
+    return shlex.join([*run.rerun, "--only", result.id])
 
 
 def excerpt(run: Run, result: Result, count: int) -> str:

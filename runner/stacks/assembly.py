@@ -230,7 +230,7 @@ def _staged(steps: list[Step], config: Config, config_file: str) -> list[Step]:
                 needs=tuple(dict.fromkeys([*step.needs, *(each.id for each in before)])),
                 builds_on=step.builds_on or build,
             )
-        elif step.kind in parallel.stage1 and step.kind is not Kind.BUILD:
+        elif step.kind in parallel.stage1 and step.kind not in (Kind.BUILD, Kind.COVERAGE):
             step = replace(step, needs=())
         staged.append(step)
     try:

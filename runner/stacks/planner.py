@@ -258,7 +258,6 @@ class _Planner:
         sections = {
             "verify.thresholds": verify.thresholds,
             "verify.security": verify.security,
-            "verify.self_heal": verify.self_heal,
         }
         if given := [name for name, section in sections.items() if section]:
             yield f"These settings are valid, but this version of sealrun does not act on them: {', '.join(given)}."

@@ -52,6 +52,8 @@ class Request:
     no_cache: bool = False
     shard: str | None = None
     engine: str = "docker"
+    # Kinds to plan beside the usual ones, such as coverage.
+    also: tuple[str, ...] = ()
     started: datetime = field(default_factory=lambda: datetime.now(UTC), init=False, compare=False)
 
     @property
@@ -123,7 +125,7 @@ def plan_in(
     config, config_file = read_config(authority)
     access = resolve_access(request.flags, stored, limits, config, untrusted=untrusted)
     tree.check_size(access.limits)
-    wishes = Wishes(request.full, kinds_named(request.only), base_tree)
+    wishes = Wishes(request.full, kinds_named([*request.only, *request.also]), base_tree)
     judged = _judged(request, Planner(config, config_file, request.matrix, wishes), tree, base_tree, authority, limits)
     plan = select(judged.plan, [*request.only, *(QUICK if request.quick else ())], request.skip)
     _refuse_unknown_targets(access, plan)

@@ -18,6 +18,7 @@ from runner.pipeline.checks import job_for
 from runner.pipeline.context import Context, Observer
 from runner.pipeline.schedule import Schedule
 from runner.pipeline.selection import select
+from runner.pipeline.services import CheckServices
 from runner.workflows.execution import executing
 from runner.workflows.planning import Request, planning
 from runner.workflows.recorded import Recorded, reopened
@@ -126,9 +127,8 @@ def open_shell(run: Run | None, check: str, request: Request, observer: Observer
                 )
             # An install is entered as it starts: on the bare snapshot, with the gate.
             step = replace(step, installs=True, uses_dependencies=False) if step.kind is Kind.DEPS else step
-            yield Shell(
-                context, job_for(context, step, plan.environment(step), schedule.layers_for(step), keep=True), step
-            )
+            job = job_for(context, step, plan.environment(step), schedule.layers_for(step), keep=True)
+            yield Shell(context, CheckServices(context, step).join(job, logged=False), step)
 
 
 @contextmanager

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 from runner.config.load import load_user_config
 from runner.engine.protocol import Engine
 from runner.model.errors import InterruptError
 from runner.model.run import Run
-from runner.pipeline.context import Observer, Silent, with_retries
+from runner.pipeline.context import Context, Observer, Silent, with_retries
 from runner.pipeline.slots import Slots
 from runner.source.repository import Commit, Repository, open_repository
 from runner.source.scope import Scope
@@ -44,13 +45,21 @@ class Trials:
         never writes them.
         """
         request = replace(request or self.request)
-        scope = scope_of(patched_from or planned, request)
-        if patched_from:
-            scope = Scope(scope.repository, f"patched:{scope.name}", also=scope.readable[:-1])
-        run = run_and_record(Execution(self.engine, planned, request, observer or Silent(), self._slots), scope)
+        execution = Execution(self.engine, planned, request, observer or Silent(), self._slots)
+        run = run_and_record(execution, _scope(planned, request, patched_from), patched_from)
         if run.interrupted:
             raise InterruptError
         return run
+
+    def context(self, planned: Planned, request: Request, folder: Path, *, patched_from: Planned) -> Context:
+        """For steps that are no checks, and leave no run on record."""
+        execution = Execution(self.engine, planned, request, Silent(), self._slots)
+        return execution.context(folder, _scope(planned, request, patched_from))
+
+
+def _scope(planned: Planned, request: Request, patched_from: Planned | None) -> Scope:
+    scope = scope_of(patched_from or planned, request)
+    return Scope(scope.repository, f"patched:{scope.name}", also=scope.readable[:-1]) if patched_from else scope
 
 
 @contextmanager

@@ -21,12 +21,14 @@ def verify(request: Request, observer: Observer) -> Run:
         scope = scope_of(planned, request)
         reuse = reuse_for(planned, request, scope)
         if platform := reuse.platform_if_all_stand():
-            return run_and_record(Execution(platform, planned, request, observer), scope, reuse)
+            return run_and_record(Execution(platform, planned, request, observer), scope, reuse=reuse)
         with executing(planned, request, observer) as execution:
-            return run_and_record(execution, scope, reuse)
+            return run_and_record(execution, scope, reuse=reuse)
 
 
-def run_and_record(execution: Execution, scope: Scope, reuse: Reuse | None = None) -> Run:
+def run_and_record(
+    execution: Execution, scope: Scope, patched_from: Planned | None = None, reuse: Reuse | None = None
+) -> Run:
     planned, request = execution.planned, execution.request
     repository, committed = planned.repository, request.source == "commit"
     context = execution.context(store.new_run_folder(request.out), scope)
@@ -44,6 +46,8 @@ def run_and_record(execution: Execution, scope: Scope, reuse: Reuse | None = Non
         description=planned.pull_request.description if planned.pull_request else None,
         rerun=tuple(_rerun(request, planned)),
     )
+    if patched_from and patched_from.tree.commit != planned.tree.commit:
+        run = replace(run, source="patched", parent=run.parent or patched_from.tree.commit.sha)
     return execution.record(against_base(run, planned, context) if planned.base else run, context)
 
 
