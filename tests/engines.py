@@ -1,13 +1,17 @@
 """Helpers for tests on a real engine. Every server here is one that the test starts."""
 
+import os
 import threading
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from unittest.mock import patch
 
 import docker
 
 from runner.config.host import read_host_settings
+from runner.config.kubernetes import Kubernetes
 from runner.engine.docker.connection import connect
 from runner.engine.docker.engine import DockerEngine
 from runner.engine.docker.session import OWNER
@@ -15,6 +19,18 @@ from runner.engine.protocol import Job, NetworkPolicy
 from runner.pipeline.registries import registries
 from runner.source.snapshot import Snapshot
 from runner.workflows.images import specs
+from runner.workflows.kubernetes import open_kubernetes
+
+# scripts/test-kubernetes sets it.
+ON_KUBERNETES = os.environ.get("SEALRUN_TEST_ENGINE") == "kubernetes"
+WORKSPACES = ["unpacked"] if ON_KUBERNETES else ["overlay", "copy"]
+# Besides loopback. A pod always has one, and tests/other_engines/kubernetes shows that it leads nowhere.
+INTERFACES = int(ON_KUBERNETES)
+_proofs = []
+
+
+def pushed_images():
+    return Path(os.environ["KUBECONFIG"]).with_name("pushed-images.json")
 
 
 def quiet(_text):
@@ -22,10 +38,30 @@ def quiet(_text):
 
 
 @contextmanager
-def open_engine():
-    with closing(DockerEngine(read_host_settings())) as engine:
-        engine.prepare(quiet)
+def open_cluster(**settings):
+    """The `settings` are those of `kubernetes` in the user's configuration."""
+    # Each test has a state folder of its own, but the images are pushed once.
+    with closing(open_kubernetes(Kubernetes(images=pushed_images(), **settings), None)) as engine:
         yield engine
+
+
+@contextmanager
+def open_engine(**settings):
+    with open_cluster(**settings) if ON_KUBERNETES else closing(DockerEngine(read_host_settings())) as engine:
+        with _proving_once() if ON_KUBERNETES else nullcontext():
+            engine.prepare(quiet)
+        yield engine
+
+
+def _proving_once():
+    """The proof of isolation takes three more pods, and has tests of its own."""
+    from runner.engine.kubernetes.proof import prove
+
+    def remembered(*arguments):
+        _proofs[:] = _proofs or [prove(*arguments)]
+        return _proofs[0]
+
+    return patch("runner.engine.kubernetes.engine.prove", remembered)
 
 
 def image_of(stack):

@@ -1,52 +1,58 @@
 """`sealrun images`."""
 
 from contextlib import closing
+from functools import partial
 
 import click
 
 from runner.cli.output import emit_json, json_option, say
+from runner.model.errors import UsageError
 from runner.model.limits import format_size
+
+_ACTIONS = ("ls", "list", "build", "push", "prune")
 
 
 @click.command("images")
-@click.argument("action", type=click.Choice(["ls", "list", "build", "prune"]), default="ls", metavar="[ls|build|prune]")
+@click.argument("action", type=click.Choice(_ACTIONS), default="ls", metavar="[ls|build|push|prune]")
 @click.argument("names", metavar="[STACK[=VERSION]]...", nargs=-1)
 @click.option("--all", "everything", is_flag=True, help="With prune: remove every image of sealrun's.")
+@click.option("--registry", metavar="HOST/PATH", help="With push: where to. The default is `kubernetes.registry`.")
 @json_option
-def command(action: str, names: tuple[str, ...], everything: bool, as_json: bool) -> None:
-    """List sealrun's images, build them ahead of use, or prune them.
+def command(action: str, names: tuple[str, ...], everything: bool, registry: str | None, as_json: bool) -> None:
+    """List sealrun's images, build them ahead of use, push them for a cluster, or prune them.
 
-    `build` takes stacks, and defaults to all of them. `prune` keeps each stack's default image.
+    `build` and `push` take stacks, and default to all of them. `prune` keeps each stack's default image.
     """
     from runner.cli.progress import progress_display
     from runner.config.host import read_host_settings
+    from runner.config.load import load_user_config
     from runner.engine.docker.engine import DockerEngine
     from runner.workflows import images
 
+    if registry is not None and action != "push":
+        raise UsageError("only `images push` takes --registry")
     specs = images.specs(names)
-    with closing(DockerEngine(read_host_settings())) as engine:
-        if action == "build":
-            with progress_display() as observer:
-                shown = images.build(engine, specs, lambda text: observer.progress("", text))
-        else:
-            shown = images.prune(engine, everything=everything) if action == "prune" else images.present(engine)
+    references: dict[str, str] = {}
+    if action == "push":
+        with progress_display() as observer:
+            pushed = images.push_all(load_user_config().kubernetes, registry, specs, partial(observer.progress, ""))
+        shown, references = [each.image for each in pushed], {each.image.name: each.reference for each in pushed}
+    else:
+        with closing(DockerEngine(read_host_settings())) as engine:
+            if action == "build":
+                with progress_display() as observer:
+                    shown = images.build(engine, specs, partial(observer.progress, ""))
+            else:
+                shown = images.prune(engine, everything=everything) if action == "prune" else images.present(engine)
     if as_json:
-        return emit_json(
-            {
-                "images": [
-                    {"name": each.name, "id": each.id, "toolchains": each.toolchains, "bytes": each.size}
-                    for each in shown
-                ]
-            }
-        )
+        rows = [{"name": each.name, "id": each.id, "toolchains": each.toolchains, "bytes": each.size} for each in shown]
+        pushed_rows = [
+            row | {"reference": reference} for row, reference in zip(rows, references.values(), strict=False)
+        ]
+        return emit_json({"images": pushed_rows or rows})
     for each in shown:
-        versions = ", ".join(map(" ".join, each.toolchains.items()))
-        say(
-            f"{'removed ' if action == 'prune' else ''}{each.name:<44} "
-            f"{format_size(each.size):>10}  {versions}".rstrip()
-        )
-    return (
-        None
-        if shown
-        else say("Nothing to remove." if action == "prune" else "No image yet. They are built on first use.")
-    )
+        detail = references.get(each.name) or ", ".join(map(" ".join, each.toolchains.items()))
+        say(f"{'removed ' if action == 'prune' else ''}{each.name:<44} {format_size(each.size):>10}  {detail}".rstrip())
+    if not shown:
+        say("Nothing to remove." if action == "prune" else "No image yet. They are built on first use.")
+    return None

@@ -1,11 +1,18 @@
-"""Building and pruning images outside a run."""
+"""Building, pushing and pruning images outside a run."""
 
+import os
 from collections.abc import Sequence
+from contextlib import closing
 from functools import partial
 
+from runner.config.folders import user_config_file
+from runner.config.host import read_host_settings
+from runner.config.kubernetes import Kubernetes, parse_registry
 from runner.config.values import suggestion
 from runner.engine.docker.connection import engine_faults
 from runner.engine.docker.engine import DockerEngine
+from runner.engine.docker.push import push as send
+from runner.engine.kubernetes.images import Pushed, Record
 from runner.engine.protocol import Image, Progress
 from runner.engine.recipes import recipe_for
 from runner.model.errors import UsageError
@@ -28,6 +35,42 @@ def specs(names: Sequence[str]) -> list[ImageSpec]:
 
 def build(engine: DockerEngine, wanted: Sequence[ImageSpec], progress: Progress) -> list[Image]:
     return [with_retries(partial(engine.image, spec, progress)) for spec in wanted]
+
+
+def registry_of(settings: Kubernetes, given: str | None = None) -> str | None:
+    named = os.environ.get("SEALRUN_REGISTRY") if given is None else given
+    try:
+        return parse_registry(named or "") if named or given is not None else settings.registry
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+
+
+def push(settings: Kubernetes, registry: str | None, spec: ImageSpec, progress: Progress, granted: bool) -> Pushed:
+    """The local engine builds or pulls it first, so a cluster gets no image that a local run would be refused."""
+    if not registry:
+        raise UsageError(
+            f"the image {spec} is not in a registry, and none is named",
+            f"Run `sealrun images push --registry HOST/PATH`, or set `kubernetes.registry` in {user_config_file()}.",
+        )
+    record = Record(settings.images)
+    record.read()  # a damaged one is told of before the long wait
+    with closing(DockerEngine(read_host_settings())) as engine:
+        image = with_retries(partial(engine.image, spec, progress, granted=granted))
+    own = not spec.reference
+    name, tag = image.name.removeprefix("sealrun/").split(":") if own else ("named", image.id.partition(":")[2][:32])
+    digest, config = with_retries(partial(send, image, f"{registry}/{name}", tag, progress))
+    pushed = Pushed(image, f"{registry}/{name}@{digest}", config)
+    if own:
+        record.add(pushed)
+    return pushed
+
+
+def push_all(
+    settings: Kubernetes, registry: str | None, wanted: Sequence[ImageSpec], progress: Progress
+) -> list[Pushed]:
+    """The base goes too, since sealrun's own pods run on it."""
+    registry = registry_of(settings, registry)
+    return [push(settings, registry, spec, progress, False) for spec in dict.fromkeys([ImageSpec(), *wanted])]
 
 
 def present(engine: DockerEngine) -> list[Image]:
