@@ -21,6 +21,7 @@ _SYSTEM_BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-
 _CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----")
 _URL = re.compile(r"https?://[^\s,|]+")
 _GO_SETTINGS = ("GOPROXY", "GOSUMDB", "GONOSUMDB", "GONOPROXY", "GOPRIVATE")
+_SCAN_SOURCES = ("osv", "rustsec", "rubysec", "pip_audit", "semgrep")
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class HostSettings:
     proxies: Mapping[str, str] = field(default_factory=dict, repr=False)
     debian_mirror: str = ""
     debian_security_mirror: str = ""
+    # By source of advisories or rules: another address, or `off`.
+    scan_mirrors: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def mirror_urls(self) -> list[str]:
@@ -63,7 +66,18 @@ def read_host_settings(environ: Mapping[str, str] = os.environ) -> HostSettings:
         for name in ("http_proxy", "https_proxy", "no_proxy")
         if (value := environ.get(name) or environ.get(name.upper()))
     }
-    return HostSettings(_certificates(environ), _mirrors(environ, home), proxies, *_debian_mirrors(environ))
+    scan_mirrors = {
+        name: without_credentials(value)
+        for name in _SCAN_SOURCES
+        if (value := environ.get(mirror_variable(name), "").strip())
+    }
+    return HostSettings(
+        _certificates(environ), _mirrors(environ, home), proxies, *_debian_mirrors(environ), scan_mirrors
+    )
+
+
+def mirror_variable(source: str) -> str:
+    return f"SEALRUN_{source.upper()}_MIRROR"
 
 
 def _read(path: Path) -> bytes:

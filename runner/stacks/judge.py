@@ -57,6 +57,11 @@ _FILES: tuple[tuple[str, Sequence[Kind], str], ...] = (
     ),
     (
         "settings",
+        (Kind.SECURITY,),
+        ".gitleaks.toml osv-scanner.toml .semgrep.y*ml semgrep.y*ml .semgrep/* .cargo/audit.toml .bundler-audit.yml",
+    ),
+    (
+        "settings",
         _ALL,
         "mypy.ini .mypy.ini pyrightconfig.json tsconfig*.json jsconfig.json .flowconfig sorbet/config "
         "vite.config.* babel.config.* .babelrc* turbo.json nx.json .npmrc .yarnrc* .yarn/releases/* "

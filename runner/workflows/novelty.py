@@ -1,5 +1,7 @@
 """Tells a change's own failures from those that its base already has, by running the failed checks there."""
 
+from collections import Counter
+from collections.abc import Hashable
 from dataclasses import replace
 
 from runner.config.load import load_config
@@ -7,14 +9,16 @@ from runner.evidence.store import log_names
 from runner.model.errors import SealrunError
 from runner.model.plan import Plan
 from runner.model.run import Finding, Result, Run, Status
+from runner.model.security import DEPENDENCIES, SECRETS
 from runner.pipeline.cache import LayerCache
 from runner.pipeline.context import Context, Silent
 from runner.pipeline.schedule import Schedule
+from runner.pipeline.security.scrub import Scrubber, places_in, secret_at
 from runner.pipeline.selection import select
 from runner.source.diff import changed_lines
 from runner.source.scope import Scope
 from runner.source.snapshot import Snapshot
-from runner.source.tree import Tree
+from runner.source.tree import MAX_READ, Tree
 from runner.stacks.ci_job import plan_ci_job
 from runner.workflows.planning import Planned
 from runner.workflows.trust import Planner
@@ -25,21 +29,26 @@ def against_base(run: Run, planned: Planned, context: Context) -> Run:
     assert run.base
     paths = {finding.path for each in run.checks for finding in each.findings}
     run = replace(run, changed_lines=changed_lines(planned.repository, run.base, run.commit, paths) if paths else {})
-    failed = {each.id for each in run.checks if each.status is Status.FAILED}
+    # A security finding that is too mild to fail its check is told from the old ones too.
+    failed = {each.id for each in run.checks if each.status is Status.FAILED or (each.scan and each.findings)}
     if not failed or run.interrupted:
         return run
+    assert planned.base
+    # The base's logs may show secrets that only the base has.
+    for_secrets = {each.id for each in run.checks if each.scan and each.scan.category == SECRETS}
     try:
-        on_base, interrupted = _run_on_base(planned, context, failed)
+        base = Tree(planned.repository, planned.base, planned.access.limits)
+        on_base, interrupted = _run_on_base(planned, base, context, failed | for_secrets)
     except SealrunError as error:
         return replace(run, notes=(*run.notes, f"The failures could not be tried on the base: {error.cause}."))
-    checks = tuple(_marked(each, on_base.get(each.id)) if each.id in failed else each for each in run.checks)
-    return replace(run, checks=checks, interrupted=interrupted)
+    trees = planned.tree, base
+    checks = tuple(_marked(each, on_base.get(each.id), trees) if each.id in failed else each for each in run.checks)
+    return Scrubber(places_in(on_base.values()), base).scrub(replace(run, checks=checks, interrupted=interrupted))
 
 
-def _run_on_base(planned: Planned, context: Context, ids: set[str]) -> tuple[dict[str, Result], bool]:
+def _run_on_base(planned: Planned, tree: Tree, context: Context, ids: set[str]) -> tuple[dict[str, Result], bool]:
     assert planned.base
     repository = planned.repository
-    tree = Tree(repository, planned.base, planned.access.limits)
     plan = _plan_of(tree, planned)
     shared = [step.id for step in plan.steps if step.id in ids and step.runs]
     if not shared:
@@ -69,26 +78,56 @@ def _plan_of(tree: Tree, planned: Planned) -> Plan:
     return Planner(config, file, planned.matrix, replace(planned.wishes, base=None)).plan_if_any(tree)
 
 
-def _identity(finding: Finding) -> tuple[str, str | None, str]:
-    """Without the line, which moves."""
-    return finding.path, finding.rule, finding.message
+def _identities(result: Result, tree: Tree) -> list[Hashable]:
+    """Without the line, which moves. A scanner's message is the same for many findings, so what it found counts."""
+    secrets = [*result.scan.secrets] if result.scan else []
+
+    def identity(finding: Finding) -> Hashable:
+        if not result.scan:
+            return finding.path, finding.rule, finding.message
+        if finding.category == DEPENDENCIES:
+            return finding.rule, finding.message.partition(" ")[0]
+        if place := next((each for each in secrets if (each.path, each.line) == (finding.path, finding.line)), None):
+            secrets.remove(place)
+            return finding.rule, secret_at(place, tree)
+        readable = finding.line and finding.path in tree and tree.entries[finding.path].size <= MAX_READ
+        lines = tree.text(finding.path).split("\n")[(finding.line or 1) - 1 :] if readable else []
+        return finding.rule, " ".join(lines[0].split()) if lines else finding.path
+
+    return list(map(identity, result.findings))
 
 
-def _marked(result: Result, on_base: Result | None) -> Result:
+def _with_novelty(result: Result, on_base: Result | None, trees: tuple[Tree, Tree]) -> tuple[Finding, ...]:
+    """Each of the base's findings accounts for one of the head's: in its own file first, and else one that moved."""
+    ours = list(zip(_identities(result, trees[0]), (each.path for each in result.findings), strict=True))
+    theirs = (
+        zip(_identities(on_base, trees[1]), (each.path for each in on_base.findings), strict=True) if on_base else ()
+    )
+    in_place = Counter(theirs)
+    old = set()
+    for index, key in enumerate(ours):
+        if in_place[key]:
+            in_place[key] -= 1
+            old.add(index)
+    moved = Counter(identity for identity, _ in in_place.elements())
+    for index, (identity, _) in enumerate(ours):
+        if index not in old and moved[identity]:
+            moved[identity] -= 1
+            old.add(index)
+    return tuple(
+        replace(each, novelty="existing" if index in old else "new") for index, each in enumerate(result.findings)
+    )
+
+
+def _marked(result: Result, on_base: Result | None, trees: tuple[Tree, Tree]) -> Result:
     if on_base and on_base.status in (Status.ERROR, Status.BLOCKED):
         return replace(result, notes=(*result.notes, f"It could not be judged on the base: {on_base.reason}."))
-    old = [_identity(each) for each in on_base.findings] if on_base else []
-    findings = []
-    for finding in result.findings:
-        known = _identity(finding) in old
-        findings.append(replace(finding, novelty="existing" if known else "new"))
-        if known:
-            old.remove(_identity(finding))
+    findings = _with_novelty(result, on_base, trees)
     if not on_base or on_base.status is not Status.FAILED:
         new = True
     elif result.failed_tests:
         new = not set(result.failed_tests) <= set(on_base.failed_tests)
     else:
         new = any(each.novelty == "new" and each.severity == "error" for each in findings)
-    evidence = on_base.evidence if on_base else None
-    return replace(result, novelty="new" if new else "existing", findings=tuple(findings), base_evidence=evidence)
+    novelty = None if result.status is not Status.FAILED else "new" if new else "existing"
+    return replace(result, novelty=novelty, findings=findings, base_evidence=on_base.evidence if on_base else None)

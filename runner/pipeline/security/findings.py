@@ -1,0 +1,90 @@
+"""From what a scanner reported to findings in the tree, each with its remedy."""
+
+import posixpath
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+
+from runner.model.plan import REPO, Step
+from runner.model.run import Finding
+from runner.model.security import DEPENDENCIES, Scan, weight
+from runner.source.tree import MAX_READ, Tree
+from runner.tools.security.listings import line_of, places
+from runner.tools.security.reading import Issue, Reading, version_key
+
+MOST_FINDINGS = 1000
+
+
+def located(reading: Reading, step: Step, scan: Scan, tree: Tree) -> Reading:
+    """With paths from the repository's root, each issue once, and the gravest first."""
+    given = {place: each.path for place, each in zip(places(scan.listings), scan.listings, strict=True)}
+    order = list(given.values())
+    fallback = order[0] if order else ""
+
+    def path_of(printed: str) -> str:
+        if printed in given or not printed:
+            return given.get(printed, fallback)
+        return posixpath.normpath(posixpath.join(step.directory, printed)).removeprefix(f"{REPO}/")
+
+    issues = [replace(each, path=path_of(each.path)) for each in reading.issues]
+    notes = list(reading.notes)
+    if scan.category == DEPENDENCIES:
+        once: dict[tuple[str, str, str], Issue] = {}
+        for issue in sorted(issues, key=lambda each: order.index(each.path) if each.path in order else len(order)):
+            once.setdefault((issue.rule, issue.package, issue.version), issue)
+        issues = list(once.values())
+    if scan.tool == "osv-scanner" and (floor := [each for each in issues if _is_go_floor(each, tree)]):
+        issues = [each for each in issues if each not in floor]
+        notes.append(
+            f"{len(floor)} advisories concern the oldest Go that {floor[0].path} allows. "
+            "They count only where a `toolchain` line pins it."
+        )
+    issues.sort(key=lambda each: (not fails(each, scan), -weight(each.level), each.path, each.line or 0, each.package))
+    return replace(reading, issues=tuple(issues), notes=tuple(notes))
+
+
+def _is_go_floor(issue: Issue, tree: Tree) -> bool:
+    return issue.package == "stdlib" and issue.path.endswith("go.mod") and "\ntoolchain go" not in tree.text(issue.path)
+
+
+def fails(issue: Issue, scan: Scan) -> bool:
+    return issue.can_fail and scan.fails_at is not None and weight(issue.level) >= weight(scan.fails_at)
+
+
+def findings_of(issues: Sequence[Issue], scan: Scan, tree: Tree, first_log_line: int) -> tuple[Finding, ...]:
+    """None quotes the source, in which a secret may stand."""
+
+    @cache
+    def line(path: str, package: str, version: str) -> int | None:
+        readable = package and path in tree and tree.entries[path].size <= MAX_READ
+        return line_of(tree.text(path), package, version) if readable else None
+
+    fixes: dict[tuple[str, str], list[str]] = {}
+    for issue in issues:
+        fixes.setdefault((issue.package, issue.version), []).append(issue.fixed_in)
+    return tuple(
+        Finding(
+            each.path,
+            each.line or line(each.path, each.package, each.version),
+            each.rule,
+            "error" if fails(each, scan) else "warning",
+            f"{_named(each)}: {each.message}" if each.package else each.message,
+            number,
+            category=scan.category,
+            level=each.level,
+            remedy=each.remedy or _upgrade(each, fixes[each.package, each.version]),
+        )
+        for number, each in enumerate(issues[:MOST_FINDINGS], first_log_line)
+    )
+
+
+def _named(issue: Issue) -> str:
+    return f"{issue.package} {issue.version}".rstrip()
+
+
+def _upgrade(issue: Issue, fixes: list[str]) -> str:
+    """One step for each package: the release that settles all that can be."""
+    if not issue.fixed_in:
+        return f"Replace or remove {_named(issue)}: no later release fixes {issue.rule}."
+    what = "Go" if issue.package == "stdlib" else _named(issue)
+    return f"Upgrade {what} to {max(filter(None, fixes), key=version_key)} or later."
