@@ -1,0 +1,94 @@
+"""Has a project's suites watched as they run, and adds the check that reports on them."""
+
+from dataclasses import replace
+
+from runner.config.measures import CoverageThresholds
+from runner.model.measures import Measure, Role
+from runner.model.plan import Environment, Kind, Plan, Step
+from runner.stacks.measures.placing import below, folder_of_project, with_step
+from runner.stacks.measures.probes import TOOLS, own_reports, probe_for
+from runner.stacks.measures.vitest import with_provider
+from runner.stacks.scene import Scene
+from runner.tools.product_code import SUFFIXES
+
+_NO_TOOL = "its tests are in no stack that sealrun can measure; name their reports under `thresholds.coverage.reports`"
+
+
+def with_coverage(plan: Plan, scene: Scene) -> Plan:
+    thresholds = scene.config.verify.thresholds
+    settings = (thresholds and thresholds.coverage) or CoverageThresholds()
+    groups: dict[tuple[str, str], list[Step]] = {}
+    for step in plan.steps:
+        if step.kind is Kind.TESTS:
+            _, at, cell = step.id.removeprefix(step.project).partition("@")
+            groups.setdefault((step.project, at + cell), []).append(step)
+    for (project, cell), tests in groups.items():
+        suites = [_watched(plan, step, scene, settings) for step in tests if step.command]
+        by_id = {step.id: step for step in suites}
+        plan = replace(plan, steps=tuple(by_id.get(step.id, step) for step in plan.steps))
+        plan = with_step(plan, _check(plan, project, suites, scene, settings), "measured", cell)
+        if not settings.reports:
+            plan = with_provider(plan, scene.tree, suites)
+    return plan
+
+
+def _stacks(step: Step, environment: Environment) -> list[str]:
+    """A detected suite is of its environment's first stack. A configured command may run any."""
+    names = [tool.name for tool in environment.image.toolchains if tool.name in SUFFIXES]
+    if step.tool == "configured" or len(names) < 2:
+        return names
+    by_tool = {"cargo": "rust", "go": "go", "pytest": "python", "unittest": "python", "django": "python"}
+    by_tool |= dict.fromkeys(("rspec", "rake", "rails", "ruby"), "ruby")
+    stack = by_tool.get(step.tool or "", "node")
+    return [stack] if stack in names else names
+
+
+def _watched(plan: Plan, step: Step, scene: Scene, settings: CoverageThresholds) -> Step:
+    environment = plan.environment(step)
+    if settings.reports:
+        probe = own_reports(folder_of_project(plan, step.project), settings.reports)
+        return replace(step, measure=Measure(Role.SUITE, probes=(probe,)))
+    stacks = _stacks(step, environment)
+    measure = Measure(
+        Role.SUITE,
+        tools=dict(TOOLS[stack] for stack in stacks if stack in TOOLS),
+        probes=tuple(probe_for(stack, step, scene.tree) for stack in stacks),
+        any_probe=len(stacks) > 1,
+    )
+    return replace(step, measure=measure) if stacks else step
+
+
+def _check(plan: Plan, project: str, suites: list[Step], scene: Scene, settings: CoverageThresholds) -> Step:
+    targets = settings.targets()
+    step = Step(f"{project}:coverage", project, Kind.COVERAGE, None, required=False)
+    watched = [each for each in suites if each.measure]
+    if not suites:
+        return replace(step, reason="looked for tests")
+    if not watched and not targets:
+        return replace(step, reason=_NO_TOOL)
+    folder = folder_of_project(plan, project)
+    tested = (folder_of_project(plan, each.project) for each in plan.steps if each.kind is Kind.TESTS and each.command)
+    names = dict.fromkeys(probe.name for each in watched if each.measure for probe in each.measure.probes)
+    command = f"report the coverage of {', '.join(each.id for each in watched or suites)}"
+    measure = Measure(
+        Role.COVERAGE,
+        command=command,
+        suites=len(watched),
+        targets=targets,
+        folder=folder,
+        suffixes=tuple(suffix for name in names for suffix in SUFFIXES.get(name, ("",))),
+        nested=below(folder, tested),
+        exclude=settings.exclude,
+        base=scene.wishes.base.commit.sha if scene.wishes.base else None,
+    )
+    return replace(
+        step,
+        command=command,
+        origin=scene.config_file if targets else "default",
+        environment=suites[0].environment,
+        directory=folder,
+        required=bool(targets),
+        needs=tuple(each.id for each in watched),
+        unsupported=None if watched else _NO_TOOL,
+        measure=measure,
+    )
