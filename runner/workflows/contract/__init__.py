@@ -1,0 +1,1 @@
+"""`sealrun contract`: holds a description and commit messages against the diff."""

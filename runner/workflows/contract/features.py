@@ -1,0 +1,55 @@
+"""Claims that something is added, in words that name no identifier."""
+
+import re
+from functools import cached_property
+
+from runner.model.contract import Claim, ClaimKind, ClaimStatus
+from runner.workflows.contract.change import Change
+from runner.workflows.contract.files import Line
+from runner.workflows.contract.roles import PRODUCT, Role
+from runner.workflows.contract.statements import Statement
+from runner.workflows.contract.words import words
+
+_OPENING = r"(?:(?:this(?: \w+)?|it|we|i|also|now)\s+)*"
+_FEATURE = re.compile(
+    rf"(?i){_OPENING}(?:add(?:s|ed)?|implement(?:s|ed)?|introduc(?:e|es|ed)|support(?:s)?|allows?|enables?)\b\s*"
+)
+_ASIDE = re.compile(r"(?i)(?<!support)\s+(?:to|for|in|on|with|when|so|that|which|of|by|via|using|from|at|and)\s|[,;:(]")
+_GENERIC = words("feature option method function flag ability basic simple initial missing optional helper api")
+_NOT_PRODUCT = {
+    Role.TEST: re.compile(r"(?i)\b(test|spec|coverage|bench)"),
+    Role.DOCS: re.compile(r"(?i)\b(doc|readme|changelog|note|link|badge|licen|example|guide|comment|section|entry)"),
+}
+
+
+class Features:
+    def __init__(self, change: Change) -> None:
+        self._change = change
+
+    @cached_property
+    def _new_code(self) -> list[tuple[Line, frozenset[str]]]:
+        lines = (line for each in self._change.of(*PRODUCT, Role.CI) for line in each.edits)
+        wanted = (line for line in lines if line.file.side == "head" and line.role is not Role.TEST)
+        return [(line, words(line.code)) for line in wanted]
+
+    def claim(self, statement: Statement) -> Claim | None:
+        verb = _FEATURE.match(statement.body)
+        if not verb and statement.label != "feat":
+            return None
+        phrase = _ASIDE.split(statement.body[verb.end() if verb else 0 :])[0]
+        for role, pattern in _NOT_PRODUCT.items():
+            if pattern.search(phrase) and (line := self._first_added(role)):
+                reason = f"it adds to the {'tests' if role is Role.TEST else 'docs'}"
+                return statement.claim(ClaimKind.FEATURE, ClaimStatus.VERIFIED, reason, line.quote)
+        wanted = words(phrase) - _GENERIC
+        if wanted and (found := [line for line, has in self._new_code if wanted <= has]):
+            line = min(found, key=lambda each: bool(re.match(r"\s*(import|from|use|require)\b|.*require\(", each.code)))
+            reason = "it adds code by that name; whether that works is for the tests to show"
+            return statement.claim(ClaimKind.FEATURE, ClaimStatus.VERIFIED, reason, line.quote)
+        if statement.label == "feat" and not any(each.edits for each in self._change.of(*PRODUCT, Role.OTHER, Role.CI)):
+            quotes = [each.quote for each in self._change.files[:3]]
+            return statement.claim(ClaimKind.FEATURE, ClaimStatus.WARNING, "it changes no code of the product", *quotes)
+        return statement.claim(ClaimKind.FEATURE, ClaimStatus.UNVERIFIED, "no added line of code has those words")
+
+    def _first_added(self, role: Role) -> Line | None:
+        return next((line for line in self._change.added if line.role is role and line.text.strip()), None)

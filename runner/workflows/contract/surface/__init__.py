@@ -1,0 +1,1 @@
+"""What a tree offers to its users: public names, signatures, routes and flags."""
