@@ -67,6 +67,7 @@ _GRANTS = (
         "--allow-unenforced-limits", is_flag=True, help="Run untrusted code even if the engine cannot limit it."
     ),
     click.option("--runtime", metavar="NAME", help="The engine's runtime for steps, such as runsc or kata."),
+    click.option("--engine", type=click.Choice(["docker", "kubernetes"]), default="docker", help="Where steps run."),
 )
 
 

@@ -3,10 +3,17 @@
 from runner.config.host import read_host_settings
 from runner.config.schema import UserConfig
 from runner.engine.protocol import Engine
+from runner.model.errors import UsageError
 from runner.workflows.planning import Request
 
 
 def open_engine(request: Request, user: UserConfig) -> Engine:
+    if request.engine == "kubernetes":
+        from runner.workflows.kubernetes import open_kubernetes
+
+        return open_kubernetes(user.kubernetes, request.runtime)
+    if request.engine != "docker":
+        raise UsageError(f"`{request.engine}` is not an engine", "Choose from: docker, kubernetes.")
     from runner.engine.docker.engine import DockerEngine
 
     return DockerEngine(read_host_settings(), request.runtime or user.runtime)
