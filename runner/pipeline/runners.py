@@ -1,5 +1,6 @@
 """Which function runs and judges a step."""
 
+from dataclasses import replace
 from typing import Protocol
 
 from runner.engine.protocol import Layer
@@ -23,4 +24,8 @@ class Runner(Protocol):
 
 
 def runner_for(step: Step) -> Runner:
+    if step.measure:
+        from runner.pipeline.measures.runners import measuring
+
+        return measuring(step, runner_for(replace(step, measure=None)))
     return run_check

@@ -256,7 +256,6 @@ class _Planner:
             yield f"These pre-commit hooks are not run: {listing(hooks, 8)}."
         verify = self._config.verify
         sections = {
-            "verify.thresholds": verify.thresholds,
             "verify.security": verify.security,
         }
         if given := [name for name, section in sections.items() if section]:
