@@ -24,6 +24,9 @@ def _own_folders(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(base))
     monkeypatch.setenv("SEALRUN_DEBUG", "1")
+    # No test asks a public service for advisories or rules.
+    for source in ("OSV", "RUSTSEC", "RUBYSEC", "PIP_AUDIT", "SEMGREP"):
+        monkeypatch.setenv(f"SEALRUN_{source}_MIRROR", "off")
     monkeypatch.delenv("SEALRUN_SETUP", raising=False)
 
 

@@ -66,6 +66,12 @@ _GRANTS = (
     click.option(
         "--allow-unenforced-limits", is_flag=True, help="Run untrusted code even if the engine cannot limit it."
     ),
+    click.option(
+        "--advisories",
+        metavar="DIR",
+        type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+        help="Audit dependencies against the advisories in this folder, and download none.",
+    ),
     click.option("--runtime", metavar="NAME", help="The engine's runtime for steps, such as runsc or kata."),
     click.option("--engine", type=click.Choice(["docker", "kubernetes"]), default="docker", help="Where steps run."),
 )

@@ -28,4 +28,8 @@ def runner_for(step: Step) -> Runner:
         from runner.pipeline.measures.runners import measuring
 
         return measuring(step, runner_for(replace(step, measure=None)))
+    if step.scan:
+        from runner.pipeline.security.scan import run_scan
+
+        return run_scan
     return run_check

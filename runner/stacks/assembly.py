@@ -17,6 +17,7 @@ from runner.stacks.scene import Scene
 from runner.stacks.warm_caches import with_warm_caches
 
 STANDARD = (Kind.BUILD, Kind.TYPES, Kind.LINT, Kind.FORMAT, Kind.TESTS)
+_ON_REQUEST = (Kind.SECURITY, Kind.COVERAGE, Kind.COMPLEXITY, Kind.RUNTIME)
 _ORDER = list(Kind)
 
 
@@ -71,7 +72,7 @@ def assemble(projects: Sequence[Project], parts: Sequence[Part], scene: Scene) -
         known = {step.id for step in plan.steps}
         plan = extend(plan, scene)
         plan = replace(plan, steps=tuple(step if step.id in known else settled(step) for step in plan.steps))
-    _refuse_unknown_checks(plan.steps, config, config_file)
+    _refuse_unknown_checks(plan.steps, scene)
     steps = _staged(list(plan.steps), config, config_file)
     users: dict[str, list[Step]] = {}
     for step in steps:
@@ -187,9 +188,17 @@ def _with_settings(step: Step, config: Config, config_file: str) -> Step:
     return replace(step, artifacts=tuple(dict.fromkeys((*step.artifacts, *shared))))
 
 
-def _refuse_unknown_checks(steps: Sequence[Step], config: Config, config_file: str) -> None:
+def _refuse_unknown_checks(steps: Sequence[Step], scene: Scene) -> None:
+    config_file = scene.config_file
+    # Settings for a check that only --full adds are not at fault in a run without it.
+    unasked = {kind for kind in _ON_REQUEST if not scene.asks_for(kind)}
+    checks = {
+        name: check
+        for name, check in scene.config.checks.items()
+        if not unasked.intersection(name.split(":")[-2:]) or (check.command and ":" not in name)
+    }
     known = list(dict.fromkeys([*(name for step in steps for name in _names(step)), *Kind, "test"]))
-    for name, check in config.checks.items():
+    for name, check in checks.items():
         matching = [step for step in steps if name in _names(step)]
         if name in known and (check.command or check.required) and not any(step.command for step in matching):
             raise UsageError(
@@ -198,7 +207,7 @@ def _refuse_unknown_checks(steps: Sequence[Step], config: Config, config_file: s
             )
         if check.artifacts and any(step.kind is Kind.DEPS for step in matching):
             raise UsageError(f"{config_file}: `checks.{name}`: an install keeps no artifacts")
-    if unknown := [name for name in config.checks if name not in known]:
+    if unknown := [name for name in checks if name not in known]:
         raise UsageError(
             f"{config_file}: `checks.{unknown[0]}` names no check and has no command", suggestion(unknown[0], known)
         )

@@ -2,5 +2,7 @@
 
 from runner.stacks.measures import with_measures
 from runner.stacks.scene import Extension
+from runner.stacks.security import add_security
+from runner.stacks.stock import add_stock_tools
 
-EXTENSIONS: tuple[Extension, ...] = (with_measures,)
+EXTENSIONS: tuple[Extension, ...] = (add_stock_tools, add_security, with_measures)

@@ -254,12 +254,6 @@ class _Planner:
             yield from left_out(self._tree, self._surveyor.ci, steps)
         if hooks := precommit.unknown_hooks(self._tree):
             yield f"These pre-commit hooks are not run: {listing(hooks, 8)}."
-        verify = self._config.verify
-        sections = {
-            "verify.security": verify.security,
-        }
-        if given := [name for name, section in sections.items() if section]:
-            yield f"These settings are valid, but this version of sealrun does not act on them: {', '.join(given)}."
 
 
 def _label(cell: Mapping[str, str], proposals: Sequence[Proposal]) -> str:

@@ -22,6 +22,7 @@ from runner.pipeline.history import add_to_history, read_history, urgencies
 from runner.pipeline.recall import Recall
 from runner.pipeline.reuse import Reuse
 from runner.pipeline.schedule import Schedule
+from runner.pipeline.security.scrub import without_secrets
 from runner.pipeline.slots import Slots
 from runner.pipeline.verdict import decide, settle
 from runner.reports.markdown import markdown
@@ -133,6 +134,7 @@ class Execution:
         save_inputs(run, planned.plan, dict(context.resolved), tracked, pack)
 
     def seal(self, run: Run) -> Run:
+        run = without_secrets(run, self.planned.tree, self.planned.with_base_judge)
         run = replace(run, seconds=round((datetime.now(UTC) - self.request.started).total_seconds(), 2))
         store.save(run, markdown(run), run.repository)
         return run
