@@ -7,7 +7,6 @@ from pydantic import PositiveInt
 from runner.config.values import Section, Words
 from runner.model.errors import UsageError
 from runner.model.plan import Kind
-from runner.model.repair import Guardrail
 
 _KINDS = {kind.value: kind for kind in Kind} | {
     "test": Kind.TESTS,
@@ -40,6 +39,8 @@ class SelfHeal(Section):
 
     def unknown_words(self) -> list[str]:
         """A misspelt kind is refused, since it would allow what it was meant to forbid."""
+        from runner.model.repair import Guardrail
+
         unknown = [each for each in (*self.allowed, *self.disallowed) if _plain(each) not in (*_KINDS, *Guardrail)]
         for word in unknown:
             if near := get_close_matches(_plain(word), list(Kind), n=1, cutoff=0.75):

@@ -97,8 +97,12 @@ class Fix:
 
     @property
     def exit_code(self) -> int:
-        if self.interrupted:
-            return 130
-        if self.verdict is Verdict.FAIL:
-            return 1
-        return 0 if self.verdict is Verdict.PASS and not self.apply_refused else 3
+        return exit_code_of(self.verdict, self.interrupted, self.apply_refused)
+
+
+def exit_code_of(verdict: Verdict, interrupted: bool, apply_refused: str | None) -> int:
+    if interrupted:
+        return 130
+    if verdict is Verdict.FAIL:
+        return 1
+    return 0 if verdict is Verdict.PASS and not apply_refused else 3

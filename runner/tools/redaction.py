@@ -27,6 +27,14 @@ _VALUES = (
 )
 
 
+def credentials_in(text: str, *, named: bool = True) -> list[str]:
+    """What `redact` would blank. Without `named`, not the values that only their name makes suspect."""
+    keys = [line for key in _PRIVATE_KEY.finditer(text) for line in re.findall(r"[A-Za-z0-9+/=]{16,}", key[2])]
+    patterns = _VALUES if named else _VALUES[:1]
+    values = [match[0].removeprefix(match[1]) for pattern in patterns for match in pattern.finditer(text)]
+    return [*keys, *_TOKENS.findall(text), *values]
+
+
 def redact(text: str) -> str:
     """Line numbers are kept."""
     text = _PRIVATE_KEY.sub(lambda key: key[1] + re.sub(r"[A-Za-z0-9+/=]{16,}", _MASK, key[2]), text)
