@@ -30,6 +30,11 @@ class Agent:
         self._timeout = timeout
         self._discretion = discretion
         self._withheld = withheld
+        self._running: set[int] = set()
+
+    def cancel(self) -> None:
+        for group in list(self._running):
+            _end(group)
 
     def ask(self, task: str, prompt: str, shape: type[Shape], tree: Tree, files: Sequence[str] = ()) -> Shape:
         start = f" Start with: {listing(files, 200)}." if files else ""
@@ -66,13 +71,14 @@ class Agent:
                 stderr=stderr,
                 start_new_session=True,
             )
+        self._running.add(process.pid)
         try:
             status = process.wait(self._timeout)
         except subprocess.TimeoutExpired:
             raise ProposerError(f"the agent did not finish in {self._timeout} s", "Raise --proposer-timeout.") from None
         finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
+            _end(process.pid)
+            self._running.discard(process.pid)
             process.wait()
             output, errors = _end_of(answered), _end_of(remarked)
             self._discretion.keep(task, prompt, output + errors)
@@ -80,6 +86,11 @@ class Agent:
         if status in (126, 127):
             return output, ProposerError("the agent could not be started", "Check --agent.", lasting=True, said=said)
         return output, ProposerError(f"the agent exited {status}", said=said) if status else None
+
+
+def _end(group: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, signal.SIGKILL)
 
 
 def _anchored(command: str) -> str:

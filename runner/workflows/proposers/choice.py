@@ -8,11 +8,10 @@ from urllib.parse import urlsplit
 
 from runner.config.access import Access
 from runner.model.errors import UsageError
+from runner.workflows.proposers.discretion import Discretion
 
 if TYPE_CHECKING:
     from runner.workflows.proposers.protocol import Proposer
-
-KEY_VARIABLE = "SEALRUN_MODEL_KEY"
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,7 @@ class ProposerChoice:
     context: int = 60_000
     # A folder for prompts and answers, which are otherwise not kept.
     transcripts: Path | None = None
+    key_variable: str = "SEALRUN_MODEL_KEY"
 
     def __bool__(self) -> bool:
         return bool(self.agent or self.model)
@@ -50,18 +50,18 @@ def open_proposer(choice: ProposerChoice, access: Access) -> "Proposer | None":
     choice.check(untrusted=access.untrusted)
     if not choice:
         return None
-    from runner.workflows.proposers.discretion import Discretion
-
-    key = _key(choice.model_url or "")
-    values = [*(secret.value for secret in access.secrets), *access.env.values(), key]
-    discretion = Discretion(values, choice.transcripts)
+    discretion = discretion_for(choice, access)
     if choice.agent:
         from runner.workflows.proposers.agent import Agent
 
         return Agent(choice.agent, choice.timeout, discretion, withheld=[secret.name for secret in access.secrets])
     from runner.workflows.proposers.model import Model
 
-    return Model(choice, key, discretion)
+    return Model(choice, _key(choice), discretion)
+
+
+def discretion_for(choice: ProposerChoice, access: Access) -> Discretion:
+    return Discretion([*(secret.value for secret in access.secrets), _key(choice)], choice.transcripts)
 
 
 def _host(url: str) -> str | None:
@@ -72,7 +72,7 @@ def _host(url: str) -> str | None:
         return None
 
 
-def _key(url: str) -> str:
+def _key(choice: ProposerChoice) -> str:
     """A key goes only to the host that it is for."""
-    for_openai = _host(url) == _host(os.environ.get("OPENAI_BASE_URL") or "https://api.openai.com")
-    return os.environ.get(KEY_VARIABLE) or (os.environ.get("OPENAI_API_KEY", "") if for_openai else "")
+    for_openai = _host(choice.model_url or "") == _host(os.environ.get("OPENAI_BASE_URL") or "https://api.openai.com")
+    return os.environ.get(choice.key_variable) or (os.environ.get("OPENAI_API_KEY", "") if for_openai else "")

@@ -8,7 +8,7 @@ import openai
 from runner.model.limits import MIB
 from runner.source.tree import SYMLINK, Tree
 from runner.workflows.proposers.answers import asking_for, read_answer
-from runner.workflows.proposers.choice import KEY_VARIABLE, ProposerChoice
+from runner.workflows.proposers.choice import ProposerChoice
 from runner.workflows.proposers.discretion import Discretion
 from runner.workflows.proposers.protocol import Edits, ProposerError, Shape
 from runner.workflows.proposers.replacements import HOW_TO_EDIT, Replacements, edited
@@ -38,6 +38,9 @@ class Model:
 
     def propose(self, task: str, prompt: str, tree: Tree, files: Sequence[str]) -> Edits:
         return edited(tree, self.ask(task, f"{prompt}\n\n{HOW_TO_EDIT}", Replacements, tree, files))
+
+    def cancel(self) -> None:
+        """It starts none."""
 
     def _sources(self, tree: Tree, files: Sequence[str]) -> Iterator[str]:
         left = self._choice.context
@@ -70,7 +73,9 @@ class Model:
         except openai.APIConnectionError:
             raise ProposerError("the model's endpoint cannot be reached", "Check --model-url.", lasting=True) from None
         except openai.APIStatusError as error:
-            raise _refusal(error.status_code, self._discretion.clean(error.message)[:300]) from None
+            raise _refusal(
+                error.status_code, self._choice.key_variable, self._discretion.clean(error.message)[:300]
+            ) from None
         except (openai.OpenAIError, AttributeError, LookupError, TypeError, ValueError):
             raise ProposerError(
                 "the endpoint's answer is no chat completion", "Check --model-url.", lasting=True
@@ -87,11 +92,11 @@ class Model:
         return str(completion.choices[0].message.content or "")
 
 
-def _refusal(status: int, said: str) -> ProposerError:
+def _refusal(status: int, key_variable: str, said: str) -> ProposerError:
     remedies = {
         400: "If the prompt is too long for it, lower --model-context.",
-        401: f"Put its key in {KEY_VARIABLE}.",
-        403: f"Put its key in {KEY_VARIABLE}.",
+        401: f"Put its key in {key_variable}.",
+        403: f"Put its key in {key_variable}.",
         404: "Check --model, and that --model-url ends as the server expects, often in /v1.",
     }
     cause = f"the model's endpoint answered HTTP {status}"

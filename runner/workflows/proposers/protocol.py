@@ -39,3 +39,6 @@ class Proposer(Protocol):
 
     def propose(self, task: str, prompt: str, tree: Tree, files: Sequence[str]) -> Edits:
         """The files that it would change."""
+
+    def cancel(self) -> None:
+        """End the programs that calls from other threads have started."""

@@ -1,0 +1,116 @@
+"""Brings a stale lock file up to its manifest, with the project's own manager, and upgrades nothing else."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from runner.model.plan import Environment, Step
+from runner.source.tree import Tree
+from runner.stacks.files import first, folder_of, join, upwards
+from runner.stacks.fixers.base import Fixer
+
+
+@dataclass(frozen=True)
+class _Manager:
+    name: str
+    # What it says of a stale lock file.
+    complaint: str
+    # The start of its line in the install; the lines before that get the manager itself.
+    installs: str
+    command: str
+    # The first is the one that must exist.
+    files: tuple[str, ...]
+
+
+_MANAGERS = (
+    _Manager(
+        "npm",
+        r"package\.json and package-lock\.json.* are in sync",
+        r"npm ci",
+        "npm install --package-lock-only --ignore-scripts{legacy}",
+        ("package.json", "package-lock.json", "npm-shrinkwrap.json"),
+    ),
+    _Manager(
+        "pnpm",
+        r"ERR_PNPM_(OUTDATED_LOCKFILE|LOCKFILE_CONFIG_MISMATCH)",
+        r"pnpm install",
+        "pnpm install --lockfile-only --no-frozen-lockfile --ignore-scripts",
+        ("pnpm-lock.yaml",),
+    ),
+    _Manager(
+        "yarn",
+        r"Your lockfile needs to be updated",
+        r"yarn install",
+        "yarn install --non-interactive --ignore-scripts",
+        ("yarn.lock",),
+    ),
+    _Manager(
+        "yarn",
+        r"The lockfile would have been modified",
+        r"yarn install",
+        "yarn install --no-immutable --mode=update-lockfile",
+        ("yarn.lock",),
+    ),
+    _Manager(
+        "bun",
+        r"lockfile had changes, but lockfile is frozen",
+        r"bun install",
+        "bun install --lockfile-only --ignore-scripts",
+        ("package.json", "bun.lock", "bun.lockb"),
+    ),
+    _Manager("uv", r"lockfile at `uv\.lock` needs to be updated", r"uv sync", "uv lock", ("uv.lock",)),
+    _Manager(
+        "poetry",
+        r"pyproject\.toml changed significantly|poetry\.lock is not consistent",
+        r"poetry install",
+        "poetry lock --no-update 2>/dev/null || poetry lock",
+        ("poetry.lock",),
+    ),
+    _Manager(
+        "pdm",
+        r"Lockfile (hash doesn't match|does not satisfy|is out of date)",
+        r"pdm (install|sync)",
+        "pdm lock --update-reuse",
+        ("pdm.lock",),
+    ),
+    _Manager("pipenv", r"Pipfile\.lock \(\w+\) is out of\s+date", r"pipenv install", "pipenv lock", ("Pipfile.lock",)),
+    _Manager(
+        "cargo",
+        r"lock file .* because --(locked|frozen) was passed|lock file .* needs to be updated",
+        r"",
+        "cargo update --workspace",
+        ("Cargo.lock",),
+    ),
+    _Manager(
+        "bundler",
+        r"frozen mode|in deployment mode after changing",
+        r"",
+        "export BUNDLE_FROZEN=false BUNDLE_DEPLOYMENT=false BUNDLE_IGNORE_CONFIG=1\n"
+        "bundle lock --local 2>/dev/null || bundle lock",
+        ("Gemfile.lock",),
+    ),
+    _Manager(
+        "go",
+        r"missing go\.sum entry|updates to go\.(mod|sum) needed|no required module provides package|\tgo mod tidy"
+        r"|diff current/go\.(mod|sum)|is not used in this module",
+        r"",
+        "go mod tidy",
+        ("go.mod", "go.sum"),
+    ),
+)
+_NAMES = {"go": "go mod tidy"}
+# A manifest that only marks the place is never taken.
+_MARKERS = ("package.json",)
+
+
+def lock_fixers(tree: Tree, step: Step, environment: Environment, log: str) -> Iterator[Fixer]:
+    install = environment.install.whole if environment.install else ""
+    for manager in _MANAGERS:
+        found = (first(tree, folder, manager.files[0]) for folder in upwards(step.directory))
+        if not re.search(manager.complaint, log) or not (place := next(filter(None, found), None)):
+            continue
+        own_line = re.search(rf"(?m)^{manager.installs}", install)
+        legacy = " --legacy-peer-deps" if "--legacy-peer-deps" in install else ""
+        command = install[: own_line.start() if own_line else 0] + manager.command.format(legacy=legacy)
+        files = tuple(join(folder_of(place), name) for name in manager.files if name not in _MARKERS)
+        yield Fixer(_NAMES.get(manager.name, f"{manager.name} lock"), command, folder_of(place), files)

@@ -1,0 +1,1 @@
+"""From red to green: `sealrun fix`, and the repairs that `sealrun review` makes."""

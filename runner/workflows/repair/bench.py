@@ -1,0 +1,104 @@
+"""Where changes are tried: it makes trees of them, holds them against the guardrails, and runs the locked checks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from runner.config.load import load_config
+from runner.config.repair import SelfHeal
+from runner.model.errors import UsageError
+from runner.model.plan import Step
+from runner.model.repair import Breach, Guardrail
+from runner.model.run import Run
+from runner.pipeline.context import Observer
+from runner.pipeline.selection import select
+from runner.source.patches import patch_between
+from runner.source.tree import Tree
+from runner.source.uncommitted import commit_with
+from runner.workflows.guardrails.change import Change, Target
+from runner.workflows.guardrails.rules import breaches_of
+from runner.workflows.guardrails.scope import unwritable
+from runner.workflows.guardrails.settings import plan_breaches
+from runner.workflows.planning import Planned
+from runner.workflows.proposers.protocol import Edits
+from runner.workflows.trials import Trials
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """The first tree with `edits`, and its plan."""
+
+    planned: Planned
+    edits: Edits = field(default_factory=dict)
+
+    @property
+    def tree(self) -> Tree:
+        return self.planned.tree
+
+
+@dataclass(frozen=True)
+class Vetted:
+    """There is a candidate only where there is no breach."""
+
+    candidate: Candidate | None
+    files: tuple[str, ...]
+    diff: str
+    breaches: tuple[Breach, ...]
+
+
+class Bench:
+    def __init__(self, trials: Trials, planned: Planned, observer: Observer) -> None:
+        self.trials = trials
+        self.observer = observer
+        self.first = Candidate(planned)
+        # Later trees are named by their commits, and nothing is fetched again.
+        self.request = replace(
+            trials.request,
+            revision=None if trials.request.pull_request else trials.request.revision,
+            pull_request=None,
+            untrusted=planned.access.untrusted,
+            base=planned.base.sha if planned.base else None,
+            no_cache=True,
+        )
+
+    def self_heal(self) -> SelfHeal:
+        planned = self.first.planned
+        trusted = planned.base if planned.access.untrusted else None
+        tree = Tree(planned.repository, trusted, planned.access.limits) if trusted else planned.tree
+        return load_config(tree.read)[0].verify.self_heal or SelfHeal()
+
+    def baseline(self) -> Run:
+        return self.trials.run(self.first.planned, observer=self.observer)
+
+    def run(self, candidate: Candidate, only: Sequence[str] = ()) -> Run:
+        """Every check; or these, with no second chance for a failed test."""
+        planned, request = candidate.planned, self.request
+        if only:
+            planned = replace(planned, plan=replace(select(planned.plan, only, ()), confirm=False))
+            request = replace(request, only=tuple(only))
+        return self.trials.run(planned, request, patched_from=self.first.planned)
+
+    def step(self, candidate: Candidate, check: str) -> Step:
+        return next(step for step in candidate.planned.plan.steps if step.id == check)
+
+    def patch(self, candidate: Candidate) -> bytes:
+        return patch_between(self.trials.repository, self.first.tree.commit.sha, candidate.tree.commit.sha)
+
+    def vet(
+        self, start: Candidate, edits: Edits, target: Target, *, mechanical: bool = False, origin: Tree | None = None
+    ) -> Vetted:
+        files = tuple(sorted(edits))
+        if breaches := tuple(unwritable(start.tree, edits)):
+            return Vetted(None, files, "", breaches)
+        repository, locked = self.trials.repository, self.first.planned
+        together = {**start.edits, **edits}
+        commit = commit_with(repository, locked.tree.commit, together, "Repairs")
+        diff = patch_between(repository, start.tree.commit.sha, commit.sha).decode(errors="replace")
+        change = Change(start.tree, Tree(repository, commit, locked.access.limits), target, mechanical, origin)
+        if breaches := breaches_of(change, locked.plan, locked.access):
+            return Vetted(None, files, diff, breaches)
+        try:
+            planned = self.trials.plan(commit, self.request)
+        except UsageError as error:
+            return Vetted(None, files, diff, (Breach(Guardrail.CHECK_SETTINGS, "", error.cause),))
+        breaches = tuple(plan_breaches(locked.plan, planned.plan))
+        return Vetted(None if breaches else Candidate(planned, together), files, diff, breaches)

@@ -1,0 +1,61 @@
+"""The attempts so far, and the rounds that are left."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from runner.model.repair import Breach, Effect, FixAttempt, Guardrail
+from runner.model.run import Run
+from runner.workflows.proposers.discretion import Discretion
+from runner.workflows.repair.bench import Vetted
+
+_MOST_DIFF = 200_000
+_MOST_BREACHES = 50
+
+
+class Journal:
+    def __init__(self, rounds: int, discretion: Discretion, announce: Callable[[FixAttempt], None]) -> None:
+        self.attempts: list[FixAttempt] = []
+        self.rounds = rounds
+        self._discretion = discretion
+        self._announce = announce
+        self._announced = 0
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.attempts) >= self.rounds
+
+    def open(self, check: str, fixer: str, vetted: Vetted | None = None) -> int:
+        """A new round, whose outcome `close` gives."""
+        diff = vetted.diff if vetted else ""
+        if vetted and any(each.guardrail is Guardrail.SECRET for each in vetted.breaches):
+            diff = "[withheld, since it holds a secret]\n"
+        diff = self._discretion.clean(diff)
+        diff = diff if len(diff) <= _MOST_DIFF else f"{diff[:_MOST_DIFF]}\n[the rest is left out]\n"
+        files = tuple(map(self._discretion.clean, vetted.files if vetted else ()))
+        self.attempts.append(FixAttempt(len(self.attempts) + 1, check, fixer, Effect.ERROR, "interrupted", files, diff))
+        return len(self.attempts) - 1
+
+    def close(self, index: int, outcome: Effect, reason: str, run: Run | None = None) -> None:
+        ran = (run.run_id, run.run_dir) if run else (None, None)
+        reason = self._discretion.clean(reason)
+        self.attempts[index] = replace(
+            self.attempts[index], outcome=outcome, reason=reason, run_id=ran[0], run_dir=ran[1]
+        )
+
+    def refuse(self, index: int, breaches: Iterable[Breach], run: Run | None = None) -> None:
+        clean = self._discretion.clean
+        found = tuple(Breach(each.guardrail, clean(each.path), clean(each.detail)) for each in breaches)
+        self.close(index, Effect.REFUSED, str(found[0]), run)
+        self.attempts[index] = replace(
+            self.attempts[index], guardrail=found[0].guardrail, breaches=found[:_MOST_BREACHES]
+        )
+
+    def keep(self, indices: Iterable[int]) -> None:
+        for index in indices:
+            self.attempts[index] = replace(self.attempts[index], kept=True)
+
+    def announce(self) -> None:
+        """The rounds that have ended since the last call."""
+        for attempt in self.attempts[self._announced :]:
+            self._announce(attempt)
+        self._announced = len(self.attempts)

@@ -1,0 +1,56 @@
+"""Takes the failures of a run one at a time."""
+
+from runner.config.repair import SelfHeal
+from runner.model.repair import Remaining
+from runner.model.run import Status
+from runner.workflows.proposers.protocol import Proposer
+from runner.workflows.repair.bench import Bench
+from runner.workflows.repair.failure import Failure, log_of, shortened
+from runner.workflows.repair.journal import Journal
+from runner.workflows.repair.offers import Offers
+from runner.workflows.repair.rounds import Rounds
+from runner.workflows.repair.settling import Checked, failure_in
+
+
+class Loop:
+    def __init__(self, bench: Bench, journal: Journal, heal: SelfHeal, proposer: Proposer | None, start: Checked):
+        # Always a tree on which every check has run, so it is worth keeping even after an interrupt.
+        self.checked = start
+        self._bench, self._journal, self._heal = bench, journal, heal
+        self._offers = Offers(bench, heal, proposer)
+        self._given_up: dict[str, tuple[object, str]] = {}
+
+    def run(self) -> None:
+        while failure := self._next_failure():
+            check = failure.step.id
+            if not (ending := self._heal.objection(failure.step.kind)):
+                rounds = Rounds(self._bench, self._journal, self._offers, self._heal, self.checked, failure)
+                self.checked, ending = rounds.play(), rounds.ending
+            result = next(each for each in self.checked.run.checks if each.id == check)
+            self._given_up[check] = (self._failure(check).errors, ending) if result.troubled else (None, "")
+
+    def remaining(self) -> tuple[Remaining, ...]:
+        run = self.checked.run
+        return tuple(
+            Remaining(
+                each.id,
+                each.status,
+                each.reason or "",
+                self._given_up.get(each.id, (None, "it was not tried"))[1],
+                each.command,
+                shortened(log_of(run, each), each),
+                each.evidence.log if each.evidence else None,
+            )
+            for each in run.checks
+            if each.required and (each.troubled or each.status is Status.BLOCKED)
+        )
+
+    def _next_failure(self) -> Failure | None:
+        """One that was given up is taken again if another repair has changed its errors."""
+        failures = (self._failure(each.id) for each in self.checked.run.checks if each.required and each.troubled)
+        return next((each for each in failures if self._given_up.get(each.step.id, [None])[0] != each.errors), None)
+
+    def _failure(self, check: str) -> Failure:
+        run = self.checked.run
+        result = next(each for each in run.checks if each.id == check)
+        return failure_in(self._bench, self.checked.candidate, run, result)

@@ -1,0 +1,90 @@
+"""Runs a tool's own fixer in the sandbox, and takes out the files that it changed."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from runner.model.errors import InterruptError, SealrunError
+from runner.model.plan import Kind, Plan, Step
+from runner.model.run import Status
+from runner.pipeline.checks import run_check
+from runner.pipeline.schedule import Schedule
+from runner.pipeline.selection import select
+from runner.source.tree import FILE
+from runner.stacks.base import lines
+from runner.stacks.fixers.base import Fixer
+from runner.stacks.fixers.locks import lock_fixers
+from runner.stacks.fixers.rewriters import rewriters
+from runner.workflows.proposers.protocol import Edits
+from runner.workflows.repair.bench import Bench, Candidate
+from runner.workflows.repair.failure import Failure
+
+_ID = "fixer"
+# Their paths go on one command line.
+_MOST_FILES = 1000
+
+
+def fixers_for(candidate: Candidate, failure: Failure) -> list[Fixer]:
+    step, tree = failure.step, candidate.tree
+    locks = lock_fixers(tree, step, candidate.planned.plan.environment(step), failure.log)
+    is_rewritable = failure.result.status is Status.FAILED and step.kind is not Kind.DEPS
+    return list(
+        dict.fromkeys([*locks, *(rewriters(tree, step, failure.log, failure.target.files) if is_rewritable else ())])
+    )
+
+
+def run_fixer(bench: Bench, candidate: Candidate, failure: Failure, fixer: Fixer) -> Edits:
+    """What it changes in files that the failure does not point at is left behind."""
+    plan, step = _plan_for(candidate.planned.plan, failure.step, fixer)
+    planned = replace(candidate.planned, plan=plan)
+    with tempfile.TemporaryDirectory(prefix="sealrun-") as folder:
+        Path(folder, "logs").mkdir()
+        context = bench.trials.context(planned, bench.request, Path(folder), patched_from=bench.first.planned)
+        schedule = Schedule(context, plan, keep_going=True)
+        results = schedule.run()
+        if schedule.interrupted:
+            raise InterruptError
+        if broken := next((each for each in results if each.kind is Kind.DEPS and each.troubled), None):
+            raise SealrunError(f"it could not be installed: {broken.reason}")
+        result, layer = run_check(context, step, plan.environment(step), schedule.layers_for(step), keep=True)
+    pointed = failure.target.files
+    paths = fixer.lock_files or [path for path in result.changed if path in pointed or not pointed][:_MOST_FILES]
+    if fixer.lock_files and result.status is not Status.PASSED:
+        raise SealrunError(f"it failed: {result.reason}")
+    if layer is None or (result.status is Status.ERROR and not paths):
+        raise SealrunError(f"it could not run: {result.reason}")
+    wanted = [f"repo/{path}" for path in paths]
+    found = bench.trials.engine.read([layer], wanted, planned.access.limits.artifact).contents if paths else {}
+    tree = candidate.tree
+    return {
+        path: (tree.entries[path].mode if path in tree else FILE, found[name])
+        for path, name in zip(paths, wanted, strict=True)
+        if name in found and found[name] != tree.read(path)
+    }
+
+
+def _plan_for(plan: Plan, failed: Step, fixer: Fixer) -> tuple[Plan, Step]:
+    """What the fixer needs to have run before it, and its own step, which the schedule leaves out."""
+    resolves = bool(fixer.lock_files)
+    step = Step(
+        _ID,
+        failed.project,
+        Kind.CUSTOM,
+        fixer.command,
+        environment=failed.environment,
+        directory=fixer.directory,
+        env=failed.env,
+        builds_on=None if resolves or fixer.install else failed.builds_on,
+        uses_dependencies=failed.uses_dependencies and not resolves,
+        timeout=failed.timeout,
+        installs=resolves,
+    )
+    environment = plan.environment(failed)
+    if fixer.install and (install := environment.install):
+        whole, fetch = lines(install.whole, fixer.install), install.fetch and lines(install.fetch, fixer.install)
+        environment = replace(environment, install=replace(install, whole=whole, fetch=fetch))
+        plan = replace(
+            plan, environments=tuple(environment if e.id == environment.id else e for e in plan.environments)
+        )
+    needed = select(replace(plan, steps=(*plan.steps, step)), [_ID], ())
+    return replace(needed, steps=(*needed.steps[:-1], replace(step, skipped=True))), step
