@@ -29,14 +29,14 @@ def find_scope(repository: Repository, revision: str, commit: str | None, *, com
     holders = git.text(
         "for-each-ref", "--format=%(refname)", f"--contains={commit}", "refs/heads", "refs/remotes"
     ).split()
-    if _default_branch(repository) in holders:
+    if default_branch(repository) in holders:
         return Scope(repository.location, SHARED)
     named = git.ask("rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", revision)
     branch = named if named in holders else next(iter(holders), None)
     return Scope(repository.location, f"branch:{branch}" if branch else f"commit:{commit}")
 
 
-def _default_branch(repository: Repository) -> str | None:
+def default_branch(repository: Repository) -> str | None:
     remote = next(iter(repository.remotes), None)
     prefix = f"refs/remotes/{remote}" if remote else "refs/heads"
     names = [f"{prefix}/{name}" for name in (*(["HEAD"] if remote else []), "main", "master", "trunk")]

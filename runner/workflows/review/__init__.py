@@ -1,0 +1,1 @@
+"""`sealrun review`: an implementation against its intent."""
