@@ -3,8 +3,13 @@
 Expected errors are `SealrunError`s. A failed check is no error: read the run's `verdict`.
 """
 
+from __future__ import annotations
+
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from runner.config.access import Flags
 from runner.model.errors import SealrunError, UsageError
@@ -15,15 +20,27 @@ from runner.reports.difference import Difference, difference
 from runner.workflows import evidence
 from runner.workflows.planning import Request, planning
 
+if TYPE_CHECKING:
+    from runner.model.repair import Fix, FixAttempt
+    from runner.model.review import Review, ReviewPlan
+    from runner.workflows.proposers.choice import ProposerChoice
+    from runner.workflows.review.options import ReviewOptions
+
 __all__ = [
     "Difference",
     "Finding",
+    "Fix",
+    "FixAttempt",
     "Flags",
     "Kind",
     "Observer",
     "Plan",
+    "ProposerChoice",
     "Request",
     "Result",
+    "Review",
+    "ReviewOptions",
+    "ReviewPlan",
     "Run",
     "SealrunError",
     "Status",
@@ -33,16 +50,35 @@ __all__ = [
     "Verification",
     "difference",
     "export",
+    "fix",
     "load",
     "plan",
     "replay",
     "report",
+    "review",
+    "review_plan",
     "run",
     "sign",
     "verify_evidence",
 ]
 
 RunName = str | Path | None
+# Imported when first named, so that a plain run does not wait for them.
+_LATE = {
+    "Fix": "model.repair",
+    "FixAttempt": "model.repair",
+    "ProposerChoice": "workflows.proposers.choice",
+    "Review": "model.review",
+    "ReviewOptions": "workflows.review.options",
+    "ReviewPlan": "model.review",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LATE:
+            raise AttributeError(name)
+        return getattr(import_module(f"runner.{_LATE[name]}"), name)
 
 
 @dataclass(frozen=True)
@@ -77,6 +113,44 @@ def run(request: Request | str | Path = ".", observer: Observer | None = None) -
     from runner.workflows.verify import verify
 
     return verify(_request(request), observer or Silent())
+
+
+def fix(
+    request: Request | str | Path = ".",
+    observer: Observer | None = None,
+    *,
+    proposer: ProposerChoice | None = None,
+    max_rounds: int = 10,
+    apply: bool = False,
+    on_round: Callable[[FixAttempt], None] = lambda _: None,
+) -> Fix:
+    """Repair what fails, as a patch. Only `apply` writes to the working tree."""
+    from runner.workflows.proposers.choice import ProposerChoice
+    from runner.workflows.repair import fixing
+
+    options = fixing.FixOptions(proposer or ProposerChoice(), max_rounds, apply)
+    return fixing.fix(_request(request), options, observer or Silent(), on_round)
+
+
+def review_plan(request: Request | str | Path, options: ReviewOptions) -> ReviewPlan:
+    """The requirements, files and checks that a review would take. It needs no engine, and writes nothing."""
+    from runner.workflows.review import reviewing
+
+    return reviewing.review_plan(_request(request), options)
+
+
+def review(
+    request: Request | str | Path,
+    options: ReviewOptions,
+    observer: Observer | None = None,
+    *,
+    on_round: Callable[[FixAttempt], None] = lambda _: None,
+    ask: Callable[[str], bool] | None = None,
+) -> Review:
+    """Confirm a change against its intent, and repair it. `ask` may decline the plan, and each repair."""
+    from runner.workflows.review import reviewing
+
+    return reviewing.review(_request(request), options, observer or Silent(), on_round, ask or (lambda _: True))
 
 
 def load(name: RunName = None, directory: Path = Path()) -> Run:
