@@ -41,6 +41,10 @@ _EXPORTS = re.compile(r"(\w+)(?:=|<<).*GITHUB_ENV")
 
 def plan_ci_job(source: Tree, tree: Tree, name: str, chosen: Mapping[str, Sequence[str]], config: Config) -> Plan:
     """The workflow is read from `source`, and run on `tree`."""
+    from runner.stacks.ci_job_services import read_services, with_services
+    from runner.stacks.services.ci import port_context
+    from runner.stacks.services.configured import all_configured
+
     path, key, workflow = _find_job(source, name)
     job = table(workflow, "jobs", key)
     cell = _choose_cell(job, chosen)
@@ -53,6 +57,10 @@ def plan_ci_job(source: Tree, tree: Tree, name: str, chosen: Mapping[str, Sequen
         **cell,
     }
     context = {name: value for name, value in context.items() if value != UNKNOWN or name.startswith("matrix.")}
+    services, refusals = read_services(path, workflow, job, context)
+    if config.services and (services or refusals):
+        services, refusals = all_configured(source, config, ".sealrun.yml"), []
+    context |= port_context(services)
     env = github.known_variables(workflow, context) | github.known_variables(job, context)
     context |= {f"env.{each}": value for each, value in env.items()}
     # What a step exports is known only later: a condition on it is unknown, and ci_step.sh fills in its value.
@@ -66,7 +74,9 @@ def plan_ci_job(source: Tree, tree: Tree, name: str, chosen: Mapping[str, Sequen
         raise UsageError(f"the job `{key}` has more than {_MOST_STEPS} steps")
     setup = JobSetup(tree, path)
     defaults = table(workflow, "defaults", "run") | table(job, "defaults", "run")
-    drafts = [_unsupported(path, "job", reason) for reason in _job_problems(workflow, job, context, setup)]
+    drafts = [
+        _unsupported(path, "job", reason) for reason in (*refusals, *_job_problems(workflow, job, context, setup))
+    ]
     for step, known in listed:
         if "if" in step and holds(step["if"], known) is None:
             drafts.append(_unsupported(path, _name(step), f"the condition `{step['if']}`"))
@@ -100,6 +110,7 @@ def plan_ci_job(source: Tree, tree: Tree, name: str, chosen: Mapping[str, Sequen
         else []
     )
     notes += [f"The jobs that it needs were not run: {', '.join(needed)}."] if (needed := strings(job, "needs")) else []
+    drafts = with_services(tree, drafts, services) if services else drafts
     return Plan(
         (Project(".", ".", (), path),), (environment,), (*steps, *_chained(drafts, environment.id)), tuple(notes)
     )
@@ -165,8 +176,6 @@ def _job_problems(workflow: Table, job: Table, context: Mapping[str, str], setup
         yield "the job is not for Linux"
     if "uses" in job:
         yield f"the job is another workflow, {string(job, 'uses')}"
-    if services := table(job, "services"):
-        yield f"the job's services: {', '.join(services)}"
     if container := string(job, "container") or string(job, "container", "image"):
         yield from setup.use_image(substitute(container, context))
     for owner in (workflow, job):

@@ -41,7 +41,7 @@ def test_only_steps_that_install_get_the_gate_and_each_waits_for_the_last(repo):
         ({"run": "ls", "env": {"A": "${{ steps.a.outputs.b }}"}}, {}, "steps.a.outputs.b"),
         ({"run": "ls", "if": "needs.a.result == 'success'"}, {}, "the condition"),
         ({"run": "ls", "shell": "pwsh"}, {}, "the shell pwsh"),
-        ("ls", {"services": {"db": {"image": "postgres"}}}, "services: db"),
+        ("ls", {"services": {"db": {"image": "${{ vars.IMAGE }}"}}}, "the service `db`"),
         ("ls", {"env": {"A": "${{ vars.A }}"}}, "the variable A"),
     ],
 )
