@@ -88,6 +88,7 @@ def finding_line(finding: Finding) -> str:
 def particulars(result: Result, links: Links) -> list[str]:
     """All that is known of a check beyond its outcome and findings, a plain line each."""
     lines = [f"Log: {links.cite(result.evidence)}"] if result.evidence else []
+    lines += [f"Reused from {summary.provenance(result)}"] if result.reused else []
     lines += [f"On the base: {links.cite(result.base_evidence)}"] if result.base_evidence else []
     lines += [f"Hint: {result.hint}"] if result.hint else []
     lines += [f"Failed tests: {listing(result.failed_tests, 20)}"] if result.failed_tests else []

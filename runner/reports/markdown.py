@@ -119,6 +119,11 @@ def _checks(run: Run, links: Links) -> Iterator[str]:
             f"| {code(each.id, cell=True)} | {each.status} | {seconds} | {code(summary.detail(each), cell=True)} "
             f"| {_log_link(each, links)} | {sha256} |"
         )
+    reused: dict[str, list[str]] = {}
+    for each in filter(lambda each: each.reused, run.checks):
+        reused.setdefault(summary.provenance(each), []).append(each.id)
+    for origin, ids in reused.items():
+        yield f"\nReused with their logs from {code(origin)}: {', '.join(map(code, ids))}."
 
 
 def _section(section: Section) -> Iterator[str]:

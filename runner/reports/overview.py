@@ -126,7 +126,8 @@ def _row(result: Result, links: Links) -> str:
         f"{f'**{result.status}**' if result.troubled else result.status} {traits}".rstrip(),
         f"{result.seconds:.1f} s" if result.evidence else "",
         short_code(result.reason or str(result.tests or ""), cell=True),
-        proof(links, result.evidence) if result.evidence else "",
+        (proof(links, result.evidence) if result.evidence else "")
+        + (f", from {short_code(summary.provenance(result), cell=True)}" if result.reused else ""),
     ]
     return f"| {' | '.join(cells)} |"
 

@@ -169,6 +169,7 @@ def _check_properties(check: Result) -> Json:
         "reason": check.reason,
         "novelty": check.novelty,
         "flaky": check.flaky,
+        "reused": check.reused and asdict(check.reused),
         "failedTests": check.failed_tests,
         "unsteadyTests": check.unsteady_tests,
         "attempts": [asdict(each) for each in check.attempts],

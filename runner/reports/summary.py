@@ -45,11 +45,17 @@ def detail(result: Result) -> str:
         flaky = (
             f"flaky: failed once in 3 ({listing(result.unsteady_tests) or 'tests unknown'}); " if result.flaky else ""
         )
-        return one_line(flaky + str(result.tests or result.reason or ("cached" if result.cached else warnings)))
+        said = str(result.tests or result.reason or (warnings if result.reused or not result.cached else ""))
+        return one_line(flaky + "; ".join(filter(None, ["cached" if result.cached else "", said])))
     marks = ["optional"] if result.troubled and not result.required else []
     marks += [{"new": "new", "existing": "already on the base"}.get(result.novelty, "")] if result.novelty else []
     marks += [f"{len(result.attempts)} attempts"] if result.attempts else []
     return one_line("; ".join([*marks, result.reason or ""]))
+
+
+def provenance(result: Result) -> str:
+    """Where the evidence of a reused result comes from."""
+    return f"the run {result.reused.run_id}, of commit {result.reused.commit[:12]}" if result.reused else ""
 
 
 def comparison_lines(run: Run) -> list[str]:

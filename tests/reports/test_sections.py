@@ -6,13 +6,14 @@ import pytest
 from hypothesis import given
 from markdown_it import MarkdownIt
 
-from runner.model.run import Finding
+from runner.model.run import Counts, Finding, Reused
 from runner.reports import sections
 from runner.reports.claims import Links
 from runner.reports.formats import FORMATS
 from runner.reports.next_steps import next_steps
 from runner.reports.overview import overview, size
 from runner.reports.sections import Section
+from runner.reports.summary import detail
 from runner.reports.text import closing_lines
 from tests.reports.runs import Runs
 from tests.reports.test_sanitising import HOSTILE
@@ -105,3 +106,11 @@ def test_sarif_ranks_security_rules_and_tells_new_from_old(tmp_path):
     assert document["tool"]["driver"]["rules"][0]["properties"]["security-severity"] == "8.0"
     assert [each["baselineState"] for each in document["results"]] == ["new", "unchanged"]
     assert document["results"][0]["properties"]["remedy"] == "Upgrade"
+
+
+@pytest.mark.parametrize("name", ["markdown", "html", "json", "junit", "sarif", "pr"])
+def test_a_reused_result_names_its_run(tmp_path, name):
+    runs = Runs(tmp_path)
+    check = runs.check(cached=True, reused=Reused("run-before", "d" * 40), tests=Counts(3))
+    assert "run-before" in FORMATS[name](runs.run(check), Links())
+    assert detail(check) == "cached; 3 passed, 0 failed, 0 skipped"
