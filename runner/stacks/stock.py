@@ -114,7 +114,7 @@ def _apart(project: str, stack: str, main: Environment) -> Environment:
         )
     return Environment(
         name,
-        ".",
+        main.directory,
         ImageSpec((toolchain,)),
         Install(command, command),
         path=(f"{_TOOLS}/bin", f"{_TOOLS}/node_modules/.bin"),

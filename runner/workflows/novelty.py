@@ -7,7 +7,7 @@ from dataclasses import replace
 from runner.config.load import load_config
 from runner.evidence.store import log_names
 from runner.model.errors import SealrunError
-from runner.model.plan import Plan
+from runner.model.plan import Kind, Plan
 from runner.model.run import Finding, Result, Run, Status
 from runner.model.security import DEPENDENCIES, SECRETS
 from runner.pipeline.cache import LayerCache
@@ -131,3 +131,14 @@ def _marked(result: Result, on_base: Result | None, trees: tuple[Tree, Tree]) ->
         new = any(each.novelty == "new" and each.severity == "error" for each in findings)
     novelty = None if result.status is not Status.FAILED else "new" if new else "existing"
     return replace(result, novelty=novelty, findings=findings, base_evidence=on_base.evidence if on_base else None)
+
+
+def added_by_change(run: Run) -> tuple[list[Finding], list[str]]:
+    """The security findings that a run's base lacks, at any level; and why there may be more."""
+    scans = [each for each in run.checks if each.kind is Kind.SECURITY and each.status is not Status.SKIPPED]
+    doubts = [f"{each.id}: {each.reason}" for each in scans if each.status in (Status.ERROR, Status.BLOCKED)]
+    doubts += [
+        f"{each.id} was not compared with the base" for each in scans if not all(f.novelty for f in each.findings)
+    ]
+    new = [finding for each in scans for finding in each.findings if finding.novelty == "new"]
+    return new, doubts if scans else ["no security scan ran"]

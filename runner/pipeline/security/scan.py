@@ -67,12 +67,16 @@ class _Scanning:
     def _job(self, command: str, layers: tuple[Layer, ...]) -> Job:
         context, step, scan, environment = self._context, self._step, self._scan, self._environment
         database = (self._advisories.layer,) if self._advisories else ()
-        # Only govulncheck reads the installed code. Nothing can be put under those layers, so its database is copied.
+        # Only govulncheck reads the installed code. Its database is copied in.
         reads_code = scan.tool == "govulncheck"
+        if not reads_code:
+            below = (*self._copies(), *database)
+            # A scan covers the whole commit. A snapshot that a job made can have nothing put under it.
+            layers = (context.snapshot_layer(replace(step, view=None), whole=bool(below)), *below)
         job = Job(
             context.image(step, environment),
             command,
-            layers if reads_code else (context.snapshot_layer(step), *self._copies(), *database),
+            layers,
             step.directory,
             env=context.variables(step, environment, online=bool(scan.service)),
             path=environment.path,

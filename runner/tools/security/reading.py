@@ -66,7 +66,7 @@ class Reading:
 
 
 def level_of_label(label: object) -> str:
-    word = _LABELS.get(str(label).lower(), str(label).lower())
+    word = _LABELS.get(label.lower(), label.lower()) if isinstance(label, str) else ""
     return word if word in ("critical", "high", "medium", "low") else UNKNOWN
 
 
