@@ -1,5 +1,6 @@
 """The `sealrun` command: finds a subcommand, and turns every error into one line and an exit code."""
 
+import gc
 import os
 import signal
 import sys
@@ -101,5 +102,9 @@ def invoke(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    # Starting up makes many lasting objects and little garbage, and nothing need be collected on the way out.
+    gc.set_threshold(200_000, 20, 100)
     _handle_signals(_interrupt)
-    sys.exit(invoke(sys.argv[1:]))
+    status = invoke(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

@@ -13,7 +13,7 @@ from runner.model.errors import UsageError
 from runner.model.limits import Limits, parse_duration, parse_size
 
 if TYPE_CHECKING:
-    from runner.workflows.planning import Request
+    from runner.workflows.request import Request
 
 F = TypeVar("F", bound=Callable[..., Any])
 LIMIT_NAMES = [each.name for each in fields(Limits)]
@@ -87,7 +87,7 @@ grants = _all_of(_GRANTS)
 
 def make_request(given: dict[str, Any]) -> "Request":
     from runner.config.access import Flags
-    from runner.workflows.planning import Request
+    from runner.workflows.request import Request
 
     limits = [
         *given.pop("limit", ()),

@@ -21,10 +21,10 @@ def command(as_json: bool, **given: Any) -> int:
 
     Exits 0 for pass, 1 for fail, 2 for wrong usage, 3 for incomplete and 130 if interrupted.
     """
-    from runner import api
     from runner.cli.progress import progress_display, show_run
+    from runner.workflows.verify import verify
 
     request = make_request(given)
     with progress_display() as observer:
-        run = api.run(request, observer)
+        run = verify(request, observer)
     return show_run(run, as_json)

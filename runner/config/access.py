@@ -1,15 +1,20 @@
 """What a run may have of the host's. Only flags and the user's own file grant it; a repository cannot."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from runner.config.schema import Config, Grants, UserConfig
-from runner.config.values import VARIABLE_PATTERN
 from runner.model.errors import UsageError
 from runner.model.limits import MIB, Limits
+from runner.model.text import VARIABLE_PATTERN
+
+if TYPE_CHECKING:
+    from runner.config.schema import Config, Grants, UserConfig
 
 FETCH, INSTALL = "fetch", "install"
 SHORTEST_SECRET = 6
@@ -64,12 +69,15 @@ class Access:
 
 def stored_grants(user: UserConfig, location: str, remote: str | None) -> Grants:
     """The entry under the repository's path, or else under its remote as `host/owner/name`."""
+    from runner.config.load import defaults
+    from runner.config.schema import Grants
+
     by_path = (
         grants
         for key, grants in user.repositories.items()
         if key.startswith(("/", "~")) and str(Path(key).expanduser().resolve()) == location
     )
-    return next(by_path, None) or user.repositories.get(remote or "") or Grants()
+    return next(by_path, None) or user.repositories.get(remote or "") or defaults(Grants)
 
 
 def user_limits(flags: Flags, user: UserConfig, stored: Grants) -> Limits:
@@ -89,14 +97,14 @@ def resolve_access(flags: Flags, stored: Grants, limits: Limits, config: Config,
             raise UsageError(f"the {name} limit is too low for a sandbox to start", f"The least is {floor}.")
     if untrusted and (stored.secrets or stored.env):
         notes.append("The secrets and variables in your config.yml were withheld, since the run is untrusted.")
-    own = Grants() if untrusted else stored
+    own_env, own_secrets = ((), ()) if untrusted else (stored.env, stored.secrets)
     return Access(
         untrusted=untrusted,
         install_hosts=(*config.network.allow, *flags.hosts) if untrusted else ("*",),
         private_hosts=(*flags.hosts, *stored.hosts),
         images=(*flags.images, *stored.images),
-        env=dict(map(_variable, (*own.env, *flags.env))),
-        secrets=_secrets((*own.secrets, *flags.secrets)),
+        env=dict(map(_variable, (*own_env, *flags.env))),
+        secrets=_secrets((*own_secrets, *flags.secrets)),
         limits=limits,
         notes=tuple(notes),
     )

@@ -1,6 +1,5 @@
 """Text and YAML as people save them, read within bounds."""
 
-import codecs
 import json
 import re
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ import yaml
 
 from runner.model.errors import UsageError
 from runner.model.limits import KIB, format_size
+from runner.model.text import decode as decode
 
 MAX_BYTES = 256 * KIB
 MAX_NODES = 50_000
@@ -30,18 +30,6 @@ def typed(value: Any) -> Any:
     if isinstance(value, list):
         return [typed(item) for item in value]
     return json.loads(value) if type(value) is str and _LITERAL.fullmatch(value) else value
-
-
-def decode(data: bytes) -> str:
-    """Text with no byte order mark and with plain line ends."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", "replace")
-    else:
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", "replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 @dataclass(frozen=True)

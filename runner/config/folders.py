@@ -4,6 +4,9 @@ from pathlib import Path
 
 import platformdirs
 
+# The names of a repository's configuration file.
+FILE_NAMES = (".sealrun.yml", ".sealrun.yaml", ".crefft/verify.yml", ".crefft/verify.yaml")
+
 
 def state_folder() -> Path:
     return platformdirs.user_state_path("sealrun")

@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from runner.config.documents import Document, Location, decode, load_yaml
+from runner.config.folders import FILE_NAMES as FILE_NAMES
 from runner.config.folders import user_config_file
 from runner.config.schema import Config, UserConfig, Verify
 from runner.config.values import Section, suggestion
 from runner.model.errors import UsageError
 
-FILE_NAMES = (".sealrun.yml", ".sealrun.yaml", ".crefft/verify.yml", ".crefft/verify.yaml")
 _SHAPES = {
     "model_type": "keys and values",
     "dict_type": "keys and values",
@@ -27,7 +27,7 @@ def load_config(read: Callable[[str], bytes | None]) -> tuple[Config, str]:
     """The repository's configuration, and the name of its file ("" if it has none)."""
     found = {name: data for name in FILE_NAMES if (data := read(name)) is not None}
     if not found:
-        return Config(), ""
+        return defaults(Config), ""
     name = next(iter(found))
     if (twin := name.replace(".yml", ".yaml")) != name and twin in found:
         raise UsageError(f"both {name} and {twin} exist", "Keep one.")
@@ -36,7 +36,16 @@ def load_config(read: Callable[[str], bytes | None]) -> tuple[Config, str]:
 
 def load_user_config() -> UserConfig:
     file = user_config_file()
-    return _validate(UserConfig, _document(str(file), file.read_bytes())) if file.is_file() else UserConfig()
+    return _validate(UserConfig, _document(str(file), file.read_bytes())) if file.is_file() else defaults(UserConfig)
+
+
+def defaults(model: type[S]) -> S:
+    """Without building the validators, which takes longer than most plans."""
+    sections = {name: each.default_factory for name, each in model.model_fields.items()}
+    inner = {
+        name: defaults(each) for name, each in sections.items() if isinstance(each, type) and issubclass(each, Section)
+    }
+    return model.model_construct(None, **inner)
 
 
 def _document(name: str, data: bytes) -> Document:

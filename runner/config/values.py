@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from runner.model.limits import parse_duration, parse_size
 from runner.model.plan import Kind
+from runner.model.text import VARIABLE_PATTERN as VARIABLE_PATTERN
 
 T = TypeVar("T")
 
@@ -89,7 +90,6 @@ def _types(*names: str) -> WithJsonSchema:
 
 
 HOST_PATTERN = r"(\*\.)?[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?(:\d{1,5})?"
-VARIABLE_PATTERN = r"[A-Za-z_][A-Za-z0-9_]*"
 
 Words = Annotated[tuple[T, ...], BeforeValidator(_words)]
 KindName = Annotated[Kind, BeforeValidator(parse_kind), WithJsonSchema({"enum": [*Kind, "test"]})]

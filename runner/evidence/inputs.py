@@ -7,8 +7,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from runner.engine.recipes import recipe_texts
 from runner.model.errors import SealrunError
 from runner.model.plan import Plan
@@ -47,6 +45,8 @@ def save_inputs(run: Run, plan: Plan, resolved: Resolved, tracked: set[str], pac
 
 
 def _load(run: Run, name: str, key: str, shape: Any) -> Any:
+    from pydantic import TypeAdapter
+
     try:
         stored = json.loads(Path(run.run_dir, name).read_bytes())
         if stored["format"] > _FORMAT:

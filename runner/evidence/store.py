@@ -9,10 +9,7 @@ from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from pydantic import TypeAdapter
-
 from runner.config.folders import state_folder
-from runner.evidence.bundle import unpack
 from runner.evidence.seal import MANIFEST, REPORT, seal
 from runner.model.errors import SealrunError, UsageError
 from runner.model.keys import digest
@@ -59,6 +56,8 @@ def save(run: Run, markdown: str, repository: str) -> None:
 
 def find_run(name: str | None, repository: str | None) -> Path | None:
     """By folder, bundle or id. With no name, the repository's latest; outside a repository, the latest of all."""
+    from runner.evidence.bundle import unpack
+
     if name and Path(name).is_file():
         return Path(name).resolve().parent if Path(name).name == REPORT else unpack(Path(name))
     if name and Path(name).is_dir():
@@ -90,6 +89,8 @@ def is_own(run: Run) -> bool:
 
 
 def load_run(folder: Path) -> Run:
+    from pydantic import TypeAdapter
+
     try:
         stored = json.loads((folder / REPORT).read_bytes())
         if stored["schema"] > REPORT_SCHEMA:

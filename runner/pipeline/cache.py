@@ -4,8 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from runner.config.folders import cache_folder
 from runner.engine.protocol import CacheKey, Engine, Layer
 from runner.model.keys import digest
@@ -36,6 +34,8 @@ class LayerCache:
         **details: Any,
     ) -> Layer | None:
         """`make` gives None for work that must not be reused. `details` are further fields of the `CacheKey`."""
+        from filelock import FileLock
+
         if layer := self.find(key=key):
             return layer
         scope = self.scope

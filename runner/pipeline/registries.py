@@ -6,8 +6,6 @@ import time
 from collections.abc import Iterable
 from urllib.parse import urlsplit
 
-from filelock import FileLock
-
 from runner.config.folders import cache_folder
 from runner.config.host import HostSettings
 from runner.engine.protocol import Engine, Job, NetworkPolicy, Progress
@@ -23,6 +21,8 @@ _ASK = (
 
 def registries(engine: Engine, host: HostSettings, spec: ImageSpec, progress: Progress) -> tuple[str, ...]:
     """Each as `host:port`. Nothing of the repository's is present while they are learned."""
+    from filelock import FileLock
+
     key = digest([tool.name for tool in spec.toolchains], dict(host.mirrors))
     record = cache_folder("registries") / f"{key}.json"
     with FileLock(record.with_suffix(".lock")):

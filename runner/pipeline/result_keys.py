@@ -1,24 +1,20 @@
 """The key of a step's result: all that the step sees, in named parts so that a miss can be explained."""
 
-import hashlib
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
-from functools import cache
-from pathlib import Path
 
 from runner.config.access import Access
 from runner.config.host import HostSettings
 from runner.engine.recipes import recipe_for
 from runner.evidence.store import log_names
 from runner.model.errors import SealrunError
-from runner.model.keys import digest
+from runner.model.keys import digest, own_code
 from runner.model.plan import ImageSpec, Kind, Plan, Step
 from runner.pipeline.checks import run_check, secrets_of
 from runner.pipeline.runners import runner_for
 from runner.source.snapshot import Snapshot
 
 FILES, EARLIER = "files", "earlier steps"
-_JUDGES = ("engine", "evidence", "model", "pipeline", "source", "tools")
 
 
 @dataclass(frozen=True)
@@ -87,8 +83,8 @@ class ResultKeys:
             "settings": [asdict(rest), asdict(replace(environment, image=ImageSpec(), env={}))],
             "log name": self._log_names[step.id],
             EARLIER: [str(self.of(each)) for each in sources],
-            "engine": seen.engine,
-            "sealrun": _own_code(),
+            "the engine or your settings": seen.engine,
+            "sealrun": own_code(),
         }
         inherited = (f"it starts from {each.id}, which always runs" for each in sources if self.of(each).obstacle)
         obstacle = self._obstacle(step) or next(inherited, None)
@@ -113,11 +109,3 @@ def _recipe_tag(spec: ImageSpec) -> str | None:
         return spec.reference or recipe_for(spec).tag
     except SealrunError:
         return None  # the step itself will report it
-
-
-@cache
-def _own_code() -> str:
-    """A release's number does not change with every edit to the code that runs and judges a step."""
-    package = Path(__file__).parent.parent
-    files = sorted(file for name in _JUDGES for file in (package / name).rglob("*") if file.suffix in (".py", ".sh"))
-    return hashlib.sha256(b"\0".join(map(Path.read_bytes, files))).hexdigest()

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from runner.config.documents import decode
 from runner.model.errors import SealrunError
 from runner.model.limits import MIB, Limits, format_size
+from runner.model.text import decode
 from runner.source.git import Git, GitError
 from runner.source.objects import Blobs, missing_objects
 from runner.source.repository import Commit, Repository

@@ -8,6 +8,7 @@ import tomllib
 from collections.abc import Iterable
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Any
 
 from runner.config.documents import load_yaml
@@ -15,6 +16,9 @@ from runner.model.errors import UsageError
 from runner.source.tree import Tree
 
 Table = dict[str, Any]
+# A plan reads the same manifest many times, and never alters what it reads.
+_toml = lru_cache(64)(tomllib.loads)
+_yaml = lru_cache(64)(load_yaml)
 
 
 def join(directory: str, *names: str) -> str:
@@ -103,7 +107,7 @@ def dig(value: Any, *keys: str) -> Any:
 
 def read_toml(tree: Tree, path: str | None) -> Table:
     with suppress(ValueError, RecursionError):
-        return tomllib.loads(tree.text(path or ""))
+        return _toml(tree.text(path or ""))
     return {}
 
 
@@ -119,7 +123,7 @@ def read_json(tree: Tree, path: str | None) -> Table:
 
 def read_yaml(tree: Tree, path: str | None) -> Table:
     with suppress(UsageError):
-        return table(load_yaml(path or "", tree.read(path or "") or b"").value)
+        return table(_yaml(path or "", tree.read(path or "") or b"").value)
     return {}
 
 
@@ -134,11 +138,11 @@ def unreadable(tree: Tree, path: str) -> str | None:
     """Why a manifest or a workflow cannot be parsed, if it cannot."""
     try:
         if path.endswith(".toml"):
-            tomllib.loads(tree.text(path))
+            _toml(tree.text(path))
         elif path.endswith(".json") and not read_json(tree, path):
             json.loads(tree.text(path))
         elif path.endswith((".yml", ".yaml")):
-            load_yaml(path, tree.read(path) or b"")
+            _yaml(path, tree.read(path) or b"")
     except UsageError as error:
         return error.cause
     except (ValueError, RecursionError) as error:

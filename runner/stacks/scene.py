@@ -2,10 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from runner.config.schema import Config
 from runner.model.plan import Kind, Plan
 from runner.source.tree import Tree
+
+if TYPE_CHECKING:
+    from runner.config.schema import Config
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class Wishes:
 @dataclass(frozen=True)
 class Scene:
     tree: Tree
-    config: Config
+    config: "Config"
     config_file: str
     wishes: Wishes
 

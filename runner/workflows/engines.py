@@ -1,13 +1,17 @@
 """Chooses the engine that a request names."""
 
+from typing import TYPE_CHECKING
+
 from runner.config.host import read_host_settings
-from runner.config.schema import UserConfig
 from runner.engine.protocol import Engine
 from runner.model.errors import UsageError
-from runner.workflows.planning import Request
+from runner.workflows.request import Request
+
+if TYPE_CHECKING:
+    from runner.config.schema import UserConfig
 
 
-def open_engine(request: Request, user: UserConfig) -> Engine:
+def open_engine(request: Request, user: "UserConfig") -> Engine:
     if request.engine == "kubernetes":
         from runner.workflows.kubernetes import open_kubernetes
 

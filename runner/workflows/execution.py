@@ -6,10 +6,9 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from runner.config.host import read_host_settings
-from runner.config.schema import UserConfig
 from runner.engine.protocol import Engine
 from runner.evidence import store
 from runner.evidence.inputs import Resolved, save_inputs
@@ -29,7 +28,10 @@ from runner.reports.markdown import markdown
 from runner.source.packs import fleeting_pack
 from runner.source.scope import Scope
 from runner.workflows.engines import open_engine
-from runner.workflows.planning import Planned, Request
+from runner.workflows.request import Planned, Request
+
+if TYPE_CHECKING:
+    from runner.config.schema import UserConfig
 
 
 class _NoEngine:
@@ -156,12 +158,14 @@ class Execution:
 
 @contextmanager
 def executing(planned: Planned, request: Request, observer: Observer) -> Iterator[Execution]:
-    with tended_engine(request, planned.user) as engine:
+    from runner.config.load import load_user_config
+
+    with tended_engine(request, load_user_config()) as engine:
         yield Execution(engine, planned, request, observer)
 
 
 @contextmanager
-def tended_engine(request: Request, user: UserConfig) -> Iterator[Engine]:
+def tended_engine(request: Request, user: "UserConfig") -> Iterator[Engine]:
     """Housekeeping happens around the run, and never changes its verdict."""
     with closing(open_engine(request, user)) as engine:
         reaping = threading.Thread(target=_reap, args=(engine,), daemon=True)

@@ -1,94 +1,28 @@
 """From a request to a tree and its plan. It needs no engine."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
-from functools import cached_property
-from pathlib import Path
+from dataclasses import replace
 
-from runner.config.access import FETCH, INSTALL, Access, Flags, resolve_access, stored_grants, user_limits
-from runner.config.load import FILE_NAMES, load_config, load_user_config
+from runner.config.access import FETCH, INSTALL, Access, resolve_access, stored_grants, user_limits
+from runner.config.load import load_config, load_user_config
 from runner.config.schema import Config, Grants, UserConfig
 from runner.config.values import suggestion
 from runner.model.errors import UsageError
 from runner.model.limits import Limits
 from runner.model.plan import Plan
-from runner.model.run import JudgeChange
 from runner.pipeline.selection import QUICK, kinds_named, select
-from runner.source.pull_request import PullRequest, fetch_pull_request
+from runner.source.pull_request import fetch_pull_request
 from runner.source.repository import Commit, Repository, open_repository, remote_address
-from runner.source.snapshot import Snapshot
 from runner.source.tree import Tree
 from runner.source.uncommitted import edited_submodules, staged_commit, worktree_commit
 from runner.stacks.ci_job import plan_ci_job
 from runner.stacks.scene import Wishes
+from runner.workflows.request import Planned, Request, check_request, uncommitted_config
 from runner.workflows.trust import Judged, Planner, against_base, with_base_judge
 
-
-@dataclass(frozen=True)
-class Request:
-    directory: Path
-    revision: str | None = None
-    worktree: bool = False
-    staged: bool = False
-    quick: bool = False
-    only: tuple[str, ...] = ()
-    skip: tuple[str, ...] = ()
-    matrix: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    base: str | None = None
-    untrusted: bool = False
-    pull_request: int | None = None
-    flags: Flags = field(default_factory=Flags)
-    keep_going: bool = False
-    out: Path | None = None
-    runtime: str | None = None
-    allow_unenforced_limits: bool = False
-    confirm: bool = False
-    ci_job: str | None = None
-    full: bool = False
-    advisories: Path | None = None
-    no_cache: bool = False
-    shard: str | None = None
-    engine: str = "docker"
-    # Kinds to plan beside the usual ones, such as coverage.
-    also: tuple[str, ...] = ()
-    started: datetime = field(default_factory=lambda: datetime.now(UTC), init=False, compare=False)
-
-    @property
-    def source(self) -> str:
-        return "worktree" if self.worktree else "staged" if self.staged else "commit"
-
-    @property
-    def narrowed(self) -> bool:
-        return bool(self.quick or self.only or self.skip or self.ci_job)
-
-
-@dataclass(frozen=True)
-class Planned:
-    repository: Repository
-    tree: Tree
-    plan: Plan
-    access: Access
-    user: UserConfig
-    base: Commit | None = None
-    with_base_judge: Tree | None = None
-    judge_changes: tuple[JudgeChange, ...] = ()
-    pull_request: PullRequest | None = None
-    notes: tuple[str, ...] = ()
-    configuration: Mapping[str, str] = field(default_factory=dict)
-    ci_job: str | None = None
-    matrix: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    wishes: Wishes = field(default_factory=Wishes)
-
-    @cached_property
-    def snapshot(self) -> Snapshot:
-        return Snapshot(self.tree)
-
-    @cached_property
-    def base_snapshot(self) -> Snapshot | None:
-        return Snapshot(self.with_base_judge) if self.with_base_judge else None
+__all__ = ["Planned", "Request", "check_request", "grants_for", "plan_in", "planning"]
 
 
 @contextmanager
@@ -135,12 +69,11 @@ def plan_in(
         tree,
         replace(plan, confirm=plan.confirm or request.confirm),
         access,
-        user,
         base,
         judged.with_base_judge,
         judged.changes,
         pull_request,
-        notes=(*plan.notes, *access.notes, *_uncommitted_config(repository, tree, request)),
+        notes=(*plan.notes, *access.notes, *uncommitted_config(repository, tree, request)),
         configuration={"file": config_file, "sha256": sha256} if config_file else {},
         matrix=request.matrix,
         ci_job=request.ci_job,
@@ -174,29 +107,7 @@ def _refuse_unknown_targets(access: Access, plan: Plan) -> None:
         )
 
 
-def check_request(request: Request) -> None:
-    sources = {
-        "a revision": request.revision,
-        "--worktree": request.worktree,
-        "--staged": request.staged,
-        "--pr": request.pull_request,
-    }
-    if len(given := [name for name, value in sources.items() if value]) > 1:
-        raise UsageError(f"{given[0]} and {given[1]} each name what to verify", "Pass one.")
-    if request.full and (other := "--quick" if request.quick else "--ci-job" if request.ci_job else None):
-        raise UsageError(f"--full and {other} each choose the checks", "Pass one.")
-    if request.untrusted and not (request.base or request.pull_request):
-        raise UsageError("--untrusted needs the revision whose configuration is trusted", "Pass --base REV.")
-
-
 def _head(repository: Repository, request: Request) -> Commit:
     if request.worktree:
         return worktree_commit(repository)
     return staged_commit(repository) if request.staged else repository.commit(request.revision or "HEAD")
-
-
-def _uncommitted_config(repository: Repository, tree: Tree, request: Request) -> list[str]:
-    if not repository.work_tree or request.revision or request.pull_request:
-        return []
-    names = [name for name in FILE_NAMES if name not in tree and (repository.work_tree / name).exists()]
-    return [f"{name} is not committed, so it was not read; commit it, or pass --worktree." for name in names]

@@ -63,7 +63,6 @@ def reopened(run: Run, request: Request, *, own: bool) -> Iterator[Recorded]:
             trees[0],
             plan,
             access,
-            user,
             with_base_judge=next(iter(trees[1:]), None),
             notes=tuple(notes),
             configuration=run.configuration,

@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 
+from runner.config.folders import user_config_file
 from runner.config.host import read_host_settings
 from runner.model.keys import digest
 from runner.model.plan import Step
@@ -13,7 +14,7 @@ from runner.pipeline.result_keys import EARLIER, FILES, Circumstances, ResultKey
 from runner.pipeline.reuse import NOT_ON_RECORD, Reuse
 from runner.source.narrow import rows_in
 from runner.source.scope import Scope
-from runner.workflows.planning import Planned, Request
+from runner.workflows.request import Planned, Request
 
 _ENGINE_VARIABLES = ("DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "KUBECONFIG", "SEALRUN_WORKSPACE")
 
@@ -25,7 +26,9 @@ class Explanation:
 
 
 def reuse_for(planned: Planned, request: Request, scope: Scope) -> Reuse:
-    engine = digest(request.engine, request.runtime or planned.user.runtime, *map(os.environ.get, _ENGINE_VARIABLES))
+    # The user's settings may choose the runtime or the cluster.
+    settings = file.read_bytes().hex() if (file := user_config_file()).is_file() else None
+    engine = digest(request.engine, request.runtime, settings, *map(os.environ.get, _ENGINE_VARIABLES))
     seen = Circumstances(planned.snapshot, planned.base_snapshot, planned.access, read_host_settings(), engine)
     return Reuse(ResultKeys(planned.plan, seen), scope, reading=not request.no_cache)
 

@@ -8,22 +8,40 @@ from runner.evidence import store
 from runner.model.run import Run
 from runner.pipeline.context import Observer
 from runner.pipeline.reuse import Reuse
+from runner.source.repository import open_repository
 from runner.source.scope import Scope, find_scope
 from runner.source.uncommitted import is_dirty
 from runner.workflows.execution import Execution, executing
-from runner.workflows.novelty import against_base
-from runner.workflows.planning import Planned, Request, planning
+from runner.workflows.known_plans import known_plan, note_plan
+from runner.workflows.request import Planned, Request, check_request
 from runner.workflows.reusing import reuse_for
 
 
 def verify(request: Request, observer: Observer) -> Run:
-    with planning(request) as planned:
-        scope = scope_of(planned, request)
-        reuse = reuse_for(planned, request, scope)
-        if platform := reuse.platform_if_all_stand():
-            return run_and_record(Execution(platform, planned, request, observer), scope, reuse=reuse)
+    check_request(request)
+    with open_repository(request.directory) as repository:
+        known = None if request.no_cache else known_plan(repository, request)
+        if known and (
+            run := _without_engine(known, request, reuse_for(known, request, scope_of(known, request)), observer)
+        ):
+            return run
+        from runner.workflows.planning import plan_in
+
+        planned = plan_in(repository, request)
+        note_plan(planned, request)
+        reuse = reuse_for(planned, request, scope_of(planned, request))
+        if run := _without_engine(planned, request, reuse, observer):
+            return run
         with executing(planned, request, observer) as execution:
-            return run_and_record(execution, scope, reuse=reuse)
+            return run_and_record(execution, reuse.scope, reuse=reuse)
+
+
+def _without_engine(planned: Planned, request: Request, reuse: Reuse, observer: Observer) -> Run | None:
+    """A run, if every step has already passed on the same inputs."""
+    platform = reuse.platform_if_all_stand()
+    return (
+        run_and_record(Execution(platform, planned, request, observer), reuse.scope, reuse=reuse) if platform else None
+    )
 
 
 def run_and_record(
@@ -48,7 +66,11 @@ def run_and_record(
     )
     if patched_from and patched_from.tree.commit != planned.tree.commit:
         run = replace(run, source="patched", parent=run.parent or patched_from.tree.commit.sha)
-    return execution.record(against_base(run, planned, context) if planned.base else run, context)
+    if planned.base:
+        from runner.workflows.novelty import against_base
+
+        run = against_base(run, planned, context)
+    return execution.record(run, context)
 
 
 def scope_of(planned: Planned, request: Request) -> Scope:

@@ -1,3 +1,4 @@
+import re
 import shutil
 from pathlib import Path
 
@@ -47,6 +48,9 @@ def test_the_same_commit_again_needs_no_engine_and_carries_its_evidence(repo, mo
     assert build.cached and (build.reused.run_id, build.reused.commit) == (first.run_id, repo.head)
     assert log_of(second, ".:tests") == log and Path(second.run_dir, build.artifacts[0].file).read_text() in log
     assert sealrun.verify_evidence(second.run_dir).intact
+
+    loaded = re.findall(r"(?m)\| +(\w+)$", repo.run(env={"PYTHONPROFILEIMPORTTIME": "1"}).err)
+    assert "click" in loaded and not {"docker", "pydantic", "yaml"}.intersection(loaded)
 
     # A damaged log is no evidence. The tests then need the workspaces of the steps before them.
     tests = next(each for each in second.checks if each.id == ".:tests")

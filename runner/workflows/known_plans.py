@@ -1,0 +1,57 @@
+"""The last plan that was made for a request, so that a run with nothing left to do need not make it again.
+
+A plan is a function of the commit, the request and the user's settings. The libraries that read manifests and
+configuration take longer to load than the rest of such a run.
+"""
+
+import hashlib
+import os
+from contextlib import suppress
+from dataclasses import asdict, replace
+
+from runner.config.access import Access
+from runner.config.folders import user_config_file
+from runner.model.errors import SealrunError
+from runner.model.keys import digest, own_code
+from runner.model.plain import rebuilt
+from runner.model.plan import Plan
+from runner.pipeline.notebook import read_note, write_note
+from runner.source.repository import Commit, Repository
+from runner.source.tree import Tree
+from runner.workflows.request import Planned, Request, uncommitted_config
+
+
+def known_plan(repository: Repository, request: Request) -> Planned | None:
+    if not _is_plain(request):
+        return None
+    note, commit = read_note("plan", repository.location), repository.commit(request.revision or "HEAD")
+    if note.get("key") == _key(repository, request, commit):
+        with suppress(KeyError, TypeError, ValueError, SealrunError):
+            plan, access = rebuilt(Plan, note["plan"]), rebuilt(Access, note["access"])
+            tree = Tree(repository, commit, access.limits)
+            notes = (*plan.notes, *access.notes, *uncommitted_config(repository, tree, request))
+            planned = Planned(repository, tree, plan, access, notes=notes, configuration=note["configuration"])
+            return None if tree.missing else planned
+    return None
+
+
+def note_plan(planned: Planned, request: Request) -> None:
+    # The values of granted variables and secrets are never written down.
+    if _is_plain(request) and not (planned.access.env or planned.access.secrets or planned.tree.missing):
+        key = _key(planned.repository, request, planned.tree.commit)
+        plan, access = asdict(planned.plan), asdict(planned.access)
+        note = {"key": key, "plan": plan, "access": access, "configuration": planned.configuration}
+        write_note(note, "plan", planned.repository.location)
+
+
+def _is_plain(request: Request) -> bool:
+    return request.source == "commit" and not (request.base or request.pull_request or request.shard)
+
+
+def _key(repository: Repository, request: Request, commit: Commit) -> str:
+    asked = asdict(replace(request, revision=None, out=None))
+    del asked["started"], asked["directory"]
+    file = user_config_file()
+    settings = hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else None
+    variables = {name: value for name, value in os.environ.items() if name.startswith("SEALRUN_")}
+    return digest(commit.sha, repr(asked), settings, repository.remotes, variables, own_code())
