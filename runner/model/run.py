@@ -10,6 +10,7 @@ from runner.model.plan import Kind
 from runner.model.runtime import LaunchRecord
 from runner.model.security import ScanRecord
 from runner.model.services import ServiceRecord
+from runner.model.shards import MergedShard, Shard
 
 REPORT_SCHEMA = 1
 
@@ -256,6 +257,9 @@ class Run:
     comparison: tuple[Comparison, ...] = ()
     differences: tuple[str, ...] = ()
     full: bool = False
+    # The part of a plan that this run is, or the parts that it was merged from.
+    shard: Shard | None = None
+    merged: tuple[MergedShard, ...] = ()
 
     @property
     def exit_code(self) -> int:
