@@ -10,7 +10,7 @@ from runner.model.errors import EngineError, InterruptError
 from runner.model.limits import MIB, Limits
 from runner.model.plan import ImageSpec
 from runner.source import archive
-from tests.engines import open_engine, quiet, read
+from tests.engines import INTERFACES, ON_KUBERNETES, WORKSPACES, open_engine, quiet, read
 
 pytestmark = pytest.mark.engine
 FILES = {"a.txt": "one", "dir/b.txt": "two", "dir/deep/c.txt": "three", ".hidden": "four", "odd *\nname": "five"}
@@ -43,7 +43,7 @@ class Bench:
         return limit not in self.engine.prepare(quiet).unenforced_limits
 
 
-@pytest.fixture(params=["overlay", "copy"])
+@pytest.fixture(params=WORKSPACES)
 def each_way(request, monkeypatch):
     monkeypatch.setenv("SEALRUN_WORKSPACE", request.param)
     with open_engine() as engine:
@@ -130,15 +130,21 @@ def test_the_sandbox_is_always_on(bench, monkeypatch):
     assert status[0] == "10001"
     assert {"CapBnd:\t0000000000000000", "CapEff:\t0000000000000000", "NoNewPrivs:\t1", "Seccomp:\t2"} <= set(status)
     assert bench.output("awk '$2 == \"/\" {print substr($4, 1, 3)}' /proc/mounts") == "ro,"
-    assert bench.output("awk -F: 'NR > 2 && $1 !~ /tunl|sit|gre|vti|tnl|erspan/ {print $1}' /proc/net/dev") == "lo"
+    interfaces = bench.output("awk -F: 'NR > 2 && $1 !~ /tunl|sit|gre|vti|tnl|erspan/ {print $1}' /proc/net/dev")
+    assert interfaces.split() == ["lo", *["eth0"] * INTERFACES]
     assert bench.output("find /run /var/run /sealrun /.sealrun -type s 2>/dev/null || true") == ""
     assert "host-only" not in bench.output("env")
     assert bench.output("cp /bin/true /tmp/program; /tmp/program; getent hosts $(hostname)").startswith("127.0.0.1")
-    assert bench.run("echo x >> /.sealrun/lower/0/repo/a.txt").exit_code
+    shared = "toolbox/step.sh" if ON_KUBERNETES else "lower/0/repo/a.txt"  # a pod's step is shown no layer
+    assert bench.run(f"echo x >> /.sealrun/{shared}").exit_code
     assert b"Read-only" in bench.log
 
 
 def test_the_deadline_cannot_be_signalled_by_the_step(bench):
+    if ON_KUBERNETES:  # the timer is process 1, which takes no such signal from inside
+        state = bench.output("kill -STOP 1; kill -KILL 1; sleep 0.5; ps -o state=,args= 1")
+        assert (state[0] in "RS", state.endswith("main.sh")) == (True, True)
+        return
     timer = bench.output("pgrep -f 'busybox sleep' -u 10002 | wc -l")
     assert int(timer) == 2  # the init process and the timer under it
     assert (
@@ -194,7 +200,7 @@ def test_the_gate_refuses_what_the_policy_does_not_name_and_logs_it(bench):
         "curl -s --noproxy '' http://127.0.0.1:1 http://127.0.0.1:2; grep -c eth /proc/net/dev", network=policy
     )
     assert [(each.port, each.outcome) for each in outcome.contacts] == [(1, "denied"), (2, "private")]
-    assert bench.log.endswith(b"\n0\n")
+    assert bench.log.endswith(b"\n%d\n" % INTERFACES)
 
 
 def sidecar(bench, name, script, **settings):
@@ -212,7 +218,7 @@ def test_services_are_healthy_first_confined_and_found_by_name(bench):
     later = sidecar(bench, "later", script, health=("test", "-s", "/tmp/copy"), after=("web",))
     outcome = bench.run("curl -fsS web.test:8001/facts", services=(web, later), env={"THEIRS": "seen"})
     assert outcome.succeeded, bench.log
-    assert bench.log.startswith(b"10001\nown unseen\nCapBnd:\t0000000000000000\n0\n")
+    assert bench.log.startswith(b"10001\nown unseen\nCapBnd:\t0000000000000000\n%d\n" % INTERFACES)
     assert (b"a.txt" in bench.log, b"Read-only" in bench.log) == (False, True)
     assert [(each.name, each.healthy, each.exit_code) for each in outcome.services] == [
         ("web", True, None),
