@@ -32,4 +32,8 @@ def runner_for(step: Step) -> Runner:
         from runner.pipeline.security.scan import run_scan
 
         return run_scan
+    if step.launch:
+        from runner.pipeline.launch import run_launch
+
+        return run_launch
     return run_check

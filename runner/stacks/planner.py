@@ -19,6 +19,7 @@ from runner.stacks.environments import configured, merged
 from runner.stacks.files import first, unreadable
 from runner.stacks.left_out import left_out
 from runner.stacks.registry import STACKS
+from runner.stacks.runtime import stands_alone
 from runner.stacks.scene import Scene, Wishes
 from runner.stacks.surveys import Surveyor
 
@@ -63,7 +64,8 @@ class _Planner:
         for versions in product(*matrix.values()):
             for part in self._parts(dict(zip(matrix, versions, strict=True))):
                 parts.setdefault((part.project, part.stack, part.cell), part)
-        if not parts:
+        scene = Scene(self._tree, self._config, self._file, wishes)
+        if not parts and not stands_alone(scene):
             raise NoStackError(
                 "no known stack: the commit has no Node, Python, Rust, Go or Ruby project",
                 "Name your commands under `verify.commands` in .sealrun.yml, and commit it.",
@@ -78,7 +80,6 @@ class _Planner:
             for part in parts.values()
             if (here := [each for each in self._found if each.directory == part.directory]) is not None
         }
-        scene = Scene(self._tree, self._config, self._file, wishes)
         plan = assemble(list(projects.values()), list(parts.values()), scene)
         return replace(plan, notes=tuple(dict.fromkeys([*self._notes, *plan.notes, *self._limits_of_plan(plan.steps)])))
 
