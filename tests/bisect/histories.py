@@ -15,6 +15,12 @@ class History:
     bad: set[str]
     unbuildable: set[str]
 
+    def assert_agrees(self, ours, gits):
+        """The same commit where git names one. A range depends on the commits tried, and must hold the culprit."""
+        culprit = next(sha for sha in self.commits if sha in self.bad)
+        assert culprit in ours & gits
+        assert ours == gits or (len(gits) > 1 and len(ours - self.unbuildable) == 1)
+
 
 def generate(repo, seed, size, files_of):
     """`files_of(number, bad, unbuildable)` gives a commit's whole tree. The first is good and the last bad."""

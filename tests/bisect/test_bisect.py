@@ -239,5 +239,6 @@ def test_it_agrees_with_git_over_merges_unbuildable_commits_and_lock_changes(rep
     script = "! grep -q 0.0.0 requirements.txt && python3 -Bc 'import calc' || exit 125"
     expected = git_bisect(repo, generated, f"{script}; python3 -Bc 'import calc; assert calc.double(3) == 6'")
     done = bisect(repo, "--good", generated.commits[0], "--repeats", "1")
-    assert ({each["sha"] for each in done.json["range"]} or {done.json["first_bad"]}) == expected, done
-    assert done.code == (0 if len(expected) == 1 else 3)
+    named = {each["sha"] for each in done.json["range"]} or {done.json["first_bad"]}
+    generated.assert_agrees(named, expected)
+    assert done.code == (0 if len(named) == 1 else 3)

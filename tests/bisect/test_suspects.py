@@ -31,7 +31,7 @@ def test_it_ends_where_git_does(repo, seed):
         for jobs in (1, 2, 4):
             suspects = Suspects.between(repository, history.commits[:1], history.commits[-1])
             search(suspects, jobs, outcome_of)
-            assert set(suspects.parents) == expected
+            history.assert_agrees(set(suspects.parents), expected)
 
 
 @pytest.mark.parametrize(("jobs", "most"), [(1, 6), (2, 4), (3, 3)])

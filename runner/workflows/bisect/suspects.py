@@ -15,6 +15,8 @@ class Suspects:
         """`parents` starts with the bad commit, and has children before their parents."""
         self.parents = dict(parents)
         self.skipped: set[str] = set()
+        self._history = dict(parents)
+        self._tried: set[str] = set()
 
     @classmethod
     def between(cls, repository: Repository, good: Iterable[str], bad: str) -> "Suspects":
@@ -35,10 +37,13 @@ class Suspects:
         for sha in (sha for sha, outcome in outcomes.items() if outcome is Outcome.GOOD):
             cleared = self._ancestry(sha)
             self.parents = {each: parents for each, parents in self.parents.items() if each not in cleared}
-        if bad := [self._ancestry(sha) for sha in self.parents if outcomes.get(sha) is Outcome.BAD]:
+        if bad := [
+            self._ancestry(sha) & self.parents.keys() for sha in self.parents if outcomes.get(sha) is Outcome.BAD
+        ]:
             kept = min(bad, key=len)
             self.parents = {each: parents for each, parents in self.parents.items() if each in kept}
         self.skipped.update(sha for sha, outcome in outcomes.items() if outcome is Outcome.SKIP)
+        self._tried.update(outcomes)
 
     def choose(self, count: int) -> list[str]:
         """Commits that cut the suspects into even parts. With none left to try, the search is over."""
@@ -54,6 +59,8 @@ class Suspects:
             return chosen
         # Unbuildable commits come in stretches, so keep away from the known ones.
         gaps = [list(each) for skipped, each in groupby(ranked, self.skipped.__contains__) if not skipped]
+        if not gaps:
+            return self._witnesses()[:count]
         shares = [0] * len(gaps)
         for _ in range(min(count, sum(map(len, gaps)))):
             shares[max(range(len(gaps)), key=lambda at: (len(gaps[at]) - shares[at]) / (shares[at] + 1))] += 1
@@ -63,12 +70,23 @@ class Suspects:
             for part in range(1, share + 1)
         ]
 
+    def _witnesses(self) -> list[str]:
+        """Commits on other branches that grew from a skipped suspect. A good one clears it."""
+        after_bad, unjudged, witnesses = {self.bad}, self.skipped & self.parents.keys(), []
+        for sha, parents in reversed(self._history.items()):
+            if after_bad.intersection(parents):
+                after_bad.add(sha)
+            elif sha not in self.parents and unjudged.intersection(parents):
+                unjudged |= {sha} & self.skipped
+                witnesses += [] if sha in self._tried else [sha]
+        return witnesses
+
     def _ancestry(self, sha: str) -> set[str]:
         found, pending = set(), [sha]
         while pending:
-            if (each := pending.pop()) in self.parents and each not in found:
+            if (each := pending.pop()) in self._history and each not in found:
                 found.add(each)
-                pending += self.parents[each]
+                pending += self._history[each]
         return found
 
     def _weights(self) -> dict[str, int]:
