@@ -1,0 +1,1 @@
+"""Ties acceptance criteria to proofs, and derives their status from evidence alone."""

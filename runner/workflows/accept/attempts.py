@@ -1,0 +1,70 @@
+"""`accept` and `accept status`."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from runner.evidence.seal import REPORT, seal, sha256_of
+from runner.model.acceptance import Acceptance
+from runner.model.errors import InterruptError
+from runner.model.plan import Kind
+from runner.model.text import to_json
+from runner.pipeline.context import Observer
+from runner.reports.acceptance import acceptance_markdown
+from runner.workflows.accept.freezing import now
+from runner.workflows.accept.judgement import judge
+from runner.workflows.accept.record import Attempt, Tried, changing, load_record
+from runner.workflows.accept.subject import Subject, Terms, opened
+from runner.workflows.execution import executing
+from runner.workflows.planning import Request
+from runner.workflows.review.record import clean_review
+from runner.workflows.verify import run_and_record, scope_of
+
+FINAL = "final_verification"
+
+
+def accept(request: Request, terms: Terms, observer: Observer) -> Acceptance:
+    """Runs the project's checks and every proof afresh, and writes the judgement into the run's folder."""
+    request = replace(request, confirm=True, no_cache=True, also=(*request.also, Kind.COVERAGE))
+    with opened(request, terms) as subject:
+        planned = subject.proofs.planned
+        with executing(planned, request, observer) as execution:
+            attempt = _begin(subject)
+            run = run_and_record(execution, scope_of(planned, request))
+        if run.interrupted:
+            raise InterruptError
+        folder = Path(run.run_dir)
+        attempt = replace(attempt, run_dir=run.run_dir, report_sha256=sha256_of(folder / REPORT))
+        with changing(subject.record) as record:
+            record.attempts[attempt.number - 1] = attempt
+            # Another attempt may have begun since, which is not this one's to judge.
+            result = judge(
+                subject, replace(record, attempts=record.attempts[: attempt.number]), terms, _review(subject)
+            )
+            record.attempts[attempt.number - 1] = replace(attempt, passed=result.passed)
+            (folder / f"{FINAL}.json").write_text(to_json(asdict(result)))
+            (folder / f"{FINAL}.md").write_text(acceptance_markdown(result), encoding="utf-8")
+            seal(folder)
+    return result
+
+
+def status(request: Request, terms: Terms) -> Acceptance:
+    """Judges by the evidence on record. It needs no engine, and writes nothing."""
+    with opened(request, terms) as subject:
+        return judge(subject, load_record(subject.record), terms, _review(subject))
+
+
+def _begin(subject: Subject) -> Attempt:
+    proofs = subject.proofs
+    tried = {
+        key: Tried(each.digest, tuple(step.id for step in proofs.steps[key]), proofs.refusals.get(key))
+        for key, each in subject.fingerprints.items()
+    }
+    with changing(subject.record) as record:
+        record.criteria_file = subject.name
+        record.attempts.append(Attempt(len(record.attempts) + 1, now(), subject.commit, tried))
+    return record.attempts[-1]
+
+
+def _review(subject: Subject) -> str | None:
+    planned = subject.proofs.planned
+    return clean_review(planned.repository.location, planned.tree.commit.tree)
