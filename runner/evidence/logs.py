@@ -1,7 +1,7 @@
 """A step's log on disk: masked, bounded and hashed as it arrives."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from runner.evidence.masking import Masker
@@ -11,6 +11,7 @@ from runner.model.text import strip_escapes
 
 _LARGEST_TAIL = 8 * MIB
 _MOST_READ = 32 * MIB
+_PART = MIB
 
 
 class LogWriter:
@@ -67,4 +68,36 @@ def read_log(path: Path) -> str:
         while (middle := size - file.tell() - _LARGEST_TAIL) > MIB:
             data += b"\n" * file.read(min(middle, 16 * MIB)).count(b"\n")
         data += file.read()
+    return _plain(data)
+
+
+def log_parts(path: Path) -> Iterator[tuple[int, str]]:
+    """The same text in parts, each with the number of lines before it. The last is never a short one."""
+    size, lines = path.stat().st_size, 0
+    with path.open("rb") as file:
+        while size - file.tell() > 2 * _PART:
+            data = file.read(_PART) + file.readline(_PART // 4)
+            yield lines, _plain(data)
+            lines += data.count(b"\n")
+        yield lines, _plain(file.read())
+
+
+def log_lines(path: Path, first: int, last: int) -> list[str]:
+    """The lines with these numbers, from 1."""
+    found: list[str] = []
+    for before, text in log_parts(path):
+        if before >= last:
+            break
+        if before + text.count("\n") + 1 >= first:
+            found += text.removesuffix("\n").split("\n")[max(0, first - 1 - before) : last - before]
+    return found
+
+
+def log_end(path: Path) -> str:
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - _PART))
+        return _plain(file.read())
+
+
+def _plain(data: bytes) -> str:
     return strip_escapes(data.decode(errors="replace")).replace("\r\n", "\n")

@@ -4,10 +4,10 @@ import posixpath
 import shlex
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 from runner.config.access import INSTALL, Access
 from runner.engine.protocol import Job, Layer, Outcome
-from runner.evidence.logs import read_log
 from runner.model.keys import digest
 from runner.model.limits import MIB, Limits
 from runner.model.plan import REPO, Environment, Kind, Step
@@ -15,15 +15,13 @@ from runner.model.run import Counts, Finding, Result, Status
 from runner.model.text import listing
 from runner.pipeline.artifacts import keep_artifacts
 from runner.pipeline.context import Context, forbidden_text
+from runner.pipeline.reading import read_check_log
 from runner.pipeline.results import ran_in, refusal, result_of, sandbox_cause, with_cause
 from runner.pipeline.services import CheckServices
 from runner.pipeline.warmth import run_warm
 from runner.source.tree import Tree
 from runner.tools.causes import Cause, check_cause, install_cause
-from runner.tools.counts import read_counts
-from runner.tools.failed_tests import read_failed_tests
-from runner.tools.failures import TEST_FAILURES
-from runner.tools.findings import DIAGNOSTICS, Locate, read_findings
+from runner.tools.findings import Locate
 
 _MOST_WITH_SOURCE = 100
 _READ_ONLY_KINDS = (Kind.LINT, Kind.FORMAT)
@@ -70,7 +68,7 @@ def run_check(
     finally:
         services.close()
         evidence = log.close()
-    result = judge(step, outcome, read_log(log.path), context.snapshot_for(step).tree, job.limits)
+    result = judge(step, outcome, log.path, context.snapshot_for(step).tree, job.limits)
     result = services.judge(result, outcome)
     if family and outcome.layer and outcome.succeeded and outcome.contacts:
         context.cache.publish(outcome.layer, "", f"downloads for {step.id}", family=family, image=job.image.name)
@@ -79,13 +77,13 @@ def run_check(
     return ran_in(result, environment, job.image, evidence), outcome.layer
 
 
-def judge(step: Step, outcome: Outcome, log: str, tree: Tree, limits: Limits) -> Result:
-    locate = _locator(tree, step.directory)
+def judge(step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits) -> Result:
     runs_tests = step.kind in (Kind.TESTS, Kind.CUSTOM)
-    summaries = read_counts(log, lambda name: (path := locate(name)) and tree.text(path)) if runs_tests else []
+    said = read_check_log(
+        path, tree, _locator(tree, step.directory), runs_tests=runs_tests, succeeded=outcome.succeeded
+    )
+    summaries, findings, log = said.summaries, said.findings, said.end
     counts = sum(summaries, Counts()) if summaries else None
-    readers = DIAGNOSTICS if not runs_tests else () if outcome.succeeded else TEST_FAILURES
-    findings = read_findings(log, locate, readers) if readers else []
     result = replace(
         result_of(step, Status.PASSED),
         exit_code=outcome.exit_code,
@@ -98,7 +96,7 @@ def judge(step: Step, outcome: Outcome, log: str, tree: Tree, limits: Limits) ->
         changed=outcome.changed,
         hosts=outcome.contacts,
         warm=outcome.warm,
-        failed_tests=read_failed_tests(log) if runs_tests and not outcome.succeeded else (),
+        failed_tests=said.failed_tests,
     )
     rewrote = bool(outcome.changed) and step.kind in _READ_ONLY_KINDS
     if outcome.changed and not rewrote:

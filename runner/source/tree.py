@@ -1,12 +1,14 @@
 """The files of a commit, with submodules and LFS files filled in from local objects."""
 
+import fnmatch
 import os
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 from runner.model.errors import SealrunError
 from runner.model.limits import MIB, Limits, format_size
@@ -18,11 +20,12 @@ from runner.source.repository import Commit, Repository
 FILE, EXECUTABLE, SYMLINK, SUBMODULE = 0o100644, 0o100755, 0o120000, 0o160000
 MAX_READ = 32 * MIB
 _LFS_POINTER = re.compile(rb"version https://git-lfs\S+\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})\nsize (\d+)\n")
+# An object that is missing has a word in place of its size.
+_RECORD = re.compile(r"(?:\A|(?<=\0))(\d+) \w+ (\w+) +(\d+|-)\t([^\0]*)\0")
 _UNSAFE_PATH = re.compile(r"(?:^|/)(?:\.{0,2}|\.git)(?:/|\Z)", re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(NamedTuple):
     mode: int
     oid: str
     size: int
@@ -75,6 +78,9 @@ class Tree:
     def size(self) -> int:
         return sum(entry.size for entry in self.entries.values())
 
+    def named_like(self, pattern: str) -> list[str]:
+        return self.named(*fnmatch.filter(self._by_name, pattern))
+
     def check_size(self, limits: Limits) -> None:
         if len(self.entries) > limits.files:
             raise _too_many_files(limits)
@@ -87,9 +93,10 @@ class Tree:
     @cached_property
     def _by_folder(self) -> dict[str, list[str]]:
         folders = {".": list(self.entries)}
-        for path in self.entries:
-            for folder in parents(path):
-                folders.setdefault(folder, []).append(path)
+        for _, group in groupby(self.entries, key=lambda path: path.rpartition("/")[0]):
+            paths = list(group)
+            for folder in parents(paths[0]):
+                folders.setdefault(folder, []).extend(paths)
         return folders
 
     @cached_property
@@ -102,26 +109,35 @@ class Tree:
     def _add(self, git: Git, git_dir: Path, tree: str, prefix: str) -> None:
         blobs = Blobs(git)
         self.repository.cleanup.callback(blobs.close)
-        added, links = [], {}
-        for record in _list(git, tree):
-            details, _, name = record.partition("\t")
-            mode, _, oid, size = details.split()
-            path = prefix + name
-            if _UNSAFE_PATH.search(name) or path in self.entries or path in self.submodules:
-                raise _hostile(path)
-            if len(self.entries) + len(self.submodules) > self._limits.files:
-                raise _too_many_files(self._limits)
-            if int(mode, 8) == SUBMODULE:
-                links[name] = self.submodules[path] = oid
-            elif size.isdigit():
-                self.entries[path] = Entry(int(mode, 8), oid, int(size), blobs)
-                added.append(path)
-            else:
+        added: list[str] = []
+        links: dict[str, str] = {}
+        for records in _list(git, tree):
+            rows = _RECORD.findall(records)
+            if len(rows) < records.count("\0"):
                 raise missing_objects()
+            self._add_rows(rows, prefix, blobs)
+            added += [prefix + name for _, _, size, name in rows if size != "-"]
+            links |= {name: oid for _, oid, size, name in rows if size == "-"}
         if any(path.endswith(".gitattributes") and "filter=lfs" in self.text(path) for path in added):
             self._fill_lfs(blobs, git_dir, added)
         for name, oid in links.items():
             self._fill_submodule(git, git_dir, prefix, name, oid)
+
+    def _add_rows(self, rows: list[tuple[str, str, str, str]], prefix: str, blobs: Blobs) -> None:
+        """Many at a time, since a large tree is listed on every run."""
+        before, names = len(self.entries) + len(self.submodules), [row[3] for row in rows]
+        if _UNSAFE_PATH.search("/".join(names)) and rows:
+            raise _hostile(prefix + next(filter(_UNSAFE_PATH.search, names)))
+        paths = [prefix + name for name in names]
+        for path, (mode, oid, size, _) in zip(paths, rows, strict=True):
+            if path in self.entries or path in self.submodules:
+                raise _hostile(path)
+            if size == "-":
+                self.submodules[path] = oid
+            else:
+                self.entries[path] = Entry(int(mode, 8), oid, int(size), blobs)
+        if before + len(rows) > self._limits.files + 1:
+            raise _too_many_files(self._limits)
 
     def _fill_lfs(self, blobs: Blobs, git_dir: Path, paths: list[str]) -> None:
         small = [path for path in paths if 100 < self.entries[path].size < 1024 and self.entries[path].mode != SYMLINK]
@@ -130,7 +146,7 @@ class Tree:
                 oid, size = pointer[1].decode(), int(pointer[2])
                 file = git_dir / "lfs/objects" / oid[:2] / oid[2:4] / oid
                 if file.is_file() and file.stat().st_size == size:
-                    self.entries[path] = replace(self.entries[path], size=size, lfs_object=file)
+                    self.entries[path] = self.entries[path]._replace(size=size, lfs_object=file)
                 else:
                     self.missing.append(f"the LFS file {path} (run `git lfs fetch`)")
 
@@ -165,14 +181,14 @@ def parents(path: str) -> Iterator[str]:
 
 
 def _list(git: Git, tree: str) -> Iterator[str]:
-    """Streamed, since a few objects can unfold into billions of paths."""
+    """Whole records, streamed, since a few objects can unfold into billions of paths."""
     with git.start("ls-tree", "-r", "-z", "--long", "--full-tree", tree) as process:
         assert process.stdout and process.stderr
         rest = b""
         try:
             while chunk := process.stdout.read(1 << 16):
-                *records, rest = (rest + chunk).split(b"\0")
-                yield from map(os.fsdecode, records)
+                records, end, rest = (rest + chunk).rpartition(b"\0")
+                yield os.fsdecode(records + end)
             errors = process.stderr.read().decode(errors="replace")
             if process.wait():
                 lacking = re.search(r"promisor|not a tree|[Cc]ould not (read|fetch)|unable to read", errors)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fnmatch import translate
 
 from runner.source.tree import Tree
 from runner.stacks.automation.calls import Call
@@ -32,11 +31,7 @@ def manifests(tree: Tree, stack: Stack) -> dict[str, str]:
     """Each folder with a manifest, and its foremost one."""
     found: dict[str, str] = {}
     for pattern in stack.manifests:
-        fits = re.compile(translate(pattern)).match
-        paths = (
-            [path for path in tree.entries if fits(path.rpartition("/")[2])] if "*" in pattern else tree.named(pattern)
-        )
-        for path in paths:
+        for path in tree.named_like(pattern) if "*" in pattern else tree.named(pattern):
             found.setdefault(folder_of(path), path)
     return found
 

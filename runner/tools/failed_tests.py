@@ -2,7 +2,7 @@
 
 import re
 
-_MOST = 500
+MOST_NAMES = 500
 _NAMES = re.compile(
     "|".join(
         (
@@ -28,4 +28,4 @@ _NAMES = re.compile(
 
 def read_failed_tests(log: str) -> tuple[str, ...]:
     names = (match[match.lastindex or 0][:300] for match in _NAMES.finditer(log))
-    return tuple(dict.fromkeys(names))[:_MOST]
+    return tuple(dict.fromkeys(names))[:MOST_NAMES]

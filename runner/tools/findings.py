@@ -1,7 +1,7 @@
 """`file:line` findings, each tied to its line in the log. Readers go by the shape of the output."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -38,8 +38,13 @@ _WHOLE_FILE = re.compile(r"(?:\[warn\]|[Ww]ould reformat:?) (\S.*)|(\S+) format 
 def read_findings(log: str, locate: Locate, readers: Sequence[Reader]) -> list[Finding]:
     lines = [line[:_MAX_LINE] for line in log.split("\n")]
     located = (replace(found, path=path) for read in readers for found in read(lines) if (path := locate(found.path)))
+    return merged_findings(islice(located, 10 * MAX_FINDINGS))
+
+
+def merged_findings(findings: Iterable[Finding]) -> list[Finding]:
+    """Each once, errors first."""
     unique: dict[tuple[str, int | None, str | None, str], Finding] = {}
-    for finding in islice(located, 10 * MAX_FINDINGS):
+    for finding in findings:
         unique.setdefault((finding.path, finding.line, finding.rule, finding.message), finding)
     with_lines = {finding.path for finding in unique.values() if finding.line}
     kept = [finding for finding in unique.values() if finding.line or finding.path not in with_lines]

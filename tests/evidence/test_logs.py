@@ -6,9 +6,10 @@ from urllib.parse import quote
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runner.evidence.logs import LogWriter
+from runner.evidence.logs import LogWriter, log_end, log_lines, log_parts, read_log
 from runner.evidence.masking import Masker
 from runner.evidence.store import log_names
+from runner.pipeline.reading import read_check_log
 
 SECRETS = st.text(
     st.characters(min_codepoint=33, max_codepoint=0x17F, exclude_characters="*", categories=["L", "N", "P", "S"]),
@@ -60,3 +61,24 @@ def test_log_names_are_distinct_and_stay_in_their_folder():
     assert list(names.values())[:2] == ["logs/api-tests.log", "logs/root-tests.log"]
     assert len(set(names.values())) == 5
     assert all(name.count("/") == 1 and ".." not in name for name in names.values())
+
+
+def test_a_large_log_read_in_parts_keeps_its_lines_and_their_numbers(tmp_path):
+    path = tmp_path / "log"
+    path.write_text("".join(f"\x1b[1mline {number}\r\n" for number in range(1, 300_001)))
+    parts = list(log_parts(path))
+    assert len(parts) > 2 and "".join(text for _, text in parts) == read_log(path)
+    assert all(text.startswith(f"line {before + 1}\n") for before, text in parts)
+    border = parts[1][0]
+    assert log_lines(path, border, border + 1) == [f"line {border}", f"line {border + 1}"]
+    assert log_end(path).endswith("line 300000\n")
+
+
+def test_counts_and_findings_are_read_from_every_part_of_a_large_log(tmp_path, repo):
+    path, noise = tmp_path / "log", "noise\n" * 200_000
+    summary = "test result: ok. 2 passed; 0 failed\n"
+    path.write_text(f"{summary}{noise}a.py:1:1: E1 wrong\n{summary}{noise}{noise}{summary}")
+    with repo.commit({"a.py": ""}).tree() as tree:
+        tests, lint = (read_check_log(path, tree, str, runs_tests=each, succeeded=False) for each in (True, False))
+    assert [each.passed for each in tests.summaries] == [2, 2, 2]
+    assert [(each.path, each.log_line) for each in lint.findings] == [("a.py", 200_002)]

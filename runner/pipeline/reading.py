@@ -1,0 +1,39 @@
+"""What a check's log says, read a part at a time so that its size does not matter."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from runner.evidence.logs import log_parts
+from runner.model.run import Counts, Finding
+from runner.source.tree import Tree
+from runner.tools.counts import read_counts
+from runner.tools.failed_tests import MOST_NAMES, read_failed_tests
+from runner.tools.failures import TEST_FAILURES
+from runner.tools.findings import DIAGNOSTICS, MAX_FINDINGS, Locate, merged_findings, read_findings
+
+
+@dataclass(frozen=True)
+class Reading:
+    summaries: list[Counts]
+    findings: list[Finding]
+    failed_tests: tuple[str, ...]
+    # The last part, where a tool says why it stopped.
+    end: str
+
+
+def read_check_log(path: Path, tree: Tree, locate: Locate, *, runs_tests: bool, succeeded: bool) -> Reading:
+    readers = DIAGNOSTICS if not runs_tests else () if succeeded else TEST_FAILURES
+    summaries: list[Counts] = []
+    findings: list[Finding] = []
+    failed: dict[str, None] = {}
+    text = ""
+    for lines_before, text in log_parts(path):
+        if runs_tests:
+            summaries += read_counts(text, lambda name: (found := locate(name)) and tree.text(found))
+            failed |= dict.fromkeys(() if succeeded or len(failed) >= MOST_NAMES else read_failed_tests(text))
+        if readers and sum(each.severity == "error" for each in findings) < MAX_FINDINGS:
+            more = read_findings(text, locate, readers)
+            findings = merged_findings(
+                [*findings, *(replace(each, log_line=each.log_line + lines_before) for each in more)]
+            )
+    return Reading(summaries, findings, tuple(failed)[:MOST_NAMES], text)
