@@ -13,7 +13,7 @@ from runner.model.text import one_line
 
 if TYPE_CHECKING:
     from runner.model.acceptance import Acceptance
-    from runner.workflows.accept.subject import Terms
+    from runner.workflows.accept.subject import AcceptOptions
     from runner.workflows.planning import Request
 
 _PATH = click.Path(path_type=Path)
@@ -46,17 +46,17 @@ def _options(*options: Callable[[F], F]) -> Callable[[F], F]:
     return decorate
 
 
-def _parse(given: dict[str, Any]) -> tuple["Request", "Terms", bool]:
+def _parse(given: dict[str, Any]) -> tuple["Request", "AcceptOptions", bool]:
     """An option counts before the subcommand as well as after it."""
-    from runner.workflows.accept.subject import Terms
+    from runner.workflows.accept.subject import AcceptOptions
 
     parent = click.get_current_context().parent
     given = {name: value for each in (parent.params if parent else {}, given) for name, value in each.items() if value}
     given.pop("folders", None)
     names = ("criteria", "record", "strict", "iteration", "max_iterations")
-    terms = Terms(**{name: given.pop(name) for name in names if name in given})
+    options = AcceptOptions(**{name: given.pop(name) for name in names if name in given})
     as_json = given.pop("as_json", False)
-    return make_request(given), terms, as_json
+    return make_request(given), options, as_json
 
 
 def _show(result: "Acceptance", as_json: bool) -> int:
@@ -89,9 +89,9 @@ def command(**given: Any) -> int | None:
     from runner.cli.progress import progress_display
     from runner.workflows.accept.attempts import accept
 
-    request, terms, as_json = _parse(given)
+    request, options, as_json = _parse(given)
     with progress_display() as observer:
-        result = accept(request, terms, observer)
+        result = accept(request, options, observer)
     return _show(result, as_json)
 
 
@@ -101,8 +101,8 @@ def status(**given: Any) -> int:
     """Judge by the evidence on record, and run nothing."""
     from runner.workflows.accept import attempts
 
-    request, terms, as_json = _parse(given)
-    return _show(attempts.status(request, terms), as_json)
+    request, options, as_json = _parse(given)
+    return _show(attempts.status(request, options), as_json)
 
 
 @command.command()
@@ -112,8 +112,8 @@ def freeze(by: str | None, **given: Any) -> None:
     from runner.reports.acceptance import frozen_lines
     from runner.workflows.accept import freezing
 
-    request, terms, as_json = _parse(given)
-    done = freezing.freeze(request, terms, by)
+    request, options, as_json = _parse(given)
+    done = freezing.freeze(request, options, by)
     if as_json:
         return emit_json(asdict(done))
     say("\n".join(line for each in done.frozen for line in frozen_lines(each)))
@@ -132,8 +132,8 @@ def revise(ids: tuple[str, ...], reason: str, justification: str | None, by: str
     from runner.reports.acceptance import revision_lines
     from runner.workflows.accept import freezing
 
-    request, terms, as_json = _parse(given)
-    revisions = freezing.revise(request, terms, reason, ids, justification, by)
+    request, options, as_json = _parse(given)
+    revisions = freezing.revise(request, options, reason, ids, justification, by)
     if as_json:
         return emit_json({"revisions": [asdict(each) for each in revisions]})
     return say("\n".join(line for each in revisions for line in revision_lines(each)))

@@ -33,9 +33,9 @@ def command(
     """
     from runner.cli.progress import PlainLines
     from runner.reports.bisection import bisection_lines, verdict_line
-    from runner.workflows.bisect.search import Search, bisect
+    from runner.workflows.bisect.search import BisectOptions, bisect
 
-    found = bisect(make_request(given), Search(good, test, jobs, repeats), PlainLines())
+    found = bisect(make_request(given), BisectOptions(good, test, jobs, repeats), PlainLines())
     if as_json:
         emit_json(asdict(found))
     else:

@@ -8,7 +8,7 @@ import pytest
 from runner.model.errors import SealrunError, UsageError
 from runner.workflows.accept.attempts import status
 from runner.workflows.accept.freezing import freeze, revise
-from runner.workflows.accept.subject import Terms
+from runner.workflows.accept.subject import AcceptOptions
 from runner.workflows.planning import Request
 
 TESTS = "def test_add():\n    assert add(1, 1) == 2\n"
@@ -33,7 +33,7 @@ def criteria(*proofs, text="It works"):
 
 
 def standings(repo):
-    return [(each.status, each.flaw) for each in status(Request(repo.path), Terms()).criteria]
+    return [(each.status, each.flaw) for each in status(Request(repo.path), AcceptOptions()).criteria]
 
 
 def test_a_proofs_files_are_its_tests_and_scripts_and_not_the_code(repo):
@@ -47,7 +47,7 @@ def test_a_proofs_files_are_its_tests_and_scripts_and_not_the_code(repo):
     }
     repo.commit(PROJECT | criteria(*proofs, {"command": "sh smoke.sh", "files": ["tests/*_b.py"]}))
     before = repo.state()
-    frozen = freeze(Request(repo.path), Terms()).frozen
+    frozen = freeze(Request(repo.path), AcceptOptions()).frozen
     assert [list(each.files) for each in frozen] == [*proofs.values(), ["tests/test_b.py"]]
     assert frozen[0].commands == ("python -m pytest tests/test_a.py::test_add",)
     assert repo.state() == before
@@ -57,12 +57,12 @@ def test_a_proofs_files_are_its_tests_and_scripts_and_not_the_code(repo):
 
 def test_an_altered_proof_blocks_and_cannot_be_frozen_over(repo):
     repo.commit(PROJECT | criteria("tests/test_a.py", "sh smoke.sh", "manual"))
-    freeze(Request(repo.path), Terms())
+    freeze(Request(repo.path), AcceptOptions())
     repo.commit({"tests/test_a.py": "def test_add(): ...\n"} | criteria("tests/test_a.py", "true"))
     assert standings(repo) == [("stale", "altered")] * 3
     assert repo.sealrun("accept", "status").code == 1
     with pytest.raises(UsageError, match="accept revise"):
-        freeze(Request(repo.path), Terms())
+        freeze(Request(repo.path), AcceptOptions())
     repo.commit({"acceptance.yml": None})
     with pytest.raises(UsageError, match="cannot read"):
         standings(repo)
@@ -88,13 +88,13 @@ def test_an_altered_proof_blocks_and_cannot_be_frozen_over(repo):
 )
 def test_a_weakening_needs_a_justification(repo, change, weakening):
     repo.commit(PROJECT | criteria("tests/test_a.py", "sh smoke.sh"))
-    freeze(Request(repo.path), Terms())
+    freeze(Request(repo.path), AcceptOptions())
     repo.commit(change)
     if weakening:
         with pytest.raises(UsageError, match=weakening):
-            revise(Request(repo.path), Terms(), "the plan changed")
+            revise(Request(repo.path), AcceptOptions(), "the plan changed")
         assert ("stale", "altered") in standings(repo)
-    revision = revise(Request(repo.path), Terms(), "the plan changed", justification=weakening and "agreed")[0]
+    revision = revise(Request(repo.path), AcceptOptions(), "the plan changed", justification=weakening and "agreed")[0]
     assert bool(revision.weakenings) == bool(weakening)
     assert revision.difference
     assert set(standings(repo)) == {("unproven", None)}
@@ -122,15 +122,15 @@ def test_a_revision_records_who_when_why_and_the_difference(repo):
 )
 def test_a_record_that_cannot_be_trusted_is_refused_and_kept(repo, edit, message):
     repo.commit(PROJECT | criteria("sh smoke.sh"))
-    record = Path(freeze(Request(repo.path), Terms()).record)
+    record = Path(freeze(Request(repo.path), AcceptOptions()).record)
     record.write_text(text := edit(record.read_text()))
     for action in (status, freeze):
         with pytest.raises(SealrunError, match=message):
-            action(Request(repo.path), Terms())
+            action(Request(repo.path), AcceptOptions())
     assert record.read_text() == text
 
 
 def test_a_record_of_format_1_still_opens(repo):
     repo.commit({"smoke.sh": "true\n"} | criteria("sh smoke.sh"))
-    found = status(Request(repo.path), Terms(record=Path(__file__).with_name("record-1.json")))
+    found = status(Request(repo.path), AcceptOptions(record=Path(__file__).with_name("record-1.json")))
     assert [(each.status, each.flaw, each.frozen) for each in found.criteria] == [("unproven", None, True)]

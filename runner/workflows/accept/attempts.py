@@ -13,7 +13,7 @@ from runner.reports.acceptance import acceptance_markdown
 from runner.workflows.accept.freezing import now
 from runner.workflows.accept.judgement import judge
 from runner.workflows.accept.record import Attempt, Tried, changing, load_record
-from runner.workflows.accept.subject import Subject, Terms, opened
+from runner.workflows.accept.subject import AcceptOptions, Subject, opened
 from runner.workflows.execution import executing
 from runner.workflows.planning import Request
 from runner.workflows.review.record import clean_review
@@ -22,10 +22,10 @@ from runner.workflows.verify import run_and_record, scope_of
 FINAL = "final_verification"
 
 
-def accept(request: Request, terms: Terms, observer: Observer) -> Acceptance:
+def accept(request: Request, options: AcceptOptions, observer: Observer) -> Acceptance:
     """Runs the project's checks and every proof afresh, and writes the judgement into the run's folder."""
     request = replace(request, confirm=True, no_cache=True, also=(*request.also, Kind.COVERAGE))
-    with opened(request, terms) as subject:
+    with opened(request, options) as subject:
         planned = subject.proofs.planned
         with executing(planned, request, observer) as execution:
             attempt = _begin(subject)
@@ -38,7 +38,7 @@ def accept(request: Request, terms: Terms, observer: Observer) -> Acceptance:
             record.attempts[attempt.number - 1] = attempt
             # Another attempt may have begun since, which is not this one's to judge.
             result = judge(
-                subject, replace(record, attempts=record.attempts[: attempt.number]), terms, _review(subject)
+                subject, replace(record, attempts=record.attempts[: attempt.number]), options, _review(subject)
             )
             record.attempts[attempt.number - 1] = replace(attempt, passed=result.passed)
             (folder / f"{FINAL}.json").write_text(to_json(asdict(result)))
@@ -47,10 +47,10 @@ def accept(request: Request, terms: Terms, observer: Observer) -> Acceptance:
     return result
 
 
-def status(request: Request, terms: Terms) -> Acceptance:
+def status(request: Request, options: AcceptOptions) -> Acceptance:
     """Judges by the evidence on record. It needs no engine, and writes nothing."""
-    with opened(request, terms) as subject:
-        return judge(subject, load_record(subject.record), terms, _review(subject))
+    with opened(request, options) as subject:
+        return judge(subject, load_record(subject.record), options, _review(subject))
 
 
 def _begin(subject: Subject) -> Attempt:

@@ -13,7 +13,7 @@ from runner.model.text import listing
 from runner.source.repository import Repository
 from runner.workflows.accept.differences import difference, weakenings, what_differs
 from runner.workflows.accept.record import Frozen, Record, changing
-from runner.workflows.accept.subject import Subject, Terms, opened
+from runner.workflows.accept.subject import AcceptOptions, Subject, opened
 from runner.workflows.planning import Request
 
 _LARGEST_TEXT = 256 * KIB
@@ -34,8 +34,8 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-def freeze(request: Request, terms: Terms, by: str | None = None) -> Freeze:
-    with opened(request, terms) as subject, changing(subject.record) as record:
+def freeze(request: Request, options: AcceptOptions, by: str | None = None) -> Freeze:
+    with opened(request, options) as subject, changing(subject.record) as record:
         if altered := _altered(subject, record):
             raise UsageError(
                 f"already frozen in another form: {listing(altered)}",
@@ -58,7 +58,7 @@ def freeze(request: Request, terms: Terms, by: str | None = None) -> Freeze:
 
 def revise(
     request: Request,
-    terms: Terms,
+    options: AcceptOptions,
     reason: str,
     ids: Sequence[str] = (),
     justification: str | None = None,
@@ -68,7 +68,7 @@ def revise(
     if not reason.strip():
         raise UsageError("--reason is empty", "Say why the criteria change.")
     justification = (justification or "").strip() or None
-    with opened(request, terms) as subject, changing(subject.record) as record:
+    with opened(request, options) as subject, changing(subject.record) as record:
         by, revisions = by or _user(subject.proofs.planned.repository), []
         for key in _chosen(subject, record, ids):
             old = record.frozen[key]

@@ -20,12 +20,12 @@ from runner.pipeline.verdict import decide
 from runner.workflows.accept.confidence import ENOUGH, confidence_terms, total
 from runner.workflows.accept.record import Record
 from runner.workflows.accept.standing import Standings
-from runner.workflows.accept.subject import Subject, Terms
+from runner.workflows.accept.subject import AcceptOptions, Subject
 
 _MOST_FILES = 30
 
 
-def judge(subject: Subject, record: Record, terms: Terms, review: str | None) -> Acceptance:
+def judge(subject: Subject, record: Record, options: AcceptOptions, review: str | None) -> Acceptance:
     standings, tree = Standings(subject, record), subject.proofs.planned.tree
     criteria, run = standings.all(), standings.run
     results = () if isinstance(run, str) else run.checks
@@ -40,23 +40,23 @@ def judge(subject: Subject, record: Record, terms: Terms, review: str | None) ->
         checked, reasons = decide(
             [each for each in results if each in checks or each.status is Status.PASSED], tree.missing
         )
-    verdict = _verdict(checked, criteria, strict=terms.strict)
+    verdict = _verdict(checked, criteria, strict=options.strict)
     support = _support(checks, results)
     sums = confidence_terms(checks, criteria, review, flaky=support.flaky)
-    cause = None if verdict is Verdict.PASS else _root_cause(criteria, checks, reasons, strict=terms.strict)
-    iteration = terms.iteration or _iteration(record, standings.attempt.number if standings.attempt else None)
+    cause = None if verdict is Verdict.PASS else _root_cause(criteria, checks, reasons, strict=options.strict)
+    iteration = options.iteration or _iteration(record, standings.attempt.number if standings.attempt else None)
     manual = sum(each.proof is ProofKind.MANUAL for each in criteria)
     return Acceptance(
         verdict is Verdict.PASS,
         verdict,
-        *recommend(cause, total(sums), iteration, terms.max_iterations),
+        *recommend(cause, total(sums), iteration, options.max_iterations),
         method="manual" if manual == len(criteria) else "mixed" if manual else "ground_truth",
         iteration=iteration,
-        max_iterations=terms.max_iterations,
+        max_iterations=options.max_iterations,
         confidence=total(sums),
         confidence_terms=sums,
         criteria=tuple(criteria),
-        issues=tuple(_issues(criteria, checks, reasons, strict=terms.strict)),
+        issues=tuple(_issues(criteria, checks, reasons, strict=options.strict)),
         evidence=support,
         root_cause=cause,
         revisions=tuple(record.revisions),
@@ -64,7 +64,7 @@ def judge(subject: Subject, record: Record, terms: Terms, review: str | None) ->
         tree=tree.commit.tree,
         criteria_file=subject.name,
         record=str(subject.record),
-        strict=terms.strict,
+        strict=options.strict,
         run_id=None if isinstance(run, str) else run.run_id,
         run_dir=None if isinstance(run, str) else run.run_dir,
     )

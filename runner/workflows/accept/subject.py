@@ -22,7 +22,7 @@ _USUAL_FILES = (
 
 
 @dataclass(frozen=True)
-class Terms:
+class AcceptOptions:
     """Paths start at the current folder. The defaults are the repository's usual file, and the state folder."""
 
     criteria: Path | None = None
@@ -48,13 +48,13 @@ class Subject:
 
 
 @contextmanager
-def opened(request: Request, terms: Terms) -> Iterator[Subject]:
+def opened(request: Request, options: AcceptOptions) -> Iterator[Subject]:
     check_request(request)
     if request.narrowed or request.shard or request.untrusted or request.pull_request:
         raise UsageError("acceptance takes your own commit and all its checks", "Leave out what narrows the run.")
     with open_repository(request.directory) as repository:
         root = repository.work_tree or repository.git_dir
-        file = terms.criteria.resolve() if terms.criteria else _usual_file(repository, root, terms)
+        file = options.criteria.resolve() if options.criteria else _usual_file(repository, root, options)
         name = file.relative_to(root).as_posix() if file.is_relative_to(root) else str(file)
         try:
             criteria = read_criteria(name, file.read_bytes())
@@ -63,7 +63,7 @@ def opened(request: Request, terms: Terms) -> Iterator[Subject]:
                 f"cannot read {file}: {error.strerror}", "Pass --criteria a YAML or Markdown file."
             ) from None
         record = (
-            terms.record.resolve() if terms.record else records_folder(repository.location) / f"{digest(name)}.json"
+            options.record.resolve() if options.record else records_folder(repository.location) / f"{digest(name)}.json"
         )
         proofs = plan_proofs(repository, request, criteria, name)
         prints = {each.id: fingerprint(each, proofs.steps[each.id], proofs.planned.tree) for each in criteria}
@@ -71,10 +71,10 @@ def opened(request: Request, terms: Terms) -> Iterator[Subject]:
         yield Subject(name, record, proofs, fingerprints, {key: each for key, (_, each) in prints.items()})
 
 
-def _usual_file(repository: Repository, root: Path, terms: Terms) -> Path:
+def _usual_file(repository: Repository, root: Path, options: AcceptOptions) -> Path:
     """The one last used, while it is there; or else one of the usual names."""
     records = sorted(records_folder(repository.location).glob("*.json"), key=lambda each: -each.stat().st_mtime_ns)
-    for path in [terms.record] if terms.record else records[:1]:
+    for path in [options.record] if options.record else records[:1]:
         record = load_record(path)
         # Frozen criteria do not go away with their file.
         if record.criteria_file and (record.frozen or (root / record.criteria_file).is_file()):

@@ -35,7 +35,7 @@ _MOST_RECALLED = 12
 
 
 @dataclass(frozen=True)
-class Search:
+class BisectOptions:
     """The bad commit is the request's revision, and the check is its `only` or this `test`."""
 
     good: Sequence[str] = ()
@@ -44,22 +44,22 @@ class Search:
     repeats: int | None = None
 
 
-def bisect(request: Request, search: Search, observer: Observer) -> Bisection:
+def bisect(request: Request, options: BisectOptions, observer: Observer) -> Bisection:
     started = time.monotonic()
-    _check_usage(request, search)
-    request = replace(request, only=(OWN_CHECK_ID,)) if search.test else request
+    _check_usage(request, options)
+    request = replace(request, only=(OWN_CHECK_ID,)) if options.test else request
     with open_repository(request.directory) as repository:
         bad = repository.commit(request.revision or "HEAD")
-        good = _good_commits(repository, search.good, bad.sha)
-        planned = plan_commit(repository, request, bad, search.test)
+        good = _good_commits(repository, options.good, bad.sha)
+        planned = plan_commit(repository, request, bad, options.test)
         with tended_engine(request, load_user_config()) as engine:
             trials = Trials(repository, engine, request, observer)
             folder = store.new_run_folder(request.out or state_folder() / "bisections")
             (folder / "logs").rename(folder / "runs")
-            jobs = search.jobs or max(1, min(trials.platform.cpus, _MOST_JOBS))
-            bench = Bench(trials, replace(request, out=folder / "runs"), search.test, jobs, observer)
+            jobs = options.jobs or max(1, min(trials.platform.cpus, _MOST_JOBS))
+            bench = Bench(trials, replace(request, out=folder / "runs"), options.test, jobs, observer)
             result = _trace(
-                bench, planned, good, search, Bisection(folder.name, str(folder), Ending.NOT_FOUND, "", bad.sha)
+                bench, planned, good, options, Bisection(folder.name, str(folder), Ending.NOT_FOUND, "", bad.sha)
             )
     seconds = round(time.monotonic() - started, 2)
     result = replace(result, steps=tuple(bench.steps), notes=tuple(bench.notes), seconds=seconds)
@@ -68,10 +68,10 @@ def bisect(request: Request, search: Search, observer: Observer) -> Bisection:
     return result
 
 
-def _check_usage(request: Request, search: Search) -> None:
-    if search.test is not None and request.only:
+def _check_usage(request: Request, options: BisectOptions) -> None:
+    if options.test is not None and request.only:
         raise UsageError("--only and --test each name the check", "Pass one.")
-    if search.test is not None and (not search.test.strip() or "\0" in search.test):
+    if options.test is not None and (not options.test.strip() or "\0" in options.test):
         raise UsageError("--test names no command", "Pass one that exits 0 on a good commit.")
     if request.source != "commit" or request.untrusted or request.pull_request or request.base or request.ci_job:
         raise UsageError("a bisection takes your own commits and their own checks", "Name the bad one as the revision.")
@@ -90,7 +90,9 @@ def _good_commits(repository: Repository, names: Sequence[str], bad: str) -> lis
     return list(commits)
 
 
-def _trace(bench: Bench, planned: Planned, given: Sequence[str], search: Search, result: Bisection) -> Bisection:
+def _trace(
+    bench: Bench, planned: Planned, given: Sequence[str], options: BisectOptions, result: Bisection
+) -> Bisection:
     try:
         target = find_target(bench, planned)
         result = replace(result, check=target.step.id, tests=target.test_names)
@@ -101,7 +103,7 @@ def _trace(bench: Bench, planned: Planned, given: Sequence[str], search: Search,
     suspects = Suspects.between(bench.repository, good, result.bad)
     _narrow_down(bench, target, suspects)
     culprit, alone = _facts(bench.repository, suspects.bad), len(suspects.parents) == 1
-    tasks: list[Any] = [partial(confirm, bench, target, suspects, search.repeats or default_repeats(target))]
+    tasks: list[Any] = [partial(confirm, bench, target, suspects, options.repeats or default_repeats(target))]
     if alone and culprit.parents:
         tasks.append(partial(try_revert, bench, target, planned, culprit.sha, culprit.parents[0]))
     doubt, *reverted = bench.together(tasks)
