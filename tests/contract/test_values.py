@@ -32,6 +32,8 @@ V, M = "verified", "mismatch"
         ("a.yml", "read:\n  timeout: 60\nwrite:\n  timeout: 30", {"Set the read timeout to 30s": M}),
         ("a.py", "READ_TIMEOUT = 60\nWRITE_TIMEOUT = 30", {"Read timeout of 30s": M, "Write timeout of 30s": V}),
         ("a.js", "const maxRetries = 30; // 3 retries", {"Allow 3 retries": M}),
+        ("a.py", "ok = len(password) >= 6", {"Passwords need at least 8 characters": M}),
+        ("a.py", "TIMEOUT = 90", {"Time out after a minute": M}),
         ("a.py", "DEBUG = True", {"Set debug to false": M, "Enable debug by default": V}),
         ("a.toml", "log_level = 'debug'", {"Set the log level to `info`": M, "Set the log level to `debug`": V}),
         ("package.json", '{\n"version": "1.2.4"\n}', {"Release 1.2.3": M, "v1.2.4": V, "Bump version to 1.2": V}),

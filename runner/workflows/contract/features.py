@@ -30,7 +30,7 @@ class Features:
     def _new_code(self) -> list[tuple[Line, frozenset[str]]]:
         lines = (line for each in self._change.of(*PRODUCT, Role.CI) for line in each.edits)
         wanted = (line for line in lines if line.file.side == "head" and line.role is not Role.TEST)
-        return [(line, words(line.code)) for line in wanted]
+        return [(line, words(line.code)) for line in wanted if not line.imports and not line.lists_dependency]
 
     def claim(self, statement: Statement) -> Claim | None:
         verb = _FEATURE.match(statement.body)
@@ -43,7 +43,7 @@ class Features:
                 return statement.claim(ClaimKind.FEATURE, ClaimStatus.VERIFIED, reason, line.quote)
         wanted = words(phrase) - _GENERIC
         if wanted and (found := [line for line, has in self._new_code if wanted <= has]):
-            line = min(found, key=lambda each: bool(re.match(r"\s*(import|from|use|require)\b|.*require\(", each.code)))
+            line = min(found, key=lambda each: each.role is not Role.SOURCE)
             reason = "it adds code by that name; whether that works is for the tests to show"
             return statement.claim(ClaimKind.FEATURE, ClaimStatus.VERIFIED, reason, line.quote)
         if statement.label == "feat" and not any(each.edits for each in self._change.of(*PRODUCT, Role.OTHER, Role.CI)):

@@ -126,6 +126,14 @@ class Line:
         return found
 
     @property
+    def lists_dependency(self) -> bool:
+        return not self.file.language and bool(re.search(r"(?i)dependenc", " ".join([self.code, *self.enclosing()])))
+
+    @property
+    def imports(self) -> bool:
+        return bool(re.match(r"\s*(import|from|use|require)\b|.*= require\([^()]*\)[\w.]*;?\s*$", self.code))
+
+    @property
     def context(self) -> frozenset[str]:
         return words(" ".join([self.code, *self.enclosing()]))
 

@@ -15,7 +15,8 @@ from runner.workflows.contract.words import names, parts
 
 _VERB = re.compile(
     r"(?i)\b(?:(?P<add>add(?:s|ed)?|introduc(?:e|es|ed)|implement(?:s|ed)?|expos(?:e|es|ed)|creat(?:e|es|ed)|new)"
-    r"|(?P<remove>remov(?:e|es|ed)|delet(?:e|es|ed)|drop(?:s|ped)?)|(?P<rename>renam(?:e|es|ed)))\b(?! /)"
+    r"|(?P<remove>remov(?:e|es|ed)|delet(?:e|es|ed)|drop(?:s|ped)?)|(?P<rename>renam(?:e|es|ed)))\b(?! ?/ ?(?:add"
+    r"|remov)\b)"
 )
 _THING = re.compile(
     rf"`?(?:(?P<method>{'|'.join(METHODS)}) +`?|(?<![\w/.:~*<>]))(?P<path>/[A-Za-z{{:<][\w{{}}<>:/.-]*(?<![.:]))`?"
@@ -31,11 +32,11 @@ _NOUNS = (
 _LEAD = re.compile(rf"(?i)[\s,:]*(?:(?:{'|'.join(_NOUNS.split()[:-1])}|support for)\b[\s,:]*)*")
 _MODIFIES = re.compile(
     r"(?i)('s| (\w+ )?(tests?|docs?|documentation|examples?|usages?|uses?|calls?|checks?|support|handling|warnings?"
-    r"|sections?|references?|links?|comments?|notes?|imports?|types?|typings?|logic|workaround|from|in|on))\b"
+    r"|sections?|references?|links?|comments?|notes?|imports?|types?|typings?|logic|workaround))\b"
 )
 # What may come before a verb whose subject is the change itself.
 _OF_THE_CHANGE = re.compile(r"(?i)(^|[,:;(-] ?|\b(this( \w+)?|it|we|i|also|and|now|an?|the) )$")
-_LOOSE = re.compile(r"(?i)\bimplement|\b(remov|delet|drop).* from ")
+_PLACED = re.compile(r"(?i)(?: (?!to |for )[\w-]+){0,4}? (?:endpoint|route)s?(?: at| on|:)? (?=`?(?:/|[A-Z]+ ))")
 _RENAMED_TO = re.compile(r"(?: \w+)? (?:to|->|as|\u2192) ")
 _ABOUT_ROUTES = re.compile(r"(?i)\b(endpoint|route|api|handler)s?\b")
 
@@ -46,25 +47,15 @@ class Named:
         self._interface = interface
 
     def claims(self, statement: Statement) -> Iterator[Claim]:
-        text = statement.body
-        verbs = [
-            (each.lastgroup, each.end()) for each in _VERB.finditer(text) if _OF_THE_CHANGE.search(text[: each.start()])
-        ]
-        for action, position in verbs or ([("add", 0)] if statement.label == "feat" else []):
-            while (lead := _LEAD.match(text, position)) and (thing := _THING.match(text, lead.end())):
-                position = thing.end()
-                if thing["path"] and not (thing["method"] or _ABOUT_ROUTES.search(text)):
-                    break
-                # "Remove `x` from the docs" leaves x where it is.
-                sure = bool(verbs) and not _MODIFIES.match(text, position) and statement.label not in ("docs", "test")
-                link = _RENAMED_TO.match(text, position)
-                if thing["quoted"] or thing["called"]:
-                    # An interface is implemented without being named, and a name can be removed from some output.
-                    sure = sure and not _LOOSE.search(text) and (action != "rename" or bool(link))
-                yield self._judge(statement, thing, "base" if action != "add" else "head", sure=sure)
-                if action == "rename" and link and (new := _THING.match(text, link.end())):
-                    yield self._judge(statement, new, "head", sure=sure)
-                    position = new.end()
+        judged = set()
+        for thing, side, sure in _objects(statement):
+            judged.add(thing.start())
+            yield self._judge(statement, thing, side, sure=sure and statement.label not in ("docs", "test"))
+        # A route or flag that is only mentioned is held against one of that name that the change brings.
+        for thing in _THING.finditer(statement.body):
+            if thing.start() not in judged and (thing["method"] or thing["flag"]):
+                new = not self._declared("base", thing) and self._declared("head", thing)
+                yield from [self._judge(statement, thing, "head", sure=True)] if new else []
 
     def _judge(self, statement: Statement, thing: re.Match[str], side: str, *, sure: bool) -> Claim:
         """`side` is the one that should have it, and the other should not."""
@@ -151,6 +142,35 @@ class Named:
         """Whether the route's own path has a word, or else its file is named for the prefix."""
         has_word = re.search(r"[A-Za-z]", route_shape(route.name.partition(" ")[2]))
         return bool(has_word) or _squeezed(_last_word(prefix)).rstrip("s") in _squeezed(route.line.file.path)
+
+
+def _objects(statement: Statement) -> Iterator[tuple[re.Match[str], str, bool]]:
+    """What each verb acts on, the side that should then have it, and whether the words leave no doubt of that."""
+    text = statement.body
+    verbs = [
+        (each.lastgroup, each.end()) for each in _VERB.finditer(text) if _OF_THE_CHANGE.search(text[: each.start()])
+    ]
+    for action, position in verbs or ([("add", 0)] if statement.label == "feat" else []):
+        placed = _PLACED.match(text, position)
+        position = placed.end() if placed else position
+        while (lead := _LEAD.match(text, position)) and (thing := _THING.match(text, lead.end())):
+            if thing["path"] and not (thing["method"] or _ABOUT_ROUTES.search(text)):
+                break
+            position = thing.end()
+            link = _RENAMED_TO.match(text, position) if action == "rename" else None
+            renamed = _THING.match(text, link.end()) if link else None
+            doubts = (
+                _MODIFIES.match(text, position),
+                # "Remove `x` from the output" leaves x where it is, and an interface is implemented unnamed.
+                action == "remove" and re.search(r" (from|in|on) ", text[position:]),
+                (thing["quoted"] or thing["called"]) and re.search(r"(?i)\bimplement", text),
+                action == "rename" and not renamed,
+            )
+            sure = bool(verbs) and not any(doubts)
+            yield thing, "head" if action == "add" else "base", sure
+            if renamed:
+                yield renamed, "head", sure
+                position = renamed.end()
 
 
 def _takes(symbol: Symbol, method: str | None) -> bool:

@@ -18,6 +18,7 @@ from runner.stacks.judge import compare_judges
 from runner.stacks.narrowing import narrow
 from runner.workflows.contract.change import Change
 from runner.workflows.contract.new_tests import NewTest, transplant
+from runner.workflows.contract.roles import Role, role_of
 from runner.workflows.planning import Planned
 from runner.workflows.trials import Trials
 
@@ -75,7 +76,8 @@ class Prover:
         self._trials, self._change, self._observer = trials, change, observer
         self._head = trials.plan(change.head.commit)
         # Both sides run under the head's scripts and settings, so that only the code differs.
-        self._judge = compare_judges(change.head, change.base, self._head.plan).restored
+        judge = compare_judges(change.head, change.base, self._head.plan).restored
+        self._judge = {path: file for path, file in judge.items() if role_of(path) is not Role.TEST}
 
     def prove(self, tests: Sequence[NewTest]) -> list[Outcome]:
         """One outcome for each check that runs some of them."""
@@ -101,11 +103,10 @@ class Prover:
         ]
 
     def _prove(self, step_id: str, tests: tuple[NewTest, ...]) -> Outcome:
-        head = self._run("head", self._head, step_id, tests)
-        picked = tests
-        if head and head.result.status is not Status.PASSED and self._narrowed(self._head, step_id, tests):
+        head, picked = self._run("head", self._head, step_id, tests), tests
+        if head and head.result.id == step_id and head.result.troubled and self._narrowed(self._head, step_id, tests):
             # A test may need those before it, or the runner may not have found it by name.
-            head, picked = self._run("head", self._head, step_id, ()) if head.result.id == step_id else head, ()
+            head, picked = self._run("head", self._head, step_id, ()), ()
         assert head
         if head.result.status is not Status.PASSED:
             return _not_passed(head, tests)

@@ -76,8 +76,7 @@ TOPICS = (
         r"|unsafe-(inline|eval)",
     ),
 )
-_IMPORT = re.compile(r"\s*(import|from|use|require)\b|.*= require\(")
-_PROSE = re.compile(r"""(["'`])(?:(?!\1).)*? (?:(?!\1).)*? (?:(?!\1).)*?\1|\w+://\S+""")
+_STRING = re.compile(r""""[^"]*"|'[^']*'|`[^`]*`|\w+://\S+""")
 _CHECK = re.compile(
     r"\s*(@|#\[|(el)?if\b|unless\b|assert\b|before_action)|.*(\.(use|Use|get|post|put|patch|delete)\(|Depends\()"
 )
@@ -117,7 +116,12 @@ def _spelled(line: Line) -> str:
         for each in above
         if re.search(r"[:\[{(]\s*$|^\[", each) and not re.search(r"\b(def|class|func|fn|function|if)\b", each)
     ]
-    return "" if _IMPORT.match(line.code) else " ".join(parts(_PROSE.sub("", " ".join([*above, line.code]))))
+    code = _STRING.sub(lambda match: "" if _is_prose(match[0]) else match[0], " ".join([*above, line.code]))
+    return "" if line.imports or line.lists_dependency else " ".join(parts(code))
+
+
+def _is_prose(text: str) -> bool:
+    return text.count(" ") > 1 or "://" in text
 
 
 def _edit(topic: Topic, lines: list[tuple[Line, str]]) -> Edit | None:
@@ -132,10 +136,8 @@ def _edit(topic: Topic, lines: list[tuple[Line, str]]) -> Edit | None:
     if touched and touched[0].file.role is Role.CI and not any(re.search(r"\bwrite\b", each.code) for each in added):
         # CI files install ssl libraries with sudo all the time. What matters there is what a job may write.
         return None
-    if touched and re.search(r"(package\.json|\.toml|\.txt|go\.mod|Gemfile|\.gemspec)$", touched[0].file.path):
-        touched = [
-            line for line in touched if not re.search(r"\d\.\d|dependenc", " ".join([line.code, *line.enclosing()]))
-        ]
+    if touched and re.search(r"(\.txt|go\.mod|Gemfile|\.gemspec)$", touched[0].file.path):
+        return None  # these only name packages
     return Edit(topic, Severity.MEDIUM, f"changes {topic.name}", _quotes(touched)) if touched else None
 
 

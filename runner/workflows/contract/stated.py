@@ -17,7 +17,8 @@ _NOISE = re.compile(
 )
 _NUMBER = re.compile(
     rf"(?i)(?<![\w.#$/+])(?<!\w-)(?P<number>(?<![\d-])-?\d{{1,3}}(?:,\d{{3}})+|(?:(?<= )-)?\d[\d_]*(?:\.\d+)?"
-    rf"|(?:{'|'.join(NUMBER_WORDS)})(?=[ -][a-z]))(?P<times>k\b| thousand| million)?"
+    rf"|(?:{'|'.join(NUMBER_WORDS)})(?=[ -][a-z])|(?<=after )an?(?= (?:minute|hour|day|week)\b))(?P<times>k\b"
+    r"| thousand| million)?"
     rf"(?:[ -]?(?P<unit>{UNIT})(?![\w']))?(?!\w|\.\w)"
     rf"(?:(?P<counted>(?: ?[a-z]+){{0,2}}?)(?: (?:per|an?|every|each|in) | ?/ ?)(?P<every>\d+ ?)?"
     rf"(?P<period>{_TIME_UNIT})\b)?"
@@ -72,7 +73,9 @@ def stated_values(sentence: str) -> Iterator[Stated]:
     taken = 0
     for start, match in sorted(({each.start(): each for each in _NUMBER.finditer(text)} | _certain(versions)).items()):
         before, after = text[: match.start()], text[match.end() :]
-        if start < taken or _INEXACT.search(before) or _MEASURED.match(after):
+        # "Over 100 requests a minute" is how a limit is told.
+        limit = match.groupdict().get("period") and re.search(r"(?i)\b(more than|over|above) $", before)
+        if start < taken or (_INEXACT.search(before) and not limit) or _MEASURED.match(after):
             continue
         taken = match.end()
         former = bool(_FORMER.search(before) or re.match(r"`? ?(->|=>|\u2192)", after))
@@ -110,6 +113,8 @@ def _quantity(match: re.Match[str]) -> Quantity | None:
     written = match["number"].lower()
     times = {"k": 1e3, "thousand": 1e3, "million": 1e6}.get((match["times"] or "").strip().lower(), 1)
     unit = UNITS.get((match["unit"] or "").lower())
+    if written in ("a", "an"):
+        return Quantity(1, unit)
     if written in NUMBER_WORDS:
         counts = unit or re.search(r"(?i)\b(to|of|most|least) $", match.string[: match.start()])
         return Quantity(NUMBER_WORDS[written] * times, unit) if counts else None

@@ -22,10 +22,12 @@ _ASIDE_HEADING = re.compile(
 )
 _NOT_ASSERTED = re.compile(
     r"(?i)\?$|\b(previously|formerly|used to|currently|originally|would|could|might|maybe|perhaps|todo|follow.?up"
-    r"|in (the|a) (future|later|separate|next)|e\.g\.|for (example|instance)|such as)\b|^(before|if|when|once|see"
+    r"|in (the|a) (future|later|separate|next))\b|^(before|if|when|once|see"
     r"|in #\d+)\b|\b(i|we) (ran|tested|tried|measured)\b"
     r"|^(revert|this reverts|merge (branch|pull|remote|tag))\b"
 )
+_EXAMPLE = re.compile(r"(?i)\b(e\.g\.|for example|for instance|such as)[^)]*")
+_ABOUT_DOCS = re.compile(r"(?i)(fix|correct|update|improve)\w* ([\w ]{1,20} in )?(the )?(readme|docs|documentation)\S*")
 _SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<=[.!?])\s+(?=[A-Z`*\"'])")
 _VERB_FIRST = re.compile(r"(?i)(add|fix|remove|update|change|set) ")
 # People often give each sentence a line, and no full stop.
@@ -105,10 +107,11 @@ def _plain(markdown: str) -> str:
 def _statement(text: str, heading: str, source: str, *, title: bool) -> Statement:
     prefix = _PREFIX.match(text)
     body = text[prefix.end() :] if prefix else text
+    body = _EXAMPLE.sub("", body)
     under_breaking = bool(_BREAKING.search(heading))
     if under_breaking and re.match(r"(?i)(none|no|n/?a|nothing)\b(?! longer)", text):
         text = body = f"{heading}: {text}"
-    label = prefix[1].lower() if prefix else _label_of(heading)
+    label = prefix[1].lower() if prefix else "docs" if _ABOUT_DOCS.fullmatch(text) else _label_of(heading)
     return Statement(
         text,
         source,

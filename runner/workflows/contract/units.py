@@ -50,8 +50,8 @@ UNITS = {
 UNIT = "|".join(sorted(map(re.escape, UNITS), key=len, reverse=True))
 # What a bare number in code may stand for.
 _IMPLIED = {TIME: (1, 1e-3), SIZE: (1,), PERCENT: (1, 100)}
-_COUNTED = re.compile(r"one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve")
-NUMBER_WORDS = {word: number for number, word in enumerate(_COUNTED.pattern.split("|"), 1)}
+_COUNTED = "one two three four five six seven eight nine ten eleven twelve"
+NUMBER_WORDS = {word: number for number, word in enumerate(_COUNTED.split(), 1)}
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from runner.workflows.contract.words import parts, words
 
 _RATE = words("rate limit request max throttle points rpm rps")
 _WINDOW = words("window period interval duration per")
-_SETS = re.compile(r"(?i)(\b(to|of|at|is|now|after|every)|[:=>\u2192]) ?`?$")
+_SETS = re.compile(r"(?i)(\b(to|of|at|is|now|after|every|least|most)|[:=>\u2192]) ?`?$")
 # In a longer clause, a word that a setting shares with it is as likely to be chance.
 _MOST_SUBJECT_WORDS = 7
 _TRUTHS = {"true": "true", "yes": "true", "on": "true", "false": "false", "no": "false", "off": "false"}
@@ -153,7 +153,8 @@ class Values:
 
 
 def _settings(lines: Sequence[Line]) -> list[Setting]:
-    return [each for line in lines if line.file.role not in (Role.LOCK, Role.VENDORED) for each in settings_in(line)]
+    own = (line for line in lines if line.file.role not in (Role.LOCK, Role.VENDORED))
+    return [each for line in own for each in settings_in(line) if not line.lists_dependency]
 
 
 def _comparable(stated: Stated, setting: Setting) -> bool:

@@ -84,5 +84,4 @@ def _gives_own_version(line: Line) -> bool:
         return bool(_HEADING.match(line.text))
     if line.file.role not in PRODUCT:
         return line.file.path.lower().rpartition("/")[2] in ("version", "version.txt")
-    nested = re.search(r"(?i)dependenc", " ".join(line.enclosing()))
-    return bool(_SETS_OWN.search(line.code)) and not nested
+    return bool(_SETS_OWN.search(line.code)) and not line.lists_dependency

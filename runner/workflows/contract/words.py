@@ -10,7 +10,7 @@ _ALIKE = (
     "min minimum least",
     "retry attempt try",
     "expiry expire expiration ttl lifetime",
-    "length len long",
+    "length len long character char",
     "connection conn",
     "request req",
     "config configuration setting cfg conf",
@@ -24,7 +24,6 @@ _ALIKE = (
     "parameter param",
     "environment env",
     "error err",
-    "character char",
 )
 _FILLER = """a an the this that these those it its is are was were be been being to of in on at by for from with without
     and or but not no as so if when then than into out up down now new old also all any each every per via we i you our

@@ -27,6 +27,7 @@ _PASSING = {
 }
 _SCRIPTS = re.compile(r"(^|/)(scripts?|tools|bin|migrations)/")
 _UNRESOLVED = (griffe.AliasResolutionError, griffe.CyclicAliasError)
+_HANDLES = re.compile(r"\.(command|group|route|get|post|put|patch|delete)\(")
 _DEEPEST = 4
 logging.getLogger("griffe").addHandler(logging.NullHandler())
 
@@ -120,6 +121,8 @@ class _Package:
             return
         line = self._line(target)
         if isinstance(target, griffe.Function):
+            if any(_HANDLES.search(str(each.value)) for each in target.decorators):
+                return  # its users know it by its route or its flags
             parameters = [
                 Parameter(each.name, _PASSING[each.kind], each.required) for each in target.parameters if each.kind
             ]
