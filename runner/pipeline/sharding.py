@@ -1,0 +1,94 @@
+"""Splits a plan's checks across machines. The split depends on the plan alone, so every shard computes it alike."""
+
+from dataclasses import asdict, replace
+
+from runner.model.keys import digest
+from runner.model.plan import Kind, Plan, Step
+from runner.model.run import Run, Status
+from runner.model.security import SECRETS
+from runner.model.shards import Shard
+from runner.pipeline.verdict import decide
+
+# Rough costs. Measured times differ from one machine to the next, so they cannot be used.
+_COSTS = {Kind.TESTS: 8, Kind.RUNTIME: 5, Kind.CUSTOM: 4, Kind.BUILD: 3, Kind.DEPS: 3, Kind.TYPES: 2, Kind.SECURITY: 2}
+
+
+def split(plan: Plan, count: int) -> list[set[str]]:
+    """The checks of each shard. An install or a build is repeated on each shard that needs it."""
+    steps = {step.id: step for step in plan.steps}
+    before = {step.id: _before(step) & steps.keys() for step in plan.steps}
+
+    def cost(ids: set[str]) -> int:
+        return sum(_COSTS.get(steps[each].kind, 1) for each in ids)
+
+    def with_needs(ids: set[str]) -> set[str]:
+        found = list(ids)
+        for each in found:
+            found += before[each].difference(found)
+        return {each for each in found if steps[each].runs}
+
+    parts = [with_needs({each for each in group if steps[each].runs}) for group in _groups(steps, before)]
+    shards: list[set[str]] = [set() for _ in range(count)]
+    loads = [0] * count
+    placed: set[str] = set()
+    # The dearest first, each where it would end soonest.
+    for part in sorted(parts, key=lambda ids: (-cost(ids), sorted(ids))):
+        if not part <= placed:
+            load, index = min((loads[index] + cost(part - shard), index) for index, shard in enumerate(shards))
+            shards[index] |= part
+            loads[index] = load
+            placed |= part
+    # A run masks in its logs the secrets that its own scan finds, so no shard goes without that scan.
+    scans = with_needs({step.id for step in plan.steps if step.runs and step.scan and step.scan.category == SECRETS})
+    return [shard | scans if shard else shard for shard in shards]
+
+
+def _before(step: Step) -> set[str]:
+    """What must run on the same machine for the step to run, or to be judged."""
+    installed = step.environment if step.uses_dependencies else None
+    builds = step.launch.exemption.builds if step.launch and step.launch.exemption else ()
+    return {each for each in (*step.needs, *builds, step.builds_on, step.twin, installed) if each and each != step.id}
+
+
+def _groups(steps: dict[str, Step], before: dict[str, set[str]]) -> list[set[str]]:
+    """Checks that wait for each other stay together, unless all that they share can be repeated."""
+
+    def repeatable(step: Step) -> bool:
+        stands_alone = all(steps[each].kind in (Kind.DEPS, Kind.BUILD) for each in before[step.id])
+        return step.kind is Kind.DEPS or (step.kind is Kind.BUILD and stands_alone)
+
+    groups = {name: {name} for name in steps}
+    for name, others in before.items():
+        for other in others:
+            if not repeatable(steps[other]) and groups[name] is not groups[other]:
+                joined = groups[name] | groups[other]
+                groups.update(dict.fromkeys(joined, joined))
+    return list({min(group): group for group in groups.values()}.values())
+
+
+def take_shard(plan: Plan, index: int, count: int, *circumstances: object) -> tuple[Plan, Shard]:
+    """The plan with the other shards' checks left out. `circumstances` are what else decides its results."""
+    shards = split(plan, count)
+    first = {name: number for number, shard in reversed(list(enumerate(shards, 1))) for name in shard}
+    elsewhere = {name: number for name, number in first.items() if name not in shards[index - 1]}
+    steps = tuple(
+        replace(step, skipped=True, reason=f"in shard {elsewhere[step.id]}/{count}") if step.id in elsewhere else step
+        for step in plan.steps
+    )
+    key = digest(asdict(replace(plan, notes=())), [sorted(shard) for shard in shards], *circumstances)
+    notes = () if shards[index - 1] else (f"No check falls to shard {index}/{count}: the plan has fewer parts.",)
+    shard = Shard(index, count, key, tuple(step.id for step in plan.steps if step.id in elsewhere))
+    return replace(plan, steps=steps, notes=(*plan.notes, *notes)), shard
+
+
+def whole_plan(plan: Plan, shard: Shard) -> Plan:
+    """What a shard's plan was before it was split."""
+    steps = (replace(step, skipped=False, reason=None) if step.id in shard.elsewhere else step for step in plan.steps)
+    return replace(plan, steps=tuple(steps))
+
+
+def as_shard(run: Run, plan: Plan, shard: Shard) -> Run:
+    """A shard passes if nothing of its own stands in the way. Only the merged run speaks for the commit."""
+    supposed = [replace(each, status=Status.PASSED) if each.id in shard.elsewhere else each for each in run.checks]
+    verdict, reasons = decide(supposed, shard.missing, interrupted=run.interrupted, deps_suffice=plan.deps_suffice)
+    return replace(run, shard=shard, partial=True, verdict=verdict, reasons=tuple(reasons))
