@@ -1,0 +1,63 @@
+"""One monorepo of five stacks, on Docker and on the cluster."""
+
+import pytest
+
+from tests.end_to_end import projects
+from tests.engines import lock, serving
+from tests.other_engines.kubernetes.cluster import ENGINE
+
+STACKS = {
+    "python": (projects.PYTHON, projects.PYTHON_FAULTS, "uv lock", "uv.lock"),
+    "node": (projects.NODE, projects.NODE_FAULTS, "npm install --package-lock-only", "package-lock.json"),
+    "go": (projects.GO, projects.GO_FAULTS, "go mod tidy", "go.sum"),
+    "rust": (projects.RUST, projects.RUST_FAULTS, "cargo generate-lockfile", "Cargo.lock"),
+    "ruby": (projects.RUBY, projects.RUBY_FAULTS, None, None),
+}
+COMPARED = (
+    "status",
+    "reason",
+    "required",
+    "command",
+    "exit_code",
+    "tests",
+    "changed",
+    "image",
+    "image_id",
+    "toolchains",
+)
+
+
+def results(run):
+    return {
+        check["id"]: {
+            **{name: check[name] for name in COMPARED},
+            "findings": sorted((each["path"], each["line"], each["message"]) for each in check["findings"]),
+            "hosts": sorted((each["host"], each["outcome"]) for each in check["hosts"]),
+        }
+        for check in run.json["checks"]
+    }
+
+
+@pytest.mark.engine
+def test_five_stacks_give_the_same_results_as_on_docker(repo):
+    with serving("ruby", projects.GEM_SERVER) as server:
+        for stack, (files, _, command, lock_file) in STACKS.items():
+            repo.commit({f"{stack}/{name}": text for name, text in files.items()})
+            if command:
+                lock(repo, stack, f"cd {stack}; {command}", f"{stack}/{lock_file}")
+        repo.commit({"ruby/Gemfile": f'source "{server.url}"\ngemspec\n'})
+        flags = ("--allow-host", server.address, "--no-cache")
+
+        green = repo.run(*flags, *ENGINE)
+        assert green.code == 0, green
+        assert green.json["environment"]["engine"].startswith("Kubernetes")
+        assert {green.statuses[f"{stack}:tests"] for stack in STACKS} == {"passed"}
+        assert results(green) == results(repo.run(*flags))
+
+        faults = {(stack, check): fault for stack in STACKS for check, fault in STACKS[stack][1].items()}
+        repo.commit({f"{stack}/{path}": text for (stack, _), (path, text, _) in faults.items()})
+        red = repo.run(*flags, *ENGINE)
+        failed = {name for name, status in red.statuses.items() if status != "passed"}
+        assert (red.code, failed) == (1, {stack + check[1:] for stack, check in faults}), red
+        assert all(red.check(f"{stack}:deps")["cached"] for stack in STACKS), red
+        assert results(red) == results(repo.run(*flags))
