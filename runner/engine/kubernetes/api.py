@@ -23,12 +23,6 @@ _WATCH_SECONDS = 120
 _SET_UP = "Apply deploy/kubernetes.yml; docs/kubernetes.md explains it."
 
 
-class RefusedError(EngineError):
-    def __init__(self, cause: str, remedy: str, status: int) -> None:
-        super().__init__(cause, remedy)
-        self.status = status
-
-
 class Api:
     def __init__(self, context: str | None, namespace: str | None) -> None:
         self._configuration, own_namespace = _configuration(context)
@@ -133,7 +127,7 @@ def _error(status: int, body: bytes, doing: str) -> EngineError:
     if status >= 500 or status == 429:
         return TransientError(cause)
     remedies = {401: "Renew the credentials in your kubeconfig.", 403: _SET_UP, 404: _SET_UP}
-    return RefusedError(cause, remedies.get(status, f"Check `kubernetes` in {user_config_file()}."), status)
+    return EngineError(cause, remedies.get(status, f"Check `kubernetes` in {user_config_file()}."))
 
 
 def _configuration(context: str | None) -> tuple[Any, str | None]:

@@ -68,5 +68,6 @@ class Helper:
     def _beat(self, pod: Pod) -> None:
         argv = ["/usr/bin/touch", "-c", HEARTBEAT, *self._marks]
         while not self._session.cancelled.wait(_BEAT_SECONDS) and pod is self._pod:
-            with suppress(SealrunError), closing(self._session.run(pod, HELPER, argv, stdin=False)) as process:
+            # A lost pod is made again even if nothing needs it now, or the run's leases would lapse.
+            with suppress(SealrunError), closing(self._session.run(self.pod(), HELPER, argv, stdin=False)) as process:
                 list(process.output())

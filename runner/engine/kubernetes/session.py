@@ -116,9 +116,9 @@ class Session:
                 self._pods.pop(name, None)
 
     def _await_start(self, name: str) -> Pod:
-        started = moved = time.monotonic()
+        asked = moved = time.monotonic()
         pull_failed: float | None = None
-        said = None
+        said = ""
         while True:
             with self._changed:
                 pod = self._pods.get(name)
@@ -145,8 +145,8 @@ class Session:
                 moved = now
             elif now - moved > self._settings.start_timeout:
                 raise self._stuck(name, pod)
-            elif said is None and now - started > _QUIET_SECONDS:
-                said = self._obstacle(name, pod)
+            elif not said and now - asked > _QUIET_SECONDS:
+                said, asked = self._obstacle(name, pod), now
                 if said and not pod and "exceeded quota" not in said:
                     raise self._stuck(name, pod)
                 if said:

@@ -13,8 +13,8 @@ check_processes() {
 
 # Sets `used`, in KiB. What a step hides in deleted files or closed folders shows while it holds them open.
 measure() {
-    sizes=$("$bb" du -sk /sealrun 2>&1)
-    used=$(echo "$sizes" | "$bb" awk '/^[0-9]+\t/ {size = $1} END {print size + 0}')
+    sizes=$("$bb" du -sk /sealrun /dev/termination-log 2>&1)
+    used=$(echo "$sizes" | "$bb" awk '/^[0-9]+\t/ {size += $1} END {print size + 0}')
     case $sizes in *"Permission denied"*) hidden= ;; *) hidden='.*\(deleted\)$' ;; esac
     open=$("$bb" ls -l /proc/[0-9]*/fd/* 2>/dev/null | "$bb" grep -E " -> /sealrun/$hidden" |
         "$bb" grep -oE '/proc/[0-9]+/fd/[0-9]+' | "$bb" xargs -r "$bb" stat -Lc '%i %b' 2>/dev/null |
