@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from benchmarks.speed.measuring import Timed, middle, row, sealrun
+from benchmarks.speed.measuring import Timed, counting_starts, middle, row, sealrun
 from benchmarks.speed.projects import Project
 from benchmarks.speed.rivals import rivals
 from runner import api
@@ -18,19 +18,18 @@ def compare(project: Project, runs: int, only: str) -> None:
     first = sealrun(project.path, *flags)
     row("sealrun, first run", f"{first.seconds:6.2f} s")
     times: dict[str, list[Timed]] = defaultdict(list)
-    with rivals(project.path, plan, first.checks[-1]["image"]) as others:
+    with rivals(project.path, plan, first.checks[-1]["image"]) as others, counting_starts() as started:
         for _ in range(runs + 1):
             project.change()
             times["sealrun"].append(new := sealrun(project.path, *flags))
-            starts = new.containers_started()
             times["sealrun, the same commit again"].append(again := sealrun(project.path, *flags))
-            starts_again = again.containers_started()
             if not set(ids) <= set(new.ran):
                 raise SystemExit("a check of the new commit did not run")
             times["by hand"].append(others.by_hand())
             times["docker run"].append(others.docker_run())
             times["act"].append(others.act())
             times["an empty container"].append(others.empty_container())
+    starts, starts_again = started[new.pid], started[again.pid]
     seconds = {name: middle(each[1:]) for name, each in times.items()}
     for name, value in seconds.items():
         row(name, f"{value:6.2f} s  {value / seconds['by hand']:5.2f} x by hand")

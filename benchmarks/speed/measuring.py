@@ -4,8 +4,11 @@ import json
 import os
 import subprocess
 import tempfile
+import threading
 import time
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -22,7 +25,6 @@ class Timed:
     # The process's own peak, in bytes.
     memory: int
     pid: int
-    began: float
 
     @property
     def checks(self) -> list[dict[str, Any]]:
@@ -32,15 +34,20 @@ class Timed:
     def ran(self) -> list[str]:
         return [each["id"] for each in self.checks if not each["reused"]]
 
-    def containers_started(self) -> int:
-        """Ask soon: the engine keeps only its latest events."""
-        events = connect().events(self.began, time.time(), {"event": "start", "label": OWNER}, decode=True)
-        return sum(f":{self.pid}:" in each["Actor"]["Attributes"][OWNER] for each in events)
+
+@contextmanager
+def counting_starts() -> Iterator[Counter[int]]:
+    """By process id, the containers that sealrun starts meanwhile."""
+    starts: Counter[int] = Counter()
+    with closing(connect().events(filters={"event": "start", "label": OWNER}, decode=True)) as events:
+        owners = (int(each["Actor"]["Attributes"][OWNER].split(":")[1]) for each in events)
+        threading.Thread(target=starts.update, args=(owners,), daemon=True).start()
+        yield starts
 
 
 def timed(*command: object, folder: Path | None = None, env: dict[str, str] | None = None) -> Timed:
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        began, started = time.time(), time.monotonic()
+        started = time.monotonic()
         process = subprocess.Popen(
             [*map(str, command)],
             cwd=folder,
@@ -57,7 +64,7 @@ def timed(*command: object, folder: Path | None = None, env: dict[str, str] | No
             raise SystemExit(
                 f"{command[:4]} exited {process.returncode}:\n{output.read()[-3000:]}{errors.read()[-3000:]}"
             )
-        return Timed(seconds, output.read(), usage.ru_maxrss * 1024, process.pid, began)
+        return Timed(seconds, output.read(), usage.ru_maxrss * 1024, process.pid)
 
 
 def sealrun(repository: Path, *flags: str) -> Timed:
