@@ -30,7 +30,7 @@ GO = {"go.mod": "module example.test/app\n\ngo 1.21\n\nrequire example.test/lib 
 
 def test_all_five_stacks(repo, tmp_path):
     projects = {
-        "node": (npm_lock(leaky="1.0.0"), "npm", "leaky", "package-lock.json:13"),
+        "node": (npm_lock(leaky="1.0.0"), "npm", "leaky", "package-lock.json:12"),
         "python": (POETRY, "PyPI", "some.package", "poetry.lock:2"),
         "rust": (cargo_lock("leaky", "1.0.0"), "crates.io", "leaky", "Cargo.lock:9"),
         "go": (GO, "Go", "example.test/lib", "go.mod:5"),
@@ -155,4 +155,4 @@ def test_an_untrusted_change_cannot_waive_its_own_vulnerability(repo, tmp_path):
     own = repo.run("--only", OSV, "--advisories", folder)
     assert (own.code, own.check(OSV)["notes"]) == (0, ["osv-scanner.toml leaves out OWN-1."]), own
     done = repo.run("--only", OSV, "--base", base, "--untrusted", "--advisories", folder)
-    assert (done.code, done.places(f"{OSV}@base")) == (3, ["package-lock.json:13"]), done
+    assert (done.code, done.places(f"{OSV}@base")) == (3, ["package-lock.json:12"]), done

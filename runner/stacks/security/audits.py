@@ -137,7 +137,7 @@ def _command(tree: Tree, target: Target, tool: str, listed: tuple[Listing, ...])
             + '-s osv --osv-url "$PIP_AUDIT_OSV_URL"'
         )
     if tool == "cargo-audit":
-        return f"cargo-audit audit --json --no-fetch --stale --no-yanked --db {ADVISORIES}/rustsec --file {lock}"
+        return f"cargo-audit audit --json --no-fetch --stale --db {ADVISORIES}/rustsec --file {lock}"
     return lines(
         f"cp {lock} {listed[0].form}" if listed[0].resolved else None,
         f"bundle-audit check --format json --database {ADVISORIES}/rubysec"

@@ -40,7 +40,7 @@ def line_of(text: str, package: str, version: str) -> int | None:
     name = "[-_.]+".join(map(re.escape, re.split(r"[-_.]+", package)))
     found = list(re.finditer(rf"(?i)(?<![\w.@-]){name}(?![\w./-])", text)) if package else []
     # npm names a package wherever it is needed, and then once where it is installed.
-    found.sort(key=lambda match: not text.endswith("node_modules/", 0, match.start()))
+    found = [match for match in found if text.endswith("node_modules/", 0, match.start())] or found
     release = re.compile(rf"(?<![\d.]){re.escape(version.removeprefix('v'))}(?!\.?\d)")
     for lines in (1, 2) if version else ():
         for match in found:
