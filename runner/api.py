@@ -5,7 +5,7 @@ Expected errors are `SealrunError`s. A failed check is no error: read the run's 
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
@@ -21,17 +21,27 @@ from runner.workflows import evidence
 from runner.workflows.planning import Request, planning
 
 if TYPE_CHECKING:
+    from runner.model.acceptance import Acceptance, Revision
+    from runner.model.bisection import Bisection
     from runner.model.repair import Fix, FixAttempt
     from runner.model.review import Review, ReviewPlan
+    from runner.workflows.accept.freezing import Freeze
+    from runner.workflows.accept.subject import AcceptOptions
+    from runner.workflows.bisect.search import BisectOptions
     from runner.workflows.proposers.choice import ProposerChoice
     from runner.workflows.review.options import ReviewOptions
 
 __all__ = [
+    "AcceptOptions",
+    "Acceptance",
+    "BisectOptions",
+    "Bisection",
     "Difference",
     "Finding",
     "Fix",
     "FixAttempt",
     "Flags",
+    "Freeze",
     "Kind",
     "Observer",
     "Plan",
@@ -41,6 +51,7 @@ __all__ = [
     "Review",
     "ReviewOptions",
     "ReviewPlan",
+    "Revision",
     "Run",
     "SealrunError",
     "Status",
@@ -48,6 +59,11 @@ __all__ = [
     "UsageError",
     "Verdict",
     "Verification",
+    "accept",
+    "accept_freeze",
+    "accept_revise",
+    "accept_status",
+    "bisect",
     "difference",
     "export",
     "fix",
@@ -65,6 +81,12 @@ __all__ = [
 RunName = str | Path | None
 # Imported when first named, so that a plain run does not wait for them.
 _LATE = {
+    "AcceptOptions": "workflows.accept.subject",
+    "Acceptance": "model.acceptance",
+    "BisectOptions": "workflows.bisect.search",
+    "Bisection": "model.bisection",
+    "Freeze": "workflows.accept.freezing",
+    "Revision": "model.acceptance",
     "Fix": "model.repair",
     "FixAttempt": "model.repair",
     "ProposerChoice": "workflows.proposers.choice",
@@ -151,6 +173,61 @@ def review(
     from runner.workflows.review import reviewing
 
     return reviewing.review(_request(request), options, observer or Silent(), on_round, ask or (lambda _: True))
+
+
+def bisect(
+    request: Request | str | Path = ".", options: BisectOptions | None = None, observer: Observer | None = None
+) -> Bisection:
+    """Find the commit that broke a check. The request's revision is the bad commit."""
+    from runner.workflows.bisect import search
+
+    return search.bisect(_request(request), options or search.BisectOptions(), observer or Silent())
+
+
+def _accept_options(options: AcceptOptions | None) -> AcceptOptions:
+    from runner.workflows.accept import subject
+
+    return options or subject.AcceptOptions()
+
+
+def accept(
+    request: Request | str | Path = ".", options: AcceptOptions | None = None, observer: Observer | None = None
+) -> Acceptance:
+    """Run the checks and each acceptance criterion's proof, and judge them."""
+    from runner.workflows.accept import attempts
+
+    return attempts.accept(_request(request), _accept_options(options), observer or Silent())
+
+
+def accept_status(request: Request | str | Path = ".", options: AcceptOptions | None = None) -> Acceptance:
+    """Judge the criteria by the evidence on record. It needs no engine."""
+    from runner.workflows.accept import attempts
+
+    return attempts.status(_request(request), _accept_options(options))
+
+
+def accept_freeze(
+    request: Request | str | Path = ".", options: AcceptOptions | None = None, *, by: str | None = None
+) -> Freeze:
+    """Record each proof's command and the hashes of its files."""
+    from runner.workflows.accept import freezing
+
+    return freezing.freeze(_request(request), _accept_options(options), by)
+
+
+def accept_revise(
+    request: Request | str | Path = ".",
+    options: AcceptOptions | None = None,
+    *,
+    reason: str,
+    ids: Sequence[str] = (),
+    justification: str | None = None,
+    by: str | None = None,
+) -> list[Revision]:
+    """Freeze changed criteria anew, and void their evidence. A weakening needs the justification."""
+    from runner.workflows.accept import freezing
+
+    return freezing.revise(_request(request), _accept_options(options), reason, ids, justification, by)
 
 
 def load(name: RunName = None, directory: Path = Path()) -> Run:
