@@ -23,6 +23,7 @@ from runner.workflows.planning import Request, planning
 if TYPE_CHECKING:
     from runner.model.acceptance import Acceptance, Revision
     from runner.model.bisection import Bisection
+    from runner.model.contract import ContractReport
     from runner.model.repair import Fix, FixAttempt
     from runner.model.review import Review, ReviewPlan
     from runner.workflows.accept.freezing import Freeze
@@ -36,6 +37,7 @@ __all__ = [
     "Acceptance",
     "BisectOptions",
     "Bisection",
+    "ContractReport",
     "Difference",
     "Finding",
     "Fix",
@@ -64,10 +66,12 @@ __all__ = [
     "accept_revise",
     "accept_status",
     "bisect",
+    "contract",
     "difference",
     "export",
     "fix",
     "load",
+    "merge",
     "plan",
     "replay",
     "report",
@@ -87,6 +91,7 @@ _LATE = {
     "Bisection": "model.bisection",
     "Freeze": "workflows.accept.freezing",
     "Revision": "model.acceptance",
+    "ContractReport": "model.contract",
     "Fix": "model.repair",
     "FixAttempt": "model.repair",
     "ProposerChoice": "workflows.proposers.choice",
@@ -268,3 +273,34 @@ def export(recorded: Run, target: Path = Path(), directory: Path = Path()) -> Pa
 def sign(name: RunName = None, key: Path | None = None, directory: Path = Path()) -> Path:
     """Attest to it, by default with a key in the user's configuration folder that is made on first use."""
     return evidence.sign(_name(name), directory, key)
+
+
+def merge(
+    names: Sequence[str | Path],
+    *,
+    commit: str | None = None,
+    key: Path | None = None,
+    out: Path | None = None,
+    directory: Path = Path(),
+) -> Run:
+    """Join the runs of a plan's shards. Each name is a run, a bundle, or a folder that holds some."""
+    from runner.workflows.shards.merge import merge as join_shards
+
+    return join_shards([str(name) for name in names], directory, out, commit, key)
+
+
+def contract(
+    request: Request,
+    description: str | None = None,
+    *,
+    strict: bool = False,
+    run_tests: bool = True,
+    proposer: ProposerChoice | None = None,
+    observer: Observer | None = None,
+) -> ContractReport:
+    """Hold the description and the commit messages against the change since the request's `base`."""
+    from runner.workflows.contract.check import Terms, check_contract
+    from runner.workflows.proposers.choice import ProposerChoice
+
+    terms = Terms(description, strict, run_tests, proposer or ProposerChoice())
+    return check_contract(_request(request), terms, observer or Silent())

@@ -39,6 +39,7 @@ _WHAT_TO_CHECK = (
 limit_option = click.option(
     "--limit", metavar="NAME=VALUE", multiple=True, help=f"Set a limit: {', '.join(LIMIT_NAMES)}."
 )
+shard_option = click.option("--shard", metavar="I/N", help="Only the I-th of N parts; `evidence merge` joins them.")
 no_cache_option = click.option("--no-cache", is_flag=True, help="Run every check, and reuse no earlier result.")
 out_option = click.option("--out", metavar="DIR", type=click.Path(path_type=Path), help="Make the run's folder in DIR.")
 _GRANTS = (

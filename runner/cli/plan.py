@@ -5,13 +5,14 @@ from typing import Any
 
 import click
 
-from runner.cli.options import limit_option, make_request, what_to_check
+from runner.cli.options import limit_option, make_request, shard_option, what_to_check
 from runner.cli.output import emit_json, json_option, say
 from runner.model.text import one_line
 
 
 @click.command("plan")
 @what_to_check
+@shard_option
 @click.option("--explain", is_flag=True, help="Say which results would be reused, and why the others would not.")
 @limit_option
 @json_option

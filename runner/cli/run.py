@@ -4,12 +4,13 @@ from typing import Any
 
 import click
 
-from runner.cli.options import grants, make_request, no_cache_option, out_option, what_to_check
+from runner.cli.options import grants, make_request, no_cache_option, out_option, shard_option, what_to_check
 from runner.cli.output import json_option
 
 
 @click.command("run")
 @what_to_check
+@shard_option
 @click.option("--continue", "keep_going", is_flag=True, help="Run the tests even after a failed build.")
 @click.option("--confirm", is_flag=True, help="Run failed tests up to twice more, to tell if they are flaky.")
 @no_cache_option

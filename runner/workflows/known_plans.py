@@ -45,7 +45,7 @@ def note_plan(planned: Planned, request: Request) -> None:
 
 
 def _is_plain(request: Request) -> bool:
-    return request.source == "commit" and not (request.base or request.pull_request or request.shard)
+    return request.source == "commit" and request.shard is None and not (request.base or request.pull_request)
 
 
 def _key(repository: Repository, request: Request, commit: Commit) -> str:

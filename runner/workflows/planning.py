@@ -12,7 +12,9 @@ from runner.config.values import suggestion
 from runner.model.errors import UsageError
 from runner.model.limits import Limits
 from runner.model.plan import Plan
+from runner.model.shards import parse_shard
 from runner.pipeline.selection import QUICK, kinds_named, select
+from runner.pipeline.sharding import take_shard
 from runner.source.pull_request import fetch_pull_request
 from runner.source.repository import Commit, Repository, open_repository, remote_address
 from runner.source.tree import Tree
@@ -64,10 +66,14 @@ def plan_in(
     plan = select(judged.plan, [*request.only, *(QUICK if request.quick else ())], request.skip)
     _refuse_unknown_targets(access, plan)
     sha256 = hashlib.sha256(authority.read(config_file) or b"").hexdigest()
+    plan, shard = replace(plan, confirm=plan.confirm or request.confirm), None
+    if request.shard is not None:
+        plan, shard = take_shard(plan, *parse_shard(request.shard), base and base.sha, untrusted, request.keep_going)
+        shard = replace(shard, narrowed=request.narrowed, missing=tuple(tree.missing))
     return Planned(
         repository,
         tree,
-        replace(plan, confirm=plan.confirm or request.confirm),
+        plan,
         access,
         base,
         judged.with_base_judge,
@@ -78,6 +84,7 @@ def plan_in(
         matrix=request.matrix,
         ci_job=request.ci_job,
         wishes=wishes,
+        shard=shard,
     )
 
 

@@ -14,6 +14,7 @@ from runner.config.folders import FILE_NAMES
 from runner.model.errors import UsageError
 from runner.model.plan import Plan
 from runner.model.run import JudgeChange
+from runner.model.shards import Shard
 from runner.source.repository import Commit, Repository
 from runner.source.snapshot import Snapshot
 from runner.source.tree import Tree
@@ -76,6 +77,7 @@ class Planned:
     ci_job: str | None = None
     matrix: Mapping[str, Sequence[str]] = field(default_factory=dict)
     wishes: Wishes = field(default_factory=Wishes)
+    shard: Shard | None = None
 
     @cached_property
     def snapshot(self) -> Snapshot:

@@ -64,6 +64,10 @@ def run_and_record(
         description=planned.pull_request.description if planned.pull_request else None,
         rerun=tuple(_rerun(request, planned)),
     )
+    if planned.shard:
+        from runner.pipeline.sharding import as_shard
+
+        run = as_shard(run, planned.plan, planned.shard)
     if patched_from and patched_from.tree.commit != planned.tree.commit:
         run = replace(run, source="patched", parent=run.parent or patched_from.tree.commit.sha)
     if planned.base:
