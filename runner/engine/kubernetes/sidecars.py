@@ -8,13 +8,13 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
-from runner.engine.docker.sidecars import command_of, health_of
 from runner.engine.kubernetes.images import Images
 from runner.engine.kubernetes.manifests import BUSYBOX, TOOLBOX, service_container
 from runner.engine.kubernetes.process import LostError, Process
 from runner.engine.kubernetes.session import Session
 from runner.engine.kubernetes.states import Pod
 from runner.engine.protocol import Job, Sidecar, SidecarState
+from runner.engine.sidecars import command_of, health_of
 
 _POLL_SECONDS = 0.05
 
