@@ -73,6 +73,7 @@ __all__ = [
     "load",
     "merge",
     "plan",
+    "push_images",
     "replay",
     "report",
     "review",
@@ -233,6 +234,16 @@ def accept_revise(
     from runner.workflows.accept import freezing
 
     return freezing.revise(_request(request), _accept_options(options), reason, ids, justification, by)
+
+
+def push_images(*stacks: str, registry: str | None = None, observer: Observer | None = None) -> dict[str, str]:
+    """Send sealrun's images to a registry, for a cluster. Gives each image's name, and its reference by digest."""
+    from runner.config.load import load_user_config
+    from runner.workflows.images import push_all, specs
+
+    told = observer or Silent()
+    pushed = push_all(load_user_config().kubernetes, registry, specs(stacks), lambda text: told.progress("", text))
+    return {each.image.name: each.reference for each in pushed}
 
 
 def load(name: RunName = None, directory: Path = Path()) -> Run:

@@ -27,6 +27,7 @@ from runner.model.text import one_line
 @click.option(
     "--unused-for", metavar="TIME", help="With prune: also remove what was not used for this long, such as 48h."
 )
+@click.option("--engine", "name", type=click.Choice(["docker", "kubernetes"]), default="docker", help="Whose cache.")
 @json_option
 def command(
     action: str,
@@ -35,17 +36,20 @@ def command(
     everything: bool,
     budget: str | None,
     unused_for: str | None,
+    name: str,
     as_json: bool,
 ) -> None:
     """List the cached snapshots and dependencies, prune them, or carry them to another machine in FILE."""
-    from runner.config.host import read_host_settings
     from runner.config.load import load_user_config
-    from runner.engine.docker.engine import DockerEngine
     from runner.pipeline.eviction import evict, last_used
     from runner.pipeline.result_store import prune_results
+    from runner.workflows.engines import open_engine
+    from runner.workflows.request import Request
 
     if (action in ("save", "restore")) != (file is not None):
         raise UsageError("`cache save` and `cache restore` take a file, and the others take none")
+    if file and name != "docker":
+        raise UsageError(f"`cache {action}` is for Docker only", "A cluster keeps its cache on its volume claim.")
     if file:
         return _carry(action, file, no_images, as_json)
     try:
@@ -53,7 +57,7 @@ def command(
         age = 0 if everything else parse_duration(unused_for) if unused_for else None
     except ValueError as error:
         raise UsageError(str(error)) from None
-    with closing(DockerEngine(read_host_settings())) as engine:
+    with closing(open_engine(Request(Path.cwd(), engine=name), load_user_config())) as engine:
         if action == "prune":
             engine.reap()
             prune_results(age)

@@ -15,7 +15,7 @@ def open_engine(request: Request, user: "UserConfig") -> Engine:
     if request.engine == "kubernetes":
         from runner.workflows.kubernetes import open_kubernetes
 
-        return open_kubernetes(user.kubernetes, request.runtime)
+        return open_kubernetes(user.kubernetes, request.runtime or user.runtime)
     if request.engine != "docker":
         raise UsageError(f"`{request.engine}` is not an engine", "Choose from: docker, kubernetes.")
     from runner.engine.docker.engine import DockerEngine

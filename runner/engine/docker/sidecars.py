@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
@@ -11,6 +11,7 @@ from runner.engine.docker.process import Process
 from runner.engine.docker.sandbox import BUSYBOX, GRACE_SECONDS, container_config
 from runner.engine.docker.session import Session
 from runner.engine.protocol import Job, Sidecar, SidecarState
+from runner.engine.sidecars import command_of, health_of
 from runner.model.plan import USER_ID
 
 _START = 'read -r _; exec 2>&1 </dev/null; cd "$1" && shift && exec "$@"'
@@ -24,24 +25,6 @@ listening() {{
 }}
 until said=$(listening && {BUSYBOX} timeout 10 "$@" 2>&1); do printf '\\0%.500s' "$said"; {BUSYBOX} sleep 0.2; done"""
 _POLL_SECONDS = 0.05
-
-
-def command_of(sidecar: Sidecar, image: Mapping[str, Any]) -> list[str]:
-    if sidecar.entrypoint is not None:
-        return [*sidecar.entrypoint, *(sidecar.arguments or ())]
-    arguments = image.get("Cmd") or () if sidecar.arguments is None else sidecar.arguments
-    return [*(image.get("Entrypoint") or ()), *arguments]
-
-
-def health_of(sidecar: Sidecar, image: Mapping[str, Any]) -> tuple[Sequence[str], Sequence[int]]:
-    if sidecar.health or sidecar.ports:
-        return sidecar.health, sidecar.ports
-    form, *words = (image.get("Healthcheck") or {}).get("Test") or ["NONE"]
-    if form != "NONE":
-        return ["/bin/sh", "-c", *words] if form == "CMD-SHELL" else words, ()
-    # An image may expose ports that it opens only on request, so the lowest stands for all.
-    exposed = [name.removesuffix("/tcp") for name in image.get("ExposedPorts") or ()]
-    return (), sorted(int(port) for port in exposed if port.isdecimal())[:1]
 
 
 class _Running:
