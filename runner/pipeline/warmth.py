@@ -27,7 +27,7 @@ def run_warm(context: Context, step: Step, job: Job, log: Sink) -> Outcome:
     # What had the network or a secret may hold either.
     if not step.warm or not context.warm or job.network or job.services or context.access.secrets:
         return context.run(step, "running", job, log)
-    family = WARM + digest(step.id, step.command, step.directory, dict(job.env), job.image.id)
+    family = WARM + digest(step.id, step.directory, dict(job.env), job.image.id)
     subject = ("cold size", context.cache.scope.repository, family)
     largest = min(read_note(*subject).get("bytes", 0) * _GROWTH + _LEEWAY, job.limits.disk // 4)
     job, outcome = replace(job, keep=True), None
