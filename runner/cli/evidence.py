@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from runner.cli.options import out_option
 from runner.cli.output import COLOURS, emit_json, json_option, say
 from runner.model.text import one_line
 
@@ -13,7 +14,7 @@ _PATH = click.Path(path_type=Path)
 
 @click.group("evidence")
 def command() -> None:
-    """Check a run's seal, pack it into one file, or sign it."""
+    """Check a run's seal, pack it into one file, sign it, or join its shards."""
 
 
 @command.command()
@@ -67,3 +68,20 @@ def sign(name: str | None, key: Path | None, as_json: bool) -> None:
     if as_json:
         return emit_json({"attestation": str(path), "public_key": public})
     return say(f"Signed: {path}" + (f"\nOthers check it with the public key {public}" if public else ""))
+
+
+@command.command()
+@click.argument("names", metavar="RUN...", nargs=-1, required=True)
+@click.option("--commit", metavar="REV", help="Demand that every shard is of this commit.")
+@click.option("--key", type=_PATH, help="Demand that every shard is signed by this public key.")
+@out_option
+@json_option
+def merge(names: tuple[str, ...], commit: str | None, key: Path | None, out: Path | None, as_json: bool) -> int:
+    """Join the runs of `run --shard` into one. A folder stands for every run and bundle below it.
+
+    Exits 0 for pass, 1 for fail, and 3 if a shard is missing, damaged, or of another commit or plan.
+    """
+    from runner import api
+    from runner.cli.progress import show_run
+
+    return show_run(api.merge(names, commit=commit, key=key, out=out), as_json)
