@@ -84,6 +84,7 @@ def stated_values(sentence: str) -> Iterator[Stated]:
             yield Stated(*place, version=match["number"], former=former)
         elif quantity := _quantity(match):
             period = UNITS[match["period"].lower()].scales[0] * int(match["every"] or 1) if match["period"] else None
+            former = former or bool(re.search(r"(?i)\b(remov|drop|delet)\w* (the )?$", before))
             maybe_version = start in versions and not quantity.unit and not period and _VERSION_CUE.search(before)
             yield Stated(*place, quantity, period, version=match["number"] if maybe_version else None, former=former)
     for match in _WORD_VALUE.finditer(text):
@@ -104,7 +105,7 @@ def _certain(versions: dict[int, re.Match[str]]) -> dict[int, re.Match[str]]:
         if re.match(rf"(?i)[ -]?({UNIT})\b", match.string[match.end() :]):
             return False
         listed = rf"(?i)\b({TOOLCHAINS}|version|release)s?\b[ -]?((to|from|>=) ?|v?[\d.x]+(,|,? and|,? or| to| ?/) ?)*$"
-        return bool(re.search(listed, before))
+        return bool(re.search(listed, before) or ("." in number and re.search(rf"(?i)\b({TOOLCHAINS}) v?\d", before)))
 
     return {start: match for start, match in versions.items() if certain(match)}
 

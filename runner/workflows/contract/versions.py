@@ -48,6 +48,8 @@ class Versions:
         # A line that only carries a version over, as a list that gains another does, does not set it.
         kept = {(each.line.file.path, each.version) for each in there if guessed or subject.concerns(each.line)}
         moved = [each for each in about if (each.line.file.path, each.version) not in kept]
+        # Code that stops asking for a version, as in `!go1.9`, has dropped those before it.
+        moved = [each for each in moved if stated.former or not leaving or each.line.file.role is not Role.SOURCE]
         rival = _rival([each for each in moved if not each.in_docs] or moved, version) if subject.asserted else None
 
         def claim(status: ClaimStatus, reason: str, shown: _Mention) -> Claim:
