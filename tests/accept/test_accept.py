@@ -117,6 +117,8 @@ def test_tests_a_probe_and_coverage_make_it_complete(repo):
     assert [term["value"] for term in done.json["confidence_terms"]] == [0.3, 0.3, 0.2, 0, 0], done.out
     assert (done.json["recommendation"], done.json["method"]) == ("COMPLETE", "ground_truth")
     assert done.json["evidence"]["tests"] == {"passed": 1, "failed": 0, "skipped": 1}
+    assert accept(repo, "status").json == done.json
+    assert repo.sealrun("evidence", "verify").code == 0
 
 
 @slow

@@ -17,6 +17,7 @@ from runner.model.plan import Kind
 from runner.model.run import Result, Status, Verdict
 from runner.model.text import listing
 from runner.pipeline.verdict import decide
+from runner.source.uncommitted import is_dirty
 from runner.workflows.accept.confidence import ENOUGH, confidence_terms, total
 from runner.workflows.accept.record import Record
 from runner.workflows.accept.standing import Standings
@@ -56,7 +57,7 @@ def judge(subject: Subject, record: Record, options: AcceptOptions, review: str 
         confidence=total(sums),
         confidence_terms=sums,
         criteria=tuple(criteria),
-        issues=tuple(_issues(criteria, checks, reasons, strict=options.strict)),
+        issues=(*_issues(criteria, checks, reasons, strict=options.strict), *_uncommitted(subject)),
         evidence=support,
         root_cause=cause,
         revisions=tuple(record.revisions),
@@ -124,6 +125,12 @@ def _issues(
     yield from (Issue("checks", reason, True) for reason in reasons if not reason.startswith(said))
     if loose := [each.id for each in criteria if not each.frozen]:
         yield Issue("criteria", f"not frozen, so a change to them would go unnoticed: {listing(loose)}", False)
+
+
+def _uncommitted(subject: Subject) -> Iterator[Issue]:
+    repository = subject.proofs.planned.repository
+    if subject.commit == repository.head and is_dirty(repository):
+        yield Issue("commit", "the uncommitted edits were not judged; pass --worktree for those", False)
 
 
 def _root_cause(

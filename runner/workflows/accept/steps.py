@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from runner.config.load import load_config
-from runner.config.runtime import Request as RuntimeRequest
 from runner.config.runtime import Runtime
 from runner.config.schema import Check, Config
 from runner.model.acceptance import Criterion, HttpProbe, Proof, ProofKind
@@ -152,15 +151,9 @@ def _server_step(probe: HttpProbe, directory: str, planned: Planned) -> Step:
     config, file = load_config(planned.tree.read)
     own = config.projects.get(project.name)
     settings = (own and own.runtime) or config.runtime or Runtime()
-    settings = Runtime(
-        start=probe.start or settings.start,
-        prepare=settings.prepare,
-        port=probe.port or (None if probe.start else settings.port),
-        timeout=settings.timeout,
-        env=settings.env,
-        site=None if probe.start else settings.site,
-        requests=(RuntimeRequest(path="/"),),
-    )
+    kept = {"prepare", "timeout", "env", *(() if probe.start else ("start", "port", "site"))}
+    given = {name: value for name, value in (("start", probe.start), ("port", probe.port)) if value}
+    settings = Runtime.model_validate(settings.model_dump(include=kept) | given | {"requests": "/"})
     scene = Scene(planned.tree, config.model_copy(update={"runtime": settings, "projects": {}}), file, Wishes())
     steps = tuple(each for each in planned.plan.steps if each.kind is not Kind.RUNTIME)
     try:
