@@ -86,12 +86,12 @@ def command(**given: Any) -> int | None:
     """
     if click.get_current_context().invoked_subcommand:
         return None
+    from runner import api
     from runner.cli.progress import progress_display
-    from runner.workflows.accept.attempts import accept
 
     request, options, as_json = _parse(given)
     with progress_display() as observer:
-        result = accept(request, options, observer)
+        result = api.accept(request, options, observer)
     return _show(result, as_json)
 
 
@@ -99,21 +99,21 @@ def command(**given: Any) -> int | None:
 @_options(*_SHARED, *_JUDGING)
 def status(**given: Any) -> int:
     """Judge by the evidence on record, and run nothing."""
-    from runner.workflows.accept import attempts
+    from runner import api
 
     request, options, as_json = _parse(given)
-    return _show(attempts.status(request, options), as_json)
+    return _show(api.accept_status(request, options), as_json)
 
 
 @command.command()
 @_options(*_SHARED, _BY)
 def freeze(by: str | None, **given: Any) -> None:
     """Record each proof's command and the hashes of its files."""
+    from runner import api
     from runner.reports.acceptance import frozen_lines
-    from runner.workflows.accept import freezing
 
     request, options, as_json = _parse(given)
-    done = freezing.freeze(request, options, by)
+    done = api.accept_freeze(request, options, by=by)
     if as_json:
         return emit_json(asdict(done))
     say("\n".join(line for each in done.frozen for line in frozen_lines(each)))
@@ -129,11 +129,11 @@ def freeze(by: str | None, **given: Any) -> None:
 @_options(*_SHARED, _BY)
 def revise(ids: tuple[str, ...], reason: str, justification: str | None, by: str | None, **given: Any) -> None:
     """Freeze changed criteria anew, by default all of them, and void their evidence."""
+    from runner import api
     from runner.reports.acceptance import revision_lines
-    from runner.workflows.accept import freezing
 
     request, options, as_json = _parse(given)
-    revisions = freezing.revise(request, options, reason, ids, justification, by)
+    revisions = api.accept_revise(request, options, reason=reason, ids=ids, justification=justification, by=by)
     if as_json:
         return emit_json({"revisions": [asdict(each) for each in revisions]})
     return say("\n".join(line for each in revisions for line in revision_lines(each)))

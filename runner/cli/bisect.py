@@ -31,11 +31,12 @@ def command(
 
     Exits 0 if it is found, 2 for wrong usage, and 3 for a range, a flaky test or nothing to find.
     """
+    from runner import api
     from runner.cli.progress import PlainLines
     from runner.reports.bisection import bisection_lines, verdict_line
-    from runner.workflows.bisect.search import BisectOptions, bisect
+    from runner.workflows.bisect.search import BisectOptions
 
-    found = bisect(make_request(given), BisectOptions(good, test, jobs, repeats), PlainLines())
+    found = api.bisect(make_request(given), BisectOptions(good, test, jobs, repeats), PlainLines())
     if as_json:
         emit_json(asdict(found))
     else:

@@ -1,4 +1,4 @@
-"""The names of the tests that failed."""
+"""The names of the tests that failed, and of those that passed."""
 
 import re
 
@@ -29,3 +29,9 @@ _NAMES = re.compile(
 def read_failed_tests(log: str) -> tuple[str, ...]:
     names = (match[match.lastindex or 0][:300] for match in _NAMES.finditer(log))
     return tuple(dict.fromkeys(names))[:MOST_NAMES]
+
+
+def read_passed_tests(log: str) -> list[str]:
+    """From go, cargo, node --test, mocha and ava. Other runners name only failures, and give none."""
+    lines = r"^ *--- PASS: (\S+)|^test (.+?) \.\.\. ok$|^ *(?:\u2714|ok \d+ -) (?!.* # (?:SKIP|TODO))(.+)$"
+    return [match[match.lastindex or 0] for match in re.finditer(lines, log, re.MULTILINE)]

@@ -127,6 +127,16 @@ def test_a_missing_or_skipped_test_and_a_wrong_answer_prove_nothing(repo):
     probe = {"http": {"path": "/calc.py", "contains": "def triple", **SERVER}}
     done = accept(repo.commit(PYTHON | criteria("test_calc.py::test_gone", both, probe, "GET /health")))
     assert (done.code, standings(done)) == (1, ["failed", "error", "failed", "failed"]), done
+    assert done.json["root_cause"]["files"] == ["test_calc.py", "calc.py"]
+
+
+@slow
+def test_a_test_that_is_commented_out_proves_nothing(repo):
+    source = 'const test = require("node:test");\nconst assert = require("assert");\n'
+    source += 'test("adds", () => assert(1));\n// test("rounds up", () => assert(0));\n'
+    project = {"package.json": {"scripts": {"test": "node --test"}}, "a.test.js": source}
+    done = accept(repo.commit(project | criteria("tests: adds", "tests: rounds up")))
+    assert (done.code, standings(done)) == (3, ["proven", "error"]), done
 
 
 @slow

@@ -106,6 +106,8 @@ TABLE = "# Acceptance Criteria\n| ID | Text | Proof |\n|-|-|-|\n"
         ("a.md", TABLE + "| a | b | `c | grep d` |", "a.md:4: the row has more cells"),
         ("a.md", TABLE + "| a | b | `grep c d` finds nothing |", "words beside its code"),
         ("a.md", TABLE + "| a | b | `true` |\n\n| c | d | `false` |", "a.md:6: this is in neither"),
+        ("a.md", "# Acceptance Criteria\n- a\n\n-\xa0b", "a.md:4: this is in neither"),
+        ("a.md", "# Acceptance Criteria\n- a\n\nIt adds. Proof: `false`", "a.md:4: this is in neither"),
         ("a.md", "# Acceptance Criteria\n| ID | Text |\n|-|-|\n| a | b |", "no proof column"),
         ("a.md", "# Acceptance Criteria\n- a\n  - Proof: `true`\n  - Proof: `false`", "2 proofs"),
     ],

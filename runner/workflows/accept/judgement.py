@@ -18,6 +18,8 @@ from runner.model.run import Result, Status, Verdict
 from runner.model.text import listing
 from runner.pipeline.verdict import decide
 from runner.source.uncommitted import is_dirty
+from runner.stacks.imports.graph import ImportGraph
+from runner.stacks.suites import is_test_file
 from runner.workflows.accept.confidence import ENOUGH, confidence_terms, total
 from runner.workflows.accept.record import Record
 from runner.workflows.accept.standing import Standings
@@ -44,7 +46,7 @@ def judge(subject: Subject, record: Record, options: AcceptOptions, review: str 
     verdict = _verdict(checked, criteria, strict=options.strict)
     support = _support(checks, results)
     sums = confidence_terms(checks, criteria, review, flaky=support.flaky)
-    cause = None if verdict is Verdict.PASS else _root_cause(criteria, checks, reasons, strict=options.strict)
+    cause = None if verdict is Verdict.PASS else _root_cause(subject, criteria, checks, reasons, strict=options.strict)
     iteration = options.iteration or _iteration(record, standings.attempt.number if standings.attempt else None)
     manual = sum(each.proof is ProofKind.MANUAL for each in criteria)
     return Acceptance(
@@ -134,12 +136,24 @@ def _uncommitted(subject: Subject) -> Iterator[Issue]:
 
 
 def _root_cause(
-    criteria: Sequence[CriterionStatus], checks: Sequence[Result], reasons: Sequence[str], *, strict: bool
+    subject: Subject,
+    criteria: Sequence[CriterionStatus],
+    checks: Sequence[Result],
+    reasons: Sequence[str],
+    *,
+    strict: bool,
 ) -> RootCause:
     unmet = [each for each in criteria if each.blocks(strict=strict)]
     broken = [each for each in checks if each.required and each.status is Status.FAILED]
     found = (finding.path for each in broken for finding in each.findings if finding.path)
-    files = tuple(dict.fromkeys([*(path for each in unmet for path in each.files), *found]))[:_MOST_FILES]
+    places = [path for path in (*(path for each in unmet for path in each.files), *found) if path != subject.name]
+    # A test fails in its own file, and the fault is usually in what it imports.
+    tree = subject.proofs.planned.tree
+    graph = ImportGraph(tree)
+    tested = [
+        other for path in places[:_MOST_FILES] if path in tree and is_test_file(path) for other in graph.imports(path)
+    ]
+    files = tuple(dict.fromkeys([*places, *tested]))[:_MOST_FILES]
 
     def named(flaw: Flaw | None, status: Standing | None = None) -> str:
         return listing([each.id for each in unmet if each.flaw is flaw and status in (None, each.status)])

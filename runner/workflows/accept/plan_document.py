@@ -44,7 +44,7 @@ def entries_in_plan(name: str, text: str) -> Iterator[Entry]:
             yield from _rows(name, block, lines)
         elif level and block.type in _LISTS:
             yield from ((_place(name, item), _item(name, item)) for item in block.children)
-        elif level and (block.type == "code_block" or title.startswith("|") or _BARE_ID.match(title.replace(":", " "))):
+        elif level and _is_stray(block, title):
             # A criterion that is silently passed over would count as met.
             raise UsageError(
                 f"{_place(name, block)}: this is in neither a table nor a list",
@@ -52,6 +52,16 @@ def entries_in_plan(name: str, text: str) -> Iterator[Entry]:
             )
     if not found:
         raise UsageError(f'{name} has no "Acceptance Criteria" heading', "Add one, with a table or a list under it.")
+
+
+def _is_stray(block: SyntaxTreeNode, text: str) -> bool:
+    """Whether it looks like a criterion, and Markdown takes it for something else."""
+    if block.type == "paragraph":
+        starts = re.match(r"[|\u2022]|([-*+]|\d+[.)])[\xa0\[]", text) or _BARE_ID.match(text.replace(":", " "))
+        return bool(starts or _PROOF.search(text))
+    if block.type == "heading":
+        return bool(_BARE_ID.match(text.replace(":", " ")))
+    return block.type == "code_block" or any(each.type in (*_LISTS, "table") for each in block.walk())
 
 
 def _place(name: str, node: SyntaxTreeNode) -> str:

@@ -1,16 +1,19 @@
 """Derives each criterion's status from the record and the evidence that it points at."""
 
+import re
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from runner.evidence import store
+from runner.evidence.logs import read_log
 from runner.evidence.seal import REPORT, broken_parts, sha256_of
 from runner.model.acceptance import CriterionStatus, Fingerprint, Flaw, ProofKind, Standing
 from runner.model.errors import SealrunError
 from runner.model.run import Result, Run, Status
 from runner.model.text import listing
 from runner.stacks.narrowing import pick_named
+from runner.tools.failed_tests import read_passed_tests
 from runner.workflows.accept.differences import what_differs
 from runner.workflows.accept.record import Attempt, Record
 from runner.workflows.accept.steps import picks_for
@@ -86,8 +89,25 @@ class Standings:
             return Standing.UNPROVEN, f"it gave no verdict: {unjudged.reason}", Flaw.ERROR
         if doubted := next((each for each in results if each.tests and each.tests.failed), None):
             return Standing.FAILED, f"it exited 0, but its output counts {doubted.tests}", None
+        if unseen := self._not_seen_to_pass(current, results, run):
+            return Standing.UNPROVEN, f"it gave no verdict: {listing(unseen)} did not run", Flaw.ERROR
         counts = [each.tests for each in results if each.tests]
         return Standing.PROVEN, str(sum(counts[1:], counts[0])) if counts else results[0].reason or "exit 0", None
+
+    def _not_seen_to_pass(self, current: Fingerprint, results: list[Result], run: Run) -> list[str]:
+        """A filter may match other tests than the named one, and Node counts a file where it matches none."""
+        proof, tree = current.criterion.proof, self._subject.proofs.planned.tree
+        if not proof.tests:
+            return []
+        unseen = []
+        for check in results:
+            name = self._subject.proofs.tests.get(check.id, "")
+            pick = pick_named(name, tree, proof.directory)
+            title = pick.name.replace(" ", "_") if re.match(r"Test\w*/", pick.name) else pick.title
+            passed = read_passed_tests(read_log(Path(run.run_dir, check.evidence.log))) if check.evidence else []
+            if title and passed and not any(re.search(rf"(?<!\w){re.escape(title)}(?!\w)", each) for each in passed):
+                unseen.append(name)
+        return unseen
 
     def _failed_in_the_suite(self, current: Fingerprint, run: Run) -> bool:
         """The vote may let the suite pass, but not a criterion that rests on the test that wavered."""

@@ -34,6 +34,8 @@ class Proofs:
     # By criterion: its steps, or why this commit has nothing that its proof could run.
     steps: Mapping[str, tuple[Step, ...]]
     refusals: Mapping[str, str]
+    # By step: the entry of a proof's `tests` that it runs.
+    tests: Mapping[str, str]
 
 
 def plan_proofs(repository: Repository, request: Request, criteria: Sequence[Criterion], origin: str) -> Proofs:
@@ -46,7 +48,7 @@ def plan_proofs(repository: Repository, request: Request, criteria: Sequence[Cri
         return config.model_copy(update={"checks": checks}), file
 
     planned = plan_in(repository, request, None, read_config)
-    plan, steps, refusals = planned.plan, {}, {}
+    plan, steps, refusals, tests = planned.plan, {}, {}, dict[str, str]()
     for criterion in criteria:
         try:
             found = _steps_for(criterion.proof, planned)
@@ -62,26 +64,28 @@ def plan_proofs(repository: Repository, request: Request, criteria: Sequence[Cri
                 reason=None,
                 measure=None,
             )
-            for number, step in enumerate(found, 1)
+            for number, (step, _) in enumerate(found, 1)
         )
+        tests |= {step.id: name for step, (_, name) in zip(steps[criterion.id], found, strict=True)}
     # With no project and no configuration, the proofs are all that there is to check.
     bare = not planned.configuration and not any(each.stacks for each in plan.projects)
     own = [each for each in plan.steps if each.id != _PLACEHOLDER_ID and (each.command or not bare)]
     own = [replace(each, needs=tuple(name for name in each.needs if name != _PLACEHOLDER_ID)) for each in own]
     plan = replace(plan, steps=(*own, *(step for each in steps.values() for step in each)))
-    return Proofs(replace(planned, plan=plan), steps, refusals)
+    return Proofs(replace(planned, plan=plan), steps, refusals, tests)
 
 
-def _steps_for(proof: Proof, planned: Planned) -> list[Step]:
+def _steps_for(proof: Proof, planned: Planned) -> list[tuple[Step, str]]:
+    """Each with the test that it is for, if any."""
     if proof.kind is not ProofKind.MANUAL and not planned.tree.under(proof.directory):
         raise _NoStepError(f"the commit has no folder {proof.directory}")
     if proof.command:
         template = _in_project(planned.plan, proof.directory)
-        return [replace(template, kind=Kind.CUSTOM, command=proof.command, directory=proof.directory)]
+        return [(replace(template, kind=Kind.CUSTOM, command=proof.command, directory=proof.directory), "")]
     if proof.http:
-        return [_server_step(proof.http, proof.directory, planned)]
+        return [(_server_step(proof.http, proof.directory, planned), "")]
     # A step each, since a runner is content if any one of the names finds a test.
-    return [step for name in proof.tests for step in _tests_steps(name, proof.directory, planned)]
+    return [(step, name) for name in proof.tests for step in _tests_steps(name, proof.directory, planned)]
 
 
 def _project_at(plan: Plan, path: str) -> Project:
