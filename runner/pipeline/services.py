@@ -79,7 +79,7 @@ class CheckServices:
         broken = [each for each in records if each.state in ("exited", "unhealthy")]
         if not all(each.healthy for each in outcome.services):
             first = broken[0] if broken else ServiceRecord(_FORWARDER, "unhealthy")
-            hint = f"Its log is {first.log}. `writable`, `env` and `timeout` under `services` may mend it."
+            hint = f"Its log is {first.log}. Adjust it under `services` in .sealrun.yml; `services: []` starts none."
             reason = f"not run: {_trouble(first)}"
             return replace(result, status=Status.ERROR, reason=reason, hint=first.log and hint, exit_code=None)
         doubts = [*map(_trouble, broken), *self._doubts]

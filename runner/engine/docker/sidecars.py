@@ -14,16 +14,23 @@ from runner.engine.protocol import Job, Sidecar, SidecarState
 from runner.engine.sidecars import command_of, health_of
 from runner.model.plan import USER_ID
 
-_START = 'read -r _; exec 2>&1 </dev/null; cd "$1" && shift && exec "$@"'
+# The image's own program is looked up first, since busybox would rather run its applet of that name.
+_BEGIN = """read -r _; exec 2>&1 </dev/null; given=$1 program=$2; shift 2
+case $program in */*) ;; *)
+    for folder in ${PATH//:/ }; do [ -f "$folder/$program" ] && program=$folder/$program && break; done ;;
+esac
+"""
+_START = _BEGIN + 'cd "$given" && exec "$program" "$@"'
 # The loop runs inside the container, since an exec for each try would cost more than the try.
-_WAIT = f"""read -r _; exec 2>&1 </dev/null; ports=$1; shift
-listening() {{
-    for port in $ports; do
+_WAIT = f"""{_BEGIN}listening() {{
+    for port in $given; do
         {BUSYBOX} grep -qs ":$(printf %04X $port) [0:]* 0A" /proc/net/tcp /proc/net/tcp6 && continue
         echo "nothing listens on port $port"; return 1
     done
 }}
-until said=$(listening && {BUSYBOX} timeout 10 "$@" 2>&1); do printf '\\0%.500s' "$said"; {BUSYBOX} sleep 0.2; done"""
+until said=$(listening && {BUSYBOX} timeout 10 "$program" "$@" 2>&1); do
+    printf '\\0%.500s' "$said"; {BUSYBOX} sleep 0.2
+done"""
 _POLL_SECONDS = 0.05
 
 
@@ -35,7 +42,7 @@ class _Running:
         self._container = container
         self._image = image
         self._started = time.monotonic()
-        self._process = self._shell(_START, image.get("WorkingDir") or "/", *command_of(sidecar, image))
+        self._process = self._shell(_START, image.get("WorkingDir") or "/", *(command_of(sidecar, image) or [""]))
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
 
@@ -99,12 +106,15 @@ class Sidecars:
         limits = replace(self._job.limits, timeout=self.lifetime)
         if network == "none":
             network = f"container:{self._start(container_config(base_image, [toolbox], limits, names=self.names))}"
+        # Some servers insist on owning their data. Podman refuses an owner for a tmpfs.
+        is_podman = "Podman" in str(self._session.api.version().get("Components"))
+        access = "mode=1777" if is_podman else f"mode=0700,uid={USER_ID},gid={USER_ID}"
+        own = f"rw,exec,nosuid,nodev,{access},size={limits.memory}"
         for sidecar in self._job.services:
             if not all(each.wait() for each in self._running if each.sidecar.name in sidecar.after):
                 return network
             image = self._session.api.inspect_image(sidecar.image.id).get("Config") or {}
             config = container_config(sidecar.image.id, [toolbox], limits, network=network, runtime=self._runtime)
-            own = f"rw,exec,nosuid,nodev,mode=0700,uid={USER_ID},gid={USER_ID},size={limits.memory}"
             folders = ["/run", *(image.get("Volumes") or ()), *sidecar.writable]
             config["HostConfig"]["Tmpfs"] = {each.rstrip("/"): own for each in folders} | config["HostConfig"]["Tmpfs"]
             self._running.append(_Running(self._session, self._start(config), sidecar, image))

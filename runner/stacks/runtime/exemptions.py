@@ -59,7 +59,11 @@ def with_exemption(steps: Sequence[Step], plan: Plan, scene: Scene) -> Sequence[
     """Naming the kind with --only asks for the checks whatever the change."""
     if scene.wishes.base is None or Kind.RUNTIME in scene.wishes.named or not any(step.launch for step in steps):
         return steps
-    if not (found := classify(_fork_point(scene.wishes.base, scene.tree), scene.tree)):
+    try:
+        found = classify(_fork_point(scene.wishes.base, scene.tree), scene.tree)
+    except SealrunError:
+        found = None
+    if found is None:
         return steps
     if found.change == DOCUMENTATION and any(step.launch and (step.launch.site or step.launch.pages) for step in steps):
         return steps  # the documents may be the pages
@@ -107,7 +111,7 @@ def classify(before: Tree, after: Tree) -> Exemption | None:
                 )
                 else None
             )
-    except (SealrunError, ValueError, RecursionError, yaml.YAMLError):
+    except (ValueError, RecursionError, yaml.YAMLError):
         return None
     return Exemption(change, tuple(paths)) if change else None
 

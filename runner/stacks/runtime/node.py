@@ -69,8 +69,17 @@ def find(survey: Survey) -> Program:
     manager = find_manager(survey)
     manifests = [package_at(survey.tree, folder) for folder in (survey.directory, *survey.members)]
     servers = [server for each in manifests if (server := _server(survey, manager, each))]
-    applications = {server.directory for server in servers}
+    # A library may have a server too, for its demonstration.
+    applications = {server.directory for server in servers} - {
+        each.directory for each in manifests if _is_published(each)
+    }
     return Program(tuple(servers), _package(survey, manager, manifests, applications), _site(survey, manifests[0]))
+
+
+def _is_published(manifest: Manifest) -> bool:
+    return not manifest.json.get("private") and not manifest.json.keys().isdisjoint(
+        ("exports", "files", "module", "types")
+    )
 
 
 def _programs(survey: Survey, manifest: Manifest, name: str) -> list[str]:
@@ -86,6 +95,12 @@ def _server(survey: Survey, manager: Manager, manifest: Manifest) -> Server | No
     for script in _SCRIPTS:
         programs = _programs(survey, manifest, script)
         server = Server(manager.script(script), manifest.path, directory, name=name)
+        if (
+            _is_published(manifest)
+            and programs in (["vite"], ["vite dev"])
+            and not first(tree, directory, "index.html")
+        ):
+            continue
         if any(map(_SERVES.match, programs)):
             return server
         if not (runs := [each for each in programs if each.split()[0] in _RUNS_A_FILE and "--test" not in each]):
@@ -109,7 +124,7 @@ def _server(survey: Survey, manager: Manager, manifest: Manifest) -> Server | No
             )
         ):
             return server
-        if script == "start" and not manifest.json.get("bin"):
+        if script == "start" and not manifest.json.get("bin") and not _is_published(manifest):
             doubtful = Server(server.command, manifest.path, directory, certain=False, name=name)
     if (
         "start" not in manifest.scripts
