@@ -16,7 +16,7 @@ MAX_NODES = 50_000
 MAX_DEPTH = 40
 
 Location = tuple[str | int, ...]
-_LITERAL = re.compile(r"true|false|-?(0|[1-9]\d{0,30})(\.\d{1,30})?", re.ASCII)
+_LITERAL = re.compile(r"true|True|TRUE|false|False|FALSE|-?(0|[1-9]\d{0,30})(\.\d{1,30})?", re.ASCII)
 
 
 class _Quoted(str):
@@ -29,7 +29,7 @@ def typed(value: Any) -> Any:
         return {key: typed(item) for key, item in value.items()}
     if isinstance(value, list):
         return [typed(item) for item in value]
-    return json.loads(value) if type(value) is str and _LITERAL.fullmatch(value) else value
+    return json.loads(value.lower()) if type(value) is str and _LITERAL.fullmatch(value) else value
 
 
 @dataclass(frozen=True)

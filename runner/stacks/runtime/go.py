@@ -48,7 +48,8 @@ def find(survey: Survey) -> Program:
             servers.append(Server("/tmp/server", origin, directory, f"go build -o /tmp/server {target}", name=name))
         else:
             commands[name] = f"go build -o {shlex.quote(f'{FRESH}/bin/{name}')} {target}"
-    is_library = manifest in tree and any(
+    is_public = manifest in tree and "internal" not in _module_path(survey).split("/")
+    is_library = is_public and any(
         folder not in mains and not _HELPERS.search(relative(folder, directory)) for folder in texts
     )
     install = lines(f"mkdir -p {FRESH}/bin", *commands.values(), _LINK.strip() if is_library else None)

@@ -85,6 +85,6 @@ def _executables(survey: Survey, gemspec: str) -> list[str]:
     given = re.search(r"""\.bindir\s*=\s*['"]([\w/.-]+)""", gemspec)
     folder = survey.path(given[1] if given else "bin")
     present = [relative(path, folder) for path in matching(survey.tree, folder, "*")]
-    if re.search(r"grep|Dir|ls-files", listed[1]):
-        return present
+    if re.search(r"grep|Dir|glob|ls-files|fetch", listed[1]):
+        return [each for each in present if each not in ("console", "setup")]
     return [word for word in re.findall(r"[\w.-]+", listed[1]) if word in present]

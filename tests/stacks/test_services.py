@@ -1,0 +1,185 @@
+import pytest
+
+from runner.model.errors import UsageError
+from tests.stacks.plans import PYTHON, Planned
+from tests.support import config, workflow
+
+COMMANDS = {"test": "make test", "lint": "make lint"}
+POSTGRES = {"image": "postgres:16", "env": {"POSTGRES_PASSWORD": "word"}, "ports": ["5433:5432"]}
+
+
+def planned(repo, services, *files, **settings):
+    return Planned(repo, config(COMMANDS, services=services, **settings), *files)
+
+
+def from_compose(repo, definition, *files, **document):
+    compose = {"compose.yaml": {"services": {"db": {"image": "example/db", **definition}}, **document}}
+    return planned(repo, ["db"], compose, *files).steps[".:tests"].services[-1]
+
+
+@pytest.mark.parametrize(
+    "services",
+    [
+        "postgres",
+        ["postgres"],
+        {"postgres": None},
+        {"postgres": "PostgreSQL"},
+        [{"name": "postgres", "preset": "postgres"}],
+    ],
+)
+def test_a_preset_goes_to_the_tests_and_tells_them_where_it_is(repo, services):
+    steps = planned(repo, services).steps
+    (service,) = steps[".:tests"].services
+    assert (service.image, service.debian.packages, service.awaited) == (None, ("postgresql",), (5432,))
+    assert steps[".:tests"].env["DATABASE_URL"] == "postgresql://postgres:postgres@postgres:5432/postgres"
+    assert (steps[".:lint"].services, steps[".:lint"].env) == ((), {})
+
+
+def test_settings_reach_the_exports_and_the_projects_own_variable_wins(repo):
+    services = {"db": {"preset": "postgres", "port": 6000, "env": {"POSTGRES_DB": "shop"}, "checks": "lint"}}
+    steps = planned(repo, services, env={"PGUSER": "own"}).steps
+    assert steps[".:lint"].env["DATABASE_URL"].endswith("@db:6000/shop")
+    assert ("PGUSER" in steps[".:lint"].env, steps[".:tests"].services) == (False, ())
+
+
+def test_a_compose_service_comes_with_what_it_depends_on(repo, monkeypatch):
+    monkeypatch.setenv("CANARY", "host-only")
+    compose = """
+        x-common: &common {restart: always}
+        services:
+          app: {build: ., privileged: true}
+          base: {image: "example/db:${TAG}", environment: {A: base, B: base}}
+          db:
+            <<: *common
+            extends: base
+            command: serve --name "a b"
+            container_name: store
+            env_file: [db.env, {path: absent.env, required: false}]
+            environment: ["B=${CANARY:-unset} $$kept", CANARY, TAG]
+            ports: ["127.0.0.1:15432:5432", "53:53/udp", {target: 9000}]
+            volumes: [data:/data, /cache, {type: tmpfs, target: /scratch}]
+            healthcheck: {test: [CMD, ready], interval: 30s, retries: 5}
+            depends_on: {cache: {condition: service_healthy}}
+          cache: {image: "redis:7"}
+    """
+    files = {"docker-compose.yml": compose, ".env": "TAG=2 # two\n", "db.env": "C='c'\r\n"}
+    cache, db = planned(repo, ["db"], files).steps[".:tests"].services
+    assert (cache.awaited, cache.debian.same_series) == ((6379,), False)
+    assert (db.image, db.arguments, db.aliases) == ("example/db:2", ("serve", "--name", "a b"), ("store",))
+    assert db.env == {"A": "base", "B": "unset $kept", "C": "c", "TAG": "2"}
+    assert (db.ports, db.writable) == (((15432, 5432), (9000, 9000)), ("/data", "/cache", "/scratch"))
+    assert (db.health, db.patience, db.after) == (("ready",), 150, ("cache",))
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "document"),
+    [
+        ("privileged", True, {}),
+        ("network_mode", "host", {}),
+        ("network_mode", "container:other", {}),
+        ("pid", "host", {}),
+        ("ipc", "host", {}),
+        ("cap_add", ["SYS_ADMIN"], {}),
+        ("devices", ["/dev/null"], {}),
+        ("security_opt", ["no-new-privileges", "seccomp=unconfined"], {}),
+        ("extra_hosts", ["host:host-gateway"], {}),
+        ("secrets", ["key"], {}),
+        ("env_file", "../outside.env", {}),
+        ("volumes", ["/srv:/data"], {}),
+        ("volumes", ["./init.sql:/init.sql:ro"], {}),
+        ("volumes", ["~:/data"], {}),
+        ("volumes", ["C:\\data:/data"], {}),
+        ("volumes", ["${PWD:-.}:/data"], {}),
+        ("volumes", [{"type": "bind", "source": "data", "target": "/data"}], {}),
+        ("volumes", ["data:/data"], {"volumes": {"data": {"driver_opts": {"o": "bind", "device": "/srv"}}}}),
+        ("volumes", ["data:/data"], {"volumes": {"data": {"external": True}}}),
+        ("networks", ["out"], {"networks": {"out": {"name": "host"}}}),
+    ],
+)
+def test_a_key_that_asks_for_the_host_is_refused_by_name(repo, key, value, document):
+    with pytest.raises(UsageError, match=f"compose.yaml: the service `db` is refused: its `{key}` asks for"):
+        from_compose(repo, {key: value}, **document)
+
+
+def test_the_harmless_forms_of_those_keys_pass(repo):
+    harmless = {
+        "privileged": False,
+        "network_mode": "bridge",
+        "security_opt": ["no-new-privileges:true"],
+        "cap_add": [],
+    }
+    assert from_compose(repo, harmless).name == "db"
+
+
+@pytest.mark.parametrize(
+    ("definition", "words"),
+    [
+        ({"build": "."}, "never built"),
+        ({"post_start": [{"command": "x"}]}, "`post_start`"),
+        ({"image": "${IMAGE:?}"}, "needs the variable IMAGE"),
+        ({"ports": ["many"]}, "not a port"),
+        ({"volumes": ["data:/.sealrun/toolbox"]}, "cannot have a volume"),
+        ({"depends_on": ["db"]}, "wait for each other"),
+        ({"depends_on": ["absent"]}, "`absent` is not found in compose.yaml"),
+        ({"env_file": ".env"}, "the commit does not have"),
+    ],
+)
+def test_a_compose_service_that_cannot_be_followed(repo, definition, words):
+    with pytest.raises(UsageError, match=words):
+        from_compose(repo, definition)
+
+
+@pytest.mark.parametrize(
+    ("services", "words"),
+    [
+        (["postgress"], "Did you mean `postgres`"),
+        ({"db": {"image": "a", "privileged": True}}, "`privileged` is refused"),
+        ({"db": {"image": "a", "volumes": ["/:/host"]}}, "`volumes` is refused"),
+        ({"db": {"image": "a", "preset": "redis"}}, "keep one"),
+        ({"db": {"imaeg": "a"}}, "Did you mean `image`"),
+        ({"db": {"command": "serve"}}, "Give it a `port` or `health`"),
+        ({"a": "redis", "b": "redis"}, "both use port 6379"),
+        ({"../a": "redis"}, "host name"),
+        ({"redis": {"checks": ["tets"]}}, "no check"),
+        ({"db": {"compose": "absent.yml"}}, "no such file"),
+    ],
+)
+def test_wrong_settings_are_named(repo, services, words):
+    with pytest.raises(UsageError, match=words):
+        planned(repo, services)
+
+
+def test_tests_adopt_the_services_of_their_ci_job(repo):
+    options = '--health-cmd "pg_isready -U x" --health-interval=10s --shm-size 1g'
+    step = {"run": "pytest", "env": {"PORT": "${{ job.services.db.ports['5432'] }}"}}
+    files = workflow(step, services={"db": POSTGRES | {"options": options}, "none": {"image": ""}})
+    tests = Planned(repo, PYTHON, files).steps[".:tests"]
+    (service,) = tests.services
+    assert (service.adopted, service.health[-1], service.awaited) == (True, "pg_isready -U x", (5432,))
+    assert (service.env, tests.env) == ({"POSTGRES_PASSWORD": "word"}, {"PORT": "5433"})
+    assert Planned(repo, {".sealrun.yml": "services: []"}).steps[".:tests"].services == ()
+    (named,) = Planned(repo, {".sealrun.yml": "services: {db: {ci: test}}"}).steps[".:tests"].services
+    assert (named.adopted, named.image) == (False, "postgres:16")
+
+
+def test_another_jobs_services_are_not_adopted(repo):
+    files = workflow("pytest") | workflow("make docs", job="other", services={"db": POSTGRES})
+    assert Planned(repo, PYTHON, files).steps[".:tests"].services == ()
+
+
+@pytest.mark.parametrize(
+    ("options", "key"),
+    [("--privileged", "privileged"), ("--network=host", "network_mode"), ("-v /srv:/data", "volumes")],
+)
+def test_ci_cannot_ask_for_the_host_either(repo, options, key):
+    plain = Planned(repo, PYTHON, workflow("pytest", services={"db": POSTGRES | {"options": options}}))
+    assert (plain.steps[".:tests"].services, f"its `{key}` asks" in plain.plan.notes[0]) == ((), True)
+    (refusal,) = [each.unsupported for each in Planned(repo, ci_job="test").steps.values() if each.unsupported]
+    assert f"its `{key}` asks" in refusal
+
+
+def test_a_ci_jobs_steps_that_may_use_its_services_are_one_check(repo):
+    files = workflow("npm ci", "./migrate", "npx jest", services={"db": POSTGRES})
+    install, tests = Planned(repo, files, ci_job="test").steps.values()
+    assert (install.services, tests.kind, [each.name for each in tests.services]) == ((), "tests", ["db"])
+    assert tests.command.index("./migrate") < tests.command.index("npx jest")
