@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt
 
 from runner.config.values import Seconds, Section, Size
 
@@ -27,6 +27,12 @@ def _object_name(text: str) -> str:
     return text.strip()
 
 
+def _cores(value: object) -> object:
+    thousandths = re.fullmatch(r"\s*([0-9]{1,9})m\s*", value) if isinstance(value, str) else None
+    return int(thousandths[1]) / 1000 if thousandths else value
+
+
+Cores = Annotated[float, Field(ge=0.001, le=100_000), BeforeValidator(_cores)]
 ObjectName = Annotated[str, AfterValidator(_object_name)]
 
 
@@ -39,8 +45,8 @@ class Kubernetes(Section):
     claim: ObjectName = "sealrun-store"
     parallel: PositiveInt = 16
     """The most steps that have a Job at once."""
-    cpu_request: PositiveFloat = 0.5
-    cpu_limit: PositiveFloat = 4
+    cpu_request: Cores = 0.5
+    cpu_limit: Cores = 4
     memory_request: Size = 1 << 30
     start_timeout: Seconds = 600
     node_selector: dict[str, str] = Field(default_factory=dict)

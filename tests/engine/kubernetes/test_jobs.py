@@ -56,6 +56,11 @@ def test_a_pod_mounts_only_its_own_layers_and_only_in_the_keeper():
     assert mounted == {"keeper": tools | layers, "step": tools, "service-0": tools}
 
 
+def test_quantities_can_be_written_as_in_a_manifest():
+    settings = Kubernetes(cpu_request="250m", cpu_limit="2", memory_request="512Mi")
+    assert (settings.cpu_request, settings.cpu_limit, settings.memory_request) == (0.25, 2, 512 << 20)
+
+
 def pod(step=None, deleted=False, **status):
     containers = [{"name": "step", "state": {"terminated": step}}] if step else []
     return {"metadata": {"deletionTimestamp": deleted}, "status": {"containerStatuses": containers, **status}}

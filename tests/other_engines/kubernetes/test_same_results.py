@@ -6,10 +6,13 @@ from tests.end_to_end import projects
 from tests.engines import lock, serving
 from tests.other_engines.kubernetes.cluster import ENGINE
 
+# Without golangci-lint, which would be one more image to push.
+GO = {name: text for name, text in projects.GO.items() if name != ".golangci.yml"}
+GO_FAULTS = {check: fault for check, fault in projects.GO_FAULTS.items() if check != ".:lint"}
 STACKS = {
     "python": (projects.PYTHON, projects.PYTHON_FAULTS, "uv lock", "uv.lock"),
     "node": (projects.NODE, projects.NODE_FAULTS, "npm install --package-lock-only", "package-lock.json"),
-    "go": (projects.GO, projects.GO_FAULTS, "go mod tidy", "go.sum"),
+    "go": (GO, GO_FAULTS, "go mod tidy", "go.sum"),
     "rust": (projects.RUST, projects.RUST_FAULTS, "cargo generate-lockfile", "Cargo.lock"),
     "ruby": (projects.RUBY, projects.RUBY_FAULTS, None, None),
 }
@@ -39,7 +42,8 @@ def results(run):
 
 
 @pytest.mark.engine
-def test_five_stacks_give_the_same_results_as_on_docker(repo):
+def test_five_stacks_give_the_same_results_as_on_docker(repo, monkeypatch):
+    monkeypatch.setattr("tests.engines.ON_KUBERNETES", False)  # the lock files are made on Docker
     with serving("ruby", projects.GEM_SERVER) as server:
         for stack, (files, _, command, lock_file) in STACKS.items():
             repo.commit({f"{stack}/{name}": text for name, text in files.items()})
