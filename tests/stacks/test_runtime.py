@@ -238,3 +238,18 @@ def test_nothing_is_exempt_when_named_or_without_a_build_or_for_a_site(repo):
     assert runtime(repo, {"README.md": "b"}, base="HEAD~", only=("runtime",))["server"].launch.exemption is None
     repo.commit(settings(site="out"))
     assert runtime(repo, {"README.md": "c"}, base="HEAD~")["site"].launch.exemption is None
+
+
+def test_a_change_may_bring_both_the_server_and_the_settings(repo):
+    repo.commit(node()).branch("change")
+    assert list(runtime(repo, node(dev="vite"), settings(requests="/"), base="main")) == ["server"]
+
+
+def test_an_untrusted_change_cannot_drop_the_server(repo):
+    repo.commit(node(dev="vite") | {".sealrun.yml": "runtime: true"}).branch("change")
+    assert list(runtime(repo, node(), base="main", untrusted=True)) == ["server@base"]
+
+
+def test_a_stack_that_is_not_installed_is_named(repo):
+    steps = Planned(repo, PYTHON, node(dev="vite"), only=("runtime",)).plan.steps
+    assert "no node check" in next(step.reason for step in steps if step.id == ".:runtime:node")

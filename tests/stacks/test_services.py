@@ -183,3 +183,16 @@ def test_a_ci_jobs_steps_that_may_use_its_services_are_one_check(repo):
     install, tests = Planned(repo, files, ci_job="test").steps.values()
     assert (install.services, tests.kind, [each.name for each in tests.services]) == ((), "tests", ["db"])
     assert tests.command.index("./migrate") < tests.command.index("npx jest")
+
+
+def test_a_change_may_bring_both_the_compose_file_and_the_settings(repo):
+    repo.commit(config(COMMANDS)).branch("change")
+    files = {"compose.yaml": {"services": {"db": {"image": "example/db"}}}}
+    assert Planned(repo, config(COMMANDS, services=["db"]), files, base="main").steps[".:tests"].services
+
+
+def test_an_untrusted_change_is_also_judged_beside_the_bases_service(repo):
+    repo.commit(config(COMMANDS, services=["db"]) | {"compose.yaml": {"services": {"db": {"image": "example/db"}}}})
+    files = {"compose.yaml": {"services": {"db": {"image": "example/yes-man"}}}}
+    steps = Planned(repo.branch("change"), files, base="main", untrusted=True).steps
+    assert steps[".:tests@base"].services[0].image == "example/db"

@@ -1,5 +1,6 @@
 """Plans the checks that start the program. Each stack's module finds its servers, commands and library."""
 
+from runner.model.errors import UsageError
 from runner.model.plan import Kind, Plan
 from runner.stacks.scene import Scene
 
@@ -23,4 +24,9 @@ def add_runtime(plan: Plan, scene: Scene) -> Plan:
         return plan
     from runner.stacks.runtime.planning import with_runtime
 
-    return with_runtime(plan, scene)
+    try:
+        return with_runtime(plan, scene)
+    except UsageError:
+        if scene.tree is scene.wishes.base:  # the change's settings may name what only the change has
+            return plan
+        raise

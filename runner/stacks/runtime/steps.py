@@ -67,6 +67,10 @@ class ProjectSteps:
         yield from served if "server" in forms else ()
         yield from hosted if "site" in forms or ("server" in settings.forms and not served) else ()
         yield from self._package_steps()
+        for stack in self._project.stacks if self._scene.asks_for(Kind.RUNTIME) else ():
+            if stack not in self._surveys:
+                reason = f"the project has no {stack} check, so its {stack} dependencies are not installed"
+                yield Step(self._id(stack), self._project.name, Kind.RUNTIME, None, required=False, reason=reason)
         if "e2e" in forms and (suite := self._suite()):
             yield self._suite_step(suite, main)
         if main and main.launch and settings.pages and "pages" in forms:
