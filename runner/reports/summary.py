@@ -6,6 +6,7 @@ from collections import Counter
 from runner.evidence.logs import read_log
 from runner.evidence.store import log_path
 from runner.model.run import Finding, JudgeChange, Result, Run, Status
+from runner.model.security import UNKNOWN
 from runner.model.text import listing, one_line
 
 _LINE_WIDTH = 240
@@ -78,7 +79,7 @@ def place(finding: Finding) -> str:
 
 
 def rank(finding: Finding) -> str:
-    return finding.priority or finding.level or ""
+    return finding.priority or ("unranked" if finding.level == UNKNOWN else finding.level) or ""
 
 
 def ranked_message(finding: Finding) -> str:

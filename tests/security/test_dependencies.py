@@ -62,6 +62,36 @@ def test_all_five_stacks(repo, tmp_path):
         assert check["scan"]["database"]["age_days"] == 2
 
 
+@pytest.mark.parametrize(
+    ("ecosystem", "files"),
+    [
+        ("npm", {"yarn.lock": '# yarn lockfile v1\n\nleaky@^1:\n  version "1.0.0"\n'}),
+        ("npm", {"bun.lock": {"lockfileVersion": 1, "packages": {"leaky": ["leaky@1.0.0", "", {}, ""]}}}),
+        ("npm", {"npm-shrinkwrap.json": npm_lock(leaky="1.0.0")["package-lock.json"]}),
+        ("PyPI", {"pdm.lock": '[[package]]\nname = "Leaky"\nversion = "1.0.0"\ngroups = ["default"]\n'}),
+        ("PyPI", {"Pipfile.lock": {"default": {"leaky": {"version": "==1.0.0"}}}}),
+        ("PyPI", {"uv.lock": "version = 1\n", "requirements.txt": "LEAKY==1.0.0\r\n".encode("utf-16")}),
+        ("RubyGems", {"gems.locked": gem_lock("leaky", "1.0.0")["Gemfile.lock"]}),
+    ],
+    ids=lambda value: list(value)[-1] if isinstance(value, dict) else value,
+)
+def test_other_lock_files(repo, tmp_path, ecosystem, files):
+    manifest = {"npm": {"package.json": {"name": "app"}}, "PyPI": {"setup.py": ""}, "RubyGems": {"gems.rb": ""}}
+    folder = folder_of(tmp_path / "advisories", advisory("OWN-1", ecosystem, "leaky"))
+    done = repo.commit(manifest[ecosystem] | files).run("--only", OSV, "--advisories", folder)
+    assert (done.code, [each["path"] for each in done.check(OSV)["findings"]]) == (1, [list(files)[-1]]), done
+
+
+def test_a_lock_file_that_the_install_wrote_is_audited_and_replayed(repo, tmp_path):
+    repo.commit({"package.json": {"name": "app", "dependencies": {"ms": "^2.0.0"}}})
+    options = "--advisories", folder_of(tmp_path / "advisories", advisory("OWN-1", "npm", "ms"))
+    for _ in ("installed", "from the cache"):
+        done = repo.run("--only", OSV, *options)
+        assert (done.code, done.places(OSV)) == (1, ["package.json:4"]), done
+    replayed = repo.sealrun("replay", "--json", done.json["run_dir"], *options)
+    assert replayed.places(OSV) == ["package.json:4"], replayed
+
+
 def test_the_level_decides_and_an_edited_folder_is_read_again(repo, tmp_path):
     folder = folder_of(tmp_path / "advisories", advisory("OWN-1", "npm", "leaky", label="MODERATE", days_old=40))
     repo.commit(npm_lock(leaky="1.0.0"))

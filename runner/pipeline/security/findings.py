@@ -10,7 +10,7 @@ from runner.model.run import Finding
 from runner.model.security import DEPENDENCIES, Scan, weight
 from runner.source.tree import MAX_READ, Tree
 from runner.tools.security.listings import line_of, places
-from runner.tools.security.reading import Issue, Reading, version_key
+from runner.tools.security.reading import Issue, Reading, counted, version_key
 
 MOST_FINDINGS = 1000
 
@@ -36,8 +36,8 @@ def located(reading: Reading, step: Step, scan: Scan, tree: Tree) -> Reading:
     if scan.tool == "osv-scanner" and (floor := [each for each in issues if _is_go_floor(each, tree)]):
         issues = [each for each in issues if each not in floor]
         notes.append(
-            f"{len(floor)} advisories concern the oldest Go that {floor[0].path} allows. "
-            "They count only where a `toolchain` line pins it."
+            f"The oldest Go that {floor[0].path} allows has {counted(len(floor), 'advisory')}. "
+            "Go's own count only where a `toolchain` line pins it."
         )
     issues.sort(key=lambda each: (not fails(each, scan), -weight(each.level), each.path, each.line or 0, each.package))
     return replace(reading, issues=tuple(issues), notes=tuple(notes))

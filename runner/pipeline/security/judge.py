@@ -8,13 +8,9 @@ from runner.model.security import DEPENDENCIES, LEVELS, SECRETS, Database, Scan,
 from runner.pipeline.results import with_cause
 from runner.pipeline.security.findings import MOST_FINDINGS, fails
 from runner.tools.causes import Cause
-from runner.tools.security.reading import Reading
+from runner.tools.security.reading import Reading, counted
 
 _STALE_DAYS = 7
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun if number == 1 else noun.removesuffix('y') + 'ies' if noun.endswith('y') else noun + 's'}"
 
 
 def record_of(scan: Scan, reading: Reading | None = None, database: Database | None = None) -> ScanRecord:

@@ -12,11 +12,11 @@ from runner.pipeline.checks import run_check
 from runner.pipeline.context import Context
 from runner.pipeline.results import refusal, with_cause
 from runner.pipeline.security.findings import findings_of, located
-from runner.pipeline.security.judge import counted, record_of
+from runner.pipeline.security.judge import record_of
 from runner.source.tree import Tree
 from runner.tools.causes import Cause
 from runner.tools.security.readers import read_report
-from runner.tools.security.reading import Output, Reading, UnreadableError
+from runner.tools.security.reading import Output, Reading, UnreadableError, counted
 
 # For each auditor: the files that its findings are placed in, and what its text shows only when it has some.
 _AUDITORS = {

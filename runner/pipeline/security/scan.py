@@ -127,7 +127,7 @@ class _Scanning:
         said = [f"$ {scan.command}", *filter(None, [talk.strip()]), f"[sealrun: exit {outcome.exit_code}]"]
         if database and database.advisories:
             said.append(
-                f"[sealrun: {database.advisories} advisories, newest {database.newest}, SHA-256 {database.sha256}]"
+                f"[sealrun: advisories: {database.advisories}, newest {database.newest}, SHA-256 {database.sha256}]"
             )
         log.say(text := "\n".join(said))
         result = replace(

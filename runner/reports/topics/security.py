@@ -7,6 +7,7 @@ from runner.model.run import Result, Run, Status
 from runner.model.security import CATEGORIES, DEPENDENCIES, LEVELS, Database, weight
 from runner.reports import summary
 from runner.reports.sections import Section
+from runner.tools.security.reading import counted
 
 RANK = 10
 _NOVELTY = {"new": "new", "existing": "on the base"}
@@ -87,4 +88,4 @@ def _provenance(database: Database) -> str:
         return f"{database.name} asked {database.source} at {database.fetched_at}."
     age = "of unknown age" if database.age_days is None else f"the newest {database.age_days:g} days old"
     fetched = f", downloaded {database.fetched_at}" if database.fetched_at else ", from a folder"
-    return f"{database.name}: {database.advisories} advisories, {age}{fetched}."
+    return f"{database.name}: {counted(database.advisories, 'advisory')}, {age}{fetched}."

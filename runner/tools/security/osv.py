@@ -11,6 +11,7 @@ from runner.tools.security.reading import (
     Output,
     Reading,
     UnreadableError,
+    counted,
     first_fix,
     level_of_label,
     level_of_score,
@@ -38,7 +39,7 @@ def read_osv_scanner(output: Output) -> Reading:
     if ignored := re.findall(r"(?m)^(\S+) (?:and \d+ alias(?:es)? have|has) been filtered out because", output.talk):
         notes.append(f"osv-scanner.toml leaves out {listing(list(dict.fromkeys(ignored)))}.")
     if left_out := re.search(r"(?m)^Filtered (\d+) local/unscannable", output.talk):
-        notes.append(f"{left_out[1]} packages are local or have no version, and were not matched.")
+        notes.append(f"Not matched, for being local or having no version: {counted(int(left_out[1]), 'package')}.")
     return Reading(issues, len({tuple(each["package"].values()) for _, each in packages}), tuple(notes))
 
 
