@@ -14,6 +14,7 @@ from runner.pipeline.context import Observer
 from runner.reports.difference import compare, difference
 from runner.source.tree import Tree
 from runner.stacks.planner import make_plan
+from runner.stacks.scene import Wishes
 from runner.workflows.execution import Execution, executing
 from runner.workflows.planning import Request
 from runner.workflows.recorded import reopened
@@ -39,6 +40,7 @@ def replay(original: Run, request: Request, observer: Observer) -> Run:
             source=original.source,
             parent=original.parent,
             partial=original.partial,
+            full=original.full,
             replay_of=original.run_id,
             comparison=tuple(compare(before[each.id], each) for each in ran),
             rerun=("sealrun", "replay", run.run_dir),
@@ -95,6 +97,7 @@ def _foreign_commands(plan: Plan, tree: Tree) -> Iterator[str]:
     """The commands are the bundle's word, so those that this tree does not itself ask for are pointed out."""
     own: set[str | None] = set()
     with suppress(SealrunError):
-        own = {step.command for step in make_plan(tree, *load_config(tree.read)).steps}
+        for wishes in (Wishes(), Wishes(full=True)):
+            own |= {step.command for step in make_plan(tree, *load_config(tree.read), wishes=wishes).steps}
     if foreign := [step.id for step in plan.steps if step.runs and step.command not in own]:
         yield f"commands that this tree's own plan does not have: {listing(foreign)}"
