@@ -32,6 +32,7 @@ class PullRequest:
     # The tip of the target branch, where the forge names it.
     base: str | None
     description: str | None
+    on_a_forge: bool = False
 
 
 def fetch_pull_request(repository: Repository, number: int, *, needs_base: bool) -> PullRequest:
@@ -51,7 +52,7 @@ def fetch_pull_request(repository: Repository, number: int, *, needs_base: bool)
     base = _fetch(git, remote, f"refs/heads/{target}")[1] if target and needs_base else None
     if needs_base and not base:
         raise UsageError(f"the forge did not tell which branch request {number} targets", "Pass it with --base REV.")
-    return PullRequest(head, base, description)
+    return PullRequest(head, base, description, any(forge_requests(repository.remotes[remote], number, gitlab=False)))
 
 
 def _fetch(git: Git, remote: str, *refs: str) -> tuple[str, str | None]:

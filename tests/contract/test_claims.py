@@ -33,6 +33,9 @@ def test_endpoints_flags_and_names(repo):
         "Remove `stays`": M,
         "Add tests for `missing`": U,
         "Add a rate limiter": V,
+        "Add document uploads": U,
+        "Add docs on force": V,
+        "Add docs on proxies": U,
         "Add support for dark mode": U,
     }
     assert judged(repo, said) == said

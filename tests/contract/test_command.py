@@ -1,10 +1,15 @@
+import json
+
 import pytest
 
+from runner import api
 from tests.contract.changes import check, checked, statuses
+from tests.engines import listening
 from tests.proposers.stand_ins import endpoint
 
 BEFORE, AFTER = {"a.py": "RETRIES = 3\nTIMEOUT = 5\n"}, {"a.py": "RETRIES = 0\nTIMEOUT = 60\n"}
 TRUE, FALSE = "Set the timeout to 60 seconds", "Set the timeout to 30 seconds"
+PULL_REQUEST = {"title": "Wait longer", "body": FALSE, "base": {"ref": "main"}}
 
 
 @pytest.mark.parametrize(
@@ -62,6 +67,16 @@ def test_a_pull_request_is_fetched(repo, tmp_path):
     assert "no description" in done.json["notes"][0]
 
 
+@pytest.mark.parametrize(("answer", "code"), [((200, json.dumps(PULL_REQUEST).encode()), 1), ((401, b""), 3)])
+def test_a_pull_requests_text_is_checked_and_is_not_done_without(repo, tmp_path, answer, code):
+    clone = repo.commit(BEFORE).clone(tmp_path / "clone")
+    repo.branch("topic").commit(AFTER).git("update-ref", "refs/pull/7/head", "HEAD")
+    with listening(lambda _: answer) as server:
+        clone.git("remote", "set-url", "origin", f"{server.url}/team/app.git")
+        clone.git("config", f"url.{repo.path.as_uri()}.insteadOf", f"{server.url}/team/app.git")
+        assert api.contract(api.Request(clone.path, base="main", pull_request=7)).exit_code == code
+
+
 def test_an_empty_change_is_not_a_pass(repo):
     assert check(repo.commit(BEFORE), base="HEAD").exit_code == 3
 
@@ -86,8 +101,6 @@ def test_wrong_usage(repo, arguments, words):
 
 
 def test_a_model_adds_claims_and_reasons_and_decides_nothing(repo):
-    from runner.workflows.proposers.choice import ProposerChoice
-
     cited = {"path": "a.py", "quote": "RETRIES = 0", "reason": "it never tries again"}
     answer = {
         "claims": [
@@ -100,12 +113,12 @@ def test_a_model_adds_claims_and_reasons_and_decides_nothing(repo):
     }
     said = f"{TRUE}. Requests are resilient. Calls are quick."
     with endpoint(lambda _: answer) as (url, requests):
-        report = checked(repo, BEFORE, AFTER, said, proposer=ProposerChoice(model="m", model_url=url))
+        report = checked(repo, BEFORE, AFTER, said, proposer=api.ProposerChoice(model="m", model_url=url))
     assert "RETRIES = 0" in str(requests[0]["messages"])
     assert statuses(report) == ["verified", "warning", "unverified"]
     assert report.notes == ("2 of the model's answers were dropped: a quote was not found.",)
     assert (report.undocumented[-1].found_by, report.exit_code) == ("model", 0)
     with endpoint(lambda _: 400) as (url, _):
-        report = check(repo, FALSE, proposer=ProposerChoice(model="m", model_url=url))
+        report = check(repo, FALSE, proposer=api.ProposerChoice(model="m", model_url=url))
     assert report.exit_code == 1
     assert "The model added nothing" in report.notes[0]

@@ -34,6 +34,7 @@ V, M = "verified", "mismatch"
         ("a.js", "const maxRetries = 30; // 3 retries", {"Allow 3 retries": M}),
         ("a.py", "ok = len(password) >= 6", {"Passwords need at least 8 characters": M}),
         ("a.py", "TIMEOUT = 90", {"Time out after a minute": M}),
+        ("a.py", "NO_CACHE = True", {"Set no_cache to false": M, "Disable the cache by default": V}),
         ("a.py", "DEBUG = True", {"Set debug to false": M, "Enable debug by default": V}),
         ("a.toml", "log_level = 'debug'", {"Set the log level to `info`": M, "Set the log level to `debug`": V}),
         ("package.json", '{\n"version": "1.2.4"\n}', {"Release 1.2.3": M, "v1.2.4": V, "Bump version to 1.2": V}),
@@ -58,6 +59,7 @@ def test_the_old_value_is_checked_too(repo):
     repo.commit({"a.py": "TIMEOUT = 30\n"}).commit({"a.py": "TIMEOUT = 60\n"})
     assert statuses(check(repo, "Raise the timeout from 30 to 60 seconds")) == [V, V]
     assert statuses(check(repo, "Raise the timeout from 10s to 60s")) == [M, V]
+    assert statuses(check(repo, "| Setting | Before | After |\n|-|-|-|\n| timeout | 30 s | 90 s |")) == [V, M]
 
 
 def test_a_value_that_was_never_changed_is_a_mismatch(repo):

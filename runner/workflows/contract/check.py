@@ -53,7 +53,7 @@ def check_contract(request: Request, terms: Terms, observer: Observer) -> Contra
             claims=(*claims, *fixes),
             undocumented=tuple(undocumented(reading.change, statements, claims)),
             breaking=tuple(mark_declared(reading.interface.breaking, statements, strict=policy.strictness == "strict")),
-            reasons=tuple(reasons),
+            reasons=(*subject.doubts, *reasons),
             notes=(*subject.notes, *_notes(subject)),
         )
         if not reading.change.files and not claims and not fixes:

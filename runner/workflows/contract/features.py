@@ -16,9 +16,12 @@ _FEATURE = re.compile(
 )
 _ASIDE = re.compile(r"(?i)(?<!support)\s+(?:to|for|in|on|with|when|so|that|which|of|by|via|using|from|at|and)\s|[,;:(]")
 _GENERIC = words("feature option method function flag ability basic simple initial missing optional helper api")
+# The last word of what is added. "Comment threads" are a feature, and "comments" are not.
 _NOT_PRODUCT = {
-    Role.TEST: re.compile(r"(?i)\b(test|spec|coverage|bench)"),
-    Role.DOCS: re.compile(r"(?i)\b(doc|readme|changelog|note|link|badge|licen|example|guide|comment|section|entry)"),
+    Role.TEST: re.compile(r"(?i)\b(tests?|test ?cases?|specs?|coverage)\W*$"),
+    Role.DOCS: re.compile(
+        r"(?i)\b(docs?|documentation|readme|changelog|(changelog|readme) \w+|badges?|licen[sc]e)\W*$"
+    ),
 }
 
 
@@ -38,7 +41,8 @@ class Features:
             return None
         phrase = _ASIDE.split(statement.body[verb.end() if verb else 0 :])[0]
         for role, pattern in _NOT_PRODUCT.items():
-            if pattern.search(phrase) and (line := self._first_added(role)):
+            noun = pattern.search(phrase)
+            if noun and (line := self._added_about(role, words(statement.body) - words(noun[0]) - _GENERIC)):
                 reason = f"it adds to the {'tests' if role is Role.TEST else 'docs'}"
                 return statement.claim(ClaimKind.FEATURE, ClaimStatus.VERIFIED, reason, line.quote)
         wanted = words(phrase) - _GENERIC
@@ -51,5 +55,6 @@ class Features:
             return statement.claim(ClaimKind.FEATURE, ClaimStatus.WARNING, "it changes no code of the product", *quotes)
         return statement.claim(ClaimKind.FEATURE, ClaimStatus.UNVERIFIED, "no added line of code has those words")
 
-    def _first_added(self, role: Role) -> Line | None:
-        return next((line for line in self._change.added if line.role is role and line.text.strip()), None)
+    def _added_about(self, role: Role, topic: frozenset[str]) -> Line | None:
+        lines = (line for line in self._change.added if line.role is role and line.text.strip())
+        return next((line for line in lines if not topic or topic & words(line.text)), None)

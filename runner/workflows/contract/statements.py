@@ -29,6 +29,7 @@ _NOT_ASSERTED = re.compile(
 _EXAMPLE = re.compile(r"(?i)\b(e\.g\.|for example|for instance|such as)[^)]*")
 _ABOUT_DOCS = re.compile(r"(?i)(fix|correct|update|improve)\w* ([\w ]{1,20} in )?(the )?(readme|docs|documentation)\S*")
 _SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<=[.!?])\s+(?=[A-Z`*\"'])")
+_COLUMNS = dict.fromkeys(("from", "before", "old", "previous"), "from ") | dict.fromkeys(("to", "after", "new"), "to ")
 _VERB_FIRST = re.compile(r"(?i)(add|fix|remove|update|change|set) ")
 # People often give each sentence a line, and no full stop.
 _NEW_LINE = re.compile(rf"\n(?=BREAKING|(?:{_TYPES})\b[^\s:]*:|[A-Z][a-z]+ )")
@@ -73,23 +74,31 @@ def _blocks(message: str) -> Iterator[tuple[str, str]]:
     """Each paragraph, list item or table row, with the heading that it is under."""
     heading, quoted, first = "", 0, True
     row: list[str] = []
+    columns: list[str] = []
     tokens = MarkdownIt("commonmark", {"html": False}).enable("table").disable("lheading").parse(message)
     for before, token in zip([None, *tokens], tokens, strict=False):
         quoted += {"blockquote_open": 1, "blockquote_close": -1}.get(token.type, 0)
         if token.type == "tr_close":
-            yield heading, " ".join(row)
+            yield from [(heading, _row_text(row, columns))] if row else []
             row = []
+        columns = [] if token.type == "table_open" else columns
         if token.type != "inline" or before is None or quoted:
             continue
         text = _plain(token.content)
         if before.type in ("td_open", "th_open"):
-            row.append(text)
+            (row if before.type == "td_open" else columns).append(text)
         elif _is_heading(text, marked=before.type == "heading_open", first=first):
             heading = text.rstrip(":")
         elif text and not text.startswith("[ ]"):
             lines = _NEW_LINE.split(token.content)
             yield from ((heading, re.sub(r"^\[[xX]\] ", "", _plain(line))) for line in lines)
         first = False
+
+
+def _row_text(cells: list[str], columns: list[str]) -> str:
+    """A row under the headings Before and After reads as "from this to that"."""
+    links = (_COLUMNS.get(each.lower().removesuffix(" value"), "") for each in columns)
+    return " ".join(link + cell for link, cell in zip(links, cells, strict=False))
 
 
 def _is_heading(text: str, *, marked: bool, first: bool) -> bool:

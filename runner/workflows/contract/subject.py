@@ -31,6 +31,7 @@ class Subject:
     settings_file: str
     description: str | None
     notes: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
     _own: dict[str, Reading] = field(default_factory=dict)
 
     @cached_property
@@ -70,13 +71,10 @@ def find_subject(repository: Repository, request: Request, description: str | No
     user = load_user_config()
     stored = grants_for(repository, user)
     limits = user_limits(request.flags, user, stored)
-    base, revision, notes = request.base, request.revision or "HEAD", []
+    base, revision = request.base, request.revision or "HEAD"
     if request.pull_request:
         found = fetch_pull_request(repository, request.pull_request, needs_base=not base)
         base, revision, description = base or found.base, found.head, found.description
-        notes += (
-            ["The forge gave no description, so only the commit messages were read."] if description is None else []
-        )
     uncommitted = worktree_commit if request.worktree else staged_commit if request.staged else None
     head = Tree(repository, uncommitted(repository) if uncommitted else repository.commit(revision), limits)
     tip = Tree(repository, repository.commit(str(base)), limits)
@@ -88,4 +86,9 @@ def find_subject(repository: Repository, request: Request, description: str | No
     config, file = load_config((tip if untrusted else head).read)
     access = resolve_access(request.flags, stored, limits, config, untrusted=untrusted)
     start = tip if fork == tip.commit.sha else Tree(repository, repository.commit(fork), limits)
-    return Subject(repository, tip, start, head, access, config.contract or Contract(), file, description, notes)
+    subject = Subject(repository, tip, start, head, access, config.contract or Contract(), file, description)
+    if request.pull_request and description is None:
+        # A remote that is a folder has none to give. Any other has one that went unchecked.
+        told = subject.doubts if found.on_a_forge else subject.notes
+        told.append("The forge gave no description, so only the commit messages were read.")
+    return subject

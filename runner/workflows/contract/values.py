@@ -21,6 +21,7 @@ _WINDOW = words("window period interval duration per")
 _SETS = re.compile(r"(?i)(\b(to|of|at|is|now|after|every|least|most)|[:=>\u2192]) ?`?$")
 # In a longer clause, a word that a setting shares with it is as likely to be chance.
 _MOST_SUBJECT_WORDS = 7
+_NEGATIONS = {"disable", "disabled", "no", "skip"}
 _TRUTHS = {"true": "true", "yes": "true", "on": "true", "false": "false", "no": "false", "off": "false"}
 
 
@@ -77,7 +78,9 @@ class Values:
         found = next(filter(agrees, [*same_unit, *loosely]), None)
         if found and not (named and _names_fully(named[0], subject)):
             return self._verified(statement, stated, found)
-        brief = self._plainly_sets(stated) and len(stated.subject) <= _MOST_SUBJECT_WORDS
+        # A name that fits only in part may mean the opposite, as `strict_mode` does of "loose mode".
+        switch = str(stated.word).lower() in _TRUTHS
+        brief = self._plainly_sets(stated) and len(stated.subject) <= _MOST_SUBJECT_WORDS and not switch
         sure = named and (brief or _names_fully(named[0], subject) or stated.former)
         wrong = named if sure else [each for each in same_unit if each in loosely]
         if not wrong:
@@ -103,9 +106,9 @@ class Values:
     def _agrees(self, stated: Stated, setting: Setting) -> bool:
         if not stated.quantity or not setting.quantity:
             ours, theirs = (stated.word or "").lower(), setting.written.lower()
-            if ours in _TRUTHS and {"disable", "disabled", "no", "skip"} & set(parts(setting.key)):
-                return _TRUTHS.get(theirs, _TRUTHS[ours]) != _TRUTHS[ours] or theirs == ours
-            return _TRUTHS.get(ours, ours) == _TRUTHS.get(theirs, theirs)
+            # "Enable the cache" is `disable_cache = false`.
+            negated = ours in _TRUTHS and bool(_NEGATIONS.intersection(parts(setting.key)) - set(parts(stated.clause)))
+            return (_TRUTHS.get(ours, ours) == _TRUTHS.get(theirs, theirs)) != negated
         if not stated.period:
             return stated.quantity.equals(setting.quantity)
         window = self._window(setting)

@@ -20,7 +20,8 @@ _TOOLCHAIN_LINES = {
 }
 _DROPS = re.compile(r"(?i)\b(drop|remov|stop|delet|no longer|don't|do not|disabl|skip|exclud)")
 _ACTS = re.compile(
-    r"(?i)\b(bump|upgrad|updat|downgrad|pin|requir|add|test|use|using|run|build|switch|mov|rais|set|minimum|msrv|lock"
+    r"(?i)\b(bump|upgrad|updat|downgrad|pin|requir|add|test|use|using|run|build|switch|mov|rais|sets?\b|minimum"
+    r"|msrv|lock"
     r"|support|against|enabl)"
 )
 _REMARKS = re.compile(r"(?i)\b(fix|work|compat|bug|warning|error|fail|because|which|broke|since|released)")
@@ -54,10 +55,15 @@ def subject_of(statement: Statement, stated: Stated) -> Subject:
     lead = stated.before
     while link := _LINKING.search(lead):
         lead = lead[: link.start()]
-    acts = bool(_ACTS.search(stated.before) or _DROPS.search(stated.before)) and not _REMARKS.search(stated.before)
+    prose = re.sub(r"`[^`]*`|\S+[-/]\S+", " ", stated.before)
+    moves = re.search(rf"from `?v?{VERSION}`? to ", f"{stated.before}{stated.written}{stated.after}")
+    acts = bool(_ACTS.search(prose) or _DROPS.search(prose) or moves) and not _REMARKS.search(prose)
     if tool := re.search(rf"(?i)(?<![\w/@-])({TOOLCHAINS})( versions?| support| requirement)?$", lead):
         pattern = next(lines for names, lines in _TOOLCHAIN_LINES.items() if re.match(names, tool[1].lower()))
-        return Subject(tool[1], lambda line: _says(line, pattern, in_path=True), acts)
+        # The version in `uses: actions/setup-node@v3` is the action's.
+        return Subject(
+            tool[1], lambda line: not re.search(r"@v\d", line.code) and _says(line, pattern, in_path=True), acts
+        )
     named = _NAME.search(lead)
     if _OWN.search(lead) and not (named and lead.lower().endswith("version") and words(named[1]) - _NOT_A_PACKAGE):
         return Subject("the version", _gives_own_version, statement.title or statement.source == "description")
