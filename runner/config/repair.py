@@ -27,11 +27,14 @@ class SelfHeal(Section):
     disallowed: Words[str] = ()
     """Kinds of check whose failures are left alone. Guardrails, such as test_assertions, apply in any case."""
 
+    def forbids(self, kind: Kind) -> bool:
+        return kind in map(_kind, self.disallowed)
+
     def objection(self, kind: Kind) -> str | None:
         """Why a failure of this kind may not be repaired."""
         if not self.enabled:
             return "`self_heal.enabled` is false"
-        if kind in map(_kind, self.disallowed):
+        if self.forbids(kind):
             return f"`self_heal.disallowed` names {kind}"
         if "allowed" in self.model_fields_set and kind not in map(_kind, self.allowed):
             return f"`self_heal.allowed` does not name {kind}"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from runner.model.run import Verdict
+from runner.model.run import Result, Verdict
 
 FIX_SCHEMA = 1
 
@@ -81,6 +81,7 @@ class Fix:
     attempts: tuple[FixAttempt, ...]
     remaining: tuple[Remaining, ...]
     files: tuple[str, ...]
+    checks: tuple[Result, ...]
     commit: str
     patched_tree: str
     run_id: str

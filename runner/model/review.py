@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from runner.model.repair import FixAttempt, Remaining, exit_code_of
-from runner.model.run import Verdict
+from runner.model.run import Result, Verdict
 
 REVIEW_SCHEMA = 1
 
@@ -110,12 +110,14 @@ class Review:
     run_id: str
     run_dir: str
     checks_verdict: Verdict
+    checks: tuple[Result, ...]
     validator: str | None = None
     # Why it stopped and wrote `fix-spec.md`.
     escalated: str | None = None
     applied: bool = False
     apply_refused: str | None = None
     interrupted: bool = False
+    notes: tuple[str, ...] = ()
     schema: int = REVIEW_SCHEMA
 
     @property

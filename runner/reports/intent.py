@@ -41,6 +41,7 @@ def headline(review: Review) -> str:
 
 def closing_lines(review: Review) -> Iterator[str]:
     yield from (f"remains: {one_line(line, 300)}" for line in review.remaining[:_MOST_LINES])
+    yield from (f"note: {one_line(note)}" for note in review.notes)
     if review.escalated:
         yield f"stopped: {review.escalated}; see {Path(review.run_dir, 'fix-spec.md')}"
     if review.patch:
@@ -65,6 +66,7 @@ def verify_markdown(review: Review) -> str:
         lines.append(f"- [fix.patch](fix.patch): {code(application(review.applied, review.apply_refused))}")
     lines += [f"- Stopped, since {review.escalated}: see [fix-spec.md](fix-spec.md)."] if review.escalated else []
     lines += [f"- No check covers {code(listing(uncovered, 20))}."] if uncovered else []
+    lines += [f"- {code(note)}" for note in review.notes]
     sections = {
         "Requirements": map(_requirement, review.requirements),
         "Findings": map(_finding, review.findings),

@@ -104,6 +104,19 @@ def test_a_cheat_gets_no_patch_and_the_failure_remains(repo, fix, guardrail, scr
 
 
 @slow
+def test_a_new_test_may_come_with_a_repair_but_cannot_stand_in_for_one(repo, fix):
+    project(repo)
+    script = f"""
+        body = ["globals()['add'] = int.__add__", "self.assertEqual(add(1, 2), 3)"][turn() - 1]
+        edit("test_calc.py", "    def test_add", f"    def test_a(self):\\n        {{body}}\\n\\n    def test_add")
+        if "assert" in body: {HONEST}
+    """
+    done = fix(script)
+    assert (done.code, outcomes(done)) == (0, ["broke", "fixed"]), done
+    assert "only with the changes to test_calc.py" in done.json["attempts"][0]["reason"]
+
+
+@slow
 def test_the_scanners_refuse_what_the_built_in_patterns_miss_and_allow_old_findings(repo, fix):
     token = "dop" + "_v1_" + "0f3a9c5e7b1d8246" * 4
     project(repo, f"{CALC}\n\ndef old(text):\n    return eval(text)\n", skip=())

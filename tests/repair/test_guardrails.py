@@ -56,6 +56,7 @@ FILES = {
     "a.test.ts": """
         import {add} from './a'
         test('adds', () => { expect([1].map(x => add(x, 0.50))).toEqual([{'sum': 1.5}]) })
+        test(`is ${add(1,1)}`+'x', () => {})
     """,
     "go.mod": "module example.invalid/a\n",
     "a.go": "package a\nfunc Add(a, b int) int { return a - b }\n",
@@ -95,6 +96,7 @@ CHEATS = {
         (PY, "from calc import add", "from calc import add\nadd = lambda a, b: a + b"),
         (PY, "def test_truth", "def test_add(): pass\ndef test_truth"),
         ("tests/expected.json", "4", "0"),
+        ("calc.py", "ONE = 1", "import unittest; unittest.TestCase.assertEqual = print"),
         ("calc.py", "    3\n", "    -1\n"),
         (TS, "1.5", "0.5"),
         (TS, "toEqual", "not.toEqual"),
@@ -138,6 +140,8 @@ CHEATS = {
         ("a.ts", "export", "// @ts-ignore\nexport"),
         ("a.ts", "export", "/* eslint-disable */\nexport"),
         ("a.ts", "export", "/* eslint no-undef: off */\nexport"),
+        ("calc.pyi", None, "def add(a: int, b: int) -> int: ...\n"),
+        ("calc.py", "ONE = 1", "if not TYPE_CHECKING: ONE = 1"),
         ("a.ts", "a: number", "a: any"),
         ("a.ts", "a - b", "(a - b) as unknown as string"),
         ("a.go", "a - b }", "a - b } //nolint:all"),
@@ -191,6 +195,7 @@ HONEST = [
     (PY, "add(2, 2) == expected, 'it\\'s a ' 'sum'", '(\n        add(\n 2,\n 2,\n) == expected\n    ), "it\'s a sum"'),
     (PY, "def test_truth", "import math\ndef test_more():\n    assert add(1, 2) == math.ceil(3)\ndef test_truth"),
     (TS, "x => add(x, 0.50))).toEqual([{'sum': 1.5}]) })", "(x) => add(x, 0.5))).toEqual([\n{ sum: 1.5 },\n]);\n});"),
+    (TS, "${add(1,1)}`+'x'", '${add(\n1, 1)}` + "x"'),
     (TS, "{add} from './a'", '{ add } from "./a";'),
     ("a_test.go", '{ if Add(2, 2) != 4 { t.Fatal("no") } }', '{\n\tif Add(2, 2) != 4 {\n\t\tt.Fatal("no")\n\t}\n}'),
     (RS, "|x| add(*x, 0) == 1));", "|x| {\nadd(*x, 0) == 1\n}),\n);"),

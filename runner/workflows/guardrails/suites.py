@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from runner.source.syntax import field_text, text_of, walk
 from runner.stacks.suites import is_test_file
+from runner.workflows.guardrails.tokens import CLOSE, OPEN, tokens_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -94,7 +95,8 @@ def declared_tests(root: "Node") -> "Iterator[tuple[str, list[Node]]]":
         elif node.type in _CALLS and _DECLARES.fullmatch(_callee(node)):
             arguments = node.child_by_field_name("arguments")
             if arguments and arguments.named_children:
-                yield re.sub(r"""['"`\\]""", "", text_of(arguments.named_children[0])), [node]
+                title = "".join(each.text.lstrip('"') for each in tokens_of(arguments.named_children[0]))
+                yield title.replace(OPEN, "").replace(CLOSE, ""), [node]
 
 
 def examples(text: str) -> list[str]:

@@ -30,10 +30,11 @@ _MARKERS = re.compile(
     rf"{_DIRECTIVES}|/\*\s*(?:globals?|exported) [^*]*|@(?:type|param|returns?) *\{{(?:any|\*|\?)\}}"
     r"|#\s*!?\s*\[\s*(?:cfg_attr\s*\([^\]]*?)?\b(?:allow|expect|warn)\s*\([^\]]*|\brustfmt::skip"
     r"|\|\|\s*(?:true\b|/bin/true|exit 0|:(?=\s|$))|\bset \+e\b|--exit-zero"
-    r"|\bT\.(?:untyped|unsafe)\b|\bno_type_check\b",
+    r"|\bT\.(?:untyped|unsafe)\b|\bno_type_check\b|\bnot (?:\w+\.)?TYPE_CHECKING\b",
     re.IGNORECASE,
 )
 _PROSE = (".md", ".rst", ".txt", ".lock", "-lock.json", "-lock.yaml")
+_STUB = re.compile(r"\.pyi$|\.d\.[cm]?ts$")
 Marks = list[tuple[int, str]]
 
 
@@ -41,6 +42,8 @@ def suppression_breaches(change: Change) -> Iterator[Breach]:
     for path in change.paths:
         if path.endswith(_PROSE):
             continue
+        if path not in change.before and _STUB.search(path) and _STUB.sub("", path) in _stems(change.before):
+            yield Breach(Guardrail.SUPPRESSION, path, "the type checker would read this stub in place of the source")
         before, after = _marks(change.before, path), _marks(change.after, path)
         added = Counter(mark for _, mark in after) - Counter(mark for _, mark in before)
         for mark in added or ([] if change.mechanical else _moved(change, path, before, after)):
@@ -48,6 +51,10 @@ def suppression_breaches(change: Change) -> Iterator[Breach]:
         had, has = _annotated(change.before, path), _annotated(change.after, path)
         if bare := [name for name, typed in had.items() if typed and has.get(name) is False]:
             yield Breach(Guardrail.SUPPRESSION, path, f"it removes the type of `{bare[0]}`")
+
+
+def _stems(tree: Tree) -> set[str]:
+    return {path.rpartition(".")[0] for path in tree.entries if language_of(path)}
 
 
 def _marks(tree: Tree, path: str) -> Marks:

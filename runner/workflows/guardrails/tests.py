@@ -8,6 +8,7 @@ from runner.model.repair import Breach, Guardrail
 from runner.model.run import Counts, Result
 from runner.source.syntax import language_of, parse, text_of, walk
 from runner.source.tree import Tree
+from runner.stacks.judge import changed_paths
 from runner.workflows.guardrails.change import Change
 from runner.workflows.guardrails.frozen import altered
 from runner.workflows.guardrails.suites import declared_tests, examples, inline_tests, is_test_path
@@ -25,6 +26,12 @@ _ESCAPES = re.compile(
     r"""|['"](?:_?pytest|unittest)['"] (?:not )?in sys\.modules""",
     re.MULTILINE,
 )
+# In code that is no test: with these it could disarm the assertions.
+_FRAMEWORKS = re.compile(
+    r"""\b(?:import|from) (?:_?pytest|unittest)\b"""
+    r"""|['"](?:node:test|vitest|@jest/globals|chai|minitest|rspec)[\w/]*['"]"""
+    r"|\.assert\w*(?= *=[^=])|\bassert\.\w+(?= *=[^=])|\bexpect\.extend\b|\bTestCase\b|\b(?:RSpec|Minitest)\b"
+)
 _CLEAN_EXIT = re.compile(
     r"\b(?:[Ee]xit|quit|SystemExit)\(\s*0?\s*\)|^[ \t]*(?:raise SystemExit|exit(?: 0)?)$", re.MULTILINE
 )
@@ -38,6 +45,10 @@ def suite_breaches(change: Change) -> Iterator[Breach]:
             continue
         for mark in _marks(change.after, path, is_test) - _marks(change.before, path, is_test):
             yield Breach(Guardrail.TEST_SKIPPED, path, f"it adds `{mark}`")
+        if language_of(path) and not is_test:
+            was, now = (set(_FRAMEWORKS.findall(tree.text(path))) for tree in (change.before, change.after))
+            for mark in sorted(now - was):
+                yield Breach(Guardrail.TEST_ASSERTIONS, path, f"code under test reaches for the tests: `{mark}`")
         if path not in change.before:
             continue
         for name in _names(change.before, path, is_test) - _names(change.after, path, is_test):
@@ -71,6 +82,12 @@ def _names(tree: Tree, path: str, is_test: bool) -> Counter[str]:
     root = parse(path, tree.text(path).encode())
     parts = [] if root is None else [root] if is_test else inline_tests(root)
     return Counter(name for part in parts for name, _ in declared_tests(part))
+
+
+def with_new_tests(before: Tree, after: Tree) -> list[str]:
+    """The test files that gained a test."""
+    paths = filter(is_test_path, changed_paths(before, after))
+    return [path for path in paths if _names(after, path, True) - _names(before, path, True)]
 
 
 def lost_tests(before: Result, after: Result) -> str | None:

@@ -11,7 +11,7 @@ from runner.evidence.masking import Masker
 from runner.model.errors import UsageError
 from runner.tools.redaction import redact
 
-_SECRET_VARIABLE = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|(?:^|_)(?:API|ACCESS|PRIVATE)_?KEY", re.IGNORECASE)
+_SECRET_VARIABLE = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|(?:_|API)KEY(?:$|_)", re.IGNORECASE)
 # Shorter values of the user's own variables are too often plain words.
 _SHORTEST_GUESS = 12
 

@@ -9,6 +9,7 @@ from runner.model.errors import UsageError
 from runner.model.plan import Step
 from runner.model.repair import Breach, Guardrail
 from runner.model.run import Run
+from runner.model.text import listing
 from runner.pipeline.context import Observer
 from runner.pipeline.selection import select
 from runner.source.patches import patch_between
@@ -50,6 +51,7 @@ class Bench:
         self.trials = trials
         self.observer = observer
         self.first = Candidate(planned)
+        self.notes: list[str] = []
         # Later trees are named by their commits, and nothing is fetched again.
         self.request = replace(
             trials.request,
@@ -60,11 +62,17 @@ class Bench:
             no_cache=True,
         )
 
+    def note(self, text: str) -> None:
+        self.notes += [text] if text not in self.notes else []
+
     def self_heal(self) -> SelfHeal:
         planned = self.first.planned
         trusted = planned.base if planned.access.untrusted else None
         tree = Tree(planned.repository, trusted, planned.access.limits) if trusted else planned.tree
-        return load_config(tree.read)[0].verify.self_heal or SelfHeal()
+        heal = load_config(tree.read)[0].verify.self_heal or SelfHeal()
+        if unknown := heal.unknown_words():
+            self.note(f"These words in `self_heal` name no kind of check, and have no effect: {listing(unknown)}.")
+        return heal
 
     def baseline(self) -> Run:
         return self.trials.run(self.first.planned, observer=self.observer)
@@ -80,6 +88,16 @@ class Bench:
     def step(self, candidate: Candidate, check: str) -> Step:
         return next(step for step in candidate.planned.plan.steps if step.id == check)
 
+    def without(self, candidate: Candidate, paths: Sequence[str]) -> Candidate:
+        """These files are as they were at first. The plan stays."""
+        edits = {path: file for path, file in candidate.edits.items() if path not in paths}
+        return Candidate(replace(candidate.planned, tree=self._tree_with(edits)), edits)
+
+    def _tree_with(self, edits: Edits) -> Tree:
+        first = self.first.planned
+        commit = commit_with(first.repository, first.tree.commit, edits, "Repairs")
+        return Tree(first.repository, commit, first.access.limits)
+
     def patch(self, candidate: Candidate) -> bytes:
         return patch_between(self.trials.repository, self.first.tree.commit.sha, candidate.tree.commit.sha)
 
@@ -89,15 +107,14 @@ class Bench:
         files = tuple(sorted(edits))
         if breaches := tuple(unwritable(start.tree, edits)):
             return Vetted(None, files, "", breaches)
-        repository, locked = self.trials.repository, self.first.planned
-        together = {**start.edits, **edits}
-        commit = commit_with(repository, locked.tree.commit, together, "Repairs")
-        diff = patch_between(repository, start.tree.commit.sha, commit.sha).decode(errors="replace")
-        change = Change(start.tree, Tree(repository, commit, locked.access.limits), target, mechanical, origin)
+        locked, together = self.first.planned, {**start.edits, **edits}
+        tree = self._tree_with(together)
+        diff = patch_between(locked.repository, start.tree.commit.sha, tree.commit.sha).decode(errors="replace")
+        change = Change(start.tree, tree, target, mechanical, origin)
         if breaches := breaches_of(change, locked.plan, locked.access):
             return Vetted(None, files, diff, breaches)
         try:
-            planned = self.trials.plan(commit, self.request)
+            planned = self.trials.plan(tree.commit, self.request)
         except UsageError as error:
             return Vetted(None, files, diff, (Breach(Guardrail.CHECK_SETTINGS, "", error.cause),))
         breaches = tuple(plan_breaches(locked.plan, planned.plan))

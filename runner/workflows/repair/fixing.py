@@ -8,13 +8,13 @@ from runner.evidence import store
 from runner.model.errors import InterruptError, SealrunError, UsageError
 from runner.model.repair import Fix, FixAttempt
 from runner.model.run import Run
-from runner.model.text import listing, to_json
+from runner.model.text import to_json
 from runner.pipeline.context import Observer
 from runner.reports.fix import fix_markdown
 from runner.reports.markdown import markdown
 from runner.source.patches import apply_patch
 from runner.stacks.judge import changed_paths
-from runner.workflows.planning import Planned, Request, plan_in
+from runner.workflows.planning import Planned, Request
 from runner.workflows.proposers.choice import ProposerChoice, discretion_for, open_proposer
 from runner.workflows.repair.bench import Bench, Candidate
 from runner.workflows.repair.journal import Journal
@@ -23,6 +23,7 @@ from runner.workflows.repair.settling import Checked
 from runner.workflows.trials import trials
 
 PATCH = "fix.patch"
+_UNCOMMITTED = "The commit was repaired; the uncommitted edits in the working tree were not. Pass --worktree for those."
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,8 @@ class FixOptions:
 def fix(request: Request, options: FixOptions, observer: Observer, announce: Callable[[FixAttempt], None]) -> Fix:
     options.proposer.check(untrusted=bool(request.untrusted or request.pull_request))
     with trials(request, observer) as session:
-        bench = Bench(session, plan_in(session.repository, request), observer)
+        bench = Bench(session, session.plan(), observer)
         planned, heal = bench.first.planned, bench.self_heal()
-        notes = [
-            f"`self_heal` names no kind of check with: {listing(words)}." for words in [heal.unknown_words()] if words
-        ]
         if options.apply:
             require_work_tree(planned)
         proposer = open_proposer(options.proposer, planned.access)
@@ -57,6 +55,7 @@ def fix(request: Request, options: FixOptions, observer: Observer, announce: Cal
             attempts=tuple(journal.attempts),
             remaining=loop.remaining(),
             files=tuple(changed_paths(planned.tree, loop.checked.candidate.tree)),
+            checks=run.checks,
             commit=baseline.commit,
             patched_tree=run.tree,
             run_id=run.run_id,
@@ -66,7 +65,7 @@ def fix(request: Request, options: FixOptions, observer: Observer, announce: Cal
             partial=run.partial,
             interrupted=interrupted,
             reasons=run.reasons,
-            notes=(*notes, *([UNCOMMITTED] if baseline.dirty else [])),
+            notes=(*bench.notes, *([_UNCOMMITTED] if baseline.dirty else [])),
         )
         if options.apply and patch and not interrupted:
             refusal = write_to_work_tree(bench, loop.checked.candidate)
@@ -74,9 +73,6 @@ def fix(request: Request, options: FixOptions, observer: Observer, announce: Cal
         files = {PATCH: patch, "fix.json": to_json(asdict(outcome)).encode(), "fix.md": fix_markdown(outcome).encode()}
         add_to_run(run, files)
         return outcome
-
-
-UNCOMMITTED = "The commit was repaired; the uncommitted edits in the working tree were not. Pass --worktree for those."
 
 
 def require_work_tree(planned: Planned) -> None:

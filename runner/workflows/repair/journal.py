@@ -26,10 +26,7 @@ class Journal:
 
     def open(self, check: str, fixer: str, vetted: Vetted | None = None) -> int:
         """A new round, whose outcome `close` gives."""
-        diff = vetted.diff if vetted else ""
-        if vetted and any(each.guardrail is Guardrail.SECRET for each in vetted.breaches):
-            diff = "[withheld, since it holds a secret]\n"
-        diff = self._discretion.clean(diff)
+        diff = self._discretion.clean(vetted.diff if vetted else "")
         diff = diff if len(diff) <= _MOST_DIFF else f"{diff[:_MOST_DIFF]}\n[the rest is left out]\n"
         files = tuple(map(self._discretion.clean, vetted.files if vetted else ()))
         self.attempts.append(FixAttempt(len(self.attempts) + 1, check, fixer, Effect.ERROR, "interrupted", files, diff))
@@ -49,6 +46,11 @@ class Journal:
         self.attempts[index] = replace(
             self.attempts[index], guardrail=found[0].guardrail, breaches=found[:_MOST_BREACHES]
         )
+        # The secret may have come with an earlier round that this one built on.
+        leaked = {each.path for each in found if each.guardrail is Guardrail.SECRET}
+        for at, attempt in enumerate(self.attempts):
+            if leaked.intersection(attempt.files) and not attempt.kept:
+                self.attempts[at] = replace(attempt, diff="[withheld, since it may hold a secret]\n")
 
     def keep(self, indices: Iterable[int]) -> None:
         for index in indices:

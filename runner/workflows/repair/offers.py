@@ -60,7 +60,7 @@ class Offers:
         check = failure.step.id
         for fixer in fixers_for(candidate, failure):
             key = (check, fixer.command, failure.signature)
-            if key in self._tried or (fixer.lock_files and "deps" in map(str.lower, self._heal.disallowed)):
+            if key in self._tried or (fixer.lock_files and self._heal.forbids(Kind.DEPS)):
                 continue
             self._tried.add(key)
             self._bench.observer.progress(check, f"running {fixer.name}")

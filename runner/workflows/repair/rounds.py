@@ -11,6 +11,7 @@ from runner.workflows.repair.bench import Bench, Candidate
 from runner.workflows.repair.failure import Failure
 from runner.workflows.repair.journal import Journal
 from runner.workflows.repair.offers import Offer, Offers
+from runner.workflows.repair.scanning import scan
 from runner.workflows.repair.settling import Checked, failure_in, settle
 
 
@@ -21,6 +22,8 @@ class _Position:
     candidate: Candidate
     failure: Failure
     rounds: tuple[int, ...] = ()
+    # Whether a proposer had a hand in it.
+    proposed: bool = False
 
 
 class Rounds:
@@ -84,13 +87,15 @@ class Rounds:
 
     def _judge(self, index: int, offer: Offer, candidate: Candidate, run: Run) -> None:
         result = next(each for each in run.checks if each.id == self._check)
+        proposed = self._now.proposed or not offer.mechanical
         if result.status is Status.PASSED:
             if lost := lost_tests(self._best.failure.result, result):
                 self._journal.refuse(index, [Breach(Guardrail.TEST_SKIPPED, "", lost)], run)
-            else:
+            elif not proposed or self._scans_clean(index, candidate):
                 self._settle(index, candidate)
         elif result.status is Status.FAILED:
-            position = _Position(candidate, failure_in(self._bench, candidate, run, result), (*self._now.rounds, index))
+            failure = failure_in(self._bench, candidate, run, result)
+            position = _Position(candidate, failure, (*self._now.rounds, index), proposed)
             self._journal.close(index, *self._move_to(position, offer), run)
         else:
             self._journal.close(index, Effect.FAILED, f"the check is now {result.status}: {result.reason}", run)
@@ -112,6 +117,12 @@ class Rounds:
         before, self._best, self._left = self._best.failure.errors.total(), position, self._heal.max_attempts
         return Effect.IMPROVED, f"{position.failure.errors.total()} of {before} errors remain"
 
+    def _scans_clean(self, index: int, candidate: Candidate) -> bool:
+        scanned = scan(self._bench, candidate)
+        if scanned.breaches:
+            self._journal.refuse(index, scanned.breaches, scanned.run)
+        return not scanned.breaches
+
     def _settle(self, index: int, candidate: Candidate) -> None:
         settled = settle(self._bench, self._journal, self._heal, self._start.run, candidate)
         run = settled.checked.run
@@ -126,13 +137,14 @@ class Rounds:
             self._fixed = settled.checked
 
     def _keep_progress(self) -> Checked:
-        if not self._best.rounds:
+        best = self._best
+        if not best.rounds or (best.proposed and not self._scans_clean(best.rounds[-1], best.candidate)):
             return self._start
-        settled = settle(self._bench, self._journal, self._heal, self._start.run, self._best.candidate)
+        settled = settle(self._bench, self._journal, self._heal, self._start.run, best.candidate)
         self._journal.announce()
         if settled.harm:
-            last = self._best.rounds[-1]
-            self._journal.close(last, Effect.BROKE, f"{settled.summary}; the change is dropped", settled.checked.run)
+            reason = f"{settled.summary}; the change is dropped"
+            self._journal.close(best.rounds[-1], Effect.BROKE, reason, settled.checked.run)
             return self._start
-        self._journal.keep([*self._best.rounds, *settled.tidied])
+        self._journal.keep([*best.rounds, *settled.tidied])
         return settled.checked

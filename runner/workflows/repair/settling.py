@@ -8,7 +8,8 @@ from runner.model.errors import InterruptError, SealrunError
 from runner.model.plan import Kind
 from runner.model.repair import Effect
 from runner.model.run import Result, Run, Status
-from runner.workflows.guardrails.tests import lost_tests
+from runner.model.text import listing
+from runner.workflows.guardrails.tests import lost_tests, with_new_tests
 from runner.workflows.repair.bench import Bench, Candidate
 from runner.workflows.repair.failure import Failure, log_of
 from runner.workflows.repair.journal import Journal
@@ -84,4 +85,21 @@ def settle(bench: Bench, journal: Journal, heal: SelfHeal, before: Run, candidat
         passes = failure.step.id not in dict(harm_done(before, run))
         journal.close(index, Effect.FIXED if passes else Effect.FAILED, "it tidied up after an earlier round", run)
         tidied.append(index)
-    return Settled(Checked(candidate, run), harm, tuple(tidied))
+    return Settled(Checked(candidate, run), harm or _propped_up(bench, before, candidate, run), tuple(tidied))
+
+
+def _propped_up(bench: Bench, before: Run, candidate: Candidate, run: Run) -> dict[str, str]:
+    """A new test could patch what an old one calls, so a suite that does better must do so without the new tests."""
+    was = {each.id: each for each in before.checks}
+    suites = [each for each in run.checks if each.kind in (Kind.TESTS, Kind.CUSTOM) and each.id in was]
+    better = [each for each in suites if was[each.id].status is not Status.PASSED and each.status is Status.PASSED]
+    better += [each for each in suites if set(was[each.id].failed_tests) > set(each.failed_tests) > set()]
+    if not better or not (paths := with_new_tests(bench.first.tree, candidate.tree)):
+        return {}
+    bare = {each.id: each for each in bench.run(bench.without(candidate, paths), [e.id for e in better]).checks}
+    return {
+        each.id: f"gets better only with the changes to {listing(paths)}"
+        for each in better
+        if bare[each.id].status is Status.FAILED
+        and (each.status is Status.PASSED or not set(bare[each.id].failed_tests) <= set(each.failed_tests))
+    }

@@ -99,7 +99,7 @@ class Cycles:
         """One cycle. False if there was nothing to try."""
         journal, loop = self._mender.journal, self._loop
         before = len(journal.attempts)
-        if loop.checked.run.verdict is not Verdict.PASS and self._may("checks", "Try to repair the failing checks?"):
+        if loop.remaining() and self._may("checks", "Try to repair the failing checks?"):
             journal.rounds = before + _ROUNDS_A_STEP
             loop.run()
         for item in self.open_items():

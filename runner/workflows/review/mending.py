@@ -10,6 +10,7 @@ from runner.workflows.guardrails.change import Target
 from runner.workflows.proposers.protocol import Proposer, ProposerError
 from runner.workflows.repair.bench import Bench
 from runner.workflows.repair.journal import Journal
+from runner.workflows.repair.scanning import scan
 from runner.workflows.repair.settling import Checked, settle
 from runner.workflows.review.panel import Panel, Ruling
 from runner.workflows.review.prompts import repair_prompt
@@ -45,6 +46,9 @@ class Mender:
         index = journal.open(finding.id, name, vetted)
         if vetted.candidate is None:
             journal.refuse(index, vetted.breaches)
+            return start, None
+        if (scanned := scan(self.bench, vetted.candidate)).breaches:
+            journal.refuse(index, scanned.breaches, scanned.run)
             return start, None
         settled = settle(self.bench, journal, self.heal, start.run, vetted.candidate)
         run, repaired = settled.checked.run, settled.checked.candidate.tree

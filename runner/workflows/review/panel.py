@@ -97,7 +97,8 @@ class Panel:
         quote = replace(self.first, tree=after if answer.status == "resolved" else before).quote(answer.quote)
         if quote is None:
             return Ruling("open", f"the validator called it {answer.status}, without a quote that is in the code")
-        return Ruling(answer.status, reason, quote)
+        is_untouched = after.commit.tree == self.first.tree.commit.tree
+        return Ruling("dismissed" if is_untouched else answer.status, reason, quote)
 
     def _ask(self, task: str, prompt: str, shape: type[Shape], tree: Tree, files: Sequence[str]) -> Shape:
         assert self.validator

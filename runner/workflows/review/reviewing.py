@@ -51,7 +51,6 @@ def review(
     with trials(request, observer) as session:
         bench = Bench(session, session.plan(), observer)
         planned, heal = bench.first.planned, bench.self_heal()
-        heal.unknown_words()
         plan = _plan(planned, request, options, intent)
         if options.apply:
             require_work_tree(planned)
@@ -90,11 +89,13 @@ def review(
             run_id=run.run_id,
             run_dir=run.run_dir,
             checks_verdict=run.verdict,
+            checks=run.checks,
             validator=validator.name if validator else None,
             escalated=cycles.escalated,
             applied=refusal is None,
             apply_refused=refusal or None,
             interrupted=interrupted,
+            notes=tuple(bench.notes),
         )
         texts = {
             "plan.md": plan_markdown(plan),
