@@ -131,7 +131,13 @@ STALE = {
     "cargo": (
         "Cargo.lock",
         'version = 3\n[[package]]\nname = "demo"\nversion = "1.0.0"\n',
-        RUST | workflow("cargo test --locked"),
+        RUST | workflow("cargo build --locked", "cargo test --locked"),
+    ),
+    "bundler": (
+        "Gemfile.lock",
+        "GEM\n  specs:\n\nPLATFORMS\n  ruby\n\nDEPENDENCIES\n",
+        {"Gemfile": 'gem "rake"\n', ".bundle/config": '---\nBUNDLE_FROZEN: "true"\n'}
+        | config({"test": "bundle exec rake --version"}),
     ),
 }
 
