@@ -13,6 +13,7 @@ from typing import Any
 
 from lsprotocol import types as lsp
 from pygls.lsp.client import LanguageClient
+from pygls.protocol import LanguageServerProtocol
 from pygls.uris import to_fs_path
 
 SECONDS_A_REQUEST = 5
@@ -37,11 +38,19 @@ def plain(diagnostics: Any) -> Found:
     ]
 
 
+class Lenient(LanguageServerProtocol):
+    def structure_message(self, data: dict[str, Any]) -> Any:
+        # gopls leaves the kind of a report empty.
+        if data.get("kind") == "":
+            data["kind"] = "full"
+        return super().structure_message(data)
+
+
 class Server:
     """One that answers `textDocument/diagnostic`."""
 
     def __init__(self, command: list[str], options: dict[str, Any], settings: dict[str, Any] | None = None) -> None:
-        self.client = LanguageClient("sealrun", "1")
+        self.client = LanguageClient("sealrun", "1", protocol_cls=Lenient)
         self.command, self.options = command, options
         self.on(lsp.WORKSPACE_CONFIGURATION, lambda asked: [(settings or {}).get(each.section) for each in asked.items])
         self.on(lsp.WINDOW_SHOW_MESSAGE, lambda shown: say(message=shown.message))
@@ -91,17 +100,25 @@ class Server:
             text = file.read_text(encoding="utf-8-sig", errors="replace")
             item = lsp.TextDocumentItem(file.as_uri(), LANGUAGES.get(file.suffix, "javascript"), 1, text)
             self.client.text_document_did_open(lsp.DidOpenTextDocumentParams(item))
-        await self.loaded(files[0])
+        await self.loaded(files)
 
-    async def loaded(self, first: Path) -> None:
+    async def loaded(self, files: list[Path]) -> None:
         # A fault that is only this file's shows when it is asked for again.
         with suppress(Exception):
-            await self.ask(first)
+            await self.ask(files[0])
 
     async def ask(self, file: Path) -> Found:
         document = lsp.TextDocumentIdentifier(file.as_uri())
         report = await self.client.text_document_diagnostic_async(lsp.DocumentDiagnosticParams(document))
         return plain(report.items)
+
+
+class Gopls(Server):
+    """It reads a package's imports when it is first asked about that package."""
+
+    async def loaded(self, files: list[Path]) -> None:
+        firsts = {file.parent: file for file in files}.values()
+        await within(SECONDS_TO_LOAD * 3 // 4, asyncio.gather(*map(self.ask, firsts), return_exceptions=True))
 
 
 class TypeScript(Server):
@@ -131,16 +148,19 @@ class RustAnalyzer(Server):
         # Its own analysis is of an older Rust than the project's, and would find errors that are none.
         off = {"enable": False}
         options = {"diagnostics": off, "procMacro": off, "cachePriming": off, "cargo": {"buildScripts": off}}
+        # A check that it starts by itself may be cancelled, which looks like one that found nothing.
+        options["checkOnSave"] = False
         super().__init__(["/usr/bin/rust-analyzer"], options, {"rust-analyzer": options})
         self.found: dict[str, Found] = {}
-        self.done = asyncio.Event()
+        self.ready, self.done = asyncio.Event(), asyncio.Event()
         self.fault = ""
         self.on("experimental/serverStatus", lambda params: self.reported(params))
 
     def reported(self, status: Any) -> None:
         if status.health == "error" and "Failed to load workspaces" in status.message:
             self.fault = status.message
-            self.done.set()
+        if status.quiescent:
+            self.ready.set()
 
     def published(self, params: lsp.PublishDiagnosticsParams) -> None:
         self.found[to_fs_path(params.uri) or ""] = plain(params.diagnostics)
@@ -149,13 +169,15 @@ class RustAnalyzer(Server):
         if "flycheck" in str(params.token) and params.value["kind"] == "end":
             self.done.set()
 
-    async def loaded(self, first: Path) -> None:
-        await self.done.wait()
+    async def loaded(self, files: list[Path]) -> None:
+        await self.ready.wait()
         if self.fault:
             raise RuntimeError(self.fault)
+        self.client.protocol.notify("rust-analyzer/runFlycheck", {"textDocument": None})
+        await self.done.wait()
         # The last diagnostics follow the sign of the end, and come before the answer to a later request.
         await self.client.text_document_folding_range_async(
-            lsp.FoldingRangeParams(lsp.TextDocumentIdentifier(first.as_uri()))
+            lsp.FoldingRangeParams(lsp.TextDocumentIdentifier(files[0].as_uri()))
         )
 
     async def ask(self, file: Path) -> Found:
@@ -167,7 +189,7 @@ def server_named(name: str) -> Server:
         command = [NODE, "/opt/pyright/bin/pyright-langserver", "--stdio"]
         return Server(command, {}, {"python": {"pythonPath": shutil.which("python3")}})
     if name == "gopls":
-        return Server(["/opt/gopls/bin/gopls"], {"pullDiagnostics": True})
+        return Gopls(["/opt/gopls/bin/gopls"], {"pullDiagnostics": True})
     if name == "rust-analyzer":
         return RustAnalyzer()
     spare = f"/opt/{name}/lib/node_modules/typescript/lib"

@@ -62,6 +62,24 @@ def test_each_tool(repo, files, tool, expected, unrun):
 
 
 @slow
+def test_jest_keeps_its_own_threshold_and_an_unloaded_file_still_counts(repo):
+    def limited(lines):
+        own = {"collectCoverage": True, "coverageThreshold": {"global": {"lines": lines}}}
+        return {"jest.config.json": own}
+
+    run = repo.commit({**samples.JEST, **limited(75)}).run("--only", "coverage")
+    assert (run.code, run.check(".:tests")["notes"], missing(run)["src/unused.js"]) == (0, [], [[1, 3]]), run
+    assert repo.commit(limited(76)).run("--only", "coverage").statuses[".:tests"] == "failed"
+
+
+@slow
+def test_a_warm_build_folder_brings_no_earlier_counts(repo):
+    more = {"tests/more.rs": "#[test]\nfn more() {\n    assert_eq!(demo::unused::unused(), 0);\n}\n"}
+    assert shares(repo.commit({**samples.RUST, **more}).run("--only", "coverage"))["function"] == (2, 2)
+    assert shares(repo.commit({"tests/more.rs": None}).run("--only", "coverage"))["function"] == (1, 2)
+
+
+@slow
 def test_pytest_cov_is_read_and_keeps_its_own_limit(repo):
     files = {**samples.PYTHON, "requirements.txt": "pytest\npytest-cov\n"}
     run = repo.commit({**files, **thresholds({"test": "python -m pytest --cov=demo"})}).run("--only", "coverage")

@@ -44,7 +44,7 @@ def said(run, server):
                 "src/unused.rs": "pub fn unused() {\n    let spare = 1;\n}\n",
                 "tests/new.rs": "#[test]\nfn new() {\n    nowhere();\n}\n",
             },
-            [("tests/new.rs", 3, "P1"), ("src/unused.rs", 2, "P2")],
+            [("tests/new.rs", 3, "P1"), ("src/unused.rs", 2, "P2"), ("src/unused.rs", 2, "P3")],
         ),
     ],
     ids=["pyright", "typescript", "gopls", "rust-analyzer"],
@@ -74,7 +74,7 @@ def test_a_server_that_hangs_is_noted(repo):
           .on("line", (line) => answer(JSON.parse(line), console.log));
         process.on("message", (request) => answer(request));
         function answer({ seq, command, arguments: given }, print) {
-          if (String(given?.file).endsWith("slow.ts")) return;
+          if (command === "semanticDiagnosticsSync" && given.file.endsWith("slow.ts")) return;
           const response = { type: "response", request_seq: seq, command, success: true, body: [] };
           const text = JSON.stringify(response);
           print ? print(`Content-Length: ${text.length + 1}\\r\\n\\r\\n${text}`) : process.send(response);

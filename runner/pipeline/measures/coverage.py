@@ -48,14 +48,13 @@ def run_coverage(
     for name, each_figure in coverage.figures.items():
         log.say(f"{name}: {each_figure}")
     evidence, findings = close_with(log, findings_of(coverage, found.files, changed), tree)
+    doubts = [f"The figures may be too low: {each.reason}." for each in found.gaps]
     result = replace(
         result_of(step, Status.PASSED, _summary(coverage)),
         exit_code=0 if found.files else None,
         seconds=round(found.seconds, 2),
         findings=findings,
-        notes=tuple(dict.fromkeys([*found.notes, *(f"The figures may be too low: {e.reason}." for e in found.gaps)]))
-        if found.files
-        else (),
+        notes=tuple(dict.fromkeys([*found.notes, *doubts])) if found.files else (),
         measured=Measured(tuple(dict.fromkeys(found.tools)), coverage),
         artifacts=_keep_lcov(context, evidence.log, found),
     )

@@ -3,7 +3,8 @@ const { execFileSync } = require("node:child_process");
 const fs = require("node:fs");
 const path = require("node:path");
 
-const C8 = fs.existsSync("/opt/c8/bin/c8") ? "/opt/c8/bin/c8" : "c8";
+const HAS_C8 = fs.existsSync("/opt/c8/bin/c8");
+const C8 = HAS_C8 ? "/opt/c8/bin/c8" : "c8";
 const RUNS_SOMETHING = /^\s*(export\s+)?(default\b|(async\s+|abstract\s+)?(function|class|const|let|var|enum)\b)/m;
 const scratch = (name) => path.join(__dirname, name);
 const hasFiles = (folder) => fs.existsSync(folder) && fs.readdirSync(folder).length > 0;
@@ -32,24 +33,38 @@ function report(program, ...options) {
 }
 
 // Apart from the others, since --all would add a function and a branch to a file that ran through a source map.
-function neverLoaded(loaded) {
+function neverLoaded(loaded, ...options) {
   const known = new Set(loaded.map(({ file }) => file));
   const onlyTypes = (file) => /\.[cm]?ts$/.test(file) && !RUNS_SOMETHING.test(fs.readFileSync(file, "utf8"));
-  return report(C8, "--all", `--temp-directory=${fs.mkdtempSync(scratch("none-"))}`).filter(
+  return report(C8, "--all", `--temp-directory=${fs.mkdtempSync(scratch("none-"))}`, ...options).filter(
     ({ file }) => !known.has(file) && fs.existsSync(file) && !onlyTypes(file),
   );
 }
 
-const runs = fs.readdirSync(__dirname).filter((name) => name.startsWith("run-"));
-for (const run of runs) {
-  const { tool, folder } = JSON.parse(fs.readFileSync(scratch(`${run}/about.json`), "utf8"));
-  const found = records(scratch(`${run}/out`), folder);
+// c8 reads nyc's own settings files, but not its part of package.json.
+function choiceOfNyc() {
+  const { include = [], exclude = [] } = JSON.parse(fs.readFileSync("package.json", "utf8")).nyc || {};
+  return [...[include].flat().map((each) => `--include=${each}`), ...[exclude].flat().map((each) => `--exclude=${each}`)];
+}
+
+const runs = fs
+  .readdirSync(__dirname)
+  .filter((name) => name.startsWith("run-"))
+  .map((name) => {
+    const about = JSON.parse(fs.readFileSync(scratch(`${name}/about.json`), "utf8"));
+    return { ...about, found: records(scratch(`${name}/out`), about.folder) };
+  });
+for (const { tool, found } of runs) {
   console.log(`${tool} reported on ${found.length} files`);
   write(tool, found);
 }
-if (!runs.length && (hasFiles(".nyc_output") || hasFiles(scratch("v8")))) {
+if (runs.length) {
+  if (HAS_C8 && runs.every((run) => run.onlyLoaded)) write(runs[0].tool, neverLoaded(runs.flatMap((run) => run.found)));
+} else if (hasFiles(".nyc_output")) {
   // nyc rewrites the code that it measures, so V8's positions would be wrong.
-  const tool = hasFiles(".nyc_output") ? "nyc" : "c8";
-  const loaded = tool === "nyc" ? report("nyc") : report(C8, `--temp-directory=${scratch("v8")}`, "--all=false");
-  write(tool, [...loaded, ...(tool === "c8" || C8 !== "c8" ? neverLoaded(loaded) : [])]);
+  const loaded = report("nyc");
+  write("nyc", [...loaded, ...(HAS_C8 ? neverLoaded(loaded, ...choiceOfNyc()) : [])]);
+} else if (hasFiles(scratch("v8"))) {
+  const loaded = report(C8, `--temp-directory=${scratch("v8")}`, "--all=false");
+  write("c8", [...loaded, ...neverLoaded(loaded)]);
 }

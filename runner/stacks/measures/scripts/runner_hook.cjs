@@ -18,30 +18,30 @@ function withoutOptions(words, options) {
   return words.filter((word, at) => !options.test(word) && !(at && valued(words[at - 1])));
 }
 
-function jest(words, out, settings) {
-  const chosen = /collectCoverageFrom|coverageThreshold|rootDir['"]?\s*:|projects['"]?\s*:|--config|\s-c\s/.test(settings);
-  return [
-    ...withoutOptions(words, /^--(coverageDirectory|coverageReporters)(=|$)/).filter(
-      (word) => !/^--(no-coverage|(coverage|collectCoverage)(=\w+)?)$/.test(word),
-    ),
-    "--coverage",
-    `--coverageDirectory=${out}`,
-    "--coverageReporters=lcovonly",
-    ...(chosen ? [] : sources().map((pattern) => `--collectCoverageFrom=${pattern}`)),
-  ];
-}
+const JEST = {
+  choosesFiles: /collectCoverageFrom/,
+  leavesOut: /coveragePathIgnorePatterns/,
+  // Patterns of ours would move the figure that its thresholds judge, or start from another folder.
+  takesNoPatterns: /coverageThreshold|(rootDir|projects)['"]?\s*:|--config|\s-c\s/,
+  valued: /^--(coverageDirectory|coverageReporters)(=|$)/,
+  switches: /^--(no-coverage|(coverage|collectCoverage)(=\w+)?)$/,
+  options: (out) => ["--coverage", `--coverageDirectory=${out}`, "--coverageReporters=lcovonly"],
+  include: "--collectCoverageFrom",
+};
+const VITEST = {
+  choosesFiles: /coverage(\s*:\s*\{[^]*?\b|\.)include\b/,
+  leavesOut: /coverage(\s*:\s*\{[^]*?\b|\.)exclude\b/,
+  takesNoPatterns: /coverage(\s*:\s*\{[^]*?\b|\.)(thresholds|lines)\b|\broot\s*:|--(config|root)|\s-c\s/,
+  valued: /^--coverage\.(reportsDirectory|reporter)(=|$)/,
+  switches: /^--(no-coverage|coverage(\.enabled)?(=\w+)?)$/,
+  options: (out) => ["--coverage.enabled", `--coverage.reportsDirectory=${out}`, "--coverage.reporter=lcovonly"],
+  include: "--coverage.include",
+};
 
-function vitest(words, out, settings) {
-  const chosen = /coverage(\s*:\s*\{[^]*?\b|\.)(include|thresholds|lines)\b|\broot\s*:|--(config|root)/.test(settings);
-  return [
-    ...withoutOptions(words, /^--coverage\.(reportsDirectory|reporter)(=|$)/).filter(
-      (word) => !/^--(no-coverage|coverage(\.enabled)?(=\w+)?)$/.test(word),
-    ),
-    "--coverage.enabled",
-    `--coverage.reportsDirectory=${out}`,
-    "--coverage.reporter=lcovonly",
-    ...(chosen ? [] : sources().map((pattern) => `--coverage.include=${pattern}`)),
-  ];
+function settingsOf(words) {
+  const named = words.map((word) => word.replace(/^--config=/, "")).filter((word) => /\.(json|[cm]?[jt]s)$/.test(word));
+  const files = [...fs.readdirSync(".").filter((name) => SETTINGS.test(name)), ...named.filter((name) => /conf/.test(name))];
+  return [...files.filter(fs.existsSync).map((name) => fs.readFileSync(name, "utf8")), ...words, ""].join(" ");
 }
 
 function hasProvider() {
@@ -63,13 +63,18 @@ function turnOn() {
   const [words, run] = [process.argv.slice(2), path.join(__dirname, `run-${process.pid}`)];
   process.env.SEALRUN_WATCHED = "1";
   delete process.env.NODE_V8_COVERAGE;
+  const [runner, settings] = [isJest ? JEST : VITEST, settingsOf(words)];
+  const chosen = runner.choosesFiles.test(settings);
+  const patterns = chosen || runner.takesNoPatterns.test(settings) ? [] : sources();
+  const onlyLoaded = !chosen && !patterns.length && !runner.leavesOut.test(settings);
   fs.mkdirSync(run, { recursive: true });
-  fs.writeFileSync(path.join(run, "about.json"), JSON.stringify({ tool: isJest ? "jest" : "vitest", folder: process.cwd() }));
+  const about = { tool: isJest ? "jest" : "vitest", folder: process.cwd(), onlyLoaded };
+  fs.writeFileSync(path.join(run, "about.json"), JSON.stringify(about));
   if (isVitest && !hasProvider()) return;
-  const files = fs.readdirSync(".").filter((name) => SETTINGS.test(name));
-  const settings = [...files.map((name) => fs.readFileSync(name, "utf8")), ...words].join(" ");
   const end = words.includes("--") ? words.indexOf("--") : words.length;
-  process.argv.splice(2, end, ...(isJest ? jest : vitest)(words.slice(0, end), path.join(run, "out"), settings));
+  const kept = withoutOptions(words.slice(0, end), runner.valued).filter((word) => !runner.switches.test(word));
+  const added = [...runner.options(path.join(run, "out")), ...patterns.map((each) => `${runner.include}=${each}`)];
+  process.argv.splice(2, end, ...kept, ...added);
 }
 
 turnOn();
