@@ -131,6 +131,12 @@ def test_an_edit_that_does_not_fit_is_an_error(tree, edit, complaint):
         model(url).propose("fix", "", tree, [])
 
 
+def test_a_unified_diff_is_read_too(tree):
+    diff = "--- a/a.py\n+++ b/a.py\n@@ -9 +9 @@\n-A = 1\n+A = 2\n--- /dev/null\n+++ b/c.py\n@@ -0,0 +1 @@\n+C = 1\n"
+    with endpoint(lambda _: f"Try this:\n```diff\n{diff}```\nDone.") as (url, _):
+        assert model(url).propose("fix", "", tree, []) == {"a.py": (FILE, b"A = 2\n"), "c.py": (FILE, b"C = 1\n")}
+
+
 def test_a_server_without_schemas_is_asked_plainly_with_the_users_key(tree, monkeypatch):
     monkeypatch.setenv("SEALRUN_MODEL_KEY", "the-users-key")
     with endpoint(lambda body: 400 if "response_format" in body else '```json\n{"count": 3}\n```') as (url, requests):

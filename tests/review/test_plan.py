@@ -33,6 +33,7 @@ def plan(repo, scope=None, **request):
         ("• one\n• two\n\n```\n- code\n```\n<!-- - hint -->", ["one", "two"]),
         ("| id | need |\n|--|--|\n| A | one |", ["A | one"]),
         ("    - pasted\n    - indented", ["pasted", "indented"]),
+        ("- one\n\x1b[32m- two\x1b[0m", ["one", "two"]),
         ("# Only a heading", ["Only a heading"]),
         ("Return <b> as text", ["Return <b> as text"]),
     ],

@@ -7,7 +7,8 @@ PROJECTS = {
     "python": {
         "tests/test_a.py": "import os\nfrom demo.core import run\nimport helper as h\n",
         "tests/helper.py": "import importlib\nimportlib.import_module('demo.late')\n",
-        "conftest.py": "",
+        "conftest.py": "run([sys.executable, '-m', 'demo'])\n",
+        "src/demo/__main__.py": "",
         "src/demo/__init__.py": "",
         "src/demo/core.py": "from . import near\nfrom .deep.inner import *\n",
         "src/demo/near.py": "",

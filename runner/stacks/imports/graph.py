@@ -58,6 +58,9 @@ class ImportGraph:
         elif language == "go":
             yield from self._resolver.go_package(folder_of(path))
         elif language == "python":
+            imports += [
+                Import(each, "__main__") for each in re.findall(r'"-m",\s*"([\w.]+)"', text_of(root).replace("'", '"'))
+            ]
             implied = ("__init__.py", "conftest.py") if is_test_file(path) else ("__init__.py",)
             yield from (file for each in upwards(folder_of(path)) for file in existing(self._tree, each, *implied))
         elif path.endswith("_spec.rb"):

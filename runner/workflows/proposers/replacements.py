@@ -1,17 +1,21 @@
 """The form in which a model edits: exact text, and what to put in its place."""
 
 import posixpath
+import re
+from collections.abc import Iterator
 
 from pydantic import BaseModel
 
 from runner.model.text import one_line
 from runner.source.tree import FILE, SYMLINK, Tree
+from runner.workflows.proposers.answers import read_answer
 from runner.workflows.proposers.protocol import Edits, ProposerError
 
 HOW_TO_EDIT = (
     "Give each edit as the file's `path`, the exact `old` text, which must occur once in the file, and the `new` "
     "text to put in its place. To create a file, leave `old` empty."
 )
+_FILE_DIFF = re.compile(r"(?m)^--- .*\n\+\+\+ (?:b/)?([^\t\n]+).*\n((?:(?!--- .*\n\+\+\+ )(?:[-+ @].*)?\n)+)")
 
 
 class Edit(BaseModel):
@@ -22,6 +26,24 @@ class Edit(BaseModel):
 
 class Replacements(BaseModel):
     edits: list[Edit]
+
+
+def read_edits(answer: str) -> Replacements:
+    """A model that no schema holds often writes a unified diff. Its line numbers are seldom right, and are not used."""
+    try:
+        return read_answer(answer, Replacements)
+    except ProposerError:
+        if edits := list(_hunks(answer)):
+            return Replacements(edits=edits)
+        raise
+
+
+def _hunks(answer: str) -> Iterator[Edit]:
+    for path, body in _FILE_DIFF.findall(f"{answer}\n"):
+        for hunk in re.split(r"(?m)^@@.*\n", body)[1:]:
+            rows = [row or " " for row in hunk.rstrip("\n").split("\n")]
+            old, new = ("".join(f"{row[1:]}\n" for row in rows if row[0] in marks) for marks in (" -", " +"))
+            yield Edit(path=path, old=old, new=new)
 
 
 def edited(tree: Tree, answer: Replacements) -> Edits:

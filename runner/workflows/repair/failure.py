@@ -12,6 +12,7 @@ from runner.model.plan import REPO, Kind, Step
 from runner.model.run import Result, Run
 from runner.source.syntax import language_of
 from runner.source.tree import Tree
+from runner.stacks.automation.calls import Call
 from runner.stacks.files import within
 from runner.stacks.fixers.base import programs_of
 from runner.stacks.imports.graph import named_in
@@ -86,10 +87,18 @@ class Failure:
     def _started(self) -> list[str]:
         """The files that the command names; for a suite that names none, its tests."""
         calls = programs_of(self.tree, self.step)
-        named = [path for call in calls for path in named_in(self.tree, call.text, call.directory)]
+        named = [path for call in calls for path in named_in(self.tree, _with_modules(call), call.directory)]
         if any(map(language_of, named)) or self.step.kind is not Kind.TESTS:
             return named
         return named + [path for path in self.tree.entries if is_test_file(path) and within(path, self.step.directory)]
+
+
+def _with_modules(call: Call) -> str:
+    """Code on a command line names its files as modules."""
+    python = [each.replace(".", "/") for each in re.findall(r"\b(?:import|from) ([\w.]+)", call.text)]
+    files = [f"{each}.py {each}/__init__.py src/{each}.py src/{each}/__init__.py" for each in python]
+    files += [f"{each}.js {each}.rb {each}/index.js" for each in re.findall(r"""['"](\.[\w./-]*)""", call.text)]
+    return " ".join([call.text, *files])
 
 
 def log_of(run: Run, result: Result) -> str:

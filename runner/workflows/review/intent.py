@@ -12,6 +12,7 @@ from runner.config.documents import decode
 from runner.model.errors import UsageError
 from runner.model.limits import MIB
 from runner.model.review import Requirement
+from runner.model.text import strip_escapes
 
 _LOOKS_LIKE_A_FILE = re.compile(r"\S+\.(md|markdown|txt|rst|ya?ml)|[.~]*/\S*", re.IGNORECASE)
 _OBLIGES = re.compile(r"\b(must|shall|should|never|always|needs? to|has to|have to|require[sd]?|may not)\b", re.I)
@@ -69,7 +70,7 @@ def requirements_of(intent: Intent) -> tuple[Requirement, ...]:
 
 
 def _blocks(text: str) -> Iterator[tuple[str, str]]:
-    text = re.sub(r"(?s)\A---\n.*?\n---\n|<!--.*?-->", "", text.replace("\xa0", " "))
+    text = re.sub(r"(?s)\A---\n.*?\n---\n|<!--.*?-->", "", strip_escapes(text).replace("\xa0", " "))
     tokens = MarkdownIt("commonmark", {"html": False}).enable("table").parse(_BULLET.sub(r"\1- ", text))
     inside: list[str] = []
     cells: list[str] = []
