@@ -62,6 +62,12 @@ def test_the_old_value_is_checked_too(repo):
     assert statuses(check(repo, "| Setting | Before | After |\n|-|-|-|\n| timeout | 30 s | 90 s |")) == [V, M]
 
 
+def test_a_number_that_counts_something_else_is_no_mismatch(repo):
+    repo.commit().commit({"a.py": "TIMEOUT = 60\n"})
+    for text in ("Set the timeout of 3 services to 60 seconds", "Set the timeout to 60 seconds in all 4 regions"):
+        assert M not in statuses(check(repo, text))
+
+
 def test_a_value_that_was_never_changed_is_a_mismatch(repo):
     before, after = "TIMEOUT = 30\nNAME = 'a'\n", "TIMEOUT = 30\nNAME = 'b'\n"
     assert statuses(checked(repo, {"a.py": before}, {"a.py": after}, "Raise the timeout to 60 seconds")) == [M]

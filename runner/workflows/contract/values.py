@@ -1,28 +1,36 @@
 """Holds each stated value against the settings that the diff gives."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from runner.model.contract import Claim, ClaimKind, ClaimStatus
 from runner.workflows.contract.change import Change
 from runner.workflows.contract.files import Line
+from runner.workflows.contract.fitting import (
+    SETS,
+    TRUTHS,
+    best_fitting,
+    both_have_units,
+    comparable,
+    is_of,
+    is_window,
+    names_fully,
+    own_period,
+)
 from runner.workflows.contract.roles import PRODUCT, Role
 from runner.workflows.contract.settings import Setting, settings_in
 from runner.workflows.contract.stated import Stated, stated_values
 from runner.workflows.contract.statements import Statement
-from runner.workflows.contract.units import TIME, UNITS, Quantity
+from runner.workflows.contract.units import UNITS, Quantity
 from runner.workflows.contract.versions import Versions
 from runner.workflows.contract.words import parts, words
 
 _RATE = words("rate limit request max throttle points rpm rps")
-_WINDOW = words("window period interval duration per")
-_SETS = re.compile(r"(?i)(\b(to|of|at|is|now|after|every|least|most)|[:=>\u2192]) ?`?$")
 # In a longer clause, a word that a setting shares with it is as likely to be chance.
 _MOST_SUBJECT_WORDS = 7
 _NEGATIONS = {"disable", "disabled", "no", "skip"}
-_TRUTHS = {"true": "true", "yes": "true", "on": "true", "false": "false", "no": "false", "off": "false"}
 
 
 class Values:
@@ -55,7 +63,7 @@ class Values:
 
     def _judge(self, statement: Statement, stated: Stated) -> Claim | None:
         subject = stated.subject | (_RATE if stated.period else frozenset())
-        settings = [each for each in (self._removed if stated.former else self._added) if _comparable(stated, each)]
+        settings = [each for each in (self._removed if stated.former else self._added) if comparable(stated, each)]
         # What the tests and the docs say is no evidence of what the product does.
         product = [each for each in settings if each.line.role in (*PRODUCT, Role.CI)]
         about_others = statement.label in ("test", "docs") or re.search(r"(?i)\b(test|doc|example)", statement.body)
@@ -70,19 +78,21 @@ class Values:
         def agrees(setting: Setting) -> bool:
             return self._agrees(stated, setting)
 
-        named = _best([each for each in settings if each.key_words & subject], subject, agrees)
+        named = best_fitting([each for each in settings if each.key_words & subject], subject, agrees)
         if found := next(filter(agrees, named), None):
             return self._verified(statement, stated, found)
-        same_unit = [each for each in settings if _both_have_units(stated, each)]
+        same_unit = [each for each in settings if both_have_units(stated, each)]
         loosely = [each for each in settings if (each.line.context | words(each.line.file.path)) & subject]
         found = next(filter(agrees, [*same_unit, *loosely]), None)
-        if found and not (named and _names_fully(named[0], subject)):
+        if found and not (named and names_fully(named[0], subject)):
             return self._verified(statement, stated, found)
         # A name that fits only in part may mean the opposite, as `strict_mode` does of "loose mode".
-        switch = str(stated.word).lower() in _TRUTHS
+        switch = str(stated.word).lower() in TRUTHS
         brief = self._plainly_sets(stated) and len(stated.subject) <= _MOST_SUBJECT_WORDS and not switch
-        sure = named and (brief or _names_fully(named[0], subject) or stated.former)
-        wrong = named if sure else [each for each in same_unit if each in loosely]
+        sure = named and (brief or names_fully(named[0], subject) or stated.former)
+        wrong = (
+            [each for each in named if is_of(stated, each)] if sure else [each for each in same_unit if each in loosely]
+        )
         if not wrong:
             return None
         verb = "was" if stated.former else "is"
@@ -96,7 +106,7 @@ class Values:
         verb = "was" if stated.former else "is"
         reason = f"{setting.key or 'the value'} {verb} {setting.written}"
         claim = statement.claim(ClaimKind.VALUE, ClaimStatus.VERIFIED, reason, setting.line.quote)
-        if not stated.period or _own_period(setting):
+        if not stated.period or own_period(setting):
             return claim
         if window := self._window(setting):
             quotes = (setting.line.quote, window.line.quote)
@@ -107,13 +117,13 @@ class Values:
         if not stated.quantity or not setting.quantity:
             ours, theirs = (stated.word or "").lower(), setting.written.lower()
             # "Enable the cache" is `disable_cache = false`.
-            negated = ours in _TRUTHS and bool(_NEGATIONS.intersection(parts(setting.key)) - set(parts(stated.clause)))
-            return (_TRUTHS.get(ours, ours) == _TRUTHS.get(theirs, theirs)) != negated
+            negated = ours in TRUTHS and bool(_NEGATIONS.intersection(parts(setting.key)) - set(parts(stated.clause)))
+            return (TRUTHS.get(ours, ours) == TRUTHS.get(theirs, theirs)) != negated
         if not stated.period:
             return stated.quantity.equals(setting.quantity)
         window = self._window(setting)
         periods = window.quantity.amounts(UNITS["s"]) if window and window.quantity else [stated.period]
-        own = _own_period(setting)
+        own = own_period(setting)
         return any(
             stated.quantity.equals(Quantity(setting.quantity.number * stated.period / period, setting.quantity.unit))
             for period in ([own] if own else periods)
@@ -125,23 +135,21 @@ class Values:
         windows = [
             each
             for each in (self._removed if count.line.file.side == "base" else self._nearby)
-            if each.line.file is count.line.file
-            and abs(each.line.number - count.line.number) <= 10
-            and _is_window(each)
+            if each.line.file is count.line.file and abs(each.line.number - count.line.number) <= 10 and is_window(each)
         ]
         nearest = min(windows, key=lambda each: abs(each.line.number - count.line.number), default=None)
-        return None if _own_period(count) else nearest
+        return None if own_period(count) else nearest
 
     @staticmethod
     def _plainly_sets(stated: Stated) -> bool:
         has_unit = stated.quantity and (stated.quantity.unit or stated.period)
-        return bool(stated.word or has_unit or (stated.quantity and _SETS.search(stated.before)))
+        return bool(stated.word or has_unit or (stated.quantity and SETS.search(stated.before)))
 
     def _unchanged(self, statement: Statement, stated: Stated) -> Claim:
         """No changed line gives it, but one beside them may."""
         subject = stated.subject
-        named = [each for each in self._nearby if _comparable(stated, each) and _names_fully(each, subject)]
-        named = _best(named, subject, lambda each: self._agrees(stated, each))
+        named = [each for each in self._nearby if comparable(stated, each) and names_fully(each, subject)]
+        named = best_fitting(named, subject, lambda each: self._agrees(stated, each))
         if not named:
             return statement.claim(ClaimKind.VALUE, ClaimStatus.UNVERIFIED, f"no changed line gives {stated.written}")
         agreeing = next((each for each in named if self._agrees(stated, each)), None)
@@ -158,44 +166,3 @@ class Values:
 def _settings(lines: Sequence[Line]) -> list[Setting]:
     own = (line for line in lines if line.file.role not in (Role.LOCK, Role.VENDORED))
     return [each for line in own for each in settings_in(line) if not line.lists_dependency]
-
-
-def _comparable(stated: Stated, setting: Setting) -> bool:
-    if stated.quantity and setting.quantity:
-        return stated.quantity.comparable(setting.quantity) and not (stated.period and _is_window(setting))
-    return not (stated.quantity or setting.quantity) and (
-        (str(stated.word).lower() in _TRUTHS) == (setting.written.lower() in _TRUTHS)
-    )
-
-
-def _both_have_units(stated: Stated, setting: Setting) -> bool:
-    return bool(stated.period and setting.period) or all(
-        each and each.unit for each in (stated.quantity, setting.quantity)
-    )
-
-
-def _names_fully(setting: Setting, subject: frozenset[str]) -> bool:
-    """The sentence has every word of the setting's name, but for `max` beside another."""
-    return bool(setting.key_words) and (setting.key_words - words("max") or setting.key_words) <= subject
-
-
-def _best(settings: list[Setting], subject: frozenset[str], agrees: Callable[[Setting], bool]) -> list[Setting]:
-    """Those that no other fits better: "the read timeout" is `read_timeout`, whatever `write_timeout` is."""
-    fits = [((each.key_words | words(" ".join(each.line.enclosing(1)))) & subject, each) for each in settings]
-    distinct = {fit for fit, _ in fits}
-    best = [(fit, each) for fit, each in fits if not any(fit < other for other in distinct)]
-    return [each for _, each in sorted(best, key=lambda pair: (not agrees(pair[1]), -len(pair[0])))]
-
-
-def _is_window(setting: Setting) -> bool:
-    if not setting.quantity or _own_period(setting):
-        return False
-    unit = setting.quantity.unit
-    return unit.dimension == TIME if unit else bool(setting.key_words & _WINDOW or setting.key == "per")
-
-
-def _own_period(setting: Setting) -> float | None:
-    """From the value, as in "100/minute", or from the name, as in `requests_per_minute`."""
-    name = " ".join(parts(setting.key)).replace("rpm", "per minute").replace("rps", "per second")
-    unit = UNITS.get(name.partition("per ")[2].partition(" ")[0])
-    return setting.period or (unit.scales[0] if unit and unit.dimension == TIME else None)
