@@ -124,6 +124,13 @@ def test_moves_and_private_changes_break_nothing(repo, before, after):
         ("a.js", "program.option('-p, --port <n>', 'see --help');", ["-p", "--port"]),
         ("a.go", 'package main\nfunc f() { cmd.Flags().StringVar(&x, "name", "", "") }', ["--name"]),
         ("a.rs", "struct A {\n  #[arg(short, long)]\n  dry_run: bool,\n}", ["--dry-run"]),
+        (
+            "a.go",
+            'package main\nfunc f() {\nv := r.Group("/v1")\nv.GET("/a", h)\nflag.Bool("q", true, "")\n}',
+            ["GET /v1/a", "--q"],
+        ),
+        ("a.js", "yargs.option('port', { type: 'number' });", ["--port"]),
+        ("a.py", "@click.command()\n@click.option('--out')\ndef main(out): ...", ["--out"]),
         ("a.rb", "opts.on('--[no-]color') { }", ["--color"]),
     ],
 )

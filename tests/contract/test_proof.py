@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from runner.evidence.seal import broken_parts
+from runner.workflows.contract.change import Change
+from runner.workflows.contract.new_tests import new_tests, transplant
 from tests.contract.changes import check, checked
 from tests.support import config
 
@@ -120,6 +122,20 @@ def test_a_fix_is_proved_in_every_stack(repo, around, source, tests):
     after[tests[0]] = after.get(tests[0], "") + tests[1]
     _, (claim,) = proved(repo, around | {source[0]: source[1].format(1)}, after, "Fix two")
     assert claim["proof"] == "strong", claim
+
+
+def test_the_base_gets_the_heads_tests_and_none_of_its_code(repo):
+    def rust(value, *tests):
+        listed = "".join(f"    #[test]\n    fn {name}() {{}}\n" for name in tests)
+        return f"fn two() -> u8 {{ {value} }}\n#[cfg(test)]\nmod tests {{\n{listed}}}\n"
+
+    repo.commit({"src/lib.rs": rust(1, "old"), "calc.py": BUG, "test_calc.py": OLD, "tests/gone.txt": "a"})
+    repo.commit({"src/lib.rs": rust(2, "old", "new"), "calc.py": FIXED, "test_calc.py": ODD, "tests/gone.txt": None})
+    with repo.tree("HEAD^") as base, repo.tree() as head:
+        change = Change(base, head)
+        assert [str(each.pick) for each in new_tests(change)] == ["src/lib.rs::new", "test_calc.py::test_odd"]
+        files = {path: file and file[1].decode().split() for path, file in transplant(change).items()}
+    assert files == {"src/lib.rs": rust(1, "old", "new").split(), "test_calc.py": ODD.split(), "tests/gone.txt": None}
 
 
 def test_with_no_test_or_no_run_a_fix_is_unverified(repo):

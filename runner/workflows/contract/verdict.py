@@ -68,7 +68,7 @@ def _breaches(report: ContractReport, policy: Policy) -> Iterator[tuple[tuple[Ru
         if found.severity in _COUNTED[policy.strictness]:
             yield (
                 _BY_CATEGORY.get(found.category, (Rule.UNDOCUMENTED_CHANGES,)),
-                found.message,
+                f"{found.evidence[0].place}: {found.message}",
                 found.found_by == "rules",
             )
     yield from (((Rule.MISSING_BREAKING_CHANGE,), each.message, True) for each in report.breaking if not each.declared)

@@ -46,7 +46,7 @@ def _parameters(old: Sequence[Parameter], new: Sequence[Parameter]) -> Iterator[
                 # Go and Rust bind by type alone, so two of one type may swap their names.
                 if not parameter.type or parameter.type != now[index].type:
                     yield f"the parameter {name} moved"
-            elif name not in names_now and heir and heir.name in names_then and len(now) < len(was):
+            elif name not in names_now and heir and heir.name in names_then:
                 heir = None
             elif heir is None and name in named:
                 heir = named[name]
