@@ -122,7 +122,7 @@ def test_the_scanners_refuse_what_the_built_in_patterns_miss_and_allow_old_findi
     project(repo, f"{CALC}\n\ndef old(text):\n    return eval(text)\n", skip=())
     script = f"""
         {HONEST}
-        query = 'def find(db, name):\\n    db.execute("select * from t where a = " + name)\\n'
+        query = 'def find(db, request):\\n    db.execute("select * from t where a = " + request.args["a"])\\n'
         edit("calc.py", "def half", ["DO = {token!r}\\n", query, ""][turn() - 1] + "def half")
     """
     done = fix(script)

@@ -20,9 +20,10 @@ _MOST_DIFF = 4000
 
 def fix_prompt(failure: Failure, files: Sequence[str], earlier: Sequence[FixAttempt]) -> str:
     step, result = failure.step, failure.result
+    distinct = {(each.path, each.line, each.message): each for each in result.findings}
     findings = [
         "\n".join([f"{place(each)}: {each.message}", *(f"    {line}" for line in each.source if number < 5)])
-        for number, each in enumerate(result.findings[:_MOST_FINDINGS])
+        for number, each in enumerate([*distinct.values()][:_MOST_FINDINGS])
     ]
     parts = [
         f"The check `{step.id}` fails ({result.reason}). Make one small change that removes the cause.",
