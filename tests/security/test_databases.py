@@ -1,5 +1,7 @@
 import json
-import zipfile
+import sqlite3
+import zlib
+from contextlib import closing
 
 import pytest
 
@@ -32,8 +34,9 @@ def built(tmp_path, files, name="PyPI"):
 def test_advisories_are_read_however_they_are_kept(tmp_path, files):
     facts = built(tmp_path, files)
     assert (facts["advisories"], facts["newest"], facts["fetched_at"]) == (1, "2024-05-01T10:00:00+00:00", None)
-    with zipfile.ZipFile(tmp_path / "out/osv-scanner/PyPI/all.zip") as archive:
-        (kept,) = (json.loads(archive.read(name)) for name in archive.namelist())
+    with closing(sqlite3.connect(tmp_path / "out/PyPI.sqlite")) as database:
+        rows = database.execute("select content from packages join advisories using (file) where name = 'some-package'")
+        (kept,) = (json.loads(zlib.decompress(content)) for (content,) in rows)
     assert kept["affected"][0]["package"] == {"ecosystem": "PyPI", "name": "some-package"}
 
 

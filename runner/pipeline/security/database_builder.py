@@ -9,12 +9,14 @@ import hashlib
 import json
 import re
 import shutil
+import sqlite3
 import subprocess
 import sys
 import urllib.request
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import closing
 from datetime import UTC, datetime
 from http.client import HTTPException
 from pathlib import Path
@@ -62,7 +64,7 @@ def build(name: str, url: str, given: Path, out: Path) -> None:
         if name == "govulndb":
             _go_database(_advisories(given, "Go"), out / name, tally)
         else:
-            _osv_database(_advisories(given, name), out / "osv-scanner" / name, tally)
+            _osv_database(_advisories(given, name), out / f"{name}.sqlite", tally)
         shutil.rmtree(given)
     if not tally.count:
         raise BuildError(f"it holds no advisory for {name}")
@@ -113,7 +115,7 @@ def _concerns(advisory: Json, ecosystem: str) -> bool:
     own = [each for each in packages if each["ecosystem"].strip().lower() == ecosystem.lower()]
     for package in own:
         name = package["name"].strip()
-        package.update(ecosystem=ecosystem, name=re.sub(r"[-_.]+", "-", name).lower() if ecosystem == "PyPI" else name)
+        package.update(ecosystem=ecosystem, name=_loosely(name) if ecosystem == "PyPI" else name)
     if own and not advisory["id"].strip():
         raise LookupError
     return bool(own)
@@ -123,14 +125,27 @@ def _file_name(advisory: Json) -> str:
     return re.sub(r"[^\w.-]", "_", advisory["id"])
 
 
-def _osv_database(advisories: Iterator[Json], folder: Path, tally: Tally) -> None:
-    folder.mkdir(parents=True)
-    with zipfile.ZipFile(folder / "all.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+def _osv_database(advisories: Iterator[Json], file: Path, tally: Tally) -> None:
+    """By package, for `with-advisories` in osv-scanner's image, which spells names in the same loose way."""
+    with closing(sqlite3.connect(file)) as database:
+        database.executescript(
+            "pragma journal_mode = off; pragma synchronous = off;"
+            "create table advisories (file text primary key, content blob);"
+            "create table packages (name text, file text, primary key (name, file)) without rowid;"
+        )
         for advisory in advisories:
             content = json.dumps(advisory).encode()
             # Numbered, since two files may give one id.
-            archive.writestr(f"{tally.count}/{_file_name(advisory)}.json", content)
+            name = f"{tally.count}/{_file_name(advisory)}.json"
+            database.execute("insert into advisories values (?, ?)", (name, zlib.compress(content, 1)))
+            packages = {_loosely(each["package"].get("name")) for each in advisory["affected"] if "package" in each}
+            database.executemany("insert into packages values (?, ?)", [(each, name) for each in packages])
             tally.add(content, advisory.get("modified"))
+        database.commit()
+
+
+def _loosely(name: object) -> str:
+    return re.sub(r"[-_.]+", "-", str(name)).lower()
 
 
 def _go_database(advisories: Iterator[Json], folder: Path, tally: Tally) -> None:
@@ -172,5 +187,5 @@ def _checkout(name: str, url: str, given: Path, folder: Path, tally: Tally) -> N
 if __name__ == "__main__":
     try:
         build(sys.argv[1], "".join(sys.argv[2:]), Path.home() / "given", Path.home() / ".cache/advisories")
-    except (BuildError, OSError, HTTPException) as problem:
+    except (BuildError, OSError, HTTPException, sqlite3.Error) as problem:
         sys.exit(str(problem))

@@ -106,8 +106,7 @@ def _environment(target: Target, tool: str, step_id: str) -> Environment:
         go = tuple(each for each in project.image.toolchains if each.name == "go")
         image = ImageSpec((*go, *toolchains), project.image.packages)
         return replace(Environment(step_id, target.directory, image, env=project.env), offline_env=project.offline_env)
-    env = {"OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY": ADVISORIES} if tool == _OSV else {}
-    return Environment(tool, ".", ImageSpec(toolchains), env=env)
+    return Environment(tool, ".", ImageSpec(toolchains))
 
 
 def _command(tree: Tree, target: Target, tool: str, listed: tuple[Listing, ...]) -> str:
@@ -120,7 +119,7 @@ def _command(tree: Tree, target: Target, tool: str, listed: tuple[Listing, ...])
         config = ["--config", "osv-scanner.toml"] if first(tree, target.directory, "osv-scanner.toml") else []
         named = [word for each, file in zip(listed, files, strict=True) for word in ("-L", f"{each.form}:{file}")]
         options = ["--offline", "--no-resolve", "--format", "json", "--all-packages", "--all-vulns", *config]
-        return shlex.join([_OSV, "scan", "source", *options, *named])
+        return shlex.join(["with-advisories", _ECOSYSTEMS[target.stack], _OSV, "scan", "source", *options, *named])
     if tool == "govulncheck":
         folders = (shlex.quote(f"./{folder_of(file)}") for file in files)
         return lines(*(f"govulncheck -C {each} -db file://{ADVISORIES}/govulndb -json ./..." for each in folders))
