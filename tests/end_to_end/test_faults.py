@@ -108,7 +108,7 @@ def test_a_volume_removed_behind_its_back_is_made_again(repo):
     assert repo.commit({**config({"test": "cat file"}), "file": "here\n"}).run().code == 0
     (entry,) = entries_of(repo)
     docker.from_env().api.remove_volume(entry["id"])
-    assert repo.run().log(".:tests") == "here\n"
+    assert repo.run("--no-cache").log(".:tests") == "here\n"
     assert [each["id"] != entry["id"] for each in entries_of(repo)] == [True]
 
 
@@ -127,7 +127,7 @@ def test_every_volume_of_a_running_check_is_in_use(repo):
 def test_eviction_takes_the_least_recently_used(repo, monkeypatch):
     commits = [repo.commit({**config({"test": "true"}), "file": str(number)}).head for number in range(3)]
     for commit in (*commits, commits[0]):
-        assert repo.run(commit).code == 0
+        assert repo.run(commit, "--no-cache").code == 0
     with open_engine() as engine:
         # Only this test's entries are shown to it, so no one else's are evicted.
         own = [each for each in engine.entries() if each.key.repository == str(repo.path)]
