@@ -3,7 +3,7 @@
 import shlex
 from collections import Counter
 
-from runner.evidence.logs import read_log
+from runner.evidence.logs import log_end, log_lines
 from runner.evidence.store import log_path
 from runner.model.run import Finding, JudgeChange, Result, Run, Status
 from runner.model.security import UNKNOWN
@@ -100,7 +100,10 @@ def rerun_command(run: Run, result: Result) -> str:
 def excerpt(run: Run, result: Result, count: int) -> str:
     """The log around its first finding, or else its end."""
     path = log_path(run, result.evidence.log) if result.evidence else None
-    lines = read_log(path).rstrip().split("\n") if path else []
-    anchor = result.findings[0].log_line - count // 2 if result.findings else len(lines)
-    start = max(0, min(anchor, len(lines) - count))
-    return "\n".join(line.rpartition("\r")[2][:_LINE_WIDTH] for line in lines[start : start + count])
+    if not path:
+        return ""
+    start = max(0, result.findings[0].log_line - count // 2) if result.findings else None
+    lines = [] if start is None else log_lines(path, start + 1, start + count)
+    if len(lines) < count:
+        lines = log_end(path).rstrip().rsplit("\n", count)[-count:]
+    return "\n".join(line.rpartition("\r")[2][:_LINE_WIDTH] for line in lines)
