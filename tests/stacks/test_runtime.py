@@ -253,3 +253,9 @@ def test_an_untrusted_change_cannot_drop_the_server(repo):
 def test_a_stack_that_is_not_installed_is_named(repo):
     steps = Planned(repo, PYTHON, node(dev="vite"), only=("runtime",)).plan.steps
     assert "no node check" in next(step.reason for step in steps if step.id == ".:runtime:node")
+
+
+def test_a_procfiles_django_is_prepared_as_its_platform_would(repo):
+    files = {"manage.py": "import django", "Procfile": "web: gunicorn shop.wsgi\nrelease: ./seed\n"}
+    prepare = runtime(repo, PYTHON, files)["server"].launch.prepare
+    assert prepare.index("collectstatic") < prepare.index("migrate") < prepare.index("./seed")

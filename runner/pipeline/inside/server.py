@@ -59,7 +59,9 @@ def _wait(server: Child, launch: Mapping[str, Any], record: Record) -> Address |
                 address = Address(ports[port], port, patience)
                 quick = replace(address, patience=left if len(ports) == 1 else min(left, 5))
                 answers = {"/": quick.ask("/", follow=False)}
-                replies[address] = answers["/"]
+                # The last try has little time left, so its silence does not undo what was heard before.
+                if address not in replies or answers["/"].status or not answers["/"].speaks_http:
+                    replies[address] = answers["/"]
                 if answers["/"].status is not None:
                     answers["/health"] = quick.ask("/health", follow=False)
                 if all(

@@ -16,6 +16,8 @@ _FACTORY = re.compile(
 _SERVES_ITSELF = re.compile(
     r"\.serve_forever\(|\bweb\.run_app\(|\buvicorn\.run\(|\bwaitress\b|\b(bottle|tornado|sanic)\b"
 )
+# Only a project with a STATIC_ROOT can collect, and only such a one needs to.
+_PREPARE_DJANGO = "python manage.py collectstatic --noinput || true\npython manage.py migrate --noinput"
 _IMPORT = """
 import importlib, pathlib, zipfile
 for wheel in sorted(pathlib.Path("wheels").glob("*.whl")):
@@ -48,7 +50,7 @@ def _server(survey: Survey, manifest: Manifest) -> Server | None:
             "python manage.py runserver --noreload 127.0.0.1:$PORT",
             manage,
             directory,
-            "python manage.py migrate --noinput",
+            _PREPARE_DJANGO,
         )
     files = {relative(path, directory): path for path in sources(tree, directory, ".py")}
     for name, path in files.items():

@@ -134,6 +134,8 @@ class ProjectSteps:
             return [(stack, server) for stack, program in self._programs.items() for server in program.servers]
         stack = self._stack_of(named.command)
         compiles = [each for words, each in _COMPILES.items() if words in named.command]
+        if not start and stack in ("python", "ruby"):  # what a platform does for Django and Rails
+            compiles = [each.prepare for each in self._programs[stack].servers]
         if stack == "go" and named.command.partition("; ")[2].startswith(("bin/", "./bin/")):
             compiles = ["go build -o bin/ ./..."]  # where a Procfile's platform puts them
         if stack == "rust" and "target/release/" in named.command:
