@@ -3,6 +3,7 @@
 import re
 import shlex
 from dataclasses import dataclass
+from itertools import pairwise
 from urllib.parse import quote
 
 from runner.model.run import Attempt, Evidence, Finding, Result, Run, Status
@@ -108,7 +109,8 @@ def topics(run: Run, most_rows: int) -> list[tuple[str, str]]:
 
 def portable_rerun(run: Run, result: Result) -> str:
     """The command that repeats a check in any clone: it names no folder of this machine."""
-    words = [*run.rerun[:1], *run.rerun[3:]] if run.rerun[1:2] == ("-C",) else run.rerun
+    words = [*run.rerun[:1], *run.rerun[3:]] if run.rerun[1:2] == ("-C",) else [*run.rerun]
+    words = ["DIR" if before == "--advisories" else word for before, word in pairwise(("", *words))]
     return shlex.join([*(words or ("sealrun", "run", run.commit[:12])), "--only", result.id])
 
 

@@ -75,3 +75,9 @@ def test_a_found_secret_leaves_every_log_and_text(repo, tmp_path):
     assert clean.checks[0].findings[0].source == ("***", "pass")
     assert (tmp_path / "run/logs/lint.log").read_text() == "key = ***\n"
     assert [log_fault(clean, each.evidence) for each in clean.checks] == [None, None]
+
+
+def test_a_portable_report_names_no_folder_of_advisories(run):
+    text = FORMATS["pr"](replace(run, rerun=(*run.rerun, "--advisories", "/private/osv")), Links())
+    assert "--advisories DIR --only" in text
+    assert "/private" not in text
