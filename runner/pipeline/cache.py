@@ -1,13 +1,16 @@
 """Cached layers within a run's scope: look, lock, look again, make, publish last."""
 
-from collections.abc import Callable
+import hashlib
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from runner.config.folders import cache_folder
 from runner.engine.protocol import CacheKey, Engine, Layer
 from runner.model.keys import digest
+from runner.source import archive
 from runner.source.scope import Scope
+from runner.source.tree import parents
 
 
 def use_record(layer: Layer) -> Path:
@@ -45,6 +48,16 @@ class LayerCache:
             if layer := make():
                 self.publish(layer, key, description, **details)
             return layer
+
+    def of_files(self, files: Mapping[str, bytes], description: str) -> tuple[Layer, ...]:
+        """A layer of these files, by their paths from the workspace's root; none if there are none."""
+        if not files:
+            return ()
+        folders = sorted({"repo", "home", *(folder for path in files for folder in parents(path))})
+        members = [*(archive.folder(name, 0) for name in folders), *(archive.file(*each, 0) for each in files.items())]
+        key = digest("files", hashlib.sha256(b"".join(members)).hexdigest())
+        layer = self.obtain(key, description, lambda: self._engine.put([*members, archive.END]))
+        return (layer,) if layer else ()
 
     def publish(self, layer: Layer, key: str, description: str, **details: Any) -> None:
         self._engine.publish(layer, CacheKey(self.scope.repository, self.scope.name, key, description, **details))

@@ -1,6 +1,5 @@
 """Keeps the versions that an install chose, and gives them back to a replay."""
 
-import hashlib
 import json
 import os
 
@@ -11,8 +10,6 @@ from runner.model.keys import digest
 from runner.model.limits import MIB
 from runner.model.plan import Environment, Step
 from runner.pipeline.context import Context
-from runner.source import archive
-from runner.source.tree import parents
 
 _MOST_BYTES = 32 * MIB
 
@@ -50,12 +47,4 @@ def pinned_files(context: Context, step: Step, environment: Environment) -> tupl
         for path, content in context.pinned.get(environment.id, {}).items()
         if path.removeprefix("repo/") not in tree or path.startswith("home/")
     }
-    if not files:
-        return ()
-    folders = sorted({"repo", "home", *(folder for path in files for folder in parents(path))})
-    members = [*(archive.folder(name, 0) for name in folders), *(archive.file(*each, 0) for each in files.items())]
-    key = digest("pinned", hashlib.sha256(b"".join(members)).hexdigest())
-    layer = context.cache.obtain(
-        key, f"pinned versions for {environment.id}", lambda: context.engine.put([*members, archive.END])
-    )
-    return (layer,) if layer else ()
+    return context.cache.of_files(files, f"pinned versions for {environment.id}")

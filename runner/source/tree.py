@@ -67,6 +67,11 @@ class Tree:
     def text(self, path: str) -> str:
         return decode(self.read(path) or b"")
 
+    def at_fork_with(self, other: "Tree") -> "Tree":
+        """This branch as it was when the other left it."""
+        sha = self.repository.git.ask("merge-base", self.commit.sha, other.commit.sha) or self.commit.sha
+        return self if sha == self.commit.sha else Tree(self.repository, self.repository.commit(sha), self._limits)
+
     def under(self, directory: str) -> list[str]:
         """The files below a folder, by their paths from the root."""
         return self._by_folder.get(directory, [])

@@ -46,23 +46,21 @@ def against_base(planner: Planner, base: Tree, head: Tree, limits: Limits, *, un
     head_plan = planner.plan_if_any(head) if untrusted and base_plan.steps else planner.plan(head)
     judge = compare_judges(base, head, base_plan)
     if not untrusted:
-        return Judged(head_plan, _changes(judge, base, head, limits))
+        return Judged(head_plan, _changes(judge, base, head))
     restored = _restored(judge, head, limits)
     restored_plan = planner.plan_if_any(restored) if restored else head_plan
-    return Judged(_union(head_plan, base_plan, restored_plan, judge), _changes(judge, base, head, limits), restored)
+    return Judged(_union(head_plan, base_plan, restored_plan, judge), _changes(judge, base, head), restored)
 
 
 def with_base_judge(plan: Plan, base: Tree, head: Tree, limits: Limits) -> Judged:
     """For a plan that is already the base's."""
     judge = compare_judges(base, head, plan)
-    return Judged(_union(plan, plan, plan, judge), _changes(judge, base, head, limits), _restored(judge, head, limits))
+    return Judged(_union(plan, plan, plan, judge), _changes(judge, base, head), _restored(judge, head, limits))
 
 
-def _changes(judge: Judge, base: Tree, head: Tree, limits: Limits) -> tuple[JudgeChange, ...]:
-    repository = head.repository
+def _changes(judge: Judge, base: Tree, head: Tree) -> tuple[JudgeChange, ...]:
     # Tests that the base gained after the change branched off were not removed by it.
-    fork_point = repository.git.ask("merge-base", base.commit.sha, head.commit.sha) or base.commit.sha
-    origin = base if fork_point == base.commit.sha else Tree(repository, repository.commit(fork_point), limits)
+    origin = base.at_fork_with(head)
     return (*judge.changes, *suite_changes(origin, head, changed_paths(origin, head)))
 
 

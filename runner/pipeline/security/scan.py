@@ -1,12 +1,10 @@
 """Runs one scanner. Its log has what it said, and a line for each finding."""
 
-import hashlib
 from dataclasses import replace
 from datetime import UTC, datetime
 
 from runner.engine.protocol import Job, Layer, Outcome
 from runner.evidence.logs import LogWriter
-from runner.model.keys import digest
 from runner.model.plan import HOME, Environment, Step
 from runner.model.run import Result, Status
 from runner.model.security import Database, Scan
@@ -19,8 +17,6 @@ from runner.pipeline.security.findings import findings_of, located
 from runner.pipeline.security.judge import judged, record_of
 from runner.pipeline.security.own_audits import run_own_audit
 from runner.pipeline.security.sources import UnscannableError, source
-from runner.source import archive
-from runner.source.tree import parents
 from runner.tools.causes import Cause
 from runner.tools.security.listings import REQUIREMENTS, exact_pins, is_copied, places, without_seeded_pip
 from runner.tools.security.osv import unreadable_advisories
@@ -110,15 +106,7 @@ class _Scanning:
                 pins = exact_pins((content or b"").decode(errors="replace"))
                 content = (without_seeded_pip(pins, self._tree.text(each.path)) if each.resolved else pins).encode()
             files["home" + place.removeprefix(HOME)] = content or b""
-        if not files:
-            return ()
-        folders = sorted({"repo", *(folder for name in files for folder in parents(name))})
-        members = [*(archive.folder(name, 0) for name in folders), *(archive.file(*each, 0) for each in files.items())]
-        key = digest("packages to scan", hashlib.sha256(b"".join(members)).hexdigest())
-        layer = self._context.cache.obtain(
-            key, f"packages for {self._step.id}", lambda: self._context.engine.put([*members, archive.END])
-        )
-        return (layer,) if layer else ()
+        return self._context.cache.of_files(files, f"packages for {self._step.id}")
 
     def _judge(self, job: Job, outcome: Outcome, capture: Capture, log: LogWriter) -> Result:
         step, scan = self._step, self._scan

@@ -60,7 +60,7 @@ def with_exemption(steps: Sequence[Step], plan: Plan, scene: Scene) -> Sequence[
     if scene.wishes.base is None or Kind.RUNTIME in scene.wishes.named or not any(step.launch for step in steps):
         return steps
     try:
-        found = classify(_fork_point(scene.wishes.base, scene.tree), scene.tree)
+        found = classify(scene.wishes.base.at_fork_with(scene.tree), scene.tree)
     except SealrunError:
         found = None
     if found is None:
@@ -79,12 +79,6 @@ def with_exemption(steps: Sequence[Step], plan: Plan, scene: Scene) -> Sequence[
         else step
         for step in steps
     ]
-
-
-def _fork_point(base: Tree, head: Tree) -> Tree:
-    repository = head.repository
-    sha = repository.git.ask("merge-base", base.commit.sha, head.commit.sha) or base.commit.sha
-    return base if sha == base.commit.sha else Tree(repository, repository.commit(sha))
 
 
 def classify(before: Tree, after: Tree) -> Exemption | None:
