@@ -123,6 +123,8 @@ def propose(survey: Survey) -> Proposal:
         by_kind[Kind.TESTS], [call for call in tests if without_toolchain(call).arguments[0] == "test"]
     )
     flags = {"RUSTFLAGS": tests[0].env["RUSTFLAGS"]} if tests and "RUSTFLAGS" in tests[0].env else {}
+    # A step of sealrun's own must not mend the stale lock file that the project's tests would stop at.
+    strict = " --locked" if any({"--locked", "--frozen"}.intersection(call.arguments) for call in tests) else ""
     drafts = []
     for kind, found in by_kind.items():
         steady = [call for call in found if not is_prerelease(toolchain_of(call))]
@@ -147,7 +149,7 @@ def propose(survey: Survey) -> Proposal:
         default = Draft(
             kind,
             "cargo",
-            DEFAULTS[kind] + whole,
+            DEFAULTS[kind] + whole + (strict if kind is Kind.BUILD else ""),
             found[0].origin if found else survey.path("Cargo.toml"),
             survey.directory,
             env=flags,
@@ -166,6 +168,10 @@ def propose(survey: Survey) -> Proposal:
             for draft in own or [default]
         ]
     main = _environment(survey, rust, drafts, flags)
+    if strict and main.install and main.install.locked:
+        main = replace(
+            main, install=replace(main.install, whole=main.install.whole.replace("fetch", "fetch --locked", 1))
+        )
     # Each release of clippy finds more, so a version that CI fixes for it is kept.
     linter = (
         toolchain(survey, by_kind[Kind.LINT])

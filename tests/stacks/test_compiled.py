@@ -177,3 +177,10 @@ def test_another_job_counts_where_it_tests_more_of_the_workspace(repo):
     ).commands
     tests = {command.partition("--no-fail-fast")[2].strip() for name, command in commands.items() if "tests" in name}
     assert tests == {"", "-p a", "--all-features"}
+
+
+def test_no_default_step_mends_a_lock_file_that_the_tests_want_fresh(repo):
+    lock = {"Cargo.lock": '[[package]]\nname = "demo"\n'}
+    planned = Planned(repo, RUST, lock, workflow("cargo test --locked"))
+    assert (planned.commands[".:build"], planned.install().whole) == ("cargo build --locked", "cargo fetch --locked")
+    assert Planned(repo, workflow("cargo test")).commands[".:build"] == "cargo build"
