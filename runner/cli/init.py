@@ -15,7 +15,8 @@ from runner.model.plan import Kind, Plan, Step
 @json_option
 def command(only_print: bool, schema: bool, as_json: bool) -> None:
     """Write the detected plan as a commented .sealrun.yml."""
-    from runner.config.load import FILE_NAMES, json_schema
+    from runner.config.folders import FILE_NAMES
+    from runner.config.json_schema import json_schema
     from runner.reports.plan import starting_config
     from runner.source.repository import open_repository
     from runner.stacks.neighbours import local_dependencies

@@ -108,26 +108,3 @@ def _sections(annotation: Any) -> Iterator[type[Section]]:
         yield annotation
     for argument in typing.get_args(annotation):
         yield from _sections(argument)
-
-
-def json_schema() -> dict[str, Any]:
-    schema = Config.model_json_schema()
-    commands = schema["$defs"]["Commands"]["properties"]
-    commands["tests"] = commands["test"]
-    _allow_short_forms(schema)
-    schema["properties"]["projects"]["type"] += ["array", "string"]
-    for name in ("Check", "ServiceSettings", "Request", "SampleRun", "EndToEnd", "Runtime"):
-        schema["$defs"][name]["type"] += ["string", *(["boolean"] if name in ("EndToEnd", "Runtime") else [])]
-    schema["properties"]["services"]["anyOf"] += [{"type": ["array", "string", "boolean"]}]
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": "sealrun"}
-
-
-def _allow_short_forms(node: Any) -> None:
-    """One string for a list, and no value for a section."""
-    if isinstance(node, dict):
-        for child in node.values():
-            _allow_short_forms(child)
-        if node.get("type") in ("array", "object"):
-            node["type"] = [node["type"], "null", *(["string"] if node["type"] == "array" else [])]
-        if isinstance(node.get("title"), str):
-            del node["title"]

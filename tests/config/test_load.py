@@ -4,7 +4,8 @@ import subprocess
 
 import pytest
 
-from runner.config.load import json_schema, load_config
+from runner.config.json_schema import json_schema
+from runner.config.load import load_config
 from runner.config.schema import Config
 from runner.model.errors import UsageError
 from runner.model.plan import Kind
