@@ -56,7 +56,7 @@ class Api:
                 yield from map(json.loads, lines)
 
     def last_warning(self, name: str) -> str:
-        selector = f"involvedObject.name={name},type=Warning"
+        selector = f"involvedObject.name={name},type=Warning,reason!=FailedScheduling"  # the pod says that itself
         events = self._call("GET", self._path("events"), "list events", fieldSelector=selector)["items"]
         return str(max(events, key=lambda each: each.get("lastTimestamp") or "").get("message", "")) if events else ""
 

@@ -142,7 +142,7 @@ class Session:
                     )
             # Behind this run's own steps, a pod is only waiting its turn.
             if busy and not (pod and states.is_placed(pod)):
-                moved = now
+                asked = moved = now
             elif now - moved > self._settings.start_timeout:
                 raise self._stuck(name, pod)
             elif not said and now - asked > _QUIET_SECONDS:

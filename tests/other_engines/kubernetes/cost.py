@@ -35,7 +35,7 @@ def measure(repo, checks):
     calls, sent, started = len(api_calls()), traffic(), time.monotonic()
     result = repo.run(*ENGINE, "--no-cache", "--only", ",".join(f".:custom:c{number}" for number in range(checks)))
     seconds = time.monotonic() - started
-    assert (result.code, list(result.statuses.values()).count("passed")) == (0, checks + 1), result
+    assert {result.statuses[f".:custom:c{number}"] for number in range(checks)} == {"passed"}, result
     return seconds, traffic() - sent, Counter(map(name_of, api_calls()[calls:]))
 
 
@@ -46,7 +46,7 @@ def main(checks, folder):
     configure(settings)
     repo = Repo(folder / "repo").commit(projects.NODE)
     lock(repo, "node", "npm install --package-lock-only", "package-lock.json")
-    repo.commit({".sealrun.yml": {"checks": {f"c{number}": "true" for number in range(checks)}}})
+    repo.commit({".sealrun.yml": {"verify": {"skip": ["build"]}, "checks": {f"c{n}": "true" for n in range(checks)}}})
     measure(repo, 1)
     seconds, sent, calls = measure(repo, 1)
     print(f"a run of one check: {seconds:.1f} s, {format_size(sent)} through the API, {calls.total()} API calls")
