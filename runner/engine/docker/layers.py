@@ -6,6 +6,7 @@ whole entry or none.
 
 import json
 import secrets
+import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, fields
@@ -28,6 +29,9 @@ class Layers:
         self._session = session
         self._api = session.api
         self._base_image = base_image
+        self._listing = threading.Lock()
+        self._known: list[CacheEntry] = []
+        self._listed_at = 0.0
 
     def put(self, archive: Iterable[bytes]) -> Layer:
         volume = self._session.new_volume()["Name"]
@@ -63,12 +67,36 @@ class Layers:
             "sealrun.key": digest(key.repository, key.key),
             "sealrun.family": digest(key.repository, key.family),
         }
-        self._api.create_volume(f"sealrun-entry-{secrets.token_hex(8)}", "local", labels=labels)
+        marker = f"sealrun-entry-{secrets.token_hex(8)}"
+        self._api.create_volume(marker, "local", labels=labels)
         self._session.keep(layer.id)
+        with self._listing:
+            self._known = [*self._known, _entry(marker, json.loads(labels[_ENTRY]))]
 
     def find(self, repository: str, scopes: Sequence[str], key: str, family: str) -> CacheEntry | None:
-        label = f"sealrun.key={digest(repository, key)}" if key else f"sealrun.family={digest(repository, family)}"
-        entries = [entry for entry in _entries(self._api, label) if entry.key.scope in scopes]
+        """Listing costs the engine a millisecond for each volume that it has, so only a miss lists again."""
+        asked, known = time.monotonic(), self._known
+        return self._usable(known, repository, scopes, key, family) or self._usable(
+            self._listed_since(asked), repository, scopes, key, family
+        )
+
+    def _listed_since(self, asked: float) -> list[CacheEntry]:
+        with self._listing:
+            if self._listed_at < asked:
+                started = time.monotonic()
+                self._known, self._listed_at = all_entries(self._session), started
+            return self._known
+
+    def _usable(
+        self, known: list[CacheEntry], repository: str, scopes: Sequence[str], key: str, family: str
+    ) -> CacheEntry | None:
+        entries = [
+            each
+            for each in known
+            if each.key.repository == repository
+            and each.key.scope in scopes
+            and (each.key.key == key if key else each.key.family == family)
+        ]
         for entry in sorted(entries, key=lambda each: (scopes.index(each.key.scope), -each.created)):
             if key and entry.key.lifetime and time.time() - entry.created > entry.key.lifetime:
                 continue
@@ -102,23 +130,13 @@ def _key(stored: Mapping[str, Any]) -> CacheKey:
     return CacheKey(**{each.name: stored[each.name] for each in fields(CacheKey) if each.name in stored})
 
 
-def _entries(api: Any, label: str) -> list[CacheEntry]:
-    records = [
-        (each["Name"], json.loads(each["Labels"][_ENTRY])) for each in _volumes(api, label) if _ENTRY in each["Labels"]
-    ]
-    return [
-        CacheEntry(
-            name,
-            _key(record["key"]),
-            Layer(tuple(record["parts"]), record["size"], tuple(record.get("changed", ()))),
-            record["created"],
-        )
-        for name, record in records
-    ]
+def _entry(marker: str, record: Mapping[str, Any]) -> CacheEntry:
+    layer = Layer(tuple(record["parts"]), record["size"], tuple(record.get("changed", ())))
+    return CacheEntry(marker, _key(record["key"]), layer, record["created"])
 
 
 def all_entries(session: Session) -> list[CacheEntry]:
-    return _entries(session.api, _ENTRY)
+    return [_entry(each["Name"], json.loads(each["Labels"][_ENTRY])) for each in _volumes(session.api, _ENTRY)]
 
 
 def remove_entry(session: Session, entry: CacheEntry) -> bool:
@@ -133,6 +151,8 @@ def reap(session: Session) -> None:
     in_parallel(
         session.remove_container, [each["Id"] for each in containers if each["Labels"][OWNER] in dead], deadline
     )
+    if not dead:
+        return
     # Listed after the owners were found dead, so nothing that they published is missed.
     published = {entry.layer.id for entry in all_entries(session)}
     unpublished = [each["Name"] for each in volumes if each["Labels"][OWNER] in dead and each["Name"] not in published]
