@@ -26,8 +26,12 @@ def tally(run: Run) -> str:
         parts.append(f"{optional} optional did not pass")
     if flaky := sum(each.flaky for each in run.checks):
         parts.append(f"{flaky} flaky")
-    if skipped := list(dict.fromkeys(each.kind for each in run.checks if each.status is Status.SKIPPED)):
-        parts.append(f"skipped on request: {listing(skipped, 9)}")
+    skipped: dict[str, list[str]] = {}
+    asked = "skipped or left to other shards" if run.shard else "skipped on request"
+    for each in (each for each in run.checks if each.status is Status.SKIPPED):
+        why = "skipped for this kind of change" if each.launch and each.launch.exemption else asked
+        skipped.setdefault(why, []).append(each.kind)
+    parts += [f"{why}: {listing(list(dict.fromkeys(kinds)), 9)}" for why, kinds in skipped.items()]
     return ", ".join(parts) or "no check ran"
 
 

@@ -1,0 +1,12 @@
+from runner.model.runtime import Exemption, LaunchRecord
+from runner.model.shards import Shard
+from runner.reports.summary import tally
+from tests.reports.runs import Runs
+
+
+def test_the_verdict_line_says_why_checks_were_skipped(tmp_path):
+    runs = Runs(tmp_path)
+    exempt = LaunchRecord("server", exemption=Exemption("documentation alone", ("README.md",)))
+    checks = (runs.check(), runs.check("lint", "skipped"), runs.check("runtime", "skipped", launch=exempt))
+    assert tally(runs.run(*checks)) == "1 passed, skipped on request: lint, skipped for this kind of change: runtime"
+    assert tally(runs.run(*checks[:2], shard=Shard(1, 2, ""))) == "1 passed, skipped or left to other shards: lint"
