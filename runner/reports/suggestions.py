@@ -8,12 +8,12 @@ from itertools import groupby, takewhile
 from runner.evidence.logs import read_log
 from runner.evidence.masking import MASK
 from runner.evidence.store import log_path
+from runner.model.hunks import hunk_lines
 from runner.model.plan import Kind
 from runner.model.run import Finding, Result, Run
 from runner.model.text import printable
 from runner.reports.audit import log_fault
 
-_UNIFIED = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? @@")
 _RUSTFMT = re.compile(r"Diff in .+?(?::| at line )(\d{1,9}):$")
 
 
@@ -58,10 +58,9 @@ def suggestions(run: Run, result: Result) -> list[Suggestion]:
 def _hunks(log: Sequence[str]) -> Iterator[_Hunk]:
     for index, line in enumerate(log):
         following = (log[at] for at in range(index + 1, len(log)))
-        if header := _UNIFIED.match(line):
-            old, new = int(header[2] or 1), int(header[3] or 1)
-            if rows := _counted_rows(following, old, new):
-                yield _Hunk(index + 1, int(header[1]), rows)
+        if lines := hunk_lines(line):
+            if rows := _counted_rows(following, len(lines.old), len(lines.new)):
+                yield _Hunk(index + 1, lines.old.start, rows)
         elif header := _RUSTFMT.match(line):
             rows = list(takewhile(lambda row: row[:1] in (" ", "-", "+"), following))
             # No count says where this hunk ends, so only closing context shows that its last edit is whole.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from runner.model.hunks import hunk_lines
 from runner.source.repository import Repository
 
 Ranges = tuple[tuple[int, int], ...]
@@ -53,9 +54,8 @@ def _hunks(repository: Repository, start: str, commit: str, paths: list[str]) ->
     lines = {}
     for part in re.split(r"(?m)^diff --git ", patch):
         if header := re.search(r"(?m)^\+\+\+ (.*?)\t?$", part):
-            found = re.findall(r"(?m)^@@ \S+ \+(\d+)(?:,(\d+))? @@", part)
-            hunks = [(int(first), int(count or 1)) for first, count in found]
-            lines[_unquoted(header[1])] = tuple((first, first + count - 1) for first, count in hunks if count)
+            hunks = filter(None, map(hunk_lines, re.findall(r"(?m)^@@ .*", part)))
+            lines[_unquoted(header[1])] = tuple((each.new[0], each.new[-1]) for each in hunks if each.new)
     return lines
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
+from runner.model.hunks import hunk_lines
 from runner.model.run import Finding
 from runner.model.text import one_line
 
@@ -112,8 +113,8 @@ def _diffs(lines: Sequence[str]) -> Iterator[Finding]:
     for index, line in enumerate(lines):
         if line.startswith("--- ") and lines[index + 1 : index + 2] and lines[index + 1].startswith("+++ "):
             path, number = re.sub(r"(\.orig|:before)$", "", line[4:].partition("\t")[0]), 0
-        elif hunk := line.startswith("@@") and re.match(r"@@ -(\d{1,9})", line):
-            number = max(1, int(hunk[1]))
+        elif hunk := hunk_lines(line):
+            number = max(1, hunk.old.start)
         elif number and line[:1] in ("-", "+"):
             yield finding(path, number, "not formatted", index)
             number = 0

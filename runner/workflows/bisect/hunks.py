@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from runner.model.bisection import Hunk
+from runner.model.hunks import hunk_lines
 from runner.model.run import Finding
 from runner.source.repository import Repository
 from runner.source.tree import Tree
@@ -55,8 +56,8 @@ def _split(patch: str) -> Iterator[tuple[int, int, str]]:
     """A binary file or a new mode has only its header."""
     header, *hunks = re.split(r"(?m)^(?=@@ )", patch)
     for hunk in hunks:
-        if place := re.match(r"@@ \S+ \+(\d+)(?:,(\d+))?", hunk):
-            yield int(place[1]), int(place[2] or 1), hunk.rstrip("\n")
+        if lines := hunk_lines(hunk):
+            yield lines.new.start, len(lines.new), hunk.rstrip("\n")
     if not hunks:
         yield 1, 0, header
 

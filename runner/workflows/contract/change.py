@@ -9,11 +9,12 @@ from functools import cached_property
 from pathspec import GitIgnoreSpec
 
 from runner.model.contract import Quote
+from runner.model.hunks import hunk_lines
 from runner.source.tree import Tree
 from runner.workflows.contract.files import File, Line
 from runner.workflows.contract.roles import Role
 
-_HEADER = re.compile(rb"^(?:diff --git a/(\d+) |@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@)", re.MULTILINE)
+_HEADER = re.compile(rb"^(?:diff --git a/(\d+) |@@ [-+,\d ]+ @@)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -121,10 +122,8 @@ class Change:
         for header in _HEADER.finditer(patch):
             if header[1]:
                 current = self.files[int(header[1])]
-            elif current:
-                current.hunks.append(
-                    Hunk(_lines(current.old, header[2], header[3]), _lines(current.new, header[4], header[5]))
-                )
+            elif current and (lines := hunk_lines(header[0].decode())):
+                current.hunks.append(Hunk(_lines(current.old, lines.old), _lines(current.new, lines.new)))
 
 
 def net(removed: Sequence[Line], added: Sequence[Line]) -> list[Line]:
@@ -142,5 +141,5 @@ def net(removed: Sequence[Line], added: Sequence[Line]) -> list[Line]:
     ]
 
 
-def _lines(file: File | None, first: bytes, count: bytes | None) -> list[Line]:
-    return [Line(file, int(first) + offset) for offset in range(int(count or 1))] if file else []
+def _lines(file: File | None, numbers: range) -> list[Line]:
+    return [Line(file, number) for number in numbers] if file else []
