@@ -18,7 +18,8 @@ from runner.model.run import Finding, Result, Run, Status, Verdict
 from runner.pipeline.context import Observer, Silent
 from runner.reports.difference import Difference, difference
 from runner.workflows import evidence
-from runner.workflows.planning import Request, planning
+from runner.workflows.planning import planning
+from runner.workflows.request import Request
 
 if TYPE_CHECKING:
     from runner.model.acceptance import Acceptance, Revision

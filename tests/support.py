@@ -13,7 +13,8 @@ from textwrap import dedent
 
 from runner.source.repository import open_repository
 from runner.source.tree import Tree
-from runner.workflows.planning import Request, planning
+from runner.workflows.planning import planning
+from runner.workflows.request import Request
 
 ROOT = Path(__file__).parent.parent
 CLOCK = itertools.count(1_700_000_000)

@@ -14,7 +14,7 @@ from runner.model.text import one_line
 if TYPE_CHECKING:
     from runner.model.acceptance import Acceptance
     from runner.workflows.accept.subject import AcceptOptions
-    from runner.workflows.planning import Request
+    from runner.workflows.request import Request
 
 _PATH = click.Path(path_type=Path)
 _COUNT = click.IntRange(1)

@@ -21,7 +21,8 @@ def command(only_print: bool, schema: bool, as_json: bool) -> None:
     from runner.source.repository import open_repository
     from runner.stacks.neighbours import local_dependencies
     from runner.stacks.planner import NoStackError
-    from runner.workflows.planning import Request, planning
+    from runner.workflows.planning import planning
+    from runner.workflows.request import Request
 
     if schema:
         return emit_json(json_schema())

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from runner.config.atomic import replacing
 from runner.config.folders import cache_folder
 from runner.evidence.seal import file_hashes, sha256_of
 from runner.model.errors import SealrunError
@@ -31,14 +32,12 @@ class DamagedBundleError(SealrunError):
 
 def write_bundle(folder: Path, pack: bytes, target: Path) -> None:
     index = to_json({"format": FORMAT, "files": {PACK: hashlib.sha256(pack).hexdigest()}}).encode()
-    part = target.with_name(f"{target.name}.part")
-    with tarfile.open(part, "w:gz", compresslevel=6) as tar:
+    with replacing(target) as part, tarfile.open(part, "w:gz", compresslevel=6) as tar:
         for name, content in ((INDEX, index), (PACK, pack)):
             tar.addfile(_member(name, len(content)), io.BytesIO(content))
         for path in sorted(each for each in folder.rglob("*") if each.is_file()):
             with path.open("rb") as file:
                 tar.addfile(_member(f"{RUN}/{path.relative_to(folder).as_posix()}", path.stat().st_size), file)
-    part.replace(target)
 
 
 def _member(name: str, size: int) -> tarfile.TarInfo:

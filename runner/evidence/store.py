@@ -9,6 +9,7 @@ from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from runner.config.atomic import write_whole
 from runner.config.folders import state_folder
 from runner.evidence.seal import MANIFEST, REPORT, seal
 from runner.model.errors import SealrunError, UsageError
@@ -45,8 +46,7 @@ def save(run: Run, markdown: str, repository: str) -> None:
     folder = Path(run.run_dir)
     (folder / "report.md").write_text(markdown, encoding="utf-8")
     # The report appears whole and last: a folder without one is a run that never ended.
-    (folder / f"{REPORT}.part").write_text(to_json(asdict(run)))
-    (folder / f"{REPORT}.part").replace(folder / REPORT)
+    write_whole(folder / REPORT, to_json(asdict(run)))
     seal(folder)
     with suppress(OSError):  # --out may be the only writable place
         index = state_folder() / "index"

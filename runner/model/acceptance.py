@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from runner.model.keys import digest
 from runner.model.run import Counts, Verdict
+from runner.model.runtime import Probe
 
 ACCEPTANCE_SCHEMA = 1
 
@@ -18,14 +19,7 @@ class ProofKind(StrEnum):
 
 
 @dataclass(frozen=True)
-class HttpProbe:
-    path: str
-    method: str = "GET"
-    status: tuple[int, ...] = ()
-    contains: tuple[str, ...] = ()
-    json: str | None = None
-    headers: Mapping[str, str] = field(default_factory=dict)
-    send: str | None = None
+class HttpProbe(Probe):
     # By default the server is the one that the runtime check starts.
     start: str | None = None
     port: int | None = None

@@ -1,12 +1,12 @@
 """Small notes in the user's cache folder. Losing one costs time, and never changes a result."""
 
 import json
-import secrets
 import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from runner.config.atomic import write_whole
 from runner.config.folders import cache_folder
 from runner.model.keys import digest
 
@@ -26,9 +26,7 @@ def read_note(*subject: str) -> dict[str, Any]:
 
 def write_note(note: dict[str, Any], *subject: str) -> None:
     with suppress(OSError):
-        part = _file(subject).with_suffix(f".{secrets.token_hex(4)}")
-        part.write_text(json.dumps(note))
-        part.replace(_file(subject))
+        write_whole(_file(subject), json.dumps(note))
 
 
 def prune_notes() -> None:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable
 from urllib.parse import urlsplit
 
+from runner.config.atomic import write_whole
 from runner.config.folders import cache_folder
 from runner.config.host import HostSettings
 from runner.engine.protocol import Engine, Job, NetworkPolicy, Progress
@@ -38,8 +39,7 @@ def registries(engine: Engine, host: HostSettings, spec: ImageSpec, progress: Pr
             mirrors | _authorities(printed) | {_authority(each.host, each.port) for each in outcome.contacts}
         )
         if outcome.succeeded:
-            record.with_suffix(".part").write_text(json.dumps(found))
-            record.with_suffix(".part").replace(record)
+            write_whole(record, json.dumps(found))
         return tuple(found)
 
 

@@ -3,13 +3,13 @@
 import json
 import os
 import shutil
-import tempfile
 import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from runner.config.atomic import write_whole
 from runner.config.folders import cache_folder
 from runner.evidence.seal import sha256_of
 from runner.model.keys import digest
@@ -74,9 +74,7 @@ class ResultStore:
             folder.mkdir(exist_ok=True)
             for name, sha256 in record.files.items():
                 shutil.copyfile(run_dir / name, folder / sha256)
-            with tempfile.NamedTemporaryFile("w", dir=folder, delete=False) as part:
-                json.dump(asdict(record), part)
-            Path(part.name).replace(folder / _RECORD)
+            write_whole(folder / _RECORD, json.dumps(asdict(record)))
 
     def mark_failed(self, key: str) -> None:
         """What has failed on these very inputs is flaky if it passes, before or after."""

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from runner.config.atomic import replacing
 from runner.engine.docker.engine import DockerEngine
 from runner.engine.protocol import CacheEntry, CacheKey, Progress
 from runner.model.errors import SealrunError
@@ -32,9 +33,8 @@ def save(
             newest[key.scope, key.family] = entry
     entries = list(newest.values())
     engine.prepare(progress)
-    part = target.with_name(f"{target.name}.part")
-    part.parent.mkdir(parents=True, exist_ok=True)
-    with zipfile.ZipFile(part, "w") as archive:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(target) as part, zipfile.ZipFile(part, "w") as archive:
         members = {f"{number}.tar": engine.export(entry.layer) for number, entry in enumerate(entries)}
         if with_images and (names := engine.images.lineage({entry.key.image for entry in entries})):
             members[_IMAGES] = engine.images.save(names)
@@ -52,7 +52,6 @@ def save(
         ]
         listed = [{"key": asdict(key), "created": entry.created} for key, entry in zip(keys, entries, strict=True)]
         archive.writestr(_INDEX, json.dumps({"format": _FORMAT, "entries": listed}))
-    part.replace(target)
     return keys
 
 

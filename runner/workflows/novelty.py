@@ -20,7 +20,7 @@ from runner.source.scope import Scope
 from runner.source.snapshot import Snapshot
 from runner.source.tree import MAX_READ, Tree
 from runner.stacks.ci_job import plan_ci_job
-from runner.workflows.planning import Planned
+from runner.workflows.request import Planned
 from runner.workflows.trust import Planner
 
 

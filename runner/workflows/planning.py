@@ -24,8 +24,6 @@ from runner.stacks.scene import Wishes
 from runner.workflows.request import Planned, Request, check_request, uncommitted_config
 from runner.workflows.trust import Judged, Planner, against_base, with_base_judge
 
-__all__ = ["Planned", "Request", "check_request", "grants_for", "plan_in", "planning"]
-
 
 @contextmanager
 def planning(request: Request) -> Iterator[Planned]:

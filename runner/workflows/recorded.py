@@ -24,7 +24,8 @@ from runner.source.repository import Repository, open_repository
 from runner.source.scope import Scope
 from runner.source.tree import Tree
 from runner.workflows.evidence import require_intact
-from runner.workflows.planning import Planned, Request, grants_for
+from runner.workflows.planning import grants_for
+from runner.workflows.request import Planned, Request
 
 _INSIDE = re.compile(r"(?!/)(?!(.*/)?\.\.(/|$))[^\0]+", re.DOTALL)
 

@@ -16,8 +16,8 @@ from runner.source.tree import Tree
 from runner.stacks.planner import make_plan
 from runner.stacks.scene import Wishes
 from runner.workflows.execution import Execution, executing
-from runner.workflows.planning import Request
 from runner.workflows.recorded import reopened
+from runner.workflows.request import Request
 
 
 def replay(original: Run, request: Request, observer: Observer) -> Run:

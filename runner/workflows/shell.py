@@ -20,9 +20,10 @@ from runner.pipeline.schedule import Schedule
 from runner.pipeline.selection import select
 from runner.pipeline.services import CheckServices
 from runner.workflows.execution import executing
-from runner.workflows.planning import Request, planning
+from runner.workflows.planning import planning
 from runner.workflows.recorded import Recorded, reopened
 from runner.workflows.replay import use_recorded_toolchains
+from runner.workflows.request import Request
 from runner.workflows.verify import scope_of
 
 _SHELL_LIFETIME = 8 * 3600

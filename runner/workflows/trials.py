@@ -14,7 +14,8 @@ from runner.pipeline.slots import Slots
 from runner.source.repository import Commit, Repository, open_repository
 from runner.source.scope import Scope
 from runner.workflows.execution import Execution, tended_engine
-from runner.workflows.planning import Planned, Request, check_request, plan_in
+from runner.workflows.planning import plan_in
+from runner.workflows.request import Planned, Request, check_request
 from runner.workflows.verify import run_and_record, scope_of
 
 

@@ -9,7 +9,7 @@ from runner.model.errors import SealrunError, UsageError
 from runner.workflows.accept.attempts import status
 from runner.workflows.accept.freezing import freeze, revise
 from runner.workflows.accept.subject import AcceptOptions
-from runner.workflows.planning import Request
+from runner.workflows.request import Request
 
 TESTS = "def test_add():\n    assert add(1, 1) == 2\n"
 RUST = "pub fn one() -> u8 { 1 }\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn is_one() { assert!(true) }\n}\n"

@@ -2,7 +2,7 @@
 
 from runner.pipeline.context import Silent
 from runner.workflows.contract.check import Terms, check_contract
-from runner.workflows.planning import Request
+from runner.workflows.request import Request
 
 
 def checked(repo, before, after, description="", message="change", **terms):

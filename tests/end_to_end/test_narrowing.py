@@ -7,7 +7,7 @@ import pytest
 from runner.model.run import Status
 from runner.pipeline.context import Silent
 from runner.stacks.narrowing import narrow, pick_named
-from runner.workflows.planning import Request
+from runner.workflows.request import Request
 from runner.workflows.trials import trials
 
 pytestmark = [pytest.mark.engine, pytest.mark.slow]

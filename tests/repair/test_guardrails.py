@@ -15,7 +15,8 @@ from runner.workflows.guardrails.rules import breaches_of
 from runner.workflows.guardrails.scope import unwritable
 from runner.workflows.guardrails.settings import plan_breaches
 from runner.workflows.guardrails.tests import lost_tests
-from runner.workflows.planning import Request, plan_in
+from runner.workflows.planning import plan_in
+from runner.workflows.request import Request
 from tests.support import Repo
 
 FILES = {

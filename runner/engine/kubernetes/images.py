@@ -9,6 +9,7 @@ from typing import Any
 
 from filelock import FileLock
 
+from runner.config.atomic import write_whole
 from runner.config.folders import cache_folder, state_folder
 from runner.engine.protocol import Image, Progress
 from runner.engine.recipes import recipe_for
@@ -56,9 +57,7 @@ class Record:
         self.file.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(cache_folder("locks") / digest(str(self.file))):
             images = [asdict(each) for each in (self.read() | {pushed.image.name: pushed}).values()]
-            part = self.file.with_name(f"{self.file.name}.part")
-            part.write_text(json.dumps({"format": _FORMAT, "images": images}, indent=2) + "\n")
-            part.replace(self.file)
+            write_whole(self.file, json.dumps({"format": _FORMAT, "images": images}, indent=2) + "\n")
 
 
 class Images:

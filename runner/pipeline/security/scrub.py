@@ -8,6 +8,7 @@ from enum import Enum
 from pathlib import Path
 from typing import Any
 
+from runner.config.atomic import replacing
 from runner.evidence.masking import MASK, Masker
 from runner.model.run import Evidence, Finding, Result, Run
 from runner.model.security import SecretPlace
@@ -59,14 +60,12 @@ class Scrubber:
 
     def _rewrite(self, path: Path) -> tuple[str, int]:
         # A new file, since the old one may share its content with a cache.
-        fresh = path.with_name(f"{path.name}.masked")
-        with fresh.open("w+b") as file:
+        with replacing(path) as fresh, fresh.open("w+b") as file:
             file.writelines(map(self._masker.feed, chunks_of(path)))
             file.write(self._masker.flush())
             size = file.tell()
             file.seek(0)
             sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-        fresh.replace(path)
         return sha256, size
 
     def _clean(self, value: Any) -> Any:

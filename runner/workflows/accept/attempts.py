@@ -15,7 +15,7 @@ from runner.workflows.accept.judgement import judge
 from runner.workflows.accept.record import Attempt, Tried, changing, load_record
 from runner.workflows.accept.subject import AcceptOptions, Subject, opened
 from runner.workflows.execution import executing
-from runner.workflows.planning import Request
+from runner.workflows.request import Request
 from runner.workflows.review.record import clean_review
 from runner.workflows.verify import run_and_record, scope_of
 

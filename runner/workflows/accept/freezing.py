@@ -14,7 +14,7 @@ from runner.source.repository import Repository
 from runner.workflows.accept.differences import difference, weakenings, what_differs
 from runner.workflows.accept.record import Frozen, Record, changing
 from runner.workflows.accept.subject import AcceptOptions, Subject, opened
-from runner.workflows.planning import Request
+from runner.workflows.request import Request
 
 _LARGEST_TEXT = 256 * KIB
 

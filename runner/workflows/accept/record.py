@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import TypeAdapter
 
+from runner.config.atomic import write_whole
 from runner.config.folders import cache_folder, state_folder
 from runner.model.acceptance import Fingerprint, Revision
 from runner.model.errors import SealrunError, UsageError
@@ -84,10 +85,9 @@ def changing(file: Path) -> Iterator[Record]:
     with FileLock(cache_folder("locks") / digest("acceptance", str(file))):
         record = load_record(file)
         yield record
-        content, part = asdict(record), file.with_name(f"{file.name}.part")
+        content = asdict(record)
         try:
             file.parent.mkdir(parents=True, exist_ok=True)
-            part.write_text(to_json({"format": FORMAT, "checksum": digest(content), "record": content}))
-            part.replace(file)
+            write_whole(file, to_json({"format": FORMAT, "checksum": digest(content), "record": content}))
         except OSError as error:
             raise UsageError(f"cannot write {file}: {error.strerror}", "Pass --record a writable file.") from None

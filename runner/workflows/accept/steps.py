@@ -18,7 +18,8 @@ from runner.stacks.narrowing import Pick, is_declared, narrow, pick_named
 from runner.stacks.narrowing.picks import located
 from runner.stacks.node.package import package_at
 from runner.stacks.scene import Scene, Wishes
-from runner.workflows.planning import Planned, Request, plan_in
+from runner.workflows.planning import plan_in
+from runner.workflows.request import Planned, Request
 
 _PLACEHOLDER = "accept"
 _PLACEHOLDER_ID = f".:{Kind.CUSTOM}:{_PLACEHOLDER}"

@@ -13,7 +13,7 @@ from runner.workflows.accept.criteria import read_criteria
 from runner.workflows.accept.fingerprints import Contents, fingerprint
 from runner.workflows.accept.record import load_record, records_folder
 from runner.workflows.accept.steps import Proofs, plan_proofs
-from runner.workflows.planning import Request, check_request
+from runner.workflows.request import Request, check_request
 
 _USUAL_FILES = (
     *(f"{stem}.{ending}" for stem in ("acceptance", ".sealrun/acceptance", "criteria") for ending in ("yml", "yaml")),

@@ -19,7 +19,7 @@ from runner.stacks.narrowing import narrow
 from runner.workflows.bisect.plans import only, plan_commit, plan_target
 from runner.workflows.bisect.records import Records, repeats_of
 from runner.workflows.bisect.target import Target
-from runner.workflows.planning import Planned, Request
+from runner.workflows.request import Planned, Request
 from runner.workflows.trials import Trials
 
 T = TypeVar("T")

@@ -15,7 +15,7 @@ from runner.stacks.narrowing import narrow
 from runner.workflows.bisect.bench import Bench, trial_of
 from runner.workflows.bisect.plans import only, plan_target
 from runner.workflows.bisect.target import Target, picks_of
-from runner.workflows.planning import Planned
+from runner.workflows.request import Planned
 
 _FIRST = (Kind.DEPS, Kind.BUILD, Kind.TESTS)
 

@@ -12,7 +12,8 @@ from runner.source.repository import Commit, Repository
 from runner.source.tree import Tree
 from runner.workflows.bisect.records import repeat_id
 from runner.workflows.bisect.target import Target
-from runner.workflows.planning import Planned, Request, plan_in
+from runner.workflows.planning import plan_in
+from runner.workflows.request import Planned, Request
 
 _OWN_CHECK = "bisect"
 OWN_CHECK_ID = f".:{Kind.TESTS}:{_OWN_CHECK}"

@@ -11,7 +11,7 @@ from runner.evidence import store
 from runner.evidence.seal import REPORT, broken_parts
 from runner.model.errors import SealrunError
 from runner.model.run import Result, Run, Status
-from runner.workflows.planning import Planned
+from runner.workflows.request import Planned
 
 _MOST_RUNS = 1000
 _REPEAT = re.compile(r"[@+]again-\d+$")

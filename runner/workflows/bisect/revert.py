@@ -15,7 +15,7 @@ from runner.source.tree import EXECUTABLE, FILE, Tree
 from runner.source.uncommitted import commit_with
 from runner.workflows.bisect.bench import Bench
 from runner.workflows.bisect.target import Target
-from runner.workflows.planning import Planned
+from runner.workflows.request import Planned
 
 _DIFF = ("diff-tree", "-r", "--no-ext-diff", "--no-textconv")
 # A mode and an object. A file that is absent has zeros for both.

@@ -27,7 +27,7 @@ from runner.workflows.bisect.revert import try_revert
 from runner.workflows.bisect.suspects import Suspects
 from runner.workflows.bisect.target import Target
 from runner.workflows.execution import tended_engine
-from runner.workflows.planning import Planned, Request
+from runner.workflows.request import Planned, Request
 from runner.workflows.trials import Trials
 
 _MOST_JOBS = 4

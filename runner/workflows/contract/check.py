@@ -21,8 +21,8 @@ from runner.workflows.contract.subject import Subject, find_subject
 from runner.workflows.contract.undocumented import undocumented
 from runner.workflows.contract.verdict import judged, policy_of
 from runner.workflows.execution import tended_engine
-from runner.workflows.planning import Request, check_request
 from runner.workflows.proposers.choice import ProposerChoice, open_proposer
+from runner.workflows.request import Request, check_request
 from runner.workflows.trials import Trials
 
 

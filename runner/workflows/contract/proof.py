@@ -19,7 +19,7 @@ from runner.stacks.narrowing import narrow
 from runner.workflows.contract.change import Change
 from runner.workflows.contract.new_tests import NewTest, transplant
 from runner.workflows.contract.roles import Role, role_of
-from runner.workflows.planning import Planned
+from runner.workflows.request import Planned
 from runner.workflows.trials import Trials
 
 _STACKS = {"javascript": "node", "typescript": "node", "tsx": "node"}

@@ -14,7 +14,8 @@ from runner.source.uncommitted import staged_commit, worktree_commit
 from runner.workflows.contract.change import Change
 from runner.workflows.contract.claims import Reading
 from runner.workflows.contract.statements import DESCRIPTION, Statement, read_statements
-from runner.workflows.planning import Request, grants_for
+from runner.workflows.planning import grants_for
+from runner.workflows.request import Request
 
 _MOST_COMMITS = 250
 

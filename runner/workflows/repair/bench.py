@@ -19,8 +19,8 @@ from runner.workflows.guardrails.change import Change, Target
 from runner.workflows.guardrails.rules import breaches_of
 from runner.workflows.guardrails.scope import unwritable
 from runner.workflows.guardrails.settings import plan_breaches
-from runner.workflows.planning import Planned
 from runner.workflows.proposers.protocol import Edits
+from runner.workflows.request import Planned
 from runner.workflows.trials import Trials
 
 

@@ -14,12 +14,12 @@ from runner.reports.fix import fix_markdown
 from runner.reports.markdown import markdown
 from runner.source.patches import apply_patch
 from runner.stacks.judge import changed_paths
-from runner.workflows.planning import Planned, Request
 from runner.workflows.proposers.choice import ProposerChoice, discretion_for, open_proposer
 from runner.workflows.repair.bench import Bench, Candidate
 from runner.workflows.repair.journal import Journal
 from runner.workflows.repair.loop import Loop
 from runner.workflows.repair.settling import Checked
+from runner.workflows.request import Planned, Request
 from runner.workflows.trials import trials
 
 PATCH = "fix.patch"

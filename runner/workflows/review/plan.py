@@ -9,7 +9,7 @@ from runner.stacks.fixers.base import programs_of
 from runner.stacks.imports.graph import ImportGraph, named_in
 from runner.stacks.suites import is_test_file
 from runner.workflows.guardrails.suites import is_test_path
-from runner.workflows.planning import Planned
+from runner.workflows.request import Planned
 from runner.workflows.review.intent import Intent, requirements_of
 from runner.workflows.review.scope import Subject
 

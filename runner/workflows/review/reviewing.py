@@ -13,13 +13,14 @@ from runner.model.text import to_json
 from runner.pipeline.context import Observer
 from runner.reports.intent import fix_spec_markdown, plan_markdown, verify_markdown
 from runner.source.repository import open_repository
-from runner.workflows.planning import Planned, Request, planning
+from runner.workflows.planning import planning
 from runner.workflows.proposers.choice import discretion_for, open_proposer
 from runner.workflows.repair.bench import Bench
 from runner.workflows.repair.fixing import PATCH, add_to_run, require_work_tree, write_to_work_tree
 from runner.workflows.repair.journal import Journal
 from runner.workflows.repair.loop import Loop
 from runner.workflows.repair.settling import Checked
+from runner.workflows.request import Planned, Request
 from runner.workflows.review import record
 from runner.workflows.review.cycles import Cycles
 from runner.workflows.review.evidence import Evidence

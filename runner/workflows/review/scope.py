@@ -10,7 +10,7 @@ from runner.source.tree import Tree
 from runner.source.uncommitted import is_dirty
 from runner.stacks.files import within
 from runner.stacks.judge import changed_paths
-from runner.workflows.planning import Planned, Request
+from runner.workflows.request import Planned, Request
 
 
 @dataclass(frozen=True)
