@@ -118,7 +118,8 @@ class Job:
     image: Image
     command: str
     # Topmost first. A layer that a job made must be the only one, unless that job was `standalone`, or the
-    # workspace is an overlay and the job made no folder.
+    # workspace is an overlay and the job made no folder. In an overlay a standalone layer may always go last, though
+    # a folder that a job made may then hide a part of it.
     layers: tuple[Layer, ...] = ()
     directory: str = "."
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
@@ -135,7 +136,7 @@ class Job:
     # An earlier generation whose download cache is copied in first.
     downloads: Layer | None = None
     # A hint that an engine may ignore. Before the command, `sh -c warm_up` runs in the workspace's root, with what
-    # the job that made this layer wrote, read-only, in the folder `$1`.
+    # the job that made this layer wrote, if there is one, read-only in the folder `$1`.
     warm: Layer | None = None
     warm_up: str = ""
     # Text that the kept layer must not hold.

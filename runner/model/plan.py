@@ -58,6 +58,9 @@ class Install:
 
     `fetch` sees only `inputs` and `stubs`, and has the network. `setup` sees the whole snapshot, and has
     the network only if `setup_online`. `whole` does both at once, where there is no fetch or either fails.
+
+    `plain_lock` is two texts. If the fetch writes a lock file with the first and without the second, nothing needs
+    setting up.
     """
 
     whole: str
@@ -67,6 +70,7 @@ class Install:
     setup: str | None = None
     setup_online: bool = False
     locked: bool = False
+    plain_lock: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -111,12 +115,15 @@ class Warm:
     """Caches that a step takes over from its last pass. Their tools must tell stale entries by content.
 
     `paths` are patterns from the workspace's root, `without` is an extended regular expression for files to leave
-    behind, and `then` is a script that runs there once they are in place.
+    behind, and `then` is a script that runs there once they are in place. `first` runs there before, and in a cold
+    start too. `lasting` are those of the paths, all under `home/`, whose files stay valid once written.
     """
 
     paths: tuple[str, ...]
     without: str = ""
     then: str = ""
+    first: str = ""
+    lasting: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -14,11 +14,12 @@ from runner.stacks.scene import Scene
 
 _COMPILING = (Kind.BUILD, Kind.TYPES, Kind.LINT, Kind.TESTS)
 _GO_CACHE = "home/.cache/go-build"
+_GO_CACHES = (_GO_CACHE, "home/.cache/golangci-lint", "home/.cache/staticcheck")
 # Go also keeps test results there. This is what `go clean -testcache` does.
-_GO = Warm(
-    (_GO_CACHE, "home/.cache/golangci-lint", "home/.cache/staticcheck"),
-    then=f"mkdir -p {_GO_CACHE} && date +%s%N > {_GO_CACHE}/testexpire.txt",
-)
+_GO = Warm(_GO_CACHES, then=f"mkdir -p {_GO_CACHE} && date +%s%N > {_GO_CACHE}/testexpire.txt", lasting=_GO_CACHES)
+# npm, tsc, eslint and prettier have Node keep their own compiled code in /tmp, which ends with the step.
+_NODE_CACHE = "home/.cache/node-compile-cache"
+_NODE = Warm((_NODE_CACHE,), first=f'mkdir -p {_NODE_CACHE} && ln -s "$PWD/{_NODE_CACHE}" /tmp/')
 _PROFILES = ("debug", "release")
 _HASH = "[0-9a-f]{16}"
 # Cargo goes by times. So a third-party crate that read one of the repository's files loses its fingerprint.
@@ -34,24 +35,35 @@ def with_warm_caches(plan: Plan, scene: Scene) -> Plan:
     crates: list[str] = []
 
     def warmed(step: Step) -> Step:
-        if not step.runs or step.kind not in _COMPILING or images[step.environment].reference:
+        if not step.runs or step.kind not in (*_COMPILING, Kind.FORMAT) or images[step.environment].reference:
             return step
         toolchains, tree = {each.name for each in images[step.environment].toolchains}, scene.tree
-        if "rust" in toolchains and not crates:
+        compilers = toolchains if step.kind in _COMPILING else set()
+        if "rust" in compilers and not crates:
             crates.append(_own_crates(tree))
         found = [
-            _GO if "go" in toolchains else None,
-            _rust(tree, step, crates[0]) if "rust" in toolchains else None,
+            _GO if "go" in compilers else None,
+            _rust(tree, step, crates[0]) if "rust" in compilers else None,
             _mypy(tree, step) if "python" in toolchains and step.kind is Kind.TYPES else None,
             _tsc(tree, step) if "node" in toolchains and step.kind is Kind.TYPES else None,
+            # Node knows a source only by its length and checksum, which will not do for code that is under test.
+            _NODE if "node" in toolchains and step.kind is not Kind.TESTS else None,
         ]
         if not (parts := [each for each in found if each and each.paths]):
             return step
-        paths = tuple(path for each in parts for path in each.paths)
-        without, then = ([text for each in parts if (text := getattr(each, name))] for name in ("without", "then"))
-        return replace(step, warm=Warm(paths, "|".join(without), "\n".join(then)))
+        return replace(step, warm=_joined(parts))
 
     return replace(plan, steps=tuple(map(warmed, plan.steps)))
+
+
+def _joined(parts: list[Warm]) -> Warm:
+    return Warm(
+        paths=tuple(path for each in parts for path in each.paths),
+        without="|".join(each.without for each in parts if each.without),
+        then="\n".join(each.then for each in parts if each.then),
+        first="\n".join(each.first for each in parts if each.first),
+        lasting=tuple(path for each in parts for path in each.lasting),
+    )
 
 
 def _own_crates(tree: Tree) -> str:

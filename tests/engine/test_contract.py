@@ -277,6 +277,29 @@ def test_a_leased_layer_cannot_be_removed(bench, tmp_path):
         assert other.find(key.repository, ["shared"], key="key") is None
 
 
+def test_a_run_can_remove_the_layers_that_it_did_not_ask_for(tmp_path):
+    keys = [CacheKey(str(tmp_path / "repo"), "shared", name, "a test", family=name) for name in ("asked", "other")]
+    with open_engine() as engine:
+        for key in keys:
+            engine.publish(Bench(engine).tree, key)
+    with open_engine() as engine:
+        asked = engine.find(keys[0].repository, ["shared"], key="asked")
+        entries = {each.key: each for each in engine.entries()}
+        assert [engine.remove(entries[key]) for key in (keys[1], keys[0])] == [True, False]
+        assert read(engine, asked, "a.txt") == b"one"
+
+
+def test_loopback_works_by_its_names_and_the_names_cannot_be_changed(bench):
+    script = """if 1:
+        import socket
+        with socket.create_server(("127.0.0.1", 0)) as server:
+            for name in ("localhost", socket.gethostname()):
+                socket.create_connection((name, server.getsockname()[1])).close()
+    """
+    assert bench.output(f"python3 -c '{script}'; id -un") == "sealrun"
+    assert bench.run("echo '127.0.0.1 other' >> /etc/hosts").exit_code
+
+
 def test_cancel_stops_a_running_job(bench):
     started = threading.Event()
     threading.Thread(target=lambda: started.wait() and bench.engine.cancel()).start()

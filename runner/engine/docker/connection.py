@@ -46,7 +46,10 @@ def _client() -> Api:
         return api
 
     with client(_OLDEST_API, 15) as first:
-        return client(first.version(api_version=False)["ApiVersion"], _TIMEOUT)
+        # Its answer names the version, and comes far sooner than that of /version.
+        answer = first.get(f"{first.base_url}/_ping", timeout=first.timeout)
+        answer.raise_for_status()
+        return client(answer.headers.get("API-Version", _OLDEST_API), _TIMEOUT)
 
 
 @contextmanager

@@ -19,6 +19,7 @@ from runner.engine.docker.connection import connect, engine_faults
 from runner.engine.docker.images import Images
 from runner.engine.docker.jobs import JobRunner
 from runner.engine.docker.probe import Abilities, probe
+from runner.engine.docker.quick_start import QuickStart
 from runner.engine.docker.sandbox import TOOLBOX, describe_sandbox
 from runner.engine.docker.session import Session
 from runner.engine.protocol import CacheEntry, CacheKey, Files, Image, Job, Layer, Outcome, Progress, Sink, Terminal
@@ -28,8 +29,6 @@ from runner.model.keys import digest
 from runner.model.plan import ImageSpec
 from runner.model.run import Platform
 from runner.source import archive
-
-_OWN = "sealrun"
 
 
 class DockerEngine:
@@ -118,6 +117,9 @@ class DockerEngine:
             return layers.all_entries(self._session)
 
     def remove(self, entry: CacheEntry) -> bool:
+        if self._prepared:
+            with engine_faults("release a cache entry"):
+                self._runner.layers.leases.release_unless_needed(entry.layer.id)
         return layers.remove_entry(self._session, entry)
 
     def reap(self) -> None:
@@ -151,7 +153,7 @@ class DockerEngine:
             "ca.crt": self._host.certificates,
         }
         key = digest(base.id, platform.engine, [hashlib.sha256(content).hexdigest() for content in files.values()])
-        if entry := store.find(_OWN, [_OWN], key, ""):
+        if entry := store.find(layers.OWN, [layers.OWN], key, ""):
             toolbox, abilities = entry.layer, Abilities(**json.loads(entry.key.family))
         else:
             files["busybox"] = self.images.read_file(base.id, "/usr/bin/busybox")
@@ -159,10 +161,13 @@ class DockerEngine:
                 [*(archive.file(name, content, 0, 0o755) for name, content in files.items()), archive.END]
             )
             abilities = probe(JobRunner(self._session, store, self._host, base.id, toolbox, None), base)
-            store.publish(toolbox, CacheKey(_OWN, _OWN, key, "toolbox", json.dumps(asdict(abilities))))
+            store.publish(toolbox, CacheKey(layers.OWN, layers.OWN, key, "toolbox", json.dumps(asdict(abilities))))
         options = None if os.environ.get("SEALRUN_WORKSPACE") == "copy" else abilities.overlay_options
+        # Another runtime was not probed, and may make its network in its own way.
+        quick = None if self._runtime else abilities.quick_start
+        starter = QuickStart(self._session, store, **quick) if quick else None
         return (
-            JobRunner(self._session, store, self._host, base.id, toolbox, options, self._runtime),
+            JobRunner(self._session, store, self._host, base.id, toolbox, options, self._runtime, starter),
             base,
             replace(
                 platform,

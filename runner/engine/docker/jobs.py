@@ -14,6 +14,7 @@ from runner.engine.docker.connection import disk_full
 from runner.engine.docker.layers import Layers
 from runner.engine.docker.network import Gateway
 from runner.engine.docker.process import STDOUT, Process
+from runner.engine.docker.quick_start import QuickStart
 from runner.engine.docker.sandbox import BUSYBOX, TOOLBOX, container_config
 from runner.engine.docker.session import Session
 from runner.engine.docker.sidecars import Sidecars
@@ -64,6 +65,7 @@ class JobRunner:
     toolbox: Layer
     overlay_options: str | None
     runtime: str | None = None
+    quick_start: QuickStart | None = None
 
     def run(self, job: Job, log: Sink) -> Outcome:
         return self._in_container(job, partial(self._execute, sink=log))
@@ -88,7 +90,9 @@ class JobRunner:
             config = container_config(
                 job.image.id, [toolbox, *workspace.mounts], job.limits, network=network, runtime=self.runtime
             )
-            container = session.new_container(config)
+            container = session.new_container(
+                self.quick_start.applied(config, job.image) if self.quick_start else config
+            )
             unless_kept.callback(session.discard, [container], workspace.volumes)
             # Now that they are attached, no prune can empty them.
             self.layers.mount_points(list({self.toolbox.id, *workspace.lowers, *(job.tracked or self.toolbox).parts}))
@@ -114,7 +118,7 @@ class JobRunner:
             workspace.tracked_folders,
             mode,
             job.explain,
-            job.warm_up if job.warm else "",
+            job.warm_up,
         ]
         log, facts = MarkedLog(sink), Facts()
         started = time.monotonic()

@@ -12,30 +12,31 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, fields
 from typing import Any
 
-from runner.engine.docker.sandbox import container_config
+from runner.engine.docker.leases import MOUNTED_AT, Leases
 from runner.engine.docker.session import OWNER, Session, in_parallel, is_dead
 from runner.engine.protocol import CacheEntry, CacheKey, Layer
 from runner.model.errors import TransientError
 from runner.model.keys import digest
-from runner.model.limits import Limits
-from runner.model.plan import USER_ID
 
+# The repository and the scope of the entries that belong to no repository.
+OWN = "sealrun"
 _ENTRY = "sealrun.entry.v1"
-_MOUNTED_AT = "/.sealrun/lower"
+_MOST_LEASED_AHEAD = 24
 
 
 class Layers:
     def __init__(self, session: Session, base_image: str) -> None:
         self._session = session
         self._api = session.api
-        self._base_image = base_image
+        self.leases = Leases(session, base_image)
         self._listing = threading.Lock()
         self._known: list[CacheEntry] = []
         self._listed_at = 0.0
+        self._points: dict[str, str] = {}
 
     def put(self, archive: Iterable[bytes]) -> Layer:
         volume = self._session.new_volume()["Name"]
-        holder = self._lease([volume], writable=True)
+        holder = self.leases.new([volume], writable=True)
         size = 0
 
         def counted() -> Iterable[bytes]:
@@ -45,13 +46,13 @@ class Layers:
                 size += len(chunk)
                 yield chunk
 
-        self._api.put_archive(holder, f"{_MOUNTED_AT}/0", counted())
+        self._api.put_archive(holder, f"{MOUNTED_AT}/0", counted())
         return Layer((volume,), size)
 
     def export(self, layer: Layer) -> Iterator[bytes]:
-        lease = self._lease([layer.id])
+        lease = self.leases.new([layer.id])
         self.mount_points([layer.id])
-        yield from self._api.get_archive(lease, f"{_MOUNTED_AT}/0/.")[0]
+        yield from self._api.get_archive(lease, f"{MOUNTED_AT}/0/.")[0]
 
     def publish(self, layer: Layer, key: CacheKey) -> None:
         self._session.check_cancelled()
@@ -100,25 +101,37 @@ class Layers:
         for entry in sorted(entries, key=lambda each: (scopes.index(each.key.scope), -each.created)):
             if key and entry.key.lifetime and time.time() - entry.created > entry.key.lifetime:
                 continue
-            lease = self._lease(entry.layer.parts)
-            if all(map(self._session.mount_point, entry.layer.parts)):
+            self.leases.hold(entry.layer.parts, likely=_newest_of_each_family(known, repository, scopes))
+            if all(map(self._look_up, entry.layer.parts)):
                 return entry
-            self._session.remove_container(lease)
-            remove_entry(self._session, entry)
+            # Its volumes are now no entry's, and so are reaped.
+            self._session.remove_volume(entry.id)
         return None
 
+    def _look_up(self, volume: str) -> str | None:
+        if point := self._session.mount_point(volume):
+            self._points[volume] = point
+        return point
+
+    def places(self, volumes: Sequence[str]) -> list[str]:
+        """Their mount points, as last seen."""
+        return [self._points.get(volume) or self.mount_points([volume])[0] for volume in volumes]
+
     def mount_points(self, volumes: Sequence[str]) -> list[str]:
-        points = [point for volume in volumes if (point := self._session.mount_point(volume))]
+        points = [point for volume in volumes if (point := self._look_up(volume))]
         if len(points) < len(volumes):
             raise TransientError("a cached volume was removed during the run", "Run it again.")
         return points
 
-    def _lease(self, volumes: Sequence[str], *, writable: bool = False) -> str:
-        """A container that is never started. The engine removes no volume that one refers to."""
-        mounts = [self._session.mount(name, f"{_MOUNTED_AT}/{n}", writable=writable) for n, name in enumerate(volumes)]
-        # Podman gives the files that it exports to the container's user.
-        config = container_config(self._base_image, mounts, Limits()) | {"User": f"{USER_ID}:{USER_ID}"}
-        return self._session.new_container(config)
+
+def _newest_of_each_family(known: list[CacheEntry], repository: str, scopes: Sequence[str]) -> Iterator[str]:
+    """Their volumes: the dependencies and compilers' caches that the last runs left."""
+    own = [each for each in known if each.key.repository == repository and each.key.scope in scopes and each.key.family]
+    newest: dict[str, CacheEntry] = {}
+    for entry in sorted(own, key=lambda each: (scopes.index(each.key.scope), -each.created)):
+        newest.setdefault(entry.key.family, entry)
+    for entry in [*newest.values()][:_MOST_LEASED_AHEAD]:
+        yield from entry.layer.parts
 
 
 def _volumes(api: Any, label: str) -> list[Mapping[str, Any]]:

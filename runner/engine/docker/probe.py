@@ -1,9 +1,12 @@
-"""Finds out, once for each engine, how workspaces can be made and which limits hold."""
+"""Finds out, once for each engine, how workspaces can be made, which limits hold, and how a job may start."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 from runner.engine.docker.connection import engine_faults
 from runner.engine.docker.jobs import JobRunner
+from runner.engine.docker.quick_start import QuickStart
 from runner.engine.docker.workspace import OVERLAY_OPTIONS
 from runner.engine.protocol import Image, Job
 from runner.model.errors import EngineError
@@ -15,12 +18,23 @@ _LIMITS = Limits(timeout=60, memory=123 * MIB, processes=321)
 _READ_LIMITS = (
     "cd /sys/fs/cgroup; cat memory.max memory/memory.limit_in_bytes pids.max pids/pids.max 2>/dev/null || true"
 )
+_NETWORK_FILES = ("hosts", "resolv.conf")
+_NO_IPV6 = "net.ipv6.conf.all.disable_ipv6"
+# All that a step can see of its network, in parts that end in a NUL byte.
+_READ_NETWORK = f"""
+for name in {" ".join(_NETWORK_FILES)}; do cat /etc/$name; printf '\\0'; done
+cat /proc/sys/net/ipv6/conf/lo/disable_ipv6 2>/dev/null || true; printf '\\0'
+hostname; cat /etc/hostname; cut -d: -f1 /proc/net/dev; cat /proc/net/{{route,fib_trie,if_inet6}} 2>&1 || true
+cat /proc/sys/net/ipv4/{{ip_unprivileged_port_start,ping_group_range}} 2>&1 || true
+"""
 
 
 @dataclass(frozen=True)
 class Abilities:
     overlay_options: str | None
     unenforced_limits: list[str]
+    # The fields of a `QuickStart`, if a step cannot tell one from an ordinary start.
+    quick_start: dict[str, Any] | None = None
 
 
 def probe(runner: JobRunner, image: Image) -> Abilities:
@@ -43,7 +57,26 @@ def probe(runner: JobRunner, image: Image) -> Abilities:
             continue
         if outcome.succeeded:
             seen = log.decode(errors="replace").split()
-            return Abilities(
-                options, [name for name in ("memory", "processes") if str(getattr(_LIMITS, name)) not in seen]
-            )
+            unenforced = [name for name in ("memory", "processes") if str(getattr(_LIMITS, name)) not in seen]
+            return Abilities(options, unenforced, _quick_start(runner, image))
     raise problem
+
+
+def _quick_start(runner: JobRunner, image: Image) -> dict[str, Any] | None:
+    if not (ordinary := _network_seen(runner, image)):
+        return None
+    *files, no_ipv6, _ = ordinary.split("\0")
+    found: dict[str, Any] = {
+        "files": dict(zip(_NETWORK_FILES, files, strict=True)),
+        "sysctls": {_NO_IPV6: "1"} if no_ipv6.strip() == "1" else {},
+    }
+    quick = replace(runner, quick_start=QuickStart(runner.session, runner.layers, **found))
+    return found if _network_seen(quick, image) == ordinary else None
+
+
+def _network_seen(runner: JobRunner, image: Image) -> str | None:
+    log = bytearray()
+    with suppress(EngineError), engine_faults("run a sandboxed container"):
+        if runner.run(Job(image, _READ_NETWORK, limits=_LIMITS), log.extend).succeeded:
+            return log.decode(errors="replace")
+    return None

@@ -5,6 +5,7 @@
 bb=/.sealrun/toolbox/busybox
 lower=/.sealrun/lower
 upper=/.sealrun/upper
+warm=/.sealrun/warm
 work=/sealrun
 
 fact() { printf '\0%s=%s\0' "$1" "$2" >&2; }
@@ -77,7 +78,7 @@ copy_layers() {
 }
 
 warm_up() {
-    [ -z "$warm_up" ] || (cd $work && exec /bin/sh -c "$warm_up" warm-up /.sealrun/warm)
+    [ -z "$warm_up" ] || (cd $work && exec /bin/sh -c "$warm_up" warm-up $warm)
 }
 
 # The peak, less the files that the kernel now caches for it.

@@ -34,7 +34,7 @@ def new_workspace(session: Session, layers: Layers, job: Job, overlay_options: s
     overlay = bool(overlay_options and lowers and not job.standalone)
     if overlay:
         work = session.new_volume()
-        below = ":".join(layers.mount_points(lowers))
+        below = ":".join(layers.places(lowers))
         folders = f"lowerdir={below},upperdir={upper['Mountpoint']},workdir={work['Mountpoint']}"
         view = session.new_volume({"type": "overlay", "device": "overlay", "o": f"{folders},{overlay_options}"})["Name"]
         volumes = [view, work["Name"], *volumes]

@@ -1,0 +1,54 @@
+"""Starts a job that has only loopback without the engine's network set-up, which is most of a start's cost.
+
+The engine then writes no /etc/hosts, and the root is read-only. So /etc is a volume: the image's own, with the files
+that the engine would have written.
+"""
+
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from runner.engine.docker.layers import OWN, Layers
+from runner.engine.docker.sandbox import container_config
+from runner.engine.docker.session import Session
+from runner.engine.protocol import CacheKey, Image, Layer
+from runner.model.keys import digest
+from runner.model.limits import Limits
+from runner.source import archive
+
+
+@dataclass(frozen=True)
+class QuickStart:
+    session: Session
+    layers: Layers
+    # As a container finds them after an ordinary start: files by their names in /etc, and kernel settings.
+    files: Mapping[str, str]
+    sysctls: Mapping[str, str]
+    _copies: dict[str, Layer] = field(default_factory=dict)
+    _copying: threading.Lock = field(default_factory=threading.Lock)
+
+    def applied(self, config: dict[str, Any], image: Image) -> dict[str, Any]:
+        """Only to sealrun's own images: another's /etc may be a link, or huge."""
+        host = config["HostConfig"]
+        if host["NetworkMode"] != "none" or not image.name.startswith("sealrun/"):
+            return config
+        mounts = [*host["Mounts"], self.session.mount(self._etc_of(image).id, "/etc")]
+        return config | {"NetworkDisabled": True, "HostConfig": host | {"Mounts": mounts, "Sysctls": {**self.sysctls}}}
+
+    def _etc_of(self, image: Image) -> Layer:
+        with self._copying:
+            if image.id not in self._copies:
+                key = digest("etc", image.id, dict(self.files))
+                entry = self.layers.find(OWN, [OWN], key, "")
+                self._copies[image.id] = entry.layer if entry else self._copy(image, key)
+            return self._copies[image.id]
+
+    def _copy(self, image: Image, key: str) -> Layer:
+        session, layer = self.session, Layer((self.session.new_volume()["Name"],))
+        mount = session.mount(layer.id, "/etc", writable=True, populate=True)
+        lease = session.new_container(container_config(image.id, [mount], Limits()))
+        members = [archive.file(name, text.encode(), 0) for name, text in self.files.items()]
+        session.api.put_archive(lease, "/etc", b"".join(members) + archive.END)
+        self.layers.publish(layer, CacheKey(OWN, OWN, key, f"/etc of {image.name}", family=f"etc:{image.name}"))
+        return layer

@@ -1,0 +1,51 @@
+"""Caches that are carried from a check's last pass are really used. The differential test shows that they are sound."""
+
+from pathlib import Path
+
+import pytest
+
+import sealrun
+from runner.pipeline import warmth
+from tests.engines import open_engine
+from tests.support import config
+
+pytestmark = pytest.mark.engine
+
+
+def log_of(run, check_id):
+    assert run.verdict == "pass", run.reasons
+    return Path(run.run_dir, next(each for each in run.checks if each.id == check_id).evidence.log).read_text()
+
+
+def test_settled_go_caches_are_read_in_place_and_bring_no_test_result(repo, monkeypatch):
+    monkeypatch.setattr(warmth, "FEW_BYTES", 0)
+    copies = "echo copies=$(find /.sealrun/upper/home -name '*-d' -size +300k | wc -l)"
+    repo.commit(
+        {
+            "go.mod": "module example.invalid/demo\n\ngo 1.22\n",
+            "a/a.go": 'package a\n\nimport _ "encoding/csv"\nimport _ "text/tabwriter"\nimport _ "math/big"\n',
+            "a/a_test.go": 'package a\n\nimport "testing"\n\nfunc TestA(*testing.T) {}\n',
+            **config(
+                {"test": f"go build -v ./...; {copies}; go test -v ./..."},
+                projects={".": {"skip": ["build", "types", "format"]}},
+            ),
+        }
+    )
+    cold = log_of(sealrun.run(repo.path), ".:tests")
+    assert "math/big\n" in cold and "copies=0" not in cold
+    for number in range(2):
+        warm = log_of(sealrun.run(repo.commit({"other": str(number)}).path), ".:tests")
+        assert "math/big" not in warm and "copies=0" in warm
+        assert "--- PASS: TestA" in warm and "(cached)" not in warm
+    with open_engine() as engine:
+        own = [each for each in engine.entries() if each.key.repository == str(repo.path)]
+    # The last pass's, and the one that it started from.
+    assert sum(each.key.description.startswith("compiler caches") for each in own) == 2
+
+
+def test_the_code_that_node_compiles_for_tools_is_kept_and_tests_get_none(repo):
+    look = "ls /tmp/node-compile-cache/*/* 2>/dev/null | wc -l | sed s/^/files=/ || true; npm --version"
+    repo.commit({"package.json": {"name": "demo"}, **config({"lint": look, "test": look})})
+    assert "files=0" in log_of(sealrun.run(repo.path), ".:lint")
+    again = sealrun.run(repo.commit({"other": "x"}).path)
+    assert "files=0" not in log_of(again, ".:lint") and "files=0" in log_of(again, ".:tests")
