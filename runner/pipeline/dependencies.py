@@ -12,7 +12,7 @@ from runner.model.plan import Environment, Step
 from runner.model.run import Contact, Phase, Result, Status
 from runner.model.text import listing, strip_escapes
 from runner.pipeline.context import Context, forbidden_text
-from runner.pipeline.resolution import pinned_files, record_resolution
+from runner.pipeline.resolution import generated_lock_files, pinned_files, record_resolution
 from runner.pipeline.results import ran_in, refusal, result_of, sandbox_cause, with_cause
 from runner.tools.causes import Cause, install_cause
 
@@ -76,13 +76,20 @@ class Installer:
             return ()
         # Below the snapshot, nothing that was fetched can hide a tracked file.
         layers = (self._context.snapshot_layer(self._step), fetched)
-        if not install.setup:
+        if not install.setup or self._wrote_plain_lock(layers):
             return layers
         online = install.setup_online
         layer = self._phase(
             "install" if online else "setup", install.setup, lambda: layers, [each.id for each in layers]
         )
         return (layer,) if layer else ()
+
+    def _wrote_plain_lock(self, layers: Layers) -> bool:
+        if not self._install.plain_lock:
+            return False
+        present, absent = self._install.plain_lock
+        written = generated_lock_files(self._context, self._step, self._environment, layers, self.resolved_in).values()
+        return bool(written) and all(present in text and absent not in text for text in written)
 
     def _fetch(self, command: str) -> Layer | None:
         install, directory = self._install, self._environment.directory

@@ -3,6 +3,7 @@
 import json
 import os
 
+from runner.config.atomic import write_whole
 from runner.config.folders import cache_folder
 from runner.engine.protocol import Layer
 from runner.evidence.masking import Masker
@@ -24,7 +25,16 @@ def tracked_lock_files(context: Context, step: Step, environment: Environment) -
 def record_resolution(
     context: Context, step: Step, environment: Environment, layers: tuple[Layer, ...], source: str
 ) -> None:
-    """`source` is the layer in which they were chosen. Reading one costs a container, so it is done once."""
+    """`source` is the layer in which they were chosen."""
+    generated = generated_lock_files(context, step, environment, layers, source)
+    tracked = tracked_lock_files(context, step, environment)
+    context.resolved[environment.id] = tracked | {path: os.fsencode(text) for path, text in generated.items()}
+
+
+def generated_lock_files(
+    context: Context, step: Step, environment: Environment, layers: tuple[Layer, ...], source: str
+) -> dict[str, str]:
+    """Reading them costs a container, so it is done once for each `source`."""
     tracked = tracked_lock_files(context, step, environment)
     generated: dict[str, str] = {}
     if wanted := [path for path in environment.resolution.files if path not in tracked]:
@@ -35,8 +45,8 @@ def record_resolution(
             masker = Masker(secret.value for secret in context.access.secrets)
             found = context.engine.read(layers, wanted, _MOST_BYTES).contents
             generated = {path: masker.text(os.fsdecode(found[path])) for path in wanted if path in found}
-            record.write_text(json.dumps(generated))
-    context.resolved[environment.id] = tracked | {path: os.fsencode(text) for path, text in generated.items()}
+            write_whole(record, json.dumps(generated))
+    return generated
 
 
 def pinned_files(context: Context, step: Step, environment: Environment) -> tuple[Layer, ...]:

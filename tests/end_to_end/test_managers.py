@@ -132,6 +132,15 @@ def test_node_managers_install_a_workspace_once_and_run_its_install_scripts(repo
     assert f"{version}\n" in result.log(".:tests")
 
 
+@pytest.mark.parametrize(
+    ("name", "version", "phases"), [("is-number", "7.0.0", ["fetch"]), ("es5-ext", "0.10.64", ["fetch", "setup"])]
+)
+def test_npm_with_no_lock_is_set_up_only_if_a_dependency_has_an_install_script(repo, name, version, phases):
+    package = {"name": "demo", "scripts": {"test": "node --test"}, "dependencies": {name: version}}
+    repo.commit({"package.json": package, "a.test.js": f'require("node:test")("a", () => require("{name}"));\n'})
+    passes_one_test(repo, *phases)
+
+
 def test_a_matrix_runs_each_version(repo):
     test = (
         "import sys, unittest\nclass V(unittest.TestCase):\n    def test_new(self):\n        "

@@ -20,6 +20,8 @@ _SETTINGS = (".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml", ".pnpmfi
 _NAMED_FILES = ("patches/**", ".yarn/releases/**", ".yarn/plugins/**", ".yarn/patches/**", ".yarn/cache/**")
 _LIFECYCLE = ("preinstall", "install", "postinstall", "prepublish", "prepare")
 _READS_REMOTE = re.compile(r"remark-(validate-links|preset-)|git-remote-origin-url|gitconfiglocal")
+# From version 2, which has the first, npm's lock file marks each package that has a script to run.
+_PLAIN_LOCK = ('"packages"', "hasInstallScript")
 _PNPM_FOR_LOCK = {"5": "7", "6": "8"}
 _COMMON_ENV = {
     "npm_config_cache": f"{DOWNLOADS}/npm",
@@ -134,7 +136,13 @@ def install(survey: Survey, manager: Manager, tools: list[str]) -> Install:
         (*inputs, *filter(None, [manager.lock])),
         setup=lines(_setup(survey, manager, packages, command), remote) or None,
         locked=bool(manager.lock),
+        plain_lock=_PLAIN_LOCK if _only_dependencies_need_setup(survey, manager, packages[0]) and not remote else (),
     )
+
+
+def _only_dependencies_need_setup(survey: Survey, manager: Manager, root: Package) -> bool:
+    own = any(name in root.scripts for name in _LIFECYCLE)
+    return manager.name == "npm" and not (own or survey.members or survey.first("binding.gyp"))
 
 
 def _remote(package: Package) -> str | None:
@@ -152,8 +160,8 @@ def _setup(survey: Survey, manager: Manager, packages: list[Package], command: s
     own = [name for name in _LIFECYCLE if name in packages[0].scripts]
     if manager.name == "npm":
         lock = survey.tree.text(manager.lock or "")
-        known_plain = ('"packages"' in lock and "hasInstallScript" not in lock) or not packages[0].dependencies
-        if known_plain and not own and not survey.members and not survey.first("binding.gyp"):
+        known_plain = (_PLAIN_LOCK[0] in lock and _PLAIN_LOCK[1] not in lock) or not packages[0].dependencies
+        if known_plain and _only_dependencies_need_setup(survey, manager, packages[0]):
             return None
         later = [
             f"npm run {name}"
