@@ -19,5 +19,6 @@ def own_code() -> str:
     for folder, inner, names in os.walk(Path(__file__).parent.parent):
         inner[:] = sorted(name for name in inner if name != "__pycache__")
         for name in sorted(names):
-            content.update(Path(folder, name).read_bytes() + b"\0")
+            with open(f"{folder}/{name}", "rb", buffering=0) as file:  # noqa: PTH123 (a Path for each doubles the time)
+                content.update(file.read() + b"\0")
     return content.hexdigest()

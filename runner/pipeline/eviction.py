@@ -19,10 +19,13 @@ def last_used(entry: CacheEntry) -> float:
 
 def evict(engine: Engine, budget: int, *, unused_for: float | None = None) -> list[CacheEntry]:
     """What was removed. An entry that a live run has leased stays."""
-    entries = sorted(engine.entries(), key=last_used)
+    entries = engine.entries()
     present = {entry.layer.id for entry in entries}
     total = sum(entry.layer.size for entry in entries)
     removed: list[CacheEntry] = []
+    if unused_for is None and total <= budget and len(present) <= _MOST_ENTRIES:
+        return removed
+    entries.sort(key=last_used)
     for entry in entries:
         stale = unused_for is not None and time.time() - last_used(entry) >= unused_for
         if entry.layer.id not in present or not (stale or total > budget or len(present) > _MOST_ENTRIES):

@@ -3,6 +3,7 @@
 import threading
 import time
 import traceback
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -18,6 +19,7 @@ from runner.pipeline.results import masked, result_of
 from runner.pipeline.runners import runner_for
 
 _SECONDS_TO_STOP = 5
+_SECONDS_TO_START = 0.5
 
 
 class Schedule:
@@ -29,18 +31,22 @@ class Schedule:
         self._recall = recall
         self._steps = {step.id: step for step in plan.steps}
         self._built_on = {step.builds_on for step in plan.steps}
+        self._ready = {step.id: threading.Event() for step in plan.steps}
         self._done = {step.id: threading.Event() for step in plan.steps}
         self._results: dict[str, Result] = {}
         self._layers: dict[str, Layers] = {}
         self._masker = Masker(secret.value for secret in context.access.secrets)
         self._started = time.monotonic()
 
-    def run(self) -> list[Result]:
-        """After an interrupt it still returns, with what finished."""
+    def run(self, in_lull: Callable[[], None] | None = None) -> list[Result]:
+        """After an interrupt it still returns, with what finished. `in_lull` runs once no step is left to start."""
         try:
             self._context.observer.planned(self._plan)
             for step in sorted(self._plan.steps, key=lambda each: -self._context.urgencies.get(each.id, 0)):
                 threading.Thread(target=self._run_step, args=(step,), daemon=True).start()
+            if in_lull:
+                self._wait_for_lull()
+                in_lull()
             for done in self._done.values():
                 done.wait()
         except KeyboardInterrupt:
@@ -59,6 +65,15 @@ class Schedule:
         own = self._layers.get(earlier or (step.environment if step.uses_dependencies else ""))
         return own or (self._context.snapshot_layer(step),)
 
+    def _wait_for_lull(self) -> None:
+        for ready in self._ready.values():
+            ready.wait()
+        while True:
+            deadline = time.monotonic() + _SECONDS_TO_START
+            finished = all(done.wait(max(0, deadline - time.monotonic())) for done in self._done.values())
+            if finished or not self._context.slots.waiting:
+                return
+
     def _run_step(self, step: Step) -> None:
         try:
             self._results[step.id] = result = masked(self._result(step), self._masker)
@@ -68,6 +83,7 @@ class Schedule:
                 self._context.passed.add(step.id)
             self._context.observer.finished(result)
         finally:
+            self._ready[step.id].set()
             self._done[step.id].set()
 
     def _result(self, step: Step) -> Result:
@@ -79,12 +95,14 @@ class Schedule:
             return result_of(step, Status.ERROR, f"not run: {step.unsupported}")
         if blocker := self._wait_for_needs(step):
             return result_of(step, Status.BLOCKED, f"{blocker} did not pass")
+        self._ready[step.id].set()
         retries: list[str] = []
         started = round(time.monotonic() - self._started, 2)
         try:
             if self._recall and (reused := with_retries(partial(self._recall.result, step))):
                 return reused
-            result = with_retries(lambda: self._execute(step), retries.append)
+            with self._context.slots.reservation(self._context.urgencies.get(step.id, 0)):
+                result = with_retries(lambda: self._execute(step), retries.append)
         except Exception as error:
             result = self._error(step, error)
         return replace(result, started=started, notes=(*result.notes, *(f"Tried again: {cause}." for cause in retries)))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 
+from runner.config.load import defaults
 from runner.config.schema import Config, ProjectSettings
 from runner.config.values import suggestion
 from runner.model.errors import UsageError
@@ -123,7 +124,7 @@ class _Planner:
         return f"{text[2:].partition(chr(10))[0].strip() if text.startswith('#!') else 'bash'} {shlex.quote(script)}"
 
     def _project(self, directory: str) -> tuple[str, ProjectSettings]:
-        return self._settings.get(directory, (directory, ProjectSettings()))
+        return self._settings.get(directory) or (directory, defaults(ProjectSettings))
 
     def _commands(self, directory: str) -> dict[Kind, str]:
         shared = self._config.verify.commands.by_kind() if directory == "." else {}

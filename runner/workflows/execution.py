@@ -89,7 +89,8 @@ class Execution:
         planned, tree, access = self.planned, self.planned.tree, self.planned.access
         recall = Recall(reuse, context, self.platform, self._has_engine) if reuse else None
         schedule = Schedule(context, planned.plan, keep_going=self.request.keep_going, recall=recall)
-        results = settle(planned.plan, schedule.run(), tree.missing)
+        in_lull = self._tidy if self._has_engine and context.warm else None
+        results = settle(planned.plan, schedule.run(in_lull), tree.missing)
         if reuse and not access.untrusted:
             add_to_history(scope.repository, scope.name, reuse.keys, results, context.memory)
         verdict, reasons = decide(
@@ -141,6 +142,11 @@ class Execution:
         store.save(run, markdown(run), run.repository)
         return run
 
+    def _tidy(self) -> None:
+        """Docker does nothing else with volumes while it removes one, so this waits until no step needs that."""
+        with suppress(SealrunError, OSError):
+            drop_superseded(self.engine)
+
     def _open_network(self) -> list[str]:
         problem = self.platform.open_network
         if problem and self.planned.access.untrusted:
@@ -180,5 +186,4 @@ def tended_engine(request: Request, user: "UserConfig") -> Iterator[Engine]:
 def _reap(engine: Engine) -> None:
     with suppress(SealrunError, OSError):
         engine.reap()
-        drop_superseded(engine)
         prune_results_daily()

@@ -1,4 +1,5 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 from runner.model.plan import Kind, Plan, Step
 from runner.model.run import Platform
@@ -29,6 +30,30 @@ def order_of(slots, jobs, *, holding=0):
 def test_the_most_urgent_waiting_job_starts_first():
     jobs = [("short", 1, 0), ("long", 9, 0), ("middle", 5, 0)]
     assert order_of(Slots(Platform("", cpus=0)), jobs) == (["long", "middle", "short"], 0)
+
+
+def test_a_place_is_kept_for_a_more_urgent_step_that_is_still_getting_ready(monkeypatch):
+    monkeypatch.setattr("runner.pipeline.slots.RESERVATION_SECONDS", 600)
+    slots, started = Slots(Platform("", cpus=0)), []
+
+    def short():
+        with slots.turn(1):
+            started.append("short")
+
+    thread = threading.Thread(target=short)
+    with slots.reservation(9):
+        thread.start()
+        eventually(lambda: slots.waiting or started)
+        with slots.turn(9):
+            started.append("long")
+    thread.join()
+    assert started == ["long", "short"]
+
+
+def test_a_reservation_lapses():
+    slots = Slots(Platform("", cpus=1))
+    with slots.reservation(9), ThreadPoolExecutor(1) as beside:
+        assert beside.submit(order_of, slots, [("short", 1, 0)]).result(timeout=60)[0] == ["short"]
 
 
 def test_jobs_that_would_not_fit_in_memory_together_take_turns():

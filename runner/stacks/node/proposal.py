@@ -3,8 +3,6 @@
 import re
 from dataclasses import replace
 
-from semantic_version import NpmSpec, Version
-
 from runner.model.plan import REPO, Environment, ImageSpec, Kind
 from runner.stacks.adoption import main_test_calls, other_suites
 from runner.stacks.automation.calls import Call
@@ -125,6 +123,8 @@ def _unnamed_by_ci(survey: Survey, checks: Checks, kind: Kind, chosen: list[Draf
 
 
 def _allowed(root: Package) -> Range | None:
+    from semantic_version import NpmSpec, Version
+
     text = string(root.json, "engines", "node").strip()[:200]
     try:
         spec = NpmSpec(re.sub(r"(?<=[<>=^~]) +", "", text))
