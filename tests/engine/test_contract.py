@@ -240,7 +240,7 @@ def test_a_job_does_not_start_without_its_services(bench):
 
 def test_a_job_with_the_gate_still_reaches_its_services_directly(bench):
     web = sidecar(bench, "web", "python3 -m http.server 8001", ports=(8001,))
-    outcome = bench.run("curl -fsS web:8001", services=(web,), network=NetworkPolicy())
+    outcome = bench.run("getent hosts $(hostname); curl -fsS web:8001", services=(web,), network=NetworkPolicy())
     assert (outcome.succeeded, outcome.contacts) == (True, ())
 
 

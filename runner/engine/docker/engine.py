@@ -43,12 +43,12 @@ class DockerEngine:
     def describe(self) -> Platform:
         """What is known without starting a container."""
         with engine_faults("describe itself"):
-            info, version = self._session.api.info(), self._session.api.version()
+            info, version = self._session.api.info(), self._session.version
         if self._runtime and self._runtime not in info.get("Runtimes", {}):
             raise UsageError(
                 f"the engine has no runtime `{self._runtime}`", f"It has: {', '.join(info.get('Runtimes', {}))}."
             )
-        product = "Podman" if "Podman" in str(version.get("Components")) else "Docker"
+        product = "Podman" if self._session.is_podman else "Docker"
         name = f"{product} {version['Version']} on Linux {info['KernelVersion']}"
         return Platform(
             __version__,

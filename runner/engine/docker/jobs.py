@@ -77,22 +77,22 @@ class JobRunner:
         session = self.session
         toolbox = session.mount(self.toolbox.id, TOOLBOX)
         with ExitStack() as always, ExitStack() as unless_kept:
-            network, env, gateway = "none", dict(job.env), None
+            holder, env, gateway = None, dict(job.env), None
             sidecars = Sidecars(session, job, self.runtime)
             if job.network:
                 gateway = always.enter_context(closing(Gateway(session, self.host, job.network, sidecars.names)))
-                network, env = gateway.open(self.base_image, toolbox, sidecars.lifetime), env | gateway.env
+                holder, env = gateway.open(self.base_image, toolbox, sidecars.lifetime), env | gateway.env
             if job.services:
-                network = always.enter_context(closing(sidecars)).start(self.base_image, toolbox, network)
+                holder = always.enter_context(closing(sidecars)).start(self.base_image, toolbox, holder)
                 if not sidecars.healthy:
                     return Outcome(NOT_STARTED, 0, services=sidecars.states())
             workspace = new_workspace(session, self.layers, job, self.overlay_options)
-            config = container_config(
-                job.image.id, [toolbox, *workspace.mounts], job.limits, network=network, runtime=self.runtime
-            )
-            container = session.new_container(
-                self.quick_start.applied(config, job.image) if self.quick_start else config
-            )
+            config = container_config(job.image.id, [toolbox, *workspace.mounts], job.limits, runtime=self.runtime)
+            if holder:
+                config = holder.joined(config)
+            elif self.quick_start:
+                config = self.quick_start.applied(config, job.image)
+            container = session.new_container(config)
             unless_kept.callback(session.discard, [container], workspace.volumes)
             # Now that they are attached, no prune can empty them.
             self.layers.mount_points(list({self.toolbox.id, *workspace.lowers, *(job.tracked or self.toolbox).parts}))
@@ -100,6 +100,8 @@ class JobRunner:
                 skeleton = b"".join(archive.folder(name, int(time.time())) for name in ("repo", "home"))
                 session.api.put_archive(container, WORKSPACE, skeleton + archive.END)
             session.api.start(container)
+            if holder:
+                holder.confirm()
             outcome = replace(action(container, workspace, replace(job, env=env)), services=sidecars.states())
             if outcome.layer:
                 unless_kept.pop_all()  # the container stays as the layer's lease

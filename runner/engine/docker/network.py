@@ -8,6 +8,7 @@ from typing import Any
 
 from runner.config.host import CA_VARIABLES, HostSettings, is_loopback
 from runner.engine import gate
+from runner.engine.docker.holder import Holder
 from runner.engine.docker.process import STDOUT, Process
 from runner.engine.docker.sandbox import GRACE_SECONDS, KEEPER_ID, TOOLBOX, container_config
 from runner.engine.docker.session import Session
@@ -42,8 +43,7 @@ class Gateway:
             env |= dict.fromkeys(("no_proxy", "NO_PROXY"), ",".join(direct))
         return env | dict.fromkeys(CA_VARIABLES if self._host.certificates else (), _CERTIFICATES)
 
-    def open(self, image: str, toolbox: dict[str, Any], timeout: int) -> str:
-        """The network mode that joins a container to the holder."""
+    def open(self, image: str, toolbox: dict[str, Any], timeout: int) -> Holder:
         self._volumes.append(self._session.new_volume()["Name"])
         mounts = [toolbox, self._session.mount(self._volumes[0], "/run/gate", writable=True, populate=True)]
         limits = replace(Limits(), timeout=timeout + GRACE_SECONDS, memory=512 * MIB)
@@ -57,7 +57,7 @@ class Gateway:
             said.startswith(b'"ready"') for said in self._output.values()
         ):
             raise TransientError("the gate did not start")
-        return f"container:{self._containers[-1]}"
+        return Holder(self._session, self._containers[-1], self._names)
 
     def contacts(self) -> tuple[Contact, ...]:
         """Ends the gate, so that no host is missed."""

@@ -54,10 +54,14 @@ def container_config(
     }
     if network == "none":
         config["Hostname"] = _HOSTNAME
-        host["ExtraHosts"] = [f"{name}:127.0.0.1" for name in (_HOSTNAME, *names)]
+        host["ExtraHosts"] = host_names(names)
     if runtime:
         host["Runtime"] = runtime
     return config
+
+
+def host_names(names: Sequence[str]) -> list[str]:
+    return [f"{name}:127.0.0.1" for name in (_HOSTNAME, *names)]
 
 
 def describe_sandbox() -> dict[str, str]:

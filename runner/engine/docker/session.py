@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -63,6 +63,14 @@ class Session:
         self._containers: set[str] = set()
         self._volumes: set[str] = set()
         self._removals: list[threading.Thread] = []
+
+    @cached_property
+    def version(self) -> Mapping[str, Any]:
+        return dict(self.api.version())
+
+    @property
+    def is_podman(self) -> bool:
+        return "Podman" in str(self.version.get("Components"))
 
     def check_cancelled(self) -> None:
         if self.cancelled.is_set():

@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
+from runner.engine.docker.holder import Holder
 from runner.engine.docker.process import Process
 from runner.engine.docker.sandbox import BUSYBOX, GRACE_SECONDS, container_config
 from runner.engine.docker.session import Session
@@ -101,25 +102,27 @@ class Sidecars:
         self._containers: list[str] = []
         self._running: list[_Running] = []
 
-    def start(self, base_image: str, toolbox: dict[str, Any], network: str) -> str:
-        """The network mode that joins a container to them. They bring a holder, unless `network` names one."""
+    def start(self, base_image: str, toolbox: dict[str, Any], holder: Holder | None) -> Holder:
+        """They bring a holder, unless one is given."""
         limits = replace(self._job.limits, timeout=self.lifetime)
-        if network == "none":
-            network = f"container:{self._start(container_config(base_image, [toolbox], limits, names=self.names))}"
+        if not holder:
+            container = self._start(container_config(base_image, [toolbox], limits, names=self.names))
+            holder = Holder(self._session, container, self.names)
         # Some servers insist on owning their data. Podman refuses an owner for a tmpfs.
-        is_podman = "Podman" in str(self._session.api.version().get("Components"))
-        access = "mode=1777" if is_podman else f"mode=0700,uid={USER_ID},gid={USER_ID}"
+        access = "mode=1777" if self._session.is_podman else f"mode=0700,uid={USER_ID},gid={USER_ID}"
         own = f"rw,exec,nosuid,nodev,{access},size={limits.memory}"
         for sidecar in self._job.services:
             if not all(each.wait() for each in self._running if each.sidecar.name in sidecar.after):
-                return network
+                return holder
             image = self._session.api.inspect_image(sidecar.image.id).get("Config") or {}
-            config = container_config(sidecar.image.id, [toolbox], limits, network=network, runtime=self._runtime)
+            config = container_config(sidecar.image.id, [toolbox], limits, runtime=self._runtime)
             folders = ["/run", *(image.get("Volumes") or ()), *sidecar.writable]
             config["HostConfig"]["Tmpfs"] = {each.rstrip("/"): own for each in folders} | config["HostConfig"]["Tmpfs"]
-            self._running.append(_Running(self._session, self._start(config), sidecar, image))
+            container = self._start(holder.joined(config))
+            holder.confirm()
+            self._running.append(_Running(self._session, container, sidecar, image))
         self.healthy = all(each.wait() for each in self._running)
-        return network
+        return holder
 
     def states(self) -> tuple[SidecarState, ...]:
         return tuple(each.final_state() for each in self._running)
