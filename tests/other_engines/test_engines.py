@@ -12,7 +12,9 @@ import docker
 import pytest
 
 from runner.engine.docker.connection import connect
-from tests.engines import image_of, running_step
+from runner.engine.protocol import Job
+from runner.model.plan import ImageSpec
+from tests.engines import image_of, open_engine, quiet, running_step
 from tests.support import ROOT, config, eventually, finish
 
 
@@ -130,6 +132,18 @@ def test_a_prune_does_not_empty_a_running_check(docker_26, repo, monkeypatch):
     result = finish(process)
     assert (result.code, result.check(".:tests")["notes"]) == (0, []), result
     assert repo.run().code == 0
+
+
+def test_a_pruned_copy_of_etc_is_made_again(docker_26, monkeypatch):
+    docker_26.use(monkeypatch)
+    with open_engine() as engine:
+        job, log = Job(engine.image(ImageSpec(), quiet), "id -un; getent hosts sealrun"), bytearray()
+        assert engine.run(job, quiet).succeeded
+        (copy,) = [each.layer.id for each in engine.entries() if each.key.description == f"/etc of {job.image.name}"]
+        eventually(lambda: not docker_26.shell("docker ps -q"))
+        eventually(lambda: docker_26.shell(f"docker container prune -f >&2; docker volume rm {copy} || true") == copy)
+        assert engine.run(job, log.extend).succeeded
+    assert log.split() == [b"sealrun", b"127.0.0.1", b"sealrun"]
 
 
 def test_an_engine_that_goes_away_gives_an_error_and_the_next_run_recovers(docker_26, repo, monkeypatch):

@@ -88,14 +88,16 @@ class JobRunner:
                     return Outcome(NOT_STARTED, 0, services=sidecars.states())
             workspace = new_workspace(session, self.layers, job, self.overlay_options)
             config = container_config(job.image.id, [toolbox, *workspace.mounts], job.limits, runtime=self.runtime)
+            read = {self.toolbox.id, *workspace.lowers, *(job.tracked.parts if job.tracked else ())}
             if holder:
                 config = holder.joined(config)
-            elif self.quick_start:
-                config = self.quick_start.applied(config, job.image)
+            elif self.quick_start and (etc := self.quick_start.etc_of(job.image)):
+                config = self.quick_start.applied(config, etc)
+                read.add(etc.id)
             container = session.new_container(config)
             unless_kept.callback(session.discard, [container], workspace.volumes)
             # Now that they are attached, no prune can empty them.
-            self.layers.mount_points(list({self.toolbox.id, *workspace.lowers, *(job.tracked or self.toolbox).parts}))
+            self.layers.mount_points(list(read))
             if not workspace.overlay:
                 skeleton = b"".join(archive.folder(name, int(time.time())) for name in ("repo", "home"))
                 session.api.put_archive(container, WORKSPACE, skeleton + archive.END)

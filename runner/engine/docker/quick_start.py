@@ -25,24 +25,22 @@ class QuickStart:
     # As a container finds them after an ordinary start: files by their names in /etc, and kernel settings.
     files: Mapping[str, str]
     sysctls: Mapping[str, str]
-    _copies: dict[str, Layer] = field(default_factory=dict)
     _copying: threading.Lock = field(default_factory=threading.Lock)
 
-    def applied(self, config: dict[str, Any], image: Image) -> dict[str, Any]:
-        """Only to sealrun's own images: another's /etc may be a link, or huge."""
-        host = config["HostConfig"]
-        if host["NetworkMode"] != "none" or not image.name.startswith("sealrun/"):
-            return config
-        mounts = [*host["Mounts"], self.session.mount(self._etc_of(image).id, "/etc")]
-        return config | {"NetworkDisabled": True, "HostConfig": host | {"Mounts": mounts, "Sysctls": {**self.sysctls}}}
-
-    def _etc_of(self, image: Image) -> Layer:
+    def etc_of(self, image: Image) -> Layer | None:
+        """Only for sealrun's own images: another's /etc may be a link, or huge."""
+        if not image.name.startswith("sealrun/"):
+            return None
+        key = digest("etc", image.id, dict(self.files))
         with self._copying:
-            if image.id not in self._copies:
-                key = digest("etc", image.id, dict(self.files))
-                entry = self.layers.find(OWN, [OWN], key, "")
-                self._copies[image.id] = entry.layer if entry else self._copy(image, key)
-            return self._copies[image.id]
+            entry = self.layers.find(OWN, [OWN], key, "")
+            return entry.layer if entry else self._copy(image, key)
+
+    def applied(self, config: dict[str, Any], etc: Layer) -> dict[str, Any]:
+        """`config` is that of a container with no network."""
+        host = config["HostConfig"]
+        host = host | {"Mounts": [*host["Mounts"], self.session.mount(etc.id, "/etc")], "Sysctls": dict(self.sysctls)}
+        return config | {"NetworkDisabled": True, "HostConfig": host}
 
     def _copy(self, image: Image, key: str) -> Layer:
         session, layer = self.session, Layer((self.session.new_volume()["Name"],))
