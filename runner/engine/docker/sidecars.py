@@ -73,8 +73,9 @@ class _Running:
     def _wait(self) -> SidecarState:
         health, ports = health_of(self.sidecar, self._image)
         said = bytearray()
-        deadline = time.monotonic() + self.sidecar.patience
         with closing(self._shell(_WAIT, " ".join(map(str, ports)), *(health or (BUSYBOX, "true")))) as check:
+            # Reaching a distant engine must not use up the service's time.
+            deadline = time.monotonic() + self.sidecar.patience
 
             def listen() -> None:
                 for _, data in check.output():
