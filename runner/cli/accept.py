@@ -9,7 +9,7 @@ import click
 
 from runner.cli.options import F, grants, make_request, out_option
 from runner.cli.output import COLOURS, emit_json, json_option, say
-from runner.model.text import one_line
+from runner.model.text import counted, one_line
 
 if TYPE_CHECKING:
     from runner.model.acceptance import Acceptance
@@ -119,7 +119,8 @@ def freeze(by: str | None, **given: Any) -> None:
     say("\n".join(line for each in done.frozen for line in frozen_lines(each)))
     for note in done.notes:
         say(f"note: {one_line(note)}")
-    return say(f"Frozen: {len(done.frozen)} criteria of {one_line(done.criteria_file)}, {len(done.added)} of them new.")
+    frozen = counted(len(done.frozen), "criterion", "criteria")
+    return say(f"Frozen: {frozen} of {one_line(done.criteria_file)}, {len(done.added)} of them new.")
 
 
 @command.command()

@@ -10,7 +10,7 @@ import click
 from runner.cli.output import emit_json, json_option, say
 from runner.model.errors import UsageError
 from runner.model.limits import format_size, parse_duration, parse_size
-from runner.model.text import one_line
+from runner.model.text import counted, one_line
 
 
 @click.command("cache")
@@ -86,7 +86,7 @@ def command(
             f"{one_line(f'{each.key.description} in {each.key.repository} ({each.key.scope})')}"
         )
     return say(
-        f"{'Removed ' if action == 'prune' else ''}{len(entries)} entries, {format_size(total)}; "
+        f"{'Removed ' if action == 'prune' else ''}{counted(len(entries), 'entry')}, {format_size(total)}; "
         f"the budget is {format_size(size)}."
     )
 
@@ -114,5 +114,6 @@ def _carry(action: str, file: Path, no_images: bool, as_json: bool) -> None:
             {"file": str(file), "entries": [{"scope": key.scope, "description": key.description} for key in keys]}
         )
     return say(
-        f"{action.capitalize()}d {len(keys)} entries" + (f": {file}" if file.exists() else f": there is no {file}")
+        f"{action.capitalize()}d {counted(len(keys), 'entry')}"
+        + (f": {file}" if file.exists() else f": there is no {file}")
     )

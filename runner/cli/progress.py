@@ -9,7 +9,7 @@ from dataclasses import asdict
 from runner.cli.output import COLOURS, emit_json, interactive, say, warn
 from runner.model.plan import Plan
 from runner.model.run import Result, Run
-from runner.model.text import one_line
+from runner.model.text import counted, one_line
 from runner.pipeline.context import Observer
 from runner.reports.text import closing_lines, result_line, verdict_line
 
@@ -21,7 +21,7 @@ class PlainLines:
         self._last_detail = time.monotonic()
 
     def planned(self, plan: Plan) -> None:
-        warn(f"sealrun: {sum(step.runs for step in plan.steps)} checks to run")
+        warn(f"sealrun: {counted(sum(step.runs for step in plan.steps), 'check')} to run")
 
     def progress(self, subject: str, text: str) -> None:
         if text.startswith(" "):

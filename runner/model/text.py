@@ -51,6 +51,10 @@ def listing(items: Sequence[str], most: int = 5) -> str:
     return ", ".join(items[:most]) + (f" and {rest} more" if rest > 0 else "")
 
 
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number} {noun if number == 1 else plural or re.sub('(?<![aeiou])y$', 'ie', noun) + 's'}"
+
+
 def to_json(value: object) -> str:
     """ASCII, and with nothing in it that a CI runner obeys."""
     return _INLINE_COMMAND.sub(r"\\u0023", json.dumps(value, indent=2)) + "\n"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from urllib.parse import quote
 
 from runner.model.bisection import Bisection, Trial
-from runner.model.text import listing, one_line, printable
+from runner.model.text import counted, listing, one_line, printable
 from runner.reports.markdown import code, fence
 
 _MOST_IN_TERMINAL = 2
@@ -26,7 +26,7 @@ def trial_line(trial: Trial) -> str:
 
 def verdict_line(found: Bisection) -> str:
     verdict = found.verdict.upper().replace("_", " ")
-    return f"{verdict}: {one_line(found.reason)} ({len(found.steps)} steps, {found.seconds:.1f}s)"
+    return f"{verdict}: {one_line(found.reason)} ({counted(len(found.steps), 'step')}, {found.seconds:.1f}s)"
 
 
 def bisection_lines(found: Bisection) -> Iterator[str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from runner.model.repair import Fix, FixAttempt, Remaining
 from runner.model.run import Verdict
-from runner.model.text import listing, one_line
+from runner.model.text import counted, listing, one_line
 from runner.reports.markdown import code, fence
 
 _LINES_SHOWN = 20
@@ -42,10 +42,6 @@ def verdict_line(fix: Fix) -> str:
     else:
         state = "nothing to fix" if fix.verdict is Verdict.PASS else "no repair was kept"
     return f"{fix.verdict.upper()}{f' ({listing(marks)})' if marks else ''}: {state}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def application(applied: bool, refused: str | None) -> str:

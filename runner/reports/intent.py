@@ -5,8 +5,8 @@ from pathlib import Path
 
 from runner.model.review import Quote, Requirement, Review, ReviewedFile, ReviewFinding, ReviewPlan, Standing
 from runner.model.run import Verdict
-from runner.model.text import listing, one_line
-from runner.reports.fix import application, attempt_markdown, counted, remaining_markdown
+from runner.model.text import counted, listing, one_line
+from runner.reports.fix import application, attempt_markdown, remaining_markdown
 from runner.reports.markdown import code, fence
 
 _ROLES = {"importer": "imports a file under review", "imported": "is imported by a file under review"}

@@ -7,7 +7,7 @@ from runner.evidence.logs import log_end, log_lines
 from runner.evidence.store import log_path
 from runner.model.run import Finding, JudgeChange, Result, Run, Status
 from runner.model.security import UNKNOWN
-from runner.model.text import listing, one_line
+from runner.model.text import counted, listing, one_line
 
 _LINE_WIDTH = 240
 
@@ -22,6 +22,8 @@ def what_was_verified(run: Run) -> str:
 def tally(run: Run) -> str:
     counts = Counter[Status](each.status for each in run.checks if each.required and each.status is not Status.SKIPPED)
     parts = [f"{counts[status]} {status}" for status in Status if counts[status]]
+    if passed := sum(each.status is Status.PASSED and not each.required for each in run.checks):
+        parts.append(f"{passed} optional passed")
     if optional := sum(each.troubled and not each.required for each in run.checks):
         parts.append(f"{optional} optional did not pass")
     if flaky := sum(each.flaky for each in run.checks):
@@ -46,7 +48,7 @@ def remarks(run: Run) -> list[str]:
 def detail(result: Result) -> str:
     """The few words beside a status."""
     if result.status is Status.PASSED:
-        warnings = f"{len(result.findings)} warnings" if result.findings else ""
+        warnings = counted(len(result.findings), "warning") if result.findings else ""
         flaky = (
             f"flaky: failed once in 3 ({listing(result.unsteady_tests) or 'tests unknown'}); " if result.flaky else ""
         )

@@ -1,5 +1,6 @@
 from runner.model.runtime import Exemption, LaunchRecord
 from runner.model.shards import Shard
+from runner.model.text import counted
 from runner.reports.summary import tally
 from tests.reports.runs import Runs
 
@@ -10,3 +11,14 @@ def test_the_verdict_line_says_why_checks_were_skipped(tmp_path):
     checks = (runs.check(), runs.check("lint", "skipped"), runs.check("runtime", "skipped", launch=exempt))
     assert tally(runs.run(*checks)) == "1 passed, skipped on request: lint, skipped for this kind of change: runtime"
     assert tally(runs.run(*checks[:2], shard=Shard(1, 2, ""))) == "1 passed, skipped or left to other shards: lint"
+
+
+def test_the_verdict_line_accounts_for_optional_checks(tmp_path):
+    runs = Runs(tmp_path)
+    checks = (runs.check(), runs.check("build", required=False), runs.check("lint", "failed", required=False))
+    assert tally(runs.run(*checks)) == "1 passed, 1 optional passed, 1 optional did not pass"
+
+
+def test_a_count_agrees_with_its_noun():
+    said = [counted(1, "entry"), counted(0, "entry"), counted(2, "day"), counted(2, "criterion", "criteria")]
+    assert said == ["1 entry", "0 entries", "2 days", "2 criteria"]

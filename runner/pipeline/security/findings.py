@@ -8,9 +8,10 @@ from functools import cache
 from runner.model.plan import REPO, Step
 from runner.model.run import Finding
 from runner.model.security import DEPENDENCIES, Scan, weight
+from runner.model.text import counted
 from runner.source.tree import MAX_READ, Tree
 from runner.tools.security.listings import line_of, places
-from runner.tools.security.reading import Issue, Reading, counted, version_key
+from runner.tools.security.reading import Issue, Reading, version_key
 
 MOST_FINDINGS = 1000
 

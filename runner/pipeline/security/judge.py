@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from runner.model.run import Result, Status
 from runner.model.security import DEPENDENCIES, LEVELS, SECRETS, Database, Scan, ScanRecord
+from runner.model.text import counted
 from runner.pipeline.results import with_cause
 from runner.pipeline.security.findings import MOST_FINDINGS, fails
 from runner.tools.causes import Cause
-from runner.tools.security.reading import Reading, counted
+from runner.tools.security.reading import Reading
 
 _STALE_DAYS = 7
 

@@ -8,6 +8,7 @@ from runner.evidence.logs import read_log
 from runner.model.plan import Environment, Step
 from runner.model.run import Result, Status
 from runner.model.security import DEPENDENCIES, Listing, Scan
+from runner.model.text import counted
 from runner.pipeline.checks import run_check
 from runner.pipeline.context import Context
 from runner.pipeline.results import refusal, with_cause
@@ -16,7 +17,7 @@ from runner.pipeline.security.judge import record_of
 from runner.source.tree import Tree
 from runner.tools.causes import Cause
 from runner.tools.security.readers import read_report
-from runner.tools.security.reading import Output, Reading, UnreadableError, counted
+from runner.tools.security.reading import Output, Reading, UnreadableError
 
 # For each auditor: the files that its findings are placed in, and what its text shows only when it has some.
 _AUDITORS = {

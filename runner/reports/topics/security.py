@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from runner.model.plan import Kind
 from runner.model.run import Result, Run, Status
 from runner.model.security import CATEGORIES, DEPENDENCIES, LEVELS, Database, weight
+from runner.model.text import counted
 from runner.reports import summary
 from runner.reports.sections import Section
-from runner.tools.security.reading import counted
 
 RANK = 10
 _NOVELTY = {"new": "new", "existing": "on the base"}

@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from runner.model.security import UNKNOWN, weight
-from runner.model.text import listing
+from runner.model.text import counted, listing
 from runner.tools.security.reading import (
     Issue,
     Output,
     Reading,
     UnreadableError,
-    counted,
     first_fix,
     level_of_label,
     level_of_score,

@@ -65,11 +65,6 @@ class Reading:
     secrets: tuple[SecretPlace, ...] = ()
 
 
-def counted(number: int, noun: str) -> str:
-    plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
-    return f"{number} {noun if number == 1 else plural}"
-
-
 def level_of_label(label: object) -> str:
     word = _LABELS.get(label.lower(), label.lower()) if isinstance(label, str) else ""
     return word if word in ("critical", "high", "medium", "low") else UNKNOWN

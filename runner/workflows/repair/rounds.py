@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from runner.config.repair import SelfHeal
 from runner.model.repair import Breach, Effect, Guardrail
 from runner.model.run import Run, Status
-from runner.reports.fix import counted
+from runner.model.text import counted
 from runner.workflows.guardrails.tests import lost_tests
 from runner.workflows.repair.bench import Bench, Candidate
 from runner.workflows.repair.failure import Failure
