@@ -87,14 +87,20 @@ def lock(repo, stack, command, *names):
         return repo.commit({name: read(engine, outcome.layer, name) for name in names})
 
 
+def _made_by(process, resource):
+    """A suite starts more processes than there are ids, and a cached volume keeps the label of its maker."""
+    _, pid, started, _ = resource["Labels"][OWNER].split(":")
+    return int(pid) == process.pid and int(started) >= process.started
+
+
 def containers_of(process, *, running=False):
     listed = connect().containers(all=not running, filters={"label": OWNER})
-    return [each for each in listed if f":{process.pid}:" in each["Labels"][OWNER]]
+    return [each for each in listed if _made_by(process, each)]
 
 
 def volumes_of(process):
     listed = connect().volumes(filters={"label": OWNER})["Volumes"] or []
-    return [each["Name"] for each in listed if f":{process.pid}:" in each["Labels"][OWNER]]
+    return [each["Name"] for each in listed if _made_by(process, each)]
 
 
 def running_step(process, text):

@@ -91,13 +91,19 @@ class Repo:
     def start(self, *args, env=None):
         command = [sys.executable, "-m", "runner", "-C", str(self.path), *map(str, args)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL}
-        return subprocess.Popen(command, env=os.environ | {"PYTHONPATH": str(ROOT)} | (env or {}), text=True, **pipes)
+        return Started(command, env=os.environ | {"PYTHONPATH": str(ROOT)} | (env or {}), text=True, **pipes)
 
     def sealrun(self, *args, env=None):
         return finish(self.start(*args, env=env))
 
     def run(self, *args, env=None):
         return self.sealrun("run", "--json", *args, env=env)
+
+
+class Started(subprocess.Popen):
+    def __init__(self, *args, **options):
+        self.started = int(time.time())
+        super().__init__(*args, **options)
 
 
 @dataclass

@@ -1,11 +1,13 @@
 """Signals, kills, broken downloads and company. Only processes and containers that a test started are ended."""
 
 import os
+import re
 import signal
 
 import docker
 import pytest
 
+from runner.engine.docker.workspace import WORKSPACE
 from runner.pipeline.eviction import evict
 from tests.engines import containers_of, listening, open_engine, running_step, volumes_of
 from tests.support import config, eventually, finish
@@ -115,10 +117,17 @@ def test_a_volume_removed_behind_its_back_is_made_again(repo):
 def test_every_volume_of_a_running_check_is_in_use(repo):
     process = repo.commit(SLOW).start("run")
     try:
-        eventually(lambda: running_step(process, "sleep 333"))
-        prunable = {each["Name"] for each in docker.from_env().api.volumes(filters={"dangling": True})["Volumes"] or []}
-        assert len(volumes_of(process)) > 3
-        assert prunable.isdisjoint(volumes_of(process))
+        container = eventually(lambda: running_step(process, "sleep 333"))
+        api = docker.from_env().api
+        prunable = {each["Name"]: each["Labels"] for each in api.volumes(filters={"dangling": True})["Volumes"] or []}
+        (view,) = [
+            each["Name"] for each in api.inspect_container(container)["Mounts"] if each["Destination"] == WORKSPACE
+        ]
+        # The snapshot, what the build wrote, and the check's own upper and work folders.
+        beneath = re.findall(r"/(sealrun-\w+)/_data", api.inspect_volume(view)["Options"]["o"])
+        assert len(beneath) == 4
+        assert {view, *beneath} <= set(volumes_of(process))
+        assert {name: prunable[name] for name in volumes_of(process) if name in prunable} == {}
     finally:
         process.terminate()
         finish(process)
