@@ -14,7 +14,7 @@ from runner.config.host import read_host_settings
 from runner.config.kubernetes import Kubernetes
 from runner.engine.docker.connection import connect
 from runner.engine.docker.engine import DockerEngine
-from runner.engine.docker.session import OWNER
+from runner.engine.docker.owners import OWNER
 from runner.engine.protocol import Job, NetworkPolicy
 from runner.pipeline.registries import registries
 from runner.source.snapshot import Snapshot

@@ -13,7 +13,8 @@ from dataclasses import asdict, fields
 from typing import Any
 
 from runner.engine.docker.leases import MOUNTED_AT, Leases
-from runner.engine.docker.session import OWNER, Session, in_parallel, is_dead
+from runner.engine.docker.owners import OWNER, is_dead
+from runner.engine.docker.session import Session, in_parallel
 from runner.engine.protocol import CacheEntry, CacheKey, Layer
 from runner.model.errors import TransientError
 from runner.model.keys import digest

@@ -1,49 +1,20 @@
 """Everything that one run makes on the engine: labelled, and removed when the run ends."""
 
-import os
 import secrets
-import socket
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from functools import cache, cached_property
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
 import docker
 
 from runner.engine.docker.connection import Api, engine_faults
+from runner.engine.docker.owners import OWNER, new_owner
 from runner.model.errors import EngineError, InterruptError
-from runner.model.keys import digest
 
-OWNER = "sealrun.owner"
-# Another machine's processes cannot be seen, so its runs count as dead only after this long.
-_FOREIGN_LIFETIME = 24 * 3600
 _CLEANUP_DEADLINE = 20
-
-
-@cache
-def _machine() -> str:
-    """Equal for two processes only if they see the same process ids."""
-    parts = [socket.gethostname()]
-    with suppress(OSError):
-        parts.append(str(Path("/proc/self/ns/pid").readlink()))
-        parts.append(Path("/etc/machine-id").read_text())
-    return digest(parts)[:12]
-
-
-def is_dead(owner: str) -> bool:
-    try:
-        machine, pid, started, _ = owner.split(":")
-        if machine != _machine():
-            return time.time() - int(started) > _FOREIGN_LIFETIME
-        os.kill(int(pid), 0)
-    except ProcessLookupError:
-        return True
-    except (ValueError, PermissionError):
-        pass
-    return False
 
 
 def in_parallel(action: Callable[[str], object], items: Iterable[str], deadline: float) -> None:
@@ -58,7 +29,7 @@ def in_parallel(action: Callable[[str], object], items: Iterable[str], deadline:
 class Session:
     def __init__(self, api: Api) -> None:
         self.api = api
-        self.owner = f"{_machine()}:{os.getpid()}:{int(time.time())}:{secrets.token_hex(3)}"
+        self.owner = new_owner()
         self.cancelled = threading.Event()
         self._containers: set[str] = set()
         self._volumes: set[str] = set()
