@@ -17,13 +17,19 @@ def log_of(run, check_id):
     return Path(run.run_dir, next(each for each in run.checks if each.id == check_id).evidence.log).read_text()
 
 
+def generations(repo):
+    with open_engine() as engine:
+        own = [each for each in engine.entries() if each.key.repository == str(repo.path)]
+    return {each.id for each in own if each.key.description.startswith("compiler caches")}
+
+
 def test_settled_go_caches_are_read_in_place_and_bring_no_test_result(repo, monkeypatch):
     monkeypatch.setattr(warmth, "FEW_BYTES", 0)
     copies = "echo copies=$(find /.sealrun/upper/home -name '*-d' -size +300k | wc -l)"
     repo.commit(
         {
             "go.mod": "module example.invalid/demo\n\ngo 1.22\n",
-            "a/a.go": 'package a\n\nimport _ "encoding/csv"\nimport _ "text/tabwriter"\nimport _ "math/big"\n',
+            "a/a.go": 'package a\n\nimport _ "encoding/xml"\nimport _ "net/http"\n',
             "a/a_test.go": 'package a\n\nimport "testing"\n\nfunc TestA(*testing.T) {}\n',
             **config(
                 {"test": f"go build -v ./...; {copies}; go test -v ./..."},
@@ -32,15 +38,17 @@ def test_settled_go_caches_are_read_in_place_and_bring_no_test_result(repo, monk
         }
     )
     cold = log_of(sealrun.run(repo.path), ".:tests")
-    assert "math/big\n" in cold and "copies=0" not in cold
+    assert "encoding/xml\n" in cold and "copies=0" not in cold
+    assert "net/http" not in cold, "the image has it compiled"
+    (first,) = generations(repo)
     for number in range(2):
+        earlier = generations(repo)
         warm = log_of(sealrun.run(repo.commit({"other": str(number)}).path), ".:tests")
-        assert "math/big" not in warm and "copies=0" in warm
+        assert "encoding/xml" not in warm and "copies=0" in warm
         assert "--- PASS: TestA" in warm and "(cached)" not in warm
-    with open_engine() as engine:
-        own = [each for each in engine.entries() if each.key.repository == str(repo.path)]
-    # The last pass's, and the one that it started from.
-    assert sum(each.key.description.startswith("compiler caches") for each in own) == 2
+    # Any other run on the engine may also drop the one that the last pass started from.
+    last = generations(repo)
+    assert first not in last and len(last - earlier) == 1
 
 
 def test_the_code_that_node_compiles_for_tools_is_kept_and_tests_get_none(repo):
