@@ -1,4 +1,5 @@
 # What hosted CI runners have and test suites assume, on Debian 13.
+# git reads a job's settings through the system's file, since tox and pre-commit drop HOME and GIT_ variables.
 ARG PARENT
 FROM ${PARENT}
 COPY host /tmp/host
@@ -21,5 +22,6 @@ RUN /opt/sealrun/bin/with-host sh -ec '\
     useradd --uid 10001 --no-create-home --home-dir /sealrun/home --shell /bin/bash sealrun; \
     install -d -o 10002 -g 10002 /run/gate; \
     touch /opt/sealrun/versions; \
+    git config --system include.path /sealrun/home/.ci/gitconfig; \
     apt-get clean; rm -rf /var/lib/apt/lists/*'
 ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin LANG=C.UTF-8 CC=gcc CXX=g++

@@ -174,6 +174,57 @@ class Files:
     over_limit: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class Command:
+    """One step in a sandbox that stays open. `command` is run as a job's is."""
+
+    command: str
+    # From the checkout's root, or absolute. If it is missing, the log says so and the exit code is 1.
+    directory: str = "."
+    # With the gate's own, these are all of its variables. Large values, up to the kernel's limit, are fine.
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
+    path: tuple[str, ...] = ()
+    # With none, the gate serves nothing while it runs, and it gets no proxy variable. A change of policy closes the
+    # connections that are open.
+    network: NetworkPolicy | None = None
+    # Past it, the step's own processes are killed and the sandbox stays open.
+    timeout: int = Limits().timeout
+    # Written first, by paths from the workspace's root, with any folders that they need. `#!` makes one executable.
+    give: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+    # A folder, from the workspace's root. It is made anew before `give`; the regular files that are directly in
+    # it afterwards come back, up to `most` bytes in all.
+    take: str = ""
+    most: int = 8 << 20
+
+
+class Sandbox(Protocol):
+    """A job's container, kept open so that files, /tmp, services and background processes outlast a step.
+
+    The job's `command`, `directory`, `env`, `path` and `explain` are not used. It has a gate if it has a `network`,
+    whatever that allows. `limits.timeout` bounds the sandbox's whole life; the other limits are shared by its steps.
+    """
+
+    @property
+    def services(self) -> tuple[SidecarState, ...]:
+        """As they are now. If one never became healthy, no step may be run."""
+
+    def run(self, command: Command, log: Sink) -> tuple[Outcome, Files]:
+        """It returns when the step's own process has ended; what background processes print later is dropped.
+
+        The outcome has `exit_code`, `seconds`, `limit` and this step's `contacts`. The files go by their bare names.
+        """
+
+    @property
+    def alive(self) -> bool:
+        """False once a limit has taken the whole container down. Only `finish` and `close` may follow."""
+
+    def finish(self, *, keep: bool) -> Outcome:
+        """Ends every process. The outcome has `changed`, `leaks`, `memory`, `services` and, if kept, `layer`."""
+
+    def close(self) -> None:
+        """Removes all but a kept layer. It may be called twice, and without `finish`."""
+
+
 class Terminal(Protocol):
     def connect(self, send: Sink, resize: Callable[[int, int], None]) -> None:
         """From now on, pass on keys, and the size in rows and columns."""
@@ -193,6 +244,9 @@ class Engine(Protocol):
 
     def run(self, job: Job, log: Sink) -> Outcome:
         """Run it in a sandbox, on a private view of its layers. The log is whole, or this raises."""
+
+    def open(self, job: Job) -> Sandbox:
+        """Start its sandbox and services, for one step after another."""
 
     def enter(self, job: Job, terminal: Terminal) -> Outcome:
         """Run it on a terminal. It has no log."""

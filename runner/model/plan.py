@@ -4,16 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
+from runner.model.ci import CiEntry, CiJob, Reach, Remote
 from runner.model.measures import Measure
 from runner.model.runtime import Launch
 from runner.model.security import Scan
 from runner.model.services import Service
-
-# The workspace as every step sees it, on any engine.
-REPO = "/sealrun/repo"
-HOME = "/sealrun/home"
-DOWNLOADS = f"{HOME}/.cache"
-USER_ID = 10001
+from runner.model.workspace import DOWNLOADS as DOWNLOADS
+from runner.model.workspace import HOME as HOME
+from runner.model.workspace import REPO as REPO
+from runner.model.workspace import USER_ID as USER_ID
 
 
 class Kind(StrEnum):
@@ -167,6 +166,16 @@ class Step:
     # With none, it sees the whole commit.
     view: View | None = None
     warm: Warm | None = None
+    # A step of CI: its job's id, and its position there. Any other check is a job of one step.
+    job: str = ""
+    position: str = ""
+    # All the kinds of check that it holds, `kind` among them.
+    kinds: tuple[Kind, ...] = ()
+    reach: Reach = Reach.NOTHING
+    # It runs nothing itself: the check of this id holds it, as `tox` may hold both a linter and a formatter.
+    part_of: str | None = None
+    # Why CI's service would reject the file at `origin`, which makes it a failure.
+    rejected: str | None = None
 
     @property
     def runs(self) -> bool:
@@ -191,6 +200,10 @@ class Plan:
     confirm: bool = False
     # The command line asked for the dependencies by name, so their passing is a result.
     deps_suffice: bool = False
+    jobs: tuple[CiJob, ...] = ()
+    # Every step of the project's CI, once for each matrix cell.
+    ci: tuple[CiEntry, ...] = ()
+    remotes: tuple[Remote, ...] = ()
 
     def environment(self, step: Step) -> Environment:
         found = next(each for each in self.environments if each.id == step.environment)

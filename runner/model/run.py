@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from runner.model.ci import CiEntry
 from runner.model.limits import Limits
 from runner.model.measures import Measured
 from runner.model.plan import Kind
@@ -165,6 +166,12 @@ class Result:
     reused: Reused | None = None
     # It started from the compiler's or checker's cache of an earlier pass.
     warm: bool = False
+    # For a step of CI: its job as `file:job`, its matrix cell, and all the kinds of check that it holds.
+    job: str = ""
+    cell: str = ""
+    kinds: tuple[Kind, ...] = ()
+    # It ran as a part of the check of this id, whose outcome and evidence it repeats.
+    part_of: str | None = None
 
     @property
     def troubled(self) -> bool:
@@ -260,6 +267,10 @@ class Run:
     # The part of a plan that this run is, or the parts that it was merged from.
     shard: Shard | None = None
     merged: tuple[MergedShard, ...] = ()
+    # Every step of the project's CI, once for each matrix cell.
+    ci: tuple[CiEntry, ...] = ()
+    # Steps could reach any public address.
+    online: bool = False
 
     @property
     def exit_code(self) -> int:

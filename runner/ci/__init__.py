@@ -1,0 +1,1 @@
+"""Reads CI files into jobs."""

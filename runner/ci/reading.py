@@ -1,0 +1,72 @@
+"""What a reader of CI files is given, and what it gives back."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from runner.model.ci import CiJob, Remote
+from runner.source.tree import Tree
+
+# From a repository's address and a ref, to its pinned commit and files. It raises `SealrunError` if it cannot.
+Fetch = Callable[[str, str], tuple[Remote, Tree]]
+
+
+@dataclass(frozen=True)
+class Event:
+    """The change that CI would be started for."""
+
+    commit: str
+    branch: str = "main"
+    default_branch: str = "main"
+    # The commit that it is measured against, if the clone has one.
+    base: str | None = None
+    # The paths that differ from the base. With None, filters on paths let every job run.
+    changed: tuple[str, ...] | None = None
+    # As `owner/name`, on this host. Either is empty for a clone with no remote.
+    repository: str = ""
+    host: str = ""
+    message: str = ""
+    author: str = ""
+    # The commit's time, in seconds.
+    time: int = 0
+    pull_request: int | None = None
+    # It comes from a fork.
+    untrusted: bool = False
+
+
+@dataclass(frozen=True)
+class Finished:
+    """How all the cells of a job ended."""
+
+    # `success`, `failure` or `skipped`.
+    result: str
+    outputs: Mapping[str, str] = field(default_factory=dict)
+    # The files that they left in `ARTIFACTS_OUT`, under their own names, as a container wrote them.
+    artifacts: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True)
+class Inputs:
+    tree: Tree
+    event: Event
+    fetch: Fetch
+    # By group. A pending job is read in full once all that it waits for is here.
+    finished: Mapping[str, Finished] = field(default_factory=dict)
+    # The job that --ci-job names. It is read as if started, whatever its triggers and rules say.
+    forced: str = ""
+
+
+@dataclass(frozen=True)
+class Rejection:
+    """A file that CI's own service would refuse."""
+
+    path: str
+    line: int
+    message: str
+
+
+@dataclass(frozen=True)
+class Reading:
+    # Every job of every file in every cell, those that do not run too, each after those that it waits for.
+    jobs: tuple[CiJob, ...] = ()
+    rejections: tuple[Rejection, ...] = ()

@@ -1,0 +1,1 @@
+"""Turns configuration, CI and the defaults into one plan."""
