@@ -17,10 +17,10 @@ def command(only_print: bool, schema: bool, as_json: bool) -> None:
     """Write the detected plan as a commented .sealrun.yml."""
     from runner.config.folders import FILE_NAMES
     from runner.config.json_schema import json_schema
+    from runner.planning.defaults import NoStackError
     from runner.reports.plan import starting_config
     from runner.source.repository import open_repository
     from runner.stacks.neighbours import local_dependencies
-    from runner.stacks.planner import NoStackError
     from runner.workflows.planning import planning
     from runner.workflows.request import Request
 

@@ -11,9 +11,9 @@ from runner.model.plan import Environment, Plan, Toolchain
 from runner.model.run import Run, Status
 from runner.model.text import listing
 from runner.pipeline.context import Observer
+from runner.planning.planner import make_plan
 from runner.reports.difference import compare, difference
 from runner.source.tree import Tree
-from runner.stacks.planner import make_plan
 from runner.stacks.scene import Wishes
 from runner.workflows.execution import Execution, executing
 from runner.workflows.recorded import reopened

@@ -6,10 +6,11 @@ from runner.config.schema import Config
 from runner.model.limits import Limits
 from runner.model.plan import Kind, Plan, Step
 from runner.model.run import JudgeChange
+from runner.planning.defaults import Matrix, NoStackError
+from runner.planning.planner import make_plan
 from runner.source.tree import Tree
 from runner.source.uncommitted import commit_with
 from runner.stacks.judge import Judge, changed_paths, compare_judges
-from runner.stacks.planner import Matrix, NoStackError, make_plan
 from runner.stacks.scene import Wishes
 from runner.stacks.suites import suite_changes
 

@@ -1,73 +1,31 @@
-"""Gives drafts their ids and their order, and applies the configuration's settings for each."""
+"""Applies the configuration's settings to a plan's steps, and adds the checks that --full asks for."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 from runner.config.schema import Check, Config
 from runner.config.values import suggestion
 from runner.model.errors import UsageError
-from runner.model.plan import Environment, Kind, Plan, Project, Step
-from runner.stacks.base import Build, Draft
+from runner.model.plan import Kind, Plan, Step
 from runner.stacks.extensions import EXTENSIONS
-from runner.stacks.files import join
+from runner.stacks.files import join, within
 from runner.stacks.inputs import narrow_to_inputs
 from runner.stacks.scene import Scene
 from runner.stacks.warm_caches import with_warm_caches
 
-STANDARD = (Kind.BUILD, Kind.TYPES, Kind.LINT, Kind.FORMAT, Kind.TESTS)
 _ON_REQUEST = (Kind.SECURITY, Kind.COVERAGE, Kind.COMPLEXITY, Kind.RUNTIME)
-_ORDER = list(Kind)
 
 
-@dataclass(frozen=True)
-class Part:
-    """The checks of one project in one stack and one matrix cell."""
-
-    project: str
-    directory: str
-    stack: str
-    cell: str
-    environments: Mapping[str, Environment]
-    drafts: Sequence[Draft]
-    looked_for: Mapping[Kind, str]
-    skip: Sequence[Kind]
-    origin: str
-
-
-def assemble(projects: Sequence[Project], parts: Sequence[Part], scene: Scene) -> Plan:
+def finish_plan(plan: Plan, scene: Scene) -> Plan:
     config, config_file = scene.config, scene.config_file
-    environments: list[Environment] = []
-    steps: list[Step] = []
-    skips: dict[str, Sequence[Kind]] = {}
-    for project in dict.fromkeys(part.project for part in parts):
-        own = [part for part in parts if part.project == project]
-        planned: list[Step] = []
-        for part in own:
-            siblings = [
-                each for each in own if each.cell in (part.cell, "") or (not part.cell and each.stack != part.stack)
-            ]
-            part_environments, part_steps = _assemble_part(
-                part, siblings, {step.id for step in [*steps, *planned]}, config
-            )
-            environments += part_environments
-            planned += part_steps
-        for kind in STANDARD:
-            looked_for = "; ".join(dict.fromkeys(part.looked_for[kind] for part in own if kind in part.looked_for))
-            if looked_for and not any(step.kind is kind for step in planned):
-                planned.append(
-                    Step(f"{project}:{kind}", project, kind, None, required=False, reason=f"looked for {looked_for}")
-                )
-        steps += sorted(planned, key=lambda step: _ORDER.index(step.kind))
-        skips |= {step.id: own[0].skip for step in planned} | {project: own[0].skip}
 
     def settled(step: Step) -> Step:
-        if step.kind in (*config.verify.skip, *skips.get(step.id, skips.get(step.project, ()))):
+        if step.kind in _skipped_kinds(step, config):
             step = replace(step, skipped=True, reason=f"left out by {config_file}")
         return _with_settings(step, config, config_file)
 
-    plan = Plan(tuple(projects), tuple(environments), tuple(map(settled, steps)), confirm=config.verify.confirm)
+    plan = replace(plan, steps=tuple(map(settled, plan.steps)))
     for extend in EXTENSIONS:
         known = {step.id for step in plan.steps}
         plan = extend(plan, scene)
@@ -81,83 +39,12 @@ def assemble(projects: Sequence[Project], parts: Sequence[Part], scene: Scene) -
     return with_warm_caches(narrow_to_inputs(plan, scene), scene)
 
 
-def _assemble_part(
-    part: Part, siblings: Sequence[Part], taken: set[str], config: Config
-) -> tuple[list[Environment], list[Step]]:
-    cell = f"@{part.cell}" if part.cell else ""
-    mixed = len({each.stack for each in siblings}) > 1
-
-    def new_id(project: str, kind: Kind, tool: str) -> str:
-        stem = ":".join(filter(None, [project, kind, tool]))
-        unique = next(
-            name
-            for number in range(1, len(taken) + 2)
-            if (name := (stem if number == 1 else f"{stem}-{number}") + cell) not in taken
-        )
-        taken.add(unique)
-        return unique
-
-    names = dict.fromkeys(["", *(draft.environment for draft in part.drafts)])
-    environments = {
-        name: replace(
-            part.environments[name], id=new_id(part.project, Kind.DEPS, name or (part.stack if mixed else ""))
-        )
-        for name in names
-    }
-    if any(draft.command.startswith("just ") or "\njust " in draft.command for draft in part.drafts):
-        image = environments[""].image
-        environments[""] = replace(
-            environments[""], image=replace(image, packages=tuple(sorted({*image.packages, "just"})))
-        )
-    steps = [
-        Step(
-            each.id,
-            part.project,
-            Kind.DEPS,
-            each.install.whole,
-            part.origin,
-            name or part.stack or None,
-            each.id,
-            each.directory,
-        )
-        for name, each in environments.items()
-        if each.install
-    ]
-    of_kind = Counter((draft.member, draft.kind) for each in siblings for draft in each.drafts)
-    builds: dict[str | None, str] = {}
-    for draft in sorted(part.drafts, key=lambda each: _ORDER.index(each.kind)):
-        project = draft.member or part.project
-        step_id = new_id(
-            project, draft.kind, draft.name or (draft.tool if of_kind[draft.member, draft.kind] > 1 else "")
-        )
-        # Several builds run one after another, each on what the last one made.
-        wish = Build.NEEDED if draft.kind is Kind.BUILD else draft.build
-        build = builds.get(draft.member, builds.get(None) if draft.kind is not Kind.BUILD else None)
-        build = None if wish is Build.UNUSED or draft.environment else build
-        needs = (build,) if build and wish is Build.NEEDED else ()
-        environment = environments[draft.environment]
-        env = {name: value for name, value in draft.env.items() if name not in config.env}
-        steps.append(
-            Step(
-                step_id,
-                project,
-                draft.kind,
-                draft.command,
-                draft.origin,
-                draft.tool,
-                environment.id,
-                draft.directory,
-                env,
-                draft.required,
-                rewrite=draft.rewrite,
-                needs=needs,
-                builds_on=build,
-                uses_dependencies=draft.uses_dependencies,
-            )
-        )
-        if draft.kind is Kind.BUILD:
-            builds[draft.member] = step_id
-    return list(environments.values()), steps
+def _skipped_kinds(step: Step, config: Config) -> set[Kind]:
+    """A workspace's member has the settings of the project around it."""
+    around = [(each.path or name, each) for name, each in config.projects.items()]
+    around = [(folder, each) for folder, each in around if within(step.project, folder)]
+    own = config.projects.get(step.project) or (max(around, key=lambda each: len(each[0]))[1] if around else None)
+    return {*config.verify.skip, *(own.skip if own else ())}
 
 
 def _names(step: Step) -> list[str]:

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import product
 
 from runner.config.load import defaults
@@ -11,13 +11,15 @@ from runner.config.values import suggestion
 from runner.model.errors import UsageError
 from runner.model.plan import Environment, Install, Kind, Plan, Project, Step
 from runner.model.text import listing
+from runner.planning.assembly import Part, assemble
 from runner.source.tree import EXECUTABLE, Tree
-from runner.stacks.assembly import Part, assemble
 from runner.stacks.automation import gather, precommit
+from runner.stacks.automation.calls import Call
 from runner.stacks.base import Build, Draft, Proposal, lines
 from runner.stacks.discovery import Found, discover, manifests
 from runner.stacks.environments import configured, merged
-from runner.stacks.files import first, unreadable
+from runner.stacks.files import first, unreadable, upwards
+from runner.stacks.inspection.found import Label
 from runner.stacks.left_out import left_out
 from runner.stacks.registry import STACKS
 from runner.stacks.runtime import stands_alone
@@ -32,10 +34,32 @@ class NoStackError(UsageError):
     pass
 
 
-def make_plan(
-    tree: Tree, config: Config, config_file: str = "", matrix: Matrix | None = None, wishes: Wishes | None = None
-) -> Plan:
-    return _Planner(tree, config, config_file or ".sealrun.yml").plan(matrix or {}, wishes or Wishes())
+@dataclass(frozen=True)
+class CiFacts:
+    """What the project's CI covers, so that the defaults fill only its gaps."""
+
+    # Of every CI step that runs, or would but for a path filter or being unsupported.
+    labels: tuple[Label, ...] = ()
+    calls: tuple[Call, ...] = ()
+    # Of the pre-commit job that is added where no CI job runs the hooks.
+    hooks: tuple[Label, ...] = ()
+    # Some CI job runs a check.
+    present: bool = False
+
+
+def default_plan(scene: Scene, matrix: Matrix, ci: CiFacts) -> Plan:
+    return _Planner(scene.tree, scene.config, scene.config_file).plan(matrix, scene.wishes, ci)
+
+
+def owner(plan: Plan, tree: Tree, label: Label) -> str:
+    """The name of the project that a label belongs to."""
+    projects = {each.directory: each.name for each in plan.projects if not label.stack or label.stack in each.stacks}
+    return next((projects[folder] for folder in upwards(label.directory) if folder in projects), ".")
+
+
+def pipeline_script(tree: Tree, config: Config) -> str | None:
+    """verify.sh, where it stands for the whole pipeline."""
+    return None if config.verify.commands.test else first(tree, ".", "verify.sh", "scripts/verify.sh")
 
 
 class _Planner:
@@ -47,10 +71,10 @@ class _Planner:
         self._notes = [problem for path in gather.automation_files(tree) if (problem := unreadable(tree, path))]
         self._settings = {each.path or name: (name, each) for name, each in config.projects.items()}
         self._found = list(self._named_projects()) if config.projects else self._discovered()
-        script = None if config.verify.commands.test else first(tree, ".", "verify.sh", "scripts/verify.sh")
+        script = pipeline_script(tree, config)
         self._verify_script = script and Draft(Kind.CUSTOM, "verify", self._script_command(script), script, ".")
 
-    def plan(self, matrix: Matrix, wishes: Wishes) -> Plan:
+    def plan(self, matrix: Matrix, wishes: Wishes, ci: CiFacts) -> Plan:
         used = {found.stack.name for found in self._found}
         for name in [
             *matrix,
@@ -66,7 +90,7 @@ class _Planner:
             for part in self._parts(dict(zip(matrix, versions, strict=True))):
                 parts.setdefault((part.project, part.stack, part.cell), part)
         scene = Scene(self._tree, self._config, self._file, wishes)
-        if not parts and not stands_alone(scene):
+        if not (parts or ci.present or ci.hooks) and not stands_alone(scene):
             raise NoStackError(
                 "no known stack: the commit has no Node, Python, Rust, Go or Ruby project",
                 "Name your commands under `verify.commands` in .sealrun.yml, and commit it.",
@@ -81,7 +105,7 @@ class _Planner:
             for part in parts.values()
             if (here := [each for each in self._found if each.directory == part.directory]) is not None
         }
-        plan = assemble(list(projects.values()), list(parts.values()), scene)
+        plan = assemble(list(projects.values()), list(parts.values()), self._config)
         return replace(plan, notes=tuple(dict.fromkeys([*self._notes, *plan.notes, *self._limits_of_plan(plan.steps)])))
 
     def _discovered(self) -> list[Found]:
@@ -188,7 +212,7 @@ class _Planner:
             *self._settings,
         ]
         for directory in dict.fromkeys(folders):
-            name, settings = self._project(directory)
+            name = self._project(directory)[0]
             here = [(found, proposal) for found, proposal in proposals if found.directory == directory]
             own, commands = self._own_drafts(directory), self._commands(directory)
             if own or commands:
@@ -208,7 +232,6 @@ class _Planner:
                         proposal.environments,
                         proposal.drafts,
                         proposal.looked_for,
-                        settings.skip,
                         found.manifest,
                     )
 
@@ -247,7 +270,6 @@ class _Planner:
             environments,
             [*detected, *self._own_drafts(directory)],
             {} if self._verify_script else looked_for,
-            settings.skip,
             origin,
         )
 
