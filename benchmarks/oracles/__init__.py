@@ -1,0 +1,1 @@
+"""Comparisons of sealrun with the test data of other implementations of CI."""
