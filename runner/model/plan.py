@@ -172,6 +172,11 @@ class Step:
     # All the kinds of check that it holds, `kind` among them.
     kinds: tuple[Kind, ...] = ()
     reach: Reach = Reach.NOTHING
+    # The command that CI gives it. Where `command` differs, that runs in its place.
+    written: str | None = None
+    # A script that downloads what it needs beforehand, and variables that only make its output readable.
+    prepare: str = ""
+    default_env: Mapping[str, str] = field(default_factory=dict)
     # It runs nothing itself: the check of this id holds it, as `tox` may hold both a linter and a formatter.
     part_of: str | None = None
     # Why CI's service would reject the file at `origin`, which makes it a failure.

@@ -1,0 +1,120 @@
+"""What a job has gathered so far, and the contexts that its expressions read."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from runner.ci.expressions import UNKNOWN, Partial, Scope, references, render
+from runner.model.ci import CiJob, JobStep
+from runner.model.tasks import SUCCESS, Done, Performer
+from runner.stacks.automation.calls import UNKNOWN as PLACEHOLDER
+
+_EXPRESSION = re.compile(r"\$\{\{(?:'[^']*+'|[^'}]|\}(?!\}))*+\}\}")
+
+
+class NotKnownError(Exception):
+    """A step needs a value from something that did not run."""
+
+
+@dataclass
+class Frame:
+    """The job's own steps, or those of one composite action."""
+
+    inputs: Mapping[str, Any]
+    # The variables of the steps that called it, and what its action adds to the `github` context.
+    env: Mapping[str, Any] = field(default_factory=dict)
+    github: Mapping[str, str] = field(default_factory=dict)
+    steps: dict[str, Any] = field(default_factory=dict)
+    status: str = SUCCESS
+    # Its status is a failure only because sealrun could not run a step.
+    in_doubt: bool = False
+    optional: bool = False
+    conditional: bool = False
+    timeout: int | None = None
+    empty_secrets: tuple[str, ...] = ()
+
+
+class JobState:
+    def __init__(self, job: CiJob, needs: Mapping[str, Any], performer: Performer, *, planning: bool) -> None:
+        self.job = job
+        self.performer = performer
+        self.planning = planning
+        self.status = SUCCESS
+        self.path: tuple[str, ...] = ()
+        self._needs = needs
+        self._exported: dict[str, Any] = {}
+        self._has_run = False
+
+    def absorb(self, done: Done) -> None:
+        self._has_run = True
+        self._exported |= {name: UNKNOWN if value is None else value for name, value in done.env.items()}
+        self.path = tuple(dict.fromkeys((*reversed(done.path), *self.path)))
+
+    def scope(self, frame: Frame, position: str, env: Mapping[str, str] | None = None, *, hashes: bool = True) -> Scope:
+        """`env` is the step's own. Without `hashes`, no file is read for hashFiles()."""
+        job = self.job
+        contexts = {
+            **job.contexts,
+            "needs": self._needs,
+            "job": {**job.contexts.get("job", {}), "status": self.status},
+            "secrets": self._secrets(position),
+            # Any script may have exported any variable.
+            "env": (variables := Partial() if self.planning and self._has_run else {}),
+        }
+
+        def hash_files(patterns: Sequence[str]) -> Any:
+            return "" if not hashes else UNKNOWN if (found := self.performer.hash_files(patterns)) is None else found
+
+        for templates in job.env:
+            variables.update(self.values(templates, Scope(contexts, SUCCESS, hash_files)))
+        variables.update({**self._exported, **frame.env})
+        github = {**job.contexts.get("github", {}), **frame.github, "action_status": frame.status}
+        contexts |= {"github": github, "inputs": frame.inputs, "steps": frame.steps}
+        scope = Scope(contexts, frame.status, hash_files)
+        variables.update(self.values(env or {}, scope))
+        return scope
+
+    @staticmethod
+    def values(templates: Mapping[str, str], scope: Scope) -> dict[str, Any]:
+        """Each as text, or as UNKNOWN."""
+        return {name: UNKNOWN if (text := render(each, scope)) is None else text for name, each in templates.items()}
+
+    def text(self, template: str, scope: Scope) -> str:
+        if (text := render(template, scope, PLACEHOLDER if self.planning else None)) is None:
+            raise NotKnownError
+        return text
+
+    def texts(self, values: Mapping[str, Any]) -> dict[str, str]:
+        if not self.planning and any(each is UNKNOWN for each in values.values()):
+            raise NotKnownError
+        return {name: PLACEHOLDER if each is UNKNOWN else each for name, each in values.items()}
+
+    @staticmethod
+    def shown(template: str, scope: Scope) -> str:
+        """With what is known filled in. A secret never is."""
+
+        def filled(match: re.Match[str]) -> str:
+            secret = any(path[0] == "secrets" for path in references(match[0]))
+            return match[0] if secret or (text := render(match[0], scope)) is None else text
+
+        return _EXPRESSION.sub(filled, template)
+
+    def empty_secrets(self, step: JobStep, position: str) -> tuple[str, ...]:
+        """Those that the step names itself, or through a variable of its job that its script names."""
+        shared = (text for each in self.job.env for name, text in each.items() if name in step.script)
+        defaults = step.action.defaults.items() if step.action else ()
+        unset = (text for name, text in defaults if name not in step.inputs)
+        templates = [step.script, *step.env.values(), *step.inputs.values(), *unset, *shared]
+        paths = {path for each in templates if "${{" in each for path in references(each)}
+        granted = {name.lower() for name, value in self._secrets(position).items() if value}
+        named = {path[1] for path in paths if path[0] == "secrets" and path[1:]}
+        named |= {"github_token"} if ("github", "token") in paths else set()
+        return tuple(sorted(name.upper() for name in named - granted))
+
+    def _secrets(self, position: str) -> Mapping[str, Any]:
+        granted = self.performer.secrets(position)
+        own = dict.fromkeys(granted, UNKNOWN) if self.planning else dict(granted)
+        if self.job.secrets is None:
+            return own
+        return self.values(self.job.secrets, Scope({**self.job.contexts, "needs": self._needs, "secrets": own}))

@@ -1,0 +1,196 @@
+"""A job's steps in order: their conditions, their outcomes, and the composite actions that hold more."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from runner.ci.expressions import UNKNOWN, ExpressionError, Partial, Scope, holds, interpolate, truthy
+from runner.ci.interpreter.state import Frame, JobState, NotKnownError
+from runner.ci.interpreter.tasks import BASH, TaskMaker, action_context
+from runner.ci.reading import Fetch
+from runner.model.ci import Disposition, Form, JobStep, Ruling
+from runner.model.tasks import FAILURE, SKIPPED, SUCCESS, Done, Place, Task, positioned
+from runner.source.tree import Tree
+
+_UNKNOWN = Done(None, None)
+
+
+class StepWalker:
+    def __init__(self, state: JobState, tree: Tree, fetch: Fetch, *, keep_going: bool) -> None:
+        self.top = Frame(state.job.contexts.get("inputs", {}), optional=state.job.optional)
+        self._state = state
+        self._performer = state.performer
+        self._tasks = TaskMaker(state, tree, fetch)
+        self._keep_going = keep_going
+        # By position: what an action saved for its later stages.
+        self._saved: dict[str, dict[str, str]] = {}
+        self._clean_ups: list[Callable[[], None]] = []
+        # A step that the rest cannot do without has not run.
+        self._stopped = False
+
+    def run(self, *, conditional: bool) -> str | None:
+        """The job's result."""
+        self.top.conditional = conditional
+        for position, step in positioned(self._state.job.steps):
+            # GitHub runs no `pre` of a local action, which is not checked out yet.
+            if step.action and step.action.pre and not step.ruling and not step.uses.startswith("./"):
+                self._stage("pre", step, position, self.top)
+        self._steps(self._state.job.steps, self.top, "")
+        for clean_up in reversed(self._clean_ups):
+            clean_up()
+        return None if self.top.in_doubt else self.top.status
+
+    def _steps(self, steps: Sequence[JobStep], frame: Frame, inside: str) -> None:
+        for number, step in enumerate(steps, 1):
+            place = Place(f"{inside}{number}", step.source, step.name, frame.optional, frame.conditional)
+            try:
+                place, done = self._step(step, place, frame)
+            except ExpressionError as error:
+                done = self._performer.perform(_failing(place, f"An expression has an error: {error}"))
+                self._inside(step, place, partial(self._performer.block, failed=True))
+            self._record(step, place, frame, done)
+
+    def _step(self, step: JobStep, place: Place, frame: Frame) -> tuple[Place, Done]:
+        state = self._state
+        scope = state.scope(frame, place.position, step.env, hashes=step.form is not Form.TABLE)
+        tolerated = interpolate(step.continue_on_error, scope)
+        tolerated = tolerated is not UNKNOWN and truthy(tolerated) and tolerated != "false"
+        name = state.shown(step.name, scope)
+        place = replace(place, name=name, optional=frame.optional or tolerated, tolerated=tolerated)
+        starts, blocked = self._starts(step.condition, state.scope(frame, place.position, step.env), frame)
+        if starts is False and not blocked:
+            ruling = Ruling(Disposition.NOT_GATING, f"its condition does not hold: {step.condition.strip()}")
+            self._all(step, place, partial(self._performer.rule, ruling=ruling))
+            return place, Done(SKIPPED)
+        if step.ruling and step.ruling.disposition is not Disposition.PROVIDED:
+            self._all(step, place, partial(self._performer.rule, ruling=step.ruling))
+            return place, _without_running(step.ruling, place)
+        if blocked or self._stopped or (starts is None and not state.planning):
+            self._all(step, place, partial(self._performer.block, failed=blocked))
+            return place, Done(SKIPPED) if blocked and not frame.in_doubt else Done(SKIPPED, None)
+        place = replace(place, conditional=place.conditional or starts is None)
+        try:
+            return place, self._perform(step, place, frame, scope)
+        except NotKnownError:
+            self._all(step, place, partial(self._performer.block, failed=False))
+            return place, Done(SKIPPED, None)
+
+    def _starts(self, condition: str, scope: Scope, frame: Frame) -> tuple[bool | None, bool]:
+        """Whether the condition holds, and whether an earlier failure is what stops the step."""
+        starts = holds(condition, scope)
+        if frame.status == SUCCESS:
+            return starts, False
+        otherwise = holds(condition, replace(scope, status=SUCCESS))
+        if starts is False and otherwise is not False:
+            return (otherwise, False) if self._keep_going else (False, True)
+        # A step that is only for a failure does not run where none is known.
+        return False if frame.in_doubt and otherwise is False else starts, False
+
+    def _perform(self, step: JobStep, place: Place, frame: Frame, scope: Scope) -> Done:
+        if step.form is Form.COMPOSITE:
+            return self._composite(step, place, frame, scope)
+        if step.form is Form.TABLE:
+            return self._provided(step, place, frame, scope)
+        if step.form is Form.SCRIPT:
+            return self._run(self._tasks.script(step, place, frame, scope))
+        done = self._run(self._tasks.action(step, place, frame, scope, "main", self._saved.get(place.position, {})))
+        self._saved.setdefault(place.position, {}).update(done.state)
+        if step.action and step.action.post:
+            self._clean_ups.append(partial(self._stage, "post", step, place.position, frame, place.tolerated))
+        return done
+
+    def _run(self, task: Task) -> Done:
+        done = self._performer.perform(task)
+        self._state.absorb(done)
+        return done
+
+    def _provided(self, step: JobStep, place: Place, frame: Frame, scope: Scope) -> Done:
+        provision = self._tasks.provision(step, scope)
+        if provision.ruling.disposition is not Disposition.PROVIDED:
+            self._performer.rule(place, provision.ruling, provision.toolchains)
+            self._stopped = self._stopped or provision.blocks
+            return _without_running(provision.ruling, place)
+        done = Done()
+        if provision.script or not provision.command:
+            done = self._run(self._tasks.set_up(step, place, frame, scope, provision))
+        if provision.command and done.outcome != SUCCESS:
+            self._performer.block(place, failed=True)
+        elif provision.command:
+            scope = self._state.scope(frame, place.position, step.env, hashes=False)
+            checked = self._run(self._tasks.check(step, place, frame, scope, provision))
+            both = None if done.outputs is None or checked.outputs is None else {**done.outputs, **checked.outputs}
+            done = replace(checked, outputs=both)
+        if done.outputs is None:
+            return replace(done, outputs=Partial(provision.outputs))
+        return replace(done, outputs={**provision.outputs, **done.outputs})
+
+    def _composite(self, step: JobStep, place: Place, frame: Frame, scope: Scope) -> Done:
+        assert step.action
+        state = self._state
+        inner = Frame(
+            self._tasks.inputs(step, scope),
+            {**frame.env, **state.values(step.env, scope)},
+            action_context(step),
+            optional=place.optional,
+            conditional=place.conditional,
+            timeout=self._tasks.timeout(step, frame, scope),
+            empty_secrets=(*frame.empty_secrets, *state.empty_secrets(step, place.position)),
+        )
+        self._performer.rule(place, Ruling(Disposition.RUN, "a composite action, whose steps follow"))
+        self._steps(step.action.steps, inner, f"{place.position}.")
+        outputs = state.values(step.action.outputs, state.scope(inner, place.position))
+        return Done(None if inner.in_doubt else inner.status, outputs)
+
+    def _stage(self, stage: str, step: JobStep, position: str, frame: Frame, tolerated: bool = False) -> None:
+        """An action's `pre` or `post`."""
+        assert step.action
+        place = Place(f"{position}.{stage}", step.source, f"{stage} {step.name}", tolerated or frame.optional)
+        place = replace(place, tolerated=place.optional)
+        try:
+            scope = replace(self._state.scope(frame, position, step.env), status=self.top.status)
+            if self._stopped or holds(getattr(step.action, f"{stage}_condition"), scope) is False:
+                return
+            done = self._run(self._tasks.action(step, place, frame, scope, stage, self._saved.get(position, {})))
+        except (ExpressionError, NotKnownError):
+            return  # its main stage meets the same, and says so
+        self._saved.setdefault(position, {}).update(done.state)
+        self._record(replace(step, id=""), place, self.top, done)
+
+    def _record(self, step: JobStep, place: Place, frame: Frame, done: Done) -> None:
+        tolerated = place.tolerated
+        if done.outcome in (FAILURE, None) and not tolerated:
+            frame.in_doubt = done.outcome is None and (frame.in_doubt or frame.status == SUCCESS)
+            frame.status = FAILURE
+            self._state.status = self.top.status
+        if step.id:
+            unsure = (done.outputs is None and done.outcome == SKIPPED) or (self._state.planning and place.conditional)
+            outcome: Any = UNKNOWN if done.outcome is None or unsure else done.outcome
+            if self._state.planning and tolerated and outcome == SUCCESS:
+                outcome = UNKNOWN
+            frame.steps[step.id] = {
+                "outputs": Partial() if done.outputs is None else done.outputs,
+                "outcome": outcome,
+                "conclusion": SUCCESS if tolerated and done.outcome != SKIPPED and not unsure else outcome,
+            }
+
+    def _all(self, step: JobStep, place: Place, tell: Callable[[Place], None]) -> None:
+        tell(place)
+        self._inside(step, place, tell)
+
+    @staticmethod
+    def _inside(step: JobStep, place: Place, tell: Callable[[Place], None]) -> None:
+        for position, inner in positioned(step.action.steps if step.action else (), f"{place.position}."):
+            tell(replace(place, position=position, source=inner.source, name=inner.name))
+
+
+def _without_running(ruling: Ruling, place: Place) -> Done:
+    """Later steps run all the same. Only those that read what it would have given are blocked."""
+    if ruling.disposition is Disposition.NOT_GATING:
+        return Done()
+    return _UNKNOWN if place.tolerated else Done(SUCCESS, None)
+
+
+def _failing(place: Place, message: str) -> Task:
+    return Task(place, f"echo {shlex.quote(message)}; exit 1", place.name, BASH)
