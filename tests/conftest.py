@@ -21,7 +21,10 @@ def _own_folders(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str((base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
-    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    # Every HTTPS address leads to a folder of the test's own, so git never reaches a public host.
+    git_config = tmp_path_factory.mktemp("git") / "config"
+    git_config.write_text(f'[url "{(tmp_path / "hub").as_uri()}/"]\n\tinsteadOf = https://\n')
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(git_config))
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(base))
     monkeypatch.setenv("SEALRUN_DEBUG", "1")
     # No test asks a public service for advisories or rules.
@@ -43,6 +46,12 @@ def _remove_cache_entries(request, tmp_path, _own_folders):
 @pytest.fixture
 def repo(tmp_path):
     return Repo(tmp_path / "repo")
+
+
+@pytest.fixture
+def hub(tmp_path):
+    """`hub("github.com/owner/name")` is the repository at that HTTPS address, with or without `.git`."""
+    return lambda address: Repo(tmp_path / "hub" / f"{address.removesuffix('.git')}.git")
 
 
 @pytest.fixture

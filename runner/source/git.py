@@ -40,8 +40,13 @@ class Git:
         return replace(self, env={**self.env, **env})
 
     def start(
-        self, *args: str, stdin: int | IO[bytes] = subprocess.PIPE, stderr: int = subprocess.PIPE
+        self,
+        *args: str,
+        stdin: int | IO[bytes] = subprocess.PIPE,
+        stderr: int | IO[bytes] = subprocess.PIPE,
+        detached: bool = False,
     ) -> subprocess.Popen[bytes]:
+        """A detached git has no terminal to ask on, and can be ended together with its children."""
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _KEPT_VARIABLES}
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
         try:
@@ -51,6 +56,7 @@ class Git:
                 stdin=stdin,
                 stdout=subprocess.PIPE,
                 stderr=stderr,
+                start_new_session=detached,
             )
         except FileNotFoundError:
             raise SealrunError("git is not installed", "Install git and run this again.") from None
