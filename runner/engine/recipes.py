@@ -2,18 +2,22 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from runner.model.errors import EngineError, UsageError
 from runner.model.keys import digest
-from runner.model.plan import ImageSpec
+from runner.model.plan import ImageSpec, Toolchain
 
 _PACKAGE = Path(__file__).parent.parent
 FOLDER = _PACKAGE / "_images" if (_PACKAGE / "_images").is_dir() else _PACKAGE.parent / "images"
 # Checked again here, next to the build that runs as root, whoever made the spec.
 _ARGUMENT = re.compile(r"[a-z0-9][a-z0-9+.-]*(?<!-)(?<!\.deb)")
+# What `images/extra` installs: a further version of a stack, a part of a Rust, or a conda-forge package.
+_EXTRA = re.compile(r"(python|node|go|rust|ruby)(-[0-9]+)+(-(std-[a-z0-9_.-]+|src))?|conda-[a-z0-9][a-z0-9_.-]*")
+_VERSION = re.compile(r"[0-9]+(\.[0-9]+)*")
 
 
 @dataclass(frozen=True)
@@ -62,15 +66,26 @@ def unavailable(toolchain: str) -> EngineError:
 
 
 def recipe_for(spec: ImageSpec) -> Recipe:
-    for tool in spec.toolchains:
-        if tool.name not in {folder.name for folder in FOLDER.iterdir()} - {"base", "packages"} or not tool.versions:
-            raise UsageError(f"{tool.name!r} is not a toolchain that this sealrun has")
-        if not re.fullmatch(r"[0-9]+(\.[0-9]+)*", tool.versions[0]):
-            raise unavailable(f"{tool.name} {tool.versions[0]}")
     recipe = Recipe("base")
-    stages = [(tool.name, tool.versions) for tool in spec.toolchains]
-    for name, arguments in [*stages, *([("packages", tuple(sorted(spec.packages)))] if spec.packages else [])]:
-        if unsafe := [argument for argument in arguments if not _ARGUMENT.fullmatch(argument)]:
-            raise UsageError(f"{unsafe[0]!r} is not a plain package name or version")
-        recipe = Recipe(name, arguments, recipe)
-    return recipe
+    for tool in spec.toolchains:
+        recipe = _stage(tool, recipe)
+    return Recipe("packages", _plain(sorted(spec.packages)), recipe) if spec.packages else recipe
+
+
+def _stage(tool: Toolchain, parent: Recipe) -> Recipe:
+    extra = len(tool.name) <= 100 and _EXTRA.fullmatch(tool.name)
+    own = {folder.name for folder in FOLDER.iterdir()} - {"base", "packages", "extra"}
+    if not (extra or tool.name in own) or not tool.versions:
+        raise UsageError(f"{tool.name!r} is not a toolchain that this sealrun has")
+    if not _VERSION.fullmatch(tool.versions[0]) and not (
+        tool.name.startswith("conda-") and tool.versions[0] == "latest"
+    ):
+        raise unavailable(f"{tool.name} {tool.versions[0]}")
+    versions = _plain(tool.versions)
+    return Recipe("extra", (tool.name, *versions), parent) if extra else Recipe(tool.name, versions, parent)
+
+
+def _plain(arguments: Sequence[str]) -> tuple[str, ...]:
+    if unsafe := [argument for argument in arguments if not _ARGUMENT.fullmatch(argument)]:
+        raise UsageError(f"{unsafe[0]!r} is not a plain package name or version")
+    return tuple(arguments)

@@ -1,6 +1,7 @@
 """Debian packages for well-known needs."""
 
 import re
+from collections.abc import Iterable
 
 # A Debian package: the files and programs whose absence it mends, and the dependencies that need it.
 _NEEDS = {
@@ -42,6 +43,60 @@ _SAME_NAME = (
     "libvips-dev libx11-dev libxmlsec1-dev libxslt1-dev libzmq3-dev libzstd-dev mercurial nasm ninja-build pandoc "
     "poppler-utils ripgrep rsync shellcheck sqlite3 subversion swig tesseract-ocr tmux zsh zstd"
 )
+# Debian's packages, and their names elsewhere. Those under "" have nothing to do in sealrun's images.
+_ELSEWHERE = {
+    "": "apt-transport-https software-properties-common sudo gcompat libc6-compat musl-locales openrc shadow",
+    "build-essential": "build-base alpine-sdk",
+    "chromium": "chromium-browser google-chrome-stable",
+    "chromium-driver": "chromium-chromedriver",
+    "default-jdk-headless": "openjdk-11-jdk openjdk-11-jdk-headless openjdk-17-jdk openjdk-17-jdk-headless",
+    "default-jre-headless": "openjdk-11-jre openjdk-11-jre-headless openjdk-17-jre openjdk-17-jre-headless",
+    "default-libmysqlclient-dev": "libmysqlclient-dev mariadb-dev mariadb-connector-c-dev mysql-dev",
+    "default-mysql-client": "mysql-client",
+    "firefox-esr": "firefox",
+    "gnupg": "gnupg2",
+    "libasound2t64": "libasound2",
+    "libbz2-dev": "bzip2-dev",
+    "libc6-dev": "libc-dev",
+    "libcairo2-dev": "cairo-dev",
+    "libcurl4-openssl-dev": "curl-dev",
+    "libegl1": "libegl1-mesa",
+    "libenchant-2-dev": "libenchant-dev",
+    "libffi-dev": "libffi",
+    "libfreetype-dev": "freetype-dev libfreetype6-dev",
+    "libgdk-pixbuf-2.0-0": "libgdk-pixbuf2.0-0",
+    "libgl1": "libgl1-mesa-glx",
+    "libglib2.0-0t64": "libglib2.0-0",
+    "libgmp-dev": "gmp-dev",
+    "libgtk-3-0t64": "libgtk-3-0",
+    "libicu-dev": "icu-dev",
+    "libjpeg-dev": "jpeg-dev libjpeg-turbo-dev libjpeg-turbo8-dev libjpeg8-dev",
+    "libkrb5-dev": "krb5-dev",
+    "libldap-dev": "openldap-dev libldap2-dev",
+    "liblzma-dev": "xz-dev",
+    "libmagic1t64": "libmagic libmagic1",
+    "libncurses-dev": "ncurses-dev libncurses5-dev libncursesw5-dev",
+    "libpq-dev": "postgresql-dev",
+    "libpq5": "libpq postgresql-libs",
+    "libreadline-dev": "readline-dev",
+    "libsqlite3-dev": "sqlite-dev",
+    "libssl-dev": "openssl-dev libressl-dev",
+    "libstdc++6": "libstdc++",
+    "libxslt1-dev": "libxslt-dev",
+    "libyaml-dev": "yaml-dev",
+    "linux-libc-dev": "linux-headers",
+    "locales-all": "language-pack-de language-pack-en language-pack-es language-pack-fr language-pack-ja",
+    "netcat-openbsd": "netcat",
+    "ninja-build": "ninja",
+    "openssh-client": "openssh openssh-keygen",
+    "pkg-config": "pkgconfig",
+    "python3-pip": "py3-pip py-pip",
+    "sqlite3": "sqlite",
+    "xvfb xauth": "xvfb",
+    "xz-utils": "xz",
+    "zlib1g-dev": "zlib-dev",
+}
+OTHER_NAMES = {name: ours for ours, names in _ELSEWHERE.items() for name in names.split()}
 
 
 def well_known(names: set[str]) -> list[str]:
@@ -61,3 +116,8 @@ def package_for(missing: str) -> str:
 def packages_needed(stack: str, dependencies: set[str]) -> tuple[str, ...]:
     names = {f"{stack}:{name}" for name in dependencies}
     return tuple(package for package, (_, users) in _NEEDS.items() if names.intersection(users.split()))
+
+
+def debian_names(names: Iterable[str]) -> list[str]:
+    """What Debian 13 calls packages that may be named as on Ubuntu, Alpine or an older Debian."""
+    return [each for name in names for each in OTHER_NAMES.get(name, name).split()]

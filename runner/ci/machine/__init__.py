@@ -1,0 +1,19 @@
+"""The machine that a job's steps were written for: its image, its variables, and stand-ins for what it lacks."""
+
+from runner.ci.machine.environment import Machine, machine_for
+from runner.ci.machine.images import ACTION_NODE, image_for, image_toolchain, stand_in_note
+from runner.ci.machine.toolchains import tool, toolchain, unavailable
+from runner.ci.machine.wants import widened
+
+__all__ = [
+    "ACTION_NODE",
+    "Machine",
+    "image_for",
+    "image_toolchain",
+    "machine_for",
+    "stand_in_note",
+    "tool",
+    "toolchain",
+    "unavailable",
+    "widened",
+]

@@ -1,0 +1,71 @@
+"""The programs that GitHub's Ubuntu runner has, and where sealrun gets each."""
+
+# By stack: those that the runner has, which get a stand-in; and others that are of no use without the stack.
+_STACKS = {
+    "rust": ("cargo rustc rustup rustdoc rustfmt", ""),
+    "go": ("go gofmt", "golangci-lint staticcheck gotestsum govulncheck goimports"),
+    "ruby": ("ruby gem bundle rake", "bundler rspec rubocop"),
+    "python": (
+        "python pip pip3 pipx",
+        "python3 uv uvx tox nox poetry pdm hatch pipenv pytest pre-commit virtualenv",
+    ),
+    "node": ("node npm npx yarn corepack", "pnpm pnpx bun bunx nvm"),
+}
+STACK_OF = {program: stack for stack, names in _STACKS.items() for program in " ".join(names).split()}
+RUNNER_STACK_OF = {program: stack for stack, (names, _) in _STACKS.items() for program in names.split()}
+# The runner's own Python, which is on its path whichever a job sets up.
+RUNNER_PYTHON = "3.12"
+
+_SAME_NAME = (
+    "ant autoconf automake bc bison brotli clang clang-format clang-tidy cmake fakeroot flex gfortran git-lfs "
+    "lsof lz4 m4 mediainfo nginx parallel patchelf pigz rpm rsync shellcheck sqlite3 sshpass swig time tree wget "
+    "yamllint zstd"
+)
+_DEBIAN = {
+    "aria2": "aria2c",
+    "autoconf": "autoreconf autoheader",
+    "automake": "aclocal",
+    "bind9-dnsutils": "dig nslookup",
+    "bsdextrautils": "column hexdump",
+    "clang": "clang++",
+    "cmake": "ctest cpack",
+    "default-jdk-headless": "java javac jar keytool",
+    "default-mysql-client": "mysql mysqladmin",
+    "gnupg": "gpg gpgconf",
+    "iproute2": "ip ss",
+    "iputils-ping": "ping",
+    "libtool": "libtoolize",
+    "lsb-release": "lsb_release",
+    "maven": "mvn",
+    "mercurial": "hg",
+    "net-tools": "netstat ifconfig",
+    "netcat-openbsd": "nc netcat",
+    "ninja-build": "ninja",
+    "openssh-client": "ssh ssh-keygen ssh-agent ssh-add ssh-keyscan scp",
+    "p7zip-full": "7z",
+    "php-cli": "php",
+    "postgresql-client": "psql pg_isready createdb dropdb pg_dump pg_restore",
+    "libpq-dev": "pg_config",
+    "psmisc": "fuser",
+    "xvfb": "xvfb-run Xvfb",
+    "xxd": "xxd",
+}
+PACKAGE_OF = {name: name for name in _SAME_NAME.split()} | {
+    program: package for package, programs in _DEBIAN.items() for program in programs.split()
+}
+# Debian's `yq` is another program, and its Gradle is too old for most builds.
+TOOL_OF = {
+    "yq": "go-yq",
+    "pwsh": "powershell",
+    "gradle": "gradle",
+    "helm": "kubernetes-helm",
+    "kubectl": "kubernetes-client",
+}
+# Those that cannot be had, and why.
+REFUSED = {
+    **dict.fromkeys(("docker", "docker-compose", "podman", "buildah"), "a job gets no container engine"),
+    "gh": "a job gets no token for GitHub's API",
+    **dict.fromkeys(("snap", "brew", "conda"), "sealrun installs system packages only through apt-get"),
+    **dict.fromkeys(("systemctl", "service"), "a job runs no system services; name the server under `services`"),
+    **dict.fromkeys(("dotnet", "swift", "ghc", "julia", "kotlinc"), "sealrun has no toolchain for that language"),
+}
