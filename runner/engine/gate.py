@@ -235,6 +235,43 @@ def accept_forever(listener: socket.socket, serve: Callable[[socket.socket], Non
             threading.Thread(target=guarded, args=(listener.accept()[0],), daemon=True).start()
 
 
+class JobGate:
+    """A job's gate. Its controller changes the policy and collects the contacts, step by step."""
+
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self._gate = Gate(Policy(**settings["policy"]), settings["proxies"], self._report)
+        self._contacts: dict[tuple[str, int, str], None] = {}
+        self._clients: set[socket.socket] = set()
+        self._lock = threading.Lock()
+
+    def serve(self, client: socket.socket) -> None:
+        with self._lock:
+            self._clients.add(client)
+        try:
+            self._gate.serve(client)
+        finally:
+            with self._lock:
+                self._clients.discard(client)
+
+    def answer(self, request: dict[str, Any]) -> dict[str, Any]:
+        """A new policy closes every connection. Any other request takes the contacts since the last."""
+        with self._lock:
+            if "policy" not in request:
+                contacts, self._contacts = list(self._contacts), {}
+                return {"contacts": contacts}
+            self._gate.policy = Policy(**request["policy"])
+            for client in self._clients:
+                with suppress(OSError):
+                    client.shutdown(socket.SHUT_RDWR)
+            return {}
+
+    def _report(self, host: str, port: int, outcome: str) -> None:
+        with self._lock:
+            if (host, port, outcome) not in self._contacts and len(self._contacts) >= _MAX_LOGGED:
+                raise OSError("a host that cannot be logged is not served")
+            self._contacts[host, port, outcome] = None
+
+
 def _relay(client: socket.socket) -> None:
     with socket.socket(socket.AF_UNIX) as gate:
         gate.connect(SOCKET)
@@ -243,28 +280,17 @@ def _relay(client: socket.socket) -> None:
 
 def _main(role: str) -> None:
     settings: dict[str, Any] = json.loads(sys.stdin.readline())
-    seen: set[tuple[str, int, str]] = set()
-    lock = threading.Lock()
-
-    def report(host: str, port: int, outcome: str) -> None:
-        with lock:
-            if (host, port, outcome) in seen:
-                return
-            if len(seen) >= _MAX_LOGGED:
-                raise OSError("a host that cannot be logged is not served")
-            seen.add((host, port, outcome))
-            print(json.dumps([host, port, outcome]), flush=True)
-
-    if role == "relay":
-        listener, serve = socket.create_server(("127.0.0.1", PORT), backlog=512), _relay
-    else:
+    gate = JobGate(settings) if role == "gate" else None
+    if gate:
         listener = socket.socket(socket.AF_UNIX)
         listener.bind(SOCKET)
         listener.listen(512)
-        serve = Gate(Policy(**settings["policy"]), settings["proxies"], report).serve
+    else:
+        listener = socket.create_server(("127.0.0.1", PORT), backlog=512)
     print('"ready"', flush=True)
-    threading.Thread(target=accept_forever, args=(listener, serve), daemon=True).start()
-    sys.stdin.readline()  # a line, or the controller's death, ends it
+    threading.Thread(target=accept_forever, args=(listener, gate.serve if gate else _relay), daemon=True).start()
+    while (line := sys.stdin.readline()) and gate:  # until the controller has gone
+        print(json.dumps(gate.answer(json.loads(line))), flush=True)
 
 
 if __name__ == "__main__":

@@ -5,56 +5,13 @@ from dataclasses import replace
 
 import pytest
 
-from runner.engine.protocol import NOT_STARTED, CacheKey, Files, Job, NetworkPolicy, Sidecar
+from runner.engine.protocol import NOT_STARTED, CacheKey, Files, Job, NetworkPolicy
 from runner.model.errors import EngineError, InterruptError
 from runner.model.limits import MIB, Limits
-from runner.model.plan import ImageSpec
-from runner.source import archive
-from tests.engines import INTERFACES, ON_KUBERNETES, WORKSPACES, open_engine, quiet, read
+from tests.engine.bench import Bench, sidecar
+from tests.engines import INTERFACES, ON_KUBERNETES, open_engine, read
 
 pytestmark = pytest.mark.engine
-FILES = {"a.txt": "one", "dir/b.txt": "two", "dir/deep/c.txt": "three", ".hidden": "four", "odd *\nname": "five"}
-
-
-class Bench:
-    def __init__(self, engine):
-        self.engine = engine
-        self.image = engine.image(ImageSpec(), quiet)
-        self.tree = self.put(FILES)
-
-    def put(self, files):
-        folders = [archive.folder(name, 0) for name in ("home", "repo", "repo/dir", "repo/dir/deep")]
-        members = [archive.file(f"repo/{name}", text.encode(), 0) for name, text in files.items()]
-        return self.engine.put([*folders, *members, archive.END])
-
-    def run(self, command, *layers, **settings):
-        log = bytearray()
-        outcome = self.engine.run(
-            Job(self.image, command, layers or (self.tree,), tracked=self.tree, **settings), log.extend
-        )
-        self.log = bytes(log)
-        return outcome
-
-    def output(self, command, *layers, **settings):
-        assert self.run(command, *layers, **settings).succeeded, self.log
-        return self.log.decode().strip()
-
-    def enforces(self, limit):
-        return limit not in self.engine.prepare(quiet).unenforced_limits
-
-
-@pytest.fixture(params=WORKSPACES)
-def each_way(request, monkeypatch):
-    monkeypatch.setenv("SEALRUN_WORKSPACE", request.param)
-    with open_engine() as engine:
-        assert engine.prepare(quiet).workspace == request.param
-        yield Bench(engine)
-
-
-@pytest.fixture
-def bench():
-    with open_engine() as engine:
-        yield Bench(engine)
 
 
 def test_the_exit_status_and_every_byte_of_the_log_arrive(bench):
@@ -201,10 +158,6 @@ def test_the_gate_refuses_what_the_policy_does_not_name_and_logs_it(bench):
     )
     assert [(each.port, each.outcome) for each in outcome.contacts] == [(1, "denied"), (2, "private")]
     assert bench.log.endswith(b"\n%d\n" % INTERFACES)
-
-
-def sidecar(bench, name, script, **settings):
-    return Sidecar((name, f"{name}.test"), bench.image, ("sh", "-c"), (script,), **settings)
 
 
 def test_services_are_healthy_first_confined_and_found_by_name(bench):

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from runner.engine.docker.jobs import MarkedLog
+from runner.engine.docker.container import MarkedLog
 from runner.engine.docker.sandbox import container_config
 from runner.engine.gate import Gate, Policy, accept_forever, matches
 from runner.model.limits import Limits

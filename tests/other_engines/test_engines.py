@@ -86,7 +86,8 @@ def passes_the_contract(repo, env, name):
         env=env
     )
     assert (result.code, result.json["environment"]["engine"][: len(name)]) == (0, name), result
-    command = [sys.executable, "-m", "pytest", "-q", "-n", "2", "--tb=short", "tests/engine/test_contract.py"]
+    contract = ["tests/engine/test_contract.py", "tests/engine/test_sandbox.py"]
+    command = [sys.executable, "-m", "pytest", "-q", "-n", "2", "--tb=short", *contract]
     assert subprocess.run(command, env=os.environ | env, cwd=ROOT, check=False).returncode == 0
 
 

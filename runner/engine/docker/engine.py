@@ -14,15 +14,28 @@ from pathlib import Path
 from runner import __version__
 from runner.config.host import HostSettings
 from runner.engine import gate
+from runner.engine.commands import TOOLBOX, scripts
 from runner.engine.docker import layers
 from runner.engine.docker.connection import connect, engine_faults
 from runner.engine.docker.images import Images
 from runner.engine.docker.jobs import JobRunner
 from runner.engine.docker.probe import Abilities, probe
 from runner.engine.docker.quick_start import QuickStart
-from runner.engine.docker.sandbox import TOOLBOX, describe_sandbox
+from runner.engine.docker.sandbox import describe_sandbox
 from runner.engine.docker.session import Session
-from runner.engine.protocol import CacheEntry, CacheKey, Files, Image, Job, Layer, Outcome, Progress, Sink, Terminal
+from runner.engine.protocol import (
+    CacheEntry,
+    CacheKey,
+    Files,
+    Image,
+    Job,
+    Layer,
+    Outcome,
+    Progress,
+    Sandbox,
+    Sink,
+    Terminal,
+)
 from runner.engine.recipes import recipe_for
 from runner.model.errors import EngineError, UsageError
 from runner.model.keys import digest
@@ -76,12 +89,12 @@ class DockerEngine:
             return self._runner.layers.put(archive)
 
     def run(self, job: Job, log: Sink) -> Outcome:
-        try:
-            with engine_faults("run a step"):
-                return self._runner.run(job, log)
-        except EngineError:
-            self._session.check_cancelled()
-            raise
+        with self._session.doing("run a step"):
+            return self._runner.run(job, log)
+
+    def open(self, job: Job) -> Sandbox:
+        with self._session.doing("start a job"):
+            return self._runner.open(job)
 
     def enter(self, job: Job, terminal: Terminal) -> Outcome:
         with engine_faults("open a shell"):
@@ -147,6 +160,7 @@ class DockerEngine:
         base = self.images.build(recipe_for(ImageSpec()), progress)
         store = layers.Layers(self._session, base.id)
         files = {
+            **scripts(),
             "step.sh": Path(__file__).with_name("step.sh").read_bytes(),
             "collect.py": Path(gate.__file__).with_name("collect.py").read_bytes(),
             "gate.py": Path(gate.__file__).read_bytes(),

@@ -1,24 +1,56 @@
 """A step's way out: a holder with no network of its own, joined by a Unix socket to the gate."""
 
 import json
+import queue
 import threading
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
-from runner.config.host import CA_VARIABLES, HostSettings, is_loopback
-from runner.engine import gate
+from runner.config.host import HostSettings, is_loopback
+from runner.engine.commands import TOOLBOX
 from runner.engine.docker.holder import Holder
 from runner.engine.docker.process import STDOUT, Process
-from runner.engine.docker.sandbox import GRACE_SECONDS, KEEPER_ID, TOOLBOX, container_config
+from runner.engine.docker.sandbox import GRACE_SECONDS, KEEPER_ID, container_config
 from runner.engine.docker.session import Session
 from runner.engine.protocol import NetworkPolicy
+from runner.engine.proxy_variables import CERTIFICATES, LOOPBACK, gate_variables
 from runner.model.errors import TransientError
 from runner.model.limits import MIB, Limits
 from runner.model.run import Contact
 
-_PROXY_VARIABLES = ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY", "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY")
-_CERTIFICATES = f"{TOOLBOX}/ca.crt"
+_PATIENCE = 60
+
+
+class _Program:
+    """gate.py in one of its roles. It answers each line of JSON with one."""
+
+    def __init__(self, session: Session, container: str, role: str, settings: dict[str, Any]) -> None:
+        argv = ["/usr/bin/python3", "-IS", f"{TOOLBOX}/gate.py", role]
+        self.process = Process(session.api, container, KEEPER_ID, argv, {"SSL_CERT_FILE": CERTIFICATES})
+        self._lines: queue.Queue[bytes] = queue.Queue()
+        threading.Thread(target=self._read, daemon=True).start()
+        self.tell(settings)
+
+    def tell(self, request: object) -> None:
+        self.process.send(json.dumps(request) + "\n")
+
+    def answer(self, otherwise: str) -> Any:
+        with suppress(queue.Empty):
+            if line := self._lines.get(timeout=_PATIENCE):
+                return json.loads(line)
+            self._lines.put(line)
+        raise TransientError(otherwise)
+
+    def _read(self) -> None:
+        rest = b""
+        for stream, data in self.process.output():
+            *lines, rest = (rest + (data if stream == STDOUT else b"")).split(b"\n")
+            for line in lines:
+                self._lines.put(line)
+        self._lines.put(b"")
 
 
 class Gateway:
@@ -30,65 +62,64 @@ class Gateway:
         self._policy = policy
         self._containers: list[str] = []
         self._volumes: list[str] = []
-        self._processes: list[Process] = []
-        self._readers: list[threading.Thread] = []
-        self._output = {"gate": bytearray(), "relay": bytearray()}
+        self._programs: dict[str, _Program] = {}
+        self._pool = ThreadPoolExecutor(3)
+        self._starting: list[Future[Any]] = []
         # Loopback is the step's own, unless the user's settings or grants mean the host's.
         self._host_network = host.uses_loopback or any(is_loopback(name.split(":")[0]) for name in policy.private)
 
-    @property
-    def env(self) -> dict[str, str]:
-        env = dict.fromkeys(_PROXY_VARIABLES, f"http://127.0.0.1:{gate.PORT}") | {"NODE_USE_ENV_PROXY": "1"}
-        if direct := [*(() if self._host_network else ("localhost", "127.0.0.1", "::1")), *self._names]:
-            env |= dict.fromkeys(("no_proxy", "NO_PROXY"), ",".join(direct))
-        return env | dict.fromkeys(CA_VARIABLES if self._host.certificates else (), _CERTIFICATES)
+    def env(self, *, served: bool = True) -> dict[str, str]:
+        return gate_variables(self._host, [*(() if self._host_network else LOOPBACK), *self._names], served=served)
 
-    def open(self, image: str, toolbox: dict[str, Any], timeout: int) -> Holder:
-        self._volumes.append(self._session.new_volume()["Name"])
-        mounts = [toolbox, self._session.mount(self._volumes[0], "/run/gate", writable=True, populate=True)]
+    def start(self, image: str, toolbox: dict[str, Any], timeout: int) -> None:
+        """Starts both containers, without making the caller wait."""
+        session, submit = self._session, self._pool.submit
+        self._volumes.append(session.new_volume()["Name"])
+        mounts = [toolbox, session.mount(self._volumes[0], "/run/gate", writable=True, populate=True)]
         limits = replace(Limits(), timeout=timeout + GRACE_SECONDS, memory=512 * MIB)
         settings = {"policy": asdict(self._policy), "proxies": dict(self._host.proxies)}
-        outside = "host" if self._host_network else "bridge"
-        ready = [
-            self._start("gate", container_config(image, mounts, limits, network=outside), settings),
-            self._start("relay", container_config(image, mounts, limits, names=self._names), {}),
+        outside = container_config(image, mounts, limits, network="host" if self._host_network else "bridge")
+        relay = submit(self._container, container_config(image, mounts, limits, names=self._names))
+        self._starting = [
+            relay,
+            submit(lambda: self._run("gate", self._container(outside), settings)),
+            submit(lambda: self._run("relay", relay.result(), {})),
         ]
-        if not all(event.wait(60) for event in ready) or not all(
-            said.startswith(b'"ready"') for said in self._output.values()
-        ):
-            raise TransientError("the gate did not start")
-        return Holder(self._session, self._containers[-1], self._names)
+
+    def holder(self) -> Holder:
+        return Holder(self._session, self._starting[0].result(), self._names)
+
+    def wait(self) -> None:
+        """Until it serves. Call it once."""
+        for each in self._starting:
+            each.result()
+        for program in self._programs.values():
+            program.answer("the gate did not start")
+
+    def allow(self, policy: NetworkPolicy) -> None:
+        if policy != self._policy:
+            self._ask({"policy": asdict(policy)})
+            self._policy = policy
 
     def contacts(self) -> tuple[Contact, ...]:
-        """Ends the gate, so that no host is missed."""
-        if not self._readers[0].is_alive():
-            raise TransientError("the gate stopped during a step")
-        self._processes[0].send("\n")
-        self._readers[0].join(10)
-        return tuple(Contact(*json.loads(line)) for line in bytes(self._output["gate"]).split(b"\n")[1:-1])
+        """Those since the last call."""
+        return tuple(Contact(*each) for each in self._ask({})["contacts"])
 
     def close(self) -> None:
-        for process in self._processes:
-            process.close()
+        self._pool.shutdown()
+        for program in self._programs.values():
+            program.process.close()
         self._session.discard(self._containers, self._volumes)
 
-    def _start(self, role: str, config: dict[str, Any], settings: dict[str, Any]) -> threading.Event:
+    def _ask(self, request: object) -> Any:
+        self._programs["gate"].tell(request)
+        return self._programs["gate"].answer("the gate stopped during a step")
+
+    def _container(self, config: dict[str, Any]) -> str:
         container = self._session.new_container(config)
         self._containers.append(container)
         self._session.api.start(container)
-        argv = ["/usr/bin/python3", "-IS", f"{TOOLBOX}/gate.py", role]
-        process = Process(self._session.api, container, KEEPER_ID, argv, {"SSL_CERT_FILE": _CERTIFICATES})
-        self._processes.append(process)
-        process.send(json.dumps(settings) + "\n")
-        ready = threading.Event()
+        return container
 
-        def read() -> None:
-            for stream, data in process.output():
-                self._output[role] += data if stream == STDOUT else b""
-                if b"\n" in self._output[role]:
-                    ready.set()
-            ready.set()
-
-        self._readers.append(threading.Thread(target=read, daemon=True))
-        self._readers[-1].start()
-        return ready
+    def _run(self, role: str, container: str, settings: dict[str, Any]) -> None:
+        self._programs[role] = _Program(self._session, container, role, settings)

@@ -4,11 +4,10 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from runner.engine.commands import BUSYBOX
 from runner.model.limits import Limits
 from runner.model.plan import USER_ID
 
-TOOLBOX = "/.sealrun/toolbox"
-BUSYBOX = f"{TOOLBOX}/busybox"
 # The container's main process is a timer under this user, which the check's user cannot signal or trace.
 KEEPER_ID = 10002
 # Time to set the workspace up and look it over, beyond the step's own limit.

@@ -3,8 +3,8 @@
 import secrets
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Any
 
@@ -46,6 +46,16 @@ class Session:
     def check_cancelled(self) -> None:
         if self.cancelled.is_set():
             raise InterruptError
+
+    @contextmanager
+    def doing(self, what: str) -> Iterator[None]:
+        """As `engine_faults`, but a fault that follows from cancelling is the interruption."""
+        try:
+            with engine_faults(what):
+                yield
+        except EngineError:
+            self.check_cancelled()
+            raise
 
     def new_volume(self, options: Mapping[str, str] | None = None) -> dict[str, Any]:
         self.check_cancelled()

@@ -7,9 +7,10 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
+from runner.engine.commands import BUSYBOX
 from runner.engine.docker.holder import Holder
 from runner.engine.docker.process import Process
-from runner.engine.docker.sandbox import BUSYBOX, GRACE_SECONDS, container_config
+from runner.engine.docker.sandbox import GRACE_SECONDS, container_config
 from runner.engine.docker.session import Session
 from runner.engine.protocol import Job, Sidecar, SidecarState
 from runner.engine.sidecars import command_of, health_of

@@ -1,8 +1,9 @@
 # Runs one step inside its container, as the check's user, under the toolbox's busybox.
-#   step.sh run DIRECTORY COMMAND LOWER_COUNT TRACKED_FOLDERS MODE EXPLAIN WARM_UP
+#   step.sh PART DIRECTORY COMMAND LOWER_COUNT TRACKED_FOLDERS MODE EXPLAIN WARM_UP
 #   step.sh disk
+# PART is `run`, or `prepare` or `finish` for what comes before and after the commands of a sandbox that stays open.
 # Standard output is the step's log, closed by a mark. Standard error carries facts for the controller.
-bb=/.sealrun/toolbox/busybox
+. /.sealrun/toolbox/common.sh
 lower=/.sealrun/lower
 upper=/.sealrun/upper
 warm=/.sealrun/warm
@@ -15,16 +16,6 @@ measure() {
     size=$("$bb" du -sk $upper 2>/dev/null) || fact hidden 1
     fact used "${size%%[!0-9]*}"
     fact free "$("$bb" stat -f -c '%a %S' $upper)"
-}
-
-count_of() {
-    for file in $2; do
-        [ -r "$file" ] || continue
-        while read -r name value; do
-            [ "$name" != "$1" ] || [ "$value" = 0 ] || return 0
-        done < "$file"
-    done
-    return 1
 }
 
 # Sets `before` to the path as the step first saw it.
@@ -97,37 +88,40 @@ if [ "$1" = disk ]; then
     measure
     exit
 fi
-directory=$2 command=$3 lowers=$4 parts=$5 mode=$6 explain=$7 warm_up=$8 forbidden= changed=
+part=$1 status=0 directory=$2 command=$3 lowers=$4 parts=$5 mode=$6 explain=$7 warm_up=$8 forbidden= changed=
 while IFS= read -r line && [ -n "$line" ]; do
     forbidden="$forbidden$line
 "
 done
 exec < /dev/null
 
-problem=$(copy_layers 2>&1 && warm_up 2>&1 && cd "$work/repo/$directory" 2>&1) || { fact unprepared "$problem"; exit 125; }
-cd "$work/repo/$directory"
-fact free "$("$bb" stat -f -c '%a %S' $upper)"
-# A failing line or a failing part of a pipe fails the step.
-if [ -x /bin/bash ]; then
-    set -- /bin/bash -eo pipefail
-elif /bin/sh -o pipefail -c : 2>/dev/null; then
-    set -- /bin/sh -eo pipefail
-else
-    set -- /bin/sh -e
+if [ "$part" != finish ]; then
+    problem=$(copy_layers 2>&1 && warm_up 2>&1 && cd "$work/repo/$directory" 2>&1) || { fact unprepared "$problem"; exit 125; }
+    cd "$work/repo/$directory"
+    fact free "$("$bb" stat -f -c '%a %S' $upper)"
 fi
-(exec "$bb" setsid "$@" -c "$command" 2>&1)
-status=$?
+if [ "$part" = prepare ]; then
+    printf %s "$mark"
+    fact finished 1
+    exit
+elif [ "$part" = run ]; then
+    choose_shell
+    (exec "$bb" setsid $shell -c "$command" 2>&1)
+    status=$?
+fi
 kill -9 -1 2>/dev/null
 
-cgroup=/sys/fs/cgroup
-! count_of oom_kill "$cgroup/memory.events $cgroup/memory/memory.oom_control" || fact limit memory
-! count_of max "$cgroup/pids.events $cgroup/pids/pids.events" || fact limit processes
+if [ "$part" = run ]; then
+    count_limits
+    [ "$kills" = 0 ] || fact limit memory
+    [ "$refusals" = 0 ] || fact limit processes
+fi
 for tracked in $parts; do
     [ ! -e $upper/repo ] || compare ""
 done
 note_memory
 if [ -n "$explain" ] && [ "$status$changed" != 0 ]; then
-    (exec "$bb" setsid "$@" -c "$explain" 2>&1)
+    (exec "$bb" setsid $shell -c "$explain" 2>&1)
     kill -9 -1 2>/dev/null
 fi
 printf %s "$mark"

@@ -2,12 +2,13 @@
 
 import re
 import threading
+import time
 from contextlib import suppress
 from types import TracebackType
 
+from runner.engine.commands import BUSYBOX, TOOLBOX
 from runner.engine.docker.connection import Api, engine_faults
 from runner.engine.docker.process import Process
-from runner.engine.docker.sandbox import BUSYBOX, TOOLBOX
 from runner.model.errors import EngineError
 from runner.model.limits import GIB, KIB, Limits
 from runner.model.plan import USER_ID
@@ -48,14 +49,16 @@ class Facts:
 
 
 class Watchdog:
-    def __init__(self, api: Api, container: str, process: Process, limits: Limits, facts: Facts) -> None:
+    def __init__(self, api: Api, container: str, limits: Limits) -> None:
+        # Set once it has stopped the container.
         self.limit: str | None = None
         self._api = api
         self._container = container
-        self._process = process
         self._limits = limits
-        self._facts = facts
+        self._process: Process | None = None
+        self._facts: Facts | None = None
         self._done = threading.Event()
+        self._used, self._measured_at = 0, time.monotonic()
 
     def __enter__(self) -> "Watchdog":
         for watch in (self._watch_time, self._watch_disk):
@@ -65,18 +68,45 @@ class Watchdog:
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
         self._done.set()
 
+    def follow(self, process: Process, facts: Facts | None = None) -> None:
+        """The process is cut off if it outlasts a stop. The first facts say what was free at the start."""
+        self._process, self._facts = process, self._facts or facts
+
+    def check_disk(self) -> None:
+        """Measures now, unless no disk could have filled so soon."""
+        if time.monotonic() - self._measured_at >= self._time_to_fill():
+            self._poll()
+
+    def stop(self, limit: str) -> None:
+        if self._done.is_set():
+            return
+        self.limit = self.limit or limit
+        with suppress(EngineError), engine_faults("stop a step"):
+            self._api.kill(self._container)
+        threading.Thread(target=self._cut_off, daemon=True).start()
+
+    def _cut_off(self) -> None:
+        if not self._done.wait(5) and self._process:
+            self._process.close()
+
     def _watch_time(self) -> None:
         if not self._done.wait(self._limits.timeout):
-            self._stop("timeout")
+            self.stop("timeout")
 
     def _watch_disk(self) -> None:
-        used = 0
-        while not self._done.wait(min(15, max(0.5, (self._limits.disk - used) / _FASTEST_WRITE))):
-            with suppress(EngineError), engine_faults("measure the disk"):
-                used = self._measure()
-            if used > self._limits.disk:
-                return self._stop("disk")
-        return None
+        while not self.limit and not self._done.wait(min(15, max(0.5, self._time_to_fill()))):
+            self._poll()
+
+    def _time_to_fill(self) -> float:
+        return (self._limits.disk - self._used) / _FASTEST_WRITE
+
+    def _poll(self) -> None:
+        started, used = time.monotonic(), 0
+        with suppress(EngineError), engine_faults("measure the disk"):
+            used = self._measure()
+            self._used, self._measured_at = used, started
+        if used > self._limits.disk:
+            self.stop("disk")
 
     def _measure(self) -> int:
         facts = Facts()
@@ -86,15 +116,6 @@ class Watchdog:
             facts.feed(data)
         process.close()
         # What a step hides from `du` still shows as lost free space.
-        if facts.all("hidden") and facts.free and self._facts.free:
+        if facts.all("hidden") and facts.free and self._facts and self._facts.free:
             return max(facts.used, self._facts.free[0] - facts.free[0])
         return facts.used
-
-    def _stop(self, limit: str) -> None:
-        if self._done.is_set():
-            return
-        self.limit = self.limit or limit
-        with suppress(EngineError), engine_faults("stop a step"):
-            self._api.kill(self._container)
-        if not self._done.wait(5):
-            self._process.close()

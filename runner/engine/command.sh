@@ -1,0 +1,120 @@
+# Runs one command of a sandbox that stays open, as the check's user. commands.py is the other end.
+# Standard input:  a line with the mark and a length, that much shell text, a tar stream, and then orders, one a line.
+# Standard output: the log, and then records. Each is the mark, NAME=VALUE, a NUL byte and, for a file, its content.
+. /.sealrun/toolbox/common.sh
+work=/sealrun
+
+record() { printf '%s%s=%s\0' "$mark" "$1" "$2"; }
+
+# Reads no further, unlike `head`.
+receive() { "$bb" dd bs=65536 iflag=count_bytes,fullblock count="$1" 2>/dev/null; }
+
+unpack() {
+    if [ -n "$take" ]; then
+        "$bb" rm -rf "$work/$take" 2>/dev/null || { "$bb" chmod -R u+rwx "$work/$take" && "$bb" rm -rf "$work/$take"; } &&
+            "$bb" mkdir -p "$work/$take" || return
+    fi
+    [ "$given" = 0 ] || "$bb" tar -xmf - -C $work
+}
+
+# The step's processes carry its tag as their limit on file locks, which Linux ignores and every child inherits.
+# So a daemon that left the step's session is found too. This forks nothing, since no process may be left to fork.
+kill_step() {
+    killed=' ' found=1
+    while [ -n "$found" ]; do
+        found=
+        for process in /proc/[0-9]*; do
+            process=${process#/proc/}
+            case $killed in *" $process "*) continue ;; esac
+            while read -r _ first second value _; do
+                [ "$first $second" = "file locks" ] || continue
+                [ "$value" != "$tag" ] || { kill -9 -"$process" "$process"; killed="$killed$process " found=1; }
+                break
+            done < "/proc/$process/limits"
+        done
+    done 2>/dev/null
+}
+
+# `stop` comes at the time limit, and `seen` once the whole log has arrived. Silence means that the controller is gone.
+obey() {
+    while read -r order || { kill_step; false; }; do
+        [ "$order" = stop ] || break
+        kill_step
+    done
+    kill -9 "$pump"
+}
+
+# Sets `limit` if the step met one. A suite may survive a killed child or a refused fork on purpose.
+find_limit() {
+    limit=
+    count_limits
+    if [ "$1" != 0 ] && [ "$kills" != "$earlier_kills" ]; then
+        if met_memory_limit "$most_memory"; then limit=memory; else limit=starved; fi
+    elif [ "$1" != 0 ] && [ "$refusals" != "$earlier_refusals" ]; then
+        limit=processes
+    else
+        value_of "" "pids.current pids/pids.current"
+        [ "$value" -le "$most_processes" ] || limit=processes
+    fi
+}
+
+send_files() {
+    cd -P "$work/$take" && [ "$PWD" = "$work/$take" ] || return 0
+    count=0
+    for name in * .[!.]* ..?*; do
+        [ -f "./$name" ] && [ ! -L "./$name" ] || continue
+        count=$((count + 1)) size=0
+        [ ! -s "./$name" ] || size=$("$bb" stat -c %s "./$name") || continue
+        if [ "$size" -gt "$most" ] || [ $count -gt "$most_files" ]; then
+            record over "$name"
+            [ $count -le "$most_files" ] || break
+        else
+            most=$((most - size))
+            record file "$name"
+            [ -r "./$name" ] || "$bb" chmod u+r "./$name"
+            [ "$size" = 0 ] || "$bb" head -c "$size" "./$name" || return
+        fi
+    done
+}
+
+read -r mark length
+count_limits
+earlier_kills=$kills earlier_refusals=$refusals most_processes=0
+# The shell ends when it cannot fork.
+trap 'count_limits; [ "$refusals" = "$earlier_refusals" ] || record limit processes' EXIT
+eval "$(receive "$length")"
+problem=$(receive "$given" | { unpack 2>&1 || echo "a file could not be written"; "$bb" cat > /dev/null; })
+# The step writes to a pipe of its own, so that what it leaves running holds none of the engine's streams.
+pipe=/tmp/.sealrun-$tag-$$
+[ -n "$problem" ] || problem=$("$bb" mkfifo $pipe 2>&1)
+[ -z "$problem" ] || { record unprepared "$problem"; exit 125; }
+exec 3<&0 4<> $pipe 5< $pipe 4> $pipe < /dev/null
+"$bb" rm $pipe
+"$bb" cat <&5 3<&- 4>&- &
+pump=$!
+obey <&3 > /dev/null 2>&1 4>&- 5<&- &
+orders=$!
+exec 3<&-
+
+choose_shell
+(
+    cd "$directory" 2>/dev/null || { printf 'sealrun: there is no folder %s\n' "$directory"; exit 1; }
+    ulimit -c 0
+    ulimit -S -x "$tag"
+    with_variables "$bb" setsid $shell -c "$command"
+) >&4 2>&4 4>&- 5<&-
+status=$?
+find_limit $status
+[ -z "$limit" ] || kill_step
+record logged 1 >&4
+exec 4>&-
+wait $pump && wait $orders || kill -9 $orders 2>/dev/null
+# With no reader, a background process would die at its next line of output.
+"$bb" cat <&5 > /dev/null 2>&1 &
+
+[ -z "$limit" ] || record limit "$limit"
+[ $status = 0 ] || record free "$("$bb" stat -f -c '%a %S' $work)"
+[ -z "$take" ] || send_files || exit 125
+trap - EXIT
+record finished 1
+exit $status

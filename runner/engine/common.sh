@@ -1,0 +1,42 @@
+# What the launchers of every back end share. They run under the toolbox's busybox.
+bb=/.sealrun/toolbox/busybox
+cgroup=/sys/fs/cgroup
+
+# Sets `shell` to the words of one in which a failing line or a failing part of a pipe fails the step.
+choose_shell() {
+    if [ -x /bin/bash ]; then
+        shell='/bin/bash -eo pipefail'
+    elif /bin/sh -o pipefail -c : 2>/dev/null; then
+        shell='/bin/sh -eo pipefail'
+    else
+        shell='/bin/sh -e'
+    fi
+}
+
+# Sets `value` to the number in the first cgroup file that has one, after this name if there is a name.
+value_of() {
+    for file in $2; do
+        [ -r "$cgroup/$file" ] || continue
+        while read -r first value; do
+            [ -n "$1" ] || { value=$first; return; }
+            [ "$first" != "$1" ] || return 0
+        done < "$cgroup/$file"
+    done
+    value=0
+}
+
+# Sets `kills` and `refusals`: how often the container has met its memory limit and its process limit.
+count_limits() {
+    value_of oom_kill "memory.events memory/memory.oom_control"
+    kills=$value
+    value_of max "pids.events pids/pids.events"
+    refusals=$value
+}
+
+# Whether the container ever came up to this memory limit. If not, a kill was the machine's shortage.
+met_memory_limit() {
+    value_of max memory.events
+    [ "$value" = 0 ] || return 0
+    value_of "" memory/memory.max_usage_in_bytes
+    [ "$value" -ge $(($1 / 10 * 9)) ]
+}

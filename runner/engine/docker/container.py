@@ -1,0 +1,132 @@
+"""A job's running container: its main process is its deadline, and step.sh runs beside that."""
+
+import secrets
+import time
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+
+import docker
+
+from runner.engine.commands import KILLED, NEARLY_FULL
+from runner.engine.docker.connection import disk_full
+from runner.engine.docker.network import Gateway
+from runner.engine.docker.process import STDOUT, Process
+from runner.engine.docker.session import Session
+from runner.engine.docker.watchdog import LAUNCHER, Facts, Watchdog
+from runner.engine.docker.workspace import Workspace
+from runner.engine.protocol import Job, Layer, Outcome, Sink
+from runner.model.errors import TransientError, WorkspaceError
+from runner.model.plan import HOME, USER_ID
+
+_DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+
+class MarkedLog:
+    """Passes a stream on, less the mark that proves that all of it arrived."""
+
+    def __init__(self, sink: Sink) -> None:
+        self.mark = secrets.token_hex(16)
+        self.complete = False
+        self._sink = sink
+        self._held = b""
+
+    def feed(self, data: bytes) -> None:
+        data, found, rest = (self._held + data).partition(self.mark.encode())
+        self.complete = self.complete or bool(found)
+        data += rest
+        self._held = data[-len(self.mark) :]
+        self._sink(data[: -len(self.mark)])
+
+    def flush(self) -> None:
+        self._sink(self._held)
+
+
+@dataclass(frozen=True)
+class JobContainer:
+    session: Session
+    name: str
+    workspace: Workspace
+    gateway: Gateway | None
+    # Removes the container and its volumes.
+    unless_kept: ExitStack
+
+    def variables(self, job: Job) -> dict[str, str]:
+        path = ":".join([*job.path, job.env.get("PATH") or job.image.path or _DEFAULT_PATH])
+        return {
+            "HOME": HOME,
+            "USER": "sealrun",
+            **job.env,
+            **(self.gateway.env() if self.gateway else {}),
+            "PATH": path,
+        }
+
+    def watchdog(self, job: Job) -> Watchdog:
+        return Watchdog(self.session.api, self.name, job.limits)
+
+    def launch(self, part: str, job: Job, sink: Sink, watchdog: Watchdog) -> Outcome:
+        """`part` is `prepare`, `finish`, or `run` for both with the job's command between them."""
+        workspace = self.workspace
+        argv = [
+            *LAUNCHER,
+            part,
+            job.directory,
+            job.command,
+            str(len(workspace.lowers)),
+            workspace.tracked_folders,
+            "overlay" if workspace.overlay else "copy",
+            job.explain,
+            job.warm_up,
+        ]
+        log, facts = MarkedLog(sink), Facts()
+        started = time.monotonic()
+        with closing(Process(self.session.api, self.name, USER_ID, argv, self.variables(job))) as process:
+            watchdog.follow(process, facts)
+            process.send("\n".join([log.mark, *(() if part == "prepare" else job.forbidden), "", ""]))
+            for stream, data in process.output():
+                (log if stream == STDOUT else facts).feed(data)
+        seconds = time.monotonic() - started
+        log.flush()
+        self.session.check_cancelled()
+        if watchdog.limit:
+            return self.stopped(job, seconds, watchdog.limit)
+        if problem := facts.all("unprepared"):
+            raise (
+                disk_full("copy the workspace")
+                if "No space" in problem[0]
+                else WorkspaceError(f"no workspace: {problem[0][:300]}")
+            )
+        if not (log.complete and facts.all("finished")):
+            return Outcome(KILLED, seconds, next(iter(facts.all("limit")), None) or self.cause_of_death())
+        exit_code = process.exit_code()
+        if exit_code and facts.free and facts.free[-1] < NEARLY_FULL:
+            raise disk_full("finish a step")
+        # A suite may survive a killed child or a refused fork on purpose.
+        limit = "disk" if facts.used > job.limits.disk else next(iter(facts.all("limit")), None) if exit_code else None
+        leaks = tuple(facts.all("leak"))
+        changed = tuple(dict.fromkeys(facts.all("changed")))
+        layer = Layer(workspace.parts, facts.used, changed[:50]) if job.keep and not leaks else None
+        return Outcome(
+            exit_code, seconds, limit, changed, leaks=leaks, layer=layer, memory=facts.memory, warm=bool(job.warm)
+        )
+
+    def stopped(self, job: Job, seconds: float, limit: str) -> Outcome:
+        """What it wrote can still be read, unless it had to be searched first."""
+        written = Layer(self.workspace.parts) if job.keep and not job.forbidden else None
+        return Outcome(KILLED, seconds, limit, layer=written)
+
+    def keep(self) -> None:
+        """The container stays, as its layer's lease."""
+        self.unless_kept.pop_all()
+        self.session.stop(self.name)
+
+    def cause_of_death(self) -> str:
+        """The limit that took the launcher down with the step. Any other cause is not the project's."""
+        try:
+            self.session.api.kill(self.name)
+        except docker.errors.APIError as error:
+            if error.status_code == 404:
+                raise
+        self.session.api.wait(self.name, timeout=10)
+        if self.session.api.inspect_container(self.name)["State"]["OOMKilled"]:
+            return "memory"
+        raise TransientError("the step's container was stopped, or its log was cut short")
