@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 # Stands for a value that only the real CI knows.
 UNKNOWN = "$SEALRUN_UNKNOWN"
@@ -46,6 +47,10 @@ class Call:
     # The make or just target, or the script, that it was found in; and whether such a call is one itself.
     via: "Call | None" = None
     is_target: bool = False
+    # Its output goes to a pipe, a file or a variable. It may not run. Its status only chooses a branch.
+    captured: bool = False
+    conditional: bool = False
+    tested: bool = False
     # A command that lists the files that a hook is given.
     files: str = ""
 
@@ -75,6 +80,10 @@ class Call:
         versions = {**self.job.versions, **(versions or {})}
         return Job(f"{self.job.name} {name}", self.job.in_ci, versions, started_by=self)
 
+    def inside(self, origin: str) -> "Call":
+        """The template for the commands that this call starts, which are written in the file `origin`."""
+        return replace(self, words=(), origin=origin, launcher=(), opaque=False, via=self.via or self, is_target=False)
+
     def starts(self, *words: str) -> bool:
         return [self.program, *self.arguments][: len(words)] == list(words)
 
@@ -96,6 +105,7 @@ class Call:
         return replace(self, words=(self.program, *self.words[1:at], *new, *self.words[at:]))
 
 
+@lru_cache(maxsize=4096)
 def unquote(word: str) -> str:
     try:
         return " ".join(shlex.split(word)) if any(char in word for char in "'\"\\") else word

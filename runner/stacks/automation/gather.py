@@ -1,23 +1,13 @@
-"""Follows a project's automation down to the programs that it runs."""
+"""The programs that a script comes down to, as a flat list."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain
 
 from runner.source.tree import Tree
-from runner.stacks.automation import github, gitlab, hatch, make, nox, other_ci, precommit, tasks, tox
+from runner.stacks.automation import github, gitlab, other_ci, precommit
 from runner.stacks.automation.calls import Call, Job
-from runner.stacks.automation.launchers import strip_launchers
-from runner.stacks.automation.shell import split, with_arguments
-from runner.stacks.files import join
-
-_MAX_DEPTH = 5
-_MAX_CALLS = 20_000
-_ENVIRONMENT_MAKERS = {"tox": tox.tox_calls, "nox": nox.nox_calls, "hatch": hatch.hatch_calls}
-_CHECK_TARGETS = re.compile(
-    r"tests?|lint|check|type-?check|types|typing|mypy|vet|(fmt|format)[-_]check|check[-_](fmt|format)"
-)
+from runner.stacks.automation.follow import Followed, follow, shell_script
 
 
 def automation_files(tree: Tree) -> list[str]:
@@ -36,55 +26,22 @@ def hook_calls(tree: Tree, ci: Sequence[Call] = ()) -> list[Call]:
 
 
 def local_calls(tree: Tree, directory: str) -> list[Call]:
-    """What a contributor would run in a folder whose checks no CI names."""
-    starts = [("tox",), ("nox",), *hatch.usual_commands(tree, directory)]
-    calls = [Call(words, directory, "", Job(words[0])) for words in starts]
-    for program in ("make", "just"):
-        if targets := make.read_targets(tree, program, directory):
-            names = sorted(filter(_CHECK_TARGETS.fullmatch, targets.recipes), key=lambda name: name == "check")
-            calls += [Call((program, name), directory, targets.path, Job(name)) for name in names]
-    return _expanded(tree, calls)
-
-
-def script_calls(tree: Tree, script: str, directory: str) -> list[Call]:
-    return _expanded(tree, split(script, Call((), directory, "", Job("configured"))))
+    return script_calls(tree, "tox; nox; make test", directory)
 
 
 def _expanded(tree: Tree, calls: Iterable[Call]) -> list[Call]:
-    return list(islice((leaf for call in calls for leaf in _expand(tree, call, 0)), _MAX_CALLS))
+    return [leaf for call in calls for leaf in calls_in(tree, follow(tree, call.text, call))]
 
 
-def _expand(tree: Tree, call: Call, depth: int) -> Iterator[Call]:
-    call = strip_launchers(call)
-    if not call.words or depth > _MAX_DEPTH:
-        return
-    inner: Iterable[Call] = ()
-    if call.program in _ENVIRONMENT_MAKERS:
-        inner = _ENVIRONMENT_MAKERS[call.program](tree, call)
-    elif steps := tasks.task_calls(tree, call):
-        # The task's name is no program, even where it is `pytest`.
-        call, inner = replace(call, words=("task",)), steps
-    elif call.program in ("make", "just"):
-        call = replace(call, is_target=True)
-        inner = make.target_calls(tree, replace(call, via=call.via or call, is_target=False, launcher=(), opaque=False))
-    elif call.program in ("sh", "bash") and (inline := call.values("-c", "-ec")):
-        inner = split(inline[0], replace(call, launcher=(), opaque=False))
-    elif script := _shell_script(tree, call):
-        call = replace(call, is_target=True)
-        start = next(index for index, word in enumerate(call.argv) if join(call.directory, word) == script)
-        env = with_arguments(call.env, call.argv[start + 1 :])
-        inside = replace(call, via=call.via or call, is_target=False, launcher=(), origin=script, env=env)
-        inner = split(tree.text(script), inside)
-    yield call
-    for each in inner:
-        yield from _expand(tree, each, depth + 1)
+def script_calls(tree: Tree, script: str, directory: str) -> list[Call]:
+    return calls_in(tree, follow(tree, script, Call((), directory, "", Job("configured"))))
 
 
-def _shell_script(tree: Tree, call: Call) -> str | None:
-    by_shell = call.program in ("sh", "bash")
-    name = next((word for word in call.arguments if not word.startswith("-")), "") if by_shell else call.argv[0]
-    path = join(call.directory, name)
-    if path not in tree or not (by_shell or "/" in name):
-        return None
-    is_shell = by_shell or path.endswith(".sh") or re.match(rb"#!.*\b(ba)?sh\b", (tree.read(path) or b"")[:100])
-    return path if is_shell else None
+def calls_in(tree: Tree, followed: Followed) -> list[Call]:
+    """Each call comes before those that it starts."""
+    return [
+        replace(each.call, is_target=True)
+        if each.call.program in ("make", "just") or shell_script(tree, each.call)
+        else each.call
+        for each in followed.walk()
+    ]

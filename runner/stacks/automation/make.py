@@ -3,64 +3,70 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from runner.source.tree import Tree
 from runner.stacks.automation.calls import UNKNOWN, Call, unquote
-from runner.stacks.automation.shell import split
-from runner.stacks.files import first, join
+from runner.stacks.automation.task import Budget, Line, Part, Task, line_of
+from runner.stacks.files import first, folder_of, join, upwards
 
 _FILES = {"make": ("GNUmakefile", "makefile", "Makefile"), "just": ("justfile", "Justfile", ".justfile")}
-_ASSIGNMENT = re.compile(r"(?:export +|override +)?([\w.-]+) *([:?+!]*=) *(.*)")
-_RULE = re.compile(r"@?([^\s:=#][^:#]*?)\s*::?(?!=)\s*([^#;]*)(?:;(.*))?")
-_PARAMETER = r"""[*+$]*([\w-]++)(?:=("[^"]*+"|'[^']*+'|[^\s:]++))?"""
+_ASSIGNMENT = re.compile(r"(?:export +|override +)?([\w.-]++)[ \t]*+([:?+!]*+=)[ \t]*+(.*)")
+_RULE = re.compile(r"([^\s:=#][^:#]*+)::?(?!=)([^#;]*+)(?:;(.*))?")
+_PARAMETER = r"""[*+$]*+([\w-]++)(?:=("[^"]*+"|'[^']*+'|[^\s:]++))?"""
 _RECIPE = re.compile(r"""@?([\w-]++)((?:"[^"]*+"|'[^']*+'|[^:"'#])*+):(?!=)([^#]*)""")
-_MAX_EXPANSIONS = 5000
+_INCLUDE = re.compile(r"""(?:[-s]?include|import\??) +['"]?([^'"#]+)""")
+_VALUED = ("-C", "-f", "--directory", "--file", "--justfile", "-d", "--working-directory")
+_MOST_INCLUDES = 20
+_LONGEST_LINE = 5000
+_DEEPEST_VARIABLE = 12
 
 
-@dataclass
+@dataclass(frozen=True)
 class Targets:
     program: str
     path: str
     variables: dict[str, str] = field(default_factory=dict)
+    # The variables that the environment cannot override.
+    fixed: set[str] = field(default_factory=set)
     prerequisites: dict[str, list[str]] = field(default_factory=dict)
     recipes: dict[str, list[str]] = field(default_factory=dict)
     # Each just recipe's parameters, as they are when it is given none.
-    defaults: dict[str, dict[str, str]] = field(default_factory=dict)
-    _expansions: int = 0
+    parameters: dict[str, dict[str, str]] = field(default_factory=dict)
 
-    def lines(self, target: str, seen: set[str]) -> Iterator[str]:
-        if target in seen or target not in self.recipes or len(seen) > 200:
-            return
-        seen.add(target)
-        for prerequisite in self.prerequisites[target]:
-            yield from self.lines(prerequisite, seen)
-        for line in self.recipes[target]:
-            yield self.expand(line, {"@": target, **self.defaults.get(target, {})})
+
+@dataclass(frozen=True)
+class _Expander:
+    program: str
+    variables: dict[str, str]
+    budget: Budget
 
     def expand(self, text: str, local: dict[str, str], depth: int = 0) -> str:
-        self._expansions += 1
-        if depth > 12 or self._expansions > _MAX_EXPANSIONS:
+        self.budget.spend(len(text) + 20)
+        if depth > _DEEPEST_VARIABLE:
             return UNKNOWN if "$" in text else text
         if self.program == "just":
-            known = self.variables | local
-            return re.sub(r"\{\{ *(.*?) *\}\}", lambda match: unquote(known.get(match[1], UNKNOWN)), text)[:20_000]
-        result, position = "", 0
-        while (start := text.find("$", position)) >= 0 and len(result) < 20_000:
+            return re.sub(r"\{\{([^{}]*+)\}\}", lambda match: self._interpolated(match[1].strip(), local), text)
+        parts, position = [], 0
+        while (start := text.find("$", position)) >= 0:
             end = _closing(text, start + 1)
             reference = text[start + 1 : end]
-            result += text[position:start] + (
-                "$" if reference == "$" else self._value(reference[1:-1] or reference, local, depth + 1)
-            )
+            value = "$" if reference == "$" else self._value(reference[1:-1] or reference, local, depth + 1)
+            parts += [text[position:start], value]
             position = end
-        return result + text[position:]
+        return "".join([*parts, text[position:]])
+
+    def _interpolated(self, name: str, local: dict[str, str]) -> str:
+        value = local.get(name, self.variables.get(name, UNKNOWN))
+        self.budget.spend(len(value))
+        return unquote(value)
 
     def _value(self, reference: str, local: dict[str, str], depth: int) -> str:
-        if loop := re.fullmatch(r"foreach +([\w-]+), *([^,]*),(.*)", reference, re.DOTALL):
-            return " ".join(
-                self.expand(loop[3], local | {loop[1]: item}, depth)
-                for item in self.expand(loop[2], local, depth).split()[:50]
-            )
+        if loop := re.fullmatch(r"foreach ++([\w-]++),([^,]*+),(.*)", reference, re.DOTALL):
+            items = self.expand(loop[2], local, depth).split()
+            return " ".join(self.expand(loop[3], local | {loop[1]: item}, depth) for item in items)
         if reference in local:
+            self.budget.spend(len(local[reference]))
             return local[reference]
         if not re.fullmatch(r"[\w.-]+", reference):
             return UNKNOWN
@@ -75,60 +81,103 @@ def _closing(text: str, start: int) -> int:
         depth += (text[index] == text[start]) - (text[index] == pair)
         if not depth:
             return index + 1
-    return start + 1
+    return len(text) if pair else start + 1
 
 
-def read_targets(tree: Tree, program: str, directory: str, name: str | None = None) -> Targets | None:
-    if not (path := first(tree, directory, *([name] if name else _FILES[program]))):
-        return None
-    targets = Targets(program, path, {"MAKE": "make", "CURDIR": ".", "PWD": "."})
-    text = re.sub(
-        r"(?m)^-?include +(\S+)$", lambda match: tree.text(join(directory, match[1])), tree.text(path), count=20
-    )
-    current: list[str] = []
+def _lines(tree: Tree, path: str, directory: str, seen: set[str], budget: Budget) -> Iterator[str]:
+    seen.add(path)
+    text = tree.text(path)
+    budget.spend(len(text))
     for line in re.sub(r"\\\n\s*", " ", text).split("\n"):
-        line = line[:5000]
-        if line.startswith("\t") or (program == "just" and line.startswith(" ")):
+        if not (included := _INCLUDE.match(line)):
+            yield line[:_LONGEST_LINE]
+            continue
+        for other in (join(directory, name) for name in included[1].split()):
+            if other in tree and other not in seen and len(seen) <= _MOST_INCLUDES:
+                yield from _lines(tree, other, directory, seen, budget)
+
+
+@lru_cache(maxsize=64)
+def read_targets(tree: Tree, program: str, directory: str, name: str | None = None) -> Targets | None:
+    """None if there is no such file, or it is too much to read."""
+    folders = upwards(directory) if program == "just" and not name else [directory]
+    paths = (first(tree, folder, *([name] if name else _FILES[program])) for folder in folders)
+    if not (path := next(filter(None, paths), None)):
+        return None
+    targets, budget = Targets(program, path, {"MAKE": "make", "CURDIR": ".", "PWD": ".", "RM": "rm -f"}), Budget()
+    with budget:
+        _read(targets, _lines(tree, path, directory, set(), budget), budget)
+    return None if budget.exhausted else targets
+
+
+def _read(targets: Targets, lines: Iterator[str], budget: Budget) -> None:
+    expander, just = _Expander(targets.program, targets.variables, budget), targets.program == "just"
+    current: list[str] = []
+    for line in lines:
+        if line.startswith("\t") or (just and line.startswith(" ")):
+            budget.spend(len(current))
             for target in current:
                 targets.recipes[target].append(line.strip())
-        elif program == "just" and (recipe := _RECIPE.match(line)):
+        elif just and (recipe := _RECIPE.match(line)):
             current = [recipe[1]]
-            targets.defaults[recipe[1]] = dict(re.findall(_PARAMETER, recipe[2]))
+            targets.parameters[recipe[1]] = dict(re.findall(_PARAMETER, recipe[2]))
             targets.prerequisites[recipe[1]], targets.recipes[recipe[1]] = re.findall(r"[\w-]+", recipe[3]), []
-        elif assignment := _ASSIGNMENT.match(line):
+        elif assignment := _ASSIGNMENT.match(line.lstrip()):
             variable, operator, value = assignment[1], assignment[2], assignment[3].partition(" #")[0]
             before = targets.variables.get(variable)
-            kept = {"+=": f"{before or ''} {value}", "?=": before or value, "!=": UNKNOWN}
-            targets.variables[variable] = kept.get(operator, value)
-        elif program == "make" and (rule := _RULE.match(line)):
-            current = [each for each in targets.expand(rule[1], {}).split() if not each.startswith(".")]
+            kept = {"+=": f"{before or ''} {value}"[:_LONGEST_LINE], "?=": before or value, "!=": UNKNOWN}
+            now = expander.expand(value, {}) if operator.startswith(":") and not just else None
+            targets.variables[variable] = kept.get(operator, value) if now is None else now.replace("$", "$$")
+            targets.fixed.update([] if operator in ("?=", "+=") else [variable])
+        elif not just and (rule := _RULE.match(line)) and "=" not in rule[2]:
+            current = [each for each in expander.expand(rule[1], {}).split() if not each.startswith(".")]
             for target in current:
-                targets.prerequisites.setdefault(target, []).extend(targets.expand(rule[2], {}).split())
+                targets.prerequisites.setdefault(target, []).extend(expander.expand(rule[2], {}).split())
                 targets.recipes.setdefault(target, []).extend(filter(None, [rule[3]]))
-    return targets
 
 
 def target_names(call: Call) -> list[str]:
-    plain = call.without(valued=("-C", "-f", "--directory", "--file", "--justfile"))
-    return [word for word in plain.arguments if not word.startswith("-") and "=" not in word and not word.isdigit()]
+    words = call.without(valued=_VALUED).arguments
+    return [word for word in words if not word.startswith("-") and "=" not in word and not word.isdigit()]
 
 
-def target_calls(tree: Tree, call: Call) -> Iterator[Call]:
+def target_tasks(tree: Tree, call: Call, budget: Budget) -> Iterator[Task]:
     directory = join(call.directory, *call.values("-C", "--directory"))
+    names = target_names(call)
     targets = read_targets(tree, call.program, directory, next(iter(call.values("-f", "--file", "--justfile")), None))
     if not targets:
+        yield from (Task(name, None) for name in names)
         return
-    targets.variables |= {**call.env, **dict(word.split("=", 1) for word in call.arguments if "=" in word)}
-    names = target_names(call) or targets.variables.get(".DEFAULT_GOAL", "").split() or list(targets.recipes)[:1]
-    if parameters := targets.defaults.get("".join(names[:1])):
-        given = call.words[call.argv.index(names[0]) + 1 :] if names[0] in call.argv else ()
-        values = [*given[: len(parameters) - 1], " ".join(given[len(parameters) - 1 :])]
-        parameters |= {name: value for name, value in zip(parameters, values, strict=False) if value}
+    budget.spend(len(targets.variables))
+    inherited = {name: value for name, value in call.env.items() if name not in targets.fixed}
+    given = dict(word.split("=", 1) for word in call.arguments if "=" in word)
+    expander = _Expander(call.program, targets.variables | inherited | given, budget)
+    names = names or targets.variables.get(".DEFAULT_GOAL", "").split() or list(targets.recipes)[:1]
+    arguments: dict[str, str] = {}
+    if parameters := targets.parameters.get("".join(names[:1])):
+        words = call.words[call.argv.index(names[0]) + 1 :] if names[0] in call.argv else ()
+        values = [*words[: len(parameters) - 1], " ".join(words[len(parameters) - 1 :])]
+        arguments = {name: value for name, value in zip(parameters, values, strict=False) if value}
         names = names[:1]
+    inside = replace(
+        call.inside(targets.path), directory=folder_of(targets.path) if call.program == "just" else directory
+    )
     seen: set[str] = set()
+
+    def parts(name: str, given: dict[str, str]) -> Iterator[Part]:
+        seen.add(name)
+        budget.spend(len(targets.prerequisites[name]))
+        for other in targets.prerequisites[name]:
+            if other in targets.recipes and other not in seen:
+                yield Task(other, parts(other, {}))
+        local = {"@": name, **targets.parameters.get(name, {}), **given}
+        lines = targets.recipes[name]
+        if lines and lines[0].startswith("#!"):
+            is_shell = re.search(r"\b(ba)?sh\b", lines[0])
+            yield Line(expander.expand("\n".join(lines), local), inside) if is_shell else Task("", None)
+        else:
+            yield from (line_of(expander.expand(line, local), inside) for line in lines)
+
     for name in names:
-        for line in targets.lines(name, seen):
-            tolerated = call.tolerated or line.lstrip("@+").startswith("-")
-            yield from split(
-                line.lstrip("@+- "), replace(call, directory=directory, origin=targets.path, tolerated=tolerated)
-            )
+        if name not in seen:
+            yield Task(name, parts(name, arguments) if name in targets.recipes else None)

@@ -45,7 +45,7 @@ _IN_ANY_CI = {"CI": "true", "GITHUB_ACTIONS": "true"}
 _FORGIVING = {"true", ":", "echo"}
 
 
-def split(script: str, template: Call) -> Iterator[Call]:
+def split(script: str, template: Call, budget: object = None) -> Iterator[Call]:
     """Each command, as a copy of `template` with its own words, folder and variables."""
     commands = list(_commands(script))
     directories, env = [template.directory], dict(template.env)

@@ -1,4 +1,4 @@
-"""Named tasks: the scripts of PDM and Pipenv, Poe the Poet, taskipy and a Taskfile."""
+"""Named tasks: the scripts of PDM and Pipenv, Poe the Poet, taskipy, a Taskfile and a Rakefile."""
 
 import re
 import shlex
@@ -7,22 +7,16 @@ from dataclasses import replace
 from typing import Any
 
 from runner.source.tree import Tree
-from runner.stacks.automation.calls import UNKNOWN, Call
-from runner.stacks.automation.shell import split
+from runner.stacks.automation.calls import UNKNOWN, Call, quoted
+from runner.stacks.automation.task import Budget, Line, Part, Task
 from runner.stacks.files import Table, dig, first, join, read_toml, read_yaml, string, strings, table
 
 _TASKFILES = ("Taskfile.yml", "Taskfile.yaml", "taskfile.yml", "taskfile.yaml")
-_MAX_STEPS = 12
+# The tasks that a Rakefile gets from libraries, by their usual names.
+_RAKE_TOOLS = {"spec": "rspec", "rubocop": "rubocop", "standard": "standardrb"}
 
 
-def task_calls(tree: Tree, call: Call) -> list[Call]:
-    """What the task that a call names runs. Empty if it names none."""
-    template = replace(call, launcher=(), opaque=False)
-    if call.program == "task" and (path := first(tree, call.directory, *_TASKFILES)):
-        names = [word for word in call.arguments if not word.startswith("-")] or ["default"]
-        return [
-            each for name in names for each in _taskfile(read_yaml(tree, path), name, replace(template, origin=path))
-        ]
+def python_tasks(tree: Tree, call: Call, _budget: Budget) -> Iterator[Task]:
     path, words = join(call.directory, "pyproject.toml"), call.words
     keys: tuple[str, ...]
     if call.program in ("poe", "task"):
@@ -32,38 +26,72 @@ def task_calls(tree: Tree, call: Call) -> list[Call]:
     elif call.launcher[:2] == ("pipenv", "run"):
         path, keys = join(call.directory, "Pipfile"), ("scripts",)
     else:
-        return []
+        return
     tasks = table(read_toml(tree, path), *keys)
-    if not words or words[0] not in tasks:
-        return []
-    script = "\n".join(_lines(tasks, tasks[words[0]], " ".join(words[1:]), (words[0],)))
-    return list(split(script, replace(template, origin=path)))
+    if words and words[0] in tasks:
+        yield Task(words[0], _parts(tasks, words[0], tasks[words[0]], " ".join(words[1:]), call.inside(path)))
 
 
-def _lines(tasks: Table, task: Any, arguments: str, seen: tuple[str, ...]) -> Iterator[str]:
+def _parts(tasks: Table, own: str, task: Any, arguments: str, inside: Call) -> Iterator[Part]:
     steps = dig(task, "composite") or dig(task, "sequence") or (task if isinstance(task, list) else None)
     if isinstance(steps, list):
-        for step in steps[:_MAX_STEPS]:
+        for step in steps:
             name = step if isinstance(step, str) else string(step, "ref")
-            inner = tasks[name] if name in tasks and name not in seen else step
-            yield from _lines(tasks, inner, "", (*seen, name)) if len(seen) < 4 else ()
+            named = name in tasks and name != own
+            yield Task(name if named else "", _parts(tasks, name, tasks[name] if named else step, "", inside))
         return
     command = dig(task, "cmd") or dig(task, "shell") or task
     text = shlex.join(strings(command)) if isinstance(command, list) else "".join(strings(command)).strip()
-    filled, placed = re.subn(r"\{args(?::([^{}]*))?\}", lambda match: arguments or match[1] or "", text)
-    yield filled if placed else f"{text} {arguments}"
+    filled, placed = re.subn(r"\{args(?::([^{}]*+))?\}", lambda match: arguments or match[1] or "", text, count=4)
+    yield Line(filled if placed else f"{text} {arguments}", inside) if text else Task("", None)
 
 
-def _taskfile(taskfile: Table, name: str, template: Call) -> Iterator[Call]:
-    task = dig(taskfile, "tasks", name)
-    variables = {"CLI_ARGS": "", **table(taskfile, "vars"), **table(task, "vars")}
-    steps = [{"task": each} for each in strings(task, "deps")]
-    commands = dig(task, "cmds") or dig(task, "cmd") or task
-    inside = replace(template, directory=join(template.directory, string(task, "dir")))
-    for step in [*steps, *(commands if isinstance(commands, list) else [commands])][:_MAX_STEPS]:
+def taskfile_tasks(tree: Tree, call: Call, budget: Budget) -> Iterator[Task]:
+    if not (path := first(tree, call.directory, *_TASKFILES)):
+        yield from python_tasks(tree, call, budget)
+        return
+    taskfile = read_yaml(tree, path)
+    end = call.words.index("--") if "--" in call.words else len(call.words)
+    for name in [word for word in call.argv[1:end] if not word.startswith("-") and "=" not in word] or ["default"]:
+        task = dig(taskfile, "tasks", name)
+        variables = {"CLI_ARGS": " ".join(call.words[end + 1 :]), **table(taskfile, "vars"), **table(task, "vars")}
+        budget.spend(len(variables))
+        yield Task(name, _taskfile_parts(task, variables, call.inside(path), budget) if task else None)
+
+
+def _taskfile_parts(task: Any, variables: Table, inside: Call, budget: Budget) -> Iterator[Part]:
+    def value(match: re.Match[str]) -> str:
+        text = "".join(strings(variables, match[1].strip(" .")) or [UNKNOWN])
+        budget.spend(len(text))
+        return text
+
+    before, commands = dig(task, "deps"), dig(task, "cmds") or dig(task, "cmd") or task
+    steps = [each if table(each) else {"task": each} for each in before] if isinstance(before, list) else []
+    for step in [*steps, *(commands if isinstance(commands, list) else [commands])]:
         if other := string(step, "task"):
-            yield replace(template, words=("task", shlex.quote(other)))
-            continue
-        text = step if isinstance(step, str) else string(step, "cmd")
-        text = re.sub(r"\{\{ *\.?(.*?) *\}\}", lambda match: "".join(strings(variables, match[1]) or [UNKNOWN]), text)
-        yield from split(text, inside)
+            yield replace(inside, words=quoted(["task", other]))
+        else:
+            text = re.sub(r"\{\{([^{}]*+)\}\}", value, step if isinstance(step, str) else string(step, "cmd"))
+            yield Line(text, replace(inside, directory=join(inside.directory, string(task, "dir"))))
+
+
+def rake_tasks(tree: Tree, call: Call, budget: Budget) -> Iterator[Task]:
+    """A Rakefile is a program, so only prerequisites and the usual names are read."""
+    path = first(tree, call.directory, "Rakefile", "rakefile", "Rakefile.rb") or ""
+    text, inside = tree.text(path), call.inside(path)
+    budget.spend(len(text))
+    declared = re.findall(r"""^ *+task[ (]++[:'"]?(\w++)['"]? *+(?::|=>) *+(?:%[iw])?(\[[^]\n]*+|\S++)""", text, re.M)
+    before: dict[str, list[str]] = {}
+    for name, listed in declared:
+        before.setdefault(name, []).extend(re.findall(r"\w[\w:]*", listed))
+
+    def task(name: str) -> Task:
+        if name in _RAKE_TOOLS and (name != "spec" or "RSpec" in text):
+            return Task(name, [replace(inside, words=(_RAKE_TOOLS[name],), opaque=True)])
+        if name in before and name not in ("test", "spec"):
+            return Task(name, map(task, before[name]))
+        return Task("test" if name == "default" else name, None)
+
+    yield from map(
+        task, [word for word in call.arguments if not word.startswith("-") and "=" not in word] or ["default"]
+    )

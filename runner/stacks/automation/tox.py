@@ -1,20 +1,24 @@
-"""What tox environments install and run. Each becomes a job of its own."""
+"""Which environments a call of tox selects, and the commands of each."""
 
 import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from itertools import islice, product
 from typing import Any
 
 from runner.source.tree import Tree
-from runner.stacks.automation.calls import UNKNOWN, Call, quoted
-from runner.stacks.automation.shell import split
-from runner.stacks.files import Table, dig, first, join, parse_ini, read_toml, string, strings, table
+from runner.stacks.automation.calls import UNKNOWN, Call
+from runner.stacks.automation.task import Budget, Task, line_of
+from runner.stacks.files import Table, dig, first, folder_of, join, parse_ini, read_toml, string, strings, table
 
 _PYTHON = re.compile(r"(?:^|-)(?:py)?(3)\.?(\d+)(?:-|$)")
-_UNUSUAL = re.compile(r"(?:^|-)(pypy\w*|min\w*|lowest|oldest|\w*(?<!py)dev|\w*main|nightly|\w*\dt)(?:-|$)")
-_KEYS = ("deps", "extras", "dependency_groups", "commands_pre", "commands", "set_env", "change_dir", "labels")
+_KEYS = ("commands_pre", "commands", "commands_post", "set_env", "change_dir", "labels")
+_OTHER_COMMANDS = ("list", "l", "config", "c", "depends", "de", "devenv", "d", "exec", "e", "quickstart", "q", "schema")
+_RUNS_NOTHING = ("--notest", "-n", "-l", "-a", "--listenvs", "--listenvs-all", "--showconfig", "--version", "--help")
+_MOST_LINES = 200
+_MOST_NAMES = 500
 
 
 @dataclass(frozen=True)
@@ -25,23 +29,28 @@ class Tox:
     sections: dict[str, dict[str, list[str]]]
     by_python: dict[str, list[str]]
 
-    def setting(self, env: str, key: str) -> list[str]:
-        own = next(
-            (section for name, section in self.sections.items() if key in section and env in _expand_names(name)), None
-        )
-        lines = (own or self.sections.get("", {})).get(key, [])
-        return [
-            _substitute(text) for line in islice(self._with_references(lines), 500) if (text := _for_factors(line, env))
-        ]
+    @cached_property
+    def _sections_of(self) -> dict[str, list[dict[str, list[str]]]]:
+        found: dict[str, list[dict[str, list[str]]]] = {}
+        for pattern, section in islice(self.sections.items(), _MOST_NAMES):
+            for name in _expand_names(pattern):
+                found.setdefault(name, []).append(section)
+        return found
+
+    def setting(self, env: str, key: str, posargs: str = "") -> list[str]:
+        sections = [*self._sections_of.get(env, []), self.sections.get("", {})]
+        lines = next((section[key] for section in sections if key in section), [])
+        chosen = (_for_factors(line, env) for line in islice(self._with_references(lines), _MOST_LINES))
+        return [_substitute(line, posargs) for line in chosen if line]
 
     def labelled(self, label: str) -> list[str]:
         listed = (line.partition("=") for line in self.sections.get("tox", {}).get("labels", []))
         names = [name for key, _, value in listed if key.strip() == label for name in _expand_names(value)]
-        own = [name for section in self.sections for name in _expand_names(section)]
-        return names + [name for name in dict.fromkeys([*self.env_list, *own]) if label in self.setting(name, "labels")]
+        every = islice(dict.fromkeys([*self.env_list, *self._sections_of]), _MOST_NAMES)
+        return names + [name for name in every if label in self.setting(name, "labels")]
 
     def _with_references(self, lines: list[str], depth: int = 0) -> Iterator[str]:
-        for line in lines[:200]:
+        for line in lines[:_MOST_LINES]:
             reference = re.fullmatch(r"\{\[(?:testenv:?)?([^\]]*)\](\w+)\}", line)
             if reference and depth < 2:
                 yield from self._with_references(self.sections.get(reference[1], {}).get(reference[2], []), depth + 1)
@@ -49,6 +58,7 @@ class Tox:
                 yield line
 
 
+@lru_cache(maxsize=64)
 def read_tox(tree: Tree, directory: str) -> Tox | None:
     pyproject = table(read_toml(tree, join(directory, "pyproject.toml")), "tool", "tox")
     for name in ("tox.ini", "setup.cfg", "pyproject.toml"):
@@ -80,11 +90,7 @@ def _from_toml(path: str, settings: Table) -> Tox:
         if key == "set_env":
             return [f"{name}={item}" for name, item in table(value).items() if isinstance(item, str)]
         if key.startswith("commands") and isinstance(value, list):
-            return [
-                shlex.join(word for item in command for word in strings(item) or strings(item, "default"))
-                for command in value
-                if isinstance(command, list)
-            ]
+            return [" ".join(map(_toml_word, command)) for command in value if isinstance(command, list)]
         return strings(value)
 
     given = {"": table(settings, "env_run_base"), **table(settings, "env")}
@@ -94,14 +100,20 @@ def _from_toml(path: str, settings: Table) -> Tox:
     return Tox(path, strings(settings, "env_list") or ["py"], sections, {})
 
 
+def _toml_word(item: Any) -> str:
+    if string(item, "replace") == "posargs":
+        return f"{{posargs:{shlex.join(strings(item, 'default'))}}}"
+    return UNKNOWN if not isinstance(item, str) else item if item.startswith("{posargs") else shlex.quote(item)
+
+
 def _expand_names(text: str) -> list[str]:
     names: list[str] = []
-    for name in re.findall(r"(?:[^,\s{]|\{[^}]*\})+", text)[:100]:
+    for name in re.findall(r"(?:[^,\s{]|\{[^{}]*+\})+", text[:5000])[:100]:
         choices = [
             _alternatives(part[1:-1]) if part.startswith("{") else [part] for part in re.split(r"(\{[^}]*\})", name)
         ]
         names += map("".join, islice(product(*choices), 100))
-    return names
+    return names[:_MOST_NAMES]
 
 
 def _alternatives(text: str) -> Iterator[str]:
@@ -123,12 +135,12 @@ def _for_factors(line: str, env: str) -> str:
     )
 
 
-def _substitute(line: str) -> str:
+def _substitute(line: str, posargs: str) -> str:
     def value(match: re.Match[str]) -> str:
         name, _, default = match[1].partition(":")
         name = name.replace("_", "")
         if name == "posargs":
-            return default
+            return posargs or default
         if name == "env":
             return default.partition(":")[2]
         known = {"toxinidir": ".", "toxroot": ".", "envpython": "python", "/": "/", "envname": "tox", "tty": ""}
@@ -137,48 +149,60 @@ def _substitute(line: str) -> str:
             "/tmp/tox" if name in ("envtmpdir", "envlogdir", "tempdir", "toxworkdir", "workdir", "envdir") else UNKNOWN,
         )
 
+    line = line.replace(" []", " {posargs}")
     for _ in range(3):
         line = re.sub(r"(?<!\\)\{([^{}]*)\}", value, line)
     return line
 
 
-def tox_calls(tree: Tree, call: Call) -> Iterator[Call]:
-    if not (tox := read_tox(tree, call.directory)) or "--notest" in call.arguments:
+def python_of(env: str) -> str:
+    """The version that an environment's name asks for, if any."""
+    found = _PYTHON.search(env)
+    return f"{found[1]}.{found[2]}" if found else ""
+
+
+def options_of(call: Call) -> Call:
+    """The call without the arguments after `--`."""
+    return replace(call, words=call.words[: call.words.index("--")]) if "--" in call.words else call
+
+
+def runs_commands(call: Call) -> bool:
+    arguments = options_of(call).arguments
+    return set(arguments).isdisjoint(_RUNS_NOTHING) and "".join(arguments[:1]) not in _OTHER_COMMANDS
+
+
+def named_environments(call: Call) -> list[str]:
+    """Those that `-e` or TOXENV names. Empty if the name is known only at run time."""
+    asked = ",".join(options_of(call).values("-e") or [call.env.get("TOXENV", "")])
+    return _expand_names(asked) if asked != "ALL" and "$" not in asked else []
+
+
+def tox_tasks(tree: Tree, call: Call, budget: Budget) -> Iterator[Task]:
+    options = options_of(call)
+    directory = join(call.directory, *options.values("-c", "--conf")[:1])
+    directory = folder_of(directory) if directory in tree else directory
+    if not runs_commands(call):
         return
-    # The fullest and newest environment first: the others would skip tests.
-    usual = [name for name in reversed(_selected(tox, call)) if not _UNUSUAL.search(name)]
-    for name in sorted(usual, key=lambda each: -len(list(_installs(tox, each))))[:60]:
-        version = _PYTHON.search(name)
-        job = call.inner_job(name, {"python": f"{version[1]}.{version[2]}"} if version else {})
-        env = {
-            key.strip(): value.strip()
-            for line in tox.setting(name, "set_env")
-            for key, _, value in [line.partition("=")]
-            if UNKNOWN not in value
-        }
-        template = Call((), call.directory, tox.path, job, env, tolerated=call.tolerated)
-        yield replace(template, words=quoted(["pip", "install", *_installs(tox, name)]))
-        template = replace(template, directory=join(call.directory, *tox.setting(name, "change_dir")[:1]))
-        for line in [*tox.setting(name, "commands_pre"), *tox.setting(name, "commands")]:
-            yield from split(line.lstrip("- "), replace(template, tolerated=template.tolerated or line.startswith("-")))
+    if not (tox := read_tox(tree, directory)):
+        yield from (Task(name, None) for name in named_environments(call))
+        return
+    posargs = " ".join(call.words[len(options.words) + 1 :])
+    for name in _selected(tox, options):
+        variables = (line.partition("=") for line in tox.setting(name, "set_env"))
+        env = {key.strip(): value.strip() for key, _, value in variables if UNKNOWN not in value}
+        budget.spend(sum(map(len, env.values())) + 100)
+        folder = join(directory, *tox.setting(name, "change_dir")[:1])
+        inside = replace(call.inside(tox.path), directory=folder, job=call.inner_job(name), env=env)
+        lines = [line for key in _KEYS[:3] for line in tox.setting(name, key, posargs)]
+        yield Task(name, [line_of(line, inside) for line in lines])
 
 
 def _selected(tox: Tox, call: Call) -> list[str]:
-    """The environments that a call asks for. Where CI computes them, the usual ones."""
-    asked = ",".join(call.values("-e") or [call.env.get("TOXENV", "")])
-    if asked and asked != "ALL" and "$" not in asked:
-        return _expand_names(asked)
-    if labelled := [name for label in call.values("-m") for name in tox.labelled(label)]:
+    """Where CI computes the environments' names, the usual ones."""
+    if named := named_environments(call):
+        return named
+    if labelled := [name for label in call.values("-m")[:5] for name in tox.labelled(label)]:
         return labelled
     factors = tox.by_python.get(call.job.versions.get("python", "")) or call.values("-f")
     wanted = [set(each.split("-")) for each in factors if "$" not in each]
     return [name for name in tox.env_list if not wanted or any(each <= set(name.split("-")) for each in wanted)]
-
-
-def _installs(tox: Tox, name: str) -> Iterator[str]:
-    for line in filter(None, tox.setting(name, "deps")):
-        yield from line.split(maxsplit=1) if line.startswith("-") else [line]
-    for group in ",".join(tox.setting(name, "dependency_groups")).replace(",", " ").split():
-        yield from ("--group", group)
-    if extras := ",".join(filter(None, tox.setting(name, "extras"))).replace(" ", ""):
-        yield f".[{extras}]"

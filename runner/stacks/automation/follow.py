@@ -1,0 +1,147 @@
+"""Follows a script into the tasks and scripts that it starts, down to programs. It reads; it never runs anything."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+from runner.source.tree import Tree
+from runner.stacks.automation import hatch, hooks, make, nox, tasks, tox
+from runner.stacks.automation.calls import Call
+from runner.stacks.automation.launchers import strip_launchers
+from runner.stacks.automation.shell import split, with_arguments
+from runner.stacks.automation.task import Budget, Line, Part, Task
+from runner.stacks.files import join
+from runner.stacks.node import running
+
+SHELLS = ("sh", "bash", "dash", ".", "source")
+_DEEPEST = 16
+# What a call or a task costs of the budget, beside its text.
+_COST = 300
+
+Reader = Callable[[Tree, Call, Budget], Iterable[Task]]
+_READERS: dict[str, Reader] = {
+    **dict.fromkeys(("make", "just"), make.target_tasks),
+    **dict.fromkeys((*running.MANAGERS, *running.CHAINERS, *running.MONOREPO_TOOLS, "node"), running.script_tasks),
+    "tox": tox.tox_tasks,
+    "nox": nox.nox_tasks,
+    "hatch": hatch.hatch_tasks,
+    "task": tasks.taskfile_tasks,
+    "rake": tasks.rake_tasks,
+}
+
+
+@dataclass
+class Started:
+    """A call, with its launchers taken off, and the tasks that it runs."""
+
+    call: Call
+    written: Call
+    tasks: list["Followed"] = field(default_factory=list)
+
+
+@dataclass
+class Followed:
+    """A task, or the script that was asked about."""
+
+    name: str
+    parts: list["Started | Followed"] = field(default_factory=list)
+    # It cannot be read, it calls itself, or it lies too deep.
+    unread: bool = False
+
+    def walk(self) -> Iterator[Started]:
+        for part in self.parts:
+            if isinstance(part, Started):
+                yield part
+            for task in part.tasks if isinstance(part, Started) else [part]:
+                yield from task.walk()
+
+
+def follow(tree: Tree, script: str, template: Call) -> Followed:
+    """If the budget runs out, the result is `unread` and holds what was found until then."""
+    found, budget = Followed(""), Budget()
+    with budget:
+        _Follower(tree, budget).fill(found, [Line(script, template)], 0)
+    found.unread = found.unread or budget.exhausted
+    return found
+
+
+class _Follower:
+    def __init__(self, tree: Tree, budget: Budget) -> None:
+        self._tree, self._budget = tree, budget
+        self._open: set[object] = set()
+
+    def fill(self, task: Followed, parts: Iterable[Part] | None, depth: int) -> None:
+        self._budget.spend(_COST)
+        if parts is None or depth > _DEEPEST:
+            task.unread = True
+            return
+        for part in parts:
+            if isinstance(part, Task):
+                task.parts.append(inner := Followed(part.name))
+                self.fill(inner, part.parts, depth + 1)
+                continue
+            self._budget.spend(len(part.text))
+            for call in split(part.text, part.template, self._budget) if isinstance(part, Line) else [part]:
+                self._start(task, call, depth)
+
+    def _start(self, task: Followed, written: Call, depth: int) -> None:
+        self._budget.spend(_COST + len(written.text) + len(written.env))
+        call = strip_launchers(written)
+        if not call.words:
+            return
+        started = Started(call, written)
+        task.parts.append(started)
+        key = (call.words, call.launcher, call.directory, frozenset(call.env.items()))
+        if key in self._open:
+            started.tasks.append(Followed("", unread=True))
+            return
+        self._open.add(key)
+        for each in _tasks(self._tree, call, self._budget):
+            started.tasks.append(inner := Followed(each.name))
+            self.fill(inner, each.parts, depth + 1)
+        self._open.remove(key)
+
+
+def program_of(call: Call) -> str:
+    """Without the version in `tox@4` or `tox==4`."""
+    return re.split(r"(?<=\w)[@=]", call.program)[0]
+
+
+def _tasks(tree: Tree, call: Call, budget: Budget) -> Iterable[Task]:
+    if named := list(tasks.python_tasks(tree, call, budget)):
+        return named
+    if hooks.is_hook_runner(call):
+        return hooks.hook_tasks(tree, call, budget)
+    if {"--version", "--help"}.intersection(call.arguments[:1]):
+        return []
+    if reader := _READERS.get(program_of(call)):
+        return reader(tree, call, budget)
+    if (inline := inline_script(call)) is not None:
+        return [Task("", [Line(inline, replace(call.inside(call.origin), via=call.via, opaque=call.opaque))])]
+    if script := shell_script(tree, call):
+        start = next(at for at, word in enumerate(call.argv) if join(call.directory, word) == script)
+        env = with_arguments(call.env, call.argv[start + 1 :])
+        return [Task(script.rpartition("/")[2], [Line(tree.text(script), replace(call.inside(script), env=env))])]
+    return []
+
+
+def inline_script(call: Call) -> str | None:
+    """What `bash -c` is given."""
+    flags = (at for at, word in enumerate(call.argv[:-1]) if re.fullmatch(r"-[a-z]*c[a-z]{0,3}", word))
+    at = next(flags, None) if call.program in SHELLS[:3] else None
+    return None if at is None else call.argv[at + 1]
+
+
+def shell_script(tree: Tree, call: Call) -> str | None:
+    """The repository's shell script that a call starts."""
+    by_shell = call.program in SHELLS
+    words = (word for word in call.arguments if not word.startswith("-") and word != "pipefail")
+    name = next(words, "") if by_shell else call.argv[0]
+    path = join(call.directory, name)
+    if path not in tree or not (by_shell or "/" in name):
+        return None
+    # Whatever is larger is a built program.
+    if tree.entries[path].size > 1 << 20:
+        return None
+    is_shell = by_shell or path.endswith(".sh") or re.match(rb"#!.*\b(ba)?sh\b", (tree.read(path) or b"")[:100])
+    return path if is_shell else None
