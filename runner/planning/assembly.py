@@ -1,7 +1,8 @@
 """Gives drafts their ids and their order."""
 
+import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from runner.config.schema import Config
@@ -24,6 +25,9 @@ class Part:
     drafts: Sequence[Draft]
     looked_for: Mapping[Kind, str]
     origin: str
+    # The kinds that CI checks in it.
+    held: frozenset[Kind] = frozenset()
+    install_required: bool = True
 
 
 def assemble(projects: Sequence[Project], parts: Sequence[Part], config: Config) -> Plan:
@@ -74,10 +78,10 @@ def _assemble_part(
         )
         for name in names
     }
-    if any(draft.command.startswith("just ") or "\njust " in draft.command for draft in part.drafts):
-        image = environments[""].image
-        environments[""] = replace(
-            environments[""], image=replace(image, packages=tuple(sorted({*image.packages, "just"})))
+    for name in {draft.environment for draft in part.drafts if re.search(r"(?m)^just ", draft.command)}:
+        image = environments[name].image
+        environments[name] = replace(
+            environments[name], image=replace(image, packages=tuple(sorted({*image.packages, "just"})))
         )
     steps = [
         Step(
@@ -89,42 +93,57 @@ def _assemble_part(
             name or part.stack or None,
             each.id,
             each.directory,
+            required=bool(name) or part.install_required,
         )
         for name, each in environments.items()
         if each.install
     ]
     of_kind = Counter((draft.member, draft.kind) for each in siblings for draft in each.drafts)
+    of_kind.update((None, kind) for each in siblings if each.stack != part.stack for kind in each.held)
+
+    def suffix(draft: Draft) -> str:
+        return draft.name or (draft.tool if of_kind[draft.member, draft.kind] > 1 else "")
+
+    named = [
+        (new_id(each.member or part.project, each.kind, suffix(each)), each)
+        for each in sorted(part.drafts, key=lambda each: _ORDER.index(each.kind))
+    ]
+    return list(environments.values()), [*steps, *_checks(part, named, environments, config)]
+
+
+def _checks(
+    part: Part, named: Sequence[tuple[str, Draft]], environments: Mapping[str, Environment], config: Config
+) -> Iterator[Step]:
+    holders = {draft.command: step_id for step_id, draft in named if draft.kinds}
     builds: dict[str | None, str] = {}
-    for draft in sorted(part.drafts, key=lambda each: _ORDER.index(each.kind)):
-        project = draft.member or part.project
-        step_id = new_id(
-            project, draft.kind, draft.name or (draft.tool if of_kind[draft.member, draft.kind] > 1 else "")
+    for step_id, draft in named:
+        step = Step(
+            step_id,
+            draft.member or part.project,
+            draft.kind,
+            draft.command,
+            draft.origin,
+            draft.tool,
+            directory=draft.directory,
+            required=draft.required,
         )
+        if draft.is_part:
+            yield replace(step, part_of=holders[draft.command])
+            continue
         # Several builds run one after another, each on what the last one made.
         wish = Build.NEEDED if draft.kind is Kind.BUILD else draft.build
         build = builds.get(draft.member, builds.get(None) if draft.kind is not Kind.BUILD else None)
         build = None if wish is Build.UNUSED or draft.environment else build
-        needs = (build,) if build and wish is Build.NEEDED else ()
-        environment = environments[draft.environment]
-        env = {name: value for name, value in draft.env.items() if name not in config.env}
-        steps.append(
-            Step(
-                step_id,
-                project,
-                draft.kind,
-                draft.command,
-                draft.origin,
-                draft.tool,
-                environment.id,
-                draft.directory,
-                env,
-                draft.required,
-                rewrite=draft.rewrite,
-                needs=needs,
-                builds_on=build,
-                uses_dependencies=draft.uses_dependencies,
-            )
+        yield replace(
+            step,
+            environment=environments[draft.environment].id,
+            env={name: value for name, value in draft.env.items() if name not in config.env},
+            rewrite=draft.rewrite,
+            needs=(build,) if build and wish is Build.NEEDED else (),
+            builds_on=build,
+            uses_dependencies=draft.uses_dependencies,
+            kinds=draft.kinds,
+            reach=draft.reach,
         )
         if draft.kind is Kind.BUILD:
             builds[draft.member] = step_id
-    return list(environments.values()), steps

@@ -1,286 +1,218 @@
-"""From a tree and its configuration to a plan."""
+"""A commit's projects and their environments, with the configured checks and the defaults for what CI leaves out."""
 
-import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 
-from runner.config.load import defaults
-from runner.config.schema import Config, ProjectSettings
-from runner.config.values import suggestion
 from runner.model.errors import UsageError
-from runner.model.plan import Environment, Install, Kind, Plan, Project, Step
+from runner.model.plan import Install, Kind, Plan, Project
 from runner.model.text import listing
 from runner.planning.assembly import Part, assemble
-from runner.source.tree import EXECUTABLE, Tree
-from runner.stacks.automation import gather, precommit
-from runner.stacks.automation.calls import Call
-from runner.stacks.base import Build, Draft, Proposal, lines
-from runner.stacks.discovery import Found, discover, manifests
-from runner.stacks.environments import configured, merged
-from runner.stacks.files import first, unreadable, upwards
+from runner.planning.ci_facts import SPARE_BUILD, Covered
+from runner.planning.ci_facts import CiFacts as CiFacts
+from runner.planning.configured_checks import Configured
+from runner.planning.configured_checks import pipeline_script as pipeline_script
+from runner.planning.local_targets import Targets
+from runner.source.tree import Tree
+from runner.stacks.base import Build, Draft, Proposal, Survey, lines
+from runner.stacks.discovery import Found, discover
+from runner.stacks.environments import configured, merged, with_packages_of_ci
+from runner.stacks.files import unreadable, upwards
+from runner.stacks.inspection import inspect
 from runner.stacks.inspection.found import Label
-from runner.stacks.left_out import left_out
 from runner.stacks.registry import STACKS
 from runner.stacks.runtime import stands_alone
-from runner.stacks.scene import Scene, Wishes
-from runner.stacks.surveys import Surveyor
+from runner.stacks.scene import Scene
+from runner.stacks.surveys import checks_of, nested_in
 
 Matrix = Mapping[str, Sequence[str]]
-_STACK_NAMES = [stack.name for stack in STACKS]
 
 
 class NoStackError(UsageError):
     pass
 
 
-@dataclass(frozen=True)
-class CiFacts:
-    """What the project's CI covers, so that the defaults fill only its gaps."""
-
-    # Of every CI step that runs, or would but for a path filter or being unsupported.
-    labels: tuple[Label, ...] = ()
-    calls: tuple[Call, ...] = ()
-    # Of the pre-commit job that is added where no CI job runs the hooks.
-    hooks: tuple[Label, ...] = ()
-    # Some CI job runs a check.
-    present: bool = False
-
-
 def default_plan(scene: Scene, matrix: Matrix, ci: CiFacts) -> Plan:
-    return _Planner(scene.tree, scene.config, scene.config_file).plan(matrix, scene.wishes, ci)
+    return _Planner(scene, ci).plan(matrix)
 
 
 def owner(plan: Plan, tree: Tree, label: Label) -> str:
-    """The name of the project that a label belongs to."""
-    projects = {each.directory: each.name for each in plan.projects if not label.stack or label.stack in each.stacks}
-    return next((projects[folder] for folder in upwards(label.directory) if folder in projects), ".")
+    """The name of the project, or of the workspace member with checks of its own, that a label belongs to."""
+    project = _project_of(plan, label)
+    if project is None:
+        return "."
+    apart = (each for each in STACKS if each.members_apart and each.name in project.stacks)
+    members = {
+        name for each in apart if label.stack in ("", each.name) for name in each.members(tree, project.directory)
+    }
+    return next((folder for folder in upwards(label.directory) if folder in members), project.name)
 
 
-def pipeline_script(tree: Tree, config: Config) -> str | None:
-    """verify.sh, where it stands for the whole pipeline."""
-    return None if config.verify.commands.test else first(tree, ".", "verify.sh", "scripts/verify.sh")
+def _project_of(plan: Plan, label: Label) -> Project | None:
+    """The nearest that has the label's stack, or else the nearest."""
+    by_folder = {each.directory: each for each in plan.projects}
+    around = [by_folder[folder] for folder in upwards(label.directory) if folder in by_folder]
+    return min(around, key=lambda each: label.stack not in each.stacks, default=None)
 
 
 class _Planner:
-    def __init__(self, tree: Tree, config: Config, config_file: str) -> None:
-        self._tree = tree
-        self._config = config
-        self._file = config_file
-        self._surveyor = Surveyor(tree)
-        self._notes = [problem for path in gather.automation_files(tree) if (problem := unreadable(tree, path))]
-        self._settings = {each.path or name: (name, each) for name, each in config.projects.items()}
-        self._found = list(self._named_projects()) if config.projects else self._discovered()
-        script = pipeline_script(tree, config)
-        self._verify_script = script and Draft(Kind.CUSTOM, "verify", self._script_command(script), script, ".")
+    def __init__(self, scene: Scene, ci: CiFacts) -> None:
+        self._scene = scene
+        self._tree = tree = scene.tree
+        self._config = scene.config
+        self._file = scene.config_file
+        self._ci = ci
+        self._own = Configured(scene)
+        self._notes: list[str] = []
+        self._found = list(self._own.projects()) if scene.config.projects else self._discovered()
+        self._notes += filter(None, (unreadable(tree, each.manifest) for each in self._found))
+        self._covered = {each: Covered(tree, ci, each, self._found) for each in self._found}
 
-    def plan(self, matrix: Matrix, wishes: Wishes, ci: CiFacts) -> Plan:
-        used = {found.stack.name for found in self._found}
-        for name in [
-            *matrix,
-            *self._config.toolchains,
-            *(key for each in self._config.projects.values() for key in each.toolchains),
-        ]:
-            if name not in (*_STACK_NAMES, "golangci-lint"):
-                raise UsageError(f"`{name}` is not a toolchain", suggestion(name, _STACK_NAMES))
-        if unused := matrix.keys() - used:
+    def plan(self, matrix: Matrix) -> Plan:
+        ci = self._ci
+        self._own.refuse_unknown_toolchains(matrix)
+        used = {each.stack.name for each in self._found}
+        in_ci = {label.stack for label in ci.labels} | {name for call in ci.calls for name in call.job.versions}
+        if unused := matrix.keys() - used - in_ci:
             raise UsageError(f"--matrix names {min(unused)}, and the commit has no such project")
         parts: dict[tuple[str, str, str], Part] = {}
         for versions in product(*matrix.values()):
             for part in self._parts(dict(zip(matrix, versions, strict=True))):
                 parts.setdefault((part.project, part.stack, part.cell), part)
-        scene = Scene(self._tree, self._config, self._file, wishes)
-        if not (parts or ci.present or ci.hooks) and not stands_alone(scene):
+        if not (parts or ci.present or ci.hooks or stands_alone(self._scene)):
             raise NoStackError(
                 "no known stack: the commit has no Node, Python, Rust, Go or Ruby project",
                 "Name your commands under `verify.commands` in .sealrun.yml, and commit it.",
             )
-        projects = {
-            part.project: Project(
-                part.project,
-                part.directory,
-                tuple(each.stack.name for each in here),
-                here[0].manifest if here else self._file,
-            )
-            for part in parts.values()
-            if (here := [each for each in self._found if each.directory == part.directory]) is not None
-        }
+        projects = {part.project: self._project(part) for part in parts.values()}
         plan = assemble(list(projects.values()), list(parts.values()), self._config)
-        return replace(plan, notes=tuple(dict.fromkeys([*self._notes, *plan.notes, *self._limits_of_plan(plan.steps)])))
+        # CI's steps take the place of the checks that were looked for and not found.
+        held = {(each.name, label.kind) for label in {*ci.labels, *ci.hooks} if (each := _project_of(plan, label))}
+        steps = (step for step in plan.steps if step.command or (step.project, step.kind) not in held)
+        return replace(plan, steps=tuple(steps), notes=tuple(dict.fromkeys(self._notes)))
 
     def _discovered(self) -> list[Found]:
-        found, passed_over = discover(self._tree, STACKS, self._surveyor.ci)
+        found, passed_over = discover(self._tree, STACKS, self._ci.calls)
         if passed_over:
             self._notes.append(
                 f"Not taken for projects (name them under `projects` to check them): {listing(passed_over)}."
             )
         return found
 
-    def _named_projects(self) -> Iterator[Found]:
-        for directory, (name, settings) in self._settings.items():
-            if not self._tree.under(directory):
-                raise UsageError(
-                    f"{self._file}: the project `{name}` is in {directory}, and the commit has no such folder"
-                )
-            if unknown := set(settings.stack).difference(_STACK_NAMES):
-                raise UsageError(
-                    f"{self._file}: `{min(unknown)}` is not a stack", suggestion(min(unknown), _STACK_NAMES)
-                )
-            stacks = {stack: manifests(self._tree, stack).get(directory) for stack in STACKS}
-            chosen = [
-                stack
-                for stack, manifest in stacks.items()
-                if (stack.name in settings.stack if settings.stack else manifest)
-            ]
-            if not chosen and not self._commands(directory):
-                raise UsageError(
-                    f"{self._file}: the project `{name}` has no known manifest", "Give it `commands` or a `stack`."
-                )
-            yield from (
-                Found(directory, stack, stacks[stack] or self._file, tuple(stack.members(self._tree, directory)))
-                for stack in chosen
-            )
+    def _project(self, part: Part) -> Project:
+        here = [each for each in self._found if each.directory == part.directory]
+        stacks = tuple(each.stack.name for each in here)
+        return Project(part.project, part.directory, stacks, here[0].manifest if here else self._file)
 
-    def _script_command(self, script: str) -> str:
-        text = self._tree.text(script)
-        if text.startswith("#!") and self._tree.entries[script].mode == EXECUTABLE:
-            return f"./{script}"
-        return f"{text[2:].partition(chr(10))[0].strip() if text.startswith('#!') else 'bash'} {shlex.quote(script)}"
-
-    def _project(self, directory: str) -> tuple[str, ProjectSettings]:
-        return self._settings.get(directory) or (directory, defaults(ProjectSettings))
-
-    def _commands(self, directory: str) -> dict[Kind, str]:
-        shared = self._config.verify.commands.by_kind() if directory == "." else {}
-        return shared | self._project(directory)[1].commands.by_kind()
-
-    def _own_drafts(self, directory: str) -> list[Draft]:
-        """What the configuration and verify.sh ask for in a folder."""
-        drafts = [
-            Draft(
-                kind,
-                "configured",
-                command,
-                self._file,
-                directory,
-                build=Build.NEEDED if kind is Kind.TESTS else Build.UNUSED,
-            )
-            for kind, command in self._commands(directory).items()
-            if kind is not Kind.DEPS
-        ]
-        if directory == ".":
-            new = {
-                name: check
-                for name, check in self._config.checks.items()
-                if check.command and ":" not in name and name not in (*Kind, "test")
-            }
-            drafts += [
-                Draft(check.kind, name, str(check.command), self._file, ".", build=Build.SEEN, name=name)
-                for name, check in new.items()
-            ]
-            drafts += [self._verify_script] if self._verify_script else []
-        return drafts
-
-    def _propose(self, found: Found, cell: Mapping[str, str]) -> Proposal:
-        settings = self._project(found.directory)[1]
-        versions = {
-            name: (version, self._file) for name, version in (self._config.toolchains | settings.toolchains).items()
-        }
-        commands = [each.command for folder in {".", found.directory} for each in self._own_drafts(folder)]
-        commands += [check.command for check in self._config.checks.values() if check.command]
-        survey = replace(
-            self._surveyor.survey(found, self._found),
-            configured=tuple(gather.script_calls(self._tree, lines(*commands), found.directory)),
+    def _survey(self, found: Found, cell: Mapping[str, str]) -> Survey:
+        tree, config, covered = self._tree, self._config, self._covered[found]
+        settings = self._own.project(found.directory)[1]
+        versions = {name: (version, self._file) for name, version in (config.toolchains | settings.toolchains).items()}
+        commands = [each.command for folder in (".", found.directory) for each in self._own.drafts(folder)]
+        commands += [check.command for check in config.checks.values() if check.command]
+        own = inspect(tree, lines(*dict.fromkeys(commands)), found.directory, {}).calls if commands else ()
+        return Survey(
+            tree,
+            found.directory,
+            found.members,
+            nested_in(found, self._found),
+            checks=checks_of(tree, self._ci.calls, found, self._found),
+            calls=self._ci.calls,
+            configured=own,
             toolchains=versions | {name: (version, "--matrix") for name, version in cell.items()},
-            own_image=not (self._config.image or settings.image),
+            own_image=not (config.image or settings.image),
+            has_ci=covered.has_ci,
+            has_automation=covered.has_automation,
+            held=covered.kinds(),
         )
-        self._notes += filter(None, [unreadable(self._tree, found.manifest)])
-        proposal = self._surveyor.propose(found, survey)
-        self._notes += proposal.notes
-        return replace(
-            proposal,
-            environments={
-                name: configured(each, self._config, settings) for name, each in proposal.environments.items()
-            },
-        )
+
+    def _proposals(self, cell: Mapping[str, str]) -> dict[Found, Proposal]:
+        targets = Targets({found: self._survey(found, cell) for found in self._found}, self._covered, self._own)
+        self._notes += targets.notes
+        surveys = {found: targets.survey(found) for found in self._found}
+        defaults = {found: found.stack.propose(survey) for found, survey in surveys.items()}
+        proposals = {}
+        for found, survey in surveys.items():
+            gaps = replace(defaults[found], drafts=list(self._covered[found].gaps(defaults[found].drafts)))
+            proposal = targets.added_to(gaps, found, defaults)
+            settings = self._own.project(found.directory)[1]
+            environments = {
+                name: configured(with_packages_of_ci(each, survey), self._config, settings)
+                for name, each in proposal.environments.items()
+            }
+            proposals[found] = replace(proposal, environments=environments)
+        return proposals
 
     def _parts(self, cell: Mapping[str, str]) -> Iterator[Part]:
-        proposals = [(found, self._propose(found, cell)) for found in self._found]
-        folders = [
-            *(["."] if self._own_drafts(".") else []),
-            *(found.directory for found in self._found),
-            *self._settings,
-        ]
-        for directory in dict.fromkeys(folders):
-            name = self._project(directory)[0]
-            here = [(found, proposal) for found, proposal in proposals if found.directory == directory]
-            own, commands = self._own_drafts(directory), self._commands(directory)
-            if own or commands:
+        proposals = self._proposals(cell)
+        folders = [*(["."] if self._own.drafts(".") else []), *(each.directory for each in self._found)]
+        for directory in dict.fromkeys([*folders, *self._own.folders]):
+            here = {found: each for found, each in proposals.items() if found.directory == directory}
+            if self._own.drafts(directory) or self._own.commands(directory):
                 # A command at the root may use any project's dependencies.
-                sees = proposals if directory == "." and (self._verify_script or not here) else here
+                sees = proposals if directory == "." and (self._own.script or not here) else here
                 yield self._configured_part(directory, here, sees, cell)
-            elif not self._verify_script:
-                for found, proposal in [
-                    each for each in here if each[1].drafts or unreadable(self._tree, each[0].manifest)
-                ] or here[:1]:
-                    label = _label(cell, [proposal])
-                    yield Part(
-                        name,
-                        directory,
-                        found.stack.name,
-                        label,
-                        proposal.environments,
-                        proposal.drafts,
-                        proposal.looked_for,
-                        found.manifest,
-                    )
+            elif not self._own.script:
+                checked = [
+                    found
+                    for found, each in here.items()
+                    if each.drafts or self._covered[found].has_automation or unreadable(self._tree, found.manifest)
+                ]
+                yield from (self._default_part(found, here[found], cell) for found in checked or list(here)[:1])
+
+    def _default_part(self, found: Found, proposal: Proposal, cell: Mapping[str, str]) -> Part:
+        return Part(
+            self._own.project(found.directory)[0],
+            found.directory,
+            found.stack.name,
+            _cell_name(cell, [proposal]),
+            proposal.environments,
+            self._without_unused_builds(found.directory, proposal.drafts, []),
+            proposal.looked_for,
+            found.manifest,
+            held=self._covered[found].kinds(),
+            install_required=not self._covered[found].is_tested,
+        )
 
     def _configured_part(
-        self,
-        directory: str,
-        here: list[tuple[Found, Proposal]],
-        sees: list[tuple[Found, Proposal]],
-        cell: Mapping[str, str],
+        self, directory: str, here: Mapping[Found, Proposal], sees: Mapping[Found, Proposal], cell: Mapping[str, str]
     ) -> Part:
-        name, settings = self._project(directory)
-        commands = self._commands(directory)
-        proposals = [proposal for _, proposal in sees]
+        name, settings = self._own.project(directory)
+        commands, own, proposals = self._own.commands(directory), self._own.drafts(directory), list(sees.values())
         main = configured(merged([each.environments[""] for each in proposals], directory), self._config, settings)
         if Kind.DEPS in commands:
-            main = replace(
-                main, install=Install(lines(*dict.fromkeys(each.prepare for each in proposals), commands[Kind.DEPS]))
-            )
-        environments: dict[str, Environment] = {
-            key: each for _, proposal in here for key, each in proposal.environments.items()
-        } | {"": main}
-        detected = (
-            []
-            if self._verify_script
-            else [draft for _, proposal in here for draft in proposal.drafts if draft.kind not in commands]
-        )
+            prepare = dict.fromkeys(each.prepare for each in proposals)
+            main = replace(main, install=Install(lines(*prepare, commands[Kind.DEPS])))
+        environments = {key: each for proposal in here.values() for key, each in proposal.environments.items()}
+        proposed = (draft for each in here.values() for draft in each.drafts if not self._own.script)
+        detected = [draft for draft in proposed if draft.kind not in commands]
         if Kind.BUILD in commands:
             detected = [replace(draft, build=Build.NEEDED) if draft.kind is Kind.TESTS else draft for draft in detected]
-        looked_for = here[0][1].looked_for if here else {kind: f"`commands.{kind}` in {self._file}" for kind in Kind}
-        origin = self._file if Kind.DEPS in commands or not sees else sees[0][0].manifest
+        unset = {kind: f"`commands.{kind}` in {self._file}" for kind in Kind}
         return Part(
             name,
             directory,
             "",
-            _label(cell, proposals),
-            environments,
-            [*detected, *self._own_drafts(directory)],
-            {} if self._verify_script else looked_for,
-            origin,
+            _cell_name(cell, proposals),
+            environments | {"": main},
+            [*self._without_unused_builds(directory, detected, own), *own],
+            {} if self._own.script else next((each.looked_for for each in here.values()), unset),
+            self._file if Kind.DEPS in commands or not sees else next(iter(sees)).manifest,
+            install_required=Kind.DEPS in commands or not any(self._covered[each].is_tested for each in here),
         )
 
-    def _limits_of_plan(self, steps: Sequence[Step]) -> Iterator[str]:
-        if not self._verify_script:
-            yield from left_out(self._tree, self._surveyor.ci, steps)
-        if hooks := precommit.unknown_hooks(self._tree):
-            yield f"These pre-commit hooks are not run: {listing(hooks, 8)}."
+    def _without_unused_builds(self, directory: str, drafts: Sequence[Draft], own: Sequence[Draft]) -> list[Draft]:
+        """CI's build leaves its files in its own job, so a check here that needs them has a build of its own."""
+        if any(each.build is not Build.UNUSED for each in own):
+            return list(drafts)
+        runs_program = (
+            self._scene.asks_for(Kind.RUNTIME) or self._config.runtime or self._own.project(directory)[1].runtime
+        )
+        wanted = runs_program or any(each.build is not Build.UNUSED for each in drafts)
+        return [each for each in drafts if each.name != SPARE_BUILD or (wanted and each.leaves_output)]
 
 
-def _label(cell: Mapping[str, str], proposals: Sequence[Proposal]) -> str:
+def _cell_name(cell: Mapping[str, str], proposals: Sequence[Proposal]) -> str:
     """The matrix cell, as far as it concerns these projects."""
     used = {tool.name for each in proposals for tool in each.environments[""].image.toolchains}
     return "+".join(f"{name}-{version}" for name, version in cell.items() if name in used)

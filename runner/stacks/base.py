@@ -4,35 +4,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
-from itertools import takewhile
 from typing import TYPE_CHECKING
 
+from runner.model.ci import Reach
 from runner.model.plan import Environment, Kind, Resolution
 from runner.source.tree import Tree
-from runner.stacks.automation.calls import Call, Job
+from runner.stacks.automation.calls import Call
 from runner.stacks.files import existing, first, join, within
 
 if TYPE_CHECKING:
     from runner.stacks.versions import Versions
-
-# The sandbox sets these its own way, and colour settings change what some suites see.
-_NOT_FROM_CI = (
-    "HOME",
-    "PATH",
-    "CI",
-    "NO_COLOR",
-    "FORCE_COLOR",
-    "PY_COLORS",
-    "MYPY_FORCE_COLOR",
-    "RUFF_OUTPUT_FORMAT",
-    "BUNDLE_GEMFILE",
-    "RUSTC_WRAPPER",
-    "CARGO_TERM_COLOR",
-    "CARGO_HOME",
-    "GOPATH",
-    "GOPROXY",
-    "VIRTUAL_ENV",
-)
 
 
 class Build(Enum):
@@ -52,7 +33,6 @@ class Draft:
     command: str
     origin: str
     directory: str
-    call: Call | None = None
     env: Mapping[str, str] = field(default_factory=dict)
     # The name of one of the stack's environments; "" is the project's own.
     environment: str = ""
@@ -64,18 +44,13 @@ class Draft:
     member: str | None = None
     # The name that the configuration gives it, which its id then always has.
     name: str = ""
-
-
-def from_call(kind: Kind, tool: str, command: str, call: Call) -> Draft:
-    return Draft(kind, tool, command, call.origin, call.directory, call, variables(call))
-
-
-def variables(call: Call) -> dict[str, str]:
-    return {
-        name: value
-        for name, value in call.env.items()
-        if name not in _NOT_FROM_CI and name.isidentifier() and "\0" not in value
-    }
+    # A build whose files the project's tests and programs may need, and do not make themselves.
+    leaves_output: bool = False
+    # For a target of tox, make or the like: every kind that it holds, and what it may reach.
+    kinds: tuple[Kind, ...] = ()
+    reach: Reach = Reach.NOTHING
+    # It runs nothing itself: the draft with the same command holds it.
+    is_part: bool = False
 
 
 @dataclass(frozen=True)
@@ -87,18 +62,19 @@ class Survey:
     members: tuple[str, ...] = ()
     # Projects of the same stack below this one.
     nested: tuple[str, ...] = ()
-    # The checks that its automation runs; and every call, to find what a check's job does beside it.
+    # The checks that CI runs on it, and every call of CI and of its targets. They choose versions, never commands.
     checks: tuple[Call, ...] = ()
     calls: tuple[Call, ...] = ()
-    # What configured commands and verify.sh run, so that their tools can be installed.
+    # What configured commands, verify.sh and make's targets run in its environment, so that their tools are installed.
     configured: tuple[Call, ...] = ()
     # Versions that override the project's own, and where each was given.
     toolchains: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     own_image: bool = True
-
-    @property
-    def has_ci(self) -> bool:
-        return any(call.job.in_ci for call in self.checks)
+    # Its CI runs a check of it. The second also counts hooks and its own targets.
+    has_ci: bool = False
+    has_automation: bool = False
+    # The kinds of check that these run.
+    held: frozenset[Kind] = frozenset()
 
     @cached_property
     def files(self) -> list[str]:
@@ -113,20 +89,8 @@ class Survey:
     def existing(self, *names: str) -> list[str]:
         return existing(self.tree, self.directory, *names)
 
-    def before(self, call: Call) -> list[Call]:
-        """What its job ran first, and before that the job that started it."""
-        earlier = takewhile(lambda each: each not in (call, call.via), self.job_calls(call.job))
-        return [*(self.before(call.job.started_by) if call.job.started_by else ()), *earlier]
-
-    def job_calls(self, job: Job) -> list[Call]:
-        return self._by_job.get(job, [])
-
-    @cached_property
-    def _by_job(self) -> dict[Job, list[Call]]:
-        jobs: dict[Job, list[Call]] = {}
-        for call in self.calls:
-            jobs.setdefault(call.job, []).append(call)
-        return jobs
+    def suites(self, kind_of: Callable[[Tree, Call], Kind | None]) -> list[Call]:
+        return [call for call in self.checks if kind_of(self.tree, call) is Kind.TESTS]
 
 
 @dataclass(frozen=True)
@@ -137,7 +101,8 @@ class Proposal:
     looked_for: Mapping[Kind, str]
     # What must come before a configured `deps` command, such as installing the package manager.
     prepare: str = ""
-    notes: Sequence[str] = ()
+    # Variables for a target of the project's own that runs its tests.
+    test_env: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,6 +117,8 @@ class Stack:
     has_tests: Callable[[Tree, str, Sequence[str]], bool]
     # The folders that a workspace at this folder installs with it.
     members: Callable[[Tree, str], Sequence[str]] = lambda _tree, _directory: ()
+    # A command in a workspace checks only the member that it runs in, so each has checks of its own.
+    members_apart: bool = False
 
 
 def lock_files(survey: Survey, *names: str) -> Resolution:

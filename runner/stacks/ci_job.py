@@ -12,7 +12,6 @@ from runner.model.errors import UsageError
 from runner.model.plan import REPO, Kind, Plan, Project, Step
 from runner.model.text import listing
 from runner.source.tree import Tree
-from runner.stacks.adoption import is_prerelease
 from runner.stacks.automation import gather, github
 from runner.stacks.automation.calls import UNKNOWN
 from runner.stacks.automation.expressions import holds, substitute
@@ -20,6 +19,7 @@ from runner.stacks.ci_job_setup import RUNNER_TEMP, JobSetup
 from runner.stacks.environments import configured
 from runner.stacks.files import Table, join, read_yaml, string, strings, table, tables
 from runner.stacks.registry import STACKS
+from runner.stacks.versions import is_prerelease
 
 _MOST_STEPS = 40
 _SHELLS = {

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from runner.config.schema import Surroundings
-from runner.model.plan import Environment, ImageSpec, Install, Resolution, Toolchain
-from runner.stacks.base import lines
-from runner.stacks.files import relative
+from runner.model.plan import Environment, ImageSpec, Install, Plan, Resolution, Toolchain
+from runner.stacks.base import Survey, lines
+from runner.stacks.files import relative, upwards
+from runner.tools.system_packages import well_known
 
 
 def configured(environment: Environment, *settings: Surroundings) -> Environment:
@@ -19,6 +20,26 @@ def configured(environment: Environment, *settings: Surroundings) -> Environment
         )
         env |= each.env
     return replace(environment, image=image, env=env)
+
+
+def with_packages_of_ci(environment: Environment, survey: Survey) -> Environment:
+    """The libraries that the project's CI jobs get with apt, as far as Debian is known to have them by that name."""
+    jobs = {call.job for call in survey.checks}
+    installs = (call for call in survey.calls if call.job in jobs and call.program in ("apt", "apt-get"))
+    asked = well_known({word for call in installs for word in call.arguments})
+    packages = tuple(dict.fromkeys([*environment.image.packages, *asked]))
+    return replace(environment, image=replace(environment.image, packages=packages))
+
+
+def own_environments(plan: Plan, name: str) -> list[Environment]:
+    """Those that install a project for its default checks. A workspace's member has those of its workspace."""
+    by_folder = {each.directory: each for each in plan.projects}
+    around = (by_folder[folder] for folder in upwards(name) if folder in by_folder)
+    project = next((each for each in plan.projects if each.name == name), None) or next(around, None)
+    if project is None:
+        return []
+    stems = {f"{project.name}:deps", *(f"{project.name}:deps:{stack}" for stack in project.stacks)}
+    return [each for each in plan.environments if each.id.partition("@")[0] in stems]
 
 
 def merged(environments: Sequence[Environment], directory: str) -> Environment:

@@ -5,11 +5,10 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from runner.model.plan import DOWNLOADS, HOME, Environment, ImageSpec, Install, Kind, Resolution, Toolchain
+from runner.model.plan import DOWNLOADS, HOME, Environment, ImageSpec, Install, Kind, Resolution
 from runner.source.tree import Tree
-from runner.stacks.adoption import each_tool_on_version, main_test_calls, other_suites, unique
-from runner.stacks.automation.calls import Call, quoted
-from runner.stacks.base import Build, Draft, Proposal, Stack, Survey, from_call, lines
+from runner.stacks.automation.calls import Call
+from runner.stacks.base import Build, Draft, Proposal, Stack, Survey, lines
 from runner.stacks.files import existing, folder_of, join, relative, upwards, within
 from runner.stacks.go_tools import (
     ANALYSERS,
@@ -17,7 +16,6 @@ from runner.stacks.go_tools import (
     LINTER,
     asked_versions,
     format_check,
-    formatters_of,
     linter_file,
     linter_toolchains,
 )
@@ -96,16 +94,13 @@ def propose(survey: Survey) -> Proposal:
         for found in re.findall(r"^(?:go |toolchain go)(\d[\d.]*)", tree.text(path), re.MULTILINE)
     ]
     allowed = at_least(*max(floors, key=lambda each: numbers(each[0]))) if floors else None
-    tests = [call for call in survey.checks if kind_of(tree, call) is Kind.TESTS]
-    go = VERSIONS.choose(survey, tests, allowed)
-    chosen = main_test_calls(tests, "go", go.versions[0])
-    drafts = [draft for module in modules for draft in _drafts(survey, module, chosen, go)]
-    race = any("-race" in call.arguments for call in chosen)
+    go = VERSIONS.choose(survey, survey.suites(kind_of), allowed)
+    race = any(call.starts("go", "test") and "-race" in call.arguments for call in survey.configured)
     main = Environment(
         "",
         survey.directory,
         ImageSpec((go,)),
-        _install(survey, modules, race),
+        _with_tools(survey, _install(survey, modules, race)),
         _ENV,
         (f"{HOME}/go/bin",),
         {"GOPROXY": "off"},
@@ -118,21 +113,26 @@ def propose(survey: Survey) -> Proposal:
         "": main,
         LINTER: replace(main, image=ImageSpec((linter_go, linter)), install=_install(survey, modules, race=False)),
     }
-    for draft in drafts:
-        if package := (ANALYSERS | FORMATTERS).get(draft.environment):
-            environments[draft.environment] = _with_tool(survey, main, modules, package)
-    return Proposal(environments, drafts, _LOOKED_FOR, notes=other_suites(tests, chosen))
+    drafts = [draft for module in modules for draft in _drafts(survey, module)]
+    # Through a make target too, every test must run and be named.
+    return Proposal(environments, drafts, _LOOKED_FOR, test_env={"GOFLAGS": f"{_ENV['GOFLAGS']} -v -count=1"})
 
 
-def _with_tool(survey: Survey, main: Environment, modules: list[str], package: str) -> Environment:
-    """At the version that CI installs, or else the module's own, or else the newest."""
+def _with_tools(survey: Survey, install: Install) -> Install:
+    """The tools that the project's own commands run: at the version that it names, or else the newest."""
+    # `go run` and `go tool` fetch and build their tool themselves.
+    used = {call.program for call in survey.configured if "go" not in call.launcher}
+    wanted = [_at_version(survey, package) for name, package in (ANALYSERS | FORMATTERS).items() if name in used]
+    if not wanted:
+        return install
+    command = lines(install.whole, *(f"go install {shlex.quote(each)}" for each in wanted))
+    return replace(install, whole=command, fetch=command, locked=not any(each.endswith("@latest") for each in wanted))
+
+
+def _at_version(survey: Survey, package: str) -> str:
     asked = asked_versions(survey, package.rpartition("/")[2])
     required = re.search(rf"{re.escape(package.partition('/cmd/')[0])} (v\S+)", survey.tree.text(survey.path("go.mod")))
-    version = asked[0][0] if asked else required[1] if required else "latest"
-    install = _install(survey, modules, race=False)
-    command = lines(install.whole, f"go install {shlex.quote(f'{package}@{version}')}")
-    install = replace(install, whole=command, fetch=command, locked=version != "latest")
-    return replace(main, install=install, tools_only=True)
+    return f"{package}@{asked[0][0] if asked else required[1] if required else 'latest'}"
 
 
 def _install(survey: Survey, modules: list[str], race: bool) -> Install:
@@ -151,94 +151,23 @@ def _install(survey: Survey, modules: list[str], race: bool) -> Install:
     return Install(command, command, tuple(inputs), locked=True)
 
 
-def _drafts(survey: Survey, module: str, tests: list[Call], go: Toolchain) -> Iterator[Draft]:
-    tree, manifest = survey.tree, join(module, "go.mod")
-    files = _own_files(tree, module)
-    member = None if module == survey.directory else module
+def _drafts(survey: Survey, module: str) -> Iterator[Draft]:
+    tree, member = survey.tree, None if module == survey.directory else module
 
-    def calls(kind: Kind, among: Sequence[Call] = survey.checks) -> list[Call]:
-        here = [call for call in among if _module_of(tree, call.directory) in (module, None)]
-        return unique(
-            each_tool_on_version([call for call in here if kind_of(tree, call) is kind], "go", go.versions[0])
-        )
+    def draft(kind: Kind, tool: str, command: str) -> Draft:
+        return Draft(kind, tool, command, join(module, "go.mod"), module, member=member)
 
-    def drafts(kind: Kind, tool: str, default: str, found: list[Call], *, otherwise: bool) -> list[Draft]:
-        own = (_readable(call, module) for call in found if _module_of(tree, call.directory) == module)
-        usable = [call for call in own if not call.opaque]
-        if usable:
-            return [replace(from_call(kind, tool, _command(call), call), member=member) for call in usable]
-        return (
-            [Draft(kind, tool, default, found[0].origin if found else manifest, module, member=member)]
-            if found or otherwise
-            else []
-        )
-
-    if not files:
+    if not _own_files(tree, module):
         return
-    yield from drafts(Kind.BUILD, "go", "go build -o /dev/null ./...", calls(Kind.BUILD)[:1], otherwise=True)
-    yield from drafts(Kind.TYPES, "vet", "go vet ./...", calls(Kind.TYPES), otherwise=not survey.has_ci)
-    configured = not survey.checks and linter_file(tree, module) is not None
-    for draft in drafts(
-        Kind.LINT,
-        LINTER,
-        f"{LINTER} run --issues-exit-code=1 --max-issues-per-linter=0 --max-same-issues=0 --timeout=1h",
-        [call for call in calls(Kind.LINT) if call.program == LINTER],
-        otherwise=configured,
-    ):
-        yield replace(draft, environment=LINTER, call=None)
-    for tool in ANALYSERS:
-        found = [call for call in calls(Kind.LINT) if call.program == tool]
-        for draft in drafts(Kind.LINT, tool, f"{tool} ./...", found, otherwise=False):
-            yield replace(draft, environment=tool, call=None)
-    if (formatters := calls(Kind.FORMAT)) or not survey.has_ci:
-        for tool, (options, origin) in (formatters_of(formatters) or {"gofmt": ([], manifest)}).items():
-            command = format_check(tree, module, shlex.join([tool, *options, "-d"]))
-            draft = Draft(Kind.FORMAT, tool, command, origin, module, member=member)
-            yield replace(draft, environment=tool) if tool in FORMATTERS else replace(draft, uses_dependencies=False)
+    yield draft(Kind.BUILD, "go", "go build -o /dev/null ./...")
+    if not survey.has_ci:
+        yield draft(Kind.TYPES, "vet", "go vet ./...")
+        yield replace(draft(Kind.FORMAT, "gofmt", format_check(tree, module, "gofmt -d")), uses_dependencies=False)
+    if not survey.has_automation and linter_file(tree, module):
+        command = f"{LINTER} run --issues-exit-code=1 --max-issues-per-linter=0 --max-same-issues=0 --timeout=1h"
+        yield replace(draft(Kind.LINT, LINTER, command), environment=LINTER)
     if has_tests(tree, module):
-        for draft in drafts(Kind.TESTS, "go", "go test -v -count=1 ./...", calls(Kind.TESTS, tests), otherwise=True):
-            # Through a make target too, every test must run and be named.
-            flags = (
-                {"GOFLAGS": f"{_ENV['GOFLAGS']} -v -count=1 {draft.env.get('GOFLAGS', '')}".strip()}
-                if draft.call and draft.call.via
-                else {}
-            )
-            yield replace(draft, build=Build.NEEDED, env={**draft.env, **flags})
+        yield replace(draft(Kind.TESTS, "go", "go test -v -count=1 ./..."), build=Build.NEEDED)
 
 
-def _module_of(tree: Tree, directory: str) -> str | None:
-    return next((folder for folder in upwards(directory) if join(folder, "go.mod") in tree), None)
-
-
-def _readable(call: Call, module: str) -> Call:
-    """Where only CI knows the packages or a flag, every package is tested, with the flags that choose the tests."""
-    if not call.opaque or not call.starts("go", "test"):
-        return call
-    flags = [word for word in call.arguments if word in ("-race", "-short")]
-    flags += [f"{flag}={value}" for flag in ("-tags", "-skip") for value in call.values(flag) if "$" not in value]
-    words = quoted(["go", "test", *flags, "./..."])
-    return replace(call, words=words, directory=module, opaque=False, via=None)
-
-
-def _command(call: Call) -> str:
-    if call.program == "gotestsum":
-        call = replace(
-            call, words=("go", "test", *(call.words[call.words.index("--") + 1 :] if "--" in call.words else ["./..."]))
-        )
-    elif call.program in ("richgo", "gotest"):
-        call = replace(call, words=("go", "test", *call.words[2 if call.program == "richgo" else 1 :]))
-    if call.starts("go", "test"):
-        return call.without("-json", "-benchmem", valued=("-bench", "-benchtime")).adding("-v", "-count=1", at=2).text
-    if call.program == LINTER:
-        plain = call.without(
-            "--fix",
-            "--new",
-            valued=("--path-prefix", "--out-format", "--new-from-rev", "--new-from-merge-base", "--timeout"),
-        )
-        return plain.adding(
-            "--issues-exit-code=1", "--max-issues-per-linter=0", "--max-same-issues=0", "--timeout=1h", at=2
-        ).text
-    return call.without("-json").adding().text
-
-
-STACK = Stack("go", ("go.work", "go.mod"), VERSIONS, propose, kind_of, has_tests, members)
+STACK = Stack("go", ("go.work", "go.mod"), VERSIONS, propose, kind_of, has_tests, members, members_apart=True)

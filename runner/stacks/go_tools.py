@@ -2,11 +2,9 @@
 
 import re
 import shlex
-from collections.abc import Sequence
 
 from runner.model.plan import Toolchain
 from runner.source.tree import Tree
-from runner.stacks.automation.calls import Call
 from runner.stacks.base import Survey
 from runner.stacks.files import first, folder_of, relative, upwards, within
 from runner.stacks.versions import Range, numbers
@@ -38,18 +36,6 @@ def asked_versions(survey: Survey, tool: str) -> list[tuple[str, str]]:
         if f"/{tool}@" in word
     ]
     return [each for each in (*by_action, *by_go) if re.fullmatch(r"[\w.+-]+", each[0])]
-
-
-def formatters_of(calls: Sequence[Call]) -> dict[str, tuple[list[str], str]]:
-    """Each formatter that CI runs, with the options that make it stricter and the file that says so."""
-    found: dict[str, tuple[list[str], str]] = {}
-    for call in calls:
-        options = [word for word in call.arguments if word in ("-s", "-extra")]
-        options += [f"-local={value}" for value in call.values("-local") if "$" not in value]
-        tool = call.program if call.program in FORMATTERS else "gofmt"
-        if options or tool not in found:
-            found[tool] = options, call.origin
-    return found
 
 
 def format_check(tree: Tree, module: str, formatter: str) -> str:

@@ -2,13 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from runner.model.plan import DOWNLOADS, HOME, Environment, ImageSpec, Install, Kind
 from runner.source.tree import Tree
-from runner.stacks.adoption import main_test_calls, other_suites, unique
 from runner.stacks.automation.calls import Call
-from runner.stacks.base import Draft, Proposal, Stack, Survey, from_call, lines, lock_files
+from runner.stacks.base import Draft, Proposal, Stack, Survey, lines, lock_files
 from runner.stacks.files import first, folder_of, join, matching, relative
 from runner.stacks.versions import Range, Versions, at_least, numbers
 from runner.tools.system_packages import packages_needed
@@ -75,11 +73,11 @@ class _Bundle:
 
 def propose(survey: Survey) -> Proposal:
     bundle = _Bundle(survey)
-    tests = [call for call in survey.checks if kind_of(survey.tree, call) is Kind.TESTS]
     exact = re.search(r"""^\s*ruby[ (]+['"](\d[\d.]*)['"]""", bundle.text, re.MULTILINE)
-    ruby = VERSIONS.choose(survey, tests, _allowed(bundle), (exact[1], str(bundle.gemfile)) if exact else None)
-    chosen = main_test_calls(tests, "ruby", ruby.versions[0])
-    drafts = [*_build(survey, bundle), *_linters(survey, bundle), *_tests(survey, bundle, chosen)]
+    pin = (exact[1], str(bundle.gemfile)) if exact else None
+    ruby = VERSIONS.choose(survey, survey.suites(kind_of), _allowed(bundle), pin)
+    linters = () if survey.has_automation else _linters(survey, bundle)
+    drafts = [*_build(survey, bundle), *linters, *_tests(survey, bundle)]
     image = ImageSpec((ruby,), packages_needed("ruby", bundle.gems))
     environment = Environment(
         "",
@@ -90,7 +88,7 @@ def propose(survey: Survey) -> Proposal:
         (f"{HOME}/gems/bin",),
         resolution=lock_files(survey, "Gemfile.lock", "gems.locked"),
     )
-    return Proposal({"": environment}, drafts, _LOOKED_FOR, notes=other_suites(tests, chosen))
+    return Proposal({"": environment}, drafts, _LOOKED_FOR)
 
 
 def _allowed(bundle: _Bundle) -> Range | None:
@@ -135,73 +133,25 @@ def _install(survey: Survey, bundle: _Bundle) -> Install:
 def _build(survey: Survey, bundle: _Bundle) -> Iterator[Draft]:
     rakefile = survey.first("Rakefile", "rakefile", "Rakefile.rb") or ""
     if bundle.gemspecs and re.search(r"bundler/gem_tasks|GemHelper", survey.tree.text(rakefile)):
-        in_ci = any(kind_of(survey.tree, call) is Kind.BUILD for call in survey.checks)
         yield Draft(
-            Kind.BUILD,
-            "rake",
-            bundle.run("rake build"),
-            rakefile,
-            survey.directory,
-            required=in_ci or not survey.has_ci,
+            Kind.BUILD, "rake", bundle.run("rake build"), rakefile, survey.directory, required=not survey.has_ci
         )
 
 
 def _linters(survey: Survey, bundle: _Bundle) -> Iterator[Draft]:
-    calls = unique(call for call in survey.checks if kind_of(survey.tree, call) in (Kind.LINT, Kind.TYPES))
-    found = [from_call(Kind.LINT, _linter_name(call), _linter_command(call), call) for call in calls]
-    if not survey.checks:
-        settings = {
-            "standardrb": survey.first(".standard.yml") or ("standard" in bundle.gems and bundle.gemfile),
-            "srb tc": survey.first("sorbet/config"),
-        }
-        settings["rubocop"] = not settings["standardrb"] and (
-            survey.first(".rubocop.yml") or ("rubocop" in bundle.gems and bundle.gemfile)
-        )
-        found = [
-            Draft(Kind.LINT, command.split()[0], command, origin, survey.directory)
-            for command, origin in settings.items()
-            if origin
-        ]
-    for draft in found:
-        draft = replace(draft, kind=Kind.TYPES if draft.tool == "srb" else Kind.LINT, command=bundle.run(draft.command))
-        if draft.tool != "rubocop" or re.search(r" (--only|--except|--lint|-l)\b", draft.command):
-            yield draft
-        else:
-            yield replace(draft, command=f"{draft.command} --except Layout")
-            yield replace(draft, kind=Kind.FORMAT, command=f"{draft.command} --only Layout")
+    def origin(settings: str, gem: str) -> str | None:
+        return survey.first(settings) or (bundle.gemfile if gem in bundle.gems else None)
+
+    if sorbet := survey.first("sorbet/config"):
+        yield Draft(Kind.TYPES, "srb", bundle.run("srb tc"), sorbet, survey.directory)
+    if standard := origin(".standard.yml", "standard"):
+        yield Draft(Kind.LINT, "standardrb", bundle.run("standardrb"), standard, survey.directory)
+    elif rubocop := origin(".rubocop.yml", "rubocop"):
+        yield Draft(Kind.LINT, "rubocop", bundle.run("rubocop --except Layout"), rubocop, survey.directory)
+        yield Draft(Kind.FORMAT, "rubocop", bundle.run("rubocop --only Layout"), rubocop, survey.directory)
 
 
-def _linter_name(call: Call) -> str:
-    return (
-        call.program
-        if call.program not in ("rake", "rails")
-        else "standardrb"
-        if "standard" in call.arguments
-        else "rubocop"
-    )
-
-
-def _linter_command(call: Call) -> str:
-    if call.opaque or call.program in ("rake", "rails"):
-        return "srb tc" if call.program == "srb" else _linter_name(call)
-    rewriting = (
-        "-a",
-        "-A",
-        "-x",
-        "--fix",
-        "--autocorrect",
-        "--autocorrect-all",
-        "--auto-correct",
-        "--auto-correct-all",
-        "--fix-layout",
-    )
-    return call.without(*rewriting, valued=("--format", "-f")).adding().text
-
-
-def _tests(survey: Survey, bundle: _Bundle, calls: list[Call]) -> Iterator[Draft]:
-    if usable := [call for call in calls if not call.opaque]:
-        yield from (from_call(Kind.TESTS, call.program, bundle.run(call.text), call) for call in usable)
-        return
+def _tests(survey: Survey, bundle: _Bundle) -> Iterator[Draft]:
     own = [relative(path, survey.directory) for path in survey.files if path.endswith(".rb")]
     rakefile = survey.first("Rakefile", "rakefile", "Rakefile.rb") or ""
     has_task = re.search(r"TestTask|task[ (]+:?['\"]?test\b|load_tasks", survey.tree.text(rakefile))

@@ -1,25 +1,16 @@
 """Rust: cargo packages and workspaces."""
 
 import re
-import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from runner.model.plan import DOWNLOADS, Environment, ImageSpec, Install, Kind, Toolchain
 from runner.source.tree import Tree
-from runner.stacks.adoption import is_prerelease, main_test_calls, on_version, other_suites, unique
 from runner.stacks.automation.calls import Call
-from runner.stacks.base import Build, Draft, Proposal, Stack, Survey, from_call, lines, lock_files
+from runner.stacks.base import Build, Draft, Proposal, Stack, Survey, lines, lock_files
 from runner.stacks.cargo import (
     DEFAULTS,
-    WHOLE_WORKSPACE,
-    check_command,
     kind_of,
-    toolchain_of,
-    widens,
-    without_plugin,
-    without_toolchain,
 )
 from runner.stacks.files import (
     Table,
@@ -113,91 +104,31 @@ def toolchain(survey: Survey, calls: Sequence[Call] = ()) -> Toolchain:
 
 
 def propose(survey: Survey) -> Proposal:
-    tree = survey.tree
-    docs = [call for call in survey.checks if without_toolchain(call).starts("cargo", "doc")]
-    others = [call for call in survey.checks if call not in docs]
-    by_kind = {kind: [call for call in others if kind_of(tree, call) is kind] for kind in DEFAULTS}
-    rust = toolchain(survey, by_kind[Kind.TESTS])
-    tests = main_test_calls(by_kind[Kind.TESTS], "rust", rust.versions[0], widens)
-    notes = other_suites(
-        by_kind[Kind.TESTS], [call for call in tests if without_toolchain(call).arguments[0] == "test"]
-    )
-    flags = {"RUSTFLAGS": tests[0].env["RUSTFLAGS"]} if tests and "RUSTFLAGS" in tests[0].env else {}
-    # A step of sealrun's own must not mend the stale lock file that the project's tests would stop at.
-    strict = " --locked" if any({"--locked", "--frozen"}.intersection(call.arguments) for call in tests) else ""
-    drafts = []
-    for kind, found in by_kind.items():
-        steady = [call for call in found if not is_prerelease(toolchain_of(call))]
-        calls = tests if kind is Kind.TESTS else unique(on_version(steady or found, "rust", rust.versions[0]))
-        if kind is Kind.BUILD:
-            # The build that the tests start from; CI's other builds are variations for other jobs.
-            calls = [call for call in calls if tests and call.job is tests[0].job][:1]
-        wanted = bool(found) or not survey.has_ci or kind in (Kind.BUILD, Kind.TESTS)
-        if not wanted or (kind is Kind.TESTS and not has_tests(tree, survey.directory, survey.files)):
-            continue
-        # With no package named, the whole workspace is the safer reading of a command that is partly unknown.
-        readable = [
-            call for call in calls if not call.opaque or not survey.members or WHOLE_WORKSPACE.search(call.text)
-        ]
-        plain = unique(each for call in readable for each in without_plugin(kind, call))
-        own = [from_call(kind, "cargo", check_command(kind, call), call) for call in plain]
-        whole = (
-            " --workspace"
-            if survey.members and kind is not Kind.FORMAT and not (kind is Kind.BUILD and survey.has_ci)
-            else ""
-        )
-        default = Draft(
-            kind,
-            "cargo",
-            DEFAULTS[kind] + whole + (strict if kind is Kind.BUILD else ""),
-            found[0].origin if found else survey.path("Cargo.toml"),
-            survey.directory,
-            env=flags,
-        )
-        unstable = (
-            bool(found) and not steady and kind not in (Kind.BUILD, Kind.TESTS) and not is_prerelease(rust.versions[0])
-        )
-        if unstable:
-            notes.append(
-                f"CI runs `{found[0].text}` on {toolchain_of(found[0])}, which cannot be "
-                f"had; on {rust.versions[0]} it is optional."
-            )
-        build = Build.NEEDED if kind is Kind.TESTS else Build.UNUSED
-        drafts += [
-            replace(draft, build=build, required=not unstable, uses_dependencies=kind is not Kind.FORMAT)
-            for draft in own or [default]
-        ]
-    main = _environment(survey, rust, drafts, flags)
-    if strict and main.install and main.install.locked:
-        main = replace(
-            main, install=replace(main.install, whole=main.install.whole.replace("fetch", "fetch --locked", 1))
-        )
-    # Each release of clippy finds more, so a version that CI fixes for it is kept.
-    linter = (
-        toolchain(survey, by_kind[Kind.LINT])
-        if any(toolchain_of(call)[:1].isdigit() for call in by_kind[Kind.LINT])
-        else rust
-    )
-    if linter != rust:
-        drafts = [replace(draft, environment="clippy") if draft.kind is Kind.LINT else draft for draft in drafts]
-    drafts += [
-        from_call(Kind.LINT, "rustdoc", check_command(Kind.LINT, call), call)
-        for call in unique(on_version(docs, "rust", rust.versions[0]))[:1]
-        if not call.opaque
-    ]
-    return Proposal({"": main, "clippy": _environment(survey, linter, drafts, flags)}, drafts, _LOOKED_FOR, notes=notes)
+    kinds = [kind for kind in DEFAULTS if kind in (Kind.BUILD, Kind.TESTS) or not survey.has_ci]
+    if not has_tests(survey.tree, survey.directory, survey.files):
+        kinds.remove(Kind.TESTS)
+    environment = _environment(survey, toolchain(survey, survey.suites(kind_of)))
+    return Proposal({"": environment}, [_draft(survey, kind) for kind in kinds], _LOOKED_FOR)
 
 
-def _environment(survey: Survey, rust: Toolchain, drafts: Sequence[Draft], flags: dict[str, str]) -> Environment:
-    tree = survey.tree
-    named = [
-        join(draft.directory, path) for draft in drafts if draft.call for path in draft.call.values("--manifest-path")
-    ]
-    outside = sorted(
-        {path for path in named if path in tree and folder_of(path) not in (survey.directory, *survey.members)}
+def _draft(survey: Survey, kind: Kind) -> Draft:
+    # CI may leave out a member that does not build here.
+    whole = survey.members and kind is not Kind.FORMAT and not (kind is Kind.BUILD and survey.has_ci)
+    return Draft(
+        kind,
+        "cargo",
+        DEFAULTS[kind] + (" --workspace" if whole else ""),
+        survey.path("Cargo.toml"),
+        survey.directory,
+        build=Build.NEEDED if kind is Kind.TESTS else Build.UNUSED,
+        uses_dependencies=kind is not Kind.FORMAT,
     )
+
+
+def _environment(survey: Survey, rust: Toolchain) -> Environment:
+    tree = survey.tree
     above = [folder for folder in upwards(survey.directory)[1:] if survey.directory in members(tree, folder)]
-    roots = [survey.directory, *above, *map(folder_of, outside)]
+    roots = [survey.directory, *above]
     folders = _with_path_dependencies(tree, [*roots, *(member for root in roots for member in members(tree, root))])
     manifests = {folder: read_toml(tree, join(folder, "Cargo.toml")) for folder in folders}
     inputs = [path for folder in folders for path in existing(tree, folder, "Cargo.toml", "Cargo.lock")]
@@ -210,15 +141,10 @@ def _environment(survey: Survey, rust: Toolchain, drafts: Sequence[Draft], flags
     third_party = {
         name for manifest in manifests.values() for name, spec in _dependencies(manifest) if not string(spec, "path")
     }
-    fetch = lines(
-        "cargo fetch",
-        *(f"cargo fetch --manifest-path {shlex.quote(relative(path, survey.directory))}" for path in outside),
-    )
-    prefix = "".join(f"{name}={shlex.quote(value)} " for name, value in flags.items())
+    fetch = "cargo fetch"
     whole = " --workspace" if survey.members else ""
     warm = [
-        f"{prefix}cargo {verb}{whole} --keep-going --offline >/dev/null 2>&1 || true"
-        for verb in ("build --tests", "check")
+        f"cargo {verb}{whole} --keep-going --offline >/dev/null 2>&1 || true" for verb in ("build --tests", "check")
     ]
     locked = {string(each, "name") for each in tables(read_toml(tree, survey.first("Cargo.lock")), "package")}
     packages = packages_needed("rust", third_party | locked) + (("python3-dev",) if "pyo3" in third_party else ())

@@ -1,4 +1,4 @@
-"""Under --full: each stack's usual tools, where the project adopted none of their kind. They never decide a verdict."""
+"""Under --full: each stack's usual tools, for the kinds that no step holds. They never decide a verdict."""
 
 import shlex
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from runner.model.plan import HOME, Environment, ImageSpec, Install, Kind, Plan,
 from runner.source.tree import Tree
 from runner.stacks.base import lines
 from runner.stacks.cargo import DEFAULTS
+from runner.stacks.environments import own_environments
 from runner.stacks.files import first, join, matching, read_json, table
 from runner.stacks.go_tools import format_check
 from runner.stacks.scene import Scene
@@ -44,18 +45,29 @@ def add_stock_tools(plan: Plan, scene: Scene) -> Plan:
         return plan
     for project in plan.projects:
         for stack in project.stacks:
-            own = [step for step in plan.steps if step.project == project.name and _has(plan, step, stack)]
-            main = next((each for step in own if not (each := plan.environment(step)).tools_only), None)
+            main = next((each for each in own_environments(plan, project.name) if _has(each, stack)), None)
             # A project's own image need not have the stack's tools.
             if main and not main.image.reference:
+                held = _held(plan, project.name, stack)
                 for tool in _tools(scene.tree, stack, project.directory):
-                    if all(step.kind is not tool.kind for step in own):
+                    if tool.kind not in held:
                         plan = _with_tool(plan, project.name, project.directory, stack, main, tool)
     return plan
 
 
-def _has(plan: Plan, step: Step, stack: str) -> bool:
-    return bool(step.environment) and any(each.name == stack for each in plan.environment(step).image.toolchains)
+def _held(plan: Plan, project: str, stack: str) -> set[Kind]:
+    """A step of CI may check any of the project's stacks, whatever its image."""
+    return {
+        kind
+        for step in plan.steps
+        if step.project == project
+        and (step.job or step.part_of or (step.environment and _has(plan.environment(step), stack)))
+        for kind in (step.kind, *step.kinds)
+    }
+
+
+def _has(environment: Environment, stack: str) -> bool:
+    return any(each.name == stack for each in environment.image.toolchains)
 
 
 def _with_tool(plan: Plan, project: str, directory: str, stack: str, main: Environment, tool: _Tool) -> Plan:

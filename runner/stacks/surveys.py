@@ -1,113 +1,66 @@
-"""Hands each project the calls of the repository's automation that are about it."""
+"""Tells which of a repository's projects a call or a label is about."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 
-from runner.model.plan import Environment, Kind
 from runner.source.tree import Tree
-from runner.stacks.adoption import apply_automation, named_targets
-from runner.stacks.automation import gather
 from runner.stacks.automation.calls import Call
-from runner.stacks.base import Draft, Proposal, Survey
 from runner.stacks.discovery import Found
 from runner.stacks.files import join, upwards, within
-from runner.stacks.registry import STACKS
-from runner.tools.system_packages import well_known
+from runner.stacks.inspection.found import Label
 
 
-class Surveyor:
-    def __init__(self, tree: Tree) -> None:
-        self._tree = tree
-        self.ci = gather.ci_calls(tree)
-        self._hooks = gather.hook_calls(tree, self.ci)
-
-    def survey(self, project: Found, others: Sequence[Found]) -> Survey:
-        folders = {each.directory for each in others if each.stack is project.stack}
-        nested = tuple(
-            sorted(each for each in folders if each != project.directory and within(each, project.directory))
-        )
-
-        def checks(calls: Sequence[Call]) -> list[Call]:
-            about = (call for call in calls if call.can_fail and self._is_about(call, project, folders))
-            return [call for call in about if project.stack.kind_of(self._tree, call)]
-
-        def tests(calls: Sequence[Call]) -> list[Call]:
-            return [call for call in calls if project.stack.kind_of(self._tree, call) is Kind.TESTS]
-
-        in_ci = checks(self.ci)
-        local = [] if tests(in_ci) else gather.local_calls(self._tree, project.directory)
-        # CI may run its tests in a way that cannot be read, and the project's own targets then tell how.
-        stand_ins = tests(checks(local)) if in_ci else checks(local)
-        jobs = {call.job for call in stand_ins}
-        return Survey(
-            self._tree,
-            project.directory,
-            project.members,
-            nested,
-            (*in_ci, *stand_ins, *checks(self._hooks)),
-            (*self.ci, *(call for call in local if not in_ci or call.job in jobs), *self._hooks),
-        )
-
-    def propose(self, project: Found, survey: Survey) -> Proposal:
-        proposal = project.stack.propose(survey)
-
-        def is_check(call: Call) -> bool:
-            return any(stack.kind_of(self._tree, call) for stack in STACKS)
-
-        # A target that the project names `test` says more than a stack's default.
-        named = [
-            each
-            for each in named_targets(survey, survey.calls, is_check)
-            if not any(d.kind is each.kind and d.call for d in proposal.drafts)
-        ]
-        defaults = [
-            each
-            for each in proposal.drafts
-            if each.kind is not Kind.TESTS or all(d.kind is not Kind.TESTS for d in named)
-        ]
-        drafts = apply_automation(survey, [*defaults, *named], is_check)
-        environments = {
-            name: _with_system_packages(survey, each, [draft for draft in drafts if draft.environment == name])
-            for name, each in proposal.environments.items()
-        }
-        return replace(proposal, drafts=drafts, environments=environments)
-
-    def _is_about(self, call: Call, project: Found, folders: set[str]) -> bool:
-        """A call belongs to the project that it runs in, or that its arguments name."""
-        tree, directory = self._tree, project.directory
-        if not within(call.directory, ".") or not tree.under(call.directory):
-            return False
-        if call.files:
-            return within(directory, call.directory) and not folders.intersection(upwards(directory)[1:])
-        paths = [
-            join(call.directory, word.partition("=")[2] or word)
-            for word in call.arguments
-            if word not in (".", "./...")
-        ]
-        named = {
-            _owner(path, folders) for path in paths if within(path, ".") and (path in tree or tree.under(path))
-        } - {None}
-        home = _owner(call.directory, folders)
-        if home == directory:
-            # In an example or another folder with its own manifest, it checks that and not this project.
-            between = upwards(call.directory)[: upwards(call.directory).index(directory)]
-            foreign = any(
-                join(each, name) in tree
-                for each in between
-                if each not in project.members
-                for name in project.stack.manifests[:2]
-            )
-            return not foreign and (not named or directory in named)
-        return directory in named and (home is None or len(named) == 1)
+def nested_in(project: Found, projects: Sequence[Found]) -> tuple[str, ...]:
+    """The projects of the same stack below this one."""
+    folders = _folders(project, projects) - {project.directory}
+    return tuple(sorted(each for each in folders if within(each, project.directory)))
 
 
-def _with_system_packages(survey: Survey, environment: Environment, drafts: Sequence[Draft]) -> Environment:
-    """What CI installs with apt before these checks, as far as Debian is known to have it by that name."""
-    earlier = (call for draft in drafts if draft.call for call in survey.before(draft.call))
-    asked = {word for call in earlier if call.program in ("apt", "apt-get") for word in call.arguments}
-    packages = dict.fromkeys([*environment.image.packages, *well_known(asked)])
-    return replace(environment, image=replace(environment.image, packages=tuple(packages)))
+def checks_of(tree: Tree, calls: Iterable[Call], project: Found, projects: Sequence[Found]) -> tuple[Call, ...]:
+    folders = _folders(project, projects)
+    about = (call for call in calls if call.can_fail and _is_about(tree, call, project, folders))
+    return tuple(call for call in about if project.stack.kind_of(tree, call))
 
 
-def _owner(path: str, folders: set[str]) -> str | None:
+def checked_by(tree: Tree, label: Label, projects: Sequence[Found]) -> list[Found]:
+    """The nearest project of the label's stack. A label with no stack is about each stack in the nearest folder."""
+    fitting = [each for each in projects if label.stack in ("", each.stack.name)]
+    home = _nearest(label.directory, {each.directory for each in fitting})
+    return [each for each in fitting if each.directory == home and not _is_foreign(tree, label.directory, each)]
+
+
+def member_of(directory: str, project: Found) -> str | None:
+    """The member of a workspace that a command in this folder checks alone."""
+    return _nearest(directory, set(project.members)) if project.stack.members_apart else None
+
+
+def _folders(project: Found, projects: Sequence[Found]) -> set[str]:
+    return {each.directory for each in projects if each.stack is project.stack}
+
+
+def _is_about(tree: Tree, call: Call, project: Found, folders: set[str]) -> bool:
+    """A call belongs to the project that it runs in, or that its arguments name."""
+    if not within(call.directory, ".") or not tree.under(call.directory):
+        return False
+    words = (word for word in call.arguments if word not in (".", "./..."))
+    paths = [join(call.directory, word.partition("=")[2] or word) for word in words]
+    named = {_nearest(path, folders) for path in paths if within(path, ".") and (path in tree or tree.under(path))}
+    named.discard(None)
+    home = _nearest(call.directory, folders)
+    if home == project.directory:
+        return not _is_foreign(tree, call.directory, project) and (not named or home in named)
+    return project.directory in named and (home is None or len(named) == 1)
+
+
+def _is_foreign(tree: Tree, directory: str, project: Found) -> bool:
+    """A command in an example, or in another folder with its own manifest, checks that and not this project."""
+    between = upwards(directory)[: upwards(directory).index(project.directory)]
+    return any(
+        join(each, name) in tree
+        for each in between
+        if each not in project.members
+        for name in project.stack.manifests[:2]
+    )
+
+
+def _nearest(path: str, folders: set[str]) -> str | None:
     return next((folder for folder in upwards(path) if folder in folders), None)

@@ -18,6 +18,10 @@ def numbers(version: str) -> tuple[int, ...]:
     return tuple(map(int, match[0].split("."))) if match else ()
 
 
+def is_prerelease(version: str) -> bool:
+    return bool(re.search(r"nightly|beta|miri|dev|head|pypy|graal|jruby|truffle|tip|rc|\dt$", version))
+
+
 def series_matches(version: str, series: str) -> bool:
     plain = re.fullmatch(r"v?[\d.]+(\.x)?", version)
     shared = min(len(numbers(version)), len(numbers(series)))

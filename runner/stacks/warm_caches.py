@@ -35,9 +35,10 @@ def with_warm_caches(plan: Plan, scene: Scene) -> Plan:
     crates: list[str] = []
 
     def warmed(step: Step) -> Step:
-        if not step.runs or step.kind not in (*_COMPILING, Kind.FORMAT) or images[step.environment].reference:
+        image = images.get(step.environment)
+        if not step.runs or step.kind not in (*_COMPILING, Kind.FORMAT) or not image or image.reference:
             return step
-        toolchains, tree = {each.name for each in images[step.environment].toolchains}, scene.tree
+        toolchains, tree = {each.name for each in image.toolchains}, scene.tree
         compilers = toolchains if step.kind in _COMPILING else set()
         if "rust" in compilers and not crates:
             crates.append(_own_crates(tree))

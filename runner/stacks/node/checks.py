@@ -1,4 +1,4 @@
-"""A Node project's checks: from its CI, or else from its scripts and its tools' settings."""
+"""A Node project's default checks, from its scripts and its tools' settings."""
 
 import re
 import shlex
@@ -7,13 +7,12 @@ from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 from runner.model.plan import Kind
-from runner.stacks.adoption import given_files, unique
 from runner.stacks.automation.calls import Call
-from runner.stacks.base import Build, Draft, Survey, from_call
+from runner.stacks.base import Build, Draft, Survey
 from runner.stacks.files import first, join, matching, read_json, relative, string, table
 from runner.stacks.node.install import Manager
 from runner.stacks.node.package import Package, package_at
-from runner.stacks.node.scripts import MANAGERS, Script, kind_by_name, kind_of, read_script, resolve, tool_kind
+from runner.stacks.node.scripts import Script, kind_by_name, read_script, tool_kind
 
 _STATIC = (Kind.TYPES, Kind.LINT, Kind.FORMAT)
 _NOT_A_CHECK = re.compile(
@@ -53,40 +52,7 @@ class Checks:
             if not self.already_run(each, [peer for peer in distinct if peer.kind is each.kind])
         ]
 
-    def from_calls(self, calls: Sequence[Call]) -> Iterator[Draft]:
-        for call in unique(calls):
-            parts, kind = resolve(self._tree, call), kind_of(self._tree, call)
-            assert kind
-            part = parts[0]
-            if len(parts) > 1:
-                drafts = [draft for each in parts if isinstance(each, Script) for draft in self._from_script(each)]
-            elif isinstance(part, Script):
-                drafts = list(self._from_script(part, self._with_arguments(part, call)))
-            else:
-                part = replace(part, words=(re.sub(r"(?<=\w)@.*", "", part.words[0]), *part.words[1:]))
-                runner = part.program in (*MANAGERS, "turbo", "lerna", "nx")
-                command = given_files(
-                    part.text if runner or call.job.hook else self._manager.tool(part.adding().text),
-                    call,
-                    self._survey.directory,
-                )
-                drafts = (
-                    []
-                    if part.opaque
-                    else [Draft(kind, part.program, command, "", part.directory, rewrite=self._rewrite([part]))]
-                )
-            before = self._survey.job_calls(call.job)
-            built = any(kind_of(self._tree, each) is Kind.BUILD for each in before[: before.index(call)])
-            for draft in drafts:
-                build = Build.NEEDED if built and draft.kind is not Kind.BUILD else draft.build
-                yield replace(draft, origin=call.origin, call=call, env=from_call(kind, "", "", call).env, build=build)
-
-    def _with_arguments(self, script: Script, call: Call) -> str:
-        given = call.words[call.argv.index(script.name) + 1 :] if script.name in call.argv and not call.opaque else ()
-        plain = replace(call, words=("", *given)).without("--if-present", valued=("--prefix", "--cwd", "--dir", "-C"))
-        return " ".join([self._manager.script(script.name), *plain.words[1:]])
-
-    def _from_script(self, script: Script, command: str | None = None) -> Iterator[Draft]:
+    def _from_script(self, script: Script) -> Iterator[Draft]:
         """The script as a check. One that chains other kinds of check gives each its own too."""
         kind, package = script.kind, script.package
         mixed = len(script.kinds | {kind}) > 1
@@ -95,7 +61,7 @@ class Checks:
             tool = next(
                 (call.program for call in script.programs if tool_kind(call) is kind), script.name.replace(":", "-")
             )
-            command = command or self._manager.script(script.name)
+            command = self._manager.script(script.name)
             if (offline := script.offline_commands) and self._manager.flavour != "berry":
                 command = " && ".join(offline)
             self._programs[command, package.directory] = {call.text for call in script.programs}
@@ -128,7 +94,7 @@ class Checks:
 
     def _rewrite(self, programs: Sequence[Call]) -> str | None:
         """Prettier names files but no lines; letting it write shows them."""
-        call = next((each for each in programs if each.program == "prettier" and not each.files), None)
+        call = next((each for each in programs if each.program == "prettier"), None)
         return (
             self._manager.tool(call.without("-c", "--check", "-l", "--list-different").adding("--write").text)
             if call
@@ -156,7 +122,7 @@ class Checks:
     def _best_script(self, package: Package, kind: Kind) -> Script | None:
         names = [name for name in package.scripts if not _NOT_A_CHECK.search(name)]
         scripts = [script for name in names if (script := read_script(self._tree, package, name)).kind is kind]
-        # One such as `check:links`, which runs no known tool, counts only where CI runs it.
+        # One such as `check:links`, which runs no known tool, is no default check.
         scripts = [each for each in scripts if each.kinds or kind_by_name(each.name)]
 
         def rank(script: Script) -> tuple[bool, bool, bool, bool, int]:

@@ -92,14 +92,14 @@ def find_manager(survey: Survey) -> Manager:
     return Manager(name, version or ("1" if name == "bun" else ""), lock)
 
 
-def prepare(manager: Manager, tools: list[str]) -> str:
+def prepare(manager: Manager) -> str:
     """The manager comes through npm, since corepack may fail to verify it behind a mirror."""
     package = "@yarnpkg/cli-dist" if manager.flavour == "berry" else manager.name
-    packages = ([f"{package}@{manager.version}"] if manager.version else []) + tools
-    return f"npm install --global --prefix {TOOLS} -- {shlex.join(packages)}" if packages else ""
+    wanted = shlex.quote(f"{package}@{manager.version}")
+    return f"npm install --global --prefix {TOOLS} -- {wanted}" if manager.version else ""
 
 
-def install(survey: Survey, manager: Manager, tools: list[str]) -> Install:
+def install(survey: Survey, manager: Manager) -> Install:
     tree = survey.tree
     packages = [package_at(tree, folder) for folder in (survey.directory, *survey.members)]
     command = {
@@ -114,7 +114,7 @@ def install(survey: Survey, manager: Manager, tools: list[str]) -> Install:
     ):
         command += " --legacy-peer-deps"
     remote = _remote(packages[0])
-    whole = lines(prepare(manager, tools), command, remote)
+    whole = lines(prepare(manager), command, remote)
     if any(
         spec.startswith(("file:", "link:", "portal:", "."))
         for package in packages
@@ -127,7 +127,7 @@ def install(survey: Survey, manager: Manager, tools: list[str]) -> Install:
         *matching(tree, survey.directory, *_NAMED_FILES),
     ]
     fetch = lines(
-        prepare(manager, tools),
+        prepare(manager),
         f"{command} {'--mode=skip-build' if manager.flavour == 'berry' else '--ignore-scripts'}",
     )
     return Install(

@@ -4,8 +4,6 @@ import re
 from dataclasses import replace
 
 from runner.model.plan import REPO, Environment, ImageSpec, Kind
-from runner.stacks.adoption import main_test_calls, other_suites
-from runner.stacks.automation.calls import Call
 from runner.stacks.base import Build, Draft, Proposal, Survey, lock_files
 from runner.stacks.files import join, string
 from runner.stacks.node.checks import Checks
@@ -32,8 +30,6 @@ VERSIONS = Versions(
     "node", "24", ("16", "18", "20", "22", "24", "26"), (".nvmrc", ".node-version"), ("nodejs",), _ALIASES
 )
 _OTHERS = (Kind.BUILD, Kind.TYPES, Kind.LINT, Kind.FORMAT)
-# Tools whose package has the program's name.
-_BY_NPX = ("prettier", "eslint", "standard", "xo", "oxlint", "dprint", "knip", "cspell", "markdownlint-cli2")
 _LOOKED_FOR = {
     Kind.BUILD: "a `build` script",
     Kind.TYPES: "a script that checks types, or typescript with a tsconfig.json where there is no CI",
@@ -44,67 +40,34 @@ _LOOKED_FOR = {
 
 
 def propose(survey: Survey) -> Proposal:
-    tree, root = survey.tree, package_at(survey.tree, survey.directory)
+    root = package_at(survey.tree, survey.directory)
     manager = find_manager(survey)
     checks = Checks(survey, manager)
-    suites = [call for call in survey.checks if kind_of(tree, call) is Kind.TESTS]
     volta = string(root.json, "volta", "node")
-    node = VERSIONS.choose(survey, suites, _allowed(root), (volta, root.path) if volta else None)
-    tests = _main_suites(survey, suites, node.versions[0])
-    drafts = list(checks.from_calls([*tests, *(call for call in survey.checks if call not in suites)]))
+    node = VERSIONS.choose(survey, survey.suites(kind_of), _allowed(root), (volta, root.path) if volta else None)
+    drafts: list[Draft] = []
     for kind in (Kind.TESTS, *_OTHERS):
-        if not any(draft.kind is kind and not draft.member for draft in drafts):
-            drafts += _unnamed_by_ci(survey, checks, kind, drafts)
-    tools = _undeclared_tools(survey, root)
+        # Other checks may need the build, even where CI has its own.
+        is_open = kind is Kind.BUILD or kind not in survey.held
+        if is_open and not any(draft.kind is kind and not draft.member for draft in drafts):
+            drafts += _defaults(survey, checks, kind, drafts)
+    drafts = [replace(draft, leaves_output=draft.kind is Kind.BUILD) for draft in checks.without_repeats(drafts)]
     image = ImageSpec((node,), packages_needed("node", set(root.dependencies)))
     path = ("node_modules/.bin", join(REPO, survey.directory, "node_modules/.bin"), f"{TOOLS}/bin")
     environment = Environment(
         "",
         survey.directory,
         image,
-        install(survey, manager, tools),
+        install(survey, manager),
         manager.env,
         path,
         {"npm_config_offline": "true"},
         resolution=lock_files(survey, *manager.lock_names),
     )
-    return Proposal(
-        {"": environment},
-        checks.without_repeats(drafts),
-        _LOOKED_FOR,
-        prepare(manager, tools),
-        other_suites(suites, tests),
-    )
+    return Proposal({"": environment}, drafts, _LOOKED_FOR, prepare(manager))
 
 
-def _main_suites(survey: Survey, suites: list[Call], version: str) -> list[Call]:
-    """A workspace's CI may give each member a job of its own."""
-    by_member: dict[tuple[str, ...], list[Call]] = {}
-    for call in suites if survey.members else ():
-        named = call.values("--filter", "--workspace", "--prefix", "--cwd", "--dir") if not call.opaque else []
-        by_member.setdefault((package_at(survey.tree, call.directory).directory, *named), []).append(call)
-    groups = by_member.values() if by_member and (survey.directory,) not in by_member else [suites]
-    chosen = (main_test_calls(group, "node", version) for group in groups)
-    return [
-        call
-        for calls in chosen
-        for index, call in enumerate(calls)
-        if index == 0 or not re.search(r"cov|perf|bench", call.text)
-    ]
-
-
-def _undeclared_tools(survey: Survey, root: Package) -> list[str]:
-    """A hook brings its own tool at its own version, and `npx` downloads one that the project lacks."""
-    tools = []
-    for call in survey.checks:
-        name, _, version = call.program.partition("@")
-        declared = name in root.dependencies or name in package_at(survey.tree, call.directory).dependencies
-        if not declared and (call.job.hook or (call.launcher[:1] in (("npx",), ("bunx",)) and name in _BY_NPX)):
-            tools.append(f"{name}@{version or call.job.versions.get(name, 'latest')}")
-    return list(dict.fromkeys(tools))
-
-
-def _unnamed_by_ci(survey: Survey, checks: Checks, kind: Kind, chosen: list[Draft]) -> list[Draft]:
+def _defaults(survey: Survey, checks: Checks, kind: Kind, chosen: list[Draft]) -> list[Draft]:
     """Tests always count. Another script that the project's CI leaves out is run, but not required."""
     drafts = checks.from_scripts(kind)
     already = any(draft.rewrite for draft in chosen) and kind is Kind.FORMAT

@@ -1,19 +1,14 @@
-"""The checks that a Python project adopted, as commands that report and do not rewrite."""
+"""The checks that a Python project has settings for, as commands that report and do not rewrite."""
 
 import re
 import shlex
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 
 from runner.model.plan import Kind
-from runner.stacks.adoption import given_files, unique
-from runner.stacks.automation import precommit
-from runner.stacks.automation.calls import Call
-from runner.stacks.base import Draft, from_call
+from runner.stacks.base import Draft
 from runner.stacks.files import folder_of, matching, parse_ini, relative, table
 from runner.stacks.python.manifest import Manifest
-from runner.stacks.python.tests import exact_tests, readable_tests
-from runner.stacks.python.tools import KINDS, kind_of, tool_of
+from runner.stacks.python.tools import KINDS
 
 # These make each tool report and not rewrite. With `fix = true` in its settings, plain ruff repairs and passes.
 _READ_ONLY = {
@@ -22,15 +17,6 @@ _READ_ONLY = {
     "black": ("--check", "--diff"),
     "isort": ("--check", "--diff"),
 }
-_REWRITING = (
-    "--fix",
-    "--fix-only",
-    "--unsafe-fixes",
-    "--exit-non-zero-on-fix",
-    "--exit-non-zero-on-format",
-    "--show-fixes",
-    "--check-only",
-)
 _SETTINGS_FILES = {
     "mypy": ("mypy.ini", ".mypy.ini"),
     "pyright": ("pyrightconfig.json",),
@@ -49,40 +35,8 @@ LOOKED_FOR = {
 }
 
 
-def adopted(manifest: Manifest, calls: Sequence[Call]) -> Iterator[Draft]:
-    """The checks that the automation runs. A hook that CI does not run stands back where CI runs its tool."""
-    tree, directory = manifest.tree, manifest.survey.directory
-    direct = {(tool_of(call), kind_of(tree, call)) for call in calls if not call.job.hook and not call.opaque}
-    if precommit.is_enforced(tree, manifest.survey.calls):
-        direct.clear()
-    clear = {(tool_of(call), kind_of(tree, call)) for call in calls if not call.opaque}
-    for call in unique(calls):
-        tool, kind = tool_of(call), kind_of(tree, call)
-        if not kind or (call.job.hook and (tool, kind) in direct) or (call.opaque and (tool, kind) in clear):
-            continue
-        if call.opaque:
-            command = readable_tests(manifest, call) if kind is Kind.TESTS else _default(manifest, tool, kind)
-            yield replace(from_call(kind, tool, command, call), directory=directory)
-        elif kind is Kind.TESTS:
-            yield from_call(kind, tool, exact_tests(manifest, call), call)
-        else:
-            yield from_call(kind, tool, given_files(_command(call), call, directory), call)
-
-
-def _command(call: Call) -> str:
-    tool = tool_of(call)
-    call = replace(call, words=(tool, *call.words[1:]))
-    if tool == "ruff" and call.arguments[:1] not in (["check"], ["format"]):
-        call = call.adding("check")
-    name = " ".join(call.argv[:2]) if tool == "ruff" else tool
-    plain = call.without(*_REWRITING, valued=("--output-format",))
-    return plain.adding(*_READ_ONLY.get(name, ()), at=len(name.split())).text
-
-
 def _default(manifest: Manifest, tool: str, kind: Kind) -> str:
     name = f"ruff {'format' if kind is Kind.FORMAT else 'check'}" if tool == "ruff" else tool
-    if tool in ("ty", "pyrefly"):
-        return f"{tool} check"
     if tool == "pylint":
         return f"pylint {shlex.join(_sources(manifest))}"
     if tool == "mypy":

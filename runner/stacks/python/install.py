@@ -45,14 +45,13 @@ def _manager_python(manifest: Manifest) -> str:
     return "/usr/bin/python3" if manifest.survey.own_image else "python3"
 
 
-def tool_install(manifest: Manifest, packages: Sequence[str], constraints: Sequence[str]) -> Install:
+def tool_install(manifest: Manifest, packages: Sequence[str]) -> Install:
     packages = [*packages, *([_PYRIGHT_NODE] if "pyright" in map(name_of, packages) else [])]
     command = lines(
         None if manifest.survey.own_image else _GET_UV,
         _NEW_ENVIRONMENT,
         _USE_PINS,
-        f"printf '%s\\n' {shlex.join(constraints)} > /tmp/constraints.txt" if constraints else None,
-        f"uv pip install --no-config {'-c /tmp/constraints.txt ' if constraints else ''}-- {shlex.join(packages)}",
+        f"uv pip install --no-config -- {shlex.join(packages)}",
     )
     return Install(command, command, locked=all("==" in each for each in packages))
 
@@ -60,7 +59,7 @@ def tool_install(manifest: Manifest, packages: Sequence[str], constraints: Seque
 def project_install(manifest: Manifest, needs: Needs, *, pyright: bool, compiles_rust: bool) -> Install:
     survey, tree = manifest.survey, manifest.tree
     needs |= Needs(packages=(_PYRIGHT_NODE,) if pyright else ())
-    files = read_requirements(tree, [*needs.files, *needs.constraints])
+    files = read_requirements(tree, needs.files)
     third_party, project = {"pip": _pip, "uv": _uv, "poetry": _poetry, "pdm": _pdm, "pipenv": _pipenv}[
         manifest.manager
     ](manifest, needs)
@@ -102,16 +101,14 @@ def _flags(flag: str, values: Sequence[str]) -> str:
 
 
 def _pip_arguments(manifest: Manifest, needs: Needs) -> str:
-    files, constraints = (
-        [relative(path, manifest.survey.directory) for path in paths] for paths in (needs.files, needs.constraints)
-    )
-    return _flags("-r", files) + _flags("-c", constraints) + "".join(f" {shlex.quote(each)}" for each in needs.packages)
+    files = [relative(path, manifest.survey.directory) for path in needs.files]
+    return _flags("-r", files) + "".join(f" {shlex.quote(each)}" for each in needs.packages)
 
 
 def _additions(manifest: Manifest, needs: Needs) -> str | None:
-    """What CI installs beside the manager's own sets."""
+    """What is needed beside the manager's own sets."""
     packages = tuple(each for each in needs.packages if name_of(each) not in manifest.locked or "==" in each)
-    arguments = _pip_arguments(manifest, Needs(packages, needs.files, needs.constraints))
+    arguments = _pip_arguments(manifest, Needs(packages, needs.files))
     return f"uv pip install{arguments}" if packages or needs.files else None
 
 

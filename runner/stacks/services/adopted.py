@@ -5,18 +5,16 @@ from dataclasses import replace
 from runner.model.errors import UsageError
 from runner.model.plan import Kind, Plan, Step
 from runner.source.tree import Tree
-from runner.stacks.automation import github
+from runner.stacks.automation import gather, github
 from runner.stacks.automation.calls import Call
-from runner.stacks.base import variables
 from runner.stacks.files import read_yaml, table, tables
 from runner.stacks.registry import STACKS
 from runner.stacks.services.ci import job_context, job_service, port_context
 from runner.stacks.services.group import in_order, served
-from runner.stacks.surveys import Surveyor
 
 
 def with_adopted(plan: Plan, tree: Tree) -> Plan:
-    calls = [call for call in Surveyor(tree).ci if any(stack.kind_of(tree, call) is Kind.TESTS for stack in STACKS)]
+    calls = [call for call in gather.ci_calls(tree) if any(stack.kind_of(tree, call) is Kind.TESTS for stack in STACKS)]
     steps, notes = [], []
     for step in plan.steps:
         try:
@@ -29,12 +27,12 @@ def with_adopted(plan: Plan, tree: Tree) -> Plan:
 
 def _adopting(plan: Plan, step: Step, tree: Tree, calls: list[Call]) -> Step:
     workflow = read_yaml(tree, step.origin)
-    fitting = [each for each in calls if each.origin == step.origin and variables(each).items() <= step.env.items()]
+    fitting = [each for each in calls if each.origin == step.origin and each.env.items() <= step.env.items()]
     # A step keeps its call's variables, and these are what set one database's job apart from another's.
     call = max(
         fitting,
         key=lambda each: (
-            len(variables(each)),
+            len(each.env),
             each.directory == step.directory,
             bool(table(workflow, "jobs", each.job.name, "services")),
         ),
