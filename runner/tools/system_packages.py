@@ -90,7 +90,6 @@ _ELSEWHERE = {
     "ninja-build": "ninja",
     "openssh-client": "openssh openssh-keygen",
     "pkg-config": "pkgconfig",
-    "python3-pip": "py3-pip py-pip",
     "sqlite3": "sqlite",
     "xvfb xauth": "xvfb",
     "xz-utils": "xz",

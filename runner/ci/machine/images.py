@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from runner.ci.machine.programs import PACKAGE_OF, STACK_OF, TOOL_OF
+from runner.ci.machine.programs import PACKAGE_OF, STACK_OF, STACK_OF_PACKAGE, TOOL_OF
 from runner.ci.machine.toolchains import combined, stack_of, stack_versions, tool, toolchain, unavailable
 from runner.model.plan import ImageSpec, Toolchain
 from runner.source.tree import Tree
@@ -16,6 +16,8 @@ ACTION_NODE = "sealrun-action-node"
 _OLDEST_ACTION_NODE = 20
 # The slowest to build comes first, where most images share it.
 _ORDER = ("rust", "go", "ruby", "python", "node")
+_PYTHON = re.compile(r"(python3\.[0-9]{1,2})(-[a-z]+)?")
+_PROGRAMS_OF = {"conda-openjdk": ("java", "javac", "jar", "keytool"), "conda-maven": ("mvn",)}
 _LANGUAGES = {"python": "python", "node": "node", "golang": "go", "go": "go", "rust": "rust", "ruby": "ruby"}
 _SYSTEMS = ("debian", "ubuntu", "buildpack-deps", "alpine")
 # Docker's own images, as they are named directly, through a registry's `library`, or through a mirror.
@@ -36,16 +38,26 @@ def image_for(
     own = image_toolchain(reference)
     asked = [*([own] if own else []), *sorted(toolchains, key=_rank)]
     stacks = {STACK_OF[each] for each in programs & STACK_OF.keys()}
-    named = sorted(filter(re.compile(r"python3\.[0-9]{1,2}").fullmatch, programs))
+    stacks |= {STACK_OF_PACKAGE[each] for each in packages if each in STACK_OF_PACKAGE}
+    named = sorted({found[1] for each in (*programs, *packages) if (found := _PYTHON.fullmatch(each))})
     pythons = [each for name in named if not unavailable(each := toolchain("python", name[6:], name))]
     stacks |= {"python"} if pythons else set()
     # A tool that is built on a stack must come after it.
     chosen = [each for each in asked if stack_of(each)]
     chosen += [_unasked(tree, stack) for stack in _ORDER if stack in stacks and stack not in map(stack_of, chosen)]
+    if "rust" in map(stack_of, chosen) and ("rust-toolchain" in tree or "rust-toolchain.toml" in tree):
+        # It comes before the toolchain that an action makes the default.
+        chosen.append(_unasked(tree, "rust"))
     if ACTION_NODE in programs and not action_node(chosen):
         chosen.append(toolchain("node", "", "default"))
     tools = [tool(TOOL_OF[each], "", "default") for each in sorted(programs & TOOL_OF.keys())]
-    needed = {*debian_names(packages), *debian_names(PACKAGE_OF[each] for each in programs & PACKAGE_OF.keys())}
+    given = [each for each in packages if each not in STACK_OF_PACKAGE and not _PYTHON.fullmatch(each)]
+    # `time` is mostly the shell's own, and an action may have set up the others.
+    provided = {
+        "time",
+        *(name for each in toolchains for name in _PROGRAMS_OF.get(each.name, (each.name.removeprefix("conda-"),))),
+    }
+    needed = set(debian_names([*given, *(PACKAGE_OF[each] for each in (programs - provided) & PACKAGE_OF.keys())]))
     everything = combined([*chosen, *pythons, *tools, *(each for each in asked if not stack_of(each))])
     return ImageSpec(everything, tuple(sorted(needed)))
 

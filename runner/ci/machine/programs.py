@@ -13,6 +13,18 @@ _STACKS = {
 }
 STACK_OF = {program: stack for stack, names in _STACKS.items() for program in " ".join(names).split()}
 RUNNER_STACK_OF = {program: stack for stack, (names, _) in _STACKS.items() for program in names.split()}
+# System packages that a toolchain stands in for, since only with it can a job reach that stack's registry.
+STACK_OF_PACKAGE = {
+    package: stack
+    for stack, packages in {
+        "python": "python3-pip py3-pip py-pip python3-dev python-is-python3 pipx",
+        "node": "nodejs npm yarn",
+        "go": "golang golang-go go",
+        "rust": "cargo rustc rust rustup",
+        "ruby": "ruby ruby-dev ruby-full ruby-bundler",
+    }.items()
+    for package in packages.split()
+}
 # The runner's own Python, which is on its path whichever a job sets up.
 RUNNER_PYTHON = "3.12"
 

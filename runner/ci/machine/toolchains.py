@@ -44,6 +44,8 @@ def series_of(stack: str) -> tuple[str, ...]:
 def aliases(stack: str) -> Mapping[str, str]:
     versions = stack_versions()[stack]
     moving = dict.fromkeys(("", "stable", "latest", "default", "system", "current", "x", "*"), versions.default)
+    if "." in versions.default:
+        moving[versions.default.partition(".")[0]] = versions.default
     if stack == "go":
         moving["oldstable"] = series_of(stack)[series_of(stack).index(versions.default) - 1]
     elif stack == "node":
@@ -132,7 +134,8 @@ def combined(toolchains: Iterable[Toolchain]) -> tuple[Toolchain, ...]:
     for each in toolchains:
         stack, wanted = stack_of(each), each.versions[0]
         if not stack:
-            found[each.name] = each
+            if wanted != LATEST or each.name not in found:
+                found[each.name] = each
         elif not any(
             stack_of(other) == stack and f"{other.versions[0]}.".startswith(f"{wanted}.") for other in found.values()
         ):

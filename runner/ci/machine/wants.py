@@ -18,21 +18,30 @@ _WAIVE = "Waive the step under `ci.waive` in .sealrun.yml."
 
 
 def widened(image: ImageSpec, wants: str) -> ImageSpec:
-    """Additions go on top, so that the layers which are built already are kept."""
+    """Additions go on top, so that the layers which are built already are kept.
+
+    A refusal is raised only once nothing else is wanted, since it may have followed from what else was lacking.
+    """
     wider = image
+    refusals: list[SealrunError] = []
     lines = [line for line in dict.fromkeys(wants[:_MOST_CHARACTERS].split("\n")) if line.strip()]
     for line in lines[: _MOST_TOOLCHAINS + _MOST_PACKAGES]:
-        wider = _granted(wider, line.split())
+        try:
+            wider = _granted(wider, line.split())
+        except SealrunError as error:
+            refusals.append(error)
         if len(wider.toolchains) > _MOST_TOOLCHAINS or len(wider.packages) > _MOST_PACKAGES:
             raise SealrunError(f"it asks for over {_MOST_TOOLCHAINS} toolchains or {_MOST_PACKAGES} packages", _WAIVE)
-    if lines and image.reference:
+    if not lines or (wider != image and not image.reference):
+        return wider
+    if refusals:
+        raise refusals[0]
+    if image.reference:
         raise SealrunError(
             f"it needs {_shown(lines[0])}, which cannot be added to the image {image.reference}",
             "Use an image that has it, or waive the step under `ci.waive` in .sealrun.yml.",
         )
-    if lines and wider == image:
-        raise SealrunError(f"it asks for {_shown(lines[0])}, and no fuller image would give that", _WAIVE)
-    return wider
+    raise SealrunError(f"it asks for {_shown(lines[0])}, and no fuller image would give that", _WAIVE)
 
 
 def _granted(image: ImageSpec, words: list[str]) -> ImageSpec:

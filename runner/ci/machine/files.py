@@ -1,0 +1,110 @@
+"""The files that a job's machine is made of: shims ahead of the image's programs, and stand-ins after them."""
+
+import shlex
+from collections.abc import Iterable, Mapping
+from functools import cache
+from pathlib import Path
+
+from runner.ci.machine.programs import (
+    PACKAGE_OF,
+    REFUSED,
+    RUNNER_PYTHON,
+    RUNNER_STACK_OF,
+    STACK_OF_PACKAGE,
+    TOOL_OF,
+)
+from runner.ci.machine.toolchains import aliases, series_of, stack_versions
+from runner.model.ci import STATE, WANTS
+from runner.model.plan import ImageSpec
+from runner.model.workspace import DOWNLOADS, HOME
+from runner.tools.system_packages import OTHER_NAMES
+
+FOLDER = f"{STATE}/machine"
+# A script in `shims/`, and the programs that it stands in for.
+_ANYWHERE = {
+    "sealrun-use": "sealrun-use",
+    "sealrun-want": "sealrun-want",
+    "sudo": "sudo",
+    "apt-get": "apt-get apt apk",
+    "add-apt-repository": "add-apt-repository apt-add-repository",
+    "locale-gen": "locale-gen update-locale",
+}
+_RUST = {"rustup": "rustup", "cargo": "cargo rustc rustdoc rustfmt cargo-fmt cargo-clippy clippy-driver"}
+_NODE = {"corepack": "corepack"}
+
+
+@cache
+def script(name: str) -> str:
+    return (Path(__file__).parent / name).read_text().replace("@MACHINE@", FOLDER)
+
+
+def files_for(image: ImageSpec) -> dict[str, bytes]:
+    texts = {"lib.sh": _facts(image) + script("scripts/lib.sh"), **_shims("bin", _ANYWHERE)}
+    texts["action-node"] = script("scripts/action-node")
+    texts |= {f"fallback/{name}": _asking(f"program {name}") for name in REFUSED}
+    if not image.reference:
+        texts |= _for_own_image({each.name for each in image.toolchains})
+    files = {f"{FOLDER}/{name}": text.encode() for name, text in texts.items()}
+    return files if image.reference else files | {f"{HOME}/.nvm/nvm.sh": script("scripts/nvm.sh").encode()}
+
+
+def _for_own_image(stacks: set[str]) -> dict[str, str]:
+    wants = {
+        **{name: f"package {package}" for name, package in PACKAGE_OF.items()},
+        **{name: f"tool {package}" for name, package in TOOL_OF.items()},
+        **{name: f"toolchain {stack}" for name, stack in RUNNER_STACK_OF.items() if stack not in stacks},
+        f"python{RUNNER_PYTHON}": f"toolchain python {RUNNER_PYTHON}",
+    }
+    texts = {f"fallback/{name}": _asking(want) for name, want in wants.items()}
+    # With no Rust in the image, these still know which one to ask for.
+    texts |= _shims("bin" if "rust" in stacks else "fallback", _RUST) | _shims("fallback", {"nvm": "nvm"})
+    texts["rust.sh"] = script("scripts/rust.sh")
+    if "node" in stacks:
+        texts |= _shims("bin", _NODE)
+    if "python" in stacks:
+        texts["fallback/pipx"] = '#!/bin/sh\nexec /opt/sealrun/venv/bin/pipx "$@"\n'
+        texts["uv-python"] = script("scripts/uv-python")
+        texts["uv/downloads.awk"] = script("scripts/downloads.awk")
+    return texts
+
+
+def _shims(folder: str, scripts: Mapping[str, str]) -> dict[str, str]:
+    return {f"{folder}/{name}": script(f"shims/{each}") for each, names in scripts.items() for name in names.split()}
+
+
+def _asking(want: str) -> str:
+    return f"#!/bin/sh\n. {FOLDER}/lib.sh\nask {want}\n"
+
+
+def _facts(image: ImageSpec) -> str:
+    """What the scripts know of the image and of sealrun's tables, as shell."""
+    toolchains = () if image.reference else image.toolchains
+    values = {
+        "MACHINE": FOLDER,
+        "WANTS": WANTS,
+        "JOB_HOME": HOME,
+        "CACHE": DOWNLOADS,
+        "OWN_IMAGE": "" if image.reference else "1",
+        "TOOLCHAINS": " ".join(f"{each.name}={each.versions[0]}" for each in toolchains),
+        "PACKAGES": "" if image.reference else " ".join(image.packages),
+        "PYTHON_SERIES": " ".join(series_of("python")),
+    }
+    return "".join(f"{name}={shlex.quote(value)}\n" for name, value in values.items()) + _tables()
+
+
+@cache
+def _tables() -> str:
+    versions = [
+        (f"{stack} {name}", f"version={version}")
+        for stack in stack_versions()
+        for name, version in {**aliases(stack), "newest": series_of(stack)[-1]}.items()
+    ]
+    packages = {**OTHER_NAMES, **{name: f"@{stack}" for name, stack in STACK_OF_PACKAGE.items()}}
+    return _function("version_alias", versions, ":") + _function(
+        "debian_name", ((name, f"echo {ours}") for name, ours in packages.items()), 'echo "$1"'
+    )
+
+
+def _function(name: str, cases: Iterable[tuple[str, str]], otherwise: str) -> str:
+    arms = "".join(f"    {shlex.quote(words)}) {command} ;;\n" for words, command in cases)
+    return f'{name}() {{\n    case "$*" in\n{arms}    *) {otherwise} ;;\n    esac\n}}\n'

@@ -1,0 +1,108 @@
+# What the shims share. It reads no variable, since tox and pre-commit drop most. Facts of the image come before it.
+
+# ask WORD...: records what the image lacks, and fails. sealrun starts the job again on a fuller image, or says why not.
+ask() {
+    [ -d "${WANTS%/*}" ] || mkdir -p "${WANTS%/*}"
+    printf '%s\n' "$*" >> "$WANTS"
+    printf 'sealrun: this machine lacks: %s\n' "$*" >&2
+    return 127
+}
+
+# plain_version STACK VERSION: sets $version to the numbers that it means, or leaves it for sealrun to judge.
+plain_version() {
+    version=${2%-*-unknown-linux-gnu}
+    case $version in
+    '>='[0-9]*)
+        version_alias "$1" default
+        [ "$(printf '%s\n' "${2#>=}" "$version.999" | sort -V | tail -n 1)" = "$version.999" ] ||
+            version_alias "$1" newest ;;
+    '^'[0-9]*) version=${version#^} && version=${version%%.*} ;;
+    v[0-9]* | '~'[0-9]*) version=${version#?} ;;
+    go[0-9]*) version=${version#go} ;;
+    ruby-[0-9]*) version=${version#ruby-} ;;
+    esac
+    version=${version%.[x*]} && version=${version%.[x*]}
+    version_alias "$1" "$version"
+}
+
+# find_toolchain STACK VERSION: sets $name to its folder under /opt, and $release to its whole version.
+find_toolchain() {
+    plain_version "$1" "$2"
+    # Each entry is NAME=VERSION as it was asked for, which a patch release that cannot be had differs from.
+    for entry in $TOOLCHAINS; do
+        name=${entry%=*}
+        case $name in "$1"-*[!0-9-]*) continue ;; "$1" | "$1"-*) ;; *) continue ;; esac
+        release_of "$name"
+        case "${entry#*=}." in "$version".*) return 0 ;; esac
+        case "$release." in "$version".*) return 0 ;; esac
+    done
+    return 1
+}
+
+need_toolchain() {
+    find_toolchain "$1" "$2" || ask toolchain "$1" "$version"
+}
+
+release_of() {
+    while read -r installed release; do
+        [ "$installed" != "$1" ] || return 0
+    done < /opt/sealrun/versions
+    return 1
+}
+
+has() {
+    case " $TOOLCHAINS" in *" $1="*) return 0 ;; esac
+    return 1
+}
+
+# writable_python NAME: an installation of its own in $MACHINE/NAME. Unlike a virtual environment, it takes
+# `pip install --user` and `uv pip install --system`. Python finds it from where its program really lies.
+writable_python() (
+    set -e
+    from=/opt/$1 to=$MACHINE/$1
+    [ ! -x "$to/bin/pip" ] || exit 0
+    release_of "$1"
+    series=${release%.*}
+    library=lib/python$series
+    mkdir -p "$to/bin" "$to/$library" "$to/include"
+    cp -a "$from/seed/site-packages" "$to/$library/" &
+    cp "$from/seed/python" "$to/bin/python$series"
+    link_all "$from/lib" "$to/lib"
+    link_all "$from/$library" "$to/$library"
+    link_all "$from/include" "$to/include"
+    ln -sf "python$series" "$to/bin/python"
+    ln -sf "python$series" "$to/bin/python${series%.*}"
+    ln -sf "$from"/bin/python*-config "$to/bin/"
+    wait $!
+    # Debian's `python3-` packages serve a runner's own Python, and this one can load them if its series is the same.
+    case " $PACKAGES" in *" python3-"*)
+        [ ! -x "/usr/bin/python$series" ] || echo /usr/lib/python3/dist-packages > "$to/$library/site-packages/debian.pth"
+    esac
+    for pip in "pip$series" "pip${series%.*}" pip; do
+        printf '#!%s\nimport runpy\nrunpy.run_module("pip", run_name="__main__")\n' "$to/bin/python" > "$to/bin/$pip"
+    done
+    chmod +x "$to"/bin/pip*
+)
+
+# link_all FROM TO: links whatever TO does not have yet.
+link_all() {
+    source=$1 target=$2
+    set --
+    for each in "$source"/*; do
+        [ -e "$target/${each##*/}" ] || set -- "$@" "$each"
+    done
+    [ $# = 0 ] || ln -s "$@" "$target/"
+}
+
+# nearest FILE...: sets $found to the first of them in this folder or the closest one above.
+nearest() {
+    folder=$PWD
+    while :; do
+        for each; do
+            found=$folder/$each
+            [ ! -f "$found" ] || return 0
+        done
+        [ -n "$folder" ] || return 1
+        folder=${folder%/*}
+    done
+}

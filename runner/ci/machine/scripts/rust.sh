@@ -1,0 +1,63 @@
+# How rustup chooses a toolchain, for the `rustup` shim and for `cargo` and its like.
+RUSTUP=$MACHINE/rustup
+
+# active_rust [CHANNEL]: sets $name, $release and $channel, and $why to what chose it.
+active_rust() {
+    channel=${1:-${RUSTUP_TOOLCHAIN:-}} why="overridden by environment variable RUSTUP_TOOLCHAIN" file= folder=$PWD
+    while [ -z "$channel" ] && [ -n "$folder" ]; do
+        if [ -f "$RUSTUP/overrides$folder/.channel" ]; then
+            read -r channel < "$RUSTUP/overrides$folder/.channel"
+            why="directory override for '$folder'"
+            break
+        fi
+        for each in "$folder/rust-toolchain.toml" "$folder/rust-toolchain"; do
+            [ ! -f "$each" ] || file=$each
+        done
+        if [ -n "$file" ]; then
+            channel=$(setting channel) why="overridden by '$file'"
+            grep -q '^[[:space:]]*\[' "$file" || channel=$(tr -d '[:space:]' < "$file")
+            break
+        fi
+        folder=${folder%/*}
+    done
+    if [ -z "$channel" ]; then
+        why=default channel=stable
+        if [ -f "$RUSTUP/default" ]; then
+            read -r channel < "$RUSTUP/default"
+        elif has rust; then
+            release_of rust
+            first=$release
+            find_toolchain rust stable && [ "$name" = rust ] || channel=$first
+        fi
+    fi
+    need_toolchain rust "$channel" || return
+    [ -z "$file" ] || add_parts "$(setting components)" "$(setting targets)"
+}
+
+# setting KEY: the text or list under that key of the toolchain's $file, as words.
+setting() {
+    sed 's/#.*//' "$file" | tr '\r\n' '  ' |
+        sed -nE "s/(^|.*[ .{,])$1 *= *(\[[^]]*\]|\"[^\"]*\"|'[^']*').*/\2/p" | tr -d "[]\"'" | tr , ' '
+}
+
+host_target() {
+    echo "$(uname -m)-unknown-linux-gnu"
+}
+
+# add_parts COMPONENTS TARGETS: makes sure of them all, for the toolchain in $name.
+add_parts() {
+    lacking=0 rustlib=/opt/$name/lib/rustlib
+    for part in $1; do
+        case ${part%-preview} in
+        rustc | cargo | rust-std | clippy | rustfmt | rust-docs | rust-analysis) ;;
+        rust-src) [ -d "$rustlib/src" ] || ask rust-part "$name" src ;;
+        llvm-tools) [ -f "$rustlib/manifest-llvm-tools-preview" ] || ask missing "the Rust component $part" ;;
+        rust-analyzer) [ -x /usr/bin/rust-analyzer ] || ask package rust-analyzer ;;
+        *) ask missing "the Rust component $part" ;;
+        esac || lacking=127
+    done
+    for part in $2; do
+        [ -d "$rustlib/$part" ] || ask rust-part "$name" "std-$part" || lacking=127
+    done
+    return $lacking
+}
