@@ -7,6 +7,9 @@ from typing import Any
 
 from runner.ci.expressions import ExpressionError, Scope, evaluate, validate
 
+# The cases are written for the default limit of GitHub's library, which is lower than a workflow's.
+MEMORY = 1024 * 1024
+
 
 def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.oracles expressions", description=__doc__)
@@ -38,7 +41,7 @@ def _outcome(case: dict[str, Any]) -> tuple[str, Any]:
     except ExpressionError:
         return "error", "syntax"
     try:
-        return "value", _typed(evaluate(case["expr"], Scope(contexts)))
+        return "value", _typed(evaluate(case["expr"], Scope(contexts, memory=MEMORY)))
     except ExpressionError:
         return "error", "evaluation"
 

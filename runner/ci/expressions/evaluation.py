@@ -34,6 +34,8 @@ class Scope:
     status: str = "success"
     # Without it, hashFiles() is `UNKNOWN`.
     hash_files: Callable[[Sequence[str]], Any] | None = None
+    # The bytes of text that one template may make, at two a character. This is what GitHub allows a workflow.
+    memory: int = 2 * MAX_CHARACTERS
 
 
 class _Filtered(list[Any]):
@@ -49,7 +51,7 @@ class Evaluator:
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
-        self.characters = 0
+        self.used = 0
 
     def result(self, node: Node) -> Any:
         value = self.value(node)
@@ -114,10 +116,10 @@ class Evaluator:
         if name == "hashfiles":
             return self.scope.hash_files([*map(to_text, arguments)]) if self.scope.hash_files else UNKNOWN
         value = FUNCTIONS[name](*arguments)
-        text = arguments[0] if name == "fromjson" else value
-        self.characters += len(text) if isinstance(text, str) else 0
-        if self.characters > 2 * MAX_CHARACTERS:
-            raise ExpressionError(f"an expression works on more than {2 * MAX_CHARACTERS:,} characters")
+        self.used += 2 * len(value) if isinstance(value, str) else 0
+        self.used += len(to_text(arguments[0])) if name == "fromjson" else 0
+        if self.used > self.scope.memory:
+            raise ExpressionError(f"an expression takes more than {self.scope.memory:,} bytes")
         return value
 
 

@@ -1,0 +1,33 @@
+"""The two ways in which reading stops."""
+
+
+class InvalidError(Exception):
+    """GitHub would refuse this. `path` is filled in by whoever knows the file."""
+
+    def __init__(self, line: int, message: str, path: str = "") -> None:
+        super().__init__(message)
+        self.line = line
+        self.message = message
+        self.path = path
+
+
+class UnsupportedError(Exception):
+    """GitHub may accept this, but sealrun cannot follow it."""
+
+
+class TooLargeError(Exception):
+    """A whole workflow is past one of sealrun's limits."""
+
+
+class Budget:
+    """A limit on what a few lines of YAML may unfold into."""
+
+    def __init__(self, most: int, what: str, error: type[Exception] = TooLargeError) -> None:
+        self._left = most
+        self._error = error
+        self._message = f"it unfolds into more than {most:,} {what}, which is sealrun's limit"
+
+    def spend(self, amount: int = 1) -> None:
+        self._left -= amount
+        if self._left < 0:
+            raise self._error(self._message)

@@ -1,0 +1,94 @@
+"""From a commit's workflow files to jobs."""
+
+import posixpath
+from dataclasses import replace
+
+from runner.ci.github.calls import FOLDERS
+from runner.ci.github.contexts import default_inputs, github_context, guarded_repository
+from runner.ci.github.errors import InvalidError, TooLargeError, UnsupportedError
+from runner.ci.github.jobs import Frame, unfold
+from runner.ci.github.library import Library
+from runner.ci.github.steps import checks_out, has_unread_action
+from runner.ci.github.triggers import starting_events
+from runner.ci.github.workflow import Workflow
+from runner.ci.reading import Event, Inputs, Reading
+from runner.model.ci import CiJob, Disposition, JobStep, Ruling
+from runner.model.errors import SealrunError
+from runner.source.tree import Tree
+
+
+def read(inputs: Inputs) -> Reading:
+    library, names = Library(inputs), workflow_files(inputs.tree)
+    workflows: dict[str, Workflow] = {}
+    jobs: dict[str, list[CiJob]] = {}
+    for path, name in names.items():
+        try:
+            workflows[path] = library.workflow(library.project, path)
+        except InvalidError as error:
+            library.reject(error)
+        except (TooLargeError, SealrunError) as error:
+            jobs[path] = [_unreadable(path, name, error)]
+    event = inputs.event
+    if not event.repository:
+        event = replace(event, repository=guarded_repository(map(inputs.tree.text, workflows)))
+    # Those that can only be called come last, when it is known which of them have been.
+    for path, workflow in sorted(workflows.items(), key=lambda each: _is_only_called(each[1])):
+        if _is_only_called(workflow) and path in library.called:
+            continue
+        try:
+            jobs[path] = list(unfold(library, _frame(workflow, names[path], event)))
+        except InvalidError as error:
+            library.reject(error)
+        except (TooLargeError, UnsupportedError, SealrunError) as error:
+            jobs[path] = [_unreadable(path, names[path], error)]
+    found = [job for path in names for job in jobs.get(path, ())]
+    return Reading(_with_empty_workspaces(found), tuple(library.rejections))
+
+
+def workflow_files(tree: Tree) -> dict[str, str]:
+    """By path, the name that its jobs go by: that of the file, unless an earlier one has it."""
+    names: dict[str, str] = {}
+    for folder in FOLDERS:
+        for path in sorted(tree.under(folder)):
+            if posixpath.dirname(path) == folder and path.endswith((".yml", ".yaml")):
+                name = posixpath.basename(path)
+                names[path] = path if f"{FOLDERS[0]}/{name}" in names else name
+    return names
+
+
+def _is_only_called(workflow: Workflow) -> bool:
+    return list(workflow.triggers) == ["workflow_call"]
+
+
+def _frame(workflow: Workflow, name: str, event: Event) -> Frame:
+    events, obstacle = starting_events(workflow, event)
+    # A forced job of a workflow that nothing starts runs for the event that is most like a change.
+    likeliest = [each for each in ("pull_request", "push", "workflow_dispatch") if each in workflow.triggers]
+    started_by = next(iter([*events, *likeliest, *workflow.triggers]))
+    frame = Frame(
+        workflow,
+        f"{name}:",
+        github_context(workflow, event, started_by),
+        default_inputs(workflow, started_by),
+        ruling=Ruling(Disposition.NOT_GATING, obstacle) if obstacle else None,
+    )
+    if events[:2] != ["pull_request", "push"]:
+        return frame
+    fork = github_context(workflow, event, "pull_request", fork=True)
+    return replace(frame, duplicates=(fork, github_context(workflow, event, "push")))
+
+
+def _unreadable(path: str, name: str, error: Exception) -> CiJob:
+    ruling = Ruling(Disposition.UNSUPPORTED, f"{path} cannot be read: {error}")
+    return CiJob(f"{name}:workflow", f"{path}:1", "github", (JobStep(f"{path}:1", name, ruling=ruling),), ruling=ruling)
+
+
+def _with_empty_workspaces(jobs: list[CiJob]) -> tuple[CiJob, ...]:
+    """Where no job checks the project out, its workflows are taken to be written for a workspace that has it."""
+    bare = [not checks_out(job.steps) for job in jobs]
+    if all(bare):
+        return tuple(jobs)
+    return tuple(
+        replace(job, empty=True) if is_bare and job.steps and not has_unread_action(job.steps) else job
+        for job, is_bare in zip(jobs, bare, strict=True)
+    )
