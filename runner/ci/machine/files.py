@@ -30,6 +30,7 @@ _ANYWHERE = {
     "locale-gen": "locale-gen update-locale",
 }
 _RUST = {"rustup": "rustup", "cargo": "cargo rustc rustdoc rustfmt cargo-fmt cargo-clippy clippy-driver"}
+_LAST = {"nvm": "nvm", "lsb_release": "lsb_release"}
 _NODE = {"corepack": "corepack"}
 
 
@@ -41,7 +42,7 @@ def script(name: str) -> str:
 def files_for(image: ImageSpec) -> dict[str, bytes]:
     texts = {"lib.sh": _facts(image) + script("scripts/lib.sh"), **_shims("bin", _ANYWHERE)}
     texts["action-node"] = script("scripts/action-node")
-    texts |= {f"fallback/{name}": _asking(f"program {name}") for name in REFUSED}
+    texts |= {f"fallback/{name}": _asking(f"program {name}") for name in REFUSED} | _shims("fallback", {"gh": "gh"})
     if not image.reference:
         texts |= _for_own_image({each.name for each in image.toolchains})
     files = {f"{FOLDER}/{name}": text.encode() for name, text in texts.items()}
@@ -57,7 +58,7 @@ def _for_own_image(stacks: set[str]) -> dict[str, str]:
     }
     texts = {f"fallback/{name}": _asking(want) for name, want in wants.items()}
     # With no Rust in the image, these still know which one to ask for.
-    texts |= _shims("bin" if "rust" in stacks else "fallback", _RUST) | _shims("fallback", {"nvm": "nvm"})
+    texts |= _shims("bin" if "rust" in stacks else "fallback", _RUST) | _shims("fallback", _LAST)
     texts["rust.sh"] = script("scripts/rust.sh")
     if "node" in stacks:
         texts |= _shims("bin", _NODE)

@@ -47,7 +47,6 @@ _DEBIAN = {
     "iproute2": "ip ss",
     "iputils-ping": "ping",
     "libtool": "libtoolize",
-    "lsb-release": "lsb_release",
     "maven": "mvn",
     "mercurial": "hg",
     "net-tools": "netstat ifconfig",
@@ -77,7 +76,7 @@ TOOL_OF = {
 REFUSED = {
     **dict.fromkeys(("docker", "docker-compose", "podman", "buildah"), "a job gets no container engine"),
     "gh": "a job gets no token for GitHub's API",
-    **dict.fromkeys(("snap", "brew", "conda"), "sealrun installs system packages only through apt-get"),
+    **dict.fromkeys(("snap", "conda"), "sealrun installs system packages only through apt-get"),
     **dict.fromkeys(("systemctl", "service"), "a job runs no system services; name the server under `services`"),
     **dict.fromkeys(("dotnet", "swift", "ghc", "julia", "kotlinc"), "sealrun has no toolchain for that language"),
 }

@@ -38,14 +38,18 @@ if has python; then
     cd "$MACHINE/uv"
     set --
     for series in $PYTHON_SERIES; do
-        set -- "$@" "python/lib/python$series"
+        set -- "$@" "python/lib/python$series" "python/lib/python${series}t" "python/lib/pypy$series"
     done
     mkdir -p "$@"
     for series in $PYTHON_SERIES; do
-        printf '#!/bin/sh\nexec %s "$0" "$@"\n' "$MACHINE/uv-python" > "python/bin/python$series"
-        printf '# None.\nbuild_time_vars = {}\n' > "python/lib/python$series/_sysconfigdata__linux.py"
+        for program in "python$series" "python${series}t" "pypy$series"; do
+            printf '#!/bin/sh\nexec %s "$0" "$@"\n' "$MACHINE/uv-python" > "python/bin/$program"
+        done
     done
-    cp "python/bin/python$series" python/bin/pypy3
+    for library; do
+        printf '%s\n' '# system configuration generated and used by the sysconfig module' 'build_time_vars = {}' \
+            > "$library/_sysconfigdata__linux.py"
+    done
     chmod +x python/bin/*
     tar -czf python.tar.gz python
     awk -v known="$PYTHON_SERIES" -v arch="$(uname -m)" -v url="file://$PWD/python.tar.gz" -f downloads.awk > downloads.json
