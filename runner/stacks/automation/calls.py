@@ -1,12 +1,14 @@
 """One program that a project's automation runs, and where."""
 
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property
 
 # Stands for a value that only the real CI knows.
 UNKNOWN = "$SEALRUN_UNKNOWN"
+_QUOTING = re.compile(r"""\\(.)|'([^']*+)'|"((?:\\.|[^"\\])*+)\"""", re.DOTALL)
 _ONLY_DESCRIBES = {
     "--help",
     "-h",
@@ -47,26 +49,28 @@ class Call:
     # The make or just target, or the script, that it was found in; and whether such a call is one itself.
     via: "Call | None" = None
     is_target: bool = False
-    # Its output goes to a pipe, a file or a variable. It may not run. Its status only chooses a branch.
+    # Its output goes to a pipe, a variable or a file; and to a file that may be the checkout's.
     captured: bool = False
+    writes: bool = False
+    # It may not run. Its status only chooses a branch.
     conditional: bool = False
     tested: bool = False
     # A command that lists the files that a hook is given.
     files: str = ""
 
-    @property
+    @cached_property
     def argv(self) -> list[str]:
         return [unquote(word) for word in self.words]
 
-    @property
+    @cached_property
     def program(self) -> str:
         return unquote(self.words[0]).rpartition("/")[2] if self.words else ""
 
-    @property
+    @cached_property
     def arguments(self) -> list[str]:
         return self.argv[1:]
 
-    @property
+    @cached_property
     def text(self) -> str:
         return " ".join(self.words)
 
@@ -105,12 +109,11 @@ class Call:
         return replace(self, words=(self.program, *self.words[1:at], *new, *self.words[at:]))
 
 
-@lru_cache(maxsize=4096)
 def unquote(word: str) -> str:
-    try:
-        return " ".join(shlex.split(word)) if any(char in word for char in "'\"\\") else word
-    except ValueError:
-        return word
+    def plain(match: re.Match[str]) -> str:
+        return match[1] or match[2] or re.sub(r'\\([\\"$`])', r"\1", match[3] or "")
+
+    return _QUOTING.sub(plain, word)
 
 
 def quoted(argv: Sequence[str]) -> tuple[str, ...]:

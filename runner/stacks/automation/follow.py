@@ -8,8 +8,9 @@ from runner.source.tree import Tree
 from runner.stacks.automation import hatch, hooks, make, nox, tasks, tox
 from runner.stacks.automation.calls import Call
 from runner.stacks.automation.launchers import strip_launchers
-from runner.stacks.automation.shell import split, with_arguments
+from runner.stacks.automation.shell import split
 from runner.stacks.automation.task import Budget, Line, Part, Task
+from runner.stacks.automation.variables import with_arguments
 from runner.stacks.files import join
 from runner.stacks.node import running
 
@@ -45,7 +46,7 @@ class Followed:
 
     name: str
     parts: list["Started | Followed"] = field(default_factory=list)
-    # It cannot be read, it calls itself, or it lies too deep.
+    # It cannot be read, or it may call itself.
     unread: bool = False
 
     def walk(self) -> Iterator[Started]:
@@ -72,7 +73,9 @@ class _Follower:
 
     def fill(self, task: Followed, parts: Iterable[Part] | None, depth: int) -> None:
         self._budget.spend(_COST)
-        if parts is None or depth > _DEEPEST:
+        if depth > _DEEPEST:
+            self._budget.give_up()
+        if parts is None:
             task.unread = True
             return
         for part in parts:
@@ -93,6 +96,8 @@ class _Follower:
         task.parts.append(started)
         key = (call.words, call.launcher, call.directory, frozenset(call.env.items()))
         if key in self._open:
+            if not call.conditional:
+                self._budget.give_up()
             started.tasks.append(Followed("", unread=True))
             return
         self._open.add(key)

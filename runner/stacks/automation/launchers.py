@@ -32,15 +32,25 @@ _LAUNCHERS = {
     ("rye", "run"): "",
     ("mise", "exec"): "",
     ("corepack",): "",
-    ("xargs",): "-n -P -I",
+    ("xargs",): "-n -P -I -L -d",
+    ("pnpm", "dlx"): "--package",
+    ("yarn", "dlx"): "-p --package",
+    ("cross-env",): "",
+    ("env",): "-u",
 }
 _GO_TOOL = re.compile(
     r"(?:run \w+\.\S+/|tool (?:\S+/)?)(golangci-lint|staticcheck|errcheck|gofumpt|goimports|gotestsum)(@\S+)?"
 )
+# A launcher's flag, or a variable that it sets.
+_OPTION = re.compile(rf"""['"]?(-|{re.escape(UNKNOWN)}|\w+=(?!=))""")
+# These measure coverage. Their many options cannot be told from the program that they start, except by its name.
+_NODE_WRAPPERS = ("c8", "nyc", "dotenv")
+_WRAPPED = re.compile(r"node|tsx|npm|pnpm|yarn|bun|npx|cross-env|jest|vitest|_?mocha|ava|tape?|uvu|jasmine|borp|bnt")
 _PYTHON = re.compile(r"python[\d.]*|py")
 
 
 def strip_launchers(call: Call) -> Call:
+    call = _without_global_flags(call)
     if call.program == "go" and (tool := _GO_TOOL.fullmatch(" ".join(call.argv[1:3]))):
         return replace(call, words=(tool[1], *call.words[3:]), launcher=(*call.launcher, *call.argv[:3]))
     for _ in range(6):
@@ -48,15 +58,17 @@ def strip_launchers(call: Call) -> Call:
         count, valued = _launcher_length(call)
         if not count:
             break
-        while count < len(call.words) and call.words[count].startswith(("-", UNKNOWN)):
+        while count < len(call.words) and _OPTION.match(call.words[count]):
             count += 2 if call.words[count] in valued else 1
         if count >= len(call.words):
             break
         launcher = [unquote(word) for word in call.words[:count]]
         moved = flag_values(launcher, "--directory") if call.program == "uv" else []
         only_launcher = UNKNOWN in " ".join(launcher) and "$" not in " ".join(call.words[count:])
+        variables = dict(word.split("=", 1) for word in launcher if re.match(r"[A-Z_]+=", word))
         call = replace(
             call,
+            env={**call.env, **variables},
             words=call.words[count:],
             launcher=(*call.launcher, *launcher),
             directory=join(call.directory, *moved),
@@ -93,6 +105,10 @@ def _launcher_length(call: Call) -> tuple[int, list[str]]:
         before = call.argv[1 : call.argv.index("-m")]
         if all(word.startswith("-") or flag in ("-W", "-X") for flag, word in zip(["", *before], before, strict=False)):
             return len(before) + 2, []
+    if call.program in _NODE_WRAPPERS:
+        return next((at for at, word in enumerate(call.argv) if _WRAPPED.fullmatch(word)), 0), []
+    if call.starts("rustup", "run"):
+        return 3, []
     if call.program == "timeout":
         return next((index + 1 for index, word in enumerate(call.argv) if word[:1].isdigit()), 0), []
     for words, valued in _LAUNCHERS.items():

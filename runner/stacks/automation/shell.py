@@ -1,134 +1,198 @@
 """Splits a shell script into its simple commands. It reads; it never runs anything."""
 
 import re
-from collections.abc import Container, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
-from runner.stacks.automation.branches import Branches
+from runner.model.workspace import REPO
 from runner.stacks.automation.calls import UNKNOWN, Call, unquote
-from runner.stacks.files import join
+from runner.stacks.automation.syntax import Node, parse
+from runner.stacks.automation.task import Budget
+from runner.stacks.automation.variables import ASSIGNMENT, Variables, matches, with_arguments
+from runner.stacks.files import join, relative, within
 
-_MAX_SCRIPT = 100_000
-_MAX_WORD = 2000
-_SUBSTITUTION = r"\$\((?:[^()]|\([^()]*+\))*+\)|`[^`]*+`"
-_TOKEN = re.compile(
-    rf"""(?P<skip>\#[^\n]*|[0-9&]?(?:>>|>&|>|<(?!\())[ ]*[^\s;&|()]+)
-    |(?P<operator>&&|\|\||[;&|()\n])
-    |(?P<word>(?:{_SUBSTITUTION}|<\([^()]*+\)|\\.|'[^']*+'|"(?:{_SUBSTITUTION}|\\.|[^"\\])*+"|[^\s'"\\;&|<>()])++)""",
-    re.VERBOSE | re.DOTALL,
-)
-_HERE_DOCUMENT = re.compile(r"<<-? *['\"]?(\w+)['\"]?(.*)\n(?s:.*?)^\s*\1$", re.MULTILINE)
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
-_KEYWORDS = {
-    "if",
-    "then",
-    "else",
-    "elif",
-    "fi",
-    "do",
-    "done",
-    "while",
-    "until",
-    "!",
-    "{",
-    "}",
-    "time",
-    "exec",
-    "command",
-    "env",
-    "export",
-}
-_VARIABLE = re.compile(r"'[^']*'|\\.|\$(\w+)|\$\{(\w+)(?::?-([^{}$]*))?\}")
-# A value that means the same written in a command as it does in a variable.
-_HARMLESS = re.compile(r"[\w ./,:=@%+*\[\]-]*")
-_IN_ANY_CI = {"CI": "true", "GITHUB_ACTIONS": "true"}
-_FORGIVING = {"true", ":", "echo"}
+_LONGEST_SCRIPT = 200_000
+_MOST_TURNS = 20
+_DEEPEST = 60
+_DECLARATIONS = ("export", "local", "declare", "readonly", "typeset")
+_PREFIXES = ("time", "exec", "command", "env", "nohup", "nice", "builtin")
+# What CI reads back is no file of the checkout.
+_NO_FILE = re.compile(r"/dev/|GITHUB_")
 
 
-def split(script: str, template: Call, budget: object = None) -> Iterator[Call]:
-    """Each command, as a copy of `template` with its own words, folder and variables."""
-    commands = list(_commands(script))
-    directories, env = [template.directory], dict(template.env)
-    branches, doubtful = Branches(), set[str]()
-    for index, (words, end) in enumerate(commands):
-        sure = _IN_ANY_CI | {name: value for name, value in env.items() if name not in doubtful}
-        branches.follow([part for word in words for part in _with_values(word, sure)], end)
-        if branches.skipped:
-            continue
-        words = [part for word in words for part in _with_values(word, env)]
-        for inner in re.findall(_SUBSTITUTION, " ".join(words)):
-            yield from split(
-                inner.removeprefix("$(")[:-1].lstrip("`"), replace(template, directory=directories[-1], opaque=True)
+def split(script: str, template: Call, budget: Budget | None = None) -> list[Call]:
+    """Each command, as a copy of `template` with its own words, folder and variables.
+
+    What cannot be read is a call of `UNKNOWN`.
+    """
+    unread = replace(template, words=(UNKNOWN,), opaque=True)
+    if len(script) > _LONGEST_SCRIPT:
+        return [unread]
+    calls: list[Call] = []
+    budget = budget or Budget()
+    with budget:
+        shell = _Shell(Variables(dict(template.env)), template.directory, budget)
+        for call in shell.walk(parse(script), template):
+            calls.append(call)
+    return [*calls, unread] if budget.exhausted else calls
+
+
+@dataclass
+class _Shell:
+    variables: Variables
+    directory: str
+    budget: Budget
+    functions: dict[str, Node] = field(default_factory=dict)
+    pushed: tuple[str, ...] = ()
+    # It has gone to a folder that is not known.
+    lost: bool = False
+    # It may have ended already.
+    may_have_left: bool = False
+    depth: int = 0
+
+    def walk(self, node: Node, template: Call) -> Iterator[Call]:
+        self.budget.spend(10 + node.end - node.start if node.kind == "command" else 10)
+        if node.kind == "error" or self.depth > _DEEPEST:
+            yield replace(template, words=(UNKNOWN,), opaque=True)
+            return
+        self.depth += 1
+        for inner in node.substitutions:
+            yield from self._fork().walk(inner, replace(template, opaque=True, captured=True))
+        if node.output:
+            template = replace(template, captured=True, writes=template.writes or not _NO_FILE.search(node.output))
+        match node.kind:
+            case "command":
+                yield from self._command(node.words, template)
+            case "function":
+                self.functions = self.functions | {node.words[0]: node.children[0]}
+            case "pipeline":
+                for child in node.children:
+                    piped = template.captured or child is not node.children[-1]
+                    yield from self._fork().walk(child, replace(template, captured=piped))
+            case "chain" | "if" | "for" | "case":
+                walks = {"chain": self._chain, "if": self._if, "for": self._for, "case": self._case}
+                yield from walks[node.kind](node, template)
+            case "while":
+                yield from self.walk(node.children[0], replace(template, tested=True))
+                yield from self.walk(node.children[1], replace(template, conditional=True))
+            case _:
+                shell = self._fork() if node.kind == "subshell" else self
+                for child in node.children:
+                    yield from shell.walk(child, template)
+        self.depth -= 1
+
+    def _fork(self) -> "_Shell":
+        self.budget.spend(len(self.variables.values))
+        return replace(self, variables=self.variables.copy())
+
+    def _holds(self, node: Node) -> bool | None:
+        node = node.children[0] if node.kind == "block" and len(node.children) == 1 else node
+        return self.variables.holds(node.words) if node.kind == "command" else None
+
+    def _chain(self, node: Node, template: Call) -> Iterator[Call]:
+        first, last = node.children[0], node.children[-1]
+        asks = first.words[:1] in (["["], ["[["], ["test"], ["command"], ["which"])
+        if len(node.children) == 2 and self._holds(first) is (node.words[0] == "||"):
+            yield from self.walk(first, replace(template, tested=True))
+            return
+        forgiven = node.words[-1] == "||" and last.kind == "command" and _forgives(last)
+        alternative = node.words.index("||") if "||" in node.words else len(node.words)
+        for at, child in enumerate(node.children):
+            inside = replace(
+                template,
+                tolerated=template.tolerated or (forgiven and child is not last),
+                conditional=template.conditional or at > alternative or (asks and at > 0),
+                tested=template.tested or (asks and at == 0 and last.words[:1] not in (["["], ["[["], ["test"])),
             )
-        own: dict[str, str] = {}
-        while words and (words[0] in _KEYWORDS or _ASSIGNMENT.match(words[0])):
-            assignment = _ASSIGNMENT.match(words.pop(0))
-            if assignment and not _unknown(assignment[2]):
-                own[assignment[1]] = unquote(assignment[2])
-            elif assignment and not words:
-                env.pop(assignment[1], None)
-        if not words:
-            # A branch may not be taken, so the value from before it stands.
-            env = own | env if branches.uncertain else env | own
-            doubtful.update(own if branches.uncertain else ())
-        elif words[0] in ("cd", "pushd") and len(words) > 1:
-            directories[-1] = directories[-1] if _unknown(words[1]) else join(directories[-1], unquote(words[1]))
-        elif words[0] == "popd":
-            directories[-1] = template.directory
-        elif words[0] not in ("for", "case", "esac"):
-            following = commands[index + 1][0] if end == "||" else []
+            yield from self.walk(child, inside)
+
+    def _if(self, node: Node, template: Call) -> Iterator[Call]:
+        for at in range(0, len(node.children) - 1, 2):
+            holds = self._holds(node.children[at])
+            yield from self.walk(node.children[at], replace(template, tested=True))
+            template = replace(template, conditional=template.conditional or holds is None)
+            if holds is not False:
+                yield from self.walk(node.children[at + 1], template)
+            if holds:
+                return
+        if len(node.children) % 2:
+            yield from self.walk(node.children[-1], template)
+
+    def _for(self, node: Node, template: Call) -> Iterator[Call]:
+        values = [part for word in node.words[2:] for part in self.variables.fill(word)]
+        plain = 0 < len(values) <= _MOST_TURNS and not re.search(r"[$`*?{]", "".join(values))
+        for value in values if plain else [UNKNOWN]:
+            self.variables.assign(f"{''.join(node.words[:1])}={value}")
+            yield from self.walk(node.children[0], replace(template, conditional=template.conditional or not plain))
+
+    def _case(self, node: Node, template: Call) -> Iterator[Call]:
+        word = " ".join(self.variables.fill(node.words[0]))
+        patterns = "".join(pattern for body in node.children for pattern in body.words)
+        if self.variables.is_unknown(word + patterns) or self.variables.is_doubtful(node.words[0]):
+            bodies = node.children
+        else:
+            self.budget.spend(len(patterns) * (len(word) + 10))
+            bodies = [body for body in node.children if any(matches(word, each) for each in body.words)][:1]
+        for body in bodies:
+            yield from self.walk(body, replace(template, conditional=template.conditional or len(bodies) > 1))
+
+    def _command(self, written: list[str], template: Call) -> Iterator[Call]:
+        if written[:1] and (written[0] in _DECLARATIONS or all(map(ASSIGNMENT.match, written))):
+            for word in written:
+                self.variables.assign(word, surely=not template.conditional)
+            return
+        words = [part for word in written for part in self.variables.fill(word)]
+        self.budget.spend(sum(map(len, words)))
+        own, start = self._fork().variables, 0
+        while start < len(words) and (ASSIGNMENT.match(words[start]) or _is_prefix(words[start : start + 2])):
+            own.assign(words[start])
+            start += 1
+        if not (words := words[start:]):
+            return
+        if words[0] in ("cd", "pushd", "popd"):
+            self._change_folder(words, surely=not template.conditional)
+        elif body := self.functions.get(words[0]):
+            # A function that calls itself, or wraps the program of its name, is followed once.
+            others = {name: each for name, each in self.functions.items() if name != words[0]}
+            variables = Variables(with_arguments(own.values, [unquote(word) for word in words[1:]]), own.doubtful)
+            inner = replace(self, variables=variables, functions=others)
+            yield from inner.walk(body, template)
+            self.directory, self.lost = inner.directory, inner.lost
+            self.variables.doubtful.update(
+                name for name in own.values if variables.values.get(name) != own.values[name]
+            )
+        else:
+            unsure = any(map(own.is_unknown, words)) or any(map(self.variables.is_doubtful, written))
             yield replace(
                 template,
                 words=tuple(words),
-                directory=directories[-1],
-                env=env | own,
-                opaque=template.opaque or any(_unknown(word, env) for word in words),
-                tolerated=template.tolerated
-                or (bool(following) and (following[0] in _FORGIVING or following == ["exit", "0"])),
+                directory=self.directory,
+                env=own.values,
+                opaque=template.opaque or self.lost or unsure,
+                conditional=template.conditional or self.may_have_left,
             )
-        if end == "(":
-            directories.append(directories[-1])
-        elif end == ")" and len(directories) > 1:
-            directories.pop()
+            self.may_have_left = self.may_have_left or words in (["exit"], ["exit", "0"])
+            if words[0] in ("unset", "read"):
+                self.variables.values.update(dict.fromkeys(filter(str.isidentifier, words[1:]), UNKNOWN))
+
+    def _change_folder(self, words: list[str], *, surely: bool) -> None:
+        target = next((word for word in words[1:] if word != "--"), "~")
+        before, self.pushed = self.directory, (*self.pushed[-_MOST_TURNS:], self.directory)
+        if words[0] == "popd" or target == "-":
+            self.directory, self.pushed = self.pushed[-2:][0], self.pushed[:-2]
+        elif self.variables.is_unknown(target) or target.startswith("~"):
+            self.lost = True
+        else:
+            path = join(before, unquote(target))[:1000]
+            self.directory = relative(path[1:], REPO[1:]) if within(path, REPO) else path
+        self.lost = self.lost or not surely
 
 
-def with_arguments(env: Mapping[str, str], arguments: Sequence[str]) -> dict[str, str]:
-    """A script's variables: its caller's, and those of its own arguments that are plain."""
-    given = {str(number): word for number, word in enumerate(arguments, 1) if _HARMLESS.fullmatch(word)}
-    plain = len(given) == len(arguments) and not any(" " in word for word in arguments)
-    inherited = {name: value for name, value in env.items() if name.isidentifier()}
-    return inherited | given | ({"@": " ".join(arguments)} if plain and arguments else {})
+def _is_prefix(words: list[str]) -> bool:
+    """With an option, as in `command -v`, it is a command of its own."""
+    return words[0] in _PREFIXES and len(words) > 1 and not words[1].startswith("-")
 
 
-def _commands(script: str) -> Iterator[tuple[list[str], str]]:
-    """Each command's words, and the operator that ends it."""
-    words: list[str] = []
-    for token in _TOKEN.finditer(_HERE_DOCUMENT.sub(r"\2", script[:_MAX_SCRIPT]).replace("\\\n", " ")):
-        if token["word"]:
-            words.append(token["word"])
-        elif token["operator"]:
-            yield words, token["operator"]
-            words = []
-    yield words, ""
-
-
-def _with_values(word: str, env: Mapping[str, str]) -> list[str]:
-    """The word with the variables that are known filled in, and split as the shell would."""
-
-    def value(match: re.Match[str]) -> str:
-        found = env.get(match[1] or match[2], match[3])
-        return found if found is not None and _HARMLESS.fullmatch(found) else match[0]
-
-    if word.strip('"') in ("$@", "${@}", "$*"):
-        return env.get("@", "").split()
-    filled = _VARIABLE.sub(value, word)
-    if filled == word or len(filled) > _MAX_WORD:
-        return [word]
-    filled = re.sub(r'^"([\w./=-]+)"$', r"\1", filled)
-    return [filled] if _ASSIGNMENT.match(word) or re.search(r"""["'`(]""", word) else filled.split()
-
-
-def _unknown(word: str, known: Container[str] = ()) -> bool:
-    live = re.sub(r"'[^']*'|\\.", "", word)
-    names = re.findall(r"\$\{?(\w+)", live)
-    return UNKNOWN in word or "$(" in live or "`" in live or any(name not in known for name in names)
+def _forgives(command: Node) -> bool:
+    """Whether, after `||`, it lets a failure pass without noting it for a later step."""
+    return command.words == ["exit", "0"] or (command.words[:1] in (["true"], [":"], ["echo"]) and not command.output)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from runner.stacks.automation.calls import Call
 
-# In characters read or made. The largest real Makefiles need about a fifth of it.
+# In characters read or made.
 _WORK = 1_000_000
 
 
@@ -53,6 +53,9 @@ class Budget:
         self._left -= work
         if self.exhausted:
             raise _ExhaustedError
+
+    def give_up(self) -> None:
+        self.spend(_WORK + 1)
 
     def __enter__(self) -> None:
         pass

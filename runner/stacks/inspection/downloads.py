@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from runner.source.tree import Tree
 from runner.stacks.automation import hooks, nox, tox
-from runner.stacks.automation.calls import Call
+from runner.stacks.automation.calls import UNKNOWN, Call
 from runner.stacks.automation.follow import Started, program_of
 from runner.stacks.files import first, folder_of, join, relative, upwards
 from runner.stacks.inspection.plumbing import is_inert
@@ -18,6 +18,9 @@ _GO_TOOLS = ("golangci-lint", "staticcheck", "errcheck", "gotestsum")
 # `go mod download` may add to go.mod and go.sum what the step would have failed for, so it is given copies.
 _GO_DOWNLOAD = (
     'copy=$(mktemp -d) && cp go.mod $(ls go.sum 2>/dev/null) "$copy" && go mod download -modfile="$copy/go.mod"'
+)
+_SETTINGS = re.compile(
+    r"PATH$|SKIP$|CARGO_(?!TERM|TARGET)|RUSTUP|GO(FLAGS|WORK|TOOLCHAIN|PROXY|MODCACHE)|TOX|NOX|UV_|PIP_"
 )
 _NOX_REUSES = re.compile(r"(?<!\S)(-r|-R|--reuse-existing-virtualenvs|--reuse-venv[ =](yes|always))(?!\S)")
 _NOXFILE_REUSES = re.compile(r"""options\.reuse_(existing_virtualenvs *= *True|venv *= *['"](yes|always))""")
@@ -36,11 +39,11 @@ def prepare(tree: Tree, calls: Sequence[Started], directory: str, env: Mapping[s
     served: list[Started] = []
     for each in calls:
         call = each.call
-        if call.captured and call.program in ("echo", "printf", "cat") and not re.search("GITHUB_", call.text):
+        if call.writes and not needs_download(call):
             break
         if is_inert(call) or call.starts("cargo", "fmt") or call.program in ("gofmt", "tee"):
             continue
-        if call.conditional or call.opaque:
+        if call.conditional or call.opaque or _has_unknown_settings(call):
             break
         if not needs_download(call):
             if not commands and (command := _environments(tree, each)):
@@ -54,9 +57,17 @@ def prepare(tree: Tree, calls: Sequence[Started], directory: str, env: Mapping[s
     return "\n".join(commands.values()), served
 
 
+def _has_unknown_settings(call: Call) -> bool:
+    return any(UNKNOWN in value and _SETTINGS.match(name) for name, value in call.env.items())
+
+
 def _placed(command: str, call: Call, folder: str, directory: str, env: Mapping[str, str]) -> str:
     """In the folder, and with the variables, that the script gives the call."""
-    own = [f"{name}={shlex.quote(value)}" for name, value in call.env.items() if env.get(name) != value]
+    own = [
+        f"{name}={shlex.quote(value)}"
+        for name, value in call.env.items()
+        if env.get(name) != value and UNKNOWN not in value and name.isidentifier()
+    ]
     before = [f"cd {shlex.quote(f'./{relative(folder, directory)}')}"] if folder != directory else []
     before += [f"export {' '.join(own)}"] if own else []
     return f"({' && '.join([*before, command])})" if before else command

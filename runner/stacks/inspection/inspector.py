@@ -48,7 +48,7 @@ def inspect(
 
 @lru_cache(maxsize=1024)
 def _inspect(tree: Tree, script: str, directory: str, variables: _Pairs, name: str, versions: _Pairs) -> Inspection:
-    env = {key: value for key, value in sorted(variables) if UNKNOWN not in value}
+    env = {key: UNKNOWN if UNKNOWN in value else value for key, value in sorted(variables)}
     followed = follow(tree, script, Call((), directory, "", Job("", versions=dict(versions)), env))
     calls = calls_in(tree, followed)
     facts = Inspection(
@@ -74,7 +74,7 @@ def _inspect(tree: Tree, script: str, directory: str, variables: _Pairs, name: s
         facts,
         reach=Reach.NOTHING if offline else Reach.REGISTRIES,
         prepare=script,
-        env=_readable_counts(own, dict(variables).get("GOFLAGS", "")),
+        env=_readable_counts(own, env.get("GOFLAGS", "")),
     )
 
 
@@ -99,4 +99,4 @@ def _readable_counts(own: Sequence[Started], flags: str) -> dict[str, str]:
         and not re.search(r"(?<!\S)--?(json|v|c)\b", f"{call.text} {flags}")
         for call in calls
     )
-    return {"GOFLAGS": f"{flags} -v".strip()} if calls and plain else {}
+    return {"GOFLAGS": f"{flags} -v".strip()} if calls and plain and UNKNOWN not in flags else {}

@@ -10,7 +10,7 @@ _TASKS = {
     Kind.FORMAT: r"((check|test|lint)-)?(format(ting)?|fmt|prettier)(-check)?",
     Kind.LINT: r"((check|test|run)-)?(lint(ers?|ing)?|style|flake8|pep8)|lint-(?!staged|commit|fix).+",
     Kind.BUILD: r"build|compile",
-    Kind.TESTS: rf"(run-?)?(({_SUITES})-?)*(tests?|specs?|pytest|test-?suite)(-.+)?|(py(py)?[\d.]*t?|3\.\d+t?)(-.+)?",
+    Kind.TESTS: rf"(run-?)?(({_SUITES})-?)*(tests?|specs?|pytest|test-?suite)(-.+)?|unit|(py(py)?[\d.]*t?|3\.\d+t?)(-.+)?",
 }
 # These come before or after a suite, as in `test-deps` or `py311-docs`.
 _AROUND_TESTS = re.compile(

@@ -1,19 +1,20 @@
 """Reads what a package's script does, whatever it is called."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
+from functools import cached_property
 
 from runner.model.plan import Kind
 from runner.source.tree import Tree
 from runner.stacks.automation.calls import Call, Job
 from runner.stacks.automation.launchers import strip_launchers
 from runner.stacks.automation.shell import split
-from runner.stacks.files import join
+from runner.stacks.automation.task import Budget
 from runner.stacks.node.package import Package, package_at
+from runner.stacks.node.running import MANAGERS as MANAGERS
+from runner.stacks.node.running import asked_names, asked_scripts, own_package, reaches_members
 
-MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _TOOLS = {
     **dict.fromkeys(
         ("jest", "vitest", "mocha", "_mocha", "ava", "tap", "tape", "uvu", "jasmine", "borp", "bnt"), Kind.TESTS
@@ -32,29 +33,9 @@ _NAMES = {
     Kind.TESTS: r"tests?([:-](unit|ci|all|node))?",
     Kind.BUILD: r"build",
 }
-_WRAPPERS = ("cross-env", "c8", "nyc", "dotenv")
-_FOLDER_FLAGS = ("--prefix", "--cwd", "--dir", "-C")
-_VALUED = (*_FOLDER_FLAGS, "--filter", "-F", "--workspace")
-_BUILT_IN = {
-    "install",
-    "i",
-    "ci",
-    "add",
-    "audit",
-    "publish",
-    "pack",
-    "config",
-    "version",
-    "cache",
-    "init",
-    "link",
-    "dedupe",
-}
-_EVERY_MEMBER = re.compile(
-    r"^(turbo|lerna|nx)\b|^(npm|pnpm|yarn|bun) (.* )?(-r|--recursive|-ws|--workspaces"
-    r"|workspaces|--filter|-F|--workspace|-w)\b"
-)
 _NEEDS_NETWORK = re.compile(r"\b(npm\S*|pnpm|yarn( npm)?) audit\b|(^|\| *|npx )(aud|codecov|coveralls|snyk)( |$)")
+_MOST_SCRIPTS = 60
+_DEEPEST = 4
 _BROWSERS = ("playwright", "cypress", "karma", "wdio")
 
 
@@ -84,9 +65,9 @@ class Script:
 
     @property
     def reaches_members(self) -> bool:
-        return any(_EVERY_MEMBER.search(call.text) for call in self.programs)
+        return any(map(reaches_members, self.programs))
 
-    @property
+    @cached_property
     def kind(self) -> Kind | None:
         kinds, named = self.kinds, kind_by_name(self.name)
         if any(call.program in _BROWSERS for call in self.programs) and Kind.TESTS not in kinds:
@@ -129,60 +110,50 @@ def tool_kind(call: Call) -> Kind | None:
     return _TOOLS.get(call.program.partition("@")[0].removesuffix(".js"))
 
 
-def _operands(call: Call) -> list[str]:
-    return [word for word in call.without(valued=_VALUED).arguments if not word.startswith("-")]
-
-
-def resolve(tree: Tree, call: Call, seen: tuple[str, ...] = ()) -> list[Script | Call]:
+def resolve(tree: Tree, call: Call) -> list[Script | Call]:
     """The scripts that a call runs, or else the program, with wrappers taken off."""
-    call = strip_launchers(call)
-    if call.program in _WRAPPERS:
-        known = (
-            index
-            for index, word in enumerate(call.argv[1:], 1)
-            if word in (*_TOOLS, *MANAGERS, *_WRAPPERS, "node", "tsx")
+    return _Resolver(tree).resolve(call, ())
+
+
+def read_script(tree: Tree, package: Package, name: str) -> Script:
+    return _Resolver(tree).script(package, name, ())
+
+
+class _Resolver:
+    """Scripts can call each other in circles, or fan out without end, so only so many are read."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree, self._left, self._budget = tree, _MOST_SCRIPTS, Budget()
+
+    def resolve(self, call: Call, seen: tuple[str, ...]) -> list[Script | Call]:
+        call = strip_launchers(call)
+        if reaches_members(call):
+            return [call]
+        if scripts := asked_scripts(self._tree, call):
+            return [self.script(package, name, seen) for package, name in scripts[:_MOST_SCRIPTS]]
+        name = "".join(asked_names(call)) if call.program in MANAGERS[1:] else ""
+        if name in _TOOLS and name in call.argv:
+            directory = own_package(self._tree, call).directory
+            return [replace(call, words=call.words[call.argv.index(name) :], directory=directory)]
+        return [call]
+
+    def script(self, package: Package, name: str, seen: tuple[str, ...]) -> Script:
+        self._left -= 1
+        if name in seen or len(seen) > _DEEPEST or self._left < 0:
+            return Script(package, name, ())
+        texts = (package.scripts.get(each + name, "") for each in ("pre", "", "post"))
+        template = Call((), package.directory, package.path, Job(name))
+        calls = [
+            call for text in texts if "no test specified" not in text for call in split(text, template, self._budget)
+        ]
+        return Script(
+            package, name, tuple(part for call in calls[:_MOST_SCRIPTS] for part in self.resolve(call, (*seen, name)))
         )
-        start = next(known, None)
-        return resolve(tree, replace(call, words=call.words[start:]), seen) if start else [call]
-    package = package_at(tree, join(call.directory, *(call.values(*_FOLDER_FLAGS) if call.program in MANAGERS else ())))
-    operands = _operands(call)
-    if call.program in ("run-s", "run-p", "npm-run-all", "npm-run-all2", "concurrently"):
-        patterns = [re.sub(r"^\w+ run |^(npm|pnpm|yarn):", "", word) for word in operands]
-        names = [name for pattern in patterns for name in package.scripts if fnmatchcase(name, pattern)]
-    elif (
-        call.program in MANAGERS and operands and not _EVERY_MEMBER.search(call.text) and not call.starts("bun", "test")
-    ):
-        explicit = operands[0] in ("run", "run-script")
-        name = "".join(operands[1:2]) if explicit else "test" if operands[0] == "t" else operands[0]
-        names = [name] if name in package.scripts and (explicit or name not in _BUILT_IN) else []
-        if prefix := re.fullmatch(r"/\^([\w:-]+)(\.[*+])?/", name):  # pnpm takes a regular expression
-            names = [each for each in package.scripts if each.startswith(prefix[1])]
-        if not names and call.program != "npm" and name in _TOOLS and name in call.argv:
-            return [replace(call, words=call.words[call.argv.index(name) :], directory=package.directory)]
-    else:
-        names = []
-    return [read_script(tree, package, name, seen) for name in names] or [call]
-
-
-def read_script(tree: Tree, package: Package, name: str, seen: tuple[str, ...] = ()) -> Script:
-    def parts() -> Iterator[Script | Call]:
-        for each in (f"pre{name}", name, f"post{name}"):
-            text = package.scripts.get(each, "")
-            if "no test specified" not in text:
-                for call in split(text, Call((), package.directory, package.path, Job(name))):
-                    yield from resolve(tree, call, (*seen, name))
-
-    # Scripts can call each other in circles, or fan out without end.
-    return Script(
-        package,
-        name,
-        () if name in seen or len(seen) > 4 else tuple(part for part, _ in zip(parts(), range(12), strict=False)),
-    )
 
 
 def kind_of(tree: Tree, call: Call) -> Kind | None:
-    if _EVERY_MEMBER.search(call.text):
-        return next(filter(None, map(kind_by_name, _operands(call))), None)
+    if reaches_members(call):
+        return next(filter(None, map(kind_by_name, asked_names(call))), None)
     kinds = [part.kind if isinstance(part, Script) else tool_kind(part) for part in resolve(tree, call)]
     return Kind.TESTS if Kind.TESTS in kinds else next(filter(None, kinds), None)
 
