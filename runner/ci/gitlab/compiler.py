@@ -19,28 +19,18 @@ from runner.ci.gitlab.errors import (
     UnsupportedError,
 )
 from runner.ci.gitlab.includes import File, Includes
-from runner.ci.gitlab.jobs import JobBuilder, stand_in
-from runner.ci.gitlab.ordering import Ordering, in_order
+from runner.ci.gitlab.jobs import JobBuilder
+from runner.ci.gitlab.ordering import Ordering, in_order, is_named
 from runner.ci.gitlab.pipeline import Job, Pipeline
-from runner.ci.reading import Inputs, Reading, Rejection
+from runner.ci.gitlab.reading import guarded, stand_in
+from runner.ci.reading import Inputs, Reading
 from runner.model.ci import CiJob, Disposition, JobStep, Ruling, literal
-from runner.model.errors import SealrunError
 
 _START = Place(FILE, 1)
 
 
 def compile_file(inputs: Inputs) -> Reading:
-    try:
-        return Reading(tuple(_Compiler(inputs).top()))
-    except RejectedError as error:
-        return Reading(rejections=(Rejection(error.place.path, error.place.line, error.message),))
-    except UnsupportedError as error:
-        place, cause = error.place, f"{error.place.path} cannot be read: {error.message}"
-    except SealrunError as error:
-        place, cause = _START, error.cause
-    except RecursionError:
-        place, cause = _START, f"{FILE} is nested too deeply for sealrun"
-    return Reading((stand_in(f"{FILE}:pipeline", place, "pipeline", Ruling(Disposition.UNSUPPORTED, cause)),))
+    return guarded(FILE, "gitlab", _Compiler(inputs).top)
 
 
 @dataclass(frozen=True)
@@ -130,7 +120,9 @@ class _Compiler:
             yield replace(head, steps=(step,), ruling=ruling)
         else:
             try:
-                yield from _joined(head, keys, list(self._compile(self._children(versions, level, makers))))
+                children = list(self._compile(self._children(versions, level, makers)))
+                waits = keys.get("strategy") in ("depend", "mirror") or is_named(job, self._inputs.forced)
+                yield from _joined(head, children, waits=waits)
             except RejectedError as error:
                 if not awaited and not job.optional and job.when != "on_failure":
                     raise
@@ -199,9 +191,8 @@ def _with_inputs(trigger: Map) -> list[Any]:
     return [entry]
 
 
-def _joined(head: CiJob, trigger: Map, children: list[CiJob]) -> Iterator[CiJob]:
+def _joined(head: CiJob, children: list[CiJob], *, waits: bool) -> Iterator[CiJob]:
     """The child's first jobs start when the trigger would, and the trigger ends with them if it has a strategy."""
-    waits = trigger.get("strategy") in ("depend", "mirror")
     for child in children:
         if not child.needs and not child.ruling:
             child = replace(

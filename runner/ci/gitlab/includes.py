@@ -15,7 +15,7 @@ from runner.ci.gitlab.interpolation import Interpolator, input_values
 from runner.ci.gitlab.merging import Resolver, merge
 from runner.ci.gitlab.patterns import escape, matcher
 from runner.ci.gitlab.templates import Missing
-from runner.ci.gitlab.variables import substitute
+from runner.ci.gitlab.variables import substitute, used
 from runner.model.ci import Disposition, Ruling
 from runner.model.errors import SealrunError
 from runner.source.tree import Tree
@@ -115,7 +115,7 @@ class Includes:
         except LimitError:
             raise
         except UnsupportedError as error:
-            name = next(self._expanded(entry, kind) for kind in _KINDS if kind in entry)
+            name = next(self._expanded(entry, kind) or text(entry[kind]) for kind in _KINDS if kind in entry)
             ruling = Ruling(Disposition.UNSUPPORTED, f"the include {name} cannot be read: {error.message}")
             self.missing.append(Missing(name, entry.place, ruling))
             return []
@@ -127,6 +127,9 @@ class Includes:
         kind, place = kinds[0], entry.place
         name = self._expanded(entry, kind)
         self._count_file(place)
+        written = [text(each) for key in (kind, "file", "ref") for each in flat(entry.get(key))]
+        if unset := [each for value in written for each in used(value) if each not in self._variables]:
+            raise UnsupportedError(place, f"it uses ${unset[0]}, which only the project's settings can give")
         if kind in ("template", "component") and (hosted := templates.scanner(name, place)):
             self.missing.append(hosted)
         elif kind == "local":

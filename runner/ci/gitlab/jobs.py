@@ -5,16 +5,11 @@ from dataclasses import replace
 
 from runner.ci.gitlab import artifacts, scripts, services
 from runner.ci.gitlab.configuration import seconds
-from runner.ci.gitlab.errors import Budget, LimitError, Place, UnsupportedError
+from runner.ci.gitlab.errors import Budget, LimitError, UnsupportedError
 from runner.ci.gitlab.pipeline import Job
 from runner.ci.gitlab.variables import reaching
 from runner.ci.reading import Finished
-from runner.model.ci import CiJob, Disposition, JobStep, Ruling, literal
-
-
-def stand_in(group: str, place: Place, name: str, ruling: Ruling) -> CiJob:
-    """A job for something that was not read, so that it is accounted for."""
-    return CiJob(group, str(place), "gitlab", (JobStep(str(place), name),), ruling=ruling)
+from runner.model.ci import CiJob, Disposition, Ruling, literal
 
 
 class JobBuilder:

@@ -72,7 +72,9 @@ class Resolver:
         name, *keys = reference.keys or ("",)
         value = self._extend(name, ()) if name in self._root else None
         for key in keys:
-            value = value.get(key) if isinstance(value, Map) else None
+            if isinstance(value, list):
+                value = {str(index): item for index, item in enumerate(value)}
+            value = value.get(key) if isinstance(value, dict) else None
         if value is None and not self._lenient:
             message = f"the reference to [{', '.join(reference.keys)}] could not be found"
             raise UndefinedError(reference.place, message, name)

@@ -25,7 +25,7 @@ class Ordering:
         self._stages_known = all(each.defines for each in pipeline.configuration.missing)
 
     def named(self, forced: str) -> list[Job]:
-        return [job for job in self._pipeline.jobs if _is_named(job, forced)] if forced else []
+        return [job for job in self._pipeline.jobs if is_named(job, forced)]
 
     def link(self, forced: str) -> None:
         jobs = self._pipeline.jobs
@@ -40,11 +40,11 @@ class Ordering:
                 # What a scanner's job reports is no input of another job.
                 if ruling.disposition == Disposition.UNSUPPORTED:
                     job.ruling = job.ruling or ruling
+        blocking = {job for job in present if not job.starts and not job.optional}
         for job in in_order(jobs):
-            if job.starts and job not in started and (manual := _held_by(job)):
+            if job.when not in ("never", "manual") and job not in started and (manual := _held_by(job, blocking)):
                 reason = f"it waits for `{manual.cell.title}`, which does not start by itself"
                 job.ruling = Ruling(Disposition.NOT_GATING, reason)
-                job.optional = job.optional or job.has_needs
 
     def _force(self, waiting: list[Job]) -> set[Job]:
         """Start these jobs and what they need, whatever their rules say."""
@@ -136,18 +136,19 @@ class Ordering:
         name = text(need.get("job"))
         for cell in cells(name, need, self._budget):
             title = BLOCK.sub(own_value, cell.title)
-            # GitLab joins the values in the order of their writing here, but people expect any order to do.
+            # A cell's title is tried first, and then every cell that has these values.
             values = {key: BLOCK.sub(own_value, value) for key, value in cell.values.items()}
-            same = (each.cell.title for each in self._named.get(name, ()) if values and each.cell.values == values)
-            yield title if title in self._named else next(same, title)
+            others = [] if title in self._named or not values else self._named.get(name, [])
+            self._budget.spend(len(others))
+            yield from [each.cell.title for each in others if values.items() <= each.cell.values.items()] or [title]
 
 
-def _is_named(job: Job, forced: str) -> bool:
+def is_named(job: Job, forced: str) -> bool:
     """A job of a child pipeline also names the job that triggers it."""
     name = job.group.removeprefix(f"{FILE}:")
     asked = {forced, forced.removeprefix(f"{FILE}:")}
     inside = job.definition.is_trigger and any(each.startswith((f"{name}/", f"{name} [")) for each in asked)
-    return name in asked or inside
+    return bool(forced) and (name in asked or inside)
 
 
 def in_order(jobs: Iterable[Job]) -> list[Job]:
@@ -160,10 +161,10 @@ def in_order(jobs: Iterable[Job]) -> list[Job]:
         raise RejectedError(cycle[0].keys.at("needs"), f"the needs of these jobs form a cycle: {names}") from None
 
 
-def _held_by(job: Job) -> Job | None:
+def _held_by(job: Job, blocking: set[Job]) -> Job | None:
     """A manual job holds back the later stages unless it may fail, and always those that name it in `needs`."""
     idle = (each for each in job.waits if not each.starts)
-    return next((each for each in idle if not each.optional or (job.has_needs and job.when != "always")), None)
+    return next((each for each in idle if each in blocking or (job.has_needs and job.when != "always")), None)
 
 
 def _by_name(jobs: Sequence[Job]) -> dict[str, list[Job]]:
