@@ -11,7 +11,7 @@ from pathlib import Path
 
 from runner.engine.protocol import Command, Files, Sink
 from runner.model.errors import EngineError, TransientError, WorkspaceError
-from runner.model.limits import MIB, Limits
+from runner.model.limits import GIB, MIB, Limits
 from runner.model.plan import HOME, REPO
 from runner.source import archive
 
@@ -20,6 +20,7 @@ BUSYBOX = f"{TOOLBOX}/busybox"
 LAUNCHER = (BUSYBOX, "sh", f"{TOOLBOX}/command.sh")
 KILLED = 137
 NEARLY_FULL = 16 * MIB
+_FASTEST_WRITE = 2 * GIB
 _MOST_FILES = 2000
 _MOST_HEADING = 4096
 # How long the launcher has to stop a step, and to send its files, before the whole container is given up.
@@ -55,6 +56,23 @@ def _tar(files: Mapping[str, bytes]) -> Iterator[bytes]:
         yield from archive.stream(_inside(name), len(content), [content], 0, mode)
     if files:
         yield archive.END
+
+
+class DiskUse:
+    """Measuring costs processor time, so it is put off for as long as no disk could have reached the limit."""
+
+    def __init__(self, limit: int) -> None:
+        self.limit = limit
+        self.seconds_to_fill = limit / _FASTEST_WRITE
+        self._measured_at = time.monotonic()
+
+    @property
+    def due(self) -> bool:
+        return time.monotonic() - self._measured_at >= self.seconds_to_fill
+
+    def note(self, used: int, moment: float) -> int:
+        self.seconds_to_fill, self._measured_at = (self.limit - used) / _FASTEST_WRITE, moment
+        return used
 
 
 class Reply:

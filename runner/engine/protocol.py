@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from runner.model.errors import EngineError
 from runner.model.limits import Limits
 from runner.model.plan import ImageSpec
 from runner.model.run import Contact, Platform
@@ -17,6 +18,10 @@ Progress = Callable[[str], None]
 NOT_STARTED = 125
 
 
+class BuildError(EngineError):
+    """A RUN line of a Dockerfile failed, although every host that it asked for was served."""
+
+
 @dataclass(frozen=True)
 class Image:
     name: str
@@ -24,6 +29,9 @@ class Image:
     toolchains: Mapping[str, str] = field(default_factory=dict)
     path: str = ""
     size: int = 0
+    # What it runs by itself, as ENTRYPOINT and CMD give it.
+    entrypoint: tuple[str, ...] = ()
+    command: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -201,7 +209,8 @@ class Sandbox(Protocol):
     """A job's container, kept open so that files, /tmp, services and background processes outlast a step.
 
     The job's `command`, `directory`, `env`, `path` and `explain` are not used. It has a gate if it has a `network`,
-    whatever that allows. `limits.timeout` bounds the sandbox's whole life; the other limits are shared by its steps.
+    whatever that allows; but a step reaches the host's loopback only if that policy's `private` names it.
+    `limits.timeout` bounds the sandbox's whole life; the other limits are shared by its steps.
     """
 
     @property
@@ -216,7 +225,10 @@ class Sandbox(Protocol):
 
     @property
     def alive(self) -> bool:
-        """False once a limit has taken the whole container down. Only `finish` and `close` may follow."""
+        """False once a limit has taken the whole container down, as the disk's and the job's time limit always do.
+
+        Only `finish` and `close` may follow.
+        """
 
     def finish(self, *, keep: bool) -> Outcome:
         """Ends every process. The outcome has `changed`, `leaks`, `memory`, `services` and, if kept, `layer`."""
@@ -238,6 +250,27 @@ class Engine(Protocol):
 
     def image(self, spec: ImageSpec, progress: Progress, *, granted: bool = False) -> Image:
         """Build or pull it if need be. Only a `granted` reference may be local or private."""
+
+    def build(
+        self,
+        context: Iterable[bytes],
+        dockerfile: str,
+        key: str,
+        network: NetworkPolicy,
+        log: Sink,
+        *,
+        granted: Sequence[str] = (),
+        bases: Mapping[str, Image] | None = None,
+        env: Mapping[str, str] | None = None,
+        limits: Limits | None = None,
+    ) -> Image:
+        """Build the file at the path `dockerfile` in the tar stream `context`, unless that was done under this `key`.
+
+        Each image that it names (see `dockerfile.references`) is taken from `bases`, or else as `image` takes it;
+        `granted` lists those that may be local or private. RUN gets `env`, which the image's history keeps, and
+        reaches only `network`. It runs as root, and of the `limits` only time and memory hold: never build
+        untrusted code.
+        """
 
     def put(self, archive: Iterable[bytes]) -> Layer:
         """A layer from a tar stream."""

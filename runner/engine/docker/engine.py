@@ -7,7 +7,7 @@ import os
 import shlex
 import tarfile
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from runner.config.host import HostSettings
 from runner.engine import gate
 from runner.engine.commands import TOOLBOX, scripts
 from runner.engine.docker import layers
+from runner.engine.docker.builder import Builder
 from runner.engine.docker.connection import connect, engine_faults
 from runner.engine.docker.images import Images
 from runner.engine.docker.jobs import JobRunner
@@ -30,6 +31,7 @@ from runner.engine.protocol import (
     Image,
     Job,
     Layer,
+    NetworkPolicy,
     Outcome,
     Progress,
     Sandbox,
@@ -39,6 +41,7 @@ from runner.engine.protocol import (
 from runner.engine.recipes import recipe_for
 from runner.model.errors import EngineError, UsageError
 from runner.model.keys import digest
+from runner.model.limits import Limits
 from runner.model.plan import ImageSpec
 from runner.model.run import Platform
 from runner.source import archive
@@ -83,6 +86,30 @@ class DockerEngine:
             if spec.reference:
                 return self.images.pull(spec.reference, progress, granted=granted)
             return self.images.build(recipe_for(spec), progress)
+
+    def build(
+        self,
+        context: Iterable[bytes],
+        dockerfile: str,
+        key: str,
+        network: NetworkPolicy,
+        log: Sink,
+        *,
+        granted: Sequence[str] = (),
+        bases: Mapping[str, Image] | None = None,
+        env: Mapping[str, str] | None = None,
+        limits: Limits | None = None,
+    ) -> Image:
+        def progress(text: str) -> None:
+            log(f"{text}\n".encode())
+
+        def base(name: str) -> Image:
+            known = None if bases is None else bases.get(name)
+            return known or self.images.pull(name, progress, granted=name in granted)
+
+        with self._session.doing("build a Dockerfile"):
+            builder = Builder(self._runner, self.images, network, limits or Limits(), env or {}, log)
+            return builder.build(context, dockerfile, key, base)
 
     def put(self, archive: Iterable[bytes]) -> Layer:
         with engine_faults("store a snapshot"):

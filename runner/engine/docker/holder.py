@@ -19,6 +19,10 @@ class Holder:
         self._names = names
         self._process = self._running_process() if session.is_podman else None
 
+    @property
+    def network_mode(self) -> str:
+        return f"container:{self._container}"
+
     def joined(self, config: dict[str, Any]) -> dict[str, Any]:
         """`config` is that of a container with no network. Once it has started, call `confirm`."""
         host = {name: value for name, value in config["HostConfig"].items() if name != "ExtraHosts"}
@@ -26,7 +30,7 @@ class Holder:
             host |= {"NetworkMode": f"ns:/proc/{self._process}/ns/net", "ExtraHosts": host_names(self._names)}
             return config | {"HostConfig": host}
         rest = {name: value for name, value in config.items() if name != "Hostname"}
-        return rest | {"HostConfig": host | {"NetworkMode": f"container:{self._container}"}}
+        return rest | {"HostConfig": host | {"NetworkMode": self.network_mode}}
 
     def confirm(self) -> None:
         """Had the holder ended, its process id might have led into another network."""

@@ -29,6 +29,8 @@ from runner.model.limits import Limits
 from runner.model.plan import ImageSpec
 from runner.source import archive
 
+# How the names of images built from a repository's Dockerfile begin.
+BUILT = "sealrun/built:"
 _PULLED_ROOT = f"debian:{SUITE}-slim"
 _BOOTSTRAPPED_ROOT = f"sealrun/debian:{SUITE}"
 _VERSIONS = "sealrun.versions"
@@ -49,7 +51,8 @@ class Images:
         config = found.get("Config") or {}
         path = next((each[5:] for each in config.get("Env") or [] if each.startswith("PATH=")), "")
         versions = dict(re.findall(r"([\w-]+)=(\S+)", (config.get("Labels") or {}).get(_VERSIONS, "")))
-        return Image(name, found["Id"], versions, path, found.get("Size", 0))
+        entrypoint, command = (tuple(config.get(each) or ()) for each in ("Entrypoint", "Cmd"))
+        return Image(name, found["Id"], versions, path, found.get("Size", 0), entrypoint, command)
 
     def all(self) -> list[Image]:
         tags = [tag.removeprefix("localhost/") for each in self._api.images() for tag in each.get("RepoTags") or []]
@@ -92,14 +95,14 @@ class Images:
                 parent = parent or self._root(progress)
                 progress(f"building {recipe.tag}")
                 self._build(recipe, parent, cache_folder("image-logs") / f"{stem}.log", progress)
-        return self._required(recipe.tag)
+        return self.required(recipe.tag)
 
     def pull(self, reference: str, progress: Progress, *, granted: bool) -> Image:
         """Without a grant, only what anyone could pull: a local or private image may hold the user's secrets."""
         if granted:
             if not self.local(reference):
                 self._pull(reference, None, progress)
-            return self._required(reference)
+            return self.required(reference)
         remedy = f"If it is yours, pass --allow-image {reference}."
         registry, slash, _ = reference.partition("/")
         if slash and re.search(r"[.:]|^localhost$", registry):
@@ -111,7 +114,7 @@ class Images:
         # By digest, so that none of the user's tags moves.
         if not self.local(pinned):
             self._pull(pinned, {}, progress)
-        return self._required(pinned)
+        return self.required(pinned)
 
     def read_file(self, image: str, path: str) -> bytes:
         container = self._session.new_container(container_config(image, [], Limits()))
@@ -122,7 +125,7 @@ class Images:
         self._session.remove_container(container)
         return content
 
-    def _required(self, name: str) -> Image:
+    def required(self, name: str) -> Image:
         if image := self.local(name):
             return image
         raise TransientError(f"the image {name} was removed during the run")
@@ -133,13 +136,13 @@ class Images:
         if self._public_digest(_PULLED_ROOT, _PULL_PATIENCE):
             with suppress(EngineError), engine_faults("pull Debian"):
                 self._pull(_PULLED_ROOT, None, progress)
-                return self._required(_PULLED_ROOT)
+                return self.required(_PULLED_ROOT)
         progress(f"bootstrapping Debian, since {_PULLED_ROOT} cannot be pulled")
         with tempfile.TemporaryDirectory(prefix="sealrun-") as folder:
             tar = bootstrap(Path(folder), self._api.info()["Architecture"], self._host, self._detail(progress))
             repository, tag = _BOOTSTRAPPED_ROOT.split(":")
             self._api.import_image_from_file(str(tar), repository, tag)
-        return self._required(_BOOTSTRAPPED_ROOT)
+        return self.required(_BOOTSTRAPPED_ROOT)
 
     def _public_digest(self, reference: str, patience: int) -> str | None:
         """Asked in a thread, since behind some firewalls the engine waits for minutes."""

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from runner.engine.docker.images import BUILT
 from runner.engine.docker.layers import OWN, Layers
 from runner.engine.docker.sandbox import container_config
 from runner.engine.docker.session import Session
@@ -29,7 +30,7 @@ class QuickStart:
 
     def etc_of(self, image: Image) -> Layer | None:
         """Only for sealrun's own images: another's /etc may be a link, or huge."""
-        if not image.name.startswith("sealrun/"):
+        if not image.name.startswith("sealrun/") or image.name.startswith(BUILT):
             return None
         key = digest("etc", image.id, dict(self.files))
         with self._copying:

@@ -6,16 +6,14 @@ import time
 from contextlib import suppress
 from types import TracebackType
 
-from runner.engine.commands import BUSYBOX, TOOLBOX
+from runner.engine.commands import BUSYBOX, TOOLBOX, DiskUse
 from runner.engine.docker.connection import Api, engine_faults
 from runner.engine.docker.process import Process
 from runner.model.errors import EngineError
-from runner.model.limits import GIB, KIB, Limits
+from runner.model.limits import KIB, Limits
 from runner.model.plan import USER_ID
 
 LAUNCHER = (BUSYBOX, "sh", f"{TOOLBOX}/step.sh")
-# Polls come as late as a disk this fast allows, since each costs processor time.
-_FASTEST_WRITE = 2 * GIB
 
 
 class Facts:
@@ -58,7 +56,7 @@ class Watchdog:
         self._process: Process | None = None
         self._facts: Facts | None = None
         self._done = threading.Event()
-        self._used, self._measured_at = 0, time.monotonic()
+        self._disk = DiskUse(limits.disk)
 
     def __enter__(self) -> "Watchdog":
         for watch in (self._watch_time, self._watch_disk):
@@ -74,7 +72,7 @@ class Watchdog:
 
     def check_disk(self) -> None:
         """Measures now, unless no disk could have filled so soon."""
-        if time.monotonic() - self._measured_at >= self._time_to_fill():
+        if self._disk.due:
             self._poll()
 
     def stop(self, limit: str) -> None:
@@ -94,17 +92,13 @@ class Watchdog:
             self.stop("timeout")
 
     def _watch_disk(self) -> None:
-        while not self.limit and not self._done.wait(min(15, max(0.5, self._time_to_fill()))):
+        while not self.limit and not self._done.wait(min(15, max(0.5, self._disk.seconds_to_fill))):
             self._poll()
-
-    def _time_to_fill(self) -> float:
-        return (self._limits.disk - self._used) / _FASTEST_WRITE
 
     def _poll(self) -> None:
         started, used = time.monotonic(), 0
         with suppress(EngineError), engine_faults("measure the disk"):
-            used = self._measure()
-            self._used, self._measured_at = used, started
+            used = self._disk.note(self._measure(), started)
         if used > self._limits.disk:
             self.stop("disk")
 

@@ -1,8 +1,7 @@
 """The engine protocol on Kubernetes."""
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from runner import __version__
@@ -17,8 +16,22 @@ from runner.engine.kubernetes.proof import prove
 from runner.engine.kubernetes.session import Session
 from runner.engine.kubernetes.store import Store
 from runner.engine.kubernetes.toolbox import Toolbox
-from runner.engine.protocol import CacheEntry, CacheKey, Files, Image, Job, Layer, Outcome, Progress, Sink, Terminal
+from runner.engine.protocol import (
+    CacheEntry,
+    CacheKey,
+    Files,
+    Image,
+    Job,
+    Layer,
+    NetworkPolicy,
+    Outcome,
+    Progress,
+    Sandbox,
+    Sink,
+    Terminal,
+)
 from runner.model.errors import EngineError
+from runner.model.limits import Limits
 from runner.model.plan import ImageSpec
 from runner.model.run import Platform
 
@@ -43,22 +56,44 @@ class KubernetesEngine:
 
     def prepare(self, progress: Progress) -> Platform:
         self._session.progress = progress
-        with self._preparing, self._unless_cancelled():
+        with self._preparing, self._session.unless_cancelled():
             self._prepared = self._prepared or self._prepare()
         return self._prepared[1]
 
     def image(self, spec: ImageSpec, progress: Progress, *, granted: bool = False) -> Image:
         return self._images.provide(spec, progress, granted=granted).image
 
+    def build(
+        self,
+        context: Iterable[bytes],
+        dockerfile: str,
+        key: str,
+        network: NetworkPolicy,
+        log: Sink,
+        *,
+        granted: Sequence[str] = (),
+        bases: Mapping[str, Image] | None = None,
+        env: Mapping[str, str] | None = None,
+        limits: Limits | None = None,
+    ) -> Image:
+        raise EngineError(
+            "a Dockerfile cannot be built on Kubernetes, since a restricted pod cannot run a builder",
+            "Run this job on Docker, or waive the step.",
+        )
+
     def put(self, archive: Iterable[bytes]) -> Layer:
         return self._parts.store.put(archive)
 
     def run(self, job: Job, log: Sink) -> Outcome:
-        with self._unless_cancelled():
+        with self._session.unless_cancelled():
             return self._runner.run(job, log)
 
+    def open(self, job: Job) -> Sandbox:
+        with self._session.unless_cancelled():
+            return self._runner.open(job)
+
     def enter(self, job: Job, terminal: Terminal) -> Outcome:
-        with self._unless_cancelled():
+        with self._session.unless_cancelled():
             return self._runner.enter(job, terminal)
 
     def read(self, layers: Sequence[Layer], patterns: Sequence[str], most: int) -> Files:
@@ -132,11 +167,3 @@ class KubernetesEngine:
             parallel=self._settings.parallel,
         )
         return JobRunner(self._session, manifests, self._images, store, gates, self._host, proof), platform
-
-    @contextmanager
-    def _unless_cancelled(self) -> Iterator[None]:
-        try:
-            yield
-        except EngineError:
-            self._session.check_cancelled()
-            raise

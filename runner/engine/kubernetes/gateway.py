@@ -4,30 +4,42 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from typing import Any
 
-from runner.config.host import CA_VARIABLES, HostSettings
-from runner.engine import gate
+from runner.config.host import HostSettings
 from runner.engine.kubernetes.helper import Helper
-from runner.engine.kubernetes.manifests import TOOLBOX
 from runner.engine.kubernetes.process import LostError, Process
-from runner.engine.protocol import Job
+from runner.engine.protocol import Job, NetworkPolicy
+from runner.engine.proxy_variables import LOOPBACK, gate_variables
 from runner.model.errors import TransientError
 from runner.model.run import Contact
 
-_PROXY_VARIABLES = ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY", "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY")
 
-
-@dataclass(frozen=True)
+@dataclass
 class Gateway:
     # The address, port and token that the relay needs.
     route: tuple[str, int, str]
-    env: dict[str, str]
+    host: HostSettings
+    # The names of the job's services.
+    names: list[str]
+    policy: NetworkPolicy
     process: Process
 
+    def env(self, *, served: bool = True) -> dict[str, str]:
+        return gate_variables(self.host, [*LOOPBACK, *self.names], served=served)
+
+    def allow(self, policy: NetworkPolicy) -> None:
+        if policy != self.policy:
+            self._ask({"policy": asdict(policy)})
+            self.policy = policy
+
     def contacts(self) -> tuple[Contact, ...]:
-        """Ends the gate, so that no host is missed."""
+        """Those since the last call."""
+        return tuple(Contact(*each) for each in self._ask({})["contacts"])
+
+    def _ask(self, request: object) -> dict[str, Any]:
         try:
-            return tuple(Contact(*each) for each in self.process.ask("end")["contacts"])
+            return self.process.ask(request)
         except LostError:
             raise TransientError("the gate's pod was lost during a step") from None
 
@@ -38,12 +50,6 @@ def open_gateway(gates: Helper, host: HostSettings, job: Job) -> Iterator[Gatewa
     names = [name for each in job.services for name in each.names]
     pod, token = gates.pod(), secrets.token_hex(16)
     address = pod["status"]["podIP"]
-    env = {
-        **dict.fromkeys(_PROXY_VARIABLES, f"http://127.0.0.1:{gate.PORT}"),
-        **dict.fromkeys(("no_proxy", "NO_PROXY"), ",".join(["localhost", "127.0.0.1", "::1", *names])),
-        **dict.fromkeys(CA_VARIABLES if host.certificates else (), f"{TOOLBOX}/ca.crt"),
-        "NODE_USE_ENV_PROXY": "1",
-    }
     with gates.running("network", pod) as process:
         settings = {"address": address, "token": token, "policy": asdict(job.network), "proxies": dict(host.proxies)}
-        yield Gateway((address, process.ask(settings)["port"], token), env, process)
+        yield Gateway((address, process.ask(settings)["port"], token), host, names, job.network, process)

@@ -3,7 +3,7 @@
 import json
 import threading
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,11 @@ class Pushed:
 Pusher = Callable[[ImageSpec, Progress, bool], Pushed]
 
 
+def _image(stored: dict[str, Any]) -> Image:
+    image = Image(**stored)
+    return replace(image, entrypoint=tuple(image.entrypoint), command=tuple(image.command))
+
+
 class Record:
     """A file, so that a machine with no Docker can be given it."""
 
@@ -44,10 +49,10 @@ class Record:
             stored = json.loads(self.file.read_bytes())
             if stored["format"] != _FORMAT:
                 raise ValueError("another version of sealrun wrote it")
-            found = [Pushed(Image(**each["image"]), each["reference"], each["config"]) for each in stored["images"]]
+            found = [Pushed(_image(each["image"]), each["reference"], each["config"]) for each in stored["images"]]
         except FileNotFoundError:
             return {}
-        except (OSError, ValueError, KeyError, TypeError) as error:
+        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise UsageError(
                 f"{self.file} is not a record of pushed images ({error})", "Remove it, and run `sealrun images push`."
             ) from None

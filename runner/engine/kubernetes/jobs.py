@@ -5,32 +5,22 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 
 from runner.config.host import HostSettings
-from runner.engine.kubernetes import states
-from runner.engine.kubernetes.gateway import Gateway, open_gateway
+from runner.engine.commands import TOOLBOX
+from runner.engine.kubernetes.gateway import open_gateway
 from runner.engine.kubernetes.helper import Helper
 from runner.engine.kubernetes.images import Images
 from runner.engine.kubernetes.launcher import script
-from runner.engine.kubernetes.manifests import (
-    CHECK,
-    INSTALL,
-    KEEPER,
-    LISTENER_PORT,
-    TOOLBOX,
-    Manifests,
-)
+from runner.engine.kubernetes.manifests import CHECK, INSTALL, KEEPER, LISTENER_PORT, Manifests
+from runner.engine.kubernetes.pod import JobPod
 from runner.engine.kubernetes.proof import Proof
+from runner.engine.kubernetes.sandbox import PodSandbox
 from runner.engine.kubernetes.session import Session
 from runner.engine.kubernetes.sidecars import Sidecars
-from runner.engine.kubernetes.states import Pod
-from runner.engine.kubernetes.step import KILLED, Step
+from runner.engine.kubernetes.step import Step
 from runner.engine.kubernetes.store import Store
 from runner.engine.kubernetes.toolbox import program
 from runner.engine.protocol import NOT_STARTED, Job, Outcome, Sink, Terminal
-from runner.model.errors import EngineError, TransientError
-from runner.model.text import one_line
-
-# The pod's other containers count against the node's limit too.
-_OWN_PROCESSES = 32
+from runner.model.errors import EngineError
 
 
 @dataclass(frozen=True)
@@ -49,48 +39,51 @@ class JobRunner:
     def enter(self, job: Job, terminal: Terminal) -> Outcome:
         return self._in_pod(job, lambda step: step.enter(terminal))
 
+    def open(self, job: Job) -> PodSandbox:
+        with ExitStack() as unless_opened:
+            stack = unless_opened.enter_context(ExitStack())
+            # Whether its layer is kept is known only at the end, and a pod's mounts are settled at its start.
+            pod = self._start(replace(job, command="", env={}, explain="", keep=True), stack)
+            # The services are closed first, and so are registered after the keeper.
+            keeper = stack.enter_context(ExitStack())
+            sidecars = stack.enter_context(closing(Sidecars(self.session, self.images, pod.pod, job)))
+            sandbox = PodSandbox(pod, lambda: self._unpack(pod, keeper), sidecars, stack)
+            unless_opened.pop_all()
+            return sandbox
+
     def _in_pod(self, job: Job, action: Callable[[Step], Outcome]) -> Outcome:
+        with ExitStack() as stack:
+            pod = self._start(job, stack)
+
+            def work() -> Outcome:
+                step = self._unpack(pod, stack)
+                with closing(Sidecars(self.session, self.images, pod.pod, job)) as sidecars:
+                    outcome = action(step) if sidecars.start() else Outcome(NOT_STARTED, 0.0)
+                    return replace(outcome, services=sidecars.states())
+
+            outcome = pod.judged(work)
+            return replace(outcome, contacts=pod.gateway.contacts()) if pod.gateway else outcome
+
+    def _start(self, job: Job, stack: ExitStack) -> JobPod:
         session = self.session
         output = self.store.reserve() if job.keep else None
-        with ExitStack() as stack:
-            role = INSTALL if job.network else CHECK
-            pod = session.start(role, lambda name: self.manifests.step(name, job, output, self.images.of))
-            stack.callback(session.discard, pod)
-            gateway = stack.enter_context(open_gateway(self.gates, self.host, job)) if job.network else None
-            try:
-                keeper = stack.enter_context(closing(session.run(pod, KEEPER, program(TOOLBOX, "keeper"))))
-                step = Step(session, pod, job, keeper, output)
-                self._unpack(step, gateway)
-                with closing(Sidecars(session, self.images, pod, job)) as sidecars:
-                    outcome = action(step) if sidecars.start() else Outcome(NOT_STARTED, 0.0)
-                    outcome = replace(outcome, services=sidecars.states())
-            except TransientError as error:
-                outcome = self._after_death(pod, error)
-            # A pod that is being taken away can make a step fail in any way.
-            if not outcome.succeeded and (lost := states.loss(now := session.fresh(pod))) and not states.limit_met(now):
-                raise TransientError(f"the step's pod {lost}")
-            if outcome.limit == "processes" and self._most_processes(job) < job.limits.processes - 2 * _OWN_PROCESSES:
-                raise EngineError(
-                    f"the node lets a pod have only about {self.proof.processes} processes",
-                    "Raise the kubelet's podPidsLimit.",
-                )
-            return replace(outcome, contacts=gateway.contacts()) if gateway else outcome
+        role = INSTALL if job.network else CHECK
+        pod = session.start(role, lambda name: self.manifests.step(name, job, output, self.images.of))
+        stack.callback(session.discard, pod)
+        gateway = stack.enter_context(open_gateway(self.gates, self.host, job)) if job.network else None
+        return JobPod(session, pod, job, gateway, output, self.proof.processes)
 
-    def _most_processes(self, job: Job) -> int:
-        bound = self.proof.processes
-        return min(job.limits.processes, bound - _OWN_PROCESSES) if bound else job.limits.processes
-
-    def _unpack(self, step: Step, gateway: Gateway | None) -> None:
-        job = step.job
+    def _unpack(self, pod: JobPod, stack: ExitStack) -> Step:
+        job, gateway = pod.job, pod.gateway
+        keeper = stack.enter_context(closing(self.session.run(pod.pod, KEEPER, program(TOOLBOX, "keeper"))))
+        step = Step(self.session, pod.pod, job, keeper, pod.output)
         # The proof was made on one node at one moment, so each pod repeats it before its step starts.
         listener = None if self.proof.open_network else (self.store.helper.pod()["status"]["podIP"], LISTENER_PORT)
         request = {
             "layers": [part for layer in job.layers for part in layer.parts],
             "tracked": job.tracked and job.tracked.id,
             "downloads": job.downloads and job.downloads.id,
-            "script": script(
-                job, {**job.env, **(gateway.env if gateway else {})}, step.mark, self._most_processes(job)
-            ),
+            "script": script(job, {**job.env, **(gateway.env() if gateway else {})}, step.mark, pod.most_processes),
             "gate": gateway and gateway.route,
             "listener": listener,
         }
@@ -99,15 +92,4 @@ class JobRunner:
                 f"the step's pod on {step.pod['spec']['nodeName']} is not isolated, although the run's first pods were",
                 "Check the network plugin on that node, and the NetworkPolicies.",
             )
-
-    def _after_death(self, pod: Pod, error: TransientError) -> Outcome:
-        """Only a limit of the step's own is the project's failure."""
-        pod = self.session.settled(pod)
-        if states.limit_met(pod) == "disk" and states.loss(pod):
-            return Outcome(KILLED, 0, "disk")
-        if lost := states.loss(pod):
-            raise TransientError(f"the step's pod {lost}") from None
-        for name, ending in states.endings(pod).items():
-            if ending.get("reason") == "StartError":
-                raise TransientError(f"the {name} container did not start: {one_line(ending.get('message', ''), 400)}")
-        raise error
+        return step

@@ -4,10 +4,10 @@ import secrets
 import shlex
 from collections.abc import Mapping
 
-from runner.engine.kubernetes.manifests import BUSYBOX, TOOLBOX, lifetime
+from runner.engine.commands import BUSYBOX, TOOLBOX, with_variables
+from runner.engine.kubernetes.manifests import lifetime
 from runner.engine.protocol import Job, Sink
 from runner.model.limits import KIB
-from runner.model.plan import HOME
 
 
 def launcher(part: str) -> list[str]:
@@ -20,11 +20,6 @@ def new_mark() -> str:
 
 def script(job: Job, env: Mapping[str, str], mark: str, most_processes: int) -> str:
     """Shell text that step.sh and main.sh read. It travels on standard input, so no object in the cluster holds it."""
-    variables = {"HOME": HOME, "USER": "sealrun", **env}
-    path = variables.pop("PATH", "")
-    words = [shlex.quote(f"{name}={value}") for name, value in variables.items()]
-    # Unless the job sets one, the rest of the path is the image's own.
-    words.append("PATH=" + ":".join([*map(shlex.quote, job.path), shlex.quote(path) if path else '"$PATH"']))
     values = {
         "mark": mark,
         "directory": job.directory,
@@ -36,7 +31,7 @@ def script(job: Job, env: Mapping[str, str], mark: str, most_processes: int) -> 
         "most_processes": most_processes,
     }
     lines = [f"{name}={shlex.quote(str(value))}" for name, value in values.items()]
-    return "\n".join([*lines, f'with_variables() {{ exec {BUSYBOX} env -- {" ".join(words)} "$@"; }}'])
+    return "\n".join([*lines, with_variables(env, job.path)])
 
 
 class Log:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from runner.config.kubernetes import Kubernetes
+from runner.engine.commands import BUSYBOX, TOOLBOX
 from runner.engine.kubernetes.images import Pushed
 from runner.engine.protocol import Image, Job, Sidecar
 from runner.model.limits import GIB, MIB
@@ -17,8 +18,6 @@ OWNER, ROLE, NAME = "sealrun/owner", "sealrun/role", "sealrun/name"
 # The network policies of deploy/kubernetes.yml select by these.
 CHECK, INSTALL, GATE, STORE = "check", "install", "gate", "store"
 STEP, KEEPER, HELPER = "step", "keeper", "helper"
-TOOLBOX = "/.sealrun/toolbox"
-BUSYBOX = f"{TOOLBOX}/busybox"
 CLAIM, FORMAT = "/claim", "v1"
 LISTENER_PORT = 8000
 HELPER_MEMORY = 2 * GIB

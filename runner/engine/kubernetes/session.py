@@ -4,8 +4,8 @@ import secrets
 import threading
 import time
 import weakref
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from runner.config.folders import user_config_file
 from runner.config.kubernetes import Kubernetes
@@ -89,6 +89,15 @@ class Session:
             self._changed.wait_for(tells, _STATUS_LAG)
         self.check_cancelled()
         return self.latest(pod)
+
+    @contextmanager
+    def unless_cancelled(self) -> Iterator[None]:
+        """A fault that follows from cancelling is the interruption."""
+        try:
+            yield
+        except EngineError:
+            self.check_cancelled()
+            raise
 
     def cancel(self) -> None:
         """The store's pod stays, to give the run's leases up."""

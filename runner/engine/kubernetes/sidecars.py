@@ -8,8 +8,9 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
+from runner.engine.commands import BUSYBOX, TOOLBOX
 from runner.engine.kubernetes.images import Images
-from runner.engine.kubernetes.manifests import BUSYBOX, TOOLBOX, service_container
+from runner.engine.kubernetes.manifests import service_container
 from runner.engine.kubernetes.process import LostError, Process
 from runner.engine.kubernetes.session import Session
 from runner.engine.kubernetes.states import Pod

@@ -6,18 +6,15 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any, NamedTuple
 
+from runner.engine.commands import BUSYBOX, KILLED, NEARLY_FULL
 from runner.engine.kubernetes import states
 from runner.engine.kubernetes.launcher import Log, launcher, new_mark
-from runner.engine.kubernetes.manifests import BUSYBOX, STEP, TRANSFER_SECONDS
+from runner.engine.kubernetes.manifests import STEP, TRANSFER_SECONDS
 from runner.engine.kubernetes.process import Process
 from runner.engine.kubernetes.session import Session
 from runner.engine.kubernetes.states import Pod
 from runner.engine.protocol import Job, Layer, Outcome, Sink, Terminal
 from runner.model.errors import EngineError, SealrunError, TransientError
-from runner.model.limits import MIB
-
-KILLED = 137
-_NEARLY_FULL = 16 * MIB
 
 
 class _Ending(NamedTuple):
@@ -34,6 +31,10 @@ def _alarm(seconds: float, action: Callable[[], None]) -> Iterator[None]:
         yield
     finally:
         timer.cancel()
+
+
+def disk_full() -> EngineError:
+    return EngineError("the node's disk is full, so it could not finish a step", "Free space on it.")
 
 
 class Step:
@@ -67,9 +68,25 @@ class Step:
             for data in process.output():
                 terminal.show(data)
         ending = self._cut_short() if self._timed_out or process.exit_code is None else _Ending(process.exit_code)
-        self._kill_all()
+        self.kill_all()
         self.ask_keeper("compare")
         return self._finish(ending, time.monotonic() - started, ())
+
+    def end(self, limit: str | None, *, keep: bool) -> Outcome:
+        """For a sandbox that stayed open. `limit` is the one that ended it, if any did."""
+        self._output = self._output if keep else None
+        ending = _Ending(KILLED if limit else 0, limit)
+        if not self.kill_all() and not limit:
+            ending = self._cut_short()
+        return self._finish(ending, 0, tuple(self.ask_keeper("compare")["changed"]))
+
+    def kill_all(self) -> bool:
+        """Whether that is known to be done."""
+        argv = [BUSYBOX, "kill", "-9", "-1"]
+        with suppress(SealrunError), closing(self._session.run(self.pod, STEP, argv, stdin=False)) as process:
+            list(process.output())
+            return process.exit_code in (0, 1)  # 1 if there was none
+        return False
 
     def _launch(self, part: str, sink: Sink, seconds: float) -> _Ending:
         log = Log(sink, self.mark)
@@ -90,7 +107,7 @@ class Step:
         def stop() -> None:
             self._timed_out = True
             with _alarm(5, process.close):
-                self._kill_all()
+                self.kill_all()
                 time.sleep(1)  # for the rest of the log
             process.close()
 
@@ -99,11 +116,6 @@ class Step:
         with closing(process), _alarm(seconds, stop):
             yield process
         self._session.check_cancelled()
-
-    def _kill_all(self) -> None:
-        argv = [BUSYBOX, "kill", "-9", "-1"]
-        with suppress(SealrunError), closing(self._session.run(self.pod, STEP, argv, stdin=False)) as process:
-            list(process.output())
 
     def _cut_short(self) -> _Ending:
         """The limit that took the launcher down with the step. Any other cause is not the project's."""
@@ -115,8 +127,8 @@ class Step:
         job = self.job
         request = {"keep": self._output, "standalone": job.standalone, "forbidden": job.forbidden}
         left = self.ask_keeper(request | {"disk": job.limits.disk})
-        if ending.exit_code and left["free"] < _NEARLY_FULL:
-            raise EngineError("the node's disk is full, so it could not finish a step", "Free space on it.")
+        if ending.exit_code and left["free"] < NEARLY_FULL:
+            raise disk_full()
         layer = None
         if self._output and left["size"] is not None:
             below = () if job.standalone else tuple(part for each in job.layers for part in each.parts)

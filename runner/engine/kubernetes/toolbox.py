@@ -5,6 +5,7 @@ import hashlib
 from pathlib import Path
 
 from runner.engine import gate
+from runner.engine.commands import scripts
 from runner.engine.kubernetes.process import Process
 from runner.model.keys import digest
 
@@ -41,6 +42,7 @@ class Toolbox:
         self._files = {
             **{f"runner/engine/kubernetes/inside/{file.name}": file.read_bytes() for file in _INSIDE.glob("*.py")},
             **{file.name: file.read_bytes() for file in _INSIDE.glob("*.sh")},
+            **scripts(),
             "runner/engine/gate.py": Path(gate.__file__).read_bytes(),
             "ca.crt": certificates,
         }

@@ -1,5 +1,6 @@
 # The main process of a step's container, under the toolbox's busybox. The step cannot signal it, and dies with it.
 # It ends the container at a limit, with a status that names the limit, or when the keeper has lost its controller.
+# `main.sh disk` only prints the KiB that the step has written.
 bb=/.sealrun/toolbox/busybox
 notes=/.sealrun/notes
 end=/.sealrun/signals/end
@@ -22,6 +23,12 @@ measure() {
     used=$((${used:-0} + ${open:-0} - unpacked))
 }
 
+if [ "$1" = disk ]; then
+    . $notes/step
+    measure
+    echo $used
+    exit
+fi
 trap 'exit 143' TERM
 until [ -e $notes/step ]; do
     [ ! -e $end ] || exit 0

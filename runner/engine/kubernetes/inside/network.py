@@ -9,7 +9,6 @@ from collections.abc import Callable
 from runner.engine import gate
 from runner.engine.kubernetes.inside.talk import hear, say
 
-_MOST_CONTACTS = 1000
 _POLICY_LAG = 20
 
 
@@ -40,14 +39,7 @@ def relay(address: str, port: int, token: str) -> None:
 def main() -> None:
     settings = hear()
     token = settings["token"].encode()
-    contacts: dict[tuple[str, int, str], None] = {}
-
-    def report(host: str, port: int, outcome: str) -> None:
-        if (host, port, outcome) not in contacts and len(contacts) >= _MOST_CONTACTS:
-            raise OSError("a host that cannot be logged is not served")
-        contacts[host, port, outcome] = None
-
-    proxy = gate.Gate(gate.Policy(**settings["policy"]), settings["proxies"], report)
+    proxy = gate.JobGate(settings)
 
     def serve(client: socket.socket) -> None:
         if hmac.compare_digest(client.recv(len(token), socket.MSG_WAITALL), token):
@@ -57,5 +49,5 @@ def main() -> None:
     listener = socket.create_server((settings["address"], 0), family=family, backlog=512)
     _serve(listener, serve)
     say(port=listener.getsockname()[1])
-    hear()
-    say(contacts=list(contacts))
+    while True:
+        say(**proxy.answer(hear()))
