@@ -49,7 +49,7 @@ def is_known(value: Any) -> bool:
 def truth(value: Any) -> bool | None:
     """None if only the run will know."""
     if isinstance(value, Unknown):
-        return value.value
+        return None if value is UNKNOWN else value is Unknown.TRUTHY
     return (bool(value) and value == value) if is_primitive(value) else True
 
 

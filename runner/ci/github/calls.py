@@ -42,7 +42,8 @@ def called_workflow(library: Library, caller: Workflow, job: Map, may_fetch: boo
         return None
     origin = library.repository(uses) if uses.kind == "remote" else caller.origin
     if uses.path not in origin.tree:
-        raise invalid(f"there is no workflow {origin.name(uses.path)}")
+        missing = f"there is no workflow {origin.name(uses.path)}"
+        raise UnsupportedError(missing) if origin.remote else invalid(missing)
     if origin.remote is None:
         library.called.add(uses.path)
     called = library.workflow(origin, uses.path)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from runner.ci.expressions import UNKNOWN, ExpressionError, Partial, Scope, interpolate, render, to_text, truthy
 from runner.ci.expressions.values import to_number
 from runner.ci.github import runners
-from runner.ci.github.computed import NotYetKnownError, computed, templates
+from runner.ci.github.computed import NotYetKnownError, brief, computed, templates
 from runner.ci.github.contexts import EVENT_PATH, runner_context, variables
 from runner.ci.github.errors import UnsupportedError
 from runner.ci.github.library import Library
@@ -18,6 +18,7 @@ from runner.ci.github.workflow import Workflow
 from runner.model.ci import CiJob, Disposition, Ruling, literal
 from runner.model.services import Service
 
+_LONGEST_TITLE = 255
 _LONGEST_MINUTES = 5 * 24 * 60
 
 T = TypeVar("T")
@@ -30,7 +31,7 @@ def ruled(library: Library, workflow: Workflow, name: str, job: CiJob, ruling: R
 def title(given: Any, scope: Scope) -> str:
     """A job's name, or its template where that cannot be evaluated yet."""
     try:
-        return render(to_text(given), scope) or to_text(given)
+        return (render(to_text(given), brief(scope)) or to_text(given))[:_LONGEST_TITLE]
     except ExpressionError:
         return to_text(given)
 
@@ -110,6 +111,7 @@ class CellReader:
     def _container(self) -> tuple[str, dict[str, str]]:
         """Its image and variables. The sandbox settles its options, ports and volumes."""
         given = self._given.get("container")
+        image: Any
         if isinstance(given, dict) and not any(map(is_template, given)):
             image = self._settled(lambda: computed(given["image"], self._scope, "`container`"), "`container`", "")
             env = self._templates(given.get("env"), "the container's `env`")

@@ -1,18 +1,25 @@
 """The parts of a workflow that are evaluated before its job starts."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from runner.ci.expressions import ExpressionError, Scope, interpolate, is_known, to_text
 from runner.ci.github.errors import Budget, UnsupportedError
 from runner.ci.github.shapes import INSERT, is_template
 from runner.model.ci import literal
+from runner.model.limits import KIB
 
 MAX_COMPUTED = 5_000_000
 
 
 class NotYetKnownError(Exception):
     """The value depends on a job or step that has not run."""
+
+
+def brief(scope: Scope) -> Scope:
+    """For a name or a condition, which is short, and is evaluated for every cell and step."""
+    return replace(scope, memory=64 * KIB)
 
 
 def computed(value: Any, scope: Scope, what: str) -> Any:
@@ -27,7 +34,7 @@ def templates(value: Any, scope: Scope, what: str) -> dict[str, str]:
     """A mapping such as `env`, whose values stay templates. Only the names are settled now."""
     if is_template(value):
         value = {INSERT: value}
-    result = {}
+    result: dict[str, str] = {}
     for key, item in (value or {}).items():
         if _is_insert(key):
             inserted = computed(item, scope, what) or {}

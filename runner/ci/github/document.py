@@ -11,9 +11,10 @@ from runner.ci.github.errors import Budget, InvalidError, TooLargeError
 from runner.model.limits import MIB, format_size
 from runner.model.text import decode
 
-# GitHub's own limits are 1,048,576 characters, 50 levels, and 10 MiB once aliases are written out.
+# GitHub's own limit.
+MAX_DEPTH = 50
+# Above GitHub's, which are 1,048,576 characters, and 10 MiB once aliases are written out.
 MAX_BYTES = 4 * MIB
-MAX_DEPTH = 64
 MAX_EXPANDED = 12 * MIB
 _BYTES_PER_VALUE = 24
 
@@ -92,7 +93,7 @@ class _Builder:
         self._size += size
         self._deepest = max(self._deepest, depth)
         if depth > MAX_DEPTH:
-            raise InvalidError(_line(event), "the YAML is nested too deeply")
+            raise InvalidError(_line(event), f"the YAML is nested more than {MAX_DEPTH} levels deep")
 
     def _value(self, event: Any, depth: int) -> Any:
         if isinstance(event, yaml.AliasEvent):

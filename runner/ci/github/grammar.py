@@ -164,7 +164,7 @@ _CALLER = Fields(
 
 WORKFLOW = Fields(
     {
-        "name": _UNREAD,
+        "name": Unread(scalar=True),
         "description": _UNREAD,
         "run-name": Using(_IN_WORKFLOW, TEXT),
         "on": Either(_EVENT, Items(_EVENT), Fields(_TRIGGERS)),

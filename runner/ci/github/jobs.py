@@ -67,6 +67,7 @@ class _Job:
         self.library, self.frame, self.name, self.status = library, frame, name, status
         self.workflow = frame.workflow
         self.given = frame.workflow.jobs[name]
+        self.size = len(str(self.given)) + len(str(self.workflow.document.get("env")))
         self.github = frame.github
         self.condition = to_text(self.given.get("if"))
         self.groups = {other: frame.prefix + other for other in frame.workflow.needs[name]}
@@ -165,6 +166,7 @@ class _Job:
 
     def _outline(self, cell: Cell, scope: Scope) -> CiJob:
         self.library.jobs.spend()
+        self.library.text.spend(self.size)
         label, values = self._within(cell)
         contexts = {key: value for key, value in scope.contexts.items() if key != "needs" and value is not UNKNOWN}
         return CiJob(
@@ -174,7 +176,8 @@ class _Job:
             title=title(self.given.get("name"), scope),
             cell=label,
             matrix=values,
-            condition=self.condition,
+            # While its caller is not settled, neither are the inputs that its `if` may read.
+            condition="always()" if self.frame.pending else self.condition,
             needs=self.groups,
             after=self.frame.after,
             contexts=contexts,
@@ -267,7 +270,7 @@ class _Job:
         apart = cell.label and calls.reads_needs(inner.workflow)
         return replace(
             inner,
-            prefix=f"{inner.prefix[:-1]} ({cell.label})/" if apart else inner.prefix,
+            prefix=f"{inner.prefix}[{cell.label}]/" if apart else inner.prefix,
             inputs=calls.passed_inputs(self.given, inner.workflow, scope),
             secrets=calls.passed_secrets(self.given, self.frame.secrets, scope),
             cell=self._within(cell),

@@ -12,6 +12,7 @@ from runner.model.errors import SealrunError
 
 MAX_JOBS = 20_000
 MAX_STEPS = 200_000
+MAX_CHARACTERS = 100_000_000
 MAX_REPOSITORIES = 200
 
 T = TypeVar("T")
@@ -23,6 +24,7 @@ class Library:
         self.project = Origin(inputs.tree)
         self.jobs = Budget(MAX_JOBS, "jobs")
         self.steps = Budget(MAX_STEPS, "steps")
+        self.text = Budget(MAX_CHARACTERS, "characters")
         self.rejections: dict[Rejection, None] = {}
         # The project's own workflows that another has called.
         self.called: set[str] = set()

@@ -35,7 +35,8 @@ def cells(matrix: Any, line: int) -> list[Cell]:
     for entry in exclude:
         if stray := [key for key in entry if key.lower() not in names]:
             raise InvalidError(getattr(entry, "line", line), f"`exclude` names `{stray[0]}`, which the matrix lacks")
-    found, seen = [], Counter[str]()
+    found: list[Cell] = []
+    seen = Counter[str]()
     for named, values in _combinations(axes, include, exclude):
         if len(found) == MAX_CELLS:
             raise InvalidError(line, f"the matrix has more than {MAX_CELLS} cells")

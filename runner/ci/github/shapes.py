@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 from runner.ci.expressions import ExpressionError, to_text, validate
+from runner.ci.expressions.syntax import MAX_LENGTH
 from runner.ci.github.document import Map, Seq
 from runner.ci.github.errors import InvalidError
 
@@ -63,6 +64,9 @@ def _check_template(text: str, place: Place, condition: bool = False) -> None:
         raise InvalidError(place.line, f"in `{place.key}`, {error}") from None
     if not place.allowed:
         raise place.error("cannot hold an expression")
+    # GitHub makes one expression of the whole text.
+    if len(text) - 3 * text.count("${{") > MAX_LENGTH:
+        raise place.error(f"holds an expression, and so must be shorter than {MAX_LENGTH:,} characters")
 
 
 @dataclass(frozen=True)
@@ -101,13 +105,15 @@ class Condition:
         _check_template(to_text(value), place, condition=True)
 
 
+@dataclass(frozen=True)
 class Unread:
-    """Anything at all."""
+    """A value in which `${{` means nothing. By default, anything at all."""
 
-    expected = "anything"
+    scalar: bool = False
+    expected = "text"
 
     def fits(self, value: Any) -> bool:
-        return True
+        return not self.scalar or TEXT.fits(value)
 
     def check(self, value: Any, place: Place) -> None:
         pass
@@ -122,8 +128,10 @@ class Data:
         return True
 
     def check(self, value: Any, place: Place) -> None:
-        if isinstance(value, dict | list):
-            (Fields(others=self) if isinstance(value, dict) else Items(self)).check(value, place)
+        if isinstance(value, Map):
+            Fields(others=self).check(value, place)
+        elif isinstance(value, Seq):
+            Items(self).check(value, place)
 
 
 @dataclass(frozen=True)

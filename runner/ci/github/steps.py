@@ -7,7 +7,7 @@ from typing import Any
 
 from runner.ci.actions import knows
 from runner.ci.expressions import ExpressionError, Partial, Scope, holds, render, to_text
-from runner.ci.github.computed import NotYetKnownError, templates
+from runner.ci.github.computed import NotYetKnownError, brief, templates
 from runner.ci.github.document import Map
 from runner.ci.github.errors import Budget, InvalidError, UnsupportedError
 from runner.ci.github.library import Library
@@ -112,6 +112,7 @@ class StepReader:
             origin = self._library.repository(uses)
         root = origin.remote.folder if origin.remote and uses.kind != "workspace" else REPO
         manifest = self._library.manifest(origin, path)
+        self._library.text.spend(len(str(manifest.steps)))
         action = replace(
             manifest.action,
             folder=posixpath.normpath(f"{root}/{uses.path}"),
@@ -122,7 +123,7 @@ class StepReader:
 
     def _note_checkout(self, inputs: Mapping[str, str], scope: Scope) -> None:
         try:
-            path, repository, ref = (render(inputs.get(key, ""), scope) for key in ("path", "repository", "ref"))
+            path, repository, ref = (render(inputs.get(key, ""), brief(scope)) for key in ("path", "repository", "ref"))
         except ExpressionError:
             return
         if path is None or repository is None:
@@ -177,7 +178,7 @@ def _unsupported(step: JobStep, reason: str) -> JobStep:
 
 def _never_runs(condition: str, scope: Scope) -> bool:
     try:
-        return all(holds(condition, replace(scope, status=status)) is False for status in ("success", "failure"))
+        return all(holds(condition, replace(brief(scope), status=status)) is False for status in ("success", "failure"))
     except ExpressionError:
         return False
 

@@ -8,7 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from runner.ci.expressions import to_text
-from runner.ci.github.document import Map, load
+from runner.ci.github.document import Map, Seq, load
 from runner.ci.github.errors import InvalidError, UnsupportedError
 from runner.ci.github.grammar import WORKFLOW
 from runner.ci.github.matrix import cells
@@ -154,9 +154,9 @@ def _ordered(jobs: Map) -> dict[str, list[str]]:
     needs: dict[str, list[str]] = {}
     for name, job in jobs.items():
         wanted = listed(job.get("needs"))
-        for index, other in enumerate(wanted):
+        for other in wanted:
             if other.lower() not in names:
-                line = job["needs"].lines[index] if isinstance(job["needs"], list) else job.lines["needs"]
+                line = _line_of_need(job, other)
                 raise InvalidError(line, f"the job `{name}` needs `{other[:100]}`, and there is no such job")
         needs[name] = list(dict.fromkeys(names[other.lower()] for other in wanted))
     sorter = TopologicalSorter[str](dict.fromkeys(needs, ()))
@@ -167,4 +167,10 @@ def _ordered(jobs: Map) -> dict[str, list[str]]:
     except CycleError as error:
         circle = error.args[1][::-1]
         message = f"these jobs need each other in a circle: {', '.join(circle[:10])}"
-        raise InvalidError(jobs[circle[0]].lines["needs"], message) from None
+        raise InvalidError(_line_of_need(jobs[circle[0]], circle[1]), message) from None
+
+
+def _line_of_need(job: Map, name: str) -> int:
+    if not isinstance(job["needs"], Seq):
+        return job.lines["needs"]
+    return job["needs"].lines[[each.lower() for each in listed(job["needs"])].index(name.lower())]
