@@ -7,7 +7,6 @@ from runner.model.ci import Reach
 from runner.model.plan import Environment, Kind
 from runner.planning.ci_facts import Covered
 from runner.planning.configured_checks import Configured
-from runner.stacks.automation.calls import Call
 from runner.stacks.base import Build, Draft, Proposal, Survey
 from runner.stacks.discovery import Found
 from runner.stacks.environments import merged
@@ -37,6 +36,10 @@ class _Target:
     @property
     def projects(self) -> list[Found]:
         return list(dict.fromkeys(each for projects in self.checks.values() for each in projects))
+
+    @property
+    def runs_tests(self) -> bool:
+        return any(each.kind is Kind.TESTS for each in self.checks)
 
     def labels(self, project: Found) -> list[Label]:
         own = (label for label, projects in self.checks.items() if project in projects)
@@ -105,12 +108,15 @@ class Targets:
         """The project's survey, with what the targets add to it."""
         survey = self._surveys[project]
         offered = self._offered.get(project.directory, [])
-        sharing = (target for chosen in self._chosen.values() for target, _ in chosen if target.program not in RUNNERS)
-        calls: list[Call] = [call for each in sharing if project in each.projects for call in each.inspection.calls]
+        chosen = (target for chosen in self._chosen.values() for target, _ in chosen if target.program not in RUNNERS)
+        sharing = [each for each in chosen if project in each.projects]
+        suites = [call for each in sharing if each.runs_tests for call in each.inspection.calls]
+        static = [call for each in sharing if not each.runs_tests for call in each.inspection.calls]
         return replace(
             survey,
-            calls=(*survey.calls, *calls),
-            configured=(*survey.configured, *calls),
+            calls=(*survey.calls, *suites, *static),
+            configured=(*survey.configured, *suites),
+            static=tuple(static),
             has_automation=survey.has_automation or any(each.labels(project) for each in offered),
             held=survey.held | {each.kind for each in self._run_on(project)},
         )
@@ -147,12 +153,15 @@ class Targets:
             siblings = (each for each, _ in self._chosen[project] if each.program == target.program)
             prepare = [each.inspection.prepare for each in siblings if each.inspection.prepare]
             return target.program, runner_environment(self._surveys[project], target.program, prepare)
-        projects = list(dict.fromkeys([project, *target.projects]))
-        if len(projects) == 1:
-            return "", proposals[project].environments[""]
+        names = {
+            each: "" if target.runs_tests else proposals[each].static_environment
+            for each in (project, *target.projects)
+        }
+        environments = [proposals[each].environments[name] for each, name in names.items()]
+        if len(environments) == 1:
+            return names[project], environments[0]
         # It checks other projects too, and so needs their dependencies.
-        environment = merged([proposals[each].environments[""] for each in projects], project.directory)
-        return target.command.replace(" ", "-"), environment
+        return target.command.replace(" ", "-"), merged(environments, project.directory)
 
 
 def _repeats(label: Label, earlier: Label) -> bool:

@@ -67,6 +67,8 @@ class Survey:
     calls: tuple[Call, ...] = ()
     # What configured commands, verify.sh and make's targets run in its environment, so that their tools are installed.
     configured: tuple[Call, ...] = ()
+    # The same for the targets that run no tests, which may have an environment of their own.
+    static: tuple[Call, ...] = ()
     # Versions that override the project's own, and where each was given.
     toolchains: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     own_image: bool = True
@@ -103,6 +105,8 @@ class Proposal:
     prepare: str = ""
     # Variables for a target of the project's own that runs its tests.
     test_env: Mapping[str, str] = field(default_factory=dict)
+    # The environment for its other targets.
+    static_environment: str = ""
 
 
 @dataclass(frozen=True, eq=False)

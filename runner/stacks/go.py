@@ -109,19 +109,27 @@ def propose(survey: Survey) -> Proposal:
     linter, linter_go = linter_toolchains(survey, go, allowed)
     if any(call.program == LINTER for call in survey.configured):
         main = replace(main, image=ImageSpec((linter_go, linter)))
+    linter_install = _with_tools(survey, _install(survey, modules, race=False))
     environments = {
         "": main,
-        LINTER: replace(main, image=ImageSpec((linter_go, linter)), install=_install(survey, modules, race=False)),
+        LINTER: replace(main, image=ImageSpec((linter_go, linter)), install=linter_install),
     }
     drafts = [draft for module in modules for draft in _drafts(survey, module)]
-    # Through a make target too, every test must run and be named.
-    return Proposal(environments, drafts, _LOOKED_FOR, test_env={"GOFLAGS": f"{_ENV['GOFLAGS']} -v -count=1"})
+    return Proposal(
+        environments,
+        drafts,
+        _LOOKED_FOR,
+        # Through a make target too, every test must run and be named.
+        test_env={"GOFLAGS": f"{_ENV['GOFLAGS']} -v -count=1"},
+        # The linter may need an older Go than the tests should run on.
+        static_environment=LINTER if any(call.program == LINTER for call in survey.static) else "",
+    )
 
 
 def _with_tools(survey: Survey, install: Install) -> Install:
     """The tools that the project's own commands run: at the version that it names, or else the newest."""
     # `go run` and `go tool` fetch and build their tool themselves.
-    used = {call.program for call in survey.configured if "go" not in call.launcher}
+    used = {call.program for call in (*survey.configured, *survey.static) if "go" not in call.launcher}
     wanted = [_at_version(survey, package) for name, package in (ANALYSERS | FORMATTERS).items() if name in used]
     if not wanted:
         return install

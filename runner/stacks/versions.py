@@ -68,7 +68,8 @@ class Versions:
                 else ()
             )
             return self.pinned(".".join(map(str, floor or numbers(allowed.text))), allowed.origin)
-        used = {call.job.versions[self.stack]: call.origin for call in calls if self.stack in call.job.versions}
+        named = (call for call in calls if self.stack in call.job.versions)
+        used = {call.job.versions[self.stack]: call.origin or "CI" for call in named}
         if not any(_MOVING.fullmatch(version) for version in used):
             for series in fitting:
                 if origin := next(

@@ -1,7 +1,6 @@
 import pytest
 
-from tests.stacks.plans import Planned, node, under
-from tests.support import workflow
+from tests.stacks.plans import Defaults, Planned, node
 
 
 @pytest.mark.parametrize(
@@ -27,14 +26,12 @@ def test_managers(repo, files, install, test):
 
 
 def test_a_script_is_what_it_does_and_not_what_it_is_called(repo):
-    scripts = node(
-        check="run-s check:*", check_a="tsc -p .", check_b="eslint .", check_c="prettier -c src", unit="c8 --all mocha"
-    )
-    assert Planned(repo, scripts, workflow("npm run check", "npm run unit -- --bail")).commands == {
+    scripts = node(check_a="tsc -p .", check_b="eslint .", check_c="prettier -c src", unit="c8 --all mocha")
+    assert Planned(repo, scripts).commands == {
         ".:types": "npm run check:a",
         ".:lint": "npm run check:b",
         ".:format": "npm run check:c",
-        ".:tests": "npm run unit -- --bail",
+        ".:tests": "npm run unit",
     }
 
 
@@ -49,19 +46,17 @@ def test_a_test_script_that_runs_no_test_is_none(repo, script):
     ("test", "command"), [("npm run tidy && ava", "npm run tidy"), ("ava && prettier --write .", "prettier --write .")]
 )
 def test_a_rewrite_inside_the_test_script_is_a_check_of_its_own(repo, test, command):
-    assert (
-        Planned(repo, node(test=test, tidy="prettier --write ."), workflow("npm test")).commands[".:format"] == command
-    )
+    assert Planned(repo, node(test=test, tidy="prettier --write .")).commands[".:format"] == command
 
 
 def test_a_part_that_follows_the_tests_stays_inside_them(repo):
     scripts = node(test="vitest run && npm run flow", flow="flow check")
-    assert Planned(repo, scripts, workflow("npm test")).commands == {".:tests": "npm test"}
+    assert Defaults(repo, scripts, ci=["eslint ."]).required == [".:deps", ".:tests"]
 
 
 def test_a_script_that_ci_leaves_out_is_not_required(repo):
-    steps = Planned(repo, node(test="jest", lint="eslint ."), workflow("npm test")).steps
-    assert (steps[".:tests"].required, steps[".:lint"].required) == (True, False)
+    planned = Defaults(repo, node(test="jest", lint="eslint ."), ci=["npm test"])
+    assert (planned.commands, planned.required) == ({".:lint": "npm run lint"}, [])
 
 
 def test_tools_with_settings_and_no_script(repo):
@@ -100,11 +95,6 @@ def test_a_workspace_is_installed_once_and_built_in_order(repo):
     assert Planned(repo, recursive).commands.keys() == {".:build", ".:tests"}
 
 
-def test_ci_may_name_the_folder_by_a_flag(repo):
-    planned = Planned(repo, under("web", node(test="jest", unit="vitest run")), workflow("npm --prefix web run unit"))
-    assert (planned.commands, planned.steps["web:tests"].directory) == ({"web:tests": "npm run unit"}, "web")
-
-
 def test_a_dependency_on_a_folder_is_installed_with_the_whole_tree(repo):
     assert (
         Planned(repo, {"package.json": {"scripts": {"test": "jest"}, "dependencies": {"a": "file:a"}}}).install().fetch
@@ -128,29 +118,8 @@ def test_a_script_that_watches_gives_way(repo):
     assert Planned(repo, node(test="jest --watch", test_ci="jest")).commands[".:tests"] == "npm run test:ci"
 
 
-def test_a_script_named_as_a_check_counts_only_where_ci_runs_it(repo):
+def test_a_script_named_as_a_check_is_no_default_unless_its_tool_is_known(repo):
     assert ".:lint" not in Planned(repo, node(test="jest", check_links="node links.js")).commands
-    assert Planned(repo, workflow("npm run check:links")).commands[".:lint"] == "npm run check:links"
-
-
-@pytest.mark.parametrize("run", ["npx run-p test:*", "pnpm run /^test:/"])
-def test_every_script_that_a_pattern_names_runs(repo, run):
-    steps = Planned(repo, node(test_a="eslint .", test_b="jest"), workflow(run)).steps
-    assert [(steps[name].command.split()[-1], steps[name].required) for name in (".:lint", ".:tests")] == [
-        ("test:a", True),
-        ("test:b", True),
-    ]
-
-
-def test_a_tool_that_npx_would_download_is_installed(repo):
-    planned = Planned(repo, node(test="jest"), workflow("npx prettier@3.1.0 --check ."))
-    assert (planned.commands[".:format"], "prettier@3.1.0" in planned.install().fetch) == ("prettier --check .", True)
-
-
-def test_each_member_with_a_job_of_its_own_is_tested(repo):
-    members = [under(name, node(test="jest")) | workflow(f"cd {name} && npm test", job=name) for name in "ab"]
-    steps = Planned(repo, {"package.json": {"workspaces": ["a", "b"]}}, *members).steps
-    assert [step.directory for name, step in steps.items() if "tests" in name] == ["a", "b"]
 
 
 def test_dev_engines_name_the_manager(repo):

@@ -4,15 +4,10 @@ import pytest
 
 from runner.model.errors import UsageError
 from tests.stacks.plans import GO, PYPROJECT, PYTHON, RUBY, RUST, Planned, node, under
-from tests.support import config, workflow
+from tests.support import config
 
 NODE = node(test="jest")
 STACKS = {"python": PYTHON, "node": NODE, "rust": RUST, "go": GO, "ruby": RUBY}
-
-
-def matrix(*versions):
-    setup = {"uses": "actions/setup-python@v5", "with": {"python-version": "${{ matrix.python }}"}}
-    return workflow("pytest", setup=setup, strategy={"matrix": {"python": list(versions)}})
 
 
 @pytest.mark.parametrize(
@@ -24,8 +19,7 @@ def matrix(*versions):
         ("python", {"pyproject.toml": PYPROJECT + 'requires-python = ">=3.9,<3.12"\n'}, "3.11"),
         ("python", {"pyproject.toml": PYPROJECT + 'requires-python = ">=3.99"\n'}, "3.99"),
         ("python", {"pyproject.toml": PYPROJECT + '[tool.poetry.dependencies]\npython = "~3.10"\n'}, "3.10"),
-        ("python", matrix("3.9", "3.10", "3.15-dev"), "3.10"),
-        ("python", matrix("3.12", "3.13", "3.14"), "3.13"),
+        ("python", {"tox.ini": "[tox]\nenvlist = py39,py311\n[testenv]\ncommands = pytest\n"}, "3.11"),
         ("python", {"mise.toml": '[tools]\npython = ["3.12", "3.11"]\n'}, "3.12"),
         ("python", {".python-version": "3.10", ".sealrun.yml": "toolchains: {python: 3.12}"}, "3.12"),
         ("node", {".nvmrc": "v20.11.0\n"}, "20.11.0"),
@@ -71,68 +65,13 @@ def test_projects_overrides_the_guess(repo, projects):
     ]
 
 
-def test_each_project_gets_the_ci_steps_that_are_about_it(repo):
-    ci = workflow({"run": "pytest -x", "working-directory": "a"}, "cd b && pytest -q", "mypy b")
-    planned = Planned(repo, under("a", PYTHON), under("b", PYTHON), ci)
-    assert planned.commands == {"a:tests": "pytest -x", "b:types": "mypy b", "b:tests": "pytest -q"}
-    assert planned.steps["b:types"].directory == "."
-
-
-def test_commands_come_from_the_configuration_then_verify_sh_then_ci_then_defaults(repo):
+def test_commands_come_from_the_configuration_then_verify_sh_then_defaults(repo):
     assert Planned(repo, PYTHON).commands == {".:tests": "python -m pytest"}
-    assert Planned(repo, workflow("pytest -x")).commands == {".:tests": "pytest -x"}
     scripted = Planned(repo, {"scripts/verify.sh": "#!/bin/sh\nmypy .\n"})
     assert (scripted.commands, list(scripted.steps)) == ({".:custom": "./scripts/verify.sh"}, [".:deps", ".:custom"])
     assert " mypy" in scripted.install(".:custom").fetch
     configured = Planned(repo, config({"test": "pytest -q"}))
     assert (configured.commands, configured.steps[".:tests"].origin) == ({".:tests": "pytest -q"}, ".sealrun.yml")
-
-
-@pytest.mark.parametrize(
-    ("files", "command"),
-    [
-        (
-            {"Makefile": "FLAGS ?= -x\ntest: data\n\t@pytest $(FLAGS)\ndata:\n\ttouch data\n", **workflow("make test")},
-            "make test",
-        ),
-        (
-            {
-                "Makefile": "FLAGS ?= -x\ntest:\n\tpip install pytest\n\t$(VENV)/bin/pytest $(FLAGS)\n",
-                **workflow("make test"),
-            },
-            "pytest -x",
-        ),
-        ({"Makefile": "test:\n\tpython run.py\n"}, "make test"),
-        ({"justfile": "test *flags:\n    pytest {{flags}}\n"}, "just test"),
-        ({"ci/test.sh": "#!/bin/sh\npytest -x\n", **workflow("./ci/test.sh")}, "./ci/test.sh"),
-        (workflow("python gen_tables.py", "python upload.py", "pytest"), "python gen_tables.py\npytest"),
-        ({".gitlab-ci.yml": "test:\n  script:\n    - pytest -k fast\n"}, "pytest -k fast"),
-        (
-            {".github/workflows/release.yml": "on: {push: {tags: ['*']}}\njobs: {a: {steps: [{run: pytest -m slow}]}}"},
-            "python -m pytest",
-        ),
-        (
-            {
-                ".github/actions/t/action.yml": "inputs: {k: {default: a}}\nruns: {steps: [{run: "
-                "'pytest -k ${{ inputs.k }}'}]}",
-                **workflow({"uses": "./.github/actions/t"}),
-            },
-            "pytest -k a",
-        ),
-    ],
-)
-def test_targets_scripts_and_other_ci(repo, files, command):
-    assert Planned(repo, PYTHON, files).commands[".:tests"] == command
-
-
-def test_cis_variables_reach_its_checks_but_colour_does_not(repo):
-    assert Planned(
-        repo, PYTHON, workflow("A=1 pytest", env={"B": "2", "FORCE_COLOR": "1", "C": "${{ secrets.C }}"})
-    ).steps[".:tests"].env == {"A": "1", "B": "2"}
-
-
-def test_an_unreadable_workflow_is_named(repo):
-    assert "ci.yml:2: broken YAML" in Planned(repo, PYTHON, {".github/workflows/ci.yml": "a: b\n c: d\n"}).plan.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -172,13 +111,10 @@ def test_manifests_of_the_wrong_shape_do_not_stop_the_planner(repo, value):
         )
         + "}"
     )
-    ci = f"on: push\njobs: {{a: {value}, b: {{steps: {value}, strategy: {value}, env: {value}}}}}"
     files = {
         "pyproject.toml": toml,
         "Cargo.toml": toml,
         "package.json": package,
-        ".github/workflows/ci.yml": ci,
-        ".pre-commit-config.yaml": f"repos: {value}",
     }
     assert Planned(repo, PYTHON, files).commands[".:tests"] == "python -m pytest"
 

@@ -26,6 +26,9 @@ class Needs:
             )
         )
 
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
+
     def requirements(self, manifest: Manifest) -> list[str]:
         sets = [
             *(manifest.groups.get(name, []) for name in self.groups),

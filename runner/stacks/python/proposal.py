@@ -83,7 +83,7 @@ class _Layout:
         self._needs = usual(manifest)
         self._tools: set[str] = set()
         self._others: dict[str, Environment] = {}
-        for call in manifest.survey.configured:
+        for call in (*manifest.survey.configured, *manifest.survey.static):
             self._add(*_packages_for(manifest, call))
 
     def place(self, draft: Draft) -> Draft:

@@ -1,0 +1,82 @@
+"""The configuration's settings on a plan that has steps of CI."""
+
+from dataclasses import replace
+
+import pytest
+
+from runner.model.ci import Reach
+from runner.model.plan import Environment, ImageSpec, Kind, Step, Toolchain
+from tests.stacks.plans import PYTHON, Defaults
+
+JOB = Environment("ci.yml:test", ".", ImageSpec((Toolchain("python", ("3.13",)),)))
+
+
+def ci_step(name, command, *kinds):
+    step = Step(name, ".", kinds[0], command, "ci.yml:1", environment=JOB.id)
+    return replace(step, job=JOB.id, kinds=kinds, reach=Reach.REGISTRIES)
+
+
+STEPS = (
+    ci_step(".:deps:pip", "pip install .", Kind.DEPS),
+    ci_step(".:types", "mypy .", Kind.TYPES),
+    ci_step(".:tests@3.13", "pytest; ruff check", Kind.TESTS, Kind.LINT),
+    Step(".:lint@3.13", ".", Kind.LINT, "pytest; ruff check", part_of=".:tests@3.13"),
+)
+
+
+def with_job(plan):
+    return replace(plan, environments=(*plan.environments, JOB), steps=(*plan.steps, *STEPS))
+
+
+def finished(repo, settings, **options):
+    scripts = [step.command for step in STEPS]
+    return Defaults(repo, PYTHON, {".sealrun.yml": settings}, ci=scripts, add=with_job, **options).steps
+
+
+@pytest.mark.parametrize(("skip", "runs"), [(["tests"], True), (["lint"], True), (["tests", "lint"], False)])
+def test_a_step_is_skipped_only_if_all_of_its_kinds_are(repo, skip, runs):
+    assert (".:tests@3.13" in finished(repo, {"verify": {"skip": skip}})) is runs
+    assert (".:tests@3.13" in finished(repo, {"projects": {".": {"skip": skip}}})) is runs
+
+
+@pytest.mark.parametrize("name", ["tests", "lint", ".:tests", ".:lint", ".:lint@3.13"])
+def test_a_setting_reaches_the_step_that_holds_the_check(repo, name):
+    steps = finished(repo, {"checks": {name: {"timeout": 7}}})
+    assert (steps[".:tests@3.13"].timeout, steps[".:types"].timeout) == (7, None)
+
+
+@pytest.mark.parametrize(
+    ("names", "required"), [(["lint"], True), ([".:lint"], True), ([".:lint", "tests"], False), ([".:tests"], False)]
+)
+def test_an_optional_linter_does_not_make_the_tests_beside_it_optional(repo, names, required):
+    steps = finished(repo, {"checks": {name: {"required": False} for name in names}})
+    assert steps[".:tests@3.13"].required is required
+
+
+def test_a_command_replaces_a_script_and_gets_no_network(repo):
+    step = finished(repo, {"checks": {"types": "pyright"}})[".:types"]
+    assert (step.command, step.job, step.reach) == ("pyright", JOB.id, Reach.NOTHING)
+
+
+@pytest.mark.parametrize(("name", "own"), [("lint", ".:lint@3.13"), ("tests", ".:tests:configured")])
+def test_a_command_for_one_of_a_steps_kinds_is_a_check_of_its_own(repo, name, own):
+    steps = finished(repo, {"checks": {name: "true"}})
+    assert (steps[own].command, steps[own].environment, steps[own].part_of) == ("true", ".:deps", None)
+    assert (steps[".:tests@3.13"].command, steps[".:deps"].required) == ("pytest; ruff check", True)
+
+
+def test_the_parts_of_a_replaced_script_do_not_pass_with_it(repo):
+    steps = finished(repo, {"checks": {".:tests": "true"}})
+    assert (steps[".:tests@3.13"].command, steps[".:tests@3.13"].kinds) == ("true", (Kind.TESTS,))
+    assert ".:lint@3.13" not in steps
+
+
+def test_cis_install_is_a_step_like_another_and_stages_leave_a_job_alone(repo):
+    stages = {"verify": {"parallel": {"stage2": ["lint", "tests"]}}}
+    steps = finished(repo, {**stages, "checks": {".:deps:pip": "true"}})
+    assert (steps[".:deps:pip"].command, steps[".:deps:pip"].required, steps[".:deps"].required) == (
+        "true",
+        True,
+        False,
+    )
+    assert not any(step.needs for step in steps.values())
