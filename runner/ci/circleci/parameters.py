@@ -68,7 +68,8 @@ def holds(statement: Any, place: Place) -> bool:
     if operator == "equal":
         return len({settled(each, place) for each in operands}) == 1
     if operator == "matches":
-        return fits(*(settled(statement.map(operator).get(key), place) for key in ("pattern", "value")), place)
+        keys = statement.map(operator)
+        return fits(settled(keys.get("pattern"), place), settled(keys.get("value"), place), place)
     raise UnsupportedError(place, f"sealrun does not know the condition `{operator}`")
 
 

@@ -29,7 +29,8 @@ _OWN_PROGRAM = re.compile(r"(?<![\w./-])circleci(?:-agent)? +(?:tests|step|env|r
 
 def environment(owner: Map) -> dict[str, str]:
     """From a mapping, or a list of mappings or of NAME=VALUE."""
-    given, found = owner.get("environment"), {}
+    given = owner.get("environment")
+    found: dict[str, str] = {}
     for each in given if isinstance(given, list) else [given] if given else []:
         pairs = each.items() if isinstance(each, Map) else [text(each).partition("=")[::2]]
         found |= {name: settled(value, owner.at("environment")) for name, value in pairs}

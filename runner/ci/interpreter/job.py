@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from runner.ci.expressions import UNKNOWN, ExpressionError, Partial, Scope, holds, references, render
+from runner.ci.expressions import UNKNOWN, ExpressionError, Partial, Scope, holds, is_known, references, render
 from runner.ci.interpreter.state import JobState
 from runner.ci.interpreter.steps import StepWalker
 from runner.ci.reading import Fetch
@@ -25,22 +25,26 @@ class Surroundings:
     keep_going: bool = False
 
 
-def interpret(job: CiJob, around: Surroundings, performer: Performer) -> Ending:
+def interpret(job: CiJob, around: Surroundings, performer: Performer) -> Ending | None:
+    """None for a pending job that is to start: it must first be read again."""
     needs = _needs(job, around)
-    if job.gathers:
+    if job.gathers and not job.pending:
         return _gathered(job, around, needs)
     try:
         starts, blocked = _starts(job, around, needs)
     except ExpressionError as error:
         _rule_all(job, performer, Ruling(Disposition.UNSUPPORTED, f"its job's condition has an error: {error}"))
         return Ending(None, partial=True)
-    if around.endings is not None and (blocked or starts is None):
-        for position, step in positioned(job.steps):
-            performer.block(Place(position, step.source, step.name, job.optional), failed=blocked)
+    unreadable = job.pending and starts and not is_known(needs)
+    if around.endings is not None and (blocked or starts is None or unreadable):
+        for place in _places(job):
+            performer.block(place, failed=blocked)
         return Ending(SKIPPED) if blocked and starts is False and _all_known(job, around) else Ending(None, partial=True)
     if starts is False:
         _rule_all(job, performer, Ruling(Disposition.NOT_GATING, _why_skipped(job)))
         return Ending(SKIPPED)
+    if job.pending and around.endings is not None:
+        return None
     state = JobState(job, needs, performer, planning=around.endings is None)
     walker = StepWalker(state, around.tree, around.fetch, keep_going=around.keep_going)
     result = walker.run(conditional=starts is None)
@@ -90,13 +94,18 @@ def _why_skipped(job: CiJob) -> str:
 
 
 def _rule_all(job: CiJob, performer: Performer, ruling: Ruling) -> None:
-    for position, step in positioned(job.steps):
-        performer.rule(Place(position, step.source, step.name, job.optional), ruling)
+    for place in _places(job):
+        performer.rule(place, ruling)
+
+
+def _places(job: CiJob) -> list[Place]:
+    found = [Place(position, step.source, step.name, job.optional) for position, step in positioned(job.steps)]
+    return found or [Place("", job.source, job.title, job.optional)]
 
 
 def _gathered(job: CiJob, around: Surroundings, needs: dict[str, Any]) -> Ending:
     results = set(_results(job, around))
-    result = next((each for each in (FAILURE, None, SUCCESS) if each in results), SKIPPED)
+    result = next((each for each in (FAILURE, None, SUCCESS) if each in results), SKIPPED if results else SUCCESS)
     outputs, partial = _outputs(job.outputs, Scope({**job.contexts, "jobs": needs, "needs": needs}))
     return Ending(SUCCESS if job.optional else result, outputs, partial)
 

@@ -56,7 +56,7 @@ class TaskMaker:
             ruling=step.ruling,
             is_check=not provided,
             gates=not provided,
-            downloads=provided and state.job.system != "gitlab",
+            downloads=provided and state.job.system not in ("gitlab", "circleci"),
         )
 
     def action(
