@@ -248,7 +248,9 @@ class _Job:
             inner = replace(inner, ruling=self.frame.ruling)
         # The called jobs cannot see this job's `if`, so they wait until it is settled.
         read = {path[0] for path in references(self.condition, condition=True)}
-        waits = not read.isdisjoint(("needs", "always()", "cancelled()", "failure()")) and not is_known(self.needs)
+        waits = not read.isdisjoint(("needs", "always()", "cancelled()", "failure()", "success()")) and not is_known(
+            self.needs
+        )
         # Once it holds, a job that did not succeed must not hold them back.
         passed = [group for other, group in self.groups.items() if _may_succeed(self.needs[other])]
         inner = replace(inner, after=(*self.frame.after, *passed))

@@ -73,6 +73,13 @@ def _all_known(job: CiJob, around: Surroundings) -> bool:
 def _starts(job: CiJob, around: Surroundings, needs: dict[str, Any]) -> tuple[bool | None, bool]:
     """Whether its condition holds, and whether an earlier job's failure is what stops it."""
     results = _results(job, around)
+    if around.endings and job.system == "github" and not job.pending:
+        # A called workflow starts only if what its caller needs has succeeded, whatever its own jobs' conditions say.
+        before = {around.endings[group].result for group in job.after if group in around.endings}
+        if SKIPPED in before and not around.failed_before:
+            return False, False
+        if before - {SUCCESS} and not around.keep_going:
+            return False, True
     troubled = FAILURE in results or None in results or (around.failed_before and SKIPPED in results)
     status = FAILURE if troubled else SKIPPED if SKIPPED in results else SUCCESS
 
