@@ -92,7 +92,7 @@ exec 3<&0 4<> $pipe 5< $pipe 4> $pipe < /dev/null
 "$bb" rm $pipe
 "$bb" cat <&5 3<&- 4>&- &
 pump=$!
-obey <&3 > /dev/null 2>&1 4>&- 5<&- &
+(exec <&3 > /dev/null 2>&1 3<&- 4>&- 5<&- && obey) &
 orders=$!
 exec 3<&-
 
