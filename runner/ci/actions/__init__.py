@@ -1,7 +1,9 @@
 """The table of actions: those whose work sealrun does itself, and those that cannot or need not run here."""
 
 from collections.abc import Mapping
+from importlib import import_module
 
+from runner.ci.actions.table import Entry, entry_for
 from runner.ci.provision import Provision
 from runner.ci.reading import Fetch
 from runner.model.ci import Disposition, Ruling
@@ -9,8 +11,32 @@ from runner.source.tree import Tree
 
 
 def knows(uses: str) -> bool:
-    return uses.partition("@")[0].lower() == "actions/checkout"
+    return entry_for(uses) is not None
 
 
 def provide(uses: str, inputs: Mapping[str, str], tree: Tree, fetch: Fetch, origin: str) -> Provision:
-    return Provision(Ruling(Disposition.PROVIDED, "the workspace holds the commit"))
+    """For an action that the table knows. `origin` is the file that uses it."""
+    entry = entry_for(uses)
+    assert entry
+    if entry.ruling is not Disposition.PROVIDED:
+        return Provision(Ruling(entry.ruling, entry.reason, entry.gap), blocks=entry.blocks)
+    return _provided(entry, uses, inputs, tree, fetch, origin)
+
+
+def _provided(entry: Entry, uses: str, inputs: Mapping[str, str], tree: Tree, fetch: Fetch, origin: str) -> Provision:
+    from runner.ci.actions.tools import install
+    from runner.ci.actions.use import UnsupportedError, Use
+
+    use = Use(entry, uses, inputs, tree, fetch, origin)
+    try:
+        use.refuse_other_inputs()
+        if entry.tool:
+            install(use, entry.tool, use.fill(entry.version, quoted=False))
+        use.run(use.fill(entry.script))
+        use.check(use.fill(entry.command), use.fill(entry.directory, quoted=False))
+        if entry.logic:
+            module, _, function = entry.logic.partition(".")
+            getattr(import_module(f"{__name__}.logic.{module}"), function)(use)
+    except UnsupportedError as error:
+        return use.refusal(str(error))
+    return use.provision()

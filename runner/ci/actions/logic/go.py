@@ -1,0 +1,85 @@
+"""Go's set-up action and linters."""
+
+import re
+import shlex
+
+from runner.ci.actions.logic.versions import version_in
+from runner.ci.actions.tools import conda, install, plain
+from runner.ci.actions.use import UnsupportedError, Use, words
+from runner.model.plan import Toolchain
+from runner.stacks.go_tools import LINTER
+
+_LAST_OF_V1 = "1.64.8"
+
+
+def setup_go(use: Use) -> None:
+    version = use["go-version"]
+    if not version and use["go-version-file"]:
+        path = use.required(use["go-version-file"])
+        if path.endswith(("go.mod", "go.work")):
+            text = use.tree.text(path)
+            # Go itself switches to the module's toolchain, so that is the one that counts.
+            found = re.search(r"^toolchain go([\w.]+)", text, re.M) or re.search(r"^go +([\w.]+)", text, re.M)
+            version = found[1] if found else ""
+        else:
+            version = version_in(use.tree, path, "golang", "go")
+    if version:
+        use.call("common", "use", "go", use.toolchain("go", version))
+    if use.name.lower() == "actions/setup-go" and not use.before(6):
+        use.call("common", "export_variable", "GOTOOLCHAIN", "local")
+    use.call("languages", "go_variables")
+
+
+def golangci_lint(use: Use) -> None:
+    folder = use["working-directory"] or "."
+    if any(use.find(folder, f".custom-gcl.{extension}") for extension in ("yml", "yaml", "json")):
+        raise UnsupportedError("it builds golangci-lint with plugins from other repositories")
+    if use["install-mode"].lower() != "none":
+        _install_linter(use, _linter_version(use, folder))
+    if use.flag("install-only"):
+        return
+    arguments = use["args"]
+    # The action has checked the settings against their schema since v6.5.
+    if use.flag("verify") and not re.fullmatch(r"v([1-5](\..*)?|6\.[0-4](\..*)?)", use.ref):
+        named = re.search(r"(?:^|\s)(?:--config|-c)[= ](\S+)", arguments)
+        if named or any(
+            use.find(each, f".golangci.{end}") for each in (folder, ".") for end in ("yml", "yaml", "toml", "json")
+        ):
+            use.gates = use.downloads = True
+            use.run(f"cd {shlex.quote(folder)}")
+            use.call("checks", "verify_linter_settings", *([f"--config={words(named[1])[0]}"] if named else []))
+    launcher = f"{use.helper('checks')} since_base --new-from-rev " if use.flag("only-new-issues") else ""
+    use.check(f"{launcher}{LINTER} run {arguments}".strip(), folder)
+
+
+def _linter_version(use: Use, folder: str) -> str:
+    version = use["version"]
+    if not version and use["version-file"]:
+        version = version_in(use.tree, use.required(folder, use["version-file"]), LINTER)
+    if not version:
+        required = re.search(
+            r"golangci/golangci-lint(?:/v2)? (v[0-9.]+)", use.tree.text(use.find(folder, "go.mod") or "")
+        )
+        version = required[1] if required else ""
+    # Before v7, the action knew only the first major version.
+    return (_LAST_OF_V1 if use.before(7) else "latest") if version in ("", "latest") else version
+
+
+def _install_linter(use: Use, version: str) -> None:
+    if number := plain(version):
+        # Its own recipe compiles a release that conda-forge lacks.
+        use.toolchains.append(Toolchain(LINTER, (number,), use.origin))
+        use.call("install", "unless_present", LINTER, number)
+    else:
+        conda(use, LINTER, version)
+
+
+def staticcheck(use: Use) -> None:
+    if use["install-go"].lower() != "false":
+        use.call("common", "use", "go", use.toolchain("go", "stable"))
+    install(use, "staticcheck", use["version"])
+
+
+def govulncheck(use: Use) -> None:
+    use.call("common", "use", "go", use.toolchain("go", use["go-version-input"]))
+    install(use, "govulncheck")

@@ -1,0 +1,14 @@
+# shellcheck shell=bash disable=SC2154
+# The folders $own, $kept, $wants, $artifacts_in and $artifacts_out are set above.
+output() { printf '%s=%s\n' "$1" "$2" >> "$GITHUB_OUTPUT"; }
+export_variable() { printf '%s=%s\n' "$1" "$2" >> "$GITHUB_ENV"; export "$1=$2"; }
+export_default() { [ -n "${!1+set}" ] || export_variable "$1" "$2"; }
+add_path() { printf '%s\n' "$1" >> "$GITHUB_PATH"; PATH=$1:$PATH; }
+write() { mkdir -p "${1%/*}"; printf '%s' "$2" > "$1"; }
+# The real action would fail here too.
+fail() { printf 'Error: %s\n' "$1" >&2; exit 1; }
+# The real action would not, so the step is an error of sealrun's and no failure of the project's.
+lacking() { printf 'missing %s\n' "$1" >> "$wants"; fail "sealrun lacks $1"; }
+# Sets $bin. `use` also makes the version the job's own.
+use() { bin=$(sealrun-use "$1" "$2"); PATH=$bin:$PATH; }
+locate() { bin=$(GITHUB_PATH=/dev/null GITHUB_ENV=/dev/null sealrun-use "$1" "$2"); }
