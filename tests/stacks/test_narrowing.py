@@ -65,10 +65,11 @@ NARROWED = [
     ("cargo test", "src/lib.rs - text (line 5)", "cargo test -- text"),
     ("bundle exec rspec spec", "a sum adds up", "bundle exec rspec '--example=a sum adds up' spec/a_spec.rb"),
     ("bundle exec rake", "spec/a_spec.rb", "bundle exec rspec spec/a_spec.rb"),
+    ("cd test && mocha", "test/a.test.js", "cd test\nmocha a.test.js"),
     ("rake", "test/test_c.rb", "rake unit TEST=test/test_c.rb"),
     *(
         (command, "test/a.test.js", None)
-        for command in ("make test", "npm run piped", "npm run loop", "cd test && mocha", "mocha || true", "pytest")
+        for command in ("make test", "npm run piped", "npm run loop", "cd $A && mocha", "mocha || true", "pytest")
     ),
 ]
 
@@ -78,6 +79,65 @@ def test_each_runner_is_given_only_the_picked_tests(repo):
         for command, name, expected in NARROWED:
             step = narrow(Step(".:tests", ".", Kind.TESTS, command), tree, [pick_named(name, tree)])
             assert (step and step.command) == expected, (command, name)
+
+
+CI_FILES = FILES | {
+    "tox.ini": """
+        [testenv]
+        commands = pytest -v {posargs:tests}
+        [testenv:fixed]
+        commands = pytest tests {posargs}
+        [testenv:closed]
+        commands = pytest
+        [testenv:floor]
+        commands =
+            coverage run -m pytest {posargs}
+            coverage report --fail-under=90
+        [testenv:cov]
+        commands = pytest --cov=pkg {posargs}
+        [testenv:moved]
+        change_dir = tests
+        commands = pytest {posargs}
+    """,
+    "noxfile.py": "@nox.session\ndef tests(s):\n    s.install('.')\n    s.run('pytest', *s.posargs)\n"
+    "@nox.session\ndef closed(s):\n    s.run('pytest')\n",
+    "pyproject.toml": "[tool.hatch.envs.default.scripts]\ntest = 'pytest {args:tests}'\nclosed = 'pytest'\n",
+}
+ONE = "tests/test_a.py::test_one"
+AS_WRITTEN = {
+    "set -e  # stop early\n# it's needed\npip install .\nruff check\nuv run pytest -q 2>&1 | tee log\necho done": (
+        f"set -e\npip install .\nuv run pytest -q {ONE}"
+    ),
+    "if [ -f a ]; then\n  ./a\nfi\ncat > b <<EOF\npytest\nEOF\n./serve &\nA=1 pytest \\\n  tests": (
+        f"if [ -f a ]; then\n  ./a\nfi\ncat > b <<EOF\npytest\nEOF\n./serve &\nA=1 pytest {ONE}"
+    ),
+    "pytest --version\npytest": f"pytest --version\npytest {ONE}",
+    "uvx tox run -e py,py312": f"uvx tox run -e py,py312 -- {ONE}",
+    "tox -e py -- -x tests": f"tox -e py -- -x {ONE}",
+    "tox -e cov": f"tox -e cov -- --no-cov {ONE}",
+    "nox -s tests": f"nox -s tests -- {ONE}",
+    "hatch run test -x": f"hatch run test -x {ONE}",
+    "hatch test": f"hatch test {ONE}",
+    **dict.fromkeys(("tox -e fixed", "tox -e closed", "tox -e floor", "tox -e moved", "tox -e py,closed")),
+    **dict.fromkeys(("nox -s closed", "nox", "hatch run closed", "hatch test tests", "pytest tests; pytest pkg")),
+    **dict.fromkeys(("pytest ${{ steps.a.outputs.b }}", "if ./a; then pytest; fi", "ls | xargs pytest", "pytest &")),
+}
+
+
+def test_a_step_of_ci_is_narrowed_as_it_is_written(repo):
+    def narrowed(command, name=ONE):
+        step = narrow(Step(".:tests", ".", Kind.TESTS, command, job="ci.yml:test"), tree, [pick_named(name, tree)])
+        return step and step.command
+
+    with repo.commit(CI_FILES).tree() as tree:
+        assert {command: narrowed(command) for command in AS_WRITTEN} == AS_WRITTEN
+        assert narrowed("cargo +1.80 test", "src/lib.rs") == "cargo +1.80 test -- from_inside"
+        assert narrowed("npm ci\nnpm test", "test/a.test.js").splitlines() == [
+            "npm ci",
+            'export PATH="$PWD/node_modules/.bin:$PATH"',
+            "npm run build",
+            "cross-env TZ=UTC mocha -r test/a.test.js test/a.test.js",
+        ]
 
 
 def test_a_name_from_a_log_is_never_run(repo):

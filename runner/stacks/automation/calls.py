@@ -55,6 +55,8 @@ class Call:
     # It may not run. Its status only chooses a branch.
     conditional: bool = False
     tested: bool = False
+    # Where it starts in the text that it was read from.
+    offset: int = 0
     # A command that lists the files that a hook is given.
     files: str = ""
 

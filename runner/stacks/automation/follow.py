@@ -49,6 +49,12 @@ class Followed:
     # It cannot be read, or it may call itself.
     unread: bool = False
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether all of it was read."""
+        inner = (task for part in self.parts for task in (part.tasks if isinstance(part, Started) else [part]))
+        return not self.unread and all(task.is_whole for task in inner)
+
     def walk(self) -> Iterator[Started]:
         for part in self.parts:
             if isinstance(part, Started):

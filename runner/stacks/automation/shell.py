@@ -62,7 +62,7 @@ class _Shell:
             template = replace(template, captured=True, writes=template.writes or not _NO_FILE.search(node.output))
         match node.kind:
             case "command":
-                yield from self._command(node.words, template)
+                yield from self._command(node.words, replace(template, offset=node.start))
             case "function":
                 self.functions = self.functions | {node.words[0]: node.children[0]}
             case "pipeline":

@@ -1,17 +1,24 @@
 """A fixer, and the programs that a check's command comes down to."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from runner.model.plan import Step
+from runner.model.plan import Kind, Step
 from runner.source.tree import Tree
-from runner.stacks.automation.calls import Call
+from runner.stacks.automation.calls import UNKNOWN, Call, Job
+from runner.stacks.automation.follow import Followed, Started, follow
 from runner.stacks.automation.gather import script_calls
-from runner.stacks.node.scripts import Script, resolve
+from runner.stacks.files import relative
+from runner.stacks.inspection import inspect
+from runner.stacks.inspection.installs import installer
+from runner.stacks.inspection.statements import readable, statements
 
 
 @dataclass(frozen=True)
 class Fixer:
+    """For a step of CI it runs in that step's job, with the step's variables and network."""
+
     name: str
     command: str
     directory: str
@@ -21,8 +28,63 @@ class Fixer:
     install: str = ""
 
 
-def programs_of(tree: Tree, step: Step) -> Iterator[Call]:
+@dataclass(frozen=True)
+class Site:
+    """Where a step starts a program."""
+
+    started: Started
+    # The calls that lead to it, the outermost first, each with the name of its task.
+    through: tuple[tuple[Started, str], ...]
+    # What the step has set up by then, as lines that run in the step's folder.
+    setup: tuple[str, ...]
+
+
+def programs_of(tree: Tree, step: Step) -> list[Call]:
     """Through make targets, shell scripts and package scripts."""
-    for call in script_calls(tree, step.command or "", step.directory):
-        for part in resolve(tree, call):
-            yield from part.programs if isinstance(part, Script) else [part]
+    return script_calls(tree, readable(step.command or ""), step.directory)
+
+
+def sites_of(tree: Tree, step: Step) -> Iterator[Site]:
+    script = readable(step.command or "")
+    template = Call((), step.directory, "", Job(""), step.env)
+    installs: list[str] = []
+    for started, through in _walk(follow(tree, script, template), ()):
+        outermost = through[0][0] if through else started
+        setup = [*_setup(tree, step, script, outermost.call.offset), *installs] if step.job else []
+        yield Site(started, through, tuple(setup))
+        written = started.written
+        if through and installer(started.call) and not (written.opaque or written.job.started_by):
+            folder = shlex.quote(relative(written.directory, step.directory))
+            installs.append(f'(cd "$step"/{folder} && {written.text})')
+
+
+def _walk(
+    task: Followed, through: tuple[tuple[Started, str], ...]
+) -> Iterator[tuple[Started, tuple[tuple[Started, str], ...]]]:
+    for part in task.parts:
+        if isinstance(part, Followed):
+            yield from _walk(part, through)
+            continue
+        yield part, through
+        for inner in part.tasks:
+            yield from _walk(inner, (*through, (part, inner.name)))
+
+
+def _setup(tree: Tree, step: Step, script: str, end: int) -> Iterator[str]:
+    """The statements before a call, less the checks, one of which may be what failed."""
+    for each in statements(script):
+        if each.node.end > end:
+            return
+        kinds = {label.kind for label in inspect(tree, each.text, step.directory, {}).labels}
+        idle = each.words[:1] in (("set",), ("echo",)) and not each.node.output
+        if kinds <= {Kind.DEPS, Kind.BUILD, Kind.CUSTOM} and not idle and UNKNOWN not in each.text:
+            yield each.text
+
+
+def after(setup: Sequence[str], fixer: Fixer, step: Step) -> Fixer:
+    """The fixer, with what its step sets up before the tool."""
+    if all(line.startswith("cd ") for line in setup):
+        return fixer
+    folder = shlex.quote(relative(fixer.directory, step.directory))
+    lines = ["set +e", "step=$PWD", *setup, f'cd "$step"/{folder}', fixer.command]
+    return replace(fixer, command="\n".join(lines), directory=step.directory)

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from runner.model.plan import Environment, Step
 from runner.source.tree import Tree
 from runner.stacks.files import first, folder_of, join, upwards
-from runner.stacks.fixers.base import Fixer
+from runner.stacks.fixers.base import Fixer, Site, after, sites_of
+from runner.stacks.inspection.plumbing import describes
 
 
 @dataclass(frozen=True)
@@ -104,13 +105,22 @@ _MARKERS = ("package.json",)
 
 
 def lock_fixers(tree: Tree, step: Step, environment: Environment, log: str) -> Iterator[Fixer]:
-    install = environment.install.whole if environment.install else ""
-    for manager in _MANAGERS:
-        found = (first(tree, folder, manager.files[0]) for folder in upwards(step.directory))
-        if not re.search(manager.complaint, log) or not (place := next(filter(None, found), None)):
+    install = environment.install.whole if environment.install else (step.job and step.command) or ""
+    for manager in (each for each in _MANAGERS if re.search(each.complaint, log)):
+        # A step of CI may itself get the manager, or go to the project's folder.
+        site = next((each for each in sites_of(tree, step) if _starts(each, manager)), None) if step.job else None
+        folders = upwards(site.started.call.directory if site else step.directory)
+        if not (place := next(filter(None, (first(tree, each, manager.files[0]) for each in folders)), None)):
             continue
-        own_line = re.search(rf"(?m)^{manager.installs}", install)
+        own_line = None if step.job else re.search(rf"(?m)^{manager.installs}", install)
         legacy = " --legacy-peer-deps" if "--legacy-peer-deps" in install else ""
         command = install[: own_line.start() if own_line else 0] + manager.command.format(legacy=legacy)
         files = tuple(join(folder_of(place), name) for name in manager.files if name not in _MARKERS)
-        yield Fixer(_NAMES.get(manager.name, f"{manager.name} lock"), command, folder_of(place), files)
+        fixer = Fixer(_NAMES.get(manager.name, f"{manager.name} lock"), command, folder_of(place), files)
+        yield after(site.setup if site else (), fixer, step)
+
+
+def _starts(site: Site, manager: _Manager) -> bool:
+    call = site.started.call
+    program = "bundle" if manager.name == "bundler" else manager.name
+    return program in (call.program, *call.launcher[:1]) and not describes(call)

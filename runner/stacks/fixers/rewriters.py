@@ -7,16 +7,20 @@ from dataclasses import dataclass, replace
 
 from runner.model.plan import Kind, Step
 from runner.source.tree import Tree
-from runner.stacks.automation.calls import Call
-from runner.stacks.cargo import without_toolchain
+from runner.stacks.automation import hooks
+from runner.stacks.automation.calls import Call, quoted
+from runner.stacks.automation.follow import program_of
 from runner.stacks.files import relative, within
-from runner.stacks.fixers.base import Fixer, programs_of
+from runner.stacks.fixers.base import Fixer, Site, sites_of
+from runner.stacks.fixers.launching import launched
 from runner.stacks.go_tools import FORMATTERS
+from runner.stacks.inspection.plumbing import describes
 
 _MOST_FILES = 1000
 _CARGO = "--allow-dirty --allow-staged --allow-no-vcs --broken-code"
 _CARGO_CHOICES = ("--features", "-F", "--package", "-p", "--exclude", "--manifest-path")
 _CARGO_SWITCHES = ("--workspace", "--all", "--all-features", "--no-default-features", "--all-targets")
+_VALUED = (*_CARGO_CHOICES, "--target", "--config", "--output-format", "--from-ref", "--to-ref")
 _GO_IMPORTS = re.compile(r"\.go:\d+:\d+: (?:undefined: [a-z]\w*$|\S+ imported (?:as \S+ )?and not used)", re.MULTILINE)
 # The newest release needs a recent Go; the other one builds with any that has an image.
 _GET_GOIMPORTS = " || ".join(f"go install {FORMATTERS['goimports']}@{version}" for version in ("latest", "v0.24.1"))
@@ -58,34 +62,49 @@ _SAME_AS = {"biome ci": "biome check", "ruff": "ruff check"}
 
 def rewriters(tree: Tree, step: Step, log: str, files: Sequence[str]) -> Iterator[Fixer]:
     """`files` are those that the failure points at."""
-    for call in programs_of(tree, step):
-        call = without_toolchain(call) if call.program == "cargo" else call
-        if fixer := _rewriter(call, step, files) or _compiler(call, step, log, files):
+    for site in sites_of(tree, step):
+        call = site.started.call
+        if any(hooks.is_hook_runner(each.call) or each.call.starts("hatch", "fmt") for each, _ in site.through):
+            continue
+        if hooks.runs_hooks(call):
+            # Hooks repair what they can as they run.
+            named = hooks.named_hooks(call)
+            yield launched(site, step, named[0] if len(named) == 1 else "pre-commit", _known(call.words[1:]))
+        elif call.starts("hatch", "fmt"):
+            yield launched(site, step, "hatch fmt", _known(call.without("--check").words[1:]))
+        elif site.started.tasks:
+            continue
+        elif fixer := _rewriter(site, step, files) or _compiler(site, step, log, files):
             yield fixer
 
 
-def _rewriter(call: Call, step: Step, files: Sequence[str]) -> Fixer | None:
+def _known(words: Sequence[str]) -> list[str]:
+    """Without those that only the run knows, and the flags that they are the values of."""
+    unknown = {at for at, word in enumerate(words) if "$" in word or "`" in word}
+    flags = {at - 1 for at in unknown if at and words[at - 1] in _VALUED}
+    return [word for at, word in enumerate(words) if at not in unknown | flags]
+
+
+def _plain(call: Call) -> tuple[Call, list[str]]:
+    """The call without a version after its program, and the `+toolchain` that it has."""
+    toolchain = [word for word in call.words[1:2] if word.startswith("+") and call.program == "cargo"]
+    return replace(call, words=(program_of(call), *call.words[1 + len(toolchain) :])), _known(toolchain)
+
+
+def _rewriter(site: Site, step: Step, files: Sequence[str]) -> Fixer | None:
+    call, toolchain = _plain(site.started.call)
     known = (*_FORMS, *_SAME_AS)
     called = next((name for name in sorted(known, key=len, reverse=True) if call.starts(*name.split())), None)
-    if called is None:
+    if called is None or describes(call):
         return None
     name = _SAME_AS.get(called, called)
     form = _FORMS[name]
-    words = [word for word in call.without(*form.drop.split()).words[len(called.split()) :] if "$" not in word]
+    words = _known(call.without(*form.drop.split()).words[len(called.split()) :])
     if call.opaque and not name.startswith(("cargo", "golangci")):
         # It was given its files by another program.
         words += _given(files, call.directory, form.reads) or ["."]
     added = [flag for flag in form.add.split() if flag not in words]
-    return Fixer(name, " ".join([*_launcher(call, step), name, *added, *words]), call.directory)
-
-
-def _launcher(call: Call, step: Step) -> list[str]:
-    if call.launcher[:2] == ("bundle", "exec"):
-        return ["bundle", "exec"]
-    if call.launcher[-1:] == ("-m",):
-        return [shlex.join(call.launcher[-2:])]
-    # Package scripts have the project's tools on their path, as under Yarn's Plug'n'Play nothing else has.
-    return [f"$(command -v {call.program} >/dev/null || echo yarn run)"] if "yarn " in (step.command or "") else []
+    return launched(site, step, name, [*toolchain, *name.split()[1:], *added, *words])
 
 
 def _given(files: Sequence[str], directory: str, pattern: str) -> list[str]:
@@ -93,12 +112,13 @@ def _given(files: Sequence[str], directory: str, pattern: str) -> list[str]:
     return [shlex.quote(f"./{relative(path, directory)}") for path in own[:_MOST_FILES]]
 
 
-def _compiler(call: Call, step: Step, log: str, files: Sequence[str]) -> Fixer | None:
+def _compiler(site: Site, step: Step, log: str, files: Sequence[str]) -> Fixer | None:
+    call, toolchain = _plain(site.started.call)
     if call.program == "cargo" and call.arguments[:1] in (["build"], ["check"], ["test"]) and "not compile" in log:
         own = replace(call, words=call.words[: call.words.index("--")]) if "--" in call.words else call
         chosen = [word for flag in _CARGO_CHOICES for value in own.values(flag) for word in (flag, value)]
         chosen += [word for word in own.arguments if word in _CARGO_SWITCHES]
-        return Fixer("cargo fix", f"cargo fix {_CARGO} {shlex.join(chosen)}".rstrip(), call.directory)
+        return launched(site, step, "cargo fix", [*toolchain, "fix", _CARGO, *_known(quoted(chosen))])
     if call.program == "go" and step.kind is not Kind.FORMAT and _GO_IMPORTS.search(log):
         given = _given(files, call.directory, _GO)
         return (

@@ -65,7 +65,7 @@ def _inspect(tree: Tree, script: str, directory: str, variables: _Pairs, name: s
     leaves = [each.call for each in followed.walk() if not each.tasks]
     if any(_installs(call) or downloads_installer(call) for call in leaves if not call.job.started_by):
         only = all(_installs(call) or is_plumbing(call) or describes(call) for call in leaves)
-        only = only and all(label.kind is Kind.DEPS for label in facts.labels)
+        only = only and followed.is_whole and all(label.kind is Kind.DEPS for label in facts.labels)
         return replace(facts, reach=Reach.INSTALL, only_installs=only)
     own = [part for part in followed.parts if isinstance(part, Started)]
     script, served = prepare(tree, own, directory, env)

@@ -5,12 +5,13 @@ import re
 from runner.model.plan import Kind
 
 _SUITES = "unit|integration|e2e|functional|acceptance|smoke|regression|doc|all|the|ci|fast|slow|full"
+_PYTHONS = r"py(py)?[\d.]*t?|3\.\d+t?"
 _TASKS = {
     Kind.TYPES: r"((check|test|lint)-)?(types?|typing|type-?check(ing)?|check-?types|tsc|typescript|mypy|pyright)",
     Kind.FORMAT: r"((check|test|lint)-)?(format(ting)?|fmt|prettier)(-check)?",
     Kind.LINT: r"((check|test|run)-)?(lint(ers?|ing)?|style|flake8|pep8)|lint-(?!staged|commit|fix).+",
     Kind.BUILD: r"build|compile",
-    Kind.TESTS: rf"(run-?)?(({_SUITES})-?)*(tests?|specs?|pytest|test-?suite)(-.+)?|unit|(py(py)?[\d.]*t?|3\.\d+t?)(-.+)?",
+    Kind.TESTS: rf"((run-?)?(({_SUITES})-?)*(tests?|specs?|pytest|test-?suite)|{_PYTHONS})(-.+)?|unit",
 }
 # These come before or after a suite, as in `test-deps` or `py311-docs`.
 _AROUND_TESTS = re.compile(

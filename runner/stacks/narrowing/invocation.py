@@ -2,22 +2,26 @@
 
 import re
 import shlex
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
+from runner.model.plan import Kind, Step
 from runner.source.tree import Tree
-from runner.stacks.automation.calls import Call, Job, unquote
+from runner.stacks.automation.calls import UNKNOWN, Call, Job, unquote
+from runner.stacks.automation.follow import program_of
 from runner.stacks.automation.launchers import strip_launchers
-from runner.stacks.files import join, relative
+from runner.stacks.files import first, join, relative, upwards, within
+from runner.stacks.inspection import inspect
+from runner.stacks.inspection.statements import Statement, package_path, readable, statements
 from runner.stacks.narrowing.picks import Pick
 from runner.stacks.node.package import package_at
-from runner.stacks.node.scripts import MANAGERS, kind_by_name, tool_kind
+from runner.stacks.node.running import MANAGERS
 
-_TOKEN = re.compile(r"""(?P<next>&&|\n)|(?P<word>(?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|[^\s'"\\;&|<>()`])+)|\S""")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _COVERAGE_WRAPPERS = ("c8", "nyc")
-_STATIC = ("types", "lint", "format")
+_STATIC = {Kind.TYPES, Kind.LINT, Kind.FORMAT}
 _DEEPEST_SCRIPT = 5
+_MOST_STATEMENTS = 200
 
 Words = tuple[str, ...]
 
@@ -37,6 +41,9 @@ class Invocation:
     def path(self, file: str) -> str:
         path = relative(file, self.call.directory)
         return f"./{path}" if path.startswith("-") else path
+
+    def settings(self, name: str) -> str:
+        return self.tree.text(join(self.call.directory, name))
 
     def files(self, picks: Sequence[Pick]) -> list[str]:
         """Empty unless every pick has one."""
@@ -63,68 +70,105 @@ def dropping(call: Call, places: Collection[int]) -> Call:
     return replace(call, words=tuple(word for at, word in enumerate(call.words) if at not in places))
 
 
-def find_invocation(command: str, tree: Tree, directory: str, runners: Collection[str]) -> Invocation | None:
-    """The first runner, if only plain commands that must all pass lead up to it."""
-    before: list[str] = []
-    for words in _expanded(command, tree, directory, 0):
-        if words is None or words[0] in ("cd", "pushd", "if", "for", "while", "case", "{"):
-            return None
-        launcher, call = _split_launcher(words, directory, runners)
-        if (runner := _runner_of(call)) in runners:
-            return Invocation(runner, tuple(before), launcher, call, tree)
-        if tool_kind(call) not in _STATIC or call.program == "tsc":  # tsc may emit what the tests import
-            before.append(" ".join(words))
-    return None
+def find_invocation(step: Step, tree: Tree, runners: Collection[str]) -> Invocation | None:
+    """The one statement that runs tests, if it is a plain call of one of these runners."""
+    finder = _Finder(tree, step, runners)
+    sure = finder.read(readable(step.command or "").replace("\n(exit $?)", ""), 0)
+    return finder.found if sure else None
 
 
-def _commands(script: str) -> Iterator[Words | None]:
-    """None stands for shell syntax beyond `&&` and line ends."""
-    words: list[str] = []
-    for token in _TOKEN.finditer(script.replace("\\\n", " ").replace("\n(exit $?)", "") + "\n"):
-        if token["word"] and not token["word"].startswith("#"):
-            words.append(token["word"])
-        elif not token["next"]:
-            yield None
-        elif words:
-            yield tuple(words)
-            words = []
+class _Finder:
+    def __init__(self, tree: Tree, step: Step, runners: Collection[str]) -> None:
+        self.found: Invocation | None = None
+        self._tree, self._step, self._runners = tree, step, runners
+        self._directory = step.directory
+        self._before: list[str] = []
+        self._left = _MOST_STATEMENTS
 
+    def read(self, script: str, depth: int) -> bool:
+        """False where it is not sure."""
+        return all(self._statement(each, depth) for each in statements(script))
 
-def _expanded(script: str, tree: Tree, directory: str, depth: int) -> Iterator[Words | None]:
-    for words in _commands(script):
-        if not words or words[0] not in MANAGERS or len(words) < 2 or words[:2] == ("bun", "test"):
-            yield words
-            continue
+    def _statement(self, statement: Statement, depth: int) -> bool:
+        self._left -= 1
+        if self._left < 0 or statement.node.kind in ("error", "function"):
+            return False
+        inspection = inspect(self._tree, statement.text, self._directory, self._step.env)
+        kinds = {each.kind for each in inspection.labels}
+        if self.found:
+            # With two suites, it is not known which of them has a test.
+            return Kind.TESTS not in kinds
+        words = statement.words
+        launch = _split_launcher(words, self._directory, self._runners) if words else None
+        if launch and runner_of(launch[1]) in self._runners and self._is_suite(launch[1], kinds):
+            call = replace(launch[1], env={**self._step.env, **launch[1].env})
+            self.found = Invocation(runner_of(call), tuple(self._before), launch[0], call, self._tree)
+            return not any(UNKNOWN in each for each in (*self._before, statement.text))
+        if Kind.TESTS in kinds:
+            return depth < _DEEPEST_SCRIPT and self._package_script(words, depth)
+        # tsc may emit what the tests import.
+        if not kinds or not kinds <= _STATIC or "tsc" in inspection.programs:
+            self._before.append(statement.text)
+        return self._follows_folder(statement)
+
+    @staticmethod
+    def _is_suite(call: Call, kinds: set[Kind]) -> bool:
+        """`ruby` is one only by its arguments, which its selector reads."""
+        return Kind.TESTS in kinds or (call.program == "ruby" and bool(re.search("test|spec", call.text)))
+
+    def _follows_folder(self, statement: Statement) -> bool:
+        match statement.words:
+            case ("cd" | "pushd", folder):
+                self._directory = join(self._directory, unquote(folder))
+                return within(self._directory, ".") and bool(self._tree.under(self._directory))
+        return statement.node.kind == "subshell" or not re.search(r"(^|[\s;&|])(cd|pushd|popd)\b", statement.text)
+
+    def _package_script(self, words: Words, depth: int) -> bool:
+        start = next((at for at, word in enumerate(words) if not _ASSIGNMENT.match(word)), 0)
+        variables, words = words[:start], words[start:]
+        if len(words) < 2 or words[0] not in MANAGERS:
+            return False
         name, *rest = words[2:] if words[1] in ("run", "run-script") and words[2:] else words[1:]
-        package = package_at(tree, directory)
-        if (name := unquote(name)) not in package.scripts or package.directory != directory:
-            yield words
-        elif depth > _DEEPEST_SCRIPT or (words[0] == "npm" and rest[:1] not in ([], ["--"])):
-            yield None
-        elif kind_by_name(name) == "build":
-            yield words
-        elif kind_by_name(name) not in _STATIC:
-            own = " ".join([package.scripts[name], *(rest[1:] if rest[:1] == ["--"] else rest)])
-            yield from _expanded(f"{package.scripts.get(f'pre{name}', '')}\n{own}", tree, directory, depth + 1)
+        package, name = package_at(self._tree, self._directory), "test" if name == "t" else unquote(name)
+        rest = [word for word in rest if word != "--if-present"]
+        if name not in package.scripts or package.directory != self._directory:
+            return False
+        if (words[0] == "npm" and rest[:1] not in ([], ["--"])) or (self._step.job and self._has_plug_and_play()):
+            return False
+        # A job of CI has the package's programs on its path only inside a script.
+        self._before += [package_path(self._directory)] if self._step.job and not depth else []
+        self._before += [f"export {' '.join(variables)}"] if variables else []
+        own = " ".join([package.scripts[name], *(rest[1:] if rest[:1] == ["--"] else rest)])
+        texts = [package.scripts.get(f"pre{name}", ""), own, package.scripts.get(f"post{name}", "")]
+        return self.read("\n".join(texts), depth + 1) and self.found is not None
+
+    def _has_plug_and_play(self) -> bool:
+        folders = upwards(self._directory)
+        lock = next(filter(None, (first(self._tree, each, "yarn.lock") for each in folders)), "")
+        settings = "".join(self._tree.text(join(each, ".yarnrc.yml")) for each in folders)
+        return "__metadata:" in self._tree.text(lock)[:1000] and not re.search(r"nodeLinker: *.?(node|pnpm)", settings)
 
 
-def _split_launcher(words: Words, directory: str, runners: Collection[str]) -> tuple[Words, Call]:
+def _split_launcher(words: Words, directory: str, runners: Collection[str]) -> tuple[Words, Call] | None:
     start = 0
-    while start < len(words) - 1 and (words[start] in ("env", "cross-env") or _ASSIGNMENT.match(words[start])):
+    while start < len(words) - 1 and (words[start] in ("env", "cross-env", "time") or _ASSIGNMENT.match(words[start])):
         start += 1
     variables, rest = words[:start], words[start:]
-    if rest[0] in _COVERAGE_WRAPPERS:
-        rest = rest[next((at for at, word in enumerate(rest) if word in (*runners, "node", "tsx")), 0) :]
+    if (wrapper := next((at for at, word in enumerate(rest[:3]) if word in _COVERAGE_WRAPPERS), None)) is not None:
+        wrapped = (at for at, word in enumerate(rest) if at > wrapper and word in (*runners, "node", "tsx"))
+        rest = (*rest[:wrapper], *rest[next(wrapped, wrapper) :])
     if rest[0] in MANAGERS and rest[:2] != ("bun", "test"):
         at = 2 if rest[1:2] == ("run",) else 1
         if rest[at:] and rest[at] in runners:
             return (*variables, *rest[:at]), Call(rest[at:], directory, "", Job(""))
     call = strip_launchers(Call(rest, directory, "", Job("")))
-    return (*variables, *rest[: len(rest) - len(call.words)]), call
+    launcher = rest[: len(rest) - len(call.words)]
+    is_plain = (*launcher, *call.words) == rest and {"xargs", *_COVERAGE_WRAPPERS}.isdisjoint(launcher)
+    return ((*variables, *launcher), call) if is_plain else None
 
 
-def _runner_of(call: Call) -> str:
-    argv = [call.program, *call.arguments]
+def runner_of(call: Call) -> str:
+    argv = [call.program, *(word for word in call.arguments if not word.startswith("+"))]
     if call.program in ("node", "tsx"):
         script = next((word for word in argv[1:] if "node_modules/" in word), "")
         return "node --test" if "--test" in argv else script.rpartition("/")[2].partition(".")[0]
@@ -132,4 +176,4 @@ def _runner_of(call: Call) -> str:
         return "django test"
     if argv[1:2] == ["test"] and call.program in ("go", "cargo", "bun", "django", "rails"):
         return f"{call.program} test"
-    return {"py.test": "pytest", "_mocha": "mocha"}.get(call.program, call.program)
+    return {"py.test": "pytest", "_mocha": "mocha"}.get(call.program, program_of(call))

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from runner.source.tree import Tree
-from runner.stacks.files import folder_of, join, relative, upwards
+from runner.stacks.files import folder_of, join, parse_ini, read_toml, relative, strings, table, upwards
 from runner.stacks.narrowing.invocation import Invocation, Selector, dropping, operands
 from runner.stacks.narrowing.picks import Pick
 
@@ -36,6 +36,18 @@ def _qualified(tree: Tree, pick: Pick) -> list[str]:
         return [pick.name]
 
 
+def _added_options(found: Invocation) -> Iterator[str]:
+    """pytest's `addopts`. Elsewhere in these files, an option may be for a plugin that this step lacks."""
+    for name in ("pytest.ini", ".pytest.ini", "tox.ini", "setup.cfg"):
+        sections = parse_ini(found.settings(name))
+        yield from (sections.get(section, {}).get("addopts", "") for section in ("pytest", "tool:pytest"))
+    project, own = (
+        read_toml(found.tree, join(found.call.directory, name)) for name in ("pyproject.toml", "pytest.toml")
+    )
+    for section in (table(project, "tool", "pytest"), table(own, "pytest")):
+        yield from strings(section, "addopts") + strings(section, "ini_options", "addopts")
+
+
 def _pytest(found: Invocation, picks: Sequence[Pick]) -> str | None:
     if not all(each.file.endswith(".py") for each in picks):
         return None
@@ -46,8 +58,7 @@ def _pytest(found: Invocation, picks: Sequence[Pick]) -> str | None:
         for each in picks
         for name in _qualified(found.tree, each)
     ]
-    settings = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", "pytest.toml")
-    texts = [call.text, *(found.tree.text(join(call.directory, name)) for name in settings)]
+    texts = [*found.launcher, call.text, call.env.get("PYTEST_ADDOPTS", ""), *_added_options(found)]
     # A part of the suite covers less than a threshold asks.
     return found.command(call, *(["--no-cov"] if any("--cov" in text for text in texts) else []), *dict.fromkeys(ids))
 
