@@ -124,11 +124,12 @@ def _checks(
             draft.command,
             draft.origin,
             draft.tool,
-            directory=draft.directory,
+            environments[draft.environment].id,
+            draft.directory,
             required=draft.required,
         )
         if draft.is_part:
-            yield replace(step, part_of=holders[draft.command])
+            yield replace(step, part_of=holders[draft.command], kinds=(draft.kind,), uses_dependencies=False)
             continue
         # Several builds run one after another, each on what the last one made.
         wish = Build.NEEDED if draft.kind is Kind.BUILD else draft.build
@@ -136,7 +137,6 @@ def _checks(
         build = None if wish is Build.UNUSED or draft.environment else build
         yield replace(
             step,
-            environment=environments[draft.environment].id,
             env={name: value for name, value in draft.env.items() if name not in config.env},
             rewrite=draft.rewrite,
             needs=(build,) if build and wish is Build.NEEDED else (),

@@ -33,6 +33,11 @@ def _id_names(step: Step) -> list[str]:
     return [*([step.tool] if step.tool and stem == f".:{step.kind}:{step.tool}" else []), stem, step.id]
 
 
+def _is_main(step: Step) -> bool:
+    """Its id names a kind, and no tool."""
+    return step.id.partition("@")[0] == f"{step.project}:{step.kind}"
+
+
 def _names(step: Step) -> list[str]:
     """The keys under `checks` that name a step, the most general first."""
     kinds = [*sorted(kinds_of(step) - {step.kind}), step.kind]
@@ -50,6 +55,9 @@ class CheckSettings:
             if step.part_of:
                 self._parts.setdefault(step.part_of, []).append(step)
 
+    def parts(self, step: Step) -> Sequence[Step]:
+        return self._parts.get(step.id, ())
+
     def _checks(self, names: Sequence[str]) -> list[Check]:
         checks = self._scene.config.checks
         return [checks[name] for name in dict.fromkeys(names) if name in checks]
@@ -62,37 +70,54 @@ class CheckSettings:
 
     def _command(self, step: Step) -> str | None:
         """A command for one kind does not replace a step that also holds others."""
-        return self._last_command(_names(step) if len(kinds_of(step)) == 1 else _id_names(step))
+        if len(kinds_of(step)) > 1:
+            return self._last_command(_id_names(step))
+        # A step's only part is another name for it.
+        parts = self.parts(step)
+        alias = _id_names(parts[0]) if len(parts) == 1 and parts[0].project == step.project else []
+        return self._last_command([*_names(step), *alias])
 
     def required(self, step: Step) -> bool | None:
-        """What the settings say, if anything. One optional kind does not make the others that a step holds optional."""
+        """What the settings say, if anything. One optional check does not make the others in its step optional."""
+        if step.part_of:
+            family = [self._by_id[step.part_of], *self._parts[step.part_of]]
+            main = (
+                each for each in family if _is_main(each) and (each.project, each.kind) == (step.project, step.kind)
+            )
+            names = [*_kind_names(step.kind), *(name for each in (*main, step) for name in _id_names(each))]
+            return self._last_required(names)
         if (by_id := self._last_required(_id_names(step))) is not None:
             return by_id
-        parts = self._parts.get(step.id, ())
-        by_kind = {
-            self._last_required(
-                [*_kind_names(kind), *(name for part in parts if part.kind is kind for name in _id_names(part))]
-            )
-            for kind in kinds_of(step) - {Kind.DEPS} or {Kind.DEPS}
-        }
-        return True if True in by_kind else None if None in by_kind else False
+        said: set[bool | None] = set()
+        for kind in kinds_of(step) - {Kind.DEPS} or {Kind.DEPS}:
+            parts = [each for each in self.parts(step) if each.kind is kind]
+            tools = [each for each in parts if not _is_main(each) or each.project != step.project]
+            said.update(map(self.required, tools or parts))
+            if not any(each.project == step.project for each in parts):
+                said.add(self._last_required(_kind_names(kind)))
+        return True if True in said else None if None in said else False
 
     def with_own_checks(self) -> Iterator[Step]:
         """The plan's steps, with a check of its own for each command that has no script to replace."""
-        replaced = {(step.project, step.kind) for step in self._plan.steps if self._command(step)}
+        taken = {(step.project, step.kind) for step in self._plan.steps if self._command(step)}
         made: set[tuple[str, str]] = set()
         for step in self._plan.steps:
             holder = self._by_id.get(step.part_of or "")
+            replacement = holder and self._command(holder)
             own = None
-            if holder and self._command(step):
+            if step.skipped:
+                yield step
+            elif holder and replacement and step.kind is holder.kind and self._command(step) in (None, replacement):
+                yield replace(step, command=replacement, origin=self._file)
+            elif holder and self._command(step):
                 own = self._own_check(step, holder)
-            elif holder and self._command(holder):
+            elif holder and replacement:
                 yield replace(step, skipped=True, reason=f"{self._file} replaces the command of {holder.id}")
             elif step.kinds and not step.job and self._command(step):
                 own = self._own_check(step, step)
             else:
                 yield step
-                if (step.project, step.kind) not in replaced and self._last_command(_kind_names(step.kind)):
+                if (step.project, step.kind) not in taken and self._last_command(_kind_names(step.kind)):
                     own = self._own_check(replace(step, id=f"{step.project}:{step.kind}:configured"), step)
             # CI's matrix repeats a step, and the project's environment is the same for each cell.
             if own and (key := (own.id.partition("@")[0], own.environment)) not in made:
@@ -123,13 +148,14 @@ class CheckSettings:
         )
 
     def applied(self, step: Step) -> Step:
-        if command := self._command(step):
+        # A step of CI that cannot run has no environment, and stays unsupported.
+        if not step.part_of and (step.environment or not step.job) and (command := self._command(step)):
             step = self._with_command(step, command)
         if (required := self.required(step)) is not None:
             step = replace(step, required=required and bool(step.command or step.job or step.part_of))
         if step.part_of:
             return step
-        held = [name for part in self._parts.get(step.id, ()) if not self._command(part) for name in _names(part)]
+        held = [name for part in self.parts(step) if not self._command(part) for name in _names(part)]
         own = _names(step)
         for check in self._checks([*(name for name in held if name not in own), *own]):
             step = replace(
@@ -144,7 +170,7 @@ class CheckSettings:
 
     def _with_command(self, step: Step, command: str) -> Step:
         if is_install(step) or not step.environment:
-            name = next(name for name in _names(step) if self._last_command([name]))
+            name = next((name for name in _names(step) if self._last_command([name])), step.id)
             raise UsageError(
                 f"{self._file}: `checks.{name}` has no detected check whose command it could replace",
                 "Use `verify.commands`.",

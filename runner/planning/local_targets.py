@@ -132,12 +132,11 @@ class Targets:
             environments[name] = environment
             tools = {each.kind: each.tool for each in reversed(labels)}
             kind, *others = (each for each in _KINDS if each in tools)
-            draft = Draft(kind, tools[kind], target.command, target.origin, project.directory)
+            draft = Draft(kind, tools[kind], target.command, target.origin, project.directory, environment=name)
             drafts.append(
                 replace(
                     draft,
                     env={**target.inspection.env, **(proposal.test_env if kind is Kind.TESTS else {})},
-                    environment=name,
                     build=build if kind is Kind.TESTS else Build.UNUSED,
                     kinds=(kind, *others),
                     reach=Reach.NOTHING if target.inspection.reach is Reach.NOTHING else Reach.REGISTRIES,

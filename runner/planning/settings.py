@@ -19,7 +19,10 @@ def finish_plan(plan: Plan, scene: Scene) -> Plan:
     settings = CheckSettings(scene, plan)
 
     def settled(step: Step) -> Step:
-        return settings.applied(_skipped(step, scene))
+        # A step that holds several checks runs for as long as one of them is wanted.
+        if all(_is_skipped(each, scene) for each in (step, *settings.parts(step))):
+            step = replace(step, skipped=True, reason=f"left out by {scene.config_file}")
+        return settings.applied(step)
 
     plan = replace(plan, steps=tuple(map(settled, settings.with_own_checks())))
     for extend in EXTENSIONS:
@@ -38,15 +41,12 @@ def finish_plan(plan: Plan, scene: Scene) -> Plan:
     return with_warm_caches(plan, scene)
 
 
-def _skipped(step: Step, scene: Scene) -> Step:
-    """A step that holds several kinds runs for as long as one of them is wanted."""
+def _is_skipped(step: Step, scene: Scene) -> bool:
     projects = scene.config.projects
     # A workspace's member has the settings of the project around it.
     around = {folder: each for name, each in projects.items() if within(step.project, folder := each.path or name)}
     own = projects.get(step.project) or (around[max(around, key=len)] if around else None)
-    if kinds_of(step) <= {*scene.config.verify.skip, *(own.skip if own else ())}:
-        return replace(step, skipped=True, reason=f"left out by {scene.config_file}")
-    return step
+    return kinds_of(step) <= {*scene.config.verify.skip, *(own.skip if own else ())}
 
 
 def _staged(steps: Sequence[Step], config: Config, config_file: str) -> list[Step]:

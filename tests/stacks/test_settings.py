@@ -20,7 +20,8 @@ STEPS = (
     ci_step(".:deps:pip", "pip install .", Kind.DEPS),
     ci_step(".:types", "mypy .", Kind.TYPES),
     ci_step(".:tests@3.13", "pytest; ruff check", Kind.TESTS, Kind.LINT),
-    Step(".:lint@3.13", ".", Kind.LINT, "pytest; ruff check", part_of=".:tests@3.13"),
+    Step(".:lint@3.13", ".", Kind.LINT, "pytest; ruff check", environment=JOB.id, part_of=".:tests@3.13"),
+    Step(".:types:mypy", ".", Kind.TYPES, "mypy .", environment=JOB.id, part_of=".:types"),
 )
 
 
@@ -53,8 +54,17 @@ def test_an_optional_linter_does_not_make_the_tests_beside_it_optional(repo, nam
     assert steps[".:tests@3.13"].required is required
 
 
-def test_a_command_replaces_a_script_and_gets_no_network(repo):
-    step = finished(repo, {"checks": {"types": "pyright"}})[".:types"]
+@pytest.mark.parametrize("name", ["types", ".:types", ".:types:mypy"])
+def test_a_step_and_its_second_name_are_optional_together(repo, name):
+    steps = finished(repo, {"checks": {name: {"required": False}}})
+    assert (steps[".:types"].required, steps[".:types:mypy"].required) == (False, False)
+
+
+@pytest.mark.parametrize("name", ["types", ".:types", ".:types:mypy"])
+def test_a_command_replaces_a_script_and_gets_no_network(repo, name):
+    steps = finished(repo, {"checks": {name: "pyright"}})
+    step = steps[".:types"]
+    assert steps[".:types:mypy"].part_of == ".:types"
     assert (step.command, step.job, step.reach) == ("pyright", JOB.id, Reach.NOTHING)
 
 
