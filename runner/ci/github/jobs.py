@@ -168,7 +168,7 @@ class _Job:
         self.library.jobs.spend()
         self.library.text.spend(self.size)
         label, values = self._within(cell)
-        contexts = {key: value for key, value in scope.contexts.items() if key != "needs" and value is not UNKNOWN}
+        contexts = {key: each for key, each in scope.contexts.items() if key != "needs" and each not in (None, UNKNOWN)}
         return CiJob(
             group=self.frame.prefix + self.name,
             source=self.workflow.source(self.name),
@@ -272,7 +272,7 @@ class _Job:
         apart = cell.label and calls.reads_needs(inner.workflow)
         return replace(
             inner,
-            prefix=f"{inner.prefix}[{cell.label}]/" if apart else inner.prefix,
+            prefix=f"{inner.prefix[:-1]}@{cell.label.replace('/', '%2F')}/" if apart else inner.prefix,
             inputs=calls.passed_inputs(self.given, inner.workflow, scope),
             secrets=calls.passed_secrets(self.given, self.frame.secrets, scope),
             cell=self._within(cell),

@@ -54,7 +54,8 @@ def check(shape: Shape, value: Any, place: Place) -> None:
     else:
         found = "a mapping" if isinstance(value, dict) else "a list" if isinstance(value, list) else None
         found = found or (f"`{to_text(value)[:60]}`" if to_text(value) else "empty")
-        raise place.error(f"must be {shape.expected}, but is {found}")
+        kind = "the text " if value and isinstance(value, str) else ""
+        raise place.error(f"must be {shape.expected}, but is {kind}{found}")
 
 
 def _check_template(text: str, place: Place, condition: bool = False) -> None:

@@ -42,10 +42,10 @@ def test_the_cells_of_a_caller_share_groups_unless_their_jobs_read_one_another(p
     jobs = project.jobs(text, FILES)
     assert list(jobs)[1:] == ["call/build@1", "call/build@2", "call/test@1", "call/test@2", "call@1", "call@2"]
     job = jobs["call/test@2"]
-    assert (job.matrix, job.contexts["matrix"], job.contexts["inputs"]["version"]) == ({"v": 2}, None, "2")
+    assert (job.matrix, job.contexts.get("matrix"), job.contexts["inputs"]["version"]) == ({"v": 2}, None, "2")
     reading = CALLED.replace("!inputs.fast", "needs.build.outputs.made")
     jobs = project.jobs(files={".github/workflows/called.yml": reading})
-    assert jobs["call/[2]/test@2"].needs == {"build": "ci.yml:call/[2]/build"}
+    assert jobs["call@2/test@2"].needs == {"build": "ci.yml:call@2/build"}
 
 
 def test_called_jobs_wait_for_what_their_caller_reads(project):
