@@ -5,25 +5,29 @@ from collections.abc import Callable, Iterator
 
 from runner.model.plan import Plan
 from runner.source.tree import EXECUTABLE, SYMLINK, Tree, parents
-from runner.stacks.automation import gather
-from runner.stacks.automation.calls import Call
+from runner.stacks.automation.calls import Call, Job
+from runner.stacks.automation.follow import SHELLS, follow
+from runner.stacks.automation.gather import calls_in
 from runner.stacks.files import folder_of, join
+from runner.stacks.inspection.statements import readable
 from runner.stacks.node.package import package_at
 from runner.stacks.suites import declares_tests
 
-_SHELLS = ("sh", "bash", ".", "source")
 _INTERPRETERS = ("node", "tsx", "bun", "python", "python3", "ruby")
 _ENDINGS = ("", ".js", ".mjs", ".cjs", ".ts", "/index.js", "/__main__.py")
 _LOOKS_LIKE_A_SCRIPT = re.compile(r"\.(sh|bash|mk|make|just)$|(^|/)(\.?ci|scripts?|hack|tools|build-aux|make)/")
 
 
 def script_finder(base: Tree, head: Tree, plan: Plan) -> Callable[[str], bool]:
-    calls = [
-        call for command, directory in _commands(base, plan) for call in gather.script_calls(base, command, directory)
+    followed = [
+        follow(base, readable(command), Call((), directory, "", Job("")))
+        for command, directory in dict.fromkeys(_commands(base, plan))
     ]
+    calls = [call for each in followed for call in calls_in(base, each)]
     named = {path for call in calls for path in _started_by(base, call)}
     # A script or a make target can start any other, by a name that is known only when it runs.
-    open_ended = bool(named) or any(call.is_target or call.program in _SHELLS for call in calls)
+    open_ended = bool(named) or any(each.unread for each in followed)
+    open_ended = open_ended or any(call.is_target or call.program in SHELLS or "$" in call.words[0] for call in calls)
 
     def is_script(path: str) -> bool:
         if path in named:
@@ -49,7 +53,7 @@ def _started_by(tree: Tree, call: Call) -> Iterator[str]:
     """A file that declares tests is left out: tests may change, and those removed are listed."""
     operands = (
         [word for word in call.arguments if not word.startswith("-")]
-        if call.program in (*_SHELLS, *_INTERPRETERS)
+        if call.program in (*SHELLS, *_INTERPRETERS)
         else []
     )
     program = [call.argv[0]] if "/" in call.argv[0] else []

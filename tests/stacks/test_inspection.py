@@ -169,6 +169,8 @@ LABELS = {
     "poe all": "format:black tests:pytest",
     "pre-commit run --all-files": "lint:ruff format:ruff lint:pre-commit format:prettier",
     "pre-commit run mypy --hook-stage manual": "types:mypy",
+    "corepack enable && python -mpip install .": "deps:corepack deps:pip",
+    "TOX_ENV=lint tox": "lint:ruff custom:pylint",
     "./mvnw -B test": "tests:mvnw",
 }
 
@@ -282,6 +284,7 @@ def test_only_a_run_of_every_hook_counts(tree):
         "pre-commit run ruff -a",
         "pre-commit run --hook-stage push",
         "pre-commit install",
+        "if ./a; then pre-commit run -a; fi",
         "pre-commit run || true",
     )
     assert [script for script in (*every, *some) if inspect(tree, script, ".", {}).runs_hooks] == list(every)

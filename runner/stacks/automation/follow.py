@@ -39,6 +39,11 @@ class Started:
     written: Call
     tasks: list["Followed"] = field(default_factory=list)
 
+    @property
+    def start(self) -> tuple[str, ...]:
+        """Its launchers and its program, as written."""
+        return self.written.words[: len(self.written.words) - len(self.call.words) + 1]
+
 
 @dataclass
 class Followed:

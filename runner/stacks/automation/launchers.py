@@ -51,6 +51,10 @@ _PYTHON = re.compile(r"python[\d.]*|py")
 
 def strip_launchers(call: Call) -> Call:
     call = _without_global_flags(call)
+    if call.starts("corepack") and not re.match(r"npm|npx|pnpm|yarn", "".join(call.arguments[:1])):
+        return call
+    if _PYTHON.fullmatch(call.program) and (joined := re.fullmatch(r"-m([\w.]+)", "".join(call.words[1:2]))):
+        call = replace(call, words=(call.words[0], "-m", joined[1], *call.words[2:]))
     if call.program == "go" and (tool := _GO_TOOL.fullmatch(" ".join(call.argv[1:3]))):
         return replace(call, words=(tool[1], *call.words[3:]), launcher=(*call.launcher, *call.argv[:3]))
     for _ in range(6):

@@ -93,14 +93,17 @@ def nox_tasks(tree: Tree, call: Call, budget: Budget) -> Iterator[Task]:
         return
     options = options_of(call)
     names = [re.split(r"\(|-(?:\d|\$|pypy)", word)[0] for word in named_sessions(call)]
-    names = [] if any("$" in name for name in names) else names
+    guessed = any("$" in name for name in names) or (call.opaque and not names) or bool(call.values("-k", "--keywords"))
+    names = [] if guessed else names
     noxfile = read_noxfile(tree, join(call.directory, *(options.values("-f", "--noxfile")[:1] or ["noxfile.py"])))
     sessions, tags = noxfile.sessions if noxfile else {}, set(listed_after(call, "-t", "--tags"))
     chosen = [name for name, each in sessions.items() if (tags.intersection(each.tags) if tags else each.default)]
     for name in dict.fromkeys(names or chosen):
         if noxfile and name in sessions:
             budget.spend(sessions[name].size)
-            inside = replace(call.inside(noxfile.path), job=call.inner_job(name))
+            inside = replace(
+                call.inside(noxfile.path), job=call.inner_job(name), conditional=call.conditional or guessed
+            )
             posargs = call.argv[len(options.words) + 1 :]
             yield Task(name, _parts(noxfile, sessions[name].function, inside, posargs, budget) or None)
         else:

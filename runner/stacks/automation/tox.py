@@ -17,7 +17,9 @@ _PYTHON = re.compile(r"(?:^|-)(?:py)?(3)\.?(\d+)(?:-|$)")
 _KEYS = ("commands_pre", "commands", "commands_post", "set_env", "change_dir", "labels")
 _OTHER_COMMANDS = ("list", "l", "config", "c", "depends", "de", "devenv", "d", "exec", "e", "quickstart", "q", "schema")
 _RUNS_NOTHING = ("--notest", "-n", "-l", "-a", "--listenvs", "--listenvs-all", "--showconfig", "--version", "--help")
+_CHOOSING = re.compile(r"TOX_?ENV|TOX_SKIP_ENV")
 _MOST_LINES = 200
+_MOST_CONDITIONS = 32
 _MOST_NAMES = 500
 
 
@@ -37,25 +39,31 @@ class Tox:
                 found.setdefault(name, []).append(section)
         return found
 
-    def setting(self, env: str, key: str, posargs: str = "") -> list[str]:
+    def lines(self, env: str, key: str) -> list[str]:
+        """A setting as it is written, with the other settings that it refers to."""
         sections = [*self._sections_of.get(env, []), self.sections.get("", {})]
         lines = next((section[key] for section in sections if key in section), [])
-        chosen = (_for_factors(line, env) for line in islice(self._with_references(lines), _MOST_LINES))
+        return list(islice(self._with_references(lines), _MOST_LINES))
+
+    def setting(self, env: str, key: str, posargs: str = "") -> list[str]:
+        chosen = (_for_factors(line, env) for line in self.lines(env, key))
         return [_substitute(line, posargs) for line in chosen if line]
 
     def labelled(self, label: str) -> list[str]:
         listed = (line.partition("=") for line in self.sections.get("tox", {}).get("labels", []))
         names = [name for key, _, value in listed if key.strip() == label for name in _expand_names(value)]
-        every = islice(dict.fromkeys([*self.env_list, *self._sections_of]), _MOST_NAMES)
+        every = islice(dict.fromkeys([*self.env_list, *self._sections_of]), 100)
         return names + [name for name in every if label in self.setting(name, "labels")]
 
     def _with_references(self, lines: list[str], depth: int = 0) -> Iterator[str]:
         for line in lines[:_MOST_LINES]:
             reference = re.fullmatch(r"\{\[(?:testenv:?)?([^\]]*)\](\w+)\}", line)
             if reference and depth < 2:
-                yield from self._with_references(self.sections.get(reference[1], {}).get(reference[2], []), depth + 1)
+                yield from self._with_references(
+                    self.sections.get(reference[1], {}).get(reference[2]) or [""], depth + 1
+                )
             else:
-                yield line
+                yield line[:5000]
 
 
 @lru_cache(maxsize=64)
@@ -81,7 +89,9 @@ def _from_ini(path: str, ini: dict[str, dict[str, str]]) -> Tox:
     }
     core = ini.get("tox") or ini.get("tox:tox") or {}
     mapping = (ini.get("gh-actions") or ini.get("gh") or {}).get("python", "")
-    by_python = {version: _expand_names(names) for version, names in re.findall(r"(\S+) *[:=] *(.+)", mapping)}
+    by_python = {
+        version: _expand_names(names) for version, names in re.findall(r"(?m)^([^\s:=]++) *+[:=] *(.+)", mapping)[:100]
+    }
     return Tox(path, _expand_names(core.get("envlist") or core.get("env_list") or "py"), sections, by_python)
 
 
@@ -106,6 +116,7 @@ def _toml_word(item: Any) -> str:
     return UNKNOWN if not isinstance(item, str) else item if item.startswith("{posargs") else shlex.quote(item)
 
 
+@lru_cache(maxsize=1024)
 def _expand_names(text: str) -> list[str]:
     names: list[str] = []
     for name in re.findall(r"(?:[^,\s{]|\{[^{}]*+\})+", text[:5000])[:100]:
@@ -127,7 +138,7 @@ def _for_factors(line: str, env: str) -> str:
     if not condition:
         return line
     factors = env.split("-")
-    wanted = (name.split("-") for name in _expand_names(condition[1]))
+    wanted = (name.split("-") for name in _expand_names(condition[1])[:_MOST_CONDITIONS])
     return (
         condition[2]
         if any(all((each.lstrip("!") in factors) != each.startswith("!") for each in name) for name in wanted)
@@ -151,7 +162,7 @@ def _substitute(line: str, posargs: str) -> str:
 
     line = line.replace(" []", " {posargs}")
     for _ in range(3):
-        line = re.sub(r"(?<!\\)\{([^{}]*)\}", value, line)
+        line = re.sub(r"(?<!\\)\{([^{}]*+)\}", value, line, count=20)
     return line
 
 
@@ -173,7 +184,7 @@ def runs_commands(call: Call) -> bool:
 
 def named_environments(call: Call) -> list[str]:
     """Those that `-e` or TOXENV names. Empty if the name is known only at run time."""
-    asked = ",".join(options_of(call).values("-e") or [call.env.get("TOXENV", "")])
+    asked = ",".join(options_of(call).values("-e") or [call.env.get("TOXENV") or call.env.get("TOX_ENV", "")])
     return _expand_names(asked) if asked != "ALL" and "$" not in asked else []
 
 
@@ -187,12 +198,23 @@ def tox_tasks(tree: Tree, call: Call, budget: Budget) -> Iterator[Task]:
         yield from (Task(name, None) for name in named_environments(call))
         return
     posargs = " ".join(call.words[len(options.words) + 1 :])
+    # It is then a guess which of them run.
+    guessed = not named_environments(call) and bool(
+        call.opaque or call.values("--skip-env") or any(map(_CHOOSING.fullmatch, call.env))
+    )
     for name in _selected(tox, options):
+        budget.spend(sum(20 * len(tox.lines(name, key)) for key in _KEYS))
         variables = (line.partition("=") for line in tox.setting(name, "set_env"))
         env = {key.strip(): value.strip() for key, _, value in variables if UNKNOWN not in value}
         budget.spend(sum(map(len, env.values())) + 100)
         folder = join(directory, *tox.setting(name, "change_dir")[:1])
-        inside = replace(call.inside(tox.path), directory=folder, job=call.inner_job(name), env=env)
+        inside = replace(
+            call.inside(tox.path),
+            directory=folder,
+            job=call.inner_job(name),
+            env=env,
+            conditional=call.conditional or guessed,
+        )
         lines = [line for key in _KEYS[:3] for line in tox.setting(name, key, posargs)]
         yield Task(name, [line_of(line, inside) for line in lines])
 

@@ -35,8 +35,7 @@ def launched(site: Site, step: Step, name: str, arguments: list[str]) -> Fixer:
 
 def _program(started: Started) -> list[str]:
     """Its launchers and its name, as written. `xargs` goes, since nothing will feed it."""
-    written = started.written
-    words = [*written.launcher, *written.words[: len(written.words) - len(started.call.words) + 1]]
+    words = [*started.written.launcher, *started.start]
     while words[0] == "xargs" or words[0].startswith("-"):
         del words[: 2 if words[0] in ("-n", "-P", "-I", "-L", "-d") else 1]
     return words

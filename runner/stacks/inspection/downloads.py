@@ -104,20 +104,19 @@ def _go(tree: Tree, call: Call) -> tuple[object, str, str] | None:
 def _environments(tree: Tree, started: Started) -> str:
     """Only where the step will use the environments that this makes, and not make them again."""
     call, program = started.call, program_of(started.call)
-    launcher = started.written.words[: len(started.written.words) - len(call.words)]
     options = tox.options_of(call)
     if program == "tox" and tox.runs_commands(call) and (settings := tox.read_tox(tree, call.directory)):
         again = {"-r", "--recreate", "--skip-pkg-install"}.intersection(options.arguments)
         again = again or set(re.findall(r"(?im)^recreate *= *true", tree.text(settings.path)))
-        return "" if again else " ".join([*launcher, *options.words, "--notest"])
+        return "" if again else " ".join([*started.start, *options.words[1:], "--notest"])
     if program == "nox" and nox.runs_commands(call):
         reuses = _NOX_REUSES.search(options.text) or _NOXFILE_REUSES.search(
             tree.text(join(call.directory, "noxfile.py"))
         )
         # With these, the step would not install into an environment that it finds.
         skips = {"-R", "--no-install"}.intersection(options.arguments)
-        return " ".join([*launcher, *options.words, "--install-only"]) if reuses and not skips else ""
+        return " ".join([*started.start, *options.words[1:], "--install-only"]) if reuses and not skips else ""
     if hooks.runs_every_hook(call) and not call.env.get("SKIP"):
         config = [word for path in call.values("-c", "--config") for word in ("--config", shlex.quote(path))]
-        return " ".join([*launcher, call.words[0], "install-hooks", *config])
+        return " ".join([*started.start, "install-hooks", *config])
     return ""

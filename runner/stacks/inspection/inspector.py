@@ -12,6 +12,7 @@ from runner.stacks.automation import hooks
 from runner.stacks.automation.calls import UNKNOWN, Call, Job
 from runner.stacks.automation.follow import Started, follow, program_of
 from runner.stacks.automation.gather import calls_in
+from runner.stacks.files import join
 from runner.stacks.inspection.downloads import prepare
 from runner.stacks.inspection.found import Inspection, Label
 from runner.stacks.inspection.installs import apt_packages, asked_versions, downloads_installer, installer
@@ -34,6 +35,7 @@ def inspect(
     job: Job | None = None,
 ) -> Inspection:
     """Parts that only the run knows stand in the script, and in `env`, as `UNKNOWN`."""
+    directory = join(directory)
     words = [word.rpartition("/")[2] for word in shell.split()]
     program = next((word for word in words if word != "env"), "bash")
     if program not in ("sh", "bash"):
@@ -55,7 +57,7 @@ def _inspect(tree: Tree, script: str, directory: str, variables: _Pairs, name: s
         programs=frozenset(program for call in calls for program in _programs(tree, call)),
         packages=tuple(dict.fromkeys(package for call in calls for package in apt_packages(call))),
         versions=tuple(dict.fromkeys(version for call in calls for version in asked_versions(call))),
-        runs_hooks=any(hooks.runs_every_hook(call) and not call.tolerated for call in calls),
+        runs_hooks=any(hooks.runs_every_hook(call) and not (call.tolerated or call.conditional) for call in calls),
         calls=tuple(calls),
     )
     if followed.unread:

@@ -22,7 +22,7 @@ _INSTALLERS = {
     "pyenv": ("python", "install|global|local"),
     **dict.fromkeys(("pip-sync", "venv", "virtualenv", "ensurepip"), ("python", "")),
     **dict.fromkeys(("conda", "mamba", "micromamba"), ("", "install|create|env (create|update)")),
-    **dict.fromkeys(("pre-commit", "pre_commit", "prek"), ("", "install-hooks|install")),
+    **dict.fromkeys(("pre-commit", "pre_commit", "prek"), ("", "install-hooks|prepare-hooks|install")),
     **dict.fromkeys(MANAGERS, ("node", "install|i|ci|clean-install|add|fetch|global add|workspaces focus|set version")),
     "corepack": ("node", ""),
     "nvm": ("node", "install|use"),

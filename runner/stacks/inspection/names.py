@@ -16,7 +16,8 @@ _TASKS = {
 # These come before or after a suite, as in `test-deps` or `py311-docs`.
 _AROUND_TESTS = re.compile(
     r"\b(deps|dependencies|install\w*|setup|prep\w*|clean\w*|build|compile|data|fixtures?|env|reports?|results?|docs?"
-    r"|lint|style|typing|types|mypy|format|fmt|upload|publish|release|pypi|packag\w+|version|list|matrix|image)\b"
+    r"|lint|style|typing|types|mypy|format|fmt|upload|publish|release|pypi|packag\w+|version|list|matrix|image"
+    r"|perf|bench\w*|fuzz|watch)\b"
 )
 _STEP = re.compile(
     r"((run|execute|running) )?((the|all) )?([\w.+#-]+ ){0,2}?(tests|test suite|specs)\b.*|(run )?test(ing)?"

@@ -33,9 +33,13 @@ _V_IS_VERSION = ("node", "npm", "pnpm", "yarn", "bun", "ruby", "gem", "bundle", 
 def describes(call: Call) -> bool:
     """Whether it only prints a version, a help text or settings."""
     own = [word for word in call.arguments if not word.startswith("+")]
+    if call.starts("command", "-v"):
+        return True
     if own == ["-v"]:
         return call.program in _V_IS_VERSION
     asks = any(word in _VERSION_FLAGS for word in own) and all(word.startswith("-") for word in own[1:])
+    # `node cli.js --version` runs the project's own code.
+    asks = asks and not re.search(r"[./]", own[0])
     return asks or bool(_ASKS.match(" ".join([call.program, *own[:2]])))
 
 
