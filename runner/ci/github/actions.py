@@ -7,15 +7,18 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from runner.ci.expressions import to_text
-from runner.ci.github.document import Map, load
+from runner.ci.github.document import Map
 from runner.ci.github.errors import InvalidError, TooLargeError, UnsupportedError
 from runner.ci.github.grammar import ACTION
 from runner.ci.github.shapes import Place, check
 from runner.ci.github.workflow import Origin, check_steps
 from runner.model.ci import Action, Form
-from runner.model.errors import SealrunError
 
 _REQUIRED = {Form.COMPOSITE: "steps", Form.JAVASCRIPT: "main", Form.CONTAINER: "image"}
+
+
+class MissingActionError(UnsupportedError):
+    """The folder has neither an `action.yml` nor a Dockerfile."""
 
 
 @dataclass(frozen=True)
@@ -37,9 +40,9 @@ def read_manifest(origin: Origin, folder: str) -> Manifest:
         for dockerfile in map(inside, ("Dockerfile", "dockerfile")):
             if dockerfile in origin.tree:
                 return Manifest(origin.name(dockerfile), Form.CONTAINER, Action(dockerfile=dockerfile), [])
-        raise UnsupportedError(f"there is no {origin.name(inside('action.yml'))}")
+        raise MissingActionError(f"there is no {origin.name(inside('action.yml'))}")
     try:
-        document = load(origin.tree.read(path) or b"")
+        document = origin.load(path)
         check(ACTION, document, Place("", getattr(document, "line", 1)))
         form, steps = _form(document["runs"]), document["runs"].get("steps", [])
         check_steps(steps)
@@ -47,7 +50,7 @@ def read_manifest(origin: Origin, folder: str) -> Manifest:
         if origin.remote:
             raise UnsupportedError(f"{origin.name(path)}:{error.line}: {error.message}") from None
         raise InvalidError(error.line, error.message, path) from None
-    except (TooLargeError, SealrunError) as error:
+    except TooLargeError as error:
         raise UnsupportedError(f"{origin.name(path)} cannot be read: {error}") from None
     action = _action(document, form)
     if form is Form.CONTAINER:

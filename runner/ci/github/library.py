@@ -8,7 +8,7 @@ from runner.ci.github.errors import Budget, InvalidError, TooLargeError, Unsuppo
 from runner.ci.github.uses import Uses
 from runner.ci.github.workflow import Origin, Workflow, load_workflow
 from runner.ci.reading import Inputs, Rejection
-from runner.model.errors import SealrunError
+from runner.model.errors import InterruptError, SealrunError
 
 MAX_JOBS = 20_000
 MAX_STEPS = 200_000
@@ -39,6 +39,8 @@ class Library:
             self._repositories.spend()
             try:
                 remote, tree = self.inputs.fetch(uses.address, uses.ref)
+            except InterruptError:
+                raise
             except SealrunError as error:
                 raise UnsupportedError(str(error)) from None
             return Origin(tree, remote)

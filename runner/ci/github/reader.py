@@ -13,7 +13,6 @@ from runner.ci.github.triggers import starting_events
 from runner.ci.github.workflow import Workflow
 from runner.ci.reading import Event, Inputs, Reading
 from runner.model.ci import CiJob, Disposition, JobStep, Ruling
-from runner.model.errors import SealrunError
 from runner.source.tree import Tree
 
 
@@ -26,7 +25,7 @@ def read(inputs: Inputs) -> Reading:
             workflows[path] = library.workflow(library.project, path)
         except InvalidError as error:
             library.reject(error)
-        except (TooLargeError, SealrunError) as error:
+        except TooLargeError as error:
             jobs[path] = [_unreadable(path, name, error)]
     event = inputs.event
     if not event.repository:
@@ -39,7 +38,7 @@ def read(inputs: Inputs) -> Reading:
             jobs[path] = list(unfold(library, _frame(workflow, names[path], event)))
         except InvalidError as error:
             library.reject(error)
-        except (TooLargeError, UnsupportedError, SealrunError) as error:
+        except (TooLargeError, UnsupportedError) as error:
             jobs[path] = [_unreadable(path, names[path], error)]
     found = [job for path in names for job in jobs.get(path, ())]
     return Reading(_with_empty_workspaces(found), tuple(library.rejections))

@@ -7,6 +7,7 @@ from typing import Any
 
 from runner.ci.actions import knows
 from runner.ci.expressions import ExpressionError, Partial, Scope, holds, render, to_text
+from runner.ci.github.actions import MissingActionError
 from runner.ci.github.computed import NotYetKnownError, brief, templates
 from runner.ci.github.document import Map
 from runner.ci.github.errors import Budget, InvalidError, UnsupportedError
@@ -58,6 +59,8 @@ class StepReader:
         self._budget = Budget(MAX_STEPS_IN_JOB, "steps in one job", _TooManyStepsError)
         # By folder of the workspace, what the steps so far have checked out there. None is the project.
         self._checkouts: dict[str, Uses | None] = {".": None}
+        # A step so far may have brought files that are not known from the commit.
+        self._may_have_written = False
         # The names of a step's `env` or `with` are computed from something that is not known yet.
         self.undecided = False
 
@@ -78,13 +81,19 @@ class StepReader:
         return tuple(steps)
 
     def _step(self, raw: Map, origin: Origin, file: str, depth: int) -> JobStep:
+        step = self._loaded(raw, origin, file, depth)
+        if not _is_checkout(step):
+            self._may_have_written = True
+        return step
+
+    def _loaded(self, raw: Map, origin: Origin, file: str, depth: int) -> JobStep:
         self._budget.spend()
         self._library.steps.spend()
         step, scope = _plain(raw, file), self._inner if depth else self._scope
         try:
             inputs = {name.lower(): value for name, value in templates(raw.get("with"), scope, "`with`").items()}
             step = replace(step, env=templates(raw.get("env"), scope, "`env`"), inputs=inputs)
-            if step.uses.lower().startswith("actions/checkout@"):
+            if _is_checkout(step):
                 self._note_checkout(inputs, scope)
             if step.form is Form.TABLE or not (uses := parse_uses(step.uses)):
                 return step
@@ -95,6 +104,8 @@ class StepReader:
             self.undecided = True
             return _unsupported(step, "the names in its `env` or `with` are computed as the job runs")
         except UnsupportedError as error:
+            if isinstance(error, MissingActionError) and self._is_sure_to_lack(step, origin):
+                self._library.reject(InvalidError(raw.lines["uses"], str(error), file))
             return _unsupported(step, str(error))
         except InvalidError as error:
             self._library.reject(error)
@@ -121,7 +132,15 @@ class StepReader:
         )
         return replace(step, form=manifest.form, action=action)
 
+    def _is_sure_to_lack(self, step: JobStep, origin: Origin) -> bool:
+        """Whether GitHub would look for this action among the commit's own files, and nowhere else."""
+        if origin.remote or step.condition or step.continue_on_error or not step.uses.startswith("./"):
+            return False
+        return not (self._may_have_written or origin.tree.missing)
+
     def _note_checkout(self, inputs: Mapping[str, str], scope: Scope) -> None:
+        if inputs.keys() & {"repository", "ref", "path"}:
+            self._may_have_written = True
         try:
             path, repository, ref = (render(inputs.get(key, ""), brief(scope)) for key in ("path", "repository", "ref"))
         except ExpressionError:
@@ -170,6 +189,10 @@ def _plain(raw: Map, file: str) -> JobStep:
         timeout_minutes=text("timeout-minutes"),
         ruling=Ruling(Disposition.PROVIDED, "sealrun runs steps one after another") if control else None,
     )
+
+
+def _is_checkout(step: JobStep) -> bool:
+    return step.uses.lower().startswith("actions/checkout@")
 
 
 def _unsupported(step: JobStep, reason: str) -> JobStep:

@@ -8,13 +8,14 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from runner.ci.expressions import to_text
-from runner.ci.github.document import Map, Seq, load
-from runner.ci.github.errors import InvalidError, UnsupportedError
+from runner.ci.github.document import MAX_BYTES, Map, Seq, load
+from runner.ci.github.errors import InvalidError, TooLargeError, UnsupportedError
 from runner.ci.github.grammar import WORKFLOW
 from runner.ci.github.matrix import cells
 from runner.ci.github.shapes import Place, check, has_template, is_template
 from runner.ci.github.uses import parse_uses
 from runner.model.ci import Remote
+from runner.model.limits import format_size
 from runner.source.tree import Tree
 
 _IDENTIFIER = re.compile(r"(?!__)[A-Za-z_][A-Za-z0-9_-]{0,98}")
@@ -28,6 +29,11 @@ class Origin:
 
     tree: Tree
     remote: Remote | None = None
+
+    def load(self, path: str) -> Any:
+        if self.tree.entries[path].size > MAX_BYTES:
+            raise TooLargeError(f"it is larger than {format_size(MAX_BYTES)}, which is sealrun's limit")
+        return load(self.tree.read(path) or b"")
 
     def name(self, path: str) -> str:
         """How messages name a file of it."""
@@ -61,7 +67,7 @@ class Workflow:
 
 def load_workflow(origin: Origin, path: str) -> Workflow:
     try:
-        document = load(origin.tree.read(path) or b"")
+        document = origin.load(path)
         check(WORKFLOW, document, Place("", getattr(document, "line", 1)))
         triggers = _triggers(document)
         for name, job in document["jobs"].items():

@@ -60,6 +60,12 @@ def test_an_invalid_local_action_is_rejected(project):
     assert "lacks `shell`" in rejection.message
 
 
+def test_a_missing_local_action_is_rejected_if_no_step_can_have_made_it(project):
+    [rejection] = project.read(workflow("uses: actions/checkout@v4", "uses: ./moved")).rejections
+    assert (rejection.line, rejection.message) == (8, "there is no moved/action.yml")
+    assert not project.read(workflow("run: make action", "uses: ./moved")).rejections
+
+
 def test_an_action_that_uses_itself_ends(project):
     [step] = project.jobs(workflow("uses: ./"), {"action.yml": composite("uses: ./")})["t"].steps
     while step.action:
