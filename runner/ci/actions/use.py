@@ -64,7 +64,7 @@ class Use:
         self.origin = origin
         given = {name.lower(): value.strip() for name, value in inputs.items()}
         self._given = {entry.renamed.get(name, name): value for name, value in given.items()}
-        self.reason, self.gap = entry.reason, entry.gap
+        self.disposition, self.reason, self.gap = entry.ruling, entry.reason, entry.gap
         self.toolchains: list[Toolchain] = []
         self.programs, self.packages = list(entry.programs), list(entry.packages)
         self.remotes: list[Remote] = []
@@ -206,7 +206,7 @@ class Use:
 
     def provision(self) -> Provision:
         return Provision(
-            Ruling(Disposition.PROVIDED, self.reason, self.gap),
+            Ruling(self.disposition, self.reason, self.gap),
             toolchains=tuple(dict.fromkeys(self.toolchains)),
             packages=tuple(dict.fromkeys(self.packages)),
             programs=tuple(dict.fromkeys(self.programs)),

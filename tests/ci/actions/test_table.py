@@ -102,6 +102,9 @@ def test_a_cache_misses(use):
 def test_rulings(use):
     assert use("codecov/codecov-action@v5").ruling.disposition is Disposition.NOT_GATING
     assert use("github/codeql-action/upload-sarif@v3").ruling.disposition is Disposition.NOT_GATING
+    assert use("mikepenz/action-junit-report@v5").ruling.disposition is Disposition.NOT_GATING
+    assert use("mikepenz/action-junit-report@v5", fail_on_failure="true").gates
+    assert "JUnit" in refused(use("dorny/test-reporter@v2", path="*.json", reporter="mocha-json"))
     assert use("github/codeql-action/analyze@v3").ruling.gap == "CodeQL"
     assert "container engine" in refused(use("docker/build-push-action@v6"))
 

@@ -123,3 +123,16 @@ download() {
     done
     output download-path "$path"
 }
+
+# judge_reports ELEMENTS REQUIRED PATTERN...: fails if a JUnit report holds one of the elements.
+judge_reports() {
+    local elements=$1 required=$2 file
+    shift 2
+    find_files true "$@"
+    [[ ${#chosen[@]} != 0 || $required != true ]] || fail "no test report was found with the path: $*"
+    for file in "${chosen[@]}"; do
+        if [ -n "$elements" ] && grep -qE "<($elements)([[:space:]/>]|\$)" "$root/$file"; then
+            fail "$root/$file holds a failed test"
+        fi
+    done
+}
