@@ -104,10 +104,6 @@ class _Compiler:
         job = versions[0]
         head, keys = self._builder.head(job), job.keys["trigger"]
         step = JobStep(str(job.keys.at("trigger")), "trigger")
-        if not head.ruling and not (isinstance(keys, Map) and keys.get("include")):
-            project = job.text(keys.get("project") if isinstance(keys, Map) else keys)
-            ruling = Ruling(Disposition.ELSEWHERE, f"it stands for a pipeline of {project}", f"the CI of {project}")
-            head = replace(head, ruling=ruling)
         if head.ruling:
             yield replace(head, steps=(step,))
             return

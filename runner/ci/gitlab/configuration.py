@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from runner.ci.gitlab import rules
-from runner.ci.gitlab.documents import Map, flat, text
+from runner.ci.gitlab.documents import Map, flat, size, text
 from runner.ci.gitlab.errors import MAX_JOBS, Budget, LimitError, Place, RejectedError, UndefinedError
 from runner.ci.gitlab.merging import Resolver
 from runner.ci.gitlab.templates import Missing
@@ -63,10 +63,10 @@ class Configuration:
         stages = entries.texts("stages") or ["build", "test", "deploy"]
         self.stages = list(dict.fromkeys([".pre", *(each for each in stages if each != ".post"), ".post"]))
         self._default = _default(entries)
-        self.jobs: dict[str, Definition] = {}
-        for name in entries:
-            if name not in _RESERVED and not name.startswith("."):
-                self.jobs[name] = self._definition(name, entries, rulings.get(name))
+        names = [name for name in entries if name not in _RESERVED and not name.startswith(".")]
+        if max(len(names), len(self.stages)) > MAX_JOBS:
+            raise too_many_jobs(merged.place)
+        self.jobs = {name: self._definition(name, entries, rulings.get(name)) for name in names}
         if not self.jobs and not missing:
             raise RejectedError(merged.place, "it must define at least one job that is not hidden")
         if sum(len(job.cells) for job in self.jobs.values()) > MAX_JOBS:
@@ -110,6 +110,7 @@ class Configuration:
             for key in inherited(own, "default", list(self._default)):
                 if keys.get(key) is None:
                     keys.put(key, self._default[key], self._default.at(key))
+        self._budget.spend(size(keys))
         _validate(name, keys)
         job = Definition(name, place, keys, tuple(cells(name, keys, self._budget)), ruling)
         try:
@@ -215,6 +216,9 @@ def _validate(name: str, keys: Map) -> None:
     artifacts = keys.map("artifacts")
     artifacts.allow("name untracked paths reports when expire_in expose_as exclude public access", "`artifacts`")
     caches = [each for each in flat(keys.get("cache")) if isinstance(each, Map)]
+    for key_of_cache in (each["key"] for each in caches if isinstance(each.get("key"), Map)):
+        if key_of_cache.get("files") is not None and len(key_of_cache.texts("files")) not in (1, 2):
+            raise RejectedError(key_of_cache.at("files"), "a cache's key takes one or two `files`")
     for owner, key in [(keys, "dependencies"), (keys, "tags"), *((each, "paths") for each in (artifacts, *caches))]:
         if not isinstance(owner.get(key), list | None):
             raise RejectedError(owner.at(key), f"`{key}` of `{name}` must be a list")

@@ -81,6 +81,13 @@ def flat(value: Any) -> list[Any]:
     return [leaf for each in value for leaf in (flat(each) if isinstance(each, list) else [each])]
 
 
+def size(value: Any) -> int:
+    """What it costs of a budget to go through it."""
+    if isinstance(value, list | Map):
+        return 1 + sum(map(size, value.values() if isinstance(value, Map) else value))
+    return 1 + len(value) // 32 if isinstance(value, str) else 1
+
+
 def text(value: Any) -> str:
     """As Ruby's `to_s` gives a scalar."""
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)

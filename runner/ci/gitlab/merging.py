@@ -73,6 +73,7 @@ class Resolver:
         value = self._extend(name, ()) if name in self._root else None
         for key in keys:
             if isinstance(value, list):
+                self._budget.spend(len(value))
                 value = {str(index): item for index, item in enumerate(value)}
             value = value.get(key) if isinstance(value, dict) else None
         if value is None and not self._lenient:

@@ -10,7 +10,7 @@ from runner.ci.gitlab.configuration import cells
 from runner.ci.gitlab.documents import Map, flat, text
 from runner.ci.gitlab.errors import Place, RejectedError, UndefinedError
 from runner.ci.gitlab.interpolation import BLOCK
-from runner.ci.gitlab.pipeline import Job, Pipeline, other_system
+from runner.ci.gitlab.pipeline import Job, Pipeline, elsewhere
 from runner.model.ci import Disposition, Ruling
 
 
@@ -53,7 +53,7 @@ class Ordering:
             if (job := waiting.pop()) not in started:
                 started.add(job)
                 if not job.starts:
-                    job.ruling = job.definition.ruling or other_system(job)
+                    job.ruling = job.definition.ruling or elsewhere(job)
                 if job.when in ("never", "manual", "on_failure"):
                     job.when, job.optional = "on_success", job.keys.get("allow_failure") is True
                 for need in _needs(job) or ():

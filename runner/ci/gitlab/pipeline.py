@@ -1,13 +1,14 @@
 """One pipeline: which jobs its rules put in it, and what each of them waits for."""
 
 import re
+from collections import ChainMap
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from runner.ci.gitlab.configuration import Cell, Configuration, Definition, inherited
 from runner.ci.gitlab.context import Context, slug
-from runner.ci.gitlab.documents import Map, flat, text
+from runner.ci.gitlab.documents import Map, flat, size, text
 from runner.ci.gitlab.errors import LimitError, UnsupportedError
 from runner.ci.gitlab.rules import Rules
 from runner.ci.gitlab.variables import Raw, declared, expand, substitute
@@ -74,7 +75,11 @@ class Job:
     def text(self, value: object) -> str:
         """A keyword's value with the variables in it expanded."""
         written = text(value)
-        return substitute(written, self.predefined | self.expanded, self.context.budget) if "$" in written else written
+        return (
+            substitute(written, ChainMap(self.expanded, self.predefined), self.context.budget)
+            if "$" in written
+            else written
+        )
 
     @property
     def tolerated_exits(self) -> tuple[int, ...]:
@@ -111,12 +116,18 @@ class Pipeline:
         keys, context = definition.keys, self.context
         shared = {name: self._globals[name] for name in inherited(keys, "variables", list(self._globals))}
         shared |= declared(keys)
+        cost = (
+            50
+            + len(self._globals)
+            + len(context.passed)
+            + sum(size(each) for key, each in keys.items() if key != "parallel")
+        )
         # Two lines of a matrix may give the same cell.
         unique = {cell.label: cell for cell in definition.cells}
         if len(unique) < len(definition.cells):
             unique = {f"{cell.label} #{n}": cell for n, cell in enumerate(definition.cells, 1)}
         for index, (label, cell) in enumerate(unique.items(), 1):
-            context.budget.spend(50 + len(shared))
+            context.budget.spend(cost)
             cell = Cell(cell.title, label, cell.values)
             job = Job(
                 context,
@@ -135,7 +146,7 @@ class Pipeline:
                 raise
             except UnsupportedError as error:
                 job.ruling = Ruling(Disposition.UNSUPPORTED, error.message)
-            job.ruling = job.ruling or definition.ruling or other_system(job)
+            job.ruling = job.ruling or definition.ruling or elsewhere(job)
             yield job
 
     def _decide(self, job: Job) -> None:
@@ -176,7 +187,11 @@ def _leniency(keys: Map, rule: Map) -> tuple[bool, ...]:
     return when == "never", when == "manual", when == "on_failure", optional
 
 
-def other_system(job: Job) -> Ruling | None:
+def elsewhere(job: Job) -> Ruling | None:
+    trigger = job.keys.get("trigger")
+    if trigger is not None and not (isinstance(trigger, Map) and trigger.get("include")):
+        project = job.text(trigger.get("project") if isinstance(trigger, Map) else trigger)
+        return Ruling(Disposition.ELSEWHERE, f"it stands for a pipeline of {project}", f"the CI of {project}")
     tags = " ".join(job.text(tag) for tag in job.keys.texts("tags"))
     system = next((name for name, pattern in _SYSTEMS.items() if pattern.search(tags)), None)
     return Ruling(Disposition.ELSEWHERE, f"it runs on {system}", system) if system else None

@@ -8,7 +8,7 @@ from runner.ci.gitlab.context import Context
 from runner.ci.gitlab.documents import Map, flat, text
 from runner.ci.gitlab.errors import Place, RejectedError, UnsupportedError
 from runner.ci.gitlab.patterns import from_glob, matcher, slashed
-from runner.ci.gitlab.variables import expand, substitute
+from runner.ci.gitlab.variables import expand, substitute, used
 from runner.model.errors import SealrunError
 from runner.source.tree import Tree
 
@@ -40,8 +40,7 @@ class Rules:
     def candidates(self, owner: Map) -> Iterator[Map]:
         """The first rule that matches, after any that may. The caller takes the one that runs the most."""
         for rule in owner.maps("rules"):
-            self.context.budget.spend(1, len(text(rule.get("if"))))
-            if rule.get("if") is not None and not conditions.holds(rule["if"], self.variables, rule.at("if")):
+            if rule.get("if") is not None and not self._holds(rule["if"], rule.at("if")):
                 continue
             changes = self._changes(rule)
             if changes is not False and self._exists(rule):
@@ -61,12 +60,16 @@ class Rules:
             only.put("refs", ["branches", "tags"], only.place)
         return False not in self._satisfied(only) and True not in self._satisfied(refused)
 
+    def _holds(self, expression: object, place: Place) -> bool:
+        self.context.budget.spend(1, sum(len(self.variables.get(name, "")) for name in used(text(expression))))
+        return conditions.holds(expression, self.variables, place)
+
     def _satisfied(self, policy: Map) -> Iterator[bool | None]:
         if policy.get("refs") is not None:
             yield any(self._names_ref(each) for each in policy.texts("refs"))
         if policy.get("variables") is not None:
             place = policy.at("variables")
-            yield any(conditions.holds(each, self.variables, place) for each in flat(policy["variables"]))
+            yield any(self._holds(each, place) for each in flat(policy["variables"]))
         if policy.get("changes") is not None:
             yield self._changes(policy)
         if policy.get("kubernetes"):
