@@ -73,10 +73,10 @@ class Evaluator:
             return UNKNOWN
         if node.kind == "call":
             return self._call(node.value, operands)
-        if node.kind == "filter":
-            return _filter(operands[0])
-        if node.kind == "index":
-            return _index(*operands)
+        if node.kind in ("filter", "index"):
+            value = _filter(operands[0]) if node.kind == "filter" else _index(*operands)
+            self._use(8 * len(value) if isinstance(value, _Filtered) else 0)
+            return value
         return order(*operands) in _COMPARISONS[node.kind]
 
     def _logical(self, operands: Sequence[Node], deciding: bool) -> Any:
@@ -116,11 +116,14 @@ class Evaluator:
         if name == "hashfiles":
             return self.scope.hash_files([*map(to_text, arguments)]) if self.scope.hash_files else UNKNOWN
         value = FUNCTIONS[name](*arguments)
-        self.used += 2 * len(value) if isinstance(value, str) else 0
-        self.used += len(to_text(arguments[0])) if name == "fromjson" else 0
+        self._use(2 * len(value) if isinstance(value, str) else 0)
+        self._use(len(to_text(arguments[0])) if name == "fromjson" else 0)
+        return value
+
+    def _use(self, size: int) -> None:
+        self.used += size
         if self.used > self.scope.memory:
             raise ExpressionError(f"an expression takes more than {self.scope.memory:,} bytes")
-        return value
 
 
 def _filter(value: Any) -> Any:

@@ -20,14 +20,19 @@ class TooLargeError(Exception):
 
 
 class Budget:
-    """A limit on what a few lines of YAML may unfold into."""
+    """A limit on what a few lines of YAML may unfold into. What is spent also counts against the one `within`."""
 
-    def __init__(self, most: int, what: str, error: type[Exception] = TooLargeError) -> None:
+    def __init__(
+        self, most: int, what: str, error: type[Exception] = TooLargeError, within: "Budget | None" = None
+    ) -> None:
+        self._within = within
         self._left = most
         self._error = error
         self._message = f"it unfolds into more than {most:,} {what}, which is sealrun's limit"
 
     def spend(self, amount: int = 1) -> None:
+        if self._within:
+            self._within.spend(amount)
         self._left -= amount
         if self._left < 0:
             raise self._error(self._message)

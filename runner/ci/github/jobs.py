@@ -144,7 +144,7 @@ class _Job:
         try:
             strategy = computed(self.given.get("strategy"), self._scope(needs), "`strategy`")
             strategy = strategy if isinstance(strategy, dict) else {}
-            found = cells(strategy["matrix"], 0) if "matrix" in strategy else [Cell("", {})]
+            found = cells(strategy["matrix"], 0, self.library.comparisons) if "matrix" in strategy else [Cell("", {})]
         except NotYetKnownError:
             return None
         except InvalidError as error:

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from runner.ci.github.actions import Manifest, read_manifest
 from runner.ci.github.errors import Budget, InvalidError, TooLargeError, UnsupportedError
+from runner.ci.github.matrix import shared_budget
 from runner.ci.github.uses import Uses
 from runner.ci.github.workflow import Origin, Workflow, load_workflow
 from runner.ci.reading import Inputs, Rejection
@@ -25,6 +26,7 @@ class Library:
         self.jobs = Budget(MAX_JOBS, "jobs")
         self.steps = Budget(MAX_STEPS, "steps")
         self.text = Budget(MAX_CHARACTERS, "characters")
+        self.comparisons = shared_budget()
         self.rejections: dict[Rejection, None] = {}
         # The project's own workflows that another has called.
         self.called: set[str] = set()

@@ -11,6 +11,7 @@ from runner.ci.github.errors import Budget, InvalidError, UnsupportedError
 
 MAX_CELLS = 256
 MAX_COMPARISONS = 500_000
+_COMPARISONS = "comparisons of matrix values"
 _LABEL_WIDTH = 100
 
 
@@ -19,7 +20,12 @@ class Cell(NamedTuple):
     values: dict[str, Any]
 
 
-def cells(matrix: Any, line: int) -> list[Cell]:
+def shared_budget() -> Budget:
+    """For many matrices together."""
+    return Budget(4 * MAX_COMPARISONS, _COMPARISONS)
+
+
+def cells(matrix: Any, line: int, shared: Budget) -> list[Cell]:
     """From a matrix whose expressions have been evaluated."""
     if not isinstance(matrix, dict):
         raise InvalidError(line, "the matrix must be a mapping")
@@ -37,7 +43,7 @@ def cells(matrix: Any, line: int) -> list[Cell]:
             raise InvalidError(getattr(entry, "line", line), f"`exclude` names `{stray[0]}`, which the matrix lacks")
     found: list[Cell] = []
     seen = Counter[str]()
-    for named, values in _combinations(axes, include, exclude):
+    for named, values in _combinations(axes, include, exclude, shared):
         if len(found) == MAX_CELLS:
             raise InvalidError(line, f"the matrix has more than {MAX_CELLS} cells")
         label = base = ", ".join(_words(named))[:_LABEL_WIDTH] or "default"
@@ -58,10 +64,10 @@ def _entries(matrix: dict[str, Any], key: str, line: int) -> list[dict[str, Any]
 
 
 def _combinations(
-    axes: dict[str, list[Any]], include: list[dict[str, Any]], exclude: list[dict[str, Any]]
+    axes: dict[str, list[Any]], include: list[dict[str, Any]], exclude: list[dict[str, Any]], shared: Budget
 ) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
     """For each cell, the values that name it, and all of its values."""
-    budget = Budget(MAX_COMPARISONS, "comparisons of matrix values", UnsupportedError)
+    budget = Budget(MAX_COMPARISONS, _COMPARISONS, UnsupportedError, shared)
     names = {name.lower() for name in axes}
     filters = [{key: value for key, value in entry.items() if key.lower() in names} for entry in include]
     unmatched = dict(enumerate(include))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from runner.ci.actions import knows
-from runner.ci.expressions import ExpressionError, Partial, Scope, holds, render, to_text
+from runner.ci.expressions import UNKNOWN, ExpressionError, Partial, Scope, holds, render, to_text
 from runner.ci.github.actions import MissingActionError
 from runner.ci.github.computed import NotYetKnownError, brief, templates
 from runner.ci.github.document import Map
@@ -53,9 +53,9 @@ def has_unread_action(steps: Iterable[JobStep]) -> bool:
 class StepReader:
     def __init__(self, library: Library, scope: Scope) -> None:
         self._library = library
-        self._scope = scope
-        # Inside an action, `inputs` are the action's own, which only the run knows.
-        self._inner = Scope(Partial({key: value for key, value in scope.contexts.items() if key != "inputs"}))
+        # The run adds to `github`; and inside an action, `inputs` are the action's own.
+        self._scope = Scope(Partial({**scope.contexts, "github": Partial(scope.contexts["github"])}))
+        self._inner = Scope(Partial({**self._scope.contexts, "inputs": UNKNOWN}))
         self._budget = Budget(MAX_STEPS_IN_JOB, "steps in one job", _TooManyStepsError)
         # By folder of the workspace, what the steps so far have checked out there. None is the project.
         self._checkouts: dict[str, Uses | None] = {".": None}

@@ -9,9 +9,9 @@ from typing import Any
 
 from runner.ci.expressions import to_text
 from runner.ci.github.document import MAX_BYTES, Map, Seq, load
-from runner.ci.github.errors import InvalidError, TooLargeError, UnsupportedError
+from runner.ci.github.errors import Budget, InvalidError, TooLargeError, UnsupportedError
 from runner.ci.github.grammar import WORKFLOW
-from runner.ci.github.matrix import cells
+from runner.ci.github.matrix import cells, shared_budget
 from runner.ci.github.shapes import Place, check, has_template, is_template
 from runner.ci.github.uses import parse_uses
 from runner.model.ci import Remote
@@ -69,10 +69,10 @@ def load_workflow(origin: Origin, path: str) -> Workflow:
     try:
         document = origin.load(path)
         check(WORKFLOW, document, Place("", getattr(document, "line", 1)))
-        triggers = _triggers(document)
+        triggers, comparisons = _triggers(document), shared_budget()
         for name, job in document["jobs"].items():
             _check_identifier(name, document["jobs"].key_lines[name])
-            _check_job(job)
+            _check_job(job, comparisons)
         return Workflow(origin, path, document, triggers, _ordered(document["jobs"]))
     except InvalidError as error:
         raise InvalidError(error.line, error.message, origin.name(path)) from None
@@ -137,13 +137,13 @@ def _is_cron(text: str) -> bool:
     )
 
 
-def _check_job(job: Map) -> None:
+def _check_job(job: Map, comparisons: Budget) -> None:
     check_steps(job.get("steps", []))
     strategy = job.get("strategy")
     if isinstance(strategy, Map) and "matrix" in strategy and not has_template(strategy["matrix"]):
         # A matrix that is too costly to unfold is reported with its job.
         with suppress(UnsupportedError):
-            cells(strategy["matrix"], strategy.lines["matrix"])
+            cells(strategy["matrix"], strategy.lines["matrix"], comparisons)
     runner = job.get("runs-on")
     if isinstance(runner, Map) and "group" in runner:
         group = to_text(runner["group"])

@@ -14,7 +14,7 @@ def composite(*steps):
 
 
 def test_each_form_of_action(project):
-    inner = composite("{run: make, shell: bash}", "uses: $/node", "uses: ./box")
+    inner = composite("{run: make, shell: bash}", "{uses: $/node, if: github.action_ref && inputs.a}", "uses: ./box")
     project.publish("acme/tools", {"all/action.yaml": inner, "node/action.yml": NODE})
     text = workflow(
         "{uses: actions/checkout@v4, with: {Fetch-Depth: 0}}", "uses: acme/tools/all@v1", "uses: docker://alpine:3"
