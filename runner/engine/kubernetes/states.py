@@ -50,7 +50,8 @@ def limit_met(pod: Pod) -> str | None:
     if _OVER_ITS_DISK.search(pod["status"].get("message", "")):
         return "disk"
     ended = {} if loss(pod) else endings(pod).get(STEP, {})
-    return "memory" if ended.get("reason") == "OOMKilled" else _LIMITS.get(ended.get("exitCode", 0))
+    # The reason stays from any earlier kill in the container, so main.sh's own status counts first.
+    return _LIMITS.get(ended.get("exitCode", 0)) or ("memory" if ended.get("reason") == "OOMKilled" else None)
 
 
 def endings(pod: Pod) -> dict[str, dict[str, Any]]:

@@ -72,6 +72,7 @@ def pod(step=None, deleted=False, **status):
         (pod({"reason": "OOMKilled", "exitCode": 137}), "memory", False),
         (pod({"reason": "Error", "exitCode": 137}), None, False),
         (pod({"exitCode": 71}), "timeout", False),
+        (pod({"reason": "OOMKilled", "exitCode": 73}), "processes", False),
         (pod({"exitCode": 71}, deleted=True), None, True),
         (pod({"reason": "OOMKilled"}, reason="Evicted", message="The node was low on resource: memory."), None, True),
         (pod(reason="Evicted", message="The node was low on resource: ephemeral-storage."), None, True),
