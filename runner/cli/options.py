@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from runner.workflows.request import Request
 
 F = TypeVar("F", bound=Callable[..., Any])
+_CELLS = ("all", "ends", "one")
 LIMIT_NAMES = [each.name for each in fields(Limits)]
 
 _WHAT_TO_CHECK = (
@@ -26,8 +27,13 @@ _WHAT_TO_CHECK = (
     click.option("--full", is_flag=True, help="Add security, coverage, complexity and runtime checks."),
     click.option("--only", metavar="KINDS", multiple=True, help="Only these kinds or check ids, and what they need."),
     click.option("--skip", metavar="KINDS", multiple=True, help="Leave these kinds or check ids out."),
-    click.option("--matrix", metavar="STACK=V1,V2", multiple=True, help="Run on each of these toolchain versions."),
-    click.option("--ci-job", metavar="NAME", help="Run this GitHub Actions job's steps; --matrix then names its cell."),
+    click.option(
+        "--matrix",
+        metavar="all|ends|one|STACK=V1,V2",
+        multiple=True,
+        help="Which of CI's matrix cells run (default ends), or the toolchain versions to run on.",
+    ),
+    click.option("--ci-job", metavar="NAME", help="Run this CI job and what it needs; --matrix AXIS=V names its cell."),
     click.option("--base", metavar="REV", help="The revision that the change is measured against."),
     click.option("--untrusted", is_flag=True, help="Take the configuration from --base, and run its checks too."),
     click.option(
@@ -57,6 +63,7 @@ _GRANTS = (
     click.option(
         "--allow-host", "hosts", metavar="HOST", multiple=True, help="Let installs reach it, even at a private address."
     ),
+    click.option("--online", is_flag=True, help="Let every step of your own code reach any public address."),
     click.option(
         "--allow-image",
         "images",
@@ -96,8 +103,13 @@ def make_request(given: dict[str, Any]) -> "Request":
     ]
     granted = {name: tuple(given.pop(name, ())) for name in ("hosts", "images", "env", "secrets")}
     lists = {name: _names(name, given.pop(name, ())) for name in ("only", "skip")}
-    matrix = dict(_matrix_axis(text, versions_only=not given.get("ci_job")) for text in given.pop("matrix", ()))
-    flags = Flags(limits=dict(map(_limit, limits)), **granted)
+    axes = [text for text in given.get("matrix", ()) if text.lower() not in _CELLS]
+    cells = {text.lower() for text in given.pop("matrix", ()) if text not in axes}
+    if len(cells) > 1:
+        raise UsageError(f"--matrix {' and '.join(sorted(cells))} each choose the cells", "Pass one.")
+    matrix = dict(_matrix_axis(text, versions_only=not given.get("ci_job")) for text in axes)
+    flags = Flags(limits=dict(map(_limit, limits)), online=given.pop("online", False), **granted)
+    given |= {"cells": cells.pop()} if cells else {}
     return Request(Path.cwd(), matrix=matrix, flags=flags, only=lists["only"], skip=lists["skip"], **given)
 
 
@@ -112,7 +124,9 @@ def _matrix_axis(text: str, *, versions_only: bool) -> tuple[str, list[str]]:
     name, _, listed = text.partition("=")
     versions = list(dict.fromkeys(each.strip() for each in listed.split(",")))
     if versions_only and not all(re.fullmatch(r"[0-9]+(\.[0-9]+){0,2}", each) for each in versions):
-        raise UsageError(f"--matrix {text} does not name versions", "Write it as python=3.11,3.13.")
+        raise UsageError(
+            f"--matrix {text} does not name versions", "Write it as python=3.11,3.13, or pass all, ends or one."
+        )
     return name.strip().lower() if versions_only else name.strip(), versions
 
 

@@ -31,6 +31,7 @@ class Flags:
     env: tuple[str, ...] = ()
     secrets: tuple[str, ...] = ()
     limits: Mapping[str, int] = field(default_factory=dict)
+    online: bool = False
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ class Access:
     secrets: tuple[Secret, ...] = ()
     limits: Limits = field(default_factory=Limits)
     notes: tuple[str, ...] = ()
+    # Every step may reach any public address.
+    online: bool = False
 
     def names(self) -> dict[str, tuple[str, ...]]:
         """What was granted, without any value."""
@@ -87,6 +90,8 @@ def user_limits(flags: Flags, user: UserConfig, stored: Grants) -> Limits:
 def resolve_access(flags: Flags, stored: Grants, limits: Limits, config: Config, *, untrusted: bool) -> Access:
     if untrusted and flags.secrets:
         raise UsageError("an untrusted run gets no secret", "Leave --secret out.")
+    if untrusted and flags.online:
+        raise UsageError("--online is only for your own code", "To allow one host, pass --allow-host.")
     notes = []
     asked = {name: value for name, value in config.limits.given().items() if name not in flags.limits}
     for name in [name for name, value in asked.items() if value > getattr(limits, name)]:
@@ -106,7 +111,8 @@ def resolve_access(flags: Flags, stored: Grants, limits: Limits, config: Config,
         env=dict(map(_variable, (*own_env, *flags.env))),
         secrets=_secrets((*own_secrets, *flags.secrets)),
         limits=limits,
-        notes=tuple(notes),
+        notes=(*notes, *["With --online, every step could reach any public address."] * flags.online),
+        online=flags.online,
     )
 
 

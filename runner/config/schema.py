@@ -1,6 +1,6 @@
 """The schema of `.sealrun.yml`. It also yields the JSON Schema for editors."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
@@ -90,6 +90,23 @@ class Network(Section):
     """Public hosts that installs may reach in an untrusted run, beside the registries."""
 
 
+class Ci(Section):
+    matrix: Annotated[Literal["all", "ends", "one"], Lowercase] = "ends"
+    """Which Linux cells of a matrix run: all, the oldest and newest version of a toolchain, or one."""
+    waive: dict[str, Text] = Field(default_factory=dict)
+    """What need not run, as `file:job`, `file:job@cell` or `file:job:step`, each with the reason."""
+
+    @field_validator("waive")
+    @classmethod
+    def _named_with_reasons(cls, waive: dict[str, str]) -> dict[str, str]:
+        for name, reason in waive.items():
+            if ":" not in name:
+                raise ValueError(f"`{name}` names no job; write it as `file:job`, such as `ci.yml:{name}`")
+            if not reason.strip():
+                raise ValueError(f"`{name}` has no reason; say why it need not run")
+        return waive
+
+
 class Check(Section):
     command: Command | None = None
     """Replaces the check's command, or defines a new check."""
@@ -139,6 +156,7 @@ class Config(Surroundings):
     """sealrun's configuration. Every key is optional."""
 
     verify: Verify = Field(default_factory=Verify)
+    ci: Ci = Field(default_factory=Ci)
     contract: Contract | None = None
     projects: dict[Folder, ProjectSettings] = Field(default_factory=dict)
     """The projects, by name, in place of the detected ones."""

@@ -4,6 +4,7 @@ Fields called templates hold GitHub's `${{ }}` expressions, which are evaluated 
 services write their conditions in the same language, and pass their text through `literal`.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -21,6 +22,7 @@ TEMP = f"{STATE}/temp"
 ARTIFACTS_OUT, ARTIFACTS_IN = f"{STATE}/artifacts/out", f"{STATE}/artifacts/in"
 # A step that finds the image lacking appends a line to this file. The job then starts again on a fuller image.
 WANTS = f"{STATE}/step/wants"
+NOT_CHOSEN = "its matrix cell was not chosen"
 
 
 def literal(text: str) -> str:
@@ -195,10 +197,19 @@ class CiJob:
     # Set by planning: its environment's id, and by stack the versions that override those which it asks for.
     environment: str = ""
     versions: Mapping[str, str] = field(default_factory=dict)
+    # The other repositories whose files it reads.
+    remotes: tuple[Remote, ...] = ()
+    # In an untrusted run: it is the base's job, on the tree that has the base's scripts and settings.
+    base_settings: bool = False
 
     @property
     def id(self) -> str:
         return f"{self.group}@{self.cell}" if self.cell else self.group
+
+    @property
+    def family(self) -> str:
+        """The same for all cells of a job, and for a called workflow's job under each cell of its caller."""
+        return re.sub(r"/\[[^/]*\](?=/)", "", self.group)
 
     @property
     def awaited(self) -> tuple[str, ...]:

@@ -181,10 +181,17 @@ class Step:
     part_of: str | None = None
     # Why CI's service would reject the file at `origin`, which makes it a failure.
     rejected: str | None = None
+    # The key under `ci.waive` that would accept its not running.
+    waiver: str = ""
 
     @property
     def runs(self) -> bool:
         return self.command is not None and not self.skipped
+
+    def sets_up(self, later: "Step") -> bool:
+        """Whether it comes before that step in its job, and is not itself a check."""
+        own, other = ([int(part) for part in each.position.split(".") if part.isdecimal()] for each in (self, later))
+        return self.job == later.job and own < other and {*self.kinds} <= {Kind.DEPS, Kind.BUILD, Kind.CUSTOM}
 
 
 @dataclass(frozen=True)

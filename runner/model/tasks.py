@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from runner.model.ci import Action, JobStep, Remote, Ruling
+from runner.model.ci import Action, Disposition, JobStep, Remote, Ruling
 from runner.model.plan import Toolchain
 
 SUCCESS, FAILURE, SKIPPED = "success", "failure", "skipped"
@@ -16,6 +16,13 @@ def positioned(steps: Sequence[JobStep], inside: str = "") -> Iterator[tuple[str
         yield f"{inside}{number}", step
         if step.action:
             yield from positioned(step.action.steps, f"{inside}{number}.")
+
+
+def ruled(ruling: Ruling, *, optional: bool) -> Ruling:
+    """What cannot run leaves no doubt, if it could not have failed CI either."""
+    if optional and ruling.disposition is Disposition.UNSUPPORTED:
+        return Ruling(Disposition.NOT_GATING, f"it cannot fail CI, and cannot run here: {ruling.reason}")
+    return ruling
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from functools import cache
 from pathlib import Path
 
 from runner.config.access import INSTALL, Access
-from runner.engine.protocol import Job, Layer, Outcome
+from runner.engine.protocol import Job, Layer, NetworkPolicy, Outcome
+from runner.model.ci import Reach
 from runner.model.keys import digest
 from runner.model.limits import MIB, Limits
 from runner.model.plan import REPO, Environment, Kind, Step
@@ -32,22 +33,29 @@ def secrets_of(access: Access, step: Step) -> dict[str, str]:
     return access.secrets_for(step.id, step.kind, step.id.partition("@")[0], *([INSTALL] if step.installs else []))
 
 
+def network_for(context: Context, step: Step, environment: Environment) -> NetworkPolicy | None:
+    access = context.access
+    installs = step.installs or step.reach is Reach.INSTALL
+    registries = installs or step.reach is Reach.REGISTRIES or access.online
+    hosts = (*step.network, *(access.install_hosts if installs else ()), *["*"] * access.online)
+    return context.network(step, environment, hosts, install=registries) if hosts or registries else None
+
+
 def job_for(context: Context, step: Step, environment: Environment, layers: tuple[Layer, ...], *, keep: bool) -> Job:
     assert step.command
     access = context.access
     secrets = secrets_of(access, step)
     rewrite = f"{{ {step.rewrite}; }} >/dev/null 2>&1 || true; " if step.rewrite else ""
-    hosts = (*step.network, *(access.install_hosts if step.installs else ()))
-    online = bool(step.network or step.installs)
+    network = network_for(context, step, environment)
     return Job(
         context.image(step, environment),
         f"{step.launcher} {shlex.quote(step.command)}" if step.launcher else step.command,
         layers,
         step.directory,
-        env=context.variables(step, environment, online=online) | secrets,
+        env=context.variables(step, environment, online=network is not None) | secrets,
         path=environment.path,
         limits=context.limits_for(step),
-        network=context.network(step, environment, hosts, install=step.installs) if online else None,
+        network=network,
         tracked=context.snapshot_layer(step),
         explain=rewrite + _SHOW_CHANGES if step.kind in _READ_ONLY_KINDS else "",
         keep=keep,
@@ -77,12 +85,14 @@ def run_check(
     return ran_in(result, environment, job.image, evidence), outcome.layer
 
 
-def judge(step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits) -> Result:
-    runs_tests = step.kind in (Kind.TESTS, Kind.CUSTOM)
-    said = read_check_log(
-        path, tree, _locator(tree, step.directory), runs_tests=runs_tests, succeeded=outcome.succeeded
-    )
-    summaries, findings, log = said.summaries, said.findings, said.end
+def read_result(step: Step, outcome: Outcome, path: Path, tree: Tree) -> tuple[Result, str]:
+    """All that its log says, under the status `passed`; and the log's end."""
+    kinds, locate = {step.kind, *step.kinds}, _locator(tree, step.directory)
+    runs_tests = not kinds.isdisjoint((Kind.TESTS, Kind.CUSTOM))
+    said = read_check_log(path, tree, locate, runs_tests=runs_tests, succeeded=outcome.succeeded)
+    summaries, findings = said.summaries, said.findings
+    if runs_tests and step.kinds and kinds != {Kind.TESTS} and not (outcome.succeeded or findings):
+        findings = read_check_log(path, tree, locate, runs_tests=False, succeeded=False).findings
     counts = sum(summaries, Counts()) if summaries else None
     result = replace(
         result_of(step, Status.PASSED),
@@ -98,6 +108,12 @@ def judge(step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits) 
         warm=outcome.warm,
         failed_tests=said.failed_tests,
     )
+    return result, said.end
+
+
+def judge(step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits) -> Result:
+    result, log = read_result(step, outcome, path, tree)
+    counts = result.tests
     rewrote = bool(outcome.changed) and step.kind in _READ_ONLY_KINDS
     if outcome.changed and not rewrote:
         result = replace(result, notes=(f"It changed tracked files: {listing(outcome.changed)}.",))
@@ -116,7 +132,9 @@ def judge(step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits) 
     cause = check_cause(log, outcome.exit_code, step.kind)
     if counts and counts.failed:
         cause = Cause(f"{counts.failed} of {counts.passed + counts.failed} tests failed", cause.hint)
-    elif step.installs and (broken := refusal(outcome.contacts, step) or install_cause(log)).ours:
+    elif (step.installs or step.reach is not Reach.NOTHING) and (
+        broken := refusal(outcome.contacts, step) or install_cause(log)
+    ).ours:
         return with_cause(result, broken)
     if refused := refusal(outcome.contacts, step):
         cause = replace(cause, hint=f"{refused.reason}. {refused.hint}")

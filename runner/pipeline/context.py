@@ -8,18 +8,23 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
+from runner.ci.reading import Finished
 from runner.config.access import Access
 from runner.config.host import HostSettings
 from runner.engine.protocol import Engine, Image, Job, Layer, NetworkPolicy, Outcome, Sink
 from runner.evidence.logs import LogWriter
-from runner.evidence.masking import secret_forms
-from runner.model.errors import TransientError
+from runner.evidence.masking import Masker, secret_forms
+from runner.evidence.store import log_names
+from runner.model.errors import InterruptError, TransientError
+from runner.model.keys import digest
 from runner.model.limits import Limits
 from runner.model.plan import Environment, ImageSpec, Plan, Step
 from runner.model.run import Evidence, Result
 from runner.pipeline.cache import LayerCache
+from runner.pipeline.jobs.support import CiSupport
 from runner.pipeline.measures.trace import Trace
 from runner.pipeline.registries import registries
+from runner.pipeline.results import masked
 from runner.pipeline.slots import Slots
 from runner.pipeline.snapshots import stacked_layer, whole_layer
 from runner.source.snapshot import Snapshot
@@ -83,12 +88,28 @@ class Context:
     # Whether the engine stacks layers without copying them, and whether checks may start from warm caches.
     stacks: bool = False
     warm: bool = False
+    # Makes what CI's jobs need, which is loaded only if one has to run.
+    make_ci: Callable[[], CiSupport] | None = None
+    # Plans again, once these jobs have ended and with every cell of these groups. A recorded plan has no need.
+    replan: Callable[[Mapping[str, Finished], frozenset[str]], Plan] | None = None
     # By step: what each watched suite left for its coverage check.
     traces: dict[str, Trace] = field(default_factory=dict, init=False)
     # The ids of the steps that have passed so far.
     passed: set[str] = field(default_factory=set, init=False)
     _logs: dict[str, LogWriter] = field(default_factory=dict, init=False)
     _made: dict[Hashable, Future[Any]] = field(default_factory=dict, init=False)
+
+    @property
+    def ci(self) -> CiSupport:
+        assert self.make_ci
+        return self._once("ci", self.make_ci)
+
+    def check_cancelled(self) -> None:
+        if self.engine.cancelled:
+            raise InterruptError
+
+    def masked(self, result: Result) -> Result:
+        return masked(result, Masker(secret.value for secret in self.access.secrets))
 
     def snapshot_for(self, step: Step) -> Snapshot:
         return (self.base_snapshot if step.base_settings and self.base_snapshot else self.snapshot).narrowed(step.view)
@@ -120,9 +141,15 @@ class Context:
         limits = self.access.limits
         return replace(limits, timeout=min(limits.timeout, step.timeout or limits.timeout))
 
+    def log_name(self, step: Step) -> str:
+        """A check that the plan lacks gets a name that no other can have."""
+        return self.log_names.get(step.id) or log_names([step.id])[step.id].replace(
+            ".log", f"-{digest(step.id)[:8]}.log"
+        )
+
     def open_log(self, step: Step, attempt: int = 1) -> LogWriter:
         secrets = [secret.value for secret in self.access.secrets]
-        name = self.log_names[step.id]
+        name = self.log_name(step)
         name = name if attempt == 1 else f"{name.removesuffix('.log')}.attempt-{attempt}.log"
         self._logs[step.id] = LogWriter(self.run_dir, name, self.access.limits.log, secrets)
         return self._logs[step.id]

@@ -10,6 +10,7 @@ from runner.pipeline.notebook import read_note, write_note
 from runner.pipeline.result_keys import ResultKeys
 
 _MOST_STEPS = 5000
+_LATER = 1e9
 
 
 @dataclass(frozen=True)
@@ -33,12 +34,13 @@ def add_to_history(
     repository: str, scope: str, keys: ResultKeys, results: Sequence[Result], memory: Mapping[str, int]
 ) -> None:
     ran = [each for each in results if each.status in (Status.PASSED, Status.FAILED) and not each.reused]
+    ran = [each for each in ran if not each.part_of]
     if not ran:
         return
     history, commit = read_history(repository), keys.circumstances.snapshot.tree.commit.sha
     for each in ran:
         history.pop(each.id, None)
-        parts = keys.of(keys.steps[each.id]).parts
+        parts = {} if each.job or each.id not in keys.steps else keys.of(keys.steps[each.id]).parts
         history[each.id] = LastTime(each.seconds, memory.get(each.id, 0), commit, scope, each.status, parts)
     write_note({name: asdict(each) for name, each in [*history.items()][-_MOST_STEPS:]}, "history", repository)
 
@@ -56,4 +58,9 @@ def urgencies(plan: Plan, history: Mapping[str, LastTime]) -> dict[str, float]:
     found: dict[str, float] = {}
     for name in TopologicalSorter(waiting).static_order():
         found[name] = own[name] + max((found[other] for other in waiting[name]), default=0)
-    return found
+    # A job starts as a whole, and the cells that have the plain ids come first.
+    first_cells = {step.job for step in plan.steps if "@" not in step.id}
+    jobs: dict[str, float] = {}
+    for step in plan.steps:
+        jobs[step.job] = jobs.get(step.job, 0 if step.job in first_cells else -_LATER) + own[step.id]
+    return found | {step.id: jobs[step.job] for step in plan.steps if step.job}

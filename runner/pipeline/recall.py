@@ -61,6 +61,8 @@ class Recall:
         record = Record(
             result, context.run_dir.name, commit, self.platform, {name: reuse.identity(name) for name in installs}
         )
+        if result.hosts:
+            record = replace(record, expires=time.time() + UNLOCKED_LIFETIME)
         if step.kind is Kind.DEPS:
             tracked, files = self._tracked_lock_files(step), context.resolved.get(step.id, {})
             written = {path: os.fsdecode(data) for path, data in files.items() if path not in tracked}

@@ -37,6 +37,7 @@ class Circumstances:
     host: HostSettings
     # Names the engine, without asking it.
     engine: str
+    keep_going: bool = False
 
 
 class ResultKeys:
@@ -76,7 +77,7 @@ class ResultKeys:
         parts = {
             FILES: self.snapshot_of(step).key,
             "command": step.command,
-            "image": [asdict(environment.image), _recipe_tag(environment.image)],
+            "image": [asdict(environment.image), recipe_tag(environment.image)],
             "variables": [dict(each) for each in (step.env, environment.env, access.env, seen.host.mirrors)],
             "limits": asdict(access.limits),
             "secrets": sorted(access.names()["secrets"]),
@@ -95,7 +96,7 @@ class ResultKeys:
             return "it cannot be run"
         if step.kind is Kind.DEPS:
             return None  # its record stands in for layers that the cache would give as they are
-        if step.network or step.installs:
+        if step.network or step.installs or self.circumstances.access.online:
             return "it has the network"
         if secrets_of(self.circumstances.access, step):
             return "it has a secret"
@@ -104,7 +105,7 @@ class ResultKeys:
         return None
 
 
-def _recipe_tag(spec: ImageSpec) -> str | None:
+def recipe_tag(spec: ImageSpec) -> str | None:
     try:
         return spec.reference or recipe_for(spec).tag
     except SealrunError:

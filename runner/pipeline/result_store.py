@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any, ClassVar, Protocol, TypeVar
 
 from runner.config.atomic import write_whole
 from runner.config.folders import cache_folder
@@ -22,6 +23,16 @@ _FORMAT = 1
 _RECORD, _FAILED = "record.json", "failed"
 _BUDGET = 1 * GIB
 _LONGEST_UNUSED = 30 * 24 * 3600
+
+
+class Stored(Protocol):
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    @property
+    def files(self) -> dict[str, str]: ...
+
+
+R = TypeVar("R", bound=Stored)
 
 
 @dataclass(frozen=True)
@@ -47,15 +58,15 @@ class ResultStore:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
 
-    def find(self, key: str) -> Record | None:
+    def find(self, key: str, shape: type[R]) -> R | None:
         for folder in self._folders(key):
             with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
-                record: Record = rebuilt(Record, json.loads((folder / _RECORD).read_bytes()))
-                if record.files and all(sha256_of(folder / each) == each for each in record.files.values()):
+                record: R = rebuilt(shape, json.loads((folder / _RECORD).read_bytes()))
+                if all(sha256_of(folder / each) == each for each in record.files.values()):
                     return record
         return None
 
-    def restore(self, key: str, record: Record, run_dir: Path) -> bool:
+    def restore(self, key: str, record: Stored, run_dir: Path) -> bool:
         """Copies its files into a run's folder."""
         for folder in self._folders(key):
             with suppress(OSError):
@@ -68,7 +79,7 @@ class ResultStore:
                 return all(sha256_of(run_dir / name) == sha256 for name, sha256 in record.files.items())
         return False
 
-    def keep(self, key: str, record: Record, run_dir: Path) -> None:
+    def keep(self, key: str, record: Stored, run_dir: Path) -> None:
         folder = self._folders(key)[0]
         with suppress(OSError):
             folder.mkdir(exist_ok=True)

@@ -1,13 +1,17 @@
 """From an outcome to a status and its reason: what installs and checks have in common."""
 
+import json
+import traceback
 from collections.abc import Sequence
 from dataclasses import replace
 
 from runner.engine.protocol import Image, Outcome
 from runner.evidence.masking import Masker
+from runner.model.ci import Reach
+from runner.model.errors import InterruptError, SealrunError
 from runner.model.limits import Limits, format_size
 from runner.model.plan import Environment, Kind, Step
-from runner.model.run import Contact, Evidence, Result, Status
+from runner.model.run import Contact, Evidence, Finding, Result, Status
 from runner.model.text import listing
 from runner.tools.causes import Cause
 
@@ -23,7 +27,40 @@ def result_of(step: Step, status: Status, reason: str | None = None) -> Result:
         step.command,
         origin=step.origin,
         directory=step.directory,
+        kinds=step.kinds,
+        part_of=step.part_of,
     )
+
+
+def unsupported_result(step: Step) -> Result:
+    waiver = f'To accept that, add `ci: {{waive: {{{json.dumps(step.waiver)}: "REASON"}}}}` to .sealrun.yml.'
+    return replace(result_of(step, Status.ERROR, f"not run: {step.unsupported}"), hint=waiver if step.waiver else None)
+
+
+def rejected_result(step: Step) -> Result:
+    path, _, line = step.origin.rpartition(":")
+    finding = Finding(path, int(line) if line.isdecimal() else None, None, "error", str(step.rejected), 0)
+    return replace(result_of(step, Status.FAILED, f"{step.origin}: {step.rejected}"), findings=(finding,))
+
+
+def part_result(step: Step, whole: Result) -> Result:
+    """Its findings and counts stay with the whole, so that none is counted twice."""
+    own = result_of(step, whole.status, f"part of {whole.id}" + (f": {whole.reason}" if whole.reason else ""))
+    shared = ("command", "exit_code", "cached", "evidence", "image", "image_id", "toolchains", "reused", "job", "cell")
+    return replace(own, **{name: getattr(whole, name) for name in shared})
+
+
+def error_result(step: Step, error: Exception, *, interrupted: bool) -> Result:
+    if interrupted or isinstance(error, InterruptError):
+        reason, hint = "interrupted", None
+    elif isinstance(error, SealrunError):
+        reason, hint = error.cause, error.remedy or None
+    elif isinstance(error, OSError):
+        reason, hint = f"cannot write on this machine: {error}", "Check its free space and permissions."
+    else:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        reason, hint = (f"a bug in sealrun: {error!r} in {place.name}, line {place.lineno}", "Please report it.")
+    return replace(result_of(step, Status.ERROR, reason), hint=hint)
 
 
 def _in_series(version: str, series: str) -> bool:
@@ -101,7 +138,12 @@ def refusal(contacts: Sequence[Contact], step: Step) -> Cause | None:
                 ours=True,
                 passing=True,
             )
-        if step.kind is Kind.DEPS or step.installs:
+        if step.job and step.reach is not Reach.INSTALL:
+            hint = (
+                f"To allow it, add `checks: {{{json.dumps(step.id)}: {{network: [{host}]}}}}` to .sealrun.yml, "
+                "or for your own code pass --online."
+            )
+        elif step.kind is Kind.DEPS or step.installs or step.job:
             hint = (
                 f"To allow it, add `network: {{allow: [{host}]}}` to the base's "
                 f".sealrun.yml, or pass --allow-host {host}."

@@ -2,16 +2,23 @@
 
 import time
 from collections.abc import Callable
+from functools import cached_property
 
 from runner.model.plan import Kind, Step
 from runner.model.run import Platform
+from runner.pipeline.jobs.board import Board
+from runner.pipeline.jobs.records import NOT_ON_RECORD, JobRecord, JobRecords
 from runner.pipeline.notebook import read_note, write_note
 from runner.pipeline.result_keys import ResultKeys
 from runner.pipeline.result_store import Record, ResultStore
 from runner.source.scope import Scope
 
 ImageId = Callable[[Step], str | None]
-NOT_ON_RECORD = "no clean pass on these inputs is on record"
+
+
+def is_own_job(step: Step) -> bool:
+    """It runs in a container of its own."""
+    return not (step.job or step.part_of or step.rejected or step.unsupported)
 
 
 class Reuse:
@@ -22,7 +29,8 @@ class Reuse:
         self.scope = scope
         self.reading = reading
         self.store = ResultStore(scope)
-        self._running = [step for step in keys.plan.steps if step.runs]
+        self.jobs = JobRecords(keys, self.store, reading=reading)
+        self._running = [step for step in keys.plan.steps if step.runs and is_own_job(step)]
         self._followers: dict[str, list[Step]] = {step.id: [] for step in self._running}
         for step in self._running:
             for source in keys.sources(step):
@@ -33,23 +41,41 @@ class Reuse:
 
     def platform_if_all_stand(self) -> Platform | None:
         """Where they ran, if no step has to run. The engine is then not needed."""
-        if not self._running or any(self.hindrance(step, self.last_seen_image) for step in self._running):
+        if any(self.hindrance(step, self.last_seen_image) for step in self._running):
             return None
-        record = self.record(self._running[-1])
-        return record.platform if record else None
+        records = [*map(self.record, self._running), *(record for record, _ in self.job_records.values())]
+        return records[-1].platform if records and all(records) and records[-1] else None
+
+    @cached_property
+    def job_records(self) -> dict[str, tuple[JobRecord | None, str | None]]:
+        """By job: the record that stands, or why it has to run. It asks no engine."""
+        board, found = Board(self.keys.plan), dict[str, tuple[JobRecord | None, str | None]]()
+        for job in board.active:
+            earlier = (each.id for group in job.awaited for each in board.groups.get(group, ()))
+            if waited := next((name for name in earlier if name in found and not found[name][0]), None):
+                found[job.id] = None, f"it waits for {waited}, which has to run"
+                continue
+            found[job.id] = self.jobs.find(self.jobs.key(board, job, board.before(job)), self.jobs.last_seen_image)
+            if record := found[job.id][0]:
+                board.reports[job.id] = record.report
+        return found
 
     def record(self, step: Step) -> Record | None:
         if step.id not in self._records:
             key = self.keys.of(step)
-            self._records[step.id] = self.store.find(str(key)) if self.reading and not key.obstacle else None
+            record = self.store.find(str(key), Record) if self.reading and not key.obstacle else None
+            self._records[step.id] = record if record and record.files else None
         return self._records[step.id]
 
     def hindrance(self, step: Step, image_id: ImageId) -> str | None:
         """Why it has to run. A reused step leaves no workspace, so all that would start from it must stand too."""
         if own := self._own_hindrance(step, image_id):
             return own
-        if step.kind is Kind.DEPS and not self._followers[step.id]:
+        if step.kind is Kind.DEPS and self.keys.plan.deps_suffice and not self._followers[step.id]:
             return "it was asked for by itself"
+        for follower in (each for each in self.keys.plan.steps if each.job and each.runs and each.builds_on == step.id):
+            if not self.job_records.get(follower.job, (None,))[0]:
+                return f"{follower.id} has to run, and starts from it"
         for follower in self._followers[step.id]:
             if follower.environment != step.environment or self._own_hindrance(follower, image_id):
                 return f"{follower.id} has to run, and starts from it"

@@ -1,61 +1,90 @@
-"""Starts each step as soon as what it needs is ready."""
+"""Starts each check and each job of CI as soon as what it needs is ready."""
 
+import shutil
 import threading
 import time
-import traceback
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from runner.evidence.masking import Masker
-from runner.model.errors import InterruptError, SealrunError
+from runner.engine.protocol import Layer
+from runner.evidence.store import log_names
+from runner.model.errors import SealrunError
 from runner.model.plan import Kind, Plan, Step
 from runner.model.run import Result, Status
 from runner.pipeline.confirm import confirm
 from runner.pipeline.context import Context, with_retries
 from runner.pipeline.dependencies import Installer, Layers
+from runner.pipeline.jobs.board import Board
+from runner.pipeline.jobs.report import TRANSFER
+from runner.pipeline.jobs.rounds import next_round
+from runner.pipeline.jobs.scheduling import Entry, JobSchedule
 from runner.pipeline.recall import Recall
-from runner.pipeline.results import masked, result_of
+from runner.pipeline.results import error_result, part_result, rejected_result, result_of, unsupported_result
+from runner.pipeline.reuse import is_own_job
 from runner.pipeline.runners import runner_for
 
 _SECONDS_TO_STOP = 5
 _SECONDS_TO_START = 0.5
+# Each level of called workflows and child pipelines may take one.
+_MOST_ROUNDS = 40
+
+
+class _LaterError(Exception):
+    """It waits for a job that is left to the next round."""
 
 
 class Schedule:
-    def __init__(self, context: Context, plan: Plan, *, keep_going: bool, recall: Recall | None = None) -> None:
+    """With `enter`, a step of CI, its job stops before that step."""
+
+    def __init__(
+        self, context: Context, plan: Plan, *, keep_going: bool, recall: Recall | None = None, enter: Step | None = None
+    ) -> None:
         self.interrupted = False
+        # It grows by the jobs that could be read only during the run.
+        self.plan = plan
         self._context = context
-        self._plan = plan
         self._keep_going = keep_going
         self._recall = recall
-        self._steps = {step.id: step for step in plan.steps}
+        self._enter = enter
         self._built_on = {step.builds_on for step in plan.steps}
-        self._ready = {step.id: threading.Event() for step in plan.steps}
-        self._done = {step.id: threading.Event() for step in plan.steps}
         self._results: dict[str, Result] = {}
         self._layers: dict[str, Layers] = {}
-        self._masker = Masker(secret.value for secret in context.access.secrets)
         self._started = time.monotonic()
+        self._unread = "it could not be read, as the jobs that it needs did not give what it reads"
+        self._prepare(Board(plan))
 
     def run(self, in_lull: Callable[[], None] | None = None) -> list[Result]:
         """After an interrupt it still returns, with what finished. `in_lull` runs once no step is left to start."""
         try:
-            self._context.observer.planned(self._plan)
-            for step in sorted(self._plan.steps, key=lambda each: -self._context.urgencies.get(each.id, 0)):
-                threading.Thread(target=self._run_step, args=(step,), daemon=True).start()
-            if in_lull:
-                self._wait_for_lull()
-                in_lull()
-            for done in self._done.values():
-                done.wait()
+            for _ in range(_MOST_ROUNDS):
+                self._round(in_lull)
+                try:
+                    board = next_round(self._context, self._jobs)
+                except SealrunError as error:
+                    board, self._unread = None, f"it could not be read: {error.cause}"
+                if not board:
+                    break
+                self._prepare(board)
         except KeyboardInterrupt:
             self.interrupted = True
             self._context.engine.cancel()
             deadline = time.monotonic() + _SECONDS_TO_STOP
-            for done in self._done.values():
+            for done in (*self._done.values(), *self._jobs.done.values()):
                 done.wait(max(0, deadline - time.monotonic()))
-        return [self._results.get(step.id) or result_of(step, Status.ERROR, "interrupted") for step in self._plan.steps]
+        shutil.rmtree(self._context.run_dir / TRANSFER, ignore_errors=True)
+        board = self._jobs.board
+        self.plan = replace(board.plan, steps=board.all_steps(), ci=board.entries())
+        reason = "interrupted" if self.interrupted else self._unread
+        return [self._results.get(step.id) or result_of(step, Status.ERROR, reason) for step in self.plan.steps]
+
+    def entry(self, step: Step) -> Entry:
+        """After the run: the step as a check of its own, and the workspace that it would start from."""
+        if not step.job:
+            return Entry(step, self.plan.environment(step), self.layers_for(step))
+        if not self._jobs.entry:
+            raise SealrunError(f"the job {step.job} did not come to {step.id}", "Mend the steps before it first.")
+        return self._jobs.entry
 
     def layers_for(self, step: Step) -> Layers:
         """What a step starts from: the nearest step before it that left a workspace, or else its dependencies."""
@@ -64,6 +93,35 @@ class Schedule:
             earlier = self._steps[earlier].builds_on
         own = self._layers.get(earlier or (step.environment if step.uses_dependencies else ""))
         return own or (self._context.snapshot_layer(step),)
+
+    def _prepare(self, board: Board) -> None:
+        context, self.plan = self._context, board.plan
+        self._steps = {step.id: step for step in board.plan.steps}
+        self._ready = {name: threading.Event() for name, step in self._steps.items() if not step.job}
+        self._done = {name: threading.Event() for name in self._steps}
+        self._jobs = JobSchedule(context, board, self._recall, self._base_of, self._job_step_finished, self._enter)
+        # A job that runs again, and the parts of its checks, give new results.
+        again = {name for name, step in self._steps.items() if step.job and step.job not in board.reports}
+        stale = {name for name, step in self._steps.items() if name in again or step.part_of in again}
+        self._results = {name: each for name, each in self._results.items() if name not in stale}
+        folder = next(iter(context.log_names.values()), "logs/").rpartition("/")[0]
+        names = log_names([*context.log_names, *(name for name in self._steps if name not in context.log_names)])
+        context.log_names = {**{k: f"{folder}/{v.rpartition('/')[2]}" for k, v in names.items()}, **context.log_names}
+
+    def _round(self, in_lull: Callable[[], None] | None) -> None:
+        self._context.observer.planned(self.plan)
+        for job in self.plan.jobs:
+            threading.Thread(target=self._jobs.run, args=(job,), daemon=True).start()
+        for step in sorted(self.plan.steps, key=lambda each: -self._context.urgencies.get(each.id, 0)):
+            if not step.job:
+                threading.Thread(target=self._run_step, args=(step,), daemon=True).start()
+        if in_lull and not self.plan.jobs:
+            self._wait_for_lull()
+            in_lull()
+        for done in (*self._done.values(), *self._jobs.done.values()):
+            done.wait()
+        if in_lull and self.plan.jobs:
+            in_lull()
 
     def _wait_for_lull(self) -> None:
         for ready in self._ready.values():
@@ -74,25 +132,48 @@ class Schedule:
             if finished or not self._context.slots.waiting:
                 return
 
+    def _base_of(self, whole: Step) -> Layers:
+        self._done[str(whole.builds_on)].wait()
+        return self._layers.get(str(whole.builds_on), ())
+
+    def _job_step_finished(self, step: Step, result: Result | None, layer: Layer | None) -> None:
+        try:
+            if layer:
+                self._layers[step.id] = (layer,)
+            if result and step.id not in self._results:
+                self._finished(step, self._context.masked(result))
+        finally:
+            if step.id in self._done:
+                self._done[step.id].set()
+
     def _run_step(self, step: Step) -> None:
         try:
-            self._results[step.id] = result = masked(self._result(step), self._masker)
-            if self._recall and step.runs and not result.reused:
-                self._recall.keep(step, result)
-            if result.status is Status.PASSED:
-                self._context.passed.add(step.id)
-            self._context.observer.finished(result)
+            if step.id not in self._results:
+                result = self._context.masked(self._result(step))
+                if self._recall and step.runs and is_own_job(step) and not result.reused:
+                    self._recall.keep(step, result)
+                self._finished(step, result)
+        except _LaterError:
+            pass
         finally:
             self._ready[step.id].set()
             self._done[step.id].set()
+
+    def _finished(self, step: Step, result: Result) -> None:
+        self._results[step.id] = result
+        if result.status is Status.PASSED:
+            self._context.passed.add(step.id)
+        self._context.observer.finished(result)
 
     def _result(self, step: Step) -> Result:
         if not step.runs:
             self._wait_for_needs(step)  # a later step may be waiting, through this one, for an earlier one
             return result_of(step, Status.SKIPPED if step.skipped else Status.NOT_APPLICABLE, step.reason)
-        if step.unsupported:
+        if step.part_of:
+            return part_result(step, self._result_of(step.part_of))
+        if step.rejected or step.unsupported:
             self._wait_for_needs(step)
-            return result_of(step, Status.ERROR, f"not run: {step.unsupported}")
+            return rejected_result(step) if step.rejected else unsupported_result(step)
         if blocker := self._wait_for_needs(step):
             return result_of(step, Status.BLOCKED, f"{blocker} did not pass")
         self._ready[step.id].set()
@@ -104,8 +185,15 @@ class Schedule:
             with self._context.slots.reservation(self._context.urgencies.get(step.id, 0)):
                 result = with_retries(lambda: self._execute(step), retries.append)
         except Exception as error:
-            result = self._error(step, error)
+            result = error_result(step, error, interrupted=self.interrupted)
+            result = replace(result, evidence=self._context.closed_log(step))
         return replace(result, started=started, notes=(*result.notes, *(f"Tried again: {cause}." for cause in retries)))
+
+    def _result_of(self, name: str) -> Result:
+        self._done[name].wait()
+        if name not in self._results:
+            raise _LaterError
+        return self._results[name]
 
     def _wait_for_needs(self, step: Step) -> str | None:
         """The step that keeps this one from running, if any. Nothing runs without its dependencies."""
@@ -115,14 +203,14 @@ class Schedule:
             else []
         )
         for other in [*deps, *step.needs, *filter(None, [step.builds_on])]:
-            self._done[other].wait()
+            status = self._result_of(other).status
             decisive = other in deps or (other in step.needs and self._steps[other].required and not self._keep_going)
-            if decisive and self._steps[other].runs and self._results[other].status is not Status.PASSED:
+            if decisive and self._steps[other].runs and status is not Status.PASSED:
                 return other
         return None
 
     def _execute(self, step: Step) -> Result:
-        environment = self._plan.environment(step)
+        environment = self.plan.environment(step)
         if step.kind is Kind.DEPS:
             installer = Installer(self._context, step, environment)
             result, self._layers[step.id] = installer.run()
@@ -133,21 +221,8 @@ class Schedule:
             runner_for(step), self._context, step, environment, self.layers_for(step), keep=step.id in self._built_on
         )
         result, layer = check()
-        if self._plan.confirm and step.kind is Kind.TESTS:
+        if self.plan.confirm and step.kind is Kind.TESTS:
             result, layer = confirm((result, layer), lambda attempt: check(attempt=attempt))
         if layer:
             self._layers[step.id] = (layer,)
         return result
-
-    def _error(self, step: Step, error: Exception) -> Result:
-        if self.interrupted or isinstance(error, InterruptError):
-            reason, hint = "interrupted", None
-        elif isinstance(error, SealrunError):
-            reason, hint = error.cause, error.remedy or None
-        elif isinstance(error, OSError):
-            reason, hint = f"cannot write on this machine: {error}", "Check its free space and permissions."
-        else:
-            place = traceback.extract_tb(error.__traceback__)[-1]
-            reason, hint = (f"a bug in sealrun: {error!r} in {place.name}, line {place.lineno}", "Please report it.")
-        evidence = self._context.closed_log(step)
-        return replace(result_of(step, Status.ERROR, reason), hint=hint, evidence=evidence)

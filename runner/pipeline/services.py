@@ -124,7 +124,7 @@ class CheckServices:
 
     def _open_log(self, name: str) -> LogWriter:
         context = self._context
-        stem = context.log_names[self._step.id].removesuffix(".log")
+        stem = context.log_name(self._step).removesuffix(".log")
         stem += "" if self._attempt == 1 else f".attempt-{self._attempt}"
         secrets = [secret.value for secret in context.access.secrets]
         self._logs[name] = LogWriter(context.run_dir, f"{stem}.service-{name}.log", context.access.limits.log, secrets)

@@ -17,6 +17,9 @@ def split(plan: Plan, count: int) -> list[set[str]]:
     """The checks of each shard. An install or a build is repeated on each shard that needs it."""
     steps = {step.id: step for step in plan.steps}
     before = {step.id: _before(step) & steps.keys() for step in plan.steps}
+    for together in _joined_jobs(plan):
+        for one, other in zip(together, [*together[1:], together[0]], strict=True):
+            before[one] |= {other} - {one}
 
     def cost(ids: set[str]) -> int:
         return sum(_COSTS.get(steps[each].kind, 1) for each in ids)
@@ -43,11 +46,25 @@ def split(plan: Plan, count: int) -> list[set[str]]:
     return [shard | scans if shard else shard for shard in shards]
 
 
+def _joined_jobs(plan: Plan) -> list[list[str]]:
+    """The checks of each job of CI, together with those of the jobs that it waits for."""
+    sets = {job.id: {job.id} for job in plan.jobs}
+    for job in (each for each in plan.jobs if not each.ruling):
+        for other in (each for each in plan.jobs if each.group in job.awaited and not each.ruling):
+            joined = sets[job.id] | sets[other.id]
+            sets.update(dict.fromkeys(joined, joined))
+    found: dict[str, list[str]] = {}
+    for step in (each for each in plan.steps if each.job and each.runs):
+        found.setdefault(min(sets[step.job]), []).append(step.id)
+    return list(found.values())
+
+
 def _before(step: Step) -> set[str]:
     """What must run on the same machine for the step to run, or to be judged."""
     installed = step.environment if step.uses_dependencies else None
     builds = step.launch.exemption.builds if step.launch and step.launch.exemption else ()
-    return {each for each in (*step.needs, *builds, step.builds_on, step.twin, installed) if each and each != step.id}
+    others = (*step.needs, *builds, step.builds_on, step.twin, step.part_of, installed)
+    return {each for each in others if each and each != step.id}
 
 
 def _groups(steps: dict[str, Step], before: dict[str, set[str]]) -> list[set[str]]:
@@ -55,7 +72,7 @@ def _groups(steps: dict[str, Step], before: dict[str, set[str]]) -> list[set[str
 
     def repeatable(step: Step) -> bool:
         stands_alone = all(steps[each].kind in (Kind.DEPS, Kind.BUILD) for each in before[step.id])
-        return step.kind is Kind.DEPS or (step.kind is Kind.BUILD and stands_alone)
+        return not step.job and (step.kind is Kind.DEPS or (step.kind is Kind.BUILD and stands_alone))
 
     groups = {name: {name} for name in steps}
     for name, others in before.items():

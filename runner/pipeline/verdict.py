@@ -1,12 +1,13 @@
 """From results to a verdict. A pass needs evidence; anything short of it says why."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from runner.model.plan import Kind, Plan
 from runner.model.run import Result, Status, Verdict
 from runner.model.text import listing
 from runner.pipeline.measures.repeats import settle_diagnostics
+from runner.pipeline.results import part_result
 
 
 def settle(plan: Plan, results: Sequence[Result], missing: Sequence[str]) -> list[Result]:
@@ -16,25 +17,41 @@ def settle(plan: Plan, results: Sequence[Result], missing: Sequence[str]) -> lis
         result = by_id[step.id]
         if result.status is not Status.FAILED:
             continue
-        if skipped_before := [each.id for each in plan.steps[: plan.steps.index(step)] if each.unsupported]:
-            reason = f"{result.reason}, but {skipped_before[0]} was not run before it"
-            by_id[step.id] = replace(result, status=Status.ERROR, reason=reason)
-        elif missing:
+        if missing:
             by_id[step.id] = replace(
                 result, status=Status.ERROR, reason=f"{result.reason}, but the snapshot lacks files"
             )
-        elif step.base_settings and (not step.twin or by_id[step.twin].status is not Status.FAILED):
+        elif step.base_settings and (
+            not step.twin or step.twin not in by_id or by_id[step.twin].status is not Status.FAILED
+        ):
             reason = (
                 "the change alters or drops this check, and with the base's scripts "
                 f"and settings it fails: {result.reason}"
             )
             by_id[step.id] = replace(result, status=Status.ERROR, reason=reason, hint="Read the changes to the judge.")
+    by_id |= {each.id: each for each in _empty_suites(list(by_id.values()))}
+    by_id |= {step.id: part_result(step, by_id[step.part_of]) for step in plan.steps if step.part_of and step.runs}
     return list(by_id.values())
+
+
+def _empty_suites(results: Sequence[Result]) -> Iterator[Result]:
+    """One step of CI may find no test, as a run of documentation tests can. All of a project's in a cell may not."""
+    suites: dict[tuple[str, str], list[Result]] = {}
+    for each in results:
+        if each.job and each.kind is Kind.TESTS and each.required and not each.part_of:
+            suites.setdefault((each.project, each.id.partition("@")[2]), []).append(each)
+    for own in suites.values():
+        if all(
+            each.status is Status.PASSED and each.tests and not each.tests.passed + each.tests.failed for each in own
+        ):
+            hint = "Add a test, or pass --skip tests."
+            yield replace(own[0], status=Status.ERROR, reason=f"no test ran ({own[0].tests})", hint=hint)
 
 
 def decide(
     results: Sequence[Result], missing: Sequence[str], *, interrupted: bool = False, deps_suffice: bool = False
 ) -> tuple[Verdict, list[str]]:
+    results = [result for result in results if not result.part_of]
     required = [result for result in results if result.required]
     failures = [f"{result.id} failed" for result in required if result.status is Status.FAILED]
     doubts = [f"{result.id}: {result.reason}" for result in required if result.status is Status.ERROR]
@@ -48,7 +65,8 @@ def decide(
         f"{result.id} is blocked: {result.reason}" for result in required if result.status is Status.BLOCKED
     ]
     tests = [result.status for result in results if result.kind is Kind.TESTS and result.status is not Status.SKIPPED]
-    if tests and all(status is Status.NOT_APPLICABLE for status in tests):
+    counted = any(result.job and result.tests and result.tests.passed for result in results)
+    if tests and all(status is Status.NOT_APPLICABLE for status in tests) and not counted:
         doubts.append("no test command was found: set `verify.commands.test` in .sealrun.yml, or skip tests")
     passed = [result for result in results if result.status is Status.PASSED]
     if not doubts and not any(deps_suffice or result.kind is not Kind.DEPS for result in passed):

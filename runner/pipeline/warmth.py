@@ -39,7 +39,7 @@ def run_warm(context: Context, step: Step, job: Job, log: Sink) -> Outcome:
     if (earlier := context.cache.find(family=family)) and earlier.size <= largest:
         with suppress(WorkspaceError):
             layers = (*job.layers, *_settled(context, step, job, earlier, family, largest))
-            script = f"{step.warm.first}\n{_copy(step.warm.paths, step.warm.without)}\n{step.warm.then}"
+            script = f"{step.warm.first}\n{copying(step.warm.paths, step.warm.without)}\n{step.warm.then}"
             outcome = context.run(step, "running", replace(job, layers=layers, warm=earlier, warm_up=script), log)
     outcome = outcome or context.run(step, "running", job, log)
     if outcome.layer and outcome.succeeded:
@@ -54,7 +54,7 @@ def _settled(context: Context, step: Step, job: Job, earlier: Layer, family: str
     assert step.warm
     if not (step.warm.lasting and context.stacks):
         return ()
-    family, script = f"{family}:settled", _copy(step.warm.lasting, "")
+    family, script = f"{family}:settled", copying(step.warm.lasting, "")
     subject = ("bytes that do not last", context.cache.scope.repository, family)
     found = context.cache.find(family=family)
     settled = (found,) if found and found.size + earlier.size <= largest else ()
@@ -75,6 +75,6 @@ def _settled(context: Context, step: Step, job: Job, earlier: Layer, family: str
     return (layer,) if layer else settled
 
 
-def _copy(paths: tuple[str, ...], without: str) -> str:
+def copying(paths: tuple[str, ...], without: str) -> str:
     copy = _COPY.format(paths=" ".join(paths), without=shlex.quote(without or "^$"))
     return f'bash -eo pipefail -c {shlex.quote(copy)} copy "$1" || exit'

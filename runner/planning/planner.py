@@ -1,15 +1,98 @@
-"""From a tree and its configuration to a plan."""
+"""From a tree and its configuration to one plan: CI's jobs, configured commands, and defaults for the gaps."""
 
-from runner.config.schema import Config
-from runner.model.plan import Plan
-from runner.planning.defaults import CiFacts, Matrix, default_plan
+from collections.abc import Iterable
+from dataclasses import replace
+
+from runner.ci.reading import Inputs
+from runner.config.schema import Config, Verify
+from runner.model.ci import Disposition, Ruling
+from runner.model.plan import Kind, Plan
+from runner.planning.defaults import CiFacts, Matrix, default_plan, pipeline_script
+from runner.planning.event import event_for
+from runner.planning.hooks import Hooks
+from runner.planning.jobs import JobPlanner
+from runner.planning.options import CiOptions
+from runner.planning.overrides import with_overrides, with_skips_accounted
 from runner.planning.settings import finish_plan
+from runner.planning.survey import Chosen, Survey, Surveyor
+from runner.source.remote import Remotes
 from runner.source.tree import Tree
+from runner.stacks.inspection.found import Label
 from runner.stacks.scene import Scene, Wishes
 
 
 def make_plan(
-    tree: Tree, config: Config, config_file: str = "", matrix: Matrix | None = None, wishes: Wishes | None = None
+    tree: Tree,
+    config: Config,
+    config_file: str = "",
+    matrix: Matrix | None = None,
+    wishes: Wishes | None = None,
+    options: CiOptions | None = None,
 ) -> Plan:
     scene = Scene(tree, config, config_file or ".sealrun.yml", wishes or Wishes())
-    return finish_plan(default_plan(scene, matrix or {}, CiFacts()), scene)
+    options, matrix = options or CiOptions(), matrix or {}
+    event = options.event or event_for(tree.repository, tree.commit)
+    inputs = Inputs(tree, event, Remotes(tree.repository, options.hosts).fetch, options.finished, options.job or "")
+    survey, hooks = Surveyor(inputs, config, options, matrix).survey(), Hooks(tree, inputs.fetch)
+    scene = replace(scene, ci_jobs=tuple(survey.jobs))
+    if options.job:
+        # It runs the job as CI has it, so settings for the usual checks do not apply.
+        scene = replace(scene, config=config.model_copy(update={"checks": {}, "verify": Verify()}))
+        plan = Plan((), (), ())
+    elif script := pipeline_script(tree, config):
+        survey = _waived(survey, f"{script} stands for the whole pipeline")
+        plan = default_plan(scene, matrix, CiFacts())
+    else:
+        _add_hooks(survey, hooks, Surveyor(inputs, config, options, matrix))
+        plan = default_plan(scene, matrix, _facts(survey))
+    plan = JobPlanner(plan, survey, hooks, scene).plan()
+    return with_skips_accounted(finish_plan(plan if options.job else with_overrides(plan, scene), scene))
+
+
+def _add_hooks(survey: Survey, hooks: Hooks, surveyor: Surveyor) -> None:
+    checks = (check for each in survey.chosen for check in each.trace.checks)
+    if not hooks.path or any(each.inspection.runs_hooks for each in checks):
+        return
+    if rejection := hooks.rejection():
+        survey.rejections = (*survey.rejections, rejection)
+    elif job := hooks.job():
+        own = surveyor.survey([job])
+        survey.jobs += own.jobs
+        survey.chosen += own.chosen
+
+
+def _facts(survey: Survey) -> CiFacts:
+    def labels(chosen: Iterable[Chosen]) -> tuple[Label, ...]:
+        # A check that may fail covers nothing.
+        checks = (check for each in chosen for check in each.trace.checks if not check.place.optional)
+        return tuple(dict.fromkeys(label for check in checks for label in check.inspection.labels))
+
+    own = [each for each in survey.chosen if each.trace.job.system != "local"]
+    # Where filters on paths leave nothing to run, the defaults give the evidence.
+    if not any(each.trace.checks and not each.ruling for each in own):
+        own = [each for each in own if not each.ruling]
+    found = labels(own)
+    unsupported = (each.ruling for each in survey.jobs if each.ruling)
+    return CiFacts(
+        found,
+        tuple(call for each in own for check in each.trace.checks for call in check.inspection.calls),
+        tuple(
+            each
+            for each in labels(c for c in survey.chosen if c not in own and not c.ruling)
+            if each.kind is not Kind.TESTS
+        ),
+        present=bool(survey.rejections)
+        or any(each.trace.checks or any(v.is_live for v in each.trace.visits if not v.task) for each in survey.chosen)
+        or any(each.trace.job.pending for each in survey.chosen)
+        or any(each.disposition is Disposition.UNSUPPORTED for each in unsupported),
+    )
+
+
+def _waived(survey: Survey, reason: str) -> Survey:
+    ruling = Ruling(Disposition.WAIVED, reason)
+    idle = (Disposition.NOT_GATING, Disposition.ELSEWHERE)
+    jobs = [
+        job if job.ruling and job.ruling.disposition in idle else replace(job, ruling=ruling, pending=False)
+        for job in survey.jobs
+    ]
+    return Survey(jobs)

@@ -20,14 +20,14 @@ from runner.stacks.judge_scripts import script_finder
 _ALL = tuple(Kind)
 _STYLE = (Kind.LINT, Kind.FORMAT, Kind.TESTS, Kind.CUSTOM)
 _TESTS = (Kind.TESTS, Kind.CUSTOM)
-# A category, the kinds of check that it can sway, and its files. CI files sway checks only through the plan.
+# A category, the kinds of check that it can sway, and its files. Workflows sway checks only through the plan.
 _FILES: tuple[tuple[str, Sequence[Kind], str], ...] = (
     (
         "ci",
         (),
-        ".github/workflows/* .github/actions/* .gitlab-ci.yml .circleci/* "
-        ".pre-commit-config.y*ml .sealrun.y*ml .crefft/*",
+        ".github/workflows/* .sealrun/workflows/* .gitlab-ci.yml .circleci/* .travis.yml .sealrun.y*ml .crefft/*",
     ),
+    ("ci", _ALL, ".github/actions/* .pre-commit-config.y*ml"),
     ("conftest", _TESTS, "conftest.py spec_helper.rb rails_helper.rb test_helper.rb jest.setup.* vitest.setup.*"),
     (
         "script",

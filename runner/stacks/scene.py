@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from runner.model.ci import CiJob
 from runner.model.plan import Kind, Plan
 from runner.source.tree import Tree
 
@@ -27,6 +28,8 @@ class Scene:
     config: "Config"
     config_file: str
     wishes: Wishes
+    # As they were read, with their own services.
+    ci_jobs: tuple[CiJob, ...] = ()
 
     def asks_for(self, kind: Kind) -> bool:
         return self.wishes.full or kind in self.wishes.named

@@ -62,6 +62,8 @@ _MISSING_TOOL = (
 # The heading of one test's failure, from pytest or unittest.
 _FAILED_TEST = r"(?m)^(?:_+ [^_\s].* _+|(?:ERROR|FAIL): \S+ \(.*)$"
 _READ_ONLY = r"[Rr]ead-only file system|EROFS"
+_NOT_ROOT = r"[Pp]ermission denied|EACCES|Operation not permitted|must be (?:run as )?root"
+WANTED_DOWNLOAD = "it wanted to download something"
 
 
 @dataclass(frozen=True)
@@ -101,9 +103,13 @@ def check_cause(log: str, exit_code: int, kind: str) -> Cause:
         return Cause("a program is not installed (exit 127)", ours=True)
     if absent := _search(r"error: no such (?:sub)?command: `(\S+)`|/python[\d.]*: No module named (\S+)", log[-1000:]):
         return Cause(f"{absent[0]} is not installed", "Declare it among the project's dependencies.", ours=True)
+    if (hook := _search(r"(?m)^Executable `(\S+)` not found$", log)) and log.count("\n- hook id: ") == 1:
+        return Cause(f"{hook[0]} is not installed", "Declare it among the project's dependencies.", ours=True)
+    if exit_code == 3 and (crash := _search(r"(?m)^An unexpected error has occurred: (.*)", log)):
+        return Cause(f"pre-commit could not install a hook: {crash[1]}", ours=True)
     if offline := _search(_OFFLINE_CLIENT, log[-2000:]):
         hint = "Checks have no network. Declare what it downloads among the project's dependencies."
-        return Cause(f"it wanted to download something: {offline[1]}", hint, ours=True)
+        return Cause(f"{WANTED_DOWNLOAD}: {offline[1]}", hint, ours=True)
     if service := _search(_NO_SERVICE, log):
         name = _SERVICE_PORTS[service[0]]
         hint = "Name it under `services` in .sealrun.yml."
@@ -123,6 +129,12 @@ def check_cause(log: str, exit_code: int, kind: str) -> Cause:
     if lacking := _search(_MISSING_LIBRARY, log) or _search(_MISSING_TOOL, log) or missing:
         return Cause(hint=f"It wanted {lacking[0]}, which the image lacks: {_add_package(lacking[0])}.")
     return Cause()
+
+
+def needs_root(log: str) -> Cause | None:
+    """For a program that CI runs as root, in an image that it may write to."""
+    found = _search(f"{_READ_ONLY}|{_NOT_ROOT}", _end_of(log)[-4000:])
+    return Cause(f"it needs root, and no step has that: {found[1]}", ours=True) if found else None
 
 
 def _only_for_the_network(log: str, kind: str) -> bool:

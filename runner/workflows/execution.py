@@ -18,6 +18,7 @@ from runner.pipeline.cache import LayerCache
 from runner.pipeline.context import Context, Observer, with_retries
 from runner.pipeline.eviction import drop_superseded, evict, prune_results_daily
 from runner.pipeline.history import add_to_history, read_history, urgencies
+from runner.pipeline.jobs.support import CiSupport
 from runner.pipeline.recall import Recall
 from runner.pipeline.reuse import Reuse
 from runner.pipeline.schedule import Schedule
@@ -35,6 +36,8 @@ if TYPE_CHECKING:
 
 
 class _NoEngine:
+    cancelled = False
+
     def cancel(self) -> None:
         pass
 
@@ -80,7 +83,9 @@ class Execution:
             pinned=pinned or {},
             stacks=self.platform.workspace == "overlay",
             # A recorded run's plan may be a stranger's, and is run as it would be with nothing cached.
-            warm=pinned is None and self.platform.workspace in ("overlay", "copy"),
+            warm=pinned is None and self.platform.workspace in ("overlay", "copy") and not self.request.no_cache,
+            make_ci=self._ci_support,
+            replan=planned.replan,
             urgencies=urgencies(planned.plan, history),
             memory={name: each.memory for name, each in history.items()},
         )
@@ -90,7 +95,9 @@ class Execution:
         recall = Recall(reuse, context, self.platform, self._has_engine) if reuse else None
         schedule = Schedule(context, planned.plan, keep_going=self.request.keep_going, recall=recall)
         in_lull = self._tidy if self._has_engine and context.warm else None
-        results = settle(planned.plan, schedule.run(in_lull), tree.missing)
+        results = schedule.run(in_lull)
+        self.planned = replace(planned, plan=schedule.plan)
+        results = settle(schedule.plan, results, tree.missing)
         if reuse and not access.untrusted:
             add_to_history(scope.repository, scope.name, reuse.keys, results, context.memory)
         verdict, reasons = decide(
@@ -118,6 +125,8 @@ class Execution:
             configuration=planned.configuration,
             grants=access.names(),
             continued=self.request.keep_going,
+            ci=schedule.plan.ci,
+            online=access.online,
             started_at=self.request.started.isoformat(timespec="seconds"),
         )
 
@@ -141,6 +150,13 @@ class Execution:
         run = replace(run, seconds=round((datetime.now(UTC) - self.request.started).total_seconds(), 2))
         store.save(run, markdown(run), run.repository)
         return run
+
+    def _ci_support(self) -> CiSupport:
+        from runner.source.remote import Remotes
+        from runner.workflows.ci_support import Support
+
+        remotes = Remotes(self.planned.repository, self.planned.access.private_hosts)
+        return Support(remotes, keep_going=self.request.keep_going)
 
     def _tidy(self) -> None:
         """Docker does nothing else with volumes while it removes one, so this waits until no step needs that."""

@@ -5,7 +5,9 @@ configuration take longer to load than the rest of such a run.
 """
 
 import hashlib
+import math
 import os
+import time
 from contextlib import suppress
 from dataclasses import asdict, replace
 
@@ -16,16 +18,19 @@ from runner.model.keys import digest, own_code
 from runner.model.plain import rebuilt
 from runner.model.plan import Plan
 from runner.pipeline.notebook import read_note, write_note
+from runner.planning.event import event_for
 from runner.source.repository import Commit, Repository
 from runner.source.tree import Tree
 from runner.workflows.request import Planned, Request, uncommitted_config
+
+_SECONDS_WITH_REMOTES = 3600
 
 
 def known_plan(repository: Repository, request: Request) -> Planned | None:
     if not _is_plain(request):
         return None
     note, commit = read_note("plan", repository.location), repository.commit(request.revision or "HEAD")
-    if note.get("key") == _key(repository, request, commit):
+    if note.get("key") == _key(repository, request, commit) and time.time() < note.get("until", math.inf):
         with suppress(KeyError, TypeError, ValueError, SealrunError):
             plan, access = rebuilt(Plan, note["plan"]), rebuilt(Access, note["access"])
             tree = Tree(repository, commit, access.limits)
@@ -40,7 +45,10 @@ def note_plan(planned: Planned, request: Request) -> None:
     if _is_plain(request) and not (planned.access.env or planned.access.secrets or planned.tree.missing):
         key = _key(planned.repository, request, planned.tree.commit)
         plan, access = asdict(planned.plan), asdict(planned.access)
-        note = {"key": key, "plan": plan, "access": access, "configuration": planned.configuration}
+        note: dict[str, object] = {"key": key, "plan": plan, "access": access, "configuration": planned.configuration}
+        if planned.plan.remotes or any(step.unsupported for step in planned.plan.steps):
+            # Another repository's refs move, and one that could not be fetched may be back.
+            note["until"] = time.time() + _SECONDS_WITH_REMOTES
         write_note(note, "plan", planned.repository.location)
 
 
@@ -54,4 +62,6 @@ def _key(repository: Repository, request: Request, commit: Commit) -> str:
     file = user_config_file()
     settings = hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else None
     variables = {name: value for name, value in os.environ.items() if name.startswith("SEALRUN_")}
-    return digest(commit.sha, repr(asked), settings, repository.remotes, variables, own_code())
+    # CI's triggers and conditions read the branch, and the commit that it is measured against.
+    event = asdict(event_for(repository, commit, request.revision or "HEAD"))
+    return digest(event, repr(asked), settings, repository.remotes, variables, own_code())

@@ -1,9 +1,11 @@
 """Tells a change's own failures from those that its base already has, by running the failed checks there."""
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
+from functools import partial
 
+from runner.ci.reading import Finished
 from runner.config.load import load_config
 from runner.evidence.store import log_names
 from runner.model.errors import SealrunError
@@ -19,7 +21,6 @@ from runner.source.diff import changed_lines
 from runner.source.scope import Scope
 from runner.source.snapshot import Snapshot
 from runner.source.tree import MAX_READ, Tree
-from runner.stacks.ci_job import plan_ci_job
 from runner.workflows.request import Planned
 from runner.workflows.trust import Planner
 
@@ -50,7 +51,9 @@ def _run_on_base(planned: Planned, tree: Tree, context: Context, ids: set[str]) 
     assert planned.base
     repository = planned.repository
     plan = _plan_of(tree, planned)
-    shared = [step.id for step in plan.steps if step.id in ids and step.runs]
+    # A cell of a computed matrix is tried through its job's placeholder.
+    stems = {*ids, *(each.partition("@")[0] for each in ids if any(job.pending for job in plan.jobs))}
+    shared = [step.id for step in plan.steps if step.id in stems and step.runs]
     if not shared:
         return {}, False
     context.observer.progress("", "trying the failed checks on the base")
@@ -65,17 +68,20 @@ def _run_on_base(planned: Planned, tree: Tree, context: Context, ids: set[str]) 
         snapshot=Snapshot(tree),
         base_snapshot=None,
         resolved={},
+        replan=partial(_plan_of, tree, planned),
     )
     steps = tuple(replace(step, artifacts=()) for step in select(plan, shared, ()).steps)
     schedule = Schedule(base_context, replace(plan, steps=steps, confirm=False), keep_going=True)
     return {each.id: each for each in schedule.run()}, schedule.interrupted
 
 
-def _plan_of(tree: Tree, planned: Planned) -> Plan:
+def _plan_of(
+    tree: Tree, planned: Planned, finished: Mapping[str, Finished] | None = None, widened: frozenset[str] = frozenset()
+) -> Plan:
     config, file = load_config(tree.read)
-    if planned.ci_job:
-        return plan_ci_job(tree, tree, planned.ci_job, planned.matrix, config)
-    return Planner(config, file, planned.matrix, replace(planned.wishes, base=None)).plan_if_any(tree)
+    event = planned.options.event and replace(planned.options.event, commit=tree.commit.sha, changed=None)
+    options = replace(planned.options, event=event, finished=finished or {}, widened=widened)
+    return Planner(config, file, planned.matrix, replace(planned.wishes, base=None), options).plan_if_any(tree)
 
 
 def _identities(result: Result, tree: Tree) -> list[Hashable]:

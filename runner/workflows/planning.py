@@ -1,10 +1,11 @@
 """From a request to a tree and its plan. It needs no engine."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 
+from runner.ci.reading import Finished
 from runner.config.access import FETCH, INSTALL, Access, resolve_access, stored_grants, user_limits
 from runner.config.load import load_config, load_user_config
 from runner.config.schema import Config, Grants, UserConfig
@@ -15,11 +16,12 @@ from runner.model.plan import Plan
 from runner.model.shards import parse_shard
 from runner.pipeline.selection import QUICK, kinds_named, select
 from runner.pipeline.sharding import take_shard
+from runner.planning.event import event_for
+from runner.planning.options import CiOptions
 from runner.source.pull_request import fetch_pull_request
 from runner.source.repository import Commit, Repository, open_repository, remote_address
 from runner.source.tree import Tree
 from runner.source.uncommitted import edited_submodules, staged_commit, worktree_commit
-from runner.stacks.ci_job import plan_ci_job
 from runner.stacks.scene import Wishes
 from runner.workflows.request import Planned, Request, check_request, uncommitted_config
 from runner.workflows.trust import Judged, Planner, against_base, with_base_judge
@@ -60,7 +62,18 @@ def plan_in(
     access = resolve_access(request.flags, stored, limits, config, untrusted=untrusted)
     tree.check_size(access.limits)
     wishes = Wishes(request.full, kinds_named([*request.only, *request.also]), base_tree)
-    judged = _judged(request, Planner(config, config_file, request.matrix, wishes), tree, base_tree, authority, limits)
+    event = event_for(
+        repository, commit, request.revision or "HEAD", base, pull_request=request.pull_request, untrusted=untrusted
+    )
+    secrets = tuple(each.name for each in access.secrets)
+    options = CiOptions(event, request.cells, request.ci_job, access.private_hosts, secrets)
+    planner = Planner(config, config_file, request.matrix, wishes, options)
+    judged = _judged(planner, tree, base_tree, authority, limits)
+
+    def replan(finished: Mapping[str, Finished], widened: frozenset[str]) -> Plan:
+        later = replace(planner, options=replace(options, finished=finished, widened=widened))
+        return _judged(later, tree, base_tree, authority, limits).plan
+
     plan = select(judged.plan, [*request.only, *(QUICK if request.quick else ())], request.skip)
     _refuse_unknown_targets(access, plan)
     sha256 = hashlib.sha256(authority.read(config_file) or b"").hexdigest()
@@ -80,7 +93,8 @@ def plan_in(
         notes=(*plan.notes, *access.notes, *uncommitted_config(repository, tree, request)),
         configuration={"file": config_file, "sha256": sha256} if config_file else {},
         matrix=request.matrix,
-        ci_job=request.ci_job,
+        options=options,
+        replan=replan,
         wishes=wishes,
         shard=shard,
     )
@@ -90,17 +104,12 @@ def grants_for(repository: Repository, user: UserConfig) -> Grants:
     return stored_grants(user, repository.location, next(map(remote_address, repository.remotes.values()), None))
 
 
-def _judged(
-    request: Request, planner: Planner, tree: Tree, base: Tree | None, authority: Tree, limits: Limits
-) -> Judged:
-    if not request.ci_job:
-        return (
-            against_base(planner, base, tree, limits, untrusted=authority is base)
-            if base
-            else Judged(planner.plan(tree))
-        )
-    plan = plan_ci_job(authority, tree, request.ci_job, request.matrix, planner.config)
-    return with_base_judge(plan, base, tree, limits) if base and authority is base else Judged(plan)
+def _judged(planner: Planner, tree: Tree, base: Tree | None, authority: Tree, limits: Limits) -> Judged:
+    if base and authority is base and planner.options.job:
+        return with_base_judge(planner, base, tree, limits)
+    if base and not planner.options.job:
+        return against_base(planner, base, tree, limits, untrusted=authority is base)
+    return Judged(planner.plan(tree))
 
 
 def _refuse_unknown_targets(access: Access, plan: Plan) -> None:

@@ -14,6 +14,7 @@ from runner.config.schema import Config, LimitSettings
 from runner.evidence import inputs
 from runner.evidence.bundle import PACK, bundle_root
 from runner.evidence.seal import MANIFEST, sha256_of
+from runner.model.ci import STATE
 from runner.model.errors import SealrunError, UsageError
 from runner.model.limits import Limits
 from runner.model.plan import Kind, Plan
@@ -113,7 +114,7 @@ def _trees(repository: Repository, run: Run, limits: Limits) -> list[Tree]:
 def _check(plan: Plan, pinned: inputs.Resolved, trees: list[Tree]) -> None:
     ids = {step.id for step in plan.steps}
     environments = {each.id: each for each in plan.environments}
-    before = {step.id: {*step.needs, *filter(None, [step.builds_on])} for step in plan.steps}
+    before = {step.id: {*step.needs, *filter(None, [step.builds_on, step.part_of])} for step in plan.steps}
     installs = [each.install for each in plan.environments if each.install]
     paths = [
         *(path for files in pinned.values() for path in files),
@@ -132,9 +133,31 @@ def _check(plan: Plan, pinned: inputs.Resolved, trees: list[Tree]) -> None:
         and all(
             step.twin in (None, *ids) and (not step.runs or step.environment in environments) for step in plan.steps
         )
-        and all(environments[step.environment].install for step in plan.steps if step.runs and step.kind is Kind.DEPS)
+        and all(
+            environments[step.environment].install
+            for step in plan.steps
+            if step.runs and step.kind is Kind.DEPS and not step.job
+        )
+        and _jobs_are_sound(plan)
         and all(map(_INSIDE.fullmatch, paths))
         and all(any(path in tree for tree in trees) for each in installs for path in each.inputs)
     )
     if not sound:
         raise SealrunError("the run's plan is damaged: it names steps or files that it does not have")
+
+
+def _jobs_are_sound(plan: Plan) -> bool:
+    """Each waits only for earlier ones, and writes only its own files."""
+    seen: set[str] = set()
+    groups, environments = {job.group for job in plan.jobs}, {"", *(each.id for each in plan.environments)}
+    for job in plan.jobs:
+        files = all(path.startswith(f"{STATE}/") and _INSIDE.fullmatch(path[1:]) for path in job.files)
+        if not (files and seen >= groups.intersection(job.awaited) - {job.group} and job.group not in job.awaited):
+            return False
+        seen.add(job.group)
+    ids = {"", *(job.id for job in plan.jobs)}
+    return (
+        len(ids) == len(plan.jobs) + 1
+        and all(step.job in ids for step in plan.steps)
+        and all(job.environment in environments for job in plan.jobs)
+    )

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from runner.ci.reading import Finished
 from runner.config.access import Access, Flags
 from runner.config.folders import FILE_NAMES
 from runner.model.errors import UsageError
 from runner.model.plan import Plan
 from runner.model.run import JudgeChange
 from runner.model.shards import Shard
+from runner.planning.options import ALL, ENDS, ONE, CiOptions
 from runner.source.repository import Commit, Repository
 from runner.source.snapshot import Snapshot
 from runner.source.tree import Tree
@@ -51,6 +53,8 @@ class Request:
     engine: str = "docker"
     # Kinds to plan beside the usual ones, such as coverage.
     also: tuple[str, ...] = ()
+    # Which cells of CI's matrices run: `all`, `ends` or `one`. With none, the configuration says.
+    cells: str | None = None
     started: datetime = field(default_factory=lambda: datetime.now(UTC), init=False, compare=False)
 
     @property
@@ -74,10 +78,12 @@ class Planned:
     pull_request: PullRequest | None = None
     notes: tuple[str, ...] = ()
     configuration: Mapping[str, str] = field(default_factory=dict)
-    ci_job: str | None = None
     matrix: Mapping[str, Sequence[str]] = field(default_factory=dict)
     wishes: Wishes = field(default_factory=Wishes)
     shard: Shard | None = None
+    options: CiOptions = field(default_factory=CiOptions)
+    # Plans again during a run, once these jobs have ended and with every cell of these groups.
+    replan: Callable[[Mapping[str, Finished], frozenset[str]], Plan] | None = None
 
     @cached_property
     def snapshot(self) -> Snapshot:
@@ -99,6 +105,8 @@ def check_request(request: Request) -> None:
         raise UsageError(f"{given[0]} and {given[1]} each name what to verify", "Pass one.")
     if request.full and (other := "--quick" if request.quick else "--ci-job" if request.ci_job else None):
         raise UsageError(f"--full and {other} each choose the checks", "Pass one.")
+    if request.cells not in (None, ALL, ENDS, ONE):
+        raise UsageError(f"`{request.cells}` is not a choice of matrix cells", f"Choose from: {ALL}, {ENDS}, {ONE}.")
     if request.untrusted and not (request.base or request.pull_request):
         raise UsageError("--untrusted needs the revision whose configuration is trusted", "Pass --base REV.")
 

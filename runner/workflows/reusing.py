@@ -10,8 +10,10 @@ from runner.model.plan import Step
 from runner.model.run import Status
 from runner.model.text import listing
 from runner.pipeline.history import LastTime, read_history
+from runner.pipeline.jobs.records import NOT_ON_RECORD, JobRecord
 from runner.pipeline.result_keys import EARLIER, FILES, Circumstances, ResultKeys
-from runner.pipeline.reuse import NOT_ON_RECORD, Reuse
+from runner.pipeline.result_store import Record
+from runner.pipeline.reuse import Reuse, is_own_job
 from runner.source.narrow import rows_in
 from runner.source.scope import Scope
 from runner.workflows.request import Planned, Request
@@ -29,7 +31,8 @@ def reuse_for(planned: Planned, request: Request, scope: Scope) -> Reuse:
     # The user's settings may choose the runtime or the cluster.
     settings = file.read_bytes().hex() if (file := user_config_file()).is_file() else None
     engine = digest(request.engine, request.runtime, settings, *map(os.environ.get, _ENGINE_VARIABLES))
-    seen = Circumstances(planned.snapshot, planned.base_snapshot, planned.access, read_host_settings(), engine)
+    host = read_host_settings()
+    seen = Circumstances(planned.snapshot, planned.base_snapshot, planned.access, host, engine, request.keep_going)
     return Reuse(ResultKeys(planned.plan, seen), scope, reading=not request.no_cache)
 
 
@@ -37,14 +40,26 @@ def explain(planned: Planned, request: Request, scope: Scope) -> dict[str, Expla
     reuse, history = reuse_for(planned, request, scope), read_history(scope.repository)
 
     def explanation(step: Step) -> Explanation:
-        hindrance, record = reuse.hindrance(step, reuse.last_seen_image), reuse.record(step)
+        record: Record | JobRecord | None
+        if step.job:
+            record, hindrance = reuse.job_records[step.job]
+        elif not is_own_job(step):
+            return Explanation(False, "it cannot be run")
+        else:
+            hindrance, record = reuse.hindrance(step, reuse.last_seen_image), reuse.record(step)
         if record and not hindrance:
             return Explanation(True, f"it passed in run {record.run_id}, on {record.commit[:12]}")
-        if hindrance == NOT_ON_RECORD:
+        if hindrance == NOT_ON_RECORD and step.job and step.id in history:
+            last = history[step.id]
+            moved = last.commit != planned.tree.commit.sha
+            hindrance = (
+                f"changed since it ran on {last.commit[:12]}: {_files(last, step, reuse)}" if moved else hindrance
+            )
+        elif hindrance == NOT_ON_RECORD:
             hindrance = _since(history[step.id], step, reuse) if step.id in history else "it has not run here before"
         return Explanation(False, str(hindrance))
 
-    return {step.id: explanation(step) for step in planned.plan.steps if step.runs}
+    return {step.id: explanation(step) for step in planned.plan.steps if step.runs and not step.part_of}
 
 
 def _since(last: LastTime, step: Step, reuse: Reuse) -> str:

@@ -114,7 +114,7 @@ def open_shell(run: Run | None, check: str, request: Request, observer: Observer
             pinned = {name: files for name, files in recorded.pinned.items() if name not in locked}
             Path(folder, "logs").mkdir()
             context = execution.context(Path(folder), recorded.scope, pinned)
-            schedule = Schedule(context, plan, keep_going=True)
+            schedule = Schedule(context, plan, keep_going=True, enter=step)
             results = schedule.run()
             if schedule.interrupted:
                 raise InterruptError
@@ -127,9 +127,10 @@ def open_shell(run: Run | None, check: str, request: Request, observer: Observer
                     broken.hint or f"Open `sealrun shell {broken.id}` to look into it.",
                 )
             # An install is entered as it starts: on the bare snapshot, with the gate.
-            step = replace(step, installs=True, uses_dependencies=False) if step.kind is Kind.DEPS else step
-            job = job_for(context, step, plan.environment(step), schedule.layers_for(step), keep=True)
-            yield Shell(context, CheckServices(context, step).join(job, logged=False), step)
+            is_install = step.kind is Kind.DEPS and not step.job
+            entry = schedule.entry(replace(step, installs=True, uses_dependencies=False) if is_install else step)
+            job = job_for(context, entry.step, entry.environment, entry.layers, keep=True)
+            yield Shell(context, CheckServices(context, entry.step).join(job, logged=False), entry.step)
 
 
 @contextmanager
@@ -146,6 +147,9 @@ def _find_step(plan: Plan, name: str) -> Step:
     runnable = [step for step in plan.steps if step.command and not step.unsupported]
     kind = "tests" if name.lower() == "test" else name.lower()
     found = [step for step in runnable if step.id == name] or [step for step in runnable if step.kind == kind]
+    # Of a kind's several cells and tools, the one with the plain id.
+    found = [step for step in found if step.id == f".:{kind}" and (step.job or step.part_of)] or found
+    found = [next(each for each in runnable if each.id == (step.part_of or step.id)) for step in found]
     if len(found) != 1:
         problem = f"several checks are of the kind `{kind}`" if found else f"there is no check `{name}`"
         raise UsageError(problem, f"Choose from: {listing([step.id for step in found or runnable], 12)}.")
@@ -162,7 +166,8 @@ def _leading_to(plan: Plan, step: Step) -> Plan:
     return replace(
         plan,
         steps=tuple(
-            replace(each, skipped=True) if each.id == step.id or each.twin == step.id else each for each in steps
+            replace(each, skipped=True) if (each.id == step.id and not step.job) or each.twin == step.id else each
+            for each in steps
         ),
         confirm=False,
     )

@@ -6,7 +6,9 @@ from runner.config.schema import Config
 from runner.model.limits import Limits
 from runner.model.plan import Kind, Plan, Step
 from runner.model.run import JudgeChange
+from runner.planning.base_jobs import BASE, jobs_to_repeat, twin_job
 from runner.planning.defaults import Matrix, NoStackError
+from runner.planning.options import CiOptions
 from runner.planning.planner import make_plan
 from runner.source.tree import Tree
 from runner.source.uncommitted import commit_with
@@ -23,9 +25,17 @@ class Planner:
     config_file: str
     matrix: Matrix
     wishes: Wishes = field(default_factory=Wishes)
+    options: CiOptions = field(default_factory=CiOptions)
 
     def plan(self, tree: Tree) -> Plan:
-        return make_plan(tree, self.config, self.config_file, self.matrix, self.wishes)
+        return make_plan(tree, self.config, self.config_file, self.matrix, self.wishes, self.options)
+
+    def for_base(self) -> "Planner":
+        """The base's jobs go by how their own earlier jobs ended, where those have run."""
+        finished = self.options.finished
+        own = {group.removesuffix(BASE): each for group, each in finished.items() if group.endswith(BASE)}
+        widened = frozenset(group.removesuffix(BASE) for group in self.options.widened)
+        return replace(self, options=replace(self.options, finished={**finished, **own}, widened=widened))
 
     def plan_if_any(self, tree: Tree) -> Plan:
         try:
@@ -43,20 +53,21 @@ class Judged:
 
 
 def against_base(planner: Planner, base: Tree, head: Tree, limits: Limits, *, untrusted: bool) -> Judged:
-    base_plan = planner.plan_if_any(base)
+    base_plan = planner.for_base().plan_if_any(base)
     head_plan = planner.plan_if_any(head) if untrusted and base_plan.steps else planner.plan(head)
     judge = compare_judges(base, head, base_plan)
     if not untrusted:
         return Judged(head_plan, _changes(judge, base, head))
     restored = _restored(judge, head, limits)
-    restored_plan = planner.plan_if_any(restored) if restored else head_plan
+    restored_plan = planner.for_base().plan_if_any(restored) if restored else head_plan
     return Judged(_union(head_plan, base_plan, restored_plan, judge), _changes(judge, base, head), restored)
 
 
-def with_base_judge(plan: Plan, base: Tree, head: Tree, limits: Limits) -> Judged:
-    """For a plan that is already the base's."""
+def with_base_judge(planner: Planner, base: Tree, head: Tree, limits: Limits) -> Judged:
+    """The base's job runs on the head, and again with the base's scripts and settings where those differ."""
+    plan, again = planner.plan(base), planner.for_base().plan(base)
     judge = compare_judges(base, head, plan)
-    return Judged(_union(plan, plan, plan, judge), _changes(judge, base, head), _restored(judge, head, limits))
+    return Judged(_union(plan, again, again, judge), _changes(judge, base, head), _restored(judge, head, limits))
 
 
 def _changes(judge: Judge, base: Tree, head: Tree) -> tuple[JudgeChange, ...]:
@@ -88,8 +99,12 @@ def _union(head: Plan, base: Plan, restored: Plan, judge: Judge) -> Plan:
         return (ours.env, ours.image.toolchains) == (theirs.env, theirs.image.toolchains)
 
     pending = [
-        step.id for step in base.steps if step.runs and step.required and step.kind is not Kind.DEPS and not holds(step)
+        step.id
+        for step in base.steps
+        if step.runs and step.required and step.kind is not Kind.DEPS and _is_plain(step) and not holds(step)
     ]
+    jobs = jobs_to_repeat(head, base, judge.kinds)
+    pending += [step.id for step in base.steps if step.job in jobs]
     wanted: set[str] = set()
     while pending:
         if (step_id := pending.pop()) in in_base and step_id not in wanted:
@@ -101,17 +116,27 @@ def _union(head: Plan, base: Plan, restored: Plan, judge: Judge) -> Plan:
     known = {
         each.id: each for each in (*base.environments, *restored.environments) if each.install or each.id not in in_base
     }
+    known |= {each.id: each for each in base.environments if any(each.id == job.environment for job in jobs.values())}
     environments = [
         replace(known[name], id=_twin_id(name))
-        for name in dict.fromkeys(step.environment for step in twins if step.environment)
+        for name in dict.fromkeys([*(step.environment for step in twins), *(job.environment for job in jobs.values())])
+        if name
     ]
-    return Plan(
-        tuple({each.name: each for each in (*base.projects, *head.projects)}.values()),
-        (*head.environments, *environments),
-        (*head.steps, *(_twin(step, in_head.get(step.id)) for step in twins)),
-        head.notes,
-        base.confirm,
+    twin_jobs = {name: twin_job(job, job.environment and _twin_id(job.environment)) for name, job in jobs.items()}
+    steps = (replace(_twin(step, in_head.get(step.id)), job=step.job and twin_jobs[step.job].id) for step in twins)
+    return replace(
+        head,
+        projects=tuple({each.name: each for each in (*base.projects, *head.projects)}.values()),
+        environments=(*head.environments, *environments),
+        steps=(*head.steps, *steps),
+        confirm=base.confirm,
+        jobs=(*head.jobs, *twin_jobs.values()),
+        remotes=tuple(dict.fromkeys((*head.remotes, *(each for job in jobs.values() for each in job.remotes)))),
     )
+
+
+def _is_plain(step: Step) -> bool:
+    return not (step.job or step.part_of or step.rejected)
 
 
 def _twin_id(step_id: str) -> str:

@@ -33,7 +33,10 @@ def verify(request: Request, observer: Observer) -> Run:
         if run := _without_engine(planned, request, reuse, observer):
             return run
         with executing(planned, request, observer) as execution:
-            return run_and_record(execution, reuse.scope, reuse=reuse)
+            run = run_and_record(execution, reuse.scope, reuse=reuse)
+            if any(job.pending for job in planned.plan.jobs):
+                note_plan(execution.planned, request)  # with the jobs that the run has read
+            return run
 
 
 def _without_engine(planned: Planned, request: Request, reuse: Reuse, observer: Observer) -> Run | None:
@@ -67,7 +70,7 @@ def run_and_record(
     if planned.shard:
         from runner.pipeline.sharding import as_shard
 
-        run = as_shard(run, planned.plan, planned.shard)
+        run = as_shard(run, execution.planned.plan, planned.shard)
     if patched_from and patched_from.tree.commit != planned.tree.commit:
         run = replace(run, source="patched", parent=run.parent or patched_from.tree.commit.sha)
     if planned.base:
@@ -95,7 +98,10 @@ def _rerun(request: Request, planned: Planned) -> Iterator[str]:
         yield from ("--base", planned.base.sha[:12])
     flags = request.flags
     repeated = {
-        "--matrix": [f"{name}={','.join(versions)}" for name, versions in request.matrix.items()],
+        "--matrix": [
+            *filter(None, [request.cells]),
+            *(f"{name}={','.join(versions)}" for name, versions in request.matrix.items()),
+        ],
         "--allow-host": flags.hosts,
         "--allow-image": flags.images,
         "--secret": flags.secrets,
@@ -109,6 +115,7 @@ def _rerun(request: Request, planned: Planned) -> Iterator[str]:
     yield from (word for flag, values in repeated.items() for value in values for word in (flag, value))
     switches = {
         "--full": request.full,
+        "--online": flags.online,
         "--untrusted": request.untrusted,
         "--continue": request.keep_going,
         "--confirm": request.confirm,

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from runner.ci.expressions import UNKNOWN, ExpressionError, Partial, Scope, holds, is_known, references, render
+from runner.ci.expressions import UNKNOWN, ExpressionError, Partial, Scope, holds, references, render
 from runner.ci.interpreter.state import JobState
 from runner.ci.interpreter.steps import StepWalker
 from runner.ci.reading import Fetch
@@ -35,19 +35,23 @@ def interpret(job: CiJob, around: Surroundings, performer: Performer) -> Ending 
     except ExpressionError as error:
         _rule_all(job, performer, Ruling(Disposition.UNSUPPORTED, f"its job's condition has an error: {error}"))
         return Ending(None, partial=True)
-    unreadable = job.pending and starts and not is_known(needs)
-    if around.endings is not None and (blocked or starts is None or unreadable):
+    if job.pending and around.endings is not None and not blocked:
+        # Its condition may read what only the second reading fills in.
+        if all(each.result and not each.partial for each in around.endings.values()):
+            return None
+        starts = None
+    if around.endings is not None and (blocked or starts is None):
         for place in _places(job):
             performer.block(place, failed=blocked)
-        return Ending(SKIPPED) if blocked and starts is False and _all_known(job, around) else Ending(None, partial=True)
-    if starts is False:
+        return (
+            Ending(SKIPPED) if blocked and starts is False and _all_known(job, around) else Ending(None, partial=True)
+        )
+    if starts is False and not job.pending:
         _rule_all(job, performer, Ruling(Disposition.NOT_GATING, _why_skipped(job)))
         return Ending(SKIPPED)
-    if job.pending and around.endings is not None:
-        return None
     state = JobState(job, needs, performer, planning=around.endings is None)
     walker = StepWalker(state, around.tree, around.fetch, keep_going=around.keep_going)
-    result = walker.run(conditional=starts is None)
+    result = walker.run(conditional=not starts)
     outputs, partial = _outputs(job.outputs, state.scope(walker.top, ""))
     return Ending(SUCCESS if job.optional else result, outputs, partial)
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from runner.ci.actions import provide
+from runner.ci.actions.versions_input import with_versions
 from runner.ci.expressions import UNKNOWN, Scope, render
 from runner.ci.interpreter.state import Frame, JobState, NotKnownError
 from runner.ci.provision import Provision
@@ -22,7 +23,9 @@ _SHELLS = {
     "python": "python {0}",
     "pwsh": "pwsh -command \". '{0}'\"",
 }
-_PWSH = "$ErrorActionPreference = 'stop'\n{}\nif (Test-Path -LiteralPath variable:\\LASTEXITCODE) {{ exit $LASTEXITCODE }}"
+_PWSH = (
+    "$ErrorActionPreference = 'stop'\n{}\nif (Test-Path -LiteralPath variable:\\LASTEXITCODE) {{ exit $LASTEXITCODE }}"
+)
 
 
 def action_context(step: JobStep) -> dict[str, str]:
@@ -88,7 +91,10 @@ class TaskMaker:
 
     def provision(self, step: JobStep, scope: Scope) -> Provision:
         inputs = {name: str(render(each, scope, PLACEHOLDER)) for name, each in step.inputs.items()}
-        provision = provide(step.uses, inputs, self._tree, self._fetch, step.source.rpartition(":")[0])
+        origin, versions = step.source.rpartition(":")[0], self._state.job.versions
+        provision = provide(step.uses, inputs, self._tree, self._fetch, origin)
+        if forced := {each.name: versions[each.name] for each in provision.toolchains if each.name in versions}:
+            provision = provide(step.uses, with_versions(inputs, forced), self._tree, self._fetch, origin)
         used = (provision.script, provision.command, provision.directory, *provision.env.values())
         runs = provision.ruling.disposition is Disposition.PROVIDED
         if runs and not self._state.planning and any(PLACEHOLDER in each for each in used):

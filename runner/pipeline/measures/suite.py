@@ -48,10 +48,10 @@ def run_suite(
     context.traces[step.id] = Trace(step, tooled, layer, "" if layer else str(result.reason), passed)
     if passed or (layer and not starts):
         return result, layer
-    return _unwatched(context, result, plain)
+    return unwatched(context, result, plain)
 
 
-def _unwatched(context: Context, watched: Result, plain: Callable[[], Ran]) -> Ran:
+def unwatched(context: Context, watched: Result, plain: Callable[[], Ran]) -> Ran:
     """A tracer slows code down and shows in it, so the verdict is that of a run without one."""
     assert watched.evidence
     log = f"{watched.evidence.log.removesuffix('.log')}.watched.log"

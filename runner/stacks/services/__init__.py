@@ -1,4 +1,4 @@
-"""Gives checks the services that the configuration names, or else those of the CI job that runs the tests."""
+"""Gives checks the services that the configuration names. They take the place of a CI job's own."""
 
 from runner.model.errors import UsageError
 from runner.model.plan import Plan
@@ -10,14 +10,9 @@ def add_services(plan: Plan, scene: Scene) -> Plan:
         from runner.stacks.services.configured import with_configured
 
         try:
-            return with_configured(plan, scene.tree, scene.config, scene.config_file)
+            return with_configured(plan, scene)
         except UsageError:
             if scene.tree is scene.wishes.base:  # the change's settings may name what only the change has
                 return plan
             raise
-    workflows = {step.origin for step in plan.steps if step.origin.startswith(".github/workflows/")}
-    if any("services:" in (text := scene.tree.text(path)) or '"services"' in text for path in workflows):
-        from runner.stacks.services.adopted import with_adopted
-
-        return with_adopted(plan, scene.tree)
     return plan

@@ -1,18 +1,13 @@
 """The services that the configuration names, and the checks that get each."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
-from runner.config.schema import Config
 from runner.config.services import ServiceSettings
 from runner.config.values import suggestion
 from runner.model.errors import UsageError
 from runner.model.plan import Kind, Plan, Step
 from runner.model.services import Debian, Service
-from runner.source.tree import Tree
-from runner.stacks.automation import github
-from runner.stacks.files import Table, read_yaml, string, table
-from runner.stacks.services.ci import job_context, job_service
+from runner.stacks.scene import Scene
 from runner.stacks.services.compose import ComposeFile, compose_files
 from runner.stacks.services.group import in_order, served
 from runner.stacks.services.presets import OTHER_NAMES, presets, with_stand_in
@@ -20,9 +15,10 @@ from runner.stacks.services.presets import OTHER_NAMES, presets, with_stand_in
 _SHELL = ("/bin/sh", "-c")
 
 
-def with_configured(plan: Plan, tree: Tree, config: Config, config_file: str) -> Plan:
+def with_configured(plan: Plan, scene: Scene) -> Plan:
+    config, config_file = scene.config, scene.config_file
     named = config.services or {}
-    catalogue = _Catalogue(tree, named, config_file)
+    catalogue = _Catalogue(scene, named)
     targets = sorted({"test", *Kind, *(name for step in plan.steps for name in _names(step))} - {Kind.DEPS})
     for name, settings in named.items():
         catalogue.add(name, settings)
@@ -44,13 +40,6 @@ def with_configured(plan: Plan, tree: Tree, config: Config, config_file: str) ->
     return replace(plan, steps=tuple(map(with_own, plan.steps)))
 
 
-def all_configured(tree: Tree, config: Config, config_file: str) -> tuple[Service, ...]:
-    catalogue = _Catalogue(tree, config.services or {}, config_file)
-    for name, settings in (config.services or {}).items():
-        catalogue.add(name, settings)
-    return in_order(catalogue.services, catalogue.services)
-
-
 def _names(step: Step) -> set[str]:
     own = [*(["test"] if step.kind is Kind.TESTS else []), *filter(None, [step.tool])]
     return set() if step.kind is Kind.DEPS else {step.kind, step.id, step.id.partition("@")[0], *own}
@@ -67,12 +56,13 @@ def _runs_the_program(step: Step) -> bool:
 
 
 class _Catalogue:
-    def __init__(self, tree: Tree, named: dict[str, ServiceSettings], config_file: str) -> None:
+    def __init__(self, scene: Scene, named: dict[str, ServiceSettings]) -> None:
         self.services: dict[str, Service] = {}
         self.exports: dict[str, dict[str, str]] = {}
-        self._tree = tree
+        self._tree = scene.tree
+        self._jobs = scene.ci_jobs
         self._named = named
-        self._file = config_file
+        self._file = scene.config_file
 
     def add(self, name: str, settings: ServiceSettings) -> None:
         if name in self.services:
@@ -103,11 +93,11 @@ class _Catalogue:
             known += file.names
             if name in file.names:
                 return file.service(name)
-        for path, workflow, job in self._jobs(settings.ci) if anywhere or settings.ci else ():
-            known += table(job, "services")
-            if name in known and (service := job_service(name, job, job_context(workflow, job), path)):
+        jobs = [job for job in self._jobs if anywhere or settings.ci in (job.group, job.group.partition(":")[2])]
+        for service in (each for job in jobs for each in job.services):
+            if service.name == name:
                 return service
-            known = [each for each in known if each != name]
+            known.append(service.name)
         wanted = settings.preset or name.lower()
         if anywhere or settings.preset:
             known += presets()
@@ -118,13 +108,6 @@ class _Catalogue:
         source = settings.compose or (f"the CI job `{settings.ci}`" if settings.ci else "the presets")
         problem = "is in no Compose file, CI job or preset" if anywhere else f"is not found in {source}"
         raise UsageError(f"{where} {problem}", suggestion(wanted, known) if known else "Give it an `image`.")
-
-    def _jobs(self, wanted: str | None) -> Iterator[tuple[str, Table, Table]]:
-        for path in github.workflow_files(self._tree):
-            workflow = read_yaml(self._tree, path)
-            for key, job in table(workflow, "jobs").items():
-                if wanted is None or wanted in (key, f"{path.rpartition('/')[2]}:{key}", string(job, "name")):
-                    yield path, workflow, table(job)
 
 
 def _adjusted(service: Service, settings: ServiceSettings) -> Service:

@@ -21,9 +21,9 @@ keep() {
 }
 
 [ ! -L "$CACHE" ] || rm "$CACHE"
-# Go's build cache is taken over by other means, which make it forget test results.
+# Go's build cache stays only where the job takes it over as a compiler's cache, which makes it forget test results.
 keep . npm pnpm pnpm-store yarn yarn-berry bun pip uv pypoetry go-mod cargo bundler pre-commit sealrun-tools \
-    "$(has go && echo go-build)"
+    "$(has go && [ -n "${SEALRUN_WARM:-}" ] && echo go-build)"
 keep npm _cacache
 keep pnpm 'metadata*' 'v[0-9]*'
 keep yarn 'v[0-9]*'
@@ -36,6 +36,9 @@ keep cargo/git db
 # These were built from the checkout, and their tools tell a change only by a manifest's time or version.
 for each in "$CACHE"/uv/sdists-v*; do
     keep "uv/${each##*/}" pypi index url git
+done
+for each in "$CACHE"/uv/archive-v*/*/pyvenv.cfg; do
+    [ ! -e "$each" ] || discard "${each%/*}"
 done
 for each in "$CACHE"/yarn/v*/.tmp; do
     [ ! -e "$each" ] || discard "$each"

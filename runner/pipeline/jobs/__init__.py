@@ -1,0 +1,1 @@
+"""Runs the jobs of CI, each in one sandbox that stays open from its first step to its last."""

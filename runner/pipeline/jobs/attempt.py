@@ -1,0 +1,301 @@
+"""One go at a job: it takes the steps from the interpreter, runs them, and judges each."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from runner.config.access import FETCH, INSTALL
+from runner.engine.protocol import Files, Layer, Outcome
+from runner.evidence.logs import LogWriter
+from runner.model.ci import WANTS, CiJob, Disposition, Reach, Ruling
+from runner.model.errors import EngineError, SealrunError, TransientError
+from runner.model.plan import Environment, ImageSpec, Kind, Step, Toolchain
+from runner.model.run import Result, Status
+from runner.model.tasks import FAILURE, SUCCESS, Done, Place, Task, ruled
+from runner.pipeline.context import Context
+from runner.pipeline.jobs.containers import NoImageError, action_image, command_line
+from runner.pipeline.jobs.exports import BadFileError, OutputCommands, read_exports
+from runner.pipeline.jobs.hashing import hash_files
+from runner.pipeline.jobs.judging import doubted, judge_task
+from runner.pipeline.jobs.launching import Launcher
+from runner.pipeline.jobs.sandbox import JobSandbox
+from runner.pipeline.jobs.support import Before
+from runner.pipeline.results import ran_in, result_of, unsupported_result, with_cause
+from runner.tools.causes import WANTED_DOWNLOAD, Cause
+
+# A step that is only these leaves nothing that a later one needs.
+_READ_ONLY = {Kind.TYPES, Kind.LINT, Kind.FORMAT, Kind.TESTS}
+_RUN = Ruling(Disposition.RUN, "")
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A job with all that an attempt at it is given."""
+
+    job: CiJob
+    # By position.
+    steps: Mapping[str, Step]
+    # Stands for the whole job.
+    whole: Step
+    environment: Environment
+    before: Before
+    base: tuple[Layer, ...] = ()
+    attempt: int = 1
+    # The positions of known checks that turned out to need the registries.
+    lifted: frozenset[str] = frozenset()
+    # The position before which to stop, and keep the workspace.
+    stop_at: str | None = None
+    may_restart: bool = True
+
+
+class RestartError(Exception):
+    """The job must start again with this setting."""
+
+    def __init__(self, setting: Setting, why: str) -> None:
+        self.setting, self.why = setting, why
+
+
+class ReachedError(Exception):
+    """The step to stop at is next."""
+
+    def __init__(self, step: Step, environment: Environment) -> None:
+        self.step, self.environment = step, environment
+
+
+@dataclass
+class Attempt:
+    context: Context
+    setting: Setting
+    results: dict[str, Result] = field(default_factory=dict)
+    extra: list[Step] = field(default_factory=list)
+    rulings: dict[str, Ruling] = field(default_factory=dict)
+    # By id: each watched suite, as a check of its own would have run.
+    watched: dict[str, tuple[Step, Environment]] = field(default_factory=dict)
+    sandbox: JobSandbox | None = None
+    downloaded: bool = False
+    # Its script ended with an exit status that it is allowed.
+    tolerated: bool = False
+    _doubt: str = ""
+    # The last check that did not pass, and the last step that did not run.
+    _failed: str = "an earlier job"
+    _missing: str = "an earlier job"
+    _broken: SealrunError | None = None
+
+    def perform(self, task: Task) -> Done:
+        place, planned = task.place, self.setting.steps.get(task.place.position)
+        if place.position == self.setting.stop_at and planned:
+            raise ReachedError(*self._launcher().as_plain_check(task, planned))
+        if planned and planned.skipped:
+            self._missing = planned.id
+            return Done(outputs=None)
+        self.rulings[place.position] = task.ruling or _RUN
+        if not (task.is_check or task.script):
+            return Done()
+        step = planned or self._unplanned(task)
+        if step.unsupported:
+            return self._refuse(step, place, step.unsupported)
+        try:
+            result, done = self._run(task, step)
+        except NoImageError as error:
+            return self._refuse(step, place, error.cause)
+        except TransientError:
+            raise
+        except EngineError as error:
+            self.context.check_cancelled()
+            result, done = with_cause(result_of(step, Status.ERROR), Cause(error.cause, error.remedy, True)), Done(None)
+            result = replace(result, evidence=self.context.closed_log(step))
+        if result is None:
+            return done
+        result = doubted(result, self._doubt or self.setting.before.doubt)
+        if result.status is Status.FAILED and result.exit_code in self.setting.job.tolerated_exits and task.is_check:
+            result, self.tolerated = replace(result, required=False), True
+        if result.status is Status.PASSED and not task.is_check and not planned:
+            assert result.evidence
+            (self.context.run_dir / result.evidence.log).unlink()
+            return done
+        self._keep(step, result)
+        if result.status is Status.PASSED:
+            return done
+        self._failed = step.id if not place.tolerated else self._failed
+        self._doubt = self._doubt or ("" if result.status is Status.FAILED else self._leaves_doubt(step))
+        # A check that the configuration made optional stops nothing.
+        relaxed = not step.required and not place.optional
+        return replace(done, outcome=SUCCESS if relaxed else FAILURE if result.status is Status.FAILED else None)
+
+    def rule(self, place: Place, ruling: Ruling, toolchains: Sequence[Toolchain] = ()) -> None:
+        planned = self.setting.steps.get(place.position)
+        if planned and planned.skipped:
+            return
+        if ruling.disposition is Disposition.UNSUPPORTED:
+            self._refuse(planned or self._unplanned(Task(place, "", place.name, "")), place, ruling.reason)
+            return
+        self.rulings[place.position] = ruling
+        if ruling.disposition in (Disposition.WAIVED, Disposition.ELSEWHERE):
+            self._missing = f"`{place.name}`"
+        if planned:
+            self._keep(planned, result_of(planned, Status.SKIPPED, ruling.reason))
+
+    def block(self, place: Place, *, failed: bool) -> None:
+        planned = self.setting.steps.get(place.position)
+        if planned and planned.skipped:
+            return
+        reason = f"{self._failed} did not pass" if failed else f"it needs {self._missing}, which did not run"
+        if not failed:
+            self.rulings[place.position] = ruled(Ruling(Disposition.UNSUPPORTED, reason), optional=place.optional)
+        # Even a step that is no check must keep the run from passing, unless something else does already.
+        if step := planned or (
+            None if failed or self._is_incomplete() else self._unplanned(Task(place, "", place.name, ""))
+        ):
+            self._keep(step, result_of(step, Status.BLOCKED, reason))
+
+    def secrets(self, position: str) -> Mapping[str, str]:
+        step, access = self.setting.steps.get(position), self.context.access
+        own = (step.id, step.kind, step.id.partition("@")[0], *[INSTALL] * step.installs) if step else ()
+        return access.secrets_for(FETCH, *own)
+
+    def hash_files(self, patterns: Sequence[str]) -> str | None:
+        try:
+            return hash_files(self._launcher().sandbox, patterns)
+        except TransientError:
+            raise
+        except EngineError:
+            return None
+
+    def _run(self, task: Task, step: Step) -> tuple[Result | None, Done]:
+        context, setting = self.context, self.setting
+        launcher = self._launcher()
+        sandbox = launcher.sandbox
+        if not all(each.healthy for each in sandbox.states.services):
+            return sandbox.services.judge(result_of(step, Status.ERROR), sandbox.states), Done(None)
+        if not sandbox.alive:
+            raise EngineError("not run: an earlier step's limit ended the job")
+        step = replace(step, reach=Reach.REGISTRIES) if step.position in setting.lifted else step
+        context.observer.progress(*((step.id, "running") if task.is_check else (setting.whole.id, "setting up")))
+        log, said = context.open_log(step, setting.attempt), OutputCommands()
+        try:
+            outcome, files = self._launch(launcher, task, step, log, said)
+        finally:
+            evidence = log.close()
+        if task.is_check:
+            context.observer.progress(step.id, " ended")
+        self.downloaded = self.downloaded or bool(outcome.contacts)
+        wants = files.contents.get(WANTS.rpartition("/")[2], b"").decode(errors="replace")
+        if wants.strip() and (refused := self._widen(wants)):
+            done = self._refuse(step, task.place, refused.cause)
+            self.results[step.id] = replace(self.results[step.id], evidence=evidence)
+            return None, done
+        limits = replace(context.limits_for(step), timeout=launcher.timeout(task, step))
+        result = judge_task(task, step, outcome, log.path, context.snapshot_for(step).tree, limits)
+        offline = step.reach is Reach.NOTHING and step.command == step.written and task.is_check
+        if offline and setting.may_restart and str(result.reason).startswith(WANTED_DOWNLOAD):
+            lifted = replace(setting, lifted=setting.lifted | {step.position})
+            raise RestartError(lifted, f"{step.id} needed the registries")
+        try:
+            done = read_exports(
+                SUCCESS, files.contents, said if setting.job.system == "github" else OutputCommands(), task.env
+            )
+            if files.over_limit:
+                raise EngineError("it wrote more to the GITHUB_ files than sealrun reads")
+        except BadFileError as error:
+            result, done = result if result.troubled else with_cause(result, Cause(str(error))), Done()
+        if step.measure:
+            self.watched[step.id] = launcher.as_plain_check(task, step)
+        return ran_in(result, setting.environment, sandbox.image, evidence), done
+
+    def _launch(
+        self, launcher: Launcher, task: Task, step: Step, log: LogWriter, said: OutputCommands
+    ) -> tuple[Outcome, Files]:
+        def output(data: bytes) -> None:
+            log.write(data)
+            said.feed(data)
+
+        sandbox = launcher.sandbox
+        if task.container:
+            try:
+                image = action_image(self.context, step, task.container.action, launcher.network(step), log.write)
+            except TransientError:
+                raise
+            except SealrunError as error:
+                raise NoImageError(f"its image cannot be had: {error.cause}") from None
+            done = sandbox.run_in(image, launcher.command(task, step, command_line(task.container, image)), output)
+            self._doubt = self._doubt or "a container action restarted its services" * bool(self.setting.whole.services)
+            return done
+        seconds = 0.0
+        if step.prepare:
+            prepared = bytearray()
+            outcome, _ = sandbox.run(launcher.preparation(task, step), prepared.extend)
+            seconds, self.downloaded = outcome.seconds, self.downloaded or bool(outcome.contacts)
+            if not sandbox.alive:
+                log.write(bytes(prepared))
+                return outcome, Files({})
+        outcome, files = sandbox.run(launcher.command(task, step), output)
+        return replace(outcome, seconds=outcome.seconds + seconds), files
+
+    def _launcher(self) -> Launcher:
+        """The sandbox opens for the first step that needs it."""
+        setting = self.setting
+        if self._broken:
+            raise self._broken
+        if not self.sandbox:
+            try:
+                self.sandbox = JobSandbox(
+                    self.context, setting.job, setting.whole, setting.environment, setting.base, setting.attempt
+                )
+                self.sandbox.open(setting.before, list(setting.steps.values()))
+            except EngineError as error:
+                if self.sandbox:
+                    self.sandbox.close()
+                self.sandbox, self._broken = None, error
+                raise
+        return Launcher(self.context, setting.job, setting.environment, self.sandbox)
+
+    def _widen(self, wants: str) -> SealrunError | None:
+        """Starts the job again on the image that a step asked for, or gives the reason why it cannot."""
+        environment = self.setting.environment
+        try:
+            image: ImageSpec = self.context.ci.widened(environment.image, wants)
+            if not self.setting.may_restart:
+                return SealrunError("it kept asking for more programs than its image had")
+            self.context.image(self.setting.whole, wider := replace(environment, image=image))
+        except TransientError:
+            raise
+        except SealrunError as error:
+            self.context.check_cancelled()
+            return error
+        raise RestartError(replace(self.setting, environment=wider), f"a step needed {image}")
+
+    def _refuse(self, step: Step, place: Place, reason: str) -> Done:
+        self.rulings[place.position] = ruled(Ruling(Disposition.UNSUPPORTED, reason), optional=place.optional)
+        self._keep(step, unsupported_result(replace(step, unsupported=reason)))
+        self._missing, self._doubt = step.id, self._doubt or self._leaves_doubt(step)
+        return Done(None if place.tolerated else SUCCESS, None)
+
+    def _keep(self, step: Step, result: Result) -> None:
+        if step.position not in self.setting.steps and step not in self.extra:
+            self.extra.append(step)
+        self.results[step.id] = result
+
+    def _is_incomplete(self) -> bool:
+        return any(each.required and each.status in (Status.ERROR, Status.BLOCKED) for each in self.results.values())
+
+    @staticmethod
+    def _leaves_doubt(step: Step) -> str:
+        return "" if {*step.kinds} <= _READ_ONLY else f"{step.id} did not do its work before it"
+
+    def _unplanned(self, task: Task) -> Step:
+        whole, place = self.setting.whole, task.place
+        name = re.sub(r"[^a-z0-9]+", "-", f"{self.setting.job.group} {place.name[:40]} {place.position}".lower())
+        cell = re.sub(r"[^\w.+]+", "-", self.setting.job.cell, flags=re.ASCII)
+        return replace(
+            whole,
+            id=f".:{Kind.CUSTOM}:{name.strip('-')}" + f"@{cell}" * bool(cell),
+            command=task.shown,
+            written=task.shown,
+            origin=place.source.rpartition(":")[0],
+            required=not place.optional,
+            position=place.position,
+            reach=Reach.INSTALL if task.downloads else Reach.REGISTRIES if task.is_check else Reach.NOTHING,
+            installs=task.downloads and not task.is_check and task.ruling is not None,
+            services=(),
+            waiver=f"{self.setting.job.group}:{re.sub(r'[.][a-z-]+$', '', place.position)}",
+        )

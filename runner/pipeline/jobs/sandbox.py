@@ -1,0 +1,183 @@
+"""A job's sandbox: what it starts with, how a script runs in it, and what it leaves."""
+
+import hashlib
+import posixpath
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+
+from runner.engine.protocol import Command, Files, Image, Job, Layer, NetworkPolicy, Outcome, Sandbox, Sink
+from runner.model.ci import ARTIFACTS_IN, ARTIFACTS_OUT, STATE, TEMP, CiJob, Remote
+from runner.model.errors import EngineError
+from runner.model.keys import digest
+from runner.model.plan import HOME, Environment, Step
+from runner.model.text import one_line
+from runner.pipeline.context import Context, forbidden_text
+from runner.pipeline.jobs.report import TRANSFER
+from runner.pipeline.jobs.support import Before
+from runner.pipeline.services import CheckServices
+from runner.pipeline.warmth import WARM, copying
+
+_ROOT = posixpath.dirname(HOME)
+_LONGEST_JOB = 6 * 3600
+_DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+_OUTGOING = f"{STATE}/outgoing"
+_EMPTY = "find . -mindepth 1 -maxdepth 1 -exec rm -rf {} +"
+
+
+def from_root(path: str) -> str:
+    return path.removeprefix(f"{_ROOT}/")
+
+
+class JobSandbox:
+    """`step` stands for the whole job where a snapshot, an image or a service is asked for."""
+
+    def __init__(
+        self, context: Context, job: CiJob, step: Step, environment: Environment, base: tuple[Layer, ...], attempt: int
+    ) -> None:
+        self.image = context.image(step, environment)
+        self.machine = context.ci.machine(environment.image)
+        self.services = CheckServices(context, step, attempt)
+        self.wanted_services = step.services
+        self.images = {self.image.name: self.image.id}
+        self._context = context
+        self._ci_job = job
+        self._step = step
+        self._base = base
+        self._stack = ExitStack()
+        self._family = WARM + digest("job", job.group, self.image.name)
+        self._sandbox: Sandbox
+        self._job: Job
+
+    def open(self, before: Before, steps: Sequence[Step]) -> None:
+        context, step, limits = self._context, self._step, self._context.access.limits
+        snapshot = context.snapshot_layer(step, whole=True)
+        layers = (*(self._base or (snapshot,)), *map(self._remote_layer, self._ci_job.remotes))
+        # What had a secret may hold it, so such a job neither takes nor leaves a cache.
+        earlier = None if context.access.secrets else context.cache.find(family=self._family)
+        earlier = earlier if earlier and earlier.size <= limits.disk // 4 else None
+        caches = list(dict.fromkeys(each.warm for each in steps if each.warm)) if earlier and context.warm else []
+        paths = tuple(dict.fromkeys(path for each in caches for path in each.paths if not path.startswith("home/")))
+        self._job = self.services.join(
+            Job(
+                self.image,
+                "",
+                layers,
+                limits=replace(limits, timeout=min(self._ci_job.timeout or _LONGEST_JOB, _LONGEST_JOB)),
+                network=NetworkPolicy(),
+                downloads=earlier,
+                warm=earlier if paths else None,
+                warm_up=copying(paths, "|".join(each.without for each in caches if each.without)) if paths else "",
+                forbidden=forbidden_text({each.name: each.value for each in context.access.secrets}),
+            )
+        )
+        self._stack.callback(self.services.close)
+        self._stack.enter_context(context.slots.turn(context.urgencies.get(step.id, 0), context.memory.get(step.id, 0)))
+        self._start(self._job)
+        if all(each.healthy for each in self._sandbox.services):
+            settle = "\n".join(dict.fromkeys(each.then for each in caches))
+            self._set_up(before, f"(cd {_ROOT} && {{ :\n{settle}\n}})", warm=bool(caches))
+
+    @property
+    def states(self) -> Outcome:
+        return Outcome(0, 0, services=self._sandbox.services)
+
+    @property
+    def alive(self) -> bool:
+        return self._sandbox.alive
+
+    def path(self, added: Sequence[str], own: str | None) -> str:
+        """`own` is the PATH that the step's variables set, if they do."""
+        usual = (*self.machine.path, self.image.path or _DEFAULT_PATH, *self.machine.fallback_path)
+        return ":".join([*added, *([own] if own else usual)])
+
+    def run(self, command: Command, log: Sink) -> tuple[Outcome, Files]:
+        return self._sandbox.run(command, log)
+
+    def run_in(self, image: Image, command: Command, log: Sink) -> tuple[Outcome, Files]:
+        """In another image, on this workspace. The job's background processes end, and its services start again."""
+        self.images[image.name] = image.id
+        self._move(replace(self._job, image=image, services=()))
+        done = self._sandbox.run(command, log)
+        if self._sandbox.alive:
+            self._move(self._job)
+        return done
+
+    def output_of(self, script: str, give: Mapping[str, bytes] | None = None) -> bytes:
+        """Of one of sealrun's own scripts."""
+        output = bytearray()
+        command = Command(script, env={"PATH": self.path((), None), **self.machine.env}, give=give or {})
+        if not self._sandbox.run(command, output.extend)[0].succeeded:
+            raise EngineError(f"the job's sandbox failed: {one_line(output[-300:].decode(errors='replace'))}")
+        return bytes(output)
+
+    def artifacts(self) -> tuple[dict[str, tuple[str, str]], tuple[str, ...]]:
+        """The files that it leaves for later jobs, and the names of those that are over the limit."""
+        script = (
+            f'for file in {ARTIFACTS_OUT}/* {ARTIFACTS_OUT}/.[!.]*; do [ ! -f "$file" ] || mv "$file" {_OUTGOING}; done'
+        )
+        command = Command(script, "/", take=from_root(_OUTGOING), most=self._context.access.limits.artifact)
+        files, kept = self._sandbox.run(command, lambda _: None)[1], {}
+        for name, content in sorted(files.contents.items()):
+            # One folder for each file, since a reader of child pipelines goes by its name.
+            path = f"{TRANSFER}/{digest(self._ci_job.id, name)}/{_plain(name)}"
+            (self._context.run_dir / path).parent.mkdir(parents=True, exist_ok=True)
+            (self._context.run_dir / path).write_bytes(content)
+            kept[name] = path, hashlib.sha256(content).hexdigest()
+        return kept, files.over_limit
+
+    def finish(self, *, keep: bool, cache: bool) -> Outcome:
+        """With `cache`, its downloads and compilers' caches are kept for its next run."""
+        cache = cache and self.alive and not self._job.forbidden
+        if cache and not keep:
+            self._sandbox.run(Command(f"export SEALRUN_WARM=1\n{self.machine.end}", "/"), lambda _: None)
+        outcome = self._sandbox.finish(keep=keep or cache)
+        self._context.memory[self._step.id] = outcome.memory
+        if cache and outcome.layer:
+            description = f"downloads and caches for {self._ci_job.id}"
+            self._context.cache.publish(outcome.layer, "", description, family=self._family, image=self.image.name)
+        return outcome
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def _start(self, job: Job) -> None:
+        self._sandbox = self._stack.enter_context(closing(self._context.engine.open(job)))
+
+    def _move(self, job: Job) -> None:
+        layer = self._sandbox.finish(keep=True).layer
+        self._sandbox.close()
+        if layer is None:
+            raise EngineError("a secret was written to the workspace, so it cannot go to a container action")
+        self._start(replace(job, layers=(layer,), downloads=None, warm=None, warm_up=""))
+
+    def _set_up(self, before: Before, settle: str, *, warm: bool) -> None:
+        job, context = self._ci_job, self._context
+        files = {**self.machine.files, **{path: text.encode(errors="replace") for path, text in job.files.items()}}
+        files[f"{STATE}/gitconfig"] = context.ci.git_settings(job.remotes).encode()
+        for number, sent in enumerate(before.artifacts):
+            files |= {
+                f"{ARTIFACTS_IN}/{number:04}/{name}": (context.run_dir / path).read_bytes()
+                for name, (path, _) in sent.items()
+            }
+        lines = [
+            f"mkdir -p {shlex.join([TEMP, ARTIFACTS_OUT, ARTIFACTS_IN])}",
+            f"(export SEALRUN_WARM={'1' * warm}\n{self.machine.start}\n)",
+            settle,
+            _EMPTY * job.empty,
+        ]
+        self.output_of("\n".join(lines), {from_root(path): content for path, content in files.items()})
+
+    def _remote_layer(self, remote: Remote) -> Layer:
+        context = self._context
+        key, description = digest("remote", remote.address, remote.ref, remote.commit), f"{remote.address} {remote.ref}"
+        layer = context.cache.obtain(key, description, lambda: context.engine.put(context.ci.archive(remote)))
+        assert layer
+        return layer
+
+
+def _plain(name: str) -> str:
+    """Nothing from a container decides where a file goes."""
+    return re.sub(r"[^A-Za-z0-9._-]", "_", name)[-100:].lstrip(".") or "_"

@@ -1,0 +1,47 @@
+"""Gives the pipeline what it needs to run CI's jobs, so that it need know no CI service and no language."""
+
+from collections.abc import Iterable, Iterator
+
+from runner.ci import machine
+from runner.ci.interpreter import Surroundings, interpret
+from runner.model.ci import Action, CiJob, Remote
+from runner.model.plan import ImageSpec
+from runner.model.tasks import Ending, Performer
+from runner.pipeline.jobs.support import Before
+from runner.source.remote import Remotes, git_settings
+from runner.source.tree import Tree
+
+
+class Support:
+    def __init__(self, remotes: Remotes, *, keep_going: bool) -> None:
+        self._remotes = remotes
+        self._keep_going = keep_going
+
+    def interpret(self, job: CiJob, tree: Tree, before: Before, performer: Performer) -> Ending | None:
+        def fetch(address: str, ref: str) -> tuple[Remote, Tree]:
+            """A ref means the commit that the plan pinned it to."""
+            pinned = next((each for each in job.remotes if (each.address, each.ref) == (address, ref)), None)
+            return (pinned, self._tree(pinned)) if pinned else self._remotes.fetch(address, ref)
+
+        return interpret(job, Surroundings(tree, fetch, before.endings, before.failed, self._keep_going), performer)
+
+    def machine(self, image: ImageSpec) -> machine.Machine:
+        return machine.machine_for(image)
+
+    def widened(self, image: ImageSpec, wants: str) -> ImageSpec:
+        return machine.widened(image, wants)
+
+    def stand_in(self, reference: str, tree: Tree) -> ImageSpec:
+        return machine.image_for(tree, reference, (), (), ())
+
+    def archive(self, remote: Remote) -> Iterator[bytes]:
+        return self._remotes.archive(remote)
+
+    def git_settings(self, remotes: Iterable[Remote]) -> str:
+        return git_settings(remotes)
+
+    def tree_of(self, action: Action, own: Tree) -> Tree:
+        return self._tree(action.remote) if action.remote else own
+
+    def _tree(self, remote: Remote) -> Tree:
+        return self._remotes.fetch(remote.address, remote.commit)[1]
