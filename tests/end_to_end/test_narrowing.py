@@ -9,6 +9,7 @@ from runner.pipeline.context import Silent
 from runner.stacks.narrowing import narrow, pick_named
 from runner.workflows.request import Request
 from runner.workflows.trials import trials
+from tests.support import workflow
 
 pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
@@ -59,6 +60,14 @@ PROJECTS = {
     "test-unit": MINITEST
     | RAKEFILE
     | {"test/test_a.rb": 'require "test/unit"\n' + RUBY_TESTS.format("Test::Unit::TestCase")},
+}
+CHECKOUT = {"uses": "actions/checkout@v4"}
+TOX = {"tox.ini": "[testenv]\nskip_install = true\ndeps = pytest\ncommands = pytest {posargs:tests}\n"}
+PROJECTS |= {
+    "pytest in CI": PROJECTS["pytest"] | workflow("set -e  # stop early\npip install pytest\npytest", setup=CHECKOUT),
+    "tox in CI": PROJECTS["pytest"] | TOX | workflow("pip install tox", "tox -e py", setup=CHECKOUT),
+    "mocha in CI": PROJECTS["mocha"] | workflow("npm install", "npm test", setup=CHECKOUT),
+    "go in CI": PROJECTS["go"] | workflow("go test ./...", setup=CHECKOUT),
 }
 
 

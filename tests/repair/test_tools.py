@@ -50,15 +50,30 @@ def test_a_tools_change_to_an_assertion_is_refused_and_the_rest_is_kept(repo):
 
 @slow
 def test_black_and_isort_under_pre_commit(repo):
-    hooks = """
-        repos:
-        - {repo: "https://github.com/psf/black", rev: 25.1.0, hooks: [{id: black}]}
-        - {repo: "https://github.com/pycqa/isort", rev: 6.0.1, hooks: [{id: isort}]}
-    """
+    common = {"language": "python", "types": ["python"]}
+    own = [
+        {"id": name, "name": name, "entry": name, "additional_dependencies": [f"{name}=={version}"], **common}
+        for name, version in (("black", "25.1.0"), ("isort", "6.0.1"))
+    ]
+    hooks = {"repos": [{"repo": "local", "hooks": own}]}
     repo.commit(
         PYTHON | {".pre-commit-config.yaml": hooks, "src/demo/ugly.py": "import sys\nimport os\n\nA  =  os, sys\n"}
     )
     assert sorted(repaired(repo, "--only", "format")) == ["black", "isort"]
+
+
+@slow
+@pytest.mark.parametrize("script", ["uv run ruff check a.py", "pip install tox\ntox -e lint", "uv run make lint"])
+def test_ruff_as_a_job_of_ci_has_it(repo, script):
+    files = {
+        "pyproject.toml": '[project]\nname = "demo"\nversion = "1"\n[dependency-groups]\ndev = ["ruff"]\n',
+        "tox.ini": "[testenv:lint]\nskip_install = true\ndeps = ruff\ncommands = ruff check a.py\n",
+        "Makefile": "lint:\n\truff check a.py\n",
+        "a.py": "import os\n\nA = 1\n",
+    }
+    repo.commit(files | workflow("pip install uv", script, setup={"uses": "actions/checkout@v4"}))
+    assert repaired(repo, "--only", "lint") == ["ruff check"]
+    assert text(repo, "a.py").strip() == "A = 1"
 
 
 @slow

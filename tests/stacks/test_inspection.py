@@ -312,9 +312,19 @@ def test_past_the_budget_a_step_is_custom(repo):
         "Makefile": f"include Makefile Makefile\n{doubling}A = $(A) $(A) $(A) $(A)\ntest:\n\tpytest $(A) $(V0)\n",
         "again.sh": 'pytest\nbash again.sh "$1"a\nbash again.sh "$1"b\nbash again.sh "$1"c\n',
     }
+    deep = "cd //; pytest", f"npm --prefix {'a/' * 2000} test"
     loops = "for a in 1 2 3 4 5 6 7 8 9; do " * 12 + "a=b; " + "done; " * 12
     with repo.commit(files).tree() as tree:
-        for script in ("npm run a", "make test", "bash again.sh", loops, "a|" * 50_000, "$(" * 50_000, "a " * 200_000):
+        for script in (
+            "npm run a",
+            "make test",
+            "bash again.sh",
+            *deep,
+            loops,
+            "a|" * 50_000,
+            "$(" * 50_000,
+            "a " * 200_000,
+        ):
             found = inspect(tree, script, ".", {})
             assert ({each.kind for each in found.labels}, found.reach) == ({"custom"}, Reach.REGISTRIES), script[:20]
 

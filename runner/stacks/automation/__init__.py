@@ -1,1 +1,1 @@
-"""Reads what a project's own automation runs: workflows, make, just, tox, nox and pre-commit."""
+"""Reads what shell scripts and task runners start: make, just, tox, nox, Hatch, pre-commit and others."""

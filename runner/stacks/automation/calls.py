@@ -29,7 +29,6 @@ class Job:
     name: str
     in_ci: bool = False
     versions: Mapping[str, str] = field(default_factory=dict)
-    hook: bool = False
     # The call, such as `tox`, that started it from another job.
     started_by: "Call | None" = None
 
@@ -46,8 +45,7 @@ class Call:
     # Its arguments are not all known. Its failure fails nothing.
     opaque: bool = False
     tolerated: bool = False
-    # The make or just target, or the script, that it was found in; and whether such a call is one itself.
-    via: "Call | None" = None
+    # It starts a make or just target, or one of the repository's shell scripts.
     is_target: bool = False
     # Its output goes to a pipe, a variable or a file; and to a file that may be the checkout's.
     captured: bool = False
@@ -57,8 +55,6 @@ class Call:
     tested: bool = False
     # Where it starts in the text that it was read from.
     offset: int = 0
-    # A command that lists the files that a hook is given.
-    files: str = ""
 
     @cached_property
     def argv(self) -> list[str]:
@@ -81,14 +77,13 @@ class Call:
         """Whether it judges anything: its failure counts, and it does more than describe itself."""
         return not self.tolerated and _ONLY_DESCRIBES.isdisjoint(self.arguments)
 
-    def inner_job(self, name: str, versions: Mapping[str, str] | None = None) -> Job:
+    def inner_job(self, name: str) -> Job:
         """An environment that this call makes, as tox, nox and hatch do."""
-        versions = {**self.job.versions, **(versions or {})}
-        return Job(f"{self.job.name} {name}", self.job.in_ci, versions, started_by=self)
+        return Job(f"{self.job.name} {name}", self.job.in_ci, self.job.versions, started_by=self)
 
     def inside(self, origin: str) -> "Call":
         """The template for the commands that this call starts, which are written in the file `origin`."""
-        return replace(self, words=(), origin=origin, launcher=(), opaque=False, via=self.via or self, is_target=False)
+        return replace(self, words=(), origin=origin, launcher=(), opaque=False)
 
     def starts(self, *words: str) -> bool:
         return [self.program, *self.arguments][: len(words)] == list(words)

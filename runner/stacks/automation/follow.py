@@ -16,6 +16,7 @@ from runner.stacks.node import running
 
 SHELLS = ("sh", "bash", "dash", ".", "source")
 _DEEPEST = 16
+_DEEPEST_PATH = 100
 # What a call or a task costs of the budget, beside its text.
 _COST = 300
 
@@ -103,6 +104,8 @@ class _Follower:
         call = strip_launchers(written)
         if not call.words:
             return
+        if any(word.startswith("//") or word.count("/") > _DEEPEST_PATH for word in (call.directory, *_folders(call))):
+            self._budget.give_up()
         started = Started(call, written)
         task.parts.append(started)
         key = (call.words, call.launcher, call.directory, frozenset(call.env.items()))
@@ -116,6 +119,10 @@ class _Follower:
             started.tasks.append(inner := Followed(each.name))
             self.fill(inner, each.parts, depth + 1)
         self._open.remove(key)
+
+
+def _folders(call: Call) -> list[str]:
+    return call.values("-C", "--directory", "--prefix", "--cwd", "--dir")
 
 
 def program_of(call: Call) -> str:
@@ -133,7 +140,7 @@ def _tasks(tree: Tree, call: Call, budget: Budget) -> Iterable[Task]:
     if reader := _READERS.get(program_of(call)):
         return reader(tree, call, budget)
     if (inline := inline_script(call)) is not None:
-        return [Task("", [Line(inline, replace(call.inside(call.origin), via=call.via, opaque=call.opaque))])]
+        return [Task("", [Line(inline, replace(call.inside(call.origin), opaque=call.opaque))])]
     if script := shell_script(tree, call):
         start = next(at for at, word in enumerate(call.argv) if join(call.directory, word) == script)
         env = with_arguments(call.env, call.argv[start + 1 :])

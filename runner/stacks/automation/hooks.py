@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from runner.source.tree import Tree
-from runner.stacks.automation.calls import Call, Job, quoted
+from runner.stacks.automation.calls import Call, quoted
 from runner.stacks.automation.task import Budget, Line, Task
 from runner.stacks.files import Table, first, join, read_yaml, string, strings, tables
 
@@ -106,5 +106,5 @@ def hook_tasks(tree: Tree, call: Call, budget: Budget) -> Iterator[Task]:
             continue
         entry = "" if string(hook, "language") in ("pygrep", "fail") else string(hook, "entry")
         command = entry or ("" if local else _COMMANDS.get(name, ""))
-        inside = replace(call.inside(path), directory=".", job=Job(name, hook=True, started_by=call))
+        inside = replace(call.inside(path), directory=".", job=call.inner_job(name))
         yield Task(name, [Line(" ".join([command, *quoted(strings(hook, "args"))]), inside)] if command else None)

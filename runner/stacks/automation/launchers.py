@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from itertools import takewhile
 
 from runner.stacks.automation.calls import UNKNOWN, Call, flag_values, unquote
 from runner.stacks.files import join
@@ -92,16 +91,6 @@ def _without_global_flags(call: Call) -> Call:
         return call
     directory = join(call.directory, *flag_values(call.argv[1:count], "-C", "--directory"))
     return replace(call, words=(call.words[0], *call.words[count:]), directory=directory)
-
-
-def interpreter_flags(call: Call) -> list[str]:
-    """What Python itself was given before `-m`, such as `-W error`."""
-    start = next((index + 1 for index, word in enumerate(call.launcher) if _PYTHON.fullmatch(word.split("/")[-1])), 0)
-    # In `uv run --python python3 python -m`, the first is a flag's value.
-    given = list(takewhile(lambda word: word != "-m", call.launcher[start:])) if start else []
-    return (
-        given if given and given[0].startswith(("-W", "-X", "-b", "-O", "-I", "-s")) and "$" not in str(given) else []
-    )
 
 
 def _launcher_length(call: Call) -> tuple[int, list[str]]:

@@ -136,14 +136,14 @@ def _read(targets: Targets, lines: Iterator[str], budget: Budget) -> None:
                 targets.recipes.setdefault(target, []).extend(filter(None, [rule[3]]))
 
 
-def target_names(call: Call) -> list[str]:
+def _target_names(call: Call) -> list[str]:
     words = call.without(valued=_VALUED).arguments
     return [word for word in words if not word.startswith("-") and "=" not in word and not word.isdigit()]
 
 
 def target_tasks(tree: Tree, call: Call, budget: Budget) -> Iterator[Task]:
     directory = join(call.directory, *call.values("-C", "--directory"))
-    names = target_names(call)
+    names = _target_names(call)
     targets = read_targets(tree, call.program, directory, next(iter(call.values("-f", "--file", "--justfile")), None))
     if not targets:
         yield from (Task(name, None) for name in names)

@@ -64,6 +64,7 @@ class _Shell:
             case "command":
                 yield from self._command(node.words, replace(template, offset=node.start))
             case "function":
+                self.budget.spend(len(self.functions))
                 self.functions = self.functions | {node.words[0]: node.children[0]}
             case "pipeline":
                 for child in node.children:
@@ -153,6 +154,7 @@ class _Shell:
             self._change_folder(words, surely=not template.conditional)
         elif body := self.functions.get(words[0]):
             # A function that calls itself, or wraps the program of its name, is followed once.
+            self.budget.spend(len(self.functions))
             others = {name: each for name, each in self.functions.items() if name != words[0]}
             variables = Variables(with_arguments(own.values, [unquote(word) for word in words[1:]]), own.doubtful)
             inner = replace(self, variables=variables, functions=others)

@@ -8,7 +8,6 @@ from runner.model.keys import digest
 from runner.model.plan import Environment, Plan
 from runner.model.security import Listing
 from runner.source.tree import Tree
-from runner.stacks.automation import gather
 from runner.stacks.discovery import Found, discover
 from runner.stacks.files import existing, first, join, matching, read_json, read_toml, relative, strings, table
 from runner.stacks.registry import STACKS
@@ -46,15 +45,15 @@ def targets(plan: Plan, scene: Scene) -> Iterator[Target]:
     """A project that only verify.sh checks is not among the plan's, and has dependencies all the same."""
     tree = scene.tree
     names = {project.directory: project.name for project in plan.projects}
-    if scene.config.projects:
-        found = [
-            Found(each.directory, stack, each.origin, tuple(stack.members(tree, each.directory)))
-            for each in plan.projects
-            for stack in STACKS
-            if stack.name in each.stacks
-        ]
-    else:
-        found, _ = discover(tree, STACKS, gather.ci_calls(tree))
+    found = [] if scene.config.projects else discover(tree, STACKS, ())[0]
+    # The plan also has those that are projects only because CI checks them.
+    discovered = {(each.directory, each.stack.name) for each in found}
+    found += [
+        Found(each.directory, stack, each.origin, tuple(stack.members(tree, each.directory)))
+        for each in plan.projects
+        for stack in STACKS
+        if stack.name in each.stacks and (each.directory, stack.name) not in discovered
+    ]
     for each in found:
         stack, folders = each.stack.name, (each.directory, *each.members)
         records = {name for folder in folders for name in _records(stack, folder)}
