@@ -31,8 +31,8 @@ from runner.model.errors import SealrunError
 from runner.source.repository import open_repository
 from runner.source.tree import Tree
 
-_NEEDS_SERVER = re.compile(r"^[\s-]*(remote|project|template|component):|^\s*(include:|-)\s*[\"']?https?://", re.M)
-_NEEDS_REGISTRY = re.compile(r"^[\s-]*(image|services):", re.M)
+_NEEDS_SERVER = re.compile(r"(?<![\w.-])(remote|project|template|component)[\"']?:|https?://\S+\.ya?ml")
+_NEEDS_REGISTRY = re.compile(r"(?<![\w.-])(image|services)[\"']?:")
 _SECONDS = 120
 
 

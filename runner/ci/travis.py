@@ -28,6 +28,7 @@ _PLAIN = ("generic", "minimal", "shell", "bash", "sh", "c", "cpp")
 _TAGS = {"": "latest", "stable": "latest", "node": "latest", "lts/*": "lts", "1.x": "latest"}
 _SYSTEMS = {"osx": "macOS", "windows": "Windows", "freebsd": "FreeBSD"}
 _AFTERWARDS = ("after_success", "after_failure", "after_script", "before_deploy", "deploy", "after_deploy")
+_KNOWN_ADDONS = ("apt", "apt_packages", "homebrew", "artifacts", "ssh_known_hosts", "code_climate")
 _UNRELEASED = "is no released version that sealrun can install"
 _UNSUPPORTED, _NOT_GATING = Disposition.UNSUPPORTED, Disposition.NOT_GATING
 _COMPARISON = re.compile(
@@ -210,7 +211,7 @@ def _ruling(keys: Map, language: str, version: str, steps: tuple[JobStep, ...]) 
         return Ruling(_UNSUPPORTED, f"sealrun does not have Travis's machine for {language}")
     if version not in _TAGS and not re.fullmatch(r"(ruby-|v)?[0-9]+(\.[0-9]+)*(\.x)?|lts/\w+", version):
         return Ruling(_UNSUPPORTED, f"{language} {version} {_UNRELEASED}")
-    addons = [each for each in keys.map("addons") if each not in ("apt", "apt_packages", "homebrew", "artifacts")]
+    addons = [each for each in keys.map("addons") if each not in _KNOWN_ADDONS]
     if wanted := [*keys.texts("services"), *addons]:
         return Ruling(_UNSUPPORTED, f"it needs {wanted[0]} from Travis's machine")
     return None

@@ -109,6 +109,9 @@ class _Compiler:
             return
         makers = self._makers(job, level)
         awaited = [*makers, *self._builder.dotenv_sources(job, list(job.variables.values()))]
+        if awaited:
+            # The child is not read yet, and may ask for the files of any job before it.
+            self._builder.want(artifacts.file_name(each, kind) for each in job.waits for kind in ("tar", "env"))
         if any(each.group not in self._inputs.finished for each in awaited):
             yield replace(head, steps=(step,), pending=True, after=tuple({each.group: 0 for each in awaited}))
         elif any(self._inputs.finished[each.group].result == "skipped" for each in makers):
@@ -140,7 +143,8 @@ class _Compiler:
 
     def _children(self, versions: list[Job], level: _Level, makers: list[Job]) -> _Level:
         first = versions[0]
-        prefix = f"{first.group} [{first.cell.label}]/" if first.cell.label else f"{first.group}/"
+        label = first.cell.label.replace("/", "-")
+        prefix = f"{first.group}/[{label}]/" if label else f"{first.group}/"
         pipelines, above = [], []
         for job in versions:
             keys: Map = job.keys["trigger"]

@@ -76,7 +76,7 @@ class Configuration:
         """What becomes of a job that uses an undefined name. Unless an unread include may define it, that is fatal."""
         # A scanner's pattern is the more exact, so it is asked first.
         for missing in sorted(self.missing, key=lambda each: not each.defines):
-            if missing.may_define(error.name):
+            if any(map(missing.may_define, error.names)):
                 if missing.defines:
                     return missing.ruling
                 return Ruling(Disposition.UNSUPPORTED, f"{error.message}, and {missing.ruling.reason}")
@@ -113,9 +113,10 @@ class Configuration:
         self._budget.spend(size(keys))
         _validate(name, keys)
         job = Definition(name, place, keys, tuple(cells(name, keys, self._budget)), ruling)
+        names = [name, *keys.texts("extends")]
         try:
             if not ruling and not (job.is_trigger or keys.get("script") or keys.get("run")):
-                raise UndefinedError(place, f"the job `{name}` has no `script` or `trigger`", name)
+                raise UndefinedError(place, f"the job `{name}` has no `script` or `trigger`", *names)
             if job.stage not in self.stages:
                 self._place_stage(job)
         except UndefinedError as error:

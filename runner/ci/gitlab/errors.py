@@ -33,9 +33,9 @@ class RejectedError(ReadError):
 class UndefinedError(RejectedError):
     """A name that no file defines, though an include that could not be read might."""
 
-    def __init__(self, place: Place, message: str, name: str) -> None:
+    def __init__(self, place: Place, message: str, *names: str) -> None:
         super().__init__(place, message)
-        self.name = name
+        self.names = names
 
 
 class UnsupportedError(ReadError):

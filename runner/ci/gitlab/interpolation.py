@@ -8,7 +8,7 @@ from typing import Any
 
 from runner.ci.gitlab import conditions
 from runner.ci.gitlab.context import Context
-from runner.ci.gitlab.documents import Map, Reference, text
+from runner.ci.gitlab.documents import Map, Reference, flat, text
 from runner.ci.gitlab.errors import Place, RejectedError, UnsupportedError
 from runner.ci.gitlab.patterns import matcher
 from runner.ci.gitlab.variables import substitute
@@ -25,6 +25,8 @@ def input_values(specs: Map, given: Map, path: str) -> dict[str, Any]:
     for name in specs:
         spec = specs.map(name)
         spec = Map(spec.place).absorb(spec).absorb(_matching_rule(spec, values))
+        if spec.get("type") not in (None, "string", *_TYPES):
+            raise RejectedError(spec.at("type"), f"the input `{name}` has the unknown type `{spec['type']}`")
         if name not in given and "default" not in spec and "rules" not in spec:
             raise RejectedError(given.place, f"the input `{name}` of {path} is required, and was not given")
         value = spec.get("default") if given.get(name) is None else given[name]
@@ -54,13 +56,18 @@ def _fault(spec: Map, value: Any) -> str:
     kind = text(spec.get("type")) or "string"
     if kind in _TYPES and type(value) not in _TYPES[kind]:
         return f"must be of type {kind}"
+    options = set(spec.texts("options"))
+    if options and (
+        others := [each for each in flat(value) if isinstance(each, str | int | float) and text(each) not in options]
+    ):
+        return f"is `{text(others[0])}`, which is not among its options"
     if isinstance(value, list | Map | Reference):
         return ""
-    if (options := spec.texts("options")) and text(value) not in options:
-        return f"is `{text(value)}`, which is not among its options"
     pattern = text(spec.get("regex"))
     matches = matcher(pattern[1:-1] if pattern[:1] == pattern[-1:] == "/" else pattern)
-    return f"does not match {pattern}" if matches and not matches(text(value)) else ""
+    if matches is None:
+        return f"has the pattern {pattern}, which is not a regular expression of RE2"
+    return "" if matches(text(value)) else f"does not match {pattern}"
 
 
 @dataclass(frozen=True)
@@ -90,6 +97,8 @@ class Interpolator:
         access, *functions = (part.strip() for part in block[1].split("|"))
         if access.startswith("matrix."):
             return block[0]
+        if len(functions) > 3:
+            raise RejectedError(place, "a `$[[ ]]` block may call at most three functions")
         value: Any = self.values
         for key in re.findall(r"[^.\[\]]+", access):
             if isinstance(value, list) and key.isdecimal() and len(key) < 9 and int(key) < len(value):

@@ -18,7 +18,7 @@ class JobBuilder:
     def __init__(self, finished: Mapping[str, Finished], budget: Budget) -> None:
         self._finished = finished
         self._budget = budget
-        self._running: dict[tuple[str, str], Job] = {}
+        self._built: dict[tuple[str, str], Job] = {}
         # The files that some job reads; the jobs that may be skipped though nothing failed; and for each job, the
         # jobs that last saved each cache before it ended.
         self._wanted: set[str] = set()
@@ -32,7 +32,7 @@ class JobBuilder:
         """Adds the steps that save files, now that it is known which are read."""
         done = []
         for built in jobs:
-            if job := self._running.get((built.group, built.cell)):
+            if job := self._built.get((built.group, built.cell)):
                 built = replace(built, steps=(*built.steps, *artifacts.saving_steps(job, self._wanted)))
             done.append(built)
         return done
@@ -78,9 +78,18 @@ class JobBuilder:
             empty=job.expanded.get("GIT_STRATEGY") in ("none", "empty") or job.expanded.get("GIT_CHECKOUT") == "false",
             pending=pending,
         )
+        # One that cannot run here gets its saving steps too, which tell a later job that files are missing.
+        self._built[job.key] = job
         if job.ruling:
             return built
         try:
+            if late := [
+                each
+                for each in job.sources
+                if each.starts and artifacts.has_files(each) and each.key not in self._built
+            ]:
+                reason = f"it needs the artifacts of `{late[0].cell.title}`, which its trigger does not wait for"
+                raise UnsupportedError(job.keys.at("needs"), reason)
             if not pending:
                 image = services.image(job, "image", job.keys.get("image"))
                 named = {"CI_JOB_IMAGE": image} if image else {}
@@ -91,7 +100,6 @@ class JobBuilder:
         except UnsupportedError as error:
             job.ruling = Ruling(Disposition.UNSUPPORTED, error.message)
             return replace(built, ruling=job.ruling)
-        self._running[job.key] = job
         return self._with_files(job, built)
 
     def dotenv_sources(self, job: Job, values: list[str]) -> list[Job]:

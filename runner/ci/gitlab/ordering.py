@@ -147,7 +147,7 @@ def is_named(job: Job, forced: str) -> bool:
     """A job of a child pipeline also names the job that triggers it."""
     name = job.group.removeprefix(f"{FILE}:")
     asked = {forced, forced.removeprefix(f"{FILE}:")}
-    inside = job.definition.is_trigger and any(each.startswith((f"{name}/", f"{name} [")) for each in asked)
+    inside = job.definition.is_trigger and any(each.startswith(f"{name}/") for each in asked)
     return bool(forced) and (name in asked or inside)
 
 
