@@ -32,10 +32,13 @@ class LiveTable:
 
     def planned(self, plan: Plan) -> None:
         self._activity.pop("", None)
-        self._ids = [step.id for step in plan.steps if step.runs]
+        self._ids = [step.id for step in plan.steps if step.runs and not step.part_of]
         self._live.start()
 
     def progress(self, subject: str, text: str) -> None:
+        if text == " ended":  # its result comes when its job has ended
+            self._activity[subject] = ("ended", self._activity[subject][1])
+            return
         self._detail[subject] = text if text.startswith(" ") else ""
         if not text.startswith(" "):
             self._activity[subject] = (text, time.monotonic())
@@ -75,4 +78,4 @@ class LiveTable:
             return "waiting", "", ""
         text, since = self._activity[step_id]
         status, _, rest = text.partition(" ") if text != "setting up" else (text, "", "")
-        return status, f"{time.monotonic() - since:.0f}s", f"{rest} {self._detail.get(step_id, '')}"
+        return status, f"{time.monotonic() - since:.0f}s" * (text != "ended"), f"{rest} {self._detail.get(step_id, '')}"

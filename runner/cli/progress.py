@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict
 
 from runner.cli.output import COLOURS, emit_json, interactive, say, warn
-from runner.model.plan import Plan
+from runner.model.plan import Kind, Plan
 from runner.model.run import Result, Run
 from runner.model.text import counted, one_line
 from runner.pipeline.context import Observer
@@ -21,7 +21,7 @@ class PlainLines:
         self._last_detail = time.monotonic()
 
     def planned(self, plan: Plan) -> None:
-        warn(f"sealrun: {counted(sum(step.runs for step in plan.steps), 'check')} to run")
+        warn(f"sealrun: {counted(sum(step.runs and not step.part_of for step in plan.steps), 'check')} to run")
 
     def progress(self, subject: str, text: str) -> None:
         if text.startswith(" "):
@@ -31,7 +31,7 @@ class PlainLines:
         warn(one_line(f"sealrun: {subject} {text}", 160))
 
     def finished(self, result: Result) -> None:
-        if result.evidence or result.troubled:
+        if (result.evidence or result.troubled) and not result.part_of:
             warn(one_line(f"sealrun: {result.id} {result.status}"))
 
 
@@ -60,8 +60,12 @@ def show_run(run: Run, as_json: bool) -> int:
 
 
 def _print_run(run: Run) -> None:
-    width = max((len(one_line(each.id)) for each in run.checks), default=0)
-    for result in run.checks:
+    # With CI, the account of its steps says what the project has.
+    shown = [
+        each for each in run.checks if not each.part_of and (each.command or not run.ci or each.kind is Kind.TESTS)
+    ]
+    width = max((len(one_line(each.id)) for each in shown), default=0)
+    for result in shown:
         say(result_line(result, width), COLOURS.get(result.status))
     for line in closing_lines(run):
         say(line)

@@ -71,6 +71,10 @@ class CiEntry:
     # Whether it runs depends on what earlier steps or jobs give, so a plan cannot tell.
     conditional: bool = False
 
+    @property
+    def job_id(self) -> str:
+        return f"{self.job}@{self.cell}" if self.cell else self.job
+
 
 @dataclass(frozen=True)
 class Remote:

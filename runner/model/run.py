@@ -143,7 +143,7 @@ class Result:
     image_id: str | None = None
     toolchains: Mapping[str, str] = field(default_factory=dict)
     started: float | None = None
-    # Each summary that the test runner printed; `tests` is their sum.
+    # Each summary that the test runner printed; `tests` is their sum, or one interpreter's if it ran on several.
     test_summaries: tuple[Counts, ...] = ()
     hint: str | None = None
     notes: tuple[str, ...] = ()

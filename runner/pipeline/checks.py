@@ -22,6 +22,7 @@ from runner.pipeline.services import CheckServices
 from runner.pipeline.warmth import run_warm
 from runner.source.tree import Tree
 from runner.tools.causes import Cause, check_cause, install_cause
+from runner.tools.counts import ran_in_several_environments
 from runner.tools.findings import Locate
 
 _MOST_WITH_SOURCE = 100
@@ -94,6 +95,8 @@ def read_result(step: Step, outcome: Outcome, path: Path, tree: Tree) -> tuple[R
     if runs_tests and step.kinds and kinds != {Kind.TESTS} and not (outcome.succeeded or findings):
         findings = read_check_log(path, tree, locate, runs_tests=False, succeeded=False).findings
     counts = sum(summaries, Counts()) if summaries else None
+    if counts and ran_in_several_environments(said.end):
+        counts = max(summaries, key=lambda each: (each.failed, each.passed))
     result = replace(
         result_of(step, Status.PASSED),
         exit_code=outcome.exit_code,

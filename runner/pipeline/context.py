@@ -96,6 +96,8 @@ class Context:
     traces: dict[str, Trace] = field(default_factory=dict, init=False)
     # The ids of the steps that have passed so far.
     passed: set[str] = field(default_factory=set, init=False)
+    # When its first step could start, by the monotonic clock.
+    started: float = field(default_factory=time.monotonic, init=False)
     _logs: dict[str, LogWriter] = field(default_factory=dict, init=False)
     _made: dict[Hashable, Future[Any]] = field(default_factory=dict, init=False)
 

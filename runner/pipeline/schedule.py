@@ -50,7 +50,6 @@ class Schedule:
         self._built_on = {step.builds_on for step in plan.steps}
         self._results: dict[str, Result] = {}
         self._layers: dict[str, Layers] = {}
-        self._started = time.monotonic()
         self._unread = "it could not be read, as the jobs that it needs did not give what it reads"
         self._prepare(Board(plan))
 
@@ -178,7 +177,7 @@ class Schedule:
             return result_of(step, Status.BLOCKED, f"{blocker} did not pass")
         self._ready[step.id].set()
         retries: list[str] = []
-        started = round(time.monotonic() - self._started, 2)
+        started = round(time.monotonic() - self._context.started, 2)
         try:
             if self._recall and (reused := with_retries(partial(self._recall.result, step))):
                 return reused

@@ -1,7 +1,10 @@
 """Splits a plan's checks across machines. The split depends on the plan alone, so every shard computes it alike."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, replace
+from graphlib import TopologicalSorter
 
+from runner.model.ci import CiEntry, CiJob
 from runner.model.keys import digest
 from runner.model.plan import Kind, Plan, Step
 from runner.model.run import Run, Status
@@ -98,10 +101,39 @@ def take_shard(plan: Plan, index: int, count: int, *circumstances: object) -> tu
     return replace(plan, steps=steps, notes=(*plan.notes, *notes)), shard
 
 
-def whole_plan(plan: Plan, shard: Shard) -> Plan:
-    """What a shard's plan was before it was split."""
-    steps = (replace(step, skipped=False, reason=None) if step.id in shard.elsewhere else step for step in plan.steps)
-    return replace(plan, steps=tuple(steps))
+def joined_plan(shards: Sequence[tuple[Plan, Shard]]) -> Plan:
+    """The plan before it was split, with each job of CI as the shard that ran it came to know it."""
+    owners: dict[str, tuple[tuple[bool, bool], int]] = {}
+    for number, (plan, _) in enumerate(shards):
+        running = {step.job for step in plan.steps if step.runs}
+        for job in plan.jobs:
+            claim = ((job.id not in running, job.pending), number)
+            owners[job.family] = min(claim, owners.get(job.family, claim))
+    first = shards[0][0]
+    steps = {step.id: _unsplit(step, shards[0][1]) for step in first.steps}
+    jobs, entries = list[CiJob](), list[CiEntry]()
+    for number, (plan, shard) in enumerate(shards):
+        own = {job.id: job for job in plan.jobs if owners[job.family][1] == number}
+        families = {job.family for job in own.values()}
+        earlier = {job.id for job in first.jobs if job.family in families}
+        found = {step.id: _unsplit(step, shard) for step in plan.steps if step.job in own}
+        steps = {name: step for name, step in steps.items() if step.job not in earlier or name in found} | found
+        jobs += own.values()
+        entries += (each for each in plan.ci if each.job_id in own)
+    waits = {job.group: job.awaited for job in jobs}
+    order = {group: place for place, group in enumerate(TopologicalSorter(waits).static_order())}
+    return replace(
+        first,
+        environments=tuple({each.id: each for plan, _ in shards for each in plan.environments}.values()),
+        steps=tuple(step for step in steps.values() if not step.part_of or step.part_of in steps),
+        jobs=tuple(sorted(jobs, key=lambda job: order[job.group])),
+        ci=tuple(entries),
+        remotes=tuple(dict.fromkeys(each for plan, _ in shards for each in plan.remotes)),
+    )
+
+
+def _unsplit(step: Step, shard: Shard) -> Step:
+    return replace(step, skipped=False, reason=None) if step.id in shard.elsewhere else step
 
 
 def as_shard(run: Run, plan: Plan, shard: Shard) -> Run:

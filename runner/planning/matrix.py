@@ -77,7 +77,8 @@ class Cell:
     def _versions(self) -> re.Pattern[str]:
         plain = {self.values[axis] for axis in self.picks}
         plain |= {each.removesuffix(".x") for each in plain}
-        forms = {form for each in plain for form in (each, each.replace("-", ""), each.replace(".", ""))}
+        plain |= {each.replace("-", "") for each in plain}
+        forms = plain | {each.replace(".", "") for each in plain}
         return re.compile(rf"(?<![\d.])(?:{'|'.join(map(re.escape, sorted(forms, key=len, reverse=True)))})(?!\.?\d)")
 
 

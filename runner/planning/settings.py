@@ -36,8 +36,6 @@ def finish_plan(plan: Plan, scene: Scene) -> Plan:
         users.setdefault(step.environment, []).extend([] if is_install(step) else [step])
     steps = [_required_as_used(step, users.get(step.id, []), settings) if is_install(step) else step for step in steps]
     plan = narrow_to_inputs(replace(plan, steps=tuple(steps)), scene)
-    # A job's steps share one workspace, and may be about any project.
-    plan = replace(plan, steps=tuple(replace(step, view=None) if step.job else step for step in plan.steps))
     return with_warm_caches(plan, scene)
 
 

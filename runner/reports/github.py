@@ -40,7 +40,7 @@ def job_summary(run: Run, links: Links) -> str:
 
 def annotations(run: Run, links: Links) -> str:
     """GitHub drops all past the tenth of a level, so the verdict leads and the checks take turns."""
-    in_order = sorted(run.checks, key=lambda each: (not each.required, each.status is not Status.FAILED))
+    in_order = sorted(summary.wholes(run), key=lambda each: (not each.required, each.status is not Status.FAILED))
     turns = zip_longest(*(_of_check(each, links) for each in in_order), _of_judge(run))
     notes = (_Annotation("notice", "sealrun: note", remark) for remark in summary.remarks(run))
     topics = [_Annotation("notice", f"sealrun: {title}", text) for title, text in claims.topics(run, _MOST_ROWS)]

@@ -42,7 +42,7 @@ def html(run: Run, links: Links) -> str:
         troubled=troubled,
         remarkable=[each for each in run.checks if each not in troubled and (each.flaky or each.attempts)],
         steps=sorted(
-            (each for each in run.checks if each.status is not Status.NOT_APPLICABLE),
+            (each for each in summary.wholes(run) if each.status is not Status.NOT_APPLICABLE),
             key=lambda each: (each.started is None, each.started or 0),
         ),
         absent=[each for each in run.checks if each.status is Status.NOT_APPLICABLE],

@@ -18,7 +18,7 @@ def junit(run: Run, links: Links) -> str:
     root = Element("testsuites", name="sealrun", time=f"{run.seconds:.2f}")
     _verdict_suite(root, run, links)
     for result in run.checks:
-        if result.status is not Status.NOT_APPLICABLE:
+        if result.status is not Status.NOT_APPLICABLE and not result.part_of:
             _check_suite(root, run, result, links)
     for holder in (root, *root):
         holder.set("tests", str(len(holder.findall(".//testcase"))))

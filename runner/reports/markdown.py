@@ -48,6 +48,12 @@ def table_row(cells: Sequence[str]) -> str:
     return f"| {' | '.join(map(label, cells))} |"
 
 
+def tally(run: Run) -> str:
+    """What is not covered has words of the repository's."""
+    counts, _, gaps = summary.tally(run).partition(summary.NOT_COVERED)
+    return counts + (summary.NOT_COVERED + code(gaps) if gaps else "")
+
+
 def markdown(run: Run, links: Links | None = None) -> str:
     links = links or Links()
     sections = [
@@ -67,7 +73,7 @@ def markdown(run: Run, links: Links | None = None) -> str:
 
 def _status(run: Run) -> Iterator[str]:
     yield f"# sealrun: {run.verdict}\n\n## Status\n"
-    yield f"**{run.verdict.upper()}** for {summary.what_was_verified(run)} {code(run.subject)}: {summary.tally(run)}."
+    yield f"**{run.verdict.upper()}** for {summary.what_was_verified(run)} {code(run.subject)}: {tally(run)}."
     if run.partial:
         yield "\nThe run was narrowed by flags, so it does not speak for the whole commit."
     if run.reasons:
@@ -128,10 +134,11 @@ def _checks(run: Run, links: Links) -> Iterator[str]:
 
 def _section(section: Section) -> Iterator[str]:
     yield f"## {label(section.title)}"
+    most = len(section.rows) if section.in_brief else _MOST_ROWS
     if section.rows:
         yield f"\n{table_head(section)}"
-        yield from map(table_row, section.rows[:_MOST_ROWS])
-    if (rest := len(section.rows) - _MOST_ROWS) > 0:
+        yield from map(table_row, section.rows[:most])
+    if (rest := len(section.rows) - most) > 0:
         yield f"\n{rest} more rows are in the HTML and JSON reports."
     if section.notes:
         yield ""

@@ -11,7 +11,7 @@ from runner.model.run import Evidence, Result, Run, Status, Verdict
 from runner.model.text import inert, listing, one_line
 from runner.reports import claims, summary
 from runner.reports.claims import Links
-from runner.reports.markdown import code, fence, label, table_head, table_row
+from runner.reports.markdown import code, fence, label, table_head, table_row, tally
 from runner.reports.next_steps import next_steps
 from runner.reports.sections import Section, shown_sections
 
@@ -80,20 +80,20 @@ def heading(run: Run) -> str:
     icon = "⚠️" if run.partial and run.verdict is Verdict.PASS else _ICONS[run.verdict]
     return (
         f"### {icon} sealrun: {run.verdict}{qualified}\n\n"
-        f"{short_code(summary.what_was_verified(run))} {short_code(run.subject)}: {summary.tally(run)}."
+        f"{short_code(summary.what_was_verified(run))} {short_code(run.subject)}: {tally(run)}."
     )
 
 
 def overview(run: Run, links: Links, limit: int) -> str:
     troubled = summary.trouble(run)
     remarkable = [each for each in run.checks if not each.troubled and (each.flaky or each.attempts or each.artifacts)]
-    applicable = [each for each in run.checks if each.status is not Status.NOT_APPLICABLE]
+    applicable = [each for each in summary.wholes(run) if each.status is not Status.NOT_APPLICABLE]
     sections = [
         Block("**About this verdict**\n", _bullets([*claims.caveats(run), *run.reasons])),
         Block("**Changes to the judge**\n", _bullets([summary.judge_line(each) for each in run.judge_changes])),
         Block("", [_details(run, each, links) for each in (*troubled, *remarkable)], weight=5),
         Block("**Next steps**\n", _bullets(next_steps(run)), weight=2),
-        *map(_block, shown_sections(run)[:_MOST_SECTIONS]),
+        *(_block(each.brief()) for each in shown_sections(run)[:_MOST_SECTIONS]),
         Block(
             "<details><summary>All checks</summary>\n\n"
             "| Check | Status | Time | Detail | Evidence |\n|---|---|--:|---|---|",

@@ -1,12 +1,15 @@
 """A plan as text, as JSON, and as a starting configuration."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from runner.model.ci import CiEntry, Disposition, Reach
 from runner.model.plan import Kind, Plan, Step
-from runner.model.text import listing, one_line
+from runner.model.text import counted, listing, one_line
+from runner.reports import ci
 
 
 def _state(step: Step) -> str:
@@ -18,7 +21,70 @@ def plan_document(plan: Plan) -> dict[str, Any]:
         "projects": [asdict(each) for each in plan.projects],
         "environments": [asdict(each) for each in plan.environments],
         "checks": [{**asdict(step), "status": _state(step)} for step in plan.steps],
+        "jobs": list(_jobs(plan)),
+        "ci": [asdict(each) for each in plan.ci],
+        "remotes": [asdict(each) for each in plan.remotes],
     }
+
+
+def _jobs(plan: Plan) -> Iterator[dict[str, Any]]:
+    """Those that run. A check that is in no job of CI is a job of one step."""
+    checks: dict[str, list[str]] = {}
+    for step in plan.steps:
+        checks.setdefault(step.job, []).append(step.id)
+    for job in plan.jobs:
+        if not job.ruling:
+            own = {"id": job.id, "job": job.group, "cell": job.cell, "source": job.source, "pending": job.pending}
+            yield own | {"needs": job.awaited, "checks": checks.get(job.id, [])}
+    for step in plan.steps:
+        if step.runs and not (step.job or step.part_of):
+            needs = (step.environment * step.uses_dependencies, *step.needs, step.builds_on)
+            own = {"id": step.id, "job": step.id, "cell": "", "source": step.origin, "pending": False}
+            yield own | {
+                "needs": [each for each in dict.fromkeys(needs) if each and each != step.id],
+                "checks": [step.id],
+            }
+
+
+def _ci_lines(plan: Plan) -> Iterator[str]:
+    """Each job with its steps. Cells that do not run, and whose steps fare alike, stand together."""
+    steps, jobs = {step.id: step for step in plan.steps}, {job.id: job for job in plan.jobs}
+    by_job: dict[str, list[CiEntry]] = {}
+    for entry in plan.ci:
+        by_job.setdefault(entry.job_id, []).append(entry)
+    idle: dict[tuple[str, str, str], list[CiEntry]] = {}
+    for name, entries in by_job.items():
+        job, first = jobs[name], entries[0]
+        if job.ruling and first.disposition is not Disposition.UNSUPPORTED:
+            idle.setdefault((first.job, first.disposition, first.reason or ""), []).extend(entries)
+            continue
+        traits = [f"from {job.source}", *(f"after {each}" for each in job.awaited)]
+        traits += [f"with the service {each.name}" for each in job.services] + ["optional"] * job.optional
+        traits += ["read again once the jobs that it needs have ended"] * job.pending
+        yield one_line(f"job {name}: {', '.join(traits)}")
+        for entry in entries:
+            step = steps.get(entry.check or "")
+            runs = step and step.runs and not step.unsupported
+            said = [f"check {step.id}", *_traits(step)] if step and runs else []
+            name = re.sub("(?<=@[0-9a-f]{12})[0-9a-f]{28}", "", entry.step)[:70]
+            told = "".join(f": {each}" for each in (", ".join(said), ci.explanation(entry)) if each)
+            yield f"  {entry.disposition:<11} " + one_line(f"{name} ({entry.source.rpartition('/')[2]}){told}")
+            yield from (f"      $ {line}" for line in str(step.command).split("\n")) if step and runs else ()
+    for (group, disposition, reason), entries in idle.items():
+        cells = listing([each for each in dict.fromkeys(entry.cell for entry in entries) if each], 12)
+        yield one_line(
+            f"job {group}{f' ({cells})' * bool(cells)}: {disposition}, {counted(len(entries), 'step')}: {reason}"
+        )
+
+
+def _traits(step: Step) -> list[str]:
+    traits = [f"in {step.directory}"] if step.directory != "." else []
+    traits += [f"after {other}" for other in dict.fromkeys([*step.needs, step.builds_on]) if other]
+    traits += [f"sees {listing(step.view.paths)}"] if step.view else []
+    traits += [f"with the service {each.name} from {each.origin}" for each in step.services]
+    traits += ["through the gate"] if step.installs or step.reach is Reach.INSTALL else []
+    traits += ["may reach the registries"] if step.reach is Reach.REGISTRIES else []
+    return traits + [f"may reach {host}" for host in step.network] + ([] if step.required else ["optional"])
 
 
 def plan_lines(plan: Plan) -> Iterator[str]:
@@ -27,38 +93,29 @@ def plan_lines(plan: Plan) -> Iterator[str]:
             f"project {one_line(project.name)}: {', '.join(project.stacks) or 'commands'}, "
             f"from {one_line(project.origin)}"
         )
-    toolchains = {
-        (tool, tool.origin) for each in plan.environments if not each.image.reference for tool in each.image.toolchains
-    }
-    yield from sorted(
-        one_line(f"toolchain {tool.name} {tool.versions[0]}, from {origin}") for tool, origin in toolchains
-    )
+    origins: dict[str, set[str]] = {}
+    for tool in (tool for each in plan.environments if not each.image.reference for tool in each.image.toolchains):
+        origins.setdefault(f"{tool.name} {tool.versions[0]}", set()).add(tool.origin)
+    yield from (one_line(f"toolchain {name}, from {listing(sorted(each))}") for name, each in sorted(origins.items()))
     yield from dict.fromkeys(f"image {each.image.reference}" for each in plan.environments if each.image.reference)
     yield from dict.fromkeys(
         f"packages {' '.join(each.image.packages)}" for each in plan.environments if each.image.packages
     )
+    yield from (one_line(f"repository {each.address} {each.ref}, at {each.commit[:12]}") for each in plan.remotes)
     yield ""
-    for step in plan.steps:
+    yield from _ci_lines(plan)
+    listed = {each.check for each in plan.ci}
+    for step in (each for each in plan.steps if each.id not in listed):
         if not step.runs:
             yield one_line(f"{step.id}: {_state(step).replace('_', ' ')}, {step.reason}")
             continue
-        if step.unsupported:
-            yield one_line(f"{step.id}: cannot be run, {step.unsupported}")
+        if step.unsupported or step.rejected or step.part_of:
+            rejected = f"fails, {step.origin}: {step.rejected}" if step.rejected else ""
+            said = f"part of {step.part_of}" if step.part_of else rejected or f"cannot be run, {step.unsupported}"
+            yield one_line(f"{step.id}: {said}")
             continue
-        traits = [f"from {step.origin}", *([f"in {step.directory}"] if step.directory != "." else [])]
-        traits += [
-            f"after {other}"
-            for other in dict.fromkeys([*(() if step.launcher else step.needs), step.builds_on])
-            if other
-        ]
-        traits += [f"sees {listing(step.view.paths)}"] if step.view else []
-        traits += [f"with the service {each.name} from {each.origin}" for each in step.services]
-        traits += ["through the gate"] if step.installs else []
-        traits += [f"may reach {host}" for host in step.network] + ([] if step.required else ["optional"])
-        yield one_line(f"{step.id}: {', '.join(traits)}")
-        yield from (
-            f"    {one_line(f'{name}={value}')}" for name, value in step.env.items() if name != "SEALRUN_STEP_ENV"
-        )
+        yield one_line(f"{step.id}: {', '.join([f'from {step.origin}', *_traits(step)])}")
+        yield from (f"    {one_line(f'{name}={value}')}" for name, value in step.env.items())
         yield from (f"    $ {line}" for line in str(step.command).split("\n"))
 
 
@@ -71,7 +128,7 @@ def starting_config(plan: Plan, inputs: Mapping[str, Sequence[str]] | None = Non
         "# checks:",
     ]
     for step in plan.steps:
-        if step.runs and step.kind is not Kind.DEPS:
+        if step.runs and step.kind is not Kind.DEPS and not (step.part_of or step.unsupported or step.rejected):
             lines += [
                 f"#   {json.dumps(step.id)}:  # from {one_line(step.origin)}",
                 f"#     command: {json.dumps(step.command)}",

@@ -23,7 +23,7 @@ _UNVERIFIED = (Status.ERROR, Status.BLOCKED)
 
 def sarif(run: Run, links: Links) -> str:
     ranks = _security_ranks(run)
-    results = [*(each for check in run.checks for each in _check_results(check, links)), *_run_results(run)]
+    results = [*(each for check in summary.wholes(run) for each in _check_results(check, links)), *_run_results(run)]
     rules = [_rule(rule, ranks.get(rule)) for rule in dict.fromkeys(each["ruleId"] for each in results)]
     folder: Json = {"description": {"text": "The run's folder."}} | ({"uri": f"{links.to('')}/"} if links.base else {})
     document = {

@@ -1,7 +1,7 @@
 """Parts of a report that every format shows alike."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
@@ -22,6 +22,11 @@ class Section:
     rows: tuple[tuple[str, ...], ...] = ()
     notes: tuple[str, ...] = ()
     next_steps: tuple[str, ...] = ()
+    # Fewer rows that still cover everything, for formats with little room. The others then show every row.
+    in_brief: tuple[tuple[str, ...], ...] = ()
+
+    def brief(self) -> "Section":
+        return replace(self, columns=(), rows=self.in_brief) if self.in_brief else self
 
     def lines(self, most_rows: int) -> Iterator[str]:
         """The table in aligned columns, then the notes."""

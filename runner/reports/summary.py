@@ -5,10 +5,13 @@ from collections import Counter
 
 from runner.evidence.logs import log_end, log_lines
 from runner.evidence.store import log_path
+from runner.model.ci import Disposition
 from runner.model.run import Finding, JudgeChange, Result, Run, Status
 from runner.model.security import UNKNOWN
 from runner.model.text import counted, listing, one_line
+from runner.reports import ci
 
+NOT_COVERED = "; not covered: "
 _LINE_WIDTH = 240
 
 
@@ -19,22 +22,43 @@ def what_was_verified(run: Run) -> str:
     return f"{what} (uncommitted, tree {run.tree[:12]})"
 
 
+def wholes(run: Run) -> list[Result]:
+    """Its checks, less those that only repeat a part of another."""
+    return [each for each in run.checks if not each.part_of]
+
+
 def tally(run: Run) -> str:
-    counts = Counter[Status](each.status for each in run.checks if each.required and each.status is not Status.SKIPPED)
-    parts = [f"{counts[status]} {status}" for status in Status if counts[status]]
-    if passed := sum(each.status is Status.PASSED and not each.required for each in run.checks):
-        parts.append(f"{passed} optional passed")
-    if optional := sum(each.troubled and not each.required for each in run.checks):
+    checks = wholes(run)
+    counts = Counter[Status](each.status for each in checks if each.required and each.status is not Status.SKIPPED)
+    if run.ci:
+        parts = [f"{counted(ci.steps_ran(run), 'CI step')} ran"]
+        parts += [f"{passed:,} test{'s' * (passed != 1)} passed"] if (passed := ci.tests_passed(run)) else []
+        others = sum(each.status is Status.PASSED and each.required and not each.job for each in checks)
+        parts += [f"{counted(others, 'other check')} passed"] if others else []
+        words = {Status.FAILED: "failed", Status.ERROR: "not verified", Status.BLOCKED: "blocked"}
+        parts += [f"{counted(counts[status], 'check')} {word}" for status, word in words.items() if counts[status]]
+    else:
+        parts = [f"{counts[status]} {status}" for status in Status if counts[status]]
+        if passed := sum(each.status is Status.PASSED and not each.required for each in checks):
+            parts.append(f"{passed} optional passed")
+    if optional := sum(each.troubled and not each.required for each in checks):
         parts.append(f"{optional} optional did not pass")
-    if flaky := sum(each.flaky for each in run.checks):
+    if flaky := sum(each.flaky for each in checks):
         parts.append(f"{flaky} flaky")
+    gaps = ci.not_covered(run.ci)
+    return (", ".join([*parts, *_skipped(run, checks)]) or "no check ran") + (NOT_COVERED + gaps if gaps else "")
+
+
+def _skipped(run: Run, checks: list[Result]) -> list[str]:
+    # CI's own rules and the waivers are counted apart.
+    accounted = {each.check for each in run.ci if each.disposition in (Disposition.NOT_GATING, Disposition.WAIVED)}
+    ran = {each.kind for each in checks if each.status in (Status.PASSED, Status.FAILED)}
     skipped: dict[str, list[str]] = {}
     asked = "skipped or left to other shards" if run.shard else "skipped on request"
-    for each in (each for each in run.checks if each.status is Status.SKIPPED):
+    for each in (each for each in checks if each.status is Status.SKIPPED and each.id not in accounted):
         why = "skipped for this kind of change" if each.launch and each.launch.exemption else asked
-        skipped.setdefault(why, []).append(each.kind)
-    parts += [f"{why}: {listing(list(dict.fromkeys(kinds)), 9)}" for why, kinds in skipped.items()]
-    return ", ".join(parts) or "no check ran"
+        skipped.setdefault(why, []).append(f"other {each.kind}" if each.job and each.kind in ran else each.kind)
+    return [f"{why}: {listing(list(dict.fromkeys(kinds)), 9)}" for why, kinds in skipped.items()]
 
 
 def remarks(run: Run) -> list[str]:
@@ -76,7 +100,7 @@ def comparison_lines(run: Run) -> list[str]:
 
 def trouble(run: Run) -> list[Result]:
     """What did not pass, the most decisive first."""
-    found = [each for each in run.checks if each.troubled and each.reason != "interrupted"]
+    found = [each for each in wholes(run) if each.troubled and each.reason != "interrupted"]
     return sorted(found, key=lambda each: (not each.required, each.status is not Status.FAILED))
 
 

@@ -11,7 +11,7 @@ from runner.reports.sections import shown_sections
 
 _MOST_FINDINGS = 10
 _MOST_JUDGE_CHANGES = 40
-_MOST_ROWS = 12
+_MOST_ROWS, _MOST_BRIEF_ROWS = 12, 60
 _MOST_STEPS = 6
 
 
@@ -37,7 +37,7 @@ def closing_lines(run: Run) -> Iterator[str]:
             yield f"  and {rest} more in the report"
     for section in shown_sections(run):
         yield f"\n{one_line(section.title)}:"
-        yield from (f"  {line}" for line in section.lines(_MOST_ROWS))
+        yield from (f"  {line}" for line in section.brief().lines(_MOST_BRIEF_ROWS if section.in_brief else _MOST_ROWS))
     if run.verdict is not Verdict.PASS and (troubled := summary.trouble(run)):
         yield from _failure(run, troubled[0])
     if steps := next_steps(run, _MOST_STEPS):
@@ -47,6 +47,8 @@ def closing_lines(run: Run) -> Iterator[str]:
     yield from (f"note: {one_line(remark)}" for remark in summary.remarks(run))
     if run.verdict is Verdict.INCOMPLETE:
         yield from (f"why: {one_line(reason)}" for reason in run.reasons[:5])
+    if run.ci:
+        yield f"verified: {summary.what_was_verified(run)} in {run.seconds:.1f}s"
     yield f"report: {Path(run.run_dir) / 'report.md'}"
 
 
@@ -57,9 +59,8 @@ def verdict_line(run: Run) -> str:
         if applies
     ]
     marked = f" ({', '.join(marks)})" if marks else ""
-    return (
-        f"{run.verdict.upper()}{marked}: {summary.what_was_verified(run)} in {run.seconds:.1f}s: {summary.tally(run)}"
-    )
+    subject = "" if run.ci else f"{summary.what_was_verified(run)} in {run.seconds:.1f}s: "
+    return one_line(f"{run.verdict.upper()}{marked}: {subject}{summary.tally(run)}")
 
 
 def _failure(run: Run, result: Result) -> Iterator[str]:

@@ -1,12 +1,13 @@
 """`inputs:`, which narrow what a project sees, so that changes elsewhere leave its results valid."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from runner.config.load import FILE_NAMES
 from runner.model.errors import UsageError
 from runner.model.plan import Environment, Kind, Plan, Step, View
+from runner.model.tasks import positioned
 from runner.source.tree import Tree
 from runner.stacks.files import folder_of, matching, upwards, within
 from runner.stacks.scene import Scene
@@ -28,16 +29,35 @@ def narrow_to_inputs(plan: Plan, scene: Scene) -> Plan:
     named = {name: _named(scene, name, patterns) for name, patterns in given.items() if name in folders}
     settings = _settings_by_folder(scene.tree)
     views: dict[str, View] = {}
-    for environment in plan.environments:
+    of_jobs = {job.environment for job in plan.jobs}
+    for environment in (each for each in plan.environments if each.id not in of_jobs):
         if (name := next((each for each in named if folders[each] == environment.directory), None)) is not None:
             used = {step.directory for step in plan.steps if step.environment == environment.id}
             views[environment.id] = _view(environment, named[name], used, list(folders.values()), settings)
+
+    by_folder = {each.directory: views[each.id] for each in reversed(plan.environments) if each.id in views}
+    views.update(_views_of_jobs(plan, by_folder))
 
     def narrowed(step: Step) -> Step:
         wide = step.kind in _WIDE_KINDS and not (step.uses_dependencies or step.builds_on)
         return replace(step, view=views[step.environment]) if step.environment in views and not wide else step
 
     return replace(plan, steps=tuple(map(narrowed, plan.steps)))
+
+
+def _views_of_jobs(plan: Plan, by_folder: Mapping[str, View]) -> Iterator[tuple[str, View]]:
+    """A job's steps share one workspace. It is narrowed only if all of them run in one project's folder."""
+    folders: dict[str, set[str]] = {}
+    for step in plan.steps:
+        folders.setdefault(step.job, set()).add(step.directory)
+    for job in plan.jobs:
+        owners = {
+            next((each for each in upwards(folder) if each in by_folder), None) for folder in folders.get(job.id, ())
+        }
+        # A local action's files are outside the project.
+        local = any(step.uses.startswith(".") for _, step in positioned(job.steps))
+        if len(owners) == 1 and (folder := owners.pop()) and folder != "." and not local and job.environment:
+            yield job.environment, by_folder[folder]
 
 
 def _named(scene: Scene, project: str, patterns: Sequence[str]) -> list[str]:

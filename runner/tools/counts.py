@@ -30,6 +30,9 @@ _TOTALS = (
 )
 # What pnpm, turbo and `bun --filter` put before each line of a package's script.
 _RECURSIVE_PREFIX = re.compile(r"^[\w@./-]{1,200}[ :]test[\w:-]{0,50}:(?: |$)", re.MULTILINE)
+_INTERPRETER_SUMMARY = re.compile(
+    r"(?m)^  (?:py)?(\d[\d.]{0,5}|pypy[\d.]{0,5})\S{0,80}: (?:OK|FAIL)|^nox > \* \S{1,80}-(\d\.\d{1,2})\S{0,80}: [sf]"
+)
 
 
 def read_counts(log: str, read_source: ReadSource = lambda _: None) -> list[Counts]:
@@ -109,3 +112,8 @@ def _go(log: str) -> Iterator[tuple[int, Counts]]:
         yield 0, _sum([("1", outcome.lower()) for outcome in events or outcomes])
     elif packages and all(re.search(r"\[no test|^\t\S+\t+coverage: 0\.0%", line) for line in packages):
         yield 0, Counts()
+
+
+def ran_in_several_environments(end: str) -> bool:
+    """Whether tox or nox ran the same suite on several interpreters, so that the counts must not be added up."""
+    return len(set(_INTERPRETER_SUMMARY.findall(end[-20_000:]))) > 1

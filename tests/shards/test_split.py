@@ -6,7 +6,7 @@ from runner.model.errors import UsageError
 from runner.model.plan import Kind, Plan, Step
 from runner.model.security import SECRETS, Scan
 from runner.model.shards import parse_shard
-from runner.pipeline.sharding import split, take_shard, whole_plan
+from runner.pipeline.sharding import joined_plan, split, take_shard
 from tests.end_to_end.projects import GO, NODE, PYTHON
 
 
@@ -43,7 +43,7 @@ def test_every_check_runs_once_with_all_that_it_needs(plan, count):
         )
     taken = [take_shard(plan, index, count) for index in range(1, count + 1)]
     assert len({shard.plan for _, shard in taken}) == 1
-    assert all(whole_plan(*each).steps == plan.steps for each in taken)
+    assert all(joined_plan([each]).steps == plan.steps for each in taken)
 
 
 def test_projects_are_spread_evenly_and_keep_their_checks_near():

@@ -1,6 +1,7 @@
 """One go at a job: it takes the steps from the interpreter, runs them, and judges each."""
 
 import re
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -171,6 +172,7 @@ class Attempt:
             raise EngineError("not run: an earlier step's limit ended the job")
         step = replace(step, reach=Reach.REGISTRIES) if step.position in setting.lifted else step
         context.observer.progress(*((step.id, "running") if task.is_check else (setting.whole.id, "setting up")))
+        started = round(time.monotonic() - context.started, 2)
         log, said = context.open_log(step, setting.attempt), OutputCommands()
         try:
             outcome, files = self._launch(launcher, task, step, log, said)
@@ -200,7 +202,7 @@ class Attempt:
             result, done = result if result.troubled else with_cause(result, Cause(str(error))), Done()
         if step.measure:
             self.watched[step.id] = launcher.as_plain_check(task, step)
-        return ran_in(result, setting.environment, sandbox.image, evidence), done
+        return ran_in(replace(result, started=started), setting.environment, sandbox.image, evidence), done
 
     def _launch(
         self, launcher: Launcher, task: Task, step: Step, log: LogWriter, said: OutputCommands

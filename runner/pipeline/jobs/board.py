@@ -97,7 +97,7 @@ class Board:
         """`ci[]` as the run found it."""
 
         def found(entry: CiEntry) -> CiEntry:
-            name = f"{entry.job}@{entry.cell}" if entry.cell else entry.job
+            name = entry.job_id
             if not (report := self.reports.get(name)) or not (ruling := report.rulings.get(entry.position)):
                 return entry
             steps = (*self.steps[name], *report.extra)

@@ -58,10 +58,8 @@ def _merged(board: Board, new: Plan, deferred: Collection[str], widened: Collect
     order = {job.group: number for number, job in enumerate(new.jobs)}
     jobs = [*(job for job in old.jobs if job.id not in gone), *added.values()]
     steps, names = _steps(old, new, added, gone)
-    entries = [each for each in old.ci if _job_of(each.job, each.cell) not in gone]
-    entries += (
-        replace(each, check=names.get(each.check or "")) for each in new.ci if _job_of(each.job, each.cell) in added
-    )
+    entries = [each for each in old.ci if each.job_id not in gone]
+    entries += (replace(each, check=names.get(each.check or "")) for each in new.ci if each.job_id in added)
     used = {job.environment for job in added.values()} | {step.environment for step in steps}
     environments = {each.id: each for each in (*new.environments, *old.environments) if each.id in used}
     environments |= {
@@ -75,10 +73,6 @@ def _merged(board: Board, new: Plan, deferred: Collection[str], widened: Collect
         ci=tuple(entries),
         remotes=tuple(dict.fromkeys((*old.remotes, *new.remotes))),
     )
-
-
-def _job_of(group: str, cell: str) -> str:
-    return f"{group}@{cell}" if cell else group
 
 
 def _steps(old: Plan, new: Plan, added: dict[str, CiJob], gone: set[str]) -> tuple[tuple[Step, ...], dict[str, str]]:

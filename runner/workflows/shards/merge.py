@@ -16,7 +16,7 @@ from runner.model.run import Evidence, Result, Run, Status, Verdict
 from runner.model.shards import MergedShard
 from runner.model.text import listing, to_json
 from runner.pipeline.results import result_of
-from runner.pipeline.sharding import whole_plan
+from runner.pipeline.sharding import joined_plan
 from runner.pipeline.verdict import decide
 from runner.reports.audit import audited
 from runner.reports.markdown import markdown
@@ -32,10 +32,17 @@ def merge(
     parts, first = gathered.parts, gathered.parts[0]
     if out and any(out.resolve().is_relative_to(part.run.run_dir) for part in parts):
         raise UsageError("a run made inside a shard's folder would break its seal", "Pass --out another folder.")
-    plan = whole_plan(inputs.load_plan(first.run), first.shard)
+    plan = joined_plan([(inputs.load_plan(part.run), part.shard) for part in parts])
     folder = store.new_run_folder(out)
     _copy(parts, plan, folder)
-    ran = [{each.id: _moved(each, _folder_of(part)) for each in audited(part.run).checks} for part in parts]
+    ran = [
+        {
+            each.id: _moved(each, _folder_of(part))
+            for each in audited(part.run).checks
+            if each.id not in part.shard.elsewhere
+        }
+        for part in parts
+    ]
     checks = tuple(_result(step, [each[step.id] for each in ran if step.id in each]) for step in plan.steps)
     missing = list(dict.fromkeys(each for part in parts for each in part.shard.missing))
     verdict, reasons = decide(checks, missing, deps_suffice=plan.deps_suffice)
@@ -47,6 +54,7 @@ def merge(
         run_dir=str(folder),
         verdict=Verdict.INCOMPLETE if doubts and verdict is Verdict.PASS else verdict,
         checks=checks,
+        ci=plan.ci,
         reasons=(*reasons, *doubts) if verdict is Verdict.FAIL else (*doubts, *reasons),
         shard=None,
         merged=tuple(map(_summary, parts)),
@@ -86,7 +94,8 @@ def _result(step: Step, results: list[Result]) -> Result:
         (each for each in results if each.status in _WORST_FIRST), key=lambda each: _WORST_FIRST.index(each.status)
     )
     if not ran:
-        return result_of(step, Status.ERROR, "the shard that runs it is missing")
+        # A step's own condition may have skipped it.
+        return results[0] if results else result_of(step, Status.ERROR, "the shard that runs it is missing")
     if ran[0].status is not ran[-1].status:
         return replace(ran[0], notes=(*ran[0].notes, f"On another shard it ended as {ran[-1].status}."))
     return ran[0]
