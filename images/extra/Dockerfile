@@ -3,5 +3,5 @@ ARG PARENT
 FROM ${PARENT}
 ARG VERSIONS
 COPY host /tmp/host
-COPY install-extra install-package /opt/sealrun/bin/
+COPY add-to-rust install-extra install-package /opt/sealrun/bin/
 RUN /opt/sealrun/bin/with-host /opt/sealrun/bin/install-extra $VERSIONS

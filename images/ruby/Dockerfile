@@ -11,5 +11,5 @@ RUN /opt/sealrun/bin/with-host sh -ec '\
     apt-get clean; rm -rf /var/lib/apt/lists/*'
 COPY host /tmp/host
 COPY other-ruby /opt/sealrun/bin/
-RUN /opt/sealrun/bin/with-host /opt/sealrun/bin/other-ruby $VERSIONS
+RUN /opt/sealrun/bin/with-host /opt/sealrun/bin/other-ruby ruby $VERSIONS
 ENV PATH=/opt/ruby/bin:${PATH}

@@ -63,7 +63,7 @@ def _for_own_image(stacks: set[str]) -> dict[str, str]:
     if "node" in stacks:
         texts |= _shims("bin", _NODE)
     if "python" in stacks:
-        texts["fallback/pipx"] = '#!/bin/sh\nexec /opt/sealrun/venv/bin/pipx "$@"\n'
+        texts["fallback/pipx"] = script("shims/pipx")
         texts["uv-python"] = script("scripts/uv-python")
         texts["uv/downloads.awk"] = script("scripts/downloads.awk")
     return texts

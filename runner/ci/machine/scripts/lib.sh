@@ -4,7 +4,7 @@
 ask() {
     [ -d "${WANTS%/*}" ] || mkdir -p "${WANTS%/*}"
     printf '%s\n' "$*" >> "$WANTS"
-    printf 'sealrun: this machine lacks: %s\n' "$*" >&2
+    printf 'sealrun: this job asks for more than it has: %s\n' "$*" >&2
     return 127
 }
 
