@@ -1,6 +1,7 @@
 """Narrows a plan to the checks that the command line asks for."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 
@@ -77,8 +78,14 @@ def _with_needs(plan: Plan, names: set[str], left_out: set[str]) -> set[str]:
 def _read_by(job: CiJob) -> tuple[str, ...]:
     if job.pending or job.gathers:
         return job.awaited
-    reads_outputs = job.needs and "needs" in json.dumps([job.condition, job.env, [asdict(each) for each in job.steps]])
-    return (*job.artifacts_from, *(job.needs.values() if reads_outputs else ()))
+    text = json.dumps([job.condition, job.env, [asdict(each) for each in job.steps]]) if job.needs else ""
+    # By its name, or with all the others, as in `toJSON(needs)`.
+    read = (
+        group
+        for name, group in job.needs.items()
+        if re.search(rf"(?i)needs(\.{re.escape(name)}\.outputs|[)\[]|\.\*)", text)
+    )
+    return (*job.artifacts_from, *read)
 
 
 def _named(plan: Plan, names: Sequence[str], *, every_kind: bool) -> set[str]:

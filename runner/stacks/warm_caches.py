@@ -6,6 +6,7 @@ Only what its tool validates by content is taken, or what nothing in the reposit
 import re
 import shlex
 from dataclasses import replace
+from functools import cache
 
 from runner.model.plan import REPO, Kind, Plan, Step, Warm
 from runner.source.tree import Tree
@@ -33,6 +34,7 @@ _MYPY_SETTINGS = ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg")
 def with_warm_caches(plan: Plan, scene: Scene) -> Plan:
     images = {each.id: each.image for each in plan.environments}
     crates: list[str] = []
+    go_is_pure = cache(lambda: not _compiles_c(scene.tree))
 
     def warmed(step: Step) -> Step:
         image = images.get(step.environment)
@@ -43,7 +45,7 @@ def with_warm_caches(plan: Plan, scene: Scene) -> Plan:
         if "rust" in compilers and not crates:
             crates.append(_own_crates(tree))
         found = [
-            _GO if "go" in compilers else None,
+            _GO if "go" in compilers and go_is_pure() else None,
             _rust(tree, step, crates[0]) if "rust" in compilers else None,
             _mypy(tree, step) if "python" in toolchains and step.kind is Kind.TYPES else None,
             _tsc(tree, step) if "node" in toolchains and step.kind is Kind.TYPES else None,
@@ -65,6 +67,14 @@ def _joined(parts: list[Warm]) -> Warm:
         first="\n".join(each.first for each in parts if each.first),
         lasting=tuple(path for each in parts for path in each.lasting),
     )
+
+
+def _compiles_c(tree: Tree) -> bool:
+    """Go's cache does not track a header or a library outside the folder of the package that uses it."""
+    if any(tree.named_like(f"*.{suffix}") for suffix in ("h", "hh", "hpp", "s", "S")):
+        return True
+    pattern = r'^[[:space:]]*(import[[:space:]]*[(]?[[:space:]]*)?["`]C["`]'
+    return bool(tree.repository.git.ask("grep", "-lE", "-e", pattern, tree.commit.sha, "--", ":(top)*.go"))
 
 
 def _own_crates(tree: Tree) -> str:

@@ -1,0 +1,66 @@
+"""Which cells of a matrix run."""
+
+import pytest
+
+from runner.reports.ci import not_covered
+from tests.planning.workflows import job, setup_python, workflows
+from tests.stacks.plans import PYTHON, Planned
+
+VERSIONS = ["3.9", "3.10", "3.11", "3.12", "3.13"]
+
+
+def planned_for(repo, axes, *steps, **request):
+    test = job(setup_python(), *(steps or ["pytest"]), strategy={"matrix": axes})
+    test["runs-on"] = "${{ matrix.os || 'ubuntu-latest' }}"
+    return Planned(repo, PYTHON, workflows(test=test), **request)
+
+
+def suites(planned):
+    return {name: planned.versions(name)["python"] for name in planned.steps if name.startswith(".:tests")}
+
+
+def test_an_axis_of_versions_is_thinned_to_the_ends_that_can_be_had(repo):
+    matrix = {"os": ["ubuntu-latest", "windows-latest"], "python": [*VERSIONS, "pypy-3.11"]}
+    planned = planned_for(repo, matrix)
+    assert suites(planned) == {".:tests": "3.13", ".:tests@python-3.9": "3.9"}
+    assert not_covered(planned.plan.ci) == "Windows, Python pypy-3.11, Python 3.10 to 3.12"
+
+
+@pytest.mark.parametrize(("cells", "count"), [("one", 1), ("ends", 2), ("all", 5)])
+def test_the_flag_chooses_over_the_configuration(repo, cells, count):
+    repo.write({".sealrun.yml": {"ci": {"matrix": "one"}}})
+    assert len(suites(planned_for(repo, {"python": VERSIONS}, cells=cells))) == count
+    assert len(suites(Planned(repo))) == 1
+
+
+def test_every_value_of_another_axis_runs(repo):
+    planned = planned_for(repo, {"python": VERSIONS, "db": ["a", "b"]}, "pytest --db ${{ matrix.db }}")
+    assert sorted(suites(planned)) == [".:tests", ".:tests@b", ".:tests@python-3.9", ".:tests@python-3.9+b"]
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        {"run": "./check", "if": "matrix.python == '3.11'"},
+        {"run": '[ "${{ matrix.python }}" != 3.11 ] || ./check'},
+        {"run": "./check", "env": {"STRICT": "${{ matrix.python == '3.11' }}"}},
+    ],
+)
+def test_a_version_with_work_of_its_own_runs(repo, step):
+    assert set(suites(planned_for(repo, {"python": VERSIONS}, "pytest", step)).values()) == {"3.9", "3.11", "3.13"}
+
+
+def test_a_value_that_only_spells_the_version_makes_no_axis(repo):
+    cells = [{"name": f"v{each}", "python": each, "tox": f"py{each.replace('.', '')}"} for each in VERSIONS]
+    assert len(suites(planned_for(repo, {"include": cells}, "tox -e ${{ matrix.tox }}"))) == 2
+
+
+def test_a_missing_version_with_steps_of_its_own_is_unsupported(repo):
+    special = {"run": "./jit", "if": "startsWith(matrix.python, 'pypy')"}
+    planned = planned_for(repo, {"python": ["3.13", "pypy-3.11"]}, "pytest", special)
+    assert {each.waiver for each in planned.plan.ci if each.disposition == "unsupported"} == {"ci.yml:test@pypy-3.11"}
+
+
+def test_named_versions_take_cis_own_cell_or_override_one(repo):
+    planned = planned_for(repo, {"python": ["3.9", "3.13"]}, matrix={"python": ["3.9", "3.12"]})
+    assert suites(planned) == {".:tests@python-3.9": "3.9", ".:tests@python-3.12": "3.12"}
