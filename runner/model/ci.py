@@ -97,6 +97,8 @@ class Form(StrEnum):
     CONTAINER = "container"
     # An action that the table of actions stands in for.
     TABLE = "table"
+    # A local action that an earlier step may make. Its script hands over the `action.yml`, which is read only then.
+    LATE = "late"
 
 
 @dataclass(frozen=True)

@@ -42,24 +42,27 @@ def read_manifest(origin: Origin, folder: str) -> Manifest:
                 return Manifest(origin.name(dockerfile), Form.CONTAINER, Action(dockerfile=dockerfile), [])
         raise MissingActionError(f"there is no {origin.name(inside('action.yml'))}")
     try:
-        document = origin.load(path)
-        check(ACTION, document, Place("", getattr(document, "line", 1)))
-        form, steps = _form(document["runs"]), document["runs"].get("steps", [])
-        check_steps(steps)
+        return manifest_of(origin.load(path), origin.name(path), folder)
     except InvalidError as error:
         if origin.remote:
             raise UnsupportedError(f"{origin.name(path)}:{error.line}: {error.message}") from None
         raise InvalidError(error.line, error.message, path) from None
     except TooLargeError as error:
         raise UnsupportedError(f"{origin.name(path)} cannot be read: {error}") from None
+
+
+def manifest_of(document: Any, name: str, folder: str) -> Manifest:
+    check(ACTION, document, Place("", getattr(document, "line", 1)))
+    form, steps = _form(document["runs"]), document["runs"].get("steps", [])
+    check_steps(steps)
     action = _action(document, form)
     if form is Form.CONTAINER:
         image = to_text(document["runs"]["image"])
         if image.startswith("docker://"):
             action = replace(action, image=image.removeprefix("docker://"))
         else:
-            action = replace(action, dockerfile=inside(image))
-    return Manifest(origin.name(path), form, action, steps if form is Form.COMPOSITE else [])
+            action = replace(action, dockerfile=posixpath.normpath(posixpath.join(folder, image)))
+    return Manifest(name, form, action, steps if form is Form.COMPOSITE else [])
 
 
 def _form(runs: Map) -> Form:

@@ -1,13 +1,14 @@
 """The steps of one job, with the actions that they use."""
 
 import posixpath
+import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 from runner.ci.actions import knows
 from runner.ci.expressions import UNKNOWN, ExpressionError, Partial, Scope, holds, render, to_text
-from runner.ci.github.actions import MissingActionError
+from runner.ci.github.actions import Manifest, MissingActionError
 from runner.ci.github.computed import NotYetKnownError, brief, templates
 from runner.ci.github.document import Map
 from runner.ci.github.errors import Budget, InvalidError, UnsupportedError
@@ -21,6 +22,15 @@ from runner.model.workspace import REPO
 MAX_ACTION_DEPTH = 10
 MAX_STEPS_IN_JOB = 10_000
 _CONTROLS = ("wait", "wait-all", "cancel")
+_HAND_OVER = """for name in action.yml action.yaml Dockerfile; do
+  if [ -f "$folder/$name" ]; then
+    { echo "name=$name"; echo "content=$(base64 < "$folder/$name" | tr -d '\\n')"; } >> "$GITHUB_OUTPUT"
+    exit 0
+  fi
+done
+echo "There is no action.yml in $folder." >&2
+exit 1
+"""
 
 
 def listed_steps(library: Library, workflow: Workflow, name: str, ruling: Ruling) -> tuple[JobStep, ...]:
@@ -44,7 +54,8 @@ def checks_out(steps: Iterable[JobStep]) -> bool:
 
 def has_unread_action(steps: Iterable[JobStep]) -> bool:
     return any(
-        (step.uses and step.ruling and step.ruling.disposition is Disposition.UNSUPPORTED)
+        step.form is Form.LATE
+        or (step.uses and step.ruling and step.ruling.disposition is Disposition.UNSUPPORTED)
         or (step.action and has_unread_action(step.action.steps))
         for step in steps
     )
@@ -56,11 +67,9 @@ class StepReader:
         # The run adds to `github`; and inside an action, `inputs` are the action's own.
         self._scope = Scope(Partial({**scope.contexts, "github": Partial(scope.contexts["github"])}))
         self._inner = Scope(Partial({**self._scope.contexts, "inputs": UNKNOWN}))
-        self._budget = Budget(MAX_STEPS_IN_JOB, "steps in one job", _TooManyStepsError)
+        self._budget = Budget(MAX_STEPS_IN_JOB, "steps in one job", TooManyStepsError)
         # By folder of the workspace, what the steps so far have checked out there. None is the project.
         self._checkouts: dict[str, Uses | None] = {".": None}
-        # A step so far may have brought files that are not known from the commit.
-        self._may_have_written = False
         # The names of a step's `env` or `with` are computed from something that is not known yet.
         self.undecided = False
 
@@ -70,7 +79,7 @@ class StepReader:
         for index, raw in enumerate(given):
             try:
                 step = self._step(raw, workflow.origin, workflow.name, 0)
-            except _TooManyStepsError as error:
+            except TooManyStepsError as error:
                 raise UnsupportedError(str(error)) from None
             if "run" in raw:
                 shell, directory = defaults.get("shell", ""), defaults.get("working-directory", "")
@@ -80,20 +89,18 @@ class StepReader:
             steps.append(step)
         return tuple(steps)
 
-    def _step(self, raw: Map, origin: Origin, file: str, depth: int) -> JobStep:
-        step = self._loaded(raw, origin, file, depth)
-        if not _is_checkout(step):
-            self._may_have_written = True
-        return step
+    def inside(self, manifest: Manifest, origin: Origin, depth: int) -> tuple[JobStep, ...]:
+        self._library.text.spend(len(str(manifest.steps)))
+        return tuple(self._step(raw, origin, manifest.name, depth) for raw in manifest.steps)
 
-    def _loaded(self, raw: Map, origin: Origin, file: str, depth: int) -> JobStep:
+    def _step(self, raw: Map, origin: Origin, file: str, depth: int) -> JobStep:
         self._budget.spend()
         self._library.steps.spend()
         step, scope = _plain(raw, file), self._inner if depth else self._scope
         try:
             inputs = {name.lower(): value for name, value in templates(raw.get("with"), scope, "`with`").items()}
             step = replace(step, env=templates(raw.get("env"), scope, "`env`"), inputs=inputs)
-            if _is_checkout(step):
+            if step.uses.lower().startswith("actions/checkout@"):
                 self._note_checkout(inputs, scope)
             if step.form is Form.TABLE or not (uses := parse_uses(step.uses)):
                 return step
@@ -104,9 +111,9 @@ class StepReader:
             self.undecided = True
             return _unsupported(step, "the names in its `env` or `with` are computed as the job runs")
         except UnsupportedError as error:
-            if isinstance(error, MissingActionError) and self._is_sure_to_lack(step, origin):
-                self._library.reject(InvalidError(raw.lines["uses"], str(error), file))
-            return _unsupported(step, str(error))
+            # With a submodule missing, the action may well be there on GitHub.
+            is_absent = isinstance(error, MissingActionError) and not self._library.project.tree.missing
+            return _late(step) if is_absent and step.uses.startswith("./") else _unsupported(step, str(error))
         except InvalidError as error:
             self._library.reject(error)
             return _unsupported(step, f"{error.path}:{error.line}: {error.message}")
@@ -123,24 +130,15 @@ class StepReader:
             origin = self._library.repository(uses)
         root = origin.remote.folder if origin.remote and uses.kind != "workspace" else REPO
         manifest = self._library.manifest(origin, path)
-        self._library.text.spend(len(str(manifest.steps)))
         action = replace(
             manifest.action,
             folder=posixpath.normpath(f"{root}/{uses.path}"),
             remote=origin.remote,
-            steps=tuple(self._step(raw, origin, manifest.name, depth + 1) for raw in manifest.steps),
+            steps=self.inside(manifest, origin, depth + 1),
         )
         return replace(step, form=manifest.form, action=action)
 
-    def _is_sure_to_lack(self, step: JobStep, origin: Origin) -> bool:
-        """Whether GitHub would look for this action among the commit's own files, and nowhere else."""
-        if origin.remote or step.condition or step.continue_on_error or not step.uses.startswith("./"):
-            return False
-        return not (self._may_have_written or origin.tree.missing)
-
     def _note_checkout(self, inputs: Mapping[str, str], scope: Scope) -> None:
-        if inputs.keys() & {"repository", "ref", "path"}:
-            self._may_have_written = True
         try:
             path, repository, ref = (render(inputs.get(key, ""), brief(scope)) for key in ("path", "repository", "ref"))
         except ExpressionError:
@@ -160,7 +158,7 @@ class StepReader:
         return self._library.repository(other) if other else self._library.project, inner
 
 
-class _TooManyStepsError(Exception):
+class TooManyStepsError(Exception):
     """It passes every step on its way out, and so stops the whole job."""
 
 
@@ -191,8 +189,10 @@ def _plain(raw: Map, file: str) -> JobStep:
     )
 
 
-def _is_checkout(step: JobStep) -> bool:
-    return step.uses.lower().startswith("actions/checkout@")
+def _late(step: JobStep) -> JobStep:
+    folder = posixpath.normpath(f"{REPO}/{step.uses}")
+    script = literal(f"folder={shlex.quote(folder)}\n{_HAND_OVER}")
+    return replace(step, form=Form.LATE, script=script, shell="sh", action=Action(folder))
 
 
 def _unsupported(step: JobStep, reason: str) -> JobStep:

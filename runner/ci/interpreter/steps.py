@@ -23,6 +23,7 @@ class StepWalker:
         self._state = state
         self._performer = state.performer
         self._tasks = TaskMaker(state, tree, fetch)
+        self._tree = tree
         self._keep_going = keep_going
         # By position: what an action saved for its later stages.
         self._saved: dict[str, dict[str, str]] = {}
@@ -95,11 +96,27 @@ class StepWalker:
             return self._provided(step, place, frame, scope)
         if step.form is Form.SCRIPT:
             return self._run(self._tasks.script(step, place, frame, scope))
+        if step.form is Form.LATE:
+            return self._late(step, place, frame, scope)
         done = self._run(self._tasks.action(step, place, frame, scope, "main", self._saved.get(place.position, {})))
         self._saved.setdefault(place.position, {}).update(done.state)
         if step.action and step.action.post:
             self._clean_ups.append(partial(self._stage, "post", step, place.position, frame, place.tolerated))
         return done
+
+    def _late(self, step: JobStep, place: Place, frame: Frame, scope: Scope) -> Done:
+        """The action's own steps are in no plan. They take their places under the one that finds it."""
+        from runner.ci.github.late import late_action
+
+        found = self._run(replace(self._tasks.script(step, place, frame, scope), shown=step.uses))
+        if found.outcome != SUCCESS or found.outputs is None:
+            return found
+        made = late_action(step, found.outputs, self._tree, self._state.job.contexts)
+        inner = replace(place, position=f"{place.position}.0")
+        if made.ruling:
+            self._performer.rule(inner, made.ruling)
+            return _without_running(made.ruling, inner)
+        return self._perform(made, inner, frame, self._state.scope(frame, place.position, made.env))
 
     def _run(self, task: Task) -> Done:
         done = self._performer.perform(task)

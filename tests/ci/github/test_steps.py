@@ -1,3 +1,6 @@
+from base64 import b64encode
+
+from runner.ci.github.late import late_action
 from runner.model.ci import Disposition, Form
 from runner.model.workspace import REPO
 
@@ -46,9 +49,11 @@ def test_a_local_action_is_found_where_it_was_checked_out(project):
 
 def test_an_action_that_cannot_be_had_is_unsupported_unless_it_never_runs(project):
     project.publish("acme/broken", {"action.yml": "runs: {using: cobol}"})
-    text = workflow("uses: acme/gone@v1", "uses: acme/broken@v1", "uses: ./made-later", "{uses: a/b@v1, if: false}")
+    text = workflow(
+        "uses: acme/gone@v1", "uses: acme/broken@v1", "uses: acme/broken/none@v1", "{uses: a/b@v1, if: false}"
+    )
     *lost, skipped = project.jobs(text)["t"].steps
-    for step, cause in zip(lost, ("cannot be fetched", "`using` must be", "no made-later/action.yml"), strict=True):
+    for step, cause in zip(lost, ("cannot be fetched", "`using` must be", "none/action.yml"), strict=True):
         assert step.ruling.disposition is Disposition.UNSUPPORTED
         assert cause in step.ruling.reason
     assert skipped.ruling.disposition is Disposition.NOT_GATING
@@ -60,10 +65,20 @@ def test_an_invalid_local_action_is_rejected(project):
     assert "lacks `shell`" in rejection.message
 
 
-def test_a_missing_local_action_is_rejected_if_no_step_can_have_made_it(project):
-    [rejection] = project.read(workflow("uses: actions/checkout@v4", "uses: ./moved")).rejections
-    assert (rejection.line, rejection.message) == (8, "there is no moved/action.yml")
-    assert not project.read(workflow("run: make action", "uses: ./moved")).rejections
+def test_a_local_action_that_the_commit_lacks_is_read_as_the_job_runs(project):
+    job = project.jobs(workflow("uses: ./made"))["t"]
+    [step] = job.steps
+    assert (step.form, step.ruling, step.directory) == (Form.LATE, None, "")
+
+    def made(text):
+        with project.repo.tree() as tree:
+            return late_action(step, {"name": "action.yml", "content": b64encode(text.encode())}, tree, job.contexts)
+
+    good = made(composite("{run: make, shell: sh}"))
+    assert (good.action.folder, [each.script for each in good.action.steps]) == (f"{REPO}/made", ["make"])
+    assert "./made/action.yml:3" in made(composite("run: make")).env["PROBLEM"]
+    for text in (NODE, composite("uses: ./made")):
+        assert made(text).ruling.disposition is Disposition.UNSUPPORTED
 
 
 def test_an_action_that_uses_itself_ends(project):

@@ -1,0 +1,169 @@
+"""Runs the workflows in `pkg/runner/testdata` of nektos/act, and compares the outcomes with those it expects."""
+
+import argparse
+import json
+import os
+import posixpath
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from runner.model.errors import SealrunError
+from runner.source.remote import Remotes
+from runner.source.repository import open_repository
+
+_TABLES = re.compile(r"^func TestRunEvent(?:HostEnvironment)?\(.*?^\}", re.MULTILINE | re.DOTALL)
+_ROW = re.compile(r'^\s*\{(?:workdir|"([^"]+)"), "([^"]+)", "(\w+)", "(.*?)", (.*)\},', re.MULTILINE)
+_USES = re.compile(r"""^[\s-]*uses:\s*["']?([^\s"']+)""", re.MULTILINE)
+# By the reason for leaving a case out, what to look for in its workflows and in all that they use.
+_OUTSIDE = {
+    "it needs Windows or PowerShell": r"runs-on:\s*windows|\bpwsh\b",
+    "it needs an image from a registry": r"""docker://|using:\s*["']?docker|^\s*(FROM|container:|image:) +["']?\w""",
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    # The folder that act uses as the repository.
+    root: Path
+    name: str
+    event: str
+    passes: bool
+    secrets: dict[str, str]
+
+    @property
+    def workflows(self) -> list[Path]:
+        """Those that name its event."""
+        files = (self.root / self.name).glob("*.y*ml")
+        return sorted(each for each in files if each.stem != "action" and self.event in each.read_text("utf-8"))
+
+
+def main(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.oracles act", description=__doc__)
+    parser.add_argument("path", type=Path, help="the folder pkg/runner/testdata, in a checkout of act")
+    parser.add_argument("cases", nargs="*", help="only these cases")
+    parser.add_argument("--keep", type=Path, help="make the repositories in this folder, and leave them there")
+    parser.add_argument("--jobs", type=int, default=1, help="how many cases run at once")
+    options = parser.parse_intermixed_args(argv)
+    if not (options.path.parent / "runner_test.go").is_file():
+        parser.error("there is no runner_test.go beside that folder")
+    cases = [each for each in _cases(options.path) if not options.cases or each.name in options.cases]
+    counts = Counter[str]()
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.jobs) as pool:
+        outcomes = pool.map(lambda case: _compare(case, options.keep or Path(scratch)), cases)
+        for case, (outcome, detail) in zip(cases, outcomes, strict=True):
+            counts[outcome] += 1
+            print(f"{outcome:9} {case.name}{f': {detail}' if detail else ''}", flush=True)
+    compared = counts["agrees"] + counts["DIFFERS"]
+    print(f"{counts['agrees']} of {compared} cases agree, and {counts['left out']} are left out")
+    return 0 if compared and counts["agrees"] >= 0.9 * compared else 1
+
+
+def _compare(case: Case, scratch: Path) -> tuple[str, str]:
+    folder = _repository(case, scratch / f"{case.name.replace('/', '-')}-{case.event}")
+    if reason := _left_out(case, folder):
+        return "left out", reason
+    verdict, detail = _run(case, folder)
+    return ("agrees", "") if verdict == ("pass" if case.passes else "fail") else ("DIFFERS", f"{verdict}; {detail}")
+
+
+def _cases(testdata: Path) -> Iterator[Case]:
+    tables = "\n".join(_TABLES.findall((testdata.parent / "runner_test.go").read_text("utf-8")))
+    seen = set()
+    for root, name, event, error, rest in _ROW.findall(tables):
+        if (name, event) not in seen:
+            seen.add((name, event))
+            secrets = dict(re.findall(r'"(\w+)": "(\w+)"', rest))
+            yield Case((testdata.parent / root).resolve() if root else testdata, name, event, not error, secrets)
+
+
+def _repository(case: Case, folder: Path) -> Path:
+    """The case's workflows, with those parts of the test data that they may name."""
+    texts = [text for _, text in _files(case, lambda uses: "")]
+    shutil.rmtree(folder, ignore_errors=True)
+    (folder / ".github/workflows").mkdir(parents=True)
+    for part in case.root.iterdir():
+        if part.is_file():
+            shutil.copy(part, folder)
+        elif part.name == case.name.partition("/")[0] or any(f"./{part.name}" in text for text in texts):
+            shutil.copytree(part, folder / part.name, symlinks=True, dirs_exist_ok=True)
+    # An action's manifest would be taken for a project's, and given the default checks.
+    for manifest in [each for each in folder.rglob("package*.json") if "node_modules" not in each.parts]:
+        manifest.unlink()
+    for workflow in case.workflows:
+        shutil.copy(workflow, folder / ".github/workflows")
+    git = ["git", "-C", str(folder), "-c", "user.name=oracle", "-c", "user.email=oracle@example.invalid"]
+    # act takes the branch for `master`.
+    for command in (["init", "-q", "-b", "master"], ["add", "-Af"], ["commit", "-q", "-m", "case"]):
+        subprocess.run([*git, *command], check=True)
+    return folder
+
+
+def _files(case: Case, remote_text: Callable[[str], str]) -> Iterator[tuple[str, str]]:
+    """The text of the case's workflows, and of the actions and workflows that they use at any depth."""
+    waiting = [(path.name, path.read_text("utf-8")) for path in case.workflows]
+    seen = set()
+    while waiting:
+        yield (found := waiting.pop())
+        for uses in set(_USES.findall(found[1])) - seen:
+            seen.add(uses)
+            if uses.startswith("./"):
+                paths = (case.root / each for each in _candidates(uses))
+                waiting += [(uses, path.read_text("utf-8")) for path in paths if path.is_file()]
+            elif "@" in uses and not uses.startswith(("docker://", "actions/checkout@")):
+                waiting.append((uses, remote_text(uses)))
+
+
+def _candidates(path: str) -> list[str]:
+    return [posixpath.normpath(posixpath.join(path, name)) for name in (".", "action.yml", "action.yaml")]
+
+
+def _left_out(case: Case, folder: Path) -> str:
+    if any((case.root / case.name / name).exists() for name in ("event.json", "config/config.yml")):
+        return "it needs an event or a setting that is given to act"
+    with open_repository(folder) as repository:
+        remotes = Remotes(repository, ())
+
+        def remote_text(uses: str) -> str:
+            location, _, ref = uses.partition("@")
+            owner, name, *path = location.split("/")
+            _, tree = remotes.fetch(f"https://github.com/{owner}/{name}", ref)
+            return "".join(map(tree.text, _candidates("/".join(path))))
+
+        try:
+            text = "\n".join(text for _, text in _files(case, remote_text))
+        except SealrunError as error:
+            return f"it needs a repository that cannot be had: {error.cause}"
+    return next((reason for reason, pattern in _OUTSIDE.items() if re.search(pattern, text, re.MULTILINE)), "")
+
+
+def _run(case: Case, folder: Path) -> tuple[str, str]:
+    """sealrun's verdict, and why. A workflow that only another event starts has each of its jobs started by name."""
+    flags = [flag for name in case.secrets for flag in ("--secret", f"{name}:custom")]
+    selections: list[list[str]] = [[]]
+    if case.event not in ("push", "pull_request"):
+        jobs = [f"{path.name}:{job}" for path in case.workflows for job in yaml.safe_load(path.read_bytes())["jobs"]]
+        selections = [["--ci-job", job] for job in jobs]
+    for selection in selections:
+        command = [sys.executable, "-m", "runner", "-C", str(folder), "run", "--json", "--no-cache", "--matrix", "all"]
+        env = os.environ | case.secrets
+        done = subprocess.run([*command, *flags, *selection], capture_output=True, text=True, env=env, check=False)
+        if done.returncode:
+            return {1: "fail", 3: "incomplete"}.get(done.returncode, "error"), _causes(done)
+    return "pass", "act expects a failure"
+
+
+def _causes(done: subprocess.CompletedProcess[str]) -> str:
+    try:
+        return "; ".join(json.loads(done.stdout)["reasons"])[:400]
+    except (ValueError, KeyError):
+        return (done.stderr or done.stdout).strip()[-400:]
