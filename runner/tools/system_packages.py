@@ -95,6 +95,13 @@ _ELSEWHERE = {
     "xz-utils": "xz",
     "zlib1g-dev": "zlib-dev",
 }
+# Those that jobs often install, and that every image has.
+_IN_BASE = (
+    "bash binutils build-essential bzip2 ca-certificates coreutils curl file findutils g++ gcc gettext git grep gzip "
+    "jq less libc6-dev libffi-dev libssl-dev libstdc++6 libyaml-dev linux-libc-dev locales make openssl patch perl "
+    "pkg-config procps python3 python3-venv sed tar tzdata unzip xz-utils zip zlib1g-dev"
+)
+IN_BASE = frozenset(_IN_BASE.split())
 OTHER_NAMES = {name: ours for ours, names in _ELSEWHERE.items() for name in names.split()}
 
 
@@ -119,4 +126,9 @@ def packages_needed(stack: str, dependencies: set[str]) -> tuple[str, ...]:
 
 def debian_names(names: Iterable[str]) -> list[str]:
     """What Debian 13 calls packages that may be named as on Ubuntu, Alpine or an older Debian."""
-    return [each for name in names for each in OTHER_NAMES.get(name, name).split()]
+    return [re.sub(r"^py3-", "python3-", each) for name in names for each in OTHER_NAMES.get(name, name).split()]
+
+
+def is_package_name(name: str) -> bool:
+    """apt would take one that ends in a hyphen for a removal, and one in `.deb` for a file."""
+    return bool(re.fullmatch(r"[a-z0-9][a-z0-9+.-]{0,99}(?<!-)(?<!\.deb)", name))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from runner.ci.machine.files import FOLDER, files_for, script
-from runner.ci.machine.images import action_node
+from runner.ci.machine.images import action_node, stand_in_note
 from runner.model.plan import ImageSpec
 from runner.model.workspace import DOWNLOADS, HOME
 
@@ -63,7 +63,8 @@ class Machine:
     fallback_path: tuple[str, ...]
     # By absolute path. `#!` makes one executable.
     files: Mapping[str, bytes]
-    # For `sh`, once the files are there: before the first step, and after the last.
+    # For `sh`, once the files are there: before the first step, and after the last. Both leave only downloads in
+    # HOME/.cache, and compilers' caches too if SEALRUN_WARM is set.
     start: str
     end: str
     action_node: str
@@ -79,6 +80,9 @@ def machine_for(image: ImageSpec) -> Machine:
     env = _ENV | (_OTHER_ENV if image.reference else _OWN_ENV)
     for name in names:
         env |= _STACK_ENV.get(name, {})
+    if any(each.name == "go" and stand_in_note(each.origin) for each in toolchains):
+        # As Docker's own Go image has it.
+        env["GOTOOLCHAIN"] = "local"
     path = [f"{FOLDER}/bin", *_INSTALL_FOLDERS]
     path += [f"{FOLDER}/python/bin"] if "python" in names else []
     path += [f"{_NOT_AT_HOME}/node"] if "node" in names else []

@@ -30,7 +30,7 @@ _ANYWHERE = {
     "locale-gen": "locale-gen update-locale",
 }
 _RUST = {"rustup": "rustup", "cargo": "cargo rustc rustdoc rustfmt cargo-fmt cargo-clippy clippy-driver"}
-_LAST = {"nvm": "nvm", "lsb_release": "lsb_release"}
+_LAST = {"nvm": "nvm", "hg": "hg", "lsb_release": "lsb_release"}
 _NODE = {"corepack": "corepack"}
 
 

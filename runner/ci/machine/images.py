@@ -9,15 +9,15 @@ from runner.model.plan import ImageSpec, Toolchain
 from runner.source.tree import Tree
 from runner.stacks.base import Survey
 from runner.stacks.versions import numbers
-from runner.tools.system_packages import debian_names
+from runner.tools.system_packages import IN_BASE, debian_names, is_package_name
 
 # Among a job's programs, it asks for a Node that can run JavaScript actions.
 ACTION_NODE = "sealrun-action-node"
 _OLDEST_ACTION_NODE = 20
 # The slowest to build comes first, where most images share it.
 _ORDER = ("rust", "go", "ruby", "python", "node")
-_PYTHON = re.compile(r"(python3\.[0-9]{1,2})(-[a-z]+)?")
-_PROGRAMS_OF = {"conda-openjdk": ("java", "javac", "jar", "keytool"), "conda-maven": ("mvn",)}
+_PYTHON = re.compile(r"python(3\.[0-9]{1,2})(-[a-z]+)?")
+_PROGRAMS_OF = {"openjdk": ("java", "javac", "jar", "keytool"), "maven": ("mvn",)}
 _LANGUAGES = {"python": "python", "node": "node", "golang": "go", "go": "go", "rust": "rust", "ruby": "ruby"}
 _SYSTEMS = ("debian", "ubuntu", "buildpack-deps", "alpine")
 # Docker's own images, as they are named directly, through a registry's `library`, or through a mirror.
@@ -32,34 +32,39 @@ _WELL_KNOWN = re.compile(
 def image_for(
     tree: Tree, reference: str, toolchains: Sequence[Toolchain], packages: Sequence[str], programs: Iterable[str]
 ) -> ImageSpec:
+    """`reference` is the image that the job names, if any. What is missed here, the job asks for as it runs."""
     if reference and not _well_known(reference):
         return ImageSpec(reference=reference)
     programs = set(programs)
-    own = image_toolchain(reference)
-    asked = [*([own] if own else []), *sorted(toolchains, key=_rank)]
-    stacks = {STACK_OF[each] for each in programs & STACK_OF.keys()}
-    stacks |= {STACK_OF_PACKAGE[each] for each in packages if each in STACK_OF_PACKAGE}
-    named = sorted({found[1] for each in (*programs, *packages) if (found := _PYTHON.fullmatch(each))})
-    pythons = [each for name in named if not unavailable(each := toolchain("python", name[6:], name))]
-    stacks |= {"python"} if pythons else set()
+    asked = [*filter(None, [image_toolchain(reference)]), *sorted(toolchains, key=_rank)]
+    stacks = _with_needed(tree, [each for each in asked if stack_of(each)], programs, packages)
+    tools = [tool(TOOL_OF[each], "", "default") for each in sorted(programs & TOOL_OF.keys())]
     # A tool that is built on a stack must come after it.
-    chosen = [each for each in asked if stack_of(each)]
-    chosen += [_unasked(tree, stack) for stack in _ORDER if stack in stacks and stack not in map(stack_of, chosen)]
-    if "rust" in map(stack_of, chosen) and ("rust-toolchain" in tree or "rust-toolchain.toml" in tree):
-        # It comes before the toolchain that an action makes the default.
+    everything = combined([*stacks, *tools, *(each for each in asked if not stack_of(each))])
+    return ImageSpec(everything, _packages(packages, programs, everything))
+
+
+def _with_needed(tree: Tree, asked: list[Toolchain], programs: set[str], packages: Sequence[str]) -> list[Toolchain]:
+    named = sorted({found[1] for each in (*programs, *packages) if (found := _PYTHON.fullmatch(each))})
+    pythons = [each for version in named if not unavailable(each := toolchain("python", version, f"python{version}"))]
+    needed = {*map(STACK_OF.get, programs), *map(STACK_OF_PACKAGE.get, packages), *map(stack_of, pythons)}
+    needed -= set(map(stack_of, asked))
+    chosen = [*asked, *(_unasked(tree, stack) for stack in _ORDER if stack in needed)]
+    if "rust" in map(stack_of, asked) and ("rust-toolchain" in tree or "rust-toolchain.toml" in tree):
+        # rustup prefers it to the toolchain that an action makes the default.
         chosen.append(_unasked(tree, "rust"))
     if ACTION_NODE in programs and not action_node(chosen):
         chosen.append(toolchain("node", "", "default"))
-    tools = [tool(TOOL_OF[each], "", "default") for each in sorted(programs & TOOL_OF.keys())]
-    given = [each for each in packages if each not in STACK_OF_PACKAGE and not _PYTHON.fullmatch(each)]
-    # `time` is mostly the shell's own, and an action may have set up the others.
-    provided = {
-        "time",
-        *(name for each in toolchains for name in _PROGRAMS_OF.get(each.name, (each.name.removeprefix("conda-"),))),
-    }
-    needed = set(debian_names([*given, *(PACKAGE_OF[each] for each in (programs - provided) & PACKAGE_OF.keys())]))
-    everything = combined([*chosen, *pythons, *tools, *(each for each in asked if not stack_of(each))])
-    return ImageSpec(everything, tuple(sorted(needed)))
+    return [*chosen, *pythons]
+
+
+def _packages(named: Sequence[str], programs: set[str], toolchains: Sequence[Toolchain]) -> tuple[str, ...]:
+    tools = [each.name.removeprefix("conda-") for each in toolchains]
+    # `time` is mostly the shell's own.
+    lacking = programs - {"time", *tools, *(program for each in tools for program in _PROGRAMS_OF.get(each, ()))}
+    names = [each for each in named if each not in STACK_OF_PACKAGE and not _PYTHON.fullmatch(each)]
+    names += [PACKAGE_OF[each] for each in lacking & PACKAGE_OF.keys()]
+    return tuple(sorted(set(debian_names(filter(is_package_name, names))) - IN_BASE))
 
 
 def action_node(toolchains: Iterable[Toolchain]) -> Toolchain | None:

@@ -48,7 +48,6 @@ _DEBIAN = {
     "iputils-ping": "ping",
     "libtool": "libtoolize",
     "maven": "mvn",
-    "mercurial": "hg",
     "net-tools": "netstat ifconfig",
     "netcat-openbsd": "nc netcat",
     "ninja-build": "ninja",

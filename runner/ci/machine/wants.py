@@ -7,12 +7,11 @@ from runner.ci.machine.programs import REFUSED
 from runner.ci.machine.toolchains import combined, further_name, stack_of, stack_versions, tool, toolchain, unavailable
 from runner.model.errors import SealrunError
 from runner.model.plan import ImageSpec, Toolchain
-from runner.tools.system_packages import debian_names
+from runner.tools.system_packages import debian_names, is_package_name
 
 _MOST_CHARACTERS = 1 << 20
 _MOST_TOOLCHAINS, _MOST_PACKAGES = 24, 300
 _ORIGIN = "a step"
-_PACKAGE = re.compile(r"[a-z0-9][a-z0-9+.-]{0,99}(?<!-)(?<!\.deb)")
 _RUST_PART = re.compile(r"src|std-[a-z0-9][a-z0-9_.-]{0,59}")
 _WAIVE = "Waive the step under `ci.waive` in .sealrun.yml."
 
@@ -57,7 +56,7 @@ def _granted(image: ImageSpec, words: list[str]) -> ImageSpec:
                 wanted = rust.versions[0]
                 return _with(image, Toolchain(f"{further_name('rust', wanted)}-{part}", (wanted,), _ORIGIN))
         case ["package", *names] if names:
-            if odd := [name for name in names if not _PACKAGE.fullmatch(name)]:
+            if odd := [name for name in names if not is_package_name(name)]:
                 raise SealrunError(f"it installs {_shown(odd[0])}, which is not the name of a Debian package", _WAIVE)
             return replace(image, packages=tuple(sorted({*image.packages, *debian_names(names)})))
         case ["root", *command]:

@@ -65,7 +65,7 @@ writable_python() (
     series=${release%.*}
     library=lib/python$series
     mkdir -p "$to/bin" "$to/$library" "$to/include"
-    cp -a "$from/seed/site-packages" "$to/$library/" &
+    cp -rs "$from/seed/site-packages" "$to/$library/" &
     cp "$from/seed/python" "$to/bin/python$series"
     link_all "$from/lib" "$to/lib"
     link_all "$from/$library" "$to/$library"

@@ -23,11 +23,11 @@ if has node; then
     link /opt/node/bin "$MACHINE/node"
 fi
 
-if has go && [ -d /opt/go/compiled ]; then
+if has go && [ -d /opt/go/compiled ] && [ ! -e .cache/go-build/linked ]; then
     mkdir -p .cache/go-build
     # Outputs are named by their content and never rewritten, so links will do. Go may rewrite the index.
     (cd /opt/go/compiled && find . -name '*-a' -exec cp --update=none --parents -t "$CACHE/go-build" {} + &&
-        cp --update=none -rs /opt/go/compiled/??/ "$CACHE/go-build") &
+        cp --update=none -rs /opt/go/compiled/??/ "$CACHE/go-build" && : > "$CACHE/go-build/linked") &
 fi
 
 if has python; then
