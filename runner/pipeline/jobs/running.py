@@ -13,7 +13,7 @@ from runner.model.text import listing
 from runner.model.tooling import with_tools
 from runner.pipeline.artifacts import keep_artifacts
 from runner.pipeline.confirm import confirm
-from runner.pipeline.context import Context, with_retries
+from runner.pipeline.context import Context, forbidden_text, with_retries
 from runner.pipeline.jobs.attempt import Attempt, ReachedError, RestartError, Setting
 from runner.pipeline.jobs.report import JobReport
 from runner.pipeline.measures.suite import unwatched
@@ -65,6 +65,10 @@ def _once(context: Context, setting: Setting, notes: list[str], *, keep: bool) -
             return Ran(report, setting, layer, (reached.step, reached.environment))
         if ending is None:
             return Ran(None, setting)
+        # As on GitHub, an output that holds a secret is dropped. It could end up in a later job's plan.
+        secrets = forbidden_text({each.name: each.value for each in context.access.secrets})
+        outputs = {name: text for name, text in ending.outputs.items() if not any(each in text for each in secrets)}
+        ending = replace(ending, outputs=outputs)
         report = JobReport(replace(ending, result=SUCCESS) if attempt.tolerated else ending, rulings=attempt.rulings)
         layer, results = None, dict(attempt.results)
         if sandbox := attempt.sandbox:
