@@ -13,21 +13,23 @@ _LAST_OF_V1 = "1.64.8"
 
 
 def setup_go(use: Use) -> None:
-    version = use["go-version"]
-    if not version and use["go-version-file"]:
-        path = use.required(use["go-version-file"])
-        if path.endswith(("go.mod", "go.work")):
-            text = use.tree.text(path)
-            # Go itself switches to the module's toolchain, so that is the one that counts.
-            found = re.search(r"^toolchain go([\w.]+)", text, re.M) or re.search(r"^go +([\w.]+)", text, re.M)
-            version = found[1] if found else ""
-        else:
-            version = version_in(use.tree, path, "golang", "go")
-    if version:
+    if version := use["go-version"] or _from_file(use):
         use.call("common", "use", "go", use.toolchain("go", version))
     if use.name.lower() == "actions/setup-go" and not use.before(6):
         use.call("common", "export_variable", "GOTOOLCHAIN", "local")
     use.call("languages", "go_variables")
+
+
+def _from_file(use: Use) -> str:
+    if not use["go-version-file"]:
+        return ""
+    path = use.required(use["go-version-file"])
+    if not path.endswith(("go.mod", "go.work")):
+        return version_in(use.tree, path, "golang", "go")
+    text = use.tree.text(path)
+    # Go itself switches to the module's toolchain, so that is the one that counts.
+    found = re.search(r"^toolchain go([\w.]+)", text, re.M) or re.search(r"^go +([\w.]+)", text, re.M)
+    return found[1] if found else ""
 
 
 def golangci_lint(use: Use) -> None:
@@ -76,10 +78,10 @@ def _install_linter(use: Use, version: str) -> None:
 
 def staticcheck(use: Use) -> None:
     if use["install-go"].lower() != "false":
-        use.call("common", "use", "go", use.toolchain("go", "stable"))
+        use.call("common", "use", "go", use.toolchain("go", use["go-version"]))
     install(use, "staticcheck", use["version"])
 
 
 def govulncheck(use: Use) -> None:
-    use.call("common", "use", "go", use.toolchain("go", use["go-version-input"]))
+    use.call("common", "use", "go", use.toolchain("go", use["go-version-input"] or _from_file(use)))
     install(use, "govulncheck")

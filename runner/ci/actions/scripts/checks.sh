@@ -2,7 +2,8 @@
 # The linter would download its schema from its web site. Its module holds the same file.
 verify_linter_settings() {
     local version module folder
-    version=$(golangci-lint --version | grep -oE '[0-9]+\.[0-9]+\.[0-9]+' | sed -n 1p)
+    version=$(installed golangci-lint)
+    version=${version:-$(golangci-lint --version | sed -n 's/.* version v\?\([0-9.]*\) .*/\1/p')}
     golangci-lint config path "$@" > /dev/null 2>&1 || return 0
     module=github.com/golangci/golangci-lint
     [[ $version == 1.* ]] || module=$module/v${version%%.*}

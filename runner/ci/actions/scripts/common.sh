@@ -9,6 +9,8 @@ write() { mkdir -p "${1%/*}"; printf '%s' "$2" > "$1"; }
 fail() { printf 'Error: %s\n' "$1" >&2; exit 1; }
 # The real action would not, so the step is an error of sealrun's and no failure of the project's.
 lacking() { printf 'missing %s\n' "$1" >> "$wants"; fail "sealrun lacks $1"; }
+# The release of a tool that the image has. Some builds cannot tell their own.
+installed() { sed -n "s/^\(conda-\)\?$1 //p" /opt/sealrun/versions 2> /dev/null | tail -n 1 || true; }
 # Sets $bin. `use` also makes the version the job's own.
 use() { bin=$(sealrun-use "$1" "$2"); PATH=$bin:$PATH; }
 locate() { bin=$(GITHUB_PATH=/dev/null GITHUB_ENV=/dev/null sealrun-use "$1" "$2"); }

@@ -53,4 +53,4 @@ from_crates() {
 version_of() { "$@" 2>&1 | grep -oE '[0-9]+\.[0-9]+[0-9A-Za-z.+-]*' | sed -n 1p; }
 
 # An image has the tool if the plan knew its version.
-unless_present() { [[ $(version_of "$1" --version). == "$2".* ]] || sealrun-want tool "$1" "$2"; }
+unless_present() { [[ $(installed "$1"). == "$2".* ]] || sealrun-want tool "$1" "$2"; }

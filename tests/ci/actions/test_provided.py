@@ -1,0 +1,269 @@
+"""The table's scripts, in a sandbox. Those that download something are slow."""
+
+import pytest
+
+pytestmark = pytest.mark.engine
+CHECKOUT = {"uses": "actions/checkout@v4"}
+
+
+def uses(action, id=None, **inputs):
+    step = {"uses": action, "with": {name.replace("__", "-"): value for name, value in inputs.items()}}
+    return step | ({"id": id} if id else {})
+
+
+def run(script):
+    """`set -e` passes over a failure before `&&`, so each part gets a line."""
+    return {"run": "set -x\n" + script.replace(" && ", "\n")}
+
+
+def rejected(action, id, **inputs):
+    """The step, and one that requires it to have failed."""
+    step = uses(action, id, **inputs) | {"continue-on-error": True}
+    return step, run(f"test '${{{{ steps.{id}.outcome }}}}' = failure")
+
+
+def passes(repo, files=None, **jobs):
+    """Each job is a list of steps, and needs the one before it."""
+    names = list(jobs)
+    listed = {
+        name: {"runs-on": "ubuntu-latest", "needs": names[:index], "steps": jobs[name]}
+        for index, name in enumerate(names)
+    }
+    done = repo.commit({**(files or {}), ".github/workflows/ci.yml": {"on": "push", "jobs": listed}}).run()
+    assert {entry["disposition"] for entry in done.json["ci"]} <= {"run", "provided"}, done.json["ci"]
+    assert done.code == 0, done
+    return done
+
+
+def test_checkouts_and_artifacts(repo, hub):
+    hub("github.com/them/other").commit({"theirs": "1"}).git("tag", "v1")
+    upload, download = "actions/upload-artifact@v4", "actions/download-artifact@v5"
+    build = [
+        uses("actions/checkout@v4", repository="them/other", ref="v1"),
+        uses("actions/checkout@v4", path="own", ref="${{ github.ref }}"),
+        uses("actions/checkout@v4", path="again", sparse__checkout="docs"),
+        run("""
+            test "$(echo *)" = "again own theirs" && test "$(git describe --tags)" = v1
+            test "$(git -C own rev-parse HEAD)" = "$GITHUB_SHA" && test -z "$(git -C own status --porcelain)"
+            test "$(echo again/*)" = again/docs
+            mkdir -p out/a/.hidden 'out/b c' && touch out/a/{one,two.log,.dot,.hidden/x} 'out/b c/three'
+            chmod +x out/a/one && ln -s one out/a/link
+        """),
+        uses(upload, name="part one", path="out/a\nout/b c/*\n!**/*.log"),
+        uses(upload, "single", name="part two", path="./out/a/.dot", include__hidden__files="true"),
+        *rejected(upload, "twice", name="part two", path="out"),
+        *rejected(upload, "none", path="out/a/.dot", if__no__files__found="error"),
+        uses(download, artifact__ids="${{ steps.single.outputs.artifact-id }}", path="here"),
+        run("test -f here/.dot"),
+    ]
+    consume = [
+        uses(download, name="part one", path="named"),
+        uses(download, pattern="part {one,two}", path="apart"),
+        uses(download, merge__multiple="true", path="~/merged"),
+        *rejected(download, "absent", name="part"),
+        run("""
+            test "$(find named -type f -perm 644 | sort | tr '\\n' ,)" = 'named/a/link,named/a/one,named/b c/three,'
+            test -f 'apart/part two/.dot' && test -f ~/merged/.dot && test -f ~/merged/a/one
+        """),
+    ]
+    done = passes(repo, {"docs/index.md": "", "src/code.txt": ""}, build=build, consume=consume)
+    assert sum(entry["disposition"] == "provided" for entry in done.json["ci"]) >= 10
+
+
+@pytest.mark.slow
+def test_wrappers_and_gates(repo):
+    retry = {"timeout_seconds": 30, "retry_wait_seconds": 0, "max_attempts": 3}
+    steps = [
+        CHECKOUT,
+        uses("autofix-ci/action@v1"),
+        uses("nick-fields/retry@v3", "again", command="echo >> tries; test $(wc -l < tries) = 2", **retry),
+        run("test ${{ steps.again.outputs.total_attempts }} = 2"),
+        *rejected("nick-fields/retry@v3", "never", command="exit 3", **retry),
+        *rejected("autofix-ci/action@v1", "changed"),
+        run("mkdir r; echo '<testcase/>' > r/good.xml; echo '<testcase><failure/></testcase>' > r/bad.xml"),
+        uses("dorny/test-reporter@v2", path="r/good.xml", reporter="java-junit"),
+        *rejected("dorny/test-reporter@v2", "report", path="**/*.xml", reporter="java-junit"),
+        *rejected("mikepenz/action-junit-report@v5", "empty", require_tests="true"),
+        uses("coactions/setup-xvfb@v1", run="printenv DISPLAY"),
+        uses("mozilla-actions/sccache-action@v0.0.9"),
+        run('test "$(sccache echo hi)" = hi'),
+        uses("actions/upload-artifact@v4", name="a", path="tries"),
+        uses("actions/upload-artifact/merge@v4", separate__directories="true"),
+        uses("actions/download-artifact@v4", name="merged-artifacts", path="all"),
+        run("test -f all/a/tries"),
+    ]
+    assert passes(repo, first=steps, gate=[uses("re-actors/alls-green@release/v1", jobs="${{ toJSON(needs) }}")])
+
+
+@pytest.mark.slow
+def test_python_installers(repo):
+    steps = [
+        CHECKOUT,
+        uses("actions/setup-python@v5", "python", python__version="3.x"),
+        run("pip install -q six && '${{ steps.python.outputs.python-path }}' -c 'import six'"),
+        uses("astral-sh/setup-uv@v6", "uv", version="0.8.x", activate__environment="true"),
+        run('uv --version | grep " 0.8." && test "$(command -v python)" = "$PWD/.venv/bin/python"'),
+        uses("snok/install-poetry@v1", version="2.1.1", virtualenvs__in__project="true"),
+        run("poetry --version | grep 2.1.1 && poetry config virtualenvs.in-project | grep true"),
+        uses("pdm-project/setup-pdm@v4"),
+        uses("pypa/hatch@install"),
+        uses("wntrblm/nox@2025.05.01"),
+        uses("extractions/setup-just@v3"),
+        run("pdm --version && hatch --version && just --version && nox --version 2>&1 | grep 2025.5.1"),
+    ]
+    assert passes(repo, tools=steps)
+
+
+PACKAGE = """
+    [build-system]
+    requires = ["flit_core"]
+    build-backend = "flit_core.buildapi"
+    [project]
+    name = "good"
+    version = "1.0"
+    description = "A package."
+    readme = "README.md"
+    classifiers = ["Programming Language :: Python :: 3.13"]
+"""
+
+
+@pytest.mark.slow
+def test_python_checks(repo, hub):
+    hooks = hub("github.com/them/hooks").commit(
+        {".pre-commit-hooks.yaml": "- {id: no, name: no, language: pygrep, entry: 'import sys'}\n"}
+    )
+    hooks.git("tag", "v1")
+    files = {
+        "pyproject.toml": PACKAGE,
+        "README.md": "# Good\n",
+        "good/__init__.py": "VALUE = 1\n",
+        "bad.py": "import sys\nimport os\nvalue:int='recieve'\n",
+        "tox.ini": "[testenv]\nskip_install = true\ncommands = python -c 'import good'\n",
+        ".pre-commit-config.yaml": "repos: [{repo: 'https://github.com/them/hooks', rev: v1, hooks: [{id: 'no'}]}]\n",
+    }
+    checks = {
+        "astral-sh/ruff-action@v3": "src",
+        "psf/black@stable": "src",
+        "isort/isort-action@v1": "sort-paths",
+        "py-actions/flake8@v2": "path",
+        "jakebailey/pyright-action@v2": "extra-args",
+        "crate-ci/typos@v1.30.2": "files",
+        "codespell-project/actions-codespell@v2": "path",
+    }
+    steps = [CHECKOUT]
+    for index, (action, name) in enumerate(checks.items()):
+        steps += [uses(action, **{name: "good"}), *rejected(action, f"bad{index}", **{name: "bad.py"})]
+    for index, action in enumerate(
+        ("pre-commit/action@v3.0.1", "j178/prek-action@v1", "tox-dev/action-pre-commit-uv@v1")
+    ):
+        steps += [uses(action, extra_args="--files README.md"), *rejected(action, f"hooks{index}")]
+    steps += [
+        uses("fedora-python/tox-github-action@main", tox_env="py"),
+        uses("hynek/build-and-inspect-python-package@v2", "built"),
+        uses("actions/download-artifact@v4", name="Packages", path="dist"),
+        run("""
+            test '${{ steps.built.outputs.supported_python_classifiers_json_array }}' = '["3.13"]'
+            test -f dist/good-1.0.tar.gz
+        """),
+    ]
+    assert passes(repo, files, checks=steps)
+
+
+@pytest.mark.slow
+def test_node(repo, hub):
+    action = hub("github.com/DavidAnson/markdownlint-cli2-action")
+    action.commit({"package.json": {"dependencies": {"markdownlint-cli2": "0.18.1"}}}).git("tag", "v20")
+    files = {"package.json": {"packageManager": "pnpm@9.15.0"}, "good.md": "# Good\n", "bad.md": "#Bad\n"}
+    steps = [
+        CHECKOUT,
+        uses("pnpm/action-setup@v4", run_install="true"),
+        uses("oven-sh/setup-bun@v2", bun__version="1.2.x"),
+        uses("denoland/setup-deno@v2", deno__version="v2.x"),
+        uses("biomejs/setup-biome@v2", version="1.9.4"),
+        uses("DavidAnson/markdownlint-cli2-action@v20", globs="good.md"),
+        *rejected("DavidAnson/markdownlint-cli2-action@v20", "markdown"),
+        uses("actions/setup-node@v4", node__version="lts/*", registry__url="https://npm.example.invalid", scope="me"),
+        run("""
+            test "$(pnpm --version)" = 9.15.0 && test -f pnpm-lock.yaml && bun --version | grep '^1.2' && deno --version
+            biome --version && test "$(npm config get @me:registry)" = https://npm.example.invalid/
+        """),
+    ]
+    assert passes(repo, files, node=steps)
+
+
+@pytest.mark.slow
+def test_go(repo):
+    files = {
+        "go.mod": "module example.invalid/m\n\ngo 1.22\n",
+        ".golangci.yml": 'version: "2"\n',
+        "odd.yml": 'version: "2"\nlinters: {unheard: true}\n',
+        "m.go": "// Package m is empty.\npackage m\n",
+        "bad/bad.go": "package bad\n\nfunc unused() {}\n",
+    }
+    linter = "golangci/golangci-lint-action@v8"
+    steps = [
+        CHECKOUT,
+        uses("actions/setup-go@v6", "go", go__version="stable"),
+        run("go version | grep ' go${{ steps.go.outputs.go-version }} ' && test $GOTOOLCHAIN = local"),
+        uses(linter, version="v2.12.2", args="."),
+        *rejected(linter, "finding", version="v2.12.2"),
+        *rejected(linter, "settings", version="v2.12.2", args="--config odd.yml ."),
+    ]
+    assert passes(repo, files, go=steps)
+
+
+@pytest.mark.slow
+def test_rust(repo):
+    files = {
+        "Cargo.toml": '[package]\nname = "m"\nversion = "0.1.0"\nedition = "2021"\n',
+        "src/lib.rs": "#![no_std]\nfn   unused() {}\n",
+    }
+    steps = [
+        CHECKOUT,
+        uses("dtolnay/rust-toolchain@stable", "rust", components="clippy", targets="wasm32-unknown-unknown"),
+        run("test -n '${{ steps.rust.outputs.cachekey }}' && cargo build --target wasm32-unknown-unknown"),
+        uses("actions-rs/toolchain@v1", toolchain="stable", override="true"),
+        uses("actions-rs/clippy-check@v1"),
+        *rejected("actions-rust-lang/rustfmt@v1", "format"),
+        uses("actions-rust-lang/setup-rust-toolchain@v1"),
+        *rejected("actions-rs/cargo@v1", "warning", command="check"),
+        uses("taiki-e/install-action@nextest"),
+        uses("EmbarkStudios/cargo-deny-action@v2", command="check bans"),
+        run("cargo nextest --version"),
+    ]
+    assert passes(repo, files, rust=steps)
+
+
+@pytest.mark.slow
+def test_ruby(repo):
+    files = {"Gemfile": 'source "https://gems.example.invalid"\ngem "rake"\n', "Rakefile": "task :default\n"}
+    steps = [CHECKOUT, uses("ruby/setup-ruby@v1", ruby__version="ruby", bundler__cache="true"), run("bundle exec rake")]
+    assert passes(repo, files, ruby=steps)
+
+
+@pytest.mark.slow
+def test_other_tools(repo):
+    risky = "on: issues\njobs:\n  a:\n    runs-on: x\n    steps:\n      - run: echo ${{ github.event.issue.title }}\n"
+    files = {"good/ok.sh": "#!/bin/sh\ntrue\n", "bad/tool": "#!/bin/sh\nrm $1\n", "bad/.github/workflows/a.yml": risky}
+    steps = [
+        CHECKOUT,
+        uses("ludeeus/action-shellcheck@master", ignore_paths="bad"),
+        *rejected("ludeeus/action-shellcheck@master", "shell"),
+        uses("zizmorcore/zizmor-action@v0.1.1", inputs="bad"),
+        *rejected("zizmorcore/zizmor-action@v0.1.1", "zizmor", inputs="bad", advanced__security="false"),
+        uses("raven-actions/actionlint@v2", files="bad/.github/**/*.yml", fail__on__error="false"),
+        *rejected("raven-actions/actionlint@v2", "actionlint", files="bad/.github/**/*.yml"),
+        uses("actions/setup-java@v4", java__version="17", distribution="temurin"),
+        uses("arduino/setup-protoc@v3", version="25.x"),
+        run('"$JAVA_HOME/bin/javac" -version | grep " 17" && protoc --version | grep " 25"'),
+    ]
+    assert passes(repo, files, tools=steps)
+
+
+@pytest.mark.slow
+def test_tools_that_are_compiled(repo):
+    files = {"go.mod": "module example.invalid/m\n\ngo 1.22\n", "m.go": "package m\n\nfunc unused() {}\n"}
+    staticcheck = "dominikh/staticcheck-action@v1"
+    go = [CHECKOUT, uses(staticcheck, checks="SA*"), *rejected(staticcheck, "unused")]
+    rust = [uses("taiki-e/install-action@v2", tool="cargo-hack@0.6"), run("cargo hack --version | grep ' 0.6'")]
+    assert passes(repo, files, go=go, rust=rust)
