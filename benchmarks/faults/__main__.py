@@ -21,7 +21,6 @@ def _parser() -> argparse.ArgumentParser:
     plant = commands.add_parser("plant", help="plant faults, and confirm each by running its CI step by hand")
     plant.add_argument("folder", metavar="FOLDER", type=Path, help="holds a checkout of each repository")
     plant.add_argument("--out", metavar="DIR", type=Path, required=True, help="a second run carries on from it")
-    plant.add_argument("--only", metavar="NAME", action="append", default=[], help="only this repository")
     plant.add_argument("--kind", action="append", default=[], help="only this kind of fault")
     plant.add_argument("--every-step", action="store_true", help="also run the clean steps that no fault needs")
     plant.add_argument("--image", help="where steps run; the default is sealrun's Ruby image, or else its base image")
@@ -30,9 +29,11 @@ def _parser() -> argparse.ArgumentParser:
     plant.add_argument("--timeout", metavar="SECONDS", type=int, default=300, help="for each step")
     judge = commands.add_parser("judge", help="run sealrun on every fault", epilog="What follows -- goes to sealrun.")
     judge.add_argument("folder", metavar="DIR", type=Path, help="what `plant` wrote; a second run carries on from it")
-    judge.add_argument("--only", metavar="NAME", action="append", default=[], help="only this repository")
     judge.add_argument("--jobs", metavar="N", type=int, default=1, help="repositories at a time")
     judge.add_argument("--redo", choices=["all", "misses"], default="", help="do not keep these earlier answers")
+    for command in (plant, judge):
+        command.add_argument("--only", metavar="NAME", action="append", default=[], help="only this repository")
+        command.add_argument("--skip", metavar="NAME", action="append", default=[], help="not this repository")
     return parser
 
 
@@ -45,13 +46,13 @@ def _image() -> str:
 
 
 def _chosen(given: argparse.Namespace, marker: str, what: str) -> list[Path]:
-    """The subfolders that hold `marker`, or those of them that --only names."""
+    """The subfolders that hold `marker`, or those of them that --only and --skip choose."""
     names = [path.parent.name for path in sorted(given.folder.glob(f"*/{marker}"))]
-    if unknown := [name for name in given.only if name not in names]:
+    if unknown := [name for name in given.only + given.skip if name not in names]:
         raise BenchmarkError(f"{given.folder} holds no {what} named {', '.join(unknown)}")
     if not names:
         raise BenchmarkError(f"{given.folder} holds no {what}")
-    return [given.folder / name for name in dict.fromkeys(given.only or names)]
+    return [given.folder / name for name in dict.fromkeys(given.only or names) if name not in given.skip]
 
 
 def _plant(given: argparse.Namespace) -> int:

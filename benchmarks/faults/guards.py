@@ -37,6 +37,7 @@ KINDS = {
     "generated": r"autofix-ci/action|git diff --exit-code",
     "licence": r"insert-license|(check|add)-?licen[sc]e",
     "whitespace": r"trailing-whitespace",
+    "final-newline": r"end-of-file-fixer",
     "spelling": r"\b(codespell|typos)\b",
     "debugger": r"debug-statements",
 }

@@ -32,6 +32,8 @@ ENV = dict.fromkeys(TRUST, CERTIFICATES) | {
     "npm_config_cache": f"{HOME}/.cache/npm",
     "npm_config_prefix": f"{HOME}/.local",
     "npm_config_audit": "false",
+    "PIP_COMPILE": "0",
+    "PIP_DISABLE_PIP_VERSION_CHECK": "1",
     "UV_PYTHON_DOWNLOADS": "never",
 }
 OWN_PATH = [f"{HOME}/{folder}/bin" for folder in (".local", "python", "go", ".cache/cargo")]
@@ -117,7 +119,7 @@ def _options(settings: Settings, checkout: Checkout) -> list[str]:
     if settings.hosts:
         # No name server listens there, so only the given names resolve.
         options += ["--dns=127.0.0.1", *(f"--add-host={host}:{_address(host)}" for host in settings.hosts)]
-    return [*options, f"--user={os.getuid()}", "--cap-drop=ALL", "--security-opt=no-new-privileges", "--cpu-shares=512"]
+    return [*options, f"--user={os.getuid()}", "--cap-drop=ALL", "--security-opt=no-new-privileges"]
 
 
 @contextmanager

@@ -17,6 +17,11 @@ from benchmarks.faults.workflows import Cell, Job, Step, read_jobs
 
 ATTEMPTS = 3
 OUTPUT_KEPT = 2000
+NO_SUCH_HOST = re.compile(r"Could not (reach|resolve) host|failure in name resolution|getaddrinfo E|dial tcp: lookup")
+
+
+class TimedOut(Exception):
+    """A clean step ran out of time. That may be the machine's load, so a later run tries the job again."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,10 @@ class Planting:
                 continue
             for cell in cells:
                 if (path := self.store.path(toolchain_of(cell))) is not None:
-                    self._run_cell(job, cell, oldest, path)
+                    try:
+                        self._run_cell(job, cell, oldest, path)
+                    except TimedOut as late:
+                        self._say(late.args[0], "timed out; run `plant` again with a longer --timeout")
                     break
 
     def _cells(self, job: Job, oldest: bool) -> list[Cell]:
@@ -72,15 +80,19 @@ class Planting:
         node = self.store.path(Toolchain("node", DEFAULTS["node"])) or []
         with start(self.settings, self.checkout, path + node) as machine:
             machine.prepare(_preinstalled(cell))
-            stopped = False
+            stopped = patched = False
             for index, step in enumerate(cell.steps):
                 if not self.every_step and not any(self._wanted(job, cell, s, oldest) for s in cell.steps[index:]):
                     return
+                if patched:
+                    self._switch(machine, cell.steps[:index], "")
+                    patched = False
                 clean = None if stopped else self._run_clean(machine, job, cell, step)
                 stopped = clean is None or (clean.exit_code != 0 and not step.optional)
                 for guard in self._wanted(job, cell, step, oldest):
                     if not stopped:
                         self._plant(machine, job, cell, index, guard)
+                        patched = True
                     self.records.finish(f"{step.source} {guard.name}")
         if self.every_step and not oldest:
             self.records.finish(job.name)
@@ -94,7 +106,10 @@ class Planting:
         try:
             outcome = self._run_step(machine, step)
             if outcome.exit_code in TIMED_OUT:
-                raise CannotRun(f"it took more than {self.settings.timeout} s")
+                self.records.note_clean(*place, skipped=f"it took more than {self.settings.timeout} s")
+                raise TimedOut(step)
+            if outcome.exit_code and NO_SUCH_HOST.search(outcome.output):
+                raise CannotRun("it needs a host that does not resolve here")
         except CannotRun as reason:
             self.records.note_clean(*place, skipped=str(reason))
             self._say(step, f"skipped: {reason}")
@@ -105,18 +120,17 @@ class Planting:
             self._say(step, f"clean: exit {outcome.exit_code} in {outcome.seconds} s")
         return outcome
 
-    def _switch(self, machine: Machine, earlier: Sequence[Step], patch: str) -> None:
-        """Brings the workspace to the patched commit. Steps that rewrite files run again, as they would in CI."""
+    def _switch(self, machine: Machine, earlier: Sequence[Step], patch: str, every_script: bool = False) -> None:
+        """Brings the workspace to the patched commit. `every_script` is for a step that judges what those wrote."""
         machine.propose(patch)
-        rewrites = any(step.uses == "autofix-ci/action" for step in earlier[-1:])
-        for step in earlier[:-1]:
-            if copies_code(step) or (rewrites and step.run):
+        for step in earlier:
+            if copies_code(step) or (every_script and step.run):
                 self._run_step(machine, step)
 
     def _plant(self, machine: Machine, job: Job, cell: Cell, index: int, guard: Guard) -> None:
         step = cell.steps[index]
         for change in self._changes(cell, guard):
-            self._switch(machine, cell.steps[: index + 1], change.patch)
+            self._switch(machine, cell.steps[:index], change.patch, step.uses == "autofix-ci/action")
             outcome = self._run_step(machine, step)
             caught = outcome.exit_code not in (0, *TIMED_OUT) and change.explains(outcome.output)
             verdict = "confirmed" if caught else "not confirmed"
@@ -140,7 +154,6 @@ class Planting:
                 )
                 self.records.add(fault, change.patch)
                 break
-        self._switch(machine, cell.steps[: index + 1], "")
 
     def _say(self, step: Step, text: str) -> None:
         print(f"{self.checkout.name} {step.source.removeprefix('.github/workflows/')} {text}", flush=True)
@@ -149,7 +162,13 @@ class Planting:
 def _preinstalled(cell: Cell) -> str:
     """Installs what a hosted runner already has, as far as the job uses it."""
     scripts = "\n".join(step.run for step in cell.steps)
-    lines = ["python -m venv ~/python"] if toolchain_of(cell).language == "python" else []
+    toolchain = toolchain_of(cell)
+    lines = []
+    if toolchain.language == "python":
+        # Copying an empty environment is much quicker than making one.
+        saved = f"~/.cache/python-{toolchain.version}.tar"
+        made = f"python -m venv ~/python && tar -C ~ -cf {saved}.new python && mv {saved}.new {saved}"
+        lines.append(f"if [ -e {saved} ]; then tar -C ~ -xf {saved}; else {made}; fi")
     lines += ["pip install pipx"] if re.search(r"\bpipx\b", scripts) else []
     lines += ["npm install --global yarn@1"] if re.search(r"\byarn\b", scripts) else []
     return "\n".join(lines)

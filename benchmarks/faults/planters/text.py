@@ -14,6 +14,7 @@ def _generated(site: Site) -> Iterator[Change]:
 
 PLANTERS: dict[str, Planter] = {
     "whitespace": lambda site: site.append(site.files(README), "\nA planted line. \n"),
+    "final-newline": lambda site: site.append(site.files(README), "\nA planted line."),
     "spelling": lambda site: site.append(site.files(README), "\nYou will recieve a planted line.\n"),
     "generated": _generated,
 }
