@@ -124,7 +124,7 @@ def compare_reading(case: Case, oracle: Oracle) -> Iterator[str]:
         elif not reading.rejections:
             yield f"only gitlab-ci-local rejects it: {_last_line(errors)}"
         return
-    preview = yaml.load(oracle.ask(case, "--preview")[1], yaml.BaseLoader)
+    preview = yaml.load(oracle.ask(case, "--preview")[1].partition("---\n")[2], yaml.BaseLoader)
     theirs = [each for each in json.loads(listed) if each["when"] not in ("never", "manual")]
     # The oracle lists neither the jobs of a child pipeline, nor that a job is held back by a manual one.
     ours = [job for job in reading.jobs if job.group.partition(":")[2] in preview and _is_chosen(job)]
@@ -197,6 +197,7 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--program", type=Path, default=shutil.which("gitlab-ci-local"), help="its program, from npm")
     parser.add_argument("--run", action="store_true", help="run the pipelines, and compare their outcomes")
     parser.add_argument("--match", default="", help="only the cases whose names this regular expression finds")
+    parser.add_argument("--sample", type=int, help="only this many, the first by the hashes of their names")
     parser.add_argument("--cache", type=Path, help="a folder that keeps gitlab-ci-local's answers")
     parser.add_argument("--jobs", type=int, default=2, help="cases at a time")
     options = parser.parse_args(argv)
@@ -214,11 +215,15 @@ def main(argv: list[str]) -> int:
     kept = [
         each for each in cases if not each.holds(_NEEDS_SERVER) and not (options.run and each.holds(_NEEDS_REGISTRY))
     ]
+    left_out = len(cases) - len(kept)
+    if options.sample:
+        kept = sorted(kept, key=lambda case: hashlib.sha256(case.name.encode()).digest())[: options.sample]
     agreed = 0
     with ThreadPoolExecutor(options.jobs) as pool:
         for case, differences in zip(kept, pool.map(lambda each: list(compare(each, oracle)), kept), strict=True):
             agreed += not differences
+            print(f"{case.name} {'differs' if differences else 'agrees'}", file=sys.stderr, flush=True)
             for difference in differences[:3]:
                 print(f"{case.name}: {difference}", flush=True)
-    print(f"{agreed} of {len(kept)} cases agree; {len(cases) - len(kept)} more need an outside service")
+    print(f"{agreed} of {len(kept)} cases agree; {left_out} more need an outside service")
     return 0 if kept and agreed >= 0.9 * len(kept) else 1

@@ -20,7 +20,7 @@ from runner.ci.gitlab.errors import (
 )
 from runner.ci.gitlab.includes import File, Includes
 from runner.ci.gitlab.jobs import JobBuilder
-from runner.ci.gitlab.ordering import Ordering, in_order, is_named
+from runner.ci.gitlab.ordering import Ordering, by_group, is_named
 from runner.ci.gitlab.pipeline import Job, Pipeline
 from runner.ci.gitlab.reading import guarded, stand_in
 from runner.ci.reading import Inputs, Reading
@@ -68,7 +68,7 @@ class _Compiler:
             merged = includes.read(file, Map(_START))
             pipelines.append(Pipeline(context, Configuration(merged, includes.missing, self._budget), prefix))
             # A project that never speaks of merge requests is not held to the pipeline that one would get by chance.
-            if not includes.mentions_merge_requests and pipelines[0].is_admitted:
+            if pipelines[0].is_admitted and not (includes.mentions_merge_requests or self._child_does(pipelines[0])):
                 break
         if inputs.event.pull_request or inputs.event.branch != inputs.event.default_branch:
             pipelines.reverse()
@@ -76,6 +76,18 @@ class _Compiler:
             Ordering(pipeline, ()).link("")
         self._force(pipelines, [()] * len(pipelines))
         return self._builder.finish(list(self._compile(_Level(pipelines, prefix))))
+
+    def _child_does(self, pipeline: Pipeline) -> bool:
+        """Whether the file of a child pipeline mentions merge requests."""
+        triggers = [each.keys.get("trigger") for each in pipeline.configuration.jobs.values()]
+        entries = [entry for each in triggers if isinstance(each, Map) for entry in flat(each.get("include"))]
+        paths = {text(each.get("local") if isinstance(each, Map) else each).lstrip("/") for each in entries}
+        for path in sorted(paths):
+            data = self._inputs.tree.read(path) or b""
+            self._budget.spend(1, len(data))
+            if b"merge_request" in data.lower():
+                return True
+        return False
 
     def _force(self, pipelines: Sequence[Pipeline], above: Sequence[Sequence[Job]]) -> None:
         """The job that was asked for is started in one pipeline: that which comes nearest to running it."""
@@ -94,7 +106,7 @@ class _Compiler:
         for job, *_ in versions.values():
             job.waits = [versions[each.key][0] for each in job.waits]
             job.sources = [versions.get(each.key, [each])[0] for each in job.sources]
-        for job in in_order(jobs[0] for jobs in versions.values()):
+        for job in by_group([jobs[0] for jobs in versions.values()]):
             if job.definition.is_trigger:
                 yield from self._trigger([each for each in versions[job.key] if each is job or each.starts], level)
             else:

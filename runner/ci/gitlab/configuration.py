@@ -197,11 +197,17 @@ def _default(entries: Map) -> Map:
     return default
 
 
+def _nesting(value: object) -> int:
+    return 1 + max(map(_nesting, value), default=0) if isinstance(value, list) else 0
+
+
 def _validate(name: str, keys: Map) -> None:
     for key in ("before_script", "script", "after_script"):
         if not all(isinstance(each, str) for each in flat(keys.get(key))):
             message = f"`{key}` of `{name}` must hold only strings; put quotes around an entry such as `a: b` or `true`"
             raise RejectedError(keys.at(key), message)
+        if _nesting(keys.get(key)) > 10:
+            raise RejectedError(keys.at(key), f"the lists in `{key}` of `{name}` are nested more than 10 deep")
     rules.validate(keys, (*rules.WHEN, "never"))
     if keys.get("rules") and (clash := [key for key in ("only", "except") if keys.get(key) is not None]):
         raise RejectedError(keys.at(clash[0]), f"the job `{name}` may not have `{clash[0]}` together with `rules`")

@@ -8,7 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 from runner.ci.gitlab import FILE
 from runner.ci.gitlab.configuration import cells
 from runner.ci.gitlab.documents import Map, flat, text
-from runner.ci.gitlab.errors import Place, RejectedError, UndefinedError
+from runner.ci.gitlab.errors import Place, RejectedError, UndefinedError, UnsupportedError
 from runner.ci.gitlab.interpolation import BLOCK
 from runner.ci.gitlab.pipeline import Job, Pipeline, elsewhere
 from runner.model.ci import Disposition, Ruling
@@ -41,7 +41,7 @@ class Ordering:
                 if ruling.disposition == Disposition.UNSUPPORTED:
                     job.ruling = job.ruling or ruling
         blocking = {job for job in present if not job.starts and not job.optional}
-        for job in in_order(jobs):
+        for job in _in_order(jobs):
             if job.when not in ("never", "manual") and job not in started and (manual := _held_by(job, blocking)):
                 reason = f"it waits for `{manual.cell.title}`, which does not start by itself"
                 job.ruling = Ruling(Disposition.NOT_GATING, reason)
@@ -151,7 +151,20 @@ def is_named(job: Job, forced: str) -> bool:
     return bool(forced) and (name in asked or inside)
 
 
-def in_order(jobs: Iterable[Job]) -> list[Job]:
+def by_group(jobs: Sequence[Job]) -> list[Job]:
+    """A run waits for all the cells of a job, so they come together, after all that any of them waits for."""
+    groups: dict[str, list[Job]] = {}
+    for job in jobs:
+        groups.setdefault(job.group, []).append(job)
+    graph = {name: {each.group: 0 for job in own if job.starts for each in job.waits} for name, own in groups.items()}
+    try:
+        return [job for name in TopologicalSorter(graph).static_order() for job in groups[name]]
+    except CycleError as error:
+        place = groups[error.args[1][0]][0].keys.at("needs")
+        raise UnsupportedError(place, "the cells of its matrices wait for one another in turn") from None
+
+
+def _in_order(jobs: Iterable[Job]) -> list[Job]:
     """Each after those that it waits for."""
     try:
         return list(TopologicalSorter({job: job.waits for job in jobs}).static_order())

@@ -190,3 +190,13 @@ def test_services(repo):
     assert cache.env["K"] == "x"
     assert "Docker engine" in found["b"].ruling.reason
     assert "$REGISTRY" in found["c"].ruling.reason
+
+
+def test_cells_that_wait_for_their_own_job_are_unsupported_and_never_hang(repo):
+    text = """
+        a:
+          script: x
+          parallel: {matrix: [{N: [one, two]}]}
+          rules: [{if: $N == "two", needs: ["a: [one]"]}, {when: on_success}]
+        """
+    assert jobs(repo, text)["pipeline"].ruling.disposition == Disposition.UNSUPPORTED

@@ -130,7 +130,7 @@ def test_a_child_pipeline_counts_only_with_a_strategy(repo):
 
 def test_a_child_keeps_the_jobs_that_only_the_branchs_pipeline_gives_it(repo):
     files = {
-        ".gitlab-ci.yml": "t: {trigger: {include: c.yml}, rules: [{if: $CI}]}",
+        ".gitlab-ci.yml": "t: {trigger: {include: c.yml}, rules: [{changes: [src/*]}]}",
         "c.yml": "plain: {script: x}\nrequest: {script: x, rules: [{if: $CI_MERGE_REQUEST_ID}]}",
     }
     assert running(jobs(repo, files, branch="feature")) == ["t", "t/plain", "t/request"]
