@@ -31,7 +31,8 @@ def passes(repo, files=None, **jobs):
     }
     done = repo.commit({**(files or {}), ".github/workflows/ci.yml": {"on": "push", "jobs": listed}}).run()
     assert {entry["disposition"] for entry in done.json["ci"]} <= {"run", "provided"}, done.json["ci"]
-    assert done.code == 0, done
+    # These projects have no tests, so the verdict may be `incomplete`. Only a rejected step may fail.
+    assert done.code != 1 and set(done.statuses.values()) <= {"passed", "failed"}, done
     return done
 
 
@@ -196,6 +197,7 @@ def test_go(repo):
     files = {
         "go.mod": "module example.invalid/m\n\ngo 1.22\n",
         ".golangci.yml": 'version: "2"\n',
+        "old.yml": "linters: {enable: [misspell]}\n",
         "odd.yml": 'version: "2"\nlinters: {unheard: true}\n',
         "m.go": "// Package m is empty.\npackage m\n",
         "bad/bad.go": "package bad\n\nfunc unused() {}\n",
@@ -209,7 +211,8 @@ def test_go(repo):
         *rejected(linter, "finding", version="v2.12.2"),
         *rejected(linter, "settings", version="v2.12.2", args="--config odd.yml ."),
     ]
-    assert passes(repo, files, go=steps)
+    old = [CHECKOUT, uses("golangci/golangci-lint-action@v6", version="v1.64.8", args="--config old.yml --help")]
+    assert passes(repo, files, go=steps, old=old)
 
 
 @pytest.mark.slow

@@ -1,10 +1,14 @@
 # shellcheck shell=bash disable=SC2154
-# The linter would download its schema from its web site. Its module holds the same file.
+# Older releases would download the schema from their web site, and can be given the copy in their module instead.
 verify_linter_settings() {
     local version module folder
     version=$(installed golangci-lint)
     version=${version:-$(golangci-lint --version | sed -n 's/.* version v\?\([0-9.]*\) .*/\1/p')}
     golangci-lint config path "$@" > /dev/null 2>&1 || return 0
+    if ! golangci-lint config verify --schema=any --help > /dev/null 2>&1; then
+        golangci-lint config verify "$@"
+        return
+    fi
     module=github.com/golangci/golangci-lint
     [[ $version == 1.* ]] || module=$module/v${version%%.*}
     folder=$(cd / && env -u GOFLAGS go mod download -json "$module@v$version" | jq -r '.Dir // empty') || true
