@@ -60,7 +60,7 @@ def test_the_tool_is_started_as_the_step_starts_it(tree):
 def test_a_packages_tool_runs_in_its_folder(tree):
     (fixer,) = rewriters(tree, step("cd web && npm run lint"), "", [])
     path = 'export PATH="$PWD/node_modules/.bin:$PWD/../node_modules/.bin:$PATH"'
-    assert (fixer.directory, fixer.command) == ("web", f"{path}\neslint --fix .")
+    assert (fixer.directory, fixer.command) == (".", f"cd ./web\n{path}\neslint --fix .")
 
 
 def test_a_lock_is_mended_with_the_manager_that_the_step_gets(tree):

@@ -17,7 +17,7 @@ from runner.stacks.inspection.statements import readable, statements
 
 @dataclass(frozen=True)
 class Fixer:
-    """For a step of CI it runs in that step's job, with the step's variables and network."""
+    """For a step of CI it takes that step's place in the job, and starts in the step's folder."""
 
     name: str
     command: str
@@ -83,8 +83,11 @@ def _setup(tree: Tree, step: Step, script: str, end: int) -> Iterator[str]:
 
 def after(setup: Sequence[str], fixer: Fixer, step: Step) -> Fixer:
     """The fixer, with what its step sets up before the tool."""
-    if all(line.startswith("cd ") for line in setup):
+    if not step.job:
         return fixer
     folder = shlex.quote(relative(fixer.directory, step.directory))
-    lines = ["set +e", "step=$PWD", *setup, f'cd "$step"/{folder}', fixer.command]
-    return replace(fixer, command="\n".join(lines), directory=step.directory)
+    if all(line.startswith("cd ") for line in setup):
+        lines = [f"cd ./{folder}"] if folder != "." else []
+    else:
+        lines = ["set +e", "step=$PWD", *setup, f'cd "$step"/{folder}']
+    return replace(fixer, command="\n".join([*lines, fixer.command]), directory=step.directory)

@@ -11,7 +11,7 @@ from runner.stacks.automation import hooks
 from runner.stacks.automation.calls import Call, quoted
 from runner.stacks.automation.follow import program_of
 from runner.stacks.files import relative, within
-from runner.stacks.fixers.base import Fixer, Site, sites_of
+from runner.stacks.fixers.base import Fixer, Site, after, sites_of
 from runner.stacks.fixers.launching import launched
 from runner.stacks.go_tools import FORMATTERS
 from runner.stacks.inspection.plumbing import describes
@@ -121,7 +121,6 @@ def _compiler(site: Site, step: Step, log: str, files: Sequence[str]) -> Fixer |
         return launched(site, step, "cargo fix", [*toolchain, "fix", _CARGO, *_known(quoted(chosen))])
     if call.program == "go" and step.kind is not Kind.FORMAT and _GO_IMPORTS.search(log):
         given = _given(files, call.directory, _GO)
-        return (
-            Fixer("goimports", f"goimports -w {' '.join(given)}", call.directory, (), _GET_GOIMPORTS) if given else None
-        )
+        command = f'PATH="$PATH:$(go env GOPATH)/bin" goimports -w {" ".join(given)}'
+        return after((), Fixer("goimports", command, call.directory, (), _GET_GOIMPORTS), step) if given else None
     return None
