@@ -188,6 +188,11 @@ class Step:
     def runs(self) -> bool:
         return self.command is not None and not self.skipped
 
+    @property
+    def can_run(self) -> bool:
+        """It runs a command of its own."""
+        return self.runs and not (self.part_of or self.unsupported or self.rejected)
+
     def sets_up(self, later: "Step") -> bool:
         """Whether it comes before that step in its job, and is not itself a check."""
         own, other = ([int(part) for part in each.position.split(".") if part.isdecimal()] for each in (self, later))

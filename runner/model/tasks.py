@@ -56,6 +56,8 @@ class Task:
     # A command line in which `{0}` stands for the script's file, and `{node}` for the Node that runs actions.
     shell: str
     directory: str = "."
+    # The value of each expression that `shown` has left.
+    values: Mapping[str, str] = field(default_factory=dict, repr=False)
     env: Mapping[str, str] = field(default_factory=dict)
     # The folders that earlier steps put on the path, the last first.
     path: tuple[str, ...] = ()

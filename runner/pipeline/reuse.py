@@ -16,11 +16,6 @@ from runner.source.scope import Scope
 ImageId = Callable[[Step], str | None]
 
 
-def is_own_job(step: Step) -> bool:
-    """It runs in a container of its own."""
-    return not (step.job or step.part_of or step.rejected or step.unsupported)
-
-
 class Reuse:
     """With `reading` off, results are only kept."""
 
@@ -30,7 +25,7 @@ class Reuse:
         self.reading = reading
         self.store = ResultStore(scope)
         self.jobs = JobRecords(keys, self.store, reading=reading)
-        self._running = [step for step in keys.plan.steps if step.runs and is_own_job(step)]
+        self._running = [step for step in keys.plan.steps if step.can_run and not step.job]
         self._followers: dict[str, list[Step]] = {step.id: [] for step in self._running}
         for step in self._running:
             for source in keys.sources(step):

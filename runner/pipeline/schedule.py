@@ -21,7 +21,6 @@ from runner.pipeline.jobs.rounds import next_round
 from runner.pipeline.jobs.scheduling import Entry, JobSchedule
 from runner.pipeline.recall import Recall
 from runner.pipeline.results import error_result, part_result, rejected_result, result_of, unsupported_result
-from runner.pipeline.reuse import is_own_job
 from runner.pipeline.runners import runner_for
 
 _SECONDS_TO_STOP = 5
@@ -149,7 +148,7 @@ class Schedule:
         try:
             if step.id not in self._results:
                 result = self._context.masked(self._result(step))
-                if self._recall and step.runs and is_own_job(step) and not result.reused:
+                if self._recall and step.can_run and not step.job and not result.reused:
                     self._recall.keep(step, result)
                 self._finished(step, result)
         except _LaterError:

@@ -64,7 +64,7 @@ def _ci_lines(plan: Plan) -> Iterator[str]:
         yield one_line(f"job {name}: {', '.join(traits)}")
         for entry in entries:
             step = steps.get(entry.check or "")
-            runs = step and step.runs and not step.unsupported
+            runs = step and step.can_run
             said = [f"check {step.id}", *_traits(step)] if step and runs else []
             name = re.sub("(?<=@[0-9a-f]{12})[0-9a-f]{28}", "", entry.step)[:70]
             told = "".join(f": {each}" for each in (", ".join(said), ci.explanation(entry)) if each)
@@ -128,7 +128,7 @@ def starting_config(plan: Plan, inputs: Mapping[str, Sequence[str]] | None = Non
         "# checks:",
     ]
     for step in plan.steps:
-        if step.runs and step.kind is not Kind.DEPS and not (step.part_of or step.unsupported or step.rejected):
+        if step.can_run and step.kind is not Kind.DEPS:
             lines += [
                 f"#   {json.dumps(step.id)}:  # from {one_line(step.origin)}",
                 f"#     command: {json.dumps(step.command)}",

@@ -50,8 +50,14 @@ class Execution:
         request: Request,
         observer: Observer,
         slots: Slots | None = None,
+        *,
+        cold: bool = False,
     ) -> None:
-        """Where every result is reused, the platform that they came from stands in for the engine."""
+        """Where every result is reused, the platform that they came from stands in for the engine.
+
+        With `cold`, no check starts from a compiler's cache.
+        """
+        self._cold = cold
         self._has_engine = not isinstance(engine, Platform)
         self.engine = cast(Engine, _NoEngine()) if isinstance(engine, Platform) else engine
         self.planned = planned
@@ -83,7 +89,7 @@ class Execution:
             pinned=pinned or {},
             stacks=self.platform.workspace == "overlay",
             # A recorded run's plan may be a stranger's, and is run as it would be with nothing cached.
-            warm=pinned is None and self.platform.workspace in ("overlay", "copy") and not self.request.no_cache,
+            warm=pinned is None and self.platform.workspace in ("overlay", "copy") and not self._cold,
             make_ci=self._ci_support,
             replan=planned.replan,
             urgencies=urgencies(planned.plan, history),
@@ -183,7 +189,7 @@ def executing(planned: Planned, request: Request, observer: Observer) -> Iterato
     from runner.config.load import load_user_config
 
     with tended_engine(request, load_user_config()) as engine:
-        yield Execution(engine, planned, request, observer)
+        yield Execution(engine, planned, request, observer, cold=request.no_cache)
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from runner.pipeline.history import LastTime, read_history
 from runner.pipeline.jobs.records import NOT_ON_RECORD, JobRecord
 from runner.pipeline.result_keys import EARLIER, FILES, Circumstances, ResultKeys
 from runner.pipeline.result_store import Record
-from runner.pipeline.reuse import Reuse, is_own_job
+from runner.pipeline.reuse import Reuse
 from runner.source.narrow import rows_in
 from runner.source.scope import Scope
 from runner.workflows.request import Planned, Request
@@ -43,7 +43,7 @@ def explain(planned: Planned, request: Request, scope: Scope) -> dict[str, Expla
         record: Record | JobRecord | None
         if step.job:
             record, hindrance = reuse.job_records[step.job]
-        elif not is_own_job(step):
+        elif not step.can_run:
             return Explanation(False, "it cannot be run")
         else:
             hindrance, record = reuse.hindrance(step, reuse.last_seen_image), reuse.record(step)

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from runner.ci.expressions import UNKNOWN, Partial, Scope, references, render
+from runner.ci.expressions import UNKNOWN, ExpressionError, Partial, Scope, references, render
 from runner.model.ci import CiJob, JobStep
 from runner.model.tasks import SUCCESS, Done, Performer
 from runner.stacks.automation.calls import UNKNOWN as PLACEHOLDER
 
 _EXPRESSION = re.compile(r"\$\{\{(?:'[^']*+'|[^'}]|\}(?!\}))*+\}\}")
+_OF_THE_COMMIT = {("github",), ("github", "sha"), ("github", "workflow_sha"), ("github", "event")}
 
 
 class NotKnownError(Exception):
@@ -92,13 +94,21 @@ class JobState:
 
     @staticmethod
     def shown(template: str, scope: Scope) -> str:
-        """With what is known filled in. A secret never is."""
+        """With what is known filled in. A secret never is, and nor is what changes with each commit."""
 
         def filled(match: re.Match[str]) -> str:
-            secret = any(path[0] == "secrets" for path in references(match[0]))
-            return match[0] if secret or (text := render(match[0], scope)) is None else text
+            kept = any(path[0] == "secrets" or path[:2] in _OF_THE_COMMIT for path in references(match[0]))
+            return match[0] if kept or (text := render(match[0], scope)) is None else text
 
         return _EXPRESSION.sub(filled, template)
+
+    def left_in(self, shown: str, scope: Scope) -> dict[str, str]:
+        """A script's own text may look like an expression, so those that do not evaluate are passed over."""
+        found = {}
+        for expression in _EXPRESSION.findall(shown):
+            with suppress(ExpressionError, NotKnownError):
+                found[expression] = self.text(expression, scope)
+        return found
 
     def empty_secrets(self, step: JobStep, position: str) -> tuple[str, ...]:
         """Those that the step names itself, or through a variable of its job that its script names."""

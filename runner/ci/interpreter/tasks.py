@@ -53,7 +53,8 @@ class TaskMaker:
         return replace(
             self._task(step, place, frame, scope),
             script=_PWSH.format(script) if shell == "pwsh" else script,
-            shown=state.shown(step.script, scope).strip(),
+            shown=(shown := state.shown(step.script, scope).strip()),
+            values=state.left_in(shown, scope),
             shell=_SHELLS.get(shell, shell or default),
             directory=state.text(step.directory, scope) or ".",
             ruling=step.ruling,

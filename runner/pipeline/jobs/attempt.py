@@ -90,7 +90,7 @@ class Attempt:
             self._missing = planned.id
             return Done(outputs=None)
         self.rulings[place.position] = task.ruling or _RUN
-        if not (task.is_check or task.script):
+        if not (task.is_check or task.script or task.runtime or task.container):
             return Done()
         step = planned or self._unplanned(task)
         if step.unsupported:

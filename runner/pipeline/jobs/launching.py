@@ -77,7 +77,7 @@ class Launcher:
         folder = posixpath.relpath(posixpath.join(REPO, task.directory), REPO)
         env = self.variables(task, replace(step, installs=False, id=""), online=True)
         plain = replace(step, job="", env=env, directory="." if folder.startswith("..") else folder, warm=None)
-        plain = replace(plain, services=self.sandbox.wanted_services)
+        plain = replace(plain, command=_script(task, step), services=self.sandbox.wanted_services)
         return plain, replace(self.environment, env={}, path=(), offline_env=self.sandbox.machine.offline_env)
 
     def _shell(self, task: Task) -> tuple[list[str], str]:
@@ -95,7 +95,11 @@ class Launcher:
 
 
 def _script(task: Task, step: Step) -> str:
-    return task.script if step.command == step.written else str(step.command)
+    """A command that was made from CI's own, as to select one test, may still hold its expressions."""
+    script = task.script if step.command == step.written else str(step.command)
+    for expression, value in task.values.items() if step.command != step.written else ():
+        script = script.replace(expression, value)
+    return script
 
 
 def _probes(step: Step) -> list[str]:

@@ -1,5 +1,6 @@
 """Has a project's suites watched as they run, and adds the check that reports on them."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from runner.config.measures import CoverageThresholds
@@ -18,10 +19,9 @@ def with_coverage(plan: Plan, scene: Scene) -> Plan:
     thresholds = scene.config.verify.thresholds
     settings = (thresholds and thresholds.coverage) or CoverageThresholds()
     groups: dict[tuple[str, str], list[Step]] = {}
-    for step in plan.steps:
-        if step.kind is Kind.TESTS:
-            _, at, cell = step.id.removeprefix(step.project).partition("@")
-            groups.setdefault((step.project, at + cell), []).append(step)
+    for step, named_after in _suites(plan):
+        _, at, cell = named_after.id.removeprefix(step.project).partition("@")
+        groups.setdefault((step.project, at + cell), []).append(step)
     for (project, cell), tests in groups.items():
         suites = [_watched(plan, step, scene, settings) for step in tests if step.command]
         by_id = {step.id: step for step in suites}
@@ -30,6 +30,26 @@ def with_coverage(plan: Plan, scene: Scene) -> Plan:
         if not settings.reports:
             plan = with_provider(plan, scene.tree, suites)
     return plan
+
+
+def _suites(plan: Plan) -> Iterator[tuple[Step, Step]]:
+    """Each test step to watch, with the one whose cell it counts for.
+
+    Of CI's jobs that is the main one, in the cells that share its toolchains: they may each run a part of the suite.
+    """
+    families = {job.id: job.family for job in plan.jobs}
+    tests = [step for step in plan.steps if step.kind is Kind.TESTS and not (step.part_of or step.unsupported)]
+    mains = [step for step in tests if step.job and step.id.partition("@")[0] == f"{step.project}:{Kind.TESTS}"]
+    mains = [each for each in mains if "@" not in each.id or all("@" in one.id for one in mains)]
+    for step in tests:
+        alike = (
+            main
+            for main in mains
+            if (main.project, families[main.job]) == (step.project, families.get(step.job))
+            and plan.environment(main).image.toolchains == plan.environment(step).image.toolchains
+        )
+        if main := next(alike, None) if step.job else step:
+            yield step, main
 
 
 def _stacks(step: Step, environment: Environment) -> list[str]:

@@ -47,7 +47,10 @@ def _step(plan: Plan, project: Project, stack: str, measure: Measure) -> Step:
     server = _SERVERS[stack][0] if stack in _SERVERS else f"{stack}-diagnostics"
     step = Step(f"{project.name}:runtime:{server}", project.name, Kind.RUNTIME, None, tool=server, required=False)
     # The environment that the types or the tests use is the one with the project's imports.
-    steps = sorted(plan.steps, key=lambda each: (each.kind is not Kind.TESTS, each.kind is not Kind.DEPS))
+    steps = sorted(
+        (each for each in plan.steps if not (each.job or each.part_of)),
+        key=lambda each: (each.kind is not Kind.TESTS, each.kind is not Kind.DEPS),
+    )
     environments = (plan.environment(each) for each in steps if each.environment and each.project == project.name)
     environment = next(
         (each for each in environments if not each.tools_only and stack in (t.name for t in each.image.toolchains)),

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Sequence
 from importlib.resources import files
 
+from runner.model.ci import Reach
 from runner.model.measures import Probe
 from runner.model.plan import REPO, Step
 from runner.source.tree import Tree
@@ -14,6 +15,10 @@ from runner.tools.product_code import NOT_PRODUCT
 
 TOOLS = {"python": ("coverage-py", "7"), "node": ("c8", "10.1.3"), "rust": ("cargo-llvm-cov", "0.8.5")}
 _PYTHON_SETTINGS = ("pyproject.toml", "pytest.ini", "pytest.toml", "setup.cfg", "tox.ini", ".coveragerc")
+# For tox's settings in an INI file, in tox.toml and in pyproject.toml.
+_TOX_PASSES_THE_PATH = ";".join(
+    f"{each}.pass_env+=PYTHONPATH" for each in ("testenv", "env_run_base", "tool.tox.env_run_base")
+)
 _LLVM_COV = 'eval "$(cargo llvm-cov show-env --export-prefix 2>/dev/null)"'
 
 
@@ -44,6 +49,15 @@ def _python(step: Step, tree: Tree) -> Probe:
     by_settings = "pytest" in command and re.search(r"(?m)^addopts\s*=[^#\n]*--cov(?![\w-])", settings)
     measures_itself = (by_settings or re.search(r"--cov(?![\w-])|coverage run", command)) and "--no-cov" not in command
     start = "" if measures_itself else 'python3 "$SEALRUN_PROBE/_sealrun_watch.py"'
+    if start and (step.job or step.reach is not Reach.NOTHING):
+        # The step may make environments of its own, as uv and tox do. Each of their Pythons finds this folder.
+        start = lines(
+            start,
+            'mkdir -p "$SEALRUN_PROBE/site"',
+            'ln -sf "$SEALRUN_PROBE/_sealrun_watch.py" "$SEALRUN_PROBE/site/sitecustomize.py"',
+            'export PYTHONPATH="${PYTHONPATH:+$PYTHONPATH:}$SEALRUN_PROBE/site"',
+            f'export TOX_OVERRIDE="${{TOX_OVERRIDE:+$TOX_OVERRIDE;}}{_TOX_PASSES_THE_PATH}"',
+        )
     # Counting branches lowers the total that the project's own limit is held against.
     decided = re.search(r"fail[-_]under|cov-branch|(?m:^branch\s*=\s*[Tt])", f"{command}\n{settings}")
     if measures_itself and not decided and not re.search("coverage run|--cov-config", f"{command}\n{settings}"):

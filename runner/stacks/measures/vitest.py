@@ -23,11 +23,14 @@ def with_provider(plan: Plan, tree: Tree, suites: Sequence[Step]) -> Plan:
         environment = plan.environment(step)
         install = environment.install
         has = {*package_at(tree, step.directory).dependencies, *package_at(tree, environment.directory).dependencies}
-        if not install or "vitest" not in has or has & {"@vitest/coverage-v8", "@vitest/coverage-istanbul"}:
-            continue
-        if ".sealrun-vitest" in install.whole:
+        if "vitest" not in has or has & {"@vitest/coverage-v8", "@vitest/coverage-istanbul"}:
             continue
         fetch = _FETCH.format(folder=shlex.quote(join(REPO, step.directory)))
+        if step.job:
+            prepared = replace(step, prepare=lines(step.prepare, fetch))
+            plan = replace(plan, steps=tuple(prepared if each.id == step.id else each for each in plan.steps))
+        if not install or ".sealrun-vitest" in install.whole:
+            continue
         install = replace(
             install, whole=lines(install.whole, fetch), fetch=install.fetch and lines(install.fetch, fetch)
         )

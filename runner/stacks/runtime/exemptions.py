@@ -67,7 +67,9 @@ def with_exemption(steps: Sequence[Step], plan: Plan, scene: Scene) -> Sequence[
         return steps
     if found.change == DOCUMENTATION and any(step.launch and (step.launch.site or step.launch.pages) for step in steps):
         return steps  # the documents may be the pages
-    builds = [step for step in plan.steps if step.kind is Kind.BUILD and step.runs] if found.change == VERSIONS else []
+    builds = (
+        [step for step in plan.steps if step.kind is Kind.BUILD and step.can_run] if found.change == VERSIONS else []
+    )
     if found.change == VERSIONS and {step.project for step in steps if step.launch} - {each.project for each in builds}:
         return steps  # no build can pass
     found = replace(found, builds=tuple(each.id for each in builds))

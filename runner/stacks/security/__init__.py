@@ -35,7 +35,7 @@ def add_security(plan: Plan, scene: Scene) -> Plan:
 
 def _read_as_audit(step: Step) -> Step:
     """An auditor's exit status alone misleads, so a project's own command that ends in one has its output read."""
-    if step.kind not in (Kind.SECURITY, Kind.CUSTOM) or not step.command:
+    if step.kind not in (Kind.SECURITY, Kind.CUSTOM) or not step.command or step.job:
         return step
     last = re.split(r"\n|&&|;", step.command.removesuffix("\n(exit $?)"))[-1]
     launchers = r"(\w+=\S*\s+|(uvx|pipx run|(uv|poetry|pdm) run|python3? -m|bundle exec|go run|go tool)\s+)*(\S*/)?"

@@ -69,7 +69,7 @@ def plan_proofs(repository: Repository, request: Request, criteria: Sequence[Cri
         )
         tests |= {step.id: name for step, (_, name) in zip(steps[criterion.id], found, strict=True)}
     # With no project and no configuration, the proofs are all that there is to check.
-    bare = not planned.configuration and not any(each.stacks for each in plan.projects)
+    bare = not planned.configuration and not plan.jobs and not any(each.stacks for each in plan.projects)
     own = [each for each in plan.steps if each.id != _PLACEHOLDER_ID and (each.command or not bare)]
     own = [replace(each, needs=tuple(name for name in each.needs if name != _PLACEHOLDER_ID)) for each in own]
     plan = replace(plan, steps=(*own, *(step for each in steps.values() for step in each)))
@@ -99,7 +99,7 @@ def _project_at(plan: Plan, path: str) -> Project:
 def _in_project(plan: Plan, path: str) -> Step:
     """A blank step that has the project's dependencies, and starts from its build."""
     project = _project_at(plan, path)
-    own = [each for each in plan.steps if each.project == project.name and each.environment]
+    own = [each for each in plan.steps if each.project == project.name and each.environment and not _is_of_ci(each)]
     if not own:
         raise _NoStepError(f"the project {project.name} has nothing to run a proof in")
     if placeholder := next((each for each in own if each.id == _PLACEHOLDER_ID), None):
@@ -108,6 +108,15 @@ def _in_project(plan: Plan, path: str) -> Step:
     builds = tuple(each.id for each in own if each.kind is Kind.BUILD and each.environment == environment)[-1:]
     blank = Step("", project.name, Kind.CUSTOM, "", environment=environment, directory=project.directory)
     return replace(blank, needs=builds, builds_on=next(iter(builds), None))
+
+
+def _is_of_ci(step: Step) -> bool:
+    return bool(step.job or step.part_of or step.rejected)
+
+
+def _always_runs(step: Step, plan: Plan) -> bool:
+    """Only such a step of CI can carry a proof."""
+    return step.can_run and step.required and not any(each.conditional for each in plan.ci if each.check == step.id)
 
 
 def picks_for(name: str, directory: str, tree: Tree) -> list[Pick]:
@@ -125,7 +134,8 @@ def _tests_steps(name: str, directory: str, planned: Planned) -> list[Step]:
     steps = []
     for (_, runner), picks in groups.items():
         suites = [each for each in plan.steps if each.kind is Kind.TESTS and each.command and each.environment]
-        suites.sort(key=lambda each: -len(each.directory.strip(".")))
+        suites = [each for each in suites if not _is_of_ci(each) or _always_runs(each, plan)]
+        suites.sort(key=lambda each: (-len(each.directory.strip(".")), "@" in each.id))
         holders = [each for each in suites if within(picks[0].file, each.directory)]
         # Behind make or a script, nothing shows that these very tests ran. So their usual runner is called itself.
         usual = replace(next(iter(holders), None) or _in_project(plan, picks[0].file), kind=Kind.TESTS, command=runner)

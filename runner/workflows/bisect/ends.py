@@ -27,13 +27,14 @@ class DeadEndError(Exception):
 def find_target(bench: Bench, planned: Planned) -> Target:
     """The bad commit's first failure: of the install, the build or the tests before any other."""
     named = bench.request.only
-    steps = [step for step in planned.plan.steps if step.runs and (step.required or named)]
+    steps = [step for step in planned.plan.steps if step.can_run and (step.required or named)]
     # What the named checks only build on is not what was asked about.
     needed = {name for step in steps for name in (step.builds_on, step.environment) if name != step.id}
+    needed |= {step.id for step in steps for later in steps if step.job and step.sets_up(later)}
     steps = [step for step in steps if not named or step.id not in needed or {step.id, step.kind} & set(named)]
     if not steps:
         raise UsageError("the bad commit has no such check", "`sealrun plan` lists its checks; or pass --test CMD.")
-    steps.sort(key=lambda step: _FIRST.index(step.kind) if step.kind in _FIRST else len(_FIRST))
+    steps.sort(key=lambda step: (_FIRST.index(step.kind) if step.kind in _FIRST else len(_FIRST), "@" in step.id))
     known = [] if bench.request.no_cache else [bench.records.result(planned, each.id, [each.command]) for each in steps]
     ran: list[tuple[Run, Result]] = [each for each in known if each and each[1].status is Status.FAILED]
     if not (reused := bool(ran)):
@@ -42,7 +43,7 @@ def find_target(bench: Bench, planned: Planned) -> Target:
             bench.note("The bad commit does not build, so the command runs with no build before it.")
             steps = [replace(steps[0], builds_on=None, needs=())]
             run = bench.run(only(planned, steps[0]), bench.request)
-        ran = [(run, next(each for each in run.checks if each.id == step.id)) for step in steps]
+        ran = [(run, each) for step in steps for each in run.checks if each.id == step.id]
     failures = [each for each in ran if each[1].status is Status.FAILED]
     if not failures:
         raise DeadEndError(_no_failure(bench, ran))

@@ -49,8 +49,10 @@ class Target:
     def step_in(self, plan: Plan) -> Step | None:
         """The same check at another commit, where its id may differ by the name of its tool."""
         own = self.step
-        kin = [each for each in plan.steps if each.runs and (each.project, each.kind) == (own.project, own.kind)]
+        kin = [each for each in plan.steps if each.can_run and (each.project, each.kind) == (own.project, own.kind)]
         alike = [each for each in kin if each.id == own.id] or [each for each in kin if each.tool == own.tool]
+        # Of CI's cells, the same one if the commit has it.
+        alike.sort(key=lambda each: each.id.partition("@")[2] != own.id.partition("@")[2])
         step = next(iter(alike or (kin if own.kind in (Kind.TESTS, Kind.DEPS) else [])), None)
         return replace(step, builds_on=None, needs=()) if step and self.unbuilt else step
 

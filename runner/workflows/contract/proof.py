@@ -91,7 +91,9 @@ class Prover:
     def _steps_for(self, test: NewTest) -> list[Step]:
         plan, file = self._head.plan, test.line.file
         stack = _STACKS.get(file.language or "", file.language)
-        steps = [each for each in plan.steps if each.kind is Kind.TESTS and each.runs and not each.base_settings]
+        steps = [each for each in plan.steps if each.kind is Kind.TESTS and each.can_run and not each.base_settings]
+        # One cell of CI's matrix is proof enough, and a step that may fail is none.
+        steps = [each for each in steps if not each.job or (each.required and "@" not in each.id)] or steps
         steps = [each for each in steps if within(file.path, each.directory)]
         steps = [
             each for each in steps if stack in {tool.name for tool in plan.environment(each).image.toolchains}
@@ -160,7 +162,9 @@ class Prover:
             return None
         narrowed, plan = self._narrowed(planned, step_id, tests), select(planned.plan, [step_id], [])
         steps = [narrowed if narrowed and each.id == step_id else each for each in plan.steps if not each.base_settings]
-        alone = replace(planned, plan=replace(plan, steps=tuple(steps), confirm=False), base=None, with_base_judge=None)
+        jobs = tuple(each for each in plan.jobs if not each.base_settings)
+        plan = replace(plan, steps=tuple(steps), jobs=jobs, confirm=False)
+        alone = replace(planned, plan=plan, base=None, with_base_judge=None)
         self._observer.progress("", f"running the new tests of {step_id} on the {side}")
         run = self._trials.run(alone, observer=self._observer, patched_from=None if side == "head" else self._head)
         result = next(each for each in run.checks if each.id == step_id)

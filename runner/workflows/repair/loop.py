@@ -42,12 +42,15 @@ class Loop:
                 each.evidence.log if each.evidence else None,
             )
             for each in run.checks
-            if each.required and (each.troubled or each.status is Status.BLOCKED)
+            if each.required and not each.part_of and (each.troubled or each.status is Status.BLOCKED)
         )
 
     def _next_failure(self) -> Failure | None:
         """One that was given up is taken again if another repair has changed its errors."""
-        failures = (self._failure(each.id) for each in self.checked.run.checks if each.required and each.troubled)
+        # A check that only the run added, such as a computed cell, is repaired through the one that the plan has.
+        planned = {step.id for step in self.checked.candidate.planned.plan.steps if step.can_run or step.rejected}
+        troubled = (each for each in self.checked.run.checks if each.required and each.troubled and each.id in planned)
+        failures = (self._failure(each.id) for each in troubled)
         return next((each for each in failures if self._given_up.get(each.step.id, [None])[0] != each.errors), None)
 
     def _failure(self, check: str) -> Failure:

@@ -47,5 +47,5 @@ def _scan(bench: Bench, candidate: Candidate) -> Run | None:
     if not steps:
         return None
     bench.observer.progress("", "scanning the change for secrets and security findings")
-    planned = replace(planned, plan=replace(planned.plan, steps=steps), access=first.access)
+    planned = replace(planned, plan=replace(planned.plan, steps=steps, jobs=(), ci=()), access=first.access)
     return bench.trials.run(planned, request, patched_from=first)

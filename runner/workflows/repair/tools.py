@@ -1,5 +1,6 @@
 """Runs a tool's own fixer in the sandbox, and takes out the files that it changed."""
 
+import shlex
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +13,7 @@ from runner.pipeline.schedule import Schedule
 from runner.pipeline.selection import select
 from runner.source.tree import FILE
 from runner.stacks.base import lines
+from runner.stacks.files import relative
 from runner.stacks.fixers.base import Fixer
 from runner.stacks.fixers.locks import lock_fixers
 from runner.stacks.fixers.rewriters import rewriters
@@ -40,13 +42,14 @@ def run_fixer(bench: Bench, candidate: Candidate, failure: Failure, fixer: Fixer
     with tempfile.TemporaryDirectory(prefix="sealrun-") as folder:
         Path(folder, "logs").mkdir()
         context = bench.trials.context(planned, bench.request, Path(folder), patched_from=bench.first.planned)
-        schedule = Schedule(context, plan, keep_going=True)
+        schedule = Schedule(context, plan, keep_going=True, enter=step)
         results = schedule.run()
         if schedule.interrupted:
             raise InterruptError
         if broken := next((each for each in results if each.kind is Kind.DEPS and each.troubled), None):
             raise SealrunError(f"it could not be installed: {broken.reason}")
-        result, layer = run_check(context, step, plan.environment(step), schedule.layers_for(step), keep=True)
+        entry = schedule.entry(step)
+        result, layer = run_check(context, entry.step, entry.environment, entry.layers, keep=True)
     pointed = failure.target.files
     paths = fixer.lock_files or [path for path in result.changed if path in pointed or not pointed][:_MOST_FILES]
     if fixer.lock_files and result.status is not Status.PASSED:
@@ -66,6 +69,14 @@ def run_fixer(bench: Bench, candidate: Candidate, failure: Failure, fixer: Fixer
 def _plan_for(plan: Plan, failed: Step, fixer: Fixer) -> tuple[Plan, Step]:
     """What the fixer needs to have run before it, and its own step, which the schedule leaves out."""
     resolves = bool(fixer.lock_files)
+    if failed.job:
+        # It takes the failed step's place in its job.
+        folder = shlex.quote(relative(fixer.directory, failed.directory))
+        command = lines(fixer.install, f"cd ./{folder}", fixer.command)
+        step = replace(failed, kind=Kind.CUSTOM, command=command, installs=resolves or bool(fixer.install))
+        step = replace(step, measure=None, artifacts=())
+        steps = tuple(step if each.id == failed.id else each for each in plan.steps if not each.part_of)
+        return replace(select(replace(plan, steps=steps), [step.id], ()), confirm=False), step
     step = Step(
         _ID,
         failed.project,

@@ -16,9 +16,17 @@ def _install() -> None:
         packages = Path(site.getusersitepackages())
         packages.mkdir(parents=True, exist_ok=True)
     (_FOLDER / "project").write_bytes(bytes(Path.cwd()))
+    (packages / "_sealrun_watch.py").unlink(missing_ok=True)  # a job may have several suites
     (packages / "_sealrun_watch.py").symlink_to(_FOLDER / "_sealrun_watch.py")
     # Last, so that the project's own paths are there.
     (packages / "zz_sealrun_watch.pth").write_text("import _sealrun_watch\n")
+
+
+def _foreign_packages() -> list:  # type: ignore[type-arg]
+    own = {each.name for folder in (Path(), Path("src"), Path("lib")) if folder.is_dir() for each in folder.iterdir()}
+    installed = Path(sysconfig.get_path("purelib"))
+    others = (each for each in installed.iterdir() if each.name not in own and "-" not in each.name)
+    return [f"{each}/*" if each.is_dir() else str(each) for each in others]
 
 
 def _start() -> None:
@@ -41,7 +49,9 @@ def _start() -> None:
             watcher.set_option("run:patch", ["_exit"])  # forked workers end without running atexit
         # Settings that no CI uses go stale, so the report decides whether to follow them.
         watcher.config.source, watcher.config.source_pkgs, watcher.config.source_dirs = None, [], []
-        watcher.set_option("run:include", ["/sealrun/repo/*"])
+        watcher.set_option("run:include", ["/sealrun/repo/*", "/sealrun/*/site-packages/*"])
+        # tox and nox test an installed copy of the project. The other packages beside it are of no interest.
+        watcher.set_option("run:omit", [*(watcher.get_option("run:omit") or ()), *_foreign_packages()])
         watcher._auto_save = True
         watcher.start()
     finally:

@@ -46,12 +46,20 @@ def _chosen(files: list[Path], settings: Any) -> list[Path]:
     ]
 
 
+def _installed_copies() -> dict[str, list[str]]:
+    """For each of the project's packages: its folder, and where a copy that tox or nox installed would be."""
+    packages = {each.parent for each in _listed("--", "*/__init__.py")}
+    tops = (each for each in packages if each.parent not in packages)
+    return {f"sealrun {each}": [str(each), f"*/site-packages/{each.name}"] for each in tops}
+
+
 def _main() -> None:
     own = _own_data()
     data = own or list(_FOLDER.glob("data.*"))
     if not data:
         return
     report = coverage.Coverage(data_file=str(_FOLDER / "joined"))
+    report.set_option("paths", {**(report.get_option("paths") or {}), **_installed_copies()})
     report.combine([str(each) for each in data], keep=True)
     measured = {Path(name).resolve() for name in report.get_data().measured_files()}
     not_product = re.compile((_FOLDER / "not-product").read_text())
