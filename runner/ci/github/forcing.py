@@ -17,7 +17,7 @@ def named_jobs(library: Library, workflow: Workflow, prefix: str, level: int = 1
             named.add(name)
         elif "uses" in job and level < MAX_LEVELS:
             called = called_workflow(library, workflow, job, may_fetch=False)
-            is_inside = any(wanted.startswith((f"{each}/", f"{each}@")) for each in spellings[1:3])
+            is_inside = any(wanted.startswith(f"{each}/") for each in spellings[1:3])
             if is_inside or (called and named_jobs(library, called, f"{group}/", level + 1)):
                 named.add(name)
     return named

@@ -272,7 +272,7 @@ class _Job:
         apart = cell.label and calls.reads_needs(inner.workflow)
         return replace(
             inner,
-            prefix=f"{inner.prefix[:-1]}@{cell.label.replace('/', '%2F')}/" if apart else inner.prefix,
+            prefix=f"{inner.prefix}[{cell.label.replace('/', '%2F')}]/" if apart else inner.prefix,
             inputs=calls.passed_inputs(self.given, inner.workflow, scope),
             secrets=calls.passed_secrets(self.given, self.frame.secrets, scope),
             cell=self._within(cell),

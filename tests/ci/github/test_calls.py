@@ -45,7 +45,8 @@ def test_the_cells_of_a_caller_share_groups_unless_their_jobs_read_one_another(p
     assert (job.matrix, job.contexts.get("matrix"), job.contexts["inputs"]["version"]) == ({"v": 2}, None, "2")
     reading = CALLED.replace("!inputs.fast", "needs.build.outputs.made")
     jobs = project.jobs(files={".github/workflows/called.yml": reading})
-    assert jobs["call@2/test@2"].needs == {"build": "ci.yml:call@2/build"}
+    assert jobs["call/[2]/test@2"].needs == {"build": "ci.yml:call/[2]/build"}
+    assert jobs["call/[2]/test@2"].family == "ci.yml:call/test"
 
 
 def test_called_jobs_wait_for_what_their_caller_reads(project):
