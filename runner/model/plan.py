@@ -181,6 +181,8 @@ class Step:
     part_of: str | None = None
     # Why CI's service would reject the file at `origin`, which makes it a failure.
     rejected: str | None = None
+    # Its `continue-on-error` is an expression that only the run can evaluate.
+    maybe_optional: bool = False
     # The key under `ci.waive` that would accept its not running.
     waiver: str = ""
 

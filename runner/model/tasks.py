@@ -36,6 +36,8 @@ class Place:
     conditional: bool = False
     # It has `continue-on-error` itself, so the steps after it run whatever its outcome.
     tolerated: bool = False
+    # While planning: only the run can tell whether it is optional.
+    maybe_optional: bool = False
 
 
 @dataclass(frozen=True)

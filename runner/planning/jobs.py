@@ -112,6 +112,7 @@ class JobPlanner:
             kinds=tuple(dict.fromkeys(each[1] for each in holds)) or (Kind.CUSTOM,),
             reach=found.reach if task else Reach.NOTHING,
             written=command,
+            maybe_optional=place.maybe_optional,
             prepare=found.prepare,
             default_env=found.env,
             waiver=job.id if stops else waiver_for(job, place.position),

@@ -33,6 +33,7 @@ class Frame:
     in_doubt: bool = False
     optional: bool = False
     conditional: bool = False
+    maybe_optional: bool = False
     timeout: int | None = None
     empty_secrets: tuple[str, ...] = ()
 

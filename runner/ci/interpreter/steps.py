@@ -57,6 +57,7 @@ class StepWalker:
         state = self._state
         scope = state.scope(frame, place.position, step.env, hashes=step.form is not Form.TABLE)
         tolerated = interpolate(step.continue_on_error, scope)
+        place = replace(place, maybe_optional=tolerated is UNKNOWN or frame.maybe_optional)
         tolerated = tolerated is not UNKNOWN and truthy(tolerated) and tolerated != "false"
         name = state.shown(step.name, scope)
         place = replace(place, name=name, optional=frame.optional or tolerated, tolerated=tolerated)
@@ -152,6 +153,7 @@ class StepWalker:
             action_context(step),
             optional=place.optional,
             conditional=place.conditional,
+            maybe_optional=place.maybe_optional,
             timeout=self._tasks.timeout(step, frame, scope),
             empty_secrets=(*frame.empty_secrets, *state.empty_secrets(step, place.position)),
         )
@@ -184,7 +186,7 @@ class StepWalker:
         if step.id:
             unsure = (done.outputs is None and done.outcome == SKIPPED) or (self._state.planning and place.conditional)
             outcome: Any = UNKNOWN if done.outcome is None or unsure else done.outcome
-            if self._state.planning and tolerated and outcome == SUCCESS:
+            if self._state.planning and (tolerated or place.maybe_optional) and outcome == SUCCESS:
                 outcome = UNKNOWN
             frame.steps[step.id] = {
                 "outputs": Partial() if done.outputs is None else done.outputs,

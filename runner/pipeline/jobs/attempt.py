@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from runner.config.access import FETCH, INSTALL
-from runner.engine.protocol import Files, Layer, Outcome
+from runner.engine.protocol import BuildError, Files, Layer, Outcome
 from runner.evidence.logs import LogWriter
 from runner.model.ci import WANTS, CiJob, Disposition, Reach, Ruling
 from runner.model.errors import EngineError, SealrunError, TransientError
@@ -92,7 +92,10 @@ class Attempt:
         self.rulings[place.position] = task.ruling or _RUN
         if not (task.is_check or task.script or task.runtime or task.container):
             return Done()
+        if not (task.is_check or task.gates or self._has_work):
+            return Done(outputs=None)
         step = planned or self._unplanned(task)
+        step = replace(step, required=False) if step.maybe_optional and place.optional else step
         if step.unsupported:
             return self._refuse(step, place, step.unsupported)
         try:
@@ -127,11 +130,13 @@ class Attempt:
         planned = self.setting.steps.get(place.position)
         if planned and planned.skipped:
             return
-        if ruling.disposition is Disposition.UNSUPPORTED:
+        if ruling.disposition is Disposition.UNSUPPORTED and (planned or not place.optional):
             self._refuse(planned or self._unplanned(Task(place, "", place.name, "")), place, ruling.reason)
             return
-        self.rulings[place.position] = ruling
-        if ruling.disposition in (Disposition.WAIVED, Disposition.ELSEWHERE):
+        self.rulings[place.position] = ruled(ruling, optional=place.optional)
+        if ruling.disposition is Disposition.UNSUPPORTED:
+            self._doubt = self._doubt or f"`{place.name}` did not do its work before it"
+        if ruling.disposition in (Disposition.WAIVED, Disposition.ELSEWHERE, Disposition.UNSUPPORTED):
             self._missing = f"`{place.name}`"
         if planned:
             self._keep(planned, result_of(planned, Status.SKIPPED, ruling.reason))
@@ -144,9 +149,8 @@ class Attempt:
         if not failed:
             self.rulings[place.position] = ruled(Ruling(Disposition.UNSUPPORTED, reason), optional=place.optional)
         # Even a step that is no check must keep the run from passing, unless something else does already.
-        if step := planned or (
-            None if failed or self._is_incomplete() else self._unplanned(Task(place, "", place.name, ""))
-        ):
+        unnoticed = not (failed or place.optional or self._is_incomplete())
+        if step := planned or (self._unplanned(Task(place, "", place.name, "")) if unnoticed else None):
             self._keep(step, result_of(step, Status.BLOCKED, reason))
 
     def secrets(self, position: str) -> Mapping[str, str]:
@@ -217,7 +221,11 @@ class Attempt:
                 image = action_image(self.context, step, task.container.action, launcher.network(step), log.write)
             except TransientError:
                 raise
+            except BuildError as error:
+                log.say(error.cause)
+                return Outcome(1, 0), Files({})
             except SealrunError as error:
+                self.context.check_cancelled()
                 raise NoImageError(f"its image cannot be had: {error.cause}") from None
             done = sandbox.run_in(image, launcher.command(task, step, command_line(task.container, image)), output)
             self._doubt = self._doubt or "a container action restarted its services" * bool(self.setting.whole.services)
@@ -276,6 +284,12 @@ class Attempt:
         if step.position not in self.setting.steps and step not in self.extra:
             self.extra.append(step)
         self.results[step.id] = result
+
+    @property
+    def _has_work(self) -> bool:
+        """Whether anything uses what its set-up makes."""
+        setting = self.setting
+        return any(each.can_run for each in setting.steps.values()) or bool(setting.job.outputs) or setting.before.sends
 
     def _is_incomplete(self) -> bool:
         return any(each.required and each.status in (Status.ERROR, Status.BLOCKED) for each in self.results.values())

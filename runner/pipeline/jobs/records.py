@@ -22,6 +22,8 @@ from runner.pipeline.result_keys import EARLIER, FILES, ResultKey, ResultKeys, r
 from runner.pipeline.result_store import ResultStore
 
 NOT_ON_RECORD = "no clean pass on these inputs is on record"
+# An image or a repository that could not be had may be back soon.
+_SECONDS_UNSUPPORTED = 3600
 _READS_THE_EVENT = re.compile(r"github\.(?!workspace|token|action)|GITHUB_EVENT", re.IGNORECASE)
 
 
@@ -120,7 +122,8 @@ class JobRecords:
         )
         if report.ending.result not in (SUCCESS, SKIPPED) or troubled or self._store.has_failed(str(key)):
             return None
-        expires = time.time() + UNLOCKED_LIFETIME if report.downloaded or on_base or unsupported else None
+        lifetime = _SECONDS_UNSUPPORTED if unsupported else UNLOCKED_LIFETIME * (report.downloaded or on_base)
+        expires = time.time() + lifetime if lifetime else None
         commit = self._keys.circumstances.snapshot.tree.commit.sha
         return self._store.keep(str(key), JobRecord(report, run_dir.name, commit, platform, expires), run_dir)
 

@@ -66,7 +66,7 @@ class JobSandbox:
                 "",
                 layers,
                 limits=replace(limits, timeout=min(self._ci_job.timeout or _LONGEST_JOB, _LONGEST_JOB)),
-                network=NetworkPolicy(),
+                network=NetworkPolicy((), context.access.private_hosts),
                 downloads=earlier,
                 warm=earlier if paths else None,
                 warm_up=copying(paths, "|".join(each.without for each in caches if each.without)) if paths else "",
