@@ -25,6 +25,11 @@ def slug(text: str, most: int = 40) -> str:
     return re.sub(r"[^a-z0-9]+", "-", text.lower())[:most].strip("-")
 
 
+def _word(tool: str) -> str:
+    """An id has no `@` but before its cell, and no comma, which parts the ids on a command line."""
+    return re.sub(r"[^\w.+-]+", "-", tool, flags=re.ASCII)[:60]
+
+
 class Namer:
     def __init__(self, taken: Iterable[str]) -> None:
         self._taken = set(taken)
@@ -52,11 +57,11 @@ class Namer:
             key, own = _across_cells(each), (each.step.project, each.step.kind, each.step.tool or "")
             stems[key] = self._stem(each)
             if holders[own[:2]] > 1 and own[2] and stems[key].count(":") == own[0].count(":") + 1:
-                parts[key] = list(self._free(f"{stems[key]}:{own[2]}", own))
+                parts[key] = list(self._free(f"{stems[key]}:{_word(own[2])}", own))
         for each in ranked:
             for held in each.holds:
                 plain = f"{held[0]}:{held[1]}"
-                names = [plain, *([f"{plain}:{held[2]}"] if holders[held[:2]] > 1 and held[2] else [])]
+                names = [plain, *([f"{plain}:{_word(held[2])}"] if holders[held[:2]] > 1 and held[2] else [])]
                 parts.setdefault(_across_cells(each), []).extend(p for name in names for p in self._free(name, held))
         steps = []
         for each in checks:
@@ -92,7 +97,7 @@ class Namer:
             return self.unique(f"{plain}:{job}-{slug(check.visit.place.name)}".rstrip("-"))
         if plain not in self._taken:
             return self.unique(plain)
-        tool = f"{plain}:{step.tool or job}"
+        tool = f"{plain}:{_word(step.tool or job)}"
         return self.unique(f"{tool}-{job}" if step.kind is Kind.DEPS and tool in self._taken else tool)
 
     def _free(self, name: str, held: tuple[str, Kind, str]) -> Iterator[tuple[str, tuple[str, Kind, str]]]:
@@ -109,8 +114,8 @@ def _rank(check: Unnamed) -> tuple[bool, ...]:
     step, name = check.step, check.chosen.trace.job.group.partition(":")[2].lower()
     weak = (bool(step.unsupported), not step.required, bool(check.chosen.suffix) and not check.chosen.always_suffixed)
     if step.kind is not Kind.TESTS:
-        # Of the hooks, those that are known tools.
-        return *weak, step.tool == "pre-commit"
+        # A language's own tool comes before one that checks any file.
+        return *weak, not any(each.stack for each in check.visit.inspection.labels if each.kind is step.kind)
     plain = re.fullmatch(r"(unit[-_]?)?tests?|build|ci", name)
     return *weak, bool(_VARIATION.search(name)), not re.search(r"test|py|build|\bci\b", name), not plain
 

@@ -119,6 +119,12 @@ class _Tracer:
         env = {name: value for name, value in task.env.items() if UNKNOWN not in value}
         shell = "bash" if self._job.system not in ("github", "local") else task.shell.split()[0].rpartition("/")[2]
         found = inspect(self._tree, task.script, directory, env, task.place.name, shell, self._calls_job)
+        if self._job.system == "local":
+            # A hook that is no known tool goes by its own id.
+            named = (
+                replace(each, tool=task.place.name) if each.tool == "pre-commit" else each for each in found.labels
+            )
+            return replace(found, labels=tuple(named))
         if inside and not self._job.empty:
             return found
         # What runs outside the checkout is about another repository.
