@@ -85,6 +85,9 @@ def main(arguments: list[str]) -> int:
     except BenchmarkError as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
+    except KeyboardInterrupt:
+        print("interrupted; the same command carries on from here", file=sys.stderr)
+        return 130
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Runs sealrun on a repository's clean commit and on each of its faults."""
 
 import json
+import signal
 import subprocess
 import sys
 import time
@@ -12,6 +13,7 @@ from typing import Any
 from benchmarks.faults.checkout import Checkout, git
 from benchmarks.faults.records import Fault, Records, save
 
+INTERRUPTED = (130, -signal.SIGINT)
 IDENTITY = ("-c", "user.name=benchmark", "-c", "user.email=benchmark@example.invalid", "-c", "commit.gpgsign=false")
 
 
@@ -124,6 +126,9 @@ class Judge:
         command = [str(program) if program.exists() else "sealrun", "-C", str(self.clone), "run", "--json", *arguments]
         started = time.monotonic()
         done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+        if done.returncode in INTERRUPTED:
+            # The verdict of a run that was cut short must not be kept.
+            raise KeyboardInterrupt
         seconds = round(time.monotonic() - started, 1)
         try:
             return read_report(json.loads(done.stdout), arguments, seconds)
