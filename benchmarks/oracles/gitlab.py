@@ -125,6 +125,7 @@ def compare_reading(case: Case, oracle: Oracle) -> Iterator[str]:
             yield f"only gitlab-ci-local rejects it: {_last_line(errors)}"
         return
     preview = yaml.load(oracle.ask(case, "--preview")[1].partition("---\n")[2], yaml.BaseLoader)
+    listed = listed[listed.find("\n[") + 1 :]  # warnings may come first
     theirs = [each for each in json.loads(listed) if each["when"] not in ("never", "manual")]
     # The oracle lists neither the jobs of a child pipeline, nor that a job is held back by a manual one.
     ours = [job for job in reading.jobs if job.group.partition(":")[2] in preview and _is_chosen(job)]
@@ -172,15 +173,18 @@ def compare_running(case: Case, oracle: Oracle) -> Iterator[str]:
             report = json.loads(done.stdout)
             statuses = {check["id"]: check["status"] for check in report["checks"]}
         except (ValueError, KeyError):
-            yield f"sealrun gave no report: {_last_line(done.stderr)}"
-            return
+            # With no job to run and no project to give default checks, sealrun refuses. No job has run, or failed.
+            report, statuses = {"verdict": "refused", "ci": []}, {}
+            if "no known stack" not in done.stderr:
+                yield f"sealrun gave no report: {_last_line(done.stderr)}"
+                return
     scripts = [each for each in report["ci"] if each["step"] == "script"]
     found = sorted(
         (each["job"].partition(":")[2].rpartition("/")[2], statuses[each["check"]] == "passed")
         for each in scripts
         if each["disposition"] == "run" and statuses.get(each["check"]) in ("passed", "failed")
     )
-    ended = re.findall(r"^ (PASS|FAIL|WARN) +(.*?) *(?:  (after_script|pre_script|[\d.]+% coverage))?$", output, re.M)
+    ended = re.findall(r"^ (PASS|FAIL|WARN) +(.*?) *(?: (after_script|pre_script|[\d.]+% coverage))?$", output, re.M)
     expected = sorted(
         (_base_name(name).rpartition(" -> ")[2].rpartition("/")[2], word == "PASS" or remark == "after_script")
         for word, name, remark in ended

@@ -211,7 +211,7 @@ def _validate(name: str, keys: Map) -> None:
     rules.validate(keys, (*rules.WHEN, "never"))
     if keys.get("rules") and (clash := [key for key in ("only", "except") if keys.get(key) is not None]):
         raise RejectedError(keys.at(clash[0]), f"the job `{name}` may not have `{clash[0]}` together with `rules`")
-    if keys.get("when") not in (None, *rules.WHEN, "never"):
+    if keys.get("when") not in (None, *rules.WHEN):
         raise RejectedError(keys.at("when"), f"`when` of `{name}` must be one of {', '.join(rules.WHEN)}")
     if not isinstance(keys.get("allow_failure"), bool | Map | None):
         raise RejectedError(keys.at("allow_failure"), "`allow_failure` must be true, false or have `exit_codes`")

@@ -114,6 +114,7 @@ def test_scalars_and_repeats_are_read_as_ruby_reads_them(repo):
         ("a:\n  script: x\n  befor_script: y\n", 3, "unknown key `befor_script`"),
         ("a:\n  script:\n    - echo a: b\n", 2, "only strings"),
         ("a:\n  script: " + "[" * 11 + "x" + "]" * 11, 2, "nested more than 10"),
+        ("a:\n  script: x\n  when: never\n", 3, "`when` of `a`"),
         ("a:\n  script: x\n  stage: nope\n", 3, "stage `nope`"),
         ("a:\n  extends: .gone\n", 2, "`.gone`, which is not defined"),
         ("a: {extends: b}\nb: {extends: a}\n", 1, "extends itself"),

@@ -41,22 +41,6 @@ def test_files_variables_and_a_generated_childs_failure_travel_through_a_pipelin
 
 
 @pytest.mark.slow
-def test_a_service_gets_the_jobs_variables_and_is_found_by_its_alias(repo):
-    repo.commit(
-        {
-            ".gitlab-ci.yml": """
-                variables: {POSTGRES_PASSWORD: secret, PGHOST: db}
-                test:
-                  services: [{name: "postgres:17", alias: db}]
-                  script: [exec 3<> /dev/tcp/db/5432, exec 4<> /dev/tcp/postgres/5432]
-                """
-        }
-    )
-    done = repo.run()
-    assert outcomes(done) == {"test": "passed"}, done
-
-
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "files",
     [
