@@ -129,37 +129,9 @@ PACKAGE = """
 
 
 @pytest.mark.slow
-def test_python_checks(repo, hub):
-    hooks = hub("github.com/them/hooks").commit(
-        {".pre-commit-hooks.yaml": "- {id: no, name: no, language: pygrep, entry: 'import sys'}\n"}
-    )
-    hooks.git("tag", "v1")
-    files = {
-        "pyproject.toml": PACKAGE,
-        "README.md": "# Good\n",
-        "good/__init__.py": "VALUE = 1\n",
-        "bad.py": "import sys\nimport os\nvalue:int='recieve'\n",
-        "tox.ini": "[testenv]\nskip_install = true\ncommands = python -c 'import good'\n",
-        ".pre-commit-config.yaml": "repos: [{repo: 'https://github.com/them/hooks', rev: v1, hooks: [{id: 'no'}]}]\n",
-    }
-    checks = {
-        "astral-sh/ruff-action@v3": "src",
-        "psf/black@stable": "src",
-        "isort/isort-action@v1": "sort-paths",
-        "py-actions/flake8@v2": "path",
-        "jakebailey/pyright-action@v2": "extra-args",
-        "crate-ci/typos@v1.30.2": "files",
-        "codespell-project/actions-codespell@v2": "path",
-    }
-    steps = [CHECKOUT]
-    for index, (action, name) in enumerate(checks.items()):
-        steps += [uses(action, **{name: "good"}), *rejected(action, f"bad{index}", **{name: "bad.py"})]
-    for index, action in enumerate(
-        ("pre-commit/action@v3.0.1", "j178/prek-action@v1", "tox-dev/action-pre-commit-uv@v1")
-    ):
-        steps += [uses(action, extra_args="--files README.md"), *rejected(action, f"hooks{index}")]
-    steps += [
-        uses("fedora-python/tox-github-action@main", tox_env="py"),
+def test_package_inspection(repo):
+    steps = [
+        CHECKOUT,
         uses("hynek/build-and-inspect-python-package@v2", "built"),
         uses("actions/download-artifact@v4", name="Packages", path="dist"),
         run("""
@@ -167,7 +139,44 @@ def test_python_checks(repo, hub):
             test -f dist/good-1.0.tar.gz
         """),
     ]
-    assert passes(repo, files, checks=steps)
+    assert passes(repo, {"pyproject.toml": PACKAGE, "README.md": "# Good\n", "good.py": ""}, package=steps)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("action", "name"),
+    [
+        ("astral-sh/ruff-action@v3", "src"),
+        ("psf/black@stable", "src"),
+        ("isort/isort-action@v1", "sort-paths"),
+        ("py-actions/flake8@v2", "path"),
+        ("jakebailey/pyright-action@v2", "extra-args"),
+        ("crate-ci/typos@v1.30.2", "files"),
+        ("codespell-project/actions-codespell@v2", "path"),
+    ],
+)
+def test_linters(repo, action, name):
+    files = {"good.py": "VALUE = 1\n", "bad.py": "import sys\nimport os\nvalue:int='recieve'\n"}
+    steps = [CHECKOUT, uses(action, **{name: "good.py"}), *rejected(action, "bad", **{name: "bad.py"})]
+    assert passes(repo, files, lint=steps)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "action", ["pre-commit/action@v3.0.1", "j178/prek-action@v1", "tox-dev/action-pre-commit-uv@v1"]
+)
+def test_hooks(repo, hub, action):
+    hook = "- {id: word, name: word, language: pygrep, entry: forbidden}\n"
+    hub("github.com/them/hooks").commit({".pre-commit-hooks.yaml": hook}).git("tag", "v1")
+    settings = "repos: [{repo: 'https://github.com/them/hooks', rev: v1, hooks: [{id: word}]}]\n"
+    files = {".pre-commit-config.yaml": settings, "good": "fine\n", "bad": "forbidden\n"}
+    assert passes(repo, files, hooks=[CHECKOUT, uses(action, extra_args="--files good"), *rejected(action, "bad")])
+
+
+@pytest.mark.slow
+def test_tox(repo):
+    files = {"tox.ini": "[testenv]\nskip_install = true\nallowlist_externals = touch\ncommands = touch ran\n"}
+    assert passes(repo, files, tox=[CHECKOUT, uses("fedora-python/tox-github-action@main"), run("test -f ran")])
 
 
 @pytest.mark.slow
