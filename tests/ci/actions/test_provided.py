@@ -32,7 +32,8 @@ def passes(repo, files=None, **jobs):
     done = repo.commit({**(files or {}), ".github/workflows/ci.yml": {"on": "push", "jobs": listed}}).run()
     assert {entry["disposition"] for entry in done.json["ci"]} <= {"run", "provided"}, done.json["ci"]
     # These projects have no tests, so the verdict may be `incomplete`. Only a rejected step may fail.
-    assert done.code != 1 and set(done.statuses.values()) <= {"passed", "failed"}, done
+    required = {check["status"] for check in done.json["checks"] if check["required"]}
+    assert done.code != 1 and required - {"not_applicable"} == {"passed"}, done
     return done
 
 
