@@ -171,7 +171,7 @@ class _Planner:
             proposal.looked_for,
             found.manifest,
             held=self._covered[found].kinds(),
-            install_required=not self._covered[found].is_tested,
+            install_required=not self._covered[found].has_ci,
         )
 
     def _configured_part(

@@ -14,7 +14,8 @@ from runner.stacks.files import Table, dig, first, read_yaml, string, strings, t
 
 PROGRAMS = ("pre-commit", "pre_commit", "prek")
 _DEFAULT_FILE = ".pre-commit-config.yaml"
-_REDUCED_FILE = f"{STATE}/pre-commit-config.yaml"
+# The configuration less the repositories that cannot be had.
+REDUCED_FILE = f"{STATE}/pre-commit-config.yaml"
 _IN_THE_TREE = ("local", "meta", "builtin")
 _INSTALL = """command -v pre-commit || uv tool install --quiet pre-commit
 # A hook that cannot be installed says so when it runs.
@@ -69,8 +70,8 @@ class Hooks:
         option = "" if self.path == _DEFAULT_FILE else f" --config {self.path}"
         if self.problem:
             kept = [each.settings for each in self._repositories if not each.problem]
-            files[_REDUCED_FILE] = json.dumps(typed({**document.value, "repos": kept}))
-            option = f" --config {_REDUCED_FILE}"
+            files[REDUCED_FILE] = json.dumps(typed({**document.value, "repos": kept}))
+            option = f" --config {REDUCED_FILE}"
         steps: dict[str, JobStep] = {}
         for number, repository in enumerate(self._repositories):
             for index, hook in enumerate(tables(repository.settings, "hooks")):

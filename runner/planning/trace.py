@@ -12,6 +12,7 @@ from runner.ci.reading import Fetch
 from runner.model.ci import CiJob, Disposition, Reach, Ruling
 from runner.model.plan import REPO, Kind, Toolchain
 from runner.model.tasks import Done, Place, Task, positioned
+from runner.planning.hooks import REDUCED_FILE
 from runner.source.tree import Tree
 from runner.stacks.automation.calls import UNKNOWN, Job
 from runner.stacks.files import relative, within
@@ -116,9 +117,9 @@ class _Tracer:
             return Inspection()
         if task.runtime or task.container:
             return Inspection((Label(Kind.CUSTOM, "", directory),), Reach.INSTALL)
-        env = {name: value for name, value in task.env.items() if UNKNOWN not in value}
+        script = task.script.replace(f" --config {REDUCED_FILE}", "")
         shell = "bash" if self._job.system not in ("github", "local") else task.shell.split()[0].rpartition("/")[2]
-        found = inspect(self._tree, task.script, directory, env, task.place.name, shell, self._calls_job)
+        found = inspect(self._tree, script, directory, task.env, task.place.name, shell, self._calls_job)
         if self._job.system == "local":
             # A hook that is no known tool goes by its own id.
             named = (

@@ -43,7 +43,7 @@ def folder_of(path: str) -> str:
 
 def upwards(directory: str) -> list[str]:
     """A folder and those above it, ending with the root."""
-    return [directory] if directory in (".", "/") else [directory, *upwards(folder_of(directory))]
+    return [directory] if directory == "." or not directory.strip("/") else [directory, *upwards(folder_of(directory))]
 
 
 def existing(tree: Tree, directory: str, *names: str) -> list[str]:

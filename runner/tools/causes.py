@@ -131,9 +131,9 @@ def check_cause(log: str, exit_code: int, kind: str) -> Cause:
     return Cause()
 
 
-def needs_root(log: str) -> Cause | None:
-    """For a program that CI runs as root, in an image that it may write to."""
-    found = _search(f"{_READ_ONLY}|{_NOT_ROOT}", _end_of(log)[-4000:])
+def needs_root(log: str, *, as_root: bool) -> Cause | None:
+    """CI's own machine is writable. With `as_root`, CI also runs the step as root."""
+    found = _search(f"{_READ_ONLY}|{_NOT_ROOT}" if as_root else _READ_ONLY, _end_of(log)[-4000:])
     return Cause(f"it needs root, and no step has that: {found[1]}", ours=True) if found else None
 
 

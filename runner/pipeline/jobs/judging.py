@@ -39,7 +39,7 @@ def _cause(task: Task, step: Step, outcome: Outcome, result: Result, log: str) -
         name = task.empty_secrets[0]
         reason = f"{failed or f'exit {outcome.exit_code}'}, and the secret {name} that it names is empty"
         return Cause(reason, f"To grant it, export {name} and pass --secret {name}.", ours=True)
-    if task.container and (root := needs_root(log)):
+    if not failed and (root := needs_root(log, as_root=bool(task.container))):
         return root
     cause = check_cause(log, outcome.exit_code, step.kind)
     if failed:
