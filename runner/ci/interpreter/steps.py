@@ -34,14 +34,29 @@ class StepWalker:
     def run(self, *, conditional: bool) -> str | None:
         """The job's result."""
         self.top.conditional = conditional
-        for position, step in positioned(self._state.job.steps):
-            # GitHub runs no `pre` of a local action, which is not checked out yet.
-            if step.action and step.action.pre and not step.ruling and not step.uses.startswith("./"):
-                self._stage("pre", step, position, self.top)
+        self._pre_stages(self._state.job.steps, self.top, "")
         self._steps(self._state.job.steps, self.top, "")
         for clean_up in reversed(self._clean_ups):
             clean_up()
         return None if self.top.in_doubt else self.top.status
+
+    def _pre_stages(self, steps: Sequence[JobStep], frame: Frame, inside: str) -> None:
+        for number, step in enumerate(steps, 1):
+            position = f"{inside}{number}"
+            if not step.action or step.ruling:
+                continue
+            # GitHub runs no `pre` of a local action, which is not checked out yet.
+            if step.action.pre and not step.uses.startswith("./"):
+                self._stage("pre", step, position, frame)
+            if not any(each.action and each.action.pre for _, each in positioned(step.action.steps)):
+                continue
+            try:
+                scope = self._state.scope(frame, position, step.env, hashes=False)
+                env = {**frame.env, **self._state.values(step.env, scope)}
+                inner = Frame(self._tasks.inputs(step, scope), env, action_context(step), optional=frame.optional)
+            except ExpressionError:
+                continue  # as in `_stage`
+            self._pre_stages(step.action.steps, inner, f"{position}.")
 
     def _steps(self, steps: Sequence[JobStep], frame: Frame, inside: str) -> None:
         for number, step in enumerate(steps, 1):
