@@ -24,6 +24,7 @@ from runner.source.repository import open_repository
 _TABLES = re.compile(r"^func TestRunEvent(?:HostEnvironment)?\(.*?^\}", re.MULTILINE | re.DOTALL)
 _ROW = re.compile(r'^\s*\{(?:workdir|"([^"]+)"), "([^"]+)", "(\w+)", "(.*?)", (.*)\},', re.MULTILINE)
 _USES = re.compile(r"""^[\s-]*uses:\s*["']?([^\s"']+)""", re.MULTILINE)
+_ONE_CHECK = "on: push\njobs:\n  oracle: {runs-on: ubuntu-latest, steps: [run: test -d .]}\n"
 # By the reason for leaving a case out, what to look for in its workflows and in all that they use.
 _OUTSIDE = {
     "it needs Windows or PowerShell": r"runs-on:\s*windows|\bpwsh\b",
@@ -73,6 +74,11 @@ def _compare(case: Case, scratch: Path) -> tuple[str, str]:
     if reason := _left_out(case, folder):
         return "left out", reason
     verdict, detail = _run(case, folder)
+    if "no check ran" in detail or "no known stack" in detail:
+        # sealrun never passes a run that checks nothing, where act does.
+        (folder / ".github/workflows/oracle.yml").write_text(_ONE_CHECK)
+        _commit(folder)
+        verdict, detail = _run(case, folder)
     return ("agrees", "") if verdict == ("pass" if case.passes else "fail") else ("DIFFERS", f"{verdict}; {detail}")
 
 
@@ -101,11 +107,20 @@ def _repository(case: Case, folder: Path) -> Path:
         manifest.unlink()
     for workflow in case.workflows:
         shutil.copy(workflow, folder / ".github/workflows")
-    git = ["git", "-C", str(folder), "-c", "user.name=oracle", "-c", "user.email=oracle@example.invalid"]
-    # act takes the branch for `master`.
-    for command in (["init", "-q", "-b", "master"], ["add", "-Af"], ["commit", "-q", "-m", "case"]):
-        subprocess.run([*git, *command], check=True)
+    # act's tests run in a clone of act, and read its name and branch.
+    _git(folder, "init", "-q", "-b", "master")
+    _git(folder, "remote", "add", "origin", "https://github.com/nektos/act")
+    _commit(folder)
     return folder
+
+
+def _commit(folder: Path) -> None:
+    _git(folder, "add", "-Af")
+    _git(folder, "-c", "user.name=oracle", "-c", "user.email=oracle@example.invalid", "commit", "-q", "-m", "case")
+
+
+def _git(folder: Path, *arguments: str) -> None:
+    subprocess.run(["git", "-C", str(folder), *arguments], check=True)
 
 
 def _files(case: Case, remote_text: Callable[[str], str]) -> Iterator[tuple[str, str]]:
