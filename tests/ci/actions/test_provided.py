@@ -157,7 +157,7 @@ def test_package_inspection(repo):
     ],
 )
 def test_linters(repo, action, name):
-    files = {"good.py": "VALUE = 1\n", "bad.py": "import sys\nimport os\nvalue:int='recieve'\n"}
+    files = {"good.py": "VALUE = 1\n", "bad.py": "import sys\nimport os\nvalue:int='' # recieve\n"}
     steps = [CHECKOUT, uses(action, **{name: "good.py"}), *rejected(action, "bad", **{name: "bad.py"})]
     assert passes(repo, files, lint=steps)
 
