@@ -184,10 +184,12 @@ def compare_running(case: Case, oracle: Oracle) -> Iterator[str]:
         for each in scripts
         if each["disposition"] == "run" and statuses.get(each["check"]) in ("passed", "failed")
     )
-    ended = re.findall(r"^ (PASS|FAIL|WARN) +(.*?) *(?: (after_script|pre_script|[\d.]+% coverage))?$", output, re.M)
+    summaries = output.partition(" starting ")[2]  # before the first job starts, WARN starts a warning
+    ended = re.findall(r"^ (PASS|FAIL|WARN) +(.*?) *(?: (after_script|pre_script|[\d.]+% coverage))?$", summaries, re.M)
     expected = sorted(
-        (_base_name(name).rpartition(" -> ")[2].rpartition("/")[2], word == "PASS" or remark == "after_script")
+        (_base_name(name).rpartition(" -> ")[2].rpartition("/")[2], word == "PASS")
         for word, name, remark in ended
+        if remark != "after_script"
     )
     if (report["verdict"] == "fail") != bool(code):
         yield f"sealrun says {report['verdict']}, and gitlab-ci-local exits with {code}"
