@@ -43,6 +43,7 @@ def command(
     from runner.config.load import load_user_config
     from runner.pipeline.eviction import evict, last_used
     from runner.pipeline.result_store import prune_results
+    from runner.source.remote.store import prune_remotes
     from runner.workflows.engines import open_engine
     from runner.workflows.request import Request
 
@@ -61,6 +62,7 @@ def command(
         if action == "prune":
             engine.reap()
             prune_results(age)
+            prune_remotes(age)
         entries = (
             evict(engine, size, unused_for=age)
             if action == "prune"

@@ -42,7 +42,7 @@ class Service:
     awaited: tuple[int, ...] = ()
     patience: int = PATIENCE
     after: tuple[str, ...] = ()
-    # Nobody asked for it by name, so the check is tried without it if its image cannot be had.
+    # Only plans stored by earlier releases set it: the check is then tried without it if its image cannot be had.
     adopted: bool = False
 
 

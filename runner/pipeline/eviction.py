@@ -7,6 +7,7 @@ from runner.pipeline.cache import use_record
 from runner.pipeline.notebook import prune_notes, read_note, write_note
 from runner.pipeline.result_store import prune_results
 from runner.pipeline.warmth import WARM
+from runner.source.remote.store import prune_remotes
 
 # Each entry is a volume or two, and thousands of small ones slow the engine down.
 _MOST_ENTRIES = 1000
@@ -57,3 +58,4 @@ def prune_results_daily() -> None:
         write_note({"at": time.time()}, "pruned")
         prune_results()
         prune_notes()
+        prune_remotes()

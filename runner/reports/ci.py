@@ -21,6 +21,8 @@ ORDER = (
 )
 _VERSIONED = re.compile(r"(\w+) (\d+(?:\.\d+)*)")
 _MOST_GAPS = 8
+# An action that sealrun provides may do a part of its work only on GitHub.
+_WITH_GAPS = (Disposition.ELSEWHERE, Disposition.PROVIDED, Disposition.RUN)
 
 
 def steps_ran(run: Run) -> int:
@@ -45,7 +47,7 @@ def tests_passed(run: Run) -> int:
 
 def not_covered(entries: Sequence[CiEntry]) -> str:
     """Such as "Windows, macOS, Python 3.11 to 3.13, 2 waived steps"."""
-    gaps = dict.fromkeys(each.gap for each in entries if each.disposition is Disposition.ELSEWHERE and each.gap)
+    gaps = dict.fromkeys(each.gap for each in entries if each.gap and each.disposition in _WITH_GAPS)
     versions: dict[str, list[str]] = {}
     for found in filter(None, map(_VERSIONED.fullmatch, gaps)):
         versions.setdefault(found[1], []).append(found[2])

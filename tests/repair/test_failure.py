@@ -73,14 +73,17 @@ def test_a_long_log_keeps_its_first_finding_and_its_end(tree):
     assert "calc.py:2: error: wrong" in text and text.endswith("the end") and text.count("\n") < 205
 
 
+NPM_PATH = 'export PATH="$PWD/node_modules/.bin:$PATH"'
+
+
 @pytest.mark.parametrize(
     ("command", "fixers"),
     [
         ("make lint", ["ruff check --fix --no-unsafe-fixes src"]),
-        ("npm run lint", ["prettier --write 'src/**'", "biome check --write ."]),
+        ("npm run lint", [f"{NPM_PATH}\nprettier --write 'src/**'", f"{NPM_PATH}\nbiome check --write ."]),
         ("git ls-files | xargs black --check --diff -l 99", ["black -l 99 ./calc.py"]),
         ("bundle exec rubocop -A --only Layout", ["bundle exec rubocop -a --only Layout"]),
-        ("cargo +nightly fmt --all -- --check", ["cargo fmt --all --"]),
+        ("cargo +nightly fmt --all -- --check", ["cargo +nightly fmt --all --"]),
         ("cargo test && mypy .", []),
     ],
 )

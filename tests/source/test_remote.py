@@ -261,3 +261,14 @@ def test_which_addresses_are_public():
     private = ("10.0.0.1", "100.64.0.1", "::1", "::ffff:10.0.0.1", "64:ff9b::a00:1", "2002:a00:1::", "fec0::1")
     assert not any(map(is_public, private))
     assert is_public("140.82.112.3") and is_public("2606:50c0:8000::153")
+
+
+def test_pruning_removes_commits_that_were_not_used_lately(remotes, other, tmp_path):
+    old, new = other.head, other.commit({"file": "two"}).head
+    for commit in (old, new):
+        remotes().fetch(ADDRESS, commit)
+    (kept,) = (tmp_path / "cache").glob(f"sealrun/remotes/*/{old}")
+    os.utime(kept, (0, 0))
+    store.prune_remotes(0)
+    assert [each.name for each in kept.parent.iterdir() if each.is_dir()] == [new]
+    assert remotes().fetch(ADDRESS, old)[1].read("file") == b"one"

@@ -149,40 +149,48 @@ def test_wrong_settings_are_named(repo, services, words):
         planned(repo, services)
 
 
-def test_tests_adopt_the_services_of_their_ci_job(repo):
+def test_a_ci_job_has_its_own_services_unless_the_configuration_names_some(repo):
     options = '--health-cmd "pg_isready -U x" --health-interval=10s --shm-size 1g'
-    step = {"run": "pytest", "env": {"PORT": "${{ job.services.db.ports['5432'] }}"}}
+    step = {"run": "PORT=${{ job.services.db.ports['5432'] }} pytest"}
     files = workflow(step, services={"db": POSTGRES | {"options": options}, "none": {"image": ""}})
-    tests = Planned(repo, PYTHON, files).steps[".:tests"]
-    (service,) = tests.services
-    assert (service.adopted, service.health[-1], service.awaited) == (True, "pg_isready -U x", (5432,))
-    assert (service.env, tests.env) == ({"POSTGRES_PASSWORD": "word"}, {"PORT": "5433"})
-    assert Planned(repo, {".sealrun.yml": "services: []"}).steps[".:tests"].services == ()
-    (named,) = Planned(repo, {".sealrun.yml": "services: {db: {ci: test}}"}).steps[".:tests"].services
-    assert (named.adopted, named.image) == (False, "postgres:16")
+    planned = Planned(repo, PYTHON, files)
+    (service,) = planned.plan.jobs[0].services
+    assert (service.health[-1], service.awaited) == ("pg_isready -U x", (5432,))
+    assert (service.env, planned.commands[".:tests"]) == ({"POSTGRES_PASSWORD": "word"}, "PORT=5433 pytest")
+    planned = Planned(repo, {".sealrun.yml": "services: []"})
+    assert (planned.plan.jobs[0].services, planned.steps[".:tests"].services) == ((), ())
+    planned = Planned(repo, {".sealrun.yml": "services: {db: {ci: test}}"})
+    (named,) = planned.steps[".:tests"].services
+    assert (planned.plan.jobs[0].services, named.image) == ((), "postgres:16")
 
 
-def test_another_jobs_services_are_not_adopted(repo):
+def test_a_job_does_not_get_another_jobs_services(repo):
     files = workflow("pytest") | workflow("make docs", job="other", services={"db": POSTGRES})
-    assert Planned(repo, PYTHON, files).steps[".:tests"].services == ()
+    planned = Planned(repo, PYTHON, files)
+    services = {job.group.partition(":")[2]: [each.name for each in job.services] for job in planned.plan.jobs}
+    assert (services, planned.steps[".:tests"].services) == ({"test": [], "other": ["db"]}, ())
 
 
 @pytest.mark.parametrize(
     ("options", "key"),
     [("--privileged", "privileged"), ("--network=host", "network_mode"), ("-v /srv:/data", "volumes")],
 )
-def test_ci_cannot_ask_for_the_host_either(repo, options, key):
-    plain = Planned(repo, PYTHON, workflow("pytest", services={"db": POSTGRES | {"options": options}}))
-    assert (plain.steps[".:tests"].services, f"its `{key}` asks" in plain.plan.notes[0]) == ((), True)
-    (refusal,) = [each.unsupported for each in Planned(repo, ci_job="test").steps.values() if each.unsupported]
+@pytest.mark.parametrize("selection", [{}, {"ci_job": "test"}])
+def test_ci_cannot_ask_for_the_host_either(repo, options, key, selection):
+    planned = Planned(repo, PYTHON, workflow("pytest", services={"db": POSTGRES | {"options": options}}), **selection)
+    (refusal,) = [each.unsupported for each in planned.steps.values() if each.unsupported]
     assert f"its `{key}` asks" in refusal
+    assert not any(each.services for each in (*planned.plan.jobs, *planned.plan.steps))
 
 
-def test_a_ci_jobs_steps_that_may_use_its_services_are_one_check(repo):
+def test_all_steps_of_a_job_share_its_services(repo):
     files = workflow("npm ci", "./migrate", "npx jest", services={"db": POSTGRES})
-    install, tests = Planned(repo, files, ci_job="test").steps.values()
-    assert (install.services, tests.kind, [each.name for each in tests.services]) == ((), "tests", ["db"])
-    assert tests.command.index("./migrate") < tests.command.index("npx jest")
+    plan = Planned(repo, files, ci_job="test").plan
+    (job,) = plan.jobs
+    assert [each.name for each in job.services] == ["db"]
+    assert [(each.command, each.job) for each in plan.steps] == [
+        (command, job.id) for command in ("npm ci", "./migrate", "npx jest")
+    ]
 
 
 def test_a_change_may_bring_both_the_compose_file_and_the_settings(repo):

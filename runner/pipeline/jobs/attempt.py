@@ -120,7 +120,7 @@ class Attempt:
         self._keep(step, result)
         if result.status is Status.PASSED:
             return done
-        self._failed = step.id if not place.tolerated else self._failed
+        self._failed = self._failed if place.tolerated and task.is_check else step.id
         self._doubt = self._doubt or ("" if result.status is Status.FAILED else self._leaves_doubt(step))
         # A check that the configuration made optional stops nothing.
         relaxed = not step.required and not place.optional

@@ -1,9 +1,12 @@
 """The cache of other repositories. Each commit is a repository of its own, which never changes once it is there."""
 
+import os
+import shutil
 import tempfile
 import threading
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from runner.config.folders import cache_folder
@@ -21,6 +24,7 @@ from runner.source.tree import Tree
 FRESH_SECONDS = 24 * 3600
 MAX_REMOTES = 500
 _MAX_UNPACKED = 2 * GIB
+_LONGEST_UNUSED = 30 * 24 * 3600
 
 
 class Remotes:
@@ -68,6 +72,8 @@ class Remotes:
         # What credentials or one mirror gave must not answer a run that has neither.
         folder = cache_folder("remotes") / digest(route.url, route.granted)
         commit = _cached(folder, ref, FRESH_SECONDS) or self._renew(route, folder, ref)
+        with suppress(OSError):
+            os.utime(folder / commit)
         scratch = Path(tempfile.mkdtemp(dir=self._repository.scratch))
         repository = Repository(folder / commit, scratch, self._repository.cleanup)
         tree = Tree(repository, repository.commit(commit), Limits(snapshot=_MAX_UNPACKED))
@@ -104,6 +110,15 @@ class Remotes:
             note.write_text(commit)
             note.replace(_note(folder, ref))
         return commit
+
+
+def prune_remotes(unused_for: float | None = None) -> None:
+    """What was used in the last day stays, since a run may still be reading it."""
+    oldest = time.time() - max(FRESH_SECONDS, _LONGEST_UNUSED if unused_for is None else unused_for)
+    for commit in cache_folder("remotes").glob("*/*"):
+        with suppress(OSError):
+            if commit.is_dir() and commit.stat().st_mtime <= oldest:
+                shutil.rmtree(commit)
 
 
 def _note(folder: Path, ref: str) -> Path:
