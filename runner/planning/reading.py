@@ -7,6 +7,7 @@ from runner.ci.reading import Inputs, Reading
 from runner.config.values import suggestion
 from runner.model.ci import CiJob, Disposition, Ruling
 from runner.model.errors import UsageError
+from runner.planning.own_steps import with_own_steps_provided
 
 
 def read_ci(inputs: Inputs) -> Reading:
@@ -29,7 +30,7 @@ def read_ci(inputs: Inputs) -> Reading:
         for reading in (circleci.read(inputs), travis.read(inputs)):
             readings.append(reading if alone else _left_over(reading))
     return Reading(
-        tuple(job for each in readings for job in each.jobs),
+        tuple(with_own_steps_provided(job) for each in readings for job in each.jobs),
         tuple(rejection for each in readings for rejection in each.rejections),
     )
 
