@@ -1,6 +1,8 @@
 """One project, a new commit for each round, and every contender in turn."""
 
+import json
 from collections import defaultdict
+from collections.abc import Sequence
 
 from benchmarks.speed.measuring import Timed, counting_starts, middle, row, sealrun
 from benchmarks.speed.projects import Project
@@ -8,12 +10,24 @@ from benchmarks.speed.rivals import rivals
 from runner import api
 
 
-def compare(project: Project, runs: int, only: str) -> None:
+def _workflow(commands: Sequence[str]) -> str:
+    """The generated Python project's checks, as its CI would have them."""
+    steps = [
+        {"uses": "actions/checkout@v6"},
+        {"uses": "astral-sh/setup-uv@v7", "with": {"python-version": "3.13", "activate-environment": True}},
+        *({"run": each} for each in ("uv pip install --group dev -e .", *commands)),
+    ]
+    return json.dumps({"on": "push", "jobs": {"checks": {"runs-on": "ubuntu-latest", "steps": steps}}})
+
+
+def compare(project: Project, runs: int, only: str, *, as_workflow: bool = False) -> None:
     plan = api.plan(api.Request(project.path, only=tuple(filter(None, only.split(",")))))
     checks = [step for step in plan.steps if step.runs and step.kind is not api.Kind.DEPS]
     # The others get one image, so checks that need another are left out for all.
     ids = tuple(step.id for step in checks if plan.environment(step).image == plan.environment(checks[-1]).image)
     plan, flags = api.plan(api.Request(project.path, only=ids)), ("--only", ",".join(ids))
+    if as_workflow:
+        project.commit({".github/workflows/ci.yml": _workflow([str(each.command) for each in checks])})
     print(f"\n{project.path.name}: {' '.join(ids)}", flush=True)
     first = sealrun(project.path, *flags)
     row("sealrun, first run", f"{first.seconds:6.2f} s")

@@ -10,6 +10,7 @@ from benchmarks.speed.measuring import timed
 _MODULES = range(20)
 _COMMENTS = {".py": "#", ".rb": "#", ".go": "//", ".rs": "//", ".ts": "//", ".js": "//"}
 _IDENTITY = ("-c", "user.name=bench", "-c", "user.email=bench@example.invalid", "-c", "commit.gpgSign=false")
+_CI_FILES = (".github", ".sealrun", ".gitlab-ci.yml", ".circleci", ".travis.yml", ".pre-commit-config.yaml")
 Files = Mapping[str, str]
 
 
@@ -41,10 +42,15 @@ def new_project(path: Path, files: Files, edit: Callable[[int], Files]) -> Proje
 
 
 def cloned(source: Path, path: Path) -> Project:
-    """Its change is a comment at the end of its largest source file."""
+    """Its change is a comment at the end of its largest source file.
+
+    Its CI is removed, since the rivals can only be given the commands of default checks.
+    """
     timed("git", "clone", "-q", "--no-local", source.resolve(), path)
     timed("git", "checkout", "-q", "-B", "main", folder=path)
     timed("git", "remote", "remove", "origin", folder=path)
+    timed("git", "rm", "-rq", "--ignore-unmatch", *_CI_FILES, folder=path)
+    timed("git", *_IDENTITY, "commit", "-qm", "no CI", "--allow-empty", folder=path)
     names = timed("git", "ls-files", "-z", folder=path).output.split("\0")
     sources = [path / name for name in names if Path(name).suffix in _COMMENTS and "test" not in name]
     if not sources:

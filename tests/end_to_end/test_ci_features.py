@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.accept.test_freezing import criteria
 from tests.planning.workflows import CHECKOUT, job, setup_python, workflows
 
 pytestmark = [pytest.mark.engine, pytest.mark.slow]
@@ -64,3 +65,9 @@ def test_contract_proves_a_fix_with_the_jobs_test_step(repo):
     repo.branch("change").commit(project(), "Fix add, which subtracted")
     checked = repo.sealrun("contract", "--base", "main", "--json")
     assert "failed on the base's code and passed on the head's" in checked.out, (checked.out, checked.err)
+
+
+def test_accept_proves_a_criterion_with_one_test_of_the_jobs_suite(repo):
+    repo.commit(project() | criteria("tests/test_calc.py::test_add", "tests/test_calc.py::test_other"))
+    done = repo.commit({"src/calc/__init__.py": BROKEN}).sealrun("accept", "--json")
+    assert [each["status"] for each in done.json["criteria"]] == ["failed", "proven"], (done.out, done.err)
