@@ -32,6 +32,13 @@ class Event:
     pull_request: int | None = None
     # It comes from a fork.
     untrusted: bool = False
+    # The branch that the user named as the base, if any.
+    base_branch: str = ""
+
+    @property
+    def target(self) -> str:
+        """The branch that its pull request would go into."""
+        return self.base_branch or self.default_branch
 
 
 @dataclass(frozen=True)

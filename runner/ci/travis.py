@@ -174,7 +174,7 @@ def _job(keys: Map, cell: dict[str, str], stage: str, inputs: Inputs) -> CiJob:
         "CONTINUOUS_INTEGRATION": "true",
         "TRAVIS_OS_NAME": "linux",
         "TRAVIS_BUILD_DIR": REPO,
-        "TRAVIS_BRANCH": event.default_branch if event.pull_request else event.branch,
+        "TRAVIS_BRANCH": event.target if event.pull_request else event.branch,
         "TRAVIS_COMMIT": event.commit,
         "TRAVIS_PULL_REQUEST": str(event.pull_request or "false"),
         "TRAVIS_EVENT_TYPE": "pull_request" if event.pull_request else "push",
@@ -274,7 +274,7 @@ def _skipped(guards: list[Map], event: Event) -> Ruling | None:
     shared = {"repo": event.repository, "fork": text(event.untrusted), "commit_message": event.message, "os": "linux"}
     builds = [
         shared | {"type": "push", "branch": event.branch},
-        shared | {"type": "pull_request", "branch": event.default_branch, "head_branch": event.branch},
+        shared | {"type": "pull_request", "branch": event.target, "head_branch": event.branch},
     ]
     written = [text(each["if"])[:2000] for each in guards]
     translated = [

@@ -17,6 +17,8 @@ from runner.model.workspace import HOME
 # What sealrun keeps for a job, outside the checkout.
 STATE = f"{HOME}/.ci"
 TEMP = f"{STATE}/temp"
+# The repository that a job's clone knows as `origin`.
+ORIGIN = f"{STATE}/origin.git"
 # A job leaves regular files directly in the first folder. A later job finds them in numbered folders of the second,
 # one for each job that it receives artifacts from, the earliest first.
 ARTIFACTS_OUT, ARTIFACTS_IN = f"{STATE}/artifacts/out", f"{STATE}/artifacts/in"
@@ -88,6 +90,17 @@ class Remote:
     def folder(self) -> str:
         """Where a job finds its files."""
         return f"{STATE}/remotes/{digest(self.address, self.commit)[:16]}"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What a job can fetch of its own repository: its branch, and the target branch with the base as its tip."""
+
+    branch: str
+    target: str
+    base: str | None
+    # The pull request's.
+    number: int = 1
 
 
 class Form(StrEnum):
@@ -205,6 +218,7 @@ class CiJob:
     versions: Mapping[str, str] = field(default_factory=dict)
     # The other repositories whose files it reads.
     remotes: tuple[Remote, ...] = ()
+    origin: Origin | None = None
     # In an untrusted run: it is the base's job, on the tree that has the base's scripts and settings.
     base_settings: bool = False
 

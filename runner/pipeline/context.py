@@ -15,6 +15,7 @@ from runner.engine.protocol import Engine, Image, Job, Layer, NetworkPolicy, Out
 from runner.evidence.logs import LogWriter
 from runner.evidence.masking import Masker, secret_forms
 from runner.evidence.store import log_names
+from runner.model.ci import Origin
 from runner.model.errors import InterruptError, TransientError
 from runner.model.keys import digest
 from runner.model.limits import Limits
@@ -27,6 +28,7 @@ from runner.pipeline.registries import registries
 from runner.pipeline.results import masked
 from runner.pipeline.slots import Slots
 from runner.pipeline.snapshots import stacked_layer, whole_layer
+from runner.source.origin import origin_files
 from runner.source.snapshot import Snapshot
 
 T = TypeVar("T")
@@ -124,6 +126,10 @@ class Context:
             if layer := self._once(("stacked", snapshot), lambda: stacked_layer(engine, cache, snapshot, tools)):
                 return layer
         return self._once(snapshot, lambda: whole_layer(engine, cache, snapshot))
+
+    def origin_files(self, step: Step, origin: Origin) -> dict[str, bytes]:
+        snapshot = self.snapshot_for(step)
+        return self._once((snapshot, origin), lambda: origin_files(snapshot, origin))
 
     def image(self, step: Step, environment: Environment) -> Image:
         spec = environment.image

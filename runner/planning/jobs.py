@@ -138,6 +138,7 @@ class JobPlanner:
             environment=f"job:{job.id}",
             artifacts_from=tuple(dict.fromkeys((*job.artifacts_from, *senders))),
             remotes=tuple(dict.fromkeys(filter(None, remotes))),
+            origin=None if job.system == "local" else self._survey.origin,
             services=job.services if config.services is None else (),
         )
 

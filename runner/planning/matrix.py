@@ -8,13 +8,14 @@ from typing import Any
 
 from runner.ci import machine
 from runner.ci.expressions import to_text
-from runner.model.plan import Toolchain
+from runner.model.plan import Kind, Toolchain
 from runner.planning.options import ALL, ONE
 from runner.planning.trace import Trace
 from runner.stacks.versions import numbers
 
 # These only name a cell.
 _TITLES = ("name", "title", "label", "description")
+_LAST = 10**6
 _ONLY_A_VERSION = re.compile(r"[a-z]{0,8}-?\0")
 
 
@@ -49,11 +50,20 @@ class Cell:
 
     @cached_property
     def work(self) -> frozenset[object]:
-        """What it runs, apart from the version. A step may be only for one version, or compare with it."""
+        """What it runs, apart from the version. A step, or tox, may do more on one version, or only there count."""
         own = self.trace.job.variables
-        return frozenset(
+        inner = (
+            (each.place.position, self._masked(name))
+            for each in self.trace.checks
+            for name in (
+                *(f"{label.kind} {label.tool}" for label in each.inspection.labels),
+                *(call.program for call in each.inspection.calls),
+            )
+        )
+        return frozenset(inner) | frozenset(
             (
                 each.place.position,
+                each.place.optional,
                 self._masked(each.task.script),
                 self._masked(each.task.directory),
                 frozenset((name, self._masked(text)) for name, text in each.task.env.items() if name not in own),
@@ -67,8 +77,14 @@ class Cell:
         visits = self.trace.visits
         return frozenset(each.place.position for each in visits if each.is_live and not each.place.optional)
 
+    @cached_property
+    def may_fail(self) -> bool:
+        tests = [each for each in self.trace.checks if any(one.kind is Kind.TESTS for one in each.inspection.labels)]
+        return self.trace.job.optional or (bool(tests) and all(each.place.optional for each in tests))
+
     def version(self, axis: str) -> tuple[int, ...]:
-        return numbers(self.picks[axis].versions[0]) if axis in self.picks else ()
+        """A series such as 18.x stands for its last release, which is later than 18.18.0."""
+        return (*numbers(self.picks[axis].versions[0]), _LAST, _LAST)[:3] if axis in self.picks else ()
 
     def _masked(self, text: str) -> str:
         return self._versions.sub("\0", text) if self.picks else text
@@ -104,7 +120,12 @@ def _picked_by(value: str, toolchains: Sequence[Toolchain]) -> Toolchain | None:
     if not value.strip():
         return None
     in_image = machine.image_toolchain(value) if ":" in value else None
-    return next((each for each in toolchains if each in (in_image, machine.toolchain(each.name, value, ""))), None)
+    for each in toolchains:
+        # Ruby's versions may have its name before them, and a workflow may put the `1.` before Go's or Rust's.
+        forms = {value, value.removeprefix(f"{each.name}-"), *[f"1.{value}"] * value.isdigit()}
+        if each == in_image or any(each == machine.toolchain(each.name, form, "") for form in forms):
+            return each
+    return None
 
 
 def main_cell(cells: Sequence[Cell]) -> Cell:
@@ -114,7 +135,7 @@ def main_cell(cells: Sequence[Cell]) -> Cell:
         picks = cell.picks.values()
         defaults = sum(numbers(each.versions[-1]) == _default_of(each.name) for each in picks)
         newest = [[-part for part in (*cell.version(axis), 0)] for axis in sorted(cell.picks)]
-        return not cell.can_be_had, cell.trace.job.optional, len(cell.others), -defaults, newest
+        return not cell.can_be_had, cell.may_fail, len(cell.others), -defaults, newest
 
     return min(cells, key=rank)
 
@@ -150,8 +171,8 @@ def choose(cells: Sequence[Cell], mode: str) -> list[Cell]:
 
 def _ends(cells: Sequence[Cell]) -> Iterator[Cell]:
     """The oldest and newest on each axis. A cell that may fail stands in for none."""
-    yield from (each for each in cells if not each.picks or each.trace.job.optional)
-    cells = [each for each in cells if each.picks and not each.trace.job.optional]
+    yield from (each for each in cells if not each.picks or each.may_fail)
+    cells = [each for each in cells if each.picks and not each.may_fail]
     for axis in sorted({axis for each in cells for axis in each.picks}):
         having = [each for each in cells if axis in each.picks]
         ordered = sorted(having, key=lambda each: (each.version(axis), *map(each.version, sorted(each.picks))))

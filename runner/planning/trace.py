@@ -79,6 +79,7 @@ class _Tracer:
         self._checkout = _checkout_folder(job)
         self._versions: dict[str, str] = {}
         self._calls_job = Job(job.group.partition(":")[2], in_ci=job.system != "local", versions=self._versions)
+        self._stores_go_flags = False
         self._use(())
 
     def perform(self, task: Task) -> Done:
@@ -91,6 +92,12 @@ class _Tracer:
         inspection = self._inspect(task, directory, inside=inside or UNKNOWN in folder)
         origin = task.place.source.rpartition(":")[0]
         self._use([machine.toolchain(stack, version, origin) for stack, version in inspection.versions])
+        self._stores_go_flags |= "go env -w" in task.script
+        if self._stores_go_flags:
+            # The variable would hide the flags that were stored.
+            inspection = replace(
+                inspection, env={name: text for name, text in inspection.env.items() if name != "GOFLAGS"}
+            )
         self.visits.append(Visit(task.place, task, None, inspection, directory))
         exports = _EXPORTED.findall(task.script) if "GITHUB_ENV" in task.script and task.is_check else ()
         return Done(outputs=None, env=dict.fromkeys(exports))

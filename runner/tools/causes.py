@@ -7,6 +7,12 @@ from runner.model.text import one_line
 from runner.tools.counts import read_counts
 from runner.tools.system_packages import package_for
 
+_MISSING_REVISION = (
+    r"(?m)^fatal: ((?:bad (?:revision|object)|Invalid (?:symmetric difference|revision range)|couldn't find remote ref"
+    r"|ambiguous argument '.{1,200}': unknown revision|Not a valid (?:object|commit) name).*)"
+)
+# A path inside the project, and not in what it installs.
+_MISSING_SCRIPT = r"(?m): (\./(?!node_modules/|\.?venv/)[^\s:]+): No such file or directory$"
 _MISSING_PROGRAM = (
     r"([\w.+-]{1,80}): (?:command )?not found|command not found: ([\w.+-]{1,80})"
     r"|xargs: (\S+): No such|make.*: (\S+): No such file"
@@ -91,6 +97,13 @@ def _end_of(log: str) -> str:
     return "\n".join(line[:500] for line in log[-400_000:].split("\n"))
 
 
+def missing_revision(log: str) -> Cause | None:
+    if not (found := _search(_MISSING_REVISION, _end_of(log))):
+        return None
+    hint = "A job has the history from the base to the commit. Name the base with --base, or waive the step."
+    return Cause(f"git lacked a revision that it was asked for ({found[1][:150]})", hint, ours=True)
+
+
 def check_cause(log: str, exit_code: int, kind: str) -> Cause:
     log = _end_of(log)
     if cause := _mismatch(log[-4000:] if kind == "tests" else log):
@@ -99,7 +112,7 @@ def check_cause(log: str, exit_code: int, kind: str) -> Cause:
     if missing and (exit_code == 127 or "Error 127" in log[-500:]):
         hint = f"Declare {missing[0]} among the project's dependencies, or {_add_package(missing[0])}."
         return Cause(f"{missing[0]} is not installed", hint, ours=True)
-    if exit_code == 127:
+    if exit_code == 127 and not _search(_MISSING_SCRIPT, log[-2000:]):
         return Cause("a program is not installed (exit 127)", ours=True)
     if absent := _search(r"error: no such (?:sub)?command: `(\S+)`|/python[\d.]*: No module named (\S+)", log[-1000:]):
         return Cause(f"{absent[0]} is not installed", "Declare it among the project's dependencies.", ours=True)

@@ -63,7 +63,13 @@ def plan_in(
     tree.check_size(access.limits)
     wishes = Wishes(request.full, kinds_named([*request.only, *request.also]), base_tree)
     event = event_for(
-        repository, commit, request.revision or "HEAD", base, pull_request=request.pull_request, untrusted=untrusted
+        repository,
+        commit,
+        request.revision or "HEAD",
+        base,
+        pull_request=request.pull_request,
+        untrusted=untrusted,
+        base_revision=request.base,
     )
     secrets = tuple(each.name for each in access.secrets)
     options = CiOptions(event, request.cells, request.ci_job, access.private_hosts, secrets)

@@ -30,12 +30,18 @@ _NAME = r"'([\w.-]{1,100}(?:/[\w.-]{0,100})?)'"
 _GUARD = re.compile(rf"{_OWN_NAME} {{0,9}}(?:==|,) {{0,9}}{_NAME}|{_NAME} {{0,9}}== {{0,9}}{_OWN_NAME}\b", re.I | re.A)
 
 
-def guarded_repository(texts: Iterable[str]) -> str:
-    """The name that guards such as `github.repository == 'owner/name'` expect, for a clone that has none."""
+def guarded_repository(texts: Iterable[str], own: str = "") -> str:
+    """The name that guards such as `github.repository == 'owner/name'` expect, unless they admit the clone's `own`.
+
+    A fork's pull request runs in the repository that the guards name.
+    """
     names = Counter(left or right for text in texts for left, right in _GUARD.findall(text))
+    admitted = {name.lower().rstrip("/") for name in names}
+    if own and not (names and admitted.isdisjoint((own.lower(), own.lower().partition("/")[0]))):
+        return own
     ranked = [name.partition("/") for name, _ in names.most_common()]
     owner, _, name = next((each for each in ranked if each[2]), ranked[0] if ranked else ("local", "", ""))
-    return f"{owner}/{name or 'repository'}"
+    return f"{owner}/{name or own.partition('/')[2] or 'repository'}"
 
 
 def github_context(workflow: Workflow, event: Event, name: str, fork: bool = False) -> dict[str, Any]:
@@ -44,7 +50,7 @@ def github_context(workflow: Workflow, event: Event, name: str, fork: bool = Fal
     is_pull_request = name in ("pull_request", "pull_request_target")
     ref = f"refs/pull/{number}/merge" if name == "pull_request" else f"refs/heads/{branch}"
     if name == "merge_group":
-        ref = f"refs/heads/gh-readonly-queue/{event.default_branch}/pr-{number}-{event.base or event.commit}"
+        ref = f"refs/heads/gh-readonly-queue/{event.target}/pr-{number}-{event.base or event.commit}"
     payload: dict[str, Any] = {"repository": _repository(event.repository, event), "sender": _user(_ACTOR)}
     if is_pull_request:
         payload |= _pull_request(event, branch, number, pull_request_action(workflow), fork or event.untrusted)
@@ -52,7 +58,7 @@ def github_context(workflow: Workflow, event: Event, name: str, fork: bool = Fal
         payload |= _push(event, ref)
     elif name == "merge_group":
         group = {"head_sha": event.commit, "head_ref": ref, "head_commit": _commit(event)}
-        group |= {"base_sha": event.base or event.commit, "base_ref": f"refs/heads/{event.default_branch}"}
+        group |= {"base_sha": event.base or event.commit, "base_ref": f"refs/heads/{event.target}"}
         payload |= {"action": "checks_requested", "merge_group": group}
     elif name == "workflow_dispatch":
         inputs = {key: to_text(value) for key, value in default_inputs(workflow, name).items()}
@@ -63,7 +69,7 @@ def github_context(workflow: Workflow, event: Event, name: str, fork: bool = Fal
         **dict.fromkeys(("run_attempt", "run_id", "run_number"), "1"),
         "actor": _ACTOR,
         "api_url": "https://api.github.com",
-        "base_ref": event.default_branch if is_pull_request else "",
+        "base_ref": event.target if is_pull_request else "",
         "event": payload,
         "event_name": name,
         "event_path": EVENT_PATH,
@@ -197,7 +203,7 @@ def _pull_request(event: Event, branch: str, number: int, action: str, fork: boo
         "html_url": f"{SERVER}/{event.repository}/pull/{number}",
         "merge_commit_sha": event.commit,
         "head": side(head, branch, event.commit),
-        "base": side(event.repository, event.default_branch, base),
+        "base": side(event.repository, event.target, base),
     }
     pushed = {"before": base, "after": event.commit} if action == "synchronize" else {}
     return {"action": action or "opened", "number": number, "pull_request": pull_request, **pushed}

@@ -13,6 +13,7 @@ from runner.ci.github.forcing import named_jobs, with_needs
 from runner.ci.github.library import Library
 from runner.ci.github.matrix import Cell, cells
 from runner.ci.github.workflow import Workflow
+from runner.model.text import one_line
 from runner.model.ci import CiJob, Disposition, Ruling
 
 _HEAD = ("github", "event", "pull_request", "head")
@@ -93,9 +94,13 @@ class _Job:
             return None
         if self.status == "skipped" and self._holds(self.github, "success") is not False:
             return _not_gating("a job that it needs is skipped")
+        queued = {**self.github, "event_name": "merge_group"}
+        if "merge_group" in self.workflow.triggers and "merge_group" in self.condition and self._holds(queued):
+            return Ruling(Disposition.ELSEWHERE, "it runs only in the merge queue", "jobs of the merge queue")
         if self._holds(self.github, "failure") is not False:
             return _not_gating("it runs only after a failure")
-        return _not_gating(f"its `if` is false for a {self.github['event_name'].replace('_', ' ')}")
+        event = self.github["event_name"].replace("_", " ")
+        return _not_gating(f"its `if` is false for a {event}: {one_line(self.condition, 200)}")
 
     def read(self, ruling: Ruling | None, narrowed: bool) -> list[CiJob]:
         """With `narrowed`, a workflow that it calls runs only the job that is forced there, if one is."""

@@ -1,6 +1,7 @@
 """From a commit's workflow files to jobs."""
 
 import posixpath
+import re
 from dataclasses import replace
 
 from runner.ci.github.calls import FOLDERS
@@ -15,6 +16,8 @@ from runner.ci.reading import Event, Inputs, Reading
 from runner.model.ci import CiJob, Disposition, JobStep, Ruling
 from runner.source.tree import Tree
 
+_CHANGE_AS_REF = re.compile(r"'ref': .{0,80}(pull_request\.(head|merge)|head_ref|refs/pull/)")
+
 
 def read(inputs: Inputs) -> Reading:
     library, names = Library(inputs), workflow_files(inputs.tree)
@@ -27,9 +30,8 @@ def read(inputs: Inputs) -> Reading:
             library.reject(error)
         except TooLargeError as error:
             jobs[path] = [_unreadable(path, name, error)]
-    event = inputs.event
-    if not event.repository:
-        event = replace(event, repository=guarded_repository(map(inputs.tree.text, workflows)))
+    named = guarded_repository(map(inputs.tree.text, workflows), inputs.event.repository)
+    event = replace(inputs.event, repository=named)
     # Those that can only be called come last, when it is known which of them have been.
     for path, workflow in sorted(workflows.items(), key=lambda each: _is_only_called(each[1])):
         if _is_only_called(workflow) and path in library.called:
@@ -69,12 +71,19 @@ def _frame(workflow: Workflow, name: str, event: Event) -> Frame:
         f"{name}:",
         github_context(workflow, event, started_by),
         default_inputs(workflow, started_by),
-        ruling=Ruling(Disposition.NOT_GATING, obstacle) if obstacle else None,
+        ruling=_not_started(workflow, obstacle) if obstacle else None,
     )
     if events[:2] != ["pull_request", "push"]:
         return frame
     fork = github_context(workflow, event, "pull_request", fork=True)
     return replace(frame, duplicates=(fork, github_context(workflow, event, "push")))
+
+
+def _not_started(workflow: Workflow, obstacle: str) -> Ruling:
+    """On pull_request_target, a workflow sees the change only if it asks for it by `ref`."""
+    if "pull_request_target" in workflow.triggers and _CHANGE_AS_REF.search(str(workflow.jobs)):
+        return Ruling(Disposition.ELSEWHERE, obstacle, "workflows on pull_request_target")
+    return Ruling(Disposition.NOT_GATING, obstacle)
 
 
 def _unreadable(path: str, name: str, error: Exception) -> CiJob:

@@ -19,7 +19,7 @@ def starting_events(workflow: Workflow, event: Event) -> tuple[list[str], str]:
     if "pull_request" in triggers:
         filters = triggers["pull_request"]
         obstacles["pull_request"] = (
-            _filtered(filters, event.default_branch, event, "pull requests into")
+            _into(filters, event, "pull requests into")
             if pull_request_action(workflow)
             else f"it starts only when a pull request is {' or '.join(listed(filters['types'])[:5])}"
         )
@@ -32,7 +32,7 @@ def starting_events(workflow: Workflow, event: Event) -> tuple[list[str], str]:
             else _filtered(filters, event.branch or event.default_branch, event, "pushes of")
         )
     if "merge_group" in triggers and "pull_request" not in triggers:
-        obstacles["merge_group"] = _filtered(triggers["merge_group"], event.default_branch, event, "merges into")
+        obstacles["merge_group"] = _into(triggers["merge_group"], event, "merges into")
     if started := [name for name, obstacle in obstacles.items() if not obstacle]:
         return started, ""
     if "pull_request_target" in triggers and not obstacles:
@@ -50,6 +50,11 @@ def pull_request_action(workflow: Workflow) -> str:
 
 def _has(filters: Mapping[str, Any], key: str) -> bool:
     return bool(filters.get(key) or filters.get(f"{key}-ignore"))
+
+
+def _into(filters: Mapping[str, Any], event: Event, what: str) -> str:
+    """A change is bound for the default branch, even if it goes through another first."""
+    return _filtered(filters, event.default_branch, event, what) and _filtered(filters, event.target, event, what)
 
 
 def _filtered(filters: Mapping[str, Any], branch: str, event: Event, what: str) -> str:

@@ -165,7 +165,7 @@ class Context:
             "SOURCE_PROJECT_ID": "2" if event.untrusted else "1",
             "SOURCE_PROJECT_PATH": origin,
             "SOURCE_PROJECT_URL": f"https://{self.host}/{origin}",
-            "TARGET_BRANCH_NAME": event.default_branch,
+            "TARGET_BRANCH_NAME": event.target,
             "TARGET_BRANCH_PROTECTED": "true",
             "TARGET_BRANCH_SHA": "",
         }

@@ -92,7 +92,7 @@ class Rules:
             return True
         event, given = self.context.inputs.event, rule["changes"]
         against = self._expanded(text(given.get("compare_to")), rule.place) if isinstance(given, Map) else ""
-        if event.changed is None or against.removeprefix("refs/heads/") not in ("", event.default_branch):
+        if event.changed is None or against.removeprefix("refs/heads/") not in ("", event.target):
             return None
         return self._any_path(rule, "changes", event.changed)
 

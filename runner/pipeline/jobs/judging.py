@@ -12,7 +12,7 @@ from runner.model.tasks import Task
 from runner.pipeline.checks import read_result
 from runner.pipeline.results import refusal, sandbox_cause, with_cause
 from runner.source.tree import Tree
-from runner.tools.causes import Cause, check_cause, install_cause, needs_root
+from runner.tools.causes import Cause, check_cause, install_cause, missing_revision, needs_root
 
 
 def judge_task(task: Task, step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits) -> Result:
@@ -21,6 +21,9 @@ def judge_task(task: Task, step: Step, outcome: Outcome, path: Path, tree: Tree,
         own = outcome.limit == "timeout" and task.timeout == limits.timeout
         return with_cause(result, replace(cause, hint="Its `timeout-minutes` sets that.") if own else cause)
     counts = result.tests
+    # Even with exit 0: a step that lists the changed files through a pipe would have checked none.
+    if not counts and (cause := missing_revision(log or log_end(path))):
+        return with_cause(result, cause)
     if outcome.succeeded:
         doubt = [f"It exited 0, although its output counts {counts.failed} failed."] if counts and counts.failed else []
         return replace(result, notes=(*result.notes, *doubt))

@@ -149,6 +149,7 @@ def _definition(job: CiJob, commit: str, *, narrowed: bool) -> dict[str, Any]:
     if _READS_THE_EVENT.search(text) or any(name in text for name in telling):
         return found
     return found | {
+        "origin": None,
         "contexts": {name: value for name, value in job.contexts.items() if name != "github"},
         "variables": {name: value for name, value in job.variables.items() if name not in telling},
         "files": {name: value for name, value in job.files.items() if commit not in value},

@@ -19,6 +19,7 @@ from runner.pipeline.jobs.report import TRANSFER
 from runner.pipeline.jobs.support import Before
 from runner.pipeline.services import CheckServices
 from runner.pipeline.warmth import WARM, copying
+from runner.source.origin import ADD_REMOTE
 
 _ROOT = posixpath.dirname(HOME)
 _LONGEST_JOB = 6 * 3600
@@ -157,6 +158,9 @@ class JobSandbox:
         job, context = self._ci_job, self._context
         files = {**self.machine.files, **{path: text.encode(errors="replace") for path, text in job.files.items()}}
         files[f"{STATE}/gitconfig"] = context.ci.git_settings(job.remotes).encode()
+        # A job that sees only some folders has a history of its own.
+        origin = None if self._step.view else job.origin
+        files |= context.origin_files(self._step, origin) if origin else {}
         for number, sent in enumerate(before.artifacts):
             files |= {
                 f"{ARTIFACTS_IN}/{number:04}/{name}": (context.run_dir / path).read_bytes()
@@ -164,6 +168,7 @@ class JobSandbox:
             }
         lines = [
             f"mkdir -p {shlex.join([TEMP, ARTIFACTS_OUT, ARTIFACTS_IN])}",
+            ADD_REMOTE if origin else "",
             f"(export SEALRUN_WARM={'1' * warm}\n{self.machine.start}\n)",
             settle,
             _EMPTY * job.empty,

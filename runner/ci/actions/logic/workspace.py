@@ -3,6 +3,7 @@
 import re
 
 from runner.ci.actions.use import OWN, UnsupportedError, Use, items
+from runner.model.ci import ORIGIN
 from runner.model.errors import SealrunError
 from runner.model.text import one_line
 from runner.source.repository import remote_address
@@ -30,7 +31,7 @@ def _is_own(use: Use) -> bool:
     addresses = (remote_address(url).partition("/") for url in use.tree.repository.remotes.values())
     own = [name.lower() for host, _, name in addresses if "." in host.strip(".")]
     workflows = (use.tree.text(path) for folder in FOLDERS for path in use.tree.under(folder))
-    own = own or [guarded_repository(workflows).lower()]
+    own.append(guarded_repository(workflows, next(iter(own), "")).lower())
     owner, _, name = named.partition("/")
     return named in own or (owner.endswith("-fork") and name == own[0].partition("/")[2])
 
@@ -50,6 +51,7 @@ def _own_commit(use: Use) -> None:
         if branches or not tag:
             use.call("checkout", "require_own_ref", ref)
     use.call("checkout", "own_commit", use["path"], use["clean"].lower())
+    use.call("checkout", "follow_origin", ORIGIN, use["fetch-depth"])
     use.run('output commit "$GITHUB_SHA"; output ref "$GITHUB_REF"')
 
 

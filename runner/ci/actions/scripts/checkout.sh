@@ -56,6 +56,13 @@ own_commit() {
     write "$placed" "$target"
 }
 
+# The remote borrows the checkout's objects, wherever that now is. Only a whole clone has the remote's branches.
+follow_origin() {
+    [[ -d $1 ]] || return 0
+    write "$1/objects/info/alternates" "$target/.git/objects"
+    [[ $2 != 0 ]] || git -C "$target" fetch -q origin
+}
+
 other_commit() {
     set_target "$1"
     clear_target
