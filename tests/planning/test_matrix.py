@@ -64,3 +64,36 @@ def test_a_missing_version_with_steps_of_its_own_is_unsupported(repo):
 def test_named_versions_take_cis_own_cell_or_override_one(repo):
     planned = planned_for(repo, {"python": ["3.9", "3.13"]}, matrix={"python": ["3.9", "3.12"]})
     assert suites(planned) == {".:tests@python-3.9": "3.9", ".:tests@python-3.12": "3.12"}
+
+
+def test_a_version_on_which_tox_does_more_is_kept(repo):
+    tox = "[gh-actions]\npython =\n 3.9: py39\n 3.10: py310\n 3.11: py311, lint\n 3.12: py312\n 3.13: py313\n"
+    tox += "[tox]\nenvlist = py{39,310,311,312,313}, lint\n"
+    repo.write({"tox.ini": f"{tox}[testenv]\ncommands = pytest\n[testenv:lint]\ncommands = flake8\n"})
+    planned = planned_for(repo, {"python": VERSIONS}, "pip install tox tox-gh-actions", "tox")
+    assert sorted(suites(planned).values()) == ["3.11", "3.13", "3.9"]
+
+
+def test_the_one_version_on_which_a_step_counts_is_kept(repo):
+    types = {"run": "mypy .", "continue-on-error": "${{ matrix.python != '3.11' }}"}
+    assert sorted(suites(planned_for(repo, {"python": VERSIONS}, "pytest", types)).values()) == ["3.11", "3.13", "3.9"]
+
+
+def test_a_version_whose_tests_may_fail_is_no_end(repo):
+    tests = {"run": "pytest", "continue-on-error": "${{ matrix.python == '3.9' }}"}
+    assert sorted(suites(planned_for(repo, {"python": VERSIONS}, tests)).values()) == ["3.10", "3.13", "3.9"]
+
+
+@pytest.mark.parametrize(
+    ("action", "written", "values", "kept"),
+    [
+        ("actions/setup-node", "{}", ["24.x", "22.x", "18.x", "18.18.0"], ["18.18.0", "24.x"]),
+        ("actions/setup-go", "1.{}.x", ["21", "22", "23", "24"], ["21", "24"]),
+        ("ruby/setup-ruby", "{}", ["3.1", "3.2", "3.3", "ruby-head"], ["3.1", "3.3"]),
+    ],
+)
+def test_versions_are_known_however_they_are_written(repo, action, written, values, kept):
+    version = {f"{action.rpartition('-')[2]}-version": written.format("${{ matrix.v }}")}
+    test = job({"uses": f"{action}@v1", "with": version}, "./check", strategy={"matrix": {"v": values}})
+    plan = Planned(repo, workflows(test=test)).plan
+    assert sorted(each.cell for each in plan.jobs if not each.ruling) == kept
