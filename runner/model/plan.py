@@ -126,6 +126,15 @@ class Warm:
 
 
 @dataclass(frozen=True)
+class Piece:
+    """A command of a step's script, or the id of a hook that the step runs, with the kinds of check that it holds."""
+
+    text: str
+    kinds: tuple[Kind, ...]
+    is_hook: bool = False
+
+
+@dataclass(frozen=True)
 class Step:
     """One check. With no command it is not applicable, and `reason` says what was looked for."""
 
@@ -185,6 +194,10 @@ class Step:
     maybe_optional: bool = False
     # The key under `ci.waive` that would accept its not running.
     waiver: str = ""
+    # It is optional only for as long as CI's steps of these kinds run.
+    covered_by: tuple[Kind, ...] = ()
+    # What it consists of, where some of its kinds can be left out and the rest still run as written.
+    pieces: tuple[Piece, ...] = ()
 
     @property
     def runs(self) -> bool:
