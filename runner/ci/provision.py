@@ -18,6 +18,8 @@ class Provision:
     programs: tuple[str, ...] = ()
     # Bash that does the action's work. It may write to $GITHUB_PATH, $GITHUB_ENV and $GITHUB_OUTPUT.
     script: str = ""
+    # Bash that runs after the job's last step, if the job has succeeded.
+    post: str = ""
     # The script downloads something, and may reach what an install may.
     downloads: bool = False
     # The script's failure is the project's, as when an upload finds none of the files that it requires.

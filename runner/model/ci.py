@@ -22,6 +22,9 @@ ORIGIN = f"{STATE}/origin.git"
 # A job leaves regular files directly in the first folder. A later job finds them in numbered folders of the second,
 # one for each job that it receives artifacts from, the earliest first.
 ARTIFACTS_OUT, ARTIFACTS_IN = f"{STATE}/artifacts/out", f"{STATE}/artifacts/in"
+# sealrun adds these inputs to the cache steps that hand files from job to job. The second is `only` if no other run
+# can have saved that cache, and otherwise `first`.
+SAVES_CACHE, RESTORES_CACHE = "sealrun-saves", "sealrun-restores"
 # A step that finds the image lacking appends a line to this file. The job then starts again on a fuller image.
 WANTS = f"{STATE}/step/wants"
 NOT_CHOSEN = "its matrix cell was not chosen"

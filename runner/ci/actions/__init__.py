@@ -18,6 +18,12 @@ def provide(uses: str, inputs: Mapping[str, str], tree: Tree, fetch: Fetch, orig
     """For an action that the table knows. `origin` is the file that uses it."""
     entry = entry_for(uses)
     assert entry
+    if entry.ruling is Disposition.NOT_GATING:
+        for name, value in inputs.items():
+            if name.lower() in entry.gates_with and value.strip().lower() == "true":
+                reason = f"with `{name}` it can fail CI, and it needs a hosted service"
+                return Provision(Ruling(Disposition.ELSEWHERE, reason, entry.gap))
+        return Provision(Ruling(entry.ruling, entry.reason))
     if entry.ruling is not Disposition.PROVIDED:
         return Provision(Ruling(entry.ruling, entry.reason, entry.gap), blocks=entry.blocks)
     return _provided(entry, uses, inputs, tree, fetch, origin)

@@ -19,6 +19,8 @@ class Entry:
     reason: str
     ruling: Disposition = Disposition.PROVIDED
     gap: str = ""
+    # For `not_gating`: with one of these inputs `true` it is meant to fail CI, so it is `elsewhere`, with the gap.
+    gates_with: Sequence[str] = ()
     # Later steps cannot do without it.
     blocks: bool = False
     # Every input is honoured (with its default), harmless, or allowed only at these values. Any other is refused.

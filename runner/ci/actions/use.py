@@ -74,6 +74,7 @@ class Use:
         self.gates = self.reads_artifacts = False
         self._libraries = ["common"]
         self._script: list[str] = []
+        self._post = ""
         self._command: list[str] = []
         self._directory = ""
 
@@ -130,6 +131,10 @@ class Use:
         """Runs a function of scripts/LIBRARY.sh."""
         self._libraries.append(library)
         self.run(shlex.join(arguments))
+
+    def call_at_end(self, library: str, *arguments: str) -> None:
+        """As `call`, once the job's steps have succeeded."""
+        self._post = _program(["common", library], [shlex.join(arguments)])
 
     def helper(self, library: str) -> str:
         """The path of a program that a command can run, with the name of one of the library's functions."""
@@ -211,6 +216,7 @@ class Use:
             packages=tuple(dict.fromkeys(self.packages)),
             programs=tuple(dict.fromkeys(self.programs)),
             script=_program(self._libraries, self._script) if self._script else "",
+            post=self._post,
             downloads=self.downloads,
             gates=self.gates,
             command="\n".join(self._command),

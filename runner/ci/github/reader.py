@@ -4,6 +4,7 @@ import posixpath
 import re
 from dataclasses import replace
 
+from runner.ci.actions.handovers import with_handovers
 from runner.ci.github.calls import FOLDERS
 from runner.ci.github.contexts import default_inputs, github_context, guarded_repository
 from runner.ci.github.errors import InvalidError, TooLargeError, UnsupportedError
@@ -43,7 +44,7 @@ def read(inputs: Inputs) -> Reading:
         except (TooLargeError, UnsupportedError) as error:
             jobs[path] = [_unreadable(path, names[path], error)]
     found = [job for path in names for job in jobs.get(path, ())]
-    return Reading(_with_empty_workspaces(found), tuple(library.rejections))
+    return Reading(with_handovers(_with_empty_workspaces(found)), tuple(library.rejections))
 
 
 def workflow_files(tree: Tree) -> dict[str, str]:

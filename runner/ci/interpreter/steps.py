@@ -9,8 +9,9 @@ from typing import Any
 from runner.ci.expressions import UNKNOWN, ExpressionError, Partial, Scope, holds, interpolate, truthy
 from runner.ci.interpreter.state import Frame, JobState, NotKnownError
 from runner.ci.interpreter.tasks import BASH, TaskMaker, action_context
+from runner.ci.provision import Provision
 from runner.ci.reading import Fetch
-from runner.model.ci import Disposition, Form, JobStep, Ruling
+from runner.model.ci import RESTORES_CACHE, SAVES_CACHE, Disposition, Form, JobStep, Ruling
 from runner.model.tasks import FAILURE, SKIPPED, SUCCESS, Done, Place, Task, positioned
 from runner.source.tree import Tree
 
@@ -70,7 +71,8 @@ class StepWalker:
 
     def _step(self, step: JobStep, place: Place, frame: Frame) -> tuple[Place, Done]:
         state = self._state
-        scope = state.scope(frame, place.position, step.env, hashes=step.form is not Form.TABLE)
+        hashes = step.form is not Form.TABLE or SAVES_CACHE in step.inputs or RESTORES_CACHE in step.inputs
+        scope = state.scope(frame, place.position, step.env, hashes=hashes)
         tolerated = interpolate(step.continue_on_error, scope)
         place = replace(place, maybe_optional=tolerated is UNKNOWN or frame.maybe_optional)
         tolerated = tolerated is not UNKNOWN and truthy(tolerated) and tolerated != "false"
@@ -148,6 +150,8 @@ class StepWalker:
         done = Done()
         if provision.script or not provision.command:
             done = self._run(self._tasks.set_up(step, place, frame, scope, provision))
+        if provision.post:
+            self._clean_ups.append(partial(self._provided_post, step, place, frame, provision))
         if provision.command and done.outcome != SUCCESS:
             self._performer.block(place, failed=True)
         elif provision.command:
@@ -158,6 +162,15 @@ class StepWalker:
         if done.outputs is None:
             return replace(done, outputs=Partial(provision.outputs))
         return replace(done, outputs={**provision.outputs, **done.outputs})
+
+    def _provided_post(self, step: JobStep, place: Place, frame: Frame, provision: Provision) -> None:
+        if self._stopped or (self.top.status != SUCCESS and not self._keep_going):
+            return
+        scope = self._state.scope(frame, place.position, step.env, hashes=False)
+        place = replace(place, position=f"{place.position}.post", name=f"post {place.name}")
+        post = Provision(provision.ruling, script=provision.post)
+        done = self._run(self._tasks.set_up(step, place, frame, scope, post))
+        self._record(replace(step, id=""), place, self.top, done)
 
     def _composite(self, step: JobStep, place: Place, frame: Frame, scope: Scope) -> Done:
         assert step.action

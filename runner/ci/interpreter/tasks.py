@@ -96,7 +96,7 @@ class TaskMaker:
         provision = provide(step.uses, inputs, self._tree, self._fetch, origin)
         if forced := {each.name: versions[each.name] for each in provision.toolchains if each.name in versions}:
             provision = provide(step.uses, with_versions(inputs, forced), self._tree, self._fetch, origin)
-        used = (provision.script, provision.command, provision.directory, *provision.env.values())
+        used = (provision.script, provision.post, provision.command, provision.directory, *provision.env.values())
         runs = provision.ruling.disposition is Disposition.PROVIDED
         if runs and not self._state.planning and any(PLACEHOLDER in each for each in used):
             raise NotKnownError

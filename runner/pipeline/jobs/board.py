@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from runner.evidence.store import log_names
-from runner.model.ci import ARTIFACTS_OUT, NOT_CHOSEN, CiEntry, CiJob, Disposition
+from runner.model.ci import ARTIFACTS_OUT, NOT_CHOSEN, SAVES_CACHE, CiEntry, CiJob, Disposition
 from runner.model.plan import Kind, Plan, Step
 from runner.model.tasks import FAILURE, SKIPPED, SUCCESS, Ending, positioned
 from runner.pipeline.jobs.report import JobReport
@@ -139,4 +139,5 @@ def _is_skipped(job: CiJob) -> bool:
 
 def _sends(job: CiJob) -> bool:
     steps = [step for _, step in positioned(job.steps)]
-    return any("upload-" in each.uses or ARTIFACTS_OUT in each.script for each in steps) or not (steps or job.gathers)
+    sending = ("upload-" in each.uses or SAVES_CACHE in each.inputs or ARTIFACTS_OUT in each.script for each in steps)
+    return any(sending) or not (steps or job.gathers)

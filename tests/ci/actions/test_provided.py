@@ -73,6 +73,31 @@ def test_checkouts_and_artifacts(repo, hub):
 
 
 @pytest.mark.slow
+def test_attributes_and_required_files(repo):
+    repo.commit({"a b.bat": "a\n", "id.c": "$Id$\n", "plain": "a\n"})
+    (repo.path / "wide.txt").write_bytes("a\n".encode("utf-16-le"))
+    attributes = "*.bat text eol=crlf\n*.c ident\nwide.txt text working-tree-encoding=UTF-16LE\n"
+    pages, release = "actions/upload-pages-artifact@v3", "softprops/action-gh-release@v2"
+    steps = [
+        CHECKOUT,
+        run("""
+            test "$(wc -c < 'a b.bat') $(wc -c < plain) $(wc -c < wide.txt)" = '3 2 4' && grep 'Id: ' id.c
+            test -z "$(git status --porcelain)" && mkdir _site && touch _site/index.html
+        """),
+        uses(pages),
+        *rejected(pages, "pages", name="other", path="missing"),
+        uses(release, files="_site/*.html", fail_on_unmatched_files="true"),
+        *rejected(release, "release", files="plain, *.zip", fail_on_unmatched_files="true"),
+        *rejected("actions/setup-node@v4", "lock", cache="npm"),
+        *rejected("JS-DevTools/npm-publish@v3", "manifest", dry__run="true"),
+        run("""touch yarn.lock && echo '{"name": "a", "version": "1.0.0"}' > package.json"""),
+        uses("actions/setup-node@v4", cache="npm"),
+        uses("JS-DevTools/npm-publish@v3", dry__run="true"),
+    ]
+    assert passes(repo, {".gitattributes": attributes}, checks=steps)
+
+
+@pytest.mark.slow
 def test_wrappers_and_gates(repo):
     retry = {"timeout_seconds": 30, "retry_wait_seconds": 0, "max_attempts": 3}
     steps = [

@@ -252,3 +252,51 @@ def test_alls_green(use, result, allowed, verdict):
     provision = use("re-actors/alls-green@release/v1", jobs=jobs, **allowed)
     assert provision.outputs["result"] == verdict
     assert provision.gates and ("had to succeed" in provision.script) == (verdict == "failure")
+
+
+def test_a_dry_run_of_publishing_is_a_check(use):
+    action = "JS-DevTools/npm-publish@v3"
+    assert use(action, token="x").ruling.disposition is Disposition.NOT_GATING
+    assert use(action, dry__run="true").command == "npm pack --dry-run --ignore-scripts ."
+    scripted = use(action, dry__run="true", package="lib/package.json", ignore__scripts="false")
+    assert scripted.command == "(cd ./lib && npm run --if-present prepublishOnly)\nnpm pack --dry-run ./lib"
+
+
+def test_inputs_that_make_an_action_gate(use):
+    strict = use("codecov/codecov-action@v5", fail_ci_if_error="true").ruling
+    assert (strict.disposition, strict.gap) == (Disposition.ELSEWHERE, "uploads that must succeed")
+    assert use("codecov/codecov-action@v5", fail_ci_if_error="false").ruling.gap == ""
+    assert use("softprops/action-gh-release@v2", files="a").ruling.disposition is Disposition.NOT_GATING
+    assert use("softprops/action-gh-release@v2", files="a", fail_on_unmatched_files="true").gates
+    assert use("pmeier/pytest-results-action@main", path="a.xml").gates
+    assert use("actions/upload-pages-artifact@v3").gates
+    assert use("CodSpeedHQ/action@v3", run="node bench.js", token="x").command == "node bench.js"
+    assert use("CodSpeedHQ/action@v4").ruling.disposition is Disposition.ELSEWHERE
+
+
+@pytest.mark.parametrize(
+    ("uses", "inputs", "files", "looks"),
+    [
+        ("actions/setup-node@v4", {"cache": "npm"}, {"sub/package-lock.json": ""}, True),
+        ("actions/setup-node@v4", {"cache": "npm"}, {"yarn.lock": ""}, False),
+        ("actions/setup-node@v4", {"cache": "pnpm"}, {"yarn.lock": ""}, True),
+        ("actions/setup-node@v4", {"cache": "npm", "cache-dependency-path": "a/lock"}, {"a/lock": ""}, False),
+        ("actions/setup-node@v4", {}, {"package.json": {"packageManager": "npm@10.0.0"}}, False),
+        ("actions/setup-node@v6", {}, {"package.json": {"packageManager": "npm@10.0.0"}}, True),
+        ("actions/setup-python@v5", {"python-version": "3.12", "cache": "pip"}, {"setup.py": ""}, True),
+        ("actions/setup-python@v5", {"python-version": "3.12", "cache": "pip"}, {"a/pyproject.toml": ""}, False),
+        ("actions/setup-python@v5", {"python-version": "3.12", "cache": "poetry"}, {"pyproject.toml": ""}, True),
+        ("actions/setup-python@v5", {"cache": "pip"}, {"setup.py": ""}, False),
+    ],
+)
+def test_a_set_up_with_a_cache_looks_for_a_lock_file_that_the_commit_lacks(use, repo, uses, inputs, files, looks):
+    repo.commit(files)
+    provision = use(uses, **inputs)
+    assert (provision.gates, "needs a file that matches" in provision.script) == (looks, looks)
+
+
+def test_a_checkout_converts_files_only_where_attributes_ask(use, repo):
+    repo.commit({".gitattributes": "* text=auto eol=lf -ident\n"})
+    assert "\nconvert_files\n" not in use("actions/checkout@v4").script
+    repo.commit({"sub/.gitattributes": "*.bat eol=crlf\n"})
+    assert "\nconvert_files\n" in use("actions/checkout@v4").script

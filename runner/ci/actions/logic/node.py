@@ -3,6 +3,7 @@
 import re
 import shlex
 
+from runner.ci.actions.logic import lock_files
 from runner.ci.actions.logic.versions import version_in
 from runner.ci.actions.tools import install, plain
 from runner.ci.actions.use import OWN, UnsupportedError, Use
@@ -28,6 +29,7 @@ def setup_node(use: Use) -> None:
     use.run('output node-version "$(node --version)"')
     if url := use["registry-url"]:
         use.call("languages", "npm_registry", url, use["scope"].lower().removeprefix("@"))
+    lock_files.for_node(use)
 
 
 def _dev_engine(manifest: object, kind: str, name: str) -> str:

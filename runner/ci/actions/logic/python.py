@@ -3,6 +3,7 @@
 import re
 import shlex
 
+from runner.ci.actions.logic import lock_files
 from runner.ci.actions.logic.versions import listed_version, plain_versions, required_version
 from runner.ci.actions.tools import install, specifier
 from runner.ci.actions.use import OWN, UnsupportedError, Use, items, words
@@ -19,6 +20,8 @@ def setup_python(use: Use) -> None:
         use.call("common", "use" if own else "locate", "python", use.toolchain("python", version))
     if not versions:
         use.run('bin=$(dirname "$(command -v python)")')
+    else:
+        lock_files.for_python(use)
     use.call("languages", "python_outputs")
     if use["pip-version"] or use["pip-install"]:
         use.downloads = True

@@ -22,6 +22,10 @@ def unit_test_results(use: Use) -> None:
     _gate(use, use.lines("files"), elements * use.flag("action_fail"), use.flag("action_fail_on_inconclusive"))
 
 
+def pytest_results(use: Use) -> None:
+    _gate(use, use.lines("path"), "", use.flag("fail-on-empty"))
+
+
 def _gate(use: Use, patterns: list[str], elements: str, required: bool) -> None:
     """`elements` are those of JUnit's XML that fail the step."""
     if any(UNKNOWN in use[name] for name in use.entry.inputs):

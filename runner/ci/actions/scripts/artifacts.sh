@@ -15,13 +15,6 @@ list_artifacts() {
     done < <(printf '%s\n' "$artifacts_in"/* | sort -V; echo "$artifacts_out")
 }
 
-absolute() {
-    local path=${1/#\~\//$HOME/}
-    [[ $path == /* ]] || path=$GITHUB_WORKSPACE/${path#./}
-    path=${path%/.}
-    echo "${path%/}"
-}
-
 # The part of a pattern before its first wildcard.
 search_path() {
     local literal=${1%%[*?[]*}
@@ -91,6 +84,20 @@ upload() {
     output artifact-id "$id"
     output artifact-digest "$(sha256sum < "$artifacts_out/$id.tar" | cut -c1-64)"
     output artifact-url "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID/artifacts/$id"
+}
+
+# upload_pages NAME FOLDER. It fails on a missing folder, and on a link that leads nowhere.
+upload_pages() {
+    tar -cf "$RUNNER_TEMP/artifact.tar" -C "$2" --dereference --hard-dereference --exclude=.git --exclude=.github . ||
+        fail "the site in $2 cannot be packed"
+    upload "$1" error true fail "$RUNNER_TEMP/artifact.tar"
+    output artifact_id "$(id_of "$1")"
+}
+
+# require_files MESSAGE PATTERN...
+require_files() {
+    find_files true "${@:2}"
+    [ "${#chosen[@]}" != 0 ] || fail "$1"
 }
 
 # download PATH LAYOUT BY VALUE...

@@ -5,6 +5,12 @@ export_variable() { printf '%s=%s\n' "$1" "$2" >> "$GITHUB_ENV"; export "$1=$2";
 export_default() { [ -n "${!1+set}" ] || export_variable "$1" "$2"; }
 add_path() { printf '%s\n' "$1" >> "$GITHUB_PATH"; PATH=$1:$PATH; }
 write() { mkdir -p "${1%/*}"; printf '%s' "$2" > "$1"; }
+absolute() {
+    local path=${1/#\~\//$HOME/}
+    [[ $path == /* ]] || path=$GITHUB_WORKSPACE/${path#./}
+    path=${path%/.}
+    echo "${path%/}"
+}
 # The real action would fail here too.
 fail() { printf 'Error: %s\n' "$1" >&2; exit 1; }
 # The real action would not, so the step is an error of sealrun's and no failure of the project's.
