@@ -18,7 +18,7 @@ def junit(run: Run, links: Links) -> str:
     root = Element("testsuites", name="sealrun", time=f"{run.seconds:.2f}")
     _verdict_suite(root, run, links)
     for result in run.checks:
-        if result.status is not Status.NOT_APPLICABLE and not result.part_of:
+        if result.status is not Status.NOT_APPLICABLE:
             _check_suite(root, run, result, links)
     for holder in (root, *root):
         holder.set("tests", str(len(holder.findall(".//testcase"))))
@@ -77,6 +77,7 @@ def _check_suite(root: Element, run: Run, result: Result, links: Links) -> None:
         suite,
         status=result.status,
         required=result.required,
+        part_of=result.part_of,
         command=result.command,
         flaky=result.flaky,
         novelty=result.novelty,
@@ -87,6 +88,11 @@ def _check_suite(root: Element, run: Run, result: Result, links: Links) -> None:
     message = claims.outcome(result)
     # JUnit has no failure that does not count, so an optional check's trouble is a skip that says so.
     tag = _TAGS.get(result.status) if result.required else None
+    if result.part_of:
+        # The log, the findings and the tests are with the whole.
+        if result.status is not Status.PASSED:
+            _add(case, tag or "skipped", message=message, **({"type": result.status} if tag else {}))
+        return
     if tag:
         _add(case, tag, _explanation(run, result, links), message=message, type=result.status)
     elif result.status is not Status.PASSED:

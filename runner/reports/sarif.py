@@ -167,6 +167,7 @@ def _check_properties(check: Result) -> Json:
         "status": check.status,
         "required": check.required,
         "reason": check.reason,
+        "partOf": check.part_of,
         "novelty": check.novelty,
         "flaky": check.flaky,
         "reused": check.reused and asdict(check.reused),

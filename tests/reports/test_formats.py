@@ -176,3 +176,16 @@ def test_links_stay_under_the_evidence_url(runs):
     assert Links(f"{URL}/").to("../../a b).log", 3) == f"{URL}/a%20b%29.log#L3"
     assert Links().to("javascript:x") == "javascript%3Ax"
     assert f"[log]({URL}/logs/tests.log)" in FORMATS["markdown"](runs.run(runs.check()), PUBLISHED)
+
+
+def test_junit_has_a_suite_for_each_part_of_a_step_and_repeats_no_test(runs):
+    whole = runs.check("tests", "failed", failed_tests=("test_a",))
+    part = runs.check("lint", "failed", part_of=whole.id)
+    run = runs.run(whole, part, verdict="fail")
+    suites = {
+        suite.name: [case.name for case in suite] for suite in JUnitXml.fromstring(junit(run, PUBLISHED).encode())
+    }
+    assert (suites[whole.id], suites[part.id]) == ([whole.id, "test_a"], [part.id])
+    assert junit_outcomes(run)[part.id] == "Failure"
+    checks = json.loads(sarif(run, PUBLISHED))["runs"][0]["properties"]["checks"]
+    assert [each["partOf"] for each in checks] == [None, whole.id]
