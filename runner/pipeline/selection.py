@@ -10,13 +10,23 @@ from runner.model.ci import CiEntry, CiJob, Disposition
 from runner.model.errors import UsageError
 from runner.model.plan import Kind, Plan, Step
 from runner.pipeline.measures.choice import in_step, suites_of
+from runner.planning.check_settings import is_main
+from runner.planning.cover import with_uncovered_required
+from runner.planning.former_ids import absent_install_note
+from runner.planning.splitting import Splitter
 
 QUICK = (Kind.DEPS, Kind.BUILD, Kind.TYPES)
+_BY_SKIP = "left out by --skip"
 
 
 def select(plan: Plan, only: Sequence[str], skip: Sequence[str]) -> Plan:
     """Each name is a kind or a check's id. What a chosen check builds on runs too, unless it is skipped."""
-    named, left_out = _named(plan, only, every_kind=False), _named(plan, skip, every_kind=True)
+    (named, kinds, absent), (skipped, skipped_kinds, notes) = _parsed(plan, only), _parsed(plan, skip)
+    plan = replace(plan, notes=(*plan.notes, *absent, *notes))
+    plan, left_out = _with_skips(plan, skipped, skipped_kinds) if skip else (plan, set())
+    # CI's installs stand for one that is absent.
+    kinds |= {Kind.DEPS} if absent else set()
+    named |= {step.id for step in plan.steps if not _held(step).isdisjoint(kinds)}
     chosen = _with_needs(plan, named, left_out) if only else {step.id for step in plan.steps} - left_out
     if not only:
         chosen |= _with_needs(plan, {step.id for step in plan.steps if not (step.job or step.part_of)}, left_out)
@@ -24,13 +34,14 @@ def select(plan: Plan, only: Sequence[str], skip: Sequence[str]) -> Plan:
     def narrowed(step: Step) -> Step:
         if (step.part_of or step.id) in chosen or step.skipped:
             return step
-        return replace(step, skipped=True, reason="left out by --skip" if step.id in left_out else "not chosen")
+        return replace(step, skipped=True, reason=_BY_SKIP if step.id in left_out else "not chosen")
 
     steps = tuple(map(narrowed, plan.steps))
     reasons = {new.id: str(new.reason) for old, new in zip(plan.steps, steps, strict=True) if new is not old}
     deps_named = any(step.kind is Kind.DEPS and step.id in named for step in plan.steps)
     entries = tuple(_left_out(each, reasons[each.check]) if each.check in reasons else each for each in plan.ci)
-    return in_step(replace(plan, steps=steps, ci=entries, deps_suffice=deps_named))
+    plan = replace(plan, steps=steps, ci=entries, deps_suffice=deps_named)
+    return in_step(with_uncovered_required(plan, chosen=bool(only)))
 
 
 def kinds_named(names: Sequence[str]) -> frozenset[Kind]:
@@ -88,22 +99,59 @@ def _read_by(job: CiJob) -> tuple[str, ...]:
     return (*job.artifacts_from, *read)
 
 
-def _named(plan: Plan, names: Sequence[str], *, every_kind: bool) -> set[str]:
-    """A step of several kinds is chosen for any one of them, and left out only for `every_kind`."""
-    ids: set[str] = set()
-    kinds: set[Kind] = set()
+def _parsed(plan: Plan, names: Sequence[str]) -> tuple[set[str], set[Kind], list[str]]:
+    """The ids, the kinds, and notes on the installs that the plan has no need of."""
+    known = {step.id for step in plan.steps}
+    ids, kinds, notes = set[str](), set[Kind](), []
     for name in names:
-        if any(step.id == name for step in plan.steps):
+        if name in known:
             ids.update((name, f"{name}@base", f"{name}+base"))
+        elif note := absent_install_note(plan, name):
+            notes.append(note)
+        else:
+            try:
+                kinds.add(parse_kind(name))
+            except ValueError as error:
+                raise UsageError(
+                    f"no check has the id `{name}`; `sealrun plan` lists them" if ":" in name else str(error)
+                ) from None
+    return ids, kinds, notes
+
+
+def _held(step: Step) -> set[Kind]:
+    return {step.kind, *step.kinds} - ({Kind.DEPS} if step.kind is not Kind.DEPS else set())
+
+
+def _with_skips(plan: Plan, ids: set[str], kinds: set[Kind]) -> tuple[Plan, set[str]]:
+    """The plan with its steps split where only some of their kinds are named, and the ids that go altogether."""
+    splitter, by_id = Splitter(plan), {step.id: step for step in plan.steps}
+    left_out: set[str] = set()
+    for step in (each for each in plan.steps if not each.part_of):
+        # The base's form of a step has no parts of its own.
+        parts = [each for each in splitter.parts(by_id.get(step.twin or "", step)) if each.runs]
+        held = {(step.project, kind) for kind in _held(step)} | {(each.project, each.kind) for each in parts}
+        held -= {(step.project, Kind.DEPS)} if step.kind is not Kind.DEPS else set()
+        out = {each for each in held if each[1] in kinds or _is_named(each, step, parts, ids)}
+        # The main id stands for its kind, and for what the step holds of no known kind. Another id is the step's.
+        named = step.id in ids and (not is_main(step) or all(each[1] is Kind.CUSTOM for each in held - out))
+        # Under --ci-job a step is `custom` whatever it holds.
+        if out == held or named or (step.kind in kinds and step.kind not in step.kinds):
+            if not (step.can_run and splitter.keep_install(step, _BY_SKIP)):
+                left_out.update(each.id for each in (step, *splitter.parts(step)))
             continue
-        try:
-            kinds.add(parse_kind(name))
-        except ValueError as error:
-            raise UsageError(
-                f"no check has the id `{name}`; `sealrun plan` lists them" if ":" in name else str(error)
-            ) from None
-    for step in plan.steps:
-        held = {step.kind, *step.kinds} - ({Kind.DEPS} if step.kind is not Kind.DEPS else set())
-        if held <= kinds if every_kind else not held.isdisjoint(kinds):
-            ids.add(step.id)
-    return ids
+        gone = {kind for _, kind in out}
+        done = bool(gone) and step.can_run and splitter.remove(step, gone, _BY_SKIP)
+        unmet = [each.id for each in (step, *parts) if each.id in ids and not (done and each.kind in gone)]
+        if step.can_run and step.kind in step.kinds and (unmet := unmet + ([] if done else sorted(gone & kinds))):
+            splitter.note_unapplied(step, f"`--skip {','.join(unmet)}`")
+    return splitter.plan(), left_out
+
+
+def _is_named(held: tuple[str, Kind], step: Step, parts: Sequence[Step], ids: set[str]) -> bool:
+    """Whether the ids name all that a step holds of one project and kind: by the main id, or by every tool's."""
+    own = {each.id for each in parts if (each.project, each.kind) == held}
+    main = {name for name in own if name.partition("@")[0] == ":".join(held)}
+    main |= {step.id} if (step.project, step.kind) == held else set()
+    tools = own - main
+    other_tool = step.id in main and all(each.tool != step.tool for each in parts if each.id in tools)
+    return not main.isdisjoint(ids) or (bool(tools) and tools <= ids and not other_tool)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from runner.config.schema import Config
 from runner.model.plan import Environment, Kind, Plan, Project, Step
@@ -27,7 +27,9 @@ class Part:
     origin: str
     # The kinds that CI checks in it.
     held: frozenset[Kind] = frozenset()
-    install_required: bool = True
+    # The kinds of CI's steps that make its install optional, and the same for its drafts, by member and command.
+    install_cover: tuple[Kind, ...] = ()
+    cover: Mapping[tuple[str | None, str], tuple[Kind, ...]] = field(default_factory=dict)
 
 
 def assemble(projects: Sequence[Project], parts: Sequence[Part], config: Config) -> Plan:
@@ -93,7 +95,8 @@ def _assemble_part(
             name or part.stack or None,
             each.id,
             each.directory,
-            required=bool(name) or part.install_required,
+            required=bool(name) or not part.install_cover,
+            covered_by=() if name else part.install_cover,
         )
         for name, each in environments.items()
         if each.install
@@ -127,6 +130,7 @@ def _checks(
             environments[draft.environment].id,
             draft.directory,
             required=draft.required,
+            covered_by=() if draft.required else part.cover.get((draft.member, draft.command), ()),
         )
         if draft.is_part:
             yield replace(step, part_of=holders[draft.command], kinds=(draft.kind,), uses_dependencies=False)

@@ -8,6 +8,7 @@ from runner.config.values import suggestion
 from runner.model.ci import Reach
 from runner.model.errors import UsageError
 from runner.model.plan import Kind, Plan, Step
+from runner.planning.former_ids import absent_install_note
 from runner.stacks.environments import own_environments
 from runner.stacks.files import join
 from runner.stacks.scene import Scene
@@ -33,7 +34,7 @@ def _id_names(step: Step) -> list[str]:
     return [*([step.tool] if step.tool and stem == f".:{step.kind}:{step.tool}" else []), stem, step.id]
 
 
-def _is_main(step: Step) -> bool:
+def is_main(step: Step) -> bool:
     """Its id names a kind, and no tool."""
     return step.id.partition("@")[0] == f"{step.project}:{step.kind}"
 
@@ -58,6 +59,9 @@ class CheckSettings:
     def parts(self, step: Step) -> Sequence[Step]:
         return self._parts.get(step.id, ())
 
+    def whole(self, step: Step) -> Step:
+        return self._by_id.get(step.part_of or "", step)
+
     def _checks(self, names: Sequence[str]) -> list[Check]:
         checks = self._scene.config.checks
         return [checks[name] for name in dict.fromkeys(names) if name in checks]
@@ -77,24 +81,42 @@ class CheckSettings:
         alias = _id_names(parts[0]) if len(parts) == 1 and parts[0].project == step.project else []
         return self._last_command([*_names(step), *alias])
 
+    def _names_of_kind(self, step: Step, kind: Kind) -> list[str]:
+        """The keys that name all that a step holds of one kind."""
+        family = [each for each in (step, *self.parts(step)) if (each.project, each.kind) == (step.project, kind)]
+        main = [each for each in family if is_main(each)] or (family if len(family) == 1 else [])
+        return [*_kind_names(kind), *(name for each in main for name in _id_names(each))]
+
+    def has_command(self, step: Step, kind: Kind) -> bool:
+        return bool(self._last_command(self._names_of_kind(step, kind)))
+
+    def is_optional(self, step: Step, kind: Kind) -> bool:
+        parts = (each for each in self.parts(step) if each.kind is kind)
+        return self._last_required(self._names_of_kind(step, kind)) is False and not any(map(self.required, parts))
+
+    def replaces_whole(self, step: Step) -> bool:
+        """A command for the main id is as one for its kind, if the step holds another kind that is known."""
+        shared = is_main(step) and (step.pieces or kinds_of(step) - {step.kind, Kind.CUSTOM})
+        return not shared and bool(self._last_command(_id_names(step)))
+
     def required(self, step: Step) -> bool | None:
         """What the settings say, if anything. One optional check does not make the others in its step optional."""
         if step.part_of:
             family = [self._by_id[step.part_of], *self._parts[step.part_of]]
-            main = (
-                each for each in family if _is_main(each) and (each.project, each.kind) == (step.project, step.kind)
-            )
+            main = (each for each in family if is_main(each) and (each.project, each.kind) == (step.project, step.kind))
             names = [*_kind_names(step.kind), *(name for each in (*main, step) for name in _id_names(each))]
             return self._last_required(names)
-        if (by_id := self._last_required(_id_names(step))) is not None:
+        by_id = self._last_required(_id_names(step))
+        shared = is_main(step) and kinds_of(step) - {step.kind, Kind.DEPS, Kind.CUSTOM}
+        if by_id or (by_id is not None and not shared):
             return by_id
         said: set[bool | None] = set()
         for kind in kinds_of(step) - {Kind.DEPS} or {Kind.DEPS}:
             parts = [each for each in self.parts(step) if each.kind is kind]
-            tools = [each for each in parts if not _is_main(each) or each.project != step.project]
+            tools = [each for each in parts if not is_main(each) or each.project != step.project]
             said.update(map(self.required, tools or parts))
             if not any(each.project == step.project for each in parts):
-                said.add(self._last_required(_kind_names(kind)))
+                said.add(self._last_required(self._names_of_kind(step, kind)))
         return True if True in said else None if None in said else False
 
     def with_own_checks(self) -> Iterator[Step]:
@@ -152,10 +174,10 @@ class CheckSettings:
         if not step.part_of and (step.environment or not step.job) and (command := self._command(step)):
             step = self._with_command(step, command)
         if (required := self.required(step)) is not None:
-            step = replace(step, required=required and bool(step.command or step.job or step.part_of))
+            step = replace(step, required=required and bool(step.command or step.job or step.part_of), covered_by=())
         if step.part_of:
             return step
-        held = [name for part in self.parts(step) if not self._command(part) for name in _names(part)]
+        held = [name for part in self.parts(step) if part.runs and not self._command(part) for name in _names(part)]
         own = _names(step)
         for check in self._checks([*(name for name in held if name not in own), *own]):
             step = replace(
@@ -176,9 +198,11 @@ class CheckSettings:
                 "Use `verify.commands`.",
             )
         kinds = (step.kind,) if step.kinds else ()
-        return replace(step, command=command, origin=self._file, reach=Reach.NOTHING, kinds=kinds)
+        return replace(step, command=command, origin=self._file, reach=Reach.NOTHING, kinds=kinds, pieces=())
 
-    def refuse_unknown(self, steps: Sequence[Step]) -> None:
+    def refuse_unknown(self, steps: Sequence[Step]) -> list[str]:
+        """Gives notes on the settings that have no effect, and are no mistake."""
+        notes = []
         # Settings for a check that only --full adds are not at fault in a run without it.
         unasked = {kind for kind in _ON_REQUEST if not self._scene.asks_for(kind)}
         checks = {
@@ -192,6 +216,9 @@ class CheckSettings:
                 named.setdefault(name, []).append(step)
         for name, check in checks.items():
             if name not in named:
+                if note := absent_install_note(self._plan, name):
+                    notes.append(f"{note} Its settings in {self._file} are not applied.")
+                    continue
                 raise UsageError(
                     f"{self._file}: `checks.{name}` names no check and has no command", suggestion(name, list(named))
                 )
@@ -203,3 +230,4 @@ class CheckSettings:
                 )
             if check.artifacts and any(map(is_install, named[name])):
                 raise UsageError(f"{self._file}: `checks.{name}`: an install keeps no artifacts")
+        return notes

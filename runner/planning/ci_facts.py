@@ -72,6 +72,18 @@ class Covered:
             elif draft.kind is Kind.BUILD:
                 yield replace(draft, required=False, name=SPARE_BUILD)
 
+    def cover(self, draft: Draft) -> tuple[Kind, ...]:
+        """The kinds of CI's steps but for which `gaps` would leave it required."""
+        held = self.kinds(draft.member)
+        if not draft.required or (draft.kind in held and draft.kind is not Kind.BUILD):
+            return ()
+        return tuple(kind for kind in (Kind.TESTS, draft.kind) if kind in held)
+
+    @property
+    def install_cover(self) -> tuple[Kind, ...]:
+        """The kinds of CI's steps that show that the project installs."""
+        return (Kind.TESTS,) if self.is_tested else tuple(sorted({each.kind for each in self._labels}))
+
 
 def _is_given_to(tree: Tree, hook: Label, project: Found, projects: Sequence[Found]) -> bool:
     """A hook gets the files of the projects below its folder too."""

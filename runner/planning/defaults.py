@@ -67,6 +67,7 @@ class _Planner:
         self._found = list(self._own.projects()) if scene.config.projects else self._discovered()
         self._notes += filter(None, (unreadable(tree, each.manifest) for each in self._found))
         self._covered = {each: Covered(tree, ci, each, self._found) for each in self._found}
+        self._cover: dict[Found, dict[tuple[str | None, str], tuple[Kind, ...]]] = {}
 
     def plan(self, matrix: Matrix) -> Plan:
         ci = self._ci
@@ -133,7 +134,9 @@ class _Planner:
         defaults = {found: found.stack.propose(survey) for found, survey in surveys.items()}
         proposals = {}
         for found, survey in surveys.items():
-            gaps = replace(defaults[found], drafts=list(self._covered[found].gaps(defaults[found].drafts)))
+            covered, drafts = self._covered[found], defaults[found].drafts
+            self._cover[found] = {(each.member, each.command): covered.cover(each) for each in drafts}
+            gaps = replace(defaults[found], drafts=list(covered.gaps(drafts)))
             proposal = targets.added_to(gaps, found, defaults)
             settings = self._own.project(found.directory)[1]
             environments = {
@@ -171,7 +174,8 @@ class _Planner:
             proposal.looked_for,
             found.manifest,
             held=self._covered[found].kinds(),
-            install_required=not self._covered[found].has_ci,
+            install_cover=self._covered[found].install_cover if self._covered[found].has_ci else (),
+            cover=self._cover[found],
         )
 
     def _configured_part(
@@ -188,6 +192,7 @@ class _Planner:
         detected = [draft for draft in proposed if draft.kind not in commands]
         if Kind.BUILD in commands:
             detected = [replace(draft, build=Build.NEEDED) if draft.kind is Kind.TESTS else draft for draft in detected]
+        tested = any(self._covered[each].is_tested for each in here)
         unset = {kind: f"`commands.{kind}` in {self._file}" for kind in Kind}
         return Part(
             name,
@@ -198,7 +203,8 @@ class _Planner:
             [*self._without_unused_builds(directory, detected, own), *own],
             {} if self._own.script else next((each.looked_for for each in here.values()), unset),
             self._file if Kind.DEPS in commands or not sees else next(iter(sees)).manifest,
-            install_required=Kind.DEPS in commands or not any(self._covered[each].is_tested for each in here),
+            install_cover=(Kind.TESTS,) if tested and Kind.DEPS not in commands else (),
+            cover={key: kinds for each in here for key, kinds in self._cover[each].items()},
         )
 
     def _without_unused_builds(self, directory: str, drafts: Sequence[Draft], own: Sequence[Draft]) -> list[Draft]:

@@ -4,12 +4,22 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
+from runner.model.ci import Disposition
 from runner.model.plan import Kind, Step
+from runner.model.tasks import positioned
 from runner.planning.survey import Chosen
 from runner.planning.trace import Visit
 
 _VARIATION = re.compile(r"cov|e2e|integration|min|msrv|wasm|no.?std|cross|docs?\b|example|stress|nightly|miri")
+
+_SET_UP = re.compile(
+    r"actions/(checkout|cache(/restore|/save)?|setup-(python|node|go))|astral-sh/setup-uv|pnpm/action-setup"
+    r"|oven-sh/setup-bun|ruby/setup-ruby|dtolnay/rust-toolchain|actions-rust-lang/setup-rust-toolchain"
+    r"|actions-rs/toolchain|swatinem/rust-cache",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -32,7 +42,8 @@ def _word(tool: str) -> str:
 
 class Namer:
     def __init__(self, taken: Iterable[str]) -> None:
-        self._taken = set(taken)
+        # A name that is in use in some cell stands for the same check in all.
+        self._taken = {name for each in taken for name in (each, each.partition("@")[0])}
         self._last: Counter[str] = Counter()
 
     def unique(self, stem: str, suffix: str = "") -> str:
@@ -59,9 +70,11 @@ class Namer:
             if holders[own[:2]] > 1 and own[2] and stems[key].count(":") == own[0].count(":") + 1:
                 parts[key] = list(self._free(f"{stems[key]}:{_word(own[2])}", own))
         for each in ranked:
+            calls = Counter[object]()
             for held in each.holds:
-                plain = f"{held[0]}:{held[1]}"
-                names = [plain, *([f"{plain}:{_word(held[2])}"] if holders[held[:2]] > 1 and held[2] else [])]
+                calls[held] += 1
+                plain, tool = f"{held[0]}:{held[1]}", _word(held[2]) + (f"-{calls[held]}" if calls[held] > 1 else "")
+                names = [plain, *([f"{plain}:{tool}"] if holders[held[:2]] > 1 and held[2] else [])]
                 parts.setdefault(_across_cells(each), []).extend(p for name in names for p in self._free(name, held))
         steps = []
         for each in checks:
@@ -86,8 +99,12 @@ class Namer:
                 name = task.shown
             only_packages = inspection.packages and inspection.programs <= {"sudo", "apt", "apt-get"}
             counts[each.step.job] += not only_packages
-            stem = f".:{kind}:{'' if only_packages else f'{counts[each.step.job]}-'}{slug(name, 32)}".rstrip("-")
-            steps.append(replace(each.step, id=self.unique(stem, each.chosen.suffix), kind=kind, project="."))
+            number = counts[each.step.job] + _actions_before(each)
+            stem = f".:{kind}:{'' if only_packages else f'{number}-'}{slug(name, 32)}".rstrip("-")
+            step = replace(each.step, id=self.unique(stem, each.chosen.suffix), kind=kind, project=".", pieces=())
+            steps.append(step)
+            if Kind.DEPS in step.kinds and not only_packages and ".:deps" not in self._taken:
+                steps.append(_part(step, self.unique(".:deps"), (".", Kind.DEPS, "")))
         return steps
 
     def _stem(self, check: Unnamed) -> str:
@@ -103,6 +120,20 @@ class Namer:
     def _free(self, name: str, held: tuple[str, Kind, str]) -> Iterator[tuple[str, tuple[str, Kind, str]]]:
         if name not in self._taken and held[1] not in (Kind.CUSTOM, Kind.DEPS):
             yield self.unique(name), held
+
+
+def _actions_before(check: Unnamed) -> int:
+    """An action takes a number even if it is no check, unless it only sets the job up or its condition is false."""
+    trace, count = check.chosen.trace, 0
+    written = dict(positioned(trace.job.steps))
+    for visit in takewhile(lambda each: each is not check.visit, trace.visits):
+        step, ruling = written.get(visit.place.position), visit.ruling
+        if not step or not step.uses or step.action or visit.is_check or _SET_UP.fullmatch(step.uses.partition("@")[0]):
+            continue
+        if ruling and ruling.disposition is Disposition.UNSUPPORTED and not visit.place.optional:
+            continue  # it is a check
+        count += not (ruling and ruling.reason.startswith(("its condition", "its `if`")))
+    return count
 
 
 def _across_cells(check: Unnamed) -> object:

@@ -13,15 +13,17 @@ from runner.planning.accounting import entries_of
 from runner.planning.defaults import owner
 from runner.planning.hooks import PROGRAMS, Hooks
 from runner.planning.ids import Namer, Unnamed, slug
+from runner.planning.pieces import pieces_of
 from runner.planning.reading import with_needs
+from runner.planning.splitting import PRECEDENCE
 from runner.planning.survey import Chosen, Survey
 from runner.planning.trace import Trace, Visit
 from runner.planning.waivers import waiver_for
 from runner.stacks.environments import configured
+from runner.stacks.inspection.tools import check_of
 from runner.stacks.scene import Scene
 
-# A step is of the first of these that it holds.
-_PRECEDENCE = (Kind.TESTS, Kind.TYPES, Kind.LINT, Kind.FORMAT, Kind.BUILD, Kind.CUSTOM, Kind.DEPS)
+_MOST_REPEATS = 8
 # For checks that only report, and run nothing.
 _NOWHERE = Environment("job:none", ".", ImageSpec())
 
@@ -78,13 +80,13 @@ class JobPlanner:
             dict.fromkeys(
                 (
                     owner(self._plan, self._scene.tree, each),
-                    each.kind if each.kind in _PRECEDENCE else Kind.CUSTOM,
+                    each.kind if each.kind in PRECEDENCE else Kind.CUSTOM,
                     each.tool,
                 )
                 for each in found.labels
             )
         )
-        project, kind, tool = min(holds, key=lambda each: _PRECEDENCE.index(each[1]), default=(".", Kind.CUSTOM, ""))
+        project, kind, tool = min(holds, key=lambda each: PRECEDENCE.index(each[1]), default=(".", Kind.CUSTOM, ""))
         unsupported = visit.ruling.reason if visit.ruling else None
         if job.system != "local" and not found.programs.isdisjoint(PROGRAMS) and not place.optional:
             unsupported = self._hooks.problem
@@ -116,8 +118,17 @@ class JobPlanner:
             prepare=found.prepare,
             default_env=found.env,
             waiver=job.id if stops else waiver_for(job, place.position),
+            pieces=pieces_of(self._scene.tree, visit, job.system) if len({each[0] for each in holds}) == 1 else (),
         )
-        return Unnamed(step, chosen, visit, holds)
+        return Unnamed(step, chosen, visit, (*holds, *self._repeats(visit, holds)))
+
+    def _repeats(self, visit: Visit, holds: Sequence[tuple[str, Kind, str]]) -> Iterator[tuple[str, Kind, str]]:
+        """A static check again for each further way in which the step calls its tool."""
+        for held in holds:
+            if held[1] in (Kind.TYPES, Kind.LINT, Kind.FORMAT) and sum(each[1:] == held[1:] for each in holds) == 1:
+                calls = (each for each in visit.inspection.calls if each.program == held[2])
+                ways = {each.text for each in calls if held[1] in (check_of(self._scene.tree, each) or ())}
+                yield from [held] * min(len(ways) - 1, _MOST_REPEATS)
 
     def _job(self, job: CiJob) -> CiJob:
         if not (chosen := self._chosen.get(job.id)):

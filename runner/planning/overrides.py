@@ -4,14 +4,28 @@ from dataclasses import replace
 
 from runner.model.ci import Disposition
 from runner.model.plan import Kind, Plan, Step
+from runner.planning.splitting import Splitter
 from runner.stacks.scene import Scene
 
 
 def with_overrides(plan: Plan, scene: Scene) -> Plan:
-    """A configured command replaces the steps that hold only its kind."""
+    """A configured command replaces the steps that hold only its kind, and that kind's commands in the others."""
     config = scene.config
     configured = {(".", kind) for kind in config.verify.commands.by_kind()}
     configured |= {(name, kind) for name, each in config.projects.items() for kind in each.commands.by_kind()}
+
+    reason = f"replaced by a command of {scene.config_file}"
+    splitter = Splitter(plan)
+    for step in (each for each in plan.steps if each.job and each.can_run):
+        held = {*step.kinds} - {Kind.DEPS}
+        kinds = [each for each in step.kinds if each in held and (step.project, each) in configured]
+        if kinds and len(kinds) == len(held):
+            splitter.keep_install(step, reason)
+        elif kinds and not splitter.remove(step, kinds, reason):
+            splitter.note_unapplied(
+                step, f"The command for {', '.join(kinds)} in {scene.config_file} runs on its own, and"
+            )
+    plan = splitter.plan()
 
     def is_replaced(step: Step) -> bool:
         kinds = {*step.kinds} - {Kind.DEPS} or {Kind.DEPS}
@@ -27,7 +41,6 @@ def with_overrides(plan: Plan, scene: Scene) -> Plan:
         for step in plan.steps
         if step.job in emptied or (step.id in replaced and not _prepares(step))
     }  # fmt: skip
-    reason = f"replaced by a command of {scene.config_file}"
     return replace(
         plan,
         steps=tuple(

@@ -8,6 +8,8 @@ from runner.config.schema import Config
 from runner.model.errors import UsageError
 from runner.model.plan import Kind, Plan, Step
 from runner.planning.check_settings import CheckSettings, is_install, kinds_of
+from runner.planning.cover import with_uncovered_required
+from runner.planning.mixed_steps import with_mixed_steps_split
 from runner.stacks.extensions import EXTENSIONS
 from runner.stacks.files import within
 from runner.stacks.inputs import narrow_to_inputs
@@ -16,11 +18,13 @@ from runner.stacks.warm_caches import with_warm_caches
 
 
 def finish_plan(plan: Plan, scene: Scene) -> Plan:
+    plan = with_mixed_steps_split(plan, scene, lambda step: _skipped_kinds(step, scene))
     settings = CheckSettings(scene, plan)
 
     def settled(step: Step) -> Step:
         # A step that holds several checks runs for as long as one of them is wanted.
-        if all(_is_skipped(each, scene) for each in (step, *settings.parts(step))):
+        whole = settings.whole(step)
+        if all(_is_skipped(each, scene) for each in (whole, *settings.parts(whole)) if each is whole or each.runs):
             step = replace(step, skipped=True, reason=f"left out by {scene.config_file}")
         return settings.applied(step)
 
@@ -29,22 +33,26 @@ def finish_plan(plan: Plan, scene: Scene) -> Plan:
         known = {step.id for step in plan.steps}
         plan = extend(plan, scene)
         plan = replace(plan, steps=tuple(step if step.id in known else settled(step) for step in plan.steps))
-    settings.refuse_unknown(plan.steps)
+    plan = replace(plan, notes=(*plan.notes, *settings.refuse_unknown(plan.steps)))
     steps = _staged(plan.steps, scene.config, scene.config_file)
     users: dict[str, list[Step]] = {}
     for step in steps:
         users.setdefault(step.environment, []).extend([] if is_install(step) else [step])
     steps = [_required_as_used(step, users.get(step.id, []), settings) if is_install(step) else step for step in steps]
-    plan = narrow_to_inputs(replace(plan, steps=tuple(steps)), scene)
+    plan = narrow_to_inputs(with_uncovered_required(replace(plan, steps=tuple(steps))), scene)
     return with_warm_caches(plan, scene)
 
 
 def _is_skipped(step: Step, scene: Scene) -> bool:
+    return (kinds_of(step) - {Kind.DEPS} or {Kind.DEPS}) <= _skipped_kinds(step, scene)
+
+
+def _skipped_kinds(step: Step, scene: Scene) -> set[Kind]:
     projects = scene.config.projects
     # A workspace's member has the settings of the project around it.
     around = {folder: each for name, each in projects.items() if within(step.project, folder := each.path or name)}
     own = projects.get(step.project) or (around[max(around, key=len)] if around else None)
-    return kinds_of(step) <= {*scene.config.verify.skip, *(own.skip if own else ())}
+    return {*scene.config.verify.skip, *(own.skip if own else ())}
 
 
 def _staged(steps: Sequence[Step], config: Config, config_file: str) -> list[Step]:

@@ -47,7 +47,7 @@ def test_a_setting_reaches_the_step_that_holds_the_check(repo, name):
 
 
 @pytest.mark.parametrize(
-    ("names", "required"), [(["lint"], True), ([".:lint"], True), ([".:lint", "tests"], False), ([".:tests"], False)]
+    ("names", "required"), [(["lint"], True), ([".:lint"], True), ([".:lint", "tests"], False), ([".:tests"], True)]
 )
 def test_an_optional_linter_does_not_make_the_tests_beside_it_optional(repo, names, required):
     steps = finished(repo, {"checks": {name: {"required": False} for name in names}})
@@ -68,16 +68,26 @@ def test_a_command_replaces_a_script_and_gets_no_network(repo, name):
     assert (step.command, step.job, step.reach) == ("pyright", JOB.id, Reach.NOTHING)
 
 
-@pytest.mark.parametrize(("name", "own"), [("lint", ".:lint@3.13"), ("tests", ".:tests:configured")])
+@pytest.mark.parametrize(
+    ("name", "own"), [("lint", ".:lint@3.13"), ("tests", ".:tests@3.13"), (".:tests", ".:tests@3.13")]
+)
 def test_a_command_for_one_of_a_steps_kinds_is_a_check_of_its_own(repo, name, own):
     steps = finished(repo, {"checks": {name: "true"}})
     assert (steps[own].command, steps[own].environment, steps[own].part_of) == ("true", ".:deps", None)
-    assert (steps[".:tests@3.13"].command, steps[".:deps"].required) == ("pytest; ruff check", True)
+    (whole,) = [step for step in steps.values() if step.job and step.kind is Kind.TESTS]
+    assert (whole.command, steps[".:deps"].required) == ("pytest; ruff check", True)
 
 
 def test_the_parts_of_a_replaced_script_do_not_pass_with_it(repo):
-    steps = finished(repo, {"checks": {".:tests": "true"}})
-    assert (steps[".:tests@3.13"].command, steps[".:tests@3.13"].kinds) == ("true", (Kind.TESTS,))
+    whole = replace(STEPS[2], id=".:tests:tox")
+
+    def add(plan):
+        plan = replace(plan, environments=(*plan.environments, JOB))
+        return replace(plan, steps=(*plan.steps, whole, replace(STEPS[3], part_of=whole.id)))
+
+    settings = {".sealrun.yml": {"checks": {whole.id: "true"}}}
+    steps = Defaults(repo, PYTHON, settings, ci=[whole.command], add=add).steps
+    assert (steps[whole.id].command, steps[whole.id].kinds) == ("true", (Kind.TESTS,))
     assert ".:lint@3.13" not in steps
 
 
