@@ -9,6 +9,9 @@ from runner.model.text import listing
 from runner.pipeline.measures.repeats import settle_diagnostics
 from runner.pipeline.results import part_result
 
+# How the reason starts, for a step that a condition of CI kept from running.
+_BY_CONDITION = ("its condition does not hold", "its job's condition does not hold", "a job that it needs was skipped")
+
 
 def settle(plan: Plan, results: Sequence[Result], missing: Sequence[str]) -> list[Result]:
     """Failures that say nothing certain about the change become errors."""
@@ -48,8 +51,22 @@ def _empty_suites(results: Sequence[Result]) -> Iterator[Result]:
             yield replace(own[0], status=Status.ERROR, reason=f"no test ran ({own[0].tests})", hint=hint)
 
 
+def _skipped_suites(required: Sequence[Result]) -> list[str]:
+    """A stranger's code can sway any condition that is decided as the job runs."""
+    suites = [each for each in required if each.kind is Kind.TESTS]
+    skipped = [each for each in suites if each.status is Status.SKIPPED and str(each.reason).startswith(_BY_CONDITION)]
+    if not skipped or any(each.status is Status.PASSED for each in suites):
+        return []
+    return [f"no test of this untrusted change ran: {skipped[0].id} was skipped, as {skipped[0].reason}"]
+
+
 def decide(
-    results: Sequence[Result], missing: Sequence[str], *, interrupted: bool = False, deps_suffice: bool = False
+    results: Sequence[Result],
+    missing: Sequence[str],
+    *,
+    interrupted: bool = False,
+    deps_suffice: bool = False,
+    untrusted: bool = False,
 ) -> tuple[Verdict, list[str]]:
     results = [result for result in results if not result.part_of]
     required = [result for result in results if result.required]
@@ -68,6 +85,8 @@ def decide(
     counted = any(result.job and result.tests and result.tests.passed for result in results)
     if tests and all(status is Status.NOT_APPLICABLE for status in tests) and not counted:
         doubts.append("no test command was found: set `verify.commands.test` in .sealrun.yml, or skip tests")
+    if untrusted and not doubts:
+        doubts += _skipped_suites(required)
     passed = [result for result in results if result.status is Status.PASSED]
     if not doubts and not any(deps_suffice or result.kind is not Kind.DEPS for result in passed):
         doubts.append("no check ran")

@@ -11,11 +11,11 @@ from runner.planning.reading import with_needs
 BASE = "+base"
 
 
-def jobs_to_repeat(head: Plan, base: Plan, swayed: Collection[Kind]) -> dict[str, CiJob]:
-    """By id: those that the head drops, alters or could sway."""
+def groups_to_repeat(head: Plan, base: Plan, swayed: Collection[Kind], steered: Collection[str]) -> set[str]:
+    """Those that the head drops, alters or could sway. It is known to have `steered` a condition of these groups."""
     in_head, heads, bases = {job.id: job for job in head.jobs}, _checks(head), _checks(base)
     images = [{each.id: each for each in plan.environments} for plan in (head, base)]
-    touched: set[str] = set()
+    touched = set(steered)
     for job in base.jobs:
         own, other = bases.get(job.id, []), in_head.get(job.id)
         if job.ruling and job.ruling.disposition is not Disposition.UNSUPPORTED:
@@ -30,10 +30,12 @@ def jobs_to_repeat(head: Plan, base: Plan, swayed: Collection[Kind]) -> dict[str
         follows = not touched.isdisjoint(job.awaited)
         if altered or follows or any(kind in swayed for each in own if each.runs for kind in each.kinds):
             touched.add(job.group)
-    checking = {
-        job.group for job in base.jobs if job.group in touched and (job.pending or _gates(bases.get(job.id, [])))
-    }
-    wanted = with_needs(base.jobs, checking)
+    return {job.group for job in base.jobs if job.group in touched and (job.pending or _gates(bases.get(job.id, [])))}
+
+
+def jobs_of(base: Plan, groups: set[str]) -> dict[str, CiJob]:
+    """By id, with all that they wait for."""
+    wanted = with_needs(base.jobs, groups)
     return {job.id: job for job in base.jobs if job.group in wanted}
 
 

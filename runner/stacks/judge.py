@@ -132,6 +132,13 @@ def compare_judges(base: Tree, head: Tree, base_plan: Plan) -> Judge:
     return judge
 
 
+def restore(judge: Judge, base: Tree, head: Tree, path: str) -> None:
+    """Adds a file that a condition of CI looks for."""
+    change = "added" if path not in base else "removed" if path not in head else "changed"
+    judge.changes.append(JudgeChange(path, "ci", change))
+    judge.restored[path] = _whole(base, path)
+
+
 def _whole(base: Tree, path: str) -> Replacement:
     content = base.read(path)
     if content is None and path in base:  # a link to a folder

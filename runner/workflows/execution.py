@@ -107,7 +107,11 @@ class Execution:
         if reuse and not access.untrusted:
             add_to_history(scope.repository, scope.name, reuse.keys, results, context.memory)
         verdict, reasons = decide(
-            results, tree.missing, interrupted=schedule.interrupted, deps_suffice=planned.plan.deps_suffice
+            results,
+            tree.missing,
+            interrupted=schedule.interrupted,
+            deps_suffice=planned.plan.deps_suffice,
+            untrusted=access.untrusted,
         )
         return Run(
             run_id=context.run_dir.name,

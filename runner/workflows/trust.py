@@ -4,19 +4,23 @@ from dataclasses import dataclass, field, replace
 
 from runner.config.schema import Config
 from runner.model.limits import Limits
-from runner.model.plan import Kind, Plan, Step
+from runner.model.plan import Environment, ImageSpec, Kind, Plan, Step
 from runner.model.run import JudgeChange
-from runner.planning.base_jobs import BASE, jobs_to_repeat, twin_job
+from runner.model.text import listing
+from runner.planning.base_jobs import BASE, groups_to_repeat, jobs_of, twin_job
 from runner.planning.defaults import Matrix, NoStackError
 from runner.planning.options import CiOptions
 from runner.planning.planner import make_plan
+from runner.planning.steering import gates, neutral_events, steering_files
+from runner.planning.untrusted_images import with_vetted_images
 from runner.source.tree import Tree
 from runner.source.uncommitted import commit_with
-from runner.stacks.judge import Judge, changed_paths, compare_judges
+from runner.stacks.judge import Judge, changed_paths, compare_judges, restore
 from runner.stacks.scene import Wishes
 from runner.stacks.suites import suite_changes
 
 _EMPTY = Plan((), (), ())
+_NOWHERE = Environment("conditions@base", ".", ImageSpec())
 
 
 @dataclass(frozen=True)
@@ -58,16 +62,52 @@ def against_base(planner: Planner, base: Tree, head: Tree, limits: Limits, *, un
     judge = compare_judges(base, head, base_plan)
     if not untrusted:
         return Judged(head_plan, _changes(judge, base, head))
+    repeat = _to_repeat(planner.for_base(), head_plan, base_plan, judge, base, head)
     restored = _restored(judge, head, limits)
     restored_plan = planner.for_base().plan_if_any(restored) if restored else head_plan
-    return Judged(_union(head_plan, base_plan, restored_plan, judge), _changes(judge, base, head), restored)
+    plan = _vetted(_union(head_plan, repeat, restored_plan, judge), planner, base, repeat.base)
+    return Judged(plan, _changes(judge, base, head), restored)
 
 
 def with_base_judge(planner: Planner, base: Tree, head: Tree, limits: Limits) -> Judged:
     """The base's job runs on the head, and again with the base's scripts and settings where those differ."""
     plan, again = planner.plan(base), planner.for_base().plan(base)
     judge = compare_judges(base, head, plan)
-    return Judged(_union(plan, again, again, judge), _changes(judge, base, head), _restored(judge, head, limits))
+    repeat = _to_repeat(planner.for_base(), plan, again, judge, base, head)
+    plan = _vetted(_union(plan, repeat, repeat.base, judge), planner, base, repeat.base)
+    return Judged(plan, _changes(judge, base, head), _restored(judge, head, limits))
+
+
+@dataclass(frozen=True)
+class _Repeat:
+    """The base's plan that twins are taken from, and its groups of jobs that get them."""
+
+    base: Plan
+    groups: set[str]
+    # The groups with a check that should be repeated too, and that this plan does not run.
+    lost: set[str] = field(default_factory=set)
+
+
+def _to_repeat(planner: Planner, head_plan: Plan, base_plan: Plan, judge: Judge, base: Tree, head: Tree) -> _Repeat:
+    """It adds the files with which the change steers a condition to the judge."""
+    events = neutral_events(event) if (event := planner.options.event) and base_plan.jobs else []
+    neutral = [replace(planner, options=replace(planner.options, event=each)).plan_if_any(base) for each in events]
+    running = gates(base_plan)
+    plan = max([base_plan, *neutral], key=lambda each: len(gates(each) - running))
+    files = steering_files(plan, base, head)
+    for path in sorted({path for paths in files.values() for path in paths} - judge.restored.keys()):
+        restore(judge, base, head, path)
+    groups = groups_to_repeat(head_plan, base_plan, judge.kinds, files)
+    wanted = {gate for each in neutral for gate in gates(each)} - running
+    wanted |= {gate for gate in running if gate[0] in groups}
+    return _Repeat(plan, groups | {gate[0] for gate in wanted}, {gate[0] for gate in wanted - gates(plan)})
+
+
+def _vetted(plan: Plan, planner: Planner, base: Tree, base_plan: Plan) -> Plan:
+    if planner.options.finished:
+        # What earlier jobs gave came from the change's code, so it names no package of the base's.
+        base_plan = replace(planner, options=replace(planner.options, finished={})).plan_if_any(base)
+    return with_vetted_images(plan, base_plan)
 
 
 def _changes(judge: Judge, base: Tree, head: Tree) -> tuple[JudgeChange, ...]:
@@ -82,8 +122,9 @@ def _restored(judge: Judge, head: Tree, limits: Limits) -> Tree | None:
     return Tree(head.repository, commit_with(head.repository, head.commit, judge.restored, "The base's judge"), limits)
 
 
-def _union(head: Plan, base: Plan, restored: Plan, judge: Judge) -> Plan:
+def _union(head: Plan, repeat: _Repeat, restored: Plan, judge: Judge) -> Plan:
     """The head's steps, and a twin of each of the base's that the head drops, alters or could sway."""
+    base = repeat.base
     in_head = {step.id: step for step in head.steps}
     in_base = {step.id: step for step in base.steps}
 
@@ -103,7 +144,7 @@ def _union(head: Plan, base: Plan, restored: Plan, judge: Judge) -> Plan:
         for step in base.steps
         if step.runs and step.required and step.kind is not Kind.DEPS and _is_plain(step) and not holds(step)
     ]
-    jobs = jobs_to_repeat(head, base, judge.kinds)
+    jobs = jobs_of(base, repeat.groups)
     pending += [step.id for step in base.steps if step.job in jobs]
     wanted: set[str] = set()
     while pending:
@@ -127,11 +168,28 @@ def _union(head: Plan, base: Plan, restored: Plan, judge: Judge) -> Plan:
     return replace(
         head,
         projects=tuple({each.name: each for each in (*base.projects, *head.projects)}.values()),
-        environments=(*head.environments, *environments),
-        steps=(*head.steps, *steps),
+        environments=(*head.environments, *environments, *[_NOWHERE] * bool(repeat.lost)),
+        steps=(*head.steps, *steps, *([_not_repeated(repeat.lost)] if repeat.lost else [])),
         confirm=base.confirm,
         jobs=(*head.jobs, *twin_jobs.values()),
         remotes=tuple(dict.fromkeys((*head.remotes, *(each for job in jobs.values() for each in job.remotes)))),
+    )
+
+
+def _not_repeated(groups: set[str]) -> Step:
+    reason = (
+        f"the change's message, author or branch decides which of the base's checks run, and {listing(sorted(groups))} "
+        "cannot be repeated beside the others; run it again with a plain message and branch name"
+    )
+    return Step(
+        f".:{Kind.CUSTOM}:{_NOWHERE.id}",
+        ".",
+        Kind.CUSTOM,
+        "repeat the base's jobs",
+        "the base's CI",
+        environment=_NOWHERE.id,
+        uses_dependencies=False,
+        unsupported=reason,
     )
 
 

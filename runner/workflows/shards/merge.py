@@ -45,7 +45,7 @@ def merge(
     ]
     checks = tuple(_result(step, [each[step.id] for each in ran if step.id in each]) for step in plan.steps)
     missing = list(dict.fromkeys(each for part in parts for each in part.shard.missing))
-    verdict, reasons = decide(checks, missing, deps_suffice=plan.deps_suffice)
+    verdict, reasons = decide(checks, missing, deps_suffice=plan.deps_suffice, untrusted=first.run.untrusted)
     doubts = [*gathered.doubts, *(f"shard {part.shard} was interrupted" for part in parts if part.run.interrupted)]
     runs = [part.run for part in parts]
     run = replace(
