@@ -16,7 +16,7 @@ from runner.model.text import VARIABLE_PATTERN
 if TYPE_CHECKING:
     from runner.config.schema import Config, Grants, UserConfig
 
-FETCH, INSTALL = "fetch", "install"
+FETCH, INSTALL, CI = "fetch", "install", "ci"
 SHORTEST_SECRET = 6
 # Below these, a sandbox does not start.
 _FLOORS = {"memory": 32 * MIB, "processes": 16}
@@ -38,7 +38,7 @@ class Flags:
 class Secret:
     name: str
     value: str = field(repr=False)
-    # `fetch`, `install`, or a check's kind or id.
+    # `fetch`, `install`, `ci` for wherever a workflow reads `secrets.NAME`, or a check's kind or id.
     target: str = FETCH
 
 

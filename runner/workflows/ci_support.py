@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from runner.ci import machine
 from runner.ci.interpreter import Surroundings, interpret
+from runner.ci.vetting import unvetted, why_refused
 from runner.model.ci import Action, CiJob, Remote
+from runner.model.errors import SealrunError
 from runner.model.plan import ImageSpec
 from runner.model.tasks import Ending, Performer
 from runner.pipeline.jobs.support import Before
@@ -28,8 +30,11 @@ class Support:
     def machine(self, image: ImageSpec) -> machine.Machine:
         return machine.machine_for(image)
 
-    def widened(self, image: ImageSpec, wants: str) -> ImageSpec:
-        return machine.widened(image, wants)
+    def widened(self, image: ImageSpec, wants: str, *, untrusted: bool) -> ImageSpec:
+        wider = machine.widened(image, wants)
+        if untrusted and (names := unvetted(wider, [image])):
+            raise SealrunError(why_refused(names))
+        return wider
 
     def stand_in(self, reference: str, tree: Tree) -> ImageSpec:
         return machine.image_for(tree, reference, (), (), ())

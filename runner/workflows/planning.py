@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from runner.ci.reading import Finished
-from runner.config.access import FETCH, INSTALL, Access, resolve_access, stored_grants, user_limits
+from runner.config.access import CI, FETCH, INSTALL, Access, resolve_access, stored_grants, user_limits
 from runner.config.load import load_config, load_user_config
 from runner.config.schema import Config, Grants, UserConfig
 from runner.config.values import suggestion
@@ -120,7 +120,8 @@ def _judged(planner: Planner, tree: Tree, base: Tree | None, authority: Tree, li
 
 def _refuse_unknown_targets(access: Access, plan: Plan) -> None:
     """A suite that lacks its secret may skip its tests and pass."""
-    known = [FETCH, INSTALL, *(name for step in plan.steps for name in (step.kind, step.id, step.id.partition("@")[0]))]
+    checks = (name for step in plan.steps for name in (step.kind, step.id, step.id.partition("@")[0]))
+    known = [FETCH, INSTALL, CI, *checks]
     if lost := next((secret for secret in access.secrets if secret.target not in known), None):
         raise UsageError(
             f"the secret {lost.name} is for `{lost.target}`, which is no check", suggestion(lost.target, known)

@@ -99,10 +99,11 @@ def test_only_what_depends_on_an_unsupported_step_is_blocked(repo):
         "token": "error",
     }
     assert '"ci.yml:a:it"' in result.check(result.json["ci"][0]["check"])["hint"]
+    assert "--secret TOKEN:ci" in result.check(result.json["ci"][-1]["check"])["hint"]
 
     # The same failure in another job is the project's, and a granted secret is there.
     files[".github/workflows/ci.yml"]["jobs"]["b"] = job(named("own", "exit 1"))
-    result = repo.commit(files).run("--secret", "TOKEN", env={"TOKEN": "a-long-secret"})
+    result = repo.commit(files).run("--secret", "TOKEN:ci", env={"TOKEN": "a-long-secret"})
     assert (result.code, by_step(result)["own"], by_step(result)["token"]) == (1, "failed", "passed"), result
 
 

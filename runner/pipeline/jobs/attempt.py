@@ -5,20 +5,22 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from runner.config.access import FETCH, INSTALL
+from runner.config.access import CI, FETCH
 from runner.engine.protocol import BuildError, Files, Layer, Outcome
 from runner.evidence.logs import LogWriter
 from runner.model.ci import WANTS, CiJob, Disposition, Reach, Ruling
 from runner.model.errors import EngineError, SealrunError, TransientError
 from runner.model.plan import Environment, ImageSpec, Kind, Step, Toolchain
 from runner.model.run import Result, Status
-from runner.model.tasks import FAILURE, SUCCESS, Done, Place, Task, ruled
+from runner.model.tasks import FAILURE, SUCCESS, Done, Place, Task, positioned, ruled
+from runner.pipeline.checks import secrets_of
 from runner.pipeline.context import Context
 from runner.pipeline.jobs.containers import NoImageError, action_image, command_line
 from runner.pipeline.jobs.exports import BadFileError, OutputCommands, read_exports
+from runner.pipeline.jobs.fetching import only_fetches
 from runner.pipeline.jobs.hashing import hash_files
 from runner.pipeline.jobs.judging import doubted, judge_task
-from runner.pipeline.jobs.launching import Launcher
+from runner.pipeline.jobs.launching import Launcher, is_fetch
 from runner.pipeline.jobs.sandbox import JobSandbox
 from runner.pipeline.jobs.support import Before
 from runner.pipeline.results import ran_in, result_of, unsupported_result, with_cause
@@ -81,6 +83,7 @@ class Attempt:
     _failed: str = "an earlier job"
     _missing: str = "an earlier job"
     _broken: SealrunError | None = None
+    _ran_own_code: bool = False
 
     def perform(self, task: Task) -> Done:
         place, planned = task.place, self.setting.steps.get(task.place.position)
@@ -155,8 +158,13 @@ class Attempt:
 
     def secrets(self, position: str) -> Mapping[str, str]:
         step, access = self.setting.steps.get(position), self.context.access
-        own = (step.id, step.kind, step.id.partition("@")[0], *[INSTALL] * step.installs) if step else ()
-        return access.secrets_for(FETCH, *own)
+        if not (step and access.secrets):
+            return access.secrets_for(CI)
+        usual_shell = any(
+            at == position and each.shell in ("", "bash", "sh") for at, each in positioned(self.setting.job.steps)
+        )
+        fetches = self._pristine and usual_shell and only_fetches(step.written or "") and step.command == step.written
+        return access.secrets_for(CI, *[FETCH] * fetches) | secrets_of(access, step)
 
     def hash_files(self, patterns: Sequence[str]) -> str | None:
         try:
@@ -182,6 +190,8 @@ class Attempt:
             outcome, files = self._launch(launcher, task, step, log, said)
         finally:
             evidence = log.close()
+            foreign = task.is_check or task.gates or task.runtime or task.container
+            self._ran_own_code = self._ran_own_code or bool(foreign and not is_fetch(task, step))
         if task.is_check:
             context.observer.progress(step.id, " ended")
         self.downloaded = self.downloaded or bool(outcome.contacts)
@@ -257,13 +267,15 @@ class Attempt:
                     self.sandbox.close()
                 self.sandbox, self._broken = None, error
                 raise
-        return Launcher(self.context, setting.job, setting.environment, self.sandbox)
+        return Launcher(self.context, setting.job, setting.environment, self.sandbox, self._pristine)
 
     def _widen(self, wants: str) -> SealrunError | None:
         """Starts the job again on the image that a step asked for, or gives the reason why it cannot."""
         environment = self.setting.environment
         try:
-            image: ImageSpec = self.context.ci.widened(environment.image, wants)
+            image: ImageSpec = self.context.ci.widened(
+                environment.image, wants, untrusted=self.context.access.untrusted
+            )
             if not self.setting.may_restart:
                 return SealrunError("it kept asking for more programs than its image had")
             self.context.image(self.setting.whole, wider := replace(environment, image=image))
@@ -284,6 +296,10 @@ class Attempt:
         if step.position not in self.setting.steps and step not in self.extra:
             self.extra.append(step)
         self.results[step.id] = result
+
+    @property
+    def _pristine(self) -> bool:
+        return not (self._ran_own_code or self.setting.base)
 
     @property
     def _has_work(self) -> bool:

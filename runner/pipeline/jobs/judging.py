@@ -41,7 +41,7 @@ def _cause(task: Task, step: Step, outcome: Outcome, result: Result, log: str) -
     if task.empty_secrets:
         name = task.empty_secrets[0]
         reason = f"{failed or f'exit {outcome.exit_code}'}, and the secret {name} that it names is empty"
-        return Cause(reason, f"To grant it, export {name} and pass --secret {name}.", ours=True)
+        return Cause(reason, f"To grant it, export {name} and pass --secret {name}:ci.", ours=True)
     if not failed and (root := needs_root(log, as_root=bool(task.container))):
         return root
     cause = check_cause(log, outcome.exit_code, step.kind)
@@ -50,7 +50,9 @@ def _cause(task: Task, step: Step, outcome: Outcome, result: Result, log: str) -
     judged = any(each.severity == "error" for each in result.findings)
     installs = outcome.contacts or Kind.DEPS in step.kinds
     if installs and not judged and not cause.ours and (broken := install_cause(log[-20_000:])).ours:
-        return broken
+        # A bare grant does not reach a step that may run the project's code.
+        hint = f"Pass a token with --secret NAME:{'install' if step.installs else step.id}."
+        return replace(broken, hint=hint) if "--secret" in (broken.hint or "") else broken
     return cause
 
 

@@ -3,10 +3,9 @@
 import os
 import posixpath
 import shlex
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from runner.config.access import FETCH, INSTALL
+from runner.config.access import FETCH
 from runner.engine.protocol import Command, NetworkPolicy
 from runner.model.ci import STATE, CiJob, Reach
 from runner.model.measures import Role
@@ -15,6 +14,7 @@ from runner.model.tasks import Task
 from runner.pipeline.checks import network_for, secrets_of
 from runner.pipeline.context import Context
 from runner.pipeline.jobs import exports
+from runner.pipeline.jobs.fetching import only_fetches
 from runner.pipeline.jobs.sandbox import JobSandbox, from_root
 from runner.pipeline.measures.trace import unpacking
 
@@ -27,11 +27,15 @@ class Launcher:
     job: CiJob
     environment: Environment
     sandbox: JobSandbox
+    # None of the project's code has run in the job, so none can be waiting for a secret of the fetch.
+    pristine: bool = False
 
     def command(self, task: Task, step: Step, argv: list[str] | None = None) -> Command:
         """`argv` is that of a container action, which gets its own image's PATH."""
         network = network_for(self.context, step, self.environment)
         env = self.variables(task, step, online=network is not None)
+        if self.pristine and is_fetch(task, step):
+            env |= self.context.access.secrets_for(FETCH)
         give = {from_root(f"{exports.FOLDER}/{name}"): b"" for name in exports.FILES.values()}
         if argv is None:
             argv, file = self._shell(task)
@@ -61,7 +65,7 @@ class Launcher:
         own = {name: value for name, value in task.env.items() if name and "=" not in name and "\0" not in value}
         env = {"CI": "true", **context.host.mirrors, **machine.env, **step.default_env, **own}
         env |= {} if online else machine.offline_env
-        env |= {**self.environment.env, **step.env, **context.access.env, **self._secrets(step)}
+        env |= {**self.environment.env, **step.env, **context.access.env, **secrets_of(context.access, step)}
         if self.job.system == "github" or not task.is_check:
             env |= {name: f"{exports.FOLDER}/{file}" for name, file in exports.FILES.items()}
         return env | {"PATH": self.sandbox.path((*task.path, *self.environment.path), env.get("PATH"))}
@@ -89,9 +93,9 @@ class Launcher:
         node = self.sandbox.machine.node(task.runtime)
         return [node if word == "{node}" else word.replace("{0}", file) for word in words], file
 
-    def _secrets(self, step: Step) -> Mapping[str, str]:
-        access = self.context.access
-        return secrets_of(access, step) | (access.secrets_for(FETCH, INSTALL) if step.installs else {})
+
+def is_fetch(task: Task, step: Step) -> bool:
+    return task.shell.startswith(("bash -", "sh -")) and not task.container and only_fetches(_script(task, step))
 
 
 def _script(task: Task, step: Step) -> str:

@@ -52,7 +52,7 @@ class CiSupport(Protocol):
 
     def machine(self, image: ImageSpec) -> Machine: ...
 
-    def widened(self, image: ImageSpec, wants: str) -> ImageSpec:
+    def widened(self, image: ImageSpec, wants: str, *, untrusted: bool) -> ImageSpec:
         """The image that a step asked for. It raises `SealrunError` if there can be none."""
 
     def stand_in(self, reference: str, tree: Tree) -> ImageSpec:
