@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from runner.model.errors import SealrunError, UsageError
+from runner.model.keys import digest
 from runner.workflows.accept.attempts import status
 from runner.workflows.accept.freezing import freeze, revise
 from runner.workflows.accept.subject import AcceptOptions
@@ -134,3 +135,34 @@ def test_a_record_of_format_1_still_opens(repo):
     repo.commit({"smoke.sh": "true\n"} | criteria("sh smoke.sh"))
     found = status(Request(repo.path), AcceptOptions(record=Path(__file__).with_name("record-1.json")))
     assert [(each.status, each.flaw, each.frozen) for each in found.criteria] == [("unproven", None, True)]
+
+
+def as_an_earlier_planner_froze(file, **changes):
+    record = json.loads(file.read_text())["record"]
+    frozen = record["frozen"]["AC-1"]
+    del frozen["planner"]
+    frozen["fingerprint"]["commands"] = ["pytest -v tests/test_a.py"]
+    frozen |= changes
+    file.write_text(json.dumps({"format": 1, "checksum": digest(record), "record": record}))
+
+
+def test_an_earlier_planners_command_is_no_change_but_the_projects_own_is(repo):
+    repo.commit(PROJECT | criteria("tests/test_a.py"))
+    request, options = Request(repo.path), AcceptOptions()
+    as_an_earlier_planner_froze(Path(freeze(request, options).record))
+    repo.commit({"app.py": "print(2)\n"})
+    assert (standings(repo), freeze(request, options).added) == ([("unproven", None)], ())
+
+    repo.commit({".sealrun.yml": {"verify": {"commands": {"test": "pytest --runxfail"}}}})
+    assert standings(repo) == [("stale", "altered")]
+    with pytest.raises(UsageError, match="its tests run by another command"):
+        revise(request, options, "another runner")
+
+    repo.commit({".sealrun.yml": None, "tests/test_a.py": TESTS + "\n\ndef test_more():\n    assert add(1, 2) == 3\n"})
+    assert [each.weakenings for each in revise(request, options, "a further test")] == [()]
+
+
+def test_an_earlier_planners_command_counts_once_its_commit_is_gone(repo):
+    repo.commit(PROJECT | criteria("tests/test_a.py"))
+    as_an_earlier_planner_froze(Path(freeze(Request(repo.path), AcceptOptions()).record), commit="1" * 40)
+    assert standings(repo) == [("stale", "altered")]

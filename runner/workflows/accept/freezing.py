@@ -12,7 +12,7 @@ from runner.model.limits import KIB
 from runner.model.text import listing
 from runner.source.repository import Repository
 from runner.workflows.accept.differences import difference, weakenings, what_differs
-from runner.workflows.accept.record import Frozen, Record, changing
+from runner.workflows.accept.record import PLANNER, Frozen, Record, changing
 from runner.workflows.accept.subject import AcceptOptions, Subject, opened
 from runner.workflows.request import Request
 
@@ -71,7 +71,7 @@ def revise(
     with opened(request, options) as subject, changing(subject.record) as record:
         by, revisions = by or _user(subject.proofs.planned.repository), []
         for key in _chosen(subject, record, ids):
-            old = record.frozen[key]
+            old = subject.comparable(record.frozen[key])
             new = _frozen(subject, key, by) if key in subject.fingerprints else None
             if (weaker := weakenings(old, new)) and not justification:
                 raise UsageError(
@@ -90,7 +90,9 @@ def revise(
 def _altered(subject: Subject, record: Record) -> list[str]:
     current = subject.fingerprints
     return [
-        key for key, each in record.frozen.items() if key not in current or what_differs(each.fingerprint, current[key])
+        key
+        for key, each in record.frozen.items()
+        if key not in current or what_differs(subject.comparable(each).fingerprint, current[key])
     ]
 
 
@@ -116,7 +118,7 @@ def _frozen(subject: Subject, key: str, by: str) -> Frozen:
         for path, data in subject.contents[key].items()
         if data is not None and len(data) <= _LARGEST_TEXT and b"\0" not in data
     }
-    return Frozen(subject.fingerprints[key], by, now(), subject.commit, texts)
+    return Frozen(subject.fingerprints[key], by, now(), subject.commit, texts, PLANNER)
 
 
 def _user(repository: Repository) -> str:

@@ -17,6 +17,8 @@ from runner.model.keys import digest
 from runner.model.text import to_json
 
 FORMAT = 1
+# Goes up when planning derives other commands from the same commit.
+PLANNER = 2
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Frozen:
     commit: str
     # The text of its smaller files, to show how they later differ.
     texts: Mapping[str, str] = field(default_factory=dict)
+    # Which planner derived its commands. The first left no mark.
+    planner: int = 1
 
 
 @dataclass(frozen=True)

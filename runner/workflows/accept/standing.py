@@ -45,7 +45,7 @@ class Standings:
     def _of(self, current: Fingerprint) -> CriterionStatus:
         key = current.criterion.id
         frozen = self._record.frozen.get(key)
-        if frozen and (parts := what_differs(frozen.fingerprint, current)):
+        if frozen and (parts := what_differs(self._subject.comparable(frozen).fingerprint, current)):
             return self._status(
                 current, (Standing.STALE, f"changed since it was frozen: {listing(parts)}", Flaw.ALTERED)
             )
@@ -59,7 +59,8 @@ class Standings:
         attempt = next((each for each in reversed(attempts) if each.commit == self._subject.commit), attempts[-1])
         if attempt.commit != self._subject.commit:
             return self._status(current, (Standing.STALE, f"it last ran on commit {attempt.commit[:12]}", None))
-        if attempt.criteria[key].digest != current.digest:
+        # The frozen form is the same proof, although an earlier planner may have given it other commands.
+        if attempt.criteria[key].digest not in (current.digest, frozen and frozen.fingerprint.digest):
             return self._status(current, (Standing.STALE, "it has changed since it last ran", None))
         return self._from_evidence(current, attempt)
 

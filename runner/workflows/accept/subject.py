@@ -1,6 +1,6 @@
 """What every `accept` command starts from: the criteria, the commit's proofs, and where the record is."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,8 +11,9 @@ from runner.model.keys import digest
 from runner.source.repository import Repository, open_repository
 from runner.workflows.accept.criteria import read_criteria
 from runner.workflows.accept.fingerprints import Contents, fingerprint
-from runner.workflows.accept.record import load_record, records_folder
+from runner.workflows.accept.record import Frozen, load_record, records_folder
 from runner.workflows.accept.steps import Proofs, plan_proofs
+from runner.workflows.accept.upgrading import with_todays_commands
 from runner.workflows.request import Request, check_request
 
 _USUAL_FILES = (
@@ -41,6 +42,8 @@ class Subject:
     proofs: Proofs
     fingerprints: Mapping[str, Fingerprint]
     contents: Mapping[str, Contents]
+    # A frozen proof in the form to compare with these fingerprints.
+    comparable: Callable[[Frozen], Frozen]
 
     @property
     def commit(self) -> str:
@@ -68,7 +71,13 @@ def opened(request: Request, options: AcceptOptions) -> Iterator[Subject]:
         proofs = plan_proofs(repository, request, criteria, name)
         prints = {each.id: fingerprint(each, proofs.steps[each.id], proofs.planned.tree) for each in criteria}
         fingerprints = {key: each for key, (each, _) in prints.items()}
-        yield Subject(name, record, proofs, fingerprints, {key: each for key, (_, each) in prints.items()})
+
+        def comparable(frozen: Frozen) -> Frozen:
+            current = fingerprints.get(frozen.fingerprint.criterion.id)
+            same = current is None or current.commands == frozen.fingerprint.commands
+            return frozen if same else with_todays_commands(frozen, repository, request, name)
+
+        yield Subject(name, record, proofs, fingerprints, {key: each for key, (_, each) in prints.items()}, comparable)
 
 
 def _usual_file(repository: Repository, root: Path, options: AcceptOptions) -> Path:
