@@ -99,7 +99,7 @@ def _in_steps(job: CiJob, steps: Sequence[JobStep], outer: dict[str, Any], insid
             yield _Cache(job.group, f"{inside}{number}", *role, keys, path, of_the_run, required)
 
 
-def _with(contexts: dict[str, Any], name: str, templates: Mapping[str, str], old: Mapping[str, str]) -> dict[str, Any]:
+def _with(contexts: dict[str, Any], name: str, templates: Mapping[str, str], old: Any) -> dict[str, Any]:
     return {**contexts, name: Partial({**old, **{key: _text(each, contexts) for key, each in templates.items()}})}
 
 

@@ -71,7 +71,7 @@ class Use:
         self.outputs = {name: self.fill(value, quoted=False) for name, value in entry.outputs.items()}
         self.downloads = entry.downloads
         self.blocks = entry.blocks
-        self.gates = self.reads_artifacts = False
+        self.gates = self.expects_files = self.reads_artifacts = False
         self._libraries = ["common"]
         self._script: list[str] = []
         self._post = ""
@@ -219,6 +219,7 @@ class Use:
             post=self._post,
             downloads=self.downloads,
             gates=self.gates,
+            expects_files=self.expects_files,
             command="\n".join(self._command),
             directory=self._directory,
             remotes=tuple(self.remotes),

@@ -31,6 +31,8 @@ class StepWalker:
         self._clean_ups: list[Callable[[], None]] = []
         # A step that the rest cannot do without has not run.
         self._stopped = False
+        # A check was left out, or sealrun could not run it to its end.
+        self._left_out = False
 
     def run(self, *, conditional: bool) -> str | None:
         """The job's result."""
@@ -139,10 +141,13 @@ class StepWalker:
     def _run(self, task: Task) -> Done:
         done = self._performer.perform(task)
         self._state.absorb(done)
+        self._left_out |= task.is_check and not self._state.planning and None in (done.outcome, done.outputs)
         return done
 
     def _provided(self, step: JobStep, place: Place, frame: Frame, scope: Scope) -> Done:
         provision = self._tasks.provision(step, scope)
+        if provision.gates and provision.expects_files and self._left_out:
+            provision = Provision(Ruling(Disposition.ELSEWHERE, "a step that may make its files did not run"))
         if provision.ruling.disposition is not Disposition.PROVIDED:
             self._performer.rule(place, provision.ruling, provision.toolchains)
             self._stopped = self._stopped or provision.blocks

@@ -98,6 +98,14 @@ def test_attributes_and_required_files(repo):
 
 
 @pytest.mark.slow
+def test_no_report_is_required_of_tests_that_are_skipped(repo):
+    steps = [CHECKOUT, {"run": "true"}, {"run": "pytest"}, uses("pmeier/pytest-results-action@main", path="a.xml")]
+    job = {"runs-on": "ubuntu-latest", "steps": steps}
+    done = repo.commit({".github/workflows/ci.yml": {"on": "push", "jobs": {"a": job}}}).run("--skip", "tests")
+    assert done.code != 1 and done.json["ci"][-1]["reason"] == "a step that may make its files did not run", done
+
+
+@pytest.mark.slow
 def test_wrappers_and_gates(repo):
     retry = {"timeout_seconds": 30, "retry_wait_seconds": 0, "max_attempts": 3}
     steps = [

@@ -31,7 +31,7 @@ def github_release(use: Use) -> None:
         return _only_publishes(use)
     if any(sign in use["files"].replace(UNKNOWN, "") for sign in "{("):
         raise UnsupportedError("sealrun cannot honour braces or brackets in the paths of its files")
-    use.gates = True
+    use.gates = use.expects_files = True
     for pattern in patterns:
         path = pattern if pattern.startswith(("/", "~")) else f"{use['working_directory'] or '.'}/{pattern}"
         use.call("artifacts", "require_files", f"no file matches {pattern}", path)
@@ -39,7 +39,7 @@ def github_release(use: Use) -> None:
 
 
 def upload_pages(use: Use) -> None:
-    use.gates = True
+    use.gates = use.expects_files = True
     use.call("artifacts", "upload_pages", use["name"], use["path"])
 
 

@@ -23,6 +23,7 @@ def unit_test_results(use: Use) -> None:
 
 
 def pytest_results(use: Use) -> None:
+    use.expects_files = True
     _gate(use, use.lines("path"), "", use.flag("fail-on-empty"))
 
 
