@@ -52,6 +52,9 @@ class Splitter:
         parts = [each if each.id in out else replace(each, command=whole.command) for each in parts]
         parts = [replace(each, skipped=True, reason=reason) if reason and each.id in out else each for each in parts]
         self._changed[step.id] = [whole, *parts]
+        if tolerate:
+            name = whole.id.partition("@")[0]
+            self._notes.append(f"Optional, so unable to fail {name} and shown only in its log: {', '.join(kinds)}.")
         return True
 
     def keep_install(self, step: Step, reason: str) -> bool:
