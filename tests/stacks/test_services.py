@@ -188,7 +188,7 @@ def test_all_steps_of_a_job_share_its_services(repo):
     plan = Planned(repo, files, ci_job="test").plan
     (job,) = plan.jobs
     assert [each.name for each in job.services] == ["db"]
-    assert [(each.command, each.job) for each in plan.steps] == [
+    assert [(each.command, each.job) for each in plan.steps if not each.part_of] == [
         (command, job.id) for command in ("npm ci", "./migrate", "npx jest")
     ]
 
