@@ -40,6 +40,11 @@ class Event:
         """The branch that its pull request would go into."""
         return self.base_branch or self.default_branch
 
+    @property
+    def source(self) -> str:
+        """The branch that its pull request would come from. A commit on the target itself needs another name."""
+        return "change" if self.branch in ("", self.target) else self.branch
+
 
 @dataclass(frozen=True)
 class Finished:

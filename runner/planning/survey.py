@@ -52,7 +52,7 @@ class Surveyor:
         self._options = options
         self._axes = axes
         event = inputs.event
-        self._survey = Survey(origin=Origin(event.branch, event.target, event.base, event.pull_request or 1))
+        self._survey = Survey(origin=Origin(event.source, event.target, event.base, event.pull_request or 1))
 
     def survey(self, extra: Sequence[CiJob] = ()) -> Survey:
         """`extra` are jobs to take in place of those that the CI files have."""

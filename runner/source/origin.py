@@ -20,8 +20,7 @@ def origin_files(snapshot: Snapshot, origin: Origin) -> dict[str, bytes]:
     """By absolute path. The remote has no objects of its own, and borrows those of the workspace."""
     head, object_format = snapshot.tree.commit.sha, snapshot.tree.repository.object_format
     refs = {**snapshot.history.tags, f"refs/pull/{origin.number}/head": head, f"refs/pull/{origin.number}/merge": head}
-    if origin.branch != origin.target or not origin.base:
-        refs[f"refs/heads/{origin.branch}"] = head
+    refs[f"refs/heads/{origin.branch if origin.base else origin.target}"] = head
     files: dict[str, bytes] = {}
     shallow = snapshot.history.shallow
     try:

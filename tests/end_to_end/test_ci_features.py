@@ -13,6 +13,7 @@ PYPROJECT = """
 [project]
 name = "calc"
 version = "1"
+description = "Sums."
 [build-system]
 requires = ["flit_core<4"]
 build-backend = "flit_core.buildapi"

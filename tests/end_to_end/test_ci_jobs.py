@@ -232,3 +232,14 @@ def test_steps_that_check_only_what_changed_find_the_base(repo):
         "unknown": "error",
     }, result
     assert all("a.sh: line 2: syntax error" in log_of(result, step) for step in ("branch", "commit", "fetched"))
+
+
+def test_a_job_that_compares_with_the_default_branch_gets_the_commit_before(repo):
+    def checkout(ref):
+        return {**CHECKOUT, "with": {"ref": ref, "clean": False}}
+
+    compare = {"name": "compare", "run": "diff before api"}
+    steps = (checkout("main"), "cp api before", checkout("${{ github.head_ref }}"), compare)
+    result = repo.commit({"api": "old\n"} | workflows(compat=job(*steps))).commit({"api": "new\n"}).run()
+    assert (result.code, by_step(result)["compare"]) == (1, "failed"), result
+    assert "< old\n---\n> new" in log_of(result, "compare")

@@ -53,7 +53,7 @@ def github_context(workflow: Workflow, event: Event, name: str, fork: bool = Fal
         ref = f"refs/heads/gh-readonly-queue/{event.target}/pr-{number}-{event.base or event.commit}"
     payload: dict[str, Any] = {"repository": _repository(event.repository, event), "sender": _user(_ACTOR)}
     if is_pull_request:
-        payload |= _pull_request(event, branch, number, pull_request_action(workflow), fork or event.untrusted)
+        payload |= _pull_request(event, number, pull_request_action(workflow), fork or event.untrusted)
     elif name == "push":
         payload |= _push(event, ref)
     elif name == "merge_group":
@@ -74,7 +74,7 @@ def github_context(workflow: Workflow, event: Event, name: str, fork: bool = Fal
         "event_name": name,
         "event_path": EVENT_PATH,
         "graphql_url": "https://api.github.com/graphql",
-        "head_ref": branch if is_pull_request else "",
+        "head_ref": event.source if is_pull_request else "",
         "ref": ref,
         "ref_name": ref.split("/", 2)[2],
         "ref_protected": False,
@@ -175,7 +175,7 @@ def _push(event: Event, ref: str) -> dict[str, Any]:
     }
 
 
-def _pull_request(event: Event, branch: str, number: int, action: str, fork: bool) -> dict[str, Any]:
+def _pull_request(event: Event, number: int, action: str, fork: bool) -> dict[str, Any]:
     def side(full_name: str, ref: str, sha: str) -> dict[str, Any]:
         owner = full_name.partition("/")[0]
         repository = _repository(full_name, event, fork=full_name != event.repository)
@@ -202,7 +202,7 @@ def _pull_request(event: Event, branch: str, number: int, action: str, fork: boo
         "commits": 1,
         "html_url": f"{SERVER}/{event.repository}/pull/{number}",
         "merge_commit_sha": event.commit,
-        "head": side(head, branch, event.commit),
+        "head": side(head, event.source, event.commit),
         "base": side(event.repository, event.target, base),
     }
     pushed = {"before": base, "after": event.commit} if action == "synchronize" else {}

@@ -13,8 +13,8 @@ from runner.ci.github.forcing import named_jobs, with_needs
 from runner.ci.github.library import Library
 from runner.ci.github.matrix import Cell, cells
 from runner.ci.github.workflow import Workflow
-from runner.model.text import one_line
 from runner.model.ci import CiJob, Disposition, Ruling
+from runner.model.text import one_line
 
 _HEAD = ("github", "event", "pull_request", "head")
 _SKIPPED = {"result": "skipped", "outputs": {}}

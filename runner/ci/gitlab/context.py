@@ -13,7 +13,6 @@ from runner.ci.reading import Event, Inputs
 from runner.model.workspace import REPO
 
 # The branch that a commit of the default branch is taken to have been proposed from.
-_SOURCE_BRANCH = "change"
 _NO_COMMIT = "0" * 40
 
 
@@ -43,7 +42,7 @@ class Context:
     @property
     def ref(self) -> str:
         event = self.inputs.event
-        return _SOURCE_BRANCH if self.merge_request and event.branch == event.default_branch else event.branch
+        return event.source if self.merge_request else event.branch
 
     @property
     def image_proxy(self) -> str:

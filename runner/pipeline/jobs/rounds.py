@@ -91,7 +91,9 @@ def _steps(old: Plan, new: Plan, added: dict[str, CiJob], gone: set[str]) -> tup
         names[step.id] = name
         if peer:
             step = replace(step, skipped=peer.skipped, reason=peer.reason, measure=peer.measure if inherits else None)
-            step = replace(step, command=peer.command) if peer.command != peer.written else step
+            # What is left of a split script has its own cell's values in it.
+            fits = not peer.pieces or peer.written == step.written
+            step = replace(step, command=peer.command) if fits and peer.command != peer.written else step
         steps.append(replace(step, id=name))
     ids = {step.id for step in (*kept, *steps)}
     kept = [step for step in kept if not step.part_of or step.part_of in ids]

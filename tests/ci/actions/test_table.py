@@ -215,15 +215,17 @@ def test_commands(use, uses, inputs, command):
     assert use(uses, **inputs).command == command
 
 
-def test_only_the_commit_under_test_can_be_checked_out(use, repo):
+def test_only_the_commits_own_history_can_be_checked_out(use, repo):
     base = repo.head
     repo.git("tag", "v1")
+    unrelated = repo.git("commit-tree", "-m", "site", "HEAD^{tree}")
+    repo.git("branch", "gh-pages", unrelated)
     repo.branch("topic").commit()
-    for ref in ("", repo.head, "topic", "refs/pull/1/head"):
+    for ref in ("", repo.head, "topic", "refs/pull/1/head", base, "main", "v1"):
         assert use("actions/checkout@v4", ref=ref).ruling.disposition is Disposition.PROVIDED
-    for ref in (base, "main", "v1"):
+    for ref in (unrelated, "gh-pages"):
         other = use("actions/checkout@v4", ref=ref)
-        assert "only the commit under test" in refused(other) and other.blocks
+        assert "only the commit and its base" in refused(other) and other.blocks
 
 
 def test_another_repository_is_pinned(use, repo, hub):

@@ -39,24 +39,29 @@ def _is_own(use: Use) -> bool:
 
 
 def _own_commit(use: Use) -> None:
-    ref, git, commit = use["ref"], use.tree.repository.git, use.tree.commit.sha
-    if ref and not (len(ref) >= 7 and commit.startswith(ref)):
-        short = ref.removeprefix("refs/heads/").removeprefix("refs/tags/")
-        names = (f"refs/{kind}/{short}" for kind in ("heads", "remotes/origin", "tags"))
-        tips = {name: git.ask("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}") for name in names}
-        branches = [tip for name, tip in tips.items() if tip and not name.startswith("refs/tags/")]
-        tag = tips[f"refs/tags/{short}"]
-        # A branch that holds the commit may be the one under test, which the job's variables will tell.
-        holds = any(git.ask("merge-base", "--is-ancestor", commit, tip) is not None for tip in branches)
-        if re.fullmatch(r"[0-9a-f]{40}", ref) or (not holds if branches else tag not in (None, commit)):
-            raise UnsupportedError(f"it checks out `{one_line(ref, 80)}`, and a job has only the commit under test")
-        if branches or not tag:
-            use.call("checkout", "require_own_ref", ref)
+    ref, commit = use["ref"], use.tree.commit.sha
+    if len(ref) >= 7 and commit.startswith(ref):
+        ref = ""
+    if ref and _is_out_of_reach(use, ref):
+        raise UnsupportedError(f"it checks out `{one_line(ref, 80)}`, and a job has only the commit and its base")
     use.call("checkout", "own_commit", use["path"], use["clean"].lower())
     if any(_CONVERTS.search(use.tree.text(path)) for path in use.tree.named(".gitattributes")):
         use.call("checkout", "convert_files")
     use.call("checkout", "follow_origin", ORIGIN, use["fetch-depth"])
     use.run('output commit "$GITHUB_SHA"; output ref "$GITHUB_REF"')
+    if ref:
+        use.call("checkout", "switch_to", ref)
+
+
+def _is_out_of_reach(use: Use, ref: str) -> bool:
+    """Any related branch may be the change's or its base's, which only the job's variables tell."""
+    git, commit = use.tree.repository.git, use.tree.commit.sha
+    if re.fullmatch(r"[0-9a-f]{40}", ref):
+        return git.ask("merge-base", "--is-ancestor", ref, commit) is None
+    short = ref.removeprefix("refs/heads/").removeprefix("refs/tags/")
+    names = (f"refs/{kind}/{short}^{{commit}}" for kind in ("heads", "remotes/origin", "tags"))
+    tips = [tip for name in names if (tip := git.ask("rev-parse", "--verify", "--quiet", name))]
+    return bool(tips) and not any(git.ask("merge-base", commit, tip) for tip in tips)
 
 
 def _other_commit(use: Use) -> None:

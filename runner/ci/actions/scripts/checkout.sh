@@ -25,14 +25,6 @@ set_target() {
     [[ $target/ == "$GITHUB_WORKSPACE"/* ]] || fail "the path $target is not under $GITHUB_WORKSPACE"
 }
 
-require_own_ref() {
-    case $1 in
-        "$GITHUB_REF" | "$GITHUB_REF_NAME" | "${GITHUB_REF%/merge}/head") return ;;
-        "$GITHUB_HEAD_REF" | "refs/heads/$GITHUB_HEAD_REF") return ;;
-    esac
-    lacking "the ref $1 of this repository"
-}
-
 own_commit() {
     local at
     set_target "$1"
@@ -82,6 +74,18 @@ follow_origin() {
     [[ -d $1 ]] || return 0
     write "$1/objects/info/alternates" "$target/.git/objects"
     [[ $2 != 0 ]] || git -C "$target" fetch -q origin
+}
+
+# Beside the commit's own names, origin has the base and the nearest tags.
+switch_to() {
+    case $1 in
+        "$GITHUB_REF" | "$GITHUB_REF_NAME" | "${GITHUB_REF%/merge}/head") return ;;
+        "$GITHUB_HEAD_REF" | "refs/heads/$GITHUB_HEAD_REF") return ;;
+    esac
+    git -C "$target" fetch -q origin -- "$1" || lacking "the ref $1 of this repository"
+    git -C "$target" checkout -qf FETCH_HEAD
+    output commit "$(git -C "$target" rev-parse HEAD)"
+    output ref "$1"
 }
 
 other_commit() {
