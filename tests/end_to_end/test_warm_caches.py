@@ -7,7 +7,7 @@ import pytest
 import sealrun
 from runner.pipeline import warmth
 from tests.engines import open_engine
-from tests.support import config
+from tests.support import config, workflow
 
 pytestmark = pytest.mark.engine
 
@@ -57,3 +57,10 @@ def test_the_code_that_node_compiles_for_tools_is_kept_and_tests_get_none(repo):
     assert "files=0" in log_of(sealrun.run(repo.path), ".:lint")
     again = sealrun.run(repo.commit({"other": "x"}).path)
     assert "files=0" not in log_of(again, ".:lint") and "files=0" in log_of(again, ".:tests")
+
+
+def test_a_job_that_starts_from_its_last_build_still_compiles_the_change(repo):
+    crate = {"Cargo.toml": '[package]\nname = "demo"\n', "src/lib.rs": "#[test]\nfn sum() { assert!(1 + 1 == 2) }\n"}
+    assert repo.commit(crate | workflow("cargo test --lib")).run("--only", "tests").code == 0
+    result = repo.commit({"src/lib.rs": crate["src/lib.rs"].replace("== 2", "== 3")}).run("--only", "tests")
+    assert (result.code, result.check(".:tests")["failed_tests"]) == (1, ["sum"]), result

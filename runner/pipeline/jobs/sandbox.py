@@ -79,7 +79,8 @@ class JobSandbox:
         self._start(self._job)
         if all(each.healthy for each in self._sandbox.services):
             settle = "\n".join(dict.fromkeys(each.then for each in caches))
-            self._set_up(before, f"(cd {_ROOT} && {{ :\n{settle}\n}})", warm=bool(caches))
+            # They are written for a plain shell, in which a search that finds nothing stops nothing.
+            self._set_up(before, f"(cd {_ROOT} && sh -c {shlex.quote(settle)})", warm=bool(caches))
 
     @property
     def states(self) -> Outcome:
