@@ -38,10 +38,12 @@ def with_warm_caches(plan: Plan, scene: Scene) -> Plan:
 
     def warmed(step: Step) -> Step:
         image = images.get(step.environment)
-        if not step.runs or step.kind not in (*_COMPILING, Kind.FORMAT) or not image or image.reference:
+        # In a job of CI, an install or a script may compile as much as any check.
+        compiles = step.kind in _COMPILING or bool(step.job)
+        if not step.runs or not (compiles or step.kind is Kind.FORMAT) or not image or image.reference:
             return step
         toolchains, tree = {each.name for each in image.toolchains}, scene.tree
-        compilers = toolchains if step.kind in _COMPILING else set()
+        compilers = toolchains if compiles else set()
         if "rust" in compilers and not crates:
             crates.append(_own_crates(tree))
         found = [
@@ -50,7 +52,7 @@ def with_warm_caches(plan: Plan, scene: Scene) -> Plan:
             _mypy(tree, step) if "python" in toolchains and step.kind is Kind.TYPES else None,
             _tsc(tree, step) if "node" in toolchains and step.kind is Kind.TYPES else None,
             # Node knows a source only by its length and checksum, which will not do for code that is under test.
-            _NODE if "node" in toolchains and step.kind is not Kind.TESTS else None,
+            _NODE if "node" in toolchains and step.kind not in (Kind.TESTS, Kind.CUSTOM, Kind.DEPS) else None,
         ]
         if not (parts := [each for each in found if each and each.paths]):
             return step

@@ -142,3 +142,9 @@ def test_another_services_file_counts_only_alone(repo):
     travis = {".travis.yml": {"language": "shell", "script": "./old"}}
     assert "./old" in "".join(Planned(repo, travis).commands.values())
     assert list(Planned(repo, workflow("./new")).commands.values()) == ["./new"]
+
+
+def test_a_jobs_installs_and_scripts_keep_gos_build_cache_too(repo):
+    steps = job(CHECKOUT, "go install example.org/tool@latest", "tool ./...")
+    plan = repo.commit({"go.mod": "module demo\n"} | workflows(compat=steps)).planned().plan
+    assert [each.warm.paths[0] for each in plan.steps if each.job] == ["home/.cache/go-build"] * 2
