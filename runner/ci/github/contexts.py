@@ -41,7 +41,9 @@ def guarded_repository(texts: Iterable[str], own: str = "") -> str:
         return own
     ranked = [name.partition("/") for name, _ in names.most_common()]
     owner, _, name = next((each for each in ranked if each[2]), ranked[0] if ranked else ("local", "", ""))
-    return f"{owner}/{name or own.partition('/')[2] or 'repository'}"
+    # A fork keeps the name, under another owner.
+    own_name = own.partition("/")[2]
+    return own if own and name.lower() not in ("", own_name.lower()) else f"{owner}/{name or own_name or 'repository'}"
 
 
 def github_context(workflow: Workflow, event: Event, name: str, fork: bool = False) -> dict[str, Any]:

@@ -54,10 +54,11 @@ def test_a_guard_against_running_twice_drops_no_job_and_starts_no_deployment(pro
     assert project.running(repository="a/b", untrusted=True) == ["guarded", "flagged", "forks"]
 
 
-def test_a_clone_with_no_remote_takes_its_name_from_a_guard(project):
+def test_a_fork_or_a_clone_with_no_remote_takes_its_name_from_a_guard(project):
     text = workflow("push", a="github.repository_owner == 'acme'", b="'acme/tool' == github.repository")
     assert project.running(text) == ["a", "b"]
-    assert project.running(repository="someone/tool") == []
+    assert project.running(repository="someone/tool") == ["a", "b"]
+    assert project.running(repository="someone/other") == []
 
 
 def test_a_workflow_that_does_not_count_is_listed_and_nothing_is_fetched(project):
