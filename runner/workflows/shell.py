@@ -118,6 +118,8 @@ def open_shell(run: Run | None, check: str, request: Request, observer: Observer
             results = schedule.run()
             if schedule.interrupted:
                 raise InterruptError
+            # A job stops before the step, which so has no result of its own.
+            results = [each for each in results if not step.job or step.id not in (each.id, each.part_of)]
             if broken := next(
                 (each for each in results if (each.kind is Kind.DEPS and each.troubled) or each.status is Status.ERROR),
                 None,

@@ -49,7 +49,7 @@ def _start() -> None:
             watcher.set_option("run:patch", ["_exit"])  # forked workers end without running atexit
         # Settings that no CI uses go stale, so the report decides whether to follow them.
         watcher.config.source, watcher.config.source_pkgs, watcher.config.source_dirs = None, [], []
-        watcher.set_option("run:include", ["/sealrun/repo/*", "/sealrun/*/site-packages/*"])
+        watcher.set_option("run:include", ["/sealrun/repo/*", "/sealrun/**/site-packages/*"])
         # tox and nox test an installed copy of the project. The other packages beside it are of no interest.
         watcher.set_option("run:omit", [*(watcher.get_option("run:omit") or ()), *_foreign_packages()])
         watcher._auto_save = True
