@@ -83,7 +83,18 @@ def _with_needs(plan: Plan, names: set[str], left_out: set[str]) -> set[str]:
             pending += suites_of(step)
             if step.job:
                 pending += [*(each.id for each in by_job[step.job] if each.sets_up(step)), *senders(jobs[step.job])]
+                read = _positions_read(jobs[step.job], step.position)
+                pending += (each.id for each in by_job[step.job] if each.position.partition(".")[0] in read)
     return chosen
+
+
+def _positions_read(job: CiJob, position: str) -> set[str]:
+    """Of the steps whose outcome or outputs the step at this position names."""
+    steps = {str(number): step for number, step in enumerate(job.steps, 1)}
+    own = steps.get(position.partition(".")[0])
+    text = f"{own.condition} {own.script} {own.env} {own.inputs}".lower() if own else ""
+    named = set(re.findall(r"\bsteps\.([\w-]+)", text))
+    return {at for at, step in steps.items() if step.id.lower() in named} if named else set()
 
 
 def _read_by(job: CiJob) -> tuple[str, ...]:

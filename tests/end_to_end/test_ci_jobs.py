@@ -217,6 +217,8 @@ def test_steps_that_check_only_what_changed_find_the_base(repo):
         {"name": "clean", "run": 'git fsck && test -z "$(git status --porcelain)"', "if": "always()"},
         {"name": "script", "run": "./absent.sh", "if": "always()"},
         changed("unknown", "origin/other"),
+        {"name": "piped", "run": "if git diff origin/other | grep -q a; then exit 1; fi", "if": "always()"},
+        {"name": "handled", "run": "if git diff --quiet HEAD^2; then exit 1; fi", "if": "always()"},
     )
     moved = job(
         {**CHECKOUT, "with": {"path": "inner"}},
@@ -228,8 +230,8 @@ def test_steps_that_check_only_what_changed_find_the_base(repo):
     assert by_step(result) == {
         "actions/checkout@v4": "provided",
         **dict.fromkeys(("branch", "commit", "script", "fetched"), "failed"),
-        **dict.fromkeys(("parent", "clean", "fetch"), "passed"),
-        "unknown": "error",
+        **dict.fromkeys(("parent", "clean", "fetch", "handled"), "passed"),
+        **dict.fromkeys(("unknown", "piped"), "error"),
     }, result
     assert all("a.sh: line 2: syntax error" in log_of(result, step) for step in ("branch", "commit", "fetched"))
 

@@ -3,6 +3,7 @@
 import pytest
 
 from runner.model.errors import UsageError
+from runner.pipeline.selection import select
 from tests.planning.workflows import CHECKOUT, dispositions, job, setup_python, workflows
 from tests.stacks.plans import PYTHON, Planned
 from tests.support import config, workflow
@@ -148,3 +149,11 @@ def test_a_jobs_installs_and_scripts_keep_gos_build_cache_too(repo):
     steps = job(CHECKOUT, "go install example.org/tool@latest", "tool ./...")
     plan = repo.commit({"go.mod": "module demo\n"} | workflows(compat=steps)).planned().plan
     assert [each.warm.paths[0] for each in plan.steps if each.job] == ["home/.cache/go-build"] * 2
+
+
+def test_a_chosen_step_brings_the_check_whose_outcome_it_reads(repo):
+    lint = {"id": "lint", "run": "ruff check .", "continue-on-error": True}
+    gate = {"name": "gate", "run": "exit 1", "if": "steps.lint.outcome == 'failure'"}
+    plan = repo.commit(workflows(test=job(CHECKOUT, "mypy .", lint, gate))).planned().plan
+    chosen = select(plan, [".:custom:test-gate"], [])
+    assert [each.command for each in chosen.steps if each.runs] == ["ruff check .", "exit 1"]

@@ -80,7 +80,9 @@ class JobSandbox:
         if all(each.healthy for each in self._sandbox.services):
             settle = "\n".join(dict.fromkeys(each.then for each in caches))
             # They are written for a plain shell, in which a search that finds nothing stops nothing.
-            self._set_up(before, f"(cd {_ROOT} && sh -c {shlex.quote(settle)})", warm=any(each.lasting for each in caches))
+            self._set_up(
+                before, f"(cd {_ROOT} && sh -c {shlex.quote(settle)})", warm=any(each.lasting for each in caches)
+            )
 
     @property
     def states(self) -> Outcome:
