@@ -192,6 +192,8 @@ class Step:
     rejected: str | None = None
     # Its `continue-on-error` is an expression that only the run can evaluate.
     maybe_optional: bool = False
+    # Its script goes by git's exit status alone, and so has dealt with a missing revision.
+    expects_git_to_fail: bool = False
     # The key under `ci.waive` that would accept its not running.
     waiver: str = ""
     # It is optional only for as long as CI's steps of these kinds run.
@@ -207,6 +209,11 @@ class Step:
     def can_run(self) -> bool:
         """It runs a command of its own."""
         return self.runs and not (self.part_of or self.unsupported or self.rejected)
+
+    @property
+    def is_main(self) -> bool:
+        """Its id names a kind, and no tool."""
+        return self.id.partition("@")[0] == f"{self.project}:{self.kind}"
 
     def sets_up(self, later: "Step") -> bool:
         """Whether it comes before that step in its job, and is not itself a check."""

@@ -10,7 +10,6 @@ from runner.model.ci import CiEntry, CiJob, Disposition
 from runner.model.errors import UsageError
 from runner.model.plan import Kind, Plan, Step
 from runner.pipeline.measures.choice import in_step, suites_of
-from runner.planning.check_settings import is_main
 from runner.planning.cover import with_uncovered_required
 from runner.planning.former_ids import absent_install_note
 from runner.planning.splitting import Splitter
@@ -144,7 +143,7 @@ def _with_skips(plan: Plan, ids: set[str], kinds: set[Kind]) -> tuple[Plan, set[
         held -= {(step.project, Kind.DEPS)} if step.kind is not Kind.DEPS else set()
         out = {each for each in held if each[1] in kinds or _is_named(each, step, parts, ids)}
         # The main id stands for its kind, and for what the step holds of no known kind. Another id is the step's.
-        named = step.id in ids and (not is_main(step) or all(each[1] is Kind.CUSTOM for each in held - out))
+        named = step.id in ids and (not step.is_main or all(each[1] is Kind.CUSTOM for each in held - out))
         # Under --ci-job a step is `custom` whatever it holds.
         if out == held or named or (step.kind in kinds and step.kind not in step.kinds):
             if not (step.can_run and splitter.keep_install(step, _BY_SKIP)):

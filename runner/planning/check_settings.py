@@ -34,11 +34,6 @@ def _id_names(step: Step) -> list[str]:
     return [*([step.tool] if step.tool and stem == f".:{step.kind}:{step.tool}" else []), stem, step.id]
 
 
-def is_main(step: Step) -> bool:
-    """Its id names a kind, and no tool."""
-    return step.id.partition("@")[0] == f"{step.project}:{step.kind}"
-
-
 def _names(step: Step) -> list[str]:
     """The keys under `checks` that name a step, the most general first."""
     kinds = [*sorted(kinds_of(step) - {step.kind}), step.kind]
@@ -84,7 +79,7 @@ class CheckSettings:
     def _names_of_kind(self, step: Step, kind: Kind) -> list[str]:
         """The keys that name all that a step holds of one kind."""
         family = [each for each in (step, *self.parts(step)) if (each.project, each.kind) == (step.project, kind)]
-        main = [each for each in family if is_main(each)] or (family if len(family) == 1 else [])
+        main = [each for each in family if each.is_main] or (family if len(family) == 1 else [])
         return [*_kind_names(kind), *(name for each in main for name in _id_names(each))]
 
     def has_command(self, step: Step, kind: Kind) -> bool:
@@ -96,24 +91,24 @@ class CheckSettings:
 
     def replaces_whole(self, step: Step) -> bool:
         """A command for the main id is as one for its kind, if the step holds another kind that is known."""
-        shared = is_main(step) and (step.pieces or kinds_of(step) - {step.kind, Kind.CUSTOM})
+        shared = step.is_main and (step.pieces or kinds_of(step) - {step.kind, Kind.CUSTOM})
         return not shared and bool(self._last_command(_id_names(step)))
 
     def required(self, step: Step) -> bool | None:
         """What the settings say, if anything. One optional check does not make the others in its step optional."""
         if step.part_of:
             family = [self._by_id[step.part_of], *self._parts[step.part_of]]
-            main = (each for each in family if is_main(each) and (each.project, each.kind) == (step.project, step.kind))
+            main = (each for each in family if each.is_main and (each.project, each.kind) == (step.project, step.kind))
             names = [*_kind_names(step.kind), *(name for each in (*main, step) for name in _id_names(each))]
             return self._last_required(names)
         by_id = self._last_required(_id_names(step))
-        shared = is_main(step) and kinds_of(step) - {step.kind, Kind.DEPS, Kind.CUSTOM}
+        shared = step.is_main and kinds_of(step) - {step.kind, Kind.DEPS, Kind.CUSTOM}
         if by_id or (by_id is not None and not shared):
             return by_id
         said: set[bool | None] = set()
         for kind in kinds_of(step) - {Kind.DEPS} or {Kind.DEPS}:
             parts = [each for each in self.parts(step) if each.kind is kind]
-            tools = [each for each in parts if not is_main(each) or each.project != step.project]
+            tools = [each for each in parts if not each.is_main or each.project != step.project]
             said.update(map(self.required, tools or parts))
             if not any(each.project == step.project for each in parts):
                 said.add(self._last_required(self._names_of_kind(step, kind)))

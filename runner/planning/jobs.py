@@ -20,6 +20,7 @@ from runner.planning.survey import Chosen, Survey
 from runner.planning.trace import Trace, Visit
 from runner.planning.waivers import waiver_for
 from runner.stacks.environments import configured
+from runner.stacks.inspection.plumbing import expects_git_to_fail
 from runner.stacks.inspection.tools import check_of
 from runner.stacks.scene import Scene
 
@@ -115,6 +116,7 @@ class JobPlanner:
             reach=found.reach if task else Reach.NOTHING,
             written=command,
             maybe_optional=place.maybe_optional,
+            expects_git_to_fail=bool(task and expects_git_to_fail(task.script)),
             prepare=found.prepare,
             default_env=found.env,
             waiver=job.id if stops else waiver_for(job, place.position),

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from runner.model.plan import Kind, Plan, Step
 from runner.planning.assembly import STANDARD
-from runner.planning.check_settings import CheckSettings, is_main
+from runner.planning.check_settings import CheckSettings
 from runner.planning.splitting import Splitter
 from runner.stacks.scene import Scene
 
@@ -24,7 +24,7 @@ def with_mixed_steps_split(plan: Plan, scene: Scene, skipped: Callable[[Step], s
         kinds = [each for each in step.kinds if each in STANDARD and settings.has_command(step, each)]
         if not kinds or settings.replaces_whole(step) or splitter.remove(step, kinds, None):
             return
-        if step.kind in kinds and is_main(step):
+        if step.kind in kinds and step.is_main:
             splitter.rename(step, step)
         splitter.note_unapplied(step, f"The command for {', '.join(kinds)} in {file} runs on its own, and")
 

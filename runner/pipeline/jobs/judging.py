@@ -12,8 +12,6 @@ from runner.model.tasks import Task
 from runner.pipeline.checks import read_result
 from runner.pipeline.results import refusal, sandbox_cause, with_cause
 from runner.source.tree import Tree
-from runner.stacks.automation.calls import Call, Job
-from runner.stacks.automation.shell import split
 from runner.tools.causes import Cause, check_cause, install_cause, missing_revision, needs_root
 
 
@@ -25,7 +23,7 @@ def judge_task(task: Task, step: Step, outcome: Outcome, path: Path, tree: Tree,
     counts = result.tests
     # Even with exit 0: a step that lists the changed files through a pipe would have checked none.
     cause = None if counts else missing_revision(log or log_end(path))
-    if cause and not (outcome.succeeded and _expects_git_to_fail(task)):
+    if cause and not (outcome.succeeded and step.expects_git_to_fail):
         return with_cause(result, cause)
     if outcome.succeeded:
         doubt = [f"It exited 0, although its output counts {counts.failed} failed."] if counts and counts.failed else []
@@ -34,12 +32,6 @@ def judge_task(task: Task, step: Step, outcome: Outcome, path: Path, tree: Tree,
     if not task.gates and not cause.ours:
         cause = Cause(f"sealrun could not do the work of {task.uses or task.place.name}", cause.hint, ours=True)
     return with_cause(result, cause)
-
-
-def _expects_git_to_fail(task: Task) -> bool:
-    """Whether the script goes by git's exit status alone, as in `if git diff --quiet REV`."""
-    calls = [call for call in split(task.script, Call((), ".", "", Job(""))) if call.program == "git"]
-    return bool(calls) and all((call.tested or call.tolerated) and not call.captured for call in calls)
 
 
 def _cause(task: Task, step: Step, outcome: Outcome, result: Result, log: str) -> Cause:

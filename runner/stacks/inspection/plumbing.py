@@ -2,7 +2,8 @@
 
 import re
 
-from runner.stacks.automation.calls import Call
+from runner.stacks.automation.calls import Call, Job
+from runner.stacks.automation.shell import split
 
 # These change no file that a package manager reads.
 _INERT = {
@@ -57,6 +58,13 @@ def is_plumbing(call: Call) -> bool:
     if call.program in _FILE_TOOLS:
         return not re.search(r" -(exec|ok)|system\(", call.text)
     return call.program in (*_GUARDS, "exit", "return") or call.program in _INERT
+
+
+def expects_git_to_fail(script: str) -> bool:
+    """As in `if git diff --quiet REV`, where nothing reads what git prints."""
+    found = split(script, Call((), ".", "", Job(""))) if "git " in script else ()
+    calls = [call for call in found if call.program == "git"]
+    return bool(calls) and all((call.tested or call.tolerated) and not call.captured for call in calls)
 
 
 def is_guard(call: Call) -> bool:
