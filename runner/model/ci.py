@@ -28,6 +28,7 @@ SAVES_CACHE, RESTORES_CACHE = "sealrun-saves", "sealrun-restores"
 # A step that finds the image lacking appends a line to this file. The job then starts again on a fuller image.
 WANTS = f"{STATE}/step/wants"
 NOT_CHOSEN = "its matrix cell was not chosen"
+CONDITION_FALSE = "its condition does not hold"
 
 
 def literal(text: str) -> str:

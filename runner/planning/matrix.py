@@ -8,6 +8,7 @@ from typing import Any
 
 from runner.ci import machine
 from runner.ci.expressions import to_text
+from runner.model.ci import CONDITION_FALSE
 from runner.model.plan import Kind, Toolchain
 from runner.planning.options import ALL, ONE
 from runner.planning.trace import Trace
@@ -76,6 +77,12 @@ class Cell:
     def positions(self) -> frozenset[str]:
         visits = self.trace.visits
         return frozenset(each.place.position for each in visits if each.is_live and not each.place.optional)
+
+    @cached_property
+    def covered(self) -> frozenset[str]:
+        """The positions of the steps that it runs, and of those that no cell would, such as an upload."""
+        reasons = {each.place.position: each.ruling.reason for each in self.trace.visits if each.ruling}
+        return self.positions | {at for at, reason in reasons.items() if not reason.startswith(CONDITION_FALSE)}
 
     @cached_property
     def may_fail(self) -> bool:
@@ -163,7 +170,7 @@ def choose(cells: Sequence[Cell], mode: str) -> list[Cell]:
     # A version that cannot be had is left out only if another runs all of its steps.
     for cell in cells:
         peers = [each for each in groups[cell.others] if each in chosen and each.can_be_had]
-        if not cell.can_be_had and not (cell.picks and cell.positions <= {at for one in peers for at in one.positions}):
+        if not cell.can_be_had and not (cell.picks and cell.positions <= {at for one in peers for at in one.covered}):
             chosen.add(cell)
     first = main_cell([each for each in cells if each in chosen])
     return [first, *(each for each in cells if each in chosen and each is not first)]

@@ -97,3 +97,9 @@ def test_versions_are_known_however_they_are_written(repo, action, written, valu
     test = job({"uses": f"{action}@v1", "with": version}, "./check", strategy={"matrix": {"v": values}})
     plan = Planned(repo, workflows(test=test)).plan
     assert sorted(each.cell for each in plan.jobs if not each.ruling) == kept
+
+
+def test_an_upload_is_no_reason_to_keep_a_version_that_cannot_be_had(repo):
+    planned = planned_for(repo, {"python": ["3.13", "3.13t"]}, "pytest", {"uses": "codecov/codecov-action@v5"})
+    assert (suites(planned), not_covered(planned.plan.ci)) == ({".:tests": "3.13"}, "Python 3.13t")
+    assert not any(each.unsupported for each in planned.plan.steps)

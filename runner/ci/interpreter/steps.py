@@ -11,7 +11,7 @@ from runner.ci.interpreter.state import Frame, JobState, NotKnownError
 from runner.ci.interpreter.tasks import BASH, TaskMaker, action_context
 from runner.ci.provision import Provision
 from runner.ci.reading import Fetch
-from runner.model.ci import RESTORES_CACHE, SAVES_CACHE, Disposition, Form, JobStep, Ruling
+from runner.model.ci import CONDITION_FALSE, RESTORES_CACHE, SAVES_CACHE, Disposition, Form, JobStep, Ruling
 from runner.model.tasks import FAILURE, SKIPPED, SUCCESS, Done, Place, Task, positioned
 from runner.source.tree import Tree
 
@@ -82,7 +82,7 @@ class StepWalker:
         place = replace(place, name=name, optional=frame.optional or tolerated, tolerated=tolerated)
         starts, blocked = self._starts(step.condition, state.scope(frame, place.position, step.env), frame)
         if starts is False and not blocked:
-            ruling = Ruling(Disposition.NOT_GATING, f"its condition does not hold: {step.condition.strip()}")
+            ruling = Ruling(Disposition.NOT_GATING, f"{CONDITION_FALSE}: {step.condition.strip()}")
             self._all(step, place, partial(self._performer.rule, ruling=ruling))
             return place, Done(SKIPPED)
         if step.ruling and step.ruling.disposition is not Disposition.PROVIDED:
