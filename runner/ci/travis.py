@@ -11,7 +11,7 @@ from runner.ci.gitlab.documents import Map, flat, text
 from runner.ci.gitlab.errors import Budget, RejectedError
 from runner.ci.gitlab.reading import read_file
 from runner.ci.reading import Event, Inputs, Reading
-from runner.model.ci import STATE, CiJob, Disposition, JobStep, Ruling, literal
+from runner.model.ci import CONDITION_FALSE, STATE, CiJob, Disposition, JobStep, Ruling, literal
 from runner.model.workspace import REPO
 from runner.source.tree import Tree
 
@@ -285,7 +285,7 @@ def _skipped(guards: list[Map], event: Event) -> Ruling | None:
             return None
     except RejectedError:
         return Ruling(_UNSUPPORTED, f"sealrun cannot follow its condition: {' and '.join(written)}")
-    return Ruling(_NOT_GATING, f"its condition does not hold: {' and '.join(written)}")
+    return Ruling(_NOT_GATING, f"{CONDITION_FALSE}: {' and '.join(written)}")
 
 
 def _comparison(found: re.Match[str]) -> str:

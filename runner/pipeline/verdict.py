@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from runner.model.ci import CONDITION_FALSE
 from runner.model.plan import Kind, Plan
 from runner.model.run import Result, Status, Verdict
 from runner.model.text import listing
@@ -10,7 +11,7 @@ from runner.pipeline.measures.repeats import settle_diagnostics
 from runner.pipeline.results import part_result
 
 # How the reason starts, for a step that a condition of CI kept from running.
-_BY_CONDITION = ("its condition does not hold", "its job's condition does not hold", "a job that it needs was skipped")
+_BY_CONDITION = (CONDITION_FALSE, "its job's condition does not hold", "a job that it needs was skipped")
 
 
 def settle(plan: Plan, results: Sequence[Result], missing: Sequence[str]) -> list[Result]:

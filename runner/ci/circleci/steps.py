@@ -10,7 +10,7 @@ from typing import Any
 from runner.ci.circleci.parameters import arguments, filled, holds, settled
 from runner.ci.gitlab.documents import Map, text
 from runner.ci.gitlab.errors import Budget, LimitError, Place, UnsupportedError, check_depth
-from runner.model.ci import ARTIFACTS_IN, ARTIFACTS_OUT, Disposition, JobStep, Ruling, literal
+from runner.model.ci import ARTIFACTS_IN, ARTIFACTS_OUT, CONDITION_FALSE, Disposition, JobStep, Ruling, literal
 from runner.model.keys import digest
 from runner.model.text import one_line
 from runner.model.workspace import HOME, REPO
@@ -66,7 +66,7 @@ class Steps:
                 elif name in ("when", "unless"):
                     inner = Steps(**{**vars(self), "saved": {}, "taken": set()})
                     runs = holds(keys.get("condition"), own) == (name == "when")
-                    skipped = Ruling(Disposition.NOT_GATING, "its condition does not hold")
+                    skipped = Ruling(Disposition.NOT_GATING, CONDITION_FALSE)
                     for each in (self if runs else inner).unfold(keys.get("steps"), own, depth + 1):
                         yield each if runs else replace(each, ruling=skipped)
                 elif name in self.config.map("commands"):
