@@ -2,6 +2,8 @@
 
 import pytest
 
+from runner.model.plan import ImageSpec
+from tests.engines import open_engine
 from tests.planning.workflows import CHECKOUT, job, workflows
 from tests.support import workflow
 
@@ -245,3 +247,29 @@ def test_a_job_that_compares_with_the_default_branch_gets_the_commit_before(repo
     result = repo.commit({"api": "old\n"} | workflows(compat=job(*steps))).commit({"api": "new\n"}).run()
     assert (result.code, by_step(result)["compare"]) == (1, "failed"), result
     assert "< old\n---\n> new" in log_of(result, "compare")
+
+
+@pytest.mark.slow
+def test_container_actions_run_in_their_own_image_on_the_jobs_workspace(repo):
+    with open_engine() as engine:
+        image = engine.image(ImageSpec(), lambda _: None).name
+    built = {
+        "action/action.yml": {
+            "inputs": {"word": {"default": "none"}},
+            "runs": {"using": "docker", "image": "Dockerfile", "args": ["${{ inputs.word }}"]},
+        },
+        "action/Dockerfile": f'FROM {image}\nCOPY main.sh /main.sh\nENTRYPOINT ["sh", "/main.sh"]\n',
+        "action/main.sh": 'echo "said=$1 $INPUT_WORD $(cat before)" >> "$GITHUB_OUTPUT"\n',
+    }
+    steps = (
+        "echo made > before",
+        {"id": "built", "name": "built", "uses": "./action", "with": {"word": "hello"}},
+        {"name": "output", "run": 'test "${{ steps.built.outputs.said }}" = "hello hello made"'},
+        {"name": "named", "uses": f"docker://{image}", "with": {"entrypoint": "grep", "args": "absent before"}},
+    )
+    result = repo.commit(built | workflows(test=job(CHECKOUT, *steps))).run("--allow-image", image)
+    statuses = by_step(result)
+    assert (result.code, [statuses[name] for name in ("built", "output", "named")]) == (
+        1,
+        ["passed", "passed", "failed"],
+    ), result
