@@ -6,9 +6,6 @@ work=/sealrun
 
 record() { printf '%s%s=%s\0' "$mark" "$1" "$2"; }
 
-# Reads no further, unlike `head`.
-receive() { "$bb" dd bs=65536 iflag=count_bytes,fullblock count="$1" 2>/dev/null; }
-
 unpack() {
     if [ -n "$take" ]; then
         "$bb" rm -rf "$work/$take" 2>/dev/null || { "$bb" chmod -R u+rwx "$work/$take" && "$bb" rm -rf "$work/$take"; } &&

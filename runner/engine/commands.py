@@ -32,6 +32,10 @@ def scripts() -> dict[str, bytes]:
     return {name: Path(__file__).with_name(name).read_bytes() for name in ("common.sh", "command.sh")}
 
 
+def starved() -> TransientError:
+    return TransientError("the machine ran out of memory, and killed a process that was within its limit")
+
+
 def with_variables(env: Mapping[str, str], path: Iterable[str]) -> str:
     """A shell function that becomes its arguments' program, with these variables beside the image's own."""
     variables = {"HOME": HOME, "USER": "sealrun", **env}
@@ -201,7 +205,7 @@ class Exchange:
         if problem := self.reply.facts.get("unprepared"):
             raise WorkspaceError(f"a step's files could not be written: {problem[:300]}")
         if self.reply.facts.get("limit") == "starved":
-            raise TransientError("the machine ran out of memory, and killed a process that was within its limit")
+            raise starved()
 
     def _watch(self, write: Sink, give_up: Callable[[], None]) -> None:
         if not self._logged.wait(self._timeout):

@@ -1,6 +1,18 @@
 # What the launchers of every back end share. They run under the toolbox's busybox.
 bb=/.sealrun/toolbox/busybox
 cgroup=/sys/fs/cgroup
+system=/.sealrun/system
+# Some versions of runc start an exec with no umask at all.
+umask 022
+# The stack that GitHub's runner gives. Tests of deep recursion depend on it.
+ulimit -S -s 16384 2>/dev/null
+
+# Reads this many bytes and no further, unlike `head`.
+receive() { "$bb" dd bs=65536 iflag=count_bytes,fullblock count="$1" 2>/dev/null; }
+
+set_up_system() {
+    [ -z "$set_up" ] || [ -e $system/ready ] || { /bin/sh -ec "$set_up" < /dev/null && : > $system/ready; }
+}
 
 # Sets `shell` to the words of one in which a failing line or a failing part of a pipe fails the step.
 choose_shell() {

@@ -147,6 +147,9 @@ class Job:
     # the job that made this layer wrote, if there is one, read-only in the folder `$1`.
     warm: Layer | None = None
     warm_up: str = ""
+    # Runs once under `sh -e`, before anything else, and only on sealrun's own images. The folder `SYSTEM` then starts
+    # empty and can be written, so the script must put links there in place of the image's.
+    set_up: str = field(default="", repr=False)
     # Text that the kept layer must not hold.
     forbidden: tuple[str, ...] = field(default=(), repr=False)
     # The command starts once all are healthy. If one never is, it does not run, and its exit code is `NOT_STARTED`.
@@ -170,6 +173,8 @@ class Outcome:
     warm: bool = False
     # One for each of the job's services that was started, in order.
     services: tuple[SidecarState, ...] = ()
+    # The start of the file `wants` in `SYSTEM`, if the command of a job with a `set_up` wrote one.
+    wants: str = ""
 
     @property
     def succeeded(self) -> bool:

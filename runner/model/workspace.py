@@ -4,3 +4,5 @@ REPO = "/sealrun/repo"
 HOME = "/sealrun/home"
 DOWNLOADS = f"{HOME}/.cache"
 USER_ID = 10001
+# In sealrun's own images, /opt, /usr/local and the loader's cache are links to the entries of this folder.
+SYSTEM = "/.sealrun/system"

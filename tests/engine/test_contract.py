@@ -2,12 +2,14 @@
 
 import threading
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from runner.engine.protocol import NOT_STARTED, CacheKey, Files, Job, NetworkPolicy
 from runner.model.errors import EngineError, InterruptError
 from runner.model.limits import MIB, Limits
+from runner.model.workspace import SYSTEM
 from tests.engine.bench import Bench, sidecar
 from tests.engines import INTERFACES, ON_KUBERNETES, open_engine, read
 
@@ -112,6 +114,30 @@ def test_the_deadline_cannot_be_signalled_by_the_step(bench):
 def test_the_time_limit_stops_a_step_and_keeps_its_log(bench):
     outcome = bench.run("trap '' TERM; echo before; sleep 500", limits=Limits(timeout=5))
     assert (outcome.limit, outcome.succeeded, bench.log) == ("timeout", False, b"before\n")
+
+
+def test_a_set_up_runs_first_and_what_the_command_wants_comes_back(bench):
+    set_up = f"echo 'é made' > {SYSTEM}/note"
+    outcome = bench.run(f"cat {SYSTEM}/note > {SYSTEM}/wants", set_up=set_up, keep=True, forbidden=("secret",))
+    assert (outcome.succeeded, outcome.wants.strip()) == (True, "é made")
+    assert bench.run(f"touch {SYSTEM}/wants").exit_code == 1
+    with pytest.raises(EngineError, match="no workspace"):
+        bench.run("true", set_up="false")
+
+
+@pytest.mark.skipif(not Path("/proc/sys/net/ipv6").exists(), reason="the kernel has no IPv6")
+@pytest.mark.parametrize("company", ["none", "gate", "service"])
+def test_loopback_has_both_families_and_the_usual_names(bench, company):
+    script = """
+import os, resource, socket
+socket.create_server(("::1", 0), family=socket.AF_INET6)
+for name in ("localhost", "ip6-localhost", socket.gethostname()):
+    print(*sorted({each[4][0] for each in socket.getaddrinfo(name, 0)}))
+print(oct(os.umask(0)), resource.getrlimit(resource.RLIMIT_STACK)[0] >> 20)
+"""
+    settings = {"gate": {"network": NetworkPolicy()}, "service": {"services": (sidecar(bench, "db", "sleep 99"),)}}
+    seen = bench.output(f"python3 -c '{script}'", **settings.get(company, {}))
+    assert seen.splitlines() == ["127.0.0.1 ::1", "::1", "127.0.0.1", "0o22 16"]
 
 
 def test_the_memory_limit_holds_or_the_engine_says_that_it_cannot(bench):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import docker
 
-from runner.engine.commands import KILLED, NEARLY_FULL
+from runner.engine.commands import KILLED, NEARLY_FULL, starved
 from runner.engine.docker.connection import disk_full
 from runner.engine.docker.network import Gateway
 from runner.engine.docker.process import STDOUT, Process
@@ -15,7 +15,8 @@ from runner.engine.docker.session import Session
 from runner.engine.docker.watchdog import LAUNCHER, Facts, Watchdog
 from runner.engine.docker.workspace import Workspace
 from runner.engine.protocol import Job, Layer, Outcome, Sink
-from runner.model.errors import TransientError, WorkspaceError
+from runner.model.errors import EngineError, TransientError, WorkspaceError
+from runner.model.limits import Limits, format_size
 from runner.model.plan import HOME, USER_ID
 
 _DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -49,6 +50,8 @@ class JobContainer:
     gateway: Gateway | None
     # Removes the container and its volumes.
     unless_kept: ExitStack
+    # The job's limits, with no more memory than the engine has.
+    limits: Limits
 
     def variables(self, job: Job) -> dict[str, str]:
         path = ":".join([*job.path, job.env.get("PATH") or job.image.path or _DEFAULT_PATH])
@@ -76,12 +79,15 @@ class JobContainer:
             "overlay" if workspace.overlay else "copy",
             job.explain,
             job.warm_up,
+            str(self.limits.memory),
         ]
+        set_up = "" if part == "finish" else job.set_up
         log, facts = MarkedLog(sink), Facts()
         started = time.monotonic()
         with closing(Process(self.session.api, self.name, USER_ID, argv, self.variables(job))) as process:
             watchdog.follow(process, facts)
-            process.send("\n".join([log.mark, *(() if part == "prepare" else job.forbidden), "", ""]))
+            process.send(f"{log.mark} {len(set_up.encode())}\n{set_up}")
+            process.send("\n".join([*(() if part == "prepare" else job.forbidden), "", ""]))
             for stream, data in process.output():
                 (log if stream == STDOUT else facts).feed(data)
         seconds = time.monotonic() - started
@@ -95,19 +101,39 @@ class JobContainer:
                 if "No space" in problem[0]
                 else WorkspaceError(f"no workspace: {problem[0][:300]}")
             )
+        met = next(iter(facts.all("limit")), None)
         if not (log.complete and facts.all("finished")):
-            return Outcome(KILLED, seconds, next(iter(facts.all("limit")), None) or self.cause_of_death())
+            return Outcome(KILLED, seconds, self.own_limit(job, met or self.cause_of_death()))
         exit_code = process.exit_code()
         if exit_code and facts.free and facts.free[-1] < NEARLY_FULL:
             raise disk_full("finish a step")
         # A suite may survive a killed child or a refused fork on purpose.
-        limit = "disk" if facts.used > job.limits.disk else next(iter(facts.all("limit")), None) if exit_code else None
+        limit = "disk" if facts.used > job.limits.disk else self.own_limit(job, met) if exit_code else None
         leaks = tuple(facts.all("leak"))
         changed = tuple(dict.fromkeys(facts.all("changed")))
         layer = Layer(workspace.parts, facts.used, changed[:50]) if job.keep and not leaks else None
         return Outcome(
-            exit_code, seconds, limit, changed, leaks=leaks, layer=layer, memory=facts.memory, warm=bool(job.warm)
+            exit_code,
+            seconds,
+            limit,
+            changed,
+            leaks=leaks,
+            layer=layer,
+            memory=facts.memory,
+            warm=bool(job.warm),
+            wants="".join(facts.all("wants")[-1:]),
         )
+
+    def own_limit(self, job: Job, limit: str | None) -> str | None:
+        """The limit, if it was the job's. The engine's own shortage of memory is raised."""
+        if limit == "starved":
+            raise starved()
+        if limit == "memory" and self.limits.memory < job.limits.memory:
+            raise EngineError(
+                f"a step ran out of memory at {format_size(self.limits.memory)}, which is all that the engine can give",
+                "Give the engine's machine more memory.",
+            )
+        return limit
 
     def stopped(self, job: Job, seconds: float, limit: str) -> Outcome:
         """What it wrote can still be read, unless it had to be searched first."""

@@ -203,12 +203,15 @@ class DockerEngine:
             )
             abilities = probe(JobRunner(self._session, store, self._host, base.id, toolbox, None), base)
             store.publish(toolbox, CacheKey(layers.OWN, layers.OWN, key, "toolbox", json.dumps(asdict(abilities))))
+        self._session.loopback_sysctls = abilities.loopback_sysctls
         options = None if os.environ.get("SEALRUN_WORKSPACE") == "copy" else abilities.overlay_options
         # Another runtime was not probed, and may make its network in its own way.
         quick = None if self._runtime else abilities.quick_start
         starter = QuickStart(self._session, store, **quick) if quick else None
         return (
-            JobRunner(self._session, store, self._host, base.id, toolbox, options, self._runtime, starter),
+            JobRunner(
+                self._session, store, self._host, base.id, toolbox, options, self._runtime, starter, platform.memory
+            ),
             base,
             replace(
                 platform,

@@ -12,7 +12,7 @@ from runner.engine.docker.layers import Layers
 from runner.engine.docker.network import Gateway
 from runner.engine.docker.process import Process
 from runner.engine.docker.quick_start import QuickStart
-from runner.engine.docker.sandbox import container_config
+from runner.engine.docker.sandbox import container_config, fitted
 from runner.engine.docker.session import Session
 from runner.engine.docker.sidecars import Sidecars
 from runner.engine.docker.steps import DockerSandbox
@@ -20,6 +20,7 @@ from runner.engine.docker.watchdog import Watchdog
 from runner.engine.docker.workspace import WORKSPACE, new_workspace
 from runner.engine.protocol import NOT_STARTED, Job, Layer, Outcome, Sink, Terminal
 from runner.model.plan import REPO, USER_ID
+from runner.model.workspace import SYSTEM
 from runner.source import archive
 
 
@@ -33,6 +34,8 @@ class JobRunner:
     overlay_options: str | None
     runtime: str | None = None
     quick_start: QuickStart | None = None
+    # The engine's, in bytes; 0 if that is unknown.
+    memory: int = 0
 
     def run(self, job: Job, log: Sink) -> Outcome:
         return self._once(job, lambda container, watchdog: container.launch("run", job, log, watchdog))
@@ -75,7 +78,10 @@ class JobRunner:
             holder = sidecars.start(self.base_image, toolbox, holder)
             if not sidecars.healthy:
                 return None
-        config = container_config(job.image.id, [toolbox, *workspace.mounts], job.limits, runtime=self.runtime)
+        limits = fitted(job.limits, self.memory)
+        config = container_config(job.image.id, [toolbox, *workspace.mounts], limits, runtime=self.runtime)
+        if job.set_up:
+            config["HostConfig"]["Tmpfs"][SYSTEM] = config["HostConfig"]["Tmpfs"]["/tmp"]
         read = {self.toolbox.id, *workspace.lowers, *(job.tracked.parts if job.tracked else ())}
         if holder:
             config = holder.joined(config)
@@ -93,7 +99,7 @@ class JobRunner:
             holder.confirm()
         if gateway:
             gateway.wait()
-        return JobContainer(session, name, workspace, gateway, unless_kept)
+        return JobContainer(session, name, workspace, gateway, unless_kept, limits)
 
     def _attach(self, container: JobContainer, job: Job, terminal: Terminal, watchdog: Watchdog) -> Outcome:
         prepared = container.launch("run", replace(job, command="true"), lambda _: None, watchdog)

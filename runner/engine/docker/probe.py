@@ -1,7 +1,7 @@
 """Finds out, once for each engine, how workspaces can be made, which limits hold, and how a job may start."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from runner.engine.docker.connection import engine_faults
@@ -35,6 +35,7 @@ class Abilities:
     unenforced_limits: list[str]
     # The fields of a `QuickStart`, if a step cannot tell one from an ordinary start.
     quick_start: dict[str, Any] | None = None
+    loopback_sysctls: dict[str, str] = field(default_factory=dict)
 
 
 def probe(runner: JobRunner, image: Image) -> Abilities:
@@ -58,13 +59,25 @@ def probe(runner: JobRunner, image: Image) -> Abilities:
         if outcome.succeeded:
             seen = log.decode(errors="replace").split()
             unenforced = [name for name in ("memory", "processes") if str(getattr(_LIMITS, name)) not in seen]
-            return Abilities(options, unenforced, _quick_start(runner, image))
+            ordinary = _with_ipv6(runner, image)
+            quick = _quick_start(runner, image, ordinary) if ordinary else None
+            return Abilities(options, unenforced, quick, dict(runner.session.loopback_sysctls))
     raise problem
 
 
-def _quick_start(runner: JobRunner, image: Image) -> dict[str, Any] | None:
-    if not (ordinary := _network_seen(runner, image)):
-        return None
+def _with_ipv6(runner: JobRunner, image: Image) -> str | None:
+    """Turns `::1` on for the session, where the engine has it off and lets it be. Gives what a step then sees."""
+    seen = _network_seen(runner, image)
+    if not seen or seen.split("\0")[-2].strip() != "1":
+        return seen
+    runner.session.loopback_sysctls = {_NO_IPV6: "0"}
+    if changed := _network_seen(runner, image):
+        return changed
+    runner.session.loopback_sysctls = {}
+    return seen
+
+
+def _quick_start(runner: JobRunner, image: Image, ordinary: str) -> dict[str, Any] | None:
     *files, no_ipv6, _ = ordinary.split("\0")
     found: dict[str, Any] = {
         "files": dict(zip(_NETWORK_FILES, files, strict=True)),

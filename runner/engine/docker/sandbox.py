@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from runner.engine.commands import BUSYBOX
@@ -35,7 +36,7 @@ def container_config(
         "Mounts": list(mounts),
         # Memory-backed, and so within the memory limit. Podman would leave /var/tmp writable and unbounded.
         "Tmpfs": dict.fromkeys(("/tmp", "/var/tmp"), f"rw,exec,nosuid,nodev,mode=1777,size={limits.memory}"),
-        "ShmSize": limits.memory // 4,
+        "ShmSize": limits.memory // 2,
         "Memory": limits.memory,
         "MemorySwap": limits.memory,
         "PidsLimit": limits.processes,
@@ -57,6 +58,11 @@ def container_config(
     if runtime:
         host["Runtime"] = runtime
     return config
+
+
+def fitted(limits: Limits, memory: int) -> Limits:
+    """With no more than the engine's `memory`, less what the engine needs for itself. 0 is an unknown amount."""
+    return replace(limits, memory=min(limits.memory, memory - memory // 10)) if memory else limits
 
 
 def host_names(names: Sequence[str]) -> list[str]:

@@ -31,6 +31,8 @@ class Session:
         self.api = api
         self.owner = new_owner()
         self.cancelled = threading.Event()
+        # The kernel settings of every container that has a network of its own with only loopback.
+        self.loopback_sysctls: Mapping[str, str] = {}
         self._containers: set[str] = set()
         self._volumes: set[str] = set()
         self._removals: list[threading.Thread] = []
@@ -90,6 +92,8 @@ class Session:
         self.check_cancelled()
         name = f"sealrun-{secrets.token_hex(8)}"
         self._containers.add(name)
+        if self.loopback_sysctls and (host := config["HostConfig"])["NetworkMode"] == "none":
+            config = {**config, "HostConfig": {"Sysctls": dict(self.loopback_sysctls), **host}}
         self.api.create_container_from_config({**config, "Labels": {OWNER: self.owner}}, name)
         if self.cancelled.is_set():  # it came too late for the clean-up to find it
             self.remove_container(name)

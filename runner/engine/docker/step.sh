@@ -1,7 +1,8 @@
 # Runs one step inside its container, as the check's user, under the toolbox's busybox.
-#   step.sh PART DIRECTORY COMMAND LOWER_COUNT TRACKED_FOLDERS MODE EXPLAIN WARM_UP
+#   step.sh PART DIRECTORY COMMAND LOWER_COUNT TRACKED_FOLDERS MODE EXPLAIN WARM_UP MOST_MEMORY
 #   step.sh disk
 # PART is `run`, or `prepare` or `finish` for what comes before and after the commands of a sandbox that stays open.
+# Standard input has a line with the mark and a length, that much of a set-up script, and forbidden text, one a line.
 # Standard output is the step's log, closed by a mark. Standard error carries facts for the controller.
 . /.sealrun/toolbox/common.sh
 lower=/.sealrun/lower
@@ -82,13 +83,15 @@ note_memory() {
     done
 }
 
-read -r mark
+read -r mark length
 if [ "$1" = disk ]; then
     ! "$bb" ls -l /proc/[0-9]*/fd/ 2>/dev/null | "$bb" grep -q " $work/.*(deleted)" || fact hidden 1
     measure
     exit
 fi
-part=$1 status=0 directory=$2 command=$3 lowers=$4 parts=$5 mode=$6 explain=$7 warm_up=$8 forbidden= changed=
+part=$1 status=0 directory=$2 command=$3 lowers=$4 parts=$5 mode=$6 explain=$7 warm_up=$8 most_memory=$9
+set_up= forbidden= changed=
+[ "$length" = 0 ] || set_up=$(receive "$length")
 while IFS= read -r line && [ -n "$line" ]; do
     forbidden="$forbidden$line
 "
@@ -96,7 +99,8 @@ done
 exec < /dev/null
 
 if [ "$part" != finish ]; then
-    problem=$(copy_layers 2>&1 && warm_up 2>&1 && cd "$work/repo/$directory" 2>&1) || { fact unprepared "$problem"; exit 125; }
+    problem=$({ copy_layers && set_up_system && warm_up && cd "$work/repo/$directory"; } 2>&1) ||
+        { fact unprepared "$problem"; exit 125; }
     cd "$work/repo/$directory"
     fact free "$("$bb" stat -f -c '%a %S' $upper)"
 fi
@@ -113,8 +117,11 @@ kill -9 -1 2>/dev/null
 
 if [ "$part" = run ]; then
     count_limits
-    [ "$kills" = 0 ] || fact limit memory
+    if [ "$kills" != 0 ]; then
+        if met_memory_limit "$most_memory"; then fact limit memory; else fact limit starved; fi
+    fi
     [ "$refusals" = 0 ] || fact limit processes
+    [ ! -f $system/wants ] || fact wants "$("$bb" head -c 65536 $system/wants)"
 fi
 for tracked in $parts; do
     [ ! -e $upper/repo ] || compare ""
@@ -127,6 +134,8 @@ fi
 printf %s "$mark"
 if [ -n "$forbidden" ]; then
     printf %s "$forbidden" > /tmp/.forbidden || exit 125
+    # The step must not choose the libraries of the program that searches what it wrote.
+    [ ! -w $system ] || "$bb" rm -rf $system/ld.so.cache || fact leak ld.so.cache
     # GNU grep, where the image has it, is far quicker and reads past NUL bytes.
     if /bin/grep --version >/dev/null 2>&1; then grep="/bin/grep -a -D skip"; else grep="$bb grep"; fi
     {

@@ -47,12 +47,12 @@ class DockerSandbox:
             raise EngineError("a step asked for the network in a sandbox that was opened without one")
         self._commands += 1
         env = gateway.env(served=bool(command.network)) if gateway else {}
-        exchange = Exchange(command, self._commands, env, self._job.limits, log)
+        exchange = Exchange(command, self._commands, env, container.limits, log)
         with self._session.doing("run a step"):
             if gateway:
                 gateway.allow(command.network or NetworkPolicy())
             exit_code = self._execute(container, exchange)
-            limit = self._watchdog.limit or exchange.limit
+            limit = container.own_limit(self._job, self._watchdog.limit or exchange.limit)
             contacts = gateway.contacts() if gateway else ()
         return Outcome(exit_code, exchange.seconds, limit, contacts=contacts), exchange.reply.files
 

@@ -25,6 +25,7 @@ def script(job: Job, env: Mapping[str, str], mark: str, most_processes: int) -> 
         "directory": job.directory,
         "command": job.command,
         "explain": job.explain,
+        "set_up": job.set_up,
         "most_seconds": lifetime(job),
         "most_disk": job.limits.disk // KIB,
         "most_memory": job.limits.memory,

@@ -11,6 +11,7 @@ from runner.engine.kubernetes.images import Pushed
 from runner.engine.protocol import Image, Job, Sidecar
 from runner.model.limits import GIB, MIB
 from runner.model.plan import USER_ID
+from runner.model.workspace import SYSTEM
 
 Object = dict[str, Any]
 
@@ -49,7 +50,7 @@ _KEEP = "trap 'exit 143' TERM; until [ -e /volume/signals/end ]; do sleep 1 & wa
 # The kubelet starts the other containers only after this hook. Folders that it made itself would be root's and open to
 # all, which Ruby and PostgreSQL refuse; and its own hosts file cannot hold a name with an underscore.
 _LAY_OUT = """mkdir /volume/workspace /volume/signals
-printf '127.0.0.1 %s\\n::1 localhost\\n' "$1" > /volume/hosts; shift
+printf '127.0.0.1 %s\\n::1 localhost ip6-localhost ip6-loopback\\n' "$1" > /volume/hosts; shift
 for each; do mkdir -m "${each%:*}" "/memory/${each#*:}"; done"""
 _SCRATCH = ("/tmp", "/var/tmp", "/dev/shm")
 _OWN = {"cpu": 2, "memory": HELPER_MEMORY, "ephemeral-storage": 64 * MIB}
@@ -138,6 +139,7 @@ class Manifests:
         unpacked = sum(layer.size for layer in given)
         # The kubelet's bound, behind the step's own. Layers below the top ones, and small files, take unknown room.
         room = job.limits.disk * (1 + sum(len(layer.parts) for layer in given)) + 4 * unpacked + GIB
+        scratch = (*_SCRATCH, SYSTEM) if job.set_up else _SCRATCH
         step = _container(
             STEP,
             pushed(job.image).reference,
@@ -146,7 +148,7 @@ class Manifests:
                 *self._common_mounts,
                 _mount("notes", "/.sealrun/notes"),
                 _mount("disk", "/sealrun", "workspace", writable=True),
-                *(_mount("memory", path, f"step-{n}", writable=True) for n, path in enumerate(_SCRATCH)),
+                *(_mount("memory", path, f"step-{n}", writable=True) for n, path in enumerate(scratch)),
             ],
             {"cpu": self.settings.cpu_request, "memory": self.settings.memory_request, "ephemeral-storage": unpacked},
             {"cpu": self.settings.cpu_limit, "memory": job.limits.memory, "ephemeral-storage": room},

@@ -15,11 +15,13 @@ from runner.engine.kubernetes.session import Session
 from runner.engine.kubernetes.states import Pod
 from runner.engine.protocol import Job, Layer, Outcome, Sink, Terminal
 from runner.model.errors import EngineError, SealrunError, TransientError
+from runner.model.workspace import SYSTEM
 
 
 class _Ending(NamedTuple):
     exit_code: int
     limit: str | None = None
+    wants: str = ""
 
 
 @contextmanager
@@ -97,10 +99,16 @@ class Step:
         if self._timed_out or fact is None or process.exit_code is None:
             return self._cut_short()
         if fact == "unprepared":
-            raise EngineError(f"no workspace: it has no folder {self.job.directory}")
+            raise EngineError(f"no workspace: it could not be set up, or has no folder {self.job.directory}")
         if fact == "starved":
             raise TransientError("the node ran out of memory, and killed a process that was within its limit")
-        return _Ending(process.exit_code, fact if fact in ("memory", "processes") else None)
+        limit = fact if fact in ("memory", "processes") else None
+        return _Ending(process.exit_code, limit, self._wants() if fact == "wants" else "")
+
+    def _wants(self) -> str:
+        argv = [BUSYBOX, "head", "-c", "65536", f"{SYSTEM}/wants"]
+        with closing(self._session.run(self.pod, STEP, argv, stdin=False)) as process, _alarm(30, process.close):
+            return b"".join(process.output()).decode(errors="replace")
 
     @contextmanager
     def _timed(self, part: str, seconds: float) -> Iterator[Process]:
@@ -134,4 +142,5 @@ class Step:
             below = () if job.standalone else tuple(part for each in job.layers for part in each.parts)
             layer = Layer((self._output, *below), left["size"], changed[:50])
         limit = "disk" if left["used"] > job.limits.disk else ending.limit
-        return Outcome(ending.exit_code, seconds, limit, changed, leaks=tuple(left["leaks"]), layer=layer)
+        leaks = tuple(left["leaks"])
+        return Outcome(ending.exit_code, seconds, limit, changed, leaks=leaks, layer=layer, wants=ending.wants)

@@ -6,10 +6,13 @@ part=$1 facts=
 unset KUBERNETES_PORT KUBERNETES_SERVICE_HOST KUBERNETES_SERVICE_PORT KUBERNETES_SERVICE_PORT_HTTPS \
     KUBERNETES_PORT_443_TCP KUBERNETES_PORT_443_TCP_ADDR KUBERNETES_PORT_443_TCP_PORT KUBERNETES_PORT_443_TCP_PROTO
 ulimit -c 0
-[ "$part" != next ] || exec "$bb" sh /.sealrun/toolbox/command.sh
+if [ "$part" = next ]; then
+    (. /.sealrun/notes/step && set_up_system) > /dev/null 2>&1 || exit 125
+    exec "$bb" sh /.sealrun/toolbox/command.sh
+fi
 . /.sealrun/notes/step
 
-cd "/sealrun/repo/$directory" || { printf '%sunprepared\n' "$mark"; exit 125; }
+set_up_system 2>&1 && cd "/sealrun/repo/$directory" || { printf '%sunprepared\n' "$mark"; exit 125; }
 [ "$part" != terminal ] || with_variables "$bb" sh -c "$command"
 [ "$part" != explain ] || command=$explain
 choose_shell
@@ -19,6 +22,7 @@ value_of "" "pids.current pids/pids.current"
 [ "$value" -le "$most_processes" ] || facts=processes
 kill -9 -1 2>/dev/null
 
+[ -n "$facts" ] || [ ! -f $system/wants ] || facts=wants
 count_limits
 [ "$refusals" = 0 ] || [ $status = 0 ] || facts=processes
 if [ "$kills" != 0 ] && [ $status != 0 ]; then

@@ -1,0 +1,34 @@
+"""Whose fault it is when Docker's kernel kills a step for want of memory."""
+
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+
+from runner.config.host import HostSettings
+from runner.engine.docker.engine import DockerEngine
+from runner.engine.protocol import Command, Job
+from runner.model.errors import EngineError
+from runner.model.limits import GIB, MIB, Limits
+from tests.engine.bench import Bench
+from tests.engines import quiet
+
+pytestmark = pytest.mark.engine
+
+HUNGRY = "python3 -c 'x = b\"x\" * 400_000_000'"
+
+
+def test_a_limit_is_capped_to_the_engines_memory_and_meeting_that_is_an_error(monkeypatch):
+    with closing(DockerEngine(HostSettings())) as engine:
+        small = replace(engine.describe(), memory=100 * MIB)
+        monkeypatch.setattr(engine, "describe", lambda: small)
+        if "memory" in engine.prepare(quiet).unenforced_limits:
+            pytest.skip("the engine applies no memory limit")
+        bench, said = Bench(engine), "out of memory at 90 MiB, which is all that the engine can give"
+        with pytest.raises(EngineError, match=said):
+            bench.run(HUNGRY, limits=Limits(memory=8 * GIB))
+        with closing(engine.open(Job(bench.image, "", (bench.tree,)))) as sandbox:
+            with pytest.raises(EngineError, match=said):
+                sandbox.run(Command(HUNGRY), lambda _: None)
+            assert sandbox.run(Command("true"), lambda _: None)[0].succeeded
+        assert bench.run(HUNGRY, limits=Limits(memory=64 * MIB)).limit == "memory"
