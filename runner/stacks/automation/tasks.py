@@ -9,31 +9,79 @@ from typing import Any
 from runner.source.tree import Tree
 from runner.stacks.automation.calls import UNKNOWN, Call, quoted
 from runner.stacks.automation.task import Budget, Line, Part, Task
-from runner.stacks.files import Table, dig, first, join, read_toml, read_yaml, string, strings, table
+from runner.stacks.files import (
+    Table,
+    dig,
+    existing,
+    first,
+    folder_of,
+    join,
+    read_toml,
+    read_yaml,
+    relative,
+    string,
+    strings,
+    table,
+    upwards,
+)
 
 _TASKFILES = ("Taskfile.yml", "Taskfile.yaml", "taskfile.yml", "taskfile.yaml")
+_POE_FILES = ("pyproject.toml", "poe_tasks.toml", "poe_tasks.yaml", "poe_tasks.json")
 # The tasks that a Rakefile gets from libraries, by their usual names.
 _RAKE_TOOLS = {"spec": "rspec", "rubocop": "rubocop", "standard": "standardrb"}
 
 
-def python_tasks(tree: Tree, call: Call, _budget: Budget) -> Iterator[Task]:
-    path, words = join(call.directory, "pyproject.toml"), call.words
+def python_tasks(tree: Tree, call: Call, budget: Budget) -> Iterator[Task]:
+    words = call.words
+    if call.program in ("poe", "poethepoet") or call.starts("poetry", "poe"):
+        yield from _poe_tasks(tree, call, budget)
+        return
     keys: tuple[str, ...]
-    if call.program in ("poe", "task"):
-        keys, words = ("tool", "poe" if call.program == "poe" else "taskipy", "tasks"), call.words[1:]
+    if call.program == "task":
+        name, keys, words = "pyproject.toml", ("tool", "taskipy", "tasks"), words[1:]
     elif call.launcher[:2] == ("pdm", "run") or call.program == "pdm":
-        keys, words = ("tool", "pdm", "scripts"), call.words[1:] if call.program == "pdm" else call.words
+        name, keys, words = "pyproject.toml", ("tool", "pdm", "scripts"), words[1:] if call.program == "pdm" else words
     elif call.launcher[:2] == ("pipenv", "run"):
-        path, keys = join(call.directory, "Pipfile"), ("scripts",)
+        name, keys = "Pipfile", ("scripts",)
     else:
         return
+    path = next(_files_above(tree, call.directory, name), "")
     tasks = table(read_toml(tree, path), *keys)
     if words and words[0] in tasks:
-        yield Task(words[0], _parts(tasks, words[0], tasks[words[0]], " ".join(words[1:]), call.inside(path)))
+        inside = call.inside(path) if name == "Pipfile" else replace(call.inside(path), directory=folder_of(path))
+        yield Task(words[0], _parts(tasks, words[0], tasks[words[0]], " ".join(words[1:]), inside))
+
+
+def _files_above(tree: Tree, directory: str, *names: str) -> Iterator[str]:
+    return (path for folder in upwards(directory) for path in existing(tree, folder, *names))
+
+
+def _poe_tasks(tree: Tree, call: Call, budget: Budget) -> Iterator[Task]:
+    """Poe takes the nearest file that has tasks, and runs them in its folder. `PWD` stays the caller's."""
+    start, directory = 2 if call.program == "poetry" else 1, call.directory
+    while start < len(call.words) - 1 and call.words[start].startswith("-"):
+        moves = call.words[start] in ("-C", "--directory", "--root")
+        directory = join(call.directory, call.argv[start + 1]) if moves else directory
+        start += 2 if moves or call.words[start] in ("-e", "--executor") else 1
+    name = "".join(call.argv[start : start + 1])
+    for path in _files_above(tree, directory, *_POE_FILES):
+        budget.spend(len(path))
+        settings = read_toml(tree, path) if path.endswith(".toml") else read_yaml(tree, path)
+        if tasks := table(settings, "tool", "poe", "tasks") or table(settings, "tasks"):
+            if name in tasks:
+                caller = dict.fromkeys(("PWD", "POE_PWD"), relative(call.directory, folder_of(path)))
+                inside = replace(call.inside(path), directory=folder_of(path), env={**call.env, **caller})
+                yield Task(name, _parts(tasks, name, tasks[name], " ".join(call.words[start + 1 :]), inside))
+            return
 
 
 def _parts(tasks: Table, own: str, task: Any, arguments: str, inside: Call) -> Iterator[Part]:
-    steps = dig(task, "composite") or dig(task, "sequence") or (task if isinstance(task, list) else None)
+    steps = (
+        dig(task, "composite")
+        or dig(task, "sequence")
+        or dig(task, "parallel")
+        or (task if isinstance(task, list) else None)
+    )
     if isinstance(steps, list):
         for step in steps:
             name = step if isinstance(step, str) else string(step, "ref")

@@ -14,6 +14,7 @@ from runner.stacks.python.manifest import Manifest, name_of
 from runner.stacks.python.needs import pinned, usual, with_tool
 from runner.stacks.python.tests import default_tests
 from runner.stacks.python.tools import kind_of, tool_of
+from runner.stacks.python.wheels import installable
 from runner.stacks.versions import Versions
 from runner.tools.system_packages import packages_needed
 
@@ -55,7 +56,9 @@ def toolchain(survey: Survey) -> Toolchain:
     if not suites and (tox := read_tox(survey.tree, survey.directory)):
         jobs = (Job(name, versions={"python": python_of(name)}) for name in tox.env_list if python_of(name))
         suites = [Call(("tox",), survey.directory, tox.path, job) for job in jobs]
-    return VERSIONS.choose(survey, suites, Manifest(survey).allowed)
+    manifest = Manifest(survey)
+    is_named = any("python" in call.job.versions for call in suites)
+    return VERSIONS.choose(survey, suites, manifest.allowed if is_named else installable(manifest, VERSIONS))
 
 
 def runner_environment(survey: Survey, program: str, prepare: Sequence[str]) -> Environment:
