@@ -21,7 +21,7 @@ from runner.pipeline.results import ran_in, refusal, result_of, sandbox_cause, w
 from runner.pipeline.services import CheckServices
 from runner.pipeline.warmth import run_warm
 from runner.source.tree import Tree
-from runner.tools.causes import Cause, check_cause, install_cause
+from runner.tools.causes import Cause, check_cause, install_cause, unreachable
 from runner.tools.counts import ran_in_several_environments
 from runner.tools.findings import Locate
 
@@ -134,7 +134,13 @@ def judge(step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits) 
         return replace(result, notes=(*result.notes, *doubt))
     cause = check_cause(log, outcome.exit_code, step.kind)
     if counts and counts.failed:
-        cause = Cause(f"{counts.failed} of {counts.passed + counts.failed} tests failed", cause.hint)
+        failed = f"{counts.failed} of {counts.passed + counts.failed} tests failed"
+        lacked = unreachable(log, step.kind)
+        cause = (
+            replace(lacked, reason=f"{failed}: {lacked.reason}")
+            if lacked and lacked.ours
+            else Cause(failed, cause.hint)
+        )
     elif (step.installs or step.reach is not Reach.NOTHING) and (
         broken := refusal(outcome.contacts, step) or install_cause(log)
     ).ours:

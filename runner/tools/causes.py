@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from runner.model.text import one_line
-from runner.tools.counts import read_counts
+from runner.tools.failure_reports import failure_reports
 from runner.tools.system_packages import package_for
 
 _MISSING_REVISION = (
@@ -44,7 +44,10 @@ _OFFLINE_CLIENT = (
 )
 _SERVICE_PORTS = {"5432": "PostgreSQL", "3306": "MySQL", "6379": "Redis", "27017": "MongoDB", "5672": "RabbitMQ"}
 _PORT = rf"\b({'|'.join(_SERVICE_PORTS)})\b"
-_NO_SERVICE = rf"{_PORT}.{{0,40}}[Cc]onnection refused|ECONNREFUSED.{{0,40}}{_PORT}"
+_NO_SERVICE = (
+    rf"{_PORT}.{{0,40}}[Cc]onnection refused|(?:ECONNREFUSED|Connect call failed).{{0,40}}{_PORT}"
+    rf"|\.s\.PGSQL\.{_PORT}.{{0,20}}[Nn]o such file"
+)
 _BROKEN_DOWNLOAD = (
     r"ECONNRESET|ETIMEDOUT|[Cc]onnection (?:reset|timed out|closed before|broken"
     r"|aborted)|unexpected (?:EOF|end of file)"
@@ -65,8 +68,6 @@ _MISSING_TOOL = (
     r"FileNotFoundError: .* directory: '([\w+-]{1,40})'|spawn(?:Sync)? ([\w+-]{1,40}) ENOENT"
     r"|exec: \"([\w+-]{1,40})\": executable"
 )
-# The heading of one test's failure, from pytest or unittest.
-_FAILED_TEST = r"(?m)^(?:_+ [^_\s].* _+|(?:ERROR|FAIL): \S+ \(.*)$"
 _READ_ONLY = r"[Rr]ead-only file system|EROFS"
 _NOT_ROOT = r"[Pp]ermission denied|EACCES|Operation not permitted|must be (?:run as )?root"
 WANTED_DOWNLOAD = "it wanted to download something"
@@ -123,6 +124,20 @@ def check_cause(log: str, exit_code: int, kind: str) -> Cause:
     if offline := _search(_OFFLINE_CLIENT, log[-2000:]):
         hint = "Checks have no network. Declare what it downloads among the project's dependencies."
         return Cause(f"{WANTED_DOWNLOAD}: {offline[1]}", hint, ours=True)
+    if cause := unreachable(log, kind):
+        return cause
+    if path := _search(_READ_ONLY, log):
+        line = f"checks: {{{kind}: {{env: {{NAME: /tmp/NAME}}}}}}"
+        hint = f"It wanted to write to a read-only path ({path[1]}). The repository, $HOME and /tmp are writable"
+        return Cause(hint=f"{hint}: point it there, as with `{line}` in .sealrun.yml.")
+    if lacking := _search(_MISSING_LIBRARY, log) or _search(_MISSING_TOOL, log) or missing:
+        return Cause(hint=f"It wanted {lacking[0]}, which the image lacks: {_add_package(lacking[0])}.")
+    return Cause()
+
+
+def unreachable(log: str, kind: str) -> Cause | None:
+    """A database or a host that the check wanted."""
+    log = _end_of(log)
     if service := _search(_NO_SERVICE, log):
         name = _SERVICE_PORTS[service[0]]
         hint = "Name it under `services` in .sealrun.yml."
@@ -135,13 +150,7 @@ def check_cause(log: str, exit_code: int, kind: str) -> Cause:
         hint = f"It wanted the network, and checks have none. To allow a host, add `{line}` to .sealrun.yml."
         ours = _only_for_the_network(log, kind)
         return Cause("it wanted the network" if ours else None, hint, ours=ours)
-    if path := _search(_READ_ONLY, log):
-        line = f"checks: {{{kind}: {{env: {{NAME: /tmp/NAME}}}}}}"
-        hint = f"It wanted to write to a read-only path ({path[1]}). The repository, $HOME and /tmp are writable"
-        return Cause(hint=f"{hint}: point it there, as with `{line}` in .sealrun.yml.")
-    if lacking := _search(_MISSING_LIBRARY, log) or _search(_MISSING_TOOL, log) or missing:
-        return Cause(hint=f"It wanted {lacking[0]}, which the image lacks: {_add_package(lacking[0])}.")
-    return Cause()
+    return None
 
 
 def needs_root(log: str, *, as_root: bool) -> Cause | None:
@@ -154,10 +163,8 @@ def _only_for_the_network(log: str, kind: str) -> bool:
     """A build or a linter stops at it. A suite may also fail for other reasons, so each failure must show it."""
     if kind in ("build", "types", "lint", "format"):
         return bool(_search(_NETWORK, log[-2000:]))
-    _, *failures = re.split(_FAILED_TEST, log)
-    summaries = read_counts(log)
-    all_seen = bool(failures) and len(failures) == sum(each.failed for each in summaries)
-    return all_seen and all(re.search(_NETWORK, each) for each in failures)
+    reports = failure_reports(log)
+    return bool(reports) and all(re.search(_NETWORK, each) for each in reports)
 
 
 def install_cause(log: str) -> Cause:

@@ -34,7 +34,7 @@ _COMMANDS = {
 _BY_LANGUAGE = {"node": "node", "golang": "go", "rust": "cargo", "ruby": "ruby", "python": "python"}
 # Only its own repository says what language a hook is in. These are the well-known ones that are not Python.
 _BY_ID = {
-    "node": r"prettier|eslint|stylelint|biome-.*|markdownlint(-cli2)?(-fix)?|cspell|doctoc|commitlint|oxlint",
+    "node": r"prettier|eslint|stylelint|biome-.*|markdownlint(-cli2)?(-fix)?|cspell|doctoc|commitlint|oxlint|pyright",
     "go": r"go-.*|golangci-lint.*|gitleaks|actionlint|yamlfmt|shfmt-src|checkmake|addlicense|buf-.*|keep-sorted",
     "cargo": r"fmt|clippy|cargo-.*|typos-src|stylua",
     "ruby": r"rubocop|standard|mdl",

@@ -144,6 +144,7 @@ def test_python_installers(repo):
         uses("pypa/hatch@install"),
         uses("wntrblm/nox@2025.05.01"),
         uses("extractions/setup-just@v3"),
+        run("mkdir p; cd p; pdm init --non-interactive; pdm add --no-sync six"),
         run("pdm --version && hatch --version && just --version && nox --version 2>&1 | grep 2025.5.1"),
     ]
     assert passes(repo, tools=steps)

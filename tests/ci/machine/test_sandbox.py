@@ -31,7 +31,7 @@ def test_python_is_writable_and_no_virtual_environment():
         assert steps.wants("UV_OFFLINE=0 uv run -p 3.10 python -V") == "toolchain python 3.10"
         assert steps.wants("UV_OFFLINE=0 uv run -p pypy3.11 python -V") == "toolchain python pypy3.11"
         # pip looks at rustc whenever it goes to an index.
-        assert steps.wants("pip install six") == ""
+        assert steps.wants("pip install six; python -mpip install six") == ""
 
 
 def test_what_the_image_lacks_is_asked_for():
