@@ -60,7 +60,7 @@ class Difference:
 
 def _row(snapshot: Snapshot, path: str) -> tuple[int, str, int]:
     entry = snapshot.tree.entries[path]
-    return entry.mode, entry.oid, entry.size
+    return entry.mode, entry.oid, snapshot.size_of(path)
 
 
 def difference_from(foundation: Foundation, snapshot: Snapshot) -> Difference | None:

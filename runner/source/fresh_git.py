@@ -4,7 +4,7 @@ import hashlib
 import os
 import struct
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -60,7 +60,9 @@ def history_of(tree: Tree, tags: dict[str, str]) -> History:
     return History(tree.commit.sha, commits, shallow, shown)
 
 
-def git_folder(tree: Tree, history: History, objects: bytes, mtime: int) -> Iterator[bytes]:
+def git_folder(
+    tree: Tree, history: History, objects: bytes, mtime: int, size_of: Callable[[str], int]
+) -> Iterator[bytes]:
     object_format = tree.repository.object_format
     config = _CONFIG.format(version=int(object_format != "sha1"))
     config += "" if object_format == "sha1" else f"[extensions]\n\tobjectformat = {object_format}\n"
@@ -68,7 +70,7 @@ def git_folder(tree: Tree, history: History, objects: bytes, mtime: int) -> Iter
     for name, content in {"config": config, **history.head_files()}.items():
         yield archive.file(f"repo/.git/{name}", os.fsencode(content), mtime)
     # Newer than the files, or git would distrust what the index says of them.
-    yield archive.file("repo/.git/index", _index(tree, mtime), mtime + 1)
+    yield archive.file("repo/.git/index", _index(tree, mtime, size_of), mtime + 1)
     yield from packed(tree, objects, mtime)
 
 
@@ -125,9 +127,9 @@ def index_record(path: str, mode: int, oid: str, size: int, mtime: int) -> bytes
     return record + bytes(8 - len(record) % 8)
 
 
-def _index(tree: Tree, mtime: int) -> bytes:
+def _index(tree: Tree, mtime: int, size_of: Callable[[str], int]) -> bytes:
     """An index that knows each file's size and time, so `git status` is clean without reading any."""
-    rows = {path: (entry.mode, entry.oid, entry.size) for path, entry in tree.entries.items()}
+    rows = {path: (entry.mode, entry.oid, size_of(path)) for path, entry in tree.entries.items()}
     rows |= {path: (SUBMODULE, oid, 0) for path, oid in tree.submodules.items()}
     if tree.submodules:
         rows = {path: row for path, row in rows.items() if tree.submodules.keys().isdisjoint(parents(path))}

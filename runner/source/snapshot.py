@@ -1,19 +1,21 @@
-"""A commit's exact bytes as a tar stream of `repo/` and an empty `home/`."""
+"""A commit's files, as a fresh clone on Linux has them, as a tar stream of `repo/` and an empty `home/`."""
 
 import os
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import groupby
+from pathlib import Path
 
 from runner.model.keys import digest
 from runner.model.plan import View
 from runner.source import archive
+from runner.source.conversion import checked_out, converting_files
 from runner.source.fresh_git import History, git_folder, history_of, objects_of, visible_tags
 from runner.source.narrow import Rows, rows_in, tree_of
 from runner.source.tree import EXECUTABLE, SYMLINK, Tree, parents
 
-_FORMAT = 2
+_FORMAT = 3
 _EARLIEST = 315_619_200  # zip files, and so wheels, cannot hold a time before 1980
 _SPREAD = 1 << 24
 
@@ -36,32 +38,39 @@ class Snapshot:
         return self._narrowed[view] if view else self
 
     @cached_property
-    def _tags(self) -> dict[str, str]:
+    def _converted(self) -> dict[str, Path]:
+        return checked_out(self.tree)
+
+    def size_of(self, path: str) -> int:
+        return self._converted[path].stat().st_size if path in self._converted else self.tree.entries[path].size
+
+    @cached_property
+    def tags(self) -> dict[str, str]:
         return visible_tags(self.tree)
 
     @cached_property
     def history(self) -> History:
-        return history_of(self.tree, self._tags)
+        return history_of(self.tree, self.tags)
 
     @cached_property
     def key(self) -> str:
         """Covers what `.git` shows, not only the tree."""
         shallow = sorted(self.tree.repository.shallow_commits)
-        return digest("snapshot", _FORMAT, self.tree.commit.sha, self._tags, shallow, self.tree.missing)
+        return digest("snapshot", _FORMAT, self.tree.commit.sha, self.tags, shallow, self.tree.missing)
 
     def whole(self) -> Iterator[bytes]:
         def pieces() -> Iterator[bytes]:
             yield from self.files(list(self.tree.entries), {}, self.tree.submodules)
             objects, held = objects_of(self.tree, self.history)
             self.held = tuple(sorted(held))
-            yield from git_folder(self.tree, self.history, objects, self.mtime)
+            yield from git_folder(self.tree, self.history, objects, self.mtime, self.size_of)
             yield archive.END
 
         return archive.coalesce(pieces())
 
     def part_key(self, paths: Iterable[str], stubs: Mapping[str, str]) -> str:
         entries = {path: (self.tree.entries[path].mode, self.tree.entries[path].oid) for path in paths}
-        return digest("part", _FORMAT, entries, dict(stubs))
+        return digest("part", _FORMAT, entries, dict(stubs), converting_files(self.tree))
 
     def part(self, paths: Iterable[str], stubs: Mapping[str, str], directory: str) -> Iterator[bytes]:
         """Only these files, and stand-ins for others, with no `.git`."""
@@ -84,11 +93,11 @@ class Snapshot:
                 if entry.mode == SYMLINK:
                     yield archive.link(f"repo/{path}", os.fsdecode(b"".join(chunks)), mtime)
                     continue
-                if entry.lfs_object:
-                    b"".join(chunks)  # the pointer
-                content_chunks = archive.chunks_of(entry.lfs_object) if entry.lfs_object else chunks
+                if file := entry.lfs_object or self._converted.get(path):
+                    b"".join(chunks)  # what git stores for it
+                content_chunks = archive.chunks_of(file) if file else chunks
                 mode = 0o755 if entry.mode == EXECUTABLE else 0o644
-                yield from archive.stream(f"repo/{path}", entry.size, content_chunks, mtime, mode)
+                yield from archive.stream(f"repo/{path}", self.size_of(path), content_chunks, mtime, mode)
 
 
 class _Narrowed(Snapshot):

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from runner.model.errors import SealrunError
 from runner.model.limits import Limits
+from runner.source.conversion import checked_in
 from runner.source.snapshot import Snapshot
 from tests.support import Repo
 
@@ -204,3 +205,32 @@ def test_a_link_is_never_followed_onto_the_host(repo, tmp_path):
 def test_a_snapshot_has_limits(repo, limits, message):
     with repo.commit({"a": "aa", "b": "bb"}).tree() as tree, pytest.raises(SealrunError, match=message):
         tree.check_size(limits)
+
+
+def test_files_are_converted_as_a_clone_converts_them(repo, tmp_path):
+    library = Repo(tmp_path / "library").commit({"a.bat": "a\n", "b.cmd": "b\n", ".gitattributes": "*.cmd eol=crlf\n"})
+    repo.commit({"a b.bat": "a\n", "id.c": "$Id$\n", "wide.txt": "é\n", "d/binary.auto": b"\0\n", "d/x.auto": "x\n"})
+    repo.git("submodule", "add", "-q", library.path, "lib")
+    attributes = "*.bat eol=crlf filter=spy\n*.c ident\nwide.txt working-tree-encoding=UTF-16LE\n"
+    repo.write({".gitattributes": attributes, "d/.gitattributes": "*.auto text=auto eol=crlf\n"})
+    repo.git("add", ".gitattributes", "d/.gitattributes")
+    repo.git("commit", "-qm", "attributes")
+    clone = repo.clone(tmp_path / "clone", "--recurse-submodules")
+    # Neither the user's own attributes nor their filters apply.
+    repo.write({".git/info/attributes": "* -text -eol\n"}).git("config", "filter.spy.smudge", f"touch {tmp_path}/ran")
+    inside = unpacked(repo)
+    names = ("a b.bat", "id.c", "wide.txt", "d/binary.auto", "d/x.auto", "lib/a.bat", "lib/b.cmd")
+    found = {name: (inside.path / name).read_bytes() for name in names}
+    assert found == {name: (clone.path / name).read_bytes() for name in names}
+    assert (found["a b.bat"], found["lib/a.bat"], found["lib/b.cmd"]) == (b"a\r\n", b"a\n", b"b\r\n")
+    assert (inside.git("status", "-s"), (tmp_path / "ran").exists()) == ("", False)
+    with repo.tree() as tree:
+        assert checked_in(tree, {"a b.bat": b"new\r\n", "other": b"\r\n"}) == {"a b.bat": b"new\n", "other": b"\r\n"}
+
+
+def test_the_key_of_a_part_covers_the_attributes_that_convert_it(repo):
+    keys = set()
+    for files in ({"requirements.txt": "a\n"}, {".gitattributes": "*.txt eol=crlf\n"}):
+        with repo.commit(files).tree() as tree:
+            keys.add(Snapshot(tree).part_key(["requirements.txt"], {}))
+    assert len(keys) == 2

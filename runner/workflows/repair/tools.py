@@ -11,6 +11,7 @@ from runner.model.run import Status
 from runner.pipeline.checks import run_check
 from runner.pipeline.schedule import Schedule
 from runner.pipeline.selection import select
+from runner.source.conversion import checked_in
 from runner.source.tree import FILE
 from runner.stacks.base import lines
 from runner.stacks.files import relative
@@ -59,10 +60,11 @@ def run_fixer(bench: Bench, candidate: Candidate, failure: Failure, fixer: Fixer
     wanted = [f"repo/{path}" for path in paths]
     found = bench.trials.engine.read([layer], wanted, planned.access.limits.artifact).contents if paths else {}
     tree = candidate.tree
+    edited = checked_in(tree, {path: found[name] for path, name in zip(paths, wanted, strict=True) if name in found})
     return {
-        path: (tree.entries[path].mode if path in tree else FILE, found[name])
-        for path, name in zip(paths, wanted, strict=True)
-        if name in found and found[name] != tree.read(path)
+        path: (tree.entries[path].mode if path in tree else FILE, content)
+        for path, content in edited.items()
+        if content != tree.read(path)
     }
 
 

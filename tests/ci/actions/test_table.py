@@ -295,10 +295,3 @@ def test_a_set_up_with_a_cache_looks_for_a_lock_file_that_the_commit_lacks(use, 
     repo.commit(files)
     provision = use(uses, **inputs)
     assert (provision.gates, "needs a file that matches" in provision.script) == (looks, looks)
-
-
-def test_a_checkout_converts_files_only_where_attributes_ask(use, repo):
-    repo.commit({".gitattributes": "* text=auto eol=lf -ident\n"})
-    assert "\nconvert_files\n" not in use("actions/checkout@v4").script
-    repo.commit({"sub/.gitattributes": "*.bat eol=crlf\n"})
-    assert "\nconvert_files\n" in use("actions/checkout@v4").script

@@ -9,8 +9,6 @@ from runner.model.text import one_line
 from runner.source.repository import remote_address
 from runner.stacks.automation.calls import UNKNOWN
 
-_CONVERTS = re.compile(r"[ \t](?:eol=crlf|ident|working-tree-encoding=\S+)(?!\S)")
-
 
 def checkout(use: Use) -> None:
     if UNKNOWN in use["repository"] + use["ref"]:
@@ -45,8 +43,6 @@ def _own_commit(use: Use) -> None:
     if ref and _is_out_of_reach(use, ref):
         raise UnsupportedError(f"it checks out `{one_line(ref, 80)}`, and a job has only the commit and its base")
     use.call("checkout", "own_commit", use["path"], use["clean"].lower())
-    if any(_CONVERTS.search(use.tree.text(path)) for path in use.tree.named(".gitattributes")):
-        use.call("checkout", "convert_files")
     use.call("checkout", "follow_origin", ORIGIN, use["fetch-depth"])
     use.run('output commit "$GITHUB_SHA"; output ref "$GITHUB_REF"')
     if ref:

@@ -48,27 +48,6 @@ own_commit() {
     write "$placed" "$target"
 }
 
-# A snapshot holds files as git stores them. This checks out again those that their attributes convert.
-convert_files() (
-    cd "$target" || exit
-    git ls-files -z | git check-attr --stdin -z eol ident working-tree-encoding filter |
-        while IFS= read -r -d '' file; do
-            values=()
-            for _ in eol ident encoding; do
-                read -r -d '' _ && read -r -d '' value && read -r -d '' _
-                values+=("$value")
-            done
-            read -r -d '' _ && read -r -d '' filter
-            # The snapshot has an LFS file's content, and git only its pointer.
-            [[ $filter != lfs && -f $file && ! -L $file ]] || continue
-            if [[ ${values[0]} == crlf || ${values[1]} == set || ${values[2]} != uns* ]]; then
-                printf '%s\0' "$file"
-            fi
-        done > "$own/converted"
-    xargs -0r rm -f -- < "$own/converted"
-    git checkout-index --force --index -z --stdin < "$own/converted"
-)
-
 # The remote borrows the checkout's objects, wherever that now is. Only a whole clone has the remote's branches.
 follow_origin() {
     [[ -d $1 ]] || return 0
