@@ -1,7 +1,6 @@
 """Reads .travis.yml into jobs."""
 
 import itertools
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -11,6 +10,7 @@ from runner.ci.gitlab.documents import Map, flat, text
 from runner.ci.gitlab.errors import Budget, RejectedError
 from runner.ci.gitlab.reading import read_file
 from runner.ci.reading import Event, Inputs, Reading
+from runner.model import regex as re
 from runner.model.ci import CONDITION_FALSE, STATE, CiJob, Disposition, JobStep, Ruling, literal
 from runner.model.workspace import REPO
 from runner.source.tree import Tree

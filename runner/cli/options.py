@@ -1,6 +1,5 @@
 """The options that commands share, and their parsing."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import fields
 from functools import reduce
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from runner.model import regex as re
 from runner.model.errors import UsageError
 from runner.model.limits import Limits, parse_duration, parse_size
 

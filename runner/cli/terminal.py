@@ -1,7 +1,6 @@
 """The user's terminal, joined to a shell in the sandbox."""
 
 import os
-import re
 import select
 import signal
 import sys
@@ -10,6 +9,8 @@ import threading
 import tty
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+
+from runner.model import regex as re
 
 # Strings that would reach beyond the screen (the clipboard, the title, file transfers), and window commands.
 _BEYOND_THE_SCREEN = re.compile(rb"\x1b[\]PX^_k].*?(?:\x07|\x1b\\)|\x1b\[[0-9;]*t", re.DOTALL)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from runner.model import regex as re
 from runner.model.errors import UsageError
 from runner.model.limits import MIB, Limits
 from runner.model.text import VARIABLE_PATTERN

@@ -1,12 +1,12 @@
 """Text and YAML as people save them, read within bounds."""
 
 import json
-import re
 from dataclasses import dataclass
 from typing import Any
 
 import yaml
 
+from runner.model import regex as re
 from runner.model.errors import UsageError
 from runner.model.limits import KIB, format_size
 from runner.model.text import decode as decode

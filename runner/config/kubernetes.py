@@ -1,12 +1,12 @@
 """`kubernetes` in the user's configuration."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt
 
 from runner.config.values import Seconds, Section, Size
+from runner.model import regex as re
 
 _REGISTRY = r"[A-Za-z0-9][A-Za-z0-9.-]*(:\d{1,5})?(/[a-z0-9]+([._-]+[a-z0-9]+)*)*"
 

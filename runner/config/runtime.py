@@ -1,7 +1,6 @@
 """`runtime`."""
 
 import json
-import re
 from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
@@ -10,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, mod
 from runner.config.documents import typed
 from runner.config.services import Port
 from runner.config.values import Command, Folder, Lowercase, Seconds, Section, Text, Variable, Words
+from runner.model import regex as re
 from runner.model.runtime import START_SECONDS, SUITE_SECONDS, WIDTHS
 
 FORMS = ("server", "cli", "library", "site", "e2e", "pages")

@@ -1,11 +1,11 @@
 """`verify.security`."""
 
-import re
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, PositiveInt, WithJsonSchema
 
 from runner.config.values import Lowercase, Section
+from runner.model import regex as re
 
 Auditor = Literal["osv-scanner", "npm-audit", "pip-audit", "cargo-audit", "govulncheck", "bundle-audit"]
 

@@ -1,13 +1,13 @@
 """The value types of the configuration, each accepting what people write for it."""
 
 import posixpath
-import re
 from collections.abc import Callable
 from difflib import get_close_matches
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
 
+from runner.model import regex as re
 from runner.model.limits import parse_duration, parse_size
 from runner.model.plan import Kind
 from runner.model.text import VARIABLE_PATTERN as VARIABLE_PATTERN

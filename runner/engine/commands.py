@@ -1,7 +1,6 @@
 """One command in a sandbox that stays open, on any back end. command.sh is the other end."""
 
 import posixpath
-import re
 import secrets
 import shlex
 import threading
@@ -10,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from runner.engine.protocol import Command, Files, Sink
+from runner.model import regex as re
 from runner.model.errors import EngineError, TransientError, WorkspaceError
 from runner.model.limits import GIB, MIB, Limits
 from runner.model.plan import HOME, REPO

@@ -4,10 +4,10 @@ The engine gets only the rewritten text, an instruction to a line, so it cannot 
 """
 
 import json
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
+from runner.model import regex as re
 from runner.model.errors import EngineError
 from runner.model.text import one_line
 

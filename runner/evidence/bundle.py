@@ -4,7 +4,6 @@ import gzip
 import hashlib
 import io
 import json
-import re
 import shutil
 import tarfile
 import zlib
@@ -15,6 +14,7 @@ from filelock import FileLock
 from runner.config.atomic import replacing
 from runner.config.folders import cache_folder
 from runner.evidence.seal import file_hashes, sha256_of
+from runner.model import regex as re
 from runner.model.errors import SealrunError
 from runner.model.limits import GIB
 from runner.model.text import to_json

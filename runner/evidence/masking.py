@@ -3,11 +3,11 @@
 import base64
 import json
 import os
-import re
 from collections.abc import Iterable
 from urllib.parse import quote, quote_plus
 
 from runner.config.access import SHORTEST_SECRET
+from runner.model import regex as re
 
 MASK = b"***"
 

@@ -1,7 +1,6 @@
 """Run folders: making them, finding them again, and reading their reports."""
 
 import json
-import re
 import secrets
 from collections.abc import Iterable
 from contextlib import suppress
@@ -12,6 +11,7 @@ from pathlib import Path
 from runner.config.atomic import write_whole
 from runner.config.folders import state_folder
 from runner.evidence.seal import MANIFEST, REPORT, seal
+from runner.model import regex as re
 from runner.model.errors import SealrunError, UsageError
 from runner.model.keys import digest
 from runner.model.run import REPORT_SCHEMA, Run

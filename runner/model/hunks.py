@@ -1,7 +1,8 @@
 """The header of a hunk in a unified diff."""
 
-import re
 from typing import NamedTuple
+
+from runner.model import regex as re
 
 _HEADER = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
 

@@ -1,7 +1,8 @@
 """Resource limits, and sizes and durations as people write them."""
 
-import re
 from dataclasses import dataclass
+
+from runner.model import regex as re
 
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 

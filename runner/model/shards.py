@@ -1,8 +1,8 @@
 """A plan that is split across machines, and the runs that are joined again."""
 
-import re
 from dataclasses import dataclass
 
+from runner.model import regex as re
 from runner.model.errors import UsageError
 
 MOST_SHARDS = 1000

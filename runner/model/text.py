@@ -2,8 +2,9 @@
 
 import codecs
 import json
-import re
 from collections.abc import Sequence
+
+from runner.model import regex as re
 
 VARIABLE_PATTERN = r"[A-Za-z_][A-Za-z0-9_]*"
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-Z])")

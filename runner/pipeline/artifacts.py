@@ -1,11 +1,11 @@
 """Keeps the files that a check declares, whether it passed or not."""
 
 import hashlib
-import re
 from dataclasses import replace
 
 from runner.engine.protocol import Layer
 from runner.evidence.masking import Masker
+from runner.model import regex as re
 from runner.model.limits import format_size
 from runner.model.plan import Step
 from runner.model.run import Artifact, Result

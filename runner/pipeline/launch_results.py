@@ -1,11 +1,11 @@
 """From a runtime step's log to its findings and its status. The exit status decides; the record tells why."""
 
 import posixpath
-import re
 from dataclasses import dataclass, replace
 
 from pydantic import TypeAdapter
 
+from runner.model import regex as re
 from runner.model.plan import REPO, Step
 from runner.model.run import Counts, Finding, Result, Status
 from runner.model.runtime import Answer, LaunchRecord

@@ -1,7 +1,6 @@
 """Learns the package registries from the clients in sealrun's own images, so that mirrors work unasked."""
 
 import json
-import re
 import time
 from collections.abc import Iterable
 from urllib.parse import urlsplit
@@ -10,6 +9,7 @@ from runner.config.atomic import write_whole
 from runner.config.folders import cache_folder
 from runner.config.host import HostSettings
 from runner.engine.protocol import Engine, Job, NetworkPolicy, Progress
+from runner.model import regex as re
 from runner.model.keys import digest
 from runner.model.limits import Limits
 from runner.model.plan import ImageSpec

@@ -1,11 +1,11 @@
 """Narrows a plan to the checks that the command line asks for."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 
 from runner.config.values import parse_kind
+from runner.model import regex as re
 from runner.model.ci import CiEntry, CiJob, Disposition
 from runner.model.errors import UsageError
 from runner.model.plan import Kind, Plan, Step

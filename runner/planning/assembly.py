@@ -1,11 +1,11 @@
 """Gives drafts their ids and their order."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from runner.config.schema import Config
+from runner.model import regex as re
 from runner.model.plan import Environment, Kind, Plan, Project, Step
 from runner.stacks.base import Build, Draft
 

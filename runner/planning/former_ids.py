@@ -1,7 +1,6 @@
 """Ids of installs that a plan has only where sealrun installs for itself. Naming one that it lacks is no error."""
 
-import re
-
+from runner.model import regex as re
 from runner.model.plan import Plan
 
 _INSTALL = re.compile(r"(.+):deps(:(ruff|black|mypy|flake8|isort|golangci-lint))?(@.+)?")

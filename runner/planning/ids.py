@@ -1,11 +1,11 @@
 """Names the checks of CI. The main one of each kind has the plain id, as it would with no CI."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
+from runner.model import regex as re
 from runner.model.ci import Disposition
 from runner.model.plan import Kind, Step
 from runner.model.tasks import positioned

@@ -1,6 +1,5 @@
 """Chooses which cells of a job's matrix run."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +7,7 @@ from typing import Any
 
 from runner.ci import machine
 from runner.ci.expressions import to_text
+from runner.model import regex as re
 from runner.model.ci import CONDITION_FALSE
 from runner.model.plan import Kind, Toolchain
 from runner.planning.options import ALL, ONE

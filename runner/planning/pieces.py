@@ -1,8 +1,8 @@
 """Finds the commands or hooks of a step that holds several kinds of check, where each can go without the others."""
 
-import re
 import shlex
 
+from runner.model import regex as re
 from runner.model.plan import Kind, Piece
 from runner.model.tasks import Task
 from runner.planning.trace import Visit

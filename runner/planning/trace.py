@@ -1,7 +1,6 @@
 """Goes through a job without running it, to learn which steps will run and what they hold."""
 
 import posixpath
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -9,6 +8,7 @@ from runner.ci import machine
 from runner.ci.expressions import ExpressionError, Scope, render
 from runner.ci.interpreter import Surroundings, interpret
 from runner.ci.reading import Fetch
+from runner.model import regex as re
 from runner.model.ci import CiJob, Disposition, Reach, Ruling
 from runner.model.plan import REPO, Kind, Toolchain
 from runner.model.tasks import Done, Place, Task, positioned

@@ -1,8 +1,8 @@
 """Keeps what an untrusted change alone asks for out of its jobs' images."""
 
-import re
 from dataclasses import replace
 
+from runner.model import regex as re
 from runner.model.ci import CiEntry, Disposition, Ruling
 from runner.model.plan import Environment, Plan, Step
 from runner.model.tasks import ruled

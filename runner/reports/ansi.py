@@ -1,11 +1,11 @@
 """A terminal's colours as CSS classes. Every other escape sequence is dropped."""
 
-import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from rich.color import Color, ColorSystem
 
+from runner.model import regex as re
 from runner.model.text import printable
 
 # Plain text, or pairs of classes and text laid end to end.

@@ -1,11 +1,11 @@
 """What the exported formats say of a run, and where the proof of each claim lies."""
 
-import re
 import shlex
 from dataclasses import dataclass
 from itertools import pairwise
 from urllib.parse import quote
 
+from runner.model import regex as re
 from runner.model.run import Attempt, Evidence, Finding, Result, Run, Status
 from runner.model.text import listing
 from runner.reports import summary

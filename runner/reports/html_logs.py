@@ -1,12 +1,12 @@
 """The logs of a run, as the data that the HTML report's viewer draws from."""
 
-import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from runner.evidence.store import log_path
+from runner.model import regex as re
 from runner.model.limits import MIB
 from runner.model.run import Evidence, Run
 from runner.reports.ansi import Line, Painter

@@ -1,8 +1,8 @@
 """JUnit XML: a suite for each check, and one for the verdict, so that no reader takes a doubt for a pass."""
 
-import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from runner.model import regex as re
 from runner.model.run import Result, Run, Status, Verdict
 from runner.model.text import printable
 from runner.reports import claims, summary

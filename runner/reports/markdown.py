@@ -1,9 +1,9 @@
 """`report.md`. Text from the repository goes only into code spans and fences, where no markup works."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
+from runner.model import regex as re
 from runner.model.limits import format_size
 from runner.model.run import Result, Run, Status, Verdict
 from runner.model.text import inert, one_line

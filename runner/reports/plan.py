@@ -1,11 +1,11 @@
 """A plan as text, as JSON, and as a starting configuration."""
 
 import json
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from runner.model import regex as re
 from runner.model.ci import CiEntry, Disposition, Reach
 from runner.model.plan import Kind, Plan, Step
 from runner.model.text import counted, listing, one_line

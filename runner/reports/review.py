@@ -1,10 +1,10 @@
 """The draft of an inline review. One comment outside the diff fails the whole call, so those go in the body."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from runner.model import regex as re
 from runner.model.run import Result, Run
 from runner.reports import claims
 from runner.reports.claims import Links

@@ -1,10 +1,10 @@
 """SARIF 2.1.0: findings at their source lines, and every check that did not pass."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
+from runner.model import regex as re
 from runner.model.run import Finding, Result, Run, Status, Verdict
 from runner.model.text import printable, to_json
 from runner.reports import claims, summary

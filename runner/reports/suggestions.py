@@ -1,6 +1,5 @@
 """Edits that a format check printed as a diff, each tied to lines of a tracked file."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, takewhile
@@ -8,6 +7,7 @@ from itertools import groupby, takewhile
 from runner.evidence.logs import read_log
 from runner.evidence.masking import MASK
 from runner.evidence.store import log_path
+from runner.model import regex as re
 from runner.model.hunks import hunk_lines
 from runner.model.plan import Kind
 from runner.model.run import Finding, Result, Run

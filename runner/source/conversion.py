@@ -1,12 +1,12 @@
 """Files as a checkout on Linux writes them, where `eol`, `ident` or `working-tree-encoding` makes git change them."""
 
 import os
-import re
 import tempfile
 from collections.abc import Iterable, Mapping
 from itertools import groupby
 from pathlib import Path
 
+from runner.model import regex as re
 from runner.source.git import Git
 from runner.source.objects import Blobs
 from runner.source.tree import SYMLINK, Tree

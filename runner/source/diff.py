@@ -1,8 +1,8 @@
 """Which files and lines a change adds or alters."""
 
-import re
 from collections.abc import Iterable
 
+from runner.model import regex as re
 from runner.model.hunks import hunk_lines
 from runner.source.repository import Repository
 

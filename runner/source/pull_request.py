@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import urllib.request
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,6 +10,7 @@ from http.client import HTTPException
 from urllib.parse import quote
 
 from runner.config.host import without_credentials
+from runner.model import regex as re
 from runner.model.errors import SealrunError, UsageError
 from runner.source.git import Git, GitError
 from runner.source.repository import Repository, remote_address

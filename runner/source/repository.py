@@ -1,6 +1,5 @@
 """A repository as it comes: linked, bare, shallow or partial."""
 
-import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from runner.model import regex as re
 from runner.model.errors import UsageError
 from runner.source.git import Git, GitError
 

@@ -3,13 +3,13 @@
 import fnmatch
 import os
 import posixpath
-import re
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from runner.model import regex as re
 from runner.model.errors import SealrunError
 from runner.model.limits import MIB, Limits, format_size
 from runner.model.text import decode

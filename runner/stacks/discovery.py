@@ -1,9 +1,9 @@
 """Finds the projects in a tree. Examples, fixtures, docs sites and vendored code are not projects."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from runner.model import regex as re
 from runner.source.tree import Tree
 from runner.stacks.automation.calls import Call
 from runner.stacks.base import Stack

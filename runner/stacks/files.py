@@ -3,7 +3,6 @@
 import configparser
 import json
 import posixpath
-import re
 import tomllib
 from collections.abc import Iterable
 from contextlib import suppress
@@ -12,6 +11,7 @@ from functools import lru_cache
 from typing import Any
 
 from runner.config.documents import load_yaml
+from runner.model import regex as re
 from runner.model.errors import UsageError
 from runner.source.tree import Tree
 

@@ -1,10 +1,10 @@
 """Go: modules, workspaces and vendored dependencies."""
 
-import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from runner.model import regex as re
 from runner.model.plan import DOWNLOADS, HOME, Environment, ImageSpec, Install, Kind, Resolution
 from runner.source.tree import Tree
 from runner.stacks.automation.calls import Call

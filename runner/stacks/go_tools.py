@@ -1,8 +1,8 @@
 """Go's linters and formatters, and the versions to get them at."""
 
-import re
 import shlex
 
+from runner.model import regex as re
 from runner.model.plan import Toolchain
 from runner.source.tree import Tree
 from runner.stacks.base import Survey

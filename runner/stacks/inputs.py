@@ -1,10 +1,10 @@
 """`inputs:`, which narrow what a project sees, so that changes elsewhere leave its results valid."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from runner.config.load import FILE_NAMES
+from runner.model import regex as re
 from runner.model.errors import UsageError
 from runner.model.plan import Environment, Kind, Plan, Step, View
 from runner.model.tasks import positioned

@@ -1,7 +1,6 @@
 """The judge is whatever decides if checks pass. This finds what a change does to it, and how to undo that."""
 
 import json
-import re
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from typing import Any
 
 import tomli_w
 
+from runner.model import regex as re
 from runner.model.plan import Kind, Plan
 from runner.model.run import JudgeChange
 from runner.source.tree import EXECUTABLE, FILE, SYMLINK, Tree

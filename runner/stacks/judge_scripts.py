@@ -1,8 +1,8 @@
 """Which of a repository's own programs its checks may start. Where that cannot be followed, all of them count."""
 
-import re
 from collections.abc import Callable, Iterator
 
+from runner.model import regex as re
 from runner.model.plan import Plan
 from runner.source.tree import EXECUTABLE, SYMLINK, Tree, parents
 from runner.stacks.automation.calls import Call, Job

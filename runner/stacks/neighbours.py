@@ -1,8 +1,8 @@
 """The other folders of the repository that a project depends on, as its manifests name them."""
 
-import re
 from collections.abc import Iterator
 
+from runner.model import regex as re
 from runner.source.tree import Tree
 from runner.stacks.files import folder_of, join, matching, read_json, read_toml, string, table, upwards, within
 

@@ -1,8 +1,8 @@
 """Ruby: Bundler, with rspec, minitest or test-unit."""
 
-import re
 from collections.abc import Iterator, Sequence
 
+from runner.model import regex as re
 from runner.model.plan import DOWNLOADS, HOME, Environment, ImageSpec, Install, Kind
 from runner.source.tree import Tree
 from runner.stacks.automation.calls import Call

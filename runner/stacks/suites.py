@@ -1,9 +1,9 @@
 """Tests that a change removes or newly skips, read from the sources of all five stacks."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from runner.model import regex as re
 from runner.model.run import JudgeChange
 from runner.source.tree import Tree
 

@@ -1,8 +1,8 @@
 """Tells a failure of sealrun's making from the project's, and says what would mend it."""
 
-import re
 from dataclasses import dataclass
 
+from runner.model import regex as re
 from runner.model.text import one_line
 from runner.tools.failure_reports import failure_reports
 from runner.tools.system_packages import package_for

@@ -1,8 +1,8 @@
 """Test counts, from the summaries that test runners print. They inform; the exit status decides."""
 
-import re
 from collections.abc import Callable, Iterator
 
+from runner.model import regex as re
 from runner.model.run import Counts
 
 ReadSource = Callable[[str], str | None]

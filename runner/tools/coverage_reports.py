@@ -1,9 +1,10 @@
 """Reads LCOV files and Go's profiles, and joins them."""
 
-import re
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
+
+from runner.model import regex as re
 
 K = TypeVar("K", bound=Hashable)
 # From a path as a tool printed it: the tracked file and its number of lines, if it counts.

@@ -1,7 +1,6 @@
 """Counts and failed tests, from the output of Playwright's and Cypress's reporters."""
 
-import re
-
+from runner.model import regex as re
 from runner.model.run import Counts
 from runner.tools.counts import read_counts
 from runner.tools.failed_tests import read_failed_tests

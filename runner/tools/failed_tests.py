@@ -1,6 +1,6 @@
 """The names of the tests that failed, and of those that passed."""
 
-import re
+from runner.model import regex as re
 
 MOST_NAMES = 500
 _NAMES = re.compile(

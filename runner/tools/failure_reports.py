@@ -1,7 +1,6 @@
 """What a test runner printed about each test that failed."""
 
-import re
-
+from runner.model import regex as re
 from runner.tools.counts import read_counts
 
 # The line that starts one failure's report, by runner.

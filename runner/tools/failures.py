@@ -1,8 +1,8 @@
 """Where tests failed."""
 
-import re
 from collections.abc import Iterator, Sequence
 
+from runner.model import regex as re
 from runner.model.run import Finding
 from runner.tools.findings import DIAGNOSTICS, Reader, finding
 

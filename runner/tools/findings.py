@@ -1,10 +1,10 @@
 """`file:line` findings, each tied to its line in the log. Readers go by the shape of the output."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
+from runner.model import regex as re
 from runner.model.hunks import hunk_lines
 from runner.model.run import Finding
 from runner.model.text import one_line

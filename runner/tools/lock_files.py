@@ -1,8 +1,9 @@
 """The packages and versions that a lock file names."""
 
 import json
-import re
 from collections.abc import Mapping
+
+from runner.model import regex as re
 
 _TOML_PACKAGES = r'^name = "([^"]+)"\nversion = "([^"]+)"'
 # By the end of a file's name: a pattern that gives a package, then its version.

@@ -1,6 +1,6 @@
 """Tells a project's own code from its tests, examples, settings and generated files."""
 
-import re
+from runner.model import regex as re
 
 SUFFIXES = {
     "python": (".py",),

@@ -1,6 +1,6 @@
 """Blanks what looks like a credential. It errs on the side of blanking, so it is no scanner."""
 
-import re
+from runner.model import regex as re
 
 _MASK = "***"
 _PRIVATE_KEY = re.compile(r"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----)(.*?)(?=-----END|\Z)", re.DOTALL)

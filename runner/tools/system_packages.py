@@ -1,7 +1,8 @@
 """Debian packages for well-known needs."""
 
-import re
 from collections.abc import Iterable
+
+from runner.model import regex as re
 
 # A Debian package: the files and programs whose absence it mends, and the dependencies that need it.
 _NEEDS = {

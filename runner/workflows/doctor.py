@@ -1,7 +1,6 @@
 """What this machine has and lacks. It builds and installs nothing."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from runner.engine.bootstrap import bootstrap_tool
 from runner.engine.docker.connection import engine_faults
 from runner.engine.docker.engine import DockerEngine
 from runner.engine.recipes import recipe_for
+from runner.model import regex as re
 from runner.model.errors import SealrunError
 from runner.model.plan import ImageSpec
 from runner.source.git import Git

@@ -1,6 +1,5 @@
 """Makes a recorded run runnable again. Its plan may be a stranger's, so it is checked and grants nothing."""
 
-import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -14,6 +13,7 @@ from runner.config.schema import Config, LimitSettings
 from runner.evidence import inputs
 from runner.evidence.bundle import PACK, bundle_root
 from runner.evidence.seal import MANIFEST, sha256_of
+from runner.model import regex as re
 from runner.model.ci import STATE
 from runner.model.errors import SealrunError, UsageError
 from runner.model.limits import Limits

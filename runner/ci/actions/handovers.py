@@ -1,12 +1,12 @@
 """Finds the caches that hand files from one job to a later one. Only those are carried, so the others cost nothing."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from runner.ci.actions.table import entry_for
 from runner.ci.expressions import UNKNOWN, ExpressionError, Partial, Scope, render
+from runner.model import regex as re
 from runner.model.ci import RESTORES_CACHE, SAVES_CACHE, CiJob, JobStep
 from runner.model.tasks import positioned
 

@@ -1,6 +1,5 @@
 """Installs the tools of tools.toml from the registries, in place of the release files that actions download."""
 
-import re
 import tomllib
 from functools import cache
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from runner.ci import machine
 from runner.ci.actions.table import FOLDER
 from runner.ci.actions.use import UnsupportedError, Use
+from runner.model import regex as re
 from runner.model.text import one_line
 from runner.stacks.automation.calls import UNKNOWN
 

@@ -1,6 +1,5 @@
 """One use of an action: its inputs, and what has been provided for it so far."""
 
-import re
 import shlex
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
@@ -10,6 +9,7 @@ from runner.ci import machine
 from runner.ci.actions.table import FOLDER, Entry
 from runner.ci.provision import Provision
 from runner.ci.reading import Fetch
+from runner.model import regex as re
 from runner.model.ci import ARTIFACTS_IN, ARTIFACTS_OUT, STATE, WANTS, Disposition, Remote, Ruling
 from runner.model.errors import SealrunError
 from runner.model.plan import Toolchain

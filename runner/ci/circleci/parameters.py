@@ -1,12 +1,12 @@
 """CircleCI's `<< >>` values, and its logic statements."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from runner.ci.gitlab.documents import Map, text
 from runner.ci.gitlab.errors import Budget, Place, UnsupportedError
 from runner.ci.gitlab.patterns import matcher
+from runner.model import regex as re
 
 _TAG = re.compile(r"(\\<<)|<<([#^/]?) *((?:parameters|pipeline|matrix)\.[\w.-]+) *>>")
 

@@ -1,7 +1,6 @@
 """The steps of one CircleCI job, with its commands unfolded."""
 
 import posixpath
-import re
 import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -10,6 +9,7 @@ from typing import Any
 from runner.ci.circleci.parameters import arguments, filled, holds, settled
 from runner.ci.gitlab.documents import Map, text
 from runner.ci.gitlab.errors import Budget, LimitError, Place, UnsupportedError, check_depth
+from runner.model import regex as re
 from runner.model.ci import ARTIFACTS_IN, ARTIFACTS_OUT, CONDITION_FALSE, Disposition, JobStep, Ruling, literal
 from runner.model.keys import digest
 from runner.model.text import one_line

@@ -1,7 +1,6 @@
 """CircleCI's workflows: which jobs they start, with which parameters, and in which order."""
 
 import itertools
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
@@ -12,6 +11,7 @@ from runner.ci.circleci.steps import Steps, environment
 from runner.ci.gitlab.documents import Map, flat, text
 from runner.ci.gitlab.errors import Budget, LimitError, Place, RejectedError, UnsupportedError
 from runner.ci.reading import Inputs
+from runner.model import regex as re
 from runner.model.ci import ARTIFACTS_OUT, STATE, CiJob, Disposition, JobStep, Ruling, literal
 from runner.model.errors import UsageError
 from runner.model.services import Service

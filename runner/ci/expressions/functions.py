@@ -1,7 +1,6 @@
 """The functions that depend on their arguments alone."""
 
 import json
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -16,6 +15,7 @@ from runner.ci.expressions.values import (
     order,
     to_text,
 )
+from runner.model import regex as re
 
 # GitHub allows 10 MiB, at two bytes a character.
 MAX_CHARACTERS = 5 * 1024 * 1024

@@ -1,12 +1,12 @@
 """From an expression's text to its tree."""
 
 import math
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from runner.ci.expressions.values import ExpressionError, to_number
+from runner.model import regex as re
 
 MAX_LENGTH = 21_000
 MAX_DEPTH = 50

@@ -1,6 +1,5 @@
 """Text with `${{ }}` in it, and conditions."""
 
-import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -8,6 +7,7 @@ from runner.ci.expressions.evaluation import Evaluator, Scope
 from runner.ci.expressions.functions import FUNCTIONS, bounded
 from runner.ci.expressions.syntax import STATUS_FUNCTIONS, Node, parse
 from runner.ci.expressions.values import UNKNOWN, ExpressionError, to_text, truth
+from runner.model import regex as re
 
 # Braces inside quotes do not close it.
 _INSIDE = re.compile(r"((?:[^'}]++|'[^']*+'|\}(?!\}))*+)\}\}")

@@ -1,10 +1,11 @@
 """The values of expressions, which are JSON's, and how GitHub converts and compares them."""
 
 import math
-import re
 from collections.abc import Mapping
 from enum import Enum
 from typing import Any
+
+from runner.model import regex as re
 
 _DECIMAL = re.compile(r"[+-]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?|Infinity)", re.ASCII)
 _PREFIXED = re.compile(r"0x[0-9a-fA-F]{1,64}|0o[0-7]{1,64}")

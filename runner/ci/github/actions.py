@@ -1,7 +1,6 @@
 """Finds and reads an `action.yml`."""
 
 import posixpath
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,6 +11,7 @@ from runner.ci.github.errors import InvalidError, TooLargeError, UnsupportedErro
 from runner.ci.github.grammar import ACTION
 from runner.ci.github.shapes import Place, check
 from runner.ci.github.workflow import Origin, check_steps
+from runner.model import regex as re
 from runner.model.ci import Action, Form
 
 _REQUIRED = {Form.COMPOSITE: "steps", Form.JAVASCRIPT: "main", Form.CONTAINER: "image"}

@@ -1,6 +1,5 @@
 """What passes between a job and the reusable workflow that it calls."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +12,7 @@ from runner.ci.github.library import Library
 from runner.ci.github.shapes import BOOLEAN, NUMBER, TEXT, is_template
 from runner.ci.github.uses import parse_uses
 from runner.ci.github.workflow import Workflow
+from runner.model import regex as re
 
 FOLDERS = (".github/workflows", ".sealrun/workflows")
 # GitHub's own limits: the levels, of which the first caller is one, and the different workflows that are called.

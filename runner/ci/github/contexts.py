@@ -1,7 +1,6 @@
 """The `github` and `runner` contexts, the event's payload, and the variables that GitHub sets."""
 
 import posixpath
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
@@ -13,6 +12,7 @@ from runner.ci.github.triggers import pull_request_action
 from runner.ci.github.uses import SERVER
 from runner.ci.github.workflow import Workflow
 from runner.ci.reading import Event
+from runner.model import regex as re
 from runner.model.ci import STATE, TEMP
 from runner.model.workspace import HOME, REPO
 

@@ -1,6 +1,5 @@
 """YAML as GitHub reads it: the core schema of YAML 1.2, with anchors but no merge keys, and with every line kept."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,6 +7,7 @@ import yaml
 
 from runner.ci.expressions import to_text
 from runner.ci.github.errors import Budget, InvalidError, TooLargeError
+from runner.model import regex as re
 from runner.model.limits import MIB, format_size
 from runner.model.text import decode
 

@@ -4,9 +4,10 @@ They are not globs: `?` and `+` repeat the character before them. A regular expr
 a hostile pattern, so the positions that a pattern has reached in the text are kept as the bits of one number.
 """
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache
+
+from runner.model import regex as re
 
 _TOKEN = re.compile(r"(\*\*/|\*\*|\*)|(?:\[([^\[\]]+)\]|\\?(.))([?+]?)", re.DOTALL)
 _RANGE = re.compile(r"(.)(?:-(.))?", re.DOTALL)

@@ -1,10 +1,10 @@
 """What the labels of `runs-on` say about the machine."""
 
 import platform
-import re
 from typing import Any
 
 from runner.ci.github.workflow import listed
+from runner.model import regex as re
 from runner.model.ci import Disposition, Ruling
 
 _SYSTEMS = {

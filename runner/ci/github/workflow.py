@@ -1,6 +1,5 @@
 """One workflow file, checked against the rules that its shape alone does not express."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from runner.ci.github.grammar import WORKFLOW
 from runner.ci.github.matrix import cells, shared_budget
 from runner.ci.github.shapes import Place, check, has_template, is_template
 from runner.ci.github.uses import parse_uses
+from runner.model import regex as re
 from runner.model.ci import Remote
 from runner.model.limits import format_size
 from runner.source.tree import Tree

@@ -2,7 +2,6 @@
 
 import json
 import posixpath
-import re
 import shlex
 import tarfile
 from collections.abc import Iterator, Sequence
@@ -14,6 +13,7 @@ from runner.ci.gitlab.patterns import from_glob
 from runner.ci.gitlab.pipeline import Job
 from runner.ci.gitlab.variables import Raw
 from runner.ci.reading import Finished
+from runner.model import regex as re
 from runner.model.ci import ARTIFACTS_IN, ARTIFACTS_OUT, STATE, Disposition, JobStep, Ruling, literal
 from runner.model.keys import digest
 from runner.model.text import VARIABLE_PATTERN, decode

@@ -1,12 +1,12 @@
 """The language of `rules:if` and `only:variables`."""
 
-import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
 from runner.ci.gitlab.errors import LimitError, Place, RejectedError
 from runner.ci.gitlab.patterns import slashed
+from runner.model import regex as re
 from runner.model.text import one_line
 
 # GitLab allows 100.

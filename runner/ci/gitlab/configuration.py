@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -12,6 +11,7 @@ from runner.ci.gitlab.errors import MAX_JOBS, Budget, LimitError, Place, Rejecte
 from runner.ci.gitlab.merging import Resolver
 from runner.ci.gitlab.templates import Missing
 from runner.ci.gitlab.variables import declared
+from runner.model import regex as re
 from runner.model.ci import Disposition, Ruling
 
 _GLOBAL_DEFAULTS = ("image", "services", "before_script", "after_script", "cache")

@@ -1,6 +1,5 @@
 """What a pipeline is started for, and the variables that GitLab predefines for it."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -10,6 +9,7 @@ from runner.ci.gitlab import FILE
 from runner.ci.gitlab.errors import Budget
 from runner.ci.gitlab.variables import Raw
 from runner.ci.reading import Event, Inputs
+from runner.model import regex as re
 from runner.model.workspace import REPO
 
 # The branch that a commit of the default branch is taken to have been proposed from.

@@ -3,7 +3,6 @@
 It differs from PyYAML's reading: a key or an anchor may be given twice, and `<<` overrides the keys before it.
 """
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 import yaml
 
 from runner.ci.gitlab.errors import MAX_FILE_BYTES, Budget, LimitError, Place, RejectedError, check_depth
+from runner.model import regex as re
 from runner.model.limits import format_size
 from runner.model.text import decode
 

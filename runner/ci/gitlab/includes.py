@@ -2,7 +2,6 @@
 
 import json
 import posixpath
-import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -16,6 +15,7 @@ from runner.ci.gitlab.merging import Resolver, merge
 from runner.ci.gitlab.patterns import escape, matcher
 from runner.ci.gitlab.templates import Missing
 from runner.ci.gitlab.variables import substitute, used
+from runner.model import regex as re
 from runner.model.ci import Disposition, Ruling
 from runner.model.errors import SealrunError
 from runner.source.tree import Tree

@@ -1,7 +1,6 @@
 """`spec:inputs`, and the `$[[ ]]` blocks that a file with such a header may hold."""
 
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +11,7 @@ from runner.ci.gitlab.documents import Map, Reference, flat, text
 from runner.ci.gitlab.errors import Place, RejectedError, UnsupportedError
 from runner.ci.gitlab.patterns import matcher
 from runner.ci.gitlab.variables import substitute
+from runner.model import regex as re
 
 BLOCK = re.compile(r"\$\[\[((?:[^\[\]\n$]|\[\d+\])*+)\]\]")
 _INPUT = re.compile(r"\$\[\[\s*inputs\.([\w-]+)\s*\]\]")

@@ -1,7 +1,6 @@
 """Stages, `needs` and `dependencies`: what each job waits for, and whose artifacts it gets."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 
@@ -11,6 +10,7 @@ from runner.ci.gitlab.documents import Map, flat, text
 from runner.ci.gitlab.errors import Place, RejectedError, UndefinedError, UnsupportedError
 from runner.ci.gitlab.interpolation import BLOCK
 from runner.ci.gitlab.pipeline import Job, Pipeline, elsewhere
+from runner.model import regex as re
 from runner.model.ci import Disposition, Ruling
 
 

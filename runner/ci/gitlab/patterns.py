@@ -1,10 +1,11 @@
 """Regular expressions and globs. RE2, which GitLab uses too, matches them in linear time."""
 
-import re
 from collections.abc import Callable
 from functools import lru_cache
 
 import re2
+
+from runner.model import regex as re
 
 Matcher = Callable[[str], bool]
 _SLASHED = re.compile(r"/(.*)/([ismU]*)", re.DOTALL)

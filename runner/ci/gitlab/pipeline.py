@@ -1,6 +1,5 @@
 """One pipeline: which jobs its rules put in it, and what each of them waits for."""
 
-import re
 from collections import ChainMap
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ from runner.ci.gitlab.documents import Map, flat, size, text
 from runner.ci.gitlab.errors import LimitError, UnsupportedError
 from runner.ci.gitlab.rules import Rules
 from runner.ci.gitlab.variables import Raw, declared, expand, substitute
+from runner.model import regex as re
 from runner.model.ci import Disposition, Ruling
 from runner.model.keys import digest
 

@@ -1,6 +1,5 @@
 """A job's image and its services."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -9,6 +8,7 @@ from runner.ci.gitlab.documents import Map, flat, text
 from runner.ci.gitlab.errors import UnsupportedError
 from runner.ci.gitlab.pipeline import Job
 from runner.ci.gitlab.variables import declared, reaching
+from runner.model import regex as re
 from runner.model.errors import UsageError
 from runner.model.services import HOST_NAME, MOST_SERVICES, Service
 from runner.stacks.services.definition import read_service

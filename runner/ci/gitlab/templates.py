@@ -1,9 +1,9 @@
 """What is known of the templates and components that come with GitLab, whose files sealrun does not have."""
 
-import re
 from dataclasses import dataclass
 
 from runner.ci.gitlab.errors import Place
+from runner.model import regex as re
 from runner.model.ci import Disposition, Ruling
 
 # Each hosted scanner: the names of its templates, and of the jobs that they define.

@@ -1,11 +1,11 @@
 """CI/CD variables: how they are declared, and how one is expanded in another."""
 
-import re
 import shlex
 from collections.abc import Iterator, Mapping
 
 from runner.ci.gitlab.documents import Map, text
 from runner.ci.gitlab.errors import Budget, Place, RejectedError, check_depth
+from runner.model import regex as re
 from runner.model.text import VARIABLE_PATTERN
 from runner.model.workspace import HOME
 

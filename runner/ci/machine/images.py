@@ -1,10 +1,10 @@
 """Chooses a job's image from its set-up actions, the programs that it runs, and the image that it names."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from runner.ci.machine.programs import PACKAGE_OF, STACK_OF, STACK_OF_PACKAGE, TOOL_OF
 from runner.ci.machine.toolchains import combined, stack_of, stack_versions, tool, toolchain, unavailable
+from runner.model import regex as re
 from runner.model.plan import ImageSpec, Toolchain
 from runner.source.tree import Tree
 from runner.stacks.base import Survey

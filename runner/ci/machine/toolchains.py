@@ -4,10 +4,10 @@ An image's first version of a stack goes by the stack's name, and a further one 
 A part of a Rust is `rust-1-96-src` or `rust-1-96-std-TARGET`, and any other conda-forge package `conda-NAME`.
 """
 
-import re
 from collections.abc import Iterable, Mapping
 from functools import cache
 
+from runner.model import regex as re
 from runner.model.errors import UsageError
 from runner.model.plan import Toolchain
 from runner.stacks.versions import Versions, numbers

@@ -1,10 +1,10 @@
 """Reads what a step found its image to lack. The job's own code can write these lines, so none is trusted."""
 
-import re
 from dataclasses import replace
 
 from runner.ci.machine.programs import REFUSED
 from runner.ci.machine.toolchains import combined, further_name, stack_of, stack_versions, tool, toolchain, unavailable
+from runner.model import regex as re
 from runner.model.errors import SealrunError
 from runner.model.plan import ImageSpec, Toolchain
 from runner.tools.system_packages import debian_names, is_package_name

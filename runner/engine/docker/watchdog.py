@@ -1,6 +1,5 @@
 """Stops a step that runs past its time or disk limit. Volumes have no quota, so the disk is polled."""
 
-import re
 import threading
 import time
 from contextlib import suppress
@@ -9,6 +8,7 @@ from types import TracebackType
 from runner.engine.commands import BUSYBOX, TOOLBOX, DiskUse
 from runner.engine.docker.connection import Api, engine_faults
 from runner.engine.docker.process import Process
+from runner.model import regex as re
 from runner.model.errors import EngineError
 from runner.model.limits import KIB, Limits
 from runner.model.plan import USER_ID

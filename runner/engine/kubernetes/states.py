@@ -1,9 +1,9 @@
 """Reads a pod's status."""
 
-import re
 from typing import Any
 
 from runner.engine.kubernetes.manifests import STEP
+from runner.model import regex as re
 from runner.model.text import one_line
 
 Pod = dict[str, Any]

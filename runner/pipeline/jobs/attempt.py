@@ -1,6 +1,5 @@
 """One go at a job: it takes the steps from the interpreter, runs them, and judges each."""
 
-import re
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from runner.config.access import CI, FETCH
 from runner.engine.protocol import BuildError, Files, Layer, Outcome
 from runner.evidence.logs import LogWriter
+from runner.model import regex as re
 from runner.model.ci import WANTS, CiJob, Disposition, Reach, Ruling
 from runner.model.errors import EngineError, SealrunError, TransientError
 from runner.model.plan import Environment, ImageSpec, Kind, Step, Toolchain

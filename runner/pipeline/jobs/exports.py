@@ -1,9 +1,9 @@
 """What a step hands on to later ones: through the `GITHUB_*` files, or in commands on its output."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping
 
+from runner.model import regex as re
 from runner.model.ci import WANTS
 from runner.model.tasks import Done
 

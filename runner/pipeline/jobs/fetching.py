@@ -1,6 +1,6 @@
 """Tells the scripts that only download, and so may have a secret that was granted to the fetch."""
 
-import re
+from runner.model import regex as re
 
 _FLAGS = r"(?: +--(?:frozen-lockfile|locked|no-audit|no-fund|prefer-offline|silent|quiet))*"
 _CD = r"\(cd [\w./-]+ && "

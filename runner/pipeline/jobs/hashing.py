@@ -2,10 +2,10 @@
 
 import hashlib
 import os
-import re
 import shlex
 from collections.abc import Sequence
 
+from runner.model import regex as re
 from runner.model.ci import STATE
 from runner.model.plan import REPO
 from runner.pipeline.jobs.sandbox import JobSandbox, from_root

@@ -1,13 +1,13 @@
 """Reuses a job that ended cleanly on the same inputs."""
 
 import json
-import re
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from runner.model import regex as re
 from runner.model.ci import CiJob, Disposition
 from runner.model.keys import digest, own_code
 from runner.model.plan import Environment

@@ -1,12 +1,12 @@
 """Has each probe report from its suite's workspace, and reads the reports."""
 
 import posixpath
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
 from runner.evidence.logs import LogWriter
+from runner.model import regex as re
 from runner.model.limits import MIB
 from runner.model.measures import Probe
 from runner.model.plan import REPO, Step

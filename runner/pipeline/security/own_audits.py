@@ -1,10 +1,10 @@
 """A project's own command that runs an auditor. It is run as written, and its exit status is not taken on trust."""
 
-import re
 from dataclasses import replace
 
 from runner.engine.protocol import Layer
 from runner.evidence.logs import read_log
+from runner.model import regex as re
 from runner.model.plan import Environment, Step
 from runner.model.run import Result, Status
 from runner.model.security import DEPENDENCIES, Listing, Scan

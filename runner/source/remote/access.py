@@ -2,7 +2,6 @@
 
 import ipaddress
 import os
-import re
 import socket
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from runner.config.host import without_credentials
+from runner.model import regex as re
 from runner.model.errors import SealrunError
 from runner.source.git import Git
 

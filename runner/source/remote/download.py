@@ -1,7 +1,6 @@
 """Fetches one commit, without its history, within limits of time and size."""
 
 import os
-import re
 import signal
 import subprocess
 import tempfile
@@ -11,6 +10,7 @@ from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
 from runner.config.host import without_credentials
+from runner.model import regex as re
 from runner.model.errors import SealrunError
 from runner.model.limits import MIB, format_size
 from runner.source.git import Git, GitError

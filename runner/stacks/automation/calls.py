@@ -1,10 +1,11 @@
 """One program that a project's automation runs, and where."""
 
-import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+
+from runner.model import regex as re
 
 # Stands for a value that only the real CI knows.
 UNKNOWN = "$SEALRUN_UNKNOWN"

@@ -1,9 +1,9 @@
 """Follows a script into the tasks and scripts that it starts, down to programs. It reads; it never runs anything."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
+from runner.model import regex as re
 from runner.source.tree import Tree
 from runner.stacks.automation import hatch, hooks, make, nox, tasks, tox
 from runner.stacks.automation.calls import Call

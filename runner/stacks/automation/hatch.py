@@ -1,9 +1,9 @@
 """What Hatch's scripts and built-in commands run."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from runner.model import regex as re
 from runner.source.tree import Tree
 from runner.stacks.automation.calls import UNKNOWN, Call
 from runner.stacks.automation.task import Budget, Line, Part, Task, line_of

@@ -1,9 +1,9 @@
 """Which of pre-commit's hooks a call runs, and which tool each of them is."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from runner.model import regex as re
 from runner.source.tree import Tree
 from runner.stacks.automation.calls import Call, quoted
 from runner.stacks.automation.task import Budget, Line, Task

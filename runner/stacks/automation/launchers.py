@@ -1,8 +1,8 @@
 """Strips what only launches a program: `uv run`, `bundle exec`, `npx`, `python -m` and the like."""
 
-import re
 from dataclasses import replace
 
+from runner.model import regex as re
 from runner.stacks.automation.calls import UNKNOWN, Call, flag_values, unquote
 from runner.stacks.files import join
 

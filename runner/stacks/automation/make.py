@@ -1,10 +1,10 @@
 """The recipes of make and just targets."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
+from runner.model import regex as re
 from runner.source.tree import Tree
 from runner.stacks.automation.calls import UNKNOWN, Call, unquote
 from runner.stacks.automation.task import Budget, Line, Part, Task, line_of

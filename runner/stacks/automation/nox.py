@@ -1,7 +1,6 @@
 """What nox sessions run, read from the noxfile's syntax tree without running it."""
 
 import ast
-import re
 import shlex
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice, takewhile
 
+from runner.model import regex as re
 from runner.source.tree import Tree
 from runner.stacks.automation.calls import UNKNOWN, Call, quoted
 from runner.stacks.automation.task import Budget, Part, Task

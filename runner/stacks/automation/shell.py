@@ -1,9 +1,9 @@
 """Splits a shell script into its simple commands. It reads; it never runs anything."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from runner.model import regex as re
 from runner.model.workspace import REPO
 from runner.stacks.automation.calls import UNKNOWN, Call, unquote
 from runner.stacks.automation.syntax import Node, parse

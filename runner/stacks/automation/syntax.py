@@ -3,10 +3,11 @@
 tree-sitter-bash joins the lines that follow a long pipeline into one command, and takes minutes on some short texts.
 """
 
-import re
 from collections.abc import Container
 from dataclasses import dataclass, field
 from functools import lru_cache
+
+from runner.model import regex as re
 
 _DEEPEST = 40
 _BLANKS = re.compile(r"(?:[ \t\r]++|\\\n|#[^\n]*+)*+")

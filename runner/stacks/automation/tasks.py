@@ -1,11 +1,11 @@
 """Named tasks: the scripts of PDM and Pipenv, Poe the Poet, taskipy, a Taskfile and a Rakefile."""
 
-import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from runner.model import regex as re
 from runner.source.tree import Tree
 from runner.stacks.automation.calls import UNKNOWN, Call, quoted
 from runner.stacks.automation.task import Budget, Line, Part, Task

@@ -1,6 +1,5 @@
 """Which environments a call of tox selects, and the commands of each."""
 
-import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -8,6 +7,7 @@ from functools import cached_property, lru_cache
 from itertools import islice, product
 from typing import Any
 
+from runner.model import regex as re
 from runner.source.tree import Tree
 from runner.stacks.automation.calls import UNKNOWN, Call
 from runner.stacks.automation.task import Budget, Task, line_of

@@ -1,10 +1,10 @@
 """A script's variables, as far as they can be known without running it."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
+from runner.model import regex as re
 from runner.stacks.automation.calls import UNKNOWN, unquote
 
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)(\+?)=(.*)", re.DOTALL)

@@ -1,9 +1,9 @@
 """Brings a stale lock file up to its manifest, with the project's own manager, and upgrades nothing else."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from runner.model import regex as re
 from runner.model.plan import Environment, Step
 from runner.source.tree import Tree
 from runner.stacks.files import first, folder_of, join, upwards

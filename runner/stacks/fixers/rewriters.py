@@ -1,10 +1,10 @@
 """Linters, formatters and compilers in their rewriting form, with only the fixes that they call safe."""
 
-import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from runner.model import regex as re
 from runner.model.plan import Kind, Step
 from runner.source.tree import Tree
 from runner.stacks.automation import hooks

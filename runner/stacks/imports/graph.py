@@ -1,8 +1,8 @@
 """A tree's files, and the files that each imports."""
 
-import re
 from collections.abc import Iterable, Iterator
 
+from runner.model import regex as re
 from runner.source.syntax import MAX_PARSED, field_text, language_of, parse, text_of, walk
 from runner.source.tree import Tree
 from runner.stacks.files import existing, folder_of, join, upwards

@@ -1,10 +1,10 @@
 """From an import to the tracked files that it may mean. Where the search path is unknown, each candidate counts."""
 
 import posixpath
-import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from runner.model import regex as re
 from runner.source.tree import Tree
 from runner.stacks.files import folder_of, join, read_json, read_toml, string, strings, table, upwards, within
 from runner.stacks.imports.statements import Import

@@ -1,9 +1,9 @@
 """Commands that download ahead what a step needs, and leave the checkout as the step would."""
 
-import re
 import shlex
 from collections.abc import Mapping, Sequence
 
+from runner.model import regex as re
 from runner.source.tree import Tree
 from runner.stacks.automation import hooks, nox, tox
 from runner.stacks.automation.calls import UNKNOWN, Call

@@ -1,10 +1,10 @@
 """Puts together what is known of one step."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
+from runner.model import regex as re
 from runner.model.ci import Reach
 from runner.model.plan import Kind
 from runner.source.tree import Tree

@@ -1,8 +1,8 @@
 """Which calls install something, and the system packages and toolchain versions that they ask for."""
 
-import re
 from collections.abc import Iterator
 
+from runner.model import regex as re
 from runner.stacks.automation import nox, tox
 from runner.stacks.automation.calls import Call, flag_values
 from runner.stacks.automation.follow import program_of

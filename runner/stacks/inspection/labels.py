@@ -1,10 +1,10 @@
 """Labels a followed script with the kinds of check that it holds."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
+from runner.model import regex as re
 from runner.model.plan import Kind
 from runner.source.tree import Tree
 from runner.stacks.automation import hooks, nox, tox

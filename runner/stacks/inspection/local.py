@@ -1,9 +1,9 @@
 """The commands that a contributor would run in a folder that has no CI."""
 
-import re
 import shlex
 from collections.abc import Iterator
 
+from runner.model import regex as re
 from runner.source.tree import Tree
 from runner.stacks.automation import hatch, make, nox, tox
 from runner.stacks.files import folder_of, join, table

@@ -1,7 +1,6 @@
 """The kind of check that a name promises, for a task whose tools are not known."""
 
-import re
-
+from runner.model import regex as re
 from runner.model.plan import Kind
 
 _SUITES = "unit|integration|e2e|functional|acceptance|smoke|regression|doc|all|the|ci|fast|slow|full"

@@ -1,8 +1,8 @@
 """Whether a script can do without the network. Where that is not sure, it cannot."""
 
-import re
 from collections.abc import Container
 
+from runner.model import regex as re
 from runner.model.plan import Kind
 from runner.source.tree import Tree
 from runner.stacks.automation.calls import Call

@@ -1,7 +1,6 @@
 """The shell's own commands and the small programs around a check, which need no network."""
 
-import re
-
+from runner.model import regex as re
 from runner.stacks.automation.calls import Call, Job
 from runner.stacks.automation.shell import split
 

@@ -1,9 +1,9 @@
 """A step's script as its top-level statements, for those who run a part of it."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from runner.model import regex as re
 from runner.stacks.automation.calls import UNKNOWN
 from runner.stacks.automation.syntax import Node, parse
 from runner.stacks.files import relative, upwards

@@ -1,8 +1,8 @@
 """Which known check a call is, and the folder that it is about."""
 
-import re
 from functools import lru_cache
 
+from runner.model import regex as re
 from runner.model.plan import Kind
 from runner.source.tree import Tree
 from runner.stacks.automation.calls import Call

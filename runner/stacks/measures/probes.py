@@ -1,10 +1,10 @@
 """How each stack's coverage tool joins a suite. None alters the command, so make, tox and scripts work alike."""
 
-import re
 import shlex
 from collections.abc import Sequence
 from importlib.resources import files
 
+from runner.model import regex as re
 from runner.model.ci import Reach
 from runner.model.measures import Probe
 from runner.model.plan import REPO, Step

@@ -1,9 +1,9 @@
 """Selects tests in `go test` and `cargo test`."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from runner.model import regex as re
 from runner.stacks.files import folder_of, join
 from runner.stacks.narrowing.invocation import Invocation, Selector, dropping, operands
 from runner.stacks.narrowing.picks import Pick, any_of

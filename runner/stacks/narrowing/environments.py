@@ -1,9 +1,9 @@
 """Narrows through tox, nox and Hatch, where their further arguments reach the one runner that they start."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from runner.model import regex as re
 from runner.stacks.automation.calls import Call
 from runner.stacks.automation.follow import follow, program_of
 from runner.stacks.automation.tox import options_of

@@ -1,10 +1,10 @@
 """Finds the test runner in a step's command, through package scripts and launchers."""
 
-import re
 import shlex
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
+from runner.model import regex as re
 from runner.model.plan import Kind, Step
 from runner.source.tree import Tree
 from runner.stacks.automation.calls import UNKNOWN, Call, Job, unquote

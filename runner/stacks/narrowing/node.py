@@ -1,9 +1,9 @@
 """Selects tests in Node's runners."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from runner.model import regex as re
 from runner.stacks.narrowing.invocation import Invocation, Selector, dropping, operands
 from runner.stacks.narrowing.picks import Pick, any_of
 

@@ -1,8 +1,8 @@
 """A test or a test file, from the name that a runner prints or a person writes."""
 
-import re
 from dataclasses import dataclass, replace
 
+from runner.model import regex as re
 from runner.model.limits import MIB
 from runner.source.tree import Tree
 from runner.stacks.files import join

@@ -1,10 +1,10 @@
 """Selects tests in RSpec, Minitest and test-unit, also where rake starts them."""
 
-import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
+from runner.model import regex as re
 from runner.stacks.files import join
 from runner.stacks.narrowing.invocation import Invocation, Selector, dropping, operands
 from runner.stacks.narrowing.picks import Pick, any_of

@@ -1,11 +1,11 @@
 """A Node project's default checks, from its scripts and its tools' settings."""
 
-import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
+from runner.model import regex as re
 from runner.model.plan import Kind
 from runner.stacks.automation.calls import Call
 from runner.stacks.base import Build, Draft, Survey

@@ -1,8 +1,8 @@
 """A Node project's version, environment and checks."""
 
-import re
 from dataclasses import replace
 
+from runner.model import regex as re
 from runner.model.plan import REPO, Environment, ImageSpec, Kind
 from runner.stacks.base import Build, Draft, Proposal, Survey, lock_files
 from runner.stacks.files import join, string

@@ -1,11 +1,11 @@
 """Which package scripts a call of npm, pnpm, Yarn, Bun, npm-run-all or a monorepo tool runs."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
+from runner.model import regex as re
 from runner.source.tree import Tree
 from runner.stacks.automation.calls import Call
 from runner.stacks.automation.task import Budget, Line, Task

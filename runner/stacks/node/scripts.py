@@ -1,10 +1,10 @@
 """Reads what a package's script does, whatever it is called."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from runner.model import regex as re
 from runner.model.plan import Kind
 from runner.source.tree import Tree
 from runner.stacks.automation.calls import Call, Job

@@ -1,9 +1,9 @@
 """The checks that a Python project has settings for, as commands that report and do not rewrite."""
 
-import re
 import shlex
 from collections.abc import Iterator
 
+from runner.model import regex as re
 from runner.model.plan import Kind
 from runner.stacks.base import Draft
 from runner.stacks.files import folder_of, matching, parse_ini, relative, table

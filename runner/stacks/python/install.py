@@ -1,10 +1,10 @@
 """The commands that install a Python project with its own manager, into one virtual environment."""
 
-import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
+from runner.model import regex as re
 from runner.model.plan import HOME, Install
 from runner.stacks.base import lines
 from runner.stacks.files import existing, relative, string, table

@@ -1,11 +1,11 @@
 """What a Python project declares: its manager, dependencies, groups and extras."""
 
-import re
 from collections.abc import Iterable
 from functools import cached_property
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
+from runner.model import regex as re
 from runner.source.tree import Tree
 from runner.stacks.base import Survey
 from runner.stacks.files import (

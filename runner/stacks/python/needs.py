@@ -1,9 +1,9 @@
 """Which of a project's many dependency sets a check needs: the usual ones, and its tool's."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from runner.model import regex as re
 from runner.stacks.files import relative
 from runner.stacks.python.manifest import Manifest, name_of, read_requirements
 

@@ -1,9 +1,9 @@
 """A Python project's default test command, as its files suggest."""
 
-import re
 import shlex
 from collections.abc import Iterator, Sequence
 
+from runner.model import regex as re
 from runner.model.plan import Kind
 from runner.source.tree import Tree
 from runner.stacks.base import Draft

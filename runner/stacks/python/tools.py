@@ -1,7 +1,6 @@
 """Which of Python's tools a call runs, and which kind of check that is."""
 
-import re
-
+from runner.model import regex as re
 from runner.model.plan import Kind
 from runner.source.tree import Tree
 from runner.stacks.automation.calls import Call

@@ -1,8 +1,8 @@
 """The newest Python that a project's pinned dependencies can be installed on."""
 
-import re
 from collections.abc import Iterator
 
+from runner.model import regex as re
 from runner.stacks.python.manifest import Manifest, name_of, read_requirements
 from runner.stacks.python.needs import usual
 from runner.stacks.versions import Range, Versions, numbers

@@ -1,10 +1,10 @@
 """Tells a manifest or a lock file in which versions changed, and nothing else."""
 
 import json
-import re
 import tomllib
 from typing import Any
 
+from runner.model import regex as re
 from runner.tools.lock_files import read_versions
 
 _NUMBER = r"v?\d[\w.*+!-]*"

@@ -1,7 +1,6 @@
 """The three kinds of change that need no runtime check. A mix of them, or any doubt, is none."""
 
 import json
-import re
 import tomllib
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,6 +8,7 @@ from dataclasses import replace
 import yaml
 
 from runner.config.documents import load_yaml
+from runner.model import regex as re
 from runner.model.errors import SealrunError
 from runner.model.plan import Kind, Plan, Step
 from runner.model.runtime import Exemption

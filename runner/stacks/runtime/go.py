@@ -1,8 +1,8 @@
 """Go: main packages, as servers or as commands, and the module's public packages."""
 
-import re
 import shlex
 
+from runner.model import regex as re
 from runner.stacks.base import Survey, lines
 from runner.stacks.files import folder_of, join, relative, upwards
 from runner.stacks.runtime.program import FRESH, Package, Program, Server, sources

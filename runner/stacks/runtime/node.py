@@ -1,9 +1,9 @@
 """Node: `start`, `serve` and `dev` scripts, `bin` entries, the package's main module, and built sites."""
 
-import re
 import shlex
 from collections.abc import Iterator
 
+from runner.model import regex as re
 from runner.stacks.base import Survey, lines
 from runner.stacks.files import first, join, matching, relative, string, table
 from runner.stacks.node.install import Manager, find_manager

@@ -1,8 +1,8 @@
 """What a stack finds that can be started."""
 
-import re
 from dataclasses import dataclass
 
+from runner.model import regex as re
 from runner.model.plan import HOME
 from runner.model.runtime import FRESH_FOLDER
 from runner.source.tree import Tree

@@ -1,8 +1,8 @@
 """Python: Django, ASGI and Flask applications, console scripts, and the wheel's modules."""
 
-import re
 import shlex
 
+from runner.model import regex as re
 from runner.stacks.base import Survey, lines
 from runner.stacks.files import read_toml, relative, table
 from runner.stacks.python.manifest import Manifest

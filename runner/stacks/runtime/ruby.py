@@ -1,8 +1,8 @@
 """Ruby: Rails, Rack and Sinatra applications, and a gem's executables and library."""
 
-import re
 import shlex
 
+from runner.model import regex as re
 from runner.stacks.base import Survey, lines
 from runner.stacks.files import matching, relative
 from runner.stacks.runtime.program import FRESH, Package, Program, Server, Site

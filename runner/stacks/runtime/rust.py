@@ -1,10 +1,10 @@
 """Rust: binary targets, as servers or as commands, and library crates."""
 
 import json
-import re
 import shlex
 from collections.abc import Iterator
 
+from runner.model import regex as re
 from runner.model.plan import REPO
 from runner.source.tree import Tree
 from runner.stacks.base import Survey, lines

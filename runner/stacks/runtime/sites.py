@@ -1,7 +1,6 @@
 """Static sites that a commit holds as they are served."""
 
-import re
-
+from runner.model import regex as re
 from runner.source.tree import Tree
 from runner.stacks.files import first, join
 from runner.stacks.runtime.program import Site

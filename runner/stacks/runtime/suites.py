@@ -1,10 +1,10 @@
 """A project's Playwright or Cypress suite."""
 
 import json
-import re
 import shlex
 from dataclasses import dataclass
 
+from runner.model import regex as re
 from runner.model.runtime import OUTPUT_FOLDER
 from runner.stacks.base import Survey, lines
 from runner.stacks.files import matching, relative

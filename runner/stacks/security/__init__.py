@@ -1,8 +1,8 @@
 """Plans the security scans."""
 
-import re
 from dataclasses import replace
 
+from runner.model import regex as re
 from runner.model.plan import Kind, Plan, Step
 from runner.model.security import DEPENDENCIES, Scan
 from runner.stacks.scene import Scene

@@ -1,10 +1,10 @@
 """The scans of the whole tree: for secrets, and by Semgrep's rules."""
 
-import re
 import shlex
 from collections.abc import Iterator
 
 from runner.config.security import Security
+from runner.model import regex as re
 from runner.model.errors import UsageError
 from runner.model.plan import Environment, ImageSpec, Kind, Step, Toolchain
 from runner.model.security import SAST, SECRETS, Scan

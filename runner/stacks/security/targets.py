@@ -1,9 +1,9 @@
 """What there is to audit: each project's stack, and the files that list its packages."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from runner.model import regex as re
 from runner.model.keys import digest
 from runner.model.plan import Environment, Plan
 from runner.model.security import Listing

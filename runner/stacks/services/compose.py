@@ -1,10 +1,10 @@
 """Reads services out of a repository's Compose file. Variables come from the commit's `.env`, never from the host."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from runner.config.documents import load_yaml
+from runner.model import regex as re
 from runner.model.errors import UsageError
 from runner.model.services import Service
 from runner.source.tree import Tree

@@ -1,11 +1,11 @@
 """One service, from its definition in Compose's terms. CI's services and the presets come through here too."""
 
-import re
 import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from runner.config.services import HOST_KEYS
+from runner.model import regex as re
 from runner.model.errors import UsageError
 from runner.model.services import HOST_NAME, PATIENCE, SCRATCH_FOLDER, Service
 from runner.stacks.files import Table, string, strings, table

@@ -1,11 +1,11 @@
 """The JSON of the stacks' own auditors. Most exit 1 for findings and errors alike, so the report decides."""
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from runner.model import regex as re
 from runner.model.security import UNKNOWN
 from runner.model.text import listing, one_line
 from runner.tools.security import osv

@@ -1,8 +1,8 @@
 """The reports of the scanners that read the code: gitleaks, through `find-secrets`, and Semgrep."""
 
-import re
 from typing import Any
 
+from runner.model import regex as re
 from runner.model.security import SecretPlace
 from runner.model.text import listing, one_line
 from runner.tools.security.reading import Issue, Output, Reading, UnreadableError, level_of_label

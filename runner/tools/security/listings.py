@@ -1,8 +1,8 @@
 """Lock files: where a scanner finds each, and where a package stands in one."""
 
-import re
 from collections.abc import Sequence
 
+from runner.model import regex as re
 from runner.model.plan import HOME, REPO
 from runner.model.security import Listing
 

@@ -1,9 +1,9 @@
 """osv-scanner's JSON, and advisories in the OSV format."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from runner.model import regex as re
 from runner.model.security import UNKNOWN, weight
 from runner.model.text import counted, listing
 from runner.tools.security.reading import (

@@ -1,11 +1,11 @@
 """What every scanner's report is read into."""
 
 import json
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from runner.model import regex as re
 from runner.model.security import UNKNOWN, SecretPlace
 from runner.model.text import one_line
 

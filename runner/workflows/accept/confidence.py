@@ -1,8 +1,8 @@
 """Confidence is a stated sum, not a probability."""
 
-import re
 from collections.abc import Sequence
 
+from runner.model import regex as re
 from runner.model.acceptance import CriterionStatus, ProofKind, Standing, Term
 from runner.model.plan import Kind
 from runner.model.run import Result, Status

@@ -1,11 +1,11 @@
 """Reads a criteria file: YAML, or a Markdown plan."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from runner.config.documents import MAX_BYTES, decode, load_yaml
 from runner.config.values import suggestion
+from runner.model import regex as re
 from runner.model.acceptance import Criterion
 from runner.model.errors import UsageError
 from runner.model.limits import format_size

@@ -1,12 +1,12 @@
 """How a proof differs from its frozen form, and whether it may now ask for less."""
 
 import difflib
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 
 import yaml
 
+from runner.model import regex as re
 from runner.model.acceptance import Fingerprint, HttpProbe, Proof, ProofKind
 from runner.workflows.accept.record import Frozen
 

@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from runner.model import regex as re
 from runner.model.acceptance import Criterion, Fingerprint, Proof
 from runner.model.plan import Step
 from runner.source.syntax import parse, text_of

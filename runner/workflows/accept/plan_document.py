@@ -1,11 +1,11 @@
 """The table or list under a Markdown plan's "Acceptance Criteria" heading."""
 
-import re
 from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from runner.model import regex as re
 from runner.model.errors import UsageError
 
 Entry = tuple[str, dict[str, object]]

@@ -1,6 +1,5 @@
 """Reads a proof, from keys or from one line."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,6 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 from runner.config.runtime import Request
 from runner.config.services import Port
 from runner.config.values import Command, Folder, Paths, suggestion
+from runner.model import regex as re
 from runner.model.acceptance import HttpProbe, Proof, ProofKind
 from runner.stacks.suites import is_test_file
 

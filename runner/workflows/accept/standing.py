@@ -1,6 +1,5 @@
 """Derives each criterion's status from the record and the evidence that it points at."""
 
-import re
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from runner.evidence import store
 from runner.evidence.logs import read_log
 from runner.evidence.seal import REPORT, broken_parts, sha256_of
+from runner.model import regex as re
 from runner.model.acceptance import CriterionStatus, Fingerprint, Flaw, ProofKind, Standing
 from runner.model.errors import SealrunError
 from runner.model.run import Result, Run, Status

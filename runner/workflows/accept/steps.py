@@ -1,12 +1,12 @@
 """Adds each proof to a commit's plan, as a required check."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from runner.config.load import load_config
 from runner.config.runtime import Runtime
 from runner.config.schema import Check, Config
+from runner.model import regex as re
 from runner.model.acceptance import Criterion, HttpProbe, Proof, ProofKind
 from runner.model.errors import UsageError
 from runner.model.plan import Kind, Plan, Project, Step

@@ -1,8 +1,8 @@
 """The culprit's hunks, the nearest to the failure first."""
 
-import re
 from collections.abc import Iterator, Sequence
 
+from runner.model import regex as re
 from runner.model.bisection import Hunk
 from runner.model.hunks import hunk_lines
 from runner.model.run import Finding

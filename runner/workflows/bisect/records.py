@@ -1,7 +1,6 @@
 """What this machine's earlier runs already say of a commit."""
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from runner.evidence import store
 from runner.evidence.seal import REPORT, broken_parts
+from runner.model import regex as re
 from runner.model.errors import SealrunError
 from runner.model.run import Result, Run, Status
 from runner.workflows.request import Planned

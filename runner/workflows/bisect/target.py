@@ -1,9 +1,9 @@
 """The failure that is being traced, and whether a commit's result shows it."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from runner.model import regex as re
 from runner.model.bisection import Outcome
 from runner.model.plan import Kind, Plan, Step
 from runner.model.run import Result, Status

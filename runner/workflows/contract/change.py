@@ -1,6 +1,5 @@
 """The difference between two trees, line by line."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,6 +7,7 @@ from functools import cached_property
 
 from pathspec import GitIgnoreSpec
 
+from runner.model import regex as re
 from runner.model.contract import Quote
 from runner.model.hunks import hunk_lines
 from runner.source.tree import Tree

@@ -1,9 +1,9 @@
 """Holds the breaking changes that were found against those that were declared."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from runner.model import regex as re
 from runner.model.contract import Breaking, Claim, ClaimKind, ClaimStatus
 from runner.model.text import listing
 from runner.workflows.contract.change import Change

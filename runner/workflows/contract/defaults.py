@@ -1,9 +1,9 @@
 """Defaults and settings that a change gives another value."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from runner.model import regex as re
 from runner.workflows.contract.change import Change, FileChange
 from runner.workflows.contract.files import Line
 from runner.workflows.contract.roles import PRODUCT, Role

@@ -2,12 +2,12 @@
 
 import ast
 import posixpath
-import re
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
+from runner.model import regex as re
 from runner.model.contract import Quote
 from runner.stacks.files import Table, parse_ini, read_json, read_toml, string, strings, table
 from runner.stacks.python.manifest import is_local, name_of

@@ -1,8 +1,8 @@
 """Claims that something is added, in words that name no identifier."""
 
-import re
 from functools import cached_property
 
+from runner.model import regex as re
 from runner.model.contract import Claim, ClaimKind, ClaimStatus
 from runner.workflows.contract.change import Change
 from runner.workflows.contract.files import Line

@@ -1,11 +1,11 @@
 """A file as one side of a change has it: its lines, with comments and inline tests told from code."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from runner.model import regex as re
 from runner.model.contract import Quote
 from runner.source.syntax import MAX_PARSED, language_of, last_line_of, line_of, parse, text_of, walk
 from runner.source.tree import Tree
@@ -58,7 +58,9 @@ class File:
         data = bytearray(self.data)
         for node in walk(self.root, "comment", "line_comment", "block_comment", "expression_statement"):
             if node.type != "expression_statement" or (self.language == "python" and node.children[0].type == "string"):
-                data[node.start_byte : node.end_byte] = re.sub(rb"[^\n]", b" ", data[node.start_byte : node.end_byte])
+                data[node.start_byte : node.end_byte] = re.sub(
+                    rb"[^\n]", b" ", bytes(data[node.start_byte : node.end_byte])
+                )
         return _split(bytes(data))
 
     @cached_property

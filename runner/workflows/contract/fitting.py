@@ -1,8 +1,8 @@
 """Which settings a stated value may be about."""
 
-import re
 from collections.abc import Callable
 
+from runner.model import regex as re
 from runner.workflows.contract.settings import Setting
 from runner.workflows.contract.stated import Stated
 from runner.workflows.contract.units import TIME, UNITS

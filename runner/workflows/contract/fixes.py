@@ -1,9 +1,9 @@
 """Claims that something is fixed, and which run speaks for which claim."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from runner.model import regex as re
 from runner.model.contract import Claim, ClaimKind, ClaimStatus, Proof
 from runner.workflows.contract.change import Change
 from runner.workflows.contract.new_tests import NewTest

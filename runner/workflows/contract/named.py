@@ -1,8 +1,8 @@
 """Claims that name something: an endpoint, a flag or an identifier that is added, removed or renamed."""
 
-import re
 from collections.abc import Iterator, Sequence
 
+from runner.model import regex as re
 from runner.model.contract import Claim, ClaimKind, ClaimStatus
 from runner.workflows.contract.change import Change
 from runner.workflows.contract.files import Line

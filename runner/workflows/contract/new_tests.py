@@ -1,10 +1,10 @@
 """The tests that a change adds or alters, and the base's code with those tests in it."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from runner.model import regex as re
 from runner.source.syntax import field_text, last_line_of, line_of, text_of, walk
 from runner.source.uncommitted import Replacement
 from runner.stacks.narrowing import Pick

@@ -1,11 +1,11 @@
 """Proves a fix by running its new tests: they must pass on the head's code, and fail on the base's."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from runner.evidence.logs import read_log
 from runner.evidence.store import log_path
+from runner.model import regex as re
 from runner.model.contract import Proof, Trial
 from runner.model.plan import Kind, Step
 from runner.model.run import Result, Run, Status

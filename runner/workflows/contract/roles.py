@@ -1,8 +1,8 @@
 """What a file is for, told from its path."""
 
-import re
 from enum import StrEnum
 
+from runner.model import regex as re
 from runner.source.syntax import language_of
 from runner.stacks.suites import is_test_file
 

@@ -1,8 +1,8 @@
 """Claims about what a change leaves alone, and files that lie outside what it says it is about."""
 
-import re
 from collections.abc import Iterator, Sequence
 
+from runner.model import regex as re
 from runner.model.contract import Claim, ClaimKind, ClaimStatus, Quote, Severity, Undocumented
 from runner.model.text import listing
 from runner.source.tree import parents

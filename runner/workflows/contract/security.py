@@ -1,10 +1,10 @@
 """Edits that bear on security: authentication, CORS, TLS, permissions and the protections around them."""
 
-import re
 import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from runner.model import regex as re
 from runner.model.contract import Quote, Severity
 from runner.workflows.contract.change import Change, net
 from runner.workflows.contract.files import Line

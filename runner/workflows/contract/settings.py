@@ -2,10 +2,10 @@
 
 import ast
 import math
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from runner.model import regex as re
 from runner.workflows.contract.files import Line
 from runner.workflows.contract.units import UNIT, UNITS, Quantity, Unit
 from runner.workflows.contract.words import parts, words

@@ -1,9 +1,9 @@
 """The values that a sentence states: numbers with units, rates, versions and words."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from runner.model import regex as re
 from runner.workflows.contract.units import NUMBER_WORDS, TIME, UNIT, UNITS, Quantity
 from runner.workflows.contract.words import words
 
@@ -80,7 +80,7 @@ def stated_values(sentence: str) -> Iterator[Stated]:
         taken = match.end()
         former = bool(_FORMER.search(before) or re.match(r"`? ?(->|=>|\u2192)", after))
         place = (match[0], before, after, _clause(text, match))
-        if match.re is _VERSION:
+        if match is versions.get(start):
             yield Stated(*place, version=match["number"], former=former)
         elif quantity := _quantity(match):
             period = UNITS[match["period"].lower()].scales[0] * int(match["every"] or 1) if match["period"] else None
@@ -123,6 +123,6 @@ def _quantity(match: re.Match[str]) -> Quantity | None:
 
 
 def _clause(text: str, match: re.Match[str]) -> str:
-    start = max((each.end() for each in _CLAUSE_END.finditer(text, 0, match.start() + 1)), default=0)
+    start = max((each.end() for each in _CLAUSE_END.finditer(text[: match.start() + 1])), default=0)
     end = _CLAUSE_END.search(text, match.end())
     return text[start : end.start() if end else None]

@@ -1,11 +1,11 @@
 """Cuts a description or a commit message into the sentences in which its author asserts something."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from markdown_it import MarkdownIt
 
+from runner.model import regex as re
 from runner.model.contract import Claim, ClaimKind, ClaimStatus, Quote, Trial
 from runner.model.text import strip_escapes
 

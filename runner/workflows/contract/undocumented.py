@@ -1,8 +1,8 @@
 """What a change does that a reviewer would want to be told, and that its description leaves out."""
 
-import re
 from collections.abc import Iterator, Sequence
 
+from runner.model import regex as re
 from runner.model.contract import Claim, ClaimKind, ClaimStatus, Quote, Severity, Trial, Undocumented
 from runner.workflows.contract.change import Change
 from runner.workflows.contract.defaults import changed_defaults

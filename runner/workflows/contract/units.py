@@ -1,8 +1,9 @@
 """Quantities and their units, as prose and code write them."""
 
 import math
-import re
 from dataclasses import dataclass
+
+from runner.model import regex as re
 
 TIME, SIZE, PERCENT = "time", "size", "percent"
 

@@ -1,10 +1,10 @@
 """Holds each stated value against the settings that the diff gives."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from runner.model import regex as re
 from runner.model.contract import Claim, ClaimKind, ClaimStatus
 from runner.workflows.contract.change import Change
 from runner.workflows.contract.files import Line

@@ -1,9 +1,9 @@
 """What a stated version is the version of, and which lines speak of that."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from runner.model import regex as re
 from runner.workflows.contract.files import Line
 from runner.workflows.contract.roles import PRODUCT, Role
 from runner.workflows.contract.stated import TOOLCHAINS, VERSION, Stated

@@ -1,10 +1,10 @@
 """Holds a stated version against the diff: a dependency's, a toolchain's or the project's own."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from runner.model import regex as re
 from runner.model.contract import Claim, ClaimKind, ClaimStatus
 from runner.workflows.contract.change import Change
 from runner.workflows.contract.files import Line

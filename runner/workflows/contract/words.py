@@ -1,7 +1,8 @@
 """Words of prose and of identifiers, reduced so that the two can be compared."""
 
-import re
 from functools import lru_cache
+
+from runner.model import regex as re
 
 _PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _ENDINGS = (("ies", "y"), ("ied", "y"), ("sses", "ss"), ("ss", "ss"), ("us", "us"), ("ing", ""), ("ed", ""), ("s", ""))

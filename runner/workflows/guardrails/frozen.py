@@ -1,6 +1,5 @@
 """Compares two versions of a file that a repair may tidy, and may not give another meaning."""
 
-import re
 import tomllib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import yaml
 
+from runner.model import regex as re
 from runner.model.text import one_line
 from runner.source.syntax import language_of, last_line_of, line_of, parse, text_of, walk
 from runner.stacks.imports.statements import STATEMENTS, Import, imports_in

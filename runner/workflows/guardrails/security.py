@@ -1,12 +1,12 @@
 """No new secret, and none of the dangerous constructs that need no scanner to see."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterator
 
 from runner.config.access import Access
 from runner.evidence.masking import secret_forms
+from runner.model import regex as re
 from runner.model.repair import Breach, Guardrail
 from runner.source.syntax import language_of
 from runner.tools.redaction import credentials_in

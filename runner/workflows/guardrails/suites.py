@@ -1,9 +1,9 @@
 """Finds the tests, their assertions and their examples in a file."""
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from runner.model import regex as re
 from runner.source.syntax import field_text, text_of, walk
 from runner.stacks.suites import is_test_file
 from runner.workflows.guardrails.tokens import CLOSE, OPEN, tokens_of

@@ -1,11 +1,11 @@
 """Nothing is silenced: no new suppression, and no new way round the type checker."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import TYPE_CHECKING
 
+from runner.model import regex as re
 from runner.model.repair import Breach, Guardrail
 from runner.model.text import one_line
 from runner.source.syntax import field_text, language_of, line_of, parse, text_of, walk

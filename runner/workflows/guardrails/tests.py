@@ -1,9 +1,9 @@
 """Tests stay as they are: none is altered, removed or skipped."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 
+from runner.model import regex as re
 from runner.model.repair import Breach, Guardrail
 from runner.model.run import Counts, Result
 from runner.source.syntax import language_of, parse, text_of, walk

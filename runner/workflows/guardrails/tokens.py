@@ -1,11 +1,11 @@
 """Code as a list of tokens that no formatter changes: the syntax tree, less comments, quotes and spare brackets."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from decimal import Decimal
 from typing import TYPE_CHECKING, NamedTuple
 
+from runner.model import regex as re
 from runner.source.syntax import line_of, text_of
 
 if TYPE_CHECKING:

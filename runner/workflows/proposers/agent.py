@@ -1,7 +1,6 @@
 """A coding tool, run on the host in a scratch copy."""
 
 import os
-import re
 import shlex
 import signal
 import subprocess
@@ -9,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from runner.model import regex as re
 from runner.model.limits import MIB
 from runner.model.text import listing
 from runner.source.tree import Tree

@@ -1,12 +1,12 @@
 """Asks for JSON of a given shape, and finds it in whatever else was said."""
 
 import json
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 
 from pydantic import BaseModel, ValidationError
 
+from runner.model import regex as re
 from runner.workflows.proposers.protocol import ProposerError, Shape
 
 _MOST_STARTS = 2000

@@ -2,12 +2,12 @@
 
 import itertools
 import os
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from runner.config.access import SHORTEST_SECRET
 from runner.evidence.masking import Masker
+from runner.model import regex as re
 from runner.model.errors import UsageError
 from runner.tools.redaction import redact
 

@@ -1,11 +1,11 @@
 """The form in which a model edits: exact text, and what to put in its place."""
 
 import posixpath
-import re
 from collections.abc import Iterator
 
 from pydantic import BaseModel
 
+from runner.model import regex as re
 from runner.model.text import one_line
 from runner.source.tree import FILE, SYMLINK, Tree
 from runner.workflows.proposers.answers import read_answer

@@ -1,12 +1,12 @@
 """One check's failure: where it points, and how to tell it from another."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
 from runner.evidence.logs import read_log
 from runner.evidence.store import log_path
+from runner.model import regex as re
 from runner.model.keys import digest
 from runner.model.plan import REPO, Kind, Step
 from runner.model.run import Result, Run

@@ -1,10 +1,10 @@
 """Holds what a validator says against the tree. Nothing counts without a quote that is there."""
 
 import posixpath
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from runner.model import regex as re
 from runner.model.limits import MIB
 from runner.model.review import Dropped, Quote, Requirement, ReviewFinding, Standing
 from runner.model.text import one_line

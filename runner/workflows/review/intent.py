@@ -1,7 +1,6 @@
 """The intent, as given, and the requirements in it. It is never guessed from the change."""
 
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 
 from runner.config.documents import decode
+from runner.model import regex as re
 from runner.model.errors import UsageError
 from runner.model.limits import MIB
 from runner.model.review import Requirement

@@ -1,6 +1,5 @@
 """The validators. Each question goes to a fresh one, which knows nothing of the others or of the fixer."""
 
-import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
@@ -9,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeVar
 
+from runner.model import regex as re
 from runner.model.review import Dropped, Quote, Requirement, ReviewFinding, ReviewPlan
 from runner.pipeline.context import Observer
 from runner.source.patches import patch_between

@@ -1,11 +1,11 @@
 """Go's set-up action and linters."""
 
-import re
 import shlex
 
 from runner.ci.actions.logic.versions import version_in
 from runner.ci.actions.tools import conda, install, plain
 from runner.ci.actions.use import UnsupportedError, Use, words
+from runner.model import regex as re
 from runner.model.plan import Toolchain
 from runner.stacks.go_tools import LINTER
 

@@ -1,9 +1,9 @@
 """With `cache`, the set-up actions of Node and Python fail unless they find a file to make the cache's key from."""
 
-import re
 from collections.abc import Mapping
 
 from runner.ci.actions.use import Use
+from runner.model import regex as re
 from runner.model.text import one_line
 from runner.stacks.automation.calls import UNKNOWN
 from runner.stacks.files import read_json, string

@@ -1,6 +1,5 @@
 """The set-up actions of Node, pnpm, Bun and Deno."""
 
-import re
 import shlex
 
 from runner.ci.actions.logic import lock_files
@@ -8,6 +7,7 @@ from runner.ci.actions.logic.versions import version_in
 from runner.ci.actions.tools import install, plain
 from runner.ci.actions.use import OWN, UnsupportedError, Use
 from runner.config.documents import load_yaml
+from runner.model import regex as re
 from runner.model.errors import UsageError
 from runner.stacks.files import dig, read_json, string, strings
 

@@ -1,13 +1,13 @@
 """The set-up actions of Ruby and Java, and the checks and wrappers that belong to no language."""
 
 import json
-import re
 import shlex
 
 from runner.ci.actions.logic.python import own_release
 from runner.ci.actions.logic.versions import version_in
 from runner.ci.actions.tools import conda, install, plain
 from runner.ci.actions.use import UnsupportedError, Use, items, words
+from runner.model import regex as re
 from runner.model.text import one_line
 from runner.stacks.automation.calls import UNKNOWN
 from runner.stacks.files import read_json, string, strings

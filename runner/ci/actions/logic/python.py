@@ -1,12 +1,12 @@
 """Python's set-up actions, and the checks whose version or arguments take some finding out."""
 
-import re
 import shlex
 
 from runner.ci.actions.logic import lock_files
 from runner.ci.actions.logic.versions import listed_version, plain_versions, required_version
 from runner.ci.actions.tools import install, specifier
 from runner.ci.actions.use import OWN, UnsupportedError, Use, items, words
+from runner.model import regex as re
 from runner.stacks.files import join, read_toml, string, upwards
 
 _DIST = "/tmp/baipp/dist"

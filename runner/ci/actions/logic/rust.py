@@ -1,11 +1,11 @@
 """Rust's set-up actions, and the installers of Cargo's tools."""
 
-import re
 import shlex
 
 from runner.ci.actions.tools import crate, install, tools
 from runner.ci.actions.use import UnsupportedError, Use, items, words
 from runner.ci.machine.toolchains import further_name
+from runner.model import regex as re
 from runner.model.plan import Toolchain
 from runner.stacks.automation.calls import UNKNOWN
 from runner.stacks.files import read_toml, string, strings

@@ -1,9 +1,8 @@
 """The files that name a version, as the set-up actions read them."""
 
-import re
-
 from packaging.requirements import InvalidRequirement, Requirement
 
+from runner.model import regex as re
 from runner.source.tree import Tree
 from runner.stacks.files import dig, read_toml, string, strings, table
 

@@ -1,8 +1,7 @@
 """Checkouts and artifacts."""
 
-import re
-
 from runner.ci.actions.use import OWN, UnsupportedError, Use, items
+from runner.model import regex as re
 from runner.model.ci import ORIGIN
 from runner.model.errors import SealrunError
 from runner.model.text import one_line

@@ -1,10 +1,10 @@
 """The public interface on both sides of a change, and what the change breaks in it."""
 
-import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from importlib import import_module
 
+from runner.model import regex as re
 from runner.model.contract import Breaking
 from runner.workflows.contract.change import Change
 from runner.workflows.contract.roles import Role

@@ -1,9 +1,9 @@
 """HTTP routes and command-line flags, from the calls that declare them in the common frameworks of each stack."""
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from runner.model import regex as re
 from runner.source.syntax import field_text, text_of, walk
 from runner.workflows.contract.change import Change
 from runner.workflows.contract.files import File

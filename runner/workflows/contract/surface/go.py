@@ -1,10 +1,10 @@
 """Go's exported names and signatures."""
 
 import posixpath
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from runner.model import regex as re
 from runner.source.syntax import field_text, text_of, walk
 from runner.workflows.contract.change import Change
 from runner.workflows.contract.files import File

@@ -1,9 +1,9 @@
 """What a Node package exports from its entry points."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
+from runner.model import regex as re
 from runner.source.syntax import language_of
 from runner.source.tree import Tree, parents
 from runner.stacks.files import join, read_json

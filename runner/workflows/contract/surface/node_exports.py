@@ -1,9 +1,9 @@
 """What one JavaScript or TypeScript file exports, its re-exports followed: ES modules and CommonJS."""
 
 import posixpath
-import re
 from typing import TYPE_CHECKING
 
+from runner.model import regex as re
 from runner.source.syntax import field_text, language_of, text_of, walk
 from runner.source.tree import Tree
 from runner.stacks.files import join

@@ -1,10 +1,10 @@
 """The symbols of one JavaScript or TypeScript declaration or value."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from runner.model import regex as re
 from runner.source.syntax import field_text, text_of
 from runner.workflows.contract.files import File
 from runner.workflows.contract.surface.symbols import Parameter, Passing, Symbol, at, children, type_text

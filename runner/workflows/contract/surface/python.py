@@ -2,7 +2,6 @@
 
 import ast
 import logging
-import re
 import tempfile
 import warnings
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import griffe
 
+from runner.model import regex as re
 from runner.source.syntax import walk
 from runner.source.tree import Tree, parents
 from runner.workflows.contract.change import Change

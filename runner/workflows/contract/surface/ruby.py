@@ -1,9 +1,9 @@
 """Ruby's public classes, modules, constants and methods."""
 
-import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from runner.model import regex as re
 from runner.source.syntax import field_text, text_of
 from runner.workflows.contract.change import Change
 from runner.workflows.contract.files import File

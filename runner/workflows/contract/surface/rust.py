@@ -1,11 +1,11 @@
 """What a Rust library exports: its modules are followed from `lib.rs`, through `pub mod` and `pub use`."""
 
 import posixpath
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from runner.model import regex as re
 from runner.source.syntax import field_text, text_of
 from runner.source.tree import parents
 from runner.stacks.files import join, read_toml, string

@@ -1,10 +1,10 @@
 """The symbols of one Rust item: itself, and its fields, variants or methods."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from runner.model import regex as re
 from runner.source.syntax import field_text, text_of
 from runner.workflows.contract.files import File
 from runner.workflows.contract.surface.symbols import Parameter, Symbol, at, children, type_text

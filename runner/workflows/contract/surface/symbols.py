@@ -1,11 +1,11 @@
 """One form for the public interface of every stack."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
+from runner.model import regex as re
 from runner.source.syntax import line_of, text_of
 from runner.workflows.contract.files import File, Line
 
