@@ -61,7 +61,7 @@ class Pattern(Generic[AnyStr]):
         if len(text) <= SHORT or not self.automaton:
             return self.backtracker.findall(text)
         matches: Iterator[Match[AnyStr]] = self.finditer(text)
-        found = (match.groups(text[:0]) or (match[0],) for match in matches)
+        found = (each.groups(text[:0]) or (each[0],) for each in matches)
         return [groups if len(groups) > 1 else groups[0] for groups in found]
 
     def split(self, text: AnyStr, maxsplit: int = 0) -> list[AnyStr | Any]:
@@ -69,9 +69,11 @@ class Pattern(Generic[AnyStr]):
             return self.backtracker.split(text, maxsplit)
         pieces: list[Any] = []
         end = 0
-        for match in islice(self.finditer(text), maxsplit or None):
-            pieces += [text[end : match.start()], *match.groups()]
-            end = match.end()
+        matches: Iterator[Match[AnyStr]] = self.finditer(text)
+        for each in islice(matches, maxsplit or None):
+            pieces.append(text[end : each.start()])
+            pieces += each.groups()
+            end = each.end()
         return [*pieces, text[end:]]
 
     def subn(
@@ -79,12 +81,13 @@ class Pattern(Generic[AnyStr]):
     ) -> tuple[AnyStr, int]:
         if len(text) <= SHORT or not self.automaton:
             return self.backtracker.subn(replacement, text, count)
-        pieces: list[AnyStr] = []
+        pieces: list[Any] = []
         end = 0
-        for match in islice(self.finditer(text), count or None):
-            new = replacement(match) if callable(replacement) else match.expand(replacement)
-            pieces += [text[end : match.start()], new]
-            end = match.end()
+        matches: Iterator[Match[AnyStr]] = self.finditer(text)
+        for each in islice(matches, count or None):
+            new = replacement(each) if callable(replacement) else each.expand(replacement)
+            pieces += [text[end : each.start()], new]
+            end = each.end()
         return text[:0].join([*pieces, text[end:]]), len(pieces) // 2
 
     def sub(self, replacement: AnyStr | Callable[[Match[AnyStr]], AnyStr], text: AnyStr, count: int = 0) -> AnyStr:
