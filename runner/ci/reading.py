@@ -66,6 +66,12 @@ class Inputs:
     finished: Mapping[str, Finished] = field(default_factory=dict)
     # The job that --ci-job names. It is read as if started, whatever its triggers and rules say.
     forced: str = ""
+    # The variables in the repository's settings, as far as `ci.vars` states them. An empty one is not set.
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+
+def how_to_state(variable: str) -> str:
+    return f'state it with `ci: {{vars: {{{variable}: "VALUE"}}}}` in .sealrun.yml, or with "" if it is not set'
 
 
 @dataclass(frozen=True)
@@ -82,3 +88,4 @@ class Reading:
     # Every job of every file in every cell, those that do not run too, each after those that it waits for.
     jobs: tuple[CiJob, ...] = ()
     rejections: tuple[Rejection, ...] = ()
+    notes: tuple[str, ...] = ()

@@ -95,6 +95,8 @@ class Ci(Section):
     """Which Linux cells of a matrix run: all, the oldest and newest version of a toolchain, or one."""
     waive: dict[str, Text] = Field(default_factory=dict)
     """What need not run, as `file:job`, `file:job@cell` or `file:job:step`, each with the reason."""
+    vars: dict[Variable, Text] = Field(default_factory=dict)
+    """The variables in the repository's settings on GitHub or GitLab. An empty one is known not to be set."""
 
     @field_validator("waive")
     @classmethod

@@ -4,12 +4,12 @@ Fields called templates hold GitHub's `${{ }}` expressions, which are evaluated 
 services write their conditions in the same language, and pass their text through `literal`.
 """
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from runner.model import regex as re
 from runner.model.keys import digest
 from runner.model.services import Service
 from runner.model.workspace import HOME
@@ -53,6 +53,17 @@ class Ruling:
     reason: str
     # For `elsewhere`: what the verdict line says is not covered, such as "Windows" or "Python 3.11".
     gap: str = ""
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """Other values to try a false condition with. If it then holds, the job or step is not skipped."""
+
+    # By path, such as `github.event_name`. None stands for any value.
+    values: Mapping[str, Any]
+    # What becomes of it then, if it does not run; or else why its failure may not be the project's.
+    ruling: Ruling | None = None
+    doubt: str = ""
 
 
 @dataclass(frozen=True)
@@ -168,6 +179,7 @@ class JobStep:
     timeout_minutes: str = ""
     # Set where the reader knows it already. A `provided` script still runs, but is no check; the others do not run.
     ruling: Ruling | None = None
+    alternatives: tuple[Alternative, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -225,6 +237,9 @@ class CiJob:
     origin: Origin | None = None
     # In an untrusted run: it is the base's job, on the tree that has the base's scripts and settings.
     base_settings: bool = False
+    alternatives: tuple[Alternative, ...] = ()
+    # Why its failure may not be the project's, if an alternative started its caller.
+    doubt: str = ""
 
     @property
     def id(self) -> str:

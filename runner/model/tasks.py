@@ -80,6 +80,8 @@ class Task:
     reads_artifacts: bool = False
     # The secrets that it names, and that are empty.
     empty_secrets: tuple[str, ...] = ()
+    # Why its failure may not be the project's.
+    doubt: str = ""
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,8 @@ def make_plan(
     scene = Scene(tree, config, config_file or ".sealrun.yml", wishes or Wishes())
     options, matrix = options or CiOptions(), matrix or {}
     event = options.event or event_for(tree.repository, tree.commit)
-    inputs = Inputs(tree, event, Remotes(tree.repository, options.hosts).fetch, options.finished, options.job or "")
+    fetch = Remotes(tree.repository, options.hosts).fetch
+    inputs = Inputs(tree, event, fetch, options.finished, options.job or "", config.ci.vars)
     survey, hooks = Surveyor(inputs, config, options, matrix).survey(), Hooks(tree, inputs.fetch)
     scene = replace(scene, ci_jobs=tuple(survey.jobs))
     if options.job:

@@ -32,6 +32,7 @@ def read_ci(inputs: Inputs) -> Reading:
     return Reading(
         tuple(with_own_steps_provided(job) for each in readings for job in each.jobs),
         tuple(rejection for each in readings for rejection in each.rejections),
+        tuple(note for each in readings for note in each.notes),
     )
 
 

@@ -75,6 +75,7 @@ class Surveyor:
         inputs, survey = self._inputs, self._survey
         reading = read_ci(inputs)
         jobs, survey.rejections = list(reading.jobs), reading.rejections
+        survey.notes += reading.notes
         if self._options.job:
             if survey.rejections and not any(
                 self._options.job in (job.group, job.group.partition(":")[2]) for job in jobs

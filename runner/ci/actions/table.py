@@ -21,6 +21,9 @@ class Entry:
     gap: str = ""
     # For `not_gating`: with one of these inputs `true` it is meant to fail CI, so it is `elsewhere`, with the gap.
     gates_with: Sequence[str] = ()
+    # It checks the project, as all in checks.toml do; or else it makes its job a deployment.
+    checks: bool = False
+    deploys: bool = False
     # Later steps cannot do without it.
     blocks: bool = False
     # Every input is honoured (with its default), harmless, or allowed only at these values. Any other is refused.
@@ -46,11 +49,10 @@ class Entry:
 
 @cache
 def entries() -> tuple[Entry, ...]:
-    files = (tomllib.loads((FOLDER / f"{name}.toml").read_text()) for name in ("setup", "checks", "not_run"))
     return tuple(
-        Entry(**{**each, "ruling": Disposition(each.get("ruling", "provided"))})
-        for file in files
-        for each in file["action"]
+        Entry(**{**each, "ruling": Disposition(each.get("ruling", "provided"))}, checks=name == "checks")
+        for name in ("setup", "checks", "not_run")
+        for each in tomllib.loads((FOLDER / f"{name}.toml").read_text())["action"]
     )
 
 

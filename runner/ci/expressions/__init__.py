@@ -2,13 +2,14 @@
 
 from runner.ci.expressions.evaluation import Scope, evaluate
 from runner.ci.expressions.templates import holds, interpolate, references, render, validate
-from runner.ci.expressions.values import UNKNOWN, ExpressionError, Partial, is_known, to_text, truthy
+from runner.ci.expressions.values import UNKNOWN, ExpressionError, Partial, assuming, is_known, to_text, truthy
 
 __all__ = [
     "UNKNOWN",
     "ExpressionError",
     "Partial",
     "Scope",
+    "assuming",
     "evaluate",
     "holds",
     "interpolate",

@@ -115,3 +115,19 @@ def member(mapping: Mapping[str, Any], name: str, absent: Any = None) -> Any:
         if folded(key) == wanted:
             return value
     return UNKNOWN if isinstance(mapping, Partial) else absent
+
+
+def assuming(contexts: Mapping[str, Any], values: Mapping[str, Any]) -> Mapping[str, Any]:
+    """With these values at their dotted paths, where None is `UNKNOWN`."""
+    for path, value in values.items():
+        contexts = _with(contexts, path.split("."), UNKNOWN if value is None else value)
+    return contexts
+
+
+def _with(holder: Any, path: list[str], value: Any) -> Any:
+    if not path:
+        return value
+    known = holder if isinstance(holder, Mapping) else Partial() if isinstance(holder, Unknown) else {}
+    name = next((key for key in known if folded(key) == folded(path[0])), path[0])
+    changed = {**known, name: _with(member(known, name), path[1:], value)}
+    return Partial(changed) if isinstance(known, Partial) else changed

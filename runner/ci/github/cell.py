@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from runner.ci.expressions import UNKNOWN, ExpressionError, Partial, Scope, interpolate, render, to_text, truthy
 from runner.ci.expressions.values import to_number
 from runner.ci.github import runners
+from runner.ci.github.alternatives import Alternatives
 from runner.ci.github.computed import NotYetKnownError, brief, computed, templates
 from runner.ci.github.contexts import EVENT_PATH, runner_context, variables
 from runner.ci.github.errors import UnsupportedError
@@ -39,7 +40,10 @@ def title(given: Any, scope: Scope) -> str:
 class CellReader:
     """`scope` holds what GitHub knows before the job starts. With `may_wait`, a job that it needs has yet to end."""
 
-    def __init__(self, library: Library, workflow: Workflow, name: str, scope: Scope, may_wait: bool) -> None:
+    def __init__(
+        self, library: Library, workflow: Workflow, name: str, scope: Scope, may_wait: bool, alternatives: Alternatives
+    ) -> None:
+        self._alternatives = alternatives
         self._library = library
         self._workflow = workflow
         self._name = name
@@ -68,7 +72,7 @@ class CellReader:
             defaults |= self._templates(holder.get("defaults", {}).get("run"), "`defaults`")
         minutes = to_number(self._value("timeout-minutes"))
         optional = truthy(self._value("continue-on-error"))
-        reader = StepReader(self._library, self._scope)
+        reader = StepReader(self._library, self._scope, self._alternatives)
         steps = reader.read(self._workflow, self._given, defaults)
         github, runner = job.contexts["github"], runner_context()
         return replace(

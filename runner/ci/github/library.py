@@ -30,6 +30,8 @@ class Library:
         self.rejections: dict[Rejection, None] = {}
         # The project's own workflows that another has called.
         self.called: set[str] = set()
+        # The repository's variables that jobs read as empty, since nobody has stated them.
+        self.unstated: set[str] = set()
         self._repositories = Budget(MAX_REPOSITORIES, "other repositories", UnsupportedError)
         self._results: dict[tuple[Any, ...], Any] = {}
 

@@ -9,13 +9,14 @@ from typing import Any
 from runner.ci.actions import knows
 from runner.ci.expressions import UNKNOWN, ExpressionError, Partial, Scope, holds, render, to_text
 from runner.ci.github.actions import Manifest, MissingActionError
+from runner.ci.github.alternatives import Alternatives
 from runner.ci.github.computed import NotYetKnownError, brief, templates
 from runner.ci.github.document import Map
 from runner.ci.github.errors import Budget, InvalidError, UnsupportedError
 from runner.ci.github.library import Library
 from runner.ci.github.uses import Uses, parse_uses
 from runner.ci.github.workflow import Origin, Workflow, flattened, listed
-from runner.model.ci import Action, Disposition, Form, JobStep, Ruling, literal
+from runner.model.ci import Action, Alternative, Disposition, Form, JobStep, Ruling, literal
 from runner.model.workspace import REPO
 
 # GitHub's own limit.
@@ -62,8 +63,9 @@ def has_unread_action(steps: Iterable[JobStep]) -> bool:
 
 
 class StepReader:
-    def __init__(self, library: Library, scope: Scope) -> None:
+    def __init__(self, library: Library, scope: Scope, alternatives: Alternatives | None = None) -> None:
         self._library = library
+        self._alternatives = alternatives
         # The run adds to `github`; and inside an action, `inputs` are the action's own.
         self._scope = Scope(Partial({**scope.contexts, "github": Partial(scope.contexts["github"])}))
         self._inner = Scope(Partial({**self._scope.contexts, "inputs": UNKNOWN}))
@@ -76,9 +78,9 @@ class StepReader:
     def read(self, workflow: Workflow, job: Map, defaults: Mapping[str, str]) -> tuple[JobStep, ...]:
         given = list(flattened(job.get("steps", [])))
         unawaited, steps = _unawaited(given), []
-        for index, raw in enumerate(given):
+        for index, (raw, alternatives) in enumerate(self._with_alternatives(given, self._scope)):
             try:
-                step = self._step(raw, workflow.origin, workflow.name, 0)
+                step = self._step(raw, workflow.origin, workflow.name, 0, alternatives)
             except TooManyStepsError as error:
                 raise UnsupportedError(str(error)) from None
             if "run" in raw:
@@ -91,12 +93,17 @@ class StepReader:
 
     def inside(self, manifest: Manifest, origin: Origin, depth: int) -> tuple[JobStep, ...]:
         self._library.text.spend(len(str(manifest.steps)))
-        return tuple(self._step(raw, origin, manifest.name, depth) for raw in manifest.steps)
+        given = self._with_alternatives(manifest.steps, self._inner)
+        return tuple(self._step(raw, origin, manifest.name, depth, alternatives) for raw, alternatives in given)
 
-    def _step(self, raw: Map, origin: Origin, file: str, depth: int) -> JobStep:
+    def _with_alternatives(self, steps: list[Map], scope: Scope) -> Iterable[tuple[Map, tuple[Alternative, ...]]]:
+        found = self._alternatives.of_steps(steps, scope) if self._alternatives else [()] * len(steps)
+        return zip(steps, found, strict=True)
+
+    def _step(self, raw: Map, origin: Origin, file: str, depth: int, alternatives: tuple[Alternative, ...]) -> JobStep:
         self._budget.spend()
         self._library.steps.spend()
-        step, scope = _plain(raw, file), self._inner if depth else self._scope
+        step, scope = replace(_plain(raw, file), alternatives=alternatives), self._inner if depth else self._scope
         try:
             inputs = {name.lower(): value for name, value in templates(raw.get("with"), scope, "`with`").items()}
             step = replace(step, env=templates(raw.get("env"), scope, "`env`"), inputs=inputs)
@@ -104,7 +111,7 @@ class StepReader:
                 self._note_checkout(inputs, scope)
             if step.form is Form.TABLE or not (uses := parse_uses(step.uses)):
                 return step
-            if _never_runs(step.condition, scope):
+            if _never_runs(step.condition, scope) and all(each.ruling for each in alternatives):
                 return replace(step, ruling=Ruling(Disposition.NOT_GATING, "its `if` is false"))
             return self._with_action(step, uses, origin, depth)
         except NotYetKnownError:

@@ -4,13 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from runner.ci.expressions import UNKNOWN, ExpressionError, Partial, Scope, holds, references, render
+from runner.ci.expressions import UNKNOWN, ExpressionError, Partial, Scope, assuming, holds, references, render
 from runner.ci.interpreter.state import JobState
 from runner.ci.interpreter.steps import StepWalker
 from runner.ci.reading import Fetch
-from runner.model.ci import CiJob, Disposition, Ruling
+from runner.model.ci import Alternative, CiJob, Disposition, Ruling
 from runner.model.tasks import FAILURE, SKIPPED, SUCCESS, Ending, Performer, Place, positioned
 from runner.source.tree import Tree
+
+_AS_IT_IS = Alternative({})
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,10 @@ def interpret(job: CiJob, around: Surroundings, performer: Performer) -> Ending 
     if job.gathers and not job.pending:
         return _gathered(job, around, needs)
     try:
-        starts, blocked = _starts(job, around, needs)
+        for alternative in (_AS_IT_IS, *job.alternatives):
+            starts, blocked = _starts(job, around, needs, alternative.values)
+            if starts is not False or blocked:
+                break
     except ExpressionError as error:
         _rule_all(job, performer, Ruling(Disposition.UNSUPPORTED, f"its job's condition has an error: {error}"))
         return Ending(None, partial=True)
@@ -49,9 +54,12 @@ def interpret(job: CiJob, around: Surroundings, performer: Performer) -> Ending 
     if starts is False and not job.pending:
         _rule_all(job, performer, Ruling(Disposition.NOT_GATING, _why_skipped(job)))
         return Ending(SKIPPED)
+    if alternative.ruling and not job.pending:
+        _rule_all(job, performer, alternative.ruling)
+        return Ending(partial=True)
     state = JobState(job, needs, performer, planning=around.endings is None)
     walker = StepWalker(state, around.tree, around.fetch, keep_going=around.keep_going)
-    result = walker.run(conditional=not starts)
+    result = walker.run(conditional=not starts, doubt=job.doubt or alternative.doubt)
     outputs, partial = _outputs(job.outputs, state.scope(walker.top, ""))
     return Ending(SUCCESS if job.optional else result, outputs, partial)
 
@@ -74,7 +82,9 @@ def _all_known(job: CiJob, around: Surroundings) -> bool:
     return None not in _results(job, around)
 
 
-def _starts(job: CiJob, around: Surroundings, needs: dict[str, Any]) -> tuple[bool | None, bool]:
+def _starts(
+    job: CiJob, around: Surroundings, needs: dict[str, Any], assumed: Mapping[str, Any]
+) -> tuple[bool | None, bool]:
     """Whether its condition holds, and whether an earlier job's failure is what stops it."""
     results = _results(job, around)
     if around.endings and job.system == "github" and not job.pending:
@@ -88,7 +98,8 @@ def _starts(job: CiJob, around: Surroundings, needs: dict[str, Any]) -> tuple[bo
     status = FAILURE if troubled else SKIPPED if SKIPPED in results else SUCCESS
 
     def with_status(status: str) -> bool | None:
-        return holds(job.condition, Scope({**job.contexts, "needs": needs}, status))
+        found = holds(job.condition, Scope(assuming({**job.contexts, "needs": needs}, assumed), status))
+        return found is not False if None in assumed.values() else found
 
     starts = with_status(status)
     if troubled and starts is False and with_status(SUCCESS) is not False:

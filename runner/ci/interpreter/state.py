@@ -1,13 +1,15 @@
 """What a job has gathered so far, and the contexts that its expressions read."""
 
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from runner.ci.expressions import UNKNOWN, ExpressionError, Partial, Scope, references, render
-from runner.model.ci import CiJob, JobStep
+from runner.ci.expressions import UNKNOWN, ExpressionError, Partial, Scope, assuming, references, render
+from runner.ci.expressions.values import member
+from runner.ci.reading import how_to_state
+from runner.model import regex as re
+from runner.model.ci import Alternative, CiJob, JobStep
 from runner.model.tasks import SUCCESS, Done, Performer
 from runner.stacks.automation.calls import UNKNOWN as PLACEHOLDER
 
@@ -36,6 +38,14 @@ class Frame:
     maybe_optional: bool = False
     timeout: int | None = None
     empty_secrets: tuple[str, ...] = ()
+    # What the alternative that started its job or its step assumes, and why a failure may then not be the project's.
+    assumed: Mapping[str, Any] = field(default_factory=dict)
+    doubt: str = ""
+
+    def under(self, alternative: Alternative) -> "Frame":
+        """Only another event's values reach the step itself. It gets the real outputs and variables."""
+        assumed = {path: value for path, value in alternative.values.items() if path.startswith("github.")}
+        return replace(self, assumed={**self.assumed, **assumed}, doubt=self.doubt or alternative.doubt)
 
 
 class JobState:
@@ -66,17 +76,18 @@ class JobState:
             "env": (variables := Partial() if self.planning and self._has_run else {}),
         }
 
+        contexts = dict(assuming(contexts, {k: v for k, v in frame.assumed.items() if not k.startswith("env.")}))
+
         def hash_files(patterns: Sequence[str]) -> Any:
             return "" if not hashes else UNKNOWN if (found := self.performer.hash_files(patterns)) is None else found
 
         for templates in job.env:
             variables.update(self.values(templates, Scope(contexts, SUCCESS, hash_files)))
         variables.update({**self._exported, **frame.env})
-        github = {**job.contexts.get("github", {}), **frame.github, "action_status": frame.status}
+        github = {**contexts.get("github", {}), **frame.github, "action_status": frame.status}
         contexts |= {"github": github, "inputs": frame.inputs, "steps": frame.steps}
-        scope = Scope(contexts, frame.status, hash_files)
-        variables.update(self.values(env or {}, scope))
-        return scope
+        variables.update(self.values(env or {}, Scope(contexts, frame.status, hash_files)))
+        return Scope(assuming(contexts, frame.assumed), frame.status, hash_files)
 
     @staticmethod
     def values(templates: Mapping[str, str], scope: Scope) -> dict[str, Any]:
@@ -122,6 +133,16 @@ class JobState:
         named = {path[1] for path in paths if path[0] == "secrets" and path[1:]}
         named |= {"github_token"} if ("github", "token") in paths else set()
         return tuple(sorted(name.upper() for name in named - granted))
+
+    def empty_variable(self, step: JobStep, scope: Scope) -> str:
+        """A doubt, if its script gets nothing from a variable of the repository that nobody has stated."""
+        named = (text for each in (*self.job.env, step.env) for name, text in each.items() if name in step.script)
+        for text in (each for each in (step.script, *named) if "vars" in each):
+            for expression, value in self.left_in(text, scope).items():
+                read = sorted(path[1].upper() for path in references(expression) if path[0] == "vars" and path[1:])
+                if not value and read and member(scope.contexts.get("vars", {}), read[0]) is None:
+                    return f"it reads the repository's variable {read[0]}, which is not known; {how_to_state(read[0])}"
+        return ""
 
     def _secrets(self, position: str) -> Mapping[str, Any]:
         granted = self.performer.secrets(position)

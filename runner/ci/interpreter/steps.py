@@ -11,7 +11,16 @@ from runner.ci.interpreter.state import Frame, JobState, NotKnownError
 from runner.ci.interpreter.tasks import BASH, TaskMaker, action_context
 from runner.ci.provision import Provision
 from runner.ci.reading import Fetch
-from runner.model.ci import CONDITION_FALSE, RESTORES_CACHE, SAVES_CACHE, Disposition, Form, JobStep, Ruling
+from runner.model.ci import (
+    CONDITION_FALSE,
+    RESTORES_CACHE,
+    SAVES_CACHE,
+    Alternative,
+    Disposition,
+    Form,
+    JobStep,
+    Ruling,
+)
 from runner.model.tasks import FAILURE, SKIPPED, SUCCESS, Done, Place, Task, positioned
 from runner.source.tree import Tree
 
@@ -34,9 +43,9 @@ class StepWalker:
         # A check was left out, or sealrun could not run it to its end.
         self._left_out = False
 
-    def run(self, *, conditional: bool) -> str | None:
+    def run(self, *, conditional: bool, doubt: str) -> str | None:
         """The job's result."""
-        self.top.conditional = conditional
+        self.top.conditional, self.top.doubt = conditional, doubt
         self._pre_stages(self._state.job.steps, self.top, "")
         self._steps(self._state.job.steps, self.top, "")
         for clean_up in reversed(self._clean_ups):
@@ -73,6 +82,12 @@ class StepWalker:
 
     def _step(self, step: JobStep, place: Place, frame: Frame) -> tuple[Place, Done]:
         state = self._state
+        try:
+            alternative = self._alternative(step, place, frame)
+        except ExpressionError:
+            alternative = None  # if the condition itself has the error, it shows below
+        if alternative:
+            step, frame = replace(step, ruling=alternative.ruling or step.ruling), frame.under(alternative)
         hashes = step.form is not Form.TABLE or SAVES_CACHE in step.inputs or RESTORES_CACHE in step.inputs
         scope = state.scope(frame, place.position, step.env, hashes=hashes)
         tolerated = interpolate(step.continue_on_error, scope)
@@ -80,7 +95,7 @@ class StepWalker:
         tolerated = tolerated is not UNKNOWN and truthy(tolerated) and tolerated != "false"
         name = state.shown(step.name, scope)
         place = replace(place, name=name, optional=frame.optional or tolerated, tolerated=tolerated)
-        starts, blocked = self._starts(step.condition, state.scope(frame, place.position, step.env), frame)
+        starts, blocked = self._starts(step, place, frame, alternative)
         if starts is False and not blocked:
             ruling = Ruling(Disposition.NOT_GATING, f"{CONDITION_FALSE}: {step.condition.strip()}")
             self._all(step, place, partial(self._performer.rule, ruling=ruling))
@@ -98,12 +113,31 @@ class StepWalker:
             self._all(step, place, partial(self._performer.block, failed=False))
             return place, Done(SKIPPED, None)
 
-    def _starts(self, condition: str, scope: Scope, frame: Frame) -> tuple[bool | None, bool]:
+    def _alternative(self, step: JobStep, place: Place, frame: Frame) -> Alternative | None:
+        """The first that keeps the step from being skipped, if it would be."""
+
+        def is_skipped(alternative: Alternative | None) -> bool:
+            return self._starts(step, place, frame, alternative) == (False, False)
+
+        if not step.alternatives or not is_skipped(None):
+            return None
+        return next((each for each in step.alternatives if not is_skipped(each)), None)
+
+    def _starts(
+        self, step: JobStep, place: Place, frame: Frame, alternative: Alternative | None
+    ) -> tuple[bool | None, bool]:
         """Whether the condition holds, and whether an earlier failure is what stops the step."""
-        starts = holds(condition, scope)
+        assumed = alternative.values if alternative else {}
+        scope = self._state.scope(replace(frame, assumed={**frame.assumed, **assumed}), place.position, step.env)
+
+        def holds_after(status: str) -> bool | None:
+            found = holds(step.condition, replace(scope, status=status))
+            return found is not False if None in assumed.values() else found
+
+        starts = holds_after(frame.status)
         if frame.status == SUCCESS:
             return starts, False
-        otherwise = holds(condition, replace(scope, status=SUCCESS))
+        otherwise = holds_after(SUCCESS)
         if starts is False and otherwise is not False:
             return (otherwise, False) if self._keep_going else (False, True)
         # A step that is only for a failure does not run where none is known.
@@ -189,6 +223,8 @@ class StepWalker:
             maybe_optional=place.maybe_optional,
             timeout=self._tasks.timeout(step, frame, scope),
             empty_secrets=(*frame.empty_secrets, *state.empty_secrets(step, place.position)),
+            assumed=frame.assumed,
+            doubt=frame.doubt,
         )
         self._performer.rule(place, Ruling(Disposition.RUN, "a composite action, whose steps follow"))
         self._steps(step.action.steps, inner, f"{place.position}.")

@@ -155,6 +155,8 @@ class TaskMaker:
             # A workflow cannot overwrite the runner's own variables.
             env |= {name: value for name, value in job.variables.items() if name.startswith(("GITHUB_", "RUNNER_"))}
             env |= {f"GITHUB_{name.upper()}": value for name, value in frame.github.items()}
+            event = {path.partition(".")[2]: each for path, each in frame.assumed.items() if isinstance(each, str)}
+            env |= {f"GITHUB_{name.upper()}": value for name, value in event.items()}
             env["GITHUB_ACTION"] = step.id or f"__run_{place.position}".removesuffix("_1")
         return Task(
             place,
@@ -166,6 +168,7 @@ class TaskMaker:
             timeout=self.timeout(step, frame, scope),
             uses=step.uses,
             empty_secrets=tuple(dict.fromkeys((*frame.empty_secrets, *state.empty_secrets(step, place.position)))),
+            doubt=frame.doubt or state.empty_variable(step, scope),
         )
 
 

@@ -113,7 +113,7 @@ class Attempt:
             result = replace(result, evidence=self.context.closed_log(step))
         if result is None:
             return done
-        result = doubted(result, self._doubt or self.setting.before.doubt)
+        result = doubted(result, task.doubt or self._doubt or self.setting.before.doubt)
         if result.status is Status.FAILED and result.exit_code in self.setting.job.tolerated_exits and task.is_check:
             result, self.tolerated = replace(result, required=False), True
         if result.status is Status.PASSED and not task.is_check and not planned:

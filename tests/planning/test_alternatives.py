@@ -1,0 +1,104 @@
+"""A condition that is false only for want of a push, a variable or a base does not hide a check."""
+
+import pytest
+
+from tests.planning.workflows import job
+from tests.stacks.plans import PYTHON
+
+PUSH = "github.event_name == 'push'"
+SWITCH = "vars.SLOW == 'true'"
+
+
+def when(condition, step):
+    return {**(step if isinstance(step, dict) else {"run": step}), "if": condition}
+
+
+def only_if(condition, *steps, **settings):
+    return job(*steps, **settings, **{"if": condition})
+
+
+def commit(repo, jobs, on=("push", "pull_request"), config=None):
+    workflow = {"on": on, "jobs": {"test": job("pytest"), **jobs}}
+    return repo.commit(PYTHON | {".github/workflows/ci.yml": workflow} | ({".sealrun.yml": config} if config else {}))
+
+
+def dispositions(repo, name, **request):
+    return [each.disposition for each in repo.planned(**request).plan.ci if each.job == f"ci.yml:{name}"]
+
+
+@pytest.mark.parametrize(
+    ("name", "steps", "expected"),
+    [
+        ("slow", ["pytest -m slow"], "run"),
+        ("extra", ["./scripts/everything"], "run"),
+        ("deploy", ["./scripts/everything"], "not_gating"),
+        ("package", ["pytest", "twine upload dist/*"], "not_gating"),
+        ("pages", ["mkdocs build", {"uses": "peaceiris/actions-gh-pages@v4"}], "not_gating"),
+        ("image", [{"uses": "docker/build-push-action@v6", "with": {"push": True}}], "not_gating"),
+        ("finish", [{"uses": "coverallsapp/github-action@v2"}], "not_gating"),
+    ],
+)
+def test_a_job_that_only_the_push_starts_runs_unless_it_deploys(repo, name, steps, expected):
+    commit(repo, {name: only_if(PUSH, *steps)})
+    assert set(dispositions(repo, name)) == {expected}
+
+
+def test_a_push_that_would_not_start_the_workflow_adds_nothing(repo):
+    commit(repo, {"slow": only_if(PUSH, "pytest -m slow")}, {"pull_request": {}, "push": {"branches": ["main"]}})
+    assert dispositions(repo, "slow") == ["run"]
+    repo.branch("work").commit()
+    assert dispositions(repo, "slow") == ["not_gating"]
+
+
+def test_steps_of_the_push_run_up_to_the_last_check(repo):
+    steps = ["pip install mypy", "mypy .", "python -m build", "twine upload dist/*", "./scripts/announce"]
+    commit(repo, {"more": job("ruff check", *(when(PUSH, each) for each in steps))})
+    assert dispositions(repo, "more") == ["run"] * 3 + ["not_gating"] * 3
+
+
+def test_the_cells_that_only_the_push_has_run_too(repo):
+    matrix = {"db": "${{ fromJSON(github.event_name == 'push' && '[\"a\", \"b\"]' || '[\"a\"]') }}"}
+    commit(repo, {"more": job("pytest --db ${{ matrix.db }}", strategy={"matrix": matrix})})
+    assert {"pytest --db a", "pytest --db b"} <= {step.command for step in repo.planned().plan.steps if step.runs}
+
+
+@pytest.mark.parametrize("gated", [only_if(SWITCH, "pytest -m slow"), job(when(SWITCH, "pytest -m slow"))])
+@pytest.mark.parametrize(("value", "expected"), [(None, "unsupported"), ("true", "run"), ("", "not_gating")])
+def test_a_check_that_a_variable_switches_on_needs_its_value(repo, gated, value, expected):
+    commit(repo, {"slow": gated}, config=None if value is None else {"ci": {"vars": {"SLOW": value}}})
+    [entry] = [each for each in repo.planned().plan.ci if each.job == "ci.yml:slow"]
+    assert entry.disposition == expected
+    assert ("ci: {vars: {SLOW:" in (entry.reason or "")) == (value is None)
+
+
+def test_a_variable_that_switches_a_deployment_on_or_a_check_off_needs_none(repo):
+    jobs = {"ship": only_if(SWITCH, "npm publish"), "types": only_if("vars.QUICK != 'true'", "mypy .")}
+    commit(repo, jobs | {"more": job("ruff check", when(SWITCH, {"uses": "codecov/codecov-action@v5"}))})
+    assert [dispositions(repo, name) for name in (*jobs, "more")] == [["not_gating"], ["run"], ["run", "not_gating"]]
+    assert any("QUICK" in note for note in repo.planned().notes)
+
+
+@pytest.mark.engine
+def test_an_untrusted_change_cannot_skip_a_check_through_an_output(repo):
+    decide = {"id": "decide", "run": 'echo "go=$(cat switch)" >> "$GITHUB_OUTPUT"'}
+    jobs = {
+        "test": job(decide, when("steps.decide.outputs.go == 'yes'", "sh first.sh"), "test -f switch"),
+        "plan": job(decide, outputs={"go": "${{ steps.decide.outputs.go }}"}),
+        "later": only_if("needs.plan.outputs.go == 'yes'", "sh second.sh", needs="plan"),
+    }
+    files = {".github/workflows/ci.yml": {"on": "pull_request", "jobs": jobs}}
+    repo.commit(files | {"switch": "yes", "first.sh": "test -f good", "second.sh": "test -f good", "good": ""})
+    repo.branch("work").commit({"switch": "no", "good": None})
+    done = repo.run("--untrusted", "--base", "main")
+    doubted = [each for each in done.json["checks"] if "the untrusted change can choose" in (each["reason"] or "")]
+    assert ({each["command"] for each in doubted}, done.code) == ({"sh first.sh", "sh second.sh"}, 3), done
+
+
+@pytest.mark.engine
+def test_a_step_of_the_push_sees_the_push_and_a_failure_for_want_of_a_variable_is_an_error(repo):
+    jobs = {
+        "test": job(when(PUSH, 'test "$GITHUB_EVENT_NAME ${{ github.ref }}" != "push refs/heads/main"')),
+        "named": job('test -n "${{ vars.TARGET }}"'),
+    }
+    done = repo.commit({".github/workflows/ci.yml": {"on": ["push", "pull_request"], "jobs": jobs}}).run()
+    assert [done.statuses[each["check"]] for each in done.json["ci"]] == ["failed", "error"], done
