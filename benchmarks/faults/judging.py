@@ -106,7 +106,7 @@ class Judge:
             git(self.clone, "remote", "set-url", "origin", source.origin or str(source.path))
 
     def _answer(self, name: str, arguments: list[str], hoped: str, patch: Path | None = None) -> Answer:
-        file = self.records.folder / "answers" / f"{name}.json"
+        file = self.records.answer(name)
         if file.exists() and self.redo != "all":
             answer = Answer(**json.loads(file.read_text()))
             stands = answer.verdict == hoped if self.redo == "misses" else answer.verdict != "error"

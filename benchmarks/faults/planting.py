@@ -39,7 +39,7 @@ class Planting:
         self.records.begin(self.checkout)
         for job, oldest in itertools.product(read_jobs(self.checkout), (False, True)):
             cells = self._cells(job, oldest)
-            untried = self.every_step and not oldest and job.name not in self.records.facts["finished"]
+            untried = self._runs_whole(job, oldest)
             if not cells or not (untried or any(self._wanted(job, cells[0], step, oldest) for step in cells[0].steps)):
                 continue
             for cell in cells:
@@ -49,6 +49,15 @@ class Planting:
                     except TimedOut as late:
                         self._say(late.args[0], "timed out; run `plant` again with a longer --timeout")
                     break
+
+    def _runs_whole(self, job: Job, oldest: bool) -> bool:
+        """Whether to run steps that no fault needs: on request, or to see if a failure of sealrun's was earned."""
+        if _label(job, oldest) in self.records.facts["finished"]:
+            return False
+        seen = {entry["step"] for entry in self.records.facts["clean"] if entry.get("exit_code")}
+        unconfirmed = self.records.clean_failures() - seen
+        doubted = any(step.source in unconfirmed for cell in job.cells for step in cell.steps)
+        return doubted or (self.every_step and not oldest)
 
     def _cells(self, job: Job, oldest: bool) -> list[Cell]:
         """The cells to try, best first: the oldest version, or else the default one and then the newest."""
@@ -79,10 +88,11 @@ class Planting:
         # Hosted runners always have Node, and tools such as pyright count on it.
         node = self.store.path(Toolchain("node", DEFAULTS["node"])) or []
         with start(self.settings, self.checkout, path + node) as machine:
-            machine.prepare(_preinstalled(cell))
+            machine.prepare(_preinstalled(cell, self.store))
+            whole = self._runs_whole(job, oldest)
             stopped = patched = False
             for index, step in enumerate(cell.steps):
-                if not self.every_step and not any(self._wanted(job, cell, s, oldest) for s in cell.steps[index:]):
+                if not whole and not any(self._wanted(job, cell, s, oldest) for s in cell.steps[index:]):
                     return
                 if patched:
                     self._switch(machine, cell.steps[:index], "")
@@ -94,8 +104,8 @@ class Planting:
                         self._plant(machine, job, cell, index, guard)
                         patched = True
                     self.records.finish(f"{step.source} {guard.name}")
-        if self.every_step and not oldest:
-            self.records.finish(job.name)
+        if whole:
+            self.records.finish(_label(job, oldest))
 
     def _run_step(self, machine: Machine, step: Step) -> Outcome:
         script = script_for(step, commands(self.checkout, step), self.checkout.branch, self.store)
@@ -159,7 +169,11 @@ class Planting:
         print(f"{self.checkout.name} {step.source.removeprefix('.github/workflows/')} {text}", flush=True)
 
 
-def _preinstalled(cell: Cell) -> str:
+def _label(job: Job, oldest: bool) -> str:
+    return f"{job.name} oldest" if oldest else job.name
+
+
+def _preinstalled(cell: Cell, store: Store) -> str:
     """Installs what a hosted runner already has, as far as the job uses it."""
     scripts = "\n".join(step.run for step in cell.steps)
     toolchain = toolchain_of(cell)
@@ -169,6 +183,10 @@ def _preinstalled(cell: Cell) -> str:
         saved = f"~/.cache/python-{toolchain.version}.tar"
         made = f"python -m venv ~/python && tar -C ~ -cf {saved}.new python && mv {saved}.new {saved}"
         lines.append(f"if [ -e {saved} ]; then tar -C ~ -xf {saved}; else {made}; fi")
-    lines += ["pip install pipx"] if re.search(r"\bpipx\b", scripts) else []
+    if re.search(r"\bpipx\b", scripts):
+        # A hosted runner's pipx installs with the machine's Python, whichever one the job sets up.
+        python = f"{store.package('python', DEFAULTS['python'])}/bin/python"
+        lines.append(f"{python} -m venv ~/pipx && ~/pipx/bin/pip install pipx")
+        lines.append("mkdir -p ~/.local/bin && ln -s ~/pipx/bin/pipx ~/.local/bin/")
     lines += ["npm install --global yarn@1"] if re.search(r"\byarn\b", scripts) else []
     return "\n".join(lines)

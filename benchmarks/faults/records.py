@@ -59,6 +59,16 @@ class Records:
         self.facts["finished"].append(name)
         self._save()
 
+    def answer(self, name: str) -> Path:
+        """Where `judge` keeps what sealrun said."""
+        return self.folder / "answers" / f"{name}.json"
+
+    def clean_failures(self) -> set[str]:
+        """The steps in which sealrun failed the clean commit, as file:line."""
+        file = self.answer("clean")
+        failed = json.loads(file.read_text())["failed"] if file.exists() else {}
+        return {step for steps in failed.values() for step in steps}
+
     def faults(self) -> list[Fault]:
         return [Fault(**json.loads(file.read_text())) for file in sorted(self.folder.glob("faults/*.json"))]
 

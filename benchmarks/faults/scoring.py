@@ -83,4 +83,5 @@ def _unearned_failures(judgement: Judgement) -> Iterator[str]:
     for check, steps in (clean.failed or {"a workflow": []}).items():
         codes = [entry["exit_code"] for entry in tried if entry["step"] in steps]
         if not any(codes):
-            yield f"{name}: the clean commit fails in {check}, which {'passes' if codes else 'was not run'} by hand"
+            by_hand = "passes by hand" if codes else "was not run by hand; run `plant` again, which tries it"
+            yield f"{name}: the clean commit fails in {check}, which {by_hand}"

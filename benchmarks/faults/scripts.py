@@ -15,6 +15,9 @@ BEYOND_REGISTRIES = re.compile(
 )
 # Steps that take a copy of the code, and so have to run again after a change.
 COPIES_CODE = re.compile(r"pip3? install (.* )?\.(\[|\s|$)")
+# Corepack cannot verify signatures behind a package cache, so npm installs the manager that the project names.
+ONLY_COREPACK = re.compile(r"(npm i(nstall)? -\w+ corepack(@\S+)? && )?corepack enable")
+NAMED_MANAGER = """npm install --global "$(node -p 'require("./package.json").packageManager.split("+")[0]')\""""
 
 
 class CannotRun(Exception):
@@ -33,6 +36,8 @@ def script_for(step: Step, commands: str, branch: str, store: Store) -> str:
         raise CannotRun(f"its expression is beyond this reader: {step.unreadable}")
     if step.uses:
         return _action(step, branch, store)
+    if ONLY_COREPACK.fullmatch(step.run.strip()):
+        return NAMED_MANAGER
     if match := BEYOND_REGISTRIES.search(commands):
         raise CannotRun(f"{match[1] or match[2]} needs more than the package registries")
     if step.shell not in ("", "bash", "sh"):
