@@ -153,8 +153,10 @@ def listening(answer=lambda request: (200, b"served\n")):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             server.requests.append((self.requestline, dict(self.headers)))
-            status, body = answer(self)
+            status, body, *headers = answer(self)
             self.send_response(status)
+            for name, value in headers:
+                self.send_header(name, value)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(b"" if self.command == "HEAD" else body)

@@ -115,7 +115,8 @@ class Warm:
 
     `paths` are patterns from the workspace's root, `without` is an extended regular expression for files to leave
     behind, and `then` is a script that runs there once they are in place. `first` runs there before, and in a cold
-    start too. `lasting` are those of the paths, all under `home/`, whose files stay valid once written.
+    start too. `lasting` are those of the paths, all under `home/`, whose files stay valid once written. With
+    `same_settings`, they hold only while the repository's build settings are unchanged.
     """
 
     paths: tuple[str, ...]
@@ -123,6 +124,7 @@ class Warm:
     then: str = ""
     first: str = ""
     lasting: tuple[str, ...] = ()
+    same_settings: bool = False
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,11 @@ from runner.model.plan import Environment, Step
 from runner.model.run import Contact, Phase, Result, Status
 from runner.model.text import listing, strip_escapes
 from runner.pipeline.context import Context, forbidden_text
+from runner.pipeline.downloads import Downloads
 from runner.pipeline.resolution import generated_lock_files, pinned_files, record_resolution
 from runner.pipeline.results import ran_in, refusal, result_of, sandbox_cause, with_cause
 from runner.tools.causes import Cause, install_cause
+from runner.tools.download_caches import client_settings
 
 UNLOCKED_LIFETIME = 24 * 3600
 _LOG_END = 400_000
@@ -128,7 +130,7 @@ class Installer:
         key = digest(
             name,
             self._image.id,
-            command,
+            [client_settings(), command],
             job.directory,
             env,
             job.path,
@@ -137,10 +139,14 @@ class Installer:
             asdict(job.limits),
             [*sees, *(each.id for each in self._pins)],
         )
-        family = self._family + digest(sorted(secrets)) if name in ("fetch", "whole") else ""
+        downloads = Downloads.of(
+            context, self._family + digest(sorted(secrets)), self._snapshot.tree, self._image.id, command, env
+        )
+        family = downloads.family if name in ("fetch", "whole") else ""
         outcomes: list[Outcome] = []
 
         def make() -> Layer | None:
+            earlier = context.cache.find(family=family) if family else None
             ready = replace(
                 job,
                 layers=layers(),
@@ -151,11 +157,14 @@ class Installer:
                 )
                 if online
                 else None,
-                downloads=context.cache.find(family=family) if family else None,
+                downloads=earlier,
                 forbidden=forbidden_text(secrets),
             )
-            outcomes.append(self._execute(name, ready))
-            return outcomes[0].layer if outcomes[0].succeeded else None
+            outcomes.append(self._execute(name, ready, downloads.preparation(earlier) if family else ""))
+            made = outcomes[0].layer if outcomes[0].succeeded else None
+            if made and family:
+                downloads.record(made)
+            return made
 
         lifetime = UNLOCKED_LIFETIME if online and not self._install.locked else None
         layer = context.cache.obtain(
@@ -177,7 +186,8 @@ class Installer:
             raise EngineError(str(self._cause.reason), str(self._cause.hint))
         return layer
 
-    def _execute(self, name: str, job: Job) -> Outcome:
+    def _execute(self, name: str, job: Job, first: str) -> Outcome:
+        """`first` is a script of sealrun's own, which the log leaves out."""
         end = bytearray()
 
         def log(data: bytes) -> None:
@@ -186,6 +196,7 @@ class Installer:
             del end[:-_LOG_END]
 
         self._log.say(f"[sealrun: {name}]\n$ {job.command}")
+        job = replace(job, command=first + job.command)
         outcome = self._context.run(
             self._step, {"fetch": "fetching", "setup": "setting up"}.get(name, "installing"), job, log
         )

@@ -11,6 +11,7 @@ from runner.model.limits import MIB
 from runner.model.plan import Step
 from runner.pipeline.context import Context
 from runner.pipeline.notebook import read_note, write_note
+from runner.tools.download_caches import build_settings
 
 WARM = "warm:"
 # Caches only grow. Past this, the check starts cold, and leaves a small one again.
@@ -32,7 +33,8 @@ def run_warm(context: Context, step: Step, job: Job, log: Sink) -> Outcome:
     # What had the network or a secret may hold either.
     if not step.warm or not context.warm or job.network or job.services or context.access.secrets:
         return context.run(step, "running", job, log)
-    family = WARM + digest(step.id, step.directory, dict(job.env), job.image.id)
+    settings = build_settings(context.snapshot_for(step).tree) if step.warm.same_settings else ""
+    family = WARM + digest(step.id, step.directory, dict(job.env), job.image.id, settings)
     subject = ("cold size", context.cache.scope.repository, family)
     largest = min(read_note(*subject).get("bytes", 0) * _GROWTH + _LEEWAY, job.limits.disk // 4)
     job, outcome = replace(job, keep=True, warm_up=step.warm.first), None

@@ -1,8 +1,9 @@
 """cargo's commands: the defaults, and which kind of check a call is."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from runner.model.plan import Kind
+from runner.model.plan import REPO, Kind
 from runner.source.tree import Tree
 from runner.stacks.automation.calls import Call
 from runner.stacks.versions import is_prerelease
@@ -17,6 +18,19 @@ DEFAULTS = {
     Kind.FORMAT: "cargo fmt --all --check",
     Kind.TESTS: "cargo test --no-fail-fast",
 }
+HASH = "[0-9a-f]{16}"
+# Cargo goes by times, and does not see what a build script reads or links. So a third-party crate loses its
+# fingerprint if its sources, its script's output or its variables name a path in the checkout.
+_FORGET_READERS = rf"""
+grep -slP '{REPO}(?!/(\S*/)?target/([^/\s]+/)?(debug|release)\b(?!\S*/\.\.))' "$profile"/build/*/output \
+    "$profile"/deps/*.d "$profile"/build/*/*.d "$profile"/.fingerprint/*/run-build-script*.json |
+    grep -oE '{HASH}' | while read -r hash; do rm -rf "$profile"/.fingerprint/*-"$hash"; done
+"""
+
+
+def forget_readers(profiles: Sequence[str]) -> str:
+    """A script for these build folders, such as `target/debug`, which are quoted already."""
+    return f"for profile in {' '.join(profiles)}; do{_FORGET_READERS}done"
 
 
 def without_toolchain(call: Call) -> Call:

@@ -1,6 +1,7 @@
 """Rust: cargo packages and workspaces."""
 
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from runner.stacks.automation.calls import Call
 from runner.stacks.base import Build, Draft, Proposal, Stack, Survey, lines, lock_files
 from runner.stacks.cargo import (
     DEFAULTS,
+    forget_readers,
     kind_of,
 )
 from runner.stacks.files import (
@@ -132,7 +134,7 @@ def _environment(survey: Survey, rust: Toolchain) -> Environment:
     folders = _with_path_dependencies(tree, [*roots, *(member for root in roots for member in members(tree, root))])
     manifests = {folder: read_toml(tree, join(folder, "Cargo.toml")) for folder in folders}
     inputs = [path for folder in folders for path in existing(tree, folder, "Cargo.toml", "Cargo.lock")]
-    inputs += [
+    settings = [
         path
         for folder in upwards(survey.directory)
         for path in existing(tree, folder, ".cargo/config.toml", ".cargo/config")
@@ -146,10 +148,21 @@ def _environment(survey: Survey, rust: Toolchain) -> Environment:
     warm = [
         f"cargo {verb}{whole} --keep-going --offline >/dev/null 2>&1 || true" for verb in ("build --tests", "check")
     ]
+    # They were built without the checkout's files, which are dated earlier than any build.
+    built = [shlex.quote(relative(join(root, "target/debug"), survey.directory)) for root in roots]
+    warm.append(f"{forget_readers(built)} || true")
+    # A build script may read what these variables name, without telling cargo.
+    points_at_files = any(
+        table(each).get("relative") for path in settings for each in table(read_toml(tree, path), "env").values()
+    )
     locked = {string(each, "name") for each in tables(read_toml(tree, survey.first("Cargo.lock")), "package")}
     packages = packages_needed("rust", third_party | locked) + (("python3-dev",) if "pyo3" in third_party else ())
     install = Install(
-        fetch, lines(fetch, *(warm if third_party else [])), tuple(sorted(set(inputs))), stubs, locked=bool(locked)
+        fetch,
+        lines(fetch, *(warm if third_party and not points_at_files else [])),
+        tuple(sorted({*inputs, *settings})),
+        stubs,
+        locked=bool(locked),
     )
     return Environment(
         "",

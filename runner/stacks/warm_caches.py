@@ -3,38 +3,40 @@
 Only what its tool validates by content is taken, or what nothing in the repository went into.
 """
 
-import re
 import shlex
 from dataclasses import replace
 from functools import cache
 
-from runner.model.plan import REPO, Kind, Plan, Step, Warm
+from runner.model import regex as re
+from runner.model.plan import Kind, Plan, Step, Warm
 from runner.source.tree import Tree
-from runner.stacks.files import existing, join, read_json, read_toml, string, table, upwards
+from runner.stacks.cargo import HASH, forget_readers
+from runner.stacks.files import join, read_json, read_toml, string, table, upwards
 from runner.stacks.scene import Scene
 
 _COMPILING = (Kind.BUILD, Kind.TYPES, Kind.LINT, Kind.TESTS)
 _GO_CACHE = "home/.cache/go-build"
 _GO_CACHES = (_GO_CACHE, "home/.cache/golangci-lint", "home/.cache/staticcheck")
-# Go also keeps test results there. This is what `go clean -testcache` does.
-_GO = Warm(_GO_CACHES, then=f"mkdir -p {_GO_CACHE} && date +%s%N > {_GO_CACHE}/testexpire.txt", lasting=_GO_CACHES)
+# Go does not track the headers and libraries that cgo finds outside a package. So the packages with objects from C go,
+# apart from the standard library's, and so do linked programs. The last line is what `go clean -testcache` does.
+_FORGET_C_AND_TESTS = rf"""mkdir -p {_GO_CACHE} && rm -rf {_GO_CACHE}/fuzz {_GO_CACHE}/??/*-d/
+find {_GO_CACHE} -name '*-d' -type f -exec env LC_ALL=C grep -lF '_x001.o  ' {{}} + |
+    xargs -r env LC_ALL=C grep -LE 'x_cgo_init|net\._C2func_getaddrinfo|os/user\._Cfunc_' | xargs -r rm -f
+date +%s%N > {_GO_CACHE}/testexpire.txt"""
+_GO = Warm(_GO_CACHES, then=_FORGET_C_AND_TESTS, lasting=_GO_CACHES)
 # npm, tsc, eslint and prettier have Node keep their own compiled code in /tmp, which ends with the step.
 _NODE_CACHE = "home/.cache/node-compile-cache"
 _NODE = Warm((_NODE_CACHE,), first=f'mkdir -p {_NODE_CACHE} && ln -s "$PWD/{_NODE_CACHE}" /tmp/')
 _PROFILES = ("debug", "release")
-_HASH = "[0-9a-f]{16}"
-# Cargo goes by times. So a third-party crate that read one of the repository's files loses its fingerprint.
-_FORGET_READERS = rf"""
-grep -slP '(rerun-if-changed=| ){REPO}/(?!(\S*/)?target/)' "$profile"/build/*/output "$profile"/deps/*.d |
-    grep -oE '{_HASH}' | while read -r hash; do rm -rf "$profile"/.fingerprint/*-"$hash"; done
-"""
-_MYPY_SETTINGS = ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg")
+_NATIVE_SOURCES = (".h", ".hh", ".hpp", ".hxx", ".s", ".S", ".sx", ".swig", ".swigcxx")
+_AUTOMATION = ("*.yml", "*.yaml", "*.toml", "*.ini", "*.cfg", "*.sh", "*.mk", "*akefile", "*ustfile", "*noxfile.py")
 
 
 def with_warm_caches(plan: Plan, scene: Scene) -> Plan:
     images = {each.id: each.image for each in plan.environments}
     crates: list[str] = []
-    go_is_pure = cache(lambda: not _compiles_c(scene.tree))
+    go_is_tracked = cache(lambda: _go_tracks_its_inputs(scene.tree))
+    mypy_is_tracked = cache(lambda: _mypy_tracks_its_inputs(scene.tree))
 
     def warmed(step: Step) -> Step:
         image = images.get(step.environment)
@@ -47,10 +49,11 @@ def with_warm_caches(plan: Plan, scene: Scene) -> Plan:
         if "rust" in compilers and not crates:
             crates.append(_own_crates(tree))
         found = [
-            _GO if "go" in compilers and go_is_pure() else None,
+            _GO if "go" in compilers and go_is_tracked() else None,
             _rust(tree, step, crates[0]) if "rust" in compilers else None,
-            _mypy(tree, step) if "python" in toolchains and step.kind is Kind.TYPES else None,
-            _tsc(tree, step) if "node" in toolchains and step.kind is Kind.TYPES else None,
+            _mypy(step) if step.tool == "mypy" and step.kind is Kind.TYPES and mypy_is_tracked() else None,
+            # Another step of a job may emit, and would share its record.
+            _tsc(tree, step) if "node" in toolchains and step.kind is Kind.TYPES and not step.job else None,
             # Node knows a source only by its length and checksum, which will not do for code that is under test.
             _NODE if "node" in toolchains and step.kind not in (Kind.TESTS, Kind.CUSTOM, Kind.DEPS) else None,
         ]
@@ -68,15 +71,34 @@ def _joined(parts: list[Warm]) -> Warm:
         then="\n".join(each.then for each in parts if each.then),
         first="\n".join(each.first for each in parts if each.first),
         lasting=tuple(path for each in parts for path in each.lasting),
+        same_settings=any(each.same_settings for each in parts),
     )
 
 
-def _compiles_c(tree: Tree) -> bool:
-    """Go's cache does not track a header or a library outside the folder of the package that uses it."""
-    if any(tree.named_like(f"*.{suffix}") for suffix in ("h", "hh", "hpp", "s", "S")):
-        return True
-    pattern = r'^[[:space:]]*(import[[:space:]]*[(]?[[:space:]]*)?["`]C["`]'
-    return bool(tree.repository.git.ask("grep", "-lE", "-e", pattern, tree.commit.sha, "--", ":(top)*.go"))
+def _mentions(tree: Tree, pattern: str, *files: str) -> bool:
+    paths = [f":(top){each}" for each in files]
+    return bool(tree.repository.git.ask("grep", "-lE", "-e", pattern, tree.commit.sha, "--", *paths))
+
+
+def _go_tracks_its_inputs(tree: Tree) -> bool:
+    """Go and its linters do not track a file that is included from another folder, or that a plugin reads."""
+    imports_c = r'(^|;|\*/|import[[:space:]]*[(]?)[[:space:]]*["`]C["`]'
+    return not (
+        any(path.endswith(_NATIVE_SOURCES) for path in tree.entries)
+        or _mentions(tree, imports_c, "*.go")
+        or _mentions(
+            tree, "-toolexec|-vettool|ruleguard|template-path|[.]so([^a-z]|$)", *_AUTOMATION, "*.golangci.json"
+        )
+        or tree.named_like(".custom-gcl.*")
+    )
+
+
+def _mypy_tracks_its_inputs(tree: Tree) -> bool:
+    """A plugin may read what mypy does not know of. With the other settings, mypy does not check its cache."""
+    return not (
+        _mentions(tree, '^[[:space:]"]*([a-z.]*[.])?plugins[[:space:]"]*[=:]|^bazel', "*.toml", "*.ini", "*.cfg")
+        or _mentions(tree, "cache.fine.grained|--bazel|skip.cache.mtime", *_AUTOMATION)
+    )
 
 
 def _own_crates(tree: Tree) -> str:
@@ -100,16 +122,14 @@ def _rust(tree: Tree, step: Step, crates: str) -> Warm | None:
     kept = ("incremental", ".fingerprint", "build", "deps/*.rlib", "deps/*.rmeta", "deps/*.so", "deps/*.d")
     return Warm(
         tuple(f"{profile}/{name}" for profile in profiles for name in kept),
-        rf"/(\.fingerprint/|build/|deps/(lib)?)({crates})(-{_HASH})?([./]|$)",
-        f"for profile in {' '.join(profiles)}; do{_FORGET_READERS}done",
+        rf"/(\.fingerprint/|build/|deps/(lib)?)({crates})(-{HASH})?([./]|$)",
+        forget_readers(profiles),
+        same_settings=True,
     )
 
 
-def _mypy(tree: Tree, step: Step) -> Warm | None:
-    """A plugin may read what mypy does not know of."""
-    settings = [path for folder in upwards(step.directory) for path in existing(tree, folder, *_MYPY_SETTINGS)]
-    texts = "\n".join([str(step.command), *map(tree.text, settings)])
-    if step.tool != "mypy" or re.search(r"(?m)^\W*plugins\W*[=:]|--config-file|fine.grained|--bazel", texts):
+def _mypy(step: Step) -> Warm | None:
+    if "--config-file" in str(step.command):
         return None
     return Warm((shlex.quote(join("repo", step.directory, ".mypy_cache")),))
 
@@ -122,6 +142,8 @@ def _tsc(tree: Tree, step: Step) -> Warm | None:
     if not re.fullmatch(
         r"tsc( --(pretty|incremental|skipLibCheck))* --noEmit( --(pretty|incremental|skipLibCheck))*", command
     ):
+        return None
+    if _mentions(tree, "assumeChangesOnlyAffectDirectDependencies", "*sconfig*.json"):
         return None
     folder = shlex.quote(join("repo", step.directory))
     return Warm((f"{folder}/*.tsbuildinfo", f"{folder}/*/*.tsbuildinfo"))

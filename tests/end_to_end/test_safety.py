@@ -149,7 +149,8 @@ def test_an_untrusted_run_gets_no_secret(repo, user_config):
 
 
 def test_no_branch_affects_what_the_default_branch_reads(repo, mirror):
-    install = {"deps": "mkdir -p ~/.cache; cat name >> ~/.cache/seen", "test": "cat ~/.cache/seen"}
+    kept = "~/.cache/pip/http"
+    install = {"deps": f"mkdir -p {kept}; cat name >> {kept}/seen", "test": f"cat {kept}/seen"}
     assert repo.commit({**config(install), "name": "main\n"}).run().log(".:tests") == "main\n"
     repo.branch("change").commit({"name": "branch\n"})
     for flags in ((), UNTRUSTED, ("--worktree",)):

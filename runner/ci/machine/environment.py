@@ -7,6 +7,7 @@ from runner.ci.machine.files import FOLDER, files_for, script
 from runner.ci.machine.images import action_node, stand_in_note
 from runner.model.plan import ImageSpec
 from runner.model.workspace import DOWNLOADS, HOME
+from runner.tools.download_caches import cleaning, client_settings
 
 # pre-commit downloads a Node, Go or Ruby of its own unless it finds one whose path does not start with HOME.
 _NOT_AT_HOME = f"/usr/..{FOLDER}"
@@ -89,7 +90,7 @@ def machine_for(image: ImageSpec) -> Machine:
     path += [f"/opt/{name}/programs" for name in names if name.startswith("conda-")]
     # A job may have removed the files, so these two scripts carry what they need.
     files = files_for(image)
-    clean = files[f"{FOLDER}/lib.sh"].decode() + script("scripts/clean.sh")
+    clean = files[f"{FOLDER}/lib.sh"].decode() + cleaning()
     node = action_node(toolchains)
     return Machine(
         env=env,
@@ -97,7 +98,7 @@ def machine_for(image: ImageSpec) -> Machine:
         path=tuple(path),
         fallback_path=(f"{FOLDER}/pythons", f"{_NOT_AT_HOME}/fallback"),
         files=files,
-        start=clean + script("scripts/start.sh"),
+        start=clean + client_settings() + script("scripts/start.sh"),
         end=clean,
         action_node=f"/opt/{node.name}/bin/node" if node else f"{FOLDER}/action-node",
     )

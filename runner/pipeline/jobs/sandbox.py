@@ -15,6 +15,7 @@ from runner.model.keys import digest
 from runner.model.plan import HOME, Environment, Step
 from runner.model.text import one_line
 from runner.pipeline.context import Context, forbidden_text
+from runner.pipeline.downloads import Downloads
 from runner.pipeline.jobs.report import TRANSFER
 from runner.pipeline.jobs.support import Before
 from runner.pipeline.services import CheckServices
@@ -48,7 +49,9 @@ class JobSandbox:
         self._step = step
         self._base = base
         self._stack = ExitStack()
-        self._family = WARM + digest("job", job.group, self.image.name)
+        family, tree = WARM + digest("job", job.group, self.image.name), context.snapshot_for(step).tree
+        remotes = [each.commit for each in job.remotes]
+        self._downloads = Downloads.of(context, family, tree, job.cell, self.image.id, remotes)
         self._sandbox: Sandbox
         self._job: Job
 
@@ -57,9 +60,11 @@ class JobSandbox:
         snapshot = context.snapshot_layer(step, whole=True)
         layers = (*(self._base or (snapshot,)), *map(self._remote_layer, self._ci_job.remotes))
         # What had a secret may hold it, so such a job neither takes nor leaves a cache.
-        earlier = None if context.access.secrets else context.cache.find(family=self._family)
+        earlier = None if context.access.secrets else context.cache.find(family=self._downloads.family)
         earlier = earlier if earlier and earlier.size <= limits.disk // 4 else None
-        caches = list(dict.fromkeys(each.warm for each in steps if each.warm)) if earlier and context.warm else []
+        alike = self._downloads.built_alike(earlier)
+        usable = (each.warm for each in steps if each.warm and (alike or not each.warm.same_settings))
+        caches = list(dict.fromkeys(usable)) if earlier and context.warm else []
         paths = tuple(dict.fromkeys(path for each in caches for path in each.paths if not path.startswith("home/")))
         self._job = self.services.join(
             Job(
@@ -79,10 +84,9 @@ class JobSandbox:
         self._start(self._job)
         if all(each.healthy for each in self._sandbox.services):
             settle = "\n".join(dict.fromkeys(each.then for each in caches))
+            keeping = f"SEALRUN_WARM={'1' * any(each.lasting for each in caches)} SEALRUN_REBUILD={'1' * (not alike)}"
             # They are written for a plain shell, in which a search that finds nothing stops nothing.
-            self._set_up(
-                before, f"(cd {_ROOT} && sh -c {shlex.quote(settle)})", warm=any(each.lasting for each in caches)
-            )
+            self._set_up(before, f"(cd {_ROOT} && sh -c {shlex.quote(settle)})", keeping)
 
     @property
     def states(self) -> Outcome:
@@ -112,7 +116,8 @@ class JobSandbox:
     def output_of(self, script: str, give: Mapping[str, bytes] | None = None) -> bytes:
         """Of one of sealrun's own scripts."""
         output = bytearray()
-        command = Command(script, env={"PATH": self.path((), None), **self.machine.env}, give=give or {})
+        env = {"PATH": self.path((), None), **self._context.host.mirrors, **self.machine.env}
+        command = Command(script, env=env, give=give or {})
         if not self._sandbox.run(command, output.extend)[0].succeeded:
             raise EngineError(f"the job's sandbox failed: {one_line(output[-300:].decode(errors='replace'))}")
         return bytes(output)
@@ -141,7 +146,9 @@ class JobSandbox:
         self._context.memory[self._step.id] = outcome.memory
         if cache and outcome.layer:
             description = f"downloads and caches for {self._ci_job.id}"
-            self._context.cache.publish(outcome.layer, "", description, family=self._family, image=self.image.name)
+            family = self._downloads.family
+            self._downloads.record(outcome.layer)
+            self._context.cache.publish(outcome.layer, "", description, family=family, image=self.image.name)
         return outcome
 
     def close(self) -> None:
@@ -157,7 +164,7 @@ class JobSandbox:
             raise EngineError("a secret was written to the workspace, so it cannot go to a container action")
         self._start(replace(job, layers=(layer,), downloads=None, warm=None, warm_up=""))
 
-    def _set_up(self, before: Before, settle: str, *, warm: bool) -> None:
+    def _set_up(self, before: Before, settle: str, keeping: str) -> None:
         job, context = self._ci_job, self._context
         files = {**self.machine.files, **{path: text.encode(errors="replace") for path, text in job.files.items()}}
         files[f"{STATE}/gitconfig"] = context.ci.git_settings(job.remotes).encode()
@@ -172,7 +179,7 @@ class JobSandbox:
         lines = [
             f"mkdir -p {shlex.join([TEMP, ARTIFACTS_OUT, ARTIFACTS_IN])}",
             ADD_REMOTE if origin else "",
-            f"(export SEALRUN_WARM={'1' * warm}\n{self.machine.start}\n)",
+            f"(export {keeping}\n{self.machine.start}\n)",
             settle,
             _EMPTY * job.empty,
         ]
