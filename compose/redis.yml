@@ -7,14 +7,19 @@ services:
       test: redis-cli -p "$${SERVICE_PORT:-6379}" ping
       interval: 1s
     x-sealrun:
-      description: Debian's Redis 8
-      images: [redis]
+      title: Redis
+      images: [redis, cimg/redis]
+      series: "8"
       packages: [redis-server]
+      conda: [redis-server]
       exports:
         REDIS_URL: redis://${SERVICE_HOST}:${SERVICE_PORT}/0
-      # It takes the official image's arguments.
+      # It takes the official image's arguments. Valkey's preset uses it too.
       entrypoint: |
         cd /tmp
-        [ "$1" != redis-server ] || shift
-        case ${1:--} in -*) exec redis-server --port "${SERVICE_PORT:-6379}" --save "" "$@" ;; esac
-        exec "$@"
+        run_other_command redis-server valkey-server -- "$@"
+        case $1 in redis-server | valkey-server) shift ;; esac
+        server=("$(command -v valkey-server || echo redis-server)")
+        case ${1:--} in -*) ;; *) server+=("$1") && shift ;; esac
+        [[ $image != *bitnami* || -z $REDIS_PASSWORD ]] || set -- --requirepass "$REDIS_PASSWORD" "$@"
+        exec "${server[@]}" --protected-mode no ${SERVICE_PORT:+--port "$SERVICE_PORT"} "$@" --dir /tmp

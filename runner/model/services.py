@@ -12,14 +12,18 @@ PATIENCE = 60
 
 
 @dataclass(frozen=True)
-class Debian:
-    """A service built from Debian's packages, in place of an image."""
+class StandIn:
+    """A service built from Debian's or conda-forge's packages, in place of an image."""
 
     packages: tuple[str, ...] = ()
     entrypoint: tuple[str, ...] | None = None
     # What it is, and whether that is the release series that the image's tag asks for.
     description: str = ""
     same_series: bool = True
+    # A release series, the conda-forge package that must be of it, and further packages.
+    conda: tuple[str, ...] = ()
+    # Programs of the image that it does not have.
+    lacks: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,7 @@ class Service:
     name: str
     origin: str = ""
     image: str | None = None
-    debian: Debian | None = None
+    debian: StandIn | None = None
     entrypoint: tuple[str, ...] | None = None
     arguments: tuple[str, ...] | None = None
     env: Mapping[str, str] = field(default_factory=dict)
@@ -44,6 +48,8 @@ class Service:
     after: tuple[str, ...] = ()
     # Only plans stored by earlier releases set it: the check is then tried without it if its image cannot be had.
     adopted: bool = False
+    # The series that the image's tag asks for, where `debian` is of another. It is tried first, with that entry point.
+    closer: StandIn | None = None
 
 
 @dataclass(frozen=True)

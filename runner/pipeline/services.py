@@ -1,16 +1,16 @@
 """Runs a check's services beside it: their images, their logs, and what their trouble means for its result."""
 
 import re
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 from runner.engine.protocol import Image, Job, Outcome, Sidecar, SidecarState
 from runner.evidence.logs import LogWriter, read_log
 from runner.evidence.masking import Masker
 from runner.model.errors import EngineError, SealrunError
-from runner.model.plan import Environment, ImageSpec, Step
+from runner.model.plan import Environment, ImageSpec, Step, Toolchain
 from runner.model.run import Result, Status
-from runner.model.services import HOST_NAME, MOST_SERVICES, SCRATCH_FOLDER, Service, ServiceRecord
+from runner.model.services import HOST_NAME, MOST_SERVICES, SCRATCH_FOLDER, Service, ServiceRecord, StandIn
 from runner.model.text import one_line
 from runner.pipeline.context import Context
 
@@ -91,23 +91,24 @@ class CheckServices:
         return self._context.image(self._step, Environment("", ".", spec))
 
     def _sidecar(self, service: Service) -> Sidecar | None:
-        debian, entrypoint, image = service.debian, service.entrypoint, None
+        entrypoint, health = service.entrypoint, service.health
         try:
             image = self._image(ImageSpec(reference=service.image)) if service.image else None
+            lacking = None
         except EngineError as error:
-            if not debian and not service.adopted:
+            if not service.debian and not service.adopted:
                 raise EngineError(f"the service {service.name}: {error.cause}", error.remedy) from None
-            outcome = (
-                f"{debian.description} stood in for {service.image}"
-                if debian
-                else f"CI's service {service.name} was not started"
-            )
-            self._notes.append(f"{outcome}: {error}")
-            self._doubts += [] if debian and debian.same_series else [outcome]
+            image, lacking = None, error
+        if image is None and service.debian:
+            used, image = self._stand_in(service.debian, service.closer)
+            entrypoint = service.debian.entrypoint or entrypoint
+            # Its port then tells when it is ready.
+            health = () if {*re.findall(r"[\w./-]+", " ".join(health))} & {*used.lacks} else health
+            if lacking:
+                self._note(f"{used.description} stood in for {service.image}", lacking, doubt=not used.same_series)
         if image is None:
-            if debian is None:
-                return None
-            image, entrypoint = self._image(ImageSpec(packages=debian.packages)), debian.entrypoint or entrypoint
+            self._note(f"CI's service {service.name} was not started", lacking, doubt=True)
+            return None
         self._images[service.name] = image
         return Sidecar(
             (service.name, *service.aliases),
@@ -116,11 +117,24 @@ class CheckServices:
             service.arguments,
             service.env,
             service.writable,
-            service.health,
+            health,
             service.awaited,
             min(service.patience, self._context.access.limits.timeout),
             service.after,
         )
+
+    def _stand_in(self, usual: StandIn, closer: StandIn | None) -> tuple[StandIn, Image]:
+        def image_of(each: StandIn) -> Image:
+            return self._image(ImageSpec((Toolchain("server", each.conda),) if each.conda else (), each.packages))
+
+        with suppress(EngineError):
+            if closer:
+                return closer, image_of(closer)
+        return usual, image_of(usual)
+
+    def _note(self, outcome: str, cause: EngineError | None, *, doubt: bool) -> None:
+        self._notes.append(f"{outcome}: {cause}")
+        self._doubts += [outcome] * doubt
 
     def _open_log(self, name: str) -> LogWriter:
         context = self._context

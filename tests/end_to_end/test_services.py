@@ -103,7 +103,7 @@ def test_debian_stands_in_for_a_compose_files_images(repo):
     compose = f"""
         services:
           db:
-            image: {ABSENT}/postgres:15
+            image: {ABSENT}/postgres:8
             environment: [POSTGRES_USER=shop, "POSTGRES_PASSWORD=${{PASSWORD:-secret}}"]
             ports: ["15432:5432"]
             volumes: ["data:/var/lib/postgresql/data"]
@@ -121,7 +121,7 @@ def test_debian_stands_in_for_a_compose_files_images(repo):
     assert (run.code, run.check(".:tests")["tests"]["passed"]) == (0, 3), run
     assert any("Debian's PostgreSQL 17 stood in" in note for note in run.check(".:tests")["notes"])
     run = repo.commit({"tests/test_more.py": "def test_more(): assert False"}).run("--only", "tests")
-    assert (run.code, run.check(".:tests")["status"]) == (3, "error")  # it may pass on release 15
+    assert (run.code, run.check(".:tests")["status"]) == (3, "error")  # it may pass on release 8
 
 
 @pytest.mark.slow

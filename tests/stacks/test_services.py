@@ -1,6 +1,8 @@
 import pytest
 
 from runner.model.errors import UsageError
+from runner.model.services import Service
+from runner.stacks.services.presets import with_stand_in
 from tests.stacks.plans import PYTHON, Planned
 from tests.support import config, workflow
 
@@ -204,3 +206,35 @@ def test_an_untrusted_change_is_also_judged_beside_the_bases_service(repo):
     files = {"compose.yaml": {"services": {"db": {"image": "example/yes-man"}}}}
     steps = Planned(repo.branch("change"), files, base="main", untrusted=True).steps
     assert steps[".:tests@base"].services[0].image == "example/db"
+
+
+@pytest.mark.parametrize(
+    ("image", "conda", "trusted"),
+    [
+        ("postgres:17.2-alpine", (), True),
+        ("postgres", ("18", "postgresql"), True),
+        ("mirror.example/postgres:9.6@sha256:0a", ("9", "postgresql"), True),
+        ("pgvector/pgvector:0.8.0-pg16", ("16", "postgresql", "pgvector"), True),
+        ("postgis/postgis:15-3.4", ("15", "postgresql", "postgis"), True),
+        ("mysql:8", ("8.4", "mysql-server", "mysql-client"), True),
+        ("mysql:8.0.36", ("8.0", "mysql-server", "mysql-client"), True),
+        ("mariadb:10.11", (), False),
+        ("example/postgres:17", (), False),
+    ],
+)
+def test_a_stand_in_is_of_the_tags_series_or_else_leaves_doubt(image, conda, trusted):
+    service = with_stand_in(Service("db", image=image))
+    first = service.closer or service.debian
+    assert (first.conda, first.same_series) == (conda, trusted)
+
+
+@pytest.mark.parametrize(
+    ("service", "port"),
+    [
+        (Service("a", image="redis", arguments=("--port", "7000")), 7000),
+        (Service("a", image="postgres", env={"PGPORT": "7000"}), 7000),
+        (Service("a", image="postgres", env={"REPORT_PORT": "7000"}), 5432),
+    ],
+)
+def test_a_known_server_is_awaited_on_the_port_that_it_was_given(service, port):
+    assert with_stand_in(service).awaited == (port,)

@@ -6,7 +6,7 @@ from runner.config.services import ServiceSettings
 from runner.config.values import suggestion
 from runner.model.errors import UsageError
 from runner.model.plan import Kind, Plan, Step
-from runner.model.services import Debian, Service
+from runner.model.services import Service, StandIn
 from runner.stacks.scene import Scene
 from runner.stacks.services.compose import ComposeFile, compose_files
 from runner.stacks.services.group import in_order, served
@@ -83,7 +83,7 @@ class _Catalogue:
         if settings.image:
             return Service(name, self._file, settings.image)
         if settings.packages:
-            return Service(name, self._file, debian=Debian(settings.packages))
+            return Service(name, self._file, debian=StandIn(settings.packages))
         if settings.compose and settings.compose not in self._tree:
             raise UsageError(f"{where} is in {settings.compose}, and the commit has no such file")
         anywhere = not (settings.preset or settings.compose or settings.ci)
@@ -104,7 +104,7 @@ class _Catalogue:
             if (preset := OTHER_NAMES.get(wanted, wanted)) in presets():
                 return preset
         if anywhere and settings.command:
-            return Service(name, self._file, debian=Debian())
+            return Service(name, self._file, debian=StandIn())
         source = settings.compose or (f"the CI job `{settings.ci}`" if settings.ci else "the presets")
         problem = "is in no Compose file, CI job or preset" if anywhere else f"is not found in {source}"
         raise UsageError(f"{where} {problem}", suggestion(wanted, known) if known else "Give it an `image`.")
