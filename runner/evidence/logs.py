@@ -1,6 +1,7 @@
 """A step's log on disk: masked, bounded and hashed as it arrives."""
 
 import hashlib
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -65,10 +66,10 @@ def read_log(path: Path) -> str:
     size = path.stat().st_size
     with path.open("rb") as file:
         data = file.read(_MOST_READ - _LARGEST_TAIL)
+        lines = 0
         while (middle := size - file.tell() - _LARGEST_TAIL) > MIB:
-            data += b"\n" * file.read(min(middle, 16 * MIB)).count(b"\n")
-        data += file.read()
-    return _plain(data)
+            lines += file.read(min(middle, 16 * MIB)).count(b"\n")
+        return _plain(data + b"\n" * lines + file.read())
 
 
 def log_parts(path: Path) -> Iterator[tuple[int, str]]:
@@ -76,7 +77,11 @@ def log_parts(path: Path) -> Iterator[tuple[int, str]]:
     size, lines = path.stat().st_size, 0
     with path.open("rb") as file:
         while size - file.tell() > 2 * _PART:
-            data = file.read(_PART) + file.readline(_PART // 4)
+            data = file.read(_PART + _PART // 4)
+            # What a tool says of one finding, or of one file, seldom holds a blank line.
+            end = data.find(b"\n\n", _PART) + 1 or data.find(b"\n", _PART) + 1 or len(data)
+            file.seek(end - len(data), os.SEEK_CUR)
+            data = data[:end]
             yield lines, _plain(data)
             lines += data.count(b"\n")
         yield lines, _plain(file.read())

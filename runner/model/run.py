@@ -44,7 +44,7 @@ class Counts:
         return f"{self.passed} passed, {self.failed} failed, {self.skipped} skipped"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Finding:
     path: str
     line: int | None
@@ -172,6 +172,8 @@ class Result:
     kinds: tuple[Kind, ...] = ()
     # It ran as a part of the check of this id, whose outcome and evidence it repeats.
     part_of: str | None = None
+    # How many more were found than `findings` lists.
+    findings_left_out: int = 0
 
     @property
     def troubled(self) -> bool:

@@ -16,6 +16,7 @@ from runner.model.run import Counts, Finding, Result, Status
 from runner.model.text import listing
 from runner.pipeline.artifacts import keep_artifacts
 from runner.pipeline.context import Context, forbidden_text
+from runner.pipeline.listing import cut_findings
 from runner.pipeline.reading import read_check_log
 from runner.pipeline.results import ran_in, refusal, result_of, sandbox_cause, with_cause
 from runner.pipeline.services import CheckServices
@@ -111,7 +112,8 @@ def read_result(step: Step, outcome: Outcome, path: Path, tree: Tree) -> tuple[R
         warm=outcome.warm,
         failed_tests=said.failed_tests,
     )
-    return result, said.end
+    # A pass is compared with nothing.
+    return cut_findings(result) if outcome.succeeded and not outcome.changed else result, said.end
 
 
 def judge(step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits) -> Result:
@@ -151,7 +153,7 @@ def judge(step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits) 
 
 
 def with_source(finding: Finding, tree: Tree) -> Finding:
-    if not finding.line or tree.entries[finding.path].size > MIB:
+    if not finding.line or finding.path not in tree or tree.entries[finding.path].size > MIB:
         return finding
     start = max(1, finding.line - 3)
     lines = tree.text(finding.path).split("\n")[start - 1 : finding.line + 3]
@@ -159,6 +161,16 @@ def with_source(finding: Finding, tree: Tree) -> Finding:
 
 
 def _locator(tree: Tree, directory: str) -> Locate:
+    @cache
+    def endings(name: str) -> dict[str, str | None]:
+        """For each way in which the path of a file of this name may end: the file, unless there are several."""
+        found: dict[str, str | None] = {}
+        for path in tree.named(name):
+            ending = path
+            while ending := ending.partition("/")[2]:
+                found[ending] = None if ending in found else path
+        return found
+
     @cache
     def locate(printed: str) -> str | None:
         path = printed.removeprefix("file://")
@@ -173,7 +185,6 @@ def _locator(tree: Tree, directory: str) -> Locate:
         if path.endswith(".go"):
             tails = (posixpath.normpath(posixpath.join(directory, *parts[start:])) for start in range(1, len(parts)))
             return next((tail for tail in tails if tail in tree), None)
-        matches = [each for each in tree.named(parts[-1]) if each.endswith(f"/{path}")]
-        return matches[0] if len(matches) == 1 else None
+        return endings(parts[-1]).get(path)
 
     return locate

@@ -7,9 +7,9 @@ from runner.evidence.logs import log_parts
 from runner.model.run import Counts, Finding
 from runner.source.tree import Tree
 from runner.tools.counts import read_counts
-from runner.tools.failed_tests import MOST_NAMES, read_failed_tests
+from runner.tools.failed_tests import read_failed_tests
 from runner.tools.failures import TEST_FAILURES
-from runner.tools.findings import DIAGNOSTICS, MAX_FINDINGS, Locate, merged_findings, read_findings
+from runner.tools.findings import DIAGNOSTICS, Locate, merged_findings, read_findings
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,8 @@ def read_check_log(path: Path, tree: Tree, locate: Locate, *, runs_tests: bool, 
     for lines_before, text in log_parts(path):
         if runs_tests:
             summaries += read_counts(text, lambda name: (found := locate(name)) and tree.text(found))
-            failed |= dict.fromkeys(() if succeeded or len(failed) >= MOST_NAMES else read_failed_tests(text))
-        if readers and sum(each.severity == "error" for each in findings) < MAX_FINDINGS:
+            failed |= dict.fromkeys(() if succeeded else read_failed_tests(text))
+        if readers:
             more = read_findings(text, locate, readers)
-            findings = merged_findings(
-                [*findings, *(replace(each, log_line=each.log_line + lines_before) for each in more)]
-            )
-    return Reading(summaries, findings, tuple(failed)[:MOST_NAMES], text)
+            findings += (replace(each, log_line=each.log_line + lines_before) for each in more)
+    return Reading(summaries, merged_findings(findings), tuple(failed), text)

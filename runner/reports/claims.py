@@ -92,7 +92,7 @@ def particulars(result: Result, links: Links) -> list[str]:
     lines += [f"Reused from {summary.provenance(result)}"] if result.reused else []
     lines += [f"On the base: {links.cite(result.base_evidence)}"] if result.base_evidence else []
     lines += [f"Hint: {result.hint}"] if result.hint else []
-    lines += [f"Failed tests: {listing(result.failed_tests, 20)}"] if result.failed_tests else []
+    lines += [f"Failed tests: {summary.failed_tests(result, 20)}"] if result.failed_tests else []
     lines += [f"Unsteady tests: {listing(result.unsteady_tests, 20)}"] if result.unsteady_tests else []
     for number, attempt in enumerate(result.attempts, 1):
         lines.append(attempt_line(number, attempt) + (f"; {links.cite(attempt.evidence)}" if attempt.evidence else ""))

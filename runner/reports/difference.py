@@ -7,6 +7,8 @@ from runner.evidence.inputs import load_versions
 from runner.model.run import Comparison, Result, Run, Status
 from runner.model.text import listing, one_line
 
+_MOST_NAMES = 500
+
 
 @dataclass(frozen=True)
 class Change:
@@ -39,7 +41,7 @@ def _results(run: Run) -> dict[str, str]:
     for each in run.checks:
         facts[each.id] = each.status + (" (flaky)" if each.flaky else "")
         facts |= {f"{each.id} command": each.command} if each.command else {}
-        facts |= {f"{each.id} findings": str(len(each.findings))} if each.findings else {}
+        facts |= {f"{each.id} findings": str(len(each.findings) + each.findings_left_out)} if each.findings else {}
     return facts
 
 
@@ -94,10 +96,13 @@ def compare(original: Result, replayed: Result) -> Comparison:
         {
             "exit code": str(each.exit_code),
             "tests": str(each.tests),
-            "failed tests": listing(sorted(each.failed_tests), 500),
+            "failed tests": listing(sorted(each.failed_tests), _MOST_NAMES),
         }
         for each in (original, replayed)
     ]
+    if len(original.failed_tests) > _MOST_NAMES:
+        for fact, one, other in zip(facts, (original, replayed), (replayed, original), strict=True):
+            fact["failed only here"] = listing(sorted({*one.failed_tests} - {*other.failed_tests})) or "none"
     detail = "; ".join(map(str, _changes(*facts)))
     return Comparison(
         original.id, original.status, replayed.status, original.status is replayed.status and not detail, detail

@@ -53,7 +53,7 @@ def annotations(run: Run, links: Links) -> str:
     ]
     lines = [str(each) for each in shown]
     if left_out := len(wanted) - len(shown):
-        lines.append(f"{left_out} more annotations are over GitHub's limit; the run's report has them all.")
+        lines.append(f"{left_out} more annotations are over GitHub's limit; see the run's report.")
     return "\n".join(lines) + "\n"
 
 
@@ -71,7 +71,7 @@ def _of_judge(run: Run) -> Iterator[_Annotation]:
 def _of_check(result: Result, links: Links) -> Iterator[_Annotation]:
     not_passed = result.troubled or result.status is Status.BLOCKED
     level = "error" if not_passed and result.required else "warning"
-    for finding in result.findings:
+    for finding in summary.first_findings(result, len(result.findings))[0]:
         proof = f"\nLog: {links.cite(result.evidence, finding.log_line)}" if result.evidence else ""
         yield _Annotation(
             level if finding.severity == "error" else "warning",

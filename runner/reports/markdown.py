@@ -177,8 +177,13 @@ def _failures(run: Run, links: Links) -> Iterator[str]:
             f"\n### {code(each.id)}: {each.status}\n\n{code(each.reason or '')} "
             f"{_log_link(each, links)}\n\n{fence(each.command or '')}\n"
         )
-        for finding in each.findings[:_MOST_FINDINGS]:
+        shown, rest = summary.first_findings(each, _MOST_FINDINGS)
+        for finding in shown:
             yield f"- {code(summary.place(finding))} {code(claims.finding_line(finding))} (log line {finding.log_line})"
+        if rest:
+            yield f"- {rest}"
+        if each.tests and each.tests.failed not in (0, len(shown)):
+            yield f"- Failed tests: {code(summary.failed_tests(each, _MOST_FINDINGS))}"
         if output := summary.excerpt(run, each, 60):
             yield f"\n{fence(output)}"
 

@@ -144,11 +144,12 @@ def _details(run: Run, result: Result, links: Links) -> str:
 
 def _facts(result: Result, links: Links) -> Iterator[str]:
     log = result.evidence
-    for finding in result.findings[:_MOST_LISTED]:
+    shown, others = summary.first_findings(result, _MOST_LISTED)
+    for finding in shown:
         link = f" ({file_link(links, f'log line {finding.log_line}', log.log, finding.log_line)})" if log else ""
         yield f"- {short_code(summary.place(finding))} {short_code(claims.finding_line(finding))}{link}"
-    if (rest := len(result.findings) - _MOST_LISTED) > 0:
-        yield f"- and {rest} more findings"
+    if others:
+        yield f"- {others}"
     for title, names in (("Failed tests", result.failed_tests), ("Unsteady tests", result.unsteady_tests)):
         if names:
             yield f"- {title}: {listing([short_code(name) for name in names], _MOST_LISTED)}"

@@ -19,17 +19,22 @@ _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sa
 _SCORES = {"critical": 9.5, "high": 8.0, "medium": 5.5, "low": 2.0}
 _BASELINE = {"new": "new", "existing": "unchanged"}
 _UNVERIFIED = (Status.ERROR, Status.BLOCKED)
+# GitHub refuses a file with more.
+MOST_RESULTS = 25_000
 
 
 def sarif(run: Run, links: Links) -> str:
     ranks = _security_ranks(run)
     results = [*(each for check in summary.wholes(run) for each in _check_results(check, links)), *_run_results(run)]
+    left_out = max(0, len(results) - MOST_RESULTS)
+    if left_out:
+        results = sorted(results, key=_importance)[:MOST_RESULTS]
     rules = [_rule(rule, ranks.get(rule)) for rule in dict.fromkeys(each["ruleId"] for each in results)]
     folder: Json = {"description": {"text": "The run's folder."}} | ({"uri": f"{links.to('')}/"} if links.base else {})
     document = {
         "tool": {"driver": {"name": "sealrun", "version": run.environment.sealrun, "rules": rules}},
         "originalUriBaseIds": {"SRCROOT": {"description": {"text": "The repository's root."}}, "RUN": folder},
-        "invocations": [_invocation(run)],
+        "invocations": [_invocation(run, left_out)],
         "artifacts": list(_artifacts(run)),
         "results": results,
         "properties": {
@@ -46,6 +51,11 @@ def sarif(run: Run, links: Links) -> str:
         },
     }
     return to_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": [document]})
+
+
+def _importance(result: Json) -> tuple[bool, ...]:
+    is_finding = not result["ruleId"].startswith("sealrun/")
+    return is_finding, result.get("baselineState") == "unchanged", result["level"] != "error"
 
 
 def _rule_id(check: Result, finding: Finding) -> str:
@@ -140,9 +150,11 @@ def _run_results(run: Run) -> Iterator[Json]:
         }
 
 
-def _invocation(run: Run) -> Json:
+def _invocation(run: Run, left_out: int) -> Json:
     unverified = any(each.required and each.status in _UNVERIFIED for each in run.checks)
     notices = [("warning", text) for text in claims.caveats(run)] + [("note", text) for text in summary.remarks(run)]
+    if left_out:
+        notices.append(("warning", f"{left_out:,} more results are over code scanning's limit; see report.json."))
     return {
         "executionSuccessful": not (unverified or run.interrupted or run.verdict is Verdict.INCOMPLETE),
         "exitCode": run.exit_code,
@@ -171,6 +183,7 @@ def _check_properties(check: Result) -> Json:
         "novelty": check.novelty,
         "flaky": check.flaky,
         "reused": check.reused and asdict(check.reused),
+        "findingsLeftOut": check.findings_left_out,
         "failedTests": check.failed_tests,
         "unsteadyTests": check.unsteady_tests,
         "attempts": [asdict(each) for each in check.attempts],

@@ -72,7 +72,7 @@ def remarks(run: Run) -> list[str]:
 def detail(result: Result) -> str:
     """The few words beside a status."""
     if result.status is Status.PASSED:
-        warnings = counted(len(result.findings), "warning") if result.findings else ""
+        warnings = counted(len(result.findings) + result.findings_left_out, "warning") if result.findings else ""
         flaky = (
             f"flaky: failed once in 3 ({listing(result.unsteady_tests) or 'tests unknown'}); " if result.flaky else ""
         )
@@ -102,6 +102,20 @@ def trouble(run: Run) -> list[Result]:
     """What did not pass, the most decisive first."""
     found = [each for each in wholes(run) if each.troubled and each.reason != "interrupted"]
     return sorted(found, key=lambda each: (not each.required, each.status is not Status.FAILED))
+
+
+def first_findings(result: Result, most: int) -> tuple[list[Finding], str]:
+    """Those that a short list shows, new ones first, and the line that counts the others."""
+    shown = sorted(result.findings, key=lambda each: each.novelty == "existing")[:most]
+    rest = len(result.findings) + result.findings_left_out - len(shown)
+    return shown, f"and {rest:,} more finding{'s' * (rest != 1)}" if rest else ""
+
+
+def failed_tests(result: Result, most: int) -> str:
+    """It accounts for every failure that the runner counted."""
+    unnamed = (result.tests.failed if result.tests else 0) - len(result.failed_tests)
+    rest = f"{unnamed:,} that the log does not name" + (" apart" if result.failed_tests else "") if unnamed > 0 else ""
+    return "; ".join(filter(None, [listing(result.failed_tests, most), rest]))
 
 
 def place(finding: Finding) -> str:

@@ -1,6 +1,6 @@
 """A run as plain lines, for terminals, pipes and CI logs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from pathlib import Path
 
 from runner.model.run import Result, Run, Verdict
@@ -13,6 +13,7 @@ _MOST_FINDINGS = 10
 _MOST_JUDGE_CHANGES = 40
 _MOST_ROWS, _MOST_BRIEF_ROWS = 12, 60
 _MOST_STEPS = 6
+_MOST_REASONS = 5
 
 
 def seconds(result: Result) -> str:
@@ -30,11 +31,11 @@ def closing_lines(run: Run) -> Iterator[str]:
         yield from (f"  {one_line(line, 300)}" for line in summary.comparison_lines(run))
         yield "What differed in the environment:" + ("" if run.differences else " nothing")
         yield from (f"  {one_line(line)}" for line in run.differences[:_MOST_JUDGE_CHANGES])
+        yield from _more(run.differences, _MOST_JUDGE_CHANGES)
     if run.judge_changes:
         yield "\nChanges to the judge:"
         yield from (f"  {one_line(summary.judge_line(each))}" for each in run.judge_changes[:_MOST_JUDGE_CHANGES])
-        if (rest := len(run.judge_changes) - _MOST_JUDGE_CHANGES) > 0:
-            yield f"  and {rest} more in the report"
+        yield from _more(run.judge_changes, _MOST_JUDGE_CHANGES)
     for section in shown_sections(run):
         yield f"\n{one_line(section.title)}:"
         yield from (f"  {line}" for line in section.brief().lines(_MOST_BRIEF_ROWS if section.in_brief else _MOST_ROWS))
@@ -46,10 +47,15 @@ def closing_lines(run: Run) -> Iterator[str]:
     yield ""
     yield from (f"note: {one_line(remark)}" for remark in summary.remarks(run))
     if run.verdict is Verdict.INCOMPLETE:
-        yield from (f"why: {one_line(reason)}" for reason in run.reasons[:5])
+        yield from (f"why: {one_line(reason)}" for reason in run.reasons[:_MOST_REASONS])
+        yield from _more(run.reasons, _MOST_REASONS)
     if run.ci:
         yield f"verified: {summary.what_was_verified(run)} in {run.seconds:.1f}s"
     yield f"report: {Path(run.run_dir) / 'report.md'}"
+
+
+def _more(items: Sized, shown: int) -> list[str]:
+    return [f"  and {len(items) - shown} more in the report"] if len(items) > shown else []
 
 
 def verdict_line(run: Run) -> str:
@@ -65,8 +71,14 @@ def verdict_line(run: Run) -> str:
 
 def _failure(run: Run, result: Result) -> Iterator[str]:
     yield f"\n{one_line(result.id)} {result.status}: {one_line(result.reason or '')}"
-    for finding in result.findings[:_MOST_FINDINGS]:
+    shown, rest = summary.first_findings(result, _MOST_FINDINGS)
+    for finding in shown:
         yield "  " + one_line(f"{summary.place(finding)}: {claims.finding_line(finding)}")
+    if rest:
+        yield f"  {rest}"
+    # A failure may have no place in the repository, or share one with another.
+    if result.tests and result.tests.failed not in (0, len(shown)):
+        yield f"  failed tests: {one_line(summary.failed_tests(result, _MOST_FINDINGS))}"
     if output := summary.excerpt(run, result, 20):
         yield ""
         yield from (f"  | {line}" for line in output.split("\n"))

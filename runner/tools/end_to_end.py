@@ -3,7 +3,7 @@
 from runner.model import regex as re
 from runner.model.run import Counts
 from runner.tools.counts import read_counts
-from runner.tools.failed_tests import read_failed_tests
+from runner.tools.failed_tests import read_failed_tests, short_name
 
 _PLAYWRIGHT = re.compile(r"(?m)^  (\d{1,9}) (passed|failed|flaky|skipped|interrupted|did not run)(?: \(.*\))?$")
 _FAILED = re.compile(r"(?m)^  \d+ failed\n((?:    \S.*\n)+)")
@@ -15,7 +15,7 @@ def read_suite(log: str) -> tuple[Counts | None, tuple[str, ...]]:
     tally = [(word, int(count)) for count, word in _PLAYWRIGHT.findall(log)]
     tally += [(word, int(count)) for word, count in _CYPRESS.findall(log)]
     names = [line.strip(" ─") for block in _FAILED.findall(log) for line in block.splitlines()]
-    failed = tuple(name[:300] for name in names[:500]) or read_failed_tests(log)
+    failed = tuple(map(short_name, names)) or read_failed_tests(log)
     if not tally:
         others = read_counts(log)
         return (sum(others, Counts()) if others or _NONE.search(log) else None), failed

@@ -1,8 +1,9 @@
 """The names of the tests that failed, and of those that passed."""
 
 from runner.model import regex as re
+from runner.model.keys import digest
 
-MOST_NAMES = 500
+_LONGEST_NAME = 300
 _NAMES = re.compile(
     "|".join(
         (
@@ -26,9 +27,14 @@ _NAMES = re.compile(
 )
 
 
+def short_name(name: str) -> str:
+    """Two long names that begin alike stay apart."""
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 9]}…{digest(name)[:8]}"
+
+
 def read_failed_tests(log: str) -> tuple[str, ...]:
-    names = (match[match.lastindex or 0][:300] for match in _NAMES.finditer(log))
-    return tuple(dict.fromkeys(names))[:MOST_NAMES]
+    names = (short_name(match[match.lastindex or 0]) for match in _NAMES.finditer(log))
+    return tuple(dict.fromkeys(names))
 
 
 def read_passed_tests(log: str) -> list[str]:

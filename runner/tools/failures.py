@@ -20,7 +20,8 @@ def _python(lines: Sequence[str]) -> Iterator[Finding]:
     frame: tuple[str, str, int] | None = None
     test, message = None, ""
     for index, line in enumerate(lines):
-        if heading := re.match(r"_{2,} (.+?) _{2,}$|(?:FAIL|ERROR): (\S+) \(", line):
+        # A long name leaves room for only one underscore on each side.
+        if heading := re.match(r"_+ (_*[^_ ].*?) _+$|(?:FAIL|ERROR): (\S+) \(", line):
             test, frame, message = heading[1] or heading[2], None, ""
         elif place := re.match(r'([^\s:]+\.py):(\d{1,9}): in \S+$|  File "(.+)", line (\d{1,9})', line):
             path = place[1] or place[3]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
 
 from runner.model import regex as re
 from runner.model.hunks import hunk_lines
@@ -13,7 +12,6 @@ from runner.model.text import one_line
 Locate = Callable[[str], str | None]
 Reader = Callable[[Sequence[str]], Iterator[Finding]]
 
-MAX_FINDINGS = 1000
 _MAX_LINE = 1000
 _PATH = r"(?P<path>[^\s:(\[][^:(]*?)"
 _LINE = r"(?P<line>\d{1,9})"
@@ -39,7 +37,7 @@ _WHOLE_FILE = re.compile(r"(?:\[warn\]|[Ww]ould reformat:?) (\S.*)|(\S+) format 
 def read_findings(log: str, locate: Locate, readers: Sequence[Reader]) -> list[Finding]:
     lines = [line[:_MAX_LINE] for line in log.split("\n")]
     located = (replace(found, path=path) for read in readers for found in read(lines) if (path := locate(found.path)))
-    return merged_findings(islice(located, 10 * MAX_FINDINGS))
+    return merged_findings(located)
 
 
 def merged_findings(findings: Iterable[Finding]) -> list[Finding]:
@@ -49,7 +47,7 @@ def merged_findings(findings: Iterable[Finding]) -> list[Finding]:
         unique.setdefault((finding.path, finding.line, finding.rule, finding.message), finding)
     with_lines = {finding.path for finding in unique.values() if finding.line}
     kept = [finding for finding in unique.values() if finding.line or finding.path not in with_lines]
-    return sorted(kept, key=lambda finding: (finding.severity != "error", finding.log_line))[:MAX_FINDINGS]
+    return sorted(kept, key=lambda finding: (finding.severity != "error", finding.log_line))
 
 
 def finding(
@@ -59,7 +57,11 @@ def finding(
 
 
 def _one_line(lines: Sequence[str]) -> Iterator[Finding]:
+    seen: set[str] = set()
     for index, line in enumerate(lines):
+        if line in seen:
+            continue
+        seen.add(line)
         if ":" in line and (match := next(filter(None, (pattern.match(line) for pattern in _ONE_LINE)), None)):
             parts = match.groupdict()
             if parts.get("severity") == "note":

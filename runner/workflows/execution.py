@@ -19,6 +19,7 @@ from runner.pipeline.context import Context, Observer, with_retries
 from runner.pipeline.eviction import drop_superseded, evict, prune_results_daily
 from runner.pipeline.history import add_to_history, read_history, urgencies
 from runner.pipeline.jobs.support import CiSupport
+from runner.pipeline.listing import cut_findings
 from runner.pipeline.recall import Recall
 from runner.pipeline.reuse import Reuse
 from runner.pipeline.schedule import Schedule
@@ -156,6 +157,7 @@ class Execution:
         save_inputs(run, planned.plan, dict(context.resolved), tracked, pack)
 
     def seal(self, run: Run) -> Run:
+        run = replace(run, checks=tuple(map(cut_findings, run.checks)))
         run = without_secrets(run, self.planned.tree, self.planned.with_base_judge)
         run = replace(run, seconds=round((datetime.now(UTC) - self.request.started).total_seconds(), 2))
         store.save(run, markdown(run), run.repository)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from runner.ci.reading import Finished
 from runner.config.load import load_config
@@ -11,7 +11,7 @@ from runner.evidence.store import log_names
 from runner.model.errors import SealrunError
 from runner.model.plan import Kind, Plan
 from runner.model.run import Finding, Result, Run, Status
-from runner.model.security import DEPENDENCIES, SECRETS
+from runner.model.security import DEPENDENCIES, SECRETS, SecretPlace
 from runner.pipeline.cache import LayerCache
 from runner.pipeline.context import Context, Silent
 from runner.pipeline.schedule import Schedule
@@ -86,19 +86,27 @@ def _plan_of(
 
 def _identities(result: Result, tree: Tree) -> list[Hashable]:
     """Without the line, which moves. A scanner's message is the same for many findings, so what it found counts."""
-    secrets = [*result.scan.secrets] if result.scan else []
+    secrets: dict[tuple[str, int | None], list[SecretPlace]] = {}
+    for each in reversed(result.scan.secrets if result.scan else ()):
+        secrets.setdefault((each.path, each.line), []).append(each)
+
+    @cache
+    def lines_of(path: str) -> list[str]:
+        return tree.text(path).split("\n") if path in tree and tree.entries[path].size <= MAX_READ else []
+
+    @cache
+    def source(path: str, line: int | None) -> str:
+        lines = lines_of(path)[line - 1 : line] if line else []
+        return " ".join(lines[0].split()) if lines else path
 
     def identity(finding: Finding) -> Hashable:
         if not result.scan:
             return finding.path, finding.rule, finding.message
         if finding.category == DEPENDENCIES:
             return finding.rule, finding.message.partition(" ")[0]
-        if place := next((each for each in secrets if (each.path, each.line) == (finding.path, finding.line)), None):
-            secrets.remove(place)
-            return finding.rule, secret_at(place, tree)
-        readable = finding.line and finding.path in tree and tree.entries[finding.path].size <= MAX_READ
-        lines = tree.text(finding.path).split("\n")[(finding.line or 1) - 1 :] if readable else []
-        return finding.rule, " ".join(lines[0].split()) if lines else finding.path
+        if places := secrets.get((finding.path, finding.line)):
+            return finding.rule, secret_at(places.pop(), tree)
+        return finding.rule, source(finding.path, finding.line)
 
     return list(map(identity, result.findings))
 
@@ -132,11 +140,24 @@ def _marked(result: Result, on_base: Result | None, trees: tuple[Tree, Tree]) ->
     if not on_base or on_base.status is not Status.FAILED:
         new = True
     elif result.failed_tests:
-        new = not set(result.failed_tests) <= set(on_base.failed_tests)
+        new = not set(result.failed_tests) <= set(on_base.failed_tests) or _more_failed(result, on_base)
     else:
-        new = any(each.novelty == "new" and each.severity == "error" for each in findings)
+        new = _more_failed(result, on_base) or any(
+            each.novelty == "new" and each.severity == "error" for each in findings
+        )
     novelty = None if result.status is not Status.FAILED else "new" if new else "existing"
-    return replace(result, novelty=novelty, findings=findings, base_evidence=on_base.evidence if on_base else None)
+    notes = result.notes
+    if novelty == "existing" and result.evidence and result.evidence.omitted_bytes:
+        novelty, notes = None, (*notes, "What its log holds is on the base too, but what was left out may be new.")
+    elif novelty == "new" and on_base and on_base.evidence and on_base.evidence.omitted_bytes:
+        notes = (*notes, "The base's log is over its limit, so what is marked new may be in the part left out.")
+    base_evidence = on_base.evidence if on_base else None
+    return replace(result, novelty=novelty, findings=findings, notes=notes, base_evidence=base_evidence)
+
+
+def _more_failed(result: Result, on_base: Result) -> bool:
+    """Two tests may share a name, and a runner may name none."""
+    return bool(result.tests and on_base.tests and result.tests.failed > on_base.tests.failed)
 
 
 def added_by_change(run: Run) -> tuple[list[Finding], list[str]]:

@@ -15,7 +15,7 @@ from runner.pipeline.security.findings import findings_of, located
 from runner.pipeline.security.judge import judged
 from runner.pipeline.security.own_audits import judge_own_audit
 from runner.tools.causes import Cause
-from runner.tools.security.listings import exact_pins, line_of, without_seeded_pip
+from runner.tools.security.listings import Mentions, exact_pins, without_seeded_pip
 from runner.tools.security.osv import level_of
 from runner.tools.security.readers import read_report
 from runner.tools.security.reading import Issue, Output, Reading, UnreadableError, first_fix, fixes_in
@@ -185,7 +185,7 @@ def test_only_exact_pins_are_versions():
 
 def test_a_package_is_placed_at_its_own_version():
     text = 'name = "a-b-c"\nversion = "2.0"\nname = "a-b"\nversion = "12.0"\nname = "a_b"\nversion = "2.0"\n'
-    assert [line_of(text, *each) for each in (("a-b", "2.0"), ("a-b", "9"), ("z", "1"))] == [5, 3, None]
+    assert [Mentions(text).line_of(*each) for each in (("a-b", "2.0"), ("a-b", "9"), ("z", "1"))] == [5, 3, None]
 
 
 def verdict(issues=(), scanned=3, database=None, gap=None, **scan):

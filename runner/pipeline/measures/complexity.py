@@ -21,7 +21,6 @@ from runner.tools.causes import Cause
 # Where the project sets no limit, a function above these is only pointed out.
 _USUAL = {"cyclomatic": 10, "cognitive": 15}
 _MOST_LISTED = 25
-_MOST_FINDINGS = 500
 _REMEDY = "Split the most complex functions, or flatten their branches"
 _RUBY = "Ruby's cognitive complexity is counted without the cost of nesting."
 
@@ -53,7 +52,7 @@ def run_complexity(
     complexity = complexity_of(functions, measure.targets)
     for each in complexity.worst:
         log.say(one_line(f"cyclomatic {each.cyclomatic}, cognitive {each.cognitive}: {each.name} in {each.path}"))
-    evidence, findings = close_with(log, list(findings_of(functions, measure.targets))[:_MOST_FINDINGS], tree)
+    evidence, findings = close_with(log, findings_of(functions, measure.targets), tree)
     spreads = {name: spread for name in _USUAL if (spread := getattr(complexity, name))}
     result = replace(
         result_of(step, Status.PASSED, ", ".join(f"{name} up to {e.highest}" for name, e in spreads.items()) or None),

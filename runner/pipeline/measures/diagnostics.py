@@ -19,7 +19,6 @@ from runner.source.diff import changed_files
 from runner.tools.language_servers import read_answers
 
 _MOST_FILES = 200
-_MOST_FINDINGS = 500
 _MOST_WITH_SOURCE = 100
 
 
@@ -49,7 +48,7 @@ def run_diagnostics(
         if path not in answers.answered:
             trouble = answers.troubles.get(path, unsaid if path in asked.values() else f"over {_MOST_FILES} files")
             troubles.setdefault(trouble, []).append(path)
-    findings = sorted(answers.findings, key=lambda each: str(each.priority))[:_MOST_FINDINGS]
+    findings = sorted(answers.findings, key=lambda each: str(each.priority))
     unanswered = tuple(path for group in troubles.values() for path in group)
     result = replace(
         result_of(step, Status.PASSED),

@@ -10,7 +10,6 @@ from runner.tools.coverage_reports import Hits
 MEASURES = ("line", "branch", "function")
 _MOST_FILES = 50
 _MOST_RANGES = 30
-_MOST_FINDINGS = 100
 _FILES_TO_START_WITH = 5
 _PLURALS = {"line": "lines", "branch": "branches", "function": "functions"}
 
@@ -62,7 +61,7 @@ def findings_of(
             yield Finding(path, _first_miss(files[path], name), f"{name}-coverage", "error", message, 0, remedy=remedy)
     severity = "error" if coverage.changed.met is False else "warning"
     gaps = [(path, gap) for path, lines in _touched(files, changed or {}).items() for gap in _missing(lines)]
-    for path, (first, last) in gaps[:_MOST_FINDINGS]:
+    for path, (first, last) in gaps:
         message = f"no test ran the changed {f'line {first}' if first == last else f'lines {first} to {last}'}"
         yield Finding(path, first, "changed-coverage", severity, message, 0, remedy="Add tests for the changed lines")
 

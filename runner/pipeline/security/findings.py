@@ -1,7 +1,7 @@
 """From what a scanner reported to findings in the tree, each with its remedy."""
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -10,17 +10,15 @@ from runner.model.run import Finding
 from runner.model.security import DEPENDENCIES, Scan, weight
 from runner.model.text import counted
 from runner.source.tree import MAX_READ, Tree
-from runner.tools.security.listings import line_of, places
+from runner.tools.security.listings import Mentions, places
 from runner.tools.security.reading import Issue, Reading, version_key
-
-MOST_FINDINGS = 1000
 
 
 def located(reading: Reading, step: Step, scan: Scan, tree: Tree) -> Reading:
     """With paths from the repository's root, each issue once, and the gravest first."""
     given = {place: each.path for place, each in zip(places(scan.listings), scan.listings, strict=True)}
-    order = list(given.values())
-    fallback = order[0] if order else ""
+    order = {path: at for at, path in enumerate(dict.fromkeys(given.values()))}
+    fallback = next(iter(order), "")
 
     def path_of(printed: str) -> str:
         if printed in given or not printed:
@@ -31,21 +29,19 @@ def located(reading: Reading, step: Step, scan: Scan, tree: Tree) -> Reading:
     notes = list(reading.notes)
     if scan.category == DEPENDENCIES:
         once: dict[tuple[str, str, str], Issue] = {}
-        for issue in sorted(issues, key=lambda each: order.index(each.path) if each.path in order else len(order)):
+        for issue in sorted(issues, key=lambda each: order.get(each.path, len(order))):
             once.setdefault((issue.rule, issue.package, issue.version), issue)
         issues = list(once.values())
-    if scan.tool == "osv-scanner" and (floor := [each for each in issues if _is_go_floor(each, tree)]):
-        issues = [each for each in issues if each not in floor]
+    of_go = {each.path for each in issues if scan.tool == "osv-scanner" and each.package == "stdlib"}
+    floors = {path for path in of_go if path.endswith("go.mod") and "\ntoolchain go" not in tree.text(path)}
+    if floor := [each for each in issues if each.package == "stdlib" and each.path in floors]:
+        issues = [each for each in issues if each.package != "stdlib" or each.path not in floors]
         notes.append(
             f"The oldest Go that {floor[0].path} allows has {counted(len(floor), 'advisory')}. "
             "Go's own count only where a `toolchain` line pins it."
         )
     issues.sort(key=lambda each: (not fails(each, scan), -weight(each.level), each.path, each.line or 0, each.package))
     return replace(reading, issues=tuple(issues), notes=tuple(notes))
-
-
-def _is_go_floor(issue: Issue, tree: Tree) -> bool:
-    return issue.package == "stdlib" and issue.path.endswith("go.mod") and "\ntoolchain go" not in tree.text(issue.path)
 
 
 def fails(issue: Issue, scan: Scan) -> bool:
@@ -56,13 +52,18 @@ def findings_of(issues: Sequence[Issue], scan: Scan, tree: Tree, first_log_line:
     """None quotes the source, in which a secret may stand."""
 
     @cache
-    def line(path: str, package: str, version: str) -> int | None:
-        readable = package and path in tree and tree.entries[path].size <= MAX_READ
-        return line_of(tree.text(path), package, version) if readable else None
+    def mentions(path: str) -> Mentions:
+        return Mentions(tree.text(path) if path in tree and tree.entries[path].size <= MAX_READ else "")
 
-    fixes: dict[tuple[str, str], list[str]] = {}
-    for issue in issues:
-        fixes.setdefault((issue.package, issue.version), []).append(issue.fixed_in)
+    @cache
+    def line(path: str, package: str, version: str) -> int | None:
+        return mentions(path).line_of(package, version) if package else None
+
+    # For each package, the release that settles all that can be.
+    fixes = {
+        (issue.package, issue.version): issue.fixed_in
+        for issue in sorted((each for each in issues if each.fixed_in), key=lambda each: version_key(each.fixed_in))
+    }
     return tuple(
         Finding(
             each.path,
@@ -73,9 +74,9 @@ def findings_of(issues: Sequence[Issue], scan: Scan, tree: Tree, first_log_line:
             number,
             category=scan.category,
             level=each.level,
-            remedy=each.remedy or _upgrade(each, fixes[each.package, each.version]),
+            remedy=each.remedy or _upgrade(each, fixes),
         )
-        for number, each in enumerate(issues[:MOST_FINDINGS], first_log_line)
+        for number, each in enumerate(issues, first_log_line)
     )
 
 
@@ -83,9 +84,8 @@ def _named(issue: Issue) -> str:
     return f"{issue.package} {issue.version}".rstrip()
 
 
-def _upgrade(issue: Issue, fixes: list[str]) -> str:
-    """One step for each package: the release that settles all that can be."""
+def _upgrade(issue: Issue, fixes: Mapping[tuple[str, str], str]) -> str:
     if not issue.fixed_in:
         return f"Replace or remove {_named(issue)}: no later release fixes {issue.rule}."
     what = "Go" if issue.package == "stdlib" else _named(issue)
-    return f"Upgrade {what} to {max(filter(None, fixes), key=version_key)} or later."
+    return f"Upgrade {what} to {fixes[issue.package, issue.version]} or later."

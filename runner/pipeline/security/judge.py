@@ -7,7 +7,7 @@ from runner.model.run import Result, Status
 from runner.model.security import DEPENDENCIES, LEVELS, SECRETS, Database, Scan, ScanRecord
 from runner.model.text import counted
 from runner.pipeline.results import with_cause
-from runner.pipeline.security.findings import MOST_FINDINGS, fails
+from runner.pipeline.security.findings import fails
 from runner.tools.causes import Cause
 from runner.tools.security.reading import Reading
 
@@ -24,8 +24,6 @@ def record_of(scan: Scan, reading: Reading | None = None, database: Database | N
 def judged(result: Result, scan: Scan, reading: Reading, database: Database | None, gap: Cause | None) -> Result:
     """A finding fails the check whatever else is amiss. Without one, a `gap` in the scan keeps it from passing."""
     notes = [*reading.notes, *_age_note(database)]
-    if (rest := len(reading.issues) - MOST_FINDINGS) > 0:
-        notes.append(f"{rest} more findings are counted and not listed.")
     result = replace(result, scan=record_of(scan, reading, database), notes=(*result.notes, *notes))
     noun = {DEPENDENCIES: "vulnerability", SECRETS: "secret"}.get(scan.category, "finding")
     gap = gap or _emptiness(scan, reading) or _too_old(scan, database)
