@@ -2,17 +2,17 @@
 
 import gc
 import os
-import signal
 import sys
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
-from types import FrameType
 
 import click
 
 from runner import __version__
-from runner.cli.output import emit_json, warn
+from runner.cli import signals
+from runner.cli.output import emit_json, json_emitted, warn
+from runner.model import interruption
 from runner.model.errors import InterruptError, SealrunError, UsageError
 from runner.model.text import one_line
 
@@ -35,7 +35,6 @@ _COMMANDS = (
     "cache",
     "completion",
 )
-_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 
 
 class _Commands(click.Group):
@@ -59,18 +58,6 @@ def cli(folders: tuple[str, ...]) -> None:
         os.chdir(folder)
 
 
-def _interrupt(_number: int, _frame: FrameType | None) -> None:
-    # Clean-up has its own deadline, and a second signal would leave containers behind.
-    _handle_signals(signal.SIG_IGN)
-    raise KeyboardInterrupt
-
-
-def _handle_signals(handler: "signal._HANDLER") -> None:
-    for name in _SIGNALS:
-        if hasattr(signal, name) and not (name == "SIGHUP" and signal.getsignal(signal.SIGHUP) is signal.SIG_IGN):
-            signal.signal(getattr(signal, name), handler)
-
-
 def invoke(arguments: list[str]) -> int:
     try:
         return int(cli.main(arguments, prog_name="sealrun", standalone_mode=False) or 0)
@@ -84,7 +71,7 @@ def invoke(arguments: list[str]) -> int:
     except SealrunError as error:
         problem = error
     except Exception as error:
-        if os.environ.get("SEALRUN_DEBUG"):
+        if os.environ.get("SEALRUN_DEBUG") and not interruption.signalled():
             raise
         problem = (
             SealrunError(str(error))
@@ -93,8 +80,13 @@ def invoke(arguments: list[str]) -> int:
                 f"a bug in sealrun: {error!r}", "Set SEALRUN_DEBUG=1 for the details, and please report it."
             )
         )
+    # Ctrl-C reaches git too, and cancelling breaks what was under way.
+    return _report(InterruptError() if interruption.signalled() else problem, arguments)
+
+
+def _report(problem: SealrunError, arguments: list[str]) -> int:
     warn(f"sealrun: {one_line(str(problem))}")
-    if "--json" in arguments:
+    if "--json" in arguments and not (interruption.signalled() and json_emitted.is_set()):
         with suppress(OSError):
             emit_json({"error": str(problem), "exit_code": problem.exit_code})
     return problem.exit_code
@@ -103,7 +95,15 @@ def invoke(arguments: list[str]) -> int:
 def main() -> None:
     # Starting up makes many lasting objects and little garbage, and nothing need be collected on the way out.
     gc.set_threshold(200_000, 20, 100)
-    _handle_signals(_interrupt)
-    status = invoke(sys.argv[1:])
+    arguments = sys.argv[1:]
+    try:
+        signals.listen(lambda: _report(InterruptError(), arguments))
+        status = invoke(arguments)
+        signals.ignore()
+    except KeyboardInterrupt:
+        status = InterruptError.exit_code
+    if interruption.signalled():
+        status = InterruptError.exit_code
+        signals.end_children()
     gc.freeze()
     sys.exit(status)

@@ -8,6 +8,7 @@ from typing import TextIO
 
 import click
 
+from runner.model import interruption
 from runner.model.text import inert, to_json
 
 COLOURS = {
@@ -20,6 +21,7 @@ COLOURS = {
     "blocked": "yellow",
 }
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+json_emitted = threading.Event()
 _lock = threading.Lock()
 
 
@@ -46,5 +48,8 @@ def warn(text: str) -> None:
 
 
 def emit_json(value: object) -> None:
-    sys.stdout.write(to_json(value))
-    sys.stdout.flush()
+    text = to_json(value)
+    with interruption.deferred():
+        json_emitted.set()
+        sys.stdout.write(text)
+        sys.stdout.flush()

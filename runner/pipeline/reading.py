@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from runner.evidence.logs import log_parts
+from runner.model import interruption
 from runner.model.run import Counts, Finding
 from runner.source.tree import Tree
 from runner.tools.counts import read_counts
@@ -28,6 +29,7 @@ def read_check_log(path: Path, tree: Tree, locate: Locate, *, runs_tests: bool, 
     failed: dict[str, None] = {}
     text = ""
     for lines_before, text in log_parts(path):
+        interruption.check()
         if runs_tests:
             summaries += read_counts(text, lambda name: (found := locate(name)) and tree.text(found))
             failed |= dict.fromkeys(() if succeeded else read_failed_tests(text))

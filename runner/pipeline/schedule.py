@@ -9,6 +9,7 @@ from functools import partial
 
 from runner.engine.protocol import Layer
 from runner.evidence.store import log_names
+from runner.model import interruption
 from runner.model.errors import SealrunError
 from runner.model.plan import Kind, Plan, Step
 from runner.model.run import Result, Status
@@ -23,7 +24,6 @@ from runner.pipeline.recall import Recall
 from runner.pipeline.results import error_result, part_result, rejected_result, result_of, unsupported_result
 from runner.pipeline.runners import runner_for
 
-_SECONDS_TO_STOP = 5
 _SECONDS_TO_START = 0.5
 # Each level of called workflows and child pipelines may take one.
 _MOST_ROUNDS = 40
@@ -67,7 +67,7 @@ class Schedule:
         except KeyboardInterrupt:
             self.interrupted = True
             self._context.engine.cancel()
-            deadline = time.monotonic() + _SECONDS_TO_STOP
+            deadline = time.monotonic() + interruption.seconds_until(interruption.STEPS_STOPPED)
             for done in (*self._done.values(), *self._jobs.done.values()):
                 done.wait(max(0, deadline - time.monotonic()))
         shutil.rmtree(self._context.run_dir / TRANSFER, ignore_errors=True)
@@ -183,7 +183,7 @@ class Schedule:
             with self._context.slots.reservation(self._context.urgencies.get(step.id, 0)):
                 result = with_retries(lambda: self._execute(step), retries.append)
         except Exception as error:
-            result = error_result(step, error, interrupted=self.interrupted)
+            result = error_result(step, error, interrupted=self.interrupted or interruption.signalled())
             result = replace(result, evidence=self._context.closed_log(step))
         return replace(result, started=started, notes=(*result.notes, *(f"Tried again: {cause}." for cause in retries)))
 

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from runner.config.host import read_host_settings
 from runner.engine.protocol import Engine
+from runner.model import interruption
 from runner.model.errors import UsageError
 from runner.workflows.request import Request
 
@@ -12,6 +13,12 @@ if TYPE_CHECKING:
 
 
 def open_engine(request: Request, user: "UserConfig") -> Engine:
+    engine = _engine_for(request, user)
+    interruption.cancellable.add(engine)
+    return engine
+
+
+def _engine_for(request: Request, user: "UserConfig") -> Engine:
     if request.engine == "kubernetes":
         from runner.workflows.kubernetes import open_kubernetes
 

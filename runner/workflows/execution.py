@@ -12,6 +12,7 @@ from runner.config.host import read_host_settings
 from runner.engine.protocol import Engine
 from runner.evidence import store
 from runner.evidence.inputs import Resolved, save_inputs
+from runner.model import interruption
 from runner.model.errors import SealrunError
 from runner.model.run import Platform, Run
 from runner.pipeline.cache import LayerCache
@@ -142,8 +143,9 @@ class Execution:
         )
 
     def record(self, run: Run, context: Context) -> Run:
-        self.save_inputs(run, context)
-        return self.seal(run)
+        with interruption.deferred():
+            self.save_inputs(run, context)
+            return self.seal(run)
 
     def save_inputs(self, run: Run, context: Context) -> None:
         planned = self.planned

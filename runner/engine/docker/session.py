@@ -12,6 +12,7 @@ import docker
 
 from runner.engine.docker.connection import Api, engine_faults
 from runner.engine.docker.owners import OWNER, new_owner
+from runner.model import interruption
 from runner.model.errors import EngineError, InterruptError
 
 _CLEANUP_DEADLINE = 20
@@ -22,8 +23,14 @@ def in_parallel(action: Callable[[str], object], items: Iterable[str], deadline:
     for start in range(0, len(threads), 16):
         for thread in threads[start : start + 16]:
             thread.start()
-        for thread in threads[start : start + 16]:
-            thread.join(max(0, deadline - time.monotonic()))
+        _join(threads[start : start + 16], deadline)
+
+
+def _join(threads: Iterable[threading.Thread], deadline: float) -> None:
+    """After a signal it does not wait long: the engine finishes a removal that it was asked for."""
+    for thread in threads:
+        while thread.is_alive() and time.monotonic() < deadline and not interruption.is_past(interruption.CLEANED_UP):
+            thread.join(0.05)
 
 
 class Session:
@@ -34,6 +41,7 @@ class Session:
         # The kernel settings of every container that has a network of its own with only loopback.
         self.loopback_sysctls: Mapping[str, str] = {}
         self._containers: set[str] = set()
+        self._unanswered: set[str] = set()
         self._volumes: set[str] = set()
         self._removals: list[threading.Thread] = []
 
@@ -94,11 +102,22 @@ class Session:
         self._containers.add(name)
         if self.loopback_sysctls and (host := config["HostConfig"])["NetworkMode"] == "none":
             config = {**config, "HostConfig": {"Sysctls": dict(self.loopback_sysctls), **host}}
-        self.api.create_container_from_config({**config, "Labels": {OWNER: self.owner}}, name)
-        if self.cancelled.is_set():  # it came too late for the clean-up to find it
-            self.remove_container(name)
-            raise InterruptError
+        with self._making(name):
+            self.api.create_container_from_config({**config, "Labels": {OWNER: self.owner}}, name)
+            if self.cancelled.is_set():  # it came too late for the clean-up to find it
+                self.remove_container(name)
+                raise InterruptError
         return name
+
+    @contextmanager
+    def _making(self, name: str) -> Iterator[None]:
+        """The engine makes a container even if its client has gone, so closing waits for the answer."""
+        self._unanswered.add(name)
+        try:
+            with interruption.deferred():
+                yield
+        finally:
+            self._unanswered.discard(name)
 
     def keep(self, volume: str) -> None:
         self._volumes.discard(volume)
@@ -122,12 +141,14 @@ class Session:
         self.cancelled.set()
         self.discard(self._containers.copy())
 
+    @interruption.deferred()
     def close(self) -> None:
         self.cancelled.set()
         deadline = time.monotonic() + _CLEANUP_DEADLINE
         in_parallel(self.remove_container, self._containers.copy(), deadline)
-        for thread in self._removals:
-            thread.join(max(0, deadline - time.monotonic()))
+        while self._unanswered and time.monotonic() < deadline and not interruption.is_past(interruption.CLEANED_UP):
+            time.sleep(0.02)
+        _join(self._removals, deadline)
         in_parallel(self.remove_volume, self._volumes.copy(), deadline)
 
     def remove_container(self, name: str) -> None:

@@ -30,6 +30,7 @@ from runner.engine.protocol import (
     Sink,
     Terminal,
 )
+from runner.model import interruption
 from runner.model.errors import EngineError
 from runner.model.limits import Limits
 from runner.model.plan import ImageSpec
@@ -124,6 +125,7 @@ class KubernetesEngine:
     def cancel(self) -> None:
         self._session.cancel()
 
+    @interruption.deferred()
     def close(self) -> None:
         self._session.cancelled.set()
         try:
