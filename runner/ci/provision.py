@@ -24,8 +24,8 @@ class Provision:
     downloads: bool = False
     # The script's failure is the project's, as when an upload finds none of the files that it requires.
     gates: bool = False
-    # All that it checks is that earlier steps have made some files, so it is left out with any of those steps.
-    expects_files: bool = False
+    # Its outputs are figures that a later step may hold to a limit, and sealrun cannot give them.
+    measures: bool = False
     # What it checks or installs for the project, as bash that runs after the script and yields a check.
     command: str = ""
     directory: str = ""

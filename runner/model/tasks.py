@@ -8,6 +8,7 @@ from runner.model.ci import Action, Disposition, JobStep, Remote, Ruling
 from runner.model.plan import Toolchain
 
 SUCCESS, FAILURE, SKIPPED = "success", "failure", "skipped"
+FILES_NOT_MADE = "a step that may make its files did not run"
 
 
 def positioned(steps: Sequence[JobStep], inside: str = "") -> Iterator[tuple[str, JobStep]]:

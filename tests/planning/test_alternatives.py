@@ -79,6 +79,15 @@ def test_a_variable_that_switches_a_deployment_on_or_a_check_off_needs_none(repo
 
 
 @pytest.mark.engine
+@pytest.mark.parametrize(("script", "code"), [("echo {}", 0), ("if [ {} -lt 90 ]; then exit 1; fi", 3)])
+def test_a_figure_that_sealrun_lacks_blocks_the_step_that_judges_it(repo, script, code):
+    comment = {"id": "cover", "uses": "MishaKav/pytest-coverage-comment@v1"}
+    jobs = {"test": job("test -d .", comment, script.format("${{ steps.cover.outputs.coverage }}"))}
+    done = repo.commit({".github/workflows/ci.yml": {"on": "push", "jobs": jobs}}).run()
+    assert done.code == code, done
+
+
+@pytest.mark.engine
 def test_an_untrusted_change_cannot_skip_a_check_through_an_output(repo):
     decide = {"id": "decide", "run": 'echo "go=$(cat switch)" >> "$GITHUB_OUTPUT"'}
     jobs = {

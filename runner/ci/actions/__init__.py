@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from importlib import import_module
 
-from runner.ci.actions.table import Entry, entry_for
+from runner.ci.actions.table import entry_for
 from runner.ci.provision import Provision
 from runner.ci.reading import Fetch
 from runner.model.ci import Disposition, Ruling
@@ -14,7 +14,9 @@ def knows(uses: str) -> bool:
     return entry_for(uses) is not None
 
 
-def provide(uses: str, inputs: Mapping[str, str], tree: Tree, fetch: Fetch, origin: str) -> Provision:
+def provide(
+    uses: str, inputs: Mapping[str, str], tree: Tree, fetch: Fetch, origin: str, *, has_id: bool = False
+) -> Provision:
     """For an action that the table knows. `origin` is the file that uses it."""
     entry = entry_for(uses)
     assert entry
@@ -23,17 +25,13 @@ def provide(uses: str, inputs: Mapping[str, str], tree: Tree, fetch: Fetch, orig
             if name.lower() in entry.gates_with and value.strip().lower() == "true":
                 reason = f"with `{name}` it can fail CI, and it needs a hosted service"
                 return Provision(Ruling(Disposition.ELSEWHERE, reason, entry.gap))
-        return Provision(Ruling(entry.ruling, entry.reason))
+        return Provision(Ruling(entry.ruling, entry.reason), measures=entry.measures)
     if entry.ruling is not Disposition.PROVIDED:
         return Provision(Ruling(entry.ruling, entry.reason, entry.gap), blocks=entry.blocks)
-    return _provided(entry, uses, inputs, tree, fetch, origin)
-
-
-def _provided(entry: Entry, uses: str, inputs: Mapping[str, str], tree: Tree, fetch: Fetch, origin: str) -> Provision:
     from runner.ci.actions.tools import install
     from runner.ci.actions.use import UnsupportedError, Use
 
-    use = Use(entry, uses, inputs, tree, fetch, origin)
+    use = Use(entry, uses, inputs, tree, fetch, origin, has_id)
     try:
         use.refuse_other_inputs()
         if entry.tool:

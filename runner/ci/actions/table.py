@@ -21,9 +21,12 @@ class Entry:
     gap: str = ""
     # For `not_gating`: with one of these inputs `true` it is meant to fail CI, so it is `elsewhere`, with the gap.
     gates_with: Sequence[str] = ()
-    # It checks the project, as all in checks.toml do; or else it makes its job a deployment.
+    # It checks the project, as all in checks.toml may; it mostly tells a service of results; or it makes a deployment.
     checks: bool = False
+    reports: bool = False
     deploys: bool = False
+    # For `not_gating`: its outputs are figures that a later step may hold to a limit.
+    measures: bool = False
     # Later steps cannot do without it.
     blocks: bool = False
     # Every input is honoured (with its default), harmless, or allowed only at these values. Any other is refused.

@@ -55,13 +55,15 @@ def items(text: str) -> list[str]:
 
 class Use:
     def __init__(
-        self, entry: Entry, uses: str, inputs: Mapping[str, str], tree: Tree, fetch: Fetch, origin: str
+        self, entry: Entry, uses: str, inputs: Mapping[str, str], tree: Tree, fetch: Fetch, origin: str, has_id: bool
     ) -> None:
         self.entry = entry
         self.name, _, self.ref = uses.removeprefix("https://github.com/").partition("@")
         self.tree = tree
         self.fetch = fetch
         self.origin = origin
+        # Only then can a later step read its outputs.
+        self.has_id = has_id
         given = {name.lower(): value.strip() for name, value in inputs.items()}
         self._given = {entry.renamed.get(name, name): value for name, value in given.items()}
         self.disposition, self.reason, self.gap = entry.ruling, entry.reason, entry.gap
@@ -71,7 +73,7 @@ class Use:
         self.outputs = {name: self.fill(value, quoted=False) for name, value in entry.outputs.items()}
         self.downloads = entry.downloads
         self.blocks = entry.blocks
-        self.gates = self.expects_files = self.reads_artifacts = False
+        self.gates = self.reads_artifacts = False
         self._libraries = ["common"]
         self._script: list[str] = []
         self._post = ""
@@ -150,6 +152,9 @@ class Use:
         self.gates = True
         self.call("common", "fail", message)
 
+    def not_gating(self, reason: str) -> None:
+        self.disposition, self.reason = Disposition.NOT_GATING, reason
+
     def toolchain(self, stack: str, version: str) -> str:
         """Asks for it in the image, and gives its version as `sealrun-use` takes it."""
         if UNKNOWN in version:
@@ -219,7 +224,6 @@ class Use:
             post=self._post,
             downloads=self.downloads,
             gates=self.gates,
-            expects_files=self.expects_files,
             command="\n".join(self._command),
             directory=self._directory,
             remotes=tuple(self.remotes),

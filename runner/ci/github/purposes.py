@@ -43,7 +43,7 @@ def purpose_of(step: Mapping[str, Any], tree: Tree) -> Purpose:
     if uses and re.search(r"'push': (?!False|'false')", str(step.get("with"))):
         return Purpose.DEPLOYS
     if entry := entry_for(uses):
-        if entry.deploys or entry.ruling is Disposition.NOT_GATING:
+        if entry.deploys or entry.reports or entry.ruling is Disposition.NOT_GATING:
             return Purpose.DEPLOYS if entry.deploys else Purpose.REPORTS
         provided = entry.ruling is Disposition.PROVIDED
         return Purpose.CHECKS if entry.checks else Purpose.SETS_UP if provided else Purpose.RUNS

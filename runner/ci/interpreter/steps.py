@@ -11,20 +11,23 @@ from runner.ci.interpreter.state import Frame, JobState, NotKnownError
 from runner.ci.interpreter.tasks import BASH, TaskMaker, action_context
 from runner.ci.provision import Provision
 from runner.ci.reading import Fetch
+from runner.model import regex as re
 from runner.model.ci import (
     CONDITION_FALSE,
     RESTORES_CACHE,
     SAVES_CACHE,
     Alternative,
+    CiJob,
     Disposition,
     Form,
     JobStep,
     Ruling,
 )
-from runner.model.tasks import FAILURE, SKIPPED, SUCCESS, Done, Place, Task, positioned
+from runner.model.tasks import FAILURE, FILES_NOT_MADE, SKIPPED, SUCCESS, Done, Place, Task, positioned
 from runner.source.tree import Tree
 
 _UNKNOWN = Done(None, None)
+_JUDGES = re.compile(r"\b(exit|test|false|setFailed|assert)\b|\[ |\(\(")
 
 
 class StepWalker:
@@ -40,7 +43,7 @@ class StepWalker:
         self._clean_ups: list[Callable[[], None]] = []
         # A step that the rest cannot do without has not run.
         self._stopped = False
-        # A check was left out, or sealrun could not run it to its end.
+        # A step was left out, or sealrun could not run it to its end.
         self._left_out = False
 
     def run(self, *, conditional: bool, doubt: str) -> str | None:
@@ -102,7 +105,7 @@ class StepWalker:
             return place, Done(SKIPPED)
         if step.ruling and step.ruling.disposition is not Disposition.PROVIDED:
             self._all(step, place, partial(self._performer.rule, ruling=step.ruling))
-            return place, _without_running(step.ruling, place)
+            return place, self._without_running(step.ruling, place)
         if blocked or self._stopped or (starts is None and not state.planning):
             self._all(step, place, partial(self._performer.block, failed=blocked))
             return place, Done(SKIPPED) if blocked and not frame.in_doubt else Done(SKIPPED, None)
@@ -169,7 +172,7 @@ class StepWalker:
         inner = replace(place, position=f"{place.position}.0")
         if made.ruling:
             self._performer.rule(inner, made.ruling)
-            return _without_running(made.ruling, inner)
+            return self._without_running(made.ruling, inner)
         return self._perform(made, inner, frame, self._state.scope(frame, place.position, made.env))
 
     def _run(self, task: Task) -> Done:
@@ -180,15 +183,18 @@ class StepWalker:
 
     def _provided(self, step: JobStep, place: Place, frame: Frame, scope: Scope) -> Done:
         provision = self._tasks.provision(step, scope)
-        if provision.gates and provision.expects_files and self._left_out:
-            provision = Provision(Ruling(Disposition.ELSEWHERE, "a step that may make its files did not run"))
         if provision.ruling.disposition is not Disposition.PROVIDED:
             self._performer.rule(place, provision.ruling, provision.toolchains)
             self._stopped = self._stopped or provision.blocks
-            return _without_running(provision.ruling, place)
+            done = self._without_running(provision.ruling, place)
+            return replace(done, outputs=None) if provision.measures and _is_judged(step, self._state.job) else done
         done = Done()
         if provision.script or not provision.command:
-            done = self._run(self._tasks.set_up(step, place, frame, scope, provision))
+            script = provision.script and f"left_out={'true' * self._left_out}\n{provision.script}"
+            done = self._run(self._tasks.set_up(step, place, frame, scope, replace(provision, script=script)))
+        if self._left_out and "sealrun-excused" in (done.outputs or {}):
+            self._performer.rule(place, excused := Ruling(Disposition.ELSEWHERE, FILES_NOT_MADE))
+            return self._without_running(excused, place)
         if provision.post:
             self._clean_ups.append(partial(self._provided_post, step, place, frame, provision))
         if provision.command and done.outcome != SUCCESS:
@@ -272,12 +278,19 @@ class StepWalker:
         for position, inner in positioned(step.action.steps if step.action else (), f"{place.position}."):
             tell(replace(place, position=position, source=inner.source, name=inner.name))
 
+    def _without_running(self, ruling: Ruling, place: Place) -> Done:
+        """Later steps run all the same. Only those that read what it would have given are blocked."""
+        if ruling.disposition is Disposition.NOT_GATING:
+            return Done()
+        self._left_out |= not self._state.planning
+        return _UNKNOWN if place.tolerated else Done(SUCCESS, None)
 
-def _without_running(ruling: Ruling, place: Place) -> Done:
-    """Later steps run all the same. Only those that read what it would have given are blocked."""
-    if ruling.disposition is Disposition.NOT_GATING:
-        return Done()
-    return _UNKNOWN if place.tolerated else Done(SUCCESS, None)
+
+def _is_judged(step: JobStep, job: CiJob) -> bool:
+    """Whether another job gets the step's outputs, or a step that can fail on purpose reads them."""
+    judges = (each for _, each in positioned(job.steps) if _JUDGES.search(f"{each.script} {each.inputs.get('script')}"))
+    texts = [*(f"{each.condition} {each.script} {each.env} {each.inputs}" for each in judges), *job.outputs.values()]
+    return any(f"steps.{step.id}.outputs".lower() in text.lower() for text in texts)
 
 
 def _failing(place: Place, message: str) -> Task:

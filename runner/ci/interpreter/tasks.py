@@ -93,9 +93,11 @@ class TaskMaker:
     def provision(self, step: JobStep, scope: Scope) -> Provision:
         inputs = {name: str(render(each, scope, PLACEHOLDER)) for name, each in step.inputs.items()}
         origin, versions = step.source.rpartition(":")[0], self._state.job.versions
-        provision = provide(step.uses, inputs, self._tree, self._fetch, origin)
+        provision = provide(step.uses, inputs, self._tree, self._fetch, origin, has_id=bool(step.id))
         if forced := {each.name: versions[each.name] for each in provision.toolchains if each.name in versions}:
-            provision = provide(step.uses, with_versions(inputs, forced), self._tree, self._fetch, origin)
+            provision = provide(
+                step.uses, with_versions(inputs, forced), self._tree, self._fetch, origin, has_id=bool(step.id)
+            )
         used = (provision.script, provision.post, provision.command, provision.directory, *provision.env.values())
         runs = provision.ruling.disposition is Disposition.PROVIDED
         if runs and not self._state.planning and any(PLACEHOLDER in each for each in used):

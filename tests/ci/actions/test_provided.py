@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.planning.workflows import job
+
 pytestmark = pytest.mark.engine
 CHECKOUT = {"uses": "actions/checkout@v4"}
 
@@ -98,11 +100,79 @@ def test_attributes_and_required_files(repo):
 
 
 @pytest.mark.slow
-def test_no_report_is_required_of_tests_that_are_skipped(repo):
-    steps = [CHECKOUT, {"run": "true"}, {"run": "pytest"}, uses("pmeier/pytest-results-action@main", path="a.xml")]
-    job = {"runs-on": "ubuntu-latest", "steps": steps}
-    done = repo.commit({".github/workflows/ci.yml": {"on": "push", "jobs": {"a": job}}}).run("--skip", "tests")
-    assert done.code != 1 and done.json["ci"][-1]["reason"] == "a step that may make its files did not run", done
+def test_no_files_are_required_of_tests_that_are_skipped(repo):
+    excused = [
+        uses("pmeier/pytest-results-action@main", path="a.xml"),
+        uses("dorny/test-reporter@v2", path="a.xml", reporter="java-junit"),
+        uses("actions/upload-artifact@v4", name="report", path="a.xml", if__no__files__found="error"),
+    ]
+    kept = uses("actions/upload-artifact@v4", name="built", path="built", if__no__files__found="error")
+    steps = [CHECKOUT, {"run": "touch built"}, {"run": "pytest"}, *excused, kept]
+    later = [uses("actions/download-artifact@v4"), {"run": "test -f built/built"}]
+    jobs = {"a": job(*steps), "b": job(*later, needs="a")}
+    done = repo.commit({".github/workflows/ci.yml": {"on": "push", "jobs": jobs}}).run("--skip", "tests")
+    reasons = [each["reason"] for each in done.json["ci"]]
+    assert reasons.count("a step that may make its files did not run") == len(excused), done
+    assert not {"failed", "error", "blocked"} & set(done.statuses.values()), done
+
+
+@pytest.mark.slow
+def test_reporters(repo):
+    dorny, mikepenz = "dorny/test-reporter@v2", "mikepenz/action-junit-report@v5"
+    files = {
+        "r/good.xml": "<testsuite><testcase><system-out><![CDATA[<error >]]></system-out></testcase></testsuite>",
+        "r/good.xml.d/notes": "",
+        "bad.xml": "<testsuites><testsuite><testcase/><testcase><failure/></testcase></testsuite></testsuites>",
+        "none.xml": "<testsuite/>",
+        "mocha.json": {"passes": [{}], "failures": [{}], "pending": []},
+        "rspec.json": {"examples": [{"status": "passed"}, {"status": "pending"}]},
+        "go.json": '{"Action": "run", "Package": "a", "Test": "TestEndless"}\n',
+    }
+    steps = [
+        CHECKOUT,
+        uses(dorny, path="r/*", reporter="java-junit"),
+        uses(dorny, path="rspec.json", reporter="rspec-json"),
+        *rejected(dorny, "junit", path="**/*.xml", reporter="jest-junit"),
+        *rejected(dorny, "go", path="go.json", reporter="golang-json"),
+        *rejected(dorny, "unread", path="bad.xml", reporter="mocha-json"),
+        uses("actions/upload-artifact@v4", name="kept", path="mocha.json"),
+        uses(dorny, "mocha", artifact="kept", path="*.json", reporter="mocha-json", fail__on__error="false"),
+        *rejected(mikepenz, "empty", report_paths="none.xml", require_tests="true"),
+        uses(mikepenz, "counted", report_paths="{bad,r/good}.xml"),
+        uses("EnricoMi/publish-unit-test-result-action@v2", "unit", files="bad.xml"),
+        run("""
+            test '${{ steps.mocha.outputs.conclusion }} ${{ steps.counted.outputs.total }}' = 'failure 3'
+            test ${{ fromJSON(steps.unit.outputs.json).stats.tests_fail }} = 1
+        """),
+    ]
+    assert passes(repo, files, reports=steps)
+
+
+@pytest.mark.slow
+def test_commits_and_packages(repo):
+    auto, publish = "stefanzweifel/git-auto-commit-action@v5", "pypa/gh-action-pypi-publish@release/v1"
+    pack = "mkdir -p {0}/a-1 && printf '{1}' > {0}/a-1/PKG-INFO && tar -czf {0}/a-1.tar.gz -C {0} a-1 && rm -r {0}/a-1"
+    metadata = r"Metadata-Version: 2.1\nName: a\nVersion: 1\nDescription-Content-Type: text/x-rst\n\n"
+    steps = [
+        CHECKOUT,
+        uses(auto, "clean"),
+        uses("peter-evans/create-pull-request@v7", "nothing"),
+        run("touch one.py two.md three.txt"),
+        uses("peter-evans/create-pull-request@v7", "proposed"),
+        uses(auto, "dirty", file_pattern="*.py"),
+        uses("EndBug/add-and-commit@v9", "added", add='["*.md", "absent"]'),
+        run("""
+            test ${{ steps.clean.outputs.changes_detected }}-${{ steps.dirty.outputs.changes_detected }} = false-true
+            test ${{ steps.nothing.outputs.pull-request-operation }} = none
+            test ${{ steps.proposed.outputs.pull-request-operation }} = created
+            test "${{ steps.added.outputs.committed }} $(git status --porcelain)" = 'true ?? three.txt'
+        """),
+        run(pack.format("dist", metadata + "Fine.")),
+        run(pack.format("broken", metadata + "A `link <to`_ nowhere_.")),
+        uses(publish),
+        *rejected(publish, "readme", packages__dir="broken"),
+    ]
+    assert passes(repo, publish=steps)
 
 
 @pytest.mark.slow
@@ -115,10 +185,6 @@ def test_wrappers_and_gates(repo):
         run("test ${{ steps.again.outputs.total_attempts }} = 2"),
         *rejected("nick-fields/retry@v3", "never", command="exit 3", **retry),
         *rejected("autofix-ci/action@v1", "changed"),
-        run("mkdir r; echo '<testcase/>' > r/good.xml; echo '<testcase><failure/></testcase>' > r/bad.xml"),
-        uses("dorny/test-reporter@v2", path="r/good.xml", reporter="java-junit"),
-        *rejected("dorny/test-reporter@v2", "report", path="**/*.xml", reporter="java-junit"),
-        *rejected("mikepenz/action-junit-report@v5", "empty", require_tests="true"),
         uses("coactions/setup-xvfb@v1", run="printenv DISPLAY"),
         uses("mozilla-actions/sccache-action@v0.0.9"),
         run('test "$(sccache echo hi)" = hi'),

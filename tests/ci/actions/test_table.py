@@ -104,7 +104,12 @@ def test_rulings(use):
     assert use("github/codeql-action/upload-sarif@v3").ruling.disposition is Disposition.NOT_GATING
     assert use("mikepenz/action-junit-report@v5").ruling.disposition is Disposition.NOT_GATING
     assert use("mikepenz/action-junit-report@v5", fail_on_failure="true").gates
-    assert "JUnit" in refused(use("dorny/test-reporter@v2", path="*.json", reporter="mocha-json"))
+    assert "dotnet-trx" in refused(use("dorny/test-reporter@v2", path="*.trx", reporter="dotnet-trx"))
+    goveralls, publish = "shogo82148/actions-goveralls@v1", "pypa/gh-action-pypi-publish@release/v1"
+    assert use(goveralls).command.startswith("go test ")
+    assert use(publish, packages_dir="out/").command == "twine check out/*"
+    for quiet in (use(goveralls, path__to__profile="c.out"), use(publish, verify__metadata="false")):
+        assert quiet.ruling.disposition is Disposition.NOT_GATING
     assert use("github/codeql-action/analyze@v3").ruling.gap == "CodeQL"
     assert "container engine" in refused(use("docker/build-push-action@v6"))
 

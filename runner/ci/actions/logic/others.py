@@ -101,7 +101,8 @@ def markdownlint(use: Use) -> None:
         raise UnsupportedError(f"{use.name} cannot be fetched, to tell which markdownlint-cli2 it holds")
     install(use, "markdownlint-cli2", version)
     globs = shlex.join(filter(None, use["globs"].split(use["separator"] or "\n")))
-    use.check(f"markdownlint-cli2 {globs} {use.fill('{{config --config}} {{fix if --fix}}')}".strip())
+    flags = use.fill("{{config --config}} {{configpointer --configPointer}} {{fix if --fix}}")
+    use.check(f"markdownlint-cli2 {globs} {flags}".strip())
 
 
 def pyright(use: Use) -> None:

@@ -2,6 +2,7 @@
 
 import shlex
 
+from runner.ci.actions.tools import install
 from runner.ci.actions.use import UnsupportedError, Use
 from runner.model.ci import Disposition
 from runner.stacks.automation.calls import UNKNOWN
@@ -23,6 +24,25 @@ def npm_publish(use: Use) -> None:
     return use.check(f"npm pack --dry-run{' --ignore-scripts' * (not scripts)} {package}")
 
 
+def pypi_publish(use: Use) -> None:
+    if use["verify-metadata"].lower() == "false":
+        return _only_publishes(use)
+    folder = use["packages-dir"].rstrip("/") or "dist"
+    use.gates = True
+    use.call("artifacts", "require_files", f"there is no package in {folder}", f"{folder}/*")
+    install(use, "twine")
+    return use.check(f"twine check {shlex.quote(folder)}/*")
+
+
+def goveralls(use: Use) -> None:
+    if not use["path-to-profile"].replace(UNKNOWN, "") and UNKNOWN in use["path-to-profile"] + use["parallel-finished"]:
+        raise UnsupportedError("only the run knows whether it runs the tests")
+    if use["path-to-profile"] or use.flag("parallel-finished"):
+        return use.not_gating("it only uploads coverage")
+    use.programs.append("go")
+    return use.check("go test -covermode=count -coverpkg=./... ./...", use["working-directory"])
+
+
 def github_release(use: Use) -> None:
     if UNKNOWN in use["fail_on_unmatched_files"]:
         raise UnsupportedError("only the run knows whether it requires its files")
@@ -31,7 +51,7 @@ def github_release(use: Use) -> None:
         return _only_publishes(use)
     if any(sign in use["files"].replace(UNKNOWN, "") for sign in "{("):
         raise UnsupportedError("sealrun cannot honour braces or brackets in the paths of its files")
-    use.gates = use.expects_files = True
+    use.gates = True
     for pattern in patterns:
         path = pattern if pattern.startswith(("/", "~")) else f"{use['working_directory'] or '.'}/{pattern}"
         use.call("artifacts", "require_files", f"no file matches {pattern}", path)
@@ -39,7 +59,7 @@ def github_release(use: Use) -> None:
 
 
 def upload_pages(use: Use) -> None:
-    use.gates = use.expects_files = True
+    use.gates = True
     use.call("artifacts", "upload_pages", use["name"], use["path"])
 
 
@@ -51,4 +71,4 @@ def codspeed(use: Use) -> None:
 
 
 def _only_publishes(use: Use) -> None:
-    use.disposition, use.reason = Disposition.NOT_GATING, "it only publishes"
+    use.not_gating("it only publishes")

@@ -22,7 +22,8 @@ search_path() {
     realpath -ms -- "${literal:-/}"
 }
 
-# Sets $root, and $chosen to the paths from it. The rules are those of @actions/glob.
+# Sets $root, and $chosen to the paths from it. The rules are those of @actions/glob, where a folder stands for all
+# that it holds, unless $only_files is set.
 find_files() {
     local hidden=$1 line pattern base match file other searched=() IFS=
     shift
@@ -33,7 +34,7 @@ find_files() {
         base=$(search_path "$pattern")
         [[ $line == !* ]] || searched+=("$base")
         for match in $pattern; do
-            [ -e "$match" ] || continue
+            [[ -f $match || (-e $match && -z ${only_files-}) ]] || continue
             while read -r -d '' file; do
                 if [[ $line == !* ]]; then
                     [[ -z ${files[$file]:-} ]] || files[$file]=excluded
@@ -61,6 +62,7 @@ upload() {
     shift 4
     find_files "$hidden" "$@"
     if [ "${#chosen[@]}" = 0 ]; then
+        excuse_missing_files
         [[ $if_none != error ]] || fail "no files were found with the path: $*"
         echo "No files were found with the path: $*"
         return
@@ -88,6 +90,7 @@ upload() {
 
 # upload_pages NAME FOLDER. It fails on a missing folder, and on a link that leads nowhere.
 upload_pages() {
+    [ -d "$2" ] || excuse_missing_files
     tar -cf "$RUNNER_TEMP/artifact.tar" -C "$2" --dereference --hard-dereference --exclude=.git --exclude=.github . ||
         fail "the site in $2 cannot be packed"
     upload "$1" error true fail "$RUNNER_TEMP/artifact.tar"
@@ -97,7 +100,7 @@ upload_pages() {
 # require_files MESSAGE PATTERN...
 require_files() {
     find_files true "${@:2}"
-    [ "${#chosen[@]}" != 0 ] || fail "$1"
+    [ "${#chosen[@]}" != 0 ] || { excuse_missing_files; fail "$1"; }
 }
 
 # download PATH LAYOUT BY VALUE...
@@ -131,15 +134,22 @@ download() {
     output download-path "$path"
 }
 
-# judge_reports ELEMENTS REQUIRED PATTERN...: fails if a JUnit report holds one of the elements.
-judge_reports() {
-    local elements=$1 required=$2 file
-    shift 2
-    find_files true "$@"
-    [[ ${#chosen[@]} != 0 || $required != true ]] || fail "no test report was found with the path: $*"
-    for file in "${chosen[@]}"; do
-        if [ -n "$elements" ] && grep -qE "<($elements)([[:space:]/>]|\$)" "$root/$file"; then
-            fail "$root/$file holds a failed test"
-        fi
-    done
+# count_tests FORMAT PATTERN...: sets $passed, $failed, $broke and $skipped, and $unread for the files it cannot read.
+count_tests() {
+    local python counts
+    python=$(command -v /usr/bin/python3 python3 | head -n 1) || true
+    [ -n "$python" ] || lacking "python3, to read the test reports"
+    find_files true "${@:2}"
+    counts=$("$python" -I "$own/count_tests.py" "$1" "${chosen[@]/#/$root/}")
+    # shellcheck disable=SC2034
+    read -r passed failed broke skipped unread <<< "$counts"
+}
+
+# The output of publish-unit-test-result-action, which has failed if the arithmetic expression $1 is not 0.
+unit_test_results() {
+    local conclusion=success total=$((passed + failed + broke + skipped))
+    ((total)) || conclusion=neutral
+    if (($1)); then conclusion=failure; fi
+    output json "$(printf '{"conclusion":"%s","stats":{"tests":%d,"tests_succ":%d,"tests_skip":%d,"tests_fail":%d,"tests_error":%d}}' \
+        "$conclusion" "$total" "$passed" "$skipped" "$failed" "$broke")"
 }

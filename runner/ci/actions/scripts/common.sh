@@ -15,6 +15,8 @@ absolute() {
 fail() { printf 'Error: %s\n' "$1" >&2; exit 1; }
 # The real action would not, so the step is an error of sealrun's and no failure of the project's.
 lacking() { printf 'missing %s\n' "$1" >> "$wants"; fail "sealrun lacks $1"; }
+# Ends the step if an earlier one did not run here, since that one may have made the files. The job sets $left_out.
+excuse_missing_files() { [ -z "${left_out-}" ] || { output sealrun-excused true; exit 0; }; }
 # The release of a tool that the image has. Some builds cannot tell their own.
 installed() { sed -n "s/^\(conda-\)\?$1 //p" /opt/sealrun/versions 2> /dev/null | tail -n 1 || true; }
 # Sets $bin. `use` also makes the version the job's own.
