@@ -72,9 +72,8 @@ def test_no_input_makes_an_entry_raise_or_write_a_broken_script(repo, value):
         fetch = Remotes(tree.repository, []).fetch
         for entry in PROVIDED:
             for inputs in [dict.fromkeys(entry.inputs, value), *({name: value} for name in entry.inputs)]:
-                found = provide(
-                    f"{entry.names[0]}@v9".replace("*", "x"), {} if value is None else inputs, tree, fetch, ""
-                )
+                uses = f"{entry.names[0]}@v9".replace("*", "x")
+                found = provide(uses, {} if value is None else inputs, tree, fetch, "", has_id=True)
                 assert (
                     value != UNKNOWN or not all(map(inputs.get, entry.inputs)) or found.ruling.disposition == "provided"
                 )
