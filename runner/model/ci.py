@@ -116,6 +116,20 @@ class Origin:
     base: str | None
     # The pull request's.
     number: int = 1
+    # The repository's address on its host, if the clone has one.
+    address: str = ""
+    # Further branches, which the job names, each with its tip.
+    branches: tuple[tuple[str, str], ...] = ()
+    # How many commits back the job's first attempt can fetch. 0 is all.
+    depth: int = 0
+    # Where no step makes the clone: its depth, the ref that names the commit, and whether it has its submodules.
+    clone_depth: int | None = None
+    clone_ref: str = ""
+    submodules: bool = True
+    # The job looks at HEAD^, which in a pull request on GitHub is the base.
+    shows_merge: bool = False
+    # No action that sealrun stands in for could have fetched more in CI than it does here.
+    is_exact: bool = False
 
 
 class Form(StrEnum):

@@ -28,7 +28,7 @@ from runner.pipeline.registries import registries
 from runner.pipeline.results import masked
 from runner.pipeline.slots import Slots
 from runner.pipeline.snapshots import stacked_layer, whole_layer
-from runner.source.origin import origin_files
+from runner.source.origin import OriginCopy, origin_copy
 from runner.source.snapshot import Snapshot
 
 T = TypeVar("T")
@@ -96,6 +96,8 @@ class Context:
     replan: Callable[[Mapping[str, Finished], frozenset[str]], Plan] | None = None
     # By step: what each watched suite left for its coverage check.
     traces: dict[str, Trace] = field(default_factory=dict, init=False)
+    # By a layer's id: the image that the step which made it came to need, if that is fuller than its plan's.
+    made_on: dict[str, ImageSpec] = field(default_factory=dict, init=False)
     # The ids of the steps that have passed so far.
     passed: set[str] = field(default_factory=set, init=False)
     # When its first step could start, by the monotonic clock.
@@ -127,9 +129,9 @@ class Context:
                 return layer
         return self._once(snapshot, lambda: whole_layer(engine, cache, snapshot))
 
-    def origin_files(self, step: Step, origin: Origin) -> dict[str, bytes]:
+    def origin_copy(self, step: Step, origin: Origin) -> OriginCopy:
         snapshot = self.snapshot_for(step)
-        return self._once((snapshot, origin), lambda: origin_files(snapshot, origin))
+        return self._once((snapshot, origin), lambda: origin_copy(snapshot, origin))
 
     def image(self, step: Step, environment: Environment) -> Image:
         spec = environment.image

@@ -11,6 +11,7 @@ from runner.model.plan import Environment, ImageSpec, Kind, Plan, Project, Step
 from runner.model.tasks import Place, positioned
 from runner.planning.accounting import entries_of
 from runner.planning.defaults import owner
+from runner.planning.history import origin_for
 from runner.planning.hooks import PROGRAMS, Hooks
 from runner.planning.ids import Namer, Unnamed, slug
 from runner.planning.pieces import pieces_of
@@ -136,7 +137,7 @@ class JobPlanner:
         if not (chosen := self._chosen.get(job.id)):
             # What does not run is only listed, so its contexts need not be kept.
             return job if job.gathers else replace(job, contexts={}, variables={}, files={})
-        trace, config = chosen.trace, self._scene.config
+        trace, config, event = chosen.trace, self._scene.config, self._survey.event
         remotes = [step.action.remote for _, step in positioned(job.steps) if step.action and not step.ruling]
         remotes += [each for task in trace.tasks for each in task.remotes]
         if any(not each.inspection.programs.isdisjoint(PROGRAMS) for each in trace.checks):
@@ -151,7 +152,7 @@ class JobPlanner:
             environment=f"job:{job.id}",
             artifacts_from=tuple(dict.fromkeys((*job.artifacts_from, *senders))),
             remotes=tuple(dict.fromkeys(filter(None, remotes))),
-            origin=None if job.system == "local" else self._survey.origin,
+            origin=origin_for(trace, event, self._scene.tree.repository) if event and job.system != "local" else None,
             services=job.services if config.services is None else (),
         )
 

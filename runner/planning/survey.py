@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 
 from runner.ci.expressions import Partial
-from runner.ci.reading import Inputs, Rejection
+from runner.ci.reading import Event, Inputs, Rejection
 from runner.config.schema import Config
-from runner.model.ci import NOT_CHOSEN, CiJob, Disposition, Origin, Ruling
+from runner.model.ci import NOT_CHOSEN, CiJob, Disposition, Ruling
 from runner.model.errors import UsageError
 from runner.planning import matrix
 from runner.planning.matrix import Cell
@@ -42,7 +42,7 @@ class Survey:
     notes: list[str] = field(default_factory=list)
     # The group that --ci-job names.
     named: str = ""
-    origin: Origin | None = None
+    event: Event | None = None
 
 
 class Surveyor:
@@ -51,8 +51,7 @@ class Surveyor:
         self._config = config
         self._options = options
         self._axes = axes
-        event = inputs.event
-        self._survey = Survey(origin=Origin(event.source, event.target, event.base, event.pull_request or 1))
+        self._survey = Survey(event=inputs.event)
 
     def survey(self, extra: Sequence[CiJob] = ()) -> Survey:
         """`extra` are jobs to take in place of those that the CI files have."""

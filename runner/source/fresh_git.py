@@ -14,7 +14,7 @@ from runner.source.git import GitError
 from runner.source.tree import SUBMODULE, Tree, parents
 
 # Beyond this many commits, earlier ones come without their files.
-_MAX_WHOLE_COMMITS = 1000
+MOST_WHOLE_COMMITS = 1000
 HEAD_FILES = ("HEAD", "packed-refs", "shallow")
 _FOLDERS = ("", "hooks", "info", "objects", "objects/info", "objects/pack", "refs", "refs/heads", "refs/tags")
 _CONFIG = """[core]
@@ -112,7 +112,7 @@ def objects_of(tree: Tree, history: History, held: Collection[str] = (), beside:
     git, commits = tree.repository.git, history.commits.difference(held)
     listed, tags = ("".join(f"{oid}\n" for oid in sorted(each)).encode() for each in (commits, history.tags.values()))
     walk = ("rev-list", "--objects", "--no-object-names", *([f"^{beside}^{{tree}}"] if beside else []))
-    if len(history.commits) <= _MAX_WHOLE_COMMITS:
+    if len(history.commits) <= MOST_WHOLE_COMMITS:
         try:
             return git.run(*walk, "--no-walk", "--stdin", stdin=listed) + tags, commits
         except GitError:

@@ -76,6 +76,11 @@ class Repository:
         file = self.common_dir / "shallow"
         return set(file.read_text().split()) if file.exists() else set()
 
+    @cached_property
+    def is_partial(self) -> bool:
+        """Whether it was cloned with a filter, and so may lack the files of other commits."""
+        return any((self.common_dir / "objects/pack").glob("*.promisor"))
+
     def cut_history_at(self, commits: set[str]) -> None:
         """Treat these as having no parents, without telling the user's repository."""
         self.shallow_commits.update(commits)

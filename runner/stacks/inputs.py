@@ -56,7 +56,9 @@ def _views_of_jobs(plan: Plan, by_folder: Mapping[str, View]) -> Iterator[tuple[
         }
         # A local action's files are outside the project.
         local = any(step.uses.startswith(".") for _, step in positioned(job.steps))
-        if len(owners) == 1 and (folder := owners.pop()) and folder != "." and not local and job.environment:
+        # A narrowed snapshot has no history.
+        wide = local or bool(job.origin and job.origin.depth not in (1, job.origin.clone_depth or 1))
+        if len(owners) == 1 and (folder := owners.pop()) and folder != "." and not wide and job.environment:
             yield job.environment, by_folder[folder]
 
 

@@ -5,11 +5,15 @@ from dataclasses import dataclass
 from runner.model import regex as re
 from runner.model.text import one_line
 from runner.tools.failure_reports import failure_reports
-from runner.tools.system_packages import package_for
+from runner.tools.missing_programs import missing_programs
+from runner.tools.privileges import NO_NAME, NOT_ROOT, READ_ONLY
+from runner.tools.system_packages import package_for, well_known
 
 _MISSING_REVISION = (
     r"(?m)^fatal: ((?:bad (?:revision|object)|Invalid (?:symmetric difference|revision range)|couldn't find remote ref"
-    r"|ambiguous argument '.{1,200}': unknown revision|Not a valid (?:object|commit) name).*)"
+    r"|ambiguous argument '.{1,200}': unknown revision|Not a valid (?:object|commit) name"
+    r"|\S+: no merge base|No names found, cannot describe|No tags can describe"
+    r"|unable to read (?:tree \()?[0-9a-f]{40}).*)"
 )
 # A path inside the project, and not in what it installs.
 _MISSING_SCRIPT = r"(?m): (\./(?!node_modules/|\.?venv/)[^\s:]+): No such file or directory$"
@@ -64,12 +68,6 @@ _MISSING_LIBRARY = (
     r"|Package '?([\w.+-]{1,80})'?,? (?:was )?not found|ld: cannot find -l([\w+-]{1,80})"
     r"|(\w{1,40}_config) executable not found"
 )
-_MISSING_TOOL = (
-    r"FileNotFoundError: .* directory: '([\w+-]{1,40})'|spawn(?:Sync)? ([\w+-]{1,40}) ENOENT"
-    r"|exec: \"([\w+-]{1,40})\": executable"
-)
-_READ_ONLY = r"[Rr]ead-only file system|EROFS"
-_NOT_ROOT = r"[Pp]ermission denied|EACCES|Operation not permitted|must be (?:run as )?root"
 WANTED_DOWNLOAD = "it wanted to download something"
 
 
@@ -101,7 +99,7 @@ def _end_of(log: str) -> str:
 def missing_revision(log: str) -> Cause | None:
     if not (found := _search(_MISSING_REVISION, _end_of(log))):
         return None
-    hint = "A job has the history from the base to the commit. Name the base with --base, or waive the step."
+    hint = "Fetch it in your clone and in the step, name the base with --base, or waive the step."
     return Cause(f"git lacked a revision that it was asked for ({found[1][:150]})", hint, ours=True)
 
 
@@ -124,15 +122,38 @@ def check_cause(log: str, exit_code: int, kind: str) -> Cause:
     if offline := _search(_OFFLINE_CLIENT, log[-2000:]):
         hint = "Checks have no network. Declare what it downloads among the project's dependencies."
         return Cause(f"{WANTED_DOWNLOAD}: {offline[1]}", hint, ours=True)
-    if cause := unreachable(log, kind):
+    if cause := unreachable(log, kind) or lacking_cause(log):
         return cause
-    if path := _search(_READ_ONLY, log):
+    if path := _search(READ_ONLY, log):
         line = f"checks: {{{kind}: {{env: {{NAME: /tmp/NAME}}}}}}"
         hint = f"It wanted to write to a read-only path ({path[1]}). The repository, $HOME and /tmp are writable"
         return Cause(hint=f"{hint}: point it there, as with `{line}` in .sealrun.yml.")
-    if lacking := _search(_MISSING_LIBRARY, log) or _search(_MISSING_TOOL, log) or missing:
-        return Cause(hint=f"It wanted {lacking[0]}, which the image lacks: {_add_package(lacking[0])}.")
+    if name := next(iter(_search(_MISSING_LIBRARY, log) or missing_programs(log)), None):
+        return Cause(hint=f"It wanted {name}, which the image lacks: {_add_package(name)}.")
     return Cause()
+
+
+def lacking_cause(log: str) -> Cause | None:
+    """A program, a known library or a user that the machine lacks, unless a test also failed for another reason."""
+    log = _end_of(log)
+    causes = [_lacking(each) for each in failure_reports(log) or [log[-4000:]]]
+    return causes[0] if all(causes) else None
+
+
+def _lacking(text: str) -> Cause | None:
+    if programs := missing_programs(text):
+        hint = f"Declare {programs[0]} among the project's dependencies, or {_add_package(programs[0])}."
+        return Cause(f"{programs[0]} is not installed", hint, ours=True)
+    if (library := _search(_MISSING_LIBRARY, text)) and well_known({package_for(library[0])}):
+        return Cause(f"the image lacks {library[0]}", f"To install it, {_add_package(library[0])}.", ours=True)
+    if nameless := _search(NO_NAME, text):
+        return Cause(f"the image's /etc/passwd lacks the user that steps run as: {nameless[1]}", ours=True)
+    return None
+
+
+def missing_packages(log: str) -> list[str]:
+    """Those with the libraries that it lacked."""
+    return [package_for(next(filter(None, each.groups()))) for each in re.finditer(_MISSING_LIBRARY, _end_of(log))]
 
 
 def unreachable(log: str, kind: str) -> Cause | None:
@@ -155,7 +176,14 @@ def unreachable(log: str, kind: str) -> Cause | None:
 
 def needs_root(log: str, *, as_root: bool) -> Cause | None:
     """CI's own machine is writable. With `as_root`, CI also runs the step as root."""
-    found = _search(f"{_READ_ONLY}|{_NOT_ROOT}" if as_root else _READ_ONLY, _end_of(log)[-4000:])
+    if len(reports := failure_reports(_end_of(log))) > 1:
+        causes = [_needs_root(each, as_root=as_root) for each in reports]
+        return causes[0] if all(causes) else None
+    return _needs_root(reports[0] if reports else log, as_root=as_root)
+
+
+def _needs_root(log: str, *, as_root: bool) -> Cause | None:
+    found = _search(f"{READ_ONLY}|{NOT_ROOT}" if as_root else READ_ONLY, _end_of(log)[-4000:])
     return Cause(f"it needs root, and no step has that: {found[1]}", ours=True) if found else None
 
 

@@ -36,6 +36,12 @@ class Support:
             raise SealrunError(why_refused(names))
         return wider
 
+    def usual(self, image: ImageSpec, wants: str) -> list[str]:
+        return machine.usual(image, wants)
+
+    def lacking(self, image: ImageSpec, log: str, job: CiJob | None = None) -> str:
+        return machine.lacking(image, log, job)
+
     def stand_in(self, reference: str, tree: Tree) -> ImageSpec:
         return machine.image_for(tree, reference, (), (), ())
 

@@ -64,4 +64,6 @@ def _key(repository: Repository, request: Request, commit: Commit) -> str:
     variables = {name: value for name, value in os.environ.items() if name.startswith("SEALRUN_")}
     # CI's triggers and conditions read the branch, and the commit that it is measured against.
     event = asdict(event_for(repository, commit, request.revision or "HEAD"))
-    return digest(event, repr(asked), settings, repository.remotes, variables, own_code())
+    # A job gets the other branches that it names.
+    branches = repository.git.text("for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/remotes")
+    return digest(event, branches, repr(asked), settings, repository.remotes, variables, own_code())

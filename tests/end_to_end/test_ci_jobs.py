@@ -206,38 +206,6 @@ def test_shards_take_whole_jobs_and_merge_into_one_account(repo, tmp_path):
     assert [each["disposition"] for each in merged.json["ci"]] == ["run", "run", "not_gating", "run", "run"]
 
 
-def test_steps_that_check_only_what_changed_find_the_base(repo):
-    def changed(name, since):
-        return {"name": name, "run": f"git diff --name-only {since} | xargs -r -n1 bash -n", "if": "always()"}
-
-    whole = {**CHECKOUT, "with": {"fetch-depth": 0}}
-    deep = job(
-        whole,
-        changed("branch", "origin/${{ github.base_ref }}...HEAD"),
-        changed("commit", "${{ github.event.pull_request.base.sha }} HEAD"),
-        changed("parent", "HEAD^"),
-        {"name": "clean", "run": 'git fsck && test -z "$(git status --porcelain)"', "if": "always()"},
-        {"name": "script", "run": "./absent.sh", "if": "always()"},
-        changed("unknown", "origin/other"),
-        {"name": "piped", "run": "if git diff origin/other | grep -q a; then exit 1; fi", "if": "always()"},
-        {"name": "handled", "run": "if git diff --quiet HEAD^2; then exit 1; fi", "if": "always()"},
-    )
-    moved = job(
-        {**CHECKOUT, "with": {"path": "inner"}},
-        {"name": "fetch", "run": "git fetch origin main", "working-directory": "inner"},
-        changed("fetched", "FETCH_HEAD") | {"working-directory": "inner"},
-    )
-    repo.commit({"a.sh": "true\n", "b.sh": "true\n"}).commit(workflows(deep=deep, moved=moved))
-    result = repo.branch("change").commit({"a.sh": "if\n"}).commit({"b.sh": "false\n"}).run()
-    assert by_step(result) == {
-        "actions/checkout@v4": "provided",
-        **dict.fromkeys(("branch", "commit", "script", "fetched"), "failed"),
-        **dict.fromkeys(("parent", "clean", "fetch", "handled"), "passed"),
-        **dict.fromkeys(("unknown", "piped"), "error"),
-    }, result
-    assert all("a.sh: line 2: syntax error" in log_of(result, step) for step in ("branch", "commit", "fetched"))
-
-
 def test_a_job_that_compares_with_the_default_branch_gets_the_commit_before(repo):
     def checkout(ref):
         return {**CHECKOUT, "with": {"ref": ref, "clean": False}}

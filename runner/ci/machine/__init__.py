@@ -3,6 +3,7 @@
 from runner.ci.machine.environment import Machine, machine_for
 from runner.ci.machine.images import ACTION_NODE, image_for, image_toolchain, stand_in_note
 from runner.ci.machine.toolchains import tool, toolchain, unavailable
+from runner.ci.machine.usual import lacking, usual
 from runner.ci.machine.wants import widened
 
 __all__ = [
@@ -10,10 +11,12 @@ __all__ = [
     "Machine",
     "image_for",
     "image_toolchain",
+    "lacking",
     "machine_for",
     "stand_in_note",
     "tool",
     "toolchain",
     "unavailable",
+    "usual",
     "widened",
 ]

@@ -5,16 +5,10 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
-from runner.ci.machine.programs import (
-    PACKAGE_OF,
-    REFUSED,
-    RUNNER_PYTHON,
-    RUNNER_STACK_OF,
-    STACK_OF_PACKAGE,
-    TOOL_OF,
-)
+from runner.ci.machine.programs import REFUSED, STACK_OF_PACKAGE
 from runner.ci.machine.toolchains import aliases, series_of, stack_versions
-from runner.model.ci import STATE, WANTS
+from runner.ci.machine.usual import stand_ins
+from runner.model.ci import ORIGIN, STATE, WANTS
 from runner.model.plan import ImageSpec
 from runner.model.workspace import DOWNLOADS, HOME
 from runner.tools.system_packages import OTHER_NAMES
@@ -25,10 +19,11 @@ _ANYWHERE = {
     "sealrun-use": "sealrun-use",
     "sealrun-want": "sealrun-want",
     "sudo": "sudo",
-    "apt-get": "apt-get apt apk",
+    "apt-get": "apt-get apt apt-fast aptitude apk",
     "add-apt-repository": "add-apt-repository apt-add-repository",
     "locale-gen": "locale-gen update-locale",
 }
+_OWN = {"git": "git", "locale-gen": "localedef dpkg-reconfigure"}
 _RUST = {"rustup": "rustup", "cargo": "cargo rustc rustdoc rustfmt cargo-fmt cargo-clippy clippy-driver"}
 _LAST = {"nvm": "nvm", "hg": "hg", "lsb_release": "lsb_release"}
 _NODE = {"corepack": "corepack"}
@@ -44,19 +39,14 @@ def files_for(image: ImageSpec) -> dict[str, bytes]:
     texts["action-node"] = script("scripts/action-node")
     texts |= {f"fallback/{name}": _asking(f"program {name}") for name in REFUSED} | _shims("fallback", {"gh": "gh"})
     if not image.reference:
-        texts |= _for_own_image({each.name for each in image.toolchains})
+        texts |= _for_own_image(image)
     files = {f"{FOLDER}/{name}": text.encode() for name, text in texts.items()}
     return files if image.reference else files | {f"{HOME}/.nvm/nvm.sh": script("scripts/nvm.sh").encode()}
 
 
-def _for_own_image(stacks: set[str]) -> dict[str, str]:
-    wants = {
-        **{name: f"package {package}" for name, package in PACKAGE_OF.items()},
-        **{name: f"tool {package}" for name, package in TOOL_OF.items()},
-        **{name: f"toolchain {stack}" for name, stack in RUNNER_STACK_OF.items() if stack not in stacks},
-        f"python{RUNNER_PYTHON}": f"toolchain python {RUNNER_PYTHON}",
-    }
-    texts = {f"fallback/{name}": _asking(want) for name, want in wants.items()}
+def _for_own_image(image: ImageSpec) -> dict[str, str]:
+    stacks = {each.name for each in image.toolchains}
+    texts = {f"fallback/{name}": _asking(want) for name, want in stand_ins(image).items()} | _shims("bin", _OWN)
     # With no Rust in the image, these still know which one to ask for.
     texts |= _shims("bin" if "rust" in stacks else "fallback", _RUST) | _shims("fallback", _LAST)
     texts["rust.sh"] = script("scripts/rust.sh")
@@ -83,6 +73,7 @@ def _facts(image: ImageSpec) -> str:
     values = {
         "MACHINE": FOLDER,
         "WANTS": WANTS,
+        "ORIGIN": ORIGIN,
         "JOB_HOME": HOME,
         "CACHE": DOWNLOADS,
         "OWN_IMAGE": "" if image.reference else "1",

@@ -31,16 +31,24 @@ RUNNER_PYTHON = "3.12"
 _SAME_NAME = (
     "ant autoconf automake bc bison brotli clang clang-format clang-tidy cmake fakeroot flex gfortran git-lfs "
     "lsof lz4 m4 mediainfo nginx parallel patchelf pigz rpm rsync shellcheck sqlite3 sshpass swig time tree wget "
-    "yamllint zstd"
+    "yamllint zstd "
+    "ansible cpio ed ftp gawk nano screen strace telnet tmux vim xorriso zsync gcc-12 gcc-13 g++-12 g++-13 "
+    "gfortran-12 gfortran-13 gfortran-14 clang-17 clang-18 clang-format-17 clang-format-18 clang-tidy-17 clang-tidy-18"
 )
 _DEBIAN = {
+    "acl": "getfacl setfacl",
+    "ansible": "ansible-playbook ansible-galaxy",
     "aria2": "aria2c",
     "autoconf": "autoreconf autoheader",
     "automake": "aclocal",
     "bind9-dnsutils": "dig nslookup",
+    "bind9-host": "host",
     "bsdextrautils": "column hexdump",
     "clang": "clang++",
+    "clang-17": "clang++-17",
+    "clang-18": "clang++-18",
     "cmake": "ctest cpack",
+    "composer": "composer",
     "default-jdk-headless": "java javac jar keytool",
     "default-mysql-client": "mysql mysqladmin",
     "gnupg": "gpg gpgconf",
@@ -52,16 +60,25 @@ _DEBIAN = {
     "netcat-openbsd": "nc netcat",
     "ninja-build": "ninja",
     "openssh-client": "ssh ssh-keygen ssh-agent ssh-add ssh-keyscan scp",
-    "p7zip-full": "7z",
+    "p7zip-full": "7z 7za",
     "php-cli": "php",
     "postgresql-client": "psql pg_isready createdb dropdb pg_dump pg_restore",
     "libpq-dev": "pg_config",
-    "psmisc": "fuser",
+    "psmisc": "fuser killall pstree",
+    "texinfo": "makeinfo",
+    "tcl": "tclsh",
+    "upx-ucl": "upx",
+    "uuid-runtime": "uuidgen",
     "xvfb": "xvfb-run Xvfb",
     "xxd": "xxd",
 }
 PACKAGE_OF = {name: name for name in _SAME_NAME.split()} | {
     program: package for package, programs in _DEBIAN.items() for program in programs.split()
+}
+# The runner has these libraries with their headers, and its own Python has these modules.
+RUNNER_LIBRARIES = ("libsqlite3-dev", "libpq-dev", "default-libmysqlclient-dev", "libclang-dev")
+PACKAGE_OF_MODULE = {
+    name: f"python3-{name}" for name in ("yaml", "requests", "jinja2", "jsonschema", "packaging", "urllib3", "click")
 }
 # Debian's `yq` is another program, and its Gradle is too old for most builds.
 TOOL_OF = {
@@ -70,7 +87,10 @@ TOOL_OF = {
     "gradle": "gradle",
     "helm": "kubernetes-helm",
     "kubectl": "kubernetes-client",
+    "kustomize": "kustomize",
 }
+# A check outside a job finds these before it has failed for want of one.
+EVERYDAY = ("cmake", "ctest", "yq", "node", "npm", "npx", "python", "bc", "xxd", "hexdump", "column", "uuidgen")
 # Those that cannot be had, and why.
 REFUSED = {
     **dict.fromkeys(("docker", "docker-compose", "podman", "buildah"), "a job gets no container engine"),

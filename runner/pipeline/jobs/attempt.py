@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 
 from runner.config.access import CI, FETCH
 from runner.engine.protocol import BuildError, Files, Layer, Outcome
-from runner.evidence.logs import LogWriter
+from runner.evidence.logs import LogWriter, log_end
 from runner.model import regex as re
 from runner.model.ci import WANTS, CiJob, Disposition, Reach, Ruling
 from runner.model.errors import EngineError, SealrunError, TransientError
-from runner.model.plan import Environment, ImageSpec, Kind, Step, Toolchain
+from runner.model.plan import Environment, Kind, Step, Toolchain
 from runner.model.run import Result, Status
 from runner.model.tasks import FAILURE, SUCCESS, Done, Place, Task, positioned, ruled
 from runner.pipeline.checks import secrets_of
@@ -23,7 +23,9 @@ from runner.pipeline.jobs.judging import doubted, judge_task
 from runner.pipeline.jobs.launching import Launcher, is_fetch
 from runner.pipeline.jobs.sandbox import JobSandbox
 from runner.pipeline.jobs.support import Before
+from runner.pipeline.machine import LackingError, widened
 from runner.pipeline.results import ran_in, result_of, unsupported_result, with_cause
+from runner.pipeline.wants import Wants, read_wants, unless_unearned
 from runner.tools.causes import WANTED_DOWNLOAD, Cause
 
 # A step that is only these leaves nothing that a later one needs.
@@ -195,13 +197,16 @@ class Attempt:
         if task.is_check:
             context.observer.progress(step.id, " ended")
         self.downloaded = self.downloaded or bool(outcome.contacts)
-        wants = files.contents.get(WANTS.rpartition("/")[2], b"").decode(errors="replace")
-        if wants.strip() and (refused := self._widen(wants)):
+        wants = read_wants(files.contents.get(WANTS.rpartition("/")[2], b"").decode(errors="replace"))
+        if refused := self._widen(wants):
             done = self._refuse(step, task.place, refused.cause)
             self.results[step.id] = replace(self.results[step.id], evidence=evidence)
             return None, done
         limits = replace(context.limits_for(step), timeout=launcher.timeout(task, step))
-        result = judge_task(task, step, outcome, log.path, context.snapshot_for(step).tree, limits)
+        result = judge_task(setting.job, task, step, outcome, log.path, context.snapshot_for(step).tree, limits)
+        if result.troubled and setting.may_restart and not task.container:
+            self._widen(Wants(context.ci.lacking(setting.environment.image, log_end(log.path), setting.job)))
+        result = unless_unearned(result, wants, log.path, expects_git_to_fail=step.expects_git_to_fail)
         offline = step.reach is Reach.NOTHING and step.command == step.written and task.is_check
         if offline and setting.may_restart and str(result.reason).startswith(WANTED_DOWNLOAD):
             lifted = replace(setting, lifted=setting.lifted | {step.position})
@@ -269,22 +274,19 @@ class Attempt:
                 raise
         return Launcher(self.context, setting.job, setting.environment, self.sandbox, self._pristine)
 
-    def _widen(self, wants: str) -> SealrunError | None:
-        """Starts the job again on the image that a step asked for, or gives the reason why it cannot."""
-        environment = self.setting.environment
+    def _widen(self, wants: Wants) -> SealrunError | None:
+        """Starts the job again with the history or the image that a step asked for, or gives the reason why not."""
+        setting, origin = self.setting, self.setting.job.origin
+        if wants.history and origin and origin.depth and setting.may_restart:
+            job = replace(setting.job, origin=replace(origin, depth=0))
+            raise RestartError(replace(setting, job=job), "a step needed more history")
+        if not wants.image:
+            return SealrunError("it kept asking for more history than its clone had") if wants.history else None
         try:
-            image: ImageSpec = self.context.ci.widened(
-                environment.image, wants, untrusted=self.context.access.untrusted
-            )
-            if not self.setting.may_restart:
-                return SealrunError("it kept asking for more programs than its image had")
-            self.context.image(self.setting.whole, wider := replace(environment, image=image))
-        except TransientError:
-            raise
-        except SealrunError as error:
-            self.context.check_cancelled()
+            wider = widened(self.context, setting.whole, setting.environment, wants.image, again=setting.may_restart)
+        except LackingError as error:
             return error
-        raise RestartError(replace(self.setting, environment=wider), f"a step needed {image}")
+        raise RestartError(replace(setting, environment=wider), f"a step needed {wider.image}")
 
     def _refuse(self, step: Step, place: Place, reason: str) -> Done:
         self.rulings[place.position] = ruled(Ruling(Disposition.UNSUPPORTED, reason), optional=place.optional)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from runner.engine.protocol import Outcome
 from runner.evidence.logs import log_end
+from runner.model.ci import CiJob
 from runner.model.limits import Limits
 from runner.model.plan import Kind, Step
 from runner.model.run import Result, Status
@@ -12,10 +13,12 @@ from runner.model.tasks import Task
 from runner.pipeline.checks import read_result
 from runner.pipeline.results import refusal, sandbox_cause, with_cause
 from runner.source.tree import Tree
-from runner.tools.causes import Cause, check_cause, install_cause, missing_revision, needs_root
+from runner.tools.causes import Cause, check_cause, install_cause, lacking_cause, missing_revision, needs_root
+
+_SHALLOW = "CI's own clone lacks it too. Set `fetch-depth: 0` on the checkout, or fetch it first."
 
 
-def judge_task(task: Task, step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits) -> Result:
+def judge_task(job: CiJob, task: Task, step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits) -> Result:
     result, log = read_result(step, outcome, path, tree)
     if cause := sandbox_cause(outcome, limits, step):
         own = outcome.limit == "timeout" and task.timeout == limits.timeout
@@ -23,18 +26,30 @@ def judge_task(task: Task, step: Step, outcome: Outcome, path: Path, tree: Tree,
     counts = result.tests
     # Even with exit 0: a step that lists the changed files through a pipe would have checked none.
     cause = None if counts else missing_revision(log or log_end(path))
-    if cause and not (outcome.succeeded and step.expects_git_to_fail):
+    if cause and (cause := _revision_cause(cause, job, step, tree, succeeded=outcome.succeeded)):
         return with_cause(result, cause)
     if outcome.succeeded:
         doubt = [f"It exited 0, although its output counts {counts.failed} failed."] if counts and counts.failed else []
         return replace(result, notes=(*result.notes, *doubt))
-    cause = _cause(task, step, outcome, result, log or log_end(path))
+    cause = _cause(job, task, step, outcome, result, log or log_end(path))
     if not task.gates and not cause.ours:
         cause = Cause(f"sealrun could not do the work of {task.uses or task.place.name}", cause.hint, ours=True)
     return with_cause(result, cause)
 
 
-def _cause(task: Task, step: Step, outcome: Outcome, result: Result, log: str) -> Cause:
+def _revision_cause(cause: Cause, job: CiJob, step: Step, tree: Tree, *, succeeded: bool) -> Cause | None:
+    """A shallow checkout that fetched nothing more is the one that CI has, apart from its merge commit."""
+    reason, repository = str(cause.reason), tree.repository
+    shallow = job.origin and job.origin.is_exact and job.origin.depth and not step.view and "^2" not in reason
+    as_in_ci = shallow and not (repository.shallow_commits or repository.is_partial)
+    if not succeeded:
+        return Cause(reason, _SHALLOW) if as_in_ci else cause
+    # These two are no words of a diff's. The first means that a version was made without a tag.
+    harmless = "describe" in reason or (as_in_ci and "Not a valid" in reason)
+    return None if harmless or step.expects_git_to_fail else cause
+
+
+def _cause(job: CiJob, task: Task, step: Step, outcome: Outcome, result: Result, log: str) -> Cause:
     counts = result.tests
     failed = f"{counts.failed} of {counts.passed + counts.failed} tests failed" if counts and counts.failed else None
     if refused := refusal(outcome.contacts, step):
@@ -43,8 +58,10 @@ def _cause(task: Task, step: Step, outcome: Outcome, result: Result, log: str) -
         name = task.empty_secrets[0]
         reason = f"{failed or f'exit {outcome.exit_code}'}, and the secret {name} that it names is empty"
         return Cause(reason, f"To grant it, export {name} and pass --secret {name}:ci.", ours=True)
-    if not failed and (root := needs_root(log, as_root=bool(task.container))):
-        return root
+    # In a container, CI's steps are root.
+    as_root = bool(task.container or job.image or job.system == "gitlab")
+    if lacked := needs_root(log, as_root=as_root) or (failed and lacking_cause(log)):
+        return replace(lacked, reason=f"{failed}: {lacked.reason}") if failed else lacked
     cause = check_cause(log, outcome.exit_code, step.kind)
     if failed:
         return replace(cause, reason=failed) if cause.reason != "it wanted the network" else cause

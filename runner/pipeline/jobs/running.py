@@ -16,11 +16,10 @@ from runner.pipeline.confirm import confirm
 from runner.pipeline.context import Context, forbidden_text, with_retries
 from runner.pipeline.jobs.attempt import Attempt, ReachedError, RestartError, Setting
 from runner.pipeline.jobs.report import JobReport
+from runner.pipeline.machine import MOST_RESTARTS, foreseen
 from runner.pipeline.measures.suite import unwatched
 from runner.pipeline.measures.trace import Trace
 from runner.pipeline.results import result_of
-
-_MOST_RESTARTS = 6
 
 
 @dataclass(frozen=True)
@@ -41,10 +40,11 @@ def run_job(context: Context, setting: Setting, *, keep: bool, confirming: bool)
 
 def _to_the_end(context: Context, setting: Setting, *, keep: bool) -> Ran:
     notes: list[str] = []
-    for number in range(_MOST_RESTARTS + 1):
+    setting = replace(setting, environment=foreseen(context, setting.whole, setting.environment, setting.base))
+    for number in range(MOST_RESTARTS + 1):
         try:
             return with_retries(
-                lambda: _once(context, replace(setting, may_restart=number < _MOST_RESTARTS), notes, keep=keep),  # noqa: B023
+                lambda: _once(context, replace(setting, may_restart=number < MOST_RESTARTS), notes, keep=keep),  # noqa: B023
                 lambda cause: notes.append(f"Its job was tried again: {cause}."),
             )
         except RestartError as restart:

@@ -20,7 +20,7 @@ from runner.pipeline.jobs.report import TRANSFER
 from runner.pipeline.jobs.support import Before
 from runner.pipeline.services import CheckServices
 from runner.pipeline.warmth import WARM, copying
-from runner.source.origin import ADD_REMOTE
+from runner.source.origin import Pack, setting_up
 
 _ROOT = posixpath.dirname(HOME)
 _LONGEST_JOB = 6 * 3600
@@ -48,6 +48,8 @@ class JobSandbox:
         self._ci_job = job
         self._step = step
         self._base = base
+        # A job that sees only some folders has a history of its own.
+        self._origin = None if step.view else job.origin
         self._stack = ExitStack()
         family, tree = WARM + digest("job", job.group, self.image.name), context.snapshot_for(step).tree
         remotes = [each.commit for each in job.remotes]
@@ -58,7 +60,9 @@ class JobSandbox:
     def open(self, before: Before, steps: Sequence[Step]) -> None:
         context, step, limits = self._context, self._step, self._context.access.limits
         snapshot = context.snapshot_layer(step, whole=True)
-        layers = (*(self._base or (snapshot,)), *map(self._remote_layer, self._ci_job.remotes))
+        packs = context.origin_copy(step, self._origin).packs if self._origin else ()
+        others = (*map(self._remote_layer, self._ci_job.remotes), *map(self._history_layer, packs))
+        layers = (*(self._base or (snapshot,)), *others)
         # What had a secret may hold it, so such a job neither takes nor leaves a cache.
         earlier = None if context.access.secrets else context.cache.find(family=self._downloads.family)
         earlier = earlier if earlier and earlier.size <= limits.disk // 4 else None
@@ -168,9 +172,7 @@ class JobSandbox:
         job, context = self._ci_job, self._context
         files = {**self.machine.files, **{path: text.encode(errors="replace") for path, text in job.files.items()}}
         files[f"{STATE}/gitconfig"] = context.ci.git_settings(job.remotes).encode()
-        # A job that sees only some folders has a history of its own.
-        origin = None if self._step.view else job.origin
-        files |= context.origin_files(self._step, origin) if origin else {}
+        files |= context.origin_copy(self._step, self._origin).files if self._origin else {}
         for number, sent in enumerate(before.artifacts):
             files |= {
                 f"{ARTIFACTS_IN}/{number:04}/{name}": (context.run_dir / path).read_bytes()
@@ -178,12 +180,19 @@ class JobSandbox:
             }
         lines = [
             f"mkdir -p {shlex.join([TEMP, ARTIFACTS_OUT, ARTIFACTS_IN])}",
-            ADD_REMOTE if origin else "",
+            setting_up(self._origin) if self._origin else "",
             f"(export {keeping}\n{self.machine.start}\n)",
             settle,
             _EMPTY * job.empty,
         ]
         self.output_of("\n".join(lines), {from_root(path): content for path, content in files.items()})
+
+    def _history_layer(self, pack: Pack) -> Layer:
+        context, description = self._context, f"history up to {pack.revisions[0][:12]}"
+        most = context.access.limits.snapshot
+        layer = context.cache.obtain(pack.key, description, lambda: context.engine.put(pack.stream(most)))
+        assert layer
+        return layer
 
     def _remote_layer(self, remote: Remote) -> Layer:
         context = self._context

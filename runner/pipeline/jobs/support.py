@@ -55,6 +55,12 @@ class CiSupport(Protocol):
     def widened(self, image: ImageSpec, wants: str, *, untrusted: bool) -> ImageSpec:
         """The image that a step asked for. It raises `SealrunError` if there can be none."""
 
+    def usual(self, image: ImageSpec, wants: str) -> list[str]:
+        """Those of these lines that only ask for what a hosted runner has, and this image lacks."""
+
+    def lacking(self, image: ImageSpec, log: str, job: CiJob | None = None) -> str:
+        """Lines that ask for what a hosted runner has, where a failed step's log shows that no stand-in caught it."""
+
     def stand_in(self, reference: str, tree: Tree) -> ImageSpec:
         """sealrun's own image in place of a well-known one, or else that reference."""
 

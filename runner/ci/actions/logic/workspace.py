@@ -37,15 +37,15 @@ def _is_own(use: Use) -> bool:
 
 def _own_commit(use: Use) -> None:
     ref, commit = use["ref"], use.tree.commit.sha
-    if len(ref) >= 7 and commit.startswith(ref):
-        ref = ""
-    if ref and _is_out_of_reach(use, ref):
+    by_hash = len(ref) >= 7 and commit.startswith(ref)
+    if ref and not by_hash and _is_out_of_reach(use, ref):
         raise UnsupportedError(f"it checks out `{one_line(ref, 80)}`, and a job has only the commit and its base")
     use.call("checkout", "own_commit", use["path"], use["clean"].lower())
-    use.call("checkout", "follow_origin", ORIGIN, use["fetch-depth"])
-    use.run('output commit "$GITHUB_SHA"; output ref "$GITHUB_REF"')
-    if ref:
-        use.call("checkout", "switch_to", ref)
+    # The action takes what is no positive number for 0.
+    depth = re.fullmatch(r"0*([0-9]{1,9})(?:\.[0-9]*)?", use["fetch-depth"].strip() or "1")
+    tags = "all" if use.flag("fetch-tags") else "none"
+    submodules = "in" if use["submodules"].lower() in ("true", "recursive") else "out"
+    use.call("checkout", "clone_from", ORIGIN, depth[1] if depth else "0", tags, submodules, "-" if by_hash else ref)
 
 
 def _is_out_of_reach(use: Use, ref: str) -> bool:

@@ -48,23 +48,42 @@ own_commit() {
     write "$placed" "$target"
 }
 
-# The remote borrows the checkout's objects, wherever that now is. Only a whole clone has the remote's branches.
-follow_origin() {
-    [[ -d $1 ]] || return 0
-    write "$1/objects/info/alternates" "$target/.git/objects"
-    [[ $2 != 0 ]] || git -C "$target" fetch -q origin
+# clone_from ORIGIN DEPTH TAGS SUBMODULES REF: gives the checkout its history. A REF of `-` is the commit by its hash.
+clone_from() {
+    local origin=$1 depth=$2 ref=$5 other=
+    case $ref in
+        '' | "$GITHUB_REF" | "$GITHUB_REF_NAME") ref=$GITHUB_REF ;;
+        - | "${GITHUB_REF%/merge}/head") ref= ;;
+        "$GITHUB_HEAD_REF" | "refs/heads/$GITHUB_HEAD_REF") ref=refs/heads/$GITHUB_HEAD_REF ;;
+        *) other=$ref ref= ;;
+    esac
+    output commit "$GITHUB_SHA"
+    output ref "${other:-${ref:-$GITHUB_REF}}"
+    if [[ -d $origin ]] && command -v git > /dev/null; then
+        "$origin/clone" "$target" "$depth" "$3" "$ref"
+        [[ $ref != refs/heads/* ]] || on_branch "${ref#refs/heads/}"
+        [[ -z $other ]] || switch_to "$origin" "$depth" "$other"
+        "$origin/submodules" "$4" "$target"
+    elif [[ -n $other ]]; then
+        lacking "the ref $other of this repository"
+    fi
 }
 
-# Beside the commit's own names, origin has the base and the nearest tags.
+on_branch() {
+    git -C "$target" update-ref "refs/remotes/origin/$1" HEAD
+    git -C "$target" update-ref "refs/heads/$1" HEAD
+    git -C "$target" symbolic-ref HEAD "refs/heads/$1"
+    git -C "$target" config "branch.$1.remote" origin
+    git -C "$target" config "branch.$1.merge" "refs/heads/$1"
+}
+
 switch_to() {
-    case $1 in
-        "$GITHUB_REF" | "$GITHUB_REF_NAME" | "${GITHUB_REF%/merge}/head") return ;;
-        "$GITHUB_HEAD_REF" | "refs/heads/$GITHUB_HEAD_REF") return ;;
-    esac
-    git -C "$target" fetch -q origin -- "$1" || lacking "the ref $1 of this repository"
+    local deep=--depth=$2 branch=${3#refs/heads/}
+    [[ $2 != 0 ]] || deep=--no-tags
+    git -C "$target" fetch -q --no-tags "$deep" origin -- "$3" || lacking "the ref $3 of this repository"
     git -C "$target" checkout -qf FETCH_HEAD
+    ! git --git-dir="$1" show-ref -q --verify "refs/heads/$branch" || on_branch "$branch"
     output commit "$(git -C "$target" rev-parse HEAD)"
-    output ref "$1"
 }
 
 other_commit() {

@@ -1,9 +1,16 @@
 # What the shims share. It reads no variable, since tox and pre-commit drop most. Facts of the image come before it.
 
+# note WORD...: tells sealrun something that bears on the step's verdict.
+note() {
+    [ -d "${WANTS%/*}" ] || mkdir -p "${WANTS%/*}"
+    words=$*
+    printf '%s\n' "${words%%
+*}" >> "$WANTS"
+}
+
 # ask WORD...: records what the image lacks, and fails. sealrun starts the job again on a fuller image, or says why not.
 ask() {
-    [ -d "${WANTS%/*}" ] || mkdir -p "${WANTS%/*}"
-    printf '%s\n' "$*" >> "$WANTS"
+    note "$@"
     printf 'sealrun: this job asks for more than it has: %s\n' "$*" >&2
     return 127
 }
