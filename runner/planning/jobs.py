@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from runner.ci import machine
+from runner.ci.machine.named_images import absent_call
 from runner.ci.reading import Rejection
 from runner.config.schema import ProjectSettings
 from runner.model.ci import CiJob, Disposition, Reach, Ruling
@@ -89,7 +90,7 @@ class JobPlanner:
             )
         )
         project, kind, tool = min(holds, key=lambda each: PRECEDENCE.index(each[1]), default=(".", Kind.CUSTOM, ""))
-        unsupported = visit.ruling.reason if visit.ruling else None
+        unsupported = visit.ruling.reason if visit.ruling else _lacks_a_program(chosen.trace, visit)
         if job.system != "local" and not found.programs.isdisjoint(PROGRAMS) and not place.optional:
             unsupported = self._hooks.problem
         # The steps after a missing toolchain cannot do without it, so the waiver is for all of them.
@@ -187,6 +188,19 @@ class JobPlanner:
     def _stand_ins(self) -> Iterator[str]:
         images = dict.fromkeys(each.trace.job.image for each in self._survey.chosen if not each.ruling)
         return filter(None, (machine.stand_in_note(each) for each in images if each))
+
+
+def _lacks_a_program(trace: Trace, visit: Visit) -> str | None:
+    """An action or a change to PATH may bring any program."""
+    job = trace.job
+    if not job.image or any("PATH" in task.env or "PATH" in task.script for task in trace.tasks if task.is_check):
+        return None
+    if any(step.uses and not step.uses.startswith("actions/checkout@") for _, step in positioned(job.steps)):
+        return None
+    call = absent_call(job.image, (call for each in trace.checks for call in each.inspection.calls))
+    if not any(call is each for each in visit.inspection.calls) or call is None:
+        return None
+    return f"it runs `{call.program}`, which the image {job.image} lacks and the job does not install"
 
 
 def _is_unsupported(visit: Visit) -> bool:
