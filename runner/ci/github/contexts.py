@@ -126,6 +126,10 @@ def variables(github: Mapping[str, Any], runner: Mapping[str, str], image_os: st
         "CI": "true",
         "GITHUB_ACTIONS": "true",
         "ImageOS": image_os,
+        "ImageVersion": "sealrun",
+        "AGENT_TOOLSDIRECTORY": TOOL_CACHE,
+        "XDG_CONFIG_HOME": f"{HOME}/.config",
+        "XDG_RUNTIME_DIR": "/tmp/.runtime",
         **{f"GITHUB_{key.upper()}": to_text(github[key]) for key in _EXPORTED.split()},
         **{f"RUNNER_{key.upper()}": value for key, value in runner.items()},
     }
