@@ -1,10 +1,11 @@
 """What a reader of CI files is given, and what it gives back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from runner.model.ci import CiJob, Remote
+from runner.model.text import listing
 from runner.source.tree import Tree
 
 # From a repository's address and a ref, to its pinned commit and files. It raises `SealrunError` if it cannot.
@@ -68,6 +69,11 @@ class Inputs:
     forced: str = ""
     # The variables in the repository's settings, as far as `ci.vars` states them. An empty one is not set.
     variables: Mapping[str, str] = field(default_factory=dict)
+
+
+def unstated_notes(variables: Collection[str]) -> tuple[str, ...]:
+    note = "CI reads variables of the repository's settings, which are empty unless `ci.vars` states them"
+    return (f"{note}: {listing(sorted(variables))}.",) if variables else ()
 
 
 def how_to_state(variable: str) -> str:

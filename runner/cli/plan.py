@@ -12,6 +12,7 @@ from runner.model.text import one_line
 
 @click.command("plan")
 @what_to_check
+@click.option("--merge", is_flag=True, help="Take the merge of the commit into its base, as GitHub does.")
 @shard_option
 @click.option("--explain", is_flag=True, help="Say which results would be reused, and why the others would not.")
 @limit_option

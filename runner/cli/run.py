@@ -10,6 +10,7 @@ from runner.cli.output import json_option
 
 @click.command("run")
 @what_to_check
+@click.option("--merge", is_flag=True, help="Take the merge of the commit into its base, as GitHub does.")
 @shard_option
 @click.option("--continue", "keep_going", is_flag=True, help="Run the tests even after a failed build.")
 @click.option("--confirm", is_flag=True, help="Run failed tests up to twice more, to tell if they are flaky.")

@@ -234,7 +234,7 @@ class Run:
     schema: int = REPORT_SCHEMA
     reasons: tuple[str, ...] = ()
     subject: str = ""
-    # `commit`, `worktree`, `staged` or `patched`. The last three are trees of their own, on top of `parent`.
+    # `commit`, `worktree`, `staged`, `merge` or `patched`. The last four are trees of their own, on top of `parent`.
     source: str = "commit"
     parent: str | None = None
     dirty: bool = False

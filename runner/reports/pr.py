@@ -43,6 +43,7 @@ def _obstacle_to_success(run: Run, links: Links) -> str | None:
     required = {each.status for each in run.checks if each.required} - {Status.NOT_APPLICABLE}
     obstacles = {
         "the run was narrowed by flags": run.partial,
+        "the run verified a merge, and not the commit": run.source == "merge",
         "the run verified uncommitted changes": run.source != "commit",
         "the run is a replay": run.replay_of,
         "a required check was skipped": Status.SKIPPED in required,

@@ -18,6 +18,8 @@ _LINE_WIDTH = 240
 def what_was_verified(run: Run) -> str:
     if run.source == "commit":
         return f"commit {run.commit[:12]}"
+    if run.source == "merge":
+        return f"the merge of {str(run.parent)[:12]} into {str(run.base)[:12]}"
     what = {"worktree": "the working tree", "patched": "a patched tree"}.get(run.source, "the staged changes")
     return f"{what} (uncommitted, tree {run.tree[:12]})"
 

@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from runner.model.errors import UsageError
@@ -93,13 +93,14 @@ def _with_index_copy(repository: Repository, flag: str) -> Git:
     return repository.git.with_env(GIT_INDEX_FILE=copy)
 
 
-def without_filters(git: Git) -> Git:
+def without_filters(git: Git, more: Mapping[str, str] | None = None) -> Git:
     """`.gitattributes` could otherwise start any filter program that the user has set up."""
     listed = git.ask("config", "--name-only", "--get-regexp", r"^filter\.") or ""
     drivers = {name.rpartition(".")[0] for name in listed.splitlines()}
     settings = [
         (f"{driver}.{key}", "") for driver in sorted(drivers) for key in ("clean", "smudge", "process", "required")
     ]
+    settings += (more or {}).items()
     env = {"GIT_CONFIG_COUNT": str(len(settings))}
     for number, (key, value) in enumerate(settings):
         env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
@@ -107,8 +108,13 @@ def without_filters(git: Git) -> Git:
 
 
 def _commit(repository: Repository, git: Git, parent: str | None, subject: str) -> Commit:
-    """The same tree on the same parent gives the same commit, so caches keyed by it are found again."""
-    signature = f"sealrun <> {repository.commit(parent).time if parent else 0} +0000"
-    lines = [f"tree {git.text('write-tree')}", *([f"parent {parent}"] if parent else [])]
+    return commit_of(repository, git.text("write-tree"), [parent] if parent else [], subject)
+
+
+def commit_of(repository: Repository, tree: str, parents: Sequence[str], subject: str) -> Commit:
+    """The same tree on the same parents gives the same commit, so caches keyed by it are found again."""
+    git, time = repository.git, max((repository.commit(each).time for each in parents), default=0)
+    signature = f"sealrun <> {time} +0000"
+    lines = [f"tree {tree}", *(f"parent {each}" for each in parents)]
     lines += [f"author {signature}", f"committer {signature}", "", subject, ""]
     return repository.commit(git.text("hash-object", "-t", "commit", "-w", "--stdin", stdin="\n".join(lines).encode()))

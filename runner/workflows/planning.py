@@ -10,6 +10,7 @@ from runner.config.access import CI, FETCH, INSTALL, Access, resolve_access, sto
 from runner.config.load import load_config, load_user_config
 from runner.config.schema import Config, Grants, UserConfig
 from runner.config.values import suggestion
+from runner.model.ci import CiJob
 from runner.model.errors import UsageError
 from runner.model.limits import Limits
 from runner.model.plan import Plan
@@ -18,6 +19,7 @@ from runner.pipeline.selection import QUICK, kinds_named, select
 from runner.pipeline.sharding import take_shard
 from runner.planning.event import event_for
 from runner.planning.options import CiOptions
+from runner.source.merging import merge_commit, moved_on
 from runner.source.pull_request import fetch_pull_request
 from runner.source.repository import Commit, Repository, open_repository, remote_address
 from runner.source.tree import Tree
@@ -51,7 +53,7 @@ def plan_in(
         base = base or repository.commit(str(pull_request.base))
     untrusted = request.untrusted or pull_request is not None
     commit = commit or (repository.commit(pull_request.head) if pull_request else _head(repository, request))
-    tree = Tree(repository, commit, limits)
+    tree = Tree(repository, merge_commit(repository, base, commit) if request.merge and base else commit, limits)
     if request.worktree:
         tree.missing += [
             f"the edits in the submodule {path} (commit them there)" for path in edited_submodules(repository)
@@ -71,6 +73,8 @@ def plan_in(
         untrusted=untrusted,
         base_revision=request.base,
     )
+    if request.merge and base:
+        event = replace(event, commit=tree.commit.sha, base=base.sha)
     secrets = tuple(each.name for each in access.secrets)
     options = CiOptions(event, request.cells, request.ci_job, access.private_hosts, secrets)
     planner = Planner(config, config_file, request.matrix, wishes, options)
@@ -87,6 +91,9 @@ def plan_in(
     if request.shard is not None:
         plan, shard = take_shard(plan, *parse_shard(request.shard), base and base.sha, untrusted, request.keep_going)
         shard = replace(shard, narrowed=request.narrowed, missing=tuple(tree.missing))
+    notes = [*plan.notes, *access.notes, *uncommitted_config(repository, tree, request)]
+    if base and request.source == "commit" and any(map(_is_for_a_pull_request, plan.jobs)):
+        notes += moved_on(repository, base, commit)
     return Planned(
         repository,
         tree,
@@ -96,18 +103,23 @@ def plan_in(
         judged.with_base_judge,
         judged.changes,
         pull_request,
-        notes=(*plan.notes, *access.notes, *uncommitted_config(repository, tree, request)),
+        notes=tuple(notes),
         configuration={"file": config_file, "sha256": sha256} if config_file else {},
         matrix=request.matrix,
         options=options,
         replan=replan,
         wishes=wishes,
         shard=shard,
+        merged=commit if request.merge else None,
     )
 
 
 def grants_for(repository: Repository, user: UserConfig) -> Grants:
     return stored_grants(user, repository.location, next(map(remote_address, repository.remotes.values()), None))
+
+
+def _is_for_a_pull_request(job: CiJob) -> bool:
+    return not job.ruling and job.variables.get("GITHUB_EVENT_NAME") in ("pull_request", "merge_group")
 
 
 def _judged(planner: Planner, tree: Tree, base: Tree | None, authority: Tree, limits: Limits) -> Judged:

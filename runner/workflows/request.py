@@ -55,11 +55,13 @@ class Request:
     also: tuple[str, ...] = ()
     # Which cells of CI's matrices run: `all`, `ends` or `one`. With none, the configuration says.
     cells: str | None = None
+    # Verify the commit's merge into the base, in place of the commit.
+    merge: bool = False
     started: datetime = field(default_factory=lambda: datetime.now(UTC), init=False, compare=False)
 
     @property
     def source(self) -> str:
-        return "worktree" if self.worktree else "staged" if self.staged else "commit"
+        return "worktree" if self.worktree else "staged" if self.staged else "merge" if self.merge else "commit"
 
     @property
     def narrowed(self) -> bool:
@@ -81,6 +83,8 @@ class Planned:
     matrix: Mapping[str, Sequence[str]] = field(default_factory=dict)
     wishes: Wishes = field(default_factory=Wishes)
     shard: Shard | None = None
+    # Under --merge: the commit that was merged.
+    merged: Commit | None = None
     options: CiOptions = field(default_factory=CiOptions)
     # Plans again during a run, once these jobs have ended and with every cell of these groups.
     replan: Callable[[Mapping[str, Finished], frozenset[str]], Plan] | None = None
@@ -107,6 +111,8 @@ def check_request(request: Request) -> None:
         raise UsageError(f"--full and {other} each choose the checks", "Pass one.")
     if request.cells not in (None, ALL, ENDS, ONE):
         raise UsageError(f"`{request.cells}` is not a choice of matrix cells", f"Choose from: {ALL}, {ENDS}, {ONE}.")
+    if request.merge and (request.source != "merge" or not (request.base or request.pull_request)):
+        raise UsageError("--merge needs a commit and its base", "Pass --base REV or --pr N, and commit the change.")
     if request.untrusted and not (request.base or request.pull_request):
         raise UsageError("--untrusted needs the revision whose configuration is trusted", "Pass --base REV.")
 

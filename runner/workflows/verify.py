@@ -59,7 +59,7 @@ def run_and_record(
     run = replace(
         run,
         source=request.source,
-        parent=None if committed else repository.head,
+        parent=planned.merged.sha if planned.merged else None if committed else repository.head,
         dirty=dirty.result(),
         full=request.full,
         partial=request.narrowed,
@@ -92,6 +92,8 @@ def _rerun(request: Request, planned: Planned) -> Iterator[str]:
     yield from ("sealrun", "-C", str(planned.repository.work_tree or planned.repository.git_dir), "run")
     if request.pull_request:
         yield from ("--pr", str(request.pull_request))
+    elif planned.merged:
+        yield planned.merged.sha[:12]
     else:
         yield planned.tree.commit.sha[:12] if request.source == "commit" else f"--{request.source}"
     if request.base and planned.base:
@@ -114,6 +116,7 @@ def _rerun(request: Request, planned: Planned) -> Iterator[str]:
     }
     yield from (word for flag, values in repeated.items() for value in values for word in (flag, value))
     switches = {
+        "--merge": request.merge,
         "--full": request.full,
         "--online": flags.online,
         "--untrusted": request.untrusted,

@@ -14,6 +14,7 @@ import pytest
 from runner.engine.docker.connection import connect
 from runner.engine.protocol import Job
 from runner.model.plan import ImageSpec
+from tests.end_to_end.pipelines import assert_as_expected, pipeline, publish_action
 from tests.engines import image_of, open_engine, quiet, running_step
 from tests.support import ROOT, config, eventually, finish
 
@@ -97,6 +98,11 @@ def test_docker_26_over_tls(docker_26, repo):
 
 def test_podman(podman, repo):
     passes_the_contract(repo, podman.env, "Podman 5")
+
+
+def test_the_jobs_of_a_workflow_on_podman(podman, repo, hub):
+    publish_action(hub)
+    assert_as_expected(repo.commit(pipeline()).run(env=podman.env))
 
 
 def test_the_disposable_engine_refuses_a_client_with_no_certificate(docker_26, repo):

@@ -13,10 +13,9 @@ from runner.ci.github.starting import Frame
 from runner.ci.github.steps import checks_out, has_unread_action
 from runner.ci.github.triggers import starting_events
 from runner.ci.github.workflow import Workflow
-from runner.ci.reading import Event, Inputs, Reading
+from runner.ci.reading import Event, Inputs, Reading, unstated_notes
 from runner.model import regex as re
 from runner.model.ci import CiJob, Disposition, JobStep, Ruling
-from runner.model.text import listing
 from runner.source.tree import Tree
 
 _CHANGE_AS_REF = re.compile(r"'ref': .{0,80}(pull_request\.(head|merge)|head_ref|refs/pull/)")
@@ -46,10 +45,8 @@ def read(inputs: Inputs) -> Reading:
         except (TooLargeError, UnsupportedError) as error:
             jobs[path] = [_unreadable(path, names[path], error)]
     found = [job for path in names for job in jobs.get(path, ())]
-    names_read = sorted(library.unstated)
-    notes = [f"The repository's variables count as empty unless `ci.vars` states them: {listing(names_read)}."]
     jobs_read = with_handovers(_with_empty_workspaces(found))
-    return Reading(jobs_read, tuple(library.rejections), tuple(notes * bool(names_read)))
+    return Reading(jobs_read, tuple(library.rejections), unstated_notes(library.unstated))
 
 
 def workflow_files(tree: Tree) -> dict[str, str]:

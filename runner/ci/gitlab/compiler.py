@@ -7,7 +7,7 @@ from typing import Any
 
 from runner.ci.gitlab import FILE, artifacts
 from runner.ci.gitlab.configuration import Configuration, too_many_jobs
-from runner.ci.gitlab.context import Context
+from runner.ci.gitlab.context import Context, stated
 from runner.ci.gitlab.documents import Map, flat, text
 from runner.ci.gitlab.errors import (
     MAX_CHILD_DEPTH,
@@ -23,14 +23,15 @@ from runner.ci.gitlab.jobs import JobBuilder
 from runner.ci.gitlab.ordering import Ordering, by_group, is_named
 from runner.ci.gitlab.pipeline import Job, Pipeline
 from runner.ci.gitlab.reading import guarded, stand_in
-from runner.ci.reading import Inputs, Reading
+from runner.ci.reading import Inputs, Reading, unstated_notes
 from runner.model.ci import CiJob, Disposition, JobStep, Ruling, literal
 
 _START = Place(FILE, 1)
 
 
 def compile_file(inputs: Inputs) -> Reading:
-    return guarded(FILE, "gitlab", _Compiler(inputs).top)
+    compiler = _Compiler(inputs)
+    return replace(guarded(FILE, "gitlab", compiler.top), notes=unstated_notes(compiler.unstated))
 
 
 @dataclass(frozen=True)
@@ -57,13 +58,14 @@ class _Compiler:
         self._parsed: dict[tuple[str, bytes], list[Any]] = {}
         self._builder = JobBuilder(inputs.finished, self._budget)
         self._count = 0
+        self.unstated: set[str] = set()
 
     def top(self) -> list[CiJob]:
         inputs, prefix = self._inputs, f"{FILE}:"
         file = File(FILE, inputs.tree.read(FILE) or b"", inputs.tree)
         pipelines: list[Pipeline] = []
         for merge_request in (False, True):
-            context = Context(inputs, self._budget, merge_request)
+            context = Context(inputs, self._budget, merge_request, passed=stated(inputs), unstated=self.unstated)
             includes = Includes(context, self._parsed)
             merged = includes.read(file, Map(_START))
             pipelines.append(Pipeline(context, Configuration(merged, includes.missing, self._budget), prefix))

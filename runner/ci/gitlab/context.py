@@ -21,9 +21,12 @@ class Context:
     inputs: Inputs
     budget: Budget
     merge_request: bool
-    # How many pipelines are above this one, and the variables that the nearest passed down.
+    # How many pipelines are above this one, and the variables that outrank its files: the project's, and those that
+    # the nearest passed down.
     depth: int = 0
     passed: Mapping[str, str] = field(default_factory=dict)
+    # The variables that rules have read, and that neither the files nor `ci.vars` give.
+    unstated: set[str] = field(default_factory=set)
     # Whether a pattern matches any of some paths, by their `id`. The entry keeps them alive, so no other takes it.
     matched: dict[tuple[int, str], tuple[object, bool]] = field(default_factory=dict)
 
@@ -49,7 +52,7 @@ class Context:
         return f"{self.host}:443/{self.project.partition('/')[0].lower()}/dependency_proxy/containers"
 
     def child(self, passed: Mapping[str, str]) -> "Context":
-        return replace(self, depth=self.depth + 1, passed=passed)
+        return replace(self, depth=self.depth + 1, passed={**stated(self.inputs), **passed})
 
     @cached_property
     def predefined(self) -> dict[str, str]:
@@ -169,6 +172,11 @@ class Context:
             "TARGET_BRANCH_SHA": "",
         }
         return {f"CI_MERGE_REQUEST_{name}": value for name, value in found.items()}
+
+
+def stated(inputs: Inputs) -> dict[str, str]:
+    """The variables in the project's settings."""
+    return {name: value for name, value in inputs.variables.items() if value}
 
 
 def slug(name: str) -> str:

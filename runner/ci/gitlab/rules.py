@@ -13,6 +13,7 @@ from runner.model.errors import SealrunError
 from runner.source.tree import Tree
 
 WHEN = ("on_success", "on_failure", "always", "manual", "delayed")
+_PREDEFINED = ("CI_", "GITLAB_")
 _KEYS = "if changes exists when start_in allow_failure variables needs interruptible auto_cancel"
 
 
@@ -61,7 +62,10 @@ class Rules:
         return False not in self._satisfied(only) and True not in self._satisfied(refused)
 
     def _holds(self, expression: object, place: Place) -> bool:
-        self.context.budget.spend(1, sum(len(self.variables.get(name, "")) for name in used(text(expression))))
+        context, names = self.context, used(text(expression))
+        context.budget.spend(1, sum(len(self.variables.get(name, "")) for name in names))
+        unset = (name for name in names if name not in self.variables and name not in context.inputs.variables)
+        context.unstated.update(name for name in unset if name.isidentifier() and not name.startswith(_PREDEFINED))
         return conditions.holds(expression, self.variables, place)
 
     def _satisfied(self, policy: Map) -> Iterator[bool | None]:

@@ -17,7 +17,7 @@ from runner.source.repository import open_repository
 from runner.source.tree import Tree
 
 
-def read(repo, files, *, reader=gitlab, remotes=None, forced="", finished=None, **event):
+def read(repo, files, *, reader=gitlab, remotes=None, forced="", finished=None, variables=None, **event):
     """`files` may be the text of .gitlab-ci.yml alone. `remotes` maps addresses to repositories."""
     if files:
         repo.commit({gitlab.FILE: files} if isinstance(files, str) else files)
@@ -29,7 +29,8 @@ def read(repo, files, *, reader=gitlab, remotes=None, forced="", finished=None, 
             other = tree.repository.cleanup.enter_context(open_repository(remotes[address].path))
             return Remote(address, ref, other.commit(ref).sha), Tree(other, other.commit(ref))
 
-        return reader.read(Inputs(tree, replace(Event(tree.commit.sha), **event), fetch, finished or {}, forced))
+        started = replace(Event(tree.commit.sha), **event)
+        return reader.read(Inputs(tree, started, fetch, finished or {}, forced, variables or {}))
 
 
 def jobs(repo, files, **options):

@@ -4,7 +4,7 @@ from runner.ci.gitlab.conditions import holds
 from runner.ci.gitlab.errors import Place
 from runner.ci.gitlab.patterns import from_glob, matcher
 from runner.model.ci import Disposition
-from tests.ci.gitlab.support import jobs, needs, running
+from tests.ci.gitlab.support import jobs, needs, read, running
 
 VARIABLES = {"A": "main", "EMPTY": "", "PATTERN": "/^MA/i", "LONG": "a" * 5000 + "!"}
 
@@ -200,3 +200,15 @@ def test_cells_that_wait_for_their_own_job_are_unsupported_and_never_hang(repo):
           rules: [{if: $N == "two", needs: ["a: [one]"]}, {when: on_success}]
         """
     assert jobs(repo, text)["pipeline"].ruling.disposition == Disposition.UNSUPPORTED
+
+
+def test_the_projects_variables_outrank_the_files_and_unstated_ones_are_named(repo):
+    text = """
+        variables: {DEPTH: shallow}
+        slow: {script: make, rules: [if: $SLOW == "yes" && $CI_COMMIT_TAG == null]}
+        deep: {script: make, rules: [if: $DEPTH == "deep"]}
+    """
+    assert read(repo, text).notes[0].endswith("states them: SLOW.")
+    assert (running(jobs(repo, None)), read(repo, None, variables={"SLOW": ""}).notes) == ([], ())
+    found = jobs(repo, None, variables={"SLOW": "yes", "DEPTH": "deep"})
+    assert (running(found), found["slow"].env[0]["DEPTH"]) == (["deep", "slow"], "deep")

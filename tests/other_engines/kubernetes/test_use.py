@@ -8,6 +8,7 @@ import sys
 
 import yaml
 
+from tests.end_to_end.pipelines import assert_as_expected, pipeline, publish_action
 from tests.other_engines.kubernetes.cluster import ENGINE, api_calls, objects
 from tests.support import ROOT, config
 
@@ -37,6 +38,11 @@ def test_many_checks_install_once_and_need_no_docker(repo):
     assert entries()
     assert repo.sealrun("cache", "prune", "--all", *ENGINE).code == 0
     assert entries() == []
+
+
+def test_the_jobs_of_a_workflow(repo, hub):
+    publish_action(hub)
+    assert_as_expected(repo.commit(pipeline()).run(*ENGINE))
 
 
 def test_a_shell_on_a_terminal(repo):
