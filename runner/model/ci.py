@@ -231,6 +231,9 @@ class CiJob:
     # Its failure fails nothing: always, or where its script ends with one of these.
     optional: bool = False
     tolerated_exits: tuple[int, ...] = ()
+    # How often it starts again after its script has failed: with one of these statuses, if any is listed.
+    retries: int = 0
+    retried_exits: tuple[int, ...] = ()
     timeout: int | None = None
     image: str = ""
     services: tuple[Service, ...] = ()
@@ -248,6 +251,8 @@ class CiJob:
     versions: Mapping[str, str] = field(default_factory=dict)
     # The other repositories whose files it reads.
     remotes: tuple[Remote, ...] = ()
+    # Another shard runs it.
+    in_other_shard: bool = False
     origin: Origin | None = None
     # In an untrusted run: it is the base's job, on the tree that has the base's scripts and settings.
     base_settings: bool = False

@@ -1,6 +1,6 @@
 """Runs a failed test check again. Two passes of three is a pass, marked flaky."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from runner.engine.protocol import Layer
@@ -18,8 +18,13 @@ def confirm(first: Ran, run_again: Callable[[int], Ran]) -> Ran:
         runs.append(run_again(3))
     results = [result for result, _ in runs]
     passes = sum(each.status is Status.PASSED for each in results)
-    failures = [set(each.failed_tests) for each in results if each.status is not Status.ERROR]
     result, layer = runs[-1] if passes == 2 else first
+    return with_attempts(result, results, flaky=passes == 2), layer
+
+
+def with_attempts(result: Result, results: Sequence[Result], *, flaky: bool) -> Result:
+    """`result` is the one of `results` that counts."""
+    failures = [set(each.failed_tests) for each in results if each.status is not Status.ERROR]
     return replace(
         result,
         seconds=round(sum(each.seconds for each in results), 2),
@@ -27,7 +32,7 @@ def confirm(first: Ran, run_again: Callable[[int], Ran]) -> Ran:
             Attempt(each.status, each.exit_code, each.seconds, each.tests, each.evidence, each.failed_tests)
             for each in results
         ),
-        flaky=passes == 2,
+        flaky=flaky,
         unsteady_tests=tuple(sorted(set.union(*failures) - set.intersection(*failures))),
         artifacts=tuple(artifact for each in results for artifact in each.artifacts),
-    ), layer
+    )

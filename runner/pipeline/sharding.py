@@ -10,6 +10,7 @@ from runner.model.plan import Kind, Plan, Step
 from runner.model.run import Run, Status
 from runner.model.security import SECRETS
 from runner.model.shards import Shard
+from runner.pipeline.jobs.board import is_narrowed
 from runner.pipeline.verdict import decide
 
 # Rough costs. Measured times differ from one machine to the next, so they cannot be used.
@@ -20,7 +21,7 @@ def split(plan: Plan, count: int) -> list[set[str]]:
     """The checks of each shard. An install or a build is repeated on each shard that needs it."""
     steps = {step.id: step for step in plan.steps}
     before = {step.id: _before(step) & steps.keys() for step in plan.steps}
-    for together in _joined_jobs(plan):
+    for together in filter(None, (checks for _, checks in _joined_jobs(plan))):
         for one, other in zip(together, [*together[1:], together[0]], strict=True):
             before[one] |= {other} - {one}
 
@@ -49,8 +50,8 @@ def split(plan: Plan, count: int) -> list[set[str]]:
     return [shard | scans if shard else shard for shard in shards]
 
 
-def _joined_jobs(plan: Plan) -> list[list[str]]:
-    """The checks of each job of CI, together with those of the jobs that it waits for."""
+def _joined_jobs(plan: Plan) -> list[tuple[set[str], list[str]]]:
+    """Each job of CI together with the jobs that it waits for, and their checks."""
     sets = {job.id: {job.id} for job in plan.jobs}
     for job in (each for each in plan.jobs if not each.ruling):
         for other in (each for each in plan.jobs if each.group in job.awaited and not each.ruling):
@@ -59,7 +60,16 @@ def _joined_jobs(plan: Plan) -> list[list[str]]:
     found: dict[str, list[str]] = {}
     for step in (each for each in plan.steps if each.job and each.runs):
         found.setdefault(min(sets[step.job]), []).append(step.id)
-    return list(found.values())
+    return [(jobs, found.get(first, [])) for first, jobs in sets.items() if first == min(jobs)]
+
+
+def _with_owners(plan: Plan, shard: set[str], *, is_first: bool) -> tuple[CiJob, ...]:
+    """A job with no check may still fail. It goes with the checks that it is joined to, or else to the first shard."""
+    if is_narrowed(plan):
+        return plan.jobs
+    joined = _joined_jobs(plan)
+    own = {job for jobs, checks in joined if (checks[0] in shard if checks else is_first) for job in jobs}
+    return tuple(job if job.id in own or job.ruling else replace(job, in_other_shard=True) for job in plan.jobs)
 
 
 def _before(step: Step) -> set[str]:
@@ -98,16 +108,17 @@ def take_shard(plan: Plan, index: int, count: int, *circumstances: object) -> tu
     key = digest(asdict(replace(plan, notes=())), [sorted(shard) for shard in shards], *circumstances)
     notes = () if shards[index - 1] else (f"No check falls to shard {index}/{count}: the plan has fewer parts.",)
     shard = Shard(index, count, key, tuple(step.id for step in plan.steps if step.id in elsewhere))
-    return replace(plan, steps=steps, notes=(*plan.notes, *notes)), shard
+    jobs = _with_owners(plan, shards[index - 1], is_first=index == 1)
+    return replace(plan, steps=steps, jobs=jobs, notes=(*plan.notes, *notes)), shard
 
 
 def joined_plan(shards: Sequence[tuple[Plan, Shard]]) -> Plan:
     """The plan before it was split, with each job of CI as the shard that ran it came to know it."""
-    owners: dict[str, tuple[tuple[bool, bool], int]] = {}
+    owners: dict[str, tuple[tuple[bool, ...], int]] = {}
     for number, (plan, _) in enumerate(shards):
         running = {step.job for step in plan.steps if step.runs}
         for job in plan.jobs:
-            claim = ((job.id not in running, job.pending), number)
+            claim = ((job.in_other_shard, job.id not in running, job.pending), number)
             owners[job.family] = min(claim, owners.get(job.family, claim))
     first = shards[0][0]
     steps = {step.id: _unsplit(step, shards[0][1]) for step in first.steps}
@@ -118,7 +129,7 @@ def joined_plan(shards: Sequence[tuple[Plan, Shard]]) -> Plan:
         earlier = {job.id for job in first.jobs if job.family in families}
         found = {step.id: _unsplit(step, shard) for step in plan.steps if step.job in own}
         steps = {name: step for name, step in steps.items() if step.job not in earlier or name in found} | found
-        jobs += own.values()
+        jobs += (replace(job, in_other_shard=False) for job in own.values())
         entries += (each for each in plan.ci if each.job_id in own)
     waits = {job.group: job.awaited for job in jobs}
     order = {group: place for place, group in enumerate(TopologicalSorter(waits).static_order())}

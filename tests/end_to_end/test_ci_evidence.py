@@ -7,6 +7,7 @@ import pytest
 from tests.end_to_end.pipelines import assert_as_expected, pipeline, publish_action
 from tests.end_to_end.test_ci_features import project
 from tests.end_to_end.test_evidence import elsewhere
+from tests.planning.workflows import CHECKOUT, job, workflows
 
 pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
@@ -28,6 +29,13 @@ def test_shards_merge_into_a_bundle_that_replays_on_another_machine(repo, hub, t
     hub("github.com/team/word").commit({"action.yml": "broken"})
     shutil.rmtree(tmp_path / "shards")
     assert_as_expected(other.sealrun("replay", exported.json["bundle"], "--json", env=env))
+
+
+def test_a_job_with_no_check_fails_the_merged_run(repo, tmp_path):
+    upload = {"uses": "actions/upload-artifact@v4", "with": {"path": "absent", "if-no-files-found": "error"}}
+    repo.commit(workflows(a=job("test -d ."), b=job("test -d /"), upload=job(CHECKOUT, upload, needs="b")))
+    assert [repo.run("--shard", f"{index}/2", "--out", tmp_path / "shards").code for index in (1, 2)] == [0, 1]
+    assert repo.sealrun("evidence", "merge", tmp_path / "shards", "--json").code == 1
 
 
 def test_full_adds_its_checks_to_the_jobs(repo):

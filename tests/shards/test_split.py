@@ -6,8 +6,10 @@ from runner.model.errors import UsageError
 from runner.model.plan import Kind, Plan, Step
 from runner.model.security import SECRETS, Scan
 from runner.model.shards import parse_shard
+from runner.pipeline.jobs.board import Board
 from runner.pipeline.sharding import joined_plan, split, take_shard
 from tests.end_to_end.projects import GO, NODE, PYTHON
+from tests.planning.workflows import job, workflows
 
 
 def step(name, kind, **more):
@@ -57,6 +59,18 @@ def test_projects_are_spread_evenly_and_keep_their_checks_near():
 def test_no_shard_with_logs_goes_without_the_scan_that_masks_secrets():
     steps = (step("a", Kind.TESTS), step("b", Kind.TESTS), step("scan", Kind.SECURITY, scan=Scan(category=SECRETS)))
     assert split(Plan((), (), steps), 4) == [{"a", "scan"}, {"b", "scan"}, {"scan"}, set()]
+
+
+def test_every_job_of_ci_runs_on_one_shard_even_with_no_check(repo):
+    gate = {"uses": "re-actors/alls-green@v1", "with": {"jobs": "${{ toJSON(needs) }}"}}
+    node = {"uses": "actions/setup-node@v4", "with": {"cache": "npm"}}
+    plan = (
+        repo.commit(workflows(a=job("make"), b=job("make b"), gate=job(gate, needs="b"), lock=job(node))).planned().plan
+    )
+    shards = [take_shard(plan, index, 3) for index in (1, 2, 3)]
+    active = [sorted(each.id.partition(":")[2] for each in Board(part).active) for part, _ in shards]
+    assert sorted(map(" ".join, active)) in (["", "a lock", "b gate"], ["", "a", "b gate lock"])
+    assert sorted(joined_plan(shards).jobs, key=str) == sorted(plan.jobs, key=str)
 
 
 def test_processes_agree_on_the_split_and_the_plan(repo, tmp_path):

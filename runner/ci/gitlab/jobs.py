@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from runner.ci.gitlab import artifacts, scripts, services
 from runner.ci.gitlab.configuration import seconds
-from runner.ci.gitlab.errors import Budget, LimitError, UnsupportedError
+from runner.ci.gitlab.documents import Map, flat, text
+from runner.ci.gitlab.errors import Budget, LimitError, RejectedError, UnsupportedError
 from runner.ci.gitlab.pipeline import Job
 from runner.ci.gitlab.variables import reaching
 from runner.ci.reading import Finished
@@ -68,12 +69,15 @@ class JobBuilder:
         pending = any(each.group not in self._finished for each in awaited)
         if not pending:
             self.read_dotenv(job, early)
+        retries, retried_exits = _retry(job.keys)
         built = replace(
             built,
             steps=tuple(scripts.script_steps(job)),
             variables={name: str(value) for name, value in job.predefined.items()},
             env=({name: literal(value) for name, value in job.expanded.items()},),
             tolerated_exits=job.tolerated_exits,
+            retries=retries,
+            retried_exits=retried_exits,
             timeout=seconds(job.text(job.keys.get("timeout"))),
             empty=job.expanded.get("GIT_STRATEGY") in ("none", "empty") or job.expanded.get("GIT_CHECKOUT") == "false",
             pending=pending,
@@ -142,3 +146,14 @@ class JobBuilder:
         caches = list(artifacts.caches(job))
         self._savers[job] = savers | {cache.key: [job] for cache in caches if cache.pushes}
         return [(each, cache.key) for cache in caches if cache.pulls for each in savers.get(cache.key, ())]
+
+
+def _retry(keys: Map) -> tuple[int, tuple[int, ...]]:
+    """How often a failed script runs again, and the exit statuses that this is limited to."""
+    given = keys.get("retry")
+    rules = given if isinstance(given, Map) else {"max": given}
+    if (most := text(rules.get("max")) or "0") not in ("0", "1", "2"):
+        raise RejectedError(keys.at("retry"), "`retry` must be 0, 1 or 2")
+    exits = tuple(code for code in flat(rules.get("exit_codes")) if type(code) is int)
+    causes = flat(rules.get("when")) or ["always"] * (not exits)
+    return (int(most), ()) if "always" in causes or "script_failure" in causes else (int(most) * bool(exits), exits)

@@ -29,12 +29,14 @@ class Board:
 
     def _active(self) -> list[CiJob]:
         """A job with no check runs for one that waits for it, or else if no check at all was left out."""
-        narrowed = any(step.skipped and not job.ruling for job in self.plan.jobs for step in self.steps[job.id])
+        narrowed = is_narrowed(self.plan)
         awaited: set[str] = set()
         active = []
         for job in reversed(self.plan.jobs):
             own = self.steps[job.id]
-            if not job.ruling and (any(step.runs for step in own) if own else job.group in awaited or not narrowed):
+            if job.ruling or job.in_other_shard:
+                continue
+            if any(step.runs for step in own) if own else job.group in awaited or not narrowed:
                 active.append(job)
                 awaited.update(job.awaited)
         return active[::-1]
@@ -131,6 +133,12 @@ class Board:
             seen |= earlier
             groups += earlier
         return any(self.ending(group).result in (FAILURE, None) for group in groups)
+
+
+def is_narrowed(plan: Plan) -> bool:
+    """Whether a check of CI is left out, other than for another shard."""
+    own = {job.id for job in plan.jobs if not (job.ruling or job.in_other_shard)}
+    return any(step.skipped and step.job in own for step in plan.steps)
 
 
 def _is_skipped(job: CiJob) -> bool:

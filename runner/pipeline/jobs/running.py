@@ -1,5 +1,6 @@
 """Runs one job to its end: again on a fuller image, without coverage, or to confirm a failure, where that is needed."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from runner.engine.protocol import Layer
@@ -12,7 +13,7 @@ from runner.model.tasks import SUCCESS, Ending
 from runner.model.text import listing
 from runner.model.tooling import with_tools
 from runner.pipeline.artifacts import keep_artifacts
-from runner.pipeline.confirm import confirm
+from runner.pipeline.confirm import confirm, with_attempts
 from runner.pipeline.context import Context, forbidden_text, with_retries
 from runner.pipeline.jobs.attempt import Attempt, ReachedError, RestartError, Setting
 from runner.pipeline.jobs.report import JobReport
@@ -34,8 +35,32 @@ class Ran:
 
 def run_job(context: Context, setting: Setting, *, keep: bool, confirming: bool) -> Ran:
     suites = [step for step in setting.steps.values() if step.measure and step.runs]
-    ran = _watched(context, setting, suites) if suites else _to_the_end(context, setting, keep=keep)
+
+    def attempt(number: int) -> Ran:
+        numbered = replace(setting, attempt=number)
+        return _watched(context, numbered, suites) if suites else _to_the_end(context, numbered, keep=keep)
+
+    ran = attempt(setting.attempt)
+    if failed := _to_retry(ran):
+        return _retried(ran, failed, attempt)
     return _confirmed(context, ran, keep=keep) if confirming else ran
+
+
+def _to_retry(ran: Ran) -> Result | None:
+    """The failure for which the job's own rules start it again."""
+    job = ran.setting.job
+    failed = (each for each in (ran.report.results if ran.report and job.retries else ()) if each.required)
+    first = next((each for each in failed if each.status is Status.FAILED), None)
+    return first if first and first.exit_code in (job.retried_exits or [first.exit_code]) else None
+
+
+def _retried(first: Ran, failed: Result, attempt: Callable[[int], Ran]) -> Ran:
+    """As in GitLab, the last attempt counts."""
+    runs = [first]
+    while len(runs) <= first.setting.job.retries and _to_retry(runs[-1]):
+        runs.append(attempt(len(runs) + 1))
+    results = [result for each in runs if (result := _result(each, failed.id))]
+    return _with_result(runs, with_attempts(results[-1], results, flaky=results[-1].status is Status.PASSED))
 
 
 def _to_the_end(context: Context, setting: Setting, *, keep: bool) -> Ran:
