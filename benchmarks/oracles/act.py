@@ -17,6 +17,7 @@ from pathlib import Path
 
 import yaml
 
+from runner.ci.machine.images import stand_in_note
 from runner.model.errors import SealrunError
 from runner.source.remote import Remotes
 from runner.source.repository import open_repository
@@ -25,11 +26,10 @@ _TABLES = re.compile(r"^func TestRunEvent(?:HostEnvironment)?\(.*?^\}", re.MULTI
 _ROW = re.compile(r'^\s*\{(?:workdir|"([^"]+)"), "([^"]+)", "(\w+)", "(.*?)", (.*)\},', re.MULTILINE)
 _USES = re.compile(r"""^[\s-]*uses:\s*["']?([^\s"']+)""", re.MULTILINE)
 _ONE_CHECK = "on: push\njobs:\n  oracle: {runs-on: ubuntu-latest, steps: [run: test -d .]}\n"
-# By the reason for leaving a case out, what to look for in its workflows and in all that they use.
-_OUTSIDE = {
-    "it needs Windows or PowerShell": r"runs-on:\s*windows|\bpwsh\b",
-    "it needs an image from a registry": r"""docker://|using:\s*["']?docker|^\s*(FROM|container:|image:) +["']?\w""",
-}
+_WINDOWS = re.compile(r"runs-on:\s*windows")
+_IMAGE = re.compile(
+    r"""(?:docker://|^\s*(?:FROM|container:|image:) +["']?(?!docker://|Dockerfile))(\w[\w./:-]*)""", re.M
+)
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,7 @@ def _files(case: Case, remote_text: Callable[[str], str]) -> Iterator[tuple[str,
 
 
 def _candidates(path: str) -> list[str]:
-    return [posixpath.normpath(posixpath.join(path, name)) for name in (".", "action.yml", "action.yaml")]
+    return [posixpath.normpath(posixpath.join(path, name)) for name in (".", "action.yml", "action.yaml", "Dockerfile")]
 
 
 def _left_out(case: Case, folder: Path) -> str:
@@ -152,13 +152,16 @@ def _left_out(case: Case, folder: Path) -> str:
             location, _, ref = uses.partition("@")
             owner, name, *path = location.split("/")
             _, tree = remotes.fetch(f"https://github.com/{owner}/{name}", ref)
-            return "".join(map(tree.text, _candidates("/".join(path))))
+            return "\n".join(map(tree.text, _candidates("/".join(path))))
 
         try:
             text = "\n".join(text for _, text in _files(case, remote_text))
         except SealrunError as error:
             return f"it needs a repository that cannot be had: {error.cause}"
-    return next((reason for reason, pattern in _OUTSIDE.items() if re.search(pattern, text, re.MULTILINE)), "")
+    if _WINDOWS.search(text):
+        return "it needs Windows"
+    # sealrun's own image stands in for the well-known ones, and is never pulled.
+    return next((f"it needs {each} from a registry" for each in _IMAGE.findall(text) if not stand_in_note(each)), "")
 
 
 def _run(case: Case, folder: Path) -> tuple[str, str]:

@@ -10,6 +10,7 @@ from runner.ci.expressions.values import to_number
 from runner.ci.github import runners
 from runner.ci.github.alternatives import Alternatives
 from runner.ci.github.computed import NotYetKnownError, brief, computed, templates
+from runner.ci.github.container import container_doubt, option_variables
 from runner.ci.github.contexts import EVENT_PATH, runner_context, variables
 from runner.ci.github.errors import UnsupportedError
 from runner.ci.github.library import Library
@@ -64,7 +65,7 @@ class CellReader:
             return ruled(self._library, self._workflow, self._name, job, Ruling(Disposition.UNSUPPORTED, str(error)))
 
     def _on_linux(self, job: CiJob, labels: list[str]) -> CiJob:
-        image, container_env = self._container()
+        image, container_env, doubt = self._container()
         env = [self._templates(holder.get("env"), "`env`") for holder in (self._workflow.document, self._given)]
         services = self._services(env)
         defaults: dict[str, str] = {}
@@ -87,6 +88,7 @@ class CellReader:
             timeout=max(1, round(min(minutes, _LONGEST_MINUTES) * 60)) if minutes > 0 else None,
             image=image,
             services=services,
+            doubt=job.doubt or doubt,
             pending=job.pending or self._pending or (reader.undecided and self._may_wait),
         )
 
@@ -112,20 +114,25 @@ class CellReader:
             # As with `fromJSON(vars.RUNNER)`: a repository's variables are not known here.
             return []
 
-    def _container(self) -> tuple[str, dict[str, str]]:
-        """Its image and variables. The sandbox settles its options, ports and volumes."""
+    def _container(self) -> tuple[str, dict[str, str], str]:
+        """Its image and variables, and why a failure in it may not be the project's."""
         given = self._given.get("container")
         image: Any
         if isinstance(given, dict) and not any(map(is_template, given)):
             image = self._settled(lambda: computed(given["image"], self._scope, "`container`"), "`container`", "")
             env = self._templates(given.get("env"), "the container's `env`")
         else:
-            whole = self._value("container")
-            image, values = (whole.get("image"), whole.get("env")) if isinstance(whole, dict) else (whole, None)
+            given = self._value("container")
+            image, values = (given.get("image"), given.get("env")) if isinstance(given, dict) else (given, None)
             values = values if isinstance(values, dict) else {}
             env = {name: literal(to_text(value)) for name, value in values.items()}
-        image = to_text(image).strip().removeprefix("docker://")
-        return image, env if image else {}
+        if not (image := to_text(image).strip().removeprefix("docker://")):
+            return "", {}, ""
+        keys = given if isinstance(given, dict) else {}
+        options = _or_unknown(to_text(keys.get("options")), self._scope)
+        options = "" if options is UNKNOWN else to_text(options)
+        env = {name: literal(value) for name, value in option_variables(options).items()} | env
+        return image, env, container_doubt(options, has_volumes=bool(keys.get("volumes")))
 
     def _services(self, env: list[dict[str, str]]) -> tuple[Service, ...]:
         if not self._given.get("services"):

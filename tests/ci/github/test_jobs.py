@@ -125,6 +125,19 @@ def test_contexts_variables_and_settings(project):
     assert [(step.shell, step.directory) for step in job.steps] == [("bash", "src"), ("bash", "docs")]
 
 
+def test_a_containers_options_set_variables_or_leave_a_doubt(project):
+    jobs = project.jobs("""
+        on: push
+        jobs:
+          plain:
+            runs-on: x
+            container: {image: node, options: "--user root -e A=${{ 1 }} --env='B=b c' -e C=old", env: {C: new}}
+          mounted: {runs-on: x, container: {image: node, volumes: ["data:/data"], options: --cap-add=SYS_ADMIN}}
+    """)
+    assert (jobs["plain"].env, jobs["plain"].doubt) == (({"A": "1", "B": "b c", "C": "new"},), "")
+    assert "volumes" in jobs["mounted"].doubt and "--cap-add" in jobs["mounted"].doubt
+
+
 def test_services(project):
     jobs = project.jobs("""
         on: push
