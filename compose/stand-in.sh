@@ -26,7 +26,8 @@ run_init_scripts() {
         echo "running $file"
         case $file in
         *.sh) if [ -x "$file" ]; then "$file"; else . "$file"; fi ;;
-        *.sql | *.js) "${load[@]}" < "$file" ;;
+        *.sql) "${load[@]}" < "$file" || { echo "sealrun: the SQL of $file failed" >&2; exit 1; } ;;
+        *.js) "${load[@]}" < "$file" ;;
         *.sql.gz) gzip -dc "$file" | "${load[@]}" ;;
         *.sql.xz) xz -dc "$file" | "${load[@]}" ;;
         *.sql.bz2) bzip2 -dc "$file" | "${load[@]}" ;;

@@ -1,7 +1,7 @@
 """Text and YAML as people save them, read within bounds."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
@@ -39,6 +39,8 @@ class Document:
     name: str
     value: Any
     lines: dict[Location, int]
+    # The document's own tags, such as Compose's `!reset`.
+    tags: dict[Location, str] = field(default_factory=dict)
 
     def where(self, location: Location) -> str:
         while location and location not in self.lines:
@@ -63,7 +65,7 @@ def load_yaml(name: str, data: bytes) -> Document:
     except RecursionError:
         raise UsageError(f"{name} is nested too deeply", "Flatten it.") from None
     builder = _Builder(name)
-    return Document(name, builder.build(root, ()) if root else None, builder.lines)
+    return Document(name, builder.build(root, ()) if root else None, builder.lines, builder.tags)
 
 
 class _Builder:
@@ -72,6 +74,7 @@ class _Builder:
     def __init__(self, name: str) -> None:
         self.name = name
         self.lines: dict[Location, int] = {}
+        self.tags: dict[Location, str] = {}
         self.nodes = 0
         self.characters = 0
 
@@ -80,6 +83,8 @@ class _Builder:
         if self.nodes > MAX_NODES or depth > MAX_DEPTH or self.characters > 8 * MAX_BYTES:
             raise UsageError(f"{self.name} has too many aliases or is nested too deeply", "Write the values out.")
         self.lines.setdefault(location, node.start_mark.line + 1)
+        if node.tag.startswith("!"):
+            self.tags[location] = node.tag
         if isinstance(node, yaml.SequenceNode):
             return [self.build(item, (*location, index), depth + 1) for index, item in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):

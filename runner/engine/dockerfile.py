@@ -50,6 +50,29 @@ def rewrite(text: str, resolve: Callable[[str], str], prologue: Sequence[str] = 
     return "\n".join(written) + "\n"
 
 
+def with_choices(text: str, arguments: Mapping[str, str], target: str) -> str:
+    """With these values for its ARG lines, and without the stages after `target`."""
+    lines = text.removeprefix("\ufeff").split("\n")
+    escape, reached = _escape_of(lines), False
+    written = [f"# escape={escape}"]
+    for _, line in _instructions(lines, escape):
+        keyword, *words = line.split() or [""]
+        if keyword.upper() == "FROM":
+            if reached:
+                break
+            reached = bool(target) and [each.lower() for each in words[-2:]] == ["as", target.lower()]
+        written.append(line)
+        for name in (each.partition("=")[0] for each in words if keyword.upper() == "ARG"):
+            if name in arguments:
+                if not arguments[name].isprintable() or len(arguments[name]) > _LONGEST_VALUE:
+                    raise EngineError(f"the build argument {name} is not one short line")
+                value = re.sub(rf'["${re.escape(escape)}]', lambda match: escape + match[0], arguments[name])
+                written.append(f'ARG {name}="{value}"')
+    if target and not reached:
+        raise EngineError(f"the Dockerfile has no stage {target}")
+    return "\n".join(written) + "\n"
+
+
 def _escape_of(lines: Sequence[str]) -> str:
     for line in lines:
         if not (directive := re.fullmatch(r"#\s*(\w+)\s*=\s*(\S+)", line.strip())):

@@ -16,6 +16,7 @@ import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -278,8 +279,40 @@ def _relay(client: socket.socket) -> None:
         splice(client, gate)
 
 
+def _listen(at: int | str) -> socket.socket:
+    """On a port of every address, or on a Unix socket."""
+    if isinstance(at, str):
+        return socket.create_server(at, family=socket.AF_UNIX, backlog=512)
+    if socket.has_dualstack_ipv6():
+        return socket.create_server(("", at), family=socket.AF_INET6, backlog=512, dualstack_ipv6=True)
+    return socket.create_server(("", at), backlog=512)
+
+
+def _pass_on(to: str | list[Any], client: socket.socket) -> None:
+    with socket.socket(socket.AF_UNIX if isinstance(to, str) else socket.AF_INET) as server:
+        (client if isinstance(to, str) else server).setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        server.connect(to if isinstance(to, str) else tuple(to))
+        splice(client, server)
+
+
+def _forward(routes: list[tuple[int | str, Any]]) -> None:
+    """One half of a published port: between a port and a Unix socket. It names its ports, or none if one is taken."""
+    try:
+        listeners = [_listen(at) for at, _ in routes]
+    except OSError:
+        return print("[]", flush=True)
+    for listener, (_, to) in zip(listeners, routes, strict=True):
+        threading.Thread(target=accept_forever, args=(listener, partial(_pass_on, to)), daemon=True).start()
+    print([each.getsockname()[1] for each in listeners if each.family != socket.AF_UNIX], flush=True)
+    sys.stdin.readline()
+    return None
+
+
 def _main(role: str) -> None:
     settings: dict[str, Any] = json.loads(sys.stdin.readline())
+    if role == "forward":
+        _forward(settings["routes"])
+        return
     gate = JobGate(settings) if role == "gate" else None
     if gate:
         listener = socket.socket(socket.AF_UNIX)

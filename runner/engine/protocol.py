@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from runner.engine.containers import Containers
 from runner.model.errors import EngineError
 from runner.model.limits import Limits
 from runner.model.plan import ImageSpec
@@ -221,6 +222,10 @@ class Sandbox(Protocol):
     @property
     def services(self) -> tuple[SidecarState, ...]:
         """As they are now. If one never became healthy, no step may be run."""
+
+    @property
+    def containers(self) -> Containers | None:
+        """None if this back end, or a sandbox with no gate, can start no container once it is open."""
 
     def run(self, command: Command, log: Sink) -> tuple[Outcome, Files]:
         """It returns when the step's own process has ended; what background processes print later is dropped.

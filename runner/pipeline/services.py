@@ -3,6 +3,7 @@
 import re
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from itertools import count
 
 from runner.engine.protocol import Image, Job, Outcome, Sidecar, SidecarState
 from runner.evidence.logs import LogWriter, read_log
@@ -51,12 +52,14 @@ class CheckServices:
         self._notes: list[str] = []
         # Why a failure of the check may not be the project's.
         self._doubts: list[str] = []
+        # The containers that steps started, each under the name of its log, with how it fared.
+        self._started: list[tuple[Service, SidecarState]] = []
 
     def join(self, job: Job, *, logged: bool = True) -> Job:
         if not self._step.services:
             return job
         _refuse_damage(self._step.services)
-        present = [(each, sidecar) for each in self._step.services if (sidecar := self._sidecar(each))]
+        present = [(each, sidecar) for each in self._step.services if (sidecar := self._sidecar(each, None))]
         sidecars = [
             replace(sidecar, log=self._open_log(sidecar.name).write if logged else None) for _, sidecar in present
         ]
@@ -66,16 +69,38 @@ class CheckServices:
             sidecars.append(Sidecar((_FORWARDER,), self._image(ImageSpec()), command, pairs, ports=tuple(forwards)))
         return replace(job, services=tuple(sidecars))
 
+    def sidecar_of(self, service: Service, image: Image | None) -> Sidecar:
+        """For a container that a step starts. With no `image`, it has the service's own or its stand-in."""
+        _refuse_damage((service,))
+        sidecar = self._sidecar(service, image)
+        assert sidecar
+        return sidecar
+
+    def logged(self, sidecar: Sidecar) -> Sidecar:
+        """With a log, and a name that no other log has."""
+        names = (f"{sidecar.name}-{number}" if number > 1 else sidecar.name for number in count(1))
+        name = next(each for each in names if each.lower() not in map(str.lower, self._logs))
+        self._images[name] = sidecar.image
+        return replace(sidecar, names=(name,), log=self._open_log(name).write)
+
+    def ended(self, service: Service, sidecar: Sidecar, state: SidecarState) -> None:
+        self._started.append((replace(service, name=sidecar.name), state))
+
+    def note(self, text: str) -> None:
+        self._notes += [text] * (text not in self._notes)
+
+    def doubt(self, why: str) -> None:
+        self._doubts += [why] * (why not in self._doubts)
+
     def close(self) -> None:
         self._closing.close()
 
     def judge(self, result: Result, outcome: Outcome) -> Result:
         """Call it once closed. A service is not the code under test, so its trouble fails nothing."""
-        if not self._step.services:
-            return result
         states = {each.name: each for each in outcome.services}
         records = tuple(self._record(each, states.get(each.name)) for each in self._step.services)
-        result = replace(result, services=records, notes=(*result.notes, *self._notes))
+        started = (self._record(*each) for each in self._started)
+        result = replace(result, services=(*records, *started), notes=(*result.notes, *self._notes))
         broken = [each for each in records if each.state in ("exited", "unhealthy")]
         if not all(each.healthy for each in outcome.services):
             first = broken[0] if broken else ServiceRecord(_FORWARDER, "unhealthy")
@@ -90,10 +115,10 @@ class CheckServices:
     def _image(self, spec: ImageSpec) -> Image:
         return self._context.image(self._step, Environment("", ".", spec))
 
-    def _sidecar(self, service: Service) -> Sidecar | None:
+    def _sidecar(self, service: Service, image: Image | None) -> Sidecar | None:
         entrypoint, health = service.entrypoint, service.health
         try:
-            image = self._image(ImageSpec(reference=service.image)) if service.image else None
+            image = image or (self._image(ImageSpec(reference=service.image)) if service.image else None)
             lacking = None
         except EngineError as error:
             if not service.debian and not service.adopted:
@@ -109,7 +134,7 @@ class CheckServices:
         if image is None:
             self._note(f"CI's service {service.name} was not started", lacking, doubt=True)
             return None
-        self._images[service.name] = image
+        self._images.setdefault(service.name, image)
         return Sidecar(
             (service.name, *service.aliases),
             image,
@@ -133,8 +158,9 @@ class CheckServices:
         return usual, image_of(usual)
 
     def _note(self, outcome: str, cause: EngineError | None, *, doubt: bool) -> None:
-        self._notes.append(f"{outcome}: {cause}")
-        self._doubts += [outcome] * doubt
+        self.note(f"{outcome}: {cause}")
+        if doubt:
+            self.doubt(outcome)
 
     def _open_log(self, name: str) -> LogWriter:
         context = self._context

@@ -1,11 +1,12 @@
 """Gives the pipeline what it needs to run CI's jobs, so that it need know no CI service and no language."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from runner.ci import machine
 from runner.ci.interpreter import Surroundings, interpret
 from runner.ci.vetting import unvetted, why_refused
 from runner.model.ci import Action, CiJob, Remote
+from runner.model.containers import Caller, ContainerHost
 from runner.model.errors import SealrunError
 from runner.model.plan import ImageSpec
 from runner.model.tasks import Ending, Performer
@@ -44,6 +45,11 @@ class Support:
 
     def stand_in(self, reference: str, tree: Tree) -> ImageSpec:
         return machine.image_for(tree, reference, (), (), ())
+
+    def docker(self, host: ContainerHost) -> Callable[[Caller, Sequence[str]], int]:
+        from runner.ci.docker import Client
+
+        return Client(host)
 
     def archive(self, remote: Remote) -> Iterator[bytes]:
         return self._remotes.archive(remote)

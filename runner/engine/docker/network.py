@@ -3,7 +3,7 @@
 import json
 import queue
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict, replace
@@ -44,6 +44,13 @@ class _Program:
             self._lines.put(line)
         raise TransientError(otherwise)
 
+    def end(self) -> None:
+        """Once this returns, its ports are free."""
+        self.tell({})
+        with suppress(queue.Empty):
+            self._lines.get(timeout=2)
+        self.process.close()
+
     def _read(self) -> None:
         rest = b""
         for stream, data in self.process.output():
@@ -68,8 +75,9 @@ class Gateway:
         # Loopback is the step's own, unless the user's settings or grants mean the host's.
         self._host_network = host.uses_loopback or any(is_loopback(name.split(":")[0]) for name in policy.private)
 
-    def env(self, *, served: bool = True) -> dict[str, str]:
-        return gate_variables(self._host, [*(() if self._host_network else LOOPBACK), *self._names], served=served)
+    def env(self, *, served: bool = True, direct: Sequence[str] = ()) -> dict[str, str]:
+        names = [*(() if self._host_network else LOOPBACK), *self._names, *direct]
+        return gate_variables(self._host, names, served=served)
 
     def start(self, image: str, toolbox: dict[str, Any], timeout: int) -> None:
         """Starts both containers, without making the caller wait."""
@@ -77,6 +85,7 @@ class Gateway:
         self._volumes.append(session.new_volume()["Name"])
         mounts = [toolbox, session.mount(self._volumes[0], "/run/gate", writable=True, populate=True)]
         limits = replace(Limits(), timeout=timeout + GRACE_SECONDS, memory=512 * MIB)
+        self.toolbox, self._holder_config = toolbox, container_config(image, mounts, limits)
         settings = {"policy": asdict(self._policy), "proxies": dict(self._host.proxies)}
         outside = container_config(image, mounts, limits, network="host" if self._host_network else "bridge")
         relay = submit(self._container, container_config(image, mounts, limits, names=self._names))
@@ -88,6 +97,22 @@ class Gateway:
 
     def holder(self) -> Holder:
         return Holder(self._session, self._starting[0].result(), self._names)
+
+    def further_holder(self) -> str:
+        """A container with a loopback apart. Only sealrun's programs run in it, and may write its host names."""
+        config = self._holder_config
+        return self._container(config | {"HostConfig": config["HostConfig"] | {"ReadonlyRootfs": False}})
+
+    def relay_in(self, holder: str) -> Callable[[], None]:
+        """Gives what ends it."""
+        program = _Program(self._session, holder, "relay", {})
+        program.answer("the gate's relay did not start")
+        return program.process.close
+
+    def forward(self, routes: Sequence[object], holder: str = "") -> tuple[list[int], Callable[[], None]]:
+        """The ports that it listens on, and what ends it. With no `holder`, it listens on the step's own loopback."""
+        program = _Program(self._session, holder or self._starting[0].result(), "forward", {"routes": routes})
+        return program.answer("a port could not be forwarded"), program.end
 
     def wait(self) -> None:
         """Until it serves. Call it once."""

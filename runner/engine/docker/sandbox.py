@@ -60,6 +60,15 @@ def container_config(
     return config
 
 
+def with_scratch_folders(config: dict[str, Any], folders: Sequence[str], *, podman: bool) -> dict[str, Any]:
+    """For a server: /run and these are empty folders in memory."""
+    host = config["HostConfig"]
+    # Some servers insist on owning their data. Podman refuses an owner for a tmpfs.
+    access = "mode=1777" if podman else f"mode=0700,uid={USER_ID},gid={USER_ID}"
+    own = {each.rstrip("/"): f"rw,exec,nosuid,nodev,{access},size={host['Memory']}" for each in ("/run", *folders)}
+    return config | {"HostConfig": host | {"Tmpfs": own | host["Tmpfs"]}}
+
+
 def fitted(limits: Limits, memory: int) -> Limits:
     """With no more than the engine's `memory`, less what the engine needs for itself. 0 is an unknown amount."""
     return replace(limits, memory=min(limits.memory, memory - memory // 10)) if memory else limits

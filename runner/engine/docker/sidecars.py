@@ -10,7 +10,7 @@ from typing import Any
 from runner.engine.commands import BUSYBOX
 from runner.engine.docker.holder import Holder
 from runner.engine.docker.process import Process
-from runner.engine.docker.sandbox import GRACE_SECONDS, container_config
+from runner.engine.docker.sandbox import GRACE_SECONDS, container_config, with_scratch_folders
 from runner.engine.docker.session import Session
 from runner.engine.protocol import Job, Sidecar, SidecarState
 from runner.engine.sidecars import command_of, health_of
@@ -100,7 +100,7 @@ class Sidecars:
         self.healthy = False
         self._session = session
         self._job = job
-        self._runtime = runtime
+        self.runtime = runtime
         self._containers: list[str] = []
         self._running: list[_Running] = []
 
@@ -110,16 +110,13 @@ class Sidecars:
         if not holder:
             container = self._start(container_config(base_image, [toolbox], limits, names=self.names))
             holder = Holder(self._session, container, self.names)
-        # Some servers insist on owning their data. Podman refuses an owner for a tmpfs.
-        access = "mode=1777" if self._session.is_podman else f"mode=0700,uid={USER_ID},gid={USER_ID}"
-        own = f"rw,exec,nosuid,nodev,{access},size={limits.memory}"
         for sidecar in self._job.services:
             if not all(each.wait() for each in self._running if each.sidecar.name in sidecar.after):
                 return holder
             image = self._session.api.inspect_image(sidecar.image.id).get("Config") or {}
-            config = container_config(sidecar.image.id, [toolbox], limits, runtime=self._runtime)
-            folders = ["/run", *(image.get("Volumes") or ()), *sidecar.writable]
-            config["HostConfig"]["Tmpfs"] = {each.rstrip("/"): own for each in folders} | config["HostConfig"]["Tmpfs"]
+            config = container_config(sidecar.image.id, [toolbox], limits, runtime=self.runtime)
+            folders = [*(image.get("Volumes") or ()), *sidecar.writable]
+            config = with_scratch_folders(config, folders, podman=self._session.is_podman)
             container = self._start(holder.joined(config))
             holder.confirm()
             self._running.append(_Running(self._session, container, sidecar, image))

@@ -9,6 +9,7 @@ from runner.engine.docker.container import JobContainer
 from runner.engine.docker.process import STDOUT, Process
 from runner.engine.docker.session import Session
 from runner.engine.docker.sidecars import Sidecars
+from runner.engine.docker.step_containers import StepContainers
 from runner.engine.protocol import NOT_STARTED, Command, Files, Job, NetworkPolicy, Outcome, SidecarState, Sink
 from runner.model.errors import EngineError
 from runner.model.plan import USER_ID
@@ -25,6 +26,10 @@ class DockerSandbox:
         self._container = container
         self._stack = stack
         self._commands = 0
+        self.containers = None
+        if container and container.gateway:
+            limits = container.limits
+            self.containers = StepContainers(session, container.name, container.gateway, limits, sidecars.runtime)
         if container:
             self._watchdog = stack.enter_context(container.watchdog(job))
             if limit := container.launch("prepare", self._job, lambda _: None, self._watchdog).limit:

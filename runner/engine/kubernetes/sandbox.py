@@ -18,6 +18,9 @@ from runner.model.limits import KIB
 
 
 class PodSandbox:
+    # A pod gets no further container once it runs.
+    containers = None
+
     def __init__(self, pod: JobPod, unpack: Callable[[], Step], sidecars: Sidecars, stack: ExitStack) -> None:
         """`stack` removes everything."""
         self._pod = pod

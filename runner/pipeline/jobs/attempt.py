@@ -198,7 +198,8 @@ class Attempt:
             context.observer.progress(step.id, " ended")
         self.downloaded = self.downloaded or bool(outcome.contacts)
         wants = read_wants(files.contents.get(WANTS.rpartition("/")[2], b"").decode(errors="replace"))
-        if refused := self._widen(wants):
+        unhonoured = sandbox.refusal()
+        if refused := self._widen(wants) or unhonoured:
             done = self._refuse(step, task.place, refused.cause)
             self.results[step.id] = replace(self.results[step.id], evidence=evidence)
             return None, done

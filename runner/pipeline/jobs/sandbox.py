@@ -10,13 +10,15 @@ from dataclasses import replace
 
 from runner.engine.protocol import Command, Files, Image, Job, Layer, NetworkPolicy, Outcome, Sandbox, Sink
 from runner.model.ci import ARTIFACTS_IN, ARTIFACTS_OUT, STATE, TEMP, CiJob, Remote
-from runner.model.errors import EngineError
+from runner.model.errors import EngineError, SealrunError
 from runner.model.keys import digest
 from runner.model.plan import HOME, Environment, Step
+from runner.model.services import Service
 from runner.model.text import one_line
 from runner.pipeline.context import Context, forbidden_text
 from runner.pipeline.downloads import Downloads
 from runner.pipeline.jobs.report import TRANSFER
+from runner.pipeline.jobs.started import CALLS_FOLDER, SHIM_FOLDER, StartedContainers, shim_files
 from runner.pipeline.jobs.support import Before
 from runner.pipeline.services import CheckServices
 from runner.pipeline.warmth import WARM, copying
@@ -42,7 +44,6 @@ class JobSandbox:
         self.image = context.image(step, environment)
         self.machine = context.ci.machine(environment.image)
         self.services = CheckServices(context, step, attempt)
-        self.wanted_services = step.services
         self.images = {self.image.name: self.image.id}
         self._context = context
         self._ci_job = job
@@ -54,6 +55,7 @@ class JobSandbox:
         family, tree = WARM + digest("job", job.group, self.image.name), context.snapshot_for(step).tree
         remotes = [each.commit for each in job.remotes]
         self._downloads = Downloads.of(context, family, tree, job.cell, self.image.id, remotes)
+        self._started: StartedContainers | None = None
         self._sandbox: Sandbox
         self._job: Job
 
@@ -97,12 +99,21 @@ class JobSandbox:
         return Outcome(0, 0, services=self._sandbox.services)
 
     @property
+    def wanted_services(self) -> tuple[Service, ...]:
+        """Its own, and the servers that its steps have started."""
+        return (*self._step.services, *(self._started.servers if self._started else ()))
+
+    def refusal(self) -> SealrunError | None:
+        """Why a `docker` command since the last call could not be honoured."""
+        return SealrunError(cause) if self._started and (cause := self._started.take_refusal()) else None
+
+    @property
     def alive(self) -> bool:
         return self._sandbox.alive
 
     def path(self, added: Sequence[str], own: str | None) -> str:
         """`own` is the PATH that the step's variables set, if they do."""
-        usual = (*self.machine.path, self.image.path or _DEFAULT_PATH, *self.machine.fallback_path)
+        usual = (*self.machine.path, SHIM_FOLDER, self.image.path or _DEFAULT_PATH, *self.machine.fallback_path)
         return ":".join([*added, *([own] if own else usual)])
 
     def run(self, command: Command, log: Sink) -> tuple[Outcome, Files]:
@@ -143,6 +154,7 @@ class JobSandbox:
 
     def finish(self, *, keep: bool, cache: bool) -> Outcome:
         """With `cache`, its downloads and compilers' caches are kept for its next run."""
+        self._end_containers()
         cache = cache and self.alive and not self._job.forbidden
         if cache and not keep:
             self._sandbox.run(Command(f"export SEALRUN_WARM=1\n{self.machine.end}", "/"), lambda _: None)
@@ -160,8 +172,20 @@ class JobSandbox:
 
     def _start(self, job: Job) -> None:
         self._sandbox = self._stack.enter_context(closing(self._context.engine.open(job)))
+        if (engine := self._sandbox.containers) and job.image == self.image:
+            self._started = StartedContainers(self._context, self._step, self.services, engine)
+            self._stack.callback(self._started.close)
+
+    def _end_containers(self) -> None:
+        if self._started:
+            self._started.close()
+            self.images |= self._started.images
+            self._started = None
 
     def _move(self, job: Job) -> None:
+        if self._started and self._started.containers:
+            self.services.doubt("a container action ended the containers that its steps had started")
+        self._end_containers()
         layer = self._sandbox.finish(keep=True).layer
         self._sandbox.close()
         if layer is None:
@@ -171,6 +195,7 @@ class JobSandbox:
     def _set_up(self, before: Before, settle: str, keeping: str) -> None:
         job, context = self._ci_job, self._context
         files = {**self.machine.files, **{path: text.encode(errors="replace") for path, text in job.files.items()}}
+        files |= shim_files() if self._started else {}
         files[f"{STATE}/gitconfig"] = context.ci.git_settings(job.remotes).encode()
         files |= context.origin_copy(self._step, self._origin).files if self._origin else {}
         for number, sent in enumerate(before.artifacts):
@@ -179,7 +204,7 @@ class JobSandbox:
                 for name, (path, _) in sent.items()
             }
         lines = [
-            f"mkdir -p {shlex.join([TEMP, ARTIFACTS_OUT, ARTIFACTS_IN])}",
+            f"mkdir -p {shlex.join([TEMP, ARTIFACTS_OUT, ARTIFACTS_IN, CALLS_FOLDER])}",
             setting_up(self._origin) if self._origin else "",
             f"(export {keeping}\n{self.machine.start}\n)",
             settle,

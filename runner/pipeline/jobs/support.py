@@ -1,10 +1,11 @@
 """What running a job needs from the packages that know CI's files and the languages. Workflows supply it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from runner.model.ci import Action, CiJob, Remote
+from runner.model.containers import Caller, ContainerHost
 from runner.model.plan import ImageSpec
 from runner.model.tasks import Ending, Performer
 from runner.source.tree import Tree
@@ -63,6 +64,9 @@ class CiSupport(Protocol):
 
     def stand_in(self, reference: str, tree: Tree) -> ImageSpec:
         """sealrun's own image in place of a well-known one, or else that reference."""
+
+    def docker(self, host: ContainerHost) -> Callable[[Caller, Sequence[str]], int]:
+        """What carries out one job's `docker` commands, and gives the exit status of each."""
 
     def archive(self, remote: Remote) -> Iterator[bytes]: ...
 

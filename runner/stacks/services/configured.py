@@ -8,7 +8,7 @@ from runner.model.errors import UsageError
 from runner.model.plan import Kind, Plan, Step
 from runner.model.services import Service, StandIn
 from runner.stacks.scene import Scene
-from runner.stacks.services.compose import ComposeFile, compose_files
+from runner.stacks.services.compose import committed, compose_files
 from runner.stacks.services.group import in_order, served
 from runner.stacks.services.presets import OTHER_NAMES, presets, with_stand_in
 
@@ -89,7 +89,7 @@ class _Catalogue:
         anywhere = not (settings.preset or settings.compose or settings.ci)
         known: list[str] = []
         for path in compose_files(self._tree) if anywhere else filter(None, [settings.compose]):
-            file = ComposeFile(self._tree, path)
+            file = committed(self._tree, path)
             known += file.names
             if name in file.names:
                 return file.service(name)

@@ -30,6 +30,8 @@ _HARMLESS = {
 }
 _UNITS = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
 _LONGEST_WAIT = 600
+_PORTS = re.compile(r"(?:(?:.*:)?(\d{1,5})?(?:-\d+)?:)?(\d{1,5})(?:-(\d{1,5}))?(?:/(\w+))?", re.ASCII)
+_LONGEST_RANGE = 128
 
 
 def refused(where: str, key: str, asked: str) -> UsageError:
@@ -65,14 +67,15 @@ def read_service(name: str, definition: Table, origin: str, document: Table | No
     ]
     if wrong := [each for each in (name, *aliases) if not HOST_NAME.fullmatch(each)]:
         raise UsageError(f"{where}: {wrong[0]!r} cannot be a host name", "Use letters, digits and dashes.")
-    ports = tuple(dict.fromkeys(_ports(where, definition)))
+    listed = ports_of(where, [*items(definition.get("ports")), *items(definition.get("expose"))])
+    ports = tuple(dict.fromkeys((outer or inner, inner) for outer, inner in listed))
     health = _health(table(definition, "healthcheck"))
     return Service(
         name,
         origin,
         image,
-        entrypoint=_words(where, definition.get("entrypoint")),
-        arguments=_words(where, definition.get("command")),
+        entrypoint=words_of(where, definition.get("entrypoint")),
+        arguments=words_of(where, definition.get("command")),
         env=variables(definition.get("environment")),
         aliases=tuple(dict.fromkeys(each for each in aliases if each != name)),
         writable=tuple(dict.fromkeys(_writable(where, definition, table(document, "volumes")))),
@@ -117,7 +120,7 @@ def _is_external(declared: Table) -> bool:
 def _writable(where: str, definition: Table, declared: Table) -> Iterator[str]:
     """A named volume becomes an empty folder."""
     targets = [each.partition(":")[0] for each in strings(definition, "tmpfs")]
-    for mount in _items(definition.get("volumes")):
+    for mount in items(definition.get("volumes")):
         if isinstance(mount, dict):
             source, target = string(mount, "source"), string(mount, "target")
             on_host = string(mount, "type") not in ("volume", "tmpfs")
@@ -134,23 +137,27 @@ def _writable(where: str, definition: Table, declared: Table) -> Iterator[str]:
         yield target.rstrip("/")
 
 
-def _items(value: Any) -> list[Any]:
+def items(value: Any) -> list[Any]:
     return [each for each in (value if isinstance(value, list) else [value]) if each]
 
 
-def _ports(where: str, definition: Table) -> Iterator[tuple[int, int]]:
-    for entry in [*_items(definition.get("ports")), *_items(definition.get("expose"))]:
+def ports_of(where: str, entries: Any) -> Iterator[tuple[int, int]]:
+    """Each TCP port outside, or 0 for any, and the service's own for it."""
+    for entry in items(entries):
         text = str(entry)
         if isinstance(entry, dict):
             text = f"{string(entry, 'published')}:{string(entry, 'target')}/{string(entry, 'protocol') or 'tcp'}"
-        found = re.fullmatch(r"(?:(?:.*:)?(\d{1,5})?(?:-\d+)?:)?(\d{1,5})(?:-\d+)?(?:/(\w+))?", text.strip(), re.ASCII)
-        if not found or not 0 < int(found[2]) < 65536 or int(found[1] or 0) > 65535:
+        found = _PORTS.fullmatch(text.strip())
+        outer, inner, last = (int(each or 0) for each in found.groups()[:3]) if found else (0, 0, 0)
+        if not found or not 0 < inner <= (last or inner) < 65536 or outer + max(0, last - inner) > 65535:
             raise UsageError(f"{where}: {text!r} is not a port", "Write it as 5432 or 15432:5432.")
-        if found[3] in (None, "tcp"):
-            yield int(found[1] or 0) or int(found[2]), int(found[2])
+        if last - inner >= _LONGEST_RANGE:
+            raise UsageError(f"{where}: {text!r} is more than {_LONGEST_RANGE} ports", "Name those that it needs.")
+        if found[4] in (None, "tcp"):
+            yield from ((outer and outer + step, inner + step) for step in range((last or inner) - inner + 1))
 
 
-def _words(where: str, value: Any) -> tuple[str, ...] | None:
+def words_of(where: str, value: Any) -> tuple[str, ...] | None:
     try:
         return None if value is None else tuple(shlex.split(value) if isinstance(value, str) else strings(value))
     except ValueError:

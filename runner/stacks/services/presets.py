@@ -9,8 +9,8 @@ from runner.config.documents import load_yaml
 from runner.model import regex as re
 from runner.model.services import Service, StandIn
 from runner.stacks.files import Table, string, strings, table
-from runner.stacks.services.compose import interpolated
 from runner.stacks.services.definition import read_service
+from runner.stacks.services.variables import Variables
 
 _PACKAGE = Path(__file__).parents[2]
 _FOLDER = _PACKAGE / "_compose" if (_PACKAGE / "_compose").is_dir() else _PACKAGE.parent / "compose"
@@ -64,7 +64,7 @@ class Preset:
 
     def exports(self, service: Service) -> dict[str, str]:
         """The variables that tell a check where it is."""
-        return dict(interpolated(table(self.own, "exports"), {**service.env, "SERVICE_HOST": service.name}))
+        return dict(Variables({**service.env, "SERVICE_HOST": service.name}).fill(table(self.own, "exports")))
 
 
 @cache
@@ -79,7 +79,7 @@ def presets() -> dict[str, Preset]:
         defined |= table(load_yaml(file.name, file.read_bytes()).value, "services")
     return {
         name: Preset(
-            read_service(name, interpolated(definition | {"x-sealrun": None}, {}), f"the preset {name}"),
+            read_service(name, Variables({}).fill(definition | {"x-sealrun": None}), f"the preset {name}"),
             table(defined, string(own, "like"), "x-sealrun") | own,
         )
         for name, definition in defined.items()

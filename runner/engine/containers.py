@@ -1,0 +1,64 @@
+"""What a back end offers for the containers that a job's steps start while its sandbox is open.
+
+Each is confined as a service is. All end with the sandbox. Any thread may call these methods, also while a step runs.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, Protocol
+
+
+class Program(Protocol):
+    def write(self, data: bytes) -> None:
+        """To its input. No data ends that."""
+
+    def output(self) -> Iterator[tuple[int, bytes]]:
+        """Each chunk with the number of its stream."""
+
+    def exit_code(self) -> int:
+        """Call it once the output has ended."""
+
+    def close(self) -> None:
+        """Ends its input and its output. It may go on running."""
+
+
+class Place(Protocol):
+    """A running container."""
+
+    def start(self, argv: Sequence[str], env: Mapping[str, str] | None = None, directory: str = "/") -> Program:
+        """As the job's user."""
+
+
+class StepContainer(Place, Protocol):
+    def image_files(self, folder: str) -> Iterator[bytes]:
+        """A tar stream of what the image has there, under the folder's last name. Empty if it has nothing."""
+
+    def close(self) -> None: ...
+
+
+class Network(Protocol):
+    """A loopback apart from the job's, which its containers share."""
+
+    def add_names(self, names: Sequence[str]) -> None: ...
+
+    def gate_variables(self, direct: Sequence[str]) -> dict[str, str]:
+        """With these, a program reaches what the running step may."""
+
+    def container(self, image: str, writable: Sequence[str]) -> StepContainer:
+        """It runs nothing yet. /tmp, /run, its image's volumes and `writable` are empty folders in memory."""
+
+    def publish(self, ports: Sequence[tuple[int, int]]) -> tuple[list[int], Callable[[], None]]:
+        """Leads each port of the job's, or any free one for 0, to one here. It gives the former, and what undoes it.
+
+        It gives no ports if one is taken.
+        """
+
+    def close(self) -> None: ...
+
+
+class Containers(Place, Protocol):
+    """As a place, it is the job's own container."""
+
+    def settings_of(self, image: str) -> Mapping[str, Any]:
+        """As Docker names them."""
+
+    def network(self) -> Network: ...
