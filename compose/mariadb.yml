@@ -51,9 +51,11 @@ services:
             echo "CREATE USER root@'%' IDENTIFIED BY $(quoted "$MYSQL_ROOT_PASSWORD");"
             echo "GRANT ALL ON *.* TO root@'%' WITH GRANT OPTION;"
             [ -z "$MYSQL_DATABASE" ] || echo "CREATE DATABASE IF NOT EXISTS \`$MYSQL_DATABASE\`;"
-            if [ -n "$MYSQL_USER" ] && [ -n "$MYSQL_PASSWORD" ] && [ "$MYSQL_USER" != root ]; then
+            if [ -n "$MYSQL_USER" ] && [[ -n $MYSQL_PASSWORD || -z $image ]] && [ "$MYSQL_USER" != root ]; then
               echo "CREATE USER $(quoted "$MYSQL_USER")@'%' IDENTIFIED BY $(quoted "$MYSQL_PASSWORD");"
               [ -z "$MYSQL_DATABASE" ] || echo "GRANT ALL ON \`$MYSQL_DATABASE\`.* TO $(quoted "$MYSQL_USER")@'%';"
+              # As a preset, it lets a test runner make databases of its own.
+              [ -n "$image" ] || echo "GRANT ALL ON *.* TO $(quoted "$MYSQL_USER")@'%';"
             fi
             echo "ALTER USER root@localhost IDENTIFIED BY $(quoted "$MYSQL_ROOT_PASSWORD");"
           } | docker_process_sql

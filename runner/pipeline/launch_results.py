@@ -138,6 +138,9 @@ def _cause(step: Step, seen: _Seen, own: str, counts: Counts | None) -> Cause:
         return Cause(f"{counts.failed} of {counts.passed + counts.failed} end-to-end tests failed")
     if first.rule == "not-http" or (first.rule == "no-port" and not step.launch.certain):
         return Cause(reason, _NOT_A_SERVER, ours=True)
+    if first.rule == "host":
+        hint = "Allow localhost, as through `runtime.env`; or give `runtime.requests` a `Host` header that it takes."
+        return Cause(one_line(first.message, 350), hint, ours=True)
     if step.launch.form == "library" and _ONLY_IN_A_BROWSER.search(own):
         return Cause("the library loads only in a browser", "Set `runtime.skip: [library]`.", ours=True)
     if first.rule == "exited" and (absent := _SERVER_MODULE.search(own)):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from runner.model.ci import CiJob, Disposition, JobStep, Ruling
 from runner.model.tasks import positioned
+from runner.stacks.unchecked import is_manifest_waiver
 
 _LONGEST_NAME = 60
 
@@ -13,7 +14,7 @@ class Waivers:
     def __init__(self, reasons: Mapping[str, str]) -> None:
         # A workflow may be named by its path too.
         self._reasons = {name.removeprefix(".github/workflows/"): reason for name, reason in reasons.items()}
-        self.unused = set(self._reasons)
+        self.unused = {name for name in self._reasons if not is_manifest_waiver(name)}
 
     def apply(self, job: CiJob) -> CiJob:
         if not self._reasons:

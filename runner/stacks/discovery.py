@@ -58,11 +58,22 @@ def discover(tree: Tree, stacks: Sequence[Stack], ci: Sequence[Call]) -> tuple[l
     return sorted(projects, key=lambda each: (each.directory != ".", each.directory)), passed_over
 
 
+def may_be_project(tree: Tree, directory: str) -> bool:
+    """By its path alone, where no CI checks it."""
+    aside = any(map(_ONLY_IF_CI_CHECKS_IT.fullmatch, directory.lower().split("/")))
+    return directory == "." or not (aside or _is_anothers(tree, directory))
+
+
+def _is_anothers(tree: Tree, directory: str) -> bool:
+    names = directory.lower().split("/")
+    return any(map(_NEVER.fullmatch, names)) or not tree.submodules.keys().isdisjoint(upwards(directory))
+
+
 def _is_project(tree: Tree, stack: Stack, directory: str, checked_by_ci: bool, *, nested: bool) -> bool:
     if directory == ".":
         return True
     names = directory.lower().split("/")
-    if any(map(_NEVER.fullmatch, names)) or not tree.submodules.keys().isdisjoint(upwards(directory)):
+    if _is_anothers(tree, directory):
         return False
     if checked_by_ci:
         return True

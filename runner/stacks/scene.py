@@ -20,6 +20,8 @@ class Wishes:
     # The kinds that --only names, by kind or by a check's id.
     named: frozenset[Kind] = frozenset()
     base: Tree | None = None
+    # --ci-job asks about that job, and about nothing else of the commit.
+    one_job: bool = False
 
 
 @dataclass(frozen=True)

@@ -52,6 +52,13 @@ _NO_SERVICE = (
     rf"{_PORT}.{{0,40}}[Cc]onnection refused|(?:ECONNREFUSED|Connect call failed).{{0,40}}{_PORT}"
     rf"|\.s\.PGSQL\.{_PORT}.{{0,20}}[Nn]o such file"
 )
+_NO_SOCKET = r"Can't connect to local (?:MySQL )?server through socket"
+# Testcontainers, and Docker's own libraries.
+_NO_ENGINE = (
+    r"Cannot connect to the Docker daemon|Could not find a (?:valid Docker environment|working container runtime)"
+    r"|Error while fetching server API version|rootless Docker not found|ENOENT /var/run/docker\.sock"
+    r"|dial unix /var/run/docker\.sock"
+)
 _BROKEN_DOWNLOAD = (
     r"ECONNRESET|ETIMEDOUT|[Cc]onnection (?:reset|timed out|closed before|broken"
     r"|aborted)|unexpected (?:EOF|end of file)"
@@ -163,6 +170,11 @@ def unreachable(log: str, kind: str) -> Cause | None:
         name = _SERVICE_PORTS[service[0]]
         hint = "Name it under `services` in .sealrun.yml."
         return Cause(f"it wanted {name} on port {service[0]}, and none runs here", hint, ours=True)
+    if _search(_NO_SOCKET, log):
+        return Cause("it wanted MySQL's socket, and servers here have only ports", "Use the host 127.0.0.1.", ours=True)
+    if _search(_NO_ENGINE, log):
+        hint = "Start the server with `docker run` or under `services`, or waive the step."
+        return Cause("it wanted the container engine, which no check gets", hint, ours=True)
     if _search(_NETWORK, log):
         host = re.search(
             r"(?:ENOTFOUND|EAI_AGAIN|resolve host:|lookup|host=|connection to) ?'?([a-z0-9-]+\.[a-z0-9.-]*[a-z])", log

@@ -63,7 +63,7 @@ def plan_in(
     config, config_file = read_config(authority)
     access = resolve_access(request.flags, stored, limits, config, untrusted=untrusted)
     tree.check_size(access.limits)
-    wishes = Wishes(request.full, kinds_named([*request.only, *request.also]), base_tree)
+    wishes = Wishes(request.full, kinds_named([*request.only, *request.also]), base_tree, bool(request.ci_job))
     event = event_for(
         repository,
         commit,

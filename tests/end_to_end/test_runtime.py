@@ -347,3 +347,33 @@ def test_a_suite_may_start_its_own_server_and_has_a_time_limit(repo):
         "--skip", "tests"
     )
     assert (run.code, findings(run, ".:runtime:e2e")) == (1, [("P1", "suite-time")])
+
+
+CHOOSY_SERVER = """
+    import os, sys
+    from http.server import BaseHTTPRequestHandler, HTTPServer
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            host = self.headers["Host"].partition(":")[0]
+            if host != sys.argv[1]:
+                print(f"Invalid HTTP_HOST header: {host!r}.", flush=True)
+            self.send_response(200 if host == sys.argv[1] else 400)
+            self.end_headers()
+
+    HTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler).serve_forever()
+"""
+
+
+@pytest.mark.parametrize(
+    ("host", "status", "reason"),
+    [
+        ("127.0.0.1", "passed", "answered"),
+        pytest.param("shop.example", "error", "400: Invalid HTTP_HOST header: 'localhost'", marks=pytest.mark.slow),
+    ],
+)
+def test_a_server_that_refuses_the_name_localhost_has_not_failed(repo, host, status, reason):
+    settings = {"runtime": {"start": f"python3 app.py {host} $PORT"}}
+    run = repo.commit({".sealrun.yml": settings, "app.py": CHOOSY_SERVER}).run(*ONLY)
+    check = run.check(".:runtime:server")
+    assert (check["status"], reason in check["reason"]) == (status, True), run

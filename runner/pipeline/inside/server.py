@@ -17,6 +17,11 @@ _GUESSES = ("/", "/health")
 _FURTHER_GUESSES = ("/healthz", "/up", "/ping", "/status", "/api", "/api/health", "/docs")
 # What a server says while it warms up.
 _NOT_READY = (None, 502, 503, 504)
+_WRONG_HOST = (400, 403, 421)
+_ABOUT_THE_HOST = re.compile(
+    r"(?i)(invalid (HTTP_)?host|blocked (hosts?|request)|host (not permitted|.{1,99} is not trusted)|DisallowedHost"
+    r"|Bad Request \(400\)|misdirected request).{0,300}"
+)
 # A debugger or a metrics port may open first, so a port that knows no path is not taken at once.
 _SECONDS_FOR_A_BETTER_PORT = 1
 
@@ -34,11 +39,34 @@ def serving(command: str, launch: Mapping[str, Any], record: Record) -> Iterator
     server = Child(command, "server", env, stdin=None)
     try:
         address = _wait(server, launch, record)
+        address = address and _by_accepted_name(address, server, launch, record)
         yield address
         if address and (server.wait(0.2) or address.port not in listening()):
             record.problem("stopped", "the server stopped while it was in use")
     finally:
         server.stop()
+
+
+def _by_accepted_name(address: Address, server: Child, launch: Mapping[str, Any], record: Record) -> Address | None:
+    """A server may have a list of the host names that it answers to. None if that has no name of loopback."""
+    reply = address.ask("/", follow=False)
+    if reply.status not in _WRONG_HOST:
+        return address
+    for name in ("[::1]",) if address.host == "::1" else ("127.0.0.1", "0.0.0.0"):
+        if replace(address, name=name).ask("/", follow=False).status not in (None, reply.status):
+            say(f"[sealrun] the server refuses the host name localhost with {reply.status}, and takes {name}")
+            return replace(address, name=name)
+    time.sleep(0.2)  # for its log
+    complaint = _ABOUT_THE_HOST.search(f"{server.output[-20_000:]}\n{_words_of(reply)}")
+    if not complaint or any("host" in map(str.lower, each["headers"]) for each in launch["requests"]):
+        return address
+    said = excerpt(complaint[0], 250)
+    record.problem("host", f"the server refuses the host names localhost and 127.0.0.1 with {reply.status}: {said}")
+    return None
+
+
+def _words_of(reply: Reply) -> str:
+    return re.sub(r"<[^<>]{0,500}>", " ", re.sub(r"(?s)<style.{0,5000}?</style>", "", reply.text[:20_000]))
 
 
 def _exists(reply: Reply) -> bool:
@@ -115,7 +143,9 @@ def probe(address: Address, launch: Mapping[str, Any], record: Record) -> None:
     for path in dict.fromkeys([*launch["routes"], *_FURTHER_GUESSES]):
         if path not in _GUESSES and _guess(address, path, record):
             return
-    record.problem("no-path", "the server answers, but has none of the paths that were tried")
+    reply = address.ask("/")
+    said = f"; to GET / it says {reply.status}: {excerpt(_words_of(reply), 120)}" * (reply.status != 404)
+    record.problem("no-path", f"the server answers, but has none of the paths that were tried{said}".rstrip(": "))
 
 
 def ask_configured(address: Address, launch: Mapping[str, Any], record: Record) -> None:

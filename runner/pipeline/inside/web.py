@@ -36,10 +36,12 @@ class Address:
     host: str
     port: int
     patience: float
+    # What it is asked for as, if not by the usual name of its address.
+    name: str = ""
 
     @property
     def url(self) -> str:
-        return f"http://{'localhost' if self.host in ('127.0.0.1', '::1') else self.host}:{self.port}"
+        return f"http://{self.name or ('localhost' if self.host in ('127.0.0.1', '::1') else self.host)}:{self.port}"
 
     def ask(
         self,

@@ -1,5 +1,6 @@
 """Strips what only launches a program: `uv run`, `bundle exec`, `npx`, `python -m` and the like."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from runner.model import regex as re
@@ -45,6 +46,9 @@ _OPTION = re.compile(rf"""['"]?(-|{re.escape(UNKNOWN)}|\w+=(?!=))""")
 # These measure coverage. Their many options cannot be told from the program that they start, except by its name.
 _NODE_WRAPPERS = ("c8", "nyc", "dotenv")
 _WRAPPED = re.compile(r"node|tsx|npm|pnpm|yarn|bun|npx|cross-env|jest|vitest|_?mocha|ava|tape?|uvu|jasmine|borp|bnt")
+# What a container of the project's own may be told to run.
+_IN_A_CONTAINER = re.compile(r"pytest|python3?|coverage|uv|poetry|npm|npx|pnpm|yarn|bundle|go|cargo|(\./)?bin/rails")
+_VALUED = ("-e", "--env", "-u", "--user", "-w", "--workdir", "-v", "--volume", "-p", "--name", "--entrypoint")
 _PYTHON = re.compile(r"python[\d.]*|py")
 
 
@@ -100,6 +104,8 @@ def _launcher_length(call: Call) -> tuple[int, list[str]]:
             return len(before) + 2, []
     if call.program in _NODE_WRAPPERS:
         return next((at for at, word in enumerate(call.argv) if _WRAPPED.fullmatch(word)), 0), []
+    if call.program in ("docker", "docker-compose"):
+        return _before_the_command(call.argv), []
     if call.starts("rustup", "run"):
         return 3, []
     if call.program == "timeout":
@@ -108,3 +114,11 @@ def _launcher_length(call: Call) -> tuple[int, list[str]]:
         if call.starts(*words):
             return len(words), valued.split()
     return 0, []
+
+
+def _before_the_command(argv: Sequence[str]) -> int:
+    """Of `docker exec`, `compose exec` and `compose run`, where the command may be a check. Otherwise 0."""
+    verbs = ("run", "exec") if "compose" in argv[:2] or argv[0].endswith("compose") else ("exec",)
+    verb = next((at for at, word in enumerate(argv) if word in verbs), len(argv))
+    names = [at for at in range(verb + 1, len(argv)) if not argv[at].startswith("-") and argv[at - 1] not in _VALUED]
+    return names[0] + 1 if names and _IN_A_CONTAINER.fullmatch("".join(argv[names[0] + 1 : names[0] + 2])) else 0
