@@ -4,6 +4,7 @@ from contextlib import closing
 import pytest
 from hypothesis import HealthCheck, settings
 
+from runner.config import installers
 from runner.config.host import HostSettings
 from runner.engine.docker.engine import DockerEngine
 from tests.support import Repo
@@ -12,6 +13,11 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+# No test asks a public host for a toolchain, not even in a fixture that many share.
+os.environ[installers.SWITCH] = "mirrored"
+for variable, other_names in installers.VARIABLES.items():
+    for each in (variable, *other_names):
+        os.environ.pop(each, None)
 
 
 @pytest.fixture(autouse=True)

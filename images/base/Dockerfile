@@ -1,10 +1,10 @@
-# What hosted CI runners have and test suites assume, on Debian 13.
+# What hosted CI runners have and test suites assume, on Debian 13, and the installers of toolchains, off the path.
 # git reads a job's settings through the system's file, since tox and pre-commit drop HOME and GIT_ variables.
+# /opt and /usr/local lead through /.sealrun/system, which a step's container replaces to point them at writable copies.
 ARG PARENT
 FROM ${PARENT}
 COPY host /tmp/host
-COPY with-host toolchain /opt/sealrun/bin/
-COPY registries.sh /opt/sealrun/registries/base
+COPY with-host /opt/sealrun/bin/
 RUN /opt/sealrun/bin/with-host sh -ec '\
     if [ -s /tmp/host/sources.list ]; then \
         rm -f /etc/apt/sources.list.d/*; cp /tmp/host/sources.list /etc/apt/sources.list; \
@@ -13,15 +13,28 @@ RUN /opt/sealrun/bin/with-host sh -ec '\
     echo force-unsafe-io >> /etc/dpkg/dpkg.cfg.d/sealrun; \
     apt-get update; \
     apt-get install -y --no-install-recommends \
-        build-essential busybox-static bzip2 ca-certificates curl file gettext git jq less libffi-dev \
-        libssl-dev libyaml-dev locales netbase pkg-config procps python3 python3-venv tzdata \
-        tzdata-legacy unzip xz-utils zip zlib1g-dev; \
+        bc bsdextrautils build-essential busybox-static bzip2 ca-certificates curl file gawk gettext git gnupg jq \
+        less libffi-dev libssl-dev libyaml-dev locales netbase openssh-client pkg-config procps python3 \
+        python3-setuptools python3-venv rsync sqlite3 time tzdata tzdata-legacy unzip wget xxd xz-utils zip \
+        zlib1g-dev zstd; \
+    (cd /tmp/host; apt-get download rustup; dpkg-deb -x rustup_*.deb .; cp usr/bin/rustup /opt/sealrun/bin/); \
     localedef -i en_US -f UTF-8 en_US.UTF-8; \
     python3 -m venv /opt/sealrun/venv; \
-    /opt/sealrun/venv/bin/pip install --no-cache-dir py-rattler==0.30.0; \
+    /opt/sealrun/venv/bin/pip install --no-cache-dir py-rattler==0.30.0 uv==0.13.15 pipx==1.8.0; \
     useradd --uid 10001 --no-create-home --home-dir /sealrun/home --shell /bin/bash sealrun; \
     install -d -o 10002 -g 10002 /run/gate; \
     touch /opt/sealrun/versions; \
     git config --system include.path /sealrun/home/.ci/gitconfig; \
-    apt-get clean; rm -rf /var/lib/apt/lists/*'
+    echo Etc/UTC > /etc/timezone; echo 5ea1000000000000000000000000c0de > /etc/machine-id; \
+    apt-get clean; rm -rf /var/lib/apt/lists/*; \
+    mkdir -p /usr/lib/sealrun /.sealrun/system; \
+    for path in /opt /usr/local /etc/ld.so.conf.d /etc/ld.so.cache; do \
+        mv "$path" /usr/lib/sealrun/; \
+        ln -s "/usr/lib/sealrun/${path##*/}" /.sealrun/system/; \
+        ln -s "/.sealrun/system/${path##*/}" "$path"; \
+    done; \
+    dpkg-divert --local --rename --divert /usr/sbin/ldconfig.real /usr/sbin/ldconfig'
+COPY ldconfig /usr/sbin/
+COPY toolchain toolchain_sources.py /opt/sealrun/bin/
+COPY registries.sh /opt/sealrun/registries/base
 ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin LANG=C.UTF-8 CC=gcc CXX=g++

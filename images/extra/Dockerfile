@@ -1,7 +1,7 @@
-# One more thing from conda-forge, in a folder of its own and off the path. The first argument names it.
+# One more package from conda-forge, in a folder of its own and off the path. The first argument names it.
 ARG PARENT
 FROM ${PARENT}
 ARG VERSIONS
 COPY host /tmp/host
-COPY add-to-rust install-extra install-package /opt/sealrun/bin/
-RUN /opt/sealrun/bin/with-host /opt/sealrun/bin/install-extra $VERSIONS
+COPY install-package /opt/sealrun/bin/
+RUN /opt/sealrun/bin/with-host /opt/sealrun/bin/install-package $VERSIONS

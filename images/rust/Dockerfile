@@ -1,12 +1,9 @@
 ARG PARENT
 FROM ${PARENT}
-ARG VERSIONS
-COPY host /tmp/host
 COPY registries.sh /opt/sealrun/registries/rust
 COPY cargo /usr/local/bin/cargo
-COPY install-rust /opt/sealrun/bin/
+COPY rust_stack.py /opt/sealrun/bin/
 # Only Rust's own programs go on the path.
-RUN /opt/sealrun/bin/with-host sh -ec '\
-    /opt/sealrun/bin/install-rust rust $VERSIONS; \
-    ln -s /opt/rust/bin/cargo-* /opt/rust/bin/rust* /opt/rust/bin/clippy* /usr/local/bin/; \
-    cargo --version'
+RUN for program in cargo-clippy cargo-fmt cargo-miri clippy-driver rust-gdb rust-lldb rustc rustdoc rustfmt; do \
+        ln -s "/opt/rust/bin/$program" /usr/local/bin/; \
+    done

@@ -1,5 +1,10 @@
 """Expected errors. Each has an exit code and says what to do next."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from runner.model.plan import Toolchain
+
 
 class SealrunError(Exception):
     """Something required could not be verified."""
@@ -24,6 +29,14 @@ class EngineError(SealrunError):
 
 class TransientError(EngineError):
     """Engine trouble that a second attempt may not meet."""
+
+
+class UnavailableError(EngineError):
+    """No source has this toolchain, or none that has it can be reached."""
+
+    def __init__(self, cause: str, remedy: str = "", *, toolchain: "Toolchain | None") -> None:
+        super().__init__(cause, remedy)
+        self.toolchain = toolchain
 
 
 class InterruptError(SealrunError):

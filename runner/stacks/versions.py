@@ -1,9 +1,9 @@
 """Chooses a toolchain's version: an override, a pin, what CI uses, or the default if it fits."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
+from runner.model import regex as re
 from runner.model.plan import Toolchain
 from runner.stacks.automation.calls import Call
 from runner.stacks.base import Survey
@@ -75,11 +75,7 @@ class Versions:
                 if origin := next(
                     (origin for version, origin in used.items() if series_matches(version, series)), None
                 ):
-                    return Toolchain(
-                        self.stack,
-                        tuple(dict.fromkeys((series, *([] if series == self.default else fitting[:1])))),
-                        origin,
-                    )
+                    return Toolchain(self.stack, (series,), origin)
         return Toolchain(
             self.stack, (fitting[0],), allowed.origin if allowed and fitting[0] != self.default else "default"
         )

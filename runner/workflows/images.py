@@ -80,7 +80,7 @@ def present(engine: DockerEngine) -> list[Image]:
 
 def prune(engine: DockerEngine, *, everything: bool) -> list[Image]:
     """An image that a container uses stays."""
-    defaults = {recipe_for(spec).tag for spec in specs([])}
+    defaults = {each.tag for spec in specs([]) for each in recipe_for(spec).with_ancestors()}
     unwanted = [
         each
         for each in present(engine)

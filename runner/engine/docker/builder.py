@@ -5,20 +5,19 @@ import posixpath
 import secrets
 import tarfile
 import tempfile
-import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-import docker
 from docker.utils.build import PatternMatcher
 from filelock import FileLock
 
 from runner.config.folders import cache_folder
 from runner.engine import dockerfile as dockerfiles
 from runner.engine.commands import TOOLBOX
+from runner.engine.docker.build_request import request_build
 from runner.engine.docker.connection import disk_full, engine_faults
 from runner.engine.docker.images import BUILT, Images
 from runner.engine.docker.jobs import JobRunner
@@ -116,8 +115,7 @@ class Builder:
     def _follow(
         self, members: Iterable[bytes], text: str, settings: Mapping[str, Any], *, quiet: bool = False
     ) -> tuple[str, str]:
-        """The image's id, and what went wrong. The SDK's own call would send the user's registry credentials."""
-        session, api = self.runner.session, self.runner.session.api
+        """The image's id, and what went wrong."""
         # The engine hides from COPY the two files that this ignores.
         name = f".sealrun-{secrets.token_hex(8)}"
         own = {name: text, _IGNORE: f"{name}\n{_IGNORE}\n"}
@@ -127,40 +125,14 @@ class Builder:
             yield from (archive.file(each, data.encode(errors="surrogateescape"), 0) for each, data in own.items())
             yield archive.END
 
-        response = api.post(
-            f"{api.base_url}/v{api.api_version}/build",
-            # The user's own builds may have left cached steps that ran with the whole network.
-            params={**settings, "dockerfile": name, "version": 1, "nocache": 1, "forcerm": 1},
-            data=archive.coalesce(context()),
-            headers={"Content-Type": "application/x-tar"},
-            stream=True,
-            timeout=None,
-        )
-        if not response.ok:
-            return "", response.text or f"status {response.status_code}"
-        events = docker.types.CancellableStream(response.iter_lines(None), response)
-        done, deadline = threading.Event(), time.monotonic() + self.limits.timeout
+        def show(output: str) -> None:
+            if not quiet:
+                self.log(output.encode(errors="replace"))
 
-        def watch() -> None:
-            """The engine stops a build whose client has gone."""
-            while not (done.wait(0.1) or session.cancelled.is_set() or time.monotonic() > deadline):
-                pass
-            with suppress(docker.errors.DockerException, OSError, AttributeError):
-                events.close()
-
-        threading.Thread(target=watch, daemon=True).start()
-        image = problem = ""
-        try:
-            with closing(response):
-                for event in map(json.loads, filter(None, events)):
-                    image, problem = event.get("aux", {}).get("ID", image), event.get("error", problem)
-                    if not quiet:
-                        self.log((event.get("stream", "") + event.get("error", "")).encode(errors="replace"))
-        except (OSError, ValueError):
-            image = ""
-        finally:
-            done.set()
-        session.check_cancelled()
+        deadline = time.monotonic() + self.limits.timeout
+        # The user's own builds may have left cached steps that ran with the whole network.
+        settings = {**settings, "dockerfile": name, "nocache": 1}
+        image, problem = request_build(self.runner.session, archive.coalesce(context()), settings, show, deadline)
         if time.monotonic() > deadline:
             raise EngineError(f"the Dockerfile did not build within {self.limits.timeout} s", "Raise the time limit.")
         if not (image or problem):

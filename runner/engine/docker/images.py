@@ -1,39 +1,35 @@
 """Builds sealrun's images from their recipes, and pulls those that a repository names."""
 
 import io
-import json
-import re
-import shlex
 import tarfile
 import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 import docker
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from runner.config.folders import cache_folder
-from runner.config.host import CA_VARIABLES, HostSettings, without_credentials
+from runner.config.host import HostSettings
 from runner.engine import gate
-from runner.engine.bootstrap import SUITE, apt_sources, bootstrap
-from runner.engine.docker.connection import disk_full, engine_faults
+from runner.engine.bootstrap import SUITE, bootstrap
+from runner.engine.docker.connection import engine_faults
+from runner.engine.docker.own_images import VERSIONS_LABEL, RecipeBuild
 from runner.engine.docker.sandbox import container_config
 from runner.engine.docker.session import Session
 from runner.engine.protocol import Image, Progress
-from runner.engine.recipes import Recipe, recipe_files, recipe_for, unavailable
-from runner.model.errors import EngineError, TransientError
+from runner.engine.recipes import Recipe, recipe_for
+from runner.model import regex as re
+from runner.model.errors import EngineError, TransientError, UnavailableError
 from runner.model.limits import Limits
 from runner.model.plan import ImageSpec
-from runner.source import archive
 
 # How the names of images built from a repository's Dockerfile begin.
 BUILT = "sealrun/built:"
 _PULLED_ROOT = f"debian:{SUITE}-slim"
 _BOOTSTRAPPED_ROOT = f"sealrun/debian:{SUITE}"
-_VERSIONS = "sealrun.versions"
 _PULL_PATIENCE = 8
 
 
@@ -42,6 +38,8 @@ class Images:
         self._session = session
         self._api = session.api
         self._host = host
+        # By tag. No source is asked twice in a run for what it could not give.
+        self._unavailable: dict[str, UnavailableError] = {}
 
     def local(self, name: str) -> Image | None:
         try:
@@ -50,7 +48,7 @@ class Images:
             return None
         config = found.get("Config") or {}
         path = next((each[5:] for each in config.get("Env") or [] if each.startswith("PATH=")), "")
-        versions = dict(re.findall(r"([\w-]+)=(\S+)", (config.get("Labels") or {}).get(_VERSIONS, "")))
+        versions = dict(re.findall(r"([\w-]+)=(\S+)", (config.get("Labels") or {}).get(VERSIONS_LABEL, "")))
         entrypoint, command = (tuple(config.get(each) or ()) for each in ("Entrypoint", "Cmd"))
         return Image(name, found["Id"], versions, path, found.get("Size", 0), entrypoint, command)
 
@@ -86,16 +84,38 @@ class Images:
                     raise EngineError(f"the engine could not load the images: {event['error']}")
 
     def build(self, recipe: Recipe, progress: Progress) -> Image:
-        if image := self.local(recipe.tag):
+        tag = recipe.tag
+        if image := self.local(tag):
             return image
-        parent = self.build(recipe.parent, progress) if recipe.parent else None
-        stem = re.sub(r"\W", "-", recipe.tag)
-        with FileLock(cache_folder("locks") / stem):
-            if not self.local(recipe.tag):
-                parent = parent or self._root(progress)
-                progress(f"building {recipe.tag}")
-                self._build(recipe, parent, cache_folder("image-logs") / f"{stem}.log", progress)
-        return self.required(recipe.tag)
+        # The source comes first, so that nothing is built for a version which cannot be had.
+        source, parent = (self.build(each, progress) if each else None for each in (recipe.source, recipe.parent))
+        stem = re.sub(r"\W", "-", tag)
+        with self._locked(stem):
+            if tag in self._unavailable:
+                raise self._unavailable[tag]
+            if not self.local(tag):
+                parent, log = parent or self._root(progress), cache_folder("image-logs") / f"{stem}.log"
+                progress(f"building {tag}")
+                try:
+                    RecipeBuild(
+                        self._session, self._host, self, recipe, parent, source, log, self._detail(progress)
+                    ).run()
+                except UnavailableError as error:
+                    self._unavailable[tag] = error
+                    raise
+        return self.required(tag)
+
+    @contextmanager
+    def _locked(self, name: str) -> Iterator[None]:
+        lock = FileLock(cache_folder("locks") / name)
+        while not lock.is_locked:
+            self._session.check_cancelled()
+            with suppress(Timeout):
+                lock.acquire(timeout=0.5)
+        try:
+            yield
+        finally:
+            lock.release()
 
     def pull(self, reference: str, progress: Progress, *, granted: bool) -> Image:
         """Without a grant, only what anyone could pull: a local or private image may hold the user's secrets."""
@@ -171,74 +191,3 @@ class Images:
                 progress(f"  {line.strip().splitlines()[-1]}")
 
         return show
-
-    def _build(self, recipe: Recipe, parent: Image, log: Path, progress: Progress) -> None:
-        proxies = {name: without_credentials(value) for name, value in self._host.proxies.items()}
-        arguments = {"PARENT": parent.id, **proxies, **{name.upper(): value for name, value in proxies.items()}}
-        events = self._start_build(
-            self._context(recipe),
-            buildargs=arguments | ({"VERSIONS": " ".join(recipe.arguments)} if recipe.arguments else {}),
-            network_mode="host" if self._host.uses_loopback else None,
-        )
-        built = self._follow(events, recipe, log, progress)
-        # The tag comes last, with the versions that were found, so a tagged image is a finished one.
-        versions = self.read_file(built, "/opt/sealrun/versions").decode().replace(" ", "=").split()
-        dockerfile = f"FROM {built}\nLABEL {_VERSIONS}={json.dumps(' '.join(versions))}\n"
-        context = archive.file("Dockerfile", dockerfile.encode(), 0) + archive.END
-        self._follow(self._start_build(context, tag=recipe.tag), recipe, log.with_suffix(".tag.log"), progress)
-
-    def _start_build(self, context: bytes, **options: Any) -> Iterable[dict[str, Any]]:
-        events: Iterable[dict[str, Any]] = self._api.build(
-            fileobj=io.BytesIO(context),
-            custom_context=True,
-            decode=True,
-            rm=True,
-            forcerm=True,
-            use_config_proxy=False,
-            **options,
-        )
-        return events
-
-    def _follow(self, events: Iterable[dict[str, Any]], recipe: Recipe, log: Path, progress: Progress) -> str:
-        output, built = "", ""
-        for event in events:
-            output += event.get("stream", "") + event.get("error", "")
-            built = "" if "error" in event else event.get("aux", {}).get("ID", built)
-            self._detail(progress)(event.get("stream", ""))
-            if "error" in event:
-                break
-        log.write_text(output)
-        if not built:
-            raise _build_failure(recipe, output, log)
-        return built
-
-    def _context(self, recipe: Recipe) -> bytes:
-        host = self._host
-        env = dict(host.mirrors) | dict.fromkeys(CA_VARIABLES if host.certificates else (), "/tmp/host/ca.crt")
-        settings = {
-            "ca.crt": host.certificates.decode(),
-            "env": "".join(f"{name}={shlex.quote(value)}\n" for name, value in env.items() if name.isidentifier()),
-            "apt.conf": 'Acquire::Retries "3";\n'
-            + ('Acquire::https::CaInfo "/tmp/host/ca.crt";\n' if host.certificates else ""),
-            "sources.list": "".join(f"{line}\n" for line in apt_sources(host)),
-        }
-        members = [archive.file(file.name, file.read_bytes(), 0, 0o755) for file in recipe_files(recipe.name)]
-        members += [
-            archive.folder("host", 0),
-            *(archive.file(f"host/{name}", text.encode(), 0) for name, text in settings.items()),
-        ]
-        return b"".join(members) + archive.END
-
-
-def _build_failure(recipe: Recipe, output: str, log: Path) -> EngineError:
-    if lacking := re.search(r"(?m)^sealrun-unavailable: (.+)", output):
-        return unavailable(lacking[1].strip())
-    if (
-        unknown := re.search(r"Unable to locate package (\S+)|Package '(\S+)' has no installation candidate", output)
-    ) and "Failed to fetch" not in output:
-        return EngineError(
-            f"Debian 13 has no package {unknown[1] or unknown[2]}", "Correct `packages` in the configuration."
-        )
-    if "no space left" in output.lower():
-        return disk_full(f"build {recipe.tag}")
-    return TransientError(f"the image {recipe.tag} did not build", f"Its log is {log}")

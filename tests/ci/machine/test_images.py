@@ -68,11 +68,11 @@ def test_what_cannot_be_had_is_named(asked):
 )
 def test_any_version_is_refused_or_has_a_recipe(stack, text):
     found = wanted(stack, text)
-    assert machine.unavailable(found) or recipe_for(ImageSpec((found,))).name == stack
+    assert machine.unavailable(found) or recipe_for(ImageSpec((found,))).parent.folder == stack
 
 
 def test_the_default_go_is_the_one_that_is_precompiled():
-    assert f"^go {stack_versions()['go'].default.replace('.', '[.]')}[.]" in (FOLDER / "go/Dockerfile").read_text()
+    assert f'DEFAULT = "{stack_versions()["go"].default}"' in (FOLDER / "go/go_stack.py").read_text()
 
 
 def test_actions_come_first_and_programs_get_the_pin(repo):

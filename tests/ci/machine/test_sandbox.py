@@ -45,7 +45,7 @@ def test_what_the_image_lacks_is_asked_for():
             "sudo touch /etc/a": "root sudo touch /etc/a",
             "sudo -u postgres true": "root sudo -u postgres true",
             "sudo test -f /etc/a": "",
-            "wget --version": "package wget",
+            "cmake --version": "package cmake",
             "yq --version": "tool go-yq",
             "sealrun-want tool just v1.40": "tool just 1.40",
             "python3 -m pip list": "toolchain python",
@@ -70,7 +70,7 @@ def test_only_downloads_stay_in_the_cache():
         steps.output(fill)
         steps.output("sh end", give={"repo/end": steps.machine.end.encode()})
         assert steps.output(listing).splitlines() == kept
-        assert steps.wants("apt-get install -y git wget") == "package wget"
+        assert steps.wants("apt-get install -y git cmake") == "package cmake"
 
 
 def test_rust_is_never_another_than_was_asked_for():
