@@ -30,7 +30,9 @@ def dispositions(repo, name, **request):
     ("name", "steps", "expected"),
     [
         ("slow", ["pytest -m slow"], "run"),
-        ("extra", ["./scripts/everything"], "run"),
+        ("e2e", ["./scripts/everything"], "run"),
+        ("extra", ["./scripts/everything"], "elsewhere"),
+        ("tests", ["echo 'Open a pull request'; exit 1"], "not_gating"),
         ("deploy", ["./scripts/everything"], "not_gating"),
         ("package", ["pytest", "twine upload dist/*"], "not_gating"),
         ("pages", ["mkdocs build", {"uses": "peaceiris/actions-gh-pages@v4"}], "not_gating"),
@@ -54,6 +56,8 @@ def test_steps_of_the_push_run_up_to_the_last_check(repo):
     steps = ["pip install mypy", "mypy .", "python -m build", "twine upload dist/*", "./scripts/announce"]
     commit(repo, {"more": job("ruff check", *(when(PUSH, each) for each in steps))})
     assert dispositions(repo, "more") == ["run"] * 3 + ["not_gating"] * 3
+    commit(repo, {"more": job(*(when(PUSH, each) for each in ("./prepare", "mypy .", "./other", "exit 1")))})
+    assert dispositions(repo, "more") == ["run", "run", "elsewhere", "not_gating"]
 
 
 def test_the_cells_that_only_the_push_has_run_too(repo):
@@ -106,7 +110,11 @@ def test_an_untrusted_change_cannot_skip_a_check_through_an_output(repo):
 @pytest.mark.engine
 def test_a_step_of_the_push_sees_the_push_and_a_failure_for_want_of_a_variable_is_an_error(repo):
     jobs = {
-        "test": job(when(PUSH, 'test "$GITHUB_EVENT_NAME ${{ github.ref }}" != "push refs/heads/main"')),
+        "test": job(
+            when(
+                PUSH, {"name": "Verify", "run": 'test "$GITHUB_EVENT_NAME ${{ github.ref }}" != "push refs/heads/main"'}
+            )
+        ),
         "named": job('test -n "${{ vars.TARGET }}"'),
     }
     done = repo.commit({".github/workflows/ci.yml": {"on": ["push", "pull_request"], "jobs": jobs}}).run()

@@ -14,7 +14,14 @@ from runner.ci.actions import knows
 from runner.ci.expressions import ExpressionError, Partial, Scope, assuming, holds, references, render, to_text
 from runner.ci.expressions.values import member
 from runner.ci.github.computed import brief
-from runner.ci.github.purposes import Purpose, is_deployment, is_named_deployment, purpose_of
+from runner.ci.github.purposes import (
+    Purpose,
+    always_fails,
+    is_deployment,
+    is_named_check,
+    is_named_deployment,
+    purpose_of,
+)
 from runner.ci.github.workflow import Workflow, flattened
 from runner.ci.reading import Inputs, how_to_state
 from runner.model import regex as re
@@ -28,6 +35,8 @@ _VARIABLE = re.compile(r"(?<![\w./-])vars(?:\.|\[\\?'{1,2})(\w{1,200})")
 _PATH_FILTERS = re.compile(r"[\w.-]+/(paths-filter|changed-files)@", re.IGNORECASE)
 _LISTS = re.compile(r"changes|.*_(files|count|keys)|(.*_)?only_(changed|modified|deleted)")
 _LIST_OUTPUT = re.compile(r"\.outputs\.[\w-]{0,100}(files|changes|keys)\b")
+_FIXED = ("github", "vars")
+ONLY_PUSHED = Ruling(Disposition.ELSEWHERE, "only a push runs it, and it is no known check", "what only a push runs")
 _SWAYED = "CI would have skipped it, by a value that the untrusted change can choose"
 
 
@@ -56,6 +65,18 @@ class Alternatives:
         live = [step for step in flattened(self._job.get("steps", [])) if _may_hold(step, scope)]
         return is_deployment(self._name, self._job, [self._purpose(step) for step in live])
 
+    def checks_nothing(self, scope: Scope) -> bool:
+        """It deploys or reports, or it is there to refuse an event."""
+        steps = flattened(self._job.get("steps", []))
+        refuses = "needs" not in to_text(self._job.get("if")) and any("if" not in s and always_fails(s) for s in steps)
+        return refuses or self.deploys(scope)
+
+    def is_known_check(self) -> bool:
+        """Or it may prepare one."""
+        if "uses" in self._job or is_named_check(self._job, self._name) or self._name in self._workflow.needed:
+            return True
+        return Purpose.CHECKS in map(self._purpose, flattened(self._job.get("steps", [])))
+
     def of_job(self, scope: Scope) -> tuple[Alternative, ...]:
         """Those that only the run can try, as the condition reads `needs`."""
         paths = _paths(self._job)
@@ -69,12 +90,18 @@ class Alternatives:
 
     def of_steps(self, steps: Sequence[Raw], scope: Scope) -> list[tuple[Alternative, ...]]:
         own = _Steps(steps)
-        conditions = {index: paths for index, step in enumerate(steps) if (paths := _paths(step))}
+        conditions = {
+            index: paths
+            for index, step in enumerate(steps)
+            if (paths := _paths(step)) and not (always_fails(step) and all(each[0] in _FIXED for each in paths))
+        }
 
         def chosen(make: Callable[[int], Alternative | None], *, guards: bool) -> dict[int, Alternative]:
             return self._up_to_last_check(steps, {at: made for at in conditions if (made := make(at))}, guards)
 
         pushed = chosen(lambda at: self._pushed(steps[at], conditions[at], scope), guards=True)
+        last_check = max((at for at in pushed if self._is_check(steps[at])), default=-1)
+        pushed |= {at: replace(each, ruling=ONLY_PUSHED) for at, each in pushed.items() if at > last_check}
         unknown = chosen(lambda at: self._unknown(self._with_env(steps[at], conditions[at])), guards=True)
         others = [
             chosen(lambda at: self._unfiltered(steps[at], conditions[at], own), guards=False),
@@ -86,7 +113,8 @@ class Alternatives:
             yield from [pushed[at]] if at in pushed else ()
             for each in (kind[at] for kind in others if at in kind):
                 yield each
-                yield from [replace(each, values={**self._push, **each.values})] if at in pushed else ()
+                if at in pushed:
+                    yield replace(each, values={**self._push, **each.values}, ruling=pushed[at].ruling or each.ruling)
 
         return [tuple(at_step(at)) for at in range(len(steps))]
 
@@ -102,6 +130,10 @@ class Alternatives:
         last = max((at for at, each in purposes.items() if each in checking and at < end), default=-1)
         left_out = [Purpose.REPORTS, *[Purpose.GUARDS] * (not guards)]
         return {at: each for at, each in found.items() if at <= last and purposes[at] not in left_out}
+
+    def _is_check(self, step: Raw) -> bool:
+        """One with an id counts too, since what reads its outputs would otherwise be blocked."""
+        return "id" in step or is_named_check(step) or self._purpose(step) is Purpose.CHECKS
 
     def _purpose(self, step: Raw) -> Purpose:
         if id(step) not in self._purposes:

@@ -51,11 +51,23 @@ def purpose_of(step: Mapping[str, Any], tree: Tree) -> Purpose:
         return known
     words = f"{name} {uses} {script}"
     if _CHECK_WORDS.search(f"{name} {uses}") and not _REPORT_WORDS.search(words):
-        return Purpose.RUNS
+        return Purpose.CHECKS
     if _DEPLOY_WORDS.search(words):
         return Purpose.DEPLOYS
     needs_service = _REPORT_WORDS.search(words) or _CREDENTIALS.search(str(step))
-    return Purpose.REPORTS if needs_service and not _CHECK_WORDS.search(script) else Purpose.RUNS
+    if _CHECK_WORDS.search(script):
+        return Purpose.RUNS if needs_service else Purpose.CHECKS
+    return Purpose.REPORTS if needs_service else Purpose.RUNS
+
+
+def always_fails(step: Mapping[str, Any]) -> bool:
+    """Such a step says nothing of the code, unless its condition does."""
+    *before, last = re.split(r"\s*(?:[;\n]|&&)\s*", to_text(step.get("run")).strip())
+    return bool(last == "false" or _FAILS.fullmatch(last)) and all(each.startswith("echo ") for each in before)
+
+
+def is_named_check(holder: Mapping[str, Any], key: str = "") -> bool:
+    return bool(_CHECK_WORDS.search(f"{key} {to_text(holder.get('name'))}"))
 
 
 def _of_script(step: Mapping[str, Any], script: str, tree: Tree) -> Purpose | None:

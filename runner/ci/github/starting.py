@@ -17,7 +17,7 @@ from runner.ci.expressions import (
     to_text,
 )
 from runner.ci.github import runners
-from runner.ci.github.alternatives import Alternatives, unknown_variables, unstated_variables
+from runner.ci.github.alternatives import ONLY_PUSHED, Alternatives, unknown_variables, unstated_variables
 from runner.ci.github.errors import UnsupportedError
 from runner.ci.github.matrix import Cell
 from runner.ci.github.workflow import Workflow
@@ -125,6 +125,9 @@ class Start:
     def _deploys(self, github: Mapping[str, Any]) -> bool:
         return self.alternatives.deploys(self.scope(self.foreseen, github=github))
 
+    def _checks_nothing(self, github: Mapping[str, Any]) -> bool:
+        return self.alternatives.checks_nothing(self.scope(self.foreseen, github=github))
+
     def decide(self) -> Ruling | None:
         """Why it does not run whatever its needs give, if it does not."""
         if self._frame.ruling:
@@ -140,8 +143,10 @@ class Start:
             if is_guard and self.may_hold(fork := self._frame.duplicates[0]):
                 self.github = fork
                 return None
-            if not is_guard and self._deploys(self._push):
-                return _not_gating("only a push starts it, and it deploys or reports")
+            if not is_guard and self._checks_nothing(self._push):
+                return _not_gating("only a push starts it, and it checks nothing")
+            if not is_guard and not self.alternatives.is_known_check():
+                return ONLY_PUSHED
             self._use(self._push, self._on_push)
             self.only_checks = self.only_checks or not is_guard
             return None
@@ -155,7 +160,7 @@ class Start:
         on_push = self._push is not None and self._holds_on_push(vars=unknown) is not False
         if not (on_push or self.may_hold(self.github, vars=unknown)) or self._given.get("continue-on-error") is True:
             return None
-        if self._deploys(self._push if on_push and self._push else self.github):
+        if self._checks_nothing(self._push if on_push and self._push else self.github):
             return None
         return runners.elsewhere(runners.labels(self._given.get("runs-on"))) or unknown_variables(names)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -60,6 +61,10 @@ class Workflow:
     @property
     def name(self) -> str:
         return self.origin.name(self.path)
+
+    @cached_property
+    def needed(self) -> set[str]:
+        return {name for names in self.needs.values() for name in names}
 
     def source(self, job: str) -> str:
         return f"{self.name}:{self.jobs.key_lines[job]}"
