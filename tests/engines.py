@@ -77,7 +77,7 @@ def lock(repo, stack, command, *names):
     """Commits the lock files that a command writes. They name registries, so none is kept as a fixture."""
     spec, host = specs([stack])[0], read_host_settings()
     with open_engine() as engine, repo.tree() as tree:
-        known = registries(engine, host, spec, quiet)
+        known = registries(engine, host, spec, quiet).hosts
         layers, log = (engine.put(Snapshot(tree).whole()),), bytearray()
         job = Job(
             engine.image(spec, quiet), command, layers, env=host.mirrors, network=NetworkPolicy(known, known), keep=True

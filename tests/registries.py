@@ -8,16 +8,21 @@ import json
 import tarfile
 import zipfile
 from contextlib import contextmanager
+from functools import cache
 
-from tests.engines import listening
+from runner.config.host import read_host_settings
+from runner.pipeline.registries import registries
+from runner.workflows.images import specs
+from tests.engines import listening, open_engine, quiet
 
 
 def tarball(folder, files):
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w") as archive:
         for name, content in files.items():
-            data = (json.dumps(content) if isinstance(content, dict) else content).encode()
-            member = tarfile.TarInfo(f"{folder}/{name}")
+            text = json.dumps(content) if isinstance(content, dict) else content
+            data = text.encode() if isinstance(text, str) else text
+            member = tarfile.TarInfo(f"{folder}/{name}".lstrip("/"))
             member.size, member.mtime = len(data), 1_700_000_000
             archive.addfile(member, io.BytesIO(data))
     return gzip.compress(packed.getvalue(), mtime=0)
@@ -45,6 +50,8 @@ class Registry:
         self.requests = []
         # The status for what it lacks; and a token without which it answers 401.
         self.lacking, self.token = 404, None
+        # By kind: the real registry, to which it sends clients for all that it lacks but the `withheld` packages.
+        self.upstream, self.withheld = {}, ()
 
     def answer(self, request):
         scheme, _, given = request.headers.get("Authorization", "").partition(" ")
@@ -53,7 +60,13 @@ class Registry:
             return 401, b"{}"
         path = request.path.partition("?")[0].rstrip("/")
         kind = "text/html" if path.startswith("/simple") else "application/json" if "." not in path else "x/bytes"
-        return (200, self.files[path], ("Content-Type", kind)) if path in self.files else (self.lacking, b"{}")
+        if path in self.files:
+            return 200, self.files[path], ("Content-Type", kind)
+        if not self.upstream or any(f"/{name}/" in f"{path}/" for name in self.withheld):
+            return self.lacking, b"{}"
+        if path.startswith("/simple/"):
+            return 307, b"", ("Location", f"{self.upstream['python']}{path.removeprefix('/simple')}/")
+        return 307, b"", ("Location", self.upstream["npm"] + path.removeprefix("/npm"))
 
     def add_npm(self, name, version, files=None, **manifest):
         manifest = {"name": name, "version": version, **manifest}
@@ -84,11 +97,35 @@ class Registry:
             f"/crates/{name}/1.0.0/download": data,
         }
 
+    def add_gem(self, name):
+        """For Bundler's compact index, under /gems."""
+        about = f"""--- !ruby/object:Gem::Specification
+name: {name}
+version: !ruby/object:Gem::Version
+  version: 1.0.0
+platform: ruby
+authors: [test]
+dependencies: []
+files: [lib/{name}.rb]
+require_paths: [lib]
+specification_version: 4
+summary: {name}
+"""
+        parts = {"metadata.gz": gzip.compress(about.encode()), "data.tar.gz": tarball("lib", {f"{name}.rb": ""})}
+        data = gzip.decompress(tarball("", parts))
+        info = f"---\n1.0.0 |checksum:{hashlib.sha256(data).hexdigest()}\n".encode()
+        self.files |= {
+            "/gems/versions": f"created_at: 2020-01-01\n---\n{name} 1.0.0 {hashlib.md5(info).hexdigest()}\n".encode(),
+            f"/gems/info/{name}": info,
+            f"/gems/gems/{name}-1.0.0.gem": data,
+        }
+
     def as_mirror(self, *stacks):
         """The variables with which a user names it."""
         variables = {
             "node": {"npm_config_registry": f"{self.url}/npm/"},
             "python": {"PIP_INDEX_URL": f"{self.url}/simple/"},
+            "ruby": {"BUNDLE_MIRROR__ALL": f"{self.url}/gems/"},
             "rust": {"SEALRUN_CARGO_MIRROR": f"sparse+{self.url}/cargo/"},
         }
         return {name: value for stack in stacks for name, value in variables[stack].items()}
@@ -99,4 +136,24 @@ def registry():
     made = Registry()
     with listening(made.answer) as server:
         made.url, made.requests = server.url, server.requests
+        yield made
+
+
+@cache
+def default_hosts(kind):
+    """For Python, the index's and then that of its files."""
+    with open_engine() as engine:
+        known = registries(engine, read_host_settings(), specs(["node"])[0], quiet)
+    return [name for name, each in known.defaults.items() if each == kind]
+
+
+@contextmanager
+def redirecting_mirror():
+    """A mirror with a name of its own, which has all that the registries have."""
+    own = read_host_settings().mirrors
+    with registry() as made:
+        made.upstream = {
+            "npm": own.get("npm_config_registry", f"https://{default_hosts('npm')[0]}").rstrip("/"),
+            "python": own.get("PIP_INDEX_URL", f"https://{default_hosts('python')[0]}/simple").rstrip("/"),
+        }
         yield made

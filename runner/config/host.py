@@ -123,7 +123,16 @@ def _mirrors(environ: Mapping[str, str], home: Path) -> dict[str, str]:
     go = _assignments(config / "go/env") | dict(environ)
     mirrors = {name: value for name, value in urls.items() if value and _URL.search(value)}
     mirrors |= {name: go[name] for name in _GO_SETTINGS if go.get(name) and "file:" not in go[name]}
-    return {name: without_credentials(value) for name, value in mirrors.items()}
+    mirrors = {name: without_credentials(value) for name, value in mirrors.items()}
+    return mirrors | _plain_http(mirrors)
+
+
+def _plain_http(mirrors: Mapping[str, str]) -> dict[str, str]:
+    """pip and Yarn refuse a mirror without TLS unless they are told that it is meant."""
+    pip = re.findall(r"http://([^/\s]+)", f"{mirrors.get('PIP_INDEX_URL')} {mirrors.get('PIP_EXTRA_INDEX_URL')}")
+    yarn = re.findall(r"http://([^/:\s]+)", mirrors.get("YARN_NPM_REGISTRY_SERVER", ""))
+    settings = {"PIP_TRUSTED_HOST": " ".join(pip), "YARN_UNSAFE_HTTP_WHITELIST": ",".join(yarn)}
+    return {name: value for name, value in settings.items() if value}
 
 
 def _python_mirrors(environ: Mapping[str, str], home: Path, config: Path) -> dict[str, str | None]:

@@ -8,12 +8,13 @@ port to that socket.
 import base64
 import ipaddress
 import json
+import os
 import re
 import socket
 import ssl
 import sys
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -25,6 +26,8 @@ PORT = 3128
 _MAX_HEAD = 65536
 _MAX_LOGGED = 1000
 _CONNECT_TIMEOUT = 15
+# A client must still be waiting when the gate gives up and takes the detour.
+_TIMEOUT_BEFORE_DETOUR = 3
 _HOST = re.compile(r"[a-z0-9_.-]{1,253}|[0-9a-f:.]{2,45}")
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 # Public on paper, but it is the host agent of every Azure machine.
@@ -71,6 +74,7 @@ def resolve(host: str, port: int) -> list[str]:
 class Policy:
     allowed: list[str]
     private: list[str]
+    detours: Sequence[dict[str, str]] = ()
 
     def judge(self, host: str, port: int, resolver: Resolver = resolve) -> tuple[str, list[str]]:
         """The outcome, and the only addresses that may be connected to."""
@@ -90,6 +94,7 @@ class Gate:
         self.report = report
         self._addresses: dict[tuple[str, int], list[str]] = {}
         self._resolving = threading.Lock()
+        self._detoured: set[str] = set()
 
     def _resolve(self, host: str, port: int) -> list[str]:
         """Once for each host: installers open dozens of connections at a time, and resolvers drop such bursts."""
@@ -98,7 +103,7 @@ class Gate:
                 self._addresses[host, port] = resolve(host, port)
             return self._addresses[host, port]
 
-    def serve(self, client: socket.socket) -> None:
+    def serve(self, client: socket.socket, *, may_detour: bool = True) -> None:
         head, body = _read_head(client)
         request, *headers = head.split("\r\n")
         method, target, version = request.split(" ")
@@ -113,11 +118,17 @@ class Gate:
             return _refuse(client, 403, f"{host} is not allowed")
         authority = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
         proxy = self._proxy_for(host, port, tunnel)
+        detours = self.policy.detours if may_detour and tunnel and port == 443 else ()
+        detour = next((each for each in detours if each["host"] == host), None)
+        if detour and host in self._detoured:
+            return self._take(detour, client)
         try:
-            server, credentials = _connect_proxy(proxy) if proxy else (_connect(addresses, port), [])
+            server, credentials = _connect_proxy(proxy) if proxy else (_connect(addresses, port, bool(detour)), [])
             if tunnel and proxy:
                 _open_tunnel(server, authority, credentials)
         except OSError:
+            if detour:
+                return self._take(detour, client)
             self.report(host, port, "unreachable")
             return _refuse(client, 502, f"{host} cannot be reached")
         self.report(host, port, "allowed")
@@ -133,6 +144,22 @@ class Gate:
                 _head(f"{method} {path} {version}", f"Host: {origin}", *kept, *credentials, "Connection: close")
             )
             return _exchange(client, server, body, _body_length(headers))
+
+    def _take(self, detour: dict[str, str], client: socket.socket) -> None:
+        from runner.engine.detour import serve
+
+        def serve_itself(far: socket.socket) -> None:
+            with far, suppress(OSError, ValueError):
+                self.serve(far, may_detour=False)
+
+        def opener() -> socket.socket:
+            near, far = socket.socketpair()
+            threading.Thread(target=serve_itself, args=(far,), daemon=True).start()
+            return near
+
+        self._detoured.add(detour["host"])
+        client.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+        serve(client, detour, opener, lambda outcome: self.report(detour["host"], 443, outcome))
 
     def _proxy_for(self, host: str, port: int, tunnel: bool) -> str | None:
         exempt = [name.lstrip("*.") or "*" for name in self.proxies.get("no_proxy", "").replace(",", " ").split()]
@@ -186,10 +213,12 @@ def _refuse(client: socket.socket, status: int, why: str) -> None:
     )
 
 
-def _connect(addresses: list[str], port: int) -> socket.socket:
-    for address in sorted(addresses, key=lambda each: ":" in each):
+def _connect(addresses: list[str], port: int, hurried: bool = False) -> socket.socket:
+    for address in sorted(addresses, key=lambda each: ":" in each)[: 2 if hurried else None]:
         with suppress(OSError):
-            connection = socket.create_connection((address, port), _CONNECT_TIMEOUT)
+            connection = socket.create_connection(
+                (address, port), _TIMEOUT_BEFORE_DETOUR if hurried else _CONNECT_TIMEOUT
+            )
             connection.settimeout(None)
             return connection
     raise OSError("no address answered")
@@ -327,4 +356,5 @@ def _main(role: str) -> None:
 
 
 if __name__ == "__main__":
+    sys.path.append(os.path.dirname(__file__))  # noqa: PTH120
     _main(sys.argv[1])

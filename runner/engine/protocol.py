@@ -73,11 +73,24 @@ class CacheEntry:
 
 
 @dataclass(frozen=True)
+class Detour:
+    """If this default registry cannot be reached, the gate answers for it and sends its clients to the mirror."""
+
+    host: str
+    # `python` or `npm`.
+    kind: str
+    mirror: str
+    # The key and certificate with which the gate answers.
+    identity: str = field(repr=False)
+
+
+@dataclass(frozen=True)
 class NetworkPolicy:
     """The hosts that may be reached, and those among them whose address need not be public."""
 
     allowed: tuple[str, ...] = ()
     private: tuple[str, ...] = ()
+    detours: tuple[Detour, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,11 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Contact:
-    """A host that a step asked the gate for. `outcome` is allowed, denied, private or unreachable."""
+    """A host that a step asked the gate for. `outcome` is allowed, denied, private or unreachable.
+
+    A registry that could not be reached is `mirrored` if the mirror served in its place, and `not_mirrored` if that
+    lacked something.
+    """
 
     host: str
     port: int

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from runner.config.access import INSTALL, Access
+from runner.config.access import FETCH, INSTALL, Access
 from runner.engine.protocol import Job, Layer, NetworkPolicy, Outcome
 from runner.model.ci import Reach
 from runner.model.keys import digest
@@ -16,7 +16,9 @@ from runner.model.run import Counts, Finding, Result, Status
 from runner.model.text import listing
 from runner.pipeline.artifacts import keep_artifacts
 from runner.pipeline.context import Context, forbidden_text
+from runner.pipeline.downloads import Downloads
 from runner.pipeline.listing import cut_findings
+from runner.pipeline.mirrors import unless_the_mirrors
 from runner.pipeline.reading import read_check_log
 from runner.pipeline.results import ran_in, refusal, result_of, sandbox_cause, with_cause
 from runner.pipeline.services import CheckServices
@@ -32,7 +34,9 @@ _SHOW_CHANGES = "git --no-pager diff --no-color --no-prefix --no-ext-diff 2>/dev
 
 
 def secrets_of(access: Access, step: Step) -> dict[str, str]:
-    return access.secrets_for(step.id, step.kind, step.id.partition("@")[0], *([INSTALL] if step.installs else []))
+    """A job has no fetch step, so there a bare grant goes to the steps that do nothing but install."""
+    installs = ([INSTALL, FETCH] if step.job else [INSTALL]) if step.installs else []
+    return access.secrets_for(step.id, step.kind, step.id.partition("@")[0], *installs)
 
 
 def network_for(context: Context, step: Step, environment: Environment) -> NetworkPolicy | None:
@@ -70,7 +74,10 @@ def run_check(
 ) -> tuple[Result, Layer | None]:
     job = job_for(context, step, environment, layers, keep=keep or step.installs or bool(step.artifacts))
     family = digest("downloads", step.origin, step.id, job.image.name) if step.installs and not job.forbidden else ""
-    job = replace(job, downloads=context.cache.find(family=family)) if family else job
+    if family:
+        downloads = Downloads.of(context, family, context.snapshot_for(step).tree, job.command)
+        family, earlier = downloads.family, context.cache.find(family=downloads.family)
+        job = replace(job, downloads=earlier, command=downloads.preparation(earlier) + job.command)
     log = context.open_log(step, attempt)
     services = CheckServices(context, step, attempt)
     try:
@@ -79,8 +86,11 @@ def run_check(
         services.close()
         evidence = log.close()
     result = judge(step, outcome, log.path, context.snapshot_for(step).tree, job.limits)
+    known = context.registries(step, environment) if job.network else None
+    result = unless_the_mirrors(result, log.path, context.mirrors(step, environment), context.host.mirrors, known)
     result = services.judge(result, outcome)
     if family and outcome.layer and outcome.succeeded and outcome.contacts:
+        downloads.record(outcome.layer)
         context.cache.publish(outcome.layer, "", f"downloads for {step.id}", family=family, image=job.image.name)
     if step.artifacts:
         result = keep_artifacts(context, step, result, outcome.layer, evidence.log)

@@ -24,12 +24,13 @@ from runner.model.run import Evidence, Result
 from runner.pipeline.cache import LayerCache
 from runner.pipeline.jobs.support import CiSupport
 from runner.pipeline.measures.trace import Trace
-from runner.pipeline.registries import registries
+from runner.pipeline.registries import Registries, registries
 from runner.pipeline.results import masked
 from runner.pipeline.slots import Slots
 from runner.pipeline.snapshots import stacked_layer, whole_layer
 from runner.source.origin import OriginCopy, origin_copy
 from runner.source.snapshot import Snapshot
+from runner.tools.mirror_settings import mirrors_for
 
 T = TypeVar("T")
 _PAUSES = (1, 4)
@@ -139,13 +140,28 @@ class Context:
         return self._once(spec, lambda: self.engine.image(spec, self._progress_of(step), granted=granted))
 
     def network(self, step: Step, environment: Environment, hosts: tuple[str, ...], *, install: bool) -> NetworkPolicy:
+        known = self.registries(step, environment)
+        allowed = (*known.hosts, *hosts) if install else hosts
+        return NetworkPolicy(allowed, (*known.hosts, *self.access.private_hosts), known.detours(self.host))
+
+    def registries(self, step: Step, environment: Environment) -> Registries:
         spec = environment.image
-        known = self._once(spec.toolchains, lambda: registries(self.engine, self.host, spec, self._progress_of(step)))
-        return NetworkPolicy((*known, *hosts) if install else hosts, (*known, *self.access.private_hosts))
+        return self._once(spec.toolchains, lambda: registries(self.engine, self.host, spec, self._progress_of(step)))
+
+    def mirrors(self, step: Step, environment: Environment, script: str = "") -> dict[str, str]:
+        """The variables that tell it of them. `script` is what else runs on its workspace."""
+        if not self.host.mirrors:
+            return {}
+        own = [f"{name}={value}" for name, value in {**environment.env, **step.env, **self.access.env}.items()]
+        folders = (step.directory, step.project, environment.directory)
+        text = "\n".join([script, step.command or "", *own])
+        tree = self.snapshot_for(step).tree
+        return mirrors_for(self.host.mirrors, tree, folders, text, lambda: self.registries(step, environment).defaults)
 
     def variables(self, step: Step, environment: Environment, *, online: bool) -> dict[str, str]:
         offline = {} if online else environment.offline_env
-        return {"CI": "true", **self.host.mirrors, **offline, **environment.env, **step.env, **self.access.env}
+        mirrors = self.mirrors(step, environment)
+        return {"CI": "true", **mirrors, **offline, **environment.env, **step.env, **self.access.env}
 
     def limits_for(self, step: Step) -> Limits:
         limits = self.access.limits

@@ -13,6 +13,7 @@ from runner.model.run import Contact, Phase, Result, Status
 from runner.model.text import listing, strip_escapes
 from runner.pipeline.context import Context, forbidden_text
 from runner.pipeline.downloads import Downloads
+from runner.pipeline.mirrors import unless_the_mirrors
 from runner.pipeline.resolution import generated_lock_files, pinned_files, record_resolution
 from runner.pipeline.results import ran_in, refusal, result_of, sandbox_cause, with_cause
 from runner.tools.causes import Cause, install_cause
@@ -65,6 +66,9 @@ class Installer:
         )
         if not layers:
             result = with_cause(result, replace(self._cause, ours=self._cause.ours or self._environment.tools_only))
+            context, of = self._context, (self._step, self._environment)
+            mirrors = context.mirrors(*of), context.host.mirrors
+            result = unless_the_mirrors(result, self._log.path, *mirrors, context.registries(*of))
         else:
             record_resolution(self._context, self._step, self._environment, layers, self.resolved_in)
         return ran_in(result, self._environment, self._image, evidence), layers

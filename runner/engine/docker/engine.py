@@ -14,6 +14,7 @@ from pathlib import Path
 from runner import __version__
 from runner.config.host import HostSettings
 from runner.engine import gate
+from runner.engine.authority import trusted_by_steps
 from runner.engine.commands import TOOLBOX, scripts
 from runner.engine.docker import layers
 from runner.engine.docker.builder import Builder
@@ -191,7 +192,8 @@ class DockerEngine:
             "step.sh": Path(__file__).with_name("step.sh").read_bytes(),
             "collect.py": Path(gate.__file__).with_name("collect.py").read_bytes(),
             "gate.py": Path(gate.__file__).read_bytes(),
-            "ca.crt": self._host.certificates,
+            "runner/engine/detour.py": Path(gate.__file__).with_name("detour.py").read_bytes(),
+            "ca.crt": trusted_by_steps(self._host),
         }
         key = digest(base.id, platform.engine, [hashlib.sha256(content).hexdigest() for content in files.values()])
         if entry := store.find(layers.OWN, [layers.OWN], key, ""):

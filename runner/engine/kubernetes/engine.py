@@ -7,6 +7,7 @@ from typing import NamedTuple
 from runner import __version__
 from runner.config.host import HostSettings
 from runner.config.kubernetes import Kubernetes
+from runner.engine.authority import trusted_by_steps
 from runner.engine.kubernetes.api import Api
 from runner.engine.kubernetes.helper import Helper
 from runner.engine.kubernetes.images import Images
@@ -146,7 +147,7 @@ class KubernetesEngine:
             if not self._assembled:
                 version = session.api.version()  # before an image is built for a cluster that is not there
                 base = self._images.provide(ImageSpec(), lambda text: session.progress(text), granted=False)
-                toolbox = Toolbox(self._host.certificates, base.image.id)
+                toolbox = Toolbox(trusted_by_steps(self._host), base.image.id)
                 manifests = Manifests(self._settings, session.owner, base.reference, toolbox.id, self._runtime)
                 gates = Helper(session, manifests, GATE, toolbox, "/tmp")
                 self._assembled = _Parts(version, manifests, Store(session, manifests, toolbox), gates)

@@ -44,6 +44,7 @@ class Toolbox:
             **{file.name: file.read_bytes() for file in _INSIDE.glob("*.sh")},
             **scripts(),
             "runner/engine/gate.py": Path(gate.__file__).read_bytes(),
+            "runner/engine/detour.py": Path(gate.__file__).with_name("detour.py").read_bytes(),
             "ca.crt": certificates,
         }
         self.id = digest(base_image, {name: hashlib.sha256(data).hexdigest() for name, data in self._files.items()})

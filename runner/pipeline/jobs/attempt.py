@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from runner.config.access import CI, FETCH
+from runner.config.access import CI
 from runner.engine.protocol import BuildError, Files, Layer, Outcome
 from runner.evidence.logs import LogWriter, log_end
 from runner.model import regex as re
@@ -12,15 +12,14 @@ from runner.model.ci import WANTS, CiJob, Disposition, Reach, Ruling
 from runner.model.errors import EngineError, SealrunError, TransientError
 from runner.model.plan import Environment, Kind, Step, Toolchain
 from runner.model.run import Result, Status
-from runner.model.tasks import FAILURE, SUCCESS, Done, Place, Task, positioned, ruled
+from runner.model.tasks import FAILURE, SUCCESS, Done, Place, Task, ruled
 from runner.pipeline.checks import secrets_of
 from runner.pipeline.context import Context
 from runner.pipeline.jobs.containers import NoImageError, action_image, command_line
 from runner.pipeline.jobs.exports import BadFileError, OutputCommands, read_exports
-from runner.pipeline.jobs.fetching import only_fetches
 from runner.pipeline.jobs.hashing import hash_files
 from runner.pipeline.jobs.judging import doubted, judge_task
-from runner.pipeline.jobs.launching import Launcher, is_fetch
+from runner.pipeline.jobs.launching import Launcher
 from runner.pipeline.jobs.sandbox import JobSandbox
 from runner.pipeline.jobs.support import Before
 from runner.pipeline.machine import LackingError, widened
@@ -85,7 +84,6 @@ class Attempt:
     _failed: str = "an earlier job"
     _missing: str = "an earlier job"
     _broken: SealrunError | None = None
-    _ran_own_code: bool = False
 
     def perform(self, task: Task) -> Done:
         place, planned = task.place, self.setting.steps.get(task.place.position)
@@ -160,13 +158,7 @@ class Attempt:
 
     def secrets(self, position: str) -> Mapping[str, str]:
         step, access = self.setting.steps.get(position), self.context.access
-        if not (step and access.secrets):
-            return access.secrets_for(CI)
-        usual_shell = any(
-            at == position and each.shell in ("", "bash", "sh") for at, each in positioned(self.setting.job.steps)
-        )
-        fetches = self._pristine and usual_shell and only_fetches(step.written or "") and step.command == step.written
-        return access.secrets_for(CI, *[FETCH] * fetches) | secrets_of(access, step)
+        return access.secrets_for(CI) | (secrets_of(access, step) if step else {})
 
     def hash_files(self, patterns: Sequence[str]) -> str | None:
         try:
@@ -192,8 +184,6 @@ class Attempt:
             outcome, files = self._launch(launcher, task, step, log, said)
         finally:
             evidence = log.close()
-            foreign = task.is_check or task.gates or task.runtime or task.container
-            self._ran_own_code = self._ran_own_code or bool(foreign and not is_fetch(task, step))
         if task.is_check:
             context.observer.progress(step.id, " ended")
         self.downloaded = self.downloaded or bool(outcome.contacts)
@@ -205,6 +195,7 @@ class Attempt:
             return None, done
         limits = replace(context.limits_for(step), timeout=launcher.timeout(task, step))
         result = judge_task(setting.job, task, step, outcome, log.path, context.snapshot_for(step).tree, limits)
+        result = launcher.unless_the_mirrors(result, task, step, log.path)
         if result.troubled and setting.may_restart and not task.container:
             self._widen(Wants(context.ci.lacking(setting.environment.image, log_end(log.path), setting.job)))
         result = unless_unearned(result, wants, log.path, expects_git_to_fail=step.expects_git_to_fail)
@@ -273,7 +264,7 @@ class Attempt:
                     self.sandbox.close()
                 self.sandbox, self._broken = None, error
                 raise
-        return Launcher(self.context, setting.job, setting.environment, self.sandbox, self._pristine)
+        return Launcher(self.context, setting.job, setting.environment, self.sandbox)
 
     def _widen(self, wants: Wants) -> SealrunError | None:
         """Starts the job again with the history or the image that a step asked for, or gives the reason why not."""
@@ -299,10 +290,6 @@ class Attempt:
         if step.position not in self.setting.steps and step not in self.extra:
             self.extra.append(step)
         self.results[step.id] = result
-
-    @property
-    def _pristine(self) -> bool:
-        return not (self._ran_own_code or self.setting.base)
 
     @property
     def _has_work(self) -> bool:

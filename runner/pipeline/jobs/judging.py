@@ -68,8 +68,8 @@ def _cause(job: CiJob, task: Task, step: Step, outcome: Outcome, result: Result,
     judged = any(each.severity == "error" for each in result.findings)
     installs = outcome.contacts or Kind.DEPS in step.kinds
     if installs and not judged and not cause.ours and (broken := install_cause(log[-20_000:])).ours:
-        # A bare grant does not reach a step that may run the project's code.
-        hint = f"Pass a token with --secret NAME:{'install' if step.installs else step.id}."
+        # A bare grant does not reach a step that does more than install.
+        hint = f"Pass a token with --secret NAME{'' if step.installs else f':{step.id}'}."
         return replace(broken, hint=hint) if "--secret" in (broken.hint or "") else broken
     return cause
 

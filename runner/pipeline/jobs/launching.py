@@ -4,19 +4,20 @@ import os
 import posixpath
 import shlex
 from dataclasses import dataclass, replace
+from pathlib import Path
 
-from runner.config.access import FETCH
 from runner.engine.protocol import Command, NetworkPolicy
 from runner.model.ci import STATE, CiJob, Reach
 from runner.model.measures import Role
 from runner.model.plan import REPO, Environment, Step
-from runner.model.tasks import Task
+from runner.model.run import Result
+from runner.model.tasks import Task, positioned
 from runner.pipeline.checks import network_for, secrets_of
 from runner.pipeline.context import Context
 from runner.pipeline.jobs import exports
-from runner.pipeline.jobs.fetching import only_fetches
 from runner.pipeline.jobs.sandbox import JobSandbox, from_root
 from runner.pipeline.measures.trace import unpacking
+from runner.pipeline.mirrors import unless_the_mirrors
 
 _EXTENSIONS = {"python": ".py", "python3": ".py", "pwsh": ".ps1", "node": ".js", "bash": ".sh", "sh": ".sh"}
 
@@ -27,15 +28,11 @@ class Launcher:
     job: CiJob
     environment: Environment
     sandbox: JobSandbox
-    # None of the project's code has run in the job, so none can be waiting for a secret of the fetch.
-    pristine: bool = False
 
     def command(self, task: Task, step: Step, argv: list[str] | None = None) -> Command:
         """`argv` is that of a container action, which gets its own image's PATH."""
         network = network_for(self.context, step, self.environment)
         env = self.variables(task, step, online=network is not None)
-        if self.pristine and is_fetch(task, step):
-            env |= self.context.access.secrets_for(FETCH)
         give = {from_root(f"{exports.FOLDER}/{name}"): b"" for name in exports.FILES.values()}
         if argv is None:
             argv, file = self._shell(task)
@@ -63,12 +60,18 @@ class Launcher:
     def variables(self, task: Task, step: Step, *, online: bool) -> dict[str, str]:
         context, machine = self.context, self.sandbox.machine
         own = {name: value for name, value in task.env.items() if name and "=" not in name and "\0" not in value}
-        env = {"CI": "true", **context.host.mirrors, **machine.env, **step.default_env, **own}
+        env = {"CI": "true", **self._mirrors(task, step), **machine.env, **step.default_env, **own}
         env |= {} if online else machine.offline_env
         env |= {**self.environment.env, **step.env, **context.access.env, **secrets_of(context.access, step)}
         if self.job.system == "github" or not task.is_check:
             env |= {name: f"{exports.FOLDER}/{file}" for name, file in exports.FILES.items()}
         return env | {"PATH": self.sandbox.path((*task.path, *self.environment.path), env.get("PATH"))}
+
+    def unless_the_mirrors(self, result: Result, task: Task, step: Step, log: Path) -> Result:
+        context = self.context
+        online = network_for(context, step, self.environment) is not None
+        known = context.registries(step, self.environment) if online else None
+        return unless_the_mirrors(result, log, self._mirrors(task, step), context.host.mirrors, known)
 
     def timeout(self, task: Task, step: Step) -> int:
         return min(filter(None, (self.context.limits_for(step).timeout, None if step.timeout else task.timeout)))
@@ -84,6 +87,16 @@ class Launcher:
         plain = replace(plain, command=_script(task, step), services=self.sandbox.wanted_services)
         return plain, replace(self.environment, env={}, path=(), offline_env=self.sandbox.machine.offline_env)
 
+    def _mirrors(self, task: Task, step: Step) -> dict[str, str]:
+        """Any step of the job may choose a registry for the others, or look at what they changed."""
+        if not self.context.host.mirrors:
+            return {}
+        steps = [each for _, each in positioned(self.job.steps)]
+        settings = [
+            f"{name}={value}" for each in (task.env, *(s.inputs for s in steps)) for name, value in each.items()
+        ]
+        return self.context.mirrors(step, self.environment, "\n".join([*(each.script for each in steps), *settings]))
+
     def _shell(self, task: Task) -> tuple[list[str], str]:
         try:
             words = shlex.split(task.shell)
@@ -92,10 +105,6 @@ class Launcher:
         file = f"{STATE}/scripts/{task.place.position}{_EXTENSIONS.get(posixpath.basename(words[0]), '')}"
         node = self.sandbox.machine.node(task.runtime)
         return [node if word == "{node}" else word.replace("{0}", file) for word in words], file
-
-
-def is_fetch(task: Task, step: Step) -> bool:
-    return task.shell.startswith(("bash -", "sh -")) and not task.container and only_fetches(_script(task, step))
 
 
 def _script(task: Task, step: Step) -> str:

@@ -49,7 +49,8 @@ _MANAGERS = (
         "yarn",
         r"The lockfile would have been modified",
         r"yarn install",
-        "yarn install --no-immutable --mode=update-lockfile",
+        # Yarn 2 has no `--mode`.
+        "yarn install --no-immutable --mode=update-lockfile || yarn install --no-immutable --skip-builds",
         ("yarn.lock",),
     ),
     _Manager(

@@ -23,6 +23,7 @@ _READS_REMOTE = re.compile(r"remark-(validate-links|preset-)|git-remote-origin-u
 # From version 2, which has the first, npm's lock file marks each package that has a script to run.
 _PLAIN_LOCK = ('"packages"', "hasInstallScript")
 _PNPM_FOR_LOCK = {"5": "7", "6": "8"}
+_YARN_FOR_LOCK = {"4": "2", "5": "3", "6": "3"}
 _COMMON_ENV = {
     "npm_config_cache": f"{DOWNLOADS}/npm",
     "npm_config_audit": "false",
@@ -32,11 +33,8 @@ _COMMON_ENV = {
 }
 _ENV = {
     "pnpm": {"PNPM_HOME": f"{DOWNLOADS}/pnpm-home", "pnpm_config_verify_deps_before_run": "false"},
-    "berry": {
-        "YARN_GLOBAL_FOLDER": f"{DOWNLOADS}/yarn-berry",
-        "YARN_ENABLE_TELEMETRY": "0",
-        "YARN_ENABLE_HARDENED_MODE": "0",
-    },
+    # Yarn stops at a variable that its version does not know, so these must suit 2, 3 and 4 alike.
+    "berry": {"YARN_GLOBAL_FOLDER": f"{DOWNLOADS}/yarn-berry", "YARN_ENABLE_TELEMETRY": "0"},
     "bun": {"BUN_INSTALL_CACHE_DIR": f"{DOWNLOADS}/bun"},
 }
 
@@ -58,6 +56,12 @@ class Manager:
     @property
     def env(self) -> dict[str, str]:
         return _COMMON_ENV | _ENV.get(self.flavour, {})
+
+    @property
+    def without_scripts(self) -> str:
+        if self.flavour != "berry":
+            return "--ignore-scripts"
+        return "--skip-builds" if self.version.partition(".")[0] == "2" else "--mode=skip-build"
 
     def script(self, name: str) -> str:
         return f"{self.name} test" if name == "test" and self.name != "bun" else f"{self.name} run {shlex.quote(name)}"
@@ -88,7 +92,8 @@ def find_manager(survey: Survey) -> Manager:
         lock_version = re.search(r"lockfileVersion: '?(\d+)", header)
         version = _PNPM_FOR_LOCK.get(lock_version[1] if lock_version else "", "10")
     elif not version and name == "yarn" and ("__metadata:" in header or survey.first(".yarnrc.yml")):
-        version = "3" if re.search(r"version: [4-6]\b", header) else "4"
+        lock_version = re.search(r"version: (\d+)", header)
+        version = _YARN_FOR_LOCK.get(lock_version[1] if lock_version else "", "4")
     return Manager(name, version or ("1" if name == "bun" else ""), lock)
 
 
@@ -126,10 +131,7 @@ def install(survey: Survey, manager: Manager) -> Install:
         *survey.existing(*_SETTINGS),
         *matching(tree, survey.directory, *_NAMED_FILES),
     ]
-    fetch = lines(
-        prepare(manager),
-        f"{command} {'--mode=skip-build' if manager.flavour == 'berry' else '--ignore-scripts'}",
-    )
+    fetch = lines(prepare(manager), f"{command} {manager.without_scripts}")
     return Install(
         whole,
         fetch,

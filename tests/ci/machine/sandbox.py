@@ -60,7 +60,7 @@ def started(spec, *, online=False, seen_as=None, before="true"):
     with open_engine() as engine:
         engine.prepare(quiet)
         image, machine, host = engine.image(spec, quiet), machine_for(seen_as or spec), read_host_settings()
-        hosts = registries(engine, host, spec, quiet) if online else ()
+        hosts = registries(engine, host, spec, quiet).hosts if online else ()
         network = NetworkPolicy(hosts, hosts) if online else None
         tree = engine.put([archive.folder("home", 0), archive.folder("repo", 0), archive.END])
         with closing(engine.open(Job(image, "", (tree,), network=network))) as sandbox:
