@@ -18,13 +18,13 @@ DEFAULTS = {
     Kind.FORMAT: "cargo fmt --all --check",
     Kind.TESTS: "cargo test --no-fail-fast",
 }
-HASH = "[0-9a-f]{16}"
-# Cargo goes by times, and does not see what a build script reads or links. So a third-party crate loses its
-# fingerprint if its sources, its script's output or its variables name a path in the checkout.
+# Cargo goes by times, and does not see what a build script reads or links. So all is built again if a third-party
+# crate's sources, its script's output or its variables name a path in the checkout. To forget that crate alone would
+# not do: cargo then runs its script again, and still keeps what was compiled from the old output.
 _FORGET_READERS = rf"""
-grep -slP '{REPO}(?!/(\S*/)?target/([^/\s]+/)?(debug|release)\b(?!\S*/\.\.))' "$profile"/build/*/output \
-    "$profile"/deps/*.d "$profile"/build/*/*.d "$profile"/.fingerprint/*/run-build-script*.json |
-    grep -oE '{HASH}' | while read -r hash; do rm -rf "$profile"/.fingerprint/*-"$hash"; done
+! grep -qsP '{REPO}(?!/(\S*/)?target/([^/\s]+/)?(debug|release)\b(?!\S*/\.\.))' "$profile"/build/*/output \
+    "$profile"/deps/*.d "$profile"/build/*/*.d "$profile"/.fingerprint/*/run-build-script*.json ||
+    rm -rf "$profile"/.fingerprint "$profile"/build "$profile"/deps
 """
 
 

@@ -10,7 +10,7 @@ from functools import cache
 from runner.model import regex as re
 from runner.model.plan import Kind, Plan, Step, Warm
 from runner.source.tree import Tree
-from runner.stacks.cargo import HASH, forget_readers
+from runner.stacks.cargo import forget_readers
 from runner.stacks.files import join, read_json, read_toml, string, table, upwards
 from runner.stacks.scene import Scene
 
@@ -122,7 +122,7 @@ def _rust(tree: Tree, step: Step, crates: str) -> Warm | None:
     kept = ("incremental", ".fingerprint", "build", "deps/*.rlib", "deps/*.rmeta", "deps/*.so", "deps/*.d")
     return Warm(
         tuple(f"{profile}/{name}" for profile in profiles for name in kept),
-        rf"/(\.fingerprint/|build/|deps/(lib)?)({crates})(-{HASH})?([./]|$)",
+        rf"/(\.fingerprint/|build/|deps/(lib)?)({crates})(-[0-9a-f]{{16}})?([./]|$)",
         forget_readers(profiles),
         same_settings=True,
     )
