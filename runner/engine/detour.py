@@ -10,9 +10,10 @@ import re
 import socket
 import ssl
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 from html.parser import HTMLParser
-from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from http.client import HTTPConnection, HTTPException, HTTPResponse
 from http.server import BaseHTTPRequestHandler
 from typing import Any
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
@@ -146,21 +147,28 @@ def _get(address: str, opener: Opener) -> tuple[str, str]:
     """The page's last address, and its text."""
     for _ in range(_MOST_REDIRECTS):
         url = urlsplit(address)
-        connection = (HTTPSConnection if url.scheme == "https" else HTTPConnection)(url.netloc)
-        connection._create_connection = lambda *_: opener()  # type: ignore[attr-defined]
-        if url.scheme == "https":
-            connection.set_tunnel(url.netloc)
-        try:
-            target = url._replace(scheme="", netloc="").geturl() if url.scheme == "https" else address
+        with closing(HTTPConnection(url.netloc)) as connection:
+            connection.sock, target = opener(), address
+            if url.scheme == "https":
+                connection.sock = _tunnelled(connection.sock, url.hostname or "", url.port or 443)
+                target = url._replace(scheme="", netloc="").geturl()
             connection.request("GET", target, headers={"Accept": "text/html"})
-            answer = connection.getresponse()
-            if answer.status == 200:
-                return address, answer.read(_LARGEST_PAGE).decode(errors="replace")
-        finally:
-            connection.close()
-        if answer.status in (403, 404, 410):
+            with connection.getresponse() as answer:
+                if answer.status == 200:
+                    return address, answer.read(_LARGEST_PAGE).decode(errors="replace")
+        if answer.status in (403, 404, 410) and answer.reason != "sealrun gate":
             raise LackingError
         if not (location := answer.getheader("Location")):
             break
         address = urljoin(address, location)
     raise OSError("the mirror gave no page")
+
+
+def _tunnelled(gate: socket.socket, host: str, port: int) -> socket.socket:
+    authority = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+    gate.sendall(f"CONNECT {authority} HTTP/1.1\r\n\r\n".encode())
+    with HTTPResponse(gate, method="CONNECT") as answer:
+        answer.begin()
+    if answer.status != 200:
+        raise OSError("the mirror cannot be reached")
+    return ssl.create_default_context().wrap_socket(gate, server_hostname=host)

@@ -5,7 +5,6 @@ nvm() {
         shift
         NVM_BIN=$(@MACHINE@/fallback/nvm folder "$@") || return
         export NVM_BIN PATH="@MACHINE@/bin:@MACHINE@/npm/bin:$NVM_BIN:$PATH"
-        export npm_package_config_node_gyp_nodedir="${NVM_BIN%/bin}"
         echo "Now using node $(node --version)" ;;
     *) @MACHINE@/fallback/nvm "$@" ;;
     esac
