@@ -11,6 +11,7 @@ import click
 from runner.model import regex as re
 from runner.model.errors import UsageError
 from runner.model.limits import Limits, parse_duration, parse_size
+from runner.model.releases import WRITTEN
 
 if TYPE_CHECKING:
     from runner.workflows.request import Request
@@ -123,7 +124,7 @@ def _names(flag: str, values: Sequence[str]) -> tuple[str, ...]:
 def _matrix_axis(text: str, *, versions_only: bool) -> tuple[str, list[str]]:
     name, _, listed = text.partition("=")
     versions = list(dict.fromkeys(each.strip() for each in listed.split(",")))
-    if versions_only and not all(re.fullmatch(r"[0-9]+(\.[0-9]+){0,2}", each) for each in versions):
+    if versions_only and not all(re.fullmatch(WRITTEN, each.lower()) for each in versions):
         raise UsageError(
             f"--matrix {text} does not name versions", "Write it as python=3.11,3.13, or pass all, ends or one."
         )

@@ -26,12 +26,18 @@ VARIABLES = {
 }
 
 
-def installer_settings(environ: Mapping[str, str] = os.environ) -> dict[str, str]:
-    """As variables. The environment comes before the tool's own file."""
-    found = _of_uv(environ)
+def known_variable(name: str) -> str:
+    if name not in (*VARIABLES, SWITCH):
+        raise ValueError(f"expected one of {', '.join([*VARIABLES, SWITCH])}")
+    return name
+
+
+def installer_settings(own: Mapping[str, str], environ: Mapping[str, str] = os.environ) -> dict[str, str]:
+    """As variables. The environment comes first, then `own`, from the user's file, and then uv's."""
+    found = _of_uv(environ) | dict(own)
     for name, others in VARIABLES.items():
         found[name] = next(filter(None, map(environ.get, (name, *others))), found.get(name, ""))
-    if (switch := environ.get(SWITCH, "")) not in ("", "mirrored"):
+    if (switch := environ.get(SWITCH) or own.get(SWITCH, "")) not in ("", "mirrored"):
         raise UsageError(f"{SWITCH} is {switch[:40]!r}", "Set it to `mirrored`, or unset it.")
     return {name: without_credentials(text.strip()) for name, text in {**found, SWITCH: switch}.items() if text.strip()}
 

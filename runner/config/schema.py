@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveInt, field_validator, model_validator
+from pydantic import AfterValidator, Field, PositiveInt, field_validator, model_validator
 
 from runner.config.contract import Contract
+from runner.config.installers import known_variable
 from runner.config.kubernetes import Kubernetes
 from runner.config.measures import Thresholds
 from runner.config.repair import SelfHeal
@@ -217,3 +218,4 @@ class UserConfig(Section):
     cache_budget: Size = 20 << 30
     runtime: Name | None = None
     kubernetes: Kubernetes = Field(default_factory=Kubernetes)
+    installers: dict[Annotated[str, AfterValidator(known_variable)], Text] = Field(default_factory=dict)

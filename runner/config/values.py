@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from runner.model import regex as re
 from runner.model.limits import parse_duration, parse_size
 from runner.model.plan import Kind
+from runner.model.releases import WRITTEN
 from runner.model.text import VARIABLE_PATTERN as VARIABLE_PATTERN
 
 T = TypeVar("T")
@@ -102,7 +103,7 @@ Variable = Annotated[str, _matching(VARIABLE_PATTERN, "a variable's name")]
 Text = Annotated[str, BeforeValidator(lambda value: value or ""), _types("string", "number", "boolean", "null")]
 # Images build as root, so these admit no option, path, address or channel. A final dash tells apt to remove.
 Package = Annotated[str, _matching(r"[a-z0-9][a-z0-9+.-]*[a-z0-9+](?<!\.deb)", "the name of a Debian package")]
-Version = Annotated[str, _matching(r"\d{1,4}(\.\d{1,4}){0,2}", "a version, such as 3.12"), _types("string", "number")]
+Version = Annotated[str, _matching(f"(?:{WRITTEN})", "a version, such as 3.12"), _types("string", "number")]
 ImageName = Annotated[str, _matching(r"[A-Za-z0-9][\w./:@-]{0,254}", "an image's name")]
 Size = Annotated[int, Field(gt=0), _parsed(parse_size), _types("string", "integer")]
 Seconds = Annotated[int, Field(gt=0), _parsed(parse_duration), _types("string", "integer")]

@@ -15,7 +15,7 @@ from runner.model import regex as re
 from runner.model.errors import UnavailableError, UsageError
 from runner.model.keys import digest
 from runner.model.plan import ImageSpec, Toolchain
-from runner.model.releases import is_floating, is_version, rust_part, satisfies, stack_named
+from runner.model.releases import can_be_asked_for, is_floating, is_version, rust_part, satisfies, stack_named
 from runner.model.text import one_line
 
 _PACKAGE = Path(__file__).parent.parent
@@ -126,7 +126,8 @@ def _version(stack: str, tool: Toolchain, parent: Recipe) -> Recipe:
             toolchain=tool,
         )
     day = time.strftime("%F", time.gmtime()) if any(map(is_floating, tool.versions)) else ""
-    alone = Recipe(VERSION, (stack, *tool.versions), Recipe(stack, (), _BASE), Toolchain(stack, tool.versions), day=day)
+    arguments = (stack, *filter(can_be_asked_for, tool.versions))
+    alone = Recipe(VERSION, arguments, Recipe(stack, (), _BASE), Toolchain(stack, tool.versions), day=day)
     if parent == _BASE:
         return alone
     return Recipe("copy", (tool.name,), Recipe(stack, (), parent) if tool.name == stack else parent, tool, alone)

@@ -28,6 +28,7 @@ SAVES_CACHE, RESTORES_CACHE = "sealrun-saves", "sealrun-restores"
 # A step that finds the image lacking appends a line to this file. The job then starts again on a fuller image.
 WANTS = f"{STATE}/step/wants"
 NOT_CHOSEN = "its matrix cell was not chosen"
+NO_TOOLCHAIN = "its cell's toolchain cannot be had"
 CONDITION_FALSE = "its condition does not hold"
 
 
@@ -249,6 +250,8 @@ class CiJob:
     # Set by planning: its environment's id, and by stack the versions that override those which it asks for.
     environment: str = ""
     versions: Mapping[str, str] = field(default_factory=dict)
+    # Set for a cell that runs only if its toolchain can be had: what is not covered otherwise.
+    spare: str = ""
     # The other repositories whose files it reads.
     remotes: tuple[Remote, ...] = ()
     # Another shard runs it.

@@ -8,15 +8,17 @@ from runner.model import regex as re
 
 _NUMBER = r"[0-9]{1,9}(?:\.[0-9]{1,9}){0,2}"
 _PREVIEW = r"(?:(?:a|b|beta|rc)[0-9]{1,3})?"
+_CHANNEL = r"(?:nightly|beta)(?:-[0-9]{4}-[0-9]{2}-[0-9]{2})?"
 _VERSIONS = {
-    "python": rf"pypy{_NUMBER}|{_NUMBER}{_PREVIEW}t?",
+    "python": rf"pypy{_NUMBER}(?:-{_NUMBER})?|{_NUMBER}{_PREVIEW}t?",
     "node": _NUMBER,
     "go": _NUMBER + _PREVIEW,
-    "rust": rf"{_NUMBER}|(?:nightly|beta)(?:-[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}})?",
+    "rust": rf"{_NUMBER}|{_CHANNEL}",
     "ruby": _NUMBER,
 }
-STACK_NAMES = tuple(_VERSIONS)
-_FURTHER = r"-(?:[0-9]|pypy|nightly|beta)[a-z0-9]{0,12}(?:-[0-9][a-z0-9]{0,12}){0,3}"
+# As a user may write one on the command line or in the configuration.
+WRITTEN = rf"{_NUMBER}{_PREVIEW}t?|pypy-?{_NUMBER}|stable|{_CHANNEL}"
+_FURTHER = r"-(?:[0-9]|pypy|nightly|beta)[a-z0-9]{0,12}(?:-[0-9][a-z0-9]{0,12}){0,5}"
 _NAME = re.compile(rf"({'|'.join(_VERSIONS)})(?:{_FURTHER})?")
 RUST_PART = re.compile(r"src|(?:std|with)-[a-z0-9](?:[a-z0-9_.-]{0,58}[a-z0-9])?")
 _PART_NAME = re.compile(rf"rust{_FURTHER}-({RUST_PART.pattern})")
@@ -29,6 +31,11 @@ def is_version(stack: str, text: str) -> bool:
 def is_floating(version: str) -> bool:
     """Whether it may mean another release tomorrow."""
     return version in ("nightly", "beta")
+
+
+def can_be_asked_for(version: str) -> bool:
+    """No source picks PyPy by its own release, as in `pypy3.10-7.3.17`."""
+    return not (version.startswith("pypy") and "-" in version)
 
 
 def flavour(version: str) -> str:
@@ -44,6 +51,11 @@ def satisfies(release: str, wanted: str) -> bool:
     return flavour(release) == kind and release.startswith(start) and not release[len(start) :][:1].isdigit()
 
 
+def serves(had: str, wanted: str) -> bool:
+    """Whether a job that asked for the first needs no other for the second. Last year's nightly is not today's."""
+    return had == wanted or (satisfies(had, wanted) and not is_floating(wanted))
+
+
 def stack_named(name: str) -> str:
     """The stack that this names a version of, if any."""
     found = _NAME.fullmatch(name)
@@ -52,6 +64,10 @@ def stack_named(name: str) -> str:
 
 def further_name(stack: str, version: str) -> str:
     return f"{stack}-{version.replace('.', '-')}"
+
+
+def part_name(version: str, part: str) -> str:
+    return f"{further_name('rust', version)}-{part}"
 
 
 def rust_part(name: str) -> str:

@@ -94,6 +94,8 @@ class Done:
     env: Mapping[str, str | None] = field(default_factory=dict)
     path: tuple[str, ...] = ()
     state: Mapping[str, str] = field(default_factory=dict)
+    # It was to install a toolchain that cannot be had, so the later steps would run on another.
+    blocks: bool = False
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from runner.model.ci import Reach
 from runner.model.errors import InterruptError, SealrunError
 from runner.model.limits import Limits, format_size
 from runner.model.plan import Environment, Kind, Step
+from runner.model.releases import satisfies
 from runner.model.run import Contact, Evidence, Finding, Result, Status
 from runner.model.text import listing
 from runner.tools.causes import Cause
@@ -63,20 +64,16 @@ def error_result(step: Step, error: Exception, *, interrupted: bool) -> Result:
     return replace(result_of(step, Status.ERROR, reason), hint=hint)
 
 
-def _in_series(version: str, series: str) -> bool:
-    return f"{version}.".startswith(f"{series}.")
-
-
 def ran_in(result: Result, environment: Environment, image: Image, evidence: Evidence) -> Result:
     notes = []
     for tool in environment.image.toolchains:
         wanted, found = tool.versions[0], image.toolchains.get(tool.name)
-        if not found or _in_series(found, wanted):
+        if not found or satisfies(found, wanted):
             continue
         notes.append(f"{tool.origin} asks for {tool.name} {wanted}, which cannot be had; {found} was used.")
         # Another series may well fail what the wanted one passes.
         if result.status is Status.FAILED and not any(
-            _in_series(found, each) and _in_series(wanted, each) for each in tool.versions
+            satisfies(found, each) and satisfies(wanted, each) for each in tool.versions
         ):
             result = replace(
                 result, status=Status.ERROR, reason=f"{result.reason}, but on {tool.name} {found} in place of {wanted}"

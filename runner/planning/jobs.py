@@ -160,9 +160,12 @@ class JobPlanner:
     def _environment(self, trace: Trace, checks: dict[str, Step]) -> Environment:
         job, config, base = trace.job, self._scene.config, self._base(trace.job)
         inspections = [each.inspection for each in trace.checks]
-        asked = [*(base.image.toolchains if base else ()), *trace.toolchains]
+        # A script may never come to what only an installer has, so it asks for that as it runs.
+        given = {each for task in trace.tasks for each in task.toolchains}
+        wanted = [each for each in trace.toolchains if job.spare or each in given or machine.is_sure(each)]
+        asked = [*(base.image.toolchains if base else ()), *wanted]
         asked = [each for each in asked if each.name not in job.versions and not machine.unavailable(each)]
-        asked[:0] = (machine.toolchain(name, version, "--matrix") for name, version in job.versions.items())
+        asked[:0] = (machine.toolchain(name, version, machine.FORCED) for name, version in job.versions.items())
         programs = {name for each in inspections for name in each.programs}
         programs |= {name for task in trace.tasks for name in task.programs}
         programs |= {machine.ACTION_NODE for task in trace.tasks if task.runtime}

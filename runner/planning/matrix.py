@@ -10,6 +10,7 @@ from runner.ci.expressions import to_text
 from runner.model import regex as re
 from runner.model.ci import CONDITION_FALSE
 from runner.model.plan import Kind, Toolchain
+from runner.model.releases import flavour
 from runner.planning.options import ALL, ONE
 from runner.planning.trace import Trace
 from runner.stacks.versions import numbers
@@ -17,6 +18,8 @@ from runner.stacks.versions import numbers
 # These only name a cell.
 _TITLES = ("name", "title", "label", "description")
 _LAST = 10**6
+# They are newer than any release.
+_CHANNELS = {"beta": (_LAST,), "nightly": (_LAST + 1,)}
 _ONLY_A_VERSION = re.compile(r"[a-z]{0,8}-?\0")
 
 
@@ -37,6 +40,11 @@ class Cell:
 
     @cached_property
     def can_be_had(self) -> bool:
+        """For sure."""
+        return all(map(machine.is_sure, self.trace.toolchains))
+
+    @cached_property
+    def may_be_had(self) -> bool:
         return not any(map(machine.unavailable, self.trace.toolchains))
 
     @cached_property
@@ -91,7 +99,10 @@ class Cell:
 
     def version(self, axis: str) -> tuple[int, ...]:
         """A series such as 18.x stands for its last release, which is later than 18.18.0."""
-        return (*numbers(self.picks[axis].versions[0]), _LAST, _LAST)[:3] if axis in self.picks else ()
+        if axis not in self.picks:
+            return ()
+        version = self.picks[axis].versions[0]
+        return (*_CHANNELS.get(flavour(version), ()), *numbers(version), _LAST, _LAST)[:3]
 
     def _masked(self, text: str) -> str:
         return self._versions.sub("\0", text) if self.picks else text
@@ -174,6 +185,17 @@ def choose(cells: Sequence[Cell], mode: str) -> list[Cell]:
             chosen.add(cell)
     first = main_cell([each for each in cells if each in chosen])
     return [first, *(each for each in cells if each in chosen and each is not first)]
+
+
+def beyond_the_ends(cells: Sequence[Cell], chosen: Sequence[Cell]) -> list[Cell]:
+    """Those that are the oldest or newest, if an installer turns out to have them. PyPy or 3.14t is neither."""
+    groups: dict[frozenset[tuple[str, str]], list[Cell]] = {}
+    for cell in cells:
+        flavours = {flavour(each.versions[0]) for each in cell.picks.values()}
+        if cell.may_be_had and not cell.may_fail and flavours <= {"", *_CHANNELS}:
+            groups.setdefault(cell.others, []).append(cell)
+    ends = {cell for group in groups.values() for cell in _ends(group)}.difference(chosen)
+    return [each for each in cells if each in ends and not each.can_be_had]
 
 
 def _ends(cells: Sequence[Cell]) -> Iterator[Cell]:

@@ -4,21 +4,23 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 
+from runner.ci import machine
 from runner.ci.expressions import Partial
 from runner.ci.reading import Event, Inputs, Rejection
 from runner.config.schema import Config
-from runner.model.ci import NOT_CHOSEN, CiJob, Disposition, Ruling
+from runner.model.ci import NO_TOOLCHAIN, NOT_CHOSEN, CiJob, Disposition, Ruling
 from runner.model.errors import UsageError
+from runner.model.releases import serves
 from runner.planning import matrix
 from runner.planning.matrix import Cell
-from runner.planning.options import ALL, ONE, CiOptions
+from runner.planning.options import ALL, ENDS, ONE, CiOptions
 from runner.planning.reading import group_named, read_ci, with_needs
 from runner.planning.trace import Trace, trace
 from runner.planning.waivers import Waivers
 from runner.stacks.files import within
-from runner.stacks.versions import series_matches
 
 Axes = Mapping[str, Sequence[str]]
+_NOT_TRIED = "its matrix cell, whose toolchain may need an installer, was not chosen"
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,7 @@ class Surveyor:
         survey.jobs += [each.trace.job for each in picked]
         kept = [cell for cell in cells if cell.trace.job.id in running]
         for cell in (each for each in cells if each not in kept):
-            reason = NOT_CHOSEN if cell.can_be_had else "its cell's toolchain cannot be had"
+            reason = NOT_CHOSEN if cell.can_be_had else _NOT_TRIED if cell.may_be_had else NO_TOOLCHAIN
             ruling = Ruling(Disposition.ELSEWHERE, reason, matrix.gap(cell, kept))
             survey.jobs.append(replace(cell.trace.job, ruling=filtered.get(cell.trace.job.group, ruling)))
 
@@ -135,6 +137,9 @@ class Surveyor:
         versions = {name: each for name, each in {**self._configured(chosen[0]), **asked}.items() if name in used}
         if not versions:
             yield from (Chosen(each.trace, matrix.suffix(each, chosen) if n else "") for n, each in enumerate(chosen))
+            for each in matrix.beyond_the_ends(cells, chosen) if mode == ENDS else ():
+                job = replace(each.trace.job, spare=matrix.gap(each, chosen))
+                yield Chosen(replace(each.trace, job=job), matrix.suffix(each, chosen))
             return
         # A cell for each of the other axes' values, on each of the versions that were named.
         mains = list({each.others: each for each in reversed(chosen)}.values())[::-1]
@@ -158,7 +163,7 @@ class Surveyor:
         """CI's own cell for these versions, or else the main cell with its versions overridden."""
         for cell in (main, *cells):
             last = {each.name: each.versions[0] for each in cell.trace.toolchains}
-            if all(last.get(name) == each or _same_series(last.get(name, ""), each) for name, each in wanted.items()):
+            if all(_is_one_of(name, last.get(name, ""), each) for name, each in wanted.items()):
                 return cell.trace
         job = main.trace.job
         values = {axis: wanted[tool.name] for axis, tool in main.picks.items() if tool.name in wanted}
@@ -167,8 +172,16 @@ class Surveyor:
         return self._trace(replace(job, cell=label, versions=wanted, contexts=contexts))
 
 
-def _same_series(version: str, wanted: str) -> bool:
-    return series_matches(version, wanted) and version.count(".") >= wanted.count(".")
+def _is_one_of(stack: str, version: str, wanted: str) -> bool:
+    return serves(version, machine.toolchain(stack, wanted, "").versions[0])
+
+
+def _has(cell: Cell, axis: str, values: Sequence[str]) -> bool:
+    """A stack's name stands for whichever axis picks its version."""
+    if axis in cell.values:
+        return cell.values[axis] in values
+    last = {each.name: each.versions[0] for each in cell.trace.toolchains}
+    return axis in last and any(_is_one_of(axis, last[axis], each) for each in values)
 
 
 def _is_one_cell(axes: Axes) -> bool:
@@ -176,7 +189,7 @@ def _is_one_cell(axes: Axes) -> bool:
 
 
 def _fitting(cells: Sequence[Cell], axes: Axes) -> list[Cell]:
-    fitting = [each for each in cells if all(each.values.get(axis) in values for axis, values in axes.items())]
+    fitting = [each for each in cells if all(_has(each, axis, values) for axis, values in axes.items())]
     if not fitting:
         shown = "; ".join(" ".join(f"{axis}={value}" for axis, value in each.values.items()) for each in cells[:8])
         raise UsageError("the job has no such matrix cell for Linux", f"It has: {shown or 'no matrix'}.")

@@ -21,7 +21,7 @@ from runner.stacks.go_tools import (
 )
 from runner.stacks.versions import Versions, at_least, numbers
 
-VERSIONS = Versions("go", "1.26", tuple(f"1.{minor}" for minor in range(18, 27)), (".go-version",), ("golang",))
+VERSIONS = Versions("go", "1.26", tuple(f"1.{minor}" for minor in range(18, 27)))
 _ENV = {"GOMODCACHE": f"{DOWNLOADS}/go-mod", "GOFLAGS": "-modcacherw"}
 _KINDS = {
     ("go", "test"): Kind.TESTS,

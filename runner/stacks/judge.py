@@ -70,7 +70,8 @@ _FILES: tuple[tuple[str, Sequence[Kind], str], ...] = (
     (
         "settings",
         _ALL,
-        ".python-version .nvmrc .node-version rust-toolchain* .ruby-version .go-version .tool-versions *mise.toml",
+        ".python-version .nvmrc .node-version rust-toolchain* .ruby-version .go-version .tool-versions *mise.toml "
+        ".python-versions runtime.txt .n-node-version .rbenv-version .rvmrc .rtx.toml .prototools devbox.json",
     ),
 )
 # The parts of a manifest that belong to the judge. Its dependencies stay the head's.

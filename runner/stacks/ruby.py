@@ -11,7 +11,7 @@ from runner.stacks.files import first, folder_of, join, matching, relative
 from runner.stacks.versions import Range, Versions, at_least, numbers
 from runner.tools.system_packages import packages_needed
 
-VERSIONS = Versions("ruby", "3.3", ("2.7", "3.1", "3.2", "3.3", "3.4", "4.0"), (".ruby-version",))
+VERSIONS = Versions("ruby", "3.3", ("2.7", "3.1", "3.2", "3.3", "3.4", "4.0"))
 _ENV = {"GEM_HOME": f"{HOME}/gems", "BUNDLE_USER_CACHE": f"{DOWNLOADS}/bundler", "BUNDLE_GLOBAL_GEM_CACHE": "true"}
 _PROGRAMS = {"rspec": Kind.TESTS, "rubocop": Kind.LINT, "standardrb": Kind.LINT}
 _TASKS = {

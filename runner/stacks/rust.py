@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from runner.model.plan import DOWNLOADS, Environment, ImageSpec, Install, Kind, Toolchain
+from runner.model.releases import part_name, rust_part
 from runner.source.tree import Tree
 from runner.stacks.automation.calls import Call
 from runner.stacks.base import Build, Draft, Proposal, Stack, Survey, lines, lock_files
@@ -167,12 +168,22 @@ def _environment(survey: Survey, rust: Toolchain) -> Environment:
     return Environment(
         "",
         survey.directory,
-        ImageSpec((rust,), packages),
+        ImageSpec((rust, *_parts(tree, settings, rust)), packages),
         install,
         ENV,
         offline_env=OFFLINE,
         resolution=lock_files(survey, "Cargo.lock"),
     )
+
+
+def _parts(tree: Tree, settings: Sequence[str], rust: Toolchain) -> list[Toolchain]:
+    """What cargo's settings make every build need: another target, or the standard library's sources."""
+    read = [read_toml(tree, path) for path in settings]
+    targets = next(filter(None, (strings(each, "build", "target") for each in read)), [])
+    parts = [f"std-{each}" for each in targets if not each.endswith((".json", "-unknown-linux-gnu", "host-tuple"))]
+    parts = ["src"] if any(strings(each, "unstable", "build-std") for each in read) else parts
+    names = (part_name(rust.versions[0], part) for part in parts)
+    return [Toolchain(name, rust.versions[:1], rust.origin) for name in names if rust_part(name)]
 
 
 def _targets(tree: Tree, folder: str, manifest: Table) -> list[str]:

@@ -7,10 +7,16 @@ from runner.model import regex as re
 from runner.model.plan import Toolchain
 from runner.stacks.automation.calls import Call
 from runner.stacks.base import Survey
-from runner.stacks.files import dig, first, read_toml, string, strings, upwards
+from runner.stacks.pins import find_pin
 
-_MISE_FILES = ("mise.toml", ".mise.toml", "mise/config.toml", ".config/mise.toml", ".config/mise/config.toml")
 _MOVING = re.compile(r"stable|latest|current|system|default|node|ruby|lts.*|\*|3\.x|1\.x|[13]|[>^].*")
+_NUMBER = r"(?P<number>[0-9]{1,9}(?:\.[0-9]{1,9}){0,2})"
+_STANDARD = re.compile(
+    rf"(?:v|go|ruby-|c?python[-@]?)?{_NUMBER}(?:\.[x*])*(?:-?p[0-9]+)?(?:(?P<threads>t|\+freethreaded)(?:-dev)?)?"
+)
+# The second version is PyPy's own.
+_PYPY = re.compile(rf"pypy[-@]?{_NUMBER}?(?:-v?(?:(?P<own>7\.[0-9]\.[0-9]{{1,3}})|7(?:\.3)?(?:\.x)?))?")
+_NEWEST_PYPY = "3.11"
 
 
 def numbers(version: str) -> tuple[int, ...]:
@@ -51,16 +57,21 @@ class Versions:
     default: str
     # The series that conda-forge is known to have, oldest first.
     known: tuple[str, ...]
-    pin_files: tuple[str, ...] = ()
-    other_names: tuple[str, ...] = ()
     aliases: Mapping[str, str] = field(default_factory=dict)
 
     def choose(
         self, survey: Survey, calls: Iterable[Call], allowed: Range | None = None, pin: tuple[str, str] | None = None
     ) -> Toolchain:
-        if pinned := survey.toolchains.get(self.stack) or pin or self._pin(survey):
-            return self.pinned(*pinned)
         fitting = [series for series in (self.default, *reversed(self.known)) if not allowed or allowed.fits(series)]
+
+        def outgrown(version: str) -> bool:
+            series = ".".join(map(str, numbers(version)[: len(numbers(self.default))]))
+            older = all(numbers(series) < numbers(each) for each in fitting)
+            return bool(series and allowed and older and not allowed.fits(series))
+
+        pin = survey.toolchains.get(self.stack) or pin or find_pin(survey.tree, survey.directory, self.stack, outgrown)
+        if pin:
+            return self.pinned(*pin)
         if allowed and not fitting:
             floor = (
                 numbers(allowed.text)[: len(numbers(self.default))]
@@ -82,27 +93,17 @@ class Versions:
 
     def pinned(self, text: str, origin: str) -> Toolchain:
         """A patch release that cannot be had falls back within its series, and the run says so."""
-        text = text.strip().lower()
+        text = re.sub(r"-(x86_64|aarch64)-unknown-linux-gnu$", "", text.strip().lower())
         text = self.aliases.get(text, self.default if _MOVING.fullmatch(text) else text)
-        match = re.fullmatch(r"(?:v|go|ruby-|c?python-?)?(\d+(?:\.\d+){0,2})(?:\.[x*])*(?:-?p\d+)?", text)
-        if not match:
-            return Toolchain(self.stack, (text,), origin)
-        series = ".".join(match[1].split(".")[: len(numbers(self.default))])
-        return Toolchain(self.stack, tuple(dict.fromkeys((match[1], series))), origin)
+        if match := _STANDARD.fullmatch(text):
+            versions = [each + "t" * bool(match["threads"]) for each in self._with_series(match["number"])]
+        elif match := _PYPY.fullmatch(text):
+            number = _NEWEST_PYPY if match["number"] in (None, "3") else match["number"]
+            versions = [f"pypy{each}" for each in self._with_series(number)]
+            versions[:0] = [f"{versions[0]}-{match['own']}"] if match["own"] else []
+        else:
+            versions = [text]
+        return Toolchain(self.stack, tuple(dict.fromkeys(versions)), origin)
 
-    def _pin(self, survey: Survey) -> tuple[str, str] | None:
-        tree, names = survey.tree, (self.stack, *self.other_names)
-        for folder in upwards(survey.directory):
-            if (path := first(tree, folder, *self.pin_files)) and (
-                words := re.sub(r"#.*", "", tree.text(path)).split()
-            ):
-                return words[0], path
-            if (path := first(tree, folder, ".tool-versions")) and (
-                found := re.search(rf"^\s*(?:{'|'.join(names)})[ \t]+([^\s#]+)", tree.text(path), re.MULTILINE)
-            ):
-                return found[1], path
-            if path := first(tree, folder, *_MISE_FILES):
-                for tool in (dig(read_toml(tree, path), "tools", name) for name in names):
-                    if version := string(tool, "version") or next(iter(strings(tool)), ""):
-                        return version, path
-        return None
+    def _with_series(self, number: str) -> tuple[str, str]:
+        return number, ".".join(number.split(".")[: len(numbers(self.default))])

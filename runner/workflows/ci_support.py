@@ -8,7 +8,7 @@ from runner.ci.vetting import unvetted, why_refused
 from runner.model.ci import Action, CiJob, Remote
 from runner.model.containers import Caller, ContainerHost
 from runner.model.errors import SealrunError
-from runner.model.plan import ImageSpec
+from runner.model.plan import ImageSpec, Toolchain
 from runner.model.tasks import Ending, Performer
 from runner.pipeline.jobs.support import Before
 from runner.source.remote import Remotes, git_settings
@@ -42,6 +42,9 @@ class Support:
 
     def lacking(self, image: ImageSpec, log: str, job: CiJob | None = None) -> str:
         return machine.lacking(image, log, job)
+
+    def without(self, image: ImageSpec, lacking: Toolchain) -> ImageSpec | None:
+        return machine.without(image, lacking)
 
     def stand_in(self, reference: str, tree: Tree) -> ImageSpec:
         return machine.image_for(tree, reference, (), (), ())

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from runner.config.folders import user_config_file
 from runner.config.host import read_host_settings
+from runner.config.installers import installer_settings
 from runner.model.keys import digest
 from runner.model.plan import Step
 from runner.model.run import Status
@@ -30,7 +31,9 @@ class Explanation:
 def reuse_for(planned: Planned, request: Request, scope: Scope) -> Reuse:
     # The user's settings may choose the runtime or the cluster.
     settings = file.read_bytes().hex() if (file := user_config_file()).is_file() else None
-    engine = digest(request.engine, request.runtime, settings, *map(os.environ.get, _ENGINE_VARIABLES))
+    # A new mirror may have the toolchain that a recorded job lacked.
+    variables = [*map(os.environ.get, _ENGINE_VARIABLES), installer_settings({})]
+    engine = digest(request.engine, request.runtime, settings, *variables)
     host = read_host_settings()
     seen = Circumstances(planned.snapshot, planned.base_snapshot, planned.access, host, engine, request.keep_going)
     return Reuse(ResultKeys(planned.plan, seen), scope, reading=not request.no_cache)

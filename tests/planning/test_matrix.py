@@ -57,8 +57,28 @@ def test_a_value_that_only_spells_the_version_makes_no_axis(repo):
 
 def test_a_missing_version_with_steps_of_its_own_is_unsupported(repo):
     special = {"run": "./jit", "if": "startsWith(matrix.python, 'pypy')"}
-    planned = planned_for(repo, {"python": ["3.13", "pypy-3.11"]}, "pytest", special)
-    assert {each.waiver for each in planned.plan.ci if each.disposition == "unsupported"} == {"ci.yml:test@pypy-3.11"}
+    planned = planned_for(repo, {"python": ["3.13", "pypy-2.7", "pypy-3.11"]}, "pytest", special)
+    assert {each.waiver for each in planned.plan.ci if each.disposition == "unsupported"} == {"ci.yml:test@pypy-2.7"}
+    assert planned.versions(".:tests@python-pypy-3.11") == {"python": "pypy3.11"}
+
+
+def test_an_end_that_only_an_installer_has_is_tried_beside_the_sure_ones(repo):
+    setup = {"uses": "dtolnay/rust-toolchain@master", "with": {"toolchain": "${{ matrix.rust }}"}}
+    matrix = {"rust": ["nightly", "beta", "stable", "1.85", "1.80", "1.52", "1.31"]}
+    planned = Planned(repo, workflows(test=job(setup, "cargo test", strategy={"matrix": matrix})))
+    running = {each.cell: each.spare for each in planned.plan.jobs if not each.ruling}
+    assert running == {"stable": "", "1.80": "", "nightly": "Rust nightly", "1.31": "Rust 1.31"}
+
+
+@pytest.mark.parametrize("named", [None, "test"])
+@pytest.mark.parametrize("version", ["3.14", "3.14t"])
+def test_a_free_threaded_version_can_be_named(repo, named, version):
+    test = job(setup_python("${{ matrix.python-version }}"), "pytest")
+    test["strategy"] = {"matrix": {"python-version": ["3.14t", "3.13", "3.14"]}}
+    planned = Planned(repo, PYTHON, workflows(test=test), matrix={"python": [version]}, ci_job=named)
+    assert [(each.cell, each.versions) for each in planned.plan.jobs if not each.ruling] == [(version, {})]
+    named_job = ["--ci-job", named] if named else []
+    assert repo.sealrun("plan", "--matrix", f"python={version}", *named_job).code == 0
 
 
 def test_named_versions_take_cis_own_cell_or_override_one(repo):

@@ -7,6 +7,7 @@ from tests.stacks.plans import GO, PYPROJECT, PYTHON, RUBY, RUST, Planned, node,
 from tests.support import config
 
 NODE = node(test="jest")
+NODE_22 = {"name": "node", "version": "22.x"}
 STACKS = {"python": PYTHON, "node": NODE, "rust": RUST, "go": GO, "ruby": RUBY}
 
 
@@ -22,6 +23,28 @@ STACKS = {"python": PYTHON, "node": NODE, "rust": RUST, "go": GO, "ruby": RUBY}
         ("python", {"tox.ini": "[tox]\nenvlist = py39,py311\n[testenv]\ncommands = pytest\n"}, "3.11"),
         ("python", {"mise.toml": '[tools]\npython = ["3.12", "3.11"]\n'}, "3.12"),
         ("python", {".python-version": "3.10", ".sealrun.yml": "toolchains: {python: 3.12}"}, "3.12"),
+        ("python", {"runtime.txt": b"\xef\xbb\xbfpython-3.11.4\r\n"}, "3.11.4"),
+        ("python", {"runtime.txt": "# For the host.\n3.9\n"}, "3.9"),
+        ("python", {"runtime.txt": "r-4.1-2021-10-01\n"}, "3.13"),
+        ("python", {"runtime.txt": "python-3.9", ".python-version": "3.12.1/envs/app"}, "3.12.1"),
+        ("python", {"runtime.txt": "python-3.9", ".python-version": "# none\n"}, "3.9"),
+        ("python", {".python-versions": "3.14t\n3.12\n"}, "3.14t"),
+        ("python", {"app.yaml": "runtime: python312\n"}, "3.12"),
+        ("python", {"environment.yml": "dependencies: [python-dateutil=2.9, python=3.10.*, {pip: [a]}]"}, "3.10"),
+        ("python", {"environment.yml": "dependencies: ['python>=3.9']"}, "3.13"),
+        ("python", {"pixi.toml": '[dependencies]\npython = "3.11.*"\n'}, "3.11"),
+        ("python", {"devbox.json": {"packages": ["go@1.22", "python@3.10"]}}, "3.10"),
+        ("python", {".mise/config.toml": '[tools]\npython = {version = "3.12"}\n'}, "3.12"),
+        ("node", {".npmrc": "fund=false\nuse-node-version=20.9.0\n"}, "20.9.0"),
+        ("node", {"pnpm-workspace.yaml": "useNodeVersion: '22.1.0'\n"}, "22.1.0"),
+        ("node", {".prototools": 'node = "~20"\n'}, "20"),
+        ("node", {"devbox.json": {"packages": {"nodejs": {"version": "18"}}}}, "18"),
+        ("node", {"package.json": {"scripts": {"test": "jest"}, "devEngines": {"runtime": NODE_22}}}, "22"),
+        ("python", {"runtime.txt": "3.8", "pyproject.toml": PYPROJECT + 'requires-python = ">=3.10"\n'}, "3.13"),
+        ("ruby", {".ruby-version": "3.2.2@app\n"}, "3.2.2"),
+        ("ruby", {".rvmrc": "rvm use --create ruby-3.1.4@app\n"}, "3.1.4"),
+        ("rust", {"rust-toolchain": "nightly-2025-01-01-x86_64-unknown-linux-gnu"}, "nightly-2025-01-01"),
+        ("python", {".sealrun.yml": "toolchains: {python: pypy-3.11}"}, "pypy3.11"),
         ("node", {".nvmrc": "v20.11.0\n"}, "20.11.0"),
         ("node", {".nvmrc": "lts/*\n"}, "26"),
         ("node", {".nvmrc": "lts/Iron\n"}, "20"),
@@ -43,6 +66,14 @@ STACKS = {"python": PYTHON, "node": NODE, "rust": RUST, "go": GO, "ruby": RUBY}
 )
 def test_toolchain_versions(repo, stack, files, version):
     assert Planned(repo, STACKS[stack], files).versions() == {stack: version}
+
+
+def test_rust_gets_the_target_and_sources_that_cargos_settings_need(repo):
+    settings = '[build]\ntarget = ["wasm32-wasip1", "own.json"]\n'
+    planned = Planned(repo, RUST, {".cargo/config.toml": settings, "rust-toolchain": "nightly"})
+    assert list(planned.versions()) == ["rust", "rust-nightly-std-wasm32-wasip1"]
+    planned = Planned(repo, {".cargo/config.toml": f'{settings}[unstable]\nbuild-std = ["core"]\n'})
+    assert list(planned.versions()) == ["rust", "rust-nightly-src"]
 
 
 def test_a_matrix_repeats_only_its_own_stack(repo):

@@ -178,6 +178,7 @@ class StepWalker:
     def _run(self, task: Task) -> Done:
         done = self._performer.perform(task)
         self._state.absorb(done)
+        self._stopped = self._stopped or done.blocks
         self._left_out |= task.is_check and not self._state.planning and None in (done.outcome, done.outputs)
         return done
 
@@ -195,6 +196,10 @@ class StepWalker:
         if self._left_out and "sealrun-excused" in (done.outputs or {}):
             self._performer.rule(place, excused := Ruling(Disposition.ELSEWHERE, FILES_NOT_MADE))
             return self._without_running(excused, place)
+        if done.blocks:
+            if provision.command:
+                self._performer.block(place, failed=False)
+            return done
         if provision.post:
             self._clean_ups.append(partial(self._provided_post, step, place, frame, provision))
         if provision.command and done.outcome != SUCCESS:

@@ -1,16 +1,18 @@
 """The machine that a job's steps were written for: its image, its variables, and stand-ins for what it lacks."""
 
 from runner.ci.machine.environment import Machine, machine_for
-from runner.ci.machine.images import ACTION_NODE, image_for, image_toolchain, stand_in_note
-from runner.ci.machine.toolchains import tool, toolchain, unavailable
+from runner.ci.machine.images import ACTION_NODE, FORCED, image_for, image_toolchain, stand_in_note, without
+from runner.ci.machine.toolchains import is_sure, tool, toolchain, unavailable
 from runner.ci.machine.usual import lacking, usual
 from runner.ci.machine.wants import widened
 
 __all__ = [
     "ACTION_NODE",
+    "FORCED",
     "Machine",
     "image_for",
     "image_toolchain",
+    "is_sure",
     "lacking",
     "machine_for",
     "stand_in_note",
@@ -19,4 +21,5 @@ __all__ = [
     "unavailable",
     "usual",
     "widened",
+    "without",
 ]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
+from runner.ci.machine.images import is_the_jobs_own
 from runner.ci.machine.programs import REFUSED, STACK_OF_PACKAGE
 from runner.ci.machine.toolchains import aliases, series_of, stack_versions
 from runner.ci.machine.usual import stand_ins
@@ -24,7 +25,7 @@ _ANYWHERE = {
     "locale-gen": "locale-gen update-locale",
 }
 _OWN = {"git": "git", "locale-gen": "localedef dpkg-reconfigure"}
-_RUST = {"rustup": "rustup", "cargo": "cargo rustc rustdoc rustfmt cargo-fmt cargo-clippy clippy-driver"}
+_RUST = {"rustup": "rustup", "cargo": "cargo rustc rustdoc rustfmt cargo-fmt cargo-clippy clippy-driver cargo-miri"}
 _LAST = {"nvm": "nvm", "hg": "hg", "lsb_release": "lsb_release"}
 _NODE = {"corepack": "corepack"}
 
@@ -70,6 +71,7 @@ def _asking(want: str) -> str:
 def _facts(image: ImageSpec) -> str:
     """What the scripts know of the image and of sealrun's tables, as shell."""
     toolchains = () if image.reference else image.toolchains
+    rusts = [each.versions[0] for each in toolchains if each.name == "rust" and is_the_jobs_own(each)]
     values = {
         "MACHINE": FOLDER,
         "WANTS": WANTS,
@@ -79,6 +81,7 @@ def _facts(image: ImageSpec) -> str:
         "OWN_IMAGE": "" if image.reference else "1",
         "TOOLCHAINS": " ".join(f"{each.name}={each.versions[0]}" for each in toolchains),
         "PACKAGES": "" if image.reference else " ".join(image.packages),
+        "DEFAULT_RUST": next(iter(rusts), "stable"),
         "PYTHON_SERIES": " ".join(series_of("python")),
     }
     return "".join(f"{name}={shlex.quote(value)}\n" for name, value in values.items()) + _tables()

@@ -1,19 +1,24 @@
 """Chooses a job's image from its set-up actions, the programs that it runs, and the image that it names."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from runner.ci.machine.programs import PACKAGE_OF, STACK_OF, STACK_OF_PACKAGE, TOOL_OF
-from runner.ci.machine.toolchains import combined, stack_of, stack_versions, tool, toolchain, unavailable
+from runner.ci.machine.toolchains import combined, is_sure, stack_of, stack_versions, tool, toolchain, unavailable
 from runner.model import regex as re
 from runner.model.plan import ImageSpec, Toolchain
+from runner.model.releases import rust_part, serves
 from runner.source.tree import Tree
 from runner.stacks.base import Survey
+from runner.stacks.go_tools import LINTER
 from runner.stacks.versions import numbers
 from runner.tools.system_packages import IN_BASE, debian_names, is_package_name
 
 # Among a job's programs, it asks for a Node that can run JavaScript actions.
 ACTION_NODE = "sealrun-action-node"
 _OLDEST_ACTION_NODE = 20
+# The origin of a version that --matrix or the configuration puts in place of CI's own.
+FORCED = "--matrix"
 # The slowest to build comes first, where most images share it.
 _ORDER = ("rust", "go", "ruby", "python", "node")
 _PYTHON = re.compile(r"python(3\.[0-9]{1,2})(-[a-z]+)?")
@@ -46,7 +51,7 @@ def image_for(
 
 def _with_needed(tree: Tree, asked: list[Toolchain], programs: set[str], packages: Sequence[str]) -> list[Toolchain]:
     named = sorted({found[1] for each in (*programs, *packages) if (found := _PYTHON.fullmatch(each))})
-    pythons = [each for version in named if not unavailable(each := toolchain("python", version, f"python{version}"))]
+    pythons = [each for version in named if is_sure(each := toolchain("python", version, f"python{version}"))]
     needed = {*map(STACK_OF.get, programs), *map(STACK_OF_PACKAGE.get, packages), *map(stack_of, pythons)}
     needed -= set(map(stack_of, asked))
     chosen = [*asked, *(_unasked(tree, stack) for stack in _ORDER if stack in needed)]
@@ -65,6 +70,30 @@ def _packages(named: Sequence[str], programs: set[str], toolchains: Sequence[Too
     names = [each for each in named if each not in STACK_OF_PACKAGE and not _PYTHON.fullmatch(each)]
     names += [PACKAGE_OF[each] for each in lacking & PACKAGE_OF.keys()]
     return tuple(sorted(set(debian_names(filter(is_package_name, names))) - IN_BASE))
+
+
+def is_the_jobs_own(toolchain: Toolchain) -> bool:
+    """Its image or the user named it, so it is there before any step asks for it."""
+    return toolchain.origin == FORCED or bool(_well_known(toolchain.origin))
+
+
+def without(image: ImageSpec, lacking: Toolchain) -> ImageSpec | None:
+    """Leaves out a version or a part that cannot be had, which a step will then ask for. None if no step would."""
+
+    def is_lacking(each: Toolchain) -> bool:
+        same = each.name == lacking.name or stack_of(each) == lacking.name
+        return same and each.versions == lacking.versions
+
+    gone = [each for each in image.toolchains if is_lacking(each)]
+    if not gone or any(map(is_the_jobs_own, gone)) or not (stack_of(lacking) or rust_part(lacking.name)):
+        return None
+    kept = [each for each in image.toolchains if each not in gone]
+    rusts = [each.versions[0] for each in kept if stack_of(each) == "rust"]
+    kept = [each for each in kept if not rust_part(each.name) or any(serves(one, each.versions[0]) for one in rusts)]
+    # Its recipe builds on a Go.
+    if "go" not in map(stack_of, kept) and any(each.name == LINTER for each in kept):
+        kept.insert(0, toolchain("go", "", "default"))
+    return replace(image, toolchains=combined(kept))
 
 
 def action_node(toolchains: Iterable[Toolchain]) -> Toolchain | None:
@@ -112,4 +141,6 @@ def _unasked(tree: Tree, stack: str) -> Toolchain:
 
     survey = Survey(tree, ".")
     found = rust.toolchain(survey) if stack == "rust" else stack_versions()[stack].choose(survey, ())
-    return toolchain(stack, "", "default") if unavailable(found) else found
+    # A runner's cargo obeys the pin, and its other programs do not.
+    usable = not unavailable(found) if stack == "rust" else is_sure(found)
+    return found if usable else toolchain(stack, "", "default")

@@ -1,8 +1,4 @@
-"""Versions as CI writes them, which of them can be had, and their names in an image.
-
-An image's first version of a stack goes by the stack's name, and a further one by a name such as `python-3-10`.
-A part of a Rust is `rust-1-96-src` or `rust-1-96-std-TARGET`, and any other conda-forge package `conda-NAME`.
-"""
+"""Versions as CI writes them, and which of them can be had. Another conda-forge package is named `conda-NAME`."""
 
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -10,6 +6,7 @@ from functools import cache
 from runner.model import regex as re
 from runner.model.errors import UsageError
 from runner.model.plan import Toolchain
+from runner.model.releases import flavour, further_name, is_version, rust_part, serves, stack_named
 from runner.stacks.versions import Versions, numbers
 
 LATEST = "latest"
@@ -22,7 +19,8 @@ _OLDER = {
     "rust": tuple(f"1.{minor}" for minor in (36, 38, 41, 45, 48, 49, 50, 51, *range(53, 75))),
     "ruby": ("2.5", "2.6"),
 }
-_FURTHER = re.compile(rf"({'|'.join(_TITLES)})(?:-[0-9]+)*")
+# The oldest that each language's own installer has, by stack or flavour. Ruby has none that downloads.
+_OLDEST = {"python": (3, 8), "pypy": (3, 8), "t": (3, 13), "node": (4,), "go": (1, 21), "rust": (1, 0)}
 _NUMBER = r"[0-9]{1,9}(?:\.[0-9]{1,9}){0,2}"
 _BOUND = re.compile(rf"(>=|<=|==|~=|~>|[<>=^~]|) *v?({_NUMBER})(?:\.[x*])*(?:-0)?[ ,]*")
 
@@ -36,7 +34,7 @@ def stack_versions() -> Mapping[str, Versions]:
 
 @cache
 def series_of(stack: str) -> tuple[str, ...]:
-    """Those that can be had, oldest first."""
+    """Those that conda-forge is known to have, oldest first."""
     return tuple(sorted({*_OLDER.get(stack, ()), *stack_versions()[stack].known}, key=numbers))
 
 
@@ -60,10 +58,13 @@ def toolchain(stack: str, version: str, origin: str) -> Toolchain:
         return Toolchain(stack, (text or LATEST,), origin)
     versions = stack_versions()[stack]
     text = re.sub(r"-(x86_64|aarch64)-unknown-linux-gnu$", "", text)
-    # A series that has been released since its preview was named.
-    if preview := re.fullmatch(rf"({_NUMBER}?)(?:\.0)?(?:-dev|-?(?:alpha|beta|rc|a|b)[.0-9]*)", text):
+    if preview := re.fullmatch(rf"({_NUMBER}?)(?:\.0)?(?:-dev|-?(alpha|beta|rc|a|b)\.?([0-9]*)[.0-9]*)", text):
         series = ".".join(preview[1].split(".")[:2])
-        text = series if series in series_of(stack) else text
+        # It may have been released since. If not, uv takes a series to mean its newest preview.
+        if series in series_of(stack) or stack == "python":
+            text = series
+        elif stack == "go" and preview[3]:
+            text = series + preview[2] + preview[3]
     if ago := re.fullmatch(r"stable minus ([0-9]{1,2}) releases?", text):
         text = f"1.{numbers(versions.default)[1] - int(ago[1])}"
     text = aliases(stack).get(text, text)
@@ -105,27 +106,31 @@ def tool(package: str, version: str, origin: str) -> Toolchain:
 
 
 def unavailable(toolchain: Toolchain) -> str | None:
+    """Why no source can have it. What is neither refused here nor sure is found out when its image is built."""
     stack, version = stack_of(toolchain), toolchain.versions[0]
     if not stack:
-        plain = version == LATEST or re.fullmatch(r"[0-9]+(\.[0-9]+)*", version)
+        plain = version == LATEST or re.fullmatch(r"[0-9]+(\.[0-9]+)*", version) or rust_part(toolchain.name)
         return None if plain else f"{toolchain.name.removeprefix('conda-')} {version} is not a released version"
-    title, known = _TITLES[stack], series_of(stack)
-    if not re.fullmatch(_NUMBER, version):
-        return f"{title} {version} cannot be had: sealrun installs only numbered releases of the standard {title}"
-    width = len(numbers(known[0]))
-    if any(numbers(each)[:width] in map(numbers, known) for each in toolchain.versions):
+    if not is_version(stack, version):
+        return f"{_TITLES[stack]} {version} cannot be had: sealrun knows no source for it"
+    oldest = _OLDEST.get(flavour(version)) or _OLDEST.get(stack) or numbers(series_of(stack)[-1])
+    if is_sure(toolchain) or flavour(version) in ("nightly", "beta") or numbers(version) >= oldest:
         return None
-    return f"{title} {version} cannot be had: it is not among the series from conda-forge ({known[0]} to {known[-1]})"
+    return f"{_TITLES[stack]} {version} cannot be had: neither conda-forge nor its own installer has that series"
+
+
+def is_sure(toolchain: Toolchain) -> bool:
+    """Whether conda-forge is known to have it, so that it takes no other host."""
+    if not (stack := stack_of(toolchain)):
+        return not unavailable(toolchain)
+    known = [numbers(each) for each in series_of(stack)]
+    standard = (each for each in toolchain.versions if re.fullmatch(_NUMBER, each))
+    return any(numbers(each)[: len(known[0])] in known for each in standard)
 
 
 def stack_of(toolchain: Toolchain) -> str:
     """The stack that it is a version of, if any."""
-    found = _FURTHER.fullmatch(toolchain.name)
-    return found[1] if found else ""
-
-
-def further_name(stack: str, version: str) -> str:
-    return f"{stack}-{version.replace('.', '-')}"
+    return stack_named(toolchain.name)
 
 
 def combined(toolchains: Iterable[Toolchain]) -> tuple[Toolchain, ...]:
@@ -136,9 +141,7 @@ def combined(toolchains: Iterable[Toolchain]) -> tuple[Toolchain, ...]:
         if not stack:
             if wanted != LATEST or each.name not in found:
                 found[each.name] = each
-        elif not any(
-            stack_of(other) == stack and f"{other.versions[0]}.".startswith(f"{wanted}.") for other in found.values()
-        ):
+        elif not any(stack_of(other) == stack and serves(other.versions[0], wanted) for other in found.values()):
             name = further_name(stack, wanted) if stack in found else stack
             found[name] = Toolchain(name, each.versions, each.origin)
     return tuple(found.values())

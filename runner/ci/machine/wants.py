@@ -3,16 +3,16 @@
 from dataclasses import replace
 
 from runner.ci.machine.programs import REFUSED
-from runner.ci.machine.toolchains import combined, further_name, stack_of, stack_versions, tool, toolchain, unavailable
+from runner.ci.machine.toolchains import combined, stack_of, stack_versions, tool, toolchain, unavailable
 from runner.model import regex as re
 from runner.model.errors import SealrunError
 from runner.model.plan import ImageSpec, Toolchain
+from runner.model.releases import RUST_PART, part_name
 from runner.tools.system_packages import debian_names, is_package_name
 
 _MOST_CHARACTERS = 1 << 20
 _MOST_TOOLCHAINS, _MOST_PACKAGES = 24, 300
 _ORIGIN = "a step"
-_RUST_PART = re.compile(r"src|std-[a-z0-9][a-z0-9_.-]{0,59}")
 _WAIVE = "Waive the step under `ci.waive` in .sealrun.yml."
 
 
@@ -49,12 +49,12 @@ def _granted(image: ImageSpec, words: list[str]) -> ImageSpec:
             return _with(image, toolchain(stack, _printable(" ".join(version)), _ORIGIN))
         case ["tool", name, *version]:
             return _with(image, tool(name, _printable(" ".join(version)), _ORIGIN))
-        case ["rust-part", name, part] if _RUST_PART.fullmatch(part):
+        case ["rust-part", name, part] if RUST_PART.fullmatch(part):
             if rust := next(
                 (each for each in image.toolchains if each.name == name and stack_of(each) == "rust"), None
             ):
                 wanted = rust.versions[0]
-                return _with(image, Toolchain(f"{further_name('rust', wanted)}-{part}", (wanted,), _ORIGIN))
+                return _with(image, Toolchain(part_name(wanted, part), (wanted,), _ORIGIN))
         case ["package", *names] if names:
             if odd := [name for name in names if not is_package_name(name)]:
                 raise SealrunError(f"it installs {_shown(odd[0])}, which is not the name of a Debian package", _WAIVE)

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from runner.config.host import CA_VARIABLES, HostSettings, is_loopback, without_credentials
 from runner.config.installers import PYTHON_LIST, installer_settings
+from runner.config.load import load_user_config
 from runner.engine.bootstrap import apt_sources
 from runner.engine.docker.build_request import request_build
 from runner.engine.docker.connection import disk_full
@@ -84,7 +85,7 @@ class RecipeBuild:
             **{name.upper(): value for name, value in proxies.items()},
         }
         settings: dict[str, Any] = {"buildargs": json.dumps({name: each for name, each in arguments.items() if each})}
-        installers = installer_settings() if recipe.runs_installers else {}
+        installers = installer_settings(load_user_config().installers) if recipe.runs_installers else {}
         if self.host.uses_loopback or any(map(_is_on_loopback, installers.values())):
             settings["networkmode"] = "host"
         if recipe.day:

@@ -9,7 +9,7 @@ from runner.engine.protocol import BuildError, Files, Layer, Outcome
 from runner.evidence.logs import LogWriter, log_end
 from runner.model import regex as re
 from runner.model.ci import WANTS, CiJob, Disposition, Reach, Ruling
-from runner.model.errors import EngineError, SealrunError, TransientError
+from runner.model.errors import EngineError, SealrunError, TransientError, UnavailableError
 from runner.model.plan import Environment, Kind, Step, Toolchain
 from runner.model.run import Result, Status
 from runner.model.tasks import FAILURE, SUCCESS, Done, Place, Task, ruled
@@ -105,6 +105,9 @@ class Attempt:
             result, done = self._run(task, step)
         except NoImageError as error:
             return self._refuse(step, place, error.cause)
+        except UnavailableError as error:
+            self._start_without(error)
+            return self._lack(step, place, error, blocks=True)
         except TransientError:
             raise
         except EngineError as error:
@@ -190,7 +193,10 @@ class Attempt:
         wants = read_wants(files.contents.get(WANTS.rpartition("/")[2], b"").decode(errors="replace"))
         unhonoured = sandbox.refusal()
         if refused := self._widen(wants) or unhonoured:
-            done = self._refuse(step, task.place, refused.cause)
+            if isinstance(refused.__context__, UnavailableError):
+                done = self._lack(step, task.place, refused.__context__, blocks=bool(task.toolchains or step.installs))
+            else:
+                done = self._refuse(step, task.place, refused.cause)
             self.results[step.id] = replace(self.results[step.id], evidence=evidence)
             return None, done
         limits = replace(context.limits_for(step), timeout=launcher.timeout(task, step))
@@ -279,6 +285,24 @@ class Attempt:
         except LackingError as error:
             return error
         raise RestartError(replace(setting, environment=wider), f"a step needed {wider.image}")
+
+    def _start_without(self, error: UnavailableError) -> None:
+        """The steps before the one that needs the toolchain can do without it, and that one may never come."""
+        setting, environment = self.setting, self.setting.environment
+        if (
+            setting.may_restart
+            and error.toolchain
+            and (image := self.context.ci.without(environment.image, error.toolchain))
+        ):
+            raise RestartError(replace(setting, environment=replace(environment, image=image)), error.cause)
+
+    def _lack(self, step: Step, place: Place, error: UnavailableError, *, blocks: bool) -> Done:
+        """With `blocks`, the later steps cannot do without the toolchain, so the waiver is for all of them."""
+        step = replace(step, waiver=self.setting.job.id) if blocks else step
+        done = self._refuse(step, place, error.cause)
+        result = self.results[step.id]
+        self.results[step.id] = replace(result, hint=f"{error.remedy} {result.hint or ''}".strip())
+        return replace(done, blocks=blocks)
 
     def _refuse(self, step: Step, place: Place, reason: str) -> Done:
         self.rulings[place.position] = ruled(Ruling(Disposition.UNSUPPORTED, reason), optional=place.optional)

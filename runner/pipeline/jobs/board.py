@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from runner.evidence.store import log_names
-from runner.model.ci import ARTIFACTS_OUT, NOT_CHOSEN, SAVES_CACHE, CiEntry, CiJob, Disposition
+from runner.model.ci import ARTIFACTS_OUT, NO_TOOLCHAIN, NOT_CHOSEN, SAVES_CACHE, CiEntry, CiJob, Disposition
 from runner.model.plan import Kind, Plan, Step
 from runner.model.tasks import FAILURE, FILES_NOT_MADE, SKIPPED, SUCCESS, Ending, positioned
 from runner.pipeline.jobs.report import JobReport
@@ -121,7 +121,8 @@ class Board:
         if report := self.reports.get(job.id):
             gaps = (Disposition.UNSUPPORTED, Disposition.WAIVED)
             return report.ending.result is not None and all(
-                each.disposition not in gaps and each.reason != FILES_NOT_MADE for each in report.rulings.values()
+                each.disposition not in gaps and each.reason not in (FILES_NOT_MADE, NO_TOOLCHAIN)
+                for each in report.rulings.values()
             )
         return _is_skipped(job)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from runner.model import regex as re
-from runner.model.ci import CiJob, Disposition
+from runner.model.ci import NO_TOOLCHAIN, CiJob, Disposition
 from runner.model.keys import digest, own_code
 from runner.model.plan import Environment
 from runner.model.run import Platform, Reused, Status
@@ -115,7 +115,10 @@ class JobRecords:
             return None
         if any((each.status is Status.FAILED and each.required) or each.flaky for each in report.results):
             return self._store.mark_failed(str(key))
-        unsupported = any(each.disposition is Disposition.UNSUPPORTED for each in report.rulings.values())
+        rulings = report.rulings.values()
+        unsupported = any(
+            each.disposition is Disposition.UNSUPPORTED or each.reason == NO_TOOLCHAIN for each in rulings
+        )
         # What cannot run is known again without a container. Any other error may pass.
         troubled = any(
             each.status is Status.ERROR and not str(each.reason).startswith("not run:") for each in report.results

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from runner.engine.protocol import Layer
-from runner.model.ci import CiJob
-from runner.model.errors import EngineError
+from runner.model.ci import NO_TOOLCHAIN, CiJob, Disposition, Ruling
+from runner.model.errors import EngineError, UnavailableError, UsageError
 from runner.model.measures import Measured
 from runner.model.plan import Environment, Kind, Step
 from runner.model.run import Result, Status
-from runner.model.tasks import SUCCESS, Ending
+from runner.model.tasks import SUCCESS, Ending, positioned
 from runner.model.text import listing
 from runner.model.tooling import with_tools
 from runner.pipeline.artifacts import keep_artifacts
@@ -34,6 +34,8 @@ class Ran:
 
 
 def run_job(context: Context, setting: Setting, *, keep: bool, confirming: bool) -> Ran:
+    if setting.job.spare and (reason := _lacks_its_toolchain(context, setting)):
+        return Ran(_left_out(context, setting, reason), setting)
     suites = [step for step in setting.steps.values() if step.measure and step.runs]
 
     def attempt(number: int) -> Ran:
@@ -61,6 +63,25 @@ def _retried(first: Ran, failed: Result, attempt: Callable[[int], Ran]) -> Ran:
         runs.append(attempt(len(runs) + 1))
     results = [result for each in runs if (result := _result(each, failed.id))]
     return _with_result(runs, with_attempts(results[-1], results, flaky=results[-1].status is Status.PASSED))
+
+
+def _lacks_its_toolchain(context: Context, setting: Setting) -> str:
+    try:
+        with_retries(lambda: context.image(setting.whole, setting.environment))
+    except (UnavailableError, UsageError) as error:
+        return error.cause
+    except EngineError:
+        context.check_cancelled()  # its first step reports anything else
+    return ""
+
+
+def _left_out(context: Context, setting: Setting, reason: str) -> JobReport:
+    """As a cell that was not chosen: others run its steps, and the verdict names it as not covered."""
+    job = setting.job
+    ruling = Ruling(Disposition.ELSEWHERE, NO_TOOLCHAIN, job.spare)
+    steps = (step for step in setting.steps.values() if step.runs)
+    results = tuple(_completed(context, job, step, result_of(step, Status.SKIPPED, reason), None) for step in steps)
+    return JobReport(Ending(), results, rulings={position: ruling for position, _ in positioned(job.steps)})
 
 
 def _to_the_end(context: Context, setting: Setting, *, keep: bool) -> Ran:

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from runner.model.ci import Action, CiJob, Remote
 from runner.model.containers import Caller, ContainerHost
-from runner.model.plan import ImageSpec
+from runner.model.plan import ImageSpec, Toolchain
 from runner.model.tasks import Ending, Performer
 from runner.source.tree import Tree
 
@@ -55,6 +55,9 @@ class CiSupport(Protocol):
 
     def widened(self, image: ImageSpec, wants: str, *, untrusted: bool) -> ImageSpec:
         """The image that a step asked for. It raises `SealrunError` if there can be none."""
+
+    def without(self, image: ImageSpec, lacking: Toolchain) -> ImageSpec | None:
+        """The image in which the step that needs this will ask for it. None if the whole job needs it."""
 
     def usual(self, image: ImageSpec, wants: str) -> list[str]:
         """Those of these lines that only ask for what a hosted runner has, and this image lacks."""

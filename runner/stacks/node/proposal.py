@@ -26,9 +26,7 @@ _LONG_TERM = {
 _ALIASES = {f"lts/{name}": major for name, major in _LONG_TERM.items()} | dict.fromkeys(
     ("lts", "node", "latest", "current"), "26"
 )
-VERSIONS = Versions(
-    "node", "24", ("16", "18", "20", "22", "24", "26"), (".nvmrc", ".node-version"), ("nodejs",), _ALIASES
-)
+VERSIONS = Versions("node", "24", ("16", "18", "20", "22", "24", "26"), _ALIASES)
 _OTHERS = (Kind.BUILD, Kind.TYPES, Kind.LINT, Kind.FORMAT)
 _LOOKED_FOR = {
     Kind.BUILD: "a `build` script",

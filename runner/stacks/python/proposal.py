@@ -18,7 +18,7 @@ from runner.stacks.python.wheels import installable
 from runner.stacks.versions import Versions
 from runner.tools.system_packages import packages_needed
 
-VERSIONS = Versions("python", "3.13", tuple(f"3.{minor}" for minor in range(8, 16)), (".python-version",))
+VERSIONS = Versions("python", "3.13", tuple(f"3.{minor}" for minor in range(8, 16)))
 # These import the project's dependencies; the others only read its files.
 _READS_IMPORTS = ("mypy", "pyright", "pylint")
 _NOT_PACKAGES = ("unittest", "django", "python", "python3", "uv", "poetry", "pdm", "flit", "build")

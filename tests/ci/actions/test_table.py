@@ -163,10 +163,17 @@ def test_toolchains(use, repo, uses, inputs, files, expected):
     assert (provision.ruling.disposition, versions(provision)) == (Disposition.PROVIDED, expected)
 
 
+def test_flavours_and_their_parts(use):
+    threads = use("actions/setup-python@v5", freethreaded="true", **{"python-version": "3.14"})
+    assert versions(threads) == [("python", "3.14t")]
+    names = [name for name, version in versions(use("dtolnay/rust-toolchain@miri")) if version == "nightly"]
+    assert names == ["rust", "rust-nightly-src", "rust-nightly-with-miri"]
+
+
 def test_a_toolchain_that_cannot_be_had_blocks_and_is_named(use):
-    nightly = use("dtolnay/rust-toolchain@nightly")
-    assert "nightly cannot be had" in refused(nightly)
-    assert nightly.blocks and versions(nightly) == [("rust", "nightly")]
+    tip = use("actions/setup-go@v5", **{"go-version": "tip"})
+    assert "tip cannot be had" in refused(tip)
+    assert tip.blocks and versions(tip) == [("go", "tip")]
     assert "not a file of the commit" in refused(use("actions/setup-node@v4", node__version__file=".nvmrc"))
 
 

@@ -1,3 +1,5 @@
+import time
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -48,14 +50,68 @@ def wanted(stack, version=""):
 def test_a_version_as_ci_writes_it(stack, text, versions):
     assert wanted(stack, text).versions == tuple(versions.split())
     assert machine.unavailable(wanted(stack, text)) is None
+    assert machine.is_sure(wanted(stack, text))
+
+
+@pytest.mark.parametrize(
+    ("stack", "text", "versions"),
+    [
+        ("python", "pypy-3.10", "pypy3.10"),
+        ("python", "pypy3", "pypy3.11"),
+        ("python", "pypy-3.9-v7.3.x", "pypy3.9"),
+        ("python", "pypy3.10-7.3.17", "pypy3.10-7.3.17 pypy3.10"),
+        ("python", "3.14t-dev", "3.14t"),
+        ("python", "cpython-3.13.1+freethreaded", "3.13.1t 3.13t"),
+        ("python", "3.16-dev", "3.16"),
+        ("node", "21", "21"),
+        ("go", "1.27.0-rc.2", "1.27rc2"),
+        ("rust", "nightly-x86_64-unknown-linux-gnu", "nightly"),
+        ("rust", "beta-2025-01-09", "beta-2025-01-09"),
+        ("rust", "1.31.0", "1.31.0 1.31"),
+    ],
+)
+def test_a_version_that_an_installer_may_have(stack, text, versions):
+    found = wanted(stack, text)
+    assert (found.versions, machine.unavailable(found), machine.is_sure(found)) == (
+        tuple(versions.split()),
+        None,
+        False,
+    )
+    image = machine.widened(ImageSpec((wanted(stack),)), f"toolchain {stack} {text}")
+    assert recipe_for(image).source == recipe_for(ImageSpec((Toolchain(stack, found.versions),)))
+
+
+def test_no_flavour_stands_in_for_another():
+    asked = ["python 3.13.1t", "python 3.13", "python 3.13t", "rust nightly-2025-01-01", "rust nightly"]
+    image = machine.widened(ImageSpec(), "\n".join(f"toolchain {each}" for each in asked))
+    assert str(image) == "python 3.13.1t + python-3-13 3.13 + rust nightly-2025-01-01 + rust-nightly nightly"
+    assert recipe_for(machine.widened(image, "rust-part rust-nightly src")).arguments == ("rust-nightly", "src")
+
+
+def test_only_a_floating_version_is_installed_again_the_next_day(monkeypatch):
+    def tags(seconds):
+        monkeypatch.setattr(time, "gmtime", lambda: real(seconds))
+        return [recipe_for(ImageSpec((wanted("rust", each),))).tag for each in ("nightly", "nightly-2025-01-01")]
+
+    real = time.gmtime
+    assert [one == other for one, other in zip(tags(0), tags(86400), strict=True)] == [False, True]
+
+
+def test_what_cannot_be_had_is_left_out_unless_the_whole_job_needs_it():
+    image = machine.widened(ImageSpec(), "toolchain rust nightly\nrust-part rust src\ntoolchain rust 1.80")
+    assert str(machine.without(image, Toolchain("rust", ("nightly",)))) == "rust 1.80"
+    assert str(machine.without(image, image.toolchains[1])) == "rust nightly + rust-1-80 1.80"
+    for origin in (machine.FORCED, "rust:1.31"):
+        own = Toolchain("rust", ("1.31",), origin)
+        assert machine.without(ImageSpec((own,)), Toolchain("rust", ("1.31",))) is None
 
 
 @pytest.mark.parametrize(
     "asked",
     [
-        *("python pypy3.10", "python 3.13t", "python 3.5", "python 3.16-dev", "python >=4", "python 2.x"),
-        *("node 0.10", "node 21", "go tip", "go 1.14", "rust nightly", "rust beta", "rust 1.52", "ruby jruby"),
-        *("ruby head", "ruby 3.0"),
+        *("python pypy2.7", "python 3.12t", "python 3.5", "python graalpy-24", "python >=4", "python 2.x"),
+        *("python pypy-3.11-nightly", "node 0.10", "node nightly", "node 22t", "go tip", "go 1.14", "rust pypy3.9"),
+        *("ruby jruby", "ruby head", "ruby 3.0"),
     ],
 )
 def test_what_cannot_be_had_is_named(asked):
@@ -132,7 +188,7 @@ def test_wants_go_on_top_of_the_image():
 @pytest.mark.parametrize(
     ("wants", "cause"),
     [
-        ("toolchain rust nightly", "Rust nightly cannot be had"),
+        ("toolchain go tip", "Go tip cannot be had"),
         ("toolchain python", "no fuller image"),
         ("toolchain base 1", "does not understand"),
         ("program docker", "no container engine"),

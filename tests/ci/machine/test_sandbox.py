@@ -81,14 +81,16 @@ def test_rust_is_never_another_than_was_asked_for():
         expected = {
             "cargo +nightly fmt": "toolchain rust nightly",
             "RUSTUP_TOOLCHAIN=beta rustc -V": "toolchain rust beta",
-            "rustup default 1.80.1": "toolchain rust 1.80.1",
-            "rustup component add miri": "missing the Rust component miri",
+            "rustup component add miri": "rust-part rust with-miri",
             "rustup component add rust-src": "rust-part rust src",
             f"{pinned % ('stable', 'wasm32-wasip1')}; cargo -V": "rust-part rust std-wasm32-wasip1",
             f"{pinned % ('nightly', '')}; mkdir a; cd a; cargo -V": "toolchain rust nightly",
+            "rustup default 1.80.1": "toolchain rust 1.80.1",
         }
         assert {script: steps.wants(script) for script in expected} == expected
         assert "1.96" in steps.output("rustup override set stable; cd a; cargo -V")
+        # The default that could not be had is not forgotten.
+        assert steps.wants("cd /tmp; cargo -V") == "toolchain rust 1.80.1"
 
 
 def test_node_installs_globally_and_has_nvm():

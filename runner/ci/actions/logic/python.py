@@ -2,6 +2,7 @@
 
 import shlex
 
+from runner.ci import machine
 from runner.ci.actions.logic import lock_files
 from runner.ci.actions.logic.versions import listed_version, plain_versions, required_version
 from runner.ci.actions.tools import install, specifier
@@ -15,6 +16,8 @@ _DIST = "/tmp/baipp/dist"
 def setup_python(use: Use) -> None:
     versions = use.lines("python-version") or _from_file(use)
     own = use["update-environment"].lower() != "false"
+    if use.flag("freethreaded"):
+        versions = [_free_threaded(each) for each in versions]
     for version in versions:
         # The last one is the default, and the others stay on the path under their own names.
         use.call("common", "use" if own else "locate", "python", use.toolchain("python", version))
@@ -27,6 +30,11 @@ def setup_python(use: Use) -> None:
         use.downloads = True
         pip = f"pip{specifier(use['pip-version'])}" if use["pip-version"] else ""
         use.run(f'"$bin/python" -m pip install {shlex.join([*filter(None, [pip]), *words(use["pip-install"])])}')
+
+
+def _free_threaded(version: str) -> str:
+    plain = machine.toolchain("python", version, "").versions[0]
+    return f"{plain}t" if re.fullmatch(r"[0-9.]+", plain) else version
 
 
 def _from_file(use: Use) -> list[str]:

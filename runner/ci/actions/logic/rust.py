@@ -4,15 +4,15 @@ import shlex
 
 from runner.ci.actions.tools import crate, install, tools
 from runner.ci.actions.use import UnsupportedError, Use, items, words
-from runner.ci.machine.toolchains import further_name
 from runner.model import regex as re
 from runner.model.plan import Toolchain
+from runner.model.releases import RUST_PART, part_name
 from runner.stacks.automation.calls import UNKNOWN
 from runner.stacks.files import read_toml, string, strings
 
 _OTHER_TARGET = re.compile(r"(?!(?:x86_64|aarch64)-unknown-linux-gnu$)[a-z0-9][a-z0-9_.-]{0,59}")
-# The branches of dtolnay/rust-toolchain that are no version.
-_BRANCHES = {"miri": "nightly", "clippy": "nightly"}
+# The branches of dtolnay/rust-toolchain that mean nightly with these components.
+_BRANCHES = {"miri": ("miri", "rust-src"), "clippy": ("clippy",)}
 # What taiki-e/install-action calls a tool, where its crate or our table has another name.
 _OTHER_NAMES = {
     "nextest": "cargo-nextest",
@@ -33,11 +33,11 @@ def _install_rust(use: Use, name: str, components: list[str], targets: list[str]
     parts = [
         *(f"std-{each}" for each in targets if _OTHER_TARGET.fullmatch(each)),
         *["src"] * ("rust-src" in components),
+        *["with-miri"] * ("miri" in components),
     ]
     if version != UNKNOWN:
-        use.toolchains += [
-            Toolchain(f"{further_name('rust', version)}-{part}", (version,), use.origin) for part in parts
-        ]
+        names = (part_name(version, part) for part in parts if RUST_PART.fullmatch(part))
+        use.toolchains += [Toolchain(name, (version,), use.origin) for name in names]
     use.call("languages", "rust_outputs", version)
     return version
 
@@ -50,7 +50,7 @@ def _pinned(use: Use, folder: str = ".") -> tuple[str, list[str], list[str]]:
 
 
 def rust_toolchain(use: Use) -> None:
-    name = use["toolchain"] or _BRANCHES.get(use.ref, use.ref)
+    name = use["toolchain"] or ("nightly" if use.ref in _BRANCHES else use.ref)
     if not use["toolchain"] and re.fullmatch(r"[0-9a-f]{7,40}", name):
         # Each branch has its version as the input's default, or as a variable.
         text = use.source.text("action.yml") if use.source else ""
@@ -63,7 +63,8 @@ def rust_toolchain(use: Use) -> None:
     if ago := re.fullmatch(r"stable ([0-9]{1,3}) (year|month|week|day)s? ago", name):
         days = int(ago[1]) * {"year": 365, "month": 30, "week": 7, "day": 1}[ago[2]]
         name = f"stable minus {-(-days // 42)} releases"
-    version = _install_rust(use, name, items(use["components"]), items(use["targets"]))
+    components = [*items(use["components"]), *_BRANCHES.get(use.ref, ())]
+    version = _install_rust(use, name, components, items(use["targets"]))
     use.outputs["name"] = name
     use.call("common", "use", "rust", version)
     use.run('export_default CARGO_INCREMENTAL 0; export_default CARGO_HOME "$HOME/.cargo"')

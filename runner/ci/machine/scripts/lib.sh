@@ -38,12 +38,28 @@ find_toolchain() {
     # Each entry is NAME=VERSION as it was asked for, which a patch release that cannot be had differs from.
     for entry in $TOOLCHAINS; do
         name=${entry%=*}
-        case $name in "$1"-*[!0-9-]*) continue ;; "$1" | "$1"-*) ;; *) continue ;; esac
+        case $name in *-src | *-std-* | *-with-*) continue ;; "$1" | "$1"-*) ;; *) continue ;; esac
         release_of "$name"
-        case "${entry#*=}." in "$version".*) return 0 ;; esac
-        case "$release." in "$version".*) return 0 ;; esac
+        ! { is_one_of "${entry#*=}" "$version" || is_one_of "$release" "$version"; } || return 0
     done
     return 1
+}
+
+# is_one_of RELEASE VERSION: 3.14.2 is one of 3.14, and the free-threaded 3.14.2t is only one of 3.14t.
+is_one_of() {
+    case $1:$2 in *t:*t) set -- "${1%t}" "${2%t}" ;; *t:* | *:*t) return 1 ;; esac
+    case $1. in "$2".*) return 0 ;; esac
+    return 1
+}
+
+# python_names: for the Python in $release, sets $series, and $program to the name of its program and library.
+python_names() {
+    series=${release#pypy} && series=${series%.*}
+    case $release in
+    pypy*) program=pypy$series ;;
+    *t) program=python${series}t ;;
+    *) program=python$series ;;
+    esac
 }
 
 need_toolchain() {
@@ -69,21 +85,26 @@ writable_python() (
     from=/opt/$1 to=$MACHINE/$1
     [ ! -x "$to/bin/pip" ] || exit 0
     release_of "$1"
-    series=${release%.*}
-    library=lib/python$series
+    python_names
+    library=lib/$program
     mkdir -p "$to/bin" "$to/$library" "$to/include"
     cp -rs "$from/seed/site-packages" "$to/$library/" &
-    cp "$from/seed/python" "$to/bin/python$series"
+    cp "$from/seed/python" "$to/bin/$program"
     link_all "$from/lib" "$to/lib"
     link_all "$from/$library" "$to/$library"
     link_all "$from/include" "$to/include"
-    ln -sf "python$series" "$to/bin/python"
-    ln -sf "python$series" "$to/bin/python${series%.*}"
-    ln -sf "$from"/bin/python*-config "$to/bin/"
+    case $program in pypy*) others="pypy pypy3" ;; *) others= ;; esac
+    for each in python python3 "python$series" $others; do
+        [ "$each" = "$program" ] || ln -sf "$program" "$to/bin/$each"
+    done
+    # PyPy's own builds keep their library beside the program.
+    for each in "$from"/bin/python*-config "$from"/bin/lib*.so; do
+        [ ! -e "$each" ] || ln -sf "$each" "$to/bin/"
+    done
     wait $!
     # Debian's `python3-` packages serve a runner's own Python, and this one can load them if its series is the same.
     case " $PACKAGES" in *" python3-"*)
-        [ ! -x "/usr/bin/python$series" ] || echo /usr/lib/python3/dist-packages > "$to/$library/site-packages/debian.pth"
+        [ ! -x "/usr/bin/$program" ] || echo /usr/lib/python3/dist-packages > "$to/$library/site-packages/debian.pth"
     esac
     for pip in "pip$series" "pip${series%.*}" pip; do
         printf '#!%s\nimport runpy\nrunpy.run_module("pip", run_name="__main__")\n' "$to/bin/python" > "$to/bin/$pip"

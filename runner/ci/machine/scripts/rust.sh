@@ -21,14 +21,8 @@ active_rust() {
         folder=${folder%/*}
     done
     if [ -z "$channel" ]; then
-        why=default channel=stable
-        if [ -f "$RUSTUP/default" ]; then
-            read -r channel < "$RUSTUP/default"
-        elif has rust; then
-            release_of rust
-            first=$release
-            find_toolchain rust stable && [ "$name" = rust ] || channel=$first
-        fi
+        why=default channel=$DEFAULT_RUST
+        [ ! -f "$RUSTUP/default" ] || read -r channel < "$RUSTUP/default"
     fi
     need_toolchain rust "$channel" || return
     [ -z "$file" ] || add_parts "$(setting components)" "$(setting targets)"
@@ -48,12 +42,15 @@ host_target() {
 add_parts() {
     lacking=0 rustlib=/opt/$name/lib/rustlib
     for part in $1; do
+        [ ! -e "/opt/$name/parts/with-${part%-preview}" ] || continue
         case ${part%-preview} in
-        rustc | cargo | rust-std | clippy | rustfmt | rust-docs | rust-analysis) ;;
+        rustc | cargo | rust-std | rust-docs | rust-analysis) ;;
+        clippy) [ -x "/opt/$name/bin/cargo-clippy" ] || ask rust-part "$name" with-clippy ;;
+        rustfmt) [ -x "/opt/$name/bin/rustfmt" ] || ask rust-part "$name" with-rustfmt ;;
         rust-src) [ -d "$rustlib/src" ] || ask rust-part "$name" src ;;
-        llvm-tools) [ -f "$rustlib/manifest-llvm-tools-preview" ] || ask missing "the Rust component $part" ;;
+        llvm-tools) [ -f "$rustlib/manifest-llvm-tools-preview" ] || ask rust-part "$name" with-llvm-tools ;;
         rust-analyzer) [ -x /usr/bin/rust-analyzer ] || ask package rust-analyzer ;;
-        *) ask missing "the Rust component $part" ;;
+        *) ask rust-part "$name" "with-${part%-preview}" ;;
         esac || lacking=127
     done
     for part in $2; do

@@ -56,7 +56,8 @@ if has python; then
     for entry in $TOOLCHAINS; do
         case $entry in python-*)
             release_of "${entry%=*}"
-            link "/opt/${entry%=*}/bin/python${release%.*}" "$MACHINE/pythons/python${release%.*}"
+            python_names
+            link "/opt/${entry%=*}/bin/$program" "$MACHINE/pythons/$program"
         esac
     done
     wait $python

@@ -1,0 +1,69 @@
+"""Times one more version of each language: its image, the same release under another name, and a copy beside another.
+
+Each stack's own image is built first. What is built for a version is removed afterwards.
+"""
+
+import argparse
+import os
+import sys
+import time
+from contextlib import closing
+
+from runner.ci import machine
+from runner.ci.machine.toolchains import combined
+from runner.config.folders import cache_folder
+from runner.config.host import read_host_settings
+from runner.engine.docker.engine import DockerEngine
+from runner.engine.protocol import Image
+from runner.model import regex as re
+from runner.model.plan import ImageSpec, Toolchain
+from runner.model.releases import satisfies
+
+VERSIONS = ("python=3.11", "node=22", "go=1.24", "rust=1.90", "ruby=3.4")
+
+
+def timed(engine: DockerEngine, *toolchains: Toolchain) -> tuple[Image, float]:
+    start = time.monotonic()
+    image = engine.image(ImageSpec(combined(toolchains)), lambda _: None)
+    return image, time.monotonic() - start
+
+
+def installer_cpu(image: Image) -> str:
+    log = cache_folder("image-logs") / (re.sub(r"\W", "-", image.name) + ".log")
+    if found := re.search(r"CPU time: (\S+) s", log.read_text()):
+        return found[1]
+    sys.exit(f"{image.name} came from the engine's build cache. Name another version.")
+
+
+def measure(engine: DockerEngine, stack: str, version: str) -> str:
+    wanted, default = (machine.toolchain(stack, each, "") for each in (version, ""))
+    timed(engine, default)
+    had = (release for image in engine.images.all() for name, release in image.toolchains.items() if stack in name)
+    if any(satisfies(release, wanted.versions[0]) for release in had):
+        sys.exit(f"An image has {stack} {version} already. Name another version, or run `sealrun images prune`.")
+    image, first = timed(engine, wanted)
+    release = image.toolchains[stack]
+    same, respelt = timed(engine, machine.toolchain(stack, release, ""))
+    both, copied = timed(engine, default, wanted)
+    for each in (both, same, image):
+        engine.images.remove(each)
+    if same.id != image.id:
+        sys.exit(f"{stack} {version} and {release} made two images.")
+    load = os.getloadavg()[0]
+    return f"| {stack} {release} | {first:.1f} | {installer_cpu(image)} | {respelt:.1f} | {copied:.1f} | {load:.1f} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("versions", nargs="*", default=VERSIONS, metavar="STACK=VERSION")
+    asked = parser.parse_args().versions
+    print(
+        "| Version | Ready | Installer's CPU | By its whole number | Beside the default | Load |\n" + "|---" * 6 + "|"
+    )
+    with closing(DockerEngine(read_host_settings())) as engine:
+        for stack, _, version in (each.partition("=") for each in asked):
+            print(measure(engine, stack, version), flush=True)
+
+
+if __name__ == "__main__":
+    main()
