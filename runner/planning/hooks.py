@@ -10,7 +10,10 @@ from runner.config.documents import Document, load_yaml, typed
 from runner.model.ci import STATE, CiJob, Disposition, JobStep, Remote, Ruling, literal
 from runner.model.errors import SealrunError, UsageError
 from runner.source.tree import Tree
+from runner.stacks.automation.hooks import is_hook_runner
 from runner.stacks.files import Table, dig, first, read_yaml, string, strings, tables
+from runner.stacks.inspection.found import Inspection
+from runner.stacks.inspection.tools import check_of
 
 PROGRAMS = ("pre-commit", "pre_commit", "prek")
 _DEFAULT_FILE = ".pre-commit-config.yaml"
@@ -47,6 +50,13 @@ class Hooks:
     def problem(self) -> str | None:
         """pre-commit clones every repository before it runs any hook."""
         return next((each.problem for each in self._repositories if each.problem), None)
+
+    def blocker(self, step: Inspection) -> str | None:
+        """Why a step of CI cannot run. One that only may run hooks, or has other checks too, is worth running."""
+        if not self.problem or not any(is_hook_runner(call) and not call.conditional for call in step.calls):
+            return None
+        others = (call for call in step.calls if call.origin != self.path and not is_hook_runner(call))
+        return None if any(check_of(self._tree, call) for call in others) else self.problem
 
     @property
     def use_project(self) -> bool:

@@ -91,8 +91,8 @@ class JobPlanner:
         )
         project, kind, tool = min(holds, key=lambda each: PRECEDENCE.index(each[1]), default=(".", Kind.CUSTOM, ""))
         unsupported = visit.ruling.reason if visit.ruling else _lacks_a_program(chosen.trace, visit)
-        if job.system != "local" and not found.programs.isdisjoint(PROGRAMS) and not place.optional:
-            unsupported = self._hooks.problem
+        if job.system != "local" and not place.optional:
+            unsupported = unsupported or self._hooks.blocker(found)
         # The steps after a missing toolchain cannot do without it, so the waiver is for all of them.
         stops = any(not each.task and not each.ruling for each in chosen.trace.visits)
         command = (task.shown if task else "") or place.name

@@ -1,5 +1,8 @@
 """pre-commit's hooks, where CI runs them and where it does not."""
 
+import pytest
+
+from runner.model.ci import Reach
 from tests.planning.workflows import dispositions
 from tests.stacks.plans import PYTHON, Planned
 from tests.support import workflow
@@ -41,3 +44,17 @@ def test_hooks_that_ci_runs_get_their_repositories_and_no_second_job(repo, hub):
 def test_a_repository_that_cannot_be_had_leaves_only_its_own_hooks_out(repo):
     assert dispositions(Planned(repo, PYTHON, hooks("spelling")).plan) == ["provided", "unsupported", "run"]
     assert dispositions(Planned(repo, workflow("pre-commit run -a", "pytest")).plan) == ["unsupported", "run"]
+
+
+TOX = "[tox]\nenvlist = py, style\n[testenv]\ncommands = pytest\n[testenv:style]\ncommands = pre-commit run -a\n"
+
+
+@pytest.mark.parametrize(
+    ("script", "disposition"),
+    [("tox -e style", "unsupported"), ("tox", "run"), ("tox -e $(cat chosen)", "run"), ("pytest; prek -a", "run")],
+)
+def test_hooks_that_cannot_be_had_do_not_keep_a_steps_tests_from_running(repo, script, disposition):
+    plan = Planned(repo, PYTHON, hooks("spelling"), {"tox.ini": TOX}, workflow(script)).plan
+    assert [each.disposition for each in plan.ci if "test.yml" in each.job] == [disposition]
+    # So that the gate sees the request for the repository, and the failure is no verdict on the project.
+    assert next(each.reach for each in plan.steps if "test.yml" in (each.job or "")) is not Reach.NOTHING
