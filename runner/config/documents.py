@@ -10,6 +10,7 @@ from runner.model import regex as re
 from runner.model.errors import UsageError
 from runner.model.limits import KIB, format_size
 from runner.model.text import decode as decode
+from runner.model.text import unseen_fault
 
 MAX_BYTES = 256 * KIB
 MAX_NODES = 50_000
@@ -58,6 +59,7 @@ def load_yaml(name: str, data: bytes) -> Document:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         context = f" ({error.context} on line {error.context_mark.line + 1})" if error.context_mark else ""
         remedy = "Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else "Correct that line."
+        context += unseen_fault(text, line) if "\xa0" in text else ""
         raise UsageError(f"{name}:{line}: broken YAML on line {line}: {error.problem}{context}", remedy) from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1

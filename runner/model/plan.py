@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 
 from runner.model.ci import CiEntry, CiJob, Reach, Remote
 from runner.model.measures import Measure
@@ -246,8 +247,16 @@ class Plan:
     ci: tuple[CiEntry, ...] = ()
     remotes: tuple[Remote, ...] = ()
 
+    @cached_property
+    def by_folder(self) -> dict[str, Project]:
+        return {each.directory: each for each in self.projects}
+
+    @cached_property
+    def _environments(self) -> dict[str, Environment]:
+        return {each.id: each for each in reversed(self.environments)}
+
     def environment(self, step: Step) -> Environment:
-        found = next(each for each in self.environments if each.id == step.environment)
+        found = self._environments[step.environment]
         if not (step.launch and step.launch.packages):
             return found
         # A browser is added on top, so the dependencies that were installed without it still hold.

@@ -1,8 +1,9 @@
 """Text from a repository or a container is data. These functions keep it so."""
 
-import codecs
 import json
 from collections.abc import Sequence
+
+import webencodings
 
 from runner.model import regex as re
 
@@ -15,15 +16,18 @@ _INLINE_COMMAND = re.compile(r"#(?=#(?:vso|teamcity)?\[)", re.IGNORECASE)
 
 
 def decode(data: bytes) -> str:
-    """Text with no byte order mark and with plain line ends."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", "replace")
-    else:
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", "replace")
+    """UTF-8, or what a byte order mark names, with plain line ends. A bad byte spoils only itself."""
+    text: str = webencodings.decode(data, webencodings.UTF8)[0]
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def unseen_fault(text: str, line: int) -> str:
+    """For a parser's complaint about a line: the cause, if it is one that an editor does not show."""
+    lines = text.split("\n", line)[:line]
+    for number in range(len(lines), max(0, len(lines) - 2), -1):
+        if "\xa0" in lines[number - 1]:
+            return f"; line {number} has a no-break space, so type a plain one"
+    return "; indent with spaces, not tabs" if lines[-1].lstrip(" ").startswith("\t") else ""
 
 
 def strip_escapes(text: str) -> str:

@@ -9,9 +9,9 @@ from runner.source.tree import Tree
 from runner.stacks.automation.calls import Call
 from runner.stacks.base import Draft
 from runner.stacks.discovery import Found
-from runner.stacks.files import join, upwards, within
+from runner.stacks.files import join, within
 from runner.stacks.inspection.found import Label
-from runner.stacks.surveys import checked_by, member_of
+from runner.stacks.surveys import Projects, member_of
 
 # The name of a default build that runs although CI has one, since another check needs what it makes.
 SPARE_BUILD = "local"
@@ -31,14 +31,12 @@ class CiFacts:
 class Covered:
     """The checks that CI and the hooks run on one project of one stack."""
 
-    def __init__(self, tree: Tree, ci: CiFacts, project: Found, projects: Sequence[Found]) -> None:
-        self._project = project
+    def __init__(self, tree: Tree, project: Found, labels: Sequence[Label], hooks: Sequence[Label]) -> None:
+        self._project, self._labels, self._hooks = project, labels, hooks
         self._root_is_module = any(join(project.directory, name) in tree for name in project.stack.manifests[1:])
-        labels = (each for each in dict.fromkeys(ci.labels) if each.kind in STANDARD)
-        self._labels = [each for each in labels if project in checked_by(tree, each, projects)]
-        # A hook such as trailing-whitespace does not stand for a language's formatter.
-        hooks = (each for each in ci.hooks if each.kind in STANDARD and each.stack == project.stack.name)
-        self._hooks = [each for each in hooks if _is_given_to(tree, each, project, projects)]
+        self._by_member: dict[str | None, set[Kind]] = {}
+        for label in labels:
+            self._by_member.setdefault(member_of(label.directory, project), set()).add(label.kind)
 
     @property
     def has_ci(self) -> bool:
@@ -54,14 +52,9 @@ class Covered:
         return any(each.kind is Kind.TESTS for each in self._labels)
 
     def kinds(self, member: str | None = None) -> frozenset[Kind]:
-        own = [each for each in self._labels if self._reaches(each, member)]
-        return frozenset(each.kind for each in (*own, *self._hooks))
-
-    def _reaches(self, label: Label, member: str | None) -> bool:
-        if not self._project.stack.members_apart:
-            return True
-        named = member_of(label.directory, self._project)
-        return named == member or (named is None and not self._root_is_module)
+        everywhere = not (self._project.stack.members_apart and self._root_is_module)
+        own = (self._by_member.get(each, ()) for each in (member, *[None] * everywhere))
+        return frozenset(each.kind for each in self._hooks).union(*own)
 
     def gaps(self, drafts: Sequence[Draft]) -> Iterator[Draft]:
         """The defaults for what is not covered. Where CI runs the tests, CI alone decides the verdict."""
@@ -85,9 +78,19 @@ class Covered:
         return (Kind.TESTS,) if self.is_tested else tuple(sorted({each.kind for each in self._labels}))
 
 
-def _is_given_to(tree: Tree, hook: Label, project: Found, projects: Sequence[Found]) -> bool:
-    """A hook gets the files of the projects below its folder too."""
-    above = {each.directory for each in projects if each.stack is project.stack}.intersection(
-        upwards(project.directory)[1:]
-    )
-    return project in checked_by(tree, hook, projects) or (within(project.directory, hook.directory) and not above)
+def cover_of(tree: Tree, ci: CiFacts, found: Sequence[Found], projects: Projects) -> dict[Found, Covered]:
+    labels: dict[Found, list[Label]] = {each: [] for each in found}
+    for label in (each for each in dict.fromkeys(ci.labels) if each.kind in STANDARD):
+        for project in projects.checked_by(label):
+            labels[project].append(label)
+    hooks = [each for each in dict.fromkeys(ci.hooks) if each.kind in STANDARD]
+    return {
+        each: Covered(tree, each, labels[each], [hook for hook in hooks if _is_given_to(hook, each, projects)])
+        for each in found
+    }
+
+
+def _is_given_to(hook: Label, project: Found, projects: Projects) -> bool:
+    """A hook gets the files of the projects below its folder too. One such as trailing-whitespace has no stack."""
+    from_above = within(project.directory, hook.directory) and not projects.is_nested(project)
+    return hook.stack == project.stack.name and (from_above or project in projects.checked_by(hook))

@@ -2,28 +2,29 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import product
 
 from runner.model.errors import UsageError
 from runner.model.plan import Install, Kind, Plan, Project
 from runner.model.text import listing
 from runner.planning.assembly import Part, assemble
-from runner.planning.ci_facts import SPARE_BUILD, Covered
+from runner.planning.ci_facts import SPARE_BUILD, cover_of
 from runner.planning.ci_facts import CiFacts as CiFacts
 from runner.planning.configured_checks import Configured
 from runner.planning.configured_checks import pipeline_script as pipeline_script
 from runner.planning.local_targets import Targets
 from runner.source.tree import Tree
-from runner.stacks.base import Build, Draft, Proposal, Survey, lines
+from runner.stacks.base import Build, Draft, Proposal, Stack, Survey, lines
 from runner.stacks.discovery import Found, discover
 from runner.stacks.environments import configured, merged, with_packages_of_ci
-from runner.stacks.files import unreadable, upwards
+from runner.stacks.files import SETTINGS_FILES, existing, unreadable, upwards
 from runner.stacks.inspection import inspect
 from runner.stacks.inspection.found import Label
 from runner.stacks.registry import STACKS
 from runner.stacks.runtime import stands_alone
 from runner.stacks.scene import Scene
-from runner.stacks.surveys import checks_of, nested_in
+from runner.stacks.surveys import Projects
 
 Matrix = Mapping[str, Sequence[str]]
 
@@ -42,16 +43,18 @@ def owner(plan: Plan, tree: Tree, label: Label) -> str:
     if project is None:
         return "."
     apart = (each for each in STACKS if each.members_apart and each.name in project.stacks)
-    members = {
-        name for each in apart if label.stack in ("", each.name) for name in each.members(tree, project.directory)
-    }
-    return next((folder for folder in upwards(label.directory) if folder in members), project.name)
+    members = [_members(tree, each, project.directory) for each in apart if label.stack in ("", each.name)]
+    return next((folder for folder in upwards(label.directory) for each in members if folder in each), project.name)
+
+
+@lru_cache(maxsize=16)
+def _members(tree: Tree, stack: Stack, directory: str) -> frozenset[str]:
+    return frozenset(stack.members(tree, directory))
 
 
 def _project_of(plan: Plan, label: Label) -> Project | None:
     """The nearest that has the label's stack, or else the nearest."""
-    by_folder = {each.directory: each for each in plan.projects}
-    around = [by_folder[folder] for folder in upwards(label.directory) if folder in by_folder]
+    around = [plan.by_folder[folder] for folder in upwards(label.directory) if folder in plan.by_folder]
     return min(around, key=lambda each: label.stack not in each.stacks, default=None)
 
 
@@ -65,8 +68,12 @@ class _Planner:
         self._own = Configured(scene)
         self._notes: list[str] = []
         self._found = list(self._own.projects()) if scene.config.projects else self._discovered()
-        self._notes += filter(None, (unreadable(tree, each.manifest) for each in self._found))
-        self._covered = {each: Covered(tree, ci, each, self._found) for each in self._found}
+        beside = (path for each in self._found for path in existing(tree, each.directory, *SETTINGS_FILES))
+        read = dict.fromkeys([*(each.manifest for each in self._found), *beside])
+        self._notes += filter(None, (unreadable(tree, path) for path in read))
+        self._projects = Projects(tree, self._found)
+        self._covered = cover_of(tree, ci, self._found, self._projects)
+        self._checks = self._projects.checks(ci.calls)
         self._cover: dict[Found, dict[tuple[str | None, str], tuple[Kind, ...]]] = {}
 
     def plan(self, matrix: Matrix) -> Plan:
@@ -101,7 +108,7 @@ class _Planner:
         return found
 
     def _project(self, part: Part) -> Project:
-        here = [each for each in self._found if each.directory == part.directory]
+        here = self._projects.at(part.directory)
         stacks = tuple(each.stack.name for each in here)
         return Project(part.project, part.directory, stacks, here[0].manifest if here else self._file)
 
@@ -116,8 +123,8 @@ class _Planner:
             tree,
             found.directory,
             found.members,
-            nested_in(found, self._found),
-            checks=checks_of(tree, self._ci.calls, found, self._found),
+            self._projects.nested_in(found),
+            checks=tuple(self._checks.get(found, ())),
             calls=self._ci.calls,
             configured=own,
             toolchains=versions | {name: (version, "--matrix") for name, version in cell.items()},
@@ -128,7 +135,8 @@ class _Planner:
         )
 
     def _proposals(self, cell: Mapping[str, str]) -> dict[Found, Proposal]:
-        targets = Targets({found: self._survey(found, cell) for found in self._found}, self._covered, self._own)
+        surveys = {found: self._survey(found, cell) for found in self._found}
+        targets = Targets(surveys, self._projects, self._covered, self._own)
         self._notes += targets.notes
         surveys = {found: targets.survey(found) for found in self._found}
         defaults = {found: found.stack.propose(survey) for found, survey in surveys.items()}
@@ -150,7 +158,7 @@ class _Planner:
         proposals = self._proposals(cell)
         folders = [*(["."] if self._own.drafts(".") else []), *(each.directory for each in self._found)]
         for directory in dict.fromkeys([*folders, *self._own.folders]):
-            here = {found: each for found, each in proposals.items() if found.directory == directory}
+            here = {found: proposals[found] for found in self._projects.at(directory)}
             if self._own.drafts(directory) or self._own.commands(directory):
                 # A command at the root may use any project's dependencies.
                 sees = proposals if directory == "." and (self._own.script or not here) else here

@@ -13,7 +13,7 @@ from runner.stacks.environments import merged
 from runner.stacks.inspection import Inspection, Label, inspect
 from runner.stacks.inspection.local import local_commands
 from runner.stacks.python.proposal import RUNNERS, runner_environment, toolchain
-from runner.stacks.surveys import checked_by
+from runner.stacks.surveys import Projects
 
 # A target that holds several kinds is named for the first of them.
 _KINDS = (Kind.TESTS, Kind.LINT, Kind.TYPES, Kind.FORMAT)
@@ -47,9 +47,13 @@ class _Target:
 
 
 class Targets:
-    def __init__(self, surveys: Mapping[Found, Survey], covered: Mapping[Found, Covered], own: Configured) -> None:
+    def __init__(
+        self, surveys: Mapping[Found, Survey], projects: Projects, covered: Mapping[Found, Covered], own: Configured
+    ) -> None:
         self.notes: list[str] = []
-        self._surveys = surveys
+        self._surveys, self._projects = surveys, projects
+        # For each project, the chosen targets that check it, whichever chose them.
+        self._sharing: dict[Found, list[_Target]] = {each: [] for each in surveys}
         self._offered: dict[str, list[_Target]] = {}
         # Each project's targets, with the checks that each was chosen for.
         self._chosen: dict[Found, list[tuple[_Target, list[Label]]]] = {each: [] for each in surveys}
@@ -61,8 +65,7 @@ class Targets:
                     self._choose(project, covered[project], set(own.commands(project.directory)))
 
     def _read(self, directory: str) -> Iterator[_Target]:
-        projects = list(self._surveys)
-        here = {each.stack.name: self._surveys[each] for each in projects if each.directory == directory}
+        here = {each.stack.name: self._surveys[each] for each in self._projects.at(directory)}
         tree = next(iter(here.values())).tree
         python = toolchain(here["python"]).versions[0] if "python" in here else ""
         for command, origin in local_commands(tree, directory, python):
@@ -75,7 +78,7 @@ class Targets:
             if needed := found.programs & _NEED_AN_ENGINE:
                 self.notes.append(f"`{command}` in {origin} is not run, as it needs {min(needed)}.")
             elif found.programs.isdisjoint(_HOOK_RUNNERS):  # the hooks are a job of their own
-                checks = {each: checked_by(tree, each, projects) for each in found.labels if each.kind in _KINDS}
+                checks = {each: self._projects.checked_by(each) for each in found.labels if each.kind in _KINDS}
                 yield _Target(command, origin, found, checks)
 
     def _choose(self, project: Found, covered: Covered, configured: set[Kind]) -> None:
@@ -83,7 +86,7 @@ class Targets:
         closed = {*covered.kinds(), *configured, *(_KINDS[1:] if covered.has_ci else ())}
         for target in self._offered[project.directory]:
             labels, run = target.labels(project), self._run_on(project)
-            taken = any(target is each for chosen in self._chosen.values() for each, _ in chosen)
+            taken = any(target is each for one in self._projects.at(project.directory) for each, _ in self._chosen[one])
             if taken or (target.program in RUNNERS and project.stack.name != "python"):
                 continue
             # A configured test command is there because the project's own will not do.
@@ -92,14 +95,15 @@ class Targets:
             new = [each for each in labels if each.kind not in closed and not any(_repeats(each, one) for one in run)]
             if new:
                 self._chosen[project].append((target, new))
+                for each in () if target.program in RUNNERS else dict.fromkeys(target.projects):
+                    self._sharing[each].append(target)
 
     def _run_on(self, project: Found) -> list[Label]:
         """An unknown program stands only for the checks of the stack that chose it."""
         return [
             label
-            for chooser, chosen in self._chosen.items()
-            if chooser.directory == project.directory
-            for target, _ in chosen
+            for chooser in self._projects.at(project.directory)
+            for target, _ in self._chosen[chooser]
             for label in target.labels(project)
             if label.stack or chooser == project
         ]
@@ -108,8 +112,7 @@ class Targets:
         """The project's survey, with what the targets add to it."""
         survey = self._surveys[project]
         offered = self._offered.get(project.directory, [])
-        chosen = (target for chosen in self._chosen.values() for target, _ in chosen if target.program not in RUNNERS)
-        sharing = [each for each in chosen if project in each.projects]
+        sharing = self._sharing[project]
         suites = [call for each in sharing if each.runs_tests for call in each.inspection.calls]
         static = [call for each in sharing if not each.runs_tests for call in each.inspection.calls]
         return replace(

@@ -17,6 +17,7 @@ from runner.planning.settings import finish_plan
 from runner.planning.survey import Chosen, Survey, Surveyor
 from runner.source.remote import Remotes
 from runner.source.tree import Tree
+from runner.stacks.automation.allowance import overrun_notes
 from runner.stacks.inspection.found import Label
 from runner.stacks.scene import Scene, Wishes
 
@@ -47,6 +48,7 @@ def make_plan(
         _add_hooks(survey, hooks, Surveyor(inputs, config, options, matrix))
         plan = default_plan(scene, matrix, _facts(survey))
     plan = JobPlanner(plan, survey, hooks, scene).plan()
+    plan = replace(plan, notes=(*plan.notes, *overrun_notes(tree)))
     return with_skips_accounted(finish_plan(plan if options.job else with_overrides(plan, scene), scene))
 
 

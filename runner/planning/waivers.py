@@ -1,7 +1,9 @@
 """`ci.waive`: the jobs and steps that the configuration says need not run."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from runner.model.ci import CiJob, Disposition, JobStep, Ruling
 from runner.model.tasks import positioned
@@ -48,16 +50,32 @@ class Waivers:
 
 def waiver_for(job: CiJob, position: str) -> str:
     """The key that waives this step and no other."""
-    steps = dict(positioned(job.steps))
+    steps, uses = _index(_Same(job))
     if position not in steps:
         return job.id
-    others = {name for at, step in steps.items() if at != position for name in _names(step)}
     fitting = (
         name
         for name in _names(steps[position])
-        if name not in others and len(name) <= _LONGEST_NAME and name.isprintable() and "${{" not in name
+        if uses[name] == 1 and len(name) <= _LONGEST_NAME and name.isprintable() and "${{" not in name
     )
     return f"{job.group}:{next(fitting, position)}"
+
+
+@dataclass(frozen=True)
+class _Same:
+    """A job as a key, by its identity."""
+
+    job: CiJob
+
+    def __hash__(self) -> int:
+        return id(self.job)
+
+
+@lru_cache(maxsize=4)
+def _index(key: _Same) -> tuple[dict[str, JobStep], Counter[str]]:
+    """The steps by position, and how many of them each name fits."""
+    steps = dict(positioned(key.job.steps))
+    return steps, Counter(name for step in steps.values() for name in set(_names(step)))
 
 
 def _names(step: JobStep) -> list[str]:

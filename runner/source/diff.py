@@ -1,9 +1,13 @@
 """Which files and lines a change adds or alters."""
 
+import tempfile
 from collections.abc import Iterable
+from itertools import dropwhile
+from pathlib import Path
 
 from runner.model import regex as re
 from runner.model.hunks import hunk_lines
+from runner.source.git import Git, GitError
 from runner.source.repository import Repository
 
 Ranges = tuple[tuple[int, int], ...]
@@ -31,6 +35,24 @@ def changed_lines(repository: Repository, base: str, commit: str, paths: Iterabl
             lines |= _hunks(repository, start, commit, batch)
             batch, size = [], 0
     return {path: lines.get(path, ()) for path in sorted(files)}
+
+
+def text_diff(before: str, after: str, context: int) -> list[str]:
+    """The hunks of a unified diff. Unlike difflib, git gives up on the shortest one where that would take long."""
+    if before == after:
+        return []
+    with tempfile.TemporaryDirectory(prefix="sealrun-") as folder:
+        for name, text in (("before", before), ("after", after)):
+            ended = text if text.endswith("\n") or not text else f"{text}\n"
+            Path(folder, name).write_text(ended, encoding="utf-8", errors="replace")
+        options = ("--no-index", "--no-color", "--text", "--no-ext-diff", "--no-textconv", "--diff-algorithm=myers")
+        hunks = (f"-U{context}", "--inter-hunk-context=0")
+        with Git(Path(folder)).start("diff", *options, *hunks, "before", "after") as git:
+            output, errors = git.communicate()
+    if errors and not output:
+        raise GitError(f"git diff: {errors.decode(errors='replace').strip()}")
+    lines = dropwhile(lambda line: not line.startswith("@@"), output.decode(errors="replace").split("\n")[:-1])
+    return [f"{line.partition(' @@')[0]} @@" if line.startswith("@@") else line for line in lines]
 
 
 def _start(repository: Repository, base: str, commit: str) -> str:

@@ -30,6 +30,8 @@ _BY_SUFFIX = {
 _RUBY_FILES = ("Gemfile", "Rakefile")
 # Beyond this a source file is generated, and its tree would take hundreds of megabytes.
 MAX_PARSED = 2 << 20
+# Finding a node's parent takes a step for each level above it.
+MAX_DEPTH = 300
 
 
 def language_of(path: str) -> str | None:
@@ -39,13 +41,23 @@ def language_of(path: str) -> str | None:
 
 
 def parse(path: str, source: bytes) -> "Node | None":
-    """The root node, or None for another language or a huge file. Bad syntax sets the root's `has_error`."""
+    """The root, or None for another language or a huge or too deep file. Bad syntax sets the root's `has_error`."""
     language = language_of(path)
     if language is None or len(source) > MAX_PARSED:
         return None
     from tree_sitter import Parser
 
-    return Parser(_grammar(language)).parse(source).root_node
+    root = Parser(_grammar(language)).parse(source).root_node
+    return None if _is_too_deep(root) else root
+
+
+def _is_too_deep(root: "Node") -> bool:
+    level = [root]
+    for left in range(MAX_DEPTH, 0, -1):
+        # A node with fewer below it cannot reach that deep.
+        if not (level := [child for node in level for child in node.children if child.descendant_count >= left]):
+            return False
+    return True
 
 
 def walk(node: "Node", *types: str) -> Iterator["Node"]:

@@ -19,6 +19,7 @@ from runner.source.repository import Commit, Repository
 
 FILE, EXECUTABLE, SYMLINK, SUBMODULE = 0o100644, 0o100755, 0o120000, 0o160000
 MAX_READ = 32 * MIB
+_LONGEST_PATH = 4096
 _LFS_POINTER = re.compile(rb"version https://git-lfs\S+\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})\nsize (\d+)\n")
 # An object that is missing has a word in place of its size.
 _RECORD = re.compile(r"(?:\A|(?<=\0))(\d+) \w+ (\w+) +(\d+|-)\t([^\0]*)\0")
@@ -134,6 +135,11 @@ class Tree:
         if _UNSAFE_PATH.search("/".join(names)) and rows:
             raise _hostile(prefix + next(filter(_UNSAFE_PATH.search, names)))
         paths = [prefix + name for name in names]
+        if len(longest := max(paths, key=len, default="")) > _LONGEST_PATH:
+            raise SealrunError(
+                f"the path {longest[:80]!r}… has more than {_LONGEST_PATH:,} characters",
+                "git could not check it out either.",
+            )
         for path, (mode, oid, size, _) in zip(paths, rows, strict=True):
             if path in self.entries or path in self.submodules:
                 raise _hostile(path)

@@ -1,7 +1,8 @@
 """Finds the projects in a tree. Examples, fixtures, docs sites and vendored code are not projects."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from runner.model import regex as re
 from runner.source.tree import Tree
@@ -24,7 +25,11 @@ class Found:
     directory: str
     stack: Stack
     manifest: str
-    members: tuple[str, ...]
+    members: tuple[str, ...] = field(hash=False)
+
+    @cached_property
+    def member_set(self) -> frozenset[str]:
+        return frozenset(self.members)
 
 
 def manifests(tree: Tree, stack: Stack) -> dict[str, str]:

@@ -33,8 +33,7 @@ def with_packages_of_ci(environment: Environment, survey: Survey) -> Environment
 
 def own_environments(plan: Plan, name: str) -> list[Environment]:
     """Those that install a project for its default checks. A workspace's member has those of its workspace."""
-    by_folder = {each.directory: each for each in plan.projects}
-    around = (by_folder[folder] for folder in upwards(name) if folder in by_folder)
+    around = (plan.by_folder[folder] for folder in upwards(name) if folder in plan.by_folder)
     project = next((each for each in plan.projects if each.name == name), None) or next(around, None)
     if project is None:
         return []

@@ -4,7 +4,7 @@ import configparser
 import json
 import posixpath
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -16,9 +16,22 @@ from runner.model.errors import UsageError
 from runner.source.tree import Tree
 
 Table = dict[str, Any]
+# Beside a manifest, these too decide what is planned.
+SETTINGS_FILES = ("pnpm-workspace.yaml", ".yarnrc.yml", "rust-toolchain.toml", "pyproject.toml")
 # A plan reads the same manifest many times, and never alters what it reads.
-_toml = lru_cache(64)(tomllib.loads)
 _yaml = lru_cache(64)(load_yaml)
+_MOST_KEY_PARTS = 100
+_LONG_KEY = re.compile(
+    rf"""(?m)(?:^|[{{,])[ \t\[]*(?:(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*\.[ \t]*){{{_MOST_KEY_PARTS}}}"""
+)
+
+
+@lru_cache(64)
+def parse_toml(text: str) -> Table:
+    """tomllib's time grows with the square of a key's parts."""
+    if any(line.count(".") >= _MOST_KEY_PARTS and _LONG_KEY.search(line) for line in text.split("\n")):
+        raise ValueError(f"a key has more than {_MOST_KEY_PARTS} parts, which is sealrun's limit")
+    return tomllib.loads(text)
 
 
 def join(directory: str, *names: str) -> str:
@@ -43,7 +56,10 @@ def folder_of(path: str) -> str:
 
 def upwards(directory: str) -> list[str]:
     """A folder and those above it, ending with the root."""
-    return [directory] if directory == "." or not directory.strip("/") else [directory, *upwards(folder_of(directory))]
+    folders = [directory]
+    while folders[-1] != "." and folders[-1].strip("/"):
+        folders.append(folder_of(folders[-1]))
+    return folders
 
 
 def existing(tree: Tree, directory: str, *names: str) -> list[str]:
@@ -69,14 +85,19 @@ def fits(path: str, pattern: str) -> bool:
 def members_matching(
     folders: Iterable[str], directory: str, include: Iterable[str], exclude: Iterable[str] = ()
 ) -> list[str]:
-    wanted, unwanted = ([join(directory, pattern) for pattern in patterns] for patterns in (include, exclude))
-    return [
-        folder
-        for folder in folders
-        if folder != directory
-        and any(fits(folder, each) for each in wanted)
-        and not any(fits(folder, each) for each in unwanted)
-    ]
+    if not (include := list(include)):
+        return []
+    wanted, unwanted = (_any_of([join(directory, each) for each in patterns]) for patterns in (include, exclude))
+    return [folder for folder in folders if folder != directory and wanted(folder) and not unwanted(folder)]
+
+
+def _any_of(patterns: Iterable[str]) -> Callable[[str], bool]:
+    """A path is tried only against the patterns whose plain start is the path, or a folder above it."""
+    by_start: dict[str, list[str]] = {}
+    for pattern in dict.fromkeys(patterns):
+        plain = re.split(r"[*?\[]", pattern, maxsplit=1)[0]
+        by_start.setdefault(pattern if plain == pattern else folder_of(plain), []).append(pattern)
+    return lambda path: any(fits(path, each) for start in upwards(path) for each in by_start.get(start, ()))
 
 
 def table(value: Any, *keys: str) -> Table:
@@ -105,12 +126,14 @@ def dig(value: Any, *keys: str) -> Any:
     return value
 
 
+@lru_cache(256)
 def read_toml(tree: Tree, path: str | None) -> Table:
     with suppress(ValueError, RecursionError):
-        return _toml(tree.text(path or ""))
+        return parse_toml(tree.text(path or ""))
     return {}
 
 
+@lru_cache(256)
 def read_json(tree: Tree, path: str | None) -> Table:
     """Comments and trailing commas are allowed, as in tsconfig.json."""
     text = tree.text(path or "")
@@ -121,6 +144,7 @@ def read_json(tree: Tree, path: str | None) -> Table:
     return {}
 
 
+@lru_cache(256)
 def read_yaml(tree: Tree, path: str | None) -> Table:
     with suppress(UsageError):
         return table(_yaml(path or "", tree.read(path or "") or b"").value)
@@ -138,7 +162,7 @@ def unreadable(tree: Tree, path: str) -> str | None:
     """Why a manifest or a workflow cannot be parsed, if it cannot."""
     try:
         if path.endswith(".toml"):
-            _toml(tree.text(path))
+            parse_toml(tree.text(path))
         elif path.endswith(".json") and not read_json(tree, path):
             json.loads(tree.text(path))
         elif path.endswith((".yml", ".yaml")):

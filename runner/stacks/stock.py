@@ -4,9 +4,10 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from runner.model.plan import HOME, Environment, ImageSpec, Install, Kind, Plan, Step, Toolchain
+from runner.model.plan import HOME, Environment, ImageSpec, Install, Kind, Plan, Project, Step, Toolchain
 from runner.source.tree import Tree
 from runner.stacks.base import lines
+from runner.stacks.by_project import by_project
 from runner.stacks.cargo import DEFAULTS
 from runner.stacks.environments import own_environments
 from runner.stacks.files import first, join, matching, read_json, table
@@ -43,15 +44,19 @@ class _Tool:
 def add_stock_tools(plan: Plan, scene: Scene) -> Plan:
     if not scene.wishes.full:
         return plan
-    for project in plan.projects:
-        for stack in project.stacks:
-            main = next((each for each in own_environments(plan, project.name) if _has(each, stack)), None)
-            # A project's own image need not have the stack's tools.
-            if main and not main.image.reference:
-                held = _held(plan, project.name, stack)
-                for tool in _tools(scene.tree, stack, project.directory):
-                    if tool.kind not in held:
-                        plan = _with_tool(plan, project.name, project.directory, stack, main, tool)
+    projects = {each.name: each for each in plan.projects}
+    return by_project(plan, projects, lambda part, name: _with_tools(part, scene.tree, projects[name]))
+
+
+def _with_tools(plan: Plan, tree: Tree, project: Project) -> Plan:
+    for stack in project.stacks:
+        main = next((each for each in own_environments(plan, project.name) if _has(each, stack)), None)
+        # A project's own image need not have the stack's tools.
+        if main and not main.image.reference:
+            held = _held(plan, project.name, stack)
+            for tool in _tools(tree, stack, project.directory):
+                if tool.kind not in held:
+                    plan = _with_tool(plan, project.name, project.directory, stack, main, tool)
     return plan
 
 

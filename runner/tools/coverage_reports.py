@@ -1,5 +1,6 @@
 """Reads LCOV files and Go's profiles, and joins them."""
 
+from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -38,8 +39,11 @@ class Hits:
 
     def by_line(self) -> dict[int, bool]:
         lines = dict(self.lines)
-        for (first, last, _, _), ran in self.blocks.items():
-            _join(lines, dict.fromkeys(range(first, last + 1), ran))
+        # Blocks may overlap, and no line is gone through twice for the same answer.
+        reached = {True: 0, False: 0}
+        for (first, last, _, _), ran in sorted(self.blocks.items()):
+            _join(lines, dict.fromkeys(range(max(first, reached[ran]), last + 1), ran))
+            reached[ran] = max(reached[ran], last + 1)
         return lines
 
     def count(self, measure: str) -> tuple[int, int]:
@@ -86,7 +90,7 @@ def _lcov(text: str, place: Place) -> Iterator[tuple[str, Hits]]:
             continue
         hits = Hits()
         # Functions may share a name. Their counts then come in the order in which they were declared.
-        declared: dict[str, list[tuple[int, str]]] = {}
+        declared: dict[str, deque[tuple[int, str]]] = {}
         for row in rows:
             if match := _LINE.fullmatch(row):
                 _join(hits.lines, {int(match[1]): _ran(match[2])})
@@ -95,10 +99,10 @@ def _lcov(text: str, place: Place) -> Iterator[tuple[str, Hits]]:
             elif match := _FUNCTION.fullmatch(row):
                 # Rust lists each instance of a generic function, under a mangled name.
                 key = int(match[1]), "" if match[2].startswith(("_R", "_ZN")) else match[2]
-                declared.setdefault(match[2], []).append(key)
+                declared.setdefault(match[2], deque()).append(key)
                 hits.functions.setdefault(key, False)
             elif (match := _FUNCTION_HITS.fullmatch(row)) and declared.get(match[2]):
-                _join(hits.functions, {declared[match[2]].pop(0): _ran(match[1])})
+                _join(hits.functions, {declared[match[2]].popleft(): _ran(match[1])})
         yield found[0], hits
 
 

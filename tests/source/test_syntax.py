@@ -28,4 +28,8 @@ def test_bad_syntax_is_marked_and_other_files_are_left():
 
 
 def test_deep_nesting_does_not_exhaust_the_stack():
-    assert len(list(walk(parse("a.js", b"[" * 5000 + b"]" * 5000), "array"))) == 5000
+    def nested(levels):
+        return parse("a.js", b"a;" * 1000 + b"[" * levels + b"]" * levels)
+
+    assert len(list(walk(nested(290), "array"))) == 290
+    assert (nested(310), nested(5000)) == (None, None)

@@ -56,7 +56,7 @@ class Steps:
     def unfold(self, steps: Any, place: Place, depth: int = 0) -> Iterator[JobStep]:
         check_depth(depth, place, "a command")
         for step in steps if isinstance(steps, list) else []:
-            self.budget.spend(20)
+            self.budget.spend(100 + depth)
             name, body = next(iter(step.items()), ("", None)) if isinstance(step, Map) else (text(step), None)
             own = step.place if isinstance(step, Map) else place
             keys = body if isinstance(body, Map) else Map(own)

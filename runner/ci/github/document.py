@@ -9,7 +9,7 @@ from runner.ci.expressions import to_text
 from runner.ci.github.errors import Budget, InvalidError, TooLargeError
 from runner.model import regex as re
 from runner.model.limits import MIB, format_size
-from runner.model.text import decode
+from runner.model.text import decode, unseen_fault
 
 # GitHub's own limit.
 MAX_DEPTH = 50
@@ -59,8 +59,7 @@ def load(data: bytes) -> Any:
     except yaml.MarkedYAMLError as error:
         context = f" ({error.context} on line {error.context_mark.line + 1})" if error.context_mark else ""
         line = min(error.problem_mark.line + 1 if error.problem_mark else 1, text.rstrip("\n").count("\n") + 1)
-        tabs = "; indent with spaces, not tabs" if text.split("\n")[line - 1].lstrip(" ").startswith("\t") else ""
-        raise InvalidError(line, f"broken YAML: {error.problem}{context}{tabs}") from None
+        raise InvalidError(line, f"broken YAML: {error.problem}{context}{unseen_fault(text, line)}") from None
     except yaml.YAMLError:
         raise InvalidError(1, "broken YAML: a character that is not text") from None
 

@@ -12,7 +12,7 @@ import yaml
 from runner.ci.gitlab.errors import MAX_FILE_BYTES, Budget, LimitError, Place, RejectedError, check_depth
 from runner.model import regex as re
 from runner.model.limits import format_size
-from runner.model.text import decode
+from runner.model.text import decode, unseen_fault
 
 _WORDS = {"yes": True, "true": True, "on": True, "no": False, "false": False, "off": False, "null": None, "~": None}
 _INTEGER = re.compile(r"[-+]?(?:0b[01]+|0x[0-9a-fA-F]+|0[0-7]*|[1-9](?:[,_]?[0-9])*)")
@@ -104,7 +104,8 @@ def load(path: str, data: bytes, budget: Budget, *, numbers: bool = True) -> lis
         return [builder.build(next(events), 0) for event in events if isinstance(event, yaml.DocumentStartEvent)]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise RejectedError(Place(path, line), f"broken YAML: {error.problem} {error.context or ''}".strip()) from None
+        problem = f"{error.problem} {error.context or ''}".strip() + unseen_fault(source, line)
+        raise RejectedError(Place(path, line), f"broken YAML: {problem}") from None
     except yaml.reader.ReaderError as error:
         line = source.encode().count(b"\n", 0, error.position) + 1
         raise RejectedError(Place(path, line), "broken YAML: a control character") from None

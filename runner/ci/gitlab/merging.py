@@ -55,6 +55,7 @@ class Resolver:
         self._budget.spend(1, len(value) if isinstance(value, str) else 0)
         check_depth(depth, place, "`!reference`")
         if isinstance(value, Reference):
+            self._budget.spend(len(trail))
             if value in trail:
                 raise RejectedError(value.place, f"the reference to [{', '.join(value.keys)}] leads back to itself")
             return self._resolved(self._target(value), (*trail, value), depth + 1, value.place)

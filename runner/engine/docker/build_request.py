@@ -11,6 +11,8 @@ from typing import Any
 import docker
 
 from runner.engine.docker.session import Session
+from runner.model import interruption
+from runner.model import regex as re
 
 
 def request_build(
@@ -43,15 +45,27 @@ def request_build(
             events.close()
 
     threading.Thread(target=watch, daemon=True).start()
-    image = problem = ""
+    image = problem = running = ""
     try:
         with closing(response):
             for event in map(json.loads, filter(None, events)):
                 image, problem = event.get("aux", {}).get("ID", image), event.get("error", problem)
+                if started := re.fullmatch(r" ---> Running in ([0-9a-f]{12})\n", event.get("stream", "")):
+                    running = started[1]
                 output(event.get("stream", "") + event.get("error", ""))
     except (OSError, ValueError):
         image = ""
     finally:
         done.set()
+        if running and (session.cancelled.is_set() or interruption.signalled()):
+            _await_removal(session, running)
     session.check_cancelled()
     return image, problem
+
+
+def _await_removal(session: Session, container: str) -> None:
+    """The engine removes it by itself. The id is from the build's output, and so is no ground for removing it here."""
+    deadline = time.monotonic() + interruption.seconds_until(interruption.STEPS_STOPPED)
+    with suppress(docker.errors.DockerException, OSError):
+        while time.monotonic() < deadline and session.api.inspect_container(container):
+            time.sleep(0.05)

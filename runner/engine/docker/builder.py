@@ -11,7 +11,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from docker.utils.build import PatternMatcher
 from filelock import FileLock
 
 from runner.config.folders import cache_folder
@@ -22,6 +21,7 @@ from runner.engine.docker.connection import disk_full, engine_faults
 from runner.engine.docker.images import BUILT, Images
 from runner.engine.docker.jobs import JobRunner
 from runner.engine.docker.network import Gateway
+from runner.engine.dockerignore import read_dockerignore
 from runner.engine.protocol import BuildError, Image, NetworkPolicy, Sink
 from runner.engine.proxy_variables import CERTIFICATES
 from runner.model.errors import EngineError, TransientError
@@ -151,11 +151,10 @@ def _text(tar: tarfile.TarFile, path: str) -> str | None:
 
 def _members(tar: tarfile.TarFile) -> Iterator[bytes]:
     """Less what .dockerignore names, which is the client's to leave out."""
-    lines = (each.strip() for each in (_text(tar, _IGNORE) or "").splitlines())
-    ignored = PatternMatcher([each for each in lines if each and not each.startswith("#")])
+    is_ignored = read_dockerignore(_text(tar, _IGNORE) or "")
     for member in tar:
         name, mtime = posixpath.normpath(member.name), int(member.mtime)
-        if name.partition("/")[0] in ("", ".", "..", _IGNORE) or ignored.matches(name):
+        if name.partition("/")[0] in ("", ".", "..", _IGNORE) or is_ignored(name):
             continue
         if member.isdir():
             yield archive.folder(name, mtime)

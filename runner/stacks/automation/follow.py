@@ -4,8 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from runner.model import regex as re
+from runner.model.text import one_line
 from runner.source.tree import Tree
 from runner.stacks.automation import hatch, hooks, make, nox, tasks, tox
+from runner.stacks.automation.allowance import budget_for, note_overrun
 from runner.stacks.automation.calls import Call
 from runner.stacks.automation.launchers import strip_launchers
 from runner.stacks.automation.shell import split
@@ -71,10 +73,14 @@ class Followed:
 
 def follow(tree: Tree, script: str, template: Call) -> Followed:
     """If the budget runs out, the result is `unread` and holds what was found until then."""
-    found, budget = Followed(""), Budget()
-    with budget:
+    found, key = Followed(""), (script, template.directory, frozenset(template.env.items()))
+    with budget_for(tree, key, len(script)) as budget:
         _Follower(tree, budget).fill(found, [Line(script, template)], 0)
-    found.unread = found.unread or budget.exhausted
+    if budget.exhausted:
+        found.unread = True
+        calls = [each.call for each in found.walk()]
+        origin = next((each.origin for each in reversed(calls) if each.origin), None)
+        note_overrun(tree, origin or f"`{one_line(calls[-1].text if calls else script, 60)}`")
     return found
 
 

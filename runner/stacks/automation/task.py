@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from runner.stacks.automation.calls import Call
 
 # In characters read or made.
-_WORK = 1_000_000
+WORK = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,9 @@ class _ExhaustedError(Exception):
 class Budget:
     """Counts work and not time, so that a plan is the same on every machine. Running out ends its `with` block."""
 
-    def __init__(self) -> None:
-        self._left = _WORK
+    def __init__(self, work: int = WORK) -> None:
+        self._left = work
+        self.spent = 0
 
     @property
     def exhausted(self) -> bool:
@@ -51,11 +52,13 @@ class Budget:
 
     def spend(self, work: int) -> None:
         self._left -= work
+        self.spent += min(work, WORK)
         if self.exhausted:
             raise _ExhaustedError
 
     def give_up(self) -> None:
-        self.spend(_WORK + 1)
+        self._left = -1
+        raise _ExhaustedError
 
     def __enter__(self) -> None:
         pass

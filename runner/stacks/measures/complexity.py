@@ -5,8 +5,9 @@ from dataclasses import replace
 from runner.config.measures import ComplexityThresholds
 from runner.model.measures import Measure, Role
 from runner.model.plan import Environment, ImageSpec, Kind, Plan, Step, Toolchain
+from runner.stacks.by_project import by_project, nesting
 from runner.stacks.files import relative
-from runner.stacks.measures.placing import below, with_step
+from runner.stacks.measures.placing import with_step
 from runner.stacks.scene import Scene
 from runner.tools.product_code import NOT_PRODUCT, SUFFIXES, is_product
 
@@ -20,7 +21,10 @@ def with_complexity(plan: Plan, scene: Scene) -> Plan:
     settings = (thresholds and thresholds.complexity) or ComplexityThresholds()
     targets = settings.targets()
     plan = replace(plan, environments=(*plan.environments, _ENVIRONMENT))
-    for project in plan.projects:
+    projects, nested = {each.name: each for each in plan.projects}, nesting(each.directory for each in plan.projects)
+
+    def extended(part: Plan, name: str) -> Plan:
+        project = projects[name]
         folder = project.directory
         step = Step(f"{project.name}:complexity", project.name, Kind.COMPLEXITY, None, required=False)
         if any(path.endswith(_SUFFIXES) and is_product(relative(path, folder)) for path in scene.tree.under(folder)):
@@ -30,7 +34,7 @@ def with_complexity(plan: Plan, scene: Scene) -> Plan:
                 targets=targets,
                 folder=folder,
                 suffixes=_SUFFIXES,
-                nested=below(folder, (each.directory for each in plan.projects)),
+                nested=nested.get(folder, ()),
                 exclude=settings.exclude,
             )
             step = replace(
@@ -47,5 +51,6 @@ def with_complexity(plan: Plan, scene: Scene) -> Plan:
             )
         else:
             step = replace(step, reason="looked for source files other than tests")
-        plan = with_step(plan, step, "lizard")
-    return plan
+        return with_step(part, step, "lizard")
+
+    return by_project(plan, projects, extended)

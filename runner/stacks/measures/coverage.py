@@ -1,12 +1,13 @@
 """Has a project's suites watched as they run, and adds the check that reports on them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from runner.config.measures import CoverageThresholds
 from runner.model.measures import Measure, Role
 from runner.model.plan import Environment, Kind, Plan, Step
-from runner.stacks.measures.placing import below, folder_of_project, with_step
+from runner.stacks.by_project import by_project, nesting
+from runner.stacks.measures.placing import folder_of_project, with_step
 from runner.stacks.measures.probes import TOOLS, own_reports, probe_for
 from runner.stacks.measures.vitest import with_provider
 from runner.stacks.scene import Scene
@@ -18,18 +19,24 @@ _NO_TOOL = "its tests are in no stack that sealrun can measure; name their repor
 def with_coverage(plan: Plan, scene: Scene) -> Plan:
     thresholds = scene.config.verify.thresholds
     settings = (thresholds and thresholds.coverage) or CoverageThresholds()
-    groups: dict[tuple[str, str], list[Step]] = {}
+    groups: dict[str, dict[str, list[Step]]] = {}
     for step, named_after in _suites(plan):
         _, at, cell = named_after.id.removeprefix(step.project).partition("@")
-        groups.setdefault((step.project, at + cell), []).append(step)
-    for (project, cell), tests in groups.items():
-        suites = [_watched(plan, step, scene, settings) for step in tests if step.command]
-        by_id = {step.id: step for step in suites}
-        plan = replace(plan, steps=tuple(by_id.get(step.id, step) for step in plan.steps))
-        plan = with_step(plan, _check(plan, project, suites, scene, settings), "measured", cell)
-        if not settings.reports:
-            plan = with_provider(plan, scene.tree, suites)
-    return plan
+        groups.setdefault(step.project, {}).setdefault(at + cell, []).append(step)
+    folders = {each.name: each.directory for each in plan.projects}
+    nested = nesting(folders.get(e.project, e.project) for e in plan.steps if e.kind is Kind.TESTS and e.command)
+
+    def extended(part: Plan, project: str) -> Plan:
+        for cell, tests in groups[project].items():
+            suites = [_watched(part, step, scene, settings) for step in tests if step.command]
+            by_id = {step.id: step for step in suites}
+            part = replace(part, steps=tuple(by_id.get(step.id, step) for step in part.steps))
+            part = with_step(part, _check(part, project, suites, scene, settings, nested), "measured", cell)
+            if not settings.reports:
+                part = with_provider(part, scene.tree, suites)
+        return part
+
+    return by_project(plan, groups, extended)
 
 
 def _suites(plan: Plan) -> Iterator[tuple[Step, Step]]:
@@ -40,13 +47,15 @@ def _suites(plan: Plan) -> Iterator[tuple[Step, Step]]:
     families = {job.id: job.family for job in plan.jobs}
     tests = [step for step in plan.steps if step.kind is Kind.TESTS and not (step.part_of or step.unsupported)]
     mains = [step for step in tests if step.job and step.id.partition("@")[0] == f"{step.project}:{Kind.TESTS}"]
-    mains = [each for each in mains if "@" not in each.id or all("@" in one.id for one in mains)]
+    mains = [each for each in mains if "@" not in each.id] or mains
+    by_family: dict[tuple[str, str | None], list[Step]] = {}
+    for each in mains:
+        by_family.setdefault((each.project, families[each.job]), []).append(each)
     for step in tests:
         alike = (
             main
-            for main in mains
-            if (main.project, families[main.job]) == (step.project, families.get(step.job))
-            and plan.environment(main).image.toolchains == plan.environment(step).image.toolchains
+            for main in by_family.get((step.project, families.get(step.job)), ())
+            if plan.environment(main).image.toolchains == plan.environment(step).image.toolchains
         )
         if main := next(alike, None) if step.job else step:
             yield step, main
@@ -78,7 +87,14 @@ def _watched(plan: Plan, step: Step, scene: Scene, settings: CoverageThresholds)
     return replace(step, measure=measure) if stacks else step
 
 
-def _check(plan: Plan, project: str, suites: list[Step], scene: Scene, settings: CoverageThresholds) -> Step:
+def _check(
+    plan: Plan,
+    project: str,
+    suites: list[Step],
+    scene: Scene,
+    settings: CoverageThresholds,
+    nested: Mapping[str, tuple[str, ...]],
+) -> Step:
     targets = settings.targets()
     step = Step(f"{project}:coverage", project, Kind.COVERAGE, None, required=False)
     watched = [each for each in suites if each.measure]
@@ -87,7 +103,6 @@ def _check(plan: Plan, project: str, suites: list[Step], scene: Scene, settings:
     if not watched and not targets:
         return replace(step, reason=_NO_TOOL)
     folder = folder_of_project(plan, project)
-    tested = (folder_of_project(plan, each.project) for each in plan.steps if each.kind is Kind.TESTS and each.command)
     names = dict.fromkeys(probe.name for each in watched if each.measure for probe in each.measure.probes)
     command = f"report the coverage of {', '.join(each.id for each in watched or suites)}"
     measure = Measure(
@@ -97,7 +112,7 @@ def _check(plan: Plan, project: str, suites: list[Step], scene: Scene, settings:
         targets=targets,
         folder=folder,
         suffixes=tuple(suffix for name in names for suffix in SUFFIXES.get(name, ("",))),
-        nested=below(folder, tested),
+        nested=nested.get(folder, ()),
         exclude=settings.exclude,
         base=scene.wishes.base.commit.sha if scene.wishes.base else None,
     )

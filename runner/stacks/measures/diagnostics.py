@@ -5,8 +5,9 @@ from dataclasses import replace
 from runner.model.measures import Measure, Role
 from runner.model.plan import Kind, Plan, Project, Step
 from runner.source.diff import changed_files
+from runner.stacks.by_project import nesting
 from runner.stacks.files import within
-from runner.stacks.measures.placing import below, with_step
+from runner.stacks.measures.placing import with_step
 from runner.stacks.scene import Scene
 from runner.tools.product_code import SUFFIXES
 
@@ -24,16 +25,18 @@ def with_diagnostics(plan: Plan, scene: Scene) -> Plan:
     assert scene.wishes.base
     base = scene.wishes.base.commit.sha
     changed = changed_files(scene.tree.repository, base, scene.tree.commit.sha)
+    nested = {stack: nesting(each.directory for each in plan.projects if stack in each.stacks) for stack in SUFFIXES}
+    changed_below = nesting(changed)
     for project in plan.projects:
         for stack in project.stacks:
             measure = Measure(
                 Role.DIAGNOSTICS,
                 folder=project.directory,
                 suffixes=tuple(each for each in SUFFIXES[stack] if each not in _NEED_A_PLUG_IN),
-                nested=below(project.directory, (each.directory for each in plan.projects if stack in each.stacks)),
+                nested=nested[stack].get(project.directory, ()),
                 base=base,
             )
-            if any(_is_own(path, measure) for path in changed):
+            if any(_is_own(path, measure) for path in changed_below.get(project.directory, ())):
                 plan = with_step(plan, _step(plan, project, stack, measure), "server")
     return plan
 

@@ -1,10 +1,8 @@
-"""Where a step that measures goes in a plan, and which files are its own."""
+"""Where a step that measures goes in a plan."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 from runner.model.plan import Kind, Plan, Step
-from runner.stacks.files import within
 
 _ORDER = list(Kind)
 
@@ -12,10 +10,6 @@ _ORDER = list(Kind)
 def folder_of_project(plan: Plan, name: str) -> str:
     """A workspace's member is named by its folder."""
     return next((each.directory for each in plan.projects if each.name == name), name)
-
-
-def below(folder: str, others: Iterable[str]) -> tuple[str, ...]:
-    return tuple(sorted({each for each in others if each != folder and within(each, folder)}))
 
 
 def with_step(plan: Plan, step: Step, tool: str, cell: str = "") -> Plan:

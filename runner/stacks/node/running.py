@@ -91,14 +91,17 @@ def asked_names(call: Call) -> list[str]:
     return []
 
 
-def asked_scripts(tree: Tree, call: Call) -> list[tuple[Package, str]]:
+def asked_scripts(tree: Tree, call: Call, budget: Budget) -> list[tuple[Package, str]]:
     if not (names := asked_names(call)):
         return []
     packages = [own_package(tree, call)]
     if reaches_members(call):
         words = operands(call)
         filters = words[1:2] if words[:1] == ["workspace"] else _options(call).values(*_member_flags(call))
+        budget.spend(len(_workspace(tree, packages[0].directory)) * len(filters))
         packages = _matching(_workspace(tree, packages[0].directory), filters) or packages
+    patterns = sum("*" in name for name in names)
+    budget.spend(sum(len(names) + 5 * patterns * len(package.scripts) for package in packages))
     return [
         (package, script)
         for name in names
@@ -115,8 +118,7 @@ def script_tasks(tree: Tree, call: Call, budget: Budget) -> Iterator[Task]:
         texts = [re.sub(r"^(npm|pnpm|yarn):", "run-s ", word) for word in commands if not word.startswith("-")]
         yield Task("", [Line(text, replace(inside, origin=call.origin)) for text in texts])
         return
-    scripts = asked_scripts(tree, call)
-    budget.spend(len(scripts))
+    scripts = asked_scripts(tree, call, budget)
     after = call.words[call.argv.index(names[0]) + 1 :] if names and names[0] in call.argv else ()
     if "--" in after:
         after = after[after.index("--") + 1 :]

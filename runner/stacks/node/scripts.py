@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from runner.model import regex as re
 from runner.model.plan import Kind
 from runner.source.tree import Tree
-from runner.stacks.automation.calls import Call, Job
+from runner.stacks.automation.allowance import budget_for, note_overrun
+from runner.stacks.automation.calls import UNKNOWN, Call, Job
 from runner.stacks.automation.launchers import strip_launchers
 from runner.stacks.automation.shell import split
 from runner.stacks.automation.task import Budget
@@ -36,6 +37,8 @@ _NAMES = {
 _NEEDS_NETWORK = re.compile(r"\b(npm\S*|pnpm|yarn( npm)?) audit\b|(^|\| *|npx )(aud|codecov|coveralls|snyk)( |$)")
 _MOST_SCRIPTS = 60
 _DEEPEST = 4
+# What a call or a script costs of the budget, beside its text.
+_COST = 300
 _BROWSERS = ("playwright", "cypress", "karma", "wdio")
 
 
@@ -46,7 +49,7 @@ class Script:
     # Each part in order: another script, or a program.
     parts: tuple["Script | Call", ...]
 
-    @property
+    @cached_property
     def programs(self) -> list[Call]:
         return [each for part in self.parts for each in (part.programs if isinstance(part, Script) else [part])]
 
@@ -112,25 +115,38 @@ def tool_kind(call: Call) -> Kind | None:
 
 def resolve(tree: Tree, call: Call) -> list[Script | Call]:
     """The scripts that a call runs, or else the program, with wrappers taken off."""
-    return _Resolver(tree).resolve(call, ())
+    with budget_for(tree, (call.words, call.directory), len(call.text)) as budget:
+        return _Resolver(tree, budget).resolve(call, ())
+    return [call]
 
 
+@lru_cache(maxsize=4096)
 def read_script(tree: Tree, package: Package, name: str) -> Script:
-    return _Resolver(tree).script(package, name, ())
+    """One that cannot be followed holds a program that is not known, and so is judged by its name."""
+    found = Script(package, name, (Call((UNKNOWN,), package.directory, package.path, Job(name)),))
+    with budget_for(tree, (package.path, name), len(package.scripts.get(name, ""))) as budget:
+        found = _Resolver(tree, budget).script(package, name, ())
+    if budget.exhausted:
+        note_overrun(tree, package.path)
+    return found
 
 
 class _Resolver:
     """Scripts can call each other in circles, or fan out without end, so only so many are read."""
 
-    def __init__(self, tree: Tree) -> None:
-        self._tree, self._left, self._budget = tree, _MOST_SCRIPTS, Budget()
+    def __init__(self, tree: Tree, budget: Budget) -> None:
+        self._tree, self._left, self._budget = tree, _MOST_SCRIPTS, budget
 
     def resolve(self, call: Call, seen: tuple[str, ...]) -> list[Script | Call]:
+        self._budget.spend(_COST)
         call = strip_launchers(call)
         if reaches_members(call):
             return [call]
-        if scripts := asked_scripts(self._tree, call):
-            return [self.script(package, name, seen) for package, name in scripts[:_MOST_SCRIPTS]]
+        if scripts := asked_scripts(self._tree, call, self._budget):
+            if self._left <= 0 or len(seen) > _DEEPEST:
+                note_overrun(self._tree, scripts[0][0].path)
+                return [call]
+            return [self.script(package, name, seen) for package, name in scripts[: self._left]]
         name = "".join(asked_names(call)) if call.program in MANAGERS[1:] else ""
         if name in _TOOLS and name in call.argv:
             directory = own_package(self._tree, call).directory
@@ -139,12 +155,16 @@ class _Resolver:
 
     def script(self, package: Package, name: str, seen: tuple[str, ...]) -> Script:
         self._left -= 1
-        if name in seen or len(seen) > _DEEPEST or self._left < 0:
+        if name in seen:
             return Script(package, name, ())
-        texts = (package.scripts.get(each + name, "") for each in ("pre", "", "post"))
+        texts = [package.scripts.get(each + name, "") for each in ("pre", "", "post")]
+        self._budget.spend(_COST + sum(map(len, texts)))
         template = Call((), package.directory, package.path, Job(name))
         calls = [
-            call for text in texts if "no test specified" not in text for call in split(text, template, self._budget)
+            call
+            for text in texts
+            if text and "no test specified" not in text
+            for call in split(text, template, self._budget)
         ]
         return Script(
             package, name, tuple(part for call in calls[:_MOST_SCRIPTS] for part in self.resolve(call, (*seen, name)))

@@ -1,10 +1,10 @@
 """Tells a manifest or a lock file in which versions changed, and nothing else."""
 
 import json
-import tomllib
 from typing import Any
 
 from runner.model import regex as re
+from runner.stacks.files import parse_toml
 from runner.tools.lock_files import read_versions
 
 _NUMBER = r"v?\d[\w.*+!-]*"
@@ -42,7 +42,7 @@ def is_version_bump(path: str, before: str, after: str) -> bool:
     if name == "go.sum":
         return _first_words(after) <= _first_words(before)
     if name in ("package.json", "pyproject.toml", "Cargo.toml"):
-        parse = json.loads if name.endswith(".json") else tomllib.loads
+        parse = json.loads if name.endswith(".json") else parse_toml
         old, new = parse(before), parse(after)
         return old != new and repr(_blanked(old, ())) == repr(_blanked(new, ()))
     pattern = next((each for names, each in _IN_TEXT.items() if re.fullmatch(names, name)), None)
@@ -90,7 +90,7 @@ def _same_packages(name: str, before: str, after: str) -> bool:
     if name.endswith(".json"):
         json.loads(after)
     elif name in ("uv.lock", "poetry.lock", "pdm.lock", "Cargo.lock"):
-        tomllib.loads(after)
+        parse_toml(after)
     old, new = (read_versions({name: text.encode()}) for text in (before, after))
     hosts = [set(re.findall(r"[\w+]+://[^/\s\"']+|\b(?:file|link|git|github):\S+", text)) for text in (before, after)]
     own = [json.loads(text).get("version") if name.endswith(".json") else None for text in (before, after)]

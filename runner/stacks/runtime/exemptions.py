@@ -1,7 +1,6 @@
 """The three kinds of change that need no runtime check. A mix of them, or any doubt, is none."""
 
 import json
-import tomllib
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,6 +12,7 @@ from runner.model.errors import SealrunError
 from runner.model.plan import Kind, Plan, Step
 from runner.model.runtime import Exemption
 from runner.source.tree import Tree
+from runner.stacks.files import parse_toml
 from runner.stacks.runtime.bumps import is_version_bump
 from runner.stacks.scene import Scene
 
@@ -151,7 +151,7 @@ def _meaning(tree: Tree, path: str) -> str | None:
     if path.endswith(".json"):
         return repr(json.loads(text, object_pairs_hook=lambda pairs: {"pairs": pairs}))
     if path.endswith(".toml"):
-        return repr(tomllib.loads(text))
+        return repr(parse_toml(text))
     if path.endswith((".yml", ".yaml", ".prettierrc", ".yamllint")):
         load_yaml(path, data)  # it bounds the aliases
         # Rails runs its YAML through a template first, comments and all.

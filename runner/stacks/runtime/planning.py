@@ -26,11 +26,19 @@ def with_runtime(plan: Plan, scene: Scene) -> Plan:
             )
         owner, plan = ".", _with_root(plan, scene)
     steps: list[Step] = []
+    environments: dict[str, list[Environment]] = {}
+    builds: dict[str, list[Step]] = {}
+    for each in plan.environments:
+        environments.setdefault(each.id.rpartition(":deps")[0], []).append(each)
+    for step in (each for each in plan.steps if each.kind is Kind.BUILD):
+        builds.setdefault(step.environment, []).append(step)
     for project in plan.projects:
         own = scene.config.projects.get(project.name)
         settings = (own and own.runtime) or (shared if shared and (project.name == owner or not shared.forms) else None)
         if settings or scene.asks_for(Kind.RUNTIME):
-            steps += _project_steps(plan, scene, project, settings or Runtime())
+            its = tuple(environments.get(project.name, ()))
+            part = Plan((project,), its, tuple(step for each in its for step in builds.get(each.id, ())))
+            steps += _project_steps(part, scene, project, settings or Runtime())
     return replace(plan, steps=(*plan.steps, *with_exemption(steps, plan, scene)))
 
 

@@ -25,7 +25,8 @@ def add_security(plan: Plan, scene: Scene) -> Plan:
 
     added = [*audits(plan, scene), *code_scans(scene)]
     # A check that the configuration gives the same name stands in for ours.
-    added = [(step, environment) for step, environment in added if all(step.id != each.id for each in plan.steps)]
+    taken = {each.id for each in plan.steps}
+    added = [(step, environment) for step, environment in added if step.id not in taken]
     return replace(
         plan,
         steps=(*plan.steps, *(step for step, _ in added)),

@@ -1,6 +1,5 @@
 """How a proof differs from its frozen form, and whether it may now ask for less."""
 
-import difflib
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 
@@ -8,6 +7,7 @@ import yaml
 
 from runner.model import regex as re
 from runner.model.acceptance import Fingerprint, HttpProbe, Proof, ProofKind
+from runner.source.diff import text_diff
 from runner.workflows.accept.record import Frozen
 
 _MOST_LINES = 200
@@ -32,9 +32,8 @@ def difference(old: Frozen, new: Frozen | None) -> str:
     lines = [
         line
         for name in dict.fromkeys([*before, *after] if new else ["criterion"])
-        for line in difflib.unified_diff(
-            before.get(name, "").splitlines(), after.get(name, "").splitlines(), name, name, lineterm=""
-        )
+        if (hunks := text_diff(before.get(name, ""), after.get(name, ""), 3))
+        for line in (f"--- {name}", f"+++ {name}", *hunks)
     ]
     rest = len(lines) - _MOST_LINES
     return "\n".join([*lines[:_MOST_LINES], *([f"[{rest} more lines]"] if rest > 0 else [])])

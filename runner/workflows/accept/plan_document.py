@@ -19,13 +19,13 @@ _COLUMNS = {
     "directory": r"directory|folder",
 }
 _ID = re.compile(
-    r"[*_`\[(]*([A-Za-z]{1,10}[-_.]?\d[\w.-]*?)(?:[*_`\])]+[:.]?|[:.)][*_]*|(?= +[-\u2013\u2014] ))"
-    r"\s+(?:[-\u2013\u2014] +)?"
+    r"[*_`\[(]*([A-Za-z]{1,10}[-_.]?\d[\w.-]*?)(?:[*_`\])]+[:.]?|[:.)][*_]*|(?= +[-\u2013\u2014\ufffd] ))"
+    r"\s+(?:[-\u2013\u2014\ufffd] +)?"
 )
 _BARE_ID = re.compile(r"(AC[-_]?\d[\w.-]*)\s+")
 _PROOF = re.compile(r"(\()?[*_]*\b(?:proof|verified by|verification|verify)[*_]*:[*_]*\s*", re.IGNORECASE)
 _TRAILING = re.compile(
-    r"(?:\s(?:--?|[\u2013\u2014\u2192]|[-=]>)\s+(`.+`|manual)|\s[(\[](manual)[)\]])\.?$", re.IGNORECASE
+    r"(?:\s(?:--?|[\u2013\u2014\ufffd\u2192]|[-=]>)\s+(`.+`|manual)|\s[(\[](manual)[)\]])\.?$", re.IGNORECASE
 )
 _LISTS = ("bullet_list", "ordered_list")
 

@@ -91,7 +91,8 @@ class Change:
 
     @property
     def unread(self) -> list[str]:
-        return [each.path for each in self.files if any(file and file.too_large for file in (each.old, each.new))]
+        files = ((each.path, file) for each in self.files for file in (each.old, each.new) if file)
+        return [*dict.fromkeys(path for path, file in files if file.too_large or (file.language and not file.root))]
 
     def _changed_files(self) -> Iterator[FileChange]:
         git, trees = self.head.repository.git, (self.base.commit.tree, self.head.commit.tree)

@@ -1,6 +1,5 @@
 """Compares two versions of a file that a repair may tidy, and may not give another meaning."""
 
-import tomllib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby, pairwise
@@ -11,6 +10,7 @@ import yaml
 from runner.model import regex as re
 from runner.model.text import one_line
 from runner.source.syntax import language_of, last_line_of, line_of, parse, text_of, walk
+from runner.stacks.files import parse_toml
 from runner.stacks.imports.statements import STATEMENTS, Import, imports_in
 from runner.workflows.guardrails.change import Change
 from runner.workflows.guardrails.suites import assertions, declared_tests
@@ -113,7 +113,7 @@ def _words(text: str) -> list[str]:
 def _data(path: str, text: str) -> object:
     with suppress(ValueError, yaml.YAMLError, RecursionError):
         if path.endswith(".toml"):
-            return repr(tomllib.loads(text))
+            return repr(parse_toml(text))
         if path.endswith((".yml", ".yaml")):
             # Events, since aliases can unfold without end.
             return [(type(each), getattr(each, "value", 0), getattr(each, "anchor", 0)) for each in yaml.parse(text)]

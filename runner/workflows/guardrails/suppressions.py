@@ -1,13 +1,17 @@
 """Nothing is silenced: no new suppression, and no new way round the type checker."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
-from difflib import SequenceMatcher
+from functools import lru_cache
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from runner.model import regex as re
+from runner.model.hunks import hunk_lines
 from runner.model.repair import Breach, Guardrail
 from runner.model.text import one_line
+from runner.source.diff import text_diff
 from runner.source.syntax import field_text, language_of, line_of, parse, text_of, walk
 from runner.source.tree import Tree
 from runner.workflows.guardrails.change import Change
@@ -44,6 +48,8 @@ def suppression_breaches(change: Change) -> Iterator[Breach]:
             continue
         if path not in change.before and _STUB.search(path) and _STUB.sub("", path) in _stems(change.before):
             yield Breach(Guardrail.SUPPRESSION, path, "the type checker would read this stub in place of the source")
+        if language_of(path) and not _is_parsed(change.after, path) and _is_parsed(change.before, path):
+            yield Breach(Guardrail.SUPPRESSION, path, "it becomes too large or too deeply nested to read")
         before, after = _marks(change.before, path), _marks(change.after, path)
         added = Counter(mark for _, mark in after) - Counter(mark for _, mark in before)
         for mark in added or ([] if change.mechanical else _moved(change, path, before, after)):
@@ -53,13 +59,19 @@ def suppression_breaches(change: Change) -> Iterator[Breach]:
             yield Breach(Guardrail.SUPPRESSION, path, f"it removes the type of `{bare[0]}`")
 
 
+def _is_parsed(tree: Tree, path: str) -> bool:
+    return parse(path, tree.text(path).encode()) is not None
+
+
+@lru_cache(maxsize=2)
 def _stems(tree: Tree) -> set[str]:
     return {path.rpartition(".")[0] for path in tree.entries if language_of(path)}
 
 
 def _marks(tree: Tree, path: str) -> Marks:
     text = tree.text(path)
-    marks = [(text.count("\n", 0, each.start()) + 1, _plain(each[0])) for each in _MARKERS.finditer(text)]
+    starts = list(accumulate((len(line) + 1 for line in text.split("\n")), initial=0))
+    marks = [(bisect_right(starts, each.start()), _plain(each[0])) for each in _MARKERS.finditer(text)]
     root = parse(path, text.encode())
     return marks + list(_type_escapes(root, language_of(path) or "")) if root else marks
 
@@ -71,21 +83,21 @@ def _plain(mark: str) -> str:
 
 def _type_escapes(root: "Node", language: str) -> Iterator[tuple[int, str]]:
     for node in walk(root):
-        parent = node.parent.type if node.parent else ""
         if language == "python" and node.type in ("identifier", "string_content"):
             is_any = text_of(node) == "Any" and (node.type == "identifier" or _is_in(node, "type"))
             if is_any or (text_of(node) == "cast" and _is_typing_cast(node)):
                 yield line_of(node), text_of(node)
         elif node.type == "predefined_type" and text_of(node) == "any":
             yield line_of(node), "any"
-        elif node.type == "predefined_type" and parent == "as_expression" and text_of(node) in ("unknown", "never"):
-            yield line_of(node), f"as {text_of(node)}"
+        elif node.type == "predefined_type" and text_of(node) in ("unknown", "never"):
+            if node.parent and node.parent.type == "as_expression":
+                yield line_of(node), f"as {text_of(node)}"
         elif language == "go" and _is_empty_interface(node) and not _is_in(node, "type_parameter_list"):
             yield line_of(node), "any"
 
 
 def _is_empty_interface(node: "Node") -> bool:
-    return (node.type, text_of(node)) == ("type_identifier", "any") or (
+    return (node.type == "type_identifier" and text_of(node) == "any") or (
         node.type == "interface_type" and not node.named_children
     )
 
@@ -107,11 +119,15 @@ def _moved(change: Change, path: str, before: Marks, after: Marks) -> Counter[st
     """Those that were taken from one place to silence another."""
     moved: Counter[str] = Counter()
     if after:
-        was, now = (tree.text(path).split("\n") for tree in (change.before, change.after))
-        for hunk in SequenceMatcher(None, was, now).get_grouped_opcodes(1):
-            old = Counter(mark for line, mark in before if hunk[0][1] < line <= hunk[-1][2])
-            moved += Counter(mark for line, mark in after if hunk[0][3] < line <= hunk[-1][4]) - old
+        before, after = sorted(before), sorted(after)
+        for hunk in filter(None, map(hunk_lines, text_diff(change.before.text(path), change.after.text(path), 1))):
+            moved.update(_within(after, hunk.new) - _within(before, hunk.old))
     return moved
+
+
+def _within(marks: Marks, lines: range) -> Counter[str]:
+    first, last = (bisect_left(marks, (line, "")) for line in (lines.start, lines.stop))
+    return Counter(mark for _, mark in marks[first:last])
 
 
 def _annotated(tree: Tree, path: str) -> dict[str, bool]:

@@ -6,7 +6,7 @@ import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import griffe
 
@@ -16,6 +16,7 @@ from runner.source.tree import Tree, parents
 from runner.workflows.contract.change import Change
 from runner.workflows.contract.files import File, Line
 from runner.workflows.contract.roles import Role, role_of
+from runner.workflows.contract.surface.python_stars import unfolds_too_far
 from runner.workflows.contract.surface.symbols import Parameter, Passing, Surface, Symbol
 
 _PASSING = {
@@ -61,14 +62,21 @@ class _Package:
         self._name = name.removesuffix(".py")
 
     def read(self, sources: list[str]) -> None:
-        for path in sources:
-            copy = self._folder / path.removeprefix(f"{self._above}/" if self._above else "")
+        texts = {
+            PurePosixPath(path).relative_to(self._above): self._parsable(self._change.file(self._side, path))
+            for path in sources
+        }
+        for path, text in texts.items():
+            copy = self._folder / path
             copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.write_text(self._parsable(self._change.file(self._side, path)), encoding="utf-8")
+            copy.write_text(text, encoding="utf-8")
             for folder in copy.relative_to(self._folder).parents[:-1]:
                 (self._folder / folder / "__init__.py").touch()
         loader = griffe.GriffeLoader(search_paths=[self._folder], allow_inspection=False, store_source=False)
         try:
+            if unfolds_too_far(texts):
+                self._surface.unread.update(sources)
+                return
             package = loader.load(self._name, try_relative_path=False)
             loader.resolve_aliases(external=False)
             if isinstance(package, griffe.Module) and not self._name.startswith("_"):
