@@ -5,6 +5,7 @@ import shlex
 from runner.model import regex as re
 from runner.model.plan import Kind, Piece
 from runner.model.tasks import Task
+from runner.model.words import split_words
 from runner.planning.trace import Visit
 from runner.source.tree import Tree
 from runner.stacks.automation import hooks
@@ -48,7 +49,7 @@ def _commands(tree: Tree, visit: Visit, task: Task) -> tuple[Piece, ...]:
 
 def _stands_alone(line: str) -> bool:
     try:
-        return bool(shlex.split(line)) and not _ENTANGLED.search(line)
+        return bool(split_words(line)) and not _ENTANGLED.search(line)
     except ValueError:
         return False
 

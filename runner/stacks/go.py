@@ -3,13 +3,14 @@
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from runner.model import regex as re
 from runner.model.plan import DOWNLOADS, HOME, Environment, ImageSpec, Install, Kind, Resolution
 from runner.source.tree import Tree
 from runner.stacks.automation.calls import Call
 from runner.stacks.base import Build, Draft, Proposal, Stack, Survey, lines
-from runner.stacks.files import existing, folder_of, join, relative, upwards, within
+from runner.stacks.files import existing, folder_of, join, relative, upwards
 from runner.stacks.go_tools import (
     ANALYSERS,
     FORMATTERS,
@@ -58,13 +59,12 @@ def _runs_no_suite(call: Call) -> bool:
 
 
 def _own_files(tree: Tree, module: str) -> list[str]:
-    inner = [
-        folder for path in tree.named("go.mod") if (folder := folder_of(path)) != module and within(folder, module)
-    ]
+    def is_own(path: str) -> bool:
+        between = takewhile(lambda folder: folder != module, upwards(folder_of(path)))
+        return not any(join(folder, "go.mod") in tree for folder in between)
+
     ignored = re.compile(r"(^|/)(vendor|testdata|[._][^/]*)/")
-    paths = (
-        path for path in tree.under(module) if path.endswith(".go") and not any(within(path, each) for each in inner)
-    )
+    paths = (path for path in tree.under(module) if path.endswith(".go") and is_own(path))
     return [path for path in paths if not ignored.search(relative(path, module))]
 
 

@@ -14,6 +14,7 @@ from runner.model.ci import ARTIFACTS_IN, ARTIFACTS_OUT, STATE, WANTS, Dispositi
 from runner.model.errors import SealrunError
 from runner.model.plan import Toolchain
 from runner.model.text import one_line
+from runner.model.words import split_words
 from runner.model.workspace import DOWNLOADS, REPO
 from runner.source.tree import Tree
 from runner.stacks.automation.calls import UNKNOWN
@@ -44,7 +45,7 @@ def shell_file(name: str) -> str:
 def words(text: str) -> list[str]:
     """Split as a shell would, with nothing expanded."""
     try:
-        return shlex.split(text)
+        return split_words(text)
     except ValueError:
         return text.split()
 

@@ -1,9 +1,9 @@
 """What a job's `container` asks of Docker, beyond its image."""
 
-import shlex
 from itertools import pairwise
 
 from runner.model.text import listing
+from runner.model.words import split_words
 
 # A sandbox gives none of these. The other options only set limits, or choose the user.
 _NOT_GIVEN = (
@@ -29,6 +29,6 @@ def container_doubt(options: str, *, has_volumes: bool) -> str:
 
 def _words(options: str) -> list[str]:
     try:
-        return shlex.split(options)
+        return split_words(options)
     except ValueError:
         return options.split()

@@ -1,12 +1,12 @@
 """The services of a job."""
 
-import shlex
 from typing import Any
 
 from runner.ci.expressions import to_text
 from runner.ci.github.errors import UnsupportedError
 from runner.model.errors import UsageError
 from runner.model.services import MOST_SERVICES, Service
+from runner.model.words import split_words
 from runner.stacks.files import Table, string, table
 from runner.stacks.services.definition import read_service, variables
 from runner.stacks.services.options import CREATE, Options, with_options
@@ -40,7 +40,7 @@ def _service(name: str, given: Any, path: str) -> Service | None:
     definition.pop("options", None)
     where = f"{path}: the service `{name}`"
     try:
-        parsed = Options(where, shlex.split(options), CREATE)
+        parsed = Options(where, split_words(options), CREATE)
     except ValueError:
         raise UsageError(f"{where} has `options` with an unclosed quote", "Close it.") from None
     if parsed.operands:

@@ -13,6 +13,7 @@ from runner.ci.provision import Provision
 from runner.ci.reading import Fetch
 from runner.model.ci import Disposition, Form, JobStep
 from runner.model.tasks import Container, Place, Task
+from runner.model.words import split_words
 from runner.source.tree import Tree
 from runner.stacks.automation.calls import UNKNOWN as PLACEHOLDER
 
@@ -176,6 +177,6 @@ class TaskMaker:
 
 def _split(arguments: str) -> list[str]:
     try:
-        return shlex.split(arguments)
+        return split_words(arguments)
     except ValueError:
         return arguments.split()

@@ -12,6 +12,7 @@ from runner.model.measures import Role
 from runner.model.plan import REPO, Environment, Step
 from runner.model.run import Result
 from runner.model.tasks import Task, positioned
+from runner.model.words import split_words
 from runner.pipeline.checks import network_for, secrets_of
 from runner.pipeline.context import Context
 from runner.pipeline.jobs import exports
@@ -99,7 +100,7 @@ class Launcher:
 
     def _shell(self, task: Task) -> tuple[list[str], str]:
         try:
-            words = shlex.split(task.shell)
+            words = split_words(task.shell)
         except ValueError:
             words = task.shell.split()
         file = f"{STATE}/scripts/{task.place.position}{_EXTENSIONS.get(posixpath.basename(words[0]), '')}"

@@ -1,6 +1,5 @@
 """One service, from its definition in Compose's terms. CI's services and the presets come through here too."""
 
-import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -8,6 +7,7 @@ from runner.config.services import HOST_KEYS
 from runner.model import regex as re
 from runner.model.errors import UsageError
 from runner.model.services import HOST_NAME, PATIENCE, SCRATCH_FOLDER, Service
+from runner.model.words import split_words
 from runner.stacks.files import Table, string, strings, table
 
 _READ = "image command entrypoint environment env_file healthcheck ports expose depends_on links volumes tmpfs"
@@ -159,7 +159,7 @@ def ports_of(where: str, entries: Any) -> Iterator[tuple[int, int]]:
 
 def words_of(where: str, value: Any) -> tuple[str, ...] | None:
     try:
-        return None if value is None else tuple(shlex.split(value) if isinstance(value, str) else strings(value))
+        return None if value is None else tuple(split_words(value) if isinstance(value, str) else strings(value))
     except ValueError:
         raise UsageError(f"{where} has a command with an unclosed quote", "Close it.") from None
 
