@@ -10,6 +10,7 @@ from runner.ci.gitlab.documents import Map, flat, text
 from runner.ci.gitlab.errors import Budget, RejectedError
 from runner.ci.gitlab.reading import read_file
 from runner.ci.reading import Event, Inputs, Reading
+from runner.ci.travis_services import Servers, servers_of
 from runner.model import regex as re
 from runner.model.ci import CONDITION_FALSE, STATE, CiJob, Disposition, JobStep, Ruling, literal
 from runner.model.workspace import REPO
@@ -167,7 +168,7 @@ def _job(keys: Map, cell: dict[str, str], stage: str, inputs: Inputs) -> CiJob:
     key, image = _LANGUAGES.get(language, ("", ""))
     version = next(iter(keys.texts(key)), "")
     tag = _TAGS.get(version) or version.removeprefix("ruby-").removeprefix("v").removesuffix(".x").removeprefix("lts/")
-    steps = tuple(_steps(keys, language, inputs.tree))
+    steps, servers = tuple(_steps(keys, language, inputs.tree)), servers_of(keys)
     variables = {
         "CI": "true",
         "TRAVIS": "true",
@@ -184,23 +185,25 @@ def _job(keys: Map, cell: dict[str, str], stage: str, inputs: Inputs) -> CiJob:
         **({f"TRAVIS_{language.removesuffix('_js').upper()}_VERSION": version} if version else {}),
         **({"BUNDLE_GEMFILE": f"{REPO}/{keys.texts('gemfile')[0]}"} if keys.get("gemfile") else {}),
         **({"CC": keys.texts("compiler")[0]} if keys.get("compiler") else {}),
+        **servers.variables,
     }
     name = text(keys.get("name"))
     return CiJob(
         f"{FILE}:{f'{stage}/{name}' if name and stage != 'test' else name or stage}",
         str(keys.place),
         "travis",
-        steps,
+        (*servers.steps, *steps),
         cell=", ".join(cell.values()),
         matrix=cell,
         variables=variables,
         files={_WRAPPER: _RUN},
         image=f"{image}:{tag}" if image else "",
-        ruling=_ruling(keys, language, version, steps),
+        services=tuple(servers.services),
+        ruling=_ruling(keys, language, version, steps, servers),
     )
 
 
-def _ruling(keys: Map, language: str, version: str, steps: tuple[JobStep, ...]) -> Ruling | None:
+def _ruling(keys: Map, language: str, version: str, steps: tuple[JobStep, ...], servers: Servers) -> Ruling | None:
     if system := _SYSTEMS.get(next(iter(keys.texts("os")), "")):
         return Ruling(Disposition.ELSEWHERE, f"it runs on {system}", system)
     if (processor := next(iter(keys.texts("arch")), "amd64")) not in ("amd64", "x64", "x86_64"):
@@ -212,7 +215,7 @@ def _ruling(keys: Map, language: str, version: str, steps: tuple[JobStep, ...]) 
     if version not in _TAGS and not re.fullmatch(r"(ruby-|v)?[0-9]+(\.[0-9]+)*(\.x)?|lts/\w+", version):
         return Ruling(_UNSUPPORTED, f"{language} {version} {_UNRELEASED}")
     addons = [each for each in keys.map("addons") if each not in _KNOWN_ADDONS]
-    if wanted := [*keys.texts("services"), *addons]:
+    if wanted := [each for each in (*keys.texts("services"), *addons) if each not in servers.names]:
         return Ruling(_UNSUPPORTED, f"it needs {wanted[0]} from Travis's machine")
     return None
 

@@ -163,6 +163,29 @@ def test_travis_runs_the_whole_script_but_stops_at_a_failed_install(repo, tmp_pa
 
 
 @pytest.mark.parametrize(
+    ("text", "services"),
+    [
+        ("services: mongodb", [("mongo", None)]),
+        ("services: [redis, redis-server, memcached]", [("redis", None), ("memcached", None)]),
+        ("services: [postgresql]\naddons: {postgresql: 9.6}", [("postgres", "postgres:9.6")]),
+        ("services: [mysql, rabbitmq]\naddons: {mariadb: 10.10}", [("mariadb", "mariadb:10.10"), ("rabbitmq", None)]),
+    ],
+)
+def test_travis_servers_become_services(repo, text, services):
+    (job,) = on_travis(repo, f"script: x\n{text}").values()
+    assert ([(each.name, each.image) for each in job.services], job.ruling) == (services, None)
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [("services: [mysql, couchdb]", "couchdb"), ("services: postgresql\naddons: {postgresql: $V}", "postgresql")],
+)
+def test_a_travis_server_that_cannot_be_had_is_named(repo, text, name):
+    (job,) = on_travis(repo, f"script: x\n{text}").values()
+    assert (job.ruling.disposition, job.ruling.reason.split()[2]) == (Disposition.UNSUPPORTED, name)
+
+
+@pytest.mark.parametrize(
     "text",
     ["language: haskell\nscript: x", "script: x\nservices: [docker]", "script: x\nif: env(A) = b", "script: [x", "- a"],
 )

@@ -68,3 +68,16 @@ def test_a_failure_in_another_services_ci_fails_the_run(repo, files):
     done = repo.commit(files).run()
     assert [check["exit_code"] for check in done.json["checks"] if check["status"] != "passed"] == [1], done
     assert done.json["verdict"] == "fail"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("service", "script"),
+    [
+        ("postgresql", "psql -U postgres -c 'create database shop' && psql -p 5433 shop -c 'select 1' && psql -c ''"),
+        ("mysql", "mysql -e 'create database shop' && mysql -u travis -h 127.0.0.1 shop -e 'create table a (b int)'"),
+    ],
+)
+def test_travis_servers_have_its_users_and_need_no_options(repo, service, script):
+    done = repo.commit({".travis.yml": f'language: minimal\nservices: {service}\nscript: "{script} && exit 7"'}).run()
+    assert [(check["status"], check["exit_code"]) for check in done.json["checks"]] == [("failed", 7)], done
