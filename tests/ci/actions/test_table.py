@@ -99,6 +99,7 @@ def test_a_cache_misses(use):
 
 
 def test_rulings(use):
+    assert use("release-plz/action@v0.5").ruling.gap == use("changesets/action@v1").ruling.gap == "releases"
     assert use("codecov/codecov-action@v5").ruling.disposition is Disposition.NOT_GATING
     assert use("github/codeql-action/upload-sarif@v3").ruling.disposition is Disposition.NOT_GATING
     assert use("mikepenz/action-junit-report@v5").ruling.disposition is Disposition.NOT_GATING
@@ -189,6 +190,18 @@ def test_a_pinned_action_tells_its_tool_version_by_its_tag(use, hub):
     typos.git("tag", "v1")
     typos.git("tag", "v1.30.2")
     assert "typos==1.30.2.*" in use(f"crate-ci/typos@{typos.head}").script
+
+
+def test_pnpm_comes_with_the_runtime_that_the_input_or_the_manifest_names(use, repo):
+    runtimes = [{"name": "other", "version": "1"}, {"name": "node", "version": "22"}]
+    repo.commit({"package.json": {"packageManager": "pnpm@11.1.0", "devEngines": {"runtime": runtimes}}})
+    plain, named = use("pnpm/setup@v1"), use("pnpm/setup@v1", runtime="node@20", version="11")
+    assert (versions(plain), plain.command) == ([("node", "22")], "pnpm install")
+    assert (versions(named), named.command) == ([("node", "20")], "pnpm install --no-runtime")
+    assert "pnpm@11.1.0\n" in plain.script and "pnpm@11\n" in named.script
+    other = use("pnpm/setup@v1", runtime="bun@1.2", install="false")
+    assert (versions(other), other.command, "bun@1.2\n" in other.script) == ([], "", True)
+    assert "must be node, bun or deno" in use("pnpm/setup@v1", runtime="ruby").script
 
 
 def test_tool_versions_come_from_the_project(use, repo):

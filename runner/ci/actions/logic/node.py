@@ -9,7 +9,10 @@ from runner.ci.actions.use import OWN, UnsupportedError, Use
 from runner.config.documents import load_yaml
 from runner.model import regex as re
 from runner.model.errors import UsageError
+from runner.stacks.automation.calls import UNKNOWN
 from runner.stacks.files import dig, read_json, string, strings
+
+_RUNTIMES = ("node", "bun", "deno")
 
 
 def setup_node(use: Use) -> None:
@@ -32,9 +35,13 @@ def setup_node(use: Use) -> None:
     lock_files.for_node(use)
 
 
-def _dev_engine(manifest: object, kind: str, name: str) -> str:
+def _dev_engines(manifest: object, kind: str) -> list[object]:
     found = dig(manifest, "devEngines", kind)
-    listed = found if isinstance(found, list) else [found]
+    return found if isinstance(found, list) else [found]
+
+
+def _dev_engine(manifest: object, kind: str, name: str) -> str:
+    listed = _dev_engines(manifest, kind)
     return next((string(each, "version") for each in listed if string(each, "name").lower() == name), "")
 
 
@@ -64,6 +71,37 @@ def setup_pnpm(use: Use) -> None:
             command = " ".join(["pnpm install", *["--recursive"] * recursive, *strings(each, "args")])
             use.check(f"(cd {shlex.quote(folder)} && {command})" if (folder := string(each, "cwd")) else command)
     return None
+
+
+def setup_pnpm_and_runtime(use: Use) -> None:
+    path = use.find(use["package-json-file"] or ".")
+    if path and not path.endswith(".json"):
+        raise UnsupportedError(f"sealrun does not read {path}")
+    if not (pnpm := use["version"] or _manager_version(use, path, "pnpm")):
+        raise UnsupportedError("neither its inputs nor the commit's package.json name a version of pnpm")
+    name, version = _runtime(use["runtime"], read_json(use.tree, path))
+    if name == "node":
+        use.call("common", "use", "node", use.toolchain("node", "lts/*" if version in ("", "lts") else version))
+    elif name in _RUNTIMES:
+        install(use, name, version)
+    elif UNKNOWN not in name and name:
+        return use.fail(f"the runtime must be node, bun or deno, and is {name}")
+    install(use, "pnpm", pnpm)
+    use.call("common", "export_variable", "PNPM_HOME", f"{OWN}/bin/pnpm")
+    use.outputs |= {"dest": f"{OWN}/tools/pnpm", "bin-dest": f"{OWN}/bin/pnpm"}
+    use.outputs |= {"runtime-name": name, "runtime-version": version or {"node": "lts", "": ""}.get(name, "latest")}
+    if path and (use.flag("install") or UNKNOWN in use["install"]):
+        use.check("pnpm install --no-runtime" if use["runtime"] else "pnpm install")
+    return None
+
+
+def _runtime(asked: str, manifest: object) -> tuple[str, str]:
+    """The name and version that the input gives. `devEngines` fills in what it leaves out."""
+    name, _, version = (each.strip() for each in asked.partition("@"))
+    if not name:
+        listed = (each for each in _dev_engines(manifest, "runtime") if string(each, "version"))
+        name = next((string(each, "name") for each in listed if string(each, "name") in _RUNTIMES), "")
+    return name, version or (_dev_engine(manifest, "runtime", name) if name else "")
 
 
 def setup_bun(use: Use) -> None:
