@@ -26,6 +26,9 @@ _TABLES = re.compile(r"^func TestRunEvent(?:HostEnvironment)?\(.*?^\}", re.MULTI
 _ROW = re.compile(r'^\s*\{(?:workdir|"([^"]+)"), "([^"]+)", "(\w+)", "(.*?)", (.*)\},', re.MULTILINE)
 _USES = re.compile(r"""^[\s-]*uses:\s*["']?([^\s"']+)""", re.MULTILINE)
 _ONE_CHECK = "on: push\njobs:\n  oracle: {runs-on: ubuntu-latest, steps: [run: test -d .]}\n"
+# act passes these, and actions/runner does not. docs/github-actions.md says why.
+_RUNNER_REJECTS = ("uses-workflow", "uses-action-with-pre-and-post-step")
+_PLAIN, _STOOD_IN = "need no outside service", "name an image that has a stand-in"
 _WINDOWS = re.compile(r"runs-on:\s*windows")
 _IMAGE = re.compile(
     r"""(?:docker://|^\s*(?:FROM|container:|image:) +["']?(?!docker://|Dockerfile))(\w[\w./:-]*)""", re.M
@@ -58,28 +61,39 @@ def main(argv: list[str]) -> int:
     if not (options.path.parent / "runner_test.go").is_file():
         parser.error("there is no runner_test.go beside that folder")
     cases = [each for each in _cases(options.path) if not options.cases or each.name in options.cases]
-    counts = Counter[str]()
+    counts = Counter[tuple[str, str]]()
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.jobs) as pool:
         outcomes = pool.map(lambda case: _compare(case, options.keep or Path(scratch)), cases)
-        for case, (outcome, detail) in zip(cases, outcomes, strict=True):
-            counts[outcome] += 1
+        for case, (group, outcome, detail) in zip(cases, outcomes, strict=True):
+            counts[group, outcome] += 1
             print(f"{outcome:9} {case.name}{f': {detail}' if detail else ''}", flush=True)
-    compared = counts["agrees"] + counts["DIFFERS"]
-    print(f"{counts['agrees']} of {compared} cases agree, and {counts['left out']} are left out")
-    return 0 if compared and counts["agrees"] >= 0.9 * compared else 1
+    for group in (_PLAIN, _STOOD_IN):
+        act, runner, neither = (counts[group, each] for each in ("agrees", "as runner", "DIFFERS"))
+        print(f"Of {act + runner + neither} cases that {group}, {act} agree with act and {runner} with actions/runner")
+    print(f"{counts['', 'left out']} are left out")
+    agreeing = counts[_PLAIN, "agrees"] + counts[_PLAIN, "as runner"]
+    return 0 if agreeing and agreeing >= 9 * counts[_PLAIN, "DIFFERS"] else 1
 
 
-def _compare(case: Case, scratch: Path) -> tuple[str, str]:
+def _compare(case: Case, scratch: Path) -> tuple[str, str, str]:
+    """Its group, how it compares, and why."""
     folder = _repository(case, scratch / f"{case.name.replace('/', '-')}-{case.event}")
-    if reason := _left_out(case, folder):
-        return "left out", reason
+    try:
+        text = _all_text(case, folder)
+    except SealrunError as error:
+        return "", "left out", f"it needs a repository that cannot be had: {error.cause}"
+    if reason := _left_out(case, text):
+        return "", "left out", reason
     verdict, detail = _run(case, folder)
     if "no check ran" in detail or "no known stack" in detail:
         # sealrun never passes a run that checks nothing, where act does.
         (folder / ".github/workflows/oracle.yml").write_text(_ONE_CHECK)
         _commit(folder)
         verdict, detail = _run(case, folder)
-    return ("agrees", "") if verdict == ("pass" if case.passes else "fail") else ("DIFFERS", f"{verdict}; {detail}")
+    group, departs = _STOOD_IN if _IMAGE.search(text) else _PLAIN, case.name in _RUNNER_REJECTS
+    if verdict != ("pass" if case.passes and not departs else "fail"):
+        return group, "DIFFERS", f"{verdict}; {detail}"
+    return (group, "as runner", detail) if departs else (group, "agrees", "")
 
 
 def _cases(testdata: Path) -> Iterator[Case]:
@@ -142,9 +156,7 @@ def _candidates(path: str) -> list[str]:
     return [posixpath.normpath(posixpath.join(path, name)) for name in (".", "action.yml", "action.yaml", "Dockerfile")]
 
 
-def _left_out(case: Case, folder: Path) -> str:
-    if any((case.root / case.name / name).exists() for name in ("event.json", "config/config.yml")):
-        return "it needs an event or a setting that is given to act"
+def _all_text(case: Case, folder: Path) -> str:
     with open_repository(folder) as repository:
         remotes = Remotes(repository, ())
 
@@ -154,10 +166,12 @@ def _left_out(case: Case, folder: Path) -> str:
             _, tree = remotes.fetch(f"https://github.com/{owner}/{name}", ref)
             return "\n".join(map(tree.text, _candidates("/".join(path))))
 
-        try:
-            text = "\n".join(text for _, text in _files(case, remote_text))
-        except SealrunError as error:
-            return f"it needs a repository that cannot be had: {error.cause}"
+        return "\n".join(text for _, text in _files(case, remote_text))
+
+
+def _left_out(case: Case, text: str) -> str:
+    if any((case.root / case.name / name).exists() for name in ("event.json", "config/config.yml")):
+        return "it needs an event or a setting that is given to act"
     if _WINDOWS.search(text):
         return "it needs Windows"
     # sealrun's own image stands in for the well-known ones, and is never pulled.

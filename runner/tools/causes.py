@@ -6,7 +6,7 @@ from runner.model import regex as re
 from runner.model.text import one_line
 from runner.tools.failure_reports import failure_reports
 from runner.tools.missing_programs import missing_programs
-from runner.tools.privileges import NO_NAME, NOT_ROOT, READ_ONLY
+from runner.tools.privileges import NO_NAME, NOT_ROOT, READ_ONLY, denied_beside_workspace
 from runner.tools.system_packages import package_for, well_known
 
 _MISSING_REVISION = (
@@ -195,6 +195,8 @@ def needs_root(log: str, *, as_root: bool) -> Cause | None:
 
 
 def _needs_root(log: str, *, as_root: bool) -> Cause | None:
+    if denied_beside_workspace(log[-4000:]):
+        return Cause("it wrote beside the checkout, which no step may", "Use a folder under $HOME or /tmp.", ours=True)
     found = _search(f"{READ_ONLY}|{NOT_ROOT}" if as_root else READ_ONLY, _end_of(log)[-4000:])
     return Cause(f"it needs root, and no step has that: {found[1]}", ours=True) if found else None
 

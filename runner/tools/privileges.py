@@ -1,7 +1,7 @@
 """What programs print when they are not root, or when their user has no name."""
 
 from runner.model import regex as re
-from runner.model.workspace import USER_ID
+from runner.model.workspace import HOME, REPO, USER_ID
 
 READ_ONLY = r"[Rr]ead-only file system|EROFS"
 NOT_ROOT = (
@@ -14,6 +14,7 @@ NO_NAME = (
     rf"(?:uid not found:|name for user ID|exists for uid|unknown userid|unknown uid|user ID|user for) {USER_ID}\b"
     r"|uv_os_get_passwd returned ENOENT"
 )
+_BESIDE = re.compile(rf"(?:^|[^\w.-])({REPO.rpartition('/')[0]}/[\w.-]+|\.\./)")
 _ABOUT_ROOT = re.compile(
     r"(?i)\broot\b|permission|not permitted|denied|privilege|super-?user|read-only|\bE(?:ACCES|PERM|ROFS)\b"
     r"|\b(?:get)?e?uid\b|\bid -u|whoami"
@@ -22,6 +23,12 @@ _ABOUT_ROOT = re.compile(
 
 def lacked_root(log: str) -> bool:
     return bool(re.search(rf"{READ_ONLY}|{NOT_ROOT}|[Ss]kip.*\broot\b", log))
+
+
+def denied_beside_workspace(log: str) -> bool:
+    """CI lets a step write next to its checkout, as `git clone URL ../other` does."""
+    denials = (line for line in log.splitlines() if re.search("[Pp]ermission denied|EACCES", line))
+    return any(path not in (REPO, HOME) for line in denials for path in _BESIDE.findall(line))
 
 
 def speaks_of_root(log: str) -> bool:

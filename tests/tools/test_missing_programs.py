@@ -45,6 +45,13 @@ def test_a_missing_program_is_an_error_unless_another_test_fails_too():
     assert lacking_cause("KeyError: 'getpwuid(): uid not found: 10001'").ours
 
 
+def test_a_write_beside_the_checkout_is_excused():
+    def excused(path):
+        return bool(needs_root(f"mkdir: cannot create directory '{path}': Permission denied", as_root=False))
+
+    assert [excused(each) for each in ("../build", "/sealrun/build", "/sealrun/repo/build")] == [True, True, False]
+
+
 def test_only_a_step_that_ci_runs_as_root_is_excused_a_denial():
     denied = "E   PermissionError: [Errno 1] Operation not permitted"
     assert needs_root(suite(denied), as_root=True).ours

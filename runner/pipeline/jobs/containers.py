@@ -55,6 +55,8 @@ def command_line(container: Container, image: Image) -> list[str]:
     """As Docker starts it: another entry point drops the image's own arguments."""
     entrypoint = [container.entrypoint] if container.entrypoint else list(image.entrypoint)
     arguments = container.arguments or (() if container.entrypoint else image.command)
+    if not entrypoint and "node" in image.toolchains and arguments and arguments[0].startswith("-"):
+        entrypoint = ["node"]  # as the entry point of the image that this one stands in for does
     return [word.replace("/github/workspace", REPO) for word in (*entrypoint, *arguments)]
 
 
