@@ -15,6 +15,7 @@ from runner.model import regex as re
 from runner.model.keys import digest
 from runner.model.limits import Limits
 from runner.model.plan import ImageSpec
+from runner.model.releases import rust_part, stack_named
 
 _LIFETIME = 7 * 24 * 3600
 # Lock files name the default registries even where a mirror is set, so each client is also asked without one.
@@ -50,7 +51,9 @@ def registries(engine: Engine, host: HostSettings, spec: ImageSpec, progress: Pr
     """Nothing of the repository's is present while they are learned."""
     from filelock import FileLock
 
-    key = digest([tool.name for tool in spec.toolchains], dict(host.mirrors), _ASK)
+    # A further version, or a part of one, asks the same hosts as the first.
+    names = [tool.name for tool in spec.toolchains if stack_named(tool.name) in ("", tool.name)]
+    key = digest([name for name in names if not rust_part(name)], dict(host.mirrors), _ASK)
     record = cache_folder("registries") / f"{key}.json"
     with FileLock(record.with_suffix(".lock")):
         if record.exists() and time.time() - record.stat().st_mtime < _LIFETIME:

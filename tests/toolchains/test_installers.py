@@ -3,7 +3,9 @@
 import io
 import json
 import tarfile
+from contextlib import closing
 
+import docker
 import pytest
 
 from runner.ci import machine
@@ -133,8 +135,8 @@ def test_one_release_has_one_image_however_it_is_spelt():
 def real_python(version):
     """conda-forge's, without the programs that uv or sealrun would add."""
     image = image_of("python", version)
-    with open_engine() as engine:
-        api = engine.session.api
+    with closing(docker.from_env()) as client:
+        api = client.api
         container = api.create_container(image.id, ["true"])
         try:
             data = b"".join(api.get_archive(container, f"/toolchains/python-{image.toolchains['python']}")[0])
