@@ -1,17 +1,20 @@
-"""Tells work that grows with its input from work that grows faster, by processor time."""
+"""Tells work that grows with its input from work that grows faster: by processor time, or by counting calls."""
 
+import cProfile
 import gc
 import signal
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass, replace
 
-# Makes the input of a size, and returns the work to time.
-Workload = Callable[[int], Callable[[], object]]
+Work = Callable[[], object]
+# Makes the input of a size, and returns the work to measure.
+Workload = Callable[[int], Work]
 
-# Over a 16-fold input, the time for each character stays level if the work is linear, and is 16-fold if quadratic.
-_SPAN, _TOO_STEEP = 16, 5.0
-_STEP, _LEVEL = 4, 1.5
+_FIRST_SIZE = 1000
+# Linear work grows 4-fold and 2-fold with such an input, and quadratic work 16-fold and 4-fold.
+_LEVEL_FOR_FOUR, _STEEP_FOR_TWO = 5.5, 2.8
 
 
 class _OutOfTime(BaseException):
@@ -22,45 +25,73 @@ def _stop(*_: object) -> None:
     raise _OutOfTime
 
 
-def seconds(work: Callable[[], object], limit: float) -> float:
-    """Of this thread's processor time, which other programs' load hardly changes. The work is stopped at the limit."""
+def seconds(work: Work, limit: float = 6) -> float:
+    """Of this thread's processor time, which other programs' load hardly changes. Infinite if it was stopped."""
     former = signal.signal(signal.SIGPROF, _stop)
     gc.disable()
-    start = time.thread_time()
-    with suppress(_OutOfTime):
-        try:
-            signal.setitimer(signal.ITIMER_PROF, limit)
-            work()
-        finally:
-            signal.setitimer(signal.ITIMER_PROF, 0)
-    taken = time.thread_time() - start
-    gc.enable()
-    signal.signal(signal.SIGPROF, former)
+    start, taken = time.thread_time(), float("inf")
+    try:
+        with suppress(_OutOfTime):
+            try:
+                signal.setitimer(signal.ITIMER_PROF, limit, 0.1)
+                work()
+                taken = time.thread_time() - start
+            finally:
+                signal.setitimer(signal.ITIMER_PROF, 0)
+    finally:
+        gc.enable()
+        signal.signal(signal.SIGPROF, former)
     return taken
 
 
-def excess(workload: Workload, size: int, largest: int, negligible: float, limit: float) -> str | None:
-    """How the work is worse than linear, if it is. The input grows for as long as the time for each character does."""
-    taken = seconds(workload(size), limit)
-    if taken < negligible:
+def calls(work: Work) -> float:
+    """Of functions, built-in ones too. It is the same under any load, but blind to what one built-in call costs."""
+    with cProfile.Profile(subcalls=False) as profile:
+        work()
+    return sum(each.callcount for each in profile.getstats())
+
+
+@dataclass(frozen=True)
+class Meter:
+    measure: Callable[[Work], float]
+    unit: str
+    # The input grows until the work is `enough` to judge, and then for as long as it is steep, up to `plenty`.
+    enough: float
+    plenty: float
+    largest: int
+
+
+TIME = Meter(seconds, "{:.2f} s", 0.02, 0.25, 1_100_000)
+# For work of which each piece costs so much that a small quadratic part shows late.
+LONGER_TIME = replace(TIME, enough=0.2, plenty=0.5)
+CALLS = Meter(calls, "{:,.0f} calls", 15_000, 1_000_000, 20_000)
+
+
+def excess(workload: Workload, meter: Meter) -> str | None:
+    """How the work is worse than linear, if it is. Work that levels off at a limit or a budget is not."""
+    fixed = meter.measure(workload(0))
+    # What is taken off varies too.
+    meter = replace(meter, enough=max(meter.enough, fixed / 2), plenty=max(meter.plenty, fixed * 2))
+
+    def cost(size: int) -> float:
+        return max(meter.measure(workload(size)) - fixed, meter.enough / 50)
+
+    size, before, taken = _FIRST_SIZE, 0.0, cost(_FIRST_SIZE)
+    while not (taken >= meter.enough and taken <= before * _LEVEL_FOR_FOUR):
+        if taken >= meter.plenty or size * 4 > meter.largest:
+            break
+        size *= 4
+        before, taken = taken, cost(size)
+    else:
         return None
-    before = seconds(workload(size // _STEP), limit)
-    while taken < limit and size * _STEP <= largest and taken > before * _STEP * _LEVEL:
-        size *= _STEP
-        before, taken = taken, seconds(workload(size), limit)
-    if taken < limit and taken <= before * _STEP * _LEVEL:
+    if taken < meter.enough:
         return None
-    # Work that was stopped is judged at the largest size at which it ends.
-    while taken >= limit and size > _SPAN * _SPAN:
-        size //= 2
-        taken = seconds(workload(size), limit)
-    if taken >= limit:
-        return f"over {limit:g} s for {size:,} characters"
-    small = min(seconds(workload(size // _SPAN), limit) for _ in range(3))
-    # Noise only adds time, so the least of several counts.
-    for _ in range(2):
-        if taken < small * _SPAN * _TOO_STEEP:
-            return None
-        taken = min(taken, seconds(workload(size), limit))
-    steep = taken >= small * _SPAN * _TOO_STEEP
-    return f"{taken:.2f} s for {size:,} characters, {taken / small:.0f} times that for a sixteenth" if steep else None
+    doubled = cost(size * 2) if taken < float("inf") else taken
+    # Noise only adds, so the lesser of two counts.
+    if taken * _STEEP_FOR_TWO < doubled < float("inf"):
+        doubled = min(doubled, cost(size * 2))
+    if doubled == float("inf"):
+        return f"stopped at {size * (1 + (taken < doubled)):,} characters"
+    if doubled <= taken * _STEEP_FOR_TWO:
+        return None
+    return f"{meter.unit.format(taken)} for {size:,} characters, and {meter.unit.format(doubled)} for twice as many"

@@ -9,9 +9,11 @@ from random import Random
 from typing import Any
 
 from benchmarks.linear.discovery import Use
-from benchmarks.linear.growth import excess, seconds
+from benchmarks.linear.growth import Meter, excess, seconds
 from benchmarks.linear.pumps import Pump, Sampler
 from runner.model import regex
+
+_METER = Meter(seconds, "{:.3f} s", 0.002, 0.1, 256_000)
 
 
 def compiled(use: Use) -> Any:
@@ -29,13 +31,13 @@ def fuzz_pattern(use: Use, seed: int, pumps: int, short_limit: float) -> str | N
     for index, pump in enumerate(tried):
         workload = partial(_work, use, pump)
         if backtracks(use):
-            problem = excess(workload, 16_000, 256_000, negligible=0.002, limit=0.5)
+            problem = excess(workload, _METER) if seconds(workload(16_000)) > 0.002 else None
         else:
             problem = _slow_when_short(use, pump, short_limit)
             # One search of RE2's is linear by construction, but each of many might read to the end of the text.
             if not problem and use.method == "finditer" and index < pumps // 4:
                 suspect = seconds(_work(use, pump, 64_000, most=200), 1) > 0.01
-                problem = excess(workload, 16_000, 256_000, negligible=0.002, limit=2) if suspect else None
+                problem = excess(workload, _METER) if suspect else None
         if problem:
             return f"{use.method} on {pump}: {problem}"
     return None

@@ -19,16 +19,22 @@ class Pump:
     start: str
     piece: str
     end: str = ""
+    # For nesting: after the pieces comes the middle, and then this as many times.
+    middle: str = ""
+    closing: str = ""
 
     def text(self, size: int) -> str:
         times = max(1, size // len(self.piece))
-        if "@N@" in self.piece:
-            pieces = (self.piece.replace("@N@", f"{n:06}").replace("@M@", f"{n + 1:06}") for n in range(times))
-            return self.start + "".join(pieces) + self.end
-        return self.start + self.piece * times + self.end
+        pieces = "".join(numbered(self.piece, n) for n in range(times)) if "@N@" in self.piece else self.piece * times
+        return self.start + pieces + self.middle + self.closing * times + self.end
 
     def __str__(self) -> str:
-        return f"{self.start[-80:]!r} + {self.piece[:80]!r} * n + {self.end[:40]!r}"
+        closed = f" + {self.middle[:20]!r} + {self.closing!r} * n" if self.closing else ""
+        return f"{self.start[-40:]!r} + {self.piece[:80]!r} * n{closed} + {self.end[:20]!r}"
+
+
+def numbered(text: str, number: int) -> str:
+    return text.replace("@N@", f"{number:06}").replace("@M@", f"{number + 1:06}")
 
 
 @cache

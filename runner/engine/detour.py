@@ -6,7 +6,6 @@ file runs beside the gate, so it imports only the standard library.
 
 import json
 import os
-import re
 import socket
 import ssl
 from collections.abc import Callable
@@ -17,6 +16,8 @@ from http.client import HTTPConnection, HTTPException, HTTPResponse
 from http.server import BaseHTTPRequestHandler
 from typing import Any
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
+
+from runner.model import regex as re
 
 _LARGEST_PAGE = 64 << 20
 _MOST_REDIRECTS = 5

@@ -1,8 +1,9 @@
 """Services that run beside a check."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+
+from runner.model import regex as re
 
 HOST_NAME = re.compile(r"(?!localhost$|sealrun$)[A-Za-z0-9][A-Za-z0-9_.-]{0,62}", re.ASCII)
 # A folder that may be replaced by an empty one: none of the sandbox's own, and not the root.

@@ -1,10 +1,10 @@
 """The account of CI's steps, in the words that every format shares."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from runner.model import regex as re
 from runner.model.ci import CiEntry, Disposition
 from runner.model.plan import Kind
 from runner.model.run import Run, Status

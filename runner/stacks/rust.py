@@ -1,10 +1,10 @@
 """Rust: cargo packages and workspaces."""
 
-import re
 import shlex
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from runner.model import regex as re
 from runner.model.plan import DOWNLOADS, Environment, ImageSpec, Install, Kind, Toolchain
 from runner.model.releases import part_name, rust_part
 from runner.source.tree import Tree

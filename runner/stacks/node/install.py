@@ -1,9 +1,9 @@
 """A Node project's package manager, and the commands that install with it."""
 
-import re
 import shlex
 from dataclasses import dataclass
 
+from runner.model import regex as re
 from runner.model.plan import DOWNLOADS, HOME, Install
 from runner.stacks.base import Survey, lines
 from runner.stacks.files import matching, string

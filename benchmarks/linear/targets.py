@@ -1,0 +1,324 @@
+"""What sealrun does with a sample. Each target prepares its input, and returns the work to measure."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from unittest.mock import patch
+
+from pathspec import GitIgnoreSpec
+
+from benchmarks.linear.growth import Work
+from benchmarks.linear.samples import Files
+from benchmarks.linear.trees import MemoryTree, commit
+from runner.ci.github.patterns import selected
+from runner.ci.gitlab.patterns import from_glob, matcher
+from runner.ci.machine.wants import widened
+from runner.ci.reading import Event
+from runner.config.access import Access
+from runner.config.load import load_config
+from runner.engine import dockerfile
+from runner.engine.dockerignore import read_dockerignore
+from runner.engine.protocol import Outcome
+from runner.evidence.logs import LogWriter, read_log
+from runner.evidence.masking import Masker
+from runner.model import acceptance
+from runner.model.ci import CiJob
+from runner.model.errors import SealrunError
+from runner.model.limits import Limits
+from runner.model.measures import Measure, Role
+from runner.model.plan import ImageSpec, Kind, Plan, Step
+from runner.model.run import Finding, Platform, Result, Run, Status, Verdict
+from runner.model.security import DEPENDENCIES, SECRETS, Listing, Scan
+from runner.model.tasks import Place, Task
+from runner.pipeline.checks import judge
+from runner.pipeline.jobs.exports import BadFileError, OutputCommands, read_exports
+from runner.pipeline.jobs.judging import judge_task
+from runner.pipeline.listing import cut_findings
+from runner.pipeline.measures import gather
+from runner.pipeline.measures.counted import counted_files
+from runner.pipeline.results import result_of
+from runner.pipeline.security.findings import findings_of, located
+from runner.pipeline.security.judge import judged
+from runner.pipeline.security.own_audits import judge_own_audit
+from runner.pipeline.security.scrub import without_secrets
+from runner.planning.options import CiOptions
+from runner.reports.claims import Links
+from runner.reports.formats import FORMATS
+from runner.reports.plan import plan_document, plan_lines
+from runner.reports.text import closing_lines
+from runner.source.conversion import converting_files
+from runner.source.diff import changed_lines
+from runner.source.git import Git
+from runner.source.remote import Remotes
+from runner.source.repository import Commit, Repository, open_repository
+from runner.source.tree import Tree
+from runner.stacks.files import matching
+from runner.stacks.fixers.locks import lock_fixers
+from runner.stacks.fixers.rewriters import rewriters
+from runner.stacks.imports.graph import ImportGraph
+from runner.stacks.narrowing import narrow
+from runner.stacks.narrowing.picks import is_declared, pick_named
+from runner.stacks.neighbours import local_dependencies
+from runner.stacks.scene import Wishes
+from runner.tools import coverage_reports
+from runner.tools.language_servers import read_answers
+from runner.tools.lock_files import read_versions
+from runner.tools.mirror_settings import mirrors_for
+from runner.tools.security.readers import read_report
+from runner.tools.security.reading import Output, UnreadableError
+from runner.workflows import novelty
+from runner.workflows.accept import steps as accept_steps
+from runner.workflows.accept.criteria import read_criteria
+from runner.workflows.accept.fingerprints import fingerprint
+from runner.workflows.bisect.hunks import nearest_hunks
+from runner.workflows.contract import change as contract
+from runner.workflows.contract.claims import Reading, read_claims
+from runner.workflows.contract.new_tests import new_tests
+from runner.workflows.contract.statements import read_statements
+from runner.workflows.contract.undocumented import undocumented
+from runner.workflows.guardrails import change as guardrails
+from runner.workflows.guardrails.rules import breaches_of
+from runner.workflows.proposers import replacements
+from runner.workflows.proposers.protocol import ProposerError
+from runner.workflows.repair.failure import Failure, shortened
+from runner.workflows.review.answers import Cited
+from runner.workflows.review.evidence import Evidence
+from runner.workflows.review.intent import Intent, requirements_of
+from runner.workflows.trust import Planner, against_base
+
+# The ways in which a reader may refuse its input. Any other exception is a fault.
+REFUSALS = (SealrunError, UnreadableError, BadFileError, ProposerError)
+
+
+@dataclass(frozen=True)
+class Bench:
+    folder: Path
+    repository: Repository
+    empty: Commit
+
+    def tree(self, files: Files) -> Tree:
+        return MemoryTree(self.repository, self.empty, files)
+
+    def planner(self, tree: Tree, base: Tree | None = None) -> Planner:
+        event = Event(tree.commit.sha, "main", "main", changed=tuple(tree.entries))
+        return Planner(*load_config(tree.read), {}, Wishes(full=True, base=base), CiOptions(event, cells="all"))
+
+
+@contextmanager
+def open_bench() -> Iterator[Bench]:
+    """No other repository is fetched."""
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        stack.enter_context(patch.object(Remotes, "_open", side_effect=SealrunError("it is out of reach")))
+        (folder / "logs").mkdir()
+        Git(folder).run("init", "--quiet", "--bare", "repository")
+        (empty,) = commit(Git(folder / "repository"), [{}])
+        repository = stack.enter_context(open_repository(folder / "repository"))
+        yield Bench(folder, repository, repository.commit(empty))
+
+
+def plan(bench: Bench, files: Files) -> Work:
+    def work() -> None:
+        made = bench.planner(tree := bench.tree(files)).plan(tree)
+        plan_document(made)
+        list(plan_lines(made))
+        mirrors = dict.fromkeys(("npm_config_registry", "UV_DEFAULT_INDEX", "PIP_INDEX_URL"), "https://mirror.invalid")
+        mirrors_for(mirrors, tree, ["."], "git diff", tuple)
+
+    return work
+
+
+def inputs(bench: Bench, files: Files) -> Work:
+    """What `init` reads to find the folders that a project depends on."""
+    folder = next((path.rpartition("/")[0] for path in files if "000000/" in path), ".")
+    return lambda: local_dependencies(bench.tree(files), folder)
+
+
+def select(bench: Bench, files: Files) -> Work:
+    """What `fix`, `bisect` and `accept` read to choose tests and fixers."""
+
+    def work() -> None:
+        made = bench.planner(tree := bench.tree(files)).plan(tree)
+        tests = [path for path in tree.entries if "test" in path or "spec/" in path or path.endswith("main.rs")][:1]
+        picks = [pick_named(name, tree) for name in (*(f"{path}::test_a" for path in tests), "test_a", "Test_a")]
+        graph = ImportGraph(tree)
+        graph.reach(tests), graph.importers(tests), [is_declared(pick, tree) for pick in picks]
+        # Each command is read again from the start, so a few stand for all.
+        for step in {step.kind: step for step in made.steps if step.command}.values():
+            narrow(replace(step, launcher=""), tree, picks[:1])
+            list(rewriters(tree, step, "", tests))
+            list(lock_fixers(tree, step, made.environment(step), "lock file needs to be updated"))
+            proof = acceptance.Proof(acceptance.ProofKind.COMMAND, step.command, tuple(tests))
+            fingerprint(acceptance.Criterion("a", "a", proof), [step], tree)
+        counted = counted_files(tree, Measure(Role.COVERAGE, suffixes=(".py", ".go", ".js"), exclude=("*/gen/*",)))
+        list(map(gather._placer(tree, counted), counted))
+        converting_files(tree), [accept_steps._usual_runner(each, tree) for each in tests]
+
+    return work
+
+
+def _change(earlier: Callable[[Files], Files], bench: Bench, files: Files) -> Work:
+    """What `--untrusted`, `contract`, `fix` and `bisect` read of a change."""
+    files = dict(files)
+    description = files.pop("DESCRIPTION", "")
+    shas = commit(Git(bench.folder / "repository"), [earlier(files), files])
+
+    def work() -> None:
+        with open_repository(bench.folder / "repository") as repository:
+            base, head = (Tree(repository, repository.commit(sha)) for sha in shas)
+            planner = bench.planner(base, base)
+            reading = Reading(
+                contract.Change(base, head, planner.config.contract.ignore if planner.config.contract else ())
+            )
+            statements = read_statements(description)
+            claims = read_claims(statements, reading, lambda _: None)
+            (
+                list(undocumented(reading.change, statements, claims)),
+                reading.interface.breaking,
+                new_tests(reading.change),
+            )
+            made: Plan = against_base(planner, base, head, Limits(), untrusted=True).plan
+            paths = tuple(path for path in files if "test" not in path)[-1:]
+            breaches_of(guardrails.Change(base, head, guardrails.Target(paths)), made, Access())
+            changed_lines(repository, *shas, files)
+            nearest_hunks(repository, shas[0], head, [Finding(each, 1, None, "error", "no", 1) for each in paths], "")
+
+    return work
+
+
+def log(bench: Bench, files: Files) -> Work:
+    """From a check's output to every report."""
+
+    def work() -> None:
+        tree, checks = bench.tree(files), []
+        writer = LogWriter(bench.folder, "logs/log", Limits().log, ["a-secret-value"])
+        writer.write(files.get("log", "").encode())
+        evidence = writer.close()
+        for kind, judged_by in (
+            (Kind.FORMAT, judge),
+            (Kind.TESTS, partial(judge_task, CiJob("a:a", "a", "github", ()), Task(Place("0", "a", "a"), "", "", ""))),
+        ):
+            step = Step(f".:{kind}", ".", kind, "check")
+            result = replace(judged_by(step, Outcome(1, 0), writer.path, tree, Limits()), evidence=evidence)
+            checks.append(novelty._marked(result, result, (tree, tree)))
+            failure = Failure(step, result, tree, text := read_log(writer.path))
+            failure.target, failure.signature, shortened(text, result)
+        _report(bench, checks, tree)
+
+    return work
+
+
+def _report(bench: Bench, checks: list[Result], tree: Tree) -> None:
+    sha, listed = bench.empty.sha, tuple(map(cut_findings, checks))
+    changed = dict.fromkeys(tree.entries, ((1, 10**6),))
+    run = Run("run", str(bench.folder), sha, sha, Verdict.FAIL, listed, Platform("1"), base=sha, changed_lines=changed)
+    run = without_secrets(run, tree, None)
+    list(closing_lines(run))
+    for render in FORMATS.values():
+        render(run, Links())
+
+
+def scan(bench: Bench, files: Files) -> Work:
+    """Each file but the lock file is the report of the scanner of its name."""
+
+    def work() -> None:
+        tree, checks = bench.tree(files), []
+        step = Step(".:security", ".", Kind.SECURITY, "scan")
+        for tool in files.keys() & _SCANNERS:
+            wanted = Scan(
+                tool, SECRETS if tool == "gitleaks" else DEPENDENCIES, "low", listings=(Listing("a.lock", ""),)
+            )
+            with suppress(UnreadableError):
+                reading = located(read_report(tool, Output(0, files[tool], files[tool])), step, wanted, tree)
+                found = replace(result_of(step, Status.PASSED), findings=findings_of(reading.issues, wanted, tree, 1))
+                result = judged(found, wanted, reading, None, None)
+                checks.append(novelty._marked(result, result, (tree, tree)))
+        judge_own_audit(
+            replace(result_of(step, Status.FAILED), exit_code=1), step, "npm-audit", files["npm-audit"], tree
+        )
+        _report(bench, checks, tree)
+
+    return work
+
+
+_SCANNERS = {
+    "osv-scanner",
+    "npm-audit",
+    "pip-audit",
+    "cargo-audit",
+    "govulncheck",
+    "bundle-audit",
+    "gitleaks",
+    "semgrep",
+}
+
+
+def documents(bench: Bench, files: Files) -> Work:
+    """Files that each have one reader."""
+    tree, names = bench.tree(files), ["src/" + "a" * 60, "a/" * 30 + "b"]
+
+    def coverage(text: str) -> None:
+        lines = len(text) // 30
+        coverage_reports.as_lcov(coverage_reports.read_report(text, lambda path: (path, lines)))
+
+    def exports(text: str) -> None:
+        _in_chunks((said := OutputCommands()).feed, files["step-output"])
+        read_exports(None, {"env": text.encode()}, said, {})
+
+    def patterns(text: str) -> None:
+        matching(bench.tree(dict.fromkeys(names, "")), ".", *text.split())
+        for name in names:
+            selected(name, text.split())
+            [matches(name) for each in text.split() if (matches := matcher(from_glob(each)))]
+        with suppress(ValueError):
+            list(GitIgnoreSpec.from_lines(text.split()).match_files(names))
+
+    readers: dict[str, Callable[[str], object]] = {
+        "lcov.info": coverage,
+        "cover.out": coverage,
+        "language-server": lambda text: read_answers(text, {"a.py": "a.py"}),
+        "GITHUB_ENV": exports,
+        "wants": lambda text: widened(ImageSpec(), text),
+        "masked-log": lambda text: _in_chunks(Masker(files["secrets"].split("\n")).feed, text),
+        "yarn.lock": lambda text: read_versions({"yarn.lock": text.encode()}),
+        "Dockerfile": lambda text: (dockerfile.references(text), dockerfile.rewrite(text, str)),
+        ".dockerignore": lambda text: list(map(read_dockerignore(text), names)),
+        "patterns": patterns,
+        "criteria.yml": lambda text: read_criteria("criteria.yml", text.encode()),
+        "plan.md": lambda text: (requirements_of(Intent(text, "", None)), read_criteria("plan.md", text.encode())),
+        "answer": lambda text: replacements.edited(tree, replacements.read_edits(text)),
+        "a.py": lambda text: Evidence(tree, str).quote(Cited(path="a.py", text=text[: len(text) // 2] + "b")),
+    }
+
+    def work() -> None:
+        for name, read in readers.items():
+            with suppress(*REFUSALS):
+                read(files[name])
+
+    return work
+
+
+def _in_chunks(feed: Callable[[bytes], object], text: str) -> None:
+    data = text.encode()
+    for start in range(0, len(data), 4096):
+        feed(data[start : start + 4096])
+
+
+TARGETS: dict[str, Callable[[Bench, Files], Work]] = {
+    "plan": plan,
+    "select": select,
+    "inputs": inputs,
+    "added": partial(_change, lambda files: {path: text for path, text in files.items() if "/" not in path}),
+    "edited": partial(_change, lambda files: {path: _earlier(text) for path, text in files.items()}),
+    "moved": partial(_change, lambda files: {path.replace("tests/", "test/"): text for path, text in files.items()}),
+    "log": log,
+    "scan": scan,
+    "documents": documents,
+}
+
+
+def _earlier(text: str) -> str:
+    return text.replace("1", "7").replace("total", "old")

@@ -1,0 +1,94 @@
+"""The quick part of `python -m benchmarks.linear`. It counts calls, so the machine's load cannot sway it."""
+
+import re
+from itertools import islice
+from random import Random
+
+import pytest
+
+from benchmarks.linear.fuzzing import fuzz_sample, fuzz_text, pumps_for, reached
+from benchmarks.linear.growth import CALLS, excess
+from benchmarks.linear.readers import fetching_functions, text_readers
+from benchmarks.linear.samples import read_samples
+from benchmarks.linear.targets import TARGETS, open_bench
+from tests.support import ROOT
+
+PACKAGE = ROOT / "runner"
+SAMPLES = {each.name: each for each in read_samples()}
+# These need an engine or a model. Each hands a file or a log on: to the engine, or to a reader that is fuzzed.
+HAND_ON = {
+    "runner/pipeline/jobs/attempt.py",
+    "runner/pipeline/jobs/containers.py",
+    "runner/pipeline/mirrors.py",
+    "runner/pipeline/wants.py",
+    "runner/pipeline/launch.py",
+    "runner/pipeline/measures/diagnostics.py",
+    "runner/pipeline/measures/logged.py",
+    "runner/pipeline/resolution.py",
+    "runner/pipeline/security/own_audits.py",
+    "runner/pipeline/security/scan.py",
+    "runner/pipeline/services.py",
+    "runner/workflows/accept/standing.py",
+    "runner/workflows/bisect/search.py",
+    "runner/workflows/contract/proof.py",
+    "runner/workflows/proposers/model.py",
+    "runner/workflows/repair/tools.py",
+}
+# Programs that run in a sandbox, with only the standard library; and the two that stand in for `re`.
+MAY_IMPORT_RE = re.compile(r"/(inside|scripts)/|/(gate|database_builder|model/regex|model/automaton)\.py$")
+
+
+@pytest.fixture(scope="module")
+def bench():
+    with open_bench() as bench:
+        yield bench
+
+
+def test_every_module_that_reads_a_file_or_a_log_has_a_sample(bench):
+    seen = reached(bench, SAMPLES.values())
+    readers = fetching_functions(PACKAGE)
+    missed = {path for path, names in readers.items() if seen.isdisjoint((path, name) for name in names)}
+    assert missed == HAND_ON, "add to a sample under benchmarks/linear/samples what makes the module read its file"
+
+
+def test_no_module_matches_with_re_itself():
+    own = (each for each in PACKAGE.rglob("*.py") if not MAY_IMPORT_RE.search(each.as_posix()))
+    assert [each for each in own if re.search(r"(?m)^\s*(import re\b|from re import)", each.read_text())] == []
+
+
+def test_functions_of_a_text_are_linear():
+    random, readers = Random(0), list(text_readers(PACKAGE))
+    tried = [(reader, pump) for reader in readers for pump in pumps_for((), random, 1)]
+    assert {"read_counts", "load_yaml", "redact"} <= {each.name for each in readers}
+    assert [(str(reader), str(pump)) for reader, pump in tried if fuzz_text(reader, pump, CALLS)] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "target"),
+    [
+        ("projects", "plan"),
+        ("go-workspace", "plan"),
+        ("node-workspace", "inputs"),
+        ("linters", "log"),
+    ],
+)
+def test_all_parts_of_a_sample_may_grow_together(bench, name, target):
+    TARGETS[target](bench, SAMPLES[name].files())()
+    assert fuzz_sample(bench, target, SAMPLES[name].marked()[-1], CALLS) is None
+
+
+@pytest.mark.parametrize("name", ["python-setuptools", "gitlab", "configuration", "documents"])
+def test_a_sample_may_grow_anywhere(bench, name):
+    sample = SAMPLES[name]
+    TARGETS[target := sample.targets[0]](bench, sample.files())()
+    growths = islice(sample.at_random(Random(name)), 2, 5)
+    assert [each.description for each in growths if fuzz_sample(bench, target, each, CALLS)] == []
+
+
+@pytest.mark.parametrize(
+    ("calls_for", "found"),
+    [(lambda n: 40 * n, False), (lambda n: n + n * n // 400, True), (lambda n: min(n * n, 200_000), False)],
+    ids=["linear", "quadratic", "within a budget"],
+)
+def test_the_meter_tells_them_apart(calls_for, found):
+    assert bool(excess(lambda size: lambda: [abs(n) for n in range(calls_for(size))], CALLS)) is found
