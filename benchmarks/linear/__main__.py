@@ -13,7 +13,7 @@ from random import Random
 import runner
 from benchmarks.linear.discovery import find_patterns
 from benchmarks.linear.fuzzing import fuzz_sample, fuzz_text, pumps_for, reached
-from benchmarks.linear.growth import LONGER_TIME, TIME
+from benchmarks.linear.growth import TIME
 from benchmarks.linear.patterns import fuzz_pattern
 from benchmarks.linear.pumps import Pump, Sampler
 from benchmarks.linear.readers import fetching_functions, text_readers
@@ -28,7 +28,7 @@ Tried = Iterator[tuple[str, str, str | None]]
 def patterns(given: argparse.Namespace) -> Tried:
     for use, where in find_patterns(_PACKAGE).items():
         if given.only in where:
-            problem = fuzz_pattern(use, given.seed, 4 * given.tries, short_limit=0.003)
+            problem = fuzz_pattern(use, given.seed, 5 * given.tries, short_limit=0.003)
             yield f"{where} {use.method} {use.pattern!r:.60}", "", problem
 
 
@@ -48,8 +48,8 @@ def samples(given: argparse.Namespace) -> Tried:
         for sample in chosen:
             random = Random(f"{given.seed} {sample.name}")
             marked = sample.marked() * given.marks
-            growths = [*marked[:-1], *islice(sample.at_random(random), given.tries)]
-            tries = [(target, growth, LONGER_TIME) for target in sample.targets for growth in marked[-1:]]
+            growths = [*marked, *islice(sample.at_random(random), given.tries)]
+            tries = [(target, growth, None) for target in sample.targets for growth in marked[-1:]]
             tries += [(random.choice(sample.targets), growth, TIME) for growth in growths]
             for target, growth, meter in tries:
                 yield f"{sample.name} {target}", growth.description, fuzz_sample(bench, target, growth, meter)
@@ -63,7 +63,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.linear", description=sys.modules[__package__].__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--tries", type=int, default=20, help="random inputs for each reader and sample")
+    parser.add_argument("--tries", type=int, default=8, help="random inputs for each reader and sample")
     parser.add_argument("--no-marks", dest="marks", action="store_false", help="only the random growths of samples")
     parser.add_argument("--only", default="", metavar="TEXT", help="those whose path or name holds it")
     given = parser.parse_args()

@@ -1,6 +1,5 @@
 """Grows the input of each reader, and reports those that fall behind it or break."""
 
-import cProfile
 import sys
 import traceback
 from collections.abc import Iterable, Iterator
@@ -10,7 +9,8 @@ from itertools import count
 from pathlib import Path
 from random import Random
 
-from benchmarks.linear.growth import Meter, Work, Workload, excess
+from benchmarks.linear.counting import calls, excess_calls
+from benchmarks.linear.growth import Meter, Work, excess
 from benchmarks.linear.pumps import Pump
 from benchmarks.linear.readers import TextReader
 from benchmarks.linear.samples import Growth, Sample
@@ -22,17 +22,21 @@ _COMMON = [
     *(Pump("", piece, "", "a", closing) for piece, closing in ("()", "[]", "{}", ("${", "}"), ("${{ ", " }}"))),
 ]
 _EFFECTS = ("subprocess.", "socket.", "os.system", "os.exec", "os.mkdir", "os.remove", "os.rename", "shutil.")
-# No input is given twice, since readers remember what they have parsed.
 _salt = count()
 _guarding: list[bool] = []
 
 
-def fuzz_sample(bench: Bench, target: str, growth: Growth, meter: Meter) -> str | None:
-    def workload(size: int) -> Work:
-        files = growth.files(size + next(_salt) % 7 * size // 200 if size else 0)
-        return partial(_refusable, TARGETS[target](bench, files))
+def fuzz_sample(bench: Bench, target: str, growth: Growth, meter: Meter | None = None) -> str | None:
+    """With no meter, calls are counted."""
 
-    return _judged(workload, meter)
+    def workload(size: int) -> Work:
+        return partial(_refusable, TARGETS[target](bench, growth.files(_salted(size) if meter else size)))
+
+    try:
+        return excess(workload, meter) if meter else excess_calls(workload, growth.unit)
+    except Exception as error:
+        place = [each for each in traceback.extract_tb(error.__traceback__) if "/runner/" in each.filename][-1:]
+        return f"{error!r:.100} in " + "".join(f"{Path(each.filename).name}:{each.lineno}" for each in place)
 
 
 def pumps_for(own: Iterable[Pump], random: Random, most: int) -> list[Pump]:
@@ -41,11 +45,11 @@ def pumps_for(own: Iterable[Pump], random: Random, most: int) -> list[Pump]:
     return random.sample(_COMMON, min(most, len(_COMMON))) + random.sample(own, min(most, len(own)))
 
 
-def fuzz_text(reader: TextReader, pump: Pump, meter: Meter) -> str | None:
+def fuzz_text(reader: TextReader, pump: Pump, meter: Meter | None = None) -> str | None:
     """It may raise anything, since it is given texts that its callers would not give it. It may have no effect."""
 
     def workload(size: int) -> Work:
-        work = reader.work(pump.text(size + next(_salt) % 7 * size // 200))
+        work = reader.work(pump.text(_salted(size) if meter else size))
 
         def guarded() -> None:
             with _without_effects(), suppress(Exception):
@@ -53,26 +57,18 @@ def fuzz_text(reader: TextReader, pump: Pump, meter: Meter) -> str | None:
 
         return guarded
 
-    return excess(workload, meter)
+    return excess(workload, meter) if meter else excess_calls(workload, len(pump.piece))
 
 
 def reached(bench: Bench, samples: Iterable[Sample]) -> set[tuple[str, str]]:
     """The modules and names of the functions that the samples lead to. None of them may be refused."""
-    with cProfile.Profile(subcalls=False, builtins=False) as profile:
-        for sample in samples:
-            for target in sample.targets:
-                TARGETS[target](bench, sample.files())()
-    root = Path(__file__).parents[2]
-    codes = (each.code for each in profile.getstats() if not isinstance(each.code, str))
-    return {(code.co_filename.removeprefix(f"{root}/"), code.co_name) for code in codes}
+    works = (TARGETS[target](bench, sample.files()) for sample in samples for target in sample.targets)
+    return {(path, name) for work in works for path, _, name in calls(work)}
 
 
-def _judged(workload: Workload, meter: Meter) -> str | None:
-    try:
-        return excess(workload, meter)
-    except Exception as error:
-        place = [each for each in traceback.extract_tb(error.__traceback__) if "/runner/" in each.filename][-1:]
-        return f"{error!r:.100} in " + "".join(f"{Path(each.filename).name}:{each.lineno}" for each in place)
+def _salted(size: int) -> int:
+    """No input is timed twice, since readers remember what they have parsed."""
+    return size + next(_salt) % 7 * size // 200
 
 
 def _refusable(work: Work) -> None:

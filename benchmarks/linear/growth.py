@@ -1,6 +1,5 @@
-"""Tells work that grows with its input from work that grows faster: by processor time, or by counting calls."""
+"""Tells work that grows with its input from work that grows faster, by processor time."""
 
-import cProfile
 import gc
 import signal
 import time
@@ -44,37 +43,27 @@ def seconds(work: Work, limit: float = 6) -> float:
     return taken
 
 
-def calls(work: Work) -> float:
-    """Of functions, built-in ones too. It is the same under any load, but blind to what one built-in call costs."""
-    with cProfile.Profile(subcalls=False) as profile:
-        work()
-    return sum(each.callcount for each in profile.getstats())
-
-
 @dataclass(frozen=True)
 class Meter:
-    measure: Callable[[Work], float]
-    unit: str
+    """In seconds and characters."""
+
     # The input grows until the work is `enough` to judge, and then for as long as it is steep, up to `plenty`.
     enough: float
     plenty: float
     largest: int
 
 
-TIME = Meter(seconds, "{:.2f} s", 0.02, 0.25, 1_100_000)
-# For work of which each piece costs so much that a small quadratic part shows late.
-LONGER_TIME = replace(TIME, enough=0.2, plenty=0.5)
-CALLS = Meter(calls, "{:,.0f} calls", 15_000, 1_000_000, 20_000)
+TIME = Meter(0.02, 0.25, 1_100_000)
 
 
 def excess(workload: Workload, meter: Meter) -> str | None:
     """How the work is worse than linear, if it is. Work that levels off at a limit or a budget is not."""
-    fixed = meter.measure(workload(0))
+    fixed = seconds(workload(0))
     # What is taken off varies too.
     meter = replace(meter, enough=max(meter.enough, fixed / 2), plenty=max(meter.plenty, fixed * 2))
 
     def cost(size: int) -> float:
-        return max(meter.measure(workload(size)) - fixed, meter.enough / 50)
+        return max(seconds(workload(size)) - fixed, meter.enough / 50)
 
     size, before, taken = _FIRST_SIZE, 0.0, cost(_FIRST_SIZE)
     while not (taken >= meter.enough and taken <= before * _LEVEL_FOR_FOUR):
@@ -94,4 +83,4 @@ def excess(workload: Workload, meter: Meter) -> str | None:
         return f"stopped at {size * (1 + (taken < doubled)):,} characters"
     if doubled <= taken * _STEEP_FOR_TWO:
         return None
-    return f"{meter.unit.format(taken)} for {size:,} characters, and {meter.unit.format(doubled)} for twice as many"
+    return f"{taken:.3f} s for {size:,} characters, and {doubled:.3f} s for twice as many"

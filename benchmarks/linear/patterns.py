@@ -13,7 +13,7 @@ from benchmarks.linear.growth import Meter, excess, seconds
 from benchmarks.linear.pumps import Pump, Sampler
 from runner.model import regex
 
-_METER = Meter(seconds, "{:.3f} s", 0.002, 0.1, 256_000)
+_METER = Meter(0.002, 0.1, 256_000)
 
 
 def compiled(use: Use) -> Any:

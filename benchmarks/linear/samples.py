@@ -24,6 +24,8 @@ _CLOSING = {"(": ")", "[": "]", "{": "}", "<": ">"}
 @dataclass(frozen=True)
 class Growth:
     description: str
+    # The characters that one repeat adds.
+    unit: int
     # The files, about this many characters larger.
     files: Callable[[int], Files]
 
@@ -55,10 +57,16 @@ class Sample:
             return self.files(lambda *key: times if key in chosen else 1)
 
         growths = [
-            Growth(f"{key[0]}: {piece[:60]!r} * n" if key[1] >= 0 else f"n of {key[0]}", partial(grown, {key: piece}))
+            Growth(
+                f"{key[0]}: {piece[:60]!r} * n" if key[1] >= 0 else f"n of {key[0]}",
+                len(piece),
+                partial(grown, {key: piece}),
+            )
             for key, piece in pieces.items()
         ]
-        return growths + [Growth("all marks", partial(grown, pieces))] * (len(pieces) > 1)
+        return growths + [Growth("all marks", sum(map(len, pieces.values())), partial(grown, pieces))] * (
+            len(pieces) > 1
+        )
 
     def at_random(self, random: Random) -> Iterator[Growth]:
         files = self.files()
@@ -70,12 +78,16 @@ class Sample:
         def deep(size: int) -> Files:
             return {"d/" * (size // 2 // len(files)) + path: text for path, text in files.items()} | files
 
-        yield Growth("n copies of it all", copies)
-        yield Growth("a copy n folders deep", deep)
+        yield Growth("n copies of it all", length, copies)
+        yield Growth("a copy n folders deep", 2 * len(files), deep)
         while True:
             (path,) = random.choices(list(files), [20 + len(text) for text in files.values()])
             if pump := random.choice((_lines, _lines, _tokens, _tokens, _brackets))(files[path], random):
-                yield Growth(f"{path}: {pump}", lambda size, path=path, pump=pump: files | {path: pump.text(size)})
+                yield Growth(
+                    f"{path}: {pump}",
+                    len(pump.piece),
+                    lambda size, path=path, pump=pump: files | {path: pump.text(size)},
+                )
 
 
 def read_samples() -> list[Sample]:

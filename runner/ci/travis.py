@@ -30,6 +30,8 @@ _TAGS = {"": "latest", "stable": "latest", "node": "latest", "lts/*": "lts", "1.
 _SYSTEMS = {"osx": "macOS", "windows": "Windows", "freebsd": "FreeBSD"}
 _AFTERWARDS = ("after_success", "after_failure", "after_script", "before_deploy", "deploy", "after_deploy")
 _KNOWN_ADDONS = ("apt", "apt_packages", "homebrew", "artifacts", "ssh_known_hosts", "code_climate")
+# The budget then ends at about 500 cells. Travis itself takes 200.
+_COST_OF_A_CELL = 6000
 _UNRELEASED = "is no released version that sealrun can install"
 _UNSUPPORTED, _NOT_GATING = Disposition.UNSUPPORTED, Disposition.NOT_GATING
 _COMPARISON = re.compile(
@@ -124,14 +126,14 @@ def _cells(config: Map, matrix: Map, budget: Budget) -> Iterator[tuple[Map, dict
     alone = not included or (config.get("script") and all("script" in each for each in included))
     if alone or any(len(values) > 1 for values in axes.values()):
         for values in itertools.product(*axes.values()):
-            budget.spend(600 + len(base) + len(matrix.maps("exclude")))
+            budget.spend(_COST_OF_A_CELL + len(base) + len(matrix.maps("exclude")))
             keys = Map(base.place).absorb(base)
             keys.update(zip(axes, values, strict=True))
             if not any(_fits(each, keys) for each in matrix.maps("exclude")):
                 yield keys, {key: " ".join(_assignments(keys[key])) for key in axes if len(axes[key]) > 1}
     stage = "test"
     for own in included:
-        budget.spend(600 + len(base))
+        budget.spend(_COST_OF_A_CELL + len(base))
         stage = text(own.get("stage")) or stage
         keys = Map(own.place).absorb(base)
         keys.update({key: values[0] for key, values in axes.items()}, stage=stage)

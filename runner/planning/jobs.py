@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from runner.ci import machine
-from runner.ci.machine.named_images import absent_call
 from runner.ci.reading import Rejection
 from runner.config.schema import ProjectSettings
 from runner.model.ci import CiJob, Disposition, Reach, Ruling
@@ -94,7 +93,7 @@ class JobPlanner:
         if job.system != "local" and not place.optional:
             unsupported = unsupported or self._hooks.blocker(found)
         # The steps after a missing toolchain cannot do without it, so the waiver is for all of them.
-        stops = any(not each.task and not each.ruling for each in chosen.trace.visits)
+        stops = chosen.trace.has_blocked_steps
         command = (task.shown if task else "") or place.name
         step = Step(
             "",
@@ -194,14 +193,8 @@ class JobPlanner:
 
 
 def _lacks_a_program(trace: Trace, visit: Visit) -> str | None:
-    """An action or a change to PATH may bring any program."""
-    job = trace.job
-    if not job.image or any("PATH" in task.env or "PATH" in task.script for task in trace.tasks if task.is_check):
-        return None
-    if any(step.uses and not step.uses.startswith("actions/checkout@") for _, step in positioned(job.steps)):
-        return None
-    call = absent_call(job.image, (call for each in trace.checks for call in each.inspection.calls))
-    if not any(call is each for each in visit.inspection.calls) or call is None:
+    job, call = trace.job, trace.absent_call
+    if call is None or not any(call is each for each in visit.inspection.calls):
         return None
     return f"it runs `{call.program}`, which the image {job.image} lacks and the job does not install"
 

@@ -3,10 +3,12 @@
 import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from runner.ci import machine
 from runner.ci.expressions import ExpressionError, Scope, render
 from runner.ci.interpreter import Surroundings, interpret
+from runner.ci.machine.named_images import absent_call
 from runner.ci.reading import Fetch
 from runner.model import regex as re
 from runner.model.ci import CiJob, Disposition, Reach, Ruling
@@ -14,7 +16,7 @@ from runner.model.plan import REPO, Kind, Toolchain
 from runner.model.tasks import Done, Place, Task, positioned
 from runner.planning.hooks import REDUCED_FILE
 from runner.source.tree import Tree
-from runner.stacks.automation.calls import UNKNOWN, Job
+from runner.stacks.automation.calls import UNKNOWN, Call, Job
 from runner.stacks.files import relative, within
 from runner.stacks.inspection import inspect
 from runner.stacks.inspection.found import Inspection, Label
@@ -49,6 +51,20 @@ class Trace:
     visits: tuple[Visit, ...]
     # In the order in which it asks for them, those that cannot be had too.
     toolchains: tuple[Toolchain, ...]
+
+    @cached_property
+    def has_blocked_steps(self) -> bool:
+        return any(not each.task and not each.ruling for each in self.visits)
+
+    @cached_property
+    def absent_call(self) -> Call | None:
+        """The first call of a program that the job's image lacks. An action or a change to PATH may bring any."""
+        job = self.job
+        if not job.image or any("PATH" in task.env or "PATH" in task.script for task in self.tasks if task.is_check):
+            return None
+        if any(step.uses and not step.uses.startswith("actions/checkout@") for _, step in positioned(job.steps)):
+            return None
+        return absent_call(job.image, (call for each in self.checks for call in each.inspection.calls))
 
     @property
     def checks(self) -> list[Visit]:

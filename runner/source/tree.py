@@ -5,7 +5,7 @@ import os
 import posixpath
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -78,7 +78,7 @@ class Tree:
         return self._by_folder.get(directory, [])
 
     def named(self, *names: str) -> list[str]:
-        return sorted(path for name in names for path in self._by_name.get(name, ()))
+        return sorted(chain.from_iterable(self._by_name.get(name, ()) for name in names))
 
     @cached_property
     def size(self) -> int:

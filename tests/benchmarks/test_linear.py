@@ -6,8 +6,8 @@ from random import Random
 
 import pytest
 
+from benchmarks.linear.counting import excess_calls
 from benchmarks.linear.fuzzing import fuzz_sample, fuzz_text, pumps_for, reached
-from benchmarks.linear.growth import CALLS, excess
 from benchmarks.linear.readers import fetching_functions, text_readers
 from benchmarks.linear.samples import read_samples
 from benchmarks.linear.targets import TARGETS, open_bench
@@ -58,9 +58,9 @@ def test_no_module_matches_with_re_itself():
 
 def test_functions_of_a_text_are_linear():
     random, readers = Random(0), list(text_readers(PACKAGE))
-    tried = [(reader, pump) for reader in readers for pump in pumps_for((), random, 1)]
+    tried = [(reader, pump) for reader in readers for pump in pumps_for((), random, 6)]
     assert {"read_counts", "load_yaml", "redact"} <= {each.name for each in readers}
-    assert [(str(reader), str(pump)) for reader, pump in tried if fuzz_text(reader, pump, CALLS)] == []
+    assert [(str(reader), str(pump)) for reader, pump in tried if fuzz_text(reader, pump)] == []
 
 
 @pytest.mark.parametrize(
@@ -69,12 +69,14 @@ def test_functions_of_a_text_are_linear():
         ("projects", "plan"),
         ("go-workspace", "plan"),
         ("node-workspace", "inputs"),
+        ("github", "plan"),
+        ("hooks", "plan"),
         ("linters", "log"),
     ],
 )
 def test_all_parts_of_a_sample_may_grow_together(bench, name, target):
     TARGETS[target](bench, SAMPLES[name].files())()
-    assert fuzz_sample(bench, target, SAMPLES[name].marked()[-1], CALLS) is None
+    assert fuzz_sample(bench, target, SAMPLES[name].marked()[-1]) is None
 
 
 @pytest.mark.parametrize("name", ["python-setuptools", "gitlab", "configuration", "documents"])
@@ -82,13 +84,13 @@ def test_a_sample_may_grow_anywhere(bench, name):
     sample = SAMPLES[name]
     TARGETS[target := sample.targets[0]](bench, sample.files())()
     growths = islice(sample.at_random(Random(name)), 2, 5)
-    assert [each.description for each in growths if fuzz_sample(bench, target, each, CALLS)] == []
+    assert [each.description for each in growths if fuzz_sample(bench, target, each)] == []
 
 
 @pytest.mark.parametrize(
     ("calls_for", "found"),
-    [(lambda n: 40 * n, False), (lambda n: n + n * n // 400, True), (lambda n: min(n * n, 200_000), False)],
+    [(lambda n: 400 * n, False), (lambda n: n * n // 2, True), (lambda n: min(n * n, 3000), False)],
     ids=["linear", "quadratic", "within a budget"],
 )
-def test_the_meter_tells_them_apart(calls_for, found):
-    assert bool(excess(lambda size: lambda: [abs(n) for n in range(calls_for(size))], CALLS)) is found
+def test_counting_tells_them_apart(calls_for, found):
+    assert bool(excess_calls(lambda size: lambda: sum(n for n in range(calls_for(size))), 1)) is found

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from runner.model import regex as re
 from runner.source.tree import Tree
@@ -72,25 +73,31 @@ def _configuration(tree: Tree, call: Call) -> str | None:
     return first(tree, ".", *(given or (".pre-commit-config.yaml", ".pre-commit-config.yml")))
 
 
-def _hooks(config: Table, budget: Budget) -> Iterator[tuple[Table, bool]]:
-    """Each hook, and whether the repository defines it itself."""
-    for repository in tables(config, "repos"):
-        budget.spend(20)
+@lru_cache(maxsize=16)
+def _hooks(tree: Tree, path: str | None) -> dict[str | None, list[tuple[Table, bool]]]:
+    """Each hook, and whether the repository defines it itself: by its id and its alias, and all of them under None."""
+    found: dict[str | None, list[tuple[Table, bool]]] = {None: []}
+    for repository in tables(read_yaml(tree, path), "repos"):
         for hook in tables(repository, "hooks"):
-            budget.spend(20)
-            yield hook, repository.get("repo") == "local"
+            for name in {None, string(hook, "id"), string(hook, "alias") or None}:
+                found.setdefault(name, []).append((hook, repository.get("repo") == "local"))
+    return found
 
 
 def needed_programs(tree: Tree, call: Call) -> set[str]:
     """What the hooks' languages need."""
-    found, budget = {"python"}, Budget()
-    with budget:
-        for hook, local in _hooks(read_yaml(tree, _configuration(tree, call)), budget):
-            if language := string(hook, "language"):
-                found.add(_BY_LANGUAGE.get(language, "python"))
-            if not local:
-                found.update(name for name, ids in _BY_ID.items() if re.fullmatch(ids, string(hook, "id")))
-    return found
+    return set(_programs(tree, _configuration(tree, call)))
+
+
+@lru_cache(maxsize=16)
+def _programs(tree: Tree, path: str | None) -> frozenset[str]:
+    found = {"python"}
+    for hook, local in _hooks(tree, path)[None]:
+        if language := string(hook, "language"):
+            found.add(_BY_LANGUAGE.get(language, "python"))
+        if not local:
+            found.update(name for name, ids in _BY_ID.items() if re.fullmatch(ids, string(hook, "id")))
+    return frozenset(found)
 
 
 def hook_tasks(tree: Tree, call: Call, budget: Budget) -> Iterator[Task]:
@@ -99,7 +106,8 @@ def hook_tasks(tree: Tree, call: Call, budget: Budget) -> Iterator[Task]:
     config, stage = read_yaml(tree, path), _stages(call)
     named = [] if call.opaque else named_hooks(call)
     skipped = {name.strip() for name in call.env.get("SKIP", "").split(",")}
-    for hook, local in _hooks(config, budget):
+    for hook, local in _hooks(tree, path).get(named[0] if len(named) == 1 else None, ()):
+        budget.spend(20)
         name, stages = string(hook, "id"), strings(hook, "stages") or strings(config, "default_stages")
         names = {name, string(hook, "alias") or name}
         if (stages and stage.isdisjoint(stages)) or names & skipped or (named and names.isdisjoint(named)):

@@ -52,7 +52,7 @@ def _issues(path: str, found: Json) -> Iterator[Issue]:
     name, version = found["package"]["name"], found["package"]["version"]
     by_id = {each["id"]: each for each in found.get("vulnerabilities") or ()}
     for group in found.get("groups") or ():
-        advisories = [by_id[each] for each in group["ids"] if each in by_id]
+        advisories = [by_id.pop(each) for each in group["ids"] if each in by_id]
         if not advisories:
             continue
         rule = min(each["id"] for each in advisories)
