@@ -16,6 +16,7 @@ from runner.planning.configured_checks import pipeline_script as pipeline_script
 from runner.planning.local_targets import Targets
 from runner.source.tree import Tree
 from runner.stacks.base import Build, Draft, Proposal, Stack, Survey, lines
+from runner.stacks.call_index import CallIndex
 from runner.stacks.discovery import Found, discover
 from runner.stacks.environments import configured, merged, with_packages_of_ci
 from runner.stacks.files import SETTINGS_FILES, existing, unreadable, upwards
@@ -73,6 +74,7 @@ class _Planner:
         self._notes += filter(None, (unreadable(tree, path) for path in read))
         self._projects = Projects(tree, self._found)
         self._covered = cover_of(tree, ci, self._found, self._projects)
+        self._calls = CallIndex(ci.calls)
         self._checks = self._projects.checks(ci.calls)
         self._cover: dict[Found, dict[tuple[str | None, str], tuple[Kind, ...]]] = {}
 
@@ -125,7 +127,7 @@ class _Planner:
             found.members,
             self._projects.nested_in(found),
             checks=tuple(self._checks.get(found, ())),
-            calls=self._ci.calls,
+            calls=(self._calls,),
             configured=own,
             toolchains=versions | {name: (version, "--matrix") for name, version in cell.items()},
             own_image=not (config.image or settings.image),

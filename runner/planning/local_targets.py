@@ -8,6 +8,7 @@ from runner.model.plan import Environment, Kind
 from runner.planning.ci_facts import Covered
 from runner.planning.configured_checks import Configured
 from runner.stacks.base import Build, Draft, Proposal, Survey
+from runner.stacks.call_index import CallIndex
 from runner.stacks.discovery import Found
 from runner.stacks.environments import merged
 from runner.stacks.inspection import Inspection, Label, inspect
@@ -117,7 +118,7 @@ class Targets:
         static = [call for each in sharing if not each.runs_tests for call in each.inspection.calls]
         return replace(
             survey,
-            calls=(*survey.calls, *suites, *static),
+            calls=(*survey.calls, CallIndex((*suites, *static))),
             configured=(*survey.configured, *suites),
             static=tuple(static),
             has_automation=survey.has_automation or any(each.labels(project) for each in offered),

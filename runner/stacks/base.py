@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 
 from runner.model.ci import Reach
 from runner.model.plan import Environment, Kind, Resolution
-from runner.source.tree import Tree
+from runner.source.tree import Tree, parents
 from runner.stacks.automation.calls import Call
-from runner.stacks.files import existing, first, join, within
+from runner.stacks.call_index import CallIndex
+from runner.stacks.files import existing, first, join
 
 if TYPE_CHECKING:
     from runner.stacks.versions import Versions
@@ -64,7 +65,7 @@ class Survey:
     nested: tuple[str, ...] = ()
     # The checks that CI runs on it, and every call of CI and of its targets. They choose versions, never commands.
     checks: tuple[Call, ...] = ()
-    calls: tuple[Call, ...] = ()
+    calls: tuple[CallIndex, ...] = ()
     # What configured commands, verify.sh and make's targets run in its environment, so that their tools are installed.
     configured: tuple[Call, ...] = ()
     # The same for the targets that run no tests, which may have an environment of their own.
@@ -80,7 +81,8 @@ class Survey:
 
     @cached_property
     def files(self) -> list[str]:
-        return [path for path in self.tree.under(self.directory) if not any(within(path, each) for each in self.nested)]
+        nested = set(self.nested)
+        return [path for path in self.tree.under(self.directory) if not nested or nested.isdisjoint(parents(path))]
 
     def path(self, name: str) -> str:
         return join(self.directory, name)

@@ -1,6 +1,6 @@
 """Extends a plan a project at a time, without going through all of its steps for each."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from runner.model.plan import Plan, Step
@@ -34,12 +34,3 @@ def by_project(plan: Plan, names: Iterable[str], extend: Callable[[Plan, str], P
             place.append(step)
     joined = tuple(step for place in places.values() for step in place)
     return replace(plan, environments=tuple(environments.values()), steps=joined)
-
-
-def nesting(folders: Iterable[str]) -> Mapping[str, tuple[str, ...]]:
-    """For each folder above any of these, those that are below it."""
-    below: dict[str, list[str]] = {}
-    for folder in sorted(set(folders)):
-        for above in upwards(folder)[1:]:
-            below.setdefault(above, []).append(folder)
-    return {above: tuple(inner) for above, inner in below.items()}

@@ -25,8 +25,7 @@ def configured(environment: Environment, *settings: Surroundings) -> Environment
 def with_packages_of_ci(environment: Environment, survey: Survey) -> Environment:
     """The libraries that the project's CI jobs get with apt, as far as Debian is known to have them by that name."""
     jobs = {call.job for call in survey.checks}
-    installs = (call for call in survey.calls if call.job in jobs and call.program in ("apt", "apt-get"))
-    asked = well_known({word for call in installs for word in call.arguments})
+    asked = well_known({word for each in survey.calls for job in jobs for word in each.apt_arguments.get(job, ())})
     packages = tuple(dict.fromkeys([*environment.image.packages, *asked]))
     return replace(environment, image=replace(environment.image, packages=packages))
 

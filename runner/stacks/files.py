@@ -4,7 +4,7 @@ import configparser
 import json
 import posixpath
 import tomllib
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -83,21 +83,43 @@ def fits(path: str, pattern: str) -> bool:
 
 
 def members_matching(
-    folders: Iterable[str], directory: str, include: Iterable[str], exclude: Iterable[str] = ()
+    tree: Tree, manifest: str, directory: str, include: Iterable[str], exclude: Iterable[str] = ()
 ) -> list[str]:
-    if not (include := list(include)):
-        return []
-    wanted, unwanted = (_any_of([join(directory, each) for each in patterns]) for patterns in (include, exclude))
-    return [folder for folder in folders if folder != directory and wanted(folder) and not unwanted(folder)]
+    """The folders with such a manifest that a workspace's patterns choose."""
+    wanted, unwanted = (_by_start(join(directory, each) for each in patterns) for patterns in (include, exclude))
+
+    def is_in(folder: str, patterns: Mapping[str, list[str]]) -> bool:
+        return any(fits(folder, each) for start in upwards(folder) for each in patterns.get(start, ()))
+
+    paths = sorted({path for start in wanted for path in _manifests_under(tree, manifest).get(start, ())})
+    return [
+        each
+        for each in map(folder_of, paths)
+        if each != directory and is_in(each, wanted) and not is_in(each, unwanted)
+    ]
 
 
-def _any_of(patterns: Iterable[str]) -> Callable[[str], bool]:
-    """A path is tried only against the patterns whose plain start is the path, or a folder above it."""
-    by_start: dict[str, list[str]] = {}
+def _by_start(patterns: Iterable[str]) -> dict[str, list[str]]:
+    """By the folder before the first wildcard, so that a path is tried only against those that may fit it."""
+    found: dict[str, list[str]] = {}
     for pattern in dict.fromkeys(patterns):
         plain = re.split(r"[*?\[]", pattern, maxsplit=1)[0]
-        by_start.setdefault(pattern if plain == pattern else folder_of(plain), []).append(pattern)
-    return lambda path: any(fits(path, each) for start in upwards(path) for each in by_start.get(start, ()))
+        found.setdefault(pattern if plain == pattern else folder_of(plain), []).append(pattern)
+    return found
+
+
+@lru_cache(16)
+def _manifests_under(tree: Tree, name: str) -> Mapping[str, tuple[str, ...]]:
+    return nesting(tree.named(name))
+
+
+def nesting(paths: Iterable[str]) -> Mapping[str, tuple[str, ...]]:
+    """For each folder above any of these, those that are below it."""
+    below: dict[str, list[str]] = {}
+    for path in sorted(set(paths)):
+        for above in upwards(path)[1:]:
+            below.setdefault(above, []).append(path)
+    return {above: tuple(inner) for above, inner in below.items()}
 
 
 def table(value: Any, *keys: str) -> Table:

@@ -6,7 +6,7 @@ from runner.model import regex as re
 from runner.model.plan import Toolchain
 from runner.source.tree import Tree
 from runner.stacks.base import Survey
-from runner.stacks.files import first, folder_of, relative, upwards, within
+from runner.stacks.files import first, folder_of, relative, upwards
 from runner.stacks.versions import Range, numbers
 
 LINTER = "golangci-lint"
@@ -30,9 +30,9 @@ def asked_versions(survey: Survey, tool: str) -> list[tuple[str, str]]:
     """The versions that CI's actions, `go install` and `go run` name, each with its file."""
     by_action = [(call.job.versions.get(tool, ""), call.origin) for call in survey.checks if call.program == tool]
     by_go = [
-        (word.partition("@")[2], call.origin)
-        for call in survey.calls
-        for word in (*call.launcher, *call.arguments)
+        (word.partition("@")[2], origin)
+        for each in survey.calls
+        for word, origin in each.versioned
         if f"/{tool}@" in word
     ]
     return [each for each in (*by_action, *by_go) if re.fullmatch(r"[\w.+-]+", each[0])]
@@ -42,8 +42,8 @@ def format_check(tree: Tree, module: str, formatter: str) -> str:
     """gofmt exits 0 on unformatted files, so any output is the failure."""
     inner = [
         relative(folder, module)
-        for path in tree.named("go.mod")
-        if (folder := folder_of(path)) != module and within(folder, module)
+        for path in sorted(each for each in tree.under(module) if each.endswith("/go.mod"))
+        if (folder := folder_of(path)) != module
     ]
     excluded = shlex.join(f":!:{each}" for each in ("vendor/", "*testdata/*", *(f"{folder}/" for folder in inner)))
     return (

@@ -19,7 +19,6 @@ from runner.stacks.files import (
     Table,
     existing,
     first,
-    folder_of,
     join,
     matching,
     members_matching,
@@ -78,9 +77,12 @@ def members(tree: Tree, directory: str) -> list[str]:
     manifest = read_toml(tree, join(directory, "Cargo.toml"))
     if "workspace" not in manifest:
         return []
-    folders = map(folder_of, tree.named("Cargo.toml"))
     listed = members_matching(
-        folders, directory, strings(manifest, "workspace", "members"), strings(manifest, "workspace", "exclude")
+        tree,
+        "Cargo.toml",
+        directory,
+        strings(manifest, "workspace", "members"),
+        strings(manifest, "workspace", "exclude"),
     )
     return sorted(
         each

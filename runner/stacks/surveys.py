@@ -4,9 +4,8 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 
 from runner.source.tree import Tree
 from runner.stacks.automation.calls import Call
-from runner.stacks.by_project import nesting
 from runner.stacks.discovery import Found
-from runner.stacks.files import join, upwards, within
+from runner.stacks.files import join, nesting, upwards, within
 from runner.stacks.inspection.found import Label
 
 

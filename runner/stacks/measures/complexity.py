@@ -5,8 +5,8 @@ from dataclasses import replace
 from runner.config.measures import ComplexityThresholds
 from runner.model.measures import Measure, Role
 from runner.model.plan import Environment, ImageSpec, Kind, Plan, Step, Toolchain
-from runner.stacks.by_project import by_project, nesting
-from runner.stacks.files import relative
+from runner.stacks.by_project import by_project
+from runner.stacks.files import nesting, relative
 from runner.stacks.measures.placing import with_step
 from runner.stacks.scene import Scene
 from runner.tools.product_code import NOT_PRODUCT, SUFFIXES, is_product

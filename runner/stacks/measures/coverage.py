@@ -6,7 +6,8 @@ from dataclasses import replace
 from runner.config.measures import CoverageThresholds
 from runner.model.measures import Measure, Role
 from runner.model.plan import Environment, Kind, Plan, Step
-from runner.stacks.by_project import by_project, nesting
+from runner.stacks.by_project import by_project
+from runner.stacks.files import nesting
 from runner.stacks.measures.placing import folder_of_project, with_step
 from runner.stacks.measures.probes import TOOLS, own_reports, probe_for
 from runner.stacks.measures.vitest import with_provider

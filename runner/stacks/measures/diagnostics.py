@@ -5,8 +5,7 @@ from dataclasses import replace
 from runner.model.measures import Measure, Role
 from runner.model.plan import Kind, Plan, Project, Step
 from runner.source.diff import changed_files
-from runner.stacks.by_project import nesting
-from runner.stacks.files import within
+from runner.stacks.files import nesting, within
 from runner.stacks.measures.placing import with_step
 from runner.stacks.scene import Scene
 from runner.tools.product_code import SUFFIXES

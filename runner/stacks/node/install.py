@@ -114,9 +114,7 @@ def install(survey: Survey, manager: Manager) -> Install:
         "berry": f"yarn install --{'' if manager.lock else 'no-'}immutable",
         "bun": "bun install" + (" --frozen-lockfile" if manager.lock else ""),
     }[manager.flavour]
-    if manager.name == "npm" and any(
-        "--legacy-peer-deps" in call.arguments for call in survey.calls if call.program == "npm"
-    ):
+    if manager.name == "npm" and any("--legacy-peer-deps" in each.npm_arguments for each in survey.calls):
         command += " --legacy-peer-deps"
     remote = _remote(packages[0])
     whole = lines(prepare(manager), command, remote)

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from runner.source.tree import Tree
-from runner.stacks.files import folder_of, join, members_matching, read_json, read_yaml, strings, table, upwards
+from runner.stacks.files import join, members_matching, read_json, read_yaml, strings, table, upwards
 
 
 class Package:
@@ -28,5 +28,6 @@ def members(tree: Tree, directory: str) -> list[str]:
     own = package_at(tree, directory).json
     patterns = strings(own, "workspaces") or strings(own, "workspaces", "packages")
     patterns = strings(read_yaml(tree, join(directory, "pnpm-workspace.yaml")), "packages") or patterns
-    folders = (folder_of(path) for path in tree.named("package.json") if "node_modules/" not in path)
-    return members_matching(folders, directory, patterns, [each[1:] for each in patterns if each.startswith("!")])
+    left_out = [each[1:] for each in patterns if each.startswith("!")]
+    found = members_matching(tree, "package.json", directory, patterns, left_out)
+    return [each for each in found if "node_modules/" not in f"{each}/"]

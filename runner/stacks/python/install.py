@@ -134,9 +134,8 @@ def _uv(manifest: Manifest, needs: Needs) -> tuple[str | None, str | None]:
         + _flags("--extra", needs.extras)
         + (" --all-packages" if survey.members else "")
     )
-    ci_words = {word for call in survey.calls if call.job.in_ci for word in (*call.launcher, *call.words, *call.env)}
     # A stale lock file fails only where the project's CI would fail on it.
-    strict = not survey.has_ci or bool(ci_words & {"--locked", "UV_LOCKED"})
+    strict = not survey.has_ci or any(each.words_in_ci & {"--locked", "UV_LOCKED"} for each in survey.calls)
     frozen = " --frozen" if manifest.lock else ""
     third_party = lines(f"uv sync{frozen} --no-install-local{sets}", _additions(manifest, needs))
     return third_party, f"uv sync{' --locked' if manifest.lock and strict else frozen} --inexact{sets}"

@@ -44,7 +44,8 @@ def is_local(requirement: str) -> bool:
 def members(tree: Tree, directory: str) -> list[str]:
     workspace = table(read_toml(tree, join(directory, "pyproject.toml")), "tool", "uv", "workspace")
     return members_matching(
-        map(folder_of, tree.named("pyproject.toml")),
+        tree,
+        "pyproject.toml",
         directory,
         strings(workspace, "members"),
         strings(workspace, "exclude"),

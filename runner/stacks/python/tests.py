@@ -66,7 +66,7 @@ def _default_tests(manifest: Manifest, tool: str) -> str:
         found_alone = ["python -m unittest"] if len(hidden) < len(folders) or not folders else []
         # Discovery does not enter a folder that is not a package.
         return "\n".join([*found_alone, *(f"python -m unittest discover -s {shlex.quote(each)}" for each in hidden)])
-    inner = [folder_of(path) for path in manifest.tree.named("pyproject.toml", "setup.py") if path in survey.files]
-    foreign = {*survey.nested, *(each for each in inner if each != survey.directory and each not in survey.members)}
+    inner = {folder_of(path) for path in survey.files if path.endswith(("/pyproject.toml", "/setup.py"))}
+    foreign = {*survey.nested, *(inner - {survey.directory, *survey.members})}
     ignored = "".join(f" --ignore={shlex.quote(relative(each, survey.directory))}" for each in sorted(foreign)[:30])
     return "python -m pytest" + ("" if string(manifest.tool, "pytest", "ini_options", "testpaths") else ignored)
