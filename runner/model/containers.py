@@ -74,7 +74,7 @@ class Caller(Protocol):
     def input(self) -> Iterator[bytes]: ...
 
     def read(self, path: str) -> bytes | None:
-        """The start of a file, as the step sees it."""
+        """A file, as the step sees it."""
 
 
 class Container(Protocol):

@@ -9,12 +9,13 @@ from runner.engine.protocol import Image, Job, Outcome, Sidecar, SidecarState
 from runner.evidence.logs import LogWriter, read_log
 from runner.evidence.masking import Masker
 from runner.model.errors import EngineError, SealrunError
-from runner.model.plan import Environment, ImageSpec, Step, Toolchain
+from runner.model.plan import Environment, ImageSpec, Kind, Step, Toolchain
 from runner.model.run import Result, Status
 from runner.model.services import HOST_NAME, MOST_SERVICES, SCRATCH_FOLDER, Service, ServiceRecord, StandIn
 from runner.model.text import one_line
 from runner.pipeline.context import Context
 
+_STATIC = {Kind.DEPS, Kind.BUILD, Kind.TYPES, Kind.LINT, Kind.FORMAT}
 # Stands for Compose's published ports, where they differ from the service's own.
 _FORWARDER = "sealrun-ports"
 _FORWARD = """
@@ -43,6 +44,8 @@ class CheckServices:
     """The services of one attempt at a check."""
 
     def __init__(self, context: Context, step: Step, attempt: int = 1) -> None:
+        # Spent inside the job's time limit, on the images of containers that its steps started.
+        self.seconds_on_images = 0.0
         self._context = context
         self._step = step
         self._attempt = attempt
@@ -52,6 +55,8 @@ class CheckServices:
         self._notes: list[str] = []
         # Why a failure of the check may not be the project's.
         self._doubts: list[str] = []
+        # The stand-ins of another series, which matter only to a check that runs the project's code.
+        self._unlike: list[str] = []
         # The containers that steps started, each under the name of its log, with how it fared.
         self._started: list[tuple[Service, SidecarState]] = []
 
@@ -108,6 +113,7 @@ class CheckServices:
             reason = f"not run: {_trouble(first)}"
             return replace(result, status=Status.ERROR, reason=reason, hint=first.log and hint, exit_code=None)
         doubts = [*map(_trouble, broken), *self._doubts]
+        doubts += [] if {result.kind, *result.kinds} <= _STATIC and not result.tests else self._unlike
         if doubts and result.status is Status.FAILED:
             return replace(result, status=Status.ERROR, reason=f"{result.reason}, but {doubts[0]}")
         return replace(result, notes=(*result.notes, *(f"Meanwhile, {_trouble(each)}." for each in broken)))
@@ -130,9 +136,11 @@ class CheckServices:
             # Its port then tells when it is ready.
             health = () if {*re.findall(r"[\w./-]+", " ".join(health))} & {*used.lacks} else health
             if lacking:
-                self._note(f"{used.description} stood in for {service.image}", lacking, doubt=not used.same_series)
+                self.note(f"{used.description} stood in for {service.image}: {lacking}")
+                self._unlike += [f"{used.description} stood in for {service.image}"] * (not used.same_series)
         if image is None:
-            self._note(f"CI's service {service.name} was not started", lacking, doubt=True)
+            self.note(f"CI's service {service.name} was not started: {lacking}")
+            self.doubt(f"CI's service {service.name} was not started")
             return None
         self._images.setdefault(service.name, image)
         return Sidecar(
@@ -156,11 +164,6 @@ class CheckServices:
             if closer:
                 return closer, image_of(closer)
         return usual, image_of(usual)
-
-    def _note(self, outcome: str, cause: EngineError | None, *, doubt: bool) -> None:
-        self.note(f"{outcome}: {cause}")
-        if doubt:
-            self.doubt(outcome)
 
     def _open_log(self, name: str) -> LogWriter:
         context = self._context

@@ -137,3 +137,14 @@ def test_compose_builds_the_project_and_runs_its_tests_beside_its_server(repo):
     assert (run := repo.commit(files).run()).code == 0, run
     assert (run := repo.commit({"check.py": "assert False"}).run()).code == 1, run
     assert (run := repo.commit({"check.py": "open('/usr/file', 'w')"}).run()).code == 3, run
+
+
+@pytest.mark.slow
+def test_the_runners_own_postgresql_starts(repo):
+    steps = [
+        "sudo systemctl stop mysql && sudo systemctl start postgresql.service && pg_isready",
+        """sudo -u postgres psql -c "create user shop password 'word'" -c "create database shop owner shop\"""",
+        "psql postgresql://shop:word@localhost/shop -Atc 'show server_version' | grep ^16",
+        "sudo service postgresql stop && ! systemctl is-active postgresql",
+    ]
+    assert (run := repo.commit(workflow(*steps)).run()).code == 0, run

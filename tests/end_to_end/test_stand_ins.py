@@ -43,6 +43,13 @@ def _quoted(command):
     return '"' + command.replace('"', '\\"') + '"'
 
 
+def test_a_stand_in_that_is_not_the_images_leaves_no_doubt_about_an_install(repo):
+    services = {"db": {"image": f"{ABSENT}/others/postgres:17", "env": POSTGRES}}
+    steps = ["pip install ./absent", {"run": "./test", "if": "always()"}]
+    run = repo.commit({"test": "#!/bin/sh\nexit 1", **workflow(*steps, services=services)}).run()
+    assert [each["status"] for each in run.json["checks"] if each["job"]] == ["failed", "error"], run
+
+
 def test_as_with_the_official_image_postgresql_needs_a_password(repo):
     run = repo.commit(workflow("true", services={"db": {"image": f"{ABSENT}/library/postgres:17"}})).run()
     assert run.code == 3

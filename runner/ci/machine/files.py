@@ -20,6 +20,7 @@ _ANYWHERE = {
     "sealrun-use": "sealrun-use",
     "sealrun-want": "sealrun-want",
     "sudo": "sudo",
+    "systemctl": "systemctl service",
     "apt-get": "apt-get apt apt-fast aptitude apk",
     "add-apt-repository": "add-apt-repository apt-add-repository",
     "locale-gen": "locale-gen update-locale",

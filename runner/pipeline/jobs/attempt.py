@@ -191,6 +191,8 @@ class Attempt:
             context.observer.progress(step.id, " ended")
         self.downloaded = self.downloaded or bool(outcome.contacts)
         wants = read_wants(files.contents.get(WANTS.rpartition("/")[2], b"").decode(errors="replace"))
+        if outcome.limit == "timeout" and sandbox.services.seconds_on_images > 1 and setting.may_restart:
+            raise RestartError(setting, "images that are now at hand took part of its time")
         unhonoured = sandbox.refusal()
         if refused := self._widen(wants) or unhonoured:
             if isinstance(refused.__context__, UnavailableError):

@@ -21,6 +21,8 @@ _SHALLOW = "CI's own clone lacks it too. Set `fetch-depth: 0` on the checkout, o
 def judge_task(job: CiJob, task: Task, step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits) -> Result:
     result, log = read_result(step, outcome, path, tree)
     if cause := sandbox_cause(outcome, limits, step):
+        if outcome.limit == "timeout" and job.timeout and outcome.seconds < limits.timeout - 1:
+            cause = Cause(f"its job timed out after {job.timeout} s", "The job's own time limit in CI sets that.")
         own = outcome.limit == "timeout" and task.timeout == limits.timeout
         return with_cause(result, replace(cause, hint="Its `timeout-minutes` sets that.") if own else cause)
     counts = result.tests

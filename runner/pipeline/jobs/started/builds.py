@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from runner.engine.containers import Place
-from runner.engine.dockerfile import MOST_BYTES, references, with_choices
+from runner.engine.dockerfile import references, with_choices
 from runner.engine.protocol import BuildError, Image, NetworkPolicy
 from runner.model.ci import Reach
 from runner.model.containers import STDERR, Build, Caller, DockerError
@@ -42,8 +42,6 @@ def build_image(
     refuse_outside(build.context, build.context)
     if (written := caller.read(build.dockerfile)) is None:
         raise DockerError(f"failed to read dockerfile: there is no {build.dockerfile}")
-    if len(written) >= MOST_BYTES // 4:
-        raise SealrunError(f"{build.dockerfile} is larger than {format_size(MOST_BYTES // 4)}")
     text = with_choices(written.decode(errors="surrogateescape"), build.arguments, build.target)
     bases = {name: base(name) for name in references(text)}
     installing = replace(step, reach=Reach.INSTALL)

@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
+from runner.config.documents import MAX_BYTES
 from runner.engine.commands import BUSYBOX
 from runner.engine.containers import Place, Program
 from runner.model import regex as re
 from runner.model.ci import STATE
 from runner.model.containers import STDOUT
 from runner.model.errors import SealrunError
-from runner.model.limits import MIB
+from runner.model.limits import MIB, format_size
 
 SHIM_FOLDER = f"{STATE}/docker"
 _PROGRAMS = ("docker", "docker-compose")
@@ -63,7 +64,9 @@ class Call:
     def read(self, path: str) -> bytes | None:
         name = os.fsencode(path)
         self._program.write(b"read %d\n%b" % (len(name), name))
-        return self._answer()
+        if len((data := self._answer()) or b"") > MAX_BYTES:
+            raise SealrunError(f"{path} is larger than {format_size(MAX_BYTES)}")
+        return data
 
     def input(self) -> Iterator[bytes]:
         self._program.write(b"input\n")

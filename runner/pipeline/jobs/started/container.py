@@ -60,7 +60,7 @@ class StartedContainer:
         self._stopping = threading.Event()
         self._unpublish: Callable[[], None] = lambda: None
         self._started = 0.0
-        self._was_healthy = self._settled = False
+        self._was_healthy = self._settled = self._closed = False
         self._starting = threading.Lock()
         self._printing = threading.Lock()
         self._printed: list[tuple[int, bytes]] = []
@@ -110,6 +110,8 @@ class StartedContainer:
                     break
                 waiting.join(0.05)
         self._settled = not caller.gone.is_set()
+        if not (self._settled or self._closed):
+            self.setting.doubt(f"the command that started {self.spec.name} was cut short, and Docker may be quicker")
         self.outcome = replace(self.outcome, seconds=round(time.monotonic() - self._started, 2))
         self._started = time.monotonic()
 
@@ -179,6 +181,7 @@ class StartedContainer:
                     self._reader.join(seconds)
 
     def close(self) -> None:
+        self._closed = True
         self._stopping.set()
         self.setting.inside.close()
         if self._main and self._reader:
@@ -213,6 +216,8 @@ class StartedContainer:
                 with closing(self._main):
                     for stream, data in self._main.output():
                         self._print(stream, data)
+                    if self._closed:
+                        return
                     status = self._main.exit_code()
                 self._signal("KILL")
                 if not (status and left) or self._stopping.wait(1):

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import chain
 
 from runner.engine.containers import Place, StepContainer
 from runner.model.containers import STDOUT, DockerError, Mount
@@ -29,6 +30,12 @@ find . -xdev -mindepth 1 -type d -exec stat -c 'd|%n' {} + \
     -o '(' -type f -o -type l ')' -exec stat -c '%a %s %y|%n' {} + || true"""
 _PACK = 'cd "$1" && names=$(cat) && printf "%s\\n" "$names" | cpio -o -H newc'
 _UNPACK = 'mkdir -p "$1" && cd "$1" && exec cpio -idmu'
+# What is there already is another mount, such as /etc/hosts.
+_FILL = """cd "$1" && mkdir .sealrun && tar -xf - -C .sealrun && [ ! -L ".sealrun/${1##*/}" ] || exit
+for each in ".sealrun/${1##*/}"/* ".sealrun/${1##*/}"/.[!.]*; do
+    [ -e "${each##*/}" ] || [ ! -e "$each" -a ! -L "$each" ] || mv "$each" . || exit
+done
+rm -rf .sealrun"""
 _REMOVE = 'cd "$1" && while IFS= read -r name; do rm -rf "$name"; done'
 _WRITE = 'mkdir -p "${1%/*}/" && rm -f "$1" && read -r mode && cat > "$1" && chmod "$mode" "$1"'
 _READ = 'stat -L -c %a "$1" && exec cat "$1"'
@@ -92,9 +99,9 @@ def folders_among(job: Place, mounts: Sequence[Mount]) -> list[Mount]:
 
 
 def fill_from_image(container: StepContainer, folder: str) -> None:
-    # Some entries cannot be written, such as /etc/hosts.
-    script = 'tar -xf - --strip-components 1 -C "$1"; cat > /dev/null'
-    output_of(container, script, folder, given=container.image_files(folder))
+    chunks = container.image_files(folder)
+    if first := next(chunks, b""):
+        output_of(container, _FILL, folder.rstrip("/"), given=chain([first], chunks))
 
 
 def put_file(job: Place, container: Place, mount: Mount) -> None:

@@ -3,6 +3,7 @@
 import os
 import posixpath
 import threading
+import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 
 from runner.engine.containers import Containers, Network
@@ -43,6 +44,7 @@ class StartedContainers:
         self._volumes: set[str] = set()
         self._made = self._builds = self._calls_since = 0
         self._refusal = ""
+        self._closed = False
         self._lock = threading.RLock()
         self._client: Callable[[Caller, Sequence[str]], int] | None = None
         self._listener = Listener(engine, self._serve)
@@ -66,11 +68,9 @@ class StartedContainers:
     def close(self) -> None:
         """It may be called twice."""
         self._listener.close()
+        self._closed = True
         for container in self._containers.copy().values():
             self._discard(container)
-        for network in self._networks.copy().values():
-            network.close()
-        self._networks.clear()
         if refusal := self.take_refusal():
             self._services.doubt(refusal)
 
@@ -91,8 +91,10 @@ class StartedContainers:
         service = spec.service
         self._refuse_excess(spec)
         folders = folders_among(self._engine, spec.mounts)
+        started = time.monotonic()
         image, source = (None, None) if service.debian else self._image(str(service.image))
         sidecar = self._services.sidecar_of(service, image)
+        self._services.seconds_on_images += time.monotonic() - started
         settings = self._engine.settings_of(sidecar.image.id)
         self.images[str(service.image)] = sidecar.image.id
         is_built = service.image in self._built
@@ -148,11 +150,16 @@ class StartedContainers:
         self._volumes = {each for each in self._volumes if each in used or (names is not None and each not in names)}
 
     def _discard(self, container: StartedContainer) -> None:
-        if not self._containers.pop(container.spec.name, None):
-            return
+        network = container.setting.network
+        with self._lock:
+            if not self._containers.pop(container.spec.name, None):
+                return
+            is_last = all(each.setting.network is not network for each in self._containers.values())
+            if is_last and self._networks.get(container.spec.network) is network:
+                del self._networks[container.spec.network]
         container.close()
-        if container.setting.network not in self._networks.values():
-            container.setting.network.close()
+        if is_last:
+            network.close()
         if not container.spec.one_off:
             self._services.ended(container.spec.service, container.setting.sidecar, container.outcome)
 
@@ -164,8 +171,6 @@ class StartedContainers:
             self._client = self._client or self._context.ci.docker(self)
         try:
             status = self._client(call, call.argv)
-            if call.gone.is_set() and "logs" not in call.argv:
-                self._services.doubt(f"`{_shown(call.argv)}` was cut short, and may have been quicker under Docker")
         except DockerError as error:
             call.write(STDERR, os.fsencode(f"Error: {error.cause}\n"))
             status = 125 if call.argv[1:2] == ["run"] else 1
@@ -195,6 +200,8 @@ class StartedContainers:
             return context.image(self._step, Environment("", ".", spec)), spec
 
     def _refuse_excess(self, spec: ContainerSpec) -> None:
+        if self._closed:
+            raise DockerError("the job has ended")
         if spec.name in self._containers:
             raise DockerError(f'Conflict. The container name "/{spec.name}" is already in use')
         if len(self._containers) >= 2 * MOST_SERVICES or self._made >= _MOST_MADE:
