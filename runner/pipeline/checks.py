@@ -3,7 +3,7 @@
 import posixpath
 import shlex
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from runner.config.access import FETCH, INSTALL, Access
@@ -18,13 +18,14 @@ from runner.pipeline.artifacts import keep_artifacts
 from runner.pipeline.context import Context, forbidden_text
 from runner.pipeline.downloads import Downloads
 from runner.pipeline.listing import cut_findings
+from runner.pipeline.machine import on_fitting_image, on_machine
 from runner.pipeline.mirrors import unless_the_mirrors
 from runner.pipeline.reading import read_check_log
 from runner.pipeline.results import ran_in, refusal, result_of, sandbox_cause, with_cause
 from runner.pipeline.services import CheckServices
 from runner.pipeline.warmth import run_warm
 from runner.source.tree import Tree
-from runner.tools.causes import Cause, check_cause, install_cause, unreachable
+from runner.tools.causes import Cause, check_cause, install_cause, lacking_cause, missing_revision, unreachable
 from runner.tools.counts import ran_in_several_environments
 from runner.tools.findings import Locate
 
@@ -53,7 +54,7 @@ def job_for(context: Context, step: Step, environment: Environment, layers: tupl
     secrets = secrets_of(access, step)
     rewrite = f"{{ {step.rewrite}; }} >/dev/null 2>&1 || true; " if step.rewrite else ""
     network = network_for(context, step, environment)
-    return Job(
+    job = Job(
         context.image(step, environment),
         f"{step.launcher} {shlex.quote(step.command)}" if step.launcher else step.command,
         layers,
@@ -67,11 +68,19 @@ def job_for(context: Context, step: Step, environment: Environment, layers: tupl
         keep=keep,
         forbidden=forbidden_text(secrets) if keep else (),
     )
+    return on_machine(context, job, environment)
 
 
 def run_check(
     context: Context, step: Step, environment: Environment, layers: tuple[Layer, ...], *, keep: bool, attempt: int = 1
 ) -> tuple[Result, Layer | None]:
+    run = partial(_run_once, context, step, layers, keep=keep, attempt=attempt)
+    return on_fitting_image(context, step, environment, layers, run)
+
+
+def _run_once(
+    context: Context, step: Step, layers: tuple[Layer, ...], environment: Environment, *, keep: bool, attempt: int
+) -> tuple[Result, Layer | None, str]:
     job = job_for(context, step, environment, layers, keep=keep or step.installs or bool(step.artifacts))
     family = digest("downloads", step.origin, step.id, job.image.name) if step.installs and not job.forbidden else ""
     if family:
@@ -94,7 +103,7 @@ def run_check(
         context.cache.publish(outcome.layer, "", f"downloads for {step.id}", family=family, image=job.image.name)
     if step.artifacts:
         result = keep_artifacts(context, step, result, outcome.layer, evidence.log)
-    return ran_in(result, environment, job.image, evidence), outcome.layer
+    return ran_in(result, environment, job.image, evidence), outcome.layer, outcome.wants
 
 
 def read_result(step: Step, outcome: Outcome, path: Path, tree: Tree) -> tuple[Result, str]:
@@ -141,13 +150,15 @@ def judge(step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits) 
     if counts and not counts.passed and not counts.failed and found_nothing:
         hint = "Add a test, name the test command in .sealrun.yml, or pass --skip tests."
         return with_cause(result, Cause(f"no test ran ({counts})", hint, ours=True))
+    if not (counts or outcome.succeeded) and (absent := missing_revision(log)):
+        return with_cause(result, replace(absent, hint="A check outside CI's jobs has no branch and no remote."))
     if outcome.succeeded:
         doubt = [f"It exited 0, although its output counts {counts.failed} failed."] if counts and counts.failed else []
         return replace(result, notes=(*result.notes, *doubt))
     cause = check_cause(log, outcome.exit_code, step.kind)
     if counts and counts.failed:
         failed = f"{counts.failed} of {counts.passed + counts.failed} tests failed"
-        lacked = unreachable(log, step.kind)
+        lacked = lacking_cause(log) or unreachable(log, step.kind)
         cause = (
             replace(lacked, reason=f"{failed}: {lacked.reason}")
             if lacked and lacked.ours

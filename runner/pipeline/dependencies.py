@@ -13,9 +13,11 @@ from runner.model.run import Contact, Phase, Result, Status
 from runner.model.text import listing, strip_escapes
 from runner.pipeline.context import Context, forbidden_text
 from runner.pipeline.downloads import Downloads
+from runner.pipeline.machine import on_fitting_image, on_machine
 from runner.pipeline.mirrors import unless_the_mirrors
 from runner.pipeline.resolution import generated_lock_files, pinned_files, record_resolution
 from runner.pipeline.results import ran_in, refusal, result_of, sandbox_cause, with_cause
+from runner.pipeline.wants import read_wants
 from runner.tools.causes import Cause, install_cause
 from runner.tools.download_caches import client_settings
 
@@ -23,6 +25,21 @@ UNLOCKED_LIFETIME = 24 * 3600
 _LOG_END = 400_000
 
 Layers = tuple[Layer, ...]
+
+
+def install_dependencies(context: Context, step: Step, planned: Environment) -> tuple[Result, Layers, str]:
+    """Also gives the id of the layer in which it chose its versions."""
+    layers: Layers = ()
+    resolved_in = ""
+
+    def run(environment: Environment) -> tuple[Result, Layer | None, str]:
+        nonlocal layers, resolved_in
+        installer = Installer(context, step, environment)
+        result, layers = installer.run()
+        resolved_in = installer.resolved_in
+        return result, layers[-1] if layers else None, installer.wants
+
+    return on_fitting_image(context, step, planned, (), run)[0], layers, resolved_in
 
 
 class Installer:
@@ -45,12 +62,14 @@ class Installer:
         self._pins = pinned_files(context, step, environment)
         # The last layer whose phase had the network, and so chose versions.
         self.resolved_in = ""
+        # What the shims wrote down in the last phase.
+        self.wants = ""
         self._log: LogWriter
 
     def run(self) -> tuple[Result, Layers]:
         self._log = self._context.open_log(self._step)
         try:
-            layers = self._in_two_steps() or self._at_once()
+            layers = self._in_two_steps() or (() if read_wants(self.wants).image else self._at_once())
         finally:
             evidence = self._log.close()
         changed = layers[0].changed if layers else ()
@@ -131,13 +150,14 @@ class Installer:
             limits=context.limits_for(self._step),
             keep=True,
         )
+        job = on_machine(context, job, environment)
         key = digest(
             name,
             self._image.id,
             [client_settings(), command],
             job.directory,
             env,
-            job.path,
+            [job.path, job.set_up],
             sorted(secrets),
             self._step.network,
             asdict(job.limits),
@@ -165,7 +185,8 @@ class Installer:
                 forbidden=forbidden_text(secrets),
             )
             outcomes.append(self._execute(name, ready, downloads.preparation(earlier) if family else ""))
-            made = outcomes[0].layer if outcomes[0].succeeded else None
+            self.wants = outcomes[0].wants
+            made = outcomes[0].layer if outcomes[0].succeeded and not read_wants(self.wants).lacked else None
             if made and family:
                 downloads.record(made)
             return made

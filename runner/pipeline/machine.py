@@ -1,14 +1,17 @@
-"""Gives a check the runner's usual programs: a stand-in for each at first, and a fuller image once one is run."""
+"""Gives a step the runner's usual programs and the packages that it installs, by running it again on a fuller image."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from runner.engine.protocol import Layer
+from runner.engine.protocol import Job, Layer
+from runner.evidence.logs import log_end
 from runner.model.errors import SealrunError, TransientError
 from runner.model.plan import Environment, Step
+from runner.model.run import Result, Status
 from runner.pipeline.context import Context
 from runner.pipeline.notebook import read_note, write_note
+from runner.pipeline.wants import read_wants, unless_unearned
 
 # Each start has a fuller image than the last.
 MOST_RESTARTS = 10
@@ -16,6 +19,45 @@ MOST_RESTARTS = 10
 
 class LackingError(SealrunError):
     """No image can have what a step asked for."""
+
+
+def on_machine(context: Context, job: Job, environment: Environment) -> Job:
+    """For a default or configured check, or an install. A job of CI sets its own machine up."""
+    machine = context.ci.check_machine(environment.image)
+    path = {"PATH": ":".join([job.env.get("PATH") or job.image.path, *machine.fallback_path])}
+    env = {**machine.env, **job.env, **(path if machine.fallback_path else {})}
+    return replace(job, set_up=machine.set_up, path=(*job.path, *machine.path), env=env)
+
+
+def on_fitting_image(
+    context: Context,
+    step: Step,
+    planned: Environment,
+    layers: Sequence[Layer],
+    run: Callable[[Environment], tuple[Result, Layer | None, str]],
+) -> tuple[Result, Layer | None]:
+    """`run` gives the step's result, the layer that it made, and what the shims wrote down."""
+    environment, starts = foreseen(context, step, planned, layers), 0
+    while True:
+        result, layer, written = run(environment)
+        wants, starts = read_wants(written), starts + 1
+        assert result.evidence
+        log = context.run_dir / result.evidence.log
+        lines = wants.image or (context.ci.lacking(environment.image, log_end(log)) if result.troubled else "")
+        if not lines:
+            break
+        try:
+            environment = widened(context, step, environment, lines, again=starts <= MOST_RESTARTS)
+        except LackingError as error:
+            if wants.image:
+                result = replace(result, status=Status.ERROR, reason=error.cause, hint=None)
+            break
+    if environment != planned:
+        result = replace(
+            result, notes=(*result.notes, f"It needed more than its image had, and ran on {environment.image}.")
+        )
+        context.made_on.update({layer.id: environment.image} if layer else {})
+    return unless_unearned(result, wants, log, expects_git_to_fail=step.expects_git_to_fail), layer
 
 
 def widened(context: Context, step: Step, environment: Environment, wants: str, *, again: bool) -> Environment:

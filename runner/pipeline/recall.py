@@ -72,7 +72,9 @@ class Recall:
     def _image_id(self, step: Step) -> str | None:
         if not self.has_engine:
             return self.reuse.last_seen_image(step)
-        return self.context.image(step, self.reuse.keys.plan.environment(step)).id
+        image, record = self.context.image(step, self.reuse.keys.plan.environment(step)), self.reuse.record(step)
+        # It may have gone on to a fuller image.
+        return self.reuse.last_seen_image(step) if record and record.result.image != image.name else image.id
 
     def _tracked_lock_files(self, step: Step) -> dict[str, bytes]:
         return tracked_lock_files(self.context, step, self.reuse.keys.plan.environment(step))

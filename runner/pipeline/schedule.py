@@ -15,7 +15,7 @@ from runner.model.plan import Kind, Plan, Step
 from runner.model.run import Result, Status
 from runner.pipeline.confirm import confirm
 from runner.pipeline.context import Context, with_retries
-from runner.pipeline.dependencies import Installer, Layers
+from runner.pipeline.dependencies import Layers, install_dependencies
 from runner.pipeline.jobs.board import Board
 from runner.pipeline.jobs.report import TRANSFER
 from runner.pipeline.jobs.rounds import next_round
@@ -210,10 +210,9 @@ class Schedule:
     def _execute(self, step: Step) -> Result:
         environment = self.plan.environment(step)
         if step.kind is Kind.DEPS:
-            installer = Installer(self._context, step, environment)
-            result, self._layers[step.id] = installer.run()
+            result, self._layers[step.id], resolved_in = install_dependencies(self._context, step, environment)
             if self._recall:
-                self._recall.reuse.installed(step, installer.resolved_in)
+                self._recall.reuse.installed(step, resolved_in)
             return result
         check = partial(
             runner_for(step), self._context, step, environment, self.layers_for(step), keep=step.id in self._built_on

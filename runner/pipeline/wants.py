@@ -25,6 +25,11 @@ class Wants:
     tests_as_root: str = ""
     asked_who: str = ""
 
+    @property
+    def lacked(self) -> bool:
+        """Whatever its exit status, the step did not do all its work."""
+        return bool(self.image or self.failed_as_root)
+
 
 def read_wants(text: str) -> Wants:
     lines = [line.partition(" ") for line in text.split("\n") if line.strip()]

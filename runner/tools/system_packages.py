@@ -100,7 +100,8 @@ _ELSEWHERE = {
 _IN_BASE = (
     "bash binutils build-essential bzip2 ca-certificates coreutils curl file findutils g++ gcc gettext git grep gzip "
     "jq less libc6-dev libffi-dev libssl-dev libstdc++6 libyaml-dev linux-libc-dev locales make openssl patch perl "
-    "pkg-config procps python3 python3-venv sed tar tzdata unzip xz-utils zip zlib1g-dev"
+    "pkg-config procps python3 python3-venv sed tar tzdata unzip xz-utils zip zlib1g-dev "
+    "bc bsdextrautils gawk gnupg openssh-client python3-setuptools rsync sqlite3 time wget xxd zstd"
 )
 IN_BASE = frozenset(_IN_BASE.split())
 OTHER_NAMES = {name: ours for ours, names in _ELSEWHERE.items() for name in names.split()}

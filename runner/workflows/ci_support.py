@@ -10,7 +10,7 @@ from runner.model.containers import Caller, ContainerHost
 from runner.model.errors import SealrunError
 from runner.model.plan import ImageSpec, Toolchain
 from runner.model.tasks import Ending, Performer
-from runner.pipeline.jobs.support import Before
+from runner.pipeline.jobs.support import Before, CheckMachine
 from runner.source.remote import Remotes, git_settings
 from runner.source.tree import Tree
 
@@ -30,6 +30,9 @@ class Support:
 
     def machine(self, image: ImageSpec) -> machine.Machine:
         return machine.machine_for(image)
+
+    def check_machine(self, image: ImageSpec) -> CheckMachine:
+        return machine.check_machine(image)
 
     def widened(self, image: ImageSpec, wants: str, *, untrusted: bool) -> ImageSpec:
         wider = machine.widened(image, wants)

@@ -150,10 +150,10 @@ def test_what_cannot_be_verified_is_incomplete(repo):
 
 
 def test_failures_say_what_would_mend_them(repo):
-    checks = {"path": "touch /opt/file", "library": "echo '#include <libpq-fe.h>' | gcc -E - >/dev/null"}
+    checks = {"path": "touch /etc/file", "library": "echo '#include <pcap.h>' | gcc -E - >/dev/null"}
     result = repo.commit(config({"test": "true"}, checks=checks)).run()
     assert "read-only path" in result.check(".:custom:path")["hint"]
-    assert "`packages: [libpq-dev]`" in result.check(".:custom:library")["hint"]
+    assert "`packages: [libpcap-dev]`" in result.check(".:custom:library")["hint"]
 
 
 def test_packages_are_added_to_the_image(repo):

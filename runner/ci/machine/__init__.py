@@ -2,6 +2,7 @@
 
 from runner.ci.machine.environment import Machine, machine_for
 from runner.ci.machine.images import ACTION_NODE, FORCED, image_for, image_toolchain, stand_in_note, without
+from runner.ci.machine.system import check_machine
 from runner.ci.machine.toolchains import is_sure, tool, toolchain, unavailable
 from runner.ci.machine.usual import lacking, usual
 from runner.ci.machine.wants import widened
@@ -10,6 +11,7 @@ __all__ = [
     "ACTION_NODE",
     "FORCED",
     "Machine",
+    "check_machine",
     "image_for",
     "image_toolchain",
     "is_sure",

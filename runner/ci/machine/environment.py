@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from runner.ci.machine.files import FOLDER, files_for, script
 from runner.ci.machine.images import action_node, stand_in_note
+from runner.ci.machine.system import writable_system
 from runner.model.plan import ImageSpec
 from runner.model.workspace import DOWNLOADS, HOME
 from runner.tools.download_caches import cleaning, client_settings
@@ -69,6 +70,8 @@ class Machine:
     start: str
     end: str
     action_node: str
+    # Runs as its container starts.
+    set_up: str
 
     def node(self, runtime: str) -> str:
         """The program that runs a JavaScript action. One Node serves every runtime."""
@@ -98,6 +101,7 @@ def machine_for(image: ImageSpec) -> Machine:
         path=tuple(path),
         fallback_path=(f"{FOLDER}/pythons", f"{_NOT_AT_HOME}/fallback"),
         files=files,
+        set_up=writable_system(image),
         start=clean + client_settings() + script("scripts/start.sh"),
         end=clean,
         action_node=f"/opt/{node.name}/bin/node" if node else f"{FOLDER}/action-node",

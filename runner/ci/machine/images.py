@@ -65,8 +65,7 @@ def _with_needed(tree: Tree, asked: list[Toolchain], programs: set[str], package
 
 def _packages(named: Sequence[str], programs: set[str], toolchains: Sequence[Toolchain]) -> tuple[str, ...]:
     tools = [each.name.removeprefix("conda-") for each in toolchains]
-    # `time` is mostly the shell's own.
-    lacking = programs - {"time", *tools, *(program for each in tools for program in _PROGRAMS_OF.get(each, ()))}
+    lacking = programs - {*tools, *(program for each in tools for program in _PROGRAMS_OF.get(each, ()))}
     names = [each for each in named if each not in STACK_OF_PACKAGE and not _PYTHON.fullmatch(each)]
     names += [PACKAGE_OF[each] for each in lacking & PACKAGE_OF.keys()]
     return tuple(sorted(set(debian_names(filter(is_package_name, names))) - IN_BASE))

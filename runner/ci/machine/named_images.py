@@ -20,22 +20,7 @@ _OF_LANGUAGE = {
     "ruby": {"ruby", "bundle", "gem"},
 }
 # After one of these, any program may be there.
-_MAY_ADD = {
-    "apt",
-    "apt-get",
-    "aptitude",
-    "apk",
-    "dpkg",
-    "ln",
-    "cp",
-    "mv",
-    "install",
-    "tar",
-    "curl",
-    "wget",
-    "eval",
-    ".",
-}
+_MAY_ADD = re.compile(r"apt|apt-get|aptitude|apk|dpkg|ln|cp|mv|install|tar|curl|wget|eval|[.]")
 _INSTALLS = re.compile(r"\b(?:install|sync|ci|add|tox|nox|uvx?|npx|npm|yarn|pnpm|source)\b")
 # A language's own registry has these too.
 _IN_REGISTRIES = {"cmake", "yq", "shellcheck", "jq", "node", "npm", "npx", "yarn", "go"}
@@ -50,7 +35,7 @@ def absent_call(reference: str, calls: Iterable[Call]) -> Call | None:
         doubtful = call.conditional or call.tested or call.tolerated or call.captured or call.launcher
         if call.words and call.words[0] in absent and not doubtful:
             return call
-        if call.program in _MAY_ADD or call.opaque or ("/" in "".join(call.argv[:1]) and not call.is_target):
+        if _MAY_ADD.fullmatch(call.program) or call.opaque or ("/" in "".join(call.argv[:1]) and not call.is_target):
             return None
         if _INSTALLS.search(" ".join([*call.launcher, call.text])):
             absent -= _IN_REGISTRIES

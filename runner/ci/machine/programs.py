@@ -29,10 +29,10 @@ STACK_OF_PACKAGE = {
 RUNNER_PYTHON = "3.12"
 
 _SAME_NAME = (
-    "ant autoconf automake bc bison brotli clang clang-format clang-tidy cmake fakeroot flex gfortran git-lfs "
-    "lsof lz4 m4 mediainfo nginx parallel patchelf pigz rpm rsync shellcheck sqlite3 sshpass swig time tree wget "
-    "yamllint zstd "
-    "ansible cpio ed ftp gawk nano screen strace telnet tmux vim xorriso zsync gcc-12 gcc-13 g++-12 g++-13 "
+    "ant autoconf automake bison brotli clang clang-format clang-tidy cmake fakeroot flex gfortran git-lfs "
+    "lsof lz4 m4 mediainfo nginx parallel patchelf pigz rpm shellcheck sshpass swig tree "
+    "yamllint "
+    "ansible cpio ed ftp nano screen strace telnet tmux vim xorriso zsync gcc-12 gcc-13 g++-12 g++-13 "
     "gfortran-12 gfortran-13 gfortran-14 clang-17 clang-18 clang-format-17 clang-format-18 clang-tidy-17 clang-tidy-18"
 )
 _DEBIAN = {
@@ -43,7 +43,6 @@ _DEBIAN = {
     "automake": "aclocal",
     "bind9-dnsutils": "dig nslookup",
     "bind9-host": "host",
-    "bsdextrautils": "column hexdump",
     "clang": "clang++",
     "clang-17": "clang++-17",
     "clang-18": "clang++-18",
@@ -51,7 +50,6 @@ _DEBIAN = {
     "composer": "composer",
     "default-jdk-headless": "java javac jar keytool",
     "default-mysql-client": "mysql mysqladmin",
-    "gnupg": "gpg gpgconf",
     "iproute2": "ip ss",
     "iputils-ping": "ping",
     "libtool": "libtoolize",
@@ -59,7 +57,6 @@ _DEBIAN = {
     "net-tools": "netstat ifconfig",
     "netcat-openbsd": "nc netcat",
     "ninja-build": "ninja",
-    "openssh-client": "ssh ssh-keygen ssh-agent ssh-add ssh-keyscan scp",
     "p7zip-full": "7z 7za",
     "php-cli": "php",
     "postgresql-client": "psql pg_isready createdb dropdb pg_dump pg_restore",
@@ -70,7 +67,6 @@ _DEBIAN = {
     "upx-ucl": "upx",
     "uuid-runtime": "uuidgen",
     "xvfb": "xvfb-run Xvfb",
-    "xxd": "xxd",
 }
 PACKAGE_OF = {name: name for name in _SAME_NAME.split()} | {
     program: package for package, programs in _DEBIAN.items() for program in programs.split()
@@ -90,7 +86,7 @@ TOOL_OF = {
     "kustomize": "kustomize",
 }
 # A check outside a job finds these before it has failed for want of one.
-EVERYDAY = ("cmake", "ctest", "yq", "node", "npm", "npx", "python", "bc", "xxd", "hexdump", "column", "uuidgen")
+EVERYDAY = ("cmake", "ctest", "yq", "node", "npm", "npx", "python", "uuidgen")
 # Those that cannot be had, and why.
 REFUSED = {
     **dict.fromkeys(("docker", "docker-compose", "podman", "buildah"), "a job gets no container engine"),

@@ -81,7 +81,9 @@ class JobRunner:
         limits = fitted(job.limits, self.memory)
         config = container_config(job.image.id, [toolbox, *workspace.mounts], limits, runtime=self.runtime)
         if job.set_up:
-            config["HostConfig"]["Tmpfs"][SYSTEM] = config["HostConfig"]["Tmpfs"]["/tmp"]
+            # Older runc keeps the mode of the image's folder. Podman refuses an owner, and copies the image's links in.
+            access = "mode=0777" if session.is_podman else f"uid={USER_ID},gid={USER_ID}"
+            config["HostConfig"]["Tmpfs"][SYSTEM] = f"rw,exec,nosuid,nodev,{access},size={limits.memory}"
         read = {self.toolbox.id, *workspace.lowers, *(job.tracked.parts if job.tracked else ())}
         if holder:
             config = holder.joined(config)

@@ -82,6 +82,7 @@ class JobSandbox:
                 downloads=earlier,
                 warm=earlier if paths else None,
                 warm_up=copying(paths, "|".join(each.without for each in caches if each.without)) if paths else "",
+                set_up=self.machine.set_up,
                 forbidden=forbidden_text({each.name: each.value for each in context.access.secrets}),
             )
         )
@@ -122,7 +123,7 @@ class JobSandbox:
     def run_in(self, image: Image, command: Command, log: Sink) -> tuple[Outcome, Files]:
         """In another image, on this workspace. The job's background processes end, and its services start again."""
         self.images[image.name] = image.id
-        self._move(replace(self._job, image=image, services=()))
+        self._move(replace(self._job, image=image, services=(), set_up=""))
         done = self._sandbox.run(command, log)
         if self._sandbox.alive:
             self._move(self._job)

@@ -11,15 +11,20 @@ from runner.model.tasks import Ending, Performer
 from runner.source.tree import Tree
 
 
-class Machine(Protocol):
+class CheckMachine(Protocol):
     @property
     def env(self) -> Mapping[str, str]: ...
     @property
-    def offline_env(self) -> Mapping[str, str]: ...
+    def set_up(self) -> str: ...
     @property
     def path(self) -> tuple[str, ...]: ...
     @property
     def fallback_path(self) -> tuple[str, ...]: ...
+
+
+class Machine(CheckMachine, Protocol):
+    @property
+    def offline_env(self) -> Mapping[str, str]: ...
     @property
     def files(self) -> Mapping[str, bytes]: ...
     @property
@@ -52,6 +57,8 @@ class CiSupport(Protocol):
         """None for a pending job that must be read again before it starts."""
 
     def machine(self, image: ImageSpec) -> Machine: ...
+
+    def check_machine(self, image: ImageSpec) -> CheckMachine: ...
 
     def widened(self, image: ImageSpec, wants: str, *, untrusted: bool) -> ImageSpec:
         """The image that a step asked for. It raises `SealrunError` if there can be none."""

@@ -63,7 +63,7 @@ def started(spec, *, online=False, seen_as=None, before="true"):
         hosts = registries(engine, host, spec, quiet).hosts if online else ()
         network = NetworkPolicy(hosts, hosts) if online else None
         tree = engine.put([archive.folder("home", 0), archive.folder("repo", 0), archive.END])
-        with closing(engine.open(Job(image, "", (tree,), network=network))) as sandbox:
+        with closing(engine.open(Job(image, "", (tree,), network=network, set_up=machine_for(spec).set_up))) as sandbox:
             steps = Steps(sandbox, machine, image.path, network, host.mirrors)
             steps.output(before, give={_relative(path): content for path, content in machine.files.items()})
             steps.start = steps.run(machine.start)

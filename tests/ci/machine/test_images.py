@@ -133,11 +133,11 @@ def test_the_default_go_is_the_one_that_is_precompiled():
 
 def test_actions_come_first_and_programs_get_the_pin(repo):
     asked = [wanted("python", "3.9"), wanted("go"), wanted("python", "3.12"), wanted("python", "3.9")]
-    programs = ["npm", "pytest", "python3.10", "wget", "yq", "time", "./own", machine.ACTION_NODE]
+    programs = ["npm", "pytest", "python3.10", "wget", "m4", "yq", "time", "./own", machine.ACTION_NODE]
     image = image_for(repo, {".nvmrc": "16\n"}, "", asked, ["libmysqlclient-dev", "git", "$odd"], programs)
     assert str(image).split(" + ") == [
         *("go 1.26", "python 3.9", "python-3-12 3.12", "node 16", "node-24 24", "python-3-10 3.10"),
-        *("conda-go-yq latest", "default-libmysqlclient-dev", "wget"),
+        *("conda-go-yq latest", "default-libmysqlclient-dev", "m4"),
     ]
     assert machine.machine_for(image).node("node20") == "/opt/node-24/bin/node"
     assert recipe_for(image).parent.arguments == ("conda-go-yq", "latest")

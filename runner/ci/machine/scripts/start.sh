@@ -1,7 +1,8 @@
 # Links and settings files do what variables would, and last under tools that drop variables.
 set -e
 cd "$JOB_HOME"
-mkdir -p .cache/npm .cache/pnpm-store .cache/yarn-berry .cache/bun .cache/cargo/registry .cache/cargo/git \
+[ -d /tmp/.runtime ] || mkdir -m 700 /tmp/.runtime
+mkdir -p .toolcache .cache/npm .cache/pnpm-store .cache/yarn-berry .cache/bun .cache/cargo/registry .cache/cargo/git \
     .local/bin .local/share/pnpm .yarn/berry .bun/install .cargo/bin .config/go go/bin "$MACHINE/npm/bin" \
     "$MACHINE/npm/lib"
 
