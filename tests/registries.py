@@ -50,8 +50,8 @@ class Registry:
         self.requests = []
         # The status for what it lacks; and a token without which it answers 401.
         self.lacking, self.token = 404, None
-        # By kind: the real registry, to which it sends clients for all that it lacks but the `withheld` packages.
-        self.upstream, self.withheld = {}, ()
+        # By kind: the real registry, to which it sends clients for all that it lacks.
+        self.upstream = {}
 
     def answer(self, request):
         scheme, _, given = request.headers.get("Authorization", "").partition(" ")
@@ -62,7 +62,7 @@ class Registry:
         kind = "text/html" if path.startswith("/simple") else "application/json" if "." not in path else "x/bytes"
         if path in self.files:
             return 200, self.files[path], ("Content-Type", kind)
-        if not self.upstream or any(f"/{name}/" in f"{path}/" for name in self.withheld):
+        if not self.upstream:
             return self.lacking, b"{}"
         if path.startswith("/simple/"):
             return 307, b"", ("Location", f"{self.upstream['python']}{path.removeprefix('/simple')}/")
@@ -147,13 +147,11 @@ def default_hosts(kind):
     return [name for name, each in known.defaults.items() if each == kind]
 
 
-@contextmanager
-def redirecting_mirror():
-    """A mirror with a name of its own, which has all that the registries have."""
+def redirecting(mirror):
+    """Makes it a mirror with a name of its own, which has all that the registries have."""
     own = read_host_settings().mirrors
-    with registry() as made:
-        made.upstream = {
-            "npm": own.get("npm_config_registry", f"https://{default_hosts('npm')[0]}").rstrip("/"),
-            "python": own.get("PIP_INDEX_URL", f"https://{default_hosts('python')[0]}/simple").rstrip("/"),
-        }
-        yield made
+    mirror.upstream = {
+        "npm": own.get("npm_config_registry", f"https://{default_hosts('npm')[0]}").rstrip("/"),
+        "python": own.get("PIP_INDEX_URL", f"https://{default_hosts('python')[0]}/simple").rstrip("/"),
+    }
+    return mirror

@@ -7,13 +7,20 @@ import pytest
 
 from runner.stacks.python.install import MANAGERS
 from tests.engines import lock
-from tests.registries import redirecting_mirror, registry
+from tests.registries import redirecting, registry
 from tests.support import workflow
 
 pytestmark = [pytest.mark.engine, pytest.mark.slow]
 PROJECT = '[project]\nname = "demo"\nversion = "1"\nrequires-python = ">=3.10"\ndependencies = ["six==1.17.0"]\n'
 POETRY = '[tool.poetry]\npackage-mode = false\n[tool.poetry.dependencies]\npython = "^3.10"\nsix = "1.17.0"\n'
 PYTHON_TEST = "import six, unittest\nclass A(unittest.TestCase):\n    def test_a(self): assert six.PY3\n"
+
+
+@pytest.fixture(scope="module")
+def mirror():
+    """One for all, so that its registries are learned once."""
+    with registry() as made:
+        yield made
 
 
 def twice(files):
@@ -26,7 +33,7 @@ def locked(repo, stack, files, command, name):
 
 def both_pass(repo, steps, env, setup=None):
     job = workflow(*steps, "git diff --exit-code", setup=setup, defaults={"run": {"working-directory": "ci"}})
-    result = repo.commit(job).run("--skip", "build", env=env)
+    result = repo.commit(job).run("--skip", "build", "--skip", "ci:deps", env=env)
     assert (result.code, result.statuses["ci:tests"], result.statuses["plain:tests"]) == (0, "passed", "passed"), result
     return result
 
@@ -49,7 +56,7 @@ def node_project(manager, **package):
         *(f"bun@{each}" for each in ("1.1.38", "1.5.0")),
     ],
 )
-def test_node(repo, manager):
+def test_node(repo, mirror, manager):
     name, version = manager.split("@")
     berry = name == "yarn" and version > "2"
     lock_file = {"npm": "package-lock.json", "pnpm": "pnpm-lock.yaml", "yarn": "yarn.lock", "bun": "bun.lock"}[name]
@@ -59,8 +66,7 @@ def test_node(repo, manager):
     frozen = "npm ci" if name == "npm" else f"{name} install --{'immutable' if berry else 'frozen-lockfile'}"
     get = "corepack enable" if name in ("pnpm", "yarn") else f"npm install --global {manager}"
     again = f"{name} install" + " --lockfile-only" * (lock_file == "bun.lock" and version >= "1.2")
-    with redirecting_mirror() as mirror:
-        result = both_pass(repo, [get, frozen, again, f"{name} run test"], mirror.as_mirror("node"))
+    result = both_pass(repo, [get, frozen, again, f"{name} run test"], redirecting(mirror).as_mirror("node"))
     assert [f"{version}\n" in result.log(f"{each}:tests") for each in ("ci", "plain")] == [True, True]
 
 
@@ -88,23 +94,21 @@ PYTHON = {
 
 
 @pytest.mark.parametrize("manager", PYTHON, ids=lambda each: each.split()[0])
-def test_python(repo, manager):
+def test_python(repo, mirror, manager):
     files, lock_file, command, install = PYTHON[manager]
     locked(repo, "python", files | {"test_a.py": PYTHON_TEST}, f"uvx --from {manager} {command}", lock_file)
     name = command.split()[0]
     get = f"pip install {manager}" if name == "uv" else f"uv tool install {manager}"
     again = [command] * (name in ("uv", "pdm")) + ["uv lock --upgrade"] * (name == "uv")
-    with redirecting_mirror() as mirror:
-        both_pass(repo, [get, install, *again, f"{name} run python -m unittest"], mirror.as_mirror("python"))
+    both_pass(repo, [get, install, *again, f"{name} run python -m unittest"], redirecting(mirror).as_mirror("python"))
 
 
-def test_pip_with_a_pylock_file(repo):
+def test_pip_with_a_pylock_file(repo, mirror):
     files = {"requirements.txt": "six==1.17.0\n", "test_a.py": PYTHON_TEST}
     command = "uv pip compile --quiet requirements.txt -o pylock.toml"
     locked(repo, "python", files, command, "pylock.toml")
     steps = ["pip install -r requirements.txt", "uv pip install --system -r pylock.toml", f"rm pylock.toml; {command}"]
-    with redirecting_mirror() as mirror:
-        both_pass(repo, [*steps, "python -m unittest"], mirror.as_mirror("python"))
+    both_pass(repo, [*steps, "python -m unittest"], redirecting(mirror).as_mirror("python"))
 
 
 def test_cargo(repo):

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.engines import listening, lock
-from tests.registries import default_hosts, redirecting_mirror, registry
+from tests.registries import default_hosts, redirecting, registry
 from tests.support import workflow
 
 pytestmark = pytest.mark.engine
@@ -99,8 +99,8 @@ def test_a_wrong_version_with_no_mirror_fails(repo, files):
 def test_a_lock_file_that_is_stale_still_fails(repo, check):
     lock(repo.commit({"pyproject.toml": PROJECT.replace("served", "six")}), "python", "uv lock", "uv.lock")
     repo.commit({"pyproject.toml": PROJECT.replace('"served"', '"six", "iniconfig"'), **workflow(check)})
-    with redirecting_mirror() as mirror:
-        result = repo.run("--ci-job", "test", env=mirror.as_mirror("python"))
+    with registry() as mirror:
+        result = repo.run("--ci-job", "test", env=redirecting(mirror).as_mirror("python"))
     assert result.code == 1, result
     assert any(
         each in result.log(first_trouble(result)["id"]) for each in ("needs to be updated", '+name = "iniconfig"')
