@@ -59,7 +59,7 @@ _GRANTS = (
         "secrets",
         metavar="NAME[:TO]",
         multiple=True,
-        help="Give it to the fetch step, or to `install` or a check; it is masked.",
+        help="Give it to the steps that only install, or to `install` or a check; it is masked.",
     ),
     click.option(
         "--allow-host", "hosts", metavar="HOST", multiple=True, help="Let installs reach it, even at a private address."
