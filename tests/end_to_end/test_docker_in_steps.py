@@ -148,3 +148,9 @@ def test_the_runners_own_postgresql_starts(repo):
         "sudo service postgresql stop && ! systemctl is-active postgresql",
     ]
     assert (run := repo.commit(workflow(*steps)).run()).code == 0, run
+
+
+@pytest.mark.slow
+def test_a_job_in_an_image_of_its_own_has_no_docker(repo):
+    run = repo.commit(workflow("docker ps", container="debian:13")).run()
+    assert (run.code, run.json["ci"][0]["disposition"]) == (3, "unsupported"), run

@@ -92,6 +92,6 @@ REFUSED = {
     **dict.fromkeys(("docker", "docker-compose", "podman", "buildah"), "a job gets no container engine"),
     "gh": "a job gets no token for GitHub's API",
     **dict.fromkeys(("snap", "conda"), "sealrun installs system packages only through apt-get"),
-    **dict.fromkeys(("systemctl", "service"), "a job runs no system services; name the server under `services`"),
+    **dict.fromkeys(("systemctl", "service"), "sealrun cannot do that here; name the server under `services`"),
     **dict.fromkeys(("dotnet", "swift", "ghc", "julia", "kotlinc"), "sealrun has no toolchain for that language"),
 }

@@ -173,7 +173,8 @@ class JobSandbox:
 
     def _start(self, job: Job) -> None:
         self._sandbox = self._stack.enter_context(closing(self._context.engine.open(job)))
-        if (engine := self._sandbox.containers) and job.image == self.image:
+        # In an image of its own, a job has no engine in CI either.
+        if (engine := self._sandbox.containers) and job.image == self.image and not self._ci_job.image:
             self._started = StartedContainers(self._context, self._step, self.services, engine)
             self._stack.callback(self._started.close)
 
