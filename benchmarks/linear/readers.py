@@ -32,7 +32,7 @@ class TextReader:
     def work(self, text: str) -> Callable[[], object]:
         function = getattr(importlib.import_module(self.path.removesuffix(".py").replace("/", ".")), self.name)
         given: dict[str, Any] = {name: _PLAIN[kind] for name, kind in self.types.items()}
-        given[self.parameter] = text if self.types[self.parameter] == "str" else text.encode()
+        given[self.parameter] = text if self.types[self.parameter] == "str" else text.encode(errors="replace")
         return lambda: list(found) if isinstance(found := function(**given), Iterator) else found
 
 

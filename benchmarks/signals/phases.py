@@ -12,6 +12,7 @@ from benchmarks.signals.stalls import holding_removals, silent_server, stalling_
 from benchmarks.signals.trial import Trial
 
 PHASES: dict[str, Callable[[Trial], AbstractContextManager[None]]] = {}
+_PROXIES = ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY")
 _DEAF = "trap '' INT TERM HUP; sleep 333"
 
 
@@ -68,7 +69,7 @@ def snapshot(trial: Trial) -> Iterator[None]:
 @_phase
 def image_build(trial: Trial) -> Iterator[None]:
     with silent_server() as (port, asked):
-        trial.start(_commands(packages=[trial.mark]), {"SEALRUN_DEBIAN_MIRROR": f"http://127.0.0.1:{port}/debian"})
+        trial.start(_commands(packages=[trial.mark]), dict.fromkeys(_PROXIES, f"http://127.0.0.1:{port}"))
         trial.until(lambda: asked.is_set() and trial.containers())
         yield
 

@@ -16,7 +16,7 @@ def _tool_names(value: Any) -> Any:
         value = ",".join(filter(None, value))
     if not isinstance(value, str):
         return value
-    text = re.sub(r"[\s_]+(?=(audit|scanner)\b)", "-", value.lower()).replace("bundler-", "bundle-")
+    text = re.sub(r"(?<![\s_])[\s_]++(?=(audit|scanner)\b)", "-", value.lower()).replace("bundler-", "bundle-")
     return text.replace(",", " ").split()
 
 

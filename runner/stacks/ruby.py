@@ -23,7 +23,8 @@ _TASKS = {
     "build": Kind.BUILD,
 }
 _GEMS = {"standardrb": "standard", "srb": "sorbet"}
-_TEST_FILE = re.compile(r"(^|/)test/(.*/)?(test_(?!helper)[^/]*|[^/]*_test)\.rb$")
+_TEST_FILE = re.compile(r"(^|/)test/(.*/)?(test_[^/]*|[^/]*_test)\.rb$")
+_TEST_HELPER = re.compile(r"/test_helper[^/]*$")
 _LOOKED_FOR = {
     Kind.BUILD: "a gemspec, and bundler/gem_tasks in the Rakefile",
     Kind.TYPES: "srb tc in the project's automation, or sorbet/config where there is none",
@@ -45,8 +46,12 @@ def kind_of(_tree: Tree, call: Call) -> Kind | None:
     return Kind.TYPES if call.starts("srb", "tc") else _PROGRAMS.get(call.program)
 
 
+def _is_unit_test(path: str) -> bool:
+    return bool(_TEST_FILE.search(path)) and (path.endswith("_test.rb") or not _TEST_HELPER.search(path))
+
+
 def has_tests(_tree: Tree, _directory: str, files: Sequence[str]) -> bool:
-    return any(path.endswith("_spec.rb") or _TEST_FILE.search(path) for path in files)
+    return any(path.endswith("_spec.rb") or _is_unit_test(path) for path in files)
 
 
 class _Bundle:
@@ -163,7 +168,7 @@ def _tests(survey: Survey, bundle: _Bundle) -> Iterator[Draft]:
         yield Draft(
             Kind.TESTS, "rspec", bundle.run("rspec"), folder_of(join(survey.directory, specs[0])), survey.directory
         )
-    files = [path for path in own if path.startswith("test/") and _TEST_FILE.search(path)]
+    files = [path for path in own if path.startswith("test/") and _is_unit_test(path)]
     if has_task and (files or minitest_specs or not specs):
         yield Draft(Kind.TESTS, "rake", bundle.run("rake test"), rakefile, survey.directory)
     elif files:

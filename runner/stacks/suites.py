@@ -11,7 +11,7 @@ _TEST_FILE = re.compile(
     r"(^|/)(test_[^/]*|[^/]*_test|tests)\.(py|rb)$|_test\.go$|_spec\.rb$|[._-](test|spec)\.[cm]?[jt]sx?$"
     r"|(^|/)((tests?|__tests__)/.*|test)\.[cm]?[jt]sx?$|(^|/)tests/.*\.rs$"
 )
-_TITLE = r"""\s*\(?\s*['"`]([^\n]{1,200}?)['"`]\s*(?:,|\)|do\b|\{)"""
+_TITLE = r"""\s*(?:\(\s*)?['"`]([^\n]{1,200}?)['"`]\s*(?:,|\)|do\b|\{)"""
 # By extension: what declares a test, and what keeps tests from running.
 _SYNTAX = {
     "py": (
@@ -20,7 +20,7 @@ _SYNTAX = {
     ),
     "go": (r"^func ((?:Test|Example|Fuzz)\w*)", r"\.Skip(?:f|Now)?\(|^//go:build|func TestMain"),
     "rs": (
-        r"#\[(?:\w+::)?test[^\]\n]*\]\s*(?:#\[[^\n]*\]\s*)*(?:pub )?(?:async )?fn (\w+)",
+        r"#\[(?:\w+::)?test[^\]\n]*\]\s*(?:#\[(?:[^\n#]|#[^\[\n])*\]\s*)*(?:pub )?(?:async )?fn (\w+)",
         r"#\[(?:ignore|should_panic)|cfg\(any\(\)\)",
     ),
     "rb": (

@@ -11,20 +11,21 @@ _NAMES = re.compile(
             r"^(?:FAIL|ERROR): \w+ \(([\w.]+)\)",  # unittest
             r"^ *--- FAIL: (\S+)",  # go
             r"^test (.+?) \.\.\. FAILED$",  # cargo
-            r"^  ● (?!Console$)(.+)$",  # jest
+            r"^  ● (.+)$",  # jest
             r"^ FAIL +(\S+ > .+)$",  # vitest
-            r"^ *\u2716 (?!failing tests)(.+?) \([\d.]+ms\)$",  # node --test
+            r"^ *\u2716 (.+?) \([\d.]+ms\)$",  # node --test
             r"^ *not ok \d+ (?:- )?(.+?)(?: # time.*)?$",  # TAP
             r"^ +\u2718 \[fail\]: (.+)$",  # ava
             r"^\(fail\) (.+?)(?: \[[\d.]+m?s\])?$",  # bun
-            r"^ {4,}\d+\) (?!Failure:|Error:)(.+)$",  # mocha
             r"^rspec \S+ # (.+)$",
             r"^ *(?:\d+\) )?(?:Failure|Error):\n(\S+#[^\s:]+)",  # minitest
+            r"^ {4,}\d+\) (.+)$",  # mocha
             r"^(?:Failure|Error): (test.*?\(\S+\))",  # test-unit
         )
     ),
     re.MULTILINE,
 )
+_HEADING = re.compile(r"  ● Console$| *\u2716 failing tests| {4,}\d+\) (Failure|Error):")
 
 
 def short_name(name: str) -> str:
@@ -33,7 +34,8 @@ def short_name(name: str) -> str:
 
 
 def read_failed_tests(log: str) -> tuple[str, ...]:
-    names = (short_name(match[match.lastindex or 0]) for match in _NAMES.finditer(log))
+    found = (match for match in _NAMES.finditer(log) if not _HEADING.match(match[0]) or "\n" in match[0])
+    names = (short_name(match[match.lastindex or 0]) for match in found)
     return tuple(dict.fromkeys(names))
 
 

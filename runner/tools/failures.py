@@ -8,8 +8,8 @@ from runner.tools.findings import DIAGNOSTICS, Reader, finding
 
 _OUTSIDE = re.compile(r"node_modules/|node:|site-packages/|^/(usr|opt|var|rustc)/|/sealrun/home/")
 _STACK_FRAME = re.compile(
-    r" +(?:at (?:.*? \()?|\u276f (?:\S+ )?|\u203a |# |(?=\S.* \(file:))(?:.* \()?(?P<path>[^\s():]+"
-    r"|file://[^:]+):(?P<line>\d{1,9})(?::\d+|:in |$)"
+    r" +(?:(?:at (?:.*? \()?|\u276f (?:\S+ )?|\u203a |# )(?:.* \()?(?P<path>[^\s():]+|file://[^:]+)"
+    r"|\S.* \((?P<url>file://[^:]+)):(?P<line>\d{1,9})(?::\d+|:in |$)"
     r"|(?P<ruby> *[^\s:]+\.rb):(?P<ruby_line>\d{1,9}):in "
 )
 _ERROR = re.compile(r"\b\w*Error\b|Failure|error:")
@@ -41,7 +41,7 @@ def _stacks(lines: Sequence[str]) -> Iterator[Finding]:
     message, reported = "test failed", False
     for index, line in enumerate(lines):
         if frame := ":" in line and _STACK_FRAME.match(line):
-            path = (frame["path"] or frame["ruby"]).strip()
+            path = (frame["path"] or frame["url"] or frame["ruby"]).strip()
             if not reported and not _OUTSIDE.search(path):
                 yield finding(path, frame["line"] or frame["ruby_line"], message, index)
                 reported = True

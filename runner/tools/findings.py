@@ -31,6 +31,7 @@ _ONE_LINE = [
         rf"Diff in {_PATH}(?::| at line ){_LINE}:",
     )
 ]
+_ROW = re.compile(r" +(?:([✖⚠]) +)?(\d{1,9}):\d+ +(?:(error|warning) +)?(.*)")
 _WHOLE_FILE = re.compile(r"(?:\[warn\]|[Ww]ould reformat:?) (\S.*)|(\S+) format ━")
 
 
@@ -103,8 +104,11 @@ def _under_file_name(lines: Sequence[str]) -> Iterator[Finding]:
     """eslint and xo: a path, and under it a row a problem."""
     path = ""
     for index, line in enumerate(lines):
-        if row := re.match(r" +(?:([✖⚠]) +)?(\d{1,9}):\d+ +(?:(error|warning) +)?(.*?)(?:  +(\S+))?$", line):
-            yield finding(path, row[2], row[4], index, row[5], row[3] or ("warning" if row[1] == "⚠" else "error"))
+        if row := _ROW.match(line):
+            message, gap, rule = row[4].rpartition("  ")
+            has_rule = gap and rule.split() == [rule]
+            severity = row[3] or ("warning" if row[1] == "⚠" else "error")
+            yield finding(path, row[2], message if has_rule else row[4], index, rule if has_rule else None, severity)
         elif line.strip():
             path = line.strip().partition(":")[0]
 

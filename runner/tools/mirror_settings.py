@@ -41,7 +41,7 @@ _IN_SCRIPTS = {
 }
 # These write the index's addresses into a file, which a later step may compare with the commit's.
 _WRITES_ADDRESSES = r"\bpip[- ]compile\b|\bpiptools compile\b|\bpip[\d.]* lock\b|\bpip_compile\b"
-_LOOKS_FOR_CHANGES = r"\bgit (?:--?\S+ )*(?:diff|status|ls-files)\b"
+_LOOKS_FOR_CHANGES = r"\bgit (?:-\S+ )*(?:diff|status|ls-files)\b"
 
 
 def mirrors_for(

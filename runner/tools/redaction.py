@@ -3,42 +3,51 @@
 from runner.model import regex as re
 
 _MASK = "***"
-_PRIVATE_KEY = re.compile(r"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----)(.*?)(?=-----END|\Z)", re.DOTALL)
+# No pattern here looks ahead, so all of them run in linear time.
+_PRIVATE_KEY = re.compile(r"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----)(.*?)(-----END|\Z)", re.DOTALL)
+_KEY_LINE = re.compile(r"[A-Za-z0-9+/=]{16,}")
 _NAME = r"(?:secret|token|passw(?:or)?d|passphrase|credential|(?:api|access|private|auth)[_-]?key)\w{0,30}"
-_TOKENS = re.compile(
-    "|".join(
-        (
-            r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
-            r"\b(?:gh[pousr]_|github_pat_|glpat-|npm_|pypi-Ag|hf_|xox[abeprs]-|[sr]k_(?:live|test)_|sk-|AIza)"
-            r"(?=[\w-]*[0-9A-Z])[\w-]{20,}",
-            r"\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}",
-        )
-    )
-)
-# The first group stays.
-_VALUES = (
-    re.compile(r"(://[^\s/:@]{1,100}:)[^\s/@]{3,200}(?=@)"),
-    re.compile(r"(\b(?:Bearer|Basic) )(?=[\w.~+/=-]*\d)[\w.~+/=-]{16,}"),
-    re.compile(
-        rf"""({_NAME}["']?\s{{0,9}}(?::\s?\w{{1,20}}\s?)?(?:[:=]|:=|=>)\s{{0,9}}["'`])[^\s"'`]{{8,}}(?=["'`])""",
-        re.IGNORECASE,
+# The group `secret` is blanked. Where there is a group `mixed`, that must fit the second pattern.
+_TOKENS = (
+    (re.compile(r"\b(?P<secret>(?:AKIA|ASIA)[A-Z0-9]{16})\b"), ""),
+    (
+        re.compile(
+            r"\b(?P<secret>(?:gh[pousr]_|github_pat_|glpat-|npm_|pypi-Ag|hf_|xox[abeprs]-|[sr]k_(?:live|test)_|sk-|AIza)"
+            r"(?P<mixed>[\w-]{20,}))"
+        ),
+        r"[0-9A-Z]",
     ),
-    re.compile(rf"({_NAME}(?:=|: ))(?=[\w+/=-]*\d)[\w+/=-]{{12,}}(?=\s|$)", re.IGNORECASE),
+    (re.compile(r"\b(?P<secret>eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})"), ""),
+    (re.compile(r"://[^\s/:@]{1,100}:(?P<secret>[^\s/@]{3,200})@"), ""),
+)
+_NAMED = (
+    (re.compile(r"\b(?:Bearer|Basic) (?P<secret>(?P<mixed>[\w.~+/=-]{16,}))"), r"\d"),
+    (
+        re.compile(
+            rf"""(?i){_NAME}["']?\s{{0,9}}(?::\s?\w{{1,20}}\s?)?(?:[:=]|:=|=>)\s{{0,9}}["'`]"""
+            r"""(?P<secret>[^\s"'`]{8,})["'`]"""
+        ),
+        "",
+    ),
+    (re.compile(rf"(?i){_NAME}(?:=|: )(?P<secret>(?P<mixed>[\w+/=-]{{12,}}))(?:\s|\Z)"), r"\d"),
 )
 
 
 def credentials_in(text: str, *, named: bool = True) -> list[str]:
     """What `redact` would blank. Without `named`, not the values that only their name makes suspect."""
-    keys = [line for key in _PRIVATE_KEY.finditer(text) for line in re.findall(r"[A-Za-z0-9+/=]{16,}", key[2])]
-    patterns = _VALUES if named else _VALUES[:1]
-    values = [match[0].removeprefix(match[1]) for pattern in patterns for match in pattern.finditer(text)]
-    return [*keys, *_TOKENS.findall(text), *values]
+    keys = [line for key in _PRIVATE_KEY.finditer(text) for line in _KEY_LINE.findall(key[2])]
+    shapes = (*_TOKENS, *_NAMED) if named else _TOKENS
+    return [*keys, *(text[start:end] for shape in shapes for start, end in _spans(text, *shape))]
 
 
 def redact(text: str) -> str:
     """Line numbers are kept."""
-    text = _PRIVATE_KEY.sub(lambda key: key[1] + re.sub(r"[A-Za-z0-9+/=]{16,}", _MASK, key[2]), text)
-    text = _TOKENS.sub(_MASK, text)
-    for pattern in _VALUES:
-        text = pattern.sub(rf"\1{_MASK}", text)
+    text = _PRIVATE_KEY.sub(lambda key: key[1] + _KEY_LINE.sub(_MASK, key[2]) + key[3], text)
+    for shape in (*_TOKENS, *_NAMED):
+        edges = [0, *(edge for span in _spans(text, *shape) for edge in span), len(text)]
+        text = _MASK.join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
     return text
+
+
+def _spans(text: str, pattern: re.Pattern[str], holds: str) -> list[tuple[int, int]]:
+    return [each.span("secret") for each in pattern.finditer(text) if not holds or re.search(holds, each["mixed"])]

@@ -174,7 +174,7 @@ def seconds(duration: str) -> int | None:
     duration = duration[:200].lower().strip()
     if re.fullmatch(r"[0-9]+(:[0-9]+){0,2}", duration):
         return sum(int(part) * 60**power for power, part in enumerate(reversed(duration.split(":")))) or None
-    parts = re.findall(r"([0-9]+(?:\.[0-9]+)?)\s*(?!mo)([smhdw])", duration)
+    parts = re.findall(r"(?<![0-9])([0-9]++(?:\.[0-9]++)?)\s*+(?!mo)([smhdw])", duration)
     return round(sum(float(number) * _SECONDS[unit] for number, unit in parts)) or None
 
 

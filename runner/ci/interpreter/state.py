@@ -13,7 +13,7 @@ from runner.model.ci import Alternative, CiJob, JobStep
 from runner.model.tasks import SUCCESS, Done, Performer
 from runner.stacks.automation.calls import UNKNOWN as PLACEHOLDER
 
-_EXPRESSION = re.compile(r"\$\{\{(?:'[^']*+'|[^'}]|\}(?!\}))*+\}\}")
+_EXPRESSION = re.compile(r"\$\{\{(?:\}?(?:'[^']*'|[^'}]))*\}\}")
 _OF_THE_COMMIT = {("github",), ("github", "sha"), ("github", "workflow_sha"), ("github", "event")}
 
 

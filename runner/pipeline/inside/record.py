@@ -26,7 +26,9 @@ def say(line: str) -> None:
 def excerpt(text: str, width: int = 200) -> str:
     """Cut between words: half of a secret could no longer be masked."""
     line = " ".join(text[: width * 20].split())
-    return line if len(line) <= width and len(text) <= width * 20 else re.sub(r'[^\s"<>]*$', "…", line[:width], count=1)
+    if len(line) <= width and len(text) <= width * 20:
+        return line
+    return re.sub(r'(?<![^\s"<>])[^\s"<>]*+$', "…", line[:width], count=1)
 
 
 class Record:

@@ -12,9 +12,9 @@ from .child import Child, listening
 from .record import Record
 
 _USAGE = re.compile(
-    r"(?im)^\W*(usage|synopsis|commands|options)\b|(unknown|unrecognized|invalid) (option|flag|argument)"
+    r"(?im)^[^\w\n]*(usage|synopsis|commands|options)\b|(unknown|unrecognized|invalid) (option|flag|argument)"
 )
-_CRASH = re.compile(r"Traceback \(most recent|panicked at|(?:^|\n)panic: |\n\s+at .*:\d+|\.rb:\d+:in ")
+_CRASH = re.compile(r"Traceback \(most recent|panicked at|(?:^|\n)panic: |\n[^\S\n]+at .*:\d+|\.rb:\d+:in ")
 _USAGE_CODES = (1, 2, 64)
 
 

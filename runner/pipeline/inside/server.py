@@ -80,7 +80,7 @@ def _wait(server: Child, launch: Mapping[str, Any], record: Record) -> Address |
     expected = {each["path"]: each["status"] for each in launch["requests"] if each["method"] == "GET"}
     while not server.gone and (left := started + patience - time.monotonic()) > 0:
         ports = listening()
-        named = re.findall(r"(?i)(?:https?://\S+:|port\W{1,3})(\d+)", server.output[-20_000:])
+        named = re.findall(r"(?i)(?:https?://\S{1,300}:|port\W{1,3})(\d+)", server.output[-20_000:])
         ready = []
         for port in sorted(ports, key=lambda each: (str(each) not in named, each)):
             if launch["port"] in (None, port):

@@ -13,7 +13,7 @@ from runner.stacks.files import first, folder_of, join, upwards
 _FILES = {"make": ("GNUmakefile", "makefile", "Makefile"), "just": ("justfile", "Justfile", ".justfile")}
 _ASSIGNMENT = re.compile(r"(?:export +|override +)?([\w.-]++)[ \t]*+([:?+!]*+=)[ \t]*+(.*)")
 _RULE = re.compile(r"([^\s:=#][^:#]*+)::?(?!=)([^#;]*+)(?:;(.*))?")
-_PARAMETER = r"""[*+$]*+([\w-]++)(?:=("[^"]*+"|'[^']*+'|[^\s:]++))?"""
+_PARAMETER = r"""([\w-]++)(?:=("[^"]*+"|'[^']*+'|[^\s:]++))?"""
 _RECIPE = re.compile(r"""@?([\w-]++)((?:"[^"]*+"|'[^']*+'|[^:"'#])*+):(?!=)([^#]*)""")
 _INCLUDE = re.compile(r"""(?:[-s]?include|import\??) +['"]?([^'"#]+)""")
 _VALUED = ("-C", "-f", "--directory", "--file", "--justfile", "-d", "--working-directory")

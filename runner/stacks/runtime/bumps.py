@@ -26,7 +26,7 @@ _LOCKS = (
 )
 # By a file's name: the version numbers in it.
 _IN_TEXT = {
-    r"requirements[\w.-]*\.txt": rf"(?m)(?<=[=<>~]=){_NUMBER}(?=[ \t]*(?:[,#\\]|$))|(?:\s*\\\n\s*--hash=\S+)+",
+    r"requirements[\w.-]*\.txt": rf"(?m)(?<=[=<>~]=){_NUMBER}(?=[ \t]*(?:[,#\\]|$))|(?<!\s)(?:\s*+\\\n\s*+--hash=\S+)+",
     r"go\.mod": r"(?m)(?<=\S )v\d[\w.+-]*(?= *(?://.*)?$)",
     r"Gemfile|gems\.rb|.*\.gemspec": r"""(?<=["'])(?:[~<>=]{1,2} *)?\d[\w.]*(?=["'])""",
     r"VERSION(\.txt)?": rf"\A{_NUMBER}",

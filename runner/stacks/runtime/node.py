@@ -48,7 +48,7 @@ _FRAMEWORKS = {
 _LISTENS = re.compile(r"\.listen\(|createServer\(|Bun\.serve\(")
 # By what the build script runs: where the site ends up.
 _GENERATORS = {
-    r"vite build(?!.*--ssr)|parcel build|astro build|vue-cli-service build|rsbuild build": "dist",
+    r"vite build(?!.{0,300}--ssr)|parcel build|astro build|vue-cli-service build|rsbuild build": "dist",
     r"(react-scripts|craco|docusaurus) build": "build",
     r"eleventy": "_site",
     r"gatsby build": "public",

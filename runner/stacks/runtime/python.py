@@ -11,7 +11,8 @@ from runner.stacks.runtime.program import FRESH, Package, Program, Server, Site,
 _HOMES = re.compile(r"(src/)?(\w+/){0,2}(main|app|server|api|asgi|wsgi|application|web|__init__|__main__)\.py")
 _APPLICATION = re.compile(r"(?m)^(\w+)(?: *: *[\w.]+)? *= *(?:\w+\.)?(FastAPI|Starlette|Litestar|Quart|Flask)\(")
 _FACTORY = re.compile(
-    r"(?ms)^def (create_app|make_app)\((?:\w[^=()]*=[^,()]*,? *)*\).*?\b(FastAPI|Starlette|Litestar|Quart|Flask)\("
+    r"(?ms)^def (create_app|make_app)\((?:\w[^=()]*=[^,()]*(?:, *\w[^=()]*=[^,()]*)*(?:, *)?)?\)"
+    r".*?\b(FastAPI|Starlette|Litestar|Quart|Flask)\("
 )
 _SERVES_ITSELF = re.compile(
     r"\.serve_forever\(|\bweb\.run_app\(|\buvicorn\.run\(|\bwaitress\b|\b(bottle|tornado|sanic)\b"

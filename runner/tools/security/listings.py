@@ -7,7 +7,7 @@ from runner.model.plan import HOME, REPO
 from runner.model.security import Listing
 
 REQUIREMENTS = "requirements.txt"
-_PIN = re.compile(r"(?m)^[ \t]*([A-Za-z0-9][\w.-]*)[ \t]*(?:\[[^\]\n]*\])?[ \t]*===?[ \t]*(\d[\w.!+-]*)(?![\w.!+*-])")
+_PIN = re.compile(r"(?m)^[ \t]*+([A-Za-z0-9][\w.-]*+)[ \t]*+(?:\[[^\]\n]*+\][ \t]*+)?===?[ \t]*+(\d[\w.!+-]*+)(?!\*)")
 _WORD = re.compile(r"@?[\w./-]+")
 _MOST_SEGMENTS, _MOST_MENTIONS = 8, 500
 

@@ -19,8 +19,8 @@ _CODE = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)", re.DOTALL)
 _METHOD = r"(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)"
 _REQUEST = re.compile(
     rf"(?:(?P<method>{_METHOD}) +)?(?P<path>\S+)"
-    r"(?: *(?:->|=>|\u2192|returns|gives|is|status|expect)? *(?P<status>\d{3}))?"
-    r"""(?:,? +(?:and +)?contain(?:s|ing) +(?P<quote>["']?)(?P<body>.+)(?P=quote))?""",
+    r"(?: *+(?:->|=>|\u2192|returns|gives|is|status|expect)? *+(?P<status>\d{3}))?"
+    r"""(?:,? ++(?:and ++)?contain(?:s|ing) ++(?P<quote>["']?)(?P<body>.+)(?P=quote))?""",
     re.IGNORECASE,
 )
 _NO_PROOF = re.compile(r"manual(ly)?\b(?![./_-]\w).*|[-\u2013\u2014]*|none|n/a|tbd|todo", re.IGNORECASE | re.DOTALL)

@@ -10,10 +10,11 @@ from runner.workflows.contract.roles import PRODUCT, Role
 from runner.workflows.contract.settings import Setting, settings_in
 
 # These describe the project or set up its tools; they do not set how it behaves.
+# Of hidden files, all but `.env*`.
 _TOOLING = re.compile(
     r"(?i)(^|/)(package\.json|pyproject\.toml|cargo\.toml|go\.(mod|work)|setup\.(py|cfg)|tox\.ini|gemfile|rakefile"
-    r"|makefile|[tj]sconfig.*|\.(?!env)[^/]*|.*\.gemspec|.*requirements.*|(eslint|jest|vitest"
-    r"|prettier)\.config.*)$|^\.\w+/"
+    r"|makefile|[tj]sconfig.*|\.([^e/][^/]*|e([^n/][^/]*|n([^v/][^/]*)?)?)?|.*\.gemspec"
+    r"|.*requirements.*|(eslint|jest|vitest|prettier)\.config.*)$|^\.\w+/"
 )
 _DEFAULTS = re.compile(r"(?i)default|config|settings|options|getenv|environ|process\.env|ENV\[|unwrap_or")
 _SIGNATURE = re.compile(r"\s*(export |async |pub |static )*(def|function|constructor|class|module)\b")

@@ -14,7 +14,9 @@ _OPENING = r"(?:(?:this(?: \w+)?|it|we|i|also|now)\s+)*"
 _FEATURE = re.compile(
     rf"(?i){_OPENING}(?:add(?:s|ed)?|implement(?:s|ed)?|introduc(?:e|es|ed)|support(?:s)?|allows?|enables?)\b\s*"
 )
-_ASIDE = re.compile(r"(?i)(?<!support)\s+(?:to|for|in|on|with|when|so|that|which|of|by|via|using|from|at|and)\s|[,;:(]")
+_ASIDE = re.compile(
+    r"(?i)(?<!support)(?<!\s)\s++(?:to|for|in|on|with|when|so|that|which|of|by|via|using|from|at|and)\s|[,;:(]"
+)
 _GENERIC = words("feature option method function flag ability basic simple initial missing optional helper api")
 # The last word of what is added. "Comment threads" are a feature, and "comments" are not.
 _NOT_PRODUCT = {

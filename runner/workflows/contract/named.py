@@ -20,8 +20,8 @@ _VERB = re.compile(
 )
 _THING = re.compile(
     rf"`?(?:(?P<method>{'|'.join(METHODS)}) +`?|(?<![\w/.:~*<>]))(?P<path>/[A-Za-z{{:<][\w{{}}<>:/.-]*(?<![.:]))`?"
-    r"|`?(?<![\w-])(?P<flag>--[a-z][\w-]*)(?:[ =][^`\s]*`|`)?"
-    r"|`(?P<quoted>[A-Za-z_.#][\w.:#]*[?!]?)(?:\([^`]*\))?`|(?<![\w`])(?P<called>[A-Za-z_.][\w.:#]*)\(\)"
+    r"|`?(?<![\w-])(?P<flag>--[a-z][\w-]*)(?:[ =][^`\s]{0,200}+`|`)?"
+    r"|`(?P<quoted>[A-Za-z_.#][\w.:#]*[?!]?)(?:\([^`]*\))?`|(?<![\w`])(?P<called>[A-Za-z_.][\w.:#]{0,200}+)\(\)"
 )
 _NOUNS = (
     "a an the new old unused deprecated obsolete legacy public optional missing cli command line command-line http "

@@ -55,9 +55,9 @@ TOPICS = (
         r"tls|ssl|https\b(?!:)|cert|cipher|hsts",
         r"tls|ssl|sslmode|ca certs?|ca bundle|cert reqs|cipher suites|ciphers|hsts|check hostname|reject unauthorized",
         rf"\b(ssl_?verify|verify_?ssl|verify|check_hostname|rejectUnauthorized|strict_?ssl|force_ssl){_IS}false"
-        rf"|InsecureSkipVerify{_IS}true|CERT_NONE|VERIFY_NONE|_create_unverified_context|accept_invalid_\w+\(true"
+        rf"|InsecureSkipVerify{_IS}true|CERT_NONE|VERIFY_NONE|_create_unverified_context|accept_invalid_\w{1, 30}\(true"
         r"|NODE_TLS_REJECT_UNAUTHORIZED\W+0|sslmode=disable|TLSv1(_1|\.[01])?\b(?!\.[23])|VersionTLS1[01]"
-        r"|curl.* (-k|--insecure)\b",
+        r"|curl.{0,300} (-k|--insecure)\b",
     ),
     _topic(
         "permissions",

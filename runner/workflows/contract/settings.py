@@ -20,8 +20,8 @@ _QUANTITY = re.compile(
     rf"(?:\s*(?:/|per )\s*(?P<every>\d+ ?)?(?P<period>(?i:{UNIT}))\b)?"
 )
 _WORD_VALUE = re.compile(
-    r"""(?P<key>[A-Za-z_][\w.-]*)["']?\s*(?::\s*[\w&\[\]| ]+?\s*)?(?::=|=>|[:=])\s*"""
-    r"""(?:(?P<mark>["'`])(?P<text>[^"'`]*)(?P=mark)|:?(?P<bare>[A-Za-z][\w.-]*)(?=\s*(?:[,;)}]|$)))"""
+    r"""(?P<key>[A-Za-z_][\w.-]{0,100}+)["']?\s*+(?::\s*+[\w&\[\]| ]{1,100}+\s*+)?(?::=|=>|[:=])\s*+"""
+    r"""(?:(?P<mark>["'`])(?P<text>[^"'`]*+)(?P=mark)|:?(?P<bare>[A-Za-z][\w.-]*+)(?=\s*+(?:[,;)}]|$)))"""
 )
 _NAME = re.compile(r"[A-Za-z_][\w-]*")
 # Names that stand between a setting and its value, and say nothing of what it sets.

@@ -11,7 +11,8 @@ TOOLCHAINS = r"python|py|cpython|pypy|node(?:\.?js)?|go(?:lang)?|rustc?|msrv|j?r
 VERSION = r"\d+(?:\.(?:\d+|x\b))*(?:[-.]?(?:alpha|beta|rc|dev|pre|post|a|b)(?:\.?\d+)?\b|-\d+\b(?!\.))?"
 _TIME_UNIT = "|".join(name for name in UNIT.split("|") if name in UNITS and UNITS[name].dimension == TIME)
 _NOISE = re.compile(
-    r"(?i)\w+://\S+|[\w./-]*#\d+|\b(?:gh|cve|ghsa|rfc|pep|iso|utf|sha|issues?|pr|bug|ticket|lines?|step|part|phase"
+    r"(?i)\b\w++://\S+|(?<![\w./-])[\w./-]*+#\d+|#\d+|"
+    r"\b(?:gh|cve|ghsa|rfc|pep|iso|utf|sha|issues?|pr|bug|ticket|lines?|step|part|phase"
     r"|round|take|section|number|no\.)[- ]?\d[\w.-]*|\b\d{4}-\d\d-\d\d\b|\b\d+:\d\d\b|\b(?=\w*[a-f])[0-9a-f]{7,40}\b"
     r"|(?-i:\b[A-Z]{2,}-\d+\b)|\b\d+[- ]bits?\b|\b(?:with|across|in) \d+ (?:updates?|director\w+)"
 )
@@ -20,7 +21,7 @@ _NUMBER = re.compile(
     rf"|(?:{'|'.join(NUMBER_WORDS)})(?=[ -][a-z])|(?<=after )an?(?= (?:minute|hour|day|week)\b))(?P<times>k\b"
     r"| thousand| million)?"
     rf"(?:[ -]?(?P<unit>{UNIT})(?![\w']))?(?!\w|\.\w)"
-    rf"(?:(?P<counted>(?: ?[a-z]+){{0,2}}?)(?: (?:per|an?|every|each|in) | ?/ ?)(?P<every>\d+ ?)?"
+    rf"(?:(?P<counted>(?: ?[a-z]++){{0,2}}?)(?: (?:per|an?|every|each|in) | ?/ ?)(?P<every>\d+ ?)?"
     rf"(?P<period>{_TIME_UNIT})\b)?"
 )
 _VERSION = re.compile(

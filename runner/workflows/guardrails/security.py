@@ -23,7 +23,7 @@ _DANGERS = {
         r"|rejectUnauthorized:\s*false|NODE_TLS_REJECT_UNAUTHORIZED|InsecureSkipVerify:\s*true"
         r"|danger_accept_invalid_\w+\(true",
         "unsafe deserialising": r"\b(?:pickle|marshal|Marshal)\.loads?\(|\.unsafe_load\("
-        r"|\byaml\.load\((?!.*(?:Safe|Base)Loader)",
+        r"|\byaml\.load\((?!.{0,300}(?:Safe|Base)Loader)",
         "unescaped HTML": r"\.innerHTML\s*=(?!=)|dangerouslySetInnerHTML",
         "an unsafe block": r"\bunsafe\s*\{",
     }.items()

@@ -41,7 +41,7 @@ def inline_tests(root: "Node") -> "list[Node]":
     for node in walk(root, "mod_item", "function_item", "if_statement", "class_definition"):
         marks = attributes(node)
         is_test = (
-            any(re.search(r"^#\[(\w+::)*\w*test\b|cfg\((?!not).*\btest\b", text_of(each)) for each in marks)
+            any(re.search(r"^#\[(\w+::)*\w*test\b|cfg\((?!not).{0,500}\btest\b", text_of(each)) for each in marks)
             or "import.meta.vitest" in field_text(node, "condition")
             or "TestCase" in field_text(node, "superclasses")
         )

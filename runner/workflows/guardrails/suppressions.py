@@ -33,7 +33,7 @@ _DIRECTIVES = (
 _MARKERS = re.compile(
     rf"{_DIRECTIVES}|/\*\s*(?:globals?|exported) [^*]*|@(?:type|param|returns?) *\{{(?:any|\*|\?)\}}"
     r"|#\s*!?\s*\[\s*(?:cfg_attr\s*\([^\]]*?)?\b(?:allow|expect|warn)\s*\([^\]]*|\brustfmt::skip"
-    r"|\|\|\s*(?:true\b|/bin/true|exit 0|:(?=\s|$))|\bset \+e\b|--exit-zero"
+    r"|\|\|\s*(?:true\b|/bin/true|exit 0|:(?:\s|$))|\bset \+e\b|--exit-zero"
     r"|\bT\.(?:untyped|unsafe)\b|\bno_type_check\b|\bnot (?:\w+\.)?TYPE_CHECKING\b",
     re.IGNORECASE,
 )

@@ -15,7 +15,7 @@ HOW_TO_EDIT = (
     "Give each edit as the file's `path`, the exact `old` text, which must occur once in the file, and the `new` "
     "text to put in its place. To create a file, leave `old` empty."
 )
-_FILE_DIFF = re.compile(r"(?m)^--- .*\n\+\+\+ (?:b/)?([^\t\n]+).*\n((?:(?!--- .*\n\+\+\+ )(?:[-+ @].*)?\n)+)")
+_FILE_DIFF = re.compile(r"(?m)^--- .*\n\+\+\+ (?:b/)?([^\t\n]++).*\n((?:(?!--- .*\n\+\+\+ )(?:[-+ @].*)?\n)+)")
 
 
 class Edit(BaseModel):

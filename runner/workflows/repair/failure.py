@@ -25,9 +25,10 @@ _PLACE = re.compile(r"""([\w@.+/-]{1,300})(?=:\d|\(\d+,|", line \d)|(?:FAIL|coll
 _UNDEFINED = re.compile(r"""(?:[Nn]ame|undefined:|cannot find \w+) ['`]?(\w+)|(\w+) is not defined""")
 # What differs between two runs of one failure: times, addresses, seeds, temporary names, places and progress.
 _NOISE = re.compile(
-    r"\d+(?:\.\d+)? ?(?:[mnµu]?s|secs?|seconds?)\b|duration_ms:? [\d.]+|0x[0-9a-f]+|\d+:\d\d:\d\d\S*|/tmp/\S+"
-    r"|(?<=[\w)]):\d+(?::\d+)?|line \d+|\(\d+(?:,\d+)?\)|seed:? \d+|[\d.]+ \w+/s|[-=_.]{3,}|^\s*>? *\d+ *\|.*"
-    r"|^\[sealrun: .*"
+    r"(?<!\d)\d++(?:\.\d++)? ?(?:[mnµu]?s|secs?|seconds?)\b|duration_ms:? [\d.]+|0x[0-9a-f]+"
+    r"|(?<!\d)\d++:\d\d:\d\d\S*|/tmp/\S+"
+    r"|(?<=[\w)]):\d+(?::\d+)?|line \d+|\(\d+(?:,\d+)?\)|seed:? \d+|(?<![\d.])[\d.]++ \w++/s|[-=_.]{3,}"
+    r"|^\s*+>? *+\d++ *\|.*|^\[sealrun: .*"
 )
 
 

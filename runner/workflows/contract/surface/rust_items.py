@@ -102,7 +102,7 @@ def _function(symbol: Symbol, node: "Node") -> Symbol:
 
 def _plain(node: "Node | None", item: "Node") -> str:
     """A type without what users do not see of it: paths and lifetimes. A generic one may accept anything."""
-    text = re.sub(r"(?:\w+)?::(?=\w)|\bdyn |#\[[^\]]*\] ?", "", type_text(node))
+    text = re.sub(r"\w*::\b|\bdyn |#\[[^\]]*\] ?", "", type_text(node))
     text = re.sub(r"'\w+(, | )?", "", text).replace("<>", "")
     generics = re.findall(r"[<,] ?([A-Z]\w*)", field_text(item, "type_parameters"))
     return "_" if "impl " in text or set(generics) & set(re.findall(r"\w+", text)) else text
