@@ -2,13 +2,13 @@
 
 import hashlib
 import posixpath
-import re
 import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 
 from runner.engine.protocol import Command, Files, Image, Job, Layer, NetworkPolicy, Outcome, Sandbox, Sink
+from runner.model import regex as re
 from runner.model.ci import ARTIFACTS_IN, ARTIFACTS_OUT, STATE, TEMP, CiJob, Remote
 from runner.model.errors import EngineError, SealrunError
 from runner.model.keys import digest
