@@ -71,7 +71,7 @@ def widened(context: Context, step: Step, environment: Environment, wants: str, 
         raise
     except SealrunError as error:
         context.check_cancelled()
-        raise LackingError(error.cause) from None
+        raise LackingError(error.cause) from error
     subject = _subject(context, step)
     usual = context.ci.usual(environment.image, wants)
     write_note({"wants": list(dict.fromkeys([*read_note(*subject).get("wants", ()), *usual]))}, *subject)

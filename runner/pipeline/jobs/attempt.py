@@ -195,8 +195,8 @@ class Attempt:
             raise RestartError(setting, "images that are now at hand took part of its time")
         unhonoured = sandbox.refusal()
         if refused := self._widen(wants) or unhonoured:
-            if isinstance(refused.__context__, UnavailableError):
-                done = self._lack(step, task.place, refused.__context__, blocks=bool(task.toolchains or step.installs))
+            if isinstance(refused.__cause__, UnavailableError):
+                done = self._lack(step, task.place, refused.__cause__, blocks=bool(task.toolchains or step.installs))
             else:
                 done = self._refuse(step, task.place, refused.cause)
             self.results[step.id] = replace(self.results[step.id], evidence=evidence)
