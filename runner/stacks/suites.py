@@ -1,7 +1,9 @@
 """Tests that a change removes or newly skips, read from the sources of all five stacks."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 from runner.model import regex as re
 from runner.model.run import JudgeChange
@@ -46,7 +48,7 @@ def suite_changes(base: Tree, head: Tree, paths: Sequence[str]) -> Iterator[Judg
     """A test that only moved to another file is not reported."""
     files = [path for path in paths if is_test_file(path) or path.endswith(".rs")]
     before, after = ({path: _declared(tree, path) for path in files} for tree in (base, head))
-    arrived = sum((after[path] - before[path] for path in files), Counter[str]())
+    arrived = Counter(name for path in files for name in (after[path] - before[path]).elements())
     for path in files:
         for name in (before[path] - after[path]).elements():
             arrived[name] -= 1
@@ -74,12 +76,13 @@ def _skips(tree: Tree, path: str) -> Counter[str]:
     text = tree.text(path)
     declares, skips = (re.compile(pattern, re.MULTILINE) for pattern in _patterns(path))
     tests = [(match.end(), next(filter(None, match.groups()), "")) for match in declares.finditer(text)]
+    starts = list(accumulate((len(line) + 1 for line in text.split("\n")), initial=0))
     found: Counter[str] = Counter()
-    for marker in list(skips.finditer(text))[:1000]:
-        start = text.rfind("\n", 0, marker.start()) + 1
+    for marker in skips.finditer(text):
+        start = starts[bisect_right(starts, marker.start()) - 1]
         line = text[start : start + 300].partition("\n")[0].strip()
-        following = [name for end, name in tests if end > marker.start()]
-        preceding = [name for end, name in tests if end <= marker.start()]
-        owner = following[:1] if line.startswith(("@", "#[")) else [] if declares.search(line) else preceding[-1:]
+        at = bisect_right(tests, marker.start(), key=lambda test: test[0])
+        following, preceding = ([name for _, name in tests[first : first + 1]] for first in (at, at - 1))
+        owner = following if line.startswith(("@", "#[")) else [] if declares.search(line) else preceding
         found[": ".join([*owner, line[:120]])] += 1
     return found

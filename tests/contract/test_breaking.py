@@ -172,3 +172,16 @@ def test_python_is_read_and_never_imported(repo, tmp_path):
     code = f"open({str(tmp_path / 'ran')!r}, 'w')\n"
     assert broken(repo, {"pkg/__init__.py": code + "def f(): ...\n"}, {"pkg/__init__.py": code}) == {"pkg.f": "removed"}
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("entry", "module", "star", "name"),
+    [
+        ("pkg/__init__.py", "pkg/m{}.py", "from .m{} import *\n", "def f{}(): ...\n"),
+        ("index.js", "m{}.js", "export * from './m{}'\n", "export const f{} = 1\n"),
+    ],
+)
+def test_a_long_chain_of_star_imports_is_not_read_and_says_so(repo, entry, module, star, name):
+    chain = {module.format(n): star.format(n + 1) + name.format(n) for n in range(70)}
+    report = checked(repo, {"package.json": {}, entry: star.format(0), **chain}, {module.format(69): "\n"})
+    assert (report.breaking, f"may be missed: {module.format(69)}" in " ".join(report.notes)) == ((), True)

@@ -11,6 +11,7 @@ from runner.model.plan import Kind, Step
 from runner.model.run import Counts, Finding
 from runner.pipeline import listing
 from runner.pipeline.checks import judge
+from runner.pipeline.jobs.exports import OutputCommands, read_exports
 from runner.reports import sarif
 from runner.reports.claims import Links
 from runner.reports.markdown import markdown
@@ -114,3 +115,10 @@ def test_a_run_compares_more_findings_than_it_lists(repo):
     check = result.check(".:lint")
     assert (check["novelty"], check["findings_left_out"], check["findings"][-1]["rule"]) == ("new", 501, "X2")
     assert "lint/X2" in repo.sealrun("report", "--format", "sarif").out
+
+
+def test_an_output_that_is_set_after_many_others_is_kept():
+    said = OutputCommands()
+    for number in range(1500):
+        said.feed(b"::set-output name=n%d::x\n" % number)
+    assert read_exports("success", {}, said, {}).outputs["n1499"] == "x"

@@ -141,3 +141,10 @@ def test_a_moved_test_and_one_that_the_base_gained_later_are_not_removed(repo):
     repo.git("checkout", "-q", "main")
     repo.commit({"tests/test_later.py": "def test_later(): pass\n"})
     assert changes(repo.planned(revision="change", untrusted=True, base="main")) == []
+
+
+def test_a_new_skip_after_many_old_ones_is_listed(repo):
+    old = "".join(f"@pytest.mark.skip\ndef test_{n}(): pass\n" for n in range(1100))
+    before, after = (f"{old}{mark}def test_last(): pass\n" for mark in ("", "@pytest.mark.skip\n"))
+    (change,) = changes(untrusted(repo, {**PYTHON, "tests/test_b.py": before}, {"tests/test_b.py": after}))
+    assert change[2:] == ("skipped", "test_last: @pytest.mark.skip")

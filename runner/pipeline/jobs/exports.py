@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 
 from runner.model import regex as re
 from runner.model.ci import WANTS
+from runner.model.errors import SealrunError
+from runner.model.limits import MIB, format_size
 from runner.model.tasks import Done
 
 FOLDER = WANTS.rpartition("/")[0]
@@ -17,7 +19,7 @@ FILES = {
 }
 _COMMAND = re.compile(rb"(?m)^[ \t]*::(set-output|save-state|set-env|add-path)(?: name=([^:\n]*))?::([^\n]*?)\r?$")
 _LONGEST_LINE = 1 << 20
-_MOST_COMMANDS = 1000
+_MOST_IN_COMMANDS = 8 * MIB
 
 
 class BadFileError(Exception):
@@ -29,14 +31,16 @@ class OutputCommands:
 
     def __init__(self) -> None:
         self.found: list[tuple[str, str, str]] = []
+        self.size = 0
         self._line = bytearray()
 
     def feed(self, data: bytes) -> None:
         whole, end, rest = data.rpartition(b"\n")
         if end:
             lines, self._line = bytes(self._line) + whole, bytearray()
-            if b"::" in lines and len(self.found) < _MOST_COMMANDS:
-                matches = (each for each in _COMMAND.finditer(lines) if len(each[0]) < _LONGEST_LINE)
+            if b"::" in lines and self.size <= _MOST_IN_COMMANDS:
+                matches = [each for each in _COMMAND.finditer(lines) if len(each[0]) < _LONGEST_LINE]
+                self.size += sum(len(each[0]) for each in matches)
                 self.found += ((each[1].decode(), _unescaped(each[2]), _unescaped(each[3])) for each in matches)
         self._line += rest[: _LONGEST_LINE - len(self._line)]
 
@@ -53,6 +57,8 @@ def read_exports(outcome: str | None, files: Mapping[str, bytes], said: OutputCo
         return dict(_pairs(variable, os.fsdecode(files.get(FILES[variable], b"")).replace("\0", "")))
 
     said.feed(b"\n")
+    if said.size > _MOST_IN_COMMANDS:
+        raise SealrunError(f"the step set more than {format_size(_MOST_IN_COMMANDS)} with commands on its output")
     older = [each for each in said.found if each[0] in ("set-env", "add-path")]
     if older and env.get("ACTIONS_ALLOW_UNSECURE_COMMANDS") != "true":
         raise BadFileError(f"GitHub has disabled the `{older[0][0]}` command")

@@ -136,7 +136,7 @@ def scope_creep(change: Change, said: str) -> Iterator[Undocumented]:
     identifiers = {name for each in described for name in _identifiers(each)}
     folders = {next(parents(each.path), ".") for each in described}
     for each in sources:
-        if each not in described and not _identifiers(each) & identifiers:
+        if not vocabulary[each.path] & spoken and not _identifiers(each) & identifiers:
             near = next(parents(each.path), ".") in folders and len(each.edits) < 10
             message = f"nothing in the description relates to the change in {each.path}"
             yield Undocumented("scope", Severity.LOW if near else Severity.MEDIUM, message, (each.quote,))

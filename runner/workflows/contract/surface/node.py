@@ -8,13 +8,22 @@ from runner.source.syntax import language_of
 from runner.source.tree import Tree, parents
 from runner.stacks.files import join, read_json
 from runner.workflows.contract.change import Change
-from runner.workflows.contract.surface.node_exports import SUFFIX, Modules, resolve
+from runner.workflows.contract.surface.node_exports import SUFFIX, Modules, TooManyExportsError, resolve
 from runner.workflows.contract.surface.symbols import Surface
 
 _BUILT = re.compile(r"^(\./)?(dist|lib|build|out)/((esm|cjs|es|types|src)/)?")
 
 
 def read(change: Change, side: str, paths: list[str]) -> Surface:
+    try:
+        return _read(change, side, paths)
+    except TooManyExportsError:
+        return Surface(
+            unread={path for tree in (change.base, change.head) for path in tree.entries if SUFFIX.search(path)}
+        )
+
+
+def _read(change: Change, side: str, paths: list[str]) -> Surface:
     surface, tree = Surface(), change.tree(side)
     modules = Modules(change, side, surface)
     by_package: dict[str, list[str]] = {}

@@ -19,7 +19,12 @@ if TYPE_CHECKING:
 Exports = dict[str, list[Symbol]]
 _SUFFIXES = (".ts", ".tsx", ".mts", ".cts", ".js", ".mjs", ".cjs", ".jsx", ".d.ts")
 SUFFIX = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
+_DEEPEST, _MOST_PASSED_ON = 40, 300_000
 _REQUIRE = re.compile(r"""require\(['"]([^'"]+)['"]\)(?:\.(\w+))?""")
+
+
+class TooManyExportsError(Exception):
+    pass
 
 
 def resolve(tree: Tree, path: str) -> str | None:
@@ -34,6 +39,7 @@ class Modules:
     def __init__(self, change: Change, side: str, surface: Surface) -> None:
         self._change, self._side, self._surface = change, side, surface
         self._known: dict[str, Exports] = {}
+        self._depth = self._passed_on = 0
 
     def exports(self, path: str) -> Exports:
         if path not in self._known:
@@ -51,7 +57,18 @@ class Modules:
     def all_of(self, file: File, source: str) -> Exports:
         source = source.strip("\"'")
         path = resolve(file.tree, join(posixpath.dirname(file.path), source)) if source.startswith(".") else None
-        return self.exports(path) if path else {}
+        if self._depth >= _DEEPEST or self._passed_on > _MOST_PASSED_ON:
+            raise TooManyExportsError
+        self._depth += 1
+        found = self.exports(path) if path else {}
+        self._depth -= 1
+        return found
+
+    def passed_on(self, file: File, source: str) -> Exports:
+        """For `export *`, which copies every name."""
+        found = self.all_of(file, source)
+        self._passed_on += len(found)
+        return found
 
 
 class _Module:
@@ -128,8 +145,10 @@ class _Module:
             name = text_of(namespace[0].named_children[-1])
             self.exports[name] = [Symbol("", name, "name", at(self._file, node))]
         elif source and not children(node, "export_clause"):
-            theirs = self._modules.all_of(self._file, source)
-            self.exports = {name: found for name, found in theirs.items() if name != "default"} | self.exports
+            theirs = self._modules.passed_on(self._file, source)
+            self.exports |= {
+                name: each for name, each in theirs.items() if name != "default" and name not in self.exports
+            }
         for each in (each for clause in children(node, "export_clause") for each in children(clause)):
             name = field_text(each, "name")
             found = self._modules.imported(self._file, source, name, each) if source else self._named(name, each)
@@ -146,13 +165,13 @@ class _Module:
                 if member.type == "spread_element":
                     required = _REQUIRE.search(text_of(member))
                     source = required[1] if required else self._imports.get(text_of(member)[3:], ("",))[0]
-                    self.exports |= self._modules.all_of(self._file, source)
+                    self.exports |= self._modules.passed_on(self._file, source)
                 else:
                     name = member_name(member)
                     self.exports[name] = self._value(member.child_by_field_name("value") or member, name)
         elif left in ("module.exports", "exports"):
             required = _REQUIRE.fullmatch(text_of(right))
-            whole = self._modules.all_of(self._file, required[1]) if required and not required[2] else {}
+            whole = self._modules.passed_on(self._file, required[1]) if required and not required[2] else {}
             self.exports |= whole or {"default": self._value(right, "default")}
         elif (added := re.fullmatch(r"(\w+)(?:\.prototype)?\.([A-Za-z]\w*)", left)) and added[1] in self._declared:
             self._declared[added[1]] += symbols_of(self._file, right, f"{added[1]}.{added[2]}", added[1])
