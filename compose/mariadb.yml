@@ -26,6 +26,8 @@ services:
         mkdir -p /run/mysqld
         printf '%s\n' '[mysqld]' datadir=/tmp/data socket=$socket pid-file=/tmp/server.pid skip-name-resolve \
           "port=${SERVICE_PORT:-${MYSQL_TCP_PORT:-3306}}" loose-mysqlx=0 secure-file-priv=/tmp > /tmp/my.cnf
+        # conda-forge builds MySQL with another default than its makers do.
+        [[ $server != mysqld || $image == *mysql:5* ]] || echo character-set-server=utf8mb4 >> /tmp/my.cnf
         [ ! -d /etc/mysql/conf.d ] || echo '!includedir /etc/mysql/conf.d' >> /tmp/my.cnf
         start=("$server" --defaults-file=/tmp/my.cnf "$@")
         docker_process_sql() { MYSQL_PWD=$password mysql --no-defaults -h localhost -S $socket --protocol=socket -uroot "$@"; }

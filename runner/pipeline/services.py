@@ -11,11 +11,13 @@ from runner.evidence.masking import Masker
 from runner.model.errors import EngineError, SealrunError
 from runner.model.plan import Environment, ImageSpec, Kind, Step, Toolchain
 from runner.model.run import Result, Status
-from runner.model.services import HOST_NAME, MOST_SERVICES, SCRATCH_FOLDER, Service, ServiceRecord, StandIn
+from runner.model.services import HOST_NAME, MOST_SERVICES, PATIENCE, SCRATCH_FOLDER, Service, ServiceRecord, StandIn
 from runner.model.text import one_line
 from runner.pipeline.context import Context
 
 _STATIC = {Kind.DEPS, Kind.BUILD, Kind.TYPES, Kind.LINT, Kind.FORMAT}
+# A preset makes its data folder at each start, which takes MySQL long on a busy machine.
+_FIRST_START = 240
 # Stands for Compose's published ports, where they differ from the service's own.
 _FORWARDER = "sealrun-ports"
 _FORWARD = """
@@ -122,7 +124,7 @@ class CheckServices:
         return self._context.image(self._step, Environment("", ".", spec))
 
     def _sidecar(self, service: Service, image: Image | None) -> Sidecar | None:
-        entrypoint, health = service.entrypoint, service.health
+        entrypoint, health, patience = service.entrypoint, service.health, service.patience
         try:
             image = image or (self._image(ImageSpec(reference=service.image)) if service.image else None)
             lacking = None
@@ -133,6 +135,7 @@ class CheckServices:
         if image is None and service.debian:
             used, image = self._stand_in(service.debian, service.closer)
             entrypoint = service.debian.entrypoint or entrypoint
+            patience += _FIRST_START * bool(used.description and patience >= PATIENCE)
             # Its port then tells when it is ready.
             health = () if {*re.findall(r"[\w./-]+", " ".join(health))} & {*used.lacks} else health
             if lacking:
@@ -152,7 +155,7 @@ class CheckServices:
             service.writable,
             health,
             service.awaited,
-            min(service.patience, self._context.access.limits.timeout),
+            min(patience, self._context.access.limits.timeout),
             service.after,
         )
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from runner.model import regex as re
 from runner.model.ci import CiJob, Disposition
-from runner.model.plan import Kind, Plan, Step
+from runner.model.plan import Environment, ImageSpec, Kind, Plan, Step
 from runner.model.tasks import positioned
 from runner.source.tree import Tree
 from runner.stacks.discovery import may_be_project
@@ -66,6 +66,7 @@ _OPAQUE = {"docker", "docker-compose", "podman", "nix", "bazel", "bazelisk", "ea
 _BUILD_FILES = ("pyproject.toml", "setup.py", "build.rs", "Cargo.toml", "package.json", "Rakefile")
 _TEST = re.compile(r"(?i)(^|/|\.)(tests?|specs?|t)/|(^|/)test[^/]*$|(tests?|spec)\.\w+$")
 _MOST_LISTED = 20
+_NONE = Environment("unchecked", ".", ImageSpec())
 
 
 def is_manifest_waiver(key: str) -> bool:
@@ -89,8 +90,9 @@ def add_unchecked(plan: Plan, scene: Scene) -> Plan:
                 cause = (
                     f"nothing checks {manifest}: no step of CI does, and sealrun has no defaults for {language.name}"
                 )
-                steps.append(replace(step, directory=folder, unsupported=cause))
-    return replace(plan, steps=(*plan.steps, *steps), notes=(*plan.notes, *notes))
+                steps.append(replace(step, environment=_NONE.id, directory=folder, unsupported=cause))
+    environments = (*plan.environments, *[_NONE] * bool(steps))
+    return replace(plan, environments=environments, steps=(*plan.steps, *steps), notes=(*plan.notes, *notes))
 
 
 def _key(language: _Language) -> str:

@@ -22,7 +22,12 @@ PYMONGO = "import pymongo; pymongo.MongoClient('mongodb://shop:word@db').shop.it
         ("library/postgres:11", POSTGRES, f"{PSQL} 'show server_version' | grep ^11", "conda-forge's PostgreSQL 11"),
         ("pgvector/pgvector:pg16", POSTGRES, f"{PSQL} 'create extension if not exists vector'", "PostgreSQL 16"),
         ("postgis/postgis:17-3.5", POSTGRES, f"{PSQL} 'select postgis_version()'", "PostGIS on PostgreSQL 17"),
-        ("library/mysql:8.0", MYSQL, f"{SQL} 'select version()' | grep ^8.0", "MySQL 8.0"),
+        (
+            "library/mysql:8.0",
+            MYSQL,
+            f"{SQL} 'select version(), @@collation_database' | grep ^8.0.*mb4_0900",
+            "MySQL 8.0",
+        ),
         ("library/mariadb:11", MYSQL, f"{SQL} 'create table if not exists item (a int)'", "MariaDB 11.8"),
         ("library/redis:7-alpine", {}, "redis-cli -h db info | grep redis_version:7", "Redis 7"),
         ("valkey/valkey:8", {}, "valkey-cli -h db ping | grep PONG", "Valkey 8"),

@@ -40,6 +40,12 @@ def test_a_manifest_that_nothing_checks_is_unsupported(repo, files, expected):
     assert waivers(repo, files) == expected
 
 
+def test_an_untrusted_change_cannot_waive_it(repo):
+    repo.commit(LARAVEL).branch("change")
+    waived = {".sealrun.yml": {"ci": {"waive": {"composer.json:php": "no need"}}}}
+    assert waivers(repo, waived, base="main", untrusted=True, full=True) == ["composer.json:php"]
+
+
 def test_one_job_that_is_asked_for_is_all_that_counts(repo):
     assert waivers(repo, LARAVEL, workflow("npm test"), ci_job="test") == []
 

@@ -22,8 +22,6 @@ from runner.tools.causes import check_cause, needs_root
 
 _KEPT_OUTPUT = MIB
 _MOST_RESTARTS = 3
-# A stand-in has more to do at its first start than its image has.
-_SETTLING_SECONDS = 180
 _LISTENING = """for port; do
     until grep -qs ":$(printf %04X $port) [0:]* 0A" /proc/net/tcp /proc/net/tcp6; do sleep 0.2; done
 done"""
@@ -103,7 +101,7 @@ class StartedContainer:
         with closing(program):
             waiting = threading.Thread(target=lambda: list(program.output()), daemon=True)
             waiting.start()
-            deadline = self._started + max(_SETTLING_SECONDS, self.setting.sidecar.patience)
+            deadline = self._started + self.setting.sidecar.patience
             while waiting.is_alive() and self.state == "running" and not caller.gone.is_set():
                 if time.monotonic() > deadline:
                     self._unhealthy("it did not listen")
@@ -127,7 +125,7 @@ class StartedContainer:
         if not command or not self._run([BUSYBOX, "timeout", "10", *command], lambda _, data: said.extend(data[:500])):
             self._was_healthy = True
             return "healthy"
-        if not self._was_healthy and time.monotonic() < self._started + setting.sidecar.patience:
+        if not self._was_healthy and time.monotonic() < self._started + self.spec.service.patience:
             return "starting"
         self._unhealthy(said[:500].decode(errors="replace"))
         return "unhealthy"
