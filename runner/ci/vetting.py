@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from runner.ci.actions.tools import tools
-from runner.ci.machine.programs import PACKAGE_OF, TOOL_OF
+from runner.ci.machine.programs import PACKAGE_OF, PACKAGE_OF_MODULE, TOOL_OF
 from runner.model.plan import ImageSpec
 from runner.model.text import listing
 from runner.tools.system_packages import IN_BASE, debian_names, well_known
@@ -15,7 +15,12 @@ _OF_ACTIONS = ("openjdk", "maven", "gradle", "golangci-lint")
 
 def unvetted(image: ImageSpec, trusted: Iterable[ImageSpec]) -> list[str]:
     """Its Debian packages, and its tools by their toolchains' names, that are neither well known nor in `trusted`."""
-    allowed = {*IN_BASE, *debian_names(PACKAGE_OF.values()), *well_known(set(image.packages))}
+    allowed = {
+        *IN_BASE,
+        *debian_names(PACKAGE_OF.values()),
+        *PACKAGE_OF_MODULE.values(),
+        *well_known(set(image.packages)),
+    }
     allowed |= {name for each in trusted for name in each.packages}
     listed = (each["conda"] for each in tools().values() if "conda" in each)
     known = {TOOL + name for name in (*TOOL_OF.values(), *_OF_ACTIONS, *listed)}

@@ -20,6 +20,7 @@ from runner.pipeline.jobs.board import Board
 from runner.pipeline.jobs.report import TRANSFER
 from runner.pipeline.jobs.rounds import next_round
 from runner.pipeline.jobs.scheduling import Entry, JobSchedule
+from runner.pipeline.machine import foreseen
 from runner.pipeline.recall import Recall
 from runner.pipeline.results import error_result, part_result, rejected_result, result_of, unsupported_result
 from runner.pipeline.runners import runner_for
@@ -79,7 +80,8 @@ class Schedule:
     def entry(self, step: Step) -> Entry:
         """After the run: the step as a check of its own, and the workspace that it would start from."""
         if not step.job:
-            return Entry(step, self.plan.environment(step), self.layers_for(step))
+            layers = self.layers_for(step)
+            return Entry(step, foreseen(self._context, step, self.plan.environment(step), layers), layers)
         if not self._jobs.entry:
             raise SealrunError(f"the job {step.job} did not come to {step.id}", "Mend the steps before it first.")
         return self._jobs.entry

@@ -18,6 +18,7 @@ SAMPLES = {each.name: each for each in read_samples()}
 HAND_ON = {
     "runner/pipeline/jobs/attempt.py",
     "runner/pipeline/jobs/containers.py",
+    "runner/pipeline/machine.py",
     "runner/pipeline/mirrors.py",
     "runner/pipeline/wants.py",
     "runner/pipeline/launch.py",

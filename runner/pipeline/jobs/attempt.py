@@ -205,7 +205,9 @@ class Attempt:
         result = judge_task(setting.job, task, step, outcome, log.path, context.snapshot_for(step).tree, limits)
         result = launcher.unless_the_mirrors(result, task, step, log.path)
         if result.troubled and setting.may_restart and not task.container:
-            self._widen(Wants(context.ci.lacking(setting.environment.image, log_end(log.path), setting.job)))
+            lacked = Wants(context.ci.lacking(setting.environment.image, log_end(log.path), setting.job))
+            if refused := self._widen(lacked):
+                result = doubted(result, f"what the runner has could not be added: {refused.cause}")
         result = unless_unearned(result, wants, log.path, expects_git_to_fail=step.expects_git_to_fail)
         offline = step.reach is Reach.NOTHING and step.command == step.written and task.is_check
         if offline and setting.may_restart and str(result.reason).startswith(WANTED_DOWNLOAD):
