@@ -258,7 +258,7 @@ _SCANNERS = {
 
 def documents(bench: Bench, files: Files) -> Work:
     """Files that each have one reader."""
-    tree, names = bench.tree(files), ["src/" + "a" * 60, "a/" * 30 + "b"]
+    tree, names = bench.tree({"a.py": files["a.py"]}), ["src/" + "a" * 60, "a/" * 30 + "b"]
 
     def coverage(text: str) -> None:
         lines = len(text) // 30

@@ -1,6 +1,5 @@
 """Runs a check's services beside it: their images, their logs, and what their trouble means for its result."""
 
-import re
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import count
@@ -8,6 +7,7 @@ from itertools import count
 from runner.engine.protocol import Image, Job, Outcome, Sidecar, SidecarState
 from runner.evidence.logs import LogWriter, read_log
 from runner.evidence.masking import Masker
+from runner.model import regex as re
 from runner.model.errors import EngineError, SealrunError
 from runner.model.plan import Environment, ImageSpec, Kind, Step, Toolchain
 from runner.model.run import Result, Status

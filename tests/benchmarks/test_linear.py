@@ -1,5 +1,6 @@
 """The quick part of `python -m benchmarks.linear`. It counts calls, so the machine's load cannot sway it."""
 
+import re
 from itertools import islice
 from random import Random
 
@@ -34,6 +35,8 @@ HAND_ON = {
     "runner/workflows/proposers/model.py",
     "runner/workflows/repair/tools.py",
 }
+# Programs that run in a sandbox, with only the standard library; and the two that stand in for `re`.
+MAY_IMPORT_RE = re.compile(r"/(inside|scripts)/|/(gate|database_builder|model/regex|model/automaton)\.py$")
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +50,11 @@ def test_every_module_that_reads_a_file_or_a_log_has_a_sample(bench):
     readers = fetching_functions(PACKAGE)
     missed = {path for path, names in readers.items() if seen.isdisjoint((path, name) for name in names)}
     assert missed == HAND_ON, "add to a sample under benchmarks/linear/samples what makes the module read its file"
+
+
+def test_no_module_matches_with_re_itself():
+    own = (each for each in PACKAGE.rglob("*.py") if not MAY_IMPORT_RE.search(each.as_posix()))
+    assert [each for each in own if re.search(r"(?m)^\s*(import re\b|from re import)", each.read_text())] == []
 
 
 def test_functions_of_a_text_are_linear():

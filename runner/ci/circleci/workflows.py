@@ -94,11 +94,13 @@ class _Reader:
             alias = text(matrix.get("alias") if matrix else keys.get("name")) or job
             group = self._group(alias, workflow_name)
             forced = self._inputs.forced in (group, group.partition(":")[2])
+            shared = Map(keys.place).absorb(keys)
+            shared.pop("matrix", None)
             for values in itertools.product(*(flat(each) for each in axes.values())):
                 self._budget.spend(600 + len(matrix.maps("exclude")))
                 cell = dict(zip(axes, values, strict=True))
                 if cell not in matrix.maps("exclude"):
-                    own = filled(keys, {f"matrix.{key}": value for key, value in cell.items()}, self._budget)
+                    own = filled(shared, {f"matrix.{key}": value for key, value in cell.items()}, self._budget)
                     names = {alias, text(own.get("name")) or "-".join([job, *map(text, values)])}
                     yield _Use(job, group, own, cell, names, None if forced else self._skipped(alias, own, workflow))
 
