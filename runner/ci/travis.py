@@ -61,6 +61,11 @@ for ((_at = 0; _at < ${#_starts[@]} - 1; _at++)); do
 done
 exit $_failed
 """
+# Travis builds Go code that is no module in a copy under GOPATH, where it can import its own packages.
+_INTO_GOPATH = r"""export GO111MODULE=auto GOPATH=$HOME/gopath PATH=$HOME/gopath/bin:$PATH
+export TRAVIS_BUILD_DIR=$GOPATH/src/$TRAVIS_GO_IMPORT_PATH
+mkdir -p "$TRAVIS_BUILD_DIR" && cp -R . "$TRAVIS_BUILD_DIR" && cd "$TRAVIS_BUILD_DIR" || exit
+"""
 
 
 def read(inputs: Inputs) -> Reading:
@@ -189,6 +194,8 @@ def _job(keys: Map, cell: dict[str, str], stage: str, inputs: Inputs) -> CiJob:
         **({"CC": keys.texts("compiler")[0]} if keys.get("compiler") else {}),
         **servers.variables,
     }
+    if in_gopath := language == "go" and "go.mod" not in inputs.tree:
+        variables["TRAVIS_GO_IMPORT_PATH"] = text(keys.get("go_import_path")) or f"github.com/{event.repository}"
     name = text(keys.get("name"))
     return CiJob(
         f"{FILE}:{f'{stage}/{name}' if name and stage != 'test' else name or stage}",
@@ -198,7 +205,7 @@ def _job(keys: Map, cell: dict[str, str], stage: str, inputs: Inputs) -> CiJob:
         cell=", ".join(cell.values()),
         matrix=cell,
         variables=variables,
-        files={_WRAPPER: _RUN},
+        files={_WRAPPER: _INTO_GOPATH * in_gopath + _RUN},
         image=f"{image}:{tag}" if image else "",
         services=tuple(servers.services),
         ruling=_ruling(keys, language, version, steps, servers),
@@ -265,7 +272,8 @@ def _defaults(language: str, keys: Map, tree: Tree) -> tuple[list[str], list[str
         )
     if language == "go":
         makes = any(name in tree for name in ("GNUmakefile", "Makefile", "BSDmakefile", "makefile"))
-        return ["go mod download"] if "go.mod" in tree else [], ["make" if makes else "go test -v ./..."]
+        install = ["go mod download"] if "go.mod" in tree else [] if makes else ["go get -t ./..."]
+        return install, ["make" if makes else "go test -v ./..."]
     if language == "rust":
         return [], ["cargo build --verbose", "cargo test --verbose"]
     if language == "ruby":

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from runner.ci import circleci, travis
@@ -146,6 +148,7 @@ def test_travis_expands_its_matrix_and_stages(repo):
         ("language: node_js\nnode_js: lts/*", "package.json", "node:lts", "npm install\nnpm test"),
         ("language: node_js\nnode_js: [20]", "yarn.lock", "node:20", "yarn --frozen-lockfile\nyarn test"),
         ("language: go\ngo: 1.22.x", "go.mod", "golang:1.22", "go mod download\ngo test -v ./..."),
+        ("language: go\ngo: 1.12.x", "a.go", "golang:1.12", "go get -t ./...\ngo test -v ./..."),
         ("language: rust", "Cargo.toml", "rust:latest", "cargo build --verbose\ncargo test --verbose"),
         ("rvm: [3.3]", "Gemfile", "ruby:3.3", "bundle install --jobs=3 --retry=3\nbundle exec rake"),
     ],
@@ -160,6 +163,21 @@ def test_travis_runs_the_whole_script_but_stops_at_a_failed_install(repo, tmp_pa
     text = f"language: minimal\nenv: E=yes\ninstall: ['{install}']\nscript: [echo $X $E, 'false', echo still]"
     machine = Machine(repo, tmp_path)
     assert (machine.run(on_travis(repo, text)["test"]), machine.printed) == (code, printed)
+
+
+@pytest.mark.parametrize(
+    ("more", "file", "folder"),
+    [
+        ("", "a.go", "/gopath/src/github.com/owner/name"),
+        ("go_import_path: example.invalid/a", "a.go", "/gopath/src/example.invalid/a"),
+        ("", "go.mod", "/repo"),
+    ],
+)
+def test_travis_builds_go_code_that_is_no_module_under_gopath(repo, tmp_path, more, file, folder):
+    text = f"language: go\ninstall: skip\nscript: test -f {file} && test $PWD = $TRAVIS_BUILD_DIR && pwd\n{more}"
+    job, machine = on_travis(repo, text, {file: ""}, repository="owner/name")["test"], Machine(repo, tmp_path)
+    assert machine.run(replace(job, variables={**job.variables, "HOME": str(tmp_path)})) == 0
+    assert machine.printed[0].endswith(folder)
 
 
 @pytest.mark.parametrize(
