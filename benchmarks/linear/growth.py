@@ -78,7 +78,8 @@ def excess(workload: Workload, meter: Meter) -> str | None:
     doubled = cost(size * 2) if taken < float("inf") else taken
     # Noise only adds, so the lesser of two counts.
     if taken * _STEEP_FOR_TWO < doubled < float("inf"):
-        doubled = min(doubled, cost(size * 2))
+        surplus = max(0.0, fixed - seconds(workload(0)))
+        taken, doubled = taken + surplus, min(doubled, cost(size * 2)) + surplus
     if doubled == float("inf"):
         return f"stopped at {size * (1 + (taken < doubled)):,} characters"
     if doubled <= taken * _STEEP_FOR_TWO:

@@ -19,7 +19,8 @@ CA_VARIABLES = (
     "CARGO_HTTP_CAINFO",
 )  # fmt: skip
 _SYSTEM_BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem")
-_CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----")
+# Every run reads these files. A possessive repeat keeps a pattern linear without the cost of loading RE2.
+_CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[^-]++-----END CERTIFICATE-----")
 _URL = re.compile(r"https?://[^\s,|]+")
 _GO_SETTINGS = ("GOPROXY", "GOSUMDB", "GONOSUMDB", "GONOPROXY", "GOPRIVATE")
 _SCAN_SOURCES = ("osv", "rustsec", "rubysec", "pip_audit", "semgrep")
@@ -96,7 +97,7 @@ def _certificates(environ: Mapping[str, str]) -> bytes:
 
 
 def _assignments(path: Path, separator: str = "=") -> dict[str, str]:
-    pattern = rf"""^\s*([@\w.-]+(?::registry)?)\s*{separator}\s*["']?([^\s"']+)"""
+    pattern = rf"""^[ \t]*+([@\w.-]++(?::registry)?)[ \t]*+{separator}\s*+["']?([^\s"']++)"""
     return dict(re.findall(pattern, _read(path).decode(errors="replace"), re.MULTILINE))
 
 
@@ -173,6 +174,6 @@ def _debian_mirrors(environ: Mapping[str, str]) -> tuple[str, str]:
         return "", ""
     files = (Path("/etc/apt/sources.list"), Path("/etc/apt/sources.list.d/debian.sources"))
     text = b"\n".join(map(_read, files)).decode(errors="replace")
-    urls = re.findall(r"^(?:URIs:|deb(?: \[.*\])?) +(https?://\S+?)/?(?:\s|$)", text, re.MULTILINE)
+    urls = re.findall(r"^(?:URIs:|deb(?: \[[^\]\n]*+\])?) ++(https?://\S+?)/?(?:\s|$)", text, re.MULTILINE)
     main, security = (next((url for url in urls if url.endswith(end)), "") for end in ("/debian", "/debian-security"))
     return without_credentials(main), without_credentials(security)

@@ -13,8 +13,6 @@ from functools import lru_cache
 from re import _compiler, _parser  # type: ignore[attr-defined]
 from typing import Any, AnyStr, cast
 
-import re2
-
 _Test = Callable[[str], object]
 _WORD_BYTES = (string.ascii_letters + string.digits + "_").encode()
 _NEWLINE = ord("\n")
@@ -36,8 +34,13 @@ def automaton_for(pattern: str | bytes, flags: int) -> "Automaton | None":
     """None if RE2 cannot express the pattern, or if it repeats nothing and so is linear on `re` too."""
     try:
         translation = _Translation(_parser.parse(pattern, flags | (re.ASCII if isinstance(pattern, bytes) else 0)))
+    except _UnsupportedError:
+        return None
+    import re2
+
+    try:
         return Automaton(translation) if translation.repeats else None
-    except (_UnsupportedError, re2.error):
+    except re2.error:
         return None
 
 
@@ -195,6 +198,8 @@ class Automaton:
         return compiled[1]
 
     def _compile(self) -> tuple[int, Any]:
+        import re2
+
         classes = self._alphabet.classes.copy()
         sets = {}
         for index, test in enumerate(self._alphabet.tests, 1):

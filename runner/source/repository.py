@@ -52,7 +52,7 @@ class Repository:
                 raise UsageError("the repository has no commit yet", "Commit first, or pass --worktree.")
             raise UsageError(f"unknown revision `{revision}`", "Name a commit, branch or tag that this clone has.")
         header, _, message = self.git.run("cat-file", "commit", sha).decode(errors="replace").partition("\n\n")
-        time = re.search(r"^committer .* (\d+) [+-]\d+$", header, re.MULTILINE)
+        time = re.search(r"^committer .* (\d++) [+-]\d++$", header, re.MULTILINE)
         return Commit(sha, header.split()[1], int(time[1]) if time else 0, message.partition("\n")[0])
 
     @cached_property

@@ -10,7 +10,9 @@ from runner.stacks.narrowing.picks import Pick, any_of
 
 _GO_TEST = re.compile(r"^func ((?:Test(?!Main\b)|Example|Fuzz)\w*)", re.MULTILINE)
 _GO_VALUED = ("-coverpkg", "-coverprofile", "-o", "-exec", "-modfile", "-outputdir")
-_RUST_TEST = re.compile(r"#\[(?:\w+::)*\w*test\w*[^\n]*?\]\s*(?:#\[[^\n]*?\]\s*)*(?:pub )?(?:async )?fn (\w+)")
+_RUST_TEST = re.compile(
+    r"#\[(?:\w+::)*\w*test\w*[^\n]*?\]\s*(?:#\[(?:[^\n#]|#[^\[\n])*?\]\s*)*(?:pub )?(?:async )?fn (\w+)"
+)
 _TARGETS = ("--lib", "--bins", "--tests", "--examples", "--benches", "--all-targets", "--doc")
 _HARNESS_VALUED = ("--test-threads", "--skip", "--format", "--color", "-Z")
 

@@ -55,7 +55,7 @@ def subject_of(statement: Statement, stated: Stated) -> Subject:
     lead = stated.before
     while link := _LINKING.search(lead):
         lead = lead[: link.start()]
-    prose = re.sub(r"`[^`]*`|\S+[-/]\S+", " ", stated.before)
+    prose = re.sub(r"`[^`]*`|\S{1,200}[-/]\S+", " ", stated.before)
     moves = re.search(rf"from `?v?{VERSION}`? to ", f"{stated.before}{stated.written}{stated.after}")
     acts = bool(_ACTS.search(prose) or _DROPS.search(prose) or moves) and not _REMARKS.search(prose)
     if tool := re.search(rf"(?i)(?<![\w/@-])({TOOLCHAINS})( versions?| support| requirement)?$", lead):
