@@ -1,1 +1,1 @@
-"""Looks for a pattern or a reader whose time grows faster than its input. docs/performance.md has the method."""
+"""Looks for a pattern or a reader whose time grows faster than its input. docs/large-input.md has the method."""
