@@ -10,7 +10,7 @@ from runner.workflows.contract.roles import PRODUCT, Role
 from runner.workflows.contract.statements import Statement
 from runner.workflows.contract.words import words
 
-_OPENING = r"(?:(?:this(?: \w+)?|it|we|i|also|now)\s+)*"
+_OPENING = r"(?:(?:this(?: \w+)?|it|we|i|also|now)\s+){0,6}"
 _FEATURE = re.compile(
     rf"(?i){_OPENING}(?:add(?:s|ed)?|implement(?:s|ed)?|introduc(?:e|es|ed)|support(?:s)?|allows?|enables?)\b\s*"
 )
