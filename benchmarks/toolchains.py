@@ -50,7 +50,7 @@ def measure(engine: DockerEngine, stack: str, version: str) -> str:
     if same.id != image.id:
         sys.exit(f"{stack} {version} and {release} made two images.")
     load = os.getloadavg()[0]
-    return f"| {stack} {release} | {first:.1f} | {installer_cpu(image)} | {respelt:.1f} | {copied:.1f} | {load:.1f} |"
+    return f"| {stack} {release} | {installer_cpu(image)} | {first:.1f} | {respelt:.1f} | {copied:.1f} | {load:.1f} |"
 
 
 def main() -> None:
@@ -58,7 +58,7 @@ def main() -> None:
     parser.add_argument("versions", nargs="*", default=VERSIONS, metavar="STACK=VERSION")
     asked = parser.parse_args().versions
     print(
-        "| Version | Ready | Installer's CPU | By its whole number | Beside the default | Load |\n" + "|---" * 6 + "|"
+        "| Version | Installer's CPU | Ready | By its whole number | Beside the default | Load |\n" + "|---" * 6 + "|"
     )
     with closing(DockerEngine(read_host_settings())) as engine:
         for stack, _, version in (each.partition("=") for each in asked):
