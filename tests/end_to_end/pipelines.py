@@ -35,7 +35,8 @@ def pipeline():
         needs="build",
         strategy={"matrix": {"cell": "${{ fromJSON(needs.build.outputs.cells) }}"}},
     )
-    alone = job(CHECKOUT, {"name": "own", "run": "test $(git rev-parse HEAD) = $GITHUB_SHA -a $(id -u) != 0"})
+    own = "test $(git rev-parse HEAD) = $GITHUB_SHA -a $(id -u) != 0; git fetch origin; sudo touch /usr/local/bin/made"
+    alone = job(CHECKOUT, {"name": "own", "run": own})
     return workflows(build=build, use=use, alone=alone)
 
 

@@ -18,6 +18,9 @@ from tests.end_to_end.pipelines import assert_as_expected, pipeline, publish_act
 from tests.engines import image_of, open_engine, quiet, running_step
 from tests.support import ROOT, config, eventually, finish
 
+# An engine answers only once it has packed or unpacked every layer.
+SECONDS_TO_MOVE_AN_IMAGE = 900
+
 
 class Nested:
     def __init__(self, kind, folder):
@@ -61,10 +64,12 @@ def nested(kind, folder):
         engine.compose("up", "--build", "--wait")
         engine.compose("cp", "engine:/certs/client", folder)
         # The base image is handed over, which saves bootstrapping it again.
-        base = docker.from_env().images.get(image_of("base").name)
+        base = docker.from_env(timeout=SECONDS_TO_MOVE_AN_IMAGE).images.get(image_of("base").name)
         with pytest.MonkeyPatch.context() as patch:
             engine.use(patch)
-            list(connect().load_image(base.save(named=True)))
+            api = connect()
+            api.timeout = SECONDS_TO_MOVE_AN_IMAGE
+            list(api.load_image(base.save(named=True)))
         yield engine
     finally:
         engine.compose("down", "--volumes", "--timeout", "1")
