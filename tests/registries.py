@@ -42,7 +42,7 @@ def wheel(name, version):
 
 
 class Registry:
-    """It serves npm under /npm, Python under /simple and cargo under /cargo."""
+    """It serves npm under /node, Python under /simple and cargo under /cargo."""
 
     def __init__(self):
         self.files = {}
@@ -66,21 +66,21 @@ class Registry:
             return self.lacking, b"{}"
         if path.startswith("/simple/"):
             return 307, b"", ("Location", f"{self.upstream['python']}{path.removeprefix('/simple')}/")
-        return 307, b"", ("Location", self.upstream["npm"] + path.removeprefix("/npm"))
+        return 307, b"", ("Location", self.upstream["npm"] + path.removeprefix("/node"))
 
     def add_npm(self, name, version, files=None, **manifest):
         manifest = {"name": name, "version": version, **manifest}
         data = tarball(
             "package", {"package.json": manifest, "index.js": f'exports.version = "{version}"', **(files or {})}
         )
-        path = f"/npm/{name}/-/{name}-{version}.tgz"
+        path = f"/node/{name}/-/{name}-{version}.tgz"
         integrity = "sha512-" + base64.b64encode(hashlib.sha512(data).digest()).decode()
         dist = {"tarball": self.url + path, "integrity": integrity, "shasum": hashlib.sha1(data).hexdigest()}
-        versions = json.loads(self.files.get(f"/npm/{name}", "{}")).get("versions", {})
+        versions = json.loads(self.files.get(f"/node/{name}", "{}")).get("versions", {})
         versions[version] = manifest | {"dist": dist}
         times = dict.fromkeys(("created", "modified", *versions), "2020-01-01T00:00:00.000Z")
         listing = {"name": name, "dist-tags": {"latest": version}, "versions": versions, "time": times}
-        self.files |= {path: data, f"/npm/{name}": json.dumps(listing).encode()}
+        self.files |= {path: data, f"/node/{name}": json.dumps(listing).encode()}
 
     def add_wheel(self, name, version):
         data, file = wheel(name, version), f"{name}-{version}-py3-none-any.whl"
@@ -123,7 +123,7 @@ summary: {name}
     def as_mirror(self, *stacks):
         """The variables with which a user names it."""
         variables = {
-            "node": {"npm_config_registry": f"{self.url}/npm/"},
+            "node": {"npm_config_registry": f"{self.url}/node/"},
             "python": {"PIP_INDEX_URL": f"{self.url}/simple/"},
             "ruby": {"BUNDLE_MIRROR__ALL": f"{self.url}/gems/"},
             "rust": {"SEALRUN_CARGO_MIRROR": f"sparse+{self.url}/cargo/"},

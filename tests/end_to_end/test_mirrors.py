@@ -53,7 +53,7 @@ def as_from_the_default_registry(repo, manager, mirror):
     (index, files), npm = default_hosts("python"), default_hosts("npm")[-1]
     text = file.read_text().replace(f"{mirror.url}/simple/", f"https://{index}/simple")
     text = text.replace(f"{mirror.url}/files", f"https://{files}/packages/ab/cd")
-    return repo.commit({file.name: text.replace(f"{mirror.url}/npm", f"https://{npm}")})
+    return repo.commit({file.name: text.replace(f"{mirror.url}/node", f"https://{npm}")})
 
 
 def first_trouble(result):
@@ -128,7 +128,7 @@ def test_a_projects_own_registry_comes_before_the_mirror(repo, mirror):
     with registry() as own:
         own.add_npm("served", "2.0.0")
         package = NODE["package.json"] | {"dependencies": {"served": "2.0.0"}}
-        repo.commit({"package.json": package, ".npmrc": f"registry={own.url}/npm/\n"})
+        repo.commit({"package.json": package, ".npmrc": f"registry={own.url}/node/\n"})
         result = repo.run("--allow-host", own.url.removeprefix("http://"))
     assert result.code == 0, result
 
@@ -140,7 +140,7 @@ def test_a_bare_secret_reaches_a_jobs_plain_install(repo, mirror, manager):
     mirror.token = "a-long-token"
     place = mirror.url.removeprefix("http://")
     files = {
-        ".npmrc": f"//{place}/npm/:_authToken=${{TOKEN}}\n",
+        ".npmrc": f"//{place}/node/:_authToken=${{TOKEN}}\n",
         "requirements.txt": f"--index-url http://me:${{TOKEN}}@{place}/simple/\nserved\n",
     }
     in_a_job(repo.commit(files), manager, 'test -z "$TOKEN"')

@@ -156,7 +156,7 @@ def test_a_node_dependency_that_an_install_changes(repo, manager):
         }
         steps = [
             f"npm install --global {manager}",
-            f"{name} install --registry {served.url}/npm/",
+            f"{name} install --registry {served.url}/node/",
             {"name": "test", "run": "node -e 'process.exit(!require(\"patched\").mended + 0)'"},
         ]
         repo.commit({"package.json": package, "patch": "exports.mended = 1", **workflow(*steps)})

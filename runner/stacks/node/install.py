@@ -163,14 +163,21 @@ def _setup(survey: Survey, manager: Manager, packages: list[Package], command: s
         known_plain = (_PLAIN_LOCK[0] in lock and _PLAIN_LOCK[1] not in lock) or not packages[0].dependencies
         if known_plain and _only_dependencies_need_setup(survey, manager, packages[0]):
             return None
-        later = [
-            f"npm run {name}"
-            for name in own
-            if name.startswith("prep") and "ignore-scripts" not in survey.tree.text(survey.path(".npmrc"))
-        ]
-        return lines("npm rebuild", *later)
+        ignored = "ignore-scripts" in survey.tree.text(survey.path(".npmrc"))
+        return lines("npm rebuild", *(() if ignored else _left_by_rebuild(survey, own)))
     if manager.name == "pnpm":
         return lines(f"{command} --offline", "pnpm rebuild --recursive --pending")
     if manager.name == "bun":
         return lines("rm -rf node_modules", command)
     return f"{command} --offline" if manager.flavour == "yarn" else command
+
+
+def _left_by_rebuild(survey: Survey, own: list[str]) -> list[str]:
+    """Of the project's own scripts, `npm rebuild` never runs those that prepare, and from npm 12 it runs none."""
+    # `npm run install` also runs the scripts before and after it.
+    names = ["install"] if "install" in own else [name for name in own if name.endswith("install")]
+    installs = [f"npm run {name}" for name in names]
+    if survey.first("binding.gyp") and not {"preinstall", "install"}.intersection(own):
+        installs.insert(0, "npm exec --call 'node-gyp rebuild'")
+    newer = [f'[ "$(npm --version | cut -d. -f1)" -lt 12 ] || {each}' for each in installs]
+    return [*newer, *(f"npm run {name}" for name in own if name.startswith("prep"))]
