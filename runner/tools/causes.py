@@ -75,6 +75,12 @@ _MISSING_LIBRARY = (
     r"|Package '?([\w.+-]{1,80})'?,? (?:was )?not found|ld: cannot find -l([\w+-]{1,80})"
     r"|(\w{1,40}_config) executable not found"
 )
+# As uv names a package from a registry; the project's own has its path in place of a release.
+_UNBUILT_RELEASE = r"Failed to (?:download and )?build `([\w.-]{1,80}==[\w.+!]{1,40})`"
+# Up to GCC 13, which GitHub's machines have, these were warnings.
+_STRICTER_COMPILER = (
+    r"error: .{1,400} \[-W(int-conversion|incompatible-pointer-types|implicit-function-declaration|implicit-int)\]"
+)
 WANTED_DOWNLOAD = "it wanted to download something"
 
 
@@ -215,6 +221,9 @@ def install_cause(log: str) -> Cause:
         return cause
     if lacking := _search(_MISSING_LIBRARY, log):
         return Cause(f"the image lacks {lacking[0]}", f"To install it, {_add_package(lacking[0])}.", ours=True)
+    if (release := _search(_UNBUILT_RELEASE, log)) and (rule := _search(_STRICTER_COMPILER, log)):
+        hint = "Name a Python for which it has wheels in .python-version, or pin a newer release."
+        return Cause(f"{release[0]} has no wheel, and the image's compiler refuses it ({rule[0]})", hint, ours=True)
     if refused := _search(_REFUSED_DOWNLOAD, log):
         hint = "Pass a token with --secret NAME, or --secret NAME:install if the whole install needs it."
         return Cause(f"a registry refused a download: {refused[1]}", hint, ours=True)

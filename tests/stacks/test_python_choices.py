@@ -34,6 +34,7 @@ LOCK = '[[package]]\nname = "NumPy"\nversion = "{}"\n'
     [
         ({"requirements.txt": "flask==3.0.0\npsycopg2_binary==2.9.9  # the driver\n"}, "3.12"),
         ({"requirements.txt": "Pillow==10.0\n-r more.txt\n", "more.txt": "pandas[excel] == 1.5.3\n"}, "3.11"),
+        ({"requirements.txt": "greenlet==3.0.1\nmultidict==6.0.4\n"}, "3.11"),
         ({"requirements.txt": "numpy==2.1\npandas>=1.0\nscipy==1.*\n"}, "3.13"),
         ({"requirements.txt": 'numpy==1.21.6; python_version < "3.8"\n'}, "3.13"),
         ({"requirements-min.txt": "numpy==1.21.6\n"}, "3.13"),

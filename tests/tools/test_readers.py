@@ -174,3 +174,15 @@ def test_a_suite_has_no_verdict_only_if_every_failure_wanted_the_network(second,
     log = f"___ test_a ___\n_ _ _ _\nE  Network is unreachable\n___ test_b ___\n{second}\n=== 2 failed in 0.10s ===\n"
     assert check_cause(log, 1, "tests").ours is ours
     assert not check_cause(log.replace("2 failed", "3 failed"), 1, "tests").ours
+
+
+@pytest.mark.parametrize(
+    ("package", "complaint", "ours"),
+    [
+        ("old==1.0", "makes integer from pointer without a cast [-Wint-conversion]", True),
+        ("old==1.0", "expected ';' before 'return'", False),
+        ("own @ file:///sealrun/repo", "makes integer from pointer without a cast [-Wint-conversion]", False),
+    ],
+)
+def test_a_dependency_that_only_a_newer_compiler_refuses_is_no_failure(package, complaint, ours):
+    assert install_cause(f"error: Failed to build `{package}`\n  a.c:1:2: error: {complaint}\n").ours is ours
