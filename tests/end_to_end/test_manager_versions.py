@@ -34,7 +34,8 @@ def locked(repo, stack, files, command, name):
 def both_pass(repo, steps, env, setup=None):
     job = workflow(*steps, "git diff --exit-code", setup=setup, defaults={"run": {"working-directory": "ci"}})
     result = repo.commit(job).run("--skip", "build", env=env)
-    assert (result.code, result.statuses["ci:tests"], result.statuses["plain:tests"]) == (0, "passed", "passed"), result
+    suites = [status for name, status in result.statuses.items() if name.endswith(":tests")]
+    assert (result.code, suites) == (0, ["passed", "passed"]), result
     return result
 
 
