@@ -73,6 +73,14 @@ def test_a_script_gets_beta_and_its_parts_beside_stable(repo, mirror, made_up):
 
 
 @slow
+def test_a_step_can_use_parts_from_conda_forge():
+    wants = "toolchain rust\nrust-part rust src\nrust-part rust std-wasm32-unknown-unknown"
+    with started(machine.widened(ImageSpec(), wants)) as steps:
+        steps.output("rustup component add rust-src; rustup target add wasm32-unknown-unknown")
+        steps.output("echo > a.rs; rustc --crate-type lib --target wasm32-unknown-unknown a.rs")
+
+
+@slow
 def test_a_release_from_conda_forge_gets_a_target_from_rustup(mirror, made_up):
     release = image_of("rust", "1.96").toolchains["rust"]
     mirror.add_rust(release, release, "2001-01-03")
