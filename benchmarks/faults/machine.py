@@ -32,6 +32,8 @@ ENV = dict.fromkeys(TRUST, CERTIFICATES) | {
     "npm_config_cache": f"{HOME}/.cache/npm",
     "npm_config_prefix": f"{HOME}/.local",
     "npm_config_audit": "false",
+    # Yarn 1 counts the time of unpacking too, which is long on a busy machine.
+    "YARN_NETWORK_TIMEOUT": "600000",
     "PIP_COMPILE": "0",
     "PIP_DISABLE_PIP_VERSION_CHECK": "1",
     "UV_PYTHON_DOWNLOADS": "never",

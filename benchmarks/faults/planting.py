@@ -108,7 +108,7 @@ class Planting:
             self.records.finish(_label(job, oldest))
 
     def _run_step(self, machine: Machine, step: Step) -> Outcome:
-        script = script_for(step, commands(self.checkout, step), self.checkout.branch, self.store)
+        script = script_for(step, commands(self.checkout, step), self.checkout, self.store)
         return machine.run(script, step.directory, step.env) if script else Outcome(0, 0, "")
 
     def _run_clean(self, machine: Machine, job: Job, cell: Cell, step: Step) -> Outcome | None:

@@ -3,6 +3,7 @@
 import re
 from shlex import quote
 
+from benchmarks.faults.checkout import Checkout
 from benchmarks.faults.toolchains import SETUPS, Store
 from benchmarks.faults.workflows import Step
 
@@ -28,14 +29,14 @@ def copies_code(step: Step) -> bool:
     return step.uses == "actions/checkout" or COPIES_CODE.search(step.run) is not None
 
 
-def script_for(step: Step, commands: str, branch: str, store: Store) -> str:
+def script_for(step: Step, commands: str, checkout: Checkout, store: Store) -> str:
     """`commands` is all that the step is known to call."""
     if NOTHING_TO_DO.match(step.uses):
         return ""
     if step.unreadable:
         raise CannotRun(f"its expression is beyond this reader: {step.unreadable}")
     if step.uses:
-        return _action(step, branch, store)
+        return _action(step, checkout, store)
     if ONLY_COREPACK.fullmatch(step.run.strip()):
         return NAMED_MANAGER
     if match := BEYOND_REGISTRIES.search(commands):
@@ -45,10 +46,10 @@ def script_for(step: Step, commands: str, branch: str, store: Store) -> str:
     return f"set -o pipefail\n{step.run}" if step.shell == "bash" else step.run
 
 
-def _action(step: Step, branch: str, store: Store) -> str:
+def _action(step: Step, checkout: Checkout, store: Store) -> str:
     match step.uses:
         case "actions/checkout":
-            return _checkout(step, branch)
+            return _checkout(step, checkout)
         case "ruby/setup-ruby" if step.inputs.get("bundler-cache") == "true":
             return "bundle install --local"
         case "dtolnay/rust-toolchain" if "target" in step.inputs or "targets" in step.inputs:
@@ -67,14 +68,16 @@ def _action(step: Step, branch: str, store: Store) -> str:
     raise CannotRun(f"{step.uses} has no plain equivalent")
 
 
-def _checkout(step: Step, branch: str) -> str:
+def _checkout(step: Step, checkout: Checkout) -> str:
     path, ref = quote(step.inputs.get("path", ".")), step.inputs.get("ref", "")
     if other := step.inputs.get("repository"):
         source = f"{quote(f'https://github.com/{other}')} {quote(ref or 'HEAD')}"
         return f"git init -q {path}; cd {path}; git fetch -q --depth 1 {source}; git checkout -qf FETCH_HEAD"
     fetch = f"git fetch -q --tags {REMOTE} '+refs/heads/*:refs/remotes/origin/*'"
-    target = quote(f"origin/{branch if ref == branch else 'change'}")
-    return f"git init -q {path}; cd {path}; {fetch}; git checkout -qf --detach {target}"
+    target = quote(f"origin/{ref if ref == checkout.branch else 'change'}")
+    # Link checkers read the project's address from it.
+    address = f"git config remote.origin.url {quote(checkout.origin) if checkout.origin else REMOTE}"
+    return f"git init -q {path}; cd {path}; {address}; {fetch}; git checkout -qf --detach {target}"
 
 
 def _golangci_lint(step: Step, store: Store) -> str:

@@ -101,7 +101,7 @@ def test_a_step_that_needs_more_than_the_registries_is_not_run(repo, tmp_path):
     checkout = Checkout(repo.commit({"Makefile": b"tool:\n\tcurl -O example.invalid/tool\n"}).path)
     step = Step(STEP, run="make tool")
     with pytest.raises(CannotRun, match="curl"):
-        script_for(step, commands(checkout, step), "main", Store(tmp_path / "tools"))
+        script_for(step, commands(checkout, step), checkout, Store(tmp_path / "tools"))
 
 
 @pytest.mark.parametrize(
