@@ -132,6 +132,10 @@ def check_cause(log: str, exit_code: int, kind: str) -> Cause:
         return Cause(f"{hook[0]} is not installed", "Declare it among the project's dependencies.", ours=True)
     if exit_code == 3 and (crash := _search(r"(?m)^An unexpected error has occurred: (.*)", log)):
         return Cause(f"pre-commit could not install a hook: {crash[1]}", ours=True)
+    # Its limit, a minute by default, also covers compiling the dependencies, which CI has cached.
+    if "Timeout exceeded: try increasing it" in log[-2000:] and not _search(r"\.go:\d", log):
+        hint = "Run it again when the machine is less busy, or raise `run.timeout` in its settings."
+        return Cause("golangci-lint ran out of its own time before it found anything", hint, ours=True)
     if offline := _search(_OFFLINE_CLIENT, log[-2000:]):
         hint = "Checks have no network. Declare what it downloads among the project's dependencies."
         return Cause(f"{WANTED_DOWNLOAD}: {offline[1]}", hint, ours=True)

@@ -44,3 +44,9 @@ def test_a_go_package_that_does_not_compile_is_the_projects():
 def test_a_missing_database_is_named(line):
     cause = check_cause(line, 1, "tests")
     assert (cause.ours, "PostgreSQL" in cause.reason) == (True, True)
+
+
+def test_a_linter_that_ran_out_of_its_own_time_gave_no_verdict_unless_it_found_something():
+    late = 'level=error msg="Timeout exceeded: try increasing it by passing --timeout option"\nmake: *** Error 4\n'
+    assert check_cause(late, 2, "lint").ours
+    assert not check_cause(f"store/keys.go:12:2: ineffectual assignment to err (ineffassign)\n{late}", 2, "lint").ours
