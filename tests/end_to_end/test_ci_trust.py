@@ -25,9 +25,18 @@ def test_each_grant_reaches_only_its_own_steps(repo):
 
 @pytest.mark.engine
 def test_an_untrusted_change_whose_tests_are_all_skipped_does_not_pass(repo):
-    look = {"id": "look", "run": "if [ -e marker ]; then echo there=yes >> $GITHUB_OUTPUT; fi"}
-    tests = {"run": "python3 -m unittest", "if": "steps.look.outputs.there == 'yes'"}
-    repo.commit(workflows(test=job(look, tests)) | {"marker": ""}).branch("change")
+    tests = {"run": "python3 -m unittest", "if": "hashFiles('made') != ''"}
+    repo.commit(workflows(test=job("if [ -e marker ]; then touch made; fi", tests)) | {"marker": ""}).branch("change")
     result = repo.commit({"marker": None}).run("--untrusted", "--base", "main")
     assert (result.code, result.statuses[".:tests"]) == (3, "skipped"), result
     assert result.json["reasons"][0].startswith("no test of this untrusted change ran")
+
+
+@pytest.mark.engine
+def test_tests_that_an_untrusted_script_would_skip_by_its_output_run_anyway(repo):
+    look = {"id": "look", "run": "if [ -e marker ]; then echo there=yes >> $GITHUB_OUTPUT; fi"}
+    tests = {"run": "python3 -m unittest", "if": "steps.look.outputs.there == 'yes'"}
+    repo.commit(workflows(test=job(look, tests)) | {"marker": ""}).branch("change")
+    result = repo.commit({"marker": None, "test_a.py": "raise ValueError"}).run("--untrusted", "--base", "main")
+    assert (result.code, result.statuses[".:tests"]) == (3, "error"), result
+    assert "ValueError" in result.log(".:tests")
