@@ -17,12 +17,12 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from runner.config.host import CA_VARIABLES, read_host_settings
-from runner.engine.docker.engine import DockerEngine
+from sealrun.config.host import CA_VARIABLES, read_host_settings
+from sealrun.engine.docker.engine import DockerEngine
 
 COMMITS, MODULES, TESTS_EACH = 64, 20, 10
 CULPRITS = (41, 11, 57, 26, 3)
-SEALRUN = (sys.executable, "-m", "runner")
+SEALRUN = (sys.executable, "-m", "sealrun")
 GIT = ("git", "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.invalid", "-c", "commit.gpgSign=false")
 PYPROJECT = """[project]
 name = "demo"

@@ -14,12 +14,12 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
-from runner.model.contract import Claim, ClaimKind, ClaimStatus
-from runner.source.repository import open_repository
-from runner.source.tree import Tree
-from runner.workflows.contract.change import Change
-from runner.workflows.contract.claims import Reading
-from runner.workflows.contract.statements import read_statements
+from sealrun.features.contract.change import Change
+from sealrun.features.contract.claims import Reading
+from sealrun.features.contract.statements import read_statements
+from sealrun.model.contract import Claim, ClaimKind, ClaimStatus
+from sealrun.source.repository import open_repository
+from sealrun.source.tree import Tree
 
 NUMBER = re.compile(r"(?:(?<![\w.#/-])|(?<=\bv))\d+(?:\.\d+)*(?![\w/]|\.\w)")
 # Where a message's own words end: what bots paste, and trailers.

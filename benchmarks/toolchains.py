@@ -9,15 +9,15 @@ import sys
 import time
 from contextlib import closing
 
-from runner.ci import machine
-from runner.ci.machine.toolchains import combined
-from runner.config.folders import cache_folder
-from runner.config.host import read_host_settings
-from runner.engine.docker.engine import DockerEngine
-from runner.engine.protocol import Image
-from runner.model import regex as re
-from runner.model.plan import ImageSpec, Toolchain
-from runner.model.releases import satisfies
+from sealrun.ci import machine
+from sealrun.ci.machine.toolchains import combined
+from sealrun.config.folders import cache_folder
+from sealrun.config.host import read_host_settings
+from sealrun.engine.docker.engine import DockerEngine
+from sealrun.engine.protocol import Image
+from sealrun.model import regex as re
+from sealrun.model.plan import ImageSpec, Toolchain
+from sealrun.model.releases import satisfies
 
 VERSIONS = ("python=3.11", "node=22", "go=1.24", "rust=1.90", "ruby=3.4")
 

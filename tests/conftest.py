@@ -4,9 +4,9 @@ from contextlib import closing
 import pytest
 from hypothesis import HealthCheck, settings
 
-from runner.config import installers
-from runner.config.host import HostSettings
-from runner.engine.docker.engine import DockerEngine
+from sealrun.config import installers
+from sealrun.config.host import HostSettings
+from sealrun.engine.docker.engine import DockerEngine
 from tests.support import Repo
 
 settings.register_profile(

@@ -10,16 +10,16 @@ from unittest.mock import patch
 
 import docker
 
-from runner.config.host import read_host_settings
-from runner.config.kubernetes import Kubernetes
-from runner.engine.docker.connection import connect
-from runner.engine.docker.engine import DockerEngine
-from runner.engine.docker.owners import OWNER
-from runner.engine.protocol import Job, NetworkPolicy
-from runner.pipeline.registries import registries
-from runner.source.snapshot import Snapshot
-from runner.workflows.images import specs
-from runner.workflows.kubernetes import open_kubernetes
+from sealrun.config.host import read_host_settings
+from sealrun.config.kubernetes import Kubernetes
+from sealrun.engine.docker.connection import connect
+from sealrun.engine.docker.engine import DockerEngine
+from sealrun.engine.docker.owners import OWNER
+from sealrun.engine.protocol import Job, NetworkPolicy
+from sealrun.execution.registries import registries
+from sealrun.source.snapshot import Snapshot
+from sealrun.verify.kubernetes import open_kubernetes
+from sealrun.verify.maintenance.images import specs
 
 # scripts/test-kubernetes sets it.
 ON_KUBERNETES = os.environ.get("SEALRUN_TEST_ENGINE") == "kubernetes"
@@ -55,13 +55,13 @@ def open_engine(**settings):
 
 def _proving_once():
     """The proof of isolation takes three more pods, and has tests of its own."""
-    from runner.engine.kubernetes.proof import prove
+    from sealrun.engine.kubernetes.proof import prove
 
     def remembered(*arguments):
         _proofs[:] = _proofs or [prove(*arguments)]
         return _proofs[0]
 
-    return patch("runner.engine.kubernetes.engine.prove", remembered)
+    return patch("sealrun.engine.kubernetes.engine.prove", remembered)
 
 
 def image_of(stack):

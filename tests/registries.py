@@ -10,9 +10,9 @@ import zipfile
 from contextlib import contextmanager
 from functools import cache
 
-from runner.config.host import read_host_settings
-from runner.pipeline.registries import registries
-from runner.workflows.images import specs
+from sealrun.config.host import read_host_settings
+from sealrun.execution.registries import registries
+from sealrun.verify.maintenance.images import specs
 from tests.engines import listening, open_engine, quiet
 
 

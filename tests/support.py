@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from textwrap import dedent
 
-from runner.source.repository import open_repository
-from runner.source.tree import Tree
-from runner.workflows.planning import planning
-from runner.workflows.request import Request
+from sealrun.source.repository import open_repository
+from sealrun.source.tree import Tree
+from sealrun.verify.planning import planning
+from sealrun.verify.request import Request
 
 ROOT = Path(__file__).parent.parent
 CLOCK = itertools.count(1_700_000_000)
@@ -89,7 +89,7 @@ class Repo:
         return {path: path.read_bytes() for path in self.path.rglob("*") if path.is_file()}
 
     def start(self, *args, env=None):
-        command = [sys.executable, "-m", "runner", "-C", str(self.path), *map(str, args)]
+        command = [sys.executable, "-m", "sealrun", "-C", str(self.path), *map(str, args)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL}
         return Started(command, env=os.environ | {"PYTHONPATH": str(ROOT)} | (env or {}), text=True, **pipes)
 

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from random import Random
 
-import runner
+import sealrun
 from benchmarks.linear.discovery import find_patterns
 from benchmarks.linear.fuzzing import fuzz_sample, fuzz_text, pumps_for, reached
 from benchmarks.linear.growth import TIME
@@ -20,7 +20,7 @@ from benchmarks.linear.readers import fetching_functions, text_readers
 from benchmarks.linear.samples import read_samples
 from benchmarks.linear.targets import open_bench
 
-_PACKAGE = Path(runner.__file__).parent
+_PACKAGE = Path(sealrun.__file__).parent
 # What was tried, on what input, and the problem if there was one.
 Tried = Iterator[tuple[str, str, str | None]]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.linear.growth import Work, Workload
 
-_ROOT = f"{Path(__file__).parents[2]}/"
+_ROOT = f"{Path(__file__).parents[2]}/runner/"
 # With three times the input, a linear count is 3-fold and a quadratic one 9-fold.
 _STEP, _STEEP = 3, 6
 _FIRST_REPEATS = 15

@@ -13,7 +13,7 @@ from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
-from runner.model import regex
+from sealrun.model import regex
 
 # From a call to how it walks the text, and to the position of its flags.
 _METHODS = {"match": "match", "fullmatch": "fullmatch", "search": "search"} | dict.fromkeys(
@@ -33,7 +33,7 @@ class Use:
     pattern: str | bytes
     flags: int
     method: str
-    # Whether it goes through `runner.model.regex`.
+    # Whether it goes through `sealrun.model.regex`.
     guarded: bool
 
 
@@ -79,7 +79,7 @@ class _Module:
         self.parents = {child: node for node in self.nodes for child in ast.iter_child_nodes(node)}
         for node in self.nodes:
             self._note(node)
-        if re.search(r"(?m)^from (runner|\.)", self.source) and path.stem != "__main__":
+        if re.search(r"(?m)^from (sealrun|\.)", self.source) and path.stem != "__main__":
             name = ".".join(self.path.with_suffix("").parts).removesuffix(".__init__")
             self.globals = vars(importlib.import_module(name))
 

@@ -11,7 +11,7 @@ from typing import Any
 from benchmarks.linear.discovery import Use
 from benchmarks.linear.growth import Meter, excess, seconds
 from benchmarks.linear.pumps import Pump, Sampler
-from runner.model import regex
+from sealrun.model import regex
 
 _METER = Meter(0.002, 0.1, 256_000)
 

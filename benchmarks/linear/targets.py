@@ -13,81 +13,81 @@ from pathspec import GitIgnoreSpec
 from benchmarks.linear.growth import Work
 from benchmarks.linear.samples import Files
 from benchmarks.linear.trees import MemoryTree, commit
-from runner.ci.github.patterns import selected
-from runner.ci.gitlab.patterns import from_glob, matcher
-from runner.ci.machine.wants import widened
-from runner.ci.reading import Event
-from runner.config.access import Access
-from runner.config.load import load_config
-from runner.engine import dockerfile
-from runner.engine.dockerignore import read_dockerignore
-from runner.engine.protocol import Outcome
-from runner.evidence.logs import LogWriter, read_log
-from runner.evidence.masking import Masker
-from runner.model import acceptance
-from runner.model.ci import CiJob
-from runner.model.errors import SealrunError
-from runner.model.limits import Limits
-from runner.model.measures import Measure, Role
-from runner.model.plan import ImageSpec, Kind, Plan, Step
-from runner.model.run import Finding, Platform, Result, Run, Status, Verdict
-from runner.model.security import DEPENDENCIES, SECRETS, Listing, Scan
-from runner.model.tasks import Place, Task
-from runner.pipeline.checks import judge
-from runner.pipeline.jobs.exports import BadFileError, OutputCommands, read_exports
-from runner.pipeline.jobs.judging import judge_task
-from runner.pipeline.listing import cut_findings
-from runner.pipeline.measures import gather
-from runner.pipeline.measures.counted import counted_files
-from runner.pipeline.results import result_of
-from runner.pipeline.security.findings import findings_of, located
-from runner.pipeline.security.judge import judged
-from runner.pipeline.security.own_audits import judge_own_audit
-from runner.pipeline.security.scrub import without_secrets
-from runner.planning.options import CiOptions
-from runner.reports.claims import Links
-from runner.reports.formats import FORMATS
-from runner.reports.plan import plan_document, plan_lines
-from runner.reports.text import closing_lines
-from runner.source.conversion import converting_files
-from runner.source.diff import changed_lines
-from runner.source.git import Git
-from runner.source.remote import Remotes
-from runner.source.repository import Commit, Repository, open_repository
-from runner.source.tree import Tree
-from runner.stacks.files import matching
-from runner.stacks.fixers.locks import lock_fixers
-from runner.stacks.fixers.rewriters import rewriters
-from runner.stacks.imports.graph import ImportGraph
-from runner.stacks.narrowing import narrow
-from runner.stacks.narrowing.picks import is_declared, pick_named
-from runner.stacks.neighbours import local_dependencies
-from runner.stacks.scene import Wishes
-from runner.tools import coverage_reports
-from runner.tools.language_servers import read_answers
-from runner.tools.lock_files import read_versions
-from runner.tools.mirror_settings import mirrors_for
-from runner.tools.security.readers import read_report
-from runner.tools.security.reading import Output, UnreadableError
-from runner.workflows import novelty
-from runner.workflows.accept import steps as accept_steps
-from runner.workflows.accept.criteria import read_criteria
-from runner.workflows.accept.fingerprints import fingerprint
-from runner.workflows.bisect.hunks import nearest_hunks
-from runner.workflows.contract import change as contract
-from runner.workflows.contract.claims import Reading, read_claims
-from runner.workflows.contract.new_tests import new_tests
-from runner.workflows.contract.statements import read_statements
-from runner.workflows.contract.undocumented import undocumented
-from runner.workflows.guardrails import change as guardrails
-from runner.workflows.guardrails.rules import breaches_of
-from runner.workflows.proposers import replacements
-from runner.workflows.proposers.protocol import ProposerError
-from runner.workflows.repair.failure import Failure, shortened
-from runner.workflows.review.answers import Cited
-from runner.workflows.review.evidence import Evidence
-from runner.workflows.review.intent import Intent, requirements_of
-from runner.workflows.trust import Planner, against_base
+from sealrun.checks.coverage import gather
+from sealrun.checks.measured_files import counted_files
+from sealrun.checks.security.findings import findings_of, located
+from sealrun.checks.security.judge import judged
+from sealrun.checks.security.own_audits import judge_own_audit
+from sealrun.checks.security.scrub import without_secrets
+from sealrun.ci.github.patterns import selected
+from sealrun.ci.gitlab.patterns import from_glob, matcher
+from sealrun.ci.machine.wants import widened
+from sealrun.ci.reading import Event
+from sealrun.config.access import Access
+from sealrun.config.load import load_config
+from sealrun.engine import dockerfile
+from sealrun.engine.dockerignore import read_dockerignore
+from sealrun.engine.protocol import Outcome
+from sealrun.evidence.logs import LogWriter, read_log
+from sealrun.evidence.masking import Masker
+from sealrun.execution.checks import judge
+from sealrun.execution.jobs.exports import BadFileError, OutputCommands, read_exports
+from sealrun.execution.jobs.judging import judge_task
+from sealrun.execution.listing import cut_findings
+from sealrun.execution.results import result_of
+from sealrun.features.accept import steps as accept_steps
+from sealrun.features.accept.criteria import read_criteria
+from sealrun.features.accept.fingerprints import fingerprint
+from sealrun.features.bisect.hunks import nearest_hunks
+from sealrun.features.contract import change as contract
+from sealrun.features.contract.claims import Reading, read_claims
+from sealrun.features.contract.new_tests import new_tests
+from sealrun.features.contract.statements import read_statements
+from sealrun.features.contract.undocumented import undocumented
+from sealrun.features.fix.failure import Failure, shortened
+from sealrun.features.fix.fixers.locks import lock_fixers
+from sealrun.features.fix.fixers.rewriters import rewriters
+from sealrun.features.review.answers import Cited
+from sealrun.features.review.evidence import Evidence
+from sealrun.features.review.intent import Intent, requirements_of
+from sealrun.features.shared.guardrails import change as guardrails
+from sealrun.features.shared.guardrails.rules import breaches_of
+from sealrun.features.shared.narrowing import narrow
+from sealrun.features.shared.narrowing.picks import is_declared, pick_named
+from sealrun.features.shared.proposers import replacements
+from sealrun.features.shared.proposers.protocol import ProposerError
+from sealrun.languages.imports.graph import ImportGraph
+from sealrun.model import acceptance
+from sealrun.model.ci import CiJob
+from sealrun.model.errors import SealrunError
+from sealrun.model.limits import Limits
+from sealrun.model.measures import Measure, Role
+from sealrun.model.plan import ImageSpec, Kind, Plan, Step
+from sealrun.model.run import Finding, Platform, Result, Run, Status, Verdict
+from sealrun.model.security import DEPENDENCIES, SECRETS, Listing, Scan
+from sealrun.model.tasks import Place, Task
+from sealrun.planning.context import Wishes
+from sealrun.planning.neighbours import local_dependencies
+from sealrun.planning.options import CiOptions
+from sealrun.planning.trust import Planner, against_base
+from sealrun.reports.claims import Links
+from sealrun.reports.formats import FORMATS
+from sealrun.reports.plan import plan_document, plan_lines
+from sealrun.reports.text import closing_lines
+from sealrun.source.conversion import converting_files
+from sealrun.source.diff import changed_lines
+from sealrun.source.git import Git
+from sealrun.source.remote import Remotes
+from sealrun.source.repository import Commit, Repository, open_repository
+from sealrun.source.tree import Tree
+from sealrun.tools import coverage_reports
+from sealrun.tools.files import matching
+from sealrun.tools.language_servers import read_answers
+from sealrun.tools.lock_files import read_versions
+from sealrun.tools.mirror_settings import mirrors_for
+from sealrun.tools.security.readers import read_report
+from sealrun.tools.security.reading import Output, UnreadableError
+from sealrun.verify import baseline_comparison
 
 # The ways in which a reader may refuse its input. Any other exception is a fault.
 REFUSALS = (SealrunError, UnreadableError, BadFileError, ProposerError)
@@ -203,7 +203,7 @@ def log(bench: Bench, files: Files) -> Work:
         ):
             step = Step(f".:{kind}", ".", kind, "check")
             result = replace(judged_by(step, Outcome(1, 0), writer.path, tree, Limits()), evidence=evidence)
-            checks.append(novelty._marked(result, result, (tree, tree)))
+            checks.append(baseline_comparison._marked(result, result, (tree, tree)))
             failure = Failure(step, result, tree, text := read_log(writer.path))
             failure.target, failure.signature, shortened(text, result)
         _report(bench, checks, tree)
@@ -235,7 +235,7 @@ def scan(bench: Bench, files: Files) -> Work:
                 reading = located(read_report(tool, Output(0, files[tool], files[tool])), step, wanted, tree)
                 found = replace(result_of(step, Status.PASSED), findings=findings_of(reading.issues, wanted, tree, 1))
                 result = judged(found, wanted, reading, None, None)
-                checks.append(novelty._marked(result, result, (tree, tree)))
+                checks.append(baseline_comparison._marked(result, result, (tree, tree)))
         judge_own_audit(
             replace(result_of(step, Status.FAILED), exit_code=1), step, "npm-audit", files["npm-audit"], tree
         )

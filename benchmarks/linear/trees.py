@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.linear.samples import Files
-from runner.source.git import Git
-from runner.source.repository import Commit, Repository
-from runner.source.tree import FILE, Tree
+from sealrun.source.git import Git
+from sealrun.source.repository import Commit, Repository
+from sealrun.source.tree import FILE, Tree
 
 
 class MemoryTree(Tree):

@@ -17,10 +17,10 @@ from pathlib import Path
 
 import yaml
 
-from runner.ci.machine.images import stand_in_note
-from runner.model.errors import SealrunError
-from runner.source.remote import Remotes
-from runner.source.repository import open_repository
+from sealrun.ci.machine.images import stand_in_note
+from sealrun.model.errors import SealrunError
+from sealrun.source.remote import Remotes
+from sealrun.source.repository import open_repository
 
 _TABLES = re.compile(r"^func TestRunEvent(?:HostEnvironment)?\(.*?^\}", re.MULTILINE | re.DOTALL)
 _ROW = re.compile(r'^\s*\{(?:workdir|"([^"]+)"), "([^"]+)", "(\w+)", "(.*?)", (.*)\},', re.MULTILINE)
@@ -186,7 +186,7 @@ def _run(case: Case, folder: Path) -> tuple[str, str]:
         jobs = [f"{path.name}:{job}" for path in case.workflows for job in yaml.safe_load(path.read_bytes())["jobs"]]
         selections = [["--ci-job", job] for job in jobs]
     for selection in selections:
-        command = [sys.executable, "-m", "runner", "-C", str(folder), "run", "--json", "--no-cache", "--matrix", "all"]
+        command = [sys.executable, "-m", "sealrun", "-C", str(folder), "run", "--json", "--no-cache", "--matrix", "all"]
         env = os.environ | case.secrets
         done = subprocess.run([*command, *flags, *selection], capture_output=True, text=True, env=env, check=False)
         if done.returncode:

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from runner.ci.expressions import ExpressionError, Scope, evaluate, validate
+from sealrun.ci.expressions import ExpressionError, Scope, evaluate, validate
 
 # The cases are written for the default limit of GitHub's library, which is lower than a workflow's.
 MEMORY = 1024 * 1024

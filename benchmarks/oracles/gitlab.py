@@ -22,14 +22,14 @@ from typing import Any
 
 import yaml
 
-from runner.ci import gitlab
-from runner.ci.expressions import Scope, render
-from runner.ci.gitlab.documents import flat, text
-from runner.ci.reading import Event, Inputs, Reading
-from runner.model.ci import CiJob, Disposition
-from runner.model.errors import SealrunError
-from runner.source.repository import open_repository
-from runner.source.tree import Tree
+from sealrun.ci import gitlab
+from sealrun.ci.expressions import Scope, render
+from sealrun.ci.gitlab.documents import flat, text
+from sealrun.ci.reading import Event, Inputs, Reading
+from sealrun.model.ci import CiJob, Disposition
+from sealrun.model.errors import SealrunError
+from sealrun.source.repository import open_repository
+from sealrun.source.tree import Tree
 
 _NEEDS_SERVER = re.compile(r"(?<![\w.-])(remote|project|template|component)[\"']?:|https?://\S+\.ya?ml")
 _NEEDS_REGISTRY = re.compile(r"(?<![\w.-])(image|services)[\"']?:")
@@ -167,7 +167,7 @@ def compare_running(case: Case, oracle: Oracle) -> Iterator[str]:
     code, output, _ = oracle.ask(case, "--shell-isolation")
     with tempfile.TemporaryDirectory() as scratch:
         case.commit(Path(scratch, "repo"))
-        command = [sys.executable, "-m", "runner", "-C", Path(scratch, "repo"), "run", "--json", "--matrix", "all"]
+        command = [sys.executable, "-m", "sealrun", "-C", Path(scratch, "repo"), "run", "--json", "--matrix", "all"]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         try:
             report = json.loads(done.stdout)

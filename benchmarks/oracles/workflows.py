@@ -11,12 +11,12 @@ from pathlib import Path
 
 import yaml
 
-from runner.ci.github import read
-from runner.ci.reading import Event, Inputs, Rejection
-from runner.model.ci import Remote
-from runner.model.errors import SealrunError
-from runner.source.repository import open_repository
-from runner.source.tree import Tree
+from sealrun.ci.github import read
+from sealrun.ci.reading import Event, Inputs, Rejection
+from sealrun.model.ci import Remote
+from sealrun.model.errors import SealrunError
+from sealrun.source.repository import open_repository
+from sealrun.source.tree import Tree
 
 MAIN = ".github/workflows/main.yml"
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from runner.engine.docker.connection import connect
+from sealrun.engine.docker.connection import connect
 
 
 @contextmanager

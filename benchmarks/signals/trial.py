@@ -16,8 +16,8 @@ import docker
 import psutil
 
 from benchmarks.speed.projects import new_project
-from runner.engine.docker.connection import connect
-from runner.engine.docker.owners import OWNER
+from sealrun.engine.docker.connection import connect
+from sealrun.engine.docker.owners import OWNER
 
 _ROOT = Path(__file__).parents[2]
 
@@ -45,7 +45,7 @@ class Trial:
         new_project(self.folder / "repo", texts, lambda _: {"a.py": "a\n"})
         (self.folder / "tmp").mkdir()
         own = {"PYTHONPATH": str(_ROOT), "TMPDIR": str(self.folder / "tmp")}
-        command = [sys.executable, "-m", "runner", "-C", "repo", "run", "--json", "--out", str(self.folder / "runs")]
+        command = [sys.executable, "-m", "sealrun", "-C", "repo", "run", "--json", "--out", str(self.folder / "runs")]
         self._started = int(time.time())
         with (self.folder / "out").open("w") as out, (self.folder / "err").open("w") as err:
             self.process = psutil.Popen(

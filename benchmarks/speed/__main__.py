@@ -7,8 +7,8 @@ from pathlib import Path
 
 from benchmarks.speed import comparison, scaling
 from benchmarks.speed.projects import STACKS, cloned, generated
-from runner.config.host import HostSettings
-from runner.engine.docker.engine import DockerEngine
+from sealrun.config.host import HostSettings
+from sealrun.engine.docker.engine import DockerEngine
 
 CASES = {
     "inputs": scaling.inputs,

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from benchmarks.speed.measuring import Timed, counting_starts, middle, row, sealrun
 from benchmarks.speed.projects import Project
 from benchmarks.speed.rivals import rivals
-from runner import api
+from sealrun import api
 
 
 def _workflow(commands: Sequence[str]) -> str:

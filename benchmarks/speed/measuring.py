@@ -14,8 +14,8 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from runner.engine.docker.connection import connect
-from runner.engine.docker.session import OWNER
+from sealrun.engine.docker.connection import connect
+from sealrun.engine.docker.session import OWNER
 
 
 @dataclass(frozen=True)

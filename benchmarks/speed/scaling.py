@@ -8,9 +8,9 @@ from pathlib import Path
 
 from benchmarks.speed.measuring import Timed, middle, row, sealrun, timed
 from benchmarks.speed.projects import Project, new_project
-from runner.config.host import HostSettings
-from runner.engine.docker.engine import DockerEngine
-from runner.model.limits import format_size
+from sealrun.config.host import HostSettings
+from sealrun.engine.docker.engine import DockerEngine
+from sealrun.model.limits import format_size
 
 
 def _with_test(command: str) -> dict[str, str]:
@@ -91,7 +91,7 @@ def logs(folder: Path, runs: int) -> None:
 
 def help_imports(_folder: Path, runs: int) -> None:
     print("\n--help")
-    script = "import sys; from runner.cli.main import invoke; invoke(['--help'])"
+    script = "import sys; from sealrun.cli.main import invoke; invoke(['--help'])"
     script += "; print({'docker', 'pydantic'} & {*sys.modules})"
     heavy = timed(sys.executable, "-c", script).output.split("\n")[-2]
     row("time", f"{middle([timed('sealrun', '--help') for _ in range(runs)]):6.2f} s")

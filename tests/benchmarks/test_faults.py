@@ -45,7 +45,7 @@ STEP = ".github/workflows/ci.yml:13"
 
 
 def test_it_reads_ci_without_sealrun():
-    code = "import sys, benchmarks.faults.__main__; print('runner' in sys.modules)"
+    code = "import sys, benchmarks.faults.__main__; print('sealrun' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "False\n"
 
 

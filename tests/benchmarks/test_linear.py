@@ -13,27 +13,27 @@ from benchmarks.linear.samples import read_samples
 from benchmarks.linear.targets import TARGETS, open_bench
 from tests.support import ROOT
 
-PACKAGE = ROOT / "runner"
+PACKAGE = ROOT / "runner/sealrun"
 SAMPLES = {each.name: each for each in read_samples()}
 # These need an engine or a model. Each hands a file or a log on: to the engine, or to a reader that is fuzzed.
 HAND_ON = {
-    "runner/pipeline/jobs/attempt.py",
-    "runner/pipeline/jobs/containers.py",
-    "runner/pipeline/machine.py",
-    "runner/pipeline/mirrors.py",
-    "runner/pipeline/wants.py",
-    "runner/pipeline/launch.py",
-    "runner/pipeline/measures/diagnostics.py",
-    "runner/pipeline/measures/logged.py",
-    "runner/pipeline/resolution.py",
-    "runner/pipeline/security/own_audits.py",
-    "runner/pipeline/security/scan.py",
-    "runner/pipeline/services.py",
-    "runner/workflows/accept/standing.py",
-    "runner/workflows/bisect/search.py",
-    "runner/workflows/contract/proof.py",
-    "runner/workflows/proposers/model.py",
-    "runner/workflows/repair/tools.py",
+    "sealrun/execution/jobs/attempt.py",
+    "sealrun/execution/jobs/containers.py",
+    "sealrun/execution/machine.py",
+    "sealrun/execution/mirrors.py",
+    "sealrun/execution/wants.py",
+    "sealrun/checks/runtime/running.py",
+    "sealrun/checks/diagnostics/running.py",
+    "sealrun/checks/logged_findings.py",
+    "sealrun/execution/resolution.py",
+    "sealrun/checks/security/own_audits.py",
+    "sealrun/checks/security/scan.py",
+    "sealrun/execution/services.py",
+    "sealrun/features/accept/standing.py",
+    "sealrun/features/bisect/search.py",
+    "sealrun/features/contract/proof.py",
+    "sealrun/features/shared/proposers/model.py",
+    "sealrun/features/fix/tools.py",
 }
 # Programs that run in a sandbox, with only the standard library; and the two that stand in for `re`.
 MAY_IMPORT_RE = re.compile(r"/(inside|scripts)/|/(gate|database_builder|model/regex|model/automaton)\.py$")

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runner.ci.docker import Client
-from runner.model.containers import DockerError, Mount
-from runner.model.errors import SealrunError
-from runner.model.workspace import REPO
+from sealrun.ci.docker import Client
+from sealrun.model.containers import DockerError, Mount
+from sealrun.model.errors import SealrunError
+from sealrun.model.workspace import REPO
 
 
 class Noted:

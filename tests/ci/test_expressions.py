@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runner.ci.expressions import (
+from sealrun.ci.expressions import (
     UNKNOWN,
     ExpressionError,
     Partial,
@@ -18,7 +18,7 @@ from runner.ci.expressions import (
     truthy,
     validate,
 )
-from runner.model.ci import literal
+from sealrun.model.ci import literal
 
 SCOPE = Scope(
     {

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from runner.ci import circleci, travis
-from runner.model.ci import Disposition
+from sealrun.ci import circleci, travis
+from sealrun.model.ci import Disposition
 from tests.ci.gitlab.support import Machine, jobs, needs, running, script
 
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from runner.cli.main import invoke
+from sealrun.cli.main import invoke
 from tests.support import ROOT, Repo, config
 
 GOOD = config({"test": "true"})
@@ -89,7 +89,7 @@ def test_plan_needs_no_engine_and_init_writes_it_out(sealrun, repo):
 
 def test_help_imports_nothing_heavy():
     script = (
-        "import sys; from runner.cli.main import invoke; invoke(['--help']); print({'docker', "
+        "import sys; from sealrun.cli.main import invoke; invoke(['--help']); print({'docker', "
         "'pydantic', 'rich'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).endswith("set()\n")

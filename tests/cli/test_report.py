@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from runner.cli.main import invoke
-from runner.cli.report import FORMAT_NAMES
-from runner.reports.formats import FORMATS
+from sealrun.cli.main import invoke
+from sealrun.cli.report import FORMAT_NAMES
+from sealrun.reports.formats import FORMATS
 from tests.reports.runs import Runs
 from tests.support import ROOT
 
@@ -82,14 +82,14 @@ def test_one_clear_line(sealrun, runs, tmp_path, arguments, message):
 
 def test_help_imports_nothing_heavy():
     script = (
-        "import sys; from runner.cli.main import invoke; invoke(['report', '--help']); "
+        "import sys; from sealrun.cli.main import invoke; invoke(['report', '--help']); "
         "print({'docker', 'pydantic', 'rich', 'jinja2'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).endswith("set()\n")
 
 
 def test_bash_completes_commands_options_and_choices(tmp_path):
-    (tmp_path / "sealrun").write_text(f'#!/bin/sh\nexec "{sys.executable}" -m runner "$@"\n')
+    (tmp_path / "sealrun").write_text(f'#!/bin/sh\nexec "{sys.executable}" -m sealrun "$@"\n')
     (tmp_path / "sealrun").chmod(0o755)
     script = """
         eval "$(sealrun completion bash)"

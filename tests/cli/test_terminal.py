@@ -3,7 +3,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runner.cli.terminal import ScreenFilter
+from sealrun.cli.terminal import ScreenFilter
 
 PIECES = [b"\x1b", b"]", b"52;c;eA==", b"\x07", b"\x1b\\", b"P", b"\x00", b"\xc2", b"\x9d", b"[21", b"t", b"text"]
 

@@ -1,8 +1,8 @@
 import pytest
 
-from runner.config.access import Flags
-from runner.config.host import read_host_settings
-from runner.model.errors import UsageError
+from sealrun.config.access import Flags
+from sealrun.config.host import read_host_settings
+from sealrun.model.errors import UsageError
 from tests.support import config
 
 CERTIFICATE = b"-----BEGIN CERTIFICATE-----\nprivateCA\n-----END CERTIFICATE-----"

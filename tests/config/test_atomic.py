@@ -1,6 +1,6 @@
 import pytest
 
-from runner.config.atomic import replacing, write_whole
+from sealrun.config.atomic import replacing, write_whole
 
 
 def test_a_write_that_fails_leaves_the_old_file_and_nothing_else(tmp_path):

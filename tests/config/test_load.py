@@ -4,11 +4,11 @@ import subprocess
 
 import pytest
 
-from runner.config.json_schema import json_schema
-from runner.config.load import load_config
-from runner.config.schema import Config
-from runner.model.errors import UsageError
-from runner.model.plan import Kind
+from sealrun.config.json_schema import json_schema
+from sealrun.config.load import load_config
+from sealrun.config.schema import Config
+from sealrun.model.errors import UsageError
+from sealrun.model.plan import Kind
 from tests.support import ROOT
 
 CLEAN = """\

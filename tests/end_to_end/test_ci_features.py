@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.accept.test_freezing import criteria
+from tests.features.accept.test_freezing import criteria
 from tests.planning.workflows import CHECKOUT, job, setup_python, workflows
 
 pytestmark = [pytest.mark.engine, pytest.mark.slow]

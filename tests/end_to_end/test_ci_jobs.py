@@ -2,7 +2,7 @@
 
 import pytest
 
-from runner.model.plan import ImageSpec
+from sealrun.model.plan import ImageSpec
 from tests.engines import open_engine
 from tests.planning.workflows import CHECKOUT, job, workflows
 from tests.support import workflow

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import sealrun
-from runner.pipeline import snapshots, warmth
+from sealrun.execution.cache import compiler_cache, snapshots
 from tests.end_to_end.histories import EDITS, PROJECTS, history
 from tests.engines import open_engine
 
@@ -35,7 +35,7 @@ def outcome(run):
 )
 def test_caches_change_no_result(repo, tmp_path, monkeypatch, stack, seed, edits):
     monkeypatch.setattr(snapshots, "FEWEST_FILES", 100)
-    monkeypatch.setattr(warmth, "FEW_BYTES", 0)
+    monkeypatch.setattr(compiler_cache, "FEW_BYTES", 0)
     runs = []
     for number, edit in enumerate(history(repo, PROJECTS[stack], seed, edits)):
         runs.append(sealrun.run(repo.path))

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import sealrun
-from runner.evidence.seal import seal
+from sealrun.evidence.seal import seal
 from tests.engines import listening
 from tests.support import ROOT, Repo, config, workflow
 
@@ -163,7 +163,7 @@ def test_a_shell_runs_one_command_in_the_checks_environment_and_gives_back_its_e
 def test_a_shell_on_a_terminal_has_the_command_in_its_history(repo):
     repo.commit(config({"test": "echo answer-$((6 * 7))"}))
     controller, terminal = pty.openpty()
-    command = [sys.executable, "-m", "runner", "-C", repo.path, "shell", "tests"]
+    command = [sys.executable, "-m", "sealrun", "-C", repo.path, "shell", "tests"]
     process = subprocess.Popen(command, stdin=terminal, stdout=terminal, stderr=terminal, cwd=ROOT)
     os.close(terminal)
     screen = b""

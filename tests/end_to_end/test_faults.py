@@ -7,8 +7,8 @@ import signal
 import docker
 import pytest
 
-from runner.engine.docker.workspace import WORKSPACE
-from runner.pipeline.eviction import evict
+from sealrun.engine.docker.workspace import WORKSPACE
+from sealrun.execution.cache.eviction import evict
 from tests.engines import containers_of, listening, open_engine, running_step, volumes_of
 from tests.support import config, eventually, finish
 

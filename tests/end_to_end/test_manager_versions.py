@@ -5,7 +5,7 @@ A project stands twice in its repository: in `ci`, which a job tests, and in `pl
 
 import pytest
 
-from runner.stacks.python.install import MANAGERS
+from sealrun.languages.python.install import MANAGERS
 from tests.engines import lock
 from tests.registries import redirecting, registry
 from tests.support import workflow

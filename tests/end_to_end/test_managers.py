@@ -2,7 +2,7 @@
 
 import pytest
 
-from runner.stacks.python.install import MANAGERS
+from sealrun.languages.python.install import MANAGERS
 from tests.engines import lock
 
 pytestmark = pytest.mark.engine

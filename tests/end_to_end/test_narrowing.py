@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
-from runner.model.run import Status
-from runner.pipeline.context import Silent
-from runner.stacks.narrowing import narrow, pick_named
-from runner.workflows.request import Request
-from runner.workflows.trials import trials
+from sealrun.execution.context import Silent
+from sealrun.features.shared.narrowing import narrow, pick_named
+from sealrun.features.shared.trials import trials
+from sealrun.model.run import Status
+from sealrun.verify.request import Request
 from tests.support import workflow
 
 pytestmark = [pytest.mark.engine, pytest.mark.slow]

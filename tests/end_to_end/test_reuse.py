@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import sealrun
-from runner.config.folders import cache_folder
-from runner.model.errors import EngineError
-from runner.workflows import execution
+from sealrun.config.folders import cache_folder
+from sealrun.model.errors import EngineError
+from sealrun.verify import execution
 from tests.engines import listening, open_engine
 from tests.support import config
 

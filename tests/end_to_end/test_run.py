@@ -103,7 +103,7 @@ def test_a_terminal_gets_a_live_table_and_obeys_no_color(repo, no_color):
         "LINES": "30",
     }
     process = subprocess.Popen(
-        [sys.executable, "-m", "runner", "-C", repo.path, "run"], stdout=terminal, stderr=terminal, env=env, cwd=ROOT
+        [sys.executable, "-m", "sealrun", "-C", repo.path, "run"], stdout=terminal, stderr=terminal, env=env, cwd=ROOT
     )
     os.close(terminal)
     screen = b""
@@ -203,10 +203,10 @@ def test_the_installed_wheel_holds_the_recipes_and_verifies_a_repository(tmp_pat
     )
     repo = Repo(tmp_path / "repo").commit(config({"test": "true"}))
     env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
-    where = [sys.executable, "-c", "from runner.engine.recipes import FOLDER; print(FOLDER)"]
+    where = [sys.executable, "-c", "from sealrun.engine.recipes import FOLDER; print(FOLDER)"]
     assert (
         Path(subprocess.check_output(where, env=env, cwd=repo.path, text=True).strip())
-        == tmp_path / "site/runner/_images"
+        == tmp_path / "site/sealrun/_images"
     )
     report = json.loads(
         subprocess.check_output([tmp_path / "site/bin/sealrun", "run", "--json"], env=env, cwd=repo.path)

@@ -8,7 +8,7 @@ import docker
 import pytest
 
 import sealrun
-from runner.engine.docker.engine import DockerEngine
+from sealrun.engine.docker.engine import DockerEngine
 from tests.engines import listening, open_engine, serving
 from tests.support import config
 

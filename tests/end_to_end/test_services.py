@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from runner.engine.docker.connection import connect
-from runner.model.plan import ImageSpec
+from sealrun.engine.docker.connection import connect
+from sealrun.model.plan import ImageSpec
 from tests.engines import open_engine, quiet
 from tests.support import config, workflow
 

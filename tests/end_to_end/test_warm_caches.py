@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import sealrun
-from runner.pipeline import warmth
+from sealrun.execution.cache import compiler_cache
 from tests.engines import open_engine
 from tests.support import config, workflow
 
@@ -24,7 +24,7 @@ def generations(repo):
 
 
 def test_settled_go_caches_are_read_in_place_and_bring_no_test_result(repo, monkeypatch):
-    monkeypatch.setattr(warmth, "FEW_BYTES", 0)
+    monkeypatch.setattr(compiler_cache, "FEW_BYTES", 0)
     copies = "echo copies=$(find /.sealrun/upper/home -name '*-d' -size +300k | wc -l)"
     repo.commit(
         {

@@ -1,8 +1,8 @@
 """An engine with the base image and a small snapshot, for the contract's tests."""
 
-from runner.engine.protocol import Job, Sidecar
-from runner.model.plan import ImageSpec
-from runner.source import archive
+from sealrun.engine.protocol import Job, Sidecar
+from sealrun.model.plan import ImageSpec
+from sealrun.source import archive
 from tests.engines import quiet
 
 FILES = {"a.txt": "one", "dir/b.txt": "two", "dir/deep/c.txt": "three", ".hidden": "four", "odd *\nname": "five"}

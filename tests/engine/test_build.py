@@ -5,12 +5,12 @@ import threading
 
 import pytest
 
-from runner.engine.docker.connection import connect
-from runner.engine.dockerfile import references, rewrite
-from runner.engine.protocol import BuildError, Command, Job, NetworkPolicy
-from runner.model.errors import EngineError, InterruptError
-from runner.model.limits import MIB, Limits
-from runner.source import archive
+from sealrun.engine.docker.connection import connect
+from sealrun.engine.dockerfile import references, rewrite
+from sealrun.engine.protocol import BuildError, Command, Job, NetworkPolicy
+from sealrun.model.errors import EngineError, InterruptError
+from sealrun.model.limits import MIB, Limits
+from sealrun.source import archive
 
 
 def test_every_image_is_named_by_its_id_and_stages_are_told_apart():

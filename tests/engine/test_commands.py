@@ -2,8 +2,8 @@
 
 import pytest
 
-from runner.engine.commands import Reply
-from runner.engine.protocol import Files
+from sealrun.engine.commands import Reply
+from sealrun.engine.protocol import Files
 
 
 def read(parts, size, most=100):

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from runner.engine.protocol import NOT_STARTED, CacheKey, Files, Job, NetworkPolicy
-from runner.model.errors import EngineError, InterruptError
-from runner.model.limits import MIB, Limits
-from runner.model.workspace import SYSTEM
+from sealrun.engine.protocol import NOT_STARTED, CacheKey, Files, Job, NetworkPolicy
+from sealrun.model.errors import EngineError, InterruptError
+from sealrun.model.limits import MIB, Limits
+from sealrun.model.workspace import SYSTEM
 from tests.engine.bench import Bench, sidecar
 from tests.engines import INTERFACES, ON_KUBERNETES, open_engine, read
 

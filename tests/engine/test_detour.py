@@ -12,10 +12,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from runner.config.host import HostSettings
-from runner.engine import gate
-from runner.engine.authority import identity, trusted_by_steps
-from runner.pipeline.registries import Registries
+from sealrun.config.host import HostSettings
+from sealrun.engine import gate
+from sealrun.engine.authority import identity, trusted_by_steps
+from sealrun.execution.registries import Registries
 from tests.engines import listening
 
 WHEEL = "my_lib-1.0-py3-none-any.whl"

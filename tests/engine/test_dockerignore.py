@@ -1,6 +1,6 @@
 import pytest
 
-from runner.engine.dockerignore import read_dockerignore
+from sealrun.engine.dockerignore import read_dockerignore
 
 PATHS = ("a.md", "README.md", "docs/a.md", "docs/deep/b.txt", "src/a.py", "a" * 200)
 

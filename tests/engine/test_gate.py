@@ -6,10 +6,10 @@ from contextlib import contextmanager
 
 import pytest
 
-from runner.engine.docker.container import MarkedLog
-from runner.engine.docker.sandbox import container_config
-from runner.engine.gate import Gate, Policy, accept_forever, matches
-from runner.model.limits import Limits
+from sealrun.engine.docker.container import MarkedLog
+from sealrun.engine.docker.sandbox import container_config
+from sealrun.engine.gate import Gate, Policy, accept_forever, matches
+from sealrun.model.limits import Limits
 from tests.engines import listening
 
 PUBLIC = "93.184.215.14"

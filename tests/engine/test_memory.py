@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from runner.config.host import HostSettings
-from runner.engine.docker.engine import DockerEngine
-from runner.engine.protocol import Command, Job
-from runner.model.errors import EngineError
-from runner.model.limits import GIB, MIB, Limits
+from sealrun.config.host import HostSettings
+from sealrun.engine.docker.engine import DockerEngine
+from sealrun.engine.protocol import Command, Job
+from sealrun.model.errors import EngineError
+from sealrun.model.limits import GIB, MIB, Limits
 from tests.engine.bench import Bench
 from tests.engines import quiet
 

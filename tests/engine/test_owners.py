@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from runner.engine.docker.owners import is_dead, new_owner
+from sealrun.engine.docker.owners import is_dead, new_owner
 from tests.support import ROOT
 
 FIELDS = ("machine", "pid", "started", "token")
@@ -18,7 +18,7 @@ def changed(owner, **fields):
 @pytest.fixture
 def other():
     """A live process and its name as an owner."""
-    script = "from runner.engine.docker.owners import new_owner; print(new_owner(), flush=True); input()"
+    script = "from sealrun.engine.docker.owners import new_owner; print(new_owner(), flush=True); input()"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", script], cwd=ROOT, text=True, **pipes) as process:
         yield process, process.stdout.readline().strip()

@@ -6,9 +6,9 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from runner.engine.protocol import Command, Files, Job, NetworkPolicy
-from runner.model.errors import EngineError, InterruptError
-from runner.model.limits import MIB, Limits
+from sealrun.engine.protocol import Command, Files, Job, NetworkPolicy
+from sealrun.model.errors import EngineError, InterruptError
+from sealrun.model.limits import MIB, Limits
 from tests.engine.bench import sidecar
 
 pytestmark = pytest.mark.engine

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import sealrun
-from runner.evidence.inputs import load_plan
-from runner.reports.formats import FORMATS
+from sealrun.evidence.inputs import load_plan
+from sealrun.reports.formats import FORMATS
 
 BUNDLE = Path(__file__).with_name("released") / "format-1.sealrun"
 

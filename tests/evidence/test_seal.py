@@ -11,14 +11,14 @@ import pytest
 from cryptography.hazmat.primitives import serialization
 
 import sealrun
-from runner.cli.main import invoke
-from runner.evidence import store
-from runner.evidence.attestation import make_key, statement
-from runner.evidence.bundle import DamagedBundleError, unpack
-from runner.evidence.logs import LogWriter
-from runner.evidence.seal import seal
-from runner.model.plan import Kind
-from runner.model.run import Platform, Result, Run, Status, Verdict
+from sealrun.cli.main import invoke
+from sealrun.evidence import store
+from sealrun.evidence.attestation import make_key, statement
+from sealrun.evidence.bundle import DamagedBundleError, unpack
+from sealrun.evidence.logs import LogWriter
+from sealrun.evidence.seal import seal
+from sealrun.model.plan import Kind
+from sealrun.model.run import Platform, Result, Run, Status, Verdict
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import yaml
 from check_jsonschema import main as check_jsonschema
 from click.testing import CliRunner
 
-from runner.cli.run import command as run_command
+from sealrun.cli.run import command as run_command
 from tests.support import ROOT
 
 STEPS = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from runner.reports.pr import drafts
+from sealrun.reports.pr import drafts
 from tests.engines import listening
 from tests.reports.runs import COMMIT, PUBLISHED, Runs
 from tests.support import ROOT

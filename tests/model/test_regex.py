@@ -1,4 +1,4 @@
-"""`runner.model.regex` gives what `re` gives."""
+"""`sealrun.model.regex` gives what `re` gives."""
 
 import re
 from pathlib import Path
@@ -6,10 +6,10 @@ from random import Random
 
 import pytest
 
-import runner
+import sealrun
 from benchmarks.linear.discovery import find_patterns
 from benchmarks.linear.pumps import Sampler
-from runner.model import regex
+from sealrun.model import regex
 
 _NOISE = ["", "", " ", "\n", "x", "é", "\u212a", "٣", "\xa0", "✖", "\udcff", "\r", "_"]
 
@@ -78,7 +78,7 @@ def test_a_pattern_that_would_never_end_on_re_does():
 
 @pytest.mark.parametrize("texts", [2, pytest.param(40, marks=pytest.mark.slow)])
 def test_every_pattern_in_the_source_matches_as_on_re(texts, every_text_is_long):
-    patterns = {(use.pattern, use.flags) for use in find_patterns(Path(runner.__file__).parent) if use.guarded}
+    patterns = {(use.pattern, use.flags) for use in find_patterns(Path(sealrun.__file__).parent) if use.guarded}
     assert len(patterns) > 500
     different = {}
     for pattern, flags in patterns:

@@ -3,7 +3,7 @@ import shlex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from runner.model.words import split_words
+from sealrun.model.words import split_words
 
 
 def outcome(split, text):

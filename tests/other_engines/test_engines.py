@@ -11,9 +11,9 @@ from contextlib import contextmanager
 import docker
 import pytest
 
-from runner.engine.docker.connection import connect
-from runner.engine.protocol import Job
-from runner.model.plan import ImageSpec
+from sealrun.engine.docker.connection import connect
+from sealrun.engine.protocol import Job
+from sealrun.model.plan import ImageSpec
 from tests.end_to_end.pipelines import assert_as_expected, pipeline, publish_action
 from tests.engines import image_of, open_engine, quiet, running_step
 from tests.support import ROOT, config, eventually, finish

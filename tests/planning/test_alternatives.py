@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.planning.plans import PYTHON
 from tests.planning.workflows import job
-from tests.stacks.plans import PYTHON
 
 PUSH = "github.event_name == 'push'"
 SWITCH = "vars.SLOW == 'true'"

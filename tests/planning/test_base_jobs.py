@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.planning.plans import PYTHON, Planned
 from tests.planning.workflows import job, workflows
-from tests.stacks.plans import PYTHON, Planned
 from tests.support import workflow
 
 JOBS = {"build": job("./build"), "test": job("pip install pytest", "pytest", needs="build"), "docs": job("ruff check")}

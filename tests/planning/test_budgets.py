@@ -2,9 +2,9 @@
 
 import pytest
 
-from runner.model.errors import SealrunError
-from runner.stacks.automation import allowance
-from runner.stacks.automation.task import Budget
+from sealrun.model.errors import SealrunError
+from sealrun.tools.tasks import shared_budget
+from sealrun.tools.tasks.task import Budget
 from tests.support import workflow
 
 NOTE = "Not followed to the end, as it calls itself or unfolds too far: "
@@ -49,11 +49,11 @@ def test_without_ci_scripts_that_call_each_other_are_still_the_tests(repo):
 
 def test_many_costly_steps_share_one_allowance(repo, monkeypatch):
     budgets = []
-    monkeypatch.setattr(allowance, "Budget", lambda work: budgets.append(Budget(work)) or budgets[-1])
+    monkeypatch.setattr(shared_budget, "Budget", lambda work: budgets.append(Budget(work)) or budgets[-1])
     steps = [f"make test N={n}" for n in range(60)]
     files = {"Makefile": f"A = {'a' * 4000}\ntest:\n\techo {'$(A)' * 400}\n", **workflow(*steps, "pytest")}
     plan = repo.commit(files).planned().plan
-    assert sum(each.spent for each in budgets) < 12 * allowance.WORK
+    assert sum(each.spent for each in budgets) < 12 * shared_budget.WORK
     assert next(step.command for step in plan.steps if step.id == ".:tests") == "pytest"
 
 

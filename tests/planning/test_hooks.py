@@ -2,9 +2,9 @@
 
 import pytest
 
-from runner.model.ci import Reach
+from sealrun.model.ci import Reach
+from tests.planning.plans import PYTHON, Planned
 from tests.planning.workflows import dispositions
-from tests.stacks.plans import PYTHON, Planned
 from tests.support import workflow
 
 ADDRESS = "https://example.test/team/hooks"

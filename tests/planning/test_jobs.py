@@ -2,10 +2,10 @@
 
 import pytest
 
-from runner.model.errors import UsageError
-from runner.pipeline.selection import select
+from sealrun.model.errors import UsageError
+from sealrun.planning.selection import select
+from tests.planning.plans import PYTHON, Planned
 from tests.planning.workflows import CHECKOUT, dispositions, job, setup_python, workflows
-from tests.stacks.plans import PYTHON, Planned
 from tests.support import config, workflow
 
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from runner.reports.ci import not_covered
+from sealrun.reports.ci import not_covered
+from tests.planning.plans import PYTHON, Planned
 from tests.planning.workflows import job, setup_python, workflows
-from tests.stacks.plans import PYTHON, Planned
 
 VERSIONS = ["3.9", "3.10", "3.11", "3.12", "3.13"]
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from runner.model.errors import UsageError
+from sealrun.model.errors import UsageError
+from tests.planning.plans import GO, PYTHON, Planned
 from tests.planning.workflows import CHECKOUT, job, setup_python, workflows
-from tests.stacks.plans import GO, PYTHON, Planned
 from tests.support import workflow
 
 INSTALL, LINT, TESTS = "pip install pytest ruff", "ruff check .", "python -m pytest"

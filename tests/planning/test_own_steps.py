@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.planning.plans import PYTHON
 from tests.planning.workflows import CHECKOUT, dispositions, job, workflows
-from tests.stacks.plans import PYTHON
 
 GITLAB_JOB = (Path(__file__).parents[2] / "integrations/gitlab-ci.yml").read_text()
 INSTALL = "pipx install git+https://example.invalid/owner/sealrun@abc"

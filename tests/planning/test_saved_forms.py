@@ -2,7 +2,7 @@
 
 import pytest
 
-from runner.model.text import decode
+from sealrun.model.text import decode
 from tests.support import Repo
 
 FILES = {

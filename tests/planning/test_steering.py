@@ -2,12 +2,12 @@
 
 import pytest
 
-from runner.ci.vetting import unvetted
-from runner.model.errors import SealrunError
-from runner.model.plan import ImageSpec, Toolchain
-from runner.workflows.ci_support import Support
+from sealrun.ci.vetting import unvetted
+from sealrun.model.errors import SealrunError
+from sealrun.model.plan import ImageSpec, Toolchain
+from sealrun.verify.ci_support import Support
+from tests.planning.plans import PYTHON
 from tests.planning.workflows import job, workflows
-from tests.stacks.plans import PYTHON
 
 NOT_DOCS = "!contains(github.event.head_commit.message, '[docs]')"
 

@@ -11,10 +11,10 @@ from typing import Literal
 import pytest
 from pydantic import BaseModel
 
-from runner.config.access import Access
-from runner.workflows.proposers.choice import ProposerChoice, open_proposer
-from runner.workflows.proposers.protocol import ProposerError
-from tests.repair.test_fix import project
+from sealrun.config.access import Access
+from sealrun.features.shared.proposers.choice import ProposerChoice, open_proposer
+from sealrun.features.shared.proposers.protocol import ProposerError
+from tests.features.fix.test_fix import project
 from tests.support import eventually
 
 KEY = "the-servers-key"

@@ -3,21 +3,10 @@
 import hashlib
 from dataclasses import asdict, replace
 
-from runner.model.plan import Kind
-from runner.model.run import (
-    Artifact,
-    Attempt,
-    Evidence,
-    Finding,
-    JudgeChange,
-    Platform,
-    Result,
-    Run,
-    Status,
-    Verdict,
-)
-from runner.model.text import to_json
-from runner.reports.claims import Links
+from sealrun.model.plan import Kind
+from sealrun.model.run import Artifact, Attempt, Evidence, Finding, JudgeChange, Platform, Result, Run, Status, Verdict
+from sealrun.model.text import to_json
+from sealrun.reports.claims import Links
 
 COMMIT = "c0ffee" + "0" * 34
 URL = "https://ci.example.com/runs/7"

@@ -1,6 +1,6 @@
 import pytest
 
-from runner.reports.ansi import Painter
+from sealrun.reports.ansi import Painter
 
 
 @pytest.mark.parametrize(

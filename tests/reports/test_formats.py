@@ -12,15 +12,15 @@ from hypothesis import strategies as st
 from junitparser import JUnitXml
 from markdown_it import MarkdownIt
 
-from runner.model.run import Finding, JudgeChange, Status, Verdict
-from runner.reports.audit import audited
-from runner.reports.claims import Links
-from runner.reports.formats import FORMATS
-from runner.reports.github import SUMMARY_LIMIT, annotations, job_summary
-from runner.reports.html import html
-from runner.reports.junit import junit
-from runner.reports.pr import drafts
-from runner.reports.sarif import sarif
+from sealrun.model.run import Finding, JudgeChange, Status, Verdict
+from sealrun.reports.audit import audited
+from sealrun.reports.claims import Links
+from sealrun.reports.formats import FORMATS
+from sealrun.reports.github import SUMMARY_LIMIT, annotations, job_summary
+from sealrun.reports.html import html
+from sealrun.reports.junit import junit
+from sealrun.reports.pr import drafts
+from sealrun.reports.sarif import sarif
 from tests.reports.runs import PUBLISHED, URL, Runs
 from tests.reports.test_sanitising import PIECES
 

@@ -3,10 +3,10 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from runner.model.run import Finding
-from runner.reports import html_logs
-from runner.reports.claims import Links
-from runner.reports.html import html
+from sealrun.model.run import Finding
+from sealrun.reports import html_logs
+from sealrun.reports.claims import Links
+from sealrun.reports.html import html
 from tests.reports.runs import Runs
 
 pytestmark = pytest.mark.browser

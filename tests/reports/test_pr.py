@@ -6,12 +6,12 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from runner.model.run import Finding, Run
-from runner.reports.claims import Links
-from runner.reports.pr import commit_status
-from runner.reports.review import review
-from runner.reports.suggestions import suggestions
-from runner.tools.findings import DIAGNOSTICS, read_findings
+from sealrun.model.run import Finding, Run
+from sealrun.reports.claims import Links
+from sealrun.reports.pr import commit_status
+from sealrun.reports.review import review
+from sealrun.reports.suggestions import suggestions
+from sealrun.tools.findings import DIAGNOSTICS, read_findings
 from tests.reports.runs import COMMIT, PUBLISHED, URL, Runs
 
 LINES = st.lists(st.sampled_from(["a", "b", "c", "d", "  e", "\tf", "- g", "+h", "```"]), min_size=1, max_size=20)

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from runner.evidence import store
-from runner.model.errors import SealrunError
-from runner.model.plan import Kind
-from runner.model.run import Evidence, Finding, JudgeChange, Platform, Result, Run, Status, Verdict
-from runner.model.text import inert, to_json
-from runner.reports.markdown import markdown
+from sealrun.evidence import store
+from sealrun.model.errors import SealrunError
+from sealrun.model.plan import Kind
+from sealrun.model.run import Evidence, Finding, JudgeChange, Platform, Result, Run, Status, Verdict
+from sealrun.model.text import inert, to_json
+from sealrun.reports.markdown import markdown
 
 PIECES = [
     "\x1b",

@@ -6,15 +6,15 @@ import pytest
 from hypothesis import given
 from markdown_it import MarkdownIt
 
-from runner.model.run import Counts, Finding, Reused
-from runner.reports import sections
-from runner.reports.claims import Links
-from runner.reports.formats import FORMATS
-from runner.reports.next_steps import next_steps
-from runner.reports.overview import overview, size
-from runner.reports.sections import Section
-from runner.reports.summary import detail
-from runner.reports.text import closing_lines
+from sealrun.model.run import Counts, Finding, Reused
+from sealrun.reports import sections
+from sealrun.reports.claims import Links
+from sealrun.reports.formats import FORMATS
+from sealrun.reports.next_steps import next_steps
+from sealrun.reports.overview import overview, size
+from sealrun.reports.sections import Section
+from sealrun.reports.summary import detail
+from sealrun.reports.text import closing_lines
 from tests.reports.runs import Runs
 from tests.reports.test_sanitising import HOSTILE
 

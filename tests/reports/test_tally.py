@@ -1,7 +1,7 @@
-from runner.model.runtime import Exemption, LaunchRecord
-from runner.model.shards import Shard
-from runner.model.text import counted
-from runner.reports.summary import tally
+from sealrun.model.runtime import Exemption, LaunchRecord
+from sealrun.model.shards import Shard
+from sealrun.model.text import counted
+from sealrun.reports.summary import tally
 from tests.reports.runs import Runs
 
 

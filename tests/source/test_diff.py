@@ -1,5 +1,5 @@
-from runner.source.diff import changed_files, changed_lines
-from runner.source.repository import open_repository
+from sealrun.source.diff import changed_files, changed_lines
+from sealrun.source.repository import open_repository
 
 TEXT = "".join(f"line {number}\n" for number in range(1, 21))
 

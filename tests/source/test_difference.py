@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runner.source.difference import APPLY, Foundation, difference_from
-from runner.source.fresh_git import index_record
-from runner.source.reindex import spliced
-from runner.source.snapshot import Snapshot
+from sealrun.source.difference import APPLY, Foundation, difference_from
+from sealrun.source.fresh_git import index_record
+from sealrun.source.reindex import spliced
+from sealrun.source.snapshot import Snapshot
 from tests.support import Repo
 
 FILLER = {f"filler/{number}": "x" for number in range(200)}

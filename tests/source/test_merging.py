@@ -1,6 +1,6 @@
 import pytest
 
-from runner.model.errors import UsageError
+from sealrun.model.errors import UsageError
 from tests.planning.workflows import CHECKOUT, job, workflows
 
 LINES = "one\ntwo\nthree\nfour\nfive\n"

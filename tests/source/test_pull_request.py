@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from runner.model.errors import UsageError
-from runner.source.pull_request import forge_requests
+from sealrun.model.errors import UsageError
+from sealrun.source.pull_request import forge_requests
 from tests.engines import listening
 from tests.support import config
 

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import pytest
 
-from runner.model.ci import Remote
-from runner.model.errors import SealrunError
-from runner.source.remote import Remotes, download, git_settings, store
-from runner.source.remote.access import is_public
-from runner.source.repository import open_repository
+from sealrun.model.ci import Remote
+from sealrun.model.errors import SealrunError
+from sealrun.source.remote import Remotes, download, git_settings, store
+from sealrun.source.remote.access import is_public
+from sealrun.source.repository import open_repository
 from tests.support import Repo
 
 ADDRESS = "https://github.com/owner/name"

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from runner.model.errors import SealrunError
-from runner.model.limits import Limits
-from runner.source.conversion import checked_in
-from runner.source.snapshot import Snapshot
+from sealrun.model.errors import SealrunError
+from sealrun.model.limits import Limits
+from sealrun.source.conversion import checked_in
+from sealrun.source.snapshot import Snapshot
 from tests.support import Repo
 
 NAMES = st.binary(min_size=1, max_size=120).filter(

@@ -1,6 +1,6 @@
 import pytest
 
-from runner.source.syntax import MAX_PARSED, field_text, line_of, parse, walk
+from sealrun.source.syntax import MAX_PARSED, field_text, line_of, parse, walk
 
 
 @pytest.mark.parametrize(

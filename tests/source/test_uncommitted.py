@@ -1,9 +1,9 @@
 import pytest
 
-from runner.source.repository import open_repository
-from runner.source.scope import find_scope
-from runner.source.tree import Tree
-from runner.source.uncommitted import is_dirty, staged_commit, worktree_commit
+from sealrun.source.repository import open_repository
+from sealrun.source.scope import find_scope
+from sealrun.source.tree import Tree
+from sealrun.source.uncommitted import is_dirty, staged_commit, worktree_commit
 from tests.support import Repo, config
 
 

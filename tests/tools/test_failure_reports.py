@@ -2,7 +2,7 @@
 
 import pytest
 
-from runner.tools.causes import check_cause
+from sealrun.tools.causes import check_cause
 
 LOST = "getaddrinfo EAI_AGAIN api.example.org"
 LOGS = {

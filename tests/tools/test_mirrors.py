@@ -2,12 +2,12 @@
 
 import pytest
 
-from runner.config.host import read_host_settings
-from runner.model.plan import Kind
-from runner.model.run import Contact, Counts, Result, Status
-from runner.pipeline.mirrors import unless_the_mirrors
-from runner.pipeline.registries import Registries
-from runner.tools.mirror_settings import mirrors_for
+from sealrun.config.host import read_host_settings
+from sealrun.execution.mirrors import unless_the_mirrors
+from sealrun.execution.registries import Registries
+from sealrun.model.plan import Kind
+from sealrun.model.run import Contact, Counts, Result, Status
+from sealrun.tools.mirror_settings import mirrors_for
 
 PIP, NPM = "https://mirror.invalid/simple/", "https://mirror.invalid/npm/"
 FILE = "https://mirror.invalid/npm/a/-/a-1.0.0.tgz"

@@ -1,7 +1,7 @@
 import pytest
 
-from runner.tools.causes import check_cause, lacking_cause, needs_root
-from runner.tools.missing_programs import missing_programs
+from sealrun.tools.causes import check_cause, lacking_cause, needs_root
+from sealrun.tools.missing_programs import missing_programs
 
 NO_FILE = "FileNotFoundError: [Errno 2] No such file or directory: "
 PYTHON = f"/opt/python/lib/python3.13/subprocess.py:1972: in _execute_child\nE   {NO_FILE}"

@@ -1,7 +1,7 @@
 import pytest
 
-from runner.tools.failed_tests import read_failed_tests
-from runner.tools.lock_files import read_versions
+from sealrun.tools.failed_tests import read_failed_tests
+from sealrun.tools.lock_files import read_versions
 
 
 @pytest.mark.parametrize(

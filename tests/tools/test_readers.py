@@ -1,10 +1,10 @@
 import pytest
 
-from runner.model.run import Counts
-from runner.tools.causes import check_cause, install_cause
-from runner.tools.counts import read_counts
-from runner.tools.failures import TEST_FAILURES
-from runner.tools.findings import DIAGNOSTICS, read_findings
+from sealrun.model.run import Counts
+from sealrun.tools.causes import check_cause, install_cause
+from sealrun.tools.counts import read_counts
+from sealrun.tools.failures import TEST_FAILURES
+from sealrun.tools.findings import DIAGNOSTICS, read_findings
 
 COUNTS = {
     "pytest": (

@@ -5,12 +5,12 @@ import subprocess
 
 import pytest
 
-from runner.ci.actions import knows, provide
-from runner.ci.actions.table import entries
-from runner.ci.actions.tools import specifier, tools
-from runner.model.ci import Disposition
-from runner.source.remote import Remotes
-from runner.stacks.automation.calls import UNKNOWN
+from sealrun.ci.actions import knows, provide
+from sealrun.ci.actions.table import entries
+from sealrun.ci.actions.tools import specifier, tools
+from sealrun.model.ci import Disposition
+from sealrun.source.remote import Remotes
+from sealrun.tools.calls import UNKNOWN
 from tests.support import ROOT
 
 WORKFLOW = ".github/workflows/ci.yml"

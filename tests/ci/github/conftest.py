@@ -2,10 +2,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from runner.ci.github import read
-from runner.ci.reading import Event, Inputs
-from runner.model.ci import Remote
-from runner.model.errors import SealrunError
+from sealrun.ci.github import read
+from sealrun.ci.reading import Event, Inputs
+from sealrun.model.ci import Remote
+from sealrun.model.errors import SealrunError
 from tests.support import Repo
 
 

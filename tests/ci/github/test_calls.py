@@ -1,5 +1,5 @@
-from runner.ci.reading import Finished
-from runner.model.ci import Disposition
+from sealrun.ci.reading import Finished
+from sealrun.model.ci import Disposition
 
 CALLED = """
     on:
@@ -93,7 +93,7 @@ def test_a_called_job_can_be_forced(project):
 
 
 def test_calls_that_multiply_without_end_are_refused(project, monkeypatch):
-    monkeypatch.setattr("runner.ci.github.library.MAX_JOBS", 1000)
+    monkeypatch.setattr("sealrun.ci.github.library.MAX_JOBS", 1000)
 
     def level(on, number):
         return f"on: {on}\njobs:\n" + "".join(f"  j{n}: {{uses: ./.github/workflows/{number}.yml}}\n" for n in range(9))

@@ -1,9 +1,9 @@
 import json
 
-from runner.ci.github.runners import processor
-from runner.ci.reading import Finished
-from runner.model.ci import Disposition
-from runner.model.workspace import REPO
+from sealrun.ci.github.runners import processor
+from sealrun.ci.reading import Finished
+from sealrun.model.ci import Disposition
+from sealrun.model.workspace import REPO
 
 
 def test_a_matrix_with_includes_excludes_and_objects(project):

@@ -1,8 +1,8 @@
 from base64 import b64encode
 
-from runner.ci.github.late import late_action
-from runner.model.ci import Disposition, Form
-from runner.model.workspace import REPO
+from sealrun.ci.github.late import late_action
+from sealrun.model.ci import Disposition, Form
+from sealrun.model.workspace import REPO
 
 NODE = "inputs: {Who: {default: 1.0}, bare: }\nruns: {using: node20, main: a.js, post: b.js, post-if: success()}"
 

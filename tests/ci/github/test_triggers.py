@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runner.ci.github.patterns import selected
-from runner.model.ci import Disposition
+from sealrun.ci.github.patterns import selected
+from sealrun.model.ci import Disposition
 
 
 def workflow(on, **conditions):

@@ -2,8 +2,8 @@ import codecs
 
 import pytest
 
-from runner.ci.github.document import MAX_BYTES, load
-from runner.model.ci import Disposition
+from sealrun.ci.github.document import MAX_BYTES, load
+from sealrun.model.ci import Disposition
 
 JOB = "on: push\njobs:\n  a:\n    runs-on: ubuntu-latest\n"
 STEPS = JOB + "    steps:\n      - run: make\n"

@@ -7,14 +7,14 @@ import subprocess
 from dataclasses import replace
 from pathlib import Path
 
-from runner.ci import gitlab
-from runner.ci.expressions import Scope, holds, render
-from runner.ci.reading import Event, Finished, Inputs
-from runner.model.ci import ARTIFACTS_IN, ARTIFACTS_OUT, STATE, Remote
-from runner.model.errors import SealrunError
-from runner.model.workspace import REPO
-from runner.source.repository import open_repository
-from runner.source.tree import Tree
+from sealrun.ci import gitlab
+from sealrun.ci.expressions import Scope, holds, render
+from sealrun.ci.reading import Event, Finished, Inputs
+from sealrun.model.ci import ARTIFACTS_IN, ARTIFACTS_OUT, STATE, Remote
+from sealrun.model.errors import SealrunError
+from sealrun.model.workspace import REPO
+from sealrun.source.repository import open_repository
+from sealrun.source.tree import Tree
 
 
 def read(repo, files, *, reader=gitlab, remotes=None, forced="", finished=None, variables=None, **event):

@@ -1,6 +1,6 @@
 import pytest
 
-from runner.model.ci import Disposition
+from sealrun.model.ci import Disposition
 from tests.ci.gitlab.support import jobs, read, running, script
 from tests.support import Repo
 

@@ -1,9 +1,9 @@
 import pytest
 
-from runner.ci.gitlab.conditions import holds
-from runner.ci.gitlab.errors import Place
-from runner.ci.gitlab.patterns import from_glob, matcher
-from runner.model.ci import Disposition
+from sealrun.ci.gitlab.conditions import holds
+from sealrun.ci.gitlab.errors import Place
+from sealrun.ci.gitlab.patterns import from_glob, matcher
+from sealrun.model.ci import Disposition
 from tests.ci.gitlab.support import jobs, needs, read, running
 
 VARIABLES = {"A": "main", "EMPTY": "", "PATTERN": "/^MA/i", "LONG": "a" * 5000 + "!"}

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from runner.model.ci import Disposition
+from sealrun.model.ci import Disposition
 from tests.ci.gitlab.support import Machine, jobs, needs, read, running, script
 
 

@@ -3,12 +3,12 @@
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
-from runner.ci.machine import machine_for
-from runner.config.host import read_host_settings
-from runner.engine.protocol import Command, Job, NetworkPolicy
-from runner.model.ci import WANTS
-from runner.pipeline.registries import registries
-from runner.source import archive
+from sealrun.ci.machine import machine_for
+from sealrun.config.host import read_host_settings
+from sealrun.engine.protocol import Command, Job, NetworkPolicy
+from sealrun.execution.registries import registries
+from sealrun.model.ci import WANTS
+from sealrun.source import archive
 from tests.engines import open_engine, quiet
 
 STEP = WANTS.rpartition("/")[0]

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runner.ci import machine
-from runner.ci.machine.toolchains import stack_versions
-from runner.engine.recipes import FOLDER, recipe_for
-from runner.model.errors import SealrunError, UsageError
-from runner.model.plan import ImageSpec, Toolchain
+from sealrun.ci import machine
+from sealrun.ci.machine.toolchains import stack_versions
+from sealrun.engine.recipes import FOLDER, recipe_for
+from sealrun.model.errors import SealrunError, UsageError
+from sealrun.model.plan import ImageSpec, Toolchain
 
 
 def image_for(repo, files, *arguments):

@@ -1,7 +1,7 @@
 import pytest
 
-from runner.ci import machine
-from runner.model.plan import ImageSpec
+from sealrun.ci import machine
+from sealrun.model.plan import ImageSpec
 from tests.ci.machine.sandbox import started
 
 pytestmark = pytest.mark.engine

@@ -4,15 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runner.config.kubernetes import Kubernetes
-from runner.engine.kubernetes import states
-from runner.engine.kubernetes.images import Images, Pushed, Record
-from runner.engine.kubernetes.launcher import Log, new_mark
-from runner.engine.kubernetes.manifests import CHECK, GATE, STORE, Manifests
-from runner.engine.protocol import Image, Job, Layer, NetworkPolicy, Sidecar
-from runner.engine.recipes import recipe_for
-from runner.model.errors import UsageError
-from runner.model.plan import ImageSpec
+from sealrun.config.kubernetes import Kubernetes
+from sealrun.engine.kubernetes import states
+from sealrun.engine.kubernetes.images import Images, Pushed, Record
+from sealrun.engine.kubernetes.launcher import Log, new_mark
+from sealrun.engine.kubernetes.manifests import CHECK, GATE, STORE, Manifests
+from sealrun.engine.protocol import Image, Job, Layer, NetworkPolicy, Sidecar
+from sealrun.engine.recipes import recipe_for
+from sealrun.model.errors import UsageError
+from sealrun.model.plan import ImageSpec
 
 IMAGE = Image(recipe_for(ImageSpec()).tag, "sha256:1")
 PUSHED = Pushed(IMAGE, "registry.test/team/base@sha256:2", {"Volumes": {"/data/": {}}})

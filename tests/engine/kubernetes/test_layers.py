@@ -11,10 +11,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from runner.engine.kubernetes.inside import layers
-from runner.engine.kubernetes.inside.store import Store
-from runner.engine.kubernetes.inside.workspace import Workspace
-from runner.source import archive
+from sealrun.engine.kubernetes.inside import layers
+from sealrun.engine.kubernetes.inside.store import Store
+from sealrun.engine.kubernetes.inside.workspace import Workspace
+from sealrun.source import archive
 from tests.support import ROOT
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="they run in Linux pods only")
@@ -111,10 +111,14 @@ def test_forbidden_text_is_found_in_names_links_and_across_chunks(tmp_path):
 
 def test_a_cut_upload_leaves_no_layer(tmp_path):
     request = {"root": str(tmp_path), "owner": "run", "operation": "put", "arguments": {"layer": "id"}}
-    command = [sys.executable, "-Sc", "from runner.engine.kubernetes.inside.store import main; main()"]
+    command = [sys.executable, "-Sc", "from sealrun.engine.kubernetes.inside.store import main; main()"]
     for sent, whole in ((b"4\nab", False), (b"4\nabcd", False), (b"4\nabcd0\n", True)):
         done = subprocess.run(
-            command, input=json.dumps(request).encode() + b"\n" + sent, cwd=ROOT, capture_output=True, check=False
+            command,
+            input=json.dumps(request).encode() + b"\n" + sent,
+            cwd=ROOT / "runner",
+            capture_output=True,
+            check=False,
         )
         assert (bool(done.stdout), (tmp_path / "layers/id" / layers.ARCHIVE).exists()) == (whole, whole)
 

@@ -12,7 +12,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from runner.model.limits import format_size
+from sealrun.model.limits import format_size
 from tests.end_to_end import projects
 from tests.engines import lock, open_cluster
 from tests.other_engines.kubernetes.cluster import ENGINE, api_calls, configure, on_node

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from runner.engine.protocol import Job, NetworkPolicy
-from runner.model.errors import EngineError
-from runner.model.plan import ImageSpec
+from sealrun.engine.protocol import Job, NetworkPolicy
+from sealrun.model.errors import EngineError
+from sealrun.model.plan import ImageSpec
 from tests.engines import open_cluster, quiet
 from tests.other_engines.kubernetes.cluster import ENGINE, api_calls, kubectl, objects, on_node, pod_running
 from tests.support import ROOT, config, eventually, finish

@@ -48,7 +48,7 @@ def test_the_jobs_of_a_workflow(repo, hub):
 def test_a_shell_on_a_terminal(repo):
     repo.commit(config({"test": "echo answer-$((6 * 7))"}))
     controller, terminal = pty.openpty()
-    command = [sys.executable, "-m", "runner", "-C", repo.path, "shell", *ENGINE, "tests"]
+    command = [sys.executable, "-m", "sealrun", "-C", repo.path, "shell", *ENGINE, "tests"]
     process = subprocess.Popen(command, stdin=terminal, stdout=terminal, stderr=terminal, cwd=ROOT)
     os.close(terminal)
     screen = b""

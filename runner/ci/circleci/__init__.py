@@ -1,9 +1,0 @@
-"""Reads .circleci/config.yml into jobs. What an orb would do is not known here, so its steps are unsupported."""
-
-from runner.ci.circleci.workflows import FILE, read_jobs
-from runner.ci.gitlab.reading import read_file
-from runner.ci.reading import Inputs, Reading
-
-
-def read(inputs: Inputs) -> Reading:
-    return read_file(inputs, FILE, "circleci", read_jobs)

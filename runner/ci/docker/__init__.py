@@ -1,5 +1,0 @@
-"""`docker` and `docker compose`, as far as a job's sandbox can honour them. It reads commands, and starts nothing."""
-
-from runner.ci.docker.client import Client
-
-__all__ = ["Client"]

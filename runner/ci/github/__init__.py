@@ -1,5 +1,0 @@
-"""Reads GitHub Actions workflows."""
-
-from runner.ci.github.reader import read
-
-__all__ = ["read"]

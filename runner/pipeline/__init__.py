@@ -1,1 +1,0 @@
-"""Scheduling, caches and the verdict. Knows no stack and no Docker."""

@@ -1,1 +1,0 @@
-"""Runs and judges the steps that measure: coverage, complexity and diagnostics."""

@@ -1,0 +1,3 @@
+from sealrun.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Measures each function's size and complexity."""

@@ -1,0 +1,56 @@
+"""Adds each project's complexity check. It reads the files, so it needs no dependencies."""
+
+from dataclasses import replace
+
+from sealrun.checks.placing import with_step
+from sealrun.config.measures import ComplexityThresholds
+from sealrun.model.measures import Measure, Role
+from sealrun.model.plan import Environment, ImageSpec, Kind, Plan, Step, Toolchain
+from sealrun.planning.by_project import by_project
+from sealrun.planning.context import Scene
+from sealrun.tools.files import nesting, relative
+from sealrun.tools.product_code import NOT_PRODUCT, SUFFIXES, is_product
+
+_ENVIRONMENT = Environment("lizard", ".", ImageSpec((Toolchain("lizard", ("1.26.2",)),)), tools_only=True)
+_COMMAND = "measure-complexity"
+_SUFFIXES = tuple(suffix for suffixes in SUFFIXES.values() for suffix in suffixes)
+
+
+def with_complexity(plan: Plan, scene: Scene) -> Plan:
+    thresholds = scene.config.verify.thresholds
+    settings = (thresholds and thresholds.complexity) or ComplexityThresholds()
+    targets = settings.targets()
+    plan = replace(plan, environments=(*plan.environments, _ENVIRONMENT))
+    projects, nested = {each.name: each for each in plan.projects}, nesting(each.directory for each in plan.projects)
+
+    def extended(part: Plan, name: str) -> Plan:
+        project = projects[name]
+        folder = project.directory
+        step = Step(f"{project.name}:complexity", project.name, Kind.COMPLEXITY, None, required=False)
+        if any(path.endswith(_SUFFIXES) and is_product(relative(path, folder)) for path in scene.tree.under(folder)):
+            measure = Measure(
+                Role.COMPLEXITY,
+                command=_COMMAND,
+                targets=targets,
+                folder=folder,
+                suffixes=_SUFFIXES,
+                nested=nested.get(folder, ()),
+                exclude=settings.exclude,
+            )
+            step = replace(
+                step,
+                command=_COMMAND,
+                origin=scene.config_file if targets else "default",
+                tool="lizard",
+                environment=_ENVIRONMENT.id,
+                directory=folder,
+                env={"SEALRUN_NOT_PRODUCT": NOT_PRODUCT},
+                required=bool(targets),
+                uses_dependencies=False,
+                measure=measure,
+            )
+        else:
+            step = replace(step, reason="looked for source files other than tests")
+        return with_step(part, step, "lizard")
+
+    return by_project(plan, projects, extended)

@@ -1,0 +1,1 @@
+"""Measures which lines a project's tests run."""

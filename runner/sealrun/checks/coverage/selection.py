@@ -1,0 +1,37 @@
+"""Keeps coverage checks and their suites in step when a plan is narrowed."""
+
+from dataclasses import replace
+
+from sealrun.model.measures import Role
+from sealrun.model.plan import Kind, Plan, Step
+
+
+def suites_of(step: Step) -> tuple[str, ...]:
+    """What a chosen coverage check cannot do without."""
+    return step.needs if step.measure and step.measure.role is Role.COVERAGE else ()
+
+
+def in_step(plan: Plan) -> Plan:
+    """Coverage of some of the tests would be too low; and a suite that nothing reports on is not watched."""
+    if not any(step.measure for step in plan.steps):
+        return plan
+    left_out = {step.id for step in plan.steps if step.kind is Kind.TESTS and step.skipped}
+    steps = [
+        replace(step, skipped=True, reason="its tests are left out")
+        if step.runs and left_out.intersection(suites_of(step))
+        else step
+        for step in plan.steps
+    ]
+    wanted = {
+        name
+        for step in steps
+        if step.runs and step.measure and step.command == step.measure.command
+        for name in suites_of(step)
+    }
+    unwatched = (
+        replace(step, measure=None)
+        if step.measure and step.measure.role is Role.SUITE and step.id not in wanted
+        else step
+        for step in steps
+    )
+    return replace(plan, steps=tuple(unwatched))

@@ -1,0 +1,52 @@
+"""Drops the diagnostics that a check already reported, and judges the rest."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sealrun.model.measures import Role
+from sealrun.model.plan import Kind, Plan
+from sealrun.model.run import Finding, Result, Status
+
+# A compiler's error on a line is the server's error on that line, in other words.
+_COMPILERS = (Kind.BUILD, Kind.TYPES)
+
+
+def settle_diagnostics(plan: Plan, results: Sequence[Result]) -> list[Result]:
+    """None is ever required, whatever the settings for `runtime` checks say."""
+    servers = {step.id for step in plan.steps if step.measure and step.measure.role is Role.DIAGNOSTICS}
+    reported: dict[tuple[str, int | None], list[tuple[Kind, Finding]]] = {}
+    for result in (each for each in results if servers and each.id not in servers):
+        for finding in result.findings:
+            reported.setdefault((finding.path, finding.line), []).append((result.kind, finding))
+
+    def settled(result: Result) -> Result:
+        result = replace(result, required=False)
+        if not result.measured or not result.measured.diagnostics:
+            return result
+        kept = tuple(
+            each
+            for each in result.findings
+            if not any(_same(each, *other) for other in reported.get((each.path, each.line), ()))
+        )
+        diagnostics = replace(result.measured.diagnostics, repeats=len(result.findings) - len(kept))
+        return judged(replace(result, findings=kept, measured=replace(result.measured, diagnostics=diagnostics)))
+
+    return [settled(each) if each.id in servers else each for each in results]
+
+
+def judged(result: Result) -> Result:
+    if result.status is Status.ERROR:
+        return result
+    counts = Counter(str(each.priority) for each in result.findings)
+    reason = ", ".join(f"{count} {priority}" for priority, count in sorted(counts.items())) or None
+    return replace(result, status=Status.FAILED if counts["P1"] else Status.PASSED, reason=reason)
+
+
+def _same(diagnostic: Finding, kind: Kind, finding: Finding) -> bool:
+    if kind in _COMPILERS and diagnostic.severity == finding.severity == "error":
+        return True
+    if diagnostic.rule and diagnostic.rule == finding.rule:
+        return True
+    ours, theirs = (each.message.lower().rstrip(".") for each in (diagnostic, finding))
+    return bool(ours and theirs) and (ours in theirs or theirs in ours)

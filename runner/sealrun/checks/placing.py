@@ -1,0 +1,27 @@
+"""Where a step that measures goes in a plan."""
+
+from dataclasses import replace
+
+from sealrun.model.plan import Kind, Plan, Step
+
+_ORDER = list(Kind)
+
+
+def folder_of_project(plan: Plan, name: str) -> str:
+    """A workspace's member is named by its folder."""
+    return next((each.directory for each in plan.projects if each.name == name), name)
+
+
+def with_step(plan: Plan, step: Step, tool: str, cell: str = "") -> Plan:
+    """After the project's steps of earlier kinds. A configured check may already have the plain id."""
+    taken = {each.id for each in plan.steps}
+    names = (step.id, f"{step.id}:{tool}", f"{step.id}:{tool}-2")
+    step = replace(step, id=next(name + cell for name in names if name + cell not in taken))
+    earlier = [
+        number
+        for number, each in enumerate(plan.steps, 1)
+        if each.id == step.environment
+        or (each.project == step.project and _ORDER.index(each.kind) <= _ORDER.index(step.kind))
+    ]
+    at = max(earlier, default=len(plan.steps))
+    return replace(plan, steps=(*plan.steps[:at], step, *plan.steps[at:]))

@@ -1,0 +1,1 @@
+"""Starts the project's servers and commands, to see that they work."""

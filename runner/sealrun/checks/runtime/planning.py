@@ -1,0 +1,72 @@
+"""Gives each project its runtime settings, and adds its steps to the plan."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from sealrun.checks.runtime.exemptions import with_exemption
+from sealrun.checks.runtime.steps import ProjectSteps
+from sealrun.config.runtime import Runtime
+from sealrun.model.errors import UsageError
+from sealrun.model.plan import Environment, ImageSpec, Kind, Plan, Project, Step
+from sealrun.planning.context import Scene
+from sealrun.planning.environments import configured
+
+_LOOKED_FOR = "looked for a server, a command-line tool, a library and a static site"
+
+
+def with_runtime(plan: Plan, scene: Scene) -> Plan:
+    shared = scene.config.runtime
+    names = [each.name for each in plan.projects]
+    owner = next((each.name for each in plan.projects if each.directory == "."), names[0] if len(names) == 1 else None)
+    if owner is None and (not names or (shared and shared.forms)):
+        if names and shared and not (shared.start or shared.site):
+            raise UsageError(
+                f"{scene.config_file}: `runtime` does not say which project it is for",
+                f"Move it under `projects.{names[0]}.runtime`, or that of another project.",
+            )
+        owner, plan = ".", _with_root(plan, scene)
+    steps: list[Step] = []
+    environments: dict[str, list[Environment]] = {}
+    builds: dict[str, list[Step]] = {}
+    for each in plan.environments:
+        environments.setdefault(each.id.rpartition(":deps")[0], []).append(each)
+    for step in (each for each in plan.steps if each.kind is Kind.BUILD):
+        builds.setdefault(step.environment, []).append(step)
+    for project in plan.projects:
+        own = scene.config.projects.get(project.name)
+        settings = (own and own.runtime) or (shared if shared and (project.name == owner or not shared.forms) else None)
+        if settings or scene.asks_for(Kind.RUNTIME):
+            its = tuple(environments.get(project.name, ()))
+            part = Plan((project,), its, tuple(step for each in its for step in builds.get(each.id, ())))
+            steps += _project_steps(part, scene, project, settings or Runtime())
+    return replace(plan, steps=(*plan.steps, *with_exemption(steps, plan, scene)))
+
+
+def _with_root(plan: Plan, scene: Scene) -> Plan:
+    """A root that is no project starts its program in the base image."""
+    environment = configured(Environment(".:deps", ".", ImageSpec()), scene.config)
+    origin = scene.config_file if scene.config.runtime else "index.html"
+    return replace(
+        plan, projects=(*plan.projects, Project(".", ".", (), origin)), environments=(*plan.environments, environment)
+    )
+
+
+def _project_steps(plan: Plan, scene: Scene, project: Project, settings: Runtime) -> Iterator[Step]:
+    blank = Step(f"{project.name}:runtime", project.name, Kind.RUNTIME, None, required=False, reason=_LOOKED_FOR)
+    if not settings.enabled:
+        yield from (
+            [replace(blank, skipped=True, reason=f"left out by {scene.config_file}")]
+            if scene.asks_for(Kind.RUNTIME)
+            else []
+        )
+        return
+    stems = {f"{project.name}:deps", *(f"{project.name}:deps:{stack}" for stack in project.stacks)}
+    own = [each for each in plan.environments if each.id.partition("@")[0] in stems]
+    found = [
+        step
+        for cell in dict.fromkeys(each.id.partition("@")[2] for each in own)
+        for step in ProjectSteps(
+            plan, scene, project, settings, [each for each in own if each.id.partition("@")[2] == cell]
+        ).all()
+    ]
+    yield from found or [blank]

@@ -1,0 +1,77 @@
+"""Runs a runtime step: ships the package `inside` into its container, and makes a result of what that saw."""
+
+import base64
+import io
+import json
+import shlex
+import zipfile
+from dataclasses import asdict, replace
+from functools import cache
+from pathlib import Path
+
+from sealrun.checks.runtime.results import NO_PYTHON, install_result, launch_result
+from sealrun.engine.protocol import Layer
+from sealrun.evidence.logs import read_log
+from sealrun.execution.checks import run_check
+from sealrun.execution.context import Context
+from sealrun.execution.results import result_of
+from sealrun.model.plan import HOME, Environment, Step
+from sealrun.model.run import Result, Status
+from sealrun.model.runtime import FRESH_FOLDER, OUTPUT_FOLDER, Exemption, LaunchRecord, Sample
+from sealrun.model.text import listing
+
+_BOOT = (
+    "import base64,sys;z='/tmp/.sealrun-runtime.zip';f=open(z,'wb');f.write(base64.b64decode(sys.argv[1]));f.close();"
+    "sys.path.insert(0,z);from inside.main import main;sys.exit(main(*sys.argv[2:]))"
+)
+# Debian's own Python where there is one: the project's may be too old, and lacks the browser's driver.
+_FIND_PYTHON = (
+    'for each in /usr/bin/python3 python3; do "$each" -ISc "import sys; sys.exit(sys.version_info < (3, 9))" '
+    f'2>/dev/null && exec "$each" "$@"; done; echo {shlex.quote(NO_PYTHON)}; exit 127'
+)
+
+
+@cache
+def _driver() -> str:
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        for file in sorted(Path(__file__).with_name("inside").glob("*.py")):
+            archive.writestr(zipfile.ZipInfo(f"inside/{file.name}"), file.read_bytes(), zipfile.ZIP_DEFLATED)
+    return base64.b64encode(stream.getvalue()).decode()
+
+
+def launcher(step: Step) -> str:
+    """The program that is given the step's command."""
+    launch = step.launch
+    assert launch and step.command
+    if launch.form in ("cli", "library") and step.command != "\n".join(each.command for each in launch.samples):
+        launch = replace(launch, samples=(Sample(step.command),))  # `checks` has replaced the command
+    settings = json.dumps({**asdict(replace(launch, exemption=None)), "output": OUTPUT_FOLDER})
+    return shlex.join(["/bin/sh", "-c", _FIND_PYTHON, "runtime", "-I", "-c", _BOOT, _driver(), settings])
+
+
+def run_launch(
+    context: Context, step: Step, environment: Environment, layers: tuple[Layer, ...], *, keep: bool, attempt: int = 1
+) -> tuple[Result, Layer | None]:
+    launch = step.launch
+    assert launch
+    if launch.exemption and context.passed.issuperset(launch.exemption.builds):
+        return _exempt(context, step, launch.exemption), None
+    if launch.form == "cli":
+        environment = replace(environment, path=(f"{HOME}/{FRESH_FOLDER}/bin", *environment.path))
+    driven = step if launch.form == "install" else replace(step, launcher=launcher(step))
+    result, layer = run_check(context, driven, environment, layers, keep=keep, attempt=attempt)
+    assert result.evidence
+    log = read_log(context.run_dir / result.evidence.log)
+    judge = install_result if launch.form == "install" else launch_result
+    return judge(step, result, log, context.snapshot_for(step).tree), layer
+
+
+def _exempt(context: Context, step: Step, exemption: Exemption) -> Result:
+    assert step.launch
+    log = context.open_log(step)
+    log.say(f"Not run, since the change is {exemption.change}. Its files:")
+    for path in exemption.files:
+        log.say(path)
+    result = result_of(step, Status.SKIPPED, f"the change is {exemption.change}: {listing(exemption.files)}")
+    return replace(result, evidence=log.close(), launch=LaunchRecord(step.launch.form, exemption=exemption))

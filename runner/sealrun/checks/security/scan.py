@@ -1,0 +1,163 @@
+"""Runs one scanner. Its log has what it said, and a line for each finding."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from sealrun.checks.security.capture import Capture
+from sealrun.checks.security.databases import Advisories, advisories_for
+from sealrun.checks.security.findings import findings_of, located
+from sealrun.checks.security.judge import judged, record_of
+from sealrun.checks.security.own_audits import run_own_audit
+from sealrun.checks.security.sources import UnscannableError, source
+from sealrun.engine.protocol import Job, Layer, Outcome
+from sealrun.evidence.logs import LogWriter
+from sealrun.execution.context import Context
+from sealrun.execution.results import ran_in, refusal, result_of, sandbox_cause, with_cause
+from sealrun.model.plan import HOME, Environment, Step
+from sealrun.model.run import Result, Status
+from sealrun.model.security import Database, Scan
+from sealrun.model.text import listing, one_line
+from sealrun.tools.causes import Cause
+from sealrun.tools.security.listings import REQUIREMENTS, exact_pins, is_copied, places, without_seeded_pip
+from sealrun.tools.security.osv import unreadable_advisories
+from sealrun.tools.security.readers import read_report
+from sealrun.tools.security.reading import Output, UnreadableError
+
+
+def run_scan(
+    context: Context, step: Step, environment: Environment, layers: tuple[Layer, ...], *, keep: bool, attempt: int = 1
+) -> tuple[Result, Layer | None]:
+    assert step.scan
+    if step.command != step.scan.command:
+        return run_own_audit(context, step, environment, layers, keep=keep, attempt=attempt)
+    try:
+        return _Scanning(context, step, step.scan, environment).run(layers), None
+    except UnscannableError as error:
+        result = result_of(step, Status.ERROR, error.cause)
+        return replace(result, hint=error.remedy or None, scan=record_of(step.scan)), None
+
+
+class _Scanning:
+    def __init__(self, context: Context, step: Step, scan: Scan, environment: Environment) -> None:
+        self._context = context
+        self._step = step
+        self._scan = scan
+        self._environment = environment
+        self._tree = context.snapshot_for(step).tree
+        self._advisories: Advisories | None = None
+        self._gap: Cause | None = None
+
+    def run(self, layers: tuple[Layer, ...]) -> Result:
+        context, step, capture = self._context, self._step, Capture()
+        if self._scan.database:
+            self._advisories = advisories_for(context, step, self._scan.database)
+        job = self._job(capture.command(self._scan.command), layers)
+        log = context.open_log(step)
+        try:
+            outcome = context.run(step, "running", job, capture.write)
+            result = self._judge(job, outcome, capture, log)
+        finally:
+            evidence = log.close()
+        return ran_in(result, self._environment, job.image, evidence)
+
+    def _job(self, command: str, layers: tuple[Layer, ...]) -> Job:
+        context, step, scan, environment = self._context, self._step, self._scan, self._environment
+        database = (self._advisories.layer,) if self._advisories else ()
+        # Only govulncheck reads the installed code. Its database is copied in.
+        reads_code = scan.tool == "govulncheck"
+        if not reads_code:
+            below = (*self._copies(), *database)
+            # A scan covers the whole commit. A snapshot that a job made can have nothing put under it.
+            layers = (context.snapshot_layer(replace(step, view=None), whole=bool(below)), *below)
+        job = Job(
+            context.image(step, environment),
+            command,
+            layers,
+            step.directory,
+            env=context.variables(step, environment, online=bool(scan.service)),
+            path=environment.path,
+            limits=context.limits_for(step),
+            downloads=next(iter(database), None) if reads_code else None,
+        )
+        if scan.service == "npm":
+            secrets = context.access.secrets_for(step.id, step.kind)
+            network = context.network(step, environment, step.network, install=True)
+            return replace(job, env={**job.env, **secrets}, network=network)
+        if scan.service:
+            service = source(context, scan.service)
+            network = replace(service.network, allowed=(*service.network.allowed, *step.network))
+            return replace(job, env={**job.env, **service.env}, network=network)
+        return job
+
+    def _copies(self) -> tuple[Layer, ...]:
+        """The lists of packages that the scanner does not read from the commit."""
+        scan, files = self._scan, {}
+        resolved = self._context.resolved.get(self._step.builds_on or "", {})
+        for place, each in zip(places(scan.listings), scan.listings, strict=True):
+            if not is_copied(each):
+                continue
+            content = resolved.get(each.resolved) if each.resolved else self._tree.text(each.path).encode()
+            if content is None:
+                why = "left none" if self._step.builds_on in self._context.resolved else "did not pass or was skipped"
+                self._gap = Cause(f"the commit has no lock file, and the install {why}", "Commit a lock file.")
+                if each.form != REQUIREMENTS or len(scan.listings) == 1:
+                    raise UnscannableError(str(self._gap.reason), str(self._gap.hint))
+            if each.form == REQUIREMENTS:
+                pins = exact_pins((content or b"").decode(errors="replace"))
+                content = (without_seeded_pip(pins, self._tree.text(each.path)) if each.resolved else pins).encode()
+            files["home" + place.removeprefix(HOME)] = content or b""
+        return self._context.cache.of_files(files, f"packages for {self._step.id}")
+
+    def _judge(self, job: Job, outcome: Outcome, capture: Capture, log: LogWriter) -> Result:
+        step, scan = self._step, self._scan
+        talk, facts, report = capture.parts()
+        database = self._database(facts, outcome)
+        said = [f"$ {scan.command}", *filter(None, [talk.strip()]), f"[sealrun: exit {outcome.exit_code}]"]
+        if database and database.advisories:
+            said.append(
+                f"[sealrun: advisories: {database.advisories}, newest {database.newest}, SHA-256 {database.sha256}]"
+            )
+        log.say(text := "\n".join(said))
+        result = replace(
+            result_of(step, Status.PASSED),
+            exit_code=outcome.exit_code,
+            seconds=round(outcome.seconds, 2),
+            hosts=(*(self._advisories.contacts if self._advisories else ()), *outcome.contacts),
+            notes=self._advisories.notes if self._advisories else (),
+            scan=record_of(scan, database=database),
+        )
+        # A scanner is sealrun's choice, so its running into a limit is not the project's failure.
+        if cause := sandbox_cause(outcome, job.limits, step):
+            return with_cause(result, replace(cause, ours=True))
+        try:
+            if capture.overflowed:
+                raise UnreadableError("its report is too large to read")
+            reading = located(read_report(scan.tool, Output(outcome.exit_code, report, talk)), step, scan, self._tree)
+        except UnreadableError as error:
+            unreached = refusal(outcome.contacts, step)
+            return with_cause(result, unreached or Cause(f"{scan.tool} gave no verdict: {error}", ours=True))
+        findings = findings_of(reading.issues, scan, self._tree, text.count("\n") + 2)
+        for each in findings:
+            log.say(one_line(f"{each.path}:{each.line or 1}: {each.level}: {each.message} [{each.rule}]"))
+        result = replace(result, findings=findings, notes=(*result.notes, *self._skipped_advisories(talk)))
+        if scan.service and reading.scanned and not database:
+            self._gap = refusal(outcome.contacts, step) or Cause(f"{scan.tool} did not ask its service")
+        result = judged(result, scan, reading, database, self._gap)
+        log.say(f"[sealrun: {one_line(result.reason or '')}]")
+        return result
+
+    def _database(self, facts: str, outcome: Outcome) -> Database | None:
+        if self._advisories:
+            return self._advisories.described(facts) if facts else None
+        if asked := next((each for each in outcome.contacts if each.outcome == "allowed"), None):
+            now = datetime.now(UTC).isoformat(timespec="seconds")
+            return Database(self._scan.tool, f"{asked.host}:{asked.port}", age_days=0.0, fetched_at=now)
+        return None
+
+    def _skipped_advisories(self, talk: str) -> list[str]:
+        """The user can mend a file of their own. One bad record upstream should not stop every project."""
+        names = [name.rpartition("/")[2] for name in unreadable_advisories(talk)]
+        if names and self._advisories and self._advisories.from_folder:
+            self._gap = Cause(f"these advisories are not in the OSV format: {listing(names)}", "The log says why.")
+            return []
+        return [f"osv-scanner could not read these advisories: {listing(names)}."] if names else []

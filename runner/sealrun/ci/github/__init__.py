@@ -1,0 +1,5 @@
+"""Reads GitHub Actions workflows."""
+
+from sealrun.ci.github.reader import read
+
+__all__ = ["read"]

@@ -1,0 +1,105 @@
+"""What a job or step is for, judged from its text. Only a condition that sealrun cannot settle makes that matter."""
+
+from collections.abc import Mapping, Sequence
+from enum import Enum, auto
+from typing import Any
+
+from sealrun.ci.actions.table import entry_for
+from sealrun.ci.expressions import ExpressionError, Partial, Scope, render, to_text
+from sealrun.model import regex as re
+from sealrun.model.ci import Disposition
+from sealrun.model.plan import Kind
+from sealrun.source.tree import Tree
+from sealrun.tools.calls import UNKNOWN
+
+_CHECKS = (Kind.TESTS, Kind.LINT, Kind.TYPES, Kind.FORMAT)
+_CHECK_WORDS = re.compile(r"(?<![a-z])(test|lint|check(?!out)|verif|validat|e2e|integration|dry.?run)", re.I)
+_DEPLOY_WORDS = re.compile(r"deploy|(?<!--)release|publish|gh-pages", re.I)
+_REPORT_WORDS = re.compile(r"upload|notif|coveralls|codecov|slack|discord|comment|badge|github-script", re.I)
+_CREDENTIALS = re.compile(r"\bsecrets[.\[]|\bgithub\.token", re.I)
+_PUBLISHES = re.compile(
+    r"\b(?:(?:npm|pnpm|yarn|bun|lerna|changeset|jsr|cargo|uv|poetry|pdm|hatch|flit|maturin|vsce) publish|twine upload"
+    r"|(?:git|docker|podman|gem|helm) push|gh release (?:create|upload|edit)|semantic-release|rake release|gh-deploy"
+    r"|kubectl (?:apply|rollout)|terraform apply|aws s3 (?:sync|cp)|(?:flyctl|wrangler|firebase|netlify|mike) deploy)"
+    r"\b(?![^\n]{0,200}--dry-run)"
+)
+_FAILS = re.compile(r"exit [1-9][0-9]{0,2}")
+
+
+class Purpose(Enum):
+    SETS_UP = auto()
+    # It is only there to fail, as `exit 1` and `git diff --exit-code` are.
+    GUARDS = auto()
+    # It runs a program or an action that may be a check.
+    RUNS = auto()
+    CHECKS = auto()
+    # It tells a service of the results, or else needs credentials.
+    REPORTS = auto()
+    DEPLOYS = auto()
+
+
+def purpose_of(step: Mapping[str, Any], tree: Tree) -> Purpose:
+    uses, script, name = (to_text(step.get(key)) for key in ("uses", "run", "name"))
+    if uses and re.search(r"'push': (?!False|'false')", str(step.get("with"))):
+        return Purpose.DEPLOYS
+    if entry := entry_for(uses):
+        if entry.deploys or entry.reports or entry.ruling is Disposition.NOT_GATING:
+            return Purpose.DEPLOYS if entry.deploys else Purpose.REPORTS
+        provided = entry.ruling is Disposition.PROVIDED
+        return Purpose.CHECKS if entry.checks else Purpose.SETS_UP if provided else Purpose.RUNS
+    if known := None if uses else _of_script(step, script, tree):
+        return known
+    words = f"{name} {uses} {script}"
+    if _CHECK_WORDS.search(f"{name} {uses}") and not _REPORT_WORDS.search(words):
+        return Purpose.CHECKS
+    if _DEPLOY_WORDS.search(words):
+        return Purpose.DEPLOYS
+    needs_service = _REPORT_WORDS.search(words) or _CREDENTIALS.search(str(step))
+    if _CHECK_WORDS.search(script):
+        return Purpose.RUNS if needs_service else Purpose.CHECKS
+    return Purpose.REPORTS if needs_service else Purpose.RUNS
+
+
+def always_fails(step: Mapping[str, Any]) -> bool:
+    """Such a step says nothing of the code, unless its condition does."""
+    *before, last = re.split(r"\s*(?:[;\n]|&&)\s*", to_text(step.get("run")).strip())
+    return bool(last == "false" or _FAILS.fullmatch(last)) and all(each.startswith("echo ") for each in before)
+
+
+def is_named_check(holder: Mapping[str, Any], key: str = "") -> bool:
+    return bool(_CHECK_WORDS.search(f"{key} {to_text(holder.get('name'))}"))
+
+
+def _of_script(step: Mapping[str, Any], script: str, tree: Tree) -> Purpose | None:
+    # Few workflows have such conditions, and the inspector takes many imports.
+    from sealrun.ci.inspection import inspect
+    from sealrun.ci.inspection.plumbing import is_plumbing
+
+    if _PUBLISHES.search(script):
+        return Purpose.DEPLOYS
+    if _FAILS.fullmatch(script.strip().rpartition("\n")[2].rpartition("; ")[2]):
+        return Purpose.GUARDS
+    try:
+        script = render(script, Scope(Partial()), UNKNOWN) or ""
+    except ExpressionError:
+        return Purpose.RUNS
+    folder, shell = (to_text(step.get(key)) for key in ("working-directory", "shell"))
+    found = inspect(tree, script, "." if "${{" in folder else folder or ".", {}, shell=shell)
+    kinds = {label.kind for label in found.labels} - {Kind.DEPS}
+    if not kinds.isdisjoint(_CHECKS):
+        return Purpose.CHECKS
+    if kinds <= {Kind.BUILD}:
+        return Purpose.RUNS if kinds else Purpose.SETS_UP
+    return Purpose.GUARDS if found.calls and all(map(is_plumbing, found.calls)) else None
+
+
+def is_named_deployment(key: str, job: Mapping[str, Any]) -> bool:
+    words = f"{key} {to_text(job.get('name'))} {to_text(job.get('uses')).partition('@')[0]}"
+    return bool(job.get("environment") or _DEPLOY_WORDS.search(words)) and not _CHECK_WORDS.search(words)
+
+
+def is_deployment(key: str, job: Mapping[str, Any], purposes: Sequence[Purpose]) -> bool:
+    """Or a job that only reports. `purposes` are those of its steps that may run."""
+    if Purpose.DEPLOYS in purposes or is_named_deployment(key, job):
+        return True
+    return Purpose.REPORTS in purposes and Purpose.CHECKS not in purposes and not _CHECK_WORDS.search(key)

@@ -1,0 +1,56 @@
+"""The set-up scripts that make a container of sealrun's own image more like a hosted runner."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+
+from sealrun.ci.machine.files import FOLDER, files_for, script
+from sealrun.ci.machine.programs import EVERYDAY
+from sealrun.ci.machine.usual import stand_ins
+from sealrun.model.ci import WANTS
+from sealrun.model.plan import ImageSpec
+from sealrun.model.workspace import HOME, SYSTEM
+
+# A default or configured check has its shims here, where no layer keeps them.
+_CHECK_FOLDER = f"{SYSTEM}/machine"
+# Such a check is given its toolchain, so it needs no shim that chooses one.
+_CHECK_SHIMS = (
+    "sudo apt-get apt apt-fast aptitude apk locale-gen update-locale localedef dpkg-reconfigure sealrun-want git"
+)
+_USER = {"LOGNAME": "sealrun"}
+
+
+@dataclass(frozen=True)
+class CheckMachine:
+    """What a check or an install gets outside a job."""
+
+    env: Mapping[str, str] = field(default_factory=dict)
+    set_up: str = ""
+    # Folders ahead of the image's own, and after them.
+    path: tuple[str, ...] = ()
+    fallback_path: tuple[str, ...] = ()
+
+
+def writable_system(image: ImageSpec) -> str:
+    return "" if image.reference else f"SYSTEM={SYSTEM} COPIES={HOME}/.system\n{script('scripts/system.sh')}"
+
+
+@cache
+def check_machine(image: ImageSpec) -> CheckMachine:
+    if image.reference:
+        return CheckMachine(_USER)
+    files = files_for(image)
+    lines = [writable_system(image), f"mkdir -p {_CHECK_FOLDER}/bin {_CHECK_FOLDER}/fallback", f"cd {_CHECK_FOLDER}"]
+    # With no CI to say what the machine has, a suite should not take to every optional program that it looks for.
+    everyday = (f"fallback/{name}" for name in EVERYDAY if name in stand_ins(image))
+    for name in ("lib.sh", *(f"bin/{each}" for each in _CHECK_SHIMS.split()), *everyday):
+        text = files[f"{FOLDER}/{name}"].decode().replace(FOLDER, _CHECK_FOLDER).replace(WANTS, f"{SYSTEM}/wants")
+        lines.append(f"printf %s {shlex.quote(text)} > {name}")
+    tools = (f"/opt/{each.name}/programs" for each in image.toolchains if each.name.startswith("conda-"))
+    return CheckMachine(
+        _USER | {"SHELL": "/bin/bash"},
+        "\n".join([*lines, "chmod +x bin/* fallback/*"]),
+        (f"{_CHECK_FOLDER}/bin",),
+        (*tools, f"{_CHECK_FOLDER}/fallback"),
+    )

@@ -1,0 +1,37 @@
+"""Images are built as root and outside the gate, so an untrusted change may not choose freely what goes into one."""
+
+from collections.abc import Iterable, Sequence
+
+from sealrun.ci.actions.tools import tools
+from sealrun.ci.machine.programs import PACKAGE_OF, PACKAGE_OF_MODULE, TOOL_OF
+from sealrun.model.plan import ImageSpec
+from sealrun.model.text import listing
+from sealrun.tools.system_packages import IN_BASE, debian_names, well_known
+
+TOOL = "conda-"
+# Those that the table of actions installs, beside the ones of its tools.toml.
+_OF_ACTIONS = ("openjdk", "maven", "gradle", "golangci-lint")
+
+
+def unvetted(image: ImageSpec, trusted: Iterable[ImageSpec]) -> list[str]:
+    """Its Debian packages, and its tools by their toolchains' names, that are neither well known nor in `trusted`."""
+    allowed = {
+        *IN_BASE,
+        *debian_names(PACKAGE_OF.values()),
+        *PACKAGE_OF_MODULE.values(),
+        *well_known(set(image.packages)),
+    }
+    allowed |= {name for each in trusted for name in each.packages}
+    listed = (each["conda"] for each in tools().values() if "conda" in each)
+    known = {TOOL + name for name in (*TOOL_OF.values(), *_OF_ACTIONS, *listed)}
+    known |= {tool.name for each in trusted for tool in each.toolchains}
+    unknown = (each.name for each in image.toolchains if each.name.startswith(TOOL) and each.name not in known)
+    return [*(name for name in image.packages if name not in allowed), *unknown]
+
+
+def why_refused(names: Sequence[str]) -> str:
+    return (
+        f"an untrusted change may not add {listing([name.removeprefix(TOOL) for name in names])} to an image, "
+        "which is built as root; list a Debian package under `packages` in the base's .sealrun.yml, "
+        "or read the change and run it as your own"
+    )

@@ -1,0 +1,71 @@
+"""`sealrun contract`."""
+
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sealrun.cli.options import grants, make_request, out_option
+from sealrun.cli.output import COLOURS, emit_json, json_option, say
+from sealrun.cli.proposer import proposer_options, take_proposer
+from sealrun.model.errors import UsageError
+
+
+@click.command("contract")
+@click.argument("revision", metavar="[REV]", required=False)
+@click.option("--base", metavar="REV", help="The branch or commit that the change is measured against.")
+@click.option("--description", metavar="FILE", help="The change's description, or - for standard input.")
+@click.option(
+    "--pr", "pull_request", metavar="N", type=click.IntRange(1), help="A pull or merge request, as untrusted."
+)
+@click.option("--worktree", is_flag=True, help="Check the working tree, with untracked files.")
+@click.option("--staged", is_flag=True, help="Check what is staged.")
+@click.option("--untrusted", is_flag=True, help="Take the configuration from --base.")
+@click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@click.option("--no-run", is_flag=True, help="Run no test: claimed fixes stay unverified, and no engine is needed.")
+@click.option("--no-cache", is_flag=True, help="Reuse no earlier result.")
+@click.option("--markdown", is_flag=True, help="Print the report as Markdown, for a comment or a job summary.")
+@proposer_options
+@out_option
+@grants
+@json_option
+def command(description: str | None, strict: bool, no_run: bool, markdown: bool, as_json: bool, **given: Any) -> int:
+    """Hold a change's description and commit messages against its diff.
+
+    Exits 1 on anything in `contract.fail_on`, 2 for wrong usage, and 3 if a fix's tests could not be run.
+    """
+    from sealrun.cli.progress import PlainLines
+    from sealrun.features.contract.check import Terms, check_contract
+    from sealrun.reports.contract import contract_lines, contract_markdown, verdict_line
+
+    if markdown and as_json:
+        raise UsageError("--markdown and --json each choose the format", "Pass one.")
+    text = None if description is None else _read(description)
+    terms = Terms(text, strict, not no_run, take_proposer(given))
+    report = check_contract(make_request(given), terms, PlainLines())
+    if as_json:
+        emit_json(asdict(report))
+    elif markdown:
+        say(contract_markdown(report).rstrip())
+    else:
+        say("\n".join(contract_lines(report)))
+        say(verdict_line(report), COLOURS[report.verdict])
+    return report.exit_code
+
+
+def _read(name: str) -> str:
+    from sealrun.config.documents import MAX_BYTES, decode
+    from sealrun.model.limits import format_size
+
+    try:
+        with sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"cannot read the description {name}: {error.strerror}", "Pass a text file, or -.") from None
+    if len(data) > MAX_BYTES:
+        raise UsageError(f"the description {name} is larger than {format_size(MAX_BYTES)}", "Shorten it.")
+    if "\0" in (text := decode(data)):
+        raise UsageError(f"the description {name} is not text", "Save it as UTF-8 text or Markdown.")
+    return text

@@ -1,0 +1,87 @@
+"""`sealrun evidence`."""
+
+from pathlib import Path
+
+import click
+
+from sealrun.cli.options import out_option
+from sealrun.cli.output import COLOURS, emit_json, json_option, say
+from sealrun.model.text import one_line
+
+_RUN = click.argument("name", metavar="[RUN]", required=False)
+_PATH = click.Path(path_type=Path)
+
+
+@click.group("evidence")
+def command() -> None:
+    """Check a run's seal, pack it into one file, sign it, or join its shards."""
+
+
+@command.command()
+@_RUN
+@click.option("--commit", metavar="REV", help="Also demand that the run is of this commit.")
+@click.option("--key", type=_PATH, help="Also demand a signature by this public key.")
+@json_option
+def verify(name: str | None, commit: str | None, key: Path | None, as_json: bool) -> int:
+    """Exit 1 if any file of the run was changed, removed or added."""
+    from sealrun import api
+
+    found = api.verify_evidence(name, commit=commit, key=key)
+    run = found.run
+    if as_json:
+        facts = {name: getattr(run, name, None) for name in ("run_id", "commit", "tree", "verdict", "partial")}
+        emit_json({"intact": found.intact, "signed": bool(key) and found.intact, "problems": found.problems, **facts})
+    elif run and found.intact:
+        signature = "signed with that key" if key else "no signature was checked"
+        say(
+            f"intact: {run.verdict}{' (partial)' if run.partial else ''} for "
+            f"{one_line(run.source)} {run.commit}; {signature}"
+        )
+    for problem in () if as_json else found.problems:
+        say(f"broken: {one_line(problem)}", COLOURS["failed"])
+    return 0 if found.intact else 1
+
+
+@command.command()
+@_RUN
+@click.option("-o", "--out", "--output", "target", type=_PATH, default=".", help="The file, or a folder for it.")
+@json_option
+def export(name: str | None, target: Path, as_json: bool) -> None:
+    """Pack a run and its source into one file that replays elsewhere."""
+    from sealrun import api
+
+    path = api.export(api.load(name), target)
+    return emit_json({"bundle": str(path), "bytes": path.stat().st_size}) if as_json else say(str(path))
+
+
+@command.command()
+@_RUN
+@click.option("--key", type=_PATH, help="A private key. The default is made in your configuration folder.")
+@json_option
+def sign(name: str | None, key: Path | None, as_json: bool) -> None:
+    """Write a signed in-toto statement of the run's result."""
+    from sealrun import api
+    from sealrun.verify.evidence import default_key
+
+    path = api.sign(name, key)
+    public = None if key else str(default_key().with_suffix(".pub"))
+    if as_json:
+        return emit_json({"attestation": str(path), "public_key": public})
+    return say(f"Signed: {path}" + (f"\nOthers check it with the public key {public}" if public else ""))
+
+
+@command.command()
+@click.argument("names", metavar="RUN...", nargs=-1, required=True)
+@click.option("--commit", metavar="REV", help="Demand that every shard is of this commit.")
+@click.option("--key", type=_PATH, help="Demand that every shard is signed by this public key.")
+@out_option
+@json_option
+def merge(names: tuple[str, ...], commit: str | None, key: Path | None, out: Path | None, as_json: bool) -> int:
+    """Join the runs of `run --shard` into one. A folder stands for every run and bundle below it.
+
+    Exits 0 for pass, 1 for fail, and 3 if a shard is missing, damaged, or of another commit or plan.
+    """
+    from sealrun import api
+    from sealrun.cli.progress import show_run
+
+    return show_run(api.merge(names, commit=commit, key=key, out=out), as_json)

@@ -1,0 +1,49 @@
+"""`sealrun init`."""
+
+from pathlib import Path
+
+import click
+
+from sealrun.cli.output import emit_json, json_option, say
+from sealrun.model.errors import UsageError
+from sealrun.model.plan import Kind, Plan, Step
+
+
+@click.command("init")
+@click.option("--print", "only_print", is_flag=True, help="Print it, and write nothing.")
+@click.option("--schema", is_flag=True, help="Print the configuration's JSON Schema instead.")
+@json_option
+def command(only_print: bool, schema: bool, as_json: bool) -> None:
+    """Write the detected plan as a commented .sealrun.yml."""
+    from sealrun.config.folders import FILE_NAMES
+    from sealrun.config.json_schema import json_schema
+    from sealrun.planning.defaults import NoStackError
+    from sealrun.planning.neighbours import local_dependencies
+    from sealrun.reports.plan import starting_config
+    from sealrun.source.repository import open_repository
+    from sealrun.verify.planning import planning
+    from sealrun.verify.request import Request
+
+    if schema:
+        return emit_json(json_schema())
+    with open_repository(Path.cwd()) as repository:
+        root, has_commit = repository.work_tree, repository.head is not None
+    if not only_print:
+        if root is None:
+            raise UsageError("a bare repository has no place for the file", "Pass --print.")
+        if present := [name for name in FILE_NAMES if (root / name).exists() or (root / name).is_symlink()]:
+            raise UsageError(f"{present[0]} already exists", "Edit it, or pass --print.")
+    try:
+        with planning(Request(Path.cwd(), worktree=not has_commit)) as planned:
+            plan = planned.plan
+            inputs = {each.name: local_dependencies(planned.tree, each.directory) for each in plan.projects}
+    except NoStackError:
+        inputs = {}
+        plan = Plan((), (), tuple(Step(f".:{kind}", ".", kind, None) for kind in (Kind.BUILD, Kind.LINT, Kind.TESTS)))
+    text = starting_config(plan, inputs)
+    path = None if only_print or root is None else root / FILE_NAMES[0]
+    if path:
+        path.write_text(text, encoding="utf-8")
+    if as_json:
+        return emit_json({"path": path and str(path), "config": text})
+    return say(f"Wrote {path}. sealrun reads it once it is committed." if path else text.rstrip())

@@ -1,0 +1,150 @@
+"""The options that commands share, and their parsing."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from functools import reduce
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from sealrun.model import regex as re
+from sealrun.model.errors import UsageError
+from sealrun.model.limits import Limits, parse_duration, parse_size
+from sealrun.model.releases import WRITTEN
+
+if TYPE_CHECKING:
+    from sealrun.verify.request import Request
+
+F = TypeVar("F", bound=Callable[..., Any])
+_CELLS = ("all", "ends", "one")
+LIMIT_NAMES = [each.name for each in fields(Limits)]
+
+_WHAT_TO_CHECK = (
+    click.argument("revision", metavar="[REV]", required=False),
+    click.option("--worktree", is_flag=True, help="Verify the working tree, with untracked files."),
+    click.option("--staged", is_flag=True, help="Verify what is staged."),
+    click.option("--quick", is_flag=True, help="Only deps, build and types."),
+    click.option("--full", is_flag=True, help="Add security, coverage, complexity and runtime checks."),
+    click.option("--only", metavar="KINDS", multiple=True, help="Only these kinds or check ids, and what they need."),
+    click.option("--skip", metavar="KINDS", multiple=True, help="Leave these kinds or check ids out."),
+    click.option(
+        "--matrix",
+        metavar="all|ends|one|STACK=V1,V2",
+        multiple=True,
+        help="Which of CI's matrix cells run (default ends), or the toolchain versions to run on.",
+    ),
+    click.option("--ci-job", metavar="NAME", help="Run this CI job and what it needs; --matrix AXIS=V names its cell."),
+    click.option("--base", metavar="REV", help="The revision that the change is measured against."),
+    click.option("--untrusted", is_flag=True, help="Take the configuration from --base, and run its checks too."),
+    click.option(
+        "--pr", "pull_request", metavar="N", type=click.IntRange(1), help="A pull or merge request, as untrusted."
+    ),
+)
+
+
+limit_option = click.option(
+    "--limit", metavar="NAME=VALUE", multiple=True, help=f"Set a limit: {', '.join(LIMIT_NAMES)}."
+)
+shard_option = click.option("--shard", metavar="I/N", help="Only the I-th of N parts; `evidence merge` joins them.")
+no_cache_option = click.option("--no-cache", is_flag=True, help="Run every check, and reuse no earlier result.")
+out_option = click.option("--out", metavar="DIR", type=click.Path(path_type=Path), help="Make the run's folder in DIR.")
+_GRANTS = (
+    limit_option,
+    click.option("--timeout", metavar="SECONDS", help="The time that each step may take."),
+    click.option("--memory", metavar="SIZE", help="The memory that each step may use."),
+    click.option("--env", metavar="NAME", multiple=True, help="Give every step this variable of yours."),
+    click.option(
+        "--secret",
+        "secrets",
+        metavar="NAME[:TO]",
+        multiple=True,
+        help="Give it to the steps that only install, or to `install` or a check; it is masked.",
+    ),
+    click.option(
+        "--allow-host", "hosts", metavar="HOST", multiple=True, help="Let installs reach it, even at a private address."
+    ),
+    click.option("--online", is_flag=True, help="Let every step of your own code reach any public address."),
+    click.option(
+        "--allow-image",
+        "images",
+        metavar="IMAGE",
+        multiple=True,
+        help="Let the configuration use this local or private image.",
+    ),
+    click.option(
+        "--allow-unenforced-limits", is_flag=True, help="Run untrusted code even if the engine cannot limit it."
+    ),
+    click.option(
+        "--advisories",
+        metavar="DIR",
+        type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+        help="Audit dependencies against the advisories in this folder, and download none.",
+    ),
+    click.option("--runtime", metavar="NAME", help="The engine's runtime for steps, such as runsc or kata."),
+    click.option("--engine", type=click.Choice(["docker", "kubernetes"]), default="docker", help="Where steps run."),
+)
+
+
+def _all_of(options: Sequence[Callable[[F], F]]) -> Callable[[F], F]:
+    return lambda function: reduce(lambda decorated, option: option(decorated), reversed(options), function)
+
+
+what_to_check = _all_of(_WHAT_TO_CHECK)
+grants = _all_of(_GRANTS)
+
+
+def make_request(given: dict[str, Any]) -> "Request":
+    from sealrun.config.access import Flags
+    from sealrun.verify.request import Request
+
+    limits = [
+        *given.pop("limit", ()),
+        *(f"{name}={value}" for name in ("timeout", "memory") if (value := given.pop(name, None)) is not None),
+    ]
+    granted = {name: tuple(given.pop(name, ())) for name in ("hosts", "images", "env", "secrets")}
+    lists = {name: _names(name, given.pop(name, ())) for name in ("only", "skip")}
+    axes = [text for text in given.get("matrix", ()) if text.lower() not in _CELLS]
+    cells = {text.lower() for text in given.pop("matrix", ()) if text not in axes}
+    if len(cells) > 1:
+        raise UsageError(f"--matrix {' and '.join(sorted(cells))} each choose the cells", "Pass one.")
+    matrix = dict(_matrix_axis(text, versions_only=not given.get("ci_job")) for text in axes)
+    flags = Flags(limits=dict(map(_limit, limits)), online=given.pop("online", False), **granted)
+    given |= {"cells": cells.pop()} if cells else {}
+    return Request(Path.cwd(), matrix=matrix, flags=flags, only=lists["only"], skip=lists["skip"], **given)
+
+
+def _names(flag: str, values: Sequence[str]) -> tuple[str, ...]:
+    names = tuple(name.strip() for value in values for name in value.split(",") if name.strip())
+    if values and not names:
+        raise UsageError(f"--{flag} names no check", "Pass a kind, such as tests.")
+    return names
+
+
+def _matrix_axis(text: str, *, versions_only: bool) -> tuple[str, list[str]]:
+    name, _, listed = text.partition("=")
+    versions = list(dict.fromkeys(each.strip() for each in listed.split(",")))
+    if versions_only and not all(re.fullmatch(WRITTEN, each.lower()) for each in versions):
+        raise UsageError(
+            f"--matrix {text} does not name versions", "Write it as python=3.11,3.13, or pass all, ends or one."
+        )
+    return name.strip().lower() if versions_only else name.strip(), versions
+
+
+def _limit(text: str) -> tuple[str, int]:
+    name, _, value = text.partition("=")
+    if name not in LIMIT_NAMES:
+        raise UsageError(f"`{name}` is not a limit", f"Choose from: {', '.join(LIMIT_NAMES)}.")
+    try:
+        number = (
+            int(value)
+            if name in ("processes", "files")
+            else parse_duration(value)
+            if name == "timeout"
+            else parse_size(value)
+        )
+    except ValueError as error:
+        raise UsageError(f"the {name} limit: {error}") from None
+    if number <= 0:
+        raise UsageError(f"the {name} limit must be above zero")
+    return name, number

@@ -1,0 +1,56 @@
+"""`sealrun plan`."""
+
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from sealrun.cli.options import limit_option, make_request, shard_option, what_to_check
+from sealrun.cli.output import emit_json, json_option, say
+from sealrun.model.text import one_line
+
+
+@click.command("plan")
+@what_to_check
+@click.option("--merge", is_flag=True, help="Take the merge of the commit into its base, as GitHub does.")
+@shard_option
+@click.option("--explain", is_flag=True, help="Say which results would be reused, and why the others would not.")
+@limit_option
+@json_option
+def command(as_json: bool, explain: bool, **given: Any) -> None:
+    """Show what would run, and the file that each choice came from."""
+    from sealrun.reports.plan import plan_document, plan_lines
+    from sealrun.reports.summary import judge_line
+    from sealrun.verify.planning import planning
+
+    request, explained = make_request(given), {}
+    with planning(request) as planned:
+        if explain:
+            from sealrun.verify import reuse
+            from sealrun.verify.main import scope_of
+
+            explained = reuse.explain(planned, request, scope_of(planned, request))
+        commit = planned.tree.commit
+        notes = [*planned.notes, *(f"The snapshot would lack {each}." for each in planned.tree.missing)]
+    if as_json:
+        changes = [asdict(each) for each in planned.judge_changes]
+        emit_json(
+            {
+                "schema": 1,
+                "commit": commit.sha,
+                "tree": commit.tree,
+                **plan_document(planned.plan),
+                "judge_changes": changes,
+                "notes": notes,
+                **({"reuse": {name: asdict(each) for name, each in explained.items()}} if explain else {}),
+            }
+        )
+        return
+    for line in plan_lines(planned.plan):
+        say(line)
+    for name, each in explained.items():
+        say(one_line(f"{'reuse' if each.reused else 'run'} {name}: {each.why}"))
+    for change in planned.judge_changes:
+        say(one_line(f"judge: {judge_line(change)}"))
+    for note in notes:
+        say(one_line(f"note: {note}"))

@@ -1,0 +1,32 @@
+"""`sealrun run`."""
+
+from typing import Any
+
+import click
+
+from sealrun.cli.options import grants, make_request, no_cache_option, out_option, shard_option, what_to_check
+from sealrun.cli.output import json_option
+
+
+@click.command("run")
+@what_to_check
+@click.option("--merge", is_flag=True, help="Take the merge of the commit into its base, as GitHub does.")
+@shard_option
+@click.option("--continue", "keep_going", is_flag=True, help="Run the tests even after a failed build.")
+@click.option("--confirm", is_flag=True, help="Run failed tests up to twice more, to tell if they are flaky.")
+@no_cache_option
+@out_option
+@grants
+@json_option
+def command(as_json: bool, **given: Any) -> int:
+    """Verify a commit (default HEAD).
+
+    Exits 0 for pass, 1 for fail, 2 for wrong usage, 3 for incomplete and 130 if interrupted.
+    """
+    from sealrun.cli.progress import progress_display, show_run
+    from sealrun.verify.main import verify
+
+    request = make_request(given)
+    with progress_display() as observer:
+        run = verify(request, observer)
+    return show_run(run, as_json)

@@ -1,0 +1,140 @@
+"""What a run may have of the host's. Only flags and the user's own file grant it; a repository cannot."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sealrun.model import regex as re
+from sealrun.model.errors import UsageError
+from sealrun.model.limits import MIB, Limits
+from sealrun.model.text import VARIABLE_PATTERN
+
+if TYPE_CHECKING:
+    from sealrun.config.schema import Config, Grants, UserConfig
+
+FETCH, INSTALL, CI = "fetch", "install", "ci"
+SHORTEST_SECRET = 6
+# Below these, a sandbox does not start.
+_FLOORS = {"memory": 32 * MIB, "processes": 16}
+
+
+@dataclass(frozen=True)
+class Flags:
+    """The grants on a command line."""
+
+    hosts: tuple[str, ...] = ()
+    images: tuple[str, ...] = ()
+    env: tuple[str, ...] = ()
+    secrets: tuple[str, ...] = ()
+    limits: Mapping[str, int] = field(default_factory=dict)
+    online: bool = False
+
+
+@dataclass(frozen=True)
+class Secret:
+    name: str
+    value: str = field(repr=False)
+    # `fetch`, `install`, `ci` for wherever a workflow reads `secrets.NAME`, or a check's kind or id.
+    target: str = FETCH
+
+
+@dataclass(frozen=True)
+class Access:
+    untrusted: bool = False
+    # Beyond the registries, what an install may reach; and which hosts may have a private address.
+    install_hosts: tuple[str, ...] = ("*",)
+    private_hosts: tuple[str, ...] = ()
+    images: tuple[str, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
+    secrets: tuple[Secret, ...] = ()
+    limits: Limits = field(default_factory=Limits)
+    notes: tuple[str, ...] = ()
+    # Every step may reach any public address.
+    online: bool = False
+
+    def names(self) -> dict[str, tuple[str, ...]]:
+        """What was granted, without any value."""
+        return {
+            "install_hosts": self.install_hosts,
+            "private_hosts": self.private_hosts,
+            "images": self.images,
+            "env": tuple(self.env),
+            "secrets": tuple(f"{secret.name}:{secret.target}" for secret in self.secrets),
+        }
+
+    def secrets_for(self, *targets: str) -> dict[str, str]:
+        return {secret.name: secret.value for secret in self.secrets if secret.target in targets}
+
+
+def stored_grants(user: UserConfig, location: str, remote: str | None) -> Grants:
+    """The entry under the repository's path, or else under its remote as `host/owner/name`."""
+    from sealrun.config.load import defaults
+    from sealrun.config.schema import Grants
+
+    by_path = (
+        grants
+        for key, grants in user.repositories.items()
+        if key.startswith(("/", "~")) and str(Path(key).expanduser().resolve()) == location
+    )
+    return next(by_path, None) or user.repositories.get(remote or "") or defaults(Grants)
+
+
+def user_limits(flags: Flags, user: UserConfig, stored: Grants) -> Limits:
+    return replace(Limits(), **{**user.limits.given(), **stored.limits.given(), **flags.limits})
+
+
+def resolve_access(flags: Flags, stored: Grants, limits: Limits, config: Config, *, untrusted: bool) -> Access:
+    if untrusted and flags.secrets:
+        raise UsageError("an untrusted run gets no secret", "Leave --secret out.")
+    if untrusted and flags.online:
+        raise UsageError("--online is only for your own code", "To allow one host, pass --allow-host.")
+    notes = []
+    asked = {name: value for name, value in config.limits.given().items() if name not in flags.limits}
+    for name in [name for name, value in asked.items() if value > getattr(limits, name)]:
+        notes.append(f"The configuration cannot raise the {name} limit; pass --limit {name}={asked.pop(name)}.")
+    limits = replace(limits, **asked)
+    for name, floor in _FLOORS.items():
+        if getattr(limits, name) < floor:
+            raise UsageError(f"the {name} limit is too low for a sandbox to start", f"The least is {floor}.")
+    if untrusted and (stored.secrets or stored.env):
+        notes.append("The secrets and variables in your config.yml were withheld, since the run is untrusted.")
+    own_env, own_secrets = ((), ()) if untrusted else (stored.env, stored.secrets)
+    return Access(
+        untrusted=untrusted,
+        install_hosts=(*config.network.allow, *flags.hosts) if untrusted else ("*",),
+        private_hosts=(*flags.hosts, *stored.hosts),
+        images=(*flags.images, *stored.images),
+        env=dict(map(_variable, (*own_env, *flags.env))),
+        secrets=_secrets((*own_secrets, *flags.secrets)),
+        limits=limits,
+        notes=(*notes, *["With --online, every step could reach any public address."] * flags.online),
+        online=flags.online,
+    )
+
+
+def _variable(given: str) -> tuple[str, str]:
+    name, has_value, value = given.partition("=")
+    if not re.fullmatch(VARIABLE_PATTERN, name):
+        raise UsageError(f"{name!r} is not a variable's name")
+    if not has_value and name not in os.environ:
+        raise UsageError(f"the variable {name} is granted but not set", "Export it first.")
+    return name, value if has_value else os.environ[name]
+
+
+def _secrets(grants: Sequence[str]) -> tuple[Secret, ...]:
+    secrets = []
+    for grant in grants:
+        if "=" in grant:
+            raise UsageError("--secret takes a variable's name, never its value", "Export it and pass --secret NAME.")
+        name, _, target = grant.partition(":")
+        value = _variable(name)[1]
+        if len(value.strip()) < SHORTEST_SECRET:
+            raise UsageError(
+                f"the secret {name} is too short to mask", f"It needs {SHORTEST_SECRET} characters; or use --env."
+            )
+        secrets.append(Secret(name, value, "tests" if target == "test" else target or FETCH))
+    return tuple(secrets)

@@ -1,0 +1,74 @@
+"""Reaches the engine, and turns its faults into sealrun's errors."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import docker
+import requests
+
+from sealrun.engine.bootstrap import set_up_host
+from sealrun.model.errors import EngineError, TransientError
+
+Api = Any  # docker.APIClient, which has no types
+_TIMEOUT = 120
+_OLDEST_API = "1.41"
+
+
+def connect(*, set_up: bool = True) -> Api:
+    try:
+        return _client()
+    except (docker.errors.DockerException, OSError, ValueError) as error:
+        text = str(error)
+    named = os.environ.get("DOCKER_HOST") or os.environ.get("DOCKER_CONTEXT")
+    if "Permission denied" in text:
+        raise EngineError(
+            "no right to the Docker engine's socket",
+            "Join the `docker` group and log in again, or use a rootless engine.",
+        )
+    if "paramiko" in text:
+        raise EngineError("an engine over SSH needs paramiko", "Install sealrun with its `ssh` extra.")
+    if named:
+        raise EngineError(f"no Docker engine answers at {named}", "Start it, or unset DOCKER_HOST and DOCKER_CONTEXT.")
+    if set_up and set_up_host("engine"):
+        return connect(set_up=False)
+    raise EngineError("no Docker engine answers", "Install and start Docker, or point DOCKER_HOST at an engine.")
+
+
+def _client() -> Api:
+    over_ssh = os.environ.get("DOCKER_HOST", "").startswith("ssh:")
+
+    def client(version: str, timeout: int) -> Api:
+        api = docker.from_env(version=version, timeout=timeout, max_pool_size=64, use_ssh_client=over_ssh).api
+        # The user's proxy and CA bundle are for downloads. The bundle would even replace the engine's own CA.
+        api.trust_env = False
+        return api
+
+    with client(_OLDEST_API, 15) as first:
+        # Its answer names the version, and comes far sooner than that of /version.
+        answer = first.get(f"{first.base_url}/_ping", timeout=first.timeout)
+        answer.raise_for_status()
+        return client(answer.headers.get("API-Version", _OLDEST_API), _TIMEOUT)
+
+
+@contextmanager
+def engine_faults(doing: str) -> Iterator[None]:
+    try:
+        yield
+    except docker.errors.APIError as error:
+        explanation = str(error.explanation)
+        if "no space left" in explanation.lower():
+            raise disk_full(doing) from None
+        kind = TransientError if error.is_server_error() or error.status_code in (404, 409) else EngineError
+        raise kind(f"the engine could not {doing}: {explanation}") from None
+    except (docker.errors.DockerException, requests.RequestException, ConnectionError, TimeoutError) as error:
+        raise TransientError(
+            f"lost the engine while trying to {doing} ({type(error).__name__})", "Check it with `sealrun doctor`."
+        ) from None
+
+
+def disk_full(doing: str) -> EngineError:
+    return EngineError(
+        f"the engine's disk is full, so it could not {doing}", "Free space; `sealrun cache prune --all` helps."
+    )

@@ -1,0 +1,158 @@
+"""A job's running container: its main process is its deadline, and step.sh runs beside that."""
+
+import secrets
+import time
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+
+import docker
+
+from sealrun.engine.commands import KILLED, NEARLY_FULL, starved
+from sealrun.engine.docker.connection import disk_full
+from sealrun.engine.docker.network import Gateway
+from sealrun.engine.docker.process import STDOUT, Process
+from sealrun.engine.docker.session import Session
+from sealrun.engine.docker.watchdog import LAUNCHER, Facts, Watchdog
+from sealrun.engine.docker.workspace import Workspace
+from sealrun.engine.protocol import Job, Layer, Outcome, Sink
+from sealrun.model.errors import EngineError, TransientError, WorkspaceError
+from sealrun.model.limits import Limits, format_size
+from sealrun.model.plan import HOME, USER_ID
+
+_DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+
+class MarkedLog:
+    """Passes a stream on, less the mark that proves that all of it arrived."""
+
+    def __init__(self, sink: Sink) -> None:
+        self.mark = secrets.token_hex(16)
+        self.complete = False
+        self._sink = sink
+        self._held = b""
+
+    def feed(self, data: bytes) -> None:
+        data, found, rest = (self._held + data).partition(self.mark.encode())
+        self.complete = self.complete or bool(found)
+        data += rest
+        self._held = data[-len(self.mark) :]
+        self._sink(data[: -len(self.mark)])
+
+    def flush(self) -> None:
+        self._sink(self._held)
+
+
+@dataclass(frozen=True)
+class JobContainer:
+    session: Session
+    name: str
+    workspace: Workspace
+    gateway: Gateway | None
+    # Removes the container and its volumes.
+    unless_kept: ExitStack
+    # The job's limits, with no more memory than the engine has.
+    limits: Limits
+
+    def variables(self, job: Job) -> dict[str, str]:
+        path = ":".join([*job.path, job.env.get("PATH") or job.image.path or _DEFAULT_PATH])
+        return {
+            "HOME": HOME,
+            "USER": "sealrun",
+            **job.env,
+            **(self.gateway.env() if self.gateway else {}),
+            "PATH": path,
+        }
+
+    def watchdog(self, job: Job) -> Watchdog:
+        return Watchdog(self.session.api, self.name, job.limits)
+
+    def launch(self, part: str, job: Job, sink: Sink, watchdog: Watchdog) -> Outcome:
+        """`part` is `prepare`, `finish`, or `run` for both with the job's command between them."""
+        workspace = self.workspace
+        argv = [
+            *LAUNCHER,
+            part,
+            job.directory,
+            job.command,
+            str(len(workspace.lowers)),
+            workspace.tracked_folders,
+            "overlay" if workspace.overlay else "copy",
+            job.explain,
+            job.warm_up,
+            str(self.limits.memory),
+        ]
+        set_up = "" if part == "finish" else job.set_up
+        log, facts = MarkedLog(sink), Facts()
+        started = time.monotonic()
+        with closing(Process(self.session.api, self.name, USER_ID, argv, self.variables(job))) as process:
+            watchdog.follow(process, facts)
+            process.send(f"{log.mark} {len(set_up.encode())}\n{set_up}")
+            process.send("\n".join([*(() if part == "prepare" else job.forbidden), "", ""]))
+            for stream, data in process.output():
+                (log if stream == STDOUT else facts).feed(data)
+        seconds = time.monotonic() - started
+        log.flush()
+        self.session.check_cancelled()
+        if watchdog.limit:
+            return self.stopped(job, seconds, watchdog.limit)
+        if problem := facts.all("unprepared"):
+            raise (
+                disk_full("copy the workspace")
+                if "No space" in problem[0]
+                else WorkspaceError(f"no workspace: {problem[0][:300]}")
+            )
+        met = next(iter(facts.all("limit")), None)
+        if not (log.complete and facts.all("finished")):
+            return Outcome(KILLED, seconds, self.own_limit(job, met or self.cause_of_death()))
+        exit_code = process.exit_code()
+        if exit_code and facts.free and facts.free[-1] < NEARLY_FULL:
+            raise disk_full("finish a step")
+        # A suite may survive a killed child or a refused fork on purpose.
+        limit = "disk" if facts.used > job.limits.disk else self.own_limit(job, met) if exit_code else None
+        leaks = tuple(facts.all("leak"))
+        changed = tuple(dict.fromkeys(facts.all("changed")))
+        layer = Layer(workspace.parts, facts.used, changed[:50]) if job.keep and not leaks else None
+        return Outcome(
+            exit_code,
+            seconds,
+            limit,
+            changed,
+            leaks=leaks,
+            layer=layer,
+            memory=facts.memory,
+            warm=bool(job.warm),
+            wants="".join(facts.all("wants")[-1:]),
+        )
+
+    def own_limit(self, job: Job, limit: str | None) -> str | None:
+        """The limit, if it was the job's. The engine's own shortage of memory is raised."""
+        if limit == "starved":
+            raise starved()
+        if limit == "memory" and self.limits.memory < job.limits.memory:
+            raise EngineError(
+                f"a step ran out of memory at {format_size(self.limits.memory)}, which is all that the engine can give",
+                "Give the engine's machine more memory.",
+            )
+        return limit
+
+    def stopped(self, job: Job, seconds: float, limit: str) -> Outcome:
+        """What it wrote can still be read, unless it had to be searched first."""
+        written = Layer(self.workspace.parts) if job.keep and not job.forbidden else None
+        return Outcome(KILLED, seconds, limit, layer=written)
+
+    def keep(self) -> None:
+        """The container stays, as its layer's lease."""
+        self.unless_kept.pop_all()
+        self.session.stop(self.name)
+
+    def cause_of_death(self) -> str:
+        """The limit that took the launcher down with the step. Any other cause is not the project's."""
+        try:
+            self.session.api.kill(self.name)
+        except docker.errors.APIError as error:
+            if error.status_code == 404:
+                raise
+        self.session.api.wait(self.name, timeout=10)
+        if self.session.api.inspect_container(self.name)["State"]["OOMKilled"]:
+            return "memory"
+        raise TransientError("the step's container was stopped, or its log was cut short")

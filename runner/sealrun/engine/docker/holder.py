@@ -1,0 +1,44 @@
+"""A running container with no network, whose loopback and host names others share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sealrun.engine.docker.sandbox import host_names
+from sealrun.engine.docker.session import Session
+from sealrun.model.errors import TransientError
+
+
+class Holder:
+    """Podman hands a joining container none of its names, and refuses it any of its own. One that joins by the
+    namespace's path may have them.
+    """
+
+    def __init__(self, session: Session, container: str, names: Sequence[str]) -> None:
+        self._session = session
+        self._container = container
+        self._names = names
+        self._process = self._running_process() if session.is_podman else None
+
+    @property
+    def network_mode(self) -> str:
+        return f"container:{self._container}"
+
+    def joined(self, config: dict[str, Any]) -> dict[str, Any]:
+        """`config` is that of a container with no network. Once it has started, call `confirm`."""
+        host = {name: value for name, value in config["HostConfig"].items() if name != "ExtraHosts"}
+        if self._process:
+            host |= {"NetworkMode": f"ns:/proc/{self._process}/ns/net", "ExtraHosts": host_names(self._names)}
+            return config | {"HostConfig": host}
+        rest = {name: value for name, value in config.items() if name != "Hostname"}
+        return rest | {"HostConfig": host | {"NetworkMode": self.network_mode}}
+
+    def confirm(self) -> None:
+        """Had the holder ended, its process id might have led into another network."""
+        if self._process and self._running_process() != self._process:
+            raise TransientError("the container that holds a step's network was started again")
+
+    def _running_process(self) -> int:
+        state = self._session.api.inspect_container(self._container)["State"]
+        if not (state["Running"] and state["Pid"]):
+            raise TransientError("the container that holds a step's network stopped")
+        return int(state["Pid"])

@@ -1,0 +1,193 @@
+"""Builds sealrun's images from their recipes, and pulls those that a repository names."""
+
+import io
+import tarfile
+import tempfile
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import docker
+from filelock import FileLock, Timeout
+
+from sealrun.config.folders import cache_folder
+from sealrun.config.host import HostSettings
+from sealrun.engine import gate
+from sealrun.engine.bootstrap import SUITE, bootstrap
+from sealrun.engine.docker.connection import engine_faults
+from sealrun.engine.docker.own_images import VERSIONS_LABEL, RecipeBuild
+from sealrun.engine.docker.sandbox import container_config
+from sealrun.engine.docker.session import Session
+from sealrun.engine.protocol import Image, Progress
+from sealrun.engine.recipes import Recipe, recipe_for
+from sealrun.model import regex as re
+from sealrun.model.errors import EngineError, TransientError, UnavailableError
+from sealrun.model.limits import Limits
+from sealrun.model.plan import ImageSpec
+
+# How the names of images built from a repository's Dockerfile begin.
+BUILT = "sealrun/built:"
+_PULLED_ROOT = f"debian:{SUITE}-slim"
+_BOOTSTRAPPED_ROOT = f"sealrun/debian:{SUITE}"
+_PULL_PATIENCE = 8
+
+
+class Images:
+    def __init__(self, session: Session, host: HostSettings) -> None:
+        self._session = session
+        self._api = session.api
+        self._host = host
+        # By tag. No source is asked twice in a run for what it could not give.
+        self._unavailable: dict[str, UnavailableError] = {}
+
+    def local(self, name: str) -> Image | None:
+        try:
+            found = self._api.inspect_image(name)
+        except docker.errors.NotFound:
+            return None
+        config = found.get("Config") or {}
+        path = next((each[5:] for each in config.get("Env") or [] if each.startswith("PATH=")), "")
+        versions = dict(re.findall(r"([\w-]+)=(\S+)", (config.get("Labels") or {}).get(VERSIONS_LABEL, "")))
+        entrypoint, command = (tuple(config.get(each) or ()) for each in ("Entrypoint", "Cmd"))
+        return Image(name, found["Id"], versions, path, found.get("Size", 0), entrypoint, command)
+
+    def all(self) -> list[Image]:
+        tags = [tag.removeprefix("localhost/") for each in self._api.images() for tag in each.get("RepoTags") or []]
+        own = sorted(tag for tag in (each.removeprefix("docker.io/") for each in tags) if tag.startswith("sealrun/"))
+        return [image for tag in own if (image := self.local(tag))]
+
+    def remove(self, image: Image) -> bool:
+        try:
+            self._api.remove_image(image.name)
+        except docker.errors.APIError:
+            return False
+        return True
+
+    def lineage(self, names: set[str]) -> list[str]:
+        """Those of sealrun's images that are named, or that a named one is built on."""
+        layers = {each.name: self._api.inspect_image(each.name)["RootFS"]["Layers"] for each in self.all()}
+        wanted = [layers[name] for name in {*names, recipe_for(ImageSpec()).tag} if name in layers]
+        return [name for name, own in layers.items() if any(each[: len(own)] == own for each in wanted)]
+
+    def save(self, names: Sequence[str]) -> Iterator[bytes]:
+        """One archive, in which the layers that they share are stored once."""
+        with engine_faults("save images"):
+            response = self._api.get(f"{self._api.base_url}/images/get", params={"names": list(names)}, stream=True)
+            response.raise_for_status()
+            yield from response.iter_content(1 << 20)
+
+    def load(self, chunks: Iterable[bytes]) -> None:
+        with engine_faults("load images"):
+            for event in self._api.load_image(chunks):
+                if "error" in event:
+                    raise EngineError(f"the engine could not load the images: {event['error']}")
+
+    def build(self, recipe: Recipe, progress: Progress) -> Image:
+        tag = recipe.tag
+        if image := self.local(tag):
+            return image
+        # The source comes first, so that nothing is built for a version which cannot be had.
+        source, parent = (self.build(each, progress) if each else None for each in (recipe.source, recipe.parent))
+        stem = re.sub(r"\W", "-", tag)
+        with self._locked(stem):
+            if tag in self._unavailable:
+                raise self._unavailable[tag]
+            if not self.local(tag):
+                parent, log = parent or self._root(progress), cache_folder("image-logs") / f"{stem}.log"
+                progress(f"building {tag}")
+                try:
+                    RecipeBuild(
+                        self._session, self._host, self, recipe, parent, source, log, self._detail(progress)
+                    ).run()
+                except UnavailableError as error:
+                    self._unavailable[tag] = error
+                    raise
+        return self.required(tag)
+
+    @contextmanager
+    def _locked(self, name: str) -> Iterator[None]:
+        lock = FileLock(cache_folder("locks") / name)
+        while not lock.is_locked:
+            self._session.check_cancelled()
+            with suppress(Timeout):
+                lock.acquire(timeout=0.5)
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def pull(self, reference: str, progress: Progress, *, granted: bool) -> Image:
+        """Without a grant, only what anyone could pull: a local or private image may hold the user's secrets."""
+        if granted:
+            if not self.local(reference):
+                self._pull(reference, None, progress)
+            return self.required(reference)
+        remedy = f"If it is yours, pass --allow-image {reference}."
+        registry, slash, _ = reference.partition("/")
+        if slash and re.search(r"[.:]|^localhost$", registry):
+            addresses = gate.resolve(registry.partition(":")[0], 443)
+            if not addresses or not all(map(gate.is_public, addresses)):
+                raise EngineError(f"the image {reference} is not in a public registry", remedy)
+        if not (pinned := self._public_digest(reference, patience=30)):
+            raise EngineError(f"the image {reference} cannot be pulled anonymously", remedy)
+        # By digest, so that none of the user's tags moves.
+        if not self.local(pinned):
+            self._pull(pinned, {}, progress)
+        return self.required(pinned)
+
+    def read_file(self, image: str, path: str) -> bytes:
+        container = self._session.new_container(container_config(image, [], Limits()))
+        chunks, _ = self._api.get_archive(container, path)
+        with tarfile.open(fileobj=io.BytesIO(b"".join(chunks))) as tar:
+            file = tar.extractfile(tar.getmembers()[0])
+            content = file.read() if file else b""
+        self._session.remove_container(container)
+        return content
+
+    def required(self, name: str) -> Image:
+        if image := self.local(name):
+            return image
+        raise TransientError(f"the image {name} was removed during the run")
+
+    def _root(self, progress: Progress) -> Image:
+        if image := self.local(_PULLED_ROOT) or self.local(_BOOTSTRAPPED_ROOT):
+            return image
+        if self._public_digest(_PULLED_ROOT, _PULL_PATIENCE):
+            with suppress(EngineError), engine_faults("pull Debian"):
+                self._pull(_PULLED_ROOT, None, progress)
+                return self.required(_PULLED_ROOT)
+        progress(f"bootstrapping Debian, since {_PULLED_ROOT} cannot be pulled")
+        with tempfile.TemporaryDirectory(prefix="sealrun-") as folder:
+            tar = bootstrap(Path(folder), self._api.info()["Architecture"], self._host, self._detail(progress))
+            repository, tag = _BOOTSTRAPPED_ROOT.split(":")
+            self._api.import_image_from_file(str(tar), repository, tag)
+        return self.required(_BOOTSTRAPPED_ROOT)
+
+    def _public_digest(self, reference: str, patience: int) -> str | None:
+        """Asked in a thread, since behind some firewalls the engine waits for minutes."""
+        found: list[str] = []
+
+        def ask() -> None:
+            with suppress(EngineError), engine_faults("look an image up"):
+                found.append(self._api.inspect_distribution(reference, auth_config={})["Descriptor"]["digest"])
+
+        asking = threading.Thread(target=ask, daemon=True)
+        asking.start()
+        asking.join(patience)
+        return f"{docker.utils.parse_repository_tag(reference)[0]}@{found[0]}" if found else None
+
+    def _pull(self, reference: str, auth: Mapping[str, str] | None, progress: Progress) -> None:
+        progress(f"pulling {reference}")
+        for event in self._api.pull(reference, stream=True, decode=True, auth_config=auth):
+            if "error" in event:
+                raise TransientError(f"could not pull {reference}: {event['error']}")
+            self._detail(progress)(f"{event.get('status', '')} {event.get('progress', '')}")
+
+    def _detail(self, progress: Progress) -> Progress:
+        def show(line: str) -> None:
+            self._session.check_cancelled()
+            if line.strip():
+                progress(f"  {line.strip().splitlines()[-1]}")
+
+        return show

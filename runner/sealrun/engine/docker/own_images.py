@@ -1,0 +1,155 @@
+"""Builds one of sealrun's images from its recipe, unless the same one is there under another tag."""
+
+import json
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from sealrun.config.host import CA_VARIABLES, HostSettings, is_loopback, without_credentials
+from sealrun.config.installers import PYTHON_LIST, installer_settings
+from sealrun.config.load import load_user_config
+from sealrun.engine.bootstrap import apt_sources
+from sealrun.engine.docker.build_request import request_build
+from sealrun.engine.docker.connection import disk_full
+from sealrun.engine.docker.session import Session
+from sealrun.engine.protocol import Image, Progress
+from sealrun.engine.recipes import VERSION, Recipe, content_hash, recipe_files, unavailable
+from sealrun.model import regex as re
+from sealrun.model.errors import EngineError, TransientError
+from sealrun.model.keys import digest
+from sealrun.source import archive
+
+if TYPE_CHECKING:
+    from sealrun.engine.docker.images import Images
+
+VERSIONS_LABEL = "sealrun.versions"
+# All that an image was built from, apart from how its version was asked for.
+_INPUTS_LABEL = "sealrun.inputs"
+_VERSIONS_FILE = "/opt/sealrun/versions"
+
+
+@dataclass(frozen=True)
+class RecipeBuild:
+    session: Session
+    host: HostSettings
+    images: "Images"
+    recipe: Recipe
+    parent: Image
+    source: Image | None
+    log: Path
+    progress: Progress
+
+    def run(self) -> None:
+        """`go 1.26` and `go 1.26.3` may be one release. They then share an image, as does all that is built on them."""
+        recipe, api = self.recipe, self.session.api
+        installs = recipe.folder == VERSION
+        arguments = recipe.arguments[:1] if installs else recipe.arguments
+        inputs = digest(content_hash(recipe.folder), arguments, self.parent.id, self.source and self.source.id)
+        known = self._built_from(inputs)
+        if known and not installs:
+            api.tag(next(iter(known.values())), *recipe.tag.split(":"))
+            return
+        built = self._build(" ".join(versions.rpartition("=")[2] for versions in known))
+        versions = " ".join(self.images.read_file(built, _VERSIONS_FILE).decode().replace(" ", "=").split())
+        # Another build may have finished the same release meanwhile.
+        if same := (known | self._built_from(inputs)).get(versions):
+            api.tag(same, *recipe.tag.split(":"))
+            self.images.remove(Image(built, built))
+            return
+        # The tag comes last, with the versions that were found, so a tagged image is a finished one.
+        dockerfile = f"FROM {built}\nLABEL {VERSIONS_LABEL}={json.dumps(versions)} {_INPUTS_LABEL}={inputs}\n"
+        context = archive.file("Dockerfile", dockerfile.encode(), 0) + archive.END
+        self._request(context, {"t": recipe.tag}, self.log.with_suffix(".tag.log"))
+
+    def _built_from(self, inputs: str) -> dict[str, str]:
+        """Their ids, by their versions. An unfinished child has its parent's labels, and no tag."""
+        found = self.session.api.images(filters={"label": f"{_INPUTS_LABEL}={inputs}"})
+        return {
+            each["Labels"][VERSIONS_LABEL]: each["Id"]
+            for each in found
+            if any(tag.rpartition(":")[0].endswith(self.recipe.repository) for tag in each.get("RepoTags") or [])
+        }
+
+    def _build(self, releases: str) -> str:
+        recipe = self.recipe
+        proxies = {name: without_credentials(value) for name, value in self.host.proxies.items()}
+        arguments = {
+            "PARENT": self.parent.id,
+            "SOURCE": self.source and self.source.id,
+            "VERSIONS": " ".join(recipe.arguments),
+            "BUILT": releases,
+            **proxies,
+            **{name.upper(): value for name, value in proxies.items()},
+        }
+        settings: dict[str, Any] = {"buildargs": json.dumps({name: each for name, each in arguments.items() if each})}
+        installers = installer_settings(load_user_config().installers) if recipe.runs_installers else {}
+        if self.host.uses_loopback or any(map(_is_on_loopback, installers.values())):
+            settings["networkmode"] = "host"
+        if recipe.day:
+            settings["nocache"] = 1
+        return self._request(self._context(installers), settings, self.log)
+
+    def _request(self, context: bytes, settings: Mapping[str, Any], log: Path) -> str:
+        output: list[str] = []
+
+        def show(text: str) -> None:
+            output.append(text)
+            self.progress(text)
+
+        built, problem = request_build(self.session, [context], settings, show)
+        log.write_text(text := "".join(output) or problem)
+        if problem or not built:
+            raise _failure(self.recipe, text, log)
+        return built
+
+    def _context(self, installers: Mapping[str, str]) -> bytes:
+        host = self.host
+        env = {**host.mirrors, **installers}
+        env |= dict.fromkeys(CA_VARIABLES if host.certificates else (), "/tmp/host/ca.crt")
+        settings = {}
+        if (listing := env.get(PYTHON_LIST, "")) and not listing.startswith(("http://", "https://")):
+            settings["pythons.json"], env[PYTHON_LIST] = _read_list(listing), "/tmp/host/pythons.json"
+        settings |= {
+            "ca.crt": host.certificates.decode(),
+            "env": "".join(f"{name}={shlex.quote(value)}\n" for name, value in env.items() if name.isidentifier()),
+            "apt.conf": 'Acquire::Retries "3";\n'
+            + ('Acquire::https::CaInfo "/tmp/host/ca.crt";\n' if host.certificates else ""),
+            "sources.list": "".join(f"{line}\n" for line in apt_sources(host)),
+        }
+        members = [archive.file(file.name, file.read_bytes(), 0, 0o755) for file in recipe_files(self.recipe.folder)]
+        members += [
+            archive.folder("host", 0),
+            *(archive.file(f"host/{name}", text.encode(), 0) for name, text in settings.items()),
+        ]
+        return b"".join(members) + archive.END
+
+
+def _is_on_loopback(url: str) -> bool:
+    try:
+        return is_loopback(urlsplit(url).hostname or "")
+    except ValueError:
+        return False  # the installer will say what is wrong with it
+
+
+def _read_list(path: str) -> str:
+    try:
+        return Path(path.removeprefix("file://")).read_text(errors="replace")
+    except OSError as error:
+        raise EngineError(f"cannot read {path}: {error.strerror}", f"Correct {PYTHON_LIST}.") from None
+
+
+def _failure(recipe: Recipe, output: str, log: Path) -> EngineError:
+    if "no space left" in output.lower():
+        return disk_full(f"build {recipe.tag}")
+    if lacking := re.search(r"(?m)^sealrun-unavailable: ([^:\n]+)(?:: (.+))?", output):
+        return unavailable(recipe.toolchain, lacking[1], lacking[2] or "conda-forge has no such version")
+    if (
+        unknown := re.search(r"Unable to locate package (\S+)|Package '(\S+)' has no installation candidate", output)
+    ) and "Failed to fetch" not in output:
+        return EngineError(
+            f"Debian 13 has no package {unknown[1] or unknown[2]}", "Correct `packages` in the configuration."
+        )
+    return TransientError(f"the image {recipe.tag} did not build", f"Its log is {log}")

@@ -1,0 +1,160 @@
+"""Containers that steps start. Each network is a holder's loopback, joined to the job's by Unix sockets."""
+
+import secrets
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from typing import Any
+
+import docker
+
+from sealrun.engine.commands import BUSYBOX
+from sealrun.engine.docker.holder import Holder
+from sealrun.engine.docker.network import Gateway
+from sealrun.engine.docker.process import Process
+from sealrun.engine.docker.sandbox import container_config, with_scratch_folders
+from sealrun.engine.docker.session import Session
+from sealrun.model.errors import EngineError
+from sealrun.model.limits import Limits
+from sealrun.model.plan import USER_ID
+
+# As on a real network, a server that listens only on 127.0.0.1 is not reached from outside its container.
+_OWN_ADDRESS = "127.0.0.2"
+# Input comes in counted pieces, since a connection under TLS cannot be closed one way. The image's own program is
+# looked up first, since busybox would rather run its applet of that name.
+_START = f"""read -r _; cd "$1" || exit 126; program=$2; shift 2
+case $program in */*) ;; *)
+    found=
+    for folder in ${{PATH//:/ }}; do [ -f "$folder/$program" ] && found=$folder/$program && break; done
+    [ -n "$found" ] || {{ echo "$program: not found" >&2; exit 127; }}
+    program=$found ;;
+esac
+pieces() {{
+    while read -r size && [ "$size" != 0 ]; do
+        {BUSYBOX} dd bs=65536 iflag=count_bytes,fullblock count="$size" || break
+    done
+}}
+exec 3<&0
+exec "$program" "$@" < <(exec <&3 2> /dev/null; pieces) 3<&-"""
+
+
+class _Program:
+    def __init__(self, session: Session, process: Process) -> None:
+        self._session = session
+        self._process = process
+        self._writing = threading.Lock()
+        process.send("\n")
+
+    def write(self, data: bytes) -> None:
+        with self._writing:
+            self._process.write(b"%d\n%b" % (len(data), data))
+
+    def output(self) -> Iterator[tuple[int, bytes]]:
+        return self._process.output()
+
+    def exit_code(self) -> int:
+        with self._session.doing("read an exit status"):
+            return self._process.exit_code()
+
+    def close(self) -> None:
+        self._process.close()
+
+
+class _Place:
+    def __init__(self, session: Session, container: str) -> None:
+        self._session = session
+        self._container = container
+
+    def start(self, argv: Sequence[str], env: Mapping[str, str] | None = None, directory: str = "/") -> _Program:
+        words = [BUSYBOX, "sh", "-c", _START, "sh", directory, *argv]
+        with self._session.doing("run a program in a container"):
+            return _Program(self._session, Process(self._session.api, self._container, USER_ID, words, env))
+
+
+class _Container(_Place):
+    def image_files(self, folder: str) -> Iterator[bytes]:
+        # An archive does not see the tmpfs that now covers the folder.
+        with self._session.doing("read an image's files"), suppress(docker.errors.NotFound):
+            yield from self._session.api.get_archive(self._container, folder)[0]
+
+    def close(self) -> None:
+        self._session.discard([self._container])
+
+
+class StepContainers(_Place):
+    def __init__(self, session: Session, container: str, gateway: Gateway, limits: Limits, runtime: str | None) -> None:
+        super().__init__(session, container)
+        self._gateway = gateway
+        self._limits = limits
+        self._runtime = runtime
+
+    def settings_of(self, image: str) -> Mapping[str, Any]:
+        with self._session.doing("look at an image"):
+            return dict(self._session.api.inspect_image(image).get("Config") or {})
+
+    def network(self) -> "_Network":
+        with self._session.doing("make a network for a step's containers"):
+            return _Network(self._session, self._gateway, self._limits, self._runtime)
+
+
+class _Network:
+    def __init__(self, session: Session, gateway: Gateway, limits: Limits, runtime: str | None) -> None:
+        self._session = session
+        self._gateway = gateway
+        self._limits = limits
+        self._runtime = runtime
+        self._names: list[str] = []
+        self._container = gateway.further_holder()
+        self._holder = Holder(session, self._container, self._names)
+        self._relay: Callable[[], None] | None = None
+
+    def add_names(self, names: Sequence[str]) -> None:
+        new = [each for each in names if each not in self._names]
+        self._names += new
+        if not new or self._session.is_podman:  # there, each container gets the names that are known as it joins
+            return
+        # Every container on this network sees the holder's own file, which belongs to root.
+        argv = [BUSYBOX, "sh", "-c", f'read -r _; printf "{_OWN_ADDRESS} %s\\n" "$@" >> /etc/hosts', "sh", *new]
+        with (
+            self._session.doing("name a container"),
+            closing(Process(self._session.api, self._container, 0, argv)) as process,
+        ):
+            process.send("\n")
+            said = b"".join(data for _, data in process.output())
+            if process.exit_code():
+                raise EngineError(f"a container could not be given its host name: {said.decode(errors='replace')}")
+
+    def gate_variables(self, direct: Sequence[str]) -> dict[str, str]:
+        with self._session.doing("lead a container to the gate"):
+            self._relay = self._relay or self._gateway.relay_in(self._container)
+        return self._gateway.env(direct=[*direct, *self._names])
+
+    def container(self, image: str, writable: Sequence[str]) -> _Container:
+        session = self._session
+        with session.doing("start a step's container"):
+            volumes = (session.api.inspect_image(image).get("Config") or {}).get("Volumes") or ()
+            config = container_config(image, [self._gateway.toolbox], self._limits, runtime=self._runtime)
+            config = with_scratch_folders(config, [*volumes, *writable], podman=session.is_podman)
+            name = session.new_container(self._holder.joined(config))
+            session.api.start(name)
+            self._holder.confirm()
+        return _Container(session, name)
+
+    def publish(self, ports: Sequence[tuple[int, int]]) -> tuple[list[int], Callable[[], None]]:
+        paths = [f"/run/gate/{secrets.token_hex(8)}" for _ in ports]
+        inner = [(path, (_OWN_ADDRESS, port)) for path, (_, port) in zip(paths, ports, strict=True)]
+        outer = [(port, path) for path, (port, _) in zip(paths, ports, strict=True)]
+        with self._session.doing("publish a container's ports"):
+            end_inner = self._gateway.forward(inner, self._container)[1]
+            taken, end_outer = self._gateway.forward(outer)
+
+        def undo() -> None:
+            end_outer()
+            end_inner()
+
+        return taken, undo
+
+    def close(self) -> None:
+        if self._relay:
+            self._relay()
+        self._session.discard([self._container])

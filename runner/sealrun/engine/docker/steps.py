@@ -1,0 +1,104 @@
+"""A job's container that stays open, for one step after another."""
+
+from contextlib import ExitStack, closing
+from dataclasses import replace
+
+from sealrun.engine.commands import KILLED, LAUNCHER, Exchange
+from sealrun.engine.docker.connection import disk_full
+from sealrun.engine.docker.container import JobContainer
+from sealrun.engine.docker.process import STDOUT, Process
+from sealrun.engine.docker.session import Session
+from sealrun.engine.docker.sidecars import Sidecars
+from sealrun.engine.docker.step_containers import StepContainers
+from sealrun.engine.protocol import NOT_STARTED, Command, Files, Job, NetworkPolicy, Outcome, SidecarState, Sink
+from sealrun.model.errors import EngineError
+from sealrun.model.plan import USER_ID
+
+
+class DockerSandbox:
+    def __init__(
+        self, session: Session, job: Job, sidecars: Sidecars, container: JobContainer | None, stack: ExitStack
+    ) -> None:
+        """It has no container if a service never became healthy. `stack` removes everything."""
+        self._session = session
+        self._job = replace(job, command="", directory=".", env={}, path=(), explain="")
+        self._sidecars = sidecars
+        self._container = container
+        self._stack = stack
+        self._commands = 0
+        self.containers = None
+        if container and container.gateway:
+            limits = container.limits
+            self.containers = StepContainers(session, container.name, container.gateway, limits, sidecars.runtime)
+        if container:
+            self._watchdog = stack.enter_context(container.watchdog(job))
+            if limit := container.launch("prepare", self._job, lambda _: None, self._watchdog).limit:
+                self._watchdog.stop(limit)
+
+    @property
+    def services(self) -> tuple[SidecarState, ...]:
+        with self._session.doing("look at a job's services"):
+            return self._sidecars.states()
+
+    @property
+    def alive(self) -> bool:
+        return bool(self._container and not self._watchdog.limit)
+
+    def run(self, command: Command, log: Sink) -> tuple[Outcome, Files]:
+        if not (container := self._container):
+            return Outcome(NOT_STARTED, 0), Files({})
+        gateway = container.gateway
+        if command.network and not gateway:
+            raise EngineError("a step asked for the network in a sandbox that was opened without one")
+        self._commands += 1
+        env = gateway.env(served=bool(command.network)) if gateway else {}
+        exchange = Exchange(command, self._commands, env, container.limits, log)
+        with self._session.doing("run a step"):
+            if gateway:
+                gateway.allow(command.network or NetworkPolicy())
+            exit_code = self._execute(container, exchange)
+            limit = container.own_limit(self._job, self._watchdog.limit or exchange.limit)
+            contacts = gateway.contacts() if gateway else ()
+        return Outcome(exit_code, exchange.seconds, limit, contacts=contacts), exchange.reply.files
+
+    def finish(self, *, keep: bool) -> Outcome:
+        services = self.services
+        if not (container := self._container):
+            return Outcome(NOT_STARTED, 0, services=services)
+        job = replace(self._job, keep=keep)
+        with self._session.doing("look a job's workspace over"):
+            if limit := self._watchdog.limit:
+                outcome = container.stopped(job, 0, limit)
+            else:
+                outcome = container.launch("finish", job, lambda _: None, self._watchdog)
+        if outcome.layer:
+            container.keep()
+        return replace(outcome, services=services)
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def _execute(self, container: JobContainer, exchange: Exchange) -> int:
+        watchdog = self._watchdog
+        try:
+            process = Process(self._session.api, container.name, USER_ID, LAUNCHER)
+        except OSError:  # the engine's refusals are among these
+            if watchdog.limit:  # it was met since the last step
+                return KILLED
+            raise
+        with closing(process):
+            watchdog.follow(process)
+            output = (data for stream, data in process.output() if stream == STDOUT)
+            exchange.run(process.write, output, lambda: watchdog.stop("timeout"))
+        self._session.check_cancelled()
+        if watchdog.limit:
+            return KILLED
+        exchange.check()
+        if not exchange.reply.whole:
+            watchdog.stop(exchange.limit or container.cause_of_death())
+            return KILLED
+        exit_code = process.exit_code()
+        if exit_code and exchange.reply.disk_is_full:
+            raise disk_full("finish a step")
+        watchdog.check_disk()
+        return exit_code

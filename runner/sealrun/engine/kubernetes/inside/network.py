@@ -1,0 +1,53 @@
+"""The gate over TCP. One pod holds the gates of a run, so each answers only to its own job's relay."""
+
+import hmac
+import socket
+import threading
+import time
+from collections.abc import Callable
+
+from sealrun.engine import gate
+from sealrun.engine.kubernetes.inside.talk import hear, say
+
+_POLICY_LAG = 20
+
+
+def _serve(listener: socket.socket, serve: Callable[[socket.socket], None]) -> None:
+    threading.Thread(target=gate.accept_forever, args=(listener, serve), daemon=True).start()
+
+
+def relay(address: str, port: int, token: str) -> None:
+    """Joins the pod's loopback to the gate. The step never sees the token."""
+    deadline = time.monotonic() + _POLICY_LAG
+    while True:  # a network plugin takes a moment to admit a new pod
+        try:
+            socket.create_connection((address, port), 0.5).close()
+            break
+        except OSError:
+            if time.monotonic() > deadline:
+                raise OSError("the cluster's network does not let an install's pod reach the gate's") from None
+            time.sleep(0.1)
+
+    def serve(client: socket.socket) -> None:
+        with socket.create_connection((address, port)) as onward:
+            onward.sendall(token.encode())
+            gate.splice(client, onward)
+
+    _serve(socket.create_server(("127.0.0.1", gate.PORT), backlog=512), serve)
+
+
+def main() -> None:
+    settings = hear()
+    token = settings["token"].encode()
+    proxy = gate.JobGate(settings)
+
+    def serve(client: socket.socket) -> None:
+        if hmac.compare_digest(client.recv(len(token), socket.MSG_WAITALL), token):
+            proxy.serve(client)
+
+    family = socket.AF_INET6 if ":" in settings["address"] else socket.AF_INET
+    listener = socket.create_server((settings["address"], 0), family=family, backlog=512)
+    _serve(listener, serve)
+    say(port=listener.getsockname()[1])
+    while True:
+        say(**proxy.answer(hear()))

@@ -1,0 +1,157 @@
+"""The image recipes under `images/`, and the tags that they give.
+
+A version of a language is installed once, as a layer on its stack's image. An image that holds more copies it.
+"""
+
+import hashlib
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from sealrun.config.installers import MIRRORS
+from sealrun.model import regex as re
+from sealrun.model.errors import UnavailableError, UsageError
+from sealrun.model.keys import digest
+from sealrun.model.plan import ImageSpec, Toolchain
+from sealrun.model.releases import can_be_asked_for, is_floating, is_version, rust_part, satisfies, stack_named
+from sealrun.model.text import one_line
+
+_PACKAGE = Path(__file__).parent.parent
+FOLDER = _PACKAGE / "_images" if (_PACKAGE / "_images").is_dir() else _PACKAGE.parents[1] / "images"
+VERSION, _RUST_PART = "version", "rust-part"
+# These folders are no toolchain of their own.
+_SHARED = {"base", "packages", "extra", "copy", _RUST_PART, VERSION}
+# Checked again here, next to the build that runs as root, whoever made the spec.
+_ARGUMENT = re.compile(r"[a-z0-9][a-z0-9+.-]*(?<!-)(?<!\.deb)")
+_CONDA = re.compile(r"conda-[a-z0-9][a-z0-9_.-]{0,90}")
+_NUMBERS = re.compile(r"[0-9]+(\.[0-9]+)*")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    folder: str
+    arguments: tuple[str, ...] = ()
+    parent: "Recipe | None" = None
+    # What it adds, if that is a toolchain; and the image that it copies this from.
+    toolchain: Toolchain | None = None
+    source: "Recipe | None" = None
+    # For a floating version, the day on which it counts as the newest.
+    day: str = ""
+
+    @property
+    def runs_installers(self) -> bool:
+        return self.folder in (VERSION, _RUST_PART)
+
+    @property
+    def repository(self) -> str:
+        name = self.toolchain.name if self.toolchain else self.folder
+        return f"sealrun/{name if name in _folders() else 'extra'}"
+
+    @property
+    def tag(self) -> str:
+        tool = self.toolchain
+        title = f"{tool.versions[0] if tool.name in _folders() else tool.name}-" if tool else ""
+        below = [each.tag for each in (self.parent, self.source) if each]
+        return f"{self.repository}:{title}{digest(content_hash(self.folder), self.arguments, below, self.day)[:12]}"
+
+    def with_ancestors(self) -> Iterator["Recipe"]:
+        yield self
+        for each in filter(None, (self.parent, self.source)):
+            yield from each.with_ancestors()
+
+
+_BASE = Recipe("base")
+
+
+@cache
+def _folders() -> frozenset[str]:
+    return frozenset(folder.name for folder in FOLDER.iterdir())
+
+
+def recipe_files(folder: str) -> list[Path]:
+    return sorted(file for file in (FOLDER / folder).iterdir() if file.is_file())
+
+
+@cache
+def content_hash(folder: str) -> str:
+    files = recipe_files(folder)
+    return hashlib.sha256(b"\0".join(file.name.encode() + file.read_bytes() for file in files)).hexdigest()
+
+
+def recipe_texts(spec: ImageSpec) -> dict[str, dict[str, object]]:
+    """Everything that an image is built from, by tag, for the evidence."""
+    return {
+        recipe.tag: {
+            "arguments": recipe.arguments,
+            "parent": recipe.parent and recipe.parent.tag,
+            **({"source": recipe.source.tag} if recipe.source else {}),
+            "files": {file.name: file.read_text() for file in recipe_files(recipe.folder)},
+        }
+        for recipe in recipe_for(spec).with_ancestors()
+    }
+
+
+def unavailable(toolchain: Toolchain | None, what: str, why: str) -> UnavailableError:
+    remedy = "choose another version under `toolchains` in .sealrun.yml, or name an `image`."
+    stack = toolchain.name.partition("-")[0] if toolchain else ""
+    if mirrors := MIRRORS.get(stack):
+        remedy = f"name a mirror that has it in {mirrors[-1 if 'pypy' in what else 0]}, {remedy}"
+    return UnavailableError(
+        f"{what} cannot be had: {one_line(why, 700)}", remedy[0].upper() + remedy[1:], toolchain=toolchain
+    )
+
+
+def recipe_for(spec: ImageSpec) -> Recipe:
+    recipe = _BASE
+    for tool in spec.toolchains:
+        if not tool.versions:
+            raise UsageError(f"{tool.name!r} has no version")
+        if stack := stack_named(tool.name):
+            recipe = _version(stack, tool, recipe)
+        elif part := rust_part(tool.name):
+            recipe = Recipe(_RUST_PART, (_rust_of(tool, spec), part), recipe, tool)
+        else:
+            recipe = _tool(tool, recipe)
+    return Recipe("packages", _plain(sorted(spec.packages)), recipe) if spec.packages else recipe
+
+
+def _version(stack: str, tool: Toolchain, parent: Recipe) -> Recipe:
+    if odd := [each for each in tool.versions if not is_version(stack, each)]:
+        raise UnavailableError(
+            f"the pinned {stack} {one_line(odd[0], 100)} cannot be had: sealrun knows no source for it",
+            "`sealrun plan` shows the pin's file. Choose another version under `toolchains` "
+            "in .sealrun.yml, or name an `image`.",
+            toolchain=tool,
+        )
+    day = time.strftime("%F", time.gmtime()) if any(map(is_floating, tool.versions)) else ""
+    arguments = (stack, *filter(can_be_asked_for, tool.versions))
+    alone = Recipe(VERSION, arguments, Recipe(stack, (), _BASE), Toolchain(stack, tool.versions), day=day)
+    if parent == _BASE:
+        return alone
+    return Recipe("copy", (tool.name,), Recipe(stack, (), parent) if tool.name == stack else parent, tool, alone)
+
+
+def _rust_of(part: Toolchain, spec: ImageSpec) -> str:
+    rusts = [each for each in spec.toolchains if stack_named(each.name) == "rust"]
+    same = [each for each in rusts if part.versions[0] in each.versions[:2]]
+    if fitting := same or [each for each in rusts if satisfies(each.versions[0], part.versions[0])]:
+        return min(fitting, key=lambda each: each.versions[0] != part.versions[0]).name
+    raise UnavailableError(f"the image has no Rust for {part.name}", toolchain=part)
+
+
+def _tool(tool: Toolchain, parent: Recipe) -> Recipe:
+    conda = _CONDA.fullmatch(tool.name)
+    if not conda and tool.name not in _folders() - _SHARED:
+        raise UsageError(f"{tool.name!r} is not a toolchain that this sealrun has")
+    if not _NUMBERS.fullmatch(tool.versions[0]) and not (conda and tool.versions[0] == "latest"):
+        raise unavailable(tool, f"{tool.name} {one_line(tool.versions[0], 100)}", "it is not a released version")
+    versions = _plain(tool.versions)
+    return Recipe("extra", (tool.name, *versions), parent, tool) if conda else Recipe(tool.name, versions, parent, tool)
+
+
+def _plain(arguments: Sequence[str]) -> tuple[str, ...]:
+    if unsafe := [argument for argument in arguments if not _ARGUMENT.fullmatch(argument)]:
+        raise UsageError(f"{unsafe[0]!r} is not a plain package name or version")
+    return tuple(arguments)

@@ -1,0 +1,112 @@
+"""The key of a step's result: all that the step sees, in named parts so that a miss can be explained."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+
+from sealrun.config.access import Access
+from sealrun.config.host import HostSettings
+from sealrun.engine.recipes import recipe_for
+from sealrun.evidence.store import log_names
+from sealrun.execution.checks import run_check, secrets_of
+from sealrun.execution.runners import runner_for
+from sealrun.model.errors import SealrunError
+from sealrun.model.keys import digest, own_code
+from sealrun.model.plan import ImageSpec, Kind, Plan, Step
+from sealrun.source.snapshot import Snapshot
+
+FILES, EARLIER = "files", "earlier steps"
+
+
+@dataclass(frozen=True)
+class ResultKey:
+    parts: dict[str, str]
+    # Why the key does not cover all that decides the result, if it does not.
+    obstacle: str | None = None
+
+    def __str__(self) -> str:
+        return digest(self.parts)
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    """What a run's steps see, beside the plan."""
+
+    snapshot: Snapshot
+    base_snapshot: Snapshot | None
+    access: Access
+    host: HostSettings
+    # Names the engine, without asking it.
+    engine: str
+    keep_going: bool = False
+
+
+class ResultKeys:
+    def __init__(self, plan: Plan, circumstances: Circumstances) -> None:
+        self.plan = plan
+        self.circumstances = circumstances
+        self.steps = {step.id: step for step in plan.steps}
+        self._log_names = log_names(self.steps)
+        self._keys: dict[str, ResultKey] = {}
+
+    def of(self, step: Step) -> ResultKey:
+        if step.id not in self._keys:
+            self._keys[step.id] = self._key(step)
+        return self._keys[step.id]
+
+    def sources(self, step: Step) -> list[Step]:
+        """The steps whose workspaces it may start from: the nearest first, and its install last."""
+        return [each for each in self._earlier(step) if each.runs]
+
+    def snapshot_of(self, step: Step) -> Snapshot:
+        seen = self.circumstances
+        return (seen.base_snapshot if step.base_settings and seen.base_snapshot else seen.snapshot).narrowed(step.view)
+
+    def _earlier(self, step: Step) -> Iterator[Step]:
+        chain = [step]
+        while earlier := chain[-1].builds_on:
+            chain.append(self.steps[earlier])
+        yield from chain[1:]
+        installs = dict.fromkeys(each.environment for each in chain if each.uses_dependencies)
+        yield from (self.steps[name] for name in installs if name in self.steps and name != step.id)
+
+    def _key(self, step: Step) -> ResultKey:
+        environment, seen, sources = self.plan.environment(step), self.circumstances, self.sources(step)
+        access = seen.access
+        # What only orders or labels a step is left out.
+        rest = replace(step, command=None, env={}, origin="", required=True, needs=(), twin=None, view=None, warm=None)
+        parts = {
+            FILES: self.snapshot_of(step).key,
+            "command": step.command,
+            "image": [asdict(environment.image), recipe_tag(environment.image)],
+            "variables": [dict(each) for each in (step.env, environment.env, access.env, seen.host.mirrors)],
+            "limits": asdict(access.limits),
+            "secrets": sorted(access.names()["secrets"]),
+            "settings": [asdict(rest), asdict(replace(environment, image=ImageSpec(), env={}))],
+            "log name": self._log_names[step.id],
+            EARLIER: [str(self.of(each)) for each in sources],
+            "the engine or your settings": seen.engine,
+            "sealrun": own_code(),
+        }
+        inherited = (f"it starts from {each.id}, which always runs" for each in sources if self.of(each).obstacle)
+        obstacle = self._obstacle(step) or next(inherited, None)
+        return ResultKey({name: digest(part) for name, part in parts.items()}, obstacle)
+
+    def _obstacle(self, step: Step) -> str | None:
+        if step.unsupported:
+            return "it cannot be run"
+        if step.kind is Kind.DEPS:
+            return None  # its record stands in for layers that the cache would give as they are
+        if step.network or step.installs or self.circumstances.access.online:
+            return "it has the network"
+        if secrets_of(self.circumstances.access, step):
+            return "it has a secret"
+        if step.services or step.scan or step.measure or step.launch or runner_for(step) is not run_check:
+            return "it depends on more than the commit"
+        return None
+
+
+def recipe_tag(spec: ImageSpec) -> str | None:
+    try:
+        return spec.reference or recipe_for(spec).tag
+    except SealrunError:
+        return None  # the step itself will report it

@@ -1,0 +1,121 @@
+"""Decides which steps need not run, since they passed cleanly on the same inputs."""
+
+import time
+from collections.abc import Callable
+from functools import cached_property
+
+from sealrun.execution.cache.hint_cache import read_note, write_note
+from sealrun.execution.cache.result_keys import ResultKeys
+from sealrun.execution.cache.result_store import Record, ResultStore
+from sealrun.execution.jobs.board import Board
+from sealrun.execution.jobs.records import NOT_ON_RECORD, JobRecord, JobRecords
+from sealrun.model.plan import Kind, Step
+from sealrun.model.run import Platform
+from sealrun.source.scope import Scope
+
+ImageId = Callable[[Step], str | None]
+
+
+class Reuse:
+    """With `reading` off, results are only kept."""
+
+    def __init__(self, keys: ResultKeys, scope: Scope, *, reading: bool = True) -> None:
+        self.keys = keys
+        self.scope = scope
+        self.reading = reading
+        self.store = ResultStore(scope)
+        self.jobs = JobRecords(keys, self.store, reading=reading)
+        self._running = [step for step in keys.plan.steps if step.can_run and not step.job]
+        self._followers: dict[str, list[Step]] = {step.id: [] for step in self._running}
+        for step in self._running:
+            for source in keys.sources(step):
+                self._followers[source.id].append(step)
+        self._records: dict[str, Record | None] = {}
+        self._installed: dict[str, str] = {}
+        self._unclean: set[str] = set()
+
+    def platform_if_all_stand(self) -> Platform | None:
+        """Where they ran, if no step has to run. The engine is then not needed."""
+        if any(self.hindrance(step, self.last_seen_image) for step in self._running):
+            return None
+        records = [*map(self.record, self._running), *(record for record, _ in self.job_records.values())]
+        return records[-1].platform if records and all(records) and records[-1] else None
+
+    @cached_property
+    def job_records(self) -> dict[str, tuple[JobRecord | None, str | None]]:
+        """By job: the record that stands, or why it has to run. It asks no engine."""
+        board, found = Board(self.keys.plan), dict[str, tuple[JobRecord | None, str | None]]()
+        for job in board.active:
+            earlier = (each.id for group in job.awaited for each in board.groups.get(group, ()))
+            if waited := next((name for name in earlier if name in found and not found[name][0]), None):
+                found[job.id] = None, f"it waits for {waited}, which has to run"
+                continue
+            found[job.id] = self.jobs.find(self.jobs.key(board, job, board.before(job)), self.jobs.last_seen_image)
+            if record := found[job.id][0]:
+                board.reports[job.id] = record.report
+        return found
+
+    def record(self, step: Step) -> Record | None:
+        if step.id not in self._records:
+            key = self.keys.of(step)
+            record = self.store.find(str(key), Record) if self.reading and not key.obstacle else None
+            self._records[step.id] = record if record and record.files else None
+        return self._records[step.id]
+
+    def hindrance(self, step: Step, image_id: ImageId) -> str | None:
+        """Why it has to run. A reused step leaves no workspace, so all that would start from it must stand too."""
+        if own := self._own_hindrance(step, image_id):
+            return own
+        if step.kind is Kind.DEPS and self.keys.plan.deps_suffice and not self._followers[step.id]:
+            return "it was asked for by itself"
+        for follower in (each for each in self.keys.plan.steps if each.job and each.runs and each.builds_on == step.id):
+            if not self.job_records.get(follower.job, (None,))[0]:
+                return f"{follower.id} has to run, and starts from it"
+        for follower in self._followers[step.id]:
+            if follower.environment != step.environment or self._own_hindrance(follower, image_id):
+                return f"{follower.id} has to run, and starts from it"
+        return None
+
+    def last_seen_image(self, step: Step) -> str | None:
+        """An image that a repository names can move, so only the engine knows what it is now."""
+        record = self.record(step)
+        if not record or self.keys.plan.environment(step).image.reference:
+            return None
+        return read_note("image", self.keys.circumstances.engine, str(record.result.image)).get("id")
+
+    def saw_image(self, name: str, image_id: str) -> None:
+        write_note({"id": image_id}, "image", self.keys.circumstances.engine, name)
+
+    def installed(self, step: Step, identity: str) -> None:
+        self._installed[step.id] = identity
+
+    def doubt(self, step: Step) -> None:
+        """It did not pass cleanly in this run, so nothing that starts from it is kept or reused."""
+        self._unclean.add(step.id)
+
+    def is_covered(self, step: Step) -> bool:
+        """Whether its key says all that it started from."""
+        return not self.keys.of(step).obstacle and not any(each.id in self._unclean for each in self.keys.sources(step))
+
+    def identity(self, install: str) -> str:
+        """The layer in which an install chose its versions. Until it has run, its record speaks for it."""
+        record = self.record(self.keys.steps[install])
+        return self._installed.get(install, record.installed[install] if record else "")
+
+    def _own_hindrance(self, step: Step, image_id: ImageId) -> str | None:
+        key, record = self.keys.of(step), self.record(step)
+        if not self.reading or key.obstacle:
+            return key.obstacle or "--no-cache was given"
+        if self.store.has_failed(str(key)):
+            return "it has failed on these very inputs"
+        if record is None:
+            return NOT_ON_RECORD
+        if record.expires and record.expires < time.time():
+            return "no lock file fixes its versions, and they were chosen over a day ago"
+        if not self.is_covered(step):
+            return "a step that it starts from did not pass cleanly"
+        if any(identity != self.identity(name) for name, identity in record.installed.items()):
+            return "its dependencies were installed anew"
+        if record.result.image_id != image_id(step):
+            return "its image may have changed"
+        return None

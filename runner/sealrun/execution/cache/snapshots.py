@@ -1,0 +1,65 @@
+"""Puts a snapshot on the engine: whole, or for a large tree as its difference from an ancestor's."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+
+from sealrun.engine.protocol import Engine, Image, Job, Layer
+from sealrun.execution.cache.hint_cache import read_note, write_note
+from sealrun.execution.cache.layers import LayerCache
+from sealrun.model.keys import digest
+from sealrun.model.limits import MIB
+from sealrun.model.plain import rebuilt
+from sealrun.source.difference import APPLY, Difference, Foundation, difference_from
+from sealrun.source.snapshot import Snapshot
+
+# Below these, sending everything is quicker than the job that applies a difference.
+FEWEST_FILES, _FEWEST_BYTES = 2000, 64 * MIB
+_FOUNDATIONS_A_SCOPE = 3
+
+
+def whole_layer(engine: Engine, cache: LayerCache, snapshot: Snapshot) -> Layer:
+    def put() -> Layer:
+        layer = engine.put(snapshot.whole())
+        if _can_stack(snapshot) and not snapshot.tree.missing:
+            subject = ("foundations", cache.scope.repository, cache.scope.name)
+            newest = asdict(Foundation(snapshot.key, snapshot.tree.commit.sha, snapshot.held))
+            write_note({"all": [newest, *read_note(*subject).get("all", ())][:_FOUNDATIONS_A_SCOPE]}, *subject)
+        return layer
+
+    layer = cache.obtain(snapshot.key, f"snapshot of {snapshot.tree.commit.sha[:12]}", put)
+    assert layer
+    return layer
+
+
+def stacked_layer(engine: Engine, cache: LayerCache, snapshot: Snapshot, tools: Callable[[], Image]) -> Layer | None:
+    """None where it has to be whole. It is one difference on a whole snapshot, so stacks never grow deep."""
+    if not _can_stack(snapshot):
+        return None
+    key, name = digest("stacked", snapshot.key), snapshot.tree.commit.sha[:12]
+    if layer := cache.find(key=snapshot.key):
+        return layer
+
+    def apply(difference: Difference, foundation: Layer) -> Layer | None:
+        changes = cache.obtain(
+            digest("difference", snapshot.key, foundation.id),
+            f"difference of {name} from {difference.foundation.commit[:12]}",
+            lambda: engine.put(difference.stream()),
+        )
+        assert changes
+        outcome = engine.run(Job(tools(), APPLY, (changes, foundation), keep=True), lambda _: None)
+        return outcome.layer if outcome.succeeded else None
+
+    def stack() -> Layer | None:
+        for scope in cache.scope.readable:
+            for noted in read_note("foundations", cache.scope.repository, scope).get("all", ()):
+                difference = difference_from(rebuilt(Foundation, noted), snapshot)
+                if difference and (foundation := cache.find(key=difference.foundation.key)):
+                    return apply(difference, foundation)
+        return None
+
+    return cache.obtain(key, f"stacked snapshot of {name}", stack)
+
+
+def _can_stack(snapshot: Snapshot) -> bool:
+    tree = snapshot.tree
+    return snapshot.shows_all and (len(tree.entries) >= FEWEST_FILES or tree.size >= _FEWEST_BYTES)

@@ -1,0 +1,211 @@
+"""Runs one check and judges it."""
+
+import posixpath
+import shlex
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+
+from sealrun.config.access import FETCH, INSTALL, Access
+from sealrun.engine.protocol import Job, Layer, NetworkPolicy, Outcome
+from sealrun.execution.artifacts import keep_artifacts
+from sealrun.execution.cache.compiler_cache import run_warm
+from sealrun.execution.cache.downloads import Downloads
+from sealrun.execution.context import Context, forbidden_text
+from sealrun.execution.listing import cut_findings
+from sealrun.execution.machine import on_fitting_image, on_machine
+from sealrun.execution.mirrors import unless_the_mirrors
+from sealrun.execution.reading import read_check_log
+from sealrun.execution.results import ran_in, refusal, result_of, sandbox_cause, with_cause
+from sealrun.execution.services import CheckServices
+from sealrun.model.ci import Reach
+from sealrun.model.keys import digest
+from sealrun.model.limits import MIB, Limits
+from sealrun.model.plan import REPO, Environment, Kind, Step
+from sealrun.model.run import Counts, Finding, Result, Status
+from sealrun.model.text import listing
+from sealrun.source.tree import Tree
+from sealrun.tools.causes import Cause, check_cause, install_cause, lacking_cause, missing_revision, unreachable
+from sealrun.tools.counts import ran_in_several_environments
+from sealrun.tools.findings import Locate
+
+_MOST_WITH_SOURCE = 100
+_READ_ONLY_KINDS = (Kind.LINT, Kind.FORMAT)
+_SHOW_CHANGES = "git --no-pager diff --no-color --no-prefix --no-ext-diff 2>/dev/null"
+
+
+def secrets_of(access: Access, step: Step) -> dict[str, str]:
+    """A job has no fetch step, so there a bare grant goes to the steps that do nothing but install."""
+    installs = ([INSTALL, FETCH] if step.job else [INSTALL]) if step.installs else []
+    return access.secrets_for(step.id, step.kind, step.id.partition("@")[0], *installs)
+
+
+def network_for(context: Context, step: Step, environment: Environment) -> NetworkPolicy | None:
+    access = context.access
+    installs = step.installs or step.reach is Reach.INSTALL
+    registries = installs or step.reach is Reach.REGISTRIES or access.online
+    hosts = (*step.network, *(access.install_hosts if installs else ()), *["*"] * access.online)
+    return context.network(step, environment, hosts, install=registries) if hosts or registries else None
+
+
+def job_for(context: Context, step: Step, environment: Environment, layers: tuple[Layer, ...], *, keep: bool) -> Job:
+    assert step.command
+    access = context.access
+    secrets = secrets_of(access, step)
+    rewrite = f"{{ {step.rewrite}; }} >/dev/null 2>&1 || true; " if step.rewrite else ""
+    network = network_for(context, step, environment)
+    job = Job(
+        context.image(step, environment),
+        f"{step.launcher} {shlex.quote(step.command)}" if step.launcher else step.command,
+        layers,
+        step.directory,
+        env=context.variables(step, environment, online=network is not None) | secrets,
+        path=environment.path,
+        limits=context.limits_for(step),
+        network=network,
+        tracked=context.snapshot_layer(step),
+        explain=rewrite + _SHOW_CHANGES if step.kind in _READ_ONLY_KINDS else "",
+        keep=keep,
+        forbidden=forbidden_text(secrets) if keep else (),
+    )
+    return on_machine(context, job, environment)
+
+
+def run_check(
+    context: Context, step: Step, environment: Environment, layers: tuple[Layer, ...], *, keep: bool, attempt: int = 1
+) -> tuple[Result, Layer | None]:
+    run = partial(_run_once, context, step, layers, keep=keep, attempt=attempt)
+    return on_fitting_image(context, step, environment, layers, run)
+
+
+def _run_once(
+    context: Context, step: Step, layers: tuple[Layer, ...], environment: Environment, *, keep: bool, attempt: int
+) -> tuple[Result, Layer | None, str]:
+    job = job_for(context, step, environment, layers, keep=keep or step.installs or bool(step.artifacts))
+    family = digest("downloads", step.origin, step.id, job.image.name) if step.installs and not job.forbidden else ""
+    if family:
+        downloads = Downloads.of(context, family, context.snapshot_for(step).tree, job.command)
+        family, earlier = downloads.family, context.cache.find(family=downloads.family)
+        job = replace(job, downloads=earlier, command=downloads.preparation(earlier) + job.command)
+    log = context.open_log(step, attempt)
+    services = CheckServices(context, step, attempt)
+    try:
+        outcome = run_warm(context, step, services.join(job), log.write)
+    finally:
+        services.close()
+        evidence = log.close()
+    result = judge(step, outcome, log.path, context.snapshot_for(step).tree, job.limits)
+    known = context.registries(step, environment) if job.network else None
+    result = unless_the_mirrors(result, log.path, context.mirrors(step, environment), context.host.mirrors, known)
+    result = services.judge(result, outcome)
+    if family and outcome.layer and outcome.succeeded and outcome.contacts:
+        downloads.record(outcome.layer)
+        context.cache.publish(outcome.layer, "", f"downloads for {step.id}", family=family, image=job.image.name)
+    if step.artifacts:
+        result = keep_artifacts(context, step, result, outcome.layer, evidence.log)
+    return ran_in(result, environment, job.image, evidence), outcome.layer, outcome.wants
+
+
+def read_result(step: Step, outcome: Outcome, path: Path, tree: Tree) -> tuple[Result, str]:
+    """All that its log says, under the status `passed`; and the log's end."""
+    kinds, locate = {step.kind, *step.kinds}, _locator(tree, step.directory)
+    runs_tests = not kinds.isdisjoint((Kind.TESTS, Kind.CUSTOM))
+    said = read_check_log(path, tree, locate, runs_tests=runs_tests, succeeded=outcome.succeeded)
+    summaries, findings = said.summaries, said.findings
+    if runs_tests and step.kinds and kinds != {Kind.TESTS} and not (outcome.succeeded or findings):
+        findings = read_check_log(path, tree, locate, runs_tests=False, succeeded=False).findings
+    counts = sum(summaries, Counts()) if summaries else None
+    if counts and ran_in_several_environments(said.end):
+        counts = max(summaries, key=lambda each: (each.failed, each.passed))
+    result = replace(
+        result_of(step, Status.PASSED),
+        exit_code=outcome.exit_code,
+        seconds=round(outcome.seconds, 2),
+        tests=counts,
+        test_summaries=tuple(summaries),
+        findings=tuple(
+            with_source(each, tree) if number < _MOST_WITH_SOURCE else each for number, each in enumerate(findings)
+        ),
+        changed=outcome.changed,
+        hosts=outcome.contacts,
+        warm=outcome.warm,
+        failed_tests=said.failed_tests,
+    )
+    # A pass is compared with nothing.
+    return cut_findings(result) if outcome.succeeded and not outcome.changed else result, said.end
+
+
+def judge(step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits) -> Result:
+    result, log = read_result(step, outcome, path, tree)
+    counts = result.tests
+    rewrote = bool(outcome.changed) and step.kind in _READ_ONLY_KINDS
+    if outcome.changed and not rewrote:
+        result = replace(result, notes=(f"It changed tracked files: {listing(outcome.changed)}.",))
+    if cause := sandbox_cause(outcome, limits, step):
+        return with_cause(result, cause)
+    if rewrote:
+        return with_cause(result, Cause(f"it rewrote tracked files: {listing(outcome.changed)}"))
+    # A runner that finds nothing exits 0 or says so; any other failure is a real one.
+    found_nothing = outcome.succeeded or outcome.exit_code == 5 or "No test" in log[-2000:]
+    if counts and not counts.passed and not counts.failed and found_nothing:
+        hint = "Add a test, name the test command in .sealrun.yml, or pass --skip tests."
+        return with_cause(result, Cause(f"no test ran ({counts})", hint, ours=True))
+    if not (counts or outcome.succeeded) and (absent := missing_revision(log)):
+        return with_cause(result, replace(absent, hint="A check outside CI's jobs has no branch and no remote."))
+    if outcome.succeeded:
+        doubt = [f"It exited 0, although its output counts {counts.failed} failed."] if counts and counts.failed else []
+        return replace(result, notes=(*result.notes, *doubt))
+    cause = check_cause(log, outcome.exit_code, step.kind)
+    if counts and counts.failed:
+        failed = f"{counts.failed} of {counts.passed + counts.failed} tests failed"
+        lacked = lacking_cause(log) or unreachable(log, step.kind)
+        cause = (
+            replace(lacked, reason=f"{failed}: {lacked.reason}")
+            if lacked and lacked.ours
+            else Cause(failed, cause.hint)
+        )
+    elif (step.installs or step.reach is not Reach.NOTHING) and (
+        broken := refusal(outcome.contacts, step) or install_cause(log)
+    ).ours:
+        return with_cause(result, broken)
+    if refused := refusal(outcome.contacts, step):
+        cause = replace(cause, hint=f"{refused.reason}. {refused.hint}")
+    return with_cause(result, cause)
+
+
+def with_source(finding: Finding, tree: Tree) -> Finding:
+    if not finding.line or finding.path not in tree or tree.entries[finding.path].size > MIB:
+        return finding
+    start = max(1, finding.line - 3)
+    lines = tree.text(finding.path).split("\n")[start - 1 : finding.line + 3]
+    return replace(finding, source=tuple(line[:300] for line in lines), source_start=start)
+
+
+def _locator(tree: Tree, directory: str) -> Locate:
+    @cache
+    def endings(name: str) -> dict[str, str | None]:
+        """For each way in which the path of a file of this name may end: the file, unless there are several."""
+        found: dict[str, str | None] = {}
+        for path in tree.named(name):
+            ending = path
+            while ending := ending.partition("/")[2]:
+                found[ending] = None if ending in found else path
+        return found
+
+    @cache
+    def locate(printed: str) -> str | None:
+        path = printed.removeprefix("file://")
+        if path.startswith("/"):
+            path = posixpath.normpath(path).removeprefix(f"{REPO}/")
+            return path if path in tree else None
+        for candidate in (posixpath.normpath(posixpath.join(directory, path)), posixpath.normpath(path)):
+            if candidate in tree:
+                return candidate
+        # Go names a file by its package's import path, and tools in a workspace by the member's folder.
+        parts = path.split("/")
+        if path.endswith(".go"):
+            tails = (posixpath.normpath(posixpath.join(directory, *parts[start:])) for start in range(1, len(parts)))
+            return next((tail for tail in tails if tail in tree), None)
+        return endings(parts[-1]).get(path)
+
+    return locate

@@ -1,0 +1,212 @@
+"""What the steps of one run share."""
+
+import time
+from collections.abc import Callable, Hashable, Mapping
+from concurrent.futures import Future
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from sealrun.checks.coverage.trace import Trace
+from sealrun.ci.reading import Finished
+from sealrun.config.access import Access
+from sealrun.config.host import HostSettings
+from sealrun.engine.protocol import Engine, Image, Job, Layer, NetworkPolicy, Outcome, Sink
+from sealrun.evidence.logs import LogWriter
+from sealrun.evidence.masking import Masker, secret_forms
+from sealrun.evidence.store import log_names
+from sealrun.execution.cache.layers import LayerCache
+from sealrun.execution.cache.snapshots import stacked_layer, whole_layer
+from sealrun.execution.jobs.support import CiSupport
+from sealrun.execution.registries import Registries, registries
+from sealrun.execution.results import masked
+from sealrun.execution.slots import Slots
+from sealrun.model.ci import Origin
+from sealrun.model.errors import InterruptError, TransientError
+from sealrun.model.keys import digest
+from sealrun.model.limits import Limits
+from sealrun.model.plan import Environment, ImageSpec, Plan, Step
+from sealrun.model.run import Evidence, Result
+from sealrun.source.origin import OriginCopy, origin_copy
+from sealrun.source.snapshot import Snapshot
+from sealrun.tools.mirror_settings import mirrors_for
+
+T = TypeVar("T")
+_PAUSES = (1, 4)
+
+
+class Observer(Protocol):
+    """Told of progress, from any thread."""
+
+    def planned(self, plan: Plan) -> None: ...
+
+    def progress(self, subject: str, text: str) -> None:
+        """`subject` is a step's id, or empty. Text that starts with a space is detail."""
+
+    def finished(self, result: Result) -> None: ...
+
+
+class Silent:
+    def planned(self, plan: Plan) -> None:
+        pass
+
+    def progress(self, subject: str, text: str) -> None:
+        pass
+
+    def finished(self, result: Result) -> None:
+        pass
+
+
+def with_retries(attempt: Callable[[], T], on_retry: Callable[[str], None] = lambda _: None) -> T:
+    for pause in _PAUSES:
+        try:
+            return attempt()
+        except TransientError as error:
+            on_retry(error.cause)
+            time.sleep(pause)
+    return attempt()
+
+
+@dataclass
+class Context:
+    engine: Engine
+    cache: LayerCache
+    host: HostSettings
+    access: Access
+    observer: Observer
+    run_dir: Path
+    log_names: Mapping[str, str]
+    snapshot: Snapshot
+    # The head's code under the base's scripts and settings, in an untrusted run that changes them.
+    base_snapshot: Snapshot | None
+    slots: Slots
+    # By environment: the lock files to install from, in a replay; and those that this run's installs left.
+    pinned: Mapping[str, Mapping[str, bytes]] = field(default_factory=dict)
+    resolved: dict[str, Mapping[str, bytes]] = field(default_factory=dict)
+    advisories: Path | None = None
+    # By step: how soon it should start, and the memory that it last used.
+    urgencies: Mapping[str, float] = field(default_factory=dict)
+    memory: dict[str, int] = field(default_factory=dict)
+    # Whether the engine stacks layers without copying them, and whether checks may start from warm caches.
+    stacks: bool = False
+    warm: bool = False
+    # Makes what CI's jobs need, which is loaded only if one has to run.
+    make_ci: Callable[[], CiSupport] | None = None
+    # Plans again, once these jobs have ended and with every cell of these groups. A recorded plan has no need.
+    replan: Callable[[Mapping[str, Finished], frozenset[str]], Plan] | None = None
+    # By step: what each watched suite left for its coverage check.
+    traces: dict[str, Trace] = field(default_factory=dict, init=False)
+    # By a layer's id: the image that the step which made it came to need, if that is fuller than its plan's.
+    made_on: dict[str, ImageSpec] = field(default_factory=dict, init=False)
+    # The ids of the steps that have passed so far.
+    passed: set[str] = field(default_factory=set, init=False)
+    # When its first step could start, by the monotonic clock.
+    started: float = field(default_factory=time.monotonic, init=False)
+    _logs: dict[str, LogWriter] = field(default_factory=dict, init=False)
+    _made: dict[Hashable, Future[Any]] = field(default_factory=dict, init=False)
+
+    @property
+    def ci(self) -> CiSupport:
+        assert self.make_ci
+        return self._once("ci", self.make_ci)
+
+    def check_cancelled(self) -> None:
+        if self.engine.cancelled:
+            raise InterruptError
+
+    def masked(self, result: Result) -> Result:
+        return masked(result, Masker(secret.value for secret in self.access.secrets))
+
+    def snapshot_for(self, step: Step) -> Snapshot:
+        return (self.base_snapshot if step.base_settings and self.base_snapshot else self.snapshot).narrowed(step.view)
+
+    def snapshot_layer(self, step: Step, *, whole: bool = False) -> Layer:
+        """A step with a download cache gets a whole one: uv reuses its build of a folder whose manifest is old."""
+        snapshot, engine, cache = self.snapshot_for(step), self.engine, self.cache
+        if self.stacks and not (whole or step.installs):
+            tools = partial(engine.image, ImageSpec(), self._progress_of(step))
+            if layer := self._once(("stacked", snapshot), lambda: stacked_layer(engine, cache, snapshot, tools)):
+                return layer
+        return self._once(snapshot, lambda: whole_layer(engine, cache, snapshot))
+
+    def origin_copy(self, step: Step, origin: Origin) -> OriginCopy:
+        snapshot = self.snapshot_for(step)
+        return self._once((snapshot, origin), lambda: origin_copy(snapshot, origin))
+
+    def image(self, step: Step, environment: Environment) -> Image:
+        spec = environment.image
+        granted = spec.reference in self.access.images
+        return self._once(spec, lambda: self.engine.image(spec, self._progress_of(step), granted=granted))
+
+    def network(self, step: Step, environment: Environment, hosts: tuple[str, ...], *, install: bool) -> NetworkPolicy:
+        known = self.registries(step, environment)
+        allowed = (*known.hosts, *hosts) if install else hosts
+        return NetworkPolicy(allowed, (*known.hosts, *self.access.private_hosts), known.detours(self.host))
+
+    def registries(self, step: Step, environment: Environment) -> Registries:
+        spec = environment.image
+        return self._once(spec.toolchains, lambda: registries(self.engine, self.host, spec, self._progress_of(step)))
+
+    def mirrors(self, step: Step, environment: Environment, script: str = "") -> dict[str, str]:
+        """The variables that tell it of them. `script` is what else runs on its workspace."""
+        if not self.host.mirrors:
+            return {}
+        own = [f"{name}={value}" for name, value in {**environment.env, **step.env, **self.access.env}.items()]
+        folders = (step.directory, step.project, environment.directory)
+        text = "\n".join([script, step.command or "", *own])
+        tree = self.snapshot_for(step).tree
+        return mirrors_for(self.host.mirrors, tree, folders, text, lambda: self.registries(step, environment).defaults)
+
+    def variables(self, step: Step, environment: Environment, *, online: bool) -> dict[str, str]:
+        offline = {} if online else environment.offline_env
+        mirrors = self.mirrors(step, environment)
+        return {"CI": "true", **mirrors, **offline, **environment.env, **step.env, **self.access.env}
+
+    def limits_for(self, step: Step) -> Limits:
+        limits = self.access.limits
+        return replace(limits, timeout=min(limits.timeout, step.timeout or limits.timeout))
+
+    def log_name(self, step: Step) -> str:
+        """A check that the plan lacks gets a name that no other can have."""
+        return self.log_names.get(step.id) or log_names([step.id])[step.id].replace(
+            ".log", f"-{digest(step.id)[:8]}.log"
+        )
+
+    def open_log(self, step: Step, attempt: int = 1) -> LogWriter:
+        secrets = [secret.value for secret in self.access.secrets]
+        name = self.log_name(step)
+        name = name if attempt == 1 else f"{name.removesuffix('.log')}.attempt-{attempt}.log"
+        self._logs[step.id] = LogWriter(self.run_dir, name, self.access.limits.log, secrets)
+        return self._logs[step.id]
+
+    def closed_log(self, step: Step) -> Evidence | None:
+        """What a step that ended in an error had logged by then."""
+        return self._logs[step.id].evidence if step.id in self._logs else None
+
+    def run(self, step: Step, activity: str, job: Job, log: Sink) -> Outcome:
+        with self.slots.turn(self.urgencies.get(step.id, 0), self.memory.get(step.id, 0)):
+            self.observer.progress(step.id, activity)
+            outcome = self.engine.run(job, log)
+        self.memory[step.id] = outcome.memory
+        return outcome
+
+    def _progress_of(self, step: Step) -> Callable[[str], None]:
+        return lambda text: self.observer.progress(step.id, text)
+
+    def _once(self, key: Hashable, make: Callable[[], T]) -> T:
+        """The first caller makes it; the others wait, and share its result or its error."""
+        mine: Future[T] = Future()
+        shared: Future[T] = self._made.setdefault(key, mine)
+        if shared is mine:
+            try:
+                mine.set_result(make())
+            except BaseException as error:
+                if isinstance(error, TransientError):
+                    del self._made[key]
+                mine.set_exception(error)
+        return shared.result()
+
+
+def forbidden_text(secrets: Mapping[str, str]) -> tuple[str, ...]:
+    return tuple(sorted({form for value in secrets.values() for form in secret_forms(value)}))

@@ -1,0 +1,237 @@
+"""Installs an environment's dependencies: fetch then set-up, or else once on the whole snapshot."""
+
+from collections.abc import Callable
+from dataclasses import asdict, replace
+
+from sealrun.config.access import FETCH, INSTALL
+from sealrun.engine.protocol import Job, Layer, Outcome
+from sealrun.evidence.logs import LogWriter
+from sealrun.execution.cache.downloads import Downloads
+from sealrun.execution.context import Context, forbidden_text
+from sealrun.execution.machine import on_fitting_image, on_machine
+from sealrun.execution.mirrors import unless_the_mirrors
+from sealrun.execution.resolution import generated_lock_files, pinned_files, record_resolution
+from sealrun.execution.results import ran_in, refusal, result_of, sandbox_cause, with_cause
+from sealrun.execution.wants import read_wants
+from sealrun.model.errors import EngineError
+from sealrun.model.keys import digest
+from sealrun.model.plan import Environment, Step
+from sealrun.model.run import Contact, Phase, Result, Status
+from sealrun.model.text import listing, strip_escapes
+from sealrun.tools.causes import Cause, install_cause
+from sealrun.tools.download_caches import client_settings
+
+UNLOCKED_LIFETIME = 24 * 3600
+_LOG_END = 400_000
+
+Layers = tuple[Layer, ...]
+
+
+def install_dependencies(context: Context, step: Step, planned: Environment) -> tuple[Result, Layers, str]:
+    """Also gives the id of the layer in which it chose its versions."""
+    layers: Layers = ()
+    resolved_in = ""
+
+    def run(environment: Environment) -> tuple[Result, Layer | None, str]:
+        nonlocal layers, resolved_in
+        installer = Installer(context, step, environment)
+        result, layers = installer.run()
+        resolved_in = installer.resolved_in
+        return result, layers[-1] if layers else None, installer.wants
+
+    return on_fitting_image(context, step, planned, (), run)[0], layers, resolved_in
+
+
+class Installer:
+    def __init__(self, context: Context, step: Step, environment: Environment) -> None:
+        assert environment.install
+        self._context = context
+        self._step = step
+        self._environment = environment
+        self._install = environment.install
+        self._image = context.image(step, environment)
+        self._snapshot = context.snapshot_for(step)
+        self._family = digest(
+            environment.directory,
+            environment.id.partition("@")[0],
+            [each.name for each in environment.image.toolchains],
+        )
+        self._phases: list[Phase] = []
+        self._contacts: list[Contact] = []
+        self._cause = Cause()
+        self._pins = pinned_files(context, step, environment)
+        # The last layer whose phase had the network, and so chose versions.
+        self.resolved_in = ""
+        # What the shims wrote down in the last phase.
+        self.wants = ""
+        self._log: LogWriter
+
+    def run(self) -> tuple[Result, Layers]:
+        self._log = self._context.open_log(self._step)
+        try:
+            layers = self._in_two_steps() or (() if read_wants(self.wants).image else self._at_once())
+        finally:
+            evidence = self._log.close()
+        changed = layers[0].changed if layers else ()
+        result = replace(
+            result_of(self._step, Status.PASSED),
+            exit_code=self._phases[-1].exit_code,
+            seconds=round(sum(phase.seconds for phase in self._phases), 2),
+            cached=bool(layers) and all(phase.cached for phase in self._phases if phase.name != "setup"),
+            phases=tuple(self._phases),
+            hosts=tuple(dict.fromkeys(self._contacts)),
+            changed=changed,
+            notes=(f"Installing changed tracked files: {listing(changed)}.",) if changed else (),
+        )
+        if not layers:
+            result = with_cause(result, replace(self._cause, ours=self._cause.ours or self._environment.tools_only))
+            context, of = self._context, (self._step, self._environment)
+            mirrors = context.mirrors(*of), context.host.mirrors
+            result = unless_the_mirrors(result, self._log.path, *mirrors, context.registries(*of))
+        else:
+            record_resolution(self._context, self._step, self._environment, layers, self.resolved_in)
+        return ran_in(result, self._environment, self._image, evidence), layers
+
+    def _in_two_steps(self) -> Layers:
+        install = self._install
+        if not install.fetch:
+            return ()
+        fetched = self._fetch(install.fetch)
+        if not fetched:
+            return ()
+        # Below the snapshot, nothing that was fetched can hide a tracked file.
+        layers = (self._context.snapshot_layer(self._step), fetched)
+        if not install.setup or self._wrote_plain_lock(layers):
+            return layers
+        online = install.setup_online
+        layer = self._phase(
+            "install" if online else "setup", install.setup, lambda: layers, [each.id for each in layers]
+        )
+        return (layer,) if layer else ()
+
+    def _wrote_plain_lock(self, layers: Layers) -> bool:
+        if not self._install.plain_lock:
+            return False
+        present, absent = self._install.plain_lock
+        written = generated_lock_files(self._context, self._step, self._environment, layers, self.resolved_in).values()
+        return bool(written) and all(present in text and absent not in text for text in written)
+
+    def _fetch(self, command: str) -> Layer | None:
+        install, directory = self._install, self._environment.directory
+
+        def manifests() -> Layers:
+            return (
+                self._context.engine.put(self._snapshot.part(install.inputs, install.stubs, directory)),
+                *self._pins,
+            )
+
+        return self._phase("fetch", command, manifests, [self._snapshot.part_key(install.inputs, install.stubs)])
+
+    def _at_once(self) -> Layers:
+        snapshot = self._context.snapshot_layer(self._step, whole=True)
+        layer = self._phase("whole", self._install.whole, lambda: (snapshot, *self._pins), [snapshot.id])
+        if not layer and self._cause.passing:
+            layer = self._phase("whole", self._install.whole, lambda: (snapshot, *self._pins), [snapshot.id])
+        return (layer,) if layer else ()
+
+    def _phase(self, name: str, command: str, layers: Callable[[], Layers], sees: list[str]) -> Layer | None:
+        context, environment = self._context, self._environment
+        online = name != "setup"
+        if online and environment.resolution.record:
+            command = f"{command}\n({environment.resolution.record}) || true"
+        secrets = context.access.secrets_for(*((FETCH, INSTALL) if name == "fetch" else (INSTALL,) if online else ()))
+        env = context.variables(self._step, environment, online=online)
+        job = Job(
+            self._image,
+            command,
+            directory=environment.directory,
+            env=env | secrets,
+            path=environment.path,
+            limits=context.limits_for(self._step),
+            keep=True,
+        )
+        job = on_machine(context, job, environment)
+        key = digest(
+            name,
+            self._image.id,
+            [client_settings(), command],
+            job.directory,
+            env,
+            [job.path, job.set_up],
+            sorted(secrets),
+            self._step.network,
+            asdict(job.limits),
+            [*sees, *(each.id for each in self._pins)],
+        )
+        downloads = Downloads.of(
+            context, self._family + digest(sorted(secrets)), self._snapshot.tree, self._image.id, command, env
+        )
+        family = downloads.family if name in ("fetch", "whole") else ""
+        outcomes: list[Outcome] = []
+
+        def make() -> Layer | None:
+            earlier = context.cache.find(family=family) if family else None
+            ready = replace(
+                job,
+                layers=layers(),
+                standalone=name == "fetch",
+                tracked=None if name == "fetch" else context.snapshot_layer(self._step, whole=name == "whole"),
+                network=context.network(
+                    self._step, environment, (*context.access.install_hosts, *self._step.network), install=True
+                )
+                if online
+                else None,
+                downloads=earlier,
+                forbidden=forbidden_text(secrets),
+            )
+            outcomes.append(self._execute(name, ready, downloads.preparation(earlier) if family else ""))
+            self.wants = outcomes[0].wants
+            made = outcomes[0].layer if outcomes[0].succeeded and not read_wants(self.wants).lacked else None
+            if made and family:
+                downloads.record(made)
+            return made
+
+        lifetime = UNLOCKED_LIFETIME if online and not self._install.locked else None
+        layer = context.cache.obtain(
+            key,
+            f"{name} for {environment.id}",
+            make,
+            family=family,
+            lifetime=lifetime,
+            image=self._image.name,
+            private=bool(secrets),
+        )
+        self.resolved_in = layer.id if layer and online else self.resolved_in
+        if not outcomes:
+            self._log.say(f"[sealrun: {name} reused from the cache, key {key}]")
+            self._phases.append(Phase(name, key, True, 0, 0.0))
+            return layer
+        self._phases.append(Phase(name, key, False, outcomes[0].exit_code, round(outcomes[0].seconds, 2)))
+        if outcomes[0].leaks:
+            raise EngineError(str(self._cause.reason), str(self._cause.hint))
+        return layer
+
+    def _execute(self, name: str, job: Job, first: str) -> Outcome:
+        """`first` is a script of sealrun's own, which the log leaves out."""
+        end = bytearray()
+
+        def log(data: bytes) -> None:
+            self._log.write(data)
+            end.extend(data)
+            del end[:-_LOG_END]
+
+        self._log.say(f"[sealrun: {name}]\n$ {job.command}")
+        job = replace(job, command=first + job.command)
+        outcome = self._context.run(
+            self._step, {"fetch": "fetching", "setup": "setting up"}.get(name, "installing"), job, log
+        )
+        self._contacts += outcome.contacts
+        if not outcome.succeeded:
+            self._log.say(f"[sealrun: {name} ended with exit {outcome.exit_code}]")
+            output = strip_escapes(end.decode(errors="replace"))
+            self._cause = (
+                sandbox_cause(outcome, job.limits, self._step)
+                or refusal(outcome.contacts, self._step)
+                or install_cause(output)
+            )
+        return outcome

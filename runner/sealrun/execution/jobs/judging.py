@@ -1,0 +1,82 @@
+"""Whether a CI step's failure is the project's. Its exit status alone decides whether it passed, as in CI."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from sealrun.engine.protocol import Outcome
+from sealrun.evidence.logs import log_end
+from sealrun.execution.checks import read_result
+from sealrun.execution.results import refusal, sandbox_cause, with_cause
+from sealrun.model.ci import CiJob
+from sealrun.model.limits import Limits
+from sealrun.model.plan import Kind, Step
+from sealrun.model.run import Result, Status
+from sealrun.model.tasks import Task
+from sealrun.source.tree import Tree
+from sealrun.tools.causes import Cause, check_cause, install_cause, lacking_cause, missing_revision, needs_root
+
+_SHALLOW = "CI's own clone lacks it too. Set `fetch-depth: 0` on the checkout, or fetch it first."
+
+
+def judge_task(job: CiJob, task: Task, step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits) -> Result:
+    result, log = read_result(step, outcome, path, tree)
+    if cause := sandbox_cause(outcome, limits, step):
+        if outcome.limit == "timeout" and job.timeout and outcome.seconds < limits.timeout - 1:
+            cause = Cause(f"its job timed out after {job.timeout} s", "The job's own time limit in CI sets that.")
+        own = outcome.limit == "timeout" and task.timeout == limits.timeout
+        return with_cause(result, replace(cause, hint="Its `timeout-minutes` sets that.") if own else cause)
+    counts = result.tests
+    # Even with exit 0: a step that lists the changed files through a pipe would have checked none.
+    cause = None if counts else missing_revision(log or log_end(path))
+    if cause and (cause := _revision_cause(cause, job, step, tree, succeeded=outcome.succeeded)):
+        return with_cause(result, cause)
+    if outcome.succeeded:
+        doubt = [f"It exited 0, although its output counts {counts.failed} failed."] if counts and counts.failed else []
+        return replace(result, notes=(*result.notes, *doubt))
+    cause = _cause(job, task, step, outcome, result, log or log_end(path))
+    if not task.gates and not cause.ours:
+        cause = Cause(f"sealrun could not do the work of {task.uses or task.place.name}", cause.hint, ours=True)
+    return with_cause(result, cause)
+
+
+def _revision_cause(cause: Cause, job: CiJob, step: Step, tree: Tree, *, succeeded: bool) -> Cause | None:
+    """A shallow checkout that fetched nothing more is the one that CI has, apart from its merge commit."""
+    reason, repository = str(cause.reason), tree.repository
+    shallow = job.origin and job.origin.is_exact and job.origin.depth and not step.view and "^2" not in reason
+    as_in_ci = shallow and not (repository.shallow_commits or repository.is_partial)
+    if not succeeded:
+        return Cause(reason, _SHALLOW) if as_in_ci else cause
+    # These two are no words of a diff's. The first means that a version was made without a tag.
+    harmless = "describe" in reason or (as_in_ci and "Not a valid" in reason)
+    return None if harmless or step.expects_git_to_fail else cause
+
+
+def _cause(job: CiJob, task: Task, step: Step, outcome: Outcome, result: Result, log: str) -> Cause:
+    counts = result.tests
+    failed = f"{counts.failed} of {counts.passed + counts.failed} tests failed" if counts and counts.failed else None
+    if refused := refusal(outcome.contacts, step):
+        return replace(refused, reason=f"{failed or f'exit {outcome.exit_code}'}, after {refused.reason}")
+    if task.empty_secrets:
+        name = task.empty_secrets[0]
+        reason = f"{failed or f'exit {outcome.exit_code}'}, and the secret {name} that it names is empty"
+        return Cause(reason, f"To grant it, export {name} and pass --secret {name}:ci.", ours=True)
+    # In a container, CI's steps are root.
+    as_root = bool(task.container or job.image or job.system == "gitlab")
+    if lacked := needs_root(log, as_root=as_root) or (failed and lacking_cause(log)):
+        return replace(lacked, reason=f"{failed}: {lacked.reason}") if failed else lacked
+    cause = check_cause(log, outcome.exit_code, step.kind)
+    if failed:
+        return replace(cause, reason=failed) if cause.reason != "it wanted the network" else cause
+    judged = any(each.severity == "error" for each in result.findings)
+    installs = outcome.contacts or Kind.DEPS in step.kinds
+    if installs and not judged and not cause.ours and (broken := install_cause(log[-20_000:])).ours:
+        # A bare grant does not reach a step that does more than install.
+        hint = f"Pass a token with --secret NAME{'' if step.installs else f':{step.id}'}."
+        return replace(broken, hint=hint) if "--secret" in (broken.hint or "") else broken
+    return cause
+
+
+def doubted(result: Result, doubt: str) -> Result:
+    if result.status is not Status.FAILED or not doubt:
+        return result
+    return replace(result, status=Status.ERROR, reason=f"{result.reason}, but {doubt}")

@@ -1,0 +1,122 @@
+"""A task as the command that its sandbox runs: the shell, the variables and what it may reach."""
+
+import os
+import posixpath
+import shlex
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sealrun.checks.coverage.trace import unpacking
+from sealrun.engine.protocol import Command, NetworkPolicy
+from sealrun.execution.checks import network_for, secrets_of
+from sealrun.execution.context import Context
+from sealrun.execution.jobs import exports
+from sealrun.execution.jobs.sandbox import JobSandbox, from_root
+from sealrun.execution.mirrors import unless_the_mirrors
+from sealrun.model.ci import STATE, CiJob, Reach
+from sealrun.model.measures import Role
+from sealrun.model.plan import REPO, Environment, Step
+from sealrun.model.run import Result
+from sealrun.model.tasks import Task, positioned
+from sealrun.model.words import split_words
+
+_EXTENSIONS = {"python": ".py", "python3": ".py", "pwsh": ".ps1", "node": ".js", "bash": ".sh", "sh": ".sh"}
+
+
+@dataclass(frozen=True)
+class Launcher:
+    context: Context
+    job: CiJob
+    environment: Environment
+    sandbox: JobSandbox
+
+    def command(self, task: Task, step: Step, argv: list[str] | None = None) -> Command:
+        """`argv` is that of a container action, which gets its own image's PATH."""
+        network = network_for(self.context, step, self.environment)
+        env = self.variables(task, step, online=network is not None)
+        give = {from_root(f"{exports.FOLDER}/{name}"): b"" for name in exports.FILES.values()}
+        if argv is None:
+            argv, file = self._shell(task)
+            give[from_root(file)] = os.fsencode(_script(task, step) + "\n")
+        else:
+            own = {name: value for name, value in env.items() if name in task.env or name in exports.FILES}
+            env = {name: value for name, value in own.items() if name != "PATH"}
+        # A shell may drop a variable whose name it could not have set itself, such as `INPUT_NODE-VERSION`.
+        odd = [f"{name}={value}" for name, value in env.items() if not name.isidentifier()]
+        return Command(
+            "\n".join([*_probes(step), f"exec {shlex.join([*(['env', '--', *odd] if odd else []), *argv])}"]),
+            task.directory,
+            {name: value for name, value in env.items() if name.isidentifier()},
+            network=network,
+            timeout=self.timeout(task, step),
+            give=give,
+            take=from_root(exports.FOLDER),
+        )
+
+    def preparation(self, task: Task, step: Step) -> Command:
+        """It does nothing but install, and so is as an install is."""
+        install = replace(step, reach=Reach.INSTALL, installs=True, command=step.prepare, written=None, measure=None)
+        return self.command(replace(task, shell="bash -e {0}"), install)
+
+    def variables(self, task: Task, step: Step, *, online: bool) -> dict[str, str]:
+        context, machine = self.context, self.sandbox.machine
+        own = {name: value for name, value in task.env.items() if name and "=" not in name and "\0" not in value}
+        env = {"CI": "true", **self._mirrors(task, step), **machine.env, **step.default_env, **own}
+        env |= {} if online else machine.offline_env
+        env |= {**self.environment.env, **step.env, **context.access.env, **secrets_of(context.access, step)}
+        if self.job.system == "github" or not task.is_check:
+            env |= {name: f"{exports.FOLDER}/{file}" for name, file in exports.FILES.items()}
+        return env | {"PATH": self.sandbox.path((*task.path, *self.environment.path), env.get("PATH"))}
+
+    def unless_the_mirrors(self, result: Result, task: Task, step: Step, log: Path) -> Result:
+        context = self.context
+        online = network_for(context, step, self.environment) is not None
+        known = context.registries(step, self.environment) if online else None
+        return unless_the_mirrors(result, log, self._mirrors(task, step), context.host.mirrors, known)
+
+    def timeout(self, task: Task, step: Step) -> int:
+        return min(filter(None, (self.context.limits_for(step).timeout, None if step.timeout else task.timeout)))
+
+    def network(self, step: Step) -> NetworkPolicy:
+        return network_for(self.context, step, self.environment) or NetworkPolicy()
+
+    def as_plain_check(self, task: Task, step: Step) -> tuple[Step, Environment]:
+        """For a container of its own on the job's workspace, as `shell`, `fix` and coverage use."""
+        folder = posixpath.relpath(posixpath.join(REPO, task.directory), REPO)
+        env = self.variables(task, replace(step, installs=False, id=""), online=True)
+        plain = replace(step, job="", env=env, directory="." if folder.startswith("..") else folder, warm=None)
+        plain = replace(plain, command=_script(task, step), services=self.sandbox.wanted_services)
+        return plain, replace(self.environment, env={}, path=(), offline_env=self.sandbox.machine.offline_env)
+
+    def _mirrors(self, task: Task, step: Step) -> dict[str, str]:
+        """Any step of the job may choose a registry for the others, or look at what they changed."""
+        if not self.context.host.mirrors:
+            return {}
+        steps = [each for _, each in positioned(self.job.steps)]
+        settings = [
+            f"{name}={value}" for each in (task.env, *(s.inputs for s in steps)) for name, value in each.items()
+        ]
+        return self.context.mirrors(step, self.environment, "\n".join([*(each.script for each in steps), *settings]))
+
+    def _shell(self, task: Task) -> tuple[list[str], str]:
+        try:
+            words = split_words(task.shell)
+        except ValueError:
+            words = task.shell.split()
+        file = f"{STATE}/scripts/{task.place.position}{_EXTENSIONS.get(posixpath.basename(words[0]), '')}"
+        node = self.sandbox.machine.node(task.runtime)
+        return [node if word == "{node}" else word.replace("{0}", file) for word in words], file
+
+
+def _script(task: Task, step: Step) -> str:
+    """A command that was made from CI's own, as to select one test, may still hold its expressions."""
+    script = task.script if step.command == step.written else str(step.command)
+    for expression, value in task.values.items() if step.command != step.written else ():
+        script = script.replace(expression, value)
+    return script
+
+
+def _probes(step: Step) -> list[str]:
+    """Whatever goes wrong in a start, the suite still runs."""
+    probes = step.measure.probes if step.measure and step.measure.role is Role.SUITE else ()
+    return [f"{{ {unpacking(each)}\n{each.start}\n}} || true" for each in probes if each.start]

@@ -1,0 +1,30 @@
+"""What one job gave."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from sealrun.model.ci import Ruling
+from sealrun.model.plan import Step
+from sealrun.model.run import Result
+from sealrun.model.tasks import Ending
+
+# The run's folder holds artifacts here while they pass between jobs.
+TRANSFER = "transfer"
+
+
+@dataclass(frozen=True)
+class JobReport:
+    ending: Ending
+    results: tuple[Result, ...] = ()
+    # Checks that the plan lacked: a step whose condition came true after all, or set-up that failed.
+    extra: tuple[Step, ...] = ()
+    # By position: each step's disposition, as the run found it.
+    rulings: Mapping[str, Ruling] = field(default_factory=dict)
+    # By name: each file that it leaves for later jobs, with its path in the run's folder and its hash.
+    artifacts: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    # Why later jobs may lack some of its artifacts.
+    lost: str = ""
+    # The id of each image that it ran in, by name.
+    images: Mapping[str, str] = field(default_factory=dict)
+    # It asked for a host, so what it installed may be different another day.
+    downloaded: bool = False

@@ -1,0 +1,107 @@
+"""Some jobs can be read only once others have ended. They join the plan between two rounds of a run."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+from sealrun.ci.reading import Finished
+from sealrun.execution.context import Context
+from sealrun.execution.jobs.board import Board
+from sealrun.execution.jobs.scheduling import JobSchedule
+from sealrun.model.ci import NOT_CHOSEN, CiJob
+from sealrun.model.plan import Plan, Step
+
+
+def next_round(context: Context, jobs: JobSchedule) -> Board | None:
+    """None if nothing more can run."""
+    board = jobs.board
+    widened = frozenset(group for groups in jobs.thinned.values() for group in groups)
+    if not context.replan or not (jobs.deferred or widened):
+        return None
+    waiting = {job.group for job in board.plan.jobs if job.id in jobs.deferred}
+    finished = {
+        group: Finished(ending.result, ending.outputs, tuple(context.run_dir / path for path in _sent(board, group)))
+        for group in board.groups
+        if group not in waiting and (ending := board.ending(group)).result and not ending.partial
+    }
+    plan = _merged(board, context.replan(finished, widened), jobs.deferred, widened)
+    if plan.jobs == board.plan.jobs:
+        return None
+    # What failed for want of the other cells' artifacts runs again, and so does all that waited for it.
+    again = {job.group for job in plan.jobs if job.id in jobs.thinned}
+    for job in plan.jobs:
+        again |= {job.group} if not again.isdisjoint(job.awaited) else set()
+    stale = {job.id for job in plan.jobs if job.group in again}
+    return Board(plan, {name: report for name, report in board.reports.items() if name not in stale})
+
+
+def _sent(board: Board, group: str) -> Iterator[str]:
+    for job in board.groups[group]:
+        yield from (path for path, _ in board.reports[job.id].artifacts.values()) if job.id in board.reports else ()
+
+
+def _merged(board: Board, new: Plan, deferred: Collection[str], widened: Collection[str]) -> Plan:
+    """The old plan, whose choice of checks and whose ids hold, with the new plan's form of the jobs that changed."""
+    old = board.plan
+    known = {job.id: job for job in old.jobs}
+    families = {job.family for job in old.jobs if job.id in deferred}
+
+    def is_new(job: CiJob) -> bool:
+        if (before := known.get(job.id)) and job.group in widened:
+            return bool(before.ruling and before.ruling.reason == NOT_CHOSEN and not job.ruling)
+        inside = any(job.family.startswith(f"{family}/") for family in families)
+        return job.id not in board.reports and (job.family in families or inside)
+
+    added = {job.id: job for job in new.jobs if is_new(job)}
+    gone = {
+        name for name, job in known.items() if name in added or (job.family in families and name not in board.reports)
+    }
+    order = {job.group: number for number, job in enumerate(new.jobs)}
+    jobs = [*(job for job in old.jobs if job.id not in gone), *added.values()]
+    steps, names = _steps(old, new, added, gone)
+    entries = [each for each in old.ci if each.job_id not in gone]
+    entries += (replace(each, check=names.get(each.check or "")) for each in new.ci if each.job_id in added)
+    used = {job.environment for job in added.values()} | {step.environment for step in steps}
+    environments = {each.id: each for each in (*new.environments, *old.environments) if each.id in used}
+    environments |= {
+        each.id: each for each in new.environments if any(each.id == job.environment for job in added.values())
+    }
+    return replace(
+        old,
+        environments=tuple(({each.id: each for each in old.environments} | environments).values()),
+        steps=steps,
+        jobs=tuple(sorted(jobs, key=lambda job: order.get(job.group, len(order)))),
+        ci=tuple(entries),
+        remotes=tuple(dict.fromkeys((*old.remotes, *new.remotes))),
+    )
+
+
+def _steps(old: Plan, new: Plan, added: dict[str, CiJob], gone: set[str]) -> tuple[tuple[Step, ...], dict[str, str]]:
+    """All the steps, and the id that each of the new plan's now has. A first cell takes its placeholder's."""
+    family_of = {job.id: job.family for job in old.jobs}
+    peers = {(family_of[step.job], step.position): step for step in reversed(old.steps) if step.job}
+    kept = [step for step in old.steps if step.job not in gone]
+    taken, names, steps = {step.id for step in old.steps}, dict[str, str](), []
+    for step in (each for each in new.steps if each.job in added or each.rejected):
+        if step.rejected and any(each.origin == step.origin for each in kept):
+            continue
+        peer = peers.get((added[step.job].family, step.position)) if step.job else None
+        inherits = peer and peer.job in gone and peer.id not in names.values() and peer.kind is step.kind
+        name = peer.id if peer and inherits else next(each for each in _numbered(step.id) if each not in taken)
+        taken.add(name)
+        names[step.id] = name
+        if peer:
+            step = replace(step, skipped=peer.skipped, reason=peer.reason, measure=peer.measure if inherits else None)
+            # What is left of a split script has its own cell's values in it.
+            fits = not peer.pieces or peer.written == step.written
+            step = replace(step, command=peer.command) if fits and peer.command != peer.written else step
+        steps.append(replace(step, id=name))
+    ids = {step.id for step in (*kept, *steps)}
+    kept = [step for step in kept if not step.part_of or step.part_of in ids]
+    kept = [replace(step, needs=tuple(each for each in step.needs if each in ids)) for step in kept]
+    return (*kept, *steps), names
+
+
+def _numbered(name: str) -> Iterator[str]:
+    stem, at, cell = name.partition("@")
+    yield name
+    yield from (f"{stem}-{number}{at}{cell}" for number in range(2, 1 << 20))

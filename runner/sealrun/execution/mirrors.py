@@ -1,0 +1,94 @@
+"""Tells the failures that are a mirror's from the project's."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from sealrun.engine import gate
+from sealrun.evidence.logs import log_end
+from sealrun.execution.registries import Registries
+from sealrun.model import regex as re
+from sealrun.model.run import Result, Status
+from sealrun.tools.mirror_failures import Lack, only_addresses_differ, read_lack
+
+# By kind of registry: how the names of the variables that hold its mirror start.
+_VARIABLES = {
+    "npm": ("npm_config_registry", "YARN_NPM_REGISTRY_SERVER"),
+    "python": ("PIP_INDEX_URL", "UV_DEFAULT_INDEX", "PDM_PYPI_URL"),
+    "cargo": ("SEALRUN_CARGO_MIRROR",),
+    "gem": ("BUNDLE_MIRROR__",),
+}
+_REMEDY = "Add that to the mirror, or run without it. If the project asks for a wrong version, that run will fail."
+
+
+def unless_the_mirrors(
+    result: Result, log: Path, told: Mapping[str, str], mirrors: Mapping[str, str], known: Registries | None
+) -> Result:
+    """`told` are those of the `mirrors` that the step had. `known` is None if it could reach no registry."""
+    if not result.exit_code or (result.tests and result.tests.failed) or not (mirrors or known):
+        return result
+    text = log_end(log)
+    if host := only_addresses_differ(text, {_server(url) for url in _urls(mirrors)}):
+        reason = f"the mirror {host} put its own addresses into a file that is otherwise up to date"
+        return replace(result, status=Status.ERROR, reason=reason, hint="Run without the mirror, or waive the step.")
+    if not known or any(each.severity == "error" for each in result.findings):
+        return result
+    lack = read_lack(text)
+    if detoured := next((each.host for each in result.hosts if each.outcome == "not_mirrored"), None):
+        mirror = _of_kind(known.defaults.get(detoured, ""), mirrors, known)
+    else:
+        mirror = (
+            (_configured(lack, result, told, mirrors, known) or _unannounced(lack, result, known)) if lack else None
+        )
+    if not mirror:
+        return result
+    reason = f"the mirror {mirror} lacks a package or version" + (f": {lack.said}" if lack else "")
+    return replace(result, status=Status.ERROR, reason=reason, hint=_REMEDY)
+
+
+def _addresses(mirrors: Mapping[str, str], known: Registries) -> dict[str, str]:
+    """By `host:port`. A variable that names the default registry is no mirror."""
+    return {_server(url): url for url in _urls(mirrors) if _server(url) not in known.defaults}
+
+
+def _urls(mirrors: Mapping[str, str]) -> list[str]:
+    return [url for value in mirrors.values() for url in re.findall(r"https?://[^\s,|]+", value)]
+
+
+def _of_kind(kind: str, mirrors: Mapping[str, str], known: Registries) -> str | None:
+    own = {name: value for name, value in mirrors.items() if name.startswith(_VARIABLES.get(kind, ()))}
+    return next(iter(_addresses(own, known).values()), None)
+
+
+def _configured(
+    lack: Lack, result: Result, told: Mapping[str, str], mirrors: Mapping[str, str], known: Registries
+) -> str | None:
+    server = _server(lack.address)
+    # A lock file or a detour may lead to a mirror of which the step was not told.
+    if server in _addresses(mirrors, known):
+        return server
+    if server and not {server, f"{server}:443"}.intersection(known.hosts):
+        return None
+    outcomes = {each.outcome for each in result.hosts if known.defaults.get(each.host) == lack.kind}
+    mirror = _of_kind(lack.kind, mirrors if "mirrored" in outcomes else told, known)
+    asked = {each.host for each in result.hosts}
+    # Some clients, such as Poetry, ask the default registry whatever they are told.
+    return None if "allowed" in outcomes and urlsplit(mirror or "").hostname not in asked else mirror
+
+
+def _unannounced(lack: Lack, result: Result, known: Registries) -> str | None:
+    """A mirror that answers under a public registry's name. The real one forbids nothing, and has a public address."""
+    if lack.address:
+        server = _server(lack.address)
+        return f"that answers for {server}" if lack.forbidden and f"{server}:443" in known.hosts else None
+    reached = (each for each in result.hosts if lack.locked and f"{each.host}:{each.port}" in known.hosts)
+    inside = (each.host for each in reached if not all(map(gate.is_public, gate.resolve(each.host, each.port))))
+    return next((f"that answers for {host}" for host in inside), None)
+
+
+def _server(url: str) -> str:
+    try:
+        return urlsplit(url).netloc.rpartition("@")[2]
+    except ValueError:
+        return ""

@@ -1,0 +1,91 @@
+"""Learns the package registries from the clients in sealrun's own images, so that mirrors work unasked."""
+
+import json
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from sealrun.config.atomic import write_whole
+from sealrun.config.folders import cache_folder
+from sealrun.config.host import HostSettings
+from sealrun.engine.authority import MIRROR_OF, has_detours, identity
+from sealrun.engine.protocol import Detour, Engine, Job, NetworkPolicy, Progress
+from sealrun.model import regex as re
+from sealrun.model.keys import digest
+from sealrun.model.limits import Limits
+from sealrun.model.plan import ImageSpec
+from sealrun.model.releases import rust_part, stack_named
+
+_LIFETIME = 7 * 24 * 3600
+# Lock files name the default registries even where a mirror is set, so each client is also asked without one.
+_ASK = """
+index='from pip._internal.models.index import PyPI as i; print(i.url, "https://" + i.file_storage_domain)'
+echo default python "$(/opt/sealrun/venv/bin/python -c "$index")"
+unmirrored() { command -v "$1" >/dev/null && env -u npm_config_registry -u GOPROXY "$@" 2>/dev/null; }
+echo default npm "$(unmirrored npm config get registry)" "$(unmirrored yarn --silent config get registry)"
+echo default go "$(unmirrored go env GOPROXY)"
+failed=0; for script in /opt/sealrun/registries/*; do sh -e "$script" 2>/dev/null || failed=1; done; exit $failed
+"""
+
+
+@dataclass(frozen=True)
+class Registries:
+    # Each as `host:port`.
+    hosts: tuple[str, ...]
+    # The hosts that clients ask when they have no mirror, each with its kind: python, npm or go.
+    defaults: Mapping[str, str]
+
+    def detours(self, host: HostSettings) -> tuple[Detour, ...]:
+        if not has_detours(host):
+            return ()
+        mirrors = {kind: host.mirrors.get(variable) for kind, variable in MIRROR_OF.items()}
+        return tuple(
+            Detour(name, kind, mirror, identity(name))
+            for name, kind in self.defaults.items()
+            if (mirror := mirrors.get(kind)) and urlsplit(mirror).hostname not in self.defaults
+        )
+
+
+def registries(engine: Engine, host: HostSettings, spec: ImageSpec, progress: Progress) -> Registries:
+    """Nothing of the repository's is present while they are learned."""
+    from filelock import FileLock
+
+    # A further version, or a part of one, asks the same hosts as the first.
+    names = [tool.name for tool in spec.toolchains if stack_named(tool.name) in ("", tool.name)]
+    key = digest([name for name in names if not rust_part(name)], dict(host.mirrors), _ASK)
+    record = cache_folder("registries") / f"{key}.json"
+    with FileLock(record.with_suffix(".lock")):
+        if record.exists() and time.time() - record.stat().st_mtime < _LIFETIME:
+            hosts, defaults = json.loads(record.read_text())
+            return Registries(tuple(hosts), defaults)
+        image = engine.image(ImageSpec(spec.toolchains), progress)
+        output = bytearray()
+        job = Job(image, _ASK, env=host.mirrors, limits=Limits(timeout=120), network=NetworkPolicy(("*",), ("*",)))
+        outcome = engine.run(job, output.extend)
+        text = output.decode(errors="replace")
+        defaults = {
+            name: kind
+            for kind, urls in re.findall(r"(?m)^default (\w+) (.*)", text)
+            for name in re.findall(r"https://([\w.-]+)", urls)
+        }
+        named = [
+            *host.mirror_urls,
+            *re.findall(r"(?m)^https?://\S+$", text),
+        ]
+        named += [f"https://{name}" for name, kind in defaults.items() if kind in MIRROR_OF]
+        hosts = sorted(_authorities(named) | {_authority(each.host, each.port) for each in outcome.contacts})
+        if outcome.succeeded:
+            write_whole(record, json.dumps([hosts, defaults]))
+        return Registries(tuple(hosts), defaults)
+
+
+def _authority(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def _authorities(urls: Iterable[str]) -> set[str]:
+    parts = map(urlsplit, urls)
+    return {
+        _authority(url.hostname, url.port or (443 if url.scheme == "https" else 80)) for url in parts if url.hostname
+    }

@@ -1,0 +1,162 @@
+"""From an outcome to a status and its reason: what installs and checks have in common."""
+
+import json
+import traceback
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sealrun.engine.protocol import Image, Outcome
+from sealrun.evidence.masking import Masker
+from sealrun.model.ci import Reach
+from sealrun.model.errors import InterruptError, SealrunError
+from sealrun.model.limits import Limits, format_size
+from sealrun.model.plan import Environment, Kind, Step
+from sealrun.model.releases import satisfies
+from sealrun.model.run import Contact, Evidence, Finding, Result, Status
+from sealrun.model.text import listing
+from sealrun.tools.causes import Cause
+
+
+def result_of(step: Step, status: Status, reason: str | None = None) -> Result:
+    return Result(
+        step.id,
+        step.project,
+        step.kind,
+        step.required,
+        status,
+        reason,
+        step.command,
+        origin=step.origin,
+        directory=step.directory,
+        kinds=step.kinds,
+        part_of=step.part_of,
+    )
+
+
+def unsupported_result(step: Step) -> Result:
+    waiver = f'To accept that, add `ci: {{waive: {{{json.dumps(step.waiver)}: "REASON"}}}}` to .sealrun.yml.'
+    return replace(result_of(step, Status.ERROR, f"not run: {step.unsupported}"), hint=waiver if step.waiver else None)
+
+
+def rejected_result(step: Step) -> Result:
+    path, _, line = step.origin.rpartition(":")
+    finding = Finding(path, int(line) if line.isdecimal() else None, None, "error", str(step.rejected), 0)
+    return replace(result_of(step, Status.FAILED, f"{step.origin}: {step.rejected}"), findings=(finding,))
+
+
+def part_result(step: Step, whole: Result) -> Result:
+    """Its findings and counts stay with the whole, so that none is counted twice."""
+    own = result_of(step, whole.status, f"part of {whole.id}" + (f": {whole.reason}" if whole.reason else ""))
+    shared = ("command", "exit_code", "cached", "evidence", "image", "image_id", "toolchains", "reused", "job", "cell")
+    return replace(own, **{name: getattr(whole, name) for name in shared})
+
+
+def error_result(step: Step, error: Exception, *, interrupted: bool) -> Result:
+    if interrupted or isinstance(error, InterruptError):
+        reason, hint = "interrupted", None
+    elif isinstance(error, SealrunError):
+        reason, hint = error.cause, error.remedy or None
+    elif isinstance(error, OSError):
+        reason, hint = f"cannot write on this machine: {error}", "Check its free space and permissions."
+    else:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        reason, hint = (f"a bug in sealrun: {error!r} in {place.name}, line {place.lineno}", "Please report it.")
+    return replace(result_of(step, Status.ERROR, reason), hint=hint)
+
+
+def ran_in(result: Result, environment: Environment, image: Image, evidence: Evidence) -> Result:
+    notes = []
+    for tool in environment.image.toolchains:
+        wanted, found = tool.versions[0], image.toolchains.get(tool.name)
+        if not found or satisfies(found, wanted):
+            continue
+        notes.append(f"{tool.origin} asks for {tool.name} {wanted}, which cannot be had; {found} was used.")
+        # Another series may well fail what the wanted one passes.
+        if result.status is Status.FAILED and not any(
+            satisfies(found, each) and satisfies(wanted, each) for each in tool.versions
+        ):
+            result = replace(
+                result, status=Status.ERROR, reason=f"{result.reason}, but on {tool.name} {found} in place of {wanted}"
+            )
+    if evidence.omitted_bytes:
+        notes.append(f"The log is over its limit: {format_size(evidence.omitted_bytes)} of its middle were left out.")
+    return replace(
+        result,
+        image=image.name,
+        image_id=image.id,
+        toolchains=image.toolchains,
+        evidence=evidence,
+        notes=(*result.notes, *notes),
+    )
+
+
+def with_cause(result: Result, cause: Cause) -> Result:
+    status = Status.ERROR if cause.ours else Status.FAILED
+    return replace(result, status=status, reason=cause.reason or f"exit {result.exit_code}", hint=cause.hint)
+
+
+def sandbox_cause(outcome: Outcome, limits: Limits, step: Step) -> Cause | None:
+    """What the sandbox itself stopped, if anything."""
+    if outcome.leaks:
+        reason = f"a secret was written to {listing(outcome.leaks)}, so the workspace was thrown away"
+        return Cause(reason, "Have the tool read the variable without storing it.", ours=True)
+    reasons = {
+        "timeout": (f"timed out after {limits.timeout} s", "--timeout SECONDS"),
+        "memory": (f"killed: out of memory at the limit of {format_size(limits.memory)}", "--memory SIZE"),
+        "processes": (f"hit the limit of {limits.processes} processes", "--limit processes=N"),
+        "disk": (f"wrote more than the disk limit of {format_size(limits.disk)}", "--limit disk=SIZE"),
+    }
+    if outcome.limit in reasons:
+        reason, flag = reasons[outcome.limit]
+        own = outcome.limit == "timeout" and step.timeout == limits.timeout
+        return Cause(
+            reason, "If it needs more, " + ("raise the `timeout` that is set for it." if own else f"pass {flag}.")
+        )
+    return None
+
+
+def refusal(contacts: Sequence[Contact], step: Step) -> Cause | None:
+    """The first host that the gate kept the step from, and the way to allow it."""
+    for outcome in ("denied", "private", "unreachable"):
+        contact = next((each for each in contacts if each.outcome == outcome), None)
+        if contact is None:
+            continue
+        host = contact.host
+        if outcome == "private":
+            return Cause(
+                f"the gate denied {host}: its address is not public",
+                f"To allow it, pass --allow-host {host}.",
+                ours=True,
+            )
+        if outcome == "unreachable":
+            return Cause(
+                f"{host}:{contact.port} could not be reached",
+                "Check the network, proxy and mirror.",
+                ours=True,
+                passing=True,
+            )
+        if step.job and step.reach is not Reach.INSTALL:
+            hint = (
+                f"To allow it, add `checks: {{{json.dumps(step.id)}: {{network: [{host}]}}}}` to .sealrun.yml, "
+                "or for your own code pass --online."
+            )
+        elif step.kind is Kind.DEPS or step.installs or step.job:
+            hint = (
+                f"To allow it, add `network: {{allow: [{host}]}}` to the base's "
+                f".sealrun.yml, or pass --allow-host {host}."
+            )
+        else:
+            hint = f"To allow it, add {host} to `checks: {{{step.kind}: {{network: [...]}}}}` in .sealrun.yml."
+        return Cause(f"the gate denied {host}", hint, ours=True)
+    return None
+
+
+def masked(result: Result, masker: Masker) -> Result:
+    """Logs are masked as they are written. These parts come from a container by other ways."""
+    return replace(
+        result,
+        reason=result.reason and masker.text(result.reason),
+        hint=result.hint and masker.text(result.hint),
+        hosts=tuple(replace(contact, host=masker.text(contact.host)) for contact in result.hosts),
+        findings=tuple(replace(each, message=masker.text(each.message)) for each in result.findings),
+    )

@@ -1,0 +1,73 @@
+"""How many jobs run at once, and which goes next: the most urgent, within the engine's cores and memory."""
+
+import itertools
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sealrun.model.run import Platform
+
+_SHARE_OF_MEMORY = 0.8
+# Long enough to look caches up. A step that builds an image or waits for a lock must not keep the cores idle.
+RESERVATION_SECONDS = 0.5
+
+
+class Slots:
+    def __init__(self, platform: Platform) -> None:
+        # One more than the cores, so that the next job's container is made while the others run.
+        self._most = platform.parallel or platform.cpus + 1
+        self._memory = platform.memory * _SHARE_OF_MEMORY or float("inf")
+        self._changed = threading.Condition()
+        self._arrivals = itertools.count()
+        self._waiting: set[tuple[float, int]] = set()
+        self._running: list[int] = []
+        # By thread: its urgency, and when the reservation lapses.
+        self._reserved: dict[int, tuple[float, float]] = {}
+
+    @contextmanager
+    def reservation(self, urgency: float) -> Iterator[None]:
+        """Keeps a place for this thread's next turn, so that less urgent jobs do not get ahead while it prepares."""
+        with self._changed:
+            self._reserved[threading.get_ident()] = (urgency, time.monotonic() + RESERVATION_SECONDS)
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._reserved.pop(threading.get_ident(), None)
+                self._changed.notify_all()
+
+    @contextmanager
+    def turn(self, urgency: float = 0.0, memory: int = 0) -> Iterator[None]:
+        """`memory` is what the job is expected to use. One that needs more than there is runs alone."""
+        with self._changed:
+            self._reserved.pop(threading.get_ident(), None)
+            ticket = (-urgency, next(self._arrivals))
+            self._waiting.add(ticket)
+            try:
+                while not (ticket == min(self._waiting) and self._has_room(urgency, memory)):
+                    # Nothing tells of a reservation that lapses, so the first in line looks again.
+                    first = ticket == min(self._waiting)
+                    self._changed.wait(RESERVATION_SECONDS / 5 if first and self._reserved else None)
+            finally:
+                self._waiting.remove(ticket)
+                self._changed.notify_all()
+            self._running.append(memory)
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._running.remove(memory)
+                self._changed.notify_all()
+
+    @property
+    def waiting(self) -> int:
+        return len(self._waiting)
+
+    def _reserved_over(self, urgency: float) -> int:
+        now = time.monotonic()
+        return sum(other > urgency and until > now for other, until in self._reserved.values())
+
+    def _has_room(self, urgency: float, memory: int) -> bool:
+        fits = not self._running or sum(self._running) + memory <= self._memory
+        return fits and len(self._running) + self._reserved_over(urgency) < self._most

@@ -1,0 +1,62 @@
+"""What the shims wrote down during a step: what its machine lacked, and what bears on its verdict."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sealrun.evidence.logs import log_end
+from sealrun.model.run import Result, Status
+from sealrun.model.text import one_line
+from sealrun.tools.privileges import lacked_root, speaks_of_root
+
+_NOTES = ("history", "failed-diff", "as-root", "failed-as-root", "tests-as-root", "asked-who")
+
+
+@dataclass(frozen=True)
+class Wants:
+    # The lines for `CiSupport.widened`.
+    image: str = ""
+    history: bool = False
+    # The last comparison of a script's, if it failed.
+    failed_diff: str = ""
+    # Commands under sudo. The last that ran the project's code, the last of those that failed, the last that ran
+    # tests, and the last that asked who the user is.
+    as_root: str = ""
+    failed_as_root: str = ""
+    tests_as_root: str = ""
+    asked_who: str = ""
+
+    @property
+    def lacked(self) -> bool:
+        """Whatever its exit status, the step did not do all its work."""
+        return bool(self.image or self.failed_as_root)
+
+
+def read_wants(text: str) -> Wants:
+    lines = [line.partition(" ") for line in text.split("\n") if line.strip()]
+    notes = {word: rest for word, _, rest in lines if word in _NOTES}
+    image = "\n".join(f"{word} {rest}" for word, _, rest in lines if word not in _NOTES)
+    return Wants(image, "history" in notes, *(one_line(notes.get(name, ""), 150) for name in _NOTES[1:]))
+
+
+def unless_unearned(result: Result, wants: Wants, log: Path, *, expects_git_to_fail: bool) -> Result:
+    """An error, if the step left out work that CI's machine would have done, or may have failed for not being root."""
+    if result.status not in (Status.PASSED, Status.FAILED):
+        return result
+    if result.status is Status.PASSED and wants.failed_diff and not (expects_git_to_fail or result.tests):
+        reason = f"`{wants.failed_diff}` failed, so the step may have checked nothing"
+        return replace(result, status=Status.ERROR, reason=reason, hint="Fetch the base first, or waive the step.")
+    if command := _needing_root(result, wants, log):
+        reason = f"`{command}` may need root, and no step runs as root"
+        return replace(result, status=Status.ERROR, reason=reason, hint="Run it without sudo, or waive the step.")
+    return result
+
+
+def _needing_root(result: Result, wants: Wants, log: Path) -> str:
+    if result.status is Status.FAILED:
+        # Only a failed test or a finding shows that a failure under sudo is the project's.
+        own = (result.tests and result.tests.failed) or any(each.severity == "error" for each in result.findings)
+        doubted = wants.failed_as_root and (not own or speaks_of_root(log_end(log)))
+        return wants.failed_as_root if doubted else wants.asked_who
+    if wants.tests_as_root and result.tests and result.tests.skipped:
+        return wants.tests_as_root
+    return wants.failed_as_root or (wants.as_root if wants.as_root and lacked_root(log_end(log)) else "")

@@ -1,0 +1,1 @@
+"""Commands that compose several runs: fix, bisect, contract, accept and review."""

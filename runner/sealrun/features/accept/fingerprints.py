@@ -1,0 +1,90 @@
+"""What a proof consists of at one commit."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping, Sequence
+
+from sealrun.features.accept.steps import picks_for
+from sealrun.features.shared.guardrails.suites import inline_tests, is_test_path
+from sealrun.languages.node.scripts import Script, resolve
+from sealrun.languages.suites import is_test_file
+from sealrun.model import regex as re
+from sealrun.model.acceptance import Criterion, Fingerprint, Proof
+from sealrun.model.plan import Step
+from sealrun.source.syntax import parse, text_of
+from sealrun.source.tree import Tree
+from sealrun.tools.calls import Call, Job
+from sealrun.tools.files import existing, folder_of, join, matching, upwards
+from sealrun.tools.launchers import strip_launchers
+from sealrun.tools.shell.commands import split
+
+Contents = Mapping[str, bytes | None]
+
+_INTERPRETER = re.compile(r"(ba|da|z)?sh|python[\d.]*|node|tsx|ruby|perl|source|\.")
+_JUDGES = ("grep", "egrep", "test", "[", "[[", "diff", "cmp", "jq")
+_NAMED_AS_A_CHECK = re.compile(r"test|spec|check|verif|proof|prove|accept|smoke|e2e|expect|golden", re.IGNORECASE)
+
+
+def fingerprint(criterion: Criterion, steps: Sequence[Step], tree: Tree) -> tuple[Fingerprint, Contents]:
+    """With the content of each of its files."""
+    proof = criterion.proof
+    contents = dict(
+        sorted([*_named(proof, tree), *_tests(proof, tree), *_scripts(proof, tree)], key=lambda each: each[0])
+    )
+    hashes = {path: None if data is None else hashlib.sha256(data).hexdigest() for path, data in contents.items()}
+    # How the server starts is the project's own matter.
+    commands = [f"{proof.http.method} {proof.http.path}"] if proof.http else [str(each.command) for each in steps]
+    return Fingerprint(criterion, tuple(commands), hashes), contents
+
+
+def _named(proof: Proof, tree: Tree) -> Iterator[tuple[str, bytes | None]]:
+    for pattern in proof.files or ():
+        path = join(proof.directory, pattern)
+        found = [path] if path in tree else tree.under(path) or matching(tree, proof.directory, pattern)
+        yield from ((each, tree.read(each)) for each in found or [path])
+
+
+def _tests(proof: Proof, tree: Tree) -> Iterator[tuple[str, bytes | None]]:
+    for file in {pick.file for name in proof.tests for pick in picks_for(name, proof.directory, tree) if pick.file}:
+        yield from _test_file(file, tree)
+
+
+def _test_file(file: str, tree: Tree) -> Iterator[tuple[str, bytes | None]]:
+    data = tree.read(file)
+    # Rust keeps tests in the file that they test, and that code must be free to change.
+    if data and not is_test_path(file) and (root := parse(file, data)) and (tests := inline_tests(root)):
+        yield f"{file}#tests", "\n".join(map(text_of, tests)).encode()
+    else:
+        yield file, data
+    for folder in upwards(folder_of(file)) if file.endswith(".py") else ():
+        yield from ((each, tree.read(each)) for each in existing(tree, folder, "conftest.py"))
+
+
+def _scripts(proof: Proof, tree: Tree) -> Iterator[tuple[str, bytes | None]]:
+    if not proof.command or proof.files is not None:
+        return
+    calls = list(split(proof.command, Call((), proof.directory, "", Job(""))))
+    # Where the command itself judges a program's output, that program is the subject and no part of the proof.
+    judged = any(each.program in _JUDGES for each in calls)
+    for call in calls:
+        for part in resolve(tree, call):
+            if isinstance(part, Script):
+                text = json.dumps([each.text for each in part.programs], indent=0)
+                yield f"{part.package.path}#scripts.{part.name}", text.encode()
+            for each in part.programs if isinstance(part, Script) else [part]:
+                yield from _files_of_call(strip_launchers(each), tree, judged=judged)
+
+
+def _files_of_call(call: Call, tree: Tree, *, judged: bool) -> Iterator[tuple[str, bytes | None]]:
+    words = [word for word in call.argv if not word.startswith("-")]
+    run = words[1:2] if _INTERPRETER.fullmatch(call.program) else words[:1]
+    if call.program in ("make", "just"):
+        yield from ((each, tree.read(each)) for each in existing(tree, call.directory, "Makefile", "justfile"))
+    for word in words:
+        path = join(call.directory, word.partition("::")[0])
+        if path in tree and is_test_path(path):
+            yield from _test_file(path, tree)
+        elif path in tree and (_NAMED_AS_A_CHECK.search(path) or (word in run and not judged)):
+            yield path, tree.read(path)
+        elif path != ".":
+            yield from (each for file in tree.under(path) if is_test_file(file) for each in _test_file(file, tree))

@@ -1,0 +1,97 @@
+"""The stored record of one criteria file: frozen proofs, revisions and attempts."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from filelock import FileLock
+from pydantic import TypeAdapter
+
+from sealrun.config.atomic import write_whole
+from sealrun.config.folders import cache_folder, state_folder
+from sealrun.model.acceptance import Fingerprint, Revision
+from sealrun.model.errors import SealrunError, UsageError
+from sealrun.model.keys import digest
+from sealrun.model.text import to_json
+
+FORMAT = 1
+# Goes up when planning derives other commands from the same commit.
+PLANNER = 2
+
+
+@dataclass(frozen=True)
+class Frozen:
+    fingerprint: Fingerprint
+    by: str
+    when: str
+    commit: str
+    # The text of its smaller files, to show how they later differ.
+    texts: Mapping[str, str] = field(default_factory=dict)
+    # Which planner derived its commands. The first left no mark.
+    planner: int = 1
+
+
+@dataclass(frozen=True)
+class Tried:
+    """One criterion in one attempt: its fingerprint's digest, and its checks or why it had none."""
+
+    digest: str
+    checks: tuple[str, ...] = ()
+    refusal: str | None = None
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """It is recorded before it runs, so one that is cut short still displaces an earlier success."""
+
+    number: int
+    when: str
+    commit: str
+    criteria: Mapping[str, Tried]
+    run_dir: str | None = None
+    report_sha256: str | None = None
+    passed: bool | None = None
+
+
+@dataclass
+class Record:
+    criteria_file: str = ""
+    frozen: dict[str, Frozen] = field(default_factory=dict)
+    revisions: list[Revision] = field(default_factory=list)
+    attempts: list[Attempt] = field(default_factory=list)
+
+
+def records_folder(repository: str) -> Path:
+    return state_folder() / "acceptance" / digest(repository)
+
+
+def load_record(file: Path) -> Record:
+    if not file.exists():
+        return Record()
+    try:
+        stored = json.loads(file.read_bytes())
+        if stored["format"] > FORMAT:
+            raise SealrunError(f"{file} was written by a newer sealrun", "Upgrade to read it.")
+        if stored["checksum"] != digest(stored["record"]):
+            raise ValueError
+        return TypeAdapter(Record).validate_python(stored["record"])
+    except (OSError, ValueError, KeyError, TypeError):
+        raise SealrunError(
+            f"the acceptance record {file} is damaged", "Restore it; or move it away, and freeze the criteria again."
+        ) from None
+
+
+@contextmanager
+def changing(file: Path) -> Iterator[Record]:
+    """The record, which is written whole if the block ends well."""
+    with FileLock(cache_folder("locks") / digest("acceptance", str(file))):
+        record = load_record(file)
+        yield record
+        content = asdict(record)
+        try:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            write_whole(file, to_json({"format": FORMAT, "checksum": digest(content), "record": content}))
+        except OSError as error:
+            raise UsageError(f"cannot write {file}: {error.strerror}", "Pass --record a writable file.") from None

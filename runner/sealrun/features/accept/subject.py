@@ -1,0 +1,95 @@
+"""What every `accept` command starts from: the criteria, the commit's proofs, and where the record is."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from sealrun.features.accept.criteria import read_criteria
+from sealrun.features.accept.fingerprints import Contents, fingerprint
+from sealrun.features.accept.record import Frozen, load_record, records_folder
+from sealrun.features.accept.steps import Proofs, plan_proofs
+from sealrun.features.accept.upgrading import with_todays_commands
+from sealrun.model.acceptance import Fingerprint
+from sealrun.model.errors import UsageError
+from sealrun.model.keys import digest
+from sealrun.source.repository import Repository, open_repository
+from sealrun.verify.request import Request, check_request
+
+_USUAL_FILES = (
+    *(f"{stem}.{ending}" for stem in ("acceptance", ".sealrun/acceptance", "criteria") for ending in ("yml", "yaml")),
+    *("ACCEPTANCE.md", "acceptance.md", "PLAN.md", "plan.md"),
+)
+
+
+@dataclass(frozen=True)
+class AcceptOptions:
+    """Paths start at the current folder. The defaults are the repository's usual file, and the state folder."""
+
+    criteria: Path | None = None
+    record: Path | None = None
+    strict: bool = False
+    # By default, one more than the attempts that have failed in a row.
+    iteration: int | None = None
+    max_iterations: int = 2
+
+
+@dataclass(frozen=True)
+class Subject:
+    # The criteria file, from the repository's root if it is inside.
+    name: str
+    record: Path
+    proofs: Proofs
+    fingerprints: Mapping[str, Fingerprint]
+    contents: Mapping[str, Contents]
+    # A frozen proof in the form to compare with these fingerprints.
+    comparable: Callable[[Frozen], Frozen]
+
+    @property
+    def commit(self) -> str:
+        return self.proofs.planned.tree.commit.sha
+
+
+@contextmanager
+def opened(request: Request, options: AcceptOptions) -> Iterator[Subject]:
+    check_request(request)
+    if request.narrowed or request.shard or request.untrusted or request.pull_request:
+        raise UsageError("acceptance takes your own commit and all its checks", "Leave out what narrows the run.")
+    with open_repository(request.directory) as repository:
+        root = repository.work_tree or repository.git_dir
+        file = options.criteria.resolve() if options.criteria else _usual_file(repository, root, options)
+        name = file.relative_to(root).as_posix() if file.is_relative_to(root) else str(file)
+        try:
+            criteria = read_criteria(name, file.read_bytes())
+        except OSError as error:
+            raise UsageError(
+                f"cannot read {file}: {error.strerror}", "Pass --criteria a YAML or Markdown file."
+            ) from None
+        record = (
+            options.record.resolve() if options.record else records_folder(repository.location) / f"{digest(name)}.json"
+        )
+        proofs = plan_proofs(repository, request, criteria, name)
+        prints = {each.id: fingerprint(each, proofs.steps[each.id], proofs.planned.tree) for each in criteria}
+        fingerprints = {key: each for key, (each, _) in prints.items()}
+
+        def comparable(frozen: Frozen) -> Frozen:
+            current = fingerprints.get(frozen.fingerprint.criterion.id)
+            same = current is None or current.commands == frozen.fingerprint.commands
+            return frozen if same else with_todays_commands(frozen, repository, request, name)
+
+        yield Subject(name, record, proofs, fingerprints, {key: each for key, (_, each) in prints.items()}, comparable)
+
+
+def _usual_file(repository: Repository, root: Path, options: AcceptOptions) -> Path:
+    """The one last used, while it is there; or else one of the usual names."""
+    records = sorted(records_folder(repository.location).glob("*.json"), key=lambda each: -each.stat().st_mtime_ns)
+    for path in [options.record] if options.record else records[:1]:
+        record = load_record(path)
+        # Frozen criteria do not go away with their file.
+        if record.criteria_file and (record.frozen or (root / record.criteria_file).is_file()):
+            return root / record.criteria_file
+    if name := next((name for name in _USUAL_FILES if (root / name).is_file()), None):
+        return root / name
+    raise UsageError(
+        "no criteria file was found", "Pass --criteria FILE, or add acceptance.yml to the repository's root."
+    )

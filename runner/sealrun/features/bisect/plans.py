@@ -1,0 +1,63 @@
+"""Plans one check, and what it needs, at any commit."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from sealrun.config.load import load_config
+from sealrun.config.schema import Check, Config
+from sealrun.features.bisect.records import repeat_id
+from sealrun.features.bisect.target import Target
+from sealrun.model.errors import UsageError
+from sealrun.model.plan import Kind, Step
+from sealrun.planning.selection import select
+from sealrun.source.repository import Commit, Repository
+from sealrun.source.tree import Tree
+from sealrun.verify.planning import plan_in
+from sealrun.verify.request import Planned, Request
+
+_OWN_CHECK = "bisect"
+OWN_CHECK_ID = f".:{Kind.TESTS}:{_OWN_CHECK}"
+
+
+def plan_commit(
+    repository: Repository, request: Request, commit: Commit, test: str | None, config_of: Tree | None = None
+) -> Planned:
+    """`test` becomes a check in the root project's environment."""
+
+    def read_config(tree: Tree) -> tuple[Config, str]:
+        config, file = load_config((config_of or tree).read)
+        if test:
+            checks = {**config.checks, _OWN_CHECK: Check(command=test, kind=Kind.TESTS, required=True)}
+            verify = config.verify.model_copy(update={"skip": ()})
+            config = config.model_copy(update={"checks": checks, "verify": verify})
+        return config, file
+
+    planned = plan_in(repository, request, commit, read_config)
+    return replace(planned, plan=replace(planned.plan, confirm=False))
+
+
+def plan_target(
+    repository: Repository, request: Request, commit: Commit, test: str | None, target: Target
+) -> tuple[Planned, Step | None]:
+    """By the commit's own configuration; by the bad commit's, where its own is broken or lacks the check."""
+    try:
+        own = plan_commit(repository, request, commit, test)
+    except UsageError:
+        borrowed = plan_commit(repository, request, commit, test, target.tree)
+        return borrowed, target.step_in(borrowed.plan)
+    if step := target.step_in(own.plan):
+        return own, step
+    with suppress(UsageError):
+        borrowed = plan_commit(repository, request, commit, test, target.tree)
+        if step := target.step_in(borrowed.plan):
+            return borrowed, step
+    return own, None
+
+
+def only(planned: Planned, step: Step, times: int = 1) -> Planned:
+    """The plan that runs this form of the step, so many times, and only what it builds on."""
+    # What a check says after a failed build is no verdict on the commit.
+    step = replace(step, needs=tuple(dict.fromkeys([*step.needs, *filter(None, [step.builds_on])])))
+    copies = [step, *(replace(step, id=repeat_id(step.id, number)) for number in range(2, times + 1))]
+    steps = [each for old in planned.plan.steps for each in (copies if old.id == step.id else [old])]
+    return replace(planned, plan=select(replace(planned.plan, steps=tuple(steps)), [each.id for each in copies], ()))

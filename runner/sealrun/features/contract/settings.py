@@ -1,0 +1,130 @@
+"""The values that a line of code or configuration gives, each with the name that it gives it to."""
+
+import ast
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from sealrun.features.contract.files import Line
+from sealrun.features.contract.units import UNIT, UNITS, Quantity, Unit
+from sealrun.features.contract.words import parts, words
+from sealrun.model import regex as re
+
+_NUMBER = r"(?:0[xob][0-9a-fA-F_]+|\d[\d_]*(?:\.\d+)?(?:[eE][-+]?\d+)?)"
+_GO_UNIT = r"time\.(?:Nano|Micro|Milli)?(?:[Ss]econd|Minute|Hour)\b"
+_NAMED_UNIT = r"(?:[KMG]i?B|SECONDS?|MINUTES?|HOURS?|DAYS?)\b"
+_TERM = rf"\(?(?:{_NUMBER}|{_GO_UNIT}|{_NAMED_UNIT})\)?"
+_QUANTITY = re.compile(
+    rf"(?<![\w.$#{{\\])(?P<sum>(?:(?<=[=:(, ])-)?\(?(?:{_NUMBER}|{_GO_UNIT})\)?(?:\s*(?:\*\*|<<|[*+]| / )\s*{_TERM})*)"
+    rf"(?:_?(?:[uif](?:8|16|32|64|128|size))|(?:\.| ?)(?P<unit>(?i:{UNIT})))?(?!\w|\.\d)"
+    rf"(?:\s*(?:/|per )\s*(?P<every>\d+ ?)?(?P<period>(?i:{UNIT}))\b)?"
+)
+_WORD_VALUE = re.compile(
+    r"""(?P<key>[A-Za-z_][\w.-]{0,100}+)["']?\s*+(?::\s*+[\w&\[\]| ]{1,100}+\s*+)?(?::=|=>|[:=])\s*+"""
+    r"""(?:(?P<mark>["'`])(?P<text>[^"'`]*+)(?P=mark)|:?(?P<bare>[A-Za-z][\w.-]*+)(?=\s*+(?:[,;)}]|$)))"""
+)
+_NAME = re.compile(r"[A-Za-z_][\w-]*")
+# Names that stand between a setting and its value, and say nothing of what it sets.
+_WRAPPER = re.compile(
+    r"(?i)[uif](8|16|32|64|128|size)|u?int\d*|float\d*|number|integer|str|bool|final|optional|some|duration|timedelta"
+    r"|time|datetime|std|new|default|value|field|type|from_\w+|or|unwrap_or|parse\w*|env|environ|getenv|get|fetch|os"
+    rf"|process|const|let|var|{UNIT}"
+)
+# An index, or a term beside a variable, is no value of anything.
+_IN_A_SUM = re.compile(r"[\w)\]]( ?[-+] ?|\[)$")
+_IN_MILLISECONDS = re.compile(r"\bset(Timeout|Interval)\(")
+# In a name these more often mean something else: `min_length`, `retry_s3`.
+_DOUBTFUL_UNITS = {"m", "d", "h", "us", "min", "ns", "mi", "ki", "gi", "byte", "day", "year", "week"}
+
+
+@dataclass(frozen=True)
+class Setting:
+    line: Line
+    key: str
+    written: str
+    quantity: Quantity | None = None
+    # The seconds in the period of a rate, such as "100/minute".
+    period: float | None = None
+
+    @property
+    def key_words(self) -> frozenset[str]:
+        return words(" ".join(part for part in parts(self.key) if part not in UNITS or part == "min"))
+
+
+def settings_in(line: Line) -> Iterator[Setting]:
+    code = line.code
+    for match in _QUANTITY.finditer(code) if re.search(r"\d|time\.", code) else ():
+        before = code[: match.start()]
+        if (quantity := _quantity(match["sum"])) is None or _IN_A_SUM.search(before):
+            continue
+        key = _key(before) or _key(" ".join(line.enclosing(1)))
+        unit = quantity.unit or UNITS.get((match["unit"] or "").lower()) or _unit_named(before, key)
+        period = UNITS[match["period"].lower()].scales[0] * int(match["every"] or 1) if match["period"] else None
+        yield Setting(line, key, _balanced(match[0]), Quantity(quantity.number, None if period else unit), period)
+    for match in _WORD_VALUE.finditer(code):
+        value = match["text"] if match["mark"] else match["bare"]
+        # In a program a bare word is a variable, whose value is not known here.
+        literal = match["mark"] or not line.file.language or value.lower() in ("true", "false", "none", "null", "nil")
+        if literal and not _QUANTITY.fullmatch(value):
+            yield Setting(line, _key(code[: match.end("key")]), value)
+
+
+def _key(before: str) -> str:
+    """The nearest name before a value; for an argument, also what the call is assigned to."""
+    before = re.sub(r"\([^()]*\)", "", before)
+    found = [name for name in _NAME.findall(before) if not _WRAPPER.fullmatch(name)]
+    assigned = re.match(r"[^=(]*?([A-Za-z_][\w-]*)[\"']?\s*(?::[^=]*=|:?=|:)", before)
+    direct = re.search(r"([A-Za-z_][\w-]*)[\"']?\s*[:=]\s*[\"']?$", before)
+    if direct and not _WRAPPER.fullmatch(direct[1]):
+        return direct[1]
+    flag = re.search(r"[\"']--([\w-]+)", before)
+    return " ".join(dict.fromkeys(filter(None, [assigned and assigned[1], flag and flag[1], *found[-1:]])))
+
+
+def _unit_named(before: str, key: str) -> Unit | None:
+    if _IN_MILLISECONDS.search(before):
+        return UNITS["ms"]
+    nearest = parts(" ".join(_NAME.findall(before)[-1:]))[-1:]
+    for name in (nearest, *map(parts, key.split())):
+        if name and "per" not in parts(key) and name[-1] in UNITS and name[-1] not in _DOUBTFUL_UNITS:
+            return UNITS[name[-1]]
+    return None
+
+
+def _balanced(text: str) -> str:
+    text = text.strip()
+    while text.count(")") > text.count("(") and text.endswith(")"):
+        text = text[:-1]
+    return text[text.count("(") - text.count(")") :] if text.startswith("(") else text
+
+
+def _quantity(expression: str) -> Quantity | None:
+    pattern = f"{_GO_UNIT}|(?<![0-9a-fA-Fx]){_NAMED_UNIT}"
+    named = re.search(pattern, expression)
+    plain = re.sub(r"(?<![\w.])0+(?=\d)", "", re.sub(pattern, "1", _balanced(expression)))
+    try:
+        number = _evaluate(ast.parse(plain, mode="eval").body)
+    except (SyntaxError, ValueError, ArithmeticError, RecursionError):
+        return None
+    unit = UNITS.get(named[0].removeprefix("time.").lower()) if named else None
+    return Quantity(number, unit) if math.isfinite(number) else None
+
+
+def _evaluate(node: ast.expr) -> float:
+    """In floats, which overflow at once where integers would fill the memory."""
+    match node:
+        case ast.Constant(value=int() | float() as value):
+            return float(value)
+        case ast.UnaryOp(op=ast.USub()):
+            return -_evaluate(node.operand)
+        case ast.BinOp(op=ast.Mult()):
+            return _evaluate(node.left) * _evaluate(node.right)
+        case ast.BinOp(op=ast.Add()):
+            return _evaluate(node.left) + _evaluate(node.right)
+        case ast.BinOp(op=ast.Div()):
+            return _evaluate(node.left) / _evaluate(node.right)
+        case ast.BinOp(op=ast.Pow()):
+            return math.pow(_evaluate(node.left), _evaluate(node.right))
+        case ast.BinOp(op=ast.LShift()):
+            return _evaluate(node.left) * math.pow(2, _evaluate(node.right))
+    raise ValueError

@@ -1,0 +1,37 @@
+"""Narrows a tests step to some tests or test files, in all five stacks."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sealrun.features.shared.narrowing import compiled, environments, node, python, ruby
+from sealrun.features.shared.narrowing.invocation import Selector, find_invocation
+from sealrun.features.shared.narrowing.picks import Pick, is_declared, located, pick_named
+from sealrun.model.plan import Step
+from sealrun.source.tree import Tree
+from sealrun.tools.files import within
+
+__all__ = ["Pick", "is_declared", "narrow", "pick_named"]
+
+# More would not fit a command line, and would save little.
+_MOST_PICKS = 200
+_SELECTORS: dict[str, Selector] = {
+    name: each for module in (python, node, compiled, ruby, environments) for name, each in module.SELECTORS.items()
+}
+
+
+def narrow(step: Step, tree: Tree, picks: Sequence[Pick]) -> Step | None:
+    """The step with a command that runs these tests, or None where it is not sure how to select them.
+
+    Some runners match by prefix or by file, so further tests may run. What the command does before the tests stays,
+    less linters; what follows them goes, and so do coverage thresholds.
+    """
+    if not step.command or step.launcher or not 0 < len(picks) <= _MOST_PICKS:
+        return None
+    if not (found := find_invocation(step, tree, _SELECTORS.keys())):
+        return None
+    directory = found.call.directory
+    placed = list(dict.fromkeys(each for pick in picks for each in located(pick, tree, directory)))
+    if any(each.file and not within(each.file, directory) for each in placed):
+        return None
+    command = _SELECTORS[found.runner](found, placed)
+    return replace(step, command="\n".join([*found.before, command])) if command else None

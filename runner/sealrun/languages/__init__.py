@@ -1,0 +1,1 @@
+"""All that is known of each language, in a folder for each."""

@@ -1,0 +1,1 @@
+"""Go: modules, workspaces and vendored dependencies."""

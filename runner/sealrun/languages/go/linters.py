@@ -1,0 +1,78 @@
+"""Go's linters and formatters, and the versions to get them at."""
+
+import shlex
+
+from sealrun.languages.base import Survey
+from sealrun.languages.versions import Range, numbers
+from sealrun.model import regex as re
+from sealrun.model.plan import Toolchain
+from sealrun.source.tree import Tree
+from sealrun.tools.files import first, folder_of, relative, upwards
+
+LINTER = "golangci-lint"
+_LINTER_FILES = tuple(f".golangci.{extension}" for extension in ("yml", "yaml", "toml", "json"))
+_LINTER_DEFAULTS = {1: "1.64.8", 2: "2.12.2"}
+# The newest Go that a linter release can read, by the first release that could.
+_LINTER_READS = (
+    ((2, 9), "1.26"),
+    ((2, 4), "1.25"),
+    ((1, 64), "1.24"),
+    ((1, 60), "1.23"),
+    ((1, 56), "1.22"),
+    ((), "1.21"),
+)
+# Tools that CI gets with `go install`, and their packages.
+ANALYSERS = {"staticcheck": "honnef.co/go/tools/cmd/staticcheck", "errcheck": "github.com/kisielk/errcheck"}
+FORMATTERS = {"gofumpt": "mvdan.cc/gofumpt", "goimports": "golang.org/x/tools/cmd/goimports"}
+
+
+def asked_versions(survey: Survey, tool: str) -> list[tuple[str, str]]:
+    """The versions that CI's actions, `go install` and `go run` name, each with its file."""
+    by_action = [(call.job.versions.get(tool, ""), call.origin) for call in survey.checks if call.program == tool]
+    by_go = [
+        (word.partition("@")[2], origin)
+        for each in survey.calls
+        for word, origin in each.versioned
+        if f"/{tool}@" in word
+    ]
+    return [each for each in (*by_action, *by_go) if re.fullmatch(r"[\w.+-]+", each[0])]
+
+
+def format_check(tree: Tree, module: str, formatter: str) -> str:
+    """gofmt exits 0 on unformatted files, so any output is the failure."""
+    inner = [
+        relative(folder, module)
+        for path in sorted(each for each in tree.under(module) if each.endswith("/go.mod"))
+        if (folder := folder_of(path)) != module
+    ]
+    excluded = shlex.join(f":!:{each}" for each in ("vendor/", "*testdata/*", *(f"{folder}/" for folder in inner)))
+    return (
+        f"diff=$(git ls-files -z -- '*.go' {excluded} | xargs -0r {formatter}) && test "
+        f'-z "$diff" || {{ echo "$diff"; exit 1; }}'
+    )
+
+
+def linter_file(tree: Tree, directory: str) -> str | None:
+    return next(filter(None, (first(tree, folder, *_LINTER_FILES) for folder in upwards(directory))), None)
+
+
+def linter_toolchains(survey: Survey, go: Toolchain, allowed: Range | None) -> tuple[Toolchain, Toolchain]:
+    """The release that can read the project's settings, and a Go that it can read in turn."""
+    settings = linter_file(survey.tree, survey.directory)
+    major = (
+        2
+        if not settings or re.search(r"""^\s*"?version"?\s*[:=]\s*["']?2""", survey.tree.text(settings), re.MULTILINE)
+        else 1
+    )
+    pins = asked_versions(survey, LINTER)
+    version, origin = next(
+        (pin for pin in pins if len(numbers(pin[0])) > 1), (_LINTER_DEFAULTS[major], settings or "default")
+    )
+    version, origin = survey.toolchains.get(LINTER, (version, origin))
+    # If the release cannot be had, the nearest later one stands in, and the run says so.
+    major, minor, *_ = *numbers(version), 0
+    later = [f"{major}.{each}" for each in range(minor, minor + 8)]
+    linter = Toolchain(LINTER, tuple(dict.fromkeys([".".join(map(str, numbers(version))), *later])), origin)
+    readable = next(series for release, series in _LINTER_READS if numbers(version) >= release)
+    too_new = numbers(go.versions[0])[:2] > numbers(readable) and (not allowed or allowed.fits(readable))
+    return linter, Toolchain("go", (readable,), origin) if too_new else go

@@ -1,0 +1,181 @@
+"""Go: modules, workspaces and vendored dependencies."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import takewhile
+
+from sealrun.languages.base import Build, Draft, Proposal, Stack, Survey, lines
+from sealrun.languages.go.linters import (
+    ANALYSERS,
+    FORMATTERS,
+    LINTER,
+    asked_versions,
+    format_check,
+    linter_file,
+    linter_toolchains,
+)
+from sealrun.languages.versions import Versions, at_least, numbers
+from sealrun.model import regex as re
+from sealrun.model.plan import DOWNLOADS, HOME, Environment, ImageSpec, Install, Kind, Resolution
+from sealrun.source.tree import Tree
+from sealrun.tools.calls import Call
+from sealrun.tools.files import existing, folder_of, join, relative, upwards
+
+VERSIONS = Versions("go", "1.26", tuple(f"1.{minor}" for minor in range(18, 27)))
+_ENV = {"GOMODCACHE": f"{DOWNLOADS}/go-mod", "GOFLAGS": "-modcacherw"}
+_KINDS = {
+    ("go", "test"): Kind.TESTS,
+    ("gotestsum",): Kind.TESTS,
+    ("richgo", "test"): Kind.TESTS,
+    ("gotest",): Kind.TESTS,
+    ("go", "build"): Kind.BUILD,
+    ("go", "vet"): Kind.TYPES,
+    (LINTER, "run"): Kind.LINT,
+}
+_KINDS |= {(name,): Kind.LINT for name in ANALYSERS}
+_KINDS |= dict.fromkeys([("gofmt",), ("go", "fmt"), ("goimports",), ("gofumpt",)], Kind.FORMAT)
+_LOOKED_FOR = {
+    Kind.BUILD: "Go files",
+    Kind.TYPES: "go vet in the project's CI",
+    Kind.LINT: "golangci-lint in the project's automation, or its settings where there is none",
+    Kind.FORMAT: "gofmt in the project's CI",
+    Kind.TESTS: "a test function in a _test.go file",
+}
+
+
+def kind_of(_tree: Tree, call: Call) -> Kind | None:
+    if call.starts("go", "test") and _runs_no_suite(call):
+        return None
+    if call.env.get("GOOS", "linux") != "linux" or call.env.get("GOARCH", "amd64") != "amd64":
+        return None
+    return next((kind for words, kind in _KINDS.items() if call.starts(*words)), None)
+
+
+def _runs_no_suite(call: Call) -> bool:
+    """`-bench` runs the tests as well, unless `-run` leaves them out."""
+    flags = {word.partition("=")[0] for word in call.arguments}
+    return bool(flags & {"-fuzz", "-c"}) or {"-bench", "-run"} <= flags
+
+
+def _own_files(tree: Tree, module: str) -> list[str]:
+    def is_own(path: str) -> bool:
+        between = takewhile(lambda folder: folder != module, upwards(folder_of(path)))
+        return not any(join(folder, "go.mod") in tree for folder in between)
+
+    ignored = re.compile(r"(^|/)(vendor|testdata|[._][^/]*)/")
+    paths = (path for path in tree.under(module) if path.endswith(".go") and is_own(path))
+    return [path for path in paths if not ignored.search(relative(path, module))]
+
+
+def has_tests(tree: Tree, directory: str, _files: Sequence[str] = ()) -> bool:
+    sources = (tree.text(path) for path in _own_files(tree, directory) if path.endswith("_test.go"))
+    return any(
+        re.search(r"^func (Test(?!Main\b)|Fuzz)|// (Unordered o|O)utput:", text, re.MULTILINE) for text in sources
+    )
+
+
+def members(tree: Tree, directory: str) -> list[str]:
+    used = re.findall(
+        r'^\s*(?:use\s+)?"?([\w./-]+)"?\s*(?://.*)?$', tree.text(join(directory, "go.work")), re.MULTILINE
+    )
+    return [
+        folder for name in used if (folder := join(directory, name)) != directory and join(folder, "go.mod") in tree
+    ]
+
+
+def propose(survey: Survey) -> Proposal:
+    tree = survey.tree
+    modules = [each for each in (survey.directory, *survey.members) if join(each, "go.mod") in tree]
+    manifests = [*survey.existing("go.work"), *(join(each, "go.mod") for each in modules)]
+    floors = [
+        (found, path)
+        for path in manifests
+        for found in re.findall(r"^(?:go |toolchain go)(\d[\d.]*)", tree.text(path), re.MULTILINE)
+    ]
+    allowed = at_least(*max(floors, key=lambda each: numbers(each[0]))) if floors else None
+    go = VERSIONS.choose(survey, survey.suites(kind_of), allowed)
+    race = any(call.starts("go", "test") and "-race" in call.arguments for call in survey.configured)
+    main = Environment(
+        "",
+        survey.directory,
+        ImageSpec((go,)),
+        _with_tools(survey, _install(survey, modules, race)),
+        _ENV,
+        (f"{HOME}/go/bin",),
+        {"GOPROXY": "off"},
+        resolution=Resolution(tuple(f"repo/{path}" for path in manifests)),
+    )
+    linter, linter_go = linter_toolchains(survey, go, allowed)
+    if any(call.program == LINTER for call in survey.configured):
+        main = replace(main, image=ImageSpec((linter_go, linter)))
+    linter_install = _with_tools(survey, _install(survey, modules, race=False))
+    environments = {
+        "": main,
+        LINTER: replace(main, image=ImageSpec((linter_go, linter)), install=linter_install),
+    }
+    drafts = [draft for module in modules for draft in _drafts(survey, module)]
+    return Proposal(
+        environments,
+        drafts,
+        _LOOKED_FOR,
+        # Through a make target too, every test must run and be named.
+        test_env={"GOFLAGS": f"{_ENV['GOFLAGS']} -v -count=1"},
+        # The linter may need an older Go than the tests should run on.
+        static_environment=LINTER if any(call.program == LINTER for call in survey.static) else "",
+    )
+
+
+def _with_tools(survey: Survey, install: Install) -> Install:
+    """The tools that the project's own commands run: at the version that it names, or else the newest."""
+    # `go run` and `go tool` fetch and build their tool themselves.
+    used = {call.program for call in (*survey.configured, *survey.static) if "go" not in call.launcher}
+    wanted = [_at_version(survey, package) for name, package in (ANALYSERS | FORMATTERS).items() if name in used]
+    if not wanted:
+        return install
+    command = lines(install.whole, *(f"go install {shlex.quote(each)}" for each in wanted))
+    return replace(install, whole=command, fetch=command, locked=not any(each.endswith("@latest") for each in wanted))
+
+
+def _at_version(survey: Survey, package: str) -> str:
+    asked = asked_versions(survey, package.rpartition("/")[2])
+    required = re.search(rf"{re.escape(package.partition('/cmd/')[0])} (v\S+)", survey.tree.text(survey.path("go.mod")))
+    return f"{package}@{asked[0][0] if asked else required[1] if required else 'latest'}"
+
+
+def _install(survey: Survey, modules: list[str], race: bool) -> Install:
+    tree = survey.tree
+    warm = f"warm-go{' -race' if race else ''} || true" if survey.own_image else "true"
+    if survey.first("vendor/modules.txt"):
+        return Install(warm, warm, locked=True)
+    work = [path for folder in upwards(survey.directory) for path in existing(tree, folder, "go.work", "go.work.sum")]
+    folders = {*modules, *(each for path in work for each in [folder_of(path), *members(tree, folder_of(path))])}
+    for path in [*work, *(join(folder, "go.mod") for folder in folders)]:
+        folders |= {join(folder_of(path), name) for name in re.findall(r"=>\s*(\.[^\s]*)", tree.text(path))}
+    inputs = sorted({*work, *(path for folder in folders for path in existing(tree, folder, "go.mod", "go.sum"))})
+    # A go.sum that the download wrote would hide that the commit has none.
+    tidy = None if survey.first("go.sum") else "rm -f go.sum"
+    command = lines("go mod download", tidy, warm)
+    return Install(command, command, tuple(inputs), locked=True)
+
+
+def _drafts(survey: Survey, module: str) -> Iterator[Draft]:
+    tree, member = survey.tree, None if module == survey.directory else module
+
+    def draft(kind: Kind, tool: str, command: str) -> Draft:
+        return Draft(kind, tool, command, join(module, "go.mod"), module, member=member)
+
+    if not _own_files(tree, module):
+        return
+    yield draft(Kind.BUILD, "go", "go build -o /dev/null ./...")
+    if not survey.has_ci:
+        yield draft(Kind.TYPES, "vet", "go vet ./...")
+        yield replace(draft(Kind.FORMAT, "gofmt", format_check(tree, module, "gofmt -d")), uses_dependencies=False)
+    if not survey.has_automation and linter_file(tree, module):
+        command = f"{LINTER} run --issues-exit-code=1 --max-issues-per-linter=0 --max-same-issues=0 --timeout=1h"
+        yield replace(draft(Kind.LINT, LINTER, command), environment=LINTER)
+    if has_tests(tree, module):
+        yield replace(draft(Kind.TESTS, "go", "go test -v -count=1 ./..."), build=Build.NEEDED)
+
+
+STACK = Stack("go", ("go.work", "go.mod"), VERSIONS, propose, kind_of, has_tests, members, members_apart=True)

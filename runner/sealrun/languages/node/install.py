@@ -1,0 +1,183 @@
+"""A Node project's package manager, and the commands that install with it."""
+
+import shlex
+from dataclasses import dataclass
+
+from sealrun.languages.base import Survey, lines
+from sealrun.languages.node.package import Package, package_at
+from sealrun.model import regex as re
+from sealrun.model.plan import DOWNLOADS, HOME, Install
+from sealrun.tools.files import matching, string
+
+TOOLS = f"{HOME}/node-tools"
+_LOCKS = {
+    "pnpm": ("pnpm-lock.yaml",),
+    "yarn": ("yarn.lock",),
+    "bun": ("bun.lock", "bun.lockb"),
+    "npm": ("npm-shrinkwrap.json", "package-lock.json"),
+}
+_SETTINGS = (".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml", ".pnpmfile.cjs", ".pnpmfile.mjs", "bunfig.toml")
+_NAMED_FILES = ("patches/**", ".yarn/releases/**", ".yarn/plugins/**", ".yarn/patches/**", ".yarn/cache/**")
+_LIFECYCLE = ("preinstall", "install", "postinstall", "prepublish", "prepare")
+_READS_REMOTE = re.compile(r"remark-(validate-links|preset-)|git-remote-origin-url|gitconfiglocal")
+# From version 2, which has the first, npm's lock file marks each package that has a script to run.
+_PLAIN_LOCK = ('"packages"', "hasInstallScript")
+_PNPM_FOR_LOCK = {"5": "7", "6": "8"}
+_YARN_FOR_LOCK = {"4": "2", "5": "3", "6": "3"}
+_COMMON_ENV = {
+    "npm_config_cache": f"{DOWNLOADS}/npm",
+    "npm_config_audit": "false",
+    "npm_config_fund": "false",
+    "npm_config_update_notifier": "false",
+    "HUSKY": "0",
+}
+_ENV = {
+    "pnpm": {"PNPM_HOME": f"{DOWNLOADS}/pnpm-home", "pnpm_config_verify_deps_before_run": "false"},
+    # Yarn stops at a variable that its version does not know, so these must suit 2, 3 and 4 alike.
+    "berry": {"YARN_GLOBAL_FOLDER": f"{DOWNLOADS}/yarn-berry", "YARN_ENABLE_TELEMETRY": "0"},
+    "bun": {"BUN_INSTALL_CACHE_DIR": f"{DOWNLOADS}/bun"},
+}
+
+
+@dataclass(frozen=True)
+class Manager:
+    name: str
+    version: str
+    lock: str | None
+
+    @property
+    def flavour(self) -> str:
+        return "berry" if self.name == "yarn" and self.version and not self.version.startswith("1.") else self.name
+
+    @property
+    def lock_names(self) -> tuple[str, ...]:
+        return _LOCKS[self.name]
+
+    @property
+    def env(self) -> dict[str, str]:
+        return _COMMON_ENV | _ENV.get(self.flavour, {})
+
+    @property
+    def without_scripts(self) -> str:
+        if self.flavour != "berry":
+            return "--ignore-scripts"
+        return "--skip-builds" if self.version.partition(".")[0] == "2" else "--mode=skip-build"
+
+    def script(self, name: str) -> str:
+        return f"{self.name} test" if name == "test" and self.name != "bun" else f"{self.name} run {shlex.quote(name)}"
+
+    def tool(self, command: str) -> str:
+        """Yarn's Plug'n'Play has no node_modules/.bin to put on the path."""
+        return f"yarn run {command}" if self.flavour == "berry" and not command.startswith("node ") else command
+
+
+def find_manager(survey: Survey) -> Manager:
+    own = package_at(survey.tree, survey.directory).json
+    engine = "@".join(string(own, "devEngines", "packageManager", key).lstrip("^~") for key in ("name", "version"))
+    named = re.match(r"(npm|pnpm|yarn|bun)@(\d[\w.-]*)", string(own, "packageManager") or engine)
+    locks = {name: lock for name, files in _LOCKS.items() if (lock := survey.first(*files))}
+    in_ci = [call.program for call in survey.checks if call.program in _LOCKS and call.job.in_ci]
+    guess = next((name for name in in_ci if name in locks or not locks), None) or next(iter(locks), None)
+    name = named[1] if named else guess or ("pnpm" if survey.first("pnpm-workspace.yaml") else "npm")
+    lock = locks.get(name)
+    header = (survey.tree.read(lock or "") or b"")[:400].decode(errors="replace")
+    version = (
+        named[2]
+        if named
+        else next(
+            (each for call in survey.checks if re.fullmatch(r"\d[\d.x]*", each := call.job.versions.get(name, ""))), ""
+        )
+    )
+    if not version and name == "pnpm":
+        lock_version = re.search(r"lockfileVersion: '?(\d+)", header)
+        version = _PNPM_FOR_LOCK.get(lock_version[1] if lock_version else "", "10")
+    elif not version and name == "yarn" and ("__metadata:" in header or survey.first(".yarnrc.yml")):
+        lock_version = re.search(r"version: (\d+)", header)
+        version = _YARN_FOR_LOCK.get(lock_version[1] if lock_version else "", "4")
+    return Manager(name, version or ("1" if name == "bun" else ""), lock)
+
+
+def prepare(manager: Manager) -> str:
+    """The manager comes through npm, since corepack may fail to verify it behind a mirror."""
+    package = "@yarnpkg/cli-dist" if manager.flavour == "berry" else manager.name
+    wanted = shlex.quote(f"{package}@{manager.version}")
+    return f"npm install --global --prefix {TOOLS} -- {wanted}" if manager.version else ""
+
+
+def install(survey: Survey, manager: Manager) -> Install:
+    tree = survey.tree
+    packages = [package_at(tree, folder) for folder in (survey.directory, *survey.members)]
+    command = {
+        "npm": "npm ci" if manager.lock else "npm install",
+        "pnpm": f"pnpm install --{'' if manager.lock else 'no-'}frozen-lockfile",
+        "yarn": "yarn install --non-interactive" + (" --frozen-lockfile" if manager.lock else ""),
+        "berry": f"yarn install --{'' if manager.lock else 'no-'}immutable",
+        "bun": "bun install" + (" --frozen-lockfile" if manager.lock else ""),
+    }[manager.flavour]
+    if manager.name == "npm" and any("--legacy-peer-deps" in each.npm_arguments for each in survey.calls):
+        command += " --legacy-peer-deps"
+    remote = _remote(packages[0])
+    whole = lines(prepare(manager), command, remote)
+    if any(
+        spec.startswith(("file:", "link:", "portal:", "."))
+        for package in packages
+        for spec in package.dependencies.values()
+    ):
+        return Install(whole, locked=bool(manager.lock))
+    inputs = [
+        *(each.path for each in packages),
+        *survey.existing(*_SETTINGS),
+        *matching(tree, survey.directory, *_NAMED_FILES),
+    ]
+    fetch = lines(prepare(manager), f"{command} {manager.without_scripts}")
+    return Install(
+        whole,
+        fetch,
+        (*inputs, *filter(None, [manager.lock])),
+        setup=lines(_setup(survey, manager, packages, command), remote) or None,
+        locked=bool(manager.lock),
+        plain_lock=_PLAIN_LOCK if _only_dependencies_need_setup(survey, manager, packages[0]) and not remote else (),
+    )
+
+
+def _only_dependencies_need_setup(survey: Survey, manager: Manager, root: Package) -> bool:
+    own = any(name in root.scripts for name in _LIFECYCLE)
+    return manager.name == "npm" and not (own or survey.members or survey.first("binding.gyp"))
+
+
+def _remote(package: Package) -> str | None:
+    """A snapshot has no remote. Tools that read one get the address that the manifest itself gives."""
+    address = string(package.json, "repository") or string(package.json, "repository", "url")
+    if not address or not any(map(_READS_REMOTE.match, package.dependencies)):
+        return None
+    short = re.fullmatch(r"(?:github:)?([\w.-]+/[\w.-]+)", address)
+    url = f"https://github.com/{short[1]}" if short else address.removeprefix("git+")
+    return f"git config -- remote.origin.url {shlex.quote(url)}"
+
+
+def _setup(survey: Survey, manager: Manager, packages: list[Package], command: str) -> str | None:
+    """Runs the install scripts that the fetch left out."""
+    own = [name for name in _LIFECYCLE if name in packages[0].scripts]
+    if manager.name == "npm":
+        lock = survey.tree.text(manager.lock or "")
+        known_plain = (_PLAIN_LOCK[0] in lock and _PLAIN_LOCK[1] not in lock) or not packages[0].dependencies
+        if known_plain and _only_dependencies_need_setup(survey, manager, packages[0]):
+            return None
+        ignored = "ignore-scripts" in survey.tree.text(survey.path(".npmrc"))
+        return lines("npm rebuild", *(() if ignored else _left_by_rebuild(survey, own)))
+    if manager.name == "pnpm":
+        return lines(f"{command} --offline", "pnpm rebuild --recursive --pending")
+    if manager.name == "bun":
+        return lines("rm -rf node_modules", command)
+    return f"{command} --offline" if manager.flavour == "yarn" else command
+
+
+def _left_by_rebuild(survey: Survey, own: list[str]) -> list[str]:
+    """Of the project's own scripts, `npm rebuild` never runs those that prepare, and from npm 12 it runs none."""
+    # `npm run install` also runs the scripts before and after it.
+    names = ["install"] if "install" in own else [name for name in own if name.endswith("install")]
+    installs = [f"npm run {name}" for name in names]
+    if survey.first("binding.gyp") and not {"preinstall", "install"}.intersection(own):
+        installs.insert(0, "npm exec --call 'node-gyp rebuild'")
+    newer = [f'[ "$(npm --version | cut -d. -f1)" -lt 12 ] || {each}' for each in installs]
+    return [*newer, *(f"npm run {name}" for name in own if name.startswith("prep"))]

@@ -1,0 +1,168 @@
+"""A Python project's checks, and the environments that give each its own tool's version."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from sealrun.languages.base import Draft, Proposal, Survey, lines
+from sealrun.languages.python import checks, install
+from sealrun.languages.python.manifest import Manifest, name_of
+from sealrun.languages.python.needs import pinned, usual, with_tool
+from sealrun.languages.python.tests import default_tests
+from sealrun.languages.python.tools import kind_of, tool_of
+from sealrun.languages.python.wheels import installable
+from sealrun.languages.rust import project as rust
+from sealrun.languages.versions import Versions
+from sealrun.model.keys import digest
+from sealrun.model.plan import HOME, Environment, ImageSpec, Install, Kind, Resolution, Toolchain
+from sealrun.tools.calls import Call, Job
+from sealrun.tools.system_packages import packages_needed
+from sealrun.tools.tasks.tox import python_of, read_tox
+
+VERSIONS = Versions("python", "3.13", tuple(f"3.{minor}" for minor in range(8, 16)))
+# These import the project's dependencies; the others only read its files.
+_READS_IMPORTS = ("mypy", "pyright", "pylint")
+_NOT_PACKAGES = ("unittest", "django", "python", "python3", "uv", "poetry", "pdm", "flit", "build")
+_PACKAGE_OF = {"stubtest": "mypy"}
+# They make environments of their own.
+RUNNERS = ("tox", "nox", "hatch")
+_ENV = {
+    "UV_PYTHON": "python3",
+    "UV_COMPILE_BYTECODE": "1",
+    "UV_LINK_MODE": "copy",
+    "PYRIGHT_PYTHON_IGNORE_WARNINGS": "1",
+    "PIPENV_VERBOSITY": "-1",
+    "PDM_CHECK_UPDATE": "false",
+}
+# Ahead of the environment, which may hold another uv that cannot read this one's cache.
+_OWN_UV = "/opt/uv"
+_OFFLINE = {"UV_OFFLINE": "1", "UV_NO_SYNC": "1", "PIP_RETRIES": "0"}
+
+
+def propose(survey: Survey) -> Proposal:
+    manifest = Manifest(survey)
+    drafts = [*default_tests(manifest), *(() if survey.has_automation else checks.from_settings(manifest))]
+    if manifest.is_package:
+        drafts.append(
+            Draft(Kind.BUILD, "uv", "uv build", manifest.origin, survey.directory, required=not survey.has_ci)
+        )
+    layout = _Layout(manifest)
+    drafts = [layout.place(draft) for draft in drafts]
+    return Proposal(layout.environments(), drafts, checks.LOOKED_FOR, install.prepare(manifest))
+
+
+def toolchain(survey: Survey) -> Toolchain:
+    """Where no CI tests the project, tox's list tells which versions it is tested on."""
+    suites = survey.suites(kind_of)
+    if not suites and (tox := read_tox(survey.tree, survey.directory)):
+        jobs = (Job(name, versions={"python": python_of(name)}) for name in tox.env_list if python_of(name))
+        suites = [Call(("tox",), survey.directory, tox.path, job) for job in jobs]
+    manifest = Manifest(survey)
+    is_named = any("python" in call.job.versions for call in suites)
+    return VERSIONS.choose(survey, suites, manifest.allowed if is_named else installable(manifest, VERSIONS))
+
+
+def runner_environment(survey: Survey, program: str, prepare: Sequence[str]) -> Environment:
+    """tox, nox or Hatch, with the environments that `prepare` has it make ahead."""
+    return _Layout(Manifest(survey)).for_runner(program, prepare)
+
+
+def _packages_for(manifest: Manifest, call: Call) -> Iterator[str]:
+    """What a command of the project's own needs installed."""
+    tool = _PACKAGE_OF.get(tool_of(call), tool_of(call))
+    if kind_of(manifest.tree, call) or tool in RUNNERS:
+        yield tool
+    if "coverage" in (tool, *call.launcher):
+        yield "coverage"
+    if tool == "pytest" and any(word.startswith("--cov") for word in call.arguments):
+        yield "pytest-cov"
+
+
+class _Layout:
+    """Puts each check in the project's environment, or in one of its own if it only reads files."""
+
+    def __init__(self, manifest: Manifest) -> None:
+        self._manifest = manifest
+        self._python = toolchain(manifest.survey)
+        self._needs = usual(manifest)
+        self._tools: set[str] = set()
+        self._others: dict[str, Environment] = {}
+        for call in (*manifest.survey.configured, *manifest.survey.static):
+            self._add(*_packages_for(manifest, call))
+
+    def place(self, draft: Draft) -> Draft:
+        manifest, tool = self._manifest, draft.tool
+        if (
+            draft.kind in (Kind.TESTS, Kind.BUILD)
+            or tool in _READS_IMPORTS
+            or (manifest.lock and tool in manifest.locked)
+        ):
+            self._add(tool)
+            return draft
+        environment = self._environment(ImageSpec((self._python,)), self._tool_install(tool))
+        self._others[tool] = replace(environment, tools_only=True)
+        return replace(draft, environment=tool)
+
+    def for_runner(self, program: str, prepare: Sequence[str]) -> Environment:
+        tool, project = self._tool_install(program), self.environments()[""]
+        # If an environment cannot be made, the check itself says why.
+        setup = lines(*(f"{{ {each}\n}} || true" for each in prepare))
+        return replace(
+            project,
+            install=Install(lines(tool.whole, setup), tool.fetch, setup=setup or None, setup_online=bool(setup)),
+            # `uv sync` inside the tool's environments must not replace the tool.
+            env={name: value for name, value in project.env.items() if name != "UV_PROJECT_ENVIRONMENT"},
+            tools_only=True,
+        )
+
+    def environments(self) -> dict[str, Environment]:
+        return {"": self._project(), **self._others}
+
+    def _add(self, *tools: str) -> None:
+        for tool in tools:
+            if tool not in _NOT_PACKAGES and not tool.endswith(".py"):
+                self._needs = with_tool(self._manifest, self._needs, tool)
+                self._tools.add(tool)
+
+    def _tool_install(self, tool: str) -> Install:
+        manifest = self._manifest
+        plugins = [
+            each
+            for each in manifest.declared
+            if name_of(each).startswith((f"{tool}-", "pep8-")) or (tool == "flake8" and name_of(each) == "darglint")
+        ]
+        return install.tool_install(
+            manifest, list(dict.fromkeys([pinned(manifest, tool, manifest.declared), *plugins]))
+        )
+
+    def _project(self) -> Environment:
+        manifest, python, needs, tools = self._manifest, self._python, self._needs, self._tools
+        compiles_rust = bool({"maturin", "setuptools-rust"}.intersection(map(name_of, manifest.build_requirements)))
+        commands = install.project_install(manifest, needs, pyright="pyright" in tools, compiles_rust=compiles_rust)
+        names = {*manifest.locked, *map(name_of, [*manifest.dependencies, *needs.requirements(manifest)])}
+        toolchains = (python, rust.toolchain(manifest.survey)) if compiles_rust else (python,)
+        environment = self._environment(ImageSpec(toolchains, packages_needed("python", names)), commands)
+        return (
+            replace(environment, env={**environment.env, **rust.ENV}, offline_env=_OFFLINE | rust.OFFLINE)
+            if compiles_rust
+            else environment
+        )
+
+    def _environment(self, image: ImageSpec, commands: Install) -> Environment:
+        directory = self._manifest.survey.directory
+        # Outside the tree, where no linter comes across it.
+        venv = f"{HOME}/venv" + ("" if directory == "." else f"-{digest(directory)[:6]}")
+        env = {**_ENV, "VIRTUAL_ENV": venv, "UV_PROJECT_ENVIRONMENT": venv}
+        resolution = Resolution(
+            (f"home/{venv.removeprefix(f'{HOME}/')}.txt", *(f"repo/{path}" for path in self._manifest.generated_lock)),
+            f"uv pip freeze --python {venv} --exclude-editable 2>/dev/null | sed '/ @ file:/d' > {venv}.txt",
+        )
+        return Environment(
+            "",
+            directory,
+            image,
+            commands,
+            env,
+            (_OWN_UV, f"{venv}/bin", install.TOOLS),
+            _OFFLINE,
+            resolution=resolution,
+        )

@@ -1,0 +1,1 @@
+"""Ruby: Bundler, with RSpec, Minitest or test-unit."""

@@ -1,0 +1,178 @@
+"""Ruby: Bundler, with rspec, minitest or test-unit."""
+
+from collections.abc import Iterator, Sequence
+
+from sealrun.languages.base import Draft, Proposal, Stack, Survey, lines, lock_files
+from sealrun.languages.versions import Range, Versions, at_least, numbers
+from sealrun.model import regex as re
+from sealrun.model.plan import DOWNLOADS, HOME, Environment, ImageSpec, Install, Kind
+from sealrun.source.tree import Tree
+from sealrun.tools.calls import Call
+from sealrun.tools.files import first, folder_of, join, matching, relative
+from sealrun.tools.system_packages import packages_needed
+
+VERSIONS = Versions("ruby", "3.3", ("2.7", "3.1", "3.2", "3.3", "3.4", "4.0"))
+_ENV = {"GEM_HOME": f"{HOME}/gems", "BUNDLE_USER_CACHE": f"{DOWNLOADS}/bundler", "BUNDLE_GLOBAL_GEM_CACHE": "true"}
+_PROGRAMS = {"rspec": Kind.TESTS, "rubocop": Kind.LINT, "standardrb": Kind.LINT}
+_TASKS = {
+    "test": Kind.TESTS,
+    "spec": Kind.TESTS,
+    "default": Kind.TESTS,
+    "rubocop": Kind.LINT,
+    "standard": Kind.LINT,
+    "build": Kind.BUILD,
+}
+_GEMS = {"standardrb": "standard", "srb": "sorbet"}
+_TEST_FILE = re.compile(r"(^|/)test/(.*/)?(test_[^/]*|[^/]*_test)\.rb$")
+_TEST_HELPER = re.compile(r"/test_helper[^/]*$")
+_LOOKED_FOR = {
+    Kind.BUILD: "a gemspec, and bundler/gem_tasks in the Rakefile",
+    Kind.TYPES: "srb tc in the project's automation, or sorbet/config where there is none",
+    Kind.LINT: "rubocop or standard in the project's automation, or their settings where there is none",
+    Kind.FORMAT: "rubocop",
+    Kind.TESTS: "spec/**/*_spec.rb, and test files under test/",
+}
+_LOAD_TESTS = """ruby -Ilib -Itest -e 'Dir["test/**/{test_*,*_test}.rb"].sort.each { |file| require "./#{file}" }'"""
+
+
+def _tasks(call: Call) -> list[str]:
+    return [word for word in call.arguments if not word.startswith("-") and "=" not in word] or ["default"]
+
+
+def kind_of(_tree: Tree, call: Call) -> Kind | None:
+    if call.program in ("rake", "rails"):
+        kinds = [_TASKS[task] for task in _tasks(call) if task in _TASKS]
+        return Kind.TESTS if Kind.TESTS in kinds else next(iter(kinds), None)
+    return Kind.TYPES if call.starts("srb", "tc") else _PROGRAMS.get(call.program)
+
+
+def _is_unit_test(path: str) -> bool:
+    return bool(_TEST_FILE.search(path)) and (path.endswith("_test.rb") or not _TEST_HELPER.search(path))
+
+
+def has_tests(_tree: Tree, _directory: str, files: Sequence[str]) -> bool:
+    return any(path.endswith("_spec.rb") or _is_unit_test(path) for path in files)
+
+
+class _Bundle:
+    def __init__(self, survey: Survey) -> None:
+        tree = survey.tree
+        self.gemfile = survey.first("Gemfile", "gems.rb")
+        self.lock = survey.first("Gemfile.lock", "gems.locked")
+        self.gemspecs = matching(tree, survey.directory, "*.gemspec")
+        self.text = re.sub(
+            r"(?m)^\s*#.*", "", "\n".join(tree.text(path) for path in [self.gemfile or "", *self.gemspecs])
+        )
+        self.gems = set(re.findall(r"""(?:\bgem|_dependency)[ (]*(?:['"]|%q<)([\w.-]+)""", self.text))
+        self.gems |= set(re.findall(r"^    ([\w.-]+) \(", tree.text(self.lock or ""), re.MULTILINE))
+
+    def run(self, command: str) -> str:
+        """With the bundle's own version of the tool, where it has one."""
+        program = command.split()[0]
+        gem = _GEMS.get(program, program)
+        bundled = (program == "ruby" and self.gems & {"minitest", "test-unit"}) or any(
+            each == gem or each.startswith(f"{gem}-") for each in self.gems
+        )
+        return f"bundle exec {command}" if self.gemfile and (bundled or program.startswith("bin/")) else command
+
+
+def propose(survey: Survey) -> Proposal:
+    bundle = _Bundle(survey)
+    exact = re.search(r"""^\s*ruby[ (]+['"](\d[\d.]*)['"]""", bundle.text, re.MULTILINE)
+    pin = (exact[1], str(bundle.gemfile)) if exact else None
+    ruby = VERSIONS.choose(survey, survey.suites(kind_of), _allowed(bundle), pin)
+    linters = () if survey.has_automation else _linters(survey, bundle)
+    drafts = [*_build(survey, bundle), *linters, *_tests(survey, bundle)]
+    image = ImageSpec((ruby,), packages_needed("ruby", bundle.gems))
+    environment = Environment(
+        "",
+        survey.directory,
+        image,
+        _install(survey, bundle),
+        _ENV,
+        (f"{HOME}/gems/bin",),
+        resolution=lock_files(survey, "Gemfile.lock", "gems.locked"),
+    )
+    return Proposal({"": environment}, drafts, _LOOKED_FOR)
+
+
+def _allowed(bundle: _Bundle) -> Range | None:
+    found = re.search(
+        r"""(?:required_ruby_version\s*=.*?|^\s*ruby[ (]+)['"](>=?|~>)\s*(\d[\d.]*)""", bundle.text, re.MULTILINE
+    )
+    origin = next(iter(bundle.gemspecs), bundle.gemfile or "")
+    if found and found[1] == "~>" and len(numbers(found[2])) > 2:
+        return Range(found[2], origin, lambda series: numbers(series) == numbers(found[2])[:2])
+    return at_least(found[2], origin) if found else None
+
+
+def _install(survey: Survey, bundle: _Bundle) -> Install:
+    tree = survey.tree
+    # The image's own gems are tried first, so a bundle that they satisfy needs no download.
+    command = "bundle install --local 2>/dev/null || bundle install"
+    if not bundle.gemfile:
+        gemfile = """printf 'source Gem.sources.first.to_s\\ngemspec path: "%s"\\n' "$PWD" > ~/Gemfile"""
+        return Install(lines(gemfile, "export BUNDLE_GEMFILE=~/Gemfile", command))
+    if re.search(r"\bpath:|:path\s*=>|^\s*path ", bundle.text, re.MULTILINE) or matching(
+        tree, survey.directory, "vendor/cache/*"
+    ):
+        return Install(command, locked=bool(bundle.lock))
+    inputs = [
+        bundle.gemfile,
+        *bundle.gemspecs,
+        *survey.existing("Gemfile.lock", "gems.locked", ".bundle/config", ".ruby-version", "VERSION"),
+    ]
+    inputs += matching(tree, survey.directory, "lib/**/version.rb")
+    for name in re.findall(r"""(?:require_relative|eval_gemfile)[ (]+['"]([^'"]+)""", bundle.text):
+        inputs += filter(None, [first(tree, survey.directory, name, f"{name}.rb")])
+    # Both files are code, so the set-up reads them again with the whole tree present.
+    return Install(
+        command,
+        command,
+        tuple(sorted(set(inputs))),
+        setup="bundle install --local",
+        locked=bool(bundle.lock),
+    )
+
+
+def _build(survey: Survey, bundle: _Bundle) -> Iterator[Draft]:
+    rakefile = survey.first("Rakefile", "rakefile", "Rakefile.rb") or ""
+    if bundle.gemspecs and re.search(r"bundler/gem_tasks|GemHelper", survey.tree.text(rakefile)):
+        yield Draft(
+            Kind.BUILD, "rake", bundle.run("rake build"), rakefile, survey.directory, required=not survey.has_ci
+        )
+
+
+def _linters(survey: Survey, bundle: _Bundle) -> Iterator[Draft]:
+    def origin(settings: str, gem: str) -> str | None:
+        return survey.first(settings) or (bundle.gemfile if gem in bundle.gems else None)
+
+    if sorbet := survey.first("sorbet/config"):
+        yield Draft(Kind.TYPES, "srb", bundle.run("srb tc"), sorbet, survey.directory)
+    if standard := origin(".standard.yml", "standard"):
+        yield Draft(Kind.LINT, "standardrb", bundle.run("standardrb"), standard, survey.directory)
+    elif rubocop := origin(".rubocop.yml", "rubocop"):
+        yield Draft(Kind.LINT, "rubocop", bundle.run("rubocop --except Layout"), rubocop, survey.directory)
+        yield Draft(Kind.FORMAT, "rubocop", bundle.run("rubocop --only Layout"), rubocop, survey.directory)
+
+
+def _tests(survey: Survey, bundle: _Bundle) -> Iterator[Draft]:
+    own = [relative(path, survey.directory) for path in survey.files if path.endswith(".rb")]
+    rakefile = survey.first("Rakefile", "rakefile", "Rakefile.rb") or ""
+    has_task = re.search(r"TestTask|task[ (]+:?['\"]?test\b|load_tasks", survey.tree.text(rakefile))
+    specs = [path for path in own if path.startswith("spec/") and path.endswith("_spec.rb")]
+    minitest_specs = (
+        bool(specs) and "minitest" in bundle.gems and not any(gem.startswith("rspec") for gem in bundle.gems)
+    )
+    if specs and not minitest_specs:
+        yield Draft(
+            Kind.TESTS, "rspec", bundle.run("rspec"), folder_of(join(survey.directory, specs[0])), survey.directory
+        )
+    files = [path for path in own if path.startswith("test/") and _is_unit_test(path)]
+    if has_task and (files or minitest_specs or not specs):
+        yield Draft(Kind.TESTS, "rake", bundle.run("rake test"), rakefile, survey.directory)
+    elif files:
+        yield Draft(Kind.TESTS, "ruby", bundle.run(_LOAD_TESTS), survey.path("test"), survey.directory)
+
+
+STACK = Stack("ruby", ("Gemfile", "gems.rb", "*.gemspec"), VERSIONS, propose, kind_of, has_tests)

@@ -1,0 +1,90 @@
+"""Ruby: Rails, Rack and Sinatra applications, and a gem's executables and library."""
+
+import shlex
+
+from sealrun.languages.base import Survey, lines
+from sealrun.languages.programs import FRESH, Package, Program, Server, Site
+from sealrun.model import regex as re
+from sealrun.tools.files import matching, relative
+
+_SERVES = re.compile(r"""require ['"]sinatra['"]|WEBrick::HTTPServer|TCPServer\.(new|open)|\brun!""")
+# Neither the bundle nor the gems that were installed for the tests may stand in for the package's own.
+_ALONE = f"unset BUNDLE_GEMFILE RUBYOPT RUBYLIB GEM_PATH; export GEM_HOME={FRESH}/gems"
+_WRAPPER = f'#!/bin/sh\n{_ALONE}\nexec "{FRESH}/gems/bin/${{0##*/}}" "$@"'
+# From the installed gem's own folder, or one of Ruby's default gems of that name could pass for it.
+_REQUIRE = """name = Gem::Package.new(ARGV[0]).spec.spec_name
+spec = Gem::Specification.load(File.join(Gem.dir, "specifications", name))
+spec.activate
+require File.join(spec.full_gem_path, "lib", ARGV[1])
+puts "required #{ARGV[1]}\""""
+
+
+def find(survey: Survey) -> Program:
+    tree, directory = survey.tree, survey.directory
+    gemfile = survey.first("Gemfile", "gems.rb")
+    gems = tree.text(gemfile or "") + tree.text(survey.path("Gemfile.lock"))
+    bundled = "bundle exec " if gemfile else ""
+    server = None
+    if survey.first("config/application.rb") and (rails := survey.first("bin/rails")):
+        migrate = "ruby bin/rails db:prepare" if survey.first("config/database.yml") else ""
+        server = Server("ruby bin/rails server -b 127.0.0.1 -p $PORT", rails, directory, migrate)
+    elif rack := survey.first("config.ru"):
+        program = "puma" if re.search(r"\bpuma\b", gems) else "rackup"
+        server = Server(f"{bundled}{program} -p $PORT", rack, directory)
+    elif script := next(
+        (each for each in survey.existing("app.rb", "server.rb", "main.rb") if _SERVES.search(tree.text(each))), None
+    ):
+        server = Server(f"{bundled}ruby {relative(script, directory)}", script, directory)
+    package, site = _package(survey), None
+    if not package and (settings := survey.first("_config.yml")) and re.search(r"jekyll|github-pages", gems):
+        site = Site(survey.path("_site"), settings, "bundle exec jekyll build --destination _site")
+    return Program((server,) if server else (), package, site)
+
+
+def _package(survey: Survey) -> Package | None:
+    tree, directory = survey.tree, survey.directory
+    if not (gemspec := next(iter(matching(tree, directory, "*.gemspec")), None)):
+        return None
+    text = re.sub(r"(?m)^\s*#.*", "", tree.text(gemspec))
+    programs = _executables(survey, text)
+    name = relative(gemspec, directory).removesuffix(".gemspec")
+    files = [
+        relative(path, survey.path("lib")).removesuffix(".rb")
+        for path in matching(tree, survey.path("lib"), "*.rb", "*/*.rb")
+    ]
+    feature = next((each for each in (name, name.replace("-", "/"), name.replace("-", "_")) if each in files), None)
+    feature = feature or next((each for each in files if "/" not in each), None)
+    install = lines(
+        _ALONE,
+        f"gem build {shlex.quote(f'./{name}.gemspec')} --output /tmp/built.gem",
+        "cd /tmp",
+        # As with a bundle, the image's own gems are tried first.
+        "gem install --no-document --local built.gem 2>/dev/null || gem install --no-document built.gem",
+        f"mkdir -p {FRESH}/bin && mv built.gem {FRESH}/",
+        *(
+            f"echo {shlex.quote(_WRAPPER)} | install /dev/stdin {shlex.quote(f'{FRESH}/bin/{each}')}"
+            for each in programs
+        ),
+    )
+    library = (
+        lines(
+            _ALONE,
+            f"cd {FRESH}",
+            f"ruby -rrubygems/package -e {shlex.quote(_REQUIRE)} built.gem {shlex.quote(feature)}",
+        )
+        if feature
+        else ""
+    )
+    return Package(gemspec, install, tuple(programs), library) if programs or library else None
+
+
+def _executables(survey: Survey, gemspec: str) -> list[str]:
+    listed = re.search(r"\.executables?\s*(?:\+?=|<<|\.push\(?)\s*(.*)", gemspec)
+    if not listed:
+        return []
+    given = re.search(r"""\.bindir\s*=\s*['"]([\w/.-]+)""", gemspec)
+    folder = survey.path(given[1] if given else "bin")
+    present = [relative(path, folder) for path in matching(survey.tree, folder, "*")]
+    if re.search(r"grep|Dir|glob|ls-files|fetch", listed[1]):
+        return [each for each in present if each not in ("console", "setup")]
+    return [word for word in re.findall(r"[\w.-]+", listed[1]) if word in present]

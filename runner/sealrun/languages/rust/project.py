@@ -1,0 +1,206 @@
+"""Rust: cargo packages and workspaces."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from sealrun.languages.base import Build, Draft, Proposal, Stack, Survey, lines, lock_files
+from sealrun.languages.rust.cargo import DEFAULTS, forget_readers, kind_of
+from sealrun.languages.versions import Versions, at_least
+from sealrun.model import regex as re
+from sealrun.model.plan import DOWNLOADS, Environment, ImageSpec, Install, Kind, Toolchain
+from sealrun.model.releases import part_name, rust_part
+from sealrun.source.tree import Tree
+from sealrun.tools.calls import Call
+from sealrun.tools.files import (
+    Table,
+    existing,
+    first,
+    join,
+    matching,
+    members_matching,
+    read_toml,
+    relative,
+    string,
+    strings,
+    table,
+    tables,
+    upwards,
+    within,
+)
+from sealrun.tools.system_packages import packages_needed
+
+VERSIONS = Versions("rust", "1.96", tuple(f"1.{minor}" for minor in range(75, 97)))
+ENV = {"CARGO_HOME": f"{DOWNLOADS}/cargo"}
+OFFLINE = {"CARGO_NET_OFFLINE": "true"}
+_LOOKED_FOR = {kind: f"{' '.join(command.split()[:2])} in the project's CI" for kind, command in DEFAULTS.items()}
+_LOOKED_FOR[Kind.TESTS] = "a #[test], a tests folder or a documentation example"
+# Stand-ins never compile, so nothing of the project's own can be left in the cached build folder.
+_STUB = 'compile_error!("a stand-in, for building dependencies");\n'
+
+
+def has_tests(tree: Tree, directory: str, files: Sequence[str]) -> bool:
+    sources = [path for path in files if path.endswith(".rs")]
+    marks = re.compile(
+        r"#\[(\w+::)*\w*test\w*[\](]|cfg\(test\)|//[/!] *```(rust|should_panic|$)|doc = include_str", re.MULTILINE
+    )
+    return any("tests/" in relative(path, directory) for path in sources) or any(
+        marks.search(tree.text(path)) for path in sources
+    )
+
+
+def _dependencies(manifest: Table) -> Iterator[tuple[str, Any]]:
+    for owner in (manifest, table(manifest, "workspace"), *table(manifest, "target").values()):
+        for section in ("dependencies", "dev-dependencies", "build-dependencies"):
+            yield from table(owner, section).items()
+    for patches in table(manifest, "patch").values():
+        yield from table(patches).items()
+
+
+def _with_path_dependencies(tree: Tree, folders: Sequence[str]) -> list[str]:
+    found = list(dict.fromkeys(folders))
+    for folder in found:  # grows as it goes
+        paths = (string(spec, "path") for _, spec in _dependencies(read_toml(tree, join(folder, "Cargo.toml"))))
+        found += {
+            each
+            for path in paths
+            if path and (each := join(folder, path)) not in found and join(each, "Cargo.toml") in tree
+        }
+    return found
+
+
+def members(tree: Tree, directory: str) -> list[str]:
+    manifest = read_toml(tree, join(directory, "Cargo.toml"))
+    if "workspace" not in manifest:
+        return []
+    listed = members_matching(
+        tree,
+        "Cargo.toml",
+        directory,
+        strings(manifest, "workspace", "members"),
+        strings(manifest, "workspace", "exclude"),
+    )
+    return sorted(
+        each
+        for each in _with_path_dependencies(tree, [directory, *listed])
+        if each != directory and within(each, directory)
+    )
+
+
+def toolchain(survey: Survey, calls: Sequence[Call] = ()) -> Toolchain:
+    tree, manifest = survey.tree, read_toml(survey.tree, survey.path("Cargo.toml"))
+    floor = string(manifest, "package", "rust-version") or string(manifest, "workspace", "package", "rust-version")
+    pin = None
+    if path := next(
+        filter(
+            None, (first(tree, folder, "rust-toolchain", "rust-toolchain.toml") for folder in upwards(survey.directory))
+        ),
+        None,
+    ):
+        channel = (
+            string(read_toml(tree, path), "toolchain", "channel") if "[" in tree.text(path) else tree.text(path).strip()
+        )
+        pin = (channel, path) if channel else None
+    return VERSIONS.choose(survey, calls, at_least(floor, survey.path("Cargo.toml")), pin)
+
+
+def propose(survey: Survey) -> Proposal:
+    kinds = [kind for kind in DEFAULTS if kind in (Kind.BUILD, Kind.TESTS) or not survey.has_ci]
+    if not has_tests(survey.tree, survey.directory, survey.files):
+        kinds.remove(Kind.TESTS)
+    environment = _environment(survey, toolchain(survey, survey.suites(kind_of)))
+    return Proposal({"": environment}, [_draft(survey, kind) for kind in kinds], _LOOKED_FOR)
+
+
+def _draft(survey: Survey, kind: Kind) -> Draft:
+    # CI may leave out a member that does not build here.
+    whole = survey.members and kind is not Kind.FORMAT and not (kind is Kind.BUILD and survey.has_ci)
+    return Draft(
+        kind,
+        "cargo",
+        DEFAULTS[kind] + (" --workspace" if whole else ""),
+        survey.path("Cargo.toml"),
+        survey.directory,
+        build=Build.NEEDED if kind is Kind.TESTS else Build.UNUSED,
+        uses_dependencies=kind is not Kind.FORMAT,
+    )
+
+
+def _environment(survey: Survey, rust: Toolchain) -> Environment:
+    tree = survey.tree
+    above = [folder for folder in upwards(survey.directory)[1:] if survey.directory in members(tree, folder)]
+    roots = [survey.directory, *above]
+    folders = _with_path_dependencies(tree, [*roots, *(member for root in roots for member in members(tree, root))])
+    manifests = {folder: read_toml(tree, join(folder, "Cargo.toml")) for folder in folders}
+    inputs = [path for folder in folders for path in existing(tree, folder, "Cargo.toml", "Cargo.lock")]
+    settings = [
+        path
+        for folder in upwards(survey.directory)
+        for path in existing(tree, folder, ".cargo/config.toml", ".cargo/config")
+    ]
+    stubs = {path: _STUB for folder, manifest in manifests.items() for path in _targets(tree, folder, manifest)}
+    third_party = {
+        name for manifest in manifests.values() for name, spec in _dependencies(manifest) if not string(spec, "path")
+    }
+    fetch = "cargo fetch"
+    whole = " --workspace" if survey.members else ""
+    warm = [
+        f"cargo {verb}{whole} --keep-going --offline >/dev/null 2>&1 || true" for verb in ("build --tests", "check")
+    ]
+    # They were built without the checkout's files, which are dated earlier than any build.
+    built = [shlex.quote(relative(join(root, "target/debug"), survey.directory)) for root in roots]
+    warm.append(f"{forget_readers(built)} || true")
+    # A build script may read what these variables name, without telling cargo.
+    points_at_files = any(
+        table(each).get("relative") for path in settings for each in table(read_toml(tree, path), "env").values()
+    )
+    locked = {string(each, "name") for each in tables(read_toml(tree, survey.first("Cargo.lock")), "package")}
+    packages = packages_needed("rust", third_party | locked) + (("python3-dev",) if "pyo3" in third_party else ())
+    install = Install(
+        fetch,
+        lines(fetch, *(warm if third_party and not points_at_files else [])),
+        tuple(sorted({*inputs, *settings})),
+        stubs,
+        locked=bool(locked),
+    )
+    return Environment(
+        "",
+        survey.directory,
+        ImageSpec((rust, *_parts(tree, settings, rust)), packages),
+        install,
+        ENV,
+        offline_env=OFFLINE,
+        resolution=lock_files(survey, "Cargo.lock"),
+    )
+
+
+def _parts(tree: Tree, settings: Sequence[str], rust: Toolchain) -> list[Toolchain]:
+    """What cargo's settings make every build need: another target, or the standard library's sources."""
+    read = [read_toml(tree, path) for path in settings]
+    targets = next(filter(None, (strings(each, "build", "target") for each in read)), [])
+    parts = [f"std-{each}" for each in targets if not each.endswith((".json", "-unknown-linux-gnu", "host-tuple"))]
+    parts = ["src"] if any(strings(each, "unstable", "build-std") for each in read) else parts
+    names = (part_name(rust.versions[0], part) for part in parts)
+    return [Toolchain(name, rust.versions[:1], rust.origin) for name in names if rust_part(name)]
+
+
+def _targets(tree: Tree, folder: str, manifest: Table) -> list[str]:
+    """The source files without which cargo would refuse the manifest."""
+    names = [
+        "src/lib.rs",
+        "src/main.rs",
+        "build.rs",
+        string(manifest, "lib", "path"),
+        string(manifest, "package", "build"),
+    ]
+    for section, home in (("bin", "src/bin"), ("test", "tests"), ("bench", "benches"), ("example", "examples")):
+        for target in tables(manifest, section):
+            names += [
+                string(target, "path"),
+                f"{home}/{string(target, 'name')}.rs",
+                f"{home}/{string(target, 'name')}/main.rs",
+            ]
+    return existing(tree, folder, *filter(None, names)) + matching(tree, join(folder, "src/bin"), "*.rs", "*/main.rs")
+
+
+STACK = Stack("rust", ("Cargo.toml",), VERSIONS, propose, kind_of, has_tests, members)

@@ -1,0 +1,3 @@
+"""The release of sealrun."""
+
+VERSION = "0.1.0"

@@ -1,0 +1,63 @@
+"""Gives a Django or Rails application's default checks the preparation that its own files name."""
+
+from dataclasses import replace
+
+from sealrun.languages.base import lines
+from sealrun.languages.preparation import Preparation
+from sealrun.model.plan import Environment, Kind, Plan, Step
+from sealrun.planning.context import Scene
+from sealrun.tools.files import first
+
+_TEST_TOOLS = {"django", "pytest", "unittest", "rake", "rspec", "ruby", "make", "just"}
+
+
+def prepare_applications(plan: Plan, scene: Scene) -> Plan:
+    found: dict[tuple[str, bool], Preparation | None] = {}
+    environments = {each.id: each for each in plan.environments}
+
+    def prepared(step: Step) -> Step:
+        is_suite = step.kind is Kind.TESTS and step.tool in _TEST_TOOLS and step.origin != scene.config_file
+        is_server = bool(step.launch and step.launch.form in ("server", "pages", "e2e"))
+        if step.job or not (step.can_run and (is_suite or is_server)):
+            return step
+        if (key := (step.directory, is_suite)) not in found:
+            found[key] = _preparation(scene, step.directory, testing=is_suite)
+        if not (preparation := found[key]):
+            return step
+        environment = environments[step.environment]
+        environments[step.environment] = _with_packages(environment, preparation.packages)
+        return _applied(step, preparation, environment, with_services=scene.config.services is None)
+
+    steps = tuple(map(prepared, plan.steps))
+    return replace(plan, steps=steps, environments=tuple(environments.values())) if any(found.values()) else plan
+
+
+def _preparation(scene: Scene, directory: str, *, testing: bool) -> Preparation | None:
+    tree, given = scene.tree, scene.config.env
+    if (manage := first(tree, directory, "manage.py")) and "django" in tree.text(manage):
+        from sealrun.languages.python.django import prepare_django
+
+        return prepare_django(tree, directory, given, testing=testing)
+    if first(tree, directory, "config/application.rb") and first(tree, directory, "bin/rails"):
+        from sealrun.languages.ruby.rails import prepare_rails
+
+        return prepare_rails(tree, directory, given, testing=testing)
+    return None
+
+
+def _with_packages(environment: Environment, packages: list[str]) -> Environment:
+    image = environment.image
+    if image.reference or not packages:
+        return environment
+    return replace(environment, image=replace(image, packages=tuple(sorted({*image.packages, *packages}))))
+
+
+def _applied(step: Step, preparation: Preparation, environment: Environment, *, with_services: bool) -> Step:
+    """What the configuration sets wins."""
+    env = preparation.env | (preparation.service_env if with_services else {})
+    env = {name: value for name, value in env.items() if name not in environment.env} | dict(step.env)
+    step = replace(step, env=env, services=tuple(preparation.services) if with_services else step.services)
+    if step.launch:
+        return replace(step, launch=replace(step.launch, prepare=lines(*preparation.copies, step.launch.prepare)))
+    command = f"{step.command} {preparation.arguments}".rstrip() if step.tool == "django" else step.command
+    return replace(step, command=lines(*preparation.copies, *preparation.commands, command))

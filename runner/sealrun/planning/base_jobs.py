@@ -1,0 +1,76 @@
+"""The base's jobs that an untrusted change must pass too. A job is repeated whole, with all that it waits for."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from sealrun.model.ci import CiJob, Disposition, JobStep
+from sealrun.model.plan import Kind, Plan, Step
+from sealrun.planning.reading import with_needs
+
+# Ends the group of such a job.
+BASE = "+base"
+
+
+def groups_to_repeat(head: Plan, base: Plan, swayed: Collection[Kind], steered: Collection[str]) -> set[str]:
+    """Those that the head drops, alters or could sway. It is known to have `steered` a condition of these groups."""
+    in_head, heads, bases = {job.id: job for job in head.jobs}, _checks(head), _checks(base)
+    images = [{each.id: each for each in plan.environments} for plan in (head, base)]
+    touched = set(steered)
+    for job in base.jobs:
+        own, other = bases.get(job.id, []), in_head.get(job.id)
+        if job.ruling and job.ruling.disposition is not Disposition.UNSUPPORTED:
+            continue
+        altered = (
+            other is None
+            or _without_places(other) != _without_places(job)
+            or [_settings(each) for each in heads.get(job.id, [])] != [_settings(each) for each in own]
+            or images[0].get(other.environment) != images[1].get(job.environment)
+        )
+        # What a job waits for can decide whether it runs, and on what.
+        follows = not touched.isdisjoint(job.awaited)
+        if altered or follows or any(kind in swayed for each in own if each.runs for kind in each.kinds):
+            touched.add(job.group)
+    return {job.group for job in base.jobs if job.group in touched and (job.pending or _gates(bases.get(job.id, [])))}
+
+
+def jobs_of(base: Plan, groups: set[str]) -> dict[str, CiJob]:
+    """By id, with all that they wait for."""
+    wanted = with_needs(base.jobs, groups)
+    return {job.id: job for job in base.jobs if job.group in wanted}
+
+
+def twin_job(job: CiJob, environment: str) -> CiJob:
+    return replace(
+        job,
+        group=job.group + BASE,
+        needs={name: group + BASE for name, group in job.needs.items()},
+        after=tuple(group + BASE for group in job.after),
+        artifacts_from=tuple(group + BASE for group in job.artifacts_from),
+        environment=environment,
+        base_settings=True,
+    )
+
+
+def _gates(checks: list[Step]) -> bool:
+    return any(each.runs and each.required for each in checks)
+
+
+def _checks(plan: Plan) -> dict[str, list[Step]]:
+    found: dict[str, list[Step]] = {}
+    for step in plan.steps:
+        found.setdefault(step.job, []).append(step)
+    return found
+
+
+def _settings(step: Step) -> object:
+    return step.position, step.command, step.required, step.skipped, step.unsupported, step.env, step.kinds
+
+
+def _without_places(job: CiJob) -> CiJob:
+    """A job that only moved within its file is the same."""
+    return replace(job, source="", steps=tuple(map(_step_without_places, job.steps)))
+
+
+def _step_without_places(step: JobStep) -> JobStep:
+    action = step.action and replace(step.action, steps=tuple(map(_step_without_places, step.action.steps)))
+    return replace(step, source="", action=action)

@@ -1,0 +1,74 @@
+"""Which of a repository's own programs its checks may start. Where that cannot be followed, all of them count."""
+
+from collections.abc import Callable, Iterator
+
+from sealrun.ci.inspection.follow import SHELLS, follow
+from sealrun.ci.inspection.gather import calls_in
+from sealrun.ci.inspection.statements import readable
+from sealrun.languages.node.package import package_at
+from sealrun.languages.suites import declares_tests
+from sealrun.model import regex as re
+from sealrun.model.plan import Plan
+from sealrun.source.tree import EXECUTABLE, SYMLINK, Tree, parents
+from sealrun.tools.calls import Call, Job
+from sealrun.tools.files import folder_of, join
+
+_INTERPRETERS = ("node", "tsx", "bun", "python", "python3", "ruby")
+_ENDINGS = ("", ".js", ".mjs", ".cjs", ".ts", "/index.js", "/__main__.py")
+_LOOKS_LIKE_A_SCRIPT = re.compile(r"\.(sh|bash|mk|make|just)$|(^|/)(\.?ci|scripts?|hack|tools|build-aux|make)/")
+
+
+def script_finder(base: Tree, head: Tree, plan: Plan) -> Callable[[str], bool]:
+    followed = [
+        follow(base, readable(command), Call((), directory, "", Job("")))
+        for command, directory in dict.fromkeys(_commands(base, plan))
+    ]
+    calls = [call for each in followed for call in calls_in(base, each)]
+    named = {path for call in calls for path in _started_by(base, call)}
+    # A script or a make target can start any other, by a name that is known only when it runs.
+    open_ended = bool(named) or any(each.unread for each in followed)
+    open_ended = open_ended or any(call.is_target or call.program in SHELLS or "$" in call.words[0] for call in calls)
+
+    def is_script(path: str) -> bool:
+        if path in named:
+            return True
+        tree = base if path in base else head
+        entry = tree.entries[path]
+        runnable = entry.mode in (EXECUTABLE, SYMLINK) or _LOOKS_LIKE_A_SCRIPT.search(path)
+        return open_ended and bool(runnable) and not declares_tests(tree, path)
+
+    return is_script
+
+
+def _commands(tree: Tree, plan: Plan) -> Iterator[tuple[str, str]]:
+    yield from ((step.command, step.directory) for step in plan.steps if step.command)
+    for folder in map(folder_of, tree.named("package.json")):
+        scripts = package_at(tree, folder).scripts
+        yield from (
+            (text, folder) for name, text in scripts.items() if re.search("test|lint|check|build|format|type", name)
+        )
+
+
+def _started_by(tree: Tree, call: Call) -> Iterator[str]:
+    """A file that declares tests is left out: tests may change, and those removed are listed."""
+    operands = (
+        [word for word in call.arguments if not word.startswith("-")]
+        if call.program in (*SHELLS, *_INTERPRETERS)
+        else []
+    )
+    program = [call.argv[0]] if "/" in call.argv[0] else []
+    for word in [*program, *operands, *call.values("--config", "-c", "--rcfile", "--config-file", "--require", "-f")]:
+        path = _through_links(tree, join(call.directory, word))
+        yield from (each for ending in _ENDINGS if (each := path + ending) in tree and not declares_tests(tree, each))
+
+
+def _through_links(tree: Tree, path: str) -> str:
+    for _ in range(8):
+        link = next(
+            (each for each in (path, *parents(path)) if each in tree and tree.entries[each].mode == SYMLINK), None
+        )
+        if link is None:
+            break
+        target = tree.entries[link].blobs.read(tree.entries[link].oid).decode(errors="replace")
+        path = join(folder_of(link), target + path[len(link) :])
+    return path

@@ -1,0 +1,228 @@
+"""`checks:` in the configuration: which steps each entry names, and what it changes in them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from sealrun.config.schema import Check
+from sealrun.config.values import suggestion
+from sealrun.model.ci import Reach
+from sealrun.model.errors import UsageError
+from sealrun.model.plan import Kind, Plan, Step
+from sealrun.planning.context import Scene
+from sealrun.planning.environments import own_environments
+from sealrun.planning.former_ids import absent_install_note
+from sealrun.tools.files import join
+
+_ON_REQUEST = (Kind.SECURITY, Kind.COVERAGE, Kind.COMPLEXITY, Kind.RUNTIME)
+
+
+def is_install(step: Step) -> bool:
+    """Whether it installs an environment. A step of CI that installs something does not."""
+    return step.kind is Kind.DEPS and not (step.job or step.part_of)
+
+
+def kinds_of(step: Step) -> set[Kind]:
+    return {step.kind} if step.part_of else {step.kind, *step.kinds}
+
+
+def _kind_names(kind: Kind) -> list[str]:
+    return ["test", kind] if kind is Kind.TESTS else [kind]
+
+
+def _id_names(step: Step) -> list[str]:
+    stem = step.id.partition("@")[0]
+    return [*([step.tool] if step.tool and stem == f".:{step.kind}:{step.tool}" else []), stem, step.id]
+
+
+def _names(step: Step) -> list[str]:
+    """The keys under `checks` that name a step, the most general first."""
+    kinds = [*sorted(kinds_of(step) - {step.kind}), step.kind]
+    return list(dict.fromkeys([*(name for kind in kinds for name in _kind_names(kind)), *_id_names(step)]))
+
+
+class CheckSettings:
+    def __init__(self, scene: Scene, plan: Plan) -> None:
+        self._scene = scene
+        self._file = scene.config_file
+        self._plan = plan
+        self._by_id = {step.id: step for step in plan.steps}
+        self._parts: dict[str, list[Step]] = {}
+        for step in plan.steps:
+            if step.part_of:
+                self._parts.setdefault(step.part_of, []).append(step)
+
+    def parts(self, step: Step) -> Sequence[Step]:
+        return self._parts.get(step.id, ())
+
+    def whole(self, step: Step) -> Step:
+        return self._by_id.get(step.part_of or "", step)
+
+    def _checks(self, names: Sequence[str]) -> list[Check]:
+        checks = self._scene.config.checks
+        return [checks[name] for name in dict.fromkeys(names) if name in checks]
+
+    def _last_command(self, names: Sequence[str]) -> str | None:
+        return next((check.command for check in reversed(self._checks(names)) if check.command), None)
+
+    def _last_required(self, names: Sequence[str]) -> bool | None:
+        return next((check.required for check in reversed(self._checks(names)) if check.required is not None), None)
+
+    def _command(self, step: Step) -> str | None:
+        """A command for one kind does not replace a step that also holds others."""
+        if len(kinds_of(step)) > 1:
+            return self._last_command(_id_names(step))
+        # A step's only part is another name for it.
+        parts = self.parts(step)
+        alias = _id_names(parts[0]) if len(parts) == 1 and parts[0].project == step.project else []
+        return self._last_command([*_names(step), *alias])
+
+    def _names_of_kind(self, step: Step, kind: Kind) -> list[str]:
+        """The keys that name all that a step holds of one kind."""
+        family = [each for each in (step, *self.parts(step)) if (each.project, each.kind) == (step.project, kind)]
+        main = [each for each in family if each.is_main] or (family if len(family) == 1 else [])
+        return [*_kind_names(kind), *(name for each in main for name in _id_names(each))]
+
+    def has_command(self, step: Step, kind: Kind) -> bool:
+        return bool(self._last_command(self._names_of_kind(step, kind)))
+
+    def is_optional(self, step: Step, kind: Kind) -> bool:
+        parts = (each for each in self.parts(step) if each.kind is kind)
+        return self._last_required(self._names_of_kind(step, kind)) is False and not any(map(self.required, parts))
+
+    def replaces_whole(self, step: Step) -> bool:
+        """A command for the main id is as one for its kind, if the step holds another kind that is known."""
+        shared = step.is_main and (step.pieces or kinds_of(step) - {step.kind, Kind.CUSTOM})
+        return not shared and bool(self._last_command(_id_names(step)))
+
+    def required(self, step: Step) -> bool | None:
+        """What the settings say, if anything. One optional check does not make the others in its step optional."""
+        if step.part_of:
+            family = [self._by_id[step.part_of], *self._parts[step.part_of]]
+            main = (each for each in family if each.is_main and (each.project, each.kind) == (step.project, step.kind))
+            names = [*_kind_names(step.kind), *(name for each in (*main, step) for name in _id_names(each))]
+            return self._last_required(names)
+        by_id = self._last_required(_id_names(step))
+        shared = step.is_main and kinds_of(step) - {step.kind, Kind.DEPS, Kind.CUSTOM}
+        if by_id or (by_id is not None and not shared):
+            return by_id
+        said: set[bool | None] = set()
+        for kind in kinds_of(step) - {Kind.DEPS} or {Kind.DEPS}:
+            parts = [each for each in self.parts(step) if each.kind is kind]
+            tools = [each for each in parts if not each.is_main or each.project != step.project]
+            said.update(map(self.required, tools or parts))
+            if not any(each.project == step.project for each in parts):
+                said.add(self._last_required(self._names_of_kind(step, kind)))
+        return True if True in said else None if None in said else False
+
+    def with_own_checks(self) -> Iterator[Step]:
+        """The plan's steps, with a check of its own for each command that has no script to replace."""
+        taken = {(step.project, step.kind) for step in self._plan.steps if self._command(step)}
+        made: set[tuple[str, str]] = set()
+        for step in self._plan.steps:
+            holder = self._by_id.get(step.part_of or "")
+            replacement = holder and self._command(holder)
+            own = None
+            if step.skipped:
+                yield step
+            elif holder and replacement and step.kind is holder.kind and self._command(step) in (None, replacement):
+                yield replace(step, command=replacement, origin=self._file)
+            elif holder and self._command(step):
+                own = self._own_check(step, holder)
+            elif holder and replacement:
+                yield replace(step, skipped=True, reason=f"{self._file} replaces the command of {holder.id}")
+            elif step.kinds and not step.job and self._command(step):
+                own = self._own_check(step, step)
+            else:
+                yield step
+                if (step.project, step.kind) not in taken and self._last_command(_kind_names(step.kind)):
+                    own = self._own_check(replace(step, id=f"{step.project}:{step.kind}:configured"), step)
+            # CI's matrix repeats a step, and the project's environment is the same for each cell.
+            if own and (key := (own.id.partition("@")[0], own.environment)) not in made:
+                made.add(key)
+                yield own
+
+    def _own_check(self, step: Step, holder: Step) -> Step:
+        """In the project's environment, or on the job's image if the repository has no such project."""
+        plan, cell = self._plan, step.id.partition("@")[2]
+        image = next((each.image for each in plan.environments if each.id == holder.environment), None)
+        stacks = {tool.name for tool in image.toolchains} if image else set()
+        environment = min(
+            own_environments(plan, step.project),
+            key=lambda each: (
+                stacks.isdisjoint(tool.name for tool in each.image.toolchains),
+                each.id.partition("@")[2] != cell,
+            ),
+            default=None,
+        )
+        return Step(
+            step.id,
+            step.project,
+            step.kind,
+            step.command,
+            tool="configured",
+            environment=environment.id if environment else holder.environment,
+            directory=next((each.directory for each in plan.projects if each.name == step.project), step.project),
+        )
+
+    def applied(self, step: Step) -> Step:
+        # A step of CI that cannot run has no environment, and stays unsupported.
+        if not step.part_of and (step.environment or not step.job) and (command := self._command(step)):
+            step = self._with_command(step, command)
+        if (required := self.required(step)) is not None:
+            step = replace(step, required=required and bool(step.command or step.job or step.part_of), covered_by=())
+        if step.part_of:
+            return step
+        held = [name for part in self.parts(step) if part.runs and not self._command(part) for name in _names(part)]
+        own = _names(step)
+        for check in self._checks([*(name for name in held if name not in own), *own]):
+            step = replace(
+                step,
+                env={**step.env, **check.env},
+                network=check.network or step.network,
+                timeout=check.timeout or step.timeout,
+                artifacts=(*step.artifacts, *(join(step.directory, pattern) for pattern in check.artifacts)),
+            )
+        shared = self._scene.config.artifacts if step.kind is not Kind.DEPS else ()
+        return replace(step, artifacts=tuple(dict.fromkeys((*step.artifacts, *shared))))
+
+    def _with_command(self, step: Step, command: str) -> Step:
+        if is_install(step) or not step.environment:
+            name = next((name for name in _names(step) if self._last_command([name])), step.id)
+            raise UsageError(
+                f"{self._file}: `checks.{name}` has no detected check whose command it could replace",
+                "Use `verify.commands`.",
+            )
+        kinds = (step.kind,) if step.kinds else ()
+        return replace(step, command=command, origin=self._file, reach=Reach.NOTHING, kinds=kinds, pieces=())
+
+    def refuse_unknown(self, steps: Sequence[Step]) -> list[str]:
+        """Gives notes on the settings that have no effect, and are no mistake."""
+        notes = []
+        # Settings for a check that only --full adds are not at fault in a run without it.
+        unasked = {kind for kind in _ON_REQUEST if not self._scene.asks_for(kind)}
+        checks = {
+            name: check
+            for name, check in self._scene.config.checks.items()
+            if not unasked.intersection(name.split(":")[-2:]) or (check.command and ":" not in name)
+        }
+        named: dict[str, list[Step]] = {name: [] for name in (*Kind, "test")}
+        for step in steps if checks else ():
+            for name in _names(step):
+                named.setdefault(name, []).append(step)
+        for name, check in checks.items():
+            if name not in named:
+                if note := absent_install_note(self._plan, name):
+                    notes.append(f"{note} Its settings in {self._file} are not applied.")
+                    continue
+                raise UsageError(
+                    f"{self._file}: `checks.{name}` names no check and has no command", suggestion(name, list(named))
+                )
+            exists = any(step.command or step.job or step.part_of for step in named[name])
+            if (check.command or check.required) and not exists:
+                raise UsageError(
+                    f"{self._file}: `checks.{name}` is for a check that the project does not have",
+                    "Set it under `verify.commands`, or give it another name and a `kind`.",
+                )
+            if check.artifacts and any(map(is_install, named[name])):
+                raise UsageError(f"{self._file}: `checks.{name}`: an install keeps no artifacts")
+        return notes

@@ -1,0 +1,105 @@
+"""The projects and the checks that the configuration and verify.sh name."""
+
+import shlex
+from collections.abc import Iterable, Iterator
+
+from sealrun.config.load import defaults
+from sealrun.config.schema import Config, ProjectSettings
+from sealrun.config.values import suggestion
+from sealrun.languages.base import Build, Draft
+from sealrun.languages.registry import STACKS
+from sealrun.model.errors import UsageError
+from sealrun.model.plan import Kind
+from sealrun.planning.context import Scene
+from sealrun.planning.discovery import Found, manifests
+from sealrun.source.tree import EXECUTABLE, Tree
+from sealrun.tools.files import first
+
+CONFIGURED = "configured"
+_STACK_NAMES = [stack.name for stack in STACKS]
+
+
+def pipeline_script(tree: Tree, config: Config) -> str | None:
+    """verify.sh, where it stands for the whole pipeline."""
+    return None if config.verify.commands.test else first(tree, ".", "verify.sh", "scripts/verify.sh")
+
+
+class Configured:
+    def __init__(self, scene: Scene) -> None:
+        self._tree = scene.tree
+        self._config = scene.config
+        self._file = scene.config_file
+        self.folders = {each.path or name: (name, each) for name, each in scene.config.projects.items()}
+        self.script = pipeline_script(scene.tree, scene.config)
+
+    def projects(self) -> Iterator[Found]:
+        for directory, (name, settings) in self.folders.items():
+            if not self._tree.under(directory):
+                raise UsageError(
+                    f"{self._file}: the project `{name}` is in {directory}, and the commit has no such folder"
+                )
+            if unknown := set(settings.stack).difference(_STACK_NAMES):
+                raise UsageError(
+                    f"{self._file}: `{min(unknown)}` is not a stack", suggestion(min(unknown), _STACK_NAMES)
+                )
+            stacks = {stack: manifests(self._tree, stack).get(directory) for stack in STACKS}
+            chosen = [
+                stack
+                for stack, manifest in stacks.items()
+                if (stack.name in settings.stack if settings.stack else manifest)
+            ]
+            if not chosen and not self.commands(directory):
+                raise UsageError(
+                    f"{self._file}: the project `{name}` has no known manifest", "Give it `commands` or a `stack`."
+                )
+            yield from (
+                Found(directory, stack, stacks[stack] or self._file, tuple(stack.members(self._tree, directory)))
+                for stack in chosen
+            )
+
+    def _script_command(self, script: str) -> str:
+        text = self._tree.text(script)
+        if text.startswith("#!") and self._tree.entries[script].mode == EXECUTABLE:
+            return f"./{script}"
+        return f"{text[2:].partition(chr(10))[0].strip() if text.startswith('#!') else 'bash'} {shlex.quote(script)}"
+
+    def project(self, directory: str) -> tuple[str, ProjectSettings]:
+        return self.folders.get(directory) or (directory, defaults(ProjectSettings))
+
+    def commands(self, directory: str) -> dict[Kind, str]:
+        shared = self._config.verify.commands.by_kind() if directory == "." else {}
+        return shared | self.project(directory)[1].commands.by_kind()
+
+    def drafts(self, directory: str) -> list[Draft]:
+        """What the configuration and verify.sh ask for in a folder."""
+        drafts = [
+            Draft(
+                kind,
+                CONFIGURED,
+                command,
+                self._file,
+                directory,
+                build=Build.NEEDED if kind is Kind.TESTS else Build.UNUSED,
+            )
+            for kind, command in self.commands(directory).items()
+            if kind is not Kind.DEPS
+        ]
+        if directory == ".":
+            new = {
+                name: check
+                for name, check in self._config.checks.items()
+                if check.command and ":" not in name and name not in (*Kind, "test")
+            }
+            drafts += [
+                Draft(check.kind, name, str(check.command), self._file, ".", build=Build.SEEN, name=name)
+                for name, check in new.items()
+            ]
+            if self.script:
+                drafts.append(Draft(Kind.CUSTOM, "verify", self._script_command(self.script), self.script, "."))
+        return drafts
+
+    def refuse_unknown_toolchains(self, matrix: Iterable[str]) -> None:
+        per_project = (name for each in self._config.projects.values() for name in each.toolchains)
+        for name in (*matrix, *self._config.toolchains, *per_project):
+            if name not in (*_STACK_NAMES, "golangci-lint"):
+                raise UsageError(f"`{name}` is not a toolchain", suggestion(name, _STACK_NAMES))

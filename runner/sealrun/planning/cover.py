@@ -1,0 +1,28 @@
+"""A default check is optional beside CI's steps, and decides the verdict once those are left out."""
+
+from dataclasses import replace
+
+from sealrun.model.plan import Kind, Plan, Step
+
+
+def with_uncovered_required(plan: Plan, *, chosen: bool = False) -> Plan:
+    """`chosen` says that the checks which run were asked for, so it does not matter why CI's steps do not run."""
+    idle = {job.id for job in plan.jobs if job.ruling}
+    jobs = {step.id: step.job for step in plan.steps if step.job}
+    running: set[tuple[str, Kind]] = set()
+    left_out: set[Kind] = set()
+    for step in plan.steps:
+        if not (job := jobs.get(step.part_of or step.id)):
+            continue
+        if step.runs and step.required:
+            running.update((step.project, kind) for kind in (step.kind, *step.kinds))
+        elif job not in idle:
+            left_out.update((step.kind, *step.kinds))
+
+    def is_uncovered(step: Step) -> bool:
+        lost = bool(step.covered_by) and (chosen or not left_out.isdisjoint(step.covered_by))
+        return step.runs and lost and running.isdisjoint((step.project, kind) for kind in step.covered_by)
+
+    uncovered = [step for step in plan.steps if is_uncovered(step)]
+    ids = {step.id for step in uncovered} | {step.environment for step in uncovered if step.uses_dependencies}
+    return replace(plan, steps=tuple(replace(step, required=True) if step.id in ids else step for step in plan.steps))

@@ -1,0 +1,91 @@
+"""Finds the projects in a tree. Examples, fixtures, docs sites and vendored code are not projects."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from sealrun.languages.base import Stack
+from sealrun.model import regex as re
+from sealrun.source.tree import Tree
+from sealrun.tools.calls import Call
+from sealrun.tools.files import folder_of, upwards
+
+_NEVER = re.compile(
+    r"[._].*|.*\{.*|node_modules|vendor(ed)?|third[-_]?party|extern(al)?|(.*[-_])?(examples?|samples?|demos?|fixtures?|templates?)"
+    r"|test[-_]?data|playgrounds?|site-packages|v?env|dist"
+)
+_ONLY_IF_CI_CHECKS_IT = re.compile(
+    r"docs?|documentation|(web|docs?-)?site|(tests?|spec|e2e|bench\w*|perf|fuzz)([-_].*)?|ci|hack"
+)
+_ONLY_WITH_TESTS = re.compile(r"tools?|scripts?|assets|requirements")
+
+
+@dataclass(frozen=True)
+class Found:
+    directory: str
+    stack: Stack
+    manifest: str
+    members: tuple[str, ...] = field(hash=False)
+
+    @cached_property
+    def member_set(self) -> frozenset[str]:
+        return frozenset(self.members)
+
+
+def manifests(tree: Tree, stack: Stack) -> dict[str, str]:
+    """Each folder with a manifest, and its foremost one."""
+    found: dict[str, str] = {}
+    for pattern in stack.manifests:
+        for path in tree.named_like(pattern) if "*" in pattern else tree.named(pattern):
+            found.setdefault(folder_of(path), path)
+    return found
+
+
+def discover(tree: Tree, stacks: Sequence[Stack], ci: Sequence[Call]) -> tuple[list[Found], list[str]]:
+    """The projects, and the manifests that were passed over."""
+    projects: list[Found] = []
+    passed_over: list[str] = []
+    for stack in stacks:
+        checked = {call.directory for call in ci if call.can_fail and stack.kind_of(tree, call)}
+        roots: set[str] = set()
+        members: set[str] = set()
+        for directory, manifest in sorted(manifests(tree, stack).items(), key=lambda each: (each[0] != ".", each[0])):
+            if directory in members:
+                continue
+            if _is_project(
+                tree, stack, directory, directory in checked, nested=bool(roots.intersection(upwards(directory)))
+            ):
+                projects.append(Found(directory, stack, manifest, tuple(stack.members(tree, directory))))
+                roots.add(directory)
+                members.update(projects[-1].members)
+            else:
+                passed_over.append(manifest)
+    return sorted(projects, key=lambda each: (each.directory != ".", each.directory)), passed_over
+
+
+def may_be_project(tree: Tree, directory: str) -> bool:
+    """By its path alone, where no CI checks it."""
+    aside = any(map(_ONLY_IF_CI_CHECKS_IT.fullmatch, directory.lower().split("/")))
+    return directory == "." or not (aside or _is_anothers(tree, directory))
+
+
+def _is_anothers(tree: Tree, directory: str) -> bool:
+    names = directory.lower().split("/")
+    return any(map(_NEVER.fullmatch, names)) or not tree.submodules.keys().isdisjoint(upwards(directory))
+
+
+def _is_project(tree: Tree, stack: Stack, directory: str, checked_by_ci: bool, *, nested: bool) -> bool:
+    if directory == ".":
+        return True
+    names = directory.lower().split("/")
+    if _is_anothers(tree, directory):
+        return False
+    if checked_by_ci:
+        return True
+    if any(map(_ONLY_IF_CI_CHECKS_IT.fullmatch, names)):
+        return False
+    return (
+        stack.has_tests(tree, directory, tree.under(directory))
+        if nested or any(map(_ONLY_WITH_TESTS.fullmatch, names))
+        else True
+    )

@@ -1,0 +1,170 @@
+"""Names the checks of CI. The main one of each kind has the plain id, as it would with no CI."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile
+
+from sealrun.model import regex as re
+from sealrun.model.ci import Disposition
+from sealrun.model.plan import Kind, Step
+from sealrun.model.tasks import positioned
+from sealrun.planning.survey import Chosen
+from sealrun.planning.trace import Visit
+
+_VARIATION = re.compile(r"cov|e2e|integration|min|msrv|wasm|no.?std|cross|docs?\b|example|stress|nightly|miri")
+
+_SET_UP = re.compile(
+    r"actions/(checkout|cache(/restore|/save)?|setup-(python|node|go))|astral-sh/setup-uv|pnpm/action-setup"
+    r"|oven-sh/setup-bun|ruby/setup-ruby|dtolnay/rust-toolchain|actions-rust-lang/setup-rust-toolchain"
+    r"|actions-rs/toolchain|swatinem/rust-cache",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Unnamed:
+    step: Step
+    chosen: Chosen
+    visit: Visit
+    # Each project, kind and tool that it holds.
+    holds: tuple[tuple[str, Kind, str], ...] = ()
+
+
+def slug(text: str, most: int = 40) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", text.lower())[:most].strip("-")
+
+
+def _word(tool: str) -> str:
+    """An id has no `@` but before its cell, and no comma, which parts the ids on a command line."""
+    return re.sub(r"[^\w.+-]+", "-", tool, flags=re.ASCII)[:60]
+
+
+class Namer:
+    def __init__(self, taken: Iterable[str]) -> None:
+        # A name that is in use in some cell stands for the same check in all.
+        self._taken = {name for each in taken for name in (each, each.partition("@")[0])}
+        self._last: Counter[str] = Counter()
+
+    def unique(self, stem: str, suffix: str = "") -> str:
+        cell = f"@{suffix}" if suffix else ""
+        name = stem + cell
+        while name in self._taken:
+            self._last[stem + cell] += 1
+            name = f"{stem}-{self._last[stem + cell] + 1}{cell}"
+        self._taken.add(name)
+        return name
+
+    def named(self, checks: Sequence[Unnamed]) -> list[Step]:
+        """In the same order, and each followed by the parts of it that have ids of their own."""
+        firsts: dict[object, Unnamed] = {}
+        for each in checks:
+            firsts.setdefault(_across_cells(each), each)
+        ranked = sorted(firsts.values(), key=_rank)
+        holders = Counter(held[:2] for each in ranked for held in each.holds)
+        stems: dict[object, str] = {}
+        parts: dict[object, list[tuple[str, tuple[str, Kind, str]]]] = {}
+        for each in ranked:
+            key, own = _across_cells(each), (each.step.project, each.step.kind, each.step.tool or "")
+            stems[key] = self._stem(each)
+            if holders[own[:2]] > 1 and own[2] and stems[key].count(":") == own[0].count(":") + 1:
+                parts[key] = list(self._free(f"{stems[key]}:{_word(own[2])}", own))
+        for each in ranked:
+            calls = Counter[object]()
+            for held in each.holds:
+                calls[held] += 1
+                plain, tool = f"{held[0]}:{held[1]}", _word(held[2]) + (f"-{calls[held]}" if calls[held] > 1 else "")
+                names = [plain, *([f"{plain}:{tool}"] if holders[held[:2]] > 1 and held[2] else [])]
+                parts.setdefault(_across_cells(each), []).extend(p for name in names for p in self._free(name, held))
+        steps = []
+        for each in checks:
+            key, chosen = _across_cells(each), each.chosen
+            first = firsts[key] is each and not chosen.always_suffixed
+            step = replace(each.step, id=stems[key] if first else self.unique(stems[key], chosen.suffix or "cell"))
+            steps.append(step)
+            for name, held in parts.get(key, ()) if first or chosen.always_suffixed else ():
+                steps.append(_part(step, name if first else self.unique(name, chosen.suffix), held))
+        return steps
+
+    def numbered(self, checks: Sequence[Unnamed]) -> list[Step]:
+        """Under --ci-job, the named job's checks go by their order in it."""
+        steps, counts = [], Counter[str]()
+        for each in checks:
+            kind = Kind.TESTS if each.step.kind is Kind.TESTS else Kind.CUSTOM
+            task, inspection = each.visit.task, each.visit.inspection
+            name = each.visit.place.name
+            if task and name in (task.uses, f"Run {task.uses}"):
+                name = task.uses.partition("@")[0].rpartition("/")[2]
+            elif task and name == task.shown.partition("\n")[0].strip():
+                name = task.shown
+            only_packages = inspection.packages and inspection.programs <= {"sudo", "apt", "apt-get"}
+            counts[each.step.job] += not only_packages
+            number = counts[each.step.job] + _actions_before(each)
+            stem = f".:{kind}:{'' if only_packages else f'{number}-'}{slug(name, 32)}".rstrip("-")
+            step = replace(each.step, id=self.unique(stem, each.chosen.suffix), kind=kind, project=".", pieces=())
+            steps.append(step)
+            if Kind.DEPS in step.kinds and not only_packages and ".:deps" not in self._taken:
+                steps.append(_part(step, self.unique(".:deps"), (".", Kind.DEPS, "")))
+        return steps
+
+    def _stem(self, check: Unnamed) -> str:
+        step, job = check.step, slug(check.chosen.trace.job.group.partition(":")[2], 30)
+        plain = f"{step.project}:{step.kind}"
+        if step.kind is Kind.CUSTOM:
+            return self.unique(f"{plain}:{job}-{slug(check.visit.place.name)}".rstrip("-"))
+        if plain not in self._taken:
+            return self.unique(plain)
+        tool = f"{plain}:{_word(step.tool or job)}"
+        return self.unique(f"{tool}-{job}" if step.kind is Kind.DEPS and tool in self._taken else tool)
+
+    def _free(self, name: str, held: tuple[str, Kind, str]) -> Iterator[tuple[str, tuple[str, Kind, str]]]:
+        if name not in self._taken and held[1] not in (Kind.CUSTOM, Kind.DEPS):
+            yield self.unique(name), held
+
+
+def _actions_before(check: Unnamed) -> int:
+    """An action takes a number even if it is no check, unless it only sets the job up or its condition is false."""
+    trace, count = check.chosen.trace, 0
+    written = dict(positioned(trace.job.steps))
+    for visit in takewhile(lambda each: each is not check.visit, trace.visits):
+        step, ruling = written.get(visit.place.position), visit.ruling
+        if not step or not step.uses or step.action or visit.is_check or _SET_UP.fullmatch(step.uses.partition("@")[0]):
+            continue
+        if ruling and ruling.disposition is Disposition.UNSUPPORTED and not visit.place.optional:
+            continue  # it is a check
+        count += not (ruling and ruling.reason.startswith(("its condition", "its `if`")))
+    return count
+
+
+def _across_cells(check: Unnamed) -> object:
+    return check.chosen.trace.job.family, check.step.position, check.step.project, check.step.kind
+
+
+def _rank(check: Unnamed) -> tuple[bool, ...]:
+    """The checks that the plain ids most likely mean come first."""
+    step, name = check.step, check.chosen.trace.job.group.partition(":")[2].lower()
+    weak = (bool(step.unsupported), not step.required, bool(check.chosen.suffix) and not check.chosen.always_suffixed)
+    if step.kind is not Kind.TESTS:
+        # A language's own tool comes before one that checks any file.
+        return *weak, not any(each.stack for each in check.visit.inspection.labels if each.kind is step.kind)
+    plain = re.fullmatch(r"(unit[-_]?)?tests?|build|ci", name)
+    return *weak, bool(_VARIATION.search(name)), not re.search(r"test|py|build|\bci\b", name), not plain
+
+
+def _part(whole: Step, name: str, held: tuple[str, Kind, str]) -> Step:
+    return Step(
+        name,
+        held[0],
+        held[1],
+        whole.command,
+        whole.origin,
+        held[2] or None,
+        whole.environment,
+        whole.directory,
+        required=whole.required,
+        uses_dependencies=False,
+        skipped=whole.skipped,
+        reason=whole.reason,
+        kinds=(held[1],),
+        part_of=whole.id,
+    )

@@ -1,0 +1,171 @@
+"""A project's own tox, nox, Hatch, make and just targets, which run as its checks where CI does not test it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from sealrun.ci.inspection import Inspection, Label, inspect
+from sealrun.ci.inspection.local import local_commands
+from sealrun.languages.base import Build, Draft, Proposal, Survey
+from sealrun.languages.call_index import CallIndex
+from sealrun.languages.python.proposal import RUNNERS, runner_environment, toolchain
+from sealrun.model.ci import Reach
+from sealrun.model.plan import Environment, Kind
+from sealrun.planning.ci_facts import Covered
+from sealrun.planning.configured_checks import Configured
+from sealrun.planning.discovery import Found
+from sealrun.planning.environments import merged
+from sealrun.planning.project_lookup import Projects
+
+# A target that holds several kinds is named for the first of them.
+_KINDS = (Kind.TESTS, Kind.LINT, Kind.TYPES, Kind.FORMAT)
+_NEED_AN_ENGINE = {"docker", "docker-compose", "podman"}
+_HOOK_RUNNERS = {"pre-commit", "pre_commit", "prek"}
+
+
+@dataclass(frozen=True)
+class _Target:
+    command: str
+    origin: str
+    inspection: Inspection
+    # The projects that each of its checks is about.
+    checks: Mapping[Label, list[Found]]
+
+    @property
+    def program(self) -> str:
+        return self.command.split()[0]
+
+    @property
+    def projects(self) -> list[Found]:
+        return list(dict.fromkeys(each for projects in self.checks.values() for each in projects))
+
+    @property
+    def runs_tests(self) -> bool:
+        return any(each.kind is Kind.TESTS for each in self.checks)
+
+    def labels(self, project: Found) -> list[Label]:
+        own = (label for label, projects in self.checks.items() if project in projects)
+        return sorted(own, key=lambda label: _KINDS.index(label.kind))
+
+
+class Targets:
+    def __init__(
+        self, surveys: Mapping[Found, Survey], projects: Projects, covered: Mapping[Found, Covered], own: Configured
+    ) -> None:
+        self.notes: list[str] = []
+        self._surveys, self._projects = surveys, projects
+        # For each project, the chosen targets that check it, whichever chose them.
+        self._sharing: dict[Found, list[_Target]] = {each: [] for each in surveys}
+        self._offered: dict[str, list[_Target]] = {}
+        # Each project's targets, with the checks that each was chosen for.
+        self._chosen: dict[Found, list[tuple[_Target, list[Label]]]] = {each: [] for each in surveys}
+        for project in surveys:
+            if not covered[project].is_tested:
+                if project.directory not in self._offered:
+                    self._offered[project.directory] = list(self._read(project.directory))
+                if not own.script:
+                    self._choose(project, covered[project], set(own.commands(project.directory)))
+
+    def _read(self, directory: str) -> Iterator[_Target]:
+        here = {each.stack.name: self._surveys[each] for each in self._projects.at(directory)}
+        tree = next(iter(here.values())).tree
+        python = toolchain(here["python"]).versions[0] if "python" in here else ""
+        for command, origin in local_commands(tree, directory, python):
+            program = command.split()[0]
+            if program in RUNNERS and not python:
+                continue
+            # nox would otherwise make again the environment that the install has made for this commit.
+            command += " --reuse-existing-virtualenvs" if program == "nox" else ""
+            found = inspect(tree, command, directory, {})
+            if needed := found.programs & _NEED_AN_ENGINE:
+                self.notes.append(f"`{command}` in {origin} is not run, as it needs {min(needed)}.")
+            elif found.programs.isdisjoint(_HOOK_RUNNERS):  # the hooks are a job of their own
+                checks = {each: self._projects.checked_by(each) for each in found.labels if each.kind in _KINDS}
+                yield _Target(command, origin, found, checks)
+
+    def _choose(self, project: Found, covered: Covered, configured: set[Kind]) -> None:
+        """The first target that tests, and each that adds a tool. Beside a CI, only the tests."""
+        closed = {*covered.kinds(), *configured, *(_KINDS[1:] if covered.has_ci else ())}
+        for target in self._offered[project.directory]:
+            labels, run = target.labels(project), self._run_on(project)
+            taken = any(target is each for one in self._projects.at(project.directory) for each, _ in self._chosen[one])
+            if taken or (target.program in RUNNERS and project.stack.name != "python"):
+                continue
+            # A configured test command is there because the project's own will not do.
+            if Kind.TESTS in configured and any(each.kind is Kind.TESTS for each in labels):
+                continue
+            new = [each for each in labels if each.kind not in closed and not any(_repeats(each, one) for one in run)]
+            if new:
+                self._chosen[project].append((target, new))
+                for each in () if target.program in RUNNERS else dict.fromkeys(target.projects):
+                    self._sharing[each].append(target)
+
+    def _run_on(self, project: Found) -> list[Label]:
+        """An unknown program stands only for the checks of the stack that chose it."""
+        return [
+            label
+            for chooser in self._projects.at(project.directory)
+            for target, _ in self._chosen[chooser]
+            for label in target.labels(project)
+            if label.stack or chooser == project
+        ]
+
+    def survey(self, project: Found) -> Survey:
+        """The project's survey, with what the targets add to it."""
+        survey = self._surveys[project]
+        offered = self._offered.get(project.directory, [])
+        sharing = self._sharing[project]
+        suites = [call for each in sharing if each.runs_tests for call in each.inspection.calls]
+        static = [call for each in sharing if not each.runs_tests for call in each.inspection.calls]
+        return replace(
+            survey,
+            calls=(*survey.calls, CallIndex((*suites, *static))),
+            configured=(*survey.configured, *suites),
+            static=tuple(static),
+            has_automation=survey.has_automation or any(each.labels(project) for each in offered),
+            held=survey.held | {each.kind for each in self._run_on(project)},
+        )
+
+    def added_to(self, proposal: Proposal, project: Found, proposals: Mapping[Found, Proposal]) -> Proposal:
+        """The targets take the place of the defaults of their kinds."""
+        kinds = {each.kind for each in self._run_on(project)}
+        drafts = [each for each in proposal.drafts if each.kind not in kinds or each.member]
+        build = next((each.build for each in proposal.drafts if each.kind is Kind.TESTS), Build.SEEN)
+        environments = dict(proposal.environments)
+        for target, labels in self._chosen[project]:
+            name, environment = self._environment(target, project, proposals)
+            environments[name] = environment
+            tools = {each.kind: each.tool for each in reversed(labels)}
+            kind, *others = (each for each in _KINDS if each in tools)
+            draft = Draft(kind, tools[kind], target.command, target.origin, project.directory, environment=name)
+            drafts.append(
+                replace(
+                    draft,
+                    env={**target.inspection.env, **(proposal.test_env if kind is Kind.TESTS else {})},
+                    build=build if kind is Kind.TESTS else Build.UNUSED,
+                    kinds=(kind, *others),
+                    reach=Reach.NOTHING if target.inspection.reach is Reach.NOTHING else Reach.REGISTRIES,
+                )
+            )
+            drafts += [replace(draft, kind=each, tool=tools[each], is_part=True) for each in others]
+        return replace(proposal, environments=environments, drafts=drafts)
+
+    def _environment(
+        self, target: _Target, project: Found, proposals: Mapping[Found, Proposal]
+    ) -> tuple[str, Environment]:
+        if target.program in RUNNERS:
+            siblings = (each for each, _ in self._chosen[project] if each.program == target.program)
+            prepare = [each.inspection.prepare for each in siblings if each.inspection.prepare]
+            return target.program, runner_environment(self._surveys[project], target.program, prepare)
+        names = {
+            each: "" if target.runs_tests else proposals[each].static_environment
+            for each in (project, *target.projects)
+        }
+        environments = [proposals[each].environments[name] for each, name in names.items()]
+        if len(environments) == 1:
+            return names[project], environments[0]
+        # It checks other projects too, and so needs their dependencies.
+        return target.command.replace(" ", "-"), merged(environments, project.directory)
+
+
+def _repeats(label: Label, earlier: Label) -> bool:
+    return label.kind is earlier.kind and (label.kind is Kind.TESTS or label.tool == earlier.tool)

@@ -1,0 +1,24 @@
+"""What a request says about CI. Importing this loads no reader."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from sealrun.ci.reading import Event, Finished
+
+ALL, ENDS, ONE = "all", "ends", "one"
+
+
+@dataclass(frozen=True)
+class CiOptions:
+    # With none, it is worked out from the commit alone.
+    event: Event | None = None
+    # How many matrix cells run. With none, the configuration says.
+    cells: str | None = None
+    # --ci-job.
+    job: str | None = None
+    # The hosts that the user has granted, and the names of the secrets.
+    hosts: tuple[str, ...] = ()
+    secrets: tuple[str, ...] = ()
+    # In a later round of a run: the jobs that have ended, and those of which every cell is now wanted.
+    finished: Mapping[str, Finished] = field(default_factory=dict)
+    widened: frozenset[str] = frozenset()

@@ -1,0 +1,72 @@
+"""Finds the commands or hooks of a step that holds several kinds of check, where each can go without the others."""
+
+import shlex
+
+from sealrun.ci.inspection import inspect
+from sealrun.model import regex as re
+from sealrun.model.plan import Kind, Piece
+from sealrun.model.tasks import Task
+from sealrun.model.words import split_words
+from sealrun.planning.trace import Visit
+from sealrun.source.tree import Tree
+from sealrun.tools.calls import UNKNOWN
+from sealrun.tools.tasks import hooks
+from sealrun.tools.tasks.task import Budget
+
+_MOST_PIECES = 60
+# What makes a command depend on its neighbours, or changes what their failure means.
+_ENTANGLED = re.compile(
+    r"[;|&()`#]|<<|\$[?_]|^(if|for|while|until|case|select|function|cd|pushd|exit|exec|trap|eval|[{!])(\s|$)|^set .*\+"
+)
+
+
+def pieces_of(tree: Tree, visit: Visit, system: str) -> tuple[Piece, ...]:
+    task, kinds = visit.task, {each.kind for each in visit.inspection.labels}
+    if not task or len(kinds) < 2:
+        return ()
+    found = _hooks(tree, visit, task) or (_commands(tree, visit, task) if system == "github" else ())
+    # Apart, they must still hold what the step as a whole does.
+    return found if {kind for each in found for kind in each.kinds} | {Kind.DEPS} == kinds | {Kind.DEPS} else ()
+
+
+def _kinds(tree: Tree, script: str, visit: Visit, task: Task) -> tuple[Kind, ...]:
+    return tuple(dict.fromkeys(each.kind for each in inspect(tree, script, visit.directory, task.env).labels))
+
+
+def _commands(tree: Tree, visit: Visit, task: Task) -> tuple[Piece, ...]:
+    """Only of a plain list of commands that stops at the first failure."""
+    if task.uses or task.shown.strip() != task.script.strip() or not re.match(r"(ba)?sh .*-eo? ", task.shell):
+        return ()
+    if re.search(r"(?m)#.*\\$", task.script):
+        return ()
+    lines = [line for each in task.script.replace("\\\n", "").split("\n") if (line := each.strip()) and line[0] != "#"]
+    # On an earlier line, a failure before `&&` does not stop the script.
+    lines[-1:] = [each.strip() for last in lines[-1:] for each in last.split("&&")]
+    if len(lines) > _MOST_PIECES or not all(map(_stands_alone, lines)):
+        return ()
+    return tuple(Piece(line, _kinds(tree, line, visit, task)) for line in lines)
+
+
+def _stands_alone(line: str) -> bool:
+    try:
+        return bool(split_words(line)) and not _ENTANGLED.search(line)
+    except ValueError:
+        return False
+
+
+def _hooks(tree: Tree, visit: Visit, task: Task) -> tuple[Piece, ...]:
+    """Only where pre-commit gets the step's own `SKIP`. The hooks that it already names have no kind."""
+    calls, skipped = [each for each in visit.inspection.calls if hooks.runs_hooks(each)], task.env.get("SKIP", "")
+    if len(calls) != 1 or calls[0].job.started_by or "SKIP" in task.script or UNKNOWN in skipped:
+        return ()
+    names: list[str] = []
+    with (budget := Budget()):
+        names += dict.fromkeys(each.name for each in hooks.hook_tasks(tree, calls[0], budget))
+    if not names or len(names) > _MOST_PIECES or calls[0].env.get("SKIP", "") != skipped:
+        return ()
+    rest = inspect(tree, task.script, visit.directory, {**task.env, "SKIP": ",".join([skipped, *names])})
+    if any(each.kind is not Kind.DEPS and each.tool != "pre-commit" for each in rest.labels):
+        return ()
+    run = ["pre-commit", "run", *(word for each in calls[0].values("-c", "--config") for word in ("-c", each))]
+    found = (Piece(name, _kinds(tree, shlex.join([*run, name]), visit, task), is_hook=True) for name in names)
+    return (*([Piece(skipped, (), is_hook=True)] if skipped else []), *found)

@@ -1,0 +1,101 @@
+"""From a tree and its configuration to one plan: CI's jobs, configured commands, and defaults for the gaps."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from sealrun.ci.inspection.found import Label
+from sealrun.ci.reading import Inputs
+from sealrun.config.schema import Config, Verify
+from sealrun.model.ci import Disposition, Ruling
+from sealrun.model.plan import Kind, Plan
+from sealrun.planning.context import Scene, Wishes
+from sealrun.planning.defaults import CiFacts, Matrix, default_plan, pipeline_script
+from sealrun.planning.event import event_for
+from sealrun.planning.hooks import Hooks
+from sealrun.planning.jobs import JobPlanner
+from sealrun.planning.options import CiOptions
+from sealrun.planning.overrides import with_overrides, with_skips_accounted
+from sealrun.planning.settings import finish_plan
+from sealrun.planning.survey import Chosen, Survey, Surveyor
+from sealrun.source.remote import Remotes
+from sealrun.source.tree import Tree
+from sealrun.tools.tasks.shared_budget import overrun_notes
+
+
+def make_plan(
+    tree: Tree,
+    config: Config,
+    config_file: str = "",
+    matrix: Matrix | None = None,
+    wishes: Wishes | None = None,
+    options: CiOptions | None = None,
+) -> Plan:
+    scene = Scene(tree, config, config_file or ".sealrun.yml", wishes or Wishes())
+    options, matrix = options or CiOptions(), matrix or {}
+    event = options.event or event_for(tree.repository, tree.commit)
+    fetch = Remotes(tree.repository, options.hosts).fetch
+    inputs = Inputs(tree, event, fetch, options.finished, options.job or "", config.ci.vars)
+    survey, hooks = Surveyor(inputs, config, options, matrix).survey(), Hooks(tree, inputs.fetch)
+    scene = replace(scene, ci_jobs=tuple(survey.jobs))
+    if options.job:
+        # It runs the job as CI has it, so settings for the usual checks do not apply.
+        scene = replace(scene, config=config.model_copy(update={"checks": {}, "verify": Verify()}))
+        plan = Plan((), (), ())
+    elif script := pipeline_script(tree, config):
+        survey = _waived(survey, f"{script} stands for the whole pipeline")
+        plan = default_plan(scene, matrix, CiFacts())
+    else:
+        _add_hooks(survey, hooks, Surveyor(inputs, config, options, matrix))
+        plan = default_plan(scene, matrix, _facts(survey))
+    plan = JobPlanner(plan, survey, hooks, scene).plan()
+    plan = replace(plan, notes=(*plan.notes, *overrun_notes(tree)))
+    return with_skips_accounted(finish_plan(plan if options.job else with_overrides(plan, scene), scene))
+
+
+def _add_hooks(survey: Survey, hooks: Hooks, surveyor: Surveyor) -> None:
+    checks = (check for each in survey.chosen for check in each.trace.checks)
+    if not hooks.path or any(each.inspection.runs_hooks for each in checks):
+        return
+    if rejection := hooks.rejection():
+        survey.rejections = (*survey.rejections, rejection)
+    elif job := hooks.job():
+        own = surveyor.survey([job])
+        survey.jobs += own.jobs
+        survey.chosen += own.chosen
+
+
+def _facts(survey: Survey) -> CiFacts:
+    def labels(chosen: Iterable[Chosen]) -> tuple[Label, ...]:
+        # A check that may fail covers nothing.
+        checks = (check for each in chosen for check in each.trace.checks if not check.place.optional)
+        return tuple(dict.fromkeys(label for check in checks for label in check.inspection.labels))
+
+    own = [each for each in survey.chosen if each.trace.job.system != "local"]
+    # Where filters on paths leave nothing to run, the defaults give the evidence.
+    if not any(each.trace.checks and not each.ruling for each in own):
+        own = [each for each in own if not each.ruling]
+    found = labels(own)
+    unsupported = (each.ruling for each in survey.jobs if each.ruling)
+    return CiFacts(
+        found,
+        tuple(call for each in own for check in each.trace.checks for call in check.inspection.calls),
+        tuple(
+            each
+            for each in labels(c for c in survey.chosen if c not in own and not c.ruling)
+            if each.kind is not Kind.TESTS
+        ),
+        present=bool(survey.rejections)
+        or any(each.trace.checks or any(v.is_live for v in each.trace.visits if not v.task) for each in survey.chosen)
+        or any(each.trace.job.pending for each in survey.chosen)
+        or any(each.disposition is Disposition.UNSUPPORTED for each in unsupported),
+    )
+
+
+def _waived(survey: Survey, reason: str) -> Survey:
+    ruling = Ruling(Disposition.WAIVED, reason)
+    idle = (Disposition.NOT_GATING, Disposition.ELSEWHERE)
+    jobs = [
+        job if job.ruling and job.ruling.disposition in idle else replace(job, ruling=ruling, pending=False)
+        for job in survey.jobs
+    ]
+    return Survey(jobs)

@@ -1,0 +1,100 @@
+"""Takes some kinds of check out of a step that holds several, and keeps the ids true to what still runs."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from sealrun.model.plan import Kind, Piece, Plan, Step
+
+# A step is of the first of these that it holds.
+PRECEDENCE = (Kind.TESTS, Kind.TYPES, Kind.LINT, Kind.FORMAT, Kind.BUILD, Kind.CUSTOM, Kind.DEPS)
+
+
+class Splitter:
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._taken = {step.id for step in plan.steps}
+        self._parts: dict[str, list[Step]] = {}
+        for step in plan.steps:
+            if step.part_of:
+                self._parts.setdefault(step.part_of, []).append(step)
+        self._last = {step.job: step for step in plan.steps if step.runs}
+        # What each changed step has become: itself, and then its parts.
+        self._changed: dict[str, list[Step]] = {}
+        self._notes: list[str] = []
+
+    def parts(self, step: Step) -> Sequence[Step]:
+        return self._parts.get(step.id, ())
+
+    def remove(self, step: Step, kinds: Collection[Kind], reason: str | None, *, tolerate: bool = False) -> bool:
+        """Whether it could be done. The ids of those kinds become parts, which are skipped if there is a `reason`.
+
+        With `tolerate` their commands still run, and cannot fail the step.
+        """
+        gone = [each for each in step.pieces if any(kind in kinds for kind in each.kinds)]
+        if not gone or any(not {*each.kinds} <= {*kinds} or (tolerate and each.is_hook) for each in gone):
+            return False
+        if gone[0].is_hook:
+            pieces = tuple(replace(each, kinds=()) if each in gone else each for each in step.pieces)
+            rest = replace(step, env={**step.env, "SKIP": ",".join(each.text for each in pieces if not each.kinds)})
+        else:
+            kept = (each for each in step.pieces if tolerate or each not in gone)
+            pieces = tuple(Piece(f"{each.text} || true", ()) if each in gone else each for each in kept)
+            rest = replace(step, command="\n".join(each.text for each in pieces) or step.command)
+        rest = replace(rest, pieces=pieces, kinds=tuple(each for each in step.kinds if each not in kinds))
+        if not rest.kinds:
+            rest = replace(step, skipped=True, reason=reason or "each of its checks has a command of its own")
+        if step.kind in kinds:
+            self.rename(step, replace(rest, kind=min(rest.kinds, key=PRECEDENCE.index), measure=None))
+        else:
+            self._changed[step.id] = [rest, *self.parts(step)]
+        whole, *parts = self._changed[step.id]
+        out = {each.id for each in parts if each.kind in kinds}
+        parts = [each if each.id in out else replace(each, command=whole.command) for each in parts]
+        parts = [replace(each, skipped=True, reason=reason) if reason and each.id in out else each for each in parts]
+        self._changed[step.id] = [whole, *parts]
+        if tolerate:
+            name = whole.id.partition("@")[0]
+            self._notes.append(f"Optional, so unable to fail {name} and shown only in its log: {', '.join(kinds)}.")
+        return True
+
+    def keep_install(self, step: Step, reason: str) -> bool:
+        """Of a step whose checks are all left out, the install stays if its job goes on. Whether that is so."""
+        needed = Kind.DEPS in step.kinds and self._last.get(step.job) is not step
+        return needed and self.remove(step, {*step.kinds} - {Kind.DEPS}, reason)
+
+    def rename(self, step: Step, whole: Step) -> None:
+        """`whole` takes the id of a part of its kind, or a new one, and the step's own id becomes a part."""
+        heir = next(
+            (each for each in self.parts(step) if (each.project, each.kind) == (step.project, whole.kind)), None
+        )
+        tool = heir.tool if heir else step.tool if whole.kind is step.kind else None
+        whole = replace(whole, id=heir.id if heir else self._new_id(step, whole.kind, tool), tool=tool)
+        former = Step(step.id, step.project, step.kind, step.command, step.origin, step.tool, step.environment)
+        former = replace(former, required=step.required, uses_dependencies=False, kinds=(step.kind,))
+        parts = [former, *(each for each in self.parts(step) if each is not heir)]
+        self._changed[step.id] = [whole, *(replace(each, part_of=whole.id) for each in parts)]
+
+    def _new_id(self, step: Step, kind: Kind, tool: str | None) -> str:
+        _, at, cell = step.id.partition("@")
+        # The plain id is free only for another cell of a step that has taken it.
+        plain = f"{step.project}:{kind}"
+        stems = [plain] if at and kind not in (Kind.DEPS, Kind.CUSTOM, step.kind) else []
+        stem = f"{plain}:{tool if tool and tool.isidentifier() else 'ci'}"
+        stems += [stem, *(f"{stem}-{number}" for number in range(2, len(self._taken) + 2))]
+        self._taken.add(name := next(each + at + cell for each in stems if each + at + cell not in self._taken))
+        return name
+
+    def note_unapplied(self, step: Step, what: str) -> None:
+        name = (self._changed[step.id][0] if step.id in self._changed else step).id.partition("@")[0]
+        self._notes.append(f"{what} is not applied to {name}, a step that runs other checks too and cannot be split.")
+
+    def plan(self) -> Plan:
+        plan, changed = self._plan, self._changed
+        names = {old: new[0].id for old, new in changed.items()}
+        steps = [new for old in plan.steps if old.part_of not in changed for new in changed.get(old.id, [old])]
+        return replace(
+            plan,
+            steps=tuple(replace(each, twin=names[each.twin]) if each.twin in names else each for each in steps),
+            ci=tuple(replace(each, check=names[each.check]) if each.check in names else each for each in plan.ci),
+            notes=tuple(dict.fromkeys((*plan.notes, *self._notes))),
+        )

@@ -1,0 +1,75 @@
+"""The base's checks that an untrusted change switches off without editing them, by steering their conditions."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from sealrun.ci.reading import Event
+from sealrun.model.ci import CiJob
+from sealrun.model.plan import REPO, Plan
+from sealrun.model.tasks import positioned
+from sealrun.source.tree import SYMLINK, Tree
+
+# A job's group and id, and a step's position there.
+Gate = tuple[str, str, str]
+
+
+def neutral_events(event: Event) -> list[Event]:
+    """The event without what its author chose. The branch may also be what starts a workflow, so both are tried.
+
+    The base's own message would not do: it may itself ask for a skip, or for a release.
+    """
+    plain = replace(event, message="fix: a change", author="sealrun <sealrun@example.invalid>")
+    return list(dict.fromkeys([plain, replace(plain, branch="change")]))
+
+
+def gates(plan: Plan) -> set[Gate]:
+    """The required checks of CI that would run."""
+    group = {job.id: job.group for job in plan.jobs}
+    return {
+        (group[each.job], each.job, each.position) for each in plan.steps if each.job and each.runs and each.required
+    }
+
+
+def steering_files(plan: Plan, base: Tree, head: Tree) -> dict[str, set[str]]:
+    """By group: the files whose addition or removal turns one of its `hashFiles()` conditions against a step."""
+    found: dict[str, set[str]] = {}
+    for job in plan.jobs:
+        for _, step in positioned(() if job.ruling else job.steps):
+            if "hashfiles" in step.condition.lower() and (paths := set(_turning(step.condition, job, base, head))):
+                found.setdefault(job.group, set()).update(paths)
+    return found
+
+
+def _turning(condition: str, job: CiJob, base: Tree, head: Tree) -> Iterator[str]:
+    from sealrun.ci.expressions import UNKNOWN, ExpressionError, Partial, Scope, holds
+
+    turned: list[str] = []
+
+    def hash_files(tree: Tree, patterns: Sequence[str]) -> str:
+        """Conditions ask only whether a file is there, so any text stands for the hash."""
+        before, after = _matching(base, patterns), _matching(head, patterns)
+        turned.extend(() if before and after else (*before, *after))
+        return "hash" if (before if tree is base else after) else ""
+
+    contexts = Partial(
+        {**job.contexts, **dict.fromkeys(("inputs", "job", "env", "steps", "needs", "secrets"), UNKNOWN)}
+    )
+    with suppress(ExpressionError):
+        on_base, on_head = (
+            holds(condition, Scope(contexts, hash_files=partial(hash_files, each))) for each in (base, head)
+        )
+        if on_base is not False and on_head is not True:
+            yield from turned
+
+
+def _matching(tree: Tree, given: Sequence[str]) -> list[str]:
+    from pathspec import GitIgnoreSpec
+
+    lines = (line.strip() for each in given for line in each.split("\n") if line.strip())
+    spec = GitIgnoreSpec.from_lines(
+        f"{'!' * line.startswith('!')}/{line.removeprefix('!').removeprefix(REPO).removeprefix('./').lstrip('/')}"
+        for line in lines
+    )
+    return [path for path, entry in tree.entries.items() if entry.mode != SYMLINK and spec.match_file(path)]

@@ -1,0 +1,42 @@
+"""A report is made after its run, so a pass stands only while the logs still bear it out."""
+
+import hashlib
+from dataclasses import replace
+
+from sealrun.evidence.store import log_path
+from sealrun.model.run import Evidence, Result, Run, Status, Verdict
+
+_NOT_GREEN = (Status.FAILED, Status.ERROR, Status.BLOCKED)
+
+
+def log_fault(run: Run, evidence: Evidence | None) -> str | None:
+    """Why this log is no evidence, if it is not."""
+    if evidence is None:
+        return "it has no log"
+    path = log_path(run, evidence.log)
+    if path is None:
+        return f"{evidence.log} is missing"
+    with path.open("rb") as file:
+        intact = hashlib.file_digest(file, "sha256").hexdigest() == evidence.sha256
+    return None if intact else f"{evidence.log} does not match its SHA-256"
+
+
+def audited(run: Run) -> Run:
+    """The run, with each pass that lacks its evidence turned into an error."""
+    run = replace(run, checks=tuple(_audited_check(run, each) for each in run.checks))
+    if run.verdict is not Verdict.PASS:
+        return run
+    doubts = [
+        f"{each.id}: {each.reason or each.status}" for each in run.checks if each.required and each.status in _NOT_GREEN
+    ]
+    if run.interrupted:
+        doubts.append("interrupted")
+    if not doubts and not any(each.status is Status.PASSED for each in run.checks):
+        doubts.append("no check ran")
+    return replace(run, verdict=Verdict.INCOMPLETE, reasons=(*run.reasons, *doubts)) if doubts else run
+
+
+def _audited_check(run: Run, result: Result) -> Result:
+    if result.status is Status.PASSED and (fault := log_fault(run, result.evidence)):
+        return replace(result, status=Status.ERROR, reason=f"recorded as passed, but {fault}")
+    return result

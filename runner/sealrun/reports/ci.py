@@ -1,0 +1,84 @@
+"""The account of CI's steps, in the words that every format shares."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from sealrun.model import regex as re
+from sealrun.model.ci import CiEntry, Disposition
+from sealrun.model.plan import Kind
+from sealrun.model.run import Run, Status
+from sealrun.model.text import counted, listing
+
+# What a reader must see comes first.
+ORDER = (
+    Disposition.UNSUPPORTED,
+    Disposition.WAIVED,
+    Disposition.RUN,
+    Disposition.PROVIDED,
+    Disposition.ELSEWHERE,
+    Disposition.NOT_GATING,
+)
+_VERSIONED = re.compile(r"(\w+) (\d+(?:\.\d+)*)")
+_MOST_GAPS = 8
+# An action that sealrun provides may do a part of its work only on GitHub.
+_WITH_GAPS = (Disposition.ELSEWHERE, Disposition.PROVIDED, Disposition.RUN)
+
+
+def steps_ran(run: Run) -> int:
+    """The steps that a check speaks for, and those that sealrun provided in the same jobs."""
+    ran = {each.id for each in run.checks if each.status in (Status.PASSED, Status.FAILED)}
+    jobs = {(each.job, each.cell) for each in run.ci if each.check in ran}
+    done = (each for each in run.ci if each.disposition in (Disposition.RUN, Disposition.PROVIDED))
+    return sum(each.check in ran if each.check else (each.job, each.cell) in jobs for each in done)
+
+
+def tests_passed(run: Run) -> int:
+    """Each project counts once, by the job and cell that passed the most, since the others repeat its tests."""
+    found = Counter[tuple[str, str, str]]()
+    for each in run.checks:
+        if each.tests and each.kind in (Kind.TESTS, Kind.CUSTOM):
+            found[each.project, each.job, each.cell or each.id.partition("@")[2]] += each.tests.passed
+    most: dict[str, int] = {}
+    for (project, _, _), count in found.items():
+        most[project] = max(count, most.get(project, 0))
+    return sum(most.values())
+
+
+def not_covered(entries: Sequence[CiEntry]) -> str:
+    """Such as "Windows, macOS, Python 3.11 to 3.13, 2 waived steps"."""
+    gaps = dict.fromkeys(each.gap for each in entries if each.gap and each.disposition in _WITH_GAPS)
+    versions: dict[str, list[str]] = {}
+    for found in filter(None, map(_VERSIONED.fullmatch, gaps)):
+        versions.setdefault(found[1], []).append(found[2])
+    words = [gap for gap in gaps if not _VERSIONED.fullmatch(gap)]
+    words += [f"{name} {_span(each)}" for name, each in versions.items()]
+    waived = sum(each.disposition is Disposition.WAIVED for each in entries)
+    return ", ".join(filter(None, [listing(words, _MOST_GAPS), counted(waived, "waived step") if waived else ""]))
+
+
+def _span(versions: list[str]) -> str:
+    ordered = sorted(versions, key=lambda each: [int(part[:9]) for part in each.split(".")])
+    return " and ".join(ordered) if len(ordered) < 3 else f"{ordered[0]} to {ordered[-1]}"
+
+
+def waiver_line(entry: CiEntry) -> str:
+    return f'ci: {{waive: {{{json.dumps(entry.waiver)}: "REASON"}}}}'
+
+
+def explanation(entry: CiEntry) -> str:
+    waiver = f"to accept that, add `{waiver_line(entry)}` to .sealrun.yml" if entry.waiver else ""
+    later = "the run decides whether it runs" if entry.conditional else ""
+    return "; ".join(filter(None, [entry.reason, waiver, later]))
+
+
+def by_job(entries: Sequence[CiEntry]) -> Iterator[tuple[str, ...]]:
+    """A row for the steps of each job that share a disposition. A reason stands where they did not run."""
+    rows: dict[tuple[Disposition, str, str], list[CiEntry]] = {}
+    for each in entries:
+        told = each.disposition not in (Disposition.RUN, Disposition.PROVIDED)
+        rows.setdefault((each.disposition, each.job, (each.reason or "") * told), []).append(each)
+    for (disposition, job, reason), own in sorted(rows.items(), key=lambda row: ORDER.index(row[0][0])):
+        cells, names = len({each.cell for each in own}), list(dict.fromkeys(each.step for each in own))
+        steps = names[0][:40] if len(names) == 1 else counted(len(own), "step")
+        yield disposition, job, steps + f" in {cells} cells" * (cells > 1), reason

@@ -1,0 +1,119 @@
+"""What the exported formats say of a run, and where the proof of each claim lies."""
+
+import shlex
+from dataclasses import dataclass
+from itertools import pairwise
+from urllib.parse import quote
+
+from sealrun.model import regex as re
+from sealrun.model.run import Attempt, Evidence, Finding, Result, Run, Status
+from sealrun.model.text import listing
+from sealrun.reports import summary
+from sealrun.reports.next_steps import next_steps
+from sealrun.reports.sections import shown_sections
+
+_NOVELTY = {"new": "new in this change", "existing": "already fails on the base"}
+_COMMAND_START = re.compile(r"#(?=#)|(?<!\S):(?=:)")
+
+
+@dataclass(frozen=True)
+class Links:
+    """Addresses of the files in a run's folder: under `base` where it is published, or else relative to it."""
+
+    base: str | None = None
+
+    def to(self, file: str, line: int | None = None) -> str:
+        # A report may come from someone else, so no name in it can lead out of the folder.
+        parts = [quote(part, safe="", errors="replace") for part in file.split("/") if part not in ("", ".", "..")]
+        prefix = [quote(self.base.rstrip("/"), safe="%/:@+,=")] if self.base else []
+        return "/".join([*prefix, *parts]) + (f"#L{line}" if line else "")
+
+    def cite(self, evidence: Evidence, line: int | None = None) -> str:
+        return f"{self.to(evidence.log, line)} (SHA-256 {evidence.sha256})"
+
+
+def marks(run: Run) -> list[str]:
+    """The words that qualify a verdict."""
+    applying = {
+        "partial": run.partial,
+        "untrusted": run.untrusted,
+        "interrupted": run.interrupted,
+        "replay": run.replay_of,
+        "flaky": any(each.flaky for each in run.checks),
+    }
+    return [word for word, applies in applying.items() if applies]
+
+
+def headline(run: Run) -> str:
+    qualified = f" ({', '.join(marks(run))})" if marks(run) else ""
+    return f"{run.verdict.upper()}{qualified}: {summary.what_was_verified(run)}: {summary.tally(run)}"
+
+
+def caveats(run: Run) -> list[str]:
+    applying = {
+        "The run was narrowed by flags, so it does not speak for the whole commit.": run.partial,
+        "The run was interrupted.": run.interrupted,
+        f"The code is untrusted, so the configuration came from the base, {(run.base or '')[:12]}.": run.untrusted,
+    }
+    return [*(sentence for sentence, applies in applying.items() if applies), *summary.comparison_lines(run)]
+
+
+def traits(result: Result) -> list[str]:
+    """The words that qualify a status."""
+    applying = {
+        "optional": not result.required and result.status not in (Status.NOT_APPLICABLE, Status.SKIPPED),
+        "flaky": result.flaky,
+        f"{len(result.attempts)} attempts": result.attempts,
+        _NOVELTY.get(result.novelty or "", result.novelty or ""): result.novelty,
+        "cached": result.cached,
+    }
+    return [word for word, applies in applying.items() if applies]
+
+
+def outcome(result: Result) -> str:
+    qualified = f" ({', '.join(traits(result))})" if traits(result) else ""
+    why = result.reason or result.tests
+    return f"{result.id} {result.status.replace('_', ' ')}{qualified}" + (f": {why}" if why else "")
+
+
+def attempt_line(number: int, attempt: Attempt) -> str:
+    failed = f": {listing(attempt.failed_tests, 10)}" if attempt.failed_tests else ""
+    return f"Attempt {number} {attempt.status} in {attempt.seconds:.1f} s{failed}"
+
+
+def finding_line(finding: Finding) -> str:
+    old = " (already on the base)" if finding.novelty == "existing" else ""
+    return summary.ranked_message(finding) + (f" [{finding.rule}]" if finding.rule else "") + old
+
+
+def particulars(result: Result, links: Links) -> list[str]:
+    """All that is known of a check beyond its outcome and findings, a plain line each."""
+    lines = [f"Log: {links.cite(result.evidence)}"] if result.evidence else []
+    lines += [f"Reused from {summary.provenance(result)}"] if result.reused else []
+    lines += [f"On the base: {links.cite(result.base_evidence)}"] if result.base_evidence else []
+    lines += [f"Hint: {result.hint}"] if result.hint else []
+    lines += [f"Failed tests: {summary.failed_tests(result, 20)}"] if result.failed_tests else []
+    lines += [f"Unsteady tests: {listing(result.unsteady_tests, 20)}"] if result.unsteady_tests else []
+    for number, attempt in enumerate(result.attempts, 1):
+        lines.append(attempt_line(number, attempt) + (f"; {links.cite(attempt.evidence)}" if attempt.evidence else ""))
+    lines += [f"Artifact {each.path}: {links.to(each.file)} (SHA-256 {each.sha256})" for each in result.artifacts]
+    return lines
+
+
+def topics(run: Run, most_rows: int) -> list[tuple[str, str]]:
+    """Each section, and the next steps, as a title and plain text."""
+    texts = [(each.title, "\n".join(each.lines(most_rows))) for each in shown_sections(run)]
+    steps = next_steps(run)
+    return [*texts, *([("Next steps", "\n".join(f"- {step}" for step in steps))] if steps else [])]
+
+
+def portable_rerun(run: Run, result: Result) -> str:
+    """The command that repeats a check in any clone: it names no folder of this machine."""
+    words = [*run.rerun[:1], *run.rerun[3:]] if run.rerun[1:2] == ("-C",) else [*run.rerun]
+    words = ["DIR" if before == "--advisories" else word for before, word in pairwise(("", *words))]
+    return shlex.join([*(words or ("sealrun", "run", run.commit[:12])), "--only", result.id])
+
+
+def inert_markup(document: str) -> str:
+    """HTML or XML that reads the same, and in which no CI runner finds a command."""
+    return _COMMAND_START.sub(lambda match: f"&#{ord(match[0])};", document)

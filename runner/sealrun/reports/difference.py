@@ -1,0 +1,109 @@
+"""What changed between two runs: results, tests, dependencies and environment."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
+
+from sealrun.evidence.inputs import load_versions
+from sealrun.model.run import Comparison, Result, Run, Status
+from sealrun.model.text import listing, one_line
+
+_MOST_NAMES = 500
+
+
+@dataclass(frozen=True)
+class Change:
+    name: str
+    before: str | None
+    after: str | None
+
+    def __str__(self) -> str:
+        return one_line(f"{self.name}: {self.before or 'none'} -> {self.after or 'none'}", 300)
+
+
+@dataclass(frozen=True)
+class Difference:
+    results: tuple[Change, ...]
+    tests: tuple[Change, ...]
+    dependencies: tuple[Change, ...]
+    environment: tuple[Change, ...]
+
+
+def _changes(before: Mapping[str, str], after: Mapping[str, str]) -> tuple[Change, ...]:
+    return tuple(
+        Change(name, before.get(name), after.get(name))
+        for name in {**before, **after}
+        if before.get(name) != after.get(name)
+    )
+
+
+def _results(run: Run) -> dict[str, str]:
+    facts = {"verdict": str(run.verdict), "commit": run.commit}
+    for each in run.checks:
+        facts[each.id] = each.status + (" (flaky)" if each.flaky else "")
+        facts |= {f"{each.id} command": each.command} if each.command else {}
+        facts |= {f"{each.id} findings": str(len(each.findings) + each.findings_left_out)} if each.findings else {}
+    return facts
+
+
+def _tests(run: Run, other: Run) -> dict[str, str]:
+    facts = {each.id: str(each.tests) for each in run.checks if each.tests}
+    ran = {each.id for each in run.checks if each.status in (Status.PASSED, Status.FAILED)}
+    for source, state in ((other, "not failing"), (run, "failing")):
+        facts |= {f"{each.id} {name}": state for each in source.checks if each.id in ran for name in each.failed_tests}
+    return facts
+
+
+def _environment(run: Run) -> dict[str, str]:
+    platform = asdict(run.environment)
+    facts = {f"sandbox {name}": value for name, value in platform.pop("sandbox").items()} | platform
+    facts |= {f"limit {name}": value for name, value in asdict(run.limits).items()}
+    facts |= {f"granted {name}": values for name, values in run.grants.items()}
+    facts |= {"trust": "untrusted" if run.untrusted else "own code", "configuration": run.configuration.get("sha256")}
+    for name in sorted({tool for each in run.checks for tool in each.toolchains}):
+        facts[f"toolchain {name}"] = sorted({each.toolchains[name] for each in run.checks if name in each.toolchains})
+    facts["images"] = sorted({f"{each.image} ({(each.image_id or '')[7:19]})" for each in run.checks if each.image})
+    return {
+        name: ", ".join(value) if isinstance(value, list | tuple) else str(value)
+        for name, value in facts.items()
+        if value
+    }
+
+
+def difference(before: Run, after: Run) -> Difference:
+    versions = [load_versions(run) for run in (before, after)]
+    # An install that did not run in both says nothing about its packages.
+    both = versions[0].keys() & versions[1].keys()
+    packages = [
+        {f"{name} {package}": version for name in sorted(both) for package, version in each[name].items()}
+        for each in versions
+    ]
+    return Difference(
+        _changes(_results(before), _results(after)),
+        _changes(_tests(before, after), _tests(after, before)),
+        _changes(*packages),
+        _changes(_environment(before), _environment(after)),
+    )
+
+
+def difference_lines(found: Difference) -> Iterator[str]:
+    for section, changes in vars(found).items():
+        yield f"{section.capitalize()}:" + ("" if changes else " no change")
+        yield from (f"  {change}" for change in changes)
+
+
+def compare(original: Result, replayed: Result) -> Comparison:
+    facts = [
+        {
+            "exit code": str(each.exit_code),
+            "tests": str(each.tests),
+            "failed tests": listing(sorted(each.failed_tests), _MOST_NAMES),
+        }
+        for each in (original, replayed)
+    ]
+    if len(original.failed_tests) > _MOST_NAMES:
+        for fact, one, other in zip(facts, (original, replayed), (replayed, original), strict=True):
+            fact["failed only here"] = listing(sorted({*one.failed_tests} - {*other.failed_tests})) or "none"
+    detail = "; ".join(map(str, _changes(*facts)))
+    return Comparison(
+        original.id, original.status, replayed.status, original.status is replayed.status and not detail, detail
+    )

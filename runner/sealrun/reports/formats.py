@@ -1,0 +1,36 @@
+"""Every format that a run can be exported in. Each expects a run that `audited` has passed over."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+
+from sealrun.model.run import Run
+from sealrun.model.text import to_json
+from sealrun.reports.claims import Links
+from sealrun.reports.github import annotations
+from sealrun.reports.html import html
+from sealrun.reports.junit import junit
+from sealrun.reports.markdown import markdown
+from sealrun.reports.next_steps import next_steps
+from sealrun.reports.pr import drafts
+from sealrun.reports.sarif import sarif
+from sealrun.reports.sections import shown_sections
+
+
+def _json(run: Run, links: Links) -> str:
+    added = {
+        "evidence_url": links.base and links.to(""),
+        "sections": [asdict(each) for each in shown_sections(run)],
+        "next_steps": next_steps(run),
+    }
+    return to_json(asdict(run) | {name: value for name, value in added.items() if value})
+
+
+FORMATS: dict[str, Callable[[Run, Links], str]] = {
+    "html": html,
+    "markdown": markdown,
+    "json": _json,
+    "junit": junit,
+    "sarif": sarif,
+    "github": annotations,
+    "pr": drafts,
+}

@@ -1,0 +1,85 @@
+"""GitHub Actions: annotations and the job summary. The only output that holds workflow commands on purpose."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+
+from sealrun.model.run import Result, Run, Status, Verdict
+from sealrun.model.text import inert
+from sealrun.reports import claims, summary
+from sealrun.reports.claims import Links
+from sealrun.reports.overview import overview
+
+MOST_OF_A_LEVEL = 10
+SUMMARY_LIMIT = 1024 * 1024
+_LONGEST_MESSAGE = 4000
+_LONGEST_TITLE = 250
+_MOST_ROWS = 20
+_MESSAGE_ESCAPES = {ord("%"): "%25", ord("\r"): "%0D", ord("\n"): "%0A"}
+_PROPERTY_ESCAPES = _MESSAGE_ESCAPES | {ord(":"): "%3A", ord(","): "%2C"}
+
+
+@dataclass(frozen=True)
+class _Annotation:
+    level: str
+    title: str
+    message: str
+    file: str | None = None
+    line: int | None = None
+
+    def __str__(self) -> str:
+        properties = {"file": inert(self.file or ""), "line": self.line, "title": inert(self.title)[:_LONGEST_TITLE]}
+        listed = ",".join(f"{key}={str(text).translate(_PROPERTY_ESCAPES)}" for key, text in properties.items() if text)
+        return f"::{self.level} {listed}::{inert(self.message)[:_LONGEST_MESSAGE].translate(_MESSAGE_ESCAPES)}"
+
+
+def job_summary(run: Run, links: Links) -> str:
+    # The limit is the step's, so leave room for what else the step writes.
+    return overview(run, links, SUMMARY_LIMIT // 2)
+
+
+def annotations(run: Run, links: Links) -> str:
+    """GitHub drops all past the tenth of a level, so the verdict leads and the checks take turns."""
+    in_order = sorted(summary.wholes(run), key=lambda each: (not each.required, each.status is not Status.FAILED))
+    turns = zip_longest(*(_of_check(each, links) for each in in_order), _of_judge(run))
+    notes = (_Annotation("notice", "sealrun: note", remark) for remark in summary.remarks(run))
+    topics = [_Annotation("notice", f"sealrun: {title}", text) for title, text in claims.topics(run, _MOST_ROWS)]
+    # The next steps come last among the topics, and are the last that should be dropped.
+    wanted = [_of_verdict(run), *topics[-1:], *topics[:-1], *filter(None, chain.from_iterable(turns)), *notes]
+    shown = [
+        each
+        for level in ("error", "warning", "notice")
+        for each in [one for one in wanted if one.level == level][:MOST_OF_A_LEVEL]
+    ]
+    lines = [str(each) for each in shown]
+    if left_out := len(wanted) - len(shown):
+        lines.append(f"{left_out} more annotations are over GitHub's limit; see the run's report.")
+    return "\n".join(lines) + "\n"
+
+
+def _of_verdict(run: Run) -> _Annotation:
+    level = "error" if run.verdict is not Verdict.PASS else "warning" if run.partial else "notice"
+    message = "\n".join([claims.headline(run), *claims.caveats(run), *run.reasons])
+    return _Annotation(level, f"sealrun: {run.verdict}", message)
+
+
+def _of_judge(run: Run) -> Iterator[_Annotation]:
+    for change in run.judge_changes:
+        yield _Annotation("warning", "sealrun: change to the judge", summary.judge_line(change), change.path)
+
+
+def _of_check(result: Result, links: Links) -> Iterator[_Annotation]:
+    not_passed = result.troubled or result.status is Status.BLOCKED
+    level = "error" if not_passed and result.required else "warning"
+    for finding in summary.first_findings(result, len(result.findings))[0]:
+        proof = f"\nLog: {links.cite(result.evidence, finding.log_line)}" if result.evidence else ""
+        yield _Annotation(
+            level if finding.severity == "error" else "warning",
+            claims.outcome(result),
+            claims.finding_line(finding) + proof,
+            finding.path,
+            finding.line,
+        )
+    if result.flaky or (not_passed and not any(each.severity == "error" for each in result.findings)):
+        message = "\n".join([claims.outcome(result), *claims.particulars(result, links)])
+        yield _Annotation(level, f"sealrun: {result.id}", message)

@@ -1,0 +1,120 @@
+"""JUnit XML: a suite for each check, and one for the verdict, so that no reader takes a doubt for a pass."""
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from sealrun.model import regex as re
+from sealrun.model.run import Result, Run, Status, Verdict
+from sealrun.model.text import printable
+from sealrun.reports import claims, summary
+from sealrun.reports.claims import Links
+
+_NON_CHARACTERS = re.compile("[\ufffe\uffff]")
+_EXCERPT_LINES = 100
+_MOST_ROWS = 200
+_TAGS = {Status.FAILED: "failure", Status.ERROR: "error", Status.BLOCKED: "error"}
+
+
+def junit(run: Run, links: Links) -> str:
+    root = Element("testsuites", name="sealrun", time=f"{run.seconds:.2f}")
+    _verdict_suite(root, run, links)
+    for result in run.checks:
+        if result.status is not Status.NOT_APPLICABLE:
+            _check_suite(root, run, result, links)
+    for holder in (root, *root):
+        holder.set("tests", str(len(holder.findall(".//testcase"))))
+        for name, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
+            holder.set(name, str(len(holder.findall(f".//{tag}"))))
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{claims.inert_markup(tostring(root, "unicode"))}\n'
+
+
+def _legal(text: str) -> str:
+    return _NON_CHARACTERS.sub("\ufffd", printable(text))
+
+
+def _add(parent: Element, tag: str, text: str = "", **attributes: str) -> Element:
+    element = SubElement(parent, tag, {name: _legal(value) for name, value in attributes.items()})
+    element.text = _legal(text) or None
+    return element
+
+
+def _properties(suite: Element, **values: object) -> None:
+    holder = _add(suite, "properties")
+    for name, value in values.items():
+        if value is not None:
+            _add(holder, "property", name=name, value=str(value).lower() if isinstance(value, bool) else str(value))
+
+
+def _verdict_suite(root: Element, run: Run, links: Links) -> None:
+    suite = _add(root, "testsuite", name="sealrun", time="0")
+    _properties(
+        suite,
+        run=run.run_id,
+        commit=run.commit,
+        tree=run.tree,
+        source=run.source,
+        verdict=run.verdict,
+        partial=run.partial,
+        untrusted=run.untrusted,
+        report=links.to("report.json"),
+    )
+    case = _add(suite, "testcase", classname="sealrun", name="verdict", time="0")
+    if run.verdict is not Verdict.PASS:
+        tag = "failure" if run.verdict is Verdict.FAIL else "error"
+        _add(case, tag, "\n".join(run.reasons), message=claims.headline(run), type=run.verdict)
+    elif run.partial:
+        _add(case, "skipped", message=claims.headline(run))
+    judge = [f"Change to the judge: {summary.judge_line(change)}" for change in run.judge_changes]
+    topics = [f"\n{title}:\n{text}" for title, text in claims.topics(run, _MOST_ROWS)]
+    lines = [claims.headline(run), *claims.caveats(run), *judge, *summary.remarks(run), *topics]
+    _add(case, "system-out", "\n".join(lines))
+
+
+def _check_suite(root: Element, run: Run, result: Result, links: Links) -> None:
+    seconds = f"{result.seconds:.2f}"
+    suite = _add(root, "testsuite", name=result.id, time=seconds)
+    _properties(
+        suite,
+        status=result.status,
+        required=result.required,
+        part_of=result.part_of,
+        command=result.command,
+        flaky=result.flaky,
+        novelty=result.novelty,
+        log=result.evidence and links.to(result.evidence.log),
+        sha256=result.evidence and result.evidence.sha256,
+    )
+    case = _add(suite, "testcase", classname="sealrun", name=result.id, time=seconds)
+    message = claims.outcome(result)
+    # JUnit has no failure that does not count, so an optional check's trouble is a skip that says so.
+    tag = _TAGS.get(result.status) if result.required else None
+    if result.part_of:
+        # The log, the findings and the tests are with the whole.
+        if result.status is not Status.PASSED:
+            _add(case, tag or "skipped", message=message, **({"type": result.status} if tag else {}))
+        return
+    if tag:
+        _add(case, tag, _explanation(run, result, links), message=message, type=result.status)
+    elif result.status is not Status.PASSED:
+        _add(case, "skipped", _explanation(run, result, links) if result.troubled else "", message=message)
+    for number, attempt in enumerate(result.attempts if result.flaky else (), 1):
+        if attempt.status is not Status.PASSED:
+            _add(case, "flakyFailure", message=claims.attempt_line(number, attempt), type=attempt.status)
+    _add(case, "system-out", "\n".join([message, *claims.particulars(result, links)]))
+    proof = f"Log: {links.cite(result.evidence)}" if result.evidence else ""
+    for name in result.failed_tests if tag == "failure" else ():
+        test = _add(suite, "testcase", classname=result.id, name=name, time="0")
+        _add(test, "failure", proof, message=f"failed in {result.id}", type="failed")
+
+
+def _explanation(run: Run, result: Result, links: Links) -> str:
+    findings = [
+        f"{summary.place(each)}: {claims.finding_line(each)} (log line {each.log_line})" for each in result.findings
+    ]
+    parts = [
+        "\n".join([claims.outcome(result), *findings]),
+        summary.excerpt(run, result, _EXCERPT_LINES),
+        f"Log: {links.cite(result.evidence)}" if result.evidence else "",
+        f"To run it again: {claims.portable_rerun(run, result)}",
+    ]
+    return "\n\n".join(filter(None, parts))

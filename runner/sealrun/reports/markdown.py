@@ -1,0 +1,221 @@
+"""`report.md`. Text from the repository goes only into code spans and fences, where no markup works."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+
+from sealrun.model import regex as re
+from sealrun.model.limits import format_size
+from sealrun.model.run import Result, Run, Status, Verdict
+from sealrun.model.text import inert, one_line
+from sealrun.reports import claims, summary
+from sealrun.reports.claims import Links
+from sealrun.reports.next_steps import next_steps
+from sealrun.reports.sections import Section, shown_sections
+
+_MOST_FINDINGS = 20
+_MOST_ROWS = 200
+_PLAIN = re.compile(r"[A-Za-z0-9][A-Za-z0-9 ,%]*")
+
+
+def _ticks(text: str, least: int) -> str:
+    return "`" * max(least, max(map(len, re.findall("`+", text)), default=0) + 1)
+
+
+def code(text: str, *, cell: bool = False) -> str:
+    text = inert(one_line(text))
+    # In a table a bar ends the cell even inside code, and a backslash before it would undo its escape.
+    text = re.sub(r"(\\*)\|", lambda match: (f"{match[1]} " if match[1] else "") + "\\|", text) if cell else text
+    padding = " " if "`" in text else ""
+    return f"{_ticks(text, 1)}{padding}{text}{padding}{_ticks(text, 1)}" if text else ""
+
+
+def fence(text: str) -> str:
+    text = inert(text)
+    return f"{_ticks(text, 3)}text\n{text}\n{_ticks(text, 3)}"
+
+
+def label(text: str) -> str:
+    """A title or a cell. Words and figures that cannot be markup need no code span."""
+    return text if _PLAIN.fullmatch(text) and not re.search("[0-9a-f]{7}", text) else code(text, cell=True)
+
+
+def table_head(section: Section) -> str:
+    width = max(map(len, (section.columns, *section.rows)))
+    return table_row((*section.columns, *[""] * (width - len(section.columns)))) + "\n" + "|---" * width + "|"
+
+
+def table_row(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(map(label, cells))} |"
+
+
+def tally(run: Run) -> str:
+    """What is not covered has words of the repository's."""
+    counts, _, gaps = summary.tally(run).partition(summary.NOT_COVERED)
+    return counts + (summary.NOT_COVERED + code(gaps) if gaps else "")
+
+
+def markdown(run: Run, links: Links | None = None) -> str:
+    links = links or Links()
+    sections = [
+        _status(run),
+        _environment(run),
+        _checks(run, links),
+        *map(_section, shown_sections(run)),
+        _replay(run),
+        _kept(run, links),
+        _judge(run),
+        _failures(run, links),
+        _notes(run),
+        _next_steps(run),
+    ]
+    return "\n\n".join(text for section in sections if (text := "\n".join(section))) + "\n"
+
+
+def _status(run: Run) -> Iterator[str]:
+    yield f"# sealrun: {run.verdict}\n\n## Status\n"
+    yield f"**{run.verdict.upper()}** for {summary.what_was_verified(run)} {code(run.subject)}: {tally(run)}."
+    if run.partial:
+        yield "\nThe run was narrowed by flags, so it does not speak for the whole commit."
+    if run.reasons:
+        yield ""
+        yield from (f"- {code(reason)}" for reason in run.reasons)
+
+
+def _environment(run: Run) -> Iterator[str]:
+    platform = run.environment
+    images = {each.image: each for each in run.checks if each.image}
+    limits = [
+        f"{name} {value if name in ('timeout', 'processes', 'files') else format_size(value)}"
+        for name, value in asdict(run.limits).items()
+    ]
+    rows = [
+        ("Commit", run.commit),
+        ("Tree", run.tree),
+        ("Trust", f"untrusted, against {run.base}" if run.untrusted else "own code"),
+        ("Run", f"{run.run_id}, {run.started_at}, {run.seconds:.1f} s, sealrun {platform.sealrun}"),
+        (
+            "Engine",
+            f"{platform.engine}, {platform.architecture}, {platform.cpus} cores, {platform.workspace} workspaces",
+        ),
+        *(
+            ("Image", " ".join([name, *map(" ".join, each.toolchains.items()), f"({each.image_id})"]))
+            for name, each in images.items()
+        ),
+        ("Limits", ", ".join(limits)),
+        (
+            "Hosts contacted",
+            ", ".join(sorted({f"{host.host} ({host.outcome})" for each in run.checks for host in each.hosts}))
+            or "none",
+        ),
+    ]
+    yield "## Environment\n\n| | |\n|---|---|"
+    yield from (f"| {name} | {code(value, cell=True)} |" for name, value in rows)
+
+
+def _log_link(result: Result, links: Links) -> str:
+    return f"[log]({links.to(result.evidence.log)})" if result.evidence else ""
+
+
+def _checks(run: Run, links: Links) -> Iterator[str]:
+    yield "## Checks\n\n| Check | Status | Time | Detail | Log | SHA-256 |\n|---|---|---|---|---|---|"
+    for each in run.checks:
+        seconds = f"{each.seconds:.1f} s" if each.evidence else ""
+        sha256 = code(each.evidence.sha256) if each.evidence else ""
+        yield (
+            f"| {code(each.id, cell=True)} | {each.status} | {seconds} | {code(summary.detail(each), cell=True)} "
+            f"| {_log_link(each, links)} | {sha256} |"
+        )
+    reused: dict[str, list[str]] = {}
+    for each in filter(lambda each: each.reused, run.checks):
+        reused.setdefault(summary.provenance(each), []).append(each.id)
+    for origin, ids in reused.items():
+        yield f"\nReused with their logs from {code(origin)}: {', '.join(map(code, ids))}."
+
+
+def _section(section: Section) -> Iterator[str]:
+    yield f"## {label(section.title)}"
+    most = len(section.rows) if section.in_brief else _MOST_ROWS
+    if section.rows:
+        yield f"\n{table_head(section)}"
+        yield from map(table_row, section.rows[:most])
+    if (rest := len(section.rows) - most) > 0:
+        yield f"\n{rest} more rows are in the HTML and JSON reports."
+    if section.notes:
+        yield ""
+        yield from (f"- {code(note)}" for note in section.notes)
+
+
+def _replay(run: Run) -> Iterator[str]:
+    if run.replay_of:
+        yield f"## Against the run {code(run.replay_of)}\n"
+        yield from (f"- {code(line)}" for line in (*summary.comparison_lines(run), *run.differences))
+
+
+def _kept(run: Run, links: Links) -> Iterator[str]:
+    rows = []
+    for each in run.checks:
+        logs = [
+            (f"attempt {number}, {attempt.status}", attempt.evidence) for number, attempt in enumerate(each.attempts, 1)
+        ]
+        files = [(name, evidence.log) for name, evidence in (*logs, ("on the base", each.base_evidence)) if evidence]
+        files += [(code(artifact.path), artifact.file) for artifact in each.artifacts]
+        rows += [f"- {code(each.id)}: {name}: [open]({links.to(file)})" for name, file in files]
+    yield from ["## Attempts and artifacts\n", *rows] if rows else []
+
+
+def _judge(run: Run) -> Iterator[str]:
+    if run.judge_changes:
+        yield "## Changes to the judge\n"
+        yield from (f"- {code(summary.judge_line(change))}" for change in run.judge_changes)
+
+
+def _failures(run: Run, links: Links) -> Iterator[str]:
+    if troubled := summary.trouble(run):
+        yield "## Failures"
+    for each in troubled:
+        yield (
+            f"\n### {code(each.id)}: {each.status}\n\n{code(each.reason or '')} "
+            f"{_log_link(each, links)}\n\n{fence(each.command or '')}\n"
+        )
+        shown, rest = summary.first_findings(each, _MOST_FINDINGS)
+        for finding in shown:
+            yield f"- {code(summary.place(finding))} {code(claims.finding_line(finding))} (log line {finding.log_line})"
+        if rest:
+            yield f"- {rest}"
+        if each.tests and each.tests.failed not in (0, len(shown)):
+            yield f"- Failed tests: {code(summary.failed_tests(each, _MOST_FINDINGS))}"
+        if output := summary.excerpt(run, each, 60):
+            yield f"\n{fence(output)}"
+
+
+def _notes(run: Run) -> Iterator[str]:
+    if remarks := summary.remarks(run):
+        yield "## Notes\n"
+        yield from (f"- {code(remark)}" for remark in remarks)
+
+
+def _next_steps(run: Run) -> Iterator[str]:
+    yield "## Next steps\n"
+    troubled, steps = summary.trouble(run), next_steps(run)
+    yield from (f"- {code(step)}" for step in steps)
+    for each in troubled:
+        start = (
+            f"Start at {code(summary.place(each.findings[0]))}."
+            if each.findings
+            else "Read its log."
+            if each.evidence
+            else ""
+        )
+        yield (
+            f"- {code(each.id)}: {code(each.hint) if each.hint else start} To run it again: "
+            f"{code(summary.rerun_command(run, each))}"
+        )
+    if any(each.status is Status.BLOCKED for each in run.checks):
+        yield "- Blocked checks run once what they need passes; `--continue` runs them after a failed build."
+    if not troubled and not (steps and run.verdict is Verdict.PASS and not run.partial):
+        done = (
+            "Run it without narrowing flags to verify the whole commit."
+            if run.partial
+            else "None: every required check passed."
+        )
+        yield f"- {done if run.verdict is Verdict.PASS else 'Settle what the status lists, and run it again.'}"

@@ -1,0 +1,53 @@
+"""Drafts for a pull request: the comment, the review and the commit status. Nothing is posted."""
+
+from sealrun.model.run import Run, Status, Verdict
+from sealrun.model.text import one_line, to_json
+from sealrun.reports import summary
+from sealrun.reports.audit import audited
+from sealrun.reports.claims import Links
+from sealrun.reports.overview import overview
+from sealrun.reports.review import BODY_LIMIT, review
+
+_LONGEST_DESCRIPTION = 140
+
+
+def drafts(run: Run, links: Links) -> str:
+    return to_json(
+        {
+            "commit": run.commit,
+            "pull_request": run.pull_request,
+            "comment": {"body": overview(run, links, BODY_LIMIT)},
+            "review": review(run, links),
+            "status": commit_status(run, links),
+        }
+    )
+
+
+def commit_status(run: Run, links: Links) -> dict[str, str]:
+    run = audited(run)
+    if run.verdict is Verdict.FAIL:
+        state, description = "failure", summary.tally(run)
+    elif run.verdict is Verdict.INCOMPLETE:
+        state, description = "error", f"Incomplete: {'; '.join(run.reasons)}"
+    elif obstacle := _obstacle_to_success(run, links):
+        state, description = "pending", f"Not a full pass: {obstacle}"
+    else:
+        remarks = {"flaky": sum(each.flaky for each in run.checks), "changes to the judge": len(run.judge_changes)}
+        counted = [f"{name}: {count}" for name, count in remarks.items() if count]
+        state, description = "success", "; ".join([summary.tally(run), *counted])
+    status = {"state": state, "context": "sealrun", "description": one_line(description, _LONGEST_DESCRIPTION)}
+    return status | ({"target_url": links.to("")} if links.base else {})
+
+
+def _obstacle_to_success(run: Run, links: Links) -> str | None:
+    required = {each.status for each in run.checks if each.required} - {Status.NOT_APPLICABLE}
+    obstacles = {
+        "the run was narrowed by flags": run.partial,
+        "the run verified a merge, and not the commit": run.source == "merge",
+        "the run verified uncommitted changes": run.source != "commit",
+        "the run is a replay": run.replay_of,
+        "a required check was skipped": Status.SKIPPED in required,
+        "no required check passed": required != {Status.PASSED},
+        "no evidence is published; pass --evidence-url": not links.base,
+    }
+    return next((reason for reason, applies in obstacles.items() if applies), None)

@@ -1,0 +1,155 @@
+"""Sentences that every format shares."""
+
+import shlex
+from collections import Counter
+
+from sealrun.evidence.logs import log_end, log_lines
+from sealrun.evidence.store import log_path
+from sealrun.model.ci import Disposition
+from sealrun.model.run import Finding, JudgeChange, Result, Run, Status
+from sealrun.model.security import UNKNOWN
+from sealrun.model.text import counted, listing, one_line
+from sealrun.reports import ci
+
+NOT_COVERED = "; not covered: "
+_LINE_WIDTH = 240
+
+
+def what_was_verified(run: Run) -> str:
+    if run.source == "commit":
+        return f"commit {run.commit[:12]}"
+    if run.source == "merge":
+        return f"the merge of {str(run.parent)[:12]} into {str(run.base)[:12]}"
+    what = {"worktree": "the working tree", "patched": "a patched tree"}.get(run.source, "the staged changes")
+    return f"{what} (uncommitted, tree {run.tree[:12]})"
+
+
+def wholes(run: Run) -> list[Result]:
+    """Its checks, less those that only repeat a part of another."""
+    return [each for each in run.checks if not each.part_of]
+
+
+def tally(run: Run) -> str:
+    checks = wholes(run)
+    counts = Counter[Status](each.status for each in checks if each.required and each.status is not Status.SKIPPED)
+    if run.ci:
+        parts = [f"{counted(ci.steps_ran(run), 'CI step')} ran"]
+        parts += [f"{passed:,} test{'s' * (passed != 1)} passed"] if (passed := ci.tests_passed(run)) else []
+        others = sum(each.status is Status.PASSED and each.required and not each.job for each in checks)
+        parts += [f"{counted(others, 'other check')} passed"] if others else []
+        words = {Status.FAILED: "failed", Status.ERROR: "not verified", Status.BLOCKED: "blocked"}
+        parts += [f"{counted(counts[status], 'check')} {word}" for status, word in words.items() if counts[status]]
+    else:
+        parts = [f"{counts[status]} {status}" for status in Status if counts[status]]
+        if passed := sum(each.status is Status.PASSED and not each.required for each in checks):
+            parts.append(f"{passed} optional passed")
+    if optional := sum(each.troubled and not each.required for each in checks):
+        parts.append(f"{optional} optional did not pass")
+    if flaky := sum(each.flaky for each in checks):
+        parts.append(f"{flaky} flaky")
+    gaps = ci.not_covered(run.ci)
+    return (", ".join([*parts, *_skipped(run, checks)]) or "no check ran") + (NOT_COVERED + gaps if gaps else "")
+
+
+def _skipped(run: Run, checks: list[Result]) -> list[str]:
+    # CI's own rules and the waivers are counted apart.
+    accounted = {each.check for each in run.ci if each.disposition in (Disposition.NOT_GATING, Disposition.WAIVED)}
+    ran = {each.kind for each in checks if each.status in (Status.PASSED, Status.FAILED)}
+    skipped: dict[str, list[str]] = {}
+    asked = "skipped or left to other shards" if run.shard else "skipped on request"
+    for each in (each for each in checks if each.status is Status.SKIPPED and each.id not in accounted):
+        why = "skipped for this kind of change" if each.launch and each.launch.exemption else asked
+        skipped.setdefault(why, []).append(f"other {each.kind}" if each.job and each.kind in ran else each.kind)
+    return [f"{why}: {listing(list(dict.fromkeys(kinds)), 9)}" for why, kinds in skipped.items()]
+
+
+def remarks(run: Run) -> list[str]:
+    dirty = ["The commit was verified; the uncommitted edits in the working tree were not. Pass --worktree for those."]
+    own = dict.fromkeys(
+        note if "cannot be had" in note else f"{each.id}: {note}" for each in run.checks for note in each.notes
+    )
+    return [*run.notes, *own, *(dirty if run.dirty else [])]
+
+
+def detail(result: Result) -> str:
+    """The few words beside a status."""
+    if result.status is Status.PASSED:
+        warnings = counted(len(result.findings) + result.findings_left_out, "warning") if result.findings else ""
+        flaky = (
+            f"flaky: failed once in 3 ({listing(result.unsteady_tests) or 'tests unknown'}); " if result.flaky else ""
+        )
+        said = str(result.tests or result.reason or (warnings if result.reused or not result.cached else ""))
+        return one_line(flaky + "; ".join(filter(None, ["cached" if result.cached else "", said])))
+    marks = ["optional"] if result.troubled and not result.required else []
+    marks += [{"new": "new", "existing": "already on the base"}.get(result.novelty, "")] if result.novelty else []
+    marks += [f"{len(result.attempts)} attempts"] if result.attempts else []
+    return one_line("; ".join([*marks, result.reason or ""]))
+
+
+def provenance(result: Result) -> str:
+    """Where the evidence of a reused result comes from."""
+    return f"the run {result.reused.run_id}, of commit {result.reused.commit[:12]}" if result.reused else ""
+
+
+def comparison_lines(run: Run) -> list[str]:
+    return [
+        f"{each.id}: the same, {each.replayed}"
+        if each.same
+        else f"{each.id}: differs, {each.original} -> {each.replayed}; {each.detail}"
+        for each in run.comparison
+    ]
+
+
+def trouble(run: Run) -> list[Result]:
+    """What did not pass, the most decisive first."""
+    found = [each for each in wholes(run) if each.troubled and each.reason != "interrupted"]
+    return sorted(found, key=lambda each: (not each.required, each.status is not Status.FAILED))
+
+
+def first_findings(result: Result, most: int) -> tuple[list[Finding], str]:
+    """Those that a short list shows, new ones first, and the line that counts the others."""
+    shown = sorted(result.findings, key=lambda each: each.novelty == "existing")[:most]
+    rest = len(result.findings) + result.findings_left_out - len(shown)
+    return shown, f"and {rest:,} more finding{'s' * (rest != 1)}" if rest else ""
+
+
+def failed_tests(result: Result, most: int) -> str:
+    """It accounts for every failure that the runner counted."""
+    unnamed = (result.tests.failed if result.tests else 0) - len(result.failed_tests)
+    rest = f"{unnamed:,} that the log does not name" + (" apart" if result.failed_tests else "") if unnamed > 0 else ""
+    return "; ".join(filter(None, [listing(result.failed_tests, most), rest]))
+
+
+def place(finding: Finding) -> str:
+    return f"{finding.path}:{finding.line}" if finding.line else finding.path
+
+
+def rank(finding: Finding) -> str:
+    return finding.priority or ("unranked" if finding.level == UNKNOWN else finding.level) or ""
+
+
+def ranked_message(finding: Finding) -> str:
+    return f"{rank(finding)}: {finding.message}" if rank(finding) else finding.message
+
+
+def judge_line(change: JudgeChange) -> str:
+    return f"{change.category} {change.change}: {change.path}" + (f" ({change.detail})" if change.detail else "")
+
+
+def rerun_command(run: Run, result: Result) -> str:
+    """After a replay, and on a tree that no clone has, the way to look closer is a shell."""
+    if run.replay_of or run.source == "patched":
+        return shlex.join(["sealrun", "shell", run.run_id, result.id])
+    return shlex.join([*run.rerun, "--only", result.id])
+
+
+def excerpt(run: Run, result: Result, count: int) -> str:
+    """The log around its first finding, or else its end."""
+    path = log_path(run, result.evidence.log) if result.evidence else None
+    if not path:
+        return ""
+    start = max(0, result.findings[0].log_line - count // 2) if result.findings else None
+    lines = [] if start is None else log_lines(path, start + 1, start + count)
+    if len(lines) < count:
+        lines = log_end(path).rstrip().rsplit("\n", count)[-count:]
+    return "\n".join(line.rpartition("\r")[2][:_LINE_WIDTH] for line in lines)

@@ -1,0 +1,44 @@
+"""Which caches a run may write and read."""
+
+from dataclasses import dataclass
+
+from sealrun.source.repository import Repository
+
+SHARED = "shared"
+
+
+@dataclass(frozen=True)
+class Scope:
+    repository: str
+    name: str
+    # Another scope of the user's own that may be read.
+    also: tuple[str, ...] = ()
+
+    @property
+    def readable(self) -> tuple[str, ...]:
+        return (SHARED,) if self.name == SHARED else (self.name, *self.also, SHARED)
+
+
+def find_scope(repository: Repository, revision: str, commit: str | None, *, committed: bool, untrusted: bool) -> Scope:
+    """Only commits that the default branch holds write the shared scope."""
+    git = repository.git
+    if untrusted:
+        return Scope(repository.location, f"untrusted:{commit}")
+    if not committed:
+        return Scope(repository.location, f"uncommitted:{git.ask('symbolic-ref', '--quiet', 'HEAD') or commit}")
+    holders = git.text(
+        "for-each-ref", "--format=%(refname)", f"--contains={commit}", "refs/heads", "refs/remotes"
+    ).split()
+    if default_branch(repository) in holders:
+        return Scope(repository.location, SHARED)
+    named = git.ask("rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", revision)
+    branch = named if named in holders else next(iter(holders), None)
+    return Scope(repository.location, f"branch:{branch}" if branch else f"commit:{commit}")
+
+
+def default_branch(repository: Repository) -> str | None:
+    remote = next(iter(repository.remotes), None)
+    prefix = f"refs/remotes/{remote}" if remote else "refs/heads"
+    names = [f"{prefix}/{name}" for name in (*(["HEAD"] if remote else []), "main", "master", "trunk")]
+    existing = repository.git.text("for-each-ref", "--format=%(refname)", *names).split()
+    return next((name for name in names if name in existing), None)

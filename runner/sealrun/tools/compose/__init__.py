@@ -1,0 +1,1 @@
+"""Reads services from Compose files and from command lines of `docker`."""

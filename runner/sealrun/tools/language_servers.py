@@ -1,0 +1,46 @@
+"""Reads what `ask-language-server` printed."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from sealrun.model.run import Finding
+from sealrun.model.text import one_line
+
+_RANKS = {1: ("error", "P1"), 2: ("warning", "P2")}
+_REMEDIES = {"P1": "Fix the errors that the language server finds in the changed files"}
+
+
+@dataclass
+class Answers:
+    findings: list[Finding] = field(default_factory=list)
+    answered: list[str] = field(default_factory=list)
+    # Why there is no answer for a file.
+    troubles: dict[str, str] = field(default_factory=dict)
+
+
+def read_answers(log: str, paths: Mapping[str, str]) -> Answers:
+    """`paths` has each file that was asked about, by the name that the server was given."""
+    answers = Answers()
+    seen = set()
+    for number, line in enumerate(log.split("\n"), 1):
+        try:
+            said = json.loads(line)
+            path = paths[said["file"]]
+            if "answered" not in said:
+                severity, priority = _RANKS.get(said["severity"], ("note", "P3"))
+                rule = None if said["code"] is None else one_line(str(said["code"]), 100)
+                place, message = max(1, int(said["line"])), one_line(said["message"], 500)
+                if (key := (path, place, rule, message)) not in seen:
+                    seen.add(key)
+                    remedy = _REMEDIES.get(priority)
+                    answers.findings.append(
+                        Finding(path, place, rule, severity, message, number, priority=priority, remedy=remedy)
+                    )
+            elif said["answered"]:
+                answers.answered.append(path)
+            else:
+                answers.troubles[path] = one_line(said["trouble"], 200)
+        except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
+            continue
+    return answers

@@ -1,0 +1,1 @@
+"""Reads shell scripts. It never runs them."""

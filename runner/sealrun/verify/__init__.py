@@ -1,0 +1,1 @@
+"""The main job: snapshot, plan, execute, decide and seal. Also replay, shell and the merging of shards."""

@@ -1,0 +1,171 @@
+"""Tells a change's own failures from those that its base already has, by running the failed checks there."""
+
+from collections import Counter
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from functools import cache, partial
+
+from sealrun.checks.security.scrub import Scrubber, places_in, secret_at
+from sealrun.ci.reading import Finished
+from sealrun.config.load import load_config
+from sealrun.evidence.store import log_names
+from sealrun.execution.cache.layers import LayerCache
+from sealrun.execution.context import Context, Silent
+from sealrun.execution.schedule import Schedule
+from sealrun.model.errors import SealrunError
+from sealrun.model.plan import Kind, Plan
+from sealrun.model.run import Finding, Result, Run, Status
+from sealrun.model.security import DEPENDENCIES, SECRETS, SecretPlace
+from sealrun.planning.selection import select
+from sealrun.planning.trust import Planner
+from sealrun.source.diff import changed_lines
+from sealrun.source.scope import Scope
+from sealrun.source.snapshot import Snapshot
+from sealrun.source.tree import MAX_READ, Tree
+from sealrun.verify.request import Planned
+
+
+def against_base(run: Run, planned: Planned, context: Context) -> Run:
+    """An old failure is marked so, and still fails."""
+    assert run.base
+    paths = {finding.path for each in run.checks for finding in each.findings}
+    run = replace(run, changed_lines=changed_lines(planned.repository, run.base, run.commit, paths) if paths else {})
+    # A security finding that is too mild to fail its check is told from the old ones too.
+    failed = {each.id for each in run.checks if each.status is Status.FAILED or (each.scan and each.findings)}
+    if not failed or run.interrupted:
+        return run
+    assert planned.base
+    # The base's logs may show secrets that only the base has.
+    for_secrets = {each.id for each in run.checks if each.scan and each.scan.category == SECRETS}
+    try:
+        base = Tree(planned.repository, planned.base, planned.access.limits)
+        on_base, interrupted = _run_on_base(planned, base, context, failed | for_secrets)
+    except SealrunError as error:
+        return replace(run, notes=(*run.notes, f"The failures could not be tried on the base: {error.cause}."))
+    trees = planned.tree, base
+    checks = tuple(_marked(each, on_base.get(each.id), trees) if each.id in failed else each for each in run.checks)
+    return Scrubber(places_in(on_base.values()), base).scrub(replace(run, checks=checks, interrupted=interrupted))
+
+
+def _run_on_base(planned: Planned, tree: Tree, context: Context, ids: set[str]) -> tuple[dict[str, Result], bool]:
+    assert planned.base
+    repository = planned.repository
+    plan = _plan_of(tree, planned)
+    # A cell of a computed matrix is tried through its job's placeholder.
+    stems = {*ids, *(each.partition("@")[0] for each in ids if any(job.pending for job in plan.jobs))}
+    shared = [step.id for step in plan.steps if step.id in stems and step.runs]
+    if not shared:
+        return {}, False
+    context.observer.progress("", "trying the failed checks on the base")
+    (context.run_dir / "logs/base").mkdir()
+    sha = planned.base.sha
+    names = log_names(step.id for step in plan.steps)
+    base_context = replace(
+        context,
+        cache=LayerCache(context.engine, Scope(repository.location, f"base:{sha}")),
+        observer=Silent(),
+        log_names={step_id: name.replace("logs/", "logs/base/") for step_id, name in names.items()},
+        snapshot=Snapshot(tree),
+        base_snapshot=None,
+        resolved={},
+        replan=partial(_plan_of, tree, planned),
+    )
+    steps = tuple(replace(step, artifacts=()) for step in select(plan, shared, ()).steps)
+    schedule = Schedule(base_context, replace(plan, steps=steps, confirm=False), keep_going=True)
+    return {each.id: each for each in schedule.run()}, schedule.interrupted
+
+
+def _plan_of(
+    tree: Tree, planned: Planned, finished: Mapping[str, Finished] | None = None, widened: frozenset[str] = frozenset()
+) -> Plan:
+    config, file = load_config(tree.read)
+    event = planned.options.event and replace(planned.options.event, commit=tree.commit.sha, changed=None)
+    options = replace(planned.options, event=event, finished=finished or {}, widened=widened)
+    return Planner(config, file, planned.matrix, replace(planned.wishes, base=None), options).plan_if_any(tree)
+
+
+def _identities(result: Result, tree: Tree) -> list[Hashable]:
+    """Without the line, which moves. A scanner's message is the same for many findings, so what it found counts."""
+    secrets: dict[tuple[str, int | None], list[SecretPlace]] = {}
+    for each in reversed(result.scan.secrets if result.scan else ()):
+        secrets.setdefault((each.path, each.line), []).append(each)
+
+    @cache
+    def lines_of(path: str) -> list[str]:
+        return tree.text(path).split("\n") if path in tree and tree.entries[path].size <= MAX_READ else []
+
+    @cache
+    def source(path: str, line: int | None) -> str:
+        lines = lines_of(path)[line - 1 : line] if line else []
+        return " ".join(lines[0].split()) if lines else path
+
+    def identity(finding: Finding) -> Hashable:
+        if not result.scan:
+            return finding.path, finding.rule, finding.message
+        if finding.category == DEPENDENCIES:
+            return finding.rule, finding.message.partition(" ")[0]
+        if places := secrets.get((finding.path, finding.line)):
+            return finding.rule, secret_at(places.pop(), tree)
+        return finding.rule, source(finding.path, finding.line)
+
+    return list(map(identity, result.findings))
+
+
+def _with_novelty(result: Result, on_base: Result | None, trees: tuple[Tree, Tree]) -> tuple[Finding, ...]:
+    """Each of the base's findings accounts for one of the head's: in its own file first, and else one that moved."""
+    ours = list(zip(_identities(result, trees[0]), (each.path for each in result.findings), strict=True))
+    theirs = (
+        zip(_identities(on_base, trees[1]), (each.path for each in on_base.findings), strict=True) if on_base else ()
+    )
+    in_place = Counter(theirs)
+    old = set()
+    for index, key in enumerate(ours):
+        if in_place[key]:
+            in_place[key] -= 1
+            old.add(index)
+    moved = Counter(identity for identity, _ in in_place.elements())
+    for index, (identity, _) in enumerate(ours):
+        if index not in old and moved[identity]:
+            moved[identity] -= 1
+            old.add(index)
+    return tuple(
+        replace(each, novelty="existing" if index in old else "new") for index, each in enumerate(result.findings)
+    )
+
+
+def _marked(result: Result, on_base: Result | None, trees: tuple[Tree, Tree]) -> Result:
+    if on_base and on_base.status in (Status.ERROR, Status.BLOCKED):
+        return replace(result, notes=(*result.notes, f"It could not be judged on the base: {on_base.reason}."))
+    findings = _with_novelty(result, on_base, trees)
+    if not on_base or on_base.status is not Status.FAILED:
+        new = True
+    elif result.failed_tests:
+        new = not set(result.failed_tests) <= set(on_base.failed_tests) or _more_failed(result, on_base)
+    else:
+        new = _more_failed(result, on_base) or any(
+            each.novelty == "new" and each.severity == "error" for each in findings
+        )
+    novelty = None if result.status is not Status.FAILED else "new" if new else "existing"
+    notes = result.notes
+    if novelty == "existing" and result.evidence and result.evidence.omitted_bytes:
+        novelty, notes = None, (*notes, "What its log holds is on the base too, but what was left out may be new.")
+    elif novelty == "new" and on_base and on_base.evidence and on_base.evidence.omitted_bytes:
+        notes = (*notes, "The base's log is over its limit, so what is marked new may be in the part left out.")
+    base_evidence = on_base.evidence if on_base else None
+    return replace(result, novelty=novelty, findings=findings, notes=notes, base_evidence=base_evidence)
+
+
+def _more_failed(result: Result, on_base: Result) -> bool:
+    """Two tests may share a name, and a runner may name none."""
+    return bool(result.tests and on_base.tests and result.tests.failed > on_base.tests.failed)
+
+
+def added_by_change(run: Run) -> tuple[list[Finding], list[str]]:
+    """The security findings that a run's base lacks, at any level; and why there may be more."""
+    scans = [each for each in run.checks if each.kind is Kind.SECURITY and each.status is not Status.SKIPPED]
+    doubts = [f"{each.id}: {each.reason}" for each in scans if each.status in (Status.ERROR, Status.BLOCKED)]
+    doubts += [
+        f"{each.id} was not compared with the base" for each in scans if not all(f.novelty for f in each.findings)
+    ]
+    new = [finding for each in scans for finding in each.findings if finding.novelty == "new"]
+    return new, doubts if scans else ["no security scan ran"]

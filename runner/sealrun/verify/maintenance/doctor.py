@@ -1,0 +1,87 @@
+"""What this machine has and lacks. It builds and installs nothing."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from sealrun.config.folders import state_folder, user_config_file
+from sealrun.config.host import HostSettings, read_host_settings, without_credentials
+from sealrun.config.load import load_user_config
+from sealrun.engine.bootstrap import bootstrap_tool
+from sealrun.engine.docker.connection import engine_faults
+from sealrun.engine.docker.engine import DockerEngine
+from sealrun.engine.recipes import recipe_for
+from sealrun.model import regex as re
+from sealrun.model.errors import SealrunError
+from sealrun.model.plan import ImageSpec
+from sealrun.source.git import Git
+
+_OLDEST_GIT = (2, 31)
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    name: str
+    # ok, note or problem
+    status: str
+    detail: str
+
+
+def diagnose() -> Iterator[Diagnosis]:
+    host = read_host_settings()
+    for name, examine in (("git", _git), ("settings", _settings), ("engine", _engine)):
+        try:
+            yield from examine(host)
+        except SealrunError as error:
+            yield Diagnosis(name, "problem", str(error))
+
+
+def _git(_host: HostSettings) -> Iterator[Diagnosis]:
+    version = Git(Path.cwd()).text("version")
+    recent = tuple(map(int, re.findall(r"\d+", version)[:2])) >= _OLDEST_GIT
+    yield Diagnosis(
+        "git", "ok" if recent else "problem", version if recent else f"{version} is too old. Install 2.31 or later."
+    )
+
+
+def _settings(host: HostSettings) -> Iterator[Diagnosis]:
+    load_user_config()
+    file, state = user_config_file(), state_folder()
+    yield Diagnosis("settings", "ok", str(file) + ("" if file.exists() else " (absent)"))
+    writable = os.access(next(folder for folder in (state, *state.parents) if folder.exists()), os.W_OK)
+    yield Diagnosis(
+        "runs",
+        "ok" if writable else "problem",
+        str(state) + ("" if writable else " is not writable. Set XDG_STATE_HOME."),
+    )
+    yield Diagnosis("certificates", "ok", f"{host.certificates.count(b'BEGIN CERT')} from the host's CA bundles")
+    yield Diagnosis("mirrors", "ok", ", ".join(f"{name}={value}" for name, value in host.mirrors.items()) or "none")
+    yield Diagnosis(
+        "proxy",
+        "ok",
+        ", ".join(f"{name}={without_credentials(value)}" for name, value in host.proxies.items()) or "none",
+    )
+
+
+def _engine(host: HostSettings) -> Iterator[Diagnosis]:
+    with closing(DockerEngine(host, set_up=False)) as engine, engine_faults("answer"):
+        platform = engine.describe()
+        yield Diagnosis("engine", "ok", f"{platform.engine}, {platform.architecture}, {platform.cpus} cores")
+        if not engine.images.local(recipe_for(ImageSpec()).tag):
+            fallback = (
+                "or else bootstraps it" if bootstrap_tool() else "which needs an image registry, or else mmdebstrap"
+            )
+            yield Diagnosis("images", "note", f"none yet; the first run pulls Debian, {fallback}")
+            return
+        yield Diagnosis("images", "ok", f"{len(engine.images.all())} built")
+        platform = engine.prepare(lambda _: None)
+        copies = platform.workspace == "copy"
+        yield Diagnosis(
+            "workspaces", "note" if copies else "ok", "copies, which are slower than overlays" if copies else "overlays"
+        )
+        dropped = " or ".join(platform.unenforced_limits)
+        yield Diagnosis(
+            "limits", "note" if dropped else "ok", f"the engine cannot limit {dropped}" if dropped else "all enforced"
+        )

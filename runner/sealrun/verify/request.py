@@ -1,0 +1,124 @@
+"""What is asked for, and what planning makes of it. Importing this loads no reader of manifests or settings."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sealrun.ci.reading import Finished
+from sealrun.config.access import Access, Flags
+from sealrun.config.folders import FILE_NAMES
+from sealrun.model.errors import UsageError
+from sealrun.model.plan import Plan
+from sealrun.model.run import JudgeChange
+from sealrun.model.shards import Shard
+from sealrun.planning.context import Wishes
+from sealrun.planning.options import ALL, ENDS, ONE, CiOptions
+from sealrun.source.repository import Commit, Repository
+from sealrun.source.snapshot import Snapshot
+from sealrun.source.tree import Tree
+
+if TYPE_CHECKING:
+    from sealrun.source.pull_request import PullRequest
+
+
+@dataclass(frozen=True)
+class Request:
+    directory: Path
+    revision: str | None = None
+    worktree: bool = False
+    staged: bool = False
+    quick: bool = False
+    only: tuple[str, ...] = ()
+    skip: tuple[str, ...] = ()
+    matrix: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    base: str | None = None
+    untrusted: bool = False
+    pull_request: int | None = None
+    flags: Flags = field(default_factory=Flags)
+    keep_going: bool = False
+    out: Path | None = None
+    runtime: str | None = None
+    allow_unenforced_limits: bool = False
+    confirm: bool = False
+    ci_job: str | None = None
+    full: bool = False
+    advisories: Path | None = None
+    no_cache: bool = False
+    shard: str | None = None
+    engine: str = "docker"
+    # Kinds to plan beside the usual ones, such as coverage.
+    also: tuple[str, ...] = ()
+    # Which cells of CI's matrices run: `all`, `ends` or `one`. With none, the configuration says.
+    cells: str | None = None
+    # Verify the commit's merge into the base, in place of the commit.
+    merge: bool = False
+    started: datetime = field(default_factory=lambda: datetime.now(UTC), init=False, compare=False)
+
+    @property
+    def source(self) -> str:
+        return "worktree" if self.worktree else "staged" if self.staged else "merge" if self.merge else "commit"
+
+    @property
+    def narrowed(self) -> bool:
+        return bool(self.quick or self.only or self.skip or self.ci_job)
+
+
+@dataclass(frozen=True)
+class Planned:
+    repository: Repository
+    tree: Tree
+    plan: Plan
+    access: Access
+    base: Commit | None = None
+    with_base_judge: Tree | None = None
+    judge_changes: tuple[JudgeChange, ...] = ()
+    pull_request: PullRequest | None = None
+    notes: tuple[str, ...] = ()
+    configuration: Mapping[str, str] = field(default_factory=dict)
+    matrix: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    wishes: Wishes = field(default_factory=Wishes)
+    shard: Shard | None = None
+    # Under --merge: the commit that was merged.
+    merged: Commit | None = None
+    options: CiOptions = field(default_factory=CiOptions)
+    # Plans again during a run, once these jobs have ended and with every cell of these groups.
+    replan: Callable[[Mapping[str, Finished], frozenset[str]], Plan] | None = None
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.tree)
+
+    @cached_property
+    def base_snapshot(self) -> Snapshot | None:
+        return Snapshot(self.with_base_judge) if self.with_base_judge else None
+
+
+def check_request(request: Request) -> None:
+    sources = {
+        "a revision": request.revision,
+        "--worktree": request.worktree,
+        "--staged": request.staged,
+        "--pr": request.pull_request,
+    }
+    if len(given := [name for name, value in sources.items() if value]) > 1:
+        raise UsageError(f"{given[0]} and {given[1]} each name what to verify", "Pass one.")
+    if request.full and (other := "--quick" if request.quick else "--ci-job" if request.ci_job else None):
+        raise UsageError(f"--full and {other} each choose the checks", "Pass one.")
+    if request.cells not in (None, ALL, ENDS, ONE):
+        raise UsageError(f"`{request.cells}` is not a choice of matrix cells", f"Choose from: {ALL}, {ENDS}, {ONE}.")
+    if request.merge and (request.source != "merge" or not (request.base or request.pull_request)):
+        raise UsageError("--merge needs a commit and its base", "Pass --base REV or --pr N, and commit the change.")
+    if request.untrusted and not (request.base or request.pull_request):
+        raise UsageError("--untrusted needs the revision whose configuration is trusted", "Pass --base REV.")
+
+
+def uncommitted_config(repository: Repository, tree: Tree, request: Request) -> list[str]:
+    if not repository.work_tree or request.revision or request.pull_request:
+        return []
+    names = [name for name in FILE_NAMES if name not in tree and (repository.work_tree / name).exists()]
+    return [f"{name} is not committed, so it was not read; commit it, or pass --worktree." for name in names]

@@ -1,0 +1,88 @@
+"""What a request may reuse, and why the rest has to run. None of it needs an engine."""
+
+import os
+from dataclasses import dataclass
+
+from sealrun.config.folders import user_config_file
+from sealrun.config.host import read_host_settings
+from sealrun.config.installers import installer_settings
+from sealrun.execution.cache.history import LastTime, read_history
+from sealrun.execution.cache.result_keys import EARLIER, FILES, Circumstances, ResultKeys
+from sealrun.execution.cache.result_store import Record
+from sealrun.execution.cache.reuse import Reuse
+from sealrun.execution.jobs.records import NOT_ON_RECORD, JobRecord
+from sealrun.model.keys import digest
+from sealrun.model.plan import Step
+from sealrun.model.run import Status
+from sealrun.model.text import listing
+from sealrun.source.narrow import rows_in
+from sealrun.source.scope import Scope
+from sealrun.verify.request import Planned, Request
+
+_ENGINE_VARIABLES = ("DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "KUBECONFIG", "SEALRUN_WORKSPACE")
+
+
+@dataclass(frozen=True)
+class Explanation:
+    reused: bool
+    why: str
+
+
+def reuse_for(planned: Planned, request: Request, scope: Scope) -> Reuse:
+    # The user's settings may choose the runtime or the cluster.
+    settings = file.read_bytes().hex() if (file := user_config_file()).is_file() else None
+    # A new mirror may have the toolchain that a recorded job lacked.
+    variables = [*map(os.environ.get, _ENGINE_VARIABLES), installer_settings({})]
+    engine = digest(request.engine, request.runtime, settings, *variables)
+    host = read_host_settings()
+    seen = Circumstances(planned.snapshot, planned.base_snapshot, planned.access, host, engine, request.keep_going)
+    return Reuse(ResultKeys(planned.plan, seen), scope, reading=not request.no_cache)
+
+
+def explain(planned: Planned, request: Request, scope: Scope) -> dict[str, Explanation]:
+    reuse, history = reuse_for(planned, request, scope), read_history(scope.repository)
+
+    def explanation(step: Step) -> Explanation:
+        record: Record | JobRecord | None
+        if step.job:
+            record, hindrance = reuse.job_records[step.job]
+        elif not step.can_run:
+            return Explanation(False, "it cannot be run")
+        else:
+            hindrance, record = reuse.hindrance(step, reuse.last_seen_image), reuse.record(step)
+        if record and not hindrance:
+            return Explanation(True, f"it passed in run {record.run_id}, on {record.commit[:12]}")
+        if hindrance == NOT_ON_RECORD and step.job and step.id in history:
+            last = history[step.id]
+            moved = last.commit != planned.tree.commit.sha
+            hindrance = (
+                f"changed since it ran on {last.commit[:12]}: {_files(last, step, reuse)}" if moved else hindrance
+            )
+        elif hindrance == NOT_ON_RECORD:
+            hindrance = _since(history[step.id], step, reuse) if step.id in history else "it has not run here before"
+        return Explanation(False, str(hindrance))
+
+    return {step.id: explanation(step) for step in planned.plan.steps if step.runs and not step.part_of}
+
+
+def _since(last: LastTime, step: Step, reuse: Reuse) -> str:
+    changed = [name for name, part in reuse.keys.of(step).parts.items() if last.key_parts.get(name) != part]
+    if not changed:
+        if last.scope not in reuse.scope.readable:
+            return f"it last ran in the scope {last.scope}, which this run does not read"
+        return NOT_ON_RECORD if last.status == Status.PASSED else "it failed last time"
+    # The earlier steps' keys change with nearly everything, and so say little unless nothing else does.
+    causes = [_files(last, step, reuse) if name == FILES else name for name in changed if name != EARLIER]
+    return f"changed since it ran on {last.commit[:12]}: {', '.join(causes or changed)}"
+
+
+def _files(last: LastTime, step: Step, reuse: Reuse) -> str:
+    tree = reuse.keys.snapshot_of(step).tree
+    listed = tree.repository.git.ask("diff-tree", "-r", "-z", "--name-only", last.commit, tree.commit.sha)
+    if listed is None:
+        return FILES
+    paths = listed.split("\0")[:-1]
+    if step.view:
+        rows, folders = rows_in(tree, step.view), tuple(f"{each}/" for each in step.view.paths)
+        paths = [path for path in paths if path in rows or (path not in tree and path.startswith(folders))]
+    return f"{FILES} ({listing(paths, 3)})" if paths else "the commit or its tags, which `.git` shows"

@@ -1,0 +1,152 @@
+"""Makes one sealed run out of a plan's shards, and judges it as if it had run on one machine."""
+
+import json
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from sealrun.evidence import inputs, store
+from sealrun.evidence.seal import broken_parts
+from sealrun.execution.results import result_of
+from sealrun.model.errors import SealrunError, UsageError
+from sealrun.model.plan import Plan, Step
+from sealrun.model.run import Evidence, Result, Run, Status, Verdict
+from sealrun.model.shards import MergedShard
+from sealrun.model.text import listing, to_json
+from sealrun.reports.audit import audited
+from sealrun.reports.markdown import markdown
+from sealrun.verify.shards.gather import Part, gather
+from sealrun.verify.shards.split import joined_plan
+from sealrun.verify.verdict import decide
+
+_WORST_FIRST = (Status.FAILED, Status.ERROR, Status.BLOCKED, Status.PASSED)
+
+
+def merge(
+    names: Sequence[str], directory: Path, out: Path | None = None, commit: str | None = None, key: Path | None = None
+) -> Run:
+    gathered = gather(names, directory, commit, key)
+    parts, first = gathered.parts, gathered.parts[0]
+    if out and any(out.resolve().is_relative_to(part.run.run_dir) for part in parts):
+        raise UsageError("a run made inside a shard's folder would break its seal", "Pass --out another folder.")
+    plan = joined_plan([(inputs.load_plan(part.run), part.shard) for part in parts])
+    folder = store.new_run_folder(out)
+    _copy(parts, plan, folder)
+    ran = [
+        {
+            each.id: _moved(each, _folder_of(part))
+            for each in audited(part.run).checks
+            if each.id not in part.shard.elsewhere
+        }
+        for part in parts
+    ]
+    checks = tuple(_result(step, [each[step.id] for each in ran if step.id in each]) for step in plan.steps)
+    missing = list(dict.fromkeys(each for part in parts for each in part.shard.missing))
+    verdict, reasons = decide(checks, missing, deps_suffice=plan.deps_suffice, untrusted=first.run.untrusted)
+    doubts = [*gathered.doubts, *(f"shard {part.shard} was interrupted" for part in parts if part.run.interrupted)]
+    runs = [part.run for part in parts]
+    run = replace(
+        first.run,
+        run_id=folder.name,
+        run_dir=str(folder),
+        verdict=Verdict.INCOMPLETE if doubts and verdict is Verdict.PASS else verdict,
+        checks=checks,
+        ci=plan.ci,
+        reasons=(*reasons, *doubts) if verdict is Verdict.FAIL else (*doubts, *reasons),
+        shard=None,
+        merged=tuple(map(_summary, parts)),
+        partial=any(part.shard.narrowed for part in parts),
+        interrupted=False,
+        dirty=any(each.dirty for each in runs),
+        changed_lines={path: lines for each in runs for path, lines in each.changed_lines.items()},
+        grants={
+            name: tuple(sorted({word for each in runs for word in each.grants.get(name, ())}))
+            for name in first.run.grants
+        },
+        started_at=min(each.started_at for each in runs),
+        seconds=max(each.seconds for each in runs),
+        notes=(*_notes(parts), *gathered.notes),
+        # A run that names this machine's repository is trusted here, and another machine's plan must not be.
+        repository=first.run.repository if all(map(store.is_own, runs)) else "",
+    )
+    store.save(run, markdown(run), run.repository or "merged")
+    return run
+
+
+def _folder_of(part: Part) -> str:
+    return f"shards/{part.shard.index}"
+
+
+def _summary(part: Part) -> MergedShard:
+    run, shard = part.run, part.shard
+    checks = tuple(each.id for each in run.checks if each.status in _WORST_FIRST)
+    return MergedShard(shard.index, shard.count, run.run_id, run.verdict, run.seconds, _folder_of(part), checks)
+
+
+def _result(step: Step, results: list[Result]) -> Result:
+    """A step that several shards ran passes only if it passed on each."""
+    if not step.runs:
+        return result_of(step, Status.SKIPPED if step.skipped else Status.NOT_APPLICABLE, step.reason)
+    ran = sorted(
+        (each for each in results if each.status in _WORST_FIRST), key=lambda each: _WORST_FIRST.index(each.status)
+    )
+    if not ran:
+        # A step's own condition may have skipped it.
+        return results[0] if results else result_of(step, Status.ERROR, "the shard that runs it is missing")
+    if ran[0].status is not ran[-1].status:
+        return replace(ran[0], notes=(*ran[0].notes, f"On another shard it ended as {ran[-1].status}."))
+    return ran[0]
+
+
+def _moved(result: Result, folder: str) -> Result:
+    def log(evidence: Evidence | None) -> Evidence | None:
+        return replace(evidence, log=f"{folder}/{evidence.log}") if evidence else None
+
+    return replace(
+        result,
+        evidence=log(result.evidence),
+        base_evidence=log(result.base_evidence),
+        attempts=tuple(replace(each, evidence=log(each.evidence)) for each in result.attempts),
+        artifacts=tuple(replace(each, file=f"{folder}/{each.file}") for each in result.artifacts),
+        services=tuple(replace(each, log=each.log and f"{folder}/{each.log}") for each in result.services),
+    )
+
+
+def _copy(parts: Sequence[Part], plan: Plan, folder: Path) -> None:
+    """Each shard whole, and beside them what a replay of the whole plan needs."""
+    copies = [folder / _folder_of(part) for part in parts]
+    for part, copy in zip(parts, copies, strict=True):
+        shutil.copytree(part.run.run_dir, copy, symlinks=True, copy_function=shutil.copyfile)
+        if problems := broken_parts(copy):
+            raise SealrunError(f"shard {part.shard} changed while it was being merged: {listing(problems)}")
+    (folder / inputs.PLAN).write_text(to_json(_document(copies[0] / inputs.PLAN, "plan") | {"plan": asdict(plan)}))
+    for name, key in ((inputs.RECIPES, "images"), (inputs.DEPENDENCIES, "environments")):
+        documents = [_document(copy / name, key) for copy in copies]
+        joined = {entry: value for each in reversed(documents) for entry, value in each[key].items()}
+        (folder / name).write_text(to_json(documents[0] | {key: dict(sorted(joined.items()))}))
+    if pack := next((copy / inputs.PACK for copy in copies if (copy / inputs.PACK).exists()), None):
+        shutil.copyfile(pack, folder / inputs.PACK)
+
+
+def _document(path: Path, key: str) -> dict[str, Any]:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        document: dict[str, Any] = json.loads(path.read_bytes())
+        if isinstance(document[key], dict):
+            return document
+    raise SealrunError(f"a shard's {path.name} is missing or damaged")
+
+
+def _notes(parts: Sequence[Part]) -> Iterator[str]:
+    busy = [part for part in parts if _summary(part).checks] or parts
+    yield from dict.fromkeys(note for part in busy for note in part.run.notes)
+    settings = {(part.run.environment.engine, part.run.environment.architecture, part.run.limits) for part in busy}
+    if len(settings) > 1:
+        yield "The shards differ in engine, architecture or limits. This report gives the first one's."
+    versions = [inputs.load_versions(part.run) for part in parts]
+    if apart := sorted(
+        {name for one in versions for other in versions for name in one if other.get(name, one[name]) != one[name]}
+    ):
+        yield f"Shards resolved different versions for {listing(apart)}. A lock file would keep them alike."

@@ -1,0 +1,175 @@
+"""A terminal, or one command, in a check's exact environment."""
+
+import shlex
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sealrun.engine.protocol import Job, Layer, Sink, Terminal
+from sealrun.evidence import store
+from sealrun.evidence.masking import Masker
+from sealrun.execution.checks import job_for
+from sealrun.execution.context import Context, Observer
+from sealrun.execution.schedule import Schedule
+from sealrun.execution.services import CheckServices
+from sealrun.model.errors import InterruptError, SealrunError, UsageError
+from sealrun.model.plan import ImageSpec, Kind, Plan, Step
+from sealrun.model.run import Run, Status
+from sealrun.model.text import listing
+from sealrun.planning.selection import select
+from sealrun.verify.execution import executing
+from sealrun.verify.main import scope_of
+from sealrun.verify.planning import planning
+from sealrun.verify.recorded import Recorded, reopened
+from sealrun.verify.replay import use_recorded_toolchains
+from sealrun.verify.request import Request
+
+_SHELL_LIFETIME = 8 * 3600
+_INTERACTIVE = """
+[ -x /bin/bash ] || exec /bin/sh -i
+printf '%s\\n' 'history -s -- "$SEALRUN_COMMAND"' 'PS1="sealrun:\\w\\$ "' > /tmp/.sealrunrc
+exec /bin/bash --rcfile /tmp/.sealrunrc -i
+"""
+# Edits are measured in an index of their own, from the workspace as the check would find it.
+_STAGE = """
+export GIT_INDEX_FILE=~/.sealrun-index
+printf '%s\\n' node_modules target __pycache__ '.*_cache' '*.egg-info' .coverage > /tmp/ignored
+[ -e "$GIT_INDEX_FILE" ] || cp .git/index "$GIT_INDEX_FILE"
+git -c core.excludesFile=/tmp/ignored add --all >/dev/null 2>&1
+"""
+_BEFORE = _STAGE + "git write-tree > ~/.sealrun-before"
+_AFTER = _STAGE + 'git diff-index --cached --binary "$(cat ~/.sealrun-before)" > ~/.sealrun-patch'
+
+
+@dataclass(frozen=True)
+class Visit:
+    exit_code: int
+    # The edits made inside, for `git apply`.
+    patch: bytes
+
+
+class Shell:
+    def __init__(self, context: Context, job: Job, step: Step) -> None:
+        self.step = step
+        self._context = context
+        self._engine = context.engine
+        self._tools = self._engine.image(ImageSpec(), lambda _: None)
+        self._job = replace(job, layers=(self._git(_BEFORE, job.layers),), keep=True, explain="", forbidden=())
+
+    def run(self, command: str, log: Sink) -> Visit:
+        masker = self._masker()
+        launched = f"{self.step.launcher} {shlex.quote(command)}" if self.step.launcher else command
+        outcome = self._engine.run(replace(self._job, command=launched), lambda data: log(masker.feed(data)))
+        log(masker.flush())
+        return Visit(outcome.exit_code, self._patch(outcome.layer))
+
+    def enter(self, terminal: Terminal, term: str) -> Visit:
+        job = self._job
+        env = {
+            **job.env,
+            "TERM": term,
+            "SEALRUN_COMMAND": job.command if self.step.launcher else str(self.step.command),
+        }
+        outcome = self._engine.enter(
+            replace(job, command=_INTERACTIVE, env=env, limits=replace(job.limits, timeout=_SHELL_LIFETIME)), terminal
+        )
+        return Visit(outcome.exit_code, self._patch(outcome.layer))
+
+    def _masker(self) -> Masker:
+        return Masker(secret.value for secret in self._context.access.secrets)
+
+    def _git(self, script: str, layers: tuple[Layer, ...]) -> Layer:
+        outcome = self._engine.run(
+            Job(self._tools, script, layers, limits=self._context.access.limits, keep=True), lambda _: None
+        )
+        if not outcome.succeeded or not outcome.layer:
+            raise SealrunError("git could not read the workspace, so its edits cannot be taken out")
+        return outcome.layer
+
+    def _patch(self, layer: Layer | None) -> bytes:
+        if layer is None:
+            return b""
+        files = self._engine.read(
+            [self._git(_AFTER, (layer,))], ["home/.sealrun-patch"], self._context.access.limits.artifact
+        )
+        if files.over_limit:
+            raise SealrunError("the edits are over the artifact limit", "Raise it with --limit artifact=SIZE.")
+        masker = self._masker()
+        return masker.feed(files.contents.get("home/.sealrun-patch", b"")) + masker.flush()
+
+
+@contextmanager
+def open_shell(run: Run | None, check: str, request: Request, observer: Observer) -> Iterator[Shell]:
+    """With no run, the check is that of HEAD's plan."""
+    with _source(run, request) as recorded, tempfile.TemporaryDirectory(prefix="sealrun-") as folder:
+        step = _find_step(recorded.planned.plan, check)
+        with executing(recorded.planned, request, observer) as execution:
+            if run:
+                use_recorded_toolchains(execution, run)
+            plan = _leading_to(execution.planned.plan, step)
+            # A lock file fixes the versions already, and without pins the cached layers are found.
+            locked = {each.id for each in plan.environments if each.install and each.install.locked}
+            pinned = {name: files for name, files in recorded.pinned.items() if name not in locked}
+            Path(folder, "logs").mkdir()
+            context = execution.context(Path(folder), recorded.scope, pinned)
+            schedule = Schedule(context, plan, keep_going=True, enter=step)
+            results = schedule.run()
+            if schedule.interrupted:
+                raise InterruptError
+            # A job stops before the step, which so has no result of its own.
+            results = [each for each in results if not step.job or step.id not in (each.id, each.part_of)]
+            if broken := next(
+                (each for each in results if (each.kind is Kind.DEPS and each.troubled) or each.status is Status.ERROR),
+                None,
+            ):
+                raise SealrunError(
+                    f"{broken.id} did not pass: {broken.reason}",
+                    broken.hint or f"Open `sealrun shell {broken.id}` to look into it.",
+                )
+            # An install is entered as it starts: on the bare snapshot, with the gate.
+            is_install = step.kind is Kind.DEPS and not step.job
+            entry = schedule.entry(replace(step, installs=True, uses_dependencies=False) if is_install else step)
+            job = job_for(context, entry.step, entry.environment, entry.layers, keep=True)
+            yield Shell(context, CheckServices(context, entry.step).join(job, logged=False), entry.step)
+
+
+@contextmanager
+def _source(run: Run | None, request: Request) -> Iterator[Recorded]:
+    if run:
+        with reopened(run, request, own=store.is_own(run)) as recorded:
+            yield recorded
+    else:
+        with planning(request) as planned:
+            yield Recorded(planned, scope_of(planned, request), {})
+
+
+def _find_step(plan: Plan, name: str) -> Step:
+    runnable = [step for step in plan.steps if step.command and not step.unsupported]
+    kind = "tests" if name.lower() == "test" else name.lower()
+    found = [step for step in runnable if step.id == name] or [step for step in runnable if step.kind == kind]
+    # Of a kind's several cells and tools, the one with the plain id.
+    found = [step for step in found if step.id == f".:{kind}" and (step.job or step.part_of)] or found
+    found = [next(each for each in runnable if each.id == (step.part_of or step.id)) for step in found]
+    if len(found) != 1:
+        problem = f"several checks are of the kind `{kind}`" if found else f"there is no check `{name}`"
+        raise UsageError(problem, f"Choose from: {listing([step.id for step in found or runnable], 12)}.")
+    return found[0]
+
+
+def _leading_to(plan: Plan, step: Step) -> Plan:
+    """What must run before the step, even if the recorded run left the step out."""
+    whole = replace(
+        plan,
+        steps=tuple(replace(each, skipped=each.skipped and step.skipped is False, artifacts=()) for each in plan.steps),
+    )
+    steps = select(whole, [step.id], ()).steps
+    return replace(
+        plan,
+        steps=tuple(
+            replace(each, skipped=True) if (each.id == step.id and not step.job) or each.twin == step.id else each
+            for each in steps
+        ),
+        confirm=False,
+    )

@@ -1,0 +1,94 @@
+"""From results to a verdict. A pass needs evidence; anything short of it says why."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from sealrun.checks.diagnostics.duplicates import settle_diagnostics
+from sealrun.execution.results import part_result
+from sealrun.model.ci import CONDITION_FALSE
+from sealrun.model.plan import Kind, Plan
+from sealrun.model.run import Result, Status, Verdict
+from sealrun.model.text import listing
+
+# How the reason starts, for a step that a condition of CI kept from running.
+_BY_CONDITION = (CONDITION_FALSE, "its job's condition does not hold", "a job that it needs was skipped")
+
+
+def settle(plan: Plan, results: Sequence[Result], missing: Sequence[str]) -> list[Result]:
+    """Failures that say nothing certain about the change become errors."""
+    by_id = {result.id: result for result in settle_diagnostics(plan, results)}
+    for step in plan.steps:
+        result = by_id[step.id]
+        if result.status is not Status.FAILED:
+            continue
+        if missing:
+            by_id[step.id] = replace(
+                result, status=Status.ERROR, reason=f"{result.reason}, but the snapshot lacks files"
+            )
+        elif step.base_settings and (
+            not step.twin or step.twin not in by_id or by_id[step.twin].status is not Status.FAILED
+        ):
+            reason = (
+                "the change alters or drops this check, and with the base's scripts "
+                f"and settings it fails: {result.reason}"
+            )
+            by_id[step.id] = replace(result, status=Status.ERROR, reason=reason, hint="Read the changes to the judge.")
+    by_id |= {each.id: each for each in _empty_suites(list(by_id.values()))}
+    by_id |= {step.id: part_result(step, by_id[step.part_of]) for step in plan.steps if step.part_of and step.runs}
+    return list(by_id.values())
+
+
+def _empty_suites(results: Sequence[Result]) -> Iterator[Result]:
+    """One step of CI may find no test, as a run of documentation tests can. All of a project's in a cell may not."""
+    suites: dict[tuple[str, str], list[Result]] = {}
+    for each in results:
+        if each.job and each.kind is Kind.TESTS and each.required and not each.part_of:
+            suites.setdefault((each.project, each.id.partition("@")[2]), []).append(each)
+    for own in suites.values():
+        if all(
+            each.status is Status.PASSED and each.tests and not each.tests.passed + each.tests.failed for each in own
+        ):
+            hint = "Add a test, or pass --skip tests."
+            yield replace(own[0], status=Status.ERROR, reason=f"no test ran ({own[0].tests})", hint=hint)
+
+
+def _skipped_suites(required: Sequence[Result]) -> list[str]:
+    """A stranger's code can sway any condition that is decided as the job runs."""
+    suites = [each for each in required if each.kind is Kind.TESTS]
+    skipped = [each for each in suites if each.status is Status.SKIPPED and str(each.reason).startswith(_BY_CONDITION)]
+    if not skipped or any(each.status is Status.PASSED for each in suites):
+        return []
+    return [f"no test of this untrusted change ran: {skipped[0].id} was skipped, as {skipped[0].reason}"]
+
+
+def decide(
+    results: Sequence[Result],
+    missing: Sequence[str],
+    *,
+    interrupted: bool = False,
+    deps_suffice: bool = False,
+    untrusted: bool = False,
+) -> tuple[Verdict, list[str]]:
+    results = [result for result in results if not result.part_of]
+    required = [result for result in results if result.required]
+    failures = [f"{result.id} failed" for result in required if result.status is Status.FAILED]
+    doubts = [f"{result.id}: {result.reason}" for result in required if result.status is Status.ERROR]
+    if missing:
+        doubts.append(f"the snapshot lacks {listing(missing)}")
+    if interrupted:
+        doubts = ["interrupted"]
+    if failures:
+        return Verdict.FAIL, failures + doubts
+    doubts = doubts or [
+        f"{result.id} is blocked: {result.reason}" for result in required if result.status is Status.BLOCKED
+    ]
+    tests = [result.status for result in results if result.kind is Kind.TESTS and result.status is not Status.SKIPPED]
+    counted = any(result.job and result.tests and result.tests.passed for result in results)
+    if tests and all(status is Status.NOT_APPLICABLE for status in tests) and not counted:
+        doubts.append("no test command was found: set `verify.commands.test` in .sealrun.yml, or skip tests")
+    if untrusted and not doubts:
+        doubts += _skipped_suites(required)
+    passed = [result for result in results if result.status is Status.PASSED]
+    if not doubts and not any(deps_suffice or result.kind is not Kind.DEPS for result in passed):
+        doubts.append("no check ran")
+    return (Verdict.INCOMPLETE, doubts) if doubts else (Verdict.PASS, [])

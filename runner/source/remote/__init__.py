@@ -1,6 +1,0 @@
-"""Other repositories that CI names: fetched on the host as data, pinned to a commit, and copied into jobs."""
-
-from runner.source.remote.local_copy import git_settings
-from runner.source.remote.store import Remotes
-
-__all__ = ["Remotes", "git_settings"]

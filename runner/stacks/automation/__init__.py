@@ -1,1 +1,0 @@
-"""Reads what shell scripts and task runners start: make, just, tox, nox, Hatch, pre-commit and others."""

@@ -1,1 +1,0 @@
-"""What the commands do, composed from the packages below."""

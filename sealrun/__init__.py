@@ -1,3 +1,0 @@
-"""The public name of `runner.api`."""
-
-from runner.api import *  # noqa: F403

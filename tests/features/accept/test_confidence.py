@@ -1,0 +1,41 @@
+import pytest
+
+from sealrun.features.accept.confidence import confidence_terms, total
+from sealrun.features.accept.judgement import recommend
+from sealrun.model.acceptance import CriterionStatus, ProofKind, RootCause, Standing
+from sealrun.model.measures import Coverage, Figure, Measured
+from sealrun.model.plan import Kind
+from sealrun.model.run import Result, Status
+
+
+@pytest.mark.parametrize(
+    ("covered", "proof", "standing", "review", "flaky", "expected"),
+    [
+        (81, "http", "proven", "verify.md", False, 1.0),
+        (80, "http", "proven", "verify.md", False, 0.7),
+        (81, "http", "proven", None, True, 0.7),
+        (81, "command", "proven", None, False, 0.6),
+        (81, "http", "stale", None, False, 0.3),
+        (0, "manual", "unproven", None, True, 0.0),
+    ],
+)
+def test_the_sum(covered, proof, standing, review, flaky, expected):
+    measured = Measured(coverage=Coverage(line=Figure(True, covered, 100)))
+    check = Result(".:coverage", ".", Kind.COVERAGE, False, Status.PASSED, command="report", measured=measured)
+    criterion = CriterionStatus("AC-1", "It works", ProofKind(proof), Standing(standing), "")
+    assert total(confidence_terms([check], [criterion], review, flaky=flaky)) == expected
+
+
+@pytest.mark.parametrize(
+    ("clear", "confidence", "iteration", "expected"),
+    [
+        (None, 0.7, 5, "COMPLETE"),
+        (None, 0.6, 1, "ESCALATE"),
+        (True, 1.0, 1, "RE_DECOMPOSE"),
+        (True, 1.0, 2, "ESCALATE"),
+        (False, 1.0, 1, "ESCALATE"),
+    ],
+)
+def test_the_recommendation(clear, confidence, iteration, expected):
+    cause = None if clear is None else RootCause((), (), "", clear)
+    assert recommend(cause, confidence, iteration, 2)[0] == expected
