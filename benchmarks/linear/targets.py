@@ -66,7 +66,7 @@ from sealrun.model.plan import ImageSpec, Kind, Plan, Step
 from sealrun.model.run import Finding, Platform, Result, Run, Status, Verdict
 from sealrun.model.security import DEPENDENCIES, SECRETS, Listing, Scan
 from sealrun.model.tasks import Place, Task
-from sealrun.planning.context import Wishes
+from sealrun.planning.context import PlanOptions
 from sealrun.planning.neighbours import local_dependencies
 from sealrun.planning.options import CiOptions
 from sealrun.planning.trust import Planner, against_base
@@ -104,7 +104,7 @@ class Bench:
 
     def planner(self, tree: Tree, base: Tree | None = None) -> Planner:
         event = Event(tree.commit.sha, "main", "main", changed=tuple(tree.entries))
-        return Planner(*load_config(tree.read), {}, Wishes(full=True, base=base), CiOptions(event, cells="all"))
+        return Planner(*load_config(tree.read), {}, PlanOptions(full=True, base=base), CiOptions(event, cells="all"))
 
 
 @contextmanager

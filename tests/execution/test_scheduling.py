@@ -1,7 +1,7 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from sealrun.execution.cache.history import LastTime, urgencies
+from sealrun.execution.cache.history import LastTime, priorities
 from sealrun.execution.slots import Slots
 from sealrun.model.plan import Kind, Plan, Step
 from sealrun.model.run import Platform
@@ -73,4 +73,4 @@ def test_a_step_is_as_urgent_as_the_longest_chain_that_waits_for_it():
         Step("new", ".", Kind.CUSTOM, "x"),
     )
     history = {name: LastTime(seconds) for name, seconds in {"deps": 1, "lint": 5, "build": 2, "tests": 4}.items()}
-    assert urgencies(Plan((), (), steps), history) == {"deps": 7, "lint": 5, "build": 6, "tests": 4, "new": 5}
+    assert priorities(Plan((), (), steps), history) == {"deps": 7, "lint": 5, "build": 6, "tests": 4, "new": 5}

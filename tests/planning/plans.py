@@ -3,7 +3,7 @@
 from sealrun.ci.inspection import inspect
 from sealrun.config.load import load_config
 from sealrun.model.plan import Kind
-from sealrun.planning.context import Scene, Wishes
+from sealrun.planning.context import PlanContext, PlanOptions
 from sealrun.planning.defaults import CiFacts, default_plan
 from sealrun.planning.settings import finish_plan
 from sealrun.tools.calls import Job
@@ -53,7 +53,7 @@ class Defaults(Planned):
     def __init__(self, repo, *file_sets, ci=(), hooks=(), versions=({},), matrix=None, full=False, add=None):
         with repo.commit(joined(file_sets)).tree() as tree:
             config, name = load_config(tree.read)
-            scene = Scene(tree, config, name or ".sealrun.yml", Wishes(full))
+            scene = PlanContext(tree, config, name or ".sealrun.yml", PlanOptions(full))
             jobs = [Job("test", in_ci=True, versions=each) for each in versions]
             found = [inspect(tree, script, ".", {}, job=job) for job in jobs for script in ci]
             facts = CiFacts(

@@ -1,10 +1,10 @@
 """Adds coverage, complexity and language-server diagnostics to a plan."""
 
 from sealrun.model.plan import Kind, Plan
-from sealrun.planning.context import Scene
+from sealrun.planning.context import PlanContext
 
 
-def with_measures(plan: Plan, scene: Scene) -> Plan:
+def with_measures(plan: Plan, scene: PlanContext) -> Plan:
     """Each is imported only by a plan that has it."""
     thresholds = scene.config.verify.thresholds
     if scene.asks_for(Kind.COVERAGE) or (thresholds and thresholds.coverage and thresholds.coverage.targets()):
@@ -15,7 +15,7 @@ def with_measures(plan: Plan, scene: Scene) -> Plan:
         from sealrun.checks.complexity.planning import with_complexity
 
         plan = with_complexity(plan, scene)
-    if scene.asks_for(Kind.RUNTIME) and scene.wishes.base:
+    if scene.asks_for(Kind.RUNTIME) and scene.options.base:
         from sealrun.checks.diagnostics.planning import with_diagnostics
 
         plan = with_diagnostics(plan, scene)

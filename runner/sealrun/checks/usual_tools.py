@@ -9,7 +9,7 @@ from sealrun.languages.go.linters import format_check
 from sealrun.languages.rust.cargo import DEFAULTS
 from sealrun.model.plan import HOME, Environment, ImageSpec, Install, Kind, Plan, Project, Step, Toolchain
 from sealrun.planning.by_project import by_project
-from sealrun.planning.context import Scene
+from sealrun.planning.context import PlanContext
 from sealrun.planning.environments import own_environments
 from sealrun.source.tree import Tree
 from sealrun.tools.files import first, join, matching, read_json, table
@@ -41,8 +41,8 @@ class _Tool:
     rewrite: str | None = None
 
 
-def add_stock_tools(plan: Plan, scene: Scene) -> Plan:
-    if not scene.wishes.full:
+def add_stock_tools(plan: Plan, scene: PlanContext) -> Plan:
+    if not scene.options.full:
         return plan
     projects = {each.name: each for each in plan.projects}
     return by_project(plan, projects, lambda part, name: _with_tools(part, scene.tree, projects[name]))

@@ -86,10 +86,10 @@ class Context:
     resolved: dict[str, Mapping[str, bytes]] = field(default_factory=dict)
     advisories: Path | None = None
     # By step: how soon it should start, and the memory that it last used.
-    urgencies: Mapping[str, float] = field(default_factory=dict)
+    priorities: Mapping[str, float] = field(default_factory=dict)
     memory: dict[str, int] = field(default_factory=dict)
     # Whether the engine stacks layers without copying them, and whether checks may start from warm caches.
-    stacks: bool = False
+    supports_overlay: bool = False
     warm: bool = False
     # Makes what CI's jobs need, which is loaded only if one has to run.
     make_ci: Callable[[], CiSupport] | None = None
@@ -124,7 +124,7 @@ class Context:
     def snapshot_layer(self, step: Step, *, whole: bool = False) -> Layer:
         """A step with a download cache gets a whole one: uv reuses its build of a folder whose manifest is old."""
         snapshot, engine, cache = self.snapshot_for(step), self.engine, self.cache
-        if self.stacks and not (whole or step.installs):
+        if self.supports_overlay and not (whole or step.installs):
             tools = partial(engine.image, ImageSpec(), self._progress_of(step))
             if layer := self._once(("stacked", snapshot), lambda: stacked_layer(engine, cache, snapshot, tools)):
                 return layer
@@ -185,7 +185,7 @@ class Context:
         return self._logs[step.id].evidence if step.id in self._logs else None
 
     def run(self, step: Step, activity: str, job: Job, log: Sink) -> Outcome:
-        with self.slots.turn(self.urgencies.get(step.id, 0), self.memory.get(step.id, 0)):
+        with self.slots.turn(self.priorities.get(step.id, 0), self.memory.get(step.id, 0)):
             self.observer.progress(step.id, activity)
             outcome = self.engine.run(job, log)
         self.memory[step.id] = outcome.memory

@@ -9,7 +9,7 @@ from functools import partial
 
 from sealrun.engine.protocol import Layer
 from sealrun.evidence.store import log_names
-from sealrun.execution.cache.result_restorer import Recall
+from sealrun.execution.cache.result_restorer import ResultRestorer
 from sealrun.execution.confirm import confirm
 from sealrun.execution.context import Context, with_retries
 from sealrun.execution.dependencies import Layers, install_dependencies
@@ -38,7 +38,13 @@ class Schedule:
     """With `enter`, a step of CI, its job stops before that step."""
 
     def __init__(
-        self, context: Context, plan: Plan, *, keep_going: bool, recall: Recall | None = None, enter: Step | None = None
+        self,
+        context: Context,
+        plan: Plan,
+        *,
+        keep_going: bool,
+        recall: ResultRestorer | None = None,
+        enter: Step | None = None,
     ) -> None:
         self.interrupted = False
         # It grows by the jobs that could be read only during the run.
@@ -53,11 +59,11 @@ class Schedule:
         self._unread = "it could not be read, as the jobs that it needs did not give what it reads"
         self._prepare(Board(plan))
 
-    def run(self, in_lull: Callable[[], None] | None = None) -> list[Result]:
-        """After an interrupt it still returns, with what finished. `in_lull` runs once no step is left to start."""
+    def run(self, on_idle: Callable[[], None] | None = None) -> list[Result]:
+        """After an interrupt it still returns, with what finished. `on_idle` runs once no step is left to start."""
         try:
             for _ in range(_MOST_ROUNDS):
-                self._round(in_lull)
+                self._round(on_idle)
                 try:
                     board = next_round(self._context, self._jobs)
                 except SealrunError as error:
@@ -108,20 +114,20 @@ class Schedule:
         names = log_names([*context.log_names, *(name for name in self._steps if name not in context.log_names)])
         context.log_names = {**{k: f"{folder}/{v.rpartition('/')[2]}" for k, v in names.items()}, **context.log_names}
 
-    def _round(self, in_lull: Callable[[], None] | None) -> None:
+    def _round(self, on_idle: Callable[[], None] | None) -> None:
         self._context.observer.planned(self.plan)
         for job in self.plan.jobs:
             threading.Thread(target=self._jobs.run, args=(job,), daemon=True).start()
-        for step in sorted(self.plan.steps, key=lambda each: -self._context.urgencies.get(each.id, 0)):
+        for step in sorted(self.plan.steps, key=lambda each: -self._context.priorities.get(each.id, 0)):
             if not step.job:
                 threading.Thread(target=self._run_step, args=(step,), daemon=True).start()
-        if in_lull and not self.plan.jobs:
+        if on_idle and not self.plan.jobs:
             self._wait_for_lull()
-            in_lull()
+            on_idle()
         for done in (*self._done.values(), *self._jobs.done.values()):
             done.wait()
-        if in_lull and self.plan.jobs:
-            in_lull()
+        if on_idle and self.plan.jobs:
+            on_idle()
 
     def _wait_for_lull(self) -> None:
         for ready in self._ready.values():
@@ -182,7 +188,7 @@ class Schedule:
         try:
             if self._recall and (reused := with_retries(partial(self._recall.result, step))):
                 return reused
-            with self._context.slots.reservation(self._context.urgencies.get(step.id, 0)):
+            with self._context.slots.reservation(self._context.priorities.get(step.id, 0)):
                 result = with_retries(lambda: self._execute(step), retries.append)
         except Exception as error:
             result = error_result(step, error, interrupted=self.interrupted or interruption.signalled())

@@ -55,7 +55,7 @@ class Draft:
 
 
 @dataclass(frozen=True)
-class Survey:
+class ProjectContext:
     """One project of one stack."""
 
     tree: Tree
@@ -112,12 +112,12 @@ class Proposal:
 
 
 @dataclass(frozen=True, eq=False)
-class Stack:
+class Language:
     name: str
     # Patterns for the names of the files that make a folder a project.
     manifests: tuple[str, ...]
     versions: "Versions"
-    propose: Callable[[Survey], Proposal]
+    propose: Callable[[ProjectContext], Proposal]
     # The kind of check that a call is, if it is one of this stack's.
     kind_of: Callable[[Tree, Call], Kind | None]
     has_tests: Callable[[Tree, str, Sequence[str]], bool]
@@ -127,7 +127,7 @@ class Stack:
     members_apart: bool = False
 
 
-def lock_files(survey: Survey, *names: str) -> Resolution:
+def lock_files(survey: ProjectContext, *names: str) -> Resolution:
     return Resolution(tuple(f"repo/{survey.path(name)}" for name in names))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from sealrun.languages.base import Survey
+from sealrun.languages.base import ProjectContext
 from sealrun.languages.pins import find_pin
 from sealrun.model import regex as re
 from sealrun.model.plan import Toolchain
@@ -60,7 +60,11 @@ class Versions:
     aliases: Mapping[str, str] = field(default_factory=dict)
 
     def choose(
-        self, survey: Survey, calls: Iterable[Call], allowed: Range | None = None, pin: tuple[str, str] | None = None
+        self,
+        survey: ProjectContext,
+        calls: Iterable[Call],
+        allowed: Range | None = None,
+        pin: tuple[str, str] | None = None,
     ) -> Toolchain:
         fitting = [series for series in (self.default, *reversed(self.known)) if not allowed or allowed.fits(series)]
 

@@ -111,7 +111,7 @@ class View:
 
 
 @dataclass(frozen=True)
-class Warm:
+class CompilerCache:
     """Caches that a step takes over from its last pass. Their tools must tell stale entries by content.
 
     `paths` are patterns from the workspace's root, `without` is an extended regular expression for files to leave
@@ -177,7 +177,7 @@ class Step:
     services: tuple[Service, ...] = ()
     # With none, it sees the whole commit.
     view: View | None = None
-    warm: Warm | None = None
+    warm: CompilerCache | None = None
     # A step of CI: its job's id, and its position there. Any other check is a job of one step.
     job: str = ""
     position: str = ""

@@ -5,13 +5,13 @@ from dataclasses import replace
 from sealrun.languages.base import lines
 from sealrun.languages.preparation import Preparation
 from sealrun.model.plan import Environment, Kind, Plan, Step
-from sealrun.planning.context import Scene
+from sealrun.planning.context import PlanContext
 from sealrun.tools.files import first
 
 _TEST_TOOLS = {"django", "pytest", "unittest", "rake", "rspec", "ruby", "make", "just"}
 
 
-def prepare_applications(plan: Plan, scene: Scene) -> Plan:
+def prepare_applications(plan: Plan, scene: PlanContext) -> Plan:
     found: dict[tuple[str, bool], Preparation | None] = {}
     environments = {each.id: each for each in plan.environments}
 
@@ -32,7 +32,7 @@ def prepare_applications(plan: Plan, scene: Scene) -> Plan:
     return replace(plan, steps=steps, environments=tuple(environments.values())) if any(found.values()) else plan
 
 
-def _preparation(scene: Scene, directory: str, *, testing: bool) -> Preparation | None:
+def _preparation(scene: PlanContext, directory: str, *, testing: bool) -> Preparation | None:
     tree, given = scene.tree, scene.config.env
     if (manage := first(tree, directory, "manage.py")) and "django" in tree.text(manage):
         from sealrun.languages.python.django import prepare_django

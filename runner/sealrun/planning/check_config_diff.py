@@ -88,7 +88,7 @@ _PACKAGING_SECTIONS = re.compile(r"metadata|options.*")
 
 
 @dataclass
-class Judge:
+class CheckConfigDiff:
     changes: list[JudgeChange] = field(default_factory=list)
     # What to put in the head's tree to give it the base's judge.
     restored: dict[str, Replacement] = field(default_factory=dict)
@@ -102,8 +102,8 @@ def changed_paths(base: Tree, head: Tree) -> list[str]:
     return sorted(path for path in base.entries.keys() | head.entries.keys() if state(base, path) != state(head, path))
 
 
-def compare_judges(base: Tree, head: Tree, base_plan: Plan) -> Judge:
-    judge = Judge()
+def compare_judges(base: Tree, head: Tree, base_plan: Plan) -> CheckConfigDiff:
+    judge = CheckConfigDiff()
     is_script = script_finder(base, head, base_plan)
     # A judge's file may be a link, whose target is then the judge.
     relinked = {
@@ -133,7 +133,7 @@ def compare_judges(base: Tree, head: Tree, base_plan: Plan) -> Judge:
     return judge
 
 
-def restore(judge: Judge, base: Tree, head: Tree, path: str) -> None:
+def restore(judge: CheckConfigDiff, base: Tree, head: Tree, path: str) -> None:
     """Adds a file that a condition of CI looks for."""
     change = "added" if path not in base else "removed" if path not in head else "changed"
     judge.changes.append(JudgeChange(path, "ci", change))

@@ -8,7 +8,7 @@ from sealrun.config.values import suggestion
 from sealrun.model.ci import Reach
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind, Plan, Step
-from sealrun.planning.context import Scene
+from sealrun.planning.context import PlanContext
 from sealrun.planning.environments import own_environments
 from sealrun.planning.former_ids import absent_install_note
 from sealrun.tools.files import join
@@ -41,7 +41,7 @@ def _names(step: Step) -> list[str]:
 
 
 class CheckSettings:
-    def __init__(self, scene: Scene, plan: Plan) -> None:
+    def __init__(self, scene: PlanContext, plan: Plan) -> None:
         self._scene = scene
         self._file = scene.config_file
         self._plan = plan

@@ -9,8 +9,8 @@ from functools import cache
 
 from sealrun.languages.rust.cargo import forget_readers
 from sealrun.model import regex as re
-from sealrun.model.plan import Kind, Plan, Step, Warm
-from sealrun.planning.context import Scene
+from sealrun.model.plan import CompilerCache, Kind, Plan, Step
+from sealrun.planning.context import PlanContext
 from sealrun.source.tree import Tree
 from sealrun.tools.files import join, read_json, read_toml, string, table, upwards
 
@@ -23,16 +23,16 @@ _FORGET_C_AND_TESTS = rf"""mkdir -p {_GO_CACHE} && rm -rf {_GO_CACHE}/fuzz {_GO_
 find {_GO_CACHE} -name '*-d' -type f -exec env LC_ALL=C grep -lF '_x001.o  ' {{}} + |
     xargs -r env LC_ALL=C grep -LE 'x_cgo_init|net\._C2func_getaddrinfo|os/user\._Cfunc_' | xargs -r rm -f
 date +%s%N > {_GO_CACHE}/testexpire.txt"""
-_GO = Warm(_GO_CACHES, then=_FORGET_C_AND_TESTS, lasting=_GO_CACHES)
+_GO = CompilerCache(_GO_CACHES, then=_FORGET_C_AND_TESTS, lasting=_GO_CACHES)
 # npm, tsc, eslint and prettier have Node keep their own compiled code in /tmp, which ends with the step.
 _NODE_CACHE = "home/.cache/node-compile-cache"
-_NODE = Warm((_NODE_CACHE,), first=f'mkdir -p {_NODE_CACHE} && ln -s "$PWD/{_NODE_CACHE}" /tmp/')
+_NODE = CompilerCache((_NODE_CACHE,), first=f'mkdir -p {_NODE_CACHE} && ln -s "$PWD/{_NODE_CACHE}" /tmp/')
 _PROFILES = ("debug", "release")
 _NATIVE_SOURCES = (".h", ".hh", ".hpp", ".hxx", ".s", ".S", ".sx", ".swig", ".swigcxx")
 _AUTOMATION = ("*.yml", "*.yaml", "*.toml", "*.ini", "*.cfg", "*.sh", "*.mk", "*akefile", "*ustfile", "*noxfile.py")
 
 
-def with_warm_caches(plan: Plan, scene: Scene) -> Plan:
+def with_warm_caches(plan: Plan, scene: PlanContext) -> Plan:
     images = {each.id: each.image for each in plan.environments}
     crates: list[str] = []
     go_is_tracked = cache(lambda: _go_tracks_its_inputs(scene.tree))
@@ -64,8 +64,8 @@ def with_warm_caches(plan: Plan, scene: Scene) -> Plan:
     return replace(plan, steps=tuple(map(warmed, plan.steps)))
 
 
-def _joined(parts: list[Warm]) -> Warm:
-    return Warm(
+def _joined(parts: list[CompilerCache]) -> CompilerCache:
+    return CompilerCache(
         paths=tuple(path for each in parts for path in each.paths),
         without="|".join(each.without for each in parts if each.without),
         then="\n".join(each.then for each in parts if each.then),
@@ -113,14 +113,14 @@ def _own_crates(tree: Tree) -> str:
     return "|".join(sorted(names))
 
 
-def _rust(tree: Tree, step: Step, crates: str) -> Warm | None:
+def _rust(tree: Tree, step: Step, crates: str) -> CompilerCache | None:
     """The repository's own crates lose their fingerprints and outputs, and so always go through rustc again."""
     if not crates or len(crates) > 30_000:
         return None
     roots = [folder for folder in upwards(step.directory) if join(folder, "Cargo.toml") in tree]
     profiles = [shlex.quote(join("repo", root, "target", name)) for root in roots for name in _PROFILES]
     kept = ("incremental", ".fingerprint", "build", "deps/*.rlib", "deps/*.rmeta", "deps/*.so", "deps/*.d")
-    return Warm(
+    return CompilerCache(
         tuple(f"{profile}/{name}" for profile in profiles for name in kept),
         rf"/(\.fingerprint/|build/|deps/(lib)?)({crates})(-[0-9a-f]{{16}})?([./]|$)",
         forget_readers(profiles),
@@ -128,13 +128,13 @@ def _rust(tree: Tree, step: Step, crates: str) -> Warm | None:
     )
 
 
-def _mypy(step: Step) -> Warm | None:
+def _mypy(step: Step) -> CompilerCache | None:
     if "--config-file" in str(step.command):
         return None
-    return Warm((shlex.quote(join("repo", step.directory, ".mypy_cache")),))
+    return CompilerCache((shlex.quote(join("repo", step.directory, ".mypy_cache")),))
 
 
-def _tsc(tree: Tree, step: Step) -> Warm | None:
+def _tsc(tree: Tree, step: Step) -> CompilerCache | None:
     """Only where nothing is emitted: with its record and without its outputs, tsc would write none."""
     scripts = table(read_json(tree, join(step.directory, "package.json")), "scripts")
     script = re.fullmatch(r"(?:npm|pnpm|yarn|bun) run (\S+)", str(step.command))
@@ -146,4 +146,4 @@ def _tsc(tree: Tree, step: Step) -> Warm | None:
     if _mentions(tree, "assumeChangesOnlyAffectDirectDependencies", "*sconfig*.json"):
         return None
     folder = shlex.quote(join("repo", step.directory))
-    return Warm((f"{folder}/*.tsbuildinfo", f"{folder}/*/*.tsbuildinfo"))
+    return CompilerCache((f"{folder}/*.tsbuildinfo", f"{folder}/*/*.tsbuildinfo"))

@@ -7,16 +7,16 @@ from sealrun.config.load import defaults
 from sealrun.config.schema import Config, ProjectSettings
 from sealrun.config.values import suggestion
 from sealrun.languages.base import Build, Draft
-from sealrun.languages.registry import STACKS
+from sealrun.languages.registry import languages
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind
-from sealrun.planning.context import Scene
+from sealrun.planning.context import PlanContext
 from sealrun.planning.discovery import Found, manifests
 from sealrun.source.tree import EXECUTABLE, Tree
 from sealrun.tools.files import first
 
 CONFIGURED = "configured"
-_STACK_NAMES = [stack.name for stack in STACKS]
+_STACK_NAMES = [stack.name for stack in languages()]
 
 
 def pipeline_script(tree: Tree, config: Config) -> str | None:
@@ -25,7 +25,7 @@ def pipeline_script(tree: Tree, config: Config) -> str | None:
 
 
 class Configured:
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: PlanContext) -> None:
         self._tree = scene.tree
         self._config = scene.config
         self._file = scene.config_file
@@ -42,7 +42,7 @@ class Configured:
                 raise UsageError(
                     f"{self._file}: `{min(unknown)}` is not a stack", suggestion(min(unknown), _STACK_NAMES)
                 )
-            stacks = {stack: manifests(self._tree, stack).get(directory) for stack in STACKS}
+            stacks = {stack: manifests(self._tree, stack).get(directory) for stack in languages()}
             chosen = [
                 stack
                 for stack, manifest in stacks.items()

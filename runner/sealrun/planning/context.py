@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Wishes:
+class PlanOptions:
     """What the command line asks for."""
 
     full: bool = False
@@ -25,16 +25,16 @@ class Wishes:
 
 
 @dataclass(frozen=True)
-class Scene:
+class PlanContext:
     tree: Tree
     config: "Config"
     config_file: str
-    wishes: Wishes
+    options: PlanOptions
     # As they were read, with their own services.
     ci_jobs: tuple[CiJob, ...] = ()
 
     def asks_for(self, kind: Kind) -> bool:
-        return self.wishes.full or kind in self.wishes.named
+        return self.options.full or kind in self.options.named
 
 
-Extension = Callable[[Plan, Scene], Plan]
+Extension = Callable[[Plan, PlanContext], Plan]

@@ -8,9 +8,9 @@ from itertools import product
 from sealrun.checks.runtime.extension import stands_alone
 from sealrun.ci.inspection import inspect
 from sealrun.ci.inspection.found import Label
-from sealrun.languages.base import Build, Draft, Proposal, Stack, Survey, lines
+from sealrun.languages.base import Build, Draft, Language, ProjectContext, Proposal, lines
 from sealrun.languages.call_index import CallIndex
-from sealrun.languages.registry import STACKS
+from sealrun.languages.registry import languages
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Install, Kind, Plan, Project
 from sealrun.model.text import listing
@@ -19,7 +19,7 @@ from sealrun.planning.ci_facts import SPARE_BUILD, cover_of
 from sealrun.planning.ci_facts import CiFacts as CiFacts
 from sealrun.planning.configured_checks import Configured
 from sealrun.planning.configured_checks import pipeline_script as pipeline_script
-from sealrun.planning.context import Scene
+from sealrun.planning.context import PlanContext
 from sealrun.planning.discovery import Found, discover
 from sealrun.planning.environments import configured, merged, with_packages_of_ci
 from sealrun.planning.local_targets import Targets
@@ -34,7 +34,7 @@ class NoStackError(UsageError):
     pass
 
 
-def default_plan(scene: Scene, matrix: Matrix, ci: CiFacts) -> Plan:
+def default_plan(scene: PlanContext, matrix: Matrix, ci: CiFacts) -> Plan:
     return _Planner(scene, ci).plan(matrix)
 
 
@@ -43,13 +43,13 @@ def owner(plan: Plan, tree: Tree, label: Label) -> str:
     project = _project_of(plan, label)
     if project is None:
         return "."
-    apart = (each for each in STACKS if each.members_apart and each.name in project.stacks)
+    apart = (each for each in languages() if each.members_apart and each.name in project.stacks)
     members = [_members(tree, each, project.directory) for each in apart if label.stack in ("", each.name)]
     return next((folder for folder in upwards(label.directory) for each in members if folder in each), project.name)
 
 
 @lru_cache(maxsize=16)
-def _members(tree: Tree, stack: Stack, directory: str) -> frozenset[str]:
+def _members(tree: Tree, stack: Language, directory: str) -> frozenset[str]:
     return frozenset(stack.members(tree, directory))
 
 
@@ -60,7 +60,7 @@ def _project_of(plan: Plan, label: Label) -> Project | None:
 
 
 class _Planner:
-    def __init__(self, scene: Scene, ci: CiFacts) -> None:
+    def __init__(self, scene: PlanContext, ci: CiFacts) -> None:
         self._scene = scene
         self._tree = tree = scene.tree
         self._config = scene.config
@@ -102,7 +102,7 @@ class _Planner:
         return replace(plan, steps=tuple(steps), notes=tuple(dict.fromkeys(self._notes)))
 
     def _discovered(self) -> list[Found]:
-        found, passed_over = discover(self._tree, STACKS, self._ci.calls)
+        found, passed_over = discover(self._tree, languages(), self._ci.calls)
         if passed_over:
             self._notes.append(
                 f"Not taken for projects (name them under `projects` to check them): {listing(passed_over)}."
@@ -114,14 +114,14 @@ class _Planner:
         stacks = tuple(each.stack.name for each in here)
         return Project(part.project, part.directory, stacks, here[0].manifest if here else self._file)
 
-    def _survey(self, found: Found, cell: Mapping[str, str]) -> Survey:
+    def _survey(self, found: Found, cell: Mapping[str, str]) -> ProjectContext:
         tree, config, covered = self._tree, self._config, self._covered[found]
         settings = self._own.project(found.directory)[1]
         versions = {name: (version, self._file) for name, version in (config.toolchains | settings.toolchains).items()}
         commands = [each.command for folder in (".", found.directory) for each in self._own.drafts(folder)]
         commands += [check.command for check in config.checks.values() if check.command]
         own = inspect(tree, lines(*dict.fromkeys(commands)), found.directory, {}).calls if commands else ()
-        return Survey(
+        return ProjectContext(
             tree,
             found.directory,
             found.members,

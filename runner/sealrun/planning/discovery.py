@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from sealrun.languages.base import Stack
+from sealrun.languages.base import Language
 from sealrun.model import regex as re
 from sealrun.source.tree import Tree
 from sealrun.tools.calls import Call
@@ -23,7 +23,7 @@ _ONLY_WITH_TESTS = re.compile(r"tools?|scripts?|assets|requirements")
 @dataclass(frozen=True)
 class Found:
     directory: str
-    stack: Stack
+    stack: Language
     manifest: str
     members: tuple[str, ...] = field(hash=False)
 
@@ -32,7 +32,7 @@ class Found:
         return frozenset(self.members)
 
 
-def manifests(tree: Tree, stack: Stack) -> dict[str, str]:
+def manifests(tree: Tree, stack: Language) -> dict[str, str]:
     """Each folder with a manifest, and its foremost one."""
     found: dict[str, str] = {}
     for pattern in stack.manifests:
@@ -41,7 +41,7 @@ def manifests(tree: Tree, stack: Stack) -> dict[str, str]:
     return found
 
 
-def discover(tree: Tree, stacks: Sequence[Stack], ci: Sequence[Call]) -> tuple[list[Found], list[str]]:
+def discover(tree: Tree, stacks: Sequence[Language], ci: Sequence[Call]) -> tuple[list[Found], list[str]]:
     """The projects, and the manifests that were passed over."""
     projects: list[Found] = []
     passed_over: list[str] = []
@@ -74,7 +74,7 @@ def _is_anothers(tree: Tree, directory: str) -> bool:
     return any(map(_NEVER.fullmatch, names)) or not tree.submodules.keys().isdisjoint(upwards(directory))
 
 
-def _is_project(tree: Tree, stack: Stack, directory: str, checked_by_ci: bool, *, nested: bool) -> bool:
+def _is_project(tree: Tree, stack: Language, directory: str, checked_by_ci: bool, *, nested: bool) -> bool:
     if directory == ".":
         return True
     names = directory.lower().split("/")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sealrun.config.schema import Surroundings
-from sealrun.languages.base import Survey, lines
+from sealrun.languages.base import ProjectContext, lines
 from sealrun.model.plan import Environment, ImageSpec, Install, Plan, Resolution, Toolchain
 from sealrun.tools.files import relative, upwards
 from sealrun.tools.system_packages import well_known
@@ -22,7 +22,7 @@ def configured(environment: Environment, *settings: Surroundings) -> Environment
     return replace(environment, image=image, env=env)
 
 
-def with_packages_of_ci(environment: Environment, survey: Survey) -> Environment:
+def with_packages_of_ci(environment: Environment, survey: ProjectContext) -> Environment:
     """The libraries that the project's CI jobs get with apt, as far as Debian is known to have them by that name."""
     jobs = {call.job for call in survey.checks}
     asked = well_known({word for each in survey.calls for job in jobs for word in each.apt_arguments.get(job, ())})

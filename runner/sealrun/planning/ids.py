@@ -9,7 +9,7 @@ from sealrun.model import regex as re
 from sealrun.model.ci import Disposition
 from sealrun.model.plan import Kind, Step
 from sealrun.model.tasks import positioned
-from sealrun.planning.survey import Chosen
+from sealrun.planning.ci_selection import Chosen
 from sealrun.planning.trace import Visit
 
 _VARIATION = re.compile(r"cov|e2e|integration|min|msrv|wasm|no.?std|cross|docs?\b|example|stress|nightly|miri")

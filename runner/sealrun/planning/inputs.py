@@ -8,7 +8,7 @@ from sealrun.model import regex as re
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Environment, Kind, Plan, Step, View
 from sealrun.model.tasks import positioned
-from sealrun.planning.context import Scene
+from sealrun.planning.context import PlanContext
 from sealrun.source.tree import Tree
 from sealrun.tools.files import folder_of, matching, upwards, within
 
@@ -21,7 +21,7 @@ _SETTINGS = re.compile(
 _WIDE_KINDS = (Kind.SECURITY, Kind.COMPLEXITY)
 
 
-def narrow_to_inputs(plan: Plan, scene: Scene) -> Plan:
+def narrow_to_inputs(plan: Plan, scene: PlanContext) -> Plan:
     given = {name: each.inputs for name, each in scene.config.projects.items() if each.inputs is not None}
     if not given:
         return plan
@@ -62,7 +62,7 @@ def _views_of_jobs(plan: Plan, by_folder: Mapping[str, View]) -> Iterator[tuple[
             yield job.environment, by_folder[folder]
 
 
-def _named(scene: Scene, project: str, patterns: Sequence[str]) -> list[str]:
+def _named(scene: PlanContext, project: str, patterns: Sequence[str]) -> list[str]:
     tree, paths = scene.tree, []
     for pattern in patterns:
         plain = pattern.removesuffix("/**")

@@ -12,7 +12,8 @@ from sealrun.model.ci import CiJob, Disposition, Reach, Ruling
 from sealrun.model.plan import Environment, ImageSpec, Kind, Plan, Project, Step
 from sealrun.model.tasks import Place, positioned
 from sealrun.planning.accounting import entries_of
-from sealrun.planning.context import Scene
+from sealrun.planning.ci_selection import Chosen, CiSelection
+from sealrun.planning.context import PlanContext
 from sealrun.planning.defaults import owner
 from sealrun.planning.environments import configured
 from sealrun.planning.history import origin_for
@@ -21,7 +22,6 @@ from sealrun.planning.ids import Namer, Unnamed, slug
 from sealrun.planning.pieces import pieces_of
 from sealrun.planning.reading import with_needs
 from sealrun.planning.splitting import PRECEDENCE
-from sealrun.planning.survey import Chosen, Survey
 from sealrun.planning.trace import Trace, Visit
 from sealrun.planning.waivers import waiver_for
 
@@ -31,7 +31,7 @@ _NOWHERE = Environment("job:none", ".", ImageSpec())
 
 
 class JobPlanner:
-    def __init__(self, plan: Plan, survey: Survey, hooks: Hooks, scene: Scene) -> None:
+    def __init__(self, plan: Plan, survey: CiSelection, hooks: Hooks, scene: PlanContext) -> None:
         self._plan = plan
         self._survey = survey
         self._hooks = hooks

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from sealrun.ci.inspection import Inspection, Label, inspect
 from sealrun.ci.inspection.local import local_commands
-from sealrun.languages.base import Build, Draft, Proposal, Survey
+from sealrun.languages.base import Build, Draft, ProjectContext, Proposal
 from sealrun.languages.call_index import CallIndex
-from sealrun.languages.python.proposal import RUNNERS, runner_environment, toolchain
+from sealrun.languages.python.project import RUNNERS, runner_environment, toolchain
 from sealrun.model.ci import Reach
 from sealrun.model.plan import Environment, Kind
 from sealrun.planning.ci_facts import Covered
@@ -49,7 +49,11 @@ class _Target:
 
 class Targets:
     def __init__(
-        self, surveys: Mapping[Found, Survey], projects: Projects, covered: Mapping[Found, Covered], own: Configured
+        self,
+        surveys: Mapping[Found, ProjectContext],
+        projects: Projects,
+        covered: Mapping[Found, Covered],
+        own: Configured,
     ) -> None:
         self.notes: list[str] = []
         self._surveys, self._projects = surveys, projects
@@ -109,7 +113,7 @@ class Targets:
             if label.stack or chooser == project
         ]
 
-    def survey(self, project: Found) -> Survey:
+    def survey(self, project: Found) -> ProjectContext:
         """The project's survey, with what the targets add to it."""
         survey = self._surveys[project]
         offered = self._offered.get(project.directory, [])

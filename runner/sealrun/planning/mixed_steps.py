@@ -5,11 +5,11 @@ from collections.abc import Callable
 from sealrun.model.plan import Kind, Plan, Step
 from sealrun.planning.assembly import STANDARD
 from sealrun.planning.check_settings import CheckSettings
-from sealrun.planning.context import Scene
+from sealrun.planning.context import PlanContext
 from sealrun.planning.splitting import Splitter
 
 
-def with_mixed_steps_split(plan: Plan, scene: Scene, skipped: Callable[[Step], set[Kind]]) -> Plan:
+def with_mixed_steps_split(plan: Plan, scene: PlanContext, skipped: Callable[[Step], set[Kind]]) -> Plan:
     """`skipped` gives the kinds that the configuration leaves out of a step's project."""
     file = scene.config_file
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from sealrun.model.ci import Disposition
 from sealrun.model.plan import Kind, Plan, Step
-from sealrun.planning.context import Scene
+from sealrun.planning.context import PlanContext
 from sealrun.planning.splitting import Splitter
 
 
-def with_overrides(plan: Plan, scene: Scene) -> Plan:
+def with_overrides(plan: Plan, scene: PlanContext) -> Plan:
     """A configured command replaces the steps that hold only its kind, and that kind's commands in the others."""
     config = scene.config
     configured = {(".", kind) for kind in config.verify.commands.by_kind()}

@@ -8,7 +8,8 @@ from sealrun.ci.reading import Inputs
 from sealrun.config.schema import Config, Verify
 from sealrun.model.ci import Disposition, Ruling
 from sealrun.model.plan import Kind, Plan
-from sealrun.planning.context import Scene, Wishes
+from sealrun.planning.ci_selection import Chosen, CiSelection, CiSelector
+from sealrun.planning.context import PlanContext, PlanOptions
 from sealrun.planning.defaults import CiFacts, Matrix, default_plan, pipeline_script
 from sealrun.planning.event import event_for
 from sealrun.planning.hooks import Hooks
@@ -16,7 +17,6 @@ from sealrun.planning.jobs import JobPlanner
 from sealrun.planning.options import CiOptions
 from sealrun.planning.overrides import with_overrides, with_skips_accounted
 from sealrun.planning.settings import finish_plan
-from sealrun.planning.survey import Chosen, Survey, Surveyor
 from sealrun.source.remote import Remotes
 from sealrun.source.tree import Tree
 from sealrun.tools.tasks.shared_budget import overrun_notes
@@ -27,17 +27,17 @@ def make_plan(
     config: Config,
     config_file: str = "",
     matrix: Matrix | None = None,
-    wishes: Wishes | None = None,
-    options: CiOptions | None = None,
+    options: PlanOptions | None = None,
+    ci_options: CiOptions | None = None,
 ) -> Plan:
-    scene = Scene(tree, config, config_file or ".sealrun.yml", wishes or Wishes())
-    options, matrix = options or CiOptions(), matrix or {}
-    event = options.event or event_for(tree.repository, tree.commit)
-    fetch = Remotes(tree.repository, options.hosts).fetch
-    inputs = Inputs(tree, event, fetch, options.finished, options.job or "", config.ci.vars)
-    survey, hooks = Surveyor(inputs, config, options, matrix).survey(), Hooks(tree, inputs.fetch)
+    scene = PlanContext(tree, config, config_file or ".sealrun.yml", options or PlanOptions())
+    ci_options, matrix = ci_options or CiOptions(), matrix or {}
+    event = ci_options.event or event_for(tree.repository, tree.commit)
+    fetch = Remotes(tree.repository, ci_options.hosts).fetch
+    inputs = Inputs(tree, event, fetch, ci_options.finished, ci_options.job or "", config.ci.vars)
+    survey, hooks = CiSelector(inputs, config, ci_options, matrix).survey(), Hooks(tree, inputs.fetch)
     scene = replace(scene, ci_jobs=tuple(survey.jobs))
-    if options.job:
+    if ci_options.job:
         # It runs the job as CI has it, so settings for the usual checks do not apply.
         scene = replace(scene, config=config.model_copy(update={"checks": {}, "verify": Verify()}))
         plan = Plan((), (), ())
@@ -45,14 +45,14 @@ def make_plan(
         survey = _waived(survey, f"{script} stands for the whole pipeline")
         plan = default_plan(scene, matrix, CiFacts())
     else:
-        _add_hooks(survey, hooks, Surveyor(inputs, config, options, matrix))
+        _add_hooks(survey, hooks, CiSelector(inputs, config, ci_options, matrix))
         plan = default_plan(scene, matrix, _facts(survey))
     plan = JobPlanner(plan, survey, hooks, scene).plan()
     plan = replace(plan, notes=(*plan.notes, *overrun_notes(tree)))
-    return with_skips_accounted(finish_plan(plan if options.job else with_overrides(plan, scene), scene))
+    return with_skips_accounted(finish_plan(plan if ci_options.job else with_overrides(plan, scene), scene))
 
 
-def _add_hooks(survey: Survey, hooks: Hooks, surveyor: Surveyor) -> None:
+def _add_hooks(survey: CiSelection, hooks: Hooks, surveyor: CiSelector) -> None:
     checks = (check for each in survey.chosen for check in each.trace.checks)
     if not hooks.path or any(each.inspection.runs_hooks for each in checks):
         return
@@ -64,7 +64,7 @@ def _add_hooks(survey: Survey, hooks: Hooks, surveyor: Surveyor) -> None:
         survey.chosen += own.chosen
 
 
-def _facts(survey: Survey) -> CiFacts:
+def _facts(survey: CiSelection) -> CiFacts:
     def labels(chosen: Iterable[Chosen]) -> tuple[Label, ...]:
         # A check that may fail covers nothing.
         checks = (check for each in chosen for check in each.trace.checks if not check.place.optional)
@@ -91,11 +91,11 @@ def _facts(survey: Survey) -> CiFacts:
     )
 
 
-def _waived(survey: Survey, reason: str) -> Survey:
+def _waived(survey: CiSelection, reason: str) -> CiSelection:
     ruling = Ruling(Disposition.WAIVED, reason)
     idle = (Disposition.NOT_GATING, Disposition.ELSEWHERE)
     jobs = [
         job if job.ruling and job.ruling.disposition in idle else replace(job, ruling=ruling, pending=False)
         for job in survey.jobs
     ]
-    return Survey(jobs)
+    return CiSelection(jobs)

@@ -10,14 +10,14 @@ from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind, Plan, Step
 from sealrun.planning.check_settings import CheckSettings, is_install, kinds_of
 from sealrun.planning.compiler_caches import with_warm_caches
-from sealrun.planning.context import Scene
+from sealrun.planning.context import PlanContext
 from sealrun.planning.cover import with_uncovered_required
 from sealrun.planning.inputs import narrow_to_inputs
 from sealrun.planning.mixed_steps import with_mixed_steps_split
 from sealrun.tools.files import within
 
 
-def finish_plan(plan: Plan, scene: Scene) -> Plan:
+def finish_plan(plan: Plan, scene: PlanContext) -> Plan:
     plan = with_mixed_steps_split(plan, scene, lambda step: _skipped_kinds(step, scene))
     settings = CheckSettings(scene, plan)
 
@@ -43,11 +43,11 @@ def finish_plan(plan: Plan, scene: Scene) -> Plan:
     return with_warm_caches(plan, scene)
 
 
-def _is_skipped(step: Step, scene: Scene) -> bool:
+def _is_skipped(step: Step, scene: PlanContext) -> bool:
     return (kinds_of(step) - {Kind.DEPS} or {Kind.DEPS}) <= _skipped_kinds(step, scene)
 
 
-def _skipped_kinds(step: Step, scene: Scene) -> set[Kind]:
+def _skipped_kinds(step: Step, scene: PlanContext) -> set[Kind]:
     projects = scene.config.projects
     # A workspace's member has the settings of the project around it.
     around = {folder: each for name, each in projects.items() if within(step.project, folder := each.path or name)}

@@ -9,8 +9,8 @@ from sealrun.model.plan import Environment, ImageSpec, Kind, Plan, Step
 from sealrun.model.run import JudgeChange
 from sealrun.model.text import listing
 from sealrun.planning.base_jobs import BASE, groups_to_repeat, jobs_of, twin_job
-from sealrun.planning.check_config_diff import Judge, changed_paths, compare_judges, restore
-from sealrun.planning.context import Wishes
+from sealrun.planning.check_config_diff import CheckConfigDiff, changed_paths, compare_judges, restore
+from sealrun.planning.context import PlanOptions
 from sealrun.planning.defaults import Matrix, NoStackError
 from sealrun.planning.options import CiOptions
 from sealrun.planning.planner import make_plan
@@ -28,18 +28,18 @@ class Planner:
     config: Config
     config_file: str
     matrix: Matrix
-    wishes: Wishes = field(default_factory=Wishes)
-    options: CiOptions = field(default_factory=CiOptions)
+    options: PlanOptions = field(default_factory=PlanOptions)
+    ci_options: CiOptions = field(default_factory=CiOptions)
 
     def plan(self, tree: Tree) -> Plan:
-        return make_plan(tree, self.config, self.config_file, self.matrix, self.wishes, self.options)
+        return make_plan(tree, self.config, self.config_file, self.matrix, self.options, self.ci_options)
 
     def for_base(self) -> "Planner":
         """The base's jobs go by how their own earlier jobs ended, where those have run."""
-        finished = self.options.finished
+        finished = self.ci_options.finished
         own = {group.removesuffix(BASE): each for group, each in finished.items() if group.endswith(BASE)}
-        widened = frozenset(group.removesuffix(BASE) for group in self.options.widened)
-        return replace(self, options=replace(self.options, finished={**finished, **own}, widened=widened))
+        widened = frozenset(group.removesuffix(BASE) for group in self.ci_options.widened)
+        return replace(self, ci_options=replace(self.ci_options, finished={**finished, **own}, widened=widened))
 
     def plan_if_any(self, tree: Tree) -> Plan:
         try:
@@ -49,33 +49,33 @@ class Planner:
 
 
 @dataclass(frozen=True)
-class Judged:
+class PlanWithBase:
     plan: Plan
     changes: tuple[JudgeChange, ...] = ()
     # The head's code under the base's scripts and settings, where they differ.
     with_base_judge: Tree | None = None
 
 
-def against_base(planner: Planner, base: Tree, head: Tree, limits: Limits, *, untrusted: bool) -> Judged:
+def against_base(planner: Planner, base: Tree, head: Tree, limits: Limits, *, untrusted: bool) -> PlanWithBase:
     base_plan = planner.for_base().plan_if_any(base)
     head_plan = planner.plan_if_any(head) if untrusted and base_plan.steps else planner.plan(head)
     judge = compare_judges(base, head, base_plan)
     if not untrusted:
-        return Judged(head_plan, _changes(judge, base, head))
+        return PlanWithBase(head_plan, _changes(judge, base, head))
     repeat = _to_repeat(planner.for_base(), head_plan, base_plan, judge, base, head)
     restored = _restored(judge, head, limits)
     restored_plan = planner.for_base().plan_if_any(restored) if restored else head_plan
     plan = _vetted(_union(head_plan, repeat, restored_plan, judge), planner, base, repeat.base)
-    return Judged(plan, _changes(judge, base, head), restored)
+    return PlanWithBase(plan, _changes(judge, base, head), restored)
 
 
-def with_base_judge(planner: Planner, base: Tree, head: Tree, limits: Limits) -> Judged:
+def with_base_judge(planner: Planner, base: Tree, head: Tree, limits: Limits) -> PlanWithBase:
     """The base's job runs on the head, and again with the base's scripts and settings where those differ."""
     plan, again = planner.plan(base), planner.for_base().plan(base)
     judge = compare_judges(base, head, plan)
     repeat = _to_repeat(planner.for_base(), plan, again, judge, base, head)
     plan = _vetted(_union(plan, repeat, repeat.base, judge), planner, base, repeat.base)
-    return Judged(plan, _changes(judge, base, head), _restored(judge, head, limits))
+    return PlanWithBase(plan, _changes(judge, base, head), _restored(judge, head, limits))
 
 
 @dataclass(frozen=True)
@@ -88,10 +88,14 @@ class _Repeat:
     lost: set[str] = field(default_factory=set)
 
 
-def _to_repeat(planner: Planner, head_plan: Plan, base_plan: Plan, judge: Judge, base: Tree, head: Tree) -> _Repeat:
+def _to_repeat(
+    planner: Planner, head_plan: Plan, base_plan: Plan, judge: CheckConfigDiff, base: Tree, head: Tree
+) -> _Repeat:
     """It adds the files with which the change steers a condition to the judge."""
-    events = neutral_events(event) if (event := planner.options.event) and base_plan.jobs else []
-    neutral = [replace(planner, options=replace(planner.options, event=each)).plan_if_any(base) for each in events]
+    events = neutral_events(event) if (event := planner.ci_options.event) and base_plan.jobs else []
+    neutral = [
+        replace(planner, ci_options=replace(planner.ci_options, event=each)).plan_if_any(base) for each in events
+    ]
     running = gates(base_plan)
     plan = max([base_plan, *neutral], key=lambda each: len(gates(each) - running))
     files = steering_files(plan, base, head)
@@ -104,25 +108,25 @@ def _to_repeat(planner: Planner, head_plan: Plan, base_plan: Plan, judge: Judge,
 
 
 def _vetted(plan: Plan, planner: Planner, base: Tree, base_plan: Plan) -> Plan:
-    if planner.options.finished:
+    if planner.ci_options.finished:
         # What earlier jobs gave came from the change's code, so it names no package of the base's.
-        base_plan = replace(planner, options=replace(planner.options, finished={})).plan_if_any(base)
+        base_plan = replace(planner, ci_options=replace(planner.ci_options, finished={})).plan_if_any(base)
     return with_vetted_images(plan, base_plan)
 
 
-def _changes(judge: Judge, base: Tree, head: Tree) -> tuple[JudgeChange, ...]:
+def _changes(judge: CheckConfigDiff, base: Tree, head: Tree) -> tuple[JudgeChange, ...]:
     # Tests that the base gained after the change branched off were not removed by it.
     origin = base.at_fork_with(head)
     return (*judge.changes, *suite_changes(origin, head, changed_paths(origin, head)))
 
 
-def _restored(judge: Judge, head: Tree, limits: Limits) -> Tree | None:
+def _restored(judge: CheckConfigDiff, head: Tree, limits: Limits) -> Tree | None:
     if not judge.restored:
         return None
     return Tree(head.repository, commit_with(head.repository, head.commit, judge.restored, "The base's judge"), limits)
 
 
-def _union(head: Plan, repeat: _Repeat, restored: Plan, judge: Judge) -> Plan:
+def _union(head: Plan, repeat: _Repeat, restored: Plan, judge: CheckConfigDiff) -> Plan:
     """The head's steps, and a twin of each of the base's that the head drops, alters or could sway."""
     base = repeat.base
     in_head = {step.id: step for step in head.steps}

@@ -10,7 +10,7 @@ from sealrun.model import regex as re
 from sealrun.model.ci import CiJob, Disposition
 from sealrun.model.plan import Environment, ImageSpec, Kind, Plan, Step
 from sealrun.model.tasks import positioned
-from sealrun.planning.context import Scene
+from sealrun.planning.context import PlanContext
 from sealrun.planning.discovery import may_be_project
 from sealrun.source.tree import Tree
 from sealrun.tools.files import existing, first, folder_of, join, relative, upwards
@@ -75,8 +75,8 @@ def is_manifest_waiver(key: str) -> bool:
     return any(fnmatchcase(path.rpartition("/")[2], name) for name in names)
 
 
-def add_unchecked(plan: Plan, scene: Scene) -> Plan:
-    if scene.config.projects or scene.wishes.one_job or first(scene.tree, ".", "verify.sh", "scripts/verify.sh"):
+def add_unchecked(plan: Plan, scene: PlanContext) -> Plan:
+    if scene.config.projects or scene.options.one_job or first(scene.tree, ".", "verify.sh", "scripts/verify.sh"):
         return plan
     search, steps, notes = _Search(plan, scene), list[Step](), list[str]()
     taken = {step.id for step in plan.steps}
@@ -100,7 +100,7 @@ def _key(language: _Language) -> str:
 
 
 class _Search:
-    def __init__(self, plan: Plan, scene: Scene) -> None:
+    def __init__(self, plan: Plan, scene: PlanContext) -> None:
         self._plan = plan
         self._scene = scene
         self._tree = scene.tree
@@ -159,7 +159,7 @@ class _Search:
         if not job.ruling or job.ruling.disposition is not Disposition.NOT_GATING:
             return True
         # With a base, the changed files may be all that keeps it from running.
-        return bool(self._scene.wishes.base and re.search("paths|this change", job.ruling.reason))
+        return bool(self._scene.options.base and re.search("paths|this change", job.ruling.reason))
 
 
 def _builds_it(tree: Tree, project: str, language: _Language) -> bool:

@@ -79,9 +79,9 @@ def _plan_of(
     tree: Tree, planned: Planned, finished: Mapping[str, Finished] | None = None, widened: frozenset[str] = frozenset()
 ) -> Plan:
     config, file = load_config(tree.read)
-    event = planned.options.event and replace(planned.options.event, commit=tree.commit.sha, changed=None)
-    options = replace(planned.options, event=event, finished=finished or {}, widened=widened)
-    return Planner(config, file, planned.matrix, replace(planned.wishes, base=None), options).plan_if_any(tree)
+    event = planned.ci_options.event and replace(planned.ci_options.event, commit=tree.commit.sha, changed=None)
+    ci_options = replace(planned.ci_options, event=event, finished=finished or {}, widened=widened)
+    return Planner(config, file, planned.matrix, replace(planned.options, base=None), ci_options).plan_if_any(tree)
 
 
 def _identities(result: Result, tree: Tree) -> list[Hashable]:

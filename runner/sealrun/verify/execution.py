@@ -14,9 +14,9 @@ from sealrun.engine.protocol import Engine
 from sealrun.evidence import store
 from sealrun.evidence.inputs import Resolved, save_inputs
 from sealrun.execution.cache.eviction import drop_superseded, evict, prune_results_daily
-from sealrun.execution.cache.history import add_to_history, read_history, urgencies
+from sealrun.execution.cache.history import add_to_history, priorities, read_history
 from sealrun.execution.cache.layers import LayerCache
-from sealrun.execution.cache.result_restorer import Recall
+from sealrun.execution.cache.result_restorer import ResultRestorer
 from sealrun.execution.cache.reuse import Reuse
 from sealrun.execution.context import Context, Observer, with_retries
 from sealrun.execution.jobs.support import CiSupport
@@ -89,21 +89,21 @@ class Execution:
             slots=self.slots,
             advisories=self.request.advisories,
             pinned=pinned or {},
-            stacks=self.platform.workspace == "overlay",
+            supports_overlay=self.platform.workspace == "overlay",
             # A recorded run's plan may be a stranger's, and is run as it would be with nothing cached.
             warm=pinned is None and self.platform.workspace in ("overlay", "copy") and not self._cold,
             make_ci=self._ci_support,
             replan=planned.replan,
-            urgencies=urgencies(planned.plan, history),
+            priorities=priorities(planned.plan, history),
             memory={name: each.memory for name, each in history.items()},
         )
 
     def run(self, context: Context, scope: Scope, reuse: Reuse | None = None) -> Run:
         planned, tree, access = self.planned, self.planned.tree, self.planned.access
-        recall = Recall(reuse, context, self.platform, self._has_engine) if reuse else None
+        recall = ResultRestorer(reuse, context, self.platform, self._has_engine) if reuse else None
         schedule = Schedule(context, planned.plan, keep_going=self.request.keep_going, recall=recall)
-        in_lull = self._tidy if self._has_engine and context.warm else None
-        results = schedule.run(in_lull)
+        on_idle = self._tidy if self._has_engine and context.warm else None
+        results = schedule.run(on_idle)
         self.planned = replace(planned, plan=schedule.plan)
         results = settle(schedule.plan, results, tree.missing)
         if reuse and not access.untrusted:

@@ -41,7 +41,7 @@ def verify(request: Request, observer: Observer) -> Run:
 
 def _without_engine(planned: Planned, request: Request, reuse: Reuse, observer: Observer) -> Run | None:
     """A run, if every step has already passed on the same inputs."""
-    platform = reuse.platform_if_all_stand()
+    platform = reuse.fully_cached_platform()
     return (
         run_and_record(Execution(platform, planned, request, observer), reuse.scope, reuse=reuse) if platform else None
     )

@@ -15,11 +15,11 @@ from sealrun.model.errors import UsageError
 from sealrun.model.limits import Limits
 from sealrun.model.plan import Plan
 from sealrun.model.shards import parse_shard
-from sealrun.planning.context import Wishes
+from sealrun.planning.context import PlanOptions
 from sealrun.planning.event import event_for
 from sealrun.planning.options import CiOptions
 from sealrun.planning.selection import QUICK, kinds_named, select
-from sealrun.planning.trust import Judged, Planner, against_base, with_base_judge
+from sealrun.planning.trust import Planner, PlanWithBase, against_base, with_base_judge
 from sealrun.source.merging import merge_commit, moved_on
 from sealrun.source.pull_request import fetch_pull_request
 from sealrun.source.repository import Commit, Repository, open_repository, remote_address
@@ -63,7 +63,7 @@ def plan_in(
     config, config_file = read_config(authority)
     access = resolve_access(request.flags, stored, limits, config, untrusted=untrusted)
     tree.check_size(access.limits)
-    wishes = Wishes(request.full, kinds_named([*request.only, *request.also]), base_tree, bool(request.ci_job))
+    options = PlanOptions(request.full, kinds_named([*request.only, *request.also]), base_tree, bool(request.ci_job))
     event = event_for(
         repository,
         commit,
@@ -76,12 +76,12 @@ def plan_in(
     if request.merge and base:
         event = replace(event, commit=tree.commit.sha, base=base.sha)
     secrets = tuple(each.name for each in access.secrets)
-    options = CiOptions(event, request.cells, request.ci_job, access.private_hosts, secrets)
-    planner = Planner(config, config_file, request.matrix, wishes, options)
+    ci_options = CiOptions(event, request.cells, request.ci_job, access.private_hosts, secrets)
+    planner = Planner(config, config_file, request.matrix, options, ci_options)
     judged = _judged(planner, tree, base_tree, authority, limits)
 
     def replan(finished: Mapping[str, Finished], widened: frozenset[str]) -> Plan:
-        later = replace(planner, options=replace(options, finished=finished, widened=widened))
+        later = replace(planner, ci_options=replace(ci_options, finished=finished, widened=widened))
         return _judged(later, tree, base_tree, authority, limits).plan
 
     plan = select(judged.plan, [*request.only, *(QUICK if request.quick else ())], request.skip)
@@ -106,9 +106,9 @@ def plan_in(
         notes=tuple(notes),
         configuration={"file": config_file, "sha256": sha256} if config_file else {},
         matrix=request.matrix,
-        options=options,
+        ci_options=ci_options,
         replan=replan,
-        wishes=wishes,
+        options=options,
         shard=shard,
         merged=commit if request.merge else None,
     )
@@ -122,12 +122,12 @@ def _is_for_a_pull_request(job: CiJob) -> bool:
     return not job.ruling and job.variables.get("GITHUB_EVENT_NAME") in ("pull_request", "merge_group")
 
 
-def _judged(planner: Planner, tree: Tree, base: Tree | None, authority: Tree, limits: Limits) -> Judged:
-    if base and authority is base and planner.options.job:
+def _judged(planner: Planner, tree: Tree, base: Tree | None, authority: Tree, limits: Limits) -> PlanWithBase:
+    if base and authority is base and planner.ci_options.job:
         return with_base_judge(planner, base, tree, limits)
-    if base and not planner.options.job:
+    if base and not planner.ci_options.job:
         return against_base(planner, base, tree, limits, untrusted=authority is base)
-    return Judged(planner.plan(tree))
+    return PlanWithBase(planner.plan(tree))
 
 
 def _refuse_unknown_targets(access: Access, plan: Plan) -> None:

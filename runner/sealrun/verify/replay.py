@@ -11,7 +11,7 @@ from sealrun.model.errors import SealrunError
 from sealrun.model.plan import Environment, Plan, Toolchain
 from sealrun.model.run import Run, Status
 from sealrun.model.text import listing
-from sealrun.planning.context import Wishes
+from sealrun.planning.context import PlanOptions
 from sealrun.planning.planner import make_plan
 from sealrun.reports.difference import compare, difference
 from sealrun.source.tree import Tree
@@ -97,7 +97,7 @@ def _foreign_commands(plan: Plan, tree: Tree) -> Iterator[str]:
     """The commands are the bundle's word, so those that this tree does not itself ask for are pointed out."""
     own: set[str | None] = set()
     with suppress(SealrunError):
-        for wishes in (Wishes(), Wishes(full=True)):
-            own |= {step.command for step in make_plan(tree, *load_config(tree.read), wishes=wishes).steps}
+        for options in (PlanOptions(), PlanOptions(full=True)):
+            own |= {step.command for step in make_plan(tree, *load_config(tree.read), options=options).steps}
     if foreign := [step.id for step in plan.steps if step.runs and step.command not in own]:
         yield f"commands that this tree's own plan does not have: {listing(foreign)}"

@@ -16,7 +16,7 @@ from sealrun.model.errors import UsageError
 from sealrun.model.plan import Plan
 from sealrun.model.run import JudgeChange
 from sealrun.model.shards import Shard
-from sealrun.planning.context import Wishes
+from sealrun.planning.context import PlanOptions
 from sealrun.planning.options import ALL, ENDS, ONE, CiOptions
 from sealrun.source.repository import Commit, Repository
 from sealrun.source.snapshot import Snapshot
@@ -81,11 +81,11 @@ class Planned:
     notes: tuple[str, ...] = ()
     configuration: Mapping[str, str] = field(default_factory=dict)
     matrix: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    wishes: Wishes = field(default_factory=Wishes)
+    options: PlanOptions = field(default_factory=PlanOptions)
     shard: Shard | None = None
     # Under --merge: the commit that was merged.
     merged: Commit | None = None
-    options: CiOptions = field(default_factory=CiOptions)
+    ci_options: CiOptions = field(default_factory=CiOptions)
     # Plans again during a run, once these jobs have ended and with every cell of these groups.
     replan: Callable[[Mapping[str, Finished], frozenset[str]], Plan] | None = None
 

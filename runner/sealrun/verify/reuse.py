@@ -7,7 +7,7 @@ from sealrun.config.folders import user_config_file
 from sealrun.config.host import read_host_settings
 from sealrun.config.installers import installer_settings
 from sealrun.execution.cache.history import LastTime, read_history
-from sealrun.execution.cache.result_keys import EARLIER, FILES, Circumstances, ResultKeys
+from sealrun.execution.cache.result_keys import EARLIER, FILES, KeyInputs, ResultKeys
 from sealrun.execution.cache.result_store import Record
 from sealrun.execution.cache.reuse import Reuse
 from sealrun.execution.jobs.records import NOT_ON_RECORD, JobRecord
@@ -35,7 +35,7 @@ def reuse_for(planned: Planned, request: Request, scope: Scope) -> Reuse:
     variables = [*map(os.environ.get, _ENGINE_VARIABLES), installer_settings({})]
     engine = digest(request.engine, request.runtime, settings, *variables)
     host = read_host_settings()
-    seen = Circumstances(planned.snapshot, planned.base_snapshot, planned.access, host, engine, request.keep_going)
+    seen = KeyInputs(planned.snapshot, planned.base_snapshot, planned.access, host, engine, request.keep_going)
     return Reuse(ResultKeys(planned.plan, seen), scope, reading=not request.no_cache)
 
 
@@ -45,22 +45,22 @@ def explain(planned: Planned, request: Request, scope: Scope) -> dict[str, Expla
     def explanation(step: Step) -> Explanation:
         record: Record | JobRecord | None
         if step.job:
-            record, hindrance = reuse.job_records[step.job]
+            record, miss_reason = reuse.job_records[step.job]
         elif not step.can_run:
             return Explanation(False, "it cannot be run")
         else:
-            hindrance, record = reuse.hindrance(step, reuse.last_seen_image), reuse.record(step)
-        if record and not hindrance:
+            miss_reason, record = reuse.miss_reason(step, reuse.last_seen_image), reuse.record(step)
+        if record and not miss_reason:
             return Explanation(True, f"it passed in run {record.run_id}, on {record.commit[:12]}")
-        if hindrance == NOT_ON_RECORD and step.job and step.id in history:
+        if miss_reason == NOT_ON_RECORD and step.job and step.id in history:
             last = history[step.id]
             moved = last.commit != planned.tree.commit.sha
-            hindrance = (
-                f"changed since it ran on {last.commit[:12]}: {_files(last, step, reuse)}" if moved else hindrance
+            miss_reason = (
+                f"changed since it ran on {last.commit[:12]}: {_files(last, step, reuse)}" if moved else miss_reason
             )
-        elif hindrance == NOT_ON_RECORD:
-            hindrance = _since(history[step.id], step, reuse) if step.id in history else "it has not run here before"
-        return Explanation(False, str(hindrance))
+        elif miss_reason == NOT_ON_RECORD:
+            miss_reason = _since(history[step.id], step, reuse) if step.id in history else "it has not run here before"
+        return Explanation(False, str(miss_reason))
 
     return {step.id: explanation(step) for step in planned.plan.steps if step.runs and not step.part_of}
 

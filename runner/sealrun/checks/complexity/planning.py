@@ -7,7 +7,7 @@ from sealrun.config.measures import ComplexityThresholds
 from sealrun.model.measures import Measure, Role
 from sealrun.model.plan import Environment, ImageSpec, Kind, Plan, Step, Toolchain
 from sealrun.planning.by_project import by_project
-from sealrun.planning.context import Scene
+from sealrun.planning.context import PlanContext
 from sealrun.tools.files import nesting, relative
 from sealrun.tools.product_code import NOT_PRODUCT, SUFFIXES, is_product
 
@@ -16,7 +16,7 @@ _COMMAND = "measure-complexity"
 _SUFFIXES = tuple(suffix for suffixes in SUFFIXES.values() for suffix in suffixes)
 
 
-def with_complexity(plan: Plan, scene: Scene) -> Plan:
+def with_complexity(plan: Plan, scene: PlanContext) -> Plan:
     thresholds = scene.config.verify.thresholds
     settings = (thresholds and thresholds.complexity) or ComplexityThresholds()
     targets = settings.targets()

@@ -10,14 +10,14 @@ from sealrun.config.measures import CoverageThresholds
 from sealrun.model.measures import Measure, Role
 from sealrun.model.plan import Environment, Kind, Plan, Step
 from sealrun.planning.by_project import by_project
-from sealrun.planning.context import Scene
+from sealrun.planning.context import PlanContext
 from sealrun.tools.files import nesting
 from sealrun.tools.product_code import SUFFIXES
 
 _NO_TOOL = "its tests are in no stack that sealrun can measure; name their reports under `thresholds.coverage.reports`"
 
 
-def with_coverage(plan: Plan, scene: Scene) -> Plan:
+def with_coverage(plan: Plan, scene: PlanContext) -> Plan:
     thresholds = scene.config.verify.thresholds
     settings = (thresholds and thresholds.coverage) or CoverageThresholds()
     groups: dict[str, dict[str, list[Step]]] = {}
@@ -73,7 +73,7 @@ def _stacks(step: Step, environment: Environment) -> list[str]:
     return [stack] if stack in names else names
 
 
-def _watched(plan: Plan, step: Step, scene: Scene, settings: CoverageThresholds) -> Step:
+def _watched(plan: Plan, step: Step, scene: PlanContext, settings: CoverageThresholds) -> Step:
     environment = plan.environment(step)
     if settings.reports:
         probe = own_reports(folder_of_project(plan, step.project), settings.reports)
@@ -92,7 +92,7 @@ def _check(
     plan: Plan,
     project: str,
     suites: list[Step],
-    scene: Scene,
+    scene: PlanContext,
     settings: CoverageThresholds,
     nested: Mapping[str, tuple[str, ...]],
 ) -> Step:
@@ -115,7 +115,7 @@ def _check(
         suffixes=tuple(suffix for name in names for suffix in SUFFIXES.get(name, ("",))),
         nested=nested.get(folder, ()),
         exclude=settings.exclude,
-        base=scene.wishes.base.commit.sha if scene.wishes.base else None,
+        base=scene.options.base.commit.sha if scene.options.base else None,
     )
     return replace(
         step,

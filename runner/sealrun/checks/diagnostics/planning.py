@@ -5,7 +5,7 @@ from dataclasses import replace
 from sealrun.checks.placing import with_step
 from sealrun.model.measures import Measure, Role
 from sealrun.model.plan import Kind, Plan, Project, Step
-from sealrun.planning.context import Scene
+from sealrun.planning.context import PlanContext
 from sealrun.source.diff import changed_files
 from sealrun.tools.files import nesting, within
 from sealrun.tools.product_code import SUFFIXES
@@ -20,9 +20,9 @@ _CLIENT = ("pygls", "3.0.0")
 _NEED_A_PLUG_IN = (".vue", ".svelte")
 
 
-def with_diagnostics(plan: Plan, scene: Scene) -> Plan:
-    assert scene.wishes.base
-    base = scene.wishes.base.commit.sha
+def with_diagnostics(plan: Plan, scene: PlanContext) -> Plan:
+    assert scene.options.base
+    base = scene.options.base.commit.sha
     changed = changed_files(scene.tree.repository, base, scene.tree.commit.sha)
     nested = {stack: nesting(each.directory for each in plan.projects if stack in each.stacks) for stack in SUFFIXES}
     changed_below = nesting(changed)

@@ -12,7 +12,7 @@ from sealrun.model import regex as re
 from sealrun.model.errors import SealrunError
 from sealrun.model.plan import Kind, Plan, Step
 from sealrun.model.runtime import Exemption
-from sealrun.planning.context import Scene
+from sealrun.planning.context import PlanContext
 from sealrun.source.tree import Tree
 from sealrun.tools.files import parse_toml
 
@@ -55,12 +55,12 @@ _QUOTE = "[\"'`]"
 _PLAIN_FILE = 0o100644
 
 
-def with_exemption(steps: Sequence[Step], plan: Plan, scene: Scene) -> Sequence[Step]:
+def with_exemption(steps: Sequence[Step], plan: Plan, scene: PlanContext) -> Sequence[Step]:
     """Naming the kind with --only asks for the checks whatever the change."""
-    if scene.wishes.base is None or Kind.RUNTIME in scene.wishes.named or not any(step.launch for step in steps):
+    if scene.options.base is None or Kind.RUNTIME in scene.options.named or not any(step.launch for step in steps):
         return steps
     try:
-        found = classify(scene.wishes.base.at_fork_with(scene.tree), scene.tree)
+        found = classify(scene.options.base.at_fork_with(scene.tree), scene.tree)
     except SealrunError:
         found = None
     if found is None:

@@ -8,13 +8,13 @@ from sealrun.checks.runtime.steps import ProjectSteps
 from sealrun.config.runtime import Runtime
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Environment, ImageSpec, Kind, Plan, Project, Step
-from sealrun.planning.context import Scene
+from sealrun.planning.context import PlanContext
 from sealrun.planning.environments import configured
 
 _LOOKED_FOR = "looked for a server, a command-line tool, a library and a static site"
 
 
-def with_runtime(plan: Plan, scene: Scene) -> Plan:
+def with_runtime(plan: Plan, scene: PlanContext) -> Plan:
     shared = scene.config.runtime
     names = [each.name for each in plan.projects]
     owner = next((each.name for each in plan.projects if each.directory == "."), names[0] if len(names) == 1 else None)
@@ -42,7 +42,7 @@ def with_runtime(plan: Plan, scene: Scene) -> Plan:
     return replace(plan, steps=(*plan.steps, *with_exemption(steps, plan, scene)))
 
 
-def _with_root(plan: Plan, scene: Scene) -> Plan:
+def _with_root(plan: Plan, scene: PlanContext) -> Plan:
     """A root that is no project starts its program in the base image."""
     environment = configured(Environment(".:deps", ".", ImageSpec()), scene.config)
     origin = scene.config_file if scene.config.runtime else "index.html"
@@ -51,7 +51,7 @@ def _with_root(plan: Plan, scene: Scene) -> Plan:
     )
 
 
-def _project_steps(plan: Plan, scene: Scene, project: Project, settings: Runtime) -> Iterator[Step]:
+def _project_steps(plan: Plan, scene: PlanContext, project: Project, settings: Runtime) -> Iterator[Step]:
     blank = Step(f"{project.name}:runtime", project.name, Kind.RUNTIME, None, required=False, reason=_LOOKED_FOR)
     if not settings.enabled:
         yield from (

@@ -7,21 +7,21 @@ from dataclasses import replace
 from sealrun.checks.runtime.sites import tracked_site
 from sealrun.checks.runtime.suites import ARTIFACTS, BROWSER, Suite, find_suite
 from sealrun.config.runtime import FORMS, Runtime
-from sealrun.languages.base import Survey
+from sealrun.languages.base import ProjectContext
 from sealrun.languages.go import runtime as go
 from sealrun.languages.node import runtime as node
 from sealrun.languages.programs import FRESH, Program, Server, Site, procfile_server, routes
 from sealrun.languages.python import runtime as python
-from sealrun.languages.registry import STACKS
+from sealrun.languages.registry import languages
 from sealrun.languages.ruby import runtime as ruby
 from sealrun.languages.rust import runtime as rust
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Environment, Kind, Plan, Project, Step
 from sealrun.model.runtime import OUTPUT_FOLDER, Launch, Probe, Sample
-from sealrun.planning.context import Scene
+from sealrun.planning.context import PlanContext
 from sealrun.tools.files import join, relative
 
-_FINDERS: dict[str, Callable[[Survey], Program]] = {
+_FINDERS: dict[str, Callable[[ProjectContext], Program]] = {
     "node": node.find,
     "python": python.find,
     "rust": rust.find,
@@ -40,7 +40,7 @@ _COMPILES = {"go run": "go build ./...", "cargo run": "cargo build"}
 
 class ProjectSteps:
     def __init__(
-        self, plan: Plan, scene: Scene, project: Project, settings: Runtime, environments: list[Environment]
+        self, plan: Plan, scene: PlanContext, project: Project, settings: Runtime, environments: list[Environment]
     ) -> None:
         self._plan = plan
         self._scene = scene
@@ -50,8 +50,10 @@ class ProjectSteps:
         spoken = settings.forms if settings.forms and not scene.asks_for(Kind.RUNTIME) else FORMS
         self._forms = set(spoken).difference(settings.skip)
         self._surveys = {
-            stack.name: Survey(scene.tree, project.directory, tuple(stack.members(scene.tree, project.directory)))
-            for stack in STACKS
+            stack.name: ProjectContext(
+                scene.tree, project.directory, tuple(stack.members(scene.tree, project.directory))
+            )
+            for stack in languages()
             if stack.name in project.stacks and self._environment(stack.name)
         }
         self._programs = {name: _FINDERS[name](survey) for name, survey in self._surveys.items()}

@@ -4,7 +4,7 @@ import json
 import shlex
 from dataclasses import dataclass
 
-from sealrun.languages.base import Survey, lines
+from sealrun.languages.base import ProjectContext, lines
 from sealrun.languages.node.install import find_manager
 from sealrun.languages.node.package import package_at
 from sealrun.model import regex as re
@@ -38,7 +38,7 @@ class Suite:
     has_server: bool = False
 
 
-def find_suite(survey: Survey) -> Suite | None:
+def find_suite(survey: ProjectContext) -> Suite | None:
     tree, directory = survey.tree, survey.directory
     dependencies, manager = package_at(tree, directory).dependencies, find_manager(survey)
     if not {"@playwright/test", "playwright"}.isdisjoint(dependencies):

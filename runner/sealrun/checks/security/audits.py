@@ -8,11 +8,11 @@ from dataclasses import replace
 from sealrun.checks.security.targets import Target, declares_dependencies, installed, listings, targets
 from sealrun.config.security import Security
 from sealrun.languages.base import lines
-from sealrun.languages.node.proposal import VERSIONS as NODE_VERSIONS
+from sealrun.languages.node.project import VERSIONS as NODE_VERSIONS
 from sealrun.languages.ruby import project as ruby
 from sealrun.model.plan import DOWNLOADS, REPO, Environment, ImageSpec, Kind, Plan, Step, Toolchain
 from sealrun.model.security import DEPENDENCIES, Listing, Scan
-from sealrun.planning.context import Scene
+from sealrun.planning.context import PlanContext
 from sealrun.source.tree import Tree
 from sealrun.tools.files import first, folder_of, relative
 from sealrun.tools.security.listings import places
@@ -39,7 +39,7 @@ _TOOLCHAINS = {
 }
 
 
-def audits(plan: Plan, scene: Scene) -> Iterator[tuple[Step, Environment]]:
+def audits(plan: Plan, scene: PlanContext) -> Iterator[tuple[Step, Environment]]:
     settings = scene.config.verify.security or Security()
     by_own_command = {(step.project, step.scan.tool) for step in plan.steps if step.scan and step.required}
     chosen = [

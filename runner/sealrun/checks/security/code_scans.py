@@ -8,7 +8,7 @@ from sealrun.model import regex as re
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Environment, ImageSpec, Kind, Step, Toolchain
 from sealrun.model.security import SAST, SECRETS, Scan
-from sealrun.planning.context import Scene
+from sealrun.planning.context import PlanContext
 from sealrun.tools.files import join, within
 
 _VERSIONS = {"gitleaks": "8", "semgrep": "1.190.0"}
@@ -17,7 +17,7 @@ _PROJECT_RULES = (".semgrep.yml", ".semgrep.yaml", ".semgrep", "semgrep.yml", "s
 _IN_REGISTRY = re.compile(r"auto|[prs]/[\w.:-]+")
 
 
-def code_scans(scene: Scene) -> Iterator[tuple[Step, Environment]]:
+def code_scans(scene: PlanContext) -> Iterator[tuple[Step, Environment]]:
     settings = scene.config.verify.security or Security()
     origin = ".gitleaks.toml" if ".gitleaks.toml" in scene.tree else "default"
     yield _planned(Scan("gitleaks", SECRETS, "find-secrets", "low" if settings.fail_on_secrets else None), origin)
@@ -40,7 +40,7 @@ def _planned(scan: Scan, origin: str) -> tuple[Step, Environment]:
     return step, Environment(tool, ".", ImageSpec((Toolchain(tool, (_VERSIONS[tool],)),)))
 
 
-def _semgrep(scene: Scene, settings: Security) -> tuple[Step, Environment]:
+def _semgrep(scene: PlanContext, settings: Security) -> tuple[Step, Environment]:
     own = [name for name in _PROJECT_RULES if _holds_rules(scene, name)]
     sources = [_source(scene, name) for name in settings.sast_config or own or ("builtin",)]
     online = any(map(_IN_REGISTRY.fullmatch, sources))
@@ -51,11 +51,11 @@ def _semgrep(scene: Scene, settings: Security) -> tuple[Step, Environment]:
     return _planned(scan, scene.config_file if settings.sast_config else own[0] if own else "default")
 
 
-def _holds_rules(scene: Scene, path: str) -> bool:
+def _holds_rules(scene: PlanContext, path: str) -> bool:
     return path in scene.tree or any(each.endswith((".yml", ".yaml")) for each in scene.tree.under(path))
 
 
-def _source(scene: Scene, name: str) -> str:
+def _source(scene: PlanContext, name: str) -> str:
     if name == "builtin":
         return _BUILTIN_RULES
     path = join(".", name.replace("\\", "/"))

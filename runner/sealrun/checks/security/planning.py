@@ -5,7 +5,7 @@ from dataclasses import replace
 from sealrun.model import regex as re
 from sealrun.model.plan import Kind, Plan, Step
 from sealrun.model.security import DEPENDENCIES, Scan
-from sealrun.planning.context import Scene
+from sealrun.planning.context import PlanContext
 
 _AUDITORS = {
     "npm-audit": r"npm audit(?! (fix|signatures))",
@@ -16,7 +16,7 @@ _AUDITORS = {
 }
 
 
-def add_security(plan: Plan, scene: Scene) -> Plan:
+def add_security(plan: Plan, scene: PlanContext) -> Plan:
     plan = replace(plan, steps=tuple(map(_read_as_audit, plan.steps)))
     if not scene.asks_for(Kind.SECURITY):
         return plan

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sealrun.languages.registry import STACKS
+from sealrun.languages.registry import languages
 from sealrun.model import regex as re
 from sealrun.model.keys import digest
 from sealrun.model.plan import Environment, Plan
 from sealrun.model.security import Listing
-from sealrun.planning.context import Scene
+from sealrun.planning.context import PlanContext
 from sealrun.planning.discovery import Found, discover
 from sealrun.source.tree import Tree
 from sealrun.tools.files import existing, first, join, matching, read_json, read_toml, relative, strings, table
@@ -41,17 +41,17 @@ class Target:
         return self.directory, *self.members
 
 
-def targets(plan: Plan, scene: Scene) -> Iterator[Target]:
+def targets(plan: Plan, scene: PlanContext) -> Iterator[Target]:
     """A project that only verify.sh checks is not among the plan's, and has dependencies all the same."""
     tree = scene.tree
     names = {project.directory: project.name for project in plan.projects}
-    found = [] if scene.config.projects else discover(tree, STACKS, ())[0]
+    found = [] if scene.config.projects else discover(tree, languages(), ())[0]
     # The plan also has those that are projects only because CI checks them.
     discovered = {(each.directory, each.stack.name) for each in found}
     found += [
         Found(each.directory, stack, each.origin, tuple(stack.members(tree, each.directory)))
         for each in plan.projects
-        for stack in STACKS
+        for stack in languages()
         if stack.name in each.stacks and (each.directory, stack.name) not in discovered
     ]
     for each in found:

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from sealrun.ci.inspection.follow import program_of
 from sealrun.languages.node.scripts import tool_kind
-from sealrun.languages.registry import STACKS
+from sealrun.languages.registry import languages
 from sealrun.model import regex as re
 from sealrun.model.plan import Kind
 from sealrun.source.tree import Tree
@@ -49,7 +49,7 @@ def judges_nothing(call: Call) -> bool:
 
 def check_of(tree: Tree, call: Call) -> tuple[Kind, str] | None:
     """Its kind and its stack, if it is a known tool. The kind is `custom` where it is no check of its usual kind."""
-    for stack in STACKS:
+    for stack in languages():
         if kind := tool_kind(call) if stack.name == "node" else stack.kind_of(tree, call):
             return Kind.CUSTOM if judges_nothing(call) else kind, stack.name
     if call.program in ("go", "cargo") and subcommand(call) in ("test", "build", "check", "vet", "clippy", "doc"):
@@ -66,7 +66,7 @@ def check_of(tree: Tree, call: Call) -> tuple[Kind, str] | None:
 
 @lru_cache(maxsize=64)
 def _project_folders(tree: Tree, stack_name: str) -> set[str]:
-    patterns = [pattern for stack in STACKS if stack.name == stack_name for pattern in stack.manifests[:4]]
+    patterns = [pattern for stack in languages() if stack.name == stack_name for pattern in stack.manifests[:4]]
     return {
         folder_of(path) for each in patterns for path in (tree.named_like(each) if "*" in each else tree.named(each))
     }

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sealrun.ci.machine.programs import PACKAGE_OF, STACK_OF, STACK_OF_PACKAGE, TOOL_OF
 from sealrun.ci.machine.toolchains import combined, is_sure, stack_of, stack_versions, tool, toolchain, unavailable
-from sealrun.languages.base import Survey
+from sealrun.languages.base import ProjectContext
 from sealrun.languages.go.linters import LINTER
 from sealrun.languages.versions import numbers
 from sealrun.model import regex as re
@@ -138,7 +138,7 @@ def _unasked(tree: Tree, stack: str) -> Toolchain:
     """The repository's pin, or else the default. Where a tool obeys a pin that cannot be had, its shim says so."""
     from sealrun.languages.rust import project as rust
 
-    survey = Survey(tree, ".")
+    survey = ProjectContext(tree, ".")
     found = rust.toolchain(survey) if stack == "rust" else stack_versions()[stack].choose(survey, ())
     # A runner's cargo obeys the pin, and its other programs do not.
     usable = not unavailable(found) if stack == "rust" else is_sure(found)

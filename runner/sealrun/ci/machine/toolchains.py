@@ -27,9 +27,9 @@ _BOUND = re.compile(rf"(>=|<=|==|~=|~>|[<>=^~]|) *v?({_NUMBER})(?:\.[x*])*(?:-0)
 
 @cache
 def stack_versions() -> Mapping[str, Versions]:
-    from sealrun.languages.registry import STACKS
+    from sealrun.languages.registry import languages
 
-    return {stack.name: stack.versions for stack in STACKS}
+    return {stack.name: stack.versions for stack in languages()}
 
 
 @cache

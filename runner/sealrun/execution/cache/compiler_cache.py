@@ -54,7 +54,7 @@ def run_warm(context: Context, step: Step, job: Job, log: Sink) -> Outcome:
 def _settled(context: Context, step: Step, job: Job, earlier: Layer, family: str, largest: int) -> tuple[Layer, ...]:
     """The lasting files of earlier passes, as a layer to go under the workspace, so that they need no copying."""
     assert step.warm
-    if not (step.warm.lasting and context.stacks):
+    if not (step.warm.lasting and context.supports_overlay):
         return ()
     family, script = f"{family}:settled", copying(step.warm.lasting, "")
     subject = ("bytes that do not last", context.cache.scope.repository, family)

@@ -45,7 +45,7 @@ def add_to_history(
     write_note({name: asdict(each) for name, each in [*history.items()][-_MOST_STEPS:]}, "history", repository)
 
 
-def urgencies(plan: Plan, history: Mapping[str, LastTime]) -> dict[str, float]:
+def priorities(plan: Plan, history: Mapping[str, LastTime]) -> dict[str, float]:
     """For each step, the seconds from its start to the end of the longest chain that waits for it."""
     waiting: dict[str, list[str]] = {step.id: [] for step in plan.steps}
     for step in plan.steps:

@@ -21,14 +21,14 @@ FILES, EARLIER = "files", "earlier steps"
 class ResultKey:
     parts: dict[str, str]
     # Why the key does not cover all that decides the result, if it does not.
-    obstacle: str | None = None
+    uncacheable_reason: str | None = None
 
     def __str__(self) -> str:
         return digest(self.parts)
 
 
 @dataclass(frozen=True)
-class Circumstances:
+class KeyInputs:
     """What a run's steps see, beside the plan."""
 
     snapshot: Snapshot
@@ -41,7 +41,7 @@ class Circumstances:
 
 
 class ResultKeys:
-    def __init__(self, plan: Plan, circumstances: Circumstances) -> None:
+    def __init__(self, plan: Plan, circumstances: KeyInputs) -> None:
         self.plan = plan
         self.circumstances = circumstances
         self.steps = {step.id: step for step in plan.steps}
@@ -87,9 +87,11 @@ class ResultKeys:
             "the engine or your settings": seen.engine,
             "sealrun": own_code(),
         }
-        inherited = (f"it starts from {each.id}, which always runs" for each in sources if self.of(each).obstacle)
-        obstacle = self._obstacle(step) or next(inherited, None)
-        return ResultKey({name: digest(part) for name, part in parts.items()}, obstacle)
+        inherited = (
+            f"it starts from {each.id}, which always runs" for each in sources if self.of(each).uncacheable_reason
+        )
+        uncacheable_reason = self._obstacle(step) or next(inherited, None)
+        return ResultKey({name: digest(part) for name, part in parts.items()}, uncacheable_reason)
 
     def _obstacle(self, step: Step) -> str | None:
         if step.unsupported:

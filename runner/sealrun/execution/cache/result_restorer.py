@@ -16,7 +16,7 @@ from sealrun.model.run import Platform, Result, Reused, Status
 
 
 @dataclass
-class Recall:
+class ResultRestorer:
     reuse: Reuse
     context: Context
     platform: Platform
@@ -26,7 +26,7 @@ class Recall:
     def result(self, step: Step) -> Result | None:
         """None if the step has to run."""
         reuse, context = self.reuse, self.context
-        record = None if reuse.hindrance(step, self._image_id) else reuse.record(step)
+        record = None if reuse.miss_reason(step, self._image_id) else reuse.record(step)
         if not record or not reuse.store.restore(str(reuse.keys.of(step)), record, context.run_dir):
             if not self.has_engine or any(each.id in self._recalled for each in reuse.keys.sources(step)):
                 raise EngineError("its earlier result was withdrawn from the cache during the run", "Run it again.")

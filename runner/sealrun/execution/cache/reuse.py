@@ -34,9 +34,9 @@ class Reuse:
         self._installed: dict[str, str] = {}
         self._unclean: set[str] = set()
 
-    def platform_if_all_stand(self) -> Platform | None:
+    def fully_cached_platform(self) -> Platform | None:
         """Where they ran, if no step has to run. The engine is then not needed."""
-        if any(self.hindrance(step, self.last_seen_image) for step in self._running):
+        if any(self.miss_reason(step, self.last_seen_image) for step in self._running):
             return None
         records = [*map(self.record, self._running), *(record for record, _ in self.job_records.values())]
         return records[-1].platform if records and all(records) and records[-1] else None
@@ -58,11 +58,11 @@ class Reuse:
     def record(self, step: Step) -> Record | None:
         if step.id not in self._records:
             key = self.keys.of(step)
-            record = self.store.find(str(key), Record) if self.reading and not key.obstacle else None
+            record = self.store.find(str(key), Record) if self.reading and not key.uncacheable_reason else None
             self._records[step.id] = record if record and record.files else None
         return self._records[step.id]
 
-    def hindrance(self, step: Step, image_id: ImageId) -> str | None:
+    def miss_reason(self, step: Step, image_id: ImageId) -> str | None:
         """Why it has to run. A reused step leaves no workspace, so all that would start from it must stand too."""
         if own := self._own_hindrance(step, image_id):
             return own
@@ -95,7 +95,9 @@ class Reuse:
 
     def is_covered(self, step: Step) -> bool:
         """Whether its key says all that it started from."""
-        return not self.keys.of(step).obstacle and not any(each.id in self._unclean for each in self.keys.sources(step))
+        return not self.keys.of(step).uncacheable_reason and not any(
+            each.id in self._unclean for each in self.keys.sources(step)
+        )
 
     def identity(self, install: str) -> str:
         """The layer in which an install chose its versions. Until it has run, its record speaks for it."""
@@ -104,8 +106,8 @@ class Reuse:
 
     def _own_hindrance(self, step: Step, image_id: ImageId) -> str | None:
         key, record = self.keys.of(step), self.record(step)
-        if not self.reading or key.obstacle:
-            return key.obstacle or "--no-cache was given"
+        if not self.reading or key.uncacheable_reason:
+            return key.uncacheable_reason or "--no-cache was given"
         if self.store.has_failed(str(key)):
             return "it has failed on these very inputs"
         if record is None:

@@ -73,14 +73,14 @@ class JobRecords:
             "it depends on more than the commit": whole.services or any(each.measure for each in steps),
             "it has yet to be read": job.pending,
         }
-        obstacle = next((why for why, holds in obstacles.items() if holds), None)
-        return ResultKey({name: digest(part) for name, part in parts.items()}, obstacle)
+        uncacheable_reason = next((why for why, holds in obstacles.items() if holds), None)
+        return ResultKey({name: digest(part) for name, part in parts.items()}, uncacheable_reason)
 
     def find(self, key: ResultKey, image_id: Callable[[str], str | None]) -> tuple[JobRecord | None, str | None]:
         """The record that stands, or else why the job has to run. `image_id` gives an image's present id, by name."""
         name = str(key)
-        if not self._reading or key.obstacle:
-            return None, key.obstacle or "--no-cache was given"
+        if not self._reading or key.uncacheable_reason:
+            return None, key.uncacheable_reason or "--no-cache was given"
         if self._store.has_failed(name):
             return None, "it has failed on these very inputs"
         if name not in self._found:
@@ -111,7 +111,7 @@ class JobRecords:
         """`on_base` says that it started from a project's dependencies."""
         for name, image_id in report.images.items():
             write_note({"id": image_id}, "image", self._keys.circumstances.engine, name)
-        if key.obstacle or platform.open_network:
+        if key.uncacheable_reason or platform.open_network:
             return None
         if any((each.status is Status.FAILED and each.required) or each.flaky for each in report.results):
             return self._store.mark_failed(str(key))

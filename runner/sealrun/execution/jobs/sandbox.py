@@ -87,7 +87,9 @@ class JobSandbox:
             )
         )
         self._stack.callback(self.services.close)
-        self._stack.enter_context(context.slots.turn(context.urgencies.get(step.id, 0), context.memory.get(step.id, 0)))
+        self._stack.enter_context(
+            context.slots.turn(context.priorities.get(step.id, 0), context.memory.get(step.id, 0))
+        )
         self._start(self._job)
         if all(each.healthy for each in self._sandbox.services):
             settle = "\n".join(dict.fromkeys(each.then for each in caches))

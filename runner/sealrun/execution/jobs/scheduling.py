@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from sealrun.engine.protocol import Layer
-from sealrun.execution.cache.result_restorer import Recall
+from sealrun.execution.cache.result_restorer import ResultRestorer
 from sealrun.execution.context import Context
 from sealrun.execution.jobs.board import Board
 from sealrun.execution.jobs.records import current_image
@@ -41,7 +41,7 @@ class JobSchedule:
         self,
         context: Context,
         board: Board,
-        recall: Recall | None,
+        recall: ResultRestorer | None,
         base: Callable[[Step], Layers],
         finished: Callable[[Step, Result | None, Layer | None], None],
         enter: Step | None = None,

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from sealrun.features.accept.confidence import ENOUGH, confidence_terms, total
 from sealrun.features.accept.record import Record
-from sealrun.features.accept.standing import Standings
+from sealrun.features.accept.standing import CriterionStatuses
 from sealrun.features.accept.subject import AcceptOptions, Subject
 from sealrun.languages.imports.graph import ImportGraph
 from sealrun.languages.suites import is_test_file
@@ -29,7 +29,7 @@ _MOST_FILES = 30
 
 
 def judge(subject: Subject, record: Record, options: AcceptOptions, review: str | None) -> Acceptance:
-    standings, tree = Standings(subject, record), subject.proofs.planned.tree
+    standings, tree = CriterionStatuses(subject, record), subject.proofs.planned.tree
     criteria, run = standings.all(), standings.run
     results = () if isinstance(run, str) else run.checks
     proofs = (

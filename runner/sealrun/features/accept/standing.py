@@ -22,7 +22,7 @@ from sealrun.tools.failed_tests import read_passed_tests
 Judgement = tuple[Standing, str, Flaw | None]
 
 
-class Standings:
+class CriterionStatuses:
     def __init__(self, subject: Subject, record: Record) -> None:
         self._subject = subject
         self._record = record

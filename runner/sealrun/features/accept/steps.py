@@ -14,7 +14,7 @@ from sealrun.model.acceptance import Criterion, HttpProbe, Proof, ProofKind
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind, Plan, Project, Step
 from sealrun.model.runtime import Probe
-from sealrun.planning.context import Scene, Wishes
+from sealrun.planning.context import PlanContext, PlanOptions
 from sealrun.source.repository import Repository
 from sealrun.source.tree import Tree
 from sealrun.tools.files import within
@@ -169,7 +169,9 @@ def _server_step(probe: HttpProbe, directory: str, planned: Planned) -> Step:
     kept = {"prepare", "timeout", "env", *(() if probe.start else ("start", "port", "site"))}
     given = {name: value for name, value in (("start", probe.start), ("port", probe.port)) if value}
     settings = Runtime.model_validate(settings.model_dump(include=kept) | given | {"requests": "/"})
-    scene = Scene(planned.tree, config.model_copy(update={"runtime": settings, "projects": {}}), file, Wishes())
+    scene = PlanContext(
+        planned.tree, config.model_copy(update={"runtime": settings, "projects": {}}), file, PlanOptions()
+    )
     steps = tuple(each for each in planned.plan.steps if each.kind is not Kind.RUNTIME)
     try:
         found = with_runtime(replace(planned.plan, projects=(project,), steps=steps), scene).steps

@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from sealrun.features.bisect.bench import Bench
 from sealrun.features.bisect.suspects import Suspects
 from sealrun.features.bisect.target import Target
+from sealrun.features.bisect.trial_runner import TrialRunner
 from sealrun.model.bisection import Outcome, Trial
 
 _MOST_PARENTS = 8
@@ -15,7 +15,7 @@ def default_repeats(target: Target) -> int:
     return 5 if target.failure.seconds < 1 else 3
 
 
-def confirm(bench: Bench, target: Target, suspects: Suspects, times: int) -> str | None:
+def confirm(bench: TrialRunner, target: Target, suspects: Suspects, times: int) -> str | None:
     """Why the result cannot be trusted, if it cannot."""
     again = partial(bench.judge, target, purpose="confirm", times=times)
     good = [trial.commit for trial in bench.steps if trial.outcome is Outcome.GOOD]

@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-from sealrun.features.bisect.bench import Bench, trial_of
 from sealrun.features.bisect.plans import only, plan_target
 from sealrun.features.bisect.target import Target, picks_of
+from sealrun.features.bisect.trial_runner import TrialRunner, trial_of
 from sealrun.features.shared.narrowing import narrow
 from sealrun.model.bisection import Outcome, Trial
 from sealrun.model.errors import SealrunError, UsageError
@@ -24,7 +24,7 @@ class DeadEndError(Exception):
     """There is nothing to search. The text says why."""
 
 
-def find_target(bench: Bench, planned: Planned) -> Target:
+def find_target(bench: TrialRunner, planned: Planned) -> Target:
     """The bad commit's first failure: of the install, the build or the tests before any other."""
     named = bench.request.only
     steps = [step for step in planned.plan.steps if step.can_run and (step.required or named)]
@@ -61,7 +61,7 @@ def find_target(bench: Bench, planned: Planned) -> Target:
     return target
 
 
-def _no_failure(bench: Bench, ran: Sequence[tuple[Run, Result]]) -> str:
+def _no_failure(bench: TrialRunner, ran: Sequence[tuple[Run, Result]]) -> str:
     run, result = next((each for each in ran if each[1].status is not Status.PASSED), ran[0])
     if result.status is Status.PASSED:
         bench.add(trial_of(run, result, "bad_end", Outcome.GOOD, "passed", reused=False))
@@ -73,7 +73,7 @@ def _no_failure(bench: Bench, ran: Sequence[tuple[Run, Result]]) -> str:
     )
 
 
-def check_ends(bench: Bench, target: Target, given: Sequence[str]) -> tuple[Target, list[str]]:
+def check_ends(bench: TrialRunner, target: Target, given: Sequence[str]) -> tuple[Target, list[str]]:
     """The good commits, and the target as it fits them."""
     bad = target.tree.commit.sha
     # The tests must also fail by themselves. The good end is tried meanwhile, in the hope that they do.
@@ -91,7 +91,7 @@ def check_ends(bench: Bench, target: Target, given: Sequence[str]) -> tuple[Targ
     return _with_what_good_has(bench, target, good), good
 
 
-def _less_old_failures(bench: Bench, target: Target, tried: Sequence[Trial]) -> Target:
+def _less_old_failures(bench: TrialRunner, target: Target, tried: Sequence[Trial]) -> Target:
     for trial in tried:
         if trial.outcome is Outcome.SKIP:
             bench.note(f"The good commit {trial.commit[:12]} cannot be judged, and is taken on your word.")
@@ -105,7 +105,7 @@ def _less_old_failures(bench: Bench, target: Target, tried: Sequence[Trial]) -> 
     return target
 
 
-def _merge_bases(bench: Bench, target: Target, good: Sequence[str]) -> list[str]:
+def _merge_bases(bench: TrialRunner, target: Target, good: Sequence[str]) -> list[str]:
     """A good commit on another branch vouches for the history that it shares only if the fork is good too."""
     listed = bench.repository.git.ask("merge-base", "--all", target.tree.commit.sha, *good) or ""
     tried = bench.judge_all(target, [sha for sha in listed.split() if sha not in good], "merge_base")
@@ -120,7 +120,7 @@ def _merge_bases(bench: Bench, target: Target, good: Sequence[str]) -> list[str]
     return [trial.commit for trial in tried if trial.outcome is Outcome.GOOD]
 
 
-def _with_what_good_has(bench: Bench, target: Target, good: Sequence[str]) -> Target:
+def _with_what_good_has(bench: TrialRunner, target: Target, good: Sequence[str]) -> Target:
     request = replace(bench.request, only=(target.step.kind,))
     try:
         planned, step = plan_target(bench.repository, request, bench.repository.commit(good[-1]), bench.test, target)
@@ -129,7 +129,7 @@ def _with_what_good_has(bench: Bench, target: Target, good: Sequence[str]) -> Ta
     return replace(target, good_has_check=step is not None, good_has_tests=bool(target.tests_in(planned.tree)))
 
 
-def _search_for_good(bench: Bench, target: Target) -> str:
+def _search_for_good(bench: TrialRunner, target: Target) -> str:
     repository, bad = bench.repository, target.tree.commit.sha
     ancestors = {sha: at for at, sha in enumerate(repository.git.text("rev-list", "--topo-order", bad, "--").split())}
     recorded = [sha for sha in bench.records.passed(target.step.id) if ancestors.get(sha)]
@@ -155,7 +155,7 @@ def _search_for_good(bench: Bench, target: Target) -> str:
     raise DeadEndError("no commit tried is good, back to the first one; if you know one, pass --good")
 
 
-def _good_after_unjudged(bench: Bench, target: Target, line: Sequence[str]) -> str | None:
+def _good_after_unjudged(bench: TrialRunner, target: Target, line: Sequence[str]) -> str | None:
     """A history often starts with commits that cannot be judged, and a long step may have leapt the good ones."""
     while True:
         outcomes = {trial.commit: trial.outcome for trial in bench.steps}

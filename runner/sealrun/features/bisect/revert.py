@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from sealrun.features.bisect.bench import Bench
 from sealrun.features.bisect.target import Target
+from sealrun.features.bisect.trial_runner import TrialRunner
 from sealrun.model.bisection import Outcome, Revert
 from sealrun.model.text import listing
 from sealrun.source.git import Git, GitError
@@ -22,7 +22,7 @@ _DIFF = ("diff-tree", "-r", "--no-ext-diff", "--no-textconv")
 Version = tuple[str, str]
 
 
-def try_revert(bench: Bench, target: Target, bad: Planned, culprit: str, parent: str) -> tuple[Revert, bytes]:
+def try_revert(bench: TrialRunner, target: Target, bad: Planned, culprit: str, parent: str) -> tuple[Revert, bytes]:
     """The verdict on it, and the patch. A merge is reverted to its first parent."""
     repository, head = bench.repository, bad.tree.commit
     tree, conflicts = reverted_tree(repository, head.sha, culprit, parent)

@@ -12,7 +12,6 @@ from sealrun.config.load import load_user_config
 from sealrun.evidence import store
 from sealrun.evidence.logs import read_log
 from sealrun.execution.context import Observer
-from sealrun.features.bisect.bench import Bench
 from sealrun.features.bisect.confirmation import confirm, default_repeats
 from sealrun.features.bisect.ends import DeadEndError, check_ends, find_target
 from sealrun.features.bisect.hunks import nearest_hunks
@@ -20,6 +19,7 @@ from sealrun.features.bisect.plans import OWN_CHECK_ID, plan_commit
 from sealrun.features.bisect.revert import try_revert
 from sealrun.features.bisect.suspects import Suspects
 from sealrun.features.bisect.target import Target
+from sealrun.features.bisect.trial_runner import TrialRunner
 from sealrun.features.shared.trials import Trials
 from sealrun.model.bisection import Bisection, CommitFacts, Ending, Hunk, Outcome
 from sealrun.model.errors import UsageError
@@ -57,7 +57,7 @@ def bisect(request: Request, options: BisectOptions, observer: Observer) -> Bise
             folder = store.new_run_folder(request.out or state_folder() / "bisections")
             (folder / "logs").rename(folder / "runs")
             jobs = options.jobs or max(1, min(trials.platform.cpus, _MOST_JOBS))
-            bench = Bench(trials, replace(request, out=folder / "runs"), options.test, jobs, observer)
+            bench = TrialRunner(trials, replace(request, out=folder / "runs"), options.test, jobs, observer)
             result = _trace(
                 bench, planned, good, options, Bisection(folder.name, str(folder), Ending.NOT_FOUND, "", bad.sha)
             )
@@ -91,7 +91,7 @@ def _good_commits(repository: Repository, names: Sequence[str], bad: str) -> lis
 
 
 def _trace(
-    bench: Bench, planned: Planned, given: Sequence[str], options: BisectOptions, result: Bisection
+    bench: TrialRunner, planned: Planned, given: Sequence[str], options: BisectOptions, result: Bisection
 ) -> Bisection:
     try:
         target = find_target(bench, planned)
@@ -123,7 +123,7 @@ def _trace(
     return result
 
 
-def _narrow_down(bench: Bench, target: Target, suspects: Suspects) -> None:
+def _narrow_down(bench: TrialRunner, target: Target, suspects: Suspects) -> None:
     """What the search for a good commit saw counts, and so do runs on record."""
     suspects.learn({each.commit: each.outcome for each in bench.steps if each.purpose == "good_end"})
     for _ in range(_MOST_RECALLED):
@@ -142,7 +142,7 @@ def _facts(repository: Repository, sha: str) -> CommitFacts:
     return CommitFacts(sha, author, date, subject, message.strip()[:4000], tuple(parents.split()))
 
 
-def _hunks(bench: Bench, planned: Planned, culprit: CommitFacts) -> list[Hunk]:
+def _hunks(bench: TrialRunner, planned: Planned, culprit: CommitFacts) -> list[Hunk]:
     repository = bench.repository
     trial = next(each for each in reversed(bench.steps) if each.commit == culprit.sha and each.outcome is Outcome.BAD)
     assert trial.run_dir and trial.log

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from sealrun.evidence import store
 from sealrun.execution.context import Observer
-from sealrun.features.fix.bench import Bench, Candidate
 from sealrun.features.fix.journal import Journal
 from sealrun.features.fix.loop import Loop
 from sealrun.features.fix.settling import Checked
+from sealrun.features.fix.trial_runner import Candidate, TrialRunner
 from sealrun.features.shared.proposers.choice import ProposerChoice, discretion_for, open_proposer
 from sealrun.features.shared.trials import trials
 from sealrun.model.errors import InterruptError, SealrunError, UsageError
@@ -36,7 +36,7 @@ class FixOptions:
 def fix(request: Request, options: FixOptions, observer: Observer, announce: Callable[[FixAttempt], None]) -> Fix:
     options.proposer.check(untrusted=bool(request.untrusted or request.pull_request))
     with trials(request, observer) as session:
-        bench = Bench(session, session.plan(), observer)
+        bench = TrialRunner(session, session.plan(), observer)
         planned, heal = bench.first.planned, bench.self_heal()
         if options.apply:
             require_work_tree(planned)
@@ -80,7 +80,7 @@ def require_work_tree(planned: Planned) -> None:
         raise UsageError("--apply needs a working tree, and this repository is bare", "Leave it out.")
 
 
-def write_to_work_tree(bench: Bench, candidate: Candidate) -> str | None:
+def write_to_work_tree(bench: TrialRunner, candidate: Candidate) -> str | None:
     """Why it was refused, if it was."""
     try:
         apply_patch(bench.first.tree, bench.patch(candidate), changed_paths(bench.first.tree, candidate.tree))

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from sealrun.features.fix.bench import Vetted
-from sealrun.features.shared.proposers.redaction import Discretion
+from sealrun.features.fix.trial_runner import Vetted
+from sealrun.features.shared.proposers.redaction import PromptRedactor
 from sealrun.model.repair import Breach, Effect, FixAttempt, Guardrail
 from sealrun.model.run import Run
 
@@ -13,7 +13,7 @@ _MOST_BREACHES = 50
 
 
 class Journal:
-    def __init__(self, rounds: int, discretion: Discretion, announce: Callable[[FixAttempt], None]) -> None:
+    def __init__(self, rounds: int, discretion: PromptRedactor, announce: Callable[[FixAttempt], None]) -> None:
         self.attempts: list[FixAttempt] = []
         self.rounds = rounds
         self._discretion = discretion

@@ -1,19 +1,19 @@
 """Takes the failures of a run one at a time."""
 
 from sealrun.config.repair import SelfHeal
-from sealrun.features.fix.bench import Bench
 from sealrun.features.fix.failure import Failure, log_of, shortened
 from sealrun.features.fix.journal import Journal
 from sealrun.features.fix.offers import Offers
 from sealrun.features.fix.rounds import Rounds
 from sealrun.features.fix.settling import Checked, failure_in
+from sealrun.features.fix.trial_runner import TrialRunner
 from sealrun.features.shared.proposers.protocol import Proposer
 from sealrun.model.repair import Remaining
 from sealrun.model.run import Status
 
 
 class Loop:
-    def __init__(self, bench: Bench, journal: Journal, heal: SelfHeal, proposer: Proposer | None, start: Checked):
+    def __init__(self, bench: TrialRunner, journal: Journal, heal: SelfHeal, proposer: Proposer | None, start: Checked):
         # Always a tree on which every check has run, so it is worth keeping even after an interrupt.
         self.checked = start
         self._bench, self._journal, self._heal = bench, journal, heal

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sealrun.config.repair import SelfHeal
-from sealrun.features.fix.bench import Bench, Candidate
 from sealrun.features.fix.failure import Failure
 from sealrun.features.fix.prompts import fix_prompt
 from sealrun.features.fix.tools import fixers_for, run_fixer
+from sealrun.features.fix.trial_runner import Candidate, TrialRunner
 from sealrun.features.shared.guardrails.change import Target
 from sealrun.features.shared.proposers.protocol import Edits, Proposer, ProposerError
 from sealrun.languages.imports.graph import ImportGraph
@@ -29,7 +29,7 @@ class Offer:
 
 
 class Offers:
-    def __init__(self, bench: Bench, heal: SelfHeal, proposer: Proposer | None) -> None:
+    def __init__(self, bench: TrialRunner, heal: SelfHeal, proposer: Proposer | None) -> None:
         self._bench = bench
         self._heal = heal
         self._proposer = proposer

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from sealrun.config.repair import SelfHeal
-from sealrun.features.fix.bench import Bench, Candidate
 from sealrun.features.fix.failure import Failure
 from sealrun.features.fix.journal import Journal
 from sealrun.features.fix.offers import Offer, Offers
 from sealrun.features.fix.scanning import scan
 from sealrun.features.fix.settling import Checked, failure_in, settle
+from sealrun.features.fix.trial_runner import Candidate, TrialRunner
 from sealrun.features.shared.guardrails.tests import lost_tests
 from sealrun.model.repair import Breach, Effect, Guardrail
 from sealrun.model.run import Run, Status
@@ -30,7 +30,7 @@ class Rounds:
     """Each builds on the last. If the check never passes, only rounds that left it with fewer errors are kept."""
 
     def __init__(
-        self, bench: Bench, journal: Journal, offers: Offers, heal: SelfHeal, start: Checked, failure: Failure
+        self, bench: TrialRunner, journal: Journal, offers: Offers, heal: SelfHeal, start: Checked, failure: Failure
     ) -> None:
         self._bench, self._journal, self._offers, self._heal = bench, journal, offers, heal
         self._start = start

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from sealrun.features.fix.bench import Bench, Candidate
+from sealrun.features.fix.trial_runner import Candidate, TrialRunner
 from sealrun.model.plan import Kind
 from sealrun.model.repair import Breach, Guardrail
 from sealrun.model.run import Run
@@ -20,7 +20,7 @@ class Scanned:
     run: Run | None = None
 
 
-def scan(bench: Bench, candidate: Candidate) -> Scanned:
+def scan(bench: TrialRunner, candidate: Candidate) -> Scanned:
     if Kind.SECURITY in kinds_named(bench.request.skip) or not (run := _scan(bench, candidate)):
         bench.note("The security scanners were left out, so only the built-in patterns guarded the repairs.")
         return Scanned()
@@ -38,7 +38,7 @@ def scan(bench: Bench, candidate: Candidate) -> Scanned:
     return Scanned(tuple(breaches), run)
 
 
-def _scan(bench: Bench, candidate: Candidate) -> Run | None:
+def _scan(bench: TrialRunner, candidate: Candidate) -> Run | None:
     first = bench.first.planned
     base = first.tree.commit.sha
     request = replace(bench.request, only=("security",), skip=(), quick=False, ci_job=None, base=base, no_cache=False)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sealrun.config.repair import SelfHeal
-from sealrun.features.fix.bench import Bench, Candidate
 from sealrun.features.fix.failure import Failure, log_of
 from sealrun.features.fix.journal import Journal
 from sealrun.features.fix.tools import fixers_for, run_fixer
+from sealrun.features.fix.trial_runner import Candidate, TrialRunner
 from sealrun.features.shared.guardrails.tests import lost_tests, with_new_tests
 from sealrun.model.errors import InterruptError, SealrunError
 from sealrun.model.plan import Kind
@@ -37,7 +37,7 @@ class Settled:
         return "; ".join(f"{check} {how}" for check, how in self.harm.items())
 
 
-def failure_in(bench: Bench, candidate: Candidate, run: Run, result: Result) -> Failure:
+def failure_in(bench: TrialRunner, candidate: Candidate, run: Run, result: Result) -> Failure:
     return Failure(bench.step(candidate, result.id), result, candidate.tree, log_of(run, result))
 
 
@@ -55,7 +55,7 @@ def harm_done(before: Run, after: Run) -> Iterator[tuple[str, str]]:
             yield was.id, f"passes fewer tests than its {was.tests.passed} before"
 
 
-def settle(bench: Bench, journal: Journal, heal: SelfHeal, before: Run, candidate: Candidate) -> Settled:
+def settle(bench: TrialRunner, journal: Journal, heal: SelfHeal, before: Run, candidate: Candidate) -> Settled:
     """Where only a formatter or a linter objects, its own fixer may tidy up."""
     run, tidied, tried = bench.run(candidate), list[int](), set[tuple[str, str]]()
     while (harm := dict(harm_done(before, run))) and not journal.is_full:
@@ -88,7 +88,7 @@ def settle(bench: Bench, journal: Journal, heal: SelfHeal, before: Run, candidat
     return Settled(Checked(candidate, run), harm or _propped_up(bench, before, candidate, run), tuple(tidied))
 
 
-def _propped_up(bench: Bench, before: Run, candidate: Candidate, run: Run) -> dict[str, str]:
+def _propped_up(bench: TrialRunner, before: Run, candidate: Candidate, run: Run) -> dict[str, str]:
     """A new test could patch what an old one calls, so a suite that does better must do so without the new tests."""
     was = {each.id: each for each in before.checks}
     suites = [each for each in run.checks if each.kind in (Kind.TESTS, Kind.CUSTOM) and each.id in was]

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from sealrun.execution.checks import run_check
 from sealrun.execution.schedule import Schedule
-from sealrun.features.fix.bench import Bench, Candidate
 from sealrun.features.fix.failure import Failure
 from sealrun.features.fix.fixers.base import Fixer
 from sealrun.features.fix.fixers.locks import lock_fixers
 from sealrun.features.fix.fixers.rewriters import rewriters
+from sealrun.features.fix.trial_runner import Candidate, TrialRunner
 from sealrun.features.shared.proposers.protocol import Edits
 from sealrun.languages.base import lines
 from sealrun.model.errors import InterruptError, SealrunError
@@ -36,7 +36,7 @@ def fixers_for(candidate: Candidate, failure: Failure) -> list[Fixer]:
     )
 
 
-def run_fixer(bench: Bench, candidate: Candidate, failure: Failure, fixer: Fixer) -> Edits:
+def run_fixer(bench: TrialRunner, candidate: Candidate, failure: Failure, fixer: Fixer) -> Edits:
     """What it changes in files that the failure does not point at is left behind."""
     plan, step = _plan_for(candidate.planned.plan, failure.step, fixer)
     planned = replace(candidate.planned, plan=plan)

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from sealrun.config.repair import SelfHeal
-from sealrun.features.fix.bench import Bench
 from sealrun.features.fix.journal import Journal
 from sealrun.features.fix.scanning import scan
 from sealrun.features.fix.settling import Checked, settle
+from sealrun.features.fix.trial_runner import TrialRunner
 from sealrun.features.review.panel import Panel, Ruling
 from sealrun.features.review.prompts import repair_prompt
 from sealrun.features.shared.guardrails.change import Target
@@ -18,7 +18,7 @@ from sealrun.model.review import ReviewFinding
 
 @dataclass
 class Mender:
-    bench: Bench
+    bench: TrialRunner
     journal: Journal
     heal: SelfHeal
     panel: Panel

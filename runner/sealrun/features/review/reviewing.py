@@ -6,11 +6,11 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from sealrun.execution.context import Observer
-from sealrun.features.fix.bench import Bench
 from sealrun.features.fix.fixing import PATCH, add_to_run, require_work_tree, write_to_work_tree
 from sealrun.features.fix.journal import Journal
 from sealrun.features.fix.loop import Loop
 from sealrun.features.fix.settling import Checked
+from sealrun.features.fix.trial_runner import TrialRunner
 from sealrun.features.review import record
 from sealrun.features.review.cycles import Cycles
 from sealrun.features.review.evidence import Evidence
@@ -50,7 +50,7 @@ def review(
         raise UsageError("the `plan` mode makes no review", "Call review_plan.")
     request, intent = _prepared(request, options)
     with trials(request, observer) as session:
-        bench = Bench(session, session.plan(), observer)
+        bench = TrialRunner(session, session.plan(), observer)
         planned, heal = bench.first.planned, bench.self_heal()
         plan = _plan(planned, request, options, intent)
         if options.apply:

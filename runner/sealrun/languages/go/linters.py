@@ -2,7 +2,7 @@
 
 import shlex
 
-from sealrun.languages.base import Survey
+from sealrun.languages.base import ProjectContext
 from sealrun.languages.versions import Range, numbers
 from sealrun.model import regex as re
 from sealrun.model.plan import Toolchain
@@ -26,7 +26,7 @@ ANALYSERS = {"staticcheck": "honnef.co/go/tools/cmd/staticcheck", "errcheck": "g
 FORMATTERS = {"gofumpt": "mvdan.cc/gofumpt", "goimports": "golang.org/x/tools/cmd/goimports"}
 
 
-def asked_versions(survey: Survey, tool: str) -> list[tuple[str, str]]:
+def asked_versions(survey: ProjectContext, tool: str) -> list[tuple[str, str]]:
     """The versions that CI's actions, `go install` and `go run` name, each with its file."""
     by_action = [(call.job.versions.get(tool, ""), call.origin) for call in survey.checks if call.program == tool]
     by_go = [
@@ -56,7 +56,7 @@ def linter_file(tree: Tree, directory: str) -> str | None:
     return next(filter(None, (first(tree, folder, *_LINTER_FILES) for folder in upwards(directory))), None)
 
 
-def linter_toolchains(survey: Survey, go: Toolchain, allowed: Range | None) -> tuple[Toolchain, Toolchain]:
+def linter_toolchains(survey: ProjectContext, go: Toolchain, allowed: Range | None) -> tuple[Toolchain, Toolchain]:
     """The release that can read the project's settings, and a Go that it can read in turn."""
     settings = linter_file(survey.tree, survey.directory)
     major = (

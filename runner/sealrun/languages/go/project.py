@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
-from sealrun.languages.base import Build, Draft, Proposal, Stack, Survey, lines
+from sealrun.languages.base import Build, Draft, Language, ProjectContext, Proposal, lines
 from sealrun.languages.go.linters import (
     ANALYSERS,
     FORMATTERS,
@@ -84,7 +84,7 @@ def members(tree: Tree, directory: str) -> list[str]:
     ]
 
 
-def propose(survey: Survey) -> Proposal:
+def propose(survey: ProjectContext) -> Proposal:
     tree = survey.tree
     modules = [each for each in (survey.directory, *survey.members) if join(each, "go.mod") in tree]
     manifests = [*survey.existing("go.work"), *(join(each, "go.mod") for each in modules)]
@@ -126,7 +126,7 @@ def propose(survey: Survey) -> Proposal:
     )
 
 
-def _with_tools(survey: Survey, install: Install) -> Install:
+def _with_tools(survey: ProjectContext, install: Install) -> Install:
     """The tools that the project's own commands run: at the version that it names, or else the newest."""
     # `go run` and `go tool` fetch and build their tool themselves.
     used = {call.program for call in (*survey.configured, *survey.static) if "go" not in call.launcher}
@@ -137,13 +137,13 @@ def _with_tools(survey: Survey, install: Install) -> Install:
     return replace(install, whole=command, fetch=command, locked=not any(each.endswith("@latest") for each in wanted))
 
 
-def _at_version(survey: Survey, package: str) -> str:
+def _at_version(survey: ProjectContext, package: str) -> str:
     asked = asked_versions(survey, package.rpartition("/")[2])
     required = re.search(rf"{re.escape(package.partition('/cmd/')[0])} (v\S+)", survey.tree.text(survey.path("go.mod")))
     return f"{package}@{asked[0][0] if asked else required[1] if required else 'latest'}"
 
 
-def _install(survey: Survey, modules: list[str], race: bool) -> Install:
+def _install(survey: ProjectContext, modules: list[str], race: bool) -> Install:
     tree = survey.tree
     warm = f"warm-go{' -race' if race else ''} || true" if survey.own_image else "true"
     if survey.first("vendor/modules.txt"):
@@ -159,7 +159,7 @@ def _install(survey: Survey, modules: list[str], race: bool) -> Install:
     return Install(command, command, tuple(inputs), locked=True)
 
 
-def _drafts(survey: Survey, module: str) -> Iterator[Draft]:
+def _drafts(survey: ProjectContext, module: str) -> Iterator[Draft]:
     tree, member = survey.tree, None if module == survey.directory else module
 
     def draft(kind: Kind, tool: str, command: str) -> Draft:
@@ -178,4 +178,4 @@ def _drafts(survey: Survey, module: str) -> Iterator[Draft]:
         yield replace(draft(Kind.TESTS, "go", "go test -v -count=1 ./..."), build=Build.NEEDED)
 
 
-STACK = Stack("go", ("go.work", "go.mod"), VERSIONS, propose, kind_of, has_tests, members, members_apart=True)
+PROJECT = Language("go", ("go.work", "go.mod"), VERSIONS, propose, kind_of, has_tests, members, members_apart=True)

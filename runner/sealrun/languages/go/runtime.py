@@ -2,7 +2,7 @@
 
 import shlex
 
-from sealrun.languages.base import Survey, lines
+from sealrun.languages.base import ProjectContext, lines
 from sealrun.languages.programs import FRESH, Package, Program, Server, sources
 from sealrun.model import regex as re
 from sealrun.tools.files import folder_of, join, relative, upwards
@@ -25,7 +25,7 @@ rm -r "$folder"
 """.replace("FRESH", FRESH)
 
 
-def find(survey: Survey) -> Program:
+def find(survey: ProjectContext) -> Program:
     tree, directory, manifest = survey.tree, survey.directory, survey.path("go.mod")
     modules = {directory, *survey.members}
     texts: dict[str, str] = {}
@@ -57,18 +57,18 @@ def find(survey: Survey) -> Program:
     return Program(tuple(servers), package if commands or is_library else None)
 
 
-def _module_path(survey: Survey) -> str:
+def _module_path(survey: ProjectContext) -> str:
     found = re.search(r'(?m)^module\s+"?([^\s"]+)', survey.tree.text(survey.path("go.mod")))
     return found[1] if found else "main"
 
 
-def _name(survey: Survey, folder: str) -> str:
+def _name(survey: ProjectContext, folder: str) -> str:
     """As `go install` names it."""
     path = _module_path(survey) if folder == survey.directory else folder
     return re.sub(r"/v\d+$", "", path).rpartition("/")[2]
 
 
-def _with_imports(survey: Survey, folder: str, texts: dict[str, str]) -> str:
+def _with_imports(survey: ProjectContext, folder: str, texts: dict[str, str]) -> str:
     """Its source, and that of the module's packages that it uses."""
     imports = re.compile(rf'"{re.escape(_module_path(survey))}(?:/([^"\n]+))?"')
     reached = [folder]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
-from sealrun.languages.base import Build, Draft, Survey
+from sealrun.languages.base import Build, Draft, ProjectContext
 from sealrun.languages.node.install import Manager
 from sealrun.languages.node.package import Package, package_at
 from sealrun.languages.node.scripts import Script, kind_by_name, read_script, tool_kind
@@ -34,7 +34,7 @@ def _rewrites(programs: Sequence[Call]) -> bool:
 
 
 class Checks:
-    def __init__(self, survey: Survey, manager: Manager) -> None:
+    def __init__(self, survey: ProjectContext, manager: Manager) -> None:
         self._survey = survey
         self._tree = survey.tree
         self._manager = manager

@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import dataclass
 
-from sealrun.languages.base import Survey, lines
+from sealrun.languages.base import ProjectContext, lines
 from sealrun.languages.node.package import Package, package_at
 from sealrun.model import regex as re
 from sealrun.model.plan import DOWNLOADS, HOME, Install
@@ -71,7 +71,7 @@ class Manager:
         return f"yarn run {command}" if self.flavour == "berry" and not command.startswith("node ") else command
 
 
-def find_manager(survey: Survey) -> Manager:
+def find_manager(survey: ProjectContext) -> Manager:
     own = package_at(survey.tree, survey.directory).json
     engine = "@".join(string(own, "devEngines", "packageManager", key).lstrip("^~") for key in ("name", "version"))
     named = re.match(r"(npm|pnpm|yarn|bun)@(\d[\w.-]*)", string(own, "packageManager") or engine)
@@ -104,7 +104,7 @@ def prepare(manager: Manager) -> str:
     return f"npm install --global --prefix {TOOLS} -- {wanted}" if manager.version else ""
 
 
-def install(survey: Survey, manager: Manager) -> Install:
+def install(survey: ProjectContext, manager: Manager) -> Install:
     tree = survey.tree
     packages = [package_at(tree, folder) for folder in (survey.directory, *survey.members)]
     command = {
@@ -140,7 +140,7 @@ def install(survey: Survey, manager: Manager) -> Install:
     )
 
 
-def _only_dependencies_need_setup(survey: Survey, manager: Manager, root: Package) -> bool:
+def _only_dependencies_need_setup(survey: ProjectContext, manager: Manager, root: Package) -> bool:
     own = any(name in root.scripts for name in _LIFECYCLE)
     return manager.name == "npm" and not (own or survey.members or survey.first("binding.gyp"))
 
@@ -155,7 +155,7 @@ def _remote(package: Package) -> str | None:
     return f"git config -- remote.origin.url {shlex.quote(url)}"
 
 
-def _setup(survey: Survey, manager: Manager, packages: list[Package], command: str) -> str | None:
+def _setup(survey: ProjectContext, manager: Manager, packages: list[Package], command: str) -> str | None:
     """Runs the install scripts that the fetch left out."""
     own = [name for name in _LIFECYCLE if name in packages[0].scripts]
     if manager.name == "npm":
@@ -172,7 +172,7 @@ def _setup(survey: Survey, manager: Manager, packages: list[Package], command: s
     return f"{command} --offline" if manager.flavour == "yarn" else command
 
 
-def _left_by_rebuild(survey: Survey, own: list[str]) -> list[str]:
+def _left_by_rebuild(survey: ProjectContext, own: list[str]) -> list[str]:
     """Of the project's own scripts, `npm rebuild` never runs those that prepare, and from npm 12 it runs none."""
     # `npm run install` also runs the scripts before and after it.
     names = ["install"] if "install" in own else [name for name in own if name.endswith("install")]

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
-from sealrun.languages.base import Survey, lines
+from sealrun.languages.base import ProjectContext, lines
 from sealrun.languages.node.install import Manager, find_manager
 from sealrun.languages.node.package import Package as Manifest
 from sealrun.languages.node.package import package_at
@@ -65,7 +65,7 @@ _IMPORT = """import(process.argv[1]).then(
   })"""
 
 
-def find(survey: Survey) -> Program:
+def find(survey: ProjectContext) -> Program:
     manager = find_manager(survey)
     manifests = [package_at(survey.tree, folder) for folder in (survey.directory, *survey.members)]
     servers = [server for each in manifests if (server := _server(survey, manager, each))]
@@ -82,12 +82,12 @@ def _is_published(manifest: Manifest) -> bool:
     )
 
 
-def _programs(survey: Survey, manifest: Manifest, name: str) -> list[str]:
+def _programs(survey: ProjectContext, manifest: Manifest, name: str) -> list[str]:
     script = read_script(survey.tree, manifest, name) if name in manifest.scripts else None
     return [" ".join([call.program, *call.arguments]) for call in script.programs] if script else []
 
 
-def _server(survey: Survey, manager: Manager, manifest: Manifest) -> Server | None:
+def _server(survey: ProjectContext, manager: Manager, manifest: Manifest) -> Server | None:
     """A `dev` script is as often a watcher, and a `start` script a command-line tool, so each must show more."""
     tree, directory = survey.tree, manifest.directory
     name = "" if directory == survey.directory else relative(directory, survey.directory).replace("/", "-")
@@ -141,7 +141,7 @@ def _bins(manifest: Manifest) -> dict[str, str]:
     return {name: path for name, path in table(manifest.json, "bin").items() if isinstance(path, str)}
 
 
-def _entries(survey: Survey, manifest: Manifest) -> Iterator[str]:
+def _entries(survey: ProjectContext, manifest: Manifest) -> Iterator[str]:
     """What a user of the library would import."""
     name, main, exports = string(manifest.json, "name"), string(manifest.json, "main"), manifest.json.get("exports")
     if isinstance(exports, dict) and any(key.startswith(".") for key in exports):
@@ -159,7 +159,9 @@ def _entries(survey: Survey, manifest: Manifest) -> Iterator[str]:
         yield name
 
 
-def _package(survey: Survey, manager: Manager, manifests: list[Manifest], applications: set[str]) -> Package | None:
+def _package(
+    survey: ProjectContext, manager: Manager, manifests: list[Manifest], applications: set[str]
+) -> Package | None:
     named = [each for each in manifests if string(each.json, "name") and string(each.json, "version")]
     public = [each for each in named if not each.json.get("private") and each.directory not in applications]
     tools = [each for each in named if _bins(each) and (each in public or each.directory == survey.directory)]
@@ -184,7 +186,7 @@ def _package(survey: Survey, manager: Manager, manifests: list[Manifest], applic
     )
 
 
-def _site(survey: Survey, manifest: Manifest) -> Site | None:
+def _site(survey: ProjectContext, manifest: Manifest) -> Site | None:
     tree, built = survey.tree, "\n".join(_programs(survey, manifest, "build"))
     settings = "\n".join(
         map(tree.text, matching(tree, survey.directory, "vite.config.*", "astro.config.*", "*eleventy*.*js"))

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from sealrun.languages.base import Survey
+from sealrun.languages.base import ProjectContext
 from sealrun.languages.versions import Range
 from sealrun.model import regex as re
 from sealrun.source.tree import Tree
@@ -65,7 +65,7 @@ def read_requirements(tree: Tree, paths: Iterable[str]) -> dict[str, list[str]]:
 
 
 class Manifest:
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, survey: ProjectContext) -> None:
         self.survey = survey
         self.tree = survey.tree
         self.pyproject = read_toml(self.tree, survey.path("pyproject.toml"))

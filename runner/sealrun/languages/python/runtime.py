@@ -2,7 +2,7 @@
 
 import shlex
 
-from sealrun.languages.base import Survey, lines
+from sealrun.languages.base import ProjectContext, lines
 from sealrun.languages.programs import FRESH, Package, Program, Server, Site, sources
 from sealrun.languages.python.manifest import Manifest
 from sealrun.model import regex as re
@@ -35,7 +35,7 @@ for wheel in sorted(pathlib.Path("wheels").glob("*.whl")):
 """
 
 
-def find(survey: Survey) -> Program:
+def find(survey: ProjectContext) -> Program:
     manifest = Manifest(survey)
     server = _server(survey, manifest)
     site = None
@@ -44,7 +44,7 @@ def find(survey: Survey) -> Program:
     return Program((server,) if server else (), _package(survey, manifest), site)
 
 
-def _server(survey: Survey, manifest: Manifest) -> Server | None:
+def _server(survey: ProjectContext, manifest: Manifest) -> Server | None:
     tree, directory = survey.tree, survey.directory
     if (manage := survey.first("manage.py")) and "django" in tree.text(manage):
         return Server(
@@ -80,7 +80,7 @@ def _scripts(manifest: Manifest) -> list[str]:
     return [*table(manifest.pyproject, "project", "scripts"), *table(manifest.tool, "poetry", "scripts"), *listed]
 
 
-def _package(survey: Survey, manifest: Manifest) -> Package | None:
+def _package(survey: ProjectContext, manifest: Manifest) -> Package | None:
     inner = [read_toml(survey.tree, f"{member}/pyproject.toml") for member in survey.members]
     inner = [each for each in inner if "build-system" in each]
     if not manifest.is_package and not inner:

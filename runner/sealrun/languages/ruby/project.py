@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from sealrun.languages.base import Draft, Proposal, Stack, Survey, lines, lock_files
+from sealrun.languages.base import Draft, Language, ProjectContext, Proposal, lines, lock_files
 from sealrun.languages.versions import Range, Versions, at_least, numbers
 from sealrun.model import regex as re
 from sealrun.model.plan import DOWNLOADS, HOME, Environment, ImageSpec, Install, Kind
@@ -55,7 +55,7 @@ def has_tests(_tree: Tree, _directory: str, files: Sequence[str]) -> bool:
 
 
 class _Bundle:
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, survey: ProjectContext) -> None:
         tree = survey.tree
         self.gemfile = survey.first("Gemfile", "gems.rb")
         self.lock = survey.first("Gemfile.lock", "gems.locked")
@@ -76,7 +76,7 @@ class _Bundle:
         return f"bundle exec {command}" if self.gemfile and (bundled or program.startswith("bin/")) else command
 
 
-def propose(survey: Survey) -> Proposal:
+def propose(survey: ProjectContext) -> Proposal:
     bundle = _Bundle(survey)
     exact = re.search(r"""^\s*ruby[ (]+['"](\d[\d.]*)['"]""", bundle.text, re.MULTILINE)
     pin = (exact[1], str(bundle.gemfile)) if exact else None
@@ -106,7 +106,7 @@ def _allowed(bundle: _Bundle) -> Range | None:
     return at_least(found[2], origin) if found else None
 
 
-def _install(survey: Survey, bundle: _Bundle) -> Install:
+def _install(survey: ProjectContext, bundle: _Bundle) -> Install:
     tree = survey.tree
     # The image's own gems are tried first, so a bundle that they satisfy needs no download.
     command = "bundle install --local 2>/dev/null || bundle install"
@@ -135,7 +135,7 @@ def _install(survey: Survey, bundle: _Bundle) -> Install:
     )
 
 
-def _build(survey: Survey, bundle: _Bundle) -> Iterator[Draft]:
+def _build(survey: ProjectContext, bundle: _Bundle) -> Iterator[Draft]:
     rakefile = survey.first("Rakefile", "rakefile", "Rakefile.rb") or ""
     if bundle.gemspecs and re.search(r"bundler/gem_tasks|GemHelper", survey.tree.text(rakefile)):
         yield Draft(
@@ -143,7 +143,7 @@ def _build(survey: Survey, bundle: _Bundle) -> Iterator[Draft]:
         )
 
 
-def _linters(survey: Survey, bundle: _Bundle) -> Iterator[Draft]:
+def _linters(survey: ProjectContext, bundle: _Bundle) -> Iterator[Draft]:
     def origin(settings: str, gem: str) -> str | None:
         return survey.first(settings) or (bundle.gemfile if gem in bundle.gems else None)
 
@@ -156,7 +156,7 @@ def _linters(survey: Survey, bundle: _Bundle) -> Iterator[Draft]:
         yield Draft(Kind.FORMAT, "rubocop", bundle.run("rubocop --only Layout"), rubocop, survey.directory)
 
 
-def _tests(survey: Survey, bundle: _Bundle) -> Iterator[Draft]:
+def _tests(survey: ProjectContext, bundle: _Bundle) -> Iterator[Draft]:
     own = [relative(path, survey.directory) for path in survey.files if path.endswith(".rb")]
     rakefile = survey.first("Rakefile", "rakefile", "Rakefile.rb") or ""
     has_task = re.search(r"TestTask|task[ (]+:?['\"]?test\b|load_tasks", survey.tree.text(rakefile))
@@ -175,4 +175,4 @@ def _tests(survey: Survey, bundle: _Bundle) -> Iterator[Draft]:
         yield Draft(Kind.TESTS, "ruby", bundle.run(_LOAD_TESTS), survey.path("test"), survey.directory)
 
 
-STACK = Stack("ruby", ("Gemfile", "gems.rb", "*.gemspec"), VERSIONS, propose, kind_of, has_tests)
+PROJECT = Language("ruby", ("Gemfile", "gems.rb", "*.gemspec"), VERSIONS, propose, kind_of, has_tests)

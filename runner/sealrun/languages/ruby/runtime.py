@@ -2,7 +2,7 @@
 
 import shlex
 
-from sealrun.languages.base import Survey, lines
+from sealrun.languages.base import ProjectContext, lines
 from sealrun.languages.programs import FRESH, Package, Program, Server, Site
 from sealrun.model import regex as re
 from sealrun.tools.files import matching, relative
@@ -19,7 +19,7 @@ require File.join(spec.full_gem_path, "lib", ARGV[1])
 puts "required #{ARGV[1]}\""""
 
 
-def find(survey: Survey) -> Program:
+def find(survey: ProjectContext) -> Program:
     tree, directory = survey.tree, survey.directory
     gemfile = survey.first("Gemfile", "gems.rb")
     gems = tree.text(gemfile or "") + tree.text(survey.path("Gemfile.lock"))
@@ -41,7 +41,7 @@ def find(survey: Survey) -> Program:
     return Program((server,) if server else (), package, site)
 
 
-def _package(survey: Survey) -> Package | None:
+def _package(survey: ProjectContext) -> Package | None:
     tree, directory = survey.tree, survey.directory
     if not (gemspec := next(iter(matching(tree, directory, "*.gemspec")), None)):
         return None
@@ -78,7 +78,7 @@ def _package(survey: Survey) -> Package | None:
     return Package(gemspec, install, tuple(programs), library) if programs or library else None
 
 
-def _executables(survey: Survey, gemspec: str) -> list[str]:
+def _executables(survey: ProjectContext, gemspec: str) -> list[str]:
     listed = re.search(r"\.executables?\s*(?:\+?=|<<|\.push\(?)\s*(.*)", gemspec)
     if not listed:
         return []

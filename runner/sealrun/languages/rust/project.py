@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sealrun.languages.base import Build, Draft, Proposal, Stack, Survey, lines, lock_files
+from sealrun.languages.base import Build, Draft, Language, ProjectContext, Proposal, lines, lock_files
 from sealrun.languages.rust.cargo import DEFAULTS, forget_readers, kind_of
 from sealrun.languages.versions import Versions, at_least
 from sealrun.model import regex as re
@@ -87,7 +87,7 @@ def members(tree: Tree, directory: str) -> list[str]:
     )
 
 
-def toolchain(survey: Survey, calls: Sequence[Call] = ()) -> Toolchain:
+def toolchain(survey: ProjectContext, calls: Sequence[Call] = ()) -> Toolchain:
     tree, manifest = survey.tree, read_toml(survey.tree, survey.path("Cargo.toml"))
     floor = string(manifest, "package", "rust-version") or string(manifest, "workspace", "package", "rust-version")
     pin = None
@@ -104,7 +104,7 @@ def toolchain(survey: Survey, calls: Sequence[Call] = ()) -> Toolchain:
     return VERSIONS.choose(survey, calls, at_least(floor, survey.path("Cargo.toml")), pin)
 
 
-def propose(survey: Survey) -> Proposal:
+def propose(survey: ProjectContext) -> Proposal:
     kinds = [kind for kind in DEFAULTS if kind in (Kind.BUILD, Kind.TESTS) or not survey.has_ci]
     if not has_tests(survey.tree, survey.directory, survey.files):
         kinds.remove(Kind.TESTS)
@@ -112,7 +112,7 @@ def propose(survey: Survey) -> Proposal:
     return Proposal({"": environment}, [_draft(survey, kind) for kind in kinds], _LOOKED_FOR)
 
 
-def _draft(survey: Survey, kind: Kind) -> Draft:
+def _draft(survey: ProjectContext, kind: Kind) -> Draft:
     # CI may leave out a member that does not build here.
     whole = survey.members and kind is not Kind.FORMAT and not (kind is Kind.BUILD and survey.has_ci)
     return Draft(
@@ -126,7 +126,7 @@ def _draft(survey: Survey, kind: Kind) -> Draft:
     )
 
 
-def _environment(survey: Survey, rust: Toolchain) -> Environment:
+def _environment(survey: ProjectContext, rust: Toolchain) -> Environment:
     tree = survey.tree
     above = [folder for folder in upwards(survey.directory)[1:] if survey.directory in members(tree, folder)]
     roots = [survey.directory, *above]
@@ -203,4 +203,4 @@ def _targets(tree: Tree, folder: str, manifest: Table) -> list[str]:
     return existing(tree, folder, *filter(None, names)) + matching(tree, join(folder, "src/bin"), "*.rs", "*/main.rs")
 
 
-STACK = Stack("rust", ("Cargo.toml",), VERSIONS, propose, kind_of, has_tests, members)
+PROJECT = Language("rust", ("Cargo.toml",), VERSIONS, propose, kind_of, has_tests, members)

@@ -4,7 +4,7 @@ import json
 import shlex
 from collections.abc import Iterator
 
-from sealrun.languages.base import Survey, lines
+from sealrun.languages.base import ProjectContext, lines
 from sealrun.languages.programs import FRESH, Package, Program, Server, sources
 from sealrun.model import regex as re
 from sealrun.model.plan import REPO
@@ -17,7 +17,7 @@ _LISTENS = re.compile(
 _HAS_SUBCOMMANDS = re.compile(r"\bSubcommand\b|\.subcommand\(|args\(\)\.nth\(1\)")
 
 
-def find(survey: Survey) -> Program:
+def find(survey: ProjectContext) -> Program:
     tree, directory = survey.tree, survey.directory
     servers, installs, programs, libraries = [], [], [], {}
     for folder in (directory, *survey.members):

@@ -7,7 +7,7 @@ from sealrun.config.values import suggestion
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind, Plan, Step
 from sealrun.model.services import Service, StandIn
-from sealrun.planning.context import Scene
+from sealrun.planning.context import PlanContext
 from sealrun.tools.compose.files import committed, compose_files
 from sealrun.tools.compose.group import in_order, served
 from sealrun.tools.compose.presets import OTHER_NAMES, presets, with_stand_in
@@ -15,7 +15,7 @@ from sealrun.tools.compose.presets import OTHER_NAMES, presets, with_stand_in
 _SHELL = ("/bin/sh", "-c")
 
 
-def with_configured(plan: Plan, scene: Scene) -> Plan:
+def with_configured(plan: Plan, scene: PlanContext) -> Plan:
     config, config_file = scene.config, scene.config_file
     named = config.services or {}
     catalogue = _Catalogue(scene, named)
@@ -56,7 +56,7 @@ def _runs_the_program(step: Step) -> bool:
 
 
 class _Catalogue:
-    def __init__(self, scene: Scene, named: dict[str, ServiceSettings]) -> None:
+    def __init__(self, scene: PlanContext, named: dict[str, ServiceSettings]) -> None:
         self.services: dict[str, Service] = {}
         self.exports: dict[str, dict[str, str]] = {}
         self._tree = scene.tree

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sealrun.features.shared.proposers.answers import asking_for, read_answer
 from sealrun.features.shared.proposers.protocol import Edits, ProposerError, Shape
-from sealrun.features.shared.proposers.redaction import Discretion
+from sealrun.features.shared.proposers.redaction import PromptRedactor
 from sealrun.features.shared.proposers.scratch import changes_in, scratch_copy
 from sealrun.model import regex as re
 from sealrun.model.limits import MIB
@@ -25,7 +25,7 @@ _GIT_PLACES = re.compile(r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|.*OBJ
 class Agent:
     name = "agent"
 
-    def __init__(self, command: str, timeout: int, discretion: Discretion, withheld: Sequence[str] = ()) -> None:
+    def __init__(self, command: str, timeout: int, discretion: PromptRedactor, withheld: Sequence[str] = ()) -> None:
         self._command = _anchored(command)
         self._timeout = timeout
         self._discretion = discretion

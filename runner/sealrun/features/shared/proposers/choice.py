@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from sealrun.config.access import Access
-from sealrun.features.shared.proposers.redaction import Discretion
+from sealrun.features.shared.proposers.redaction import PromptRedactor
 from sealrun.model.errors import UsageError
 
 if TYPE_CHECKING:
@@ -60,8 +60,8 @@ def open_proposer(choice: ProposerChoice, access: Access) -> "Proposer | None":
     return Model(choice, _key(choice), discretion)
 
 
-def discretion_for(choice: ProposerChoice, access: Access) -> Discretion:
-    return Discretion([*(secret.value for secret in access.secrets), _key(choice)], choice.transcripts)
+def discretion_for(choice: ProposerChoice, access: Access) -> PromptRedactor:
+    return PromptRedactor([*(secret.value for secret in access.secrets), _key(choice)], choice.transcripts)
 
 
 def _host(url: str) -> str | None:

@@ -8,7 +8,7 @@ import openai
 from sealrun.features.shared.proposers.answers import asking_for, read_answer
 from sealrun.features.shared.proposers.choice import ProposerChoice
 from sealrun.features.shared.proposers.protocol import Edits, ProposerError, Shape
-from sealrun.features.shared.proposers.redaction import Discretion
+from sealrun.features.shared.proposers.redaction import PromptRedactor
 from sealrun.features.shared.proposers.replacements import HOW_TO_EDIT, Replacements, edited, read_edits
 from sealrun.model.limits import MIB
 from sealrun.source.tree import SYMLINK, Tree
@@ -20,7 +20,7 @@ _SYSTEM = (
 
 
 class Model:
-    def __init__(self, choice: ProposerChoice, key: str, discretion: Discretion) -> None:
+    def __init__(self, choice: ProposerChoice, key: str, discretion: PromptRedactor) -> None:
         self.name = f"model {choice.model}"
         self._choice = choice
         self._key = key

@@ -16,7 +16,7 @@ _SECRET_VARIABLE = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|(?:_|API)KEY(?:$|_
 _SHORTEST_GUESS = 12
 
 
-class Discretion:
+class PromptRedactor:
     def __init__(self, secrets: Iterable[str], transcripts: Path | None = None) -> None:
         likely = [v for name, v in os.environ.items() if _SECRET_VARIABLE.search(name) and len(v) >= _SHORTEST_GUESS]
         self._masker = Masker(value for value in (*secrets, *likely) if len(value) >= SHORTEST_SECRET)

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from sealrun.languages.base import Draft, Proposal, Survey, lines
+from sealrun.languages.base import Draft, Language, ProjectContext, Proposal, lines
 from sealrun.languages.python import checks, install
-from sealrun.languages.python.manifest import Manifest, name_of
+from sealrun.languages.python.manifest import Manifest, members, name_of
 from sealrun.languages.python.needs import pinned, usual, with_tool
-from sealrun.languages.python.tests import default_tests
+from sealrun.languages.python.tests import default_tests, has_tests
 from sealrun.languages.python.tools import kind_of, tool_of
 from sealrun.languages.python.wheels import installable
 from sealrun.languages.rust import project as rust
@@ -38,7 +38,7 @@ _OWN_UV = "/opt/uv"
 _OFFLINE = {"UV_OFFLINE": "1", "UV_NO_SYNC": "1", "PIP_RETRIES": "0"}
 
 
-def propose(survey: Survey) -> Proposal:
+def propose(survey: ProjectContext) -> Proposal:
     manifest = Manifest(survey)
     drafts = [*default_tests(manifest), *(() if survey.has_automation else checks.from_settings(manifest))]
     if manifest.is_package:
@@ -50,7 +50,7 @@ def propose(survey: Survey) -> Proposal:
     return Proposal(layout.environments(), drafts, checks.LOOKED_FOR, install.prepare(manifest))
 
 
-def toolchain(survey: Survey) -> Toolchain:
+def toolchain(survey: ProjectContext) -> Toolchain:
     """Where no CI tests the project, tox's list tells which versions it is tested on."""
     suites = survey.suites(kind_of)
     if not suites and (tox := read_tox(survey.tree, survey.directory)):
@@ -61,7 +61,7 @@ def toolchain(survey: Survey) -> Toolchain:
     return VERSIONS.choose(survey, suites, manifest.allowed if is_named else installable(manifest, VERSIONS))
 
 
-def runner_environment(survey: Survey, program: str, prepare: Sequence[str]) -> Environment:
+def runner_environment(survey: ProjectContext, program: str, prepare: Sequence[str]) -> Environment:
     """tox, nox or Hatch, with the environments that `prepare` has it make ahead."""
     return _Layout(Manifest(survey)).for_runner(program, prepare)
 
@@ -166,3 +166,8 @@ class _Layout:
             _OFFLINE,
             resolution=resolution,
         )
+
+
+_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "requirements*.txt", "tox.ini", "pytest.ini")
+
+PROJECT = Language("python", _MANIFESTS, VERSIONS, propose, kind_of, has_tests, members)

@@ -36,7 +36,7 @@ class Chosen:
 
 
 @dataclass
-class Survey:
+class CiSelection:
     # In the order in which they were read. The ones that do not run have a ruling.
     jobs: list[CiJob] = field(default_factory=list)
     chosen: list[Chosen] = field(default_factory=list)
@@ -47,15 +47,15 @@ class Survey:
     event: Event | None = None
 
 
-class Surveyor:
+class CiSelector:
     def __init__(self, inputs: Inputs, config: Config, options: CiOptions, axes: Axes) -> None:
         self._inputs = inputs
         self._config = config
         self._options = options
         self._axes = axes
-        self._survey = Survey(event=inputs.event)
+        self._survey = CiSelection(event=inputs.event)
 
-    def survey(self, extra: Sequence[CiJob] = ()) -> Survey:
+    def survey(self, extra: Sequence[CiJob] = ()) -> CiSelection:
         """`extra` are jobs to take in place of those that the CI files have."""
         survey, waivers = self._survey, Waivers(self._config.ci.waive)
         jobs, filtered = (list(extra), {}) if extra else self._read()

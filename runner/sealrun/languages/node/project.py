@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from sealrun.languages.base import Build, Draft, Proposal, Survey, lock_files
+from sealrun.languages.base import Build, Draft, Language, ProjectContext, Proposal, lock_files
 from sealrun.languages.node.checks import Checks
 from sealrun.languages.node.install import TOOLS, find_manager, install, prepare
-from sealrun.languages.node.package import Package, package_at
-from sealrun.languages.node.scripts import kind_of
+from sealrun.languages.node.package import Package, members, package_at
+from sealrun.languages.node.scripts import has_tests, kind_of
 from sealrun.languages.versions import Range, Versions
 from sealrun.model import regex as re
 from sealrun.model.plan import REPO, Environment, ImageSpec, Kind
@@ -37,7 +37,7 @@ _LOOKED_FOR = {
 }
 
 
-def propose(survey: Survey) -> Proposal:
+def propose(survey: ProjectContext) -> Proposal:
     root = package_at(survey.tree, survey.directory)
     manager = find_manager(survey)
     checks = Checks(survey, manager)
@@ -65,7 +65,7 @@ def propose(survey: Survey) -> Proposal:
     return Proposal({"": environment}, drafts, _LOOKED_FOR, prepare(manager))
 
 
-def _defaults(survey: Survey, checks: Checks, kind: Kind, chosen: list[Draft]) -> list[Draft]:
+def _defaults(survey: ProjectContext, checks: Checks, kind: Kind, chosen: list[Draft]) -> list[Draft]:
     """Tests always count. Another script that the project's CI leaves out is run, but not required."""
     drafts = checks.from_scripts(kind)
     already = any(draft.rewrite for draft in chosen) and kind is Kind.FORMAT
@@ -92,3 +92,6 @@ def _allowed(root: Package) -> Range | None:
     except ValueError:
         return None
     return Range(text, root.path, lambda major: bool(spec.match(Version(f"{major}.99.0")))) if text else None
+
+
+PROJECT = Language("node", ("package.json",), VERSIONS, propose, kind_of, has_tests, members)

@@ -46,7 +46,7 @@ class Vetted:
     breaches: tuple[Breach, ...]
 
 
-class Bench:
+class TrialRunner:
     def __init__(self, trials: Trials, planned: Planned, observer: Observer) -> None:
         self.trials = trials
         self.observer = observer

@@ -55,7 +55,7 @@ def trial_of(run: Run, result: Result, purpose: str, outcome: Outcome, reason: s
     )
 
 
-class Bench:
+class TrialRunner:
     def __init__(self, trials: Trials, request: Request, test: str | None, jobs: int, observer: Observer) -> None:
         self.trials = trials
         self.repository = trials.repository
@@ -126,7 +126,7 @@ def _unrun(commit: Commit, purpose: str, outcome: Outcome, reason: str) -> Trial
 
 @dataclass(frozen=True)
 class _Attempt:
-    bench: Bench
+    bench: TrialRunner
     target: Target
     planned: Planned
     request: Request
