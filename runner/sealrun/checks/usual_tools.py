@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from sealrun.languages.base import lines
 from sealrun.languages.go.linters import format_check
 from sealrun.languages.rust.cargo import DEFAULTS
+from sealrun.languages.topics.project import lines
 from sealrun.model.plan import HOME, Environment, ImageSpec, Install, Kind, Plan, Project, Step, Toolchain
 from sealrun.planning.by_project import by_project
 from sealrun.planning.context import PlanContext

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
-    from sealrun.languages.base import Language
+    from sealrun.languages.topics.project import Language
 
 # Where a folder is a project of several, the first names it.
 NAMES = ("python", "node", "rust", "go", "ruby")
@@ -37,6 +37,6 @@ def _load(topic: str) -> dict[str, Any]:
 @cache
 def languages() -> tuple["Language", ...]:
     """How each language's projects are found, installed and checked."""
-    from sealrun.languages.base import Language
+    from sealrun.languages.topics.project import Language
 
     return tuple(records("project", Language).values())

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from sealrun.languages.base import ProjectContext
 from sealrun.languages.pins import find_pin
+from sealrun.languages.topics.project import ProjectContext
 from sealrun.model import regex as re
 from sealrun.model.plan import Toolchain
 from sealrun.tools.calls import Call

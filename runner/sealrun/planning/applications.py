@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from sealrun.languages.base import lines
 from sealrun.languages.preparation import Preparation
+from sealrun.languages.topics.project import lines
 from sealrun.model.plan import Environment, Kind, Plan, Step
 from sealrun.planning.context import PlanContext
 from sealrun.tools.files import first

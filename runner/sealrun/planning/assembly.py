@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from sealrun.config.schema import Config
-from sealrun.languages.base import Build, Draft
+from sealrun.languages.topics.project import Build, Draft
 from sealrun.model import regex as re
 from sealrun.model.plan import Environment, Kind, Plan, Project, Step
 

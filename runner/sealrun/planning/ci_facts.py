@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from sealrun.ci.inspection.found import Label
-from sealrun.languages.base import Draft
+from sealrun.languages.topics.project import Draft
 from sealrun.model.plan import Kind
 from sealrun.planning.assembly import STANDARD
 from sealrun.planning.discovery import Found

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from sealrun.config.load import defaults
 from sealrun.config.schema import Config, ProjectSettings
 from sealrun.config.values import suggestion
-from sealrun.languages.base import Build, Draft
 from sealrun.languages.registry import languages
+from sealrun.languages.topics.project import Build, Draft
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind
 from sealrun.planning.context import PlanContext

@@ -8,9 +8,9 @@ from itertools import product
 from sealrun.checks.runtime.extension import stands_alone
 from sealrun.ci.inspection import inspect
 from sealrun.ci.inspection.found import Label
-from sealrun.languages.base import Build, Draft, Language, ProjectContext, Proposal, lines
 from sealrun.languages.call_index import CallIndex
 from sealrun.languages.registry import languages
+from sealrun.languages.topics.project import Build, Draft, Language, ProjectContext, Proposal, lines
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Install, Kind, Plan, Project
 from sealrun.model.text import listing

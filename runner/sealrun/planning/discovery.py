@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from sealrun.languages.base import Language
+from sealrun.languages.topics.project import Language
 from sealrun.model import regex as re
 from sealrun.source.tree import Tree
 from sealrun.tools.calls import Call

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sealrun.config.schema import Surroundings
-from sealrun.languages.base import ProjectContext, lines
+from sealrun.languages.topics.project import ProjectContext, lines
 from sealrun.model.plan import Environment, ImageSpec, Install, Plan, Resolution, Toolchain
 from sealrun.tools.files import relative, upwards
 from sealrun.tools.system_packages import well_known

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from sealrun.ci.inspection import Inspection, Label, inspect
 from sealrun.ci.inspection.local import local_commands
-from sealrun.languages.base import Build, Draft, ProjectContext, Proposal
 from sealrun.languages.call_index import CallIndex
 from sealrun.languages.python.project import RUNNERS, runner_environment, toolchain
+from sealrun.languages.topics.project import Build, Draft, ProjectContext, Proposal
 from sealrun.model.ci import Reach
 from sealrun.model.plan import Environment, Kind
 from sealrun.planning.ci_facts import Covered

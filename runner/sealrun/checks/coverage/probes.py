@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 from importlib.resources import files
 
-from sealrun.languages.base import lines
+from sealrun.languages.topics.project import lines
 from sealrun.model import regex as re
 from sealrun.model.ci import Reach
 from sealrun.model.measures import Probe

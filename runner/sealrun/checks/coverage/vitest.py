@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sealrun.languages.base import lines
 from sealrun.languages.node.package import package_at
+from sealrun.languages.topics.project import lines
 from sealrun.model.plan import HOME, REPO, Plan, Step
 from sealrun.source.tree import Tree
 from sealrun.tools.files import join

@@ -7,7 +7,6 @@ from dataclasses import replace
 from sealrun.checks.runtime.sites import tracked_site
 from sealrun.checks.runtime.suites import ARTIFACTS, BROWSER, Suite, find_suite
 from sealrun.config.runtime import FORMS, Runtime
-from sealrun.languages.base import ProjectContext
 from sealrun.languages.go import runtime as go
 from sealrun.languages.node import runtime as node
 from sealrun.languages.programs import FRESH, Program, Server, Site, procfile_server, routes
@@ -15,6 +14,7 @@ from sealrun.languages.python import runtime as python
 from sealrun.languages.registry import languages
 from sealrun.languages.ruby import runtime as ruby
 from sealrun.languages.rust import runtime as rust
+from sealrun.languages.topics.project import ProjectContext
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Environment, Kind, Plan, Project, Step
 from sealrun.model.runtime import OUTPUT_FOLDER, Launch, Probe, Sample

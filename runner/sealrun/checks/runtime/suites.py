@@ -4,9 +4,9 @@ import json
 import shlex
 from dataclasses import dataclass
 
-from sealrun.languages.base import ProjectContext, lines
 from sealrun.languages.node.install import find_manager
 from sealrun.languages.node.package import package_at
+from sealrun.languages.topics.project import ProjectContext, lines
 from sealrun.model import regex as re
 from sealrun.model.runtime import OUTPUT_FOLDER
 from sealrun.tools.files import matching, relative

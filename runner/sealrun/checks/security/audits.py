@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from sealrun.checks.security.targets import Target, declares_dependencies, installed, listings, targets
 from sealrun.config.security import Security
-from sealrun.languages.base import lines
 from sealrun.languages.node.project import VERSIONS as NODE_VERSIONS
 from sealrun.languages.ruby import project as ruby
+from sealrun.languages.topics.project import lines
 from sealrun.model.plan import DOWNLOADS, REPO, Environment, ImageSpec, Kind, Plan, Step, Toolchain
 from sealrun.model.security import DEPENDENCIES, Listing, Scan
 from sealrun.planning.context import PlanContext

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from sealrun.ci.machine.programs import PACKAGE_OF, STACK_OF, STACK_OF_PACKAGE, TOOL_OF
 from sealrun.ci.machine.toolchains import combined, is_sure, stack_of, stack_versions, tool, toolchain, unavailable
-from sealrun.languages.base import ProjectContext
 from sealrun.languages.go.linters import LINTER
+from sealrun.languages.topics.project import ProjectContext
 from sealrun.languages.versions import numbers
 from sealrun.model import regex as re
 from sealrun.model.plan import ImageSpec, Toolchain

@@ -13,7 +13,7 @@ from sealrun.features.fix.fixers.locks import lock_fixers
 from sealrun.features.fix.fixers.rewriters import rewriters
 from sealrun.features.fix.trial_runner import Candidate, TrialRunner
 from sealrun.features.shared.proposers.protocol import Edits
-from sealrun.languages.base import lines
+from sealrun.languages.topics.project import lines
 from sealrun.model.errors import InterruptError, SealrunError
 from sealrun.model.plan import Kind, Plan, Step
 from sealrun.model.run import Status

@@ -2,7 +2,7 @@
 
 import shlex
 
-from sealrun.languages.base import ProjectContext
+from sealrun.languages.topics.project import ProjectContext
 from sealrun.languages.versions import Range, numbers
 from sealrun.model import regex as re
 from sealrun.model.plan import Toolchain

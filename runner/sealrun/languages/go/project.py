@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
-from sealrun.languages.base import Build, Draft, Language, ProjectContext, Proposal, lines
 from sealrun.languages.go.linters import (
     ANALYSERS,
     FORMATTERS,
@@ -15,6 +14,7 @@ from sealrun.languages.go.linters import (
     linter_file,
     linter_toolchains,
 )
+from sealrun.languages.topics.project import Build, Draft, Language, ProjectContext, Proposal, lines
 from sealrun.languages.versions import Versions, at_least, numbers
 from sealrun.model import regex as re
 from sealrun.model.plan import DOWNLOADS, HOME, Environment, ImageSpec, Install, Kind, Resolution

@@ -2,8 +2,8 @@
 
 import shlex
 
-from sealrun.languages.base import ProjectContext, lines
 from sealrun.languages.programs import FRESH, Package, Program, Server, sources
+from sealrun.languages.topics.project import ProjectContext, lines
 from sealrun.model import regex as re
 from sealrun.tools.files import folder_of, join, relative, upwards
 

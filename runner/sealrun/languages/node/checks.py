@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
-from sealrun.languages.base import Build, Draft, ProjectContext
 from sealrun.languages.node.install import Manager
 from sealrun.languages.node.package import Package, package_at
 from sealrun.languages.node.scripts import Script, kind_by_name, read_script, tool_kind
+from sealrun.languages.topics.project import Build, Draft, ProjectContext
 from sealrun.model import regex as re
 from sealrun.model.plan import Kind
 from sealrun.tools.calls import Call

@@ -3,8 +3,8 @@
 import shlex
 from dataclasses import dataclass
 
-from sealrun.languages.base import ProjectContext, lines
 from sealrun.languages.node.package import Package, package_at
+from sealrun.languages.topics.project import ProjectContext, lines
 from sealrun.model import regex as re
 from sealrun.model.plan import DOWNLOADS, HOME, Install
 from sealrun.tools.files import matching, string

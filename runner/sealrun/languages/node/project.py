@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from sealrun.languages.base import Build, Draft, Language, ProjectContext, Proposal, lock_files
 from sealrun.languages.node.checks import Checks
 from sealrun.languages.node.install import TOOLS, find_manager, install, prepare
 from sealrun.languages.node.package import Package, members, package_at
 from sealrun.languages.node.scripts import has_tests, kind_of
+from sealrun.languages.topics.project import Build, Draft, Language, ProjectContext, Proposal, lock_files
 from sealrun.languages.versions import Range, Versions
 from sealrun.model import regex as re
 from sealrun.model.plan import REPO, Environment, ImageSpec, Kind

@@ -3,9 +3,9 @@
 import shlex
 from collections.abc import Iterator
 
-from sealrun.languages.base import Draft
 from sealrun.languages.python.manifest import Manifest
 from sealrun.languages.python.tools import KINDS
+from sealrun.languages.topics.project import Draft
 from sealrun.model import regex as re
 from sealrun.model.plan import Kind
 from sealrun.tools.files import folder_of, matching, parse_ini, relative, table

@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sealrun.languages.base import lines
 from sealrun.languages.python.manifest import Manifest, is_local, name_of, read_requirements
 from sealrun.languages.python.needs import Needs
+from sealrun.languages.topics.project import lines
 from sealrun.model import regex as re
 from sealrun.model.plan import HOME, Install
 from sealrun.tools.files import existing, relative, string, table

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from sealrun.languages.base import ProjectContext
+from sealrun.languages.topics.project import ProjectContext
 from sealrun.languages.versions import Range
 from sealrun.model import regex as re
 from sealrun.source.tree import Tree

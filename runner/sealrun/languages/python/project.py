@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from sealrun.languages.base import Draft, Language, ProjectContext, Proposal, lines
 from sealrun.languages.python import checks, install
 from sealrun.languages.python.manifest import Manifest, members, name_of
 from sealrun.languages.python.needs import pinned, usual, with_tool
@@ -11,6 +10,7 @@ from sealrun.languages.python.tests import default_tests, has_tests
 from sealrun.languages.python.tools import kind_of, tool_of
 from sealrun.languages.python.wheels import installable
 from sealrun.languages.rust import project as rust
+from sealrun.languages.topics.project import Draft, Language, ProjectContext, Proposal, lines
 from sealrun.languages.versions import Versions
 from sealrun.model.keys import digest
 from sealrun.model.plan import HOME, Environment, ImageSpec, Install, Kind, Resolution, Toolchain

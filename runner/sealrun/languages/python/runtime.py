@@ -2,9 +2,9 @@
 
 import shlex
 
-from sealrun.languages.base import ProjectContext, lines
 from sealrun.languages.programs import FRESH, Package, Program, Server, Site, sources
 from sealrun.languages.python.manifest import Manifest
+from sealrun.languages.topics.project import ProjectContext, lines
 from sealrun.model import regex as re
 from sealrun.tools.files import read_toml, relative, table
 

@@ -3,8 +3,8 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
-from sealrun.languages.base import Draft
 from sealrun.languages.python.manifest import Manifest
+from sealrun.languages.topics.project import Draft
 from sealrun.model import regex as re
 from sealrun.model.plan import Kind
 from sealrun.source.tree import Tree

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from sealrun.languages.base import Draft, Language, ProjectContext, Proposal, lines, lock_files
+from sealrun.languages.topics.project import Draft, Language, ProjectContext, Proposal, lines, lock_files
 from sealrun.languages.versions import Range, Versions, at_least, numbers
 from sealrun.model import regex as re
 from sealrun.model.plan import DOWNLOADS, HOME, Environment, ImageSpec, Install, Kind

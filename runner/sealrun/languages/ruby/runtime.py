@@ -2,8 +2,8 @@
 
 import shlex
 
-from sealrun.languages.base import ProjectContext, lines
 from sealrun.languages.programs import FRESH, Package, Program, Server, Site
+from sealrun.languages.topics.project import ProjectContext, lines
 from sealrun.model import regex as re
 from sealrun.tools.files import matching, relative
 

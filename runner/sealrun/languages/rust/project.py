@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sealrun.languages.base import Build, Draft, Language, ProjectContext, Proposal, lines, lock_files
 from sealrun.languages.rust.cargo import DEFAULTS, forget_readers, kind_of
+from sealrun.languages.topics.project import Build, Draft, Language, ProjectContext, Proposal, lines, lock_files
 from sealrun.languages.versions import Versions, at_least
 from sealrun.model import regex as re
 from sealrun.model.plan import DOWNLOADS, Environment, ImageSpec, Install, Kind, Toolchain

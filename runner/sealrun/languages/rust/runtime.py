@@ -4,8 +4,8 @@ import json
 import shlex
 from collections.abc import Iterator
 
-from sealrun.languages.base import ProjectContext, lines
 from sealrun.languages.programs import FRESH, Package, Program, Server, sources
+from sealrun.languages.topics.project import ProjectContext, lines
 from sealrun.model import regex as re
 from sealrun.model.plan import REPO
 from sealrun.source.tree import Tree

@@ -1,0 +1,1 @@
+"""What a language can say about each topic. `registry.records` finds each language's answer."""
