@@ -3,8 +3,9 @@
 from sealrun.ci.inspection import inspect
 from sealrun.config.load import load_config
 from sealrun.model.plan import Kind
+from sealrun.planning.ci_facts import CiFacts
 from sealrun.planning.context import PlanContext, PlanOptions
-from sealrun.planning.defaults import CiFacts, default_plan
+from sealrun.planning.defaults import default_plan
 from sealrun.planning.settings import finish_plan
 from sealrun.tools.calls import Job
 
@@ -53,7 +54,7 @@ class Defaults(Planned):
     def __init__(self, repo, *file_sets, ci=(), hooks=(), versions=({},), matrix=None, full=False, add=None):
         with repo.commit(joined(file_sets)).tree() as tree:
             config, name = load_config(tree.read)
-            scene = PlanContext(tree, config, name or ".sealrun.yml", PlanOptions(full))
+            context = PlanContext(tree, config, name or ".sealrun.yml", PlanOptions(full))
             jobs = [Job("test", in_ci=True, versions=each) for each in versions]
             found = [inspect(tree, script, ".", {}, job=job) for job in jobs for script in ci]
             facts = CiFacts(
@@ -62,6 +63,6 @@ class Defaults(Planned):
                 tuple(hooks),
                 present=bool(ci),
             )
-            plan = default_plan(scene, matrix or {}, facts)
-            self._read(finish_plan(add(plan) if add else plan, scene))
+            plan = default_plan(context, matrix or {}, facts)
+            self._read(finish_plan(add(plan) if add else plan, context))
         self.required = [name for name, step in self.steps.items() if step.required]

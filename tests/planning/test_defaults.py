@@ -6,7 +6,7 @@ from sealrun.ci.inspection import Label
 from sealrun.model.ci import Reach
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind
-from sealrun.planning.defaults import NoStackError, owner
+from sealrun.planning.defaults import NoProjectError, owner
 from tests.planning.plans import GO, PYPROJECT, PYTHON, RUBY, RUST, Defaults, node, under
 from tests.support import config
 
@@ -97,7 +97,7 @@ def test_ci_or_hooks_suffice_without_a_known_stack(repo):
     assert Defaults(repo, hooks=[Label(Kind.LINT, "typos", ".")]).plan.steps == ()
     with pytest.raises(UsageError, match="--matrix names go"):
         Defaults(repo, ci=["pytest"], matrix={"go": ["1.25"]})
-    with pytest.raises(NoStackError):
+    with pytest.raises(NoProjectError):
         Defaults(repo)
 
 

@@ -17,7 +17,7 @@ def command(only_print: bool, schema: bool, as_json: bool) -> None:
     """Write the detected plan as a commented .sealrun.yml."""
     from sealrun.config.folders import FILE_NAMES
     from sealrun.config.json_schema import json_schema
-    from sealrun.planning.defaults import NoStackError
+    from sealrun.planning.defaults import NoProjectError
     from sealrun.planning.neighbours import local_dependencies
     from sealrun.reports.plan import starting_config
     from sealrun.source.repository import open_repository
@@ -37,7 +37,7 @@ def command(only_print: bool, schema: bool, as_json: bool) -> None:
         with planning(Request(Path.cwd(), worktree=not has_commit)) as planned:
             plan = planned.plan
             inputs = {each.name: local_dependencies(planned.tree, each.directory) for each in plan.projects}
-    except NoStackError:
+    except NoProjectError:
         inputs = {}
         plan = Plan((), (), tuple(Step(f".:{kind}", ".", kind, None) for kind in (Kind.BUILD, Kind.LINT, Kind.TESTS)))
     text = starting_config(plan, inputs)

@@ -61,7 +61,7 @@ class Versions:
 
     def choose(
         self,
-        survey: ProjectContext,
+        project: ProjectContext,
         calls: Iterable[Call],
         allowed: Range | None = None,
         pin: tuple[str, str] | None = None,
@@ -73,7 +73,9 @@ class Versions:
             older = all(numbers(series) < numbers(each) for each in fitting)
             return bool(series and allowed and older and not allowed.fits(series))
 
-        pin = survey.toolchains.get(self.stack) or pin or find_pin(survey.tree, survey.directory, self.stack, outgrown)
+        pin = (
+            project.toolchains.get(self.stack) or pin or find_pin(project.tree, project.directory, self.stack, outgrown)
+        )
         if pin:
             return self.pinned(*pin)
         if allowed and not fitting:

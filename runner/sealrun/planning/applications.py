@@ -11,29 +11,29 @@ from sealrun.tools.files import first
 _TEST_TOOLS = {"django", "pytest", "unittest", "rake", "rspec", "ruby", "make", "just"}
 
 
-def prepare_applications(plan: Plan, scene: PlanContext) -> Plan:
+def prepare_applications(plan: Plan, context: PlanContext) -> Plan:
     found: dict[tuple[str, bool], Preparation | None] = {}
     environments = {each.id: each for each in plan.environments}
 
     def prepared(step: Step) -> Step:
-        is_suite = step.kind is Kind.TESTS and step.tool in _TEST_TOOLS and step.origin != scene.config_file
+        is_suite = step.kind is Kind.TESTS and step.tool in _TEST_TOOLS and step.origin != context.config_file
         is_server = bool(step.launch and step.launch.form in ("server", "pages", "e2e"))
         if step.job or not (step.can_run and (is_suite or is_server)):
             return step
         if (key := (step.directory, is_suite)) not in found:
-            found[key] = _preparation(scene, step.directory, testing=is_suite)
+            found[key] = _preparation(context, step.directory, testing=is_suite)
         if not (preparation := found[key]):
             return step
         environment = environments[step.environment]
         environments[step.environment] = _with_packages(environment, preparation.packages)
-        return _applied(step, preparation, environment, with_services=scene.config.services is None)
+        return _applied(step, preparation, environment, with_services=context.config.services is None)
 
     steps = tuple(map(prepared, plan.steps))
     return replace(plan, steps=steps, environments=tuple(environments.values())) if any(found.values()) else plan
 
 
-def _preparation(scene: PlanContext, directory: str, *, testing: bool) -> Preparation | None:
-    tree, given = scene.tree, scene.config.env
+def _preparation(context: PlanContext, directory: str, *, testing: bool) -> Preparation | None:
+    tree, given = context.tree, context.config.env
     if (manage := first(tree, directory, "manage.py")) and "django" in tree.text(manage):
         from sealrun.languages.python.django import prepare_django
 

@@ -1,11 +1,11 @@
-"""Gives drafts their ids and their order."""
+"""Turns each `CheckSpec` into a `Step`, with its id and its place in the order."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from sealrun.config.schema import Config
-from sealrun.languages.topics.project import Build, Draft
+from sealrun.languages.topics.project import Build, CheckSpec, ProjectSpec
 from sealrun.model import regex as re
 from sealrun.model.plan import Environment, Kind, Plan, Project, Step
 
@@ -14,140 +14,146 @@ _ORDER = list(Kind)
 
 
 @dataclass(frozen=True)
-class Part:
-    """The checks of one project in one stack and one matrix cell."""
+class ProjectCell:
+    """One project in one language and one matrix cell."""
 
     project: str
     directory: str
-    stack: str
+    # Empty where configured commands stand for all of the folder's languages.
+    language: str
     cell: str
-    environments: Mapping[str, Environment]
-    drafts: Sequence[Draft]
-    looked_for: Mapping[Kind, str]
+    spec: ProjectSpec
+    # The file that its install comes from.
     origin: str
-    # The kinds that CI checks in it.
-    held: frozenset[Kind] = frozenset()
-    # The kinds of CI's steps that make its install optional, and the same for its drafts, by member and command.
-    install_cover: tuple[Kind, ...] = ()
-    cover: Mapping[tuple[str | None, str], tuple[Kind, ...]] = field(default_factory=dict)
+    # The kinds of check that CI runs on it, and those of them that make its install optional.
+    covered_kinds: frozenset[Kind] = frozenset()
+    install_covered_by: tuple[Kind, ...] = ()
 
 
-def assemble(projects: Sequence[Project], parts: Sequence[Part], config: Config) -> Plan:
+def assemble(projects: Sequence[Project], cells: Sequence[ProjectCell], config: Config) -> Plan:
+    by_project: dict[str, list[ProjectCell]] = {}
+    for cell in cells:
+        by_project.setdefault(cell.project, []).append(cell)
     environments: list[Environment] = []
     steps: list[Step] = []
-    for project in dict.fromkeys(part.project for part in parts):
-        own = [part for part in parts if part.project == project]
+    taken: set[str] = set()
+    for project, own in by_project.items():
         planned: list[Step] = []
-        for part in own:
+        for cell in own:
             siblings = [
-                each for each in own if each.cell in (part.cell, "") or (not part.cell and each.stack != part.stack)
+                each
+                for each in own
+                if each.cell in (cell.cell, "") or (not cell.cell and each.language != cell.language)
             ]
-            part_environments, part_steps = _assemble_part(
-                part, siblings, {step.id for step in [*steps, *planned]}, config
-            )
-            environments += part_environments
-            planned += part_steps
-        for kind in STANDARD:
-            looked_for = "; ".join(dict.fromkeys(part.looked_for[kind] for part in own if kind in part.looked_for))
-            if looked_for and not any(step.kind is kind for step in planned):
-                planned.append(
-                    Step(f"{project}:{kind}", project, kind, None, required=False, reason=f"looked for {looked_for}")
-                )
+            cell_environments, cell_steps = _assemble_cell(cell, siblings, taken, config)
+            environments += cell_environments
+            planned += cell_steps
+        planned += _not_found(project, own, {step.kind for step in planned})
+        taken.update(step.id for step in planned)
         steps += sorted(planned, key=lambda step: _ORDER.index(step.kind))
     return Plan(tuple(projects), tuple(environments), tuple(steps), confirm=config.verify.confirm)
 
 
-def _assemble_part(
-    part: Part, siblings: Sequence[Part], taken: set[str], config: Config
+def _not_found(project: str, cells: Sequence[ProjectCell], found: set[Kind]) -> Iterator[Step]:
+    """A step with no command for each standard kind that has no check. It says what was looked for."""
+    for kind in STANDARD:
+        looked_for = dict.fromkeys(each.spec.looked_for[kind] for each in cells if kind in each.spec.looked_for)
+        if looked_for and kind not in found:
+            reason = f"looked for {'; '.join(looked_for)}"
+            yield Step(f"{project}:{kind}", project, kind, None, required=False, reason=reason)
+
+
+def _assemble_cell(
+    cell: ProjectCell, siblings: Sequence[ProjectCell], taken: set[str], config: Config
 ) -> tuple[list[Environment], list[Step]]:
-    cell = f"@{part.cell}" if part.cell else ""
-    mixed = len({each.stack for each in siblings}) > 1
+    """Adds the ids of the new steps to `taken`."""
+    checks = cell.spec.checks
+    suffix = f"@{cell.cell}" if cell.cell else ""
+    mixed = len({each.language for each in siblings}) > 1
 
     def new_id(project: str, kind: Kind, tool: str) -> str:
         stem = ":".join(filter(None, [project, kind, tool]))
         unique = next(
             name
             for number in range(1, len(taken) + 2)
-            if (name := (stem if number == 1 else f"{stem}-{number}") + cell) not in taken
+            if (name := (stem if number == 1 else f"{stem}-{number}") + suffix) not in taken
         )
         taken.add(unique)
         return unique
 
-    names = dict.fromkeys(["", *(draft.environment for draft in part.drafts)])
     environments = {
         name: replace(
-            part.environments[name], id=new_id(part.project, Kind.DEPS, name or (part.stack if mixed else ""))
+            cell.spec.environments[name], id=new_id(cell.project, Kind.DEPS, name or (cell.language if mixed else ""))
         )
-        for name in names
+        for name in dict.fromkeys(["", *(check.environment for check in checks)])
     }
-    for name in {draft.environment for draft in part.drafts if re.search(r"(?m)^just ", draft.command)}:
+    for name in {check.environment for check in checks if re.search(r"(?m)^just ", check.command)}:
         image = environments[name].image
         environments[name] = replace(
             environments[name], image=replace(image, packages=tuple(sorted({*image.packages, "just"})))
         )
-    steps = [
-        Step(
-            each.id,
-            part.project,
-            Kind.DEPS,
-            each.install.whole,
-            part.origin,
-            name or part.stack or None,
-            each.id,
-            each.directory,
-            required=bool(name) or not part.install_cover,
-            covered_by=() if name else part.install_cover,
-        )
-        for name, each in environments.items()
-        if each.install
-    ]
-    of_kind = Counter((draft.member, draft.kind) for each in siblings for draft in each.drafts)
-    of_kind.update((None, kind) for each in siblings if each.stack != part.stack for kind in each.held)
+    of_kind = Counter((check.member, check.kind) for each in siblings for check in each.spec.checks)
+    of_kind.update((None, kind) for each in siblings if each.language != cell.language for kind in each.covered_kinds)
 
-    def suffix(draft: Draft) -> str:
-        return draft.name or (draft.tool if of_kind[draft.member, draft.kind] > 1 else "")
+    def tool_in_id(check: CheckSpec) -> str:
+        return check.name or (check.tool if of_kind[check.member, check.kind] > 1 else "")
 
-    named = [
-        (new_id(each.member or part.project, each.kind, suffix(each)), each)
-        for each in sorted(part.drafts, key=lambda each: _ORDER.index(each.kind))
-    ]
-    return list(environments.values()), [*steps, *_checks(part, named, environments, config)]
+    by_id = {
+        new_id(each.member or cell.project, each.kind, tool_in_id(each)): each
+        for each in sorted(checks, key=lambda each: _ORDER.index(each.kind))
+    }
+    # An environment with nothing to install has no step.
+    taken.difference_update(each.id for each in environments.values() if not each.install)
+    return list(environments.values()), [*_installs(cell, environments), *_checks(cell, by_id, environments, config)]
+
+
+def _installs(cell: ProjectCell, environments: Mapping[str, Environment]) -> Iterator[Step]:
+    for name, environment in environments.items():
+        if environment.install:
+            yield Step(
+                environment.id,
+                cell.project,
+                Kind.DEPS,
+                environment.install.whole,
+                origin=cell.origin,
+                tool=name or cell.language or None,
+                environment=environment.id,
+                directory=environment.directory,
+                required=bool(name) or not cell.install_covered_by,
+                covered_by=() if name else cell.install_covered_by,
+            )
 
 
 def _checks(
-    part: Part, named: Sequence[tuple[str, Draft]], environments: Mapping[str, Environment], config: Config
+    cell: ProjectCell, checks: Mapping[str, CheckSpec], environments: Mapping[str, Environment], config: Config
 ) -> Iterator[Step]:
-    holders = {draft.command: step_id for step_id, draft in named if draft.kinds}
+    targets = {check.command: step_id for step_id, check in checks.items() if check.kinds}
     builds: dict[str | None, str] = {}
-    for step_id, draft in named:
-        step = Step(
+    for step_id, check in checks.items():
+        # Several builds run one after another, each on the output of the last.
+        use = Build.NEEDED if check.kind is Kind.BUILD else check.build
+        build = builds.get(check.member, builds.get(None) if check.kind is not Kind.BUILD else None)
+        if use is Build.UNUSED or check.environment or check.is_part:
+            build = None
+        yield Step(
             step_id,
-            draft.member or part.project,
-            draft.kind,
-            draft.command,
-            draft.origin,
-            draft.tool,
-            environments[draft.environment].id,
-            draft.directory,
-            required=draft.required,
-            covered_by=() if draft.required else part.cover.get((draft.member, draft.command), ()),
-        )
-        if draft.is_part:
-            yield replace(step, part_of=holders[draft.command], kinds=(draft.kind,), uses_dependencies=False)
-            continue
-        # Several builds run one after another, each on what the last one made.
-        wish = Build.NEEDED if draft.kind is Kind.BUILD else draft.build
-        build = builds.get(draft.member, builds.get(None) if draft.kind is not Kind.BUILD else None)
-        build = None if wish is Build.UNUSED or draft.environment else build
-        yield replace(
-            step,
-            env={name: value for name, value in draft.env.items() if name not in config.env},
-            rewrite=draft.rewrite,
-            needs=(build,) if build and wish is Build.NEEDED else (),
+            check.member or cell.project,
+            check.kind,
+            check.command,
+            origin=check.origin,
+            tool=check.tool,
+            environment=environments[check.environment].id,
+            directory=check.directory,
+            env={name: value for name, value in check.env.items() if name not in config.env},
+            required=check.required,
+            covered_by=check.covered_by,
+            rewrite=check.rewrite,
+            needs=(build,) if build and use is Build.NEEDED else (),
             builds_on=build,
-            uses_dependencies=draft.uses_dependencies,
-            kinds=draft.kinds,
-            reach=draft.reach,
+            uses_dependencies=check.uses_dependencies and not check.is_part,
+            kinds=(check.kind,) if check.is_part else check.kinds,
+            reach=check.reach,
+            part_of=targets[check.command] if check.is_part else None,
         )
-        if draft.kind is Kind.BUILD:
-            builds[draft.member] = step_id
+        if check.kind is Kind.BUILD:
+            builds[check.member] = step_id

@@ -41,9 +41,9 @@ def _names(step: Step) -> list[str]:
 
 
 class CheckSettings:
-    def __init__(self, scene: PlanContext, plan: Plan) -> None:
-        self._scene = scene
-        self._file = scene.config_file
+    def __init__(self, context: PlanContext, plan: Plan) -> None:
+        self._context = context
+        self._file = context.config_file
         self._plan = plan
         self._by_id = {step.id: step for step in plan.steps}
         self._parts: dict[str, list[Step]] = {}
@@ -58,7 +58,7 @@ class CheckSettings:
         return self._by_id.get(step.part_of or "", step)
 
     def _checks(self, names: Sequence[str]) -> list[Check]:
-        checks = self._scene.config.checks
+        checks = self._context.config.checks
         return [checks[name] for name in dict.fromkeys(names) if name in checks]
 
     def _last_command(self, names: Sequence[str]) -> str | None:
@@ -182,7 +182,7 @@ class CheckSettings:
                 timeout=check.timeout or step.timeout,
                 artifacts=(*step.artifacts, *(join(step.directory, pattern) for pattern in check.artifacts)),
             )
-        shared = self._scene.config.artifacts if step.kind is not Kind.DEPS else ()
+        shared = self._context.config.artifacts if step.kind is not Kind.DEPS else ()
         return replace(step, artifacts=tuple(dict.fromkeys((*step.artifacts, *shared))))
 
     def _with_command(self, step: Step, command: str) -> Step:
@@ -199,10 +199,10 @@ class CheckSettings:
         """Gives notes on the settings that have no effect, and are no mistake."""
         notes = []
         # Settings for a check that only --full adds are not at fault in a run without it.
-        unasked = {kind for kind in _ON_REQUEST if not self._scene.asks_for(kind)}
+        unasked = {kind for kind in _ON_REQUEST if not self._context.asks_for(kind)}
         checks = {
             name: check
-            for name, check in self._scene.config.checks.items()
+            for name, check in self._context.config.checks.items()
             if not unasked.intersection(name.split(":")[-2:]) or (check.command and ":" not in name)
         }
         named: dict[str, list[Step]] = {name: [] for name in (*Kind, "test")}

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from sealrun.ci.inspection.found import Label
-from sealrun.languages.topics.project import Draft
+from sealrun.languages.topics.project import CheckSpec
 from sealrun.model.plan import Kind
 from sealrun.planning.assembly import STANDARD
 from sealrun.planning.discovery import Found
@@ -13,34 +13,35 @@ from sealrun.source.tree import Tree
 from sealrun.tools.calls import Call
 from sealrun.tools.files import join, within
 
-# The name of a default build that runs although CI has one, since another check needs what it makes.
+# The name of a default build that runs although CI has one, because another check needs its output.
 SPARE_BUILD = "local"
 
 
 @dataclass(frozen=True)
 class CiFacts:
-    # Of every CI step that runs, or would but for a path filter or being unsupported.
+    # From every CI step that runs, or that only a path filter or a lack of support keeps from running.
     labels: tuple[Label, ...] = ()
     calls: tuple[Call, ...] = ()
-    # Of the pre-commit job that is added where no CI job runs the hooks.
+    # From the pre-commit job that is added where no CI job runs the hooks.
     hooks: tuple[Label, ...] = ()
     # Some CI job runs a check.
     present: bool = False
 
 
 class Covered:
-    """The checks that CI and the hooks run on one project of one stack."""
+    """The checks that CI and the hooks run on one project in one language."""
 
     def __init__(self, tree: Tree, project: Found, labels: Sequence[Label], hooks: Sequence[Label]) -> None:
         self._project, self._labels, self._hooks = project, labels, hooks
-        self._root_is_module = any(join(project.directory, name) in tree for name in project.stack.manifests[1:])
+        manifests = set(project.stack.manifests).difference(project.stack.workspace_manifests)
+        self._root_is_module = any(join(project.directory, name) in tree for name in manifests)
         self._by_member: dict[str | None, set[Kind]] = {}
         for label in labels:
             self._by_member.setdefault(member_of(label.directory, project), set()).add(label.kind)
 
     @property
     def has_ci(self) -> bool:
-        """A spelling check over the whole repository, say, does not tell that CI looks after this project."""
+        """A spelling check over the whole repository, say, does not show that CI checks this project."""
         return any(each.stack or each.kind is Kind.TESTS for each in self._labels)
 
     @property
@@ -56,21 +57,15 @@ class Covered:
         own = (self._by_member.get(each, ()) for each in (member, *[None] * everywhere))
         return frozenset(each.kind for each in self._hooks).union(*own)
 
-    def gaps(self, drafts: Sequence[Draft]) -> Iterator[Draft]:
-        """The defaults for what is not covered. Where CI runs the tests, CI alone decides the verdict."""
-        for draft in drafts:
-            held = self.kinds(draft.member)
-            if draft.kind not in held:
-                yield replace(draft, required=False) if Kind.TESTS in held else draft
-            elif draft.kind is Kind.BUILD:
-                yield replace(draft, required=False, name=SPARE_BUILD)
-
-    def cover(self, draft: Draft) -> tuple[Kind, ...]:
-        """The kinds of CI's steps but for which `gaps` would leave it required."""
-        held = self.kinds(draft.member)
-        if not draft.required or (draft.kind in held and draft.kind is not Kind.BUILD):
-            return ()
-        return tuple(kind for kind in (Kind.TESTS, draft.kind) if kind in held)
+    def gaps(self, checks: Sequence[CheckSpec]) -> Iterator[CheckSpec]:
+        """The default checks that are not covered. Where CI runs the tests, they are optional."""
+        for check in checks:
+            covered = self.kinds(check.member)
+            by = tuple(kind for kind in (Kind.TESTS, check.kind) if kind in covered and check.required)
+            if check.kind not in covered:
+                yield replace(check, required=False, covered_by=by) if Kind.TESTS in covered else check
+            elif check.kind is Kind.BUILD:
+                yield replace(check, required=False, covered_by=by, name=SPARE_BUILD)
 
     @property
     def install_cover(self) -> tuple[Kind, ...]:
@@ -91,6 +86,6 @@ def cover_of(tree: Tree, ci: CiFacts, found: Sequence[Found], projects: Projects
 
 
 def _is_given_to(hook: Label, project: Found, projects: Projects) -> bool:
-    """A hook gets the files of the projects below its folder too. One such as trailing-whitespace has no stack."""
+    """A hook gets the files of the projects below its folder too. One such as trailing-whitespace has no language."""
     from_above = within(project.directory, hook.directory) and not projects.is_nested(project)
     return hook.stack == project.stack.name and (from_above or project in projects.checked_by(hook))

@@ -53,11 +53,11 @@ class CiSelector:
         self._config = config
         self._options = options
         self._axes = axes
-        self._survey = CiSelection(event=inputs.event)
+        self._selection = CiSelection(event=inputs.event)
 
-    def survey(self, extra: Sequence[CiJob] = ()) -> CiSelection:
+    def select(self, extra: Sequence[CiJob] = ()) -> CiSelection:
         """`extra` are jobs to take in place of those that the CI files have."""
-        survey, waivers = self._survey, Waivers(self._config.ci.waive)
+        selection, waivers = self._selection, Waivers(self._config.ci.waive)
         jobs, filtered = (list(extra), {}) if extra else self._read()
         families: dict[str, list[CiJob]] = {}
         for job in map(waivers.apply, jobs):
@@ -65,25 +65,25 @@ class CiSelector:
         for cells in families.values():
             self._add(cells, filtered)
         order = {job.group: number for number, job in enumerate(jobs)}
-        survey.jobs.sort(key=lambda job: order[job.group])
+        selection.jobs.sort(key=lambda job: order[job.group])
         unused = sorted(name for name in waivers.unused if not name.startswith(".pre-commit-config"))
         if unused and not extra and not self._options.job:
-            survey.notes.append(f"`ci.waive` names no job or step of this commit with: {', '.join(unused)}.")
-        return survey
+            selection.notes.append(f"`ci.waive` names no job or step of this commit with: {', '.join(unused)}.")
+        return selection
 
     def _read(self) -> tuple[list[CiJob], dict[str, Ruling]]:
         """The jobs; and by group, the rulings on those that only a filter on paths keeps from running."""
-        inputs, survey = self._inputs, self._survey
+        inputs, selection = self._inputs, self._selection
         reading = read_ci(inputs)
-        jobs, survey.rejections = list(reading.jobs), reading.rejections
-        survey.notes += reading.notes
+        jobs, selection.rejections = list(reading.jobs), reading.rejections
+        selection.notes += reading.notes
         if self._options.job:
-            if survey.rejections and not any(
+            if selection.rejections and not any(
                 self._options.job in (job.group, job.group.partition(":")[2]) for job in jobs
             ):
                 return [], {}
-            survey.named, survey.rejections = group_named(jobs, self._options.job), ()
-            wanted = with_needs(jobs, {survey.named})
+            selection.named, selection.rejections = group_named(jobs, self._options.job), ()
+            wanted = with_needs(jobs, {selection.named})
             left_out = Ruling(Disposition.ELSEWHERE, "--ci-job names another job")
             return [job if job.group in wanted or job.ruling else replace(job, ruling=left_out) for job in jobs], {}
         idle = {
@@ -103,20 +103,20 @@ class CiSelector:
         return sorted([*kept, *ghosts], key=lambda job: order[job.group]), filtered
 
     def _add(self, jobs: Sequence[CiJob], filtered: Mapping[str, Ruling]) -> None:
-        survey = self._survey
-        survey.jobs += [job for job in jobs if job.ruling or job.gathers]
+        selection = self._selection
+        selection.jobs += [job for job in jobs if job.ruling or job.gathers]
         cells = matrix.cells_of([self._trace(job) for job in jobs if not job.ruling and not job.gathers])
         if not cells:
             return
         picked = list(self._pick(cells))
-        survey.chosen += [replace(each, ruling=filtered.get(each.trace.job.group)) for each in picked]
+        selection.chosen += [replace(each, ruling=filtered.get(each.trace.job.group)) for each in picked]
         running = {each.trace.job.id for each in picked}
-        survey.jobs += [each.trace.job for each in picked]
+        selection.jobs += [each.trace.job for each in picked]
         kept = [cell for cell in cells if cell.trace.job.id in running]
         for cell in (each for each in cells if each not in kept):
             reason = NOT_CHOSEN if cell.can_be_had else _NOT_TRIED if cell.may_be_had else NO_TOOLCHAIN
             ruling = Ruling(Disposition.ELSEWHERE, reason, matrix.gap(cell, kept))
-            survey.jobs.append(replace(cell.trace.job, ruling=filtered.get(cell.trace.job.group, ruling)))
+            selection.jobs.append(replace(cell.trace.job, ruling=filtered.get(cell.trace.job.group, ruling)))
 
     def _trace(self, job: CiJob) -> Trace:
         seen = replace(job, contexts={**job.contexts, "matrix": Partial()}) if job.pending else job
@@ -124,7 +124,7 @@ class CiSelector:
 
     def _pick(self, cells: list[Cell]) -> Iterator[Chosen]:
         options, first = self._options, cells[0].trace.job
-        named = first.group == self._survey.named
+        named = first.group == self._selection.named
         mode = options.cells or (ONE if named else self._config.ci.matrix)
         if any(each.trace.job.group in options.widened for each in cells):
             mode, cells = ALL, [each for each in cells if each.can_be_had] or cells

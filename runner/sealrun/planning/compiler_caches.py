@@ -32,11 +32,11 @@ _NATIVE_SOURCES = (".h", ".hh", ".hpp", ".hxx", ".s", ".S", ".sx", ".swig", ".sw
 _AUTOMATION = ("*.yml", "*.yaml", "*.toml", "*.ini", "*.cfg", "*.sh", "*.mk", "*akefile", "*ustfile", "*noxfile.py")
 
 
-def with_warm_caches(plan: Plan, scene: PlanContext) -> Plan:
+def with_warm_caches(plan: Plan, context: PlanContext) -> Plan:
     images = {each.id: each.image for each in plan.environments}
     crates: list[str] = []
-    go_is_tracked = cache(lambda: _go_tracks_its_inputs(scene.tree))
-    mypy_is_tracked = cache(lambda: _mypy_tracks_its_inputs(scene.tree))
+    go_is_tracked = cache(lambda: _go_tracks_its_inputs(context.tree))
+    mypy_is_tracked = cache(lambda: _mypy_tracks_its_inputs(context.tree))
 
     def warmed(step: Step) -> Step:
         image = images.get(step.environment)
@@ -44,7 +44,7 @@ def with_warm_caches(plan: Plan, scene: PlanContext) -> Plan:
         compiles = step.kind in _COMPILING or bool(step.job)
         if not step.runs or not (compiles or step.kind is Kind.FORMAT) or not image or image.reference:
             return step
-        toolchains, tree = {each.name for each in image.toolchains}, scene.tree
+        toolchains, tree = {each.name for each in image.toolchains}, context.tree
         compilers = toolchains if compiles else set()
         if "rust" in compilers and not crates:
             crates.append(_own_crates(tree))

@@ -7,7 +7,7 @@ from sealrun.config.load import defaults
 from sealrun.config.schema import Config, ProjectSettings
 from sealrun.config.values import suggestion
 from sealrun.languages.registry import languages
-from sealrun.languages.topics.project import Build, Draft
+from sealrun.languages.topics.project import Build, CheckSpec
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind
 from sealrun.planning.context import PlanContext
@@ -16,7 +16,7 @@ from sealrun.source.tree import EXECUTABLE, Tree
 from sealrun.tools.files import first
 
 CONFIGURED = "configured"
-_STACK_NAMES = [stack.name for stack in languages()]
+_LANGUAGE_NAMES = [language.name for language in languages()]
 
 
 def pipeline_script(tree: Tree, config: Config) -> str | None:
@@ -25,12 +25,12 @@ def pipeline_script(tree: Tree, config: Config) -> str | None:
 
 
 class Configured:
-    def __init__(self, scene: PlanContext) -> None:
-        self._tree = scene.tree
-        self._config = scene.config
-        self._file = scene.config_file
-        self.folders = {each.path or name: (name, each) for name, each in scene.config.projects.items()}
-        self.script = pipeline_script(scene.tree, scene.config)
+    def __init__(self, context: PlanContext) -> None:
+        self._tree = context.tree
+        self._config = context.config
+        self._file = context.config_file
+        self.folders = {each.path or name: (name, each) for name, each in context.config.projects.items()}
+        self.script = pipeline_script(context.tree, context.config)
 
     def projects(self) -> Iterator[Found]:
         for directory, (name, settings) in self.folders.items():
@@ -38,23 +38,23 @@ class Configured:
                 raise UsageError(
                     f"{self._file}: the project `{name}` is in {directory}, and the commit has no such folder"
                 )
-            if unknown := set(settings.stack).difference(_STACK_NAMES):
+            if unknown := set(settings.stack).difference(_LANGUAGE_NAMES):
                 raise UsageError(
-                    f"{self._file}: `{min(unknown)}` is not a stack", suggestion(min(unknown), _STACK_NAMES)
+                    f"{self._file}: `{min(unknown)}` is not a stack", suggestion(min(unknown), _LANGUAGE_NAMES)
                 )
-            stacks = {stack: manifests(self._tree, stack).get(directory) for stack in languages()}
+            found = {language: manifests(self._tree, language).get(directory) for language in languages()}
             chosen = [
-                stack
-                for stack, manifest in stacks.items()
-                if (stack.name in settings.stack if settings.stack else manifest)
+                language
+                for language, manifest in found.items()
+                if (language.name in settings.stack if settings.stack else manifest)
             ]
             if not chosen and not self.commands(directory):
                 raise UsageError(
                     f"{self._file}: the project `{name}` has no known manifest", "Give it `commands` or a `stack`."
                 )
             yield from (
-                Found(directory, stack, stacks[stack] or self._file, tuple(stack.members(self._tree, directory)))
-                for stack in chosen
+                Found(directory, each, found[each] or self._file, tuple(each.members(self._tree, directory)))
+                for each in chosen
             )
 
     def _script_command(self, script: str) -> str:
@@ -70,10 +70,10 @@ class Configured:
         shared = self._config.verify.commands.by_kind() if directory == "." else {}
         return shared | self.project(directory)[1].commands.by_kind()
 
-    def drafts(self, directory: str) -> list[Draft]:
+    def checks(self, directory: str) -> list[CheckSpec]:
         """What the configuration and verify.sh ask for in a folder."""
-        drafts = [
-            Draft(
+        checks = [
+            CheckSpec(
                 kind,
                 CONFIGURED,
                 command,
@@ -90,16 +90,17 @@ class Configured:
                 for name, check in self._config.checks.items()
                 if check.command and ":" not in name and name not in (*Kind, "test")
             }
-            drafts += [
-                Draft(check.kind, name, str(check.command), self._file, ".", build=Build.SEEN, name=name)
+            checks += [
+                CheckSpec(check.kind, name, str(check.command), self._file, ".", build=Build.SEEN, name=name)
                 for name, check in new.items()
             ]
             if self.script:
-                drafts.append(Draft(Kind.CUSTOM, "verify", self._script_command(self.script), self.script, "."))
-        return drafts
+                checks.append(CheckSpec(Kind.CUSTOM, "verify", self._script_command(self.script), self.script, "."))
+        return checks
 
     def refuse_unknown_toolchains(self, matrix: Iterable[str]) -> None:
         per_project = (name for each in self._config.projects.values() for name in each.toolchains)
+        known = {name for language in languages() for name in (language.name, *language.extra_toolchains)}
         for name in (*matrix, *self._config.toolchains, *per_project):
-            if name not in (*_STACK_NAMES, "golangci-lint"):
-                raise UsageError(f"`{name}` is not a toolchain", suggestion(name, _STACK_NAMES))
+            if name not in known:
+                raise UsageError(f"`{name}` is not a toolchain", suggestion(name, _LANGUAGE_NAMES))

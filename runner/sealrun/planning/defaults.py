@@ -10,15 +10,13 @@ from sealrun.ci.inspection import inspect
 from sealrun.ci.inspection.found import Label
 from sealrun.languages.call_index import CallIndex
 from sealrun.languages.registry import languages
-from sealrun.languages.topics.project import Build, Draft, Language, ProjectContext, Proposal, lines
+from sealrun.languages.topics.project import Build, CheckSpec, Language, ProjectContext, ProjectSpec, lines
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Install, Kind, Plan, Project
 from sealrun.model.text import listing
-from sealrun.planning.assembly import Part, assemble
-from sealrun.planning.ci_facts import SPARE_BUILD, cover_of
-from sealrun.planning.ci_facts import CiFacts as CiFacts
+from sealrun.planning.assembly import ProjectCell, assemble
+from sealrun.planning.ci_facts import SPARE_BUILD, CiFacts, cover_of
 from sealrun.planning.configured_checks import Configured
-from sealrun.planning.configured_checks import pipeline_script as pipeline_script
 from sealrun.planning.context import PlanContext
 from sealrun.planning.discovery import Found, discover
 from sealrun.planning.environments import configured, merged, with_packages_of_ci
@@ -30,12 +28,12 @@ from sealrun.tools.files import SETTINGS_FILES, existing, unreadable, upwards
 Matrix = Mapping[str, Sequence[str]]
 
 
-class NoStackError(UsageError):
+class NoProjectError(UsageError):
     pass
 
 
-def default_plan(scene: PlanContext, matrix: Matrix, ci: CiFacts) -> Plan:
-    return _Planner(scene, ci).plan(matrix)
+def default_plan(context: PlanContext, matrix: Matrix, ci: CiFacts) -> Plan:
+    return _DefaultPlanner(context, ci).plan(matrix)
 
 
 def owner(plan: Plan, tree: Tree, label: Label) -> str:
@@ -49,26 +47,26 @@ def owner(plan: Plan, tree: Tree, label: Label) -> str:
 
 
 @lru_cache(maxsize=16)
-def _members(tree: Tree, stack: Language, directory: str) -> frozenset[str]:
-    return frozenset(stack.members(tree, directory))
+def _members(tree: Tree, language: Language, directory: str) -> frozenset[str]:
+    return frozenset(language.members(tree, directory))
 
 
 def _project_of(plan: Plan, label: Label) -> Project | None:
-    """The nearest that has the label's stack, or else the nearest."""
+    """The nearest project in the label's language, or else the nearest in any."""
     around = [plan.by_folder[folder] for folder in upwards(label.directory) if folder in plan.by_folder]
     return min(around, key=lambda each: label.stack not in each.stacks, default=None)
 
 
-class _Planner:
-    def __init__(self, scene: PlanContext, ci: CiFacts) -> None:
-        self._scene = scene
-        self._tree = tree = scene.tree
-        self._config = scene.config
-        self._file = scene.config_file
+class _DefaultPlanner:
+    def __init__(self, context: PlanContext, ci: CiFacts) -> None:
+        self._context = context
+        self._tree = tree = context.tree
+        self._config = context.config
+        self._file = context.config_file
         self._ci = ci
-        self._own = Configured(scene)
+        self._own = Configured(context)
         self._notes: list[str] = []
-        self._found = list(self._own.projects()) if scene.config.projects else self._discovered()
+        self._found = list(self._own.projects()) if context.config.projects else self._discovered()
         beside = (path for each in self._found for path in existing(tree, each.directory, *SETTINGS_FILES))
         read = dict.fromkeys([*(each.manifest for each in self._found), *beside])
         self._notes += filter(None, (unreadable(tree, path) for path in read))
@@ -76,7 +74,6 @@ class _Planner:
         self._covered = cover_of(tree, ci, self._found, self._projects)
         self._calls = CallIndex(ci.calls)
         self._checks = self._projects.checks(ci.calls)
-        self._cover: dict[Found, dict[tuple[str | None, str], tuple[Kind, ...]]] = {}
 
     def plan(self, matrix: Matrix) -> Plan:
         ci = self._ci
@@ -85,20 +82,21 @@ class _Planner:
         in_ci = {label.stack for label in ci.labels} | {name for call in ci.calls for name in call.job.versions}
         if unused := matrix.keys() - used - in_ci:
             raise UsageError(f"--matrix names {min(unused)}, and the commit has no such project")
-        parts: dict[tuple[str, str, str], Part] = {}
+        cells: dict[tuple[str, str, str], ProjectCell] = {}
         for versions in product(*matrix.values()):
-            for part in self._parts(dict(zip(matrix, versions, strict=True))):
-                parts.setdefault((part.project, part.stack, part.cell), part)
-        if not (parts or ci.present or ci.hooks or stands_alone(self._scene)):
-            raise NoStackError(
-                "no known stack: the commit has no Node, Python, Rust, Go or Ruby project",
+            for cell in self._cells(dict(zip(matrix, versions, strict=True))):
+                cells.setdefault((cell.project, cell.language, cell.cell), cell)
+        if not (cells or ci.present or ci.hooks or stands_alone(self._context)):
+            *names, last = (each.name.capitalize() for each in languages())
+            raise NoProjectError(
+                f"no known stack: the commit has no {', '.join(names)} or {last} project",
                 "Name your commands under `verify.commands` in .sealrun.yml, and commit it.",
             )
-        projects = {part.project: self._project(part) for part in parts.values()}
-        plan = assemble(list(projects.values()), list(parts.values()), self._config)
+        projects = {cell.project: self._project(cell) for cell in cells.values()}
+        plan = assemble(list(projects.values()), list(cells.values()), self._config)
         # CI's steps take the place of the checks that were looked for and not found.
-        held = {(each.name, label.kind) for label in {*ci.labels, *ci.hooks} if (each := _project_of(plan, label))}
-        steps = (step for step in plan.steps if step.command or (step.project, step.kind) not in held)
+        in_place = {(each.name, label.kind) for label in {*ci.labels, *ci.hooks} if (each := _project_of(plan, label))}
+        steps = (step for step in plan.steps if step.command or (step.project, step.kind) not in in_place)
         return replace(plan, steps=tuple(steps), notes=tuple(dict.fromkeys(self._notes)))
 
     def _discovered(self) -> list[Found]:
@@ -109,16 +107,16 @@ class _Planner:
             )
         return found
 
-    def _project(self, part: Part) -> Project:
-        here = self._projects.at(part.directory)
-        stacks = tuple(each.stack.name for each in here)
-        return Project(part.project, part.directory, stacks, here[0].manifest if here else self._file)
+    def _project(self, cell: ProjectCell) -> Project:
+        here = self._projects.at(cell.directory)
+        names = tuple(each.stack.name for each in here)
+        return Project(cell.project, cell.directory, names, here[0].manifest if here else self._file)
 
-    def _survey(self, found: Found, cell: Mapping[str, str]) -> ProjectContext:
+    def _project_context(self, found: Found, versions: Mapping[str, str]) -> ProjectContext:
         tree, config, covered = self._tree, self._config, self._covered[found]
         settings = self._own.project(found.directory)[1]
-        versions = {name: (version, self._file) for name, version in (config.toolchains | settings.toolchains).items()}
-        commands = [each.command for folder in (".", found.directory) for each in self._own.drafts(folder)]
+        pins = {name: (version, self._file) for name, version in (config.toolchains | settings.toolchains).items()}
+        commands = [each.command for folder in (".", found.directory) for each in self._own.checks(folder)]
         commands += [check.command for check in config.checks.values() if check.command]
         own = inspect(tree, lines(*dict.fromkeys(commands)), found.directory, {}).calls if commands else ()
         return ProjectContext(
@@ -129,106 +127,111 @@ class _Planner:
             checks=tuple(self._checks.get(found, ())),
             calls=(self._calls,),
             configured=own,
-            toolchains=versions | {name: (version, "--matrix") for name, version in cell.items()},
+            toolchains=pins | {name: (version, "--matrix") for name, version in versions.items()},
             own_image=not (config.image or settings.image),
             has_ci=covered.has_ci,
             has_automation=covered.has_automation,
-            held=covered.kinds(),
+            covered_kinds=covered.kinds(),
         )
 
-    def _proposals(self, cell: Mapping[str, str]) -> dict[Found, Proposal]:
-        surveys = {found: self._survey(found, cell) for found in self._found}
-        targets = Targets(surveys, self._projects, self._covered, self._own)
+    def _specs(self, versions: Mapping[str, str]) -> dict[Found, ProjectSpec]:
+        """Each language's defaults, less what CI covers, with the project's own targets and the configuration."""
+        contexts = {found: self._project_context(found, versions) for found in self._found}
+        targets = Targets(contexts, self._projects, self._covered, self._own)
         self._notes += targets.notes
-        surveys = {found: targets.survey(found) for found in self._found}
-        defaults = {found: found.stack.propose(survey) for found, survey in surveys.items()}
-        proposals = {}
-        for found, survey in surveys.items():
-            covered, drafts = self._covered[found], defaults[found].drafts
-            self._cover[found] = {(each.member, each.command): covered.cover(each) for each in drafts}
-            gaps = replace(defaults[found], drafts=list(covered.gaps(drafts)))
-            proposal = targets.added_to(gaps, found, defaults)
+        contexts = {found: targets.context_of(found) for found in self._found}
+        defaults = {found: found.stack.plan(context) for found, context in contexts.items()}
+        specs = {}
+        for found, context in contexts.items():
+            gaps = replace(defaults[found], checks=list(self._covered[found].gaps(defaults[found].checks)))
+            spec = targets.added_to(gaps, found, defaults)
             settings = self._own.project(found.directory)[1]
             environments = {
-                name: configured(with_packages_of_ci(each, survey), self._config, settings)
-                for name, each in proposal.environments.items()
+                name: configured(with_packages_of_ci(each, context), self._config, settings)
+                for name, each in spec.environments.items()
             }
-            proposals[found] = replace(proposal, environments=environments)
-        return proposals
+            specs[found] = replace(spec, environments=environments)
+        return specs
 
-    def _parts(self, cell: Mapping[str, str]) -> Iterator[Part]:
-        proposals = self._proposals(cell)
-        folders = [*(["."] if self._own.drafts(".") else []), *(each.directory for each in self._found)]
+    def _cells(self, versions: Mapping[str, str]) -> Iterator[ProjectCell]:
+        specs = self._specs(versions)
+        folders = [*(["."] if self._own.checks(".") else []), *(each.directory for each in self._found)]
         for directory in dict.fromkeys([*folders, *self._own.folders]):
-            here = {found: proposals[found] for found in self._projects.at(directory)}
-            if self._own.drafts(directory) or self._own.commands(directory):
+            here = {found: specs[found] for found in self._projects.at(directory)}
+            if self._own.checks(directory) or self._own.commands(directory):
                 # A command at the root may use any project's dependencies.
-                sees = proposals if directory == "." and (self._own.script or not here) else here
-                yield self._configured_part(directory, here, sees, cell)
+                used = specs if directory == "." and (self._own.script or not here) else here
+                yield self._configured_cell(directory, here, used, versions)
             elif not self._own.script:
                 checked = [
                     found
                     for found, each in here.items()
-                    if each.drafts or self._covered[found].has_automation or unreadable(self._tree, found.manifest)
+                    if each.checks or self._covered[found].has_automation or unreadable(self._tree, found.manifest)
                 ]
-                yield from (self._default_part(found, here[found], cell) for found in checked or list(here)[:1])
+                yield from (self._default_cell(found, here[found], versions) for found in checked or list(here)[:1])
 
-    def _default_part(self, found: Found, proposal: Proposal, cell: Mapping[str, str]) -> Part:
-        return Part(
+    def _default_cell(self, found: Found, spec: ProjectSpec, versions: Mapping[str, str]) -> ProjectCell:
+        covered = self._covered[found]
+        return ProjectCell(
             self._own.project(found.directory)[0],
             found.directory,
             found.stack.name,
-            _cell_name(cell, [proposal]),
-            proposal.environments,
-            self._without_unused_builds(found.directory, proposal.drafts, []),
-            proposal.looked_for,
+            _cell_name(versions, [spec]),
+            replace(spec, checks=self._without_unused_builds(found.directory, spec.checks, [])),
             found.manifest,
-            held=self._covered[found].kinds(),
-            install_cover=self._covered[found].install_cover if self._covered[found].has_ci else (),
-            cover=self._cover[found],
+            covered_kinds=covered.kinds(),
+            install_covered_by=covered.install_cover if covered.has_ci else (),
         )
 
-    def _configured_part(
-        self, directory: str, here: Mapping[Found, Proposal], sees: Mapping[Found, Proposal], cell: Mapping[str, str]
-    ) -> Part:
+    def _configured_cell(
+        self,
+        directory: str,
+        here: Mapping[Found, ProjectSpec],
+        used: Mapping[Found, ProjectSpec],
+        versions: Mapping[str, str],
+    ) -> ProjectCell:
+        """`here` are the projects in the folder, and `used` those whose dependencies its commands get."""
         name, settings = self._own.project(directory)
-        commands, own, proposals = self._own.commands(directory), self._own.drafts(directory), list(sees.values())
-        main = configured(merged([each.environments[""] for each in proposals], directory), self._config, settings)
+        commands, own, specs = self._own.commands(directory), self._own.checks(directory), list(used.values())
+        main = configured(merged([each.environments[""] for each in specs], directory), self._config, settings)
         if Kind.DEPS in commands:
-            prepare = dict.fromkeys(each.prepare for each in proposals)
+            prepare = dict.fromkeys(each.prepare for each in specs)
             main = replace(main, install=Install(lines(*prepare, commands[Kind.DEPS])))
-        environments = {key: each for proposal in here.values() for key, each in proposal.environments.items()}
-        proposed = (draft for each in here.values() for draft in each.drafts if not self._own.script)
-        detected = [draft for draft in proposed if draft.kind not in commands]
+        environments = {key: each for spec in here.values() for key, each in spec.environments.items()}
+        defaults = (check for each in here.values() for check in each.checks if not self._own.script)
+        detected = [check for check in defaults if check.kind not in commands]
         if Kind.BUILD in commands:
-            detected = [replace(draft, build=Build.NEEDED) if draft.kind is Kind.TESTS else draft for draft in detected]
+            detected = [replace(check, build=Build.NEEDED) if check.kind is Kind.TESTS else check for check in detected]
         tested = any(self._covered[each].is_tested for each in here)
         unset = {kind: f"`commands.{kind}` in {self._file}" for kind in Kind}
-        return Part(
+        return ProjectCell(
             name,
             directory,
             "",
-            _cell_name(cell, proposals),
-            environments | {"": main},
-            [*self._without_unused_builds(directory, detected, own), *own],
-            {} if self._own.script else next((each.looked_for for each in here.values()), unset),
-            self._file if Kind.DEPS in commands or not sees else next(iter(sees)).manifest,
-            install_cover=(Kind.TESTS,) if tested and Kind.DEPS not in commands else (),
-            cover={key: kinds for each in here for key, kinds in self._cover[each].items()},
+            _cell_name(versions, specs),
+            ProjectSpec(
+                environments | {"": main},
+                [*self._without_unused_builds(directory, detected, own), *own],
+                {} if self._own.script else next((each.looked_for for each in here.values()), unset),
+            ),
+            self._file if Kind.DEPS in commands or not used else next(iter(used)).manifest,
+            install_covered_by=(Kind.TESTS,) if tested and Kind.DEPS not in commands else (),
         )
 
-    def _without_unused_builds(self, directory: str, drafts: Sequence[Draft], own: Sequence[Draft]) -> list[Draft]:
+    def _without_unused_builds(
+        self, directory: str, checks: Sequence[CheckSpec], own: Sequence[CheckSpec]
+    ) -> list[CheckSpec]:
         """CI's build leaves its files in its own job, so a check here that needs them has a build of its own."""
         if any(each.build is not Build.UNUSED for each in own):
-            return list(drafts)
+            return list(checks)
         runs_program = (
-            self._scene.asks_for(Kind.RUNTIME) or self._config.runtime or self._own.project(directory)[1].runtime
+            self._context.asks_for(Kind.RUNTIME) or self._config.runtime or self._own.project(directory)[1].runtime
         )
-        wanted = runs_program or any(each.build is not Build.UNUSED for each in drafts)
-        return [each for each in drafts if each.name != SPARE_BUILD or (wanted and each.leaves_output)]
+        wanted = runs_program or any(each.build is not Build.UNUSED for each in checks)
+        return [each for each in checks if each.name != SPARE_BUILD or (wanted and each.leaves_output)]
 
 
-def _cell_name(cell: Mapping[str, str], proposals: Sequence[Proposal]) -> str:
+def _cell_name(versions: Mapping[str, str], specs: Sequence[ProjectSpec]) -> str:
     """The matrix cell, as far as it concerns these projects."""
-    used = {tool.name for each in proposals for tool in each.environments[""].image.toolchains}
-    return "+".join(f"{name}-{version}" for name, version in cell.items() if name in used)
+    used = {tool.name for each in specs for tool in each.environments[""].image.toolchains}
+    return "+".join(f"{name}-{version}" for name, version in versions.items() if name in used)

@@ -22,10 +22,10 @@ def configured(environment: Environment, *settings: Surroundings) -> Environment
     return replace(environment, image=image, env=env)
 
 
-def with_packages_of_ci(environment: Environment, survey: ProjectContext) -> Environment:
+def with_packages_of_ci(environment: Environment, context: ProjectContext) -> Environment:
     """The libraries that the project's CI jobs get with apt, as far as Debian is known to have them by that name."""
-    jobs = {call.job for call in survey.checks}
-    asked = well_known({word for each in survey.calls for job in jobs for word in each.apt_arguments.get(job, ())})
+    jobs = {call.job for call in context.checks}
+    asked = well_known({word for each in context.calls for job in jobs for word in each.apt_arguments.get(job, ())})
     packages = tuple(dict.fromkeys([*environment.image.packages, *asked]))
     return replace(environment, image=replace(environment.image, packages=packages))
 

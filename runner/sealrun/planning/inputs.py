@@ -21,13 +21,13 @@ _SETTINGS = re.compile(
 _WIDE_KINDS = (Kind.SECURITY, Kind.COMPLEXITY)
 
 
-def narrow_to_inputs(plan: Plan, scene: PlanContext) -> Plan:
-    given = {name: each.inputs for name, each in scene.config.projects.items() if each.inputs is not None}
+def narrow_to_inputs(plan: Plan, context: PlanContext) -> Plan:
+    given = {name: each.inputs for name, each in context.config.projects.items() if each.inputs is not None}
     if not given:
         return plan
     folders = {each.name: each.directory for each in plan.projects}
-    named = {name: _named(scene, name, patterns) for name, patterns in given.items() if name in folders}
-    settings = _settings_by_folder(scene.tree)
+    named = {name: _named(context, name, patterns) for name, patterns in given.items() if name in folders}
+    settings = _settings_by_folder(context.tree)
     views: dict[str, View] = {}
     of_jobs = {job.environment for job in plan.jobs}
     for environment in (each for each in plan.environments if each.id not in of_jobs):
@@ -62,8 +62,8 @@ def _views_of_jobs(plan: Plan, by_folder: Mapping[str, View]) -> Iterator[tuple[
             yield job.environment, by_folder[folder]
 
 
-def _named(scene: PlanContext, project: str, patterns: Sequence[str]) -> list[str]:
-    tree, paths = scene.tree, []
+def _named(context: PlanContext, project: str, patterns: Sequence[str]) -> list[str]:
+    tree, paths = context.tree, []
     for pattern in patterns:
         plain = pattern.removesuffix("/**")
         # Only the folder before the first wildcard is searched.
@@ -74,7 +74,7 @@ def _named(scene: PlanContext, project: str, patterns: Sequence[str]) -> list[st
             paths += found
         else:
             raise UsageError(
-                f"{scene.config_file}: the input `{pattern}` of `{project}` matches nothing in the commit",
+                f"{context.config_file}: the input `{pattern}` of `{project}` matches nothing in the commit",
                 "Give a path from the repository's root, or remove it.",
             )
     return paths

@@ -31,25 +31,25 @@ _NOWHERE = Environment("job:none", ".", ImageSpec())
 
 
 class JobPlanner:
-    def __init__(self, plan: Plan, survey: CiSelection, hooks: Hooks, scene: PlanContext) -> None:
+    def __init__(self, plan: Plan, selection: CiSelection, hooks: Hooks, context: PlanContext) -> None:
         self._plan = plan
-        self._survey = survey
+        self._selection = selection
         self._hooks = hooks
-        self._scene = scene
-        self._chosen = {each.trace.job.id: each for each in survey.chosen}
+        self._context = context
+        self._chosen = {each.trace.job.id: each for each in selection.chosen}
 
     def plan(self) -> Plan:
-        plan, survey = self._plan, self._survey
-        unnamed = [check for job in survey.jobs for check in self._checks(job)]
+        plan, selection = self._plan, self._selection
+        unnamed = [check for job in selection.jobs for check in self._checks(job)]
         namer = Namer(step.id for step in plan.steps if step.command)
-        named = [each for each in unnamed if each.chosen.trace.job.group == survey.named]
-        steps = [*namer.named([each for each in unnamed if each.chosen.trace.job.group != survey.named])]
+        named = [each for each in unnamed if each.chosen.trace.job.group == selection.named]
+        steps = [*namer.named([each for each in unnamed if each.chosen.trace.job.group != selection.named])]
         steps += namer.numbered(named)
-        steps += [_rejected(each, namer) for each in survey.rejections]
+        steps += [_rejected(each, namer) for each in selection.rejections]
         by_job: dict[str, dict[str, Step]] = {}
         for step in steps:
             by_job.setdefault(step.job, {})[step.position] = step
-        jobs = [self._job(job) for job in survey.jobs]
+        jobs = [self._job(job) for job in selection.jobs]
         traces = {name: each.trace for name, each in self._chosen.items()}
         entries = (entry for job in jobs for entry in entries_of(job, traces.get(job.id), by_job.get(job.id, {})))
         environments = [self._environment(each.trace, by_job.get(name, {})) for name, each in self._chosen.items()]
@@ -61,7 +61,7 @@ class JobPlanner:
             projects=plan.projects if has_root else (*plan.projects, Project(".", ".", (), steps[0].origin)),
             environments=(*plan.environments, *environments, *[_NOWHERE] * any(_runs_nothing(each) for each in steps)),
             steps=(*steps, *own),
-            notes=(*plan.notes, *survey.notes, *self._stand_ins()),
+            notes=(*plan.notes, *selection.notes, *self._stand_ins()),
             jobs=tuple(jobs),
             ci=tuple(entries),
             remotes=tuple(dict.fromkeys(remote for job in jobs for remote in job.remotes)),
@@ -81,7 +81,7 @@ class JobPlanner:
         holds = tuple(
             dict.fromkeys(
                 (
-                    owner(self._plan, self._scene.tree, each),
+                    owner(self._plan, self._context.tree, each),
                     each.kind if each.kind in PRECEDENCE else Kind.CUSTOM,
                     each.tool,
                 )
@@ -103,7 +103,7 @@ class JobPlanner:
             place.source.rpartition(":")[0],
             tool or None,
             f"job:{job.id}",
-            visit.directory if self._scene.tree.under(visit.directory) else ".",
+            visit.directory if self._context.tree.under(visit.directory) else ".",
             required=not place.optional,
             builds_on=base.id if (base := self._base(job)) else None,
             uses_dependencies=False,
@@ -121,7 +121,7 @@ class JobPlanner:
             prepare=found.prepare,
             default_env=found.env,
             waiver=job.id if stops else waiver_for(job, place.position),
-            pieces=pieces_of(self._scene.tree, visit, job.system) if len({each[0] for each in holds}) == 1 else (),
+            pieces=pieces_of(self._context.tree, visit, job.system) if len({each[0] for each in holds}) == 1 else (),
         )
         return Unnamed(step, chosen, visit, (*holds, *self._repeats(visit, holds)))
 
@@ -130,34 +130,34 @@ class JobPlanner:
         for held in holds:
             if held[1] in (Kind.TYPES, Kind.LINT, Kind.FORMAT) and sum(each[1:] == held[1:] for each in holds) == 1:
                 calls = (each for each in visit.inspection.calls if each.program == held[2])
-                ways = {each.text for each in calls if held[1] in (check_of(self._scene.tree, each) or ())}
+                ways = {each.text for each in calls if held[1] in (check_of(self._context.tree, each) or ())}
                 yield from [held] * min(len(ways) - 1, _MOST_REPEATS)
 
     def _job(self, job: CiJob) -> CiJob:
         if not (chosen := self._chosen.get(job.id)):
             # What does not run is only listed, so its contexts need not be kept.
             return job if job.gathers else replace(job, contexts={}, variables={}, files={})
-        trace, config, event = chosen.trace, self._scene.config, self._survey.event
+        trace, config, event = chosen.trace, self._context.config, self._selection.event
         remotes = [step.action.remote for _, step in positioned(job.steps) if step.action and not step.ruling]
         remotes += [each for task in trace.tasks for each in task.remotes]
         if any(not each.inspection.programs.isdisjoint(PROGRAMS) for each in trace.checks):
             remotes += self._hooks.remotes
         earlier = (
-            with_needs(self._survey.jobs, {job.group}) if any(each.reads_artifacts for each in trace.tasks) else ()
+            with_needs(self._selection.jobs, {job.group}) if any(each.reads_artifacts for each in trace.tasks) else ()
         )
-        senders = (each.group for each in self._survey.jobs if each.group in earlier and each.group != job.group)
+        senders = (each.group for each in self._selection.jobs if each.group in earlier and each.group != job.group)
         return replace(
             job,
             ruling=chosen.ruling,
             environment=f"job:{job.id}",
             artifacts_from=tuple(dict.fromkeys((*job.artifacts_from, *senders))),
             remotes=tuple(dict.fromkeys(filter(None, remotes))),
-            origin=origin_for(trace, event, self._scene.tree.repository) if event and job.system != "local" else None,
+            origin=origin_for(trace, event, self._context.tree.repository) if event and job.system != "local" else None,
             services=job.services if config.services is None else (),
         )
 
     def _environment(self, trace: Trace, checks: dict[str, Step]) -> Environment:
-        job, config, base = trace.job, self._scene.config, self._base(trace.job)
+        job, config, base = trace.job, self._context.config, self._base(trace.job)
         inspections = [each.inspection for each in trace.checks]
         # A script may never come to what only an installer has, so it asks for that as it runs.
         given = {each for task in trace.tasks for each in task.toolchains}
@@ -171,7 +171,7 @@ class JobPlanner:
         programs |= {"uv"} if job.system == "local" else set()
         packages = [*(name for each in inspections for name in each.packages)]
         packages += [*(name for task in trace.tasks for name in task.packages), *(base.image.packages if base else ())]
-        image = machine.image_for(self._scene.tree, job.image, asked, packages, programs)
+        image = machine.image_for(self._context.tree, job.image, asked, packages, programs)
         environment = Environment(
             f"job:{job.id}", ".", image, None, base.env if base else {}, base.path if base else ()
         )
@@ -185,10 +185,10 @@ class JobPlanner:
 
     def _settings(self, checks: Sequence[Step]) -> list[ProjectSettings]:
         names = {each.project for each in checks if each.kind is not Kind.CUSTOM} or {"."}
-        return [each for name, each in self._scene.config.projects.items() if name in names]
+        return [each for name, each in self._context.config.projects.items() if name in names]
 
     def _stand_ins(self) -> Iterator[str]:
-        images = dict.fromkeys(each.trace.job.image for each in self._survey.chosen if not each.ruling)
+        images = dict.fromkeys(each.trace.job.image for each in self._selection.chosen if not each.ruling)
         return filter(None, (machine.stand_in_note(each) for each in images if each))
 
 

@@ -7,7 +7,7 @@ from sealrun.ci.inspection import Inspection, Label, inspect
 from sealrun.ci.inspection.local import local_commands
 from sealrun.languages.call_index import CallIndex
 from sealrun.languages.python.project import RUNNERS, runner_environment, toolchain
-from sealrun.languages.topics.project import Build, Draft, ProjectContext, Proposal
+from sealrun.languages.topics.project import Build, CheckSpec, ProjectContext, ProjectSpec
 from sealrun.model.ci import Reach
 from sealrun.model.plan import Environment, Kind
 from sealrun.planning.ci_facts import Covered
@@ -50,19 +50,19 @@ class _Target:
 class Targets:
     def __init__(
         self,
-        surveys: Mapping[Found, ProjectContext],
+        contexts: Mapping[Found, ProjectContext],
         projects: Projects,
         covered: Mapping[Found, Covered],
         own: Configured,
     ) -> None:
         self.notes: list[str] = []
-        self._surveys, self._projects = surveys, projects
+        self._contexts, self._projects = contexts, projects
         # For each project, the chosen targets that check it, whichever chose them.
-        self._sharing: dict[Found, list[_Target]] = {each: [] for each in surveys}
+        self._sharing: dict[Found, list[_Target]] = {each: [] for each in contexts}
         self._offered: dict[str, list[_Target]] = {}
         # Each project's targets, with the checks that each was chosen for.
-        self._chosen: dict[Found, list[tuple[_Target, list[Label]]]] = {each: [] for each in surveys}
-        for project in surveys:
+        self._chosen: dict[Found, list[tuple[_Target, list[Label]]]] = {each: [] for each in contexts}
+        for project in contexts:
             if not covered[project].is_tested:
                 if project.directory not in self._offered:
                     self._offered[project.directory] = list(self._read(project.directory))
@@ -70,7 +70,7 @@ class Targets:
                     self._choose(project, covered[project], set(own.commands(project.directory)))
 
     def _read(self, directory: str) -> Iterator[_Target]:
-        here = {each.stack.name: self._surveys[each] for each in self._projects.at(directory)}
+        here = {each.stack.name: self._contexts[each] for each in self._projects.at(directory)}
         tree = next(iter(here.values())).tree
         python = toolchain(here["python"]).versions[0] if "python" in here else ""
         for command, origin in local_commands(tree, directory, python):
@@ -113,58 +113,58 @@ class Targets:
             if label.stack or chooser == project
         ]
 
-    def survey(self, project: Found) -> ProjectContext:
-        """The project's survey, with what the targets add to it."""
-        survey = self._surveys[project]
+    def context_of(self, project: Found) -> ProjectContext:
+        """The project's context, with what the targets add to it."""
+        context = self._contexts[project]
         offered = self._offered.get(project.directory, [])
         sharing = self._sharing[project]
         suites = [call for each in sharing if each.runs_tests for call in each.inspection.calls]
         static = [call for each in sharing if not each.runs_tests for call in each.inspection.calls]
         return replace(
-            survey,
-            calls=(*survey.calls, CallIndex((*suites, *static))),
-            configured=(*survey.configured, *suites),
+            context,
+            calls=(*context.calls, CallIndex((*suites, *static))),
+            configured=(*context.configured, *suites),
             static=tuple(static),
-            has_automation=survey.has_automation or any(each.labels(project) for each in offered),
-            held=survey.held | {each.kind for each in self._run_on(project)},
+            has_automation=context.has_automation or any(each.labels(project) for each in offered),
+            covered_kinds=context.covered_kinds | {each.kind for each in self._run_on(project)},
         )
 
-    def added_to(self, proposal: Proposal, project: Found, proposals: Mapping[Found, Proposal]) -> Proposal:
+    def added_to(self, planned: ProjectSpec, project: Found, all_planned: Mapping[Found, ProjectSpec]) -> ProjectSpec:
         """The targets take the place of the defaults of their kinds."""
         kinds = {each.kind for each in self._run_on(project)}
-        drafts = [each for each in proposal.drafts if each.kind not in kinds or each.member]
-        build = next((each.build for each in proposal.drafts if each.kind is Kind.TESTS), Build.SEEN)
-        environments = dict(proposal.environments)
+        specs = [each for each in planned.checks if each.kind not in kinds or each.member]
+        build = next((each.build for each in planned.checks if each.kind is Kind.TESTS), Build.SEEN)
+        environments = dict(planned.environments)
         for target, labels in self._chosen[project]:
-            name, environment = self._environment(target, project, proposals)
+            name, environment = self._environment(target, project, all_planned)
             environments[name] = environment
             tools = {each.kind: each.tool for each in reversed(labels)}
             kind, *others = (each for each in _KINDS if each in tools)
-            draft = Draft(kind, tools[kind], target.command, target.origin, project.directory, environment=name)
-            drafts.append(
+            spec = CheckSpec(kind, tools[kind], target.command, target.origin, project.directory, environment=name)
+            specs.append(
                 replace(
-                    draft,
-                    env={**target.inspection.env, **(proposal.test_env if kind is Kind.TESTS else {})},
+                    spec,
+                    env={**target.inspection.env, **(planned.test_env if kind is Kind.TESTS else {})},
                     build=build if kind is Kind.TESTS else Build.UNUSED,
                     kinds=(kind, *others),
                     reach=Reach.NOTHING if target.inspection.reach is Reach.NOTHING else Reach.REGISTRIES,
                 )
             )
-            drafts += [replace(draft, kind=each, tool=tools[each], is_part=True) for each in others]
-        return replace(proposal, environments=environments, drafts=drafts)
+            specs += [replace(spec, kind=each, tool=tools[each], is_part=True) for each in others]
+        return replace(planned, environments=environments, checks=specs)
 
     def _environment(
-        self, target: _Target, project: Found, proposals: Mapping[Found, Proposal]
+        self, target: _Target, project: Found, all_planned: Mapping[Found, ProjectSpec]
     ) -> tuple[str, Environment]:
         if target.program in RUNNERS:
             siblings = (each for each, _ in self._chosen[project] if each.program == target.program)
             prepare = [each.inspection.prepare for each in siblings if each.inspection.prepare]
-            return target.program, runner_environment(self._surveys[project], target.program, prepare)
+            return target.program, runner_environment(self._contexts[project], target.program, prepare)
         names = {
-            each: "" if target.runs_tests else proposals[each].static_environment
+            each: "" if target.runs_tests else all_planned[each].static_environment
             for each in (project, *target.projects)
         }
-        environments = [proposals[each].environments[name] for each, name in names.items()]
+        environments = [all_planned[each].environments[name] for each, name in names.items()]
         if len(environments) == 1:
             return names[project], environments[0]
         # It checks other projects too, and so needs their dependencies.

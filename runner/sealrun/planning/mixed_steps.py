@@ -9,9 +9,9 @@ from sealrun.planning.context import PlanContext
 from sealrun.planning.splitting import Splitter
 
 
-def with_mixed_steps_split(plan: Plan, scene: PlanContext, skipped: Callable[[Step], set[Kind]]) -> Plan:
+def with_mixed_steps_split(plan: Plan, context: PlanContext, skipped: Callable[[Step], set[Kind]]) -> Plan:
     """`skipped` gives the kinds that the configuration leaves out of a step's project."""
-    file = scene.config_file
+    file = context.config_file
 
     def skip(step: Step, splitter: Splitter, _: CheckSettings) -> None:
         kinds = [each for each in step.kinds if each in skipped(step) and each is not Kind.DEPS]
@@ -39,8 +39,8 @@ def with_mixed_steps_split(plan: Plan, scene: PlanContext, skipped: Callable[[St
         if left or (kinds and not done):
             splitter.note_unapplied(step, f"`required: false` for {', '.join(left or kinds)} in {file}")
 
-    for change in (skip, command, optional) if scene.config.checks else (skip,):
-        splitter, settings = Splitter(plan), CheckSettings(scene, plan)
+    for change in (skip, command, optional) if context.config.checks else (skip,):
+        splitter, settings = Splitter(plan), CheckSettings(context, plan)
         for step in plan.steps:
             if step.can_run and (len(step.kinds) > 1 or (change is optional and splitter.parts(step))):
                 change(step, splitter, settings)

@@ -8,13 +8,13 @@ from sealrun.planning.context import PlanContext
 from sealrun.planning.splitting import Splitter
 
 
-def with_overrides(plan: Plan, scene: PlanContext) -> Plan:
+def with_overrides(plan: Plan, context: PlanContext) -> Plan:
     """A configured command replaces the steps that hold only its kind, and that kind's commands in the others."""
-    config = scene.config
+    config = context.config
     configured = {(".", kind) for kind in config.verify.commands.by_kind()}
     configured |= {(name, kind) for name, each in config.projects.items() for kind in each.commands.by_kind()}
 
-    reason = f"replaced by a command of {scene.config_file}"
+    reason = f"replaced by a command of {context.config_file}"
     splitter = Splitter(plan)
     for step in (each for each in plan.steps if each.job and each.can_run):
         held = {*step.kinds} - {Kind.DEPS}
@@ -23,7 +23,7 @@ def with_overrides(plan: Plan, scene: PlanContext) -> Plan:
             splitter.keep_install(step, reason)
         elif kinds and not splitter.remove(step, kinds, reason):
             splitter.note_unapplied(
-                step, f"The command for {', '.join(kinds)} in {scene.config_file} runs on its own, and"
+                step, f"The command for {', '.join(kinds)} in {context.config_file} runs on its own, and"
             )
     plan = splitter.plan()
 

@@ -8,9 +8,11 @@ from sealrun.ci.reading import Inputs
 from sealrun.config.schema import Config, Verify
 from sealrun.model.ci import Disposition, Ruling
 from sealrun.model.plan import Kind, Plan
+from sealrun.planning.ci_facts import CiFacts
 from sealrun.planning.ci_selection import Chosen, CiSelection, CiSelector
+from sealrun.planning.configured_checks import pipeline_script
 from sealrun.planning.context import PlanContext, PlanOptions
-from sealrun.planning.defaults import CiFacts, Matrix, default_plan, pipeline_script
+from sealrun.planning.defaults import Matrix, default_plan
 from sealrun.planning.event import event_for
 from sealrun.planning.hooks import Hooks
 from sealrun.planning.jobs import JobPlanner
@@ -30,72 +32,74 @@ def make_plan(
     options: PlanOptions | None = None,
     ci_options: CiOptions | None = None,
 ) -> Plan:
-    scene = PlanContext(tree, config, config_file or ".sealrun.yml", options or PlanOptions())
+    context = PlanContext(tree, config, config_file or ".sealrun.yml", options or PlanOptions())
     ci_options, matrix = ci_options or CiOptions(), matrix or {}
     event = ci_options.event or event_for(tree.repository, tree.commit)
     fetch = Remotes(tree.repository, ci_options.hosts).fetch
     inputs = Inputs(tree, event, fetch, ci_options.finished, ci_options.job or "", config.ci.vars)
-    survey, hooks = CiSelector(inputs, config, ci_options, matrix).survey(), Hooks(tree, inputs.fetch)
-    scene = replace(scene, ci_jobs=tuple(survey.jobs))
+    selection, hooks = CiSelector(inputs, config, ci_options, matrix).select(), Hooks(tree, inputs.fetch)
+    context = replace(context, ci_jobs=tuple(selection.jobs))
     if ci_options.job:
         # It runs the job as CI has it, so settings for the usual checks do not apply.
-        scene = replace(scene, config=config.model_copy(update={"checks": {}, "verify": Verify()}))
+        context = replace(context, config=config.model_copy(update={"checks": {}, "verify": Verify()}))
         plan = Plan((), (), ())
     elif script := pipeline_script(tree, config):
-        survey = _waived(survey, f"{script} stands for the whole pipeline")
-        plan = default_plan(scene, matrix, CiFacts())
+        selection = _waived(selection, f"{script} stands for the whole pipeline")
+        plan = default_plan(context, matrix, CiFacts())
     else:
-        _add_hooks(survey, hooks, CiSelector(inputs, config, ci_options, matrix))
-        plan = default_plan(scene, matrix, _facts(survey))
-    plan = JobPlanner(plan, survey, hooks, scene).plan()
+        _add_hooks(selection, hooks, CiSelector(inputs, config, ci_options, matrix))
+        plan = default_plan(context, matrix, _facts(selection))
+    plan = JobPlanner(plan, selection, hooks, context).plan()
     plan = replace(plan, notes=(*plan.notes, *overrun_notes(tree)))
-    return with_skips_accounted(finish_plan(plan if ci_options.job else with_overrides(plan, scene), scene))
+    return with_skips_accounted(finish_plan(plan if ci_options.job else with_overrides(plan, context), context))
 
 
-def _add_hooks(survey: CiSelection, hooks: Hooks, surveyor: CiSelector) -> None:
-    checks = (check for each in survey.chosen for check in each.trace.checks)
+def _add_hooks(selection: CiSelection, hooks: Hooks, selector: CiSelector) -> None:
+    checks = (check for each in selection.chosen for check in each.trace.checks)
     if not hooks.path or any(each.inspection.runs_hooks for each in checks):
         return
     if rejection := hooks.rejection():
-        survey.rejections = (*survey.rejections, rejection)
+        selection.rejections = (*selection.rejections, rejection)
     elif job := hooks.job():
-        own = surveyor.survey([job])
-        survey.jobs += own.jobs
-        survey.chosen += own.chosen
+        own = selector.select([job])
+        selection.jobs += own.jobs
+        selection.chosen += own.chosen
 
 
-def _facts(survey: CiSelection) -> CiFacts:
+def _facts(selection: CiSelection) -> CiFacts:
     def labels(chosen: Iterable[Chosen]) -> tuple[Label, ...]:
         # A check that may fail covers nothing.
         checks = (check for each in chosen for check in each.trace.checks if not check.place.optional)
         return tuple(dict.fromkeys(label for check in checks for label in check.inspection.labels))
 
-    own = [each for each in survey.chosen if each.trace.job.system != "local"]
+    own = [each for each in selection.chosen if each.trace.job.system != "local"]
     # Where filters on paths leave nothing to run, the defaults give the evidence.
     if not any(each.trace.checks and not each.ruling for each in own):
         own = [each for each in own if not each.ruling]
     found = labels(own)
-    unsupported = (each.ruling for each in survey.jobs if each.ruling)
+    unsupported = (each.ruling for each in selection.jobs if each.ruling)
     return CiFacts(
         found,
         tuple(call for each in own for check in each.trace.checks for call in check.inspection.calls),
         tuple(
             each
-            for each in labels(c for c in survey.chosen if c not in own and not c.ruling)
+            for each in labels(c for c in selection.chosen if c not in own and not c.ruling)
             if each.kind is not Kind.TESTS
         ),
-        present=bool(survey.rejections)
-        or any(each.trace.checks or any(v.is_live for v in each.trace.visits if not v.task) for each in survey.chosen)
-        or any(each.trace.job.pending for each in survey.chosen)
+        present=bool(selection.rejections)
+        or any(
+            each.trace.checks or any(v.is_live for v in each.trace.visits if not v.task) for each in selection.chosen
+        )
+        or any(each.trace.job.pending for each in selection.chosen)
         or any(each.disposition is Disposition.UNSUPPORTED for each in unsupported),
     )
 
 
-def _waived(survey: CiSelection, reason: str) -> CiSelection:
+def _waived(selection: CiSelection, reason: str) -> CiSelection:
     ruling = Ruling(Disposition.WAIVED, reason)
     idle = (Disposition.NOT_GATING, Disposition.ELSEWHERE)
     jobs = [
         job if job.ruling and job.ruling.disposition in idle else replace(job, ruling=ruling, pending=False)
-        for job in survey.jobs
+        for job in selection.jobs
     ]
     return CiSelection(jobs)

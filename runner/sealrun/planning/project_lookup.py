@@ -74,7 +74,7 @@ def _is_foreign(tree: Tree, directory: str, project: Found) -> bool:
         join(each, name) in tree
         for each in between
         if each not in project.member_set
-        for name in project.stack.manifests[:2]
+        for name in project.stack.package_manifests or project.stack.manifests
     )
 
 

@@ -17,42 +17,42 @@ from sealrun.planning.mixed_steps import with_mixed_steps_split
 from sealrun.tools.files import within
 
 
-def finish_plan(plan: Plan, scene: PlanContext) -> Plan:
-    plan = with_mixed_steps_split(plan, scene, lambda step: _skipped_kinds(step, scene))
-    settings = CheckSettings(scene, plan)
+def finish_plan(plan: Plan, context: PlanContext) -> Plan:
+    plan = with_mixed_steps_split(plan, context, lambda step: _skipped_kinds(step, context))
+    settings = CheckSettings(context, plan)
 
     def settled(step: Step) -> Step:
         # A step that holds several checks runs for as long as one of them is wanted.
         whole = settings.whole(step)
-        if all(_is_skipped(each, scene) for each in (whole, *settings.parts(whole)) if each is whole or each.runs):
-            step = replace(step, skipped=True, reason=f"left out by {scene.config_file}")
+        if all(_is_skipped(each, context) for each in (whole, *settings.parts(whole)) if each is whole or each.runs):
+            step = replace(step, skipped=True, reason=f"left out by {context.config_file}")
         return settings.applied(step)
 
     plan = replace(plan, steps=tuple(map(settled, settings.with_own_checks())))
     for extend in EXTENSIONS:
         known = {step.id for step in plan.steps}
-        plan = extend(plan, scene)
+        plan = extend(plan, context)
         plan = replace(plan, steps=tuple(step if step.id in known else settled(step) for step in plan.steps))
     plan = replace(plan, notes=(*plan.notes, *settings.refuse_unknown(plan.steps)))
-    steps = _staged(plan.steps, scene.config, scene.config_file)
+    steps = _staged(plan.steps, context.config, context.config_file)
     users: dict[str, list[Step]] = {}
     for step in steps:
         users.setdefault(step.environment, []).extend([] if is_install(step) else [step])
     steps = [_required_as_used(step, users.get(step.id, []), settings) if is_install(step) else step for step in steps]
-    plan = narrow_to_inputs(with_uncovered_required(replace(plan, steps=tuple(steps))), scene)
-    return with_warm_caches(plan, scene)
+    plan = narrow_to_inputs(with_uncovered_required(replace(plan, steps=tuple(steps))), context)
+    return with_warm_caches(plan, context)
 
 
-def _is_skipped(step: Step, scene: PlanContext) -> bool:
-    return (kinds_of(step) - {Kind.DEPS} or {Kind.DEPS}) <= _skipped_kinds(step, scene)
+def _is_skipped(step: Step, context: PlanContext) -> bool:
+    return (kinds_of(step) - {Kind.DEPS} or {Kind.DEPS}) <= _skipped_kinds(step, context)
 
 
-def _skipped_kinds(step: Step, scene: PlanContext) -> set[Kind]:
-    projects = scene.config.projects
+def _skipped_kinds(step: Step, context: PlanContext) -> set[Kind]:
+    projects = context.config.projects
     # A workspace's member has the settings of the project around it.
     around = {folder: each for name, each in projects.items() if within(step.project, folder := each.path or name)}
     own = projects.get(step.project) or (around[max(around, key=len)] if around else None)
-    return {*scene.config.verify.skip, *(own.skip if own else ())}
+    return {*context.config.verify.skip, *(own.skip if own else ())}
 
 
 def _staged(steps: Sequence[Step], config: Config, config_file: str) -> list[Step]:

@@ -11,7 +11,7 @@ from sealrun.model.text import listing
 from sealrun.planning.base_jobs import BASE, groups_to_repeat, jobs_of, twin_job
 from sealrun.planning.check_config_diff import CheckConfigDiff, changed_paths, compare_judges, restore
 from sealrun.planning.context import PlanOptions
-from sealrun.planning.defaults import Matrix, NoStackError
+from sealrun.planning.defaults import Matrix, NoProjectError
 from sealrun.planning.options import CiOptions
 from sealrun.planning.planner import make_plan
 from sealrun.planning.steering import gates, neutral_events, steering_files
@@ -44,7 +44,7 @@ class Planner:
     def plan_if_any(self, tree: Tree) -> Plan:
         try:
             return self.plan(tree)
-        except NoStackError:
+        except NoProjectError:
             return _EMPTY
 
 

@@ -75,16 +75,16 @@ def is_manifest_waiver(key: str) -> bool:
     return any(fnmatchcase(path.rpartition("/")[2], name) for name in names)
 
 
-def add_unchecked(plan: Plan, scene: PlanContext) -> Plan:
-    if scene.config.projects or scene.options.one_job or first(scene.tree, ".", "verify.sh", "scripts/verify.sh"):
+def add_unchecked(plan: Plan, context: PlanContext) -> Plan:
+    if context.config.projects or context.options.one_job or first(context.tree, ".", "verify.sh", "scripts/verify.sh"):
         return plan
-    search, steps, notes = _Search(plan, scene), list[Step](), list[str]()
+    search, steps, notes = _Search(plan, context), list[Step](), list[str]()
     taken = {step.id for step in plan.steps}
     for language in _LANGUAGES:
         for manifest in search.unchecked(language):
             folder, waiver = folder_of(manifest), f"{manifest}:{_key(language)}"
             step = Step(f"{folder}:{Kind.TESTS}:{_key(language)}", folder, Kind.TESTS, "", manifest, waiver=waiver)
-            if reason := scene.config.ci.waive.get(waiver):
+            if reason := context.config.ci.waive.get(waiver):
                 notes.append(f"Nothing checks {manifest}, which is waived: {reason}")
             elif step.id not in taken and len(steps) < _MOST_LISTED:
                 cause = (
@@ -100,10 +100,10 @@ def _key(language: _Language) -> str:
 
 
 class _Search:
-    def __init__(self, plan: Plan, scene: PlanContext) -> None:
+    def __init__(self, plan: Plan, context: PlanContext) -> None:
         self._plan = plan
-        self._scene = scene
-        self._tree = scene.tree
+        self._context = context
+        self._tree = context.tree
         self._known = {each.directory for each in plan.projects}
 
     def unchecked(self, language: _Language) -> Iterator[str]:
@@ -144,7 +144,7 @@ class _Search:
         """By folder, those that a check runs, or that a step of CI would run which is accounted for otherwise."""
         scripts = {(step.command, step.directory) for step in self._plan.steps if step.command and not step.scan}
         found: dict[str, set[str]] = {}
-        for job in self._scene.ci_jobs:
+        for job in self._context.ci_jobs:
             for _, step in positioned(job.steps) if self._counts(job) else ():
                 folder = "." if "$" in step.directory else join(".", step.directory.lstrip("/"))
                 scripts.add((step.script, folder))
@@ -159,7 +159,7 @@ class _Search:
         if not job.ruling or job.ruling.disposition is not Disposition.NOT_GATING:
             return True
         # With a base, the changed files may be all that keeps it from running.
-        return bool(self._scene.options.base and re.search("paths|this change", job.ruling.reason))
+        return bool(self._context.options.base and re.search("paths|this change", job.ruling.reason))
 
 
 def _builds_it(tree: Tree, project: str, language: _Language) -> bool:

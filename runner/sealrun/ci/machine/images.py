@@ -138,8 +138,8 @@ def _unasked(tree: Tree, stack: str) -> Toolchain:
     """The repository's pin, or else the default. Where a tool obeys a pin that cannot be had, its shim says so."""
     from sealrun.languages.rust import project as rust
 
-    survey = ProjectContext(tree, ".")
-    found = rust.toolchain(survey) if stack == "rust" else stack_versions()[stack].choose(survey, ())
+    project = ProjectContext(tree, ".")
+    found = rust.toolchain(project) if stack == "rust" else stack_versions()[stack].choose(project, ())
     # A runner's cargo obeys the pin, and its other programs do not.
     usable = not unavailable(found) if stack == "rust" else is_sure(found)
     return found if usable else toolchain(stack, "", "default")

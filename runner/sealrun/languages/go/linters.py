@@ -26,12 +26,12 @@ ANALYSERS = {"staticcheck": "honnef.co/go/tools/cmd/staticcheck", "errcheck": "g
 FORMATTERS = {"gofumpt": "mvdan.cc/gofumpt", "goimports": "golang.org/x/tools/cmd/goimports"}
 
 
-def asked_versions(survey: ProjectContext, tool: str) -> list[tuple[str, str]]:
+def asked_versions(project: ProjectContext, tool: str) -> list[tuple[str, str]]:
     """The versions that CI's actions, `go install` and `go run` name, each with its file."""
-    by_action = [(call.job.versions.get(tool, ""), call.origin) for call in survey.checks if call.program == tool]
+    by_action = [(call.job.versions.get(tool, ""), call.origin) for call in project.checks if call.program == tool]
     by_go = [
         (word.partition("@")[2], origin)
-        for each in survey.calls
+        for each in project.calls
         for word, origin in each.versioned
         if f"/{tool}@" in word
     ]
@@ -56,19 +56,19 @@ def linter_file(tree: Tree, directory: str) -> str | None:
     return next(filter(None, (first(tree, folder, *_LINTER_FILES) for folder in upwards(directory))), None)
 
 
-def linter_toolchains(survey: ProjectContext, go: Toolchain, allowed: Range | None) -> tuple[Toolchain, Toolchain]:
+def linter_toolchains(project: ProjectContext, go: Toolchain, allowed: Range | None) -> tuple[Toolchain, Toolchain]:
     """The release that can read the project's settings, and a Go that it can read in turn."""
-    settings = linter_file(survey.tree, survey.directory)
+    settings = linter_file(project.tree, project.directory)
     major = (
         2
-        if not settings or re.search(r"""^\s*"?version"?\s*[:=]\s*["']?2""", survey.tree.text(settings), re.MULTILINE)
+        if not settings or re.search(r"""^\s*"?version"?\s*[:=]\s*["']?2""", project.tree.text(settings), re.MULTILINE)
         else 1
     )
-    pins = asked_versions(survey, LINTER)
+    pins = asked_versions(project, LINTER)
     version, origin = next(
         (pin for pin in pins if len(numbers(pin[0])) > 1), (_LINTER_DEFAULTS[major], settings or "default")
     )
-    version, origin = survey.toolchains.get(LINTER, (version, origin))
+    version, origin = project.toolchains.get(LINTER, (version, origin))
     # If the release cannot be had, the nearest later one stands in, and the run says so.
     major, minor, *_ = *numbers(version), 0
     later = [f"{major}.{each}" for each in range(minor, minor + 8)]

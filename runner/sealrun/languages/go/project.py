@@ -14,7 +14,7 @@ from sealrun.languages.go.linters import (
     linter_file,
     linter_toolchains,
 )
-from sealrun.languages.topics.project import Build, Draft, Language, ProjectContext, Proposal, lines
+from sealrun.languages.topics.project import Build, CheckSpec, Language, ProjectContext, ProjectSpec, lines
 from sealrun.languages.versions import Versions, at_least, numbers
 from sealrun.model import regex as re
 from sealrun.model.plan import DOWNLOADS, HOME, Environment, ImageSpec, Install, Kind, Resolution
@@ -84,98 +84,111 @@ def members(tree: Tree, directory: str) -> list[str]:
     ]
 
 
-def propose(survey: ProjectContext) -> Proposal:
-    tree = survey.tree
-    modules = [each for each in (survey.directory, *survey.members) if join(each, "go.mod") in tree]
-    manifests = [*survey.existing("go.work"), *(join(each, "go.mod") for each in modules)]
+def plan_project(project: ProjectContext) -> ProjectSpec:
+    tree = project.tree
+    modules = [each for each in (project.directory, *project.members) if join(each, "go.mod") in tree]
+    manifests = [*project.existing("go.work"), *(join(each, "go.mod") for each in modules)]
     floors = [
         (found, path)
         for path in manifests
         for found in re.findall(r"^(?:go |toolchain go)(\d[\d.]*)", tree.text(path), re.MULTILINE)
     ]
     allowed = at_least(*max(floors, key=lambda each: numbers(each[0]))) if floors else None
-    go = VERSIONS.choose(survey, survey.suites(kind_of), allowed)
-    race = any(call.starts("go", "test") and "-race" in call.arguments for call in survey.configured)
+    go = VERSIONS.choose(project, project.suites(kind_of), allowed)
+    race = any(call.starts("go", "test") and "-race" in call.arguments for call in project.configured)
     main = Environment(
         "",
-        survey.directory,
+        project.directory,
         ImageSpec((go,)),
-        _with_tools(survey, _install(survey, modules, race)),
+        _with_tools(project, _install(project, modules, race)),
         _ENV,
         (f"{HOME}/go/bin",),
         {"GOPROXY": "off"},
         resolution=Resolution(tuple(f"repo/{path}" for path in manifests)),
     )
-    linter, linter_go = linter_toolchains(survey, go, allowed)
-    if any(call.program == LINTER for call in survey.configured):
+    linter, linter_go = linter_toolchains(project, go, allowed)
+    if any(call.program == LINTER for call in project.configured):
         main = replace(main, image=ImageSpec((linter_go, linter)))
-    linter_install = _with_tools(survey, _install(survey, modules, race=False))
+    linter_install = _with_tools(project, _install(project, modules, race=False))
     environments = {
         "": main,
         LINTER: replace(main, image=ImageSpec((linter_go, linter)), install=linter_install),
     }
-    drafts = [draft for module in modules for draft in _drafts(survey, module)]
-    return Proposal(
+    specs = [spec for module in modules for spec in _checks(project, module)]
+    return ProjectSpec(
         environments,
-        drafts,
+        specs,
         _LOOKED_FOR,
         # Through a make target too, every test must run and be named.
         test_env={"GOFLAGS": f"{_ENV['GOFLAGS']} -v -count=1"},
         # The linter may need an older Go than the tests should run on.
-        static_environment=LINTER if any(call.program == LINTER for call in survey.static) else "",
+        static_environment=LINTER if any(call.program == LINTER for call in project.static) else "",
     )
 
 
-def _with_tools(survey: ProjectContext, install: Install) -> Install:
+def _with_tools(project: ProjectContext, install: Install) -> Install:
     """The tools that the project's own commands run: at the version that it names, or else the newest."""
     # `go run` and `go tool` fetch and build their tool themselves.
-    used = {call.program for call in (*survey.configured, *survey.static) if "go" not in call.launcher}
-    wanted = [_at_version(survey, package) for name, package in (ANALYSERS | FORMATTERS).items() if name in used]
+    used = {call.program for call in (*project.configured, *project.static) if "go" not in call.launcher}
+    wanted = [_at_version(project, package) for name, package in (ANALYSERS | FORMATTERS).items() if name in used]
     if not wanted:
         return install
     command = lines(install.whole, *(f"go install {shlex.quote(each)}" for each in wanted))
     return replace(install, whole=command, fetch=command, locked=not any(each.endswith("@latest") for each in wanted))
 
 
-def _at_version(survey: ProjectContext, package: str) -> str:
-    asked = asked_versions(survey, package.rpartition("/")[2])
-    required = re.search(rf"{re.escape(package.partition('/cmd/')[0])} (v\S+)", survey.tree.text(survey.path("go.mod")))
+def _at_version(project: ProjectContext, package: str) -> str:
+    asked = asked_versions(project, package.rpartition("/")[2])
+    required = re.search(
+        rf"{re.escape(package.partition('/cmd/')[0])} (v\S+)", project.tree.text(project.path("go.mod"))
+    )
     return f"{package}@{asked[0][0] if asked else required[1] if required else 'latest'}"
 
 
-def _install(survey: ProjectContext, modules: list[str], race: bool) -> Install:
-    tree = survey.tree
-    warm = f"warm-go{' -race' if race else ''} || true" if survey.own_image else "true"
-    if survey.first("vendor/modules.txt"):
+def _install(project: ProjectContext, modules: list[str], race: bool) -> Install:
+    tree = project.tree
+    warm = f"warm-go{' -race' if race else ''} || true" if project.own_image else "true"
+    if project.first("vendor/modules.txt"):
         return Install(warm, warm, locked=True)
-    work = [path for folder in upwards(survey.directory) for path in existing(tree, folder, "go.work", "go.work.sum")]
+    work = [path for folder in upwards(project.directory) for path in existing(tree, folder, "go.work", "go.work.sum")]
     folders = {*modules, *(each for path in work for each in [folder_of(path), *members(tree, folder_of(path))])}
     for path in [*work, *(join(folder, "go.mod") for folder in folders)]:
         folders |= {join(folder_of(path), name) for name in re.findall(r"=>\s*(\.[^\s]*)", tree.text(path))}
     inputs = sorted({*work, *(path for folder in folders for path in existing(tree, folder, "go.mod", "go.sum"))})
     # A go.sum that the download wrote would hide that the commit has none.
-    tidy = None if survey.first("go.sum") else "rm -f go.sum"
+    tidy = None if project.first("go.sum") else "rm -f go.sum"
     command = lines("go mod download", tidy, warm)
     return Install(command, command, tuple(inputs), locked=True)
 
 
-def _drafts(survey: ProjectContext, module: str) -> Iterator[Draft]:
-    tree, member = survey.tree, None if module == survey.directory else module
+def _checks(project: ProjectContext, module: str) -> Iterator[CheckSpec]:
+    tree, member = project.tree, None if module == project.directory else module
 
-    def draft(kind: Kind, tool: str, command: str) -> Draft:
-        return Draft(kind, tool, command, join(module, "go.mod"), module, member=member)
+    def spec(kind: Kind, tool: str, command: str) -> CheckSpec:
+        return CheckSpec(kind, tool, command, join(module, "go.mod"), module, member=member)
 
     if not _own_files(tree, module):
         return
-    yield draft(Kind.BUILD, "go", "go build -o /dev/null ./...")
-    if not survey.has_ci:
-        yield draft(Kind.TYPES, "vet", "go vet ./...")
-        yield replace(draft(Kind.FORMAT, "gofmt", format_check(tree, module, "gofmt -d")), uses_dependencies=False)
-    if not survey.has_automation and linter_file(tree, module):
+    yield spec(Kind.BUILD, "go", "go build -o /dev/null ./...")
+    if not project.has_ci:
+        yield spec(Kind.TYPES, "vet", "go vet ./...")
+        yield replace(spec(Kind.FORMAT, "gofmt", format_check(tree, module, "gofmt -d")), uses_dependencies=False)
+    if not project.has_automation and linter_file(tree, module):
         command = f"{LINTER} run --issues-exit-code=1 --max-issues-per-linter=0 --max-same-issues=0 --timeout=1h"
-        yield replace(draft(Kind.LINT, LINTER, command), environment=LINTER)
+        yield replace(spec(Kind.LINT, LINTER, command), environment=LINTER)
     if has_tests(tree, module):
-        yield replace(draft(Kind.TESTS, "go", "go test -v -count=1 ./..."), build=Build.NEEDED)
+        yield replace(spec(Kind.TESTS, "go", "go test -v -count=1 ./..."), build=Build.NEEDED)
 
 
-PROJECT = Language("go", ("go.work", "go.mod"), VERSIONS, propose, kind_of, has_tests, members, members_apart=True)
+PROJECT = Language(
+    name="go",
+    manifests=("go.work", "go.mod"),
+    versions=VERSIONS,
+    plan=plan_project,
+    kind_of=kind_of,
+    has_tests=has_tests,
+    members=members,
+    members_apart=True,
+    workspace_manifests=("go.work",),
+    extra_toolchains=(LINTER,),
+)

@@ -25,9 +25,9 @@ rm -r "$folder"
 """.replace("FRESH", FRESH)
 
 
-def find(survey: ProjectContext) -> Program:
-    tree, directory, manifest = survey.tree, survey.directory, survey.path("go.mod")
-    modules = {directory, *survey.members}
+def find(project: ProjectContext) -> Program:
+    tree, directory, manifest = project.tree, project.directory, project.path("go.mod")
+    modules = {directory, *project.members}
     texts: dict[str, str] = {}
     for path in sources(tree, directory, ".go"):
         folder = folder_of(path)
@@ -41,14 +41,14 @@ def find(survey: ProjectContext) -> Program:
     for folder in mains:
         if _HELPERS.search(relative(folder, directory)):
             continue
-        target, name = shlex.quote(f"./{relative(folder, directory)}".removesuffix("/.")), _name(survey, folder)
-        whole = _with_imports(survey, folder, texts)
+        target, name = shlex.quote(f"./{relative(folder, directory)}".removesuffix("/.")), _name(project, folder)
+        whole = _with_imports(project, folder, texts)
         if _LISTENS.search(whole) and not _HAS_SUBCOMMANDS.search(whole):
             origin = next(path for path in tree.under(folder) if path.endswith(".go") and folder_of(path) == folder)
             servers.append(Server("/tmp/server", origin, directory, f"go build -o /tmp/server {target}", name=name))
         else:
             commands[name] = f"go build -o {shlex.quote(f'{FRESH}/bin/{name}')} {target}"
-    is_public = manifest in tree and "internal" not in _module_path(survey).split("/")
+    is_public = manifest in tree and "internal" not in _module_path(project).split("/")
     is_library = is_public and any(
         folder not in mains and not _HELPERS.search(relative(folder, directory)) for folder in texts
     )
@@ -57,25 +57,25 @@ def find(survey: ProjectContext) -> Program:
     return Program(tuple(servers), package if commands or is_library else None)
 
 
-def _module_path(survey: ProjectContext) -> str:
-    found = re.search(r'(?m)^module\s+"?([^\s"]+)', survey.tree.text(survey.path("go.mod")))
+def _module_path(project: ProjectContext) -> str:
+    found = re.search(r'(?m)^module\s+"?([^\s"]+)', project.tree.text(project.path("go.mod")))
     return found[1] if found else "main"
 
 
-def _name(survey: ProjectContext, folder: str) -> str:
+def _name(project: ProjectContext, folder: str) -> str:
     """As `go install` names it."""
-    path = _module_path(survey) if folder == survey.directory else folder
+    path = _module_path(project) if folder == project.directory else folder
     return re.sub(r"/v\d+$", "", path).rpartition("/")[2]
 
 
-def _with_imports(survey: ProjectContext, folder: str, texts: dict[str, str]) -> str:
+def _with_imports(project: ProjectContext, folder: str, texts: dict[str, str]) -> str:
     """Its source, and that of the module's packages that it uses."""
-    imports = re.compile(rf'"{re.escape(_module_path(survey))}(?:/([^"\n]+))?"')
+    imports = re.compile(rf'"{re.escape(_module_path(project))}(?:/([^"\n]+))?"')
     reached = [folder]
     for each in reached:  # grows as it goes
         reached += {
             path
             for name in imports.findall(texts[each])
-            if (path := survey.path(name)) in texts and path not in reached
+            if (path := project.path(name)) in texts and path not in reached
         }
     return "".join(texts[each] for each in reached)

@@ -8,7 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 from sealrun.languages.node.install import Manager
 from sealrun.languages.node.package import Package, package_at
 from sealrun.languages.node.scripts import Script, kind_by_name, read_script, tool_kind
-from sealrun.languages.topics.project import Build, Draft, ProjectContext
+from sealrun.languages.topics.project import Build, CheckSpec, ProjectContext
 from sealrun.model import regex as re
 from sealrun.model.plan import Kind
 from sealrun.tools.calls import Call
@@ -34,25 +34,25 @@ def _rewrites(programs: Sequence[Call]) -> bool:
 
 
 class Checks:
-    def __init__(self, survey: ProjectContext, manager: Manager) -> None:
-        self._survey = survey
-        self._tree = survey.tree
+    def __init__(self, project: ProjectContext, manager: Manager) -> None:
+        self._project = project
+        self._tree = project.tree
         self._manager = manager
-        self._root = package_at(survey.tree, survey.directory)
+        self._root = package_at(project.tree, project.directory)
         self._programs: dict[tuple[str, str], set[str]] = {}
 
-    def without_repeats(self, drafts: Sequence[Draft]) -> list[Draft]:
+    def without_repeats(self, specs: Sequence[CheckSpec]) -> list[CheckSpec]:
         """Drops a script that another check of its kind runs as a part."""
-        unique_drafts = {(each.command, each.directory): each for each in reversed(drafts)}
+        unique_specs = {(each.command, each.directory): each for each in reversed(specs)}
 
-        distinct = [each for each in drafts if unique_drafts[each.command, each.directory] is each]
+        distinct = [each for each in specs if unique_specs[each.command, each.directory] is each]
         return [
             each
             for each in distinct
             if not self.already_run(each, [peer for peer in distinct if peer.kind is each.kind])
         ]
 
-    def _from_script(self, script: Script) -> Iterator[Draft]:
+    def _from_script(self, script: Script) -> Iterator[CheckSpec]:
         """The script as a check. One that chains other kinds of check gives each its own too."""
         kind, package = script.kind, script.package
         mixed = len(script.kinds | {kind}) > 1
@@ -65,11 +65,13 @@ class Checks:
             if (offline := script.offline_commands) and self._manager.flavour != "berry":
                 command = " && ".join(offline)
             self._programs[command, package.directory] = {call.text for call in script.programs}
-            yield Draft(kind, tool, command, package.path, package.directory, rewrite=self._rewrite(script.programs))
+            yield CheckSpec(
+                kind, tool, command, package.path, package.directory, rewrite=self._rewrite(script.programs)
+            )
         if mixed and kind is not Kind.BUILD:
             yield from self._from_parts(script, in_place=only_scripts and kind in _STATIC)
 
-    def _from_parts(self, script: Script, *, in_place: bool) -> Iterator[Draft]:
+    def _from_parts(self, script: Script, *, in_place: bool) -> Iterator[CheckSpec]:
         """A part that follows the tests may use what they left, so it stands alone only if it rewrites files."""
         build, after_tests = Build.UNUSED, False
         for part in script.parts:
@@ -81,14 +83,14 @@ class Checks:
             elif not kind or kind not in _STATIC or (kind is script.kind and not in_place):
                 continue
             elif isinstance(part, Script) and (not after_tests or _rewrites(part.programs)):
-                yield from (replace(draft, build=build) for draft in self._from_script(part))
+                yield from (replace(spec, build=build) for spec in self._from_script(part))
             elif isinstance(part, Call) and script.kind is Kind.TESTS and _rewrites([part]) and not part.opaque:
                 command = self._manager.tool(part.text)
-                yield Draft(kind, part.program, command, script.package.path, part.directory, build=build)
+                yield CheckSpec(kind, part.program, command, script.package.path, part.directory, build=build)
 
-    def already_run(self, draft: Draft, chosen: Sequence[Draft]) -> bool:
+    def already_run(self, spec: CheckSpec, chosen: Sequence[CheckSpec]) -> bool:
         """Whether a chosen script runs this one as a part."""
-        own = self._programs.get((draft.command, draft.directory))
+        own = self._programs.get((spec.command, spec.directory))
         others = (self._programs.get((each.command, each.directory), set()) for each in chosen)
         return own is not None and any(own < each for each in others)
 
@@ -101,12 +103,12 @@ class Checks:
             else None
         )
 
-    def from_scripts(self, kind: Kind) -> list[Draft]:
+    def from_scripts(self, kind: Kind) -> list[CheckSpec]:
         """The root's script of this kind, and the members' own where the root's does not reach them."""
         root = self._best_script(self._root, kind)
-        drafts = list(self._from_script(root)) if root else []
+        specs = list(self._from_script(root)) if root else []
         if root and (root.reaches_members or kind is not Kind.TESTS):
-            return drafts
+            return specs
         scripts = [script for package in self._members_in_order() if (script := self._best_script(package, kind))]
         if kind is Kind.BUILD and scripts:
             steps = [
@@ -114,9 +116,9 @@ class Checks:
                 f"&& {self._manager.script(each.name)})"
                 for each in scripts
             ]
-            return [Draft(kind, "build", "\n".join(steps), self._root.path, self._root.directory)]
-        return drafts + [
-            replace(draft, member=script.package.directory) for script in scripts for draft in self._from_script(script)
+            return [CheckSpec(kind, "build", "\n".join(steps), self._root.path, self._root.directory)]
+        return specs + [
+            replace(spec, member=script.package.directory) for script in scripts for spec in self._from_script(script)
         ]
 
     def _best_script(self, package: Package, kind: Kind) -> Script | None:
@@ -141,7 +143,7 @@ class Checks:
     def _members_in_order(self) -> list[Package]:
         packages = [
             package_at(self._tree, member)
-            for member in self._survey.members
+            for member in self._project.members
             if not re.search(r"(^|/)(examples?|fixtures|docs|playground)(/|$)", member)
         ]
         by_name = {string(each.json, "name") or each.directory: each for each in packages}
@@ -151,7 +153,7 @@ class Checks:
         except CycleError:
             return packages
 
-    def from_settings(self, kind: Kind) -> Iterator[Draft]:
+    def from_settings(self, kind: Kind) -> Iterator[CheckSpec]:
         """For a kind with no script: a tool that the project installs, and has settings for."""
         root, directory = self._root, self._root.directory
         settings = {
@@ -182,7 +184,7 @@ class Checks:
             found = (runner, files[0]) if runner else None
         if found:
             rewrite = self._manager.tool("prettier --write .") if found[0].startswith("prettier") else None
-            yield Draft(
+            yield CheckSpec(
                 kind,
                 found[0].split()[0],
                 self._manager.tool(found[0]),
@@ -194,7 +196,7 @@ class Checks:
     def test_files(self) -> list[str]:
         return [
             path
-            for path in self._survey.files
+            for path in self._project.files
             if _TEST_FILE.search(relative(path, self._root.directory)) and "node_modules/" not in path
         ]
 
@@ -212,4 +214,4 @@ class Checks:
             any(re.match(r"\.[./]*/src(/|$)", name) for name in imports)
             and join(self._root.directory, "tsconfig.json") in self._tree
         )
-        return built or not from_source or bool(self._survey.members)
+        return built or not from_source or bool(self._project.members)

@@ -71,27 +71,27 @@ class Manager:
         return f"yarn run {command}" if self.flavour == "berry" and not command.startswith("node ") else command
 
 
-def find_manager(survey: ProjectContext) -> Manager:
-    own = package_at(survey.tree, survey.directory).json
+def find_manager(project: ProjectContext) -> Manager:
+    own = package_at(project.tree, project.directory).json
     engine = "@".join(string(own, "devEngines", "packageManager", key).lstrip("^~") for key in ("name", "version"))
     named = re.match(r"(npm|pnpm|yarn|bun)@(\d[\w.-]*)", string(own, "packageManager") or engine)
-    locks = {name: lock for name, files in _LOCKS.items() if (lock := survey.first(*files))}
-    in_ci = [call.program for call in survey.checks if call.program in _LOCKS and call.job.in_ci]
+    locks = {name: lock for name, files in _LOCKS.items() if (lock := project.first(*files))}
+    in_ci = [call.program for call in project.checks if call.program in _LOCKS and call.job.in_ci]
     guess = next((name for name in in_ci if name in locks or not locks), None) or next(iter(locks), None)
-    name = named[1] if named else guess or ("pnpm" if survey.first("pnpm-workspace.yaml") else "npm")
+    name = named[1] if named else guess or ("pnpm" if project.first("pnpm-workspace.yaml") else "npm")
     lock = locks.get(name)
-    header = (survey.tree.read(lock or "") or b"")[:400].decode(errors="replace")
+    header = (project.tree.read(lock or "") or b"")[:400].decode(errors="replace")
     version = (
         named[2]
         if named
         else next(
-            (each for call in survey.checks if re.fullmatch(r"\d[\d.x]*", each := call.job.versions.get(name, ""))), ""
+            (each for call in project.checks if re.fullmatch(r"\d[\d.x]*", each := call.job.versions.get(name, ""))), ""
         )
     )
     if not version and name == "pnpm":
         lock_version = re.search(r"lockfileVersion: '?(\d+)", header)
         version = _PNPM_FOR_LOCK.get(lock_version[1] if lock_version else "", "10")
-    elif not version and name == "yarn" and ("__metadata:" in header or survey.first(".yarnrc.yml")):
+    elif not version and name == "yarn" and ("__metadata:" in header or project.first(".yarnrc.yml")):
         lock_version = re.search(r"version: (\d+)", header)
         version = _YARN_FOR_LOCK.get(lock_version[1] if lock_version else "", "4")
     return Manager(name, version or ("1" if name == "bun" else ""), lock)
@@ -104,9 +104,9 @@ def prepare(manager: Manager) -> str:
     return f"npm install --global --prefix {TOOLS} -- {wanted}" if manager.version else ""
 
 
-def install(survey: ProjectContext, manager: Manager) -> Install:
-    tree = survey.tree
-    packages = [package_at(tree, folder) for folder in (survey.directory, *survey.members)]
+def install(project: ProjectContext, manager: Manager) -> Install:
+    tree = project.tree
+    packages = [package_at(tree, folder) for folder in (project.directory, *project.members)]
     command = {
         "npm": "npm ci" if manager.lock else "npm install",
         "pnpm": f"pnpm install --{'' if manager.lock else 'no-'}frozen-lockfile",
@@ -114,7 +114,7 @@ def install(survey: ProjectContext, manager: Manager) -> Install:
         "berry": f"yarn install --{'' if manager.lock else 'no-'}immutable",
         "bun": "bun install" + (" --frozen-lockfile" if manager.lock else ""),
     }[manager.flavour]
-    if manager.name == "npm" and any("--legacy-peer-deps" in each.npm_arguments for each in survey.calls):
+    if manager.name == "npm" and any("--legacy-peer-deps" in each.npm_arguments for each in project.calls):
         command += " --legacy-peer-deps"
     remote = _remote(packages[0])
     whole = lines(prepare(manager), command, remote)
@@ -126,23 +126,23 @@ def install(survey: ProjectContext, manager: Manager) -> Install:
         return Install(whole, locked=bool(manager.lock))
     inputs = [
         *(each.path for each in packages),
-        *survey.existing(*_SETTINGS),
-        *matching(tree, survey.directory, *_NAMED_FILES),
+        *project.existing(*_SETTINGS),
+        *matching(tree, project.directory, *_NAMED_FILES),
     ]
     fetch = lines(prepare(manager), f"{command} {manager.without_scripts}")
     return Install(
         whole,
         fetch,
         (*inputs, *filter(None, [manager.lock])),
-        setup=lines(_setup(survey, manager, packages, command), remote) or None,
+        setup=lines(_setup(project, manager, packages, command), remote) or None,
         locked=bool(manager.lock),
-        plain_lock=_PLAIN_LOCK if _only_dependencies_need_setup(survey, manager, packages[0]) and not remote else (),
+        plain_lock=_PLAIN_LOCK if _only_dependencies_need_setup(project, manager, packages[0]) and not remote else (),
     )
 
 
-def _only_dependencies_need_setup(survey: ProjectContext, manager: Manager, root: Package) -> bool:
+def _only_dependencies_need_setup(project: ProjectContext, manager: Manager, root: Package) -> bool:
     own = any(name in root.scripts for name in _LIFECYCLE)
-    return manager.name == "npm" and not (own or survey.members or survey.first("binding.gyp"))
+    return manager.name == "npm" and not (own or project.members or project.first("binding.gyp"))
 
 
 def _remote(package: Package) -> str | None:
@@ -155,16 +155,16 @@ def _remote(package: Package) -> str | None:
     return f"git config -- remote.origin.url {shlex.quote(url)}"
 
 
-def _setup(survey: ProjectContext, manager: Manager, packages: list[Package], command: str) -> str | None:
+def _setup(project: ProjectContext, manager: Manager, packages: list[Package], command: str) -> str | None:
     """Runs the install scripts that the fetch left out."""
     own = [name for name in _LIFECYCLE if name in packages[0].scripts]
     if manager.name == "npm":
-        lock = survey.tree.text(manager.lock or "")
+        lock = project.tree.text(manager.lock or "")
         known_plain = (_PLAIN_LOCK[0] in lock and _PLAIN_LOCK[1] not in lock) or not packages[0].dependencies
-        if known_plain and _only_dependencies_need_setup(survey, manager, packages[0]):
+        if known_plain and _only_dependencies_need_setup(project, manager, packages[0]):
             return None
-        ignored = "ignore-scripts" in survey.tree.text(survey.path(".npmrc"))
-        return lines("npm rebuild", *(() if ignored else _left_by_rebuild(survey, own)))
+        ignored = "ignore-scripts" in project.tree.text(project.path(".npmrc"))
+        return lines("npm rebuild", *(() if ignored else _left_by_rebuild(project, own)))
     if manager.name == "pnpm":
         return lines(f"{command} --offline", "pnpm rebuild --recursive --pending")
     if manager.name == "bun":
@@ -172,12 +172,12 @@ def _setup(survey: ProjectContext, manager: Manager, packages: list[Package], co
     return f"{command} --offline" if manager.flavour == "yarn" else command
 
 
-def _left_by_rebuild(survey: ProjectContext, own: list[str]) -> list[str]:
+def _left_by_rebuild(project: ProjectContext, own: list[str]) -> list[str]:
     """Of the project's own scripts, `npm rebuild` never runs those that prepare, and from npm 12 it runs none."""
     # `npm run install` also runs the scripts before and after it.
     names = ["install"] if "install" in own else [name for name in own if name.endswith("install")]
     installs = [f"npm run {name}" for name in names]
-    if survey.first("binding.gyp") and not {"preinstall", "install"}.intersection(own):
+    if project.first("binding.gyp") and not {"preinstall", "install"}.intersection(own):
         installs.insert(0, "npm exec --call 'node-gyp rebuild'")
     newer = [f'[ "$(npm --version | cut -d. -f1)" -lt 12 ] || {each}' for each in installs]
     return [*newer, *(f"npm run {name}" for name in own if name.startswith("prep"))]

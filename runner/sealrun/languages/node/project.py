@@ -6,7 +6,7 @@ from sealrun.languages.node.checks import Checks
 from sealrun.languages.node.install import TOOLS, find_manager, install, prepare
 from sealrun.languages.node.package import Package, members, package_at
 from sealrun.languages.node.scripts import has_tests, kind_of
-from sealrun.languages.topics.project import Build, Draft, Language, ProjectContext, Proposal, lock_files
+from sealrun.languages.topics.project import Build, CheckSpec, Language, ProjectContext, ProjectSpec, lock_files
 from sealrun.languages.versions import Range, Versions
 from sealrun.model import regex as re
 from sealrun.model.plan import REPO, Environment, ImageSpec, Kind
@@ -37,49 +37,49 @@ _LOOKED_FOR = {
 }
 
 
-def propose(survey: ProjectContext) -> Proposal:
-    root = package_at(survey.tree, survey.directory)
-    manager = find_manager(survey)
-    checks = Checks(survey, manager)
+def plan_project(project: ProjectContext) -> ProjectSpec:
+    root = package_at(project.tree, project.directory)
+    manager = find_manager(project)
+    checks = Checks(project, manager)
     volta = string(root.json, "volta", "node")
-    node = VERSIONS.choose(survey, survey.suites(kind_of), _allowed(root), (volta, root.path) if volta else None)
-    drafts: list[Draft] = []
+    node = VERSIONS.choose(project, project.suites(kind_of), _allowed(root), (volta, root.path) if volta else None)
+    specs: list[CheckSpec] = []
     for kind in (Kind.TESTS, *_OTHERS):
         # Other checks may need the build, even where CI has its own.
-        is_open = kind is Kind.BUILD or kind not in survey.held
-        if is_open and not any(draft.kind is kind and not draft.member for draft in drafts):
-            drafts += _defaults(survey, checks, kind, drafts)
-    drafts = [replace(draft, leaves_output=draft.kind is Kind.BUILD) for draft in checks.without_repeats(drafts)]
+        is_open = kind is Kind.BUILD or kind not in project.covered_kinds
+        if is_open and not any(spec.kind is kind and not spec.member for spec in specs):
+            specs += _defaults(project, checks, kind, specs)
+    specs = [replace(spec, leaves_output=spec.kind is Kind.BUILD) for spec in checks.without_repeats(specs)]
     image = ImageSpec((node,), packages_needed("node", set(root.dependencies)))
-    path = ("node_modules/.bin", join(REPO, survey.directory, "node_modules/.bin"), f"{TOOLS}/bin")
+    path = ("node_modules/.bin", join(REPO, project.directory, "node_modules/.bin"), f"{TOOLS}/bin")
     environment = Environment(
         "",
-        survey.directory,
+        project.directory,
         image,
-        install(survey, manager),
+        install(project, manager),
         manager.env,
         path,
         {"npm_config_offline": "true"},
-        resolution=lock_files(survey, *manager.lock_names),
+        resolution=lock_files(project, *manager.lock_names),
     )
-    return Proposal({"": environment}, drafts, _LOOKED_FOR, prepare(manager))
+    return ProjectSpec({"": environment}, specs, _LOOKED_FOR, prepare(manager))
 
 
-def _defaults(survey: ProjectContext, checks: Checks, kind: Kind, chosen: list[Draft]) -> list[Draft]:
+def _defaults(project: ProjectContext, checks: Checks, kind: Kind, chosen: list[CheckSpec]) -> list[CheckSpec]:
     """Tests always count. Another script that the project's CI leaves out is run, but not required."""
-    drafts = checks.from_scripts(kind)
-    already = any(draft.rewrite for draft in chosen) and kind is Kind.FORMAT
-    if not drafts and (kind is Kind.TESTS or not (survey.has_ci or already)):
-        drafts = list(checks.from_settings(kind))
+    specs = checks.from_scripts(kind)
+    already = any(spec.rewrite for spec in chosen) and kind is Kind.FORMAT
+    if not specs and (kind is Kind.TESTS or not (project.has_ci or already)):
+        specs = list(checks.from_settings(kind))
     if kind is Kind.TESTS:
-        build = Build.NEEDED if checks.tests_use_build() and not survey.has_ci else Build.SEEN
-        return [replace(draft, build=build) if draft.kind is kind else draft for draft in drafts]
-    if survey.has_ci:
-        left_out = [draft for draft in drafts if draft.kind is kind and not checks.already_run(draft, chosen)]
-        return [] if already else [replace(draft, required=False) for draft in left_out]
+        build = Build.NEEDED if checks.tests_use_build() and not project.has_ci else Build.SEEN
+        return [replace(spec, build=build) if spec.kind is kind else spec for spec in specs]
+    if project.has_ci:
+        left_out = [spec for spec in specs if spec.kind is kind and not checks.already_run(spec, chosen)]
+        return [] if already else [replace(spec, required=False) for spec in left_out]
     # A member's types come from what the others build.
     return [
-        replace(draft, build=Build.NEEDED) if survey.members and draft.kind is Kind.TYPES else draft for draft in drafts
+        replace(spec, build=Build.NEEDED) if project.members and spec.kind is Kind.TYPES else spec for spec in specs
     ]
 
 
@@ -94,4 +94,12 @@ def _allowed(root: Package) -> Range | None:
     return Range(text, root.path, lambda major: bool(spec.match(Version(f"{major}.99.0")))) if text else None
 
 
-PROJECT = Language("node", ("package.json",), VERSIONS, propose, kind_of, has_tests, members)
+PROJECT = Language(
+    name="node",
+    manifests=("package.json",),
+    versions=VERSIONS,
+    plan=plan_project,
+    kind_of=kind_of,
+    has_tests=has_tests,
+    members=members,
+)

@@ -65,15 +65,15 @@ _IMPORT = """import(process.argv[1]).then(
   })"""
 
 
-def find(survey: ProjectContext) -> Program:
-    manager = find_manager(survey)
-    manifests = [package_at(survey.tree, folder) for folder in (survey.directory, *survey.members)]
-    servers = [server for each in manifests if (server := _server(survey, manager, each))]
+def find(project: ProjectContext) -> Program:
+    manager = find_manager(project)
+    manifests = [package_at(project.tree, folder) for folder in (project.directory, *project.members)]
+    servers = [server for each in manifests if (server := _server(project, manager, each))]
     # A library may have a server too, for its demonstration.
     applications = {server.directory for server in servers} - {
         each.directory for each in manifests if _is_published(each)
     }
-    return Program(tuple(servers), _package(survey, manager, manifests, applications), _site(survey, manifests[0]))
+    return Program(tuple(servers), _package(project, manager, manifests, applications), _site(project, manifests[0]))
 
 
 def _is_published(manifest: Manifest) -> bool:
@@ -82,18 +82,18 @@ def _is_published(manifest: Manifest) -> bool:
     )
 
 
-def _programs(survey: ProjectContext, manifest: Manifest, name: str) -> list[str]:
-    script = read_script(survey.tree, manifest, name) if name in manifest.scripts else None
+def _programs(project: ProjectContext, manifest: Manifest, name: str) -> list[str]:
+    script = read_script(project.tree, manifest, name) if name in manifest.scripts else None
     return [" ".join([call.program, *call.arguments]) for call in script.programs] if script else []
 
 
-def _server(survey: ProjectContext, manager: Manager, manifest: Manifest) -> Server | None:
+def _server(project: ProjectContext, manager: Manager, manifest: Manifest) -> Server | None:
     """A `dev` script is as often a watcher, and a `start` script a command-line tool, so each must show more."""
-    tree, directory = survey.tree, manifest.directory
-    name = "" if directory == survey.directory else relative(directory, survey.directory).replace("/", "-")
+    tree, directory = project.tree, manifest.directory
+    name = "" if directory == project.directory else relative(directory, project.directory).replace("/", "-")
     doubtful = None
     for script in _SCRIPTS:
-        programs = _programs(survey, manifest, script)
+        programs = _programs(project, manifest, script)
         server = Server(manager.script(script), manifest.path, directory, name=name)
         if (
             _is_published(manifest)
@@ -141,7 +141,7 @@ def _bins(manifest: Manifest) -> dict[str, str]:
     return {name: path for name, path in table(manifest.json, "bin").items() if isinstance(path, str)}
 
 
-def _entries(survey: ProjectContext, manifest: Manifest) -> Iterator[str]:
+def _entries(project: ProjectContext, manifest: Manifest) -> Iterator[str]:
     """What a user of the library would import."""
     name, main, exports = string(manifest.json, "name"), string(manifest.json, "main"), manifest.json.get("exports")
     if isinstance(exports, dict) and any(key.startswith(".") for key in exports):
@@ -154,18 +154,18 @@ def _entries(survey: ProjectContext, manifest: Manifest) -> Iterator[str]:
     elif bins := _bins(manifest):
         # `npm init` writes a `main` that a command-line tool may never get.
         is_program = path in (join(manifest.directory, each) for each in bins.values())
-        yield from [name] if not is_program and (path in survey.tree or main not in ("", "index.js")) else []
-    elif main or path in survey.tree:
+        yield from [name] if not is_program and (path in project.tree or main not in ("", "index.js")) else []
+    elif main or path in project.tree:
         yield name
 
 
 def _package(
-    survey: ProjectContext, manager: Manager, manifests: list[Manifest], applications: set[str]
+    project: ProjectContext, manager: Manager, manifests: list[Manifest], applications: set[str]
 ) -> Package | None:
     named = [each for each in manifests if string(each.json, "name") and string(each.json, "version")]
     public = [each for each in named if not each.json.get("private") and each.directory not in applications]
-    tools = [each for each in named if _bins(each) and (each in public or each.directory == survey.directory)]
-    entries = [entry for each in public for entry in _entries(survey, each)]
+    tools = [each for each in named if _bins(each) and (each in public or each.directory == project.directory)]
+    entries = [entry for each in public for entry in _entries(project, each)]
     if not tools and not entries:
         return None
     pack = {
@@ -173,7 +173,7 @@ def _package(
         "berry": "yarn pack --out /tmp/packed/%s.tgz",
         "bun": "bun pm pack --destination /tmp/packed",
     }.get(manager.flavour, 'mv "$(npm pack | tail -n 1)" /tmp/packed/')
-    folders = [relative(each.directory, survey.directory) for each in dict.fromkeys([*public, *tools])]
+    folders = [relative(each.directory, project.directory) for each in dict.fromkeys([*public, *tools])]
     install = lines(
         f"mkdir -p /tmp/packed {FRESH}",
         *(pack if folder == "." else f"(cd {shlex.quote(f'./{folder}')} && {pack})" for folder in folders),
@@ -186,14 +186,14 @@ def _package(
     )
 
 
-def _site(survey: ProjectContext, manifest: Manifest) -> Site | None:
-    tree, built = survey.tree, "\n".join(_programs(survey, manifest, "build"))
+def _site(project: ProjectContext, manifest: Manifest) -> Site | None:
+    tree, built = project.tree, "\n".join(_programs(project, manifest, "build"))
     settings = "\n".join(
-        map(tree.text, matching(tree, survey.directory, "vite.config.*", "astro.config.*", "*eleventy*.*js"))
+        map(tree.text, matching(tree, project.directory, "vite.config.*", "astro.config.*", "*eleventy*.*js"))
     )
     if any(map(_RENDERS_ON_A_SERVER.match, manifest.dependencies)) or re.search(r"\b(lib|root) *:", settings):
         return None
-    if re.search(r"\b(vite|parcel) build", built) and not survey.first("index.html", "src/index.html"):
+    if re.search(r"\b(vite|parcel) build", built) and not project.first("index.html", "src/index.html"):
         return None
     folder = next((each for pattern, each in _GENERATORS.items() if re.search(pattern, built)), None)
     chosen = re.search(
@@ -202,4 +202,4 @@ def _site(survey: ProjectContext, manifest: Manifest) -> Site | None:
     )
     if chosen and chosen[1] not in ("static", "server") and folder:
         folder = chosen[1]
-    return Site(join(survey.directory, folder), manifest.path) if folder else None
+    return Site(join(project.directory, folder), manifest.path) if folder else None

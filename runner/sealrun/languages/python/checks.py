@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sealrun.languages.python.manifest import Manifest
 from sealrun.languages.python.tools import KINDS
-from sealrun.languages.topics.project import Draft
+from sealrun.languages.topics.project import CheckSpec
 from sealrun.model import regex as re
 from sealrun.model.plan import Kind
 from sealrun.tools.files import folder_of, matching, parse_ini, relative, table
@@ -40,7 +40,7 @@ def _default(manifest: Manifest, tool: str, kind: Kind) -> str:
     if tool == "pylint":
         return f"pylint {shlex.join(_sources(manifest))}"
     if tool == "mypy":
-        settings = "".join(manifest.tree.text(path) for path in manifest.survey.existing(*_SETTINGS_FILES[tool]))
+        settings = "".join(manifest.tree.text(path) for path in manifest.project.existing(*_SETTINGS_FILES[tool]))
         given = {
             *table(manifest.tool, "mypy"),
             *manifest.setup_cfg.get("mypy", ()),
@@ -51,25 +51,25 @@ def _default(manifest: Manifest, tool: str, kind: Kind) -> str:
 
 
 def _sources(manifest: Manifest) -> list[str]:
-    survey = manifest.survey
-    if matching(manifest.tree, survey.directory, "src/**/*.py"):
+    project = manifest.project
+    if matching(manifest.tree, project.directory, "src/**/*.py"):
         return ["src"]
     packages = [
-        relative(folder_of(path), survey.directory)
-        for path in matching(manifest.tree, survey.directory, "*/__init__.py")
+        relative(folder_of(path), project.directory)
+        for path in matching(manifest.tree, project.directory, "*/__init__.py")
     ]
     return [name for name in packages if not re.fullmatch(r"tests?|docs?|examples?", name)] or ["."]
 
 
 def _settings(manifest: Manifest, tool: str) -> str | None:
-    survey = manifest.survey
-    in_ini = (path for path in survey.existing("setup.cfg", "tox.ini") if tool in parse_ini(manifest.tree.text(path)))
-    return survey.first(*_SETTINGS_FILES[tool]) or (
-        survey.path("pyproject.toml") if tool in manifest.tool else next(in_ini, None)
+    project = manifest.project
+    in_ini = (path for path in project.existing("setup.cfg", "tox.ini") if tool in parse_ini(manifest.tree.text(path)))
+    return project.first(*_SETTINGS_FILES[tool]) or (
+        project.path("pyproject.toml") if tool in manifest.tool else next(in_ini, None)
     )
 
 
-def from_settings(manifest: Manifest) -> Iterator[Draft]:
+def from_settings(manifest: Manifest) -> Iterator[CheckSpec]:
     """For a project with no automation: the tools that it has settings for."""
     found = {tool: path for tool in _SETTINGS_FILES if (path := _settings(manifest, tool))}
     found |= {
@@ -84,4 +84,4 @@ def from_settings(manifest: Manifest) -> Iterator[Draft]:
     ):
         checks.append(("ruff", Kind.FORMAT))
     for tool, kind in checks:
-        yield Draft(kind, tool, _default(manifest, tool, kind), found[tool], manifest.survey.directory)
+        yield CheckSpec(kind, tool, _default(manifest, tool, kind), found[tool], manifest.project.directory)

@@ -31,7 +31,7 @@ def prepare(manifest: Manifest, *, with_pip: bool = True) -> str:
     old_poetry = manager == "poetry" and written_by and written_by[1].startswith("1.")
     version = f"'poetry=={written_by[1]}.*'" if written_by and old_poetry else MANAGERS.get(manager)
     return lines(
-        None if manifest.survey.own_image else _GET_UV,
+        None if manifest.project.own_image else _GET_UV,
         _NEW_ENVIRONMENT + (" --seed" if with_pip else ""),
         f"uv tool install --quiet --no-config --force --python {_manager_python(manifest)} {version}"
         if manager in MANAGERS
@@ -42,13 +42,13 @@ def prepare(manifest: Manifest, *, with_pip: bool = True) -> str:
 
 def _manager_python(manifest: Manifest) -> str:
     """Debian's, since the project's own Python may be too old for its manager."""
-    return "/usr/bin/python3" if manifest.survey.own_image else "python3"
+    return "/usr/bin/python3" if manifest.project.own_image else "python3"
 
 
 def tool_install(manifest: Manifest, packages: Sequence[str]) -> Install:
     packages = [*packages, *([_PYRIGHT_NODE] if "pyright" in map(name_of, packages) else [])]
     command = lines(
-        None if manifest.survey.own_image else _GET_UV,
+        None if manifest.project.own_image else _GET_UV,
         _NEW_ENVIRONMENT,
         _USE_PINS,
         f"uv pip install --no-config -- {shlex.join(packages)}",
@@ -57,17 +57,17 @@ def tool_install(manifest: Manifest, packages: Sequence[str]) -> Install:
 
 
 def project_install(manifest: Manifest, needs: Needs, *, pyright: bool, compiles_rust: bool) -> Install:
-    survey, tree = manifest.survey, manifest.tree
+    project, tree = manifest.project, manifest.tree
     needs |= Needs(packages=(_PYRIGHT_NODE,) if pyright else ())
     files = read_requirements(tree, needs.files)
-    third_party, project = {"pip": _pip, "uv": _uv, "poetry": _poetry, "pdm": _pdm, "pipenv": _pipenv}[
-        manifest.manager
-    ](manifest, needs)
+    third_party, itself = {"pip": _pip, "uv": _uv, "poetry": _poetry, "pdm": _pdm, "pipenv": _pipenv}[manifest.manager](
+        manifest, needs
+    )
     backends = {tuple(each.build_requirements) for each in _packages(manifest)}
     # Only to leave them in uv's cache, for the builds that run with no network.
     warm = [f"uv pip install --quiet --target /tmp/backend -- {shlex.join(each)}" for each in sorted(backends)]
     start = prepare(manifest, with_pip=manifest.manager == "pip")
-    whole = lines(start, third_party, *warm, project)
+    whole = lines(start, third_party, *warm, itself)
     requirements = [*needs.packages, *manifest.dependencies, *(line for each in files.values() for line in each)]
     pinned = all(
         "==" in line or line.startswith("-") for line in needs.requirements(manifest) + manifest.dependencies if line
@@ -77,7 +77,7 @@ def project_install(manifest: Manifest, needs: Needs, *, pyright: bool, compiles
         manifest.manager in ("pdm", "pipenv") and re.search(r"file:|path *=", tree.text(manifest.origin))
     ):
         return Install(whole, locked=locked)
-    inputs = [path for folder in (survey.directory, *survey.members) for path in existing(tree, folder, *_SETTINGS)]
+    inputs = [path for folder in (project.directory, *project.members) for path in existing(tree, folder, *_SETTINGS)]
     inputs += [*files, *filter(None, [manifest.lock])]
     # Where only the project's own code can tell its dependencies, they are fetched with the whole snapshot.
     online = compiles_rust or (manifest.is_package and not manifest.is_static and manifest.manager == "pip")
@@ -85,14 +85,14 @@ def project_install(manifest: Manifest, needs: Needs, *, pyright: bool, compiles
         whole,
         lines(start, third_party, *warm),
         tuple(sorted(set(inputs))),
-        setup=lines(_USE_PINS, project) if online else project and lines(_NO_BYTECODE, project),
+        setup=lines(_USE_PINS, itself) if online else itself and lines(_NO_BYTECODE, itself),
         setup_online=online,
         locked=locked,
     )
 
 
 def _packages(manifest: Manifest) -> list[Manifest]:
-    inner = [Manifest(replace(manifest.survey, directory=member, members=())) for member in manifest.survey.members]
+    inner = [Manifest(replace(manifest.project, directory=member, members=())) for member in manifest.project.members]
     return [each for each in (manifest, *inner) if each.is_package]
 
 
@@ -101,7 +101,7 @@ def _flags(flag: str, values: Sequence[str]) -> str:
 
 
 def _pip_arguments(manifest: Manifest, needs: Needs) -> str:
-    files = [relative(path, manifest.survey.directory) for path in needs.files]
+    files = [relative(path, manifest.project.directory) for path in needs.files]
     return _flags("-r", files) + "".join(f" {shlex.quote(each)}" for each in needs.packages)
 
 
@@ -128,14 +128,14 @@ def _pip(manifest: Manifest, needs: Needs) -> tuple[str | None, str | None]:
 
 
 def _uv(manifest: Manifest, needs: Needs) -> tuple[str | None, str | None]:
-    survey = manifest.survey
+    project = manifest.project
     sets = (
         _flags("--group", needs.groups)
         + _flags("--extra", needs.extras)
-        + (" --all-packages" if survey.members else "")
+        + (" --all-packages" if project.members else "")
     )
     # A stale lock file fails only where the project's CI would fail on it.
-    strict = not survey.has_ci or any(each.words_in_ci & {"--locked", "UV_LOCKED"} for each in survey.calls)
+    strict = not project.has_ci or any(each.words_in_ci & {"--locked", "UV_LOCKED"} for each in project.calls)
     frozen = " --frozen" if manifest.lock else ""
     third_party = lines(f"uv sync{frozen} --no-install-local{sets}", _additions(manifest, needs))
     return third_party, f"uv sync{' --locked' if manifest.lock and strict else frozen} --inexact{sets}"
@@ -146,7 +146,7 @@ def _poetry(manifest: Manifest, needs: Needs) -> tuple[str | None, str | None]:
     command = f"poetry install --no-interaction{_flags('--with', optional)}{_flags('--extras', needs.extras)}"
     has_paths = re.search(r"\bpath *=", manifest.tree.text(manifest.origin))
     built = manifest.is_package and "poetry" not in string(manifest.pyproject, "build-system", "build-backend")
-    project = lines(
+    itself = lines(
         f"{command} --no-root" if has_paths else None,
         _editable(manifest)
         if built
@@ -156,7 +156,7 @@ def _poetry(manifest: Manifest, needs: Needs) -> tuple[str | None, str | None]:
     )
     return lines(
         f"{command} --no-root{' --no-directory' if has_paths else ''}", _additions(manifest, needs)
-    ), project or None
+    ), itself or None
 
 
 def _pdm(manifest: Manifest, needs: Needs) -> tuple[str | None, str | None]:

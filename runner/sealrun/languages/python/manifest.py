@@ -65,25 +65,25 @@ def read_requirements(tree: Tree, paths: Iterable[str]) -> dict[str, list[str]]:
 
 
 class Manifest:
-    def __init__(self, survey: ProjectContext) -> None:
-        self.survey = survey
-        self.tree = survey.tree
-        self.pyproject = read_toml(self.tree, survey.path("pyproject.toml"))
-        self.setup_cfg = parse_ini(self.tree.text(survey.path("setup.cfg")))
-        self.setup_py = self.tree.text(survey.path("setup.py"))
-        self.pipfile = read_toml(self.tree, survey.path("Pipfile"))
+    def __init__(self, project: ProjectContext) -> None:
+        self.project = project
+        self.tree = project.tree
+        self.pyproject = read_toml(self.tree, project.path("pyproject.toml"))
+        self.setup_cfg = parse_ini(self.tree.text(project.path("setup.cfg")))
+        self.setup_py = self.tree.text(project.path("setup.py"))
+        self.pipfile = read_toml(self.tree, project.path("Pipfile"))
         self.tool = table(self.pyproject, "tool")
         self.origin = (
-            survey.first("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "requirements.txt") or "default"
+            project.first("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "requirements.txt") or "default"
         )
 
     @cached_property
     def manager(self) -> str:
-        if locked := next((name for name, lock in _LOCKS.items() if self.survey.first(lock)), None):
+        if locked := next((name for name, lock in _LOCKS.items() if self.project.first(lock)), None):
             return locked
         if table(self.tool, "poetry").keys() & {"dependencies", "group", "dev-dependencies"}:
             return "poetry"
-        if self.survey.members or table(self.tool, "uv").keys() & {
+        if self.project.members or table(self.tool, "uv").keys() & {
             "sources",
             "dev-dependencies",
             "default-groups",
@@ -94,18 +94,18 @@ class Manifest:
             "pdm"
             if table(self.tool, "pdm", "dev-dependencies")
             else "pipenv"
-            if self.survey.first("Pipfile")
+            if self.project.first("Pipfile")
             else "pip"
         )
 
     @property
     def lock(self) -> str | None:
-        return self.survey.first(_LOCKS[self.manager]) if self.manager in _LOCKS else None
+        return self.project.first(_LOCKS[self.manager]) if self.manager in _LOCKS else None
 
     @property
     def generated_lock(self) -> list[str]:
         """The lock file that the manager will write, where the commit has none."""
-        return [self.survey.path(_LOCKS[self.manager])] if self.manager in _LOCKS and not self.lock else []
+        return [self.project.path(_LOCKS[self.manager])] if self.manager in _LOCKS and not self.lock else []
 
     @cached_property
     def locked(self) -> dict[str, str]:
@@ -130,7 +130,7 @@ class Manifest:
         src_layout = (
             "project" in self.pyproject
             and self.manager == "pip"
-            and bool(matching(self.tree, self.survey.directory, "src/*/__init__.py"))
+            and bool(matching(self.tree, self.project.directory, "src/*/__init__.py"))
         )
         return (
             "setup(" in self.setup_py
@@ -214,7 +214,7 @@ class Manifest:
     @cached_property
     def requirement_files(self) -> dict[str, list[str]]:
         patterns = ("*requirements*.txt", "requirements/*.txt", "test*/requirements*.txt")
-        return read_requirements(self.tree, matching(self.tree, self.survey.directory, *patterns))
+        return read_requirements(self.tree, matching(self.tree, self.project.directory, *patterns))
 
     @cached_property
     def declared(self) -> list[str]:

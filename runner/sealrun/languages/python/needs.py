@@ -40,7 +40,7 @@ class Needs:
 
 def usual(manifest: Manifest) -> Needs:
     """The sets named for tests, or else for development. Installing all of them can break the suite."""
-    directory = manifest.survey.directory
+    directory = manifest.project.directory
     files = {relative(path, directory): path for path in manifest.requirement_files}
     base = Needs(
         files=tuple(path for name, path in files.items() if name in ("requirements.txt", "requirements/base.txt"))
@@ -64,7 +64,7 @@ def usual(manifest: Manifest) -> Needs:
 def _skipped_without(manifest: Manifest) -> tuple[str, ...]:
     """The smallest extra for each module whose absence makes tests skip themselves."""
     files = (
-        [path for path in manifest.survey.files if path.endswith(".py") and "test" in path] if manifest.extras else []
+        [path for path in manifest.project.files if path.endswith(".py") and "test" in path] if manifest.extras else []
     )
     modules = {
         name_of(module)

@@ -10,7 +10,7 @@ from sealrun.languages.python.tests import default_tests, has_tests
 from sealrun.languages.python.tools import kind_of, tool_of
 from sealrun.languages.python.wheels import installable
 from sealrun.languages.rust import project as rust
-from sealrun.languages.topics.project import Draft, Language, ProjectContext, Proposal, lines
+from sealrun.languages.topics.project import CheckSpec, Language, ProjectContext, ProjectSpec, lines
 from sealrun.languages.versions import Versions
 from sealrun.model.keys import digest
 from sealrun.model.plan import HOME, Environment, ImageSpec, Install, Kind, Resolution, Toolchain
@@ -38,32 +38,32 @@ _OWN_UV = "/opt/uv"
 _OFFLINE = {"UV_OFFLINE": "1", "UV_NO_SYNC": "1", "PIP_RETRIES": "0"}
 
 
-def propose(survey: ProjectContext) -> Proposal:
-    manifest = Manifest(survey)
-    drafts = [*default_tests(manifest), *(() if survey.has_automation else checks.from_settings(manifest))]
+def plan_project(project: ProjectContext) -> ProjectSpec:
+    manifest = Manifest(project)
+    specs = [*default_tests(manifest), *(() if project.has_automation else checks.from_settings(manifest))]
     if manifest.is_package:
-        drafts.append(
-            Draft(Kind.BUILD, "uv", "uv build", manifest.origin, survey.directory, required=not survey.has_ci)
+        specs.append(
+            CheckSpec(Kind.BUILD, "uv", "uv build", manifest.origin, project.directory, required=not project.has_ci)
         )
     layout = _Layout(manifest)
-    drafts = [layout.place(draft) for draft in drafts]
-    return Proposal(layout.environments(), drafts, checks.LOOKED_FOR, install.prepare(manifest))
+    specs = [layout.place(spec) for spec in specs]
+    return ProjectSpec(layout.environments(), specs, checks.LOOKED_FOR, install.prepare(manifest))
 
 
-def toolchain(survey: ProjectContext) -> Toolchain:
+def toolchain(project: ProjectContext) -> Toolchain:
     """Where no CI tests the project, tox's list tells which versions it is tested on."""
-    suites = survey.suites(kind_of)
-    if not suites and (tox := read_tox(survey.tree, survey.directory)):
+    suites = project.suites(kind_of)
+    if not suites and (tox := read_tox(project.tree, project.directory)):
         jobs = (Job(name, versions={"python": python_of(name)}) for name in tox.env_list if python_of(name))
-        suites = [Call(("tox",), survey.directory, tox.path, job) for job in jobs]
-    manifest = Manifest(survey)
+        suites = [Call(("tox",), project.directory, tox.path, job) for job in jobs]
+    manifest = Manifest(project)
     is_named = any("python" in call.job.versions for call in suites)
-    return VERSIONS.choose(survey, suites, manifest.allowed if is_named else installable(manifest, VERSIONS))
+    return VERSIONS.choose(project, suites, manifest.allowed if is_named else installable(manifest, VERSIONS))
 
 
-def runner_environment(survey: ProjectContext, program: str, prepare: Sequence[str]) -> Environment:
+def runner_environment(project: ProjectContext, program: str, prepare: Sequence[str]) -> Environment:
     """tox, nox or Hatch, with the environments that `prepare` has it make ahead."""
-    return _Layout(Manifest(survey)).for_runner(program, prepare)
+    return _Layout(Manifest(project)).for_runner(program, prepare)
 
 
 def _packages_for(manifest: Manifest, call: Call) -> Iterator[str]:
@@ -82,35 +82,35 @@ class _Layout:
 
     def __init__(self, manifest: Manifest) -> None:
         self._manifest = manifest
-        self._python = toolchain(manifest.survey)
+        self._python = toolchain(manifest.project)
         self._needs = usual(manifest)
         self._tools: set[str] = set()
         self._others: dict[str, Environment] = {}
-        for call in (*manifest.survey.configured, *manifest.survey.static):
+        for call in (*manifest.project.configured, *manifest.project.static):
             self._add(*_packages_for(manifest, call))
 
-    def place(self, draft: Draft) -> Draft:
-        manifest, tool = self._manifest, draft.tool
+    def place(self, spec: CheckSpec) -> CheckSpec:
+        manifest, tool = self._manifest, spec.tool
         if (
-            draft.kind in (Kind.TESTS, Kind.BUILD)
+            spec.kind in (Kind.TESTS, Kind.BUILD)
             or tool in _READS_IMPORTS
             or (manifest.lock and tool in manifest.locked)
         ):
             self._add(tool)
-            return draft
+            return spec
         environment = self._environment(ImageSpec((self._python,)), self._tool_install(tool))
         self._others[tool] = replace(environment, tools_only=True)
-        return replace(draft, environment=tool)
+        return replace(spec, environment=tool)
 
     def for_runner(self, program: str, prepare: Sequence[str]) -> Environment:
-        tool, project = self._tool_install(program), self.environments()[""]
+        tool, main = self._tool_install(program), self.environments()[""]
         # If an environment cannot be made, the check itself says why.
         setup = lines(*(f"{{ {each}\n}} || true" for each in prepare))
         return replace(
-            project,
+            main,
             install=Install(lines(tool.whole, setup), tool.fetch, setup=setup or None, setup_online=bool(setup)),
             # `uv sync` inside the tool's environments must not replace the tool.
-            env={name: value for name, value in project.env.items() if name != "UV_PROJECT_ENVIRONMENT"},
+            env={name: value for name, value in main.env.items() if name != "UV_PROJECT_ENVIRONMENT"},
             tools_only=True,
         )
 
@@ -139,7 +139,7 @@ class _Layout:
         compiles_rust = bool({"maturin", "setuptools-rust"}.intersection(map(name_of, manifest.build_requirements)))
         commands = install.project_install(manifest, needs, pyright="pyright" in tools, compiles_rust=compiles_rust)
         names = {*manifest.locked, *map(name_of, [*manifest.dependencies, *needs.requirements(manifest)])}
-        toolchains = (python, rust.toolchain(manifest.survey)) if compiles_rust else (python,)
+        toolchains = (python, rust.toolchain(manifest.project)) if compiles_rust else (python,)
         environment = self._environment(ImageSpec(toolchains, packages_needed("python", names)), commands)
         return (
             replace(environment, env={**environment.env, **rust.ENV}, offline_env=_OFFLINE | rust.OFFLINE)
@@ -148,7 +148,7 @@ class _Layout:
         )
 
     def _environment(self, image: ImageSpec, commands: Install) -> Environment:
-        directory = self._manifest.survey.directory
+        directory = self._manifest.project.directory
         # Outside the tree, where no linter comes across it.
         venv = f"{HOME}/venv" + ("" if directory == "." else f"-{digest(directory)[:6]}")
         env = {**_ENV, "VIRTUAL_ENV": venv, "UV_PROJECT_ENVIRONMENT": venv}
@@ -170,4 +170,13 @@ class _Layout:
 
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "requirements*.txt", "tox.ini", "pytest.ini")
 
-PROJECT = Language("python", _MANIFESTS, VERSIONS, propose, kind_of, has_tests, members)
+PROJECT = Language(
+    name="python",
+    manifests=_MANIFESTS,
+    versions=VERSIONS,
+    plan=plan_project,
+    kind_of=kind_of,
+    has_tests=has_tests,
+    members=members,
+    package_manifests=("pyproject.toml", "setup.py"),
+)

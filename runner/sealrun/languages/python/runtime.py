@@ -35,18 +35,18 @@ for wheel in sorted(pathlib.Path("wheels").glob("*.whl")):
 """
 
 
-def find(survey: ProjectContext) -> Program:
-    manifest = Manifest(survey)
-    server = _server(survey, manifest)
+def find(project: ProjectContext) -> Program:
+    manifest = Manifest(project)
+    server = _server(project, manifest)
     site = None
-    if (settings := survey.first("mkdocs.yml")) and not manifest.is_package and manifest.declares("mkdocs"):
-        site = Site(survey.path("site"), settings, "mkdocs build --site-dir site")
-    return Program((server,) if server else (), _package(survey, manifest), site)
+    if (settings := project.first("mkdocs.yml")) and not manifest.is_package and manifest.declares("mkdocs"):
+        site = Site(project.path("site"), settings, "mkdocs build --site-dir site")
+    return Program((server,) if server else (), _package(project, manifest), site)
 
 
-def _server(survey: ProjectContext, manifest: Manifest) -> Server | None:
-    tree, directory = survey.tree, survey.directory
-    if (manage := survey.first("manage.py")) and "django" in tree.text(manage):
+def _server(project: ProjectContext, manifest: Manifest) -> Server | None:
+    tree, directory = project.tree, project.directory
+    if (manage := project.first("manage.py")) and "django" in tree.text(manage):
         return Server(
             "python manage.py runserver --noreload 127.0.0.1:$PORT",
             manage,
@@ -80,14 +80,14 @@ def _scripts(manifest: Manifest) -> list[str]:
     return [*table(manifest.pyproject, "project", "scripts"), *table(manifest.tool, "poetry", "scripts"), *listed]
 
 
-def _package(survey: ProjectContext, manifest: Manifest) -> Package | None:
-    inner = [read_toml(survey.tree, f"{member}/pyproject.toml") for member in survey.members]
+def _package(project: ProjectContext, manifest: Manifest) -> Package | None:
+    inner = [read_toml(project.tree, f"{member}/pyproject.toml") for member in project.members]
     inner = [each for each in inner if "build-system" in each]
     if not manifest.is_package and not inner:
         return None
     install = lines(
         # From the source distribution, as a user without a wheel would get it.
-        f"uv build --quiet{' --all-packages' if survey.members else ''} --out-dir /tmp/built",
+        f"uv build --quiet{' --all-packages' if project.members else ''} --out-dir /tmp/built",
         f'uv venv --quiet --no-project --no-config --python "$VIRTUAL_ENV/bin/python" {FRESH}',
         f"mkdir {FRESH}/wheels && mv /tmp/built/*.whl {FRESH}/wheels",
         f"uv pip install --python {FRESH} {FRESH}/wheels/*.whl",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from sealrun.languages.topics.project import Draft, Language, ProjectContext, Proposal, lines, lock_files
+from sealrun.languages.topics.project import CheckSpec, Language, ProjectContext, ProjectSpec, lines, lock_files
 from sealrun.languages.versions import Range, Versions, at_least, numbers
 from sealrun.model import regex as re
 from sealrun.model.plan import DOWNLOADS, HOME, Environment, ImageSpec, Install, Kind
@@ -55,11 +55,11 @@ def has_tests(_tree: Tree, _directory: str, files: Sequence[str]) -> bool:
 
 
 class _Bundle:
-    def __init__(self, survey: ProjectContext) -> None:
-        tree = survey.tree
-        self.gemfile = survey.first("Gemfile", "gems.rb")
-        self.lock = survey.first("Gemfile.lock", "gems.locked")
-        self.gemspecs = matching(tree, survey.directory, "*.gemspec")
+    def __init__(self, project: ProjectContext) -> None:
+        tree = project.tree
+        self.gemfile = project.first("Gemfile", "gems.rb")
+        self.lock = project.first("Gemfile.lock", "gems.locked")
+        self.gemspecs = matching(tree, project.directory, "*.gemspec")
         self.text = re.sub(
             r"(?m)^\s*#.*", "", "\n".join(tree.text(path) for path in [self.gemfile or "", *self.gemspecs])
         )
@@ -76,24 +76,24 @@ class _Bundle:
         return f"bundle exec {command}" if self.gemfile and (bundled or program.startswith("bin/")) else command
 
 
-def propose(survey: ProjectContext) -> Proposal:
-    bundle = _Bundle(survey)
+def plan_project(project: ProjectContext) -> ProjectSpec:
+    bundle = _Bundle(project)
     exact = re.search(r"""^\s*ruby[ (]+['"](\d[\d.]*)['"]""", bundle.text, re.MULTILINE)
     pin = (exact[1], str(bundle.gemfile)) if exact else None
-    ruby = VERSIONS.choose(survey, survey.suites(kind_of), _allowed(bundle), pin)
-    linters = () if survey.has_automation else _linters(survey, bundle)
-    drafts = [*_build(survey, bundle), *linters, *_tests(survey, bundle)]
+    ruby = VERSIONS.choose(project, project.suites(kind_of), _allowed(bundle), pin)
+    linters = () if project.has_automation else _linters(project, bundle)
+    specs = [*_build(project, bundle), *linters, *_tests(project, bundle)]
     image = ImageSpec((ruby,), packages_needed("ruby", bundle.gems))
     environment = Environment(
         "",
-        survey.directory,
+        project.directory,
         image,
-        _install(survey, bundle),
+        _install(project, bundle),
         _ENV,
         (f"{HOME}/gems/bin",),
-        resolution=lock_files(survey, "Gemfile.lock", "gems.locked"),
+        resolution=lock_files(project, "Gemfile.lock", "gems.locked"),
     )
-    return Proposal({"": environment}, drafts, _LOOKED_FOR)
+    return ProjectSpec({"": environment}, specs, _LOOKED_FOR)
 
 
 def _allowed(bundle: _Bundle) -> Range | None:
@@ -106,25 +106,25 @@ def _allowed(bundle: _Bundle) -> Range | None:
     return at_least(found[2], origin) if found else None
 
 
-def _install(survey: ProjectContext, bundle: _Bundle) -> Install:
-    tree = survey.tree
+def _install(project: ProjectContext, bundle: _Bundle) -> Install:
+    tree = project.tree
     # The image's own gems are tried first, so a bundle that they satisfy needs no download.
     command = "bundle install --local 2>/dev/null || bundle install"
     if not bundle.gemfile:
         gemfile = """printf 'source Gem.sources.first.to_s\\ngemspec path: "%s"\\n' "$PWD" > ~/Gemfile"""
         return Install(lines(gemfile, "export BUNDLE_GEMFILE=~/Gemfile", command))
     if re.search(r"\bpath:|:path\s*=>|^\s*path ", bundle.text, re.MULTILINE) or matching(
-        tree, survey.directory, "vendor/cache/*"
+        tree, project.directory, "vendor/cache/*"
     ):
         return Install(command, locked=bool(bundle.lock))
     inputs = [
         bundle.gemfile,
         *bundle.gemspecs,
-        *survey.existing("Gemfile.lock", "gems.locked", ".bundle/config", ".ruby-version", "VERSION"),
+        *project.existing("Gemfile.lock", "gems.locked", ".bundle/config", ".ruby-version", "VERSION"),
     ]
-    inputs += matching(tree, survey.directory, "lib/**/version.rb")
+    inputs += matching(tree, project.directory, "lib/**/version.rb")
     for name in re.findall(r"""(?:require_relative|eval_gemfile)[ (]+['"]([^'"]+)""", bundle.text):
-        inputs += filter(None, [first(tree, survey.directory, name, f"{name}.rb")])
+        inputs += filter(None, [first(tree, project.directory, name, f"{name}.rb")])
     # Both files are code, so the set-up reads them again with the whole tree present.
     return Install(
         command,
@@ -135,44 +135,51 @@ def _install(survey: ProjectContext, bundle: _Bundle) -> Install:
     )
 
 
-def _build(survey: ProjectContext, bundle: _Bundle) -> Iterator[Draft]:
-    rakefile = survey.first("Rakefile", "rakefile", "Rakefile.rb") or ""
-    if bundle.gemspecs and re.search(r"bundler/gem_tasks|GemHelper", survey.tree.text(rakefile)):
-        yield Draft(
-            Kind.BUILD, "rake", bundle.run("rake build"), rakefile, survey.directory, required=not survey.has_ci
+def _build(project: ProjectContext, bundle: _Bundle) -> Iterator[CheckSpec]:
+    rakefile = project.first("Rakefile", "rakefile", "Rakefile.rb") or ""
+    if bundle.gemspecs and re.search(r"bundler/gem_tasks|GemHelper", project.tree.text(rakefile)):
+        yield CheckSpec(
+            Kind.BUILD, "rake", bundle.run("rake build"), rakefile, project.directory, required=not project.has_ci
         )
 
 
-def _linters(survey: ProjectContext, bundle: _Bundle) -> Iterator[Draft]:
+def _linters(project: ProjectContext, bundle: _Bundle) -> Iterator[CheckSpec]:
     def origin(settings: str, gem: str) -> str | None:
-        return survey.first(settings) or (bundle.gemfile if gem in bundle.gems else None)
+        return project.first(settings) or (bundle.gemfile if gem in bundle.gems else None)
 
-    if sorbet := survey.first("sorbet/config"):
-        yield Draft(Kind.TYPES, "srb", bundle.run("srb tc"), sorbet, survey.directory)
+    if sorbet := project.first("sorbet/config"):
+        yield CheckSpec(Kind.TYPES, "srb", bundle.run("srb tc"), sorbet, project.directory)
     if standard := origin(".standard.yml", "standard"):
-        yield Draft(Kind.LINT, "standardrb", bundle.run("standardrb"), standard, survey.directory)
+        yield CheckSpec(Kind.LINT, "standardrb", bundle.run("standardrb"), standard, project.directory)
     elif rubocop := origin(".rubocop.yml", "rubocop"):
-        yield Draft(Kind.LINT, "rubocop", bundle.run("rubocop --except Layout"), rubocop, survey.directory)
-        yield Draft(Kind.FORMAT, "rubocop", bundle.run("rubocop --only Layout"), rubocop, survey.directory)
+        yield CheckSpec(Kind.LINT, "rubocop", bundle.run("rubocop --except Layout"), rubocop, project.directory)
+        yield CheckSpec(Kind.FORMAT, "rubocop", bundle.run("rubocop --only Layout"), rubocop, project.directory)
 
 
-def _tests(survey: ProjectContext, bundle: _Bundle) -> Iterator[Draft]:
-    own = [relative(path, survey.directory) for path in survey.files if path.endswith(".rb")]
-    rakefile = survey.first("Rakefile", "rakefile", "Rakefile.rb") or ""
-    has_task = re.search(r"TestTask|task[ (]+:?['\"]?test\b|load_tasks", survey.tree.text(rakefile))
+def _tests(project: ProjectContext, bundle: _Bundle) -> Iterator[CheckSpec]:
+    own = [relative(path, project.directory) for path in project.files if path.endswith(".rb")]
+    rakefile = project.first("Rakefile", "rakefile", "Rakefile.rb") or ""
+    has_task = re.search(r"TestTask|task[ (]+:?['\"]?test\b|load_tasks", project.tree.text(rakefile))
     specs = [path for path in own if path.startswith("spec/") and path.endswith("_spec.rb")]
     minitest_specs = (
         bool(specs) and "minitest" in bundle.gems and not any(gem.startswith("rspec") for gem in bundle.gems)
     )
     if specs and not minitest_specs:
-        yield Draft(
-            Kind.TESTS, "rspec", bundle.run("rspec"), folder_of(join(survey.directory, specs[0])), survey.directory
+        yield CheckSpec(
+            Kind.TESTS, "rspec", bundle.run("rspec"), folder_of(join(project.directory, specs[0])), project.directory
         )
     files = [path for path in own if path.startswith("test/") and _is_unit_test(path)]
     if has_task and (files or minitest_specs or not specs):
-        yield Draft(Kind.TESTS, "rake", bundle.run("rake test"), rakefile, survey.directory)
+        yield CheckSpec(Kind.TESTS, "rake", bundle.run("rake test"), rakefile, project.directory)
     elif files:
-        yield Draft(Kind.TESTS, "ruby", bundle.run(_LOAD_TESTS), survey.path("test"), survey.directory)
+        yield CheckSpec(Kind.TESTS, "ruby", bundle.run(_LOAD_TESTS), project.path("test"), project.directory)
 
 
-PROJECT = Language("ruby", ("Gemfile", "gems.rb", "*.gemspec"), VERSIONS, propose, kind_of, has_tests)
+PROJECT = Language(
+    name="ruby",
+    manifests=("Gemfile", "gems.rb", "*.gemspec"),
+    versions=VERSIONS,
+    plan=plan_project,
+    kind_of=kind_of,
+    has_tests=has_tests,
+)

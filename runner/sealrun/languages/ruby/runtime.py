@@ -19,38 +19,38 @@ require File.join(spec.full_gem_path, "lib", ARGV[1])
 puts "required #{ARGV[1]}\""""
 
 
-def find(survey: ProjectContext) -> Program:
-    tree, directory = survey.tree, survey.directory
-    gemfile = survey.first("Gemfile", "gems.rb")
-    gems = tree.text(gemfile or "") + tree.text(survey.path("Gemfile.lock"))
+def find(project: ProjectContext) -> Program:
+    tree, directory = project.tree, project.directory
+    gemfile = project.first("Gemfile", "gems.rb")
+    gems = tree.text(gemfile or "") + tree.text(project.path("Gemfile.lock"))
     bundled = "bundle exec " if gemfile else ""
     server = None
-    if survey.first("config/application.rb") and (rails := survey.first("bin/rails")):
-        migrate = "ruby bin/rails db:prepare" if survey.first("config/database.yml") else ""
+    if project.first("config/application.rb") and (rails := project.first("bin/rails")):
+        migrate = "ruby bin/rails db:prepare" if project.first("config/database.yml") else ""
         server = Server("ruby bin/rails server -b 127.0.0.1 -p $PORT", rails, directory, migrate)
-    elif rack := survey.first("config.ru"):
+    elif rack := project.first("config.ru"):
         program = "puma" if re.search(r"\bpuma\b", gems) else "rackup"
         server = Server(f"{bundled}{program} -p $PORT", rack, directory)
     elif script := next(
-        (each for each in survey.existing("app.rb", "server.rb", "main.rb") if _SERVES.search(tree.text(each))), None
+        (each for each in project.existing("app.rb", "server.rb", "main.rb") if _SERVES.search(tree.text(each))), None
     ):
         server = Server(f"{bundled}ruby {relative(script, directory)}", script, directory)
-    package, site = _package(survey), None
-    if not package and (settings := survey.first("_config.yml")) and re.search(r"jekyll|github-pages", gems):
-        site = Site(survey.path("_site"), settings, "bundle exec jekyll build --destination _site")
+    package, site = _package(project), None
+    if not package and (settings := project.first("_config.yml")) and re.search(r"jekyll|github-pages", gems):
+        site = Site(project.path("_site"), settings, "bundle exec jekyll build --destination _site")
     return Program((server,) if server else (), package, site)
 
 
-def _package(survey: ProjectContext) -> Package | None:
-    tree, directory = survey.tree, survey.directory
+def _package(project: ProjectContext) -> Package | None:
+    tree, directory = project.tree, project.directory
     if not (gemspec := next(iter(matching(tree, directory, "*.gemspec")), None)):
         return None
     text = re.sub(r"(?m)^\s*#.*", "", tree.text(gemspec))
-    programs = _executables(survey, text)
+    programs = _executables(project, text)
     name = relative(gemspec, directory).removesuffix(".gemspec")
     files = [
-        relative(path, survey.path("lib")).removesuffix(".rb")
-        for path in matching(tree, survey.path("lib"), "*.rb", "*/*.rb")
+        relative(path, project.path("lib")).removesuffix(".rb")
+        for path in matching(tree, project.path("lib"), "*.rb", "*/*.rb")
     ]
     feature = next((each for each in (name, name.replace("-", "/"), name.replace("-", "_")) if each in files), None)
     feature = feature or next((each for each in files if "/" not in each), None)
@@ -78,13 +78,13 @@ def _package(survey: ProjectContext) -> Package | None:
     return Package(gemspec, install, tuple(programs), library) if programs or library else None
 
 
-def _executables(survey: ProjectContext, gemspec: str) -> list[str]:
+def _executables(project: ProjectContext, gemspec: str) -> list[str]:
     listed = re.search(r"\.executables?\s*(?:\+?=|<<|\.push\(?)\s*(.*)", gemspec)
     if not listed:
         return []
     given = re.search(r"""\.bindir\s*=\s*['"]([\w/.-]+)""", gemspec)
-    folder = survey.path(given[1] if given else "bin")
-    present = [relative(path, folder) for path in matching(survey.tree, folder, "*")]
+    folder = project.path(given[1] if given else "bin")
+    present = [relative(path, folder) for path in matching(project.tree, folder, "*")]
     if re.search(r"grep|Dir|glob|ls-files|fetch", listed[1]):
         return [each for each in present if each not in ("console", "setup")]
     return [word for word in re.findall(r"[\w.-]+", listed[1]) if word in present]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sealrun.languages.rust.cargo import DEFAULTS, forget_readers, kind_of
-from sealrun.languages.topics.project import Build, Draft, Language, ProjectContext, Proposal, lines, lock_files
+from sealrun.languages.topics.project import Build, CheckSpec, Language, ProjectContext, ProjectSpec, lines, lock_files
 from sealrun.languages.versions import Versions, at_least
 from sealrun.model import regex as re
 from sealrun.model.plan import DOWNLOADS, Environment, ImageSpec, Install, Kind, Toolchain
@@ -87,13 +87,14 @@ def members(tree: Tree, directory: str) -> list[str]:
     )
 
 
-def toolchain(survey: ProjectContext, calls: Sequence[Call] = ()) -> Toolchain:
-    tree, manifest = survey.tree, read_toml(survey.tree, survey.path("Cargo.toml"))
+def toolchain(project: ProjectContext, calls: Sequence[Call] = ()) -> Toolchain:
+    tree, manifest = project.tree, read_toml(project.tree, project.path("Cargo.toml"))
     floor = string(manifest, "package", "rust-version") or string(manifest, "workspace", "package", "rust-version")
     pin = None
     if path := next(
         filter(
-            None, (first(tree, folder, "rust-toolchain", "rust-toolchain.toml") for folder in upwards(survey.directory))
+            None,
+            (first(tree, folder, "rust-toolchain", "rust-toolchain.toml") for folder in upwards(project.directory)),
         ),
         None,
     ):
@@ -101,41 +102,41 @@ def toolchain(survey: ProjectContext, calls: Sequence[Call] = ()) -> Toolchain:
             string(read_toml(tree, path), "toolchain", "channel") if "[" in tree.text(path) else tree.text(path).strip()
         )
         pin = (channel, path) if channel else None
-    return VERSIONS.choose(survey, calls, at_least(floor, survey.path("Cargo.toml")), pin)
+    return VERSIONS.choose(project, calls, at_least(floor, project.path("Cargo.toml")), pin)
 
 
-def propose(survey: ProjectContext) -> Proposal:
-    kinds = [kind for kind in DEFAULTS if kind in (Kind.BUILD, Kind.TESTS) or not survey.has_ci]
-    if not has_tests(survey.tree, survey.directory, survey.files):
+def plan_project(project: ProjectContext) -> ProjectSpec:
+    kinds = [kind for kind in DEFAULTS if kind in (Kind.BUILD, Kind.TESTS) or not project.has_ci]
+    if not has_tests(project.tree, project.directory, project.files):
         kinds.remove(Kind.TESTS)
-    environment = _environment(survey, toolchain(survey, survey.suites(kind_of)))
-    return Proposal({"": environment}, [_draft(survey, kind) for kind in kinds], _LOOKED_FOR)
+    environment = _environment(project, toolchain(project, project.suites(kind_of)))
+    return ProjectSpec({"": environment}, [_check(project, kind) for kind in kinds], _LOOKED_FOR)
 
 
-def _draft(survey: ProjectContext, kind: Kind) -> Draft:
+def _check(project: ProjectContext, kind: Kind) -> CheckSpec:
     # CI may leave out a member that does not build here.
-    whole = survey.members and kind is not Kind.FORMAT and not (kind is Kind.BUILD and survey.has_ci)
-    return Draft(
+    whole = project.members and kind is not Kind.FORMAT and not (kind is Kind.BUILD and project.has_ci)
+    return CheckSpec(
         kind,
         "cargo",
         DEFAULTS[kind] + (" --workspace" if whole else ""),
-        survey.path("Cargo.toml"),
-        survey.directory,
+        project.path("Cargo.toml"),
+        project.directory,
         build=Build.NEEDED if kind is Kind.TESTS else Build.UNUSED,
         uses_dependencies=kind is not Kind.FORMAT,
     )
 
 
-def _environment(survey: ProjectContext, rust: Toolchain) -> Environment:
-    tree = survey.tree
-    above = [folder for folder in upwards(survey.directory)[1:] if survey.directory in members(tree, folder)]
-    roots = [survey.directory, *above]
+def _environment(project: ProjectContext, rust: Toolchain) -> Environment:
+    tree = project.tree
+    above = [folder for folder in upwards(project.directory)[1:] if project.directory in members(tree, folder)]
+    roots = [project.directory, *above]
     folders = _with_path_dependencies(tree, [*roots, *(member for root in roots for member in members(tree, root))])
     manifests = {folder: read_toml(tree, join(folder, "Cargo.toml")) for folder in folders}
     inputs = [path for folder in folders for path in existing(tree, folder, "Cargo.toml", "Cargo.lock")]
     settings = [
         path
-        for folder in upwards(survey.directory)
+        for folder in upwards(project.directory)
         for path in existing(tree, folder, ".cargo/config.toml", ".cargo/config")
     ]
     stubs = {path: _STUB for folder, manifest in manifests.items() for path in _targets(tree, folder, manifest)}
@@ -143,18 +144,18 @@ def _environment(survey: ProjectContext, rust: Toolchain) -> Environment:
         name for manifest in manifests.values() for name, spec in _dependencies(manifest) if not string(spec, "path")
     }
     fetch = "cargo fetch"
-    whole = " --workspace" if survey.members else ""
+    whole = " --workspace" if project.members else ""
     warm = [
         f"cargo {verb}{whole} --keep-going --offline >/dev/null 2>&1 || true" for verb in ("build --tests", "check")
     ]
     # They were built without the checkout's files, which are dated earlier than any build.
-    built = [shlex.quote(relative(join(root, "target/debug"), survey.directory)) for root in roots]
+    built = [shlex.quote(relative(join(root, "target/debug"), project.directory)) for root in roots]
     warm.append(f"{forget_readers(built)} || true")
     # A build script may read what these variables name, without telling cargo.
     points_at_files = any(
         table(each).get("relative") for path in settings for each in table(read_toml(tree, path), "env").values()
     )
-    locked = {string(each, "name") for each in tables(read_toml(tree, survey.first("Cargo.lock")), "package")}
+    locked = {string(each, "name") for each in tables(read_toml(tree, project.first("Cargo.lock")), "package")}
     packages = packages_needed("rust", third_party | locked) + (("python3-dev",) if "pyo3" in third_party else ())
     install = Install(
         fetch,
@@ -165,12 +166,12 @@ def _environment(survey: ProjectContext, rust: Toolchain) -> Environment:
     )
     return Environment(
         "",
-        survey.directory,
+        project.directory,
         ImageSpec((rust, *_parts(tree, settings, rust)), packages),
         install,
         ENV,
         offline_env=OFFLINE,
-        resolution=lock_files(survey, "Cargo.lock"),
+        resolution=lock_files(project, "Cargo.lock"),
     )
 
 
@@ -203,4 +204,12 @@ def _targets(tree: Tree, folder: str, manifest: Table) -> list[str]:
     return existing(tree, folder, *filter(None, names)) + matching(tree, join(folder, "src/bin"), "*.rs", "*/main.rs")
 
 
-PROJECT = Language("rust", ("Cargo.toml",), VERSIONS, propose, kind_of, has_tests, members)
+PROJECT = Language(
+    name="rust",
+    manifests=("Cargo.toml",),
+    versions=VERSIONS,
+    plan=plan_project,
+    kind_of=kind_of,
+    has_tests=has_tests,
+    members=members,
+)

@@ -17,10 +17,10 @@ _LISTENS = re.compile(
 _HAS_SUBCOMMANDS = re.compile(r"\bSubcommand\b|\.subcommand\(|args\(\)\.nth\(1\)")
 
 
-def find(survey: ProjectContext) -> Program:
-    tree, directory = survey.tree, survey.directory
+def find(project: ProjectContext) -> Program:
+    tree, directory = project.tree, project.directory
     servers, installs, programs, libraries = [], [], [], {}
-    for folder in (directory, *survey.members):
+    for folder in (directory, *project.members):
         manifest = read_toml(tree, join(folder, "Cargo.toml"))
         crate = string(manifest, "package", "name")
         is_helper = folder != directory and re.search(
@@ -51,7 +51,7 @@ def find(survey: ProjectContext) -> Program:
     install = lines(*installs, _link(directory, libraries) if libraries else None)
     return Program(
         tuple(servers),
-        Package(survey.path("Cargo.toml"), install, tuple(programs), f"{FRESH}/linked" if libraries else ""),
+        Package(project.path("Cargo.toml"), install, tuple(programs), f"{FRESH}/linked" if libraries else ""),
     )
 
 

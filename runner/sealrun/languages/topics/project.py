@@ -1,4 +1,9 @@
-"""What a stack is given, and what it gives back."""
+"""The topic `project`: how a language's projects are found, installed and checked by default.
+
+`languages/NAME/project.py` defines `PROJECT = Language(...)`. The planner calls its `plan` with a `ProjectContext`
+for each project that it finds, and gets back a `ProjectSpec`: environments, and a `CheckSpec` for each check.
+The planner then turns each `CheckSpec` into the `Step` that runs.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -26,58 +31,65 @@ class Build(Enum):
 
 
 @dataclass(frozen=True)
-class Draft:
-    """A check before it has an id."""
+class CheckSpec:
+    """A check as it was read from a manifest, a task runner or the configuration. It has no id yet."""
 
     kind: Kind
+    # The program's name, such as `ruff`. It goes into the id where a project has several checks of one kind.
     tool: str
     command: str
+    # The file that calls for this check, and the folder in which it runs.
     origin: str
     directory: str
     env: Mapping[str, str] = field(default_factory=dict)
-    # The name of one of the stack's environments; "" is the project's own.
+    # A key of `ProjectSpec.environments`.
     environment: str = ""
     build: Build = Build.UNUSED
     required: bool = True
     uses_dependencies: bool = True
+    # For a formatter: the command that rewrites the files.
     rewrite: str | None = None
     # The workspace member that it checks, if not the whole project.
     member: str | None = None
-    # The name that the configuration gives it, which its id then always has.
-    name: str = ""
-    # A build whose files the project's tests and programs may need, and do not make themselves.
+    # For a build: the project's tests and programs may need its files, and do not make them themselves.
     leaves_output: bool = False
-    # For a target of tox, make or the like: every kind that it holds, and what it may reach.
+
+    # The planner sets the rest; a language leaves them alone.
+    # A name that always goes into the id, such as the one that the configuration gives the check.
+    name: str = ""
+    # For a target of a task runner: every kind of check that it runs, and the network that it needs.
     kinds: tuple[Kind, ...] = ()
     reach: Reach = Reach.NOTHING
-    # It runs nothing itself: the draft with the same command holds it.
+    # It runs nothing itself, and repeats the result of the check with the same command.
     is_part: bool = False
+    # It is optional only because CI runs checks of these kinds.
+    covered_by: tuple[Kind, ...] = ()
 
 
 @dataclass(frozen=True)
 class ProjectContext:
-    """One project of one stack."""
+    """One project in one language, with what the rest of the repository says about it."""
 
     tree: Tree
     directory: str
+    # The folders of its workspace's members, and of other projects in the same language below it.
     members: tuple[str, ...] = ()
-    # Projects of the same stack below this one.
     nested: tuple[str, ...] = ()
-    # The checks that CI runs on it, and every call of CI and of its targets. They choose versions, never commands.
+    # The checks that CI runs on it, and every command of CI and of its targets. Use them to choose versions only.
     checks: tuple[Call, ...] = ()
     calls: tuple[CallIndex, ...] = ()
-    # What configured commands, verify.sh and make's targets run in its environment, so that their tools are installed.
+    # What configured commands, verify.sh and test targets run in its environment. Install the tools that they need.
     configured: tuple[Call, ...] = ()
-    # The same for the targets that run no tests, which may have an environment of their own.
+    # The same for the targets that run no tests; see `ProjectSpec.static_environment`.
     static: tuple[Call, ...] = ()
-    # Versions that override the project's own, and where each was given.
+    # By toolchain: a version that overrides the project's own, and where it was given.
     toolchains: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    # False where the configuration names an image, which then has none of sealrun's helper programs.
     own_image: bool = True
-    # Its CI runs a check of it. The second also counts hooks and its own targets.
+    # Whether CI checks it; whether CI, hooks or its own targets do; and the kinds of check that those run.
     has_ci: bool = False
     has_automation: bool = False
-    # The kinds of check that these run.
-    held: frozenset[Kind] = frozenset()
+    covered_kinds: frozenset[Kind] = frozenset()
 
     @cached_property
     def files(self) -> list[str]:
@@ -98,37 +110,48 @@ class ProjectContext:
 
 
 @dataclass(frozen=True)
-class Proposal:
+class ProjectSpec:
+    """How one project is installed and checked."""
+
+    # By name. "" is the project's own, and must be there. Leave each `id` empty: the planner assigns it.
     environments: Mapping[str, Environment]
-    drafts: Sequence[Draft]
-    # For each kind, what was looked for.
+    checks: Sequence[CheckSpec]
+    # By kind: what was looked for. It is shown for a kind that has no check.
     looked_for: Mapping[Kind, str]
-    # What must come before a configured `deps` command, such as installing the package manager.
+    # What must run before a configured `deps` command, such as installing the package manager.
     prepare: str = ""
-    # Variables for a target of the project's own that runs its tests.
+    # Variables for a make or just target that runs the project's tests.
     test_env: Mapping[str, str] = field(default_factory=dict)
-    # The environment for its other targets.
+    # The environment for the targets that run no tests.
     static_environment: str = ""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Language:
+    # The same as its folder under `languages/`, and its toolchain's under `images/`.
     name: str
-    # Patterns for the names of the files that make a folder a project.
+    # Patterns for the names of the files that make a folder a project, the most telling first.
     manifests: tuple[str, ...]
     versions: "Versions"
-    propose: Callable[[ProjectContext], Proposal]
-    # The kind of check that a call is, if it is one of this stack's.
+    plan: Callable[[ProjectContext], ProjectSpec]
+    # The kind of check that a command is, or None if it is no check in this language.
     kind_of: Callable[[Tree, Call], Kind | None]
+    # Whether a folder, given with its files, has tests. Without any, a folder inside another project is no project.
     has_tests: Callable[[Tree, str, Sequence[str]], bool]
     # The folders that a workspace at this folder installs with it.
     members: Callable[[Tree, str], Sequence[str]] = lambda _tree, _directory: ()
-    # A command in a workspace checks only the member that it runs in, so each has checks of its own.
+    # A command in a workspace checks only the member that it runs in, so each member has checks of its own.
     members_apart: bool = False
+    # Those of `manifests` that only list a workspace's members, such as go.work.
+    workspace_manifests: tuple[str, ...] = ()
+    # Those of `manifests` that set a subfolder apart from the project around it. By default all of them do.
+    package_manifests: tuple[str, ...] = ()
+    # Other folders under `images/` that its checks use, and whose versions the configuration may therefore set.
+    extra_toolchains: tuple[str, ...] = ()
 
 
-def lock_files(survey: ProjectContext, *names: str) -> Resolution:
-    return Resolution(tuple(f"repo/{survey.path(name)}" for name in names))
+def lock_files(project: ProjectContext, *names: str) -> Resolution:
+    return Resolution(tuple(f"repo/{project.path(name)}" for name in names))
 
 
 def lines(*commands: str | None) -> str:

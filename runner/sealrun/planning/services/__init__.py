@@ -5,14 +5,14 @@ from sealrun.model.plan import Plan
 from sealrun.planning.context import PlanContext
 
 
-def add_services(plan: Plan, scene: PlanContext) -> Plan:
-    if scene.config.services is not None:
+def add_services(plan: Plan, context: PlanContext) -> Plan:
+    if context.config.services is not None:
         from sealrun.planning.services.configured import with_configured
 
         try:
-            return with_configured(plan, scene)
+            return with_configured(plan, context)
         except UsageError:
-            if scene.tree is scene.options.base:  # the change's settings may name what only the change has
+            if context.tree is context.options.base:  # the change's settings may name what only the change has
                 return plan
             raise
     return plan

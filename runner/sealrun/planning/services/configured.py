@@ -15,10 +15,10 @@ from sealrun.tools.compose.presets import OTHER_NAMES, presets, with_stand_in
 _SHELL = ("/bin/sh", "-c")
 
 
-def with_configured(plan: Plan, scene: PlanContext) -> Plan:
-    config, config_file = scene.config, scene.config_file
+def with_configured(plan: Plan, context: PlanContext) -> Plan:
+    config, config_file = context.config, context.config_file
     named = config.services or {}
-    catalogue = _Catalogue(scene, named)
+    catalogue = _Catalogue(context, named)
     targets = sorted({"test", *Kind, *(name for step in plan.steps for name in _names(step))} - {Kind.DEPS})
     for name, settings in named.items():
         catalogue.add(name, settings)
@@ -56,13 +56,13 @@ def _runs_the_program(step: Step) -> bool:
 
 
 class _Catalogue:
-    def __init__(self, scene: PlanContext, named: dict[str, ServiceSettings]) -> None:
+    def __init__(self, context: PlanContext, named: dict[str, ServiceSettings]) -> None:
         self.services: dict[str, Service] = {}
         self.exports: dict[str, dict[str, str]] = {}
-        self._tree = scene.tree
-        self._jobs = scene.ci_jobs
+        self._tree = context.tree
+        self._jobs = context.ci_jobs
         self._named = named
-        self._file = scene.config_file
+        self._file = context.config_file
 
     def add(self, name: str, settings: ServiceSettings) -> None:
         if name in self.services:
