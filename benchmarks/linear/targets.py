@@ -14,7 +14,9 @@ from benchmarks.linear.growth import Work
 from benchmarks.linear.samples import Files
 from benchmarks.linear.trees import MemoryTree, commit
 from sealrun.checks.coverage import gather
+from sealrun.checks.extensions import PLAN_EXTENSIONS
 from sealrun.checks.measured_files import counted_files
+from sealrun.checks.sections import report_sections
 from sealrun.checks.security.findings import findings_of, located
 from sealrun.checks.security.judge import judged
 from sealrun.checks.security.own_audits import judge_own_audit
@@ -104,7 +106,12 @@ class Bench:
 
     def planner(self, tree: Tree, base: Tree | None = None) -> Planner:
         event = Event(tree.commit.sha, "main", "main", changed=tuple(tree.entries))
-        return Planner(*load_config(tree.read), {}, PlanOptions(full=True, base=base), CiOptions(event, cells="all"))
+        return Planner(
+            *load_config(tree.read),
+            {},
+            PlanOptions(PLAN_EXTENSIONS, full=True, base=base),
+            CiOptions(event, cells="all"),
+        )
 
 
 @contextmanager
@@ -216,9 +223,10 @@ def _report(bench: Bench, checks: list[Result], tree: Tree) -> None:
     changed = dict.fromkeys(tree.entries, ((1, 10**6),))
     run = Run("run", str(bench.folder), sha, sha, Verdict.FAIL, listed, Platform("1"), base=sha, changed_lines=changed)
     run = without_secrets(run, tree, None)
-    list(closing_lines(run))
+    sections = report_sections(run)
+    list(closing_lines(run, sections))
     for render in FORMATS.values():
-        render(run, Links())
+        render(run, sections, Links())
 
 
 def scan(bench: Bench, files: Files) -> Work:

@@ -2,13 +2,13 @@ import pytest
 
 from sealrun.checks.complexity import running as complexity
 from sealrun.checks.coverage import figures
+from sealrun.checks.sections import report_sections
 from sealrun.evidence.store import load_run
 from sealrun.model.measures import Diagnostics, Function, Measured
 from sealrun.reports.claims import Links
 from sealrun.reports.formats import FORMATS
-from sealrun.reports.sections import shown_sections
 from sealrun.tools.coverage_reports import Hits
-from tests.reports.runs import Runs
+from tests.reports.runs import Runs, rendered
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def run(tmp_path, monkeypatch):
 
 
 def test_the_tables(run):
-    rows = {section.title: section.rows for section in shown_sections(run)}
+    rows = {section.title: section.rows for section in report_sections(run)}
     assert rows["Coverage"] == (
         (".:coverage", "line", "25% (1 of 4)", "80%, missed"),
         (".:coverage", "branch", "not measured", "70%"),
@@ -44,7 +44,7 @@ def test_the_tables(run):
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_every_format_shows_them(run, name):
-    text = FORMATS[name](run, Links(None))
+    text = rendered(FORMATS[name], run, Links(None))
     assert [words for words in ("not measured", "knotted", "Add tests to raise line") if words not in text] == []
 
 

@@ -17,7 +17,7 @@ from sealrun.reports.claims import Links
 from sealrun.reports.markdown import markdown
 from sealrun.reports.text import closing_lines
 from sealrun.verify.baseline_comparison import _marked
-from tests.reports.runs import Runs
+from tests.reports.runs import Runs, rendered
 from tests.support import config
 
 
@@ -56,11 +56,11 @@ def test_a_new_finding_after_many_old_ones_is_new_and_is_listed_first(failed, tr
     result = listing.cut_findings(_marked(head, base, (tree, tree)))
     assert (result.novelty, len(result.findings), result.findings_left_out) == ("new", 1200, 301)
     run = runs.run(result, verdict="fail")
-    results = json.loads(sarif.sarif(run, Links()))["runs"][0]["results"]
+    results = json.loads(rendered(sarif.sarif, run, Links()))["runs"][0]["results"]
     assert [each["ruleId"] for each in results if each["baselineState"] == "new"] == ["lint/X2"]
-    for text in ("\n".join(closing_lines(run)), markdown(run), sarif.sarif(run, Links())):
+    for text in ("\n".join(rendered(closing_lines, run)), rendered(markdown, run), rendered(sarif.sarif, run, Links())):
         assert "lists 1,200 of its 1,501 findings; the others are in its log. None of them is new." in text
-    shown = list(closing_lines(run))
+    shown = list(rendered(closing_lines, run))
     assert (shown[1], shown[11]) == ("  a.py:1: fresh [X2]", "  and 1,491 more findings")
 
 
@@ -94,7 +94,7 @@ def test_the_terminal_accounts_for_every_failed_test(failed, runs):
     reports = "".join(f"_ {name} _\n_ _ _ _\nE   assert 0\n\na.py:1: AssertionError\n" for name in names)
     result = failed("tests", reports + failures([*names, "test_nowhere"]))
     assert [each.rule for each in result.findings] == names
-    lines = closing_lines(runs.run(replace(result, tests=Counts(293, 4)), verdict="fail"))
+    lines = rendered(closing_lines, runs.run(replace(result, tests=Counts(293, 4)), verdict="fail"))
     assert any(line.endswith("a.py::test_nowhere; 1 that the log does not name apart") for line in lines)
 
 
@@ -102,7 +102,7 @@ def test_sarif_keeps_within_what_code_scanning_takes(runs, monkeypatch):
     monkeypatch.setattr(sarif, "MOST_RESULTS", 3)
     found = [Finding("a.py", 1, None, "error", "x", 1, novelty=novelty) for novelty in ["existing"] * 4 + ["new"]]
     run = runs.run(runs.check("lint", "failed", findings=tuple(found)), verdict="fail")
-    document = json.loads(sarif.sarif(run, Links()))["runs"][0]
+    document = json.loads(rendered(sarif.sarif, run, Links()))["runs"][0]
     assert [each["baselineState"] for each in document["results"]] == ["new", "unchanged", "unchanged"]
     assert "2 more results" in json.dumps(document["invocations"])
 

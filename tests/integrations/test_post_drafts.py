@@ -6,7 +6,7 @@ import pytest
 
 from sealrun.reports.pr import drafts
 from tests.engines import listening
-from tests.reports.runs import COMMIT, PUBLISHED, Runs
+from tests.reports.runs import COMMIT, PUBLISHED, Runs, rendered
 from tests.support import ROOT
 
 TOKEN = "stand-in-token"
@@ -28,7 +28,7 @@ def github():
 
 @pytest.fixture
 def drafted(tmp_path):
-    return json.loads(drafts(Runs(tmp_path).eventful(), PUBLISHED))
+    return json.loads(rendered(drafts, Runs(tmp_path).eventful(), PUBLISHED))
 
 
 @pytest.fixture

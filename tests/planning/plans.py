@@ -1,5 +1,6 @@
 """Short ways to ask what a tree's plan is."""
 
+from sealrun.checks.extensions import PLAN_EXTENSIONS
 from sealrun.ci.inspection import inspect
 from sealrun.config.load import load_config
 from sealrun.model.plan import Kind
@@ -54,7 +55,7 @@ class Defaults(Planned):
     def __init__(self, repo, *file_sets, ci=(), hooks=(), versions=({},), matrix=None, full=False, add=None):
         with repo.commit(joined(file_sets)).tree() as tree:
             config, name = load_config(tree.read)
-            context = PlanContext(tree, config, name or ".sealrun.yml", PlanOptions(full))
+            context = PlanContext(tree, config, name or ".sealrun.yml", PlanOptions(PLAN_EXTENSIONS, full))
             jobs = [Job("test", in_ci=True, versions=each) for each in versions]
             found = [inspect(tree, script, ".", {}, job=job) for job in jobs for script in ci]
             facts = CiFacts(

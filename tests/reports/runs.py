@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import asdict, replace
 
+from sealrun.checks.sections import report_sections
 from sealrun.model.plan import Kind
 from sealrun.model.run import Artifact, Attempt, Evidence, Finding, JudgeChange, Platform, Result, Run, Status, Verdict
 from sealrun.model.text import to_json
@@ -11,6 +12,11 @@ from sealrun.reports.claims import Links
 COMMIT = "c0ffee" + "0" * 34
 URL = "https://ci.example.com/runs/7"
 PUBLISHED = Links(URL)
+
+
+def rendered(render, run, *arguments):
+    """The run in a format, with the sections that sealrun gives it."""
+    return render(run, report_sections(run), *arguments)
 
 
 class Runs:

@@ -21,7 +21,7 @@ from sealrun.reports.html import html
 from sealrun.reports.junit import junit
 from sealrun.reports.pr import drafts
 from sealrun.reports.sarif import sarif
-from tests.reports.runs import PUBLISHED, URL, Runs
+from tests.reports.runs import PUBLISHED, URL, Runs, rendered
 from tests.reports.test_sanitising import PIECES
 
 MARKUP = ["</script>", "<!--", "</code>", "</details>", "]]>", "&", '"', "%0A", ",", "\0", "\uffff", "{0}", "../", ")"]
@@ -43,18 +43,22 @@ def tags_in(text):
 
 
 def junit_outcomes(run):
-    suites = JUnitXml.fromstring(junit(run, PUBLISHED).encode())
+    suites = JUnitXml.fromstring(rendered(junit, run, PUBLISHED).encode())
     return {case.name: "".join(type(each).__name__ for each in case.result) for suite in suites for case in suite}
 
 
 def commands(run):
-    return [match.groups() for line in annotations(run, PUBLISHED).splitlines() if (match := COMMAND.fullmatch(line))]
+    return [
+        match.groups()
+        for line in rendered(annotations, run, PUBLISHED).splitlines()
+        if (match := COMMAND.fullmatch(line))
+    ]
 
 
 @pytest.mark.parametrize("render", [html, junit, sarif, job_summary, drafts])
 def test_every_field_is_shown_with_its_evidence(runs, render):
     run = runs.eventful()
-    text = render(run, PUBLISHED)
+    text = rendered(render, run, PUBLISHED)
     words = ["flaky", "test_wobbles", "test_unsteady", "test_broken", "first-attempt", "trace.zip", "a" * 64]
     words += ["test_gone.py", "A remark.", "partial", "untrusted", "sum is off", run.checks[1].evidence.sha256]
     assert [word for word in [*words, f"{URL}/logs/tests.log"] if word not in text] == []
@@ -67,7 +71,7 @@ def test_every_field_is_shown_with_its_evidence(runs, render):
 @given(text=HOSTILE)
 def test_no_format_holds_a_command_or_breaks_its_syntax(runs, text):
     run = runs.saying(text)
-    shown = {render: render(run, PUBLISHED) for render in (html, junit, sarif, drafts, job_summary)}
+    shown = {render: rendered(render, run, PUBLISHED) for render in (html, junit, sarif, drafts, job_summary)}
     for output in shown.values():
         assert not {each for each in set(output) if unicodedata.category(each) in ("Cc", "Cs", "Zl")} - set("\n\t")
         assert not re.search(r"##(vso)?\[|^\s*::", output, re.MULTILINE)
@@ -80,7 +84,7 @@ def test_no_format_holds_a_command_or_breaks_its_syntax(runs, text):
 @settings(max_examples=60)
 @given(text=HOSTILE)
 def test_no_markup_gets_into_a_comment(runs, text):
-    drafted = json.loads(drafts(runs.saying(text), PUBLISHED))
+    drafted = json.loads(rendered(drafts, runs.saying(text), PUBLISHED))
     for part in (drafted["comment"], drafted["review"], *drafted["review"]["comments"]):
         page = MarkdownIt("commonmark").enable("table").render(part["body"])
         ours = {"h3", "p", "a", "ul", "li", "strong", "code", "pre", "details", "summary"}
@@ -93,7 +97,7 @@ def test_no_markup_gets_into_a_comment(runs, text):
 @given(text=HOSTILE)
 def test_each_annotation_is_one_command_of_ours(runs, text):
     run = runs.saying(text)
-    lines = annotations(run, PUBLISHED).splitlines()
+    lines = rendered(annotations, run, PUBLISHED).splitlines()
     assert len(lines) == len(commands(run)) == 6
     assert "##[" not in "".join(lines)
 
@@ -113,7 +117,7 @@ def test_a_noisy_check_leaves_annotations_for_the_others(runs):
     found = commands(run)
     assert [level for level, *_ in found] == ["error"] * 10
     assert (found[0][2][:4], found[2][2][:13]) == ("FAIL", ".:tests error")
-    assert "91 more annotations" in annotations(run, PUBLISHED)
+    assert "91 more annotations" in rendered(annotations, run, PUBLISHED)
 
 
 def test_huge_runs_stay_within_githubs_limits(runs):
@@ -121,8 +125,8 @@ def test_huge_runs_stay_within_githubs_limits(runs):
     failed = runs.check(status="failed", log=("語" * 100 + "\n") * 40, findings=findings)
     checks = [replace(failed, id=f"p{number}:tests") for number in range(40)] + [runs.check("lint")] * 500
     run = runs.run(*checks, verdict="fail", subject="`" * 9999, judge_changes=(JudgeChange("x" * 99, "a", "b"),) * 999)
-    comment = json.loads(drafts(run, PUBLISHED))["comment"]["body"]
-    for text, limit in ((comment, 65_536), (job_summary(run, PUBLISHED), SUMMARY_LIMIT)):
+    comment = json.loads(rendered(drafts, run, PUBLISHED))["comment"]["body"]
+    for text, limit in ((comment, 65_536), (rendered(job_summary, run, PUBLISHED), SUMMARY_LIMIT)):
         assert len(text.encode()) <= limit
         assert text.count("<details") == text.count("</details>")
         assert all(part in text for part in ("sealrun: fail", "p39:tests", "Changes to the judge", "did not fit"))
@@ -133,7 +137,7 @@ def test_a_check_with_no_verdict_is_never_green(runs, status):
     run = runs.run(runs.check("lint"), runs.check(status=status), verdict="incomplete")
     assert junit_outcomes(run) == {"verdict": "Error", ".:lint": "", ".:tests": "Error"}
     assert [level for level, *_ in commands(run)] == ["error", "error"]
-    (document,) = json.loads(sarif(run, PUBLISHED))["runs"]
+    (document,) = json.loads(rendered(sarif, run, PUBLISHED))["runs"]
     assert [each["ruleId"] for each in document["results"]] == [f"sealrun/{status}", "sealrun/incomplete"]
     assert document["invocations"][0]["executionSuccessful"] is False
 
@@ -142,7 +146,7 @@ def test_an_incomplete_verdict_is_red_though_every_check_passed(runs):
     run = runs.run(runs.check("lint"), verdict="incomplete", reasons=("no test command",))
     assert junit_outcomes(run)["verdict"] == "Error"
     assert commands(run)[0][0] == "error"
-    assert [each["level"] for each in json.loads(sarif(run, PUBLISHED))["runs"][0]["results"]] == ["error"]
+    assert [each["level"] for each in json.loads(rendered(sarif, run, PUBLISHED))["runs"][0]["results"]] == ["error"]
 
 
 def test_an_optional_failure_is_neither_red_nor_green(runs):
@@ -153,7 +157,7 @@ def test_an_optional_failure_is_neither_red_nor_green(runs):
 
 
 def test_a_sarif_result_names_its_source_and_its_log_line(runs):
-    (document,) = json.loads(sarif(runs.eventful(), PUBLISHED))["runs"]
+    (document,) = json.loads(rendered(sarif, runs.eventful(), PUBLISHED))["runs"]
     result = next(each for each in document["results"] if each["ruleId"] == "tests/E1")
     places = [each["physicalLocation"] for each in (*result["locations"], *result["relatedLocations"])]
     assert [(each["artifactLocation"], each["region"]["startLine"]) for each in places] == [
@@ -175,7 +179,7 @@ def test_a_pass_falls_with_its_log(runs, damage):
 def test_links_stay_under_the_evidence_url(runs):
     assert Links(f"{URL}/").to("../../a b).log", 3) == f"{URL}/a%20b%29.log#L3"
     assert Links().to("javascript:x") == "javascript%3Ax"
-    assert f"[log]({URL}/logs/tests.log)" in FORMATS["markdown"](runs.run(runs.check()), PUBLISHED)
+    assert f"[log]({URL}/logs/tests.log)" in rendered(FORMATS["markdown"], runs.run(runs.check()), PUBLISHED)
 
 
 def test_junit_has_a_suite_for_each_part_of_a_step_and_repeats_no_test(runs):
@@ -183,9 +187,10 @@ def test_junit_has_a_suite_for_each_part_of_a_step_and_repeats_no_test(runs):
     part = runs.check("lint", "failed", part_of=whole.id)
     run = runs.run(whole, part, verdict="fail")
     suites = {
-        suite.name: [case.name for case in suite] for suite in JUnitXml.fromstring(junit(run, PUBLISHED).encode())
+        suite.name: [case.name for case in suite]
+        for suite in JUnitXml.fromstring(rendered(junit, run, PUBLISHED).encode())
     }
     assert (suites[whole.id], suites[part.id]) == ([whole.id, "test_a"], [part.id])
     assert junit_outcomes(run)[part.id] == "Failure"
-    checks = json.loads(sarif(run, PUBLISHED))["runs"][0]["properties"]["checks"]
+    checks = json.loads(rendered(sarif, run, PUBLISHED))["runs"][0]["properties"]["checks"]
     assert [each["partOf"] for each in checks] == [None, whole.id]

@@ -7,7 +7,7 @@ from sealrun.model.run import Finding
 from sealrun.reports import html_logs
 from sealrun.reports.claims import Links
 from sealrun.reports.html import html
-from tests.reports.runs import Runs
+from tests.reports.runs import Runs, rendered
 
 pytestmark = pytest.mark.browser
 
@@ -42,7 +42,7 @@ def show(browser, tmp_path):
     page.on("request", lambda request: request.is_navigation_request() or problems.append(request.url))
 
     def open_report(run, fragment=""):
-        (tmp_path / "report.html").write_text(html(run, Links()), encoding="utf-8")
+        (tmp_path / "report.html").write_text(rendered(html, run, Links()), encoding="utf-8")
         page.goto((tmp_path / "report.html").as_uri() + fragment)
         return page
 

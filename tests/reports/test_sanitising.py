@@ -13,6 +13,7 @@ from sealrun.model.plan import Kind
 from sealrun.model.run import Evidence, Finding, JudgeChange, Platform, Result, Run, Status, Verdict
 from sealrun.model.text import inert, to_json
 from sealrun.reports.markdown import markdown
+from tests.reports.runs import rendered
 
 PIECES = [
     "\x1b",
@@ -94,7 +95,7 @@ def test_neither_a_terminal_nor_a_ci_runner_finds_a_command(text):
 
 @given(text=HOSTILE)
 def test_no_markup_gets_into_the_markdown(tmp_path, text):
-    blocks = MarkdownIt("commonmark").enable("table").parse(markdown(run_with(text, tmp_path)))
+    blocks = MarkdownIt("commonmark").enable("table").parse(rendered(markdown, run_with(text, tmp_path)))
     tokens = [token for block in blocks for token in (block, *(block.children or []))]
     assert not [token for token in tokens if token.type in ("html_block", "html_inline", "image")]
     assert {token.attrs["href"] for token in tokens if token.type == "link_open"} == {"log"}

@@ -1,23 +1,43 @@
-"""Which function runs a step that measures."""
+"""Chooses the function that runs a step. A check is imported only by a run that has it."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
-from sealrun.checks.complexity.running import run_complexity
-from sealrun.checks.coverage.running import run_coverage
-from sealrun.checks.coverage.suite import Ran, run_suite
-from sealrun.checks.diagnostics.running import run_diagnostics
-from sealrun.model.measures import Role
+from sealrun.execution.checks import run_check
+from sealrun.execution.runners import Runner
+from sealrun.model.measures import Measure, Role
 from sealrun.model.plan import Step
 
 
-def measuring(step: Step, plain: Callable[..., Ran]) -> Callable[..., Ran]:
-    assert step.measure
-    role = step.measure.role
-    if role is Role.SUITE:
+def runner_for(step: Step) -> Runner:
+    if step.measure:
+        return _measuring(step, step.measure, runner_for(replace(step, measure=None)))
+    if step.scan:
+        from sealrun.checks.security.scan import run_scan
+
+        return run_scan
+    if step.launch:
+        from sealrun.checks.runtime.running import run_launch
+
+        return run_launch
+    return run_check
+
+
+def _measuring(step: Step, measure: Measure, plain: Runner) -> Runner:
+    if measure.role is Role.SUITE:
+        from sealrun.checks.coverage.suite import run_suite
+
         return partial(run_suite, plain)
-    if role is Role.DIAGNOSTICS:
+    if measure.role is Role.DIAGNOSTICS:
+        from sealrun.checks.diagnostics.running import run_diagnostics
+
         return run_diagnostics
-    if step.command != step.measure.command:
+    if step.command != measure.command:  # the configuration replaced it
         return plain
-    return run_coverage if role is Role.COVERAGE else run_complexity
+    if measure.role is Role.COVERAGE:
+        from sealrun.checks.coverage.running import run_coverage
+
+        return run_coverage
+    from sealrun.checks.complexity.running import run_complexity
+
+    return run_complexity

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 
+from sealrun.checks.sections import report_sections
 from sealrun.cli.output import COLOURS, emit_json, interactive, say, warn
 from sealrun.execution.context import Observer
 from sealrun.model.plan import Kind, Plan
@@ -67,6 +68,6 @@ def _print_run(run: Run) -> None:
     width = max((len(one_line(each.id)) for each in shown), default=0)
     for result in shown:
         say(result_line(result, width), COLOURS.get(result.status))
-    for line in closing_lines(run):
+    for line in closing_lines(run, report_sections(run)):
         say(line)
     say(verdict_line(run), COLOURS[run.verdict])

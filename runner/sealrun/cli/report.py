@@ -33,6 +33,7 @@ def command(name: str | None, form: str | None, out: Path | None, evidence_url: 
     RUN is an id, a folder or a bundle, and defaults to the latest. It exits 0 whatever the verdict.
     """
     from sealrun import api
+    from sealrun.checks.sections import report_sections
     from sealrun.reports.audit import audited
     from sealrun.reports.claims import Links
     from sealrun.reports.github import job_summary
@@ -48,7 +49,9 @@ def command(name: str | None, form: str | None, out: Path | None, evidence_url: 
     if out:
         _write(run, out, text, "w", "Pass --out")
     if form == "github" and (summary_file := os.environ.get("GITHUB_STEP_SUMMARY")):
-        _write(run, Path(summary_file), job_summary(run, links), "a", "Set GITHUB_STEP_SUMMARY to")
+        _write(
+            run, Path(summary_file), job_summary(run, report_sections(run), links), "a", "Set GITHUB_STEP_SUMMARY to"
+        )
     if as_json and (out or form not in _ALREADY_JSON):
         result = {"out": str(out.resolve())} if out else {"content": text}
         emit_json({"run_id": run.run_id, "verdict": run.verdict, "format": form, **result})

@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-from sealrun.checks.coverage.trace import Trace
 from sealrun.ci.reading import Finished
 from sealrun.config.access import Access
 from sealrun.config.host import HostSettings
@@ -19,8 +18,10 @@ from sealrun.evidence.store import log_names
 from sealrun.execution.cache.layers import LayerCache
 from sealrun.execution.cache.snapshots import stacked_layer, whole_layer
 from sealrun.execution.jobs.support import CiSupport
+from sealrun.execution.probes import Trace
 from sealrun.execution.registries import Registries, registries
 from sealrun.execution.results import masked
+from sealrun.execution.runners import Runner
 from sealrun.execution.slots import Slots
 from sealrun.model.ci import Origin
 from sealrun.model.errors import InterruptError, TransientError
@@ -81,6 +82,8 @@ class Context:
     # The head's code under the base's scripts and settings, in an untrusted run that changes them.
     base_snapshot: Snapshot | None
     slots: Slots
+    # Chooses the function that runs a step: a scan or a coverage check has its own.
+    runner_for: Callable[[Step], Runner]
     # By environment: the lock files to install from, in a replay; and those that this run's installs left.
     pinned: Mapping[str, Mapping[str, bytes]] = field(default_factory=dict)
     resolved: dict[str, Mapping[str, bytes]] = field(default_factory=dict)

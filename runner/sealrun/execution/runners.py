@@ -1,39 +1,24 @@
-"""Which function runs and judges a step."""
+"""The interface of a function that runs one step and decides its status."""
 
-from dataclasses import replace
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from sealrun.engine.protocol import Layer
-from sealrun.execution.checks import run_check
-from sealrun.execution.context import Context
 from sealrun.model.plan import Environment, Step
 from sealrun.model.run import Result
+
+if TYPE_CHECKING:
+    from sealrun.execution.context import Context
 
 
 class Runner(Protocol):
     def __call__(
         self,
-        context: Context,
+        context: "Context",
         step: Step,
         environment: Environment,
         layers: tuple[Layer, ...],
         *,
         keep: bool,
         attempt: int = 1,
-    ) -> tuple[Result, Layer | None]: ...
-
-
-def runner_for(step: Step) -> Runner:
-    if step.measure:
-        from sealrun.checks.runners import measuring
-
-        return measuring(step, runner_for(replace(step, measure=None)))
-    if step.scan:
-        from sealrun.checks.security.scan import run_scan
-
-        return run_scan
-    if step.launch:
-        from sealrun.checks.runtime.running import run_launch
-
-        return run_launch
-    return run_check
+    ) -> tuple[Result, Layer | None]:
+        """Runs the step on `layers`. With `keep` it also returns the workspace, for later steps to start from."""

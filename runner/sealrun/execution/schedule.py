@@ -19,7 +19,6 @@ from sealrun.execution.jobs.rounds import next_round
 from sealrun.execution.jobs.scheduling import Entry, JobSchedule
 from sealrun.execution.machine import foreseen
 from sealrun.execution.results import error_result, part_result, rejected_result, result_of, unsupported_result
-from sealrun.execution.runners import runner_for
 from sealrun.model import interruption
 from sealrun.model.errors import SealrunError
 from sealrun.model.plan import Kind, Plan, Step
@@ -222,9 +221,8 @@ class Schedule:
             if self._recall:
                 self._recall.reuse.installed(step, resolved_in)
             return result
-        check = partial(
-            runner_for(step), self._context, step, environment, self.layers_for(step), keep=step.id in self._built_on
-        )
+        runner = self._context.runner_for(step)
+        check = partial(runner, self._context, step, environment, self.layers_for(step), keep=step.id in self._built_on)
         result, layer = check()
         if self.plan.confirm and step.kind is Kind.TESTS:
             result, layer = confirm((result, layer), lambda attempt: check(attempt=attempt))

@@ -12,10 +12,26 @@ if TYPE_CHECKING:
     from sealrun.config.schema import Config
 
 
+Extension = Callable[[Plan, "PlanContext"], Plan]
+
+
+@dataclass(frozen=True)
+class PlanExtensions:
+    """How the checks under `sealrun.checks` add their steps, once a plan has the projects' own."""
+
+    # These run first, in order. Their steps may start an application, and are prepared for that afterwards.
+    checks: tuple[Extension, ...]
+    # These run next, and may attach to any step so far, as coverage does to a test suite.
+    measures: tuple[Extension, ...]
+    # Whether they have a step for a commit that has no project, such as a static site to serve.
+    has_own_steps: Callable[["PlanContext"], bool]
+
+
 @dataclass(frozen=True)
 class PlanOptions:
-    """What the command line asks for."""
+    """What the caller asks for."""
 
+    extensions: PlanExtensions
     full: bool = False
     # The kinds that --only names, by kind or by a check's id.
     named: frozenset[Kind] = frozenset()
@@ -35,6 +51,3 @@ class PlanContext:
 
     def asks_for(self, kind: Kind) -> bool:
         return self.options.full or kind in self.options.named
-
-
-Extension = Callable[[Plan, PlanContext], Plan]

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import product
 
-from sealrun.checks.runtime.extension import stands_alone
 from sealrun.ci.inspection import inspect
 from sealrun.ci.inspection.found import Label
 from sealrun.languages.call_index import CallIndex
@@ -86,7 +85,7 @@ class _DefaultPlanner:
         for versions in product(*matrix.values()):
             for cell in self._cells(dict(zip(matrix, versions, strict=True))):
                 cells.setdefault((cell.project, cell.language, cell.cell), cell)
-        if not (cells or ci.present or ci.hooks or stands_alone(self._context)):
+        if not (cells or ci.present or ci.hooks or self._context.options.extensions.has_own_steps(self._context)):
             *names, last = (each.name.capitalize() for each in languages())
             raise NoProjectError(
                 f"no known stack: the commit has no {', '.join(names)} or {last} project",

@@ -27,12 +27,12 @@ from sealrun.tools.tasks.shared_budget import overrun_notes
 def make_plan(
     tree: Tree,
     config: Config,
-    config_file: str = "",
+    config_file: str,
+    options: PlanOptions,
     matrix: Matrix | None = None,
-    options: PlanOptions | None = None,
     ci_options: CiOptions | None = None,
 ) -> Plan:
-    context = PlanContext(tree, config, config_file or ".sealrun.yml", options or PlanOptions())
+    context = PlanContext(tree, config, config_file or ".sealrun.yml", options)
     ci_options, matrix = ci_options or CiOptions(), matrix or {}
     event = ci_options.event or event_for(tree.repository, tree.commit)
     fetch = Remotes(tree.repository, ci_options.hosts).fetch

@@ -4,13 +4,13 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 
-from sealrun.checks.coverage.selection import in_step, suites_of
 from sealrun.config.values import parse_kind
 from sealrun.model import regex as re
 from sealrun.model.ci import CiEntry, CiJob, Disposition
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind, Plan, Step
 from sealrun.planning.cover import with_uncovered_required
+from sealrun.planning.coverage_selection import reconcile_coverage, suites_of
 from sealrun.planning.former_ids import absent_install_note
 from sealrun.planning.splitting import Splitter
 
@@ -40,7 +40,7 @@ def select(plan: Plan, only: Sequence[str], skip: Sequence[str]) -> Plan:
     deps_named = any(step.kind is Kind.DEPS and step.id in named for step in plan.steps)
     entries = tuple(_left_out(each, reasons[each.check]) if each.check in reasons else each for each in plan.ci)
     plan = replace(plan, steps=steps, ci=entries, deps_suffice=deps_named)
-    return in_step(with_uncovered_required(plan, chosen=bool(only)))
+    return reconcile_coverage(with_uncovered_required(plan, chosen=bool(only)))
 
 
 def kinds_named(names: Sequence[str]) -> frozenset[Kind]:

@@ -4,16 +4,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
-from sealrun.checks.extensions import EXTENSIONS
 from sealrun.config.schema import Config
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind, Plan, Step
+from sealrun.planning.applications import prepare_applications
 from sealrun.planning.check_settings import CheckSettings, is_install, kinds_of
 from sealrun.planning.compiler_caches import with_warm_caches
 from sealrun.planning.context import PlanContext
 from sealrun.planning.cover import with_uncovered_required
 from sealrun.planning.inputs import narrow_to_inputs
 from sealrun.planning.mixed_steps import with_mixed_steps_split
+from sealrun.planning.services import add_services
+from sealrun.planning.unchecked import add_unchecked
 from sealrun.tools.files import within
 
 
@@ -29,7 +31,9 @@ def finish_plan(plan: Plan, context: PlanContext) -> Plan:
         return settings.applied(step)
 
     plan = replace(plan, steps=tuple(map(settled, settings.with_own_checks())))
-    for extend in EXTENSIONS:
+    extensions = context.options.extensions
+    # Services come after every step that may get them.
+    for extend in (*extensions.checks, prepare_applications, *extensions.measures, add_services, add_unchecked):
         known = {step.id for step in plan.steps}
         plan = extend(plan, context)
         plan = replace(plan, steps=tuple(step if step.id in known else settled(step) for step in plan.steps))

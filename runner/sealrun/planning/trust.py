@@ -28,11 +28,11 @@ class Planner:
     config: Config
     config_file: str
     matrix: Matrix
-    options: PlanOptions = field(default_factory=PlanOptions)
+    options: PlanOptions
     ci_options: CiOptions = field(default_factory=CiOptions)
 
     def plan(self, tree: Tree) -> Plan:
-        return make_plan(tree, self.config, self.config_file, self.matrix, self.options, self.ci_options)
+        return make_plan(tree, self.config, self.config_file, self.options, self.matrix, self.ci_options)
 
     def for_base(self) -> "Planner":
         """The base's jobs go by how their own earlier jobs ended, where those have run."""

@@ -1,6 +1,7 @@
 """What the exported formats say of a run, and where the proof of each claim lies."""
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from urllib.parse import quote
@@ -10,7 +11,7 @@ from sealrun.model.run import Attempt, Evidence, Finding, Result, Run, Status
 from sealrun.model.text import listing
 from sealrun.reports import summary
 from sealrun.reports.next_steps import next_steps
-from sealrun.reports.sections import shown_sections
+from sealrun.reports.sections import Section, with_content
 
 _NOVELTY = {"new": "new in this change", "existing": "already fails on the base"}
 _COMMAND_START = re.compile(r"#(?=#)|(?<!\S):(?=:)")
@@ -100,10 +101,10 @@ def particulars(result: Result, links: Links) -> list[str]:
     return lines
 
 
-def topics(run: Run, most_rows: int) -> list[tuple[str, str]]:
+def topics(run: Run, sections: Sequence[Section], most_rows: int) -> list[tuple[str, str]]:
     """Each section, and the next steps, as a title and plain text."""
-    texts = [(each.title, "\n".join(each.lines(most_rows))) for each in shown_sections(run)]
-    steps = next_steps(run)
+    texts = [(each.title, "\n".join(each.lines(most_rows))) for each in with_content(sections)]
+    steps = next_steps(run, sections)
     return [*texts, *([("Next steps", "\n".join(f"- {step}" for step in steps))] if steps else [])]
 
 

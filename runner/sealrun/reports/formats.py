@@ -1,6 +1,6 @@
 """Every format that a run can be exported in. Each expects a run that `audited` has passed over."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 
 from sealrun.model.run import Run
@@ -13,19 +13,19 @@ from sealrun.reports.markdown import markdown
 from sealrun.reports.next_steps import next_steps
 from sealrun.reports.pr import drafts
 from sealrun.reports.sarif import sarif
-from sealrun.reports.sections import shown_sections
+from sealrun.reports.sections import Section, with_content
 
 
-def _json(run: Run, links: Links) -> str:
+def _json(run: Run, sections: Sequence[Section], links: Links) -> str:
     added = {
         "evidence_url": links.base and links.to(""),
-        "sections": [asdict(each) for each in shown_sections(run)],
-        "next_steps": next_steps(run),
+        "sections": [asdict(each) for each in with_content(sections)],
+        "next_steps": next_steps(run, sections),
     }
     return to_json(asdict(run) | {name: value for name, value in added.items() if value})
 
 
-FORMATS: dict[str, Callable[[Run, Links], str]] = {
+FORMATS: dict[str, Callable[[Run, Sequence[Section], Links], str]] = {
     "html": html,
     "markdown": markdown,
     "json": _json,

@@ -1,6 +1,6 @@
 """GitHub Actions: annotations and the job summary. The only output that holds workflow commands on purpose."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
@@ -9,6 +9,7 @@ from sealrun.model.text import inert
 from sealrun.reports import claims, summary
 from sealrun.reports.claims import Links
 from sealrun.reports.overview import overview
+from sealrun.reports.sections import Section
 
 MOST_OF_A_LEVEL = 10
 SUMMARY_LIMIT = 1024 * 1024
@@ -33,17 +34,19 @@ class _Annotation:
         return f"::{self.level} {listed}::{inert(self.message)[:_LONGEST_MESSAGE].translate(_MESSAGE_ESCAPES)}"
 
 
-def job_summary(run: Run, links: Links) -> str:
+def job_summary(run: Run, sections: Sequence[Section], links: Links) -> str:
     # The limit is the step's, so leave room for what else the step writes.
-    return overview(run, links, SUMMARY_LIMIT // 2)
+    return overview(run, sections, links, SUMMARY_LIMIT // 2)
 
 
-def annotations(run: Run, links: Links) -> str:
+def annotations(run: Run, sections: Sequence[Section], links: Links) -> str:
     """GitHub drops all past the tenth of a level, so the verdict leads and the checks take turns."""
     in_order = sorted(summary.wholes(run), key=lambda each: (not each.required, each.status is not Status.FAILED))
     turns = zip_longest(*(_of_check(each, links) for each in in_order), _of_judge(run))
     notes = (_Annotation("notice", "sealrun: note", remark) for remark in summary.remarks(run))
-    topics = [_Annotation("notice", f"sealrun: {title}", text) for title, text in claims.topics(run, _MOST_ROWS)]
+    topics = [
+        _Annotation("notice", f"sealrun: {title}", text) for title, text in claims.topics(run, sections, _MOST_ROWS)
+    ]
     # The next steps come last among the topics, and are the last that should be dropped.
     wanted = [_of_verdict(run), *topics[-1:], *topics[:-1], *filter(None, chain.from_iterable(turns)), *notes]
     shown = [

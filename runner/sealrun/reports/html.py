@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+from collections.abc import Sequence
 from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
@@ -15,7 +16,7 @@ from sealrun.reports import claims, summary
 from sealrun.reports.claims import Links
 from sealrun.reports.html_logs import PageLog, page_logs
 from sealrun.reports.next_steps import next_steps
-from sealrun.reports.sections import shown_sections
+from sealrun.reports.sections import Section, with_content
 
 _ICONS = {"pass": "✓", "passed": "✓", "fail": "✕", "failed": "✕", "incomplete": "!", "error": "!", "blocked": "!"}
 _JSON_ESCAPES = {"<": r"\u003c", "##": r"\u0023\u0023", "::": r"\u003a\u003a"}
@@ -23,7 +24,7 @@ _TICK_STEPS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600
 _MOST_TICKS = 6
 
 
-def html(run: Run, links: Links) -> str:
+def html(run: Run, sections: Sequence[Section], links: Links) -> str:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, finalize=_as_text, trim_blocks=True, lstrip_blocks=True
     )
@@ -48,8 +49,8 @@ def html(run: Run, links: Links) -> str:
         absent=[each for each in run.checks if each.status is Status.NOT_APPLICABLE],
         images={each.image: each for each in run.checks if each.image},
         hosts=sorted({f"{host.host} ({host.outcome})" for each in run.checks for host in each.hosts}),
-        sections=shown_sections(run),
-        next_steps=next_steps(run),
+        sections=with_content(sections),
+        next_steps=next_steps(run, sections),
         span=span,
         ticks=_ticks(span),
         icons=_ICONS,

@@ -1,5 +1,6 @@
 """JUnit XML: a suite for each check, and one for the verdict, so that no reader takes a doubt for a pass."""
 
+from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from sealrun.model import regex as re
@@ -7,6 +8,7 @@ from sealrun.model.run import Result, Run, Status, Verdict
 from sealrun.model.text import printable
 from sealrun.reports import claims, summary
 from sealrun.reports.claims import Links
+from sealrun.reports.sections import Section
 
 _NON_CHARACTERS = re.compile("[\ufffe\uffff]")
 _EXCERPT_LINES = 100
@@ -14,9 +16,9 @@ _MOST_ROWS = 200
 _TAGS = {Status.FAILED: "failure", Status.ERROR: "error", Status.BLOCKED: "error"}
 
 
-def junit(run: Run, links: Links) -> str:
+def junit(run: Run, sections: Sequence[Section], links: Links) -> str:
     root = Element("testsuites", name="sealrun", time=f"{run.seconds:.2f}")
-    _verdict_suite(root, run, links)
+    _verdict_suite(root, run, sections, links)
     for result in run.checks:
         if result.status is not Status.NOT_APPLICABLE:
             _check_suite(root, run, result, links)
@@ -45,7 +47,7 @@ def _properties(suite: Element, **values: object) -> None:
             _add(holder, "property", name=name, value=str(value).lower() if isinstance(value, bool) else str(value))
 
 
-def _verdict_suite(root: Element, run: Run, links: Links) -> None:
+def _verdict_suite(root: Element, run: Run, sections: Sequence[Section], links: Links) -> None:
     suite = _add(root, "testsuite", name="sealrun", time="0")
     _properties(
         suite,
@@ -65,7 +67,7 @@ def _verdict_suite(root: Element, run: Run, links: Links) -> None:
     elif run.partial:
         _add(case, "skipped", message=claims.headline(run))
     judge = [f"Change to the judge: {summary.judge_line(change)}" for change in run.judge_changes]
-    topics = [f"\n{title}:\n{text}" for title, text in claims.topics(run, _MOST_ROWS)]
+    topics = [f"\n{title}:\n{text}" for title, text in claims.topics(run, sections, _MOST_ROWS)]
     lines = [claims.headline(run), *claims.caveats(run), *judge, *summary.remarks(run), *topics]
     _add(case, "system-out", "\n".join(lines))
 

@@ -10,7 +10,7 @@ from sealrun.model.text import inert, one_line
 from sealrun.reports import claims, summary
 from sealrun.reports.claims import Links
 from sealrun.reports.next_steps import next_steps
-from sealrun.reports.sections import Section, shown_sections
+from sealrun.reports.sections import Section, with_content
 
 _MOST_FINDINGS = 20
 _MOST_ROWS = 200
@@ -54,21 +54,21 @@ def tally(run: Run) -> str:
     return counts + (summary.NOT_COVERED + code(gaps) if gaps else "")
 
 
-def markdown(run: Run, links: Links | None = None) -> str:
+def markdown(run: Run, sections: Sequence[Section], links: Links | None = None) -> str:
     links = links or Links()
-    sections = [
+    parts = [
         _status(run),
         _environment(run),
         _checks(run, links),
-        *map(_section, shown_sections(run)),
+        *map(_section, with_content(sections)),
         _replay(run),
         _kept(run, links),
         _judge(run),
         _failures(run, links),
         _notes(run),
-        _next_steps(run),
+        _next_steps(run, sections),
     ]
-    return "\n\n".join(text for section in sections if (text := "\n".join(section))) + "\n"
+    return "\n\n".join(text for lines in parts if (text := "\n".join(lines))) + "\n"
 
 
 def _status(run: Run) -> Iterator[str]:
@@ -194,9 +194,9 @@ def _notes(run: Run) -> Iterator[str]:
         yield from (f"- {code(remark)}" for remark in remarks)
 
 
-def _next_steps(run: Run) -> Iterator[str]:
+def _next_steps(run: Run, sections: Sequence[Section]) -> Iterator[str]:
     yield "## Next steps\n"
-    troubled, steps = summary.trouble(run), next_steps(run)
+    troubled, steps = summary.trouble(run), next_steps(run, sections)
     yield from (f"- {code(step)}" for step in steps)
     for each in troubled:
         start = (

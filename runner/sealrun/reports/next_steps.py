@@ -1,25 +1,26 @@
 """What to do next, drawn from the findings' remedies and from the sections."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from sealrun.model.run import Finding, Result, Run
 from sealrun.model.text import listing
 from sealrun.reports import summary
-from sealrun.reports.sections import all_sections
+from sealrun.reports.sections import Section
 
 _MOST = 25
 _URGENCY = {"critical": 0, "P1": 1, "high": 1, "P2": 2, "medium": 2, "P3": 3, "low": 3}
 _UNRANKED = 2
 
 
-def next_steps(run: Run, most: int = _MOST) -> list[str]:
+def next_steps(run: Run, sections: Sequence[Section], most: int = _MOST) -> list[str]:
     """What decides the verdict comes first, then the new before the old, then the most urgent."""
     advised = [(check, finding) for check in run.checks for finding in check.findings if finding.remedy]
     by_remedy: dict[str, list[Finding]] = defaultdict(list)
     for _, finding in sorted(advised, key=lambda pair: _order(*pair)):
         by_remedy[finding.remedy or ""].append(finding)
     drawn = [_step(remedy, findings) for remedy, findings in by_remedy.items()]
-    general = list(dict.fromkeys(step for section in all_sections(run) for step in section.next_steps))
+    general = list(dict.fromkeys(step for section in sections for step in section.next_steps))
     # Each kind keeps half of the room, and leaves what it does not need to the other.
     kept = drawn[: max(most - len(general), (most + 1) // 2)]
     kept += general[: most - len(kept)]

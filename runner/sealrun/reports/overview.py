@@ -13,7 +13,7 @@ from sealrun.reports import claims, summary
 from sealrun.reports.claims import Links
 from sealrun.reports.markdown import code, fence, label, table_head, table_row, tally
 from sealrun.reports.next_steps import next_steps
-from sealrun.reports.sections import Section, shown_sections
+from sealrun.reports.sections import Section, with_content
 
 _ICONS = {Verdict.PASS: "✅", Verdict.FAIL: "❌", Verdict.INCOMPLETE: "⚠️"}
 _MOST_LISTED = 10
@@ -25,7 +25,7 @@ _ROOM_FOR_OMISSION = 80
 
 @dataclass(frozen=True)
 class Block:
-    """`weight` is its claim on the space, against the other sections'."""
+    """`weight` is its claim on the space, against the other blocks'."""
 
     opening: str
     items: Sequence[str]
@@ -49,14 +49,14 @@ def size(text: str) -> int:
     return len(text.encode())
 
 
-def fit(head: str, sections: Sequence[Block], limit: int) -> str:
-    """At most `limit` bytes. Small sections are served first, and leave what they do not need to the rest."""
-    waiting = sorted((each for each in sections if each.items), key=lambda each: sum(map(size, each.items)))
+def fit(head: str, blocks: Sequence[Block], limit: int) -> str:
+    """At most `limit` bytes. Small blocks are served first, and leave what they do not need to the rest."""
+    waiting = sorted((each for each in blocks if each.items), key=lambda each: sum(map(size, each.items)))
     room, texts = limit - size(head) - 1, {}
-    for index, section in enumerate(waiting):
-        texts[id(section)] = section.within(room * section.weight // sum(each.weight for each in waiting[index:]) - 2)
-        room -= size(texts[id(section)]) + 2
-    return "\n\n".join([head, *(texts[id(each)] for each in sections if each.items)]) + "\n"
+    for index, block in enumerate(waiting):
+        texts[id(block)] = block.within(room * block.weight // sum(each.weight for each in waiting[index:]) - 2)
+        room -= size(texts[id(block)]) + 2
+    return "\n\n".join([head, *(texts[id(each)] for each in blocks if each.items)]) + "\n"
 
 
 def short_code(text: str, *, cell: bool = False) -> str:
@@ -84,16 +84,16 @@ def heading(run: Run) -> str:
     )
 
 
-def overview(run: Run, links: Links, limit: int) -> str:
+def overview(run: Run, sections: Sequence[Section], links: Links, limit: int) -> str:
     troubled = summary.trouble(run)
     remarkable = [each for each in run.checks if not each.troubled and (each.flaky or each.attempts or each.artifacts)]
     applicable = [each for each in summary.wholes(run) if each.status is not Status.NOT_APPLICABLE]
-    sections = [
+    blocks = [
         Block("**About this verdict**\n", _bullets([*claims.caveats(run), *run.reasons])),
         Block("**Changes to the judge**\n", _bullets([summary.judge_line(each) for each in run.judge_changes])),
         Block("", [_details(run, each, links) for each in (*troubled, *remarkable)], weight=5),
-        Block("**Next steps**\n", _bullets(next_steps(run)), weight=2),
-        *(_block(each.brief()) for each in shown_sections(run)[:_MOST_SECTIONS]),
+        Block("**Next steps**\n", _bullets(next_steps(run, sections)), weight=2),
+        *(_block(each.brief()) for each in with_content(sections)[:_MOST_SECTIONS]),
         Block(
             "<details><summary>All checks</summary>\n\n"
             "| Check | Status | Time | Detail | Evidence |\n|---|---|--:|---|---|",
@@ -104,7 +104,7 @@ def overview(run: Run, links: Links, limit: int) -> str:
         Block("<details><summary>Notes</summary>\n", _bullets(summary.remarks(run)), "\n</details>"),
     ]
     source = f"Run {short_code(run.run_id)}, recorded in {file_link(links, 'report.json', 'report.json')}."
-    return fit(f"{heading(run)} {source}", sections, limit)
+    return fit(f"{heading(run)} {source}", blocks, limit)
 
 
 def _block(section: Section) -> Block:

@@ -1,5 +1,7 @@
 """Drafts for a pull request: the comment, the review and the commit status. Nothing is posted."""
 
+from collections.abc import Sequence
+
 from sealrun.model.run import Run, Status, Verdict
 from sealrun.model.text import one_line, to_json
 from sealrun.reports import summary
@@ -7,16 +9,17 @@ from sealrun.reports.audit import audited
 from sealrun.reports.claims import Links
 from sealrun.reports.overview import overview
 from sealrun.reports.review import BODY_LIMIT, review
+from sealrun.reports.sections import Section
 
 _LONGEST_DESCRIPTION = 140
 
 
-def drafts(run: Run, links: Links) -> str:
+def drafts(run: Run, sections: Sequence[Section], links: Links) -> str:
     return to_json(
         {
             "commit": run.commit,
             "pull_request": run.pull_request,
-            "comment": {"body": overview(run, links, BODY_LIMIT)},
+            "comment": {"body": overview(run, sections, links, BODY_LIMIT)},
             "review": review(run, links),
             "status": commit_status(run, links),
         }

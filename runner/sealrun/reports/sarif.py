@@ -1,6 +1,6 @@
 """SARIF 2.1.0: findings at their source lines, and every check that did not pass."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -10,7 +10,7 @@ from sealrun.model.text import printable, to_json
 from sealrun.reports import claims, summary
 from sealrun.reports.claims import Links
 from sealrun.reports.next_steps import next_steps
-from sealrun.reports.sections import shown_sections
+from sealrun.reports.sections import Section, with_content
 
 Json = dict[str, Any]
 
@@ -23,7 +23,7 @@ _UNVERIFIED = (Status.ERROR, Status.BLOCKED)
 MOST_RESULTS = 25_000
 
 
-def sarif(run: Run, links: Links) -> str:
+def sarif(run: Run, sections: Sequence[Section], links: Links) -> str:
     ranks = _security_ranks(run)
     results = [*(each for check in summary.wholes(run) for each in _check_results(check, links)), *_run_results(run)]
     left_out = max(0, len(results) - MOST_RESULTS)
@@ -46,8 +46,8 @@ def sarif(run: Run, links: Links) -> str:
             "partial": run.partial,
             "untrusted": run.untrusted,
             "checks": [_check_properties(each) for each in run.checks],
-            "sections": [asdict(each) for each in shown_sections(run)],
-            "nextSteps": next_steps(run),
+            "sections": [asdict(each) for each in with_content(sections)],
+            "nextSteps": next_steps(run, sections),
         },
     }
     return to_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": [document]})

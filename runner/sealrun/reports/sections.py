@@ -1,14 +1,9 @@
 """Parts of a report that every format shows alike."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
-from importlib import import_module
-from pkgutil import iter_modules
 
-from sealrun.model.run import Run
 from sealrun.model.text import one_line
-from sealrun.reports import topics
 
 _WIDEST_CELL = 100
 
@@ -40,21 +35,6 @@ class Section:
         yield from map(one_line, self.notes)
 
 
-Maker = Callable[[Run], Iterable[Section]]
-
-
-@cache
-def makers() -> tuple[Maker, ...]:
-    modules = [import_module(f"{topics.__name__}.{each.name}") for each in iter_modules(topics.__path__)]
-    checks = ("complexity", "coverage", "diagnostics", "runtime", "security")
-    modules += [import_module(f"sealrun.checks.{name}.section") for name in checks]
-    return tuple(module.sections for module in sorted(modules, key=lambda module: module.RANK))
-
-
-def all_sections(run: Run) -> list[Section]:
-    return [section for make in makers() for section in make(run)]
-
-
-def shown_sections(run: Run) -> list[Section]:
-    """Without those that only give next steps."""
-    return [section for section in all_sections(run) if section.rows or section.notes]
+def with_content(sections: Iterable[Section]) -> list[Section]:
+    """Leaves out those that only give next steps."""
+    return [section for section in sections if section.rows or section.notes]

@@ -1,13 +1,13 @@
 """A run as plain lines, for terminals, pipes and CI logs."""
 
-from collections.abc import Iterator, Sized
+from collections.abc import Iterator, Sequence, Sized
 from pathlib import Path
 
 from sealrun.model.run import Result, Run, Verdict
 from sealrun.model.text import one_line
 from sealrun.reports import claims, summary
 from sealrun.reports.next_steps import next_steps
-from sealrun.reports.sections import shown_sections
+from sealrun.reports.sections import Section, with_content
 
 _MOST_FINDINGS = 10
 _MOST_JUDGE_CHANGES = 40
@@ -24,7 +24,7 @@ def result_line(result: Result, width: int) -> str:
     return f"{result.status:<14} {one_line(result.id):<{width}} {seconds(result):>7}  {summary.detail(result)}".rstrip()
 
 
-def closing_lines(run: Run) -> Iterator[str]:
+def closing_lines(run: Run, sections: Sequence[Section]) -> Iterator[str]:
     """What follows the table: the first failure's cause, its log and how to run it again."""
     if run.replay_of:
         yield f"\nAgainst the run {one_line(run.replay_of)}:"
@@ -36,12 +36,12 @@ def closing_lines(run: Run) -> Iterator[str]:
         yield "\nChanges to the judge:"
         yield from (f"  {one_line(summary.judge_line(each))}" for each in run.judge_changes[:_MOST_JUDGE_CHANGES])
         yield from _more(run.judge_changes, _MOST_JUDGE_CHANGES)
-    for section in shown_sections(run):
+    for section in with_content(sections):
         yield f"\n{one_line(section.title)}:"
         yield from (f"  {line}" for line in section.brief().lines(_MOST_BRIEF_ROWS if section.in_brief else _MOST_ROWS))
     if run.verdict is not Verdict.PASS and (troubled := summary.trouble(run)):
         yield from _failure(run, troubled[0])
-    if steps := next_steps(run, _MOST_STEPS):
+    if steps := next_steps(run, sections, _MOST_STEPS):
         yield "\nNext steps:"
         yield from (f"  - {one_line(step, 400)}" for step in steps)
     yield ""

@@ -8,6 +8,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
+from sealrun.checks.runners import runner_for
+from sealrun.checks.sections import report_sections
 from sealrun.checks.security.scrub import without_secrets
 from sealrun.config.host import read_host_settings
 from sealrun.engine.protocol import Engine
@@ -87,6 +89,7 @@ class Execution:
             snapshot=planned.snapshot,
             base_snapshot=planned.base_snapshot,
             slots=self.slots,
+            runner_for=runner_for,
             advisories=self.request.advisories,
             pinned=pinned or {},
             supports_overlay=self.platform.workspace == "overlay",
@@ -162,7 +165,7 @@ class Execution:
         run = replace(run, checks=tuple(map(cut_findings, run.checks)))
         run = without_secrets(run, self.planned.tree, self.planned.with_base_judge)
         run = replace(run, seconds=round((datetime.now(UTC) - self.request.started).total_seconds(), 2))
-        store.save(run, markdown(run), run.repository)
+        store.save(run, markdown(run, report_sections(run)), run.repository)
         return run
 
     def _ci_support(self) -> CiSupport:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 
+from sealrun.checks.extensions import PLAN_EXTENSIONS
 from sealrun.ci.reading import Finished
 from sealrun.config.access import CI, FETCH, INSTALL, Access, resolve_access, stored_grants, user_limits
 from sealrun.config.load import load_config, load_user_config
@@ -63,7 +64,8 @@ def plan_in(
     config, config_file = read_config(authority)
     access = resolve_access(request.flags, stored, limits, config, untrusted=untrusted)
     tree.check_size(access.limits)
-    options = PlanOptions(request.full, kinds_named([*request.only, *request.also]), base_tree, bool(request.ci_job))
+    named = kinds_named([*request.only, *request.also])
+    options = PlanOptions(PLAN_EXTENSIONS, request.full, named, base_tree, bool(request.ci_job))
     event = event_for(
         repository,
         commit,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from sealrun.checks.extensions import PLAN_EXTENSIONS
 from sealrun.config.load import load_config
 from sealrun.evidence import store
 from sealrun.execution.context import Observer
@@ -97,7 +98,7 @@ def _foreign_commands(plan: Plan, tree: Tree) -> Iterator[str]:
     """The commands are the bundle's word, so those that this tree does not itself ask for are pointed out."""
     own: set[str | None] = set()
     with suppress(SealrunError):
-        for options in (PlanOptions(), PlanOptions(full=True)):
+        for options in (PlanOptions(PLAN_EXTENSIONS), PlanOptions(PLAN_EXTENSIONS, full=True)):
             own |= {step.command for step in make_plan(tree, *load_config(tree.read), options=options).steps}
     if foreign := [step.id for step in plan.steps if step.runs and step.command not in own]:
         yield f"commands that this tree's own plan does not have: {listing(foreign)}"

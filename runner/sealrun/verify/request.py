@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sealrun.checks.extensions import PLAN_EXTENSIONS
 from sealrun.ci.reading import Finished
 from sealrun.config.access import Access, Flags
 from sealrun.config.folders import FILE_NAMES
@@ -81,7 +82,7 @@ class Planned:
     notes: tuple[str, ...] = ()
     configuration: Mapping[str, str] = field(default_factory=dict)
     matrix: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    options: PlanOptions = field(default_factory=PlanOptions)
+    options: PlanOptions = field(default_factory=lambda: PlanOptions(PLAN_EXTENSIONS))
     shard: Shard | None = None
     # Under --merge: the commit that was merged.
     merged: Commit | None = None

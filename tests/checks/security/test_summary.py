@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from sealrun.checks.security.scrub import without_secrets
-from sealrun.checks.security.section import sections
+from sealrun.checks.security.section import security_sections
 from sealrun.model.run import Finding
 from sealrun.model.security import Database, ScanRecord, SecretPlace
 from sealrun.reports.audit import log_fault
@@ -11,7 +11,7 @@ from sealrun.reports.claims import Links
 from sealrun.reports.formats import FORMATS
 from sealrun.verify.baseline_comparison import added_by_change
 from tests.checks.security.advisories import TOKEN
-from tests.reports.runs import Runs
+from tests.reports.runs import Runs, rendered
 
 NEW = Finding(
     "a.lock", 2, "OWN-1", "error", "leaky 1.0: leaks", 1, novelty="new", level="high", remedy="Upgrade leaky."
@@ -36,7 +36,7 @@ def run(tmp_path):
 
 
 def test_category_by_level(run):
-    summary, findings = sections(run)
+    summary, findings = security_sections(run)
     assert summary.columns == ("Category", "Critical", "High", "Medium", "Low", "Unknown", "New", "Result")
     assert [" ".join(row) for row in summary.rows] == [
         "dependencies 1 1 0 0 0 1 failed",
@@ -44,12 +44,12 @@ def test_category_by_level(run):
         "sast ? ? ? ? ? ? error",
     ]
     assert [row[:2] for row in findings.rows] == [("high", "new"), ("critical", "on the base")]
-    assert not list(sections(replace(run, checks=())))
+    assert not list(security_sections(replace(run, checks=())))
 
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_it_is_in_every_format(run, name):
-    text = FORMATS[name](run, Links())
+    text = rendered(FORMATS[name], run, Links())
     for words in ("dependencies", "7 advisories, the newest 2.5 days old", "OWN-1", "Upgrade leaky.", "Mend it."):
         assert words in text
 
@@ -78,6 +78,6 @@ def test_a_found_secret_leaves_every_log_and_text(repo, tmp_path):
 
 
 def test_a_portable_report_names_no_folder_of_advisories(run):
-    text = FORMATS["pr"](replace(run, rerun=(*run.rerun, "--advisories", "/private/osv")), Links())
+    text = rendered(FORMATS["pr"], replace(run, rerun=(*run.rerun, "--advisories", "/private/osv")), Links())
     assert "--advisories DIR --only" in text
     assert "/private" not in text

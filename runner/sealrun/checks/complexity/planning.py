@@ -16,7 +16,7 @@ _COMMAND = "measure-complexity"
 _SUFFIXES = tuple(suffix for suffixes in SUFFIXES.values() for suffix in suffixes)
 
 
-def with_complexity(plan: Plan, scene: PlanContext) -> Plan:
+def add_complexity(plan: Plan, scene: PlanContext) -> Plan:
     thresholds = scene.config.verify.thresholds
     settings = (thresholds and thresholds.complexity) or ComplexityThresholds()
     targets = settings.targets()

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from sealrun.model.run import Run
 from sealrun.reports.sections import Section
 
-RANK = 30
 _MOST_FUNCTIONS = 10
 
 
-def sections(run: Run) -> Iterator[Section]:
+def complexity_sections(run: Run) -> Iterator[Section]:
     found = {each.id: each.measured.complexity for each in run.checks if each.measured and each.measured.complexity}
     rows = tuple(
         (

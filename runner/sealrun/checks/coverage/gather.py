@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 from sealrun.checks.coverage.figures import MEASURES
-from sealrun.checks.coverage.trace import Trace, folder_of_probe, unpacking
 from sealrun.evidence.logs import LogWriter
 from sealrun.execution.checks import job_for
 from sealrun.execution.context import Context
+from sealrun.execution.probes import Trace, probe_folder, unpack_script
 from sealrun.model import regex as re
 from sealrun.model.limits import MIB
 from sealrun.model.measures import Probe
@@ -57,7 +57,7 @@ def gather(context: Context, step: Step, traces: Iterable[Trace], counted: Seque
             found.gaps += [
                 Cause(f"{suite.id} was seen to run none of the project's code", each.hint) for each in silent
             ]
-        if not trace.whole:
+        if not trace.complete:
             found.gaps.append(Cause(f"{suite.id} did not pass while it was measured"))
     return found
 
@@ -66,7 +66,7 @@ def _report(
     context: Context, step: Step, trace: Trace, probe: Probe, log: LogWriter, found: Gathered
 ) -> dict[str, str]:
     assert trace.layer
-    script = f'{unpacking(probe)}\nrm -rf "$SEALRUN_PROBE/out"\nmkdir "$SEALRUN_PROBE/out"\n{probe.report}'
+    script = f'{unpack_script(probe)}\nrm -rf "$SEALRUN_PROBE/out"\nmkdir "$SEALRUN_PROBE/out"\n{probe.report}'
     as_suite = replace(step, command=script, directory=trace.step.directory, env={**trace.step.env, **step.env})
     log.say(f"[sealrun: the {probe.name} report of {trace.step.id}]")
     job = job_for(context, as_suite, trace.environment, (trace.layer,), keep=True)
@@ -75,7 +75,7 @@ def _report(
     if not outcome.succeeded or not outcome.layer:
         log.say(f"[sealrun: it ended with exit {outcome.exit_code}]")
         return {}
-    files = context.engine.read([outcome.layer], [f"{folder_of_probe(probe)}/out"], _MOST_BYTES)
+    files = context.engine.read([outcome.layer], [f"{probe_folder(probe)}/out"], _MOST_BYTES)
     if files.over_limit:
         log.say("[sealrun: the reports are too large to read]")
         return {}

@@ -17,7 +17,7 @@ from sealrun.tools.product_code import SUFFIXES
 _NO_TOOL = "its tests are in no stack that sealrun can measure; name their reports under `thresholds.coverage.reports`"
 
 
-def with_coverage(plan: Plan, scene: PlanContext) -> Plan:
+def add_coverage(plan: Plan, scene: PlanContext) -> Plan:
     thresholds = scene.config.verify.thresholds
     settings = (thresholds and thresholds.coverage) or CoverageThresholds()
     groups: dict[str, dict[str, list[Step]]] = {}

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from sealrun.checks.coverage.figures import coverage_of, findings_of
 from sealrun.checks.coverage.gather import Gathered, gather
-from sealrun.checks.coverage.trace import Trace
 from sealrun.checks.logged_findings import close_with
 from sealrun.checks.measured_files import counted_files
 from sealrun.engine.protocol import Layer
 from sealrun.evidence.masking import Masker
 from sealrun.execution.context import Context
+from sealrun.execution.probes import Trace
 from sealrun.execution.results import ran_in, result_of, with_cause
 from sealrun.model.measures import Coverage, Measure, Measured
 from sealrun.model.plan import Environment, Step

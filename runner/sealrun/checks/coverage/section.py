@@ -7,12 +7,11 @@ from sealrun.model.run import Run
 from sealrun.model.text import listing
 from sealrun.reports.sections import Section
 
-RANK = 20
 _NAMES = {"changed": "changed lines"}
 _MOST_FILES = 10
 
 
-def sections(run: Run) -> Iterator[Section]:
+def coverage_sections(run: Run) -> Iterator[Section]:
     checks = [(each, each.measured) for each in run.checks if each.measured and each.measured.coverage]
     rows: list[tuple[str, ...]] = []
     files: list[FileCoverage] = []

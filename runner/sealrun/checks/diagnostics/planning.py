@@ -20,7 +20,7 @@ _CLIENT = ("pygls", "3.0.0")
 _NEED_A_PLUG_IN = (".vue", ".svelte")
 
 
-def with_diagnostics(plan: Plan, scene: PlanContext) -> Plan:
+def add_diagnostics(plan: Plan, scene: PlanContext) -> Plan:
     assert scene.options.base
     base = scene.options.base.commit.sha
     changed = changed_files(scene.tree.repository, base, scene.tree.commit.sha)

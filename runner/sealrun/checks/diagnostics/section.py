@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from sealrun.model.run import Run
 from sealrun.reports.sections import Section
 
-RANK = 45
 _PRIORITIES = ("P1", "P2", "P3")
 
 
-def sections(run: Run) -> Iterator[Section]:
+def diagnostics_sections(run: Run) -> Iterator[Section]:
     rows = []
     for check in run.checks:
         if check.measured and (found := check.measured.diagnostics):

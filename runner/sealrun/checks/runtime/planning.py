@@ -14,7 +14,7 @@ from sealrun.planning.environments import configured
 _LOOKED_FOR = "looked for a server, a command-line tool, a library and a static site"
 
 
-def with_runtime(plan: Plan, scene: PlanContext) -> Plan:
+def add_runtime(plan: Plan, scene: PlanContext) -> Plan:
     shared = scene.config.runtime
     names = [each.name for each in plan.projects]
     owner = next((each.name for each in plan.projects if each.directory == "."), names[0] if len(names) == 1 else None)

@@ -6,12 +6,11 @@ from sealrun.model.run import Run
 from sealrun.model.text import listing
 from sealrun.reports.sections import Section
 
-RANK = 40
 _ORDER = {"wrong": 0, "ok": 1}
 _WORDS = {"absent": "a guess; no such path"}
 
 
-def sections(run: Run) -> Iterator[Section]:
+def runtime_sections(run: Run) -> Iterator[Section]:
     launched = [(each.id, each.launch) for each in run.checks if each.launch]
     answers = sorted(
         ((check, answer) for check, launch in launched for answer in launch.answers),

@@ -9,11 +9,10 @@ from sealrun.model.text import counted
 from sealrun.reports import summary
 from sealrun.reports.sections import Section
 
-RANK = 10
 _NOVELTY = {"new": "new", "existing": "on the base"}
 
 
-def sections(run: Run) -> Iterator[Section]:
+def security_sections(run: Run) -> Iterator[Section]:
     # A twin repeats the head's scan with the base's settings.
     scans = [each for each in run.checks if each.scan and each.status is not Status.SKIPPED]
     own = [each for each in scans if not each.id.endswith(("@base", "+base"))]

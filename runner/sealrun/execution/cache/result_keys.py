@@ -7,8 +7,7 @@ from sealrun.config.access import Access
 from sealrun.config.host import HostSettings
 from sealrun.engine.recipes import recipe_for
 from sealrun.evidence.store import log_names
-from sealrun.execution.checks import run_check, secrets_of
-from sealrun.execution.runners import runner_for
+from sealrun.execution.checks import secrets_of
 from sealrun.model.errors import SealrunError
 from sealrun.model.keys import digest, own_code
 from sealrun.model.plan import ImageSpec, Kind, Plan, Step
@@ -102,7 +101,7 @@ class ResultKeys:
             return "it has the network"
         if secrets_of(self.circumstances.access, step):
             return "it has a secret"
-        if step.services or step.scan or step.measure or step.launch or runner_for(step) is not run_check:
+        if step.services or step.scan or step.measure or step.launch:
             return "it depends on more than the commit"
         return None
 

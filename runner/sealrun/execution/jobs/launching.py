@@ -6,15 +6,14 @@ import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sealrun.checks.coverage.trace import unpacking
 from sealrun.engine.protocol import Command, NetworkPolicy
 from sealrun.execution.checks import network_for, secrets_of
 from sealrun.execution.context import Context
 from sealrun.execution.jobs import exports
 from sealrun.execution.jobs.sandbox import JobSandbox, from_root
 from sealrun.execution.mirrors import unless_the_mirrors
+from sealrun.execution.probes import start_scripts
 from sealrun.model.ci import STATE, CiJob, Reach
-from sealrun.model.measures import Role
 from sealrun.model.plan import REPO, Environment, Step
 from sealrun.model.run import Result
 from sealrun.model.tasks import Task, positioned
@@ -44,7 +43,7 @@ class Launcher:
         # A shell may drop a variable whose name it could not have set itself, such as `INPUT_NODE-VERSION`.
         odd = [f"{name}={value}" for name, value in env.items() if not name.isidentifier()]
         return Command(
-            "\n".join([*_probes(step), f"exec {shlex.join([*(['env', '--', *odd] if odd else []), *argv])}"]),
+            "\n".join([*start_scripts(step), f"exec {shlex.join([*(['env', '--', *odd] if odd else []), *argv])}"]),
             task.directory,
             {name: value for name, value in env.items() if name.isidentifier()},
             network=network,
@@ -114,9 +113,3 @@ def _script(task: Task, step: Step) -> str:
     for expression, value in task.values.items() if step.command != step.written else ():
         script = script.replace(expression, value)
     return script
-
-
-def _probes(step: Step) -> list[str]:
-    """Whatever goes wrong in a start, the suite still runs."""
-    probes = step.measure.probes if step.measure and step.measure.role is Role.SUITE else ()
-    return [f"{{ {unpacking(each)}\n{each.start}\n}} || true" for each in probes if each.start]

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from sealrun.checks.coverage.suite import unwatched
-from sealrun.checks.coverage.trace import Trace
 from sealrun.engine.protocol import Layer
 from sealrun.execution.artifacts import keep_artifacts
 from sealrun.execution.confirm import confirm, with_attempts
@@ -12,6 +10,7 @@ from sealrun.execution.context import Context, forbidden_text, with_retries
 from sealrun.execution.jobs.attempt import Attempt, ReachedError, RestartError, Setting
 from sealrun.execution.jobs.report import JobReport
 from sealrun.execution.machine import MOST_RESTARTS, foreseen
+from sealrun.execution.probes import Trace, rerun_without_probes
 from sealrun.execution.results import result_of
 from sealrun.model.ci import NO_TOOLCHAIN, CiJob, Disposition, Ruling
 from sealrun.model.errors import EngineError, UnavailableError, UsageError
@@ -176,7 +175,7 @@ def _watched(context: Context, setting: Setting, suites: list[Step]) -> Ran:
     troubled = next(each for each in ran.report.results if each.troubled and each.required)
     if not (troubled.evidence and any(_result(ran, each.id) for each in suites if each.id in context.traces)):
         return replace(ran, setting=plain)
-    return _with_result(again, unwatched(context, troubled, lambda: without(troubled))[0])
+    return _with_result(again, rerun_without_probes(context.run_dir, troubled, lambda: without(troubled))[0])
 
 
 def _confirmed(context: Context, first: Ran, *, keep: bool) -> Ran:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from sealrun.checks.extensions import PLAN_EXTENSIONS
 from sealrun.config.load import load_config
 from sealrun.config.runtime import Runtime
 from sealrun.config.schema import Check, Config
@@ -160,7 +161,7 @@ def _usual_runner(file: str, tree: Tree) -> str:
 
 def _server_step(probe: HttpProbe, directory: str, planned: Planned) -> Step:
     """The project's runtime check, with this request alone."""
-    from sealrun.checks.runtime.planning import with_runtime
+    from sealrun.checks.runtime.planning import add_runtime
 
     project = _project_at(planned.plan, directory)
     config, file = load_config(planned.tree.read)
@@ -170,11 +171,14 @@ def _server_step(probe: HttpProbe, directory: str, planned: Planned) -> Step:
     given = {name: value for name, value in (("start", probe.start), ("port", probe.port)) if value}
     settings = Runtime.model_validate(settings.model_dump(include=kept) | given | {"requests": "/"})
     scene = PlanContext(
-        planned.tree, config.model_copy(update={"runtime": settings, "projects": {}}), file, PlanOptions()
+        planned.tree,
+        config.model_copy(update={"runtime": settings, "projects": {}}),
+        file,
+        PlanOptions(PLAN_EXTENSIONS),
     )
     steps = tuple(each for each in planned.plan.steps if each.kind is not Kind.RUNTIME)
     try:
-        found = with_runtime(replace(planned.plan, projects=(project,), steps=steps), scene).steps
+        found = add_runtime(replace(planned.plan, projects=(project,), steps=steps), scene).steps
     except UsageError:
         found = ()
     if not (step := next((each for each in found if each.launch and each.launch.requests), None)):

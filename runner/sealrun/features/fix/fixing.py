@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+from sealrun.checks.sections import report_sections
 from sealrun.evidence import store
 from sealrun.execution.context import Observer
 from sealrun.features.fix.journal import Journal
@@ -94,4 +95,4 @@ def add_to_run(run: Run, files: Mapping[str, bytes]) -> None:
     for name, content in files.items():
         if content:
             Path(run.run_dir, name).write_bytes(content)
-    store.save(run, markdown(run), run.repository)
+    store.save(run, markdown(run, report_sections(run)), run.repository)

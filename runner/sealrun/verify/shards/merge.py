@@ -8,6 +8,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from sealrun.checks.sections import report_sections
 from sealrun.evidence import inputs, store
 from sealrun.evidence.seal import broken_parts
 from sealrun.execution.results import result_of
@@ -72,7 +73,7 @@ def merge(
         # A run that names this machine's repository is trusted here, and another machine's plan must not be.
         repository=first.run.repository if all(map(store.is_own, runs)) else "",
     )
-    store.save(run, markdown(run), run.repository or "merged")
+    store.save(run, markdown(run, report_sections(run)), run.repository or "merged")
     return run
 
 

@@ -1,4 +1,4 @@
-"""Keeps coverage checks and their suites in step when a plan is narrowed."""
+"""Keeps each coverage check consistent with its test suites under --only and --skip."""
 
 from dataclasses import replace
 
@@ -7,12 +7,12 @@ from sealrun.model.plan import Kind, Plan, Step
 
 
 def suites_of(step: Step) -> tuple[str, ...]:
-    """What a chosen coverage check cannot do without."""
+    """The suites that must run if this coverage check is chosen."""
     return step.needs if step.measure and step.measure.role is Role.COVERAGE else ()
 
 
-def in_step(plan: Plan) -> Plan:
-    """Coverage of some of the tests would be too low; and a suite that nothing reports on is not watched."""
+def reconcile_coverage(plan: Plan) -> Plan:
+    """Skips a coverage check that lost a suite, as its figures would be too low. Drops probes that nothing reads."""
     if not any(step.measure for step in plan.steps):
         return plan
     left_out = {step.id for step in plan.steps if step.kind is Kind.TESTS and step.skipped}

@@ -1,1 +1,0 @@
-"""One module a topic. Each has `sections(run) -> Iterable[Section]`, and a `RANK` that orders the topics."""
