@@ -4,9 +4,9 @@ from contextlib import closing
 import pytest
 from hypothesis import HealthCheck, settings
 
-from sealrun.config import installers
 from sealrun.config.host import HostSettings
 from sealrun.engine.docker.engine import DockerEngine
+from sealrun.tools import installers
 from tests.support import Repo
 
 settings.register_profile(

@@ -50,6 +50,31 @@ class HostSettings:
         )
 
 
+class HostFiles:
+    """Reads the user's variables and settings files. A file that is missing or damaged counts as empty."""
+
+    def __init__(self, environ: Mapping[str, str]) -> None:
+        self.environ = environ
+        self.home = Path(environ.get("HOME") or Path.home())
+        self.config = Path(environ.get("XDG_CONFIG_HOME") or self.home / ".config")
+
+    def read(self, path: Path) -> bytes:
+        try:
+            return path.read_bytes()
+        except OSError:
+            return b""
+
+    def assignments(self, path: Path, separator: str = "=") -> dict[str, str]:
+        pattern = rf"""^[ \t]*+([@\w.-]++(?::registry)?)[ \t]*+{separator}\s*+["']?([^\s"']++)"""
+        return dict(re.findall(pattern, self.read(path).decode(errors="replace"), re.MULTILINE))
+
+    def toml(self, path: Path) -> dict[str, Any]:
+        try:
+            return tomllib.loads(self.read(path).decode())
+        except ValueError:
+            return {}
+
+
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_network(host, strict=False).is_loopback

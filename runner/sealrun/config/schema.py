@@ -2,10 +2,9 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, PositiveInt, field_validator, model_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from sealrun.config.contract import Contract
-from sealrun.config.installers import known_variable
 from sealrun.config.kubernetes import Kubernetes
 from sealrun.config.measures import Thresholds
 from sealrun.config.repair import SelfHeal
@@ -218,4 +217,4 @@ class UserConfig(Section):
     cache_budget: Size = 20 << 30
     runtime: Name | None = None
     kubernetes: Kubernetes = Field(default_factory=Kubernetes)
-    installers: dict[Annotated[str, AfterValidator(known_variable)], Text] = Field(default_factory=dict)
+    installers: dict[str, Text] = Field(default_factory=dict)

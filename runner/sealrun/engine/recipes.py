@@ -1,6 +1,6 @@
 """The image recipes under `images/`, and the tags that they give.
 
-A version of a language is installed once, as a layer on its stack's image. An image that holds more copies it.
+A version of a language is installed once, as a layer on its language's image. An image that holds more copies it.
 """
 
 import hashlib
@@ -10,19 +10,20 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from sealrun.config.installers import MIRRORS
 from sealrun.model import regex as re
 from sealrun.model.errors import UnavailableError, UsageError
 from sealrun.model.keys import digest
 from sealrun.model.plan import ImageSpec, Toolchain
-from sealrun.model.releases import can_be_asked_for, is_floating, is_version, rust_part, satisfies, stack_named
+from sealrun.model.releases import flavour, is_floating, satisfies
 from sealrun.model.text import one_line
+from sealrun.tools.installers import INSTALLERS, language_of, part_of
 
 _PACKAGE = Path(__file__).parent.parent
 FOLDER = _PACKAGE / "_images" if (_PACKAGE / "_images").is_dir() else _PACKAGE.parents[1] / "images"
-VERSION, _RUST_PART = "version", "rust-part"
+VERSION = "version"
+_PART_FOLDERS = {name: f"{name}-part" for name, each in INSTALLERS.items() if each.parts}
 # These folders are no toolchain of their own.
-_SHARED = {"base", "packages", "extra", "copy", _RUST_PART, VERSION}
+_SHARED = {"base", "packages", "extra", "copy", VERSION, *_PART_FOLDERS.values()}
 # Checked again here, next to the build that runs as root, whoever made the spec.
 _ARGUMENT = re.compile(r"[a-z0-9][a-z0-9+.-]*(?<!-)(?<!\.deb)")
 _CONDA = re.compile(r"conda-[a-z0-9][a-z0-9_.-]{0,90}")
@@ -42,7 +43,7 @@ class Recipe:
 
     @property
     def runs_installers(self) -> bool:
-        return self.folder in (VERSION, _RUST_PART)
+        return self.folder in (VERSION, *_PART_FOLDERS.values())
 
     @property
     def repository(self) -> str:
@@ -95,9 +96,9 @@ def recipe_texts(spec: ImageSpec) -> dict[str, dict[str, object]]:
 
 def unavailable(toolchain: Toolchain | None, what: str, why: str) -> UnavailableError:
     remedy = "choose another version under `toolchains` in .sealrun.yml, or name an `image`."
-    stack = toolchain.name.partition("-")[0] if toolchain else ""
-    if mirrors := MIRRORS.get(stack):
-        remedy = f"name a mirror that has it in {mirrors[-1 if 'pypy' in what else 0]}, {remedy}"
+    if toolchain and (installer := INSTALLERS.get(toolchain.name.partition("-")[0])) and installer.mirrors:
+        variable = installer.mirrors.get(flavour(toolchain.versions[0]), installer.mirrors[""])
+        remedy = f"name a mirror that has it in {variable}, {remedy}"
     return UnavailableError(
         f"{what} cannot be had: {one_line(why, 700)}", remedy[0].upper() + remedy[1:], toolchain=toolchain
     )
@@ -108,37 +109,39 @@ def recipe_for(spec: ImageSpec) -> Recipe:
     for tool in spec.toolchains:
         if not tool.versions:
             raise UsageError(f"{tool.name!r} has no version")
-        if stack := stack_named(tool.name):
-            recipe = _version(stack, tool, recipe)
-        elif part := rust_part(tool.name):
-            recipe = Recipe(_RUST_PART, (_rust_of(tool, spec), part), recipe, tool)
+        if language := language_of(tool.name):
+            recipe = _version(language, tool, recipe)
+        elif part := part_of(tool.name):
+            language = tool.name.partition("-")[0]
+            recipe = Recipe(_PART_FOLDERS[language], (_owner_of(tool, language, spec), part), recipe, tool)
         else:
             recipe = _tool(tool, recipe)
     return Recipe("packages", _plain(sorted(spec.packages)), recipe) if spec.packages else recipe
 
 
-def _version(stack: str, tool: Toolchain, parent: Recipe) -> Recipe:
-    if odd := [each for each in tool.versions if not is_version(stack, each)]:
+def _version(language: str, tool: Toolchain, parent: Recipe) -> Recipe:
+    if odd := [each for each in tool.versions if not INSTALLERS[language].accepts(each)]:
         raise UnavailableError(
-            f"the pinned {stack} {one_line(odd[0], 100)} cannot be had: sealrun knows no source for it",
+            f"the pinned {language} {one_line(odd[0], 100)} cannot be had: sealrun knows no source for it",
             "`sealrun plan` shows the pin's file. Choose another version under `toolchains` "
             "in .sealrun.yml, or name an `image`.",
             toolchain=tool,
         )
     day = time.strftime("%F", time.gmtime()) if any(map(is_floating, tool.versions)) else ""
-    arguments = (stack, *filter(can_be_asked_for, tool.versions))
-    alone = Recipe(VERSION, arguments, Recipe(stack, (), _BASE), Toolchain(stack, tool.versions), day=day)
+    arguments = (language, *filter(INSTALLERS[language].can_select, tool.versions))
+    alone = Recipe(VERSION, arguments, Recipe(language, (), _BASE), Toolchain(language, tool.versions), day=day)
     if parent == _BASE:
         return alone
-    return Recipe("copy", (tool.name,), Recipe(stack, (), parent) if tool.name == stack else parent, tool, alone)
+    return Recipe("copy", (tool.name,), Recipe(language, (), parent) if tool.name == language else parent, tool, alone)
 
 
-def _rust_of(part: Toolchain, spec: ImageSpec) -> str:
-    rusts = [each for each in spec.toolchains if stack_named(each.name) == "rust"]
-    same = [each for each in rusts if part.versions[0] in each.versions[:2]]
-    if fitting := same or [each for each in rusts if satisfies(each.versions[0], part.versions[0])]:
+def _owner_of(part: Toolchain, language: str, spec: ImageSpec) -> str:
+    """The name of the toolchain that the part is added to."""
+    owners = [each for each in spec.toolchains if language_of(each.name) == language]
+    same = [each for each in owners if part.versions[0] in each.versions[:2]]
+    if fitting := same or [each for each in owners if satisfies(each.versions[0], part.versions[0])]:
         return min(fitting, key=lambda each: each.versions[0] != part.versions[0]).name
-    raise UnavailableError(f"the image has no Rust for {part.name}", toolchain=part)
+    raise UnavailableError(f"the image has no {language.capitalize()} for {part.name}", toolchain=part)
 
 
 def _tool(tool: Toolchain, parent: Recipe) -> Recipe:

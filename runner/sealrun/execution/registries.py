@@ -15,7 +15,7 @@ from sealrun.model import regex as re
 from sealrun.model.keys import digest
 from sealrun.model.limits import Limits
 from sealrun.model.plan import ImageSpec
-from sealrun.model.releases import rust_part, stack_named
+from sealrun.tools.installers import language_of, part_of
 
 _LIFETIME = 7 * 24 * 3600
 # Lock files name the default registries even where a mirror is set, so each client is also asked without one.
@@ -52,8 +52,8 @@ def registries(engine: Engine, host: HostSettings, spec: ImageSpec, progress: Pr
     from filelock import FileLock
 
     # A further version, or a part of one, asks the same hosts as the first.
-    names = [tool.name for tool in spec.toolchains if stack_named(tool.name) in ("", tool.name)]
-    key = digest([name for name in names if not rust_part(name)], dict(host.mirrors), _ASK)
+    names = [tool.name for tool in spec.toolchains if language_of(tool.name) in ("", tool.name)]
+    key = digest([name for name in names if not part_of(name)], dict(host.mirrors), _ASK)
     record = cache_folder("registries") / f"{key}.json"
     with FileLock(record.with_suffix(".lock")):
         if record.exists() and time.time() - record.stat().st_mtime < _LIFETIME:

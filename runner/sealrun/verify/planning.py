@@ -26,6 +26,7 @@ from sealrun.source.pull_request import fetch_pull_request
 from sealrun.source.repository import Commit, Repository, open_repository, remote_address
 from sealrun.source.tree import Tree
 from sealrun.source.uncommitted import edited_submodules, staged_commit, worktree_commit
+from sealrun.tools.installers import refuse_unknown_variables
 from sealrun.verify.request import Planned, Request, check_request, uncommitted_config
 from sealrun.verify.shards.split import take_shard
 
@@ -45,6 +46,7 @@ def plan_in(
 ) -> Planned:
     """`commit` stands in for the one that the request names, and `read_config` for its configuration."""
     user = load_user_config()
+    refuse_unknown_variables(user.installers)
     stored = grants_for(repository, user)
     limits = user_limits(request.flags, user, stored)
     base = repository.commit(request.base) if request.base else None

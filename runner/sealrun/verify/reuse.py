@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from sealrun.config.folders import user_config_file
 from sealrun.config.host import read_host_settings
-from sealrun.config.installers import installer_settings
 from sealrun.execution.cache.history import LastTime, read_history
 from sealrun.execution.cache.result_keys import EARLIER, FILES, KeyInputs, ResultKeys
 from sealrun.execution.cache.result_store import Record
@@ -17,6 +16,7 @@ from sealrun.model.run import Status
 from sealrun.model.text import listing
 from sealrun.source.narrow import rows_in
 from sealrun.source.scope import Scope
+from sealrun.tools.installers import installer_settings
 from sealrun.verify.request import Planned, Request
 
 _ENGINE_VARIABLES = ("DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "KUBECONFIG", "SEALRUN_WORKSPACE")

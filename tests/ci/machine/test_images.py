@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sealrun.ci import machine
-from sealrun.ci.machine.toolchains import stack_versions
+from sealrun.ci.machine.toolchains import language_versions
 from sealrun.engine.recipes import FOLDER, recipe_for
 from sealrun.model.errors import SealrunError, UsageError
 from sealrun.model.plan import ImageSpec, Toolchain
@@ -17,12 +17,12 @@ def image_for(repo, files, *arguments):
         return machine.image_for(tree, *arguments)
 
 
-def wanted(stack, version=""):
-    return machine.toolchain(stack, version, "ci.yml")
+def wanted(language, version=""):
+    return machine.toolchain(language, version, "ci.yml")
 
 
 @pytest.mark.parametrize(
-    ("stack", "text", "versions"),
+    ("language", "text", "versions"),
     [
         ("python", "", "3.13"),
         ("python", "3.x", "3.13"),
@@ -47,14 +47,14 @@ def wanted(stack, version=""):
         ("ruby", "ruby-3.4", "3.4"),
     ],
 )
-def test_a_version_as_ci_writes_it(stack, text, versions):
-    assert wanted(stack, text).versions == tuple(versions.split())
-    assert machine.unavailable(wanted(stack, text)) is None
-    assert machine.is_sure(wanted(stack, text))
+def test_a_version_as_ci_writes_it(language, text, versions):
+    assert wanted(language, text).versions == tuple(versions.split())
+    assert machine.unavailable(wanted(language, text)) is None
+    assert machine.is_sure(wanted(language, text))
 
 
 @pytest.mark.parametrize(
-    ("stack", "text", "versions"),
+    ("language", "text", "versions"),
     [
         ("python", "pypy-3.10", "pypy3.10"),
         ("python", "pypy3", "pypy3.11"),
@@ -70,15 +70,15 @@ def test_a_version_as_ci_writes_it(stack, text, versions):
         ("rust", "1.31.0", "1.31.0 1.31"),
     ],
 )
-def test_a_version_that_an_installer_may_have(stack, text, versions):
-    found = wanted(stack, text)
+def test_a_version_that_an_installer_may_have(language, text, versions):
+    found = wanted(language, text)
     assert (found.versions, machine.unavailable(found), machine.is_sure(found)) == (
         tuple(versions.split()),
         None,
         False,
     )
-    image = machine.widened(ImageSpec((wanted(stack),)), f"toolchain {stack} {text}")
-    assert recipe_for(image).source == recipe_for(ImageSpec((Toolchain(stack, found.versions),)))
+    image = machine.widened(ImageSpec((wanted(language),)), f"toolchain {language} {text}")
+    assert recipe_for(image).source == recipe_for(ImageSpec((Toolchain(language, found.versions),)))
 
 
 def test_no_flavour_stands_in_for_another():
@@ -115,20 +115,20 @@ def test_what_cannot_be_had_is_left_out_unless_the_whole_job_needs_it():
     ],
 )
 def test_what_cannot_be_had_is_named(asked):
-    stack, version = asked.split()
-    assert f"{version} cannot be had" in machine.unavailable(wanted(stack, version))
+    language, version = asked.split()
+    assert f"{version} cannot be had" in machine.unavailable(wanted(language, version))
 
 
 @given(
     st.sampled_from(["python", "node", "go", "rust", "ruby"]), st.text("0123456789.x*^~<>=| -vdeprc\n٣", max_size=14)
 )
-def test_any_version_is_refused_or_has_a_recipe(stack, text):
-    found = wanted(stack, text)
-    assert machine.unavailable(found) or recipe_for(ImageSpec((found,))).parent.folder == stack
+def test_any_version_is_refused_or_has_a_recipe(language, text):
+    found = wanted(language, text)
+    assert machine.unavailable(found) or recipe_for(ImageSpec((found,))).parent.folder == language
 
 
 def test_the_default_go_is_the_one_that_is_precompiled():
-    assert f'DEFAULT = "{stack_versions()["go"].default}"' in (FOLDER / "go/go_stack.py").read_text()
+    assert f'DEFAULT = "{language_versions()["go"].default}"' in (FOLDER / "go/go_stack.py").read_text()
 
 
 def test_actions_come_first_and_programs_get_the_pin(repo):

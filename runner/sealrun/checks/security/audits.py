@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from sealrun.checks.security.targets import Target, declares_dependencies, installed, listings, targets
 from sealrun.config.security import Security
-from sealrun.languages.node.project import VERSIONS as NODE_VERSIONS
-from sealrun.languages.ruby import project as ruby
+from sealrun.languages.node.versions import VERSIONS as NODE_VERSIONS
+from sealrun.languages.ruby.versions import VERSIONS as RUBY_VERSIONS
 from sealrun.languages.topics.project import lines
 from sealrun.model.plan import DOWNLOADS, REPO, Environment, ImageSpec, Kind, Plan, Step, Toolchain
 from sealrun.model.security import DEPENDENCIES, Listing, Scan
@@ -35,7 +35,7 @@ _TOOLCHAINS = {
     "pip-audit": {"pip-audit": "2.10.1"},
     "cargo-audit": {"cargo-audit": "0"},
     "govulncheck": {"govulncheck": "1"},
-    "bundle-audit": {"ruby": ruby.VERSIONS.default, "bundle-audit": "0.9.3"},
+    "bundle-audit": {"ruby": RUBY_VERSIONS.default, "bundle-audit": "0.9.3"},
 }
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sealrun.ci.machine.images import is_the_jobs_own
 from sealrun.ci.machine.programs import REFUSED, STACK_OF_PACKAGE
-from sealrun.ci.machine.toolchains import aliases, series_of, stack_versions
+from sealrun.ci.machine.toolchains import aliases, language_versions, series_of
 from sealrun.ci.machine.usual import stand_ins
 from sealrun.model.ci import ORIGIN, STATE, WANTS
 from sealrun.model.plan import ImageSpec
@@ -92,7 +92,7 @@ def _facts(image: ImageSpec) -> str:
 def _tables() -> str:
     versions = [
         (f"{stack} {name}", f"version={version}")
-        for stack in stack_versions()
+        for stack in language_versions()
         for name, version in {**aliases(stack), "newest": series_of(stack)[-1]}.items()
     ]
     packages = {**OTHER_NAMES, **{name: f"@{stack}" for name, stack in STACK_OF_PACKAGE.items()}}

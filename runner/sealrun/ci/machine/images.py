@@ -4,14 +4,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from sealrun.ci.machine.programs import PACKAGE_OF, STACK_OF, STACK_OF_PACKAGE, TOOL_OF
-from sealrun.ci.machine.toolchains import combined, is_sure, stack_of, stack_versions, tool, toolchain, unavailable
+from sealrun.ci.machine.toolchains import combined, is_sure, language_versions, tool, toolchain, unavailable
 from sealrun.languages.go.linters import LINTER
 from sealrun.languages.topics.project import ProjectContext
 from sealrun.languages.versions import numbers
 from sealrun.model import regex as re
 from sealrun.model.plan import ImageSpec, Toolchain
-from sealrun.model.releases import rust_part, serves
+from sealrun.model.releases import serves
 from sealrun.source.tree import Tree
+from sealrun.tools.installers import language_of, part_of
 from sealrun.tools.system_packages import IN_BASE, debian_names, is_package_name
 
 # Among a job's programs, it asks for a Node that can run JavaScript actions.
@@ -84,11 +85,11 @@ def without(image: ImageSpec, lacking: Toolchain) -> ImageSpec | None:
         return same and each.versions == lacking.versions
 
     gone = [each for each in image.toolchains if is_lacking(each)]
-    if not gone or any(map(is_the_jobs_own, gone)) or not (stack_of(lacking) or rust_part(lacking.name)):
+    if not gone or any(map(is_the_jobs_own, gone)) or not (stack_of(lacking) or part_of(lacking.name)):
         return None
     kept = [each for each in image.toolchains if each not in gone]
     rusts = [each.versions[0] for each in kept if stack_of(each) == "rust"]
-    kept = [each for each in kept if not rust_part(each.name) or any(serves(one, each.versions[0]) for one in rusts)]
+    kept = [each for each in kept if not part_of(each.name) or any(serves(one, each.versions[0]) for one in rusts)]
     # Its recipe builds on a Go.
     if "go" not in map(stack_of, kept) and any(each.name == LINTER for each in kept):
         kept.insert(0, toolchain("go", "", "default"))
@@ -110,7 +111,7 @@ def image_toolchain(reference: str) -> Toolchain | None:
     if not (stack := _LANGUAGES.get(found["official"] or found["circle"])):
         return None
     first = tag.partition("-")[0]
-    if stack == "node" and f"lts/{first}" in stack_versions()[stack].aliases:
+    if stack == "node" and f"lts/{first}" in language_versions()[stack].aliases:
         first = f"lts/{first}"
     return toolchain(stack, first if re.match(r"[0-9]|lts|current|latest|tip|nightly", first) else "", reference)
 
@@ -139,7 +140,11 @@ def _unasked(tree: Tree, stack: str) -> Toolchain:
     from sealrun.languages.rust import project as rust
 
     project = ProjectContext(tree, ".")
-    found = rust.toolchain(project) if stack == "rust" else stack_versions()[stack].choose(project, ())
+    found = rust.toolchain(project) if stack == "rust" else language_versions()[stack].choose(project, ())
     # A runner's cargo obeys the pin, and its other programs do not.
     usable = not unavailable(found) if stack == "rust" else is_sure(found)
     return found if usable else toolchain(stack, "", "default")
+
+
+def stack_of(toolchain: Toolchain) -> str:
+    return language_of(toolchain.name)

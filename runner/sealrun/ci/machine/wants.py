@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from sealrun.ci.machine.programs import REFUSED
-from sealrun.ci.machine.toolchains import combined, stack_of, stack_versions, tool, toolchain, unavailable
+from sealrun.ci.machine.toolchains import combined, language_versions, tool, toolchain, unavailable
 from sealrun.model import regex as re
 from sealrun.model.errors import SealrunError
 from sealrun.model.plan import ImageSpec, Toolchain
-from sealrun.model.releases import RUST_PART, part_name
+from sealrun.model.releases import part_name
+from sealrun.tools.installers import INSTALLERS, language_of
 from sealrun.tools.system_packages import debian_names, is_package_name
 
 _MOST_CHARACTERS = 1 << 20
@@ -45,16 +46,14 @@ def widened(image: ImageSpec, wants: str) -> ImageSpec:
 
 def _granted(image: ImageSpec, words: list[str]) -> ImageSpec:
     match words:
-        case ["toolchain", stack, *version] if stack in stack_versions():
-            return _with(image, toolchain(stack, _printable(" ".join(version)), _ORIGIN))
+        case ["toolchain", language, *version] if language in language_versions():
+            return _with(image, toolchain(language, _printable(" ".join(version)), _ORIGIN))
         case ["tool", name, *version]:
             return _with(image, tool(name, _printable(" ".join(version)), _ORIGIN))
-        case ["rust-part", name, part] if RUST_PART.fullmatch(part):
-            if rust := next(
-                (each for each in image.toolchains if each.name == name and stack_of(each) == "rust"), None
-            ):
-                wanted = rust.versions[0]
-                return _with(image, Toolchain(part_name(wanted, part), (wanted,), _ORIGIN))
+        case [kind, name, part] if (language := language_of(name)) and kind == f"{language}-part":
+            wanted = next((each.versions[0] for each in image.toolchains if each.name == name), None)
+            if wanted and INSTALLERS[language].has_part(part):
+                return _with(image, Toolchain(part_name(language, wanted, part), (wanted,), _ORIGIN))
         case ["package", *names] if names:
             if odd := [name for name in names if not is_package_name(name)]:
                 raise SealrunError(f"it installs {_shown(odd[0])}, which is not the name of a Debian package", _WAIVE)

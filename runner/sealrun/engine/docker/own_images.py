@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from sealrun.config.host import CA_VARIABLES, HostSettings, is_loopback, without_credentials
-from sealrun.config.installers import PYTHON_LIST, installer_settings
 from sealrun.config.load import load_user_config
 from sealrun.engine.bootstrap import apt_sources
 from sealrun.engine.docker.build_request import request_build
@@ -21,6 +20,7 @@ from sealrun.model import regex as re
 from sealrun.model.errors import EngineError, TransientError
 from sealrun.model.keys import digest
 from sealrun.source import archive
+from sealrun.tools.installers import INSTALLERS, installer_settings
 
 if TYPE_CHECKING:
     from sealrun.engine.docker.images import Images
@@ -110,8 +110,9 @@ class RecipeBuild:
         env = {**host.mirrors, **installers}
         env |= dict.fromkeys(CA_VARIABLES if host.certificates else (), "/tmp/host/ca.crt")
         settings = {}
-        if (listing := env.get(PYTHON_LIST, "")) and not listing.startswith(("http://", "https://")):
-            settings["pythons.json"], env[PYTHON_LIST] = _read_list(listing), "/tmp/host/pythons.json"
+        for variable, name in (pair for each in INSTALLERS.values() for pair in each.files.items()):
+            if (path := env.get(variable, "")) and not path.startswith(("http://", "https://")):
+                settings[name], env[variable] = _read_named_file(path, variable), f"/tmp/host/{name}"
         settings |= {
             "ca.crt": host.certificates.decode(),
             "env": "".join(f"{name}={shlex.quote(value)}\n" for name, value in env.items() if name.isidentifier()),
@@ -134,11 +135,11 @@ def _is_on_loopback(url: str) -> bool:
         return False  # the installer will say what is wrong with it
 
 
-def _read_list(path: str) -> str:
+def _read_named_file(path: str, variable: str) -> str:
     try:
         return Path(path.removeprefix("file://")).read_text(errors="replace")
     except OSError as error:
-        raise EngineError(f"cannot read {path}: {error.strerror}", f"Correct {PYTHON_LIST}.") from None
+        raise EngineError(f"cannot read {path}: {error.strerror}", f"Correct {variable}.") from None
 
 
 def _failure(recipe: Recipe, output: str, log: Path) -> EngineError:

@@ -14,15 +14,15 @@ from sealrun.languages.go.linters import (
     linter_file,
     linter_toolchains,
 )
+from sealrun.languages.go.versions import VERSIONS
 from sealrun.languages.topics.project import Build, CheckSpec, Language, ProjectContext, ProjectSpec, lines
-from sealrun.languages.versions import Versions, at_least, numbers
+from sealrun.languages.versions import at_least, numbers
 from sealrun.model import regex as re
 from sealrun.model.plan import DOWNLOADS, HOME, Environment, ImageSpec, Install, Kind, Resolution
 from sealrun.source.tree import Tree
 from sealrun.tools.calls import Call
 from sealrun.tools.files import existing, folder_of, join, relative, upwards
 
-VERSIONS = Versions("go", "1.26", tuple(f"1.{minor}" for minor in range(18, 27)))
 _ENV = {"GOMODCACHE": f"{DOWNLOADS}/go-mod", "GOFLAGS": "-modcacherw"}
 _KINDS = {
     ("go", "test"): Kind.TESTS,

@@ -6,27 +6,14 @@ from sealrun.languages.node.checks import Checks
 from sealrun.languages.node.install import TOOLS, find_manager, install, prepare
 from sealrun.languages.node.package import Package, members, package_at
 from sealrun.languages.node.scripts import has_tests, kind_of
+from sealrun.languages.node.versions import VERSIONS
 from sealrun.languages.topics.project import Build, CheckSpec, Language, ProjectContext, ProjectSpec, lock_files
-from sealrun.languages.versions import Range, Versions
+from sealrun.languages.versions import Range
 from sealrun.model import regex as re
 from sealrun.model.plan import REPO, Environment, ImageSpec, Kind
 from sealrun.tools.files import join, string
 from sealrun.tools.system_packages import packages_needed
 
-_LONG_TERM = {
-    "fermium": "14",
-    "gallium": "16",
-    "hydrogen": "18",
-    "iron": "20",
-    "jod": "22",
-    "krypton": "24",
-    "-1": "24",
-    "*": "26",
-}
-_ALIASES = {f"lts/{name}": major for name, major in _LONG_TERM.items()} | dict.fromkeys(
-    ("lts", "node", "latest", "current"), "26"
-)
-VERSIONS = Versions("node", "24", ("16", "18", "20", "22", "24", "26"), _ALIASES)
 _OTHERS = (Kind.BUILD, Kind.TYPES, Kind.LINT, Kind.FORMAT)
 _LOOKED_FOR = {
     Kind.BUILD: "a `build` script",

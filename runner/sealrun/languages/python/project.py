@@ -8,17 +8,16 @@ from sealrun.languages.python.manifest import Manifest, members, name_of
 from sealrun.languages.python.needs import pinned, usual, with_tool
 from sealrun.languages.python.tests import default_tests, has_tests
 from sealrun.languages.python.tools import kind_of, tool_of
+from sealrun.languages.python.versions import VERSIONS
 from sealrun.languages.python.wheels import installable
 from sealrun.languages.rust import project as rust
 from sealrun.languages.topics.project import CheckSpec, Language, ProjectContext, ProjectSpec, lines
-from sealrun.languages.versions import Versions
 from sealrun.model.keys import digest
 from sealrun.model.plan import HOME, Environment, ImageSpec, Install, Kind, Resolution, Toolchain
 from sealrun.tools.calls import Call, Job
 from sealrun.tools.system_packages import packages_needed
 from sealrun.tools.tasks.tox import python_of, read_tox
 
-VERSIONS = Versions("python", "3.13", tuple(f"3.{minor}" for minor in range(8, 16)))
 # These import the project's dependencies; the others only read its files.
 _READS_IMPORTS = ("mypy", "pyright", "pylint")
 _NOT_PACKAGES = ("unittest", "django", "python", "python3", "uv", "poetry", "pdm", "flit", "build")

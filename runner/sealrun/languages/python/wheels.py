@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from sealrun.languages.python.manifest import Manifest, name_of, read_requirements
 from sealrun.languages.python.needs import usual
-from sealrun.languages.versions import Range, Versions, numbers
+from sealrun.languages.topics.versions import Versions
+from sealrun.languages.versions import Range, numbers
 from sealrun.model import regex as re
 
 _SERIES = ("3.10", "3.11", "3.12", "3.13")

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from sealrun.languages.ruby.versions import VERSIONS
 from sealrun.languages.topics.project import CheckSpec, Language, ProjectContext, ProjectSpec, lines, lock_files
-from sealrun.languages.versions import Range, Versions, at_least, numbers
+from sealrun.languages.versions import Range, at_least, numbers
 from sealrun.model import regex as re
 from sealrun.model.plan import DOWNLOADS, HOME, Environment, ImageSpec, Install, Kind
 from sealrun.source.tree import Tree
@@ -11,7 +12,6 @@ from sealrun.tools.calls import Call
 from sealrun.tools.files import first, folder_of, join, matching, relative
 from sealrun.tools.system_packages import packages_needed
 
-VERSIONS = Versions("ruby", "3.3", ("2.7", "3.1", "3.2", "3.3", "3.4", "4.0"))
 _ENV = {"GEM_HOME": f"{HOME}/gems", "BUNDLE_USER_CACHE": f"{DOWNLOADS}/bundler", "BUNDLE_GLOBAL_GEM_CACHE": "true"}
 _PROGRAMS = {"rspec": Kind.TESTS, "rubocop": Kind.LINT, "standardrb": Kind.LINT}
 _TASKS = {

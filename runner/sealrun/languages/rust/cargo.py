@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sealrun.languages.versions import is_prerelease
+from sealrun.languages.rust.versions import is_prerelease
 from sealrun.model.plan import REPO, Kind
 from sealrun.source.tree import Tree
 from sealrun.tools.calls import Call

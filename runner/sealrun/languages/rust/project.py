@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sealrun.languages.rust.cargo import DEFAULTS, forget_readers, kind_of
+from sealrun.languages.rust.versions import VERSIONS
 from sealrun.languages.topics.project import Build, CheckSpec, Language, ProjectContext, ProjectSpec, lines, lock_files
-from sealrun.languages.versions import Versions, at_least
+from sealrun.languages.versions import at_least
 from sealrun.model import regex as re
 from sealrun.model.plan import DOWNLOADS, Environment, ImageSpec, Install, Kind, Toolchain
-from sealrun.model.releases import part_name, rust_part
+from sealrun.model.releases import part_name
 from sealrun.source.tree import Tree
 from sealrun.tools.calls import Call
 from sealrun.tools.files import (
@@ -28,9 +29,9 @@ from sealrun.tools.files import (
     upwards,
     within,
 )
+from sealrun.tools.installers import part_of
 from sealrun.tools.system_packages import packages_needed
 
-VERSIONS = Versions("rust", "1.96", tuple(f"1.{minor}" for minor in range(75, 97)))
 ENV = {"CARGO_HOME": f"{DOWNLOADS}/cargo"}
 OFFLINE = {"CARGO_NET_OFFLINE": "true"}
 _LOOKED_FOR = {kind: f"{' '.join(command.split()[:2])} in the project's CI" for kind, command in DEFAULTS.items()}
@@ -181,8 +182,8 @@ def _parts(tree: Tree, settings: Sequence[str], rust: Toolchain) -> list[Toolcha
     targets = next(filter(None, (strings(each, "build", "target") for each in read)), [])
     parts = [f"std-{each}" for each in targets if not each.endswith((".json", "-unknown-linux-gnu", "host-tuple"))]
     parts = ["src"] if any(strings(each, "unstable", "build-std") for each in read) else parts
-    names = (part_name(rust.versions[0], part) for part in parts)
-    return [Toolchain(name, rust.versions[:1], rust.origin) for name in names if rust_part(name)]
+    names = (part_name("rust", rust.versions[0], part) for part in parts)
+    return [Toolchain(name, rust.versions[:1], rust.origin) for name in names if part_of(name)]
 
 
 def _targets(tree: Tree, folder: str, manifest: Table) -> list[str]:

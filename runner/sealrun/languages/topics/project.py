@@ -19,7 +19,7 @@ from sealrun.tools.calls import Call
 from sealrun.tools.files import existing, first, join
 
 if TYPE_CHECKING:
-    from sealrun.languages.versions import Versions
+    from sealrun.languages.topics.versions import Versions
 
 
 class Build(Enum):

@@ -17,6 +17,7 @@ from sealrun.model import regex as re
 from sealrun.model.errors import SealrunError
 from sealrun.model.plan import ImageSpec
 from sealrun.source.git import Git
+from sealrun.tools.installers import refuse_unknown_variables
 
 _OLDEST_GIT = (2, 31)
 
@@ -47,7 +48,7 @@ def _git(_host: HostSettings) -> Iterator[Diagnosis]:
 
 
 def _settings(host: HostSettings) -> Iterator[Diagnosis]:
-    load_user_config()
+    refuse_unknown_variables(load_user_config().installers)
     file, state = user_config_file(), state_folder()
     yield Diagnosis("settings", "ok", str(file) + ("" if file.exists() else " (absent)"))
     writable = os.access(next(folder for folder in (state, *state.parents) if folder.exists()), os.W_OK)

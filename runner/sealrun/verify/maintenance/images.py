@@ -16,13 +16,14 @@ from sealrun.engine.kubernetes.images import Pushed, Record
 from sealrun.engine.protocol import Image, Progress
 from sealrun.engine.recipes import recipe_for
 from sealrun.execution.context import with_retries
-from sealrun.languages.registry import languages
+from sealrun.languages.registry import records
+from sealrun.languages.topics.versions import Versions
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import ImageSpec
 
 
 def specs(names: Sequence[str]) -> list[ImageSpec]:
-    versions = {stack.name: stack.versions for stack in languages()}
+    versions = records("versions", Versions)
     found = []
     for name, _, version in (each.lower().partition("=") for each in names or ["base", *versions]):
         if name != "base" and name not in versions:

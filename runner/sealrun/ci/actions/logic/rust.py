@@ -6,9 +6,10 @@ from sealrun.ci.actions.tools import crate, install, tools
 from sealrun.ci.actions.use import UnsupportedError, Use, items, words
 from sealrun.model import regex as re
 from sealrun.model.plan import Toolchain
-from sealrun.model.releases import RUST_PART, part_name
+from sealrun.model.releases import part_name
 from sealrun.tools.calls import UNKNOWN
 from sealrun.tools.files import read_toml, string, strings
+from sealrun.tools.installers import INSTALLERS
 
 _OTHER_TARGET = re.compile(r"(?!(?:x86_64|aarch64)-unknown-linux-gnu$)[a-z0-9][a-z0-9_.-]{0,59}")
 # The branches of dtolnay/rust-toolchain that mean nightly with these components.
@@ -36,7 +37,7 @@ def _install_rust(use: Use, name: str, components: list[str], targets: list[str]
         *["with-miri"] * ("miri" in components),
     ]
     if version != UNKNOWN:
-        names = (part_name(version, part) for part in parts if RUST_PART.fullmatch(part))
+        names = (part_name("rust", version, part) for part in parts if INSTALLERS["rust"].has_part(part))
         use.toolchains += [Toolchain(name, (version,), use.origin) for name in names]
     use.call("languages", "rust_outputs", version)
     return version
