@@ -15,8 +15,9 @@ def folder_of_project(plan: Plan, name: str) -> str:
 def with_step(plan: Plan, step: Step, tool: str, cell: str = "") -> Plan:
     """After the project's steps of earlier kinds. A configured check may already have the plain id."""
     taken = {each.id for each in plan.steps}
-    names = (step.id, f"{step.id}:{tool}", f"{step.id}:{tool}-2")
-    step = replace(step, id=next(name + cell for name in names if name + cell not in taken))
+    plain = step.id.in_cell(cell or step.id.cell)
+    names = (plain, plain.with_tool(tool), plain.with_tool(tool).numbered(2))
+    step = replace(step, id=next(name for name in names if name not in taken))
     earlier = [
         number
         for number, each in enumerate(plan.steps, 1)

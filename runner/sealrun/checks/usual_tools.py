@@ -8,6 +8,7 @@ from sealrun.languages.go.linters import format_check
 from sealrun.languages.rust.cargo import DEFAULTS
 from sealrun.languages.topics.project import lines
 from sealrun.model.plan import HOME, Environment, ImageSpec, Install, Kind, Plan, Project, Step, Toolchain
+from sealrun.model.step_id import StepId
 from sealrun.planning.by_project import by_project
 from sealrun.planning.context import PlanContext
 from sealrun.planning.environments import own_environments
@@ -76,9 +77,9 @@ def _has(environment: Environment, stack: str) -> bool:
 
 
 def _with_tool(plan: Plan, project: str, directory: str, stack: str, main: Environment, tool: _Tool) -> Plan:
-    plain = f"{project}:{tool.kind}"
+    plain = StepId.of(project, tool.kind)
     absent = next((step for step in plan.steps if step.id == plain and step.command is None), None)
-    step_id = plain if absent else f"{plain}:{tool.name}"
+    step_id = plain if absent else plain.with_tool(tool.name)
     if (absent and absent.skipped) or (not absent and any(step.id == step_id for step in plan.steps)):
         return plan
     environment = _apart(project, stack, main) if tool.apart else main
@@ -97,7 +98,7 @@ def _with_tool(plan: Plan, project: str, directory: str, stack: str, main: Envir
     steps = [step if each is absent else each for each in plan.steps] if absent else [*plan.steps, step]
     if environment.install and environment not in plan.environments:
         install = Step(
-            environment.id,
+            environment.step_id,
             project,
             Kind.DEPS,
             environment.install.whole,
@@ -114,7 +115,7 @@ def _with_tool(plan: Plan, project: str, directory: str, stack: str, main: Envir
 
 def _apart(project: str, stack: str, main: Environment) -> Environment:
     toolchain: Toolchain = next(each for each in main.image.toolchains if each.name == stack)
-    name = f"{project}:{Kind.DEPS}:stock-{stack}"
+    name = StepId.of(project, Kind.DEPS, f"stock-{stack}")
     if stack == "go":
         image = ImageSpec((toolchain, _GO_LINTER), main.image.packages)
         return replace(main, id=name, image=image, tools_only=True)

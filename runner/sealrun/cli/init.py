@@ -7,6 +7,7 @@ import click
 from sealrun.cli.output import emit_json, json_option, say
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind, Plan, Step
+from sealrun.model.step_id import StepId
 
 
 @click.command("init")
@@ -39,7 +40,9 @@ def command(only_print: bool, schema: bool, as_json: bool) -> None:
             inputs = {each.name: local_dependencies(planned.tree, each.directory) for each in plan.projects}
     except NoProjectError:
         inputs = {}
-        plan = Plan((), (), tuple(Step(f".:{kind}", ".", kind, None) for kind in (Kind.BUILD, Kind.LINT, Kind.TESTS)))
+        plan = Plan(
+            (), (), tuple(Step(StepId.of(".", kind), ".", kind, None) for kind in (Kind.BUILD, Kind.LINT, Kind.TESTS))
+        )
     text = starting_config(plan, inputs)
     path = None if only_print or root is None else root / FILE_NAMES[0]
     if path:

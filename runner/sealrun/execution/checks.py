@@ -37,7 +37,7 @@ _SHOW_CHANGES = "git --no-pager diff --no-color --no-prefix --no-ext-diff 2>/dev
 def secrets_of(access: Access, step: Step) -> dict[str, str]:
     """A job has no fetch step, so there a bare grant goes to the steps that do nothing but install."""
     installs = ([INSTALL, FETCH] if step.job else [INSTALL]) if step.installs else []
-    return access.secrets_for(step.id, step.kind, step.id.partition("@")[0], *installs)
+    return access.secrets_for(step.id, step.kind, step.id.stem, *installs)
 
 
 def network_for(context: Context, step: Step, environment: Environment) -> NetworkPolicy | None:

@@ -53,7 +53,7 @@ class Installer:
         self._snapshot = context.snapshot_for(step)
         self._family = digest(
             environment.directory,
-            environment.id.partition("@")[0],
+            environment.step_id.stem,
             [each.name for each in environment.image.toolchains],
         )
         self._phases: list[Phase] = []

@@ -101,7 +101,7 @@ class Schedule:
 
     def _prepare(self, board: Board) -> None:
         context, self.plan = self._context, board.plan
-        self._steps = {step.id: step for step in board.plan.steps}
+        self._steps = board.plan.by_id
         self._ready = {name: threading.Event() for name, step in self._steps.items() if not step.job}
         self._done = {name: threading.Event() for name in self._steps}
         self._jobs = JobSchedule(context, board, self._recall, self._base_of, self._job_step_finished, self._enter)

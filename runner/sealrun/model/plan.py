@@ -10,6 +10,7 @@ from sealrun.model.measures import Measure
 from sealrun.model.runtime import Launch
 from sealrun.model.security import Scan
 from sealrun.model.services import Service
+from sealrun.model.step_id import StepId
 from sealrun.model.workspace import DOWNLOADS as DOWNLOADS
 from sealrun.model.workspace import HOME as HOME
 from sealrun.model.workspace import REPO as REPO
@@ -101,6 +102,15 @@ class Environment:
     tools_only: bool = False
     resolution: Resolution = Resolution()
 
+    @property
+    def step_id(self) -> StepId:
+        return StepId(self.id)
+
+    @property
+    def project(self) -> str:
+        """The project that it installs. It is empty for the image of a CI job or of a tool."""
+        return self.step_id.project_of(Kind.DEPS)
+
 
 @dataclass(frozen=True)
 class View:
@@ -141,7 +151,7 @@ class Piece:
 class Step:
     """One check. With no command it is not applicable, and `reason` says what was looked for."""
 
-    id: str
+    id: StepId
     project: str
     kind: Kind
     command: str | None
@@ -204,6 +214,10 @@ class Step:
     # What it consists of, where some of its kinds can be left out and the rest still run as written.
     pieces: tuple[Piece, ...] = ()
 
+    def __post_init__(self) -> None:
+        # Stored files and the API's users give a plain string.
+        object.__setattr__(self, "id", StepId(self.id))
+
     @property
     def runs(self) -> bool:
         return self.command is not None and not self.skipped
@@ -216,7 +230,7 @@ class Step:
     @property
     def is_main(self) -> bool:
         """Its id names a kind, and no tool."""
-        return self.id.partition("@")[0] == f"{self.project}:{self.kind}"
+        return self.id.stem == StepId.of(self.project, self.kind)
 
     def sets_up(self, later: "Step") -> bool:
         """Whether it comes before that step in its job, and is not itself a check."""
@@ -246,6 +260,10 @@ class Plan:
     # Every step of the project's CI, once for each matrix cell.
     ci: tuple[CiEntry, ...] = ()
     remotes: tuple[Remote, ...] = ()
+
+    @cached_property
+    def by_id(self) -> Mapping[str, Step]:
+        return {step.id: step for step in self.steps}
 
     @cached_property
     def by_folder(self) -> dict[str, Project]:

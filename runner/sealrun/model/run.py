@@ -12,6 +12,7 @@ from sealrun.model.runtime import LaunchRecord
 from sealrun.model.security import ScanRecord
 from sealrun.model.services import ServiceRecord
 from sealrun.model.shards import MergedShard, Shard
+from sealrun.model.step_id import StepId
 
 REPORT_SCHEMA = 1
 
@@ -128,7 +129,7 @@ class Reused:
 
 @dataclass(frozen=True)
 class Result:
-    id: str
+    id: StepId
     project: str
     kind: Kind
     required: bool
@@ -178,6 +179,10 @@ class Result:
     part_of: str | None = None
     # How many more were found than `findings` lists.
     findings_left_out: int = 0
+
+    def __post_init__(self) -> None:
+        # Stored files and the API's users give a plain string.
+        object.__setattr__(self, "id", StepId(self.id))
 
     @property
     def troubled(self) -> bool:

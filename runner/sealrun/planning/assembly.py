@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 
 from sealrun.config.schema import Config
 from sealrun.languages.topics.project import Build, CheckSpec, ProjectSpec
 from sealrun.model import regex as re
 from sealrun.model.plan import Environment, Kind, Plan, Project, Step
+from sealrun.model.step_id import StepId
 
 STANDARD = (Kind.BUILD, Kind.TYPES, Kind.LINT, Kind.FORMAT, Kind.TESTS)
 _ORDER = list(Kind)
@@ -60,7 +62,7 @@ def _not_found(project: str, cells: Sequence[ProjectCell], found: set[Kind]) -> 
         looked_for = dict.fromkeys(each.spec.looked_for[kind] for each in cells if kind in each.spec.looked_for)
         if looked_for and kind not in found:
             reason = f"looked for {'; '.join(looked_for)}"
-            yield Step(f"{project}:{kind}", project, kind, None, required=False, reason=reason)
+            yield Step(StepId.of(project, kind), project, kind, None, required=False, reason=reason)
 
 
 def _assemble_cell(
@@ -68,16 +70,11 @@ def _assemble_cell(
 ) -> tuple[list[Environment], list[Step]]:
     """Adds the ids of the new steps to `taken`."""
     checks = cell.spec.checks
-    suffix = f"@{cell.cell}" if cell.cell else ""
     mixed = len({each.language for each in siblings}) > 1
 
-    def new_id(project: str, kind: Kind, tool: str) -> str:
-        stem = ":".join(filter(None, [project, kind, tool]))
-        unique = next(
-            name
-            for number in range(1, len(taken) + 2)
-            if (name := (stem if number == 1 else f"{stem}-{number}") + suffix) not in taken
-        )
+    def new_id(project: str, kind: Kind, tool: str) -> StepId:
+        wanted = StepId.of(project, kind, tool, cell.cell)
+        unique = next(name for name in map(wanted.numbered, count(1)) if name not in taken)
         taken.add(unique)
         return unique
 
@@ -111,7 +108,7 @@ def _installs(cell: ProjectCell, environments: Mapping[str, Environment]) -> Ite
     for name, environment in environments.items():
         if environment.install:
             yield Step(
-                environment.id,
+                environment.step_id,
                 cell.project,
                 Kind.DEPS,
                 environment.install.whole,
@@ -125,7 +122,7 @@ def _installs(cell: ProjectCell, environments: Mapping[str, Environment]) -> Ite
 
 
 def _checks(
-    cell: ProjectCell, checks: Mapping[str, CheckSpec], environments: Mapping[str, Environment], config: Config
+    cell: ProjectCell, checks: Mapping[StepId, CheckSpec], environments: Mapping[str, Environment], config: Config
 ) -> Iterator[Step]:
     targets = {check.command: step_id for step_id, check in checks.items() if check.kinds}
     builds: dict[str | None, str] = {}

@@ -15,10 +15,10 @@ def by_project(plan: Plan, names: Iterable[str], extend: Callable[[Plan, str], P
     owned: dict[str, list[str]] = {}
     for step in plan.steps:
         steps.setdefault(step.project, []).append(step)
-    for name in environments:
-        owned.setdefault(name.rpartition(":deps")[0], []).append(name)
+    for each in environments.values():
+        owned.setdefault(each.project, []).append(each.id)
     # What takes each step's place: itself, with the new steps that follow it.
-    places = {step.id: [step] for step in plan.steps}
+    places: dict[str, list[Step]] = {step.id: [step] for step in plan.steps}
     for name in dict.fromkeys(names):
         own = steps.get(name, [])
         seen = dict.fromkeys([*owned.get(name, ()), *(step.environment for step in own)])

@@ -8,6 +8,7 @@ from sealrun.config.values import suggestion
 from sealrun.model.ci import Reach
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind, Plan, Step
+from sealrun.model.step_id import StepId
 from sealrun.planning.context import PlanContext
 from sealrun.planning.environments import own_environments
 from sealrun.planning.former_ids import absent_install_note
@@ -30,8 +31,8 @@ def _kind_names(kind: Kind) -> list[str]:
 
 
 def _id_names(step: Step) -> list[str]:
-    stem = step.id.partition("@")[0]
-    return [*([step.tool] if step.tool and stem == f".:{step.kind}:{step.tool}" else []), stem, step.id]
+    stem = step.id.stem
+    return [*([step.tool] if step.tool and stem == StepId.of(".", step.kind, step.tool) else []), stem, step.id]
 
 
 def _names(step: Step) -> list[str]:
@@ -45,7 +46,7 @@ class CheckSettings:
         self._context = context
         self._file = context.config_file
         self._plan = plan
-        self._by_id = {step.id: step for step in plan.steps}
+        self._by_id = plan.by_id
         self._parts: dict[str, list[Step]] = {}
         for step in plan.steps:
             if step.part_of:
@@ -135,22 +136,22 @@ class CheckSettings:
             else:
                 yield step
                 if (step.project, step.kind) not in taken and self._last_command(_kind_names(step.kind)):
-                    own = self._own_check(replace(step, id=f"{step.project}:{step.kind}:configured"), step)
+                    own = self._own_check(replace(step, id=StepId.of(step.project, step.kind, "configured")), step)
             # CI's matrix repeats a step, and the project's environment is the same for each cell.
-            if own and (key := (own.id.partition("@")[0], own.environment)) not in made:
+            if own and (key := (own.id.stem, own.environment)) not in made:
                 made.add(key)
                 yield own
 
     def _own_check(self, step: Step, holder: Step) -> Step:
         """In the project's environment, or on the job's image if the repository has no such project."""
-        plan, cell = self._plan, step.id.partition("@")[2]
+        plan, cell = self._plan, step.id.cell
         image = next((each.image for each in plan.environments if each.id == holder.environment), None)
         stacks = {tool.name for tool in image.toolchains} if image else set()
         environment = min(
             own_environments(plan, step.project),
             key=lambda each: (
                 stacks.isdisjoint(tool.name for tool in each.image.toolchains),
-                each.id.partition("@")[2] != cell,
+                each.step_id.cell != cell,
             ),
             default=None,
         )
@@ -203,7 +204,7 @@ class CheckSettings:
         checks = {
             name: check
             for name, check in self._context.config.checks.items()
-            if not unasked.intersection(name.split(":")[-2:]) or (check.command and ":" not in name)
+            if not unasked.intersection(StepId(name).last_words) or (check.command and not StepId.is_id(name))
         }
         named: dict[str, list[Step]] = {name: [] for name in (*Kind, "test")}
         for step in steps if checks else ():

@@ -10,6 +10,7 @@ from sealrun.languages.registry import languages
 from sealrun.languages.topics.project import Build, CheckSpec
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind
+from sealrun.model.step_id import StepId
 from sealrun.planning.context import PlanContext
 from sealrun.planning.discovery import Found, manifests
 from sealrun.source.tree import EXECUTABLE, Tree
@@ -88,7 +89,7 @@ class Configured:
             new = {
                 name: check
                 for name, check in self._config.checks.items()
-                if check.command and ":" not in name and name not in (*Kind, "test")
+                if check.command and not StepId.is_id(name) and name not in (*Kind, "test")
             }
             checks += [
                 CheckSpec(check.kind, name, str(check.command), self._file, ".", build=Build.SEEN, name=name)

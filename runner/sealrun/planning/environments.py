@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from sealrun.config.schema import Surroundings
 from sealrun.languages.topics.project import ProjectContext, lines
-from sealrun.model.plan import Environment, ImageSpec, Install, Plan, Resolution, Toolchain
+from sealrun.model.plan import Environment, ImageSpec, Install, Kind, Plan, Resolution, Toolchain
+from sealrun.model.step_id import StepId
 from sealrun.tools.files import relative, upwards
 from sealrun.tools.system_packages import well_known
 
@@ -36,8 +37,8 @@ def own_environments(plan: Plan, name: str) -> list[Environment]:
     project = next((each for each in plan.projects if each.name == name), None) or next(around, None)
     if project is None:
         return []
-    stems = {f"{project.name}:deps", *(f"{project.name}:deps:{stack}" for stack in project.stacks)}
-    return [each for each in plan.environments if each.id.partition("@")[0] in stems]
+    stems = {StepId.of(project.name, Kind.DEPS, language) for language in ("", *project.stacks)}
+    return [each for each in plan.environments if each.step_id.stem in stems]
 
 
 def merged(environments: Sequence[Environment], directory: str) -> Environment:

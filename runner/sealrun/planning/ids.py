@@ -8,11 +8,13 @@ from itertools import takewhile
 from sealrun.model import regex as re
 from sealrun.model.ci import Disposition
 from sealrun.model.plan import Kind, Step
+from sealrun.model.step_id import StepId
 from sealrun.model.tasks import positioned
 from sealrun.planning.ci_selection import Chosen
 from sealrun.planning.trace import Visit
 
 _VARIATION = re.compile(r"cov|e2e|integration|min|msrv|wasm|no.?std|cross|docs?\b|example|stress|nightly|miri")
+_ROOT_INSTALL = StepId.of(".", Kind.DEPS)
 
 _SET_UP = re.compile(
     r"actions/(checkout|cache(/restore|/save)?|setup-(python|node|go))|astral-sh/setup-uv|pnpm/action-setup"
@@ -43,15 +45,14 @@ def _word(tool: str) -> str:
 class Namer:
     def __init__(self, taken: Iterable[str]) -> None:
         # A name that is in use in some cell stands for the same check in all.
-        self._taken = {name for each in taken for name in (each, each.partition("@")[0])}
-        self._last: Counter[str] = Counter()
+        self._taken = {name for each in map(StepId, taken) for name in (each, each.stem)}
+        self._last: Counter[StepId] = Counter()
 
-    def unique(self, stem: str, suffix: str = "") -> str:
-        cell = f"@{suffix}" if suffix else ""
-        name = stem + cell
+    def unique(self, stem: StepId, cell: str = "") -> StepId:
+        name = wanted = stem.in_cell(cell)
         while name in self._taken:
-            self._last[stem + cell] += 1
-            name = f"{stem}-{self._last[stem + cell] + 1}{cell}"
+            self._last[wanted] += 1
+            name = wanted.numbered(self._last[wanted] + 1)
         self._taken.add(name)
         return name
 
@@ -62,19 +63,19 @@ class Namer:
             firsts.setdefault(_across_cells(each), each)
         ranked = sorted(firsts.values(), key=_rank)
         holders = Counter(held[:2] for each in ranked for held in each.holds)
-        stems: dict[object, str] = {}
-        parts: dict[object, list[tuple[str, tuple[str, Kind, str]]]] = {}
+        stems: dict[object, StepId] = {}
+        parts: dict[object, list[tuple[StepId, tuple[str, Kind, str]]]] = {}
         for each in ranked:
             key, own = _across_cells(each), (each.step.project, each.step.kind, each.step.tool or "")
             stems[key] = self._stem(each)
-            if holders[own[:2]] > 1 and own[2] and stems[key].count(":") == own[0].count(":") + 1:
-                parts[key] = list(self._free(f"{stems[key]}:{_word(own[2])}", own))
+            if holders[own[:2]] > 1 and own[2] and stems[key] == StepId.of(*own[:2]):
+                parts[key] = list(self._free(stems[key].with_tool(_word(own[2])), own))
         for each in ranked:
             calls = Counter[object]()
             for held in each.holds:
                 calls[held] += 1
-                plain, tool = f"{held[0]}:{held[1]}", _word(held[2]) + (f"-{calls[held]}" if calls[held] > 1 else "")
-                names = [plain, *([f"{plain}:{tool}"] if holders[held[:2]] > 1 and held[2] else [])]
+                plain, tool = StepId.of(*held[:2]), _word(held[2]) + (f"-{calls[held]}" if calls[held] > 1 else "")
+                names = [plain, *([plain.with_tool(tool)] if holders[held[:2]] > 1 and held[2] else [])]
                 parts.setdefault(_across_cells(each), []).extend(p for name in names for p in self._free(name, held))
         steps = []
         for each in checks:
@@ -100,24 +101,27 @@ class Namer:
             only_packages = inspection.packages and inspection.programs <= {"sudo", "apt", "apt-get"}
             counts[each.step.job] += not only_packages
             number = counts[each.step.job] + _actions_before(each)
-            stem = f".:{kind}:{'' if only_packages else f'{number}-'}{slug(name, 32)}".rstrip("-")
+            stem = StepId.of(".", kind).with_tool(
+                f"{'' if only_packages else f'{number}-'}{slug(name, 32)}".rstrip("-")
+            )
             step = replace(each.step, id=self.unique(stem, each.chosen.suffix), kind=kind, project=".", pieces=())
             steps.append(step)
-            if Kind.DEPS in step.kinds and not only_packages and ".:deps" not in self._taken:
-                steps.append(_part(step, self.unique(".:deps"), (".", Kind.DEPS, "")))
+            if Kind.DEPS in step.kinds and not only_packages and _ROOT_INSTALL not in self._taken:
+                steps.append(_part(step, self.unique(_ROOT_INSTALL), (".", Kind.DEPS, "")))
         return steps
 
-    def _stem(self, check: Unnamed) -> str:
+    def _stem(self, check: Unnamed) -> StepId:
         step, job = check.step, slug(check.chosen.trace.job.group.partition(":")[2], 30)
-        plain = f"{step.project}:{step.kind}"
+        plain = StepId.of(step.project, step.kind)
         if step.kind is Kind.CUSTOM:
-            return self.unique(f"{plain}:{job}-{slug(check.visit.place.name)}".rstrip("-"))
+            return self.unique(plain.with_tool(f"{job}-{slug(check.visit.place.name)}".rstrip("-")))
         if plain not in self._taken:
             return self.unique(plain)
-        tool = f"{plain}:{_word(step.tool or job)}"
-        return self.unique(f"{tool}-{job}" if step.kind is Kind.DEPS and tool in self._taken else tool)
+        tool = _word(step.tool or job)
+        repeated = step.kind is Kind.DEPS and plain.with_tool(tool) in self._taken
+        return self.unique(plain.with_tool(f"{tool}-{job}" if repeated else tool))
 
-    def _free(self, name: str, held: tuple[str, Kind, str]) -> Iterator[tuple[str, tuple[str, Kind, str]]]:
+    def _free(self, name: StepId, held: tuple[str, Kind, str]) -> Iterator[tuple[StepId, tuple[str, Kind, str]]]:
         if name not in self._taken and held[1] not in (Kind.CUSTOM, Kind.DEPS):
             yield self.unique(name), held
 
@@ -151,7 +155,7 @@ def _rank(check: Unnamed) -> tuple[bool, ...]:
     return *weak, bool(_VARIATION.search(name)), not re.search(r"test|py|build|\bci\b", name), not plain
 
 
-def _part(whole: Step, name: str, held: tuple[str, Kind, str]) -> Step:
+def _part(whole: Step, name: StepId, held: tuple[str, Kind, str]) -> Step:
     return Step(
         name,
         held[0],

@@ -10,6 +10,7 @@ from sealrun.ci.reading import Rejection
 from sealrun.config.schema import ProjectSettings
 from sealrun.model.ci import CiJob, Disposition, Reach, Ruling
 from sealrun.model.plan import Environment, ImageSpec, Kind, Plan, Project, Step
+from sealrun.model.step_id import StepId
 from sealrun.model.tasks import Place, positioned
 from sealrun.planning.accounting import entries_of
 from sealrun.planning.ci_selection import Chosen, CiSelection
@@ -96,7 +97,7 @@ class JobPlanner:
         stops = chosen.trace.has_blocked_steps
         command = (task.shown if task else "") or place.name
         step = Step(
-            "",
+            StepId(""),
             project,
             kind,
             command,
@@ -211,7 +212,7 @@ def _runs_nothing(step: Step) -> bool:
 def _rejected(rejection: Rejection, namer: Namer) -> Step:
     name = rejection.path.rpartition("/")[2]
     return Step(
-        namer.unique(f".:{Kind.CUSTOM}:{slug(name)}"),
+        namer.unique(StepId.of(".", Kind.CUSTOM).with_tool(slug(name))),
         ".",
         Kind.CUSTOM,
         f"read {rejection.path}",

@@ -56,7 +56,7 @@ def _prepares(step: Step) -> bool:
 
 def with_skips_accounted(plan: Plan) -> Plan:
     """What the configuration leaves out counts as waived."""
-    skipped = {step.id: step.reason for step in plan.steps if step.skipped and step.job}
+    skipped: dict[str, str | None] = {step.id: step.reason for step in plan.steps if step.skipped and step.job}
     running = (Disposition.RUN, Disposition.PROVIDED, Disposition.UNSUPPORTED)
     entries = (
         replace(each, disposition=Disposition.WAIVED, reason=skipped[each.check], waiver=None, conditional=False)

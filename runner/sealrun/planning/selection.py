@@ -9,6 +9,7 @@ from sealrun.model import regex as re
 from sealrun.model.ci import CiEntry, CiJob, Disposition
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind, Plan, Step
+from sealrun.model.step_id import StepId
 from sealrun.planning.cover import with_uncovered_required
 from sealrun.planning.coverage_selection import reconcile_coverage, suites_of
 from sealrun.planning.former_ids import absent_install_note
@@ -36,7 +37,9 @@ def select(plan: Plan, only: Sequence[str], skip: Sequence[str]) -> Plan:
         return replace(step, skipped=True, reason=_BY_SKIP if step.id in left_out else "not chosen")
 
     steps = tuple(map(narrowed, plan.steps))
-    reasons = {new.id: str(new.reason) for old, new in zip(plan.steps, steps, strict=True) if new is not old}
+    reasons: dict[str, str] = {
+        new.id: str(new.reason) for old, new in zip(plan.steps, steps, strict=True) if new is not old
+    }
     deps_named = any(step.kind is Kind.DEPS and step.id in named for step in plan.steps)
     entries = tuple(_left_out(each, reasons[each.check]) if each.check in reasons else each for each in plan.ci)
     plan = replace(plan, steps=steps, ci=entries, deps_suffice=deps_named)
@@ -44,7 +47,7 @@ def select(plan: Plan, only: Sequence[str], skip: Sequence[str]) -> Plan:
 
 
 def kinds_named(names: Sequence[str]) -> frozenset[Kind]:
-    words = {word.lower() for name in names for word in name.partition("@")[0].split(":")[-2:]}
+    words = {word.lower() for name in names for word in StepId(name).last_words}
     return frozenset(kind for kind in Kind if kind in words)
 
 
@@ -55,7 +58,7 @@ def _left_out(entry: CiEntry, reason: str) -> CiEntry:
 
 
 def _with_needs(plan: Plan, names: set[str], left_out: set[str]) -> set[str]:
-    steps, jobs = {step.id: step for step in plan.steps}, {job.id: job for job in plan.jobs}
+    steps, jobs = plan.by_id, {job.id: job for job in plan.jobs}
     by_job: dict[str, list[Step]] = {}
     groups: dict[str, list[CiJob]] = {}
     for step in plan.steps:
@@ -115,7 +118,7 @@ def _parsed(plan: Plan, names: Sequence[str]) -> tuple[set[str], set[Kind], list
     ids, kinds, notes = set[str](), set[Kind](), []
     for name in names:
         if name in known:
-            ids.update((name, f"{name}@base", f"{name}+base"))
+            ids.update((name, StepId(name).twin))
         elif note := absent_install_note(plan, name):
             notes.append(note)
         else:
@@ -123,7 +126,7 @@ def _parsed(plan: Plan, names: Sequence[str]) -> tuple[set[str], set[Kind], list
                 kinds.add(parse_kind(name))
             except ValueError as error:
                 raise UsageError(
-                    f"no check has the id `{name}`; `sealrun plan` lists them" if ":" in name else str(error)
+                    f"no check has the id `{name}`; `sealrun plan` lists them" if StepId.is_id(name) else str(error)
                 ) from None
     return ids, kinds, notes
 
@@ -134,7 +137,7 @@ def _held(step: Step) -> set[Kind]:
 
 def _with_skips(plan: Plan, ids: set[str], kinds: set[Kind]) -> tuple[Plan, set[str]]:
     """The plan with its steps split where only some of their kinds are named, and the ids that go altogether."""
-    splitter, by_id = Splitter(plan), {step.id: step for step in plan.steps}
+    splitter, by_id = Splitter(plan), plan.by_id
     left_out: set[str] = set()
     for step in (each for each in plan.steps if not each.part_of):
         # The base's form of a step has no parts of its own.
@@ -151,7 +154,7 @@ def _with_skips(plan: Plan, ids: set[str], kinds: set[Kind]) -> tuple[Plan, set[
             continue
         gone = {kind for _, kind in out}
         done = bool(gone) and step.can_run and splitter.remove(step, gone, _BY_SKIP)
-        unmet = [each.id for each in (step, *parts) if each.id in ids and not (done and each.kind in gone)]
+        unmet: list[str] = [each.id for each in (step, *parts) if each.id in ids and not (done and each.kind in gone)]
         if step.can_run and step.kind in step.kinds and (unmet := unmet + ([] if done else sorted(gone & kinds))):
             splitter.note_unapplied(step, f"`--skip {','.join(unmet)}`")
     return splitter.plan(), left_out
@@ -160,7 +163,7 @@ def _with_skips(plan: Plan, ids: set[str], kinds: set[Kind]) -> tuple[Plan, set[
 def _is_named(held: tuple[str, Kind], step: Step, parts: Sequence[Step], ids: set[str]) -> bool:
     """Whether the ids name all that a step holds of one project and kind: by the main id, or by every tool's."""
     own = {each.id for each in parts if (each.project, each.kind) == held}
-    main = {name for name in own if name.partition("@")[0] == ":".join(held)}
+    main = {name for name in own if name.stem == StepId.of(*held)}
     main |= {step.id} if (step.project, step.kind) == held else set()
     tools = own - main
     other_tool = step.id in main and all(each.tool != step.tool for each in parts if each.id in tools)

@@ -70,11 +70,11 @@ def _staged(steps: Sequence[Step], config: Config, config_file: str) -> list[Ste
     for step in steps:
         if step.id in movable and step.kind in parallel.stage2 and step.kind is not Kind.DEPS:
             earlier = set(parallel.stage2[: parallel.stage2.index(step.kind)]) - {Kind.DEPS}
-            cell = step.id.partition("@")[2]
+            cell = step.id.cell
             before = [
                 each
                 for each in movable.values()
-                if each.project == step.project and each.kind in earlier and each.id.partition("@")[2] == cell
+                if each.project == step.project and each.kind in earlier and each.id.cell == cell
             ]
             builds = [each.id for each in before if each.kind is Kind.BUILD and each.environment == step.environment]
             step = replace(
@@ -108,4 +108,4 @@ def _required_as_used(install: Step, users: Sequence[Step], settings: CheckSetti
 
 
 def _is_projects_own(install: Step) -> bool:
-    return install.id.partition("@")[0].endswith(":deps")
+    return install.id.last_words[-1] == Kind.DEPS

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from sealrun.model.plan import Kind, Piece, Plan, Step
+from sealrun.model.step_id import StepId
 
 # A step is of the first of these that it holds.
 PRECEDENCE = (Kind.TESTS, Kind.TYPES, Kind.LINT, Kind.FORMAT, Kind.BUILD, Kind.CUSTOM, Kind.DEPS)
@@ -53,7 +54,7 @@ class Splitter:
         parts = [replace(each, skipped=True, reason=reason) if reason and each.id in out else each for each in parts]
         self._changed[step.id] = [whole, *parts]
         if tolerate:
-            name = whole.id.partition("@")[0]
+            name = whole.id.stem
             self._notes.append(f"Optional, so unable to fail {name} and shown only in its log: {', '.join(kinds)}.")
         return True
 
@@ -74,18 +75,17 @@ class Splitter:
         parts = [former, *(each for each in self.parts(step) if each is not heir)]
         self._changed[step.id] = [whole, *(replace(each, part_of=whole.id) for each in parts)]
 
-    def _new_id(self, step: Step, kind: Kind, tool: str | None) -> str:
-        _, at, cell = step.id.partition("@")
+    def _new_id(self, step: Step, kind: Kind, tool: str | None) -> StepId:
         # The plain id is free only for another cell of a step that has taken it.
-        plain = f"{step.project}:{kind}"
-        stems = [plain] if at and kind not in (Kind.DEPS, Kind.CUSTOM, step.kind) else []
-        stem = f"{plain}:{tool if tool and tool.isidentifier() else 'ci'}"
-        stems += [stem, *(f"{stem}-{number}" for number in range(2, len(self._taken) + 2))]
-        self._taken.add(name := next(each + at + cell for each in stems if each + at + cell not in self._taken))
+        plain = StepId.of(step.project, kind, cell=step.id.cell)
+        names = [plain] if step.id.cell and kind not in (Kind.DEPS, Kind.CUSTOM, step.kind) else []
+        with_tool = plain.with_tool(tool if tool and tool.isidentifier() else "ci")
+        names += map(with_tool.numbered, range(1, len(self._taken) + 2))
+        self._taken.add(name := next(each for each in names if each not in self._taken))
         return name
 
     def note_unapplied(self, step: Step, what: str) -> None:
-        name = (self._changed[step.id][0] if step.id in self._changed else step).id.partition("@")[0]
+        name = (self._changed[step.id][0] if step.id in self._changed else step).id.stem
         self._notes.append(f"{what} is not applied to {name}, a step that runs other checks too and cannot be split.")
 
     def plan(self) -> Plan:

@@ -7,6 +7,7 @@ from sealrun.languages.suites import suite_changes
 from sealrun.model.limits import Limits
 from sealrun.model.plan import Environment, ImageSpec, Kind, Plan, Step
 from sealrun.model.run import JudgeChange
+from sealrun.model.step_id import StepId
 from sealrun.model.text import listing
 from sealrun.planning.base_jobs import BASE, groups_to_repeat, jobs_of, twin_job
 from sealrun.planning.check_config_diff import CheckConfigDiff, changed_paths, compare_judges, restore
@@ -129,8 +130,8 @@ def _restored(judge: CheckConfigDiff, head: Tree, limits: Limits) -> Tree | None
 def _union(head: Plan, repeat: _Repeat, restored: Plan, judge: CheckConfigDiff) -> Plan:
     """The head's steps, and a twin of each of the base's that the head drops, alters or could sway."""
     base = repeat.base
-    in_head = {step.id: step for step in head.steps}
-    in_base = {step.id: step for step in base.steps}
+    in_head = head.by_id
+    in_base = base.by_id
 
     def holds(step: Step) -> bool:
         same = in_head.get(step.id)
@@ -143,7 +144,7 @@ def _union(head: Plan, repeat: _Repeat, restored: Plan, judge: CheckConfigDiff) 
         ours, theirs = head.environment(same), base.environment(step)
         return (ours.env, ours.image.toolchains) == (theirs.env, theirs.image.toolchains)
 
-    pending = [
+    pending: list[str] = [
         step.id
         for step in base.steps
         if step.runs and step.required and step.kind is not Kind.DEPS and _is_plain(step) and not holds(step)
@@ -186,7 +187,7 @@ def _not_repeated(groups: set[str]) -> Step:
         "cannot be repeated beside the others; run it again with a plain message and branch name"
     )
     return Step(
-        f".:{Kind.CUSTOM}:{_NOWHERE.id}",
+        StepId.of(".", Kind.CUSTOM, "conditions").twin,
         ".",
         Kind.CUSTOM,
         "repeat the base's jobs",
@@ -201,8 +202,8 @@ def _is_plain(step: Step) -> bool:
     return not (step.job or step.part_of or step.rejected)
 
 
-def _twin_id(step_id: str) -> str:
-    return f"{step_id}+base" if "@" in step_id else f"{step_id}@base"
+def _twin_id(step_id: str) -> StepId:
+    return StepId(step_id).twin
 
 
 def _twin(step: Step, in_head: Step | None) -> Step:

@@ -9,6 +9,7 @@ from sealrun.ci.inspection import inspect
 from sealrun.model import regex as re
 from sealrun.model.ci import CiJob, Disposition
 from sealrun.model.plan import Environment, ImageSpec, Kind, Plan, Step
+from sealrun.model.step_id import StepId
 from sealrun.model.tasks import positioned
 from sealrun.planning.context import PlanContext
 from sealrun.planning.discovery import may_be_project
@@ -83,7 +84,7 @@ def add_unchecked(plan: Plan, context: PlanContext) -> Plan:
     for language in _LANGUAGES:
         for manifest in search.unchecked(language):
             folder, waiver = folder_of(manifest), f"{manifest}:{_key(language)}"
-            step = Step(f"{folder}:{Kind.TESTS}:{_key(language)}", folder, Kind.TESTS, "", manifest, waiver=waiver)
+            step = Step(StepId.of(folder, Kind.TESTS, _key(language)), folder, Kind.TESTS, "", manifest, waiver=waiver)
             if reason := context.config.ci.waive.get(waiver):
                 notes.append(f"Nothing checks {manifest}, which is waived: {reason}")
             elif step.id not in taken and len(steps) < _MOST_LISTED:

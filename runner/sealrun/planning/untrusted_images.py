@@ -34,7 +34,7 @@ def with_vetted_images(plan: Plan, base: Plan) -> Plan:
         return replace(step, unsupported=why_refused(named)) if named and installs else step
 
     steps = tuple(map(judged, plan.steps))
-    changed = {new.id: new for old, new in zip(plan.steps, steps, strict=True) if new is not old}
+    changed: dict[str, Step] = {new.id: new for old, new in zip(plan.steps, steps, strict=True) if new is not old}
 
     def accounted(entry: CiEntry) -> CiEntry:
         if not (step := changed.get(entry.check or "")):

@@ -38,7 +38,7 @@ def tests_passed(run: Run) -> int:
     found = Counter[tuple[str, str, str]]()
     for each in run.checks:
         if each.tests and each.kind in (Kind.TESTS, Kind.CUSTOM):
-            found[each.project, each.job, each.cell or each.id.partition("@")[2]] += each.tests.passed
+            found[each.project, each.job, each.cell or each.id.cell] += each.tests.passed
     most: dict[str, int] = {}
     for (project, _, _), count in found.items():
         most[project] = max(count, most.get(project, 0))

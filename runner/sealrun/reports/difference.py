@@ -46,7 +46,7 @@ def _results(run: Run) -> dict[str, str]:
 
 
 def _tests(run: Run, other: Run) -> dict[str, str]:
-    facts = {each.id: str(each.tests) for each in run.checks if each.tests}
+    facts: dict[str, str] = {each.id: str(each.tests) for each in run.checks if each.tests}
     ran = {each.id for each in run.checks if each.status in (Status.PASSED, Status.FAILED)}
     for source, state in ((other, "not failing"), (run, "failing")):
         facts |= {f"{each.id} {name}": state for each in source.checks if each.id in ran for name in each.failed_tests}

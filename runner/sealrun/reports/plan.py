@@ -48,7 +48,7 @@ def _jobs(plan: Plan) -> Iterator[dict[str, Any]]:
 
 def _ci_lines(plan: Plan) -> Iterator[str]:
     """Each job with its steps. Cells that do not run, and whose steps fare alike, stand together."""
-    steps, jobs = {step.id: step for step in plan.steps}, {job.id: job for job in plan.jobs}
+    steps, jobs = plan.by_id, {job.id: job for job in plan.jobs}
     by_job: dict[str, list[CiEntry]] = {}
     for entry in plan.ci:
         by_job.setdefault(entry.job_id, []).append(entry)

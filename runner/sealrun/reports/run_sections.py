@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sealrun.model.run import Run
+from sealrun.model.run import Run, Status
 from sealrun.model.services import ServiceRecord
 from sealrun.model.shards import MOST_SHARDS
 from sealrun.model.text import listing
@@ -58,7 +58,7 @@ def _ci(run: Run) -> Iterator[Section]:
     """Every step of the project's CI, and what became of it."""
     if not run.ci:
         return
-    statuses = {each.id: each.status for each in run.checks}
+    statuses: dict[str, Status] = {each.id: each.status for each in run.checks}
     rows = tuple(
         (
             each.disposition,

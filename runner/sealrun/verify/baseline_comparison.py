@@ -16,6 +16,7 @@ from sealrun.model.errors import SealrunError
 from sealrun.model.plan import Kind, Plan
 from sealrun.model.run import Finding, Result, Run, Status
 from sealrun.model.security import DEPENDENCIES, SECRETS, SecretPlace
+from sealrun.model.step_id import StepId
 from sealrun.planning.selection import select
 from sealrun.planning.trust import Planner
 from sealrun.source.diff import changed_lines
@@ -47,12 +48,12 @@ def against_base(run: Run, planned: Planned, context: Context) -> Run:
     return Scrubber(places_in(on_base.values()), base).scrub(replace(run, checks=checks, interrupted=interrupted))
 
 
-def _run_on_base(planned: Planned, tree: Tree, context: Context, ids: set[str]) -> tuple[dict[str, Result], bool]:
+def _run_on_base(planned: Planned, tree: Tree, context: Context, ids: set[StepId]) -> tuple[dict[str, Result], bool]:
     assert planned.base
     repository = planned.repository
     plan = _plan_of(tree, planned)
     # A cell of a computed matrix is tried through its job's placeholder.
-    stems = {*ids, *(each.partition("@")[0] for each in ids if any(job.pending for job in plan.jobs))}
+    stems = {*ids, *(each.stem for each in ids if any(job.pending for job in plan.jobs))}
     shared = [step.id for step in plan.steps if step.id in stems and step.runs]
     if not shared:
         return {}, False

@@ -136,7 +136,7 @@ def _judged(planner: Planner, tree: Tree, base: Tree | None, authority: Tree, li
 
 def _refuse_unknown_targets(access: Access, plan: Plan) -> None:
     """A suite that lacks its secret may skip its tests and pass."""
-    checks = (name for step in plan.steps for name in (step.kind, step.id, step.id.partition("@")[0]))
+    checks = (name for step in plan.steps for name in (step.kind, step.id, step.id.stem))
     known = [FETCH, INSTALL, CI, *checks]
     if lost := next((secret for secret in access.secrets if secret.target not in known), None):
         raise UsageError(

@@ -16,7 +16,7 @@ _BY_CONDITION = (CONDITION_FALSE, "its job's condition does not hold", "a job th
 
 def settle(plan: Plan, results: Sequence[Result], missing: Sequence[str]) -> list[Result]:
     """Failures that say nothing certain about the change become errors."""
-    by_id = {result.id: result for result in settle_diagnostics(plan, results)}
+    by_id: dict[str, Result] = {result.id: result for result in settle_diagnostics(plan, results)}
     for step in plan.steps:
         result = by_id[step.id]
         if result.status is not Status.FAILED:
@@ -40,10 +40,10 @@ def settle(plan: Plan, results: Sequence[Result], missing: Sequence[str]) -> lis
 
 def _empty_suites(results: Sequence[Result]) -> Iterator[Result]:
     """One step of CI may find no test, as a run of documentation tests can. All of a project's in a cell may not."""
-    suites: dict[tuple[str, str], list[Result]] = {}
+    suites: dict[tuple[str, str, bool], list[Result]] = {}
     for each in results:
         if each.job and each.kind is Kind.TESTS and each.required and not each.part_of:
-            suites.setdefault((each.project, each.id.partition("@")[2]), []).append(each)
+            suites.setdefault((each.project, each.id.cell, each.id.is_twin), []).append(each)
     for own in suites.values():
         if all(
             each.status is Status.PASSED and each.tests and not each.tests.passed + each.tests.failed for each in own

@@ -6,6 +6,7 @@ from sealrun.checks.placing import with_step
 from sealrun.config.measures import ComplexityThresholds
 from sealrun.model.measures import Measure, Role
 from sealrun.model.plan import Environment, ImageSpec, Kind, Plan, Step, Toolchain
+from sealrun.model.step_id import StepId
 from sealrun.planning.by_project import by_project
 from sealrun.planning.context import PlanContext
 from sealrun.tools.files import nesting, relative
@@ -26,7 +27,7 @@ def add_complexity(plan: Plan, scene: PlanContext) -> Plan:
     def extended(part: Plan, name: str) -> Plan:
         project = projects[name]
         folder = project.directory
-        step = Step(f"{project.name}:complexity", project.name, Kind.COMPLEXITY, None, required=False)
+        step = Step(StepId.of(project.name, Kind.COMPLEXITY), project.name, Kind.COMPLEXITY, None, required=False)
         if any(path.endswith(_SUFFIXES) and is_product(relative(path, folder)) for path in scene.tree.under(folder)):
             measure = Measure(
                 Role.COMPLEXITY,

@@ -9,6 +9,7 @@ from sealrun.checks.placing import folder_of_project, with_step
 from sealrun.config.measures import CoverageThresholds
 from sealrun.model.measures import Measure, Role
 from sealrun.model.plan import Environment, Kind, Plan, Step
+from sealrun.model.step_id import StepId
 from sealrun.planning.by_project import by_project
 from sealrun.planning.context import PlanContext
 from sealrun.tools.files import nesting
@@ -22,8 +23,7 @@ def add_coverage(plan: Plan, scene: PlanContext) -> Plan:
     settings = (thresholds and thresholds.coverage) or CoverageThresholds()
     groups: dict[str, dict[str, list[Step]]] = {}
     for step, named_after in _suites(plan):
-        _, at, cell = named_after.id.removeprefix(step.project).partition("@")
-        groups.setdefault(step.project, {}).setdefault(at + cell, []).append(step)
+        groups.setdefault(step.project, {}).setdefault(named_after.id.cell, []).append(step)
     folders = {each.name: each.directory for each in plan.projects}
     nested = nesting(folders.get(e.project, e.project) for e in plan.steps if e.kind is Kind.TESTS and e.command)
 
@@ -47,8 +47,8 @@ def _suites(plan: Plan) -> Iterator[tuple[Step, Step]]:
     """
     families = {job.id: job.family for job in plan.jobs}
     tests = [step for step in plan.steps if step.kind is Kind.TESTS and not (step.part_of or step.unsupported)]
-    mains = [step for step in tests if step.job and step.id.partition("@")[0] == f"{step.project}:{Kind.TESTS}"]
-    mains = [each for each in mains if "@" not in each.id] or mains
+    mains = [step for step in tests if step.job and step.is_main]
+    mains = [each for each in mains if not each.id.cell] or mains
     by_family: dict[tuple[str, str | None], list[Step]] = {}
     for each in mains:
         by_family.setdefault((each.project, families[each.job]), []).append(each)
@@ -97,7 +97,7 @@ def _check(
     nested: Mapping[str, tuple[str, ...]],
 ) -> Step:
     targets = settings.targets()
-    step = Step(f"{project}:coverage", project, Kind.COVERAGE, None, required=False)
+    step = Step(StepId.of(project, Kind.COVERAGE), project, Kind.COVERAGE, None, required=False)
     watched = [each for each in suites if each.measure]
     if not suites:
         return replace(step, reason="looked for tests")

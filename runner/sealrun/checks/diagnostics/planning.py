@@ -5,6 +5,7 @@ from dataclasses import replace
 from sealrun.checks.placing import with_step
 from sealrun.model.measures import Measure, Role
 from sealrun.model.plan import Kind, Plan, Project, Step
+from sealrun.model.step_id import StepId
 from sealrun.planning.context import PlanContext
 from sealrun.source.diff import changed_files
 from sealrun.tools.files import nesting, within
@@ -47,7 +48,9 @@ def _is_own(path: str, measure: Measure) -> bool:
 
 def _step(plan: Plan, project: Project, stack: str, measure: Measure) -> Step:
     server = _SERVERS[stack][0] if stack in _SERVERS else f"{stack}-diagnostics"
-    step = Step(f"{project.name}:runtime:{server}", project.name, Kind.RUNTIME, None, tool=server, required=False)
+    step = Step(
+        StepId.of(project.name, Kind.RUNTIME, server), project.name, Kind.RUNTIME, None, tool=server, required=False
+    )
     # The environment that the types or the tests use is the one with the project's imports.
     steps = sorted(
         (each for each in plan.steps if not (each.job or each.part_of)),

@@ -8,6 +8,7 @@ from sealrun.checks.runtime.steps import ProjectSteps
 from sealrun.config.runtime import Runtime
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Environment, ImageSpec, Kind, Plan, Project, Step
+from sealrun.model.step_id import StepId
 from sealrun.planning.context import PlanContext
 from sealrun.planning.environments import configured
 
@@ -29,7 +30,7 @@ def add_runtime(plan: Plan, scene: PlanContext) -> Plan:
     environments: dict[str, list[Environment]] = {}
     builds: dict[str, list[Step]] = {}
     for each in plan.environments:
-        environments.setdefault(each.id.rpartition(":deps")[0], []).append(each)
+        environments.setdefault(each.project, []).append(each)
     for step in (each for each in plan.steps if each.kind is Kind.BUILD):
         builds.setdefault(step.environment, []).append(step)
     for project in plan.projects:
@@ -44,7 +45,7 @@ def add_runtime(plan: Plan, scene: PlanContext) -> Plan:
 
 def _with_root(plan: Plan, scene: PlanContext) -> Plan:
     """A root that is no project starts its program in the base image."""
-    environment = configured(Environment(".:deps", ".", ImageSpec()), scene.config)
+    environment = configured(Environment(StepId.of(".", Kind.DEPS), ".", ImageSpec()), scene.config)
     origin = scene.config_file if scene.config.runtime else "index.html"
     return replace(
         plan, projects=(*plan.projects, Project(".", ".", (), origin)), environments=(*plan.environments, environment)
@@ -52,7 +53,9 @@ def _with_root(plan: Plan, scene: PlanContext) -> Plan:
 
 
 def _project_steps(plan: Plan, scene: PlanContext, project: Project, settings: Runtime) -> Iterator[Step]:
-    blank = Step(f"{project.name}:runtime", project.name, Kind.RUNTIME, None, required=False, reason=_LOOKED_FOR)
+    blank = Step(
+        StepId.of(project.name, Kind.RUNTIME), project.name, Kind.RUNTIME, None, required=False, reason=_LOOKED_FOR
+    )
     if not settings.enabled:
         yield from (
             [replace(blank, skipped=True, reason=f"left out by {scene.config_file}")]
@@ -60,13 +63,13 @@ def _project_steps(plan: Plan, scene: PlanContext, project: Project, settings: R
             else []
         )
         return
-    stems = {f"{project.name}:deps", *(f"{project.name}:deps:{stack}" for stack in project.stacks)}
-    own = [each for each in plan.environments if each.id.partition("@")[0] in stems]
+    stems = {StepId.of(project.name, Kind.DEPS, language) for language in ("", *project.stacks)}
+    own = [each for each in plan.environments if each.step_id.stem in stems]
     found = [
         step
-        for cell in dict.fromkeys(each.id.partition("@")[2] for each in own)
+        for cell in dict.fromkeys(each.step_id.cell for each in own)
         for step in ProjectSteps(
-            plan, scene, project, settings, [each for each in own if each.id.partition("@")[2] == cell]
+            plan, scene, project, settings, [each for each in own if each.step_id.cell == cell]
         ).all()
     ]
     yield from found or [blank]

@@ -18,6 +18,7 @@ from sealrun.languages.topics.project import ProjectContext
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Environment, Kind, Plan, Project, Step
 from sealrun.model.runtime import OUTPUT_FOLDER, Launch, Probe, Sample
+from sealrun.model.step_id import StepId
 from sealrun.planning.context import PlanContext
 from sealrun.tools.files import join, relative
 
@@ -98,9 +99,8 @@ class ProjectSteps:
         )
         return next(fitting, None)
 
-    def _id(self, name: str) -> str:
-        _, at, cell = self._environments[0].id.partition("@")
-        return f"{self._project.name}:runtime:{name}{at}{cell}"
+    def _id(self, name: str) -> StepId:
+        return StepId.of(self._project.name, Kind.RUNTIME, name, self._environments[0].step_id.cell)
 
     def _step(self, name: str, stack: str, command: str, origin: str, launch: Launch, directory: str = "") -> Step:
         environment = self._environment(stack) or self._environments[0]

@@ -12,6 +12,7 @@ from sealrun.languages.ruby.versions import VERSIONS as RUBY_VERSIONS
 from sealrun.languages.topics.project import lines
 from sealrun.model.plan import DOWNLOADS, REPO, Environment, ImageSpec, Kind, Plan, Step, Toolchain
 from sealrun.model.security import DEPENDENCIES, Listing, Scan
+from sealrun.model.step_id import StepId
 from sealrun.planning.context import PlanContext
 from sealrun.source.tree import Tree
 from sealrun.tools.files import first, folder_of, relative
@@ -50,11 +51,11 @@ def audits(plan: Plan, scene: PlanContext) -> Iterator[tuple[Step, Environment]]
     uses = Counter((target.project, tool) for target, tool in chosen)
     for target, tool in chosen:
         name = tool if uses[target.project, tool] == 1 else f"{tool}-{target.stack}"
-        step, environment = _audit(scene.tree, target, tool, f"{target.project}:{Kind.SECURITY}:{name}", settings)
+        step, environment = _audit(scene.tree, target, tool, StepId.of(target.project, Kind.SECURITY, name), settings)
         yield (step if tool == _OSV else replace(step, origin=scene.config_file)), environment
 
 
-def _audit(tree: Tree, target: Target, tool: str, step_id: str, settings: Security) -> tuple[Step, Environment]:
+def _audit(tree: Tree, target: Target, tool: str, step_id: StepId, settings: Security) -> tuple[Step, Environment]:
     listed = _listed(tree, target, tool)
     command = _command(tree, target, tool, listed) if listed else tool
     scan = Scan(
@@ -99,7 +100,7 @@ def _listed(tree: Tree, target: Target, tool: str) -> tuple[Listing, ...]:
     return tuple(each for each in own if tool != "npm-audit" or each.form == "package-lock.json")[:1]
 
 
-def _environment(target: Target, tool: str, step_id: str) -> Environment:
+def _environment(target: Target, tool: str, step_id: StepId) -> Environment:
     """A scanner has an image of its own, in which nothing of the project's is installed."""
     toolchains = tuple(Toolchain(name, (version,)) for name, version in _TOOLCHAINS[tool].items())
     if tool == "govulncheck" and (project := target.environment):

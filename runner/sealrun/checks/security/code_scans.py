@@ -8,6 +8,7 @@ from sealrun.model import regex as re
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Environment, ImageSpec, Kind, Step, Toolchain
 from sealrun.model.security import SAST, SECRETS, Scan
+from sealrun.model.step_id import StepId
 from sealrun.planning.context import PlanContext
 from sealrun.tools.files import join, within
 
@@ -27,7 +28,7 @@ def code_scans(scene: PlanContext) -> Iterator[tuple[Step, Environment]]:
 def _planned(scan: Scan, origin: str) -> tuple[Step, Environment]:
     tool = scan.tool
     step = Step(
-        f".:{Kind.SECURITY}:{tool}",
+        StepId.of(".", Kind.SECURITY, tool),
         ".",
         Kind.SECURITY,
         scan.command,

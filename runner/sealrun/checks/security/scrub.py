@@ -33,7 +33,7 @@ def places_in(results: Iterable[Result]) -> list[SecretPlace]:
 
 
 def without_secrets(run: Run, tree: Tree, with_base_judge: Tree | None) -> Run:
-    twins = [each for each in run.checks if with_base_judge and each.id.endswith(("@base", "+base"))]
+    twins = [each for each in run.checks if with_base_judge and each.id.is_twin]
     run = Scrubber(places_in(each for each in run.checks if each not in twins), tree).scrub(run)
     return Scrubber(places_in(twins), with_base_judge).scrub(run) if with_base_judge else run
 

@@ -15,7 +15,7 @@ _NOVELTY = {"new": "new", "existing": "on the base"}
 def security_sections(run: Run) -> Iterator[Section]:
     # A twin repeats the head's scan with the base's settings.
     scans = [each for each in run.checks if each.scan and each.status is not Status.SKIPPED]
-    own = [each for each in scans if not each.id.endswith(("@base", "+base"))]
+    own = [each for each in scans if not each.id.is_twin]
     unread = [
         each
         for each in run.checks

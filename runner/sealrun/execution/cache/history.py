@@ -54,12 +54,14 @@ def priorities(plan: Plan, history: Mapping[str, LastTime]) -> dict[str, float]:
             waiting[other].append(step.id)
     # A step that never ran may well be the longest.
     unknown = max((each.seconds for each in history.values()), default=1.0)
-    own = {step.id: step.runs * (history[step.id].seconds if step.id in history else unknown) for step in plan.steps}
+    own: dict[str, float] = {
+        step.id: step.runs * (history[step.id].seconds if step.id in history else unknown) for step in plan.steps
+    }
     found: dict[str, float] = {}
     for name in TopologicalSorter(waiting).static_order():
         found[name] = own[name] + max((found[other] for other in waiting[name]), default=0)
     # A job starts as a whole, and the cells that have the plain ids come first.
-    first_cells = {step.job for step in plan.steps if "@" not in step.id}
+    first_cells = {step.job for step in plan.steps if not step.id.cell}
     jobs: dict[str, float] = {}
     for step in plan.steps:
         jobs[step.job] = jobs.get(step.job, 0 if step.job in first_cells else -_LATER) + own[step.id]

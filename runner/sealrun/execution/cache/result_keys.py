@@ -43,7 +43,7 @@ class ResultKeys:
     def __init__(self, plan: Plan, circumstances: KeyInputs) -> None:
         self.plan = plan
         self.circumstances = circumstances
-        self.steps = {step.id: step for step in plan.steps}
+        self.steps = plan.by_id
         self._log_names = log_names(self.steps)
         self._keys: dict[str, ResultKey] = {}
 

@@ -24,6 +24,7 @@ from sealrun.model.ci import WANTS, CiJob, Disposition, Reach, Ruling
 from sealrun.model.errors import EngineError, SealrunError, TransientError, UnavailableError
 from sealrun.model.plan import Environment, Kind, Step, Toolchain
 from sealrun.model.run import Result, Status
+from sealrun.model.step_id import StepId
 from sealrun.model.tasks import FAILURE, SUCCESS, Done, Place, Task, ruled
 from sealrun.tools.causes import WANTED_DOWNLOAD, Cause
 
@@ -338,7 +339,7 @@ class Attempt:
         cell = re.sub(r"[^\w.+]+", "-", self.setting.job.cell, flags=re.ASCII)
         return replace(
             whole,
-            id=f".:{Kind.CUSTOM}:{name.strip('-')}" + f"@{cell}" * bool(cell),
+            id=StepId.of(".", Kind.CUSTOM).with_tool(name.strip("-")).in_cell(cell),
             command=task.shown,
             written=task.shown,
             origin=place.source.rpartition(":")[0],

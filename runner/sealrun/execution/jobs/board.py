@@ -8,6 +8,7 @@ from sealrun.execution.jobs.report import JobReport
 from sealrun.execution.jobs.support import Before
 from sealrun.model.ci import ARTIFACTS_OUT, NO_TOOLCHAIN, NOT_CHOSEN, SAVES_CACHE, CiEntry, CiJob, Disposition
 from sealrun.model.plan import Kind, Plan, Step
+from sealrun.model.step_id import StepId
 from sealrun.model.tasks import FAILURE, FILES_NOT_MADE, SKIPPED, SUCCESS, Ending, positioned
 
 
@@ -46,7 +47,7 @@ class Board:
         steps = [step for step in self.steps[job.id] if step.runs]
         services = {each.name: each for each in (*job.services, *(one for step in steps for one in step.services))}
         return Step(
-            steps[0].id if steps else job.id,
+            steps[0].id if steps else StepId(job.id),
             ".",
             Kind.CUSTOM,
             job.id,

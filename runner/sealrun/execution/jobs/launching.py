@@ -16,6 +16,7 @@ from sealrun.execution.probes import start_scripts
 from sealrun.model.ci import STATE, CiJob, Reach
 from sealrun.model.plan import REPO, Environment, Step
 from sealrun.model.run import Result
+from sealrun.model.step_id import StepId
 from sealrun.model.tasks import Task, positioned
 from sealrun.model.words import split_words
 
@@ -82,7 +83,7 @@ class Launcher:
     def as_plain_check(self, task: Task, step: Step) -> tuple[Step, Environment]:
         """For a container of its own on the job's workspace, as `shell`, `fix` and coverage use."""
         folder = posixpath.relpath(posixpath.join(REPO, task.directory), REPO)
-        env = self.variables(task, replace(step, installs=False, id=""), online=True)
+        env = self.variables(task, replace(step, installs=False, id=StepId("")), online=True)
         plain = replace(step, job="", env=env, directory="." if folder.startswith("..") else folder, warm=None)
         plain = replace(plain, command=_script(task, step), services=self.sandbox.wanted_services)
         return plain, replace(self.environment, env={}, path=(), offline_env=self.sandbox.machine.offline_env)

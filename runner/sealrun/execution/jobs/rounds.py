@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from itertools import count
 
 from sealrun.ci.reading import Finished
 from sealrun.execution.context import Context
@@ -86,7 +87,8 @@ def _steps(old: Plan, new: Plan, added: dict[str, CiJob], gone: set[str]) -> tup
             continue
         peer = peers.get((added[step.job].family, step.position)) if step.job else None
         inherits = peer and peer.job in gone and peer.id not in names.values() and peer.kind is step.kind
-        name = peer.id if peer and inherits else next(each for each in _numbered(step.id) if each not in taken)
+        free = (each for each in map(step.id.numbered, count(1)) if each not in taken)
+        name = peer.id if peer and inherits else next(free)
         taken.add(name)
         names[step.id] = name
         if peer:
@@ -99,9 +101,3 @@ def _steps(old: Plan, new: Plan, added: dict[str, CiJob], gone: set[str]) -> tup
     kept = [step for step in kept if not step.part_of or step.part_of in ids]
     kept = [replace(step, needs=tuple(each for each in step.needs if each in ids)) for step in kept]
     return (*kept, *steps), names
-
-
-def _numbered(name: str) -> Iterator[str]:
-    stem, at, cell = name.partition("@")
-    yield name
-    yield from (f"{stem}-{number}{at}{cell}" for number in range(2, 1 << 20))

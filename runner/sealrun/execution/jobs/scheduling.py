@@ -17,6 +17,7 @@ from sealrun.model.ci import CiJob
 from sealrun.model.errors import EngineError
 from sealrun.model.plan import Environment, ImageSpec, Step
 from sealrun.model.run import Result, Status
+from sealrun.model.step_id import StepId
 from sealrun.model.tasks import Ending
 
 if TYPE_CHECKING:
@@ -172,7 +173,7 @@ def _instances(steps: list[Step], enter: Step | None) -> Iterator[Mapping[str, S
     yield first
     for step in further:
         own = {
-            at: replace(each, id=f"{step.id} after {each.id}", skipped=not each.sets_up(step), artifacts=())
+            at: replace(each, id=StepId(f"{step.id} after {each.id}"), skipped=not each.sets_up(step), artifacts=())
             for at, each in first.items()
             if at != step.position
         }

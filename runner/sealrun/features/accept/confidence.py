@@ -65,7 +65,9 @@ def _integration(checks: Sequence[Result], criteria: Sequence[CriterionStatus]) 
             return bool(check.launch and check.launch.answers) or bool(_INTEGRATION.search(check.id))
         return check.kind in (Kind.TESTS, Kind.CUSTOM) and bool(check.services or _INTEGRATION.search(check.id))
 
-    outcomes = {each.id: each.status is Status.PASSED for each in checks if each.evidence and integrates(each)}
+    outcomes: dict[str, bool] = {
+        each.id: each.status is Status.PASSED for each in checks if each.evidence and integrates(each)
+    }
     outcomes |= {
         each.id: each.status is Standing.PROVEN
         for each in criteria

@@ -15,6 +15,7 @@ from sealrun.model.acceptance import Criterion, HttpProbe, Proof, ProofKind
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind, Plan, Project, Step
 from sealrun.model.runtime import Probe
+from sealrun.model.step_id import StepId
 from sealrun.planning.context import PlanContext, PlanOptions
 from sealrun.source.repository import Repository
 from sealrun.source.tree import Tree
@@ -23,7 +24,7 @@ from sealrun.verify.planning import plan_in
 from sealrun.verify.request import Planned, Request
 
 _PLACEHOLDER = "accept"
-_PLACEHOLDER_ID = f".:{Kind.CUSTOM}:{_PLACEHOLDER}"
+_PLACEHOLDER_ID = StepId.of(".", Kind.CUSTOM, _PLACEHOLDER)
 
 
 class _NoStepError(Exception):
@@ -59,7 +60,7 @@ def plan_proofs(repository: Repository, request: Request, criteria: Sequence[Cri
         steps[criterion.id] = tuple(
             replace(
                 step,
-                id=f"{step.project}:{step.kind}:accept-{criterion.id}" + (f"~{number}" if found[1:] else ""),
+                id=StepId.of(step.project, step.kind, f"accept-{criterion.id}" + (f"~{number}" if found[1:] else "")),
                 origin=origin,
                 required=True,
                 skipped=False,
@@ -107,7 +108,7 @@ def _in_project(plan: Plan, path: str) -> Step:
         return replace(placeholder, needs=tuple(filter(None, [placeholder.builds_on])))
     environment = next((each for each in own if each.kind is Kind.TESTS), own[0]).environment
     builds = tuple(each.id for each in own if each.kind is Kind.BUILD and each.environment == environment)[-1:]
-    blank = Step("", project.name, Kind.CUSTOM, "", environment=environment, directory=project.directory)
+    blank = Step(StepId(""), project.name, Kind.CUSTOM, "", environment=environment, directory=project.directory)
     return replace(blank, needs=builds, builds_on=next(iter(builds), None))
 
 
@@ -136,7 +137,7 @@ def _tests_steps(name: str, directory: str, planned: Planned) -> list[Step]:
     for (_, runner), picks in groups.items():
         suites = [each for each in plan.steps if each.kind is Kind.TESTS and each.command and each.environment]
         suites = [each for each in suites if not _is_of_ci(each) or _always_runs(each, plan)]
-        suites.sort(key=lambda each: (-len(each.directory.strip(".")), "@" in each.id))
+        suites.sort(key=lambda each: (-len(each.directory.strip(".")), bool(each.id.cell)))
         holders = [each for each in suites if within(picks[0].file, each.directory)]
         # Behind make or a script, nothing shows that these very tests ran. So their usual runner is called itself.
         usual = replace(next(iter(holders), None) or _in_project(plan, picks[0].file), kind=Kind.TESTS, command=runner)

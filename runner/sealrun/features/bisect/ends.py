@@ -34,7 +34,7 @@ def find_target(bench: TrialRunner, planned: Planned) -> Target:
     steps = [step for step in steps if not named or step.id not in needed or {step.id, step.kind} & set(named)]
     if not steps:
         raise UsageError("the bad commit has no such check", "`sealrun plan` lists its checks; or pass --test CMD.")
-    steps.sort(key=lambda step: (_FIRST.index(step.kind) if step.kind in _FIRST else len(_FIRST), "@" in step.id))
+    steps.sort(key=lambda step: (_FIRST.index(step.kind) if step.kind in _FIRST else len(_FIRST), bool(step.id.cell)))
     known = [] if bench.request.no_cache else [bench.records.result(planned, each.id, [each.command]) for each in steps]
     ran: list[tuple[Run, Result]] = [each for each in known if each and each[1].status is Status.FAILED]
     if not (reused := bool(ran)):

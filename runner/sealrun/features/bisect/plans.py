@@ -9,6 +9,7 @@ from sealrun.features.bisect.records import repeat_id
 from sealrun.features.bisect.target import Target
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind, Step
+from sealrun.model.step_id import StepId
 from sealrun.planning.selection import select
 from sealrun.source.repository import Commit, Repository
 from sealrun.source.tree import Tree
@@ -16,7 +17,7 @@ from sealrun.verify.planning import plan_in
 from sealrun.verify.request import Planned, Request
 
 _OWN_CHECK = "bisect"
-OWN_CHECK_ID = f".:{Kind.TESTS}:{_OWN_CHECK}"
+OWN_CHECK_ID = StepId.of(".", Kind.TESTS, _OWN_CHECK)
 
 
 def plan_commit(

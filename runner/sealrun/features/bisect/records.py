@@ -11,18 +11,19 @@ from sealrun.evidence.seal import REPORT, broken_parts
 from sealrun.model import regex as re
 from sealrun.model.errors import SealrunError
 from sealrun.model.run import Result, Run, Status
+from sealrun.model.step_id import StepId
 from sealrun.verify.request import Planned
 
 _MOST_RUNS = 1000
-_REPEAT = re.compile(r"[@+]again-\d+$")
+_REPEAT = "again-"
 
 
-def repeat_id(step_id: str, number: int) -> str:
-    return f"{step_id}{'+' if '@' in step_id else '@'}again-{number}"
+def repeat_id(step_id: StepId, number: int) -> StepId:
+    return step_id.variant(f"{_REPEAT}{number}")
 
 
 def repeats_of(step_id: str, run: Run) -> list[Result]:
-    return [each for each in run.checks if _REPEAT.sub("", each.id) == step_id]
+    return [each for each in run.checks if each.id == step_id or each.id.is_variant_of(step_id, _REPEAT)]
 
 
 class Records:

@@ -52,7 +52,7 @@ class Target:
         kin = [each for each in plan.steps if each.can_run and (each.project, each.kind) == (own.project, own.kind)]
         alike = [each for each in kin if each.id == own.id] or [each for each in kin if each.tool == own.tool]
         # Of CI's cells, the same one if the commit has it.
-        alike.sort(key=lambda each: each.id.partition("@")[2] != own.id.partition("@")[2])
+        alike.sort(key=lambda each: each.id.cell != own.id.cell)
         step = next(iter(alike or (kin if own.kind in (Kind.TESTS, Kind.DEPS) else [])), None)
         return replace(step, builds_on=None, needs=()) if step and self.unbuilt else step
 

@@ -93,7 +93,7 @@ class Prover:
         stack = _STACKS.get(file.language or "", file.language)
         steps = [each for each in plan.steps if each.kind is Kind.TESTS and each.can_run and not each.base_settings]
         # One cell of CI's matrix is proof enough, and a step that may fail is none.
-        steps = [each for each in steps if not each.job or (each.required and "@" not in each.id)] or steps
+        steps = [each for each in steps if not each.job or (each.required and not each.id.cell)] or steps
         steps = [each for each in steps if within(file.path, each.directory)]
         steps = [
             each for each in steps if stack in {tool.name for tool in plan.environment(each).image.toolchains}

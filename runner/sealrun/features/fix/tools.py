@@ -17,12 +17,13 @@ from sealrun.languages.topics.project import lines
 from sealrun.model.errors import InterruptError, SealrunError
 from sealrun.model.plan import Kind, Plan, Step
 from sealrun.model.run import Status
+from sealrun.model.step_id import StepId
 from sealrun.planning.selection import select
 from sealrun.source.conversion import checked_in
 from sealrun.source.tree import FILE
 from sealrun.tools.files import relative
 
-_ID = "fixer"
+_ID = StepId("fixer")
 # Their paths go on one command line.
 _MOST_FILES = 1000
 

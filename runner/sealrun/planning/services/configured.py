@@ -42,7 +42,7 @@ def with_configured(plan: Plan, context: PlanContext) -> Plan:
 
 def _names(step: Step) -> set[str]:
     own = [*(["test"] if step.kind is Kind.TESTS else []), *filter(None, [step.tool])]
-    return set() if step.kind is Kind.DEPS else {step.kind, step.id, step.id.partition("@")[0], *own}
+    return set() if step.kind is Kind.DEPS else {step.kind, step.id, step.id.stem, *own}
 
 
 def _is_for(step: Step, settings: ServiceSettings) -> bool:

@@ -1,6 +1,6 @@
 """Splits a plan's checks across machines. The split depends on the plan alone, so every shard computes it alike."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from graphlib import TopologicalSorter
 
@@ -19,8 +19,8 @@ _COSTS = {Kind.TESTS: 8, Kind.RUNTIME: 5, Kind.CUSTOM: 4, Kind.BUILD: 3, Kind.DE
 
 def split(plan: Plan, count: int) -> list[set[str]]:
     """The checks of each shard. An install or a build is repeated on each shard that needs it."""
-    steps = {step.id: step for step in plan.steps}
-    before = {step.id: _before(step) & steps.keys() for step in plan.steps}
+    steps = plan.by_id
+    before: dict[str, set[str]] = {step.id: _before(step) & steps.keys() for step in plan.steps}
     for together in filter(None, (checks for _, checks in _joined_jobs(plan))):
         for one, other in zip(together, [*together[1:], together[0]], strict=True):
             before[one] |= {other} - {one}
@@ -80,7 +80,7 @@ def _before(step: Step) -> set[str]:
     return {each for each in others if each and each != step.id}
 
 
-def _groups(steps: dict[str, Step], before: dict[str, set[str]]) -> list[set[str]]:
+def _groups(steps: Mapping[str, Step], before: dict[str, set[str]]) -> list[set[str]]:
     """Checks that wait for each other stay together, unless all that they share can be repeated."""
 
     def repeatable(step: Step) -> bool:
