@@ -59,6 +59,7 @@ from sealrun.features.shared.narrowing.picks import is_declared, pick_named
 from sealrun.features.shared.proposers import replacements
 from sealrun.features.shared.proposers.protocol import ProposerError
 from sealrun.languages.imports.graph import ImportGraph
+from sealrun.languages.manifests import read_versions
 from sealrun.model import acceptance
 from sealrun.model.ci import CiJob
 from sealrun.model.errors import SealrunError
@@ -85,7 +86,6 @@ from sealrun.source.tree import Tree
 from sealrun.tools import coverage_reports
 from sealrun.tools.files import matching
 from sealrun.tools.language_servers import read_answers
-from sealrun.tools.lock_files import read_versions
 from sealrun.tools.mirror_settings import mirrors_for
 from sealrun.tools.security.readers import read_report
 from sealrun.tools.security.reading import Output, UnreadableError

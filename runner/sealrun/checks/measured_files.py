@@ -2,9 +2,9 @@
 
 from fnmatch import fnmatchcase
 
+from sealrun.languages.sources import is_generated, is_product
 from sealrun.model.measures import Measure
 from sealrun.source.tree import MAX_READ, SYMLINK, Tree, parents
-from sealrun.tools.product_code import is_generated, is_product
 
 
 def is_own(tree: Tree, measure: Measure, path: str) -> bool:

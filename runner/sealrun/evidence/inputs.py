@@ -13,7 +13,6 @@ from sealrun.model.plan import Plan
 from sealrun.model.run import Run
 from sealrun.model.text import to_json
 from sealrun.model.tooling import with_tools
-from sealrun.tools.lock_files import read_versions
 
 PLAN, RECIPES, DEPENDENCIES, PACK = "plan.json", "recipes.json", "dependencies.json", "source.pack"
 _FORMAT = 1
@@ -21,7 +20,14 @@ _FORMAT = 1
 Resolved = Mapping[str, Mapping[str, bytes]]
 
 
-def save_inputs(run: Run, plan: Plan, resolved: Resolved, tracked: set[str], pack: bytes | None) -> None:
+def save_inputs(
+    run: Run,
+    plan: Plan,
+    resolved: Resolved,
+    versions: Mapping[str, Mapping[str, str]],
+    tracked: set[str],
+    pack: bytes | None,
+) -> None:
     """`tracked` lock files are in the commit already, so only their versions are kept."""
     folder = Path(run.run_dir)
     used = {each.id for each in run.checks if each.image}
@@ -29,7 +35,7 @@ def save_inputs(run: Run, plan: Plan, resolved: Resolved, tracked: set[str], pac
     recipes = {tag: texts for spec in specs if not spec.reference for tag, texts in recipe_texts(spec).items()}
     environments = {
         name: {
-            "versions": read_versions(files),
+            "versions": versions[name],
             "files": {path: os.fsdecode(data) for path, data in files.items() if path not in tracked},
         }
         for name, files in sorted(resolved.items())

@@ -1,10 +1,12 @@
 """The languages that sealrun knows. A new one is a folder beside this file, one under `images/`, and a name here."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, TypeVar
+
+from sealrun.model import regex as re
 
 if TYPE_CHECKING:
     from sealrun.languages.topics.project import Language
@@ -21,17 +23,26 @@ def records(topic: str, kind: type[Record]) -> Mapping[str, Record]:
     For the topic `coverage`, that is the constant `COVERAGE` in `languages/NAME/coverage.py`. A language without
     that module is left out. Modules load on first use, so a run pays only for the topics that it needs.
     """
-    found = _load(topic)
-    for name, record in found.items():
-        if not isinstance(record, kind):
-            raise TypeError(f"{topic.upper()} in languages/{name}/{topic}.py must be a {kind.__name__}")
+    return {name: found for name in NAMES if (found := record(name, topic, kind)) is not None}
+
+
+def record(language: str | None, topic: str, kind: type[Record]) -> Record | None:
+    """What one language knows of a topic, or None. No other language's module is loaded."""
+    found = _load(language, topic) if language in NAMES else None
+    if found is not None and not isinstance(found, kind):
+        raise TypeError(f"{topic.upper()} in languages/{language}/{topic}.py must be a {kind.__name__}")
     return found
 
 
 @cache
-def _load(topic: str) -> dict[str, Any]:
-    modules = {name: f"{__package__}.{name}.{topic}" for name in NAMES}
-    return {name: getattr(import_module(path), topic.upper()) for name, path in modules.items() if find_spec(path)}
+def _load(language: str, topic: str) -> Any:
+    path = f"{__package__}.{language}.{topic}"
+    return getattr(import_module(path), topic.upper()) if find_spec(path) else None
+
+
+def any_of(patterns: Iterable[str], flags: int = 0) -> re.Pattern[str]:
+    """One regular expression from those of several records. An empty one stands for none, and matches nothing."""
+    return re.compile("|".join(filter(None, patterns)) or r"[^\s\S]", flags)
 
 
 @cache

@@ -5,14 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
+from sealrun.languages.sources import is_test_file
 from sealrun.model import regex as re
 from sealrun.model.run import JudgeChange
 from sealrun.source.tree import Tree
 
-_TEST_FILE = re.compile(
-    r"(^|/)(test_[^/]*|[^/]*_test|tests)\.(py|rb)$|_test\.go$|_spec\.rb$|[._-](test|spec)\.[cm]?[jt]sx?$"
-    r"|(^|/)((tests?|__tests__)/.*|test)\.[cm]?[jt]sx?$|(^|/)tests/.*\.rs$"
-)
 _TITLE = r"""\s*(?:\(\s*)?['"`]([^\n]{1,200}?)['"`]\s*(?:,|\)|do\b|\{)"""
 # By extension: what declares a test, and what keeps tests from running.
 _SYNTAX = {
@@ -34,10 +31,6 @@ _SYNTAX = {
         r"\.(?:skip|skipIf|todo|only|failing|fails)\b|\b(?:xit|xtest|xdescribe|fit|fdescribe)\(|\b(?:skip|todo): ",
     ),
 }
-
-
-def is_test_file(path: str) -> bool:
-    return bool(_TEST_FILE.search(path))
 
 
 def declares_tests(tree: Tree, path: str) -> bool:

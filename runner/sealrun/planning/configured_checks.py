@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator
 from sealrun.config.load import defaults
 from sealrun.config.schema import Config, ProjectSettings
 from sealrun.config.values import suggestion
+from sealrun.languages.manifests import manifest_folders
 from sealrun.languages.registry import languages
 from sealrun.languages.topics.project import Build, CheckSpec
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind
 from sealrun.model.step_id import StepId
 from sealrun.planning.context import PlanContext
-from sealrun.planning.discovery import Found, manifests
+from sealrun.planning.discovery import Found
 from sealrun.source.tree import EXECUTABLE, Tree
 from sealrun.tools.files import first
 
@@ -43,7 +44,9 @@ class Configured:
                 raise UsageError(
                     f"{self._file}: `{min(unknown)}` is not a stack", suggestion(min(unknown), _LANGUAGE_NAMES)
                 )
-            found = {language: manifests(self._tree, language).get(directory) for language in languages()}
+            found = {
+                language: manifest_folders(self._tree, language.manifests).get(directory) for language in languages()
+            }
             chosen = [
                 language
                 for language, manifest in found.items()

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from sealrun.languages.manifests import manifest_folders, vendored_folders
 from sealrun.languages.topics.project import Language
 from sealrun.model import regex as re
 from sealrun.source.tree import Tree
 from sealrun.tools.calls import Call
-from sealrun.tools.files import folder_of, upwards
+from sealrun.tools.files import upwards
 
 _NEVER = re.compile(
-    r"[._].*|.*\{.*|node_modules|vendor(ed)?|third[-_]?party|extern(al)?|(.*[-_])?(examples?|samples?|demos?|fixtures?|templates?)"
-    r"|test[-_]?data|playgrounds?|site-packages|v?env|dist"
+    r"[._].*|.*\{.*|vendored|third[-_]?party|extern(al)?|(.*[-_])?(examples?|samples?|demos?|fixtures?|templates?)"
+    r"|test[-_]?data|playgrounds?|v?env|dist"
 )
 _ONLY_IF_CI_CHECKS_IT = re.compile(
     r"docs?|documentation|(web|docs?-)?site|(tests?|spec|e2e|bench\w*|perf|fuzz)([-_].*)?|ci|hack"
@@ -32,15 +33,6 @@ class Found:
         return frozenset(self.members)
 
 
-def manifests(tree: Tree, stack: Language) -> dict[str, str]:
-    """Each folder with a manifest, and its foremost one."""
-    found: dict[str, str] = {}
-    for pattern in stack.manifests:
-        for path in tree.named_like(pattern) if "*" in pattern else tree.named(pattern):
-            found.setdefault(folder_of(path), path)
-    return found
-
-
 def discover(tree: Tree, stacks: Sequence[Language], ci: Sequence[Call]) -> tuple[list[Found], list[str]]:
     """The projects, and the manifests that were passed over."""
     projects: list[Found] = []
@@ -49,7 +41,9 @@ def discover(tree: Tree, stacks: Sequence[Language], ci: Sequence[Call]) -> tupl
         checked = {call.directory for call in ci if call.can_fail and stack.kind_of(tree, call)}
         roots: set[str] = set()
         members: set[str] = set()
-        for directory, manifest in sorted(manifests(tree, stack).items(), key=lambda each: (each[0] != ".", each[0])):
+        for directory, manifest in sorted(
+            manifest_folders(tree, stack.manifests).items(), key=lambda each: (each[0] != ".", each[0])
+        ):
             if directory in members:
                 continue
             if _is_project(
@@ -71,7 +65,8 @@ def may_be_project(tree: Tree, directory: str) -> bool:
 
 def _is_anothers(tree: Tree, directory: str) -> bool:
     names = directory.lower().split("/")
-    return any(map(_NEVER.fullmatch, names)) or not tree.submodules.keys().isdisjoint(upwards(directory))
+    excluded = any(name in vendored_folders() or _NEVER.fullmatch(name) for name in names)
+    return excluded or not tree.submodules.keys().isdisjoint(upwards(directory))
 
 
 def _is_project(tree: Tree, stack: Language, directory: str, checked_by_ci: bool, *, nested: bool) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from sealrun.config.load import FILE_NAMES
+from sealrun.languages.manifests import manifests
 from sealrun.model import regex as re
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Environment, Kind, Plan, Step, View
@@ -13,10 +14,7 @@ from sealrun.source.tree import Tree
 from sealrun.tools.files import folder_of, matching, upwards, within
 
 # Tools look upwards for their settings. One that found none would check less, and pass.
-_SETTINGS = re.compile(
-    r"\..*|.*\.(toml|jsonc?|json5|ya?ml|cfg|ini|lock|lockb|mk)|.*\.config\.\w+|conftest\.py|go\.(work|mod|sum).*"
-    r"|(pylint|mypy)rc|rust-toolchain|(Gem|Rake|Make|[Jj]ust)file"
-)
+_SETTINGS = re.compile(r"\..*|.*\.(toml|jsonc?|json5|ya?ml|cfg|ini|lock|lockb|mk)|.*\.config\.\w+|(Make|[Jj]ust)file")
 # These look at the repository as a whole unless they start from a project's workspace.
 _WIDE_KINDS = (Kind.SECURITY, Kind.COMPLEXITY)
 
@@ -81,11 +79,17 @@ def _named(context: PlanContext, project: str, patterns: Sequence[str]) -> list[
 
 
 def _settings_by_folder(tree: Tree) -> dict[str, list[str]]:
+    """The settings files that apply in each folder and below it."""
+    inherited = [".config/", *(name for each in manifests().values() for name in each.inherited)]
+    folders = {name.removesuffix("/") for name in inherited if name.endswith("/")}
+    named = {path for name in inherited for path in tree.named_like(name)}
     found: dict[str, list[str]] = {}
     for path in tree.entries:
-        folder, _, name = path.rpartition("/")
-        if _SETTINGS.fullmatch(name) and path not in FILE_NAMES:
-            found.setdefault(re.sub(r"(^|/)\.(cargo|config)$", "", folder) or ".", []).append(path)
+        *above, name = path.split("/")
+        if (path in named or _SETTINGS.fullmatch(name)) and path not in FILE_NAMES:
+            found.setdefault(folder_of(path), []).append(path)
+        for depth in (depth for depth, each in enumerate(above) if each in folders):
+            found.setdefault("/".join(above[:depth]) or ".", []).append(path)
     return found
 
 

@@ -1,53 +1,38 @@
-"""Parses a file of any of the five stacks with tree-sitter. The grammars come in wheels, and load on first use."""
+"""Parses source with tree-sitter, and reads its nodes. The grammars come in wheels, and load on first use."""
 
 import importlib
-import posixpath
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
-_GRAMMARS = {
-    "python": ("tree_sitter_python", "language"),
-    "javascript": ("tree_sitter_javascript", "language"),
-    "typescript": ("tree_sitter_typescript", "language_typescript"),
-    "tsx": ("tree_sitter_typescript", "language_tsx"),
-    "rust": ("tree_sitter_rust", "language"),
-    "go": ("tree_sitter_go", "language"),
-    "ruby": ("tree_sitter_ruby", "language"),
-}
-_BY_SUFFIX = {
-    **dict.fromkeys((".py", ".pyi"), "python"),
-    **dict.fromkeys((".js", ".mjs", ".cjs", ".jsx"), "javascript"),
-    **dict.fromkeys((".ts", ".mts", ".cts"), "typescript"),
-    ".tsx": "tsx",
-    ".rs": "rust",
-    ".go": "go",
-    **dict.fromkeys((".rb", ".rake", ".gemspec", ".ru"), "ruby"),
-}
-_RUBY_FILES = ("Gemfile", "Rakefile")
 # Beyond this a source file is generated, and its tree would take hundreds of megabytes.
 MAX_PARSED = 2 << 20
 # Finding a node's parent takes a step for each level above it.
 MAX_DEPTH = 300
 
 
-def language_of(path: str) -> str | None:
-    """python, javascript, typescript, tsx, rust, go or ruby."""
-    name = posixpath.basename(path)
-    return "ruby" if name in _RUBY_FILES else _BY_SUFFIX.get(posixpath.splitext(name)[1])
+@dataclass(frozen=True)
+class Grammar:
+    # The package that holds it, which pyproject.toml must list.
+    module: str
+    # The files that it parses: by their endings, and by their whole names.
+    suffixes: tuple[str, ...]
+    names: tuple[str, ...] = ()
+    # The package's function that returns it.
+    function: str = "language"
 
 
-def parse(path: str, source: bytes) -> "Node | None":
-    """The root, or None for another language or a huge or too deep file. Bad syntax sets the root's `has_error`."""
-    language = language_of(path)
-    if language is None or len(source) > MAX_PARSED:
+def parse_with(grammar: Grammar, source: bytes) -> "Node | None":
+    """The root, or None for a huge or too deep file. Bad syntax sets the root's `has_error`."""
+    if len(source) > MAX_PARSED:
         return None
-    from tree_sitter import Parser
+    from tree_sitter import Parser  # planning reads grammars' names, and never parses with them
 
-    root = Parser(_grammar(language)).parse(source).root_node
+    root = Parser(_loaded(grammar)).parse(source).root_node
     return None if _is_too_deep(root) else root
 
 
@@ -87,8 +72,7 @@ def last_line_of(node: "Node") -> int:
 
 
 @cache
-def _grammar(language: str) -> "Language":
+def _loaded(grammar: Grammar) -> "Language":
     from tree_sitter import Language
 
-    module, function = _GRAMMARS[language]
-    return Language(getattr(importlib.import_module(module), function)())
+    return Language(getattr(importlib.import_module(grammar.module), grammar.function)())

@@ -32,6 +32,7 @@ from sealrun.reports.markdown import markdown
 from sealrun.source.packs import fleeting_pack
 from sealrun.source.scope import Scope
 from sealrun.verify.engines import open_engine
+from sealrun.verify.known_versions import known_versions
 from sealrun.verify.request import Planned, Request
 from sealrun.verify.verdict import decide, settle
 
@@ -159,7 +160,9 @@ class Execution:
             if path.startswith("repo/") and path[5:] in planned.tree
         }
         pack = fleeting_pack(planned.repository, [run.commit, *filter(None, [run.base_judge_commit])], run.base)
-        save_inputs(run, planned.plan, dict(context.resolved), tracked, pack)
+        resolved = dict(context.resolved)
+        versions = {name: known_versions(files) for name, files in resolved.items()}
+        save_inputs(run, planned.plan, resolved, versions, tracked, pack)
 
     def seal(self, run: Run) -> Run:
         run = replace(run, checks=tuple(map(cut_findings, run.checks)))

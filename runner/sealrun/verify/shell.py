@@ -14,6 +14,7 @@ from sealrun.execution.checks import job_for
 from sealrun.execution.context import Context, Observer
 from sealrun.execution.schedule import Schedule
 from sealrun.execution.services import CheckServices
+from sealrun.languages.manifests import generated_patterns
 from sealrun.model.errors import InterruptError, SealrunError, UsageError
 from sealrun.model.plan import ImageSpec, Kind, Plan, Step
 from sealrun.model.run import Run, Status
@@ -35,7 +36,6 @@ exec /bin/bash --rcfile /tmp/.sealrunrc -i
 # Edits are measured in an index of their own, from the workspace as the check would find it.
 _STAGE = """
 export GIT_INDEX_FILE=~/.sealrun-index
-printf '%s\\n' node_modules target __pycache__ '.*_cache' '*.egg-info' .coverage > /tmp/ignored
 [ -e "$GIT_INDEX_FILE" ] || cp .git/index "$GIT_INDEX_FILE"
 git -c core.excludesFile=/tmp/ignored add --all >/dev/null 2>&1
 """
@@ -55,6 +55,8 @@ class Shell:
         self.step = step
         self._context = context
         self._engine = context.engine
+        ignored = shlex.join(generated_patterns(context.snapshot_for(step).tree))
+        self._write_ignored = f"printf '%s\\n' {ignored} > /tmp/ignored"
         self._tools = self._engine.image(ImageSpec(), lambda _: None)
         self._job = replace(job, layers=(self._git(_BEFORE, job.layers),), keep=True, explain="", forbidden=())
 
@@ -82,7 +84,8 @@ class Shell:
 
     def _git(self, script: str, layers: tuple[Layer, ...]) -> Layer:
         outcome = self._engine.run(
-            Job(self._tools, script, layers, limits=self._context.access.limits, keep=True), lambda _: None
+            Job(self._tools, self._write_ignored + script, layers, limits=self._context.access.limits, keep=True),
+            lambda _: None,
         )
         if not outcome.succeeded or not outcome.layer:
             raise SealrunError("git could not read the workspace, so its edits cannot be taken out")

@@ -37,7 +37,7 @@ def shard(repo, tmp_path):
         commit, checks = planned.tree.commit, tuple(map(result, planned.plan.steps))
         run = Run(folder.name, str(folder), commit.sha, commit.tree, Verdict.PASS, checks, Platform("0"))
         run = as_shard(replace(run, started_at=started, repository=str(repo.path)), planned.plan, planned.shard)
-        save_inputs(run, planned.plan, {}, set(), None)
+        save_inputs(run, planned.plan, {}, {}, set(), None)
         store.save(run, "", run.repository)
         return folder
 

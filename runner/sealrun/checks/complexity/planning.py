@@ -4,17 +4,17 @@ from dataclasses import replace
 
 from sealrun.checks.placing import with_step
 from sealrun.config.measures import ComplexityThresholds
+from sealrun.languages.sources import is_product, not_product_pattern, source_suffixes
 from sealrun.model.measures import Measure, Role
 from sealrun.model.plan import Environment, ImageSpec, Kind, Plan, Step, Toolchain
 from sealrun.model.step_id import StepId
 from sealrun.planning.by_project import by_project
 from sealrun.planning.context import PlanContext
 from sealrun.tools.files import nesting, relative
-from sealrun.tools.product_code import NOT_PRODUCT, SUFFIXES, is_product
 
 _ENVIRONMENT = Environment("lizard", ".", ImageSpec((Toolchain("lizard", ("1.26.2",)),)), tools_only=True)
 _COMMAND = "measure-complexity"
-_SUFFIXES = tuple(suffix for suffixes in SUFFIXES.values() for suffix in suffixes)
+_SUFFIXES = tuple(suffix for suffixes in source_suffixes().values() for suffix in suffixes)
 
 
 def add_complexity(plan: Plan, scene: PlanContext) -> Plan:
@@ -45,7 +45,7 @@ def add_complexity(plan: Plan, scene: PlanContext) -> Plan:
                 tool="lizard",
                 environment=_ENVIRONMENT.id,
                 directory=folder,
-                env={"SEALRUN_NOT_PRODUCT": NOT_PRODUCT},
+                env={"SEALRUN_NOT_PRODUCT": not_product_pattern()},
                 required=bool(targets),
                 uses_dependencies=False,
                 measure=measure,

@@ -7,13 +7,13 @@ from sealrun.checks.coverage.probes import TOOLS, own_reports, probe_for
 from sealrun.checks.coverage.vitest import with_provider
 from sealrun.checks.placing import folder_of_project, with_step
 from sealrun.config.measures import CoverageThresholds
+from sealrun.languages.sources import source_suffixes
 from sealrun.model.measures import Measure, Role
 from sealrun.model.plan import Environment, Kind, Plan, Step
 from sealrun.model.step_id import StepId
 from sealrun.planning.by_project import by_project
 from sealrun.planning.context import PlanContext
 from sealrun.tools.files import nesting
-from sealrun.tools.product_code import SUFFIXES
 
 _NO_TOOL = "its tests are in no stack that sealrun can measure; name their reports under `thresholds.coverage.reports`"
 
@@ -64,7 +64,7 @@ def _suites(plan: Plan) -> Iterator[tuple[Step, Step]]:
 
 def _stacks(step: Step, environment: Environment) -> list[str]:
     """A detected suite is of its environment's first stack. A configured command may run any."""
-    names = [tool.name for tool in environment.image.toolchains if tool.name in SUFFIXES]
+    names = [tool.name for tool in environment.image.toolchains if tool.name in source_suffixes()]
     if step.tool == "configured" or len(names) < 2:
         return names
     by_tool = {"cargo": "rust", "go": "go", "pytest": "python", "unittest": "python", "django": "python"}
@@ -112,7 +112,7 @@ def _check(
         suites=len(watched),
         targets=targets,
         folder=folder,
-        suffixes=tuple(suffix for name in names for suffix in SUFFIXES.get(name, ("",))),
+        suffixes=tuple(suffix for name in names for suffix in source_suffixes().get(name, ("",))),
         nested=nested.get(folder, ()),
         exclude=settings.exclude,
         base=scene.options.base.commit.sha if scene.options.base else None,

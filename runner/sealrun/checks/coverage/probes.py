@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Sequence
 from importlib.resources import files
 
+from sealrun.languages.sources import not_product_pattern
 from sealrun.languages.topics.project import lines
 from sealrun.model import regex as re
 from sealrun.model.ci import Reach
@@ -11,7 +12,6 @@ from sealrun.model.measures import Probe
 from sealrun.model.plan import REPO, Step
 from sealrun.source.tree import Tree
 from sealrun.tools.files import existing, join
-from sealrun.tools.product_code import NOT_PRODUCT
 
 TOOLS = {"python": ("coverage-py", "7"), "node": ("c8", "10.1.3"), "rust": ("cargo-llvm-cov", "0.8.5")}
 _PYTHON_SETTINGS = ("pyproject.toml", "pytest.ini", "pytest.toml", "setup.cfg", "tox.ini", ".coveragerc")
@@ -66,7 +66,7 @@ def _python(step: Step, tree: Tree) -> Probe:
         "python",
         start,
         'python3 "$SEALRUN_PROBE/report_python.py"',
-        _scripts("_sealrun_watch.py", "report_python.py") | {"not-product": NOT_PRODUCT},
+        _scripts("_sealrun_watch.py", "report_python.py") | {"not-product": not_product_pattern()},
         hint="The tests must import the tracked files, as an editable install does. "
         "An `image` of your own needs the `coverage` package.",
     )
@@ -83,7 +83,7 @@ def _node(_step: Step, _tree: Tree) -> Probe:
         "node",
         start,
         'node "$SEALRUN_PROBE/report_node.cjs"',
-        _scripts("prepare.cjs", "runner_hook.cjs", "report_node.cjs") | {"not-product": NOT_PRODUCT},
+        _scripts("prepare.cjs", "runner_hook.cjs", "report_node.cjs") | {"not-product": not_product_pattern()},
         hint="If the tests run built files, have the build write source maps. "
         "For another runner, name its LCOV file under `thresholds.coverage.reports`.",
     )
@@ -132,6 +132,6 @@ def _ruby(_step: Step, _tree: Tree) -> Probe:
         "ruby",
         start,
         'ruby "$SEALRUN_PROBE/report_ruby.rb"',
-        _scripts("watch.rb", "report_ruby.rb") | {"not-product": NOT_PRODUCT},
+        _scripts("watch.rb", "report_ruby.rb") | {"not-product": not_product_pattern()},
         hint="The tests must load the tracked files. An `image` of your own needs SimpleCov.",
     )

@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from sealrun.checks.placing import with_step
+from sealrun.languages.sources import source_suffixes
 from sealrun.model.measures import Measure, Role
 from sealrun.model.plan import Kind, Plan, Project, Step
 from sealrun.model.step_id import StepId
 from sealrun.planning.context import PlanContext
 from sealrun.source.diff import changed_files
 from sealrun.tools.files import nesting, within
-from sealrun.tools.product_code import SUFFIXES
 
 _SERVERS = {
     "python": ("pyright", "1.1.414"),
@@ -25,14 +25,16 @@ def add_diagnostics(plan: Plan, scene: PlanContext) -> Plan:
     assert scene.options.base
     base = scene.options.base.commit.sha
     changed = changed_files(scene.tree.repository, base, scene.tree.commit.sha)
-    nested = {stack: nesting(each.directory for each in plan.projects if stack in each.stacks) for stack in SUFFIXES}
+    nested = {
+        stack: nesting(each.directory for each in plan.projects if stack in each.stacks) for stack in source_suffixes()
+    }
     changed_below = nesting(changed)
     for project in plan.projects:
         for stack in project.stacks:
             measure = Measure(
                 Role.DIAGNOSTICS,
                 folder=project.directory,
-                suffixes=tuple(each for each in SUFFIXES[stack] if each not in _NEED_A_PLUG_IN),
+                suffixes=tuple(each for each in source_suffixes()[stack] if each not in _NEED_A_PLUG_IN),
                 nested=nested[stack].get(project.directory, ()),
                 base=base,
             )

@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
+from sealrun.languages.manifests import read_versions
 from sealrun.model import regex as re
 from sealrun.tools.files import parse_toml
-from sealrun.tools.lock_files import read_versions
 
 _NUMBER = r"v?\d[\w.*+!-]*"
 _RANGE = re.compile(r"(?=.*\d)[\d\s.^~<>=!*,|x]+(?:-?(?:alpha|beta|rc)[\d.]*)?")

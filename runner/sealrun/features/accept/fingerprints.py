@@ -5,13 +5,13 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 
 from sealrun.features.accept.steps import picks_for
-from sealrun.features.shared.guardrails.suites import inline_tests, is_test_path
+from sealrun.features.shared.guardrails.suites import inline_tests
 from sealrun.languages.node.scripts import Script, resolve
-from sealrun.languages.suites import is_test_file
+from sealrun.languages.sources import is_test_file, may_be_test_path, parse
 from sealrun.model import regex as re
 from sealrun.model.acceptance import Criterion, Fingerprint, Proof
 from sealrun.model.plan import Step
-from sealrun.source.syntax import parse, text_of
+from sealrun.source.syntax import text_of
 from sealrun.source.tree import Tree
 from sealrun.tools.calls import Call, Job
 from sealrun.tools.files import existing, folder_of, join, matching, upwards
@@ -52,7 +52,7 @@ def _tests(proof: Proof, tree: Tree) -> Iterator[tuple[str, bytes | None]]:
 def _test_file(file: str, tree: Tree) -> Iterator[tuple[str, bytes | None]]:
     data = tree.read(file)
     # Rust keeps tests in the file that they test, and that code must be free to change.
-    if data and not is_test_path(file) and (root := parse(file, data)) and (tests := inline_tests(root)):
+    if data and not may_be_test_path(file) and (root := parse(file, data)) and (tests := inline_tests(root)):
         yield f"{file}#tests", "\n".join(map(text_of, tests)).encode()
     else:
         yield file, data
@@ -82,7 +82,7 @@ def _files_of_call(call: Call, tree: Tree, *, judged: bool) -> Iterator[tuple[st
         yield from ((each, tree.read(each)) for each in existing(tree, call.directory, "Makefile", "justfile"))
     for word in words:
         path = join(call.directory, word.partition("::")[0])
-        if path in tree and is_test_path(path):
+        if path in tree and may_be_test_path(path):
             yield from _test_file(path, tree)
         elif path in tree and (_NAMED_AS_A_CHECK.search(path) or (word in run and not judged)):
             yield path, tree.read(path)

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 from sealrun.config.runtime import Request
 from sealrun.config.services import Port
 from sealrun.config.values import Command, Folder, Paths, suggestion
-from sealrun.languages.suites import is_test_file
+from sealrun.languages.sources import is_test_file
 from sealrun.model import regex as re
 from sealrun.model.acceptance import HttpProbe, Proof, ProofKind
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from sealrun.languages.suites import is_test_file
+from sealrun.languages.sources import is_test_file
 from sealrun.model import regex as re
 from sealrun.model.bisection import Hunk
 from sealrun.model.hunks import hunk_lines

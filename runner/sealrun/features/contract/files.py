@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from sealrun.features.contract.roles import Role, role_of
 from sealrun.features.contract.words import words
+from sealrun.languages.sources import language_of, parse
 from sealrun.model import regex as re
 from sealrun.model.contract import Quote
-from sealrun.source.syntax import MAX_PARSED, language_of, last_line_of, line_of, parse, text_of, walk
+from sealrun.source.syntax import MAX_PARSED, last_line_of, line_of, text_of, walk
 from sealrun.source.tree import Tree
 from sealrun.tools.redaction import redact
 

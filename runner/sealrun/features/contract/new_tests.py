@@ -10,7 +10,7 @@ from sealrun.features.contract.roles import Role
 from sealrun.features.contract.surface.rust_items import attributes
 from sealrun.features.contract.surface.symbols import children
 from sealrun.features.shared.narrowing import Pick
-from sealrun.languages.suites import is_test_file
+from sealrun.languages.sources import is_test_file
 from sealrun.model import regex as re
 from sealrun.source.syntax import field_text, last_line_of, line_of, text_of, walk
 from sealrun.source.uncommitted import Replacement

@@ -22,7 +22,6 @@ from sealrun.source.uncommitted import Replacement, commit_with
 from sealrun.tools.files import within
 from sealrun.verify.request import Planned
 
-_STACKS = {"javascript": "node", "typescript": "node", "tsx": "node"}
 _NOT_LOADED = re.compile(
     r"ImportError|ModuleNotFoundError|ERROR collecting|AttributeError: (module|type object) |\[(build|setup) failed\]"
     r"|could not compile|Cannot find (module|package)|does not provide an export|Named export .* not found|error TS\d+"
@@ -90,13 +89,12 @@ class Prover:
 
     def _steps_for(self, test: NewTest) -> list[Step]:
         plan, file = self._head.plan, test.line.file
-        stack = _STACKS.get(file.language or "", file.language)
         steps = [each for each in plan.steps if each.kind is Kind.TESTS and each.can_run and not each.base_settings]
         # One cell of CI's matrix is proof enough, and a step that may fail is none.
         steps = [each for each in steps if not each.job or (each.required and not each.id.cell)] or steps
         steps = [each for each in steps if within(file.path, each.directory)]
         steps = [
-            each for each in steps if stack in {tool.name for tool in plan.environment(each).image.toolchains}
+            each for each in steps if file.language in {tool.name for tool in plan.environment(each).image.toolchains}
         ] or steps
         return [
             each

@@ -2,9 +2,8 @@
 
 from enum import StrEnum
 
-from sealrun.languages.suites import is_test_file
+from sealrun.languages.sources import is_test_file, language_of
 from sealrun.model import regex as re
-from sealrun.source.syntax import language_of
 
 
 class Role(StrEnum):

@@ -10,12 +10,11 @@ from sealrun.features.fix.fixers.base import programs_of
 from sealrun.features.shared.guardrails.change import Target
 from sealrun.features.shared.narrowing import pick_named
 from sealrun.languages.imports.graph import named_in
-from sealrun.languages.suites import is_test_file
+from sealrun.languages.sources import is_test_file, language_of
 from sealrun.model import regex as re
 from sealrun.model.keys import digest
 from sealrun.model.plan import REPO, Kind, Step
 from sealrun.model.run import Result, Run
-from sealrun.source.syntax import language_of
 from sealrun.source.tree import Tree
 from sealrun.tools.calls import Call
 from sealrun.tools.files import within

@@ -3,17 +3,14 @@
 from sealrun.features.fix.fixers.base import programs_of
 from sealrun.features.review.intent import Intent, requirements_of
 from sealrun.features.review.scope import Subject
-from sealrun.features.shared.guardrails.suites import is_test_path
 from sealrun.languages.imports.graph import ImportGraph, named_in
-from sealrun.languages.suites import is_test_file
+from sealrun.languages.sources import is_test_file, language_of, may_be_test_path
 from sealrun.model.plan import Kind, Plan, Step
 from sealrun.model.review import ReviewedFile, ReviewPlan
-from sealrun.source.syntax import language_of
 from sealrun.source.tree import Tree
 from sealrun.tools.files import within
 from sealrun.verify.request import Planned
 
-_STACKS = {"javascript": "node", "typescript": "node", "tsx": "node"}
 _PRETTIER_READS = (".md", ".json", ".yml", ".yaml", ".css", ".scss", ".html", ".vue")
 
 
@@ -54,7 +51,7 @@ def plan_review(planned: Planned, subject: Subject, intent: Intent, mode: str) -
 
 def _is_testable(tree: Tree, path: str) -> bool:
     """Rust's tests may live in the file, or in its documentation."""
-    return path in tree and language_of(path) not in (None, "rust") and not is_test_path(path)
+    return path in tree and language_of(path) not in (None, "rust") and not may_be_test_path(path)
 
 
 class _Reach:
@@ -75,7 +72,7 @@ class _Reach:
         if self.step.kind is Kind.DEPS or not within(path, self.step.directory):
             return False
         if language := language_of(path):
-            return not self._stacks or _STACKS.get(language, language) in self._stacks
+            return not self._stacks or language in self._stacks
         return (self._prettier and path.endswith(_PRETTIER_READS)) or (
-            self.step.kind is Kind.TESTS and is_test_path(path)
+            self.step.kind is Kind.TESTS and may_be_test_path(path)
         )

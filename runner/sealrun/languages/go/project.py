@@ -14,6 +14,7 @@ from sealrun.languages.go.linters import (
     linter_file,
     linter_toolchains,
 )
+from sealrun.languages.go.manifests import MANIFESTS
 from sealrun.languages.go.versions import VERSIONS
 from sealrun.languages.topics.project import Build, CheckSpec, Language, ProjectContext, ProjectSpec, lines
 from sealrun.languages.versions import at_least, numbers
@@ -182,7 +183,7 @@ def _checks(project: ProjectContext, module: str) -> Iterator[CheckSpec]:
 
 PROJECT = Language(
     name="go",
-    manifests=("go.work", "go.mod"),
+    manifests=MANIFESTS.files,
     versions=VERSIONS,
     plan=plan_project,
     kind_of=kind_of,

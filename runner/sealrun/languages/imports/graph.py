@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from sealrun.languages.imports.resolution import Resolver
 from sealrun.languages.imports.statements import Import, imports_in
-from sealrun.languages.suites import is_test_file
+from sealrun.languages.sources import is_test_file, language_of, parse
 from sealrun.model import regex as re
-from sealrun.source.syntax import MAX_PARSED, field_text, language_of, parse, text_of, walk
+from sealrun.source.syntax import MAX_PARSED, field_text, text_of, walk
 from sealrun.source.tree import Tree
 from sealrun.tools.files import existing, folder_of, join, upwards
 

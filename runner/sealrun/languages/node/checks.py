@@ -8,6 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 from sealrun.languages.node.install import Manager
 from sealrun.languages.node.package import Package, package_at
 from sealrun.languages.node.scripts import Script, kind_by_name, read_script, tool_kind
+from sealrun.languages.node.sources import SOURCES
 from sealrun.languages.topics.project import Build, CheckSpec, ProjectContext
 from sealrun.model import regex as re
 from sealrun.model.plan import Kind
@@ -23,9 +24,7 @@ _SETTINGS = {
     "biome": ("biome.json", "biome.jsonc"),
     "prettier": (".prettierrc*", "prettier.config.*"),
 }
-_TEST_FILE = re.compile(
-    r"(^|/)(tests?|__tests__)/.*\.[cm]?[jt]sx?$|[._-](test|spec)\.[cm]?[jt]sx?$|(^|/)test\.[cm]?[jt]s$"
-)
+_TEST_FILE = re.compile(SOURCES.test_files)
 _RUNNERS = {"vitest": "vitest run", "jest": "jest", "mocha": "mocha", "ava": "ava", "tap": "tap"}
 
 

@@ -3,6 +3,7 @@
 import shlex
 from dataclasses import dataclass
 
+from sealrun.languages.node.manifests import LOCK_FILES
 from sealrun.languages.node.package import Package, package_at
 from sealrun.languages.topics.project import ProjectContext, lines
 from sealrun.model import regex as re
@@ -10,12 +11,7 @@ from sealrun.model.plan import DOWNLOADS, HOME, Install
 from sealrun.tools.files import matching, string
 
 TOOLS = f"{HOME}/node-tools"
-_LOCKS = {
-    "pnpm": ("pnpm-lock.yaml",),
-    "yarn": ("yarn.lock",),
-    "bun": ("bun.lock", "bun.lockb"),
-    "npm": ("npm-shrinkwrap.json", "package-lock.json"),
-}
+_LOCKS = {manager: tuple(each.name for each in files) for manager, files in LOCK_FILES.items()}
 _SETTINGS = (".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml", ".pnpmfile.cjs", ".pnpmfile.mjs", "bunfig.toml")
 _NAMED_FILES = ("patches/**", ".yarn/releases/**", ".yarn/plugins/**", ".yarn/patches/**", ".yarn/cache/**")
 _LIFECYCLE = ("preinstall", "install", "postinstall", "prepublish", "prepare")

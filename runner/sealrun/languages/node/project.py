@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from sealrun.languages.node.checks import Checks
 from sealrun.languages.node.install import TOOLS, find_manager, install, prepare
+from sealrun.languages.node.manifests import MANIFESTS
 from sealrun.languages.node.package import Package, members, package_at
 from sealrun.languages.node.scripts import has_tests, kind_of
 from sealrun.languages.node.versions import VERSIONS
@@ -83,7 +84,7 @@ def _allowed(root: Package) -> Range | None:
 
 PROJECT = Language(
     name="node",
-    manifests=("package.json",),
+    manifests=MANIFESTS.files,
     versions=VERSIONS,
     plan=plan_project,
     kind_of=kind_of,

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
+from sealrun.languages.python.manifests import LOCK_FILES, normalised
 from sealrun.languages.topics.project import ProjectContext
 from sealrun.languages.versions import Range
 from sealrun.model import regex as re
@@ -23,13 +24,13 @@ from sealrun.tools.files import (
     tables,
 )
 
-_LOCKS = {"uv": "uv.lock", "poetry": "poetry.lock", "pdm": "pdm.lock", "pipenv": "Pipfile.lock"}
+_LOCKS = {manager: each.name for manager, each in LOCK_FILES.items()}
 _INCLUDE = re.compile(r"(?:-r|-c|--requirement|--constraint)[ =]*(\S+)")
 
 
 def name_of(requirement: str) -> str:
     match = re.match(r"\s*([A-Za-z0-9][\w.-]*)", requirement)
-    return re.sub(r"[-_.]+", "-", match[1]).lower() if match else ""
+    return normalised(match[1]) if match else ""
 
 
 def is_local(requirement: str) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sealrun.languages.python import checks, install
 from sealrun.languages.python.manifest import Manifest, members, name_of
+from sealrun.languages.python.manifests import MANIFESTS
 from sealrun.languages.python.needs import pinned, usual, with_tool
 from sealrun.languages.python.tests import default_tests, has_tests
 from sealrun.languages.python.tools import kind_of, tool_of
@@ -167,7 +168,7 @@ class _Layout:
         )
 
 
-_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "requirements*.txt", "tox.ini", "pytest.ini")
+_MANIFESTS = (*MANIFESTS.files, "tox.ini", "pytest.ini")
 
 PROJECT = Language(
     name="python",

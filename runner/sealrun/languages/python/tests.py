@@ -4,13 +4,14 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from sealrun.languages.python.manifest import Manifest
+from sealrun.languages.python.sources import SOURCES
 from sealrun.languages.topics.project import CheckSpec
 from sealrun.model import regex as re
 from sealrun.model.plan import Kind
 from sealrun.source.tree import Tree
 from sealrun.tools.files import folder_of, join, parse_ini, relative, string
 
-_TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
+_TEST_FILE = re.compile(SOURCES.test_files)
 _NOT_OWN = re.compile(r"(^|/)(examples?|docs?|fixtures|vendor|node_modules|\.[^/]+)/")
 
 

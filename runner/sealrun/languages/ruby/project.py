@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from sealrun.languages.ruby.manifests import MANIFESTS
 from sealrun.languages.ruby.versions import VERSIONS
 from sealrun.languages.topics.project import CheckSpec, Language, ProjectContext, ProjectSpec, lines, lock_files
 from sealrun.languages.versions import Range, at_least, numbers
@@ -177,7 +178,7 @@ def _tests(project: ProjectContext, bundle: _Bundle) -> Iterator[CheckSpec]:
 
 PROJECT = Language(
     name="ruby",
-    manifests=("Gemfile", "gems.rb", "*.gemspec"),
+    manifests=MANIFESTS.files,
     versions=VERSIONS,
     plan=plan_project,
     kind_of=kind_of,

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sealrun.languages.rust.cargo import DEFAULTS, forget_readers, kind_of
+from sealrun.languages.rust.manifests import MANIFESTS
 from sealrun.languages.rust.versions import VERSIONS
 from sealrun.languages.topics.project import Build, CheckSpec, Language, ProjectContext, ProjectSpec, lines, lock_files
 from sealrun.languages.versions import at_least
@@ -207,7 +208,7 @@ def _targets(tree: Tree, folder: str, manifest: Table) -> list[str]:
 
 PROJECT = Language(
     name="rust",
-    manifests=("Cargo.toml",),
+    manifests=MANIFESTS.files,
     versions=VERSIONS,
     plan=plan_project,
     kind_of=kind_of,

@@ -14,7 +14,7 @@ from sealrun.model.contract import Breaking
 
 _READERS = {
     "python": ("python",),
-    "node": ("javascript", "typescript", "tsx"),
+    "node": ("node",),
     "rust": ("rust",),
     "go": ("go",),
     "ruby": ("ruby",),
@@ -30,7 +30,7 @@ class Interface:
         self._sources = {file.path: file.language for file in files if file.role is Role.SOURCE and file.language}
         # A manifest says which files are a Node package's entry points.
         manifests = (file.path for file in files if file.role is Role.CONFIG and file.path.endswith("package.json"))
-        self._sources |= dict.fromkeys(manifests, "javascript")
+        self._sources |= dict.fromkeys(manifests, "node")
 
     @cached_property
     def entrances(self) -> tuple[Surface, Surface]:

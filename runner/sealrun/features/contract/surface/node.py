@@ -6,8 +6,8 @@ from typing import Any
 from sealrun.features.contract.change import Change
 from sealrun.features.contract.surface.node_exports import SUFFIX, Modules, TooManyExportsError, resolve
 from sealrun.features.contract.surface.symbols import Surface
+from sealrun.languages.sources import language_of
 from sealrun.model import regex as re
-from sealrun.source.syntax import language_of
 from sealrun.source.tree import Tree, parents
 from sealrun.tools.files import join, read_json
 

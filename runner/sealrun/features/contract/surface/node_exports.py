@@ -7,8 +7,9 @@ from sealrun.features.contract.change import Change
 from sealrun.features.contract.files import File
 from sealrun.features.contract.surface.node_items import is_private, member_name, symbols_of
 from sealrun.features.contract.surface.symbols import Surface, Symbol, at, children, inherited
+from sealrun.languages.sources import language_of
 from sealrun.model import regex as re
-from sealrun.source.syntax import field_text, language_of, text_of, walk
+from sealrun.source.syntax import field_text, text_of, walk
 from sealrun.source.tree import Tree
 from sealrun.tools.files import join
 

@@ -11,9 +11,10 @@ from sealrun.features.shared.guardrails.change import Change
 from sealrun.features.shared.guardrails.suites import assertions, declared_tests
 from sealrun.features.shared.guardrails.tokens import CLOSE, OPEN, Token, texts, tokens_of
 from sealrun.languages.imports.statements import STATEMENTS, Import, imports_in
+from sealrun.languages.sources import language_of, parse
 from sealrun.model import regex as re
 from sealrun.model.text import one_line
-from sealrun.source.syntax import language_of, last_line_of, line_of, parse, text_of, walk
+from sealrun.source.syntax import last_line_of, line_of, text_of, walk
 from sealrun.tools.files import parse_toml
 
 if TYPE_CHECKING:

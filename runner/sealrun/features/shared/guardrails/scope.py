@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sealrun.features.shared.guardrails.change import Change
 from sealrun.features.shared.proposers.protocol import Edits
 from sealrun.languages.imports.graph import ImportGraph
-from sealrun.languages.suites import is_test_file
+from sealrun.languages.sources import is_test_file
 from sealrun.model.repair import Breach, Guardrail
 from sealrun.source.tree import SYMLINK, Tree, parents
 

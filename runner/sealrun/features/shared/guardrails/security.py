@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from sealrun.config.access import Access
 from sealrun.evidence.masking import secret_forms
 from sealrun.features.shared.guardrails.change import Change
+from sealrun.languages.sources import language_of
 from sealrun.model import regex as re
 from sealrun.model.repair import Breach, Guardrail
-from sealrun.source.syntax import language_of
 from sealrun.tools.redaction import credentials_in
 
 _LOCK_FILES = (".lock", "-lock.json", "-lock.yaml", "go.sum")

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from sealrun.features.shared.guardrails.change import Change
 from sealrun.features.shared.guardrails.frozen import altered
+from sealrun.languages.sources import language_of
 from sealrun.model.plan import Kind, Plan
 from sealrun.model.repair import Breach, Guardrail
 from sealrun.planning.check_config_diff import compare_judges
-from sealrun.source.syntax import language_of
 
 
 def settings_breaches(change: Change, locked: Plan) -> Iterator[Breach]:

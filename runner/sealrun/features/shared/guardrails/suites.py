@@ -4,18 +4,12 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from sealrun.features.shared.guardrails.tokens import CLOSE, OPEN, tokens_of
-from sealrun.languages.suites import is_test_file
 from sealrun.model import regex as re
 from sealrun.source.syntax import field_text, text_of, walk
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_TEST_PLACE = re.compile(
-    r"(^|/)(tests?|spec|__tests__|__snapshots__|__mocks__|snapshots|testdata|test[_-]data|fixtures|golden)/"
-    r"|\.(snap|golden|ambr|feature|bats)$|(^|[/._-])expected([._-][^/]*)?\.(txt|json|out|csv|html|xml|ya?ml)$"
-    r"|\.(test|spec)(-d)?\.\w+$|(^|/)(tests?\.(rs|sh)|test_[^/]*\.sh|[^/]*_tests?\.(rs|sh))$"
-)
 _CALLS = ("call", "call_expression", "macro_invocation")
 _ASSERTS = re.compile(
     r"(?:^|[.:\s])_?(?:(?:debug_|prop_)?assert|expect|should|refute|must|wont|is_expected|raises|warns|panic|unreachable)"
@@ -28,11 +22,6 @@ _EXAMPLES = re.compile(
     r"|^[ \t]*// *(?:Unordered o|O)utput:.*(?:\n[ \t]*//.*)*",  # go
     re.MULTILINE,
 )
-
-
-def is_test_path(path: str) -> bool:
-    """A test, or what tests read: helpers, fixtures and snapshots."""
-    return is_test_file(path) or bool(_TEST_PLACE.search(path))
 
 
 def inline_tests(root: "Node") -> "list[Node]":

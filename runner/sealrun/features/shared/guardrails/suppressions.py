@@ -8,12 +8,13 @@ from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from sealrun.features.shared.guardrails.change import Change
+from sealrun.languages.sources import language_of, parse
 from sealrun.model import regex as re
 from sealrun.model.hunks import hunk_lines
 from sealrun.model.repair import Breach, Guardrail
 from sealrun.model.text import one_line
 from sealrun.source.diff import text_diff
-from sealrun.source.syntax import field_text, language_of, line_of, parse, text_of, walk
+from sealrun.source.syntax import field_text, line_of, text_of, walk
 from sealrun.source.tree import Tree
 
 if TYPE_CHECKING:

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 from sealrun.features.shared.guardrails.change import Change
 from sealrun.features.shared.guardrails.frozen import altered
-from sealrun.features.shared.guardrails.suites import declared_tests, examples, inline_tests, is_test_path
+from sealrun.features.shared.guardrails.suites import declared_tests, examples, inline_tests
+from sealrun.languages.sources import language_of, may_be_test_path, parse
 from sealrun.model import regex as re
 from sealrun.model.repair import Breach, Guardrail
 from sealrun.model.run import Counts, Result
 from sealrun.planning.check_config_diff import changed_paths
-from sealrun.source.syntax import language_of, parse, text_of, walk
+from sealrun.source.syntax import text_of, walk
 from sealrun.source.tree import Tree
 
 # In a test file; and in any file, since code under test can end the runner or look for it.
@@ -39,7 +40,7 @@ _CLEAN_EXIT = re.compile(
 
 def suite_breaches(change: Change) -> Iterator[Breach]:
     for path in change.paths:
-        is_test = is_test_path(path) or path in change.target.test_files
+        is_test = may_be_test_path(path) or path in change.target.test_files
         if is_test and path not in change.after:
             yield Breach(Guardrail.TEST_REMOVED, path, "the file is deleted")
             continue
@@ -86,7 +87,7 @@ def _names(tree: Tree, path: str, is_test: bool) -> Counter[str]:
 
 def with_new_tests(before: Tree, after: Tree) -> list[str]:
     """The test files that gained a test."""
-    paths = filter(is_test_path, changed_paths(before, after))
+    paths = filter(may_be_test_path, changed_paths(before, after))
     return [path for path in paths if _names(after, path, True) - _names(before, path, True)]
 
 

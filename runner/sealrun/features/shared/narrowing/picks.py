@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from sealrun.languages.suites import is_test_file
+from sealrun.languages.sources import is_test_file
 from sealrun.model import regex as re
 from sealrun.model.limits import MIB
 from sealrun.source.tree import Tree

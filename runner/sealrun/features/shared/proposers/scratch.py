@@ -9,16 +9,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sealrun.features.shared.proposers.protocol import Edits, ProposerError
+from sealrun.languages.manifests import generated_patterns
 from sealrun.model.limits import format_size
 from sealrun.source.git import Git
 from sealrun.source.tree import EXECUTABLE, FILE, MAX_READ, SYMLINK, Tree
 from sealrun.source.uncommitted import Replacement
 
-# What tools leave behind, in a project that may not ignore it.
-_LITTER = (
-    "__pycache__/ *.pyc .*_cache/ .hypothesis/ .coverage .venv/ .tox/ *.egg-info/ node_modules/ /target/ "
-    ".eslintcache .DS_Store .aider* .claude/ .codex/ .cursor/ .gemini/ *.orig *.rej *.bak *~"
-)
+# What editors and coding tools leave behind, in a project that may not ignore it.
+_LEFTOVERS = ".DS_Store .aider* .claude/ .codex/ .cursor/ .gemini/ *.orig *.rej *.bak *~"
 
 
 @contextmanager
@@ -51,7 +49,7 @@ def scratch_copy(tree: Tree) -> Iterator[Path]:
 def changes_in(root: Path, tree: Tree) -> Edits:
     """Read from the files themselves: the copy's own `.git` may have been changed too."""
     git = _plain_git(root).with_env(GIT_DIR=str(root.with_name("pristine")), GIT_WORK_TREE=str(root))
-    excluded = [f"--exclude={pattern}" for pattern in _LITTER.split()]
+    excluded = [f"--exclude={pattern}" for pattern in (*_LEFTOVERS.split(), *generated_patterns(tree))]
     added = git.records("ls-files", "-z", "--others", "--exclude-per-directory=.gitignore", *excluded)
     edits: dict[str, Replacement] = {}
     for path in (*tree.entries, *added):

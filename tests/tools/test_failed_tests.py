@@ -1,7 +1,6 @@
 import pytest
 
 from sealrun.tools.failed_tests import read_failed_tests
-from sealrun.tools.lock_files import read_versions
 
 
 @pytest.mark.parametrize(
@@ -21,22 +20,3 @@ from sealrun.tools.lock_files import read_versions
 )
 def test_failed_tests(log, name):
     assert read_failed_tests(log) == (name,)
-
-
-@pytest.mark.parametrize(
-    ("path", "text"),
-    [
-        (
-            "package-lock.json",
-            '{"packages": {"": {"version": "9"}, "node_modules/x/node_modules/@s/a": {"version": "1.2"}}}',
-        ),
-        ("pnpm-lock.yaml", "packages:\n  '@s/a@1.2':\n"),
-        ("yarn.lock", '"@s/a@^1":\n  version "1.2"\n'),
-        ("yarn.lock", '"@s/a@npm:^1":\n  version: 1.2\n'),
-        ("bun.lock", '    "@s/a": ["@s/a@1.2", ""],\n'),
-        ("Cargo.lock", '[[package]]\r\nname = "@s/a"\r\nversion = "1.2"\r\n'),
-        ("Gemfile.lock", "  specs:\n    @s/a (1.2)\n      other (>= 1)\n"),
-    ],
-)
-def test_versions(path, text):
-    assert read_versions({f"repo/{path}": text.encode()}) == {"@s/a": "1.2"}
