@@ -17,7 +17,7 @@ from pathlib import Path
 
 import yaml
 
-from sealrun.ci.machine.images import stand_in_note
+from sealrun.ci.machine.public_images import stand_in_note
 from sealrun.model.errors import SealrunError
 from sealrun.source.remote import Remotes
 from sealrun.source.repository import open_repository

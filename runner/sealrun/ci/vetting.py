@@ -3,27 +3,27 @@
 from collections.abc import Iterable, Sequence
 
 from sealrun.ci.actions.tools import tools
-from sealrun.ci.machine.programs import PACKAGE_OF, PACKAGE_OF_MODULE, TOOL_OF
+from sealrun.ci.machine.support import package_of_program, supported, tool_of_program
 from sealrun.model.plan import ImageSpec
 from sealrun.model.text import listing
+from sealrun.tools.runner_programs import PROGRAMS_OF_TOOL
 from sealrun.tools.system_packages import IN_BASE, debian_names, well_known
 
 TOOL = "conda-"
-# Those that the table of actions installs, beside the ones of its tools.toml.
-_OF_ACTIONS = ("openjdk", "maven", "gradle", "golangci-lint")
 
 
 def unvetted(image: ImageSpec, trusted: Iterable[ImageSpec]) -> list[str]:
     """Its Debian packages, and its tools by their toolchains' names, that are neither well known nor in `trusted`."""
+    modules = filter(None, (each.system_modules for each in supported().values()))
     allowed = {
         *IN_BASE,
-        *debian_names(PACKAGE_OF.values()),
-        *PACKAGE_OF_MODULE.values(),
+        *debian_names(package_of_program().values()),
+        *(name for each in modules for name in each.packages.values()),
         *well_known(set(image.packages)),
     }
     allowed |= {name for each in trusted for name in each.packages}
     listed = (each["conda"] for each in tools().values() if "conda" in each)
-    known = {TOOL + name for name in (*TOOL_OF.values(), *_OF_ACTIONS, *listed)}
+    known = {TOOL + name for name in (*tool_of_program().values(), *PROGRAMS_OF_TOOL, *listed)}
     known |= {tool.name for each in trusted for tool in each.toolchains}
     unknown = (each.name for each in image.toolchains if each.name.startswith(TOOL) and each.name not in known)
     return [*(name for name in image.packages if name not in allowed), *unknown]

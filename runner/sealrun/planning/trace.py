@@ -10,7 +10,7 @@ from sealrun.ci.expressions import ExpressionError, Scope, render
 from sealrun.ci.inspection import inspect
 from sealrun.ci.inspection.found import Inspection, Label
 from sealrun.ci.interpreter import Surroundings, interpret
-from sealrun.ci.machine.named_images import absent_call
+from sealrun.ci.machine.public_images import absent_call
 from sealrun.ci.reading import Fetch
 from sealrun.model import regex as re
 from sealrun.model.ci import CiJob, Disposition, Reach, Ruling

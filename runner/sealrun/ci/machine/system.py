@@ -5,12 +5,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 
-from sealrun.ci.machine.files import FOLDER, files_for, script
-from sealrun.ci.machine.programs import EVERYDAY
+from sealrun.ci.machine.files import files_for
+from sealrun.ci.machine.shell import script
+from sealrun.ci.machine.support import supported
 from sealrun.ci.machine.usual import stand_ins
+from sealrun.languages.topics.machine import FOLDER
 from sealrun.model.ci import WANTS
 from sealrun.model.plan import ImageSpec
 from sealrun.model.workspace import HOME, SYSTEM
+from sealrun.tools.runner_programs import EVERYDAY
 
 # A default or configured check has its shims here, where no layer keeps them.
 _CHECK_FOLDER = f"{SYSTEM}/machine"
@@ -42,8 +45,9 @@ def check_machine(image: ImageSpec) -> CheckMachine:
         return CheckMachine(_USER)
     files = files_for(image)
     lines = [writable_system(image), f"mkdir -p {_CHECK_FOLDER}/bin {_CHECK_FOLDER}/fallback", f"cd {_CHECK_FOLDER}"]
-    # With no CI to say what the machine has, a suite should not take to every optional program that it looks for.
-    everyday = (f"fallback/{name}" for name in EVERYDAY if name in stand_ins(image))
+    # Only a few programs get a stand-in. A suite that looks for an optional one would otherwise find it, and use it.
+    programs = {*EVERYDAY, *(name for each in supported().values() for name in each.everyday_programs)}
+    everyday = (f"fallback/{name}" for name in sorted(programs & stand_ins(image).keys()))
     for name in ("lib.sh", *(f"bin/{each}" for each in _CHECK_SHIMS.split()), *everyday):
         text = files[f"{FOLDER}/{name}"].decode().replace(FOLDER, _CHECK_FOLDER).replace(WANTS, f"{SYSTEM}/wants")
         lines.append(f"printf %s {shlex.quote(text)} > {name}")

@@ -1,34 +1,28 @@
 """What a hosted runner has and an image may lack, as the lines that ask for it."""
 
-from sealrun.ci.machine.programs import (
-    PACKAGE_OF,
-    PACKAGE_OF_MODULE,
-    RUNNER_LIBRARIES,
-    RUNNER_PYTHON,
-    RUNNER_STACK_OF,
-    TOOL_OF,
-)
+from collections.abc import Iterator
+
+from sealrun.ci.machine.support import package_of_program, supported, tool_of_program
 from sealrun.model import regex as re
 from sealrun.model.ci import CiJob
 from sealrun.model.plan import ImageSpec
 from sealrun.model.tasks import positioned
 from sealrun.tools.causes import missing_packages
 from sealrun.tools.missing_programs import missing_programs
+from sealrun.tools.runner_programs import RUNNER_LIBRARIES
 from sealrun.tools.system_packages import IN_BASE, debian_names
-
-_NO_MODULE = re.compile(r"ModuleNotFoundError: No module named '(\w+)'")
-_OTHER_PYTHON = re.compile(r"setup-(?:python|uv|pdm|miniconda|micromamba|pixi)")
 
 
 def stand_ins(image: ImageSpec) -> dict[str, str]:
-    """By program."""
-    names = {each.name for each in image.toolchains}
-    return {
-        **{name: f"package {package}" for name, package in PACKAGE_OF.items()},
-        **{name: f"tool {package}" for name, package in TOOL_OF.items()},
-        **{name: f"toolchain {stack}" for name, stack in RUNNER_STACK_OF.items() if stack not in names},
-        f"python{RUNNER_PYTHON}": f"toolchain python {RUNNER_PYTHON}",
-    }
+    """By program: the line with which its stand-in asks for it. A language's tool asks for the language first."""
+    lines = {name: f"package {package}" for name, package in package_of_program().items()}
+    lines |= {name: f"tool {package}" for name, package in tool_of_program().items()}
+    present = {each.name for each in image.toolchains}
+    for language, support in supported().items():
+        if language not in present:
+            lines |= dict.fromkeys(support.runner_programs, f"toolchain {language}")
+        lines |= {name: f"toolchain {language} {version}" for name, version in support.versioned_programs.items()}
+    return lines
 
 
 def usual(image: ImageSpec, wants: str) -> list[str]:
@@ -38,23 +32,24 @@ def usual(image: ImageSpec, wants: str) -> list[str]:
 
 
 def lacking(image: ImageSpec, log: str, job: CiJob | None) -> str:
-    """No stand-in catches a whole path, a PATH of the step's own, a library, or a module of the runner's own Python."""
+    """From a failed step's log. No stand-in catches an absolute path, a step's own PATH, a library or a module."""
     programs = stand_ins(image)
     lines = [programs[name] for name in missing_programs(log) if name in programs]
     if not (job and job.image):
         lines += [f"package {name}" for name in missing_packages(log) if name in RUNNER_LIBRARIES]
-    if job and _uses_the_runners_python(job):
-        lines += [f"package {PACKAGE_OF_MODULE[each]}" for each in _NO_MODULE.findall(log) if each in PACKAGE_OF_MODULE]
+    if job and job.system == "github" and not job.image:
+        lines += [f"package {name}" for name in _packages_of_missing_modules(log, job)]
     return "\n".join(line for line in dict.fromkeys(lines) if not _has(image, line))
 
 
-def _uses_the_runners_python(job: CiJob) -> bool:
-    others = (_OTHER_PYTHON.search(step.uses) for _, step in positioned(job.steps))
-    return job.system == "github" and not job.image and not any(others)
+def _packages_of_missing_modules(log: str, job: CiJob) -> Iterator[str]:
+    for modules in filter(None, (each.system_modules for each in supported().values())):
+        if not any(re.search(modules.replaced_by, step.uses) for _, step in positioned(job.steps)):
+            yield from filter(None, map(modules.packages.get, re.findall(modules.missing, log)))
 
 
 def _has(image: ImageSpec, want: str) -> bool:
-    """Or can never be given it."""
+    """Also true for an image of the project's, to which nothing can be added."""
     kind, name, *version = want.split()
     if image.reference:
         return True

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from sealrun.ci.machine.programs import REFUSED
 from sealrun.ci.machine.toolchains import combined, language_versions, tool, toolchain, unavailable
 from sealrun.model import regex as re
 from sealrun.model.errors import SealrunError
 from sealrun.model.plan import ImageSpec, Toolchain
 from sealrun.model.releases import part_name
 from sealrun.tools.installers import INSTALLERS, language_of
+from sealrun.tools.runner_programs import REFUSED
 from sealrun.tools.system_packages import debian_names, is_package_name
 
 _MOST_CHARACTERS = 1 << 20

@@ -1,32 +1,7 @@
-"""The programs that GitHub's Ubuntu runner has, and where sealrun gets each."""
+"""The programs that GitHub's Ubuntu runner has, and where sealrun gets each.
 
-# By stack: those that the runner has, which get a stand-in; and others that are of no use without the stack.
-_STACKS = {
-    "rust": ("cargo rustc rustup rustdoc rustfmt", ""),
-    "go": ("go gofmt", "golangci-lint staticcheck gotestsum govulncheck goimports"),
-    "ruby": ("ruby gem bundle rake", "bundler rspec rubocop"),
-    "python": (
-        "python pip pip3 pipx",
-        "python3 uv uvx tox nox poetry pdm hatch pipenv pytest pre-commit virtualenv",
-    ),
-    "node": ("node npm npx yarn corepack", "pnpm pnpx bun bunx nvm"),
-}
-STACK_OF = {program: stack for stack, names in _STACKS.items() for program in " ".join(names).split()}
-RUNNER_STACK_OF = {program: stack for stack, (names, _) in _STACKS.items() for program in names.split()}
-# System packages that a toolchain stands in for, since only with it can a job reach that stack's registry.
-STACK_OF_PACKAGE = {
-    package: stack
-    for stack, packages in {
-        "python": "python3-pip py3-pip py-pip python3-dev python-is-python3 pipx",
-        "node": "nodejs npm yarn",
-        "go": "golang golang-go go",
-        "rust": "cargo rustc rust rustup",
-        "ruby": "ruby ruby-dev ruby-full ruby-bundler",
-    }.items()
-    for package in packages.split()
-}
-# The runner's own Python, which is on its path whichever a job sets up.
-RUNNER_PYTHON = "3.12"
+Those of a language that sealrun knows are in `languages/NAME/machine.py`, which overrules this table.
+"""
 
 _SAME_NAME = (
     "ant autoconf automake bison brotli clang clang-format clang-tidy cmake fakeroot flex gfortran git-lfs "
@@ -71,11 +46,8 @@ _DEBIAN = {
 PACKAGE_OF = {name: name for name in _SAME_NAME.split()} | {
     program: package for package, programs in _DEBIAN.items() for program in programs.split()
 }
-# The runner has these libraries with their headers, and its own Python has these modules.
+# The runner has these libraries with their headers.
 RUNNER_LIBRARIES = ("libsqlite3-dev", "libpq-dev", "default-libmysqlclient-dev", "libclang-dev")
-PACKAGE_OF_MODULE = {
-    name: f"python3-{name}" for name in ("yaml", "requests", "jinja2", "jsonschema", "packaging", "urllib3", "click")
-}
 # Debian's `yq` is another program, and its Gradle is too old for most builds.
 TOOL_OF = {
     "yq": "go-yq",
@@ -85,8 +57,11 @@ TOOL_OF = {
     "kubectl": "kubernetes-client",
     "kustomize": "kustomize",
 }
+# conda-forge packages that actions install and an untrusted change may ask for, each with the programs that Debian
+# then need not supply.
+PROGRAMS_OF_TOOL = {"openjdk": ("java", "javac", "jar", "keytool"), "maven": ("mvn",), "golangci-lint": ()}
 # A check outside a job finds these before it has failed for want of one.
-EVERYDAY = ("cmake", "ctest", "yq", "node", "npm", "npx", "python", "uuidgen")
+EVERYDAY = ("cmake", "ctest", "yq", "uuidgen")
 # Those that cannot be had, and why.
 REFUSED = {
     **dict.fromkeys(("docker", "docker-compose", "podman", "buildah"), "a job gets no container engine"),

@@ -21,7 +21,8 @@ active_rust() {
         folder=${folder%/*}
     done
     if [ -z "$channel" ]; then
-        why=default channel=$DEFAULT_RUST
+        version=stable && job_version rust
+        why=default channel=$version
         [ ! -f "$RUSTUP/default" ] || read -r channel < "$RUSTUP/default"
     fi
     need_toolchain rust "$channel" || return
