@@ -5,6 +5,7 @@ One that turns out to need more history starts again, so a wrong guess at the de
 
 from dataclasses import replace
 
+from sealrun.ci.actions.clones import leaves_the_clone
 from sealrun.ci.reading import Event
 from sealrun.model import regex as re
 from sealrun.model.ci import CiJob, Origin
@@ -18,8 +19,6 @@ _FETCH = re.compile(r"\bgit (?:fetch|pull|remote update)\b([^\n;&|]*)")
 _ONLY_THE_TIP = re.compile(r"--depth[ =]1\b")
 _PARENT = re.compile(r"(?:HEAD|GITHUB_SHA\}?)[~^]")
 _NAME = re.compile(r"\w[\w/-]*(?:\.[\w/-]+)*")
-# These fetch nothing, so after them a clone is what the checkout made it.
-_LEAVES_THE_CLONE = re.compile(r"actions/|[\w.-]+/(?:setup-|action-setup|rust-toolchain)", re.I)
 
 
 def origin_for(trace: Trace, event: Event, repository: Repository) -> Origin:
@@ -37,7 +36,7 @@ def origin_for(trace: Trace, event: Event, repository: Repository) -> Origin:
         origin = replace(
             origin,
             shows_merge=2 in depths or bool(_PARENT.search(scripts)),
-            is_exact=bool(checkouts and event.base) and all(_LEAVES_THE_CLONE.match(step.uses) for step in steps),
+            is_exact=bool(checkouts and event.base) and all(leaves_the_clone(step.uses) for step in steps),
         )
     else:
         origin = _cloned_at_the_start(origin, job)

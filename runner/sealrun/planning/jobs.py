@@ -25,6 +25,7 @@ from sealrun.planning.reading import with_needs
 from sealrun.planning.splitting import PRECEDENCE
 from sealrun.planning.trace import Trace, Visit
 from sealrun.planning.waivers import waiver_for
+from sealrun.tools.runner_programs import HOOK_INSTALLER
 
 _MOST_REPEATS = 8
 # For checks that only report, and run nothing.
@@ -169,7 +170,7 @@ class JobPlanner:
         programs = {name for each in inspections for name in each.programs}
         programs |= {name for task in trace.tasks for name in task.programs}
         programs |= {machine.ACTION_NODE for task in trace.tasks if task.runtime}
-        programs |= {"uv"} if job.system == "local" else set()
+        programs |= {HOOK_INSTALLER} if job.system == "local" else set()
         packages = [*(name for each in inspections for name in each.packages)]
         packages += [*(name for task in trace.tasks for name in task.packages), *(base.image.packages if base else ())]
         image = machine.image_for(self._context.tree, job.image, asked, packages, programs)

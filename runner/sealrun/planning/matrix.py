@@ -158,8 +158,8 @@ def main_cell(cells: Sequence[Cell]) -> Cell:
     return min(cells, key=rank)
 
 
-def _default_of(stack: str) -> tuple[int, ...]:
-    return numbers(machine.toolchain(stack, "", "").versions[-1])
+def _default_of(language: str) -> tuple[int, ...]:
+    return numbers(machine.toolchain(language, "", "").versions[-1])
 
 
 def choose(cells: Sequence[Cell], mode: str) -> list[Cell]:

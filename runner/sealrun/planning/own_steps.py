@@ -5,6 +5,7 @@ from dataclasses import replace
 from sealrun.ci.inspection.plumbing import is_guard, is_plumbing
 from sealrun.model.ci import CiJob, Disposition, JobStep, Ruling
 from sealrun.tools.calls import Call, Job
+from sealrun.tools.interpreters import makes_virtual_environment
 from sealrun.tools.shell.commands import split
 
 _PROVIDED = Ruling(Disposition.PROVIDED, "this run is sealrun's")
@@ -50,5 +51,4 @@ def _installs_it(call: Call) -> bool:
 
 
 def _checks_nothing(call: Call) -> bool:
-    makes_venv = call.program.startswith("python") and call.values("-m") == ["venv"]
-    return makes_venv or (is_plumbing(call) and (call.program == "exit" or not is_guard(call)))
+    return makes_virtual_environment(call) or (is_plumbing(call) and (call.program == "exit" or not is_guard(call)))

@@ -62,6 +62,8 @@ TOOL_OF = {
 PROGRAMS_OF_TOOL = {"openjdk": ("java", "javac", "jar", "keytool"), "maven": ("mvn",), "golangci-lint": ()}
 # A check outside a job finds these before it has failed for want of one.
 EVERYDAY = ("cmake", "ctest", "yq", "uuidgen")
+# The job that runs a project's git hooks installs pre-commit with this.
+HOOK_INSTALLER = "uv"
 # Those that cannot be had, and why.
 REFUSED = {
     **dict.fromkeys(("docker", "docker-compose", "podman", "buildah"), "a job gets no container engine"),

@@ -13,6 +13,7 @@ from sealrun.model.plan import REPO, Environment, Step
 from sealrun.model.tasks import Container
 from sealrun.source import archive
 from sealrun.source.tree import EXECUTABLE, SYMLINK, Tree
+from sealrun.tools.interpreters import entry_point_for_options
 
 
 class NoImageError(SealrunError):
@@ -55,8 +56,8 @@ def command_line(container: Container, image: Image) -> list[str]:
     """As Docker starts it: another entry point drops the image's own arguments."""
     entrypoint = [container.entrypoint] if container.entrypoint else list(image.entrypoint)
     arguments = container.arguments or (() if container.entrypoint else image.command)
-    if not entrypoint and "node" in image.toolchains and arguments and arguments[0].startswith("-"):
-        entrypoint = ["node"]  # as the entry point of the image that this one stands in for does
+    if not entrypoint and arguments and arguments[0].startswith("-"):
+        entrypoint = entry_point_for_options(image.toolchains)
     return [word.replace("/github/workspace", REPO) for word in (*entrypoint, *arguments)]
 
 

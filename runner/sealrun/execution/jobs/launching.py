@@ -19,8 +19,7 @@ from sealrun.model.run import Result
 from sealrun.model.step_id import StepId
 from sealrun.model.tasks import Task, positioned
 from sealrun.model.words import split_words
-
-_EXTENSIONS = {"python": ".py", "python3": ".py", "pwsh": ".ps1", "node": ".js", "bash": ".sh", "sh": ".sh"}
+from sealrun.tools.interpreters import SCRIPT_EXTENSIONS
 
 
 @dataclass(frozen=True)
@@ -103,7 +102,7 @@ class Launcher:
             words = split_words(task.shell)
         except ValueError:
             words = task.shell.split()
-        file = f"{STATE}/scripts/{task.place.position}{_EXTENSIONS.get(posixpath.basename(words[0]), '')}"
+        file = f"{STATE}/scripts/{task.place.position}{SCRIPT_EXTENSIONS.get(posixpath.basename(words[0]), '')}"
         node = self.sandbox.machine.node(task.runtime)
         return [node if word == "{node}" else word.replace("{0}", file) for word in words], file
 

@@ -1,32 +1,22 @@
-"""Reads .travis.yml into jobs."""
+"""Expands the matrix and stages of .travis.yml into jobs, and each job's phases into steps."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from sealrun.ci.gitlab import conditions
 from sealrun.ci.gitlab.documents import Map, flat, text
-from sealrun.ci.gitlab.errors import Budget, RejectedError
-from sealrun.ci.gitlab.reading import read_file
-from sealrun.ci.reading import Event, Inputs, Reading
-from sealrun.ci.travis_services import Servers, servers_of
+from sealrun.ci.gitlab.errors import Budget
+from sealrun.ci.reading import Inputs
+from sealrun.ci.travis.conditions import ruling_if_skipped
+from sealrun.ci.travis.languages import JobLanguage, file_axes, first, known_languages, language_of, record_for
+from sealrun.ci.travis.services import Servers, servers_of
+from sealrun.languages.topics.travis import Defaults, Travis
 from sealrun.model import regex as re
-from sealrun.model.ci import CONDITION_FALSE, STATE, CiJob, Disposition, JobStep, Ruling, literal
+from sealrun.model.ci import STATE, CiJob, Disposition, JobStep, Ruling, literal
 from sealrun.model.workspace import REPO
-from sealrun.source.tree import Tree
 
 FILE = ".travis.yml"
-# Each language's key for its versions, and its official image.
-_LANGUAGES = {
-    "python": ("python", "python"),
-    "node_js": ("node_js", "node"),
-    "go": ("go", "golang"),
-    "rust": ("rust", "rust"),
-    "ruby": ("rvm", "ruby"),
-}
-_PLAIN = ("generic", "minimal", "shell", "bash", "sh", "c", "cpp")
-_TAGS = {"": "latest", "stable": "latest", "node": "latest", "lts/*": "lts", "1.x": "latest"}
 _SYSTEMS = {"osx": "macOS", "windows": "Windows", "freebsd": "FreeBSD"}
 _AFTERWARDS = ("after_success", "after_failure", "after_script", "before_deploy", "deploy", "after_deploy")
 _KNOWN_ADDONS = ("apt", "apt_packages", "homebrew", "artifacts", "ssh_known_hosts", "code_climate")
@@ -34,11 +24,6 @@ _KNOWN_ADDONS = ("apt", "apt_packages", "homebrew", "artifacts", "ssh_known_host
 _COST_OF_A_CELL = 6000
 _UNRELEASED = "is no released version that sealrun can install"
 _UNSUPPORTED, _NOT_GATING = Disposition.UNSUPPORTED, Disposition.NOT_GATING
-_COMPARISON = re.compile(
-    r"""(env\(\w+\)|\w+)\s*(?:(==?|!=)\s*("[^"]*"|'[^']*'|[^\s()]+)|([=!]~)\s*(/[^/]*/|\S+)"""
-    r"|\s(NOT\s+)?IN\s*\(([^()]*)\)|\sIS\s+(NOT\s+)?(\w+))|\b(AND|OR|NOT)\b",
-    re.IGNORECASE,
-)
 _WRAPPER = f"{STATE}/travis-run"
 # All phases share one shell. A failure before `script` ends the job; within it, the other entries still run.
 _RUN = r"""# Usage: travis-run FILE SCRIPT LINE...   Each LINE is the first of an entry; `script` starts at line SCRIPT.
@@ -61,18 +46,9 @@ for ((_at = 0; _at < ${#_starts[@]} - 1; _at++)); do
 done
 exit $_failed
 """
-# Travis builds Go code that is no module in a copy under GOPATH, where it can import its own packages.
-_INTO_GOPATH = r"""export GO111MODULE=auto GOPATH=$HOME/gopath PATH=$HOME/gopath/bin:$PATH
-export TRAVIS_BUILD_DIR=$GOPATH/src/$TRAVIS_GO_IMPORT_PATH
-mkdir -p "$TRAVIS_BUILD_DIR" && cp -R . "$TRAVIS_BUILD_DIR" && cd "$TRAVIS_BUILD_DIR" || exit
-"""
 
 
-def read(inputs: Inputs) -> Reading:
-    return read_file(inputs, FILE, "travis", _jobs)
-
-
-def _jobs(config: Map, inputs: Inputs, budget: Budget) -> list[CiJob]:
+def read_jobs(config: Map, inputs: Inputs, budget: Budget) -> list[CiJob]:
     listed = config.get("jobs") or config.get("matrix")
     matrix = listed if isinstance(listed, Map) else Map(config.place)
     if isinstance(listed, list):
@@ -85,7 +61,7 @@ def _jobs(config: Map, inputs: Inputs, budget: Budget) -> list[CiJob]:
         allowed = any(_fits(each, keys) for each in matrix.maps("allow_failures"))
         guards = [each for each in (config, stages.get(stage), keys) if isinstance(each, Map) and each.get("if")]
         if inputs.forced not in (job.group, job.group.partition(":")[2]):
-            job = replace(job, ruling=_skipped(guards, inputs.event) or job.ruling)
+            job = replace(job, ruling=ruling_if_skipped(guards, inputs.event) or job.ruling)
         jobs = by_stage.setdefault(stage, {})
         job = replace(
             job, optional=allowed, cell=f"{job.cell} #{len(jobs) + 1}".strip() if job.id in jobs else job.cell
@@ -122,10 +98,11 @@ def _cells(config: Map, matrix: Map, budget: Budget) -> Iterator[tuple[Map, dict
     base = Map(config.place).absorb(config)
     base["global_env"] = env["global"] if sections and env and "global" in env else config.get("global_env")
     base["env"] = env.get("jobs") or env.get("matrix") if sections and env else env
-    base["rvm"] = config.get("rvm") or config.get("ruby")
+    for key, *others in (each.version_keys for each in known_languages()):
+        if others:
+            base[key] = next(filter(None, map(config.get, (key, *others))), None)
     base.pop("if", None)
-    version = _LANGUAGES.get(_language(config), ("",))[0]
-    axes = {key: flat(base[key]) for key in ("os", "arch", version, "gemfile", "compiler", "env") if base.get(key)}
+    axes = {key: flat(base[key]) for key in _axes(filter(None, [record_for(config)])) if base.get(key)}
     included = matrix.maps("include")
     # With nothing to vary, the top level is only the included jobs' defaults, unless none of them runs its script.
     alone = not included or (config.get("script") and all("script" in each for each in included))
@@ -142,8 +119,12 @@ def _cells(config: Map, matrix: Map, budget: Budget) -> Iterator[tuple[Map, dict
         stage = text(own.get("stage")) or stage
         keys = Map(own.place).absorb(base)
         keys.update({key: values[0] for key, values in axes.items()}, stage=stage)
-        varied = ("os", "arch", *(key for key, _ in _LANGUAGES.values()), "gemfile", "compiler", "env")
+        varied = _axes(known_languages())
         yield keys.absorb(own), {key: " ".join(_assignments(own[key])) for key in varied if own.get(key)}
+
+
+def _axes(languages: Iterable[Travis]) -> tuple[str, ...]:
+    return "os", "arch", *(each.version_keys[0] for each in languages), *file_axes(), "compiler", "env"
 
 
 def _fits(pattern: Map, keys: Map) -> bool:
@@ -165,17 +146,10 @@ def _quoted(value: str) -> str:
     return f'"{value}"' if " " in value and value[0] not in "\"'" else value
 
 
-def _language(keys: Map) -> str:
-    name = next(iter(keys.texts("language")), "ruby").lower()
-    return {"node": "node_js", "nodejs": "node_js", "javascript": "node_js", "golang": "go"}.get(name, name)
-
-
 def _job(keys: Map, cell: dict[str, str], stage: str, inputs: Inputs) -> CiJob:
-    language, event = _language(keys), inputs.event
-    key, image = _LANGUAGES.get(language, ("", ""))
-    version = next(iter(keys.texts(key)), "")
-    tag = _TAGS.get(version) or version.removeprefix("ruby-").removeprefix("v").removesuffix(".x").removeprefix("lts/")
-    steps, servers = tuple(_steps(keys, language, inputs.tree)), servers_of(keys)
+    language, event = language_of(keys), inputs.event
+    defaults = language.defaults(keys, inputs)
+    steps, servers = tuple(_steps(keys, language, defaults)), servers_of(keys)
     variables = {
         "CI": "true",
         "TRAVIS": "true",
@@ -189,13 +163,12 @@ def _job(keys: Map, cell: dict[str, str], stage: str, inputs: Inputs) -> CiJob:
         "TRAVIS_REPO_SLUG": event.repository,
         "TRAVIS_SECURE_ENV_VARS": "false",
         "TRAVIS_TAG": "",
-        **({f"TRAVIS_{language.removesuffix('_js').upper()}_VERSION": version} if version else {}),
-        **({"BUNDLE_GEMFILE": f"{REPO}/{keys.texts('gemfile')[0]}"} if keys.get("gemfile") else {}),
+        **({language.record.version_variable: language.version} if language.record and language.version else {}),
+        **{variable: f"{REPO}/{first(keys, key)}" for key, variable in file_axes().items() if keys.get(key)},
         **({"CC": keys.texts("compiler")[0]} if keys.get("compiler") else {}),
         **servers.variables,
+        **defaults.variables,
     }
-    if in_gopath := language == "go" and "go.mod" not in inputs.tree:
-        variables["TRAVIS_GO_IMPORT_PATH"] = text(keys.get("go_import_path")) or f"github.com/{event.repository}"
     name = text(keys.get("name"))
     return CiJob(
         f"{FILE}:{f'{stage}/{name}' if name and stage != 'test' else name or stage}",
@@ -205,35 +178,35 @@ def _job(keys: Map, cell: dict[str, str], stage: str, inputs: Inputs) -> CiJob:
         cell=", ".join(cell.values()),
         matrix=cell,
         variables=variables,
-        files={_WRAPPER: _INTO_GOPATH * in_gopath + _RUN},
-        image=f"{image}:{tag}" if image else "",
+        files={_WRAPPER: defaults.prologue + _RUN},
+        image=language.image,
         services=tuple(servers.services),
-        ruling=_ruling(keys, language, version, steps, servers),
+        ruling=_ruling(keys, language, steps, servers),
     )
 
 
-def _ruling(keys: Map, language: str, version: str, steps: tuple[JobStep, ...], servers: Servers) -> Ruling | None:
-    if system := _SYSTEMS.get(next(iter(keys.texts("os")), "")):
+def _ruling(keys: Map, language: JobLanguage, steps: tuple[JobStep, ...], servers: Servers) -> Ruling | None:
+    if system := _SYSTEMS.get(first(keys, "os")):
         return Ruling(Disposition.ELSEWHERE, f"it runs on {system}", system)
     if (processor := next(iter(keys.texts("arch")), "amd64")) not in ("amd64", "x64", "x86_64"):
         return Ruling(Disposition.ELSEWHERE, f"it runs on {processor}", processor)
     if not any(step.ruling is None or step.ruling.disposition is _UNSUPPORTED for step in steps):
         return Ruling(_NOT_GATING, "it has no script, and at most deploys")
-    if language not in (*_LANGUAGES, *_PLAIN):
-        return Ruling(_UNSUPPORTED, f"sealrun does not have Travis's machine for {language}")
-    if version not in _TAGS and not re.fullmatch(r"(ruby-|v)?[0-9]+(\.[0-9]+)*(\.x)?|lts/\w+", version):
-        return Ruling(_UNSUPPORTED, f"{language} {version} {_UNRELEASED}")
+    if not language.is_supported:
+        return Ruling(_UNSUPPORTED, f"sealrun does not have Travis's machine for {language.name}")
+    if not language.is_released:
+        return Ruling(_UNSUPPORTED, f"{language.name} {language.version} {_UNRELEASED}")
     addons = [each for each in keys.map("addons") if each not in _KNOWN_ADDONS]
     if wanted := [each for each in (*keys.texts("services"), *addons) if each not in servers.names]:
         return Ruling(_UNSUPPORTED, f"it needs {wanted[0]} from Travis's machine")
     return None
 
 
-def _steps(keys: Map, language: str, tree: Tree) -> Iterator[JobStep]:
-    defaults = dict(zip(("install", "script"), _defaults(language, keys, tree), strict=True))
+def _steps(keys: Map, language: JobLanguage, defaults: Defaults) -> Iterator[JobStep]:
+    unnamed = {"install": defaults.install, "script": defaults.script}
 
     def phase(name: str) -> list[str]:
-        given = defaults.get(name, []) if keys.get(name) is None else keys.texts(name)
+        given = list(unnamed.get(name, ())) if keys.get(name) is None else keys.texts(name)
         return [] if given in (["skip"], ["true"]) else [each.strip() for each in given if each.strip()]
 
     addons = keys.map("addons")
@@ -242,9 +215,10 @@ def _steps(keys: Map, language: str, tree: Tree) -> Iterator[JobStep]:
     before = [f"sudo apt-get install -y {' '.join(packages)}"] if packages else []
     before += [f"export {each}" for key in ("global_env", "env") for each in _assignments(keys.get(key)) if each]
     installs, script, source = phase("before_install") + phase("install"), phase("script"), str(keys.at("script"))
-    if language == "python" and re.search(r"\bpy\.?test\b", " ".join(script)) and "pytest" not in " ".join(installs):
-        ruling = Ruling(Disposition.PROVIDED, "Travis's Python comes with pytest")
-        yield JobStep(str(keys.at("language")), "pytest", script="pip install pytest", shell="sh", ruling=ruling)
+    for package in language.record.preinstalled if language.record else ():
+        if re.search(package.used, " ".join(script)) and package.name not in " ".join(installs):
+            ruling = Ruling(Disposition.PROVIDED, f"Travis's {language.name.capitalize()} comes with {package.name}")
+            yield JobStep(str(keys.at("language")), package.name, script=package.command, shell="sh", ruling=ruling)
     before += installs + phase("before_script")
     if script:
         starts = list(itertools.accumulate((each.count("\n") + 1 for each in before + script), initial=1))
@@ -257,61 +231,3 @@ def _steps(keys: Map, language: str, tree: Tree) -> Iterator[JobStep]:
     for name in (each for each in _AFTERWARDS if keys.get(each)):
         reason = "it only deploys" if "deploy" in name else "Travis ignores its result"
         yield JobStep(str(keys.at(name)), name, ruling=Ruling(_NOT_GATING, reason))
-
-
-def _defaults(language: str, keys: Map, tree: Tree) -> tuple[list[str], list[str]]:
-    """What Travis runs for `install` and for `script` where the file names none."""
-    if language == "python":
-        return ["pip install -r requirements.txt"] if "requirements.txt" in tree else [], []
-    if language == "node_js" and "yarn.lock" in tree:
-        return ["yarn --frozen-lockfile"], ["yarn test"]
-    if language == "node_js":
-        locked = "package-lock.json" in tree or "npm-shrinkwrap.json" in tree
-        return (
-            (["npm ci" if locked else "npm install"], ["npm test"]) if "package.json" in tree else ([], ["make test"])
-        )
-    if language == "go":
-        makes = any(name in tree for name in ("GNUmakefile", "Makefile", "BSDmakefile", "makefile"))
-        install = ["go mod download"] if "go.mod" in tree else [] if makes else ["go get -t ./..."]
-        return install, ["make" if makes else "go test -v ./..."]
-    if language == "rust":
-        return [], ["cargo build --verbose", "cargo test --verbose"]
-    if language == "ruby":
-        bundled = "Gemfile" in tree or keys.get("gemfile")
-        return (["bundle install --jobs=3 --retry=3"], ["bundle exec rake"]) if bundled else ([], ["rake"])
-    return [], ["./configure && make && make test"] if language in ("c", "cpp") else []
-
-
-def _skipped(guards: list[Map], event: Event) -> Ruling | None:
-    """A job counts if the push or a pull request would run it."""
-    shared = {"repo": event.repository, "fork": text(event.untrusted), "commit_message": event.message, "os": "linux"}
-    builds = [
-        shared | {"type": "push", "branch": event.branch},
-        shared | {"type": "pull_request", "branch": event.target, "head_branch": event.branch},
-    ]
-    written = [text(each["if"])[:2000] for each in guards]
-    translated = [
-        (_COMPARISON.sub(_comparison, each), guard.at("if")) for each, guard in zip(written, guards, strict=True)
-    ]
-    try:
-        if any(all(conditions.holds(each, build, place) for each, place in translated) for build in builds):
-            return None
-    except RejectedError:
-        return Ruling(_UNSUPPORTED, f"sealrun cannot follow its condition: {' and '.join(written)}")
-    return Ruling(_NOT_GATING, f"{CONDITION_FALSE}: {' and '.join(written)}")
-
-
-def _comparison(found: re.Match[str]) -> str:
-    """In GitLab's language, which has the same operators. `env(NAME)` is left, and so is not followed."""
-    name, equals, value, matches, pattern, outside, values, negated, state, word = found.groups()
-    if word:
-        return {"and": "&&", "or": "||", "not": "!"}[word.lower()]
-    if equals:
-        return f'(${name} {"!=" if equals == "!=" else "=="} "{value.strip(chr(34) + chr(39))}")'
-    if matches:
-        return f"(${name} {matches} /{pattern.strip('/')}/)"
-    if state:
-        test = {"present": f"${name}", "blank": f"!${name}"}.get(state.lower(), f'${name} == "{state.lower()}"')
-        return f"{'!' if negated else ''}({test})"
-    choices = " || ".join(f'${name} == "{each}"' for each in re.findall(r"""[^\s,"']+""", values))
-    return f"{'!' if outside else ''}({choices})"

@@ -1,0 +1,10 @@
+"""The actions that are known not to change the job's clone."""
+
+from sealrun.model import regex as re
+
+# These fetch nothing, so after them a clone is what the checkout made it.
+_LEAVES_THE_CLONE = re.compile(r"actions/|[\w.-]+/(?:setup-|action-setup|rust-toolchain)", re.I)
+
+
+def leaves_the_clone(uses: str) -> bool:
+    return bool(_LEAVES_THE_CLONE.match(uses))
