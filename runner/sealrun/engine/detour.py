@@ -6,6 +6,7 @@ file runs beside the gate, so it imports only the standard library.
 
 import json
 import os
+import re
 import socket
 import ssl
 from collections.abc import Callable
@@ -16,8 +17,6 @@ from http.client import HTTPConnection, HTTPException, HTTPResponse
 from http.server import BaseHTTPRequestHandler
 from typing import Any
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
-
-from sealrun.model import regex as re
 
 _LARGEST_PAGE = 64 << 20
 _MOST_REDIRECTS = 5
@@ -44,7 +43,7 @@ class _File:
 
     @property
     def version(self) -> str:
-        return found[2] if (found := _FILE.fullmatch(self.name)) else ""
+        return found[2] if (found := _FILE.fullmatch(self.name[:_LONGEST_PATH])) else ""
 
 
 def serve(client: socket.socket, detour: dict[str, str], opener: Opener, report: Callable[[str], None]) -> None:
