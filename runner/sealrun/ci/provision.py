@@ -20,6 +20,8 @@ class Provision:
     script: str = ""
     # Bash that runs after the job's last step, if the job has succeeded.
     post: str = ""
+    # That bash stands for a check run beside the job. Its failure is the project's, even under `continue-on-error`.
+    post_gates: bool = False
     # The script downloads something, and may reach what an install may.
     downloads: bool = False
     # The script's failure is the project's, as when an upload finds none of the files that it requires.

@@ -138,14 +138,30 @@ def test_reporters(repo):
         uses("actions/upload-artifact@v4", name="kept", path="mocha.json"),
         uses(dorny, "mocha", artifact="kept", path="*.json", reporter="mocha-json", fail__on__error="false"),
         *rejected(mikepenz, "empty", report_paths="none.xml", require_tests="true"),
-        uses(mikepenz, "counted", report_paths="{bad,r/good}.xml"),
-        uses("EnricoMi/publish-unit-test-result-action@v2", "unit", files="bad.xml"),
+        uses(mikepenz, "counted", report_paths="{bad,r/good}.xml", annotate_only="true"),
+        uses("EnricoMi/publish-unit-test-result-action@v2", "unit", files="bad.xml", check_run="false"),
+        uses(mikepenz, report_paths="r/good.xml"),
         run("""
             test '${{ steps.mocha.outputs.conclusion }} ${{ steps.counted.outputs.total }}' = 'failure 3'
             test ${{ fromJSON(steps.unit.outputs.json).stats.tests_fail }} = 1
         """),
     ]
     assert passes(repo, files, reports=steps)
+
+
+@pytest.mark.slow
+def test_a_reporters_check_run_fails_the_commit_and_stops_no_step(repo):
+    reporters = {
+        "junit": uses("mikepenz/action-junit-report@v5", report_paths="*.xml"),
+        "unit": uses("EnricoMi/publish-unit-test-result-action@v2", files="*.xml") | {"continue-on-error": True},
+    }
+    jobs = {name: job(CHECKOUT, step, "test -f report.xml") for name, step in reporters.items()}
+    report = "<testsuite><testcase/><testcase><failure/></testcase></testsuite>"
+    done = repo.commit({"report.xml": report, ".github/workflows/ci.yml": {"on": "push", "jobs": jobs}}).run()
+    found = sorted((each["job"], each["status"]) for each in done.json["checks"] if each["required"] and each["job"])
+    assert found == [(f"ci.yml:{name}", status) for name in reporters for status in ("failed", "passed")], done
+    assert done.code == 1
+    assert repo.commit({"report.xml": report.replace("<failure/>", "")}).run().code == 0
 
 
 @pytest.mark.slow

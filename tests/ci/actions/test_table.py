@@ -102,8 +102,11 @@ def test_rulings(use):
     assert use("release-plz/action@v0.5").ruling.gap == use("changesets/action@v1").ruling.gap == "releases"
     assert use("codecov/codecov-action@v5").ruling.disposition is Disposition.NOT_GATING
     assert use("github/codeql-action/upload-sarif@v3").ruling.disposition is Disposition.NOT_GATING
-    assert use("mikepenz/action-junit-report@v5").ruling.disposition is Disposition.NOT_GATING
-    assert use("mikepenz/action-junit-report@v5", fail_on_failure="true").gates
+    junit, unit = "mikepenz/action-junit-report@v5", "EnricoMi/publish-unit-test-result-action@v2"
+    for quiet in (use(junit, annotate_only="true"), use(unit, check_run="false"), use(unit, fail_on="nothing")):
+        assert quiet.ruling.disposition is Disposition.NOT_GATING
+    assert use(junit).post_gates and use(unit).post_gates
+    assert use(junit, annotate_only="true", fail_on_failure="true").gates
     assert "dotnet-trx" in refused(use("dorny/test-reporter@v2", path="*.trx", reporter="dotnet-trx"))
     goveralls, publish = "shogo82148/actions-goveralls@v1", "pypa/gh-action-pypi-publish@release/v1"
     assert use(goveralls).command.startswith("go test ")

@@ -77,7 +77,7 @@ class Use:
         self.gates = self.reads_artifacts = False
         self._libraries = ["common"]
         self._script: list[str] = []
-        self._post = ""
+        self._post, self._post_gates = "", False
         self._command: list[str] = []
         self._directory = ""
 
@@ -135,9 +135,9 @@ class Use:
         self._libraries.append(library)
         self.run(shlex.join(arguments))
 
-    def call_at_end(self, library: str, *arguments: str) -> None:
-        """As `call`, once the job's steps have succeeded."""
-        self._post = _program(["common", library], [shlex.join(arguments)])
+    def call_at_end(self, library: str, *arguments: str, gates: bool = False) -> None:
+        """As `call`, once the job's steps have succeeded. With `gates`, its failure is the project's."""
+        self._post, self._post_gates = _program(["common", library], [shlex.join(arguments)]), gates
 
     def helper(self, library: str) -> str:
         """The path of a program that a command can run, with the name of one of the library's functions."""
@@ -223,6 +223,7 @@ class Use:
             programs=tuple(dict.fromkeys(self.programs)),
             script=_program(self._libraries, self._script) if self._script else "",
             post=self._post,
+            post_gates=self._post_gates,
             downloads=self.downloads,
             gates=self.gates,
             command="\n".join(self._command),

@@ -218,7 +218,8 @@ class StepWalker:
             return
         scope = self._state.scope(frame, place.position, step.env, hashes=False)
         place = replace(place, position=f"{place.position}.post", name=f"post {place.name}")
-        post = Provision(provision.ruling, script=provision.post)
+        place = replace(place, optional=False, maybe_optional=False, tolerated=False) if provision.post_gates else place
+        post = Provision(provision.ruling, script=provision.post, gates=provision.post_gates)
         done = self._run(self._tasks.set_up(step, place, frame, scope, post))
         self._record(replace(step, id=""), place, self.top, done)
 

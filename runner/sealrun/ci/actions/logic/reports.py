@@ -1,4 +1,4 @@
-"""Test reporters. They only show results, unless they are set to fail on them, or a later step reads their outputs."""
+"""Test reporters. They matter if they fail on the results, make a check run that does, or give a later step outputs."""
 
 import shlex
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from sealrun.ci.actions.table import FOLDER
 from sealrun.ci.actions.use import OWN, UnsupportedError, Use
 from sealrun.model import regex as re
+from sealrun.model.keys import digest
 from sealrun.tools.calls import UNKNOWN
 from sealrun.tools.files import join
 
@@ -44,21 +45,27 @@ def test_reporter(use: Use) -> None:
 def junit_report(use: Use) -> None:
     asked = {"fail_on_parse_error": _UNREAD, "require_tests": _NO_TESTS, "require_passed_tests": _NONE_PASSED}
     failures = [each for name, each in (asked | {"fail_on_failure": _FAILED}).items() if use.flag(name)]
-    if _matters(use, *map(bool, failures)):
+    makes_check_run = not any(map(use.flag, ("annotate_only", "update_check", "skip_annotations")))
+    if _matters(use, makes_check_run, *map(bool, failures)):
         required = _NO_TESTS in failures or _NONE_PASSED in failures
         _count(use, "junit_skips_first", use.lines("report_paths"), required=required)
         use.run('output passed "$passed"; output failed "$((failed + broke))"; output skipped "$skipped"')
         use.run('output total "$((passed + failed + broke + skipped))"')
+        if makes_check_run:
+            _check_run(use, _FAILED, use["report_paths"])
         _fail_if(use, *failures)
 
 
 def unit_test_results(use: Use) -> None:
-    if not _matters(use, use.flag("action_fail"), use.flag("action_fail_on_inconclusive")):
+    makes_check_run = use["check_run"].lower() != "false" and use["fail_on"] != "nothing"
+    if not _matters(use, makes_check_run, use.flag("action_fail"), use.flag("action_fail_on_inconclusive")):
         return
     _count(use, "junit", use.lines("files"), required=use.flag("action_fail_on_inconclusive"))
     failure = {"nothing": ("0", ""), "errors": _BROKE}.get(use["fail_on"], _FAILED)
     use.run('((!unread)) || lacking "a reader for one of the test reports"')
     use.call("artifacts", "unit_test_results", failure[0])
+    if makes_check_run:
+        _check_run(use, failure, use["files"])
     _fail_if(use, *[failure] * use.flag("action_fail"))
 
 
@@ -85,6 +92,13 @@ def _count(use: Use, reader: str, patterns: list[str], *, required: bool) -> Non
     if reader:
         use.call("common", "write", f"{OWN}/count_tests.py", (FOLDER / "scripts/count_tests.py").read_text())
         use.call("artifacts", "count_tests", reader, *patterns)
+
+
+def _check_run(use: Use, failure: tuple[str, str], paths: str) -> None:
+    """The step succeeds and its job goes on, but the commit gets a check of its own that fails."""
+    mark, message = f"{OWN}/check-run-{digest(use.name, paths, failure)}", f"its check run fails, since {failure[1]}"
+    use.run(f"if (({failure[0]})); then write {mark} ''; fi")
+    use.call_at_end("artifacts", "check_run", mark, message, gates=True)
 
 
 def _fail_if(use: Use, *failures: tuple[str, str]) -> None:

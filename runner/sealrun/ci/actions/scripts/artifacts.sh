@@ -153,3 +153,6 @@ unit_test_results() {
     output json "$(printf '{"conclusion":"%s","stats":{"tests":%d,"tests_succ":%d,"tests_skip":%d,"tests_fail":%d,"tests_error":%d}}' \
         "$conclusion" "$total" "$passed" "$skipped" "$failed" "$broke")"
 }
+
+# check_run MARK MESSAGE: fails if the reporter left this mark.
+check_run() { [ ! -e "$1" ] || fail "$2"; }
