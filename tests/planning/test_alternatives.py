@@ -2,6 +2,7 @@
 
 import pytest
 
+from sealrun.reports.ci import not_covered
 from tests.planning.plans import PYTHON
 from tests.planning.workflows import job
 
@@ -33,9 +34,11 @@ def dispositions(repo, name, **request):
         ("e2e", ["./scripts/everything"], "run"),
         ("extra", ["./scripts/everything"], "elsewhere"),
         ("tests", ["echo 'Open a pull request'; exit 1"], "not_gating"),
-        ("deploy", ["./scripts/everything"], "not_gating"),
-        ("package", ["pytest", "twine upload dist/*"], "not_gating"),
-        ("pages", ["mkdocs build", {"uses": "peaceiris/actions-gh-pages@v4"}], "not_gating"),
+        ("deploy", ["./scripts/everything"], "elsewhere"),
+        ("nightly", [{"run": "./scripts/everything", "env": {"KEY": "${{ secrets.KEY }}"}}], "elsewhere"),
+        ("package", ["pytest && twine upload dist/*"], "elsewhere"),
+        ("package", ["twine upload dist/*"], "not_gating"),
+        ("pages", ["mkdocs build", {"uses": "peaceiris/actions-gh-pages@v4"}], "elsewhere"),
         ("image", [{"uses": "docker/build-push-action@v6", "with": {"push": True}}], "not_gating"),
         ("finish", [{"uses": "coverallsapp/github-action@v2"}], "not_gating"),
     ],
@@ -43,6 +46,39 @@ def dispositions(repo, name, **request):
 def test_a_job_that_only_the_push_starts_runs_unless_it_deploys(repo, name, steps, expected):
     commit(repo, {name: only_if(PUSH, *steps)})
     assert set(dispositions(repo, name)) == {expected}
+
+
+def test_a_job_of_the_push_runs_its_checks_and_the_verdict_names_its_deployment(repo):
+    commit(repo, {"package": only_if(PUSH, "pytest -m slow", "python -m build", "twine upload dist/*")})
+    assert dispositions(repo, "package") == ["run", "elsewhere", "elsewhere"]
+    assert not_covered(repo.planned().plan.ci) == "deployments"
+
+
+WITH_SECRET = {"run": "./scripts/migrate", "env": {"URL": "${{ secrets.URL }}"}}
+
+
+@pytest.mark.parametrize(
+    ("name", "steps", "expected"),
+    [
+        ("mirror", ["git remote add other ../other\ngit push other"], ["elsewhere"]),
+        ("ship", ["rustup update nightly", {"uses": "release-plz/action@v0.5"}], ["elsewhere"] * 2),
+        ("deploy", ["./scripts/build", WITH_SECRET, "./scripts/announce"], ["run", "elsewhere", "elsewhere"]),
+        ("all", [WITH_SECRET, "git push other"], ["run", "elsewhere"]),
+        ("all", ["pytest -m slow && git push other"], ["run"]),
+        ("all", ["git push other", "mypy ."], ["run", "run"]),
+        ("release", ["./scripts/release"], ["run"]),
+    ],
+)
+def test_a_workflow_of_the_push_runs_all_but_its_deployment(repo, name, steps, expected):
+    commit(repo, {name: job(*steps)}, on="push")
+    assert dispositions(repo, name) == expected
+
+
+def test_a_deployment_runs_if_it_is_named_or_needed(repo):
+    commit(repo, {"mirror": job("git push other")}, on="push")
+    assert dispositions(repo, "mirror", ci_job="mirror") == ["run"]
+    commit(repo, {"mirror": job("git push other"), "after": job("mypy .", needs="mirror")}, on="push")
+    assert dispositions(repo, "mirror") == dispositions(repo, "after") == ["run"]
 
 
 def test_a_push_that_would_not_start_the_workflow_adds_nothing(repo):
@@ -55,7 +91,7 @@ def test_a_push_that_would_not_start_the_workflow_adds_nothing(repo):
 def test_steps_of_the_push_run_up_to_the_last_check(repo):
     steps = ["pip install mypy", "mypy .", "python -m build", "twine upload dist/*", "./scripts/announce"]
     commit(repo, {"more": job("ruff check", *(when(PUSH, each) for each in steps))})
-    assert dispositions(repo, "more") == ["run"] * 3 + ["not_gating"] * 3
+    assert dispositions(repo, "more") == ["run"] * 3 + ["elsewhere", "not_gating", "elsewhere"]
     commit(repo, {"more": job(*(when(PUSH, each) for each in ("./prepare", "mypy .", "./other", "exit 1")))})
     assert dispositions(repo, "more") == ["run", "run", "elsewhere", "not_gating"]
 

@@ -14,6 +14,7 @@ from sealrun.ci.actions import knows
 from sealrun.ci.expressions import ExpressionError, Partial, Scope, assuming, holds, references, render, to_text
 from sealrun.ci.expressions.values import member
 from sealrun.ci.github.computed import brief
+from sealrun.ci.github.deployments import DEPLOYMENT, cannot_check, steps_before_deployment, steps_to_last_check
 from sealrun.ci.github.purposes import (
     Purpose,
     always_fails,
@@ -21,6 +22,7 @@ from sealrun.ci.github.purposes import (
     is_named_check,
     is_named_deployment,
     purpose_of,
+    runs_check,
 )
 from sealrun.ci.github.workflow import Workflow, flattened
 from sealrun.ci.reading import Inputs, how_to_state
@@ -60,6 +62,8 @@ class Alternatives:
         self._push = {f"github.{key}": push[key] for key in _OF_THE_EVENT} if push else {}
         self._purposes: dict[int, Purpose] = {}
         self._steps_of: dict[str, _Steps] = {}
+        # If the job deploys: how many of its steps run. The rest are `DEPLOYMENT`.
+        self.steps_run: int | None = None
 
     def deploys(self, scope: Scope) -> bool:
         live = [step for step in flattened(self._job.get("steps", [])) if _may_hold(step, scope)]
@@ -70,6 +74,25 @@ class Alternatives:
         steps = flattened(self._job.get("steps", []))
         refuses = "needs" not in to_text(self._job.get("if")) and any("if" not in s and always_fails(s) for s in steps)
         return refuses or self.deploys(scope)
+
+    def leave_out_deployment(self) -> Ruling | None:
+        """For a job that its push starts. Gives a ruling if nothing of it is left."""
+        steps = list(flattened(self._job.get("steps", [])))
+        if self._name not in self._workflow.needed:
+            self.steps_run = steps_before_deployment(
+                self._name, self._job, steps, self._purpose, lambda step: runs_check(step, self._inputs.tree)
+            )
+        return DEPLOYMENT if self.steps_run == 0 else None
+
+    def keep_only_checks(self, scope: Scope, reason: str) -> Ruling | None:
+        """For a job that seems to check nothing. Gives a ruling if that is so, which has `reason` if it is certain."""
+        steps = list(flattened(self._job.get("steps", [])))
+        live = [step for step in steps if _may_hold(step, scope)]
+        if not self.deploys(scope) or (live and all(cannot_check(step, self._purpose(step)) for step in live)):
+            return Ruling(Disposition.NOT_GATING, reason)
+        if self._name not in self._workflow.needed:
+            self.steps_run = steps_to_last_check(steps, self._purpose)
+        return None if self.steps_run else DEPLOYMENT
 
     def is_known_check(self) -> bool:
         """Or it may prepare one."""
@@ -99,9 +122,14 @@ class Alternatives:
         def chosen(make: Callable[[int], Alternative | None], *, guards: bool) -> dict[int, Alternative]:
             return self._up_to_last_check(steps, {at: made for at in conditions if (made := make(at))}, guards)
 
-        pushed = chosen(lambda at: self._pushed(steps[at], conditions[at], scope), guards=True)
+        on_push = {at: made for at in conditions if (made := self._pushed(steps[at], conditions[at], scope))}
+        pushed = chosen(on_push.get, guards=True)
         last_check = max((at for at in pushed if self._is_check(steps[at])), default=-1)
         pushed |= {at: replace(each, ruling=ONLY_PUSHED) for at, each in pushed.items() if at > last_check}
+        # What reads the outputs of a step that is `elsewhere` would be blocked.
+        unsure = (at for at in on_push.keys() - pushed.keys() if "id" not in steps[at])
+        unsure = (at for at in unsure if not cannot_check(steps[at], self._purpose(steps[at])))
+        pushed |= {at: replace(on_push[at], ruling=ONLY_PUSHED) for at in unsure}
         unknown = chosen(lambda at: self._unknown(self._with_env(steps[at], conditions[at])), guards=True)
         others = [
             chosen(lambda at: self._unfiltered(steps[at], conditions[at], own), guards=False),

@@ -26,7 +26,7 @@ def unfold(library: Library, frame: Frame) -> Iterator[CiJob]:
         ruling = start.decide()
         is_forced = name in named or bool(ruling and name in forced)
         if is_forced:
-            ruling, start.condition = None, ""
+            ruling, start.condition, start.alternatives.steps_run = None, "", None
         only_pushed = start.pushed and not start.push and not is_forced
         skips.note(name, needs, skipped=bool(ruling) or only_pushed)
         on_push.note(name, needs, skipped=bool(ruling) or not start.pushed)

@@ -40,7 +40,7 @@ class Purpose(Enum):
 
 def purpose_of(step: Mapping[str, Any], tree: Tree) -> Purpose:
     uses, script, name = (to_text(step.get(key)) for key in ("uses", "run", "name"))
-    if uses and re.search(r"'push': (?!False|'false')", str(step.get("with"))):
+    if publishes(step):
         return Purpose.DEPLOYS
     if entry := entry_for(uses):
         if entry.deploys or entry.reports or entry.ruling is Disposition.NOT_GATING:
@@ -54,10 +54,26 @@ def purpose_of(step: Mapping[str, Any], tree: Tree) -> Purpose:
         return Purpose.CHECKS
     if _DEPLOY_WORDS.search(words):
         return Purpose.DEPLOYS
-    needs_service = _REPORT_WORDS.search(words) or _CREDENTIALS.search(str(step))
+    needs_service = _REPORT_WORDS.search(words) or names_credentials(step)
     if _CHECK_WORDS.search(script):
         return Purpose.RUNS if needs_service else Purpose.CHECKS
     return Purpose.REPORTS if needs_service else Purpose.RUNS
+
+
+def publishes(step: Mapping[str, Any]) -> bool:
+    """By a known command, or by an action's input `push`."""
+    if step.get("uses"):
+        return bool(re.search(r"'push': (?!False|'false')", str(step.get("with"))))
+    return bool(_PUBLISHES.search(to_text(step.get("run"))))
+
+
+def names_credentials(step: Mapping[str, Any]) -> bool:
+    return bool(_CREDENTIALS.search(str(step)))
+
+
+def runs_check(step: Mapping[str, Any], tree: Tree) -> bool:
+    """Whether its script runs a known check, whatever else it does."""
+    return "run" in step and _of_script(step, to_text(step["run"]), tree) is Purpose.CHECKS
 
 
 def always_fails(step: Mapping[str, Any]) -> bool:
@@ -75,8 +91,6 @@ def _of_script(step: Mapping[str, Any], script: str, tree: Tree) -> Purpose | No
     from sealrun.ci.inspection import inspect
     from sealrun.ci.inspection.plumbing import is_plumbing
 
-    if _PUBLISHES.search(script):
-        return Purpose.DEPLOYS
     if _FAILS.fullmatch(script.strip().rpartition("\n")[2].rpartition("; ")[2]):
         return Purpose.GUARDS
     try:

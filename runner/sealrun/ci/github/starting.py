@@ -128,15 +128,20 @@ class Start:
     def _checks_nothing(self, github: Mapping[str, Any]) -> bool:
         return self.alternatives.checks_nothing(self.scope(self.foreseen, github=github))
 
+    def _only_checks(self, github: Mapping[str, Any], reason: str) -> Ruling | None:
+        return self.alternatives.keep_only_checks(self.scope(self.foreseen, github=github), reason)
+
     def decide(self) -> Ruling | None:
         """Why it does not run whatever its needs give, if it does not."""
         if self._frame.ruling:
             return self._frame.ruling
         if self.may_hold(self.github):
-            deploys = self.only_checks and self._deploys(self.github)
-            return (
-                _not_gating("it only deploys or reports, and its caller runs here only to check") if deploys else None
-            )
+            if self.only_checks and self._deploys(self.github):
+                return self._only_checks(
+                    self.github, "it only deploys or reports, and its caller runs here only to check"
+                )
+            is_pushed = self.github["event_name"] == "push" and self._frame.level == 1
+            return self.alternatives.leave_out_deployment() if is_pushed else None
         if self._push and self.pushed:
             # This guard only keeps the job from running twice, for a push and for its pull request.
             is_guard = any(path[:4] == _HEAD for path in references(self.condition, condition=True))
@@ -144,8 +149,9 @@ class Start:
                 self.github = fork
                 return None
             if not is_guard and self._checks_nothing(self._push):
-                return _not_gating("only a push starts it, and it checks nothing")
-            if not is_guard and not self.alternatives.is_known_check():
+                if ruling := self._only_checks(self._push, "only a push starts it, and it checks nothing"):
+                    return ruling
+            elif not is_guard and not self.alternatives.is_known_check():
                 return ONLY_PUSHED
             self._use(self._push, self._on_push)
             self.only_checks = self.only_checks or not is_guard

@@ -11,6 +11,7 @@ from sealrun.ci.expressions import UNKNOWN, ExpressionError, Partial, Scope, hol
 from sealrun.ci.github.actions import Manifest, MissingActionError
 from sealrun.ci.github.alternatives import Alternatives
 from sealrun.ci.github.computed import NotYetKnownError, brief, templates
+from sealrun.ci.github.deployments import DEPLOYMENT
 from sealrun.ci.github.document import Map
 from sealrun.ci.github.errors import Budget, InvalidError, UnsupportedError
 from sealrun.ci.github.library import Library
@@ -78,7 +79,8 @@ class StepReader:
     def read(self, workflow: Workflow, job: Map, defaults: Mapping[str, str]) -> tuple[JobStep, ...]:
         given = list(flattened(job.get("steps", [])))
         unawaited, steps = _unawaited(given), []
-        for index, (raw, alternatives) in enumerate(self._with_alternatives(given, self._scope)):
+        run = given[: self._alternatives.steps_run if self._alternatives else None]
+        for index, (raw, alternatives) in enumerate(self._with_alternatives(run, self._scope)):
             try:
                 step = self._step(raw, workflow.origin, workflow.name, 0, alternatives)
             except TooManyStepsError as error:
@@ -89,7 +91,8 @@ class StepReader:
             if index in unawaited:
                 step = _unsupported(step, "it stays in the background, which sealrun cannot follow; use `&` instead")
             steps.append(step)
-        return tuple(steps)
+        self._library.steps.spend(len(given) - len(run))
+        return (*steps, *(replace(_plain(raw, workflow.name), ruling=DEPLOYMENT) for raw in given[len(run) :]))
 
     def inside(self, manifest: Manifest, origin: Origin, depth: int) -> tuple[JobStep, ...]:
         self._library.text.spend(len(str(manifest.steps)))
