@@ -206,7 +206,15 @@ def log(bench: Bench, files: Files) -> Work:
         evidence = writer.close()
         for kind, judged_by in (
             (Kind.FORMAT, judge),
-            (Kind.TESTS, partial(judge_task, CiJob("a:a", "a", "github", ()), Task(Place("0", "a", "a"), "", "", ""))),
+            (
+                Kind.TESTS,
+                partial(
+                    judge_task,
+                    CiJob("a:a", "a", "github", ()),
+                    Task(Place("0", "a", "a"), "", "", ""),
+                    out_of_time=False,
+                ),
+            ),
         ):
             step = Step(f".:{kind}", ".", kind, "check")
             result = replace(judged_by(step, Outcome(1, 0), writer.path, tree, Limits()), evidence=evidence)

@@ -17,6 +17,7 @@ PACKAGE = ROOT / "runner/sealrun"
 SAMPLES = {each.name: each for each in read_samples()}
 # These need an engine or a model. Each hands a file or a log on: to the engine, or to a reader that is fuzzed.
 HAND_ON = {
+    "sealrun/execution/jobs/as_root.py",
     "sealrun/execution/jobs/attempt.py",
     "sealrun/execution/jobs/containers.py",
     "sealrun/execution/machine.py",
@@ -36,7 +37,7 @@ HAND_ON = {
     "sealrun/features/fix/tools.py",
 }
 # Programs that run in a sandbox, with only the standard library; and the two that stand in for `re`.
-MAY_IMPORT_RE = re.compile(r"/(inside|scripts)/|/(gate|database_builder|model/regex|model/automaton)\.py$")
+MAY_IMPORT_RE = re.compile(r"/(inside|scripts)/|/(gate|detour|database_builder|model/regex|model/automaton)\.py$")
 
 
 @pytest.fixture(scope="module")

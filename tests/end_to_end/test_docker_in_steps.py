@@ -154,3 +154,25 @@ def test_the_runners_own_postgresql_starts(repo):
 def test_a_job_in_an_image_of_its_own_has_no_docker(repo):
     run = repo.commit(workflow("docker ps", container="debian:13")).run()
     assert (run.code, run.json["ci"][0]["disposition"]) == (3, "unsupported"), run
+
+
+@pytest.mark.slow
+def test_containers_reach_each_other_by_name_and_not_on_localhost(repo):
+    web = {"image": PYTHON, "command": SERVE, "expose": [8000], "healthcheck": {"test": "curl -f localhost:8000"}}
+    healthy = {"condition": "service_healthy"}
+    services = {
+        "web": web,
+        "twin": web,
+        "client": {"image": PYTHON, "depends_on": {"web": healthy, "twin": healthy}},
+        "beside": {"image": PYTHON, "network_mode": "service:web"},
+    }
+    steps = [
+        "docker compose run --rm client curl -fsS web:8000 twin:8000",
+        "docker compose run --rm beside curl -fsS localhost:8000",
+        "docker compose stop twin; if docker compose run --rm --no-deps client curl -sS twin:8000; then exit 1; fi",
+        f"docker network create own; docker run -d --network own --name late -p 8001:8000 {PYTHON} {SERVE}",
+        f"{GET} localhost:8001; docker run --rm --network own {PYTHON} curl -fsS late:8000",
+        "docker compose run --rm --no-deps client curl -sS 127.0.0.1:8000 2>&1 | grep 'Failed to connect'",
+    ]
+    run = repo.commit(compose(services) | workflow(*steps)).run()
+    assert [each["status"] for each in steps_of(run)] == ["passed"] * len(steps), run

@@ -88,3 +88,22 @@ def test_configured_checks_have_sudo_and_later_ones_what_it_installed(repo):
 def test_a_usual_program_is_added_where_no_stand_in_sees_it(repo):
     steps = ("/usr/bin/m4 --version", "python3 -c 'import yaml'", {"name": "unknown", "run": "no-such-program"})
     assert list(by_step(repo.commit(workflows(test=job(*steps))).run()).values()) == ["passed", "passed", "error"]
+
+
+@pytest.mark.slow
+def test_what_only_root_would_do_is_an_error_where_ci_is_root(repo):
+    test = "import os, unittest\nclass A(unittest.TestCase):\n    def test_a(self): pass\n"
+    test += "    @unittest.skipUnless(os.geteuid() == 0, 'mounts')\n    def test_b(self): self.fail()\n"
+    scripts = {
+        "branch": "if [ $(id -u) = 0 ]; then exit 1; fi",
+        "inside": "sh ci/outer.sh",
+        "says": "printf 'Skipped: %s root' needs",
+        "silent": "python3 -m unittest",
+        "sudo": '[ $(id -u) = 0 ] || SUDO=sudo; test -n "$SUDO"',
+    }
+    steps = [{"name": name, "run": script, "if": "always()"} for name, script in scripts.items()]
+    files = {"test_a.py": test, "ci/outer.sh": 'sh "$(dirname "$0")/inner.sh"', "ci/inner.sh": '[ "$USER" != root ]'}
+    result = repo.commit(files | workflows(test=job(*steps, container="debian:13"))).run("--ci-job", "test")
+    assert by_step(result) == dict.fromkeys(scripts, "error") | {"sudo": "passed"}, result
+    result = repo.commit(workflows(test=job(*steps))).run("--ci-job", "test")
+    assert by_step(result) == dict.fromkeys(scripts, "passed"), result

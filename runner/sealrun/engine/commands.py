@@ -157,7 +157,7 @@ class Exchange:
         self.reply = Reply(log, command.most)
         self.timed_out = False
         self.seconds = 0.0
-        self._timeout = command.timeout
+        self._timeout, self._extra_time = command.timeout, command.extra_time
         self._sent, self._logged, self._ended = threading.Event(), threading.Event(), threading.Event()
         tar = list(_tar(command.give))
         values = {
@@ -207,8 +207,15 @@ class Exchange:
         if self.reply.facts.get("limit") == "starved":
             raise starved()
 
+    def _ends_in_time(self) -> bool:
+        deadline = time.monotonic() + self._timeout
+        while (left := deadline + self._extra_time() - time.monotonic()) > 0:
+            if self._logged.wait(max(left, 0.1)):
+                return True
+        return self._logged.is_set()
+
     def _watch(self, write: Sink, give_up: Callable[[], None]) -> None:
-        if not self._logged.wait(self._timeout):
+        if not self._ends_in_time():
             self.timed_out = True
             for _ in range(_STOP_SECONDS):
                 if self._sent.is_set():

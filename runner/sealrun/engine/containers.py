@@ -36,9 +36,19 @@ class StepContainer(Place, Protocol):
 
 
 class Network(Protocol):
-    """A loopback apart from the job's, which its containers share."""
+    """A loopback apart from the job's, for one container and any that ask to share its network."""
 
-    def add_names(self, names: Sequence[str]) -> None: ...
+    def join(self, network: str, names: Sequence[str], reserved: Sequence[int]) -> None:
+        """From now on its TCP servers are reached under these names by the others that joined `network`.
+
+        It reaches theirs too, apart from those on the `reserved` ports, which stay free for its own.
+        """
+
+    def add_names(self, names: Sequence[str]) -> None:
+        """Those of other containers, which need not exist yet."""
+
+    def refresh(self) -> None:
+        """Looks now for servers that have begun to listen, here and on the network. It also does so by itself."""
 
     def gate_variables(self, direct: Sequence[str]) -> dict[str, str]:
         """With these, a program reaches what the running step may."""

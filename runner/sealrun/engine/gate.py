@@ -317,7 +317,7 @@ def _listen(at: int | str) -> socket.socket:
     return socket.create_server(("", at), backlog=512)
 
 
-def _pass_on(to: str | list[Any], client: socket.socket) -> None:
+def pass_on(to: str | list[Any], client: socket.socket) -> None:
     with socket.socket(socket.AF_UNIX if isinstance(to, str) else socket.AF_INET) as server:
         (client if isinstance(to, str) else server).setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         server.connect(to if isinstance(to, str) else tuple(to))
@@ -331,7 +331,7 @@ def _forward(routes: list[tuple[int | str, Any]]) -> None:
     except OSError:
         return print("[]", flush=True)
     for listener, (_, to) in zip(listeners, routes, strict=True):
-        threading.Thread(target=accept_forever, args=(listener, partial(_pass_on, to)), daemon=True).start()
+        threading.Thread(target=accept_forever, args=(listener, partial(pass_on, to)), daemon=True).start()
     print([each.getsockname()[1] for each in listeners if each.family != socket.AF_UNIX], flush=True)
     sys.stdin.readline()
     return None
@@ -341,6 +341,11 @@ def _main(role: str) -> None:
     settings: dict[str, Any] = json.loads(sys.stdin.readline())
     if role == "forward":
         _forward(settings["routes"])
+        return
+    if role == "link":
+        from sealrun.engine.links import Link, serve
+
+        serve(Link(**settings))
         return
     gate = JobGate(settings) if role == "gate" else None
     if gate:

@@ -216,6 +216,8 @@ class Command:
     network: NetworkPolicy | None = None
     # Past it, the step's own processes are killed and the sandbox stays open.
     timeout: int = Limits().timeout
+    # Gives the seconds by which the timeout has been extended so far.
+    extra_time: Callable[[], float] = field(default=float, repr=False, compare=False)
     # Written first, by paths from the workspace's root, with any folders that they need. `#!` makes one executable.
     give: Mapping[str, bytes] = field(default_factory=dict, repr=False)
     # A folder, from the workspace's root. It is made anew before `give`; the regular files that are directly in

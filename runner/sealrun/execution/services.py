@@ -46,8 +46,6 @@ class CheckServices:
     """The services of one attempt at a check."""
 
     def __init__(self, context: Context, step: Step, attempt: int = 1) -> None:
-        # Spent inside the job's time limit, on the images of containers that its steps started.
-        self.seconds_on_images = 0.0
         self._context = context
         self._step = step
         self._attempt = attempt

@@ -44,6 +44,8 @@ class ContainerSpec:
     service: Service
     # With none, it has a network of its own.
     network: str = ""
+    # The container whose loopback it shares, as with `network_mode: service:NAME`.
+    shares: str = ""
     # The names that others on that network may come to have.
     neighbours: tuple[str, ...] = ()
     # Each port of the job's, or 0 for any that is free, and the container's port for it.

@@ -145,8 +145,10 @@ class Project:
         links = (each.split(":") for other in self._definitions.values() for each in strings(other, "links"))
         aliases = [self._container_name(name), *(each[-1] for each in links if each[0] == name)]
         aliases = [each for each in (*spec.service.aliases, *aliases) if HOST_NAME.fullmatch(each) and each != name]
+        shared = string(definition, "network_mode").partition("service:")[2]
         return replace(
             spec,
+            shares=shared and self._container_name(shared),
             name=self._container_name(name),
             service=replace(spec.service, aliases=tuple(dict.fromkeys(aliases))),
             network="" if string(definition, "network_mode") in ("none", "bridge") else self.network,

@@ -192,7 +192,10 @@ class DockerEngine:
             "step.sh": Path(__file__).with_name("step.sh").read_bytes(),
             "collect.py": Path(gate.__file__).with_name("collect.py").read_bytes(),
             "gate.py": Path(gate.__file__).read_bytes(),
-            "sealrun/engine/detour.py": Path(gate.__file__).with_name("detour.py").read_bytes(),
+            **{
+                f"sealrun/engine/{name}": Path(gate.__file__).with_name(name).read_bytes()
+                for name in ("gate.py", "detour.py", "links.py")
+            },
             "ca.crt": trusted_by_steps(self._host),
         }
         key = digest(base.id, platform.engine, [hashlib.sha256(content).hexdigest() for content in files.values()])

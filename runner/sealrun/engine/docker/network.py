@@ -2,6 +2,7 @@
 
 import json
 import queue
+import secrets
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -18,6 +19,7 @@ from sealrun.engine.docker.session import Session
 from sealrun.engine.protocol import NetworkPolicy
 from sealrun.engine.proxy_variables import CERTIFICATES, LOOPBACK, gate_variables
 from sealrun.model.errors import TransientError
+from sealrun.model.keys import digest
 from sealrun.model.limits import MIB, Limits
 from sealrun.model.run import Contact
 
@@ -58,6 +60,26 @@ class _Program:
             for line in lines:
                 self._lines.put(line)
         self._lines.put(b"")
+
+
+class Link:
+    """links.py, beside one container."""
+
+    def __init__(self, program: _Program) -> None:
+        self._program = program
+        self._lock = threading.Lock()
+        self._closed = False
+
+    def refresh(self) -> None:
+        with self._lock:
+            if not self._closed:
+                self._program.tell(True)
+                self._program.answer("a container lost its network")
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._program.end()
 
 
 class Gateway:
@@ -113,6 +135,19 @@ class Gateway:
         """The ports that it listens on, and what ends it. With no `holder`, it listens on the step's own loopback."""
         program = _Program(self._session, holder or self._starting[0].result(), "forward", {"routes": routes})
         return program.answer("a port could not be forwarded"), program.end
+
+    def link(self, holder: str, network: str, names: Sequence[str], reserved: Sequence[int]) -> Link:
+        """Joins a further holder's loopback to the others of that network."""
+        # A socket's path has at most 107 bytes.
+        settings = {
+            "network": digest(network)[:16],
+            "owner": secrets.token_hex(6),
+            "names": names,
+            "reserved": reserved,
+        }
+        program = _Program(self._session, holder, "link", settings)
+        program.answer("a container could not join its network")
+        return Link(program)
 
     def wait(self) -> None:
         """Until it serves. Call it once."""

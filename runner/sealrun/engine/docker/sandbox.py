@@ -75,7 +75,8 @@ def fitted(limits: Limits, memory: int) -> Limits:
 
 
 def host_names(names: Sequence[str]) -> list[str]:
-    return [f"{name}:127.0.0.1" for name in (_HOSTNAME, *names)]
+    """A name means 127.0.0.1, unless it is given as `NAME:ADDRESS`."""
+    return [name if ":" in name else f"{name}:127.0.0.1" for name in (_HOSTNAME, *names)]
 
 
 def describe_sandbox() -> dict[str, str]:

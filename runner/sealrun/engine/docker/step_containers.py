@@ -1,4 +1,4 @@
-"""Containers that steps start. Each network is a holder's loopback, joined to the job's by Unix sockets."""
+"""Containers that steps start. Each has a holder's loopback, joined to the job's and to others by Unix sockets."""
 
 import secrets
 import threading
@@ -10,16 +10,15 @@ import docker
 
 from sealrun.engine.commands import BUSYBOX
 from sealrun.engine.docker.holder import Holder
-from sealrun.engine.docker.network import Gateway
+from sealrun.engine.docker.network import Gateway, Link
 from sealrun.engine.docker.process import Process
 from sealrun.engine.docker.sandbox import container_config, with_scratch_folders
 from sealrun.engine.docker.session import Session
+from sealrun.engine.links import OWN_ADDRESS, address_of
 from sealrun.model.errors import EngineError
 from sealrun.model.limits import Limits
 from sealrun.model.plan import USER_ID
 
-# As on a real network, a server that listens only on 127.0.0.1 is not reached from outside its container.
-_OWN_ADDRESS = "127.0.0.2"
 # Input comes in counted pieces, since a connection under TLS cannot be closed one way. The image's own program is
 # looked up first, since busybox would rather run its applet of that name.
 _START = f"""read -r _; cd "$1" || exit 126; program=$2; shift 2
@@ -104,17 +103,34 @@ class _Network:
         self._limits = limits
         self._runtime = runtime
         self._names: list[str] = []
+        # Each of those as `NAME:ADDRESS`.
+        self._hosts: list[str] = []
+        self._link: Link | None = None
         self._container = gateway.further_holder()
-        self._holder = Holder(session, self._container, self._names)
+        self._holder = Holder(session, self._container, self._hosts)
         self._relay: Callable[[], None] | None = None
 
+    def join(self, network: str, names: Sequence[str], reserved: Sequence[int]) -> None:
+        self._add_hosts(dict.fromkeys(names, OWN_ADDRESS))
+        with self._session.doing("join a container to its network"):
+            self._link = self._gateway.link(self._container, network, names, reserved)
+
     def add_names(self, names: Sequence[str]) -> None:
-        new = [each for each in names if each not in self._names]
+        self._add_hosts({name: address_of(name) for name in names})
+
+    def refresh(self) -> None:
+        if self._link:
+            self._link.refresh()
+
+    def _add_hosts(self, addresses: Mapping[str, str]) -> None:
+        new = {name: address for name, address in addresses.items() if name not in self._names}
         self._names += new
+        self._hosts += (f"{name}:{address}" for name, address in new.items())
         if not new or self._session.is_podman:  # there, each container gets the names that are known as it joins
             return
-        # Every container on this network sees the holder's own file, which belongs to root.
-        argv = [BUSYBOX, "sh", "-c", f'read -r _; printf "{_OWN_ADDRESS} %s\\n" "$@" >> /etc/hosts', "sh", *new]
+        # A container that joins the holder sees the holder's own file, which belongs to root.
+        lines = [f"{address} {name}" for name, address in new.items()]
+        argv = [BUSYBOX, "sh", "-c", 'read -r _; printf "%s\\n" "$@" >> /etc/hosts', "sh", *lines]
         with (
             self._session.doing("name a container"),
             closing(Process(self._session.api, self._container, 0, argv)) as process,
@@ -142,7 +158,7 @@ class _Network:
 
     def publish(self, ports: Sequence[tuple[int, int]]) -> tuple[list[int], Callable[[], None]]:
         paths = [f"/run/gate/{secrets.token_hex(8)}" for _ in ports]
-        inner = [(path, (_OWN_ADDRESS, port)) for path, (_, port) in zip(paths, ports, strict=True)]
+        inner = [(path, (OWN_ADDRESS, port)) for path, (_, port) in zip(paths, ports, strict=True)]
         outer = [(port, path) for path, (port, _) in zip(paths, ports, strict=True)]
         with self._session.doing("publish a container's ports"):
             end_inner = self._gateway.forward(inner, self._container)[1]
@@ -157,4 +173,6 @@ class _Network:
     def close(self) -> None:
         if self._relay:
             self._relay()
+        if self._link:
+            self._link.close()
         self._session.discard([self._container])

@@ -9,10 +9,11 @@ from sealrun.engine.protocol import BuildError, Files, Layer, Outcome
 from sealrun.evidence.logs import LogWriter, log_end
 from sealrun.execution.checks import secrets_of
 from sealrun.execution.context import Context
+from sealrun.execution.jobs.as_root import is_root_in_ci, unless_root_differs
 from sealrun.execution.jobs.containers import NoImageError, action_image, command_line
 from sealrun.execution.jobs.exports import BadFileError, OutputCommands, read_exports
 from sealrun.execution.jobs.hashing import hash_files
-from sealrun.execution.jobs.judging import doubted, judge_task
+from sealrun.execution.jobs.judging import doubted, judge_task, unless_overloaded
 from sealrun.execution.jobs.launching import Launcher
 from sealrun.execution.jobs.sandbox import JobSandbox
 from sealrun.execution.jobs.support import Before
@@ -192,8 +193,6 @@ class Attempt:
             context.observer.progress(step.id, " ended")
         self.downloaded = self.downloaded or bool(outcome.contacts)
         wants = read_wants(files.contents.get(WANTS.rpartition("/")[2], b"").decode(errors="replace"))
-        if outcome.limit == "timeout" and sandbox.services.seconds_on_images > 1 and setting.may_restart:
-            raise RestartError(setting, "images that are now at hand took part of its time")
         unhonoured = sandbox.refusal()
         if refused := self._widen(wants) or unhonoured:
             if isinstance(refused.__cause__, UnavailableError):
@@ -203,13 +202,17 @@ class Attempt:
             self.results[step.id] = replace(self.results[step.id], evidence=evidence)
             return None, done
         limits = replace(context.limits_for(step), timeout=launcher.timeout(task, step))
-        result = judge_task(setting.job, task, step, outcome, log.path, context.snapshot_for(step).tree, limits)
+        tree = context.snapshot_for(step).tree
+        result = judge_task(setting.job, task, step, outcome, log.path, tree, limits, out_of_time=sandbox.clock.is_up)
+        result = unless_overloaded(result, outcome, log.path, sandbox.overload)
         result = launcher.unless_the_mirrors(result, task, step, log.path)
         if result.troubled and setting.may_restart and not task.container:
             lacked = Wants(context.ci.lacking(setting.environment.image, log_end(log.path), setting.job))
             if refused := self._widen(lacked):
                 result = doubted(result, f"what the runner has could not be added: {refused.cause}")
         result = unless_unearned(result, wants, log.path, expects_git_to_fail=step.expects_git_to_fail)
+        if is_root_in_ci(setting.job, task):
+            result = unless_root_differs(result, task, step, log.path, tree)
         offline = step.reach is Reach.NOTHING and step.command == step.written and task.is_check
         if offline and setting.may_restart and str(result.reason).startswith(WANTED_DOWNLOAD):
             lifted = replace(setting, lifted=setting.lifted | {step.position})

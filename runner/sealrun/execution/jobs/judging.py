@@ -1,11 +1,14 @@
 """Whether a CI step's failure is the project's. Its exit status alone decides whether it passed, as in CI."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from sealrun.engine.protocol import Outcome
 from sealrun.evidence.logs import log_end
 from sealrun.execution.checks import read_result
+from sealrun.execution.jobs.as_root import is_root_in_ci
+from sealrun.execution.jobs.timeouts import WHEN_LESS_BUSY, limit_cause, only_timed_out
 from sealrun.execution.results import refusal, sandbox_cause, with_cause
 from sealrun.model.ci import CiJob
 from sealrun.model.limits import Limits
@@ -18,13 +21,15 @@ from sealrun.tools.causes import Cause, check_cause, install_cause, lacking_caus
 _SHALLOW = "CI's own clone lacks it too. Set `fetch-depth: 0` on the checkout, or fetch it first."
 
 
-def judge_task(job: CiJob, task: Task, step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits) -> Result:
+def judge_task(
+    job: CiJob, task: Task, step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits, *, out_of_time: bool
+) -> Result:
+    """With `out_of_time`, the step was stopped at its job's time limit."""
     result, log = read_result(step, outcome, path, tree)
     if cause := sandbox_cause(outcome, limits, step):
-        if outcome.limit == "timeout" and job.timeout and outcome.seconds < limits.timeout - 1:
-            cause = Cause(f"its job timed out after {job.timeout} s", "The job's own time limit in CI sets that.")
-        own = outcome.limit == "timeout" and task.timeout == limits.timeout
-        return with_cause(result, replace(cause, hint="Its `timeout-minutes` sets that.") if own else cause)
+        if outcome.limit == "timeout":
+            cause = limit_cause(cause, task, step, limits, job.timeout if out_of_time else None)
+        return with_cause(result, cause)
     counts = result.tests
     # Even with exit 0: a step that lists the changed files through a pipe would have checked none.
     cause = None if counts else missing_revision(log or log_end(path))
@@ -60,9 +65,7 @@ def _cause(job: CiJob, task: Task, step: Step, outcome: Outcome, result: Result,
         name = task.empty_secrets[0]
         reason = f"{failed or f'exit {outcome.exit_code}'}, and the secret {name} that it names is empty"
         return Cause(reason, f"To grant it, export {name} and pass --secret {name}:ci.", ours=True)
-    # In a container, CI's steps are root.
-    as_root = bool(task.container or job.image or job.system == "gitlab")
-    if lacked := needs_root(log, as_root=as_root) or (failed and lacking_cause(log)):
+    if lacked := needs_root(log, as_root=is_root_in_ci(job, task)) or (failed and lacking_cause(log)):
         return replace(lacked, reason=f"{failed}: {lacked.reason}") if failed else lacked
     cause = check_cause(log, outcome.exit_code, step.kind)
     if failed:
@@ -74,6 +77,13 @@ def _cause(job: CiJob, task: Task, step: Step, outcome: Outcome, result: Result,
         hint = f"Pass a token with --secret NAME{'' if step.installs else f':{step.id}'}."
         return replace(broken, hint=hint) if "--secret" in (broken.hint or "") else broken
     return cause
+
+
+def unless_overloaded(result: Result, outcome: Outcome, log: Path, overload: Callable[[], str]) -> Result:
+    """A time-out on an overloaded machine says nothing of the project, whether it is the step's or its tests'."""
+    if result.status is not Status.FAILED or not (outcome.limit == "timeout" or only_timed_out(log_end(log))):
+        return result
+    return replace(doubted(result, why), hint=WHEN_LESS_BUSY) if (why := overload()) else result
 
 
 def doubted(result: Result, doubt: str) -> Result:

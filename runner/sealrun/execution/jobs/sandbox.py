@@ -3,6 +3,7 @@
 import hashlib
 import posixpath
 import shlex
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -11,9 +12,11 @@ from sealrun.engine.protocol import Command, Files, Image, Job, Layer, NetworkPo
 from sealrun.execution.cache.compiler_cache import WARM, copying
 from sealrun.execution.cache.downloads import Downloads
 from sealrun.execution.context import Context, forbidden_text
+from sealrun.execution.jobs.clock import JobClock
 from sealrun.execution.jobs.report import TRANSFER
 from sealrun.execution.jobs.started import CALLS_FOLDER, SHIM_FOLDER, StartedContainers, shim_files
 from sealrun.execution.jobs.support import Before
+from sealrun.execution.jobs.timeouts import READ_LOAD, overload
 from sealrun.execution.services import CheckServices
 from sealrun.model import regex as re
 from sealrun.model.ci import ARTIFACTS_IN, ARTIFACTS_OUT, STATE, TEMP, CiJob, Remote
@@ -26,6 +29,8 @@ from sealrun.source.origin import Pack, setting_up
 
 _ROOT = posixpath.dirname(HOME)
 _LONGEST_JOB = 6 * 3600
+# How long a sandbox may outlast its job's time limit, which leaves sealrun's own work out.
+_TIME_FOR_OWN_WORK = 3600
 _DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _OUTGOING = f"{STATE}/outgoing"
 _EMPTY = "find . -mindepth 1 -maxdepth 1 -exec rm -rf {} +"
@@ -44,6 +49,7 @@ class JobSandbox:
         self.image = context.image(step, environment)
         self.machine = context.ci.machine(environment.image)
         self.services = CheckServices(context, step, attempt)
+        self.clock = JobClock(job.timeout)
         self.images = {self.image.name: self.image.id}
         self._context = context
         self._ci_job = job
@@ -58,6 +64,7 @@ class JobSandbox:
         self._started: StartedContainers | None = None
         self._sandbox: Sandbox
         self._job: Job
+        self._opened_at = 0.0
 
     def open(self, before: Before, steps: Sequence[Step]) -> None:
         context, step, limits = self._context, self._step, self._context.access.limits
@@ -77,7 +84,9 @@ class JobSandbox:
                 self.image,
                 "",
                 layers,
-                limits=replace(limits, timeout=min(self._ci_job.timeout or _LONGEST_JOB, _LONGEST_JOB)),
+                limits=replace(
+                    limits, timeout=min((self.clock.limit or _LONGEST_JOB) + _TIME_FOR_OWN_WORK, _LONGEST_JOB)
+                ),
                 network=NetworkPolicy((), context.access.private_hosts),
                 downloads=earlier,
                 warm=earlier if paths else None,
@@ -112,7 +121,7 @@ class JobSandbox:
 
     @property
     def alive(self) -> bool:
-        return self._sandbox.alive
+        return self._sandbox.alive and not self.clock.is_up
 
     def path(self, added: Sequence[str], own: str | None) -> str:
         """`own` is the PATH that the step's variables set, if they do."""
@@ -120,14 +129,21 @@ class JobSandbox:
         return ":".join([*added, *([own] if own else usual)])
 
     def run(self, command: Command, log: Sink) -> tuple[Outcome, Files]:
-        return self._sandbox.run(command, log)
+        return self.clock.run(command, lambda timed: self._sandbox.run(timed, log))
+
+    def overload(self) -> str:
+        """Says so if other work on the engine's machine has kept the job from the processors."""
+        figures = bytearray()
+        if self._sandbox.alive:
+            self._sandbox.run(Command(READ_LOAD, "/", timeout=60), lambda data: figures.extend(data[:100]))
+        return overload(figures.decode(errors="replace"), time.monotonic() - self._opened_at)
 
     def run_in(self, image: Image, command: Command, log: Sink) -> tuple[Outcome, Files]:
         """In another image, on this workspace. The job's background processes end, and its services start again."""
         self.images[image.name] = image.id
         self._move(replace(self._job, image=image, services=(), set_up=""))
-        done = self._sandbox.run(command, log)
-        if self._sandbox.alive:
+        done = self.run(command, log)
+        if self.alive:
             self._move(self._job)
         return done
 
@@ -175,9 +191,10 @@ class JobSandbox:
 
     def _start(self, job: Job) -> None:
         self._sandbox = self._stack.enter_context(closing(self._context.engine.open(job)))
+        self._opened_at = time.monotonic()
         # In an image of its own, a job has no engine in CI either.
         if (engine := self._sandbox.containers) and job.image == self.image and not self._ci_job.image:
-            self._started = StartedContainers(self._context, self._step, self.services, engine)
+            self._started = StartedContainers(self._context, self._step, self.services, engine, self.clock)
             self._stack.callback(self._started.close)
 
     def _end_containers(self) -> None:

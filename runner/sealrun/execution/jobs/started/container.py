@@ -4,7 +4,7 @@ import secrets
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,6 +12,7 @@ from sealrun.engine.commands import BUSYBOX
 from sealrun.engine.containers import Network, Place, Program, StepContainer
 from sealrun.engine.protocol import Sidecar, SidecarState
 from sealrun.engine.sidecars import command_of, health_of
+from sealrun.execution.jobs.clock import JobClock
 from sealrun.execution.jobs.started.calls import shell
 from sealrun.execution.jobs.started.copies import Copies, copy
 from sealrun.model import regex as re
@@ -43,6 +44,9 @@ class Setting:
     is_stand_in: bool
     # Takes a reason why a failure in the job may not be the project's.
     doubt: Callable[[str], None]
+    # Brings the servers of its network within reach at once.
+    find_servers: Callable[[], None]
+    clock: JobClock
 
 
 class StartedContainer:
@@ -75,6 +79,7 @@ class StartedContainer:
                 return
             setting, published = self.setting, self.spec.published
             setting.copies.send()
+            setting.find_servers()
             if published:
                 taken, self._unpublish = setting.network.publish(published)
                 if not taken:
@@ -98,7 +103,7 @@ class StartedContainer:
         if self._settled or not self.spec.service.debian or self.state != "running":
             return
         program = shell(self.setting.inside, _LISTENING, *map(str, self.setting.sidecar.ports))
-        with closing(program):
+        with closing(program), self.setting.clock.paused() if self.setting.is_stand_in else nullcontext():
             waiting = threading.Thread(target=lambda: list(program.output()), daemon=True)
             waiting.start()
             deadline = self._started + self.setting.sidecar.patience
@@ -150,6 +155,7 @@ class StartedContainer:
         if setting.is_stand_in and stand_in and (lacking := words.intersection(stand_in.lacks)):
             raise SealrunError(f"it runs {min(lacking)} in {self.spec.service.image}, whose stand-in lacks that")
         setting.copies.send()
+        setting.find_servers()
         program, end = self._start(argv, env, directory), bytearray()
         _feed(program, caller if mode == "interactive" else None)
         if mode == "detached":
@@ -269,6 +275,8 @@ class StartedContainer:
             self.setting.doubt(f"a program in {self.spec.name} was killed, perhaps for want of memory")
         elif status and (cause := needs_root(said, as_root=True)):
             self.setting.doubt(f"in {self.spec.name}, {cause.reason}")
+        elif status and self.spec.network and re.search("(?i)address already in use|EADDRINUSE", said):
+            self.setting.doubt(f"in {self.spec.name}, a port was taken, perhaps by another container of its network")
         elif status in (126, 127) and self.setting.is_stand_in:
             self.setting.doubt(f"in the stand-in for {self.spec.name}, {check_cause(said, 127, 'custom').reason}")
 

@@ -3,13 +3,14 @@
 import os
 import posixpath
 import threading
-import time
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 
 from sealrun.engine.containers import Containers, Network
 from sealrun.engine.protocol import Image
 from sealrun.evidence.masking import Masker
 from sealrun.execution.context import Context
+from sealrun.execution.jobs.clock import JobClock
 from sealrun.execution.jobs.started.builds import build_image
 from sealrun.execution.jobs.started.calls import Call, Listener
 from sealrun.execution.jobs.started.container import Setting, StartedContainer
@@ -19,7 +20,7 @@ from sealrun.model import regex as re
 from sealrun.model.containers import STDERR, Build, Caller, Container, ContainerSpec, DockerError
 from sealrun.model.errors import EngineError, SealrunError, TransientError
 from sealrun.model.plan import Environment, ImageSpec, Step
-from sealrun.model.services import MOST_SERVICES, SCRATCH_FOLDER, Service
+from sealrun.model.services import HOST_NAME, MOST_SERVICES, SCRATCH_FOLDER, Service
 from sealrun.model.text import one_line
 
 _MOST_MADE, _MOST_BUILDS, _MOST_MOUNTS, _MOST_PORTS = 200, 32, 64, 256
@@ -29,7 +30,9 @@ _ALWAYS_EMPTY = ("/tmp", "/var/tmp", "/run")
 
 
 class StartedContainers:
-    def __init__(self, context: Context, step: Step, services: CheckServices, engine: Containers) -> None:
+    def __init__(
+        self, context: Context, step: Step, services: CheckServices, engine: Containers, clock: JobClock
+    ) -> None:
         """`step` stands for the whole job."""
         # By name, the id of each image that was used.
         self.images: dict[str, str] = {}
@@ -37,8 +40,8 @@ class StartedContainers:
         self._step = step
         self._services = services
         self._engine = engine
+        self._clock = clock
         self._containers: dict[str, StartedContainer] = {}
-        self._networks: dict[str, Network] = {}
         self._built: dict[str, Image] = {}
         # Those that have held a container's data.
         self._volumes: set[str] = set()
@@ -76,13 +79,15 @@ class StartedContainers:
 
     def pull(self, service: Service) -> None:
         if not service.debian:
-            self._image(str(service.image))
+            with self._clock.paused():
+                self._image(str(service.image))
 
     def build(self, caller: Caller, image: str, build: Build) -> None:
         self._builds += 1
         if self._builds > _MOST_BUILDS:
             raise SealrunError(f"a job can build {_MOST_BUILDS} images")
-        self._built[image] = build_image(self._context, self._step, self._engine, caller, build, self._image)
+        with self._clock.paused():
+            self._built[image] = build_image(self._context, self._step, self._engine, caller, build, self._image)
 
     def has_built(self, image: str) -> bool:
         return image in self._built
@@ -91,12 +96,14 @@ class StartedContainers:
         service = spec.service
         self._refuse_excess(spec)
         folders = folders_among(self._engine, spec.mounts)
-        started = time.monotonic()
-        image, source = (None, None) if service.debian else self._image(str(service.image))
-        sidecar = self._services.sidecar_of(service, image)
-        self._services.seconds_on_images += time.monotonic() - started
+        with self._clock.paused():
+            image, source = (None, None) if service.debian else self._image(str(service.image))
+            sidecar = self._services.sidecar_of(service, image)
         settings = self._engine.settings_of(sidecar.image.id)
         self.images[str(service.image)] = sidecar.image.id
+        exposed = settings.get("ExposedPorts") or ()
+        if spec.network and not service.debian and any(each.endswith("/udp") for each in exposed):
+            self._services.doubt(f"{spec.name} may serve UDP, and containers here reach each other only by TCP")
         is_built = service.image in self._built
         is_own = not service.debian and (
             is_built or bool(folders and spec.directory) or bool(source and source.toolchains)
@@ -132,6 +139,8 @@ class StartedContainers:
                     is_own,
                     stands_in,
                     self._services.doubt,
+                    partial(self._refresh, spec.network),
+                    self._clock,
                 )
             )
         for folder in sorted({*filled} - {*mounted}):
@@ -155,8 +164,6 @@ class StartedContainers:
             if not self._containers.pop(container.spec.name, None):
                 return
             is_last = all(each.setting.network is not network for each in self._containers.values())
-            if is_last and self._networks.get(container.spec.network) is network:
-                del self._networks[container.spec.network]
         container.close()
         if is_last:
             network.close()
@@ -222,30 +229,49 @@ class StartedContainers:
         self._volumes.update(spec.volumes)
 
     def _network_for(self, spec: ContainerSpec) -> Network:
-        """The containers of one network share its loopback, so one whose port is taken there gets its own."""
-        peers = [each for each in self._containers.values() if spec.network and each.spec.network == spec.network]
-        shared = self._networks.get(spec.network)
-        near = [each.spec for each in peers if each.setting.network is shared]
-        apart = [each.spec for each in peers if each.setting.network is not shared]
-        clashes = any(_own_ports(spec) & _own_ports(each) for each in near)
-        for one, other in [*((spec, each) for each in apart), *((each.spec, spec) for each in peers * clashes)]:
-            self._check_unneeded(one, other)
-        for other in near * clashes:
-            self._check_unneeded(spec, other)
-        if clashes or not spec.network:
-            return self._engine.network()
-        shared = self._networks[spec.network] = shared or self._engine.network()
-        shared.add_names([spec.service.name, *spec.service.aliases, *spec.neighbours])
-        return shared
+        """Each container has a loopback of its own, on which the servers of its network appear under their names."""
+        if spec.shares:
+            if not (shared := self._containers.get(spec.shares)):
+                raise DockerError(f"No such container: {spec.shares}")
+            return shared.setting.network
+        peers = self._on_network(spec.network)
+        for each in peers:
+            if _own_ports(spec) & _own_ports(each.spec):
+                self._check_unneeded(spec, each.spec)
+                self._check_unneeded(each.spec, spec)
+        network = self._engine.network()
+        if spec.network:
+            network.join(spec.network, _names_of(spec), sorted(_own_ports(spec)))
+            network.add_names([*spec.neighbours, *(name for each in peers for name in _names_of(each.spec))])
+        for each in peers:
+            each.setting.network.add_names(_names_of(spec))
+        return network
+
+    def _on_network(self, name: str) -> list[StartedContainer]:
+        return [each for each in self._containers.copy().values() if name and each.spec.network == name]
+
+    def _refresh(self, name: str) -> None:
+        """A program that starts after this reaches every server of the network that listens by now."""
+        networks = list(dict.fromkeys(each.setting.network for each in self._on_network(name)))
+        # In the first round each offers its servers, and in the second each finds the others'.
+        for network in networks * 2 if len(networks) > 1 else ():
+            network.refresh()
 
     def _check_unneeded(self, client: ContainerSpec, server: ContainerSpec) -> None:
         if client.service.debian and not client.one_off:
             return
-        problem = f"{client.name} cannot reach {server.name}, as two containers of their network use one port"
+        problem = f"{client.name} cannot reach {server.name}, as both use one port"
         words = re.findall(r"[\w.-]+", " ".join([*client.service.env.values(), *(client.service.arguments or ())]))
         if {server.service.name, *server.service.aliases}.intersection(words):
             raise SealrunError(problem)
         self._services.doubt(problem)
+
+
+def _names_of(spec: ContainerSpec) -> list[str]:
+    """What `compose run` starts does not take its service's name."""
+    if spec.one_off and spec.project:
+        return [spec.name] if HOST_NAME.fullmatch(spec.name) else []
+    return [spec.service.name, *spec.service.aliases]
 
 
 def _own_ports(spec: ContainerSpec) -> set[int]:
