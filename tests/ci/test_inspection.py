@@ -8,10 +8,10 @@ import pytest
 
 from sealrun.ci.inspection import inspect
 from sealrun.ci.inspection.gather import script_calls
-from sealrun.ci.inspection.local import local_commands
 from sealrun.model.ci import Reach
 from sealrun.tools.calls import UNKNOWN, Call, Job
 from sealrun.tools.shell.commands import split
+from sealrun.tools.tasks.local_commands import local_commands
 from tests.support import Repo
 
 TOX = """
@@ -358,7 +358,7 @@ EOF
 
 
 def test_local_commands(tree):
-    assert local_commands(tree, ".", "3.13") == [
+    assert local_commands(tree, ".", {"python": "3.13"}) == [
         ("tox -e py313", "tox.ini"),
         ("tox -e lint", "tox.ini"),
         ("nox -s tests --force-python 3.13", "noxfile.py"),
@@ -369,4 +369,4 @@ def test_local_commands(tree):
         ("just test", "justfile"),
         ("just lint", "justfile"),
     ]
-    assert local_commands(tree, "service", "3.13") == []
+    assert local_commands(tree, "service", {"python": "3.13"}) == []

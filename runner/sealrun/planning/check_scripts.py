@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from sealrun.ci.inspection.follow import SHELLS, follow
 from sealrun.ci.inspection.gather import calls_in
 from sealrun.ci.inspection.statements import readable
-from sealrun.languages.node.package import package_at
 from sealrun.languages.suites import declares_tests
 from sealrun.model import regex as re
 from sealrun.model.plan import Plan
 from sealrun.source.tree import EXECUTABLE, SYMLINK, Tree, parents
 from sealrun.tools.calls import Call, Job
 from sealrun.tools.files import folder_of, join
+from sealrun.tools.package_json import package_at
 
 _INTERPRETERS = ("node", "tsx", "bun", "python", "python3", "ruby")
 _ENDINGS = ("", ".js", ".mjs", ".cjs", ".ts", "/index.js", "/__main__.py")

@@ -6,23 +6,19 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sealrun.ci.inspection.found import Inspection
-from sealrun.ci.inspection.tools import check_of
 from sealrun.ci.reading import Fetch, Rejection
 from sealrun.config.documents import Document, load_yaml, typed
 from sealrun.model.ci import STATE, CiJob, Disposition, JobStep, Remote, Ruling, literal
 from sealrun.model.errors import SealrunError, UsageError
 from sealrun.source.tree import Tree
 from sealrun.tools.files import Table, dig, first, read_yaml, string, strings, tables
-from sealrun.tools.tasks.hooks import is_hook_runner
+from sealrun.tools.kinds import kinds_of
+from sealrun.tools.tasks.hooks import INSTALL, is_hook_runner
 
-PROGRAMS = ("pre-commit", "pre_commit", "prek")
 _DEFAULT_FILE = ".pre-commit-config.yaml"
 # The configuration less the repositories that cannot be had.
 REDUCED_FILE = f"{STATE}/pre-commit-config.yaml"
 _IN_THE_TREE = ("local", "meta", "builtin")
-_INSTALL = """command -v pre-commit || uv tool install --quiet pre-commit
-# A hook that cannot be installed says so when it runs.
-pre-commit install-hooks{config} || true"""
 # Hooks in these run what is installed already.
 _UNMANAGED = ("system", "script", "unsupported", "unsupported_script")
 
@@ -56,7 +52,7 @@ class Hooks:
         if not self.problem or not any(is_hook_runner(call) and not call.conditional for call in step.calls):
             return None
         others = (call for call in step.calls if call.origin != self.path and not is_hook_runner(call))
-        return None if any(check_of(self._tree, call) for call in others) else self.problem
+        return None if any(map(kinds_of, others)) else self.problem
 
     @property
     def use_project(self) -> bool:
@@ -97,7 +93,7 @@ class Hooks:
         if not steps:
             return None
         provided = Ruling(Disposition.PROVIDED, "sealrun installs pre-commit and its hooks")
-        install = JobStep(f"{self.path}:1", "install", script=_INSTALL.format(config=option), ruling=provided)
+        install = JobStep(f"{self.path}:1", "install", script=INSTALL.format(config=option), ruling=provided)
         needed = any(not each.ruling for each in steps.values())
         return CiJob(
             f"{self.path}:hooks", f"{self.path}:1", "local", (*[install] * needed, *steps.values()), files=files

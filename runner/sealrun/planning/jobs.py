@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from sealrun.ci import machine
 from sealrun.ci.inspection.plumbing import expects_git_to_fail
-from sealrun.ci.inspection.tools import check_of
 from sealrun.ci.reading import Rejection
 from sealrun.config.schema import ProjectSettings
 from sealrun.model.ci import CiJob, Disposition, Reach, Ruling
@@ -18,14 +17,16 @@ from sealrun.planning.context import PlanContext
 from sealrun.planning.defaults import owner
 from sealrun.planning.environments import configured
 from sealrun.planning.history import origin_for
-from sealrun.planning.hooks import PROGRAMS, Hooks
+from sealrun.planning.hooks import Hooks
 from sealrun.planning.ids import Namer, Unnamed, slug
 from sealrun.planning.pieces import pieces_of
 from sealrun.planning.reading import with_needs
 from sealrun.planning.splitting import PRECEDENCE
 from sealrun.planning.trace import Trace, Visit
 from sealrun.planning.waivers import waiver_for
+from sealrun.tools.kinds import checked_kinds
 from sealrun.tools.runner_programs import HOOK_INSTALLER
+from sealrun.tools.tasks.hooks import runner_programs
 
 _MOST_REPEATS = 8
 # For checks that only report, and run nothing.
@@ -132,7 +133,7 @@ class JobPlanner:
         for held in holds:
             if held[1] in (Kind.TYPES, Kind.LINT, Kind.FORMAT) and sum(each[1:] == held[1:] for each in holds) == 1:
                 calls = (each for each in visit.inspection.calls if each.program == held[2])
-                ways = {each.text for each in calls if held[1] in (check_of(self._context.tree, each) or ())}
+                ways = {each.text for each in calls if held[1] in checked_kinds(each)}
                 yield from [held] * min(len(ways) - 1, _MOST_REPEATS)
 
     def _job(self, job: CiJob) -> CiJob:
@@ -142,7 +143,7 @@ class JobPlanner:
         trace, config, event = chosen.trace, self._context.config, self._selection.event
         remotes = [step.action.remote for _, step in positioned(job.steps) if step.action and not step.ruling]
         remotes += [each for task in trace.tasks for each in task.remotes]
-        if any(not each.inspection.programs.isdisjoint(PROGRAMS) for each in trace.checks):
+        if any(not each.inspection.programs.isdisjoint(runner_programs()) for each in trace.checks):
             remotes += self._hooks.remotes
         earlier = (
             with_needs(self._selection.jobs, {job.group}) if any(each.reads_artifacts for each in trace.tasks) else ()

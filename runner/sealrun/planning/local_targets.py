@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from sealrun.ci.inspection import Inspection, Label, inspect
-from sealrun.ci.inspection.local import local_commands
 from sealrun.languages.call_index import CallIndex
 from sealrun.languages.python.project import RUNNERS, runner_environment, toolchain
 from sealrun.languages.topics.project import Build, CheckSpec, ProjectContext, ProjectSpec
@@ -15,6 +14,7 @@ from sealrun.planning.configured_checks import Configured
 from sealrun.planning.discovery import Found
 from sealrun.planning.environments import merged
 from sealrun.planning.project_lookup import Projects
+from sealrun.tools.tasks.local_commands import local_commands
 
 # A target that holds several kinds is named for the first of them.
 _KINDS = (Kind.TESTS, Kind.LINT, Kind.TYPES, Kind.FORMAT)
@@ -73,7 +73,7 @@ class Targets:
         here = {each.stack.name: self._contexts[each] for each in self._projects.at(directory)}
         tree = next(iter(here.values())).tree
         python = toolchain(here["python"]).versions[0] if "python" in here else ""
-        for command, origin in local_commands(tree, directory, python):
+        for command, origin in local_commands(tree, directory, {"python": python} if python else {}):
             program = command.split()[0]
             if program in RUNNERS and not python:
                 continue

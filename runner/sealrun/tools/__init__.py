@@ -1,1 +1,1 @@
-"""Readers of tools' output: counts, findings and the causes of failures."""
+"""What sealrun knows of other programs. Start at `record.py`; the records themselves are under `catalog/`."""

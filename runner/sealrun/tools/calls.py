@@ -10,6 +10,7 @@ from sealrun.model import regex as re
 # Stands for a value that only the real CI knows.
 UNKNOWN = "$SEALRUN_UNKNOWN"
 _QUOTING = re.compile(r"""\\(.)|'([^']*+)'|"((?:\\.|[^"\\])*+)\"""", re.DOTALL)
+_BEFORE_A_VERSION = re.compile(r"(?<=\w)[@=]")
 _ONLY_DESCRIBES = {
     "--help",
     "-h",
@@ -43,16 +44,18 @@ class Call:
     job: Job
     env: Mapping[str, str] = field(default_factory=dict)
     launcher: tuple[str, ...] = ()
-    # Its arguments are not all known. Its failure fails nothing.
+    # Its arguments are not all known.
     opaque: bool = False
+    # Its failure fails nothing, as in `lint || true`.
     tolerated: bool = False
     # It starts a make or just target, or one of the repository's shell scripts.
     is_target: bool = False
     # Its output goes to a pipe, a variable or a file; and to a file that may be the checkout's.
     captured: bool = False
     writes: bool = False
-    # It may not run. Its status only chooses a branch.
+    # It may not run.
     conditional: bool = False
+    # Its status only chooses a branch, as after `if`.
     tested: bool = False
     # Where it starts in the text that it was read from.
     offset: int = 0
@@ -66,8 +69,35 @@ class Call:
         return unquote(self.words[0]).rpartition("/")[2] if self.words else ""
 
     @cached_property
+    def name(self) -> str:
+        """The program, without the version in `tox@4` or `tox==4`."""
+        return _BEFORE_A_VERSION.split(self.program, 1)[0]
+
+    @cached_property
     def arguments(self) -> list[str]:
         return self.argv[1:]
+
+    @property
+    def selects_toolchain(self) -> bool:
+        """As `cargo +nightly test` does."""
+        return bool(self.arguments) and self.arguments[0].startswith("+")
+
+    @cached_property
+    def subcommand(self) -> str:
+        """The first argument, after any that selects a toolchain."""
+        return "".join(self.arguments[self.selects_toolchain :][:1])
+
+    @cached_property
+    def first_operand(self) -> str:
+        return next((word for word in self.arguments if not word.startswith(("-", "+"))), "")
+
+    def operands(self, valued: Sequence[str] = ()) -> list[str]:
+        """The arguments that are neither flags nor the values of the flags in `valued`."""
+        return [word for word in self.without(valued=valued).arguments if not word.startswith(("-", "+"))]
+
+    def before_separator(self) -> "Call":
+        """The call without `--` and the arguments after it."""
+        return replace(self, words=self.words[: self.words.index("--", 1)]) if "--" in self.words[1:] else self
 
     @cached_property
     def text(self) -> str:
@@ -75,7 +105,7 @@ class Call:
 
     @property
     def can_fail(self) -> bool:
-        """Whether it judges anything: its failure counts, and it does more than describe itself."""
+        """Whether it checks anything: its failure counts, and it does more than describe itself."""
         return not self.tolerated and _ONLY_DESCRIBES.isdisjoint(self.arguments)
 
     def inner_job(self, name: str) -> Job:

@@ -1,13 +1,18 @@
 """Tells a failure of sealrun's making from the project's, and says what would mend it."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from sealrun.model import regex as re
 from sealrun.model.text import one_line
+from sealrun.tools.catalog import all_tools, union
 from sealrun.tools.failure_reports import failure_reports
 from sealrun.tools.missing_programs import missing_programs
 from sealrun.tools.privileges import NO_NAME, NOT_ROOT, READ_ONLY, denied_beside_workspace
 from sealrun.tools.system_packages import package_for, well_known
+
+if TYPE_CHECKING:
+    from sealrun.tools.output.record import Output
 
 _MISSING_REVISION = (
     r"(?m)^fatal: ((?:bad (?:revision|object)|Invalid (?:symmetric difference|revision range)|couldn't find remote ref"
@@ -21,30 +26,10 @@ _MISSING_PROGRAM = (
     r"([\w.+-]{1,80}): (?:command )?not found|command not found: ([\w.+-]{1,80})"
     r"|xargs: (\S+): No such|make.*: (\S+): No such file"
 )
-_MISMATCHES = {
-    "the toolchain does not fit the project": (
-        r"requires go >= \S+ \(running|requires rustc \d|rustc \S+ is not supported by|feature `edition\d+` is required"
-        r"|Your Ruby version is \S+, but|ERR_PNPM_UNSUPPORTED_ENGINE|The engine \"node\" is incompatible"
-        r"|incompatible with the project's Python requirement|may not be used on the stable release channel"
-        r"|is only accepted on the nightly|lock file version \d+ requires|Required uv version"
-    ),
-    "the tool cannot read the project's settings or sources at this version": (
-        r"unsupported version of the configuration|configuration file for golangci-lint v2 with"
-        r"|used to build golangci-lint is lower|file requires newer Go version|export data version \d+ is greater"
-        r"|couldn't find an eslint\.config|unrecognized cop or department|obsolete configuration found"
-        r"|cannot load such file -- rubocop-|Required version `\S+` does not match"
-    ),
-}
 _NETWORK = (
     r"Temporary failure in name resolution|Name or service not known|[Nn]etwork is unreachable|ENETUNREACH|EAI_AGAIN"
     r"|getaddrinfo ENOTFOUND|Could not resolve host|failed to lookup address"
-    r"|dial (?:tcp|udp).*(?:lookup|:53)|ENOTCACHED"
-    r"|Failed to open TCP connection.*getaddrinfo|[Nn]etwork (?:connectivity is|was) disabled|disabled by GOPROXY=off"
-    r"|--offline was specified|sealrun gate"
-)
-# A package client that sealrun itself put offline.
-_OFFLINE_CLIENT = (
-    r"ENOTCACHED|[Nn]etwork (?:connectivity is|was) disabled|disabled by GOPROXY=off|--offline was specified"
+    r"|dial (?:tcp|udp).*(?:lookup|:53)|Failed to open TCP connection.*getaddrinfo|sealrun gate"
 )
 _SERVICE_PORTS = {"5432": "PostgreSQL", "3306": "MySQL", "6379": "Redis", "27017": "MongoDB", "5672": "RabbitMQ"}
 _PORT = rf"\b({'|'.join(_SERVICE_PORTS)})\b"
@@ -65,7 +50,6 @@ _BROKEN_DOWNLOAD = (
     r"|IncompleteRead|socket hang up|\bE?50[0234]\b.*(?:Server|Gateway|Unavailable)"
     r"|Too Many Requests|operation timed out"
     r"|certificate verify failed|invalid peer certificate|unknown authority|SELF_SIGNED_CERT|UNABLE_TO_VERIFY"
-    r"|Could not fetch specs from|Could not reach host|Gem::RemoteFetcher|Bundler::HTTPError|error sending request"
 )
 _REFUSED_DOWNLOAD = (
     r"\bE40[13]\b|40[13] (?:Unauthorized|Forbidden)|Authentication is required|terminal prompts disabled"
@@ -75,12 +59,7 @@ _MISSING_LIBRARY = (
     r"|Package '?([\w.+-]{1,80})'?,? (?:was )?not found|ld: cannot find -l([\w+-]{1,80})"
     r"|(\w{1,40}_config) executable not found"
 )
-# As uv names a package from a registry; the project's own has its path in place of a release.
-_UNBUILT_RELEASE = r"Failed to (?:download and )?build `([\w.-]{1,80}==[\w.+!]{1,40})`"
-# Up to GCC 13, which GitHub's machines have, these were warnings.
-_STRICTER_COMPILER = (
-    r"error: .{1,400} \[-W(int-conversion|incompatible-pointer-types|implicit-function-declaration|implicit-int)\]"
-)
+NOT_INSTALLED_HINT = "Declare it among the project's dependencies."
 WANTED_DOWNLOAD = "it wanted to download something"
 
 
@@ -90,15 +69,29 @@ class Cause:
     hint: str | None = None
     # The failure says nothing about the project, so it is an error.
     ours: bool = False
+    # It may not happen again, so the step is worth another try.
     passing: bool = False
 
 
-def _search(pattern: str, log: str) -> tuple[str, str] | None:
+def find_line(pattern: str, log: str) -> tuple[str, str] | None:
     """The first group that matched, and the line that it is on."""
     if not (match := re.search(pattern, log)):
         return None
     start = log.rfind("\n", 0, match.start()) + 1
     return next(filter(None, match.groups()), match[0]), one_line(log[start:].partition("\n")[0], 200)
+
+
+def _outputs() -> list["Output"]:
+    return [tool.output for tool in all_tools()]
+
+
+def _offline_clients() -> str:
+    """A pattern for what a package client says when sealrun itself has put it offline."""
+    return union(each.offline for each in _outputs())
+
+
+def _network() -> str:
+    return f"{_NETWORK}|{_offline_clients()}"
 
 
 def _add_package(name: str) -> str:
@@ -110,7 +103,7 @@ def _end_of(log: str) -> str:
 
 
 def missing_revision(log: str) -> Cause | None:
-    if not (found := _search(_MISSING_REVISION, _end_of(log))):
+    if not (found := find_line(_MISSING_REVISION, _end_of(log))):
         return None
     hint = "Fetch it in your clone and in the step, name the base with --base, or waive the step."
     return Cause(f"git lacked a revision that it was asked for ({found[1][:150]})", hint, ours=True)
@@ -120,32 +113,26 @@ def check_cause(log: str, exit_code: int, kind: str) -> Cause:
     log = _end_of(log)
     if cause := _mismatch(log[-4000:] if kind == "tests" else log):
         return cause
-    missing = _search(_MISSING_PROGRAM, log[-2000:])
+    missing = find_line(_MISSING_PROGRAM, log[-2000:])
     if missing and (exit_code == 127 or "Error 127" in log[-500:]):
         hint = f"Declare {missing[0]} among the project's dependencies, or {_add_package(missing[0])}."
         return Cause(f"{missing[0]} is not installed", hint, ours=True)
-    if exit_code == 127 and not _search(_MISSING_SCRIPT, log[-2000:]):
+    if exit_code == 127 and not find_line(_MISSING_SCRIPT, log[-2000:]):
         return Cause("a program is not installed (exit 127)", ours=True)
-    if absent := _search(r"error: no such (?:sub)?command: `(\S+)`|/python[\d.]*: No module named (\S+)", log[-1000:]):
-        return Cause(f"{absent[0]} is not installed", "Declare it among the project's dependencies.", ours=True)
-    if (hook := _search(r"(?m)^Executable `(\S+)` not found$", log)) and log.count("\n- hook id: ") == 1:
-        return Cause(f"{hook[0]} is not installed", "Declare it among the project's dependencies.", ours=True)
-    if exit_code == 3 and (crash := _search(r"(?m)^An unexpected error has occurred: (.*)", log)):
-        return Cause(f"pre-commit could not install a hook: {crash[1]}", ours=True)
-    # Its limit, a minute by default, also covers compiling the dependencies, which CI has cached.
-    if "Timeout exceeded: try increasing it" in log[-2000:] and not _search(r"\.go:\d", log):
-        hint = "Run it again when the machine is less busy, or raise `run.timeout` in its settings."
-        return Cause("golangci-lint ran out of its own time before it found anything", hint, ours=True)
-    if offline := _search(_OFFLINE_CLIENT, log[-2000:]):
+    if absent := find_line(union(each.not_installed for each in _outputs()), log[-1000:]):
+        return Cause(f"{absent[0]} is not installed", NOT_INSTALLED_HINT, ours=True)
+    if cause := next(filter(None, (each.check_cause(log, exit_code) for each in _outputs() if each.check_cause)), None):
+        return cause
+    if offline := find_line(_offline_clients(), log[-2000:]):
         hint = "Checks have no network. Declare what it downloads among the project's dependencies."
         return Cause(f"{WANTED_DOWNLOAD}: {offline[1]}", hint, ours=True)
     if cause := unreachable(log, kind) or lacking_cause(log):
         return cause
-    if path := _search(READ_ONLY, log):
+    if path := find_line(READ_ONLY, log):
         line = f"checks: {{{kind}: {{env: {{NAME: /tmp/NAME}}}}}}"
         hint = f"It wanted to write to a read-only path ({path[1]}). The repository, $HOME and /tmp are writable"
         return Cause(hint=f"{hint}: point it there, as with `{line}` in .sealrun.yml.")
-    if name := next(iter(_search(_MISSING_LIBRARY, log) or missing_programs(log)), None):
+    if name := next(iter(find_line(_MISSING_LIBRARY, log) or missing_programs(log)), None):
         return Cause(hint=f"It wanted {name}, which the image lacks: {_add_package(name)}.")
     return Cause()
 
@@ -161,9 +148,9 @@ def _lacking(text: str) -> Cause | None:
     if programs := missing_programs(text):
         hint = f"Declare {programs[0]} among the project's dependencies, or {_add_package(programs[0])}."
         return Cause(f"{programs[0]} is not installed", hint, ours=True)
-    if (library := _search(_MISSING_LIBRARY, text)) and well_known({package_for(library[0])}):
+    if (library := find_line(_MISSING_LIBRARY, text)) and well_known({package_for(library[0])}):
         return Cause(f"the image lacks {library[0]}", f"To install it, {_add_package(library[0])}.", ours=True)
-    if nameless := _search(NO_NAME, text):
+    if nameless := find_line(NO_NAME, text):
         return Cause(f"the image's /etc/passwd lacks the user that steps run as: {nameless[1]}", ours=True)
     return None
 
@@ -176,16 +163,16 @@ def missing_packages(log: str) -> list[str]:
 def unreachable(log: str, kind: str) -> Cause | None:
     """A database or a host that the check wanted."""
     log = _end_of(log)
-    if service := _search(_NO_SERVICE, log):
+    if service := find_line(_NO_SERVICE, log):
         name = _SERVICE_PORTS[service[0]]
         hint = "Name it under `services` in .sealrun.yml."
         return Cause(f"it wanted {name} on port {service[0]}, and none runs here", hint, ours=True)
-    if _search(_NO_SOCKET, log):
+    if find_line(_NO_SOCKET, log):
         return Cause("it wanted MySQL's socket, and servers here have only ports", "Use the host 127.0.0.1.", ours=True)
-    if _search(_NO_ENGINE, log):
+    if find_line(_NO_ENGINE, log):
         hint = "Start the server with `docker run` or under `services`, or waive the step."
         return Cause("it wanted the container engine, which no check gets", hint, ours=True)
-    if _search(_NETWORK, log):
+    if find_line(_network(), log):
         host = re.search(
             r"(?:ENOTFOUND|EAI_AGAIN|resolve host:|lookup|host=|connection to) ?'?([a-z0-9-]+\.[a-z0-9.-]*[a-z])", log
         )
@@ -207,40 +194,45 @@ def needs_root(log: str, *, as_root: bool) -> Cause | None:
 def _needs_root(log: str, *, as_root: bool) -> Cause | None:
     if denied_beside_workspace(log[-4000:]):
         return Cause("it wrote beside the checkout, which no step may", "Use a folder under $HOME or /tmp.", ours=True)
-    found = _search(f"{READ_ONLY}|{NOT_ROOT}" if as_root else READ_ONLY, _end_of(log)[-4000:])
+    found = find_line(f"{READ_ONLY}|{NOT_ROOT}" if as_root else READ_ONLY, _end_of(log)[-4000:])
     return Cause(f"it needs root, and no step has that: {found[1]}", ours=True) if found else None
 
 
 def _only_for_the_network(log: str, kind: str) -> bool:
     """A build or a linter stops at it. A suite may also fail for other reasons, so each failure must show it."""
     if kind in ("build", "types", "lint", "format"):
-        return bool(_search(_NETWORK, log[-2000:]))
+        return bool(find_line(_network(), log[-2000:]))
     reports = failure_reports(log)
-    return bool(reports) and all(re.search(_NETWORK, each) for each in reports)
+    return bool(reports) and all(re.search(_network(), each) for each in reports)
 
 
 def install_cause(log: str) -> Cause:
     log = _end_of(log)
     if cause := _mismatch(log):
         return cause
-    if lacking := _search(_MISSING_LIBRARY, log):
+    if lacking := find_line(_MISSING_LIBRARY, log):
         return Cause(f"the image lacks {lacking[0]}", f"To install it, {_add_package(lacking[0])}.", ours=True)
-    if (release := _search(_UNBUILT_RELEASE, log)) and (rule := _search(_STRICTER_COMPILER, log)):
-        hint = "Name a Python for which it has wheels in .python-version, or pin a newer release."
-        return Cause(f"{release[0]} has no wheel, and the image's compiler refuses it ({rule[0]})", hint, ours=True)
-    if refused := _search(_REFUSED_DOWNLOAD, log):
+    if cause := next(filter(None, (each.install_cause(log) for each in _outputs() if each.install_cause)), None):
+        return cause
+    if refused := find_line(_REFUSED_DOWNLOAD, log):
         hint = "Pass a token with --secret NAME, or --secret NAME:install if the whole install needs it."
         return Cause(f"a registry refused a download: {refused[1]}", hint, ours=True)
-    if broken := _search(f"{_BROKEN_DOWNLOAD}|{_NETWORK}", log):
+    if broken := find_line(union([_BROKEN_DOWNLOAD, *(each.broken_download for each in _outputs()), _network()]), log):
         return Cause(f"a download broke: {broken[1]}", ours=True, passing=True)
-    if missing := _search(_MISSING_PROGRAM, log[-2000:]):
+    if missing := find_line(_MISSING_PROGRAM, log[-2000:]):
         return Cause(f"{missing[0]} is not installed", f"To install it, {_add_package(missing[0])}.", ours=True)
     return Cause()
 
 
 def _mismatch(log: str) -> Cause | None:
-    for reason, pattern in _MISMATCHES.items():
-        if found := _search(pattern, log):
+    mismatches = {
+        "the toolchain does not fit the project": union(each.wrong_toolchain for each in _outputs()),
+        "the tool cannot read the project's settings or sources at this version": union(
+            each.unreadable_settings for each in _outputs()
+        ),
+    }
+    for reason, pattern in mismatches.items():
+        if found := find_line(pattern, log):
             return Cause(
                 f"{reason}: {found[1]}",
                 "Pin the version in the project, or set `toolchains:` in .sealrun.yml.",

@@ -1,119 +1,79 @@
 """Test counts, from the summaries that test runners print. They inform; the exit status decides."""
 
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 from sealrun.model import regex as re
 from sealrun.model.run import Counts
+from sealrun.tools.catalog import all_tools, union
+
+if TYPE_CHECKING:
+    from sealrun.tools.output.record import Output
 
 ReadSource = Callable[[str], str | None]
 
 _PASSED = ("passed", "passing", "pass", "xpassed")
 _FAILED = ("failed", "failing", "fail", "error", "errors", "failure", "failures", "cancelled")
 _SKIPPED = ("skipped", "skip", "pending", "todo", "xfailed", "ignored", "skips", "pendings", "omissions")
-# Each gives a count and then a word, any number of times.
-_TALLIES = (
-    r"^=* ?((?:\d+ [a-z]+(?: [a-z]+)?(?:, )?)+|no tests ran) in \d+\.\d+s\b",  # pytest
-    r"^Tests: +(.*\d+ total)$",  # jest
-    r"^ +Tests  (\d.*\(\d+\)|no tests)$",  # vitest
-    r"^  (\d+ passing \(\w+\)(?:\n  \d+ (?:pending|failing))*)$",  # mocha
-    r"^((?:  \d+ tests? (?:passed|failed|skipped|todo)\n)+)",  # ava
-    r"^( \d+ pass\n(?: \d+ (?:skip|todo|fail)\n)+)",  # bun
-    r"^Asserts: +(\d+ pass .*)$",  # tap
-    r"^test result: \w+\. (.*)$",  # cargo
-    r"^(No tests found)\b|^(No test files found)\b",  # jest, vitest
-)
-# Each gives a total, and then what did not pass.
-_TOTALS = (
-    r"^(\d+) examples?, (\d+ failures?.*)$",  # rspec
-    r"^(\d+) specs?, (\d+ failures?.*)$",  # jasmine
-    r"^(\d+) (?:runs|tests), \d+ assertions, (.*)$",  # minitest, test-unit
-)
 # What pnpm, turbo and `bun --filter` put before each line of a package's script.
 _RECURSIVE_PREFIX = re.compile(r"^[\w@./-]{1,200}[ :]test[\w:-]{0,50}:(?: |$)", re.MULTILINE)
-_INTERPRETER_SUMMARY = re.compile(
-    r"(?m)^  (?:py)?(\d[\d.]{0,5}|pypy[\d.]{0,5})\S{0,80}: (?:OK|FAIL)|^nox > \* \S{1,80}-(\d\.\d{1,2})\S{0,80}: [sf]"
-)
 
 
 def read_counts(log: str, read_source: ReadSource = lambda _: None) -> list[Counts]:
     """Every summary in the log, in order. None at all means that the counts are unknown."""
+    return [counts for _, counts in read_summaries(log, read_source)]
+
+
+def read_summaries(log: str, read_source: ReadSource = lambda _: None) -> list[tuple["Output | None", Counts]]:
+    """The same, each with the record that read it."""
     log = _RECURSIVE_PREFIX.sub("", log)
-    found = [(match.start(), _tally(match[1] or "")) for pattern in _TALLIES for match in _search(pattern, log)]
-    found += [
-        (match.start(), _rest(int(match[1]), _tally(match[2])))
-        for pattern in _TOTALS
-        for match in _search(pattern, log)
-    ]
-    found += [*_unittest(log), *_node(log, read_source), *_uvu(log), *_go(log)]
-    found = found or list(_plain_tap(log))
-    return [counts for _, counts in sorted(found, key=lambda each: each[0])]
+    found = [(at, tool.output, counts) for tool in all_tools() for at, counts in _read(tool.output, log, read_source)]
+    found.sort(key=lambda each: each[0])
+    return [(output, counts) for _, output, counts in found] or [(None, counts) for counts in _plain_tap(log)]
 
 
-def _search(pattern: str, log: str) -> Iterator[re.Match[str]]:
+def _read(output: "Output", log: str, read_source: ReadSource) -> Iterator[tuple[int, Counts]]:
+    for match in (match for pattern in output.summaries for match in find_lines(pattern, log)):
+        groups = match.groupdict()
+        counts = _tally(groups["tally"] or "") if "tally" in groups else words_first(groups["words_first"] or "")
+        if total := groups.get("total"):
+            counts = Counts(max(0, int(total) - counts.failed - counts.skipped), counts.failed, counts.skipped)
+        yield match.start(), counts
+    if output.read_counts:
+        yield from output.read_counts(log, read_source)
+
+
+def find_lines(pattern: str, log: str) -> Iterator[re.Match[str]]:
+    """Numbers are cut short, so that none is too long to convert."""
     return re.finditer(pattern.replace(r"\d+", r"\d{1,12}"), log, re.MULTILINE | re.ASCII)
 
 
-def _sum(pairs: list[tuple[str, str]]) -> Counts:
+def add_up(pairs: list[tuple[str, str]]) -> Counts:
+    """From pairs of a number and a word, such as ("3", "passed")."""
     return Counts(
         *(sum(int(count) for count, word in pairs if word in words) for words in (_PASSED, _FAILED, _SKIPPED))
     )
 
 
 def _tally(text: str) -> Counts:
-    return _sum(re.findall(r"(\d{1,12}) (?:tests? )?([a-z]+)", text))
+    return add_up(re.findall(r"(\d{1,12}) (?:tests? )?([a-z]+)", text))
 
 
-def _word_first(text: str) -> Counts:
-    return _sum([(count, word) for word, count in re.findall(r"([a-z]{1,12})[ :=]+(\d{1,12})", text)])
+def words_first(text: str) -> Counts:
+    """From text such as "Failures: 1, Skipped: 2"."""
+    text = text.lower().replace("expected failures", "xfailed")
+    return add_up([(count, word) for word, count in re.findall(r"([a-z]{1,12})[ :=]+(\d{1,12})", text)])
 
 
-def _rest(total: int, others: Counts) -> Counts:
-    return Counts(max(0, total - others.failed - others.skipped), others.failed, others.skipped)
-
-
-def _unittest(log: str) -> Iterator[tuple[int, Counts]]:
-    for match in _search(r"^Ran (\d+) tests? in .*\n\n(?:OK|FAILED|NO TESTS RAN)(.*)$", log):
-        yield (match.start(), _rest(int(match[1]), _word_first(match[2].replace("expected failures", "xfailed"))))
-
-
-def _node(log: str, read_source: ReadSource) -> Iterator[tuple[int, Counts]]:
-    for match in _search(r"^# \{ total: \d+(.*) \}$", log):  # tap
-        yield match.start(), _word_first(match[1])
-    start = 0
-    for match in _search(r"^[#\u2139] tests \d+\n((?:[#\u2139] [a-z]+ +\d+\n)+)", log):  # node --test, tape
-        counts = _word_first(match[1])
-        # Node counts a file with no test in it as one pass.
-        files = re.findall(r"^(?:✔|ok \d+ -) (\S+\.[cm]?[jt]s)(?: \(|$)", log[start : match.start()], re.MULTILINE)
-        sources = [source for file in files if (source := read_source(file)) is not None]
-        idle = sum(not re.search(r"assert\S*\(|expect\(|throw |exit\(|exitCode|\.\.?/", source) for source in sources)
-        yield match.start(), Counts(max(0, counts.passed - idle), counts.failed, counts.skipped)
-        start = match.end()
-
-
-def _uvu(log: str) -> Iterator[tuple[int, Counts]]:
-    for match in _search(r"^  Total: +(\d+)\n  Passed: +(\d+)\n  Skipped: +(\d+)$", log):
-        total, passed, skipped = map(int, match.groups())
-        yield match.start(), Counts(passed, max(0, total - passed), skipped)
-
-
-def _plain_tap(log: str) -> Iterator[tuple[int, Counts]]:
+def _plain_tap(log: str) -> Iterator[Counts]:
     """A TAP stream with no summary. A point that gives a time only closes a group of others."""
     if re.search(r"^TAP version \d", log, re.MULTILINE):
-        points = [match for match in _search(r"^ *(not )?ok \d+\b(.*)", log) if "# time=" not in match[2]]
+        points = [match for match in find_lines(r"^ *(not )?ok \d+\b(.*)", log) if "# time=" not in match[2]]
         words = ["skip" if re.search("# (SKIP|TODO)", each[2]) else "fail" if each[1] else "pass" for each in points]
-        yield from [(0, _sum([("1", word) for word in words]))] if words else []
-
-
-def _go(log: str) -> Iterator[tuple[int, Counts]]:
-    packages = [match[0] for match in _search(r"^(?:ok  |FAIL|\?   |)\t\S+(?:\t.*| \[.*)$", log)]
-    outcomes = re.findall(r"^ *--- (PASS|FAIL|SKIP): ", log, re.MULTILINE)
-    events = re.findall(r'^\{"Time":"[^"]*","Action":"(pass|fail|skip)","Package":"[^"]*","Test":', log, re.MULTILINE)
-    if events or (outcomes and re.search(r"^=== RUN ", log, re.MULTILINE)):
-        yield 0, _sum([("1", outcome.lower()) for outcome in events or outcomes])
-    elif packages and all(re.search(r"\[no test|^\t\S+\t+coverage: 0\.0%", line) for line in packages):
-        yield 0, Counts()
+        yield from [add_up([("1", word) for word in words])] if words else []
 
 
 def ran_in_several_environments(end: str) -> bool:
     """Whether tox or nox ran the same suite on several interpreters, so that the counts must not be added up."""
-    return len(set(_INTERPRETER_SUMMARY.findall(end[-20_000:]))) > 1
+    lines = union(tool.output.interpreter_line for tool in all_tools())
+    return len(set(re.findall(lines, end[-20_000:], re.MULTILINE))) > 1

@@ -1,66 +1,31 @@
 """What a test runner printed about each test that failed."""
 
 from sealrun.model import regex as re
-from sealrun.tools.counts import read_counts
-
-# The line that starts one failure's report, by runner.
-_HEADINGS = tuple(
-    re.compile(pattern)
-    for pattern in (
-        r"_++ [^_\s].* _++$|(?:ERROR|FAIL): \S++ \(",  # pytest, unittest
-        r"  ● (?!Console$)",  # jest
-        r" FAIL ++\S",  # vitest
-        r"  \d++\) \S",  # mocha, rspec, minitest
-        r"test at \S++$",  # node --test
-        r" *+not ok \d",  # TAP
-        r"---- \S.* stdout ----$",  # cargo
-    )
-)
-# A summary may quote one failure's message below another's report.
-_END = re.compile(
-    r"={3,}+ \S|Ran \d++ test|(?:PASS|FAIL) \S|Test Suites:| Test Files |Finished in |failures:$| *+ok \d"
-)
-_GO_EVENT = re.compile(r" *+(?:=== \w++ ++|--- (\w++): )(\S++)")
+from sealrun.tools.catalog import all_tools, union
+from sealrun.tools.counts import read_summaries
 
 
 def failure_reports(log: str) -> list[str]:
     """None at all unless the log holds a report of every failure."""
-    lines = log.split("\n")
-    if failed := sum(each.failed for each in read_counts(log)):
-        for heading in _HEADINGS:
-            if len(reports := _under(heading, lines)) >= failed:
+    lines, summaries, outputs = log.split("\n"), read_summaries(log), [tool.output for tool in all_tools()]
+    if failed := sum(counts.failed for _, counts in summaries):
+        # A summary may quote one failure's message below another's report.
+        end = re.compile(union(each.report_end for each in outputs))
+        # A test's own output may look like another runner's, so the runners that printed a summary come first.
+        likeliest_first = [*(output for output, _ in summaries if output), *outputs]
+        for start in dict.fromkeys(each.report_start for each in likeliest_first if each.report_start):
+            if len(reports := _between(re.compile(start), end, lines)) >= failed:
                 return reports
-    return _go(lines)
+    return next(filter(None, (each.read_reports(lines) for each in outputs if each.read_reports)), [])
 
 
-def _under(heading: re.Pattern[str], lines: list[str]) -> list[str]:
+def _between(start: re.Pattern[str], end: re.Pattern[str], lines: list[str]) -> list[str]:
     reports: list[list[str]] = []
     current: list[str] = []
     for line in lines:
-        if heading.match(line):
+        if start.match(line):
             reports.append(current := [])
-        elif _END.match(line):
+        elif end.match(line):
             current = []
         current.append(line)
     return ["\n".join(each) for each in reports]
-
-
-def _go(lines: list[str]) -> list[str]:
-    """A test's lines come before its outcome with -v, and otherwise after. A test also fails for its subtests."""
-    reports: list[str] = []
-    said: dict[str, list[str]] = {}
-    failed: set[str] = set()
-    test = ""
-    for line in lines:
-        if event := _GO_EVENT.match(line):
-            test = event[2]
-            failed.update([test] if event[1] == "FAIL" else [])
-        elif line.startswith(("ok  \t", "FAIL\t")):
-            if line.startswith("FAIL") and not failed:
-                return []
-            parents = {name.rpartition("/")[0] for name in failed}
-            reports += ("\n".join(said.get(name, ())) for name in failed - parents)
-            said, failed, test = {}, set(), ""
-        else:
-            said.setdefault(test, []).append(line)
-    return reports

@@ -7,6 +7,7 @@ from sealrun.model import regex as re
 from sealrun.model.hunks import hunk_lines
 from sealrun.model.run import Finding
 from sealrun.model.text import one_line
+from sealrun.tools.catalog import all_tools, union
 
 # A path as a tool printed it, to the tracked file that it means.
 Locate = Callable[[str], str | None]
@@ -15,24 +16,16 @@ Reader = Callable[[Sequence[str]], Iterator[Finding]]
 _MAX_LINE = 1000
 _PATH = r"(?P<path>[^\s:(\[][^:(]*?)"
 _LINE = r"(?P<line>\d{1,9})"
-_ONE_LINE = [
-    re.compile(pattern)
-    for pattern in (
-        rf"{_PATH}\({_LINE},\d+\): (?P<severity>error|warning) (?P<rule>TS\d+): (?P<message>.*)",
-        rf" *{_PATH}:{_LINE}:\d+ - (?P<severity>error|warning):? (?P<message>.*?)(?: \((?P<rule>report\w+)\))?$",
-        rf"{_PATH}:{_LINE}(?::\d+)?: (?P<severity>error|warning"
-        r"|note):(?: (?P<message>.*?))?(?:  \[(?P<rule>[\w-]+)\])?$",
-        rf" *{_PATH}:{_LINE}:\d+: (?:[RCWEF]: )?(?:\[Correct\w+\] )?(?P<rule>[A-Z]\w+/[\w/]+): (?P<message>.*)",
-        rf"{_PATH}:{_LINE}:\d+: (?P<rule>[A-Z]+\d+):? (?:\[\*\] )?(?P<message>.*)",
-        rf"{_PATH}:{_LINE}: (?P<message>.*) https://srb\.help/(?P<rule>\d+)",
-        rf"(?:vet: )?{_PATH}:{_LINE}(?::\d+)?: (?!in \S+$)(?P<message>.+?)(?: \((?P<rule>[a-z0-9]+|[A-Z]+\d+)\))?$",
-        rf"  {_PATH}:{_LINE}:\d+: (?P<message>.+) \((?P<rule>[\w@/-]+)\)$",  # standard
-        rf"{_PATH}:{_LINE}:\d+ (?P<rule>[a-z]+/[\w/]+|parse) ",  # biome
-        rf"Diff in {_PATH}(?::| at line ){_LINE}:",
-    )
-]
+# Shapes that many tools share. They are tried after the tools' own.
+_COMMON_LINES = (
+    rf"{_PATH}:{_LINE}(?::\d+)?: (?P<severity>error|warning|note):(?: (?P<message>.*?))?(?:  \[(?P<rule>[\w-]+)\])?$",
+    rf"{_PATH}:{_LINE}:\d+: (?P<rule>[A-Z]+\d+):? (?:\[\*\] )?(?P<message>.*)",
+    rf"^(?:vet: )?{_PATH}:{_LINE}(?::\d+)?: (?!in \S+$)(?P<message>.+?)(?: \((?P<rule>[a-z0-9]+|[A-Z]+\d+)\))?$",
+    rf"  {_PATH}:{_LINE}:\d+: (?P<message>.+) \((?P<rule>[\w@/-]+)\)$",
+)
+_SEVERITIES = {"warning": "warning", "warn": "warning", "note": "note", "info": "note"}
+_DIGIT = re.compile(r"\d")
 _ROW = re.compile(r" +(?:([✖⚠]) +)?(\d{1,9}):\d+ +(?:(error|warning) +)?(.*)")
-_WHOLE_FILE = re.compile(r"(?:\[warn\]|[Ww]ould reformat:?) (\S.*)|(\S+) format ━")
 
 
 def read_findings(log: str, locate: Locate, readers: Sequence[Reader]) -> list[Finding]:
@@ -58,22 +51,29 @@ def finding(
 
 
 def _one_line(lines: Sequence[str]) -> Iterator[Finding]:
+    outputs = [tool.output for tool in all_tools()]
+    patterns = [
+        re.compile(each) for each in (*(each for output in outputs for each in output.findings), *_COMMON_LINES)
+    ]
+    whole_file = re.compile(union(output.unformatted for output in outputs))
     seen: set[str] = set()
     for index, line in enumerate(lines):
         if line in seen:
             continue
         seen.add(line)
-        if ":" in line and (match := next(filter(None, (pattern.match(line) for pattern in _ONE_LINE)), None)):
+        if _DIGIT.search(line) and (match := next(filter(None, (pattern.match(line) for pattern in patterns)), None)):
             parts = match.groupdict()
-            if parts.get("severity") == "note":
-                continue
-            number = int(parts["line"])
-            if line.startswith("Diff in "):  # rustfmt names the first line of context
-                number += next((n for n, each in enumerate(lines[index + 1 : index + 9]) if each[:1] in ("-", "+")), 0)
+            severity = _SEVERITIES.get((parts.get("severity") or "").lower(), "error")
             message = parts.get("message") or parts.get("rule") or "not formatted"
-            yield finding(parts["path"], number, message, index, parts.get("rule"), parts.get("severity") or "error")
-        elif match := _WHOLE_FILE.match(line):
-            yield finding(match[1] or match[2], None, "not formatted", index)
+            if severity != "note":
+                yield finding(parts["path"], (parts["line"] or "")[:9], message, index, parts.get("rule"), severity)
+        elif match := whole_file.match(line):
+            yield finding(match[match.lastindex or 0], None, "not formatted", index)
+
+
+def _by_tools(lines: Sequence[str]) -> Iterator[Finding]:
+    for read in dict.fromkeys(read for tool in all_tools() for read in tool.output.readers):
+        yield from read(lines)
 
 
 def _arrows(lines: Sequence[str]) -> Iterator[Finding]:
@@ -90,18 +90,8 @@ def _arrows(lines: Sequence[str]) -> Iterator[Finding]:
             yield finding(place[1], place[2], heading[4], index, rule, heading[1] or "error")
 
 
-def _boxes(lines: Sequence[str]) -> Iterator[Finding]:
-    """oxlint: a marked heading, and under it a frame whose top names the place."""
-    for index, line in enumerate(lines[1:]):
-        place = re.match(r" +(?:,-|╭─)\[(.+?):(\d{1,9}):\d+\]$", line)
-        if place and (heading := re.match(r" +([x\xd7!⚠]) (?:(\S+\)): )?(.*)", lines[index])):
-            yield finding(
-                place[1], place[2], heading[3], index, heading[2], "warning" if heading[1] in "!⚠" else "error"
-            )
-
-
 def _under_file_name(lines: Sequence[str]) -> Iterator[Finding]:
-    """eslint and xo: a path, and under it a row a problem."""
+    """eslint and xo: a path, and under it a row for each problem."""
     path = ""
     for index, line in enumerate(lines):
         if row := _ROW.match(line):
@@ -128,4 +118,4 @@ def _diffs(lines: Sequence[str]) -> Iterator[Finding]:
             number += 1
 
 
-DIAGNOSTICS: tuple[Reader, ...] = (_one_line, _arrows, _boxes, _under_file_name, _diffs)
+DIAGNOSTICS: tuple[Reader, ...] = (_one_line, _arrows, _by_tools, _under_file_name, _diffs)

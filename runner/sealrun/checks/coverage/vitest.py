@@ -4,11 +4,11 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sealrun.languages.node.package import package_at
 from sealrun.languages.topics.project import lines
 from sealrun.model.plan import HOME, REPO, Plan, Step
 from sealrun.source.tree import Tree
 from sealrun.tools.files import join
+from sealrun.tools.package_json import package_at
 
 # Outside the tree, so that the project's own checks do not see it. Without it only coverage is lost.
 _FETCH = (

@@ -5,11 +5,11 @@ import shlex
 from dataclasses import dataclass
 
 from sealrun.languages.node.install import find_manager
-from sealrun.languages.node.package import package_at
 from sealrun.languages.topics.project import ProjectContext, lines
 from sealrun.model import regex as re
 from sealrun.model.runtime import OUTPUT_FOLDER
 from sealrun.tools.files import matching, relative
+from sealrun.tools.package_json import package_at
 
 BROWSER = ("chromium", "chromium-driver", "fonts-liberation", "python3-selenium")
 _CYPRESS_NEEDS = ("libgtk-3-0t64", "libnotify4", "libxss1", "libxtst6", "xauth", "xvfb")

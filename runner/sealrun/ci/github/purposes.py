@@ -1,4 +1,4 @@
-"""What a job or step is for, judged from its text. Only a condition that sealrun cannot settle makes that matter."""
+"""What a job or step is for, as told from its text. Only a condition that sealrun cannot settle makes that matter."""
 
 from collections.abc import Mapping, Sequence
 from enum import Enum, auto
@@ -11,18 +11,13 @@ from sealrun.model.ci import Disposition
 from sealrun.model.plan import Kind
 from sealrun.source.tree import Tree
 from sealrun.tools.calls import UNKNOWN
+from sealrun.tools.catalog import all_tools, union
 
 _CHECKS = (Kind.TESTS, Kind.LINT, Kind.TYPES, Kind.FORMAT)
 _CHECK_WORDS = re.compile(r"(?<![a-z])(test|lint|check(?!out)|verif|validat|e2e|integration|dry.?run)", re.I)
 _DEPLOY_WORDS = re.compile(r"deploy|(?<!--)release|publish|gh-pages", re.I)
 _REPORT_WORDS = re.compile(r"upload|notif|coveralls|codecov|slack|discord|comment|badge|github-script", re.I)
 _CREDENTIALS = re.compile(r"\bsecrets[.\[]|\bgithub\.token", re.I)
-_PUBLISHES = re.compile(
-    r"\b(?:(?:npm|pnpm|yarn|bun|lerna|changeset|jsr|cargo|uv|poetry|pdm|hatch|flit|maturin|vsce) publish|twine upload"
-    r"|(?:git|docker|podman|gem|helm) push|gh release (?:create|upload|edit)|semantic-release|rake release|gh-deploy"
-    r"|kubectl (?:apply|rollout)|terraform apply|aws s3 (?:sync|cp)|(?:flyctl|wrangler|firebase|netlify|mike) deploy)"
-    r"\b(?![^\n]{0,200}--dry-run)"
-)
 _FAILS = re.compile(r"exit [1-9][0-9]{0,2}")
 
 
@@ -64,7 +59,8 @@ def publishes(step: Mapping[str, Any]) -> bool:
     """By a known command, or by an action's input `push`."""
     if step.get("uses"):
         return bool(re.search(r"'push': (?!False|'false')", str(step.get("with"))))
-    return bool(_PUBLISHES.search(to_text(step.get("run"))))
+    commands = union(tool.publishes for tool in all_tools())
+    return bool(re.search(rf"\b(?:{commands})\b(?![^\n]{{0,200}}--dry-run)", to_text(step.get("run"))))
 
 
 def names_credentials(step: Mapping[str, Any]) -> bool:

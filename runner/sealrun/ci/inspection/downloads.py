@@ -3,34 +3,26 @@
 import shlex
 from collections.abc import Mapping, Sequence
 
-from sealrun.ci.inspection.follow import Started, program_of
+from sealrun.ci.inspection.follow import Started
 from sealrun.ci.inspection.plumbing import is_inert
-from sealrun.ci.inspection.tools import subcommand
 from sealrun.model import regex as re
 from sealrun.source.tree import Tree
 from sealrun.tools.calls import UNKNOWN, Call
-from sealrun.tools.files import first, folder_of, join, relative, upwards
-from sealrun.tools.tasks import hooks, nox, tox
+from sealrun.tools.catalog import all_tools, tool_for, union
+from sealrun.tools.files import relative
+from sealrun.tools.kinds import starts_with
+from sealrun.tools.roles import Prefetch
 
-_CARGO_BUILDS = ("build", "check", "clippy", "test", "doc", "bench", "nextest", "b", "c", "t")
-_GO_BUILDS = ("build", "test", "vet")
-_GO_TOOLS = ("golangci-lint", "staticcheck", "errcheck", "gotestsum")
-# `go mod download` may add to go.mod and go.sum what the step would have failed for, so it is given copies.
-_GO_DOWNLOAD = (
-    'copy=$(mktemp -d) && cp go.mod $(ls go.sum 2>/dev/null) "$copy" && go mod download -modfile="$copy/go.mod"'
-)
-_SETTINGS = re.compile(
-    r"PATH$|SKIP$|CARGO_(?!TERM|TARGET)|RUSTUP|GO(FLAGS|WORK|TOOLCHAIN|PROXY|MODCACHE)|TOX|NOX|UV_|PIP_"
-)
-_NOX_REUSES = re.compile(r"(?<!\S)(-r|-R|--reuse-existing-virtualenvs|--reuse-venv[ =](yes|always))(?!\S)")
-_NOXFILE_REUSES = re.compile(r"""options\.reuse_(existing_virtualenvs *= *True|venv *= *['"](yes|always))""")
+
+def _prefetch(call: Call) -> Prefetch | None:
+    tool = tool_for(call)
+    return tool.prefetch if tool else None
 
 
 def needs_download(call: Call) -> bool:
     """Whether it compiles, and so downloads the dependencies that are missing."""
-    if call.program == "cargo":
-        return subcommand(call) in _CARGO_BUILDS and {"--offline", "--frozen"}.isdisjoint(call.arguments)
-    return call.program in _GO_TOOLS or (call.program == "go" and subcommand(call) in _GO_BUILDS)
+    prefetch = _prefetch(call)
+    return bool(prefetch and prefetch.is_needed(call))
 
 
 def prepare(tree: Tree, calls: Sequence[Started], directory: str, env: Mapping[str, str]) -> tuple[str, list[Started]]:
@@ -38,18 +30,18 @@ def prepare(tree: Tree, calls: Sequence[Started], directory: str, env: Mapping[s
     commands: dict[object, str] = {}
     served: list[Started] = []
     for each in calls:
-        call = each.call
+        call, prefetch = each.call, _prefetch(each.call)
         if call.writes and not needs_download(call):
             break
-        if is_inert(call) or call.starts("cargo", "fmt") or call.program in ("gofmt", "tee"):
+        if is_inert(call) or call.program == "tee" or (prefetch and starts_with(prefetch.unrelated, call.arguments)):
             continue
         if call.conditional or call.opaque or _has_unknown_settings(call):
             break
-        if not needs_download(call):
-            if not commands and (command := _environments(tree, each)):
+        if not (prefetch and prefetch.is_needed(call)):
+            if not commands and (command := _make_environments(tree, each)):
                 commands[call.program] = _placed(command, each.written, each.written.directory, directory, env)
             break
-        if call.launcher or not (found := _cargo(tree, call) if call.program == "cargo" else _go(tree, call)):
+        if call.launcher or not (found := prefetch.command(tree, call)):
             break
         # The first call on a manifest decides what becomes of its lock file.
         commands.setdefault(found[0], _placed(found[1], call, found[2], directory, env))
@@ -58,7 +50,9 @@ def prepare(tree: Tree, calls: Sequence[Started], directory: str, env: Mapping[s
 
 
 def _has_unknown_settings(call: Call) -> bool:
-    return any(UNKNOWN in value and _SETTINGS.match(name) for name, value in call.env.items())
+    unknown = [name for name, value in call.env.items() if UNKNOWN in value]
+    settings = union(["PATH$", *(tool.download_variables for tool in all_tools())]) if unknown else ""
+    return any(re.match(settings, name) for name in unknown)
 
 
 def _placed(command: str, call: Call, folder: str, directory: str, env: Mapping[str, str]) -> str:
@@ -73,50 +67,8 @@ def _placed(command: str, call: Call, folder: str, directory: str, env: Mapping[
     return f"({' && '.join([*before, command])})" if before else command
 
 
-def _cargo(tree: Tree, call: Call) -> tuple[object, str, str] | None:
-    call = tox.options_of(call)
-    manifests = call.values("--manifest-path")[:1]
-    above = (first(tree, folder, "Cargo.toml") for folder in upwards(call.directory))
-    manifest = join(call.directory, manifests[0]) if manifests else next(filter(None, above), "")
-    if manifest not in tree or call.values("-Z", "--config"):
-        return None
-    toolchain = [word for word in call.arguments[:1] if word.startswith("+")]
-    flags = [word for each in manifests for word in ("--manifest-path", each)]
-    flags += ["--locked"] if "--locked" in call.arguments else []
-    return (manifest, *toolchain), shlex.join(["cargo", *toolchain, "fetch", *flags]), call.directory
-
-
-def _go(tree: Tree, call: Call) -> tuple[object, str, str] | None:
-    """A workspace is left to the step, since its go.work.sum cannot be set aside."""
-    folders = upwards(call.directory)
-    module = next(filter(None, (first(tree, folder, "go.mod") for folder in folders)), None)
-    in_workspace = call.env.get("GOWORK") != "off" and any(first(tree, folder, "go.work") for folder in folders)
-    reaches_further = re.search(
-        r"-mod[= ]mod|-modfile|@|(?<!\S)all(?!\S)", f"{call.text} {call.env.get('GOFLAGS', '')}"
-    )
-    if not module or in_workspace or reaches_further:
-        return None
-    # With its dependencies in the tree, it can lack only the toolchain that go.mod names.
-    vendored = join(folder_of(module), "vendor/modules.txt") in tree
-    return module, "go version" if vendored else _GO_DOWNLOAD, folder_of(module)
-
-
-def _environments(tree: Tree, started: Started) -> str:
+def _make_environments(tree: Tree, started: Started) -> str:
     """Only where the step will use the environments that this makes, and not make them again."""
-    call, program = started.call, program_of(started.call)
-    options = tox.options_of(call)
-    if program == "tox" and tox.runs_commands(call) and (settings := tox.read_tox(tree, call.directory)):
-        again = {"-r", "--recreate", "--skip-pkg-install"}.intersection(options.arguments)
-        again = again or set(re.findall(r"(?im)^recreate *= *true", tree.text(settings.path)))
-        return "" if again else " ".join([*started.start, *options.words[1:], "--notest"])
-    if program == "nox" and nox.runs_commands(call):
-        reuses = _NOX_REUSES.search(options.text) or _NOXFILE_REUSES.search(
-            tree.text(join(call.directory, "noxfile.py"))
-        )
-        # With these, the step would not install into an environment that it finds.
-        skips = {"-R", "--no-install"}.intersection(options.arguments)
-        return " ".join([*started.start, *options.words[1:], "--install-only"]) if reuses and not skips else ""
-    if hooks.runs_every_hook(call) and not call.env.get("SKIP"):
-        config = [word for path in call.values("-c", "--config") for word in ("--config", shlex.quote(path))]
-        return " ".join([*started.start, "install-hooks", *config])
-    return ""
+    tool = tool_for(started.call)
+    arguments = tool.tasks.prepare(tree, started.call) if tool and tool.tasks and tool.tasks.prepare else None
+    return " ".join([*started.start, *arguments]) if arguments else ""

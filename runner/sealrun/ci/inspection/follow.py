@@ -1,18 +1,17 @@
 """Follows a script into the tasks and scripts that it starts, down to programs. It reads; it never runs anything."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from sealrun.languages.node import running
 from sealrun.model import regex as re
 from sealrun.model.text import one_line
 from sealrun.source.tree import Tree
 from sealrun.tools.calls import Call
+from sealrun.tools.catalog import tool_for, tool_named
 from sealrun.tools.files import join
 from sealrun.tools.launchers import strip_launchers
 from sealrun.tools.shell.commands import split
 from sealrun.tools.shell.variables import with_arguments
-from sealrun.tools.tasks import hatch, hooks, make, named_tasks, nox, tox
 from sealrun.tools.tasks.shared_budget import budget_for, note_overrun
 from sealrun.tools.tasks.task import Budget, Line, Part, Task
 
@@ -21,17 +20,6 @@ _DEEPEST = 16
 _DEEPEST_PATH = 100
 # What a call or a task costs of the budget, beside its text.
 _COST = 300
-
-Reader = Callable[[Tree, Call, Budget], Iterable[Task]]
-_READERS: dict[str, Reader] = {
-    **dict.fromkeys(("make", "just"), make.target_tasks),
-    **dict.fromkeys((*running.MANAGERS, *running.CHAINERS, *running.MONOREPO_TOOLS, "node"), running.script_tasks),
-    "tox": tox.tox_tasks,
-    "nox": nox.nox_tasks,
-    "hatch": hatch.hatch_tasks,
-    "task": named_tasks.taskfile_tasks,
-    "rake": named_tasks.rake_tasks,
-}
 
 
 @dataclass
@@ -131,20 +119,15 @@ def _folders(call: Call) -> list[str]:
     return call.values("-C", "--directory", "--prefix", "--cwd", "--dir")
 
 
-def program_of(call: Call) -> str:
-    """Without the version in `tox@4` or `tox==4`."""
-    return re.split(r"(?<=\w)[@=]", call.program)[0]
-
-
 def _tasks(tree: Tree, call: Call, budget: Budget) -> Iterable[Task]:
-    if named := list(named_tasks.python_tasks(tree, call, budget)):
-        return named
-    if hooks.is_hook_runner(call):
-        return hooks.hook_tasks(tree, call, budget)
-    if {"--version", "--help"}.intersection(call.arguments[:1]):
+    tool = tool_for(call)
+    for each in (tool, tool_named(call.launcher[0]) if call.launcher else None):
+        if each and each.tasks and each.tasks.read_named and (named := list(each.tasks.read_named(tree, call, budget))):
+            return named
+    if {"--version", "--help"}.intersection(call.arguments[:1]) or (tool and tool.wrapper == call.program):
         return []
-    if reader := _READERS.get(program_of(call)):
-        return reader(tree, call, budget)
+    if tool and tool.tasks and tool.tasks.read:
+        return tool.tasks.read(tree, call, budget)
     if (inline := inline_script(call)) is not None:
         return [Task("", [Line(inline, replace(call.inside(call.origin), opaque=call.opaque))])]
     if script := shell_script(tree, call):

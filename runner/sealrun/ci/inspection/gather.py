@@ -5,6 +5,7 @@ from dataclasses import replace
 from sealrun.ci.inspection.follow import Followed, follow, shell_script
 from sealrun.source.tree import Tree
 from sealrun.tools.calls import Call, Job
+from sealrun.tools.catalog import tool_for
 
 
 def script_calls(tree: Tree, script: str, directory: str) -> list[Call]:
@@ -13,9 +14,10 @@ def script_calls(tree: Tree, script: str, directory: str) -> list[Call]:
 
 def calls_in(tree: Tree, followed: Followed) -> list[Call]:
     """Each call comes before those that it starts."""
-    return [
-        replace(each.call, is_target=True)
-        if each.call.program in ("make", "just") or shell_script(tree, each.call)
-        else each.call
-        for each in followed.walk()
-    ]
+    calls = (each.call for each in followed.walk())
+    return [replace(call, is_target=True) if _is_target(tree, call) else call for call in calls]
+
+
+def _is_target(tree: Tree, call: Call) -> bool:
+    tool = tool_for(call)
+    return bool((tool and tool.tasks and tool.tasks.has_targets) or shell_script(tree, call))

@@ -5,20 +5,22 @@ from dataclasses import replace
 from functools import lru_cache
 
 from sealrun.ci.inspection.downloads import prepare
-from sealrun.ci.inspection.follow import Started, follow, program_of
+from sealrun.ci.inspection.follow import Started, follow
 from sealrun.ci.inspection.found import Inspection, Label
 from sealrun.ci.inspection.gather import calls_in
-from sealrun.ci.inspection.installs import apt_packages, asked_versions, downloads_installer, installer
+from sealrun.ci.inspection.installs import apt_packages, asked_versions, downloads_installer
 from sealrun.ci.inspection.labels import labels_of
 from sealrun.ci.inspection.names import step_kind
 from sealrun.ci.inspection.network import is_offline
-from sealrun.ci.inspection.plumbing import describes, is_inert, is_plumbing
+from sealrun.ci.inspection.plumbing import is_inert, is_plumbing
 from sealrun.model import regex as re
 from sealrun.model.ci import Reach
 from sealrun.model.plan import Kind
 from sealrun.source.tree import Tree
 from sealrun.tools.calls import UNKNOWN, Call, Job
+from sealrun.tools.catalog import tool_for
 from sealrun.tools.files import join
+from sealrun.tools.kinds import describes, installer
 from sealrun.tools.tasks import hooks
 
 _PROGRAM_NAME = re.compile(r"\w[\w.+-]*")
@@ -76,7 +78,7 @@ def _inspect(tree: Tree, script: str, directory: str, variables: _Pairs, name: s
         facts,
         reach=Reach.NOTHING if offline else Reach.REGISTRIES,
         prepare=script,
-        env=_readable_counts(own, env.get("GOFLAGS", "")),
+        env=_verbose_env(own, env),
     )
 
 
@@ -87,18 +89,13 @@ def _installs(call: Call) -> bool:
 def _programs(tree: Tree, call: Call) -> Iterator[str]:
     if hooks.is_hook_runner(call):
         yield from hooks.needed_programs(tree, call)
-    names = [program_of(call), *(word.rpartition("/")[2] for word in call.launcher[:1])]
+    names = [call.name, *(word.rpartition("/")[2] for word in call.launcher[:1])]
     yield from filter(_PROGRAM_NAME.fullmatch, names)
 
 
-def _readable_counts(own: Sequence[Started], flags: str) -> dict[str, str]:
-    """`go test` names its tests only with -v. Whatever reads its output might not expect that."""
+def _verbose_env(own: Sequence[Started], env: Mapping[str, str]) -> Mapping[str, str]:
+    """Only for a step that calls one tool and nothing else, since any other program might mind the variables."""
     calls = [each.call for each in own if not is_inert(each.call)]
-    plain = all(
-        call.starts("go", "test")
-        and not (call.captured or call.opaque or call.launcher)
-        and call.env.get("GOFLAGS", "") == flags
-        and not re.search(r"(?<!\S)--?(json|v|c)\b", f"{call.text} {flags}")
-        for call in calls
-    )
-    return {"GOFLAGS": f"{flags} -v".strip()} if calls and plain and UNKNOWN not in flags else {}
+    tools = set(map(tool_for, calls))
+    tool = tools.pop() if len(tools) == 1 else None
+    return tool.verbose_env(calls, env) if tool and tool.verbose_env else {}

@@ -3,35 +3,27 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from itertools import product
 
-from sealrun.ci.inspection.follow import Followed, Started, program_of
+from sealrun.ci.inspection.folders import folders_about
+from sealrun.ci.inspection.follow import Followed, Started
 from sealrun.ci.inspection.found import Label
-from sealrun.ci.inspection.installs import downloads_installer, installer
+from sealrun.ci.inspection.installs import downloads_installer
 from sealrun.ci.inspection.names import step_kind, task_kind
-from sealrun.ci.inspection.plumbing import describes, is_guard, is_plumbing
-from sealrun.ci.inspection.tools import check_of, folders_about, tool_of
-from sealrun.languages.node.running import CHAINERS, MANAGERS, MONOREPO_TOOLS
+from sealrun.ci.inspection.plumbing import is_guard, is_plumbing
 from sealrun.model import regex as re
 from sealrun.model.plan import Kind
 from sealrun.source.tree import Tree
 from sealrun.tools.calls import Call
+from sealrun.tools.catalog import tool_for, tool_named
 from sealrun.tools.files import join
-from sealrun.tools.tasks import hooks, nox, tox
-
-_STACKS = {
-    **dict.fromkeys(("tox", "nox", "hatch", "poe", "pdm", "python", "python3", "coverage"), "python"),
-    **dict.fromkeys((*MANAGERS, *CHAINERS, *MONOREPO_TOOLS, "node"), "node"),
-    **dict.fromkeys(("rake", "ruby"), "ruby"),
-    "cargo": "rust",
-    "go": "go",
-}
-_INTERPRETERS = ("python", "python3", "node", "tsx", "ruby", "bash", "sh")
-# Programs whose first operand says what they do, as in `mvn test`.
-_BUILD_TOOLS = ("mvn", "mvnw", "gradle", "gradlew", "dotnet", "mix", "deno", "swift", "meson", "bazel", "zig", "invoke")
+from sealrun.tools.kinds import checked_kinds, describes, identify, installer, label_of
+from sealrun.tools.tasks import hooks
 
 
 class _Basis(Enum):
     KNOWN = auto()
+    # Shell plumbing that is there to fail the step, such as `git diff --exit-code`.
     GUARD = auto()
     # A program that is not known. The name of a task around it may tell what it is.
     UNKNOWN = auto()
@@ -49,11 +41,16 @@ def labels_of(tree: Tree, followed: Followed, directory: str, name: str) -> tupl
     return tuple(dict.fromkeys(each.label for each in found))
 
 
+def _compiles(label: Label) -> bool:
+    tool = tool_named(label.tool)
+    return bool(tool and tool.compiles)
+
+
 def _named(found: list[_Finding], kind: Kind | None, runner: Label | None) -> list[_Finding]:
     """What is unknown in a task takes the kind that its name gives, unless a known tool has that kind."""
     if kind is Kind.BUILD:
         # A compiler that a build runs is no type check.
-        found = [replace(each, basis=_Basis.UNKNOWN) if each.label.tool == "tsc" else each for each in found]
+        found = [replace(each, basis=_Basis.UNKNOWN) if _compiles(each.label) else each for each in found]
     checks = [each.label.kind for each in found if each.basis is _Basis.KNOWN and each.label.kind is not Kind.DEPS]
     if kind is None or kind in checks:
         return found
@@ -81,7 +78,7 @@ class _Labeller:
             lint = _Finding(Label(Kind.LINT, "pre-commit", "."))
             checks = [each for each in found if each.label.kind not in (Kind.CUSTOM, Kind.DEPS)]
             return [] if runner.tolerated else checks or [lint]
-        if label.stack == "node":
+        if (tool := tool_for(runner)) and tool.tasks and tool.tasks.labels_by_task:
             folders = (each.call.directory for each in task.walk())
             label = replace(label, tool=task.name.replace(":", "-"), directory=next(folders, label.directory))
         return _named(found, task_kind(task.name), label)
@@ -95,37 +92,41 @@ class _Labeller:
             return
         elif is_plumbing(call):
             yield from [_Finding(self._label(Kind.CUSTOM, call), _Basis.GUARD)] if is_guard(call) else []
-        elif installs := installer(call) or (downloads_installer(call) and (call.program, "")):
-            yield _Finding(Label(Kind.DEPS, installs[0], self._folders(call, installs[1])[0], installs[1]))
-        elif check := check_of(self.tree, call):
-            for folder in self._folders(call, check[1]):
-                yield _Finding(Label(check[0], tool_of(call), folder, check[1]))
+        elif (tool := installer(call)) or downloads_installer(call):
+            language = tool.language if tool else ""
+            yield _Finding(Label(Kind.DEPS, label_of(call), self._folders(call, language)[0], language))
+        elif (kinds := checked_kinds(call)) and (tool := identify(call)[0]):
+            for kind, folder in product(kinds, self._folders(call, tool.language)):
+                yield _Finding(Label(kind, label_of(call), folder, tool.language))
         elif hooks.runs_hooks(call):
             yield _Finding(Label(Kind.LINT, "pre-commit", "."))
         elif not call.tolerated:
             yield self._unknown(call)
 
     def _unknown(self, call: Call) -> _Finding:
-        program, operand = program_of(call), next((word for word in call.arguments if word[:1] != "-"), "")
-        if program in ("tox", "nox"):
-            runs = (tox if program == "tox" else nox).runs_commands(call)
-            return _Finding(self._label(Kind.CUSTOM, call), _Basis.UNKNOWN if runs else _Basis.KNOWN)
-        names = [program] if "/" in call.argv[0] else []
-        if program in _BUILD_TOOLS:
-            names = [] if "-DskipTests" in call.text else [word for word in call.arguments if word[:1] != "-"]
-        elif program in _INTERPRETERS and " " not in operand:
+        """A call that is no known check. The name of its script or its goals may still tell its kind."""
+        tool, operand = tool_for(call), next((word for word in call.arguments if word[:1] != "-"), "")
+        if tool and tool.tasks and tool.tasks.runs_commands:
+            basis = _Basis.UNKNOWN if tool.tasks.runs_commands(call) else _Basis.KNOWN
+            return _Finding(self._label(Kind.CUSTOM, call), basis)
+        names = [call.name] if "/" in call.argv[0] else []
+        if tool and tool.guesses_goals:
+            names = call.operands(tool.valued)
+        elif (call.name in ("bash", "sh") or (tool and tool.interpreter)) and " " not in operand:
             names = [operand.rpartition("/")[2]]
-        kinds = [kind for name in names if (kind := task_kind(name))]
+        kinds = tuple(filter(None, map(task_kind, names)))
+        if tool and tool.guesses_goals and tool.refine:
+            kinds = tool.refine(call, kinds)
         if kinds:
             return _Finding(self._label(Kind.TESTS if Kind.TESTS in kinds else kinds[0], call))
         return _Finding(self._label(Kind.CUSTOM, call), _Basis.UNKNOWN)
 
     def _label(self, kind: Kind, call: Call) -> Label:
-        program = program_of(call)
-        stack = _STACKS.get(program, "")
-        folder = join(call.directory, *call.values("-C", "--directory")) if program == "make" else call.directory
-        tool = program if re.fullmatch(r"\w[\w.+-]{0,60}", program) else "sh"
-        return Label(kind, tool, self._folders(replace(call, directory=folder), stack)[0], stack)
+        tool = tool_for(call)
+        language = tool.language if tool and tool.runs_code else ""
+        folder = join(call.directory, *call.values(*tool.tasks.folder_flags)) if tool and tool.tasks else call.directory
+        name = call.name if re.fullmatch(r"\w[\w.+-]{0,60}", call.name) else "sh"
+        return Label(kind, name, self._folders(replace(call, directory=folder), language)[0], language)
 
-    def _folders(self, call: Call, stack: str) -> list[str]:
-        return folders_about(self.tree, call, stack, self.directory)
+    def _folders(self, call: Call, language: str) -> list[str]:
+        return folders_about(self.tree, call, language, self.directory)

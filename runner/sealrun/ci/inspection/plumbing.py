@@ -2,6 +2,8 @@
 
 from sealrun.model import regex as re
 from sealrun.tools.calls import Call, Job
+from sealrun.tools.catalog import all_tools
+from sealrun.tools.kinds import describes
 from sealrun.tools.shell.commands import split
 
 # These change no file that a package manager reads.
@@ -20,27 +22,6 @@ _FILE_TOOLS = {
 _GUARDS = ("test", "[", "[[", "((", "false", "diff", "cmp")
 _GIT_ONLINE = ("clone", "fetch", "pull", "push", "submodule", "lfs", "ls-remote")
 _GIT_GUARDS = ("--exit-code", "--quiet", "--check", "--is-ancestor", "--error-unmatch")
-# These only print or store a tool's settings.
-_ASKS = re.compile(
-    r"go (env|version)|cargo (version|clean)|rustup (show|which)|(pip[\d.]*|uv pip) (list|freeze|show|config|cache)"
-    r"|(npm|pnpm|yarn|poetry|pdm|bundle) (config|env info)|pnpm store|(uv|yarn) cache|gem env|golangci-lint version"
-    r"|coverage (erase|debug)"
-)
-_VERSION_FLAGS = ("--version", "--help", "-V", "-VV", "-vV", "-Vv")
-_V_IS_VERSION = ("node", "npm", "pnpm", "yarn", "bun", "ruby", "gem", "bundle", "tsc")
-
-
-def describes(call: Call) -> bool:
-    """Whether it only prints a version, a help text or settings."""
-    own = [word for word in call.arguments if not word.startswith("+")]
-    if call.starts("command", "-v"):
-        return True
-    if own == ["-v"]:
-        return call.program in _V_IS_VERSION
-    asks = any(word in _VERSION_FLAGS for word in own) and all(word.startswith("-") for word in own[1:])
-    # `node cli.js --version` runs the project's own code.
-    asks = asks and not re.search(r"[./]", own[0])
-    return asks or bool(_ASKS.match(" ".join([call.program, *own[:2]])))
 
 
 def is_inert(call: Call) -> bool:
@@ -53,7 +34,7 @@ def is_plumbing(call: Call) -> bool:
     if call.program == "git":
         return set(call.arguments).isdisjoint(_GIT_ONLINE)
     if call.program in (".", "source"):
-        return call.argv[-1].endswith(("/activate", "/.cargo/env", "/nvm.sh"))
+        return call.argv[-1].endswith(tuple(path for tool in all_tools() for path in tool.activation))
     if call.program in _FILE_TOOLS:
         return not re.search(r" -(exec|ok)|system\(", call.text)
     return call.program in (*_GUARDS, "exit", "return") or call.program in _INERT

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from sealrun.model import regex as re
 from sealrun.tools.calls import UNKNOWN
-from sealrun.tools.files import relative, upwards
 from sealrun.tools.shell.syntax import Node, parse
 
 
@@ -40,9 +39,3 @@ def statements(script: str) -> Iterator[Statement]:
             yield from (Statement(script[each.start : each.end], each) for each in node.children)
         else:
             yield Statement(text + " &" * node.background, node)
-
-
-def package_path(directory: str) -> str:
-    """Gives a command the programs that a package's script finds, from the package's folder."""
-    folders = [f"$PWD/{relative(each, directory)}".removesuffix("/.") for each in upwards(directory)]
-    return f'export PATH="{"".join(f"{each}/node_modules/.bin:" for each in folders)}$PATH"'

@@ -9,8 +9,6 @@ from sealrun.config.runtime import Runtime
 from sealrun.config.schema import Check, Config
 from sealrun.features.shared.narrowing import Pick, is_declared, narrow, pick_named
 from sealrun.features.shared.narrowing.picks import located
-from sealrun.languages.node.package import package_at
-from sealrun.model import regex as re
 from sealrun.model.acceptance import Criterion, HttpProbe, Proof, ProofKind
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind, Plan, Project, Step
@@ -20,6 +18,7 @@ from sealrun.planning.context import PlanContext, PlanOptions
 from sealrun.source.repository import Repository
 from sealrun.source.tree import Tree
 from sealrun.tools.files import within
+from sealrun.tools.selectors.base import suite_files_for
 from sealrun.verify.planning import plan_in
 from sealrun.verify.request import Planned, Request
 
@@ -148,16 +147,8 @@ def _tests_steps(name: str, directory: str, planned: Planned) -> list[Step]:
 
 
 def _usual_runner(file: str, tree: Tree) -> str:
-    if file.endswith(".py"):
-        has_pytest = any("pytest" in tree.text(path) for path in tree.named("pyproject.toml", "requirements.txt"))
-        return "python3 -m unittest" if "TestCase" in tree.text(file) and not has_pytest else "python3 -m pytest"
-    if file.endswith(".rb"):
-        return "rspec" if file.endswith("_spec.rb") else "ruby -Ilib -Itest"
-    if re.search(r"\.[cm]?[jt]sx?$", file):
-        tools = package_at(tree, file.rpartition("/")[0] or ".").dependencies
-        runners = (each for each in ("vitest run", "jest", "mocha", "ava") if each.split()[0] in tools)
-        return next(runners, "node --test")
-    return "go test -v -count=1" if file.endswith(".go") else "cargo test"
+    files = suite_files_for(file)
+    return files.usual_command(tree, file) if files else ""
 
 
 def _server_step(probe: HttpProbe, directory: str, planned: Planned) -> Step:

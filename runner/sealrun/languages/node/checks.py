@@ -6,7 +6,6 @@ from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 from sealrun.languages.node.install import Manager
-from sealrun.languages.node.package import Package, package_at
 from sealrun.languages.node.scripts import Script, kind_by_name, read_script, tool_kind
 from sealrun.languages.node.sources import SOURCES
 from sealrun.languages.topics.project import Build, CheckSpec, ProjectContext
@@ -14,6 +13,7 @@ from sealrun.model import regex as re
 from sealrun.model.plan import Kind
 from sealrun.tools.calls import Call
 from sealrun.tools.files import first, join, matching, read_json, relative, string, table
+from sealrun.tools.package_json import Package, package_at
 
 _STATIC = (Kind.TYPES, Kind.LINT, Kind.FORMAT)
 _NOT_A_CHECK = re.compile(

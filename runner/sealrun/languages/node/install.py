@@ -4,11 +4,11 @@ import shlex
 from dataclasses import dataclass
 
 from sealrun.languages.node.manifests import LOCK_FILES
-from sealrun.languages.node.package import Package, package_at
 from sealrun.languages.topics.project import ProjectContext, lines
 from sealrun.model import regex as re
 from sealrun.model.plan import DOWNLOADS, HOME, Install
 from sealrun.tools.files import matching, string
+from sealrun.tools.package_json import Package, package_at
 
 TOOLS = f"{HOME}/node-tools"
 _LOCKS = {manager: tuple(each.name for each in files) for manager, files in LOCK_FILES.items()}

@@ -5,7 +5,6 @@ from dataclasses import replace
 from sealrun.languages.node.checks import Checks
 from sealrun.languages.node.install import TOOLS, find_manager, install, prepare
 from sealrun.languages.node.manifests import MANIFESTS
-from sealrun.languages.node.package import Package, members, package_at
 from sealrun.languages.node.scripts import has_tests, kind_of
 from sealrun.languages.node.versions import VERSIONS
 from sealrun.languages.topics.project import Build, CheckSpec, Language, ProjectContext, ProjectSpec, lock_files
@@ -13,6 +12,7 @@ from sealrun.languages.versions import Range
 from sealrun.model import regex as re
 from sealrun.model.plan import REPO, Environment, ImageSpec, Kind
 from sealrun.tools.files import join, string
+from sealrun.tools.package_json import Package, members, package_at
 from sealrun.tools.system_packages import packages_needed
 
 _OTHERS = (Kind.BUILD, Kind.TYPES, Kind.LINT, Kind.FORMAT)

@@ -4,13 +4,13 @@ import shlex
 from collections.abc import Iterator
 
 from sealrun.languages.node.install import Manager, find_manager
-from sealrun.languages.node.package import Package as Manifest
-from sealrun.languages.node.package import package_at
 from sealrun.languages.node.scripts import read_script
 from sealrun.languages.programs import FRESH, Package, Program, Server, Site, sources
 from sealrun.languages.topics.project import ProjectContext, lines
 from sealrun.model import regex as re
 from sealrun.tools.files import first, join, matching, relative, string, table
+from sealrun.tools.package_json import Package as Manifest
+from sealrun.tools.package_json import package_at
 
 _SCRIPTS = ("start", "serve", "dev")
 _SERVES = re.compile(

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
-from sealrun.languages.node.package import Package, package_at
-from sealrun.languages.node.running import MANAGERS as MANAGERS
-from sealrun.languages.node.running import asked_names, asked_scripts, own_package, reaches_members
 from sealrun.model import regex as re
 from sealrun.model.plan import Kind
 from sealrun.source.tree import Tree
 from sealrun.tools.calls import UNKNOWN, Call, Job
 from sealrun.tools.launchers import strip_launchers
+from sealrun.tools.package_json import Package, package_at
 from sealrun.tools.shell.commands import split
+from sealrun.tools.tasks.package_scripts import MANAGERS as MANAGERS
+from sealrun.tools.tasks.package_scripts import asked_names, asked_scripts, own_package, reaches_members
 from sealrun.tools.tasks.shared_budget import budget_for, note_overrun
 from sealrun.tools.tasks.task import Budget
 

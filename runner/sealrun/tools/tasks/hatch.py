@@ -1,13 +1,14 @@
 """What Hatch's scripts and built-in commands run."""
 
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sealrun.model import regex as re
 from sealrun.source.tree import Tree
 from sealrun.tools.calls import UNKNOWN, Call
 from sealrun.tools.files import Table, first, join, read_toml, string, strings, table
-from sealrun.tools.tasks.task import Budget, Line, Part, Task, line_of
+from sealrun.tools.tasks.task import Budget, Launch, Line, Part, Task, line_of
 
 TEST = "hatch-test"
 _VALUED = ("-e", "--env", "-py", "--python", "-i", "--include", "-x", "--exclude")
@@ -58,3 +59,16 @@ def _parts(scripts: Table, line: str, inside: Call, within: str = "") -> Iterato
         return re.sub(r"\{[a-z]++(:[^{}]*+)?\}", UNKNOWN, text.replace("{root}", "."))[:5000]
 
     yield Task(name, (part for each in strings(scripts, name) for part in _parts(scripts, filled(each), inside, name)))
+
+
+def enter(launch: Launch, _call: Call, start: Sequence[str], task: str) -> None:
+    launch.words += [*start, "-e", shlex.quote(task), "run"]
+
+
+def split_arguments(call: Call) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    if "run" not in call.words:
+        # `hatch test` takes the runner's arguments among its own.
+        return call.words, ()
+    after = range(call.words.index("run") + 1, len(call.words))
+    end = next((at + 1 for at in after if not call.words[at].startswith(("+", "-"))), len(call.words))
+    return call.words[:end], call.words[end:]

@@ -1,49 +1,39 @@
 """Which of pre-commit's hooks a call runs, and which tool each of them is."""
 
+import shlex
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from sealrun.model import regex as re
 from sealrun.source.tree import Tree
 from sealrun.tools.calls import Call, quoted
+from sealrun.tools.catalog import all_tools, tool_for
 from sealrun.tools.files import Table, first, join, read_yaml, string, strings, tables
+from sealrun.tools.record import Tool
 from sealrun.tools.tasks.task import Budget, Line, Task
 
-_PROGRAM = re.compile(r"(pre[-_]commit(-uv)?|prek)([@=].*)?")
 _VALUED = ("--hook-stage", "--stage", "--color", "-c", "--config", "--from-ref", "--to-ref", "-s", "-o", "--skip")
 _COMMIT_STAGE = {"commit", "pre-commit"}
-# The hooks of other repositories that are known tools.
-_COMMANDS = {
-    **{name: name for name in ("black", "isort", "flake8", "pylint", "mypy", "pyright", "codespell", "bandit")},
-    **{name: name for name in ("prettier", "eslint", "stylelint", "rubocop", "pydocstyle", "pycodestyle")},
-    "ruff": "ruff check",
-    "ruff-check": "ruff check",
-    "ruff-format": "ruff format",
-    "black-jupyter": "black",
-    "biome-check": "biome check",
-    "biome-format": "biome format",
-    "golangci-lint": "golangci-lint run",
-    "golangci-lint-full": "golangci-lint run",
-    "go-fmt": "gofmt",
-    "go-imports": "goimports",
-    "go-vet": "go vet",
-    "fmt": "cargo fmt",
-    "clippy": "cargo clippy",
-    "cargo-check": "cargo check",
-}
-_BY_LANGUAGE = {"node": "node", "golang": "go", "rust": "cargo", "ruby": "ruby", "python": "python"}
-# Only its own repository says what language a hook is in. These are the well-known ones that are not Python.
-_BY_ID = {
-    "node": r"prettier|eslint|stylelint|biome-.*|markdownlint(-cli2)?(-fix)?|cspell|doctoc|commitlint|oxlint|pyright",
-    "go": r"go-.*|golangci-lint.*|gitleaks|actionlint|yamlfmt|shfmt-src|checkmake|addlicense|buf-.*|keep-sorted",
-    "cargo": r"fmt|clippy|cargo-.*|typos-src|stylua",
-    "ruby": r"rubocop|standard|mdl",
-}
+# For a job of sealrun's own that runs the hooks.
+INSTALL = """command -v pre-commit || uv tool install --quiet pre-commit
+# A hook that cannot be installed says so when it runs.
+pre-commit install-hooks{config} || true"""
+
+
+@cache
+def _published_hooks() -> dict[str, tuple[Tool, str]]:
+    """By id, the hooks of other repositories that are known tools, each with its command."""
+    return {name: (tool, command) for tool in all_tools() for name, command in tool.hooks.items()}
+
+
+def runner_programs() -> set[str]:
+    return {program for tool in all_tools() if tool.tasks and tool.tasks.runs_hooks for program in tool.programs}
 
 
 def is_hook_runner(call: Call) -> bool:
-    return bool(_PROGRAM.fullmatch(call.program))
+    tool = tool_for(call)
+    return bool(tool and tool.tasks and tool.tasks.runs_hooks)
 
 
 def runs_hooks(call: Call) -> bool:
@@ -91,12 +81,18 @@ def needed_programs(tree: Tree, call: Call) -> set[str]:
 
 @lru_cache(maxsize=16)
 def _programs(tree: Tree, path: str | None) -> frozenset[str]:
+    # pre-commit itself is written in Python.
     found = {"python"}
+    installers = [(tool, tool.hook_language) for tool in all_tools() if tool.hook_language]
     for hook, local in _hooks(tree, path)[None]:
-        if language := string(hook, "language"):
-            found.add(_BY_LANGUAGE.get(language, "python"))
-        if not local:
-            found.update(name for name, ids in _BY_ID.items() if re.fullmatch(ids, string(hook, "id")))
+        name = "" if local else string(hook, "id")
+        known = _published_hooks().get(name)
+        for tool, language in installers:
+            is_well_known = (known and known[0].language == tool.language) or (
+                name and re.fullmatch(language.ids, name)
+            )
+            if is_well_known or string(hook, "language") == language.name:
+                found.add(tool.name)
     return frozenset(found)
 
 
@@ -113,6 +109,13 @@ def hook_tasks(tree: Tree, call: Call, budget: Budget) -> Iterator[Task]:
         if (stages and stage.isdisjoint(stages)) or names & skipped or (named and names.isdisjoint(named)):
             continue
         entry = "" if string(hook, "language") in ("pygrep", "fail") else string(hook, "entry")
-        command = entry or ("" if local else _COMMANDS.get(name, ""))
+        command = entry or ("" if local or name not in _published_hooks() else _published_hooks()[name][1])
         inside = replace(call.inside(path), directory=".", job=call.inner_job(name))
         yield Task(name, [Line(" ".join([command, *quoted(strings(hook, "args"))]), inside)] if command else None)
+
+
+def prepare(_tree: Tree, call: Call) -> list[str] | None:
+    if not runs_every_hook(call) or call.env.get("SKIP"):
+        return None
+    config = [word for path in call.values("-c", "--config") for word in ("--config", shlex.quote(path))]
+    return ["install-hooks", *config]

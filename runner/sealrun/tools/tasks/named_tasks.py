@@ -1,7 +1,7 @@
 """Named tasks: the scripts of PDM and Pipenv, Poe the Poet, taskipy, a Taskfile and a Rakefile."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -23,7 +23,7 @@ from sealrun.tools.files import (
     table,
     upwards,
 )
-from sealrun.tools.tasks.task import Budget, Line, Part, Task
+from sealrun.tools.tasks.task import Budget, Launch, Line, Part, Task
 
 _TASKFILES = ("Taskfile.yml", "Taskfile.yaml", "taskfile.yml", "taskfile.yaml")
 _POE_FILES = ("pyproject.toml", "poe_tasks.toml", "poe_tasks.yaml", "poe_tasks.json")
@@ -50,6 +50,10 @@ def python_tasks(tree: Tree, call: Call, budget: Budget) -> Iterator[Task]:
     if words and words[0] in tasks:
         inside = call.inside(path) if name == "Pipfile" else replace(call.inside(path), directory=folder_of(path))
         yield Task(words[0], _parts(tasks, words[0], tasks[words[0]], " ".join(words[1:]), inside))
+
+
+def enter_pdm(launch: Launch, _call: Call, start: Sequence[str], _task: str) -> None:
+    launch.words += [*start, "run"]
 
 
 def _files_above(tree: Tree, directory: str, *names: str) -> Iterator[str]:

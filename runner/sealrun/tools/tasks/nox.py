@@ -3,7 +3,7 @@
 import ast
 import shlex
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice, takewhile
@@ -12,10 +12,11 @@ from sealrun.model import regex as re
 from sealrun.source.tree import Tree
 from sealrun.tools.calls import UNKNOWN, Call, quoted
 from sealrun.tools.files import join
-from sealrun.tools.tasks.task import Budget, Part, Task
-from sealrun.tools.tasks.tox import options_of
+from sealrun.tools.tasks.task import Budget, Launch, Part, Task
 
 _SELECTING = ("-s", "-e", "--session", "--sessions")
+_REUSES = re.compile(r"(?<!\S)(-r|-R|--reuse-existing-virtualenvs|--reuse-venv[ =](yes|always))(?!\S)")
+_NOXFILE_REUSES = re.compile(r"""options\.reuse_(existing_virtualenvs *= *True|venv *= *['"](yes|always))""")
 _RUNS_NOTHING = ("--install-only", "-l", "--list", "--list-sessions", "--version", "--help")
 _LONGEST_FILE = 200_000
 _MOST_WORDS = 200
@@ -72,12 +73,12 @@ def _session(function: ast.FunctionDef, constants: Constants) -> tuple[str, Sess
 
 
 def runs_commands(call: Call) -> bool:
-    return set(options_of(call).arguments).isdisjoint(_RUNS_NOTHING)
+    return set(call.before_separator().arguments).isdisjoint(_RUNS_NOTHING)
 
 
 def listed_after(call: Call, *flags: str) -> list[str]:
     """The values of an option that takes several."""
-    arguments = options_of(call).arguments
+    arguments = call.before_separator().arguments
     joined = [word.partition("=")[2] for word in arguments if "=" in word and word.partition("=")[0] in flags]
     start = next((at + 1 for at, word in enumerate(arguments) if word in flags), len(arguments))
     return [*joined, *takewhile(lambda word: not word.startswith("-"), arguments[start:])]
@@ -91,7 +92,7 @@ def named_sessions(call: Call) -> list[str]:
 def nox_tasks(tree: Tree, call: Call, budget: Budget) -> Iterator[Task]:
     if not runs_commands(call):
         return
-    options = options_of(call)
+    options = call.before_separator()
     names = [re.split(r"\(|-(?:\d|\$|pypy)", word)[0] for word in named_sessions(call)]
     guessed = any("$" in name for name in names) or (call.opaque and not names) or bool(call.values("-k", "--keywords"))
     names = [] if guessed else names
@@ -173,3 +174,26 @@ def _words(node: ast.expr, constants: Constants) -> list[str]:
         case ast.Name(id=name):
             return constants.get(name, [UNKNOWN])
     return [UNKNOWN]
+
+
+def asked_pythons(call: Call) -> list[str]:
+    in_names = (name.partition("(")[0].rpartition("-")[2] for name in named_sessions(call))
+    return [*listed_after(call, "-p", "--python", "--pythons", "-P", "--force-python"), *in_names]
+
+
+def prepare(tree: Tree, call: Call) -> list[str] | None:
+    options = call.before_separator()
+    reuses = _REUSES.search(options.text) or _NOXFILE_REUSES.search(tree.text(join(call.directory, "noxfile.py")))
+    # With these, the step would not install into an environment that it finds.
+    skips = {"-R", "--no-install"}.intersection(options.arguments)
+    return [*options.words[1:], "--install-only"] if runs_commands(call) and reuses and not skips else None
+
+
+def enter(launch: Launch, _call: Call, start: Sequence[str], task: str) -> None:
+    """nox cannot run another command in a session's environment, so the environment is put on PATH."""
+    name = shlex.quote(task)
+    launch.before += [
+        " ".join([*launch.words, *start, "--reuse-existing-virtualenvs", "--install-only", "-s", name]),
+        f'for bin in "$PWD"/.nox/{name}-*/bin "$PWD"/.nox/{name}/bin; do export PATH="$bin:$PATH"; done',
+    ]
+    launch.words = []

@@ -1,7 +1,7 @@
 """What a reader of a task runner's files gives back, and the budget that it reads on."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from sealrun.tools.calls import Call
 
@@ -27,6 +27,22 @@ class Task:
 
 
 Part = Line | Call | Task
+
+
+@dataclass
+class Launch:
+    """A command that is being put together, to run one program where a task would run it."""
+
+    directory: str
+    # Lines to run first, and the words to put before the program.
+    before: list[str] = field(default_factory=list)
+    words: list[str] = field(default_factory=list)
+
+
+def split_at_separator(call: Call) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The words up to and including `--`, which is added if it is missing, and those after it."""
+    own = call.before_separator().words
+    return (*own, "--"), call.words[len(own) + 1 :]
 
 
 def line_of(text: str, template: Call) -> Line:

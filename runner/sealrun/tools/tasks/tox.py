@@ -1,7 +1,7 @@
 """Which environments a call of tox selects, and the commands of each."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import islice, product
@@ -11,7 +11,7 @@ from sealrun.model import regex as re
 from sealrun.source.tree import Tree
 from sealrun.tools.calls import UNKNOWN, Call
 from sealrun.tools.files import Table, dig, first, folder_of, join, parse_ini, read_toml, string, strings, table
-from sealrun.tools.tasks.task import Budget, Task, line_of
+from sealrun.tools.tasks.task import Budget, Launch, Task, line_of
 
 _PYTHON = re.compile(r"(?:^|-)(?:py)?(3)\.?(\d+)(?:-|$)")
 _KEYS = ("commands_pre", "commands", "commands_post", "set_env", "change_dir", "labels")
@@ -172,24 +172,19 @@ def python_of(env: str) -> str:
     return f"{found[1]}.{found[2]}" if found else ""
 
 
-def options_of(call: Call) -> Call:
-    """The call without the arguments after `--`."""
-    return replace(call, words=call.words[: call.words.index("--")]) if "--" in call.words else call
-
-
 def runs_commands(call: Call) -> bool:
-    arguments = options_of(call).arguments
+    arguments = call.before_separator().arguments
     return set(arguments).isdisjoint(_RUNS_NOTHING) and "".join(arguments[:1]) not in _OTHER_COMMANDS
 
 
 def named_environments(call: Call) -> list[str]:
     """Those that `-e` or TOXENV names. Empty if the name is known only at run time."""
-    asked = ",".join(options_of(call).values("-e") or [call.env.get("TOXENV") or call.env.get("TOX_ENV", "")])
+    asked = ",".join(call.before_separator().values("-e") or [call.env.get("TOXENV") or call.env.get("TOX_ENV", "")])
     return _expand_names(asked) if asked != "ALL" and "$" not in asked else []
 
 
 def tox_tasks(tree: Tree, call: Call, budget: Budget) -> Iterator[Task]:
-    options = options_of(call)
+    options = call.before_separator()
     directory = join(call.directory, *options.values("-c", "--conf")[:1])
     directory = folder_of(directory) if directory in tree else directory
     if not runs_commands(call):
@@ -228,3 +223,22 @@ def _selected(tox: Tox, call: Call) -> list[str]:
     factors = tox.by_python.get(call.job.versions.get("python", "")) or call.values("-f")
     wanted = [set(each.split("-")) for each in factors if "$" not in each]
     return [name for name in tox.env_list if not wanted or any(each <= set(name.split("-")) for each in wanted)]
+
+
+def asked_pythons(call: Call) -> list[str]:
+    return [python_of(name) for name in named_environments(call)]
+
+
+def prepare(tree: Tree, call: Call) -> list[str] | None:
+    if not runs_commands(call) or not (settings := read_tox(tree, call.directory)):
+        return None
+    options = call.before_separator()
+    recreates = {"-r", "--recreate", "--skip-pkg-install"}.intersection(options.arguments)
+    if recreates or re.search(r"(?im)^recreate *= *true", tree.text(settings.path)):
+        return None
+    return [*options.words[1:], "--notest"]
+
+
+def enter(launch: Launch, call: Call, start: Sequence[str], task: str) -> None:
+    settings = [word for path in call.before_separator().values("-c") for word in ("-c", shlex.quote(path))]
+    launch.words += [*start, "exec", *settings, "-e", shlex.quote(task), "--"]

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from sealrun.ci.inspection import inspect
 from sealrun.ci.inspection.follow import Followed, Started, follow
 from sealrun.ci.inspection.gather import script_calls
-from sealrun.ci.inspection.installs import installer
 from sealrun.ci.inspection.statements import readable, statements
 from sealrun.model.plan import Kind, Step
 from sealrun.source.tree import Tree
 from sealrun.tools.calls import UNKNOWN, Call, Job
 from sealrun.tools.files import relative
+from sealrun.tools.kinds import installer
 
 
 @dataclass(frozen=True)

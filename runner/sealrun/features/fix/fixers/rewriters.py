@@ -2,109 +2,79 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from sealrun.ci.inspection.follow import program_of
-from sealrun.ci.inspection.plumbing import describes
 from sealrun.features.fix.fixers.base import Fixer, Site, after, sites_of
 from sealrun.features.fix.fixers.launching import launched
-from sealrun.languages.go.linters import FORMATTERS
 from sealrun.model import regex as re
 from sealrun.model.plan import Kind, Step
 from sealrun.source.tree import Tree
-from sealrun.tools.calls import Call, quoted
+from sealrun.tools.calls import Call
+from sealrun.tools.catalog import tool_for
 from sealrun.tools.files import relative, within
+from sealrun.tools.kinds import describes
+from sealrun.tools.record import Fix, Tool
 from sealrun.tools.tasks import hooks
 
 _MOST_FILES = 1000
-_CARGO = "--allow-dirty --allow-staged --allow-no-vcs --broken-code"
-_CARGO_CHOICES = ("--features", "-F", "--package", "-p", "--exclude", "--manifest-path")
-_CARGO_SWITCHES = ("--workspace", "--all", "--all-features", "--no-default-features", "--all-targets")
-_VALUED = (*_CARGO_CHOICES, "--target", "--config", "--output-format", "--from-ref", "--to-ref")
-_GO_IMPORTS = re.compile(r"\.go:\d+:\d+: (?:undefined: [a-z]\w*$|\S+ imported (?:as \S+ )?and not used)", re.MULTILINE)
-# The newest release needs a recent Go; the other one builds with any that has an image.
-_GET_GOIMPORTS = " || ".join(f"go install {FORMATTERS['goimports']}@{version}" for version in ("latest", "v0.24.1"))
-
-
-@dataclass(frozen=True)
-class _Form:
-    add: str
-    drop: str = ""
-    # The files that it may be given, as a pattern.
-    reads: str = ""
-
-
-_PYTHON, _GO = r"\.(pyi?|ipynb)$", r"\.go$"
-_RUBY_UNSAFE = "-A --autocorrect-all --auto-correct-all --fix-unsafely --parallel -P"
-_FORMS = {
-    "ruff check": _Form(
-        "--fix --no-unsafe-fixes", "--no-fix --no-fix-only --diff --unsafe-fixes --add-noqa --statistics", _PYTHON
-    ),
-    "ruff format": _Form("", "--check --diff", _PYTHON),
-    "black": _Form("", "--check --diff", _PYTHON),
-    "isort": _Form("", "--check --check-only -c --diff --df", _PYTHON),
-    **dict.fromkeys(
-        ("eslint", "xo", "standard", "semistandard", "ts-standard", "neostandard", "oxlint", "stylelint"),
-        _Form("--fix", "--fix-dry-run"),
-    ),
-    "prettier": _Form("--write", "-c --check -l --list-different"),
-    **dict.fromkeys(("biome check", "biome lint", "biome format"), _Form("--write", "--unsafe")),
-    **dict.fromkeys(("gofmt", "goimports", "gofumpt"), _Form("-w", "-d -l", _GO)),
-    "go fmt": _Form(""),
-    "golangci-lint run": _Form("--fix"),
-    "cargo fmt": _Form("", "--check"),
-    "cargo clippy": _Form(f"--fix {_CARGO}"),
-    "rubocop": _Form("-a", _RUBY_UNSAFE),
-    "standardrb": _Form("--fix", _RUBY_UNSAFE),
-}
-_SAME_AS = {"biome ci": "biome check", "ruff": "ruff check"}
+# Flags that take a value in many tools.
+_VALUED = ("--config", "--exclude", "--output-format", "--from-ref", "--to-ref")
 
 
 def rewriters(tree: Tree, step: Step, log: str, files: Sequence[str]) -> Iterator[Fixer]:
     """`files` are those that the failure points at."""
     for site in sites_of(tree, step):
         call = site.started.call
-        if any(hooks.is_hook_runner(each.call) or each.call.starts("hatch", "fmt") for each, _ in site.through):
+        tool = tool_for(call)
+        if tool is None or any(_repairs_its_tasks(each.call) for each, _ in site.through):
             continue
         if hooks.runs_hooks(call):
             # Hooks repair what they can as they run.
             named = hooks.named_hooks(call)
-            yield launched(site, step, named[0] if len(named) == 1 else "pre-commit", _known(call.words[1:]))
-        elif call.starts("hatch", "fmt"):
-            yield launched(site, step, "hatch fmt", _known(call.without("--check").words[1:]))
-        elif site.started.tasks:
+            yield launched(site, step, named[0] if len(named) == 1 else tool.name, _known(tool, call.words[1:]))
+        elif site.started.tasks and not _repairs_its_tasks(call):
             continue
-        elif fixer := _rewriter(site, step, files) or _compiler(site, step, log, files):
-            yield fixer
+        elif fix := _fix_for(tool, call):
+            yield _rewriter(site, step, tool, fix, files)
+        else:
+            yield from _from_log(site, step, tool, log, files)
 
 
-def _known(words: Sequence[str]) -> list[str]:
+def _repairs_its_tasks(call: Call) -> bool:
+    """Whether it is a task runner whose own fixer stands for those of the tools that it starts."""
+    tool = tool_for(call)
+    return bool(tool and tool.tasks and (tool.tasks.runs_hooks or _fix_for(tool, call)))
+
+
+def _fix_for(tool: Tool, call: Call) -> Fix | None:
+    fixes = (each for wanted in (call.subcommand, "") for each in tool.fixes if each.subcommand == wanted)
+    return None if describes(call) else next(fixes, None)
+
+
+def _known(tool: Tool, words: Sequence[str]) -> list[str]:
     """Without those that only the run knows, and the flags that they are the values of."""
     unknown = {at for at, word in enumerate(words) if "$" in word or "`" in word}
-    flags = {at - 1 for at in unknown if at and words[at - 1] in _VALUED}
-    return [word for at, word in enumerate(words) if at not in unknown | flags]
+    flags = {at - 1 for at in unknown if at and words[at - 1] in (*_VALUED, *tool.valued)}
+    return [word for at, word in enumerate(words) if at not in unknown and at not in flags]
 
 
-def _plain(call: Call) -> tuple[Call, list[str]]:
-    """The call without a version after its program, and the `+toolchain` that it has."""
-    toolchain = [word for word in call.words[1:2] if word.startswith("+") and call.program == "cargo"]
-    return replace(call, words=(program_of(call), *call.words[1 + len(toolchain) :])), _known(toolchain)
+def _toolchain(tool: Tool, call: Call) -> list[str]:
+    return _known(tool, call.words[1:2]) if call.selects_toolchain else []
 
 
-def _rewriter(site: Site, step: Step, files: Sequence[str]) -> Fixer | None:
-    call, toolchain = _plain(site.started.call)
-    known = (*_FORMS, *_SAME_AS)
-    called = next((name for name in sorted(known, key=len, reverse=True) if call.starts(*name.split())), None)
-    if called is None or describes(call):
-        return None
-    name = _SAME_AS.get(called, called)
-    form = _FORMS[name]
-    words = _known(call.without(*form.drop.split()).words[len(called.split()) :])
-    if call.opaque and not name.startswith(("cargo", "golangci")):
+def _rewriter(site: Site, step: Step, tool: Tool, fix: Fix, files: Sequence[str]) -> Fixer:
+    call = site.started.call
+    # A tool that is called as another's subcommand, as in `cargo machete`, keeps that word.
+    own = fix.subcommand or (call.subcommand if f"{call.name} {call.subcommand}" in tool.aliases else "")
+    rest = replace(call, words=call.words[1 + call.selects_toolchain + bool(own) :])
+    words = _known(tool, rest.without(*fix.drop.split()).words)
+    if call.opaque and fix.files is not None:
         # It was given its files by another program.
-        words += _given(files, call.directory, form.reads) or ["."]
-    added = [flag for flag in form.add.split() if flag not in words]
-    return launched(site, step, name, [*toolchain, *name.split()[1:], *added, *words])
+        words += _given(files, call.directory, fix.files) or ["."]
+    subcommand = (fix.runs or own).split()
+    added = [flag for flag in fix.add.split() if flag not in words]
+    arguments = [*_toolchain(tool, call), *subcommand, *added, *words]
+    return launched(site, step, " ".join([call.name, *subcommand]), arguments)
 
 
 def _given(files: Sequence[str], directory: str, pattern: str) -> list[str]:
@@ -112,15 +82,10 @@ def _given(files: Sequence[str], directory: str, pattern: str) -> list[str]:
     return [shlex.quote(f"./{relative(path, directory)}") for path in own[:_MOST_FILES]]
 
 
-def _compiler(site: Site, step: Step, log: str, files: Sequence[str]) -> Fixer | None:
-    call, toolchain = _plain(site.started.call)
-    if call.program == "cargo" and call.arguments[:1] in (["build"], ["check"], ["test"]) and "not compile" in log:
-        own = replace(call, words=call.words[: call.words.index("--")]) if "--" in call.words else call
-        chosen = [word for flag in _CARGO_CHOICES for value in own.values(flag) for word in (flag, value)]
-        chosen += [word for word in own.arguments if word in _CARGO_SWITCHES]
-        return launched(site, step, "cargo fix", [*toolchain, "fix", _CARGO, *_known(quoted(chosen))])
-    if call.program == "go" and step.kind is not Kind.FORMAT and _GO_IMPORTS.search(log):
-        given = _given(files, call.directory, _GO)
-        command = f'PATH="$PATH:$(go env GOPATH)/bin" goimports -w {" ".join(given)}'
-        return after((), Fixer("goimports", command, call.directory, (), _GET_GOIMPORTS), step) if given else None
-    return None
+def _from_log(site: Site, step: Step, tool: Tool, log: str, files: Sequence[str]) -> Iterator[Fixer]:
+    call = site.started.call
+    for fix in (each for each in tool.log_fixes if re.search(each.complaint, log)):
+        if fix.arguments and (arguments := fix.arguments(call)):
+            yield launched(site, step, fix.name, [*_toolchain(tool, call), *_known(tool, arguments)])
+        elif fix.command and step.kind is not Kind.FORMAT and (given := _given(files, call.directory, fix.files)):
+            yield after((), Fixer(fix.name, " ".join([fix.command, *given]), call.directory, (), fix.install), step)

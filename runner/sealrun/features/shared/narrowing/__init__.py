@@ -1,22 +1,20 @@
-"""Narrows a tests step to some tests or test files, in all five stacks."""
+"""Narrows a tests step to some tests or test files. Each runner's own way is under `tools/selectors`."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sealrun.features.shared.narrowing import compiled, environments, node, python, ruby
-from sealrun.features.shared.narrowing.invocation import Selector, find_invocation
-from sealrun.features.shared.narrowing.picks import Pick, is_declared, located, pick_named
+from sealrun.features.shared.narrowing.environments import select_through
+from sealrun.features.shared.narrowing.invocation import find_invocation, selector_for
+from sealrun.features.shared.narrowing.picks import is_declared, located, pick_named
 from sealrun.model.plan import Step
 from sealrun.source.tree import Tree
 from sealrun.tools.files import within
+from sealrun.tools.selectors.base import Pick
 
 __all__ = ["Pick", "is_declared", "narrow", "pick_named"]
 
 # More would not fit a command line, and would save little.
 _MOST_PICKS = 200
-_SELECTORS: dict[str, Selector] = {
-    name: each for module in (python, node, compiled, ruby, environments) for name, each in module.SELECTORS.items()
-}
 
 
 def narrow(step: Step, tree: Tree, picks: Sequence[Pick]) -> Step | None:
@@ -27,11 +25,12 @@ def narrow(step: Step, tree: Tree, picks: Sequence[Pick]) -> Step | None:
     """
     if not step.command or step.launcher or not 0 < len(picks) <= _MOST_PICKS:
         return None
-    if not (found := find_invocation(step, tree, _SELECTORS.keys())):
+    if not (found := find_invocation(step, tree)):
         return None
     directory = found.call.directory
     placed = list(dict.fromkeys(each for pick in picks for each in located(pick, tree, directory)))
     if any(each.file and not within(each.file, directory) for each in placed):
         return None
-    command = _SELECTORS[found.runner](found, placed)
+    selector = selector_for(found.call)
+    command = selector.select(found, placed) if selector else select_through(found, placed)
     return replace(step, command="\n".join([*found.before, command])) if command else None

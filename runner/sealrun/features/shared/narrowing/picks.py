@@ -1,67 +1,29 @@
 """A test or a test file, from the name that a runner prints or a person writes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from sealrun.languages.sources import is_test_file
 from sealrun.model import regex as re
 from sealrun.model.limits import MIB
+from sealrun.model.workspace import REPO
 from sealrun.source.tree import Tree
+from sealrun.tools.catalog import union
 from sealrun.tools.files import join
+from sealrun.tools.selectors.base import Pick, all_suite_files, from_root, suite_files_for
 
 _MOST_FILES = 5000
-_DOCTEST = re.compile(r"(\S+) - (.*?) ?\(line \d+\).*")
-_WITH_FILE = re.compile(r"(?:\|\S+\| +)?(\S+\.(?:py|rb|go|rs|[cm]?[jt]sx?))(?:(?:::| > | \u203a )(.+))?")
-_DOTTED = re.compile(r"\w+(\.\w+)+")
-_NESTING = re.compile(r" > | \u203a ")
-
-
-@dataclass(frozen=True)
-class Pick:
-    """`file` is a file or a folder, from the repository's root. With no `name`, all its tests are meant."""
-
-    file: str = ""
-    name: str = ""
-
-    @property
-    def title(self) -> str:
-        """The name as the source spells it: without suites, classes, modules and parameters."""
-        if unit := re.fullmatch(r"(test\w*)\([\w:]+\)|[\w:]+#(\w+[?!]?)", self.name):
-            return unit[1] or unit[2]
-        if go := re.fullmatch(r"((?:Test|Example|Fuzz)\w*)/\S*", self.name):
-            return go[1]
-        if nested := re.fullmatch(r"(?:\w+::)*(\w+)(?:\[.*\])?", self.name):
-            return nested[1]
-        return _NESTING.split(self.name)[-1]
-
-    def __str__(self) -> str:
-        return "::".join(filter(None, [self.file, self.name]))
 
 
 def pick_named(text: str, tree: Tree, directory: str = ".") -> Pick:
     """From `path`, `path::name`, or a name as in `Result.failed_tests`. A path may start at `directory`."""
-
-    def from_root(path: str) -> str | None:
-        return next((each for each in (join(directory, path), join(".", path)) if each in tree), None)
-
-    if doctest := _DOCTEST.fullmatch(text):
-        return Pick(from_root(doctest[1]) or "", doctest[2])
-    if named := _WITH_FILE.fullmatch(text):
-        path = named[1].removeprefix("/sealrun/repo/")
-        return Pick(from_root(path) or join(directory, path), named[2] or "")
+    extensions = union(each.extension for each in all_suite_files())
+    if named := re.fullmatch(rf"(?:\|\S+\| +)?(\S+\.(?:{extensions}))(?:(?:::| > | \u203a )(.+))?", text):
+        path = named[1].removeprefix(f"{REPO}/")
+        return Pick(from_root(tree, directory, path) or join(directory, path), named[2] or "")
     if "/" in text and tree.under(folder := join(directory, text)):
         return Pick(folder)
-    return (_DOTTED.fullmatch(text) and _in_module(text, tree, directory)) or Pick(name=text)
-
-
-def _in_module(label: str, tree: Tree, directory: str) -> Pick | None:
-    """unittest's `package.module.Class.test`, which may start below the step's folder."""
-    parts = label.removeprefix("unittest.loader._FailedTest.").split(".")
-    for count in range(len(parts), 0, -1):
-        tail = "/".join(parts[:count]) + ".py"
-        files = [path for path in tree.under(directory) if f"/{path}".endswith(f"/{tail}")]
-        if files:
-            return Pick(min(files, key=len), "::".join(parts[count:]))
-    return None
+    picks = (each.read_name(text, tree, directory) for each in all_suite_files() if each.read_name)
+    return next(filter(None, picks), Pick(name=text))
 
 
 def located(pick: Pick, tree: Tree, directory: str) -> list[Pick]:
@@ -81,26 +43,18 @@ def is_declared(pick: Pick, tree: Tree, directory: str = ".") -> bool:
 
 
 def _test_files(tree: Tree, directory: str) -> list[str]:
-    files = (
-        path
-        for path in tree.under(directory)
-        if (is_test_file(path) or path.endswith(".rs")) and tree.entries[path].size < MIB
-    )
+    files = (path for path in tree.under(directory) if _may_hold_tests(path) and tree.entries[path].size < MIB)
     return [path for path in files if not re.search(r"(^|/)(node_modules|vendor|testdata)/", path)][:_MOST_FILES]
 
 
+def _may_hold_tests(path: str) -> bool:
+    return is_test_file(path) or bool((files := suite_files_for(path)) and files.in_any_file)
+
+
 def _declares(tree: Tree, path: str, pick: Pick) -> bool:
-    text, title = tree.text(path), re.escape(pick.title)
-    if path.endswith((".py", ".go", ".rs")):
-        return bool(re.search(rf"\b(?:def|class|func|fn|mod|struct|enum|trait) {title}\b", text))
-    if re.search(rf"""\bdef {title}(?!\w)|['"`]{title}['"`]""", text):
-        return True
-    # RSpec prints the groups' descriptions and then the example's.
-    examples = re.findall(r"""\b(?:it|specify|example|scenario)[ (]+(['"])(.+?)\1""", text)
-    return path.endswith(".rb") and any(pick.name.endswith(f" {each}") for _, each in examples)
-
-
-def any_of(titles: list[str]) -> str:
-    """A group that the regular expressions of JavaScript, Go and Ruby all read alike."""
-    escaped = (re.sub(r"[\\^$.*+?()[\]{}|/]", r"\\\g<0>", title) for title in dict.fromkeys(titles))
-    return f"({'|'.join(escaped)})"
+    text, title, files = tree.text(path), re.escape(pick.title), suite_files_for(path)
+    if files and files.keywords:
+        spelled = rf"\b(?:{files.keywords}) {title}\b"
+    else:
+        spelled = rf"""\bdef {title}(?!\w)|['"`]{title}['"`]"""
+    return bool(re.search(spelled, text) or (files and files.declares and files.declares(text, pick)))

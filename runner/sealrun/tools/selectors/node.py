@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sealrun.features.shared.narrowing.invocation import Invocation, Selector, dropping, operands
-from sealrun.features.shared.narrowing.picks import Pick, any_of
 from sealrun.model import regex as re
+from sealrun.source.tree import Tree
+from sealrun.tools.catalog import tools_of
+from sealrun.tools.files import folder_of
+from sealrun.tools.package_json import package_at
+from sealrun.tools.selectors.base import Invocation, Pick, any_of, dropping, operands
 
 _VALUED = (
     "-c", "--config", "-r", "--require", "--import", "--loader", "--experimental-loader", "--preload", "--file",
@@ -27,7 +30,7 @@ class _Runner:
         if not all(_SCRIPT.search(each.file) for each in picks if each.file):
             return None
         call = dropping(found.call, [at for at, word in enumerate(found.call.argv) if _COVERAGE.fullmatch(word)])
-        start = 2 if found.runner == "bun test" else 1
+        start = 2 if call.program == "bun" else 1
         places = [at for at in operands(call, _VALUED, start) if "node_modules/" not in call.argv[at]]
         tracked = [at for at in places if found.is_tracked(call.argv[at])]
         # Tests that a build makes have other paths than their sources.
@@ -46,14 +49,17 @@ class _Runner:
         )
 
 
-SELECTORS: dict[str, Selector] = {
-    "jest": _Runner("--testNamePattern", ("--coverage=false",)),
-    "vitest": _Runner("--testNamePattern", ("--coverage.enabled=false",)),
-    "mocha": _Runner("--grep"),
-    "node --test": _Runner("--test-name-pattern"),
-    "bun test": _Runner("--test-name-pattern"),
-    "jasmine": _Runner("--filter"),
-    "ava": _Runner(),
-    "tape": _Runner(),
-    "borp": _Runner(),
-}
+jest = _Runner("--testNamePattern", ("--coverage=false",))
+vitest = _Runner("--testNamePattern", ("--coverage.enabled=false",))
+mocha = _Runner("--grep")
+jasmine = _Runner("--filter")
+# Bun's runner takes the same flag.
+node_test = _Runner("--test-name-pattern")
+by_file = _Runner()
+
+
+def usual_command(tree: Tree, file: str) -> str:
+    declared = package_at(tree, folder_of(file)).dependencies
+    runners = (tool for tool in tools_of("node") if tool.selector and tool.package in declared)
+    commands = (each.command for tool in runners for each in tool.defaults)
+    return next((each for each in commands if isinstance(each, str)), "node --test")

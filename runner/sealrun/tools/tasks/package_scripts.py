@@ -5,17 +5,17 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from sealrun.languages.node.package import Package, members, package_at
 from sealrun.model import regex as re
 from sealrun.source.tree import Tree
-from sealrun.tools.calls import Call
-from sealrun.tools.files import join, string, upwards
+from sealrun.tools.calls import Call, unquote
+from sealrun.tools.catalog.node import FOLDER_FLAGS, MEMBER_FLAGS, NPM_MEMBER_FLAGS, OTHER_VALUED
+from sealrun.tools.files import first, folder_of, join, relative, string, upwards
+from sealrun.tools.package_json import Package, members, package_at
 from sealrun.tools.tasks.task import Budget, Line, Task
 
 MANAGERS = ("npm", "pnpm", "yarn", "bun")
 CHAINERS = ("run-s", "run-p", "npm-run-all", "npm-run-all2", "concurrently")
 MONOREPO_TOOLS = ("turbo", "lerna", "nx")
-_FOLDER_FLAGS = ("--prefix", "--cwd", "--dir", "-C")
 _EVERY_MEMBER = ("-r", "--recursive", "-ws", "--ws", "--workspaces")
 _BUILT_IN = (
     "install", "i", "ci", "add", "audit", "publish", "pack", "config", "version", "cache", "init", "link", "dedupe",
@@ -25,20 +25,16 @@ _NPM_SHORTHANDS = {"t": "test", "test": "test", "tst": "test", "it": "test", "ci
 
 
 def _member_flags(call: Call) -> tuple[str, ...]:
-    return ("--workspace", "-w") if call.program == "npm" else ("--filter", "-F", "--scope")
-
-
-def _options(call: Call) -> Call:
-    return replace(call, words=call.words[: call.words.index("--")]) if "--" in call.words else call
+    return NPM_MEMBER_FLAGS if call.program == "npm" else MEMBER_FLAGS
 
 
 def operands(call: Call) -> list[str]:
-    valued = (*_FOLDER_FLAGS, *_member_flags(call), "--from", "--include", "--exclude", "--concurrency", "--loglevel")
-    return [word for word in _options(call).without(valued=valued).arguments if not word.startswith("-")]
+    valued = (*FOLDER_FLAGS, *_member_flags(call), *OTHER_VALUED)
+    return [word for word in call.before_separator().without(valued=valued).arguments if not word.startswith("-")]
 
 
 def own_package(tree: Tree, call: Call) -> Package:
-    folders = _options(call).values(*_FOLDER_FLAGS) if call.program in MANAGERS else []
+    folders = call.before_separator().values(*FOLDER_FLAGS) if call.program in MANAGERS else []
     return package_at(tree, join(call.directory, *folders))
 
 
@@ -61,7 +57,7 @@ def _matching(packages: list[Package], filters: list[str]) -> list[Package]:
 
 
 def reaches_members(call: Call) -> bool:
-    options = _options(call)
+    options = call.before_separator()
     selects = options.values(*_member_flags(call)) or set(options.arguments).intersection(_EVERY_MEMBER)
     by_yarn = operands(call)[:1] in (["workspace"], ["workspaces"])
     return call.program in MONOREPO_TOOLS or (call.program in MANAGERS and bool(selects or by_yarn))
@@ -97,7 +93,7 @@ def asked_scripts(tree: Tree, call: Call, budget: Budget) -> list[tuple[Package,
     packages = [own_package(tree, call)]
     if reaches_members(call):
         words = operands(call)
-        filters = words[1:2] if words[:1] == ["workspace"] else _options(call).values(*_member_flags(call))
+        filters = words[1:2] if words[:1] == ["workspace"] else call.before_separator().values(*_member_flags(call))
         budget.spend(len(_workspace(tree, packages[0].directory)) * len(filters))
         packages = _matching(_workspace(tree, packages[0].directory), filters) or packages
     patterns = sum("*" in name for name in names)
@@ -125,7 +121,7 @@ def script_tasks(tree: Tree, call: Call, budget: Budget) -> Iterator[Task]:
     elif call.program not in MANAGERS or reaches_members(call):
         after = ()
     elif call.program == "npm":
-        after = tuple(word for word in replace(call, words=after).without(valued=_FOLDER_FLAGS).words if word[0] != "-")
+        after = tuple(word for word in replace(call, words=after).without(valued=FOLDER_FLAGS).words if word[0] != "-")
     for package, name in scripts:
         texts = [package.scripts.get(each + name, "") for each in ("pre", "", "post")]
         texts[1] = " ".join([texts[1], *after])
@@ -143,3 +139,36 @@ def script_tasks(tree: Tree, call: Call, budget: Budget) -> Iterator[Task]:
         yield Task("", [replace(there, words=words, launcher=(call.program, "run"))])
     else:
         yield from (Task(name, None) for name in names)
+
+
+def all_scripts(tree: Tree) -> Iterator[tuple[str, str, str]]:
+    for folder in map(folder_of, tree.named("package.json")):
+        yield from ((name, text, folder) for name, text in package_at(tree, folder).scripts.items())
+
+
+def export_path(directory: str) -> str:
+    """Gives a command the programs that a package's script finds, from the package's folder."""
+    folders = [f"$PWD/{relative(each, directory)}".removesuffix("/.") for each in upwards(directory)]
+    return f'export PATH="{"".join(f"{each}/node_modules/.bin:" for each in folders)}$PATH"'
+
+
+def expand(tree: Tree, words: tuple[str, ...], directory: str, in_job: bool) -> str | None:
+    """The script that a manager's call runs, with its arguments, and with the scripts before and after it."""
+    if len(words) < 2:
+        return None
+    name, *rest = words[2:] if words[1] in ("run", "run-script") and words[2:] else words[1:]
+    package, name = package_at(tree, directory), "test" if name == "t" else unquote(name)
+    rest = [word for word in rest if word != "--if-present"]
+    if name not in package.scripts or package.directory != directory:
+        return None
+    if (words[0] == "npm" and rest[:1] not in ([], ["--"])) or (in_job and _has_plug_and_play(tree, directory)):
+        return None
+    own = " ".join([package.scripts[name], *(rest[1:] if rest[:1] == ["--"] else rest)])
+    return "\n".join([package.scripts.get(f"pre{name}", ""), own, package.scripts.get(f"post{name}", "")])
+
+
+def _has_plug_and_play(tree: Tree, directory: str) -> bool:
+    folders = upwards(directory)
+    lock = next(filter(None, (first(tree, each, "yarn.lock") for each in folders)), "")
+    settings = "".join(tree.text(join(each, ".yarnrc.yml")) for each in folders)
+    return "__metadata:" in tree.text(lock)[:1000] and not re.search(r"nodeLinker: *.?(node|pnpm)", settings)

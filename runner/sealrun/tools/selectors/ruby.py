@@ -4,16 +4,15 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sealrun.features.shared.narrowing.invocation import Invocation, Selector, dropping, operands
-from sealrun.features.shared.narrowing.picks import Pick, any_of
 from sealrun.model import regex as re
 from sealrun.tools.files import join
+from sealrun.tools.selectors.base import Invocation, Pick, any_of, dropping, operands
 
 _RSPEC_VALUED = ("-r", "--require", "-I", "-O", "--options", "-o", "--out", "--default-path")
 _LOAD_FILES = 'require File.expand_path(ARGV.shift) while ARGV.first&.end_with?(".rb")'
 
 
-def _rspec(found: Invocation, picks: Sequence[Pick]) -> str | None:
+def rspec(found: Invocation, picks: Sequence[Pick]) -> str | None:
     if not all(each.file.endswith(".rb") for each in picks if each.file):
         return None
     call, files = found.call, found.files(picks)
@@ -34,25 +33,25 @@ def _unit_files(found: Invocation, picks: Sequence[Pick]) -> list[str]:
     return [] if any(not each.file.endswith(".rb") for each in picks) else found.files(picks)
 
 
-def _ruby(found: Invocation, picks: Sequence[Pick]) -> str | None:
+def ruby(found: Invocation, picks: Sequence[Pick]) -> str | None:
     if not re.search("test|spec", found.call.text) or not (files := _unit_files(found, picks)):
         return None
     call = found.call.without(valued=("-e",))
     return found.command(dropping(call, operands(call, ("-I", "-r"))), "-e", _LOAD_FILES, "--", *files, *_names(picks))
 
 
-def _rails(found: Invocation, picks: Sequence[Pick]) -> str | None:
+def rails(found: Invocation, picks: Sequence[Pick]) -> str | None:
     files = _unit_files(found, picks)
     return found.command(replace(found.call, words=found.call.words[:2]), *files, *_names(picks)) if files else None
 
 
-def _rake(found: Invocation, picks: Sequence[Pick]) -> str | None:
+def rake(found: Invocation, picks: Sequence[Pick]) -> str | None:
     if not (files := _unit_files(found, picks)):
         return None
     names = ("Rakefile", "rakefile", "Rakefile.rb")
     rakefile = "".join(found.tree.text(join(found.call.directory, name)) for name in names)
     if "RSpec::Core::RakeTask" in rakefile and all(each.endswith("_spec.rb") for each in files):
-        return _rspec(replace(found, call=replace(found.call, words=("rspec",))), picks)
+        return rspec(replace(found, call=replace(found.call, words=("rspec",))), picks)
     if task := re.search(r"""Rake::TestTask\.new[ (]*(?:[:'"](\w+))?""", rakefile):
         # rake hands TESTOPTS to a shell.
         options = [f"TESTOPTS={shlex.quote(each)}" for each in _names(picks)]
@@ -60,10 +59,13 @@ def _rake(found: Invocation, picks: Sequence[Pick]) -> str | None:
         pattern = files[0] if len(files) == 1 else f"{{{','.join(files)}}}"
         return found.command(call, task[1] or "test", f"TEST={pattern}", *options)
     if "Minitest::TestTask" in rakefile:
-        return _ruby(
+        return ruby(
             replace(found, call=replace(found.call, words=("ruby", "-Ilib", "-Itest", "-rminitest/autorun"))), picks
         )
     return None
 
 
-SELECTORS: dict[str, Selector] = {"rspec": _rspec, "ruby": _ruby, "rails test": _rails, "rake": _rake}
+def declares_example(text: str, pick: Pick) -> bool:
+    """RSpec prints the groups' descriptions and then the example's."""
+    examples = re.findall(r"""\b(?:it|specify|example|scenario)[ (]+(['"])(.+?)\1""", text)
+    return any(pick.name.endswith(f" {each}") for _, each in examples)

@@ -1,15 +1,14 @@
-"""Selects tests in `go test` and `cargo test`."""
+"""Selects tests in `cargo test`."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sealrun.features.shared.narrowing.invocation import Invocation, Selector, dropping, operands
-from sealrun.features.shared.narrowing.picks import Pick, any_of
 from sealrun.model import regex as re
-from sealrun.tools.files import folder_of, join
+from sealrun.source.tree import Tree
+from sealrun.tools.files import join
+from sealrun.tools.selectors.base import Invocation, Pick, dropping, from_root, operands
 
-_GO_TEST = re.compile(r"^func ((?:Test(?!Main\b)|Example|Fuzz)\w*)", re.MULTILINE)
-_GO_VALUED = ("-coverpkg", "-coverprofile", "-o", "-exec", "-modfile", "-outputdir")
+_DOCTEST = re.compile(r"(\S+) - (.*?) ?\(line \d+\).*")
 _RUST_TEST = re.compile(
     r"#\[(?:\w+::)*\w*test\w*[^\n]*?\]\s*(?:#\[(?:[^\n#]|#[^\[\n])*?\]\s*)*(?:pub )?(?:async )?fn (\w+)"
 )
@@ -17,23 +16,7 @@ _TARGETS = ("--lib", "--bins", "--tests", "--examples", "--benches", "--all-targ
 _HARNESS_VALUED = ("--test-threads", "--skip", "--format", "--color", "-Z")
 
 
-def _go(found: Invocation, picks: Sequence[Pick]) -> str | None:
-    if not all(each.file.endswith("_test.go") for each in picks if each.file) or "-args" in found.call.argv:
-        return None
-    names = [
-        name for each in picks for name in ([each.title] if each.name else _GO_TEST.findall(found.tree.text(each.file)))
-    ]
-    if not names:
-        return None
-    call = found.call.without(valued=("-run",))
-    packages = list(dict.fromkeys(f"./{folder_of(path)}".removesuffix("/.") for path in found.files(picks)))
-    listed = [
-        at for at in operands(call, _GO_VALUED, 2) if call.argv[at].startswith((".", "$")) or "..." in call.argv[at]
-    ]
-    return found.command(dropping(call, listed) if packages else call, f"-run=^{any_of(names)}$", *packages)
-
-
-def _cargo(found: Invocation, picks: Sequence[Pick]) -> str | None:
+def cargo_test(found: Invocation, picks: Sequence[Pick]) -> str | None:
     if not all(each.file.endswith(".rs") for each in picks if each.file):
         return None
     words = found.call.words
@@ -63,4 +46,6 @@ def _test_binary(found: Invocation, file: str) -> str | None:
     return match[2] if match and manifest and not re.search(r"autotests|\[\[test\]\]", manifest) else None
 
 
-SELECTORS: dict[str, Selector] = {"go test": _go, "cargo test": _cargo}
+def read_doctest_name(text: str, tree: Tree, directory: str) -> Pick | None:
+    doctest = _DOCTEST.fullmatch(text)
+    return Pick(from_root(tree, directory, doctest[1]) or "", doctest[2]) if doctest else None

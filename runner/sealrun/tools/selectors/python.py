@@ -6,15 +6,17 @@ import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from sealrun.features.shared.narrowing.invocation import Invocation, Selector, dropping, operands
-from sealrun.features.shared.narrowing.picks import Pick
+from sealrun.model import regex as re
 from sealrun.source.tree import Tree
+from sealrun.tools.calls import Call
 from sealrun.tools.files import folder_of, join, parse_ini, read_toml, relative, strings, table, upwards
+from sealrun.tools.selectors.base import Invocation, Pick, dropping, operands
 
 _PYTEST_VALUED = (
     "-m", "-k", "-c", "-p", "-o", "-W", "-n", "--ignore", "--ignore-glob", "--deselect", "--cov", "--cov-config",
     "--cov-report", "--junitxml", "--junit-xml", "--basetemp", "--rootdir", "--confcutdir", "--config-file",
 )  # fmt: skip
+_COVERAGE_SETTINGS = ("pyproject.toml", ".coveragerc", "setup.cfg", "tox.ini")
 _DISCOVERY = ("-s", "-p", "-t", "-k", "--start-directory", "--pattern", "--top-level-directory")
 _DJANGO_VALUED = ("--settings", "--pythonpath", "--parallel", "--tag", "--exclude-tag", "--testrunner", "-v", "-k")
 
@@ -48,7 +50,7 @@ def _added_options(found: Invocation) -> Iterator[str]:
         yield from strings(section, "addopts") + strings(section, "ini_options", "addopts")
 
 
-def _pytest(found: Invocation, picks: Sequence[Pick]) -> str | None:
+def pytest(found: Invocation, picks: Sequence[Pick]) -> str | None:
     if not all(each.file.endswith(".py") for each in picks):
         return None
     call = found.call
@@ -78,7 +80,7 @@ def _labels(found: Invocation, picks: Sequence[Pick]) -> tuple[Invocation, list[
     return found, list(dict.fromkeys(labels))
 
 
-def _unittest(found: Invocation, picks: Sequence[Pick]) -> str | None:
+def unittest(found: Invocation, picks: Sequence[Pick]) -> str | None:
     if not all(each.file.endswith(".py") for each in picks):
         return None
     call = found.call.without(valued=_DISCOVERY)
@@ -86,7 +88,7 @@ def _unittest(found: Invocation, picks: Sequence[Pick]) -> str | None:
     return found.command(dropping(call, operands(call, ())), *labels)
 
 
-def _django(found: Invocation, picks: Sequence[Pick]) -> str | None:
+def django(found: Invocation, picks: Sequence[Pick]) -> str | None:
     if not all(each.file.endswith(".py") for each in picks):
         return None
     call = found.call
@@ -94,4 +96,25 @@ def _django(found: Invocation, picks: Sequence[Pick]) -> str | None:
     return found.command(dropping(call, operands(call, _DJANGO_VALUED, call.argv.index("test") + 1)), *labels)
 
 
-SELECTORS: dict[str, Selector] = {"pytest": _pytest, "unittest": _unittest, "django test": _django}
+def read_dotted_name(label: str, tree: Tree, directory: str) -> Pick | None:
+    """unittest's `package.module.Class.test`, which may start below the step's folder."""
+    if not re.fullmatch(r"\w+(\.\w+)+", label):
+        return None
+    parts = label.removeprefix("unittest.loader._FailedTest.").split(".")
+    for count in range(len(parts), 0, -1):
+        tail = "/".join(parts[:count]) + ".py"
+        files = [path for path in tree.under(directory) if f"/{path}".endswith(f"/{tail}")]
+        if files:
+            return Pick(min(files, key=len), "::".join(parts[count:]))
+    return None
+
+
+def usual_command(tree: Tree, file: str) -> str:
+    has_pytest = any("pytest" in tree.text(path) for path in tree.named("pyproject.toml", "requirements.txt"))
+    return "python3 -m unittest" if "TestCase" in tree.text(file) and not has_pytest else "python3 -m pytest"
+
+
+def has_no_threshold(tree: Tree, call: Call) -> bool:
+    """Whether a call of coverage.py only reports, whatever the figure."""
+    texts = [call.text, *(tree.text(join(call.directory, name)) for name in _COVERAGE_SETTINGS)]
+    return call.subcommand != "run" and not any(re.search("fail[-_]under", text) for text in texts)

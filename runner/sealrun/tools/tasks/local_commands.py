@@ -1,10 +1,11 @@
 """The commands that a contributor would run in a folder that has no CI."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from sealrun.model import regex as re
 from sealrun.source.tree import Tree
+from sealrun.tools.catalog import all_tools
 from sealrun.tools.files import folder_of, join, table
 from sealrun.tools.tasks import hatch, make, nox, tox
 
@@ -17,19 +18,22 @@ _UNUSUAL = re.compile(r"(?:^|-)(pypy\w*|min\w*|lowest|oldest|\w*dev|\w*main|nigh
 _PYTHON_FACTOR = re.compile(r"(py)?3\.?\d+|py3?")
 
 
-def local_commands(tree: Tree, directory: str, python: str) -> list[tuple[str, str]]:
-    """Each command, and the file that it comes from. `python` is the version that will run them, such as "3.13"."""
-    series = ".".join(python.split(".")[:2])
+def local_commands(tree: Tree, directory: str, versions: Mapping[str, str]) -> list[tuple[str, str]]:
+    """Each command, and the file that it comes from.
+
+    `versions` gives the version of each language that the folder has a project of. Other languages' task runners are
+    left out. Those that make their own environments come first.
+    """
+    runners = [(tool, tool.tasks) for tool in all_tools() if tool.tasks and tool.language in ("", *versions)]
     return [
-        *_tox(tree, directory, series),
-        *_nox(tree, directory, series),
-        *_hatch(tree, directory),
-        *_targets(tree, directory, "make"),
-        *_targets(tree, directory, "just"),
+        found
+        for tool, tasks in sorted(runners, key=lambda each: not each[1].makes_environments)
+        if tasks.local_commands
+        for found in tasks.local_commands(tree, directory, ".".join(versions.get(tool.language, "").split(".")[:2]))
     ]
 
 
-def _tox(tree: Tree, directory: str, python: str) -> Iterator[tuple[str, str]]:
+def tox_commands(tree: Tree, directory: str, python: str) -> Iterator[tuple[str, str]]:
     if not (settings := tox.read_tox(tree, directory)):
         return
     static = [name for name in settings.env_list if any(map(_STATIC.fullmatch, [name, *name.split("-")]))]
@@ -56,7 +60,7 @@ def _on_python(name: str, python: str) -> str:
     return "-".join(own if _PYTHON_FACTOR.fullmatch(factor) else factor for factor in name.split("-"))
 
 
-def _nox(tree: Tree, directory: str, python: str) -> Iterator[tuple[str, str]]:
+def nox_commands(tree: Tree, directory: str, python: str) -> Iterator[tuple[str, str]]:
     if not (noxfile := nox.read_noxfile(tree, join(directory, "noxfile.py"))):
         return
     suites = list(filter(_TESTS.fullmatch, noxfile.sessions))[:1]
@@ -67,7 +71,7 @@ def _nox(tree: Tree, directory: str, python: str) -> Iterator[tuple[str, str]]:
         yield f"nox -s {name}{forced}", noxfile.path
 
 
-def _hatch(tree: Tree, directory: str) -> Iterator[tuple[str, str]]:
+def hatch_commands(tree: Tree, directory: str, _python: str) -> Iterator[tuple[str, str]]:
     path, known = hatch.environments(tree, directory)
     usual = (("default", "test"), ("test", "test"), ("test", "run"))
     suites = [f"hatch run {name}:{script}" for name, script in usual if script in table(known, name, "scripts")]
@@ -76,6 +80,14 @@ def _hatch(tree: Tree, directory: str) -> Iterator[tuple[str, str]]:
         for script in table(known, name, "scripts"):
             if _STATIC.fullmatch(script) or (script == "check" and _STATIC.fullmatch(name)):
                 yield f"hatch run {name}:{script}", path
+
+
+def make_commands(tree: Tree, directory: str, _version: str) -> Iterator[tuple[str, str]]:
+    return _targets(tree, directory, "make")
+
+
+def just_commands(tree: Tree, directory: str, _version: str) -> Iterator[tuple[str, str]]:
+    return _targets(tree, directory, "just")
 
 
 def _targets(tree: Tree, directory: str, program: str) -> Iterator[tuple[str, str]]:

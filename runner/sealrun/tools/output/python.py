@@ -1,0 +1,44 @@
+"""Python's tracebacks, and what uv says when it cannot build a package."""
+
+from collections.abc import Iterator, Sequence
+
+from sealrun.model import regex as re
+from sealrun.model.run import Finding
+from sealrun.tools.causes import Cause, find_line
+from sealrun.tools.failures import is_outside
+from sealrun.tools.findings import finding
+
+# As uv names a package from a registry; the project's own has its path in place of a release.
+_UNBUILT_RELEASE = r"Failed to (?:download and )?build `([\w.-]{1,80}==[\w.+!]{1,40})`"
+# Up to GCC 13, which GitHub's machines have, these were warnings.
+_STRICTER_COMPILER = (
+    r"error: .{1,400} \[-W(int-conversion|incompatible-pointer-types|implicit-function-declaration|implicit-int)\]"
+)
+
+
+def failures(lines: Sequence[str]) -> Iterator[Finding]:
+    """The innermost frame of the project's own, from pytest's and from plain tracebacks."""
+    frame: tuple[str, str, int] | None = None
+    test, message = None, ""
+    for index, line in enumerate(lines):
+        # A long name leaves room for only one underscore on each side.
+        if heading := re.match(r"_+ (_*[^_ ].*?) _+$|(?:FAIL|ERROR): (\S+) \(", line):
+            test, frame, message = heading[1] or heading[2], None, ""
+        elif place := re.match(r'([^\s:]+\.py):(\d{1,9}): in \S+$|  File "(.+)", line (\d{1,9})', line):
+            path = place[1] or place[3]
+            frame = frame if is_outside(path) or path.startswith("<") else (path, place[2] or place[4], index)
+        elif frame and re.match(r"E |[\w.]*(Error|Exception)\b", line):
+            yield finding(frame[0], frame[1], line.removeprefix("E "), frame[2], test)
+            frame = None
+        elif line.startswith("E "):
+            message = message or line[1:]
+        elif message and (place := re.match(r"([^\s:]+\.py):(\d{1,9}): \w+$", line)):
+            yield finding(place[1], place[2], message, index, test)
+            message = ""
+
+
+def unbuilt_release(log: str) -> Cause | None:
+    if not ((release := find_line(_UNBUILT_RELEASE, log)) and (rule := find_line(_STRICTER_COMPILER, log))):
+        return None
+    hint = "Name a Python for which it has wheels in .python-version, or pin a newer release."
+    return Cause(f"{release[0]} has no wheel, and the image's compiler refuses it ({rule[0]})", hint, ours=True)
