@@ -1,34 +1,46 @@
-"""Parses the shell's grammar in one pass.
+"""A shell script as a tree of commands, read with tree-sitter-bash.
 
-tree-sitter-bash joins the lines that follow a long pipeline into one command, and takes minutes on some short texts.
+From the first statement that cannot be read with certainty, the rest of the script is one `error` node.
 """
 
-from collections.abc import Container
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import takewhile
+from typing import TYPE_CHECKING
 
 from sealrun.model import regex as re
+from sealrun.tools.shell.grammar import simplified, syntax_tree
+from sealrun.tools.shell.tokens import COMPOUNDS, GROUPS, Source, Token, UnreadableError, require
+
+if TYPE_CHECKING:
+    from tree_sitter import Node as TreeNode
 
 _DEEPEST = 40
-_BLANKS = re.compile(r"(?:[ \t\r]++|\\\n|#[^\n]*+)*+")
-_OPERATOR = re.compile(r"&&|\|\||;;&?|;&|\|&|&(?!>)|[;|()\n]")
-_REDIRECT = re.compile(r"(\d*+|&)(<<<|<<-?|>>|[<>]&|>\||<>|[<>](?!\())")
-_BARE = re.compile(r"""[^\s;&|()<>'"\\$`]++|\\.?|'[^']*+'|\$'(?:\\.|[^'\\])*+'""", re.DOTALL)
-_QUOTED = re.compile(r"""[^"\\$`]++|\\.?""", re.DOTALL)
-_BRACED = re.compile(r"""[^}"\\$`]++|\\.?""", re.DOTALL)
-_DOCUMENT = re.compile(r"[^\\$`]++|\\.?", re.DOTALL)
-_BACKTICKS = re.compile(r"`((?:\\.|[^`\\])*+)`", re.DOTALL)
-_KEYWORD = re.compile(r"(?:if|then|elif|else|fi|for|while|until|do|done|case|esac|function|\[\[|[{}!])(?![^\s;&|()<>])")
-_FUNCTION = re.compile(r"(?:function +([\w:.-]++)(?: *\( *\))?|([\w:.-]++) *\( *\))")
+_CHAIN, _PIPE = ("&&", "||"), ("|", "|&")
+# The grammar takes these for a program's name where it does not expect them.
+_RESERVED = {
+    "if", "then", "elif", "else", "fi", "for", "while", "until", "do", "done", "case", "esac", "{", "}", "[[", "!",
+}  # fmt: skip
+_BOUNDS = {*_RESERVED, "select", "(", ")", "$(", "<(", ">(", "`", "$`", "]]"}
+_CLAUSES = ("elif_clause", "else_clause", "do_group")
+_SUBSTITUTIONS = ("command_substitution", "process_substitution")
+_LITERALS = ("raw_string", "ansi_c_string", "comment")
+_STARTS_COMMAND = re.compile(r"`|\$\((?!\()")
 
 
 @dataclass
 class Node:
-    """By `kind`:
+    """What `words` and `children` hold depends on `kind`:
 
-    command: its words.  pipeline, block, subshell, not: its children.  chain: its children, joined by its words.
-    if, while: conditions and bodies in turn.  for: the variable, the values and the body.  case: the bodies.
-    function: the name and the body.  error: text that is no shell, up to the script's end.
+    command: its words, as written.
+    pipeline, chain: its children, joined by the operators in its words.
+    block, subshell, not: its children.
+    if, while: conditions and bodies in turn.
+    for: the variable, `in` and the values; the body.
+    case: the word; the bodies, each with its patterns as words.
+    function: the name; the body.
+    error: nothing. It stands for the text that could not be read, up to the script's end.
     """
 
     kind: str
@@ -43,229 +55,190 @@ class Node:
     end: int = 0
 
 
-class _ShellSyntaxError(Exception):
-    pass
-
-
 @lru_cache(maxsize=2048)
 def parse(script: str) -> Node:
     """As in the shell, the commands before a syntax error stand."""
-    block = Node("block")
+    source, block = Source(script, simplified(script)), Node("block")
+    root = syntax_tree(source.simplified)
+    whole = takewhile(lambda each: each.type in (*COMPOUNDS, *GROUPS, "comment", ";", "&"), root.children)
     try:
-        _Parser(script, 0).block(("",), block)
-    except _ShellSyntaxError:
+        for statement in _Builder(source, 0).statements(source.tokens(list(whole), 0, len(script))):
+            block.children.append(statement)
+        require(not root.has_error)
+    except UnreadableError:
         block.children.append(Node("error", start=block.children[-1].end if block.children else 0, end=len(script)))
     return block
 
 
-class _Parser:
-    def __init__(self, text: str, depth: int) -> None:
-        self._text, self._at, self._depth = text, 0, depth
-        # Each here-document that starts at the next line: its last line, whether it expands, and its command.
-        self._documents: list[tuple[str, bool, Node]] = []
+@dataclass(frozen=True)
+class _Builder:
+    source: Source
+    depth: int
 
-    def block(self, ends: Container[str], block: Node | None = None) -> Node:
-        block = block or Node("block")
-        while (token := self._skip_lines()) not in ends:
-            block.children.append(self._joined("chain", ("&&", "||")))
-            if (token := self._peek()) in (";", "&"):
-                block.children[-1].background = token == "&"
-                self._take(token)
-        return block
-
-    def _peek(self) -> str | None:
-        """The next operator or keyword, "" at the end, or None before a word."""
-        self._match(_BLANKS)
-        found = _OPERATOR.match(self._text, self._at) or _KEYWORD.match(self._text, self._at)
-        return found[0] if found else None if self._at < len(self._text) else ""
-
-    def _match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        found = pattern.match(self._text, self._at)
-        self._at = found.end() if found else self._at
-        return found
-
-    def _take(self, token: str) -> None:
-        self._match(_BLANKS)
-        if not self._text.startswith(token, self._at):
-            raise _ShellSyntaxError
-        self._at += len(token)
-
-    def _skip_lines(self) -> str | None:
-        while (token := self._peek()) == "\n":
-            self._at += 1
-            documents, self._documents = self._documents, []
-            for document in documents:
-                self._document(*document)
-        return token
-
-    def _document(self, last_line: str, expands: bool, owner: Node) -> None:
-        start, line = self._at, None
-        while line != last_line and self._at < len(self._text):
-            end = self._text.find("\n", self._at) + 1 or len(self._text)
-            line, self._at = self._text[self._at : end].strip(), end
-        if expands:
-            _Parser(self._text[start : self._at], self._depth + 1)._until("", _DOCUMENT, owner)
-
-    def _joined(self, kind: str, operators: Container[str]) -> Node:
-        node = Node(kind, start=self._at)
-        while True:
-            node.children.append(self._joined("pipeline", ("|", "|&")) if kind == "chain" else self._command())
-            node.end = node.children[-1].end
-            if (token := self._peek()) is None or token not in operators:
-                return node if node.words else node.children[0]
-            node.words.append(token)
-            self._take(token)
-            self._skip_lines()
-
-    def _deeper(self, change: int) -> None:
-        self._depth += change
-        if self._depth > _DEEPEST:
-            raise _ShellSyntaxError
-
-    def _command(self) -> Node:
-        self._deeper(1)
-        token, start = self._peek(), self._at
-        node = self._compound(token)
-        node.start, node.end = start, self._at
-        while self._match(_BLANKS) and self._at < len(self._text) and not _OPERATOR.match(self._text, self._at):
-            if redirect := self._match(_REDIRECT):
-                self._redirect(redirect[1], redirect[2], node)
-            elif node.kind == "command":
-                node.words.append(self._word(node))
+    def statements(self, tokens: Iterator[Token]) -> Iterator[Node]:
+        """Each is given only once its end has been seen."""
+        line: list[Token] = []
+        for token in tokens:
+            operator = self._operator(token)
+            if operator == "\n" and (not line or self._operator(line[-1]) in (*_CHAIN, *_PIPE)):
+                continue
+            if operator in ("\n", ";", "&"):
+                statement, line = self._joined("chain", line), []
+                statement.background = operator == "&"
+                yield statement
             else:
-                break
-            node.end = self._at
-        self._deeper(-1)
+                line.append(token)
+        if line:
+            yield self._joined("chain", line)
+
+    def _operator(self, token: Token) -> str:
+        return self.source.text(token) if token.kind == "operator" else ""
+
+    def _deeper(self) -> "_Builder":
+        require(self.depth < _DEEPEST)
+        return _Builder(self.source, self.depth + 1)
+
+    def _joined(self, kind: str, tokens: list[Token]) -> Node:
+        """A chain of pipelines, or a pipeline of commands. With only one member, that member."""
+        require(tokens)
+        node = Node(kind, start=tokens[0].start, end=tokens[-1].end)
+        if kind == "pipeline" and tokens[0].kind == "word" and self.source.text(tokens[0]) == "!":
+            node.kind, node.children = "not", [self._deeper()._joined(kind, tokens[1:])]
+            return node
+        members: list[list[Token]] = [[]]
+        for token in tokens:
+            if (operator := self._operator(token)) in (_CHAIN if kind == "chain" else _PIPE):
+                node.words.append(operator)
+                members.append([])
+            else:
+                members[-1].append(token)
+        node.children = [self._joined("pipeline", each) if kind == "chain" else self._command(each) for each in members]
+        return node if node.words else node.children[0]
+
+    def _command(self, tokens: list[Token]) -> Node:
+        require(tokens and (tokens[0].kind != "word" or self.source.text(tokens[0]) not in _RESERVED))
+        is_compound = tokens[0].kind == "compound"
+        node = self._deeper()._compound(tokens[0].nodes[0]) if is_compound else Node("command")
+        node.start, node.end = tokens[0].start, tokens[-1].end
+        rest = iter(tokens[is_compound:])
+        for token in rest:
+            if token.kind != "redirect":
+                # Outside `[[ ]]`, what follows `=~` is no regular expression.
+                require(not is_compound and all(part.type != "regex" for part in token.nodes))
+                node.words.append(self._word(token, node))
+            elif not (operator := self.source.text(token)).endswith("&-"):
+                target = self._word(next(rest, token), node)
+                if operator.removeprefix("1").removeprefix("&") in (">", ">>", ">|"):
+                    node.output = target
+                elif token.nodes and not re.search(r"""['"\\]""", target):
+                    for body in (each for each in token.nodes[0].children if each.type == "heredoc_body"):
+                        node.substitutions += self._substitutions(body)
         return node
 
-    def _redirect(self, descriptor: str, operator: str, node: Node) -> None:
-        self._match(_BLANKS)
-        target = self._word(node)
-        if operator in ("<<", "<<-"):
-            last_line = re.sub(r"""['"\\]""", "", target)
-            self._documents.append((last_line, last_line == target, node))
-        elif operator in (">", ">>", ">|") and descriptor in ("", "1", "&"):
-            node.output = target
+    def _word(self, token: Token, owner: Node) -> str:
+        require(token.kind == "word")
+        for part in token.nodes:
+            owner.substitutions += self._substitutions(part)
+        return self.source.text(token)
 
-    def _compound(self, token: str | None) -> Node:
-        if named := self._match(_FUNCTION):
-            self._skip_lines()
-            return Node("function", [named[1] or named[2]], [self._command()])
-        if token is None:
-            return Node("command")
-        if self._text.startswith("((", self._at):
-            self._parentheses()
-            return Node("command", ["(("])
-        self._take(token)
-        match token:
-            case "(" | "{":
-                node = self._closed(")" if token == "(" else "}")
-                node.kind = "subshell" if token == "(" else "block"
-                return node
-            case "!":
-                return Node("not", children=[self._joined("pipeline", ("|", "|&"))])
+    def _substitutions(self, part: "TreeNode") -> Iterator[Node]:
+        """The grammar overlooks some, such as backticks in a here-document, so the text around them is searched too."""
+        text, at = self.source.simplified, part.start_byte
+        require(not part.has_error)
+        pending = [(part, False)] if re.search("[`(]", text[at : part.end_byte]) else []
+        while pending:
+            node, quoted = pending.pop()
+            if node.type in _SUBSTITUTIONS or (node.type in _LITERALS and not quoted):
+                require(not _STARTS_COMMAND.search(text[at : node.start_byte]))
+                at = node.end_byte
+                if node.type in _SUBSTITUTIONS:
+                    # Bash ends at the next backtick, whatever the quotes, and unescapes the text before it reads it.
+                    written = self.source.script[node.start_byte : at]
+                    require(written[-1] != "`" or (written.count("`") == 2 and "\\$(" not in written))
+                    yield self._deeper()._blocks(node)[0]
+            else:
+                quoted = quoted or node.type in ("string", "heredoc_body")
+                pending += ((child, quoted) for child in reversed(node.children))
+        require(not _STARTS_COMMAND.search(text[at : part.end_byte]))
+
+    def _compound(self, tree: "TreeNode") -> Node:
+        match tree.children[0].type:
+            case "if":
+                return Node("if", children=self._blocks(tree))
             case "while" | "until":
-                return Node("while", children=[self._closed("do"), self._closed("done")])
-            case "if" | "for" | "case" | "[[":
-                return {"if": self._if, "for": self._for, "case": self._case, "[[": self._test}[token]()
-        raise _ShellSyntaxError
+                return Node("while", children=self._blocks(tree))
+            case "(":
+                return Node("subshell", children=self._blocks(tree)[0].children)
+            case "{":
+                require(self.source.simplified[tree.children[0].end_byte] in " \t\n(")
+                return self._blocks(tree)[0]
+            case "((":
+                return Node("command", ["(("], substitutions=list(self._substitutions(tree)))
+            case "[[":
+                node = Node("command")
+                node.words = ["[[", *self._words(next(self._sections(tree, ("[[", "]]"))), node, operators=True), "]]"]
+                return node
+            case "for" | "select":
+                return self._for(tree)
+            case "case":
+                return self._case(tree)
+        return self._function(tree)
 
-    def _closed(self, end: str) -> Node:
-        block = self.block((end,))
-        self._take(end)
-        return block
+    def _sections(self, tree: "TreeNode", bounds: Container[str] = _BOUNDS) -> Iterator[Iterator[Token]]:
+        """The tokens between each keyword or bracket and the next."""
+        inner: list[TreeNode] = []
+        start = None
+        for node in (part for each in tree.children for part in (each.children if each.type in _CLAUSES else [each])):
+            if node.type in bounds:
+                if start is not None:
+                    yield self.source.tokens(inner, start, node.start_byte)
+                inner, start = [], node.end_byte
+            else:
+                inner.append(node)
 
-    def _if(self) -> Node:
-        node, token = Node("if"), "elif"
-        while token == "elif":
-            node.children += [self._closed("then"), self.block(("elif", "else", "fi"))]
-            self._take(token := self._peek() or "fi")
-        node.children += [self._closed("fi")] if token == "else" else []
-        return node
+    def _blocks(self, tree: "TreeNode") -> list[Node]:
+        return [self._block(tokens) for tokens in self._sections(tree)]
 
-    def _for(self) -> Node:
-        node = Node("for")
-        if self._peek() == "(":
-            self._parentheses()
-        while self._peek() not in (";", "\n", "do"):
-            node.words.append(self._word(node))
-        self._match(re.compile(";"))
-        self._skip_lines()
-        self._take("do")
-        node.children.append(self._closed("done"))
-        return node
+    def _block(self, tokens: Iterator[Token]) -> Node:
+        return Node("block", children=list(self.statements(tokens)))
 
-    def _case(self) -> Node:
-        node = Node("case")
-        self._match(_BLANKS)
-        node.words.append(self._word(node))
-        self._take("in")
-        while self._skip_lines() != "esac":
-            patterns = []
-            while (token := self._peek()) != ")":
-                if token in ("(", "|"):
-                    self._at += 1
-                else:
-                    patterns.append(self._word(node))
-            self._take(")")
-            node.children.append(self.block((";;", ";;&", ";&", "esac"), Node("block", patterns)))
-            self._match(_OPERATOR)
-        self._take("esac")
-        return node
+    def _span(self, nodes: Sequence["TreeNode"]) -> Iterator[Token]:
+        return self.source.tokens(nodes, nodes[0].start_byte, nodes[-1].end_byte) if nodes else iter(())
 
-    def _test(self) -> Node:
-        node = Node("command", ["[["])
-        while node.words[-1] != "]]":
-            self._match(_BLANKS)
-            operator = self._match(_OPERATOR) or self._match(_REDIRECT)
-            node.words.append(operator[0] if operator else self._word(node))
-        return node
+    def _words(self, tokens: Iterator[Token], owner: Node, *, operators: bool = False) -> list[str]:
+        return [
+            self._word(token, owner) if token.kind == "word" else self.source.text(token)
+            for token in tokens
+            if operators or token.kind == "word"
+        ]
 
-    def _word(self, owner: Node) -> str:
-        start = self._at
-        while self._match(_BARE) or self._expansion(owner):
-            pass
-        # An array, or a pattern such as `!(a|b)`.
-        if self._at > start and self._text.startswith("(", self._at) and self._text[self._at - 1] in "=!@*+?":
-            self._parentheses()
-        if self._at == start:
-            raise _ShellSyntaxError
-        return self._text[start : self._at].replace("\\\n", "")
-
-    def _expansion(self, owner: Node, starts: tuple[str, ...] = ("$", "`", '"', "<(", ">(")) -> bool:
-        if not self._text.startswith(starts, self._at):
-            return False
-        self._deeper(1)
-        ahead = self._text[self._at : self._at + 3]
-        if backticks := self._match(_BACKTICKS):
-            owner.substitutions.append(_Parser(backticks[1], self._depth).block(("",)))
-        elif ahead == "$((":
-            self._at += 1
-            self._parentheses()
-        elif ahead[:2] in ("$(", "<(", ">("):
-            self._at += 2
-            owner.substitutions.append(self._closed(")"))
-        elif ahead[:2] == "${" or ahead[0] == '"':
-            self._at += 1
-            self._until(*(('"', _QUOTED) if ahead[0] == '"' else ("}", _BRACED)), owner)
-        elif ahead[0] == "`":
-            raise _ShellSyntaxError
+    def _for(self, tree: "TreeNode") -> Node:
+        _, *head, body = tree.children
+        node = Node("for", children=self._blocks(body))
+        if tree.type == "for_statement":
+            node.words = self._words(self._span(head), node)
         else:
-            self._at += 1
-        self._deeper(-1)
-        return True
+            node.substitutions = [found for each in head for found in self._substitutions(each)]
+        return node
 
-    def _until(self, end: str, plain: re.Pattern[str], owner: Node) -> None:
-        while self._text[self._at : self._at + 1] != end:
-            if not (self._match(plain) or self._expansion(owner, ("$", "`", '"'))):
-                raise _ShellSyntaxError
-        self._at += len(end)
+    def _case(self, tree: "TreeNode") -> Node:
+        node = Node("case")
+        head = list(takewhile(lambda each: each.type != "in", tree.children[1:]))
+        node.words = self._words(self._span(head), node)
+        require(len(node.words) == 1)
+        for item in (each for each in tree.children if each.type == "case_item"):
+            parts = [each for each in item.children if each.type not in (";;", ";&", ";;&")]
+            patterns = list(takewhile(lambda each: each.type != ")", parts))
+            words = self._words(self._span(patterns), node)
+            node.children.append(Node("block", words, self._block(self._span(parts[len(patterns) + 1 :])).children))
+        return node
 
-    def _parentheses(self) -> None:
-        depth = 0
-        for found in re.compile(r"[()]").finditer(self._text, self._at):
-            depth += 1 if found[0] == "(" else -1
-            if not depth:
-                self._at = found.end()
-                return
-        raise _ShellSyntaxError
+    def _function(self, tree: "TreeNode") -> Node:
+        name, body = tree.child_by_field_name("name"), tree.child_by_field_name("body")
+        if not (name and body and tree.type == "function_definition"):
+            raise UnreadableError
+        node = Node("function")
+        node.words = self._words(self._span([name]), node)
+        node.children = self._block(self._span(tree.children[tree.children.index(body) :])).children
+        require(len(node.children) == 1)
+        return node
