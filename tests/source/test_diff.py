@@ -1,4 +1,5 @@
-from sealrun.source.diff import changed_files, changed_lines
+from sealrun.source.diff import blob_hunks, changed_files, changed_lines, file_diffs, text_diff
+from sealrun.source.patches import readable_patch
 from sealrun.source.repository import open_repository
 
 TEXT = "".join(f"line {number}\n" for number in range(1, 21))
@@ -24,8 +25,8 @@ def test_a_moved_file_has_only_its_edits(repo):
 
 def test_odd_names_and_files_marked_binary(repo):
     base = repo.commit().head
-    names = ["a b.py", 'q"uote.py', "tab\t.py", "é.py", "*.py", "back\\slash.py"]
-    repo.commit({".gitattributes": "*.py -diff\n", **{name: f"{name}\n" for name in names}})
+    names = ["a b.py", 'q"uote.py', "tab\t.py", "é.py", "*.py", "back\\slash.py", "x b/y.py", "new\nline.py"]
+    repo.commit({".gitattributes": "*.py -diff\n", **{name: f"{name!r}\n" for name in names}})
     assert changes(repo, base) == dict.fromkeys([".gitattributes", *names], ((1, 1),))
 
 
@@ -41,3 +42,33 @@ def test_what_the_base_gained_later_is_no_change(repo):
     base = repo.commit({"a.py": "other\n"}).head
     repo.git("checkout", "-q", "work")
     assert changes(repo, base) == {"b.py": ((1, 1),)}
+
+
+def test_line_ends_and_new_modes(repo):
+    base = repo.commit({"crlf.py": "a\r\nb\r\n", "cr.py": "a\rb\n", "open.py": "a\nb", "run.sh": "a\n"}).head
+    (repo.path / "run.sh").chmod(0o755)
+    repo.commit({"crlf.py": "a\r\n\r\nb\r\n", "cr.py": "a\r@@ -1 +9 @@\n\0\n", "open.py": "a\nb\nc"})
+    assert changes(repo, base) == {"cr.py": ((1, 2),), "crlf.py": ((2, 2),), "open.py": ((2, 3),), "run.sh": ()}
+
+
+def test_hunks_to_show_read_as_git_prints_them(repo):
+    base = repo.commit({"a.py": f"def f():\n{TEXT.replace('line', ' line')}-- x", "b.png": "\0a"}).head
+    repo.commit({"a.py": f"def f():\n{TEXT.replace('line', ' line')}++ x", "b.png": "\0b"})
+    with open_repository(repo.path) as repository:
+        pairs = [each.blobs for each in file_diffs(repository, base, repo.head)]
+        (hunk,), binary = blob_hunks(repository, pairs, to_show=True)
+        printed = repository.git.text("diff", base, repo.head, "--", "a.py").split("\n")[4:]
+    assert ([f"{hunk.header} {hunk.section}", *hunk.rows], binary) == (printed, [])
+
+
+def test_the_diff_of_two_texts():
+    assert [(each.header, each.rows) for each in text_diff("a\nb", "a\nc", 0)] == [("@@ -2 +2 @@", ("-b", "+c"))]
+    assert text_diff("a", "a\n", 0) == []
+
+
+def test_a_patch_to_read_has_no_skipped_file_and_no_binary_content(repo):
+    base = repo.commit().head
+    repo.commit({"x b/y.py": "kept\n", "deep/er/uv.lock": "locked\n", "b.png": "\0a"})
+    with open_repository(repo.path) as repository:
+        patch = readable_patch(repository, base, repo.head, [".lock"])
+    assert "+kept" in patch and "b.png differ" in patch and "lock" not in patch

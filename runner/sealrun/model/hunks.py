@@ -1,22 +1,68 @@
-"""The header of a hunk in a unified diff."""
+"""The hunks of a unified diff, read with unidiff. It is imported late: `--help` and a cached run read no diff."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from itertools import chain, takewhile
+from typing import TYPE_CHECKING, NamedTuple
 
-from sealrun.model import regex as re
+if TYPE_CHECKING:
+    from unidiff import Hunk
 
-_HEADER = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
+_MOST_LINES = 10**9
 
 
-class HunkLines(NamedTuple):
-    """The numbers of its lines on each side."""
-
+class DiffHunk(NamedTuple):
+    # The numbers of its lines on each side.
     old: range
     new: range
+    # What follows the header's second `@@`: usually the function that the hunk is in.
+    section: str = ""
+    # Each starts with a space, `+` or `-`; or with a backslash, for "No newline at end of file".
+    rows: tuple[str, ...] = ()
+
+    @property
+    def header(self) -> str:
+        """As git writes it, without the section."""
+        old, new = (f"{side.start}" + f",{len(side)}" * (len(side) != 1) for side in (self.old, self.new))
+        return f"@@ -{old} +{new} @@"
 
 
-def hunk_lines(line: str) -> HunkLines | None:
-    """None if the text does not start with a header."""
-    if not (header := _HEADER.match(line)):
+def hunks_by_file(patch: str, *, with_rows: bool = True) -> dict[str, list[DiffHunk]]:
+    """For git's own diff of files with plain names: unidiff fails on a path such as `a b/c`, and unquotes none."""
+    from unidiff import PatchSet
+
+    return {file.path: list(map(_converted, file)) for file in PatchSet(patch, metadata_only=not with_rows)}
+
+
+def hunk_header(line: str) -> DiffHunk | None:
+    """The hunk that a line of a log starts, without its rows. None for any other line."""
+    if not line.startswith("@@ -"):
         return None
-    old, old_count, new, new_count = (int(each or 1) for each in header.groups())
-    return HunkLines(range(old, old + old_count), range(new, new + new_count))
+    from unidiff import Hunk
+    from unidiff.constants import RE_HUNK_HEADER
+
+    if not (header := RE_HUNK_HEADER.match(line[:200])):
+        return None
+    hunk = _converted(Hunk(*header.groups()))
+    return hunk if max(hunk.old.stop, hunk.new.stop) < _MOST_LINES else None
+
+
+def whole_hunk(header: str, following: Iterable[str]) -> DiffHunk | None:
+    """The hunk that a line of a log starts. None if it was cut short, or mixed with other output."""
+    if not hunk_header(header):
+        return None
+    from unidiff import PatchSet, UnidiffParseError
+
+    rows = takewhile(lambda row: row.startswith((" ", "-", "+", "\\")), following)
+    try:
+        return _converted(PatchSet(f"{line}\n" for line in chain(("--- a", "+++ a", header), rows))[0][0])
+    except UnidiffParseError:
+        return None
+
+
+def _converted(hunk: "Hunk") -> DiffHunk:
+    return DiffHunk(
+        range(hunk.source_start, hunk.source_start + hunk.source_length),
+        range(hunk.target_start, hunk.target_start + hunk.target_length),
+        hunk.section_header,
+        tuple(str(line).removesuffix("\n") for line in hunk),
+    )

@@ -8,7 +8,7 @@ from sealrun.evidence.logs import read_log
 from sealrun.evidence.masking import MASK
 from sealrun.evidence.store import log_path
 from sealrun.model import regex as re
-from sealrun.model.hunks import hunk_lines
+from sealrun.model.hunks import whole_hunk
 from sealrun.model.plan import Kind
 from sealrun.model.run import Finding, Result, Run
 from sealrun.model.text import printable
@@ -58,28 +58,14 @@ def suggestions(run: Run, result: Result) -> list[Suggestion]:
 def _hunks(log: Sequence[str]) -> Iterator[_Hunk]:
     for index, line in enumerate(log):
         following = (log[at] for at in range(index + 1, len(log)))
-        if lines := hunk_lines(line):
-            if rows := _counted_rows(following, len(lines.old), len(lines.new)):
-                yield _Hunk(index + 1, lines.old.start, rows)
+        if hunk := whole_hunk(line, following):
+            yield _Hunk(index + 1, hunk.old.start, hunk.rows)
         elif header := _RUSTFMT.match(line):
             rows = list(takewhile(lambda row: row[:1] in (" ", "-", "+"), following))
             # No count says where this hunk ends, so only closing context shows that its last edit is whole.
             while rows and rows[-1][0] != " ":
                 rows.pop()
             yield _Hunk(index + 1, int(header[1]), rows)
-
-
-def _counted_rows(following: Iterator[str], old: int, new: int) -> list[str]:
-    """Nothing, for a hunk that was cut short or mixed with other output."""
-    rows = []
-    for row in following:
-        if row[:1] not in (" ", "-", "+", "\\"):
-            break
-        rows.append(row)
-        old, new = old - (row[0] in " -"), new - (row[0] in " +")
-        if old <= 0 and new <= 0:
-            break
-    return rows if old == new == 0 else []
 
 
 def _matches_source(hunk: _Hunk, finding: Finding) -> bool:

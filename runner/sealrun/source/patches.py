@@ -11,11 +11,19 @@ from sealrun.source.repository import Repository
 from sealrun.source.tree import Tree
 from sealrun.source.uncommitted import without_filters
 
+# The usual form, whatever the user's settings for diffs.
+_FORM = ("-r", "-p", "-U3", "--no-renames", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/")
+
 
 def patch_between(repository: Repository, old: str, new: str) -> bytes:
-    """In the form that `git apply` takes, whatever the user's settings for diffs."""
-    flags = ("--binary", "--no-renames", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/")
-    return repository.git.run("diff-tree", "-r", "-p", "-U3", *flags, old, new)
+    """In the form that `git apply` takes."""
+    return repository.git.run("diff-tree", *_FORM, "--binary", old, new)
+
+
+def readable_patch(repository: Repository, old: str, new: str, skipped_endings: Sequence[str]) -> str:
+    """Without the files whose paths end so. A binary file is only named."""
+    skipped = (f":(top,exclude)*{ending}" for ending in skipped_endings)
+    return repository.git.run("diff-tree", *_FORM, old, new, "--", *skipped).decode(errors="replace")
 
 
 def apply_patch(start: Tree, patch: bytes, paths: Sequence[str]) -> None:

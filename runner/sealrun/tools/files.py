@@ -6,7 +6,6 @@ import posixpath
 import tomllib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Any
 
@@ -14,12 +13,15 @@ from sealrun.config.documents import load_yaml
 from sealrun.model import regex as re
 from sealrun.model.errors import UsageError
 from sealrun.source.tree import Tree
+from sealrun.tools.globs import glob_matcher, literal_prefix
 
 Table = dict[str, Any]
-# Beside a manifest, these too decide what is planned.
+# Files beside a manifest that also affect the plan.
 SETTINGS_FILES = ("pnpm-workspace.yaml", ".yarnrc.yml", "rust-toolchain.toml", "pyproject.toml")
 # A plan reads the same manifest many times, and never alters what it reads.
 _yaml = lru_cache(64)(load_yaml)
+# json5 is written in Python, and takes up to 50 microseconds a character. Strict JSON has no limit.
+LONGEST_JSON5 = 32_000
 _MOST_KEY_PARTS = 100
 _LONG_KEY = re.compile(
     rf"""(?m)(?:^|[{{,])[ \t\[]*(?:(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*\.[ \t]*){{{_MOST_KEY_PARTS}}}"""
@@ -28,10 +30,28 @@ _LONG_KEY = re.compile(
 
 @lru_cache(64)
 def parse_toml(text: str) -> Table:
-    """tomllib's time grows with the square of a key's parts."""
+    """Refuses a key with very many parts, since tomllib's time grows with their square."""
     if any(line.count(".") >= _MOST_KEY_PARTS and _LONG_KEY.search(line) for line in text.split("\n")):
         raise ValueError(f"a key has more than {_MOST_KEY_PARTS} parts, which is sealrun's limit")
     return tomllib.loads(text)
+
+
+@lru_cache(64)
+def parse_json(text: str) -> Any:
+    """Comments and trailing commas are allowed, as in tsconfig.json."""
+    try:
+        return json.loads(text)
+    except ValueError as error:
+        if len(text) > LONGEST_JSON5:
+            raise ValueError(f"{error}; sealrun reads comments only in up to {LONGEST_JSON5:,} characters") from None
+        if text:
+            # Imported late: few files need it.
+            import json5
+
+            with suppress(ValueError):
+                return json5.loads(text)
+        # Its message names the line and what was expected there.
+        raise
 
 
 def join(directory: str, *names: str) -> str:
@@ -71,15 +91,10 @@ def first(tree: Tree, directory: str, *names: str) -> str | None:
 
 
 def matching(tree: Tree, directory: str, *patterns: str) -> list[str]:
-    """Files whose path from the folder fits a pattern, in which `*` stops at a slash and `**` does not."""
+    """Files whose path from the folder matches a pattern, in which `*` stops at a slash and `**` does not."""
     start = 0 if directory == "." else len(directory) + 1
-    return [path for path in tree.under(directory) if any(fits(path[start:], pattern) for pattern in patterns)]
-
-
-def fits(path: str, pattern: str) -> bool:
-    if "**" in pattern:
-        return fnmatchcase(path, pattern) or fnmatchcase(path, pattern.replace("**/", ""))
-    return path.count("/") == pattern.count("/") and fnmatchcase(path, pattern)
+    matchers = [glob_matcher(pattern) for pattern in patterns]
+    return [path for path in tree.under(directory) if any(matches(path[start:]) for matches in matchers)]
 
 
 def members_matching(
@@ -89,7 +104,7 @@ def members_matching(
     wanted, unwanted = (_by_start(join(directory, each) for each in patterns) for patterns in (include, exclude))
 
     def is_in(folder: str, patterns: Mapping[str, list[str]]) -> bool:
-        return any(fits(folder, each) for start in upwards(folder) for each in patterns.get(start, ()))
+        return any(glob_matcher(each)(folder) for start in upwards(folder) for each in patterns.get(start, ()))
 
     paths = sorted({path for start in wanted for path in _manifests_under(tree, manifest).get(start, ())})
     return [
@@ -100,10 +115,10 @@ def members_matching(
 
 
 def _by_start(patterns: Iterable[str]) -> dict[str, list[str]]:
-    """By the folder before the first wildcard, so that a path is tried only against those that may fit it."""
+    """Patterns by the folder before their first wildcard, so that a path is tried only against those above it."""
     found: dict[str, list[str]] = {}
     for pattern in dict.fromkeys(patterns):
-        plain = re.split(r"[*?\[]", pattern, maxsplit=1)[0]
+        plain = literal_prefix(pattern)
         found.setdefault(pattern if plain == pattern else folder_of(plain), []).append(pattern)
     return found
 
@@ -114,7 +129,7 @@ def _manifests_under(tree: Tree, name: str) -> Mapping[str, tuple[str, ...]]:
 
 
 def nesting(paths: Iterable[str]) -> Mapping[str, tuple[str, ...]]:
-    """For each folder above any of these, those that are below it."""
+    """Maps each folder to those of the paths that are below it, at any depth."""
     below: dict[str, list[str]] = {}
     for path in sorted(set(paths)):
         for above in upwards(path)[1:]:
@@ -157,12 +172,8 @@ def read_toml(tree: Tree, path: str | None) -> Table:
 
 @lru_cache(256)
 def read_json(tree: Tree, path: str | None) -> Table:
-    """Comments and trailing commas are allowed, as in tsconfig.json."""
-    text = tree.text(path or "")
-    for pattern in ("()", r'("(?:\\.|[^"\\])*+")|//[^\n]*|/\*.*?(?:\*/|\Z)', r'("(?:\\.|[^"\\])*+")|,(?=\s*[}\]])'):
-        text = text if pattern == "()" else re.sub(pattern, lambda match: match[1] or "", text, flags=re.DOTALL)
-        with suppress(ValueError, RecursionError):
-            return table(json.loads(text))
+    with suppress(ValueError, RecursionError):
+        return table(parse_json(tree.text(path or "")))
     return {}
 
 
@@ -186,7 +197,7 @@ def unreadable(tree: Tree, path: str) -> str | None:
         if path.endswith(".toml"):
             parse_toml(tree.text(path))
         elif path.endswith(".json") and not read_json(tree, path):
-            json.loads(tree.text(path))
+            parse_json(tree.text(path))
         elif path.endswith((".yml", ".yaml")):
             _yaml(path, tree.read(path) or b"")
     except UsageError as error:

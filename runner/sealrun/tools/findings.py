@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from sealrun.model import regex as re
-from sealrun.model.hunks import hunk_lines
+from sealrun.model.hunks import hunk_header
 from sealrun.model.run import Finding
 from sealrun.model.text import one_line
 from sealrun.tools.catalog import all_tools, union
@@ -109,7 +109,7 @@ def _diffs(lines: Sequence[str]) -> Iterator[Finding]:
     for index, line in enumerate(lines):
         if line.startswith("--- ") and lines[index + 1 : index + 2] and lines[index + 1].startswith("+++ "):
             path, number = re.sub(r"(\.orig|:before)$", "", line[4:].partition("\t")[0]), 0
-        elif hunk := hunk_lines(line):
+        elif hunk := hunk_header(line):
             number = max(1, hunk.old.start)
         elif number and line[:1] in ("-", "+"):
             yield finding(path, number, "not formatted", index)

@@ -33,7 +33,7 @@ def difference(old: Frozen, new: Frozen | None) -> str:
         line
         for name in dict.fromkeys([*before, *after] if new else ["criterion"])
         if (hunks := text_diff(before.get(name, ""), after.get(name, ""), 3))
-        for line in (f"--- {name}", f"+++ {name}", *hunks)
+        for line in (f"--- {name}", f"+++ {name}", *(row for hunk in hunks for row in (hunk.header, *hunk.rows)))
     ]
     rest = len(lines) - _MOST_LINES
     return "\n".join([*lines[:_MOST_LINES], *([f"[{rest} more lines]"] if rest > 0 else [])])

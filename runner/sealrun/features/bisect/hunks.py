@@ -1,12 +1,13 @@
 """The culprit's hunks, the nearest to the failure first."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from sealrun.languages.sources import is_test_file
 from sealrun.model import regex as re
 from sealrun.model.bisection import Hunk
-from sealrun.model.hunks import hunk_lines
+from sealrun.model.hunks import DiffHunk
 from sealrun.model.run import Finding
+from sealrun.source.diff import blob_hunks, file_diffs
 from sealrun.source.repository import Repository
 from sealrun.source.tree import Tree
 
@@ -38,10 +39,14 @@ def nearest_hunks(
         return -5 if _PROSE.search(path) else -1 if is_test_file(path) else 0, "changed by the commit"
 
     ranked = []
-    changed = git.records("diff-tree", "-r", "-z", "--name-only", parent, sha)
-    for path in sorted(changed, key=lambda each: -by_file(each)[0])[:_MOST_FILES]:
-        patch = git.text("diff-tree", "-p", "--no-ext-diff", "--no-textconv", parent, sha, "--", path)
-        for start, count, text in _split(patch):
+    changed = sorted(file_diffs(repository, parent, sha), key=lambda each: -by_file(each.path)[0])[:_MOST_FILES]
+    found = blob_hunks(repository, [each.blobs for each in changed], to_show=True)
+    for path, hunks in zip((each.path for each in changed), found, strict=True):
+        # A binary file, a submodule or a new mode has no hunk, and is shown as git describes it.
+        shown = [(each.new.start, len(each.new), _text(each)) for each in hunks] or [
+            (1, 0, git.text("diff-tree", "-p", "--no-ext-diff", "--no-textconv", parent, sha, "--", path))
+        ]
+        for start, count, text in shown:
             score, why = by_file(path)
             if shared := sorted(names.intersection(_WORD.findall(text))):
                 score += min(len(shared), 3) * (1 if _PROSE.search(path) else 6)
@@ -52,14 +57,8 @@ def nearest_hunks(
     return [hunk for _, hunk in sorted(ranked, key=lambda each: -each[0])[:_MOST_HUNKS]]
 
 
-def _split(patch: str) -> Iterator[tuple[int, int, str]]:
-    """A binary file or a new mode has only its header."""
-    header, *hunks = re.split(r"(?m)^(?=@@ )", patch)
-    for hunk in hunks:
-        if lines := hunk_lines(hunk):
-            yield lines.new.start, len(lines.new), hunk.rstrip("\n")
-    if not hunks:
-        yield 1, 0, header
+def _text(hunk: DiffHunk) -> str:
+    return "\n".join([f"{hunk.header} {hunk.section}".rstrip(), *hunk.rows])
 
 
 def _shortened(text: str) -> str:

@@ -11,10 +11,8 @@ from sealrun.features.contract.files import File, Line
 from sealrun.features.contract.roles import Role
 from sealrun.model import regex as re
 from sealrun.model.contract import Quote
-from sealrun.model.hunks import hunk_lines
+from sealrun.source.diff import blob_hunks
 from sealrun.source.tree import Tree
-
-_HEADER = re.compile(rb"^(?:diff --git a/(\d+) |@@ [-+,\d ]+ @@)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -107,24 +105,13 @@ class Change:
             )
 
     def _read_hunks(self) -> None:
-        """One diff of two made-up trees whose files are numbers: no path to unquote, and no attribute applies."""
-        git = self.head.repository.git
-        trees = []
-        for files in ([each.old for each in self.files], [each.new for each in self.files]):
-            listed = "".join(
-                f"100644 blob {file.tree.entries[file.path].oid}\t{index}\n"
-                for index, file in enumerate(files)
-                if file and file.data
-            )
-            trees.append(git.text("mktree", stdin=listed.encode()))
-        options = ("-p", "-U0", "--text", "--no-renames", "--no-ext-diff", "--no-textconv")
-        patch = git.run("diff-tree", *options, "--src-prefix=a/", "--dst-prefix=b/", *trees)
-        current = None
-        for header in _HEADER.finditer(patch):
-            if header[1]:
-                current = self.files[int(header[1])]
-            elif current and (lines := hunk_lines(header[0].decode())):
-                current.hunks.append(Hunk(_lines(current.old, lines.old), _lines(current.new, lines.new)))
+        pairs = [(_blob(each.old), _blob(each.new)) for each in self.files]
+        for each, hunks in zip(self.files, blob_hunks(self.head.repository, pairs), strict=True):
+            each.hunks += (Hunk(_lines(each.old, hunk.old), _lines(each.new, hunk.new)) for hunk in hunks)
+
+
+def _blob(file: File | None) -> str | None:
+    return file.tree.entries[file.path].oid if file and file.data else None
 
 
 def net(removed: Sequence[Line], added: Sequence[Line]) -> list[Line]:

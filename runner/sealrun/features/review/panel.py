@@ -14,14 +14,13 @@ from sealrun.features.review.answers import Findings, Mapping, Recheck
 from sealrun.features.review.evidence import Evidence
 from sealrun.features.shared.proposers.protocol import Proposer, ProposerError, Shape
 from sealrun.languages.imports.graph import ImportGraph
-from sealrun.model import regex as re
 from sealrun.model.review import Dropped, Quote, Requirement, ReviewFinding, ReviewPlan
 from sealrun.planning.check_config_diff import changed_paths
-from sealrun.source.patches import patch_between
+from sealrun.source.patches import readable_patch
 from sealrun.source.tree import Tree
 
 T = TypeVar("T")
-_UNREADABLE = re.compile(r"\A.*(?:\.lock|-lock\.(?:json|yaml)|go\.sum)\n|^GIT binary patch$", re.MULTILINE)
+_LOCK_FILE_ENDINGS = (".lock", "-lock.json", "-lock.yaml", "go.sum")
 _SECONDS_TO_STOP = 5
 
 
@@ -133,15 +132,13 @@ class Panel:
     def _diff(self, tree: Tree) -> str:
         if not self.plan.base:
             return ""
-        patch = patch_between(tree.repository, self.plan.base, tree.commit.sha).decode(errors="replace")
-        parts = re.split(r"(?m)^(?=diff --git )", patch)
-        return self.first.clean("".join(part for part in parts if not _UNREADABLE.search(part)))
+        return self.first.clean(readable_patch(tree.repository, self.plan.base, tree.commit.sha, _LOCK_FILE_ENDINGS))
 
     def _files(self, tree: Tree) -> list[str]:
         """In `full`, also what the files import in turn."""
         files = [*self.plan.subjects, *changed_paths(self.first.tree, tree), *(each.path for each in self.plan.files)]
         files = ImportGraph(tree).reach(files) if self.plan.mode == "full" else files
-        return [path for path in dict.fromkeys(files) if path in tree and not _UNREADABLE.match(f"{path}\n")]
+        return [path for path in dict.fromkeys(files) if path in tree and not path.endswith(_LOCK_FILE_ENDINGS)]
 
     def _unseen(self, tree: Tree, diff: str) -> list[str]:
         subjects = set(self.plan.subjects).intersection(self._files(tree))

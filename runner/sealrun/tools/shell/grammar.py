@@ -25,6 +25,8 @@ _STAND_INS: tuple[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]], 
     # The scanner passes characters to C's `isdigit`, which crashes on some outside ASCII.
     (re.compile(r"[^\t\n\r -~]"), "_"),
     (re.compile(r"\r"), " "),
+    # A workflow's expression that is not filled in yet is read as a variable.
+    (re.compile(r"\$\{\{[^\n]*?\}\}"), lambda match: "$".ljust(len(match[0]), "_")),
     # A line that starts with an escape is joined to the line before. In `<<\\EOF`, the backslash matters.
     (re.compile(r"(<<-? *\\|\\['\n])|\\."), lambda match: match[1] or "__"),
     # It reads `$ a` as a variable, and rejects a script whose last line is continued.

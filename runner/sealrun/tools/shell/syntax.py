@@ -60,7 +60,9 @@ def parse(script: str) -> Node:
     """As in the shell, the commands before a syntax error stand."""
     source, block = Source(script, simplified(script)), Node("block")
     root = syntax_tree(source.simplified)
-    whole = takewhile(lambda each: each.type in (*COMPOUNDS, *GROUPS, "comment", ";", "&"), root.children)
+    # An error's node may start with statements that are whole.
+    nodes = (node for each in root.children for node in (each.children if each.is_error else [each]))
+    whole = takewhile(lambda each: each.type in (*COMPOUNDS, *GROUPS, "comment", ";", "&"), nodes)
     try:
         for statement in _Builder(source, 0).statements(source.tokens(list(whole), 0, len(script))):
             block.children.append(statement)

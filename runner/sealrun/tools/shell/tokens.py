@@ -91,9 +91,10 @@ class Source:
                     require(document is None)
                     document = node
             elif kind == "heredoc_end" and document:
-                yield (line_end := self._line_end(at, node.start_byte))
+                line_end = self._line_end(at, node.start_byte)
                 at, document = self._document_end(document, line_end.end), None
                 require(at == node.end_byte)
+                yield line_end
             elif kind != "heredoc_body":
                 for line_end in self._gap(at, node.start_byte):
                     require(document is None)

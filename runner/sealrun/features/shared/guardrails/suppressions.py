@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from sealrun.features.shared.guardrails.change import Change
 from sealrun.languages.sources import language_of, parse
 from sealrun.model import regex as re
-from sealrun.model.hunks import hunk_lines
 from sealrun.model.repair import Breach, Guardrail
 from sealrun.model.text import one_line
 from sealrun.source.diff import text_diff
@@ -121,7 +120,7 @@ def _moved(change: Change, path: str, before: Marks, after: Marks) -> Counter[st
     moved: Counter[str] = Counter()
     if after:
         before, after = sorted(before), sorted(after)
-        for hunk in filter(None, map(hunk_lines, text_diff(change.before.text(path), change.after.text(path), 1))):
+        for hunk in text_diff(change.before.text(path), change.after.text(path), 1):
             moved.update(_within(after, hunk.new) - _within(before, hunk.old))
     return moved
 
