@@ -13,20 +13,19 @@ from pathspec import GitIgnoreSpec
 from benchmarks.linear.growth import Work
 from benchmarks.linear.samples import Files
 from benchmarks.linear.trees import MemoryTree, commit
-from sealrun.checks.coverage import gather
+from sealrun.checks.coverage.collect import locator
 from sealrun.checks.extensions import PLAN_EXTENSIONS
 from sealrun.checks.measured_files import counted_files
 from sealrun.checks.sections import report_sections
-from sealrun.checks.security.findings import findings_of, located
-from sealrun.checks.security.judge import judged
+from sealrun.checks.security.findings import findings_of, normalised
 from sealrun.checks.security.own_audits import judge_own_audit
 from sealrun.checks.security.scrub import without_secrets
+from sealrun.checks.security.status import with_status
 from sealrun.ci.github.patterns import selected
 from sealrun.ci.gitlab.patterns import from_glob, matcher
 from sealrun.ci.machine.wants import widened
 from sealrun.ci.reading import Event
 from sealrun.config.access import Access
-from sealrun.config.load import load_config
 from sealrun.engine import dockerfile
 from sealrun.engine.dockerignore import read_dockerignore
 from sealrun.engine.protocol import Outcome
@@ -69,6 +68,7 @@ from sealrun.model.plan import ImageSpec, Kind, Plan, Step
 from sealrun.model.run import Finding, Platform, Result, Run, Status, Verdict
 from sealrun.model.security import DEPENDENCIES, SECRETS, Listing, Scan
 from sealrun.model.tasks import Place, Task
+from sealrun.planning.configuration import load_config
 from sealrun.planning.context import PlanOptions
 from sealrun.planning.neighbours import local_dependencies
 from sealrun.planning.options import CiOptions
@@ -83,12 +83,13 @@ from sealrun.source.git import Git
 from sealrun.source.remote import Remotes
 from sealrun.source.repository import Commit, Repository, open_repository
 from sealrun.source.tree import Tree
-from sealrun.tools import coverage_reports
+from sealrun.tools.coverage import reports as coverage_reports
+from sealrun.tools.coverage.lcov import as_lcov
 from sealrun.tools.files import matching
 from sealrun.tools.language_servers import read_answers
 from sealrun.tools.mirror_settings import mirrors_for
-from sealrun.tools.security.readers import read_report
-from sealrun.tools.security.reading import Output, UnreadableError
+from sealrun.tools.security.report import Output, UnreadableError
+from sealrun.tools.security.scanners import read_report
 from sealrun.verify import baseline_comparison
 
 # The ways in which a reader may refuse its input. Any other exception is a fault.
@@ -161,7 +162,7 @@ def select(bench: Bench, files: Files) -> Work:
             proof = acceptance.Proof(acceptance.ProofKind.COMMAND, step.command, tuple(tests))
             fingerprint(acceptance.Criterion("a", "a", proof), [step], tree)
         counted = counted_files(tree, Measure(Role.COVERAGE, suffixes=(".py", ".go", ".js"), exclude=("*/gen/*",)))
-        list(map(gather._placer(tree, counted), counted))
+        list(map(locator(tree, counted), counted))
         converting_files(tree), [accept_steps._usual_runner(each, tree) for each in tests]
 
     return work
@@ -248,9 +249,9 @@ def scan(bench: Bench, files: Files) -> Work:
                 tool, SECRETS if tool == "gitleaks" else DEPENDENCIES, "low", listings=(Listing("a.lock", ""),)
             )
             with suppress(UnreadableError):
-                reading = located(read_report(tool, Output(0, files[tool], files[tool])), step, wanted, tree)
+                reading = normalised(read_report(tool, Output(0, files[tool], files[tool])), step, wanted, tree)
                 found = replace(result_of(step, Status.PASSED), findings=findings_of(reading.issues, wanted, tree, 1))
-                result = judged(found, wanted, reading, None, None)
+                result = with_status(found, wanted, reading, None, None)
                 checks.append(baseline_comparison._marked(result, result, (tree, tree)))
         judge_own_audit(
             replace(result_of(step, Status.FAILED), exit_code=1), step, "npm-audit", files["npm-audit"], tree
@@ -278,7 +279,7 @@ def documents(bench: Bench, files: Files) -> Work:
 
     def coverage(text: str) -> None:
         lines = len(text) // 30
-        coverage_reports.as_lcov(coverage_reports.read_report(text, lambda path: (path, lines)))
+        as_lcov(coverage_reports.read_report(text, lambda path: (path, lines)))
 
     def exports(text: str) -> None:
         _in_chunks((said := OutputCommands()).feed, files["step-output"])

@@ -1,5 +1,8 @@
 #!/opt/sealrun/venv/bin/python -I
-"""Measures each function of the tracked files below this folder, less those that $SEALRUN_NOT_PRODUCT matches."""
+"""Measures each function of the tracked files below this folder.
+
+It reads those that end in one of $SEALRUN_SUFFIXES, except those that $SEALRUN_NOT_PRODUCT matches.
+"""
 
 import json
 import os
@@ -11,7 +14,7 @@ import lizard
 
 # lizard chooses its reader by a file's ending.
 READ_AS = {".mjs": ".js", ".cjs": ".js", ".mts": ".ts", ".cts": ".ts"}
-ENDINGS = (".py", ".js", ".jsx", ".ts", ".tsx", ".vue", ".svelte", ".go", ".rs", ".rb", *READ_AS)
+ENDINGS = tuple(os.environ["SEALRUN_SUFFIXES"].split())
 OUT = Path.home() / ".sealrun-measures/complexity.json"
 
 

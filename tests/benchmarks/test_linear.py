@@ -28,7 +28,7 @@ HAND_ON = {
     "sealrun/checks/logged_findings.py",
     "sealrun/execution/resolution.py",
     "sealrun/checks/security/own_audits.py",
-    "sealrun/checks/security/scan.py",
+    "sealrun/checks/security/running.py",
     "sealrun/execution/services.py",
     "sealrun/features/accept/standing.py",
     "sealrun/features/bisect/search.py",
@@ -37,7 +37,7 @@ HAND_ON = {
     "sealrun/features/fix/tools.py",
 }
 # Programs that run in a sandbox, with only the standard library; and the two that stand in for `re`.
-MAY_IMPORT_RE = re.compile(r"/(inside|scripts)/|/(gate|detour|database_builder|model/regex|model/automaton)\.py$")
+MAY_IMPORT_RE = re.compile(r"/(inside|probe|scripts)/|/(gate|detour|database_builder|model/regex|model/automaton)\.py$")
 
 
 @pytest.fixture(scope="module")

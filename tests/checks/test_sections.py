@@ -7,7 +7,7 @@ from sealrun.evidence.store import load_run
 from sealrun.model.measures import Diagnostics, Function, Measured
 from sealrun.reports.claims import Links
 from sealrun.reports.formats import FORMATS
-from sealrun.tools.coverage_reports import Hits
+from sealrun.tools.coverage.hits import Hits
 from tests.reports.runs import Runs, rendered
 
 

@@ -5,10 +5,10 @@ import subprocess
 import pytest
 
 from sealrun.config.json_schema import json_schema
-from sealrun.config.load import load_config
 from sealrun.config.schema import Config
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind
+from sealrun.planning.configuration import load_config
 from tests.support import ROOT
 
 CLEAN = """\

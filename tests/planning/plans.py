@@ -2,9 +2,9 @@
 
 from sealrun.checks.extensions import PLAN_EXTENSIONS
 from sealrun.ci.inspection import inspect
-from sealrun.config.load import load_config
 from sealrun.model.plan import Kind
 from sealrun.planning.ci_facts import CiFacts
+from sealrun.planning.configuration import load_config
 from sealrun.planning.context import PlanContext, PlanOptions
 from sealrun.planning.defaults import default_plan
 from sealrun.planning.settings import finish_plan

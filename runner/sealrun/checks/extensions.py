@@ -13,10 +13,16 @@ def _usual_tools(plan: Plan, context: PlanContext) -> Plan:
     return add_stock_tools(plan, context)
 
 
+def _own_audits(plan: Plan, _context: PlanContext) -> Plan:
+    if not any(step.kind in (Kind.SECURITY, Kind.CUSTOM) and not step.job for step in plan.steps):
+        return plan
+    from sealrun.checks.security.own_commands import mark_own_audits
+
+    return mark_own_audits(plan)
+
+
 def _security(plan: Plan, context: PlanContext) -> Plan:
-    # A configured command may be an audit, whose output has to be read even without --full.
-    may_audit = any(step.kind in (Kind.SECURITY, Kind.CUSTOM) and not step.job for step in plan.steps)
-    if not (may_audit or context.asks_for(Kind.SECURITY)):
+    if not context.asks_for(Kind.SECURITY):
         return plan
     from sealrun.checks.security.planning import add_security
 
@@ -77,7 +83,7 @@ def _diagnostics(plan: Plan, context: PlanContext) -> Plan:
 
 
 PLAN_EXTENSIONS = PlanExtensions(
-    checks=(_usual_tools, _security, _runtime),
+    checks=(_usual_tools, _own_audits, _security, _runtime),
     measures=(_coverage, _complexity, _diagnostics),
     has_own_steps=_has_something_to_start,
 )

@@ -1,4 +1,4 @@
-"""Gives findings their lines in the log, and their source."""
+"""Writes findings that sealrun computed itself to a step's log, so that each can cite a line of it."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -13,7 +13,7 @@ _MOST_WITH_SOURCE = 100
 
 
 def close_with(log: LogWriter, findings: Iterable[Finding], tree: Tree) -> tuple[Evidence, tuple[Finding, ...]]:
-    """The findings end the log, one a line."""
+    """Appends one line for each finding, and closes the log."""
     listed = list(findings)
     for each in listed:
         log.say(one_line(f"{each.path}:{each.line or 1}: {each.severity}: {each.message} [{each.rule}]"))

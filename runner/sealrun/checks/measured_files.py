@@ -1,4 +1,4 @@
-"""Which of a tree's files a measure is about."""
+"""The files that count for coverage, complexity or diagnostics."""
 
 from fnmatch import fnmatchcase
 
@@ -8,7 +8,7 @@ from sealrun.source.tree import MAX_READ, SYMLINK, Tree, parents
 
 
 def is_own(tree: Tree, measure: Measure, path: str) -> bool:
-    """A file of this project and this stack, be it a test."""
+    """Whether the file is in this project and its language. Tests count too."""
     entry = tree.entries.get(path)
     if not entry or entry.mode == SYMLINK or entry.size > MAX_READ or not path.endswith(measure.suffixes):
         return False

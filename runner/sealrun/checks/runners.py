@@ -13,7 +13,7 @@ def runner_for(step: Step) -> Runner:
     if step.measure:
         return _measuring(step, step.measure, runner_for(replace(step, measure=None)))
     if step.scan:
-        from sealrun.checks.security.scan import run_scan
+        from sealrun.checks.security.running import run_scan
 
         return run_scan
     if step.launch:

@@ -10,6 +10,7 @@ from sealrun.config.documents import Document, Location, decode, load_yaml
 from sealrun.config.folders import FILE_NAMES as FILE_NAMES
 from sealrun.config.folders import user_config_file
 from sealrun.config.schema import Config, UserConfig, Verify
+from sealrun.config.security import AuditorNames
 from sealrun.config.values import Section, suggestion
 from sealrun.model.errors import UsageError
 
@@ -23,7 +24,7 @@ _SHAPES = {
 S = TypeVar("S", bound=Section)
 
 
-def load_config(read: Callable[[str], bytes | None]) -> tuple[Config, str]:
+def parse_config(read: Callable[[str], bytes | None], auditors: AuditorNames) -> tuple[Config, str]:
     """The repository's configuration, and the name of its file ("" if it has none)."""
     found = {name: data for name in FILE_NAMES if (data := read(name)) is not None}
     if not found:
@@ -31,7 +32,7 @@ def load_config(read: Callable[[str], bytes | None]) -> tuple[Config, str]:
     name = next(iter(found))
     if (twin := name.replace(".yml", ".yaml")) != name and twin in found:
         raise UsageError(f"both {name} and {twin} exist", "Keep one.")
-    return _validate(Config, _hoist(_document(name, found[name]))), name
+    return _validate(Config, _hoist(_document(name, found[name])), auditors), name
 
 
 def load_user_config() -> UserConfig:
@@ -70,9 +71,9 @@ def _hoist(document: Document) -> Document:
     return document
 
 
-def _validate(model: type[S], document: Document) -> S:
+def _validate(model: type[S], document: Document, auditors: AuditorNames | None = None) -> S:
     try:
-        return model.model_validate(document.value)
+        return model.model_validate(document.value, context=auditors)
     except ValidationError as invalid:
         error = invalid.errors()[0]
     location = tuple(part for part in error["loc"] if part != "[key]")

@@ -1,13 +1,27 @@
 """`verify.security`."""
 
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, PositiveInt, WithJsonSchema
+from pydantic import BeforeValidator, PlainValidator, PositiveInt, ValidationInfo, WithJsonSchema
 
 from sealrun.config.values import Lowercase, Section
 from sealrun.model import regex as re
 
-Auditor = Literal["osv-scanner", "npm-audit", "pip-audit", "cargo-audit", "govulncheck", "bundle-audit"]
+# Gives each accepted spelling of an auditor, and its name. `load.parse_config` passes one as the validation context.
+AuditorNames = Callable[[], Mapping[str, str]]
+
+
+def _auditor(value: Any, info: ValidationInfo) -> str:
+    assert info.context
+    known: Mapping[str, str] = info.context()
+    if isinstance(value, str) and value in known:
+        return known[value]
+    *others, last = map(repr, dict.fromkeys(known.values()))
+    raise ValueError(f"Input should be {', '.join(others)} or {last}")
+
+
+Auditor = Annotated[str, PlainValidator(_auditor)]
 
 
 def _tool_names(value: Any) -> Any:
@@ -16,7 +30,7 @@ def _tool_names(value: Any) -> Any:
         value = ",".join(filter(None, value))
     if not isinstance(value, str):
         return value
-    text = re.sub(r"(?<![\s_])[\s_]++(?=(audit|scanner)\b)", "-", value.lower()).replace("bundler-", "bundle-")
+    text = re.sub(r"(?<![\s_])[\s_]++(?=(audit|scanner)\b)", "-", value.lower())
     return text.replace(",", " ").split()
 
 

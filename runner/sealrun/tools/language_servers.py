@@ -16,7 +16,7 @@ class Answers:
     findings: list[Finding] = field(default_factory=list)
     answered: list[str] = field(default_factory=list)
     # Why there is no answer for a file.
-    troubles: dict[str, str] = field(default_factory=dict)
+    problems: dict[str, str] = field(default_factory=dict)
 
 
 def read_answers(log: str, paths: Mapping[str, str]) -> Answers:
@@ -25,22 +25,22 @@ def read_answers(log: str, paths: Mapping[str, str]) -> Answers:
     seen = set()
     for number, line in enumerate(log.split("\n"), 1):
         try:
-            said = json.loads(line)
-            path = paths[said["file"]]
-            if "answered" not in said:
-                severity, priority = _RANKS.get(said["severity"], ("note", "P3"))
-                rule = None if said["code"] is None else one_line(str(said["code"]), 100)
-                place, message = max(1, int(said["line"])), one_line(said["message"], 500)
+            record = json.loads(line)
+            path = paths[record["file"]]
+            if "answered" not in record:
+                severity, priority = _RANKS.get(record["severity"], ("note", "P3"))
+                rule = None if record["code"] is None else one_line(str(record["code"]), 100)
+                place, message = max(1, int(record["line"])), one_line(record["message"], 500)
                 if (key := (path, place, rule, message)) not in seen:
                     seen.add(key)
                     remedy = _REMEDIES.get(priority)
                     answers.findings.append(
                         Finding(path, place, rule, severity, message, number, priority=priority, remedy=remedy)
                     )
-            elif said["answered"]:
+            elif record["answered"]:
                 answers.answered.append(path)
             else:
-                answers.troubles[path] = one_line(said["trouble"], 200)
+                answers.problems[path] = one_line(record["trouble"], 200)
         except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
             continue
     return answers

@@ -7,7 +7,6 @@ from functools import cache, partial
 
 from sealrun.checks.security.scrub import Scrubber, places_in, secret_at
 from sealrun.ci.reading import Finished
-from sealrun.config.load import load_config
 from sealrun.evidence.store import log_names
 from sealrun.execution.cache.layers import LayerCache
 from sealrun.execution.context import Context, Silent
@@ -17,6 +16,7 @@ from sealrun.model.plan import Kind, Plan
 from sealrun.model.run import Finding, Result, Run, Status
 from sealrun.model.security import DEPENDENCIES, SECRETS, SecretPlace
 from sealrun.model.step_id import StepId
+from sealrun.planning.configuration import load_config
 from sealrun.planning.selection import select
 from sealrun.planning.trust import Planner
 from sealrun.source.diff import changed_lines

@@ -8,7 +8,7 @@ from dataclasses import replace
 from sealrun.checks.extensions import PLAN_EXTENSIONS
 from sealrun.ci.reading import Finished
 from sealrun.config.access import CI, FETCH, INSTALL, Access, resolve_access, stored_grants, user_limits
-from sealrun.config.load import load_config, load_user_config
+from sealrun.config.load import load_user_config
 from sealrun.config.schema import Config, Grants, UserConfig
 from sealrun.config.values import suggestion
 from sealrun.model.ci import CiJob
@@ -16,6 +16,7 @@ from sealrun.model.errors import UsageError
 from sealrun.model.limits import Limits
 from sealrun.model.plan import Plan
 from sealrun.model.shards import parse_shard
+from sealrun.planning.configuration import load_config
 from sealrun.planning.context import PlanOptions
 from sealrun.planning.event import event_for
 from sealrun.planning.options import CiOptions

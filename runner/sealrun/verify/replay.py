@@ -5,13 +5,13 @@ from contextlib import suppress
 from dataclasses import replace
 
 from sealrun.checks.extensions import PLAN_EXTENSIONS
-from sealrun.config.load import load_config
 from sealrun.evidence import store
 from sealrun.execution.context import Observer
 from sealrun.model.errors import SealrunError
 from sealrun.model.plan import Environment, Plan, Toolchain
 from sealrun.model.run import Run, Status
 from sealrun.model.text import listing
+from sealrun.planning.configuration import load_config
 from sealrun.planning.context import PlanOptions
 from sealrun.planning.planner import make_plan
 from sealrun.reports.difference import compare, difference

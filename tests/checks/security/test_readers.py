@@ -1,4 +1,4 @@
-"""Scanners' reports, cut down from what each printed, and how they are judged."""
+"""Scanners' reports, cut down from what each printed, and how they are with_status."""
 
 import json
 from dataclasses import replace
@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sealrun.checks.security.findings import findings_of, located
-from sealrun.checks.security.judge import judged
+from sealrun.checks.security.findings import findings_of, normalised
 from sealrun.checks.security.own_audits import judge_own_audit
+from sealrun.checks.security.status import with_status
 from sealrun.execution.results import result_of
 from sealrun.model.plan import Kind, Step
 from sealrun.model.run import Contact, Status
@@ -17,8 +17,8 @@ from sealrun.model.security import DEPENDENCIES, Database, Listing, Scan
 from sealrun.tools.causes import Cause
 from sealrun.tools.security.listings import Mentions, exact_pins, without_seeded_pip
 from sealrun.tools.security.osv import level_of
-from sealrun.tools.security.readers import read_report
-from sealrun.tools.security.reading import Issue, Output, Reading, UnreadableError, first_fix, fixes_in
+from sealrun.tools.security.report import Issue, Output, ScanReport, UnreadableError, first_fix, fixes_in
+from sealrun.tools.security.scanners import read_report
 from tests.checks.security.advisories import CRITICAL, advisory
 
 OWN = advisory("OWN-1", "Go", "leaky", "1.0.1")
@@ -151,7 +151,7 @@ JSON = st.recursive(
 @given(tool=st.sampled_from(TOOLS), report=JSON)
 def test_any_json_is_read_or_refused(tool, report):
     try:
-        assert isinstance(read_report(tool, Output(0, json.dumps(report))), Reading)
+        assert isinstance(read_report(tool, Output(0, json.dumps(report))), ScanReport)
     except UnreadableError as error:
         assert str(error)
 
@@ -190,7 +190,7 @@ def test_a_package_is_placed_at_its_own_version():
 
 def verdict(issues=(), scanned=3, database=None, gap=None, **scan):
     result = result_of(STEP, Status.PASSED)
-    return judged(result, replace(SCAN, **scan), Reading(tuple(issues), scanned), database, gap)
+    return with_status(result, replace(SCAN, **scan), ScanReport(tuple(issues), scanned), database, gap)
 
 
 def test_what_fails_and_what_is_no_verdict():
@@ -210,13 +210,13 @@ def test_one_upgrade_settles_a_package_and_go_s_floor_is_no_finding(repo):
         Issue(rule, "high", "m", package="a", version="1.0", fixed_in=fix)
         for rule, fix in (("A", "1.2"), ("B", "1.10"))
     ]
-    reading = Reading((*issues, issues[0], Issue("C", "high", "m", package="stdlib", fixed_in="1.22")))
+    scan_report = ScanReport((*issues, issues[0], Issue("C", "high", "m", package="stdlib", fixed_in="1.22")))
     for go_mod, remedies in (
         ("go 1.21\n", ["Upgrade a 1.0 to 1.10 or later."] * 2),
         ("go 1.21\ntoolchain go1.21.0\n", ["Upgrade a 1.0 to 1.10 or later."] * 2 + ["Upgrade Go to 1.22 or later."]),
     ):
         with repo.commit({"go.mod": go_mod}).tree() as tree:
-            found = findings_of(located(reading, STEP, SCAN, tree).issues, SCAN, tree, 1)
+            found = findings_of(normalised(scan_report, STEP, SCAN, tree).issues, SCAN, tree, 1)
         assert [each.remedy for each in found] == remedies
 
 

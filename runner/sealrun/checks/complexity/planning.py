@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
-from sealrun.checks.placing import with_step
+from sealrun.checks.placement import with_step
 from sealrun.config.measures import ComplexityThresholds
+from sealrun.languages.registry import records
 from sealrun.languages.sources import is_product, not_product_pattern, source_suffixes
+from sealrun.languages.topics.analysis import Analysis
 from sealrun.model.measures import Measure, Role
 from sealrun.model.plan import Environment, ImageSpec, Kind, Plan, Step, Toolchain
 from sealrun.model.step_id import StepId
@@ -14,13 +16,14 @@ from sealrun.tools.files import nesting, relative
 
 _ENVIRONMENT = Environment("lizard", ".", ImageSpec((Toolchain("lizard", ("1.26.2",)),)), tools_only=True)
 _COMMAND = "measure-complexity"
-_SUFFIXES = tuple(suffix for suffixes in source_suffixes().values() for suffix in suffixes)
 
 
-def add_complexity(plan: Plan, scene: PlanContext) -> Plan:
-    thresholds = scene.config.verify.thresholds
+def add_complexity(plan: Plan, context: PlanContext) -> Plan:
+    thresholds = context.config.verify.thresholds
     settings = (thresholds and thresholds.complexity) or ComplexityThresholds()
     targets = settings.targets()
+    readable = {name for name, each in records("analysis", Analysis).items() if each.complexity}
+    suffixes = tuple(suffix for name, own in source_suffixes().items() if name in readable for suffix in own)
     plan = replace(plan, environments=(*plan.environments, _ENVIRONMENT))
     projects, nested = {each.name: each for each in plan.projects}, nesting(each.directory for each in plan.projects)
 
@@ -28,20 +31,20 @@ def add_complexity(plan: Plan, scene: PlanContext) -> Plan:
         project = projects[name]
         folder = project.directory
         step = Step(StepId.of(project.name, Kind.COMPLEXITY), project.name, Kind.COMPLEXITY, None, required=False)
-        if any(path.endswith(_SUFFIXES) and is_product(relative(path, folder)) for path in scene.tree.under(folder)):
+        if any(path.endswith(suffixes) and is_product(relative(path, folder)) for path in context.tree.under(folder)):
             measure = Measure(
                 Role.COMPLEXITY,
                 command=_COMMAND,
                 targets=targets,
                 folder=folder,
-                suffixes=_SUFFIXES,
+                suffixes=suffixes,
                 nested=nested.get(folder, ()),
                 exclude=settings.exclude,
             )
             step = replace(
                 step,
                 command=_COMMAND,
-                origin=scene.config_file if targets else "default",
+                origin=context.config_file if targets else "default",
                 tool="lizard",
                 environment=_ENVIRONMENT.id,
                 directory=folder,

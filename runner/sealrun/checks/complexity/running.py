@@ -11,6 +11,9 @@ from sealrun.engine.protocol import Layer
 from sealrun.execution.checks import job_for
 from sealrun.execution.context import Context
 from sealrun.execution.results import ran_in, result_of, sandbox_cause, with_cause
+from sealrun.languages.registry import records
+from sealrun.languages.sources import source_suffixes
+from sealrun.languages.topics.analysis import Analysis
 from sealrun.model.limits import MIB
 from sealrun.model.measures import FOLDER, Complexity, Function, Measured, Spread
 from sealrun.model.plan import Environment, Step
@@ -18,11 +21,10 @@ from sealrun.model.run import Finding, Result, Status
 from sealrun.model.text import listing, one_line
 from sealrun.tools.causes import Cause
 
-# Where the project sets no limit, a function above these is only pointed out.
-_USUAL = {"cyclomatic": 10, "cognitive": 15}
+# Where the project sets no limit, a function above these is only a warning.
+_DEFAULT_LIMITS = {"cyclomatic": 10, "cognitive": 15}
 _MOST_LISTED = 25
 _REMEDY = "Split the most complex functions, or flatten their branches"
-_RUBY = "Ruby's cognitive complexity is counted without the cost of nesting."
 
 
 def run_complexity(
@@ -33,7 +35,8 @@ def run_complexity(
     counted = counted_files(tree, measure)
     if not counted:
         return result_of(step, Status.NOT_APPLICABLE, "looked for source files other than tests"), None
-    job = job_for(context, step, environment, layers, keep=True)
+    env = {**step.env, "SEALRUN_SUFFIXES": " ".join(measure.suffixes)}
+    job = job_for(context, replace(step, env=env), environment, layers, keep=True)
     log = context.open_log(step, attempt)
     try:
         outcome = context.run(step, "measuring", job, log.write)
@@ -53,13 +56,13 @@ def run_complexity(
     for each in complexity.worst:
         log.say(one_line(f"cyclomatic {each.cyclomatic}, cognitive {each.cognitive}: {each.name} in {each.path}"))
     evidence, findings = close_with(log, findings_of(functions, measure.targets), tree)
-    spreads = {name: spread for name in _USUAL if (spread := getattr(complexity, name))}
+    spreads = {name: spread for name in _DEFAULT_LIMITS if (spread := getattr(complexity, name))}
     result = replace(
         result_of(step, Status.PASSED, ", ".join(f"{name} up to {e.highest}" for name, e in spreads.items()) or None),
         exit_code=outcome.exit_code,
         seconds=round(outcome.seconds, 2),
         findings=findings,
-        notes=(_RUBY,) if any(each.path.endswith(".rb") for each in functions) else (),
+        notes=_caveats(functions),
         measured=Measured(("lizard",), complexity=complexity),
     )
     over = [
@@ -102,8 +105,17 @@ def findings_of(functions: Sequence[Function], targets: Mapping[str, float]) -> 
                 yield Finding(each.path, each.line, f"{name}-complexity", severity, message, 0, remedy=_REMEDY)
 
 
+def _caveats(functions: Sequence[Function]) -> tuple[str, ...]:
+    suffixes = source_suffixes()
+    return tuple(
+        analysis.complexity_note
+        for language, analysis in records("analysis", Analysis).items()
+        if analysis.complexity_note and any(each.path.endswith(suffixes[language]) for each in functions)
+    )
+
+
 def _limits(targets: Mapping[str, float]) -> dict[str, int]:
-    return {name: int(targets.get(name, usual)) for name, usual in _USUAL.items()}
+    return {name: int(targets.get(name, usual)) for name, usual in _DEFAULT_LIMITS.items()}
 
 
 def _worst_first(functions: Sequence[Function], limits: Mapping[str, int]) -> list[Function]:

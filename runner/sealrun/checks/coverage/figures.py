@@ -1,11 +1,11 @@
-"""From what ran to figures, findings and a status."""
+"""Computes coverage figures and findings from the lines, branches and functions that ran."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from sealrun.model.measures import Coverage, Figure, FileCoverage
 from sealrun.model.run import Finding
 from sealrun.source.diff import Ranges
-from sealrun.tools.coverage_reports import Hits
+from sealrun.tools.coverage.hits import Hits
 
 MEASURES = ("line", "branch", "function")
 _MOST_FILES = 50
@@ -76,7 +76,7 @@ def _touched(files: Mapping[str, Hits], changed: Mapping[str, Ranges]) -> dict[s
 
 
 def _missing(lines: Mapping[int, bool]) -> Ranges:
-    """Lines with no code do not part a range."""
+    """A line with no code does not end a range."""
     ranges: list[tuple[int, int]] = []
     open_range = False
     for line, ran in sorted(lines.items()):

@@ -1,11 +1,11 @@
-"""The coverage check: joins what a project's suites ran, and holds it against the targets."""
+"""The coverage check: merges what a project's suites ran, and compares it with the targets."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from sealrun.checks.coverage.collect import CoverageData, collect
 from sealrun.checks.coverage.figures import coverage_of, findings_of
-from sealrun.checks.coverage.gather import Gathered, gather
 from sealrun.checks.logged_findings import close_with
 from sealrun.checks.measured_files import counted_files
 from sealrun.engine.protocol import Layer
@@ -21,7 +21,7 @@ from sealrun.source.diff import Ranges, changed_lines
 from sealrun.source.git import GitError
 from sealrun.source.tree import Tree
 from sealrun.tools.causes import Cause
-from sealrun.tools.coverage_reports import as_lcov
+from sealrun.tools.coverage.lcov import as_lcov
 
 
 def run_coverage(
@@ -35,7 +35,7 @@ def run_coverage(
     traces = [context.traces[name] for name in step.needs if name in context.traces]
     log = context.open_log(step, attempt)
     try:
-        found = gather(context, step, traces, counted, log)
+        found = collect(context, step, traces, counted, log)
         if len(traces) < (wanted := measure.suites):
             found.gaps.insert(0, Cause(f"only {len(traces)} of its {wanted} suites ran"))
         changed = _changed(tree, measure, counted, found)
@@ -48,24 +48,24 @@ def run_coverage(
     for name, each_figure in coverage.figures.items():
         log.say(f"{name}: {each_figure}")
     evidence, findings = close_with(log, findings_of(coverage, found.files, changed), tree)
-    doubts = [f"The figures may be too low: {each.reason}." for each in found.gaps]
+    warnings = [f"The figures may be too low: {each.reason}." for each in found.gaps]
     result = replace(
         result_of(step, Status.PASSED, _summary(coverage)),
         exit_code=0 if found.files else None,
         seconds=round(found.seconds, 2),
         findings=findings,
-        notes=tuple(dict.fromkeys([*found.notes, *doubts])) if found.files else (),
+        notes=tuple(dict.fromkeys([*found.notes, *warnings])) if found.files else (),
         measured=Measured(tuple(dict.fromkeys(found.tools)), coverage),
         artifacts=_keep_lcov(context, evidence.log, found),
     )
-    cause = judge(coverage, found)
+    cause = failure_cause(coverage, found)
     result = with_cause(result, cause) if cause else result
     ran = next(iter(traces), Trace(step, environment, None)).environment
     return ran_in(result, ran, context.image(step, ran), evidence), None
 
 
-def judge(coverage: Coverage, found: Gathered) -> Cause | None:
-    """Figures that may be too low can meet a target, and cannot miss one."""
+def failure_cause(coverage: Coverage, found: CoverageData) -> Cause | None:
+    """Incomplete data may still meet a target. If it misses one, that is an error and not a failure."""
     if not found.files:
         return replace(found.gaps[0], ours=True)
     wanted = {name: each for name, each in coverage.figures.items() if each.target is not None}
@@ -94,7 +94,7 @@ def _summary(coverage: Coverage) -> str:
     return ", ".join(f"{name} {each.percent:g}%" for name, each in coverage.figures.items() if each.percent is not None)
 
 
-def _changed(tree: Tree, measure: Measure, counted: Sequence[str], found: Gathered) -> Mapping[str, Ranges] | None:
+def _changed(tree: Tree, measure: Measure, counted: Sequence[str], found: CoverageData) -> Mapping[str, Ranges] | None:
     if not measure.base:
         return None
     try:
@@ -107,7 +107,7 @@ def _changed(tree: Tree, measure: Measure, counted: Sequence[str], found: Gather
     return changed
 
 
-def _keep_lcov(context: Context, log_name: str, found: Gathered) -> tuple[Artifact, ...]:
+def _keep_lcov(context: Context, log_name: str, found: CoverageData) -> tuple[Artifact, ...]:
     content = Masker(secret.value for secret in context.access.secrets).text(as_lcov(found.files))
     data = content.encode(errors="replace")
     if not data or len(data) > context.access.limits.artifact:

@@ -1,4 +1,4 @@
-"""Runs a suite once, watched for coverage. Watching never decides that the tests fail."""
+"""Runs a test suite with its coverage probes. If it fails that way, a run without them decides."""
 
 from dataclasses import replace
 
@@ -32,18 +32,18 @@ def run_suite(
 
     if attempt > 1:
         return plain()
-    tooled = with_tools(environment, step)
+    with_probe_tools = with_tools(environment, step)
     try:
-        with_retries(lambda: context.image(step, tooled))
+        with_retries(lambda: context.image(step, with_probe_tools))
     except EngineError as error:
         context.traces[step.id] = Trace(step, environment, None, f"its tool could not be had: {error.cause}")
         return plain()
     starts = start_scripts(step)
-    watched = replace(step, command="\n".join([*starts, str(step.command)]))
-    result, layer = run(context, watched, tooled, layers, keep=True, attempt=attempt)
+    probed = replace(step, command="\n".join([*starts, str(step.command)]))
+    result, layer = run(context, probed, with_probe_tools, layers, keep=True, attempt=attempt)
     result = replace(result, command=step.command, measured=Measured())
     passed = result.status is Status.PASSED
-    context.traces[step.id] = Trace(step, tooled, layer, "" if layer else str(result.reason), passed)
+    context.traces[step.id] = Trace(step, with_probe_tools, layer, "" if layer else str(result.reason), passed)
     if passed or (layer and not starts):
         return result, layer
     return rerun_without_probes(context.run_dir, result, plain)

@@ -1,4 +1,4 @@
-"""Drops the diagnostics that a check already reported, and judges the rest."""
+"""Drops the diagnostics that a check already reported, and sets the status from the rest."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,12 +8,12 @@ from sealrun.model.measures import Role
 from sealrun.model.plan import Kind, Plan
 from sealrun.model.run import Finding, Result, Status
 
-# A compiler's error on a line is the server's error on that line, in other words.
+# A compiler's error on a line is taken for the same as the server's error there, however it is worded.
 _COMPILERS = (Kind.BUILD, Kind.TYPES)
 
 
 def settle_diagnostics(plan: Plan, results: Sequence[Result]) -> list[Result]:
-    """None is ever required, whatever the settings for `runtime` checks say."""
+    """A diagnostics check is never required, whatever the settings for `runtime` checks say."""
     servers = {step.id for step in plan.steps if step.measure and step.measure.role is Role.DIAGNOSTICS}
     reported: dict[tuple[str, int | None], list[tuple[Kind, Finding]]] = {}
     for result in (each for each in results if servers and each.id not in servers):
@@ -30,12 +30,12 @@ def settle_diagnostics(plan: Plan, results: Sequence[Result]) -> list[Result]:
             if not any(_same(each, *other) for other in reported.get((each.path, each.line), ()))
         )
         diagnostics = replace(result.measured.diagnostics, repeats=len(result.findings) - len(kept))
-        return judged(replace(result, findings=kept, measured=replace(result.measured, diagnostics=diagnostics)))
+        return with_status(replace(result, findings=kept, measured=replace(result.measured, diagnostics=diagnostics)))
 
     return [settled(each) if each.id in servers else each for each in results]
 
 
-def judged(result: Result) -> Result:
+def with_status(result: Result) -> Result:
     if result.status is Status.ERROR:
         return result
     counts = Counter(str(each.priority) for each in result.findings)

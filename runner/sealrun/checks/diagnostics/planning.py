@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
-from sealrun.checks.placing import with_step
+from sealrun.checks.placement import with_step
+from sealrun.languages.registry import records
 from sealrun.languages.sources import source_suffixes
+from sealrun.languages.topics.analysis import Analysis, LanguageServer
 from sealrun.model.measures import Measure, Role
 from sealrun.model.plan import Kind, Plan, Project, Step
 from sealrun.model.step_id import StepId
@@ -11,35 +13,28 @@ from sealrun.planning.context import PlanContext
 from sealrun.source.diff import changed_files
 from sealrun.tools.files import nesting, within
 
-_SERVERS = {
-    "python": ("pyright", "1.1.414"),
-    "node": ("typescript-language-server", "6.1.0"),
-    "go": ("gopls", "0.20.0"),
-    "rust": ("rust-analyzer", "1"),
-}
-_CLIENT = ("pygls", "3.0.0")
-_NEED_A_PLUG_IN = (".vue", ".svelte")
+_CLIENT = {"pygls": "3.0.0"}
 
 
-def add_diagnostics(plan: Plan, scene: PlanContext) -> Plan:
-    assert scene.options.base
-    base = scene.options.base.commit.sha
-    changed = changed_files(scene.tree.repository, base, scene.tree.commit.sha)
-    nested = {
-        stack: nesting(each.directory for each in plan.projects if stack in each.stacks) for stack in source_suffixes()
-    }
-    changed_below = nesting(changed)
+def add_diagnostics(plan: Plan, context: PlanContext) -> Plan:
+    assert context.options.base
+    base = context.options.base.commit.sha
+    changed_below = nesting(changed_files(context.tree.repository, base, context.tree.commit.sha))
+    suffixes = source_suffixes()
+    nested = {name: nesting(each.directory for each in plan.projects if name in each.stacks) for name in suffixes}
+    servers = {name: each.language_server for name, each in records("analysis", Analysis).items()}
     for project in plan.projects:
-        for stack in project.stacks:
+        for language in (each for each in project.stacks if each in suffixes):
+            server = servers.get(language)
             measure = Measure(
                 Role.DIAGNOSTICS,
                 folder=project.directory,
-                suffixes=tuple(each for each in source_suffixes()[stack] if each not in _NEED_A_PLUG_IN),
-                nested=nested[stack].get(project.directory, ()),
+                suffixes=tuple(each for each in suffixes[language] if not (server and each in server.skipped_suffixes)),
+                nested=nested[language].get(project.directory, ()),
                 base=base,
             )
             if any(_is_own(path, measure) for path in changed_below.get(project.directory, ())):
-                plan = with_step(plan, _step(plan, project, stack, measure), "server")
+                plan = with_step(plan, _step(plan, project, language, server, measure), "server")
     return plan
 
 
@@ -48,10 +43,10 @@ def _is_own(path: str, measure: Measure) -> bool:
     return path.endswith(measure.suffixes) and within(path, measure.folder) and not nested
 
 
-def _step(plan: Plan, project: Project, stack: str, measure: Measure) -> Step:
-    server = _SERVERS[stack][0] if stack in _SERVERS else f"{stack}-diagnostics"
+def _step(plan: Plan, project: Project, language: str, server: LanguageServer | None, measure: Measure) -> Step:
+    tool = server.name if server else f"{language}-diagnostics"
     step = Step(
-        StepId.of(project.name, Kind.RUNTIME, server), project.name, Kind.RUNTIME, None, tool=server, required=False
+        StepId.of(project.name, Kind.RUNTIME, tool), project.name, Kind.RUNTIME, None, tool=tool, required=False
     )
     # The environment that the types or the tests use is the one with the project's imports.
     steps = sorted(
@@ -60,21 +55,20 @@ def _step(plan: Plan, project: Project, stack: str, measure: Measure) -> Step:
     )
     environments = (plan.environment(each) for each in steps if each.environment and each.project == project.name)
     environment = next(
-        (each for each in environments if not each.tools_only and stack in (t.name for t in each.image.toolchains)),
+        (each for each in environments if not each.tools_only and language in (t.name for t in each.image.toolchains)),
         None,
     )
-    if stack not in _SERVERS or not environment:
-        return replace(step, reason=f"there is no language server for {stack}")
+    if not server or not environment:
+        return replace(step, reason=f"there is no language server for {language}")
     if environment.image.reference:
         return replace(step, reason=f"there is no language server in the image {environment.image.reference}")
     builds = [each for each in plan.steps if each.kind is Kind.BUILD and each.environment == environment.id]
-    command = f"ask-language-server {server}"
+    command = f"ask-language-server {tool}"
     return replace(
         step,
         command=command,
         environment=environment.id,
         directory=project.directory,
-        # TypeScript may import what a build writes.
-        builds_on=builds[-1].id if builds and stack == "node" else None,
-        measure=replace(measure, tools=dict([_SERVERS[stack], _CLIENT]), command=command),
+        builds_on=builds[-1].id if builds and server.needs_build else None,
+        measure=replace(measure, tools={server.name: server.version, **_CLIENT}, command=command),
     )

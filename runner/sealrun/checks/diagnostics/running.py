@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import replace
 
-from sealrun.checks.diagnostics.duplicates import judged
+from sealrun.checks.diagnostics.duplicates import with_status
 from sealrun.checks.measured_files import from_folder, is_own
 from sealrun.engine.protocol import Layer
 from sealrun.evidence.logs import read_log
@@ -42,22 +42,24 @@ def run_diagnostics(
         evidence = log.close()
     answers = read_answers(read_log(log.path), asked)
     stopped = sandbox_cause(outcome, job.limits, step)
-    unsaid = str(stopped.reason) if stopped else "the server ended early"
-    troubles: dict[str, list[str]] = {}
+    default_problem = str(stopped.reason) if stopped else "the server ended early"
+    problems: dict[str, list[str]] = {}
     for path in paths:
         if path not in answers.answered:
-            trouble = answers.troubles.get(path, unsaid if path in asked.values() else f"over {_MOST_FILES} files")
-            troubles.setdefault(trouble, []).append(path)
+            problem = answers.problems.get(
+                path, default_problem if path in asked.values() else f"over {_MOST_FILES} files"
+            )
+            problems.setdefault(problem, []).append(path)
     findings = sorted(answers.findings, key=lambda each: str(each.priority))
-    unanswered = tuple(path for group in troubles.values() for path in group)
+    unanswered = tuple(path for group in problems.values() for path in group)
     result = replace(
         result_of(step, Status.PASSED),
         exit_code=outcome.exit_code,
         seconds=round(outcome.seconds, 2),
         findings=tuple(with_source(each, tree) if at < _MOST_WITH_SOURCE else each for at, each in enumerate(findings)),
-        notes=tuple(f"No diagnostics for {listing(group)}: {trouble}." for trouble, group in troubles.items()),
+        notes=tuple(f"No diagnostics for {listing(group)}: {problem}." for problem, group in problems.items()),
         measured=Measured((str(step.tool),), diagnostics=Diagnostics(tuple(answers.answered), unanswered)),
     )
     if not answers.answered:
-        result = replace(result, status=Status.ERROR, reason=f"{step.tool}: {next(iter(troubles))}")
-    return ran_in(judged(result), environment, job.image, evidence), None
+        result = replace(result, status=Status.ERROR, reason=f"{step.tool}: {next(iter(problems))}")
+    return ran_in(with_status(result), environment, job.image, evidence), None

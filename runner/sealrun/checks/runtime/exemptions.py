@@ -1,4 +1,4 @@
-"""The three kinds of change that need no runtime check. A mix of them, or any doubt, is none."""
+"""The three kinds of change that need no runtime check. A mix of kinds, or any doubt, gets the check."""
 
 import json
 from collections.abc import Sequence
@@ -6,8 +6,12 @@ from dataclasses import replace
 
 import yaml
 
-from sealrun.checks.runtime.bumps import is_version_bump
+from sealrun.checks.runtime.version_bumps import is_version_bump
 from sealrun.config.documents import load_yaml
+from sealrun.languages.manifests import is_manifest
+from sealrun.languages.registry import any_of, records
+from sealrun.languages.sources import source_suffixes
+from sealrun.languages.topics.runtime import RuntimeSupport
 from sealrun.model import regex as re
 from sealrun.model.errors import SealrunError
 from sealrun.model.plan import Kind, Plan, Step
@@ -25,26 +29,7 @@ _DOCUMENT = re.compile(
     r"(?i)(.*/)?(readme|licen[cs]e|copying|notice|authors|contributors|change(log|s)|history|news)(\.(txt|md|rst|adoc))?"
     r"|((docs?|documentation|\.github)/.*|[^/]*)\.(md|markdown|rst|adoc)|(docs?|documentation)/.*\.(png|jpe?g|gif|svg|webp)"
 )
-_CODE = (
-    ".py",
-    ".js",
-    ".mjs",
-    ".cjs",
-    ".jsx",
-    ".ts",
-    ".mts",
-    ".tsx",
-    ".vue",
-    ".svelte",
-    ".astro",
-    ".rs",
-    ".go",
-    ".rb",
-    ".erb",
-    ".ru",
-    ".sh",
-    ".html",
-)
+_OTHER_CODE = (".sh", ".html")
 _MOST_CODE_BYTES = 64 << 20
 # Only editors, formatters and bots read these.
 _INERT = re.compile(
@@ -55,12 +40,12 @@ _QUOTE = "[\"'`]"
 _PLAIN_FILE = 0o100644
 
 
-def with_exemption(steps: Sequence[Step], plan: Plan, scene: PlanContext) -> Sequence[Step]:
+def with_exemption(steps: Sequence[Step], plan: Plan, context: PlanContext) -> Sequence[Step]:
     """Naming the kind with --only asks for the checks whatever the change."""
-    if scene.options.base is None or Kind.RUNTIME in scene.options.named or not any(step.launch for step in steps):
+    if context.options.base is None or Kind.RUNTIME in context.options.named or not any(step.launch for step in steps):
         return steps
     try:
-        found = classify(scene.options.base.at_fork_with(scene.tree), scene.tree)
+        found = classify(context.options.base.at_fork_with(context.tree), context.tree)
     except SealrunError:
         found = None
     if found is None:
@@ -113,23 +98,36 @@ def classify(before: Tree, after: Tree) -> Exemption | None:
 
 
 def _program_may_read(tree: Tree, paths: Sequence[str]) -> bool:
-    """Whether code names one of the files, their folder, or files of their sort; or a manifest one that is gone."""
+    """Whether code names one of the files, their folder or their ending, or a manifest names one that was deleted."""
     names = {part for path in paths for part in (path.rpartition("/")[2], path.partition("/")[0])}
     endings = {path.rpartition(".")[2] for path in paths if "." in path}
-    by_name = rf"(?:{_QUOTE}|go:embed )[\w./*-]*?(?<![\w-])(?:{'|'.join(map(re.escape, names))})(?:{_QUOTE}|/|$)"
+    languages = records("runtime", RuntimeSupport).values()
+    before = any_of([_QUOTE, *(each.names_file for each in languages)]).pattern
+    by_name = rf"(?:{before})[\w./*-]*?(?<![\w-])(?:{'|'.join(map(re.escape, names))})(?:{_QUOTE}|/|$)"
     by_ending = [rf"(?:{_QUOTE}|[*}}])\.{re.escape(each)}(?:{_QUOTE}|$)" for each in endings]
     pattern = re.compile("|".join([by_name, *by_ending]), re.MULTILINE)
-    code = [path for path in tree.entries if path.endswith(_CODE) and not re.search(r"^docs?/|(^|/)setup\.py$", path)]
+    code = _code_files(tree)
     if sum(tree.entries[path].size for path in code) > _MOST_CODE_BYTES or any(
         pattern.search(tree.text(path)) for path in code
     ):
         return True
     gone = [path.rpartition("/")[2] for path in paths if path not in tree]
-    manifests = [
-        *tree.named("pyproject.toml", "setup.py", "setup.cfg", "Cargo.toml", "package.json"),
-        *(path for path in tree.entries if path.endswith(".gemspec")),
-    ]
+    manifests = [path for path in tree.entries if is_manifest(path)] if gone else []
     return any(name in tree.text(path) for name in gone for path in manifests)
+
+
+def _code_files(tree: Tree) -> list[str]:
+    languages = records("runtime", RuntimeSupport).values()
+    groups = (_OTHER_CODE, *source_suffixes().values(), *(each.code_suffixes for each in languages))
+    suffixes = tuple(suffix for group in groups for suffix in group)
+    packaging = {name for each in languages for name in each.packaging_scripts}
+    return [
+        path
+        for path in tree.entries
+        if path.endswith(suffixes)
+        and not path.startswith(("doc/", "docs/"))
+        and path.rpartition("/")[2] not in packaging
+    ]
 
 
 def _keeps_behaviour(before: Tree, after: Tree, path: str) -> bool:

@@ -7,6 +7,8 @@ from pydantic import TypeAdapter
 
 from sealrun.checks.runtime.inside.record import MARK
 from sealrun.execution.results import with_cause
+from sealrun.languages.registry import any_of, records
+from sealrun.languages.topics.runtime import RuntimeSupport
 from sealrun.model import regex as re
 from sealrun.model.plan import REPO, Step
 from sealrun.model.run import Counts, Finding, Result, Status
@@ -14,11 +16,11 @@ from sealrun.model.runtime import Answer, LaunchRecord
 from sealrun.model.text import one_line
 from sealrun.source.tree import Tree
 from sealrun.tools.causes import Cause, check_cause, install_cause
-from sealrun.tools.end_to_end import read_suite
+from sealrun.tools.end_to_end import BROWSER_MISSING, read_suite
 from sealrun.tools.failures import TEST_FAILURES
 from sealrun.tools.findings import read_findings
 
-NO_PYTHON = "sealrun: the image has no Python 3.9 or later"
+NO_INTERPRETER = "sealrun: the image has no Python 3.9 or later"
 _SEVERITIES = {"P1": "error", "P2": "warning"}
 _NOT_A_SERVER = "Name the command as `runtime.start`; if the project is no server, set `runtime.skip: [server]`."
 _REMEDIES = {
@@ -29,7 +31,7 @@ _REMEDIES = {
     "silent": "Find what keeps the server from answering. If it only needs longer, raise `runtime.timeout`.",
     "stopped": "Mend the crash that the server's log shows.",
     "no-path": "Name a path that should answer under `runtime.requests`, or add /health.",
-    "answer": "Mend the server's answer; its log has the response and the server's own output.",
+    "answer": "Mend the server's answer; its log has the response and the server's output output.",
     "sample": "Make the command work in a fresh install: look for a file or a dependency that the package leaves out.",
     "no-site": "Have the build write the site, or correct `runtime.site`.",
     "page": "Mend the page, or add the file that it needs.",
@@ -38,8 +40,6 @@ _REMEDIES = {
     "suite": "Mend the failing end-to-end tests; their screenshots and traces are among the run's artifacts.",
     "suite-time": "Speed the suite up, or raise `runtime.e2e.timeout`.",
 }
-_ONLY_IN_A_BROWSER = re.compile(r"ReferenceError: (window|document|self|HTMLElement|customElements) is not defined")
-_SERVER_MODULE = re.compile(r"No module named '?(uvicorn|gunicorn|hypercorn|daphne)\b|Couldn't find handler for")
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class _Problem:
 
 
 @dataclass(frozen=True)
-class _Seen:
+class _Record:
     answers: tuple[Answer, ...]
     problems: tuple[_Problem, ...]
     port: int | None = None
@@ -60,10 +60,10 @@ class _Seen:
     note: str = ""
 
 
-def _read_record(log: str) -> _Seen | None:
+def _read_record(log: str) -> _Record | None:
     last = log.rstrip().rpartition("\n")[2]
     try:
-        return TypeAdapter(_Seen).validate_json(last.removeprefix(MARK)) if last.startswith(MARK) else None
+        return TypeAdapter(_Record).validate_json(last.removeprefix(MARK)) if last.startswith(MARK) else None
     except ValueError:
         return None
 
@@ -86,42 +86,42 @@ def launch_result(step: Step, result: Result, log: str, tree: Tree) -> Result:
     if result.exit_code is None:  # a service kept it from running
         return result
     result = replace(result, findings=(), launch=LaunchRecord(launch.form))
-    seen = _read_record(log)
-    if seen is None or result.exit_code != any(each.priority == "P1" for each in seen.problems):
-        return _cut_short(step, result, log, tree)
+    record = _read_record(log)
+    if record is None or result.exit_code != any(each.priority == "P1" for each in record.problems):
+        return _without_record(step, result, log, tree)
     answers = tuple(
-        replace(each, asked=one_line(each.asked, 200), detail=one_line(each.detail, 400)) for each in seen.answers
+        replace(each, asked=one_line(each.asked, 200), detail=one_line(each.detail, 400)) for each in record.answers
     )
-    own = "\n".join(
+    output = "\n".join(
         re.sub(r"^(server|prepare|output) \| |^(\[sealrun\] |sealrun-runtime: ).*", "", line)
         for line in log.split("\n")
     )
     result = replace(
         result,
-        launch=LaunchRecord(launch.form, seen.port, seen.ready_seconds, answers),
-        findings=tuple(_placed(each, step, tree, log, own) for each in seen.problems),
-        notes=(*result.notes, *filter(None, [one_line(seen.note, 200)])),
+        launch=LaunchRecord(launch.form, record.port, record.ready_seconds, answers),
+        findings=tuple(_located(each, step, tree, log, output) for each in record.problems),
+        notes=(*result.notes, *filter(None, [one_line(record.note, 200)])),
     )
     if launch.form == "e2e":
-        counts, failed = read_suite(own)
+        counts, failed = read_suite(output)
         result = replace(result, tests=counts, failed_tests=failed)
-        if counts and not counts.passed and not counts.failed and all(each.rule == "suite" for each in seen.problems):
+        if counts and not counts.passed and not counts.failed and all(each.rule == "suite" for each in record.problems):
             return with_cause(result, Cause(f"no end-to-end test ran ({counts})", ours=True))
     if result.status is Status.PASSED:
         return replace(result, reason=_summary(result))
     if not result.exit_code:
         return result
-    cause = _cause(step, seen, own, result.tests)
+    cause = _cause(step, record, output, result.tests)
     troubled = [each for each in result.services if each.state != "healthy"]
     if doubt := result.status is Status.ERROR and result.services and (result.reason or "").partition(", but ")[2]:
         cause = replace(cause, reason=f"{cause.reason}, but {doubt}", ours=True)
-    # What says nothing about the project is no finding against it.
+    # An error of sealrun's or of a service leaves no findings against the project.
     findings = () if cause.ours or troubled else result.findings
     return with_cause(replace(result, findings=findings), cause)
 
 
-def _cut_short(step: Step, result: Result, log: str, tree: Tree) -> Result:
-    if NO_PYTHON in log:
+def _without_record(step: Step, result: Result, log: str, tree: Tree) -> Result:
+    if NO_INTERPRETER in log:
         hint = "Runtime checks are driven by it. Name an image that has it, or pass --skip runtime."
         return with_cause(result, Cause("the image has no Python 3.9 or later", hint, ours=True))
     if result.status is Status.FAILED and result.reason and not result.reason.startswith("exit "):  # a limit
@@ -130,9 +130,9 @@ def _cut_short(step: Step, result: Result, log: str, tree: Tree) -> Result:
     return with_cause(result, Cause("the runtime check ended without its record", "Its log may say why.", ours=True))
 
 
-def _cause(step: Step, seen: _Seen, own: str, counts: Counts | None) -> Cause:
+def _cause(step: Step, record: _Record, output: str, counts: Counts | None) -> Cause:
     assert step.launch
-    first, *others = (each for each in seen.problems if each.priority == "P1")
+    first, *others = (each for each in record.problems if each.priority == "P1")
     reason = one_line(first.message, 200) + (f", and {len(others)} more" if others else "")
     if counts and counts.failed:
         return Cause(f"{counts.failed} of {counts.passed + counts.failed} end-to-end tests failed")
@@ -141,16 +141,15 @@ def _cause(step: Step, seen: _Seen, own: str, counts: Counts | None) -> Cause:
     if first.rule == "host":
         hint = "Allow localhost, as through `runtime.env`; or give `runtime.requests` a `Host` header that it takes."
         return Cause(one_line(first.message, 350), hint, ours=True)
-    if step.launch.form == "library" and _ONLY_IN_A_BROWSER.search(own):
+    languages = records("runtime", RuntimeSupport).values()
+    if step.launch.form == "library" and any_of(each.browser_only for each in languages).search(output):
         return Cause("the library loads only in a browser", "Set `runtime.skip: [library]`.", ours=True)
-    if first.rule == "exited" and (absent := _SERVER_MODULE.search(own)):
+    if first.rule == "exited" and (absent := any_of(each.missing_server for each in languages).search(output)):
         hint = "Declare it among the project's dependencies, or set `runtime.start`."
-        return Cause(f"{absent[1] or 'a web server'} is not installed", hint, ours=True)
-    if first.rule == "suite" and re.search(
-        r"Executable doesn't exist at|Cypress binary is missing|No version of Cypress", own
-    ):
+        return Cause(f"{next(filter(None, absent.groups()), 'a web server')} is not installed", hint, ours=True)
+    if first.rule == "suite" and BROWSER_MISSING.search(output):
         return Cause("the suite's browser is not installed", "Debian's Chromium is the only one here.", ours=True)
-    found = check_cause(own.rstrip(), seen.exit_code or 1, step.kind)
+    found = check_cause(output.rstrip(), record.exit_code or 1, step.kind)
     # In a fresh install, what is not there was left out by the package.
     if found.ours and not (step.launch.form in ("cli", "library") and "not installed" in (found.reason or "")):
         return found
@@ -177,8 +176,8 @@ def _finding(path: str, rule: str, message: str, priority: str, log_line: int, r
     return Finding(path, None, f"runtime/{rule}", severity, message, log_line, priority=priority, remedy=remedy)
 
 
-def _placed(problem: _Problem, step: Step, tree: Tree, log: str, own: str) -> Finding:
-    """At the project's own line in a stack trace, where the log has one."""
+def _located(problem: _Problem, step: Step, tree: Tree, log: str, output: str) -> Finding:
+    """At the project's output line in a stack trace, where the log has one."""
 
     def locate(printed: str) -> str | None:
         path = posixpath.normpath(posixpath.join(REPO, step.directory, printed.removeprefix("file://")))
@@ -191,7 +190,7 @@ def _placed(problem: _Problem, step: Step, tree: Tree, log: str, own: str) -> Fi
         path, one_line(problem.rule, 20), one_line(problem.message, 400), priority, said, _REMEDIES.get(problem.rule)
     )
     if problem.rule in ("exited", "prepare", "stopped", "suite") and (
-        traces := read_findings(own, locate, TEST_FAILURES)
+        traces := read_findings(output, locate, TEST_FAILURES)
     ):
         trace = traces[0]
         message = f"{found.message}: {one_line(trace.message, 200)}"

@@ -1,6 +1,6 @@
 """Static sites that a commit holds as they are served."""
 
-from sealrun.languages.programs import Site
+from sealrun.languages.topics.runtime import Site
 from sealrun.model import regex as re
 from sealrun.source.tree import Tree
 from sealrun.tools.files import first, join

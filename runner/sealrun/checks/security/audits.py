@@ -1,145 +1,125 @@
-"""The audit of each project's dependencies: osv-scanner, or the tool that the project chose."""
+"""Plans the audit of each project's dependencies: by osv-scanner, or by the auditor that the project chose."""
 
-import shlex
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sealrun.checks.security.targets import Target, declares_dependencies, installed, listings, targets
+from sealrun.checks.security.targets import Target, targets
 from sealrun.config.security import Security
-from sealrun.languages.node.versions import VERSIONS as NODE_VERSIONS
-from sealrun.languages.ruby.versions import VERSIONS as RUBY_VERSIONS
-from sealrun.languages.topics.project import lines
-from sealrun.model.plan import DOWNLOADS, REPO, Environment, ImageSpec, Kind, Plan, Step, Toolchain
+from sealrun.languages.registry import records
+from sealrun.languages.topics.audit import Audit
+from sealrun.languages.topics.versions import Versions
+from sealrun.model.plan import REPO, Environment, ImageSpec, Kind, Plan, Step, Toolchain
 from sealrun.model.security import DEPENDENCIES, Listing, Scan
 from sealrun.model.step_id import StepId
 from sealrun.planning.context import PlanContext
-from sealrun.source.tree import Tree
 from sealrun.tools.files import first, folder_of, relative
+from sealrun.tools.security import osv
 from sealrun.tools.security.listings import places
+from sealrun.tools.security.records import Auditor, Scope
 
-ADVISORIES = f"{DOWNLOADS}/advisories"
-_OSV = "osv-scanner"
-_ECOSYSTEMS = {"node": "npm", "python": "PyPI", "rust": "crates.io", "go": "Go", "ruby": "RubyGems"}
-_OWN_AUDITORS = {
-    "node": "npm-audit",
-    "python": "pip-audit",
-    "rust": "cargo-audit",
-    "go": "govulncheck",
-    "ruby": "bundle-audit",
-}
-_DATABASES = {"cargo-audit": "rustsec", "govulncheck": "govulndb", "bundle-audit": "rubysec"}
-_SERVICES = {"npm-audit": "npm", "pip-audit": "pip_audit"}
-_TOOLCHAINS = {
-    _OSV: {_OSV: "2"},
-    "npm-audit": {"node": NODE_VERSIONS.default},
-    "pip-audit": {"pip-audit": "2.10.1"},
-    "cargo-audit": {"cargo-audit": "0"},
-    "govulncheck": {"govulncheck": "1"},
-    "bundle-audit": {"ruby": RUBY_VERSIONS.default, "bundle-audit": "0.9.3"},
-}
+_OSV_ENVIRONMENT = Environment(osv.NAME, ".", ImageSpec((Toolchain(osv.NAME, (osv.VERSION,)),)))
 
 
-def audits(plan: Plan, scene: PlanContext) -> Iterator[tuple[Step, Environment]]:
-    settings = scene.config.verify.security or Security()
+def audits(plan: Plan, context: PlanContext) -> Iterator[tuple[Step, Environment]]:
+    settings = context.config.verify.security or Security()
     by_own_command = {(step.project, step.scan.tool) for step in plan.steps if step.scan and step.required}
-    chosen = [
-        (target, own if own in settings.audit_tool else _OSV)
-        for target in targets(plan, scene)
-        if (target.project, own := _OWN_AUDITORS[target.stack]) not in by_own_command
-    ]
-    uses = Counter((target.project, tool) for target, tool in chosen)
+    chosen: list[tuple[Target, str]] = []
+    for target in targets(plan, context):
+        own = target.audit.auditor.name if target.audit.auditor else osv.NAME
+        if (target.name, own) not in by_own_command:
+            chosen.append((target, own if own in settings.audit_tool else osv.NAME))
+    uses = Counter((target.name, tool) for target, tool in chosen)
     for target, tool in chosen:
-        name = tool if uses[target.project, tool] == 1 else f"{tool}-{target.stack}"
-        step, environment = _audit(scene.tree, target, tool, StepId.of(target.project, Kind.SECURITY, name), settings)
-        yield (step if tool == _OSV else replace(step, origin=scene.config_file)), environment
+        suffix = "" if uses[target.name, tool] == 1 else f"-{target.language}"
+        step_id = StepId.of(target.name, Kind.SECURITY, tool + suffix)
+        scan = Scan(
+            tool,
+            DEPENDENCIES,
+            fails_at=settings.fails_at,
+            expects_packages=target.audit.has_packages(target.project),
+            max_age_days=settings.max_database_age,
+        )
+        if (auditor := target.audit.auditor) and auditor.name == tool:
+            step, environment = _by_auditor(target, auditor, step_id, scan)
+            yield replace(step, origin=context.config_file), environment
+        else:
+            yield _by_osv_scanner(target, step_id, scan), _OSV_ENVIRONMENT
 
 
-def _audit(tree: Tree, target: Target, tool: str, step_id: StepId, settings: Security) -> tuple[Step, Environment]:
-    listed = _listed(tree, target, tool)
-    command = _command(tree, target, tool, listed) if listed else tool
-    scan = Scan(
-        tool,
-        DEPENDENCIES,
-        command,
-        settings.fails_at,
-        listed,
-        declares_dependencies(tree, target),
-        _ECOSYSTEMS[target.stack] if tool == _OSV else _DATABASES.get(tool, ""),
-        _SERVICES.get(tool, ""),
-        settings.max_database_age,
+def unaudited(plan: Plan) -> Iterator[Step]:
+    """A language without the topic `audit` is listed as not applicable, so that the gap shows."""
+    for project in plan.projects:
+        for language in (each for each in project.stacks if each not in records("audit", Audit)):
+            step_id = StepId.of(project.name, Kind.SECURITY, f"{osv.NAME}-{language}")
+            reason = f"there is no dependency audit for {language}"
+            yield Step(step_id, project.name, Kind.SECURITY, None, required=False, reason=reason)
+
+
+def _by_osv_scanner(target: Target, step_id: StepId, scan: Scan) -> Step:
+    listings, ecosystem = target.listings(), target.audit.ecosystem
+    has_settings = bool(first(target.project.tree, target.project.directory, osv.SETTINGS_FILE))
+    command = osv.command(ecosystem, listings, _paths(target, listings), has_settings=has_settings)
+    scan = replace(scan, command=command, listings=listings, database=ecosystem)
+    return _step(target, step_id, scan, _OSV_ENVIRONMENT)
+
+
+def _by_auditor(target: Target, auditor: Auditor, step_id: StepId, scan: Scan) -> tuple[Step, Environment]:
+    listings, environment = _listings_for(target, auditor), _environment(target, auditor, step_id)
+    scan = replace(
+        scan,
+        command=auditor.command(listings, _paths(target, listings)) if listings else auditor.name,
+        listings=listings,
+        database=auditor.database.name if auditor.database else "",
+        service=auditor.service.name if auditor.service else auditor.registry,
     )
-    environment = _environment(target, tool, step_id)
-    needs_install = tool == "govulncheck" or any(each.resolved for each in listed)
-    step = Step(
+    step = _step(target, step_id, scan, environment, reads_code=auditor.reads_code)
+    unsupported = auditor.wrong_format or f"{auditor.name} reads none of the project's lists of packages"
+    return replace(step, unsupported=None if listings else unsupported), environment
+
+
+def _step(target: Target, step_id: StepId, scan: Scan, environment: Environment, *, reads_code: bool = False) -> Step:
+    needs_install = reads_code or any(each.resolved for each in scan.listings)
+    installed = target.environment
+    return Step(
         step_id,
-        target.project,
+        target.name,
         Kind.SECURITY,
-        command,
-        listed[0].path if listed else target.manifest,
-        tool,
+        scan.command,
+        scan.listings[0].path if scan.listings else target.project.manifest,
+        scan.tool,
         environment.id,
-        target.directory,
-        builds_on=target.environment.id
-        if needs_install and target.environment and target.environment.install
-        else None,
+        target.project.directory,
+        builds_on=installed.id if needs_install and installed and installed.install else None,
         uses_dependencies=False,
-        unsupported=None if listed else "npm audit reads only npm's lock file; leave it out of `audit_tool`",
         scan=scan,
     )
-    return step, environment
 
 
-def _listed(tree: Tree, target: Target, tool: str) -> tuple[Listing, ...]:
-    if tool == "pip-audit":
-        return (installed(tree, target),)
-    found = listings(tree, target)
-    if tool in (_OSV, "govulncheck"):
-        return found
-    own = [each for each in found if each.resolved or folder_of(each.path) == target.directory]
-    return tuple(each for each in own if tool != "npm-audit" or each.form == "package-lock.json")[:1]
+def _listings_for(target: Target, auditor: Auditor) -> tuple[Listing, ...]:
+    if auditor.scope is Scope.INSTALLED:
+        return (target.installed(),)
+    if auditor.scope is Scope.ALL:
+        return target.listings()
+    own = (each for each in target.listings() if each.resolved or folder_of(each.path) == target.project.directory)
+    return tuple(each for each in own if auditor.lock_format in ("", each.form))[:1]
 
 
-def _environment(target: Target, tool: str, step_id: StepId) -> Environment:
-    """A scanner has an image of its own, in which nothing of the project's is installed."""
-    toolchains = tuple(Toolchain(name, (version,)) for name, version in _TOOLCHAINS[tool].items())
-    if tool == "govulncheck" and (project := target.environment):
-        go = tuple(each for each in project.image.toolchains if each.name == "go")
-        image = ImageSpec((*go, *toolchains), project.image.packages)
-        return replace(Environment(step_id, target.directory, image, env=project.env), offline_env=project.offline_env)
-    return Environment(tool, ".", ImageSpec(toolchains))
-
-
-def _command(tree: Tree, target: Target, tool: str, listed: tuple[Listing, ...]) -> str:
-    files = [
-        relative(path.removeprefix(f"{REPO}/"), target.directory) if path.startswith(f"{REPO}/") else path
-        for path in places(listed)
+def _paths(target: Target, listings: tuple[Listing, ...]) -> list[str]:
+    """As the scanner's command names them, from the project's folder."""
+    return [
+        relative(path.removeprefix(f"{REPO}/"), target.project.directory) if path.startswith(f"{REPO}/") else path
+        for path in places(listings)
     ]
-    lock = shlex.quote(files[0])
-    if tool == _OSV:
-        config = ["--config", "osv-scanner.toml"] if first(tree, target.directory, "osv-scanner.toml") else []
-        named = [word for each, file in zip(listed, files, strict=True) for word in ("-L", f"{each.form}:{file}")]
-        options = ["--offline", "--no-resolve", "--format", "json", "--all-packages", "--all-vulns", *config]
-        return shlex.join(["with-advisories", _ECOSYSTEMS[target.stack], _OSV, "scan", "source", *options, *named])
-    if tool == "govulncheck":
-        folders = (shlex.quote(f"./{folder_of(file)}") for file in files)
-        return lines(*(f"govulncheck -C {each} -db file://{ADVISORIES}/govulndb -json ./..." for each in folders))
-    if tool == "npm-audit":
-        # The options overrule an .npmrc that would make it pass without asking, or leave packages out.
-        return lines(
-            f"cp {lock} package-lock.json" if listed[0].resolved else None,
-            "npm audit --json --package-lock-only --no-offline --audit --include=dev --include=optional --include=peer",
-        )
-    if tool == "pip-audit":
-        # With no resolving, no package's code runs.
-        return (
-            f"pip-audit --format json --progress-spinner off --no-deps --disable-pip -r {lock} "
-            + '-s osv --osv-url "$PIP_AUDIT_OSV_URL"'
-        )
-    if tool == "cargo-audit":
-        return f"cargo-audit audit --json --no-fetch --stale --db {ADVISORIES}/rustsec --file {lock}"
-    return lines(
-        f"cp {lock} {listed[0].form}" if listed[0].resolved else None,
-        f"bundle-audit check --format json --database {ADVISORIES}/rubysec"
-        + ("" if listed[0].resolved else f" --gemfile-lock {lock}"),
-    )
+
+
+def _environment(target: Target, auditor: Auditor, step_id: StepId) -> Environment:
+    """An auditor has an image of its own, in which nothing of the project's is installed."""
+    own: tuple[Toolchain, ...] = (Toolchain(auditor.name, (auditor.version,)),) if auditor.version else ()
+    if auditor.reads_code and (project := target.environment):
+        language = tuple(each for each in project.image.toolchains if each.name == target.language)
+        image = ImageSpec((*language, *own), project.image.packages)
+        return Environment(step_id, target.project.directory, image, env=project.env, offline_env=project.offline_env)
+    if auditor.needs_toolchain:
+        own = (Toolchain(target.language, (records("versions", Versions)[target.language].default,)), *own)
+    return Environment(auditor.name, ".", ImageSpec(own))

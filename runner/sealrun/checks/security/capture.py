@@ -1,4 +1,4 @@
-"""Parts a scanner's report from what it says, so that only the latter reaches the log."""
+"""Separates a scanner's report, which may hold secrets, from its standard error. Only the latter is logged."""
 
 import secrets
 
@@ -27,6 +27,6 @@ class Capture:
             self._data += data
 
     def parts(self) -> tuple[str, str, str]:
-        """What it said, the facts of its database, and its report."""
-        talk, facts, report, *_ = *self._data.decode(errors="replace").split(self._mark), "", ""
-        return strip_escapes(talk), facts, report
+        """Its standard error, its database's metadata, and its report."""
+        stderr, facts, report, *_ = *self._data.decode(errors="replace").split(self._mark), "", ""
+        return strip_escapes(stderr), facts, report

@@ -9,26 +9,29 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from importlib import resources
 from pathlib import Path
 
-from sealrun.checks.security.sources import UnscannableError, source
+from sealrun.checks.security.endpoints import UnscannableError, endpoint
 from sealrun.engine.protocol import Job, Layer, NetworkPolicy, Outcome
 from sealrun.execution.cache.layers import LayerCache
 from sealrun.execution.context import Context
+from sealrun.languages.registry import records
+from sealrun.languages.topics.audit import Audit
 from sealrun.model.keys import digest
-from sealrun.model.plan import DOWNLOADS, ImageSpec, Step
+from sealrun.model.plan import ImageSpec, Step
 from sealrun.model.run import Contact
 from sealrun.model.security import Database
 from sealrun.model.text import one_line
 from sealrun.source import archive
 from sealrun.source.scope import SHARED, Scope
 from sealrun.source.tree import parents
+from sealrun.tools.security import osv
+from sealrun.tools.security.records import ADVISORIES, AdvisoryDatabase
+from sealrun.tools.security.scanners import DATABASES
 
-FACTS = f"{DOWNLOADS}/advisories/database.json"
-_BUILDER = Path(__file__).with_name("database_builder.py")
-_ECOSYSTEMS = ("npm", "PyPI", "crates.io", "Go", "RubyGems")
-# Each is known by the folder that holds its advisories.
-_CHECKOUTS = {"rustsec": "crates", "rubysec": "gems"}
+FACTS = f"{ADVISORIES}/database.json"
+_BUILDER = resources.files("sealrun.tools.security") / "database_builder.py"
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class Advisories:
     notes: tuple[str, ...] = ()
     contacts: tuple[Contact, ...] = ()
 
-    def described(self, facts: str) -> Database:
+    def metadata(self, facts: str) -> Database:
         found = json.loads(facts)
         age = datetime.now(UTC) - datetime.fromisoformat(found["newest"]) if found["newest"] else None
         days = None if age is None else max(0.0, round(age.total_seconds() / 86400, 1))
@@ -50,11 +53,14 @@ class Advisories:
 
 
 def advisories_for(context: Context, step: Step, name: str) -> Advisories:
-    if name not in (*_ECOSYSTEMS, *_CHECKOUTS, "govulndb"):
+    known = {each: AdvisoryDatabase(each, osv.SOURCE, ecosystem=each) for each in _ecosystems()} | DATABASES
+    if not (database := known.get(name)):
         raise UnscannableError(f"`{name}` is no advisory database that this sealrun knows")
     folder = context.advisories
     try:
-        return _from_folder(context, step, name, folder.resolve()) if folder else _downloaded(context, step, name)
+        if folder:
+            return _from_folder(context, step, database, folder.resolve())
+        return _downloaded(context, step, database)
     except UnscannableError as error:
         remedy = (
             f"Put advisories for {name} in that folder; docs/full.md has its layout."
@@ -64,13 +70,13 @@ def advisories_for(context: Context, step: Step, name: str) -> Advisories:
         raise UnscannableError(f"no advisory database for {name}: {error.cause}", remedy) from None
 
 
-def _ecosystem(name: str) -> str:
-    return "Go" if name == "govulndb" else name
+def _ecosystems() -> set[str]:
+    return {each.ecosystem for each in records("audit", Audit).values()}
 
 
-def _downloaded(context: Context, step: Step, name: str) -> Advisories:
-    found = source(context, name if name in _CHECKOUTS else "osv")
-    url = found.url if name in _CHECKOUTS else f"{found.url}/{_ecosystem(name)}/all.zip"
+def _downloaded(context: Context, step: Step, database: AdvisoryDatabase) -> Advisories:
+    name, found = database.name, endpoint(context, database.source.name)
+    url = f"{found.url}/{database.ecosystem}/all.zip" if database.ecosystem else found.url
     cache = LayerCache(context.engine, Scope(found.url, SHARED))
     family = digest("advisories", name, url, _BUILDER.read_text())
     contacts: list[Contact] = []
@@ -92,14 +98,16 @@ def _downloaded(context: Context, step: Step, name: str) -> Advisories:
     return Advisories(name, url, layer, contacts=tuple(contacts))
 
 
-def _from_folder(context: Context, step: Step, name: str, folder: Path) -> Advisories:
+def _from_folder(context: Context, step: Step, database: AdvisoryDatabase, folder: Path) -> Advisories:
+    name = database.name
+
     def make() -> Layer:
         given = context.engine.put(archive.coalesce(_stream(files)))
         return _layer_of(_build(context, step, [name], (given,), None))
 
     try:
         files = (
-            _checkout_files(folder, _CHECKOUTS[name]) if name in _CHECKOUTS else _osv_files(folder, _ecosystem(name))
+            _osv_files(folder, database.ecosystem) if database.ecosystem else _checkout_files(folder, database.folder)
         )
         if not files:
             raise UnscannableError(f"{folder} holds no advisory for it")
@@ -115,7 +123,7 @@ def _from_folder(context: Context, step: Step, name: str, folder: Path) -> Advis
     return Advisories(name, str(folder), layer, from_folder=True)
 
 
-def _walk(folder: Path, passed_over: set[str]) -> Iterator[Path]:
+def _walk(folder: Path, skipped: set[str]) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
         raise error
 
@@ -125,13 +133,13 @@ def _walk(folder: Path, passed_over: set[str]) -> Iterator[Path]:
             folders.clear()
             continue
         seen.add(real)
-        folders[:] = sorted(each for each in folders if not each.startswith(".") and each not in passed_over)
+        folders[:] = sorted(each for each in folders if not each.startswith(".") and each not in skipped)
         yield from (Path(parent, each) for each in sorted(names) if not each.startswith("."))
 
 
 def _osv_files(folder: Path, ecosystem: str) -> dict[str, Path]:
-    """Loose files and archives at any depth, but for the archives of other ecosystems."""
-    others = set(_ECOSYSTEMS) - {ecosystem}
+    """Loose files and archives at any depth, except the archives of other ecosystems."""
+    others = _ecosystems() - {ecosystem}
     return {
         str(path.relative_to(folder)): path
         for path in _walk(folder, {"__MACOSX"})
@@ -139,8 +147,8 @@ def _osv_files(folder: Path, ecosystem: str) -> dict[str, Path]:
     }
 
 
-def _checkout_files(folder: Path, holder: str) -> dict[str, Path]:
-    found = next((each for each in (folder / holder, *sorted(folder.glob(f"*/{holder}"))) if each.is_dir()), None)
+def _checkout_files(folder: Path, marker: str) -> dict[str, Path]:
+    found = next((each for each in (folder / marker, *sorted(folder.glob(f"*/{marker}"))) if each.is_dir()), None)
     return {str(path.relative_to(found.parent)): path for path in _walk(found, set())} if found else {}
 
 
@@ -155,7 +163,7 @@ def _stream(files: dict[str, Path]) -> Iterator[bytes]:
 @dataclass(frozen=True)
 class _Built:
     outcome: Outcome
-    last_words: str
+    last_line: str
 
 
 def _build(
@@ -163,10 +171,10 @@ def _build(
 ) -> _Built:
     image = context.engine.image(ImageSpec(), lambda text: context.observer.progress(step.id, text))
     command = shlex.join(["python3", "-IS", "-c", _BUILDER.read_text(), *arguments])
-    said = bytearray()
+    output = bytearray()
     job = Job(image, command, layers, network=network, keep=True, standalone=True)
-    outcome = context.run(step, "fetching advisories", job, said.extend)
-    return _Built(outcome, one_line(said.decode(errors="replace").strip().rpartition("\n")[2], 300))
+    outcome = context.run(step, "fetching advisories", job, output.extend)
+    return _Built(outcome, one_line(output.decode(errors="replace").strip().rpartition("\n")[2], 300))
 
 
 def _layer_of(built: _Built) -> Layer:
@@ -178,4 +186,4 @@ def _layer_of(built: _Built) -> Layer:
         raise UnscannableError(f"{stopped.host}:{stopped.port} {verb}")
     if outcome.limit:
         raise UnscannableError(f"making it ran into the {outcome.limit} limit")
-    raise UnscannableError(built.last_words or f"exit {outcome.exit_code}")
+    raise UnscannableError(built.last_line or f"exit {outcome.exit_code}")

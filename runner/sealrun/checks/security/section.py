@@ -1,4 +1,4 @@
-"""The security summary: category by level, what each scan rested on, and the findings."""
+"""The security summary: category by level, each scan's database, and the findings."""
 
 from collections.abc import Iterator, Sequence
 
@@ -9,11 +9,11 @@ from sealrun.model.text import counted
 from sealrun.reports import summary
 from sealrun.reports.sections import Section
 
-_NOVELTY = {"new": "new", "existing": "on the base"}
+_SINCE = {"new": "new", "existing": "on the base"}
 
 
 def security_sections(run: Run) -> Iterator[Section]:
-    # A twin repeats the head's scan with the base's settings.
+    # An untrusted run repeats a scan with the base's settings; the table counts it once.
     scans = [each for each in run.checks if each.scan and each.status is not Status.SKIPPED]
     own = [each for each in scans if not each.id.is_twin]
     unread = [
@@ -49,7 +49,7 @@ def security_sections(run: Run) -> Iterator[Section]:
             tuple(
                 (
                     each.level or "",
-                    *((_NOVELTY.get(each.novelty or "", "unknown"),) if run.base else ()),
+                    *((_SINCE.get(each.novelty or "", "unknown"),) if run.base else ()),
                     summary.place(each),
                     each.rule or "",
                     each.message,
@@ -65,12 +65,12 @@ def _row(category: str, results: Sequence[Result], with_base: bool) -> tuple[str
     status = next(
         (each for each in (Status.FAILED, Status.ERROR, Status.BLOCKED, Status.PASSED) if each in statuses), statuses[0]
     )
-    whole = not {Status.ERROR, Status.BLOCKED} & set(statuses)
+    complete = not {Status.ERROR, Status.BLOCKED} & set(statuses)
     counts = [sum(each.scan.counts.get(level, 0) for each in results if each.scan) for level in LEVELS]
-    cells = [str(count) if count or whole else "?" for count in counts]
+    cells = [str(count) if count or complete else "?" for count in counts]
     if with_base:
-        novelties = [finding.novelty for each in results for finding in each.findings]
-        cells.append(str(novelties.count("new")) if whole and all(novelties) else "?")
+        since = [finding.novelty for each in results for finding in each.findings]
+        cells.append(str(since.count("new")) if complete and all(since) else "?")
     return category, *cells, status.replace("_", " ")
 
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sealrun.checks.extensions import PLAN_EXTENSIONS
-from sealrun.config.load import load_config
 from sealrun.config.runtime import Runtime
 from sealrun.config.schema import Check, Config
 from sealrun.features.shared.narrowing import Pick, is_declared, narrow, pick_named
@@ -14,6 +13,7 @@ from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind, Plan, Project, Step
 from sealrun.model.runtime import Probe
 from sealrun.model.step_id import StepId
+from sealrun.planning.configuration import load_config
 from sealrun.planning.context import PlanContext, PlanOptions
 from sealrun.source.repository import Repository
 from sealrun.source.tree import Tree

@@ -3,13 +3,13 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from sealrun.config.load import load_config
 from sealrun.config.schema import Check, Config
 from sealrun.features.bisect.records import repeat_id
 from sealrun.features.bisect.target import Target
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind, Step
 from sealrun.model.step_id import StepId
+from sealrun.planning.configuration import load_config
 from sealrun.planning.selection import select
 from sealrun.source.repository import Commit, Repository
 from sealrun.source.tree import Tree

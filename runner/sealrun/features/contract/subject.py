@@ -5,11 +5,12 @@ from functools import cached_property
 
 from sealrun.config.access import Access, resolve_access, user_limits
 from sealrun.config.contract import Contract
-from sealrun.config.load import load_config, load_user_config
+from sealrun.config.load import load_user_config
 from sealrun.features.contract.change import Change
 from sealrun.features.contract.claims import Reading
 from sealrun.features.contract.statements import DESCRIPTION, Statement, read_statements
 from sealrun.model.errors import UsageError
+from sealrun.planning.configuration import load_config
 from sealrun.source.pull_request import fetch_pull_request
 from sealrun.source.repository import Repository
 from sealrun.source.tree import Tree

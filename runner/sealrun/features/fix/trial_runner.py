@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from sealrun.config.load import load_config
 from sealrun.config.repair import SelfHeal
 from sealrun.execution.context import Observer
 from sealrun.features.shared.guardrails.change import Change, Target
@@ -17,6 +16,7 @@ from sealrun.model.plan import Step
 from sealrun.model.repair import Breach, Guardrail
 from sealrun.model.run import Run
 from sealrun.model.text import listing
+from sealrun.planning.configuration import load_config
 from sealrun.planning.selection import select
 from sealrun.source.patches import patch_between
 from sealrun.source.tree import Tree

@@ -2,8 +2,8 @@
 
 import shlex
 
-from sealrun.languages.programs import FRESH, Package, Program, Server, sources
 from sealrun.languages.topics.project import ProjectContext, lines
+from sealrun.languages.topics.runtime import FRESH, Package, Program, RuntimeSupport, Server, program_sources
 from sealrun.model import regex as re
 from sealrun.tools.files import folder_of, join, relative, upwards
 
@@ -25,11 +25,11 @@ rm -r "$folder"
 """.replace("FRESH", FRESH)
 
 
-def find(project: ProjectContext) -> Program:
+def _find(project: ProjectContext) -> Program:
     tree, directory, manifest = project.tree, project.directory, project.path("go.mod")
     modules = {directory, *project.members}
     texts: dict[str, str] = {}
-    for path in sources(tree, directory, ".go"):
+    for path in program_sources(tree, directory, ".go"):
         folder = folder_of(path)
         module = next((each for each in upwards(folder) if join(each, "go.mod") in tree), None)
         if module in modules and not _LEFT_OUT.search(text := tree.text(path)):
@@ -79,3 +79,25 @@ def _with_imports(project: ProjectContext, folder: str, texts: dict[str, str]) -
             if (path := project.path(name)) in texts and path not in reached
         }
     return "".join(texts[each] for each in reached)
+
+
+def _build_for(command: str) -> str:
+    """The platforms that read a Procfile build into `bin/`. The command follows sealrun's `export PORT...; `."""
+    return "go build -o bin/ ./..." if command.partition("; ")[2].startswith(("bin/", "./bin/")) else ""
+
+
+def _no_new_module(before: str, after: str) -> bool:
+    old, new = ({line.split()[0] for line in text.splitlines() if line.strip()} for text in (before, after))
+    return new <= old
+
+
+RUNTIME = RuntimeSupport(
+    find=_find,
+    route_suffixes=(".go",),
+    commands=("go",),
+    compiles={"go run": "go build ./..."},
+    build_for=_build_for,
+    crash=r"(?:^|\n)panic: ",
+    names_file="go:embed ",
+    bump_rules={"go.sum": _no_new_module},
+)

@@ -3,10 +3,11 @@
 import shlex
 from collections.abc import Iterator
 
+from sealrun.languages.node.end_to_end import find_suite
 from sealrun.languages.node.install import Manager, find_manager
 from sealrun.languages.node.scripts import read_script
-from sealrun.languages.programs import FRESH, Package, Program, Server, Site, sources
 from sealrun.languages.topics.project import ProjectContext, lines
+from sealrun.languages.topics.runtime import FRESH, Package, Program, RuntimeSupport, Server, Site, program_sources
 from sealrun.model import regex as re
 from sealrun.tools.files import first, join, matching, relative, string, table
 from sealrun.tools.package_json import Package as Manifest
@@ -65,7 +66,7 @@ _IMPORT = """import(process.argv[1]).then(
   })"""
 
 
-def find(project: ProjectContext) -> Program:
+def _find(project: ProjectContext) -> Program:
     manager = find_manager(project)
     manifests = [package_at(project.tree, folder) for folder in (project.directory, *project.members)]
     servers = [server for each in manifests if (server := _server(project, manager, each))]
@@ -119,7 +120,8 @@ def _server(project: ProjectContext, manager: Manager, manifest: Manifest) -> Se
             or (
                 script == "start"
                 and any(
-                    _LISTENS.search(tree.text(each)) for each in sources(tree, directory, ".js", ".mjs", ".cjs", ".ts")
+                    _LISTENS.search(tree.text(each))
+                    for each in program_sources(tree, directory, ".js", ".mjs", ".cjs", ".ts")
                 )
             )
         ):
@@ -203,3 +205,16 @@ def _site(project: ProjectContext, manifest: Manifest) -> Site | None:
     if chosen and chosen[1] not in ("static", "server") and folder:
         folder = chosen[1]
     return Site(join(project.directory, folder), manifest.path) if folder else None
+
+
+RUNTIME = RuntimeSupport(
+    find=_find,
+    find_suite=find_suite,
+    install_downloads=True,
+    builds_sites=True,
+    route_suffixes=(".js", ".mjs", ".ts"),
+    commands=("node", "npm", "npx", "pnpm", "yarn", "bun"),
+    crash=r"\n[^\S\n]+at .*:\d+",
+    browser_only="ReferenceError: (window|document|self|HTMLElement|customElements) is not defined",
+    code_suffixes=(".astro",),
+)

@@ -9,11 +9,11 @@ from sealrun.languages.python.manifests import MANIFESTS
 from sealrun.languages.python.needs import pinned, usual, with_tool
 from sealrun.languages.python.tests import default_tests, has_tests
 from sealrun.languages.python.tools import kind_of, tool_of
+from sealrun.languages.python.venv import venv_name
 from sealrun.languages.python.versions import VERSIONS
 from sealrun.languages.python.wheels import installable
 from sealrun.languages.rust import project as rust
 from sealrun.languages.topics.project import CheckSpec, Language, ProjectContext, ProjectSpec, lines
-from sealrun.model.keys import digest
 from sealrun.model.plan import HOME, Environment, ImageSpec, Install, Kind, Resolution, Toolchain
 from sealrun.tools.calls import Call, Job
 from sealrun.tools.system_packages import packages_needed
@@ -149,8 +149,7 @@ class _Layout:
 
     def _environment(self, image: ImageSpec, commands: Install) -> Environment:
         directory = self._manifest.project.directory
-        # Outside the tree, where no linter comes across it.
-        venv = f"{HOME}/venv" + ("" if directory == "." else f"-{digest(directory)[:6]}")
+        venv = f"{HOME}/{venv_name(directory)}"
         env = {**_ENV, "VIRTUAL_ENV": venv, "UV_PROJECT_ENVIRONMENT": venv}
         resolution = Resolution(
             (f"home/{venv.removeprefix(f'{HOME}/')}.txt", *(f"repo/{path}" for path in self._manifest.generated_lock)),

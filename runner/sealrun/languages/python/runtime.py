@@ -2,9 +2,9 @@
 
 import shlex
 
-from sealrun.languages.programs import FRESH, Package, Program, Server, Site, sources
 from sealrun.languages.python.manifest import Manifest
 from sealrun.languages.topics.project import ProjectContext, lines
+from sealrun.languages.topics.runtime import FRESH, Package, Program, RuntimeSupport, Server, Site, program_sources
 from sealrun.model import regex as re
 from sealrun.tools.files import read_toml, relative, table
 
@@ -35,7 +35,7 @@ for wheel in sorted(pathlib.Path("wheels").glob("*.whl")):
 """
 
 
-def find(project: ProjectContext) -> Program:
+def _find(project: ProjectContext) -> Program:
     manifest = Manifest(project)
     server = _server(project, manifest)
     site = None
@@ -53,7 +53,7 @@ def _server(project: ProjectContext, manifest: Manifest) -> Server | None:
             directory,
             _PREPARE_DJANGO,
         )
-    files = {relative(path, directory): path for path in sources(tree, directory, ".py")}
+    files = {relative(path, directory): path for path in program_sources(tree, directory, ".py")}
     for name, path in files.items():
         text = tree.text(path) if _HOMES.fullmatch(name) else ""
         made = _APPLICATION.search(text)
@@ -98,3 +98,19 @@ def _package(project: ProjectContext, manifest: Manifest) -> Package | None:
     ]
     library = lines(f"cd {FRESH}", f"bin/python -I -c {shlex.quote(_IMPORT)}")
     return Package(manifest.origin, install, tuple(dict.fromkeys(scripts)), library)
+
+
+RUNTIME = RuntimeSupport(
+    find=_find,
+    # The build would only leave a stale wheel.
+    needs_build=False,
+    install_downloads=True,
+    route_suffixes=(".py",),
+    commands=("python", "python3", "uv", "uvicorn", "gunicorn", "flask"),
+    # Platforms collect Django's static files and migrate for the project.
+    prepares_procfile=True,
+    env={"PYTHONUNBUFFERED": "1"},
+    crash=r"Traceback \(most recent",
+    missing_server=r"No module named '?(uvicorn|gunicorn|hypercorn|daphne)\b",
+    packaging_scripts=("setup.py",),
+)

@@ -2,8 +2,8 @@
 
 import shlex
 
-from sealrun.languages.programs import FRESH, Package, Program, Server, Site
 from sealrun.languages.topics.project import ProjectContext, lines
+from sealrun.languages.topics.runtime import FRESH, Package, Program, RuntimeSupport, Server, Site
 from sealrun.model import regex as re
 from sealrun.tools.files import matching, relative
 
@@ -19,7 +19,7 @@ require File.join(spec.full_gem_path, "lib", ARGV[1])
 puts "required #{ARGV[1]}\""""
 
 
-def find(project: ProjectContext) -> Program:
+def _find(project: ProjectContext) -> Program:
     tree, directory = project.tree, project.directory
     gemfile = project.first("Gemfile", "gems.rb")
     gems = tree.text(gemfile or "") + tree.text(project.path("Gemfile.lock"))
@@ -88,3 +88,19 @@ def _executables(project: ProjectContext, gemspec: str) -> list[str]:
     if re.search(r"grep|Dir|glob|ls-files|fetch", listed[1]):
         return [each for each in present if each not in ("console", "setup")]
     return [word for word in re.findall(r"[\w.-]+", listed[1]) if word in present]
+
+
+RUNTIME = RuntimeSupport(
+    find=_find,
+    needs_build=False,
+    install_downloads=True,
+    route_suffixes=(".rb",),
+    commands=("ruby", "bundle", "rackup", "puma", "rails", "bin/rails"),
+    # Platforms prepare a Rails application's database for the project.
+    prepares_procfile=True,
+    crash=r"\.rb:\d+:in ",
+    missing_server="Couldn't find handler for",
+    code_suffixes=(".erb", ".ru"),
+    # In a Gemfile, a quoted number may also be Ruby's own version, or a commit.
+    fixed_lines=r"\bruby\b|ruby_version|\bref\b|\btag\b|\bbranch\b|=>",
+)

@@ -4,8 +4,8 @@ import json
 import shlex
 from collections.abc import Iterator
 
-from sealrun.languages.programs import FRESH, Package, Program, Server, sources
 from sealrun.languages.topics.project import ProjectContext, lines
+from sealrun.languages.topics.runtime import FRESH, Package, Program, RuntimeSupport, Server, program_sources
 from sealrun.model import regex as re
 from sealrun.model.plan import REPO
 from sealrun.source.tree import Tree
@@ -17,7 +17,7 @@ _LISTENS = re.compile(
 _HAS_SUBCOMMANDS = re.compile(r"\bSubcommand\b|\.subcommand\(|args\(\)\.nth\(1\)")
 
 
-def find(project: ProjectContext) -> Program:
+def _find(project: ProjectContext) -> Program:
     tree, directory = project.tree, project.directory
     servers, installs, programs, libraries = [], [], [], {}
     for folder in (directory, *project.members):
@@ -30,7 +30,9 @@ def find(project: ProjectContext) -> Program:
             continue
         binaries = dict(_binaries(tree, folder, manifest))
         shared = (
-            "".join(tree.text(path) for path in sources(tree, join(folder, "src"), ".rs")) if len(binaries) == 1 else ""
+            "".join(tree.text(path) for path in program_sources(tree, join(folder, "src"), ".rs"))
+            if len(binaries) == 1
+            else ""
         )
         for name, path in binaries.items():
             text, chosen = tree.text(path) + shared, f"--bin {shlex.quote(name)}"
@@ -91,3 +93,13 @@ def _link(directory: str, libraries: dict[str, str]) -> str:
         f"cargo build --manifest-path /tmp/user/Cargo.toml --target-dir {target}",
         f"cp {target}/debug/linked {FRESH}/",
     )
+
+
+RUNTIME = RuntimeSupport(
+    find=_find,
+    route_suffixes=(".rs",),
+    commands=("cargo",),
+    compiles={"cargo run": "cargo build"},
+    build_for=lambda command: "cargo build --release" if "target/release/" in command else "",
+    crash="panicked at",
+)

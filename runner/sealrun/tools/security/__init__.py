@@ -1,1 +1,1 @@
-"""Reads what scanners report."""
+"""Security scanners: how each is run, which advisories it needs, and how its report is read."""

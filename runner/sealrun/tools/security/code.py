@@ -5,7 +5,8 @@ from typing import Any
 from sealrun.model import regex as re
 from sealrun.model.security import SecretPlace
 from sealrun.model.text import listing, one_line
-from sealrun.tools.security.reading import Issue, Output, Reading, UnreadableError, level_of_label
+from sealrun.tools.security.records import Source
+from sealrun.tools.security.report import Issue, Output, ScanReport, UnreadableError, level_of_label
 
 _SEMGREP_LEVELS = {"ERROR": "high", "WARNING": "medium", "INFO": "low", "INVENTORY": "low", "EXPERIMENT": "low"}
 _ABOUT_SECRETS = re.compile(r"(?i)secret|passw|token|credential|api.?key|private.?key|hard.?coded|CWE-(798|259|321)\b")
@@ -13,9 +14,18 @@ _REVOKE = (
     "Revoke the secret, since git's history keeps it, and read it from the environment. "
     "If it is not one, end its line with the comment `gitleaks:allow`."
 )
+EXAMPLE_RULESET = "p/python"
 
 
-def read_secrets(output: Output) -> Reading:
+def _semgrep_env(url: str, is_mirror: bool) -> dict[str, str]:
+    # Semgrep serves `auto` only if it may send metrics, so a mirror receives those too.
+    return {"SEMGREP_URL": url} | ({"SEMGREP_METRICS_URL": f"{url}/metrics"} if is_mirror else {})
+
+
+SEMGREP_REGISTRY = Source("semgrep", "https://semgrep.dev", _semgrep_env, ("metrics.semgrep.dev:443",))
+
+
+def read_secrets(output: Output) -> ScanReport:
     output.expect(0, 1)
     report = output.document()
     found = report["secrets"]
@@ -32,12 +42,12 @@ def read_secrets(output: Output) -> Reading:
         for each in found
     )
     if output.exit_code and not issues:
-        raise output.trouble()
+        raise output.error()
     places = tuple(SecretPlace(each["path"], each["line"], each["offset"], each["length"]) for each in found)
-    return Reading(issues, report["files"], secrets=places)
+    return ScanReport(issues, report["files"], secrets=places)
 
 
-def read_semgrep(output: Output) -> Reading:
+def read_semgrep(output: Output) -> ScanReport:
     """Its errors quote the code, so only their kinds are kept."""
     report = output.document()
     if fatal := [each for each in report["errors"] if each.get("level") == "error" and not _in_a_file(each, report)]:
@@ -47,7 +57,7 @@ def read_semgrep(output: Output) -> Reading:
     partly = list(dict.fromkeys(f"{each['path']} ({_kind(each)})" for each in report["errors"] if each.get("path")))
     notes = (f"Semgrep could not read all of {listing(partly)}.",) if partly else ()
     issues = tuple(_code_issue(each) for each in report["results"] if not each["extra"].get("is_ignored"))
-    return Reading(issues, len(report["paths"]["scanned"]), notes)
+    return ScanReport(issues, len(report["paths"]["scanned"]), notes)
 
 
 def _in_a_file(error: dict[str, Any], report: dict[str, Any]) -> bool:

@@ -1,6 +1,6 @@
-"""Lock files: where a scanner finds each, and where a package stands in one."""
+"""Lists of packages, such as lock files: what a scanner is given, and which line names a package."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from sealrun.model import regex as re
 from sealrun.model.plan import HOME, REPO
@@ -18,12 +18,26 @@ def is_copied(listing: Listing) -> bool:
 
 
 def places(listings: Sequence[Listing]) -> list[str]:
+    """The path of each in the sandbox."""
     return [
         f"{HOME}/scan/{number}/{re.sub(r'[^A-Za-z.-]|[.]{2}', '_', each.form)}"
         if is_copied(each)
         else f"{REPO}/{each.path}"
         for number, each in enumerate(listings)
     ]
+
+
+def may_be_empty(listing: Listing) -> bool:
+    """Whether an empty file is valid in its format, so that the other lists can be scanned without it."""
+    return listing.form == REQUIREMENTS
+
+
+def scanner_copy(listing: Listing, content: bytes, manifest: Callable[[], str]) -> bytes:
+    """The list as the scanner must see it. `manifest` reads the file at the listing's path."""
+    if listing.form != REQUIREMENTS:
+        return content
+    pins = exact_pins(content.decode(errors="replace"))
+    return (without_seeded_pip(pins, manifest()) if listing.resolved else pins).encode()
 
 
 def exact_pins(requirements: str) -> str:
@@ -54,7 +68,7 @@ class Mentions:
             offset += len(line) + 1
 
     def line_of(self, package: str, version: str) -> int | None:
-        """The line that names the package with its version at hand, or else the first that names it."""
+        """The line that names the package with its version beside it, or else the first that names it."""
         found = self._places.get(_normal(package.rpartition(":")[2]), [])
         # npm names a package wherever it is needed, and then once where it is installed.
         found = ([place for place in found if place[2]] or found)[:_MOST_MENTIONS]

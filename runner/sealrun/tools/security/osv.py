@@ -1,15 +1,17 @@
-"""osv-scanner's JSON, and advisories in the OSV format."""
+"""osv-scanner, the default auditor for every language, and advisories in the OSV format."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sealrun.model import regex as re
-from sealrun.model.security import UNKNOWN, weight
+from sealrun.model.security import UNKNOWN, Listing, weight
 from sealrun.model.text import counted, listing
-from sealrun.tools.security.reading import (
+from sealrun.tools.security.records import Source
+from sealrun.tools.security.report import (
     Issue,
     Output,
-    Reading,
+    ScanReport,
     UnreadableError,
     first_fix,
     level_of_label,
@@ -18,33 +20,45 @@ from sealrun.tools.security.reading import (
 )
 
 Json = dict[str, Any]
+NAME, VERSION, SETTINGS_FILE = "osv-scanner", "2", "osv-scanner.toml"
+SOURCE = Source("osv", "https://osv-vulnerabilities.storage.googleapis.com")
 _NO_PACKAGES = 128
 
 
-def read_osv_scanner(output: Output) -> Reading:
+def command(ecosystem: str, listings: Sequence[Listing], paths: Sequence[str], *, has_settings: bool) -> str:
+    """`with-advisories`, in its image, hands it only the advisories that name one of the packages."""
+    options = ["--offline", "--no-resolve", "--format", "json", "--all-packages", "--all-vulns"]
+    options += ["--config", SETTINGS_FILE] if has_settings else []
+    lists = [word for each, path in zip(listings, paths, strict=True) for word in ("-L", f"{each.form}:{path}")]
+    return shlex.join(["with-advisories", ecosystem, NAME, "scan", "source", *options, *lists])
+
+
+def read_osv_scanner(output: Output) -> ScanReport:
     # It carries on after each of these, and may still exit 0.
-    if broken := re.search(r"(?m)^(could not load db .*|.*could not extract.*|Ignored invalid config .*)", output.talk):
+    if broken := re.search(
+        r"(?m)^(could not load db .*|.*could not extract.*|Ignored invalid config .*)", output.stderr
+    ):
         raise UnreadableError(broken[1])
     if output.exit_code == _NO_PACKAGES:
-        return Reading(scanned=0)
+        return ScanReport(scanned=0)
     output.expect(0, 1)
     packages = [
         (result["source"]["path"], each) for result in output.document()["results"] for each in result["packages"]
     ]
     issues = tuple(issue for path, package in packages for issue in _issues(path, package))
     if output.exit_code and not issues:
-        raise output.trouble()
+        raise output.error()
     notes = []
-    if ignored := re.findall(r"(?m)^(\S+) (?:and \d+ alias(?:es)? have|has) been filtered out because", output.talk):
+    if ignored := re.findall(r"(?m)^(\S+) (?:and \d+ alias(?:es)? have|has) been filtered out because", output.stderr):
         notes.append(f"osv-scanner.toml leaves out {listing(list(dict.fromkeys(ignored)))}.")
-    if left_out := re.search(r"(?m)^Filtered (\d+) local/unscannable", output.talk):
+    if left_out := re.search(r"(?m)^Filtered (\d+) local/unscannable", output.stderr):
         notes.append(f"Not matched, for being local or having no version: {counted(int(left_out[1]), 'package')}.")
-    return Reading(issues, len({tuple(each["package"].values()) for _, each in packages}), tuple(notes))
+    return ScanReport(issues, len({tuple(each["package"].values()) for _, each in packages}), tuple(notes))
 
 
-def unreadable_advisories(talk: str) -> list[str]:
-    """Those that osv-scanner passed over."""
-    return list(dict.fromkeys(re.findall(r"(?m)^(\S+)\.json is not a valid JSON file", talk)))
+def unreadable_advisories(stderr: str) -> list[str]:
+    """The advisories that osv-scanner skipped as malformed."""
+    return list(dict.fromkeys(re.findall(r"(?m)^(\S+)\.json is not a valid JSON file", stderr)))
 
 
 def _issues(path: str, found: Json) -> Iterator[Issue]:
@@ -70,7 +84,7 @@ def _issues(path: str, found: Json) -> Iterator[Issue]:
 
 
 def level_of(advisories: Sequence[Json], score: str = "") -> str:
-    """The gravest that a score or a label gives."""
+    """The highest level that the score or any advisory's label gives."""
     if any(each["id"].startswith("MAL-") for each in advisories):
         return "critical"
     details = [

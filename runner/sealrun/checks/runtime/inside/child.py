@@ -36,7 +36,7 @@ class Child:
                 stdin=subprocess.PIPE if stdin is None else given,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
-                env={"PYTHONUNBUFFERED": "1", **os.environ, **(env or {})},
+                env={**os.environ, **(env or {})},
                 start_new_session=True,
             )
         self._reader = threading.Thread(target=self._read, daemon=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from html.parser import HTMLParser
 from pathlib import Path
 from urllib.parse import quote, unquote, urljoin, urlsplit
@@ -13,7 +13,6 @@ from .web import Address
 
 _MOST_PAGES = 200
 _NEEDED_LINKS = {"stylesheet", "modulepreload"}
-_LEFT_OUT = ("node_modules", "vendor")
 
 
 class _References(HTMLParser):
@@ -36,18 +35,18 @@ class _References(HTMLParser):
             self.found[target] = needed or self.found.get(target, False)
 
 
-def pages_of(root: Path) -> list[Path]:
+def pages_of(root: Path, vendored: Sequence[str]) -> list[Path]:
     def walk() -> Iterator[Path]:
         for folder, folders, files in os.walk(root):
-            folders[:] = [each for each in folders if each not in _LEFT_OUT and not each.startswith((".", "_"))]
+            folders[:] = [each for each in folders if each not in vendored and not each.startswith((".", "_"))]
             yield from (Path(folder, each) for each in files if each.endswith((".html", ".htm")))
 
     return sorted(walk(), key=lambda each: (len(each.parts), each.name != "index.html", each))
 
 
-def mount_prefix(root: Path) -> None:
+def mount_prefix(root: Path, vendored: Sequence[str]) -> None:
     """A site that is built to live under /project/ is served there as well."""
-    for page in pages_of(root)[:1]:
+    for page in pages_of(root, vendored)[:1]:
         found = _References(page.read_text(errors="replace")).found
         needed = [
             unquote(urlsplit(each).path).split("/")[1:] for each, must in found.items() if must and each[0] == "/"
@@ -58,8 +57,8 @@ def mount_prefix(root: Path) -> None:
             link.symlink_to(".")
 
 
-def load(address: Address, root: Path, record: Record) -> None:
-    pages = pages_of(root)
+def load(address: Address, root: Path, vendored: Sequence[str], record: Record) -> None:
+    pages = pages_of(root, vendored)
     statuses: dict[str, int | None] = {}
     for page in pages[:_MOST_PAGES]:
         path = "/" + quote(os.fsencode(page.relative_to(root)))

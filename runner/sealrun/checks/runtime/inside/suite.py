@@ -7,7 +7,7 @@ import re
 import signal
 import subprocess
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,27 +17,12 @@ from .child import Child
 from .record import Record
 from .web import Address
 
-_URL_VARIABLES = ("BASE_URL", "PLAYWRIGHT_TEST_BASE_URL", "CYPRESS_BASE_URL", "PYTEST_BASE_URL")
-# Each Playwright wants its own download, at a path that differs by release. These make it say where.
-_ASK_NODE = """
-const name = ["@playwright/test", "playwright", "playwright-core"].find(each => {
-  try { return require(each) } catch { return false }
-})
-const { chromium } = require(name)
-console.log("exist at " + chromium.executablePath())
-chromium.launch().then(browser => browser.close(), error => console.log(error.message))
-"""
-_ASK_PYTHON = """
-from playwright.sync_api import sync_playwright
-with sync_playwright() as playwright:
-    print("exist at", playwright.chromium.executable_path)
-    playwright.chromium.launch().close()
-"""
 _SECONDS_FOR_ARTIFACTS = 10
 
 
-def _lend_chromium(env: Mapping[str, str]) -> None:
-    for argv in (["node", "-e", _ASK_NODE], ["python", "-c", _ASK_PYTHON]):
+def _link_chromium(queries: Sequence[Sequence[str]], env: Mapping[str, str]) -> None:
+    """Puts Debian's Chromium where Playwright looks for its own download. Each query prints such a path."""
+    for argv in queries:
         with suppress(OSError, subprocess.TimeoutExpired):
             said = subprocess.run(
                 argv, capture_output=True, text=True, timeout=60, env={**os.environ, **env}, check=False
@@ -52,8 +37,8 @@ def run_suite(command: str, address: Address | None, launch: Mapping[str, Any], 
     env = {"PLAYWRIGHT_SKIP_VALIDATE_HOST_REQUIREMENTS": "1", "PLAYWRIGHT_HTML_OPEN": "never"}
     if Path(CHROMIUM).exists():
         env["PLAYWRIGHT_BROWSERS_PATH"] = "/tmp/sealrun-browsers"
-        _lend_chromium(env)
-    env.update(dict.fromkeys(_URL_VARIABLES, address.url) if address else {})
+        _link_chromium(launch["browser_queries"], env)
+    env.update(dict.fromkeys(launch["url_variables"], address.url) if address else {})
     started = time.monotonic()
     suite = Child(command, env=env)
     code = suite.wait(launch["suite_seconds"])

@@ -1,14 +1,15 @@
-"""Runs one scanner. Its log has what it said, and a line for each finding."""
+"""Runs one scanner. Its log has the scanner's standard error, and a line for each finding."""
 
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 
 from sealrun.checks.security.capture import Capture
 from sealrun.checks.security.databases import Advisories, advisories_for
-from sealrun.checks.security.findings import findings_of, located
-from sealrun.checks.security.judge import judged, record_of
+from sealrun.checks.security.endpoints import UnscannableError, endpoint
+from sealrun.checks.security.findings import findings_of, normalised
 from sealrun.checks.security.own_audits import run_own_audit
-from sealrun.checks.security.sources import UnscannableError, source
+from sealrun.checks.security.status import record_of, with_status
 from sealrun.engine.protocol import Job, Layer, Outcome
 from sealrun.evidence.logs import LogWriter
 from sealrun.execution.context import Context
@@ -18,10 +19,10 @@ from sealrun.model.run import Result, Status
 from sealrun.model.security import Database, Scan
 from sealrun.model.text import listing, one_line
 from sealrun.tools.causes import Cause
-from sealrun.tools.security.listings import REQUIREMENTS, exact_pins, is_copied, places, without_seeded_pip
+from sealrun.tools.security.listings import is_copied, may_be_empty, places, scanner_copy
 from sealrun.tools.security.osv import unreadable_advisories
-from sealrun.tools.security.readers import read_report
-from sealrun.tools.security.reading import Output, UnreadableError
+from sealrun.tools.security.report import Output, UnreadableError
+from sealrun.tools.security.scanners import AUDITORS, read_report
 
 
 def run_scan(
@@ -31,13 +32,13 @@ def run_scan(
     if step.command != step.scan.command:
         return run_own_audit(context, step, environment, layers, keep=keep, attempt=attempt)
     try:
-        return _Scanning(context, step, step.scan, environment).run(layers), None
+        return _ScanRun(context, step, step.scan, environment).run(layers), None
     except UnscannableError as error:
         result = result_of(step, Status.ERROR, error.cause)
         return replace(result, hint=error.remedy or None, scan=record_of(step.scan)), None
 
 
-class _Scanning:
+class _ScanRun:
     def __init__(self, context: Context, step: Step, scan: Scan, environment: Environment) -> None:
         self._context = context
         self._step = step
@@ -55,7 +56,7 @@ class _Scanning:
         log = context.open_log(step)
         try:
             outcome = context.run(step, "running", job, capture.write)
-            result = self._judge(job, outcome, capture, log)
+            result = self._result(job, outcome, capture, log)
         finally:
             evidence = log.close()
         return ran_in(result, self._environment, job.image, evidence)
@@ -63,11 +64,12 @@ class _Scanning:
     def _job(self, command: str, layers: tuple[Layer, ...]) -> Job:
         context, step, scan, environment = self._context, self._step, self._scan, self._environment
         database = (self._advisories.layer,) if self._advisories else ()
-        # Only govulncheck reads the installed code. Its database is copied in.
-        reads_code = scan.tool == "govulncheck"
+        auditor = AUDITORS.get(scan.tool)
+        # One that reads the installed code starts from the install's workspace, so its database is copied in.
+        reads_code = auditor and auditor.reads_code
         if not reads_code:
             below = (*self._copies(), *database)
-            # A scan covers the whole commit. A snapshot that a job made can have nothing put under it.
+            # A scan covers the whole commit. Other layers go only under a full snapshot, not an incremental one.
             layers = (context.snapshot_layer(replace(step, view=None), whole=bool(below)), *below)
         job = Job(
             context.image(step, environment),
@@ -79,12 +81,12 @@ class _Scanning:
             limits=context.limits_for(step),
             downloads=next(iter(database), None) if reads_code else None,
         )
-        if scan.service == "npm":
+        if auditor and auditor.registry:
             secrets = context.access.secrets_for(step.id, step.kind)
             network = context.network(step, environment, step.network, install=True)
             return replace(job, env={**job.env, **secrets}, network=network)
         if scan.service:
-            service = source(context, scan.service)
+            service = endpoint(context, scan.service)
             network = replace(service.network, allowed=(*service.network.allowed, *step.network))
             return replace(job, env={**job.env, **service.env}, network=network)
         return job
@@ -100,19 +102,17 @@ class _Scanning:
             if content is None:
                 why = "left none" if self._step.builds_on in self._context.resolved else "did not pass or was skipped"
                 self._gap = Cause(f"the commit has no lock file, and the install {why}", "Commit a lock file.")
-                if each.form != REQUIREMENTS or len(scan.listings) == 1:
+                if not may_be_empty(each) or len(scan.listings) == 1:
                     raise UnscannableError(str(self._gap.reason), str(self._gap.hint))
-            if each.form == REQUIREMENTS:
-                pins = exact_pins((content or b"").decode(errors="replace"))
-                content = (without_seeded_pip(pins, self._tree.text(each.path)) if each.resolved else pins).encode()
-            files["home" + place.removeprefix(HOME)] = content or b""
+            copy = scanner_copy(each, content or b"", partial(self._tree.text, each.path))
+            files["home" + place.removeprefix(HOME)] = copy
         return self._context.cache.of_files(files, f"packages for {self._step.id}")
 
-    def _judge(self, job: Job, outcome: Outcome, capture: Capture, log: LogWriter) -> Result:
+    def _result(self, job: Job, outcome: Outcome, capture: Capture, log: LogWriter) -> Result:
         step, scan = self._step, self._scan
-        talk, facts, report = capture.parts()
+        stderr, facts, report = capture.parts()
         database = self._database(facts, outcome)
-        said = [f"$ {scan.command}", *filter(None, [talk.strip()]), f"[sealrun: exit {outcome.exit_code}]"]
+        said = [f"$ {scan.command}", *filter(None, [stderr.strip()]), f"[sealrun: exit {outcome.exit_code}]"]
         if database and database.advisories:
             said.append(
                 f"[sealrun: advisories: {database.advisories}, newest {database.newest}, SHA-256 {database.sha256}]"
@@ -132,31 +132,33 @@ class _Scanning:
         try:
             if capture.overflowed:
                 raise UnreadableError("its report is too large to read")
-            reading = located(read_report(scan.tool, Output(outcome.exit_code, report, talk)), step, scan, self._tree)
+            scan_report = normalised(
+                read_report(scan.tool, Output(outcome.exit_code, report, stderr)), step, scan, self._tree
+            )
         except UnreadableError as error:
             unreached = refusal(outcome.contacts, step)
             return with_cause(result, unreached or Cause(f"{scan.tool} gave no verdict: {error}", ours=True))
-        findings = findings_of(reading.issues, scan, self._tree, text.count("\n") + 2)
+        findings = findings_of(scan_report.issues, scan, self._tree, text.count("\n") + 2)
         for each in findings:
             log.say(one_line(f"{each.path}:{each.line or 1}: {each.level}: {each.message} [{each.rule}]"))
-        result = replace(result, findings=findings, notes=(*result.notes, *self._skipped_advisories(talk)))
-        if scan.service and reading.scanned and not database:
+        result = replace(result, findings=findings, notes=(*result.notes, *self._skipped_advisories(stderr)))
+        if scan.service and scan_report.scanned and not database:
             self._gap = refusal(outcome.contacts, step) or Cause(f"{scan.tool} did not ask its service")
-        result = judged(result, scan, reading, database, self._gap)
+        result = with_status(result, scan, scan_report, database, self._gap)
         log.say(f"[sealrun: {one_line(result.reason or '')}]")
         return result
 
     def _database(self, facts: str, outcome: Outcome) -> Database | None:
         if self._advisories:
-            return self._advisories.described(facts) if facts else None
+            return self._advisories.metadata(facts) if facts else None
         if asked := next((each for each in outcome.contacts if each.outcome == "allowed"), None):
             now = datetime.now(UTC).isoformat(timespec="seconds")
             return Database(self._scan.tool, f"{asked.host}:{asked.port}", age_days=0.0, fetched_at=now)
         return None
 
-    def _skipped_advisories(self, talk: str) -> list[str]:
-        """The user can mend a file of their own. One bad record upstream should not stop every project."""
-        names = [name.rpartition("/")[2] for name in unreadable_advisories(talk)]
+    def _skipped_advisories(self, stderr: str) -> list[str]:
+        """A malformed advisory is an error only in the user's own folder: one upstream must not stop every scan."""
+        names = [name.rpartition("/")[2] for name in unreadable_advisories(stderr)]
         if names and self._advisories and self._advisories.from_folder:
             self._gap = Cause(f"these advisories are not in the OSV format: {listing(names)}", "The log says why.")
             return []

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from sealrun.checks.security.database_builder import BuildError, build
+from sealrun.tools.security.database_builder import BuildError, build
 from tests.checks.security.advisories import advisory, zipped
 
 ONE = advisory("OWN-1", "PyPI", "Some_Package", modified="2024-05-01T10:00:00.123456789Z")

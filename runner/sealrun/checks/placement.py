@@ -1,4 +1,4 @@
-"""Where a step that measures goes in a plan."""
+"""Inserts a coverage, complexity or diagnostics step into a plan, under an id that is free."""
 
 from dataclasses import replace
 

@@ -1,19 +1,18 @@
-"""A project's Playwright or Cypress suite."""
+"""Finds a project's Playwright or Cypress suite."""
 
 import json
 import shlex
-from dataclasses import dataclass
 
 from sealrun.languages.node.install import find_manager
 from sealrun.languages.topics.project import ProjectContext, lines
+from sealrun.languages.topics.runtime import Suite
 from sealrun.model import regex as re
 from sealrun.model.runtime import OUTPUT_FOLDER
+from sealrun.tools.end_to_end import BROWSER
 from sealrun.tools.files import matching, relative
 from sealrun.tools.package_json import package_at
 
-BROWSER = ("chromium", "chromium-driver", "fonts-liberation", "python3-selenium")
 _CYPRESS_NEEDS = ("libgtk-3-0t64", "libnotify4", "libxss1", "libxtst6", "xauth", "xvfb")
-ARTIFACTS = (OUTPUT_FOLDER, "test-results", "cypress/screenshots", "cypress/videos")
 # The project's settings, less the browsers and the video recorder that only Playwright's own download has.
 _SETTINGS = """const base = IMPORTED
 const url = process.env.PLAYWRIGHT_TEST_BASE_URL
@@ -29,18 +28,9 @@ if (base.use?.trace === "on") use.trace = "on"
 export default { ...base, use, ...(projects && { projects }), webServer: url ? undefined : base.webServer }"""
 
 
-@dataclass(frozen=True)
-class Suite:
-    command: str
-    origin: str
-    packages: tuple[str, ...] = BROWSER
-    # Its settings start the server themselves.
-    has_server: bool = False
-
-
-def find_suite(survey: ProjectContext) -> Suite | None:
-    tree, directory = survey.tree, survey.directory
-    dependencies, manager = package_at(tree, directory).dependencies, find_manager(survey)
+def find_suite(project: ProjectContext) -> Suite | None:
+    tree, directory = project.tree, project.directory
+    dependencies, manager = package_at(tree, directory).dependencies, find_manager(project)
     if not {"@playwright/test", "playwright"}.isdisjoint(dependencies):
         settings = next(iter(matching(tree, directory, "playwright.config.*")), None)
         if settings or "@playwright/test" in dependencies:
@@ -53,7 +43,7 @@ def find_suite(survey: ProjectContext) -> Suite | None:
             has_server = bool(re.search(r"(?m)^[^/\n]*\bwebServer\b", tree.text(settings or "")))
             return Suite(
                 lines(f"echo {shlex.quote(text)} > {file}", run),
-                settings or survey.path("package.json"),
+                settings or project.path("package.json"),
                 has_server=has_server,
             )
     if "cypress" in dependencies and (found := matching(tree, directory, "cypress.config.*", "cypress.json")):

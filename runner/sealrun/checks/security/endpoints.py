@@ -1,4 +1,4 @@
-"""Where advisories and rules come from. Only the user's own settings can name another address."""
+"""The address of a source of advisories or rules. Only the user's own settings can name another address."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,15 +8,7 @@ from sealrun.config.host import mirror_variable
 from sealrun.engine.protocol import NetworkPolicy
 from sealrun.execution.context import Context
 from sealrun.model.errors import SealrunError
-
-_DEFAULTS = {
-    "osv": "https://osv-vulnerabilities.storage.googleapis.com",
-    "rustsec": "https://github.com/RustSec/advisory-db.git",
-    "rubysec": "https://github.com/rubysec/ruby-advisory-db.git",
-    "pip_audit": "https://api.osv.dev/v1/query",
-    "semgrep": "https://semgrep.dev",
-}
-_SEMGREP_METRICS = "metrics.semgrep.dev:443"
+from sealrun.tools.security.scanners import SOURCES
 
 
 class UnscannableError(SealrunError):
@@ -24,20 +16,20 @@ class UnscannableError(SealrunError):
 
 
 @dataclass(frozen=True)
-class Source:
+class Endpoint:
     url: str
     network: NetworkPolicy
-    # What points a scanner at it.
+    # The variables that point a scanner at it.
     env: Mapping[str, str]
 
 
-def source(context: Context, name: str) -> Source:
-    if name not in _DEFAULTS:
+def endpoint(context: Context, name: str) -> Endpoint:
+    if not (source := SOURCES.get(name)):
         raise UnscannableError(f"`{name}` is no source of advisories that this sealrun knows")
     mirror, variable = context.host.scan_mirrors.get(name), mirror_variable(name)
     if mirror and mirror.lower() == "off":
         raise UnscannableError(f"{variable} is off", "Unset it, or name a mirror.")
-    url = (mirror or _DEFAULTS[name]).rstrip("/")
+    url = (mirror or source.url).rstrip("/")
     try:
         parts = urlsplit(url)
         port = parts.port or {"http": 80, "https": 443}[parts.scheme]
@@ -51,10 +43,6 @@ def source(context: Context, name: str) -> Source:
     # A host that the user granted may be where the source redirects to.
     granted = context.access.private_hosts
     hosts = (host, *granted)
-    env = {"semgrep": {"SEMGREP_URL": url}, "pip_audit": {"PIP_AUDIT_OSV_URL": url}}.get(name, {})
-    # Semgrep gives `auto` only in return for its metrics, which go where the rules come from.
-    if name == "semgrep" and mirror:
-        env["SEMGREP_METRICS_URL"] = f"{url}/metrics"
-    elif name == "semgrep":
-        hosts += (_SEMGREP_METRICS,)
-    return Source(url, NetworkPolicy(hosts, (host, *granted) if mirror else granted), env)
+    if mirror:
+        return Endpoint(url, NetworkPolicy(hosts, hosts), source.env(url, True))
+    return Endpoint(url, NetworkPolicy((*hosts, *source.other_hosts), granted), source.env(url, False))

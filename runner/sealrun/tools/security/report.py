@@ -1,4 +1,4 @@
-"""What every scanner's report is read into."""
+"""The common form into which each scanner's output is read."""
 
 import json
 from collections.abc import Iterable
@@ -18,26 +18,31 @@ class UnreadableError(Exception):
 
 @dataclass(frozen=True)
 class Output:
-    """A scanner's exit status, its standard output, and whatever else it said."""
+    """A scanner's exit status, its standard output, and its standard error."""
 
     exit_code: int
     report: str
-    talk: str = ""
+    stderr: str = ""
 
     def document(self) -> Any:
         try:
             return json.loads(self.report)
         except (ValueError, RecursionError):
-            raise self.trouble() from None
+            raise self.error() from None
 
     def expect(self, *codes: int) -> None:
         if self.exit_code not in codes:
-            raise self.trouble()
+            raise self.error()
 
-    def trouble(self) -> UnreadableError:
-        lines = [line for line in self.talk.split("\n") if line.strip()]
-        telling = [line for line in lines if re.search(r"(?i)error|could not|cannot|invalid|fail|FTL", line)]
-        last = (telling or lines or ["it said nothing"])[-1]
+    def confirmed(self, report: "ScanReport") -> "ScanReport":
+        """Many auditors exit 1 for findings and for errors alike, so exit 1 with no finding is an error."""
+        self.expect(*((0, 1) if report.issues else (0,)))
+        return report
+
+    def error(self) -> UnreadableError:
+        lines = [line for line in self.stderr.split("\n") if line.strip()]
+        errors = [line for line in lines if re.search(r"(?i)error|could not|cannot|invalid|fail|FTL", line)]
+        last = (errors or lines or ["it said nothing"])[-1]
         return UnreadableError(f"exit {self.exit_code}: {one_line(last, 200)}")
 
 
@@ -46,19 +51,21 @@ class Issue:
     rule: str
     level: str
     message: str
-    # As the scanner names it. A scanner of one lock file leaves it empty.
+    # As the scanner printed it. A scanner of one lock file leaves it empty.
     path: str = ""
     line: int | None = None
     package: str = ""
     version: str = ""
     fixed_in: str = ""
     remedy: str = ""
-    # Otherwise it is a warning at any level, and its message says why.
+    # If false it is a warning at any level, and its message says why.
     can_fail: bool = True
+    # What the remedy says to upgrade, if not the package.
+    upgrade_name: str = ""
 
 
 @dataclass(frozen=True)
-class Reading:
+class ScanReport:
     issues: tuple[Issue, ...] = ()
     scanned: int | None = None
     notes: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""Judges a scan by its report."""
+"""Decides a scan's status from its report."""
 
 from collections import Counter
 from dataclasses import replace
@@ -9,42 +9,47 @@ from sealrun.model.run import Result, Status
 from sealrun.model.security import DEPENDENCIES, LEVELS, SECRETS, Database, Scan, ScanRecord
 from sealrun.model.text import counted
 from sealrun.tools.causes import Cause
-from sealrun.tools.security.reading import Reading
+from sealrun.tools.security.report import ScanReport
 
 _STALE_DAYS = 7
 
 
-def record_of(scan: Scan, reading: Reading | None = None, database: Database | None = None) -> ScanRecord:
-    reading = reading or Reading()
-    counts = Counter(each.level for each in reading.issues)
+def record_of(scan: Scan, scan_report: ScanReport | None = None, database: Database | None = None) -> ScanRecord:
+    scan_report = scan_report or ScanReport()
+    counts = Counter(each.level for each in scan_report.issues)
     by_level = {level: counts[level] for level in LEVELS if counts[level]}
-    return ScanRecord(scan.tool, scan.category, scan.fails_at, by_level, reading.scanned, database, reading.secrets)
+    return ScanRecord(
+        scan.tool, scan.category, scan.fails_at, by_level, scan_report.scanned, database, scan_report.secrets
+    )
 
 
-def judged(result: Result, scan: Scan, reading: Reading, database: Database | None, gap: Cause | None) -> Result:
-    """A finding fails the check whatever else is amiss. Without one, a `gap` in the scan keeps it from passing."""
-    notes = [*reading.notes, *_age_note(database)]
-    result = replace(result, scan=record_of(scan, reading, database), notes=(*result.notes, *notes))
+def with_status(
+    result: Result, scan: Scan, scan_report: ScanReport, database: Database | None, gap: Cause | None
+) -> Result:
+    """A finding fails the check even if the scan was incomplete. With none, a `gap` in the scan is an error."""
+    notes = [*scan_report.notes, *_age_note(database)]
+    result = replace(result, scan=record_of(scan, scan_report, database), notes=(*result.notes, *notes))
     noun = {DEPENDENCIES: "vulnerability", SECRETS: "secret"}.get(scan.category, "finding")
-    gap = gap or _emptiness(scan, reading) or _too_old(scan, database)
-    if failing := [each for each in reading.issues if fails(each, scan)]:
+    gap = gap or _found_no_package(scan, scan_report) or _too_old(scan, database)
+    if failing := [each for each in scan_report.issues if fails(each, scan)]:
         counts = Counter(each.level for each in failing)
         levels = ", ".join(f"{counts[level]} {level}" for level in LEVELS if counts[level])
         result = replace(result, notes=(*result.notes, *([f"There may be more: {gap.reason}."] if gap else [])))
         return with_cause(result, Cause(f"{counted(len(failing), noun)}: {levels}"))
     if gap:
         return with_cause(result, replace(gap, ours=True))
-    if reading.scanned == 0 and scan.category != DEPENDENCIES:
+    if scan_report.scanned == 0 and scan.category != DEPENDENCIES:
         return replace(result, status=Status.NOT_APPLICABLE, reason="looked for a file that its rules apply to")
-    found = f"{counted(len(reading.issues), noun)}, none failing," if reading.issues else f"no {noun}"
+    found = f"{counted(len(scan_report.issues), noun)}, none failing," if scan_report.issues else f"no {noun}"
     unit = "package" if scan.category == DEPENDENCIES else "file"
     return replace(
-        result, reason=found.rstrip(",") if reading.scanned is None else f"{found} in {counted(reading.scanned, unit)}"
+        result,
+        reason=found.rstrip(",") if scan_report.scanned is None else f"{found} in {counted(scan_report.scanned, unit)}",
     )
 
 
-def _emptiness(scan: Scan, reading: Reading) -> Cause | None:
-    if scan.expects_packages and reading.scanned == 0:
+def _found_no_package(scan: Scan, scan_report: ScanReport) -> Cause | None:
+    if scan.expects_packages and scan_report.scanned == 0:
         return Cause(
             f"{scan.tool} found no package, although the project has dependencies", "Commit a current lock file."
         )

@@ -1,0 +1,5 @@
+"""Go's complexity and language server."""
+
+from sealrun.languages.topics.analysis import Analysis, LanguageServer
+
+ANALYSIS = Analysis(complexity=True, language_server=LanguageServer("gopls", "0.20.0"))
