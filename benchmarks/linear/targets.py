@@ -31,9 +31,9 @@ from sealrun.engine.dockerignore import read_dockerignore
 from sealrun.engine.protocol import Outcome
 from sealrun.evidence.logs import LogWriter, read_log
 from sealrun.evidence.masking import Masker
-from sealrun.execution.checks import judge
+from sealrun.execution.checks import check_result
 from sealrun.execution.jobs.exports import BadFileError, OutputCommands, read_exports
-from sealrun.execution.jobs.judging import judge_task
+from sealrun.execution.jobs.task_results import task_result
 from sealrun.execution.listing import cut_findings
 from sealrun.execution.results import result_of
 from sealrun.features.accept import steps as accept_steps
@@ -72,7 +72,8 @@ from sealrun.planning.configuration import load_config
 from sealrun.planning.context import PlanOptions
 from sealrun.planning.neighbours import local_dependencies
 from sealrun.planning.options import CiOptions
-from sealrun.planning.trust import Planner, against_base
+from sealrun.planning.planner import Planner
+from sealrun.planning.trust import with_base_checks
 from sealrun.reports.claims import Links
 from sealrun.reports.formats import FORMATS
 from sealrun.reports.plan import plan_document, plan_lines
@@ -109,8 +110,8 @@ class Bench:
         event = Event(tree.commit.sha, "main", "main", changed=tuple(tree.entries))
         return Planner(
             *load_config(tree.read),
-            {},
             PlanOptions(PLAN_EXTENSIONS, full=True, base=base),
+            {},
             CiOptions(event, cells="all"),
         )
 
@@ -188,7 +189,7 @@ def _change(earlier: Callable[[Files], Files], bench: Bench, files: Files) -> Wo
                 reading.interface.breaking,
                 new_tests(reading.change),
             )
-            made: Plan = against_base(planner, base, head, Limits(), untrusted=True).plan
+            made: Plan = with_base_checks(planner.plan_or_empty(head), planner, base, head, Limits()).plan
             paths = tuple(path for path in files if "test" not in path)[-1:]
             breaches_of(guardrails.Change(base, head, guardrails.Target(paths)), made, Access())
             changed_lines(repository, *shas, files)
@@ -206,11 +207,11 @@ def log(bench: Bench, files: Files) -> Work:
         writer.write(files.get("log", "").encode())
         evidence = writer.close()
         for kind, judged_by in (
-            (Kind.FORMAT, judge),
+            (Kind.FORMAT, check_result),
             (
                 Kind.TESTS,
                 partial(
-                    judge_task,
+                    task_result,
                     CiJob("a:a", "a", "github", ()),
                     Task(Place("0", "a", "a"), "", "", ""),
                     out_of_time=False,

@@ -18,7 +18,7 @@ SAMPLES = {each.name: each for each in read_samples()}
 # These need an engine or a model. Each hands a file or a log on: to the engine, or to a reader that is fuzzed.
 HAND_ON = {
     "sealrun/execution/jobs/as_root.py",
-    "sealrun/execution/jobs/attempt.py",
+    "sealrun/execution/jobs/task_runner.py",
     "sealrun/execution/jobs/containers.py",
     "sealrun/execution/machine.py",
     "sealrun/execution/mirrors.py",

@@ -7,7 +7,7 @@ import pytest
 import sealrun
 from sealrun.config.folders import cache_folder
 from sealrun.model.errors import EngineError
-from sealrun.verify import execution
+from sealrun.verify import engines
 from tests.engines import listening, open_engine
 from tests.support import config
 
@@ -41,7 +41,7 @@ def test_the_same_commit_again_needs_no_engine_and_carries_its_evidence(repo, mo
         raise EngineError("it was asked for")
 
     with monkeypatch.context() as patch:
-        patch.setattr(execution, "open_engine", no_engine)
+        patch.setattr(engines, "open_engine", no_engine)
         second = sealrun.run(repo.path)
     assert second.verdict == "pass" and reused(second) == {".:deps", ".:build", ".:tests"}
     build = next(each for each in second.checks if each.id == ".:build")

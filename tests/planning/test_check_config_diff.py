@@ -26,7 +26,7 @@ def changes(planned):
 
 def test_an_ordinary_change_runs_each_check_once(repo):
     planned = untrusted(repo, RUFF, {"a.py": "A = 1\n", "pyproject.toml": RUFF["pyproject.toml"].replace('"1"', '"2"')})
-    assert (twins(planned), changes(planned), planned.with_base_judge) == ({}, [], None)
+    assert (twins(planned), changes(planned), planned.base_settings_tree) == ({}, [], None)
 
 
 def test_the_configuration_is_the_bases(repo):
@@ -82,7 +82,7 @@ def test_a_change_to_the_judge_is_listed_and_the_check_also_runs_without_it(repo
     planned = untrusted(repo, base, {path: "# gutted\n"})
     assert [each[:2] for each in changes(planned)] == [(path, category)]
     assert twin in twins(planned)
-    assert planned.with_base_judge.commit.tree == repo.git("rev-parse", "main^{tree}")
+    assert planned.base_settings_tree.commit.tree == repo.git("rev-parse", "main^{tree}")
 
 
 def test_a_manifest_keeps_the_heads_dependencies_under_the_bases_settings(repo):

@@ -71,7 +71,7 @@ def test_a_file_that_turns_a_condition_off_is_put_back_for_the_bases_job(repo, c
     base = workflows(test=job({"run": "pytest", "if": condition})) | {"tests/marker": ""}
     planned = untrusted(repo, base, change)
     assert twins(planned) == ["pytest"] * len(files)
-    assert {path: path in planned.with_base_judge for path in files} == files
+    assert {path: path in planned.base_settings_tree for path in files} == files
 
 
 def test_only_the_bases_packages_and_well_known_ones_enter_an_image(repo):

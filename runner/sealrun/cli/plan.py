@@ -27,9 +27,8 @@ def command(as_json: bool, explain: bool, **given: Any) -> None:
     with planning(request) as planned:
         if explain:
             from sealrun.verify import reuse
-            from sealrun.verify.main import scope_of
 
-            explained = reuse.explain(planned, request, scope_of(planned, request))
+            explained = reuse.explain(planned, request)
         commit = planned.tree.commit
         notes = [*planned.notes, *(f"The snapshot would lack {each}." for each in planned.tree.missing)]
     if as_json:

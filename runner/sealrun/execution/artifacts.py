@@ -15,7 +15,7 @@ from sealrun.model.text import listing
 
 def keep_artifacts(context: Context, step: Step, result: Result, layer: Layer | None, log_name: str) -> Result:
     if layer is None:
-        return replace(result, notes=(*result.notes, "Its artifacts were lost with its workspace."))
+        return result.with_notes("Its artifacts were lost with its workspace.")
     limit = context.access.limits.artifact
     files = context.engine.read([layer], [f"repo/{pattern}" for pattern in step.artifacts], limit)
     folder = f"artifacts/{log_name.removeprefix('logs/').removesuffix('.log')}"

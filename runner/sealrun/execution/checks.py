@@ -1,28 +1,28 @@
-"""Runs one check and judges it."""
+"""Runs one check outside a CI job, and decides its status."""
 
 import posixpath
 import shlex
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
-from sealrun.config.access import FETCH, INSTALL, Access
 from sealrun.engine.protocol import Job, Layer, NetworkPolicy, Outcome
 from sealrun.execution.artifacts import keep_artifacts
 from sealrun.execution.cache.compiler_cache import run_warm
 from sealrun.execution.cache.downloads import Downloads
-from sealrun.execution.context import Context, forbidden_text
+from sealrun.execution.context import Context, forbidden_text, secrets_of
 from sealrun.execution.listing import cut_findings
 from sealrun.execution.machine import on_fitting_image, on_machine
 from sealrun.execution.mirrors import unless_the_mirrors
 from sealrun.execution.reading import read_check_log
-from sealrun.execution.results import ran_in, refusal, result_of, sandbox_cause, with_cause
+from sealrun.execution.results import Output, command_result, ran_in, refusal, sandbox_cause
 from sealrun.execution.services import CheckServices
 from sealrun.model.ci import Reach
 from sealrun.model.keys import digest
 from sealrun.model.limits import MIB, Limits
 from sealrun.model.plan import REPO, Environment, Kind, Step
-from sealrun.model.run import Counts, Finding, Result, Status
+from sealrun.model.run import Counts, Finding, Result
 from sealrun.model.text import listing
 from sealrun.source.tree import Tree
 from sealrun.tools.causes import Cause, check_cause, install_cause, lacking_cause, missing_revision, unreachable
@@ -32,12 +32,6 @@ from sealrun.tools.findings import Locate
 _MOST_WITH_SOURCE = 100
 _READ_ONLY_KINDS = (Kind.LINT, Kind.FORMAT)
 _SHOW_CHANGES = "git --no-pager diff --no-color --no-prefix --no-ext-diff 2>/dev/null"
-
-
-def secrets_of(access: Access, step: Step) -> dict[str, str]:
-    """A job has no fetch step, so there a bare grant goes to the steps that do nothing but install."""
-    installs = ([INSTALL, FETCH] if step.job else [INSTALL]) if step.installs else []
-    return access.secrets_for(step.id, step.kind, step.id.stem, *installs)
 
 
 def network_for(context: Context, step: Step, environment: Environment) -> NetworkPolicy | None:
@@ -94,10 +88,10 @@ def _run_once(
     finally:
         services.close()
         evidence = log.close()
-    result = judge(step, outcome, log.path, context.snapshot_for(step).tree, job.limits)
+    result = check_result(step, outcome, log.path, context.snapshot_for(step).tree, job.limits)
     known = context.registries(step, environment) if job.network else None
     result = unless_the_mirrors(result, log.path, context.mirrors(step, environment), context.host.mirrors, known)
-    result = services.judge(result, outcome)
+    result = services.applied_to(result, outcome)
     if family and outcome.layer and outcome.succeeded and outcome.contacts:
         downloads.record(outcome.layer)
         context.cache.publish(outcome.layer, "", f"downloads for {step.id}", family=family, image=job.image.name)
@@ -106,8 +100,8 @@ def _run_once(
     return ran_in(result, environment, job.image, evidence), outcome.layer, outcome.wants
 
 
-def read_result(step: Step, outcome: Outcome, path: Path, tree: Tree) -> tuple[Result, str]:
-    """All that its log says, under the status `passed`; and the log's end."""
+def read_output(step: Step, outcome: Outcome, path: Path, tree: Tree) -> tuple[Output, str]:
+    """Also returns the end of the log."""
     kinds, locate = {step.kind, *step.kinds}, _locator(tree, step.directory)
     runs_tests = not kinds.isdisjoint((Kind.TESTS, Kind.CUSTOM))
     said = read_check_log(path, tree, locate, runs_tests=runs_tests, succeeded=outcome.succeeded)
@@ -117,8 +111,7 @@ def read_result(step: Step, outcome: Outcome, path: Path, tree: Tree) -> tuple[R
     counts = sum(summaries, Counts()) if summaries else None
     if counts and ran_in_several_environments(said.end):
         counts = max(summaries, key=lambda each: (each.failed, each.passed))
-    result = replace(
-        result_of(step, Status.PASSED),
+    output = Output(
         exit_code=outcome.exit_code,
         seconds=round(outcome.seconds, 2),
         tests=counts,
@@ -131,30 +124,37 @@ def read_result(step: Step, outcome: Outcome, path: Path, tree: Tree) -> tuple[R
         warm=outcome.warm,
         failed_tests=said.failed_tests,
     )
-    # A pass is compared with nothing.
-    return cut_findings(result) if outcome.succeeded and not outcome.changed else result, said.end
+    return output, said.end
 
 
-def judge(step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits) -> Result:
-    result, log = read_result(step, outcome, path, tree)
-    counts = result.tests
-    rewrote = bool(outcome.changed) and step.kind in _READ_ONLY_KINDS
-    if outcome.changed and not rewrote:
-        result = replace(result, notes=(f"It changed tracked files: {listing(outcome.changed)}.",))
-    if cause := sandbox_cause(outcome, limits, step):
-        return with_cause(result, cause)
-    if rewrote:
-        return with_cause(result, Cause(f"it rewrote tracked files: {listing(outcome.changed)}"))
+def finished_result(step: Step, output: Output, cause: Cause | None, notes: Sequence[str] = ()) -> Result:
+    if cause is None and output.tests and output.tests.failed:
+        notes = [*notes, f"It exited 0, although its output counts {output.tests.failed} failed."]
+    result = command_result(step, output, cause, notes)
+    # A clean pass is not compared with the base, so its findings can be cut at once.
+    return result if cause or output.changed else cut_findings(result)
+
+
+def check_result(step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits) -> Result:
+    output, log = read_output(step, outcome, path, tree)
+    changed = outcome.changed and step.kind not in _READ_ONLY_KINDS
+    notes = [f"It changed tracked files: {listing(outcome.changed)}."] if changed else []
+    cause = sandbox_cause(outcome, limits, step) or _why_not_passed(step, outcome, output.tests, log)
+    return finished_result(step, output, cause, notes)
+
+
+def _why_not_passed(step: Step, outcome: Outcome, counts: Counts | None, log: str) -> Cause | None:
+    if outcome.changed and step.kind in _READ_ONLY_KINDS:
+        return Cause(f"it rewrote tracked files: {listing(outcome.changed)}")
     # A runner that finds nothing exits 0 or says so; any other failure is a real one.
     found_nothing = outcome.succeeded or outcome.exit_code == 5 or "No test" in log[-2000:]
     if counts and not counts.passed and not counts.failed and found_nothing:
         hint = "Add a test, name the test command in .sealrun.yml, or pass --skip tests."
-        return with_cause(result, Cause(f"no test ran ({counts})", hint, ours=True))
+        return Cause(f"no test ran ({counts})", hint, ours=True)
     if not (counts or outcome.succeeded) and (absent := missing_revision(log)):
-        return with_cause(result, replace(absent, hint="A check outside CI's jobs has no branch and no remote."))
+        return replace(absent, hint="A check outside CI's jobs has no branch and no remote.")
     if outcome.succeeded:
-        doubt = [f"It exited 0, although its output counts {counts.failed} failed."] if counts and counts.failed else []
-        return replace(result, notes=(*result.notes, *doubt))
+        return None
     cause = check_cause(log, outcome.exit_code, step.kind)
     if counts and counts.failed:
         failed = f"{counts.failed} of {counts.passed + counts.failed} tests failed"
@@ -167,10 +167,10 @@ def judge(step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits) 
     elif (step.installs or step.reach is not Reach.NOTHING) and (
         broken := refusal(outcome.contacts, step) or install_cause(log)
     ).ours:
-        return with_cause(result, broken)
+        return broken
     if refused := refusal(outcome.contacts, step):
         cause = replace(cause, hint=f"{refused.reason}. {refused.hint}")
-    return with_cause(result, cause)
+    return cause
 
 
 def with_source(finding: Finding, tree: Tree) -> Finding:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from sealrun.ci.reading import Finished
-from sealrun.config.access import Access
+from sealrun.config.access import FETCH, INSTALL, Access
 from sealrun.config.host import HostSettings
 from sealrun.engine.protocol import Engine, Image, Job, Layer, NetworkPolicy, Outcome, Sink
 from sealrun.evidence.logs import LogWriter
@@ -17,6 +17,7 @@ from sealrun.evidence.masking import Masker, secret_forms
 from sealrun.evidence.store import log_names
 from sealrun.execution.cache.layers import LayerCache
 from sealrun.execution.cache.snapshots import stacked_layer, whole_layer
+from sealrun.execution.connection import EngineConnection
 from sealrun.execution.jobs.support import CiSupport
 from sealrun.execution.probes import Trace
 from sealrun.execution.registries import Registries, registries
@@ -30,6 +31,7 @@ from sealrun.model.limits import Limits
 from sealrun.model.plan import Environment, ImageSpec, Plan, Step
 from sealrun.model.run import Evidence, Result
 from sealrun.source.origin import OriginCopy, origin_copy
+from sealrun.source.scope import Scope
 from sealrun.source.snapshot import Snapshot
 from sealrun.tools.mirror_settings import mirrors_for
 
@@ -71,8 +73,9 @@ def with_retries(attempt: Callable[[], T], on_retry: Callable[[str], None] = lam
 
 @dataclass
 class Context:
-    engine: Engine
-    cache: LayerCache
+    connection: EngineConnection
+    # Whose cached layers the run reads and writes.
+    scope: Scope
     host: HostSettings
     access: Access
     observer: Observer
@@ -110,12 +113,20 @@ class Context:
     _made: dict[Hashable, Future[Any]] = field(default_factory=dict, init=False)
 
     @property
+    def engine(self) -> Engine:
+        return self.connection.engine
+
+    @property
+    def cache(self) -> LayerCache:
+        return LayerCache(self.engine, self.scope)
+
+    @property
     def ci(self) -> CiSupport:
         assert self.make_ci
         return self._once("ci", self.make_ci)
 
     def check_cancelled(self) -> None:
-        if self.engine.cancelled:
+        if self.connection.cancelled:
             raise InterruptError
 
     def masked(self, result: Result) -> Result:
@@ -209,6 +220,12 @@ class Context:
                     del self._made[key]
                 mine.set_exception(error)
         return shared.result()
+
+
+def secrets_of(access: Access, step: Step) -> dict[str, str]:
+    """A job has no fetch step, so there a bare grant goes to the steps that do nothing but install."""
+    installs = ([INSTALL, FETCH] if step.job else [INSTALL]) if step.installs else []
+    return access.secrets_for(step.id, step.kind, step.id.stem, *installs)
 
 
 def forbidden_text(secrets: Mapping[str, str]) -> tuple[str, ...]:

@@ -7,21 +7,21 @@ from sealrun.config.access import FETCH, INSTALL
 from sealrun.engine.protocol import Job, Layer, Outcome
 from sealrun.evidence.logs import LogWriter
 from sealrun.execution.cache.downloads import Downloads
+from sealrun.execution.cache.result_store import UNLOCKED_LIFETIME
 from sealrun.execution.context import Context, forbidden_text
 from sealrun.execution.machine import on_fitting_image, on_machine
 from sealrun.execution.mirrors import unless_the_mirrors
 from sealrun.execution.resolution import generated_lock_files, pinned_files, record_resolution
-from sealrun.execution.results import ran_in, refusal, result_of, sandbox_cause, with_cause
+from sealrun.execution.results import Output, command_result, ran_in, refusal, sandbox_cause
 from sealrun.execution.wants import read_wants
 from sealrun.model.errors import EngineError
 from sealrun.model.keys import digest
 from sealrun.model.plan import Environment, Step
-from sealrun.model.run import Contact, Phase, Result, Status
+from sealrun.model.run import Contact, Phase, Result
 from sealrun.model.text import listing, strip_escapes
 from sealrun.tools.causes import Cause, install_cause
 from sealrun.tools.download_caches import client_settings
 
-UNLOCKED_LIFETIME = 24 * 3600
 _LOG_END = 400_000
 
 Layers = tuple[Layer, ...]
@@ -73,18 +73,18 @@ class Installer:
         finally:
             evidence = self._log.close()
         changed = layers[0].changed if layers else ()
-        result = replace(
-            result_of(self._step, Status.PASSED),
+        output = Output(
             exit_code=self._phases[-1].exit_code,
             seconds=round(sum(phase.seconds for phase in self._phases), 2),
             cached=bool(layers) and all(phase.cached for phase in self._phases if phase.name != "setup"),
             phases=tuple(self._phases),
             hosts=tuple(dict.fromkeys(self._contacts)),
             changed=changed,
-            notes=(f"Installing changed tracked files: {listing(changed)}.",) if changed else (),
         )
+        cause = None if layers else replace(self._cause, ours=self._cause.ours or self._environment.tools_only)
+        notes = [f"Installing changed tracked files: {listing(changed)}."] if changed else []
+        result = command_result(self._step, output, cause, notes)
         if not layers:
-            result = with_cause(result, replace(self._cause, ours=self._cause.ours or self._environment.tools_only))
             context, of = self._context, (self._step, self._environment)
             mirrors = context.mirrors(*of), context.host.mirrors
             result = unless_the_mirrors(result, self._log.path, *mirrors, context.registries(*of))

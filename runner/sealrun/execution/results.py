@@ -1,23 +1,53 @@
-"""From an outcome to a status and its reason: what installs and checks have in common."""
+"""Builds a step's `Result`, for installs, checks and the steps of CI jobs alike."""
 
 import json
 import traceback
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from sealrun.engine.protocol import Image, Outcome
 from sealrun.evidence.masking import Masker
-from sealrun.model.ci import Reach
+from sealrun.model.ci import CiJob, Reach
 from sealrun.model.errors import InterruptError, SealrunError
 from sealrun.model.limits import Limits, format_size
 from sealrun.model.plan import Environment, Kind, Step
 from sealrun.model.releases import satisfies
-from sealrun.model.run import Contact, Evidence, Finding, Result, Status
+from sealrun.model.run import Contact, Counts, Evidence, Finding, Phase, Result, Status
 from sealrun.model.text import listing
 from sealrun.tools.causes import Cause
 
 
-def result_of(step: Step, status: Status, reason: str | None = None) -> Result:
+@dataclass(frozen=True)
+class Output:
+    """What a step's command did and printed. `Result` has fields of the same names."""
+
+    exit_code: int | None = None
+    seconds: float = 0.0
+    cached: bool = False
+    tests: Counts | None = None
+    test_summaries: tuple[Counts, ...] = ()
+    failed_tests: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    changed: tuple[str, ...] = ()
+    hosts: tuple[Contact, ...] = ()
+    phases: tuple[Phase, ...] = ()
+    warm: bool = False
+
+
+_NO_OUTPUT = Output()
+
+
+def result_of(
+    step: Step,
+    status: Status,
+    reason: str | None = None,
+    *,
+    hint: str | None = None,
+    notes: Sequence[str] = (),
+    output: Output = _NO_OUTPUT,
+    evidence: Evidence | None = None,
+    job: CiJob | None = None,
+) -> Result:
     return Result(
         step.id,
         step.project,
@@ -30,28 +60,55 @@ def result_of(step: Step, status: Status, reason: str | None = None) -> Result:
         directory=step.directory,
         kinds=step.kinds,
         part_of=step.part_of,
+        job=job.group if job else "",
+        cell=job.cell if job else "",
+        hint=hint,
+        notes=tuple(notes),
+        evidence=evidence,
+        **vars(output),
     )
 
 
-def unsupported_result(step: Step) -> Result:
+def command_result(step: Step, output: Output, cause: Cause | None, notes: Sequence[str] = ()) -> Result:
+    """For a step whose command ran. It passed if there is no `cause`."""
+    if cause is None:
+        return result_of(step, Status.PASSED, notes=notes, output=output)
+    return result_of(step, *_status_and_reason(cause, output.exit_code), hint=cause.hint, notes=notes, output=output)
+
+
+def with_cause(result: Result, cause: Cause) -> Result:
+    status, reason = _status_and_reason(cause, result.exit_code)
+    return replace(result, status=status, reason=reason, hint=cause.hint)
+
+
+def _status_and_reason(cause: Cause, exit_code: int | None) -> tuple[Status, str]:
+    return Status.ERROR if cause.ours else Status.FAILED, cause.reason or f"exit {exit_code}"
+
+
+def unsupported_result(
+    step: Step, job: CiJob | None = None, *, remedy: str = "", evidence: Evidence | None = None
+) -> Result:
     waiver = f'To accept that, add `ci: {{waive: {{{json.dumps(step.waiver)}: "REASON"}}}}` to .sealrun.yml.'
-    return replace(result_of(step, Status.ERROR, f"not run: {step.unsupported}"), hint=waiver if step.waiver else None)
+    hint = f"{remedy} {waiver if step.waiver else ''}".strip() or None
+    return result_of(step, Status.ERROR, f"not run: {step.unsupported}", hint=hint, evidence=evidence, job=job)
 
 
 def rejected_result(step: Step) -> Result:
     path, _, line = step.origin.rpartition(":")
     finding = Finding(path, int(line) if line.isdecimal() else None, None, "error", str(step.rejected), 0)
-    return replace(result_of(step, Status.FAILED, f"{step.origin}: {step.rejected}"), findings=(finding,))
+    return result_of(step, Status.FAILED, f"{step.origin}: {step.rejected}", output=Output(findings=(finding,)))
 
 
 def part_result(step: Step, whole: Result) -> Result:
-    """Its findings and counts stay with the whole, so that none is counted twice."""
+    """Findings and counts stay with the step that ran, so that none is counted twice."""
     own = result_of(step, whole.status, f"part of {whole.id}" + (f": {whole.reason}" if whole.reason else ""))
     shared = ("command", "exit_code", "cached", "evidence", "image", "image_id", "toolchains", "reused", "job", "cell")
     return replace(own, **{name: getattr(whole, name) for name in shared})
 
 
-def error_result(step: Step, error: Exception, *, interrupted: bool) -> Result:
+def error_result(
+    step: Step, error: Exception, *, interrupted: bool, evidence: Evidence | None = None, job: CiJob | None = None
+) -> Result:
     if interrupted or isinstance(error, InterruptError):
         reason, hint = "interrupted", None
     elif isinstance(error, SealrunError):
@@ -61,7 +118,7 @@ def error_result(step: Step, error: Exception, *, interrupted: bool) -> Result:
     else:
         place = traceback.extract_tb(error.__traceback__)[-1]
         reason, hint = (f"a bug in sealrun: {error!r} in {place.name}, line {place.lineno}", "Please report it.")
-    return replace(result_of(step, Status.ERROR, reason), hint=hint)
+    return result_of(step, Status.ERROR, reason, hint=hint, evidence=evidence, job=job)
 
 
 def ran_in(result: Result, environment: Environment, image: Image, evidence: Evidence) -> Result:
@@ -71,13 +128,9 @@ def ran_in(result: Result, environment: Environment, image: Image, evidence: Evi
         if not found or satisfies(found, wanted):
             continue
         notes.append(f"{tool.origin} asks for {tool.name} {wanted}, which cannot be had; {found} was used.")
-        # Another series may well fail what the wanted one passes.
-        if result.status is Status.FAILED and not any(
-            satisfies(found, each) and satisfies(wanted, each) for each in tool.versions
-        ):
-            result = replace(
-                result, status=Status.ERROR, reason=f"{result.reason}, but on {tool.name} {found} in place of {wanted}"
-            )
+        # Another release series may fail where the wanted one passes.
+        if not any(satisfies(found, each) and satisfies(wanted, each) for each in tool.versions):
+            result = result.in_doubt(f"on {tool.name} {found} in place of {wanted}")
     if evidence.omitted_bytes:
         notes.append(f"The log is over its limit: {format_size(evidence.omitted_bytes)} of its middle were left out.")
     return replace(
@@ -88,11 +141,6 @@ def ran_in(result: Result, environment: Environment, image: Image, evidence: Evi
         evidence=evidence,
         notes=(*result.notes, *notes),
     )
-
-
-def with_cause(result: Result, cause: Cause) -> Result:
-    status = Status.ERROR if cause.ours else Status.FAILED
-    return replace(result, status=status, reason=cause.reason or f"exit {result.exit_code}", hint=cause.hint)
 
 
 def sandbox_cause(outcome: Outcome, limits: Limits, step: Step) -> Cause | None:

@@ -1,231 +1,171 @@
-"""Starts each check and each job of CI as soon as what it needs is ready."""
+"""Starts each step and each CI job as soon as what it waits for has ended. Executors do the running."""
 
-import shutil
 import threading
 import time
-from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable, Mapping
+from typing import Protocol
 
-from sealrun.engine.protocol import Layer
-from sealrun.evidence.store import log_names
-from sealrun.execution.cache.result_restorer import ResultRestorer
-from sealrun.execution.confirm import confirm
-from sealrun.execution.context import Context, with_retries
-from sealrun.execution.dependencies import Layers, install_dependencies
 from sealrun.execution.jobs.board import Board
-from sealrun.execution.jobs.report import TRANSFER
-from sealrun.execution.jobs.rounds import next_round
-from sealrun.execution.jobs.scheduling import Entry, JobSchedule
-from sealrun.execution.machine import foreseen
-from sealrun.execution.results import error_result, part_result, rejected_result, result_of, unsupported_result
-from sealrun.model import interruption
-from sealrun.model.errors import SealrunError
-from sealrun.model.plan import Kind, Plan, Step
+from sealrun.execution.jobs.report import JobReport
+from sealrun.execution.jobs.support import Before
+from sealrun.execution.results import part_result, rejected_result, result_of, unsupported_result
+from sealrun.model.ci import CiJob
+from sealrun.model.plan import Kind, Step
 from sealrun.model.run import Result, Status
 
 _SECONDS_TO_START = 0.5
-# Each level of called workflows and child pipelines may take one.
-_MOST_ROUNDS = 40
 
 
-class _LaterError(Exception):
-    """It waits for a job that is left to the next round."""
+class StepWorker(Protocol):
+    def run(self, step: Step) -> Result:
+        """Any trouble comes back as a result, never as an exception."""
+
+    def record(self, step: Step, result: Result) -> Result:
+        """Called with every step's result, run or not, before any later step starts. Returns the result to report."""
+
+
+class JobWorker(Protocol):
+    def run(self, job: CiJob, before: Before) -> JobReport | None:
+        """None for a job that must be planned again before it can start."""
+
+
+class _DeferredError(Exception):
+    """The step waits for a job that is left to the next round."""
 
 
 class Schedule:
-    """With `enter`, a step of CI, its job stops before that step."""
+    """One round of a plan. Each step outside a job has a thread, and so has each job.
+
+    `results` holds those of earlier rounds, whose steps do not run again, and receives this round's.
+    """
 
     def __init__(
-        self,
-        context: Context,
-        plan: Plan,
-        *,
-        keep_going: bool,
-        recall: ResultRestorer | None = None,
-        enter: Step | None = None,
+        self, board: Board, steps: StepWorker, jobs: JobWorker, results: dict[str, Result], *, keep_going: bool
     ) -> None:
-        self.interrupted = False
-        # It grows by the jobs that could be read only during the run.
-        self.plan = plan
-        self._context = context
+        self.board = board
+        # The jobs that wait for a later round.
+        self.deferred: set[str] = set()
+        # By failed job: the groups whose other matrix cells may have the artifacts that it lacked.
+        self.thinned: dict[str, tuple[str, ...]] = {}
+        self._plan = board.plan
+        self._step_worker = steps
+        self._job_worker = jobs
+        self._results = results
         self._keep_going = keep_going
-        self._recall = recall
-        self._enter = enter
-        self._built_on = {step.builds_on for step in plan.steps}
-        self._results: dict[str, Result] = {}
-        self._layers: dict[str, Layers] = {}
-        self._unread = "it could not be read, as the jobs that it needs did not give what it reads"
-        self._prepare(Board(plan))
+        self._active = {job.id for job in board.active}
+        self._ready = {step.id: threading.Event() for step in board.plan.steps if not step.job}
+        self._step_done = {name: threading.Event() for name in board.plan.by_id}
+        self._job_done = {job.id: threading.Event() for job in board.plan.jobs}
 
-    def run(self, on_idle: Callable[[], None] | None = None) -> list[Result]:
-        """After an interrupt it still returns, with what finished. `on_idle` runs once no step is left to start."""
-        try:
-            for _ in range(_MOST_ROUNDS):
-                self._round(on_idle)
-                try:
-                    board = next_round(self._context, self._jobs)
-                except SealrunError as error:
-                    board, self._unread = None, f"it could not be read: {error.cause}"
-                if not board:
-                    break
-                self._prepare(board)
-        except KeyboardInterrupt:
-            self.interrupted = True
-            self._context.engine.cancel()
-            deadline = time.monotonic() + interruption.seconds_until(interruption.STEPS_STOPPED)
-            for done in (*self._done.values(), *self._jobs.done.values()):
-                done.wait(max(0, deadline - time.monotonic()))
-        shutil.rmtree(self._context.run_dir / TRANSFER, ignore_errors=True)
-        board = self._jobs.board
-        self.plan = replace(board.plan, steps=board.all_steps(), ci=board.entries())
-        reason = "interrupted" if self.interrupted else self._unread
-        return [self._results.get(step.id) or result_of(step, Status.ERROR, reason) for step in self.plan.steps]
-
-    def entry(self, step: Step) -> Entry:
-        """After the run: the step as a check of its own, and the workspace that it would start from."""
-        if not step.job:
-            layers = self.layers_for(step)
-            return Entry(step, foreseen(self._context, step, self.plan.environment(step), layers), layers)
-        if not self._jobs.entry:
-            raise SealrunError(f"the job {step.job} did not come to {step.id}", "Mend the steps before it first.")
-        return self._jobs.entry
-
-    def layers_for(self, step: Step) -> Layers:
-        """What a step starts from: the nearest step before it that left a workspace, or else its dependencies."""
-        earlier = step.builds_on
-        while earlier and earlier not in self._layers:
-            earlier = self._steps[earlier].builds_on
-        own = self._layers.get(earlier or (step.environment if step.uses_dependencies else ""))
-        return own or (self._context.snapshot_layer(step),)
-
-    def _prepare(self, board: Board) -> None:
-        context, self.plan = self._context, board.plan
-        self._steps = board.plan.by_id
-        self._ready = {name: threading.Event() for name, step in self._steps.items() if not step.job}
-        self._done = {name: threading.Event() for name in self._steps}
-        self._jobs = JobSchedule(context, board, self._recall, self._base_of, self._job_step_finished, self._enter)
-        # A job that runs again, and the parts of its checks, give new results.
-        again = {name for name, step in self._steps.items() if step.job and step.job not in board.reports}
-        stale = {name for name, step in self._steps.items() if name in again or step.part_of in again}
-        self._results = {name: each for name, each in self._results.items() if name not in stale}
-        folder = next(iter(context.log_names.values()), "logs/").rpartition("/")[0]
-        names = log_names([*context.log_names, *(name for name in self._steps if name not in context.log_names)])
-        context.log_names = {**{k: f"{folder}/{v.rpartition('/')[2]}" for k, v in names.items()}, **context.log_names}
-
-    def _round(self, on_idle: Callable[[], None] | None) -> None:
-        self._context.observer.planned(self.plan)
-        for job in self.plan.jobs:
-            threading.Thread(target=self._jobs.run, args=(job,), daemon=True).start()
-        for step in sorted(self.plan.steps, key=lambda each: -self._context.priorities.get(each.id, 0)):
+    def start(self, priorities: Mapping[str, float]) -> None:
+        for job in self._plan.jobs:
+            threading.Thread(target=self._run_job, args=(job,), daemon=True).start()
+        for step in sorted(self._plan.steps, key=lambda each: -priorities.get(each.id, 0)):
             if not step.job:
                 threading.Thread(target=self._run_step, args=(step,), daemon=True).start()
-        if on_idle and not self.plan.jobs:
-            self._wait_for_lull()
-            on_idle()
-        for done in (*self._done.values(), *self._jobs.done.values()):
-            done.wait()
-        if on_idle and self.plan.jobs:
-            on_idle()
 
-    def _wait_for_lull(self) -> None:
+    def wait(self, seconds: float | None = None) -> bool:
+        """Whether every step and job has ended."""
+        deadline = None if seconds is None else time.monotonic() + seconds
+        events = (*self._step_done.values(), *self._job_done.values())
+        return all(each.wait(None if deadline is None else max(0, deadline - time.monotonic())) for each in events)
+
+    def wait_until_all_started(self, queued: Callable[[], int]) -> None:
+        """`queued` counts the steps that wait for a free core. A job starts containers until it ends."""
+        if self._plan.jobs:
+            self.wait()
+            return
         for ready in self._ready.values():
             ready.wait()
-        while True:
-            deadline = time.monotonic() + _SECONDS_TO_START
-            finished = all(done.wait(max(0, deadline - time.monotonic())) for done in self._done.values())
-            if finished or not self._context.slots.waiting:
-                return
-
-    def _base_of(self, whole: Step) -> Layers:
-        self._done[str(whole.builds_on)].wait()
-        return self._layers.get(str(whole.builds_on), ())
-
-    def _job_step_finished(self, step: Step, result: Result | None, layer: Layer | None) -> None:
-        try:
-            if layer:
-                self._layers[step.id] = (layer,)
-            if result and step.id not in self._results:
-                self._finished(step, self._context.masked(result))
-        finally:
-            if step.id in self._done:
-                self._done[step.id].set()
+        while not self.wait(_SECONDS_TO_START) and queued():
+            pass
 
     def _run_step(self, step: Step) -> None:
         try:
             if step.id not in self._results:
-                result = self._context.masked(self._result(step))
-                if self._recall and step.can_run and not step.job and not result.reused:
-                    self._recall.keep(step, result)
-                self._finished(step, result)
-        except _LaterError:
+                self._results[step.id] = self._step_worker.record(step, self._step_result(step))
+        except _DeferredError:
             pass
         finally:
             self._ready[step.id].set()
-            self._done[step.id].set()
+            self._step_done[step.id].set()
 
-    def _finished(self, step: Step, result: Result) -> None:
-        self._results[step.id] = result
-        if result.status is Status.PASSED:
-            self._context.passed.add(step.id)
-        self._context.observer.finished(result)
-
-    def _result(self, step: Step) -> Result:
+    def _step_result(self, step: Step) -> Result:
+        if step.runs and step.part_of:
+            return part_result(step, self._wait_for(step.part_of))
+        # Even a step that does not run waits, since a later step may wait through it for an earlier one.
+        blocker = self._wait_for_needs(step)
         if not step.runs:
-            self._wait_for_needs(step)  # a later step may be waiting, through this one, for an earlier one
             return result_of(step, Status.SKIPPED if step.skipped else Status.NOT_APPLICABLE, step.reason)
-        if step.part_of:
-            return part_result(step, self._result_of(step.part_of))
-        if step.rejected or step.unsupported:
-            self._wait_for_needs(step)
-            return rejected_result(step) if step.rejected else unsupported_result(step)
-        if blocker := self._wait_for_needs(step):
+        if step.rejected:
+            return rejected_result(step)
+        if step.unsupported:
+            return unsupported_result(step)
+        if blocker:
             return result_of(step, Status.BLOCKED, f"{blocker} did not pass")
         self._ready[step.id].set()
-        retries: list[str] = []
-        started = round(time.monotonic() - self._context.started, 2)
-        try:
-            if self._recall and (reused := with_retries(partial(self._recall.result, step))):
-                return reused
-            with self._context.slots.reservation(self._context.priorities.get(step.id, 0)):
-                result = with_retries(lambda: self._execute(step), retries.append)
-        except Exception as error:
-            result = error_result(step, error, interrupted=self.interrupted or interruption.signalled())
-            result = replace(result, evidence=self._context.closed_log(step))
-        return replace(result, started=started, notes=(*result.notes, *(f"Tried again: {cause}." for cause in retries)))
-
-    def _result_of(self, name: str) -> Result:
-        self._done[name].wait()
-        if name not in self._results:
-            raise _LaterError
-        return self._results[name]
+        return self._step_worker.run(step)
 
     def _wait_for_needs(self, step: Step) -> str | None:
-        """The step that keeps this one from running, if any. Nothing runs without its dependencies."""
-        deps = (
-            [step.environment]
-            if step.uses_dependencies and step.environment in self._steps and step.kind is not Kind.DEPS
-            else []
-        )
-        for other in [*deps, *step.needs, *filter(None, [step.builds_on])]:
-            status = self._result_of(other).status
-            decisive = other in deps or (other in step.needs and self._steps[other].required and not self._keep_going)
-            if decisive and self._steps[other].runs and status is not Status.PASSED:
+        """The step that blocks this one, if any. A failed install blocks even under --continue."""
+        steps = self._plan.by_id
+        has_install = step.uses_dependencies and step.environment in steps and step.kind is not Kind.DEPS
+        installs = [step.environment] if has_install else []
+        for other in [*installs, *step.needs, *filter(None, [step.builds_on])]:
+            status = self._wait_for(other).status
+            decisive = other in installs or (other in step.needs and steps[other].required and not self._keep_going)
+            if decisive and steps[other].runs and status is not Status.PASSED:
                 return other
         return None
 
-    def _execute(self, step: Step) -> Result:
-        environment = self.plan.environment(step)
-        if step.kind is Kind.DEPS:
-            result, self._layers[step.id], resolved_in = install_dependencies(self._context, step, environment)
-            if self._recall:
-                self._recall.reuse.installed(step, resolved_in)
-            return result
-        runner = self._context.runner_for(step)
-        check = partial(runner, self._context, step, environment, self.layers_for(step), keep=step.id in self._built_on)
-        result, layer = check()
-        if self.plan.confirm and step.kind is Kind.TESTS:
-            result, layer = confirm((result, layer), lambda attempt: check(attempt=attempt))
-        if layer:
-            self._layers[step.id] = (layer,)
-        return result
+    def _wait_for(self, step_id: str) -> Result:
+        self._step_done[step_id].wait()
+        if step_id not in self._results:
+            raise _DeferredError
+        return self._results[step_id]
+
+    def _run_job(self, job: CiJob) -> None:
+        board = self.board
+        try:
+            earlier = [each.id for group in job.awaited for each in board.groups.get(group, ())]
+            for name in earlier:
+                self._job_done[name].wait()
+            if job.id in self._active and not self.deferred.isdisjoint(earlier):
+                self.deferred.add(job.id)
+            elif job.id in self._active and job.id not in board.reports:
+                self._start_job(job)
+        finally:
+            self._end_job(job)
+
+    def _start_job(self, job: CiJob) -> None:
+        if builds_on := self.board.whole(job).builds_on:
+            self._step_done[builds_on].wait()
+        before = self.board.before(job)
+        report = self._job_worker.run(job, before)
+        if report is None:
+            self.deferred.add(job.id)
+            return
+        self.board.reports[job.id] = report
+        if before.thinned and any(each.troubled for each in report.results):
+            self.thinned[job.id] = before.thinned
+
+    def _end_job(self, job: CiJob) -> None:
+        report = self.board.reports.get(job.id)
+        results = {each.id: each for each in report.results} if report else {}
+        try:
+            for step in (*self.board.steps[job.id], *(report.extra if report else ())):
+                if step.id not in self._results and (result := results.get(step.id) or self._not_run(job, step)):
+                    self._results[step.id] = self._step_worker.record(step, result)
+        finally:
+            for step in self.board.steps[job.id]:
+                self._step_done[step.id].set()
+            self._job_done[job.id].set()
+
+    def _not_run(self, job: CiJob, step: Step) -> Result | None:
+        if step.skipped:
+            return result_of(step, Status.SKIPPED, step.reason, job=job)
+        if job.id in self.deferred:
+            return None
+        if step.unsupported:
+            return unsupported_result(step, job)
+        return result_of(step, Status.ERROR, "interrupted", job=job)

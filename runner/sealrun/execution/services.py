@@ -100,7 +100,7 @@ class CheckServices:
     def close(self) -> None:
         self._closing.close()
 
-    def judge(self, result: Result, outcome: Outcome) -> Result:
+    def applied_to(self, result: Result, outcome: Outcome) -> Result:
         """Call it once closed. A service is not the code under test, so its trouble fails nothing."""
         states = {each.name: each for each in outcome.services}
         records = tuple(self._record(each, states.get(each.name)) for each in self._step.services)
@@ -115,8 +115,8 @@ class CheckServices:
         doubts = [*map(_trouble, broken), *self._doubts]
         doubts += [] if {result.kind, *result.kinds} <= _STATIC and not result.tests else self._unlike
         if doubts and result.status is Status.FAILED:
-            return replace(result, status=Status.ERROR, reason=f"{result.reason}, but {doubts[0]}")
-        return replace(result, notes=(*result.notes, *(f"Meanwhile, {_trouble(each)}." for each in broken)))
+            return result.in_doubt(doubts[0])
+        return result.with_notes(*(f"Meanwhile, {_trouble(each)}." for each in broken))
 
     def _image(self, spec: ImageSpec) -> Image:
         return self._context.image(self._step, Environment("", ".", spec))

@@ -147,9 +147,12 @@ class Piece:
     is_hook: bool = False
 
 
-@dataclass(frozen=True)
-class Step:
-    """One check. With no command it is not applicable, and `reason` says what was looked for."""
+# A step's fields, in groups by what sets them. Only `Step` is ever made, so the groups generate no methods.
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class _Check:
+    """What it runs. Set where the check is read: from CI, a manifest or the configuration."""
 
     id: StepId
     project: str
@@ -163,10 +166,22 @@ class Step:
     required: bool = True
     # The formatter's rewriting form. It runs after a failure, so that the log can show the lines at fault.
     rewrite: str | None = None
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class _Order:
+    """What it waits for. Set by `planning.assembly`, and by `verify.parallel` in the configuration."""
+
     # Steps that must pass first, and the one whose workspace this step starts from.
     needs: tuple[str, ...] = ()
     builds_on: str | None = None
     uses_dependencies: bool = True
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class _Settings:
+    """How it is run. Set mostly by `checks` in the configuration."""
+
     network: tuple[str, ...] = ()
     timeout: int | None = None
     artifacts: tuple[str, ...] = ()
@@ -174,24 +189,54 @@ class Step:
     installs: bool = False
     # A program that is given the command as its last argument, and runs it.
     launcher: str | None = None
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class _Selection:
+    """Why it does not run. Set by `planning.selection`, the configuration, or a reader that cannot support it."""
+
     # Why it cannot be run although it should be, which makes it an error.
     unsupported: str | None = None
     skipped: bool = False
     reason: str | None = None
-    # Runs on the tree that has the base's scripts and settings; `twin` is the head's form of the check.
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class _Trust:
+    """Set by `planning.twins`, for the base's form of a check in an untrusted run."""
+
+    # Runs on the tree that has the base's scripts and settings; `twin` is the id of the head's form.
     base_settings: bool = False
     twin: str | None = None
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class _Extension:
+    """Set by the packages under `checks`. Each selects the function that runs the step."""
+
     scan: Scan | None = None
     measure: Measure | None = None
     launch: Launch | None = None
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class _Sandbox:
+    """What its container gets. Set by `planning.services`, `planning.inputs` and `planning.compiler_caches`."""
+
     services: tuple[Service, ...] = ()
     # With none, it sees the whole commit.
     view: View | None = None
     warm: CompilerCache | None = None
-    # A step of CI: its job's id, and its position there. Any other check is a job of one step.
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class _Ci:
+    """Set by `planning.jobs` for a step of CI. A task runner's target has `kinds`, `reach` and `part_of` too."""
+
+    # Its job's id, and its position there.
     job: str = ""
     position: str = ""
-    # All the kinds of check that it holds, `kind` among them.
+    # All the kinds of check that it runs, `kind` among them.
     kinds: tuple[Kind, ...] = ()
     reach: Reach = Reach.NOTHING
     # The command that CI gives it. Where `command` differs, that runs in its place.
@@ -199,20 +244,26 @@ class Step:
     # A script that downloads what it needs beforehand, and variables that only make its output readable.
     prepare: str = ""
     default_env: Mapping[str, str] = field(default_factory=dict)
-    # It runs nothing itself: the check of this id holds it, as `tox` may hold both a linter and a formatter.
+    # It runs nothing itself, and repeats the result of this step, as when `tox` runs a linter and a formatter.
     part_of: str | None = None
     # Why CI's service would reject the file at `origin`, which makes it a failure.
     rejected: str | None = None
     # Its `continue-on-error` is an expression that only the run can evaluate.
     maybe_optional: bool = False
-    # Its script goes by git's exit status alone, and so has dealt with a missing revision.
+    # Its script tests git's exit status, so a missing revision is no error.
     expects_git_to_fail: bool = False
     # The key under `ci.waive` that would accept its not running.
     waiver: str = ""
-    # It is optional only for as long as CI's steps of these kinds run.
+    # For a default check: it is optional only for as long as CI's steps of these kinds run.
     covered_by: tuple[Kind, ...] = ()
-    # What it consists of, where some of its kinds can be left out and the rest still run as written.
+    # Its commands, where some of its kinds can be left out and the rest still run as written.
     pieces: tuple[Piece, ...] = ()
+
+
+# A dataclass takes its fields from the last base to the first. That order is the constructor's and the JSON's.
+@dataclass(frozen=True)
+class Step(_Ci, _Sandbox, _Extension, _Trust, _Selection, _Settings, _Order, _Check):
+    """One check. With no command it is not applicable, and `reason` says what was looked for."""
 
     def __post_init__(self) -> None:
         # Stored files and the API's users give a plain string.

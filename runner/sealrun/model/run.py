@@ -1,7 +1,7 @@
 """What ran: results, and the run that holds them. The fields are those of `report.json`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from sealrun.model.ci import CiEntry
@@ -129,6 +129,22 @@ class Reused:
 
 @dataclass(frozen=True)
 class Result:
+    """What came of one step.
+
+    The fields keep the order of `report.json`, which does not follow who writes them:
+
+    - the step: `id`, `project`, `kind`, `required`, `command`, `origin`, `directory`, `kinds`, `part_of`, `job`, `cell`
+    - its command (`execution.results.Output`): `exit_code`, `seconds`, `cached`, `tests`, `test_summaries`,
+      `failed_tests`, `findings`, `changed`, `hosts`, `phases`, `warm`
+    - the decision on it: `status`, `reason`, `hint`, `notes`
+    - its container: `evidence`, `image`, `image_id`, `toolchains`, `services`, `artifacts`, `started`
+    - repeated attempts: `attempts`, `flaky`, `unsteady_tests`
+    - the checks that --full adds: `scan`, `measured`, `launch`
+    - the cache, the base and the report: `reused`; `novelty`, `base_evidence`; `findings_left_out`
+
+    `execution.results.result_of` builds one.
+    """
+
     id: StepId
     project: str
     kind: Kind
@@ -188,6 +204,17 @@ class Result:
     def troubled(self) -> bool:
         return self.status in (Status.FAILED, Status.ERROR)
 
+    def with_notes(self, *notes: str) -> "Result":
+        return replace(self, notes=(*self.notes, *notes)) if notes else self
+
+    def as_error(self, reason: str, hint: str | None) -> "Result":
+        """For an outcome that says nothing about the project."""
+        return replace(self, status=Status.ERROR, reason=reason, hint=hint)
+
+    def in_doubt(self, why: str) -> "Result":
+        """A failure that may not be the project's becomes an error. With no `why`, nothing changes."""
+        return self.as_error(f"{self.reason}, but {why}", self.hint) if why and self.status is Status.FAILED else self
+
 
 @dataclass(frozen=True)
 class JudgeChange:
@@ -233,6 +260,8 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Run:
+    """One verification of one tree. `verify.sealing` builds it, and groups its fields by where they come from."""
+
     run_id: str
     run_dir: str
     commit: str

@@ -1,7 +1,8 @@
 """From a tree and its configuration to one plan: CI's jobs, configured commands, and defaults for the gaps."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from sealrun.ci.inspection.found import Label
 from sealrun.ci.reading import Inputs
@@ -12,7 +13,7 @@ from sealrun.planning.ci_facts import CiFacts
 from sealrun.planning.ci_selection import Chosen, CiSelection, CiSelector
 from sealrun.planning.configured_checks import pipeline_script
 from sealrun.planning.context import PlanContext, PlanOptions
-from sealrun.planning.defaults import Matrix, default_plan
+from sealrun.planning.defaults import Matrix, NoProjectError, default_plan
 from sealrun.planning.event import event_for
 from sealrun.planning.hooks import Hooks
 from sealrun.planning.jobs import JobPlanner
@@ -23,38 +24,53 @@ from sealrun.source.remote import Remotes
 from sealrun.source.tree import Tree
 from sealrun.tools.tasks.shared_budget import overrun_notes
 
+EMPTY_PLAN = Plan((), (), ())
 
-def make_plan(
-    tree: Tree,
-    config: Config,
-    config_file: str,
-    options: PlanOptions,
-    matrix: Matrix | None = None,
-    ci_options: CiOptions | None = None,
-) -> Plan:
-    context = PlanContext(tree, config, config_file or ".sealrun.yml", options)
-    ci_options, matrix = ci_options or CiOptions(), matrix or {}
-    event = ci_options.event or event_for(tree.repository, tree.commit)
-    fetch = Remotes(tree.repository, ci_options.hosts).fetch
-    inputs = Inputs(tree, event, fetch, ci_options.finished, ci_options.job or "", config.ci.vars)
-    selection, hooks = CiSelector(inputs, config, ci_options, matrix).select(), Hooks(tree, inputs.fetch)
-    context = replace(context, ci_jobs=tuple(selection.jobs))
-    if ci_options.job:
-        # It runs the job as CI has it, so settings for the usual checks do not apply.
-        context = replace(context, config=config.model_copy(update={"checks": {}, "verify": Verify()}))
-        plan = Plan((), (), ())
-    elif script := pipeline_script(tree, config):
-        selection = _waived(selection, f"{script} stands for the whole pipeline")
-        plan = default_plan(context, matrix, CiFacts())
-    else:
-        _add_hooks(selection, hooks, CiSelector(inputs, config, ci_options, matrix))
-        plan = default_plan(context, matrix, _facts(selection))
-    plan = JobPlanner(plan, selection, hooks, context).plan()
-    plan = replace(plan, notes=(*plan.notes, *overrun_notes(tree)))
-    return with_skips_accounted(finish_plan(plan if ci_options.job else with_overrides(plan, context), context))
+
+@dataclass(frozen=True)
+class Planner:
+    """All that a plan depends on, apart from the tree."""
+
+    config: Config
+    config_file: str
+    options: PlanOptions
+    matrix: Matrix = field(default_factory=dict)
+    ci_options: CiOptions = field(default_factory=CiOptions)
+
+    def plan(self, tree: Tree) -> Plan:
+        config, ci_options, matrix = self.config, self.ci_options, self.matrix
+        event = ci_options.event or event_for(tree.repository, tree.commit)
+        fetch = Remotes(tree.repository, ci_options.hosts).fetch
+        inputs = Inputs(tree, event, fetch, ci_options.finished, ci_options.job or "", config.ci.vars)
+        selection, hooks = CiSelector(inputs, config, ci_options, matrix).select(), Hooks(tree, inputs.fetch)
+        context = PlanContext(tree, config, self.config_file or ".sealrun.yml", self.options, tuple(selection.jobs))
+        if ci_options.job:
+            # --ci-job runs the job as CI has it, so settings for the usual checks do not apply.
+            context = replace(context, config=config.model_copy(update={"checks": {}, "verify": Verify()}))
+            plan = EMPTY_PLAN
+        elif script := pipeline_script(tree, config):
+            selection = _waived(selection, f"{script} stands for the whole pipeline")
+            plan = default_plan(context, matrix, CiFacts())
+        else:
+            _add_hooks(selection, hooks, CiSelector(inputs, config, ci_options, matrix))
+            plan = default_plan(context, matrix, _facts(selection))
+        plan = JobPlanner(plan, selection, hooks, context).plan()
+        plan = replace(plan, notes=(*plan.notes, *overrun_notes(tree)))
+        return with_skips_accounted(finish_plan(plan if ci_options.job else with_overrides(plan, context), context))
+
+    def plan_or_empty(self, tree: Tree) -> Plan:
+        """For a tree that may have nothing to check, such as the base of a project's first commit."""
+        try:
+            return self.plan(tree)
+        except NoProjectError:
+            return EMPTY_PLAN
+
+    def with_ci_options(self, **changes: Any) -> "Planner":
+        return replace(self, ci_options=replace(self.ci_options, **changes))
 
 
 def _add_hooks(selection: CiSelection, hooks: Hooks, selector: CiSelector) -> None:
+    """Where no CI job runs the pre-commit hooks, they become a job of their own."""
     checks = (check for each in selection.chosen for check in each.trace.checks)
     if not hooks.path or any(each.inspection.runs_hooks for each in checks):
         return

@@ -8,9 +8,8 @@ from functools import cache, partial
 from sealrun.checks.security.scrub import Scrubber, places_in, secret_at
 from sealrun.ci.reading import Finished
 from sealrun.evidence.store import log_names
-from sealrun.execution.cache.layers import LayerCache
 from sealrun.execution.context import Context, Silent
-from sealrun.execution.schedule import Schedule
+from sealrun.execution.run_plan import run_plan
 from sealrun.model.errors import SealrunError
 from sealrun.model.plan import Kind, Plan
 from sealrun.model.run import Finding, Result, Run, Status
@@ -18,34 +17,35 @@ from sealrun.model.security import DEPENDENCIES, SECRETS, SecretPlace
 from sealrun.model.step_id import StepId
 from sealrun.planning.configuration import load_config
 from sealrun.planning.selection import select
-from sealrun.planning.trust import Planner
 from sealrun.source.diff import changed_lines
 from sealrun.source.scope import Scope
 from sealrun.source.snapshot import Snapshot
 from sealrun.source.tree import MAX_READ, Tree
 from sealrun.verify.request import Planned
+from sealrun.verify.verdict import Decision
 
 
-def against_base(run: Run, planned: Planned, context: Context) -> Run:
-    """An old failure is marked so, and still fails."""
-    assert run.base
-    paths = {finding.path for each in run.checks for finding in each.findings}
-    run = replace(run, changed_lines=changed_lines(planned.repository, run.base, run.commit, paths) if paths else {})
-    # A security finding that is too mild to fail its check is told from the old ones too.
-    failed = {each.id for each in run.checks if each.status is Status.FAILED or (each.scan and each.findings)}
-    if not failed or run.interrupted:
-        return run
+def compare_with_base(decision: Decision, planned: Planned, context: Context) -> Decision:
+    """A failure that the base has too is marked `existing`, and still fails."""
     assert planned.base
+    if paths := {finding.path for each in decision.checks for finding in each.findings}:
+        lines = changed_lines(planned.repository, planned.base.sha, planned.tree.commit.sha, paths)
+        decision = replace(decision, changed_lines=lines)
+    # A security finding that is too mild to fail its check is compared too.
+    failed = {each.id for each in decision.checks if each.status is Status.FAILED or (each.scan and each.findings)}
+    if not failed or decision.interrupted:
+        return decision
     # The base's logs may show secrets that only the base has.
-    for_secrets = {each.id for each in run.checks if each.scan and each.scan.category == SECRETS}
+    for_secrets = {each.id for each in decision.checks if each.scan and each.scan.category == SECRETS}
     try:
         base = Tree(planned.repository, planned.base, planned.access.limits)
         on_base, interrupted = _run_on_base(planned, base, context, failed | for_secrets)
     except SealrunError as error:
-        return replace(run, notes=(*run.notes, f"The failures could not be tried on the base: {error.cause}."))
+        return replace(decision, notes=(f"The failures could not be tried on the base: {error.cause}.",))
     trees = planned.tree, base
-    checks = tuple(_marked(each, on_base.get(each.id), trees) if each.id in failed else each for each in run.checks)
-    return Scrubber(places_in(on_base.values()), base).scrub(replace(run, checks=checks, interrupted=interrupted))
+    checks = (_marked(each, on_base.get(each.id), trees) if each.id in failed else each for each in decision.checks)
+    scrubber = Scrubber(places_in(on_base.values()), base)
+    return replace(decision, checks=tuple(checks), interrupted=interrupted, mask_base_secrets=scrubber.scrub)
 
 
 def _run_on_base(planned: Planned, tree: Tree, context: Context, ids: set[StepId]) -> tuple[dict[str, Result], bool]:
@@ -63,7 +63,7 @@ def _run_on_base(planned: Planned, tree: Tree, context: Context, ids: set[StepId
     names = log_names(step.id for step in plan.steps)
     base_context = replace(
         context,
-        cache=LayerCache(context.engine, Scope(repository.location, f"base:{sha}")),
+        scope=Scope(repository.location, f"base:{sha}"),
         observer=Silent(),
         log_names={step_id: name.replace("logs/", "logs/base/") for step_id, name in names.items()},
         snapshot=Snapshot(tree),
@@ -72,17 +72,20 @@ def _run_on_base(planned: Planned, tree: Tree, context: Context, ids: set[StepId
         replan=partial(_plan_of, tree, planned),
     )
     steps = tuple(replace(step, artifacts=()) for step in select(plan, shared, ()).steps)
-    schedule = Schedule(base_context, replace(plan, steps=steps, confirm=False), keep_going=True)
-    return {each.id: each for each in schedule.run()}, schedule.interrupted
+    executed = run_plan(base_context, replace(plan, steps=steps, confirm=False), keep_going=True)
+    return {each.id: each for each in executed.results}, executed.interrupted
 
 
 def _plan_of(
     tree: Tree, planned: Planned, finished: Mapping[str, Finished] | None = None, widened: frozenset[str] = frozenset()
 ) -> Plan:
+    """The base's plan, under its own configuration."""
+    head = planned.planner
+    assert head
     config, file = load_config(tree.read)
-    event = planned.ci_options.event and replace(planned.ci_options.event, commit=tree.commit.sha, changed=None)
-    ci_options = replace(planned.ci_options, event=event, finished=finished or {}, widened=widened)
-    return Planner(config, file, planned.matrix, replace(planned.options, base=None), ci_options).plan_if_any(tree)
+    event = head.ci_options.event and replace(head.ci_options.event, commit=tree.commit.sha, changed=None)
+    planner = replace(head, config=config, config_file=file, options=replace(head.options, base=None))
+    return planner.with_ci_options(event=event, finished=finished or {}, widened=widened).plan_or_empty(tree)
 
 
 def _identities(result: Result, tree: Tree) -> list[Hashable]:
@@ -136,7 +139,7 @@ def _with_novelty(result: Result, on_base: Result | None, trees: tuple[Tree, Tre
 
 def _marked(result: Result, on_base: Result | None, trees: tuple[Tree, Tree]) -> Result:
     if on_base and on_base.status in (Status.ERROR, Status.BLOCKED):
-        return replace(result, notes=(*result.notes, f"It could not be judged on the base: {on_base.reason}."))
+        return result.with_notes(f"It could not be judged on the base: {on_base.reason}.")
     findings = _with_novelty(result, on_base, trees)
     if not on_base or on_base.status is not Status.FAILED:
         new = True

@@ -1,15 +1,49 @@
-"""Chooses the engine that a request names."""
+"""Opens the engine that a request names, and looks after it for the length of a run."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from sealrun.config.host import read_host_settings
 from sealrun.engine.protocol import Engine
+from sealrun.execution.connection import EngineConnection
 from sealrun.model import interruption
-from sealrun.model.errors import UsageError
+from sealrun.model.errors import SealrunError, UsageError
 from sealrun.verify.request import Request
 
 if TYPE_CHECKING:
     from sealrun.config.schema import UserConfig
+
+
+@contextmanager
+def engine_connection(request: Request) -> Iterator[EngineConnection]:
+    """It connects on first use."""
+    with ExitStack() as stack:
+        yield EngineConnection(lambda: stack.enter_context(_with_housekeeping(request)))
+
+
+@contextmanager
+def _with_housekeeping(request: Request) -> Iterator[Engine]:
+    """Removes what dead runs left, and afterwards keeps the cache within its budget. Neither can change a verdict."""
+    # Imported here, like the back ends below, because a fully cached run needs none of them.
+    from sealrun.config.load import load_user_config
+    from sealrun.execution.cache.eviction import evict, prune_results_daily
+
+    def reap() -> None:
+        with suppress(SealrunError, OSError):
+            engine.reap()
+            prune_results_daily()
+
+    user = load_user_config()
+    with closing(open_engine(request, user)) as engine:
+        reaping = threading.Thread(target=reap, daemon=True)
+        reaping.start()
+        yield engine
+        if not engine.cancelled:
+            with suppress(SealrunError, OSError):
+                evict(engine, user.cache_budget)
+            reaping.join(30)
 
 
 def open_engine(request: Request, user: "UserConfig") -> Engine:

@@ -25,8 +25,8 @@ from sealrun.source.repository import Repository, open_repository
 from sealrun.source.scope import Scope
 from sealrun.source.tree import Tree
 from sealrun.verify.evidence import require_intact
-from sealrun.verify.planning import grants_for
 from sealrun.verify.request import Planned, Request
+from sealrun.verify.snapshot import grants_for
 
 _INSIDE = re.compile(r"(?!/)(?!(.*/)?\.\.(/|$))[^\0]+", re.DOTALL)
 
@@ -65,7 +65,7 @@ def reopened(run: Run, request: Request, *, own: bool) -> Iterator[Recorded]:
             trees[0],
             plan,
             access,
-            with_base_judge=next(iter(trees[1:]), None),
+            base_settings_tree=next(iter(trees[1:]), None),
             notes=tuple(notes),
             configuration=run.configuration,
         )

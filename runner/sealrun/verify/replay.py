@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from sealrun.checks.extensions import PLAN_EXTENSIONS
 from sealrun.evidence import store
@@ -13,51 +14,48 @@ from sealrun.model.run import Run, Status
 from sealrun.model.text import listing
 from sealrun.planning.configuration import load_config
 from sealrun.planning.context import PlanOptions
-from sealrun.planning.planner import make_plan
+from sealrun.planning.planner import Planner
 from sealrun.reports.difference import compare, difference
 from sealrun.source.tree import Tree
-from sealrun.verify.execution import Execution, executing
+from sealrun.verify.engines import engine_connection
+from sealrun.verify.execution import Execution
 from sealrun.verify.recorded import reopened
 from sealrun.verify.request import Request
+from sealrun.verify.sealing import Provenance, seal
+from sealrun.verify.verdict import decide_run
 
 
 def replay(original: Run, request: Request, observer: Observer) -> Run:
     request = replace(request, keep_going=original.continued)
-    with (
-        reopened(original, request, own=False) as recorded,
-        executing(recorded.planned, request, observer) as execution,
-    ):
-        use_recorded_toolchains(execution, original)
+    with reopened(original, request, own=False) as recorded, engine_connection(request) as connection:
+        planned = recorded.planned
+        execution = Execution(connection, planned, request, observer)
+        plan = with_recorded_toolchains(execution, original)
         context = execution.context(store.new_run_folder(request.out), recorded.scope, recorded.pinned)
-        run = execution.run(context, recorded.scope)
+        decision = decide_run(planned, execution.run(context, plan))
         before = {each.id: each for each in original.checks}
-        ran = [
-            each
-            for each in run.checks
-            if each.id in before and each.status not in (Status.SKIPPED, Status.NOT_APPLICABLE)
-        ]
-        run = replace(
-            run,
-            source=original.source,
-            parent=original.parent,
-            partial=original.partial,
+        ran = (each for each in decision.checks if each.status not in (Status.SKIPPED, Status.NOT_APPLICABLE))
+        provenance = Provenance(
+            original.source,
+            original.parent,
             full=original.full,
+            partial=original.partial,
+            rerun=("sealrun", "replay", str(context.run_dir)),
             replay_of=original.run_id,
-            comparison=tuple(compare(before[each.id], each) for each in ran),
-            rerun=("sealrun", "replay", run.run_dir),
+            comparison=tuple(compare(before[each.id], each) for each in ran if each.id in before),
         )
-        execution.save_inputs(run, context)
-        found = difference(original, run)
-        differences = (
-            *map(str, (*found.environment, *found.dependencies)),
-            *_foreign_commands(recorded.planned.plan, recorded.planned.tree),
-        )
-        return execution.seal(replace(run, differences=differences))
+        foreign = tuple(_foreign_commands(planned.plan, planned.tree))
+
+        def differences(run: Run) -> tuple[str, ...]:
+            found = difference(original, run)
+            return (*map(str, (*found.environment, *found.dependencies)), *foreign)
+
+        return seal(execution, context, decision, provenance, differences)
 
 
-def use_recorded_toolchains(execution: Execution, original: Run) -> None:
-    """Where this machine's image has another patch release, the recorded one is asked for."""
-    plan = execution.planned.plan
+def with_recorded_toolchains(execution: Execution, original: Run) -> Plan:
+    """Where this machine's image has another patch release, the plan asks for the recorded one."""
+    plan, progress = execution.planned.plan, partial(execution.observer.progress, "")
     results = {each.id: each for each in original.checks}
 
     def exact(environment: Environment) -> Environment:
@@ -75,7 +73,7 @@ def use_recorded_toolchains(execution: Execution, original: Run) -> None:
         if spec.reference:
             return replace(environment, image=replace(spec, reference=used.image))
         with suppress(SealrunError):
-            if execution.engine.image(spec, execution.progress).toolchains == used.toolchains:
+            if execution.connection.engine.image(spec, progress).toolchains == used.toolchains:
                 return environment
         tools = (
             Toolchain(
@@ -89,16 +87,14 @@ def use_recorded_toolchains(execution: Execution, original: Run) -> None:
         )
         return replace(environment, image=replace(spec, toolchains=tuple(tools)))
 
-    execution.planned = replace(
-        execution.planned, plan=replace(plan, environments=tuple(map(exact, plan.environments)))
-    )
+    return replace(plan, environments=tuple(map(exact, plan.environments)))
 
 
 def _foreign_commands(plan: Plan, tree: Tree) -> Iterator[str]:
-    """The commands are the bundle's word, so those that this tree does not itself ask for are pointed out."""
+    """A bundle can name any command, so those that the tree's own plan lacks are pointed out."""
     own: set[str | None] = set()
     with suppress(SealrunError):
         for options in (PlanOptions(PLAN_EXTENSIONS), PlanOptions(PLAN_EXTENSIONS, full=True)):
-            own |= {step.command for step in make_plan(tree, *load_config(tree.read), options=options).steps}
+            own |= {step.command for step in Planner(*load_config(tree.read), options).plan(tree).steps}
     if foreign := [step.id for step in plan.steps if step.runs and step.command not in own]:
         yield f"commands that this tree's own plan does not have: {listing(foreign)}"

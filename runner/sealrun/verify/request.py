@@ -1,4 +1,4 @@
-"""What is asked for, and what planning makes of it. Importing this loads no reader of manifests or settings."""
+"""What is asked for, and what planning makes of it. A cached run imports this, so it imports no parser."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sealrun.checks.extensions import PLAN_EXTENSIONS
 from sealrun.ci.reading import Finished
 from sealrun.config.access import Access, Flags
 from sealrun.config.folders import FILE_NAMES
@@ -17,13 +16,13 @@ from sealrun.model.errors import UsageError
 from sealrun.model.plan import Plan
 from sealrun.model.run import JudgeChange
 from sealrun.model.shards import Shard
-from sealrun.planning.context import PlanOptions
-from sealrun.planning.options import ALL, ENDS, ONE, CiOptions
+from sealrun.planning.options import ALL, ENDS, ONE
 from sealrun.source.repository import Commit, Repository
 from sealrun.source.snapshot import Snapshot
 from sealrun.source.tree import Tree
 
 if TYPE_CHECKING:
+    from sealrun.planning.planner import Planner
     from sealrun.source.pull_request import PullRequest
 
 
@@ -71,22 +70,24 @@ class Request:
 
 @dataclass(frozen=True)
 class Planned:
+    """A plan, with the trees and the permissions that it runs with."""
+
     repository: Repository
     tree: Tree
     plan: Plan
     access: Access
     base: Commit | None = None
-    with_base_judge: Tree | None = None
+    # In an untrusted run: the code with the base's scripts and settings, if those differ.
+    base_settings_tree: Tree | None = None
     judge_changes: tuple[JudgeChange, ...] = ()
     pull_request: PullRequest | None = None
     notes: tuple[str, ...] = ()
     configuration: Mapping[str, str] = field(default_factory=dict)
-    matrix: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    options: PlanOptions = field(default_factory=lambda: PlanOptions(PLAN_EXTENSIONS))
+    # What made the plan. A saved or a recorded plan has none.
+    planner: Planner | None = None
     shard: Shard | None = None
     # Under --merge: the commit that was merged.
     merged: Commit | None = None
-    ci_options: CiOptions = field(default_factory=CiOptions)
     # Plans again during a run, once these jobs have ended and with every cell of these groups.
     replan: Callable[[Mapping[str, Finished], frozenset[str]], Plan] | None = None
 
@@ -96,7 +97,7 @@ class Planned:
 
     @cached_property
     def base_snapshot(self) -> Snapshot | None:
-        return Snapshot(self.with_base_judge) if self.with_base_judge else None
+        return Snapshot(self.base_settings_tree) if self.base_settings_tree else None
 
 
 def check_request(request: Request) -> None:

@@ -15,7 +15,7 @@ from sealrun.model.plan import Step
 from sealrun.model.run import Status
 from sealrun.model.text import listing
 from sealrun.source.narrow import rows_in
-from sealrun.source.scope import Scope
+from sealrun.source.scope import Scope, find_scope
 from sealrun.tools.installers import installer_settings
 from sealrun.verify.request import Planned, Request
 
@@ -28,7 +28,15 @@ class Explanation:
     why: str
 
 
-def reuse_for(planned: Planned, request: Request, scope: Scope) -> Reuse:
+def scope_of(planned: Planned, request: Request) -> Scope:
+    committed = request.source == "commit"
+    commit = planned.tree.commit.sha if committed or planned.access.untrusted else planned.repository.head
+    return find_scope(
+        planned.repository, request.revision or "HEAD", commit, committed=committed, untrusted=planned.access.untrusted
+    )
+
+
+def reuse_for(planned: Planned, request: Request, scope: Scope | None = None) -> Reuse:
     # The user's settings may choose the runtime or the cluster.
     settings = file.read_bytes().hex() if (file := user_config_file()).is_file() else None
     # A new mirror may have the toolchain that a recorded job lacked.
@@ -36,11 +44,12 @@ def reuse_for(planned: Planned, request: Request, scope: Scope) -> Reuse:
     engine = digest(request.engine, request.runtime, settings, *variables)
     host = read_host_settings()
     seen = KeyInputs(planned.snapshot, planned.base_snapshot, planned.access, host, engine, request.keep_going)
-    return Reuse(ResultKeys(planned.plan, seen), scope, reading=not request.no_cache)
+    return Reuse(ResultKeys(planned.plan, seen), scope or scope_of(planned, request), reading=not request.no_cache)
 
 
-def explain(planned: Planned, request: Request, scope: Scope) -> dict[str, Explanation]:
-    reuse, history = reuse_for(planned, request, scope), read_history(scope.repository)
+def explain(planned: Planned, request: Request) -> dict[str, Explanation]:
+    reuse = reuse_for(planned, request)
+    history = read_history(reuse.scope.repository)
 
     def explanation(step: Step) -> Explanation:
         record: Record | JobRecord | None

@@ -12,7 +12,7 @@ from sealrun.evidence import store
 from sealrun.evidence.masking import Masker
 from sealrun.execution.checks import job_for
 from sealrun.execution.context import Context, Observer
-from sealrun.execution.schedule import Schedule
+from sealrun.execution.run_plan import run_plan
 from sealrun.execution.services import CheckServices
 from sealrun.languages.manifests import generated_patterns
 from sealrun.model.errors import InterruptError, SealrunError, UsageError
@@ -20,12 +20,13 @@ from sealrun.model.plan import ImageSpec, Kind, Plan, Step
 from sealrun.model.run import Run, Status
 from sealrun.model.text import listing
 from sealrun.planning.selection import select
-from sealrun.verify.execution import executing
-from sealrun.verify.main import scope_of
+from sealrun.verify.engines import engine_connection
+from sealrun.verify.execution import Execution
 from sealrun.verify.planning import planning
 from sealrun.verify.recorded import Recorded, reopened
-from sealrun.verify.replay import use_recorded_toolchains
+from sealrun.verify.replay import with_recorded_toolchains
 from sealrun.verify.request import Request
+from sealrun.verify.reuse import scope_of
 
 _SHELL_LIFETIME = 8 * 3600
 _INTERACTIVE = """
@@ -108,21 +109,19 @@ def open_shell(run: Run | None, check: str, request: Request, observer: Observer
     """With no run, the check is that of HEAD's plan."""
     with _source(run, request) as recorded, tempfile.TemporaryDirectory(prefix="sealrun-") as folder:
         step = _find_step(recorded.planned.plan, check)
-        with executing(recorded.planned, request, observer) as execution:
-            if run:
-                use_recorded_toolchains(execution, run)
-            plan = _leading_to(execution.planned.plan, step)
+        with engine_connection(request) as connection:
+            execution = Execution(connection, recorded.planned, request, observer)
+            plan = _leading_to(with_recorded_toolchains(execution, run) if run else recorded.planned.plan, step)
             # A lock file fixes the versions already, and without pins the cached layers are found.
             locked = {each.id for each in plan.environments if each.install and each.install.locked}
             pinned = {name: files for name, files in recorded.pinned.items() if name not in locked}
             Path(folder, "logs").mkdir()
             context = execution.context(Path(folder), recorded.scope, pinned)
-            schedule = Schedule(context, plan, keep_going=True, enter=step)
-            results = schedule.run()
-            if schedule.interrupted:
+            executed = run_plan(context, plan, keep_going=True, stop_before=step)
+            if executed.interrupted:
                 raise InterruptError
             # A job stops before the step, which so has no result of its own.
-            results = [each for each in results if not step.job or step.id not in (each.id, each.part_of)]
+            results = [each for each in executed.results if not step.job or step.id not in (each.id, each.part_of)]
             if broken := next(
                 (each for each in results if (each.kind is Kind.DEPS and each.troubled) or each.status is Status.ERROR),
                 None,
@@ -133,7 +132,7 @@ def open_shell(run: Run | None, check: str, request: Request, observer: Observer
                 )
             # An install is entered as it starts: on the bare snapshot, with the gate.
             is_install = step.kind is Kind.DEPS and not step.job
-            entry = schedule.entry(replace(step, installs=True, uses_dependencies=False) if is_install else step)
+            entry = executed.entry(replace(step, installs=True, uses_dependencies=False) if is_install else step)
             job = job_for(context, entry.step, entry.environment, entry.layers, keep=True)
             yield Shell(context, CheckServices(context, entry.step).join(job, logged=False), entry.step)
 

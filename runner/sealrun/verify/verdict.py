@@ -1,17 +1,58 @@
-"""From results to a verdict. A pass needs evidence; anything short of it says why."""
+"""The fourth stage: from results to a verdict. A pass needs evidence, and any other verdict gives its reasons."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from sealrun.checks.diagnostics.duplicates import settle_diagnostics
 from sealrun.execution.results import part_result
+from sealrun.execution.run_plan import Executed
 from sealrun.model.ci import CONDITION_FALSE
 from sealrun.model.plan import Kind, Plan
-from sealrun.model.run import Result, Status, Verdict
+from sealrun.model.run import Result, Run, Status, Verdict
+from sealrun.model.shards import Shard
 from sealrun.model.text import listing
+from sealrun.verify.request import Planned
 
 # How the reason starts, for a step that a condition of CI kept from running.
 _BY_CONDITION = (CONDITION_FALSE, "its job's condition does not hold", "a job that it needs was skipped")
+
+
+@dataclass(frozen=True)
+class Decision:
+    # The plan as it ended up, with the jobs that could be read only during the run.
+    plan: Plan
+    checks: tuple[Result, ...]
+    verdict: Verdict
+    reasons: tuple[str, ...]
+    interrupted: bool
+    # The comparison with the base adds the rest. It never changes the verdict.
+    changed_lines: Mapping[str, tuple[tuple[int, int], ...]] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    mask_base_secrets: Callable[[Run], Run] | None = None
+
+
+def decide_run(planned: Planned, executed: Executed) -> Decision:
+    plan, missing, interrupted = executed.plan, planned.tree.missing, executed.interrupted
+    results = settle(plan, executed.results, missing)
+    if planned.shard:
+        verdict, reasons = decide_shard(results, plan, planned.shard, interrupted=interrupted)
+    else:
+        verdict, reasons = decide(
+            results,
+            missing,
+            interrupted=interrupted,
+            deps_suffice=plan.deps_suffice,
+            untrusted=planned.access.untrusted,
+        )
+    return Decision(plan, tuple(results), verdict, tuple(reasons), interrupted)
+
+
+def decide_shard(
+    results: Sequence[Result], plan: Plan, shard: Shard, *, interrupted: bool = False
+) -> tuple[Verdict, list[str]]:
+    """A shard passes if its own checks do. Only the merged run is a verdict on the commit."""
+    supposed = [replace(each, status=Status.PASSED) if each.id in shard.elsewhere else each for each in results]
+    return decide(supposed, shard.missing, interrupted=interrupted, deps_suffice=plan.deps_suffice)
 
 
 def settle(plan: Plan, results: Sequence[Result], missing: Sequence[str]) -> list[Result]:
@@ -22,9 +63,7 @@ def settle(plan: Plan, results: Sequence[Result], missing: Sequence[str]) -> lis
         if result.status is not Status.FAILED:
             continue
         if missing:
-            by_id[step.id] = replace(
-                result, status=Status.ERROR, reason=f"{result.reason}, but the snapshot lacks files"
-            )
+            by_id[step.id] = result.in_doubt("the snapshot lacks files")
         elif step.base_settings and (
             not step.twin or step.twin not in by_id or by_id[step.twin].status is not Status.FAILED
         ):
@@ -32,7 +71,7 @@ def settle(plan: Plan, results: Sequence[Result], missing: Sequence[str]) -> lis
                 "the change alters or drops this check, and with the base's scripts "
                 f"and settings it fails: {result.reason}"
             )
-            by_id[step.id] = replace(result, status=Status.ERROR, reason=reason, hint="Read the changes to the judge.")
+            by_id[step.id] = result.as_error(reason, "Read the changes to the judge.")
     by_id |= {each.id: each for each in _empty_suites(list(by_id.values()))}
     by_id |= {step.id: part_result(step, by_id[step.part_of]) for step in plan.steps if step.part_of and step.runs}
     return list(by_id.values())
@@ -49,7 +88,7 @@ def _empty_suites(results: Sequence[Result]) -> Iterator[Result]:
             each.status is Status.PASSED and each.tests and not each.tests.passed + each.tests.failed for each in own
         ):
             hint = "Add a test, or pass --skip tests."
-            yield replace(own[0], status=Status.ERROR, reason=f"no test ran ({own[0].tests})", hint=hint)
+            yield own[0].as_error(f"no test ran ({own[0].tests})", hint)
 
 
 def _skipped_suites(required: Sequence[Result]) -> list[str]:

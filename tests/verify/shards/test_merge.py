@@ -11,7 +11,7 @@ from sealrun.evidence.inputs import save_inputs
 from sealrun.evidence.logs import LogWriter
 from sealrun.execution.results import result_of
 from sealrun.model.run import Platform, Run, Status, Verdict
-from sealrun.verify.shards.split import as_shard
+from sealrun.verify.verdict import decide_shard
 from tests.support import config
 
 CHECKS = config(
@@ -36,7 +36,9 @@ def shard(repo, tmp_path):
 
         commit, checks = planned.tree.commit, tuple(map(result, planned.plan.steps))
         run = Run(folder.name, str(folder), commit.sha, commit.tree, Verdict.PASS, checks, Platform("0"))
-        run = as_shard(replace(run, started_at=started, repository=str(repo.path)), planned.plan, planned.shard)
+        verdict, reasons = decide_shard(run.checks, planned.plan, planned.shard)
+        run = replace(run, shard=planned.shard, partial=True, verdict=verdict, reasons=tuple(reasons))
+        run = replace(run, started_at=started, repository=str(repo.path))
         save_inputs(run, planned.plan, {}, {}, set(), None)
         store.save(run, "", run.repository)
         return folder

@@ -32,10 +32,10 @@ def places_in(results: Iterable[Result]) -> list[SecretPlace]:
     return [place for result in results if result.scan for place in result.scan.secrets]
 
 
-def without_secrets(run: Run, tree: Tree, with_base_judge: Tree | None) -> Run:
-    twins = [each for each in run.checks if with_base_judge and each.id.is_twin]
+def without_secrets(run: Run, tree: Tree, base_settings_tree: Tree | None) -> Run:
+    twins = [each for each in run.checks if base_settings_tree and each.id.is_twin]
     run = Scrubber(places_in(each for each in run.checks if each not in twins), tree).scrub(run)
-    return Scrubber(places_in(twins), with_base_judge).scrub(run) if with_base_judge else run
+    return Scrubber(places_in(twins), base_settings_tree).scrub(run) if base_settings_tree else run
 
 
 class Scrubber:

@@ -8,6 +8,7 @@ from sealrun.execution.cache.hint_cache import read_note, write_note
 from sealrun.execution.cache.result_keys import ResultKeys
 from sealrun.model.plan import Plan
 from sealrun.model.run import Result, Status
+from sealrun.source.scope import Scope
 
 _MOST_STEPS = 5000
 _LATER = 1e9
@@ -30,19 +31,17 @@ def read_history(repository: str) -> dict[str, LastTime]:
         return {}
 
 
-def add_to_history(
-    repository: str, scope: str, keys: ResultKeys, results: Sequence[Result], memory: Mapping[str, int]
-) -> None:
+def add_to_history(scope: Scope, keys: ResultKeys, results: Sequence[Result], memory: Mapping[str, int]) -> None:
     ran = [each for each in results if each.status in (Status.PASSED, Status.FAILED) and not each.reused]
     ran = [each for each in ran if not each.part_of]
     if not ran:
         return
-    history, commit = read_history(repository), keys.circumstances.snapshot.tree.commit.sha
+    history, commit = read_history(scope.repository), keys.circumstances.snapshot.tree.commit.sha
     for each in ran:
         history.pop(each.id, None)
         parts = {} if each.job or each.id not in keys.steps else keys.of(keys.steps[each.id]).parts
-        history[each.id] = LastTime(each.seconds, memory.get(each.id, 0), commit, scope, each.status, parts)
-    write_note({name: asdict(each) for name, each in [*history.items()][-_MOST_STEPS:]}, "history", repository)
+        history[each.id] = LastTime(each.seconds, memory.get(each.id, 0), commit, scope.name, each.status, parts)
+    write_note({name: asdict(each) for name, each in [*history.items()][-_MOST_STEPS:]}, "history", scope.repository)
 
 
 def priorities(plan: Plan, history: Mapping[str, LastTime]) -> dict[str, float]:

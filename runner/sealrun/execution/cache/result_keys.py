@@ -7,7 +7,7 @@ from sealrun.config.access import Access
 from sealrun.config.host import HostSettings
 from sealrun.engine.recipes import recipe_for
 from sealrun.evidence.store import log_names
-from sealrun.execution.checks import secrets_of
+from sealrun.execution.context import secrets_of
 from sealrun.model.errors import SealrunError
 from sealrun.model.keys import digest, own_code
 from sealrun.model.plan import ImageSpec, Kind, Plan, Step

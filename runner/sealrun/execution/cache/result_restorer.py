@@ -5,13 +5,14 @@ import time
 from dataclasses import dataclass, field, replace
 
 from sealrun.execution.cache.hint_cache import read_note, write_note
-from sealrun.execution.cache.result_store import Record
+from sealrun.execution.cache.result_keys import ResultKey
+from sealrun.execution.cache.result_store import UNLOCKED_LIFETIME, Record
 from sealrun.execution.cache.reuse import Reuse
 from sealrun.execution.context import Context
-from sealrun.execution.dependencies import UNLOCKED_LIFETIME
+from sealrun.execution.jobs.report import JobReport
 from sealrun.execution.resolution import tracked_lock_files
 from sealrun.model.errors import EngineError
-from sealrun.model.plan import Kind, Step
+from sealrun.model.plan import Environment, Kind, Step
 from sealrun.model.run import Platform, Result, Reused, Status
 
 
@@ -20,18 +21,20 @@ class ResultRestorer:
     reuse: Reuse
     context: Context
     platform: Platform
-    has_engine: bool = True
-    _recalled: set[str] = field(default_factory=set)
+    # Every result was found before the run, so the engine is not asked about images, and nothing may run.
+    fully_cached: bool = False
+    _restored: set[str] = field(default_factory=set)
 
     def result(self, step: Step) -> Result | None:
         """None if the step has to run."""
         reuse, context = self.reuse, self.context
         record = None if reuse.miss_reason(step, self._image_id) else reuse.record(step)
         if not record or not reuse.store.restore(str(reuse.keys.of(step)), record, context.run_dir):
-            if not self.has_engine or any(each.id in self._recalled for each in reuse.keys.sources(step)):
-                raise EngineError("its earlier result was withdrawn from the cache during the run", "Run it again.")
+            # A restored step left no workspace for this one to start from.
+            if self.fully_cached or any(each.id in self._restored for each in reuse.keys.sources(step)):
+                raise _withdrawn()
             return None
-        self._recalled.add(step.id)
+        self._restored.add(step.id)
         if step.kind is Kind.DEPS:
             written = {path: os.fsencode(text) for path, text in record.lock_files.items()}
             context.resolved[step.id] = self._tracked_lock_files(step) | written
@@ -69,8 +72,27 @@ class ResultRestorer:
             record = replace(record, lock_files=written, expires=self._expiry(step))
         return reuse.store.keep(key, record, context.run_dir)
 
+    def job(self, key: ResultKey, whole: Step, environment: Environment) -> JobReport | None:
+        """None if the job has to run."""
+        records = self.reuse.jobs
+
+        def image_id(name: str) -> str | None:
+            # The engine is asked only about an image that the job itself names, whose tag can move.
+            if name == environment.image.reference and not self.fully_cached:
+                return self.context.image(whole, environment).id
+            return records.last_seen_image(name)
+
+        record, _ = records.find(key, image_id)
+        report = records.restore(key, record, self.context.run_dir) if record else None
+        if report is None and self.fully_cached:
+            raise _withdrawn()
+        return report
+
+    def keep_job(self, key: ResultKey, report: JobReport, *, on_base: bool) -> None:
+        self.reuse.jobs.keep(key, report, self.context.run_dir, self.platform, on_base=on_base)
+
     def _image_id(self, step: Step) -> str | None:
-        if not self.has_engine:
+        if self.fully_cached:
             return self.reuse.last_seen_image(step)
         image, record = self.context.image(step, self.reuse.keys.plan.environment(step)), self.reuse.record(step)
         # It may have gone on to a fuller image.
@@ -87,3 +109,7 @@ class ResultRestorer:
         if not (note := read_note(*subject)):
             write_note(note := {"at": time.time()}, *subject)
         return float(note["at"]) + UNLOCKED_LIFETIME
+
+
+def _withdrawn() -> EngineError:
+    return EngineError("its earlier result was withdrawn from the cache during the run", "Run it again.")

@@ -19,6 +19,8 @@ from sealrun.model.plain import rebuilt
 from sealrun.model.run import Platform, Result
 from sealrun.source.scope import Scope
 
+# Versions that no lock file fixes are chosen again after this many seconds.
+UNLOCKED_LIFETIME = 24 * 3600
 _FORMAT = 1
 _RECORD, _FAILED = "record.json", "failed"
 _BUDGET = 1 * GIB

@@ -34,6 +34,7 @@ class Reuse:
         self._installed: dict[str, str] = {}
         self._unclean: set[str] = set()
 
+    @cached_property
     def fully_cached_platform(self) -> Platform | None:
         """Where they ran, if no step has to run. The engine is then not needed."""
         if any(self.miss_reason(step, self.last_seen_image) for step in self._running):

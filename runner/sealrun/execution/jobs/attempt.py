@@ -1,96 +1,51 @@
-"""One go at a job: it takes the steps from the interpreter, runs them, and judges each."""
+"""One attempt at a job. The interpreter hands it each step, and it records what became of that step."""
 
-import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from sealrun.config.access import CI
-from sealrun.engine.protocol import BuildError, Files, Layer, Outcome
-from sealrun.evidence.logs import LogWriter, log_end
-from sealrun.execution.checks import secrets_of
-from sealrun.execution.context import Context
-from sealrun.execution.jobs.as_root import is_root_in_ci, unless_root_differs
-from sealrun.execution.jobs.containers import NoImageError, action_image, command_line
-from sealrun.execution.jobs.exports import BadFileError, OutputCommands, read_exports
+from sealrun.execution.context import Context, secrets_of
+from sealrun.execution.jobs.containers import NoImageError
 from sealrun.execution.jobs.hashing import hash_files
-from sealrun.execution.jobs.judging import doubted, judge_task, unless_overloaded
-from sealrun.execution.jobs.launching import Launcher
-from sealrun.execution.jobs.sandbox import JobSandbox
-from sealrun.execution.jobs.support import Before
-from sealrun.execution.machine import LackingError, widened
-from sealrun.execution.results import ran_in, result_of, unsupported_result, with_cause
-from sealrun.execution.wants import Wants, read_wants, unless_unearned
+from sealrun.execution.jobs.inputs import JobInputs, StopReachedError
+from sealrun.execution.jobs.task_runner import RefusedError, TaskRunner
+from sealrun.execution.results import result_of, unsupported_result
 from sealrun.model import regex as re
-from sealrun.model.ci import WANTS, CiJob, Disposition, Reach, Ruling
-from sealrun.model.errors import EngineError, SealrunError, TransientError, UnavailableError
-from sealrun.model.plan import Environment, Kind, Step, Toolchain
-from sealrun.model.run import Result, Status
+from sealrun.model.ci import Disposition, Reach, Ruling
+from sealrun.model.errors import EngineError, TransientError, UnavailableError
+from sealrun.model.plan import Kind, Step, Toolchain
+from sealrun.model.run import Evidence, Result, Status
 from sealrun.model.step_id import StepId
 from sealrun.model.tasks import FAILURE, SUCCESS, Done, Place, Task, ruled
-from sealrun.tools.causes import WANTED_DOWNLOAD, Cause
 
-# A step that is only these leaves nothing that a later one needs.
+# A step of only these kinds leaves nothing that a later one needs.
 _READ_ONLY = {Kind.TYPES, Kind.LINT, Kind.FORMAT, Kind.TESTS}
 _RUN = Ruling(Disposition.RUN, "")
 
 
-@dataclass(frozen=True)
-class Setting:
-    """A job with all that an attempt at it is given."""
-
-    job: CiJob
-    # By position.
-    steps: Mapping[str, Step]
-    # Stands for the whole job.
-    whole: Step
-    environment: Environment
-    before: Before
-    base: tuple[Layer, ...] = ()
-    attempt: int = 1
-    # The positions of known checks that turned out to need the registries.
-    lifted: frozenset[str] = frozenset()
-    # The position before which to stop, and keep the workspace.
-    stop_at: str | None = None
-    may_restart: bool = True
-
-
-class RestartError(Exception):
-    """The job must start again with this setting."""
-
-    def __init__(self, setting: Setting, why: str) -> None:
-        self.setting, self.why = setting, why
-
-
-class ReachedError(Exception):
-    """The step to stop at is next."""
-
-    def __init__(self, step: Step, environment: Environment) -> None:
-        self.step, self.environment = step, environment
-
-
-@dataclass
 class Attempt:
-    context: Context
-    setting: Setting
-    results: dict[str, Result] = field(default_factory=dict)
-    extra: list[Step] = field(default_factory=list)
-    rulings: dict[str, Ruling] = field(default_factory=dict)
-    # By id: each watched suite, as a check of its own would have run.
-    watched: dict[str, tuple[Step, Environment]] = field(default_factory=dict)
-    sandbox: JobSandbox | None = None
-    downloaded: bool = False
-    # Its script ended with an exit status that it is allowed.
-    tolerated: bool = False
-    _doubt: str = ""
-    # The last check that did not pass, and the last step that did not run.
-    _failed: str = "an earlier job"
-    _missing: str = "an earlier job"
-    _broken: SealrunError | None = None
+    """The `Performer` that the interpreter calls."""
+
+    def __init__(self, context: Context, inputs: JobInputs) -> None:
+        self.context = context
+        self.inputs = inputs
+        self.runner = TaskRunner(context, inputs)
+        self.results: dict[str, Result] = {}
+        # The steps that have a result although the plan lacks them.
+        self.extra: list[Step] = []
+        # By position.
+        self.rulings: dict[str, Ruling] = {}
+        # A check ended with an exit status that the job allows.
+        self.tolerated = False
+        # Why a later step's failure may not be the project's.
+        self._doubt = ""
+        # The last check that did not pass, and the last step that did not run.
+        self._failed = self._missing = "an earlier job"
 
     def perform(self, task: Task) -> Done:
-        place, planned = task.place, self.setting.steps.get(task.place.position)
-        if place.position == self.setting.stop_at and planned:
-            raise ReachedError(*self._launcher().as_plain_check(task, planned))
+        place, planned = task.place, self.inputs.steps.get(task.place.position)
+        if place.position == self.inputs.stop_at and planned:
+            raise StopReachedError(*self.runner.launcher().as_plain_check(task, planned))
         if planned and planned.skipped:
             self._missing = planned.id
             return Done(outputs=None)
@@ -105,37 +60,26 @@ class Attempt:
             return self._refuse(step, place, step.unsupported)
         try:
             result, done = self._run(task, step)
+        except RefusedError as refused:
+            if isinstance(lacking := refused.error.__cause__, UnavailableError):
+                blocks = bool(task.toolchains or step.installs)
+                return self._lack(step, place, lacking, blocks=blocks, evidence=refused.evidence)
+            return self._refuse(step, place, refused.error.cause, evidence=refused.evidence)
         except NoImageError as error:
             return self._refuse(step, place, error.cause)
         except UnavailableError as error:
-            self._start_without(error)
+            self.runner.restart_without(error)
             return self._lack(step, place, error, blocks=True)
         except TransientError:
             raise
         except EngineError as error:
             self.context.check_cancelled()
-            result, done = with_cause(result_of(step, Status.ERROR), Cause(error.cause, error.remedy, True)), Done(None)
-            result = replace(result, evidence=self.context.closed_log(step))
-        if result is None:
-            return done
-        result = doubted(result, task.doubt or self._doubt or self.setting.before.doubt)
-        if result.status is Status.FAILED and result.exit_code in self.setting.job.tolerated_exits and task.is_check:
-            result, self.tolerated = replace(result, required=False), True
-        if result.status is Status.PASSED and not task.is_check and not planned:
-            assert result.evidence
-            (self.context.run_dir / result.evidence.log).unlink()
-            return done
-        self._keep(step, result)
-        if result.status is Status.PASSED:
-            return done
-        self._failed = self._failed if place.tolerated and task.is_check else step.id
-        self._doubt = self._doubt or ("" if result.status is Status.FAILED else self._leaves_doubt(step))
-        # A check that the configuration made optional stops nothing.
-        relaxed = not step.required and not place.optional
-        return replace(done, outcome=SUCCESS if relaxed else FAILURE if result.status is Status.FAILED else None)
+            log = self.context.closed_log(step)
+            result, done = result_of(step, Status.ERROR, error.cause, hint=error.remedy, evidence=log), Done(None)
+        return self._record(task, step, result, done, planned=planned is not None)
 
     def rule(self, place: Place, ruling: Ruling, toolchains: Sequence[Toolchain] = ()) -> None:
-        planned = self.setting.steps.get(place.position)
+        planned = self.inputs.steps.get(place.position)
         if planned and planned.skipped:
             return
         if ruling.disposition is Disposition.UNSUPPORTED and (planned or not place.optional):
@@ -150,7 +94,7 @@ class Attempt:
             self._keep(planned, result_of(planned, Status.SKIPPED, ruling.reason))
 
     def block(self, place: Place, *, failed: bool) -> None:
-        planned = self.setting.steps.get(place.position)
+        planned = self.inputs.steps.get(place.position)
         if planned and planned.skipped:
             return
         reason = f"{self._failed} did not pass" if failed else f"it needs {self._missing}, which did not run"
@@ -162,172 +106,68 @@ class Attempt:
             self._keep(step, result_of(step, Status.BLOCKED, reason))
 
     def secrets(self, position: str) -> Mapping[str, str]:
-        step, access = self.setting.steps.get(position), self.context.access
+        step, access = self.inputs.steps.get(position), self.context.access
         return access.secrets_for(CI) | (secrets_of(access, step) if step else {})
 
     def hash_files(self, patterns: Sequence[str]) -> str | None:
         try:
-            return hash_files(self._launcher().sandbox, patterns)
+            return hash_files(self.runner.launcher().sandbox, patterns)
         except TransientError:
             raise
         except EngineError:
             return None
 
-    def _run(self, task: Task, step: Step) -> tuple[Result | None, Done]:
-        context, setting = self.context, self.setting
-        launcher = self._launcher()
-        sandbox = launcher.sandbox
-        if not all(each.healthy for each in sandbox.states.services):
-            return sandbox.services.judge(result_of(step, Status.ERROR), sandbox.states), Done(None)
-        if not sandbox.alive:
-            raise EngineError("not run: an earlier step's limit ended the job")
-        step = replace(step, reach=Reach.REGISTRIES) if step.position in setting.lifted else step
-        context.observer.progress(*((step.id, "running") if task.is_check else (setting.whole.id, "setting up")))
-        started = round(time.monotonic() - context.started, 2)
-        log, said = context.open_log(step, setting.attempt), OutputCommands()
+    def _run(self, task: Task, step: Step) -> tuple[Result, Done]:
         try:
-            outcome, files = self._launch(launcher, task, step, log, said)
+            return self.runner.run(task, step)
         finally:
-            evidence = log.close()
-        if task.is_check:
-            context.observer.progress(step.id, " ended")
-        self.downloaded = self.downloaded or bool(outcome.contacts)
-        wants = read_wants(files.contents.get(WANTS.rpartition("/")[2], b"").decode(errors="replace"))
-        unhonoured = sandbox.refusal()
-        if refused := self._widen(wants) or unhonoured:
-            if isinstance(refused.__cause__, UnavailableError):
-                done = self._lack(step, task.place, refused.__cause__, blocks=bool(task.toolchains or step.installs))
-            else:
-                done = self._refuse(step, task.place, refused.cause)
-            self.results[step.id] = replace(self.results[step.id], evidence=evidence)
-            return None, done
-        limits = replace(context.limits_for(step), timeout=launcher.timeout(task, step))
-        tree = context.snapshot_for(step).tree
-        result = judge_task(setting.job, task, step, outcome, log.path, tree, limits, out_of_time=sandbox.clock.is_up)
-        result = unless_overloaded(result, outcome, log.path, sandbox.overload)
-        result = launcher.unless_the_mirrors(result, task, step, log.path)
-        if result.troubled and setting.may_restart and not task.container:
-            lacked = Wants(context.ci.lacking(setting.environment.image, log_end(log.path), setting.job))
-            if refused := self._widen(lacked):
-                result = doubted(result, f"what the runner has could not be added: {refused.cause}")
-        result = unless_unearned(result, wants, log.path, expects_git_to_fail=step.expects_git_to_fail)
-        if is_root_in_ci(setting.job, task):
-            result = unless_root_differs(result, task, step, log.path, tree)
-        offline = step.reach is Reach.NOTHING and step.command == step.written and task.is_check
-        if offline and setting.may_restart and str(result.reason).startswith(WANTED_DOWNLOAD):
-            lifted = replace(setting, lifted=setting.lifted | {step.position})
-            raise RestartError(lifted, f"{step.id} needed the registries")
-        try:
-            done = read_exports(
-                SUCCESS, files.contents, said if setting.job.system == "github" else OutputCommands(), task.env
-            )
-            if files.over_limit:
-                raise EngineError("it wrote more to the GITHUB_ files than sealrun reads")
-        except BadFileError as error:
-            result, done = result if result.troubled else with_cause(result, Cause(str(error))), Done()
-        if step.measure:
-            self.watched[step.id] = launcher.as_plain_check(task, step)
-        return ran_in(replace(result, started=started), setting.environment, sandbox.image, evidence), done
+            if self.runner.restarted_services:
+                self._doubt = self._doubt or "a container action restarted its services"
 
-    def _launch(
-        self, launcher: Launcher, task: Task, step: Step, log: LogWriter, said: OutputCommands
-    ) -> tuple[Outcome, Files]:
-        def output(data: bytes) -> None:
-            log.write(data)
-            said.feed(data)
-
-        sandbox = launcher.sandbox
-        if task.container:
-            try:
-                image = action_image(self.context, step, task.container.action, launcher.network(step), log.write)
-            except TransientError:
-                raise
-            except BuildError as error:
-                log.say(error.cause)
-                return Outcome(1, 0), Files({})
-            except SealrunError as error:
-                self.context.check_cancelled()
-                raise NoImageError(f"its image cannot be had: {error.cause}") from None
-            done = sandbox.run_in(image, launcher.command(task, step, command_line(task.container, image)), output)
-            self._doubt = self._doubt or "a container action restarted its services" * bool(self.setting.whole.services)
+    def _record(self, task: Task, step: Step, result: Result, done: Done, *, planned: bool) -> Done:
+        """Keeps the result of a step that ran, and tells the interpreter how it ended."""
+        place = task.place
+        result = result.in_doubt(task.doubt or self._doubt or self.inputs.before.doubt)
+        if result.status is Status.FAILED and result.exit_code in self.inputs.job.tolerated_exits and task.is_check:
+            result, self.tolerated = replace(result, required=False), True
+        if result.status is Status.PASSED and not task.is_check and not planned:
+            assert result.evidence
+            (self.context.run_dir / result.evidence.log).unlink()
             return done
-        seconds = 0.0
-        if step.prepare:
-            prepared = bytearray()
-            outcome, _ = sandbox.run(launcher.preparation(task, step), prepared.extend)
-            seconds, self.downloaded = outcome.seconds, self.downloaded or bool(outcome.contacts)
-            if not sandbox.alive:
-                log.write(bytes(prepared))
-                return outcome, Files({})
-        outcome, files = sandbox.run(launcher.command(task, step), output)
-        return replace(outcome, seconds=outcome.seconds + seconds), files
+        self._keep(step, result)
+        if result.status is Status.PASSED:
+            return done
+        self._failed = self._failed if place.tolerated and task.is_check else step.id
+        self._doubt = self._doubt or ("" if result.status is Status.FAILED else self._leaves_doubt(step))
+        # A check that the configuration made optional stops nothing.
+        relaxed = not step.required and not place.optional
+        return replace(done, outcome=SUCCESS if relaxed else FAILURE if result.status is Status.FAILED else None)
 
-    def _launcher(self) -> Launcher:
-        """The sandbox opens for the first step that needs it."""
-        setting = self.setting
-        if self._broken:
-            raise self._broken
-        if not self.sandbox:
-            try:
-                self.sandbox = JobSandbox(
-                    self.context, setting.job, setting.whole, setting.environment, setting.base, setting.attempt
-                )
-                self.sandbox.open(setting.before, list(setting.steps.values()))
-            except EngineError as error:
-                if self.sandbox:
-                    self.sandbox.close()
-                self.sandbox, self._broken = None, error
-                raise
-        return Launcher(self.context, setting.job, setting.environment, self.sandbox)
+    def _lack(
+        self, step: Step, place: Place, error: UnavailableError, *, blocks: bool, evidence: Evidence | None = None
+    ) -> Done:
+        """With `blocks`, the later steps cannot do without the toolchain, so the waiver is for the whole job."""
+        step = replace(step, waiver=self.inputs.job.id) if blocks else step
+        return replace(self._refuse(step, place, error.cause, error.remedy, evidence), blocks=blocks)
 
-    def _widen(self, wants: Wants) -> SealrunError | None:
-        """Starts the job again with the history or the image that a step asked for, or gives the reason why not."""
-        setting, origin = self.setting, self.setting.job.origin
-        if wants.history and origin and origin.depth and setting.may_restart:
-            job = replace(setting.job, origin=replace(origin, depth=0))
-            raise RestartError(replace(setting, job=job), "a step needed more history")
-        if not wants.image:
-            return SealrunError("it kept asking for more history than its clone had") if wants.history else None
-        try:
-            wider = widened(self.context, setting.whole, setting.environment, wants.image, again=setting.may_restart)
-        except LackingError as error:
-            return error
-        raise RestartError(replace(setting, environment=wider), f"a step needed {wider.image}")
-
-    def _start_without(self, error: UnavailableError) -> None:
-        """The steps before the one that needs the toolchain can do without it, and that one may never come."""
-        setting, environment = self.setting, self.setting.environment
-        if (
-            setting.may_restart
-            and error.toolchain
-            and (image := self.context.ci.without(environment.image, error.toolchain))
-        ):
-            raise RestartError(replace(setting, environment=replace(environment, image=image)), error.cause)
-
-    def _lack(self, step: Step, place: Place, error: UnavailableError, *, blocks: bool) -> Done:
-        """With `blocks`, the later steps cannot do without the toolchain, so the waiver is for all of them."""
-        step = replace(step, waiver=self.setting.job.id) if blocks else step
-        done = self._refuse(step, place, error.cause)
-        result = self.results[step.id]
-        self.results[step.id] = replace(result, hint=f"{error.remedy} {result.hint or ''}".strip())
-        return replace(done, blocks=blocks)
-
-    def _refuse(self, step: Step, place: Place, reason: str) -> Done:
+    def _refuse(
+        self, step: Step, place: Place, reason: str, remedy: str = "", evidence: Evidence | None = None
+    ) -> Done:
         self.rulings[place.position] = ruled(Ruling(Disposition.UNSUPPORTED, reason), optional=place.optional)
-        self._keep(step, unsupported_result(replace(step, unsupported=reason)))
+        self._keep(step, unsupported_result(replace(step, unsupported=reason), remedy=remedy, evidence=evidence))
         self._missing, self._doubt = step.id, self._doubt or self._leaves_doubt(step)
         return Done(None if place.tolerated else SUCCESS, None)
 
     def _keep(self, step: Step, result: Result) -> None:
-        if step.position not in self.setting.steps and step not in self.extra:
+        if step.position not in self.inputs.steps and step not in self.extra:
             self.extra.append(step)
         self.results[step.id] = result
 
     @property
     def _has_work(self) -> bool:
         """Whether anything uses what its set-up makes."""
-        setting = self.setting
-        return any(each.can_run for each in setting.steps.values()) or bool(setting.job.outputs) or setting.before.sends
+        inputs = self.inputs
+        return any(each.can_run for each in inputs.steps.values()) or bool(inputs.job.outputs) or inputs.before.sends
 
     def _is_incomplete(self) -> bool:
         return any(each.required and each.status in (Status.ERROR, Status.BLOCKED) for each in self.results.values())
@@ -337,9 +177,9 @@ class Attempt:
         return "" if {*step.kinds} <= _READ_ONLY else f"{step.id} did not do its work before it"
 
     def _unplanned(self, task: Task) -> Step:
-        whole, place = self.setting.whole, task.place
-        name = re.sub(r"[^a-z0-9]+", "-", f"{self.setting.job.group} {place.name[:40]} {place.position}".lower())
-        cell = re.sub(r"[^\w.+]+", "-", self.setting.job.cell, flags=re.ASCII)
+        whole, place = self.inputs.whole, task.place
+        name = re.sub(r"[^a-z0-9]+", "-", f"{self.inputs.job.group} {place.name[:40]} {place.position}".lower())
+        cell = re.sub(r"[^\w.+]+", "-", self.inputs.job.cell, flags=re.ASCII)
         return replace(
             whole,
             id=StepId.of(".", Kind.CUSTOM).with_tool(name.strip("-")).in_cell(cell),
@@ -351,5 +191,5 @@ class Attempt:
             reach=Reach.INSTALL if task.downloads else Reach.REGISTRIES if task.is_check else Reach.NOTHING,
             installs=task.downloads and not task.is_check and task.ruling is not None,
             services=(),
-            waiver=f"{self.setting.job.group}:{re.sub(r'[.][a-z-]+$', '', place.position)}",
+            waiver=f"{self.inputs.job.group}:{re.sub(r'[.][a-z-]+$', '', place.position)}",
         )

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sealrun.engine.protocol import Command, NetworkPolicy
-from sealrun.execution.checks import network_for, secrets_of
-from sealrun.execution.context import Context
+from sealrun.execution.checks import network_for
+from sealrun.execution.context import Context, secrets_of
 from sealrun.execution.jobs import exports
 from sealrun.execution.jobs.sandbox import JobSandbox, from_root
 from sealrun.execution.mirrors import unless_the_mirrors

@@ -9,15 +9,13 @@ from typing import Any
 
 from sealrun.execution.cache.hint_cache import read_note, write_note
 from sealrun.execution.cache.result_keys import EARLIER, FILES, ResultKey, ResultKeys, recipe_tag
-from sealrun.execution.cache.result_store import ResultStore
-from sealrun.execution.dependencies import UNLOCKED_LIFETIME
+from sealrun.execution.cache.result_store import UNLOCKED_LIFETIME, ResultStore
 from sealrun.execution.jobs.board import Board
 from sealrun.execution.jobs.report import JobReport
 from sealrun.execution.jobs.support import Before
 from sealrun.model import regex as re
 from sealrun.model.ci import NO_TOOLCHAIN, CiJob, Disposition
 from sealrun.model.keys import digest, own_code
-from sealrun.model.plan import Environment
 from sealrun.model.run import Platform, Reused, Status
 from sealrun.model.tasks import SKIPPED, SUCCESS
 
@@ -133,13 +131,6 @@ class JobRecords:
 
 def _is_own(image: str) -> bool:
     return image.startswith("sealrun/")
-
-
-def current_image(
-    environment: Environment, image_id: Callable[[], str], records: JobRecords
-) -> Callable[[str], str | None]:
-    """The engine says what the job's own image is. Those that it went on to are as they were last seen."""
-    return lambda name: image_id() if name == environment.image.reference else records.last_seen_image(name)
 
 
 def _definition(job: CiJob, commit: str, *, narrowed: bool) -> dict[str, Any]:

@@ -7,28 +7,28 @@ from itertools import count
 from sealrun.ci.reading import Finished
 from sealrun.execution.context import Context
 from sealrun.execution.jobs.board import Board
-from sealrun.execution.jobs.scheduling import JobSchedule
+from sealrun.execution.schedule import Schedule
 from sealrun.model.ci import NOT_CHOSEN, CiJob
 from sealrun.model.plan import Plan, Step
 
 
-def next_round(context: Context, jobs: JobSchedule) -> Board | None:
+def next_round(context: Context, schedule: Schedule) -> Board | None:
     """None if nothing more can run."""
-    board = jobs.board
-    widened = frozenset(group for groups in jobs.thinned.values() for group in groups)
-    if not context.replan or not (jobs.deferred or widened):
+    board = schedule.board
+    widened = frozenset(group for groups in schedule.thinned.values() for group in groups)
+    if not context.replan or not (schedule.deferred or widened):
         return None
-    waiting = {job.group for job in board.plan.jobs if job.id in jobs.deferred}
+    waiting = {job.group for job in board.plan.jobs if job.id in schedule.deferred}
     finished = {
         group: Finished(ending.result, ending.outputs, tuple(context.run_dir / path for path in _sent(board, group)))
         for group in board.groups
         if group not in waiting and (ending := board.ending(group)).result and not ending.partial
     }
-    plan = _merged(board, context.replan(finished, widened), jobs.deferred, widened)
+    plan = _merged(board, context.replan(finished, widened), schedule.deferred, widened)
     if plan.jobs == board.plan.jobs:
         return None
     # What failed for want of the other cells' artifacts runs again, and so does all that waited for it.
-    again = {job.group for job in plan.jobs if job.id in jobs.thinned}
+    again = {job.group for job in plan.jobs if job.id in schedule.thinned}
     for job in plan.jobs:
         again |= {job.group} if not again.isdisjoint(job.awaited) else set()
     stale = {job.id for job in plan.jobs if job.group in again}

@@ -7,7 +7,8 @@ from sealrun.engine.protocol import Layer
 from sealrun.execution.artifacts import keep_artifacts
 from sealrun.execution.confirm import confirm, with_attempts
 from sealrun.execution.context import Context, forbidden_text, with_retries
-from sealrun.execution.jobs.attempt import Attempt, ReachedError, RestartError, Setting
+from sealrun.execution.jobs.attempt import Attempt
+from sealrun.execution.jobs.inputs import JobInputs, RestartError, StopReachedError
 from sealrun.execution.jobs.report import JobReport
 from sealrun.execution.machine import MOST_RESTARTS, foreseen
 from sealrun.execution.probes import Trace, rerun_without_probes
@@ -26,30 +27,37 @@ from sealrun.model.tooling import with_tools
 class Ran:
     # None for a pending job that must be read again.
     report: JobReport | None
-    setting: Setting
+    inputs: JobInputs
     layer: Layer | None = None
     # Where it stopped: that step as a check of its own, and its environment.
     entry: tuple[Step, Environment] | None = None
 
 
-def run_job(context: Context, setting: Setting, *, keep: bool, confirming: bool) -> Ran:
-    if setting.job.spare and (reason := _lacks_its_toolchain(context, setting)):
-        return Ran(_left_out(context, setting, reason), setting)
-    suites = [step for step in setting.steps.values() if step.measure and step.runs]
+def run_job(context: Context, inputs: JobInputs, *, keep: bool, confirming: bool) -> Ran:
+    if inputs.job.spare and (reason := _lacks_its_toolchain(context, inputs)):
+        return Ran(_left_out(context, inputs, reason), inputs)
+    suites = [step for step in inputs.steps.values() if step.measure and step.runs]
 
     def attempt(number: int) -> Ran:
-        numbered = replace(setting, attempt=number)
-        return _watched(context, numbered, suites) if suites else _to_the_end(context, numbered, keep=keep)
+        numbered = replace(inputs, attempt=number)
+        return _with_probes(context, numbered, suites) if suites else _to_the_end(context, numbered, keep=keep)
 
-    ran = attempt(setting.attempt)
+    ran = attempt(inputs.attempt)
     if failed := _to_retry(ran):
         return _retried(ran, failed, attempt)
     return _confirmed(context, ran, keep=keep) if confirming else ran
 
 
+def run_copy(context: Context, inputs: JobInputs, *, confirming: bool) -> Result | None:
+    """A further form of one step, as `accept` and `bisect` make, runs in a job of its own. It is the last step."""
+    own = next(step for step in reversed(list(inputs.steps.values())) if step.runs)
+    alone = replace(inputs, before=replace(inputs.before, sends=False))
+    return _result(run_job(context, alone, keep=False, confirming=confirming), own.id)
+
+
 def _to_retry(ran: Ran) -> Result | None:
     """The failure for which the job's own rules start it again."""
-    job = ran.setting.job
+    job = ran.inputs.job
     failed = (each for each in (ran.report.results if ran.report and job.retries else ()) if each.required)
     first = next((each for each in failed if each.status is Status.FAILED), None)
     return first if first and first.exit_code in (job.retried_exits or [first.exit_code]) else None
@@ -58,15 +66,15 @@ def _to_retry(ran: Ran) -> Result | None:
 def _retried(first: Ran, failed: Result, attempt: Callable[[int], Ran]) -> Ran:
     """As in GitLab, the last attempt counts."""
     runs = [first]
-    while len(runs) <= first.setting.job.retries and _to_retry(runs[-1]):
+    while len(runs) <= first.inputs.job.retries and _to_retry(runs[-1]):
         runs.append(attempt(len(runs) + 1))
     results = [result for each in runs if (result := _result(each, failed.id))]
     return _with_result(runs, with_attempts(results[-1], results, flaky=results[-1].status is Status.PASSED))
 
 
-def _lacks_its_toolchain(context: Context, setting: Setting) -> str:
+def _lacks_its_toolchain(context: Context, inputs: JobInputs) -> str:
     try:
-        with_retries(lambda: context.image(setting.whole, setting.environment))
+        with_retries(lambda: context.image(inputs.whole, inputs.environment))
     except (UnavailableError, UsageError) as error:
         return error.cause
     except EngineError:
@@ -74,75 +82,76 @@ def _lacks_its_toolchain(context: Context, setting: Setting) -> str:
     return ""
 
 
-def _left_out(context: Context, setting: Setting, reason: str) -> JobReport:
+def _left_out(context: Context, inputs: JobInputs, reason: str) -> JobReport:
     """As a cell that was not chosen: others run its steps, and the verdict names it as not covered."""
-    job = setting.job
+    job = inputs.job
     ruling = Ruling(Disposition.ELSEWHERE, NO_TOOLCHAIN, job.spare)
-    steps = (step for step in setting.steps.values() if step.runs)
+    steps = (step for step in inputs.steps.values() if step.runs)
     results = tuple(_completed(context, job, step, result_of(step, Status.SKIPPED, reason), None) for step in steps)
     return JobReport(Ending(), results, rulings={position: ruling for position, _ in positioned(job.steps)})
 
 
-def _to_the_end(context: Context, setting: Setting, *, keep: bool) -> Ran:
+def _to_the_end(context: Context, inputs: JobInputs, *, keep: bool) -> Ran:
     notes: list[str] = []
-    setting = replace(setting, environment=foreseen(context, setting.whole, setting.environment, setting.base))
+    inputs = replace(inputs, environment=foreseen(context, inputs.whole, inputs.environment, inputs.base))
     for number in range(MOST_RESTARTS + 1):
         try:
             return with_retries(
-                lambda: _once(context, replace(setting, may_restart=number < MOST_RESTARTS), notes, keep=keep),  # noqa: B023
+                lambda: _once(context, replace(inputs, may_restart=number < MOST_RESTARTS), notes, keep=keep),  # noqa: B023
                 lambda cause: notes.append(f"Its job was tried again: {cause}."),
             )
         except RestartError as restart:
-            setting = restart.setting
+            inputs = restart.inputs
             notes.append(f"Its job started again, since {restart.why}.")
     raise AssertionError("the last attempt may not restart")
 
 
-def _once(context: Context, setting: Setting, notes: list[str], *, keep: bool) -> Ran:
-    attempt, job, before = Attempt(context, setting), setting.job, setting.before
+def _once(context: Context, inputs: JobInputs, notes: list[str], *, keep: bool) -> Ran:
+    attempt, job, before = Attempt(context, inputs), inputs.job, inputs.before
+    runner = attempt.runner
     try:
         try:
-            ending = context.ci.interpret(job, context.snapshot_for(setting.whole).tree, before, attempt)
-        except ReachedError as reached:
-            assert attempt.sandbox
-            layer = attempt.sandbox.finish(keep=True, cache=False).layer
+            ending = context.ci.interpret(job, context.snapshot_for(inputs.whole).tree, before, attempt)
+        except StopReachedError as reached:
+            assert runner.sandbox
+            layer = runner.sandbox.finish(keep=True, cache=False).layer
             report = JobReport(Ending(partial=True), tuple(attempt.results.values()), tuple(attempt.extra))
-            return Ran(report, setting, layer, (reached.step, reached.environment))
+            return Ran(report, inputs, layer, (reached.step, reached.environment))
         if ending is None:
-            return Ran(None, setting)
+            return Ran(None, inputs)
         # As on GitHub, an output that holds a secret is dropped. It could end up in a later job's plan.
         secrets = forbidden_text({each.name: each.value for each in context.access.secrets})
         outputs = {name: text for name, text in ending.outputs.items() if not any(each in text for each in secrets)}
         ending = replace(ending, outputs=outputs)
         report = JobReport(replace(ending, result=SUCCESS) if attempt.tolerated else ending, rulings=attempt.rulings)
         layer, results = None, dict(attempt.results)
-        if sandbox := attempt.sandbox:
+        if sandbox := runner.sandbox:
             if before.sends:
                 kept, dropped = sandbox.artifacts() if sandbox.alive else ({}, ("all",))
                 lost = f"artifacts of {job.id} were over the limit: {listing(dropped)}" if dropped else ""
                 report = replace(report, artifacts=kept, lost=lost)
-            keep = keep or bool(attempt.watched) or any(step.artifacts for step in setting.steps.values())
-            outcome = sandbox.finish(keep=keep, cache=attempt.downloaded or ending.result == SUCCESS)
+            keep = keep or bool(runner.probed) or any(step.artifacts for step in inputs.steps.values())
+            outcome = sandbox.finish(keep=keep, cache=runner.downloaded or ending.result == SUCCESS)
             sandbox.close()
-            layer, report = outcome.layer, replace(report, images=sandbox.images, downloaded=attempt.downloaded)
+            layer, report = outcome.layer, replace(report, images=sandbox.images, downloaded=runner.downloaded)
             ran = {name: each for name, each in results.items() if each.evidence or each.services}
-            results |= {name: sandbox.services.judge(each, outcome) for name, each in ran.items()}
+            results |= {name: sandbox.services.applied_to(each, outcome) for name, each in ran.items()}
     finally:
-        if attempt.sandbox:
-            attempt.sandbox.close()
-    for name, (step, environment) in attempt.watched.items():
+        if runner.sandbox:
+            runner.sandbox.close()
+    for name, (step, environment) in runner.probed.items():
         passed = results[name].status is Status.PASSED
         context.traces[name] = Trace(step, environment, layer, "" if layer else str(results[name].reason), passed)
         results[name] = replace(results[name], measured=Measured())
-    steps = [step for step in (*setting.steps.values(), *attempt.extra) if step.runs]
+    steps = [step for step in (*inputs.steps.values(), *attempt.extra) if step.runs]
     final = [_completed(context, job, step, results.get(step.id), layer) for step in steps]
-    final[:1] = (replace(each, notes=(*each.notes, *notes)) for each in final[:1])
-    return Ran(replace(report, results=tuple(final), extra=tuple(attempt.extra)), setting, layer)
+    final[:1] = (each.with_notes(*notes) for each in final[:1])
+    return Ran(replace(report, results=tuple(final), extra=tuple(attempt.extra)), inputs, layer)
 
 
 def _completed(context: Context, job: CiJob, step: Step, result: Result | None, layer: Layer | None) -> Result:
     if result is None:
-        # Only a replayed plan has a check for set-up or clean-up, which need not come to pass again.
+        # Only a replayed plan has a check for set-up or clean-up, which need not run again.
         staged = not step.position.replace(".", "").isdecimal()
         result = result_of(step, Status.SKIPPED if staged else Status.ERROR, "its job never came to it")
     if step.artifacts and result.evidence:
@@ -150,31 +159,31 @@ def _completed(context: Context, job: CiJob, step: Step, result: Result | None, 
     return replace(result, job=job.group, cell=job.cell)
 
 
-def _watched(context: Context, setting: Setting, suites: list[Step]) -> Ran:
-    """A tracer slows code down and shows in it, so a failure is that of a run without one."""
-    plain = replace(setting, steps={at: replace(step, measure=None) for at, step in setting.steps.items()})
-    tooled = setting.environment
+def _with_probes(context: Context, inputs: JobInputs, suites: list[Step]) -> Ran:
+    """A coverage probe slows the tests and is visible to them, so a failure counts only if it repeats without one."""
+    plain = replace(inputs, steps={at: replace(step, measure=None) for at, step in inputs.steps.items()})
+    tooled = inputs.environment
     for suite in suites:
         tooled = with_tools(tooled, suite)
     tooled = replace(tooled, image=replace(tooled.image, toolchains=tuple(dict.fromkeys(tooled.image.toolchains))))
     try:
-        with_retries(lambda: context.image(setting.whole, tooled))
+        with_retries(lambda: context.image(inputs.whole, tooled))
     except EngineError as error:
         for suite in suites:
             context.traces[suite.id] = Trace(suite, tooled, None, f"its tool could not be had: {error.cause}")
         return _to_the_end(context, plain, keep=False)
-    ran = _to_the_end(context, replace(setting, environment=tooled), keep=True)
+    ran = _to_the_end(context, replace(inputs, environment=tooled), keep=True)
     if not ran.report or not any(each.troubled and each.required for each in ran.report.results):
-        return replace(ran, setting=plain)
+        return replace(ran, inputs=plain)
     again: list[Ran] = []
 
-    def without(watched: Result) -> tuple[Result, Layer | None]:
+    def without(probed: Result) -> tuple[Result, Layer | None]:
         again[:] = again or [_to_the_end(context, plain, keep=False)]
-        return _result(again[0], watched.id) or watched, None
+        return _result(again[0], probed.id) or probed, None
 
     troubled = next(each for each in ran.report.results if each.troubled and each.required)
     if not (troubled.evidence and any(_result(ran, each.id) for each in suites if each.id in context.traces)):
-        return replace(ran, setting=plain)
+        return replace(ran, inputs=plain)
     return _with_result(again, rerun_without_probes(context.run_dir, troubled, lambda: without(troubled))[0])
 
 
@@ -187,7 +196,7 @@ def _confirmed(context: Context, first: Ran, *, keep: bool) -> Ran:
     runs = [first]
 
     def again(attempt: int) -> tuple[Result, Layer | None]:
-        runs.append(_to_the_end(context, replace(first.setting, attempt=attempt), keep=keep))
+        runs.append(_to_the_end(context, replace(first.inputs, attempt=attempt), keep=keep))
         return _result(runs[-1], failed.id) or replace(failed, status=Status.ERROR), None
 
     result = confirm((failed, None), again)[0]

@@ -15,9 +15,11 @@ from sealrun.model.errors import InterruptError
 from sealrun.model.plan import Kind
 from sealrun.model.text import to_json
 from sealrun.reports.acceptance import acceptance_markdown
-from sealrun.verify.execution import executing
-from sealrun.verify.main import run_and_record, scope_of
+from sealrun.verify.engines import engine_connection
+from sealrun.verify.execution import Execution
+from sealrun.verify.main import run_and_seal
 from sealrun.verify.request import Request
+from sealrun.verify.reuse import reuse_for
 
 FINAL = "final_verification"
 
@@ -27,9 +29,10 @@ def accept(request: Request, options: AcceptOptions, observer: Observer) -> Acce
     request = replace(request, confirm=True, no_cache=True, also=(*request.also, Kind.COVERAGE))
     with opened(request, options) as subject:
         planned = subject.proofs.planned
-        with executing(planned, request, observer) as execution:
+        with engine_connection(request) as connection:
+            execution = Execution(connection, planned, request, observer, cold=True)
             attempt = _begin(subject)
-            run = run_and_record(execution, scope_of(planned, request))
+            run, _ = run_and_seal(execution, reuse_for(planned, request))
         if run.interrupted:
             raise InterruptError
         folder = Path(run.run_dir)

@@ -19,8 +19,9 @@ from sealrun.source.repository import Repository
 from sealrun.source.tree import Tree
 from sealrun.tools.files import within
 from sealrun.tools.selectors.base import suite_files_for
-from sealrun.verify.planning import plan_in
+from sealrun.verify.planning import plan_source
 from sealrun.verify.request import Planned, Request
+from sealrun.verify.snapshot import take_snapshot
 
 _PLACEHOLDER = "accept"
 _PLACEHOLDER_ID = StepId.of(".", Kind.CUSTOM, _PLACEHOLDER)
@@ -49,7 +50,7 @@ def plan_proofs(repository: Repository, request: Request, criteria: Sequence[Cri
         checks = {**config.checks, _PLACEHOLDER: Check(command="\n".join(commands))} if commands else config.checks
         return config.model_copy(update={"checks": checks}), file
 
-    planned = plan_in(repository, request, None, read_config)
+    planned = plan_source(take_snapshot(repository, request), request, read_config)
     plan, steps, refusals, tests = planned.plan, {}, {}, dict[str, str]()
     for criterion in criteria:
         try:

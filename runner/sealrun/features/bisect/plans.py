@@ -13,8 +13,9 @@ from sealrun.planning.configuration import load_config
 from sealrun.planning.selection import select
 from sealrun.source.repository import Commit, Repository
 from sealrun.source.tree import Tree
-from sealrun.verify.planning import plan_in
+from sealrun.verify.planning import plan_source
 from sealrun.verify.request import Planned, Request
+from sealrun.verify.snapshot import take_snapshot
 
 _OWN_CHECK = "bisect"
 OWN_CHECK_ID = StepId.of(".", Kind.TESTS, _OWN_CHECK)
@@ -33,7 +34,7 @@ def plan_commit(
             config = config.model_copy(update={"checks": checks, "verify": verify})
         return config, file
 
-    planned = plan_in(repository, request, commit, read_config)
+    planned = plan_source(take_snapshot(repository, request, commit), request, read_config)
     return replace(planned, plan=replace(planned.plan, confirm=False))
 
 

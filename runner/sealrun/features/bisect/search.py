@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from sealrun.config.folders import state_folder
-from sealrun.config.load import load_user_config
 from sealrun.evidence import store
 from sealrun.evidence.logs import read_log
 from sealrun.execution.context import Observer
@@ -27,7 +26,7 @@ from sealrun.model.text import to_json
 from sealrun.reports.bisection import bisection_markdown
 from sealrun.source.repository import Repository, open_repository
 from sealrun.source.tree import Tree
-from sealrun.verify.execution import tended_engine
+from sealrun.verify.engines import engine_connection
 from sealrun.verify.request import Planned, Request
 
 _MOST_JOBS = 4
@@ -52,8 +51,8 @@ def bisect(request: Request, options: BisectOptions, observer: Observer) -> Bise
         bad = repository.commit(request.revision or "HEAD")
         good = _good_commits(repository, options.good, bad.sha)
         planned = plan_commit(repository, request, bad, options.test)
-        with tended_engine(request, load_user_config()) as engine:
-            trials = Trials(repository, engine, request, observer)
+        with engine_connection(request) as connection:
+            trials = Trials(repository, connection, request, observer)
             folder = store.new_run_folder(request.out or state_folder() / "bisections")
             (folder / "logs").rename(folder / "runs")
             jobs = options.jobs or max(1, min(trials.platform.cpus, _MOST_JOBS))

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from sealrun.config.contract import ContractModel
-from sealrun.config.load import load_user_config
 from sealrun.execution.context import Observer
 from sealrun.features.contract.claims import read_claims
 from sealrun.features.contract.declared import mark_declared
@@ -22,7 +21,7 @@ from sealrun.model.plan import Kind
 from sealrun.model.run import Verdict
 from sealrun.model.text import listing
 from sealrun.source.repository import open_repository
-from sealrun.verify.execution import tended_engine
+from sealrun.verify.engines import engine_connection
 from sealrun.verify.request import Request, check_request
 
 
@@ -93,8 +92,8 @@ def _prove(subject: Subject, tests: Sequence[NewTest], request: Request, observe
         only=(Kind.TESTS,),
     )
     try:
-        with tended_engine(request, load_user_config()) as engine:
-            trials = Trials(subject.repository, engine, request, observer)
+        with engine_connection(request) as connection:
+            trials = Trials(subject.repository, connection, request, observer)
             return Prover(trials, subject.reading.change, observer).prove(tests)
     except InterruptError:
         raise

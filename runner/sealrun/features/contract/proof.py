@@ -162,7 +162,7 @@ class Prover:
         steps = [narrowed if narrowed and each.id == step_id else each for each in plan.steps if not each.base_settings]
         jobs = tuple(each for each in plan.jobs if not each.base_settings)
         plan = replace(plan, steps=tuple(steps), jobs=jobs, confirm=False)
-        alone = replace(planned, plan=plan, base=None, with_base_judge=None)
+        alone = replace(planned, plan=plan, base=None, base_settings_tree=None)
         self._observer.progress("", f"running the new tests of {step_id} on the {side}")
         run = self._trials.run(alone, observer=self._observer, patched_from=None if side == "head" else self._head)
         result = next(each for each in run.checks if each.id == step_id)

@@ -15,8 +15,8 @@ from sealrun.source.pull_request import fetch_pull_request
 from sealrun.source.repository import Repository
 from sealrun.source.tree import Tree
 from sealrun.source.uncommitted import staged_commit, worktree_commit
-from sealrun.verify.planning import grants_for
 from sealrun.verify.request import Request
+from sealrun.verify.snapshot import grants_for
 
 _MOST_COMMITS = 250
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sealrun.execution.checks import run_check
-from sealrun.execution.schedule import Schedule
+from sealrun.execution.run_plan import run_plan
 from sealrun.features.fix.failure import Failure
 from sealrun.features.fix.fixers.base import Fixer
 from sealrun.features.fix.fixers.locks import lock_fixers
@@ -44,13 +44,12 @@ def run_fixer(bench: TrialRunner, candidate: Candidate, failure: Failure, fixer:
     with tempfile.TemporaryDirectory(prefix="sealrun-") as folder:
         Path(folder, "logs").mkdir()
         context = bench.trials.context(planned, bench.request, Path(folder), patched_from=bench.first.planned)
-        schedule = Schedule(context, plan, keep_going=True, enter=step)
-        results = schedule.run()
-        if schedule.interrupted:
+        executed = run_plan(context, plan, keep_going=True, stop_before=step)
+        if executed.interrupted:
             raise InterruptError
-        if broken := next((each for each in results if each.kind is Kind.DEPS and each.troubled), None):
+        if broken := next((each for each in executed.results if each.kind is Kind.DEPS and each.troubled), None):
             raise SealrunError(f"it could not be installed: {broken.reason}")
-        entry = schedule.entry(step)
+        entry = executed.entry(step)
         result, layer = run_check(context, entry.step, entry.environment, entry.layers, keep=True)
     pointed = failure.target.files
     paths = fixer.lock_files or [path for path in result.changed if path in pointed or not pointed][:_MOST_FILES]

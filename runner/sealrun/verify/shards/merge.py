@@ -98,7 +98,7 @@ def _result(step: Step, results: list[Result]) -> Result:
         # A step's own condition may have skipped it.
         return results[0] if results else result_of(step, Status.ERROR, "the shard that runs it is missing")
     if ran[0].status is not ran[-1].status:
-        return replace(ran[0], notes=(*ran[0].notes, f"On another shard it ended as {ran[-1].status}."))
+        return ran[0].with_notes(f"On another shard it ended as {ran[-1].status}.")
     return ran[0]
 
 

@@ -8,10 +8,8 @@ from sealrun.execution.jobs.board import is_narrowed
 from sealrun.model.ci import CiEntry, CiJob
 from sealrun.model.keys import digest
 from sealrun.model.plan import Kind, Plan, Step
-from sealrun.model.run import Run, Status
 from sealrun.model.security import SECRETS
 from sealrun.model.shards import Shard
-from sealrun.verify.verdict import decide
 
 # Rough costs. Measured times differ from one machine to the next, so they cannot be used.
 _COSTS = {Kind.TESTS: 8, Kind.RUNTIME: 5, Kind.CUSTOM: 4, Kind.BUILD: 3, Kind.DEPS: 3, Kind.TYPES: 2, Kind.SECURITY: 2}
@@ -145,10 +143,3 @@ def joined_plan(shards: Sequence[tuple[Plan, Shard]]) -> Plan:
 
 def _unsplit(step: Step, shard: Shard) -> Step:
     return replace(step, skipped=False, reason=None) if step.id in shard.elsewhere else step
-
-
-def as_shard(run: Run, plan: Plan, shard: Shard) -> Run:
-    """A shard passes if nothing of its own stands in the way. Only the merged run speaks for the commit."""
-    supposed = [replace(each, status=Status.PASSED) if each.id in shard.elsewhere else each for each in run.checks]
-    verdict, reasons = decide(supposed, shard.missing, interrupted=run.interrupted, deps_suffice=plan.deps_suffice)
-    return replace(run, shard=shard, partial=True, verdict=verdict, reasons=tuple(reasons))

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from sealrun.engine.protocol import Outcome
 from sealrun.evidence.logs import log_end
-from sealrun.execution.checks import read_result
+from sealrun.execution.checks import finished_result, read_output
 from sealrun.execution.jobs.as_root import is_root_in_ci
 from sealrun.execution.jobs.timeouts import WHEN_LESS_BUSY, limit_cause, only_timed_out
-from sealrun.execution.results import refusal, sandbox_cause, with_cause
+from sealrun.execution.results import Output, refusal, sandbox_cause
 from sealrun.model.ci import CiJob
 from sealrun.model.limits import Limits
 from sealrun.model.plan import Kind, Step
@@ -21,27 +21,30 @@ from sealrun.tools.causes import Cause, check_cause, install_cause, lacking_caus
 _SHALLOW = "CI's own clone lacks it too. Set `fetch-depth: 0` on the checkout, or fetch it first."
 
 
-def judge_task(
+def task_result(
     job: CiJob, task: Task, step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits, *, out_of_time: bool
 ) -> Result:
     """With `out_of_time`, the step was stopped at its job's time limit."""
-    result, log = read_result(step, outcome, path, tree)
+    output, log = read_output(step, outcome, path, tree)
     if cause := sandbox_cause(outcome, limits, step):
         if outcome.limit == "timeout":
             cause = limit_cause(cause, task, step, limits, job.timeout if out_of_time else None)
-        return with_cause(result, cause)
-    counts = result.tests
+        return finished_result(step, output, cause)
     # Even with exit 0: a step that lists the changed files through a pipe would have checked none.
-    cause = None if counts else missing_revision(log or log_end(path))
-    if cause and (cause := _revision_cause(cause, job, step, tree, succeeded=outcome.succeeded)):
-        return with_cause(result, cause)
-    if outcome.succeeded:
-        doubt = [f"It exited 0, although its output counts {counts.failed} failed."] if counts and counts.failed else []
-        return replace(result, notes=(*result.notes, *doubt))
-    cause = _cause(job, task, step, outcome, result, log or log_end(path))
-    if not task.gates and not cause.ours:
-        cause = Cause(f"sealrun could not do the work of {task.uses or task.place.name}", cause.hint, ours=True)
-    return with_cause(result, cause)
+    missing = None if output.tests else missing_revision(log or log_end(path))
+    cause = missing and _revision_cause(missing, job, step, tree, succeeded=outcome.succeeded)
+    if not (cause or outcome.succeeded):
+        cause = _cause(job, task, step, outcome, output, log or log_end(path))
+        if not task.gates and not cause.ours:
+            cause = Cause(f"sealrun could not do the work of {task.uses or task.place.name}", cause.hint, ours=True)
+    return finished_result(step, output, cause)
+
+
+def unless_overloaded(result: Result, outcome: Outcome, log: Path, overload: Callable[[], str]) -> Result:
+    """A time-out on an overloaded machine says nothing of the project, whether it is the step's or its tests'."""
+    if result.status is not Status.FAILED or not (outcome.limit == "timeout" or only_timed_out(log_end(log))):
+        return result
+    return replace(result.in_doubt(why), hint=WHEN_LESS_BUSY) if (why := overload()) else result
 
 
 def _revision_cause(cause: Cause, job: CiJob, step: Step, tree: Tree, *, succeeded: bool) -> Cause | None:
@@ -51,13 +54,13 @@ def _revision_cause(cause: Cause, job: CiJob, step: Step, tree: Tree, *, succeed
     as_in_ci = shallow and not (repository.shallow_commits or repository.is_partial)
     if not succeeded:
         return Cause(reason, _SHALLOW) if as_in_ci else cause
-    # These two are no words of a diff's. The first means that a version was made without a tag.
+    # Neither message comes from a diff. The first means that a version number was made without a tag.
     harmless = "describe" in reason or (as_in_ci and "Not a valid" in reason)
     return None if harmless or step.expects_git_to_fail else cause
 
 
-def _cause(job: CiJob, task: Task, step: Step, outcome: Outcome, result: Result, log: str) -> Cause:
-    counts = result.tests
+def _cause(job: CiJob, task: Task, step: Step, outcome: Outcome, output: Output, log: str) -> Cause:
+    counts = output.tests
     failed = f"{counts.failed} of {counts.passed + counts.failed} tests failed" if counts and counts.failed else None
     if refused := refusal(outcome.contacts, step):
         return replace(refused, reason=f"{failed or f'exit {outcome.exit_code}'}, after {refused.reason}")
@@ -70,23 +73,10 @@ def _cause(job: CiJob, task: Task, step: Step, outcome: Outcome, result: Result,
     cause = check_cause(log, outcome.exit_code, step.kind)
     if failed:
         return replace(cause, reason=failed) if cause.reason != "it wanted the network" else cause
-    judged = any(each.severity == "error" for each in result.findings)
+    has_errors = any(each.severity == "error" for each in output.findings)
     installs = outcome.contacts or Kind.DEPS in step.kinds
-    if installs and not judged and not cause.ours and (broken := install_cause(log[-20_000:])).ours:
+    if installs and not has_errors and not cause.ours and (broken := install_cause(log[-20_000:])).ours:
         # A bare grant does not reach a step that does more than install.
         hint = f"Pass a token with --secret NAME{'' if step.installs else f':{step.id}'}."
         return replace(broken, hint=hint) if "--secret" in (broken.hint or "") else broken
     return cause
-
-
-def unless_overloaded(result: Result, outcome: Outcome, log: Path, overload: Callable[[], str]) -> Result:
-    """A time-out on an overloaded machine says nothing of the project, whether it is the step's or its tests'."""
-    if result.status is not Status.FAILED or not (outcome.limit == "timeout" or only_timed_out(log_end(log))):
-        return result
-    return replace(doubted(result, why), hint=WHEN_LESS_BUSY) if (why := overload()) else result
-
-
-def doubted(result: Result, doubt: str) -> Result:
-    if result.status is not Status.FAILED or not doubt:
-        return result
-    return replace(result, status=Status.ERROR, reason=f"{result.reason}, but {doubt}")

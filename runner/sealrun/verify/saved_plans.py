@@ -26,8 +26,8 @@ from sealrun.verify.request import Planned, Request, uncommitted_config
 _SECONDS_WITH_REMOTES = 3600
 
 
-def known_plan(repository: Repository, request: Request) -> Planned | None:
-    if not _is_plain(request):
+def load_saved_plan(repository: Repository, request: Request) -> Planned | None:
+    if not _can_be_saved(request):
         return None
     note, commit = read_note("plan", repository.location), repository.commit(request.revision or "HEAD")
     if note.get("key") == _key(repository, request, commit) and time.time() < note.get("until", math.inf):
@@ -40,9 +40,9 @@ def known_plan(repository: Repository, request: Request) -> Planned | None:
     return None
 
 
-def note_plan(planned: Planned, request: Request) -> None:
+def save_plan(planned: Planned, request: Request) -> None:
     # The values of granted variables and secrets are never written down.
-    if _is_plain(request) and not (planned.access.env or planned.access.secrets or planned.tree.missing):
+    if _can_be_saved(request) and not (planned.access.env or planned.access.secrets or planned.tree.missing):
         key = _key(planned.repository, request, planned.tree.commit)
         plan, access = asdict(planned.plan), asdict(planned.access)
         note: dict[str, object] = {"key": key, "plan": plan, "access": access, "configuration": planned.configuration}
@@ -52,7 +52,7 @@ def note_plan(planned: Planned, request: Request) -> None:
         write_note(note, "plan", planned.repository.location)
 
 
-def _is_plain(request: Request) -> bool:
+def _can_be_saved(request: Request) -> bool:
     return request.source == "commit" and request.shard is None and not (request.base or request.pull_request)
 
 

@@ -1,0 +1,170 @@
+"""Runs a job's steps in its sandbox, which opens for the first step that needs it."""
+
+import time
+from dataclasses import dataclass, field, replace
+
+from sealrun.engine.protocol import BuildError, Files, Outcome
+from sealrun.evidence.logs import LogWriter, log_end
+from sealrun.execution.context import Context
+from sealrun.execution.jobs.as_root import is_root_in_ci, unless_root_differs
+from sealrun.execution.jobs.containers import NoImageError, action_image, command_line
+from sealrun.execution.jobs.exports import BadFileError, OutputCommands, read_exports
+from sealrun.execution.jobs.inputs import JobInputs, RestartError
+from sealrun.execution.jobs.launching import Launcher
+from sealrun.execution.jobs.sandbox import JobSandbox
+from sealrun.execution.jobs.task_results import task_result, unless_overloaded
+from sealrun.execution.machine import LackingError, widened
+from sealrun.execution.results import ran_in, result_of, with_cause
+from sealrun.execution.wants import Wants, read_wants, unless_unearned
+from sealrun.model.ci import WANTS, Reach
+from sealrun.model.errors import EngineError, SealrunError, TransientError, UnavailableError
+from sealrun.model.plan import Environment, Step
+from sealrun.model.run import Evidence, Result, Status
+from sealrun.model.tasks import SUCCESS, Done, Task
+from sealrun.tools.causes import WANTED_DOWNLOAD, Cause
+
+
+class RefusedError(Exception):
+    """The step asked for a program, an image or a `docker` command that it cannot have."""
+
+    def __init__(self, error: SealrunError, evidence: Evidence) -> None:
+        self.error, self.evidence = error, evidence
+
+
+@dataclass
+class TaskRunner:
+    context: Context
+    inputs: JobInputs
+    sandbox: JobSandbox | None = None
+    # By id: each suite that ran with coverage probes, as a check of its own would have run.
+    probed: dict[str, tuple[Step, Environment]] = field(default_factory=dict)
+    # A step used the network.
+    downloaded: bool = False
+    # A container action ran, which starts the job's services anew.
+    restarted_services: bool = False
+    _open_error: SealrunError | None = None
+
+    def run(self, task: Task, step: Step) -> tuple[Result, Done]:
+        context, inputs = self.context, self.inputs
+        launcher = self.launcher()
+        sandbox = launcher.sandbox
+        if not all(each.healthy for each in sandbox.states.services):
+            return sandbox.services.applied_to(result_of(step, Status.ERROR), sandbox.states), Done(None)
+        if not sandbox.alive:
+            raise EngineError("not run: an earlier step's limit ended the job")
+        step = replace(step, reach=Reach.REGISTRIES) if step.position in inputs.needs_registries else step
+        context.observer.progress(*((step.id, "running") if task.is_check else (inputs.whole.id, "setting up")))
+        started = round(time.monotonic() - context.started, 2)
+        log, commands = context.open_log(step, inputs.attempt), OutputCommands()
+        try:
+            outcome, files = self._launch(launcher, task, step, log, commands)
+        finally:
+            evidence = log.close()
+        if task.is_check:
+            context.observer.progress(step.id, " ended")
+        self.downloaded = self.downloaded or bool(outcome.contacts)
+        wants = read_wants(files.contents.get(WANTS.rpartition("/")[2], b"").decode(errors="replace"))
+        docker_refusal = sandbox.refusal()
+        if refused := self._widen(wants) or docker_refusal:
+            raise RefusedError(refused, evidence)
+        limits = replace(context.limits_for(step), timeout=launcher.timeout(task, step))
+        tree = context.snapshot_for(step).tree
+        result = task_result(inputs.job, task, step, outcome, log.path, tree, limits, out_of_time=sandbox.clock.is_up)
+        result = unless_overloaded(result, outcome, log.path, sandbox.overload)
+        result = launcher.unless_the_mirrors(result, task, step, log.path)
+        if result.troubled and inputs.may_restart and not task.container:
+            lacked = Wants(context.ci.lacking(inputs.environment.image, log_end(log.path), inputs.job))
+            if refused := self._widen(lacked):
+                result = result.in_doubt(f"what the runner has could not be added: {refused.cause}")
+        result = unless_unearned(result, wants, log.path, expects_git_to_fail=step.expects_git_to_fail)
+        if is_root_in_ci(inputs.job, task):
+            result = unless_root_differs(result, task, step, log.path, tree)
+        offline = step.reach is Reach.NOTHING and step.command == step.written and task.is_check
+        if offline and inputs.may_restart and str(result.reason).startswith(WANTED_DOWNLOAD):
+            online = replace(inputs, needs_registries=inputs.needs_registries | {step.position})
+            raise RestartError(online, f"{step.id} needed the registries")
+        try:
+            done = read_exports(
+                SUCCESS, files.contents, commands if inputs.job.system == "github" else OutputCommands(), task.env
+            )
+            if files.over_limit:
+                raise EngineError("it wrote more to the GITHUB_ files than sealrun reads")
+        except BadFileError as error:
+            result, done = result if result.troubled else with_cause(result, Cause(str(error))), Done()
+        if step.measure:
+            self.probed[step.id] = launcher.as_plain_check(task, step)
+        return ran_in(replace(result, started=started), inputs.environment, sandbox.image, evidence), done
+
+    def _launch(
+        self, launcher: Launcher, task: Task, step: Step, log: LogWriter, commands: OutputCommands
+    ) -> tuple[Outcome, Files]:
+        def output(data: bytes) -> None:
+            log.write(data)
+            commands.feed(data)
+
+        sandbox = launcher.sandbox
+        if task.container:
+            try:
+                image = action_image(self.context, step, task.container.action, launcher.network(step), log.write)
+            except TransientError:
+                raise
+            except BuildError as error:
+                log.say(error.cause)
+                return Outcome(1, 0), Files({})
+            except SealrunError as error:
+                self.context.check_cancelled()
+                raise NoImageError(f"its image cannot be had: {error.cause}") from None
+            done = sandbox.run_in(image, launcher.command(task, step, command_line(task.container, image)), output)
+            self.restarted_services = bool(self.inputs.whole.services)
+            return done
+        seconds = 0.0
+        if step.prepare:
+            prepared = bytearray()
+            outcome, _ = sandbox.run(launcher.preparation(task, step), prepared.extend)
+            seconds, self.downloaded = outcome.seconds, self.downloaded or bool(outcome.contacts)
+            if not sandbox.alive:
+                log.write(bytes(prepared))
+                return outcome, Files({})
+        outcome, files = sandbox.run(launcher.command(task, step), output)
+        return replace(outcome, seconds=outcome.seconds + seconds), files
+
+    def launcher(self) -> Launcher:
+        inputs = self.inputs
+        if self._open_error:
+            raise self._open_error
+        if not self.sandbox:
+            try:
+                self.sandbox = JobSandbox(
+                    self.context, inputs.job, inputs.whole, inputs.environment, inputs.base, inputs.attempt
+                )
+                self.sandbox.open(inputs.before, list(inputs.steps.values()))
+            except EngineError as error:
+                if self.sandbox:
+                    self.sandbox.close()
+                self.sandbox, self._open_error = None, error
+                raise
+        return Launcher(self.context, inputs.job, inputs.environment, self.sandbox)
+
+    def _widen(self, wants: Wants) -> SealrunError | None:
+        """Starts the job again with the history or the image that a step asked for, or gives the reason why not."""
+        inputs, origin = self.inputs, self.inputs.job.origin
+        if wants.history and origin and origin.depth and inputs.may_restart:
+            job = replace(inputs.job, origin=replace(origin, depth=0))
+            raise RestartError(replace(inputs, job=job), "a step needed more history")
+        if not wants.image:
+            return SealrunError("it kept asking for more history than its clone had") if wants.history else None
+        try:
+            wider = widened(self.context, inputs.whole, inputs.environment, wants.image, again=inputs.may_restart)
+        except LackingError as error:
+            return error
+        raise RestartError(replace(inputs, environment=wider), f"a step needed {wider.image}")
+
+    def restart_without(self, error: UnavailableError) -> None:
+        """Starts the job again without a toolchain that cannot be had. The step that needs it may never be reached."""
+        inputs, environment = self.inputs, self.inputs.environment
+        if (
+            inputs.may_restart
+            and error.toolchain
+            and (image := self.context.ci.without(environment.image, error.toolchain))
+        ):
+            raise RestartError(replace(inputs, environment=replace(environment, image=image)), error.cause)
