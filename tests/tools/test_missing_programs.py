@@ -1,6 +1,6 @@
 import pytest
 
-from sealrun.tools.causes import check_cause, lacking_cause, needs_root
+from sealrun.tools.causes import check_cause, install_cause, lacking_cause, needs_root
 from sealrun.tools.missing_programs import missing_programs
 
 NO_FILE = "FileNotFoundError: [Errno 2] No such file or directory: "
@@ -57,3 +57,16 @@ def test_only_a_step_that_ci_runs_as_root_is_excused_a_denial():
     assert needs_root(suite(denied), as_root=True).ours
     assert not needs_root(suite(denied), as_root=False)
     assert not needs_root(suite("E   assert 1 == 2", denied), as_root=True)
+
+
+def test_imports_that_pyright_cannot_find_for_want_of_its_environment_are_excused():
+    lacking = "venv .venv subdirectory not found in venv path /sealrun/repo.\n"
+    unresolved = '  a.py:1:8 - error: Import "pytest" could not be resolved (reportMissingImports)\n'
+    wrong = '  a.py:2:1 - error: "b" is not defined (reportUndefinedVariable)\n'
+    logs = (lacking + unresolved, unresolved, lacking + unresolved + wrong)
+    assert [check_cause(each, 1, "types").ours for each in logs] == [True, False, False]
+
+
+def test_credentials_that_an_index_refuses_ask_for_a_token():
+    log = "WARNING: 401 Error, Credentials not correct for http://127.0.0.1/simple/a/\nERROR: No matching distribution"
+    assert "--secret" in install_cause(log).hint

@@ -53,6 +53,7 @@ _BROKEN_DOWNLOAD = (
 )
 _REFUSED_DOWNLOAD = (
     r"\bE40[13]\b|40[13] (?:Unauthorized|Forbidden)|Authentication is required|terminal prompts disabled"
+    r"|401 Error, Credentials not correct"
 )
 _MISSING_LIBRARY = (
     r"([\w.+-]{1,80}\.so[\d.]*): cannot open shared object|fatal error: ([\w./+-]{1,80}): No such file"

@@ -150,7 +150,8 @@ _TYPE_CHECKERS = (
             findings=(
                 r"^ *(?P<path>[^\s:(\[][^:(]*?):(?P<line>\d{1,9}):\d+ - (?P<severity>error|warning):? (?P<message>.*?)"
                 r"(?: \((?P<rule>report\w+)\))?$",
-            )
+            ),
+            check_cause=late("output.python:missing_environment"),
         ),
         suppression=f"pyright:{_SILENCED}",
         hooks={"pyright": "pyright"},

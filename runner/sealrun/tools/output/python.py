@@ -1,4 +1,4 @@
-"""Python's tracebacks, and what uv says when it cannot build a package."""
+"""Python's tracebacks, and what uv and pyright say of trouble that is not the project's."""
 
 from collections.abc import Iterator, Sequence
 
@@ -42,3 +42,14 @@ def unbuilt_release(log: str) -> Cause | None:
         return None
     hint = "Name a Python for which it has wheels in .python-version, or pin a newer release."
     return Cause(f"{release[0]} has no wheel, and the image's compiler refuses it ({rule[0]})", hint, ours=True)
+
+
+def missing_environment(log: str, _exit_code: int) -> Cause | None:
+    """pyright's settings may name an environment that only a developer's checkout has, as when it runs as a hook."""
+    if not (found := find_line(r"(?m)^venv (\S+) subdirectory not found in venv path", log)):
+        return None
+    errors = [line for line in log.split("\n") if " - error: " in line]
+    if not errors or not all(line.endswith("(reportMissingImports)") for line in errors):
+        return None
+    hint = "Run it in a job that installs the dependencies there, or waive the step."
+    return Cause(f"pyright looks for the dependencies in {found[0]}, which a fresh checkout lacks", hint, ours=True)
