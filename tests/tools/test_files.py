@@ -43,7 +43,7 @@ def test_json_with_comments(repo):
     files = {
         "a.json": '// note\n{"url": "http://x/*y*/", /* c */ "list": [1, ",]",],}',
         "empty.json": "{ /* nothing */ }",
-        "broken.json": '{\n"a": }',
+        "broken.json": '// note\n{\n"a": }',
         "deep.json": "// note\n" + "[" * 10_000,
         "long.json": "{}" + " " * LONGEST_JSON5 + "// note",
         "strict.json": '{"a": 1}' + " " * LONGEST_JSON5,
@@ -53,7 +53,12 @@ def test_json_with_comments(repo):
         causes = {path: cause for path in files if (cause := unreadable(tree, path))}
     assert read == {"a.json": {"url": "http://x/*y*/", "list": [1, ",]"]}, "strict.json": {"a": 1}}
     assert list(causes) == ["broken.json", "deep.json", "long.json"]
-    assert "line 2" in causes["broken.json"] and "32,000 characters" in causes["long.json"]
+    assert "line 3" in causes["broken.json"] and "32,000 characters" in causes["long.json"]
+
+
+def test_a_no_break_space_is_named(repo):
+    with repo.commit({"a.toml": '[project]\nname =\xa0"a"\n'}).tree() as tree:
+        assert "line 2 has a no-break space" in unreadable(tree, "a.toml")
 
 
 def test_env_files_are_read_as_compose_reads_them(monkeypatch):

@@ -12,6 +12,7 @@ from typing import Any
 from sealrun.config.documents import load_yaml
 from sealrun.model import regex as re
 from sealrun.model.errors import UsageError
+from sealrun.model.text import unseen_fault
 from sealrun.source.tree import Tree
 from sealrun.tools.globs import glob_matcher, literal_prefix
 
@@ -41,17 +42,17 @@ def parse_json(text: str) -> Any:
     """Comments and trailing commas are allowed, as in tsconfig.json."""
     try:
         return json.loads(text)
-    except ValueError as error:
+    except json.JSONDecodeError as error:
         if len(text) > LONGEST_JSON5:
             raise ValueError(f"{error}; sealrun reads comments only in up to {LONGEST_JSON5:,} characters") from None
-        if text:
-            # Imported late: few files need it.
-            import json5
+        # Imported late: few files need it.
+        import json5
 
-            with suppress(ValueError):
-                return json5.loads(text)
-        # Its message names the line and what was expected there.
-        raise
+        value, problem, position = json5.parse(text)
+        if problem:
+            # The strict parser's message is the clearer one, unless it stopped at a comment before the fault.
+            raise (error if position <= error.pos else json.JSONDecodeError("Bad syntax", text, position)) from None
+        return value
 
 
 def join(directory: str, *names: str) -> str:
@@ -203,5 +204,7 @@ def unreadable(tree: Tree, path: str) -> str | None:
     except UsageError as error:
         return error.cause
     except (ValueError, RecursionError) as error:
-        return f"{path} cannot be parsed: {error}"
+        line = re.search(r"\bline (\d+)", str(error))
+        hint = unseen_fault(tree.text(path), int(line[1])) if line and "\xa0" in tree.text(path) else ""
+        return f"{path} cannot be parsed: {error}{hint}"
     return None
