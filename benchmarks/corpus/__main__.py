@@ -4,6 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from benchmarks.command_line import run_command
 from benchmarks.corpus.listing import LIST, Entry, read_list
 from benchmarks.corpus.tally import tally
 from benchmarks.faults.checkout import BenchmarkError, Checkout
@@ -56,15 +57,7 @@ def _run(given: argparse.Namespace, arguments: list[str]) -> int:
 
 
 def main(arguments: list[str]) -> int:
-    end = arguments.index("--") if "--" in arguments else len(arguments)
-    try:
-        return _run(_parser().parse_args(arguments[:end]), arguments[end + 1 :])
-    except BenchmarkError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        print("interrupted; the same command carries on from here", file=sys.stderr)
-        return 130
+    return run_command(_parser(), _run, arguments)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from benchmarks.command_line import run_command
 from benchmarks.faults.checkout import BenchmarkError, Checkout
 from benchmarks.faults.judging import Judge
 from benchmarks.faults.machine import Settings
@@ -77,17 +78,12 @@ def _judge(given: argparse.Namespace, arguments: list[str]) -> int:
     return 1 if missed else 0
 
 
+def _run(given: argparse.Namespace, arguments: list[str]) -> int:
+    return _plant(given) if given.command == "plant" else _judge(given, arguments)
+
+
 def main(arguments: list[str]) -> int:
-    end = arguments.index("--") if "--" in arguments else len(arguments)
-    given = _parser().parse_args(arguments[:end])
-    try:
-        return _plant(given) if given.command == "plant" else _judge(given, arguments[end + 1 :])
-    except BenchmarkError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        print("interrupted; the same command carries on from here", file=sys.stderr)
-        return 130
+    return run_command(_parser(), _run, arguments)
 
 
 if __name__ == "__main__":
