@@ -15,7 +15,7 @@ _CONTENT = re.compile(r"log|text|data|content|source|script|message|output|templ
 # What stands in for the other parameters.
 _PLAIN = {"str": "a.py", "bytes": b"a", "int": 1, "bool": False}
 # Programs that run in a sandbox, under its limits; and packages whose functions act, with what they are given.
-_NOT_READERS = re.compile(r"/(inside|scripts|cli|docker|kubernetes)/|/(gate|collect|bootstrap|database_builder)\.py$")
+_NOT_READERS = re.compile(r"/(inside|scripts|cli|docker|kubernetes|gate)/|/(collect|bootstrap|database_builder)\.py$")
 
 
 @dataclass(frozen=True)

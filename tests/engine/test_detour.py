@@ -13,8 +13,10 @@ from types import SimpleNamespace
 import pytest
 
 from sealrun.config.host import HostSettings
-from sealrun.engine import gate
 from sealrun.engine.authority import identity, trusted_by_steps
+from sealrun.engine.gate.policy import Policy
+from sealrun.engine.gate.proxy import Gate
+from sealrun.engine.gate.sockets import accept_forever
 from sealrun.execution.registries import Registries
 from tests.engines import listening
 
@@ -28,7 +30,11 @@ def scene(request, tmp_path, monkeypatch):
     (tmp_path / "simple/my-lib").mkdir(parents=True)
     (tmp_path / "simple/my-lib/index.html").write_text(PAGE)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(gate, "resolve", lambda host, _: ["127.0.0.1"] if host in ("localhost", "127.0.0.1") else [])
+    for module in ("proxy", "messages"):
+        monkeypatch.setattr(
+            f"sealrun.engine.gate.{module}.resolve",
+            lambda host, _: ["127.0.0.1"] if host in ("localhost", "127.0.0.1") else [],
+        )
     with (
         ThreadingHTTPServer(("127.0.0.1", 0), SimpleHTTPRequestHandler) as mirror,
         listening(lambda _: (403, b"")) as proxy,
@@ -44,11 +50,11 @@ def scene(request, tmp_path, monkeypatch):
             context.load_cert_chain(tmp_path / "own")
             mirror.socket = context.wrap_socket(mirror.socket, server_side=True)
         threading.Thread(target=mirror.serve_forever, args=(0.01,), daemon=True).start()
-        policy = gate.Policy(["*"], ["localhost"], [asdict(each) for each in KNOWN.detours(host)])
+        policy = Policy(["*"], ["localhost"], [asdict(each) for each in KNOWN.detours(host)])
         seen = {}
         proxies = {"https_proxy": proxy.url, "no_proxy": "localhost"}
-        served = gate.Gate(policy, proxies, lambda name, _, outcome: seen.update({name: outcome}))
-        threading.Thread(target=gate.accept_forever, args=(listener, served.serve), daemon=True).start()
+        served = Gate(policy, proxies, lambda name, _, outcome: seen.update({name: outcome}))
+        threading.Thread(target=accept_forever, args=(listener, served.serve), daemon=True).start()
 
         def get(name, path, accept="text/html"):
             context = ssl.create_default_context()

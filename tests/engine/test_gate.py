@@ -8,7 +8,9 @@ import pytest
 
 from sealrun.engine.docker.container import MarkedLog
 from sealrun.engine.docker.sandbox import container_config
-from sealrun.engine.gate import Gate, Policy, accept_forever, matches
+from sealrun.engine.gate.policy import Policy, matches
+from sealrun.engine.gate.proxy import Gate
+from sealrun.engine.gate.sockets import accept_forever
 from sealrun.model.limits import Limits
 from tests.engines import listening
 
@@ -16,7 +18,7 @@ PUBLIC = "93.184.215.14"
 
 
 def judge(policy, host, *addresses, port=443):
-    return policy.judge(host, port, lambda *_: list(addresses))[0]
+    return policy.decide(host, port, lambda *_: list(addresses))[0]
 
 
 @pytest.mark.parametrize(
@@ -56,7 +58,7 @@ def test_a_grant_covers_its_port_or_network_alone():
 
 
 def test_a_denied_name_is_not_even_resolved():
-    assert Policy(["a.invalid"], ["*"]).judge("data.b.invalid", 443, lambda *_: pytest.fail("resolved")) == (
+    assert Policy(["a.invalid"], ["*"]).decide("data.b.invalid", 443, lambda *_: pytest.fail("resolved")) == (
         "denied",
         [],
     )

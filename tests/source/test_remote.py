@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pytest
 
+from sealrun.model.addresses import is_public
 from sealrun.model.ci import Remote
 from sealrun.model.errors import SealrunError
 from sealrun.source.remote import Remotes, download, git_settings, store
-from sealrun.source.remote.access import is_public
 from sealrun.source.repository import open_repository
 from tests.support import Repo
 

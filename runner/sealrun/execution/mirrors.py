@@ -5,10 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from sealrun.engine import gate
+from sealrun.engine.gate.policy import resolve
 from sealrun.evidence.logs import log_end
 from sealrun.execution.registries import Registries
 from sealrun.model import regex as re
+from sealrun.model.addresses import is_public
 from sealrun.model.run import Result, Status
 from sealrun.tools.mirror_failures import Lack, only_addresses_differ, read_lack
 
@@ -83,7 +84,7 @@ def _unannounced(lack: Lack, result: Result, known: Registries) -> str | None:
         server = _server(lack.address)
         return f"that answers for {server}" if lack.forbidden and f"{server}:443" in known.hosts else None
     reached = (each for each in result.hosts if lack.locked and f"{each.host}:{each.port}" in known.hosts)
-    inside = (each.host for each in reached if not all(map(gate.is_public, gate.resolve(each.host, each.port))))
+    inside = (each.host for each in reached if not all(map(is_public, resolve(each.host, each.port))))
     return next((f"that answers for {host}" for host in inside), None)
 
 

@@ -12,7 +12,6 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from sealrun.config.host import HostSettings
-from sealrun.engine import gate
 from sealrun.engine.authority import trusted_by_steps
 from sealrun.engine.commands import TOOLBOX, scripts
 from sealrun.engine.docker import layers
@@ -24,6 +23,7 @@ from sealrun.engine.docker.probe import Abilities, probe
 from sealrun.engine.docker.quick_start import QuickStart
 from sealrun.engine.docker.sandbox import describe_sandbox
 from sealrun.engine.docker.session import Session
+from sealrun.engine.gate.files import gate_files
 from sealrun.engine.protocol import (
     CacheEntry,
     CacheKey,
@@ -190,12 +190,8 @@ class DockerEngine:
         files = {
             **scripts(),
             "step.sh": Path(__file__).with_name("step.sh").read_bytes(),
-            "collect.py": Path(gate.__file__).with_name("collect.py").read_bytes(),
-            "gate.py": Path(gate.__file__).read_bytes(),
-            **{
-                f"sealrun/engine/{name}": Path(gate.__file__).with_name(name).read_bytes()
-                for name in ("gate.py", "detour.py", "links.py")
-            },
+            "collect.py": (Path(__file__).parents[1] / "collect.py").read_bytes(),
+            **gate_files(),
             "ca.crt": trusted_by_steps(self._host),
         }
         key = digest(base.id, platform.engine, [hashlib.sha256(content).hexdigest() for content in files.values()])

@@ -13,15 +13,16 @@ from filelock import FileLock, Timeout
 
 from sealrun.config.folders import cache_folder
 from sealrun.config.host import HostSettings
-from sealrun.engine import gate
 from sealrun.engine.bootstrap import SUITE, bootstrap
 from sealrun.engine.docker.connection import engine_faults
 from sealrun.engine.docker.own_images import VERSIONS_LABEL, RecipeBuild
 from sealrun.engine.docker.sandbox import container_config
 from sealrun.engine.docker.session import Session
+from sealrun.engine.gate.policy import resolve
 from sealrun.engine.protocol import Image, Progress
 from sealrun.engine.recipes import Recipe, recipe_for
 from sealrun.model import regex as re
+from sealrun.model.addresses import is_public
 from sealrun.model.errors import EngineError, TransientError, UnavailableError
 from sealrun.model.limits import Limits
 from sealrun.model.plan import ImageSpec
@@ -126,8 +127,8 @@ class Images:
         remedy = f"If it is yours, pass --allow-image {reference}."
         registry, slash, _ = reference.partition("/")
         if slash and re.search(r"[.:]|^localhost$", registry):
-            addresses = gate.resolve(registry.partition(":")[0], 443)
-            if not addresses or not all(map(gate.is_public, addresses)):
+            addresses = resolve(registry.partition(":")[0], 443)
+            if not addresses or not all(map(is_public, addresses)):
                 raise EngineError(f"the image {reference} is not in a public registry", remedy)
         if not (pinned := self._public_digest(reference, patience=30)):
             raise EngineError(f"the image {reference} cannot be pulled anonymously", remedy)

@@ -24,13 +24,14 @@ from sealrun.model.limits import MIB, Limits
 from sealrun.model.run import Contact
 
 _PATIENCE = 60
+_START = f"import sys; sys.path.append({TOOLBOX!r}); from sealrun.engine.gate.main import main; main(sys.argv[1])"
 
 
 class _Program:
-    """gate.py in one of its roles. It answers each line of JSON with one."""
+    """One of the programs of `gate/main.py`. It answers each line of JSON with one."""
 
     def __init__(self, session: Session, container: str, role: str, settings: dict[str, Any]) -> None:
-        argv = ["/usr/bin/python3", "-IS", f"{TOOLBOX}/gate.py", role]
+        argv = ["/usr/bin/python3", "-ISc", _START, role]
         self.process = Process(session.api, container, KEEPER_ID, argv, {"SSL_CERT_FILE": CERTIFICATES})
         self._lines: queue.Queue[bytes] = queue.Queue()
         threading.Thread(target=self._read, daemon=True).start()
@@ -63,7 +64,7 @@ class _Program:
 
 
 class Link:
-    """links.py, beside one container."""
+    """Controls the program of `gate/links.py` that runs beside one container."""
 
     def __init__(self, program: _Program) -> None:
         self._program = program

@@ -14,7 +14,7 @@ from sealrun.engine.docker.network import Gateway, Link
 from sealrun.engine.docker.process import Process
 from sealrun.engine.docker.sandbox import container_config, with_scratch_folders
 from sealrun.engine.docker.session import Session
-from sealrun.engine.links import OWN_ADDRESS, address_of
+from sealrun.engine.gate.links import OWN_ADDRESS, address_of
 from sealrun.model.errors import EngineError
 from sealrun.model.limits import Limits
 from sealrun.model.plan import USER_ID

@@ -4,8 +4,8 @@ import base64
 import hashlib
 from pathlib import Path
 
-from sealrun.engine import gate
 from sealrun.engine.commands import scripts
+from sealrun.engine.gate.files import gate_files
 from sealrun.engine.kubernetes.process import Process
 from sealrun.model.keys import digest
 
@@ -43,8 +43,7 @@ class Toolbox:
             **{f"sealrun/engine/kubernetes/inside/{file.name}": file.read_bytes() for file in _INSIDE.glob("*.py")},
             **{file.name: file.read_bytes() for file in _INSIDE.glob("*.sh")},
             **scripts(),
-            "sealrun/engine/gate.py": Path(gate.__file__).read_bytes(),
-            "sealrun/engine/detour.py": Path(gate.__file__).with_name("detour.py").read_bytes(),
+            **gate_files(),
             "ca.crt": certificates,
         }
         self.id = digest(base_image, {name: hashlib.sha256(data).hexdigest() for name, data in self._files.items()})

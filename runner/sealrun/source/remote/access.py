@@ -1,6 +1,5 @@
 """Where an address leads, and what git may use to get there. The address is the repository's, so it is hostile."""
 
-import ipaddress
 import os
 import socket
 from collections.abc import Mapping, Sequence
@@ -11,6 +10,7 @@ from urllib.parse import urlsplit
 
 from sealrun.config.host import without_credentials
 from sealrun.model import regex as re
+from sealrun.model.addresses import is_public
 from sealrun.model.errors import SealrunError
 from sealrun.source.git import Git
 
@@ -24,9 +24,6 @@ _FORMS = (
 _NETWORK_SETTINGS = ("http.proxy", "http.proxyauthmethod", "http.sslcainfo", "http.sslcapath", "http.sslbackend")
 _NETWORK_VARIABLES = ("GIT_SSL_CAINFO", "GIT_SSL_CAPATH")
 _SSH_VARIABLES = ("GIT_SSH", "GIT_SSH_COMMAND", "GIT_SSH_VARIANT")
-_NAT64 = ipaddress.ip_network("64:ff9b::/96")
-# Public on paper, but it is the host agent of every Azure machine.
-_CLOUD_AGENT = ipaddress.ip_address("168.63.129.16")
 
 
 @dataclass(frozen=True)
@@ -112,17 +109,6 @@ class Access:
         listed = git.ask("config", "-z", "--get-regexp", r"^(url\..*\.insteadof|http\.[a-z]+)$") or ""
         records = (record.partition("\n") for record in listed.split("\0") if record)
         return [(key, os.path.expanduser(value)) for key, _, value in records]  # noqa: PTH111 (most are no paths)
-
-
-def is_public(text: str) -> bool:
-    address = ipaddress.ip_address(text.partition("%")[0])
-    if isinstance(address, ipaddress.IPv6Address):
-        inner = ipaddress.IPv4Address(address.packed[-4:]) if address in _NAT64 else address.ipv4_mapped
-        if inner := inner or address.sixtofour:
-            return is_public(str(inner))
-        if address.is_site_local or address.is_reserved:
-            return False
-    return address.is_global and not address.is_multicast and address != _CLOUD_AGENT
 
 
 def _is_odd(segment: str) -> bool:

@@ -6,14 +6,15 @@ import threading
 import time
 from collections.abc import Callable
 
-from sealrun.engine import gate
+from sealrun.engine.gate.proxy import JobGate
+from sealrun.engine.gate.sockets import PORT, accept_forever, splice
 from sealrun.engine.kubernetes.inside.talk import hear, say
 
 _POLICY_LAG = 20
 
 
 def _serve(listener: socket.socket, serve: Callable[[socket.socket], None]) -> None:
-    threading.Thread(target=gate.accept_forever, args=(listener, serve), daemon=True).start()
+    threading.Thread(target=accept_forever, args=(listener, serve), daemon=True).start()
 
 
 def relay(address: str, port: int, token: str) -> None:
@@ -31,15 +32,15 @@ def relay(address: str, port: int, token: str) -> None:
     def serve(client: socket.socket) -> None:
         with socket.create_connection((address, port)) as onward:
             onward.sendall(token.encode())
-            gate.splice(client, onward)
+            splice(client, onward)
 
-    _serve(socket.create_server(("127.0.0.1", gate.PORT), backlog=512), serve)
+    _serve(socket.create_server(("127.0.0.1", PORT), backlog=512), serve)
 
 
 def main() -> None:
     settings = hear()
     token = settings["token"].encode()
-    proxy = gate.JobGate(settings)
+    proxy = JobGate(settings)
 
     def serve(client: socket.socket) -> None:
         if hmac.compare_digest(client.recv(len(token), socket.MSG_WAITALL), token):

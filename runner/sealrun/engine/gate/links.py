@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from sealrun.engine.gate import SOCKET, accept_forever, pass_on
+from sealrun.engine.gate.sockets import SOCKET, accept_forever, pass_on
 
 # A container's own names resolve to this. As under Docker, others reach no server that listens only on 127.0.0.1.
 OWN_ADDRESS = "127.0.0.2"

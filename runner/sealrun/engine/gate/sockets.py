@@ -1,0 +1,66 @@
+"""Listens, connects, and copies bytes between sockets."""
+
+import socket
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+# The gate listens on this socket, and a relay leads this port on the step's loopback to it.
+SOCKET = "/run/gate/socket"
+PORT = 3128
+_CONNECT_TIMEOUT = 15
+# A client must still be waiting when the gate gives up and takes the detour.
+_TIMEOUT_BEFORE_DETOUR = 3
+
+
+def connect(addresses: list[str], port: int, fail_fast: bool = False) -> socket.socket:
+    for address in sorted(addresses, key=lambda each: ":" in each)[: 2 if fail_fast else None]:
+        with suppress(OSError):
+            connection = socket.create_connection(
+                (address, port), _TIMEOUT_BEFORE_DETOUR if fail_fast else _CONNECT_TIMEOUT
+            )
+            connection.settimeout(None)
+            return connection
+    raise OSError("no address answered")
+
+
+def pump(source: socket.socket, target: socket.socket) -> None:
+    with suppress(OSError):
+        while data := source.recv(1 << 18):
+            target.sendall(data)
+    with suppress(OSError):
+        target.shutdown(socket.SHUT_WR)
+
+
+def splice(one: socket.socket, other: socket.socket) -> None:
+    sending = threading.Thread(target=pump, args=(one, other), daemon=True)
+    sending.start()
+    pump(other, one)
+    sending.join()
+
+
+def accept_forever(listener: socket.socket, serve: Callable[[socket.socket], None]) -> None:
+    def guarded(connection: socket.socket) -> None:
+        with connection, suppress(OSError, ValueError):
+            serve(connection)
+
+    while listener.fileno() >= 0:
+        with suppress(OSError, RuntimeError):
+            threading.Thread(target=guarded, args=(listener.accept()[0],), daemon=True).start()
+
+
+def listen(at: int | str) -> socket.socket:
+    """On a port of every address, or on a Unix socket."""
+    if isinstance(at, str):
+        return socket.create_server(at, family=socket.AF_UNIX, backlog=512)
+    if socket.has_dualstack_ipv6():
+        return socket.create_server(("", at), family=socket.AF_INET6, backlog=512, dualstack_ipv6=True)
+    return socket.create_server(("", at), backlog=512)
+
+
+def pass_on(to: str | list[Any], client: socket.socket) -> None:
+    with socket.socket(socket.AF_UNIX if isinstance(to, str) else socket.AF_INET) as server:
+        (client if isinstance(to, str) else server).setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        server.connect(to if isinstance(to, str) else tuple(to))
+        splice(client, server)
