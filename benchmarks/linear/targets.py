@@ -74,8 +74,8 @@ from sealrun.planning.neighbours import local_dependencies
 from sealrun.planning.options import CiOptions
 from sealrun.planning.planner import Planner
 from sealrun.planning.trust import with_base_checks
-from sealrun.reports.claims import Links
 from sealrun.reports.formats import FORMATS
+from sealrun.reports.links import Links
 from sealrun.reports.plan import plan_document, plan_lines
 from sealrun.reports.text import closing_lines
 from sealrun.source.conversion import converting_files
@@ -247,7 +247,11 @@ def scan(bench: Bench, files: Files) -> Work:
         step = Step(".:security", ".", Kind.SECURITY, "scan")
         for tool in files.keys() & _SCANNERS:
             wanted = Scan(
-                tool, SECRETS if tool == "gitleaks" else DEPENDENCIES, "low", listings=(Listing("a.lock", ""),)
+                tool,
+                SECRETS if tool == "gitleaks" else DEPENDENCIES,
+                "low",
+                listings=(Listing("a.lock", ""),),
+                database="Go",
             )
             with suppress(UnreadableError):
                 reading = normalised(read_report(tool, Output(0, files[tool], files[tool])), step, wanted, tree)

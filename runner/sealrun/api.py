@@ -262,13 +262,13 @@ def replay(original: Run, request: Request | str | Path = ".", observer: Observe
 def report(recorded: Run, form: str = "markdown", evidence_url: str | None = None) -> str:
     """The run in one of `sealrun report`'s formats. A pass whose log is lost or altered shows as an error."""
     from sealrun.checks.sections import report_sections
-    from sealrun.reports.audit import audited
-    from sealrun.reports.claims import Links
     from sealrun.reports.formats import FORMATS
+    from sealrun.reports.links import Links
+    from sealrun.reports.log_integrity import with_verified_logs
 
     if form not in FORMATS:
         raise UsageError(f"`{form}` is not a format", f"Choose from: {', '.join(FORMATS)}.")
-    checked = audited(recorded)
+    checked = with_verified_logs(recorded)
     return FORMATS[form](checked, report_sections(checked), Links(evidence_url))
 
 

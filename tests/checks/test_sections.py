@@ -5,8 +5,8 @@ from sealrun.checks.coverage import figures
 from sealrun.checks.sections import report_sections
 from sealrun.evidence.store import load_run
 from sealrun.model.measures import Diagnostics, Function, Measured
-from sealrun.reports.claims import Links
 from sealrun.reports.formats import FORMATS
+from sealrun.reports.links import Links
 from sealrun.tools.coverage.hits import Hits
 from tests.reports.runs import Runs, rendered
 

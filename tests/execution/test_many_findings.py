@@ -13,7 +13,7 @@ from sealrun.model.limits import MIB, Limits
 from sealrun.model.plan import Kind, Step
 from sealrun.model.run import Counts, Finding
 from sealrun.reports import sarif
-from sealrun.reports.claims import Links
+from sealrun.reports.links import Links
 from sealrun.reports.markdown import markdown
 from sealrun.reports.text import closing_lines
 from sealrun.verify.baseline_comparison import _marked

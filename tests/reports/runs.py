@@ -7,7 +7,7 @@ from sealrun.checks.sections import report_sections
 from sealrun.model.plan import Kind
 from sealrun.model.run import Artifact, Attempt, Evidence, Finding, JudgeChange, Platform, Result, Run, Status, Verdict
 from sealrun.model.text import to_json
-from sealrun.reports.claims import Links
+from sealrun.reports.links import Links
 
 COMMIT = "c0ffee" + "0" * 34
 URL = "https://ci.example.com/runs/7"

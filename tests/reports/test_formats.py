@@ -13,12 +13,12 @@ from junitparser import JUnitXml
 from markdown_it import MarkdownIt
 
 from sealrun.model.run import Finding, JudgeChange, Status, Verdict
-from sealrun.reports.audit import audited
-from sealrun.reports.claims import Links
 from sealrun.reports.formats import FORMATS
 from sealrun.reports.github import SUMMARY_LIMIT, annotations, job_summary
 from sealrun.reports.html import html
 from sealrun.reports.junit import junit
+from sealrun.reports.links import Links
+from sealrun.reports.log_integrity import with_verified_logs
 from sealrun.reports.pr import drafts
 from sealrun.reports.sarif import sarif
 from tests.reports.runs import PUBLISHED, URL, Runs, rendered
@@ -171,9 +171,12 @@ def test_a_sarif_result_names_its_source_and_its_log_line(runs):
 @pytest.mark.parametrize("damage", [lambda log: log.unlink(), lambda log: log.write_text("other\n")])
 def test_a_pass_falls_with_its_log(runs, damage):
     run = runs.run(runs.check())
-    assert audited(run) == run
+    assert with_verified_logs(run) == run
     damage(runs.folder / "logs/tests.log")
-    assert (audited(run).verdict, audited(run).checks[0].status) == (Verdict.INCOMPLETE, Status.ERROR)
+    assert (with_verified_logs(run).verdict, with_verified_logs(run).checks[0].status) == (
+        Verdict.INCOMPLETE,
+        Status.ERROR,
+    )
 
 
 def test_links_stay_under_the_evidence_url(runs):

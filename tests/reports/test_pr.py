@@ -7,9 +7,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from sealrun.model.run import Finding, Run
-from sealrun.reports.claims import Links
+from sealrun.reports.links import Links
 from sealrun.reports.pr import commit_status
-from sealrun.reports.review import review
+from sealrun.reports.pr_review import review
 from sealrun.reports.suggestions import suggestions
 from sealrun.tools.findings import DIAGNOSTICS, read_findings
 from tests.reports.runs import COMMIT, PUBLISHED, URL, Runs

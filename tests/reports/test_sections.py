@@ -7,8 +7,8 @@ from hypothesis import given
 from markdown_it import MarkdownIt
 
 from sealrun.model.run import Counts, Finding, Reused
-from sealrun.reports.claims import Links
 from sealrun.reports.formats import FORMATS
+from sealrun.reports.links import Links
 from sealrun.reports.next_steps import next_steps
 from sealrun.reports.overview import overview, size
 from sealrun.reports.sections import Section

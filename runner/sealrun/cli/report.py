@@ -34,15 +34,15 @@ def command(name: str | None, form: str | None, out: Path | None, evidence_url: 
     """
     from sealrun import api
     from sealrun.checks.sections import report_sections
-    from sealrun.reports.audit import audited
-    from sealrun.reports.claims import Links
     from sealrun.reports.github import job_summary
+    from sealrun.reports.links import Links
+    from sealrun.reports.log_integrity import with_verified_logs
 
     form = form or ("json" if as_json else "markdown")
     out = None if out == Path("-") else out
     links = Links(None if evidence_url is None else _checked_url(evidence_url))
     recorded = api.load(name)
-    run = audited(recorded)
+    run = with_verified_logs(recorded)
     if lost := [now.id for now, then in zip(run.checks, recorded.checks, strict=True) if now != then]:
         warn(f"sealrun: a lost or altered log is no pass, so the report has an error for {one_line(listing(lost))}")
     text = api.report(run, form, links.base)

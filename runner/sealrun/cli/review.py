@@ -45,7 +45,7 @@ def command(
     from sealrun import api
     from sealrun.cli.progress import PlainLines
     from sealrun.reports.fix import round_line
-    from sealrun.reports.intent import closing_lines, headline, plan_markdown
+    from sealrun.reports.review import closing_lines, headline, plan_markdown
 
     proposer = take_proposer(given)
     options = api.ReviewOptions(intent, scope, mode, proposer, _take_validator(given, proposer), apply)

@@ -24,9 +24,9 @@ def select(plan: Plan, only: Sequence[str], skip: Sequence[str]) -> Plan:
     (named, kinds, absent), (skipped, skipped_kinds, notes) = _parsed(plan, only), _parsed(plan, skip)
     plan = replace(plan, notes=(*plan.notes, *absent, *notes))
     plan, left_out = _with_skips(plan, skipped, skipped_kinds) if skip else (plan, set())
-    # CI's installs stand for one that is absent.
+    # If the named install is not in the plan, CI's own installs are chosen in its place.
     kinds |= {Kind.DEPS} if absent else set()
-    named |= {step.id for step in plan.steps if not _held(step).isdisjoint(kinds)}
+    named |= {step.id for step in plan.steps if not _kinds_in(step).isdisjoint(kinds)}
     chosen = _with_needs(plan, named, left_out) if only else {step.id for step in plan.steps} - left_out
     if not only:
         chosen |= _with_needs(plan, {step.id for step in plan.steps if not (step.job or step.part_of)}, left_out)
@@ -67,13 +67,13 @@ def _with_needs(plan: Plan, names: set[str], left_out: set[str]) -> set[str]:
         groups.setdefault(job.group, []).append(job)
     opened: set[str] = set()
 
-    def senders(job: CiJob) -> Iterator[str]:
+    def upstream_checks(job: CiJob) -> Iterator[str]:
         """The checks of the jobs whose outputs or artifacts it reads."""
         if job.id not in opened:
             opened.add(job.id)
-            for other in (each for group in _read_by(job) for each in groups.get(group, ())):
+            for other in (each for group in _groups_read_by(job) for each in groups.get(group, ())):
                 yield from (step.id for step in by_job.get(other.id, ()))
-                yield from senders(other)
+                yield from upstream_checks(other)
 
     chosen, pending = set[str](), list(names)
     while pending:
@@ -84,14 +84,17 @@ def _with_needs(plan: Plan, names: set[str], left_out: set[str]) -> set[str]:
             pending += [step.builds_on or "", step.part_of or "", step.environment * step.uses_dependencies]
             pending += suites_of(step)
             if step.job:
-                pending += [*(each.id for each in by_job[step.job] if each.sets_up(step)), *senders(jobs[step.job])]
+                pending += [
+                    *(each.id for each in by_job[step.job] if each.sets_up(step)),
+                    *upstream_checks(jobs[step.job]),
+                ]
                 read = _positions_read(jobs[step.job], step.position)
                 pending += (each.id for each in by_job[step.job] if each.position.partition(".")[0] in read)
     return chosen
 
 
 def _positions_read(job: CiJob, position: str) -> set[str]:
-    """Of the steps whose outcome or outputs the step at this position names."""
+    """The positions of the steps whose outcome or outputs the step at this position reads."""
     steps = {str(number): step for number, step in enumerate(job.steps, 1)}
     own = steps.get(position.partition(".")[0])
     text = f"{own.condition} {own.script} {own.env} {own.inputs}".lower() if own else ""
@@ -99,7 +102,7 @@ def _positions_read(job: CiJob, position: str) -> set[str]:
     return {at for at, step in steps.items() if step.id.lower() in named} if named else set()
 
 
-def _read_by(job: CiJob) -> tuple[str, ...]:
+def _groups_read_by(job: CiJob) -> tuple[str, ...]:
     if job.pending or job.gathers:
         return job.awaited
     text = json.dumps([job.condition, job.env, [asdict(each) for each in job.steps]]) if job.needs else ""
@@ -131,18 +134,18 @@ def _parsed(plan: Plan, names: Sequence[str]) -> tuple[set[str], set[Kind], list
     return ids, kinds, notes
 
 
-def _held(step: Step) -> set[Kind]:
+def _kinds_in(step: Step) -> set[Kind]:
     return {step.kind, *step.kinds} - ({Kind.DEPS} if step.kind is not Kind.DEPS else set())
 
 
 def _with_skips(plan: Plan, ids: set[str], kinds: set[Kind]) -> tuple[Plan, set[str]]:
-    """The plan with its steps split where only some of their kinds are named, and the ids that go altogether."""
+    """The plan with its steps split where only some of their kinds are named, and the ids that are left out whole."""
     splitter, by_id = Splitter(plan), plan.by_id
     left_out: set[str] = set()
     for step in (each for each in plan.steps if not each.part_of):
-        # The base's form of a step has no parts of its own.
+        # A step that is repeated with the base's settings takes its parts from the original.
         parts = [each for each in splitter.parts(by_id.get(step.twin or "", step)) if each.runs]
-        held = {(step.project, kind) for kind in _held(step)} | {(each.project, each.kind) for each in parts}
+        held = {(step.project, kind) for kind in _kinds_in(step)} | {(each.project, each.kind) for each in parts}
         held -= {(step.project, Kind.DEPS)} if step.kind is not Kind.DEPS else set()
         out = {each for each in held if each[1] in kinds or _is_named(each, step, parts, ids)}
         # The main id stands for its kind, and for what the step holds of no known kind. Another id is the step's.

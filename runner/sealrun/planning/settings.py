@@ -23,20 +23,20 @@ def finish_plan(plan: Plan, context: PlanContext) -> Plan:
     plan = with_mixed_steps_split(plan, context, lambda step: _skipped_kinds(step, context))
     settings = CheckSettings(context, plan)
 
-    def settled(step: Step) -> Step:
+    def configured(step: Step) -> Step:
         # A step that holds several checks runs for as long as one of them is wanted.
         whole = settings.whole(step)
         if all(_is_skipped(each, context) for each in (whole, *settings.parts(whole)) if each is whole or each.runs):
             step = replace(step, skipped=True, reason=f"left out by {context.config_file}")
         return settings.applied(step)
 
-    plan = replace(plan, steps=tuple(map(settled, settings.with_own_checks())))
+    plan = replace(plan, steps=tuple(map(configured, settings.with_own_checks())))
     extensions = context.options.extensions
     # Services come after every step that may get them.
     for extend in (*extensions.checks, prepare_applications, *extensions.measures, add_services, add_unchecked):
         known = {step.id for step in plan.steps}
         plan = extend(plan, context)
-        plan = replace(plan, steps=tuple(step if step.id in known else settled(step) for step in plan.steps))
+        plan = replace(plan, steps=tuple(step if step.id in known else configured(step) for step in plan.steps))
     plan = replace(plan, notes=(*plan.notes, *settings.refuse_unknown(plan.steps)))
     steps = _staged(plan.steps, context.config, context.config_file)
     users: dict[str, list[Step]] = {}
@@ -53,7 +53,7 @@ def _is_skipped(step: Step, context: PlanContext) -> bool:
 
 def _skipped_kinds(step: Step, context: PlanContext) -> set[Kind]:
     projects = context.config.projects
-    # A workspace's member has the settings of the project around it.
+    # A workspace's member takes the settings of the project that contains it.
     around = {folder: each for name, each in projects.items() if within(step.project, folder := each.path or name)}
     own = projects.get(step.project) or (around[max(around, key=len)] if around else None)
     return {*context.config.verify.skip, *(own.skip if own else ())}
@@ -95,6 +95,7 @@ def _staged(steps: Sequence[Step], config: Config, config_file: str) -> list[Ste
 
 
 def _required_as_used(install: Step, users: Sequence[Step], settings: CheckSettings) -> Step:
+    """An install is required if a required check uses it."""
     if install.skipped or not users:
         return install
     if _is_projects_own(install):

@@ -1,4 +1,4 @@
-"""An acceptance as plain lines and as Markdown."""
+"""The result of `sealrun accept`, as plain lines and as Markdown."""
 
 import os
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from sealrun.model.text import listing, one_line, printable
 from sealrun.reports.markdown import code, fence
 
 
-def _standing(criterion: CriterionStatus) -> str:
+def _status(criterion: CriterionStatus) -> str:
     return f"{criterion.status} ({criterion.flaw})" if criterion.flaw else criterion.status
 
 
@@ -20,7 +20,7 @@ def _tally(result: Acceptance) -> str:
 
 def criterion_line(criterion: CriterionStatus, width: int) -> str:
     text, reason = one_line(criterion.text, 70), one_line(criterion.reason, 200)
-    return f"{_standing(criterion):<16} {one_line(criterion.id):<{width}}  {text} [{reason}]"
+    return f"{_status(criterion):<16} {one_line(criterion.id):<{width}}  {text} [{reason}]"
 
 
 def closing_lines(result: Acceptance) -> Iterator[str]:
@@ -82,7 +82,7 @@ def _criteria(result: Acceptance) -> Iterator[str]:
         proof = " ".join([each.proof, *(code(one_line(command, 200), cell=True) for command in each.commands)])
         logs = " ".join(f"[log]({quote(os.path.relpath(log, result.run_dir))})" for log in each.logs)
         cells = (code(text, cell=True) for text in (each.id, each.text))
-        yield _row(*cells, proof, _standing(each), code(each.reason, cell=True), logs)
+        yield _row(*cells, proof, _status(each), code(each.reason, cell=True), logs)
 
 
 def _issues(result: Acceptance) -> Iterator[str]:

@@ -8,7 +8,7 @@ from rich.color import Color, ColorSystem
 from sealrun.model import regex as re
 from sealrun.model.text import printable
 
-# Plain text, or pairs of classes and text laid end to end.
+# Plain text, or a flat list that alternates CSS classes and text.
 Line = str | list[str]
 
 _STYLE = re.compile(r"\x1b\[([0-9;:]{0,64})m")

@@ -1,4 +1,4 @@
-"""The account of CI's steps, in the words that every format shares."""
+"""Counts and descriptions of what happened to each step of CI, for every format."""
 
 import json
 from collections import Counter
@@ -26,7 +26,7 @@ _WITH_GAPS = (Disposition.ELSEWHERE, Disposition.PROVIDED, Disposition.RUN)
 
 
 def steps_ran(run: Run) -> int:
-    """The steps that a check speaks for, and those that sealrun provided in the same jobs."""
+    """The steps whose check passed or failed, and those that sealrun provided in the same jobs."""
     ran = {each.id for each in run.checks if each.status in (Status.PASSED, Status.FAILED)}
     jobs = {(each.job, each.cell) for each in run.ci if each.check in ran}
     done = (each for each in run.ci if each.disposition in (Disposition.RUN, Disposition.PROVIDED))
@@ -73,11 +73,11 @@ def explanation(entry: CiEntry) -> str:
 
 
 def by_job(entries: Sequence[CiEntry]) -> Iterator[tuple[str, ...]]:
-    """A row for the steps of each job that share a disposition. A reason stands where they did not run."""
+    """A row for the steps of each job that share a disposition. Steps that did not run also get the reason."""
     rows: dict[tuple[Disposition, str, str], list[CiEntry]] = {}
     for each in entries:
-        told = each.disposition not in (Disposition.RUN, Disposition.PROVIDED)
-        rows.setdefault((each.disposition, each.job, (each.reason or "") * told), []).append(each)
+        needs_reason = each.disposition not in (Disposition.RUN, Disposition.PROVIDED)
+        rows.setdefault((each.disposition, each.job, (each.reason or "") * needs_reason), []).append(each)
     for (disposition, job, reason), own in sorted(rows.items(), key=lambda row: ORDER.index(row[0][0])):
         cells, names = len({each.cell for each in own}), list(dict.fromkeys(each.step for each in own))
         steps = names[0][:40] if len(names) == 1 else counted(len(own), "step")

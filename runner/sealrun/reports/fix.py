@@ -29,7 +29,7 @@ def closing_lines(fix: Fix) -> Iterator[str]:
         yield from (f"why: {one_line(reason)}" for reason in fix.reasons[:5])
     if fix.patch:
         yield f"patch: {fix.patch}"
-        yield f"       {one_line(application(fix.applied, fix.apply_refused))}"
+        yield f"       {one_line(apply_note(fix.applied, fix.apply_refused))}"
     yield f"report: {Path(fix.run_dir, 'fix.md')}"
 
 
@@ -44,7 +44,7 @@ def verdict_line(fix: Fix) -> str:
     return f"{fix.verdict.upper()}{f' ({listing(marks)})' if marks else ''}: {state}"
 
 
-def application(applied: bool, refused: str | None) -> str:
+def apply_note(applied: bool, refused: str | None) -> str:
     if refused:
         return f"It was not applied: {refused}."
     return "It is applied to the working tree." if applied else "Apply it with `git apply`, or pass --apply."
@@ -57,7 +57,7 @@ def fix_markdown(fix: Fix) -> str:
         f"- Result: {fix.verdict}, for the tree {fix.patched_tree}, in [this run](report.md).",
     ]
     if fix.patch:
-        state = code(application(fix.applied, fix.apply_refused))
+        state = code(apply_note(fix.applied, fix.apply_refused))
         lines.append(f"- [fix.patch](fix.patch) changes {code(listing(fix.files, 20))}. {state}")
     lines += [f"- {code(note)}" for note in (*fix.notes, *fix.reasons)]
     lines += ["\n## Attempts", *map(attempt_markdown, fix.attempts)] if fix.attempts else []

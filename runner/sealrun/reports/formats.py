@@ -1,14 +1,14 @@
-"""Every format that a run can be exported in. Each expects a run that `audited` has passed over."""
+"""Every format that a run can be exported in. Pass the run through `with_verified_logs` first."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 
 from sealrun.model.run import Run
 from sealrun.model.text import to_json
-from sealrun.reports.claims import Links
 from sealrun.reports.github import annotations
 from sealrun.reports.html import html
 from sealrun.reports.junit import junit
+from sealrun.reports.links import Links
 from sealrun.reports.markdown import markdown
 from sealrun.reports.next_steps import next_steps
 from sealrun.reports.pr import drafts

@@ -6,8 +6,8 @@ from itertools import chain, zip_longest
 
 from sealrun.model.run import Result, Run, Status, Verdict
 from sealrun.model.text import inert
-from sealrun.reports import claims, summary
-from sealrun.reports.claims import Links
+from sealrun.reports import summary, wording
+from sealrun.reports.links import Links
 from sealrun.reports.overview import overview
 from sealrun.reports.sections import Section
 
@@ -40,15 +40,16 @@ def job_summary(run: Run, sections: Sequence[Section], links: Links) -> str:
 
 
 def annotations(run: Run, sections: Sequence[Section], links: Links) -> str:
-    """GitHub drops all past the tenth of a level, so the verdict leads and the checks take turns."""
-    in_order = sorted(summary.wholes(run), key=lambda each: (not each.required, each.status is not Status.FAILED))
-    turns = zip_longest(*(_of_check(each, links) for each in in_order), _of_judge(run))
-    notes = (_Annotation("notice", "sealrun: note", remark) for remark in summary.remarks(run))
-    topics = [
-        _Annotation("notice", f"sealrun: {title}", text) for title, text in claims.topics(run, sections, _MOST_ROWS)
+    """GitHub shows ten annotations of each level, so the verdict comes first and the checks' are interleaved."""
+    in_order = sorted(summary.whole_checks(run), key=lambda each: (not each.required, each.status is not Status.FAILED))
+    interleaved = zip_longest(*(_of_check(each, links) for each in in_order), _of_config_changes(run))
+    notes = (_Annotation("notice", "sealrun: note", remark) for remark in summary.all_notes(run))
+    texts = [
+        _Annotation("notice", f"sealrun: {title}", text)
+        for title, text in wording.section_texts(run, sections, _MOST_ROWS)
     ]
-    # The next steps come last among the topics, and are the last that should be dropped.
-    wanted = [_of_verdict(run), *topics[-1:], *topics[:-1], *filter(None, chain.from_iterable(turns)), *notes]
+    # The last of these is the next steps, which matter most, so it moves to the front.
+    wanted = [_of_verdict(run), *texts[-1:], *texts[:-1], *filter(None, chain.from_iterable(interleaved)), *notes]
     shown = [
         each
         for level in ("error", "warning", "notice")
@@ -62,13 +63,13 @@ def annotations(run: Run, sections: Sequence[Section], links: Links) -> str:
 
 def _of_verdict(run: Run) -> _Annotation:
     level = "error" if run.verdict is not Verdict.PASS else "warning" if run.partial else "notice"
-    message = "\n".join([claims.headline(run), *claims.caveats(run), *run.reasons])
+    message = "\n".join([wording.headline(run), *wording.caveats(run), *run.reasons])
     return _Annotation(level, f"sealrun: {run.verdict}", message)
 
 
-def _of_judge(run: Run) -> Iterator[_Annotation]:
+def _of_config_changes(run: Run) -> Iterator[_Annotation]:
     for change in run.judge_changes:
-        yield _Annotation("warning", "sealrun: change to the judge", summary.judge_line(change), change.path)
+        yield _Annotation("warning", "sealrun: change to the judge", summary.config_change_line(change), change.path)
 
 
 def _of_check(result: Result, links: Links) -> Iterator[_Annotation]:
@@ -78,11 +79,11 @@ def _of_check(result: Result, links: Links) -> Iterator[_Annotation]:
         proof = f"\nLog: {links.cite(result.evidence, finding.log_line)}" if result.evidence else ""
         yield _Annotation(
             level if finding.severity == "error" else "warning",
-            claims.outcome(result),
-            claims.finding_line(finding) + proof,
+            wording.outcome(result),
+            wording.finding_line(finding) + proof,
             finding.path,
             finding.line,
         )
     if result.flaky or (not_passed and not any(each.severity == "error" for each in result.findings)):
-        message = "\n".join([claims.outcome(result), *claims.particulars(result, links)])
+        message = "\n".join([wording.outcome(result), *wording.detail_lines(result, links)])
         yield _Annotation(level, f"sealrun: {result.id}", message)

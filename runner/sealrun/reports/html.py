@@ -12,9 +12,9 @@ from markupsafe import Markup
 from sealrun.model.limits import format_size
 from sealrun.model.run import Run, Status
 from sealrun.model.text import printable
-from sealrun.reports import claims, summary
-from sealrun.reports.claims import Links
+from sealrun.reports import summary, wording
 from sealrun.reports.html_logs import PageLog, page_logs
+from sealrun.reports.links import Links
 from sealrun.reports.next_steps import next_steps
 from sealrun.reports.sections import Section, with_content
 
@@ -35,7 +35,7 @@ def html(run: Run, sections: Sequence[Section], links: Links) -> str:
         "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
     )
     span = max(0.1, run.seconds, *((each.started or 0) + each.seconds for each in run.checks))
-    troubled = summary.trouble(run)
+    troubled = summary.troubled_checks(run)
     page = environment.from_string(_asset("report.html")).render(
         run=run,
         links=links,
@@ -43,7 +43,7 @@ def html(run: Run, sections: Sequence[Section], links: Links) -> str:
         troubled=troubled,
         remarkable=[each for each in run.checks if each not in troubled and (each.flaky or each.attempts)],
         steps=sorted(
-            (each for each in summary.wholes(run) if each.status is not Status.NOT_APPLICABLE),
+            (each for each in summary.whole_checks(run) if each.status is not Status.NOT_APPLICABLE),
             key=lambda each: (each.started is None, each.started or 0),
         ),
         absent=[each for each in run.checks if each.status is Status.NOT_APPLICABLE],
@@ -54,7 +54,7 @@ def html(run: Run, sections: Sequence[Section], links: Links) -> str:
         span=span,
         ticks=_ticks(span),
         icons=_ICONS,
-        claims=claims,
+        wording=wording,
         summary=summary,
         log_data=_log_data,
         policy=Markup(policy),
@@ -76,7 +76,7 @@ def _as_text(value: object) -> Markup:
     """Every value that the template prints passes through here."""
     if isinstance(value, Markup):
         return value
-    return Markup(claims.inert_markup(str(Markup.escape(printable(str(value))))))
+    return Markup(wording.inert_markup(str(Markup.escape(printable(str(value))))))
 
 
 def _log_data(log: PageLog) -> Markup:

@@ -10,7 +10,7 @@ from sealrun.model import regex as re
 from sealrun.model.limits import MIB
 from sealrun.model.run import Evidence, Run
 from sealrun.reports.ansi import Line, Painter
-from sealrun.reports.audit import log_fault
+from sealrun.reports.log_integrity import log_fault
 
 # At each end of a log. Browsers cannot scroll an element much taller than 800,000 rows.
 MOST_LINES = 200_000

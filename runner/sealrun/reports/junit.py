@@ -1,4 +1,4 @@
-"""JUnit XML: a suite for each check, and one for the verdict, so that no reader takes a doubt for a pass."""
+"""JUnit XML: a suite for each check, and one for the verdict, so that an incomplete run never reads as a pass."""
 
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -6,8 +6,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from sealrun.model import regex as re
 from sealrun.model.run import Result, Run, Status, Verdict
 from sealrun.model.text import printable
-from sealrun.reports import claims, summary
-from sealrun.reports.claims import Links
+from sealrun.reports import summary, wording
+from sealrun.reports.links import Links
 from sealrun.reports.sections import Section
 
 _NON_CHARACTERS = re.compile("[\ufffe\uffff]")
@@ -27,7 +27,7 @@ def junit(run: Run, sections: Sequence[Section], links: Links) -> str:
         for name, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
             holder.set(name, str(len(holder.findall(f".//{tag}"))))
     indent(root)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{claims.inert_markup(tostring(root, "unicode"))}\n'
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{wording.inert_markup(tostring(root, "unicode"))}\n'
 
 
 def _legal(text: str) -> str:
@@ -63,12 +63,12 @@ def _verdict_suite(root: Element, run: Run, sections: Sequence[Section], links: 
     case = _add(suite, "testcase", classname="sealrun", name="verdict", time="0")
     if run.verdict is not Verdict.PASS:
         tag = "failure" if run.verdict is Verdict.FAIL else "error"
-        _add(case, tag, "\n".join(run.reasons), message=claims.headline(run), type=run.verdict)
+        _add(case, tag, "\n".join(run.reasons), message=wording.headline(run), type=run.verdict)
     elif run.partial:
-        _add(case, "skipped", message=claims.headline(run))
-    judge = [f"Change to the judge: {summary.judge_line(change)}" for change in run.judge_changes]
-    topics = [f"\n{title}:\n{text}" for title, text in claims.topics(run, sections, _MOST_ROWS)]
-    lines = [claims.headline(run), *claims.caveats(run), *judge, *summary.remarks(run), *topics]
+        _add(case, "skipped", message=wording.headline(run))
+    changes = [f"Change to the judge: {summary.config_change_line(change)}" for change in run.judge_changes]
+    texts = [f"\n{title}:\n{text}" for title, text in wording.section_texts(run, sections, _MOST_ROWS)]
+    lines = [wording.headline(run), *wording.caveats(run), *changes, *summary.all_notes(run), *texts]
     _add(case, "system-out", "\n".join(lines))
 
 
@@ -87,11 +87,11 @@ def _check_suite(root: Element, run: Run, result: Result, links: Links) -> None:
         sha256=result.evidence and result.evidence.sha256,
     )
     case = _add(suite, "testcase", classname="sealrun", name=result.id, time=seconds)
-    message = claims.outcome(result)
-    # JUnit has no failure that does not count, so an optional check's trouble is a skip that says so.
+    message = wording.outcome(result)
+    # JUnit has no failure that does not count, so an optional check's failure is a skip that says so.
     tag = _TAGS.get(result.status) if result.required else None
     if result.part_of:
-        # The log, the findings and the tests are with the whole.
+        # The check that it is a part of has the log, the findings and the tests.
         if result.status is not Status.PASSED:
             _add(case, tag or "skipped", message=message, **({"type": result.status} if tag else {}))
         return
@@ -101,8 +101,8 @@ def _check_suite(root: Element, run: Run, result: Result, links: Links) -> None:
         _add(case, "skipped", _explanation(run, result, links) if result.troubled else "", message=message)
     for number, attempt in enumerate(result.attempts if result.flaky else (), 1):
         if attempt.status is not Status.PASSED:
-            _add(case, "flakyFailure", message=claims.attempt_line(number, attempt), type=attempt.status)
-    _add(case, "system-out", "\n".join([message, *claims.particulars(result, links)]))
+            _add(case, "flakyFailure", message=wording.attempt_line(number, attempt), type=attempt.status)
+    _add(case, "system-out", "\n".join([message, *wording.detail_lines(result, links)]))
     proof = f"Log: {links.cite(result.evidence)}" if result.evidence else ""
     for name in result.failed_tests if tag == "failure" else ():
         test = _add(suite, "testcase", classname=result.id, name=name, time="0")
@@ -111,12 +111,12 @@ def _check_suite(root: Element, run: Run, result: Result, links: Links) -> None:
 
 def _explanation(run: Run, result: Result, links: Links) -> str:
     findings = [
-        f"{summary.place(each)}: {claims.finding_line(each)} (log line {each.log_line})" for each in result.findings
+        f"{summary.place(each)}: {wording.finding_line(each)} (log line {each.log_line})" for each in result.findings
     ]
     parts = [
-        "\n".join([claims.outcome(result), *findings]),
+        "\n".join([wording.outcome(result), *findings]),
         summary.excerpt(run, result, _EXCERPT_LINES),
         f"Log: {links.cite(result.evidence)}" if result.evidence else "",
-        f"To run it again: {claims.portable_rerun(run, result)}",
+        f"To run it again: {wording.portable_rerun(run, result)}",
     ]
     return "\n\n".join(filter(None, parts))

@@ -7,8 +7,8 @@ from sealrun.model import regex as re
 from sealrun.model.limits import format_size
 from sealrun.model.run import Result, Run, Status, Verdict
 from sealrun.model.text import inert, one_line
-from sealrun.reports import claims, summary
-from sealrun.reports.claims import Links
+from sealrun.reports import summary, wording
+from sealrun.reports.links import Links
 from sealrun.reports.next_steps import next_steps
 from sealrun.reports.sections import Section, with_content
 
@@ -17,7 +17,7 @@ _MOST_ROWS = 200
 _PLAIN = re.compile(r"[A-Za-z0-9][A-Za-z0-9 ,%]*")
 
 
-def _ticks(text: str, least: int) -> str:
+def _backticks(text: str, least: int) -> str:
     return "`" * max(least, max(map(len, re.findall("`+", text)), default=0) + 1)
 
 
@@ -26,12 +26,12 @@ def code(text: str, *, cell: bool = False) -> str:
     # In a table a bar ends the cell even inside code, and a backslash before it would undo its escape.
     text = re.sub(r"(\\*)\|", lambda match: (f"{match[1]} " if match[1] else "") + "\\|", text) if cell else text
     padding = " " if "`" in text else ""
-    return f"{_ticks(text, 1)}{padding}{text}{padding}{_ticks(text, 1)}" if text else ""
+    return f"{_backticks(text, 1)}{padding}{text}{padding}{_backticks(text, 1)}" if text else ""
 
 
 def fence(text: str) -> str:
     text = inert(text)
-    return f"{_ticks(text, 3)}text\n{text}\n{_ticks(text, 3)}"
+    return f"{_backticks(text, 3)}text\n{text}\n{_backticks(text, 3)}"
 
 
 def label(text: str) -> str:
@@ -49,7 +49,7 @@ def table_row(cells: Sequence[str]) -> str:
 
 
 def tally(run: Run) -> str:
-    """What is not covered has words of the repository's."""
+    """The part after `not covered` may quote the repository, so it goes in a code span."""
     counts, _, gaps = summary.tally(run).partition(summary.NOT_COVERED)
     return counts + (summary.NOT_COVERED + code(gaps) if gaps else "")
 
@@ -62,8 +62,8 @@ def markdown(run: Run, sections: Sequence[Section], links: Links | None = None) 
         _checks(run, links),
         *map(_section, with_content(sections)),
         _replay(run),
-        _kept(run, links),
-        _judge(run),
+        _attempts_and_artifacts(run, links),
+        _config_changes(run),
         _failures(run, links),
         _notes(run),
         _next_steps(run, sections),
@@ -151,7 +151,7 @@ def _replay(run: Run) -> Iterator[str]:
         yield from (f"- {code(line)}" for line in (*summary.comparison_lines(run), *run.differences))
 
 
-def _kept(run: Run, links: Links) -> Iterator[str]:
+def _attempts_and_artifacts(run: Run, links: Links) -> Iterator[str]:
     rows = []
     for each in run.checks:
         logs = [
@@ -163,14 +163,14 @@ def _kept(run: Run, links: Links) -> Iterator[str]:
     yield from ["## Attempts and artifacts\n", *rows] if rows else []
 
 
-def _judge(run: Run) -> Iterator[str]:
+def _config_changes(run: Run) -> Iterator[str]:
     if run.judge_changes:
         yield "## Changes to the judge\n"
-        yield from (f"- {code(summary.judge_line(change))}" for change in run.judge_changes)
+        yield from (f"- {code(summary.config_change_line(change))}" for change in run.judge_changes)
 
 
 def _failures(run: Run, links: Links) -> Iterator[str]:
-    if troubled := summary.trouble(run):
+    if troubled := summary.troubled_checks(run):
         yield "## Failures"
     for each in troubled:
         yield (
@@ -179,7 +179,8 @@ def _failures(run: Run, links: Links) -> Iterator[str]:
         )
         shown, rest = summary.first_findings(each, _MOST_FINDINGS)
         for finding in shown:
-            yield f"- {code(summary.place(finding))} {code(claims.finding_line(finding))} (log line {finding.log_line})"
+            place, message = code(summary.place(finding)), code(wording.finding_line(finding))
+            yield f"- {place} {message} (log line {finding.log_line})"
         if rest:
             yield f"- {rest}"
         if each.tests and each.tests.failed not in (0, len(shown)):
@@ -189,14 +190,14 @@ def _failures(run: Run, links: Links) -> Iterator[str]:
 
 
 def _notes(run: Run) -> Iterator[str]:
-    if remarks := summary.remarks(run):
+    if remarks := summary.all_notes(run):
         yield "## Notes\n"
         yield from (f"- {code(remark)}" for remark in remarks)
 
 
 def _next_steps(run: Run, sections: Sequence[Section]) -> Iterator[str]:
     yield "## Next steps\n"
-    troubled, steps = summary.trouble(run), next_steps(run, sections)
+    troubled, steps = summary.troubled_checks(run), next_steps(run, sections)
     yield from (f"- {code(step)}" for step in steps)
     for each in troubled:
         start = (

@@ -19,12 +19,12 @@ def next_steps(run: Run, sections: Sequence[Section], most: int = _MOST) -> list
     by_remedy: dict[str, list[Finding]] = defaultdict(list)
     for _, finding in sorted(advised, key=lambda pair: _order(*pair)):
         by_remedy[finding.remedy or ""].append(finding)
-    drawn = [_step(remedy, findings) for remedy, findings in by_remedy.items()]
+    remedies = [_step(remedy, findings) for remedy, findings in by_remedy.items()]
     general = list(dict.fromkeys(step for section in sections for step in section.next_steps))
-    # Each kind keeps half of the room, and leaves what it does not need to the other.
-    kept = drawn[: max(most - len(general), (most + 1) // 2)]
+    # Remedies and sections each get half of the places, and any that the other does not use.
+    kept = remedies[: max(most - len(general), (most + 1) // 2)]
     kept += general[: most - len(kept)]
-    rest = len(drawn) + len(general) - len(kept)
+    rest = len(remedies) + len(general) - len(kept)
     return [*kept, *([f"{rest} more steps follow from the findings in report.json."] if rest else [])]
 
 

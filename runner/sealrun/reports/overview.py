@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 from sealrun.model.run import Evidence, Result, Run, Status, Verdict
 from sealrun.model.text import inert, listing, one_line
-from sealrun.reports import claims, summary
-from sealrun.reports.claims import Links
+from sealrun.reports import summary, wording
+from sealrun.reports.links import Links
 from sealrun.reports.markdown import code, fence, label, table_head, table_row, tally
 from sealrun.reports.next_steps import next_steps
 from sealrun.reports.sections import Section, with_content
@@ -25,7 +25,7 @@ _ROOM_FOR_OMISSION = 80
 
 @dataclass(frozen=True)
 class Block:
-    """`weight` is its claim on the space, against the other blocks'."""
+    """A part of the document. If not all fits, the blocks share the space in proportion to `weight`."""
 
     opening: str
     items: Sequence[str]
@@ -50,7 +50,7 @@ def size(text: str) -> int:
 
 
 def fit(head: str, blocks: Sequence[Block], limit: int) -> str:
-    """At most `limit` bytes. Small blocks are served first, and leave what they do not need to the rest."""
+    """At most `limit` bytes. Small blocks are placed first, and the space that they do not need goes to the others."""
     waiting = sorted((each for each in blocks if each.items), key=lambda each: sum(map(size, each.items)))
     room, texts = limit - size(head) - 1, {}
     for index, block in enumerate(waiting):
@@ -70,13 +70,13 @@ def file_link(links: Links, words: str, file: str, line: int | None = None) -> s
     return short_code(f"{file}:{line}" if line else file, cell=True)
 
 
-def proof(links: Links, evidence: Evidence, line: int | None = None) -> str:
+def cite_log(links: Links, evidence: Evidence, line: int | None = None) -> str:
     link = file_link(links, f"log line {line}" if line else "log", evidence.log, line)
     return f"{link}, SHA-256 {short_code(evidence.sha256, cell=True)}"
 
 
 def heading(run: Run) -> str:
-    qualified = f" ({', '.join(claims.marks(run))})" if claims.marks(run) else ""
+    qualified = f" ({', '.join(wording.verdict_qualifiers(run))})" if wording.verdict_qualifiers(run) else ""
     icon = "⚠️" if run.partial and run.verdict is Verdict.PASS else _ICONS[run.verdict]
     return (
         f"### {icon} sealrun: {run.verdict}{qualified}\n\n"
@@ -85,12 +85,12 @@ def heading(run: Run) -> str:
 
 
 def overview(run: Run, sections: Sequence[Section], links: Links, limit: int) -> str:
-    troubled = summary.trouble(run)
+    troubled = summary.troubled_checks(run)
     remarkable = [each for each in run.checks if not each.troubled and (each.flaky or each.attempts or each.artifacts)]
-    applicable = [each for each in summary.wholes(run) if each.status is not Status.NOT_APPLICABLE]
+    applicable = [each for each in summary.whole_checks(run) if each.status is not Status.NOT_APPLICABLE]
     blocks = [
-        Block("**About this verdict**\n", _bullets([*claims.caveats(run), *run.reasons])),
-        Block("**Changes to the judge**\n", _bullets([summary.judge_line(each) for each in run.judge_changes])),
+        Block("**About this verdict**\n", _bullets([*wording.caveats(run), *run.reasons])),
+        Block("**Changes to the judge**\n", _bullets([summary.config_change_line(each) for each in run.judge_changes])),
         Block("", [_details(run, each, links) for each in (*troubled, *remarkable)], weight=5),
         Block("**Next steps**\n", _bullets(next_steps(run, sections)), weight=2),
         *(_block(each.brief()) for each in with_content(sections)[:_MOST_SECTIONS]),
@@ -101,7 +101,7 @@ def overview(run: Run, sections: Sequence[Section], links: Links, limit: int) ->
             "\n</details>",
             weight=3,
         ),
-        Block("<details><summary>Notes</summary>\n", _bullets(summary.remarks(run)), "\n</details>"),
+        Block("<details><summary>Notes</summary>\n", _bullets(summary.all_notes(run)), "\n</details>"),
     ]
     source = f"Run {short_code(run.run_id)}, recorded in {file_link(links, 'report.json', 'report.json')}."
     return fit(f"{heading(run)} {source}", blocks, limit)
@@ -120,25 +120,25 @@ def _bullets(lines: Sequence[str]) -> list[str]:
 
 
 def _row(result: Result, links: Links) -> str:
-    traits = short_code(", ".join(claims.traits(result)), cell=True)
+    traits = short_code(", ".join(wording.status_qualifiers(result)), cell=True)
     cells = [
         short_code(result.id, cell=True),
         f"{f'**{result.status}**' if result.troubled else result.status} {traits}".rstrip(),
         f"{result.seconds:.1f} s" if result.evidence else "",
         short_code(result.reason or str(result.tests or ""), cell=True),
-        (proof(links, result.evidence) if result.evidence else "")
+        (cite_log(links, result.evidence) if result.evidence else "")
         + (f", from {short_code(summary.provenance(result), cell=True)}" if result.reused else ""),
     ]
     return f"| {' | '.join(cells)} |"
 
 
 def _details(run: Run, result: Result, links: Links) -> str:
-    title = inert(html.escape(one_line(claims.outcome(result), _WIDTH), quote=False))
+    title = inert(html.escape(one_line(wording.outcome(result), _WIDTH), quote=False))
     state = " open" if result.required and result.troubled else ""
     parts = [f"<details{state}><summary><code>{title}</code></summary>", "\n".join(_facts(result, links))]
     if result.troubled:
         output = summary.excerpt(run, result, _EXCERPT_LINES)
-        parts += [fence(output) if output else "", f"To run it again: {code(claims.portable_rerun(run, result))}"]
+        parts += [fence(output) if output else "", f"To run it again: {code(wording.portable_rerun(run, result))}"]
     return "\n\n".join([*filter(None, parts), "</details>\n"])
 
 
@@ -147,15 +147,15 @@ def _facts(result: Result, links: Links) -> Iterator[str]:
     shown, others = summary.first_findings(result, _MOST_LISTED)
     for finding in shown:
         link = f" ({file_link(links, f'log line {finding.log_line}', log.log, finding.log_line)})" if log else ""
-        yield f"- {short_code(summary.place(finding))} {short_code(claims.finding_line(finding))}{link}"
+        yield f"- {short_code(summary.place(finding))} {short_code(wording.finding_line(finding))}{link}"
     if others:
         yield f"- {others}"
     for title, names in (("Failed tests", result.failed_tests), ("Unsteady tests", result.unsteady_tests)):
         if names:
             yield f"- {title}: {listing([short_code(name) for name in names], _MOST_LISTED)}"
     for number, attempt in enumerate(result.attempts, 1):
-        evidence = f": {proof(links, attempt.evidence)}" if attempt.evidence else ""
-        yield f"- {short_code(claims.attempt_line(number, attempt))}{evidence}"
+        evidence = f": {cite_log(links, attempt.evidence)}" if attempt.evidence else ""
+        yield f"- {short_code(wording.attempt_line(number, attempt))}{evidence}"
     for artifact in result.artifacts[:_MOST_LISTED]:
         link = file_link(links, "file", artifact.file)
         yield f"- Artifact {short_code(artifact.path)}: {link}, SHA-256 {short_code(artifact.sha256)}"
@@ -164,4 +164,4 @@ def _facts(result: Result, links: Links) -> Iterator[str]:
     if result.hint:
         yield f"- Hint: {short_code(result.hint)}"
     if log:
-        yield f"- Evidence: {proof(links, log)}"
+        yield f"- Evidence: {cite_log(links, log)}"

@@ -47,7 +47,7 @@ def _jobs(plan: Plan) -> Iterator[dict[str, Any]]:
 
 
 def _ci_lines(plan: Plan) -> Iterator[str]:
-    """Each job with its steps. Cells that do not run, and whose steps fare alike, stand together."""
+    """Each job with its steps. Cells that do not run for the same reason share one line."""
     steps, jobs = plan.by_id, {job.id: job for job in plan.jobs}
     by_job: dict[str, list[CiEntry]] = {}
     for entry in plan.ci:
@@ -65,10 +65,10 @@ def _ci_lines(plan: Plan) -> Iterator[str]:
         for entry in entries:
             step = steps.get(entry.check or "")
             runs = step and step.can_run
-            said = [f"check {step.id}", *_traits(step)] if step and runs else []
+            words = [f"check {step.id}", *_traits(step)] if step and runs else []
             name = re.sub("(?<=@[0-9a-f]{12})[0-9a-f]{28}", "", entry.step)[:70]
-            told = "".join(f": {each}" for each in (", ".join(said), ci.explanation(entry)) if each)
-            yield f"  {entry.disposition:<11} " + one_line(f"{name} ({entry.source.rpartition('/')[2]}){told}")
+            suffix = "".join(f": {each}" for each in (", ".join(words), ci.explanation(entry)) if each)
+            yield f"  {entry.disposition:<11} " + one_line(f"{name} ({entry.source.rpartition('/')[2]}){suffix}")
             yield from (f"      $ {line}" for line in str(step.command).split("\n")) if step and runs else ()
     for (group, disposition, reason), entries in idle.items():
         cells = listing([each for each in dict.fromkeys(entry.cell for entry in entries) if each], 12)
@@ -111,8 +111,8 @@ def plan_lines(plan: Plan) -> Iterator[str]:
             continue
         if step.unsupported or step.rejected or step.part_of:
             rejected = f"fails, {step.origin}: {step.rejected}" if step.rejected else ""
-            said = f"part of {step.part_of}" if step.part_of else rejected or f"cannot be run, {step.unsupported}"
-            yield one_line(f"{step.id}: {said}")
+            words = f"part of {step.part_of}" if step.part_of else rejected or f"cannot be run, {step.unsupported}"
+            yield one_line(f"{step.id}: {words}")
             continue
         yield one_line(f"{step.id}: {', '.join([f'from {step.origin}', *_traits(step)])}")
         yield from (f"    {one_line(f'{name}={value}')}" for name, value in step.env.items())

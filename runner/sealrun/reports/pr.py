@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from sealrun.model.run import Run, Status, Verdict
 from sealrun.model.text import one_line, to_json
 from sealrun.reports import summary
-from sealrun.reports.audit import audited
-from sealrun.reports.claims import Links
+from sealrun.reports.links import Links
+from sealrun.reports.log_integrity import with_verified_logs
 from sealrun.reports.overview import overview
-from sealrun.reports.review import BODY_LIMIT, review
+from sealrun.reports.pr_review import BODY_LIMIT, review
 from sealrun.reports.sections import Section
 
 _LONGEST_DESCRIPTION = 140
@@ -27,13 +27,13 @@ def drafts(run: Run, sections: Sequence[Section], links: Links) -> str:
 
 
 def commit_status(run: Run, links: Links) -> dict[str, str]:
-    run = audited(run)
+    run = with_verified_logs(run)
     if run.verdict is Verdict.FAIL:
         state, description = "failure", summary.tally(run)
     elif run.verdict is Verdict.INCOMPLETE:
         state, description = "error", f"Incomplete: {'; '.join(run.reasons)}"
-    elif obstacle := _obstacle_to_success(run, links):
-        state, description = "pending", f"Not a full pass: {obstacle}"
+    elif reason := _why_not_success(run, links):
+        state, description = "pending", f"Not a full pass: {reason}"
     else:
         remarks = {"flaky": sum(each.flaky for each in run.checks), "changes to the judge": len(run.judge_changes)}
         counted = [f"{name}: {count}" for name, count in remarks.items() if count]
@@ -42,9 +42,9 @@ def commit_status(run: Run, links: Links) -> dict[str, str]:
     return status | ({"target_url": links.to("")} if links.base else {})
 
 
-def _obstacle_to_success(run: Run, links: Links) -> str | None:
+def _why_not_success(run: Run, links: Links) -> str | None:
     required = {each.status for each in run.checks if each.required} - {Status.NOT_APPLICABLE}
-    obstacles = {
+    reasons = {
         "the run was narrowed by flags": run.partial,
         "the run verified a merge, and not the commit": run.source == "merge",
         "the run verified uncommitted changes": run.source != "commit",
@@ -53,4 +53,4 @@ def _obstacle_to_success(run: Run, links: Links) -> str | None:
         "no required check passed": required != {Status.PASSED},
         "no evidence is published; pass --evidence-url": not links.base,
     }
-    return next((reason for reason, applies in obstacles.items() if applies), None)
+    return next((reason for reason, applies in reasons.items() if applies), None)

@@ -1,85 +1,122 @@
-"""The draft of an inline review. One comment outside the diff fails the whole call, so those go in the body."""
+"""The documents of `sealrun review`: `plan.md`, `verify.md` and `fix-spec.md`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
 
-from sealrun.model import regex as re
-from sealrun.model.run import Result, Run
-from sealrun.reports import claims
-from sealrun.reports.claims import Links
-from sealrun.reports.markdown import fence
-from sealrun.reports.overview import Block, fit, heading, proof, short_code, size
-from sealrun.reports.suggestions import suggestions
+from sealrun.model.review import Quote, Requirement, Review, ReviewedFile, ReviewFinding, ReviewPlan, Standing
+from sealrun.model.run import Verdict
+from sealrun.model.text import counted, listing, one_line
+from sealrun.reports.fix import apply_note, attempt_markdown, remaining_markdown
+from sealrun.reports.markdown import code, fence
 
-BODY_LIMIT = 65_536
-MOST_INLINE = 50
+_ROLES = {"importer": "imports a file under review", "imported": "is imported by a file under review"}
+_MOST_LINES = 40
 
 
-@dataclass(frozen=True)
-class _Remark:
-    path: str
-    first: int | None
-    last: int | None
-    text: str
-    replacement: tuple[str, ...] | None = None
-
-    def inline(self) -> dict[str, Any]:
-        body = self.text
-        if self.replacement is not None:
-            lines = "".join(f"{line}\n" for line in self.replacement)
-            ticks = "`" * max(3, max(map(len, re.findall("`+", lines)), default=0) + 1)
-            body += f"\n\n{ticks}suggestion\n{lines}{ticks}"
-        start = {"start_line": self.first, "start_side": "RIGHT"} if self.first != self.last else {}
-        return {"path": self.path, **start, "line": self.last, "side": "RIGHT", "body": body}
-
-    def in_body(self) -> str:
-        lines = "-".join(str(each) for each in dict.fromkeys((self.first, self.last)) if each)
-        text = f"{short_code(f'{self.path}:{lines}' if lines else self.path)}: {self.text}"
-        if self.replacement is None:
-            return f"{text}\n"
-        wanted = fence("\n".join(self.replacement))
-        return f"{text} It should read:\n\n{wanted}\n" if self.replacement else f"{text} It should be removed.\n"
+def plan_markdown(plan: ReviewPlan) -> str:
+    lines = [
+        "# Review plan\n",
+        f"- Intent: from {code(plan.intent_from)}",
+        f"- Scope: {code(plan.scope)}, in the tree {plan.tree[:12]}",
+        "\n## Requirements\n",
+        *(f"{number}. {code(each.text)}" for number, each in enumerate(plan.requirements, 1)),
+        "\n## Files\n\n| File | Why | Checks |\n|---|---|---|",
+        *(f"| {code(e.path, cell=True)} | {_ROLES.get(e.role, e.role)} | {_checks_of(e)} |" for e in plan.files),
+        "\n## Checks\n",
+        *([f"- {code(name)}: {code(one_line(command, 200))}" for name, command in plan.checks.items()] or ["None."]),
+    ]
+    return "\n".join(lines) + "\n"
 
 
-def review(run: Run, links: Links) -> dict[str, Any] | None:
-    """The body of GitHub's call to create a review, or None if there is nothing to say of any file."""
-    # A matrix cell, or the base's twin of a check, repeats what another check found.
-    remarks: dict[object, _Remark] = {}
-    for result in sorted(run.checks, key=lambda each: (not each.troubled, not each.required)):
-        for sameness, remark in _remarks(run, result, links):
-            remarks.setdefault((remark.path, remark.first, remark.last, sameness), remark)
-    if not remarks:
-        return None
-    inline: list[dict[str, Any]] = []
-    rest = []
-    for remark in remarks.values():
-        if len(inline) < MOST_INLINE and _in_diff(run, remark) and size(remark.inline()["body"]) <= BODY_LIMIT:
-            inline.append(remark.inline())
-        else:
-            rest.append(remark.in_body())
-    body = fit(heading(run), [Block("**Findings with no inline comment**\n", rest)], BODY_LIMIT)
-    return {"commit_id": run.commit, "event": "COMMENT", "body": body, "comments": inline}
+def _checks_of(file: ReviewedFile) -> str:
+    checks = ", ".join(code(each, cell=True) for each in file.checks) or "**no check covers this path**"
+    return checks + ("; no test imports it" if file.checks and file.reached_by_tests is False else "")
 
 
-def _in_diff(run: Run, remark: _Remark) -> bool:
-    if run.source != "commit" or not remark.first or not remark.last:
-        return False
-    return any(start <= remark.first and remark.last <= end for start, end in run.changed_lines.get(remark.path, ()))
+def headline(review: Review) -> str:
+    if review.verdict is Verdict.PASS:
+        return "VERIFIED, with the repairs in fix.patch" if review.patch else "VERIFIED"
+    return f"{review.verdict.upper()}: {counted(len(review.remaining), 'thing')} left to settle"
 
 
-def _remarks(run: Run, result: Result, links: Links) -> Iterator[tuple[object, _Remark]]:
-    traits = f" ({', '.join(claims.traits(result))})" if claims.traits(result) else ""
+def closing_lines(review: Review) -> Iterator[str]:
+    yield from (f"remains: {one_line(line, 300)}" for line in review.remaining[:_MOST_LINES])
+    yield from (f"note: {one_line(note)}" for note in review.notes)
+    if review.escalated:
+        yield f"stopped: {review.escalated}; see {Path(review.run_dir, 'fix-spec.md')}"
+    if review.patch:
+        yield f"patch: {review.patch}"
+        yield f"       {one_line(apply_note(review.applied, review.apply_refused))}"
+    yield f"report: {Path(review.run_dir, 'verify.md')}"
 
-    def text(message: str, log_line: int) -> str:
-        evidence = f" ({proof(links, result.evidence, log_line)})" if result.evidence else ""
-        return f"{short_code(message)}, says {short_code(result.id + traits)}{evidence}."
 
-    edits = suggestions(run, result)
-    for edit in edits:
-        yield edit.lines, _Remark(edit.path, edit.first, edit.last, text("not formatted", edit.log_line), edit.lines)
-    settled = {edit.finding for edit in edits}
-    for finding in result.findings:
-        if finding not in settled:
-            message = claims.finding_line(finding)
-            yield message, _Remark(finding.path, finding.line, finding.line, text(message, finding.log_line))
+def verify_markdown(review: Review) -> str:
+    plan = review.plan
+    uncovered = [each.path for each in plan.files if not each.checks and each.path in plan.subjects]
+    lines = [
+        f"{headline(review)}\n",
+        *(f"- {code(line)}" for line in review.remaining),
+        "\n## Basis\n",
+        f"- Reviewed: {code(plan.scope)}, by [the plan](plan.md), in {counted(review.cycles, 'cycle')} of repair.",
+        f"- Checks: {review.checks_verdict}, for the tree {review.patched_tree}, in [this run](report.md).",
+    ]
+    if review.validator:
+        lines.append(f"- Statuses and findings are the judgement of the {code(review.validator)}; quotes are checked.")
+    if review.patch:
+        lines.append(f"- [fix.patch](fix.patch): {code(apply_note(review.applied, review.apply_refused))}")
+    lines += [f"- Stopped, since {review.escalated}: see [fix-spec.md](fix-spec.md)."] if review.escalated else []
+    lines += [f"- No check covers {code(listing(uncovered, 20))}."] if uncovered else []
+    lines += [f"- {code(note)}" for note in review.notes]
+    sections = {
+        "Requirements": map(_requirement, review.requirements),
+        "Findings": map(_finding, review.findings),
+        "Dropped findings": (f"\n- {each.validator}, {code(each.title)}: {each.why}." for each in review.dropped),
+        "Failing checks": map(remaining_markdown, review.failing_checks),
+        "Repairs": map(attempt_markdown, review.attempts),
+    }
+    return "\n".join([*lines, *_sections(sections)]) + "\n"
+
+
+def fix_spec_markdown(review: Review) -> str:
+    """All that someone needs to take the work over."""
+    lines = [
+        f"# What to fix\n\nThe review stopped, since {review.escalated}. It covered {code(review.plan.scope)}.",
+        *(["Apply [fix.patch](fix.patch) first: what follows is about the patched tree."] if review.patch else []),
+        f"\n## Intent\n\n{fence(review.plan.intent.strip())}",
+    ]
+    findings = sorted((each for each in review.findings if each.status == "open"), key=lambda e: not e.structural)
+    sections = {
+        "Open findings": map(_finding, findings),
+        "Requirements not shown to be met": (_requirement(e) for e in review.requirements if e.status != Standing.MET),
+        "Failing checks": map(remaining_markdown, review.failing_checks),
+    }
+    done = "\n## Done when\n\nA new review of the same intent and scope finds nothing left to settle."
+    return "\n".join([*lines, *_sections(sections), done]) + "\n"
+
+
+def _sections(sections: dict[str, Iterator[str]]) -> Iterator[str]:
+    for title, parts in sections.items():
+        if found := list(parts):
+            yield from (f"\n## {title}", *found)
+
+
+def _quote(quote: Quote) -> str:
+    return f"{code(f'{quote.path}:{quote.line}')}\n\n{fence(quote.text)}"
+
+
+def _requirement(each: Requirement) -> str:
+    parts = [f"\n### {each.id}: {each.status}", code(each.text), code(each.reason), *map(_quote, each.quotes)]
+    return "\n\n".join(filter(None, parts))
+
+
+def _finding(each: ReviewFinding) -> str:
+    facts = {"Sites": ", ".join(each.sites), "Trace": each.trace, "Fix": each.fix, "Tried to refute": each.refutation}
+    marks = [each.status, each.severity, each.validator, *(["structural"] if each.structural else [])]
+    parts = [
+        f"\n### {each.id} ({', '.join(marks)}): {code(each.title)}",
+        "\n".join(f"- {name}: {code(text)}" for name, text in facts.items()),
+        *map(_quote, each.quotes),
+    ]
+    if each.closing_quote:
+        parts += [f"{each.status.capitalize()}: {code(each.closed_because)}", _quote(each.closing_quote)]
+    return "\n\n".join(parts)

@@ -7,8 +7,8 @@ from typing import Any
 from sealrun.model import regex as re
 from sealrun.model.run import Finding, Result, Run, Status, Verdict
 from sealrun.model.text import printable, to_json
-from sealrun.reports import claims, summary
-from sealrun.reports.claims import Links
+from sealrun.reports import summary, wording
+from sealrun.reports.links import Links
 from sealrun.reports.next_steps import next_steps
 from sealrun.reports.sections import Section, with_content
 
@@ -25,7 +25,10 @@ MOST_RESULTS = 25_000
 
 def sarif(run: Run, sections: Sequence[Section], links: Links) -> str:
     ranks = _security_ranks(run)
-    results = [*(each for check in summary.wholes(run) for each in _check_results(check, links)), *_run_results(run)]
+    results = [
+        *(each for check in summary.whole_checks(run) for each in _check_results(check, links)),
+        *_run_results(run),
+    ]
     left_out = max(0, len(results) - MOST_RESULTS)
     if left_out:
         results = sorted(results, key=_importance)[:MOST_RESULTS]
@@ -99,7 +102,7 @@ def _check_results(check: Result, links: Links) -> Iterator[Json]:
         yield {
             "ruleId": f"sealrun/{'flaky' if check.status is Status.PASSED else check.status}",
             "level": "error" if check.required and check.status is not Status.PASSED else "warning",
-            "message": _message("\n".join([claims.outcome(check), *claims.particulars(check, links)])),
+            "message": _message("\n".join([wording.outcome(check), *wording.detail_lines(check, links)])),
             # Code scanning refuses a result with no place, so the log stands in for a source line.
             "locations": [_location("RUN", check.evidence.log if check.evidence else "report.json")],
             "properties": {"check": check.id, "novelty": check.novelty},
@@ -120,7 +123,7 @@ def _finding_result(check: Result, finding: Finding, links: Links) -> Json:
     result = {
         "ruleId": _rule_id(check, finding),
         "level": "error" if decisive else "warning",
-        "message": _message(finding.message or claims.outcome(check)),
+        "message": _message(finding.message or wording.outcome(check)),
         "locations": [location],
         "properties": {"check": check.id, "novelty": check.novelty, **traits},
     }
@@ -133,32 +136,32 @@ def _finding_result(check: Result, finding: Finding, links: Links) -> Json:
 
 
 def _run_results(run: Run) -> Iterator[Json]:
-    # Many readers look at the results alone, and take none for a pass.
+    # Many readers look at the results alone, and take an empty list for a pass.
     if run.verdict is Verdict.INCOMPLETE:
         yield {
             "ruleId": "sealrun/incomplete",
             "level": "error",
-            "message": _message("\n".join([claims.headline(run), *run.reasons])),
+            "message": _message("\n".join([wording.headline(run), *run.reasons])),
             "locations": [_location("RUN", "report.json")],
         }
     for change in run.judge_changes:
         yield {
             "ruleId": "sealrun/judge-change",
             "level": "note",
-            "message": _message(f"Change to the judge: {summary.judge_line(change)}"),
+            "message": _message(f"Change to the judge: {summary.config_change_line(change)}"),
             "locations": [_location("SRCROOT", change.path)],
         }
 
 
 def _invocation(run: Run, left_out: int) -> Json:
     unverified = any(each.required and each.status in _UNVERIFIED for each in run.checks)
-    notices = [("warning", text) for text in claims.caveats(run)] + [("note", text) for text in summary.remarks(run)]
+    notices = [("warning", text) for text in wording.caveats(run)] + [("note", text) for text in summary.all_notes(run)]
     if left_out:
         notices.append(("warning", f"{left_out:,} more results are over code scanning's limit; see report.json."))
     return {
         "executionSuccessful": not (unverified or run.interrupted or run.verdict is Verdict.INCOMPLETE),
         "exitCode": run.exit_code,
-        "exitCodeDescription": printable(claims.headline(run)),
+        "exitCodeDescription": printable(wording.headline(run)),
         "toolExecutionNotifications": [{"level": level, "message": _message(text)} for level, text in notices],
     }
 

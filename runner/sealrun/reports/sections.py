@@ -1,4 +1,4 @@
-"""Parts of a report that every format shows alike."""
+"""A table with notes, which every format knows how to show."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace

@@ -7,19 +7,17 @@ from itertools import groupby, takewhile
 from sealrun.evidence.logs import read_log
 from sealrun.evidence.masking import MASK
 from sealrun.evidence.store import log_path
-from sealrun.model import regex as re
 from sealrun.model.hunks import whole_hunk
 from sealrun.model.plan import Kind
 from sealrun.model.run import Finding, Result, Run
 from sealrun.model.text import printable
-from sealrun.reports.audit import log_fault
-
-_RUSTFMT = re.compile(r"Diff in .+?(?::| at line )(\d{1,9}):$")
+from sealrun.reports.log_integrity import log_fault
+from sealrun.tools.format_diffs import UNCOUNTED_HUNK
 
 
 @dataclass(frozen=True)
 class Suggestion:
-    """Lines `first` to `last` of `path` should read `lines`. `finding` is the one that it settles."""
+    """Lines `first` to `last` of `path` should read `lines`. `finding` is the one that it resolves."""
 
     path: str
     first: int
@@ -47,7 +45,7 @@ def suggestions(run: Run, result: Result) -> list[Suggestion]:
     by_log_line = {each.log_line: each for each in result.findings}
     found: list[Suggestion] = []
     for hunk in _hunks(read_log(path).removesuffix("\n").split("\n")):
-        # The hunk's finding holds the tracked file that the tool's own spelling of the path means.
+        # The hunk's finding has the file's path in the tree, however the tool spelled it.
         span = range(hunk.log_line, hunk.log_line + len(hunk.rows) + 1)
         finding = next((by_log_line[line] for line in span if line in by_log_line), None)
         if finding and _matches_source(hunk, finding):
@@ -60,7 +58,7 @@ def _hunks(log: Sequence[str]) -> Iterator[_Hunk]:
         following = (log[at] for at in range(index + 1, len(log)))
         if hunk := whole_hunk(line, following):
             yield _Hunk(index + 1, hunk.old.start, hunk.rows)
-        elif header := _RUSTFMT.match(line):
+        elif header := UNCOUNTED_HUNK.match(line):
             rows = list(takewhile(lambda row: row[:1] in (" ", "-", "+"), following))
             # No count says where this hunk ends, so only closing context shows that its last edit is whole.
             while rows and rows[-1][0] != " ":

@@ -24,13 +24,13 @@ def what_was_verified(run: Run) -> str:
     return f"{what} (uncommitted, tree {run.tree[:12]})"
 
 
-def wholes(run: Run) -> list[Result]:
-    """Its checks, less those that only repeat a part of another."""
+def whole_checks(run: Run) -> list[Result]:
+    """Leaves out the checks that only repeat part of another, as a linter's inside a `tox` step."""
     return [each for each in run.checks if not each.part_of]
 
 
 def tally(run: Run) -> str:
-    checks = wholes(run)
+    checks = whole_checks(run)
     counts = Counter[Status](each.status for each in checks if each.required and each.status is not Status.SKIPPED)
     if run.ci:
         parts = [f"{counted(ci.steps_ran(run), 'CI step')} ran"]
@@ -63,7 +63,7 @@ def _skipped(run: Run, checks: list[Result]) -> list[str]:
     return [f"{why}: {listing(list(dict.fromkeys(kinds)), 9)}" for why, kinds in skipped.items()]
 
 
-def remarks(run: Run) -> list[str]:
+def all_notes(run: Run) -> list[str]:
     dirty = ["The commit was verified; the uncommitted edits in the working tree were not. Pass --worktree for those."]
     own = dict.fromkeys(
         note if "cannot be had" in note else f"{each.id}: {note}" for each in run.checks for note in each.notes
@@ -100,9 +100,9 @@ def comparison_lines(run: Run) -> list[str]:
     ]
 
 
-def trouble(run: Run) -> list[Result]:
-    """What did not pass, the most decisive first."""
-    found = [each for each in wholes(run) if each.troubled and each.reason != "interrupted"]
+def troubled_checks(run: Run) -> list[Result]:
+    """The checks that did not pass: required ones first, and failures before errors."""
+    found = [each for each in whole_checks(run) if each.troubled and each.reason != "interrupted"]
     return sorted(found, key=lambda each: (not each.required, each.status is not Status.FAILED))
 
 
@@ -114,7 +114,7 @@ def first_findings(result: Result, most: int) -> tuple[list[Finding], str]:
 
 
 def failed_tests(result: Result, most: int) -> str:
-    """It accounts for every failure that the runner counted."""
+    """Their names, and a count of those that the runner counted but the log does not name."""
     unnamed = (result.tests.failed if result.tests else 0) - len(result.failed_tests)
     rest = f"{unnamed:,} that the log does not name" + (" apart" if result.failed_tests else "") if unnamed > 0 else ""
     return "; ".join(filter(None, [listing(result.failed_tests, most), rest]))
@@ -132,12 +132,12 @@ def ranked_message(finding: Finding) -> str:
     return f"{rank(finding)}: {finding.message}" if rank(finding) else finding.message
 
 
-def judge_line(change: JudgeChange) -> str:
+def config_change_line(change: JudgeChange) -> str:
     return f"{change.category} {change.change}: {change.path}" + (f" ({change.detail})" if change.detail else "")
 
 
 def rerun_command(run: Run, result: Result) -> str:
-    """After a replay, and on a tree that no clone has, the way to look closer is a shell."""
+    """A replay or a patched tree cannot be named to `sealrun run`, so those get `sealrun shell`."""
     if run.replay_of or run.source == "patched":
         return shlex.join(["sealrun", "shell", run.run_id, result.id])
     return shlex.join([*run.rerun, "--only", result.id])

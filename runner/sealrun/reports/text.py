@@ -5,12 +5,12 @@ from pathlib import Path
 
 from sealrun.model.run import Result, Run, Verdict
 from sealrun.model.text import one_line
-from sealrun.reports import claims, summary
+from sealrun.reports import summary, wording
 from sealrun.reports.next_steps import next_steps
 from sealrun.reports.sections import Section, with_content
 
 _MOST_FINDINGS = 10
-_MOST_JUDGE_CHANGES = 40
+_MOST_CHANGES = 40
 _MOST_ROWS, _MOST_BRIEF_ROWS = 12, 60
 _MOST_STEPS = 6
 _MOST_REASONS = 5
@@ -30,22 +30,22 @@ def closing_lines(run: Run, sections: Sequence[Section]) -> Iterator[str]:
         yield f"\nAgainst the run {one_line(run.replay_of)}:"
         yield from (f"  {one_line(line, 300)}" for line in summary.comparison_lines(run))
         yield "What differed in the environment:" + ("" if run.differences else " nothing")
-        yield from (f"  {one_line(line)}" for line in run.differences[:_MOST_JUDGE_CHANGES])
-        yield from _more(run.differences, _MOST_JUDGE_CHANGES)
+        yield from (f"  {one_line(line)}" for line in run.differences[:_MOST_CHANGES])
+        yield from _more(run.differences, _MOST_CHANGES)
     if run.judge_changes:
         yield "\nChanges to the judge:"
-        yield from (f"  {one_line(summary.judge_line(each))}" for each in run.judge_changes[:_MOST_JUDGE_CHANGES])
-        yield from _more(run.judge_changes, _MOST_JUDGE_CHANGES)
+        yield from (f"  {one_line(summary.config_change_line(each))}" for each in run.judge_changes[:_MOST_CHANGES])
+        yield from _more(run.judge_changes, _MOST_CHANGES)
     for section in with_content(sections):
         yield f"\n{one_line(section.title)}:"
         yield from (f"  {line}" for line in section.brief().lines(_MOST_BRIEF_ROWS if section.in_brief else _MOST_ROWS))
-    if run.verdict is not Verdict.PASS and (troubled := summary.trouble(run)):
+    if run.verdict is not Verdict.PASS and (troubled := summary.troubled_checks(run)):
         yield from _failure(run, troubled[0])
     if steps := next_steps(run, sections, _MOST_STEPS):
         yield "\nNext steps:"
         yield from (f"  - {one_line(step, 400)}" for step in steps)
     yield ""
-    yield from (f"note: {one_line(remark)}" for remark in summary.remarks(run))
+    yield from (f"note: {one_line(remark)}" for remark in summary.all_notes(run))
     if run.verdict is Verdict.INCOMPLETE:
         yield from (f"why: {one_line(reason)}" for reason in run.reasons[:_MOST_REASONS])
         yield from _more(run.reasons, _MOST_REASONS)
@@ -73,7 +73,7 @@ def _failure(run: Run, result: Result) -> Iterator[str]:
     yield f"\n{one_line(result.id)} {result.status}: {one_line(result.reason or '')}"
     shown, rest = summary.first_findings(result, _MOST_FINDINGS)
     for finding in shown:
-        yield "  " + one_line(f"{summary.place(finding)}: {claims.finding_line(finding)}")
+        yield "  " + one_line(f"{summary.place(finding)}: {wording.finding_line(finding)}")
     if rest:
         yield f"  {rest}"
     # A failure may have no place in the repository, or share one with another.

@@ -31,7 +31,7 @@ _REMEDIES = {
     "silent": "Find what keeps the server from answering. If it only needs longer, raise `runtime.timeout`.",
     "stopped": "Mend the crash that the server's log shows.",
     "no-path": "Name a path that should answer under `runtime.requests`, or add /health.",
-    "answer": "Mend the server's answer; its log has the response and the server's output output.",
+    "answer": "Mend the server's answer; its log has the response and the server's own output.",
     "sample": "Make the command work in a fresh install: look for a file or a dependency that the package leaves out.",
     "no-site": "Have the build write the site, or correct `runtime.site`.",
     "page": "Mend the page, or add the file that it needs.",
@@ -177,7 +177,7 @@ def _finding(path: str, rule: str, message: str, priority: str, log_line: int, r
 
 
 def _located(problem: _Problem, step: Step, tree: Tree, log: str, output: str) -> Finding:
-    """At the project's output line in a stack trace, where the log has one."""
+    """At the project's own line in a stack trace, where the log has one."""
 
     def locate(printed: str) -> str | None:
         path = posixpath.normpath(posixpath.join(REPO, step.directory, printed.removeprefix("file://")))

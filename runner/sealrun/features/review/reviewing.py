@@ -27,7 +27,7 @@ from sealrun.model.repair import FixAttempt
 from sealrun.model.review import Review, ReviewPlan
 from sealrun.model.run import Verdict
 from sealrun.model.text import to_json
-from sealrun.reports.intent import fix_spec_markdown, plan_markdown, verify_markdown
+from sealrun.reports.review import fix_spec_markdown, plan_markdown, verify_markdown
 from sealrun.source.repository import open_repository
 from sealrun.verify.planning import planning
 from sealrun.verify.request import Planned, Request

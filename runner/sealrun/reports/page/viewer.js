@@ -12,7 +12,7 @@ byId("theme").addEventListener("click", () => {
   settings.theme = shown === "dark" ? "light" : "dark";
 });
 
-// A line is a string, or pairs of classes and text laid end to end.
+// A line is a string, or a flat list that alternates CSS classes and text.
 const textOf = (line) => (typeof line === "string" ? line : line.filter((_, index) => index % 2).join(""));
 
 class Log {

@@ -17,7 +17,7 @@ from sealrun.model.plan import Plan, Step
 from sealrun.model.run import Evidence, Result, Run, Status, Verdict
 from sealrun.model.shards import MergedShard
 from sealrun.model.text import listing, to_json
-from sealrun.reports.audit import audited
+from sealrun.reports.log_integrity import with_verified_logs
 from sealrun.reports.markdown import markdown
 from sealrun.verify.shards.gather import Part, gather
 from sealrun.verify.shards.split import joined_plan
@@ -39,7 +39,7 @@ def merge(
     ran = [
         {
             each.id: _moved(each, _folder_of(part))
-            for each in audited(part.run).checks
+            for each in with_verified_logs(part.run).checks
             if each.id not in part.shard.elsewhere
         }
         for part in parts

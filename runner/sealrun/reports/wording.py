@@ -1,15 +1,14 @@
-"""What the exported formats say of a run, and where the proof of each claim lies."""
+"""The sentences that the exported formats share: headlines, outcomes and citations of logs."""
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
-from urllib.parse import quote
 
 from sealrun.model import regex as re
-from sealrun.model.run import Attempt, Evidence, Finding, Result, Run, Status
+from sealrun.model.run import Attempt, Finding, Result, Run, Status
 from sealrun.model.text import listing
 from sealrun.reports import summary
+from sealrun.reports.links import Links
 from sealrun.reports.next_steps import next_steps
 from sealrun.reports.sections import Section, with_content
 
@@ -17,23 +16,7 @@ _NOVELTY = {"new": "new in this change", "existing": "already fails on the base"
 _COMMAND_START = re.compile(r"#(?=#)|(?<!\S):(?=:)")
 
 
-@dataclass(frozen=True)
-class Links:
-    """Addresses of the files in a run's folder: under `base` where it is published, or else relative to it."""
-
-    base: str | None = None
-
-    def to(self, file: str, line: int | None = None) -> str:
-        # A report may come from someone else, so no name in it can lead out of the folder.
-        parts = [quote(part, safe="", errors="replace") for part in file.split("/") if part not in ("", ".", "..")]
-        prefix = [quote(self.base.rstrip("/"), safe="%/:@+,=")] if self.base else []
-        return "/".join([*prefix, *parts]) + (f"#L{line}" if line else "")
-
-    def cite(self, evidence: Evidence, line: int | None = None) -> str:
-        return f"{self.to(evidence.log, line)} (SHA-256 {evidence.sha256})"
-
-
-def marks(run: Run) -> list[str]:
+def verdict_qualifiers(run: Run) -> list[str]:
     """The words that qualify a verdict."""
     applying = {
         "partial": run.partial,
@@ -46,7 +29,7 @@ def marks(run: Run) -> list[str]:
 
 
 def headline(run: Run) -> str:
-    qualified = f" ({', '.join(marks(run))})" if marks(run) else ""
+    qualified = f" ({', '.join(verdict_qualifiers(run))})" if verdict_qualifiers(run) else ""
     return f"{run.verdict.upper()}{qualified}: {summary.what_was_verified(run)}: {summary.tally(run)}"
 
 
@@ -59,7 +42,7 @@ def caveats(run: Run) -> list[str]:
     return [*(sentence for sentence, applies in applying.items() if applies), *summary.comparison_lines(run)]
 
 
-def traits(result: Result) -> list[str]:
+def status_qualifiers(result: Result) -> list[str]:
     """The words that qualify a status."""
     applying = {
         "optional": not result.required and result.status not in (Status.NOT_APPLICABLE, Status.SKIPPED),
@@ -72,7 +55,7 @@ def traits(result: Result) -> list[str]:
 
 
 def outcome(result: Result) -> str:
-    qualified = f" ({', '.join(traits(result))})" if traits(result) else ""
+    qualified = f" ({', '.join(status_qualifiers(result))})" if status_qualifiers(result) else ""
     why = result.reason or result.tests
     return f"{result.id} {result.status.replace('_', ' ')}{qualified}" + (f": {why}" if why else "")
 
@@ -87,8 +70,8 @@ def finding_line(finding: Finding) -> str:
     return summary.ranked_message(finding) + (f" [{finding.rule}]" if finding.rule else "") + old
 
 
-def particulars(result: Result, links: Links) -> list[str]:
-    """All that is known of a check beyond its outcome and findings, a plain line each."""
+def detail_lines(result: Result, links: Links) -> list[str]:
+    """A check's logs, hint, tests, attempts and artifacts, one line each."""
     lines = [f"Log: {links.cite(result.evidence)}"] if result.evidence else []
     lines += [f"Reused from {summary.provenance(result)}"] if result.reused else []
     lines += [f"On the base: {links.cite(result.base_evidence)}"] if result.base_evidence else []
@@ -101,7 +84,7 @@ def particulars(result: Result, links: Links) -> list[str]:
     return lines
 
 
-def topics(run: Run, sections: Sequence[Section], most_rows: int) -> list[tuple[str, str]]:
+def section_texts(run: Run, sections: Sequence[Section], most_rows: int) -> list[tuple[str, str]]:
     """Each section, and the next steps, as a title and plain text."""
     texts = [(each.title, "\n".join(each.lines(most_rows))) for each in with_content(sections)]
     steps = next_steps(run, sections)
@@ -116,5 +99,5 @@ def portable_rerun(run: Run, result: Result) -> str:
 
 
 def inert_markup(document: str) -> str:
-    """HTML or XML that reads the same, and in which no CI runner finds a command."""
+    """Escapes `##` and `::` in HTML or XML, so that a CI runner which prints it sees no workflow command."""
     return _COMMAND_START.sub(lambda match: f"&#{ord(match[0])};", document)

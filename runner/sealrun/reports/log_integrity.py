@@ -1,4 +1,4 @@
-"""A report is made after its run, so a pass stands only while the logs still bear it out."""
+"""Checks a run's logs against their hashes. A report made later shows a pass only if its log is intact."""
 
 import hashlib
 from dataclasses import replace
@@ -10,7 +10,7 @@ _NOT_GREEN = (Status.FAILED, Status.ERROR, Status.BLOCKED)
 
 
 def log_fault(run: Run, evidence: Evidence | None) -> str | None:
-    """Why this log is no evidence, if it is not."""
+    """Why this log cannot serve as evidence, or None if it is intact."""
     if evidence is None:
         return "it has no log"
     path = log_path(run, evidence.log)
@@ -21,22 +21,22 @@ def log_fault(run: Run, evidence: Evidence | None) -> str | None:
     return None if intact else f"{evidence.log} does not match its SHA-256"
 
 
-def audited(run: Run) -> Run:
+def with_verified_logs(run: Run) -> Run:
     """The run, with each pass that lacks its evidence turned into an error."""
-    run = replace(run, checks=tuple(_audited_check(run, each) for each in run.checks))
+    run = replace(run, checks=tuple(_verified_check(run, each) for each in run.checks))
     if run.verdict is not Verdict.PASS:
         return run
-    doubts = [
+    reasons = [
         f"{each.id}: {each.reason or each.status}" for each in run.checks if each.required and each.status in _NOT_GREEN
     ]
     if run.interrupted:
-        doubts.append("interrupted")
-    if not doubts and not any(each.status is Status.PASSED for each in run.checks):
-        doubts.append("no check ran")
-    return replace(run, verdict=Verdict.INCOMPLETE, reasons=(*run.reasons, *doubts)) if doubts else run
+        reasons.append("interrupted")
+    if not reasons and not any(each.status is Status.PASSED for each in run.checks):
+        reasons.append("no check ran")
+    return replace(run, verdict=Verdict.INCOMPLETE, reasons=(*run.reasons, *reasons)) if reasons else run
 
 
-def _audited_check(run: Run, result: Result) -> Result:
+def _verified_check(run: Run, result: Result) -> Result:
     if result.status is Status.PASSED and (fault := log_fault(run, result.evidence)):
         return replace(result, status=Status.ERROR, reason=f"recorded as passed, but {fault}")
     return result
