@@ -37,7 +37,7 @@ HAND_ON = {
     "sealrun/features/fix/tools.py",
 }
 # Programs that run in a sandbox, with only the standard library; and the two that stand in for `re`.
-MAY_IMPORT_RE = re.compile(r"/(inside|probe|scripts)/|/(gate|detour|database_builder|model/regex|model/automaton)\.py$")
+MAY_IMPORT_RE = re.compile(r"/(inside|probe|scripts|gate)/|/(detour|database_builder|model/regex|model/automaton)\.py$")
 
 
 @pytest.fixture(scope="module")
