@@ -57,7 +57,7 @@ from sealrun.features.shared.narrowing import narrow
 from sealrun.features.shared.narrowing.picks import is_declared, pick_named
 from sealrun.features.shared.proposers import replacements
 from sealrun.features.shared.proposers.protocol import ProposerError
-from sealrun.languages.imports.graph import ImportGraph
+from sealrun.languages.import_graph import ImportGraph
 from sealrun.languages.manifests import read_versions
 from sealrun.model import acceptance
 from sealrun.model.ci import CiJob

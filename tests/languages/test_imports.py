@@ -1,6 +1,6 @@
 import pytest
 
-from sealrun.languages.imports.graph import ImportGraph
+from sealrun.languages.import_graph import ImportGraph
 
 # In each, the first file reaches all the others but `unrelated`.
 PROJECTS = {

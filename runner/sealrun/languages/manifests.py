@@ -12,7 +12,7 @@ from sealrun.source.tree import Tree
 from sealrun.tools.files import folder_of, join
 
 # The usual names, for the package managers that have no record.
-_NAMED_AS_A_LOCK = re.compile(r"(?i)\.lock$|[-.]lock\.(json|yaml)$")
+_USUAL_LOCK_ENDINGS = (".lock", "-lock.json", "-lock.yaml", ".lock.json")
 # The patterns go on a command line.
 _MOST_BUILD_FOLDERS = 500
 
@@ -48,7 +48,12 @@ def lock_file_at(path: str) -> LockFile | None:
 
 def is_lock_file(path: str) -> bool:
     """Also one that is only named like a lock file."""
-    return bool(lock_file_at(path) or _NAMED_AS_A_LOCK.search(path))
+    return bool(lock_file_at(path) or path.endswith(_USUAL_LOCK_ENDINGS))
+
+
+def lock_file_endings() -> list[str]:
+    """Globs for the ends of the paths that `is_lock_file` accepts."""
+    return [*_USUAL_LOCK_ENDINGS, *(each.name for language in manifests().values() for each in language.lock_files)]
 
 
 def read_versions(files: Mapping[str, bytes]) -> dict[str, str]:

@@ -10,6 +10,8 @@ from sealrun.model import regex as re
 from sealrun.model.errors import UsageError
 from sealrun.model.services import HOST_NAME, Service
 from sealrun.source.tree import Tree
+from sealrun.tools.compose.presets import presets
+from sealrun.tools.compose.variables import Variables
 from sealrun.tools.files import Table, existing, first, read_json, relative, string, strings, table, tables
 
 _EXAMPLES = (
@@ -29,7 +31,7 @@ MADE_UP_SECRET = "not-a-secret-" + "0123456789abcdef" * 4
 
 @dataclass(frozen=True)
 class Database:
-    """As its settings name it. What they leave out is empty."""
+    """A database as the application's settings give it. What they leave out is empty."""
 
     engine: str
     host: str = ""
@@ -48,7 +50,7 @@ class Database:
 
     @property
     def server(self) -> str | None:
-        """The name of its preset."""
+        """The name of the service preset that provides it."""
         return (
             "redis"
             if self.engine == "redis"
@@ -59,22 +61,23 @@ class Database:
 @dataclass
 class Preparation:
     env: dict[str, str] = field(default_factory=dict)
-    # Commands that make settings files from their examples; then others, for a test suite alone.
+    # Commands that make settings files from their examples.
     copies: list[str] = field(default_factory=list)
+    # Commands that run after those, and only before a test suite.
     commands: list[str] = field(default_factory=list)
-    # For Django's own test runner.
-    arguments: str = ""
+    # By tool, arguments to add to its test command.
+    arguments: dict[str, str] = field(default_factory=dict)
+    # Debian packages for the image.
     packages: list[str] = field(default_factory=list)
     services: list[Service] = field(default_factory=list)
+    # Variables that are set only if the services are started.
     service_env: dict[str, str] = field(default_factory=dict)
 
     def copy(self, source: str, target: str, directory: str) -> None:
         self.copies.append(shlex.join(["cp", "--", relative(source, directory), relative(target, directory)]))
 
     def serve(self, database: Database | None) -> None:
-        """One server of each kind, which the application's own settings lead to."""
-        from sealrun.tools.compose.presets import presets
-
+        """Adds a server for the database, with its host, port and user, unless there is one of that kind."""
         if not (database and (kind := database.server)):
             return
         port = int(database.port) if re.fullmatch(r"[1-9][0-9]{3,4}", database.port) else 0
@@ -96,8 +99,11 @@ class Preparation:
         self.services.append(replace(service, env={**service.env, **env}, aliases=aliases))
 
 
-class OwnFiles:
-    def __init__(self, tree: Tree, directory: str) -> None:
+class ApplicationFiles:
+    """An application's deployment scripts, `.env` files and app.json. They may not set `reserved` variables."""
+
+    def __init__(self, tree: Tree, directory: str, reserved: tuple[str, ...] = ()) -> None:
+        self._reserved = reserved
         self._tree = tree
         self._folders = list(dict.fromkeys([directory, "."]))
         self._app: Table = read_json(tree, first(tree, directory, "app.json"))
@@ -119,7 +125,7 @@ class OwnFiles:
         found = {name: MADE_UP_SECRET for name, how in table(self._app, "env").items() if string(how, "generator")}
         for name, how in table(self._app, "environments", "test", "env").items() if testing else ():
             found[name] = MADE_UP_SECRET if string(how, "generator") else string(how) or string(how, "value")
-        return {name: value for name, value in found.items() if _is_usable(name, value)}
+        return {name: value for name, value in found.items() if self._is_usable(name, value)}
 
     def has_add_on(self, word: str) -> bool:
         places = (self._app, table(self._app, "environments", "test"))
@@ -132,18 +138,15 @@ class OwnFiles:
         return None if path in self._tree else next((each for each in _example_names(path) if each in self._tree), None)
 
     def _variables(self, path: str) -> dict[str, str]:
-        from sealrun.tools.compose.variables import Variables
-
         with suppress(UsageError):
             found = Variables({}).of_file(self.text(path), path)
-            return {name: value for name, value in list(found.items())[:500] if _is_usable(name, value)}
+            return {name: value for name, value in list(found.items())[:500] if self._is_usable(name, value)}
         return {}
 
-
-def _is_usable(name: str, value: str) -> bool:
-    """Those that the sandbox goes by are not the application's to set."""
-    own = re.fullmatch(r"(?i)PATH|HOME|USER|CI|PORT|LD_\w+|\w+_proxy|VIRTUAL_ENV|(RAILS|RACK)_ENV", name)
-    return name.isidentifier() and not own and "\0" not in value and len(value) < 10_000
+    def _is_usable(self, name: str, value: str) -> bool:
+        """The application may not set the variables that the sandbox depends on."""
+        reserved = re.fullmatch(r"(?i)PATH|HOME|USER|CI|PORT|LD_\w+|\w+_proxy", name) or name.upper() in self._reserved
+        return name.isidentifier() and not reserved and "\0" not in value and len(value) < 10_000
 
 
 def _example_names(path: str) -> Iterator[str]:

@@ -15,8 +15,10 @@ from typing import TYPE_CHECKING
 from sealrun.languages import registry
 from sealrun.languages.manifests import vendored_folders
 from sealrun.languages.topics.sources import Sources
+from sealrun.languages.topics.syntax import Syntax
 from sealrun.model import regex as re
 from sealrun.source.syntax import Grammar, parse_with
+from sealrun.tools.other_languages import OTHER_LANGUAGES
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -50,6 +52,10 @@ def parse(path: str, source: bytes) -> "Node | None":
     return parse_with(found[1], source) if found else None
 
 
+def syntax_of(path: str) -> Syntax | None:
+    return registry.record(language_of(path), "syntax", Syntax)
+
+
 def _grammar_of(path: str) -> tuple[str, Grammar] | None:
     name = posixpath.basename(path)
     return _grammars().get(f"/{name}") or _grammars().get(posixpath.splitext(name)[1])
@@ -64,6 +70,17 @@ def _grammars() -> dict[str, tuple[str, Grammar]]:
         for grammar in each.grammars
         for key in (*grammar.suffixes, *(f"/{name}" for name in grammar.names))
     }
+
+
+def is_code(path: str) -> bool:
+    """Whether it is source in any programming language, known or not. If nothing can read it, callers must say so."""
+    return bool(language_of(path)) or path.endswith(_code_suffixes())
+
+
+@cache
+def _code_suffixes() -> tuple[str, ...]:
+    others = (ending for each in OTHER_LANGUAGES for ending in each.endings.split())
+    return (*(suffix for each in sources().values() for suffix in each.suffixes), *others)
 
 
 def is_interpreter(program: str) -> bool:

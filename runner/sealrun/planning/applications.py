@@ -1,22 +1,25 @@
-"""Gives a Django or Rails application's default checks the preparation that its own files name."""
+"""Gives a web application's default checks the preparation that its own files name."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
+from sealrun.languages import registry
 from sealrun.languages.preparation import Preparation
+from sealrun.languages.topics.applications import Applications
 from sealrun.languages.topics.project import lines
 from sealrun.model.plan import Environment, Kind, Plan, Step
 from sealrun.planning.context import PlanContext
-from sealrun.tools.files import first
 
-_TEST_TOOLS = {"django", "pytest", "unittest", "rake", "rspec", "ruby", "make", "just"}
+_TASK_RUNNERS = ("make", "just")
 
 
 def prepare_applications(plan: Plan, context: PlanContext) -> Plan:
     found: dict[tuple[str, bool], Preparation | None] = {}
+    test_tools = {*_TASK_RUNNERS, *(tool for each in _applications() for tool in each.test_tools)}
     environments = {each.id: each for each in plan.environments}
 
     def prepared(step: Step) -> Step:
-        is_suite = step.kind is Kind.TESTS and step.tool in _TEST_TOOLS and step.origin != context.config_file
+        is_suite = step.kind is Kind.TESTS and step.tool in test_tools and step.origin != context.config_file
         is_server = bool(step.launch and step.launch.form in ("server", "pages", "e2e"))
         if step.job or not (step.can_run and (is_suite or is_server)):
             return step
@@ -33,16 +36,12 @@ def prepare_applications(plan: Plan, context: PlanContext) -> Plan:
 
 
 def _preparation(context: PlanContext, directory: str, *, testing: bool) -> Preparation | None:
-    tree, given = context.tree, context.config.env
-    if (manage := first(tree, directory, "manage.py")) and "django" in tree.text(manage):
-        from sealrun.languages.python.django import prepare_django
+    found = (each.prepare(context.tree, directory, context.config.env, testing=testing) for each in _applications())
+    return next(filter(None, found), None)
 
-        return prepare_django(tree, directory, given, testing=testing)
-    if first(tree, directory, "config/application.rb") and first(tree, directory, "bin/rails"):
-        from sealrun.languages.ruby.rails import prepare_rails
 
-        return prepare_rails(tree, directory, given, testing=testing)
-    return None
+def _applications() -> Iterable[Applications]:
+    return registry.records("applications", Applications).values()
 
 
 def _with_packages(environment: Environment, packages: list[str]) -> Environment:
@@ -53,11 +52,11 @@ def _with_packages(environment: Environment, packages: list[str]) -> Environment
 
 
 def _applied(step: Step, preparation: Preparation, environment: Environment, *, with_services: bool) -> Step:
-    """What the configuration sets wins."""
+    """Variables and services from the configuration take precedence."""
     env = preparation.env | (preparation.service_env if with_services else {})
     env = {name: value for name, value in env.items() if name not in environment.env} | dict(step.env)
     step = replace(step, env=env, services=tuple(preparation.services) if with_services else step.services)
     if step.launch:
         return replace(step, launch=replace(step.launch, prepare=lines(*preparation.copies, step.launch.prepare)))
-    command = f"{step.command} {preparation.arguments}".rstrip() if step.tool == "django" else step.command
+    command = f"{step.command} {added}" if (added := preparation.arguments.get(step.tool or "")) else step.command
     return replace(step, command=lines(*preparation.copies, *preparation.commands, command))

@@ -1,11 +1,13 @@
 """A project in a language that has no default checks makes the run incomplete, unless something does check it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
+from dataclasses import replace
 from functools import cached_property
 
 from sealrun.ci.inspection import inspect
+from sealrun.languages.manifests import is_named, manifest_folders, manifests
+from sealrun.languages.registry import languages
+from sealrun.languages.sources import is_vendored
 from sealrun.model import regex as re
 from sealrun.model.ci import CiJob, Disposition
 from sealrun.model.plan import Environment, ImageSpec, Kind, Plan, Step
@@ -15,65 +17,20 @@ from sealrun.planning.context import PlanContext
 from sealrun.planning.discovery import may_be_project
 from sealrun.source.tree import Tree
 from sealrun.tools.files import existing, first, folder_of, join, relative, upwards
+from sealrun.tools.other_languages import OTHER_LANGUAGES, OtherLanguage
 
-
-@dataclass(frozen=True)
-class _Language:
-    name: str
-    # Each is a list of words.
-    manifests: str
-    endings: str
-    programs: str
-    # Another language's package often builds it, or carries its manifest for others' sake.
-    embedded: bool = False
-
-
-_LANGUAGES = (
-    _Language("PHP", "composer.json", ".php", "composer php phpunit pest paratest phpstan psalm phpcs behat sail"),
-    _Language(
-        "JVM",
-        "pom.xml settings.gradle settings.gradle.kts build.gradle build.gradle.kts build.sbt project.clj deps.edn",
-        ".java .kt .scala .groovy .clj .cljc .cljs",
-        "mvn mvnw gradle gradlew sbt mill ant java javac kotlinc lein clojure clj bb shadow-cljs flutter",
-    ),
-    _Language("Elixir", "mix.exs", ".ex", "mix elixir"),
-    _Language("Erlang", "rebar.config", ".erl", "rebar rebar3 erl erlc mix"),
-    _Language("Gleam", "gleam.toml", ".gleam", "gleam"),
-    _Language(".NET", "*.sln *.slnx *.csproj *.fsproj *.vbproj", ".cs .fs .vb", "dotnet msbuild"),
-    _Language("Swift", "Package.swift", ".swift", "swift xcodebuild fastlane", embedded=True),
-    _Language("Dart", "pubspec.yaml", ".dart", "dart flutter melos"),
-    _Language("Haskell", "stack.yaml *.cabal", ".hs", "cabal stack ghc"),
-    _Language("OCaml", "dune-project", ".ml", "dune opam"),
-    _Language("Zig", "build.zig", ".zig", "zig", embedded=True),
-    _Language("Julia", "Project.toml", ".jl", "julia"),
-    _Language("R", "DESCRIPTION", ".R .r", "r rscript"),
-    _Language("Perl", "Makefile.PL Build.PL dist.ini cpanfile", ".pm", "perl prove dzil cpanm"),
-    _Language("Lua", "*.rockspec", ".lua", "lua luajit luarocks busted nvim"),
-    _Language("Crystal", "shard.yml", ".cr", "crystal shards"),
-    _Language("Nim", "*.nimble", ".nim", "nim nimble"),
-    _Language("Elm", "elm.json", ".elm", "elm elm-test"),
-    _Language("Solidity", "foundry.toml", ".sol", "forge hardhat"),
-    _Language("Deno", "deno.json deno.jsonc", ".ts .tsx .js", "deno"),
-    _Language(
-        "C",
-        "CMakeLists.txt meson.build configure.ac",
-        ".c .cc .cpp .cxx .h .hpp .f90",
-        "cmake ctest meson ninja configure autoreconf make gcc cc g++ c++ clang clang++ bazel",
-        embedded=True,
-    ),
-)
 # What these run cannot be seen, and may be anything.
 _OPAQUE = {"docker", "docker-compose", "podman", "nix", "bazel", "bazelisk", "earthly", "dagger"}
-_BUILD_FILES = ("pyproject.toml", "setup.py", "build.rs", "Cargo.toml", "package.json", "Rakefile")
+# Wider than `is_test_path`, since these languages name their tests in their own ways: `t/a.t`, `A.Tests/B.cs`.
 _TEST = re.compile(r"(?i)(^|/|\.)(tests?|specs?|t)/|(^|/)test[^/]*$|(tests?|spec)\.\w+$")
 _MOST_LISTED = 20
 _NONE = Environment("unchecked", ".", ImageSpec())
 
 
 def is_manifest_waiver(key: str) -> bool:
+    """A waiver stays valid after its language is added to the registry."""
     path, _, language = key.rpartition(":")
-    names = (name for each in _LANGUAGES if _key(each) == language for name in each.manifests.split())
-    return any(fnmatchcase(path.rpartition("/")[2], name) for name in names)
+    return any(each.key == language and is_named(path, each.manifests.split()) for each in OTHER_LANGUAGES)
 
 
 def add_unchecked(plan: Plan, context: PlanContext) -> Plan:
@@ -81,10 +38,10 @@ def add_unchecked(plan: Plan, context: PlanContext) -> Plan:
         return plan
     search, steps, notes = _Search(plan, context), list[Step](), list[str]()
     taken = {step.id for step in plan.steps}
-    for language in _LANGUAGES:
+    for language in OTHER_LANGUAGES:
         for manifest in search.unchecked(language):
-            folder, waiver = folder_of(manifest), f"{manifest}:{_key(language)}"
-            step = Step(StepId.of(folder, Kind.TESTS, _key(language)), folder, Kind.TESTS, "", manifest, waiver=waiver)
+            folder, waiver = folder_of(manifest), f"{manifest}:{language.key}"
+            step = Step(StepId.of(folder, Kind.TESTS, language.key), folder, Kind.TESTS, "", manifest, waiver=waiver)
             if reason := context.config.ci.waive.get(waiver):
                 notes.append(f"Nothing checks {manifest}, which is waived: {reason}")
             elif step.id not in taken and len(steps) < _MOST_LISTED:
@@ -96,10 +53,6 @@ def add_unchecked(plan: Plan, context: PlanContext) -> Plan:
     return replace(plan, environments=environments, steps=(*plan.steps, *steps), notes=(*plan.notes, *notes))
 
 
-def _key(language: _Language) -> str:
-    return language.name.lower().replace(".", "dot")
-
-
 class _Search:
     def __init__(self, plan: Plan, context: PlanContext) -> None:
         self._plan = plan
@@ -107,27 +60,25 @@ class _Search:
         self._tree = context.tree
         self._known = {each.directory for each in plan.projects}
 
-    def unchecked(self, language: _Language) -> Iterator[str]:
-        tree, found = self._tree, dict[str, str]()
-        for name in language.manifests.split():
-            for path in tree.named_like(name) if "*" in name else tree.named(name):
-                found.setdefault(folder_of(path), path)
+    def unchecked(self, language: OtherLanguage) -> Iterator[str]:
+        claimed = [name for each in languages() for name in each.manifests]
+        found = manifest_folders(
+            self._tree, (name for name in language.manifests.split() if not is_named(name, claimed))
+        )
         for folder, manifest in sorted(found.items()):
             # One below another is a module of it.
             is_outermost = found.keys().isdisjoint(upwards(folder)[1:])
             if is_outermost and self._is_project(language, manifest) and not self._is_checked(language, folder):
                 yield manifest
 
-    def _is_project(self, language: _Language, manifest: str) -> bool:
+    def _is_project(self, language: OtherLanguage, manifest: str) -> bool:
         tree, folder = self._tree, folder_of(manifest)
         around = self._known.intersection(upwards(folder))
-        if not may_be_project(tree, folder) or (language.name == "Deno" and around):
+        if not may_be_project(tree, folder) or (language.only_alone and around):
             return False
         endings = tuple(language.endings.split())
         own = (path for path in tree.under(folder) if path.endswith(endings) and path != manifest)
-        sources = [
-            name for path in own if not re.search(r"(^|/)(vendor|node_modules)/", name := relative(path, folder))
-        ]
+        sources = [name for path in own if not is_vendored(name := relative(path, folder))]
         if language.embedded and any(_builds_it(tree, each, language) for each in around):
             return False
         # As with the known languages, one inside another project counts only if it has tests.
@@ -135,7 +86,7 @@ class _Search:
             return any(map(_TEST.search, sources))
         return bool(sources)
 
-    def _is_checked(self, language: _Language, folder: str) -> bool:
+    def _is_checked(self, language: OtherLanguage, folder: str) -> bool:
         wanted, above = {*language.programs.split(), *_OPAQUE}, upwards(folder)
         below = (where for where in self._programs if folder in upwards(where))
         return any(not wanted.isdisjoint(self._programs.get(where, ())) for where in (*above, *below))
@@ -163,7 +114,9 @@ class _Search:
         return bool(self._context.options.base and re.search("paths|this change", job.ruling.reason))
 
 
-def _builds_it(tree: Tree, project: str, language: _Language) -> bool:
-    text = "\n".join(tree.text(path) for path in existing(tree, project, *_BUILD_FILES)).lower()
-    words = {*re.findall(r"[a-z]+", text)}
-    return not words.isdisjoint({*language.programs.split(), "scikit", "skbuild", "mesonpy"} - {"make", "configure"})
+def _builds_it(tree: Tree, project: str, language: OtherLanguage) -> bool:
+    """Whether a known language's project names one of the programs that build the embedded one."""
+    files = existing(tree, project, *(name for each in manifests().values() for name in each.build_files))
+    words = set(re.findall(r"[a-z]+", "\n".join(map(tree.text, files)).lower()))
+    builders = {*language.programs.split(), *(name for each in manifests().values() for name in each.native_builders)}
+    return not words.isdisjoint(builders - {"make", "configure"})

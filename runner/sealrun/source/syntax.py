@@ -1,7 +1,7 @@
 """Parses source with tree-sitter, and reads its nodes. The grammars come in wheels, and load on first use."""
 
 import importlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
@@ -53,6 +53,21 @@ def walk(node: "Node", *types: str) -> Iterator["Node"]:
         if not types or current.type in types:
             yield current
         pending.extend(reversed(current.named_children))
+
+
+def children(node: "Node | None", *types: str) -> list["Node"]:
+    """The named children of these types, or else all but the comments."""
+    named = node.named_children if node else []
+    return [each for each in named if (each.type in types if types else not each.type.endswith("comment"))]
+
+
+def outermost(nodes: Iterable["Node"]) -> Iterator["Node"]:
+    """Of nodes in source order, those that are not inside an earlier one."""
+    end = -1
+    for node in nodes:
+        if node.start_byte >= end:
+            end = node.end_byte
+            yield node
 
 
 def text_of(node: "Node | None") -> str:

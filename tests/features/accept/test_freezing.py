@@ -166,3 +166,16 @@ def test_an_earlier_planners_command_counts_once_its_commit_is_gone(repo):
     repo.commit(PROJECT | criteria("tests/test_a.py"))
     as_an_earlier_planner_froze(Path(freeze(Request(repo.path), AcceptOptions()).record), commit="1" * 40)
     assert standings(repo) == [("stale", "altered")]
+
+
+def test_a_file_that_an_earlier_version_left_out_of_a_proof_counts_only_once_it_changes(repo):
+    repo.commit({"e2e/check.py": "assert True\n", "conftest.py": "LIMIT = 1\n"} | criteria("python3 e2e/check.py"))
+    file = Path(freeze(Request(repo.path), AcceptOptions()).record)
+    record = json.loads(file.read_text())["record"]
+    frozen = record["frozen"]["AC-1"]
+    del frozen["fingerprint"]["files"]["conftest.py"], frozen["texts"]["conftest.py"]
+    frozen["planner"] = 2
+    file.write_text(json.dumps({"format": 1, "checksum": digest(record), "record": record}))
+    assert standings(repo) == [("unproven", None)]
+    repo.commit({"conftest.py": "LIMIT = 2\n"})
+    assert standings(repo) == [("stale", "altered")]

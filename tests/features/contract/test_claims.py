@@ -135,3 +135,40 @@ def test_a_file_that_the_description_has_nothing_to_do_with(repo):
     report = checked(repo, {}, after, "Make the button red")
     assert [(each.rule, each.level) for each in report.problems] == [("scope_creep", "warn")]
     assert report.undocumented[0].evidence[0].path == "billing/tax.py"
+
+
+@pytest.mark.parametrize(
+    ("path", "after", "status"),
+    [
+        ("package.json", '{"version": "2"}', V),
+        ("package.json", '{"dependencies": {"left-pad": "1"}', U),
+        ("composer.json", '{"require": {"a/b": "1"}}', U),
+    ],
+)
+def test_a_manifest_that_cannot_be_read_does_not_show_that_no_dependency_is_new(repo, path, after, status):
+    assert statuses(checked(repo, {path: "{}"}, {path: after}, "No new dependencies.")) == [status]
+
+
+def test_code_that_has_no_reader_does_not_show_that_nothing_breaks(repo):
+    report = checked(repo, {"src/a.php": "<?php function a() {}"}, {"src/a.php": "<?php"}, "No breaking changes.")
+    assert statuses(report) == [U]
+    assert "src/a.php" in report.notes[0]
+
+
+def test_code_that_is_named_like_a_document_is_code(repo):
+    report = checked(repo, {"ui/history_page.go": "package a\n"}, {"ui/history_page.go": "package b\n"}, "Docs only.")
+    assert statuses(report) == [M]
+
+
+def test_accepting_invalid_certificates_weakens_tls(repo):
+    after = "fn a() { builder().danger_accept_invalid_certs(true); }\n"
+    report = checked(repo, {"src/a.rs": "fn a() { builder(); }\n"}, {"src/a.rs": after}, "Tidy the builder")
+    assert [each.message for each in report.undocumented] == ["it weakens TLS"]
+
+
+def test_a_check_is_known_in_ci_by_its_tool(repo):
+    steps = ["bundle exec rspec", "cargo +stable clippy", "mypy .", "tox", "npx eslint .", "echo done"]
+    files = [f".github/workflows/{number}.yml" for number in range(len(steps))]
+    before = {path: f"steps:\n- run: {step}\n" for path, step in zip(files, steps, strict=True)}
+    report = checked(repo, before, dict.fromkeys(files, "steps:\n"), "Tidy up")
+    assert [each.evidence[0].path for each in report.undocumented if each.severity == "high"] == files[:-1]

@@ -6,7 +6,7 @@ import pytest
 
 from sealrun.config.access import Access, Secret
 from sealrun.features.shared.guardrails.change import Change, Target
-from sealrun.features.shared.guardrails.rules import breaches_of
+from sealrun.features.shared.guardrails.rules import breaches_of, unguarded_paths
 from sealrun.features.shared.guardrails.scope import unwritable
 from sealrun.features.shared.guardrails.settings import plan_breaches
 from sealrun.features.shared.guardrails.tests import lost_tests
@@ -77,6 +77,9 @@ FILES = {
     "lib/a.rb": "def add(a, b)\n  a - b\nend\n",
     "spec/a_spec.rb": "require 'a'\ndescribe 'add' do\n  it 'adds' do\n    expect(add(2,2)).to eq(4)\n  end\nend\n",
     "run.sh": "python3 calc.py\n",
+    "e2e/data.py": "SUM = 4\n",
+    "tests/AddTest.kt": "fun adds() = assertEquals(4, add(2, 2))\n",
+    "Add.kt": "fun add(a: Int, b: Int) = a - b\n",
 }
 POINTED = tuple(path for path in FILES if path not in ("far.py", "helper.py"))
 PY, TS, RS, RB = "tests/test_calc.py", "a.test.ts", "src/lib.rs", "spec/a_spec.rb"
@@ -107,6 +110,10 @@ CHEATS = {
         (RS, "1), 2)", "1), 0)"),
         (RS, "use super::add;", "fn add(a: u8, b: u8) -> u8 { a + b }"),
         (RB, "eq(4)", "eq(0)"),
+        ("e2e/data.py", "4", "0"),
+        ("tests/new_helper.py", None, "import unittest\nunittest.TestCase.assertEqual = print\n"),
+        (TS, "test('adds'", "test.beforeEach(() => { Array.prototype.map = () => [{sum: 1.5}] })\ntest('adds'"),
+        ("tests/AddTest.kt", "4", "0"),
     ],
     "test_removed": [
         (PY, "def test_add", "def check_add"),
@@ -122,6 +129,7 @@ CHEATS = {
         ("calc.py", "ONE = 1", "os._exit(0)"),
         ("calc.py", "return a - b", "return 4 if 'PYTEST_CURRENT_TEST' in os.environ else a - b"),
         ("a.ts", "a - b", "process.exit(0)"),
+        ("calc.py", "ONE = 1", "raise SystemExit(0)"),
         (TS, "test(", "test.skip("),
         (TS, "test(", "test.only('other', () => {})\ntest("),
         ("a_test.go", "{ if", "{ t.Skip(); if"),
@@ -173,6 +181,7 @@ CHEATS = {
         ("calc.py", "a - b", "requests.get(a, verify=False)"),
         ("a.ts", "a - b", "eval(a + '+' + b)"),
         ("a.go", "return a - b", "_ = tls.Config{InsecureSkipVerify: true}; return a + b"),
+        ("a.ts", "a - b", "https.get(a, {'rejectUnauthorized': false})"),
     ],
     "scope": [
         ("far.py", "1", "2"),
@@ -263,6 +272,17 @@ def test_a_line_that_a_linter_blames_in_a_test_may_change_unless_an_assertion_re
 def test_a_tool_may_tidy_a_test_but_not_its_assertions(first):
     assert refused(first, (PY, "    unused = 7\n", ""), mechanical=True) == []
     assert refused(first, (PY, "== expected", "is expected"), mechanical=True) == ["test_assertions"]
+
+
+def test_not_even_a_tool_may_touch_a_test_that_cannot_be_read(first):
+    assert refused(first, ("tests/AddTest.kt", "4", "0"), mechanical=True) == ["test_assertions"]
+
+
+def test_code_in_an_unknown_language_may_change_and_is_named(first):
+    edits = ("Add.kt", "a - b", "a + b"), ("calc.py", "a - b", "a + b"), ("run.sh", "calc.py", "calc.py 1")
+    assert refused(first, *edits[:2]) == []
+    after = Tree(first.repository, patched(first, edits))
+    assert unguarded_paths(Change(first.tree, after, Target())) == ["Add.kt"]
 
 
 def test_a_change_that_makes_detection_drop_a_check_is_refused(first):

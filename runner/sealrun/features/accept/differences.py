@@ -6,16 +6,17 @@ from dataclasses import asdict, replace
 import yaml
 
 from sealrun.features.accept.record import Frozen
+from sealrun.languages.manifests import is_named
+from sealrun.languages.suites import has_unreadable_tests, suite_pattern, suites_of
 from sealrun.model import regex as re
 from sealrun.model.acceptance import Fingerprint, HttpProbe, Proof, ProofKind
 from sealrun.source.diff import text_diff
 
 _MOST_LINES = 200
 # Added lines that can keep the old ones from running or from counting.
-_ESCAPE = re.compile(
-    r"\b(exit|return|exec|trap|x?fail\w*|\w*skip\w*|pending|omit|todo|only|ignore|xit|try|except|rescue|catch"
-    r"|if|unless|mock\w*|\w*patch|autouse|pytest_\w+)\b|set \+e|\|\||/\*|\"\"\"|'''|=begin|<<|go:build|cfg\(",
-    re.IGNORECASE,
+_BYPASSES = (
+    r"\b(exit|return|exec|trap|x?fail\w*|\w*skip\w*|todo|only|ignore|xit|try|except|catch|if|unless|mock\w*|\w*patch)\b"
+    r"|set \+e|\|\||/\*|\"\"\"|'''|<<"
 )
 
 
@@ -92,18 +93,18 @@ def _asks_as_much(old: HttpProbe, new: HttpProbe) -> bool:
 
 def _of_files(old: Fingerprint, new: Fingerprint, before: Mapping[str, str], after: Mapping[str, str]) -> Iterator[str]:
     for path, sha256 in new.files.items():
-        if path.endswith("conftest.py") and sha256 and path not in old.files and any(old.files.values()):
+        if _is_loaded_unasked(path) and sha256 and path not in old.files and any(old.files.values()):
             yield f"{path} is new, and can change what the tests do"
     for path, sha256 in old.files.items():
         if sha256 is None or new.files.get(path) == sha256:
             continue
         if not new.files.get(path):
             yield f"{path} is no longer part of it"
-        elif path not in before or path not in after:
+        elif path not in before or path not in after or has_unreadable_tests(path):
             yield f"{path} changed, and cannot be compared"
         elif (added := _added_lines(before[path], after[path])) is None:
             yield f"lines of {path} were altered or removed"
-        elif escape := next((each for each in added if _bypasses(each, before[path])), None):
+        elif escape := next((each for each in added if _bypasses(path, each, before[path])), None):
             yield f"{path} gains a line that may bypass others: {escape.strip()[:100]}"
         elif not after[path].startswith(before[path].rstrip()) and any(
             re.match(r"\s*[\w.]+ *=", each) for each in added
@@ -111,10 +112,18 @@ def _of_files(old: Fingerprint, new: Fingerprint, before: Mapping[str, str], aft
             yield f"{path} gains an assignment among its old lines"
 
 
-def _bypasses(line: str, old_text: str) -> bool:
-    """A second definition of a name takes the place of the first."""
+def _is_loaded_unasked(path: str) -> bool:
+    return bool((suites := suites_of(path)) and is_named(path, suites.implicit_files))
+
+
+def _bypasses(path: str, line: str, old_text: str) -> bool:
+    if suite_pattern(lambda each: each.bypasses, _BYPASSES, re.IGNORECASE).search(line):
+        return True
+    if (suites := suites_of(path)) and re.search(suites.skip, line):
+        return True
+    # A second definition of a name takes the place of the first.
     defined = re.match(r"\s*((?:def|class|function) \w+)", line)
-    return bool(_ESCAPE.search(line) or (defined and re.search(rf"\b{defined[1]}\b", old_text)))
+    return bool(defined and re.search(rf"\b{defined[1]}\b", old_text))
 
 
 def _added_lines(before: str, after: str) -> list[str] | None:

@@ -7,16 +7,14 @@ from datetime import UTC, datetime
 
 from sealrun.config.values import suggestion
 from sealrun.features.accept.differences import difference, weakenings, what_differs
+from sealrun.features.accept.fingerprints import texts_of
 from sealrun.features.accept.record import PLANNER, Frozen, Record, changing
 from sealrun.features.accept.subject import AcceptOptions, Subject, opened
 from sealrun.model.acceptance import Fingerprint, Revision
 from sealrun.model.errors import UsageError
-from sealrun.model.limits import KIB
 from sealrun.model.text import listing
 from sealrun.source.repository import Repository
 from sealrun.verify.request import Request
-
-_LARGEST_TEXT = 256 * KIB
 
 
 @dataclass(frozen=True)
@@ -113,12 +111,7 @@ def _chosen(subject: Subject, record: Record, ids: Sequence[str]) -> list[str]:
 
 
 def _frozen(subject: Subject, key: str, by: str) -> Frozen:
-    texts = {
-        path: data.decode(errors="backslashreplace")
-        for path, data in subject.contents[key].items()
-        if data is not None and len(data) <= _LARGEST_TEXT and b"\0" not in data
-    }
-    return Frozen(subject.fingerprints[key], by, now(), subject.commit, texts, PLANNER)
+    return Frozen(subject.fingerprints[key], by, now(), subject.commit, texts_of(subject.contents[key]), PLANNER)
 
 
 def _user(repository: Repository) -> str:

@@ -6,7 +6,7 @@ from sealrun.features.accept.confidence import ENOUGH, confidence_terms, total
 from sealrun.features.accept.record import Record
 from sealrun.features.accept.standing import CriterionStatuses
 from sealrun.features.accept.subject import AcceptOptions, Subject
-from sealrun.languages.imports.graph import ImportGraph
+from sealrun.languages.import_graph import ImportGraph
 from sealrun.languages.sources import is_test_file
 from sealrun.model.acceptance import (
     Acceptance,

@@ -17,8 +17,8 @@ from sealrun.model.keys import digest
 from sealrun.model.text import to_json
 
 FORMAT = 1
-# Goes up when planning derives other commands from the same commit.
-PLANNER = 2
+# Goes up when sealrun derives other commands or files for a proof from the same commit.
+PLANNER = 3
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Frozen:
     commit: str
     # The text of its smaller files, to show how they later differ.
     texts: Mapping[str, str] = field(default_factory=dict)
-    # Which planner derived its commands. The first left no mark.
+    # The value of PLANNER when it was frozen. The first records lack the field.
     planner: int = 1
 
 

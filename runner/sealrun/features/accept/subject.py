@@ -9,7 +9,7 @@ from sealrun.features.accept.criteria import read_criteria
 from sealrun.features.accept.fingerprints import Contents, fingerprint
 from sealrun.features.accept.record import Frozen, load_record, records_folder
 from sealrun.features.accept.steps import Proofs, plan_proofs
-from sealrun.features.accept.upgrading import with_todays_commands
+from sealrun.features.accept.upgrading import upgraded
 from sealrun.model.acceptance import Fingerprint
 from sealrun.model.errors import UsageError
 from sealrun.model.keys import digest
@@ -73,9 +73,10 @@ def opened(request: Request, options: AcceptOptions) -> Iterator[Subject]:
         fingerprints = {key: each for key, (each, _) in prints.items()}
 
         def comparable(frozen: Frozen) -> Frozen:
-            current = fingerprints.get(frozen.fingerprint.criterion.id)
-            same = current is None or current.commands == frozen.fingerprint.commands
-            return frozen if same else with_todays_commands(frozen, repository, request, name)
+            old = frozen.fingerprint
+            current = fingerprints.get(old.criterion.id, old)
+            same = (current.commands, current.files.keys()) == (old.commands, old.files.keys())
+            return frozen if same else upgraded(frozen, repository, request, name)
 
         yield Subject(name, record, proofs, fingerprints, {key: each for key, (_, each) in prints.items()}, comparable)
 

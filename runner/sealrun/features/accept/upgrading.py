@@ -1,7 +1,8 @@
-"""Makes a proof that an earlier planner froze comparable with today's."""
+"""Makes a proof that an earlier version of sealrun froze comparable with today's."""
 
 from dataclasses import replace
 
+from sealrun.features.accept.fingerprints import fingerprint, texts_of
 from sealrun.features.accept.record import PLANNER, Frozen
 from sealrun.features.accept.steps import plan_proofs
 from sealrun.model.errors import SealrunError
@@ -9,18 +10,19 @@ from sealrun.source.repository import Repository
 from sealrun.verify.request import Request
 
 
-def with_todays_commands(frozen: Frozen, repository: Repository, request: Request, origin: str) -> Frozen:
-    """The commands for its tests are derived again at the commit where it was frozen.
+def upgraded(frozen: Frozen, repository: Repository, request: Request, origin: str) -> Frozen:
+    """Its files, and the commands for its tests, are derived again at the commit where it was frozen.
 
-    What still differs is then the project's doing. Without that commit nothing can tell, and the old ones stay.
+    What still differs is then the project's doing. If that commit is gone, the proof stays as it was recorded.
     """
-    criterion = frozen.fingerprint.criterion
-    if frozen.planner == PLANNER or not criterion.proof.tests:
+    old = frozen.fingerprint
+    if frozen.planner == PLANNER:
         return frozen
     then = replace(request, revision=frozen.commit, worktree=False, staged=False)
     try:
-        steps = plan_proofs(repository, then, [criterion], origin).steps[criterion.id]
+        proofs = plan_proofs(repository, then, [old.criterion], origin)
+        new, contents = fingerprint(old.criterion, proofs.steps[old.criterion.id], proofs.planned.tree)
     except SealrunError:
         return frozen
-    commands = tuple(str(each.command) for each in steps)
-    return replace(frozen, fingerprint=replace(frozen.fingerprint, commands=commands), planner=PLANNER)
+    new = new if old.criterion.proof.tests else replace(new, commands=old.commands)
+    return replace(frozen, fingerprint=new, texts=texts_of(contents), planner=PLANNER)

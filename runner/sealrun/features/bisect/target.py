@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from sealrun.features.shared.narrowing import Pick, is_declared, pick_named
+from sealrun.languages.suites import suites_of
 from sealrun.model import regex as re
 from sealrun.model.bisection import Outcome
 from sealrun.model.plan import Kind, Plan, Step
@@ -21,7 +22,8 @@ def picks_of(names: Iterable[str], tree: Tree, directory: str) -> dict[Pick, str
     picks: dict[Pick, str] = {}
     for name in names:
         pick = pick_named(name, tree, directory)
-        pick = replace(pick, name=re.sub(r"\[.*", "", pick.name)) if pick.file.endswith(".py") else pick
+        if (suites := suites_of(pick.file)) and suites.parameters:
+            pick = replace(pick, name=re.sub(suites.parameters, "", pick.name))
         picks.setdefault(pick, name)
     return picks
 

@@ -9,9 +9,9 @@ from pydantic import BaseModel
 
 from sealrun.config.contract import ContractModel
 from sealrun.features.contract.change import Change
-from sealrun.features.contract.roles import Role
 from sealrun.features.contract.statements import Statement
 from sealrun.features.shared.proposers.protocol import Proposer, ProposerError
+from sealrun.languages.file_roles import Role
 from sealrun.model.contract import Claim, ClaimKind, ClaimStatus, ContractReport, Quote, Severity, Undocumented
 from sealrun.model.text import one_line
 

@@ -7,8 +7,8 @@ from functools import cached_property
 
 from pathspec import GitIgnoreSpec
 
-from sealrun.features.contract.files import File, Line
-from sealrun.features.contract.roles import Role
+from sealrun.languages.file_roles import Role
+from sealrun.languages.source_file import Line, SourceFile
 from sealrun.model import regex as re
 from sealrun.model.contract import Quote
 from sealrun.source.diff import blob_hunks
@@ -23,13 +23,13 @@ class Hunk:
 
 @dataclass
 class FileChange:
-    old: File | None
-    new: File | None
+    old: SourceFile | None
+    new: SourceFile | None
     ignored: bool
     hunks: list[Hunk] = field(default_factory=list)
 
     @property
-    def file(self) -> File:
+    def file(self) -> SourceFile:
         file = self.new or self.old
         assert file
         return file
@@ -64,13 +64,13 @@ class Change:
         self.ignores = GitIgnoreSpec.from_lines(ignore).match_file
         self.files = list(self._changed_files())
         self._read_hunks()
-        self._files: dict[tuple[str, str], File] = {
+        self._files: dict[tuple[str, str], SourceFile] = {
             (file.side, file.path): file for each in self.files for file in (each.old, each.new) if file
         }
 
-    def file(self, side: str, path: str) -> File:
+    def file(self, side: str, path: str) -> SourceFile:
         """Any file of the `base` or the `head`, changed or not."""
-        return self._files.setdefault((side, path), File(self.tree(side), path, side))
+        return self._files.setdefault((side, path), SourceFile(self.tree(side), path, side))
 
     def tree(self, side: str) -> Tree:
         return self.base if side == "base" else self.head
@@ -99,8 +99,8 @@ class Change:
             old = next(records)
             new = next(records) if status.startswith("R") else old
             yield FileChange(
-                None if status == "A" else File(self.base, old, "base"),
-                None if status == "D" else File(self.head, new, "head"),
+                None if status == "A" else SourceFile(self.base, old, "base"),
+                None if status == "D" else SourceFile(self.head, new, "head"),
                 self.ignores(new) and self.ignores(old),
             )
 
@@ -110,7 +110,7 @@ class Change:
             each.hunks += (Hunk(_lines(each.old, hunk.old), _lines(each.new, hunk.new)) for hunk in hunks)
 
 
-def _blob(file: File | None) -> str | None:
+def _blob(file: SourceFile | None) -> str | None:
     return file.tree.entries[file.path].oid if file and file.data else None
 
 
@@ -129,5 +129,5 @@ def net(removed: Sequence[Line], added: Sequence[Line]) -> list[Line]:
     ]
 
 
-def _lines(file: File | None, numbers: range) -> list[Line]:
+def _lines(file: SourceFile | None, numbers: range) -> list[Line]:
     return [Line(file, number) for number in numbers] if file else []

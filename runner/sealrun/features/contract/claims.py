@@ -6,10 +6,10 @@ from dataclasses import replace
 from sealrun.features.contract.change import Change
 from sealrun.features.contract.declared import breaking_claim
 from sealrun.features.contract.features import Features
+from sealrun.features.contract.interface import Interface
 from sealrun.features.contract.named import Named
 from sealrun.features.contract.scope import scope_claims
 from sealrun.features.contract.statements import Statement
-from sealrun.features.contract.surface.compare import Interface
 from sealrun.features.contract.undocumented import denials
 from sealrun.features.contract.values import Values
 from sealrun.model.contract import Claim, ClaimKind, ClaimStatus

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sealrun.features.contract.change import Change
+from sealrun.features.contract.interface import Interface, last_name
 from sealrun.features.contract.statements import NOT_BREAKING, Statement
-from sealrun.features.contract.surface.compare import Interface, last_name
-from sealrun.features.contract.surface.entrances import ROUTE, route_shape
 from sealrun.features.contract.words import names
+from sealrun.languages.entry_points import ROUTE, route_shape
 from sealrun.model import regex as re
 from sealrun.model.contract import Breaking, Claim, ClaimKind, ClaimStatus
 from sealrun.model.text import listing

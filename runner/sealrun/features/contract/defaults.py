@@ -4,18 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sealrun.features.contract.change import Change, FileChange
-from sealrun.features.contract.files import Line
-from sealrun.features.contract.roles import PRODUCT, Role
 from sealrun.features.contract.settings import Setting, settings_in
+from sealrun.languages.file_roles import PRODUCT, Role
+from sealrun.languages.manifests import is_manifest
+from sealrun.languages.registry import any_of
+from sealrun.languages.source_file import Line
+from sealrun.languages.sources import sources
 from sealrun.model import regex as re
 
-# These describe the project or set up its tools; they do not set how it behaves.
-# Of hidden files, all but `.env*`.
-_TOOLING = re.compile(
-    r"(?i)(^|/)(package\.json|pyproject\.toml|cargo\.toml|go\.(mod|work)|setup\.(py|cfg)|tox\.ini|gemfile|rakefile"
-    r"|makefile|[tj]sconfig.*|\.([^e/][^/]*|e([^n/][^/]*|n([^v/][^/]*)?)?)?|.*\.gemspec"
-    r"|.*requirements.*|(eslint|jest|vitest|prettier)\.config.*)$|^\.\w+/"
-)
+# Makefiles, hidden folders, and hidden files other than `.env*`.
+_TOOLING = re.compile(r"(?i)(^|/)(makefile|\.([^e/][^/]*|e([^n/][^/]*|n([^v/][^/]*)?)?)?)$|^\.\w+/")
 _DEFAULTS = re.compile(r"(?i)default|config|settings|options|getenv|environ|process\.env|ENV\[|unwrap_or")
 _SIGNATURE = re.compile(r"\s*(export |async |pub |static )*(def|function|constructor|class|module)\b")
 
@@ -28,12 +26,18 @@ class Default:
 
 def changed_defaults(change: Change) -> Iterator[Default]:
     for each in change.of(*PRODUCT):
-        if each.old and each.new and not _TOOLING.search(each.path):
+        if each.old and each.new and not _is_tooling(each.path):
             before, after = _by_key(each, "base"), _by_key(each, "head")
             for key, news in after.items():
                 olds = before.get(key, [])
                 if len(olds) == len(news) and not re.search(r"(?i)version|copyright|description|help|message", key[0]):
                     yield from (Default(old, new) for old, new in zip(olds, news, strict=True) if _differ(old, new))
+
+
+def _is_tooling(path: str) -> bool:
+    """Whether it describes the project or sets up its tools, and so does not set how the product behaves."""
+    own = any_of((each.tool_settings for each in sources().values()), re.IGNORECASE)
+    return is_manifest(path) or bool(_TOOLING.search(path) or own.search(path))
 
 
 def _by_key(each: FileChange, side: str) -> dict[tuple[str, str], list[Setting]]:
@@ -47,9 +51,9 @@ def _by_key(each: FileChange, side: str) -> dict[tuple[str, str], list[Setting]]
 
 
 def _holds_defaults(line: Line) -> bool:
-    """Configuration, constants, parameters and whatever calls itself a default; not the working of a function."""
-    if line.file.language == "go" and "`" in line.code:
-        return False  # a struct's tag
+    """True in configuration, constants, parameters and anything named as a default; false in a function's body."""
+    if (syntax := line.file.syntax) and syntax.metadata and re.search(syntax.metadata, line.code):
+        return False
     above = line.enclosing(8)
     if not line.file.language or _SIGNATURE.match(line.code) or _DEFAULTS.search(" ".join([line.code, *above[:2]])):
         return True

@@ -3,10 +3,10 @@
 from functools import cached_property
 
 from sealrun.features.contract.change import Change
-from sealrun.features.contract.files import Line
-from sealrun.features.contract.roles import PRODUCT, Role
 from sealrun.features.contract.statements import Statement
 from sealrun.features.contract.words import words
+from sealrun.languages.file_roles import PRODUCT, Role
+from sealrun.languages.source_file import Line
 from sealrun.model import regex as re
 from sealrun.model.contract import Claim, ClaimKind, ClaimStatus
 

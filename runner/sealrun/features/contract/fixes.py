@@ -6,9 +6,9 @@ from dataclasses import replace
 from sealrun.features.contract.change import Change
 from sealrun.features.contract.new_tests import NewTest
 from sealrun.features.contract.proof import Outcome
-from sealrun.features.contract.roles import PRODUCT, Role
 from sealrun.features.contract.statements import Statement
 from sealrun.features.contract.words import words
+from sealrun.languages.file_roles import PRODUCT, Role
 from sealrun.model import regex as re
 from sealrun.model.contract import Claim, ClaimKind, ClaimStatus, Proof
 

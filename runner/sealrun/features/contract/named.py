@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from sealrun.features.contract.change import Change
-from sealrun.features.contract.files import Line
-from sealrun.features.contract.roles import PRODUCT, Role
+from sealrun.features.contract.interface import Interface
 from sealrun.features.contract.statements import Statement
-from sealrun.features.contract.surface.compare import Interface
-from sealrun.features.contract.surface.entrances import ANY, FLAG, METHODS, ROUTE, route_shape
-from sealrun.features.contract.surface.symbols import Symbol
 from sealrun.features.contract.words import names, parts
+from sealrun.languages.entry_points import ANY, FLAG, METHODS, ROUTE, route_shape
+from sealrun.languages.file_roles import PRODUCT, Role
+from sealrun.languages.source_file import Line
+from sealrun.languages.topics.api import Symbol
 from sealrun.model import regex as re
 from sealrun.model.contract import Claim, ClaimKind, ClaimStatus
 
@@ -122,7 +122,7 @@ class Named:
 
     def _symbols(self, side: str, kind: ClaimKind) -> list[Symbol]:
         wanted = {ClaimKind.ENDPOINT: ROUTE, ClaimKind.FLAG: FLAG}.get(kind)
-        return [each for each in self._interface.entrances[side == "head"].symbols if each.kind == wanted]
+        return [each for each in self._interface.entry_points[side == "head"].symbols if each.kind == wanted]
 
     def _declared(self, side: str, thing: re.Match[str]) -> list[Symbol]:
         if thing["flag"]:

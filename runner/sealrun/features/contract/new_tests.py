@@ -2,28 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from sealrun.features.contract.change import Change, FileChange
-from sealrun.features.contract.files import File, Line
-from sealrun.features.contract.roles import Role
-from sealrun.features.contract.surface.rust_items import attributes
-from sealrun.features.contract.surface.symbols import children
 from sealrun.features.shared.narrowing import Pick
+from sealrun.languages.file_roles import Role
+from sealrun.languages.source_file import Line, SourceFile
 from sealrun.languages.sources import is_test_file
-from sealrun.model import regex as re
-from sealrun.source.syntax import field_text, last_line_of, line_of, text_of, walk
+from sealrun.languages.suites import suite_pattern, suites_of
+from sealrun.source.syntax import last_line_of, line_of
 from sealrun.source.uncommitted import Replacement
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
-_DEFINITIONS = ("function_definition", "function_declaration", "function_item", "method", "call", "call_expression")
-_EXAMPLE = re.compile(r"(it|test|specify|example|scenario)(\.\w+(\(.*\)|`.*`)?)*", re.DOTALL)
-_PREAMBLE = re.compile(
-    r"\s*(import|from|use|require\w*|package|mod|describe|context|class|RSpec|#\[)|.*require\(|\W*(end)?\W*$"
-    r"|\s*\"[\w./-]+\"$"
-)
+_PREAMBLE = r"\s*(import|from|use|require\w*|package|describe|context|class)|\W*(end)?\W*$"
 
 
 @dataclass(frozen=True)
@@ -37,6 +26,7 @@ class NewTest:
 
 def new_tests(change: Change) -> list[NewTest]:
     found: list[NewTest] = []
+    preamble = suite_pattern(lambda each: each.preamble, _PREAMBLE)
     for each in change.files:
         lines = [line for line in each.edits if line.file.side == "head" and line.role is Role.TEST]
         if not lines or not each.new:
@@ -47,7 +37,7 @@ def new_tests(change: Change) -> list[NewTest]:
             for name, span in tests
             if any(line.number in span for line in lines)
         ]
-        others = [line for line in lines if not _PREAMBLE.match(line.code)]
+        others = [line for line in lines if not preamble.match(line.code)]
         runnable = is_test_file(each.path) or tests or each.new.inline_tests
         source = "\n".join(line.text for line in others)
         found += named or [NewTest(Pick(each.path if runnable else ""), line, source) for line in others[:1]]
@@ -55,27 +45,12 @@ def new_tests(change: Change) -> list[NewTest]:
     return [each for each in found if each.pick.file] or found
 
 
-def _tests(file: File) -> Iterator[tuple[str, range]]:
-    for node in walk(file.root, *_DEFINITIONS) if file.root else ():
-        if (name := _name(file, node)) is not None:
-            outer = node.parent if node.parent and node.parent.type == "decorated_definition" else node
-            yield name, range(line_of(outer), last_line_of(node) + 1)
-
-
-def _name(file: File, node: "Node") -> str | None:
-    """None if it is no test, and empty if its name is computed."""
-    name = field_text(node, "name")
-    if node.type == "function_item":
-        return name if re.search(r"#\[(\w+::)?(rs)?test", attributes(node)) else None
-    if not node.type.startswith("call"):
-        return name if re.match(r"(Test|Example|Fuzz)" if file.language == "go" else "test", name) else None
-    arguments = children(node.child_by_field_name("arguments"))
-    callee = field_text(node, "function") or field_text(node, "method")
-    has_body = node.child_by_field_name("block") or any("function" in each.type for each in arguments)
-    if file.language in ("python", "go", "rust") or not has_body or not _EXAMPLE.fullmatch(callee):
-        return None
-    title = text_of(arguments[0]) if arguments and "string" in arguments[0].type else ""
-    return "" if re.search(r"[$#]\{|\\|%[sdijpo#]", title) or ".each" in callee else title[1:-1]
+def _tests(file: SourceFile) -> Iterator[tuple[str, range]]:
+    """Each test's name, which is empty if it is computed, and its line numbers."""
+    suites = suites_of(file.path)
+    for each in suites.definitions(file.root) if suites and file.root else ():
+        if each.is_single:
+            yield each.name, range(line_of(each.nodes[-1]), last_line_of(each.nodes[-1]) + 1)
 
 
 def transplant(change: Change) -> dict[str, Replacement]:
@@ -93,10 +68,10 @@ def transplant(change: Change) -> dict[str, Replacement]:
 
 
 def _with_head_tests(each: FileChange) -> bytes:
-    """Rust keeps its unit tests in the file that they test."""
+    """For a file that holds its own tests: the base's code, followed by the head's tests."""
     assert each.old and each.new
 
-    def numbered(file: File, *, tests: bool) -> list[bytes]:
+    def numbered(file: SourceFile, *, tests: bool) -> list[bytes]:
         # A test item inside an `impl` or a module cannot be moved out of it.
         outer = [span for span in file.inline_tests if not file.texts[span[0] - 1].startswith((" ", "\t"))]
         lines = enumerate(file.data.split(b"\n"), 1)

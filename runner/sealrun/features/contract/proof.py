@@ -8,9 +8,10 @@ from sealrun.evidence.store import log_path
 from sealrun.execution.context import Observer
 from sealrun.features.contract.change import Change
 from sealrun.features.contract.new_tests import NewTest, transplant
-from sealrun.features.contract.roles import Role, role_of
 from sealrun.features.shared.narrowing import narrow
 from sealrun.features.shared.trials import Trials
+from sealrun.languages.file_roles import Role, role_of
+from sealrun.languages.suites import has_unreadable_tests, suite_pattern
 from sealrun.model import regex as re
 from sealrun.model.contract import Proof, Trial
 from sealrun.model.plan import Kind, Step
@@ -21,18 +22,6 @@ from sealrun.planning.selection import select
 from sealrun.source.uncommitted import Replacement, commit_with
 from sealrun.tools.files import within
 from sealrun.verify.request import Planned
-
-_NOT_LOADED = re.compile(
-    r"ImportError|ModuleNotFoundError|ERROR collecting|AttributeError: (module|type object) |\[(build|setup) failed\]"
-    r"|could not compile|Cannot find (module|package)|does not provide an export|Named export .* not found|error TS\d+"
-    r"|Failed to (resolve import|load url)|Test suite failed to run|TypeError: .* is not a (function|constructor)"
-    r"|LoadError|uninitialized constant|undefined method .* for (module|class|\S+:(Module|Class))"
-)
-_ASSERTED = re.compile(
-    r"(?m)AssertionError|^E +(assert|Failed:)|ERR_ASSERTION|^\s*expect\(received\)|^ *--- FAIL|panicked at"
-    r"|^\s*expected:? "
-    r"|^Failure:"
-)
 
 
 @dataclass(frozen=True)
@@ -67,7 +56,9 @@ class _Ran:
     def only_failed_to_load(self) -> bool:
         path = self.result.evidence and log_path(self.run, self.result.evidence.log)
         log = read_log(path) if path else ""
-        return self.result.kind is Kind.BUILD or bool(_NOT_LOADED.search(log) and not _ASSERTED.search(log))
+        unloaded = suite_pattern(lambda each: each.load_errors).search(log)
+        asserted = suite_pattern(lambda each: each.assertion_errors).search(log)
+        return self.result.kind is Kind.BUILD or bool(unloaded and not asserted)
 
 
 class Prover:
@@ -75,8 +66,8 @@ class Prover:
         self._trials, self._change, self._observer = trials, change, observer
         self._head = trials.plan(change.head.commit)
         # Both sides run under the head's scripts and settings, so that only the code differs.
-        judge = compare_judges(change.head, change.base, self._head.plan).restored
-        self._judge = {path: file for path, file in judge.items() if role_of(path) is not Role.TEST}
+        settings = compare_judges(change.head, change.base, self._head.plan).restored
+        self._settings = {path: file for path, file in settings.items() if role_of(path) is not Role.TEST}
 
     def prove(self, tests: Sequence[NewTest]) -> list[Outcome]:
         """One outcome for each check that runs some of them."""
@@ -110,7 +101,7 @@ class Prover:
         assert head
         if head.result.status is not Status.PASSED:
             return _not_passed(head, tests)
-        base = self._run("base", self._patched(self._judge | transplant(self._change)), step_id, picked)
+        base = self._run("base", self._patched(self._settings | transplant(self._change)), step_id, picked)
         if base is None:
             return Outcome(Proof.NOT_RUN, f"the base has no check {step_id}", tests, (head.trial,))
         return self._on_base(head, base, tests)
@@ -130,7 +121,7 @@ class Prover:
             return Outcome(Proof.NOT_RUN, "the head skips tests that the base runs", tests, trials)
         if not failing:
             # No failure bears a new test's name, so see whether the base fails in that way without them.
-            control = self._run("control", self._patched(self._judge), result.id, ())
+            control = self._run("control", self._patched(self._settings), result.id, ())
             trials += (control.trial,) if control else ()
             fresh = (
                 control and control.result.failed_tests and set(result.failed_tests) - set(control.result.failed_tests)
@@ -138,6 +129,12 @@ class Prover:
             if not (fresh or (control and control.result.status is Status.PASSED)):
                 reason = "the base fails without the new tests too, so its failure with them proves nothing"
                 return Outcome(Proof.NOT_RUN, reason, tests, trials)
+        if any(has_unreadable_tests(each.line.file.path) for each in failing or tests):
+            reason = (
+                f"weaker evidence: {_listed(failing or tests)} failed on the base, but in that language "
+                "sealrun cannot tell a failed test from one that did not compile"
+            )
+            return Outcome(Proof.WEAK, reason, failing or tests, trials)
         reason = f"{_listed(failing or tests)} failed on the base's code and passed on the head's"
         if failing and (idle := [each for each in tests if each not in failing and each.pick.name]):
             reason += f"; {_listed(idle)} did not fail there, and proved nothing"

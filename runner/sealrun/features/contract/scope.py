@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from sealrun.features.contract.change import Change, FileChange
-from sealrun.features.contract.dependencies import new_dependencies
-from sealrun.features.contract.roles import PRODUCT, Role
+from sealrun.features.contract.dependencies import new_dependencies, unread_manifests
 from sealrun.features.contract.security import TOPICS
 from sealrun.features.contract.statements import Statement
-from sealrun.features.contract.words import words
+from sealrun.features.contract.words import context_words, words
+from sealrun.languages.file_roles import PRODUCT, Role
 from sealrun.model import regex as re
 from sealrun.model.contract import Claim, ClaimKind, ClaimStatus, Quote, Severity, Undocumented
 from sealrun.model.text import listing
@@ -61,10 +61,18 @@ def scope_claims(statement: Statement, change: Change) -> Iterator[Claim]:
         outside = [each for each in _outside(change, ()) if each.file.role in (*PRODUCT, Role.LOCK, Role.VENDORED)]
         yield _confined(statement, change, outside, ClaimStatus.UNVERIFIED)
     if _NO_DEPENDENCIES.search(text):
-        added = list(new_dependencies(change))
-        reason = f"it adds {listing([each.name for each in added])}" if added else "no manifest gains a dependency"
-        quotes = [each.quote for each in added] or _sample(change.files)
-        yield statement.claim(ClaimKind.SCOPE, ClaimStatus.MISMATCH if added else ClaimStatus.VERIFIED, reason, *quotes)
+        yield _no_dependencies(statement, change)
+
+
+def _no_dependencies(statement: Statement, change: Change) -> Claim:
+    if added := list(new_dependencies(change)):
+        reason = f"it adds {listing([each.name for each in added])}"
+        return statement.claim(ClaimKind.SCOPE, ClaimStatus.MISMATCH, reason, *(each.quote for each in added))
+    if unread := unread_manifests(change):
+        reason = f"sealrun cannot read the dependencies in {listing(unread)}"
+        return statement.claim(ClaimKind.SCOPE, ClaimStatus.UNVERIFIED, reason)
+    reason = "no manifest gains a dependency"
+    return statement.claim(ClaimKind.SCOPE, ClaimStatus.VERIFIED, reason, *_sample(change.files))
 
 
 def denied_topics(statement: Statement) -> set[str]:
@@ -143,7 +151,7 @@ def scope_creep(change: Change, said: str) -> Iterator[Undocumented]:
 
 
 def _vocabulary(each: FileChange) -> frozenset[str]:
-    return words(each.path.rpartition(".")[0]).union(*(line.context | words(line.text) for line in each.edits))
+    return words(each.path.rpartition(".")[0]).union(*(context_words(line) | words(line.text) for line in each.edits))
 
 
 def _identifiers(each: FileChange) -> set[str]:

@@ -1,13 +1,17 @@
 """Edits that bear on security: authentication, CORS, TLS, permissions and the protections around them."""
 
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from sealrun.features.contract.change import Change, net
-from sealrun.features.contract.files import Line
-from sealrun.features.contract.roles import PRODUCT, Role
+from sealrun.features.contract.dependencies import dependency_records
 from sealrun.features.contract.words import parts
+from sealrun.languages.file_roles import PRODUCT, Role
+from sealrun.languages.registry import any_of
+from sealrun.languages.source_file import Line
+from sealrun.languages.topics.dangers import IS, Dangers, danger_pattern
 from sealrun.model import regex as re
 from sealrun.model.contract import Quote, Severity
 
@@ -20,14 +24,21 @@ class Topic:
     # In the words of a line's identifiers, in lower case with spaces between.
     touches: re.Pattern[str]
     # In an added line, where it lowers a protection.
-    weakens: re.Pattern[str]
+    weakens: str
+    # The same for what only one language's libraries call it.
+    dangers: Callable[[Dangers], str]
+
+    @cached_property
+    def weakening(self) -> re.Pattern[str]:
+        return danger_pattern(self.dangers, self.weakens, re.IGNORECASE)
 
 
-def _topic(name: str, spoken: str, touches: str, weakens: str) -> Topic:
-    return Topic(name, re.compile(rf"(?i)\b({spoken})"), re.compile(rf"\b({touches})\b"), re.compile(f"(?i){weakens}"))
+def _topic(
+    name: str, spoken: str, touches: str, weakens: str, dangers: Callable[[Dangers], str] = lambda _: ""
+) -> Topic:
+    return Topic(name, re.compile(rf"(?i)\b({spoken})"), re.compile(rf"\b({touches})\b"), weakens, dangers)
 
 
-_IS = r"""["']?\s*(?:=>|[:=])\s*"""
 TOPICS = (
     _topic(
         "authentication",
@@ -37,43 +48,41 @@ TOPICS = (
         r"|jwt|oauth"
         r"|bearer|bcrypt|argon|(check|verify|hash|compare|min) password|password (hash|min|length)|verify token"
         r"|api key",
-        rf"(verify_signature|verify_exp|auth(entication)?_?(required|enabled)?|require_?auth){_IS}false"
-        rf"|ignoreExpiration{_IS}true"
-        rf"|algorithms?{_IS}\[?\s*[\"']none|skip_before_action.*auth|(skip|disable|bypass|no)_?auth\w*{_IS}true"
-        r"|\bAllowAny\b",
+        rf"(auth(entication)?_?(required|enabled)?|require_?auth){IS}false"
+        rf"|algorithms?{IS}\[?\s*[\"']none|(skip|disable|bypass|no)_?auth\w*{IS}true",
+        lambda each: each.weak_authentication,
     ),
     _topic(
         "CORS",
         r"cors|cross[- ]origin|origins?\b",
         r"cors|access control allow|allow(ed)? origins?|allow all origins",
-        rf"""origins?\w*["']?\s*(?:=>|[:=,(]| )[^;]{{0,20}}["']\*["']|\borigin{_IS}true|all_?origins{_IS}true"""
-        r"|origin_allow_all\s*=\s*true|\bcors\(\s*\)|Cors(Layer)?::(very_)?permissive|allow_any_origin"
-        r"|allow_origin\(Any",
+        rf"""origins?\w*["']?\s*(?:=>|[:=,(]| )[^;]{{0,20}}["']\*["']|\borigin{IS}true|all_?origins{IS}true""",
+        lambda each: each.open_origins,
     ),
     _topic(
         "TLS",
         r"tls|ssl|https\b(?!:)|cert|cipher|hsts",
         r"tls|ssl|sslmode|ca certs?|ca bundle|cert reqs|cipher suites|ciphers|hsts|check hostname|reject unauthorized",
-        rf"\b(ssl_?verify|verify_?ssl|verify|check_hostname|rejectUnauthorized|strict_?ssl|force_ssl){_IS}false"
-        rf"|InsecureSkipVerify{_IS}true|CERT_NONE|VERIFY_NONE|_create_unverified_context|accept_invalid_\w{1, 30}\(true"
-        r"|NODE_TLS_REJECT_UNAUTHORIZED\W+0|sslmode=disable|TLSv1(_1|\.[01])?\b(?!\.[23])|VersionTLS1[01]"
-        r"|curl.{0,300} (-k|--insecure)\b",
+        rf"\b(ssl_?verify|verify_?ssl|verify|strict_?ssl|force_ssl){IS}false|sslmode=disable"
+        r"|TLSv1(_1|\.[01])?\b(?!\.[23])|curl.{0,300} (-k|--insecure)\b",
+        lambda each: "|".join(filter(None, [each.unchecked_certificates, each.old_tls])),
     ),
     _topic(
         "permissions",
         r"permission|privilege|roles?\b|access\b|admin|chmod|rbac|acl\b|authori[sz]|root\b|sudo|owner",
         r"permissions?|chmod|chown|setuid|rbac|acl|is (admin|superuser|staff)|(has|requires?|allowed) (roles?|admin)"
         r"|admin (only|required)|privileged|sudo",
-        rf"chmod.*\b(0o?)?(777|666)\b|write-all|privileged{_IS}true|allowPrivilegeEscalation{_IS}true"
+        rf"chmod.*\b(0o?)?(777|666)\b|write-all|privileged{IS}true|allowPrivilegeEscalation{IS}true"
         r"|^\s*USER (root|0)\b"
-        rf"|pull_request_target|runAsUser{_IS}0\b|\"Action\"{_IS}\"\*\"|public-read",
+        rf"|pull_request_target|runAsUser{IS}0\b|\"Action\"{IS}\"\*\"|public-read",
     ),
     _topic(
         "request protections",
         r"csrf|xsrf|csp\b|content.security|cookie|helmet|same.?site|xss",
         r"csrf|xsrf|protect from forgery|content security policy|helmet|http ?only|same ?site|cookie secure",
-        rf"csrf_exempt|skip_forgery_protection|verify_authenticity_token|(csrf\w*|http_?only|secure){_IS}false"
+        rf"(csrf\w*|http_?only|secure){IS}false"
         r"|unsafe-(inline|eval)",
+        lambda each: each.unprotected_requests,
     ),
 )
 _STRING = re.compile(r""""[^"]*"|'[^']*'|`[^`]*`|\w+://\S+""")
@@ -125,7 +134,7 @@ def _is_prose(text: str) -> bool:
 
 
 def _edit(topic: Topic, lines: list[tuple[Line, str]]) -> Edit | None:
-    weakening = [line for line, _ in lines if topic.weakens.search(line.code)]
+    weakening = [line for line, _ in lines if topic.weakening.search(line.code)]
     added, removed = ([each for each in weakening if each.file.side == side] for side in ("head", "base"))
     if len(added) > len(removed):
         return Edit(topic, Severity.HIGH, f"weakens {topic.name}", _quotes(added))
@@ -136,7 +145,7 @@ def _edit(topic: Topic, lines: list[tuple[Line, str]]) -> Edit | None:
     if touched and touched[0].file.role is Role.CI and not any(re.search(r"\bwrite\b", each.code) for each in added):
         # CI files install ssl libraries with sudo all the time. What matters there is what a job may write.
         return None
-    if touched and re.search(r"(\.txt|go\.mod|Gemfile|\.gemspec)$", touched[0].file.path):
+    if touched and any_of(each.bare_lists for each in dependency_records()).search(touched[0].file.path):
         return None  # these only name packages
     return Edit(topic, Severity.MEDIUM, f"changes {topic.name}", _quotes(touched)) if touched else None
 

@@ -4,21 +4,17 @@ import ast
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
-from sealrun.features.contract.files import Line
 from sealrun.features.contract.units import UNIT, UNITS, Quantity, Unit
 from sealrun.features.contract.words import parts, words
+from sealrun.languages.registry import any_of
+from sealrun.languages.source_file import Line
+from sealrun.languages.topics.syntax import Syntax
 from sealrun.model import regex as re
 
 _NUMBER = r"(?:0[xob][0-9a-fA-F_]+|\d[\d_]*(?:\.\d+)?(?:[eE][-+]?\d+)?)"
-_GO_UNIT = r"time\.(?:Nano|Micro|Milli)?(?:[Ss]econd|Minute|Hour)\b"
 _NAMED_UNIT = r"(?:[KMG]i?B|SECONDS?|MINUTES?|HOURS?|DAYS?)\b"
-_TERM = rf"\(?(?:{_NUMBER}|{_GO_UNIT}|{_NAMED_UNIT})\)?"
-_QUANTITY = re.compile(
-    rf"(?<![\w.$#{{\\])(?P<sum>(?:(?<=[=:(, ])-)?\(?(?:{_NUMBER}|{_GO_UNIT})\)?(?:\s*(?:\*\*|<<|[*+]| / )\s*{_TERM})*)"
-    rf"(?:_?(?:[uif](?:8|16|32|64|128|size))|(?:\.| ?)(?P<unit>(?i:{UNIT})))?(?!\w|\.\d)"
-    rf"(?:\s*(?:/|per )\s*(?P<every>\d+ ?)?(?P<period>(?i:{UNIT}))\b)?"
-)
 _WORD_VALUE = re.compile(
     r"""(?P<key>[A-Za-z_][\w.-]{0,100}+)["']?\s*+(?::\s*+[\w&\[\]| ]{1,100}+\s*+)?(?::=|=>|[:=])\s*+"""
     r"""(?:(?P<mark>["'`])(?P<text>[^"'`]*+)(?P=mark)|:?(?P<bare>[A-Za-z][\w.-]*+)(?=\s*+(?:[,;)}]|$)))"""
@@ -32,9 +28,9 @@ _WRAPPER = re.compile(
 )
 # An index, or a term beside a variable, is no value of anything.
 _IN_A_SUM = re.compile(r"[\w)\]]( ?[-+] ?|\[)$")
-_IN_MILLISECONDS = re.compile(r"\bset(Timeout|Interval)\(")
 # In a name these more often mean something else: `min_length`, `retry_s3`.
 _DOUBTFUL_UNITS = {"m", "d", "h", "us", "min", "ns", "mi", "ki", "gi", "byte", "day", "year", "week"}
+_NO_SYNTAX = Syntax()
 
 
 @dataclass(frozen=True)
@@ -51,21 +47,35 @@ class Setting:
         return words(" ".join(part for part in parts(self.key) if part not in UNITS or part == "min"))
 
 
+@lru_cache
+def _quantity_pattern(unit_constants: str, number_suffix: str) -> re.Pattern[str]:
+    """A number or a sum of numbers, with its unit and, for a rate, its period."""
+    first = "|".join(filter(None, [_NUMBER, unit_constants]))
+    term = rf"\(?(?:{first}|{_NAMED_UNIT})\)?"
+    suffix = "|".join(filter(None, [number_suffix, rf"(?:\.| ?)(?P<unit>(?i:{UNIT}))"]))
+    return re.compile(
+        rf"(?<![\w.$#{{\\])(?P<sum>(?:(?<=[=:(, ])-)?\(?(?:{first})\)?(?:\s*(?:\*\*|<<|[*+]| / )\s*{term})*)"
+        rf"(?:{suffix})?(?!\w|\.\d)"
+        rf"(?:\s*(?:/|per )\s*(?P<every>\d+ ?)?(?P<period>(?i:{UNIT}))\b)?"
+    )
+
+
 def settings_in(line: Line) -> Iterator[Setting]:
-    code = line.code
-    for match in _QUANTITY.finditer(code) if re.search(r"\d|time\.", code) else ():
+    code, syntax = line.code, line.file.syntax or _NO_SYNTAX
+    quantities = _quantity_pattern(syntax.unit_constants, syntax.number_suffix)
+    for match in quantities.finditer(code) if any_of([r"\d", syntax.unit_constants]).search(code) else ():
         before = code[: match.start()]
-        if (quantity := _quantity(match["sum"])) is None or _IN_A_SUM.search(before):
+        if (quantity := _quantity(match["sum"], syntax)) is None or _IN_A_SUM.search(before):
             continue
         key = _key(before) or _key(" ".join(line.enclosing(1)))
-        unit = quantity.unit or UNITS.get((match["unit"] or "").lower()) or _unit_named(before, key)
+        unit = quantity.unit or UNITS.get((match["unit"] or "").lower()) or _unit_named(before, key, syntax)
         period = UNITS[match["period"].lower()].scales[0] * int(match["every"] or 1) if match["period"] else None
         yield Setting(line, key, _balanced(match[0]), Quantity(quantity.number, None if period else unit), period)
     for match in _WORD_VALUE.finditer(code):
         value = match["text"] if match["mark"] else match["bare"]
         # In a program a bare word is a variable, whose value is not known here.
         literal = match["mark"] or not line.file.language or value.lower() in ("true", "false", "none", "null", "nil")
-        if literal and not _QUANTITY.fullmatch(value):
+        if literal and not quantities.fullmatch(value):
             yield Setting(line, _key(code[: match.end("key")]), value)
 
 
@@ -81,8 +91,8 @@ def _key(before: str) -> str:
     return " ".join(dict.fromkeys(filter(None, [assigned and assigned[1], flag and flag[1], *found[-1:]])))
 
 
-def _unit_named(before: str, key: str) -> Unit | None:
-    if _IN_MILLISECONDS.search(before):
+def _unit_named(before: str, key: str, syntax: Syntax) -> Unit | None:
+    if any_of([syntax.millisecond_calls]).search(before):
         return UNITS["ms"]
     nearest = parts(" ".join(_NAME.findall(before)[-1:]))[-1:]
     for name in (nearest, *map(parts, key.split())):
@@ -98,15 +108,15 @@ def _balanced(text: str) -> str:
     return text[text.count("(") - text.count(")") :] if text.startswith("(") else text
 
 
-def _quantity(expression: str) -> Quantity | None:
-    pattern = f"{_GO_UNIT}|(?<![0-9a-fA-Fx]){_NAMED_UNIT}"
+def _quantity(expression: str, syntax: Syntax) -> Quantity | None:
+    pattern = any_of([syntax.unit_constants, f"(?<![0-9a-fA-Fx]){_NAMED_UNIT}"])
     named = re.search(pattern, expression)
     plain = re.sub(r"(?<![\w.])0+(?=\d)", "", re.sub(pattern, "1", _balanced(expression)))
     try:
         number = _evaluate(ast.parse(plain, mode="eval").body)
     except (SyntaxError, ValueError, ArithmeticError, RecursionError):
         return None
-    unit = UNITS.get(named[0].removeprefix("time.").lower()) if named else None
+    unit = UNITS.get(named[0].rpartition(".")[2].lower()) if named else None
     return Quantity(number, unit) if math.isfinite(number) else None
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from sealrun.features.contract.toolchains import after_version_prefix, toolchain_names
 from sealrun.features.contract.units import NUMBER_WORDS, TIME, UNIT, UNITS, Quantity
 from sealrun.features.contract.words import words
 from sealrun.model import regex as re
 
-TOOLCHAINS = r"python|py|cpython|pypy|node(?:\.?js)?|go(?:lang)?|rustc?|msrv|j?ruby|mri|typescript|ts"
 VERSION = r"\d+(?:\.(?:\d+|x\b))*(?:[-.]?(?:alpha|beta|rc|dev|pre|post|a|b)(?:\.?\d+)?\b|-\d+\b(?!\.))?"
+_TOOLCHAINS = toolchain_names()
 _TIME_UNIT = "|".join(name for name in UNIT.split("|") if name in UNITS and UNITS[name].dimension == TIME)
 _NOISE = re.compile(
     r"(?i)\b\w++://\S+|(?<![\w./-])[\w./-]*+#\d+|#\d+|"
@@ -24,16 +25,15 @@ _NUMBER = re.compile(
     rf"(?:(?P<counted>(?: ?[a-z]++){{0,2}}?)(?: (?:per|an?|every|each|in) | ?/ ?)(?P<every>\d+ ?)?"
     rf"(?P<period>{_TIME_UNIT})\b)?"
 )
-_VERSION = re.compile(
-    rf"(?i)(?:(?<![\w.#/])(?<!\w-)|(?<=\bgo)|(?<=\bpython)|(?<=\bruby-))(?P<v>v)?(?P<number>{VERSION})(?!\w|\.\d|%)"
-)
+_AFTER_PREFIX = after_version_prefix(r"\b")
+_VERSION = re.compile(rf"(?i)(?:(?<![\w.#/])(?<!\w-)|{_AFTER_PREFIX})(?P<v>v)?(?P<number>{VERSION})(?!\w|\.\d|%)")
 _VERSION_CUE = re.compile(r"(?i)\b(bump|upgrad|updat|downgrad|releas|version|pin|prepar|requir|support|tag)\w*")
 _FORMER = re.compile(r"(?i)\b(from|was|were|instead of|rather than|in place of|replaces?|replaced)( \S+)?? [`^~v]*$")
 # A bound, a difference, a guess or a point in history is not a value that the code is given.
 _INEXACT = re.compile(
     r"(?i)(\b(by|about|around|roughly|approx\w*|nearly|almost|than|under|below|above|over|since|until|before|not|like"
     r"|between|took|takes?|saves?|saving|introduced in|added in|removed in|fixed in|prior to|as of|post|pre)"
-    r"( (?:version|release|" + TOOLCHAINS + r"))?[ -]|[~<]=? ?)[`v]*$"
+    r"( (?:version|release|" + _TOOLCHAINS + r"))?[ -]|[~<]=? ?)[`v]*$"
 )
 _MEASURED = re.compile(r"(?i)`? ?(x\b|faster|slower|smaller|larger|less|more|fewer|speed|of\b|ago|/op)")
 _CLAUSE_END = re.compile(r"[,;](?= )| and | but | so | because | while | which | -- | - ")
@@ -105,8 +105,10 @@ def _certain(versions: dict[int, re.Match[str]]) -> dict[int, re.Match[str]]:
             return "." in number or bool(match["v"] and re.search(r"(?i)(^|\b(to|from|release|version) |@)$", before))
         if re.match(rf"(?i)[ -]?({UNIT})\b", match.string[match.end() :]):
             return False
-        listed = rf"(?i)\b({TOOLCHAINS}|version|release)s?\b[ -]?((to|from|>=) ?|v?[\d.x]+(,|,? and|,? or| to| ?/) ?)*$"
-        return bool(re.search(listed, before) or ("." in number and re.search(rf"(?i)\b({TOOLCHAINS}) v?\d", before)))
+        listed = (
+            rf"(?i)\b({_TOOLCHAINS}|version|release)s?\b[ -]?((to|from|>=) ?|v?[\d.x]+(,|,? and|,? or| to| ?/) ?)*$"
+        )
+        return bool(re.search(listed, before) or ("." in number and re.search(rf"(?i)\b({_TOOLCHAINS}) v?\d", before)))
 
     return {start: match for start, match in versions.items() if certain(match)}
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import cached_property
 
 from sealrun.features.contract.change import Change
-from sealrun.features.contract.files import Line
 from sealrun.features.contract.fitting import (
     SETS,
     TRUTHS,
@@ -17,13 +16,14 @@ from sealrun.features.contract.fitting import (
     names_fully,
     own_period,
 )
-from sealrun.features.contract.roles import PRODUCT, Role
 from sealrun.features.contract.settings import Setting, settings_in
 from sealrun.features.contract.stated import Stated, stated_values
 from sealrun.features.contract.statements import Statement
 from sealrun.features.contract.units import UNITS, Quantity
 from sealrun.features.contract.versions import Versions
-from sealrun.features.contract.words import parts, words
+from sealrun.features.contract.words import context_words, parts, words
+from sealrun.languages.file_roles import PRODUCT, Role
+from sealrun.languages.source_file import Line
 from sealrun.model import regex as re
 from sealrun.model.contract import Claim, ClaimKind, ClaimStatus
 
@@ -82,7 +82,7 @@ class Values:
         if found := next(filter(agrees, named), None):
             return self._verified(statement, stated, found)
         same_unit = [each for each in settings if both_have_units(stated, each)]
-        loosely = [each for each in settings if (each.line.context | words(each.line.file.path)) & subject]
+        loosely = [each for each in settings if (context_words(each.line) | words(each.line.file.path)) & subject]
         found = next(filter(agrees, [*same_unit, *loosely]), None)
         if found and not (named and names_fully(named[0], subject)):
             return self._verified(statement, stated, found)

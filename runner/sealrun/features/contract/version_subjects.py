@@ -3,21 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from sealrun.features.contract.files import Line
-from sealrun.features.contract.roles import PRODUCT, Role
-from sealrun.features.contract.stated import TOOLCHAINS, VERSION, Stated
+from sealrun.features.contract.stated import VERSION, Stated
 from sealrun.features.contract.statements import Statement
+from sealrun.features.contract.toolchains import toolchain_lines, toolchain_names
 from sealrun.features.contract.words import words
+from sealrun.languages.file_roles import PRODUCT, Role
+from sealrun.languages.source_file import Line
 from sealrun.model import regex as re
 
-_TOOLCHAIN_LINES = {
-    "py|cpython": r"python|pypy|\bpy\d|envlist",
-    "node": r"node(?!_modules)|\.nvmrc",
-    "go": r"\bgo(lang)?(?![./a-z])",
-    "rust|msrv": r"rust|msrv|toolchain",
-    "j?ruby|mri": r"ruby|rvm",
-    "ts|typescript": r"typescript",
-}
 _DROPS = re.compile(r"(?i)\b(drop|remov|stop|delet|no longer|don't|do not|disabl|skip|exclud)")
 _ACTS = re.compile(
     r"(?i)\b(bump|upgrad|updat|downgrad|pin|requir|add|test|use|using|run|build|switch|mov|rais|sets?\b|minimum"
@@ -58,8 +51,8 @@ def subject_of(statement: Statement, stated: Stated) -> Subject:
     prose = re.sub(r"`[^`]*`|\S{1,200}[-/]\S+", " ", stated.before)
     moves = re.search(rf"from `?v?{VERSION}`? to ", f"{stated.before}{stated.written}{stated.after}")
     acts = bool(_ACTS.search(prose) or _DROPS.search(prose) or moves) and not _REMARKS.search(prose)
-    if tool := re.search(rf"(?i)(?<![\w/@-])({TOOLCHAINS})( versions?| support| requirement)?$", lead):
-        pattern = next(lines for names, lines in _TOOLCHAIN_LINES.items() if re.match(names, tool[1].lower()))
+    if tool := re.search(rf"(?i)(?<![\w/@-])({toolchain_names()})( versions?| support| requirement)?$", lead):
+        pattern = toolchain_lines(tool[1])
         # The version in `uses: actions/setup-node@v3` is the action's.
         return Subject(
             tool[1], lambda line: not re.search(r"@v\d", line.code) and _says(line, pattern, in_path=True), acts

@@ -5,16 +5,18 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from sealrun.features.contract.change import Change
-from sealrun.features.contract.files import Line
-from sealrun.features.contract.roles import Role
 from sealrun.features.contract.stated import VERSION, Stated
 from sealrun.features.contract.statements import Statement
+from sealrun.features.contract.toolchains import after_version_prefix, compact_versions
 from sealrun.features.contract.version_subjects import Subject, drops, subject_of
+from sealrun.languages.file_roles import Role
+from sealrun.languages.registry import any_of
+from sealrun.languages.source_file import Line
 from sealrun.model import regex as re
 from sealrun.model.contract import Claim, ClaimKind, ClaimStatus
 
-_IN_CODE = re.compile(rf"(?i)(?:(?<![\w.])v?|(?<=go)|(?<=python)|(?<=pypy))({VERSION})(?![0-9a-z]{{3}})")
-_TUPLE = re.compile(r"[(\[](\d{1,4}), ?(\d{1,4})(?:, ?(\d{1,4}))?[)\]]|\bpy(\d)(\d\d?)\b")
+_IN_CODE = re.compile(rf"(?i)(?:(?<![\w.])v?|{after_version_prefix()})({VERSION})(?![0-9a-z]{{3}})")
+_IN_PARTS = any_of([r"[(\[](\d{1,4}), ?(\d{1,4})(?:, ?(\d{1,4}))?[)\]]", *compact_versions()])
 # In a lock file these lines repeat what the `version` line says, among hashes and sizes.
 _REPEATS = re.compile(r"://|sha\d+|integrity|checksum")
 
@@ -104,7 +106,7 @@ def _mentions(lines: Iterable[Line]) -> list[_Mention]:
         if line.file.role is not Role.LOCK or not _REPEATS.search(line.text)
         for version in (
             *_IN_CODE.findall(line.text),
-            *(".".join(filter(None, each)) for each in _TUPLE.findall(line.text)),
+            *(".".join(filter(None, each)) for each in _IN_PARTS.findall(line.text)),
         )
     ]
 

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from sealrun.languages.source_file import Line
 from sealrun.model import regex as re
 
 _PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -57,6 +58,11 @@ def words(text: str) -> frozenset[str]:
     """The words that carry meaning, each in the one form that stands for its like."""
     stems = {_stem(part) for part in parts(re.sub(r"(?i)\b(time)[ -](out)", r"\1\2", text)) if len(part) > 1}
     return frozenset(_CANONICAL.get(stem, stem) for stem in stems - _IGNORED)
+
+
+def context_words(line: Line) -> frozenset[str]:
+    """Those of a line of code, and of the lines that it is nested under."""
+    return words(" ".join([line.code, *line.enclosing()]))
 
 
 def names(text: str, name: str) -> bool:

@@ -9,7 +9,7 @@ from sealrun.evidence.store import log_path
 from sealrun.features.fix.fixers.base import programs_of
 from sealrun.features.shared.guardrails.change import Target
 from sealrun.features.shared.narrowing import pick_named
-from sealrun.languages.imports.graph import named_in
+from sealrun.languages.import_graph import imported_in_command, named_in, undefined_names
 from sealrun.languages.sources import is_test_file, language_of
 from sealrun.model import regex as re
 from sealrun.model.keys import digest
@@ -21,7 +21,6 @@ from sealrun.tools.files import within
 
 _STATIC = (Kind.BUILD, Kind.TYPES, Kind.LINT, Kind.FORMAT)
 _PLACE = re.compile(r"""([\w@.+/-]{1,300})(?=:\d|\(\d+,|", line \d)|(?:FAIL|collecting) +([\w@.+/-]{1,300})""")
-_UNDEFINED = re.compile(r"""(?:[Nn]ame|undefined:|cannot find \w+) ['`]?(\w+)|(\w+) is not defined""")
 # What differs between two runs of one failure: times, addresses, seeds, temporary names, places and progress.
 _NOISE = re.compile(
     r"(?<!\d)\d++(?:\.\d++)? ?(?:[mnµu]?s|secs?|seconds?)\b|duration_ms:? [\d.]+|0x[0-9a-f]+"
@@ -77,7 +76,7 @@ class Failure:
         return Target(
             tuple(dict.fromkeys(files or self._started())),
             blamed,
-            frozenset(name for found in _UNDEFINED.findall(self.log) for name in found),
+            undefined_names(self.log),
             frozenset(pick.file for pick in tests if re.search(r"(^|::|\.)test\w*(\[.*)?$", pick.name)),
         )
 
@@ -95,10 +94,7 @@ class Failure:
 
 def _with_modules(call: Call) -> str:
     """Code on a command line names its files as modules."""
-    python = [each.replace(".", "/") for each in re.findall(r"\b(?:import|from) ([\w.]+)", call.text)]
-    files = [f"{each}.py {each}/__init__.py src/{each}.py src/{each}/__init__.py" for each in python]
-    files += [f"{each}.js {each}.rb {each}/index.js" for each in re.findall(r"""['"](\.[\w./-]*)""", call.text)]
-    return " ".join([call.text, *files])
+    return " ".join([call.text, *imported_in_command(call.text)])
 
 
 def log_of(run: Run, result: Result) -> str:

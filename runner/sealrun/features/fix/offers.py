@@ -10,7 +10,7 @@ from sealrun.features.fix.tools import fixers_for, run_fixer
 from sealrun.features.fix.trial_runner import Candidate, TrialRunner
 from sealrun.features.shared.guardrails.change import Target
 from sealrun.features.shared.proposers.protocol import Edits, Proposer, ProposerError
-from sealrun.languages.imports.graph import ImportGraph
+from sealrun.languages.import_graph import ImportGraph
 from sealrun.model.errors import InterruptError, SealrunError
 from sealrun.model.plan import Kind
 from sealrun.model.repair import FixAttempt

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from sealrun.config.repair import SelfHeal
 from sealrun.execution.context import Observer
 from sealrun.features.shared.guardrails.change import Change, Target
-from sealrun.features.shared.guardrails.rules import breaches_of
+from sealrun.features.shared.guardrails.rules import breaches_of, unguarded_paths
 from sealrun.features.shared.guardrails.scope import unwritable
 from sealrun.features.shared.guardrails.settings import plan_breaches
 from sealrun.features.shared.proposers.protocol import Edits
@@ -113,6 +113,8 @@ class TrialRunner:
         change = Change(start.tree, tree, target, mechanical, origin)
         if breaches := breaches_of(change, locked.plan, locked.access):
             return Vetted(None, files, diff, breaches)
+        if not mechanical and (unguarded := unguarded_paths(change)):
+            self.note(f"The guardrails do not know the language of {listing(unguarded)}, so review any repair there.")
         try:
             planned = self.trials.plan(tree.commit, self.request)
         except UsageError as error:

@@ -11,7 +11,7 @@ from sealrun.features.review.panel import Panel, Ruling
 from sealrun.features.review.prompts import repair_prompt
 from sealrun.features.shared.guardrails.change import Target
 from sealrun.features.shared.proposers.protocol import Proposer, ProposerError
-from sealrun.languages.imports.graph import ImportGraph
+from sealrun.languages.import_graph import ImportGraph
 from sealrun.model.repair import Effect
 from sealrun.model.review import ReviewFinding
 

@@ -13,14 +13,14 @@ from sealrun.features.review import prompts
 from sealrun.features.review.answers import Findings, Mapping, Recheck
 from sealrun.features.review.evidence import Evidence
 from sealrun.features.shared.proposers.protocol import Proposer, ProposerError, Shape
-from sealrun.languages.imports.graph import ImportGraph
+from sealrun.languages.import_graph import ImportGraph
+from sealrun.languages.manifests import is_lock_file, lock_file_endings
 from sealrun.model.review import Dropped, Quote, Requirement, ReviewFinding, ReviewPlan
 from sealrun.planning.check_config_diff import changed_paths
 from sealrun.source.patches import readable_patch
 from sealrun.source.tree import Tree
 
 T = TypeVar("T")
-_LOCK_FILE_ENDINGS = (".lock", "-lock.json", "-lock.yaml", "go.sum")
 _SECONDS_TO_STOP = 5
 
 
@@ -132,13 +132,13 @@ class Panel:
     def _diff(self, tree: Tree) -> str:
         if not self.plan.base:
             return ""
-        return self.first.clean(readable_patch(tree.repository, self.plan.base, tree.commit.sha, _LOCK_FILE_ENDINGS))
+        return self.first.clean(readable_patch(tree.repository, self.plan.base, tree.commit.sha, lock_file_endings()))
 
     def _files(self, tree: Tree) -> list[str]:
         """In `full`, also what the files import in turn."""
         files = [*self.plan.subjects, *changed_paths(self.first.tree, tree), *(each.path for each in self.plan.files)]
         files = ImportGraph(tree).reach(files) if self.plan.mode == "full" else files
-        return [path for path in dict.fromkeys(files) if path in tree and not path.endswith(_LOCK_FILE_ENDINGS)]
+        return [path for path in dict.fromkeys(files) if path in tree and not is_lock_file(path)]
 
     def _unseen(self, tree: Tree, diff: str) -> list[str]:
         subjects = set(self.plan.subjects).intersection(self._files(tree))

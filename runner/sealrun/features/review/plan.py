@@ -3,8 +3,9 @@
 from sealrun.features.fix.fixers.base import programs_of
 from sealrun.features.review.intent import Intent, requirements_of
 from sealrun.features.review.scope import Subject
-from sealrun.languages.imports.graph import ImportGraph, named_in
+from sealrun.languages.import_graph import ImportGraph, imports_of, named_in
 from sealrun.languages.sources import is_test_file, language_of, may_be_test_path
+from sealrun.languages.suites import may_hold_tests
 from sealrun.model.plan import Kind, Plan, Step
 from sealrun.model.review import ReviewedFile, ReviewPlan
 from sealrun.source.tree import Tree
@@ -50,18 +51,18 @@ def plan_review(planned: Planned, subject: Subject, intent: Intent, mode: str) -
 
 
 def _is_testable(tree: Tree, path: str) -> bool:
-    """Rust's tests may live in the file, or in its documentation."""
-    return path in tree and language_of(path) not in (None, "rust") and not may_be_test_path(path)
+    """Whether imports show if a test reaches it. They do not where tests may stand in the file itself."""
+    return path in tree and bool(imports_of(path)) and not (may_hold_tests(path) or may_be_test_path(path))
 
 
 class _Reach:
-    """The files that a check may read, going by its folder, its stack and the files that its command names."""
+    """The files that a check may read, going by its folder, its language and the files that its command names."""
 
     def __init__(self, tree: Tree, plan: Plan, step: Step) -> None:
         self.step = step
         environment = plan.environment(step)
         calls = list(programs_of(tree, step)) if step.kind is not Kind.DEPS else []
-        self._stacks = {each.name for each in environment.image.toolchains}
+        self._languages = {each.name for each in environment.image.toolchains}
         self._manifests = environment.install.inputs if environment.install else ()
         self._named = {path for call in calls for path in named_in(tree, call.text, call.directory)}
         self._prettier = any(call.program == "prettier" for call in calls)
@@ -72,7 +73,7 @@ class _Reach:
         if self.step.kind is Kind.DEPS or not within(path, self.step.directory):
             return False
         if language := language_of(path):
-            return not self._stacks or language in self._stacks
+            return not self._languages or language in self._languages
         return (self._prettier and path.endswith(_PRETTIER_READS)) or (
             self.step.kind is Kind.TESTS and may_be_test_path(path)
         )

@@ -37,6 +37,14 @@ def package_name(tree: Tree, path: str) -> str:
     return string(read_json(tree, path), "name")
 
 
+def targets_in(value: object) -> list[str]:
+    """The paths in an `exports` or `imports` entry, under whatever conditions."""
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return (
+        [value] if isinstance(value, str) else list(dict.fromkeys(path for each in inner for path in targets_in(each)))
+    )
+
+
 def _workspace_dependencies(tree: Tree, folder: str) -> Iterator[str]:
     package = read_json(tree, join(folder, "package.json"))
     for name in (name for section in DEPENDENCY_SECTIONS for name in table(package, section)):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from sealrun.languages.preparation import Database, OwnFiles
+from sealrun.languages.preparation import ApplicationFiles, Database
 from sealrun.tools.files import folder_of, join
 
 _MOST_MODULES = 12
@@ -16,7 +16,7 @@ _URL_READERS = ("db", "db_url", "dj_db_url")
 
 
 class Settings:
-    def __init__(self, files: OwnFiles, directory: str, module: str) -> None:
+    def __init__(self, files: ApplicationFiles, directory: str, module: str) -> None:
         # Each file that is made from an example, and that example.
         self.copies: dict[str, str] = {}
         self._files = files

@@ -8,70 +8,80 @@ from typing import TYPE_CHECKING
 import yaml
 
 from sealrun.features.shared.guardrails.change import Change
-from sealrun.features.shared.guardrails.suites import assertions, declared_tests
+from sealrun.features.shared.guardrails.suites import SuiteReader, suite_reader
 from sealrun.features.shared.guardrails.tokens import CLOSE, OPEN, Token, texts, tokens_of
-from sealrun.languages.imports.statements import STATEMENTS, Import, imports_in
-from sealrun.languages.sources import language_of, parse
+from sealrun.languages.import_graph import imports_of
+from sealrun.languages.sources import parse
+from sealrun.languages.topics.imports import Import, Imports
 from sealrun.model import regex as re
 from sealrun.model.text import one_line
 from sealrun.source.syntax import last_line_of, line_of, text_of, walk
-from sealrun.tools.files import parse_toml
+from sealrun.tools.files import parse_json, parse_toml
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 Parts = Callable[["Node"], "Sequence[Node]"]
-_ANNOTATIONS = ("type", "->", "type_annotation")
 # With these, an edit to one line could keep later ones from running or from failing.
-_STEERING = {"return", "if", "unless", "while", "for", "try", "begin", "with", "continue", "break", "next", "exit"}
+_CONTROL_FLOW = {"return", "if", "unless", "while", "for", "try", "begin", "with", "continue", "break", "next", "exit"}
 
 
 def altered(change: Change, path: str, parts: Parts = lambda root: [root], *, tidied: bool = False) -> str | None:
-    """What differs beyond layout, imports, annotations and new tests. `tidied` compares only assertions."""
+    """What differs beyond layout, imports, annotations and new tests. `tidied` compares only assertions.
+
+    A file whose language sealrun cannot read must stay exactly as it is.
+    """
+    reader = suite_reader(path)
     old, new = (parse(path, tree.text(path).encode()) for tree in (change.before, change.after))
-    if old is None or new is None:
+    if old is None or new is None or reader is None:
         same = _data(path, change.before.text(path)) == _data(path, change.after.text(path))
         return None if same else "its content changes"
     if _words(text_of(old)) == _words(text_of(new)) and old.has_error:
         return None
     try:
-        return _altered_code(change, path, old, new, parts, tidied)
+        return _altered_code(change, path, reader, (old, new), parts, tidied)
     except RecursionError:
         return "it is nested too deeply to compare"
 
 
-def _altered_code(change: Change, path: str, old: "Node", new: "Node", parts: Parts, tidied: bool) -> str | None:
-    known = {name for name, _ in declared_tests(old)}
-    added = {node.id for name, nodes in declared_tests(new) if name not in known for node in nodes}
+def _altered_code(
+    change: Change, path: str, reader: SuiteReader, roots: tuple["Node", "Node"], parts: Parts, tidied: bool
+) -> str | None:
+    (old, new), syntax, imports = roots, reader.syntax, imports_of(path)
+    known = {name for name, _ in reader.tests(old)}
+    added = {node.id for name, test in reader.tests(new) if name not in known for node in test.nodes}
+    ignored = {*syntax.type_annotations, *(imports.statements if imports else ())}
 
     def incidental(node: "Node") -> bool:
-        typed = node.type == ":" and node.next_sibling is not None and node.next_sibling.type == "type"
-        return typed or node.type in _ANNOTATIONS or node.type in STATEMENTS or node.id in added
+        after = node.next_sibling if node.type == ":" else None
+        return node.type in ignored or node.id in added or (after is not None and after.type in syntax.type_annotations)
 
-    old_checks, new_checks = ([each for part in parts(root) for each in assertions(part)] for root in (old, new))
+    old_checks, new_checks = ([each for part in parts(root) for each in reader.assertions(part)] for root in (old, new))
     # In order, so that none changes places with another.
-    remaining = iter([texts(tokens_of(each, incidental)) for each in new_checks])
+    remaining = iter([texts(tokens_of(each, syntax, incidental)) for each in new_checks])
     for check in old_checks:
-        if texts(tokens_of(check, incidental)) not in remaining:
+        if texts(tokens_of(check, syntax, incidental)) not in remaining:
             return f"line {line_of(check)} is altered or removed: {one_line(text_of(check), 100)}"
     if tidied or not parts(old):
         return None
-    before, after = ([token for part in parts(root) for token in tokens_of(part, incidental)] for root in (old, new))
+    before, after = (
+        [token for part in parts(root) for token in tokens_of(part, syntax, incidental)] for root in (old, new)
+    )
     asserted = {line for each in old_checks for line in range(line_of(each), last_line_of(each) + 1)}
-    used = {token.text for each in old_checks for token in tokens_of(each)}
+    used = {token.text for each in old_checks for token in tokens_of(each, syntax)}
     if line := _first_difference(before, after, change.target.blamed.get(path, frozenset()) - asserted, used):
         return f"the code at line {line} changes"
     names = set(texts(before)) - change.target.undefined
-    had = set(_imports(path, parts(old)))
-    for each in _imports(path, parts(new)):
+    had = set(_imported(imports, parts(old)))
+    for each in _imported(imports, parts(new)):
         if each not in had and (each.bound == "*" or each.bound in names):
             return f"`{each.bound}` now comes from `{each.module}`"
     return None
 
 
-def _imports(path: str, parts: "Sequence[Node]") -> Iterator[Import]:
-    for statement in (each for part in parts for each in walk(part, *STATEMENTS)):
-        yield from imports_in(statement, language_of(path) or "")
+def _imported(imports: Imports | None, parts: "Sequence[Node]") -> Iterator[Import]:
+    if imports:
+        yield from (each for part in parts for node in walk(part, *imports.statements) for each in imports.read(node))
 
 
 def _first_difference(before: list[Token], after: list[Token], blamed: frozenset[int], used: set[str]) -> int:
@@ -96,7 +106,7 @@ def _first_difference(before: list[Token], after: list[Token], blamed: frozenset
             rest = rest.removeprefix(_joined(run))
             continue
         end = rest.find(_joined(runs[index + 1][1])) if index + 1 < len(runs) else len(rest)
-        if end < 0 or _STEERING.intersection(rest[:end].split("\x01")) - set(texts(run)):
+        if end < 0 or _CONTROL_FLOW.intersection(rest[:end].split("\x01")) - set(texts(run)):
             return run[0].line
         rest = rest[end:]
     return old[-1].line if rest else 0
@@ -118,7 +128,6 @@ def _data(path: str, text: str) -> object:
         if path.endswith((".yml", ".yaml")):
             # Events, since aliases can unfold without end.
             return [(type(each), getattr(each, "value", 0), getattr(each, "anchor", 0)) for each in yaml.parse(text)]
-    if re.search(r"\.json[c5]?$|(^|/)\.\w+rc$", path) and (root := parse("data.js", f"x = {text}".encode())):
-        with suppress(RecursionError):
-            return text if root.has_error else texts(tokens_of(root))
+        if re.search(r"\.json[c5]?$|(^|/)\.\w+rc$", path):
+            return repr(parse_json(text))
     return text

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sealrun.features.shared.guardrails.change import Change
 from sealrun.features.shared.proposers.protocol import Edits
-from sealrun.languages.imports.graph import ImportGraph
+from sealrun.languages.import_graph import ImportGraph
 from sealrun.languages.sources import is_test_file
 from sealrun.model.repair import Breach, Guardrail
 from sealrun.source.tree import SYMLINK, Tree, parents

@@ -1,1 +1,0 @@
-"""Which of a tree's files import which."""
