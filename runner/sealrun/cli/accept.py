@@ -24,8 +24,8 @@ _SHARED = (
     ),
     click.option("--record", metavar="FILE", type=_PATH, help="Keep the record here, and not in the state folder."),
     click.option("--commit", "revision", metavar="REV", help="The commit to judge (default HEAD)."),
-    click.option("--worktree", is_flag=True, help="CheckConfigDiff the working tree, with untracked files."),
-    click.option("--staged", is_flag=True, help="CheckConfigDiff what is staged."),
+    click.option("--worktree", is_flag=True, help="Judge the working tree, with untracked files."),
+    click.option("--staged", is_flag=True, help="Judge what is staged."),
     json_option,
 )
 _JUDGING = (

@@ -1,4 +1,4 @@
-"""What the stacks ask of all of CI's calls, worked out once and not for each project."""
+"""What the languages ask of all of CI's calls, worked out once and not for each project."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,8 +16,11 @@ class CallIndex:
         return {word for call in self.calls if call.job.in_ci for word in (*call.launcher, *call.words, *call.env)}
 
     @cached_property
-    def npm_arguments(self) -> set[str]:
-        return {word for call in self.calls if call.program == "npm" for word in call.arguments}
+    def arguments_by_program(self) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = {}
+        for call in self.calls:
+            found.setdefault(call.program, set()).update(call.arguments)
+        return found
 
     @cached_property
     def apt_arguments(self) -> dict[Job, set[str]]:

@@ -1,6 +1,7 @@
 """Which of a repository's own programs its checks may start. Where that cannot be followed, all of them count."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 
 from sealrun.ci.inspection.follow import SHELLS, follow
 from sealrun.ci.inspection.gather import calls_in
@@ -10,12 +11,11 @@ from sealrun.model import regex as re
 from sealrun.model.plan import Plan
 from sealrun.source.tree import EXECUTABLE, SYMLINK, Tree, parents
 from sealrun.tools.calls import Call, Job
+from sealrun.tools.catalog import all_tools, tool_for
 from sealrun.tools.files import folder_of, join
-from sealrun.tools.package_json import package_at
 
-_INTERPRETERS = ("node", "tsx", "bun", "python", "python3", "ruby")
-_ENDINGS = ("", ".js", ".mjs", ".cjs", ".ts", "/index.js", "/__main__.py")
 _LOOKS_LIKE_A_SCRIPT = re.compile(r"\.(sh|bash|mk|make|just)$|(^|/)(\.?ci|scripts?|hack|tools|build-aux|make)/")
+_NAMES_A_CHECK = re.compile("test|lint|check|build|format|type")
 
 
 def script_finder(base: Tree, head: Tree, plan: Plan) -> Callable[[str], bool]:
@@ -42,24 +42,25 @@ def script_finder(base: Tree, head: Tree, plan: Plan) -> Callable[[str], bool]:
 
 def _commands(tree: Tree, plan: Plan) -> Iterator[tuple[str, str]]:
     yield from ((step.command, step.directory) for step in plan.steps if step.command)
-    for folder in map(folder_of, tree.named("package.json")):
-        scripts = package_at(tree, folder).scripts
-        yield from (
-            (text, folder) for name, text in scripts.items() if re.search("test|lint|check|build|format|type", name)
-        )
+    for read in dict.fromkeys(tool.tasks.all_tasks for tool in all_tools() if tool.tasks and tool.tasks.all_tasks):
+        yield from ((text, folder) for name, text, folder in read(tree) if _NAMES_A_CHECK.search(name))
 
 
 def _started_by(tree: Tree, call: Call) -> Iterator[str]:
     """A file that declares tests is left out: tests may change, and those removed are listed."""
-    operands = (
-        [word for word in call.arguments if not word.startswith("-")]
-        if call.program in (*SHELLS, *_INTERPRETERS)
-        else []
-    )
+    tool = tool_for(call)
+    runs_operands = call.program in SHELLS or (tool and tool.interpreter)
+    operands = [word for word in call.arguments if not word.startswith("-")] if runs_operands else []
     program = [call.argv[0]] if "/" in call.argv[0] else []
     for word in [*program, *operands, *call.values("--config", "-c", "--rcfile", "--config-file", "--require", "-f")]:
         path = _through_links(tree, join(call.directory, word))
-        yield from (each for ending in _ENDINGS if (each := path + ending) in tree and not declares_tests(tree, each))
+        yield from (each for ending in _endings() if (each := path + ending) in tree and not declares_tests(tree, each))
+
+
+@cache
+def _endings() -> tuple[str, ...]:
+    """What an interpreter may add to a name to find its script."""
+    return ("", *dict.fromkeys(each for tool in all_tools() if tool.interpreter for each in tool.interpreter.endings))
 
 
 def _through_links(tree: Tree, path: str) -> str:

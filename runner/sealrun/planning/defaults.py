@@ -9,6 +9,7 @@ from sealrun.ci.inspection import inspect
 from sealrun.ci.inspection.found import Label
 from sealrun.languages.call_index import CallIndex
 from sealrun.languages.registry import languages
+from sealrun.languages.tool_checks import tool_checks, with_tool_environments
 from sealrun.languages.topics.project import Build, CheckSpec, Language, ProjectContext, ProjectSpec, lines
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Install, Kind, Plan, Project
@@ -139,7 +140,7 @@ class _DefaultPlanner:
         targets = Targets(contexts, self._projects, self._covered, self._own)
         self._notes += targets.notes
         contexts = {found: targets.context_of(found) for found in self._found}
-        defaults = {found: found.stack.plan(context) for found, context in contexts.items()}
+        defaults = {found: self._defaults(found, context) for found, context in contexts.items()}
         specs = {}
         for found, context in contexts.items():
             gaps = replace(defaults[found], checks=list(self._covered[found].gaps(defaults[found].checks)))
@@ -152,8 +153,25 @@ class _DefaultPlanner:
             specs[found] = replace(spec, environments=environments)
         return specs
 
+    def _defaults(self, found: Found, context: ProjectContext) -> ProjectSpec:
+        """A folder's first project also gets the checks of the tools that belong to no language."""
+        spec = found.stack.plan(context)
+        general = tool_checks(context, "") if found == self._projects.at(found.directory)[0] else []
+        return with_tool_environments(replace(spec, checks=[*spec.checks, *general]))
+
+    def _root_without_project(self) -> Iterator[ProjectCell]:
+        """A tool of no language needs no project, only its settings file."""
+        if self._projects.at(".") or self._config.projects or self._own.checks(".") or self._own.commands("."):
+            return
+        context = ProjectContext(self._tree, ".", has_automation=self._ci.present or bool(self._ci.hooks))
+        if checks := tool_checks(context, ""):
+            spec = with_tool_environments(ProjectSpec({"": merged([], ".")}, checks, {}))
+            environments = {name: configured(each, self._config) for name, each in spec.environments.items()}
+            yield ProjectCell(".", ".", "", "", replace(spec, environments=environments), checks[0].origin)
+
     def _cells(self, versions: Mapping[str, str]) -> Iterator[ProjectCell]:
         specs = self._specs(versions)
+        yield from self._root_without_project()
         folders = [*(["."] if self._own.checks(".") else []), *(each.directory for each in self._found)]
         for directory in dict.fromkeys([*folders, *self._own.folders]):
             here = {found: specs[found] for found in self._projects.at(directory)}

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
+from sealrun.ci.actions.numbering import takes_no_number
 from sealrun.model import regex as re
 from sealrun.model.ci import Disposition
 from sealrun.model.plan import Kind, Step
@@ -15,13 +16,6 @@ from sealrun.planning.trace import Visit
 
 _VARIATION = re.compile(r"cov|e2e|integration|min|msrv|wasm|no.?std|cross|docs?\b|example|stress|nightly|miri")
 _ROOT_INSTALL = StepId.of(".", Kind.DEPS)
-
-_SET_UP = re.compile(
-    r"actions/(checkout|cache(/restore|/save)?|setup-(python|node|go))|astral-sh/setup-uv|pnpm/action-setup"
-    r"|oven-sh/setup-bun|ruby/setup-ruby|dtolnay/rust-toolchain|actions-rust-lang/setup-rust-toolchain"
-    r"|actions-rs/toolchain|swatinem/rust-cache",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -132,7 +126,7 @@ def _actions_before(check: Unnamed) -> int:
     written = dict(positioned(trace.job.steps))
     for visit in takewhile(lambda each: each is not check.visit, trace.visits):
         step, ruling = written.get(visit.place.position), visit.ruling
-        if not step or not step.uses or step.action or visit.is_check or _SET_UP.fullmatch(step.uses.partition("@")[0]):
+        if not step or not step.uses or step.action or visit.is_check or takes_no_number(step.uses):
             continue
         if ruling and ruling.disposition is Disposition.UNSUPPORTED and not visit.place.optional:
             continue  # it is a check

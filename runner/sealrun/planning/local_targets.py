@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 from sealrun.ci.inspection import Inspection, Label, inspect
 from sealrun.languages.call_index import CallIndex
-from sealrun.languages.python.project import RUNNERS, runner_environment, toolchain
+from sealrun.languages.registry import record
 from sealrun.languages.topics.project import Build, CheckSpec, ProjectContext, ProjectSpec
+from sealrun.languages.topics.tooling import TaskRunners, Tooling
 from sealrun.model.ci import Reach
 from sealrun.model.plan import Environment, Kind
 from sealrun.planning.ci_facts import Covered
@@ -14,16 +15,19 @@ from sealrun.planning.configured_checks import Configured
 from sealrun.planning.discovery import Found
 from sealrun.planning.environments import merged
 from sealrun.planning.project_lookup import Projects
+from sealrun.tools.catalog import tool_named
+from sealrun.tools.record import Tool
+from sealrun.tools.tasks.hooks import runner_programs
 from sealrun.tools.tasks.local_commands import local_commands
 
 # A target that holds several kinds is named for the first of them.
 _KINDS = (Kind.TESTS, Kind.LINT, Kind.TYPES, Kind.FORMAT)
 _NEED_AN_ENGINE = {"docker", "docker-compose", "podman"}
-_HOOK_RUNNERS = {"pre-commit", "pre_commit", "prek"}
 
 
 @dataclass(frozen=True)
 class _Target:
+    tool: Tool
     command: str
     origin: str
     inspection: Inspection
@@ -31,8 +35,9 @@ class _Target:
     checks: Mapping[Label, list[Found]]
 
     @property
-    def program(self) -> str:
-        return self.command.split()[0]
+    def own_environments_of(self) -> str:
+        """The language of a runner that makes environments of its own, as tox does. Otherwise empty."""
+        return self.tool.language if self.tool.tasks and self.tool.tasks.makes_environments else ""
 
     @property
     def projects(self) -> list[Found]:
@@ -72,19 +77,19 @@ class Targets:
     def _read(self, directory: str) -> Iterator[_Target]:
         here = {each.stack.name: self._contexts[each] for each in self._projects.at(directory)}
         tree = next(iter(here.values())).tree
-        python = toolchain(here["python"]).versions[0] if "python" in here else ""
-        for command, origin in local_commands(tree, directory, {"python": python} if python else {}):
-            program = command.split()[0]
-            if program in RUNNERS and not python:
-                continue
-            # nox would otherwise make again the environment that the install has made for this commit.
-            command += " --reuse-existing-virtualenvs" if program == "nox" else ""
+        runners = {name: each for name in here if (each := _task_runners(name))}
+        versions = {name: each.version(here[name]) for name, each in runners.items()}
+        for command, origin in local_commands(tree, directory, versions):
+            tool = tool_named(command.split()[0])
+            assert tool and tool.tasks, "only a task runner's record gives local commands"
+            # It would otherwise make again the environment that the install has made for this commit.
+            command += f" {tool.tasks.reuse_flag}" if tool.tasks.reuse_flag else ""
             found = inspect(tree, command, directory, {})
             if needed := found.programs & _NEED_AN_ENGINE:
                 self.notes.append(f"`{command}` in {origin} is not run, as it needs {min(needed)}.")
-            elif found.programs.isdisjoint(_HOOK_RUNNERS):  # the hooks are a job of their own
+            elif found.programs.isdisjoint(runner_programs()):  # the hooks are a job of their own
                 checks = {each: self._projects.checked_by(each) for each in found.labels if each.kind in _KINDS}
-                yield _Target(command, origin, found, checks)
+                yield _Target(tool, command, origin, found, checks)
 
     def _choose(self, project: Found, covered: Covered, configured: set[Kind]) -> None:
         """The first target that tests, and each that adds a tool. Beside a CI, only the tests."""
@@ -92,7 +97,7 @@ class Targets:
         for target in self._offered[project.directory]:
             labels, run = target.labels(project), self._run_on(project)
             taken = any(target is each for one in self._projects.at(project.directory) for each, _ in self._chosen[one])
-            if taken or (target.program in RUNNERS and project.stack.name != "python"):
+            if taken or target.own_environments_of not in ("", project.stack.name):
                 continue
             # A configured test command is there because the project's own will not do.
             if Kind.TESTS in configured and any(each.kind is Kind.TESTS for each in labels):
@@ -100,11 +105,11 @@ class Targets:
             new = [each for each in labels if each.kind not in closed and not any(_repeats(each, one) for one in run)]
             if new:
                 self._chosen[project].append((target, new))
-                for each in () if target.program in RUNNERS else dict.fromkeys(target.projects):
+                for each in () if target.own_environments_of else dict.fromkeys(target.projects):
                     self._sharing[each].append(target)
 
     def _run_on(self, project: Found) -> list[Label]:
-        """An unknown program stands only for the checks of the stack that chose it."""
+        """An unknown program stands only for the checks of the language that chose it."""
         return [
             label
             for chooser in self._projects.at(project.directory)
@@ -156,10 +161,10 @@ class Targets:
     def _environment(
         self, target: _Target, project: Found, all_planned: Mapping[Found, ProjectSpec]
     ) -> tuple[str, Environment]:
-        if target.program in RUNNERS:
-            siblings = (each for each, _ in self._chosen[project] if each.program == target.program)
+        if runners := _task_runners(target.own_environments_of):
+            siblings = (each for each, _ in self._chosen[project] if each.tool is target.tool)
             prepare = [each.inspection.prepare for each in siblings if each.inspection.prepare]
-            return target.program, runner_environment(self._contexts[project], target.program, prepare)
+            return target.tool.name, runners.environment(self._contexts[project], target.tool, prepare)
         names = {
             each: "" if target.runs_tests else all_planned[each].static_environment
             for each in (project, *target.projects)
@@ -169,6 +174,11 @@ class Targets:
             return names[project], environments[0]
         # It checks other projects too, and so needs their dependencies.
         return target.command.replace(" ", "-"), merged(environments, project.directory)
+
+
+def _task_runners(language: str) -> TaskRunners | None:
+    tooling = record(language or None, "tooling", Tooling)
+    return tooling.task_runners if tooling else None
 
 
 def _repeats(label: Label, earlier: Label) -> bool:

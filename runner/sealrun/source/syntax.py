@@ -91,3 +91,10 @@ def _loaded(grammar: Grammar) -> "Language":
     from tree_sitter import Language
 
     return Language(getattr(importlib.import_module(grammar.module), grammar.function)())
+
+
+def is_inside(node: "Node", kind: str) -> bool:
+    above = node.parent
+    while above and above.type != kind:
+        above = above.parent
+    return above is not None

@@ -48,6 +48,10 @@ STOCK = f"{HOME}/stock"
 ALWAYS = ".*"
 
 Kinds = tuple[Kind, ...]
+# For `Settings.affects`. A suite or an unknown step may run a linter too.
+EVERY_KIND: Kinds = tuple(Kind)
+TEST_KINDS: Kinds = (Kind.TESTS, Kind.CUSTOM)
+STYLE_KINDS: Kinds = (Kind.LINT, Kind.FORMAT, *TEST_KINDS)
 # A shell command, or a function of the tree and the project's folder that gives one, or None if there is none to run.
 Command = str | Callable[["Tree", str], str | None]
 
@@ -96,7 +100,7 @@ class Default:
     signs: tuple[Sign, ...] = (Sign.SETTINGS,)
     # It also takes settings from the folders above the project.
     looks_upwards: bool = False
-    # It is left out if one of these tools has a default check that applies and is of the same kind.
+    # It is left out if the project also shows the signs of one of these tools.
     yields_to: tuple[str, ...] = ()
     # The image of its language has it, so it is not installed for a project that does not depend on it.
     in_image: bool = False
@@ -186,7 +190,7 @@ class Tool:
     # As a check.
     # Its package in its language's registry, or in Debian if it has no language.
     package: str = ""
-    # A pattern for the packages that extend it once they are installed beside it.
+    # A pattern for the packages that extend it once they are installed beside it, besides those named `PACKAGE-*`.
     plugins: str = ""
     # It compiles or imports the project, so it must be installed together with the project's dependencies.
     needs_dependencies: bool = False

@@ -12,14 +12,14 @@ from sealrun.tools.calls import Call
 class Label:
     kind: Kind
     tool: str
-    # The folder that it is about, and that folder's stack if the tool belongs to one.
+    # The folder that it is about, and that folder's language if the tool belongs to one.
     directory: str
     stack: str = ""
 
 
 @dataclass(frozen=True)
 class Inspection:
-    # In the order in which they run. An install is `deps`, and a program that may judge and is unknown is `custom`.
+    # In the order in which they run. An install is `deps`, and an unknown program is `custom`.
     # Shell plumbing, such as `echo` or `mkdir`, has no label.
     labels: tuple[Label, ...] = ()
     reach: Reach = Reach.REGISTRIES
@@ -33,7 +33,7 @@ class Inspection:
     programs: frozenset[str] = frozenset()
     # Debian packages that it installs with apt.
     packages: tuple[str, ...] = ()
-    # Each stack and version that it asks for by itself, as `rustup default 1.80` or `tox -e py39` does.
+    # Each language and version that it asks for by itself, as `rustup default 1.80` or `tox -e py39` does.
     versions: tuple[tuple[str, str], ...] = ()
     # It runs pre-commit's hooks.
     runs_hooks: bool = False

@@ -163,7 +163,7 @@ def _server_step(probe: HttpProbe, directory: str, planned: Planned) -> Step:
     kept = {"prepare", "timeout", "env", *(() if probe.start else ("start", "port", "site"))}
     given = {name: value for name, value in (("start", probe.start), ("port", probe.port)) if value}
     settings = Runtime.model_validate(settings.model_dump(include=kept) | given | {"requests": "/"})
-    scene = PlanContext(
+    context = PlanContext(
         planned.tree,
         config.model_copy(update={"runtime": settings, "projects": {}}),
         file,
@@ -171,7 +171,7 @@ def _server_step(probe: HttpProbe, directory: str, planned: Planned) -> Step:
     )
     steps = tuple(each for each in planned.plan.steps if each.kind is not Kind.RUNTIME)
     try:
-        found = add_runtime(replace(planned.plan, projects=(project,), steps=steps), scene).steps
+        found = add_runtime(replace(planned.plan, projects=(project,), steps=steps), context).steps
     except UsageError:
         found = ()
     if not (step := next((each for each in found if each.launch and each.launch.requests), None)):

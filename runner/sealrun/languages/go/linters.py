@@ -1,16 +1,14 @@
-"""Go's linters and formatters, and the versions to get them at."""
-
-import shlex
+"""The versions to get Go's linters at."""
 
 from sealrun.languages.topics.project import ProjectContext
 from sealrun.languages.versions import Range, numbers
 from sealrun.model import regex as re
 from sealrun.model.plan import Toolchain
-from sealrun.source.tree import Tree
-from sealrun.tools.files import first, folder_of, relative, upwards
+from sealrun.tools.catalog.go import GOLANGCI_LINT
+from sealrun.tools.files import upwards
+from sealrun.tools.settings import settings_file
 
-LINTER = "golangci-lint"
-_LINTER_FILES = tuple(f".golangci.{extension}" for extension in ("yml", "yaml", "toml", "json"))
+LINTER = GOLANGCI_LINT.name
 _LINTER_DEFAULTS = {1: "1.64.8", 2: "2.12.2"}
 # The newest Go that a linter release can read, by the first release that could.
 _LINTER_READS = (
@@ -21,9 +19,6 @@ _LINTER_READS = (
     ((1, 56), "1.22"),
     ((), "1.21"),
 )
-# Tools that CI gets with `go install`, and their packages.
-ANALYSERS = {"staticcheck": "honnef.co/go/tools/cmd/staticcheck", "errcheck": "github.com/kisielk/errcheck"}
-FORMATTERS = {"gofumpt": "mvdan.cc/gofumpt", "goimports": "golang.org/x/tools/cmd/goimports"}
 
 
 def asked_versions(project: ProjectContext, tool: str) -> list[tuple[str, str]]:
@@ -38,27 +33,10 @@ def asked_versions(project: ProjectContext, tool: str) -> list[tuple[str, str]]:
     return [each for each in (*by_action, *by_go) if re.fullmatch(r"[\w.+-]+", each[0])]
 
 
-def format_check(tree: Tree, module: str, formatter: str) -> str:
-    """gofmt exits 0 on unformatted files, so any output is the failure."""
-    inner = [
-        relative(folder, module)
-        for path in sorted(each for each in tree.under(module) if each.endswith("/go.mod"))
-        if (folder := folder_of(path)) != module
-    ]
-    excluded = shlex.join(f":!:{each}" for each in ("vendor/", "*testdata/*", *(f"{folder}/" for folder in inner)))
-    return (
-        f"diff=$(git ls-files -z -- '*.go' {excluded} | xargs -0r {formatter}) && test "
-        f'-z "$diff" || {{ echo "$diff"; exit 1; }}'
-    )
-
-
-def linter_file(tree: Tree, directory: str) -> str | None:
-    return next(filter(None, (first(tree, folder, *_LINTER_FILES) for folder in upwards(directory))), None)
-
-
 def linter_toolchains(project: ProjectContext, go: Toolchain, allowed: Range | None) -> tuple[Toolchain, Toolchain]:
     """The release that can read the project's settings, and a Go that it can read in turn."""
-    settings = linter_file(project.tree, project.directory)
+    files = (settings_file(GOLANGCI_LINT, project.tree, folder) for folder in upwards(project.directory))
+    settings = next(filter(None, files), None)
     major = (
         2
         if not settings or re.search(r"""^\s*"?version"?\s*[:=]\s*["']?2""", project.tree.text(settings), re.MULTILINE)

@@ -6,36 +6,22 @@ from dataclasses import replace
 from itertools import takewhile
 
 from sealrun.languages.go.linters import (
-    ANALYSERS,
-    FORMATTERS,
     LINTER,
     asked_versions,
-    format_check,
-    linter_file,
     linter_toolchains,
 )
 from sealrun.languages.go.manifests import MANIFESTS
 from sealrun.languages.go.versions import VERSIONS
+from sealrun.languages.tool_checks import tool_checks
 from sealrun.languages.topics.project import Build, CheckSpec, Language, ProjectContext, ProjectSpec, lines
 from sealrun.languages.versions import at_least, numbers
 from sealrun.model import regex as re
 from sealrun.model.plan import DOWNLOADS, HOME, Environment, ImageSpec, Install, Kind, Resolution
 from sealrun.source.tree import Tree
-from sealrun.tools.calls import Call
+from sealrun.tools.catalog import tools_of
 from sealrun.tools.files import existing, folder_of, join, relative, upwards
 
-_ENV = {"GOMODCACHE": f"{DOWNLOADS}/go-mod", "GOFLAGS": "-modcacherw"}
-_KINDS = {
-    ("go", "test"): Kind.TESTS,
-    ("gotestsum",): Kind.TESTS,
-    ("richgo", "test"): Kind.TESTS,
-    ("gotest",): Kind.TESTS,
-    ("go", "build"): Kind.BUILD,
-    ("go", "vet"): Kind.TYPES,
-    (LINTER, "run"): Kind.LINT,
-}
-_KINDS |= {(name,): Kind.LINT for name in ANALYSERS}
-_KINDS |= dict.fromkeys([("gofmt",), ("go", "fmt"), ("goimports",), ("gofumpt",)], Kind.FORMAT)
+ENV = {"GOMODCACHE": f"{DOWNLOADS}/go-mod", "GOFLAGS": "-modcacherw"}
 _LOOKED_FOR = {
     Kind.BUILD: "Go files",
     Kind.TYPES: "go vet in the project's CI",
@@ -43,20 +29,6 @@ _LOOKED_FOR = {
     Kind.FORMAT: "gofmt in the project's CI",
     Kind.TESTS: "a test function in a _test.go file",
 }
-
-
-def kind_of(_tree: Tree, call: Call) -> Kind | None:
-    if call.starts("go", "test") and _runs_no_suite(call):
-        return None
-    if call.env.get("GOOS", "linux") != "linux" or call.env.get("GOARCH", "amd64") != "amd64":
-        return None
-    return next((kind for words, kind in _KINDS.items() if call.starts(*words)), None)
-
-
-def _runs_no_suite(call: Call) -> bool:
-    """`-bench` runs the tests as well, unless `-run` leaves them out."""
-    flags = {word.partition("=")[0] for word in call.arguments}
-    return bool(flags & {"-fuzz", "-c"}) or {"-bench", "-run"} <= flags
 
 
 def _own_files(tree: Tree, module: str) -> list[str]:
@@ -95,14 +67,14 @@ def plan_project(project: ProjectContext) -> ProjectSpec:
         for found in re.findall(r"^(?:go |toolchain go)(\d[\d.]*)", tree.text(path), re.MULTILINE)
     ]
     allowed = at_least(*max(floors, key=lambda each: numbers(each[0]))) if floors else None
-    go = VERSIONS.choose(project, project.suites(kind_of), allowed)
+    go = VERSIONS.choose(project, project.suites(PROJECT), allowed)
     race = any(call.starts("go", "test") and "-race" in call.arguments for call in project.configured)
     main = Environment(
         "",
         project.directory,
         ImageSpec((go,)),
         _with_tools(project, _install(project, modules, race)),
-        _ENV,
+        ENV,
         (f"{HOME}/go/bin",),
         {"GOPROXY": "off"},
         resolution=Resolution(tuple(f"repo/{path}" for path in manifests)),
@@ -121,7 +93,7 @@ def plan_project(project: ProjectContext) -> ProjectSpec:
         specs,
         _LOOKED_FOR,
         # Through a make target too, every test must run and be named.
-        test_env={"GOFLAGS": f"{_ENV['GOFLAGS']} -v -count=1"},
+        test_env={"GOFLAGS": f"{ENV['GOFLAGS']} -v -count=1"},
         # The linter may need an older Go than the tests should run on.
         static_environment=LINTER if any(call.program == LINTER for call in project.static) else "",
     )
@@ -131,7 +103,9 @@ def _with_tools(project: ProjectContext, install: Install) -> Install:
     """The tools that the project's own commands run: at the version that it names, or else the newest."""
     # `go run` and `go tool` fetch and build their tool themselves.
     used = {call.program for call in (*project.configured, *project.static) if "go" not in call.launcher}
-    wanted = [_at_version(project, package) for name, package in (ANALYSERS | FORMATTERS).items() if name in used]
+    wanted = [
+        _at_version(project, package) for tool in tools_of("go") if (package := tool.package) and tool.name in used
+    ]
     if not wanted:
         return install
     command = lines(install.whole, *(f"go install {shlex.quote(each)}" for each in wanted))
@@ -171,22 +145,17 @@ def _checks(project: ProjectContext, module: str) -> Iterator[CheckSpec]:
     if not _own_files(tree, module):
         return
     yield spec(Kind.BUILD, "go", "go build -o /dev/null ./...")
-    if not project.has_ci:
-        yield spec(Kind.TYPES, "vet", "go vet ./...")
-        yield replace(spec(Kind.FORMAT, "gofmt", format_check(tree, module, "gofmt -d")), uses_dependencies=False)
-    if not project.has_automation and linter_file(tree, module):
-        command = f"{LINTER} run --issues-exit-code=1 --max-issues-per-linter=0 --max-same-issues=0 --timeout=1h"
-        yield replace(spec(Kind.LINT, LINTER, command), environment=LINTER)
+    linters = tool_checks(replace(project, directory=module), "go")
+    yield from (replace(each, origin=join(module, "go.mod"), member=member) for each in linters)
     if has_tests(tree, module):
         yield replace(spec(Kind.TESTS, "go", "go test -v -count=1 ./..."), build=Build.NEEDED)
 
 
-PROJECT = Language(
+PROJECT: Language = Language(
     name="go",
     manifests=MANIFESTS.files,
     versions=VERSIONS,
     plan=plan_project,
-    kind_of=kind_of,
     has_tests=has_tests,
     members=members,
     members_apart=True,

@@ -3,29 +3,27 @@
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
 from sealrun.languages.node.install import Manager
 from sealrun.languages.node.scripts import Script, kind_by_name, read_script, tool_kind
 from sealrun.languages.node.sources import SOURCES
+from sealrun.languages.tool_checks import tool_checks
 from sealrun.languages.topics.project import Build, CheckSpec, ProjectContext
 from sealrun.model import regex as re
 from sealrun.model.plan import Kind
 from sealrun.tools.calls import Call
-from sealrun.tools.files import first, join, matching, read_json, relative, string, table
+from sealrun.tools.catalog import tool_named, tools_of
+from sealrun.tools.files import join, relative, string
 from sealrun.tools.package_json import Package, package_at
 
 _STATIC = (Kind.TYPES, Kind.LINT, Kind.FORMAT)
 _NOT_A_CHECK = re.compile(
     r"watch|dev|perf|trace|bench|debug|staged|release|publish|version|commit|update|^pre|^post|e2e|clean|docs|start"
 )
-_SETTINGS = {
-    "eslint": ("eslint.config.*", ".eslintrc*"),
-    "biome": ("biome.json", "biome.jsonc"),
-    "prettier": (".prettierrc*", "prettier.config.*"),
-}
 _TEST_FILE = re.compile(SOURCES.test_files)
-_RUNNERS = {"vitest": "vitest run", "jest": "jest", "mocha": "mocha", "ava": "ava", "tap": "tap"}
+_BUILT_IN_RUNNERS = {"bun": "bun test", "node": "node --test"}
 
 
 def _rewrites(programs: Sequence[Call]) -> bool:
@@ -94,13 +92,13 @@ class Checks:
         return own is not None and any(own < each for each in others)
 
     def _rewrite(self, programs: Sequence[Call]) -> str | None:
-        """Prettier names files but no lines; letting it write shows them."""
-        call = next((each for each in programs if each.program == "prettier"), None)
-        return (
-            self._manager.tool(call.without("-c", "--check", "-l", "--list-different").adding("--write").text)
-            if call
-            else None
-        )
+        """A formatter such as Prettier names files but no lines; letting it write shows them."""
+        for call in programs:
+            tool = tool_named(call.program)
+            if tool and tool.fixes and any(each.rewrite for each in tool.defaults):
+                fix = tool.fixes[0]
+                return self._manager.tool(call.without(*fix.drop.split()).adding(*fix.add.split()).text)
+        return None
 
     def from_scripts(self, kind: Kind) -> list[CheckSpec]:
         """The root's script of this kind, and the members' own where the root's does not reach them."""
@@ -152,45 +150,31 @@ class Checks:
         except CycleError:
             return packages
 
-    def from_settings(self, kind: Kind) -> Iterator[CheckSpec]:
-        """For a kind with no script: a tool that the project installs, and has settings for."""
-        root, directory = self._root, self._root.directory
-        settings = {
-            tool: next(iter(matching(self._tree, directory, *names)), None) for tool, names in _SETTINGS.items()
-        }
-        has = root.dependencies.keys()
-        found: tuple[str, str | None] | None = None
-        if kind is Kind.TYPES and "typescript" in has and (tsconfig := first(self._tree, directory, "tsconfig.json")):
-            # --noEmit checks nothing in a project that only refers to others.
-            refers = read_json(self._tree, tsconfig).get("references")
-            # From TypeScript 4 on, it can leave a record for the next commit's check.
-            incremental = re.match(r"[~^]?[4-9]\.", root.dependencies["typescript"])
-            found = ("tsc -b" if refers else "tsc --noEmit" + " --incremental" * bool(incremental), tsconfig)
-        elif kind is Kind.LINT and "eslint" in has and (settings["eslint"] or table(root.json, "eslintConfig")):
-            found = "eslint .", settings["eslint"]
-        elif kind in (Kind.LINT, Kind.FORMAT) and "@biomejs/biome" in has and settings["biome"]:
-            found = f"biome {kind} .", settings["biome"]
-        elif kind is Kind.LINT and has & {"standard", "xo"}:
-            found = min(has & {"standard", "xo"}), None
-        elif kind is Kind.FORMAT and "prettier" in has:
-            found = "prettier --check .", settings["prettier"]
-        elif kind is Kind.TESTS and (files := self.test_files()):
-            runner = next((command for name, command in _RUNNERS.items() if name in has), None)
-            imports = "".join(self._tree.text(path) for path in files[:10])
-            runner = runner or (
-                "bun test" if "bun:test" in imports else "node --test" if "node:test" in imports else None
-            )
-            found = (runner, files[0]) if runner else None
-        if found:
-            rewrite = self._manager.tool("prettier --write .") if found[0].startswith("prettier") else None
-            yield CheckSpec(
-                kind,
-                found[0].split()[0],
-                self._manager.tool(found[0]),
-                found[1] or root.path,
-                directory,
-                rewrite=rewrite,
-            )
+    def from_settings(self, kind: Kind) -> list[CheckSpec]:
+        """For a kind with no script: the tools that the project installs or has settings for."""
+        specs = [each for each in self._tool_checks if each.kind is kind]
+        if kind is Kind.TESTS:
+            files = self.test_files()
+            specs = [replace(each, origin=files[0]) for each in specs[:1] or self._built_in(files)] if files else []
+        return [each if each.environment else self._through_manager(each) for each in specs]
+
+    @cached_property
+    def _tool_checks(self) -> list[CheckSpec]:
+        # Hooks alone do not stand for the checks here, since the kinds that they cover are not asked for.
+        project = replace(self._project, has_automation=self._project.has_ci)
+        checks = tool_checks(project, "node", self._root.path, self._root.dependencies.__contains__)
+        catalog_order = [tool.name for tool in tools_of("node")]
+        return sorted(checks, key=lambda each: catalog_order.index(each.tool))
+
+    def _built_in(self, files: Sequence[str]) -> list[CheckSpec]:
+        """The runner of Bun or Node itself, if the tests import it."""
+        imports = "".join(self._tree.text(path) for path in files[:10])
+        runners = [(tool, command) for tool, command in _BUILT_IN_RUNNERS.items() if f"{tool}:test" in imports]
+        return [CheckSpec(Kind.TESTS, tool, command, "", self._root.directory) for tool, command in runners[:1]]
+
+    def _through_manager(self, spec: CheckSpec) -> CheckSpec:
+        tool = self._manager.tool
+        return replace(spec, command=tool(spec.command), rewrite=spec.rewrite and tool(spec.rewrite))
 
     def test_files(self) -> list[str]:
         return [

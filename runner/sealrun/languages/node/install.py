@@ -110,7 +110,9 @@ def install(project: ProjectContext, manager: Manager) -> Install:
         "berry": f"yarn install --{'' if manager.lock else 'no-'}immutable",
         "bun": "bun install" + (" --frozen-lockfile" if manager.lock else ""),
     }[manager.flavour]
-    if manager.name == "npm" and any("--legacy-peer-deps" in each.npm_arguments for each in project.calls):
+    if manager.name == "npm" and any(
+        "--legacy-peer-deps" in each.arguments_by_program.get("npm", ()) for each in project.calls
+    ):
         command += " --legacy-peer-deps"
     remote = _remote(packages[0])
     whole = lines(prepare(manager), command, remote)

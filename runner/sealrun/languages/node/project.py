@@ -30,7 +30,7 @@ def plan_project(project: ProjectContext) -> ProjectSpec:
     manager = find_manager(project)
     checks = Checks(project, manager)
     volta = string(root.json, "volta", "node")
-    node = VERSIONS.choose(project, project.suites(kind_of), _allowed(root), (volta, root.path) if volta else None)
+    node = VERSIONS.choose(project, project.suites(PROJECT), _allowed(root), (volta, root.path) if volta else None)
     specs: list[CheckSpec] = []
     for kind in (Kind.TESTS, *_OTHERS):
         # Other checks may need the build, even where CI has its own.
@@ -58,7 +58,7 @@ def _defaults(project: ProjectContext, checks: Checks, kind: Kind, chosen: list[
     specs = checks.from_scripts(kind)
     already = any(spec.rewrite for spec in chosen) and kind is Kind.FORMAT
     if not specs and (kind is Kind.TESTS or not (project.has_ci or already)):
-        specs = list(checks.from_settings(kind))
+        specs = checks.from_settings(kind)
     if kind is Kind.TESTS:
         build = Build.NEEDED if checks.tests_use_build() and not project.has_ci else Build.SEEN
         return [replace(spec, build=build) if spec.kind is kind else spec for spec in specs]
@@ -82,12 +82,12 @@ def _allowed(root: Package) -> Range | None:
     return Range(text, root.path, lambda major: bool(spec.match(Version(f"{major}.99.0")))) if text else None
 
 
-PROJECT = Language(
+PROJECT: Language = Language(
     name="node",
     manifests=MANIFESTS.files,
     versions=VERSIONS,
     plan=plan_project,
-    kind_of=kind_of,
+    kind_through_scripts=kind_of,
     has_tests=has_tests,
     members=members,
 )

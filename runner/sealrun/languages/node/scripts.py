@@ -8,25 +8,15 @@ from sealrun.model import regex as re
 from sealrun.model.plan import Kind
 from sealrun.source.tree import Tree
 from sealrun.tools.calls import UNKNOWN, Call, Job
+from sealrun.tools.catalog import tool_named
+from sealrun.tools.kinds import main_kind
 from sealrun.tools.launchers import strip_launchers
 from sealrun.tools.package_json import Package, package_at
 from sealrun.tools.shell.commands import split
-from sealrun.tools.tasks.package_scripts import MANAGERS as MANAGERS
-from sealrun.tools.tasks.package_scripts import asked_names, asked_scripts, own_package, reaches_members
+from sealrun.tools.tasks.package_scripts import MANAGERS, asked_names, asked_scripts, own_package, reaches_members
 from sealrun.tools.tasks.shared_budget import budget_for, note_overrun
 from sealrun.tools.tasks.task import Budget
 
-_TOOLS = {
-    **dict.fromkeys(
-        ("jest", "vitest", "mocha", "_mocha", "ava", "tap", "tape", "uvu", "jasmine", "borp", "bnt"), Kind.TESTS
-    ),
-    **dict.fromkeys(
-        ("eslint", "xo", "standard", "semistandard", "ts-standard", "oxlint", "stylelint", "jshint", "biome"), Kind.LINT
-    ),
-    **dict.fromkeys(("tsc", "tsgo", "vue-tsc", "tsd", "flow", "svelte-check", "tstyche"), Kind.TYPES),
-    **dict.fromkeys(("neostandard", "knip", "cspell", "markdownlint", "markdownlint-cli2"), Kind.LINT),
-    **dict.fromkeys(("prettier", "dprint", "oxfmt"), Kind.FORMAT),
-}
 _NAMES = {
     Kind.TYPES: r"((check|test|lint)[:-])?(types?|type-?check|check-?types|tsc|typescript)",
     Kind.FORMAT: r"((check|test|lint)[:-])?(format|fmt|prettier)([:-]check)?",
@@ -97,20 +87,7 @@ def _does_nothing(call: Call) -> bool:
 
 
 def tool_kind(call: Call) -> Kind | None:
-    if call.starts("biome", "format"):
-        return Kind.FORMAT
-    if (call.program in ("node", "tsx") and "--test" in call.arguments) or call.starts("bun", "test"):
-        return Kind.TESTS
-    if call.arguments[:1] in (["test"], ["lint"]) and call.program in (
-        "react-scripts",
-        "next",
-        "vue-cli-service",
-        "ng",
-    ):
-        return kind_by_name(call.arguments[0])
-    if {"--watch", "--version", "--clean", "bench", "--clearCache", "--generateTrace"}.intersection(call.arguments):
-        return None
-    return _TOOLS.get(call.program.partition("@")[0].removesuffix(".js"))
+    return main_kind(call, "node")
 
 
 def resolve(tree: Tree, call: Call) -> list[Script | Call]:
@@ -122,7 +99,7 @@ def resolve(tree: Tree, call: Call) -> list[Script | Call]:
 
 @lru_cache(maxsize=4096)
 def read_script(tree: Tree, package: Package, name: str) -> Script:
-    """One that cannot be followed holds a program that is not known, and so is judged by its name."""
+    """One that cannot be followed holds a program that is not known, and so its name alone tells its kind."""
     found = Script(package, name, (Call((UNKNOWN,), package.directory, package.path, Job(name)),))
     with budget_for(tree, (package.path, name), len(package.scripts.get(name, ""))) as budget:
         found = _Resolver(tree, budget).script(package, name, ())
@@ -148,7 +125,8 @@ class _Resolver:
                 return [call]
             return [self.script(package, name, seen) for package, name in scripts[: self._left]]
         name = "".join(asked_names(call)) if call.program in MANAGERS[1:] else ""
-        if name in _TOOLS and name in call.argv:
+        tool = tool_named(name)
+        if tool and tool.language == "node" and tool.kind and name in call.argv:
             directory = own_package(self._tree, call).directory
             return [replace(call, words=call.words[call.argv.index(name) :], directory=directory)]
         return [call]

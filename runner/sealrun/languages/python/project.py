@@ -3,28 +3,33 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from sealrun.languages.python import checks, install
+from sealrun.languages.python import install
 from sealrun.languages.python.manifest import Manifest, members, name_of
 from sealrun.languages.python.manifests import MANIFESTS
 from sealrun.languages.python.needs import pinned, usual, with_tool
 from sealrun.languages.python.tests import default_tests, has_tests
-from sealrun.languages.python.tools import kind_of, tool_of
 from sealrun.languages.python.venv import venv_name
 from sealrun.languages.python.versions import VERSIONS
 from sealrun.languages.python.wheels import installable
 from sealrun.languages.rust import project as rust
+from sealrun.languages.tool_checks import tool_checks
 from sealrun.languages.topics.project import CheckSpec, Language, ProjectContext, ProjectSpec, lines
+from sealrun.model import regex as re
 from sealrun.model.plan import HOME, Environment, ImageSpec, Install, Kind, Resolution, Toolchain
 from sealrun.tools.calls import Call, Job
+from sealrun.tools.catalog import tool_named, union
+from sealrun.tools.kinds import identify, main_kind
+from sealrun.tools.record import Tool
 from sealrun.tools.system_packages import packages_needed
 from sealrun.tools.tasks.tox import python_of, read_tox
 
-# These import the project's dependencies; the others only read its files.
-_READS_IMPORTS = ("mypy", "pyright", "pylint")
-_NOT_PACKAGES = ("unittest", "django", "python", "python3", "uv", "poetry", "pdm", "flit", "build")
-_PACKAGE_OF = {"stubtest": "mypy"}
-# They make environments of their own.
-RUNNERS = ("tox", "nox", "hatch")
+_LOOKED_FOR = {
+    Kind.BUILD: "a build system in pyproject.toml, or setup.py",
+    Kind.TYPES: "mypy or pyright in the project's automation, or their settings where there is none",
+    Kind.LINT: "ruff check, flake8 or pylint in the project's automation, or their settings where there is none",
+    Kind.FORMAT: "ruff format, black or isort in the project's automation, or their settings where there is none",
+    Kind.TESTS: "pytest or unittest in the project's automation, and files named test_*.py or *_test.py",
+}
 _ENV = {
     "UV_PYTHON": "python3",
     "UV_COMPILE_BYTECODE": "1",
@@ -40,19 +45,19 @@ _OFFLINE = {"UV_OFFLINE": "1", "UV_NO_SYNC": "1", "PIP_RETRIES": "0"}
 
 def plan_project(project: ProjectContext) -> ProjectSpec:
     manifest = Manifest(project)
-    specs = [*default_tests(manifest), *(() if project.has_automation else checks.from_settings(manifest))]
+    specs = [*default_tests(manifest), *tool_checks(project, "python", manifest.origin, manifest.declares)]
     if manifest.is_package:
         specs.append(
             CheckSpec(Kind.BUILD, "uv", "uv build", manifest.origin, project.directory, required=not project.has_ci)
         )
     layout = _Layout(manifest)
     specs = [layout.place(spec) for spec in specs]
-    return ProjectSpec(layout.environments(), specs, checks.LOOKED_FOR, install.prepare(manifest))
+    return ProjectSpec(layout.environments(), specs, _LOOKED_FOR, install.prepare(manifest))
 
 
 def toolchain(project: ProjectContext) -> Toolchain:
     """Where no CI tests the project, tox's list tells which versions it is tested on."""
-    suites = project.suites(kind_of)
+    suites = project.suites(PROJECT)
     if not suites and (tox := read_tox(project.tree, project.directory)):
         jobs = (Job(name, versions={"python": python_of(name)}) for name in tox.env_list if python_of(name))
         suites = [Call(("tox",), project.directory, tox.path, job) for job in jobs]
@@ -61,19 +66,20 @@ def toolchain(project: ProjectContext) -> Toolchain:
     return VERSIONS.choose(project, suites, manifest.allowed if is_named else installable(manifest, VERSIONS))
 
 
-def runner_environment(project: ProjectContext, program: str, prepare: Sequence[str]) -> Environment:
+def runner_environment(project: ProjectContext, runner: Tool, prepare: Sequence[str]) -> Environment:
     """tox, nox or Hatch, with the environments that `prepare` has it make ahead."""
-    return _Layout(Manifest(project)).for_runner(program, prepare)
+    return _Layout(Manifest(project)).for_runner(runner, prepare)
 
 
-def _packages_for(manifest: Manifest, call: Call) -> Iterator[str]:
+def _packages_for(call: Call) -> Iterator[str]:
     """What a command of the project's own needs installed."""
-    tool = _PACKAGE_OF.get(tool_of(call), tool_of(call))
-    if kind_of(manifest.tree, call) or tool in RUNNERS:
-        yield tool
-    if "coverage" in (tool, *call.launcher):
+    tool, _ = identify(call)
+    name = tool.name if tool else ""
+    if tool and tool.package and (main_kind(call, "python") or (tool.tasks and tool.tasks.makes_environments)):
+        yield tool.package
+    if "coverage" in (name, *call.launcher):
         yield "coverage"
-    if tool == "pytest" and any(word.startswith("--cov") for word in call.arguments):
+    if name == "pytest" and any(word.startswith("--cov") for word in call.arguments):
         yield "pytest-cov"
 
 
@@ -87,23 +93,22 @@ class _Layout:
         self._tools: set[str] = set()
         self._others: dict[str, Environment] = {}
         for call in (*manifest.project.configured, *manifest.project.static):
-            self._add(*_packages_for(manifest, call))
+            self._add(*_packages_for(call))
 
     def place(self, spec: CheckSpec) -> CheckSpec:
-        manifest, tool = self._manifest, spec.tool
-        if (
-            spec.kind in (Kind.TESTS, Kind.BUILD)
-            or tool in _READS_IMPORTS
-            or (manifest.lock and tool in manifest.locked)
-        ):
-            self._add(tool)
-            return spec
+        manifest, tool = self._manifest, tool_named(spec.tool)
+        if not (tool and tool.package):
+            return replace(spec, environment="")
+        is_locked = manifest.lock and tool.package in manifest.locked
+        if spec.kind in (Kind.TESTS, Kind.BUILD) or tool.needs_dependencies or is_locked:
+            self._add(tool.package)
+            return replace(spec, environment="")
         environment = self._environment(ImageSpec((self._python,)), self._tool_install(tool))
-        self._others[tool] = replace(environment, tools_only=True)
-        return replace(spec, environment=tool)
+        self._others[tool.name] = replace(environment, tools_only=True)
+        return replace(spec, environment=tool.name)
 
-    def for_runner(self, program: str, prepare: Sequence[str]) -> Environment:
-        tool, main = self._tool_install(program), self.environments()[""]
+    def for_runner(self, runner: Tool, prepare: Sequence[str]) -> Environment:
+        tool, main = self._tool_install(runner), self.environments()[""]
         # If an environment cannot be made, the check itself says why.
         setup = lines(*(f"{{ {each}\n}} || true" for each in prepare))
         return replace(
@@ -117,22 +122,18 @@ class _Layout:
     def environments(self) -> dict[str, Environment]:
         return {"": self._project(), **self._others}
 
-    def _add(self, *tools: str) -> None:
-        for tool in tools:
-            if tool not in _NOT_PACKAGES and not tool.endswith(".py"):
-                self._needs = with_tool(self._manifest, self._needs, tool)
-                self._tools.add(tool)
+    def _add(self, *packages: str) -> None:
+        for package in packages:
+            self._needs = with_tool(self._manifest, self._needs, package)
+            self._tools.add(package)
 
-    def _tool_install(self, tool: str) -> Install:
+    def _tool_install(self, tool: Tool) -> Install:
+        """With the plugins that the project declares, without which it would report less."""
         manifest = self._manifest
-        plugins = [
-            each
-            for each in manifest.declared
-            if name_of(each).startswith((f"{tool}-", "pep8-")) or (tool == "flake8" and name_of(each) == "darglint")
-        ]
-        return install.tool_install(
-            manifest, list(dict.fromkeys([pinned(manifest, tool, manifest.declared), *plugins]))
-        )
+        plugin = re.compile(union([f"{re.escape(tool.package)}-.*", tool.plugins]))
+        plugins = [each for each in manifest.declared if plugin.fullmatch(name_of(each))]
+        own = pinned(manifest, tool.package, manifest.declared)
+        return install.tool_install(manifest, list(dict.fromkeys([own, *plugins])))
 
     def _project(self) -> Environment:
         manifest, python, needs, tools = self._manifest, self._python, self._needs, self._tools
@@ -169,12 +170,11 @@ class _Layout:
 
 _MANIFESTS = (*MANIFESTS.files, "tox.ini", "pytest.ini")
 
-PROJECT = Language(
+PROJECT: Language = Language(
     name="python",
     manifests=_MANIFESTS,
     versions=VERSIONS,
     plan=plan_project,
-    kind_of=kind_of,
     has_tests=has_tests,
     members=members,
     package_manifests=("pyproject.toml", "setup.py"),

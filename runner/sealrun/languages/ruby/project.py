@@ -1,29 +1,21 @@
 """Ruby: Bundler, with rspec, minitest or test-unit."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from sealrun.languages.ruby.manifests import MANIFESTS
 from sealrun.languages.ruby.versions import VERSIONS
+from sealrun.languages.tool_checks import tool_checks
 from sealrun.languages.topics.project import CheckSpec, Language, ProjectContext, ProjectSpec, lines, lock_files
 from sealrun.languages.versions import Range, at_least, numbers
 from sealrun.model import regex as re
 from sealrun.model.plan import DOWNLOADS, HOME, Environment, ImageSpec, Install, Kind
 from sealrun.source.tree import Tree
-from sealrun.tools.calls import Call
+from sealrun.tools.catalog import tool_named
 from sealrun.tools.files import first, folder_of, join, matching, relative
 from sealrun.tools.system_packages import packages_needed
 
 _ENV = {"GEM_HOME": f"{HOME}/gems", "BUNDLE_USER_CACHE": f"{DOWNLOADS}/bundler", "BUNDLE_GLOBAL_GEM_CACHE": "true"}
-_PROGRAMS = {"rspec": Kind.TESTS, "rubocop": Kind.LINT, "standardrb": Kind.LINT}
-_TASKS = {
-    "test": Kind.TESTS,
-    "spec": Kind.TESTS,
-    "default": Kind.TESTS,
-    "rubocop": Kind.LINT,
-    "standard": Kind.LINT,
-    "build": Kind.BUILD,
-}
-_GEMS = {"standardrb": "standard", "srb": "sorbet"}
 _TEST_FILE = re.compile(r"(^|/)test/(.*/)?(test_[^/]*|[^/]*_test)\.rb$")
 _TEST_HELPER = re.compile(r"/test_helper[^/]*$")
 _LOOKED_FOR = {
@@ -34,17 +26,6 @@ _LOOKED_FOR = {
     Kind.TESTS: "spec/**/*_spec.rb, and test files under test/",
 }
 _LOAD_TESTS = """ruby -Ilib -Itest -e 'Dir["test/**/{test_*,*_test}.rb"].sort.each { |file| require "./#{file}" }'"""
-
-
-def _tasks(call: Call) -> list[str]:
-    return [word for word in call.arguments if not word.startswith("-") and "=" not in word] or ["default"]
-
-
-def kind_of(_tree: Tree, call: Call) -> Kind | None:
-    if call.program in ("rake", "rails"):
-        kinds = [_TASKS[task] for task in _tasks(call) if task in _TASKS]
-        return Kind.TESTS if Kind.TESTS in kinds else next(iter(kinds), None)
-    return Kind.TYPES if call.starts("srb", "tc") else _PROGRAMS.get(call.program)
 
 
 def _is_unit_test(path: str) -> bool:
@@ -70,7 +51,8 @@ class _Bundle:
     def run(self, command: str) -> str:
         """With the bundle's own version of the tool, where it has one."""
         program = command.split()[0]
-        gem = _GEMS.get(program, program)
+        tool = tool_named(program)
+        gem = tool.package if tool and tool.package else program
         bundled = (program == "ruby" and self.gems & {"minitest", "test-unit"}) or any(
             each == gem or each.startswith(f"{gem}-") for each in self.gems
         )
@@ -81,9 +63,8 @@ def plan_project(project: ProjectContext) -> ProjectSpec:
     bundle = _Bundle(project)
     exact = re.search(r"""^\s*ruby[ (]+['"](\d[\d.]*)['"]""", bundle.text, re.MULTILINE)
     pin = (exact[1], str(bundle.gemfile)) if exact else None
-    ruby = VERSIONS.choose(project, project.suites(kind_of), _allowed(bundle), pin)
-    linters = () if project.has_automation else _linters(project, bundle)
-    specs = [*_build(project, bundle), *linters, *_tests(project, bundle)]
+    ruby = VERSIONS.choose(project, project.suites(PROJECT), _allowed(bundle), pin)
+    specs = [*_build(project, bundle), *_linters(project, bundle), *_tests(project, bundle)]
     image = ImageSpec((ruby,), packages_needed("ruby", bundle.gems))
     environment = Environment(
         "",
@@ -145,16 +126,10 @@ def _build(project: ProjectContext, bundle: _Bundle) -> Iterator[CheckSpec]:
 
 
 def _linters(project: ProjectContext, bundle: _Bundle) -> Iterator[CheckSpec]:
-    def origin(settings: str, gem: str) -> str | None:
-        return project.first(settings) or (bundle.gemfile if gem in bundle.gems else None)
-
-    if sorbet := project.first("sorbet/config"):
-        yield CheckSpec(Kind.TYPES, "srb", bundle.run("srb tc"), sorbet, project.directory)
-    if standard := origin(".standard.yml", "standard"):
-        yield CheckSpec(Kind.LINT, "standardrb", bundle.run("standardrb"), standard, project.directory)
-    elif rubocop := origin(".rubocop.yml", "rubocop"):
-        yield CheckSpec(Kind.LINT, "rubocop", bundle.run("rubocop --except Layout"), rubocop, project.directory)
-        yield CheckSpec(Kind.FORMAT, "rubocop", bundle.run("rubocop --only Layout"), rubocop, project.directory)
+    for each in tool_checks(
+        project, "ruby", bundle.gemfile or "", lambda gem: bool(bundle.gemfile) and gem in bundle.gems
+    ):
+        yield each if each.environment else replace(each, command=bundle.run(each.command))
 
 
 def _tests(project: ProjectContext, bundle: _Bundle) -> Iterator[CheckSpec]:
@@ -176,11 +151,10 @@ def _tests(project: ProjectContext, bundle: _Bundle) -> Iterator[CheckSpec]:
         yield CheckSpec(Kind.TESTS, "ruby", bundle.run(_LOAD_TESTS), project.path("test"), project.directory)
 
 
-PROJECT = Language(
+PROJECT: Language = Language(
     name="ruby",
     manifests=MANIFESTS.files,
     versions=VERSIONS,
     plan=plan_project,
-    kind_of=kind_of,
     has_tests=has_tests,
 )

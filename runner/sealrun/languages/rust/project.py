@@ -2,11 +2,13 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
-from sealrun.languages.rust.cargo import DEFAULTS, forget_readers, kind_of
+from sealrun.languages.rust.cargo import forget_readers
 from sealrun.languages.rust.manifests import MANIFESTS
 from sealrun.languages.rust.versions import VERSIONS
+from sealrun.languages.tool_checks import tool_checks
 from sealrun.languages.topics.project import Build, CheckSpec, Language, ProjectContext, ProjectSpec, lines, lock_files
 from sealrun.languages.versions import at_least
 from sealrun.model import regex as re
@@ -35,8 +37,13 @@ from sealrun.tools.system_packages import packages_needed
 
 ENV = {"CARGO_HOME": f"{DOWNLOADS}/cargo"}
 OFFLINE = {"CARGO_NET_OFFLINE": "true"}
-_LOOKED_FOR = {kind: f"{' '.join(command.split()[:2])} in the project's CI" for kind, command in DEFAULTS.items()}
-_LOOKED_FOR[Kind.TESTS] = "a #[test], a tests folder or a documentation example"
+_LOOKED_FOR = {
+    Kind.BUILD: "cargo build in the project's CI",
+    Kind.TYPES: "cargo check in the project's CI",
+    Kind.LINT: "cargo clippy in the project's CI",
+    Kind.FORMAT: "cargo fmt in the project's CI",
+    Kind.TESTS: "a #[test], a tests folder or a documentation example",
+}
 # Stand-ins never compile, so nothing of the project's own can be left in the cached build folder.
 _STUB = 'compile_error!("a stand-in, for building dependencies");\n'
 
@@ -108,24 +115,20 @@ def toolchain(project: ProjectContext, calls: Sequence[Call] = ()) -> Toolchain:
 
 
 def plan_project(project: ProjectContext) -> ProjectSpec:
-    kinds = [kind for kind in DEFAULTS if kind in (Kind.BUILD, Kind.TESTS) or not project.has_ci]
+    checks = tool_checks(project, "rust", project.path("Cargo.toml"))
     if not has_tests(project.tree, project.directory, project.files):
-        kinds.remove(Kind.TESTS)
-    environment = _environment(project, toolchain(project, project.suites(kind_of)))
-    return ProjectSpec({"": environment}, [_check(project, kind) for kind in kinds], _LOOKED_FOR)
+        checks = [each for each in checks if each.kind is not Kind.TESTS]
+    environment = _environment(project, toolchain(project, project.suites(PROJECT)))
+    return ProjectSpec({"": environment}, [_in_workspace(project, each) for each in checks], _LOOKED_FOR)
 
 
-def _check(project: ProjectContext, kind: Kind) -> CheckSpec:
+def _in_workspace(project: ProjectContext, check: CheckSpec) -> CheckSpec:
     # CI may leave out a member that does not build here.
-    whole = project.members and kind is not Kind.FORMAT and not (kind is Kind.BUILD and project.has_ci)
-    return CheckSpec(
-        kind,
-        "cargo",
-        DEFAULTS[kind] + (" --workspace" if whole else ""),
-        project.path("Cargo.toml"),
-        project.directory,
-        build=Build.NEEDED if kind is Kind.TESTS else Build.UNUSED,
-        uses_dependencies=kind is not Kind.FORMAT,
+    whole = project.members and check.kind is not Kind.FORMAT and not (check.kind is Kind.BUILD and project.has_ci)
+    return replace(
+        check,
+        command=check.command + (" --workspace" if whole and check.tool == "cargo" else ""),
+        build=Build.NEEDED if check.kind is Kind.TESTS else Build.UNUSED,
     )
 
 
@@ -206,12 +209,11 @@ def _targets(tree: Tree, folder: str, manifest: Table) -> list[str]:
     return existing(tree, folder, *filter(None, names)) + matching(tree, join(folder, "src/bin"), "*.rs", "*/main.rs")
 
 
-PROJECT = Language(
+PROJECT: Language = Language(
     name="rust",
     manifests=MANIFESTS.files,
     versions=VERSIONS,
     plan=plan_project,
-    kind_of=kind_of,
     has_tests=has_tests,
     members=members,
 )

@@ -13,10 +13,6 @@ def _normalise(text: str) -> str:
     return f"1.{_DEFAULT_MINOR - int(ago[1])}" if ago else text
 
 
-def is_prerelease(version: str) -> bool:
-    return bool(re.search(r"nightly|beta|miri|dev|head|tip|rc", version))
-
-
 VERSIONS = Versions(
     "rust",
     default=f"1.{_DEFAULT_MINOR}",

@@ -17,6 +17,7 @@ from sealrun.model.plan import Environment, Kind, Resolution
 from sealrun.source.tree import Tree, parents
 from sealrun.tools.calls import Call
 from sealrun.tools.files import existing, first, join
+from sealrun.tools.kinds import main_kind
 
 if TYPE_CHECKING:
     from sealrun.languages.topics.versions import Versions
@@ -105,8 +106,9 @@ class ProjectContext:
     def existing(self, *names: str) -> list[str]:
         return existing(self.tree, self.directory, *names)
 
-    def suites(self, kind_of: Callable[[Tree, Call], Kind | None]) -> list[Call]:
-        return [call for call in self.checks if kind_of(self.tree, call) is Kind.TESTS]
+    def suites(self, language: "Language") -> list[Call]:
+        """The calls with which CI tests it."""
+        return [call for call in self.checks if language.kind_of(self.tree, call) is Kind.TESTS]
 
 
 @dataclass(frozen=True)
@@ -134,8 +136,6 @@ class Language:
     manifests: tuple[str, ...]
     versions: "Versions"
     plan: Callable[[ProjectContext], ProjectSpec]
-    # The kind of check that a command is, or None if it is no check in this language.
-    kind_of: Callable[[Tree, Call], Kind | None]
     # Whether a folder, given with its files, has tests. Without any, a folder inside another project is no project.
     has_tests: Callable[[Tree, str, Sequence[str]], bool]
     # The folders that a workspace at this folder installs with it.
@@ -148,6 +148,12 @@ class Language:
     package_manifests: tuple[str, ...] = ()
     # Other folders under `images/` that its checks use, and whose versions the configuration may therefore set.
     extra_toolchains: tuple[str, ...] = ()
+    # For a language whose manifest holds scripts: the kind of check that a call comes to through them.
+    kind_through_scripts: Callable[[Tree, Call], Kind | None] | None = None
+
+    def kind_of(self, tree: Tree, call: Call) -> Kind | None:
+        """The kind of check that a call is, by its tool's record, or None if it is no check in this language."""
+        return self.kind_through_scripts(tree, call) if self.kind_through_scripts else main_kind(call, self.name)
 
 
 def lock_files(project: ProjectContext, *names: str) -> Resolution:

@@ -5,7 +5,7 @@ from sealrun.model.plan import Kind
 from sealrun.tools.calls import Call
 from sealrun.tools.catalog import late
 from sealrun.tools.output.record import Output
-from sealrun.tools.record import Settings, Tool
+from sealrun.tools.record import STYLE_KINDS, Settings, Tool
 from sealrun.tools.roles import Launcher, TaskRunner
 
 # What a container of the project's own may be told to run. Other commands stay unknown.
@@ -43,7 +43,7 @@ _CHECKS = (
     Tool("ctest", kind=Kind.TESTS, online=True),
     Tool(
         "editorconfig",
-        settings=Settings((".editorconfig",), affects=(Kind.LINT, Kind.FORMAT, Kind.TESTS, Kind.CUSTOM)),
+        settings=Settings((".editorconfig",), affects=STYLE_KINDS),
     ),
     Tool("sonar-scanner", suppression="nosonar"),
     Tool("lizard", suppression="lizard forgive"),

@@ -69,7 +69,7 @@ _GO = Tool(
     is_native=lambda call: not _is_for_another_system(call),
     labels={"vet": "vet", "fmt": "gofmt"},
     runs_code=True,
-    settings=Settings(("go.work", ".go-version")),
+    settings=Settings(("go.work",)),
     output=Output(
         read_counts=late("output.go:read_counts"),
         failed_tests=(r"^ *--- FAIL: (\S+)",),
@@ -116,6 +116,42 @@ _GO = Tool(
     ),
 )
 
+GOLANGCI_LINT = Tool(
+    "golangci-lint",
+    "go",
+    subcommands={"run": Kind.LINT},
+    refine=_ON_THIS_SYSTEM,
+    needs_dependencies=True,
+    settings=Settings(
+        tuple(f".golangci.{each}" for each in ("yml", "yaml", "toml", "json")), other_files=(".golangci.*",)
+    ),
+    defaults=(
+        Default(
+            "golangci-lint run --issues-exit-code=1 --max-issues-per-linter=0 --max-same-issues=0 --timeout=1h",
+            kind=Kind.LINT,
+            looks_upwards=True,
+        ),
+    ),
+    usual=(
+        Usual(
+            Kind.LINT,
+            "golangci-lint run --no-config --timeout=1h",
+            toolchain=Toolchain("golangci-lint", ("2.12.2", "2")),
+            needs_file="go.mod",
+        ),
+    ),
+    output=Output(
+        unreadable_settings="unsupported version of the configuration|configuration file for golangci-lint v2 with"
+        "|used to build golangci-lint is lower",
+        check_cause=late("output.go:linter_timeout"),
+    ),
+    fixes=(Fix("--fix", subcommand="run", files=None),),
+    suppression="nolint",
+    hooks=dict.fromkeys(("golangci-lint", "golangci-lint-full"), "golangci-lint run"),
+    describes="version",
+    prefetch=_COMPILES,
+)
+
 TOOLS = (
     _GO,
     Tool(
@@ -128,41 +164,7 @@ TOOLS = (
     Tool("gotestsum", "go", kind=Kind.TESTS, refine=_ON_THIS_SYSTEM, labels={"": "go"}, prefetch=_COMPILES),
     Tool("gotest", "go", kind=Kind.TESTS, refine=_ON_THIS_SYSTEM, labels={"": "go"}),
     Tool("richgo", "go", subcommands={"test": Kind.TESTS}, refine=_ON_THIS_SYSTEM, labels={"": "go"}),
-    Tool(
-        "golangci-lint",
-        "go",
-        subcommands={"run": Kind.LINT},
-        refine=_ON_THIS_SYSTEM,
-        needs_dependencies=True,
-        settings=Settings(
-            tuple(f".golangci.{each}" for each in ("yml", "yaml", "toml", "json")), other_files=(".golangci.*",)
-        ),
-        defaults=(
-            Default(
-                "golangci-lint run --issues-exit-code=1 --max-issues-per-linter=0 --max-same-issues=0 --timeout=1h",
-                kind=Kind.LINT,
-                looks_upwards=True,
-            ),
-        ),
-        usual=(
-            Usual(
-                Kind.LINT,
-                "golangci-lint run --no-config --timeout=1h",
-                toolchain=Toolchain("golangci-lint", ("2.12.2", "2")),
-                needs_file="go.mod",
-            ),
-        ),
-        output=Output(
-            unreadable_settings="unsupported version of the configuration|configuration file for golangci-lint v2 with"
-            "|used to build golangci-lint is lower",
-            check_cause=late("output.go:linter_timeout"),
-        ),
-        fixes=(Fix("--fix", subcommand="run", files=None),),
-        suppression="nolint",
-        hooks=dict.fromkeys(("golangci-lint", "golangci-lint-full"), "golangci-lint run"),
-        describes="version",
-        prefetch=_COMPILES,
-    ),
+    GOLANGCI_LINT,
     Tool(
         "staticcheck",
         "go",

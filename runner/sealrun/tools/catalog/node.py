@@ -7,7 +7,7 @@ from sealrun.model.plan import Kind
 from sealrun.tools.calls import Call
 from sealrun.tools.catalog import late, tool_named
 from sealrun.tools.output.record import Output
-from sealrun.tools.record import ALWAYS, Kinds, Settings, Tool
+from sealrun.tools.record import ALWAYS, EVERY_KIND, TEST_KINDS, Kinds, Settings, Tool
 from sealrun.tools.roles import HookLanguage, Interpreter, Launcher, LockFix, Selector, SuiteFiles, TaskRunner
 
 # The managers' flags that name a folder, and those that name members of a workspace.
@@ -19,7 +19,6 @@ OTHER_VALUED = ("--from", "--include", "--exclude", "--concurrency", "--loglevel
 _VALUED = (*FOLDER_FLAGS, *MEMBER_FLAGS, *OTHER_VALUED)
 _INSTALLS = "install|i|ci|clean-install|add|fetch|global add|workspaces focus|set version"
 _INTERPRETER = Interpreter("[cm]?[jt]s", (".js", ".mjs", ".cjs", ".ts", "/index.js"))
-_ALL_KINDS = tuple(Kind)
 _IS_INSTALLED = late("downloads:is_declared_package")
 _NODE_TEST = Selector(late("selectors.node:node_test"), applies=lambda call: "--test" in call.arguments)
 
@@ -150,7 +149,7 @@ _MANAGERS = (
         valued=_VALUED,
         subcommands={"test": Kind.TESTS},
         runs_code=True,
-        settings=Settings(("bunfig.toml",), affects=_ALL_KINDS),
+        settings=Settings(("bunfig.toml",), affects=EVERY_KIND),
         output=Output(
             summaries=(r"^(?P<tally> \d+ pass\n(?: \d+ (?:skip|todo|fail)\n)+)",),
             failed_tests=(r"^\(fail\) (.+?)(?: \[[\d.]+m?s\])?$",),
@@ -192,7 +191,6 @@ _INTERPRETERS = (
         "node",
         refine=_tests_with_flag,
         runs_code=True,
-        settings=Settings((".nvmrc", ".node-version", ".n-node-version")),
         output=Output(
             read_counts=late("output.node:read_counts"),
             failed_tests=(r"^ *\u2716 (.+?) \([\d.]+ms\)$",),
@@ -231,7 +229,7 @@ _SCRIPT_RUNNERS = (
         Tool(
             name,
             "node",
-            settings=Settings((f".{name}rc*",), {"package.json": (name,)}, affects=(Kind.TESTS, Kind.CUSTOM)),
+            settings=Settings((f".{name}rc*",), {"package.json": (name,)}, affects=TEST_KINDS),
             suppression="(?:c8|v8|istanbul) ignore",
             is_offline=lambda _tree, call: call.first_operand in ("report", "check-coverage"),
             launchers=(Launcher(length=_before_a_known_program, measures_coverage=True),),

@@ -72,7 +72,7 @@ _INTERPRETERS = (
         refine=lambda call, _: _tests_if_runner_script(call.subcommand, call),
         runs_code=True,
         settings=Settings(
-            (".python-version", ".python-versions", "runtime.txt"),
+            ("runtime.txt",),
             # Python imports these ahead of any program.
             scripts=("sitecustomize.py", "usercustomize.py", "*.pth"),
         ),
@@ -223,7 +223,6 @@ _TASK_RUNNERS = (
         "python",
         runs_code=True,
         package="tox",
-        plugins="tox-.*",
         settings=Settings(sections={"pyproject.toml": ("tool.tox",)}, scripts=("tox.ini", "tox.toml")),
         output=Output(interpreter_line=r"^  (?:py)?(\d[\d.]{0,5}|pypy[\d.]{0,5})\S{0,80}: (?:OK|FAIL)"),
         install_flags=("--notest",),
@@ -245,7 +244,6 @@ _TASK_RUNNERS = (
         "python",
         runs_code=True,
         package="nox",
-        plugins="nox-.*",
         settings=Settings(scripts=("noxfile.py",)),
         output=Output(interpreter_line=r"^nox > \* \S{1,80}-(\d\.\d{1,2})\S{0,80}: [sf]"),
         install_flags=("--install-only",),
@@ -269,7 +267,6 @@ _TASK_RUNNERS = (
         subcommands=_BUILD,
         runs_code=True,
         package="hatch",
-        plugins="hatch-.*",
         fixes=(Fix(drop="--check", subcommand="fmt", files=None),),
         installs="env create|python install",
         publishes="hatch publish",

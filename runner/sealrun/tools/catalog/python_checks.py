@@ -5,7 +5,7 @@ from dataclasses import replace
 from sealrun.model.plan import Kind
 from sealrun.tools.catalog import late
 from sealrun.tools.output.record import Output
-from sealrun.tools.record import Default, Fix, Settings, Sign, Tool, Usual, unless
+from sealrun.tools.record import TEST_KINDS, Default, Fix, Settings, Sign, Tool, Usual, unless
 from sealrun.tools.roles import Launcher, Selector, SuiteFiles
 
 _FILES = r"\.(pyi?|ipynb)$"
@@ -38,7 +38,6 @@ _LINTERS_AND_FORMATTERS = (
         kind=Kind.LINT,
         subcommands={"format": Kind.FORMAT},
         package="ruff",
-        plugins="ruff-.*",
         settings=_settings("ruff", "ruff.toml", ".ruff.toml"),
         defaults=(
             # With `fix = true` in its settings, plain ruff repairs and passes.
@@ -76,7 +75,7 @@ _LINTERS_AND_FORMATTERS = (
         kind=Kind.LINT,
         task_names=("flake8", "pep8"),
         package="flake8",
-        plugins="flake8-.*|pep8-.*",
+        plugins="pep8-.*|darglint2?|dlint|hacking|pandas-vet|pydoclint|tryceratops|wemake-python-styleguide",
         settings=_settings("flake8", ".flake8"),
         defaults=(Default("flake8 .", signs=_SETTINGS_OR_DEPENDENCY),),
         suppression="noqa|flake8:",
@@ -223,7 +222,7 @@ _TEST_RUNNERS = (
         "coverage",
         "python",
         runs_code=True,
-        settings=Settings((".coveragerc",), {"pyproject.toml": ("tool.coverage",)}, affects=(Kind.TESTS, Kind.CUSTOM)),
+        settings=Settings((".coveragerc",), {"pyproject.toml": ("tool.coverage",)}, affects=TEST_KINDS),
         suppression="pragma:? *no ?(?:cover|branch)",
         passes_on_subset=late("selectors.python:has_no_threshold"),
         describes="erase|debug",

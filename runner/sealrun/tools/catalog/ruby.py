@@ -5,7 +5,7 @@ from sealrun.model.plan import Kind
 from sealrun.tools.calls import Call
 from sealrun.tools.catalog import late
 from sealrun.tools.output.record import Output
-from sealrun.tools.record import Default, Fix, Kinds, Settings, Sign, Tool, Usual
+from sealrun.tools.record import TEST_KINDS, Default, Fix, Kinds, Settings, Sign, Tool, Usual
 from sealrun.tools.roles import HookLanguage, Interpreter, Launcher, LockFix, Selector, SuiteFiles, TaskRunner
 
 _TASKS: dict[str, Kinds] = {
@@ -34,7 +34,6 @@ TOOLS = (
         "ruby",
         "ruby",
         runs_code=True,
-        settings=Settings((".ruby-version", ".rbenv-version", ".rvmrc")),
         selector=Selector(late("selectors.ruby:ruby"), is_suite=_names_tests),
         describes="-v$",
         interpreter=Interpreter("rb"),
@@ -127,7 +126,7 @@ TOOLS = (
     Tool(
         "simplecov",
         "ruby",
-        settings=Settings((".simplecov",), affects=(Kind.TESTS, Kind.CUSTOM)),
+        settings=Settings((".simplecov",), affects=TEST_KINDS),
         suppression=":nocov:",
     ),
     Tool(

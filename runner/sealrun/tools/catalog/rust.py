@@ -7,7 +7,7 @@ from sealrun.model.plan import Kind
 from sealrun.tools.calls import Call, quoted
 from sealrun.tools.catalog import late
 from sealrun.tools.output.record import Output
-from sealrun.tools.record import Default, Fix, Kinds, Settings, Sign, Tool, Usual
+from sealrun.tools.record import STYLE_KINDS, Default, Fix, Kinds, Settings, Sign, Tool, Usual
 from sealrun.tools.roles import HookLanguage, Launcher, LockFix, LogFix, Prefetch, Selector, SuiteFiles
 
 _KINDS = {"build": Kind.BUILD, "check": Kind.TYPES, "clippy": Kind.LINT, "fmt": Kind.FORMAT, "test": Kind.TESTS}
@@ -27,9 +27,9 @@ _FIX_ANYWHERE = "--allow-dirty --allow-staged --allow-no-vcs --broken-code"
 _CHOICES = ("--features", "-F", "--package", "-p", "--exclude", "--manifest-path")
 _SWITCHES = ("--workspace", "--all", "--all-features", "--no-default-features", "--all-targets")
 _VERSION = re.compile(r"(\d+\.\d+(?:\.\d+)?|stable|beta|nightly(?:-\d{4}-\d\d-\d\d)?)(?:-\w.*)?")
+_PRERELEASE = re.compile("nightly|beta|miri|dev|head|tip|rc")
 _RUSTUP_VALUED = ("--profile", "-c", "--component", "-t", "--target")
 _RUSTUP_INSTALLS = "(toolchain )?install|toolchain add|default|update|override set|(component|target) add|set"
-_STYLE = (Kind.LINT, Kind.FORMAT, Kind.TESTS, Kind.CUSTOM)
 
 
 def _native_kind(call: Call) -> Kind | None:
@@ -40,7 +40,7 @@ def _native_kind(call: Call) -> Kind | None:
         return None
     if command == "doc":
         is_strict = "-D" in call.env.get("RUSTDOCFLAGS", "")
-        return Kind.LINT if is_strict and not re.search("nightly|beta|miri|dev|head|tip|rc", toolchain) else None
+        return Kind.LINT if is_strict and not _PRERELEASE.search(toolchain) else None
     if command not in _PLUGINS:
         return _KINDS.get(command)
     if {"clean", "report", "show-env", "list", "archive"}.intersection(rest[:1]):
@@ -158,14 +158,14 @@ TOOLS = (
     Tool(
         "clippy",
         "rust",
-        settings=Settings(("*clippy.toml",), affects=_STYLE),
+        settings=Settings(("*clippy.toml",), affects=STYLE_KINDS),
         usual=(Usual(Kind.LINT, f"{_COMMANDS[Kind.LINT]} --workspace"),),
         hooks={"clippy": "cargo clippy"},
     ),
     Tool(
         "rustfmt",
         "rust",
-        settings=Settings(("*rustfmt.toml",), affects=_STYLE),
+        settings=Settings(("*rustfmt.toml",), affects=STYLE_KINDS),
         usual=(Usual(Kind.FORMAT, _COMMANDS[Kind.FORMAT], uses_dependencies=False),),
         output=Output(readers=(late("output.rust:unformatted"),)),
         suppression_in_code=r"\brustfmt::skip",

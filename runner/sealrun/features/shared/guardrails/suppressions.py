@@ -3,42 +3,25 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import accumulate
-from typing import TYPE_CHECKING
 
 from sealrun.features.shared.guardrails.change import Change
+from sealrun.languages.registry import record
 from sealrun.languages.sources import language_of, parse
+from sealrun.languages.topics.type_escapes import TypeEscapes
 from sealrun.model import regex as re
 from sealrun.model.repair import Breach, Guardrail
 from sealrun.model.text import one_line
 from sealrun.source.diff import text_diff
-from sealrun.source.syntax import field_text, line_of, text_of, walk
+from sealrun.source.syntax import line_of, walk
 from sealrun.source.tree import Tree
+from sealrun.tools.catalog import all_tools, union
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
-# Each takes the rest of its line, so that a wider form of an old one is a new one.
-_DIRECTIVES = (
-    r"(?:#|//|/\*|\*|<!--)[ \t]*(?:noqa|nosec|nolint|nosemgrep|nosonar|#nosec|NOQA"
-    r"|(?:type|pyright|ty|pyrefly|pytype|zuban):[ \t]*(?:ignore|disable|skip|basic|report)|pyre-(?:ignore|fixme)"
-    r"|(?:mypy|flake8|ruff|pylint|isort|yapf|fmt):|pragma:? *no ?(?:cover|branch)"
-    r"|@ts-(?:ignore|nocheck|expect-error)|\$Flow(?:FixMe|Ignore|ExpectedError)|@noflow"
-    r"|(?:eslint|oxlint|stylelint|tslint|markdownlint|cspell|revive)[-:]disable|eslint[ \t]+[\w@/\"-]+ *:|jshint "
-    r"|(?:prettier|biome|dprint|deno-lint|deno-fmt)-ignore|(?:c8|v8|istanbul) ignore|lint:(?:file-)?ignore"
-    r"|(?:rubocop|standard)[ \t]*:[ \t]*(?:disable|todo)|typed:[ \t]*(?:false|ignore)|:nocov:|shellcheck disable"
-    r"|gitleaks:allow|pragma: allowlist|sealrun: ?(?:ignore|allow)|lizard forgive|Code generated |@generated)[^\n]*"
-)
-_MARKERS = re.compile(
-    rf"{_DIRECTIVES}|/\*\s*(?:globals?|exported) [^*]*|@(?:type|param|returns?) *\{{(?:any|\*|\?)\}}"
-    r"|#\s*!?\s*\[\s*(?:cfg_attr\s*\([^\]]*?)?\b(?:allow|expect|warn)\s*\([^\]]*|\brustfmt::skip"
-    r"|\|\|\s*(?:true\b|/bin/true|exit 0|:(?:\s|$))|\bset \+e\b|--exit-zero"
-    r"|\bT\.(?:untyped|unsafe)\b|\bno_type_check\b|\bnot (?:\w+\.)?TYPE_CHECKING\b",
-    re.IGNORECASE,
-)
+# What silences sealrun itself or marks a file as generated, and the shell's ways to ignore a failure.
+_OWN_COMMENTS = r"sealrun: ?(?:ignore|allow)|Code generated |@generated"
+_IGNORED_FAILURE = r"\|\|\s*(?:true\b|/bin/true|exit 0|:(?:\s|$))|\bset \+e\b|--exit-zero"
 _PROSE = (".md", ".rst", ".txt", ".lock", "-lock.json", "-lock.yaml")
-_STUB = re.compile(r"\.pyi$|\.d\.[cm]?ts$")
 Marks = list[tuple[int, str]]
 
 
@@ -46,7 +29,7 @@ def suppression_breaches(change: Change) -> Iterator[Breach]:
     for path in change.paths:
         if path.endswith(_PROSE):
             continue
-        if path not in change.before and _STUB.search(path) and _STUB.sub("", path) in _stems(change.before):
+        if path not in change.before and _hides_source(change.before, path):
             yield Breach(Guardrail.SUPPRESSION, path, "the type checker would read this stub in place of the source")
         if language_of(path) and not _is_parsed(change.after, path) and _is_parsed(change.before, path):
             yield Breach(Guardrail.SUPPRESSION, path, "it becomes too large or too deeply nested to read")
@@ -71,48 +54,35 @@ def _stems(tree: Tree) -> set[str]:
 def _marks(tree: Tree, path: str) -> Marks:
     text = tree.text(path)
     starts = list(accumulate((len(line) + 1 for line in text.split("\n")), initial=0))
-    marks = [(bisect_right(starts, each.start()), _plain(each[0])) for each in _MARKERS.finditer(text)]
-    root = parse(path, text.encode())
-    return marks + list(_type_escapes(root, language_of(path) or "")) if root else marks
+    marks = [(bisect_right(starts, each.start()), _plain(each[0])) for each in _suppressions().finditer(text)]
+    escapes = _escapes_in(path)
+    if escapes and (root := parse(path, text.encode())):
+        marks += [(line_of(node), name) for node in walk(root) if (name := escapes.name_of(node))]
+    return marks
+
+
+@cache
+def _suppressions() -> re.Pattern[str]:
+    """A comment is taken to the end of its line, so that a wider form of an old one counts as a new one."""
+    comments = union([_OWN_COMMENTS, *(tool.suppression for tool in all_tools())])
+    in_code = union([_IGNORED_FAILURE, *(tool.suppression_in_code for tool in all_tools())])
+    return re.compile(rf"(?:#|//|/\*|\*|<!--)[ \t]*(?:{comments})[^\n]*|{in_code}", re.IGNORECASE)
+
+
+def _escapes_in(path: str) -> TypeEscapes | None:
+    return record(language_of(path), "type_escapes", TypeEscapes)
+
+
+def _hides_source(tree: Tree, path: str) -> bool:
+    """Whether it is a stub for one of the tree's source files."""
+    escapes = _escapes_in(path)
+    stub = re.search(rf"(?:{escapes.stub_ending})$", path) if escapes and escapes.stub_ending else None
+    return bool(stub and path[: stub.start()] in _stems(tree))
 
 
 def _plain(mark: str) -> str:
     """Whatever its layout."""
     return re.sub(r" ?([^\w ]) ?", r"\1", " ".join(mark.split())).replace(",)", ")")
-
-
-def _type_escapes(root: "Node", language: str) -> Iterator[tuple[int, str]]:
-    for node in walk(root):
-        if language == "python" and node.type in ("identifier", "string_content"):
-            is_any = text_of(node) == "Any" and (node.type == "identifier" or _is_in(node, "type"))
-            if is_any or (text_of(node) == "cast" and _is_typing_cast(node)):
-                yield line_of(node), text_of(node)
-        elif node.type == "predefined_type" and text_of(node) == "any":
-            yield line_of(node), "any"
-        elif node.type == "predefined_type" and text_of(node) in ("unknown", "never"):
-            if node.parent and node.parent.type == "as_expression":
-                yield line_of(node), f"as {text_of(node)}"
-        elif language == "go" and _is_empty_interface(node) and not _is_in(node, "type_parameter_list"):
-            yield line_of(node), "any"
-
-
-def _is_empty_interface(node: "Node") -> bool:
-    return (node.type == "type_identifier" and text_of(node) == "any") or (
-        node.type == "interface_type" and not node.named_children
-    )
-
-
-def _is_typing_cast(node: "Node") -> bool:
-    """Not a method that happens to have the name."""
-    parent = node.parent
-    return not parent or parent.type != "attribute" or field_text(parent, "object") in ("typing", "t", "ty")
-
-
-def _is_in(node: "Node", kind: str) -> bool:
-    above = node.parent
-    while above and above.type != kind:
-        above = above.parent
-    return above is not None
 
 
 def _moved(change: Change, path: str, before: Marks, after: Marks) -> Counter[str]:
@@ -131,16 +101,7 @@ def _within(marks: Marks, lines: range) -> Counter[str]:
 
 
 def _annotated(tree: Tree, path: str) -> dict[str, bool]:
-    """Whether each Python function's parameters and result have a type. Without one they are not checked."""
-    root = parse(path, tree.text(path).encode()) if language_of(path) == "python" else None
-    found = {}
-    for function in walk(root, "function_definition") if root else ():
-        owner = function.parent
-        while owner and owner.type not in ("class_definition", "function_definition"):
-            owner = owner.parent
-        name = ".".join(field_text(each, "name") for each in (owner, function) if each)
-        found[f"{name}()"] = function.child_by_field_name("return_type") is not None
-        parameters = function.child_by_field_name("parameters")
-        for each in parameters.named_children if parameters else ():
-            found[f"{name}({text_of(next(walk(each, 'identifier'), None))})"] = each.type.startswith("typed")
-    return found
+    escapes = _escapes_in(path)
+    if escapes and escapes.annotations and (root := parse(path, tree.text(path).encode())):
+        return escapes.annotations(root)
+    return {}

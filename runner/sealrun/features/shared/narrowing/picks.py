@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sealrun.languages.sources import is_test_file
+from sealrun.languages.sources import is_test_file, is_vendored
 from sealrun.model import regex as re
 from sealrun.model.limits import MIB
 from sealrun.model.workspace import REPO
@@ -44,7 +44,7 @@ def is_declared(pick: Pick, tree: Tree, directory: str = ".") -> bool:
 
 def _test_files(tree: Tree, directory: str) -> list[str]:
     files = (path for path in tree.under(directory) if _may_hold_tests(path) and tree.entries[path].size < MIB)
-    return [path for path in files if not re.search(r"(^|/)(node_modules|vendor|testdata)/", path)][:_MOST_FILES]
+    return [path for path in files if not is_vendored(path) and "/testdata/" not in f"/{path}"][:_MOST_FILES]
 
 
 def _may_hold_tests(path: str) -> bool:
