@@ -17,8 +17,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from sealrun.config.host import CA_VARIABLES, read_host_settings
 from sealrun.engine.docker.engine import DockerEngine
+from sealrun.tools.host_settings import CA_VARIABLES, read_host_settings
 
 COMMITS, MODULES, TESTS_EACH = 64, 20, 10
 CULPRITS = (41, 11, 57, 26, 3)

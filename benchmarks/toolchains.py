@@ -12,12 +12,12 @@ from contextlib import closing
 from sealrun.ci import machine
 from sealrun.ci.machine.toolchains import combined
 from sealrun.config.folders import cache_folder
-from sealrun.config.host import read_host_settings
 from sealrun.engine.docker.engine import DockerEngine
 from sealrun.engine.protocol import Image
 from sealrun.model import regex as re
 from sealrun.model.plan import ImageSpec, Toolchain
 from sealrun.model.releases import satisfies
+from sealrun.tools.host_settings import read_host_settings
 
 VERSIONS = ("python=3.11", "node=22", "go=1.24", "rust=1.90", "ruby=3.4")
 

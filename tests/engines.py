@@ -10,7 +10,6 @@ from unittest.mock import patch
 
 import docker
 
-from sealrun.config.host import read_host_settings
 from sealrun.config.kubernetes import Kubernetes
 from sealrun.engine.docker.connection import connect
 from sealrun.engine.docker.engine import DockerEngine
@@ -18,6 +17,7 @@ from sealrun.engine.docker.owners import OWNER
 from sealrun.engine.protocol import Job, NetworkPolicy
 from sealrun.execution.registries import registries
 from sealrun.source.snapshot import Snapshot
+from sealrun.tools.host_settings import read_host_settings
 from sealrun.verify.kubernetes import open_kubernetes
 from sealrun.verify.maintenance.images import specs
 

@@ -10,8 +10,8 @@ import zipfile
 from contextlib import contextmanager
 from functools import cache
 
-from sealrun.config.host import read_host_settings
 from sealrun.execution.registries import registries
+from sealrun.tools.host_settings import read_host_settings
 from sealrun.verify.maintenance.images import specs
 from tests.engines import listening, open_engine, quiet
 

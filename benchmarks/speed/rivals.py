@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchmarks.speed.measuring import Timed, timed
-from sealrun.config.host import CA_VARIABLES, read_host_settings
 from sealrun.model.plan import DOWNLOADS, HOME, REPO, Kind, Plan, Step
+from sealrun.tools.host_settings import CA_VARIABLES, read_host_settings
 
 _FORGET = "rm -rf .mypy_cache .ruff_cache"
 

@@ -1,8 +1,8 @@
 import pytest
 
 from sealrun.config.access import Flags
-from sealrun.config.host import read_host_settings
 from sealrun.model.errors import UsageError
+from sealrun.tools.host_settings import read_host_settings
 from tests.support import config
 
 CERTIFICATE = b"-----BEGIN CERTIFICATE-----\nprivateCA\n-----END CERTIFICATE-----"

@@ -2,11 +2,11 @@
 
 import pytest
 
-from sealrun.config.host import read_host_settings
 from sealrun.execution.mirrors import unless_the_mirrors
 from sealrun.execution.registries import Registries
 from sealrun.model.plan import Kind
 from sealrun.model.run import Contact, Counts, Result, Status
+from sealrun.tools.host_settings import read_host_settings
 from sealrun.tools.mirror_settings import mirrors_for
 
 PIP, NPM = "https://mirror.invalid/simple/", "https://mirror.invalid/npm/"

@@ -95,9 +95,9 @@ def command(
 
 def _carry(action: str, file: Path, no_images: bool, as_json: bool) -> None:
     from sealrun.cli.progress import progress_display
-    from sealrun.config.host import read_host_settings
     from sealrun.engine.docker.engine import DockerEngine
     from sealrun.source.repository import open_repository
+    from sealrun.tools.host_settings import read_host_settings
     from sealrun.verify.maintenance import cache_archive
 
     with open_repository(Path.cwd()) as repository:

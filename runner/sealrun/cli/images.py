@@ -24,9 +24,9 @@ def command(action: str, names: tuple[str, ...], everything: bool, registry: str
     `build` and `push` take stacks, and default to all of them. `prune` keeps each stack's default image.
     """
     from sealrun.cli.progress import progress_display
-    from sealrun.config.host import read_host_settings
     from sealrun.config.load import load_user_config
     from sealrun.engine.docker.engine import DockerEngine
+    from sealrun.tools.host_settings import read_host_settings
     from sealrun.verify.maintenance import images
 
     if registry is not None and action != "push":

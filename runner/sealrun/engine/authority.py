@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 from sealrun.config.atomic import replacing
 from sealrun.config.folders import cache_folder
 from sealrun.config.host import HostSettings
+from sealrun.tools.ecosystems import ECOSYSTEMS
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ec import EllipticCurvePrivateKey
 
-# The variable that holds the mirror for each kind of registry that has a detour.
-MIRROR_OF = {"python": "PIP_INDEX_URL", "npm": "npm_config_registry"}
+# By the name of each ecosystem that has a detour: the variable that holds its mirror.
+MIRROR_OF = {each.name: each.detour_variable for each in ECOSYSTEMS if each.detour_variable}
 _NAME = "sealrun gate"
 _START = b"-----BEGIN CERTIFICATE-----"
 

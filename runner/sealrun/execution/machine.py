@@ -12,6 +12,7 @@ from sealrun.execution.wants import read_wants, unless_unearned
 from sealrun.model.errors import SealrunError, TransientError
 from sealrun.model.plan import Environment, Step
 from sealrun.model.run import Result, Status
+from sealrun.tools.mirror_settings import mirror_files_script
 
 # Each start has a fuller image than the last.
 MOST_RESTARTS = 10
@@ -26,7 +27,9 @@ def on_machine(context: Context, job: Job, environment: Environment) -> Job:
     machine = context.ci.check_machine(environment.image)
     path = {"PATH": ":".join([job.env.get("PATH") or job.image.path, *machine.fallback_path])}
     env = {**machine.env, **job.env, **(path if machine.fallback_path else {})}
-    return replace(job, set_up=machine.set_up, path=(*job.path, *machine.path), env=env)
+    mirrors = {name: value for name, value in context.host.mirrors.items() if name in job.env}
+    set_up = mirror_files_script(mirrors) + machine.set_up
+    return replace(job, set_up=set_up, path=(*job.path, *machine.path), env=env)
 
 
 def on_fitting_image(

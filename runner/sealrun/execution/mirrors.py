@@ -11,15 +11,9 @@ from sealrun.execution.registries import Registries
 from sealrun.model import regex as re
 from sealrun.model.addresses import is_public
 from sealrun.model.run import Result, Status
+from sealrun.tools.ecosystems import ECOSYSTEMS
 from sealrun.tools.mirror_failures import Lack, only_addresses_differ, read_lack
 
-# By kind of registry: how the names of the variables that hold its mirror start.
-_VARIABLES = {
-    "npm": ("npm_config_registry", "YARN_NPM_REGISTRY_SERVER"),
-    "python": ("PIP_INDEX_URL", "UV_DEFAULT_INDEX", "PDM_PYPI_URL"),
-    "cargo": ("SEALRUN_CARGO_MIRROR",),
-    "gem": ("BUNDLE_MIRROR__",),
-}
 _REMEDY = "Add that to the mirror, or run without it. If the project asks for a wrong version, that run will fail."
 
 
@@ -58,7 +52,8 @@ def _urls(mirrors: Mapping[str, str]) -> list[str]:
 
 
 def _of_kind(kind: str, mirrors: Mapping[str, str], known: Registries) -> str | None:
-    own = {name: value for name, value in mirrors.items() if name.startswith(_VARIABLES.get(kind, ()))}
+    prefixes = next((each.mirror_variables for each in ECOSYSTEMS if each.name == kind), ())
+    own = {name: value for name, value in mirrors.items() if name.startswith(prefixes)}
     return next(iter(_addresses(own, known).values()), None)
 
 

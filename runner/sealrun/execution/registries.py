@@ -15,25 +15,25 @@ from sealrun.model import regex as re
 from sealrun.model.keys import digest
 from sealrun.model.limits import Limits
 from sealrun.model.plan import ImageSpec
+from sealrun.tools.ecosystems import ECOSYSTEMS
 from sealrun.tools.installers import language_of, part_of
+from sealrun.tools.mirror_settings import mirror_files_script
 
 _LIFETIME = 7 * 24 * 3600
 # Lock files name the default registries even where a mirror is set, so each client is also asked without one.
-_ASK = """
-index='from pip._internal.models.index import PyPI as i; print(i.url, "https://" + i.file_storage_domain)'
-echo default python "$(/opt/sealrun/venv/bin/python -c "$index")"
-unmirrored() { command -v "$1" >/dev/null && env -u npm_config_registry -u GOPROXY "$@" 2>/dev/null; }
-echo default npm "$(unmirrored npm config get registry)" "$(unmirrored yarn --silent config get registry)"
-echo default go "$(unmirrored go env GOPROXY)"
-failed=0; for script in /opt/sealrun/registries/*; do sh -e "$script" 2>/dev/null || failed=1; done; exit $failed
-"""
+_ASK_DEFAULTS = "".join(
+    f'echo default {each.name} "$({command} 2>/dev/null)"\n' for each in ECOSYSTEMS for command in each.print_defaults
+)
+_RUN_IMAGES_SCRIPTS = (
+    'failed=0; for script in /opt/sealrun/registries/*; do sh -e "$script" 2>/dev/null || failed=1; done; exit $failed'
+)
 
 
 @dataclass(frozen=True)
 class Registries:
     # Each as `host:port`.
     hosts: tuple[str, ...]
-    # The hosts that clients ask when they have no mirror, each with its kind: python, npm or go.
+    # The hosts that clients ask when they have no mirror, each with its ecosystem's name.
     defaults: Mapping[str, str]
 
     def detours(self, host: HostSettings) -> tuple[Detour, ...]:
@@ -53,7 +53,8 @@ def registries(engine: Engine, host: HostSettings, spec: ImageSpec, progress: Pr
 
     # A further version, or a part of one, asks the same hosts as the first.
     names = [tool.name for tool in spec.toolchains if language_of(tool.name) in ("", tool.name)]
-    key = digest([name for name in names if not part_of(name)], dict(host.mirrors), _ASK)
+    script = mirror_files_script(host.mirrors) + _ASK_DEFAULTS + _RUN_IMAGES_SCRIPTS
+    key = digest([name for name in names if not part_of(name)], dict(host.mirrors), script)
     record = cache_folder("registries") / f"{key}.json"
     with FileLock(record.with_suffix(".lock")):
         if record.exists() and time.time() - record.stat().st_mtime < _LIFETIME:
@@ -61,7 +62,7 @@ def registries(engine: Engine, host: HostSettings, spec: ImageSpec, progress: Pr
             return Registries(tuple(hosts), defaults)
         image = engine.image(ImageSpec(spec.toolchains), progress)
         output = bytearray()
-        job = Job(image, _ASK, env=host.mirrors, limits=Limits(timeout=120), network=NetworkPolicy(("*",), ("*",)))
+        job = Job(image, script, env=host.mirrors, limits=Limits(timeout=120), network=NetworkPolicy(("*",), ("*",)))
         outcome = engine.run(job, output.extend)
         text = output.decode(errors="replace")
         defaults = {

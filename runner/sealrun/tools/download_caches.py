@@ -1,36 +1,38 @@
-"""What an install may take over from an earlier one: what its tool cannot tell has changed must not stay."""
+"""What an install may inherit from an earlier one. Anything that could be stale without its tool noticing must go."""
 
 from functools import cache, lru_cache
 from pathlib import Path
 
 from sealrun.model import regex as re
 from sealrun.model.keys import digest
-from sealrun.model.workspace import DOWNLOADS, REPO
+from sealrun.model.workspace import DOWNLOADS
 from sealrun.source.tree import Tree
+from sealrun.tools.ecosystems import ECOSYSTEMS
 
-_ARCHIVES = (".tgz", ".tar.gz", ".whl", ".gem", ".crate")
+_ARCHIVES = tuple(suffix for each in ECOSYSTEMS for suffix in each.archives)
 # Where a project says how its dependencies are built: CI, scripts, settings, constraints and headers.
-_BUILD_SETTINGS = re.compile(
-    r"\.(?:ya?ml|toml|cfg|ini|txt|in|sh|bash|mk|env|h|hpp|ld)$"
-    r"|(?:^|/)(?:\w*[Mm]akefile|[Jj]ustfile|noxfile\.py|Rakefile|Gemfile|\.(?:bundle|cargo)/config|pip\.conf)$"
-)
-# Cargo itself notices a change in the first, and a lock file builds nothing.
-_NOT_BUILD_SETTINGS = ("Cargo.toml", "-lock.yaml")
+_NAMES = "|".join([r"\w*[Mm]akefile", "[Jj]ustfile", *(name for each in ECOSYSTEMS for name in each.build_settings)])
+_BUILD_SETTINGS = re.compile(rf"\.(?:ya?ml|toml|cfg|ini|txt|in|sh|bash|mk|env|h|hpp|ld)$|(?:^|/)(?:{_NAMES})$")
+_NOT_BUILD_SETTINGS = tuple(end for each in ECOSYSTEMS for end in each.not_build_settings)
 
 
 @cache
 def _script(name: str) -> str:
-    return (Path(__file__).parent / "scripts" / name).read_text()
+    return (Path(__file__).parent / "ecosystems/scripts" / name).read_text()
 
 
 def cleaning() -> str:
     """For `sh`. It reads SEALRUN_WARM and SEALRUN_REBUILD, which its first lines explain."""
-    return f"CACHE={DOWNLOADS}\n{_script('clean_downloads.sh')}"
+    folders = [name for each in ECOSYSTEMS for name in each.download_folders]
+    folders += [f'"${{SEALRUN_WARM:+{name}}}"' for each in ECOSYSTEMS for name in each.compiler_folders]
+    shared = _script("clean_downloads.sh").replace("@FOLDERS@", " ".join(folders))
+    own = (_script(each.clean_script) for each in ECOSYSTEMS if each.clean_script)
+    return "".join([f"CACHE={DOWNLOADS}\n", shared, *own])
 
 
 def client_settings() -> str:
-    """For `sh`, after `cleaning` and before anything is installed."""
-    return f"CHECKOUT={REPO}\n{_script('set_up_clients.sh')}"
+    """For `sh`, after `cleaning` and before anything is installed. Files outlast tools that drop variables."""
+    return "".join(_script(each.set_up_script) for each in ECOSYSTEMS if each.set_up_script)
 
 
 @lru_cache(maxsize=8)

@@ -1,40 +1,34 @@
 """Debian packages for well-known needs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from sealrun.model import regex as re
 
-# A Debian package: the files and programs whose absence it mends, and the dependencies that need it.
-_NEEDS = {
-    "libpq-dev": (
-        "libpq libpq-fe pq pg_config",
-        "python:psycopg2 python:psycopg python:psycopg-c ruby:pg rust:pq-sys node:libpq",
-    ),
-    "default-libmysqlclient-dev": (
-        "mysql mariadb libmariadb mysqlclient mysql_config",
-        "python:mysqlclient ruby:mysql2 rust:mysqlclient-sys",
-    ),
-    "libsqlite3-dev": ("sqlite3 libsqlite3", "rust:libsqlite3-sys"),
-    "libmagic1t64": ("libmagic", "python:python-magic"),
-    "libldap-dev": ("lber ldap", "python:python-ldap"),
-    "libsasl2-dev": ("sasl", "python:python-ldap"),
-    "libcairo2-dev": ("cairo libcairo", "python:pycairo python:cairocffi python:cairosvg node:canvas"),
-    "libpango1.0-dev": ("pangocairo libpango-1 libpangoft2-1", "python:weasyprint node:canvas"),
-    "libcurl4-openssl-dev": ("curl curl-config", "python:pycurl ruby:curb"),
-    "libkrb5-dev": ("gssapi krb5 krb5-config", "python:gssapi python:pykerberos"),
-    "libgraphviz-dev": ("cgraph", "python:pygraphviz"),
-    "graphviz": ("dot", "python:graphviz python:pydot"),
-    "libgl1": ("libGL", "python:opencv-python python:opencv-contrib-python"),
-    "libglib2.0-0t64": ("libglib-2 libgthread-2", "python:opencv-python python:opencv-contrib-python"),
-    "unixodbc-dev": ("sql libodbc", "python:pyodbc"),
-    "libxml2-dev": ("libxml2 libxml-2 xmlversion", "rust:libxml ruby:libxml-ruby"),
-    "libclang-dev": ("libclang", "rust:bindgen"),
-    "cmake": ("cmake", "rust:cmake ruby:rugged"),
-    "protobuf-compiler": ("protoc", "rust:prost-build"),
-    "libdbus-1-dev": ("dbus-1 dbus", "python:dbus-python rust:libdbus-sys"),
-    "libudev-dev": ("libudev", "rust:libudev-sys"),
-    "libasound2-dev": ("alsa asoundlib", "rust:alsa-sys"),
-    "libpcap-dev": ("pcap", "rust:pcap"),
+# A Debian package, and the files and programs whose absence it mends.
+_PROVIDES = {
+    "libpq-dev": "libpq libpq-fe pq pg_config",
+    "default-libmysqlclient-dev": "mysql mariadb libmariadb mysqlclient mysql_config",
+    "libsqlite3-dev": "sqlite3 libsqlite3",
+    "libmagic1t64": "libmagic",
+    "libldap-dev": "lber ldap",
+    "libsasl2-dev": "sasl",
+    "libcairo2-dev": "cairo libcairo",
+    "libpango1.0-dev": "pangocairo libpango-1 libpangoft2-1",
+    "libcurl4-openssl-dev": "curl curl-config",
+    "libkrb5-dev": "gssapi krb5 krb5-config",
+    "libgraphviz-dev": "cgraph",
+    "graphviz": "dot",
+    "libgl1": "libGL",
+    "libglib2.0-0t64": "libglib-2 libgthread-2",
+    "unixodbc-dev": "sql libodbc",
+    "libxml2-dev": "libxml2 libxml-2 xmlversion",
+    "libclang-dev": "libclang",
+    "cmake": "cmake",
+    "protobuf-compiler": "protoc",
+    "libdbus-1-dev": "dbus-1 dbus",
+    "libudev-dev": "libudev",
+    "libasound2-dev": "alsa asoundlib",
+    "libpcap-dev": "pcap",
 }
 # Others that CI jobs install, and that Ubuntu and Debian call the same.
 _SAME_NAME = (
@@ -109,21 +103,21 @@ OTHER_NAMES = {name: ours for ours, names in _ELSEWHERE.items() for name in name
 
 def well_known(names: set[str]) -> list[str]:
     """One name that Debian lacks would fail the whole image, so only these are taken from a project's CI."""
-    return sorted(names.intersection([*_NEEDS, *_SAME_NAME.split()]))
+    return sorted(names.intersection([*_PROVIDES, *_SAME_NAME.split()]))
 
 
 def package_for(missing: str) -> str:
     """The package that has a missing library, header or program; failing that, a guess from its name."""
     stem = missing.rpartition("/")[2].partition(".")[0]
-    if known := next((package for package, (files, _) in _NEEDS.items() if stem in files.split()), None):
+    if known := next((package for package, files in _PROVIDES.items() if stem in files.split()), None):
         return known
     library = re.search(r"\.(h|hpp|so)\b", missing)
     return f"lib{stem.lower().removeprefix('lib')}-dev" if library else stem.lower()
 
 
-def packages_needed(stack: str, dependencies: set[str]) -> tuple[str, ...]:
-    names = {f"{stack}:{name}" for name in dependencies}
-    return tuple(package for package, (_, users) in _NEEDS.items() if names.intersection(users.split()))
+def packages_needed(needed_by: Mapping[str, tuple[str, ...]], dependencies: set[str]) -> tuple[str, ...]:
+    """`needed_by` is a language's table of Debian packages, each with the dependencies that need it."""
+    return tuple(package for package, users in needed_by.items() if dependencies.intersection(users))
 
 
 def debian_names(names: Iterable[str]) -> list[str]:

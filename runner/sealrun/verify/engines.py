@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from sealrun.config.host import read_host_settings
 from sealrun.engine.protocol import Engine
 from sealrun.execution.connection import EngineConnection
 from sealrun.model import interruption
 from sealrun.model.errors import SealrunError, UsageError
+from sealrun.tools.host_settings import read_host_settings
 from sealrun.verify.request import Request
 
 if TYPE_CHECKING:

@@ -4,7 +4,6 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from sealrun.config.host import read_host_settings
 from sealrun.evidence import store
 from sealrun.evidence.inputs import Resolved
 from sealrun.execution.cache.history import priorities, read_history
@@ -20,6 +19,7 @@ from sealrun.model.errors import SealrunError
 from sealrun.model.plan import Plan, Step
 from sealrun.model.run import Platform
 from sealrun.source.scope import Scope
+from sealrun.tools.host_settings import read_host_settings
 from sealrun.verify.request import Planned, Request
 
 

@@ -3,11 +3,11 @@
 from functools import partial
 from importlib.util import find_spec
 
-from sealrun.config.host import read_host_settings
 from sealrun.config.kubernetes import Kubernetes
 from sealrun.engine.kubernetes.images import Images, Record
 from sealrun.engine.protocol import Engine
 from sealrun.model.errors import EngineError
+from sealrun.tools.host_settings import read_host_settings
 from sealrun.verify.maintenance.images import push, registry_of
 
 

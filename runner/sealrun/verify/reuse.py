@@ -4,7 +4,6 @@ import os
 from dataclasses import dataclass
 
 from sealrun.config.folders import user_config_file
-from sealrun.config.host import read_host_settings
 from sealrun.execution.cache.history import LastTime, read_history
 from sealrun.execution.cache.result_keys import EARLIER, FILES, KeyInputs, ResultKeys
 from sealrun.execution.cache.result_store import Record
@@ -16,6 +15,7 @@ from sealrun.model.run import Status
 from sealrun.model.text import listing
 from sealrun.source.narrow import rows_in
 from sealrun.source.scope import Scope, find_scope
+from sealrun.tools.host_settings import read_host_settings
 from sealrun.tools.installers import installer_settings
 from sealrun.verify.request import Planned, Request
 

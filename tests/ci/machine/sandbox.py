@@ -4,11 +4,11 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 from sealrun.ci.machine import machine_for
-from sealrun.config.host import read_host_settings
 from sealrun.engine.protocol import Command, Job, NetworkPolicy
 from sealrun.execution.registries import registries
 from sealrun.model.ci import WANTS
 from sealrun.source import archive
+from sealrun.tools.host_settings import read_host_settings
 from tests.engines import open_engine, quiet
 
 STEP = WANTS.rpartition("/")[0]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from sealrun.config.host import CA_VARIABLES, HostSettings, is_loopback, without_credentials
+from sealrun.config.host import HostSettings, is_loopback, without_credentials
 from sealrun.config.load import load_user_config
 from sealrun.engine.bootstrap import apt_sources
 from sealrun.engine.docker.build_request import request_build
@@ -20,6 +20,7 @@ from sealrun.model import regex as re
 from sealrun.model.errors import EngineError, TransientError
 from sealrun.model.keys import digest
 from sealrun.source import archive
+from sealrun.tools.host_settings import CA_VARIABLES
 from sealrun.tools.installers import INSTALLERS, installer_settings
 
 if TYPE_CHECKING:

@@ -26,6 +26,7 @@ from sealrun.model.plan import HOME, Environment, Step
 from sealrun.model.services import Service
 from sealrun.model.text import one_line
 from sealrun.source.origin import Pack, setting_up
+from sealrun.tools.mirror_settings import mirror_files_script
 
 _ROOT = posixpath.dirname(HOME)
 _LONGEST_JOB = 6 * 3600
@@ -227,6 +228,7 @@ class JobSandbox:
         lines = [
             f"mkdir -p {shlex.join([TEMP, ARTIFACTS_OUT, ARTIFACTS_IN, CALLS_FOLDER])}",
             setting_up(self._origin) if self._origin else "",
+            mirror_files_script(context.host.mirrors),
             f"(export {keeping}\n{self.machine.start}\n)",
             settle,
             _EMPTY * job.empty,

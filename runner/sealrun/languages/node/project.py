@@ -6,6 +6,7 @@ from sealrun.languages.node.checks import Checks
 from sealrun.languages.node.install import TOOLS, find_manager, install, prepare
 from sealrun.languages.node.manifests import MANIFESTS
 from sealrun.languages.node.scripts import has_tests, kind_of
+from sealrun.languages.node.system_packages import NEEDED_BY
 from sealrun.languages.node.versions import VERSIONS
 from sealrun.languages.topics.project import Build, CheckSpec, Language, ProjectContext, ProjectSpec, lock_files
 from sealrun.languages.versions import Range
@@ -38,7 +39,7 @@ def plan_project(project: ProjectContext) -> ProjectSpec:
         if is_open and not any(spec.kind is kind and not spec.member for spec in specs):
             specs += _defaults(project, checks, kind, specs)
     specs = [replace(spec, leaves_output=spec.kind is Kind.BUILD) for spec in checks.without_repeats(specs)]
-    image = ImageSpec((node,), packages_needed("node", set(root.dependencies)))
+    image = ImageSpec((node,), packages_needed(NEEDED_BY, set(root.dependencies)))
     path = ("node_modules/.bin", join(REPO, project.directory, "node_modules/.bin"), f"{TOOLS}/bin")
     environment = Environment(
         "",

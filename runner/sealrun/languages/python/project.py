@@ -7,6 +7,7 @@ from sealrun.languages.python import install
 from sealrun.languages.python.manifest import Manifest, members, name_of
 from sealrun.languages.python.manifests import MANIFESTS
 from sealrun.languages.python.needs import pinned, usual, with_tool
+from sealrun.languages.python.system_packages import NEEDED_BY
 from sealrun.languages.python.tests import default_tests, has_tests
 from sealrun.languages.python.venv import venv_name
 from sealrun.languages.python.versions import VERSIONS
@@ -141,7 +142,7 @@ class _Layout:
         commands = install.project_install(manifest, needs, pyright="pyright" in tools, compiles_rust=compiles_rust)
         names = {*manifest.locked, *map(name_of, [*manifest.dependencies, *needs.requirements(manifest)])}
         toolchains = (python, rust.toolchain(manifest.project)) if compiles_rust else (python,)
-        environment = self._environment(ImageSpec(toolchains, packages_needed("python", names)), commands)
+        environment = self._environment(ImageSpec(toolchains, packages_needed(NEEDED_BY, names)), commands)
         return (
             replace(environment, env={**environment.env, **rust.ENV}, offline_env=_OFFLINE | rust.OFFLINE)
             if compiles_rust

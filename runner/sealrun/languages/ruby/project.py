@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sealrun.languages.ruby.manifests import MANIFESTS
+from sealrun.languages.ruby.system_packages import NEEDED_BY
 from sealrun.languages.ruby.versions import VERSIONS
 from sealrun.languages.tool_checks import tool_checks
 from sealrun.languages.topics.project import CheckSpec, Language, ProjectContext, ProjectSpec, lines, lock_files
@@ -65,7 +66,7 @@ def plan_project(project: ProjectContext) -> ProjectSpec:
     pin = (exact[1], str(bundle.gemfile)) if exact else None
     ruby = VERSIONS.choose(project, project.suites(PROJECT), _allowed(bundle), pin)
     specs = [*_build(project, bundle), *_linters(project, bundle), *_tests(project, bundle)]
-    image = ImageSpec((ruby,), packages_needed("ruby", bundle.gems))
+    image = ImageSpec((ruby,), packages_needed(NEEDED_BY, bundle.gems))
     environment = Environment(
         "",
         project.directory,

@@ -7,6 +7,7 @@ from typing import Any
 
 from sealrun.languages.rust.cargo import forget_readers
 from sealrun.languages.rust.manifests import MANIFESTS
+from sealrun.languages.rust.system_packages import NEEDED_BY
 from sealrun.languages.rust.versions import VERSIONS
 from sealrun.languages.tool_checks import tool_checks
 from sealrun.languages.topics.project import Build, CheckSpec, Language, ProjectContext, ProjectSpec, lines, lock_files
@@ -161,7 +162,7 @@ def _environment(project: ProjectContext, rust: Toolchain) -> Environment:
         table(each).get("relative") for path in settings for each in table(read_toml(tree, path), "env").values()
     )
     locked = {string(each, "name") for each in tables(read_toml(tree, project.first("Cargo.lock")), "package")}
-    packages = packages_needed("rust", third_party | locked) + (("python3-dev",) if "pyo3" in third_party else ())
+    packages = packages_needed(NEEDED_BY, third_party | locked) + (("python3-dev",) if "pyo3" in third_party else ())
     install = Install(
         fetch,
         lines(fetch, *(warm if third_party and not points_at_files else [])),

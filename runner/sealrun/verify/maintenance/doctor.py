@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sealrun.config.folders import state_folder, user_config_file
-from sealrun.config.host import HostSettings, read_host_settings, without_credentials
+from sealrun.config.host import HostSettings, without_credentials
 from sealrun.config.load import load_user_config
 from sealrun.engine.bootstrap import bootstrap_tool
 from sealrun.engine.docker.connection import engine_faults
@@ -17,6 +17,7 @@ from sealrun.model import regex as re
 from sealrun.model.errors import SealrunError
 from sealrun.model.plan import ImageSpec
 from sealrun.source.git import Git
+from sealrun.tools.host_settings import read_host_settings
 from sealrun.tools.installers import refuse_unknown_variables
 
 _OLDEST_GIT = (2, 31)

@@ -6,7 +6,6 @@ from contextlib import closing
 from functools import partial
 
 from sealrun.config.folders import user_config_file
-from sealrun.config.host import read_host_settings
 from sealrun.config.kubernetes import Kubernetes, parse_registry
 from sealrun.config.values import suggestion
 from sealrun.engine.docker.connection import engine_faults
@@ -20,6 +19,7 @@ from sealrun.languages.registry import records
 from sealrun.languages.topics.versions import Versions
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import ImageSpec
+from sealrun.tools.host_settings import read_host_settings
 
 
 def specs(names: Sequence[str]) -> list[ImageSpec]:

@@ -1,5 +1,3 @@
-# Settings for package clients. They are files, which also last under tools that drop variables.
-
 # node-gyp downloads Node's headers unless its own cache has that version, so the installed ones are linked there.
 for prefix in /opt/node /opt/node-* "$(node=$(command -v node) && echo "${node%/bin/node}")"; do
     [ -f "$prefix/include/node/node_version.h" ] || continue

@@ -1,0 +1,2 @@
+# A step may have patched unpacked sources, so only their archives stay.
+keep go-mod cache

@@ -1,0 +1,3 @@
+if [ -n "${SEALRUN_REBUILD:-}" ]; then
+    discard "$CACHE"/bundler/extensions
+fi
