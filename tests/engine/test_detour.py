@@ -26,7 +26,7 @@ KNOWN = Registries((), {"index.invalid": "python", "packages.invalid": "npm"})
 
 
 @pytest.fixture(params=["http", "https"])
-def scene(request, tmp_path, monkeypatch):
+def detour(request, tmp_path, monkeypatch):
     (tmp_path / "simple/my-lib").mkdir(parents=True)
     (tmp_path / "simple/my-lib/index.html").write_text(PAGE)
     monkeypatch.chdir(tmp_path)
@@ -69,33 +69,33 @@ def scene(request, tmp_path, monkeypatch):
         mirror.shutdown()
 
 
-def test_clients_are_sent_to_where_the_mirror_keeps_it(scene):
-    assert scene.get("packages.invalid", "/a/-/a-1.0.0.tgz") == f"{scene.url}/npm/a/-/a-1.0.0.tgz"
-    assert scene.get("index.invalid", "/simple/my-lib/") == f"{scene.url}/simple/my-lib/"
-    assert scene.get("index.invalid", f"/packages/12/34/{WHEEL}") == f"{scene.url}/kept/{WHEEL}"
-    assert scene.get("index.invalid", "/p/my-lib-2.0.tar.gz") == f"{scene.url}/simple/my-lib/my-lib-2.0.tar.gz"
-    assert scene.seen == {"packages.invalid": "mirrored", "index.invalid": "mirrored", "localhost": "allowed"}
+def test_clients_are_sent_to_where_the_mirror_keeps_it(detour):
+    assert detour.get("packages.invalid", "/a/-/a-1.0.0.tgz") == f"{detour.url}/npm/a/-/a-1.0.0.tgz"
+    assert detour.get("index.invalid", "/simple/my-lib/") == f"{detour.url}/simple/my-lib/"
+    assert detour.get("index.invalid", f"/packages/12/34/{WHEEL}") == f"{detour.url}/kept/{WHEEL}"
+    assert detour.get("index.invalid", "/p/my-lib-2.0.tar.gz") == f"{detour.url}/simple/my-lib/my-lib-2.0.tar.gz"
+    assert detour.seen == {"packages.invalid": "mirrored", "index.invalid": "mirrored", "localhost": "allowed"}
 
 
-def test_json_pages_are_made_from_the_mirrors_html(scene):
-    page = scene.get("index.invalid", "/simple/my-lib/", "application/vnd.pypi.simple.v1+json")
+def test_json_pages_are_made_from_the_mirrors_html(detour):
+    page = detour.get("index.invalid", "/simple/my-lib/", "application/vnd.pypi.simple.v1+json")
     assert (page["versions"], page["files"][0]["requires-python"]) == (["1.0", "2.0"], ">=3.9")
-    files = scene.get("index.invalid", "/pypi/my-lib/1.0/json")["urls"]
-    assert [(each["url"], each["digests"]) for each in files] == [(f"{scene.url}/kept/{WHEEL}", {"sha256": "ab"})]
+    files = detour.get("index.invalid", "/pypi/my-lib/1.0/json")["urls"]
+    assert [(each["url"], each["digests"]) for each in files] == [(f"{detour.url}/kept/{WHEEL}", {"sha256": "ab"})]
 
 
 @pytest.mark.parametrize("path", ["/p/my_lib-3.0-py3-none-any.whl", "/p/other-1.zip", "/pypi/my-lib/3/json", "/"])
-def test_what_the_mirror_lacks_is_reported(scene, path):
-    assert (scene.get("index.invalid", path), scene.seen["index.invalid"]) == (404, "not_mirrored")
+def test_what_the_mirror_lacks_is_reported(detour, path):
+    assert (detour.get("index.invalid", path), detour.seen["index.invalid"]) == (404, "not_mirrored")
 
 
-def test_only_an_allowed_default_registry_has_a_detour(scene):
+def test_only_an_allowed_default_registry_has_a_detour(detour):
     with pytest.raises(OSError, match="502"):
-        scene.get("other.invalid", "/")
-    scene.policy.allowed[:] = ["index.invalid"]
+        detour.get("other.invalid", "/")
+    detour.policy.allowed[:] = ["index.invalid"]
     with pytest.raises(OSError, match="403"):
-        scene.get("packages.invalid", "/a")
-    assert (scene.get("index.invalid", f"/p/{WHEEL}"), scene.seen["localhost"]) == (502, "denied")
+        detour.get("packages.invalid", "/a")
+    assert (detour.get("index.invalid", f"/p/{WHEEL}"), detour.seen["localhost"]) == (502, "denied")
 
 
 def test_steps_trust_the_authority_only_behind_a_mirror_and_never_get_its_key():

@@ -13,15 +13,15 @@ from sealrun.tools.ecosystems import ECOSYSTEMS
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ec import EllipticCurvePrivateKey
 
-# By the name of each ecosystem that has a detour: the variable that holds its mirror.
-MIRROR_OF = {each.name: each.detour_variable for each in ECOSYSTEMS if each.detour_variable}
+# The ecosystems whose default registry the gate may answer for.
+DETOURED = {each.name: each for each in ECOSYSTEMS if each.detour_variable}
 _NAME = "sealrun gate"
 _START = b"-----BEGIN CERTIFICATE-----"
 
 
 def has_detours(host: HostSettings) -> bool:
     """With no bundle from the host, steps use their image's, which the authority cannot join."""
-    return bool(host.certificates) and any(name in host.mirrors for name in MIRROR_OF.values())
+    return bool(host.certificates) and any(each.detour_variable in host.mirrors for each in DETOURED.values())
 
 
 def trusted_by_steps(host: HostSettings) -> bytes:

@@ -2,29 +2,27 @@
 
 Lock files hold the default registry's addresses, and uv, Poetry and Yarn 1 go to those whatever mirror is set. This
 file runs beside the gate, so it imports only the standard library.
+
+A request keeps its path, unless its registry has a translator: a module in `tools/ecosystems/scripts/` with
+`answer(mirror, path, accepted, get)`. That gives an address to go to, a JSON page of its `CONTENT_TYPE`, or None for
+what the mirror lacks. `get(address)` gives the last address and the text of one of the mirror's pages.
 """
 
 import json
 import os
-import re
 import socket
 import ssl
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
-from html.parser import HTMLParser
 from http.client import HTTPConnection, HTTPException, HTTPResponse
 from http.server import BaseHTTPRequestHandler
+from importlib import import_module
 from typing import Any
-from urllib.parse import unquote, urldefrag, urljoin, urlsplit
+from urllib.parse import urljoin, urlsplit
 
 _LARGEST_PAGE = 64 << 20
 _MOST_REDIRECTS = 5
-_LONGEST_PATH = 1000
-_NEEDS = "data-requires-python"
-_SIMPLE_JSON = "application/vnd.pypi.simple.v1+json"
-_PAGE = re.compile(r"/simple/([\w.-]+)/?|/pypi/([\w.-]+)/([\w.!+-]+)/json")
-_FILE = re.compile(r"([\w.-]+?)-(\d[\w.!+]*)(?:-[\w.+-]+\.whl|(?:-\w+)?\.tar\.gz|\.tar\.bz2|\.tgz|\.zip)")
+TRANSLATORS = "sealrun.tools.ecosystems.scripts"
 
 # Gives a connection to the gate itself, so that its policy and the user's proxy apply to the mirror as well.
 Opener = Callable[[], socket.socket]
@@ -34,18 +32,6 @@ class LackingError(Exception):
     """The mirror answered, and does not have it."""
 
 
-@dataclass(frozen=True)
-class _File:
-    name: str
-    url: str
-    hashes: dict[str, str]
-    requires_python: str | None
-
-    @property
-    def version(self) -> str:
-        return found[2] if (found := _FILE.fullmatch(self.name[:_LONGEST_PATH])) else ""
-
-
 def serve(client: socket.socket, detour: dict[str, str], opener: Opener, report: Callable[[str], None]) -> None:
     """Takes over a tunnel. `report` gets `mirrored`, `not_mirrored` or `unreachable` for each request."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -53,14 +39,20 @@ def serve(client: socket.socket, detour: dict[str, str], opener: Opener, report:
         print(detour["identity"], file=file, flush=True)
         context.load_cert_chain(f"/proc/self/fd/{file.fileno()}")
     mirror = detour["mirror"].rstrip("/")
+    translator = import_module(f"{TRANSLATORS}.{detour['translator']}") if detour["translator"] else None
+
+    def translate(target: str, accepted: str) -> str | dict[str, Any]:
+        if not translator:
+            return mirror + target
+        found: str | dict[str, Any] | None
+        if found := translator.answer(mirror, urlsplit(target).path, accepted, lambda address: _get(address, opener)):
+            return found
+        raise LackingError
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
             try:
-                if detour["kind"] == "npm":
-                    answer: str | dict[str, Any] = mirror + self.path
-                else:
-                    answer = _python(mirror, urlsplit(self.path).path, self.headers.get("Accept", ""), opener)
+                answer = translate(self.path, self.headers.get("Accept", ""))
             except LackingError:
                 report("not_mirrored")
                 return self.send_error(404, "Not Found in the mirror")
@@ -70,7 +62,10 @@ def serve(client: socket.socket, detour: dict[str, str], opener: Opener, report:
             report("mirrored")
             body = b"" if isinstance(answer, str) else json.dumps(answer).encode()
             self.send_response(200 if body else 307)
-            self.send_header(*(("Location", answer) if isinstance(answer, str) else ("Content-Type", _SIMPLE_JSON)))
+            if isinstance(answer, str):
+                self.send_header("Location", answer)
+            elif translator:
+                self.send_header("Content-Type", translator.CONTENT_TYPE)
             self.send_header("Content-Length", str(len(body)))
             self.send_header("Cache-Control", "no-store")
             self.send_header("Connection", "close")
@@ -86,61 +81,6 @@ def serve(client: socket.socket, detour: dict[str, str], opener: Opener, report:
 
     with context.wrap_socket(client.dup(), server_side=True) as secured:
         Handler(secured, ("", 0), None)  # type: ignore[arg-type]
-
-
-def _python(mirror: str, path: str, accepted: str, opener: Opener) -> str | dict[str, Any]:
-    """An address to go to, or a page. A mirror keeps its files where it likes, and need only serve HTML."""
-    path = unquote(path[:_LONGEST_PATH])
-    if not (page := _PAGE.fullmatch(path)):
-        name = path.rpartition("/")[2].removesuffix(".metadata")
-        files = _files(mirror, found[1], opener) if (found := _FILE.fullmatch(name)) else []
-        if not (url := next((each.url for each in files if each.name == name), None)):
-            raise LackingError
-        return url + ".metadata" * path.endswith(".metadata")
-    if page[1] and "json" not in accepted:
-        return f"{mirror}/{page[1]}/"
-    files = _files(mirror, page[1] or page[2], opener)
-    if page[1]:
-        listed = [
-            {"filename": each.name, "url": each.url, "hashes": each.hashes, "requires-python": each.requires_python}
-            for each in files
-        ]
-        versions = list(dict.fromkeys(each.version for each in files if each.version))
-        return {"meta": {"api-version": "1.0"}, "name": page[1], "files": listed, "versions": versions}
-    return _release(page[2], page[3], [each for each in files if each.version == page[3]])
-
-
-def _release(name: str, version: str, files: list[_File]) -> dict[str, Any]:
-    """The page that Poetry asks for. Given no `requires_dist`, it reads that from a wheel."""
-    if not files:
-        raise LackingError
-    about = {"name": name, "version": version, "summary": "", "requires_dist": None}
-    urls = [
-        {
-            "filename": each.name,
-            "url": each.url,
-            "digests": each.hashes,
-            "packagetype": "bdist_wheel" if each.name.endswith(".whl") else "sdist",
-        }
-        for each in files
-    ]
-    return {"info": about | {"requires_python": files[0].requires_python}, "urls": urls}
-
-
-def _files(mirror: str, project: str, opener: Opener) -> list[_File]:
-    address, text = _get(f"{mirror}/{re.sub(r'[-_.]+', '-', project).lower()}/", opener)
-    files = []
-
-    class Links(HTMLParser):
-        def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-            if tag == "a" and (target := dict(attrs).get("href")):
-                url, fragment = urldefrag(urljoin(address, target))
-                algorithm, _, value = fragment.partition("=")
-                name = unquote(urlsplit(url).path.rpartition("/")[2])
-                files.append(_File(name, url, {algorithm: value} if value else {}, dict(attrs).get(_NEEDS)))
-
-    Links().feed(text)
-    return files
 
 
 def _get(address: str, opener: Opener) -> tuple[str, str]:

@@ -77,8 +77,8 @@ class Detour:
     """If this default registry cannot be reached, the gate answers for it and sends its clients to the mirror."""
 
     host: str
-    # `python` or `npm`.
-    kind: str
+    # The module that translates its requests for the mirror, if their paths do not carry over. See `detour.py`.
+    translator: str
     mirror: str
     # The key and certificate with which the gate answers.
     identity: str = field(repr=False)

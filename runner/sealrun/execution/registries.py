@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from sealrun.config.atomic import write_whole
 from sealrun.config.folders import cache_folder
 from sealrun.config.host import HostSettings
-from sealrun.engine.authority import MIRROR_OF, has_detours, identity
+from sealrun.engine.authority import DETOURED, has_detours, identity
 from sealrun.engine.protocol import Detour, Engine, Job, NetworkPolicy, Progress
 from sealrun.model import regex as re
 from sealrun.model.keys import digest
@@ -39,11 +39,12 @@ class Registries:
     def detours(self, host: HostSettings) -> tuple[Detour, ...]:
         if not has_detours(host):
             return ()
-        mirrors = {kind: host.mirrors.get(variable) for kind, variable in MIRROR_OF.items()}
         return tuple(
-            Detour(name, kind, mirror, identity(name))
+            Detour(name, DETOURED[kind].detour_module, mirror, identity(name))
             for name, kind in self.defaults.items()
-            if (mirror := mirrors.get(kind)) and urlsplit(mirror).hostname not in self.defaults
+            if kind in DETOURED
+            and (mirror := host.mirrors.get(DETOURED[kind].detour_variable))
+            and urlsplit(mirror).hostname not in self.defaults
         )
 
 
@@ -74,7 +75,7 @@ def registries(engine: Engine, host: HostSettings, spec: ImageSpec, progress: Pr
             *host.mirror_urls,
             *re.findall(r"(?m)^https?://\S+$", text),
         ]
-        named += [f"https://{name}" for name, kind in defaults.items() if kind in MIRROR_OF]
+        named += [f"https://{name}" for name, kind in defaults.items() if kind in DETOURED]
         hosts = sorted(_authorities(named) | {_authority(each.host, each.port) for each in outcome.contacts})
         if outcome.succeeded:
             write_whole(record, json.dumps([hosts, defaults]))

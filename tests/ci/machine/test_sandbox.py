@@ -41,6 +41,11 @@ def test_what_the_image_lacks_is_asked_for():
         expected = {
             "env -i PATH=$PATH sudo A=b apt install -y libmysqlclient-dev git": "package default-libmysqlclient-dev",
             "apt-get install npm": "toolchain node",
+            "apt-get install git python3.11-venv": "toolchain python 3.11",
+            "sealrun-want tool nodejs 20": "toolchain node 20",
+            "sealrun-use go go1.22.x": "toolchain go 1.22",
+            "sealrun-use ruby ruby-3.4": "toolchain ruby 3.4",
+            "sealrun-use rust 1.80-x86_64-unknown-linux-gnu": "toolchain rust 1.80",
             "sudo locale-gen de_DE.UTF-8": "package locales-all",
             "sudo touch /etc/a": "root sudo touch /etc/a",
             "sudo -u postgres true": "root sudo -u postgres true",
@@ -91,6 +96,13 @@ def test_rust_is_never_another_than_was_asked_for():
         assert "1.96" in steps.output("rustup override set stable; cd a; cargo -V")
         # The default that could not be had is not forgotten.
         assert steps.wants("cd /tmp; cargo -V") == "toolchain rust 1.80.1"
+
+
+def test_the_jobs_own_rust_is_the_default():
+    with started(ImageSpec((machine.toolchain("rust", "1.96", machine.FORCED),))) as steps:
+        assert steps.output("rustup default").startswith("1.96-")
+        steps.output("sealrun-use rust stable")
+        assert steps.output("rustup default").startswith("stable-")
 
 
 def test_node_installs_globally_and_has_nvm():
