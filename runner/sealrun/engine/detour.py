@@ -14,6 +14,7 @@ import socket
 import ssl
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from http.client import HTTPConnection, HTTPException, HTTPResponse
 from http.server import BaseHTTPRequestHandler
 from importlib import import_module
@@ -44,10 +45,11 @@ def serve(client: socket.socket, detour: dict[str, str], opener: Opener, report:
     def translate(target: str, accepted: str) -> str | dict[str, Any]:
         if not translator:
             return mirror + target
-        found: str | dict[str, Any] | None
-        if found := translator.answer(mirror, urlsplit(target).path, accepted, lambda address: _get(address, opener)):
-            return found
-        raise LackingError
+        get = partial(_get, opener=opener)
+        found: str | dict[str, Any] | None = translator.answer(mirror, urlsplit(target).path, accepted, get)
+        if found is None:
+            raise LackingError
+        return found
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
