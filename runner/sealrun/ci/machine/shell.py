@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
-from sealrun import languages
 from sealrun.ci.machine.images import is_the_jobs_own
 from sealrun.ci.machine.support import language_of_package, supported
 from sealrun.ci.machine.toolchains import aliases, conda_languages, language_versions, series_of
@@ -16,7 +15,7 @@ from sealrun.model.workspace import DOWNLOADS, HOME
 from sealrun.tools.installers import part_of
 from sealrun.tools.system_packages import OTHER_NAMES
 
-_LANGUAGES = Path(languages.__file__).parent
+_LANGUAGES = Path(__file__).parents[2] / "languages"
 
 
 def script(name: str) -> str:
