@@ -3,7 +3,7 @@ import tomllib
 
 import pytest
 
-from sealrun.planning.check_config_diff import compare_judges
+from sealrun.planning.check_config_diff import diff_check_config
 from sealrun.source.tree import Tree
 from sealrun.source.uncommitted import commit_with
 from tests.planning.plans import GO, PYPROJECT, PYTHON, RUBY, RUST, node
@@ -97,8 +97,8 @@ def test_a_manifest_keeps_the_heads_dependencies_under_the_bases_settings(repo):
         }
     )
     with repo.tree() as head:
-        judge = compare_judges(Tree(head.repository, head.repository.commit("HEAD~")), head, base_plan)
-        restored = Tree(head.repository, commit_with(head.repository, head.commit, judge.restored, "restored"))
+        diff = diff_check_config(Tree(head.repository, head.repository.commit("HEAD~")), head, base_plan)
+        restored = Tree(head.repository, commit_with(head.repository, head.commit, diff.restored, "restored"))
         assert json.loads(restored.text("package.json")) == package | {"scripts": {"test": "jest"}}
         pyproject = tomllib.loads(restored.text("pyproject.toml"))
         assert (pyproject["project"]["dependencies"], pyproject["tool"]["ruff"]) == (

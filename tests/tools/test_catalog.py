@@ -13,7 +13,7 @@ from sealrun.features.shared.guardrails.rules import breaches_of
 from sealrun.languages.registry import NAMES
 from sealrun.model.ci import Reach
 from sealrun.model.plan import Kind, Step
-from sealrun.planning.check_config_diff import compare_judges
+from sealrun.planning.check_config_diff import diff_check_config
 from sealrun.source.tree import Tree
 from sealrun.tools import catalog
 from sealrun.tools.findings import DIAGNOSTICS, read_findings
@@ -159,7 +159,7 @@ def test_a_new_linter_is_labelled_read_fixed_and_guarded(register, repo, languag
         assert [each.command for each in rewriters(base, step, "", ["a.py"])] == ["tidy --write src"]
         breaches = breaches_of(Change(base, silenced, Target(("a.py",))), planned.plan, Access())
         assert [each.guardrail for each in breaches] == ["suppression"]
-        diff = compare_judges(silenced, head, planned.plan)
+        diff = diff_check_config(silenced, head, planned.plan)
         assert [(each.path, each.detail or "") for each in diff.changes] == [("tidy.toml", ""), ("tools.toml", "tidy")]
         assert diff.restored["tools.toml"][1].split() == b"[tidy] strict = true [other] kept = 1".split()
         assert Kind.LINT in diff.kinds

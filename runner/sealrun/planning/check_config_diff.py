@@ -34,7 +34,7 @@ def changed_paths(base: Tree, head: Tree) -> list[str]:
     return sorted(path for path in base.entries.keys() | head.entries.keys() if state(base, path) != state(head, path))
 
 
-def compare_judges(base: Tree, head: Tree, base_plan: Plan) -> CheckConfigDiff:
+def diff_check_config(base: Tree, head: Tree, base_plan: Plan) -> CheckConfigDiff:
     diff = CheckConfigDiff()
     is_script = script_finder(base, head, base_plan)
     # Such a file may be a link, whose target then counts too.

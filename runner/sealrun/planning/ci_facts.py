@@ -42,7 +42,7 @@ class Covered:
     @property
     def has_ci(self) -> bool:
         """A spelling check over the whole repository, say, does not show that CI checks this project."""
-        return any(each.stack or each.kind is Kind.TESTS for each in self._labels)
+        return any(each.language or each.kind is Kind.TESTS for each in self._labels)
 
     @property
     def has_automation(self) -> bool:
@@ -88,4 +88,4 @@ def cover_of(tree: Tree, ci: CiFacts, found: Sequence[Found], projects: Projects
 def _is_given_to(hook: Label, project: Found, projects: Projects) -> bool:
     """A hook gets the files of the projects below its folder too. One such as trailing-whitespace has no language."""
     from_above = within(project.directory, hook.directory) and not projects.is_nested(project)
-    return hook.stack == project.stack.name and (from_above or project in projects.checked_by(hook))
+    return hook.language == project.stack.name and (from_above or project in projects.checked_by(hook))

@@ -133,7 +133,7 @@ class CiSelector:
         chosen = matrix.choose(cells, mode)
         asked = {} if options.job else self._axes
         used = {each.name for cell in chosen for each in cell.trace.toolchains}
-        used |= {label.stack for cell in chosen for label in cell.trace.labels}
+        used |= {label.language for cell in chosen for label in cell.trace.labels}
         versions = {name: each for name, each in {**self._configured(chosen[0]), **asked}.items() if name in used}
         if not versions:
             yield from (Chosen(each.trace, matrix.suffix(each, chosen) if n else "") for n, each in enumerate(chosen))

@@ -42,7 +42,7 @@ def owner(plan: Plan, tree: Tree, label: Label) -> str:
     if project is None:
         return "."
     apart = (each for each in languages() if each.members_apart and each.name in project.stacks)
-    members = [_members(tree, each, project.directory) for each in apart if label.stack in ("", each.name)]
+    members = [_members(tree, each, project.directory) for each in apart if label.language in ("", each.name)]
     return next((folder for folder in upwards(label.directory) for each in members if folder in each), project.name)
 
 
@@ -54,7 +54,7 @@ def _members(tree: Tree, language: Language, directory: str) -> frozenset[str]:
 def _project_of(plan: Plan, label: Label) -> Project | None:
     """The nearest project in the label's language, or else the nearest in any."""
     around = [plan.by_folder[folder] for folder in upwards(label.directory) if folder in plan.by_folder]
-    return min(around, key=lambda each: label.stack not in each.stacks, default=None)
+    return min(around, key=lambda each: label.language not in each.stacks, default=None)
 
 
 class _DefaultPlanner:
@@ -79,7 +79,7 @@ class _DefaultPlanner:
         ci = self._ci
         self._own.refuse_unknown_toolchains(matrix)
         used = {each.stack.name for each in self._found}
-        in_ci = {label.stack for label in ci.labels} | {name for call in ci.calls for name in call.job.versions}
+        in_ci = {label.language for label in ci.labels} | {name for call in ci.calls for name in call.job.versions}
         if unused := matrix.keys() - used - in_ci:
             raise UsageError(f"--matrix names {min(unused)}, and the commit has no such project")
         cells: dict[tuple[str, str, str], ProjectCell] = {}

@@ -144,7 +144,7 @@ def _rank(check: Unnamed) -> tuple[bool, ...]:
     weak = (bool(step.unsupported), not step.required, bool(check.chosen.suffix) and not check.chosen.always_suffixed)
     if step.kind is not Kind.TESTS:
         # A language's own tool comes before one that checks any file.
-        return *weak, not any(each.stack for each in check.visit.inspection.labels if each.kind is step.kind)
+        return *weak, not any(each.language for each in check.visit.inspection.labels if each.kind is step.kind)
     plain = re.fullmatch(r"(unit[-_]?)?tests?|build|ci", name)
     return *weak, bool(_VARIATION.search(name)), not re.search(r"test|py|build|\bci\b", name), not plain
 

@@ -115,7 +115,7 @@ class Targets:
             for chooser in self._projects.at(project.directory)
             for target, _ in self._chosen[chooser]
             for label in target.labels(project)
-            if label.stack or chooser == project
+            if label.language or chooser == project
         ]
 
     def context_of(self, project: Found) -> ProjectContext:

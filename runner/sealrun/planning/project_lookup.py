@@ -43,7 +43,7 @@ class Projects:
     def checked_by(self, label: Label) -> list[Found]:
         """The nearest project of the label's stack. A label with no stack is about each stack in the nearest folder."""
         for folder in upwards(label.directory):
-            if fitting := [each for each in self.at(folder) if label.stack in ("", each.stack.name)]:
+            if fitting := [each for each in self.at(folder) if label.language in ("", each.stack.name)]:
                 return [each for each in fitting if not _is_foreign(self._tree, label.directory, each)]
         return []
 

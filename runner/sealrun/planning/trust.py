@@ -11,7 +11,7 @@ from sealrun.model.limits import Limits
 from sealrun.model.plan import Plan
 from sealrun.model.run import JudgeChange
 from sealrun.planning.base_jobs import BASE, groups_to_repeat
-from sealrun.planning.check_config_diff import CheckConfigDiff, changed_paths, compare_judges, restore
+from sealrun.planning.check_config_diff import CheckConfigDiff, changed_paths, diff_check_config, restore
 from sealrun.planning.planner import Planner
 from sealrun.planning.steering import gates, neutral_events, steering_files
 from sealrun.planning.twins import Repeats, with_twins
@@ -31,7 +31,7 @@ class PlanWithBase:
 
 def check_config_changes(planner: Planner, base: Tree, head: Tree) -> tuple[JudgeChange, ...]:
     """For a trusted change, whose plan stays as it is."""
-    return _changes(compare_judges(base, head, planner.plan_or_empty(base)), base, head)
+    return _changes(diff_check_config(base, head, planner.plan_or_empty(base)), base, head)
 
 
 def with_base_checks(plan: Plan, planner: Planner, base: Tree, head: Tree, limits: Limits) -> PlanWithBase:
@@ -43,7 +43,7 @@ def with_base_checks(plan: Plan, planner: Planner, base: Tree, head: Tree, limit
     base_plan = base_planner.plan(base) if one_job else base_planner.plan_or_empty(base)
     if not (one_job or plan.steps or base_plan.steps):
         plan = planner.plan(head)  # raises if neither side has a project
-    diff = compare_judges(base, head, plan if one_job else base_plan)
+    diff = diff_check_config(base, head, plan if one_job else base_plan)
     repeats = _repeats(base_planner, plan, base_plan, diff, base, head)
     tree = _with_base_settings(diff, head, limits)
     restored = repeats.base if one_job else base_planner.plan_or_empty(tree) if tree else plan

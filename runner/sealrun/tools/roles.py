@@ -189,5 +189,3 @@ class SuiteFiles:
     keywords: str = ""
     # Whether a file's text declares the test in some further way.
     declares: Callable[[str, "Pick"], bool] | None = None
-    # Any source file may hold tests.
-    in_any_file: bool = False

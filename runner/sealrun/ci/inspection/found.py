@@ -14,7 +14,7 @@ class Label:
     tool: str
     # The folder that it is about, and that folder's language if the tool belongs to one.
     directory: str
-    stack: str = ""
+    language: str = ""
 
 
 @dataclass(frozen=True)

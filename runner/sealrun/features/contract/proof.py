@@ -17,7 +17,7 @@ from sealrun.model.contract import Proof, Trial
 from sealrun.model.plan import Kind, Step
 from sealrun.model.run import Result, Run, Status
 from sealrun.model.text import listing
-from sealrun.planning.check_config_diff import compare_judges
+from sealrun.planning.check_config_diff import diff_check_config
 from sealrun.planning.selection import select
 from sealrun.source.uncommitted import Replacement, commit_with
 from sealrun.tools.files import within
@@ -66,7 +66,7 @@ class Prover:
         self._trials, self._change, self._observer = trials, change, observer
         self._head = trials.plan(change.head.commit)
         # Both sides run under the head's scripts and settings, so that only the code differs.
-        settings = compare_judges(change.head, change.base, self._head.plan).restored
+        settings = diff_check_config(change.head, change.base, self._head.plan).restored
         self._settings = {path: file for path, file in settings.items() if role_of(path) is not Role.TEST}
 
     def prove(self, tests: Sequence[NewTest]) -> list[Outcome]:

@@ -136,7 +136,6 @@ _CARGO = Tool(
         lambda _tree, _file: "cargo test",
         read_name=late("selectors.rust:read_doctest_name"),
         keywords="fn|mod|struct|enum|trait",
-        in_any_file=True,
     ),
     installs="fetch|install|binstall",
     describes="version|clean",

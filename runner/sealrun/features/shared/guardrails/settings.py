@@ -7,11 +7,11 @@ from sealrun.features.shared.guardrails.frozen import altered
 from sealrun.languages.sources import language_of
 from sealrun.model.plan import Kind, Plan
 from sealrun.model.repair import Breach, Guardrail
-from sealrun.planning.check_config_diff import compare_judges
+from sealrun.planning.check_config_diff import diff_check_config
 
 
 def settings_breaches(change: Change, locked: Plan) -> Iterator[Breach]:
-    for each in compare_judges(change.before, change.after, locked).changes:
+    for each in diff_check_config(change.before, change.after, locked).changes:
         if each.detail:
             difference: str | None = f"`{each.detail}` changes"
         elif each.change != "changed":

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from sealrun.languages.sources import is_test_file, is_vendored
+from sealrun.languages.sources import is_vendored
+from sealrun.languages.suites import may_hold_tests
 from sealrun.model import regex as re
 from sealrun.model.limits import MIB
 from sealrun.model.workspace import REPO
@@ -43,12 +44,8 @@ def is_declared(pick: Pick, tree: Tree, directory: str = ".") -> bool:
 
 
 def _test_files(tree: Tree, directory: str) -> list[str]:
-    files = (path for path in tree.under(directory) if _may_hold_tests(path) and tree.entries[path].size < MIB)
+    files = (path for path in tree.under(directory) if may_hold_tests(path) and tree.entries[path].size < MIB)
     return [path for path in files if not is_vendored(path) and "/testdata/" not in f"/{path}"][:_MOST_FILES]
-
-
-def _may_hold_tests(path: str) -> bool:
-    return is_test_file(path) or bool((files := suite_files_for(path)) and files.in_any_file)
 
 
 def _declares(tree: Tree, path: str, pick: Pick) -> bool:
