@@ -186,3 +186,10 @@ def test_a_suite_has_no_verdict_only_if_every_failure_wanted_the_network(second,
 )
 def test_a_dependency_that_only_a_newer_compiler_refuses_is_no_failure(package, complaint, ours):
     assert install_cause(f"error: Failed to build `{package}`\n  a.c:1:2: error: {complaint}\n").ours is ours
+
+
+def test_a_missing_remote_is_not_the_projects_fault_unless_a_test_failed():
+    for line in ("Error: Cannot find remote `origin` of local Git repo", "error: No such remote 'origin'"):
+        cause = check_cause(f"readme.md\n  {line}\n", 1, "lint")
+        assert cause.ours and "git remote add origin" in cause.hint
+        assert not check_cause(f"{line}\n=== 1 failed, 2 passed in 0.10s ===\n", 1, "tests").ours

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 from sealrun.model import regex as re
 from sealrun.model.text import one_line
 from sealrun.tools.catalog import all_tools, union
+from sealrun.tools.counts import read_counts
+from sealrun.tools.failed_tests import read_failed_tests
 from sealrun.tools.failure_reports import failure_reports
 from sealrun.tools.missing_programs import missing_programs
 from sealrun.tools.privileges import NO_NAME, NOT_ROOT, READ_ONLY, denied_beside_workspace
@@ -19,6 +21,11 @@ _MISSING_REVISION = (
     r"|ambiguous argument '.{1,200}': unknown revision|Not a valid (?:object|commit) name"
     r"|\S+: no merge base|No names found, cannot describe|No tags can describe"
     r"|unable to read (?:tree \()?[0-9a-f]{40}).*)"
+)
+# Link checkers, changelog tools and the like read the remote to learn the project's address.
+_MISSING_REMOTE = (
+    r"(?i)(?:cannot|could not|couldn't|failed to|unable to) find (?:git )?remote [`'\"]?origin"
+    r"|no such remote:? '?origin|remote 'origin' does not exist"
 )
 # A path inside the project, and not in what it installs.
 _MISSING_SCRIPT = r"(?m): (\./(?!node_modules/|\.?venv/)[^\s:]+): No such file or directory$"
@@ -129,6 +136,9 @@ def check_cause(log: str, exit_code: int, kind: str) -> Cause:
         return Cause(f"{WANTED_DOWNLOAD}: {offline[1]}", hint, ours=True)
     if cause := unreachable(log, kind) or lacking_cause(log):
         return cause
+    if (remote := find_line(_MISSING_REMOTE, log[-4000:])) and not _has_failed_tests(log):
+        hint = "Start its command with `git remote add origin URL` under `verify.commands`, or run it in a job of CI."
+        return Cause(f"it wanted the remote `origin`, which only CI's jobs have: {remote[1]}", hint, ours=True)
     if path := find_line(READ_ONLY, log):
         line = f"checks: {{{kind}: {{env: {{NAME: /tmp/NAME}}}}}}"
         hint = f"It wanted to write to a read-only path ({path[1]}). The repository, $HOME and /tmp are writable"
@@ -136,6 +146,10 @@ def check_cause(log: str, exit_code: int, kind: str) -> Cause:
     if name := next(iter(find_line(_MISSING_LIBRARY, log) or missing_programs(log)), None):
         return Cause(hint=f"It wanted {name}, which the image lacks: {_add_package(name)}.")
     return Cause()
+
+
+def _has_failed_tests(log: str) -> bool:
+    return any(each.failed for each in read_counts(log)) or bool(read_failed_tests(log))
 
 
 def lacking_cause(log: str) -> Cause | None:

@@ -102,13 +102,6 @@ def test_a_dependency_on_a_folder_is_installed_with_the_whole_tree(repo):
     )
 
 
-def test_a_tool_that_reads_the_remote_gets_the_manifests_address(repo):
-    package = {"scripts": {"test": "jest"}, "repository": "team/app"}
-    assert "remote" not in Planned(repo, {"package.json": package}).install().whole
-    reading = {"package.json": {**package, "devDependencies": {"remark-validate-links": "1"}}}
-    assert Planned(repo, reading).install().setup.endswith("remote.origin.url https://github.com/team/app")
-
-
 def test_an_audit_or_an_upload_is_left_out_of_a_script(repo):
     scripts = node(pretest="node make.js", test="tape && cat lcov | coveralls", posttest="npm audit")
     assert Planned(repo, scripts).commands[".:tests"] == "node make.js && tape"

@@ -15,7 +15,6 @@ _LOCKS = {manager: tuple(each.name for each in files) for manager, files in LOCK
 _SETTINGS = (".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml", ".pnpmfile.cjs", ".pnpmfile.mjs", "bunfig.toml")
 _NAMED_FILES = ("patches/**", ".yarn/releases/**", ".yarn/plugins/**", ".yarn/patches/**", ".yarn/cache/**")
 _LIFECYCLE = ("preinstall", "install", "postinstall", "prepublish", "prepare")
-_READS_REMOTE = re.compile(r"remark-(validate-links|preset-)|git-remote-origin-url|gitconfiglocal")
 # From version 2, which has the first, npm's lock file marks each package that has a script to run.
 _PLAIN_LOCK = ('"packages"', "hasInstallScript")
 _PNPM_FOR_LOCK = {"5": "7", "6": "8"}
@@ -114,8 +113,7 @@ def install(project: ProjectContext, manager: Manager) -> Install:
         "--legacy-peer-deps" in each.arguments_by_program.get("npm", ()) for each in project.calls
     ):
         command += " --legacy-peer-deps"
-    remote = _remote(packages[0])
-    whole = lines(prepare(manager), command, remote)
+    whole = lines(prepare(manager), command)
     if any(
         spec.startswith(("file:", "link:", "portal:", "."))
         for package in packages
@@ -132,25 +130,15 @@ def install(project: ProjectContext, manager: Manager) -> Install:
         whole,
         fetch,
         (*inputs, *filter(None, [manager.lock])),
-        setup=lines(_setup(project, manager, packages, command), remote) or None,
+        setup=_setup(project, manager, packages, command) or None,
         locked=bool(manager.lock),
-        plain_lock=_PLAIN_LOCK if _only_dependencies_need_setup(project, manager, packages[0]) and not remote else (),
+        plain_lock=_PLAIN_LOCK if _only_dependencies_need_setup(project, manager, packages[0]) else (),
     )
 
 
 def _only_dependencies_need_setup(project: ProjectContext, manager: Manager, root: Package) -> bool:
     own = any(name in root.scripts for name in _LIFECYCLE)
     return manager.name == "npm" and not (own or project.members or project.first("binding.gyp"))
-
-
-def _remote(package: Package) -> str | None:
-    """A snapshot has no remote. Tools that read one get the address that the manifest itself gives."""
-    address = string(package.json, "repository") or string(package.json, "repository", "url")
-    if not address or not any(map(_READS_REMOTE.match, package.dependencies)):
-        return None
-    short = re.fullmatch(r"(?:github:)?([\w.-]+/[\w.-]+)", address)
-    url = f"https://github.com/{short[1]}" if short else address.removeprefix("git+")
-    return f"git config -- remote.origin.url {shlex.quote(url)}"
 
 
 def _setup(project: ProjectContext, manager: Manager, packages: list[Package], command: str) -> str | None:
