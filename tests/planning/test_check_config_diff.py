@@ -148,3 +148,15 @@ def test_a_new_skip_after_many_old_ones_is_listed(repo):
     before, after = (f"{old}{mark}def test_last(): pass\n" for mark in ("", "@pytest.mark.skip\n"))
     (change,) = changes(untrusted(repo, {**PYTHON, "tests/test_b.py": before}, {"tests/test_b.py": after}))
     assert change[2:] == ("skipped", "test_last: @pytest.mark.skip")
+
+
+def test_the_files_of_every_task_runner_and_linter_are_compared(repo):
+    tables = ("tool.hatch.envs", "tool.pdm.scripts", "tool.poe", "tool.taskipy", "tool.codespell", "tool.ty")
+    files = ("Taskfile.yml", "hatch.toml", "poe_tasks.toml", ".shellcheckrc", "staticcheck.conf", "Pipfile")
+    base_plan = repo.commit(PYTHON).planned().plan
+    changed = PYPROJECT + "".join(f'[{name}]\nlint = "true"\n' for name in tables)
+    repo.commit({"pyproject.toml": changed} | dict.fromkeys(files, '[scripts]\nlint = "true"\n'))
+    with repo.tree() as head:
+        diff = diff_check_config(Tree(head.repository, head.repository.commit("HEAD~")), head, base_plan)
+    assert {each.detail for each in diff.changes if each.path == "pyproject.toml"} == set(tables)
+    assert diff.restored.keys() == {"pyproject.toml", *files}

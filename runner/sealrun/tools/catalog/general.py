@@ -28,17 +28,22 @@ def _after_the_duration(call: Call) -> int:
 
 
 _CHECKS = (
-    Tool("shellcheck", kind=Kind.LINT, suppression="shellcheck disable"),
-    Tool("actionlint", kind=Kind.LINT),
-    Tool("yamllint", kind=Kind.LINT),
-    Tool("typos", kind=Kind.LINT),
-    Tool("hadolint", kind=Kind.LINT),
-    Tool("zizmor", kind=Kind.LINT, online=True),
-    Tool("vale", kind=Kind.LINT, online=True),
+    Tool(
+        "shellcheck",
+        kind=Kind.LINT,
+        settings=Settings((".shellcheckrc", "shellcheckrc")),
+        suppression="shellcheck disable",
+    ),
+    Tool("actionlint", kind=Kind.LINT, settings=Settings((".github/actionlint.y*ml",))),
+    Tool("yamllint", kind=Kind.LINT, settings=Settings((".yamllint*",))),
+    Tool("typos", kind=Kind.LINT, settings=Settings(("*typos.toml",), {"pyproject.toml": ("tool.typos",)})),
+    Tool("hadolint", kind=Kind.LINT, settings=Settings((".hadolint.y*ml",))),
+    Tool("zizmor", kind=Kind.LINT, settings=Settings(("zizmor.y*ml",)), online=True),
+    Tool("vale", kind=Kind.LINT, settings=Settings((".vale.ini", "_vale.ini")), online=True),
     Tool("shfmt", kind=Kind.FORMAT),
-    Tool("clang-format", kind=Kind.FORMAT),
-    Tool("taplo", kind=Kind.FORMAT, online=True),
-    Tool("mdformat", kind=Kind.FORMAT),
+    Tool("clang-format", kind=Kind.FORMAT, settings=Settings((".clang-format", "_clang-format"))),
+    Tool("taplo", kind=Kind.FORMAT, settings=Settings((".taplo.toml", "taplo.toml")), online=True),
+    Tool("mdformat", kind=Kind.FORMAT, settings=Settings((".mdformat.toml",))),
     Tool("bats", kind=Kind.TESTS, online=True),
     Tool("ctest", kind=Kind.TESTS, online=True),
     Tool(
@@ -80,6 +85,7 @@ _TASK_RUNNERS = (
     # Both Task and taskipy install a program of this name.
     Tool(
         "task",
+        settings=Settings(sections={"pyproject.toml": ("tool.taskipy",)}, scripts=("[Tt]askfile*.y*ml",)),
         tasks=TaskRunner(
             read=late("tasks.named_tasks:taskfile_tasks"), read_named=late("tasks.named_tasks:python_tasks")
         ),

@@ -172,6 +172,7 @@ TOOLS = (
         refine=_ON_THIS_SYSTEM,
         package="honnef.co/go/tools/cmd/staticcheck",
         needs_dependencies=True,
+        settings=Settings(("staticcheck.conf",)),
         suppression="lint:(?:file-)?ignore",
         prefetch=_COMPILES,
     ),

@@ -118,16 +118,33 @@ _LINTERS = (
         "stylelint",
         "node",
         kind=Kind.LINT,
-        settings=Settings((".stylelintrc*",)),
+        settings=_settings("stylelint", ".stylelintrc*", "stylelint.config.*"),
         fixes=_FIX,
         suppression="stylelint[-:]disable",
         hooks={"stylelint": "stylelint"},
     ),
-    Tool("jshint", "node", kind=Kind.LINT, suppression="jshint "),
-    Tool("knip", "node", kind=Kind.LINT),
-    Tool("cspell", "node", kind=Kind.LINT, suppression="cspell[-:]disable"),
-    Tool("markdownlint", "node", kind=Kind.LINT, suppression="markdownlint[-:]disable"),
-    Tool("markdownlint-cli2", "node", kind=Kind.LINT),
+    Tool("jshint", "node", kind=Kind.LINT, settings=_settings("jshintConfig", ".jshintrc"), suppression="jshint "),
+    Tool(
+        "knip",
+        "node",
+        kind=Kind.LINT,
+        settings=_settings("knip", "knip.json*", ".knip.json*", "knip.config.*", "knip.[jt]s"),
+    ),
+    Tool(
+        "cspell",
+        "node",
+        kind=Kind.LINT,
+        settings=_settings("cspell", "cspell.json*", "cspell.y*ml", "cspell.config.*", ".cspell.*"),
+        suppression="cspell[-:]disable",
+    ),
+    Tool(
+        "markdownlint",
+        "node",
+        kind=Kind.LINT,
+        settings=Settings((".markdownlint*",)),
+        suppression="markdownlint[-:]disable",
+    ),
+    Tool("markdownlint-cli2", "node", kind=Kind.LINT, settings=_settings("markdownlint-cli2")),
     Tool("tslint", "node", suppression="tslint[-:]disable"),
 )
 
@@ -155,7 +172,7 @@ _FORMATTERS = (
         suppression="dprint-ignore",
         online=True,
     ),
-    Tool("oxfmt", "node", kind=Kind.FORMAT),
+    Tool("oxfmt", "node", kind=Kind.FORMAT, settings=Settings((".oxfmtrc*",))),
 )
 
 _TYPE_CHECKERS = (
@@ -266,6 +283,7 @@ _TEST_RUNNERS = (
         "jasmine",
         "node",
         kind=Kind.TESTS,
+        settings=Settings(("spec/support/jasmine.*",)),
         output=Output(summaries=(r"^(?P<total>\d+) specs?, (?P<tally>\d+ failures?.*)$",)),
         selector=Selector(late("selectors.node:jasmine")),
     ),

@@ -175,6 +175,7 @@ _PACKAGING = (
         global_valued=_GLOBAL_VALUED,
         subcommands=_BUILD,
         runs_code=True,
+        settings=Settings(sections={"pyproject.toml": ("tool.pdm.scripts",)}),
         lock_fixes=(
             LockFix(
                 "pdm lock",
@@ -195,6 +196,7 @@ _PACKAGING = (
         "python",
         valued=_VALUED,
         global_valued=_GLOBAL_VALUED,
+        settings=Settings(sections={"Pipfile": ("scripts",)}),
         lock_fixes=(
             LockFix(
                 "pipenv lock",
@@ -267,6 +269,7 @@ _TASK_RUNNERS = (
         subcommands=_BUILD,
         runs_code=True,
         package="hatch",
+        settings=Settings(("hatch.toml",), {"pyproject.toml": ("tool.hatch.envs",)}),
         fixes=(Fix(drop="--check", subcommand="fmt", files=None),),
         installs="env create|python install",
         publishes="hatch publish",
@@ -279,7 +282,14 @@ _TASK_RUNNERS = (
             split_arguments=late("tasks.hatch:split_arguments"),
         ),
     ),
-    Tool("poe", "python", variants=("poethepoet",), runs_code=True, tasks=TaskRunner(read_named=_NAMED_TASKS)),
+    Tool(
+        "poe",
+        "python",
+        variants=("poethepoet",),
+        runs_code=True,
+        settings=Settings(sections={"pyproject.toml": ("tool.poe",)}, scripts=("poe_tasks.*",)),
+        tasks=TaskRunner(read_named=_NAMED_TASKS),
+    ),
 )
 
 TOOLS = (*_INTERPRETERS, *_PACKAGING, *_TASK_RUNNERS)

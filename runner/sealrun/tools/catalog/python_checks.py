@@ -104,9 +104,20 @@ _LINTERS_AND_FORMATTERS = (
         hooks={"isort": "isort"},
     ),
     Tool("yapf", "python", suppression="yapf:"),
-    *(Tool(name, "python", kind=Kind.LINT, refine=_IF_READABLE, package=name) for name in ("pyflakes", "vulture")),
     *(
-        Tool(name, "python", kind=Kind.LINT, refine=_IF_READABLE, package=name, hooks={name: name})
+        Tool(name, "python", kind=Kind.LINT, refine=_IF_READABLE, package=name, settings=_settings(name))
+        for name in ("pyflakes", "vulture")
+    ),
+    *(
+        Tool(
+            name,
+            "python",
+            kind=Kind.LINT,
+            refine=_IF_READABLE,
+            package=name,
+            settings=_settings(name, f".{name}*"),
+            hooks={name: name},
+        )
         for name in ("pycodestyle", "pydocstyle", "codespell")
     ),
     Tool(
@@ -115,6 +126,7 @@ _LINTERS_AND_FORMATTERS = (
         kind=Kind.LINT,
         refine=_IF_READABLE,
         package="bandit",
+        settings=_settings("bandit", ".bandit"),
         suppression="nosec",
         hooks={"bandit": "bandit"},
     ),
@@ -158,7 +170,14 @@ _TYPE_CHECKERS = (
     ),
     Tool("basedpyright", "python", kind=Kind.TYPES, package="basedpyright", settings=_settings("basedpyright")),
     *(
-        Tool(name, "python", kind=Kind.TYPES, package=name, suppression=f"{name}:{_SILENCED}")
+        Tool(
+            name,
+            "python",
+            kind=Kind.TYPES,
+            package=name,
+            settings=_settings(name, f"{name}.toml"),
+            suppression=f"{name}:{_SILENCED}",
+        )
         for name in ("ty", "pyrefly")
     ),
     *(Tool(name, "python", suppression=f"{name}:{_SILENCED}") for name in ("pytype", "zuban")),

@@ -7,7 +7,7 @@ from sealrun.model.plan import Kind
 from sealrun.tools.calls import Call, quoted
 from sealrun.tools.catalog import late
 from sealrun.tools.output.record import Output
-from sealrun.tools.record import STYLE_KINDS, Default, Fix, Kinds, Settings, Sign, Tool, Usual
+from sealrun.tools.record import STYLE_KINDS, TEST_KINDS, Default, Fix, Kinds, Settings, Sign, Tool, Usual
 from sealrun.tools.roles import HookLanguage, Launcher, LockFix, LogFix, Prefetch, Selector, SuiteFiles
 
 _KINDS = {"build": Kind.BUILD, "check": Kind.TYPES, "clippy": Kind.LINT, "fmt": Kind.FORMAT, "test": Kind.TESTS}
@@ -197,5 +197,6 @@ TOOLS = (
             ),
         ),
     ),
+    Tool("cargo-nextest", "rust", settings=Settings((".config/nextest.toml",), affects=TEST_KINDS)),
     Tool("cargo-audit", "rust", settings=Settings((".cargo/audit.toml",), affects=(Kind.SECURITY,))),
 )
