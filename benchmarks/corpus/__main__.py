@@ -8,8 +8,8 @@ from benchmarks.command_line import run_command
 from benchmarks.corpus.listing import LIST, Entry, read_list
 from benchmarks.corpus.tally import tally
 from benchmarks.faults.checkout import BenchmarkError, Checkout
-from benchmarks.faults.judging import Judge
 from benchmarks.faults.records import Records
+from benchmarks.faults.running import FaultRunner
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -50,8 +50,8 @@ def _run(given: argparse.Namespace, arguments: list[str]) -> int:
     if not present:
         raise BenchmarkError(f"{given.folder} holds no checkout of a chosen repository; clone them into it")
     # Every checkout is looked at before the first run, which may take minutes.
-    judges = {entry: Judge(_records(entry, given.folder, given.out), arguments, given.redo) for entry in present}
-    answers = {entry: judge.run().clean for entry, judge in judges.items()}
+    runners = {entry: FaultRunner(_records(entry, given.folder, given.out), arguments, given.redo) for entry in present}
+    answers = {entry: runner.run().clean for entry, runner in runners.items()}
     print(*tally(entries, answers), sep="\n")
     return 1 if present != entries or any(answer.verdict == "error" for answer in answers.values()) else 0
 

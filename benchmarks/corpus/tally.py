@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from benchmarks.corpus.listing import Entry
-from benchmarks.faults.judging import Answer
+from benchmarks.faults.running import Answer
 
 NOT_RUN = "not run"
 VERDICTS = ("pass", "incomplete", "fail", "error", NOT_RUN)

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from benchmarks.command_line import run_command
 from benchmarks.faults.checkout import BenchmarkError, Checkout
-from benchmarks.faults.judging import Judge
 from benchmarks.faults.machine import Settings
 from benchmarks.faults.planting import Planting
 from benchmarks.faults.records import Records
+from benchmarks.faults.running import FaultRunner
 from benchmarks.faults.scoring import missed_targets, report
 from benchmarks.faults.toolchains import Store
 
@@ -70,11 +70,11 @@ def _plant(given: argparse.Namespace) -> int:
 
 def _judge(given: argparse.Namespace, arguments: list[str]) -> int:
     folders = _chosen(given, "repository.json", "output of `plant`")
-    judges = [Judge(Records(folder), arguments, given.redo) for folder in folders]
+    runners = [FaultRunner(Records(folder), arguments, given.redo) for folder in folders]
     with ThreadPoolExecutor(max(given.jobs, 1)) as pool:
-        judgements = list(pool.map(Judge.run, judges))
-    missed = [f"Missed: {target}" for target in missed_targets(judgements, whole_corpus=not given.only)]
-    print(*report(judgements), *missed, sep="\n")
+        results = list(pool.map(FaultRunner.run, runners))
+    missed = [f"Missed: {target}" for target in missed_targets(results, whole_corpus=not given.only)]
+    print(*report(results), *missed, sep="\n")
     return 1 if missed else 0
 
 

@@ -51,7 +51,7 @@ class Planting:
                     break
 
     def _runs_whole(self, job: Job, oldest: bool) -> bool:
-        """Whether to run steps that no fault needs: on request, or to see if a failure of sealrun's was earned."""
+        """Whether to run steps that no fault needs: on request, or to check a failure of sealrun's by hand."""
         if _label(job, oldest) in self.records.facts["finished"]:
             return False
         seen = {entry["step"] for entry in self.records.facts["clean"] if entry.get("exit_code")}

@@ -1,4 +1,4 @@
-"""What `plant` leaves in a repository's folder, for `judge` and for a later `plant`."""
+"""The files that `plant` writes in a repository's folder, which `judge` and a later `plant` read."""
 
 import json
 from dataclasses import asdict, dataclass

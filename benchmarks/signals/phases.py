@@ -1,4 +1,4 @@
-"""Each starts a run, and yields once the run is in its phase."""
+"""The phases to interrupt. Each function starts a run, and yields once the run is in that phase."""
 
 import os
 import tempfile

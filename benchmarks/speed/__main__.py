@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.speed import comparison, scaling
-from benchmarks.speed.projects import STACKS, cloned, generated
+from benchmarks.speed.projects import LANGUAGES, cloned, generated
 from sealrun.config.host import HostSettings
 from sealrun.engine.docker.engine import DockerEngine
 
@@ -23,12 +23,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench")
     parser.add_argument("repositories", metavar="REPO", nargs="*", type=Path, help="in place of generated projects")
     parser.add_argument("--runs", type=int, default=5, help="timed runs of each, after one to warm up")
-    parser.add_argument("--case", action="append", choices=[*STACKS, "workflow", *CASES], help="only these")
+    parser.add_argument("--case", action="append", choices=[*LANGUAGES, "workflow", *CASES], help="only these")
     parser.add_argument("--only", default="", metavar="CHECKS", help="as for `sealrun run`")
     given = parser.parse_args()
     if given.runs < 1:
         parser.error("--runs must be at least 1")
-    cases = given.case or ([] if given.repositories else [*STACKS, "workflow", *CASES])
+    cases = given.case or ([] if given.repositories else [*LANGUAGES, "workflow", *CASES])
     with tempfile.TemporaryDirectory(prefix="sealrun-bench-") as name, closing(DockerEngine(HostSettings())) as engine:
         folder = Path(name).resolve()
         os.environ |= {"XDG_STATE_HOME": str(folder / "state"), "XDG_CACHE_HOME": str(folder / "cache")}
@@ -40,7 +40,7 @@ def main() -> None:
             for number, source in enumerate(given.repositories):
                 comparison.compare(cloned(source, folder / f"{number}" / source.resolve().name), given.runs, given.only)
             for case in cases:
-                if case in STACKS:
+                if case in LANGUAGES:
                     comparison.compare(generated(case, folder / case), given.runs, given.only)
                 elif case == "workflow":
                     comparison.compare(generated("python", folder / case), given.runs, given.only, as_workflow=True)

@@ -1,4 +1,4 @@
-"""One project, a new commit for each round, and every contender in turn."""
+"""Times sealrun and each alternative on one project, with a new commit for each round."""
 
 import json
 from collections import defaultdict

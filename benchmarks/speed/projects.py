@@ -143,11 +143,11 @@ def _ruby(number: int) -> Files:
     return files
 
 
-STACKS = {"python": _python, "node": _node, "rust": _rust, "go": _go, "ruby": _ruby}
+LANGUAGES = {"python": _python, "node": _node, "rust": _rust, "go": _go, "ruby": _ruby}
 
 
-def generated(stack: str, path: Path) -> Project:
-    first = STACKS[stack](0)
+def generated(language: str, path: Path) -> Project:
+    first = LANGUAGES[language](0)
     return new_project(
-        path, first, lambda n: {name: text for name, text in STACKS[stack](n).items() if text != first[name]}
+        path, first, lambda n: {name: text for name, text in LANGUAGES[language](n).items() if text != first[name]}
     )

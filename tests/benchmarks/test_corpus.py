@@ -7,7 +7,7 @@ import pytest
 from benchmarks.corpus.__main__ import main
 from benchmarks.corpus.listing import LIST, Entry, read_list
 from benchmarks.corpus.tally import tally
-from benchmarks.faults.judging import Answer
+from benchmarks.faults.running import Answer
 from tests.support import Repo
 
 HEAD = "repository\tcommit\tstack\tkind\tci\n"

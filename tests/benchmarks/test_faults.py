@@ -10,10 +10,10 @@ from benchmarks.faults.__main__ import main
 from benchmarks.faults.checkout import Checkout
 from benchmarks.faults.expressions import Unreadable, holds, render
 from benchmarks.faults.guards import commands, guards
-from benchmarks.faults.judging import Answer, Judged, Judgement, read_report
 from benchmarks.faults.planters import LANGUAGES, candidates
 from benchmarks.faults.planters.site import Site
 from benchmarks.faults.records import Fault, Records
+from benchmarks.faults.running import Answer, FaultResult, RepositoryResult, read_report
 from benchmarks.faults.scoring import missed_targets, report
 from benchmarks.faults.scripts import CannotRun, script_for
 from benchmarks.faults.toolchains import Store, toolchain_of
@@ -135,7 +135,7 @@ def _judgement(tmp_path, clean, answers, by_hand=0, waits_for=""):
     records = Records(tmp_path / "project")
     records.facts = {"clean": [{"step": STEP, "exit_code": by_hand}]}
     fault = Fault("project", "test", "ci.yml:test", STEP, "pytest", {}, False, 0, 1, 1.0, "", waits_for)
-    return Judgement(records, clean, [Judged(fault, answer, clean) for answer in answers])
+    return RepositoryResult(records, clean, [FaultResult(fault, answer, clean) for answer in answers])
 
 
 PASS, INCOMPLETE, FAIL = Answer("pass"), Answer("incomplete"), Answer("fail", failed={".:tests": [STEP]})

@@ -1,4 +1,4 @@
-"""What a run may have of the host's. Only flags and the user's own file grant it; a repository cannot."""
+"""What a run may use of the host. Only flags and the user's own file grant access; a repository cannot."""
 
 from __future__ import annotations
 
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 FETCH, INSTALL, CI = "fetch", "install", "ci"
 SHORTEST_SECRET = 6
-# Below these, a sandbox does not start.
-_FLOORS = {"memory": 32 * MIB, "processes": 16}
+# With lower limits than these, a sandbox does not start.
+_MINIMUM_LIMITS = {"memory": 32 * MIB, "processes": 16}
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ def resolve_access(flags: Flags, stored: Grants, limits: Limits, config: Config,
     for name in [name for name, value in asked.items() if value > getattr(limits, name)]:
         notes.append(f"The configuration cannot raise the {name} limit; pass --limit {name}={asked.pop(name)}.")
     limits = replace(limits, **asked)
-    for name, floor in _FLOORS.items():
+    for name, floor in _MINIMUM_LIMITS.items():
         if getattr(limits, name) < floor:
             raise UsageError(f"the {name} limit is too low for a sandbox to start", f"The least is {floor}.")
     if untrusted and (stored.secrets or stored.env):

@@ -1,4 +1,4 @@
-"""Text and YAML as people save them, read within bounds."""
+"""Reads YAML with the line of each value, within limits on size and depth."""
 
 import json
 from dataclasses import dataclass, field

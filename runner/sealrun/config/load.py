@@ -41,7 +41,7 @@ def load_user_config() -> UserConfig:
 
 
 def defaults(model: type[S]) -> S:
-    """Without building the validators, which takes longer than most plans."""
+    """The model's defaults, made without building its validators, which takes longer than most plans."""
     sections = {name: each.default_factory for name, each in model.model_fields.items()}
     inner = {
         name: defaults(each) for name, each in sections.items() if isinstance(each, type) and issubclass(each, Section)
@@ -50,7 +50,7 @@ def defaults(model: type[S]) -> S:
 
 
 def _document(name: str, data: bytes) -> Document:
-    """Text pasted from a web page has spaces that neither YAML nor a shell takes for spaces."""
+    """Refuses no-break spaces. They come with text pasted from the web, and neither YAML nor a shell splits on them."""
     document = load_yaml(name, data)
     for number, line in enumerate(decode(data).split("\n"), 1):
         if "\xa0" in line.partition("#")[0]:

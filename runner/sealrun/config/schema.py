@@ -128,7 +128,7 @@ class Check(Section):
         return {"command": value} if isinstance(value, str) else value
 
 
-class Surroundings(Section):
+class SharedSettings(Section):
     """What both the whole repository and one project can set."""
 
     image: ImageName | None = None
@@ -136,25 +136,25 @@ class Surroundings(Section):
     packages: Words[Package] = ()
     """Debian packages to add to sealrun's image."""
     toolchains: dict[Annotated[str, Lowercase], Version] = Field(default_factory=dict)
-    """A version for each stack, over any that the repository pins."""
+    """A version for each language, over any that the repository pins."""
     env: dict[Variable, Text] = Field(default_factory=dict)
     """Variables for every step. Values are taken literally."""
     runtime: Runtime | None = None
     """How to start the program, and what to ask of it."""
 
 
-class ProjectSettings(Surroundings):
+class ProjectSettings(SharedSettings):
     path: Folder | None = None
     """The project's folder. The default is its name."""
     stack: Words[Annotated[str, Lowercase]] = ()
-    """The default is every stack with a manifest in the folder."""
+    """The default is every language with a manifest in the folder."""
     commands: Commands = Field(default_factory=Commands)
     skip: Words[KindName] = ()
     inputs: Paths | None = None
     """What it sees beside its own folder, as paths or patterns from the repository's root. The default is all."""
 
 
-class Config(Surroundings):
+class Config(SharedSettings):
     """sealrun's configuration. Every key is optional."""
 
     verify: Verify = Field(default_factory=Verify)

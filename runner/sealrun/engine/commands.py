@@ -1,4 +1,4 @@
-"""One command in a sandbox that stays open, on any back end. command.sh is the other end."""
+"""Runs one command in a sandbox that stays open, on any back end. command.sh is the other end."""
 
 import posixpath
 import secrets
@@ -28,11 +28,11 @@ _STOP_SECONDS, _SEND_SECONDS = 15, 300
 
 
 def scripts() -> dict[str, bytes]:
-    """What every toolbox holds."""
+    """The files that every back end puts in its toolbox: the folder of sealrun's programs in a container."""
     return {name: Path(__file__).with_name(name).read_bytes() for name in ("common.sh", "command.sh")}
 
 
-def starved() -> TransientError:
+def out_of_memory_error() -> TransientError:
     return TransientError("the machine ran out of memory, and killed a process that was within its limit")
 
 
@@ -80,7 +80,7 @@ class DiskUse:
 
 
 class Reply:
-    """Passes the log on, and keeps the records that follow it. A step can forge them, so their size is bounded."""
+    """Forwards a step's log, and keeps the records that follow it. A step can forge them, so their size is bounded."""
 
     def __init__(self, sink: Sink, most: int) -> None:
         self.mark = f"\x01{secrets.token_hex(16)}".encode()
@@ -150,10 +150,10 @@ class Reply:
 
 
 class Exchange:
-    """Tells the launcher its command, stops that at its time limit, and reads the reply."""
+    """Sends a command to the launcher, stops it at its time limit, and reads the reply."""
 
     def __init__(self, command: Command, number: int, gate_env: Mapping[str, str], limits: Limits, log: Sink) -> None:
-        """`number` tells the command's processes from those of the sandbox's other commands."""
+        """`number` marks the command's processes, to distinguish them from those of the sandbox's other commands."""
         self.reply = Reply(log, command.most)
         self.timed_out = False
         self.seconds = 0.0
@@ -181,10 +181,10 @@ class Exchange:
         met = self.reply.facts.get("limit")
         return "timeout" if self.timed_out else met if met in ("memory", "processes") else None
 
-    def run(self, write: Sink, output: Iterable[bytes], give_up: Callable[[], None]) -> None:
-        """`give_up` must end the container and the `output`. It is called if the launcher does not obey."""
+    def run(self, write: Sink, output: Iterable[bytes], abort: Callable[[], None]) -> None:
+        """`abort` must end the container and the `output`. It is called if the launcher does not obey."""
         started = time.monotonic()
-        threading.Thread(target=self._watch, args=(write, give_up), daemon=True).start()
+        threading.Thread(target=self._watch, args=(write, abort), daemon=True).start()
         try:
             for chunk in archive.coalesce(self._request):
                 write(chunk)
@@ -201,11 +201,11 @@ class Exchange:
             self._ended.set()
 
     def check(self) -> None:
-        """Raises for trouble that is not the step's."""
+        """Raises if the step failed through a fault of the sandbox or the machine."""
         if problem := self.reply.facts.get("unprepared"):
             raise WorkspaceError(f"a step's files could not be written: {problem[:300]}")
         if self.reply.facts.get("limit") == "starved":
-            raise starved()
+            raise out_of_memory_error()
 
     def _ends_in_time(self) -> bool:
         deadline = time.monotonic() + self._timeout
@@ -214,7 +214,7 @@ class Exchange:
                 return True
         return self._logged.is_set()
 
-    def _watch(self, write: Sink, give_up: Callable[[], None]) -> None:
+    def _watch(self, write: Sink, abort: Callable[[], None]) -> None:
         if not self._ends_in_time():
             self.timed_out = True
             for _ in range(_STOP_SECONDS):
@@ -224,4 +224,4 @@ class Exchange:
                     break
         if not (self._logged.is_set() and self._ended.wait(_SEND_SECONDS)):
             self.timed_out = True
-            give_up()
+            abort()

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 class Program(Protocol):
     def write(self, data: bytes) -> None:
-        """To its input. No data ends that."""
+        """Writes to its standard input. Empty data closes that."""
 
     def output(self) -> Iterator[tuple[int, bytes]]:
         """Each chunk with the number of its stream."""
@@ -25,7 +25,7 @@ class Place(Protocol):
     """A running container."""
 
     def start(self, argv: Sequence[str], env: Mapping[str, str] | None = None, directory: str = "/") -> Program:
-        """As the job's user."""
+        """Starts a program in it, as the job's user."""
 
 
 class StepContainer(Place, Protocol):
@@ -45,30 +45,31 @@ class Network(Protocol):
         """
 
     def add_names(self, names: Sequence[str]) -> None:
-        """Those of other containers, which need not exist yet."""
+        """Makes the names of other containers resolve. They need not exist yet."""
 
     def refresh(self) -> None:
         """Looks now for servers that have begun to listen, here and on the network. It also does so by itself."""
 
     def gate_variables(self, direct: Sequence[str]) -> dict[str, str]:
-        """With these, a program reaches what the running step may."""
+        """The proxy variables with which a program reaches the hosts that the running step may reach."""
 
     def container(self, image: str, writable: Sequence[str]) -> StepContainer:
         """It runs nothing yet. /tmp, /run, its image's volumes and `writable` are empty folders in memory."""
 
     def publish(self, ports: Sequence[tuple[int, int]]) -> tuple[list[int], Callable[[], None]]:
-        """Leads each port of the job's, or any free one for 0, to one here. It gives the former, and what undoes it.
+        """Forwards ports of the job (0 for any free one) to ports here. Returns the job's ports, and a function that
+        stops it.
 
-        It gives no ports if one is taken.
+        It returns no ports if one is taken.
         """
 
     def close(self) -> None: ...
 
 
 class Containers(Place, Protocol):
-    """As a place, it is the job's own container."""
+    """Starts further containers. As a `Place`, it is the job's own container."""
 
     def settings_of(self, image: str) -> Mapping[str, Any]:
-        """As Docker names them."""
+        """The image's configuration, with Docker's keys."""
 
     def network(self) -> Network: ...

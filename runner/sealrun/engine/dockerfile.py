@@ -50,7 +50,7 @@ def rewrite(text: str, resolve: Callable[[str], str], prologue: Sequence[str] = 
     return "\n".join(written) + "\n"
 
 
-def with_choices(text: str, arguments: Mapping[str, str], target: str) -> str:
+def with_build_args(text: str, arguments: Mapping[str, str], target: str) -> str:
     """With these values for its ARG lines, and without the stages after `target`."""
     lines = text.removeprefix("\ufeff").split("\n")
     escape, reached = _escape_of(lines), False

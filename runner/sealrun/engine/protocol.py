@@ -41,7 +41,7 @@ class Layer:
 
     parts: tuple[str, ...]
     size: int = 0
-    # The first of the tracked files that the job which made it changed.
+    # The tracked files that the job which made this layer changed. A long list is cut.
     changed: tuple[str, ...] = ()
 
     @property
@@ -53,7 +53,7 @@ class Layer:
 class CacheKey:
     repository: str
     scope: str
-    # With no key, only the layer's download cache is of use.
+    # If it is empty, only the layer's download cache can be reused.
     key: str
     description: str
     # Entries of one family are generations of one download cache.

@@ -19,6 +19,6 @@ def health_of(sidecar: Sidecar, image: Mapping[str, Any]) -> tuple[Sequence[str]
     form, *words = (image.get("Healthcheck") or {}).get("Test") or ["NONE"]
     if form != "NONE":
         return ["/bin/sh", "-c", *words] if form == "CMD-SHELL" else words, ()
-    # An image may expose ports that it opens only on request, so the lowest stands for all.
+    # An image may expose ports that it opens only on request, so only the lowest is awaited.
     exposed = [name.removesuffix("/tcp") for name in image.get("ExposedPorts") or ()]
     return (), sorted(int(port) for port in exposed if port.isdecimal())[:1]

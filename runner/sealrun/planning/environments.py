@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sealrun.config.schema import Surroundings
+from sealrun.config.schema import SharedSettings
 from sealrun.languages.topics.project import ProjectContext, lines
 from sealrun.model.plan import Environment, ImageSpec, Install, Kind, Plan, Resolution, Toolchain
 from sealrun.model.step_id import StepId
@@ -12,7 +12,7 @@ from sealrun.tools.files import relative, upwards
 from sealrun.tools.system_packages import well_known
 
 
-def configured(environment: Environment, *settings: Surroundings) -> Environment:
+def configured(environment: Environment, *settings: SharedSettings) -> Environment:
     """Later settings win."""
     image, env = environment.image, dict(environment.env)
     for each in settings:

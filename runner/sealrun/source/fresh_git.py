@@ -29,7 +29,7 @@ _CONFIG = """[core]
 
 
 def visible_tags(tree: Tree) -> dict[str, str]:
-    """Tags on the commit and its ancestors: each ref, with its object and the commit that it names."""
+    """Maps each tag on the commit or an ancestor to its object id, followed by its commit's if it is annotated."""
     listed = tree.repository.git.text(
         "for-each-ref", f"--merged={tree.commit.sha}", "--format=%(refname) %(objectname) %(*objectname)", "refs/tags"
     )
@@ -108,7 +108,10 @@ def _history(tree: Tree, tagged: bool) -> tuple[set[str], set[str]]:
 
 
 def objects_of(tree: Tree, history: History, held: Collection[str] = (), beside: str = "") -> tuple[bytes, set[str]]:
-    """The objects to pack, less the commits `held` and the files of `beside`; and the commits that come whole."""
+    """The objects to pack, and the commits whose files are all among them.
+
+    It leaves out the commits in `held`, and the files of the commit `beside`.
+    """
     git, commits = tree.repository.git, history.commits.difference(held)
     listed, tags = ("".join(f"{oid}\n" for oid in sorted(each)).encode() for each in (commits, history.tags.values()))
     walk = ("rev-list", "--objects", "--no-object-names", *([f"^{beside}^{{tree}}"] if beside else []))

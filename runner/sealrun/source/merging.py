@@ -11,7 +11,7 @@ from sealrun.source.uncommitted import commit_of, without_filters
 
 def merge_commit(repository: Repository, base: Commit, head: Commit) -> Commit:
     arguments = ("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", base.sha, head.sha)
-    with _as_on_a_forge(repository.git).start(*arguments) as process:
+    with _without_merge_drivers(repository.git).start(*arguments) as process:
         output, errors = process.communicate()
     tree, *conflicts = os.fsdecode(output).split("\0")
     what = f"{head.sha[:12]} cannot be merged into {base.sha[:12]}"
@@ -23,14 +23,14 @@ def merge_commit(repository: Repository, base: Commit, head: Commit) -> Commit:
     return commit_of(repository, tree, [base.sha, head.sha], f"Merge {head.sha} into {base.sha}")
 
 
-def moved_on(repository: Repository, base: Commit, head: Commit) -> list[str]:
+def base_ahead_notes(repository: Repository, base: Commit, head: Commit) -> list[str]:
     """A note, if the base has commits that the change lacks."""
     ahead = int(repository.git.ask("rev-list", "--count", base.sha, f"^{head.sha}") or 0)
     note = f"The base has {counted(ahead, 'commit')} that this change lacks, and GitHub would test their merge."
     return [f"{note} To do the same, pass --merge."] * bool(ahead)
 
 
-def _as_on_a_forge(git: Git) -> Git:
+def _without_merge_drivers(git: Git) -> Git:
     """`.gitattributes` could otherwise start any merge driver that the user has set up."""
     drivers = (git.ask("config", "--name-only", "--get-regexp", r"^merge\..*\.driver$") or "").splitlines()
     return without_filters(git, dict.fromkeys(drivers, "git merge-file %A %O %B") | {"merge.renormalize": "false"})

@@ -1,4 +1,4 @@
-"""A part of a tree as a commit of its own, so that `.git` too shows nothing of the rest."""
+"""Makes a commit of only a part of a tree, so that `.git` shows none of the other files either."""
 
 import os
 import tempfile

@@ -35,10 +35,10 @@ _REMOTE = f"""[url "file://{ORIGIN}"]
 """
 _NO_PUSH = f'#!/bin/sh\necho "missing write access to its repository" >> {WANTS}\necho "origin is read-only"\nexit 1\n'
 _PACKS = f"{ORIGIN}/objects/pack"
-# Deeper than this, finding the last commits costs more than taking all from the cache.
+# For a deeper clone, listing the commits takes longer than using the cached pack of all history.
 _DEEPEST = 100
-# One commit in 256 has a hash that starts so. All history up to the last such one is packed once, for many runs.
-_MILESTONE = "00"
+# One commit in 256 has a hash with this prefix. History up to the latest such commit is packed once, and reused.
+_CHECKPOINT_PREFIX = "00"
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class OriginCopy:
     packs: tuple[Pack, ...] = ()
 
 
-def setting_up(origin: Origin) -> str:
+def origin_setup_script(origin: Origin) -> str:
     """A script to run once the files are in place."""
     script = f"cat {ORIGIN}/remote >> {REPO}/.git/config"
     if origin.clone_depth is None:
@@ -108,9 +108,9 @@ def origin_copy(snapshot: Snapshot, origin: Origin) -> OriginCopy:
     cut = repository.shallow_commits
     shallow = cut.intersection(repository.git.text("rev-list", *tips).split()) if cut else set()
     line = repository.git.text("rev-list", "--first-parent", "--max-count=5000", base or head).split()
-    milestone = [each for each in line if each.startswith(_MILESTONE)][:1]
-    newer = Pack(repository, (*tips, *sorted(tags.values()), *(f"^{each}" for each in milestone)))
-    packs = (newer, *(Pack(repository, (each,)) for each in milestone))
+    checkpoint = [each for each in line if each.startswith(_CHECKPOINT_PREFIX)][:1]
+    newer = Pack(repository, (*tips, *sorted(tags.values()), *(f"^{each}" for each in checkpoint)))
+    packs = (newer, *(Pack(repository, (each,)) for each in checkpoint))
     return OriginCopy(_texts(repository, origin, 0, others | refs | tags, shallow), packs)
 
 
@@ -119,7 +119,7 @@ def _has(repository: Repository, commit: str) -> bool:
 
 
 def _recent(snapshot: Snapshot, depth: int, base: str | None) -> History | None:
-    """The commits of a clone of this depth, and the base. None where all history serves better."""
+    """The commits of a clone of this depth, and the base. None where the pack of all history is cheaper."""
     if not 0 < depth <= _DEEPEST:
         return None
     repository, head = snapshot.tree.repository, snapshot.tree.commit.sha
@@ -143,7 +143,7 @@ def _recent(snapshot: Snapshot, depth: int, base: str | None) -> History | None:
 
 
 def _pack_beside_the_checkout(snapshot: Snapshot, history: History, base: str | None) -> dict[str, bytes]:
-    """The origin borrows the files of the commit itself from the checkout."""
+    """Packs the history without the files of its head, which the origin reads from the checkout as an alternate."""
     git, head = snapshot.tree.repository.git, history.head
     objects = objects_of(snapshot.tree, history, beside=head)[0]
     if base and snapshot.tree.repository.is_partial:

@@ -11,8 +11,8 @@ from sealrun.source.repository import Repository
 _LASTING_REFS = ("--branches", "--tags", "--exclude=pull/*", "--exclude=*/merge", "--remotes")
 
 
-def fleeting_pack(repository: Repository, commits: Sequence[str], base: str | None) -> bytes | None:
-    """What no branch, tag or base holds: uncommitted work, a fetched request, or CI's merge commit."""
+def unreferenced_pack(repository: Repository, commits: Sequence[str], base: str | None) -> bytes | None:
+    """Packs what no branch, tag or base holds: uncommitted work, a fetched pull request, or CI's merge commit."""
     listed = repository.git.run(
         "rev-list", "--objects", "--no-object-names", *commits, "--not", *filter(None, [base]), *_LASTING_REFS
     )
@@ -42,7 +42,7 @@ def _pack(repository: Repository, objects: set[bytes]) -> bytes:
 
 
 def import_pack(repository: Repository, pack: Path) -> None:
-    """Into the scratch folder. Git names each object by hashing it, so a pack cannot lie about a tree."""
+    """Adds the pack to the scratch objects. Git names each object by its hash, so a pack cannot forge a tree."""
     git, folder = repository.git, repository.scratch / "objects/pack"
     folder.mkdir(exist_ok=True)
     try:

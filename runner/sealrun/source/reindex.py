@@ -1,6 +1,6 @@
-"""Runs in a container, in a snapshot with a difference on top: removes what is gone, and mends git's index.
+"""Completes an incremental snapshot inside a container: removes deleted files, and updates git's index.
 
-The index then has the entries that a whole snapshot's would, and no file is read for it.
+The index then has the entries that a full snapshot's would, and no file is read for it.
 """
 
 import hashlib
@@ -9,7 +9,7 @@ import os
 import struct
 from pathlib import Path
 
-ORDERS = ".git/sealrun-difference"
+INSTRUCTIONS = ".git/sealrun-difference"
 
 
 def spliced(index: bytes, records: dict[bytes, bytes], hash_name: str) -> bytes:
@@ -33,12 +33,16 @@ def spliced(index: bytes, records: dict[bytes, bytes], hash_name: str) -> bytes:
 
 
 def _main() -> None:
-    orders = json.loads(Path(ORDERS).read_bytes())
-    records = {bytes.fromhex(name): bytes.fromhex(record) for name, record in orders["records"].items()}
-    for name in [ORDERS, *orders["unwanted"], *(os.fsdecode(name) for name, record in records.items() if not record)]:
+    instructions = json.loads(Path(INSTRUCTIONS).read_bytes())
+    records = {bytes.fromhex(name): bytes.fromhex(record) for name, record in instructions["records"].items()}
+    for name in [
+        INSTRUCTIONS,
+        *instructions["unwanted"],
+        *(os.fsdecode(name) for name, record in records.items() if not record),
+    ]:
         Path(name).unlink(missing_ok=True)
     index = Path(".git/index")
-    content = spliced(index.read_bytes(), records, orders["hash"])
+    content = spliced(index.read_bytes(), records, instructions["hash"])
     # A new file, since writing to the old one would first copy it up.
     Path(".git/index.new").write_bytes(content)
     Path(".git/index.new").replace(index)

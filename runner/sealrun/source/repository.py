@@ -1,4 +1,4 @@
-"""A repository as it comes: linked, bare, shallow or partial."""
+"""Opens a git repository of any kind: ordinary, linked worktree, bare, shallow or partial."""
 
 import tempfile
 from collections.abc import Iterator

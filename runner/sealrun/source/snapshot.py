@@ -21,7 +21,7 @@ _SPREAD = 1 << 24
 
 
 class Snapshot:
-    shows_all = True
+    has_all_files = True
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
@@ -73,7 +73,7 @@ class Snapshot:
         return digest("part", _FORMAT, entries, dict(stubs), converting_files(self.tree))
 
     def part(self, paths: Iterable[str], stubs: Mapping[str, str], directory: str) -> Iterator[bytes]:
-        """Only these files, and stand-ins for others, with no `.git`."""
+        """A tar stream of only these files and the `stubs`, with no `.git`."""
         yield from archive.coalesce(self.files(sorted(set(paths)), stubs, [directory]))
         yield archive.END
 
@@ -101,9 +101,9 @@ class Snapshot:
 
 
 class _Narrowed(Snapshot):
-    """Its `tree` is still the whole one, which findings and manifests are read from."""
+    """A snapshot of only some files. Its `tree` is still the whole one, for findings and manifests."""
 
-    shows_all = False
+    has_all_files = False
 
     def __init__(self, tree: Tree, rows: Rows) -> None:
         super().__init__(tree)

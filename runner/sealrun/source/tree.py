@@ -69,7 +69,7 @@ class Tree:
         return decode(self.read(path) or b"")
 
     def at_fork_with(self, other: "Tree") -> "Tree":
-        """This branch as it was when the other left it."""
+        """The tree at the merge base of the two commits."""
         sha = self.repository.git.ask("merge-base", self.commit.sha, other.commit.sha) or self.commit.sha
         return self if sha == self.commit.sha else Tree(self.repository, self.repository.commit(sha), self._limits)
 
@@ -130,10 +130,10 @@ class Tree:
             self._fill_submodule(git, git_dir, prefix, name, oid)
 
     def _add_rows(self, rows: list[tuple[str, str, str, str]], prefix: str, blobs: Blobs) -> None:
-        """Many at a time, since a large tree is listed on every run."""
+        """Checks and adds a batch of entries at once, since a large tree is listed on every run."""
         before, names = len(self.entries) + len(self.submodules), [row[3] for row in rows]
         if _UNSAFE_PATH.search("/".join(names)) and rows:
-            raise _hostile(prefix + next(filter(_UNSAFE_PATH.search, names)))
+            raise _unsafe_path_error(prefix + next(filter(_UNSAFE_PATH.search, names)))
         paths = [prefix + name for name in names]
         if len(longest := max(paths, key=len, default="")) > _LONGEST_PATH:
             raise SealrunError(
@@ -142,7 +142,7 @@ class Tree:
             )
         for path, (mode, oid, size, _) in zip(paths, rows, strict=True):
             if path in self.entries or path in self.submodules:
-                raise _hostile(path)
+                raise _unsafe_path_error(path)
             if size == "-":
                 self.submodules[path] = oid
             else:
@@ -182,7 +182,7 @@ class Tree:
 
     def _refuse_paths_through_files(self) -> None:
         if both := self._by_folder.keys() & self.entries.keys():
-            raise _hostile(min(both))
+            raise _unsafe_path_error(min(both))
 
 
 def parents(path: str) -> Iterator[str]:
@@ -192,7 +192,10 @@ def parents(path: str) -> Iterator[str]:
 
 
 def _list(git: Git, tree: str) -> Iterator[str]:
-    """Whole records, streamed, since a few objects can unfold into billions of paths."""
+    """The output of `git ls-tree`, cut between records.
+
+    It is streamed, since a few objects can expand to billions of paths.
+    """
     with git.start("ls-tree", "-r", "-z", "--long", "--full-tree", tree) as process:
         assert process.stdout and process.stderr
         rest = b""
@@ -208,7 +211,7 @@ def _list(git: Git, tree: str) -> Iterator[str]:
             process.kill()
 
 
-def _hostile(path: str) -> SealrunError:
+def _unsafe_path_error(path: str) -> SealrunError:
     return SealrunError(f"the commit holds the unsafe path {path!r}", "git would not check it out either.")
 
 

@@ -21,7 +21,7 @@ from sealrun.planning.options import CiOptions
 from sealrun.planning.planner import Planner
 from sealrun.planning.selection import QUICK, kinds_named, select
 from sealrun.planning.trust import PlanWithBase, check_config_changes, with_base_checks
-from sealrun.source.merging import moved_on
+from sealrun.source.merging import base_ahead_notes
 from sealrun.source.repository import Commit, Repository, open_repository
 from sealrun.source.tree import Tree
 from sealrun.verify.request import Planned, Request, check_request, uncommitted_config
@@ -68,7 +68,7 @@ def plan_source(
         shard = replace(shard, narrowed=request.narrowed, missing=tuple(tree.missing))
     notes = [*plan.notes, *access.notes, *uncommitted_config(repository, tree, request)]
     if base and request.source == "commit" and any(map(_is_for_a_pull_request, plan.jobs)):
-        notes += moved_on(repository, base, source.commit)
+        notes += base_ahead_notes(repository, base, source.commit)
     sha256 = hashlib.sha256(source.config_tree.read(config_file) or b"").hexdigest()
     return Planned(
         repository,

@@ -13,7 +13,7 @@ from sealrun.model import interruption
 from sealrun.model.plan import Plan
 from sealrun.model.run import Comparison, Run
 from sealrun.reports.markdown import markdown
-from sealrun.source.packs import fleeting_pack
+from sealrun.source.packs import unreferenced_pack
 from sealrun.source.uncommitted import is_dirty
 from sealrun.verify.execution import Execution
 from sealrun.verify.known_versions import known_versions
@@ -116,7 +116,7 @@ def _save_inputs(run: Run, planned: Planned, plan: Plan, context: Context) -> No
     resolved = dict(context.resolved)  # after an interrupt, an install may still add to it
     lock_files = (path for files in resolved.values() for path in files)
     tracked = {path for path in lock_files if path.startswith("repo/") and path.removeprefix("repo/") in planned.tree}
-    pack = fleeting_pack(planned.repository, [run.commit, *filter(None, [run.base_judge_commit])], run.base)
+    pack = unreferenced_pack(planned.repository, [run.commit, *filter(None, [run.base_judge_commit])], run.base)
     versions = {name: known_versions(files) for name, files in resolved.items()}
     inputs.save_inputs(run, plan, resolved, versions, tracked, pack)
 

@@ -70,7 +70,7 @@ def test_packed_layers_give_back_what_the_steps_left(tmp_path_factory, steps):
         workspace = unpacked(root, stack)
         assert left in (None, contents(root))
         subprocess.run(["sh", "-c", "\n".join(edits)], cwd=root / "repo", capture_output=True, check=False)
-        left, found = contents(root), workspace.survey()
+        left, found = contents(root), workspace.scan()
         layer.mkdir()
         workspace.pack(found, workspace.written(found), layer)
         stack.insert(0, layer)
@@ -106,7 +106,7 @@ def test_forbidden_text_is_found_in_names_links_and_across_chunks(tmp_path):
     (root / "link").symlink_to("canary")
     (root / "named-canary").touch()
     (root / "other").write_text("canar y")
-    assert workspace.leaks(workspace.survey(), ["canary"]) == ["big", "link", "named-canary"]
+    assert workspace.leaks(workspace.scan(), ["canary"]) == ["big", "link", "named-canary"]
 
 
 def test_a_cut_upload_leaves_no_layer(tmp_path):

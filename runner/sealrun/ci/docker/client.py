@@ -49,7 +49,7 @@ class Client:
             raise DockerError(error.cause) from None
 
 
-def _made(session: Session, options: Options, *, one_off: bool) -> Container:
+def _new_container(session: Session, options: Options, *, one_off: bool) -> Container:
     if not options.operands:
         raise DockerError("an image must be named")
     image, *command = options.operands
@@ -94,11 +94,11 @@ def _run(session: Session, words: Sequence[str]) -> int:
     options = Options(_WHERE, words, _RUN, mixed=False)
     _refuse_terminal(options)
     # In the foreground, only a server publishes a port.
-    container = _made(
+    container = _new_container(
         session, options, one_off=not any(each in options for each in ("detach", "publish", "publish-all"))
     )
     if "detach" not in options:
-        return session.attend(container, interactive="interactive" in options)
+        return session.run_attached(container, interactive="interactive" in options)
     container.start()
     container.settle(session.caller)
     session.say(container.id)
@@ -106,7 +106,7 @@ def _run(session: Session, words: Sequence[str]) -> int:
 
 
 def _create(session: Session, words: Sequence[str]) -> None:
-    session.say(_made(session, Options(_WHERE, words, _RUN, mixed=False), one_off=False).id)
+    session.say(_new_container(session, Options(_WHERE, words, _RUN, mixed=False), one_off=False).id)
 
 
 def _exec(session: Session, words: Sequence[str]) -> int:
@@ -191,7 +191,7 @@ def _ps(session: Session, words: Sequence[str]) -> None:
 
 
 def _has_name(container: Container, pattern: str) -> bool:
-    """Of a regular expression, only the anchors count."""
+    """Docker takes a regular expression here, of which only `^` and `$` are understood."""
     text = pattern.removeprefix("^").removeprefix("/").removesuffix("$")
     if re.search(r"[^\w.-]", text):
         raise SealrunError(f"sealrun cannot filter by the pattern {pattern}")
@@ -257,8 +257,8 @@ def _volume(session: Session, words: Sequence[str]) -> None:
             raise SealrunError("sealrun only creates and removes volumes")
 
 
-def _tidy(session: Session, words: Sequence[str]) -> None:
-    """Jobs make room on their runner in this way."""
+def _prune(session: Session, words: Sequence[str]) -> None:
+    """Accepts the commands with which jobs free disk space on their runner."""
     if words[:1] not in (["prune"], ["df"]):
         raise SealrunError("a job gets no container engine, and sealrun stands in only for running containers")
     session.say("Total reclaimed space: 0B")
@@ -289,6 +289,6 @@ _COMMANDS: dict[str, _Command] = {
     "cp": _cp,
     "network": _network,
     "volume": _volume,
-    **dict.fromkeys(("system", "image", "builder"), _tidy),
+    **dict.fromkeys(("system", "image", "builder"), _prune),
     **dict.fromkeys(("version", "--version", "-v", "info"), _version),
 }

@@ -56,7 +56,7 @@ class _Compose:
         if "no-start" in options:
             return 0
         if "detach" not in options and "wait" not in options:
-            return self._attend(containers)
+            return self._run_attached(containers)
         self._start(containers)
         awaited = self._run_to_their_end(containers)
         for name, container in containers.items() if "wait" in options else ():
@@ -92,7 +92,7 @@ class _Compose:
         spec = replace(spec, name=options["name"] or f"{project.name}-{name}-run-{secrets.token_hex(6)}")
         container = self._new(replace(spec, one_off="detach" not in options, auto_remove="rm" in options))
         if "detach" not in options:
-            return session.attend(container, interactive=options["interactive"] != "false")
+            return session.run_attached(container, interactive=options["interactive"] != "false")
         container.start()
         container.settle(session.caller)
         session.say(container.spec.name)
@@ -251,7 +251,7 @@ class _Compose:
         if health != "healthy" and (health or not lenient):
             raise DockerError(f"container {name} " + ("is unhealthy" if health else "has no healthcheck configured"))
 
-    def _attend(self, containers: dict[str, Container]) -> int:
+    def _run_attached(self, containers: dict[str, Container]) -> int:
         options, judge = self._options, self._options["exit-code-from"]
         if judge and judge not in containers:
             raise DockerError(f"no such service: {judge}")
@@ -267,7 +267,7 @@ class _Compose:
         return (containers[judge].exit_code if judge else first[0].exit_code if first else 0) or 0
 
     def _ended(self, containers: dict[str, Container], awaited: set[str], at_any: bool) -> list[Container]:
-        """Those whose end stops the others, failures first."""
+        """The containers that have ended and so stop the others, failures first."""
         at_failure = "abort-on-container-failure" in self._options
         ended = [each for name, each in containers.items() if each.state == "exited" and name not in awaited]
         return sorted(

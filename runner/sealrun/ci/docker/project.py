@@ -88,7 +88,7 @@ class Project:
         return self._definitions[name]
 
     def dependencies(self, name: str) -> dict[str, str]:
-        """Each with the condition that it must meet."""
+        """The services that it depends on, each with the condition that it must meet."""
         definition, found = self.definition(name), {}
         shared = string(definition, "network_mode").partition("service:")[2]
         linked = [each.partition(":")[0] for each in (*strings(definition, "links"), shared) if each]
@@ -101,7 +101,7 @@ class Project:
         return found
 
     def in_order(self, names: Iterable[str]) -> list[str]:
-        """With all that they depend on."""
+        """The named services and all that they depend on, in starting order."""
         needs: dict[str, Iterable[str]] = {}
         waiting = list(names)[::-1]
         while waiting:
@@ -159,7 +159,7 @@ class Project:
 
     @property
     def network(self) -> str:
-        """All of its networks are one."""
+        """All of the project's networks are treated as one."""
         declared = table(self.files.document, "networks")
         names = [string(declared, key, "name") or key for key in declared if self._is_the_jobs(key)]
         return next(iter(names), string(declared, "default", "name") or f"{self.name}_default")
@@ -193,7 +193,7 @@ class Project:
         return self._texts[path]
 
     def _variables(self, options: Options, folder: str) -> dict[str, str]:
-        """The step's own win over those of the files."""
+        """The variables for interpolation. The step's own override those of the `.env` files."""
         caller, found = self._session.caller, dict[str, str]()
         named = [join(caller.directory, each) for each in options.all("env-file")[:_MOST_FILES]]
         for path in named or [join(folder, ".env")]:
@@ -203,7 +203,7 @@ class Project:
         return found | caller.env
 
     def _usual_files(self, folder: str) -> list[str]:
-        """The nearest, and its override file."""
+        """The nearest Compose file in this folder or above, and its override file."""
         for _ in range(_MOST_FILES):
             paths = (join(folder, name) for name in _USUAL)
             if path := next((each for each in paths if self._read(each) is not None), None):

@@ -1,4 +1,4 @@
-"""What one command has at hand: its caller, and the job's containers, networks and Compose projects."""
+"""The state that one command sees: its caller, and the job's containers, networks and Compose projects."""
 
 import os
 import posixpath
@@ -73,7 +73,7 @@ class Session:
         return found
 
     def variables(self, given: Sequence[str]) -> dict[str, str]:
-        """A name alone takes the caller's value."""
+        """A name with no value takes the caller's value."""
         parts = (each.partition("=") for each in given)
         env = self.caller.env
         return {name: value if equals else env[name] for name, equals, value in parts if equals or name in env}
@@ -119,7 +119,7 @@ class Session:
         )
         find(next(filter(None, remote))[1]).copy(source, target, inward=not remote[0])
 
-    def attend(self, container: Container, *, interactive: bool) -> int:
+    def run_attached(self, container: Container, *, interactive: bool) -> int:
         """Runs it in the foreground."""
         try:
             container.start(self.caller.write, self.caller if interactive else None)

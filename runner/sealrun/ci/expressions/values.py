@@ -118,7 +118,7 @@ def member(mapping: Mapping[str, Any], name: str, absent: Any = None) -> Any:
 
 
 def assuming(contexts: Mapping[str, Any], values: Mapping[str, Any]) -> Mapping[str, Any]:
-    """With these values at their dotted paths, where None is `UNKNOWN`."""
+    """The contexts with these values set at their dotted paths. None stands for `UNKNOWN`."""
     for path, value in values.items():
         contexts = _with(contexts, path.split("."), UNKNOWN if value is None else value)
     return contexts

@@ -1,8 +1,8 @@
-"""Finds the conditions that could hide a check, and what else to try before a job or step counts as skipped.
+"""Finds the conditions that could hide a check, and other values to try before a job or step counts as skipped.
 
 A condition may be false here only because the workflow runs as a pull request and not also as a push, because a
-variable of the repository is not known, because no base was named for a filter on paths, or because an untrusted
-change had its say.
+variable of the repository is not known, because no base was named for a filter on paths, or because an untrusted change
+chose a value that it reads.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -13,7 +13,7 @@ from typing import Any
 from sealrun.ci.actions import knows
 from sealrun.ci.expressions import ExpressionError, Partial, Scope, assuming, holds, references, render, to_text
 from sealrun.ci.expressions.values import member
-from sealrun.ci.github.computed import brief
+from sealrun.ci.github.computed import with_small_memory
 from sealrun.ci.github.deployments import DEPLOYMENT, cannot_check, steps_before_deployment, steps_to_last_check
 from sealrun.ci.github.purposes import (
     Purpose,
@@ -39,7 +39,7 @@ _LISTS = re.compile(r"changes|.*_(files|count|keys)|(.*_)?only_(changed|modified
 _LIST_OUTPUT = re.compile(r"\.outputs\.[\w-]{0,100}(files|changes|keys)\b")
 _FIXED = ("github", "vars")
 ONLY_PUSHED = Ruling(Disposition.ELSEWHERE, "only a push runs it, and it is no known check", "what only a push runs")
-_SWAYED = "CI would have skipped it, by a value that the untrusted change can choose"
+_CHOSEN_BY_THE_CHANGE = "CI would have skipped it, by a value that the untrusted change can choose"
 
 
 def unstated_variables(text: str, stated: Mapping[str, object]) -> set[str]:
@@ -70,13 +70,13 @@ class Alternatives:
         return is_deployment(self._name, self._job, [self._purpose(step) for step in live])
 
     def checks_nothing(self, scope: Scope) -> bool:
-        """It deploys or reports, or it is there to refuse an event."""
+        """Whether the job only deploys or reports, or is there to fail for some event."""
         steps = flattened(self._job.get("steps", []))
         refuses = "needs" not in to_text(self._job.get("if")) and any("if" not in s and always_fails(s) for s in steps)
         return refuses or self.deploys(scope)
 
     def leave_out_deployment(self) -> Ruling | None:
-        """For a job that its push starts. Gives a ruling if nothing of it is left."""
+        """Limits a job that a push starts to the steps before its deployment. Returns a ruling if no step is left."""
         steps = list(flattened(self._job.get("steps", [])))
         if self._name not in self._workflow.needed:
             self.steps_run = steps_before_deployment(
@@ -85,7 +85,10 @@ class Alternatives:
         return DEPLOYMENT if self.steps_run == 0 else None
 
     def keep_only_checks(self, scope: Scope, reason: str) -> Ruling | None:
-        """For a job that seems to check nothing. Gives a ruling if that is so, which has `reason` if it is certain."""
+        """Limits a job that seems to check nothing to its known checks.
+
+        Returns a ruling if no step is left, with `reason` where it is certain that the job checks nothing.
+        """
         steps = list(flattened(self._job.get("steps", [])))
         live = [step for step in steps if _may_hold(step, scope)]
         if not self.deploys(scope) or (live and all(cannot_check(step, self._purpose(step)) for step in live)):
@@ -95,18 +98,21 @@ class Alternatives:
         return None if self.steps_run else DEPLOYMENT
 
     def is_known_check(self) -> bool:
-        """Or it may prepare one."""
+        """Whether the job runs a known check, or may prepare one for another job."""
         if "uses" in self._job or is_named_check(self._job, self._name) or self._name in self._workflow.needed:
             return True
         return Purpose.CHECKS in map(self._purpose, flattened(self._job.get("steps", [])))
 
     def of_job(self, scope: Scope) -> tuple[Alternative, ...]:
-        """Those that only the run can try, as the condition reads `needs`."""
+        """The alternatives for a job's condition that reads `needs`.
+
+        They can only be tried once those jobs have ended.
+        """
         paths = _paths(self._job)
         outputs = [path for path in paths if path[0] == "needs" and path[2:3] == ("outputs",) and path[3:]]
         found = [
             self._unfiltered(self._job, outputs, _Steps(())),
-            _swayed({".".join(path): None for path in outputs if self._is_swayable_need(path)}),
+            _controlled({".".join(path): None for path in outputs if self._is_controllable_need(path)}),
             self._unknown(to_text(self._job.get("if"))),
         ]
         return () if not any(found) or self.deploys(scope) else tuple(filter(None, found))
@@ -133,7 +139,7 @@ class Alternatives:
         unknown = chosen(lambda at: self._unknown(self._with_env(steps[at], conditions[at])), guards=True)
         others = [
             chosen(lambda at: self._unfiltered(steps[at], conditions[at], own), guards=False),
-            chosen(lambda at: _swayed(dict(self._swayable(own, at, conditions[at], scope))), guards=False),
+            chosen(lambda at: _controlled(dict(self._controllable(own, at, conditions[at], scope))), guards=False),
             {at: each for at, each in unknown.items() if self._purpose(steps[at]) is not Purpose.SETS_UP},
         ]
 
@@ -160,7 +166,7 @@ class Alternatives:
         return {at: each for at, each in found.items() if at <= last and purposes[at] not in left_out}
 
     def _is_check(self, step: Raw) -> bool:
-        """One with an id counts too, since what reads its outputs would otherwise be blocked."""
+        """A step with an id counts too, since the steps that read its outputs would otherwise be blocked."""
         return "id" in step or is_named_check(step) or self._purpose(step) is Purpose.CHECKS
 
     def _purpose(self, step: Raw) -> Purpose:
@@ -170,7 +176,7 @@ class Alternatives:
 
     @cached_property
     def _env(self) -> dict[str, str]:
-        """The workflow's and the job's own, by lower-cased name."""
+        """The variables of the workflow and of the job, by lower-cased name."""
         mappings = (each for holder in (self._workflow.document, self._job) if (each := holder.get("env")))
         return {
             name.lower(): to_text(text) for each in mappings if isinstance(each, dict) for name, text in each.items()
@@ -201,7 +207,7 @@ class Alternatives:
         if self._inputs.event.changed is not None:
             return None
         values = {".".join(path): "true" for path in paths if self._is_filter(path, own)}
-        # What checks only the changed files would be given none.
+        # A step that checks only the changed files would be given none.
         return Alternative(values) if values and not _LIST_OUTPUT.search(str(holder)) else None
 
     def _is_filter(self, path: tuple[str, ...], own: "_Steps") -> bool:
@@ -220,20 +226,20 @@ class Alternatives:
         template = to_text(member(job.get("outputs", {}), path[3]))
         return self._steps_of[path[1]], [("jobs",)] if "uses" in job else sorted(references(template))
 
-    def _is_swayable_need(self, path: tuple[str, ...]) -> bool:
+    def _is_controllable_need(self, path: tuple[str, ...]) -> bool:
         if not self._inputs.event.untrusted:
             return False
         steps, sources = self._sources(path)
-        return any(each[0] in ("jobs", "needs", "env") or steps.is_swayable(each) for each in sources)
+        return any(each[0] in ("jobs", "needs", "env") or steps.is_controllable(each) for each in sources)
 
-    def _swayable(
+    def _controllable(
         self, own: "_Steps", at: int, paths: Sequence[tuple[str, ...]], scope: Scope
     ) -> Iterator[tuple[str, str | None]]:
         """Each value that the change's code can choose, with what it would be otherwise, if that is known."""
         for path in paths if self._inputs.event.untrusted else ():
             if path[0] == "steps" and path[2:] == ("outcome",):
                 yield ".".join(path), "success"
-            elif own.is_swayable(path) or (path[0] == "needs" and self._is_swayable_need(path)):
+            elif own.is_controllable(path) or (path[0] == "needs" and self._is_controllable_need(path)):
                 yield ".".join(path), None
             elif path[0] == "env" and path[1:] and own.first_code < at:
                 declared = None if path[1] in own.exported else self._declared(own.steps[at], path[1])
@@ -245,11 +251,11 @@ class _Steps:
 
     def __init__(self, steps: Sequence[Raw]) -> None:
         self.steps = steps
-        self._places = {to_text(step["id"]).lower(): at for at, step in enumerate(steps) if "id" in step}
+        self._positions = {to_text(step["id"]).lower(): at for at, step in enumerate(steps) if "id" in step}
 
     @cached_property
     def first_code(self) -> int:
-        """The place of the first step that may run the project's code."""
+        """The index of the first step that may run the project's code."""
         own = (at for at, each in enumerate(self.steps) if "run" in each or to_text(each.get("uses")).startswith("./"))
         return next(own, len(self.steps))
 
@@ -259,12 +265,12 @@ class _Steps:
         return {word for script in scripts for word in re.findall(r"\w+", script.lower())}
 
     def is_filter(self, path: tuple[str, ...]) -> bool:
-        """Whether it says that some files have changed."""
-        at = self._place(path)
+        """Whether the path names an output that says if some files have changed."""
+        at = self._position(path)
         return at is not None and bool(path[3:]) and self._filters(at) and not _LISTS.fullmatch(path[3])
 
-    def is_swayable(self, path: tuple[str, ...]) -> bool:
-        if (at := self._place(path)) is None:
+    def is_controllable(self, path: tuple[str, ...]) -> bool:
+        if (at := self._position(path)) is None:
             return False
         step = self.steps[at]
         if not self._filters(at):
@@ -273,15 +279,15 @@ class _Steps:
         from_file = any("source_file" in name for name in given) or ":" not in to_text(given.get("filters", ":"))
         return from_file or self.first_code < at
 
-    def _place(self, path: tuple[str, ...]) -> int | None:
-        return self._places.get(path[1]) if path[0] == "steps" and path[2:3] == ("outputs",) else None
+    def _position(self, path: tuple[str, ...]) -> int | None:
+        return self._positions.get(path[1]) if path[0] == "steps" and path[2:3] == ("outputs",) else None
 
     def _filters(self, at: int) -> bool:
         return bool(_PATH_FILTERS.match(to_text(self.steps[at].get("uses"))))
 
 
-def _swayed(values: Values) -> Alternative | None:
-    return Alternative(values, doubt=_SWAYED) if values else None
+def _controlled(values: Values) -> Alternative | None:
+    return Alternative(values, doubt=_CHOSEN_BY_THE_CHANGE) if values else None
 
 
 def _paths(holder: Raw) -> list[tuple[str, ...]]:
@@ -290,7 +296,7 @@ def _paths(holder: Raw) -> list[tuple[str, ...]]:
 
 def _holds(step: Raw, scope: Scope) -> bool | None:
     try:
-        return holds(to_text(step.get("if")), brief(replace(scope, contexts=Partial(scope.contexts))))
+        return holds(to_text(step.get("if")), with_small_memory(replace(scope, contexts=Partial(scope.contexts))))
     except ExpressionError:
         return None
 
@@ -301,6 +307,6 @@ def _may_hold(step: Raw, scope: Scope) -> bool:
 
 def _rendered(template: str, scope: Scope) -> str | None:
     try:
-        return render(template, brief(scope))
+        return render(template, with_small_memory(scope))
     except ExpressionError:
         return None

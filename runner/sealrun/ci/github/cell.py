@@ -9,7 +9,7 @@ from sealrun.ci.expressions import UNKNOWN, ExpressionError, Partial, Scope, int
 from sealrun.ci.expressions.values import to_number
 from sealrun.ci.github import runners
 from sealrun.ci.github.alternatives import Alternatives
-from sealrun.ci.github.computed import NotYetKnownError, brief, computed, templates
+from sealrun.ci.github.computed import NotYetKnownError, computed, templates, with_small_memory
 from sealrun.ci.github.container import container_doubt, option_variables
 from sealrun.ci.github.contexts import EVENT_PATH, runner_context, variables
 from sealrun.ci.github.errors import UnsupportedError
@@ -26,14 +26,14 @@ _LONGEST_MINUTES = 5 * 24 * 60
 T = TypeVar("T")
 
 
-def ruled(library: Library, workflow: Workflow, name: str, job: CiJob, ruling: Ruling) -> CiJob:
+def with_ruling(library: Library, workflow: Workflow, name: str, job: CiJob, ruling: Ruling) -> CiJob:
     return replace(job, ruling=ruling, pending=False, steps=listed_steps(library, workflow, name, ruling))
 
 
 def title(given: Any, scope: Scope) -> str:
     """A job's name, or its template where that cannot be evaluated yet."""
     try:
-        return (render(to_text(given), brief(scope)) or to_text(given))[:_LONGEST_TITLE]
+        return (render(to_text(given), with_small_memory(scope)) or to_text(given))[:_LONGEST_TITLE]
     except ExpressionError:
         return to_text(given)
 
@@ -59,10 +59,12 @@ class CellReader:
         try:
             labels = self._labels()
             if ruling := runners.elsewhere(labels):
-                return ruled(self._library, self._workflow, self._name, job, ruling)
+                return with_ruling(self._library, self._workflow, self._name, job, ruling)
             return self._on_linux(job, labels)
         except UnsupportedError as error:
-            return ruled(self._library, self._workflow, self._name, job, Ruling(Disposition.UNSUPPORTED, str(error)))
+            return with_ruling(
+                self._library, self._workflow, self._name, job, Ruling(Disposition.UNSUPPORTED, str(error))
+            )
 
     def _on_linux(self, job: CiJob, labels: list[str]) -> CiJob:
         image, container_env, doubt = self._container()

@@ -17,8 +17,8 @@ class NotYetKnownError(Exception):
     """The value depends on a job or step that has not run."""
 
 
-def brief(scope: Scope) -> Scope:
-    """For a name or a condition, which is short, and is evaluated for every cell and step."""
+def with_small_memory(scope: Scope) -> Scope:
+    """Lowers the limit on text, for a name or a condition. Those are short, and evaluated for every cell and step."""
     return replace(scope, memory=64 * KIB)
 
 

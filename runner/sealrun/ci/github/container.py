@@ -5,7 +5,7 @@ from itertools import pairwise
 from sealrun.model.text import listing
 from sealrun.model.words import split_words
 
-# A sandbox gives none of these. The other options only set limits, or choose the user.
+# A sandbox cannot honour these options. The others only set limits, or choose the user.
 _NOT_GIVEN = (
     "-v", "--volume", "--mount", "--tmpfs", "--privileged", "--cap-add", "--device", "--gpus", "--sysctl",
     "-h", "--hostname", "--add-host", "--env-file",
@@ -13,7 +13,7 @@ _NOT_GIVEN = (
 
 
 def option_variables(options: str) -> dict[str, str]:
-    """Those that `-e` and `--env` set."""
+    """The variables that `-e` and `--env` set."""
     words = _words(options)
     given = [after for word, after in pairwise(words) if word in ("-e", "--env")]
     given += (word.partition("=")[2] for word in words if word.startswith(("--env=", "-e=")))
@@ -21,7 +21,7 @@ def option_variables(options: str) -> dict[str, str]:
 
 
 def container_doubt(options: str, *, has_volumes: bool) -> str:
-    """Why a failure in it may not be the project's."""
+    """Why a failure in this container may not be the project's fault."""
     flags = dict.fromkeys(word.partition("=")[0] for word in _words(options))
     lacking = ["volumes"] * has_volumes + [flag for flag in flags if flag in _NOT_GIVEN]
     return f"sealrun does not give a job's container its {listing(lacking)}" if lacking else ""

@@ -16,7 +16,7 @@ DEPLOYMENT = Ruling(Disposition.ELSEWHERE, "only a push runs it, and it seems to
 
 
 def cannot_check(step: Raw, purpose: Purpose) -> bool:
-    """Whether it is certain to judge no code: the table knows it, or it is one command that publishes."""
+    """Whether the step is sure to check no code: the table of actions says so, or it is one publishing command."""
     if purpose is Purpose.SETS_UP:
         return True
     is_known = entry_for(to_text(step.get("uses"))) or publishes(step)
@@ -37,7 +37,7 @@ def steps_to_last_check(steps: Sequence[Raw], purpose: PurposeOf) -> int:
 def steps_before_deployment(
     key: str, job: Raw, steps: Sequence[Raw], purpose: PurposeOf, checks: Callable[[Raw], bool]
 ) -> int | None:
-    """How many steps hold all that can be judged here, or None if no step is sure to need a service.
+    """How many of the first steps can run here, or None if no step is sure to need a service.
 
     `checks` tells whether a script runs a known check, whatever else it does.
     """

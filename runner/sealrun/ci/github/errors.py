@@ -1,4 +1,4 @@
-"""The two ways in which reading stops."""
+"""The errors that stop the reading of a workflow, and the limit on its work."""
 
 
 class InvalidError(Exception):
@@ -20,7 +20,7 @@ class TooLargeError(Exception):
 
 
 class Budget:
-    """A limit on what a few lines of YAML may unfold into. What is spent also counts against the one `within`."""
+    """A limit on what a few lines of YAML may expand to. What is spent also counts against the budget `within`."""
 
     def __init__(
         self, most: int, what: str, error: type[Exception] = TooLargeError, within: "Budget | None" = None

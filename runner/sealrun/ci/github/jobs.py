@@ -1,4 +1,4 @@
-"""Unfolds a workflow into jobs: their conditions, matrices, and the workflows that they call."""
+"""Expands a workflow into jobs: their conditions, their matrices, and the workflows that they call."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -7,22 +7,22 @@ from typing import Any
 from sealrun.ci.expressions import UNKNOWN, Scope, is_known, references, to_text
 from sealrun.ci.github import calls
 from sealrun.ci.github.alternatives import unstated_variables
-from sealrun.ci.github.cell import CellReader, ruled, title
+from sealrun.ci.github.cell import CellReader, title, with_ruling
 from sealrun.ci.github.computed import NotYetKnownError, computed
 from sealrun.ci.github.errors import InvalidError, UnsupportedError
 from sealrun.ci.github.forcing import named_jobs, with_needs
 from sealrun.ci.github.library import Library
 from sealrun.ci.github.matrix import Cell, cells
-from sealrun.ci.github.starting import Frame, Skips, Start
+from sealrun.ci.github.starting import JobStart, Skips, WorkflowRun
 from sealrun.model.ci import CiJob, Disposition, Ruling
 
 
-def unfold(library: Library, frame: Frame) -> Iterator[CiJob]:
+def expand_jobs(library: Library, frame: WorkflowRun) -> Iterator[CiJob]:
     named = named_jobs(library, frame.workflow, frame.prefix, frame.level)
     forced = with_needs(frame.workflow, named)
     skips, on_push = Skips(), Skips()
     for name, needs in frame.workflow.needs.items():
-        start = Start(library.inputs, frame, name, skips, on_push)
+        start = JobStart(library.inputs, frame, name, skips, on_push)
         ruling = start.decide()
         is_forced = name in named or bool(ruling and name in forced)
         if is_forced:
@@ -35,13 +35,13 @@ def unfold(library: Library, frame: Frame) -> Iterator[CiJob]:
 
 
 class _Job:
-    def __init__(self, library: Library, frame: Frame, name: str, start: Start) -> None:
+    def __init__(self, library: Library, frame: WorkflowRun, name: str, start: JobStart) -> None:
         self.library, self.frame, self.name, self.start = library, frame, name, start
         self.workflow = frame.workflow
         self.given = frame.workflow.jobs[name]
         self.text = f"{self.given}{self.workflow.document.get('env')}"
         self.groups = {other: frame.prefix + other for other in frame.workflow.needs[name]}
-        self.foreseen, self.needs = start.foreseen, start.needs
+        self.predicted, self.needs = start.predicted, start.needs
 
     def read(self, ruling: Ruling | None, narrowed: bool) -> list[CiJob]:
         """With `narrowed`, a workflow that it calls runs only the job that is forced there, if one is."""
@@ -51,11 +51,11 @@ class _Job:
             self.library.unstated |= unstated_variables(self.text, self.library.inputs.variables)
             if "uses" in self.given:
                 return self._call(narrowed)
-            planned = self._cells(self.foreseen)
-            if self.needs == self.foreseen or not any(job.pending for job in planned):
+            planned = self._cells(self.predicted)
+            if self.needs == self.predicted or not any(job.pending for job in planned):
                 return planned
         except UnsupportedError as error:
-            if self.needs == self.foreseen or "uses" in self.given:
+            if self.needs == self.predicted or "uses" in self.given:
                 return self._unsupported(error)
         try:
             return self._not_run(late) if (late := self.start.skipped_by_now()) else self._cells(self.needs)
@@ -92,15 +92,15 @@ class _Job:
             for index, cell in enumerate(found)
         ]
 
-    def _undecided(self, needs: Mapping[str, Any]) -> list[tuple[Cell, Scope]]:
+    def _unknown_matrix(self, needs: Mapping[str, Any]) -> list[tuple[Cell, Scope]]:
         return [(Cell("", {}), self.start.scope(needs, matrix=UNKNOWN, strategy=UNKNOWN))]
 
     def _within(self, cell: Cell) -> Cell:
-        """With the values of the callers' cells."""
+        """The cell, combined with the matrix cells of the jobs that call this workflow."""
         outer = self.frame.cell
         return Cell(" / ".join(filter(None, (outer.label, cell.label))), outer.values | cell.values)
 
-    def _outline(self, cell: Cell, scope: Scope) -> CiJob:
+    def _job_without_steps(self, cell: Cell, scope: Scope) -> CiJob:
         self.library.jobs.spend()
         self.library.text.spend(len(self.text))
         label, values = self._within(cell)
@@ -127,32 +127,43 @@ class _Job:
         matrix, may_wait = self._matrix(needs), self.frame.pending or not is_known(needs)
         jobs = [
             CellReader(self.library, self.workflow, self.name, scope, may_wait, self.start.alternatives).read(
-                self._outline(cell, scope)
+                self._job_without_steps(cell, scope)
             )
-            for cell, scope in matrix or self._undecided(needs)
+            for cell, scope in matrix or self._unknown_matrix(needs)
         ]
         if matrix is None or any(job.pending for job in jobs):
-            # One stands for all, so that the group is read again as a whole.
+            # One pending job stands in for all the cells, so that the whole group is read again later.
             chosen = next((job for job in jobs if not job.ruling), jobs[0])
             label, values = self.frame.cell
             return [replace(chosen, cell=label, matrix=values, pending=True, ruling=None)]
         return jobs
 
-    def _ruled(self, ruling: Ruling) -> list[CiJob]:
-        return [ruled(self.library, self.workflow, self.name, self._outline(*self._undecided(self.needs)[0]), ruling)]
+    def _with_ruling(self, ruling: Ruling) -> list[CiJob]:
+        return [
+            with_ruling(
+                self.library,
+                self.workflow,
+                self.name,
+                self._job_without_steps(*self._unknown_matrix(self.needs)[0]),
+                ruling,
+            )
+        ]
 
     def _unsupported(self, error: UnsupportedError) -> list[CiJob]:
-        return self._ruled(Ruling(Disposition.UNSUPPORTED, str(error)))
+        return self._with_ruling(Ruling(Disposition.UNSUPPORTED, str(error)))
 
     def _not_run(self, ruling: Ruling) -> list[CiJob]:
         # A call that was skipped only as the run went has been fetched, and its jobs have been planned.
-        may_fetch = self.needs != self.foreseen and not self.frame.ruling and self.start.may_hold(self.start.github)
+        may_fetch = self.needs != self.predicted and not self.frame.ruling and self.start.may_hold(self.start.github)
         if "uses" not in self.given or not (inner := self._inner(may_fetch)):
-            return self._ruled(ruling)
-        jobs = list(unfold(self.library, replace(inner, ruling=ruling, pending=False)))
-        return [*jobs, replace(self._gatherer(inner, *self._undecided(self.needs)[0]), ruling=ruling, pending=False)]
+            return self._with_ruling(ruling)
+        jobs = list(expand_jobs(self.library, replace(inner, ruling=ruling, pending=False)))
+        return [
+            *jobs,
+            replace(self._caller_job(inner, *self._unknown_matrix(self.needs)[0]), ruling=ruling, pending=False),
+        ]
 
-    def _inner(self, may_fetch: bool) -> Frame | None:
+    def _inner(self, may_fetch: bool) -> WorkflowRun | None:
         """The workflow that it calls, as yet with no inputs."""
         frame, line = self.frame, self.given.lines["uses"]
         called = calls.called_workflow(self.library, self.workflow, self.given, may_fetch)
@@ -183,7 +194,7 @@ class _Job:
         )
 
     def _call(self, narrowed: bool) -> list[CiJob]:
-        if late := self.start.skipped_by_now() if self.needs != self.foreseen else None:
+        if late := self.start.skipped_by_now() if self.needs != self.predicted else None:
             return self._not_run(late)
         inner = self._inner(may_fetch=True)
         assert inner
@@ -204,14 +215,14 @@ class _Job:
             started = []
         if waits or not started:
             waiting = replace(inner, pending=True, inputs=started[0][0].inputs if len(started) == 1 else UNKNOWN)
-            started = [(waiting, *self._undecided(self.needs)[0])]
-        jobs = [job for frame, _, _ in started for job in unfold(self.library, frame)]
+            started = [(waiting, *self._unknown_matrix(self.needs)[0])]
+        jobs = [job for frame, _, _ in started for job in expand_jobs(self.library, frame)]
         # Cells that share a group must all come before a job that needs it.
         places = {group: place for place, group in enumerate(dict.fromkeys(job.group for job in jobs))}
-        return [*sorted(jobs, key=lambda job: places[job.group]), *(self._gatherer(*each) for each in started)]
+        return [*sorted(jobs, key=lambda job: places[job.group]), *(self._caller_job(*each) for each in started)]
 
-    def _started(self, inner: Frame, cell: Cell, scope: Scope) -> Frame:
-        # The cells share their groups, and so can be thinned, unless one job there reads what another gives.
+    def _started(self, inner: WorkflowRun, cell: Cell, scope: Scope) -> WorkflowRun:
+        # Cells share their groups, so that some can be left out, unless a called job reads another's result or outputs.
         apart = cell.label and calls.reads_needs(inner.workflow)
         return replace(
             inner,
@@ -221,8 +232,8 @@ class _Job:
             cell=self._within(cell),
         )
 
-    def _gatherer(self, inner: Frame, cell: Cell, scope: Scope) -> CiJob:
-        job = self._outline(cell, scope)
+    def _caller_job(self, inner: WorkflowRun, cell: Cell, scope: Scope) -> CiJob:
+        job = self._job_without_steps(cell, scope)
         return replace(
             job,
             condition="always()",

@@ -35,7 +35,7 @@ def late_action(step: JobStep, handed: Mapping[str, str], tree: Tree, contexts: 
         return replace(step, form=Form.SCRIPT, script='echo "$PROBLEM"; exit 1', env=message, action=None)
     except (TooLargeError, TooManyStepsError, ValueError) as error:
         return _unsupported(step, f"{name} cannot be read: {error}")
-    # The job's image and files were settled without it, and one such action could go on making the next for ever.
+    # The job's image and files were chosen without it, and one such action could go on generating the next for ever.
     if any(inner.form not in (Form.SCRIPT, Form.COMPOSITE) for _, inner in positioned(steps)):
         return _unsupported(step, "an action that the commit lacks can run only scripts and composite actions")
     return replace(step, form=Form.COMPOSITE, action=replace(manifest.action, folder=step.action.folder, steps=steps))

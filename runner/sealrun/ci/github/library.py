@@ -1,4 +1,4 @@
-"""The workflows, actions and repositories that one reading opens, each of them once."""
+"""A cache of the workflows, actions and repositories that are opened while one commit's CI is read."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar

@@ -21,12 +21,12 @@ class Cell(NamedTuple):
 
 
 def shared_budget() -> Budget:
-    """For many matrices together."""
+    """One limit on the work of many matrices together."""
     return Budget(4 * MAX_COMPARISONS, _COMPARISONS)
 
 
 def cells(matrix: Any, line: int, shared: Budget) -> list[Cell]:
-    """From a matrix whose expressions have been evaluated."""
+    """The cells of a matrix whose expressions have been evaluated."""
     if not isinstance(matrix, dict):
         raise InvalidError(line, "the matrix must be a mapping")
     axes = {name: values for name, values in matrix.items() if name not in ("include", "exclude")}

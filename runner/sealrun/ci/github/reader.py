@@ -7,9 +7,9 @@ from sealrun.ci.actions.handovers import with_handovers
 from sealrun.ci.github.calls import FOLDERS
 from sealrun.ci.github.contexts import default_inputs, github_context, guarded_repository
 from sealrun.ci.github.errors import InvalidError, TooLargeError, UnsupportedError
-from sealrun.ci.github.jobs import unfold
+from sealrun.ci.github.jobs import expand_jobs
 from sealrun.ci.github.library import Library
-from sealrun.ci.github.starting import Frame
+from sealrun.ci.github.starting import WorkflowRun
 from sealrun.ci.github.steps import checks_out, has_unread_action
 from sealrun.ci.github.triggers import starting_events
 from sealrun.ci.github.workflow import Workflow
@@ -39,7 +39,7 @@ def read(inputs: Inputs) -> Reading:
         if _is_only_called(workflow) and path in library.called:
             continue
         try:
-            jobs[path] = list(unfold(library, _frame(workflow, names[path], event)))
+            jobs[path] = list(expand_jobs(library, _frame(workflow, names[path], event)))
         except InvalidError as error:
             library.reject(error)
         except (TooLargeError, UnsupportedError) as error:
@@ -64,12 +64,12 @@ def _is_only_called(workflow: Workflow) -> bool:
     return list(workflow.triggers) == ["workflow_call"]
 
 
-def _frame(workflow: Workflow, name: str, event: Event) -> Frame:
+def _frame(workflow: Workflow, name: str, event: Event) -> WorkflowRun:
     events, obstacle = starting_events(workflow, event)
     # A forced job of a workflow that nothing starts runs for the event that is most like a change.
     likeliest = [each for each in ("pull_request", "push", "workflow_dispatch") if each in workflow.triggers]
     started_by = next(iter([*events, *likeliest, *workflow.triggers]))
-    frame = Frame(
+    frame = WorkflowRun(
         workflow,
         f"{name}:",
         github_context(workflow, event, started_by),

@@ -33,7 +33,7 @@ def labels(runs_on: Any) -> list[str]:
 
 
 def processor() -> str:
-    """This machine's."""
+    """The processor of this machine."""
     return _named(_PROCESSORS, [platform.machine()]) or platform.machine()
 
 

@@ -41,7 +41,7 @@ class Shape(Protocol):
         """Whether the value is of this shape's type, whatever it holds."""
 
     def check(self, value: Any, place: Place) -> None:
-        """Looks inside a value that fits."""
+        """Checks the content of a value that `fits`."""
 
 
 def check(shape: Shape, value: Any, place: Place) -> None:

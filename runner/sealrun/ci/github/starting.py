@@ -30,7 +30,7 @@ _SKIPPED = {"result": "skipped", "outputs": {}}
 
 
 @dataclass(frozen=True)
-class Frame:
+class WorkflowRun:
     """A workflow as it has been started or called."""
 
     workflow: Workflow
@@ -42,14 +42,14 @@ class Frame:
     duplicates: tuple[Mapping[str, Any], ...] = ()
     # Why its jobs do not run, unless they are forced.
     ruling: Ruling | None = None
-    # The rest comes from its callers.
+    # The fields from here on come from the jobs that call it.
     level: int = 1
     secrets: Mapping[str, str] | None = None
     permissions: Any = None
     after: tuple[str, ...] = ()
     cell: Cell = field(default_factory=lambda: Cell("", {}))
     pending: bool = False
-    # CI's own rules may skip its caller here, so only the jobs that check something run; with this doubt, if any.
+    # CI's own rules may skip its caller, so only the jobs that check something run. `doubt` says why, if it is noted.
     only_checks: bool = False
     doubt: str = ""
     # The names of all that the first caller calls, at any depth.
@@ -70,10 +70,10 @@ class Skips:
             self.downstream.add(name)
 
 
-class Start:
+class JobStart:
     """One job's condition. `skips` are those of the workflow's own event, and `on_push` those of the push beside it."""
 
-    def __init__(self, inputs: Inputs, frame: Frame, name: str, skips: Skips, on_push: Skips) -> None:
+    def __init__(self, inputs: Inputs, frame: WorkflowRun, name: str, skips: Skips, on_push: Skips) -> None:
         self._inputs, self._frame, self._name, self._on_push = inputs, frame, name, on_push
         self._given = frame.workflow.jobs[name]
         self.condition = to_text(self._given.get("if"))
@@ -87,14 +87,14 @@ class Start:
     def _use(self, github: Mapping[str, Any], skips: Skips) -> None:
         self.github = github
         # What is known of `needs` before anything runs, and what is known by now.
-        self.foreseen, self._status = self._foresee(skips)
-        self.needs = self.foreseen | {
+        self.predicted, self._status = self._predict(skips)
+        self.needs = self.predicted | {
             other: {"result": ended.result, "outputs": dict(ended.outputs)}
-            for other in self.foreseen
+            for other in self.predicted
             if (ended := self._inputs.finished.get(self._frame.prefix + other))
         }
 
-    def _foresee(self, skips: Skips) -> tuple[dict[str, Any], str]:
+    def _predict(self, skips: Skips) -> tuple[dict[str, Any], str]:
         needs = self._frame.workflow.needs[self._name]
         status = "success" if skips.downstream.isdisjoint(needs) else "skipped"
         return {other: _SKIPPED if other in skips.jobs else UNKNOWN for other in needs}, status
@@ -110,7 +110,7 @@ class Start:
         return Scope({**contexts, "needs": needs, **more})
 
     def may_hold(self, github: Mapping[str, Any], status: str = "", **more: Any) -> bool:
-        return self._holds(self.scope(self.foreseen, github=github, **more), status or self._status) is not False
+        return self._holds(self.scope(self.predicted, github=github, **more), status or self._status) is not False
 
     def _holds(self, scope: Scope, status: str) -> bool | None:
         try:
@@ -119,20 +119,20 @@ class Start:
             return None
 
     def _holds_on_push(self, **more: Any) -> bool | None:
-        needs, status = self._foresee(self._on_push)
+        needs, status = self._predict(self._on_push)
         return self._holds(self.scope(needs, github=self._push, **more), status)
 
     def _deploys(self, github: Mapping[str, Any]) -> bool:
-        return self.alternatives.deploys(self.scope(self.foreseen, github=github))
+        return self.alternatives.deploys(self.scope(self.predicted, github=github))
 
     def _checks_nothing(self, github: Mapping[str, Any]) -> bool:
-        return self.alternatives.checks_nothing(self.scope(self.foreseen, github=github))
+        return self.alternatives.checks_nothing(self.scope(self.predicted, github=github))
 
     def _only_checks(self, github: Mapping[str, Any], reason: str) -> Ruling | None:
-        return self.alternatives.keep_only_checks(self.scope(self.foreseen, github=github), reason)
+        return self.alternatives.keep_only_checks(self.scope(self.predicted, github=github), reason)
 
     def decide(self) -> Ruling | None:
-        """Why it does not run whatever its needs give, if it does not."""
+        """The reason why the job does not run, whatever the jobs that it needs give. None if it may run."""
         if self._frame.ruling:
             return self._frame.ruling
         if self.may_hold(self.github):
@@ -159,7 +159,7 @@ class Start:
         return self._switched_off() or self._why_skipped()
 
     def _switched_off(self) -> Ruling | None:
-        """A variable of the repository may switch it on, and only the repository's settings tell."""
+        """A ruling for a job that an unknown variable of the repository might switch on."""
         if not (names := sorted(unstated_variables(self.condition, self._inputs.variables))):
             return None
         unknown = Partial(self._inputs.variables)
@@ -173,7 +173,7 @@ class Start:
     def _why_skipped(self) -> Ruling:
         if self._status == "skipped" and self.may_hold(self.github, "success"):
             return _not_gating("a job that it needs is skipped")
-        queued = self.scope(self.foreseen, github={**self.github, "event_name": "merge_group"})
+        queued = self.scope(self.predicted, github={**self.github, "event_name": "merge_group"})
         if (
             "merge_group" in self._frame.workflow.triggers
             and "merge_group" in self.condition
@@ -188,7 +188,7 @@ class Start:
     @cached_property
     def later(self) -> tuple[Alternative, ...]:
         """What to try if its condition turns out false once its needs have ended."""
-        return self.alternatives.of_job(self.scope(self.foreseen)) if "needs" in self.condition.lower() else ()
+        return self.alternatives.of_job(self.scope(self.predicted)) if "needs" in self.condition.lower() else ()
 
     def skipped_by_now(self) -> Ruling | None:
         """GitHub evaluates nothing more of a job once its `if` is false."""

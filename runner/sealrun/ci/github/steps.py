@@ -10,7 +10,7 @@ from sealrun.ci.actions import knows
 from sealrun.ci.expressions import UNKNOWN, ExpressionError, Partial, Scope, holds, render, to_text
 from sealrun.ci.github.actions import Manifest, MissingActionError
 from sealrun.ci.github.alternatives import Alternatives
-from sealrun.ci.github.computed import NotYetKnownError, brief, templates
+from sealrun.ci.github.computed import NotYetKnownError, templates, with_small_memory
 from sealrun.ci.github.deployments import DEPLOYMENT
 from sealrun.ci.github.document import Map
 from sealrun.ci.github.errors import Budget, InvalidError, UnsupportedError
@@ -150,7 +150,9 @@ class StepReader:
 
     def _note_checkout(self, inputs: Mapping[str, str], scope: Scope) -> None:
         try:
-            path, repository, ref = (render(inputs.get(key, ""), brief(scope)) for key in ("path", "repository", "ref"))
+            path, repository, ref = (
+                render(inputs.get(key, ""), with_small_memory(scope)) for key in ("path", "repository", "ref")
+            )
         except ExpressionError:
             return
         if path is None or repository is None:
@@ -169,11 +171,11 @@ class StepReader:
 
 
 class TooManyStepsError(Exception):
-    """It passes every step on its way out, and so stops the whole job."""
+    """No step catches it, so it stops the reading of the whole job."""
 
 
 def _plain(raw: Map, file: str) -> JobStep:
-    """What a step says itself, with nothing evaluated or fetched."""
+    """A step as it is written, with nothing evaluated or fetched."""
 
     def text(key: str) -> str:
         return to_text(raw.get(key))
@@ -211,7 +213,10 @@ def _unsupported(step: JobStep, reason: str) -> JobStep:
 
 def _never_runs(condition: str, scope: Scope) -> bool:
     try:
-        return all(holds(condition, replace(brief(scope), status=status)) is False for status in ("success", "failure"))
+        return all(
+            holds(condition, replace(with_small_memory(scope), status=status)) is False
+            for status in ("success", "failure")
+        )
     except ExpressionError:
         return False
 

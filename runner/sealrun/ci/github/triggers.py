@@ -53,7 +53,7 @@ def _has(filters: Mapping[str, Any], key: str) -> bool:
 
 
 def _into(filters: Mapping[str, Any], event: Event, what: str) -> str:
-    """A change is bound for the default branch, even if it goes through another first."""
+    """A change counts as targeting the default branch too, even if it is merged into another first."""
     return _filtered(filters, event.default_branch, event, what) and _filtered(filters, event.target, event, what)
 
 

@@ -146,7 +146,7 @@ def _check_job(job: Map, comparisons: Budget) -> None:
     check_steps(job.get("steps", []))
     strategy = job.get("strategy")
     if isinstance(strategy, Map) and "matrix" in strategy and not has_template(strategy["matrix"]):
-        # A matrix that is too costly to unfold is reported with its job.
+        # A matrix that is too costly to expand is reported with its job.
         with suppress(UnsupportedError):
             cells(strategy["matrix"], strategy.lines["matrix"], comparisons)
     runner = job.get("runs-on")

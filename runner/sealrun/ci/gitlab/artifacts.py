@@ -55,7 +55,7 @@ def dotenv_paths(job: Job) -> list[str]:
 
 
 def caches(job: Job) -> Iterator[Cache]:
-    """Without the folders that only save a download, which a later job can do without."""
+    """The job's caches, without the folders that only save a download."""
     given = [each for each in flat(job.keys.get("cache")) if isinstance(each, Map)]
     downloads = [_relative(value) for name, value in job.expanded.items() if "CACHE" in name.upper()] if given else []
     for keys in given:
@@ -152,7 +152,7 @@ def _relative(path: str) -> str:
 
 
 def _pattern(glob: str) -> str:
-    """For the lines that `find .` prints."""
+    """A regular expression for the glob, to match the lines that `find .` prints."""
     glob = _relative(glob)
     if glob == "." or glob.rpartition("/")[2] == "**":
         return r"^\./" + from_glob(glob[:-2]) + ".*"

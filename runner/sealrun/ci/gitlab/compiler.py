@@ -70,7 +70,9 @@ class _Compiler:
             merged = includes.read(file, Map(_START))
             pipelines.append(Pipeline(context, Configuration(merged, includes.missing, self._budget), prefix))
             # A project that never speaks of merge requests is not held to the pipeline that one would get by chance.
-            if pipelines[0].is_admitted and not (includes.mentions_merge_requests or self._child_does(pipelines[0])):
+            if pipelines[0].is_admitted and not (
+                includes.mentions_merge_requests or self._child_mentions_merge_requests(pipelines[0])
+            ):
                 break
         if inputs.event.pull_request or inputs.event.branch != inputs.event.default_branch:
             pipelines.reverse()
@@ -79,7 +81,7 @@ class _Compiler:
         self._force(pipelines, [()] * len(pipelines))
         return self._builder.finish(list(self._compile(_Level(pipelines, prefix))))
 
-    def _child_does(self, pipeline: Pipeline) -> bool:
+    def _child_mentions_merge_requests(self, pipeline: Pipeline) -> bool:
         """Whether the file of a child pipeline mentions merge requests."""
         triggers = [each.keys.get("trigger") for each in pipeline.configuration.jobs.values()]
         entries = [entry for each in triggers if isinstance(each, Map) for entry in flat(each.get("include"))]
@@ -92,7 +94,7 @@ class _Compiler:
         return False
 
     def _force(self, pipelines: Sequence[Pipeline], above: Sequence[Sequence[Job]]) -> None:
-        """The job that was asked for is started in one pipeline: that which comes nearest to running it."""
+        """Starts the job that --ci-job names, in the pipeline whose rules come nearest to running it."""
         orderings = [Ordering(pipeline, jobs) for pipeline, jobs in zip(pipelines, above, strict=True)]
         if asked := [(job, each) for each in orderings for job in each.named(self._inputs.forced)]:
             min(asked, key=lambda pair: (pair[0].when == "never", not pair[0].starts))[1].link(self._inputs.forced)
@@ -121,19 +123,19 @@ class _Compiler:
         if head.ruling:
             yield replace(head, steps=(step,))
             return
-        makers = self._makers(job, level)
-        awaited = [*makers, *self._builder.dotenv_sources(job, list(job.variables.values()))]
+        artifact_sources = self._artifact_sources(job, level)
+        awaited = [*artifact_sources, *self._builder.dotenv_sources(job, list(job.variables.values()))]
         if awaited:
             # The child is not read yet, and may ask for the files of any job before it.
             self._builder.want(artifacts.file_name(each, kind) for each in job.waits for kind in ("tar", "env"))
         if any(each.group not in self._inputs.finished for each in awaited):
             yield replace(head, steps=(step,), pending=True, after=tuple({each.group: 0 for each in awaited}))
-        elif any(self._inputs.finished[each.group].result == "skipped" for each in makers):
+        elif any(self._inputs.finished[each.group].result == "skipped" for each in artifact_sources):
             ruling = Ruling(Disposition.NOT_GATING, "the job that writes its pipeline did not run")
             yield replace(head, steps=(step,), ruling=ruling)
         else:
             try:
-                children = list(self._compile(self._children(versions, level, makers)))
+                children = list(self._compile(self._children(versions, level, artifact_sources)))
                 waits = keys.get("strategy") in ("depend", "mirror") or is_named(job, self._inputs.forced)
                 yield from _joined(head, children, waits=waits)
             except RejectedError as error:
@@ -146,16 +148,18 @@ class _Compiler:
                 ruling = Ruling(Disposition.UNSUPPORTED, f"its child pipeline cannot be read: {error}")
                 yield replace(head, steps=(step,), ruling=ruling)
 
-    def _makers(self, job: Job, level: _Level) -> list[Job]:
+    def _artifact_sources(self, job: Job, level: _Level) -> list[Job]:
         """The jobs whose artifacts hold the child's files."""
         entries = [each for each in flat(job.keys["trigger"]["include"]) if isinstance(each, Map)]
         names = {text(each.get("job")) for each in entries if "artifact" in each}
         jobs = (each for pipeline in level.pipelines for each in pipeline.jobs) if names else ()
-        makers = {each.key: each for each in jobs if each.starts and {each.definition.name, each.cell.title} & names}
-        self._builder.want(artifacts.file_name(each, "tar") for each in makers.values())
-        return list(makers.values())
+        artifact_sources = {
+            each.key: each for each in jobs if each.starts and {each.definition.name, each.cell.title} & names
+        }
+        self._builder.want(artifacts.file_name(each, "tar") for each in artifact_sources.values())
+        return list(artifact_sources.values())
 
-    def _children(self, versions: list[Job], level: _Level, makers: list[Job]) -> _Level:
+    def _children(self, versions: list[Job], level: _Level, artifact_sources: list[Job]) -> _Level:
         first = versions[0]
         label = first.cell.label.replace("/", "-")
         prefix = f"{first.group}/[{label}]/" if label else f"{first.group}/"
@@ -166,7 +170,7 @@ class _Compiler:
                 raise LimitError(keys.place, f"child pipelines nest over {MAX_CHILD_DEPTH} deep, sealrun's limit")
             self._builder.read_dotenv(job, list(job.variables.values()))
             context = job.context.child(_forwarded(job, keys.map("forward")))
-            includes = Includes(context, self._parsed, self._artifact_reader(makers))
+            includes = Includes(context, self._parsed, self._artifact_reader(artifact_sources))
             content = Map(keys.place)
             content.put("include", _with_inputs(keys), keys.at("include"))
             merged = includes.follow(content, File("", b"", self._inputs.tree))
@@ -176,9 +180,9 @@ class _Compiler:
         self._force(pipelines, above)
         return _Level(pipelines, prefix)
 
-    def _artifact_reader(self, makers: list[Job]) -> Callable[[str, str], bytes | None]:
+    def _artifact_reader(self, artifact_sources: list[Job]) -> Callable[[str, str], bytes | None]:
         def read(name: str, path: str) -> bytes | None:
-            named = (each for each in makers if name in (each.definition.name, each.cell.title))
+            named = (each for each in artifact_sources if name in (each.definition.name, each.cell.title))
             found = (artifacts.read_artifact(each, self._inputs.finished[each.group], path) for each in named)
             return next((each for each in found if each is not None), None)
 

@@ -72,9 +72,9 @@ class Configuration:
         if sum(len(job.cells) for job in self.jobs.values()) > MAX_JOBS:
             raise too_many_jobs(merged.place)
 
-    def excuse(self, error: UndefinedError) -> Ruling:
+    def ruling_for_undefined(self, error: UndefinedError) -> Ruling:
         """What becomes of a job that uses an undefined name. Unless an unread include may define it, that is fatal."""
-        # A scanner's pattern is the more exact, so it is asked first.
+        # A scanner's template has the more exact pattern of names, so it is tried first.
         for missing in sorted(self.missing, key=lambda each: not each.defines):
             if any(map(missing.may_define, error.names)):
                 if missing.defines:
@@ -89,9 +89,9 @@ class Configuration:
             try:
                 entries.put(name, resolver.entry(name), merged.at(name))
             except UndefinedError as error:
-                rulings[name] = self.excuse(error)
+                rulings[name] = self.ruling_for_undefined(error)
                 entries.put(name, lenient.entry(name), merged.at(name))
-        # Every job is in doubt if what they all inherit is.
+        # If a key that all jobs inherit is undefined, the ruling applies to every job.
         if shared := next((rulings[name] for name in _RESERVED if name in rulings), None):
             rulings = dict.fromkeys(merged, shared)
         return entries, rulings
@@ -120,7 +120,7 @@ class Configuration:
             if job.stage not in self.stages:
                 self._place_stage(job)
         except UndefinedError as error:
-            return Definition(name, place, keys, job.cells, self.excuse(error))
+            return Definition(name, place, keys, job.cells, self.ruling_for_undefined(error))
         return job
 
     def _place_stage(self, job: Definition) -> None:

@@ -12,7 +12,7 @@ from sealrun.ci.reading import Event, Inputs
 from sealrun.model import regex as re
 from sealrun.model.workspace import REPO
 
-# The branch that a commit of the default branch is taken to have been proposed from.
+# What GitLab puts in place of a commit that does not exist.
 _NO_COMMIT = "0" * 40
 
 
@@ -27,7 +27,8 @@ class Context:
     passed: Mapping[str, str] = field(default_factory=dict)
     # The variables that rules have read, and that neither the files nor `ci.vars` give.
     unstated: set[str] = field(default_factory=set)
-    # Whether a pattern matches any of some paths, by their `id`. The entry keeps them alive, so no other takes it.
+    # Caches whether a pattern matches any of a list of paths, by the list's `id`.
+    # The entry holds the list, so that no other object gets that id.
     matched: dict[tuple[int, str], tuple[object, bool]] = field(default_factory=dict)
 
     @property

@@ -82,7 +82,7 @@ def flat(value: Any) -> list[Any]:
 
 
 def size(value: Any) -> int:
-    """What it costs of a budget to go through it."""
+    """How much of a budget it costs to walk the value."""
     if isinstance(value, list | Map):
         return 1 + sum(map(size, value.values() if isinstance(value, Map) else value))
     return 1 + len(value) // 32 if isinstance(value, str) else 1

@@ -1,8 +1,8 @@
-"""The two ways in which reading stops, and the limits on its work."""
+"""The errors that stop the reading of a pipeline, and the limits on its work."""
 
 from typing import NamedTuple
 
-# Each is above GitLab's own, which follows it.
+# Each is above GitLab's own limit, which the comment beside it gives.
 MAX_FILE_BYTES = 8 << 20  # 2 MiB
 MAX_INCLUDES = 1000  # 150
 MAX_DEPTH = 110  # 100 in YAML, 11 for `extends`, 10 for `!reference`

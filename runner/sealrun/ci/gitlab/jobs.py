@@ -39,7 +39,7 @@ class JobBuilder:
         return done
 
     def head(self, job: Job) -> CiJob:
-        """What trigger jobs have too."""
+        """The fields that script jobs and trigger jobs have in common."""
         self._budget.spend(len(job.waits) // 8)
         waits = [each for each in job.waits if each.starts and (job.has_needs or not each.ruling)]
         condition = artifacts.CONDITIONS.get(job.when, "")

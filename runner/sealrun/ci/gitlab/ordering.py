@@ -36,7 +36,7 @@ class Ordering:
             try:
                 self._link(job, present)
             except UndefinedError as error:
-                ruling = self._pipeline.configuration.excuse(error)
+                ruling = self._pipeline.configuration.ruling_for_undefined(error)
                 # What a scanner's job reports is no input of another job.
                 if ruling.disposition == Disposition.UNSUPPORTED:
                     job.ruling = job.ruling or ruling

@@ -21,7 +21,7 @@ def guarded(path: str, system: str, read: Callable[[], list[CiJob]]) -> Reading:
     except RejectedError as error:
         if system == "gitlab":
             return Reading(rejections=(Rejection(error.place.path, error.place.line, error.message),))
-        # The other services forgive more than their readers know of.
+        # CircleCI and Travis accept more than sealrun's readers know of, so there it counts as unsupported.
         place, cause = error.place, error.message
     except UnsupportedError as error:
         place, cause = error.place, error.message

@@ -40,7 +40,7 @@ class Missing:
 
 
 def scanner(name: str, place: Place) -> Missing | None:
-    """From a template's name, or the address of a component of GitLab's own."""
+    """The scanner that a template's name, or the address of one of GitLab's components, stands for."""
     for title, (template, jobs) in _SCANNERS.items():
         as_template = rf"((Jobs|Security)/)?{template}(\.latest|\.v\d)?\.gitlab-ci\.yml"
         if re.fullmatch(rf"{as_template}|[^/]+/components/{template}/[^/]+", name, re.IGNORECASE):

@@ -18,7 +18,7 @@ class Raw(str):
 
 
 def declared(owner: Map) -> dict[str, str]:
-    """What stands under its `variables`."""
+    """The variables under its `variables` key."""
     found: dict[str, str] = {}
     given = owner.map("variables")
     for name, value in given.items():

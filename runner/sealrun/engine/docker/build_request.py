@@ -64,7 +64,10 @@ def request_build(
 
 
 def _await_removal(session: Session, container: str) -> None:
-    """The engine removes it by itself. The id is from the build's output, and so is no ground for removing it here."""
+    """Waits for the engine to remove the build's container.
+
+    Its id comes from the build's output, so it is not trusted.
+    """
     deadline = time.monotonic() + interruption.seconds_until(interruption.STEPS_STOPPED)
     with suppress(docker.errors.DockerException, OSError):
         while time.monotonic() < deadline and session.api.inspect_container(container):

@@ -44,7 +44,7 @@ class Builder:
     log: Sink
 
     def build(self, context: Iterable[bytes], path: str, key: str, base: Callable[[str], Image]) -> Image:
-        """The images that it names are looked up every time, so a cached build gives no way round their rule."""
+        """The base images are looked up every time, so a cached build cannot bypass the rule on which may be used."""
         if self.runner.session.is_podman or self.runner.runtime:
             where = f"under the runtime {self.runner.runtime}" if self.runner.runtime else "on Podman"
             raise EngineError(f"a Dockerfile's build cannot be confined {where}", "Use Docker, or waive the step.")
@@ -93,7 +93,7 @@ class Builder:
                 self._remove_stages(label)
 
     def _remove_stages(self, label: str) -> None:
-        """This build's unnamed images, and those of builds whose controller died."""
+        """Removes this build's unnamed images, and those of builds whose controller died."""
         api = self.runner.session.api
         for _ in range(30):  # a stopped build's container holds its image for a moment
             if not api.containers(all=True, filters={"label": label}):
@@ -103,7 +103,7 @@ class Builder:
         api.prune_images({"dangling": True, "label": _LABEL, "until": "24h"})
 
     def _certificates(self, label: str) -> list[str]:
-        """They come from an image of their own, since `COPY .` would take them along from the context."""
+        """The certificates come from an image of their own, since `COPY .` would take them along from the context."""
         if not (certificates := self.runner.host.certificates):
             return []
         members = [archive.file("ca.crt", certificates, 0)]
@@ -150,7 +150,7 @@ def _text(tar: tarfile.TarFile, path: str) -> str | None:
 
 
 def _members(tar: tarfile.TarFile) -> Iterator[bytes]:
-    """Less what .dockerignore names, which is the client's to leave out."""
+    """The context's files without those that .dockerignore names. The client has to leave them out, not the engine."""
     is_ignored = read_dockerignore(_text(tar, _IGNORE) or "")
     for member in tar:
         name, mtime = posixpath.normpath(member.name), int(member.mtime)

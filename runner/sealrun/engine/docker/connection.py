@@ -53,22 +53,22 @@ def _client() -> Api:
 
 
 @contextmanager
-def engine_faults(doing: str) -> Iterator[None]:
+def engine_faults(operation: str) -> Iterator[None]:
     try:
         yield
     except docker.errors.APIError as error:
         explanation = str(error.explanation)
         if "no space left" in explanation.lower():
-            raise disk_full(doing) from None
+            raise disk_full(operation) from None
         kind = TransientError if error.is_server_error() or error.status_code in (404, 409) else EngineError
-        raise kind(f"the engine could not {doing}: {explanation}") from None
+        raise kind(f"the engine could not {operation}: {explanation}") from None
     except (docker.errors.DockerException, requests.RequestException, ConnectionError, TimeoutError) as error:
         raise TransientError(
-            f"lost the engine while trying to {doing} ({type(error).__name__})", "Check it with `sealrun doctor`."
+            f"lost the engine while trying to {operation} ({type(error).__name__})", "Check it with `sealrun doctor`."
         ) from None
 
 
-def disk_full(doing: str) -> EngineError:
+def disk_full(operation: str) -> EngineError:
     return EngineError(
-        f"the engine's disk is full, so it could not {doing}", "Free space; `sealrun cache prune --all` helps."
+        f"the engine's disk is full, so it could not {operation}", "Free space; `sealrun cache prune --all` helps."
     )

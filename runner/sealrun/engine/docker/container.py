@@ -1,4 +1,4 @@
-"""A job's running container: its main process is its deadline, and step.sh runs beside that."""
+"""A job's running container. Its main process is a timer that ends it, and step.sh runs beside that."""
 
 import secrets
 import time
@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import docker
 
-from sealrun.engine.commands import KILLED, NEARLY_FULL, starved
+from sealrun.engine.commands import KILLED, NEARLY_FULL, out_of_memory_error
 from sealrun.engine.docker.connection import disk_full
 from sealrun.engine.docker.network import Gateway
 from sealrun.engine.docker.process import STDOUT, Process
 from sealrun.engine.docker.session import Session
-from sealrun.engine.docker.watchdog import LAUNCHER, Facts, Watchdog
+from sealrun.engine.docker.watchdog import LAUNCHER, StepFacts, Watchdog
 from sealrun.engine.docker.workspace import Workspace
 from sealrun.engine.protocol import Job, Layer, Outcome, Sink
 from sealrun.model.errors import EngineError, TransientError, WorkspaceError
@@ -23,7 +23,7 @@ _DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 
 class MarkedLog:
-    """Passes a stream on, less the mark that proves that all of it arrived."""
+    """Forwards a stream, without the end mark which proves that all of it arrived."""
 
     def __init__(self, sink: Sink) -> None:
         self.mark = secrets.token_hex(16)
@@ -82,7 +82,7 @@ class JobContainer:
             str(self.limits.memory),
         ]
         set_up = "" if part == "finish" else job.set_up
-        log, facts = MarkedLog(sink), Facts()
+        log, facts = MarkedLog(sink), StepFacts()
         started = time.monotonic()
         with closing(Process(self.session.api, self.name, USER_ID, argv, self.variables(job))) as process:
             watchdog.follow(process, facts)
@@ -103,7 +103,7 @@ class JobContainer:
             )
         met = next(iter(facts.all("limit")), None)
         if not (log.complete and facts.all("finished")):
-            return Outcome(KILLED, seconds, self.own_limit(job, met or self.cause_of_death()))
+            return Outcome(KILLED, seconds, self.own_limit(job, met or self.fatal_limit()))
         exit_code = process.exit_code()
         if exit_code and facts.free and facts.free[-1] < NEARLY_FULL:
             raise disk_full("finish a step")
@@ -125,9 +125,9 @@ class JobContainer:
         )
 
     def own_limit(self, job: Job, limit: str | None) -> str | None:
-        """The limit, if it was the job's. The engine's own shortage of memory is raised."""
+        """Returns the limit that was hit, if it is the job's. Raises if the engine itself ran out of memory."""
         if limit == "starved":
-            raise starved()
+            raise out_of_memory_error()
         if limit == "memory" and self.limits.memory < job.limits.memory:
             raise EngineError(
                 f"a step ran out of memory at {format_size(self.limits.memory)}, which is all that the engine can give",
@@ -136,17 +136,20 @@ class JobContainer:
         return limit
 
     def stopped(self, job: Job, seconds: float, limit: str) -> Outcome:
-        """What it wrote can still be read, unless it had to be searched first."""
+        """The outcome of a job that was stopped.
+
+        Its files are kept, unless they still had to be searched for secrets.
+        """
         written = Layer(self.workspace.parts) if job.keep and not job.forbidden else None
         return Outcome(KILLED, seconds, limit, layer=written)
 
     def keep(self) -> None:
-        """The container stays, as its layer's lease."""
+        """Keeps the stopped container, which protects its layer's volumes from removal."""
         self.unless_kept.pop_all()
         self.session.stop(self.name)
 
-    def cause_of_death(self) -> str:
-        """The limit that took the launcher down with the step. Any other cause is not the project's."""
+    def fatal_limit(self) -> str:
+        """The limit that killed the launcher along with the step. Raises for any other cause."""
         try:
             self.session.api.kill(self.name)
         except docker.errors.APIError as error:

@@ -19,7 +19,7 @@ from sealrun.engine.docker.builder import Builder
 from sealrun.engine.docker.connection import connect, engine_faults
 from sealrun.engine.docker.images import Images
 from sealrun.engine.docker.jobs import JobRunner
-from sealrun.engine.docker.probe import Abilities, probe
+from sealrun.engine.docker.probe import Capabilities, probe
 from sealrun.engine.docker.quick_start import QuickStart
 from sealrun.engine.docker.sandbox import describe_sandbox
 from sealrun.engine.docker.session import Session
@@ -108,7 +108,7 @@ class DockerEngine:
             known = None if bases is None else bases.get(name)
             return known or self.images.pull(name, progress, granted=name in granted)
 
-        with self._session.doing("build a Dockerfile"):
+        with self._session.operation("build a Dockerfile"):
             builder = Builder(self._runner, self.images, network, limits or Limits(), env or {}, log)
             return builder.build(context, dockerfile, key, base)
 
@@ -117,11 +117,11 @@ class DockerEngine:
             return self._runner.layers.put(archive)
 
     def run(self, job: Job, log: Sink) -> Outcome:
-        with self._session.doing("run a step"):
+        with self._session.operation("run a step"):
             return self._runner.run(job, log)
 
     def open(self, job: Job) -> Sandbox:
-        with self._session.doing("start a job"):
+        with self._session.operation("start a job"):
             return self._runner.open(job)
 
     def enter(self, job: Job, terminal: Terminal) -> Outcome:
@@ -196,18 +196,18 @@ class DockerEngine:
         }
         key = digest(base.id, platform.engine, [hashlib.sha256(content).hexdigest() for content in files.values()])
         if entry := store.find(layers.OWN, [layers.OWN], key, ""):
-            toolbox, abilities = entry.layer, Abilities(**json.loads(entry.key.family))
+            toolbox, capabilities = entry.layer, Capabilities(**json.loads(entry.key.family))
         else:
             files["busybox"] = self.images.read_file(base.id, "/usr/bin/busybox")
             toolbox = store.put(
                 [*(archive.file(name, content, 0, 0o755) for name, content in files.items()), archive.END]
             )
-            abilities = probe(JobRunner(self._session, store, self._host, base.id, toolbox, None), base)
-            store.publish(toolbox, CacheKey(layers.OWN, layers.OWN, key, "toolbox", json.dumps(asdict(abilities))))
-        self._session.loopback_sysctls = abilities.loopback_sysctls
-        options = None if os.environ.get("SEALRUN_WORKSPACE") == "copy" else abilities.overlay_options
+            capabilities = probe(JobRunner(self._session, store, self._host, base.id, toolbox, None), base)
+            store.publish(toolbox, CacheKey(layers.OWN, layers.OWN, key, "toolbox", json.dumps(asdict(capabilities))))
+        self._session.loopback_sysctls = capabilities.loopback_sysctls
+        options = None if os.environ.get("SEALRUN_WORKSPACE") == "copy" else capabilities.overlay_options
         # Another runtime was not probed, and may make its network in its own way.
-        quick = None if self._runtime else abilities.quick_start
+        quick = None if self._runtime else capabilities.quick_start
         starter = QuickStart(self._session, store, **quick) if quick else None
         return (
             JobRunner(
@@ -217,6 +217,6 @@ class DockerEngine:
             replace(
                 platform,
                 workspace="overlay" if options else "copy",
-                unenforced_limits=tuple(abilities.unenforced_limits),
+                unenforced_limits=tuple(capabilities.unenforced_limits),
             ),
         )

@@ -1,4 +1,4 @@
-"""A running container with no network, whose loopback and host names others share."""
+"""A holder is a helper container with no network. Steps and services share its loopback and host names."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,8 +9,9 @@ from sealrun.model.errors import TransientError
 
 
 class Holder:
-    """Podman hands a joining container none of its names, and refuses it any of its own. One that joins by the
-    namespace's path may have them.
+    """Under Podman, a container that joins another gets none of its host names, and may have none of its own.
+
+    So there it joins by the path of the network namespace, which allows them.
     """
 
     def __init__(self, session: Session, container: str, names: Sequence[str]) -> None:
@@ -24,7 +25,7 @@ class Holder:
         return f"container:{self._container}"
 
     def joined(self, config: dict[str, Any]) -> dict[str, Any]:
-        """`config` is that of a container with no network. Once it has started, call `confirm`."""
+        """Changes a container's `config` so that it shares this network. Once it has started, call `confirm`."""
         host = {name: value for name, value in config["HostConfig"].items() if name != "ExtraHosts"}
         if self._process:
             host |= {"NetworkMode": f"ns:/proc/{self._process}/ns/net", "ExtraHosts": host_names(self._names)}
@@ -33,7 +34,7 @@ class Holder:
         return rest | {"HostConfig": host | {"NetworkMode": self.network_mode}}
 
     def confirm(self) -> None:
-        """Had the holder ended, its process id might have led into another network."""
+        """Checks that the holder still runs. Otherwise its process id might have named another process's network."""
         if self._process and self._running_process() != self._process:
             raise TransientError("the container that holds a step's network was started again")
 

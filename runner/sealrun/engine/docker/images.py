@@ -132,7 +132,7 @@ class Images:
                 raise EngineError(f"the image {reference} is not in a public registry", remedy)
         if not (pinned := self._public_digest(reference, patience=30)):
             raise EngineError(f"the image {reference} cannot be pulled anonymously", remedy)
-        # By digest, so that none of the user's tags moves.
+        # It is pulled by digest, so that none of the user's tags moves.
         if not self.local(pinned):
             self._pull(pinned, {}, progress)
         return self.required(pinned)
@@ -166,7 +166,7 @@ class Images:
         return self.required(_BOOTSTRAPPED_ROOT)
 
     def _public_digest(self, reference: str, patience: int) -> str | None:
-        """Asked in a thread, since behind some firewalls the engine waits for minutes."""
+        """Asks for the image's digest in a thread, since behind some firewalls the engine waits for minutes."""
         found: list[str] = []
 
         def ask() -> None:

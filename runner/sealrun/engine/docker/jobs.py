@@ -12,7 +12,7 @@ from sealrun.engine.docker.layers import Layers
 from sealrun.engine.docker.network import Gateway
 from sealrun.engine.docker.process import Process
 from sealrun.engine.docker.quick_start import QuickStart
-from sealrun.engine.docker.sandbox import container_config, fitted
+from sealrun.engine.docker.sandbox import capped_limits, container_config
 from sealrun.engine.docker.session import Session
 from sealrun.engine.docker.sidecars import Sidecars
 from sealrun.engine.docker.steps import DockerSandbox
@@ -45,15 +45,15 @@ class JobRunner:
 
     def open(self, job: Job) -> DockerSandbox:
         with ExitStack() as unless_opened:
-            stack, sidecars = unless_opened.enter_context(ExitStack()), Sidecars(self.session, job, self.runtime)
-            sandbox = DockerSandbox(self.session, job, sidecars, self._start(job, sidecars, stack), stack)
+            cleanup, sidecars = unless_opened.enter_context(ExitStack()), Sidecars(self.session, job, self.runtime)
+            sandbox = DockerSandbox(self.session, job, sidecars, self._start(job, sidecars, cleanup), cleanup)
             unless_opened.pop_all()
             return sandbox
 
     def _once(self, job: Job, action: Callable[[JobContainer, Watchdog], Outcome]) -> Outcome:
-        with ExitStack() as stack:
+        with ExitStack() as cleanup:
             sidecars = Sidecars(self.session, job, self.runtime)
-            if not (container := self._start(job, sidecars, stack)):
+            if not (container := self._start(job, sidecars, cleanup)):
                 return Outcome(NOT_STARTED, 0, services=sidecars.states())
             with container.watchdog(job) as watchdog:
                 outcome = replace(action(container, watchdog), services=sidecars.states())
@@ -61,24 +61,24 @@ class JobRunner:
                 container.keep()
             return replace(outcome, contacts=container.gateway.contacts()) if container.gateway else outcome
 
-    def _start(self, job: Job, sidecars: Sidecars, stack: ExitStack) -> JobContainer | None:
-        """None if a service never became healthy. `stack` removes all that this makes."""
+    def _start(self, job: Job, sidecars: Sidecars, cleanup: ExitStack) -> JobContainer | None:
+        """None if a service never became healthy. `cleanup` removes all that this makes."""
         session = self.session
         toolbox = session.mount(self.toolbox.id, TOOLBOX)
         gateway = None
         if job.network:
-            gateway = stack.enter_context(closing(Gateway(session, self.host, job.network, sidecars.names)))
+            gateway = cleanup.enter_context(closing(Gateway(session, self.host, job.network, sidecars.names)))
             gateway.start(self.base_image, toolbox, sidecars.lifetime)
-        stack.enter_context(closing(sidecars))
+        cleanup.enter_context(closing(sidecars))
         workspace = new_workspace(session, self.layers, job, self.overlay_options)
-        unless_kept, containers = stack.enter_context(ExitStack()), list[str]()
+        unless_kept, containers = cleanup.enter_context(ExitStack()), list[str]()
         unless_kept.callback(session.discard, containers, workspace.volumes)
         holder = gateway.holder() if gateway else None
         if job.services:
             holder = sidecars.start(self.base_image, toolbox, holder)
             if not sidecars.healthy:
                 return None
-        limits = fitted(job.limits, self.memory)
+        limits = capped_limits(job.limits, self.memory)
         config = container_config(job.image.id, [toolbox, *workspace.mounts], limits, runtime=self.runtime)
         if job.set_up:
             # Older runc keeps the mode of the image's folder. Podman refuses an owner, and copies the image's links in.

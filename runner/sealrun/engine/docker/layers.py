@@ -105,7 +105,7 @@ class Layers:
             self.leases.hold(entry.layer.parts, likely=_newest_of_each_family(known, repository, scopes))
             if all(map(self._look_up, entry.layer.parts)):
                 return entry
-            # Its volumes are now no entry's, and so are reaped.
+            # Its volumes then belong to no entry, so `reap` removes them.
             self._session.remove_volume(entry.id)
         return None
 
@@ -115,7 +115,7 @@ class Layers:
         return point
 
     def places(self, volumes: Sequence[str]) -> list[str]:
-        """Their mount points, as last seen."""
+        """The volumes' mount points, as last seen."""
         return [self._points.get(volume) or self.mount_points([volume])[0] for volume in volumes]
 
     def mount_points(self, volumes: Sequence[str]) -> list[str]:
@@ -126,7 +126,7 @@ class Layers:
 
 
 def _newest_of_each_family(known: list[CacheEntry], repository: str, scopes: Sequence[str]) -> Iterator[str]:
-    """Their volumes: the dependencies and compilers' caches that the last runs left."""
+    """The volumes of the dependencies and compiler caches that the last runs left."""
     own = [each for each in known if each.key.repository == repository and each.key.scope in scopes and each.key.family]
     newest: dict[str, CacheEntry] = {}
     for entry in sorted(own, key=lambda each: (scopes.index(each.key.scope), -each.created)):

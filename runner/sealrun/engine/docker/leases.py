@@ -1,4 +1,4 @@
-"""Keeps volumes from removal, by containers that are never started. The engine removes none that one refers to."""
+"""Protects volumes from removal, by mounting them in containers that are never started."""
 
 import threading
 from collections.abc import Iterable, Sequence
@@ -22,14 +22,17 @@ class Leases:
         self._needed: set[str] = set()
 
     def new(self, volumes: Sequence[str], *, writable: bool = False) -> str:
-        """A container of their own, until the run ends."""
+        """Makes a container that protects these volumes until the run ends."""
         mounts = [self._session.mount(name, f"{MOUNTED_AT}/{n}", writable=writable) for n, name in enumerate(volumes)]
         # Podman gives the files that it exports to the container's user.
         config = container_config(self._base_image, mounts, Limits()) | {"User": f"{USER_ID}:{USER_ID}"}
         return self._session.new_container(config)
 
     def hold(self, volumes: Sequence[str], likely: Iterable[str]) -> None:
-        """A container costs far more than a mount, so one also takes those that are `likely` to be needed next."""
+        """Protects the volumes.
+
+        A container costs far more than a mount, so it also takes those `likely` to be needed next.
+        """
         with self._changing:
             if not self._held.issuperset(volumes):
                 more = sorted({*volumes, *likely} - self._held)
@@ -38,7 +41,7 @@ class Leases:
             self._needed.update(volumes)
 
     def release_unless_needed(self, volume: str) -> None:
-        """If it was held only as a likely one, all such are let go."""
+        """If the volume was only protected as a likely one, releases all such volumes."""
         with self._changing:
             if volume in self._held and volume not in self._needed:
                 earlier, self._containers = self._containers, [self.new(sorted(self._needed))]

@@ -1,4 +1,4 @@
-"""A step's way out: a holder with no network of its own, joined by a Unix socket to the gate."""
+"""A step's access to the network: a helper container with only loopback, joined to the gate by a Unix socket."""
 
 import json
 import queue
@@ -23,7 +23,7 @@ from sealrun.model.keys import digest
 from sealrun.model.limits import MIB, Limits
 from sealrun.model.run import Contact
 
-_PATIENCE = 60
+_TIMEOUT_SECONDS = 60
 _START = f"import sys; sys.path.append({TOOLBOX!r}); from sealrun.engine.gate.main import main; main(sys.argv[1])"
 
 
@@ -42,7 +42,7 @@ class _Program:
 
     def answer(self, otherwise: str) -> Any:
         with suppress(queue.Empty):
-            if line := self._lines.get(timeout=_PATIENCE):
+            if line := self._lines.get(timeout=_TIMEOUT_SECONDS):
                 return json.loads(line)
             self._lines.put(line)
         raise TransientError(otherwise)
@@ -121,24 +121,27 @@ class Gateway:
     def holder(self) -> Holder:
         return Holder(self._session, self._starting[0].result(), self._names)
 
-    def further_holder(self) -> str:
-        """A container with a loopback apart. Only sealrun's programs run in it, and may write its host names."""
+    def extra_holder(self) -> str:
+        """A container with a separate loopback. Only sealrun's programs run in it, and may write its host names."""
         config = self._holder_config
         return self._container(config | {"HostConfig": config["HostConfig"] | {"ReadonlyRootfs": False}})
 
     def relay_in(self, holder: str) -> Callable[[], None]:
-        """Gives what ends it."""
+        """Starts a relay to the gate in this holder. Returns a function that stops it."""
         program = _Program(self._session, holder, "relay", {})
         program.answer("the gate's relay did not start")
         return program.process.close
 
     def forward(self, routes: Sequence[object], holder: str = "") -> tuple[list[int], Callable[[], None]]:
-        """The ports that it listens on, and what ends it. With no `holder`, it listens on the step's own loopback."""
+        """Returns the ports that it listens on, and a function that stops it.
+
+        With no `holder`, it uses the step's loopback.
+        """
         program = _Program(self._session, holder or self._starting[0].result(), "forward", {"routes": routes})
         return program.answer("a port could not be forwarded"), program.end
 
     def link(self, holder: str, network: str, names: Sequence[str], reserved: Sequence[int]) -> Link:
-        """Joins a further holder's loopback to the others of that network."""
+        """Joins an extra holder's loopback to the others of that network."""
         # A socket's path has at most 107 bytes.
         settings = {
             "network": digest(network)[:16],
@@ -151,7 +154,7 @@ class Gateway:
         return Link(program)
 
     def wait(self) -> None:
-        """Until it serves. Call it once."""
+        """Waits until the gate serves. Call it once."""
         for each in self._starting:
             each.result()
         for program in self._programs.values():
@@ -163,7 +166,7 @@ class Gateway:
             self._policy = policy
 
     def contacts(self) -> tuple[Contact, ...]:
-        """Those since the last call."""
+        """The hosts that were contacted since the last call."""
         return tuple(Contact(*each) for each in self._ask({})["contacts"])
 
     def close(self) -> None:

@@ -49,7 +49,7 @@ def _machine() -> str:
 
 
 def _birth(pid: int) -> str:
-    """Tells a process from a later one with its id. Empty where the system does not say."""
+    """The process's start time, which distinguishes it from a later one with the same id. Empty if unknown."""
     with suppress(OSError, IndexError):
         # /proc may be that of another namespace, where the ids are other processes'.
         if Path("/proc/self").readlink().name == str(os.getpid()):

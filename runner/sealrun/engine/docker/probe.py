@@ -30,7 +30,7 @@ cat /proc/sys/net/ipv4/{{ip_unprivileged_port_start,ping_group_range}} 2>&1 || t
 
 
 @dataclass(frozen=True)
-class Abilities:
+class Capabilities:
     overlay_options: str | None
     unenforced_limits: list[str]
     # The fields of a `QuickStart`, if a step cannot tell one from an ordinary start.
@@ -38,7 +38,7 @@ class Abilities:
     loopback_sysctls: dict[str, str] = field(default_factory=dict)
 
 
-def probe(runner: JobRunner, image: Image) -> Abilities:
+def probe(runner: JobRunner, image: Image) -> Capabilities:
     folders = b"".join(archive.folder(name, 0) for name in ("home", "repo", "repo/a"))
     layer = runner.layers.put([folders, archive.file("repo/a/file", b"x", 0), archive.END])
     job = Job(
@@ -61,7 +61,7 @@ def probe(runner: JobRunner, image: Image) -> Abilities:
             unenforced = [name for name in ("memory", "processes") if str(getattr(_LIMITS, name)) not in seen]
             ordinary = _with_ipv6(runner, image)
             quick = _quick_start(runner, image, ordinary) if ordinary else None
-            return Abilities(options, unenforced, quick, dict(runner.session.loopback_sysctls))
+            return Capabilities(options, unenforced, quick, dict(runner.session.loopback_sysctls))
     raise problem
 
 

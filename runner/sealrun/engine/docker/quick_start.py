@@ -38,7 +38,7 @@ class QuickStart:
             return entry.layer if entry else self._copy(image, key)
 
     def applied(self, config: dict[str, Any], etc: Layer) -> dict[str, Any]:
-        """`config` is that of a container with no network."""
+        """Changes the `config` of a container with no network, so that it starts the quick way."""
         host = config["HostConfig"]
         host = host | {"Mounts": [*host["Mounts"], self.session.mount(etc.id, "/etc")], "Sysctls": dict(self.sysctls)}
         return config | {"NetworkDisabled": True, "HostConfig": host}

@@ -69,8 +69,8 @@ def with_scratch_folders(config: dict[str, Any], folders: Sequence[str], *, podm
     return config | {"HostConfig": host | {"Tmpfs": own | host["Tmpfs"]}}
 
 
-def fitted(limits: Limits, memory: int) -> Limits:
-    """With no more than the engine's `memory`, less what the engine needs for itself. 0 is an unknown amount."""
+def capped_limits(limits: Limits, memory: int) -> Limits:
+    """Caps the memory limit at the engine's `memory`, less what the engine needs itself. 0 is an unknown amount."""
     return replace(limits, memory=min(limits.memory, memory - memory // 10)) if memory else limits
 
 

@@ -58,7 +58,7 @@ class Session:
             raise InterruptError
 
     @contextmanager
-    def doing(self, what: str) -> Iterator[None]:
+    def operation(self, what: str) -> Iterator[None]:
         """As `engine_faults`, but a fault that follows from cancelling is the interruption."""
         try:
             with engine_faults(what):
@@ -96,7 +96,7 @@ class Session:
         return str(found["Mountpoint"]) if "sealrun.made" in (found["Labels"] or {}) else None
 
     def new_container(self, config: Mapping[str, Any]) -> str:
-        """The raw call adds no proxy setting of the user's."""
+        """Uses the raw API call, since the SDK's would add the user's proxy settings."""
         self.check_cancelled()
         name = f"sealrun-{secrets.token_hex(8)}"
         self._containers.add(name)
@@ -129,7 +129,7 @@ class Session:
         self._removals.append(thread)
 
     def stop(self, container: str) -> None:
-        """Without making the caller wait. Removing it later is then quick."""
+        """Stops the container in the background. Removing it later is then quick."""
 
         def kill() -> None:
             with suppress(EngineError), engine_faults("stop a container"):

@@ -95,7 +95,7 @@ class _Running:
 class Sidecars:
     def __init__(self, session: Session, job: Job, runtime: str | None) -> None:
         self.names = [name for each in job.services for name in each.names]
-        # How long whatever holds their network must last.
+        # How long the container that holds their network must last.
         self.lifetime = job.limits.timeout + sum(each.patience + GRACE_SECONDS for each in job.services)
         self.healthy = False
         self._session = session
@@ -105,7 +105,7 @@ class Sidecars:
         self._running: list[_Running] = []
 
     def start(self, base_image: str, toolbox: dict[str, Any], holder: Holder | None) -> Holder:
-        """They bring a holder, unless one is given."""
+        """Starts the services. Unless a holder is given, one is made for them."""
         limits = replace(self._job.limits, timeout=self.lifetime)
         if not holder:
             container = self._start(container_config(base_image, [toolbox], limits, names=self.names))

@@ -52,7 +52,7 @@ class _Program:
         return self._process.output()
 
     def exit_code(self) -> int:
-        with self._session.doing("read an exit status"):
+        with self._session.operation("read an exit status"):
             return self._process.exit_code()
 
     def close(self) -> None:
@@ -66,14 +66,14 @@ class _Place:
 
     def start(self, argv: Sequence[str], env: Mapping[str, str] | None = None, directory: str = "/") -> _Program:
         words = [BUSYBOX, "sh", "-c", _START, "sh", directory, *argv]
-        with self._session.doing("run a program in a container"):
+        with self._session.operation("run a program in a container"):
             return _Program(self._session, Process(self._session.api, self._container, USER_ID, words, env))
 
 
 class _Container(_Place):
     def image_files(self, folder: str) -> Iterator[bytes]:
         # An archive does not see the tmpfs that now covers the folder.
-        with self._session.doing("read an image's files"), suppress(docker.errors.NotFound):
+        with self._session.operation("read an image's files"), suppress(docker.errors.NotFound):
             yield from self._session.api.get_archive(self._container, folder)[0]
 
     def close(self) -> None:
@@ -88,11 +88,11 @@ class StepContainers(_Place):
         self._runtime = runtime
 
     def settings_of(self, image: str) -> Mapping[str, Any]:
-        with self._session.doing("look at an image"):
+        with self._session.operation("look at an image"):
             return dict(self._session.api.inspect_image(image).get("Config") or {})
 
     def network(self) -> "_Network":
-        with self._session.doing("make a network for a step's containers"):
+        with self._session.operation("make a network for a step's containers"):
             return _Network(self._session, self._gateway, self._limits, self._runtime)
 
 
@@ -106,13 +106,13 @@ class _Network:
         # Each of those as `NAME:ADDRESS`.
         self._hosts: list[str] = []
         self._link: Link | None = None
-        self._container = gateway.further_holder()
+        self._container = gateway.extra_holder()
         self._holder = Holder(session, self._container, self._hosts)
         self._relay: Callable[[], None] | None = None
 
     def join(self, network: str, names: Sequence[str], reserved: Sequence[int]) -> None:
         self._add_hosts(dict.fromkeys(names, OWN_ADDRESS))
-        with self._session.doing("join a container to its network"):
+        with self._session.operation("join a container to its network"):
             self._link = self._gateway.link(self._container, network, names, reserved)
 
     def add_names(self, names: Sequence[str]) -> None:
@@ -132,7 +132,7 @@ class _Network:
         lines = [f"{address} {name}" for name, address in new.items()]
         argv = [BUSYBOX, "sh", "-c", 'read -r _; printf "%s\\n" "$@" >> /etc/hosts', "sh", *lines]
         with (
-            self._session.doing("name a container"),
+            self._session.operation("name a container"),
             closing(Process(self._session.api, self._container, 0, argv)) as process,
         ):
             process.send("\n")
@@ -141,13 +141,13 @@ class _Network:
                 raise EngineError(f"a container could not be given its host name: {said.decode(errors='replace')}")
 
     def gate_variables(self, direct: Sequence[str]) -> dict[str, str]:
-        with self._session.doing("lead a container to the gate"):
+        with self._session.operation("lead a container to the gate"):
             self._relay = self._relay or self._gateway.relay_in(self._container)
         return self._gateway.env(direct=[*direct, *self._names])
 
     def container(self, image: str, writable: Sequence[str]) -> _Container:
         session = self._session
-        with session.doing("start a step's container"):
+        with session.operation("start a step's container"):
             volumes = (session.api.inspect_image(image).get("Config") or {}).get("Volumes") or ()
             config = container_config(image, [self._gateway.toolbox], self._limits, runtime=self._runtime)
             config = with_scratch_folders(config, [*volumes, *writable], podman=session.is_podman)
@@ -160,7 +160,7 @@ class _Network:
         paths = [f"/run/gate/{secrets.token_hex(8)}" for _ in ports]
         inner = [(path, (OWN_ADDRESS, port)) for path, (_, port) in zip(paths, ports, strict=True)]
         outer = [(port, path) for path, (port, _) in zip(paths, ports, strict=True)]
-        with self._session.doing("publish a container's ports"):
+        with self._session.operation("publish a container's ports"):
             end_inner = self._gateway.forward(inner, self._container)[1]
             taken, end_outer = self._gateway.forward(outer)
 

@@ -17,27 +17,27 @@ from sealrun.model.plan import USER_ID
 
 class DockerSandbox:
     def __init__(
-        self, session: Session, job: Job, sidecars: Sidecars, container: JobContainer | None, stack: ExitStack
+        self, session: Session, job: Job, sidecars: Sidecars, container: JobContainer | None, cleanup: ExitStack
     ) -> None:
-        """It has no container if a service never became healthy. `stack` removes everything."""
+        """It has no container if a service never became healthy. `cleanup` removes everything."""
         self._session = session
         self._job = replace(job, command="", directory=".", env={}, path=(), explain="")
         self._sidecars = sidecars
         self._container = container
-        self._stack = stack
+        self._cleanup = cleanup
         self._commands = 0
         self.containers = None
         if container and container.gateway:
             limits = container.limits
             self.containers = StepContainers(session, container.name, container.gateway, limits, sidecars.runtime)
         if container:
-            self._watchdog = stack.enter_context(container.watchdog(job))
+            self._watchdog = cleanup.enter_context(container.watchdog(job))
             if limit := container.launch("prepare", self._job, lambda _: None, self._watchdog).limit:
                 self._watchdog.stop(limit)
 
     @property
     def services(self) -> tuple[SidecarState, ...]:
-        with self._session.doing("look at a job's services"):
+        with self._session.operation("look at a job's services"):
             return self._sidecars.states()
 
     @property
@@ -53,7 +53,7 @@ class DockerSandbox:
         self._commands += 1
         env = gateway.env(served=bool(command.network)) if gateway else {}
         exchange = Exchange(command, self._commands, env, container.limits, log)
-        with self._session.doing("run a step"):
+        with self._session.operation("run a step"):
             if gateway:
                 gateway.allow(command.network or NetworkPolicy())
             exit_code = self._execute(container, exchange)
@@ -66,7 +66,7 @@ class DockerSandbox:
         if not (container := self._container):
             return Outcome(NOT_STARTED, 0, services=services)
         job = replace(self._job, keep=keep)
-        with self._session.doing("look a job's workspace over"):
+        with self._session.operation("look a job's workspace over"):
             if limit := self._watchdog.limit:
                 outcome = container.stopped(job, 0, limit)
             else:
@@ -76,7 +76,7 @@ class DockerSandbox:
         return replace(outcome, services=services)
 
     def close(self) -> None:
-        self._stack.close()
+        self._cleanup.close()
 
     def _execute(self, container: JobContainer, exchange: Exchange) -> int:
         watchdog = self._watchdog
@@ -95,7 +95,7 @@ class DockerSandbox:
             return KILLED
         exchange.check()
         if not exchange.reply.whole:
-            watchdog.stop(exchange.limit or container.cause_of_death())
+            watchdog.stop(exchange.limit or container.fatal_limit())
             return KILLED
         exit_code = process.exit_code()
         if exit_code and exchange.reply.disk_is_full:

@@ -16,7 +16,7 @@ from sealrun.model.plan import USER_ID
 LAUNCHER = (BUSYBOX, "sh", f"{TOOLBOX}/step.sh")
 
 
-class Facts:
+class StepFacts:
     """What `step.sh` says on standard error."""
 
     _MAX_BYTES = 8 << 20
@@ -54,7 +54,7 @@ class Watchdog:
         self._container = container
         self._limits = limits
         self._process: Process | None = None
-        self._facts: Facts | None = None
+        self._facts: StepFacts | None = None
         self._done = threading.Event()
         self._disk = DiskUse(limits.disk)
 
@@ -66,8 +66,11 @@ class Watchdog:
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
         self._done.set()
 
-    def follow(self, process: Process, facts: Facts | None = None) -> None:
-        """The process is cut off if it outlasts a stop. The first facts say what was free at the start."""
+    def follow(self, process: Process, facts: StepFacts | None = None) -> None:
+        """Reads the process's output, and disconnects if it outlasts a stop.
+
+        Its first facts say how much disk was free.
+        """
         self._process, self._facts = process, self._facts or facts
 
     def check_disk(self) -> None:
@@ -103,7 +106,7 @@ class Watchdog:
             self.stop("disk")
 
     def _measure(self) -> int:
-        facts = Facts()
+        facts = StepFacts()
         process = Process(self._api, self._container, USER_ID, [*LAUNCHER, "disk"])
         process.send("\n")
         for _, data in process.output():

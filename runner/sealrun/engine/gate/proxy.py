@@ -34,7 +34,7 @@ class Gate:
         self._detoured: set[str] = set()
 
     def _resolve(self, host: str, port: int) -> list[str]:
-        """Once for each host: installers open dozens of connections at a time, and resolvers drop such bursts."""
+        """Resolves each host once: installers open dozens of connections at a time, and resolvers drop such bursts."""
         with self._resolving:
             if not self._addresses.get((host, port)):
                 self._addresses[host, port] = resolve(host, port)

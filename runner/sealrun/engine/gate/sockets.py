@@ -10,7 +10,7 @@ from typing import Any
 SOCKET = "/run/gate/socket"
 PORT = 3128
 _CONNECT_TIMEOUT = 15
-# A client must still be waiting when the gate gives up and takes the detour.
+# Short, so that the client is still waiting when the gate gives up on a registry and turns to the user's mirror.
 _TIMEOUT_BEFORE_DETOUR = 3
 
 

@@ -1,4 +1,4 @@
-"""A step's way out: a gate of its own in the run's gate pod, which the keeper relays loopback to."""
+"""A step's access to the network: its own gate in the run's gate pod. The keeper container relays loopback to it."""
 
 import secrets
 from collections.abc import Iterator
@@ -34,7 +34,7 @@ class Gateway:
             self.policy = policy
 
     def contacts(self) -> tuple[Contact, ...]:
-        """Those since the last call."""
+        """The hosts that were contacted since the last call."""
         return tuple(Contact(*each) for each in self._ask({})["contacts"])
 
     def _ask(self, request: object) -> dict[str, Any]:

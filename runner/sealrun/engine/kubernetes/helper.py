@@ -19,7 +19,7 @@ class Helper:
     def __init__(
         self, session: Session, manifests: Manifests, role: str, toolbox: Toolbox, home: str, marks: Sequence[str] = ()
     ) -> None:
-        """The toolbox goes under `home`. Each sign of life also touches the `marks`."""
+        """The toolbox goes under `home`. Each heartbeat also touches the files in `marks`."""
         self.folder = f"{home}/toolboxes/{toolbox.id}"
         self._session = session
         self._manifests = manifests

@@ -39,7 +39,7 @@ def _image(stored: dict[str, Any]) -> Image:
 
 
 class Record:
-    """A file, so that a machine with no Docker can be given it."""
+    """The pushed images. It is kept in a file, so that it can be copied to a machine with no Docker."""
 
     def __init__(self, file: Path | None) -> None:
         self.file = file.expanduser() if file else state_folder() / "pushed-images.json"

@@ -41,41 +41,41 @@ class JobRunner:
 
     def open(self, job: Job) -> PodSandbox:
         with ExitStack() as unless_opened:
-            stack = unless_opened.enter_context(ExitStack())
+            cleanup = unless_opened.enter_context(ExitStack())
             # Whether its layer is kept is known only at the end, and a pod's mounts are settled at its start.
-            pod = self._start(replace(job, command="", env={}, explain="", keep=True), stack)
+            pod = self._start(replace(job, command="", env={}, explain="", keep=True), cleanup)
             # The services are closed first, and so are registered after the keeper.
-            keeper = stack.enter_context(ExitStack())
-            sidecars = stack.enter_context(closing(Sidecars(self.session, self.images, pod.pod, job)))
-            sandbox = PodSandbox(pod, lambda: self._unpack(pod, keeper), sidecars, stack)
+            keeper = cleanup.enter_context(ExitStack())
+            sidecars = cleanup.enter_context(closing(Sidecars(self.session, self.images, pod.pod, job)))
+            sandbox = PodSandbox(pod, lambda: self._unpack(pod, keeper), sidecars, cleanup)
             unless_opened.pop_all()
             return sandbox
 
     def _in_pod(self, job: Job, action: Callable[[Step], Outcome]) -> Outcome:
-        with ExitStack() as stack:
-            pod = self._start(job, stack)
+        with ExitStack() as cleanup:
+            pod = self._start(job, cleanup)
 
             def work() -> Outcome:
-                step = self._unpack(pod, stack)
+                step = self._unpack(pod, cleanup)
                 with closing(Sidecars(self.session, self.images, pod.pod, job)) as sidecars:
                     outcome = action(step) if sidecars.start() else Outcome(NOT_STARTED, 0.0)
                     return replace(outcome, services=sidecars.states())
 
-            outcome = pod.judged(work)
+            outcome = pod.checked_outcome(work)
             return replace(outcome, contacts=pod.gateway.contacts()) if pod.gateway else outcome
 
-    def _start(self, job: Job, stack: ExitStack) -> JobPod:
+    def _start(self, job: Job, cleanup: ExitStack) -> JobPod:
         session = self.session
         output = self.store.reserve() if job.keep else None
         role = INSTALL if job.network else CHECK
         pod = session.start(role, lambda name: self.manifests.step(name, job, output, self.images.of))
-        stack.callback(session.discard, pod)
-        gateway = stack.enter_context(open_gateway(self.gates, self.host, job)) if job.network else None
+        cleanup.callback(session.discard, pod)
+        gateway = cleanup.enter_context(open_gateway(self.gates, self.host, job)) if job.network else None
         return JobPod(session, pod, job, gateway, output, self.proof.processes)
 
-    def _unpack(self, pod: JobPod, stack: ExitStack) -> Step:
+    def _unpack(self, pod: JobPod, cleanup: ExitStack) -> Step:
         job, gateway = pod.job, pod.gateway
-        keeper = stack.enter_context(closing(self.session.run(pod.pod, KEEPER, program(TOOLBOX, "keeper"))))
+        keeper = cleanup.enter_context(closing(self.session.run(pod.pod, KEEPER, program(TOOLBOX, "keeper"))))
         step = Step(self.session, pod.pod, job, keeper, pod.output)
         # The proof was made on one node at one moment, so each pod repeats it before its step starts.
         listener = None if self.proof.open_network else (self.store.helper.pod()["status"]["podIP"], LISTENER_PORT)

@@ -1,4 +1,4 @@
-"""What inside/step.sh is told, and what it says."""
+"""Writes the input of inside/step.sh, and reads its output."""
 
 import secrets
 import shlex

@@ -32,12 +32,12 @@ class JobPod:
         own = self.job.limits.processes
         return min(own, self.node_processes - _OWN_PROCESSES) if self.node_processes else own
 
-    def judged(self, action: Callable[[], Outcome]) -> Outcome:
-        """The action's outcome. It raises instead if the cluster was the cause."""
+    def checked_outcome(self, action: Callable[[], Outcome]) -> Outcome:
+        """Runs the action and returns its outcome, but raises if the cluster caused a failure."""
         try:
             outcome = action()
         except TransientError as error:
-            outcome = self._after_death(error)
+            outcome = self._after_lost_step(error)
         # A pod that is being taken away can make a step fail in any way.
         if not outcome.succeeded:
             now = self.session.fresh(self.pod)
@@ -50,8 +50,8 @@ class JobPod:
             )
         return outcome
 
-    def _after_death(self, error: TransientError) -> Outcome:
-        """Only a limit of the step's own is the project's failure."""
+    def _after_lost_step(self, error: TransientError) -> Outcome:
+        """Returns an outcome if the step hit its own disk limit. Raises for any other cause."""
         pod = self.session.settled(self.pod)
         if states.limit_met(pod) == "disk" and states.loss(pod):
             return Outcome(KILLED, 0, "disk")

@@ -21,12 +21,12 @@ class PodSandbox:
     # A pod gets no further container once it runs.
     containers = None
 
-    def __init__(self, pod: JobPod, unpack: Callable[[], Step], sidecars: Sidecars, stack: ExitStack) -> None:
-        """`stack` removes everything."""
+    def __init__(self, pod: JobPod, unpack: Callable[[], Step], sidecars: Sidecars, cleanup: ExitStack) -> None:
+        """`cleanup` removes everything."""
         self._pod = pod
         self._session = pod.session
         self._sidecars = sidecars
-        self._stack = stack
+        self._cleanup = cleanup
         self._commands = 0
         self._disk = DiskUse(pod.job.limits.disk)
         self._step: Step | None = None
@@ -37,7 +37,7 @@ class PodSandbox:
             return Outcome(0, 0)
 
         # The limit that ended it.
-        self._limit = pod.judged(start).limit
+        self._limit = pod.checked_outcome(start).limit
         self._deadline = time.monotonic() + pod.job.limits.timeout
 
     @property
@@ -64,7 +64,7 @@ class PodSandbox:
         with self._session.unless_cancelled():
             if gateway:
                 gateway.allow(command.network or NetworkPolicy())
-            outcome = self._pod.judged(lambda: self._execute(step, exchange))
+            outcome = self._pod.checked_outcome(lambda: self._execute(step, exchange))
             self._limit = self._limit or ("disk" if outcome.limit == "disk" else None)
             contacts = gateway.contacts() if gateway else ()
         return replace(outcome, seconds=exchange.seconds, contacts=contacts), exchange.reply.files
@@ -75,10 +75,10 @@ class PodSandbox:
             return Outcome(KILLED if self._limit else NOT_STARTED, 0, self._limit, services=services)
         with self._session.unless_cancelled():
             ended = None if self.alive else self._limit
-            return replace(self._pod.judged(lambda: step.end(ended, keep=keep)), services=services)
+            return replace(self._pod.checked_outcome(lambda: step.end(ended, keep=keep)), services=services)
 
     def close(self) -> None:
-        self._stack.close()
+        self._cleanup.close()
 
     def _execute(self, step: Step, exchange: Exchange) -> Outcome:
         try:

@@ -19,7 +19,7 @@ from sealrun.model.errors import EngineError, InterruptError, TransientError
 from sealrun.model.text import one_line
 
 # The kubelet tries a pull again after 10 s, and then after 20.
-_PULL_PATIENCE = 25
+_PULL_SECONDS = 25
 _QUIET_SECONDS = 8
 _STATUS_LAG = 8
 
@@ -74,7 +74,7 @@ class Session:
         return self._pods.get(_job_of(pod)) or _as_deleted(pod)
 
     def fresh(self, pod: Pod) -> Pod:
-        """From the API server itself, which the watch may be behind."""
+        """The pod as the API server has it now. The watch may be behind."""
         found = self.api.pods(f"{NAME}={_job_of(pod)}")["items"]
         return found[0] if found else _as_deleted(self.latest(pod))
 
@@ -144,7 +144,7 @@ class Session:
                 return pod
             if pod and (fault := states.pull_fault(pod)):
                 pull_failed = pull_failed or now
-                if now - pull_failed >= min(_PULL_PATIENCE, self._settings.start_timeout / 2):
+                if now - pull_failed >= min(_PULL_SECONDS, self._settings.start_timeout / 2):
                     raise EngineError(
                         f"the pod cannot pull its image: {fault}",
                         "Run `sealrun images push`, and check that the nodes may read the registry.",
@@ -155,19 +155,19 @@ class Session:
             elif now - moved > self._settings.start_timeout:
                 raise self._stuck(name, pod)
             elif not said and now - asked > _QUIET_SECONDS:
-                said, asked = self._obstacle(name, pod), now
+                said, asked = self._waiting_reason(name, pod), now
                 if said and not pod and "exceeded quota" not in said:
                     raise self._stuck(name, pod)
                 if said:
                     self.progress(f"waiting for a pod: {said}")
 
-    def _obstacle(self, name: str, pod: Pod | None) -> str:
+    def _waiting_reason(self, name: str, pod: Pod | None) -> str:
         if pod and (reason := states.unschedulable(pod) or states.pull_fault(pod)):
             return reason
         return one_line(self.api.last_warning(pod["metadata"]["name"] if pod else name), 500)
 
     def _stuck(self, name: str, pod: Pod | None) -> EngineError:
-        reason = self._obstacle(name, pod) or f"nothing happened for {self._settings.start_timeout} s"
+        reason = self._waiting_reason(name, pod) or f"nothing happened for {self._settings.start_timeout} s"
         stage = "was not made" if not pod else "did not start" if states.is_placed(pod) else "cannot be scheduled"
         return EngineError(
             f"the pod {stage}: {reason}",

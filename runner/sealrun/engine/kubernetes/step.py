@@ -83,7 +83,7 @@ class Step:
         return self._finish(ending, 0, tuple(self.ask_keeper("compare")["changed"]))
 
     def kill_all(self) -> bool:
-        """Whether that is known to be done."""
+        """Kills the step's processes, and returns whether that is known to have worked."""
         argv = [BUSYBOX, "kill", "-9", "-1"]
         with suppress(SealrunError), closing(self._session.run(self.pod, STEP, argv, stdin=False)) as process:
             list(process.output())
@@ -126,7 +126,7 @@ class Step:
         self._session.check_cancelled()
 
     def _cut_short(self) -> _Ending:
-        """The limit that took the launcher down with the step. Any other cause is not the project's."""
+        """The limit that killed the launcher along with the step. Raises for any other cause."""
         if limit := "timeout" if self._timed_out else states.limit_met(self._session.settled(self.pod)):
             return _Ending(KILLED, limit)
         raise TransientError("the step's container was stopped, or its log was cut short")

@@ -79,7 +79,7 @@ class Store:
             self._session.api.delete_jobs(f"{OWNER}={owner}")
 
     def release(self) -> None:
-        """Where this fails, the leases run out."""
+        """Gives up the run's leases. If this fails, they expire."""
         if self.helper.alive:
             with suppress(SealrunError), self.helper.running("store") as process:
                 process.ask(self._request("release", {}))
@@ -99,7 +99,7 @@ class Store:
             raise
 
     def _call(self, operation: str, **arguments: Any) -> Any:
-        """These can all be repeated, so the loss of the store's pod costs no step its work."""
+        """Retries, since every operation can be repeated. So losing the store's pod costs no step its work."""
         with suppress(TransientError), self._operation(operation, **arguments) as process:
             return process.answer()["result"]
         time.sleep(1)

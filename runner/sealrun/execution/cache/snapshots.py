@@ -9,7 +9,7 @@ from sealrun.execution.cache.layers import LayerCache
 from sealrun.model.keys import digest
 from sealrun.model.limits import MIB
 from sealrun.model.plain import rebuilt
-from sealrun.source.difference import APPLY, Difference, Foundation, difference_from
+from sealrun.source.increment import APPLY, FullSnapshot, Increment, increment_from
 from sealrun.source.snapshot import Snapshot
 
 # Below these, sending everything is quicker than the job that applies a difference.
@@ -22,7 +22,7 @@ def whole_layer(engine: Engine, cache: LayerCache, snapshot: Snapshot) -> Layer:
         layer = engine.put(snapshot.whole())
         if _can_stack(snapshot) and not snapshot.tree.missing:
             subject = ("foundations", cache.scope.repository, cache.scope.name)
-            newest = asdict(Foundation(snapshot.key, snapshot.tree.commit.sha, snapshot.held))
+            newest = asdict(FullSnapshot(snapshot.key, snapshot.tree.commit.sha, snapshot.held))
             write_note({"all": [newest, *read_note(*subject).get("all", ())][:_FOUNDATIONS_A_SCOPE]}, *subject)
         return layer
 
@@ -39,22 +39,22 @@ def stacked_layer(engine: Engine, cache: LayerCache, snapshot: Snapshot, tools: 
     if layer := cache.find(key=snapshot.key):
         return layer
 
-    def apply(difference: Difference, foundation: Layer) -> Layer | None:
+    def apply(increment: Increment, full: Layer) -> Layer | None:
         changes = cache.obtain(
-            digest("difference", snapshot.key, foundation.id),
-            f"difference of {name} from {difference.foundation.commit[:12]}",
-            lambda: engine.put(difference.stream()),
+            digest("difference", snapshot.key, full.id),
+            f"difference of {name} from {increment.full.commit[:12]}",
+            lambda: engine.put(increment.stream()),
         )
         assert changes
-        outcome = engine.run(Job(tools(), APPLY, (changes, foundation), keep=True), lambda _: None)
+        outcome = engine.run(Job(tools(), APPLY, (changes, full), keep=True), lambda _: None)
         return outcome.layer if outcome.succeeded else None
 
     def stack() -> Layer | None:
         for scope in cache.scope.readable:
             for noted in read_note("foundations", cache.scope.repository, scope).get("all", ()):
-                difference = difference_from(rebuilt(Foundation, noted), snapshot)
-                if difference and (foundation := cache.find(key=difference.foundation.key)):
-                    return apply(difference, foundation)
+                increment = increment_from(rebuilt(FullSnapshot, noted), snapshot)
+                if increment and (full := cache.find(key=increment.full.key)):
+                    return apply(increment, full)
         return None
 
     return cache.obtain(key, f"stacked snapshot of {name}", stack)
@@ -62,4 +62,4 @@ def stacked_layer(engine: Engine, cache: LayerCache, snapshot: Snapshot, tools: 
 
 def _can_stack(snapshot: Snapshot) -> bool:
     tree = snapshot.tree
-    return snapshot.shows_all and (len(tree.entries) >= FEWEST_FILES or tree.size >= _FEWEST_BYTES)
+    return snapshot.has_all_files and (len(tree.entries) >= FEWEST_FILES or tree.size >= _FEWEST_BYTES)

@@ -25,7 +25,7 @@ from sealrun.model.keys import digest
 from sealrun.model.plan import HOME, Environment, Step
 from sealrun.model.services import Service
 from sealrun.model.text import one_line
-from sealrun.source.origin import Pack, setting_up
+from sealrun.source.origin import Pack, origin_setup_script
 from sealrun.tools.mirror_settings import mirror_files_script
 
 _ROOT = posixpath.dirname(HOME)
@@ -227,7 +227,7 @@ class JobSandbox:
             }
         lines = [
             f"mkdir -p {shlex.join([TEMP, ARTIFACTS_OUT, ARTIFACTS_IN, CALLS_FOLDER])}",
-            setting_up(self._origin) if self._origin else "",
+            origin_setup_script(self._origin) if self._origin else "",
             mirror_files_script(context.host.mirrors),
             f"(export {keeping}\n{self.machine.start}\n)",
             settle,

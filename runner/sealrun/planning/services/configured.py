@@ -9,7 +9,7 @@ from sealrun.model.plan import Kind, Plan, Step
 from sealrun.model.services import Service, StandIn
 from sealrun.planning.context import PlanContext
 from sealrun.tools.compose.files import committed, compose_files
-from sealrun.tools.compose.group import in_order, served
+from sealrun.tools.compose.group import in_order, with_step_services
 from sealrun.tools.compose.presets import OTHER_NAMES, presets, with_stand_in
 
 _SHELL = ("/bin/sh", "-c")
@@ -35,7 +35,7 @@ def with_configured(plan: Plan, context: PlanContext) -> Plan:
             return step
         services = in_order(wanted, catalogue.services)
         exports = {key: value for each in reversed(services) for key, value in catalogue.exports[each.name].items()}
-        return served(plan, step, services, exports)
+        return with_step_services(plan, step, services, exports)
 
     return replace(plan, steps=tuple(map(with_own, plan.steps)))
 

@@ -1,4 +1,4 @@
-"""Where an address leads, and what git may use to get there. The address is the repository's, so it is hostile."""
+"""Resolves a repository's address, and decides what git may use to reach it. The address is untrusted."""
 
 import os
 import socket
@@ -36,7 +36,7 @@ class Route:
 
 
 class Access:
-    """The user's say in the matter: git's global and system configuration, and the hosts that are granted."""
+    """What the user allows: git's global and system configuration, and the hosts that are granted."""
 
     def __init__(self, granted: Sequence[str]) -> None:
         self._granted = [each.lower() for each in granted]
@@ -67,7 +67,7 @@ class Access:
         return Route(address, host, False, granted)
 
     def git(self, route: Route, folder: Path) -> Git:
-        """A git for this route alone, in a repository of sealrun's own."""
+        """A `Git` that can reach only this route, in a repository that sealrun made."""
         settings = [("http.followRedirects", "false"), ("fetch.unpackLimit", "1"), ("fetch.uriProtocols", "")]
         env = {"GIT_DIR": str(folder / ".git"), "GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never"}
         env |= {"GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh", "GCM_INTERACTIVE": "never"}
@@ -104,7 +104,7 @@ class Access:
 
     @cached_property
     def _settings(self) -> list[tuple[str, str]]:
-        """With no repository, so that only the user's own files are read."""
+        """Reads git's settings outside any repository, so that only the user's own files count."""
         git = Git(Path("/"), {"GIT_DIR": os.devnull})
         listed = git.ask("config", "-z", "--get-regexp", r"^(url\..*\.insteadof|http\.[a-z]+)$") or ""
         records = (record.partition("\n") for record in listed.split("\0") if record)

@@ -69,7 +69,7 @@ class Remotes:
         if not is_ref(ref):
             raise SealrunError("that is not the name of a tag, a branch or a commit")
         route = self._access.route(address)
-        # What credentials or one mirror gave must not answer a run that has neither.
+        # What was fetched with credentials or through a mirror must not be served to a run that has neither.
         folder = cache_folder("remotes") / digest(route.url, route.granted)
         commit = _cached(folder, ref, FRESH_SECONDS) or self._renew(route, folder, ref)
         with suppress(OSError):
@@ -113,7 +113,7 @@ class Remotes:
 
 
 def prune_remotes(unused_for: float | None = None) -> None:
-    """What was used in the last day stays, since a run may still be reading it."""
+    """Keeps what was used in the last day, since a run may still be reading it."""
     oldest = time.time() - max(FRESH_SECONDS, _LONGEST_UNUSED if unused_for is None else unused_for)
     for commit in cache_folder("remotes").glob("*/*"):
         with suppress(OSError):
@@ -122,7 +122,7 @@ def prune_remotes(unused_for: float | None = None) -> None:
 
 
 def _note(folder: Path, ref: str) -> Path:
-    """It holds the commit that the ref named, and its time says when."""
+    """The file that records which commit the ref named. Its modification time says when."""
     return folder / f"ref-{digest(ref)}"
 
 

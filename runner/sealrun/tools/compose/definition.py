@@ -12,14 +12,14 @@ from sealrun.tools.files import Table, string, strings, table
 
 _READ = "image command entrypoint environment env_file healthcheck ports expose depends_on links volumes tmpfs"
 _NAMES = "container_name hostname networks"
-# The sandbox settles these, or they mean nothing for one run.
-_PASSED_OVER = (
+# The sandbox decides these itself, or they make no difference in a single run.
+_IGNORED_KEYS = (
     "annotations attach blkio_config build cap_drop cpu_count cpu_shares cpus cpuset deploy develop dns dns_opt "
     "dns_search domainname group_add init labels logging mem_limit mem_reservation memswap_limit oom_score_adj "
     "pids_limit platform profiles pull_policy read_only restart scale shm_size stdin_open stop_grace_period "
     "stop_signal tty ulimits user working_dir"
 )
-_KNOWN = {*f"{_READ} {_NAMES} {_PASSED_OVER}".split(), *HOST_KEYS}
+_KNOWN = {*f"{_READ} {_NAMES} {_IGNORED_KEYS}".split(), *HOST_KEYS}
 _HARMLESS = {
     "privileged": "false|no|off",
     "use_api_socket": "false|no|off",
@@ -94,7 +94,7 @@ def pairs(given: Any) -> Table:
 
 
 def variables(given: Any, known: Mapping[str, str] | None = None) -> dict[str, str]:
-    """A name with no value would be the host's, so it is set only if it is `known`."""
+    """Compose takes a name with no value from the host. Here it is set only if it is in `known`."""
     values = {name: (known or {}).get(name) if value is None else value for name, value in pairs(given).items()}
     return {name: value for name, value in values.items() if isinstance(value, str) and name and "\0" not in value}
 
@@ -142,7 +142,7 @@ def items(value: Any) -> list[Any]:
 
 
 def ports_of(where: str, entries: Any) -> Iterator[tuple[int, int]]:
-    """Each TCP port outside, or 0 for any, and the service's own for it."""
+    """Pairs of a published TCP port (0 for any) and the service's own port."""
     for entry in items(entries):
         text = str(entry)
         if isinstance(entry, dict):

@@ -20,14 +20,14 @@ _MOST_FILES, _MOST_PARENTS = 32, 10
 
 
 def compose_files(tree: Tree) -> list[str]:
-    """Those for tests first."""
+    """The commit's Compose files, with those meant for tests first."""
     return existing(tree, ".", *(f"{stem}.{ending}" for stem in _STEMS for ending in ("yaml", "yml")))
 
 
 @dataclass(frozen=True)
 class _File:
     document: Document
-    # Its paths start here.
+    # The folder that its relative paths start from.
     folder: str
     variables: Variables
 
@@ -50,13 +50,13 @@ class ComposeFiles:
         self._loads = 0
         self._files = [each for path in paths for each in self._with_included(self._load(path, folder, known))]
         self.names = list(dict.fromkeys(name for each in self._files for name in each.services))
-        # All but the services.
+        # The merged top-level keys, other than `services`.
         self.document: Table = {}
         for file in self._files:
             self.document = _merged(self.document, _declarations(file), file.document, ())
 
     def check_variables(self) -> None:
-        """Compose needs those of every service, whichever it starts."""
+        """Raises if a required variable is unset. Compose checks every service, whichever it starts."""
         for file in self._files:
             file.variables.fill(file.services, file.document.name)
 
@@ -64,7 +64,9 @@ class ComposeFiles:
         return strings(self._service(name), "profiles")
 
     def definition(self, name: str) -> Table:
-        """In the long forms, with whole paths, and with what its `env_file` sets in its `environment`."""
+        """A service's definition in Compose's long syntax, with full paths, and its `env_file` merged into
+        `environment`.
+        """
         where, definition = f"{self.origin}: the service `{name}`", self._service(name)
         env: dict[str, str] = {}
         for entry in definition.pop("env_file", ()):

@@ -10,7 +10,7 @@ from sealrun.model.services import MOST_SERVICES, Service
 
 
 def in_order(names: Iterable[str], known: Mapping[str, Service]) -> tuple[Service, ...]:
-    """With all that they depend on."""
+    """The named services and all that they depend on, in starting order."""
     wanted = list(names)
     for name in wanted:  # grows as it goes
         wanted += [each for each in known[name].after if each not in wanted]
@@ -36,8 +36,8 @@ def in_order(names: Iterable[str], known: Mapping[str, Service]) -> tuple[Servic
     return tuple(services)
 
 
-def served(plan: Plan, step: Step, services: tuple[Service, ...], exports: Mapping[str, str]) -> Step:
-    """A variable that the project sets itself is left as it is."""
+def with_step_services(plan: Plan, step: Step, services: tuple[Service, ...], exports: Mapping[str, str]) -> Step:
+    """The step with these services and their variables. A variable that the project sets itself is left as it is."""
     own = plan.environment(step).env
     env = {name: value for name, value in exports.items() if name not in own}
     return replace(step, services=services, env=env | dict(step.env))

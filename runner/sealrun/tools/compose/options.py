@@ -28,7 +28,7 @@ CREATE = " ".join(
         *(name + "=" * (name not in _SWITCHES) for name in _AS_KEY),
         *(f"health-{name}=" for name in _HEALTH),
         "volume,v= publish,p= network,net= hostname,h= env,e= entrypoint= mount= no-healthcheck rm interactive,i tty,t",
-        # The sandbox settles these, or they mean nothing for one run.
+        # The sandbox decides these itself, or they make no difference in a single run.
         "init read-only cpus= cpu-shares,c= memory,m= memory-swap= shm-size= ulimit= user,u= group-add= restart=",
         "cap-drop= label,l= log-driver= log-opt= pids-limit= stop-signal= stop-timeout= dns= pull= quiet,q",
     ]

@@ -15,7 +15,7 @@ from sealrun.tools.files import Table, string, strings, table
 _PACKAGE = Path(__file__).parents[2]
 _FOLDER = _PACKAGE / "_compose" if (_PACKAGE / "_compose").is_dir() else _PACKAGE.parents[1] / "compose"
 OTHER_NAMES = {"postgresql": "postgres", "mongodb": "mongo"}
-# Health checks use these from images built on Alpine.
+# Programs that health checks expect of Alpine images, and that a stand-in lacks.
 _IN_NO_STAND_IN = ("wget", "nc")
 _PORT_ARGUMENT = re.compile(r"(?:^| )(?:-p ?|(?:--)?port[ =])([0-9]{1,5})\b")
 _PORT_VARIABLES = {5432: "PGPORT", 3306: "MYSQL_TCP_PORT"}
@@ -49,7 +49,10 @@ class Preset:
         )
 
     def is_official(self, image: str) -> bool:
-        """Directly or through a mirror. Another's image of that name may hold more than the server."""
+        """Whether it is the official image, directly or through a mirror.
+
+        Another publisher's may hold more than the server.
+        """
         *folders, name = _path_and_tag(image)[0].split("/")
         owner = folders[-1] if folders else "library"
         plain = owner in ("library", "containers") or (len(folders) == 1 and "." in owner)
@@ -100,14 +103,14 @@ def preset_for(image: str) -> Preset | None:
 
 
 def _asked_series(preset: Preset, tag: str) -> list[str]:
-    """As many numbers as the preset's own series has, or fewer."""
+    """The version that the tag asks for, cut to as many parts as the preset's series has."""
     found = re.search(r"pg([0-9]{1,3})", tag) or re.match(r"v?([1-9][0-9]{0,2}(?:\.[0-9]{1,3})?)", tag)
     series = found[1] if found else string(preset.own, "latest") or preset.series
     return series.split(".")[: preset.series.count(".") + 1]
 
 
 def with_stand_in(service: Service) -> Service:
-    """A well-known image gets its preset to fall back on, and is not taken for healthy before its port is open."""
+    """Gives a well-known image its preset as a fallback, and makes its health wait for its port."""
     if not service.image or not (preset := preset_for(service.image)):
         return service
     asked, official = _asked_series(preset, _path_and_tag(service.image)[1]), preset.is_official(service.image)

@@ -12,12 +12,12 @@ from sealrun.tools.shell.variables import ASSIGNMENT, Variables, matches, with_a
 from sealrun.tools.tasks.task import Budget
 
 _LONGEST_SCRIPT = 200_000
-_MOST_TURNS = 20
+_MOST_ITERATIONS = 20
 _DEEPEST = 60
 _DECLARATIONS = ("export", "local", "declare", "readonly", "typeset")
 _PREFIXES = ("time", "exec", "command", "env", "nohup", "nice", "builtin")
-# What CI reads back is no file of the checkout.
-_NO_FILE = re.compile(r"/dev/|GITHUB_")
+# Output that goes to a device, or to a file such as `$GITHUB_OUTPUT`, does not change the checkout.
+_NOT_IN_CHECKOUT = re.compile(r"/dev/|GITHUB_")
 
 
 def split(script: str, template: Call, budget: Budget | None = None) -> list[Call]:
@@ -44,10 +44,10 @@ class _Shell:
     budget: Budget
     functions: dict[str, Node] = field(default_factory=dict)
     pushed: tuple[str, ...] = ()
-    # It has gone to a folder that is not known.
-    lost: bool = False
-    # It may have ended already.
-    may_have_left: bool = False
+    # The script has changed to a folder that cannot be known without running it.
+    directory_unknown: bool = False
+    # The script may have run `exit` before this point.
+    may_have_exited: bool = False
     depth: int = 0
 
     def walk(self, node: Node, template: Call) -> Iterator[Call]:
@@ -59,7 +59,9 @@ class _Shell:
         for inner in node.substitutions:
             yield from self._fork().walk(inner, replace(template, opaque=True, captured=True))
         if node.output:
-            template = replace(template, captured=True, writes=template.writes or not _NO_FILE.search(node.output))
+            template = replace(
+                template, captured=True, writes=template.writes or not _NOT_IN_CHECKOUT.search(node.output)
+            )
         match node.kind:
             case "command":
                 yield from self._command(node.words, replace(template, offset=node.start))
@@ -96,12 +98,12 @@ class _Shell:
         if len(node.children) == 2 and self._holds(first) is (node.words[0] == "||"):
             yield from self.walk(first, replace(template, tested=True))
             return
-        forgiven = node.words[-1] == "||" and last.kind == "command" and _forgives(last)
+        ignored = node.words[-1] == "||" and last.kind == "command" and _ignores_failure(last)
         alternative = node.words.index("||") if "||" in node.words else len(node.words)
         for at, child in enumerate(node.children):
             inside = replace(
                 template,
-                tolerated=template.tolerated or (forgiven and child is not last),
+                tolerated=template.tolerated or (ignored and child is not last),
                 conditional=template.conditional or at > alternative or (asks and at > 0),
                 tested=template.tested or (asks and at == 0 and last.words[:1] not in (["["], ["[["], ["test"])),
             )
@@ -120,16 +122,16 @@ class _Shell:
             yield from self.walk(node.children[-1], template)
 
     def _for(self, node: Node, template: Call) -> Iterator[Call]:
-        values = [part for word in node.words[2:] for part in self.variables.fill(word)]
-        plain = 0 < len(values) <= _MOST_TURNS and not re.search(r"[$`*?{]", "".join(values))
+        values = [part for word in node.words[2:] for part in self.variables.expand(word)]
+        plain = 0 < len(values) <= _MOST_ITERATIONS and not re.search(r"[$`*?{]", "".join(values))
         for value in values if plain else [UNKNOWN]:
             self.variables.assign(f"{''.join(node.words[:1])}={value}")
             yield from self.walk(node.children[0], replace(template, conditional=template.conditional or not plain))
 
     def _case(self, node: Node, template: Call) -> Iterator[Call]:
-        word = " ".join(self.variables.fill(node.words[0]))
+        word = " ".join(self.variables.expand(node.words[0]))
         patterns = "".join(pattern for body in node.children for pattern in body.words)
-        if self.variables.is_unknown(word + patterns) or self.variables.is_doubtful(node.words[0]):
+        if self.variables.is_unknown(word + patterns) or self.variables.is_uncertain(node.words[0]):
             bodies = node.children
         else:
             self.budget.spend(len(patterns) * (len(word) + 10))
@@ -142,7 +144,7 @@ class _Shell:
             for word in written:
                 self.variables.assign(word, surely=not template.conditional)
             return
-        words = [part for word in written for part in self.variables.fill(word)]
+        words = [part for word in written for part in self.variables.expand(word)]
         self.budget.spend(sum(map(len, words)))
         own, start = self._fork().variables, 0
         while start < len(words) and (ASSIGNMENT.match(words[start]) or _is_prefix(words[start : start + 2])):
@@ -156,45 +158,45 @@ class _Shell:
             # A function that calls itself, or wraps the program of its name, is followed once.
             self.budget.spend(len(self.functions))
             others = {name: each for name, each in self.functions.items() if name != words[0]}
-            variables = Variables(with_arguments(own.values, [unquote(word) for word in words[1:]]), own.doubtful)
+            variables = Variables(with_arguments(own.values, [unquote(word) for word in words[1:]]), own.uncertain)
             inner = replace(self, variables=variables, functions=others)
             yield from inner.walk(body, template)
-            self.directory, self.lost = inner.directory, inner.lost
-            self.variables.doubtful.update(
+            self.directory, self.directory_unknown = inner.directory, inner.directory_unknown
+            self.variables.uncertain.update(
                 name for name in own.values if variables.values.get(name) != own.values[name]
             )
         else:
-            unsure = any(map(own.is_unknown, words)) or any(map(self.variables.is_doubtful, written))
+            unsure = any(map(own.is_unknown, words)) or any(map(self.variables.is_uncertain, written))
             yield replace(
                 template,
                 words=tuple(words),
                 directory=self.directory,
                 env=own.values,
-                opaque=template.opaque or self.lost or unsure,
-                conditional=template.conditional or self.may_have_left,
+                opaque=template.opaque or self.directory_unknown or unsure,
+                conditional=template.conditional or self.may_have_exited,
             )
-            self.may_have_left = self.may_have_left or words in (["exit"], ["exit", "0"])
+            self.may_have_exited = self.may_have_exited or words in (["exit"], ["exit", "0"])
             if words[0] in ("unset", "read"):
                 self.variables.values.update(dict.fromkeys(filter(str.isidentifier, words[1:]), UNKNOWN))
 
     def _change_folder(self, words: list[str], *, surely: bool) -> None:
         target = next((word for word in words[1:] if word != "--"), "~")
-        before, self.pushed = self.directory, (*self.pushed[-_MOST_TURNS:], self.directory)
+        before, self.pushed = self.directory, (*self.pushed[-_MOST_ITERATIONS:], self.directory)
         if words[0] == "popd" or target == "-":
             self.directory, self.pushed = self.pushed[-2:][0], self.pushed[:-2]
         elif self.variables.is_unknown(target) or target.startswith("~"):
-            self.lost = True
+            self.directory_unknown = True
         else:
             path = join(before, unquote(target))[:1000]
             self.directory = relative(path[1:], REPO[1:]) if within(path, REPO) else path
-        self.lost = self.lost or not surely
+        self.directory_unknown = self.directory_unknown or not surely
 
 
 def _is_prefix(words: list[str]) -> bool:
-    """With an option, as in `command -v`, it is a command of its own."""
+    """Whether the first word only starts the next, as `env` does. With an option, as in `command -v`, it does not."""
     return words[0] in _PREFIXES and len(words) > 1 and not words[1].startswith("-")
 
 
-def _forgives(command: Node) -> bool:
-    """Whether, after `||`, it lets a failure pass without noting it for a later step."""
+def _ignores_failure(command: Node) -> bool:
+    """Whether this command, after `||`, ignores the failure and does not record it for a later step."""
     return command.words == ["exit", "0"] or (command.words[:1] in (["true"], [":"], ["echo"]) and not command.output)

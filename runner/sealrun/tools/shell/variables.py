@@ -10,34 +10,34 @@ from sealrun.tools.calls import UNKNOWN, unquote
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)(\+?)=(.*)", re.DOTALL)
 _VARIABLE = re.compile(r"""["']|\\.|\$(\w++)|\$\{(\w++)(?::?-([^{}$]*+))?\}""")
 # A value that means the same written in a command as it does in a variable.
-_HARMLESS = re.compile(r"[\w ./,:=@%+*\[\]-]{0,2000}")
+_PLAIN_VALUE = re.compile(r"[\w ./,:=@%+*\[\]-]{0,2000}")
 _LONGEST_WORD = 4000
 _IN_ANY_CI = {"CI": "true"}
-# Nothing that a script can ask about here equals one of these.
-_ELSEWHERE = re.compile(r"windows|darwin|macos|msys|mingw", re.IGNORECASE)
+# Steps run on Linux, so a comparison with one of these names is false.
+_OTHER_SYSTEMS = re.compile(r"windows|darwin|macos|msys|mingw", re.IGNORECASE)
 
 
 @dataclass
 class Variables:
     # A variable that is set to something unknown holds `UNKNOWN`.
     values: dict[str, str]
-    # Those that a branch may have changed. They keep the value from before it, as the likelier one.
-    doubtful: set[str] = field(default_factory=set)
+    # The variables that a branch may have changed. They keep their earlier value, as the likelier one.
+    uncertain: set[str] = field(default_factory=set)
 
     def copy(self) -> "Variables":
-        return Variables(dict(self.values), set(self.doubtful))
+        return Variables(dict(self.values), set(self.uncertain))
 
     def assign(self, word: str, *, surely: bool = True) -> None:
         if not (assignment := ASSIGNMENT.match(word)):
             return
-        name, filled = assignment[1], "".join(self.fill(word))
-        known = not (assignment[2] or self.is_unknown(filled) or assignment[3].startswith("("))
-        doubtful = self.is_doubtful(word) or not surely
+        name, expanded = assignment[1], "".join(self.expand(word))
+        known = not (assignment[2] or self.is_unknown(expanded) or assignment[3].startswith("("))
+        uncertain = self.is_uncertain(word) or not surely
         if surely or name not in self.values:
-            self.values[name] = unquote(filled.partition("=")[2]) if known else UNKNOWN
-        (self.doubtful.add if doubtful else self.doubtful.discard)(name)
+            self.values[name] = unquote(expanded.partition("=")[2]) if known else UNKNOWN
+        (self.uncertain.add if uncertain else self.uncertain.discard)(name)
 
-    def fill(self, word: str) -> list[str]:
+    def expand(self, word: str) -> list[str]:
         """The word with the variables that are known filled in, and split as the shell would."""
         if "$" not in word or len(word) > _LONGEST_WORD:
             return [word]
@@ -51,39 +51,39 @@ class Variables:
                 quote = "" if quote else match[0]
             name = match[1] or match[2]
             found = self.values.get(name, _IN_ANY_CI.get(name, match[3]))
-            return found if found is not None and quote != "'" and _HARMLESS.fullmatch(found) else match[0]
+            return found if found is not None and quote != "'" and _PLAIN_VALUE.fullmatch(found) else match[0]
 
-        filled = _VARIABLE.sub(value, word)
-        if filled == word or len(filled) > _LONGEST_WORD:
+        expanded = _VARIABLE.sub(value, word)
+        if expanded == word or len(expanded) > _LONGEST_WORD:
             return [word]
-        filled = re.sub(r'^"([\w./=-]+)"$', r"\1", filled)
-        return [filled] if ASSIGNMENT.match(word) or re.search(r"""["'`(]""", word) else filled.split()
+        expanded = re.sub(r'^"([\w./=-]+)"$', r"\1", expanded)
+        return [expanded] if ASSIGNMENT.match(word) or re.search(r"""["'`(]""", word) else expanded.split()
 
     @staticmethod
-    def is_unknown(filled: str) -> bool:
-        live = re.sub(r""""((?:\\.|[^"\\])*+)"|'[^']*+'|\\.""", lambda match: match[1] or "", filled)
-        return UNKNOWN in filled or bool(re.search(r"`|(?<!\\)\$[\w({?!#]", live))
+    def is_unknown(expanded: str) -> bool:
+        live = re.sub(r""""((?:\\.|[^"\\])*+)"|'[^']*+'|\\.""", lambda match: match[1] or "", expanded)
+        return UNKNOWN in expanded or bool(re.search(r"`|(?<!\\)\$[\w({?!#]", live))
 
-    def is_doubtful(self, word: str) -> bool:
-        """Also where a default stands in, since an earlier step may have set the variable."""
+    def is_uncertain(self, word: str) -> bool:
+        """Whether the word uses an uncertain variable. An unset one counts, since an earlier step may have set it."""
         names = re.findall(r"\$\{?(\w+)", word)
         return any(
-            name in self.doubtful or (name.isidentifier() and name not in self.values and name not in _IN_ANY_CI)
+            name in self.uncertain or (name.isidentifier() and name not in self.values and name not in _IN_ANY_CI)
             for name in names
         )
 
     def holds(self, words: Sequence[str]) -> bool | None:
         """The outcome of a simple `[ ... ]`, or None."""
-        known = not any(map(self.is_doubtful, words))
-        filled = [part for word in words for part in self.fill(word) or [""]]
-        known = known and not any(map(self.is_unknown, filled))
-        match filled:
+        known = not any(map(self.is_uncertain, words))
+        expanded = [part for word in words for part in self.expand(word) or [""]]
+        known = known and not any(map(self.is_unknown, expanded))
+        match expanded:
             case ["[" | "[[", "-n" | "-z" as operator, text, "]" | "]]"] if known:
                 return bool(unquote(text)) == (operator == "-n")
             case ["[" | "[[", left, "=" | "==" | "!=" as operator, right, "]" | "]]"]:
                 if known:
                     return matches(left, right) == (operator != "!=")
-                return operator == "!=" if _ELSEWHERE.search(right) and "$" not in right else None
+                return operator == "!=" if _OTHER_SYSTEMS.search(right) and "$" not in right else None
         return None
 
 
@@ -93,7 +93,7 @@ def matches(word: str, pattern: str) -> bool:
 
 def with_arguments(env: Mapping[str, str], arguments: Sequence[str]) -> dict[str, str]:
     """A script's or a function's variables: its caller's, and its own arguments."""
-    given = {str(number): word if _HARMLESS.fullmatch(word) else UNKNOWN for number, word in enumerate(arguments, 1)}
+    given = {str(number): word if _PLAIN_VALUE.fullmatch(word) else UNKNOWN for number, word in enumerate(arguments, 1)}
     every = " ".join(UNKNOWN if " " in word else word for word in given.values())
     inherited = {name: value for name, value in env.items() if name.isidentifier()}
     return inherited | given | ({"@": every} if arguments else {})

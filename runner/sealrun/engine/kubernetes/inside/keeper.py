@@ -1,4 +1,7 @@
-"""Runs beside a step, in a container that the step cannot see: it unpacks the workspace, and looks it over after."""
+"""The keeper runs beside a step, in a container that the step cannot see.
+
+It unpacks the workspace, and checks it afterwards.
+"""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -6,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sealrun.engine.kubernetes.inside import layers, network, probe
-from sealrun.engine.kubernetes.inside.talk import hear, say, telling_problems
+from sealrun.engine.kubernetes.inside.messages import read_request, reply, reporting_errors
 from sealrun.engine.kubernetes.inside.workspace import Workspace, disk_use
 
 WORKSPACE, LAYERS, NOTES = Path("/volume/workspace"), Path("/layers"), Path("/.sealrun/notes")
@@ -25,7 +28,7 @@ def _unpack(request: dict[str, Any]) -> tuple[Workspace, int]:
 
 
 def _finish(workspace: Workspace, request: dict[str, Any]) -> dict[str, Any]:
-    found = workspace.survey()
+    found = workspace.scan()
     written = found if request["standalone"] else workspace.written(found)
     used = disk_use(written.values(), packed=bool(request["keep"]))
     leaks = workspace.leaks(written, request["forbidden"]) if used <= request["disk"] else []
@@ -47,20 +50,20 @@ def _keep(request: dict[str, Any]) -> None:
         cut_off = not request["listener"] or probe.is_cut_off(request["listener"][0], request["listener"][1], 0)
         workspace, size = unpacking.result()
     if not cut_off:
-        return say(cut_off=False)
+        return reply(cut_off=False)
     (NOTES / "part").write_bytes(os.fsencode(f"{request['script']}\nunpacked={size // 1024}\n"))
     (NOTES / "part").rename(NOTES / "step")
-    say(cut_off=True)
-    hear()
-    say(changed=workspace.changed(layers.listing(LAYERS / request["tracked"])) if request["tracked"] else [])
-    say(**_finish(workspace, hear()))
-    hear()
+    reply(cut_off=True)
+    read_request()
+    reply(changed=workspace.changed(layers.listing(LAYERS / request["tracked"])) if request["tracked"] else [])
+    reply(**_finish(workspace, read_request()))
+    read_request()
     return None
 
 
 def main() -> None:
     try:
-        with telling_problems():
-            _keep(hear())
+        with reporting_errors():
+            _keep(read_request())
     finally:
         END.touch()

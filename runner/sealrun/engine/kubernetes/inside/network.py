@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from sealrun.engine.gate.proxy import JobGate
 from sealrun.engine.gate.sockets import PORT, accept_forever, splice
-from sealrun.engine.kubernetes.inside.talk import hear, say
+from sealrun.engine.kubernetes.inside.messages import read_request, reply
 
 _POLICY_LAG = 20
 
@@ -38,7 +38,7 @@ def relay(address: str, port: int, token: str) -> None:
 
 
 def main() -> None:
-    settings = hear()
+    settings = read_request()
     token = settings["token"].encode()
     proxy = JobGate(settings)
 
@@ -49,6 +49,6 @@ def main() -> None:
     family = socket.AF_INET6 if ":" in settings["address"] else socket.AF_INET
     listener = socket.create_server((settings["address"], 0), family=family, backlog=512)
     _serve(listener, serve)
-    say(port=listener.getsockname()[1])
+    reply(port=listener.getsockname()[1])
     while True:
-        say(**proxy.answer(hear()))
+        reply(**proxy.answer(read_request()))

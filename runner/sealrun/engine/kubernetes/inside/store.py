@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from sealrun.engine.kubernetes.inside.layers import ARCHIVE, FILE, ancestors, stacked
-from sealrun.engine.kubernetes.inside.talk import hear, say, telling_problems
+from sealrun.engine.kubernetes.inside.messages import read_request, reply, reporting_errors
 
 _SILENCE_OF_THE_DEAD = 900
 _UNUSED_TOOLBOX = 30 * 24 * 3600
@@ -58,7 +58,7 @@ class Store:
         self.reserve(layer)
         part = self._layers / layer / "part"
         with part.open("wb") as file:
-            while length := hear():
+            while length := read_request():
                 file.write(sys.stdin.buffer.read(length))
         part.rename(part.with_name(ARCHIVE))
 
@@ -125,7 +125,7 @@ class Store:
         self._collect()
 
     def reap(self) -> list[str]:
-        """The owners that were found dead."""
+        """Removes the leases of dead runs, and returns their owners."""
         self.beat()
         now = self._own.stat().st_mtime  # the volume's clock, which every node shares
         dead = _older(self._runs, now - _SILENCE_OF_THE_DEAD)
@@ -162,12 +162,12 @@ def _older(parent: Path, moment: float) -> list[Path]:
 
 
 def _send(chunk: bytes) -> None:
-    say(chunk=len(chunk))
+    reply(chunk=len(chunk))
     sys.stdout.buffer.write(chunk)
 
 
 def main() -> None:
-    request = hear()
-    with telling_problems():
+    request = read_request()
+    with reporting_errors():
         store = Store(Path(request["root"]), request["owner"])
-        say(result=getattr(store, request["operation"])(**request["arguments"]))
+        reply(result=getattr(store, request["operation"])(**request["arguments"]))

@@ -35,7 +35,10 @@ class Workspace:
         self._stamps: dict[str, tuple[int, ...]] = {}
 
     def unpack(self, unsaved: Iterable[str] = ()) -> int:
-        """The bytes that it takes. The `unsaved` names are in no layer below, so they count as written."""
+        """Returns the bytes that the files take.
+
+        The `unsaved` names are in no layer below, so they count as written.
+        """
         names = sorted(self._members)
         with ExitStack() as stack:
             archives = {each.archive for each in self._members.values() if each.archive}
@@ -60,8 +63,8 @@ class Workspace:
         files = (name for name, each in tracked.items() if each.kind != FOLDER and name.startswith("repo/"))
         return [name[5:] for name in sorted(files) if not name.startswith("repo/.git/") and not self._same(name)]
 
-    def survey(self) -> Found:
-        """All that is there now. It opens folders that the step closed."""
+    def scan(self) -> Found:
+        """Lists everything in the workspace, making folders readable where the step did not leave them so."""
         found: Found = {}
         folders = [""]
         while folders:
@@ -81,7 +84,7 @@ class Workspace:
         return {name: status for name, status in found.items() if self._stamps.get(name) != _stamp(status)}
 
     def leaks(self, written: Found, forbidden: Sequence[str]) -> list[str]:
-        """What holds forbidden text, and then what cannot be read, and so cannot be cleared."""
+        """The files that hold forbidden text, and then those that cannot be read to rule that out."""
         if not forbidden:
             return []
         texts = [os.fsencode(each) for each in forbidden]

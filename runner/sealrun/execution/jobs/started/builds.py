@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from sealrun.engine.containers import Place
-from sealrun.engine.dockerfile import references, with_choices
+from sealrun.engine.dockerfile import references, with_build_args
 from sealrun.engine.protocol import BuildError, Image, NetworkPolicy
 from sealrun.execution.checks import network_for
 from sealrun.execution.context import Context
@@ -42,7 +42,7 @@ def build_image(
     refuse_outside(build.context, build.context)
     if (written := caller.read(build.dockerfile)) is None:
         raise DockerError(f"failed to read dockerfile: there is no {build.dockerfile}")
-    text = with_choices(written.decode(errors="surrogateescape"), build.arguments, build.target)
+    text = with_build_args(written.decode(errors="surrogateescape"), build.arguments, build.target)
     bases = {name: base(name) for name in references(text)}
     installing = replace(step, reach=Reach.INSTALL)
     specs = [ImageSpec(), *(spec for _, spec in bases.values() if not spec.reference)]

@@ -1,4 +1,4 @@
-"""How a program in a pod and the controller talk: a line of JSON at a time."""
+"""Messages between a program in a pod and the controller, each a line of JSON."""
 
 import errno
 import json
@@ -8,22 +8,22 @@ from contextlib import contextmanager
 from typing import Any
 
 
-def hear() -> Any:
-    """The program ends when the controller has gone."""
+def read_request() -> Any:
+    """Exits if the controller has gone."""
     line = sys.stdin.buffer.readline()
     if not line.endswith(b"\n"):
         sys.exit(1)
     return json.loads(line)
 
 
-def say(**answer: Any) -> None:
+def reply(**answer: Any) -> None:
     sys.stdout.buffer.write(json.dumps(answer).encode() + b"\n")
     sys.stdout.buffer.flush()
 
 
 @contextmanager
-def telling_problems() -> Iterator[None]:
+def reporting_errors() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        say(problem=str(error), full=error.errno in (errno.ENOSPC, errno.EDQUOT), missing=error.errno == errno.ENOENT)
+        reply(problem=str(error), full=error.errno in (errno.ENOSPC, errno.EDQUOT), missing=error.errno == errno.ENOENT)

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sealrun.source.difference import APPLY, Foundation, difference_from
 from sealrun.source.fresh_git import index_record
+from sealrun.source.increment import APPLY, FullSnapshot, increment_from
 from sealrun.source.reindex import spliced
 from sealrun.source.snapshot import Snapshot
 from tests.support import Repo
@@ -22,10 +22,10 @@ def unpack(stream, target):
     return Repo(target / "repo")
 
 
-def foundation_of(repo, target):
+def full_snapshot_of(repo, target):
     with repo.tree() as tree:
         unpack((snapshot := Snapshot(tree)).whole(), target)
-        return Foundation(snapshot.key, tree.commit.sha, snapshot.held)
+        return FullSnapshot(snapshot.key, tree.commit.sha, snapshot.held)
 
 
 @given(before=ROWS, after=ROWS)
@@ -46,12 +46,12 @@ def test_a_spliced_index_is_the_one_that_would_be_written(before, after):
 def test_a_stack_answers_as_a_whole_snapshot_does(tmp_path, object_format):
     repo = Repo(tmp_path / "repo", f"--object-format={object_format}")
     repo.commit(FILLER | {"d/gone": "1", "d/same size": "1", "d/mode": "1"}).git("tag", "v1")
-    foundation = foundation_of(repo.commit({"d/kept": "1"}), tmp_path / "stack")
+    full = full_snapshot_of(repo.commit({"d/kept": "1"}), tmp_path / "stack")
     repo.commit({"d/gone": None, "d/same size": "2"}).git("tag", "-a", "-m", "two", "v2")
     (repo.path / "d/mode").chmod(0o755)
     (repo.path / "link").symlink_to("d/kept")
     with repo.commit({"new/é": "1"}).tree() as tree:
-        stack = unpack(difference_from(foundation, Snapshot(tree)).stream(), tmp_path / "stack")
+        stack = unpack(increment_from(full, Snapshot(tree)).stream(), tmp_path / "stack")
         whole = unpack(Snapshot(tree).whole(), tmp_path / "whole")
     subprocess.run(APPLY, shell=True, cwd=stack.path, check=True)
     for question in ("ls-files -s", "describe", "log --stat", "status --porcelain", "tag", "fsck --no-dangling"):
@@ -66,10 +66,10 @@ def test_a_stack_answers_as_a_whole_snapshot_does(tmp_path, object_format):
 )
 def test_a_whole_snapshot_is_made_where_a_difference_would_not_do(repo, tmp_path, change):
     repo.commit(FILLER | {"d/only": "1"})
-    foundation = foundation_of(repo.commit({"private": "1"}), tmp_path / "stack")
+    full = full_snapshot_of(repo.commit({"private": "1"}), tmp_path / "stack")
     repo.branch("other", "HEAD~1").commit() if change == "another branch" else repo.commit(change)
     with repo.tree() as tree:
-        assert difference_from(foundation, Snapshot(tree)) is None
+        assert increment_from(full, Snapshot(tree)) is None
 
 
 def test_two_trees_of_one_second_have_different_times(repo):

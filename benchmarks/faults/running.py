@@ -32,7 +32,7 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Judged:
+class FaultResult:
     fault: Fault
     answer: Answer
     clean: Answer
@@ -57,10 +57,10 @@ class Judged:
 
 
 @dataclass(frozen=True)
-class Judgement:
+class RepositoryResult:
     records: Records
     clean: Answer
-    faults: list[Judged]
+    faults: list[FaultResult]
 
 
 def read_report(report: dict[str, Any], arguments: Sequence[str], seconds: float) -> Answer:
@@ -74,7 +74,7 @@ def read_report(report: dict[str, Any], arguments: Sequence[str], seconds: float
     return Answer(report["verdict"], list(arguments), failed, reasons, bool(entries), seconds, report["run_dir"])
 
 
-class Judge:
+class FaultRunner:
     """`redo` is `all`, `misses`, or empty to keep every earlier answer."""
 
     def __init__(self, records: Records, arguments: Sequence[str], redo: str = "") -> None:
@@ -84,7 +84,7 @@ class Judge:
         # One path for every run, since sealrun keeps its caches by repository.
         self.clone = records.folder.resolve() / "clone" / records.folder.name
 
-    def run(self) -> Judgement:
+    def run(self) -> RepositoryResult:
         self._make_clone()
         chosen = any(argument.startswith("--matrix") for argument in self.arguments)
         one_cell = self.arguments if chosen else ["--matrix", "one", *self.arguments]
@@ -95,8 +95,8 @@ class Judge:
         for fault in faults:
             arguments, baseline = (self.arguments, clean) if fault.needs_cell else (one_cell, clean_cell)
             answer = self._answer(fault.kind, arguments, "fail", self.records.patch(fault.kind))
-            judged.append(Judged(fault, answer, baseline))
-        return Judgement(self.records, clean, judged)
+            judged.append(FaultResult(fault, answer, baseline))
+        return RepositoryResult(self.records, clean, judged)
 
     def _make_clone(self) -> None:
         if not self.clone.exists():
