@@ -10,10 +10,12 @@ from sealrun.config.access import Access
 from sealrun.features.fix.fixers.rewriters import rewriters
 from sealrun.features.shared.guardrails.change import Change, Target
 from sealrun.features.shared.guardrails.rules import breaches_of
+from sealrun.languages.manifests import manifests
 from sealrun.languages.registry import NAMES
 from sealrun.model.ci import Reach
 from sealrun.model.plan import Kind, Step
 from sealrun.planning.check_config_diff import diff_check_config
+from sealrun.planning.check_config_files import classify
 from sealrun.source.tree import Tree
 from sealrun.tools import catalog
 from sealrun.tools.findings import DIAGNOSTICS, read_findings
@@ -217,3 +219,10 @@ def test_a_new_linter_runs_and_repairs_for_real(repo, tmp_path):
     done = repo.sealrun("fix", "--json", "--apply", env=env)
     assert (done.code, [each["fixer"] for each in done.json["attempts"] if each["kept"]]) == (0, ["tidy"]), done.out
     assert (repo.path / "a.note").read_text() == "fine\nloud\n"
+
+
+def test_no_manifest_or_lock_file_is_taken_for_settings_as_a_whole():
+    """The base's copy would take a change's new dependencies away."""
+    names = [name for each in manifests().values() for name in (*each.files, *(lock.name for lock in each.lock_files))]
+    assert "package.json" in names
+    assert [name for name in names if classify(name)] == ["go.work"]

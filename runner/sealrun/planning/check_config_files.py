@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache
 
+from sealrun.languages.manifests import is_manifest
 from sealrun.languages.registry import languages
 from sealrun.source.tree import Tree
 from sealrun.tools.catalog import all_tools
@@ -67,4 +68,6 @@ def _by_category() -> Iterator[_Files]:
         own = tool.settings
         ini_files = (name for name in own.sections if name.endswith(INI_EXTENSIONS) and not restorer_of(name))
         yield _Files("settings", affected_kinds(tool), (*own.files, *own.other_files, *ini_files))
-    yield _Files("settings", EVERY_KIND, tuple(name for each in languages() for name in each.versions.pins.own))
+    # A manifest may hold a pin too, but its dependencies must stay the head's.
+    pins = (name for each in languages() for name in each.versions.pins.own)
+    yield _Files("settings", EVERY_KIND, tuple(name for name in pins if not is_manifest(name)))
