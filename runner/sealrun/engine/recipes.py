@@ -22,9 +22,9 @@ _PACKAGE = Path(__file__).parent.parent
 FOLDER = _PACKAGE / "_images" if (_PACKAGE / "_images").is_dir() else _PACKAGE.parents[1] / "images"
 VERSION = "version"
 _PART_FOLDERS = {name: f"{name}-part" for name, each in INSTALLERS.items() if each.parts}
-# These folders are no toolchain of their own.
+# These recipes are building blocks, and cannot be asked for as toolchains.
 _SHARED = {"base", "packages", "extra", "copy", VERSION, *_PART_FOLDERS.values()}
-# Checked again here, next to the build that runs as root, whoever made the spec.
+# Builds run as root, so their arguments are checked here again, whoever made the spec.
 _ARGUMENT = re.compile(r"[a-z0-9][a-z0-9+.-]*(?<!-)(?<!\.deb)")
 _CONDA = re.compile(r"conda-[a-z0-9][a-z0-9_.-]{0,90}")
 _NUMBERS = re.compile(r"[0-9]+(\.[0-9]+)*")

@@ -14,7 +14,7 @@ from sealrun.model.plan import Environment, Step
 from sealrun.model.run import Result, Status
 from sealrun.tools.mirror_settings import mirror_files_script
 
-# Each start has a fuller image than the last.
+# How often a step may start again, each time on an image with more in it.
 MOST_RESTARTS = 10
 
 
@@ -82,9 +82,9 @@ def widened(context: Context, step: Step, environment: Environment, wants: str, 
 
 
 def foreseen(context: Context, step: Step, environment: Environment, layers: Sequence[Layer] = ()) -> Environment:
-    """With what the steps that made its layers asked for, and the usual programs that it ran the last time.
+    """Adds to the image what earlier steps of its workspace asked for, and the runner's programs that it last ran.
 
-    The second only saves a start: a stand-in would have got the step the same program.
+    Those programs only save a restart: the step would ask for them again through their stand-ins.
     """
     if made := next((context.made_on[each.id] for each in layers if each.id in context.made_on), None):
         image = environment.image

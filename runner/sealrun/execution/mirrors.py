@@ -1,4 +1,4 @@
-"""Tells the failures that are a mirror's from the project's."""
+"""Turns a failure into an error where a mirror caused it, and not the project."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -20,7 +20,7 @@ _REMEDY = "Add that to the mirror, or run without it. If the project asks for a 
 def unless_the_mirrors(
     result: Result, log: Path, told: Mapping[str, str], mirrors: Mapping[str, str], known: Registries | None
 ) -> Result:
-    """`told` are those of the `mirrors` that the step had. `known` is None if it could reach no registry."""
+    """`told` are the variables of `mirrors` that the step was given. `known` is None if it had no network."""
     if not result.exit_code or (result.tests and result.tests.failed) or not (mirrors or known):
         return result
     text = log_end(log)
@@ -74,7 +74,7 @@ def _configured(
 
 
 def _unannounced(lack: Lack, result: Result, known: Registries) -> str | None:
-    """A mirror that answers under a public registry's name. The real one forbids nothing, and has a public address."""
+    """Finds a mirror behind a public registry's name: the real one never answers 403, and has a public address."""
     if lack.address:
         server = _server(lack.address)
         return f"that answers for {server}" if lack.forbidden and f"{server}:443" in known.hosts else None

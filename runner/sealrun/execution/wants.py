@@ -39,7 +39,7 @@ def read_wants(text: str) -> Wants:
 
 
 def unless_unearned(result: Result, wants: Wants, log: Path, *, expects_git_to_fail: bool) -> Result:
-    """An error, if the step left out work that CI's machine would have done, or may have failed for not being root."""
+    """Turns the result into an error if the step skipped work that CI would do, or may have failed without root."""
     if result.status not in (Status.PASSED, Status.FAILED):
         return result
     if result.status is Status.PASSED and wants.failed_diff and not (expects_git_to_fail or result.tests):

@@ -1,6 +1,6 @@
 """What a job can fetch of its own repository, and how much of that it starts with.
 
-One that turns out to need more history starts again, so a wrong guess at the depth costs only time.
+A job that turns out to need more history starts again, so a wrong guess at the depth costs only time.
 """
 
 from dataclasses import replace

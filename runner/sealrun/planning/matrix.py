@@ -15,10 +15,10 @@ from sealrun.model.releases import flavour
 from sealrun.planning.options import ALL, ONE
 from sealrun.planning.trace import Trace
 
-# These only name a cell.
+# Matrix keys that only give a cell its name.
 _TITLES = ("name", "title", "label", "description")
 _LAST = 10**6
-# They are newer than any release.
+# These channels sort after every numbered release.
 _CHANNELS = {"beta": (_LAST,), "nightly": (_LAST + 1,)}
 _ONLY_A_VERSION = re.compile(r"[a-z]{0,8}-?\0")
 
@@ -40,7 +40,7 @@ class Cell:
 
     @cached_property
     def can_be_had(self) -> bool:
-        """For sure."""
+        """Whether conda-forge is known to have all of its toolchains."""
         return all(map(machine.is_sure, self.trace.toolchains))
 
     @cached_property
@@ -188,7 +188,7 @@ def choose(cells: Sequence[Cell], mode: str) -> list[Cell]:
 
 
 def beyond_the_ends(cells: Sequence[Cell], chosen: Sequence[Cell]) -> list[Cell]:
-    """Those that are the oldest or newest, if an installer turns out to have them. PyPy or 3.14t is neither."""
+    """The cells that would be the oldest or newest if an installer has their versions. PyPy and 3.14t never are."""
     groups: dict[frozenset[tuple[str, str]], list[Cell]] = {}
     for cell in cells:
         flavours = {flavour(each.versions[0]) for each in cell.picks.values()}

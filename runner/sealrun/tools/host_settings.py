@@ -16,7 +16,6 @@ CA_VARIABLES = (
 _SYSTEM_BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem")
 # Every run reads these files. A possessive repeat keeps a pattern linear without the cost of loading RE2.
 _CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[^-]++-----END CERTIFICATE-----")
-_SCAN_SOURCES = ("osv", "rustsec", "rubysec", "pip_audit", "semgrep")
 
 
 def read_host_settings(environ: Mapping[str, str] = os.environ) -> HostSettings:
@@ -29,10 +28,11 @@ def read_host_settings(environ: Mapping[str, str] = os.environ) -> HostSettings:
     mirrors = {
         name: without_credentials(value) for each in ECOSYSTEMS for name, value in each.read_mirrors(host).items()
     }
+    # Any name is taken for a source's, so that every run need not load the scanners' records.
     scan_mirrors = {
-        name: without_credentials(value)
-        for name in _SCAN_SOURCES
-        if (value := environ.get(mirror_variable(name), "").strip())
+        found[1].lower(): without_credentials(value.strip())
+        for name, value in environ.items()
+        if (found := re.fullmatch(mirror_variable("(.+)"), name)) and value.strip()
     }
     return HostSettings(_certificates(host), mirrors, proxies, *_debian_mirrors(host), scan_mirrors)
 

@@ -15,7 +15,7 @@ from sealrun.model.plan import ImageSpec
 from sealrun.model.workspace import HOME, SYSTEM
 from sealrun.tools.runner_programs import EVERYDAY
 
-# A default or configured check has its shims here, where no layer keeps them.
+# The shims of a default or configured check lie outside the workspace, so that no layer keeps them.
 _CHECK_FOLDER = f"{SYSTEM}/machine"
 # Such a check is given its toolchain, so it needs no shim that chooses one.
 _CHECK_SHIMS = (

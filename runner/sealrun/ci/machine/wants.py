@@ -20,7 +20,7 @@ _WAIVE = "Waive the step under `ci.waive` in .sealrun.yml."
 def widened(image: ImageSpec, wants: str) -> ImageSpec:
     """Additions go on top, so that the layers which are built already are kept.
 
-    A refusal is raised only once nothing else is wanted, since it may have followed from what else was lacking.
+    A refusal is raised only if nothing could be added, since the step may not repeat that request on a fuller image.
     """
     wider = image
     refusals: list[SealrunError] = []

@@ -66,7 +66,7 @@ class RecipeBuild:
         self._request(context, {"t": recipe.tag}, self.log.with_suffix(".tag.log"))
 
     def _built_from(self, inputs: str) -> dict[str, str]:
-        """Their ids, by their versions. An unfinished child has its parent's labels, and no tag."""
+        """The ids of such images, by their versions. An untagged one is unfinished, and only inherited the labels."""
         found = self.session.api.images(filters={"label": f"{_INPUTS_LABEL}={inputs}"})
         return {
             each["Labels"][VERSIONS_LABEL]: each["Id"]

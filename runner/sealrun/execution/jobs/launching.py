@@ -53,7 +53,7 @@ class Launcher:
         )
 
     def preparation(self, task: Task, step: Step) -> Command:
-        """It does nothing but install, and so is as an install is."""
+        """The step's `prepare` command. It only installs, so it gets the network and secrets of an install."""
         install = replace(step, reach=Reach.INSTALL, installs=True, command=step.prepare, written=None, measure=None)
         return self.command(replace(task, shell="bash -e {0}"), install)
 
