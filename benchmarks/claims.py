@@ -15,7 +15,7 @@ from collections import Counter
 from pathlib import Path
 
 from sealrun.features.contract.change import Change
-from sealrun.features.contract.claims import Reading
+from sealrun.features.contract.claims import DiffAnalysis
 from sealrun.features.contract.statements import read_statements
 from sealrun.model.contract import Claim, ClaimKind, ClaimStatus
 from sealrun.source.repository import open_repository
@@ -51,7 +51,7 @@ def falsified(clone: Path, sha: str, message: str) -> str | None:
     return NUMBER.sub(lambda match: false if match[0] == true else match[0], message)
 
 
-def claims_of(reading: Reading, message: str, sha: str) -> list[Claim]:
+def claims_of(reading: DiffAnalysis, message: str, sha: str) -> list[Claim]:
     return [claim for statement in read_statements(message, sha) for claim in reading.claims(statement)]
 
 
@@ -63,7 +63,7 @@ def measure(clone: Path, sha: str, show: str | None) -> Counter[str]:
     author, _, message = git(clone, "show", "-s", "--format=%an%n%B", sha).partition("\n")
     lie = falsified(clone, sha, message)
     with open_repository(clone) as repository:
-        reading = Reading(Change(*(Tree(repository, repository.commit(each)) for each in (f"{sha}^", sha))))
+        reading = DiffAnalysis(Change(*(Tree(repository, repository.commit(each)) for each in (f"{sha}^", sha))))
         true = claims_of(reading, message, sha)
         false = claims_of(reading, lie, sha) if lie else []
     caught = count(false, ClaimStatus.MISMATCH) > count(true, ClaimStatus.MISMATCH)

@@ -41,7 +41,7 @@ from sealrun.features.accept.criteria import read_criteria
 from sealrun.features.accept.fingerprints import fingerprint
 from sealrun.features.bisect.hunks import nearest_hunks
 from sealrun.features.contract import change as contract
-from sealrun.features.contract.claims import Reading, read_claims
+from sealrun.features.contract.claims import DiffAnalysis, read_claims
 from sealrun.features.contract.new_tests import new_tests
 from sealrun.features.contract.statements import read_statements
 from sealrun.features.contract.undocumented import undocumented
@@ -179,7 +179,7 @@ def _change(earlier: Callable[[Files], Files], bench: Bench, files: Files) -> Wo
         with open_repository(bench.folder / "repository") as repository:
             base, head = (Tree(repository, repository.commit(sha)) for sha in shas)
             planner = bench.planner(base, base)
-            reading = Reading(
+            reading = DiffAnalysis(
                 contract.Change(base, head, planner.config.contract.ignore if planner.config.contract else ())
             )
             statements = read_statements(description)

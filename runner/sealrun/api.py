@@ -22,8 +22,8 @@ from sealrun.verify.planning import planning
 from sealrun.verify.request import Request
 
 if TYPE_CHECKING:
+    from sealrun.features.accept.context import AcceptOptions
     from sealrun.features.accept.freezing import Freeze
-    from sealrun.features.accept.subject import AcceptOptions
     from sealrun.features.bisect.search import BisectOptions
     from sealrun.features.review.options import ReviewOptions
     from sealrun.features.shared.proposers.choice import ProposerChoice
@@ -87,7 +87,7 @@ __all__ = [
 RunName = str | Path | None
 # Imported when first named, so that a plain run does not wait for them.
 _LATE = {
-    "AcceptOptions": "features.accept.subject",
+    "AcceptOptions": "features.accept.context",
     "Acceptance": "model.acceptance",
     "BisectOptions": "features.bisect.search",
     "Bisection": "model.bisection",
@@ -192,9 +192,9 @@ def bisect(
 
 
 def _accept_options(options: AcceptOptions | None) -> AcceptOptions:
-    from sealrun.features.accept import subject
+    from sealrun.features.accept import context
 
-    return options or subject.AcceptOptions()
+    return options or context.AcceptOptions()
 
 
 def accept(
@@ -313,8 +313,8 @@ def contract(
     observer: Observer | None = None,
 ) -> ContractReport:
     """Hold the description and the commit messages against the change since the request's `base`."""
-    from sealrun.features.contract.check import Terms, check_contract
+    from sealrun.features.contract.check import ContractOptions, check_contract
     from sealrun.features.shared.proposers.choice import ProposerChoice
 
-    terms = Terms(description, strict, run_tests, proposer or ProposerChoice())
+    terms = ContractOptions(description, strict, run_tests, proposer or ProposerChoice())
     return check_contract(_request(request), terms, observer or Silent())

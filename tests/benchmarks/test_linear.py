@@ -30,7 +30,7 @@ HAND_ON = {
     "sealrun/checks/security/own_audits.py",
     "sealrun/checks/security/running.py",
     "sealrun/execution/services.py",
-    "sealrun/features/accept/standing.py",
+    "sealrun/features/accept/statuses.py",
     "sealrun/features/bisect/search.py",
     "sealrun/features/contract/proof.py",
     "sealrun/features/shared/proposers/model.py",

@@ -12,7 +12,7 @@ from sealrun.cli.output import COLOURS, emit_json, json_option, say
 from sealrun.model.text import counted, one_line
 
 if TYPE_CHECKING:
-    from sealrun.features.accept.subject import AcceptOptions
+    from sealrun.features.accept.context import AcceptOptions
     from sealrun.model.acceptance import Acceptance
     from sealrun.verify.request import Request
 
@@ -48,7 +48,7 @@ def _options(*options: Callable[[F], F]) -> Callable[[F], F]:
 
 def _parse(given: dict[str, Any]) -> tuple["Request", "AcceptOptions", bool]:
     """An option counts before the subcommand as well as after it."""
-    from sealrun.features.accept.subject import AcceptOptions
+    from sealrun.features.accept.context import AcceptOptions
 
     parent = click.get_current_context().parent
     given = {name: value for each in (parent.params if parent else {}, given) for name, value in each.items() if value}

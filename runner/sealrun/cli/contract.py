@@ -37,13 +37,13 @@ def command(description: str | None, strict: bool, no_run: bool, markdown: bool,
     Exits 1 on anything in `contract.fail_on`, 2 for wrong usage, and 3 if a fix's tests could not be run.
     """
     from sealrun.cli.progress import PlainLines
-    from sealrun.features.contract.check import Terms, check_contract
+    from sealrun.features.contract.check import ContractOptions, check_contract
     from sealrun.reports.contract import contract_lines, contract_markdown, verdict_line
 
     if markdown and as_json:
         raise UsageError("--markdown and --json each choose the format", "Pass one.")
     text = None if description is None else _read(description)
-    terms = Terms(text, strict, not no_run, take_proposer(given))
+    terms = ContractOptions(text, strict, not no_run, take_proposer(given))
     report = check_contract(make_request(given), terms, PlainLines())
     if as_json:
         emit_json(asdict(report))

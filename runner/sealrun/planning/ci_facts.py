@@ -7,7 +7,7 @@ from sealrun.ci.inspection.found import Label
 from sealrun.languages.topics.project import CheckSpec
 from sealrun.model.plan import Kind
 from sealrun.planning.assembly import STANDARD
-from sealrun.planning.discovery import Found
+from sealrun.planning.discovery import DiscoveredProject
 from sealrun.planning.project_lookup import Projects, member_of
 from sealrun.source.tree import Tree
 from sealrun.tools.calls import Call
@@ -31,9 +31,9 @@ class CiFacts:
 class Covered:
     """The checks that CI and the hooks run on one project in one language."""
 
-    def __init__(self, tree: Tree, project: Found, labels: Sequence[Label], hooks: Sequence[Label]) -> None:
+    def __init__(self, tree: Tree, project: DiscoveredProject, labels: Sequence[Label], hooks: Sequence[Label]) -> None:
         self._project, self._labels, self._hooks = project, labels, hooks
-        manifests = set(project.stack.manifests).difference(project.stack.workspace_manifests)
+        manifests = set(project.language.manifests).difference(project.language.workspace_manifests)
         self._root_is_module = any(join(project.directory, name) in tree for name in manifests)
         self._by_member: dict[str | None, set[Kind]] = {}
         for label in labels:
@@ -53,7 +53,7 @@ class Covered:
         return any(each.kind is Kind.TESTS for each in self._labels)
 
     def kinds(self, member: str | None = None) -> frozenset[Kind]:
-        everywhere = not (self._project.stack.members_apart and self._root_is_module)
+        everywhere = not (self._project.language.members_apart and self._root_is_module)
         own = (self._by_member.get(each, ()) for each in (member, *[None] * everywhere))
         return frozenset(each.kind for each in self._hooks).union(*own)
 
@@ -73,8 +73,10 @@ class Covered:
         return (Kind.TESTS,) if self.is_tested else tuple(sorted({each.kind for each in self._labels}))
 
 
-def cover_of(tree: Tree, ci: CiFacts, found: Sequence[Found], projects: Projects) -> dict[Found, Covered]:
-    labels: dict[Found, list[Label]] = {each: [] for each in found}
+def cover_of(
+    tree: Tree, ci: CiFacts, found: Sequence[DiscoveredProject], projects: Projects
+) -> dict[DiscoveredProject, Covered]:
+    labels: dict[DiscoveredProject, list[Label]] = {each: [] for each in found}
     for label in (each for each in dict.fromkeys(ci.labels) if each.kind in STANDARD):
         for project in projects.checked_by(label):
             labels[project].append(label)
@@ -85,7 +87,7 @@ def cover_of(tree: Tree, ci: CiFacts, found: Sequence[Found], projects: Projects
     }
 
 
-def _is_given_to(hook: Label, project: Found, projects: Projects) -> bool:
+def _is_given_to(hook: Label, project: DiscoveredProject, projects: Projects) -> bool:
     """A hook gets the files of the projects below its folder too. One such as trailing-whitespace has no language."""
     from_above = within(project.directory, hook.directory) and not projects.is_nested(project)
-    return hook.language == project.stack.name and (from_above or project in projects.checked_by(hook))
+    return hook.language == project.language.name and (from_above or project in projects.checked_by(hook))

@@ -13,7 +13,7 @@ from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind
 from sealrun.model.step_id import StepId
 from sealrun.planning.context import PlanContext
-from sealrun.planning.discovery import Found
+from sealrun.planning.discovery import DiscoveredProject
 from sealrun.source.tree import EXECUTABLE, Tree
 from sealrun.tools.files import first
 
@@ -34,7 +34,7 @@ class Configured:
         self.folders = {each.path or name: (name, each) for name, each in context.config.projects.items()}
         self.script = pipeline_script(context.tree, context.config)
 
-    def projects(self) -> Iterator[Found]:
+    def projects(self) -> Iterator[DiscoveredProject]:
         for directory, (name, settings) in self.folders.items():
             if not self._tree.under(directory):
                 raise UsageError(
@@ -57,7 +57,9 @@ class Configured:
                     f"{self._file}: the project `{name}` has no known manifest", "Give it `commands` or a `stack`."
                 )
             yield from (
-                Found(directory, each, found[each] or self._file, tuple(each.members(self._tree, directory)))
+                DiscoveredProject(
+                    directory, each, found[each] or self._file, tuple(each.members(self._tree, directory))
+                )
                 for each in chosen
             )
 

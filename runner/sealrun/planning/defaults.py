@@ -18,7 +18,7 @@ from sealrun.planning.assembly import ProjectCell, assemble
 from sealrun.planning.ci_facts import SPARE_BUILD, CiFacts, cover_of
 from sealrun.planning.configured_checks import Configured
 from sealrun.planning.context import PlanContext
-from sealrun.planning.discovery import Found, discover
+from sealrun.planning.discovery import DiscoveredProject, discover
 from sealrun.planning.environments import configured, merged, with_packages_of_ci
 from sealrun.planning.local_targets import Targets
 from sealrun.planning.project_lookup import Projects
@@ -78,7 +78,7 @@ class _DefaultPlanner:
     def plan(self, matrix: Matrix) -> Plan:
         ci = self._ci
         self._own.refuse_unknown_toolchains(matrix)
-        used = {each.stack.name for each in self._found}
+        used = {each.language.name for each in self._found}
         in_ci = {label.language for label in ci.labels} | {name for call in ci.calls for name in call.job.versions}
         if unused := matrix.keys() - used - in_ci:
             raise UsageError(f"--matrix names {min(unused)}, and the commit has no such project")
@@ -99,7 +99,7 @@ class _DefaultPlanner:
         steps = (step for step in plan.steps if step.command or (step.project, step.kind) not in in_place)
         return replace(plan, steps=tuple(steps), notes=tuple(dict.fromkeys(self._notes)))
 
-    def _discovered(self) -> list[Found]:
+    def _discovered(self) -> list[DiscoveredProject]:
         found, passed_over = discover(self._tree, languages(), self._ci.calls)
         if passed_over:
             self._notes.append(
@@ -109,10 +109,10 @@ class _DefaultPlanner:
 
     def _project(self, cell: ProjectCell) -> Project:
         here = self._projects.at(cell.directory)
-        names = tuple(each.stack.name for each in here)
+        names = tuple(each.language.name for each in here)
         return Project(cell.project, cell.directory, names, here[0].manifest if here else self._file)
 
-    def _project_context(self, found: Found, versions: Mapping[str, str]) -> ProjectContext:
+    def _project_context(self, found: DiscoveredProject, versions: Mapping[str, str]) -> ProjectContext:
         tree, config, covered = self._tree, self._config, self._covered[found]
         settings = self._own.project(found.directory)[1]
         pins = {name: (version, self._file) for name, version in (config.toolchains | settings.toolchains).items()}
@@ -134,7 +134,7 @@ class _DefaultPlanner:
             covered_kinds=covered.kinds(),
         )
 
-    def _specs(self, versions: Mapping[str, str]) -> dict[Found, ProjectSpec]:
+    def _specs(self, versions: Mapping[str, str]) -> dict[DiscoveredProject, ProjectSpec]:
         """Each language's defaults, less what CI covers, with the project's own targets and the configuration."""
         contexts = {found: self._project_context(found, versions) for found in self._found}
         targets = Targets(contexts, self._projects, self._covered, self._own)
@@ -153,9 +153,9 @@ class _DefaultPlanner:
             specs[found] = replace(spec, environments=environments)
         return specs
 
-    def _defaults(self, found: Found, context: ProjectContext) -> ProjectSpec:
+    def _defaults(self, found: DiscoveredProject, context: ProjectContext) -> ProjectSpec:
         """A folder's first project also gets the checks of the tools that belong to no language."""
-        spec = found.stack.plan(context)
+        spec = found.language.plan(context)
         general = tool_checks(context, "") if found == self._projects.at(found.directory)[0] else []
         return with_tool_environments(replace(spec, checks=[*spec.checks, *general]))
 
@@ -187,12 +187,12 @@ class _DefaultPlanner:
                 ]
                 yield from (self._default_cell(found, here[found], versions) for found in checked or list(here)[:1])
 
-    def _default_cell(self, found: Found, spec: ProjectSpec, versions: Mapping[str, str]) -> ProjectCell:
+    def _default_cell(self, found: DiscoveredProject, spec: ProjectSpec, versions: Mapping[str, str]) -> ProjectCell:
         covered = self._covered[found]
         return ProjectCell(
             self._own.project(found.directory)[0],
             found.directory,
-            found.stack.name,
+            found.language.name,
             _cell_name(versions, [spec]),
             replace(spec, checks=self._without_unused_builds(found.directory, spec.checks, [])),
             found.manifest,
@@ -203,8 +203,8 @@ class _DefaultPlanner:
     def _configured_cell(
         self,
         directory: str,
-        here: Mapping[Found, ProjectSpec],
-        used: Mapping[Found, ProjectSpec],
+        here: Mapping[DiscoveredProject, ProjectSpec],
+        used: Mapping[DiscoveredProject, ProjectSpec],
         versions: Mapping[str, str],
     ) -> ProjectCell:
         """`here` are the projects in the folder, and `used` those whose dependencies its commands get."""

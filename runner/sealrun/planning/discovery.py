@@ -22,9 +22,9 @@ _ONLY_WITH_TESTS = re.compile(r"tools?|scripts?|assets|requirements")
 
 
 @dataclass(frozen=True)
-class Found:
+class DiscoveredProject:
     directory: str
-    stack: Language
+    language: Language
     manifest: str
     members: tuple[str, ...] = field(hash=False)
 
@@ -33,23 +33,27 @@ class Found:
         return frozenset(self.members)
 
 
-def discover(tree: Tree, stacks: Sequence[Language], ci: Sequence[Call]) -> tuple[list[Found], list[str]]:
+def discover(
+    tree: Tree, languages: Sequence[Language], ci: Sequence[Call]
+) -> tuple[list[DiscoveredProject], list[str]]:
     """The projects, and the manifests that were passed over."""
-    projects: list[Found] = []
+    projects: list[DiscoveredProject] = []
     passed_over: list[str] = []
-    for stack in stacks:
-        checked = {call.directory for call in ci if call.can_fail and stack.kind_of(tree, call)}
+    for language in languages:
+        checked = {call.directory for call in ci if call.can_fail and language.kind_of(tree, call)}
         roots: set[str] = set()
         members: set[str] = set()
         for directory, manifest in sorted(
-            manifest_folders(tree, stack.manifests).items(), key=lambda each: (each[0] != ".", each[0])
+            manifest_folders(tree, language.manifests).items(), key=lambda each: (each[0] != ".", each[0])
         ):
             if directory in members:
                 continue
             if _is_project(
-                tree, stack, directory, directory in checked, nested=bool(roots.intersection(upwards(directory)))
+                tree, language, directory, directory in checked, nested=bool(roots.intersection(upwards(directory)))
             ):
-                projects.append(Found(directory, stack, manifest, tuple(stack.members(tree, directory))))
+                projects.append(
+                    DiscoveredProject(directory, language, manifest, tuple(language.members(tree, directory)))
+                )
                 roots.add(directory)
                 members.update(projects[-1].members)
             else:
@@ -58,29 +62,29 @@ def discover(tree: Tree, stacks: Sequence[Language], ci: Sequence[Call]) -> tupl
 
 
 def may_be_project(tree: Tree, directory: str) -> bool:
-    """By its path alone, where no CI checks it."""
+    """Whether a folder that no CI checks may be a project, going by its path alone."""
     aside = any(map(_ONLY_IF_CI_CHECKS_IT.fullmatch, directory.lower().split("/")))
-    return directory == "." or not (aside or _is_anothers(tree, directory))
+    return directory == "." or not (aside or _is_excluded(tree, directory))
 
 
-def _is_anothers(tree: Tree, directory: str) -> bool:
+def _is_excluded(tree: Tree, directory: str) -> bool:
     names = directory.lower().split("/")
     excluded = any(name in vendored_folders() or _NEVER.fullmatch(name) for name in names)
     return excluded or not tree.submodules.keys().isdisjoint(upwards(directory))
 
 
-def _is_project(tree: Tree, stack: Language, directory: str, checked_by_ci: bool, *, nested: bool) -> bool:
+def _is_project(tree: Tree, language: Language, directory: str, checked_by_ci: bool, *, nested: bool) -> bool:
     if directory == ".":
         return True
     names = directory.lower().split("/")
-    if _is_anothers(tree, directory):
+    if _is_excluded(tree, directory):
         return False
     if checked_by_ci:
         return True
     if any(map(_ONLY_IF_CI_CHECKS_IT.fullmatch, names)):
         return False
     return (
-        stack.has_tests(tree, directory, tree.under(directory))
+        language.has_tests(tree, directory, tree.under(directory))
         if nested or any(map(_ONLY_WITH_TESTS.fullmatch, names))
         else True
     )

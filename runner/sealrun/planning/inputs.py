@@ -13,9 +13,9 @@ from sealrun.planning.context import PlanContext
 from sealrun.source.tree import Tree
 from sealrun.tools.files import folder_of, matching, upwards, within
 
-# Tools look upwards for their settings. One that found none would check less, and pass.
+# Tools look for their settings in the folders above a project. Without them they would check less, and pass.
 _SETTINGS = re.compile(r"\..*|.*\.(toml|jsonc?|json5|ya?ml|cfg|ini|lock|lockb|mk)|.*\.config\.\w+|(Make|[Jj]ust)file")
-# These look at the repository as a whole unless they start from a project's workspace.
+# Checks of these kinds see the whole repository, unless they use a project's dependencies or build.
 _WIDE_KINDS = (Kind.SECURITY, Kind.COMPLEXITY)
 
 

@@ -12,7 +12,7 @@ from sealrun.model.ci import Reach
 from sealrun.model.plan import Environment, Kind
 from sealrun.planning.ci_facts import Covered
 from sealrun.planning.configured_checks import Configured
-from sealrun.planning.discovery import Found
+from sealrun.planning.discovery import DiscoveredProject
 from sealrun.planning.environments import merged
 from sealrun.planning.project_lookup import Projects
 from sealrun.tools.catalog import tool_named
@@ -32,7 +32,7 @@ class _Target:
     origin: str
     inspection: Inspection
     # The projects that each of its checks is about.
-    checks: Mapping[Label, list[Found]]
+    checks: Mapping[Label, list[DiscoveredProject]]
 
     @property
     def own_environments_of(self) -> str:
@@ -40,14 +40,14 @@ class _Target:
         return self.tool.language if self.tool.tasks and self.tool.tasks.makes_environments else ""
 
     @property
-    def projects(self) -> list[Found]:
+    def projects(self) -> list[DiscoveredProject]:
         return list(dict.fromkeys(each for projects in self.checks.values() for each in projects))
 
     @property
     def runs_tests(self) -> bool:
         return any(each.kind is Kind.TESTS for each in self.checks)
 
-    def labels(self, project: Found) -> list[Label]:
+    def labels(self, project: DiscoveredProject) -> list[Label]:
         own = (label for label, projects in self.checks.items() if project in projects)
         return sorted(own, key=lambda label: _KINDS.index(label.kind))
 
@@ -55,18 +55,18 @@ class _Target:
 class Targets:
     def __init__(
         self,
-        contexts: Mapping[Found, ProjectContext],
+        contexts: Mapping[DiscoveredProject, ProjectContext],
         projects: Projects,
-        covered: Mapping[Found, Covered],
+        covered: Mapping[DiscoveredProject, Covered],
         own: Configured,
     ) -> None:
         self.notes: list[str] = []
         self._contexts, self._projects = contexts, projects
         # For each project, the chosen targets that check it, whichever chose them.
-        self._sharing: dict[Found, list[_Target]] = {each: [] for each in contexts}
+        self._sharing: dict[DiscoveredProject, list[_Target]] = {each: [] for each in contexts}
         self._offered: dict[str, list[_Target]] = {}
         # Each project's targets, with the checks that each was chosen for.
-        self._chosen: dict[Found, list[tuple[_Target, list[Label]]]] = {each: [] for each in contexts}
+        self._chosen: dict[DiscoveredProject, list[tuple[_Target, list[Label]]]] = {each: [] for each in contexts}
         for project in contexts:
             if not covered[project].is_tested:
                 if project.directory not in self._offered:
@@ -75,7 +75,7 @@ class Targets:
                     self._choose(project, covered[project], set(own.commands(project.directory)))
 
     def _read(self, directory: str) -> Iterator[_Target]:
-        here = {each.stack.name: self._contexts[each] for each in self._projects.at(directory)}
+        here = {each.language.name: self._contexts[each] for each in self._projects.at(directory)}
         tree = next(iter(here.values())).tree
         runners = {name: each for name in here if (each := _task_runners(name))}
         versions = {name: each.version(here[name]) for name, each in runners.items()}
@@ -91,13 +91,13 @@ class Targets:
                 checks = {each: self._projects.checked_by(each) for each in found.labels if each.kind in _KINDS}
                 yield _Target(tool, command, origin, found, checks)
 
-    def _choose(self, project: Found, covered: Covered, configured: set[Kind]) -> None:
+    def _choose(self, project: DiscoveredProject, covered: Covered, configured: set[Kind]) -> None:
         """The first target that tests, and each that adds a tool. Beside a CI, only the tests."""
         closed = {*covered.kinds(), *configured, *(_KINDS[1:] if covered.has_ci else ())}
         for target in self._offered[project.directory]:
             labels, run = target.labels(project), self._run_on(project)
             taken = any(target is each for one in self._projects.at(project.directory) for each, _ in self._chosen[one])
-            if taken or target.own_environments_of not in ("", project.stack.name):
+            if taken or target.own_environments_of not in ("", project.language.name):
                 continue
             # A configured test command is there because the project's own will not do.
             if Kind.TESTS in configured and any(each.kind is Kind.TESTS for each in labels):
@@ -108,7 +108,7 @@ class Targets:
                 for each in () if target.own_environments_of else dict.fromkeys(target.projects):
                     self._sharing[each].append(target)
 
-    def _run_on(self, project: Found) -> list[Label]:
+    def _run_on(self, project: DiscoveredProject) -> list[Label]:
         """An unknown program stands only for the checks of the language that chose it."""
         return [
             label
@@ -118,7 +118,7 @@ class Targets:
             if label.language or chooser == project
         ]
 
-    def context_of(self, project: Found) -> ProjectContext:
+    def context_of(self, project: DiscoveredProject) -> ProjectContext:
         """The project's context, with what the targets add to it."""
         context = self._contexts[project]
         offered = self._offered.get(project.directory, [])
@@ -134,7 +134,9 @@ class Targets:
             covered_kinds=context.covered_kinds | {each.kind for each in self._run_on(project)},
         )
 
-    def added_to(self, planned: ProjectSpec, project: Found, all_planned: Mapping[Found, ProjectSpec]) -> ProjectSpec:
+    def added_to(
+        self, planned: ProjectSpec, project: DiscoveredProject, all_planned: Mapping[DiscoveredProject, ProjectSpec]
+    ) -> ProjectSpec:
         """The targets take the place of the defaults of their kinds."""
         kinds = {each.kind for each in self._run_on(project)}
         specs = [each for each in planned.checks if each.kind not in kinds or each.member]
@@ -159,7 +161,7 @@ class Targets:
         return replace(planned, environments=environments, checks=specs)
 
     def _environment(
-        self, target: _Target, project: Found, all_planned: Mapping[Found, ProjectSpec]
+        self, target: _Target, project: DiscoveredProject, all_planned: Mapping[DiscoveredProject, ProjectSpec]
     ) -> tuple[str, Environment]:
         if runners := _task_runners(target.own_environments_of):
             siblings = (each for each, _ in self._chosen[project] if each.tool is target.tool)

@@ -19,7 +19,7 @@ from sealrun.source.tree import Tree
 from sealrun.tools.files import existing, first, folder_of, join, relative, upwards
 from sealrun.tools.other_languages import OTHER_LANGUAGES, OtherLanguage
 
-# What these run cannot be seen, and may be anything.
+# These may run anything, so they count as checking every language.
 _OPAQUE = {"docker", "docker-compose", "podman", "nix", "bazel", "bazelisk", "earthly", "dagger"}
 # Wider than `is_test_path`, since these languages name their tests in their own ways: `t/a.t`, `A.Tests/B.cs`.
 _TEST = re.compile(r"(?i)(^|/|\.)(tests?|specs?|t)/|(^|/)test[^/]*$|(tests?|spec)\.\w+$")
@@ -66,7 +66,7 @@ class _Search:
             self._tree, (name for name in language.manifests.split() if not is_named(name, claimed))
         )
         for folder, manifest in sorted(found.items()):
-            # One below another is a module of it.
+            # A manifest below another is a module of that project.
             is_outermost = found.keys().isdisjoint(upwards(folder)[1:])
             if is_outermost and self._is_project(language, manifest) and not self._is_checked(language, folder):
                 yield manifest
@@ -93,7 +93,7 @@ class _Search:
 
     @cached_property
     def _programs(self) -> dict[str, set[str]]:
-        """By folder, those that a check runs, or that a step of CI would run which is accounted for otherwise."""
+        """By folder, the programs that checks run. Those of CI's steps count too, since the verdict covers them."""
         scripts = {(step.command, step.directory) for step in self._plan.steps if step.command and not step.scan}
         found: dict[str, set[str]] = {}
         for job in self._context.ci_jobs:

@@ -1,7 +1,7 @@
 import pytest
 
 from sealrun.features.accept.confidence import confidence_terms, total
-from sealrun.features.accept.judgement import recommend
+from sealrun.features.accept.verdict import recommend
 from sealrun.model.acceptance import CriterionStatus, ProofKind, RootCause, Standing
 from sealrun.model.measures import Coverage, Figure, Measured
 from sealrun.model.plan import Kind

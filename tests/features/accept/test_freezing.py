@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from sealrun.features.accept.attempts import status
+from sealrun.features.accept.context import AcceptOptions
 from sealrun.features.accept.freezing import freeze, revise
-from sealrun.features.accept.subject import AcceptOptions
 from sealrun.model.errors import SealrunError, UsageError
 from sealrun.model.keys import digest
 from sealrun.verify.request import Request

@@ -44,4 +44,4 @@ def test_only_the_same_failure_is_bad(repo, source, result, narrowed, good_has_t
     with repo.tree() as bad, repo.tree("HEAD~") as earlier:
         step = Step(".:tests", ".", Kind.TESTS, "pytest")
         target = Target(step, bad, failed("test_sum"), (Pick("test_a.py", "test_sum"),), good_has_tests=good_has_tests)
-        assert target.judge(result, earlier, narrowed=narrowed)[0] == outcome
+        assert target.classify(result, earlier, narrowed=narrowed)[0] == outcome

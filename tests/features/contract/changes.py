@@ -1,7 +1,7 @@
 """A change of two commits, checked with no engine."""
 
 from sealrun.execution.context import Silent
-from sealrun.features.contract.check import Terms, check_contract
+from sealrun.features.contract.check import ContractOptions, check_contract
 from sealrun.verify.request import Request
 
 
@@ -11,7 +11,9 @@ def checked(repo, before, after, description="", message="change", **terms):
 
 
 def check(repo, description="", base="HEAD^", **terms):
-    return check_contract(Request(repo.path, base=base), Terms(description, run_tests=False, **terms), Silent())
+    return check_contract(
+        Request(repo.path, base=base), ContractOptions(description, run_tests=False, **terms), Silent()
+    )
 
 
 def statuses(report, kind=None):

@@ -150,3 +150,13 @@ def test_with_no_engine_the_report_is_incomplete(repo, tmp_path):
     repo.commit(PROJECT).commit({"calc.py": FIXED, "test_calc.py": ODD}, "Fix halving")
     done = repo.sealrun("contract", "--base", "HEAD^", "--json", env={"DOCKER_HOST": f"unix://{tmp_path}/none.sock"})
     assert (done.code, done.json["claims"][0]["status"]) == (3, "unverified")
+
+
+@pytest.mark.engine
+@pytest.mark.slow
+def test_a_failure_in_a_language_that_cannot_be_read_is_weak_proof(repo):
+    repo.commit(config({"test": "sh tests/check.php"}) | {"tests/check.php": "true\n", "a.php": "wrong\n"})
+    repo.commit({"tests/check.php": "grep -q right a.php\n", "a.php": "right\n"}, "Fix the value")
+    (claim,) = repo.sealrun("contract", "--base", "HEAD^", "--json").json["claims"]
+    assert (claim["status"], claim["proof"]) == ("warning", "weak")
+    assert "cannot tell a failed test" in claim["reason"]

@@ -9,7 +9,7 @@ from sealrun.languages.topics.audit import Audit, AuditedProject
 from sealrun.model.plan import Environment, Plan
 from sealrun.model.security import Listing
 from sealrun.planning.context import PlanContext
-from sealrun.planning.discovery import Found, discover
+from sealrun.planning.discovery import DiscoveredProject, discover
 from sealrun.tools.files import existing, first, join
 
 
@@ -41,24 +41,24 @@ def targets(plan: Plan, context: PlanContext) -> Iterator[Target]:
     tree, audits = context.tree, records("audit", Audit)
     names = {project.directory: project.name for project in plan.projects}
     for found in _projects(plan, context):
-        if not (audit := audits.get(found.stack.name)):
+        if not (audit := audits.get(found.language.name)):
             continue
-        manifest = first(tree, found.directory, *found.stack.manifests) or found.manifest
+        manifest = first(tree, found.directory, *found.language.manifests) or found.manifest
         project = AuditedProject(tree, found.directory, manifest, found.members)
         folders = (replace(project, directory=folder) for folder in (found.directory, *found.members))
         files = {listing.resolved for each in folders for listing in _resolved(audit, each)}
         installing = (each for each in plan.environments if not each.tools_only and files & set(each.resolution.files))
         yield Target(
-            names.get(found.directory, found.directory), project, found.stack.name, audit, next(installing, None)
+            names.get(found.directory, found.directory), project, found.language.name, audit, next(installing, None)
         )
 
 
-def _projects(plan: Plan, context: PlanContext) -> list[Found]:
+def _projects(plan: Plan, context: PlanContext) -> list[DiscoveredProject]:
     """The plan lacks a project that only verify.sh checks, and discovery lacks one that only CI makes a project."""
     found = [] if context.config.projects else discover(context.tree, languages(), ())[0]
-    discovered = {(each.directory, each.stack.name) for each in found}
+    discovered = {(each.directory, each.language.name) for each in found}
     return found + [
-        Found(each.directory, language, each.origin, tuple(language.members(context.tree, each.directory)))
+        DiscoveredProject(each.directory, language, each.origin, tuple(language.members(context.tree, each.directory)))
         for each in plan.projects
         for language in languages()
         if language.name in each.stacks and (each.directory, language.name) not in discovered

@@ -1,4 +1,4 @@
-"""Confidence is a stated sum, not a probability."""
+"""The confidence score: a sum of fixed weights, and not a probability."""
 
 from collections.abc import Sequence
 

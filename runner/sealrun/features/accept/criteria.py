@@ -14,7 +14,7 @@ from sealrun.model.limits import format_size
 
 _LISTS = ("criteria", "acceptance_criteria", "acceptance")
 _TEXTS = ("text", "description", "criterion", "title")
-# Only a run gives a status.
+# A status that is written in the file counts for nothing; only a run gives one.
 _IGNORED = ("status", "notes")
 _MOST = 500
 _EXAMPLE = "Write `criteria:`, and under it a list whose entries have `id`, `text` and `proof`."

@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 
 import yaml
 
-from sealrun.features.accept.record import Frozen
+from sealrun.features.accept.record import FrozenProof
 from sealrun.languages.manifests import is_named
 from sealrun.languages.suites import has_unreadable_tests, suite_pattern, suites_of
 from sealrun.model import regex as re
@@ -27,7 +27,7 @@ def what_differs(old: Fingerprint, new: Fingerprint) -> list[str]:
     return [*parts, *files] or (["its command"] if old.commands != new.commands else [])
 
 
-def difference(old: Frozen, new: Frozen | None) -> str:
+def difference(old: FrozenProof, new: FrozenProof | None) -> str:
     """A unified diff of the definition, and of each file whose text is at hand."""
     before, after = _documents(old), _documents(new) if new else {}
     lines = [
@@ -40,7 +40,7 @@ def difference(old: Frozen, new: Frozen | None) -> str:
     return "\n".join([*lines[:_MOST_LINES], *([f"[{rest} more lines]"] if rest > 0 else [])])
 
 
-def _documents(frozen: Frozen) -> dict[str, str]:
+def _documents(frozen: FrozenProof) -> dict[str, str]:
     def plain(pairs: list[tuple[str, object]]) -> dict[str, object]:
         return {name: str(value) if isinstance(value, str) else value for name, value in pairs if value}
 
@@ -48,8 +48,8 @@ def _documents(frozen: Frozen) -> dict[str, str]:
     return {"criterion": definition, **frozen.texts}
 
 
-def weakenings(old: Frozen, new: Frozen | None) -> list[str]:
-    """Whatever is not plainly as strict as before."""
+def weakenings(old: FrozenProof, new: FrozenProof | None) -> list[str]:
+    """The ways in which the new form may ask for less than the old. A doubtful change counts as one."""
     if new is None:
         return ["the criterion is removed"]
     before, after = old.fingerprint, new.fingerprint

@@ -1,4 +1,4 @@
-"""What a proof consists of at one commit."""
+"""The commands and files that make up a proof at one commit, with the files' hashes."""
 
 import hashlib
 import json
@@ -35,7 +35,7 @@ def fingerprint(criterion: Criterion, steps: Sequence[Step], tree: Tree) -> tupl
         sorted([*_named(proof, tree), *_tests(proof, tree), *_scripts(proof, tree)], key=lambda each: each[0])
     )
     hashes = {path: None if data is None else hashlib.sha256(data).hexdigest() for path, data in contents.items()}
-    # How the server starts is the project's own matter.
+    # The command that starts the server is no part of an HTTP proof.
     commands = [f"{proof.http.method} {proof.http.path}"] if proof.http else [str(each.command) for each in steps]
     return Fingerprint(criterion, tuple(commands), hashes), contents
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from sealrun.config.values import suggestion
+from sealrun.features.accept.context import AcceptContext, AcceptOptions, open_context
 from sealrun.features.accept.differences import difference, weakenings, what_differs
 from sealrun.features.accept.fingerprints import texts_of
-from sealrun.features.accept.record import PLANNER, Frozen, Record, changing
-from sealrun.features.accept.subject import AcceptOptions, Subject, opened
+from sealrun.features.accept.record import PLANNER, FrozenProof, Record, edit_record
 from sealrun.model.acceptance import Fingerprint, Revision
 from sealrun.model.errors import UsageError
 from sealrun.model.text import listing
@@ -33,25 +33,25 @@ def now() -> str:
 
 
 def freeze(request: Request, options: AcceptOptions, by: str | None = None) -> Freeze:
-    with opened(request, options) as subject, changing(subject.record) as record:
-        if altered := _altered(subject, record):
+    with open_context(request, options) as context, edit_record(context.record) as record:
+        if altered := _altered(context, record):
             raise UsageError(
                 f"already frozen in another form: {listing(altered)}",
                 "Record the change with `sealrun accept revise --reason TEXT`.",
             )
-        by = by or _user(subject.proofs.planned.repository)
-        added = [key for key in subject.fingerprints if key not in record.frozen]
-        record.frozen |= {key: _frozen(subject, key, by) for key in added}
-        record.criteria_file = subject.name
-    notes = [f"{key}: {reason}" for key, reason in subject.proofs.refusals.items()]
+        by = by or _user(context.proofs.planned.repository)
+        added = [key for key in context.fingerprints if key not in record.frozen]
+        record.frozen |= {key: _frozen(context, key, by) for key in added}
+        record.criteria_file = context.name
+    notes = [f"{key}: {reason}" for key, reason in context.proofs.refusals.items()]
     notes += [
         f"{key}: {path} is not in the commit; once it is, record that with `accept revise`"
-        for key, each in subject.fingerprints.items()
+        for key, each in context.fingerprints.items()
         for path, sha256 in each.files.items()
         if sha256 is None
     ]
-    frozen = tuple(subject.fingerprints.values())
-    return Freeze(subject.name, str(subject.record), subject.commit, frozen, tuple(added), tuple(notes))
+    frozen = tuple(context.fingerprints.values())
+    return Freeze(context.name, str(context.record), context.commit, frozen, tuple(added), tuple(notes))
 
 
 def revise(
@@ -66,16 +66,16 @@ def revise(
     if not reason.strip():
         raise UsageError("--reason is empty", "Say why the criteria change.")
     justification = (justification or "").strip() or None
-    with opened(request, options) as subject, changing(subject.record) as record:
-        by, revisions = by or _user(subject.proofs.planned.repository), []
-        for key in _chosen(subject, record, ids):
-            old = subject.comparable(record.frozen[key])
-            new = _frozen(subject, key, by) if key in subject.fingerprints else None
+    with open_context(request, options) as context, edit_record(context.record) as record:
+        by, revisions = by or _user(context.proofs.planned.repository), []
+        for key in _chosen(context, record, ids):
+            old = context.comparable(record.frozen[key])
+            new = _frozen(context, key, by) if key in context.fingerprints else None
             if (weaker := weakenings(old, new)) and not justification:
                 raise UsageError(
                     f"this may weaken {key}: {listing(weaker, 3)}", "Say why that is right, with --justification TEXT."
                 )
-            facts = (key, by, now(), reason.strip(), subject.commit, difference(old, new))
+            facts = (key, by, now(), reason.strip(), context.commit, difference(old, new))
             revisions.append(Revision(*facts, tuple(weaker), justification, len(record.attempts)))
             if new:
                 record.frozen[key] = new
@@ -85,23 +85,23 @@ def revise(
     return revisions
 
 
-def _altered(subject: Subject, record: Record) -> list[str]:
-    current = subject.fingerprints
+def _altered(context: AcceptContext, record: Record) -> list[str]:
+    current = context.fingerprints
     return [
         key
         for key, each in record.frozen.items()
-        if key not in current or what_differs(subject.comparable(each).fingerprint, current[key])
+        if key not in current or what_differs(context.comparable(each).fingerprint, current[key])
     ]
 
 
-def _chosen(subject: Subject, record: Record, ids: Sequence[str]) -> list[str]:
+def _chosen(context: AcceptContext, record: Record, ids: Sequence[str]) -> list[str]:
     if not record.frozen:
-        raise UsageError(f"nothing of {subject.name} is frozen", "Run `sealrun accept freeze` first.")
+        raise UsageError(f"nothing of {context.name} is frozen", "Run `sealrun accept freeze` first.")
     if unknown := next((key for key in ids if key not in record.frozen), None):
-        new = unknown in subject.fingerprints
+        new = unknown in context.fingerprints
         remedy = "Run `sealrun accept freeze` to add it." if new else suggestion(unknown, list(record.frozen))
         raise UsageError(f"`{unknown}` is not frozen", remedy)
-    altered = _altered(subject, record)
+    altered = _altered(context, record)
     if not altered or set(ids) - set(altered):
         raise UsageError(
             f"{listing([key for key in ids if key not in altered]) or 'every criterion'} is as it was frozen",
@@ -110,8 +110,8 @@ def _chosen(subject: Subject, record: Record, ids: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(ids)) or altered
 
 
-def _frozen(subject: Subject, key: str, by: str) -> Frozen:
-    return Frozen(subject.fingerprints[key], by, now(), subject.commit, texts_of(subject.contents[key]), PLANNER)
+def _frozen(context: AcceptContext, key: str, by: str) -> FrozenProof:
+    return FrozenProof(context.fingerprints[key], by, now(), context.commit, texts_of(context.contents[key]), PLANNER)
 
 
 def _user(repository: Repository) -> str:

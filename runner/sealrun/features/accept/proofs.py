@@ -34,7 +34,7 @@ def tidy_keys(mapping: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def read_proof(given: Any, beside: Mapping[str, Any]) -> Proof:
-    """`given` is the value of `proof`, and `beside` the proof's keys that the criterion itself has."""
+    """`given` is the value of `proof`. `beside` are keys such as `command` that stand directly in the criterion."""
     if not isinstance(given, dict | str | None):
         raise ValueError("a criterion has one proof; list several tests under `tests`, or commands under `command`")
     fields = tidy_keys(given) if isinstance(given, dict) else _from_line(given.strip()) if given else {}
@@ -100,7 +100,7 @@ def _names_a_test(text: str) -> bool:
 
 
 def _tests(value: Any) -> tuple[str, ...]:
-    """A comma parts tests, but not the parameters or the words of one."""
+    """Commas separate tests, except inside one test's parameters or title."""
     names = re.split(r",\s*(?=[^\s,\]]+(?:::|,|$))", value) if isinstance(value, str) else value
     if not isinstance(names, list) or not all(isinstance(each, str) and each.strip() for each in names):
         raise ValueError("`tests`: expected a list of test files or names")

@@ -22,7 +22,7 @@ PLANNER = 3
 
 
 @dataclass(frozen=True)
-class Frozen:
+class FrozenProof:
     fingerprint: Fingerprint
     by: str
     when: str
@@ -34,7 +34,7 @@ class Frozen:
 
 
 @dataclass(frozen=True)
-class Tried:
+class CriterionAttempt:
     """One criterion in one attempt: its fingerprint's digest, and its checks or why it had none."""
 
     digest: str
@@ -44,12 +44,12 @@ class Tried:
 
 @dataclass(frozen=True)
 class Attempt:
-    """It is recorded before it runs, so one that is cut short still displaces an earlier success."""
+    """One `accept` run. It is recorded before it starts, so that an interrupted one still replaces an earlier pass."""
 
     number: int
     when: str
     commit: str
-    criteria: Mapping[str, Tried]
+    criteria: Mapping[str, CriterionAttempt]
     run_dir: str | None = None
     report_sha256: str | None = None
     passed: bool | None = None
@@ -58,7 +58,7 @@ class Attempt:
 @dataclass
 class Record:
     criteria_file: str = ""
-    frozen: dict[str, Frozen] = field(default_factory=dict)
+    frozen: dict[str, FrozenProof] = field(default_factory=dict)
     revisions: list[Revision] = field(default_factory=list)
     attempts: list[Attempt] = field(default_factory=list)
 
@@ -84,8 +84,8 @@ def load_record(file: Path) -> Record:
 
 
 @contextmanager
-def changing(file: Path) -> Iterator[Record]:
-    """The record, which is written whole if the block ends well."""
+def edit_record(file: Path) -> Iterator[Record]:
+    """Locks the record, and saves it atomically unless the block raises."""
     with FileLock(cache_folder("locks") / digest("acceptance", str(file))):
         record = load_record(file)
         yield record

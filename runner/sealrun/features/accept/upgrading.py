@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from sealrun.features.accept.fingerprints import fingerprint, texts_of
-from sealrun.features.accept.record import PLANNER, Frozen
+from sealrun.features.accept.record import PLANNER, FrozenProof
 from sealrun.features.accept.steps import plan_proofs
 from sealrun.model.errors import SealrunError
 from sealrun.source.repository import Repository
 from sealrun.verify.request import Request
 
 
-def upgraded(frozen: Frozen, repository: Repository, request: Request, origin: str) -> Frozen:
+def upgraded(frozen: FrozenProof, repository: Repository, request: Request, origin: str) -> FrozenProof:
     """Its files, and the commands for its tests, are derived again at the commit where it was frozen.
 
     What still differs is then the project's doing. If that commit is gone, the proof stays as it was recorded.

@@ -1,4 +1,4 @@
-"""Runs the culprit and its parents again, so that a flaky test blames nobody."""
+"""Runs the culprit and its parents again, so that a flaky test does not get a commit blamed."""
 
 from functools import partial
 
@@ -15,18 +15,18 @@ def default_repeats(target: Target) -> int:
     return 5 if target.failure.seconds < 1 else 3
 
 
-def confirm(bench: TrialRunner, target: Target, suspects: Suspects, times: int) -> str | None:
+def confirm(runner: TrialRunner, target: Target, suspects: Suspects, times: int) -> str | None:
     """Why the result cannot be trusted, if it cannot."""
-    again = partial(bench.judge, target, purpose="confirm", times=times)
-    good = [trial.commit for trial in bench.steps if trial.outcome is Outcome.GOOD]
+    again = partial(runner.try_commit, target, purpose="confirm", times=times)
+    good = [trial.commit for trial in runner.steps if trial.outcome is Outcome.GOOD]
     commits = [suspects.bad, *suspects.boundary[:_MOST_PARENTS]]
-    culprit, *parents = bench.together([partial(again, sha) for sha in commits])
+    culprit, *parents = runner.in_parallel([partial(again, sha) for sha in commits])
     if culprit.outcome is not Outcome.BAD:
         return _doubt(culprit, "failed")
     for parent in parents:
-        # A parent that cannot be judged was cleared by a good commit after it, on another branch.
+        # A skipped parent counts as good through a good descendant on another branch, so confirm that one.
         if parent.outcome is Outcome.SKIP and parent.commit not in good:
-            git = bench.repository.git
+            git = runner.repository.git
             later = [sha for sha in good if git.ask("merge-base", "--is-ancestor", parent.commit, sha) is not None]
             parent = again(later[-1]) if later else parent
         if parent.outcome is not Outcome.GOOD:

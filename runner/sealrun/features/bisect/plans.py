@@ -41,7 +41,7 @@ def plan_commit(
 def plan_target(
     repository: Repository, request: Request, commit: Commit, test: str | None, target: Target
 ) -> tuple[Planned, Step | None]:
-    """By the commit's own configuration; by the bad commit's, where its own is broken or lacks the check."""
+    """Uses the commit's own configuration, or the bad commit's if that is broken or lacks the check."""
     try:
         own = plan_commit(repository, request, commit, test)
     except UsageError:
@@ -57,8 +57,8 @@ def plan_target(
 
 
 def only(planned: Planned, step: Step, times: int = 1) -> Planned:
-    """The plan that runs this form of the step, so many times, and only what it builds on."""
-    # What a check says after a failed build is no verdict on the commit.
+    """A plan that runs only this step, `times` times, and the steps that it needs."""
+    # After a failed build, the check's result would say nothing about the commit.
     step = replace(step, needs=tuple(dict.fromkeys([*step.needs, *filter(None, [step.builds_on])])))
     copies = [step, *(replace(step, id=repeat_id(step.id, number)) for number in range(2, times + 1))]
     steps = [each for old in planned.plan.steps for each in (copies if old.id == step.id else [old])]

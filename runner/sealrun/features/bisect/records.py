@@ -31,7 +31,7 @@ class Records:
         self._folders: dict[str, list[Path]] = defaultdict(list)
         self._passed: list[tuple[str, set[str], bool]] = []
         for folder in store.folders_of(repository)[:_MOST_RUNS]:
-            # Only a glance: a run is checked against its seal when it is used.
+            # The seal is not verified here, but when a run is used.
             with suppress(OSError, ValueError, KeyError, TypeError):
                 report = json.loads((folder / REPORT).read_bytes())
                 if report["source"] == "commit" and re.fullmatch(r"[0-9a-f]+", report["commit"]):
@@ -43,7 +43,7 @@ class Records:
         return sha in self._folders
 
     def passed(self, step_id: str) -> list[str]:
-        """The commits at which the check passed, or else all of a whole run did. The latest run comes first."""
+        """The commits at which the check passed; failing that, those with a complete run. The latest comes first."""
         exact = [sha for sha, passed, _ in self._passed if step_id in passed]
         return list(dict.fromkeys(exact or [sha for sha, passed, partial in self._passed if passed and not partial]))
 

@@ -22,15 +22,15 @@ _DIFF = ("diff-tree", "-r", "--no-ext-diff", "--no-textconv")
 Version = tuple[str, str]
 
 
-def try_revert(bench: TrialRunner, target: Target, bad: Planned, culprit: str, parent: str) -> tuple[Revert, bytes]:
+def try_revert(runner: TrialRunner, target: Target, bad: Planned, culprit: str, parent: str) -> tuple[Revert, bytes]:
     """The verdict on it, and the patch. A merge is reverted to its first parent."""
-    repository, head = bench.repository, bad.tree.commit
+    repository, head = runner.repository, bad.tree.commit
     tree, conflicts = reverted_tree(repository, head.sha, culprit, parent)
     if conflicts:
         reason = f"later commits changed the same lines of {listing(conflicts)}; the patch fits the culprit itself"
         return Revert("conflicts", reason, conflicts=tuple(conflicts)), patch_between(repository, culprit, parent)
     commit = commit_with(repository, replace(head, tree=tree), {}, f"Revert {culprit[:12]}")
-    trial = bench.judge(target, commit.sha, "revert", patched_from=bad)
+    trial = runner.try_commit(target, commit.sha, "revert", patched_from=bad)
     what = "the failing tests pass" if target.tests else f"{target.step.id} passes"
     if trial.outcome is Outcome.BAD:
         revert = Revert(

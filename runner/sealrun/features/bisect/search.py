@@ -30,7 +30,7 @@ from sealrun.verify.engines import engine_connection
 from sealrun.verify.request import Planned, Request
 
 _MOST_JOBS = 4
-_MOST_RECALLED = 12
+_MOST_FROM_RECORDS = 12
 
 
 @dataclass(frozen=True)
@@ -56,12 +56,12 @@ def bisect(request: Request, options: BisectOptions, observer: Observer) -> Bise
             folder = store.new_run_folder(request.out or state_folder() / "bisections")
             (folder / "logs").rename(folder / "runs")
             jobs = options.jobs or max(1, min(trials.platform.cpus, _MOST_JOBS))
-            bench = TrialRunner(trials, replace(request, out=folder / "runs"), options.test, jobs, observer)
+            runner = TrialRunner(trials, replace(request, out=folder / "runs"), options.test, jobs, observer)
             result = _trace(
-                bench, planned, good, options, Bisection(folder.name, str(folder), Ending.NOT_FOUND, "", bad.sha)
+                runner, planned, good, options, Bisection(folder.name, str(folder), Ending.NOT_FOUND, "", bad.sha)
             )
     seconds = round(time.monotonic() - started, 2)
-    result = replace(result, steps=tuple(bench.steps), notes=tuple(bench.notes), seconds=seconds)
+    result = replace(result, steps=tuple(runner.steps), notes=tuple(runner.notes), seconds=seconds)
     (folder / "bisect.md").write_text(bisection_markdown(result), encoding="utf-8")
     (folder / "bisect.json").write_text(to_json(asdict(result)))
     return result
@@ -90,26 +90,26 @@ def _good_commits(repository: Repository, names: Sequence[str], bad: str) -> lis
 
 
 def _trace(
-    bench: TrialRunner, planned: Planned, given: Sequence[str], options: BisectOptions, result: Bisection
+    runner: TrialRunner, planned: Planned, given: Sequence[str], options: BisectOptions, result: Bisection
 ) -> Bisection:
     try:
-        target = find_target(bench, planned)
+        target = find_target(runner, planned)
         result = replace(result, check=target.step.id, tests=target.test_names)
-        target, good = check_ends(bench, target, given)
+        target, good = check_ends(runner, target, given)
     except DeadEndError as error:
         return replace(result, reason=str(error))
     result = replace(result, good=tuple(good), tests=target.test_names)
-    suspects = Suspects.between(bench.repository, good, result.bad)
-    _narrow_down(bench, target, suspects)
-    culprit, alone = _facts(bench.repository, suspects.bad), len(suspects.parents) == 1
-    tasks: list[Any] = [partial(confirm, bench, target, suspects, options.repeats or default_repeats(target))]
+    suspects = Suspects.between(runner.repository, good, result.bad)
+    _narrow_down(runner, target, suspects)
+    culprit, alone = _facts(runner.repository, suspects.bad), len(suspects.parents) == 1
+    tasks: list[Any] = [partial(confirm, runner, target, suspects, options.repeats or default_repeats(target))]
     if alone and culprit.parents:
-        tasks.append(partial(try_revert, bench, target, planned, culprit.sha, culprit.parents[0]))
-    doubt, *reverted = bench.together(tasks)
+        tasks.append(partial(try_revert, runner, target, planned, culprit.sha, culprit.parents[0]))
+    doubt, *reverted = runner.in_parallel(tasks)
     if doubt:
         return replace(result, verdict=Ending.INCONCLUSIVE, reason=doubt)
     if not alone:
-        commits = tuple(_facts(bench.repository, sha) for sha in suspects.parents)
+        commits = tuple(_facts(runner.repository, sha) for sha in suspects.parents)
         reason = f"the first bad commit is one of {len(commits)}; all but the newest could not be judged"
         return replace(result, verdict=Ending.RANGE, reason=reason, range=commits)
     reason = f"{culprit.sha[:12]} is the first commit at which {target.step.id} fails"
@@ -117,22 +117,22 @@ def _trace(
     for revert, patch in reverted:
         file = Path(result.folder, "revert.patch")
         file.write_bytes(patch)
-        hunks = _hunks(bench, planned, culprit)
+        hunks = _hunks(runner, planned, culprit)
         result = replace(result, revert=replace(revert, patch=str(file)), hunks=tuple(hunks))
     return result
 
 
-def _narrow_down(bench: TrialRunner, target: Target, suspects: Suspects) -> None:
-    """What the search for a good commit saw counts, and so do runs on record."""
-    suspects.learn({each.commit: each.outcome for each in bench.steps if each.purpose == "good_end"})
-    for _ in range(_MOST_RECALLED):
-        asked = {each.commit for each in bench.steps}
-        known = [sha for sha in suspects.parents if sha in bench.records and sha not in asked]
-        if not known or not (trial := bench.recall(target, known[len(known) // 2])):
+def _narrow_down(runner: TrialRunner, target: Target, suspects: Suspects) -> None:
+    """Starts from the results of the search for a good commit, and from earlier runs on record."""
+    suspects.learn({each.commit: each.outcome for each in runner.steps if each.purpose == "good_end"})
+    for _ in range(_MOST_FROM_RECORDS):
+        asked = {each.commit for each in runner.steps}
+        known = [sha for sha in suspects.parents if sha in runner.records and sha not in asked]
+        if not known or not (trial := runner.from_records(target, known[len(known) // 2])):
             break
         suspects.learn({trial.commit: trial.outcome})
-    while chosen := suspects.choose(bench.jobs):
-        suspects.learn({each.commit: each.outcome for each in bench.judge_all(target, chosen, "search")})
+    while chosen := suspects.choose(runner.jobs):
+        suspects.learn({each.commit: each.outcome for each in runner.try_commits(target, chosen, "search")})
 
 
 def _facts(repository: Repository, sha: str) -> CommitFacts:
@@ -141,9 +141,9 @@ def _facts(repository: Repository, sha: str) -> CommitFacts:
     return CommitFacts(sha, author, date, subject, message.strip()[:4000], tuple(parents.split()))
 
 
-def _hunks(bench: TrialRunner, planned: Planned, culprit: CommitFacts) -> list[Hunk]:
-    repository = bench.repository
-    trial = next(each for each in reversed(bench.steps) if each.commit == culprit.sha and each.outcome is Outcome.BAD)
+def _hunks(runner: TrialRunner, planned: Planned, culprit: CommitFacts) -> list[Hunk]:
+    repository = runner.repository
+    trial = next(each for each in reversed(runner.steps) if each.commit == culprit.sha and each.outcome is Outcome.BAD)
     assert trial.run_dir and trial.log
     failure = next(each for each in store.load_run(Path(trial.run_dir)).checks if each.troubled)
     tree = Tree(repository, repository.commit(culprit.sha), planned.access.limits)

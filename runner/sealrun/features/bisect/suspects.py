@@ -29,11 +29,11 @@ class Suspects:
 
     @property
     def boundary(self) -> list[str]:
-        """The commits just outside, which count as good."""
+        """The suspects' parents that are no suspects, and so count as good."""
         return list(dict.fromkeys(sha for each in self.parents.values() for sha in each if sha not in self.parents))
 
     def learn(self, outcomes: Mapping[str, Outcome]) -> None:
-        """Good ones count first: a failure that a later commit mended is not the one that lasted."""
+        """Good commits are applied first, so that a failure which a later commit fixed is not blamed."""
         for sha in (sha for sha, outcome in outcomes.items() if outcome is Outcome.GOOD):
             cleared = self._ancestry(sha)
             self.parents = {each: parents for each, parents in self.parents.items() if each not in cleared}
@@ -71,13 +71,13 @@ class Suspects:
         ]
 
     def _witnesses(self) -> list[str]:
-        """Commits on other branches that grew from a skipped suspect. A good one clears it."""
-        after_bad, unjudged, witnesses = {self.bad}, self.skipped & self.parents.keys(), []
+        """Descendants of a skipped suspect on other branches. If one is good, so is the suspect."""
+        after_bad, skipped_suspects, witnesses = {self.bad}, self.skipped & self.parents.keys(), []
         for sha, parents in reversed(self._history.items()):
             if after_bad.intersection(parents):
                 after_bad.add(sha)
-            elif sha not in self.parents and unjudged.intersection(parents):
-                unjudged |= {sha} & self.skipped
+            elif sha not in self.parents and skipped_suspects.intersection(parents):
+                skipped_suspects |= {sha} & self.skipped
                 witnesses += [] if sha in self._tried else [sha]
         return witnesses
 

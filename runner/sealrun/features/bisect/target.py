@@ -12,7 +12,7 @@ from sealrun.model.run import Result, Status
 from sealrun.model.text import listing
 from sealrun.source.tree import Tree
 
-Judgement = tuple[Outcome, str]
+Classification = tuple[Outcome, str]
 # As for `git bisect run`.
 _CANNOT_TELL = 125
 
@@ -39,7 +39,7 @@ class Target:
     narrowed: bool = False
     # The user's command runs on the sources as they are.
     unbuilt: bool = False
-    # What the good commit had. A commit between the two that lacks it says nothing.
+    # If the good commit has the check or the tests, a commit in between that lacks them is skipped.
     good_has_check: bool = False
     good_has_tests: bool = False
 
@@ -53,13 +53,13 @@ class Target:
         own = self.step
         kin = [each for each in plan.steps if each.can_run and (each.project, each.kind) == (own.project, own.kind)]
         alike = [each for each in kin if each.id == own.id] or [each for each in kin if each.tool == own.tool]
-        # Of CI's cells, the same one if the commit has it.
+        # Prefer the same cell of CI's matrix.
         alike.sort(key=lambda each: each.id.cell != own.id.cell)
         step = next(iter(alike or (kin if own.kind in (Kind.TESTS, Kind.DEPS) else [])), None)
         return replace(step, builds_on=None, needs=()) if step and self.unbuilt else step
 
     def tests_in(self, tree: Tree) -> list[Pick]:
-        """Less those that the tree is known to lack."""
+        """The failing tests, without those that this tree is known to lack."""
         directory = self.step.directory
         return [
             each
@@ -70,7 +70,7 @@ class Target:
     def failing(self, names: Iterable[str], tree: Tree) -> list[Pick]:
         return [each for each in picks_of(names, tree, self.step.directory) if each in self.tests]
 
-    def judge(self, result: Result, tree: Tree, *, narrowed: bool) -> Judgement:
+    def classify(self, result: Result, tree: Tree, *, narrowed: bool) -> Classification:
         if result.status not in (Status.PASSED, Status.FAILED):
             return Outcome.SKIP, result.reason or str(result.status)
         if result.exit_code == _CANNOT_TELL:
@@ -85,7 +85,7 @@ class Target:
         if result.status is Status.PASSED:
             return Outcome.GOOD, str(result.tests or "passed")
         others = self._other_failures(result, tree)
-        # A runner may stop at a failure. Those that the bad commit has too did not keep its tests from running.
+        # A runner may stop at its first failure. Failures that the bad commit has too are known not to stop it.
         known = picks_of(self.failure.failed_tests, self.tree, self.step.directory)
         if others and (narrowed or known.keys() >= set(others)) and result.tests and result.tests.passed:
             return Outcome.GOOD, f"only other tests fail: {listing(result.failed_tests, 3)}"
@@ -96,7 +96,7 @@ class Target:
         picks = list(picks_of(result.failed_tests, tree, self.step.directory))
         return picks if all(each.name for each in picks) else []
 
-    def _without_the_tests(self, result: Result, tree: Tree) -> Judgement:
+    def _without_the_tests(self, result: Result, tree: Tree) -> Classification:
         others = self._other_failures(result, tree)
         if gone := [each for each in others if not is_declared(each, self.tree, self.step.directory)]:
             same_title = {each.title for each in gone} & {each.title for each in self.tests}

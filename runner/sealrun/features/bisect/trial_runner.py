@@ -1,4 +1,4 @@
-"""Judges commits, several at once, and keeps the list of steps."""
+"""Runs the check on commits, several at once, and keeps the list of trials."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 
 class ImagesOnly(Silent):
-    """Of a trial's progress, passes on only what can take minutes."""
+    """Shows only the building and pulling of images, which can take minutes."""
 
     def __init__(self, observer: Observer) -> None:
         self._observer = observer
@@ -37,7 +37,7 @@ class ImagesOnly(Silent):
 
 
 def trial_of(run: Run, result: Result, purpose: str, outcome: Outcome, reason: str, *, reused: bool) -> Trial:
-    """A blocked check's evidence is that of what blocked it."""
+    """For a blocked check, the reason and the log are those of the step that blocked it."""
     cause = next((each for each in run.checks if each.troubled), result) if result.status is Status.BLOCKED else result
     return Trial(
         run.commit,
@@ -76,7 +76,7 @@ class TrialRunner:
         self._observer.progress("", trial_line(trial))
         return trial
 
-    def together(self, tasks: Sequence[Callable[[], T]]) -> list[T]:
+    def in_parallel(self, tasks: Sequence[Callable[[], T]]) -> list[T]:
         with ThreadPoolExecutor(self.jobs + 1 if self.jobs > 1 else 1) as pool:
             try:
                 return [each.result() for each in [pool.submit(task) for task in tasks]]
@@ -88,10 +88,10 @@ class TrialRunner:
     def run(self, planned: Planned, request: Request, patched_from: Planned | None = None) -> Run:
         return self.trials.run(planned, request, ImagesOnly(self._observer), patched_from=patched_from)
 
-    def judge_all(self, target: Target, commits: Sequence[str], purpose: str) -> list[Trial]:
-        return self.together([partial(self.judge, target, sha, purpose) for sha in commits])
+    def try_commits(self, target: Target, commits: Sequence[str], purpose: str) -> list[Trial]:
+        return self.in_parallel([partial(self.try_commit, target, sha, purpose) for sha in commits])
 
-    def judge(
+    def try_commit(
         self, target: Target, sha: str, purpose: str, *, times: int = 0, patched_from: Planned | None = None
     ) -> Trial:
         """With `times`, the check runs that often, whatever is on record."""
@@ -104,10 +104,10 @@ class TrialRunner:
         except InterruptError:
             raise
         except SealrunError as error:
-            trial = _unrun(commit, purpose, Outcome.SKIP, error.cause)
+            trial = _trial_without_run(commit, purpose, Outcome.SKIP, error.cause)
         return self.add(replace(trial, seconds=round(time.monotonic() - started, 2)))
 
-    def recall(self, target: Target, sha: str) -> Trial | None:
+    def from_records(self, target: Target, sha: str) -> Trial | None:
         """What the records say of a commit, with nothing run."""
         if sha not in self.records or self.request.no_cache:
             return None
@@ -120,13 +120,13 @@ class TrialRunner:
         return self.add(trial) if trial else None
 
 
-def _unrun(commit: Commit, purpose: str, outcome: Outcome, reason: str) -> Trial:
+def _trial_without_run(commit: Commit, purpose: str, outcome: Outcome, reason: str) -> Trial:
     return Trial(commit.sha, commit.subject, purpose, outcome, reason)
 
 
 @dataclass(frozen=True)
 class _Attempt:
-    bench: TrialRunner
+    runner: TrialRunner
     target: Target
     planned: Planned
     request: Request
@@ -145,28 +145,28 @@ class _Attempt:
         return self._run(step, narrowed=False)[0]
 
     def on_record(self, step: Step) -> Trial | None:
-        if self.request.no_cache or self.planned.tree.commit.sha not in self.bench.records:
+        if self.request.no_cache or self.planned.tree.commit.sha not in self.runner.records:
             return None
         for form in filter(None, [self._narrowed(step), step]):
-            if found := self.bench.records.result(self.planned, step.id, [form.command]):
-                outcome, reason = self.target.judge(found[1], self.planned.tree, narrowed=form is not step)
+            if found := self.runner.records.result(self.planned, step.id, [form.command]):
+                outcome, reason = self.target.classify(found[1], self.planned.tree, narrowed=form is not step)
                 if outcome is not Outcome.SKIP:
                     return trial_of(*found, self.purpose, outcome, reason, reused=True)
         return None
 
     def without_the_check(self) -> Trial:
-        """A check that is yet to be added cannot fail. But a broken manifest also hides a project's checks."""
+        """A commit from before the check existed is good, unless its install fails: a broken manifest hides checks."""
         commit, wanted = self.planned.tree.commit, self.target.step
-        if self.target.good_has_check or self.bench.test:
-            return _unrun(commit, self.purpose, Outcome.SKIP, f"it has no check like {wanted.id}")
+        if self.target.good_has_check or self.runner.test:
+            return _trial_without_run(commit, self.purpose, Outcome.SKIP, f"it has no check like {wanted.id}")
         request = replace(self.request, only=(Kind.DEPS,))
-        whole = plan_commit(self.bench.repository, request, commit, None)
+        whole = plan_commit(self.runner.repository, request, commit, None)
         installs = [each for each in whole.plan.steps if (each.kind, each.project) == (Kind.DEPS, wanted.project)]
         if install := next((each for each in installs if each.runs), None):
-            run = self.bench.run(only(whole, install), request, self.patched_from)
+            run = self.runner.run(only(whole, install), request, self.patched_from)
             if (result := repeats_of(install.id, run)[0]).status is not Status.PASSED:
                 return trial_of(run, result, self.purpose, Outcome.SKIP, f"{result.id}: {result.reason}", reused=False)
-        return _unrun(commit, self.purpose, Outcome.GOOD, f"{wanted.id} does not exist yet")
+        return _trial_without_run(commit, self.purpose, Outcome.GOOD, f"{wanted.id} does not exist yet")
 
     def _narrowed(self, step: Step) -> Step | None:
         tree = self.planned.tree
@@ -174,15 +174,16 @@ class _Attempt:
 
     def _run(self, step: Step, *, narrowed: bool) -> tuple[Trial, Result]:
         times = 1 if step.kind is Kind.DEPS else self.times or 1
-        run = self.bench.run(only(self.planned, step, times), self.request, self.patched_from)
-        judged = [
-            (each, *self.target.judge(each, self.planned.tree, narrowed=narrowed)) for each in repeats_of(step.id, run)
+        run = self.runner.run(only(self.planned, step, times), self.request, self.patched_from)
+        classified = [
+            (each, *self.target.classify(each, self.planned.tree, narrowed=narrowed))
+            for each in repeats_of(step.id, run)
         ]
-        outcomes = [outcome for _, outcome, _ in judged]
+        outcomes = [outcome for _, outcome, _ in classified]
         # One repeat that could not be judged leaves the commit unconfirmed.
-        result, outcome, reason = next((each for each in judged if each[1] is Outcome.SKIP), judged[0])
+        result, outcome, reason = next((each for each in classified if each[1] is Outcome.SKIP), classified[0])
         if Outcome.GOOD in outcomes and Outcome.BAD in outcomes:
-            result = judged[outcomes.index(Outcome.BAD)][0]
+            result = classified[outcomes.index(Outcome.BAD)][0]
             outcome, reason = Outcome.FLAKY, f"it failed {outcomes.count(Outcome.BAD)} times of {times}"
         trial = trial_of(run, result, self.purpose, outcome, reason, reused=False)
-        return replace(trial, runs=sum(each.evidence is not None for each, _, _ in judged)), result
+        return replace(trial, runs=sum(each.evidence is not None for each, _, _ in classified)), result

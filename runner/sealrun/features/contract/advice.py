@@ -54,7 +54,7 @@ class Advice(BaseModel):
     security: list[_Cited] = []
 
 
-def advised(
+def with_model_advice(
     report: ContractReport,
     change: Change,
     statements: Sequence[Statement],
@@ -112,7 +112,7 @@ def _diff(change: Change, room: int) -> Iterator[tuple[str, list[str]]]:
 
 
 def _claim(offered: _Claim, change: Change, statements: Sequence[Statement]) -> Claim | None:
-    """A quote shows that a line exists, not that the model read it rightly. So its claims stay short of verified."""
+    """A model's claim is never verified: its quote shows that a line exists, not that it was understood."""
     text = " ".join(offered.text.split())
     statement = next((each for each in statements if len(text) >= _SHORTEST_QUOTE and text in each.text), None)
     quote = _checked(offered, change)

@@ -49,7 +49,7 @@ class FileChange:
     @cached_property
     def edits(self) -> list[Line]:
         """The added and removed lines that are code, less those that only moved or were indented."""
-        return net(self.removed, self.added)
+        return net_edits(self.removed, self.added)
 
     @property
     def quote(self) -> Quote:
@@ -114,8 +114,8 @@ def _blob(file: SourceFile | None) -> str | None:
     return file.tree.entries[file.path].oid if file and file.data else None
 
 
-def net(removed: Sequence[Line], added: Sequence[Line]) -> list[Line]:
-    """The lines of code that have no equal on the other side, the added ones first."""
+def net_edits(removed: Sequence[Line], added: Sequence[Line]) -> list[Line]:
+    """The added and then the removed lines of code, less those that appear on both sides."""
 
     def shape(line: Line) -> str:
         return re.sub(r"\s", "", line.code).replace("'", '"').rstrip(",;")

@@ -5,14 +5,15 @@ from dataclasses import dataclass, field, replace
 
 from sealrun.config.contract import ContractModel
 from sealrun.execution.context import Observer
+from sealrun.features.contract.advice import with_model_advice
 from sealrun.features.contract.claims import read_claims
+from sealrun.features.contract.context import ContractContext, load_context
 from sealrun.features.contract.declared import mark_declared
 from sealrun.features.contract.fixes import changes_behaviour, claims_a_fix, fix_claims
 from sealrun.features.contract.new_tests import NewTest, new_tests
 from sealrun.features.contract.proof import Outcome, Prover
-from sealrun.features.contract.subject import Subject, find_subject
 from sealrun.features.contract.undocumented import undocumented
-from sealrun.features.contract.verdict import judged, policy_of
+from sealrun.features.contract.verdict import policy_of, with_verdict
 from sealrun.features.shared.proposers.choice import ProposerChoice, open_proposer
 from sealrun.features.shared.trials import Trials
 from sealrun.model.contract import Claim, ContractReport, Proof
@@ -26,7 +27,7 @@ from sealrun.verify.request import Request, check_request
 
 
 @dataclass(frozen=True)
-class Terms:
+class ContractOptions:
     description: str | None = None
     strict: bool = False
     # False leaves claimed fixes unverified, and needs no engine.
@@ -34,67 +35,69 @@ class Terms:
     proposer: ProposerChoice = field(default_factory=ProposerChoice)
 
 
-def check_contract(request: Request, terms: Terms, observer: Observer) -> ContractReport:
+def check_contract(request: Request, options: ContractOptions, observer: Observer) -> ContractReport:
     check_request(request)
     with open_repository(request.directory) as repository:
-        subject = find_subject(repository, request, terms.description)
-        policy = policy_of(subject.settings, subject.settings_file, strict=terms.strict)
-        report = ContractReport(Verdict.PASS, subject.head.commit.sha, subject.start.commit.sha, policy.strictness)
-        if not subject.settings.enabled:
-            note = f"Nothing was checked: {subject.settings_file} sets `contract.enabled` to false."
+        context = load_context(repository, request, options.description)
+        policy = policy_of(context.settings, context.settings_file, strict=options.strict)
+        report = ContractReport(Verdict.PASS, context.head.commit.sha, context.start.commit.sha, policy.strictness)
+        if not context.settings.enabled:
+            note = f"Nothing was checked: {context.settings_file} sets `contract.enabled` to false."
             return replace(report, enabled=False, notes=(note,))
-        proposer = open_proposer(terms.proposer, subject.access)
-        reading, statements = subject.reading, subject.statements
-        claims = read_claims(statements, reading, subject.own_reading)
-        fixes, reasons = _fixes(subject, request, terms, observer)
+        proposer = open_proposer(options.proposer, context.access)
+        analysis, statements = context.analysis, context.statements
+        claims = read_claims(statements, analysis, context.commit_analysis)
+        fixes, reasons = _fixes(context, request, options, observer)
         report = replace(
             report,
             claims=(*claims, *fixes),
-            undocumented=tuple(undocumented(reading.change, statements, claims)),
-            breaking=tuple(mark_declared(reading.interface.breaking, statements, strict=policy.strictness == "strict")),
-            reasons=(*subject.doubts, *reasons),
-            notes=(*subject.notes, *_notes(subject)),
+            undocumented=tuple(undocumented(analysis.change, statements, claims)),
+            breaking=tuple(
+                mark_declared(analysis.interface.breaking, statements, strict=policy.strictness == "strict")
+            ),
+            reasons=(*context.incomplete_reasons, *reasons),
+            notes=(*context.notes, *_notes(context)),
         )
-        if not reading.change.files and not claims and not fixes:
+        if not analysis.change.files and not claims and not fixes:
             report = replace(report, reasons=("there is no change to check: the base already has this tree",))
         elif proposer:
-            from sealrun.features.contract.advice import advised
-
-            wanted = subject.settings.llm or ContractModel()
-            report = advised(report, reading.change, statements, proposer, wanted, terms.proposer.context)
-        return judged(report, policy)
+            wanted = context.settings.llm or ContractModel()
+            report = with_model_advice(report, analysis.change, statements, proposer, wanted, options.proposer.context)
+        return with_verdict(report, policy)
 
 
-def _fixes(subject: Subject, request: Request, terms: Terms, observer: Observer) -> tuple[list[Claim], list[str]]:
+def _fixes(
+    context: ContractContext, request: Request, options: ContractOptions, observer: Observer
+) -> tuple[list[Claim], list[str]]:
     """The claims, and why any could not be tried."""
-    change = subject.reading.change
-    statements = list(filter(claims_a_fix, subject.statements))
+    change = context.analysis.change
+    statements = list(filter(claims_a_fix, context.statements))
     tests = new_tests(change) if statements and changes_behaviour(change) else []
-    if tests and terms.run_tests:
-        outcomes = _prove(subject, tests, request, observer)
+    if tests and options.run_tests:
+        outcomes = _prove(context, tests, request, observer)
     else:
         outcomes = [Outcome(Proof.NOT_RUN, "its new tests were not run (--no-run)", tuple(tests))] if tests else []
 
     def tests_of(source: str) -> list[NewTest]:
-        return new_tests(reading.change) if (reading := subject.own_reading(source)) else []
+        return new_tests(analysis.change) if (analysis := context.commit_analysis(source)) else []
 
     return fix_claims(statements, change, outcomes, tests_of), [each.reason for each in outcomes if each.troubled]
 
 
-def _prove(subject: Subject, tests: Sequence[NewTest], request: Request, observer: Observer) -> list[Outcome]:
-    untrusted = subject.access.untrusted
+def _prove(context: ContractContext, tests: Sequence[NewTest], request: Request, observer: Observer) -> list[Outcome]:
+    untrusted = context.access.untrusted
     request = replace(
         request,
-        revision=subject.head.commit.sha if request.pull_request else request.revision,
+        revision=context.head.commit.sha if request.pull_request else request.revision,
         pull_request=None,
         untrusted=untrusted,
-        base=subject.base.commit.sha if untrusted else None,
+        base=context.base.commit.sha if untrusted else None,
         only=(Kind.TESTS,),
     )
     try:
         with engine_connection(request) as connection:
-            trials = Trials(subject.repository, connection, request, observer)
-            return Prover(trials, subject.reading.change, observer).prove(tests)
+            trials = Trials(context.repository, connection, request, observer)
+            return Prover(trials, context.analysis.change, observer).prove(tests)
     except InterruptError:
         raise
     except SealrunError as error:
@@ -103,8 +106,8 @@ def _prove(subject: Subject, tests: Sequence[NewTest], request: Request, observe
         return [Outcome(Proof.NOT_RUN, reason, tuple(tests), troubled=True)]
 
 
-def _notes(subject: Subject) -> list[str]:
-    change, unread = subject.reading.change, subject.reading.interface.unread
+def _notes(context: ContractContext) -> list[str]:
+    change, unread = context.analysis.change, context.analysis.interface.unread
     return [
         *([f"Too large to read: {listing(change.unread)}."] if change.unread else []),
         *([f"Not fully parsed, so a breaking change there may be missed: {listing(unread)}."] if unread else []),

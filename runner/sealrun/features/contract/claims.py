@@ -1,29 +1,29 @@
-"""Every claim that can be judged by reading the diff."""
+"""Every claim that can be checked by reading the diff."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from sealrun.features.contract.change import Change
 from sealrun.features.contract.declared import breaking_claim
-from sealrun.features.contract.features import Features
+from sealrun.features.contract.features import FeatureClaims
 from sealrun.features.contract.interface import Interface
-from sealrun.features.contract.named import Named
+from sealrun.features.contract.named import NameClaims
 from sealrun.features.contract.scope import scope_claims
 from sealrun.features.contract.statements import Statement
 from sealrun.features.contract.undocumented import denials
-from sealrun.features.contract.values import Values
+from sealrun.features.contract.values import ValueClaims
 from sealrun.model.contract import Claim, ClaimKind, ClaimStatus
 
 
-class Reading:
-    """One diff, and the judges that read it."""
+class DiffAnalysis:
+    """Checks each kind of claim against one diff."""
 
     def __init__(self, change: Change) -> None:
         self.change = change
         self.interface = Interface(change)
-        self._values = Values(change)
-        self._named = Named(change, self.interface)
-        self._features = Features(change)
+        self._values = ValueClaims(change)
+        self._named = NameClaims(change, self.interface)
+        self._features = FeatureClaims(change)
 
     def claims(self, statement: Statement) -> list[Claim]:
         if not statement.asserted:
@@ -43,21 +43,23 @@ class Reading:
         ]
 
 
-def read_claims(statements: Sequence[Statement], whole: Reading, own: Callable[[str], Reading | None]) -> list[Claim]:
+def read_claims(
+    statements: Sequence[Statement], whole: DiffAnalysis, own: Callable[[str], DiffAnalysis | None]
+) -> list[Claim]:
     """`own` gives the diff of the commit that a statement is from, where that is not the whole change."""
     claims: list[Claim] = []
     for statement in statements:
         found = whole.claims(statement)
         doubted = any(each.status in (ClaimStatus.MISMATCH, ClaimStatus.WARNING) for each in found)
-        if doubted and (reading := own(statement.source)):
-            found = _in_its_commit(found, reading.claims(statement))
+        if doubted and (analysis := own(statement.source)):
+            found = _in_its_commit(found, analysis.claims(statement))
         claims += found
     # A pull request of one commit repeats its message.
     return list({(each.text, each.kind, each.reason): each for each in reversed(claims)}.values())[::-1]
 
 
 def _in_its_commit(in_whole: list[Claim], in_own: list[Claim]) -> list[Claim]:
-    """A commit's message speaks of that commit. A later one may have changed what it says."""
+    """A commit's message describes that commit alone, and a later commit may have changed the same code."""
     local = (ClaimKind.SCOPE, ClaimKind.BREAKING)
     wrong = {each.kind for each in in_own if each.status is ClaimStatus.MISMATCH}
     return [

@@ -1,4 +1,4 @@
-"""Holds the breaking changes that were found against those that were declared."""
+"""Compares the breaking changes that were found with those that the description declares."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -18,7 +18,7 @@ _ASIDE = re.compile(
     r"(?i)(?<!support)(?<!\s)\s++(?:to|for|in|on|with|when|so|that|which|of|by|via|using|from|at|and)\s|[,;:(]"
 )
 _GENERIC = words("feature option method function flag ability basic simple initial missing optional helper api")
-# The last word of what is added. "Comment threads" are a feature, and "comments" are not.
+# These match the last word of the thing added. "Comment threads" are a feature, and "comments" are not.
 _NOT_PRODUCT = {
     Role.TEST: re.compile(r"(?i)\b(tests?|test ?cases?|specs?|coverage)\W*$"),
     Role.DOCS: re.compile(
@@ -27,7 +27,7 @@ _NOT_PRODUCT = {
 }
 
 
-class Features:
+class FeatureClaims:
     def __init__(self, change: Change) -> None:
         self._change = change
 

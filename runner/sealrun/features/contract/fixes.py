@@ -1,4 +1,4 @@
-"""Claims that something is fixed, and which run speaks for which claim."""
+"""Claims that something is fixed, and which test run is evidence for which claim."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -28,7 +28,7 @@ _STATUS = {
     Proof.WEAK: ClaimStatus.WARNING,
     Proof.FAILS_ON_HEAD: ClaimStatus.MISMATCH,
 }
-# The worst news first, then the best evidence.
+# A failure on the head outranks all else; after it, the strongest evidence wins.
 _ORDER = (Proof.FAILS_ON_HEAD, Proof.STRONG, Proof.WEAK, Proof.NOT_RUN, Proof.PASSES_ON_BOTH, Proof.NO_TEST)
 
 
@@ -56,7 +56,7 @@ def fix_claims(
     serious = [each for each in distinct if _subject(each) and not _is_cosmetic(each)]
 
     def speaks_for(outcome: Outcome, statement: Statement) -> bool:
-        """One proof must not pass for that of every fix in a list."""
+        """Where several fixes are claimed, a test proves only the one that it is about."""
         rivals = [each for each in serious if each is not statement and not _restates(each, statement)]
         if _is_cosmetic(statement) and serious:
             return False
@@ -97,6 +97,6 @@ def _is_cosmetic(statement: Statement) -> bool:
 
 
 def _restates(one: Statement, other: Statement) -> bool:
-    """A title, a summary and a commit's subject often tell of one fix."""
+    """A title, a summary and a commit's subject often describe the same fix."""
     ours, theirs = _subject(one), _subject(other)
     return 2 * len(ours & theirs) > min(len(ours), len(theirs))

@@ -41,24 +41,24 @@ _RENAMED_TO = re.compile(r"(?: \w+)? (?:to|->|as|\u2192) ")
 _ABOUT_ROUTES = re.compile(r"(?i)\b(endpoint|route|api|handler)s?\b")
 
 
-class Named:
+class NameClaims:
     def __init__(self, change: Change, interface: Interface) -> None:
         self._change = change
         self._interface = interface
 
     def claims(self, statement: Statement) -> Iterator[Claim]:
-        judged = set()
+        seen = set()
         for thing, side, sure in _objects(statement):
-            judged.add(thing.start())
-            yield self._judge(statement, thing, side, sure=sure and statement.label not in ("docs", "test"))
-        # A route or flag that is only mentioned is held against one of that name that the change brings.
+            seen.add(thing.start())
+            yield self._check(statement, thing, side, sure=sure and statement.label not in ("docs", "test"))
+        # A route or flag that is mentioned without a verb is checked only if the change adds one of that name.
         for thing in _THING.finditer(statement.body):
-            if thing.start() not in judged and (thing["method"] or thing["flag"]):
+            if thing.start() not in seen and (thing["method"] or thing["flag"]):
                 new = not self._declared("base", thing) and self._declared("head", thing)
-                yield from [self._judge(statement, thing, "head", sure=True)] if new else []
+                yield from [self._check(statement, thing, "head", sure=True)] if new else []
 
-    def _judge(self, statement: Statement, thing: re.Match[str], side: str, *, sure: bool) -> Claim:
-        """`side` is the one that should have it, and the other should not."""
+    def _check(self, statement: Statement, thing: re.Match[str], side: str, *, sure: bool) -> Claim:
+        """The thing should exist on `side`, and not on the other side."""
         kind = ClaimKind.ENDPOINT if thing["path"] else ClaimKind.FLAG if thing["flag"] else ClaimKind.NAME
         shown = " ".join(thing[0].replace("`", "").split())
         verb = "adds" if side == "head" else "removes"
@@ -145,7 +145,7 @@ class Named:
 
 
 def _objects(statement: Statement) -> Iterator[tuple[re.Match[str], str, bool]]:
-    """What each verb acts on, the side that should then have it, and whether the words leave no doubt of that."""
+    """Each verb's object, the side on which it should exist, and whether the wording is unambiguous."""
     text = statement.body
     verbs = [
         (each.lastgroup, each.end()) for each in _VERB.finditer(text) if _OF_THE_CHANGE.search(text[: each.start()])

@@ -81,7 +81,7 @@ class Prover:
     def _steps_for(self, test: NewTest) -> list[Step]:
         plan, file = self._head.plan, test.line.file
         steps = [each for each in plan.steps if each.kind is Kind.TESTS and each.can_run and not each.base_settings]
-        # One cell of CI's matrix is proof enough, and a step that may fail is none.
+        # One cell of CI's matrix is enough. A step that is allowed to fail proves nothing.
         steps = [each for each in steps if not each.job or (each.required and not each.id.cell)] or steps
         steps = [each for each in steps if within(file.path, each.directory)]
         steps = [
@@ -120,7 +120,7 @@ class Prover:
         if head.result.tests and result.tests and head.result.tests.skipped > result.tests.skipped:
             return Outcome(Proof.NOT_RUN, "the head skips tests that the base runs", tests, trials)
         if not failing:
-            # No failure bears a new test's name, so see whether the base fails in that way without them.
+            # No failed test has a new test's name, so check whether the base also fails without the new tests.
             control = self._run("control", self._patched(self._settings), result.id, ())
             trials += (control.trial,) if control else ()
             fresh = (

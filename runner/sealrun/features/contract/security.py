@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from sealrun.features.contract.change import Change, net
+from sealrun.features.contract.change import Change, net_edits
 from sealrun.features.contract.dependencies import dependency_records
 from sealrun.features.contract.words import parts
 from sealrun.languages.file_roles import PRODUCT, Role
@@ -19,11 +19,11 @@ from sealrun.model.contract import Quote, Severity
 @dataclass(frozen=True)
 class Topic:
     name: str
-    # In a description, which then covers it.
+    # Matches a description that mentions the topic.
     spoken: re.Pattern[str]
-    # In the words of a line's identifiers, in lower case with spaces between.
+    # Matches the words of a line's identifiers, in lower case with spaces between.
     touches: re.Pattern[str]
-    # In an added line, where it lowers a protection.
+    # Matches an added line that lowers a protection.
     weakens: str
     # The same for what only one language's libraries call it.
     dangers: Callable[[Dangers], str]
@@ -103,7 +103,7 @@ def security_edits(change: Change) -> Iterator[Edit]:
     """At most one for each topic and file."""
     files = change.of(*PRODUCT, Role.CI)
     # A line that moved to another file is not an edit.
-    edits = net(*([line for each in files for line in getattr(each, side)] for side in ("removed", "added")))
+    edits = net_edits(*([line for each in files for line in getattr(each, side)] for side in ("removed", "added")))
     by_path: dict[str, list[Line]] = {}
     for line in edits:
         if line.role is not Role.TEST:
@@ -118,7 +118,7 @@ def security_edits(change: Change) -> Iterator[Edit]:
 
 
 def _spelled(line: Line) -> str:
-    """Its words. In configuration a value is known by the key above it; messages and imports do nothing."""
+    """The words of a line, with the key that it is nested under, and without messages and imports."""
     above = line.enclosing(1) if not line.file.language or re.match(r"\s*[\"'\w]+[\"']?\s*[:=,]", line.code) else []
     above = [
         each

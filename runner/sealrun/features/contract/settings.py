@@ -26,7 +26,7 @@ _WRAPPER = re.compile(
     r"|time|datetime|std|new|default|value|field|type|from_\w+|or|unwrap_or|parse\w*|env|environ|getenv|get|fetch|os"
     rf"|process|const|let|var|{UNIT}"
 )
-# An index, or a term beside a variable, is no value of anything.
+# The 1 in `a[1]` or `a + 1` is not a setting.
 _IN_A_SUM = re.compile(r"[\w)\]]( ?[-+] ?|\[)$")
 # In a name these more often mean something else: `min_length`, `retry_s3`.
 _DOUBTFUL_UNITS = {"m", "d", "h", "us", "min", "ns", "mi", "ki", "gi", "byte", "day", "year", "week"}
@@ -121,7 +121,7 @@ def _quantity(expression: str, syntax: Syntax) -> Quantity | None:
 
 
 def _evaluate(node: ast.expr) -> float:
-    """In floats, which overflow at once where integers would fill the memory."""
+    """Uses floats, which overflow at once where huge integers would fill the memory."""
     match node:
         case ast.Constant(value=int() | float() as value):
             return float(value)

@@ -46,7 +46,7 @@ _SWITCHED = re.compile(r"(?i)\b(?:(?P<on>enabl\w+|turns? on)|disabl\w+|turns? of
 
 
 @dataclass(frozen=True)
-class Stated:
+class StatedValue:
     written: str
     # The sentence on either side of it, and the part between commas and conjunctions that holds it.
     before: str
@@ -68,13 +68,13 @@ class Stated:
         return named(self.clause) - words(self.word or "") or named(f"{self.before} {self.after}")
 
 
-def stated_values(sentence: str) -> Iterator[Stated]:
+def stated_values(sentence: str) -> Iterator[StatedValue]:
     text = _NOISE.sub(lambda match: " " * len(match[0]), sentence)
     versions = {match.start("number"): match for match in _VERSION.finditer(text)}
     taken = 0
     for start, match in sorted(({each.start(): each for each in _NUMBER.finditer(text)} | _certain(versions)).items()):
         before, after = text[: match.start()], text[match.end() :]
-        # "Over 100 requests a minute" is how a limit is told.
+        # "Over 100 requests a minute" states an exact limit.
         limit = match.groupdict().get("period") and re.search(r"(?i)\b(more than|over|above) $", before)
         if start < taken or (_INEXACT.search(before) and not limit) or _MEASURED.match(after):
             continue
@@ -82,22 +82,24 @@ def stated_values(sentence: str) -> Iterator[Stated]:
         former = bool(_FORMER.search(before) or re.match(r"`? ?(->|=>|\u2192)", after))
         place = (match[0], before, after, _clause(text, match))
         if match is versions.get(start):
-            yield Stated(*place, version=match["number"], former=former)
+            yield StatedValue(*place, version=match["number"], former=former)
         elif quantity := _quantity(match):
             period = UNITS[match["period"].lower()].scales[0] * int(match["every"] or 1) if match["period"] else None
             former = former or bool(re.search(r"(?i)\b(remov|drop|delet)\w* (the )?$", before))
             maybe_version = start in versions and not quantity.unit and not period and _VERSION_CUE.search(before)
-            yield Stated(*place, quantity, period, version=match["number"] if maybe_version else None, former=former)
+            yield StatedValue(
+                *place, quantity, period, version=match["number"] if maybe_version else None, former=former
+            )
     for match in _WORD_VALUE.finditer(text):
         word = match["text"] or match["bare"]
-        yield Stated(word, text[: match.start()], text[match.end() :], _clause(text, match), word=word)
+        yield StatedValue(word, text[: match.start()], text[match.end() :], _clause(text, match), word=word)
     for match in _SWITCHED.finditer(text):
         word = "true" if match["on"] else "false"
-        yield Stated(word, text[: match.start()], text[match.end() :], match[0].partition(" ")[2], word=word)
+        yield StatedValue(word, text[: match.start()], text[match.end() :], match[0].partition(" ")[2], word=word)
 
 
 def _certain(versions: dict[int, re.Match[str]]) -> dict[int, re.Match[str]]:
-    """Those that cannot be quantities."""
+    """The matches that can only be versions, and not quantities."""
 
     def certain(match: re.Match[str]) -> bool:
         before, number = match.string[: match.start()], match["number"]

@@ -29,7 +29,7 @@ _CHECK_KINDS = {Kind.TESTS, Kind.LINT, Kind.TYPES}
 
 def undocumented(change: Change, statements: Sequence[Statement], claims: Sequence[Claim]) -> list[Undocumented]:
     said = "\n".join(each.text for each in statements)
-    # Lines that a claim was held against have been spoken of, rightly or wrongly.
+    # A line that a claim was compared with counts as mentioned, even if the claim is wrong.
     cited = {each for claim in claims if claim.kind is ClaimKind.VALUE for each in claim.evidence}
     found = [*_security(change, statements), *_dependencies(change, said), *_defaults(change, said, cited)]
     found += _ci(change, said, {getattr(each, "path", "") for each in cited})

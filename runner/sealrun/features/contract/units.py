@@ -64,7 +64,7 @@ class Quantity:
         return not self.unit or not other.unit or self.unit.dimension == other.unit.dimension
 
     def amounts(self, like: Unit) -> list[float]:
-        """What it may come to in seconds or bytes. With no unit of its own, it may also be in the one given."""
+        """Its possible values in seconds or bytes. A bare number may also be in the unit `like`."""
         scales = self.unit.scales if self.unit else (*_IMPLIED[like.dimension], *like.scales)
         return [self.number * scale for scale in scales]
 

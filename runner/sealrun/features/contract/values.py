@@ -1,26 +1,26 @@
-"""Holds each stated value against the settings that the diff gives."""
+"""Compares each value that the description states with the settings in the diff."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from sealrun.features.contract.change import Change
-from sealrun.features.contract.fitting import (
+from sealrun.features.contract.matching import (
     SETS,
     TRUTHS,
-    best_fitting,
+    best_matching,
     both_have_units,
     comparable,
-    is_of,
+    is_value_of,
     is_window,
     names_fully,
     own_period,
 )
 from sealrun.features.contract.settings import Setting, settings_in
-from sealrun.features.contract.stated import Stated, stated_values
+from sealrun.features.contract.stated import StatedValue, stated_values
 from sealrun.features.contract.statements import Statement
 from sealrun.features.contract.units import UNITS, Quantity
-from sealrun.features.contract.versions import Versions
+from sealrun.features.contract.versions import VersionClaims
 from sealrun.features.contract.words import context_words, parts, words
 from sealrun.languages.file_roles import PRODUCT, Role
 from sealrun.languages.source_file import Line
@@ -33,16 +33,16 @@ _MOST_SUBJECT_WORDS = 7
 _NEGATIONS = {"disable", "disabled", "no", "skip"}
 
 
-class Values:
+class ValueClaims:
     def __init__(self, change: Change) -> None:
         self._change = change
-        self._versions = Versions(change)
+        self._versions = VersionClaims(change)
 
     def claims(self, statement: Statement) -> Iterator[Claim]:
         for stated in stated_values(statement.body):
-            claim = self._judge(statement, stated) if stated.quantity or stated.word else None
+            claim = self._check(statement, stated) if stated.quantity or stated.word else None
             if stated.version and (claim is None or "." in stated.version):
-                claim = self._versions.judge(statement, stated) or claim
+                claim = self._versions.check(statement, stated) or claim
             if claim:
                 yield claim
             elif not stated.former and self._plainly_sets(stated):
@@ -61,7 +61,7 @@ class Values:
         """Every setting of the changed files, the unchanged ones too."""
         return _settings([line for each in self._change.of(*PRODUCT) if each.new for line in each.new.lines()])
 
-    def _judge(self, statement: Statement, stated: Stated) -> Claim | None:
+    def _check(self, statement: Statement, stated: StatedValue) -> Claim | None:
         subject = stated.subject | (_RATE if stated.period else frozenset())
         settings = [each for each in (self._removed if stated.former else self._added) if comparable(stated, each)]
         # What the tests and the docs say is no evidence of what the product does.
@@ -73,12 +73,12 @@ class Values:
         return None
 
     def _among(
-        self, statement: Statement, stated: Stated, subject: frozenset[str], settings: list[Setting]
+        self, statement: Statement, stated: StatedValue, subject: frozenset[str], settings: list[Setting]
     ) -> Claim | None:
         def agrees(setting: Setting) -> bool:
             return self._agrees(stated, setting)
 
-        named = best_fitting([each for each in settings if each.key_words & subject], subject, agrees)
+        named = best_matching([each for each in settings if each.key_words & subject], subject, agrees)
         if found := next(filter(agrees, named), None):
             return self._verified(statement, stated, found)
         same_unit = [each for each in settings if both_have_units(stated, each)]
@@ -91,7 +91,9 @@ class Values:
         brief = self._plainly_sets(stated) and len(stated.subject) <= _MOST_SUBJECT_WORDS and not switch
         sure = named and (brief or names_fully(named[0], subject) or stated.former)
         wrong = (
-            [each for each in named if is_of(stated, each)] if sure else [each for each in same_unit if each in loosely]
+            [each for each in named if is_value_of(stated, each)]
+            if sure
+            else [each for each in same_unit if each in loosely]
         )
         if not wrong:
             return None
@@ -102,7 +104,7 @@ class Values:
         quotes = [each.line.quote for each in (*wrong[:3], *filter(None, [window]))]
         return statement.claim(ClaimKind.VALUE, ClaimStatus.MISMATCH, reason, *quotes)
 
-    def _verified(self, statement: Statement, stated: Stated, setting: Setting) -> Claim:
+    def _verified(self, statement: Statement, stated: StatedValue, setting: Setting) -> Claim:
         verb = "was" if stated.former else "is"
         reason = f"{setting.key or 'the value'} {verb} {setting.written}"
         claim = statement.claim(ClaimKind.VALUE, ClaimStatus.VERIFIED, reason, setting.line.quote)
@@ -113,7 +115,7 @@ class Values:
             return statement.claim(ClaimKind.VALUE, ClaimStatus.VERIFIED, f"{reason} per {window.written}", *quotes)
         return replace(claim, status=ClaimStatus.WARNING, reason=f"{reason}, but no line gives the period")
 
-    def _agrees(self, stated: Stated, setting: Setting) -> bool:
+    def _agrees(self, stated: StatedValue, setting: Setting) -> bool:
         if not stated.quantity or not setting.quantity:
             ours, theirs = (stated.word or "").lower(), setting.written.lower()
             # "Enable the cache" is `disable_cache = false`.
@@ -141,15 +143,15 @@ class Values:
         return None if own_period(count) else nearest
 
     @staticmethod
-    def _plainly_sets(stated: Stated) -> bool:
+    def _plainly_sets(stated: StatedValue) -> bool:
         has_unit = stated.quantity and (stated.quantity.unit or stated.period)
         return bool(stated.word or has_unit or (stated.quantity and SETS.search(stated.before)))
 
-    def _unchanged(self, statement: Statement, stated: Stated) -> Claim:
-        """No changed line gives it, but one beside them may."""
+    def _unchanged(self, statement: Statement, stated: StatedValue) -> Claim:
+        """For a value that no changed line sets: looks at the other lines of the changed files."""
         subject = stated.subject
         named = [each for each in self._nearby if comparable(stated, each) and names_fully(each, subject)]
-        named = best_fitting(named, subject, lambda each: self._agrees(stated, each))
+        named = best_matching(named, subject, lambda each: self._agrees(stated, each))
         if not named:
             return statement.claim(ClaimKind.VALUE, ClaimStatus.UNVERIFIED, f"no changed line gives {stated.written}")
         agreeing = next((each for each in named if self._agrees(stated, each)), None)

@@ -26,7 +26,7 @@ class Policy:
 
 
 def policy_of(settings: Contract, file: str, *, strict: bool) -> Policy:
-    """The names are checked here and not in the schema, so that a slip in them does not stop `sealrun run`."""
+    """The names are checked here and not in the schema, so that a typo in them does not stop `sealrun run`."""
     for key, names in (("fail_on", settings.fail_on), ("warn_on", settings.warn_on)):
         if unknown := next((name for name in names if name not in list(Rule)), None):
             raise UsageError(f"{file}: `contract.{key}`: `{unknown}` is not a rule", suggestion(unknown, list(Rule)))
@@ -38,7 +38,7 @@ def policy_of(settings: Contract, file: str, *, strict: bool) -> Policy:
     return Policy(settings.strictness, failing, settings.warn_on)
 
 
-def judged(report: ContractReport, policy: Policy) -> ContractReport:
+def with_verdict(report: ContractReport, policy: Policy) -> ContractReport:
     problems = []
     for rules, message, may_fail in _breaches(report, policy):
         failing = [rule for rule in rules if rule in policy.fail_on]
@@ -51,7 +51,7 @@ def judged(report: ContractReport, policy: Policy) -> ContractReport:
 
 
 def _breaches(report: ContractReport, policy: Policy) -> Iterator[tuple[tuple[Rule, ...], str, bool]]:
-    """The rules that each finding falls under, what it is, and whether it may fail: a model's word may not."""
+    """The rules that each finding falls under, what it is, and whether it may fail the check; a model's cannot."""
     for claim in report.claims:
         rules: tuple[Rule, ...] = ()
         if claim.status is ClaimStatus.MISMATCH:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from sealrun.features.contract.stated import VERSION, Stated
+from sealrun.features.contract.stated import VERSION, StatedValue
 from sealrun.features.contract.statements import Statement
 from sealrun.features.contract.toolchains import toolchain_lines, toolchain_names
 from sealrun.features.contract.words import words
@@ -30,7 +30,7 @@ _NOT_A_PACKAGE = words("release start prepare version next gem crate package pro
 
 
 @dataclass(frozen=True)
-class Subject:
+class VersionSubject:
     name: str
     concerns: Callable[[Line], bool]
     # The sentence says that the change sets it, and does not just mention it.
@@ -44,7 +44,7 @@ def drops(before: str) -> bool:
     return bool(last) and not re.search(adopts, before[last[0].end() :])
 
 
-def subject_of(statement: Statement, stated: Stated) -> Subject:
+def subject_of(statement: Statement, stated: StatedValue) -> VersionSubject:
     lead = stated.before
     while link := _LINKING.search(lead):
         lead = lead[: link.start()]
@@ -54,23 +54,23 @@ def subject_of(statement: Statement, stated: Stated) -> Subject:
     if tool := re.search(rf"(?i)(?<![\w/@-])({toolchain_names()})( versions?| support| requirement)?$", lead):
         pattern = toolchain_lines(tool[1])
         # The version in `uses: actions/setup-node@v3` is the action's.
-        return Subject(
+        return VersionSubject(
             tool[1], lambda line: not re.search(r"@v\d", line.code) and _says(line, pattern, in_path=True), acts
         )
     named = _NAME.search(lead)
     if _OWN.search(lead) and not (named and lead.lower().endswith("version") and words(named[1]) - _NOT_A_PACKAGE):
-        return Subject("the version", _gives_own_version, statement.title or statement.source == "description")
+        return VersionSubject("the version", _gives_own_version, statement.title or statement.source == "description")
     if not named or not words(named[1]):
-        return Subject("the version", lambda line: False, acts and statement.title)
+        return VersionSubject("the version", lambda line: False, acts and statement.title)
     name = named[1].rstrip(".")
     spelled = "[-_]".join(map(re.escape, re.split("[-_]", name)))
     # `eslint` is not `@eslint/js`, but `github/codeql-action` is `github/codeql-action/init`.
     pattern = rf"(?<![\w@-]){spelled}(?![\w-]{'' if '/' in name else '|/(?!v?[0-9])'})"
-    return Subject(name, lambda line: _says(line, pattern), acts or (statement.title and lead == named[0]))
+    return VersionSubject(name, lambda line: _says(line, pattern), acts or (statement.title and lead == named[0]))
 
 
 def _says(line: Line, pattern: str, *, in_path: bool = False) -> bool:
-    """On the line itself or, where that gives nothing but a version, on what it belongs to."""
+    """Whether the line matches; or, if it holds only a version, the lines that it belongs to."""
     texts = [line.text, *([line.file.path] if in_path and len(line.file.texts) < 3 else [])]
     if not words(re.sub(r"(?i)version|rev|specifier|channel|\w*\d[\w.-]*", "", line.code)):
         above = line.file.texts[max(0, line.number - 2) : line.number - 1]

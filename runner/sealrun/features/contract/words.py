@@ -55,7 +55,7 @@ def parts(text: str) -> list[str]:
 
 
 def words(text: str) -> frozenset[str]:
-    """The words that carry meaning, each in the one form that stands for its like."""
+    """The words that carry meaning, as stems, with synonyms mapped to one word."""
     stems = {_stem(part) for part in parts(re.sub(r"(?i)\b(time)[ -](out)", r"\1\2", text)) if len(part) > 1}
     return frozenset(_CANONICAL.get(stem, stem) for stem in stems - _IGNORED)
 

@@ -39,7 +39,7 @@ class Failure:
 
     @cached_property
     def errors(self) -> Counter[object]:
-        """Those that can be told apart, without their lines, which move."""
+        """The failed tests or the findings, without line numbers, which edits change."""
         if self.result.failed_tests:
             return Counter(self.result.failed_tests)
         return Counter((each.path, each.rule, each.message) for each in self.result.findings)

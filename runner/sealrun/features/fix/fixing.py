@@ -9,9 +9,9 @@ from sealrun.evidence import store
 from sealrun.execution.context import Observer
 from sealrun.features.fix.journal import Journal
 from sealrun.features.fix.loop import Loop
-from sealrun.features.fix.settling import Checked
+from sealrun.features.fix.regressions import CheckedTree
 from sealrun.features.fix.trial_runner import Candidate, TrialRunner
-from sealrun.features.shared.proposers.choice import ProposerChoice, discretion_for, open_proposer
+from sealrun.features.shared.proposers.choice import ProposerChoice, open_proposer, redactor_for
 from sealrun.features.shared.trials import trials
 from sealrun.model.errors import InterruptError, SealrunError, UsageError
 from sealrun.model.repair import Fix, FixAttempt
@@ -37,19 +37,19 @@ class FixOptions:
 def fix(request: Request, options: FixOptions, observer: Observer, announce: Callable[[FixAttempt], None]) -> Fix:
     options.proposer.check(untrusted=bool(request.untrusted or request.pull_request))
     with trials(request, observer) as session:
-        bench = TrialRunner(session, session.plan(), observer)
-        planned, heal = bench.first.planned, bench.self_heal()
+        runner = TrialRunner(session, session.plan(), observer)
+        planned, self_heal = runner.first.planned, runner.self_heal()
         if options.apply:
             require_work_tree(planned)
         proposer = open_proposer(options.proposer, planned.access)
-        baseline = bench.baseline()
-        journal = Journal(options.max_rounds, discretion_for(options.proposer, planned.access), announce)
-        loop, interrupted = Loop(bench, journal, heal, proposer, Checked(bench.first, baseline)), False
+        baseline = runner.baseline()
+        journal = Journal(options.max_rounds, redactor_for(options.proposer, planned.access), announce)
+        loop, interrupted = Loop(runner, journal, self_heal, proposer, CheckedTree(runner.first, baseline)), False
         try:
             loop.run()
         except (KeyboardInterrupt, InterruptError):
             interrupted = True
-        run, patch = loop.checked.run, bench.patch(loop.checked.candidate)
+        run, patch = loop.checked.run, runner.patch(loop.checked.candidate)
         outcome = Fix(
             verdict=run.verdict,
             patch=str(Path(run.run_dir, PATCH)) if patch else None,
@@ -66,10 +66,10 @@ def fix(request: Request, options: FixOptions, observer: Observer, announce: Cal
             partial=run.partial,
             interrupted=interrupted,
             reasons=run.reasons,
-            notes=(*bench.notes, *([_UNCOMMITTED] if baseline.dirty else [])),
+            notes=(*runner.notes, *([_UNCOMMITTED] if baseline.dirty else [])),
         )
         if options.apply and patch and not interrupted:
-            refusal = write_to_work_tree(bench, loop.checked.candidate)
+            refusal = write_to_work_tree(runner, loop.checked.candidate)
             outcome = replace(outcome, applied=not refusal, apply_refused=refusal)
         files = {PATCH: patch, "fix.json": to_json(asdict(outcome)).encode(), "fix.md": fix_markdown(outcome).encode()}
         add_to_run(run, files)
@@ -81,10 +81,10 @@ def require_work_tree(planned: Planned) -> None:
         raise UsageError("--apply needs a working tree, and this repository is bare", "Leave it out.")
 
 
-def write_to_work_tree(bench: TrialRunner, candidate: Candidate) -> str | None:
-    """Why it was refused, if it was."""
+def write_to_work_tree(runner: TrialRunner, candidate: Candidate) -> str | None:
+    """Applies the patch. Returns the reason if it could not be applied."""
     try:
-        apply_patch(bench.first.tree, bench.patch(candidate), changed_paths(bench.first.tree, candidate.tree))
+        apply_patch(runner.first.tree, runner.patch(candidate), changed_paths(runner.first.tree, candidate.tree))
     except SealrunError as error:
         return error.cause
     return None

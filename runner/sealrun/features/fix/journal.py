@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from sealrun.features.fix.trial_runner import Vetted
+from sealrun.features.fix.trial_runner import GuardrailResult
 from sealrun.features.shared.proposers.redaction import PromptRedactor
 from sealrun.model.repair import Breach, Effect, FixAttempt, Guardrail
 from sealrun.model.run import Run
@@ -13,10 +13,10 @@ _MOST_BREACHES = 50
 
 
 class Journal:
-    def __init__(self, rounds: int, discretion: PromptRedactor, announce: Callable[[FixAttempt], None]) -> None:
+    def __init__(self, rounds: int, redactor: PromptRedactor, announce: Callable[[FixAttempt], None]) -> None:
         self.attempts: list[FixAttempt] = []
         self.rounds = rounds
-        self._discretion = discretion
+        self._redactor = redactor
         self._announce = announce
         self._announced = 0
 
@@ -24,23 +24,23 @@ class Journal:
     def is_full(self) -> bool:
         return len(self.attempts) >= self.rounds
 
-    def open(self, check: str, fixer: str, vetted: Vetted | None = None) -> int:
+    def open(self, check: str, fixer: str, guarded: GuardrailResult | None = None) -> int:
         """A new round, whose outcome `close` gives."""
-        diff = self._discretion.clean(vetted.diff if vetted else "")
+        diff = self._redactor.clean(guarded.diff if guarded else "")
         diff = diff if len(diff) <= _MOST_DIFF else f"{diff[:_MOST_DIFF]}\n[the rest is left out]\n"
-        files = tuple(map(self._discretion.clean, vetted.files if vetted else ()))
+        files = tuple(map(self._redactor.clean, guarded.files if guarded else ()))
         self.attempts.append(FixAttempt(len(self.attempts) + 1, check, fixer, Effect.ERROR, "interrupted", files, diff))
         return len(self.attempts) - 1
 
     def close(self, index: int, outcome: Effect, reason: str, run: Run | None = None) -> None:
         ran = (run.run_id, run.run_dir) if run else (None, None)
-        reason = self._discretion.clean(reason)
+        reason = self._redactor.clean(reason)
         self.attempts[index] = replace(
             self.attempts[index], outcome=outcome, reason=reason, run_id=ran[0], run_dir=ran[1]
         )
 
     def refuse(self, index: int, breaches: Iterable[Breach], run: Run | None = None) -> None:
-        clean = self._discretion.clean
+        clean = self._redactor.clean
         found = tuple(Breach(each.guardrail, clean(each.path), clean(each.detail)) for each in breaches)
         self.close(index, Effect.REFUSED, str(found[0]), run)
         self.attempts[index] = replace(

@@ -3,9 +3,9 @@
 from sealrun.config.repair import SelfHeal
 from sealrun.features.fix.failure import Failure, log_of, shortened
 from sealrun.features.fix.journal import Journal
-from sealrun.features.fix.offers import Offers
+from sealrun.features.fix.proposals import Proposals
+from sealrun.features.fix.regressions import CheckedTree, failure_in
 from sealrun.features.fix.rounds import Rounds
-from sealrun.features.fix.settling import Checked, failure_in
 from sealrun.features.fix.trial_runner import TrialRunner
 from sealrun.features.shared.proposers.protocol import Proposer
 from sealrun.model.repair import Remaining
@@ -13,19 +13,21 @@ from sealrun.model.run import Status
 
 
 class Loop:
-    def __init__(self, bench: TrialRunner, journal: Journal, heal: SelfHeal, proposer: Proposer | None, start: Checked):
+    def __init__(
+        self, runner: TrialRunner, journal: Journal, self_heal: SelfHeal, proposer: Proposer | None, start: CheckedTree
+    ):
         # Always a tree on which every check has run, so it is worth keeping even after an interrupt.
         self.checked = start
-        self._bench, self._journal, self._heal = bench, journal, heal
-        self._offers = Offers(bench, heal, proposer)
+        self._runner, self._journal, self._self_heal = runner, journal, self_heal
+        self._proposals = Proposals(runner, self_heal, proposer)
         self._given_up: dict[str, tuple[object, str]] = {}
 
     def run(self) -> None:
         while failure := self._next_failure():
             check = failure.step.id
-            if not (ending := self._heal.objection(failure.step.kind)):
-                rounds = Rounds(self._bench, self._journal, self._offers, self._heal, self.checked, failure)
-                self.checked, ending = rounds.play(), rounds.ending
+            if not (ending := self._self_heal.objection(failure.step.kind)):
+                rounds = Rounds(self._runner, self._journal, self._proposals, self._self_heal, self.checked, failure)
+                self.checked, ending = rounds.run(), rounds.ending
             result = next(each for each in self.checked.run.checks if each.id == check)
             self._given_up[check] = (self._failure(check).errors, ending) if result.troubled else (None, "")
 
@@ -46,8 +48,8 @@ class Loop:
         )
 
     def _next_failure(self) -> Failure | None:
-        """One that was given up is taken again if another repair has changed its errors."""
-        # A check that only the run added, such as a computed cell, is repaired through the one that the plan has.
+        """A failure that was given up on is tried again if another repair has changed its errors."""
+        # A check that only the run added, such as a computed cell, is repaired through its planned check.
         planned = {step.id for step in self.checked.candidate.planned.plan.steps if step.can_run or step.rejected}
         troubled = (each for each in self.checked.run.checks if each.required and each.troubled and each.id in planned)
         failures = (self._failure(each.id) for each in troubled)
@@ -56,4 +58,4 @@ class Loop:
     def _failure(self, check: str) -> Failure:
         run = self.checked.run
         result = next(each for each in run.checks if each.id == check)
-        return failure_in(self._bench, self.checked.candidate, run, result)
+        return failure_in(self._runner, self.checked.candidate, run, result)

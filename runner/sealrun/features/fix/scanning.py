@@ -20,9 +20,9 @@ class Scanned:
     run: Run | None = None
 
 
-def scan(bench: TrialRunner, candidate: Candidate) -> Scanned:
-    if Kind.SECURITY in kinds_named(bench.request.skip) or not (run := _scan(bench, candidate)):
-        bench.note("The security scanners were left out, so only the built-in patterns guarded the repairs.")
+def scan(runner: TrialRunner, candidate: Candidate) -> Scanned:
+    if Kind.SECURITY in kinds_named(runner.request.skip) or not (run := _scan(runner, candidate)):
+        runner.note("The security scanners were left out, so only the built-in patterns guarded the repairs.")
         return Scanned()
     added, doubts = added_by_change(run)
     breaches = [
@@ -30,22 +30,22 @@ def scan(bench: TrialRunner, candidate: Candidate) -> Scanned:
         for each in added
     ]
     if doubts and not breaches:
-        unpatched = _scan(bench, bench.first)
+        unpatched = _scan(runner, runner.first)
         if unpatched and not added_by_change(unpatched)[1]:
             breaches.append(Breach(Guardrail.SECURITY, "", f"with it, the tree cannot be scanned: {doubts[0]}"))
         else:
-            bench.note(f"A scanner gives no verdict here, so it did not guard the repairs: {doubts[0]}")
+            runner.note(f"A scanner gives no verdict here, so it did not guard the repairs: {doubts[0]}")
     return Scanned(tuple(breaches), run)
 
 
-def _scan(bench: TrialRunner, candidate: Candidate) -> Run | None:
-    first = bench.first.planned
+def _scan(runner: TrialRunner, candidate: Candidate) -> Run | None:
+    first = runner.first.planned
     base = first.tree.commit.sha
-    request = replace(bench.request, only=("security",), skip=(), quick=False, ci_job=None, base=base, no_cache=False)
-    planned = bench.trials.plan(candidate.tree.commit, request)
+    request = replace(runner.request, only=("security",), skip=(), quick=False, ci_job=None, base=base, no_cache=False)
+    planned = runner.trials.plan(candidate.tree.commit, request)
     steps = tuple(step for step in planned.plan.steps if step.id in _SCANS and step.runs)
     if not steps:
         return None
-    bench.observer.progress("", "scanning the change for secrets and security findings")
+    runner.observer.progress("", "scanning the change for secrets and security findings")
     planned = replace(planned, plan=replace(planned.plan, steps=steps, jobs=(), ci=()), access=first.access)
-    return bench.trials.run(planned, request, patched_from=first)
+    return runner.trials.run(planned, request, patched_from=first)

@@ -37,13 +37,13 @@ def fixers_for(candidate: Candidate, failure: Failure) -> list[Fixer]:
     )
 
 
-def run_fixer(bench: TrialRunner, candidate: Candidate, failure: Failure, fixer: Fixer) -> Edits:
-    """What it changes in files that the failure does not point at is left behind."""
+def run_fixer(runner: TrialRunner, candidate: Candidate, failure: Failure, fixer: Fixer) -> Edits:
+    """Its edits to files that the failure does not point at are discarded."""
     plan, step = _plan_for(candidate.planned.plan, failure.step, fixer)
     planned = replace(candidate.planned, plan=plan)
     with tempfile.TemporaryDirectory(prefix="sealrun-") as folder:
         Path(folder, "logs").mkdir()
-        context = bench.trials.context(planned, bench.request, Path(folder), patched_from=bench.first.planned)
+        context = runner.trials.context(planned, runner.request, Path(folder), patched_from=runner.first.planned)
         executed = run_plan(context, plan, keep_going=True, stop_before=step)
         if executed.interrupted:
             raise InterruptError
@@ -58,7 +58,7 @@ def run_fixer(bench: TrialRunner, candidate: Candidate, failure: Failure, fixer:
     if layer is None or (result.status is Status.ERROR and not paths):
         raise SealrunError(f"it could not run: {result.reason}")
     wanted = [f"repo/{path}" for path in paths]
-    found = bench.trials.engine.read([layer], wanted, planned.access.limits.artifact).contents if paths else {}
+    found = runner.trials.engine.read([layer], wanted, planned.access.limits.artifact).contents if paths else {}
     tree = candidate.tree
     edited = checked_in(tree, {path: found[name] for path, name in zip(paths, wanted, strict=True) if name in found})
     return {

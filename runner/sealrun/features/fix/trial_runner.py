@@ -1,4 +1,4 @@
-"""Where changes are tried: it makes trees of them, holds them against the guardrails, and runs the locked checks."""
+"""Tries changes: makes a tree of each, applies the guardrails, and runs the checks of the original plan."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -37,7 +37,7 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Vetted:
+class GuardrailResult:
     """There is a candidate only where there is no breach."""
 
     candidate: Candidate | None
@@ -69,16 +69,16 @@ class TrialRunner:
         planned = self.first.planned
         trusted = planned.base if planned.access.untrusted else None
         tree = Tree(planned.repository, trusted, planned.access.limits) if trusted else planned.tree
-        heal = load_config(tree.read)[0].verify.self_heal or SelfHeal()
-        if unknown := heal.unknown_words():
+        self_heal = load_config(tree.read)[0].verify.self_heal or SelfHeal()
+        if unknown := self_heal.unknown_words():
             self.note(f"These words in `self_heal` name no kind of check, and have no effect: {listing(unknown)}.")
-        return heal
+        return self_heal
 
     def baseline(self) -> Run:
         return self.trials.run(self.first.planned, observer=self.observer)
 
     def run(self, candidate: Candidate, only: Sequence[str] = ()) -> Run:
-        """Every check; or these, with no second chance for a failed test."""
+        """Runs every check; or only these, with no retry of a failed test."""
         planned, request = candidate.planned, self.request
         if only:
             planned = replace(planned, plan=replace(select(planned.plan, only, ()), confirm=False))
@@ -89,7 +89,7 @@ class TrialRunner:
         return next(step for step in candidate.planned.plan.steps if step.id == check)
 
     def without(self, candidate: Candidate, paths: Sequence[str]) -> Candidate:
-        """These files are as they were at first. The plan stays."""
+        """The candidate with these files reverted, and the same plan."""
         edits = {path: file for path, file in candidate.edits.items() if path not in paths}
         return Candidate(replace(candidate.planned, tree=self._tree_with(edits)), edits)
 
@@ -101,23 +101,23 @@ class TrialRunner:
     def patch(self, candidate: Candidate) -> bytes:
         return patch_between(self.trials.repository, self.first.tree.commit.sha, candidate.tree.commit.sha)
 
-    def vet(
+    def check_guardrails(
         self, start: Candidate, edits: Edits, target: Target, *, mechanical: bool = False, origin: Tree | None = None
-    ) -> Vetted:
+    ) -> GuardrailResult:
         files = tuple(sorted(edits))
         if breaches := tuple(unwritable(start.tree, edits)):
-            return Vetted(None, files, "", breaches)
+            return GuardrailResult(None, files, "", breaches)
         locked, together = self.first.planned, {**start.edits, **edits}
         tree = self._tree_with(together)
         diff = patch_between(locked.repository, start.tree.commit.sha, tree.commit.sha).decode(errors="replace")
         change = Change(start.tree, tree, target, mechanical, origin)
         if breaches := breaches_of(change, locked.plan, locked.access):
-            return Vetted(None, files, diff, breaches)
+            return GuardrailResult(None, files, diff, breaches)
         if not mechanical and (unguarded := unguarded_paths(change)):
             self.note(f"The guardrails do not know the language of {listing(unguarded)}, so review any repair there.")
         try:
             planned = self.trials.plan(tree.commit, self.request)
         except UsageError as error:
-            return Vetted(None, files, diff, (Breach(Guardrail.CHECK_SETTINGS, "", error.cause),))
+            return GuardrailResult(None, files, diff, (Breach(Guardrail.CHECK_SETTINGS, "", error.cause),))
         breaches = tuple(plan_breaches(locked.plan, planned.plan))
-        return Vetted(None if breaches else Candidate(planned, together), files, diff, breaches)
+        return GuardrailResult(None if breaches else Candidate(planned, together), files, diff, breaches)

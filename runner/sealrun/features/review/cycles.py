@@ -1,11 +1,11 @@
-"""Assess, repair, and assess again, until nothing is open or a bound is met."""
+"""Assess, repair, and assess again, until nothing is open or a limit is reached."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from sealrun.features.fix.loop import Loop
-from sealrun.features.review.mending import Mender
-from sealrun.features.review.panel import Assessment, Ruling
+from sealrun.features.review.repairs import Repairer
+from sealrun.features.review.validators import Assessment, RecheckResult
 from sealrun.model.plan import Kind
 from sealrun.model.review import Dropped, ReviewFinding, Standing
 from sealrun.model.run import Verdict
@@ -20,8 +20,8 @@ _KINDS = {"security": Kind.SECURITY, "quality": Kind.LINT}
 
 
 class Cycles:
-    def __init__(self, loop: Loop, mender: Mender, first: Assessment, agrees: Callable[[str], bool]) -> None:
-        self._loop, self._mender, self._agrees = loop, mender, agrees
+    def __init__(self, loop: Loop, repairer: Repairer, first: Assessment, agrees: Callable[[str], bool]) -> None:
+        self._loop, self._repairer, self._agrees = loop, repairer, agrees
         self._declined: set[str] = set()
         self.assessment = first
         self.findings: list[ReviewFinding] = []
@@ -31,11 +31,11 @@ class Cycles:
         self._take(first)
 
     def run(self) -> None:
-        panel = self._mender.panel
-        while not self._escalates() and self.count < CYCLES[panel.plan.mode] and self._repair():
+        validators = self._repairer.validators
+        while not self._escalates() and self.count < CYCLES[validators.plan.mode] and self._repair():
             tree = self._loop.checked.candidate.tree
             if tree.commit.tree != self.assessment.tree:
-                with panel.assessing(tree, self.findings) as answers:
+                with validators.assessing(tree, self.findings) as answers:
                     self._take(answers())
 
     def open_items(self) -> list[ReviewFinding]:
@@ -97,36 +97,40 @@ class Cycles:
 
     def _repair(self) -> bool:
         """One cycle. False if there was nothing to try."""
-        journal, loop = self._mender.journal, self._loop
+        journal, loop = self._repairer.journal, self._loop
         before = len(journal.attempts)
         if loop.remaining() and self._may("checks", "Try to repair the failing checks?"):
             journal.rounds = before + _ROUNDS_A_STEP
             loop.run()
         for item in self.open_items():
-            if self._is_mendable(item) and self._may(item.id, f"Repair {item.id}, {item.title}?"):
+            if self._is_repairable(item) and self._may(item.id, f"Repair {item.id}, {item.title}?"):
                 journal.rounds = len(journal.attempts) + _ROUNDS_A_STEP
-                loop.checked, ruling = self._mender.mend(item, loop.checked)
+                loop.checked, rechecked = self._repairer.repair(item, loop.checked)
                 journal.announce()
-                self._close(item, ruling)
+                self._close(item, rechecked)
         self.count += len(journal.attempts) > before
         return len(journal.attempts) > before
 
-    def _is_mendable(self, item: ReviewFinding) -> bool:
-        heal = self._mender.heal
-        tried = sum(each.check == item.id for each in self._mender.journal.attempts)
-        is_spent = "max_attempts" in heal.model_fields_set and tried >= heal.max_attempts
-        return bool(self._mender.fixer) and not is_spent and not heal.objection(_KINDS.get(item.validator, Kind.TESTS))
+    def _is_repairable(self, item: ReviewFinding) -> bool:
+        self_heal = self._repairer.self_heal
+        tried = sum(each.check == item.id for each in self._repairer.journal.attempts)
+        is_spent = "max_attempts" in self_heal.model_fields_set and tried >= self_heal.max_attempts
+        return (
+            bool(self._repairer.fixer)
+            and not is_spent
+            and not self_heal.objection(_KINDS.get(item.validator, Kind.TESTS))
+        )
 
     def _may(self, key: str, question: str) -> bool:
         if key not in self._declined and not self._agrees(question):
             self._declined.add(key)
         return key not in self._declined
 
-    def _close(self, item: ReviewFinding, ruling: Ruling | None) -> None:
+    def _close(self, item: ReviewFinding, rechecked: RecheckResult | None) -> None:
         """A requirement is not closed here: only the next assessment can call it met."""
-        if ruling and ruling.quote and item in self.findings:
-            status = "fixed" if ruling.status == "resolved" else "dismissed"
-            closed = replace(item, status=status, closed_because=ruling.reason, closing_quote=ruling.quote)
+        if rechecked and rechecked.quote and item in self.findings:
+            status = "fixed" if rechecked.status == "resolved" else "dismissed"
+            closed = replace(item, status=status, closed_because=rechecked.reason, closing_quote=rechecked.quote)
             self.findings[self.findings.index(item)] = closed
 
 

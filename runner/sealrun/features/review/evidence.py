@@ -1,4 +1,4 @@
-"""Holds what a validator says against the tree. Nothing counts without a quote that is there."""
+"""Checks a validator's answers against the tree. An answer counts only if its quotes are found."""
 
 import posixpath
 from collections.abc import Callable, Sequence
@@ -18,13 +18,13 @@ _MOST_TEXT = 2000
 @dataclass(frozen=True)
 class Evidence:
     tree: Tree
-    # Takes secrets out. A validator sees files so cleaned, and reports hold them so.
+    # Removes secrets. Validators and reports see only cleaned text, so quotes are compared with that.
     clean: Callable[[str], str]
     # The intent's own file proves nothing about the code.
     intent_path: str | None = None
 
     def quote(self, cited: Cited) -> Quote | None:
-        """Word for word, whatever the indentation. A scrap of a line would be found anywhere."""
+        """Finds the text exactly, whatever its indentation. A very short one must be a whole line."""
         path = posixpath.normpath(cited.path)
         if path not in self.tree or path == self.intent_path or self.tree.entries[path].size > 8 * MIB:
             return None

@@ -51,7 +51,7 @@ def read_intent(given: str | Path) -> Intent:
 
 
 def requirements_of(intent: Intent) -> tuple[Requirement, ...]:
-    """Each list item and table row. Of other text, each sentence; beside a list, only those that oblige."""
+    """Each list item, table row and sentence. If there is a list, only sentences with "must" or the like count."""
     blocks = [(kind, text) for kind, text in _blocks(intent.text) if re.search(r"\w", text)]
     has_list = any(kind == "item" for kind, _ in blocks)
     texts: list[str] = []

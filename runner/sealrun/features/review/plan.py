@@ -2,7 +2,7 @@
 
 from sealrun.features.fix.fixers.base import programs_of
 from sealrun.features.review.intent import Intent, requirements_of
-from sealrun.features.review.scope import Subject
+from sealrun.features.review.scope import ReviewScope
 from sealrun.languages.import_graph import ImportGraph, imports_of, named_in
 from sealrun.languages.sources import is_test_file, language_of, may_be_test_path
 from sealrun.languages.suites import may_hold_tests
@@ -15,14 +15,14 @@ from sealrun.verify.request import Planned
 _PRETTIER_READS = (".md", ".json", ".yml", ".yaml", ".css", ".scss", ".html", ".vue")
 
 
-def plan_review(planned: Planned, subject: Subject, intent: Intent, mode: str) -> ReviewPlan:
+def plan_review(planned: Planned, reviewed: ReviewScope, intent: Intent, mode: str) -> ReviewPlan:
     tree, graph = planned.tree, ImportGraph(planned.tree)
-    roles = {path: "named" if subject.named else "changed" if path in tree else "deleted" for path in subject.paths}
-    deleted = [path for path in subject.paths if path not in tree]
-    orphaned = ImportGraph(subject.base).importers(deleted) if subject.base and deleted else []
-    for path in [*graph.importers(subject.paths), *(each for each in orphaned if each in tree)]:
+    roles = {path: "named" if reviewed.named else "changed" if path in tree else "deleted" for path in reviewed.paths}
+    deleted = [path for path in reviewed.paths if path not in tree]
+    orphaned = ImportGraph(reviewed.base).importers(deleted) if reviewed.base and deleted else []
+    for path in [*graph.importers(reviewed.paths), *(each for each in orphaned if each in tree)]:
         roles.setdefault(path, "importer")
-    for path in (each for changed in subject.paths for each in graph.imports(changed)):
+    for path in (each for changed in reviewed.paths for each in graph.imports(changed)):
         roles.setdefault(path, "imported")
     tested = set(graph.reach(filter(is_test_file, tree.entries)))
     steps = [step for step in planned.plan.steps if step.runs]
@@ -40,10 +40,10 @@ def plan_review(planned: Planned, subject: Subject, intent: Intent, mode: str) -
         intent.text,
         intent.source,
         mode,
-        subject.description,
+        reviewed.description,
         tree.commit.sha,
         tree.commit.tree,
-        subject.base.commit.sha if subject.base else None,
+        reviewed.base.commit.sha if reviewed.base else None,
         requirements_of(intent),
         tuple(files),
         {step.id: step.command or "" for step in steps},

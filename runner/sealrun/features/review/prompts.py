@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sealrun.features.fix.prompts import RULES, listed, recalled
+from sealrun.features.fix.prompts import RULES, describe_attempt, listed
 from sealrun.model.repair import FixAttempt
 from sealrun.model.review import ReviewFinding, ReviewPlan
 
@@ -68,7 +68,7 @@ def repair_prompt(plan: ReviewPlan, finding: ReviewFinding, files: Sequence[str]
         f"The code is meant to do this:\n<intent>\n{plan.intent.strip()}\n</intent>",
         RULES,
         listed(files),
-        *map(recalled, earlier),
+        *map(describe_attempt, earlier),
     ]
     return "\n\n".join(parts)
 

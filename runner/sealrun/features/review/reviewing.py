@@ -9,18 +9,18 @@ from sealrun.execution.context import Observer
 from sealrun.features.fix.fixing import PATCH, add_to_run, require_work_tree, write_to_work_tree
 from sealrun.features.fix.journal import Journal
 from sealrun.features.fix.loop import Loop
-from sealrun.features.fix.settling import Checked
+from sealrun.features.fix.regressions import CheckedTree
 from sealrun.features.fix.trial_runner import TrialRunner
 from sealrun.features.review import record
 from sealrun.features.review.cycles import Cycles
 from sealrun.features.review.evidence import Evidence
 from sealrun.features.review.intent import Intent, no_intent, read_intent
-from sealrun.features.review.mending import Mender
 from sealrun.features.review.options import ReviewOptions
-from sealrun.features.review.panel import Panel
 from sealrun.features.review.plan import plan_review
-from sealrun.features.review.scope import request_for, subject_of
-from sealrun.features.shared.proposers.choice import discretion_for, open_proposer
+from sealrun.features.review.repairs import Repairer
+from sealrun.features.review.scope import request_for, review_scope
+from sealrun.features.review.validators import Validators
+from sealrun.features.shared.proposers.choice import open_proposer, redactor_for
 from sealrun.features.shared.trials import trials
 from sealrun.model.errors import InterruptError, SealrunError, UsageError
 from sealrun.model.repair import FixAttempt
@@ -50,30 +50,40 @@ def review(
         raise UsageError("the `plan` mode makes no review", "Call review_plan.")
     request, intent = _prepared(request, options)
     with trials(request, observer) as session:
-        bench = TrialRunner(session, session.plan(), observer)
-        planned, heal = bench.first.planned, bench.self_heal()
+        runner = TrialRunner(session, session.plan(), observer)
+        planned, self_heal = runner.first.planned, runner.self_heal()
         plan = _plan(planned, request, options, intent)
         if options.apply:
             require_work_tree(planned)
         if not agrees(f"{plan_markdown(plan)}\nReview by this plan?"):
             raise SealrunError("the plan was not agreed to, so nothing was reviewed")
-        judge, access = options.validator or options.proposer, planned.access
-        fixer, validator = open_proposer(options.proposer, access), open_proposer(judge, access)
-        discretion = discretion_for(options.proposer, access)
-        evidence = Evidence(planned.tree, discretion.clean, _path_in(planned, intent))
-        panel = Panel(validator, plan, evidence, observer, judge.context, sees_only_prompts=bool(judge.model))
-        with panel.assessing(planned.tree) as answers:
-            baseline, assessment = bench.baseline(), answers()
-        journal = Journal(0, discretion, announce)
-        loop = Loop(bench, journal, heal, fixer, Checked(bench.first, baseline))
-        cycles, interrupted = Cycles(loop, Mender(bench, journal, heal, panel, fixer), assessment, agrees), False
+        validator_choice, access = options.validator or options.proposer, planned.access
+        fixer, validator = open_proposer(options.proposer, access), open_proposer(validator_choice, access)
+        redactor = redactor_for(options.proposer, access)
+        evidence = Evidence(planned.tree, redactor.clean, _path_in(planned, intent))
+        validators = Validators(
+            validator,
+            plan,
+            evidence,
+            observer,
+            validator_choice.context,
+            sees_only_prompts=bool(validator_choice.model),
+        )
+        with validators.assessing(planned.tree) as answers:
+            baseline, assessment = runner.baseline(), answers()
+        journal = Journal(0, redactor, announce)
+        loop = Loop(runner, journal, self_heal, fixer, CheckedTree(runner.first, baseline))
+        cycles, interrupted = (
+            Cycles(loop, Repairer(runner, journal, self_heal, validators, fixer), assessment, agrees),
+            False,
+        )
         try:
             cycles.run()
         except (KeyboardInterrupt, InterruptError):
             interrupted = True
-        run, patch = loop.checked.run, bench.patch(loop.checked.candidate)
+        run, patch = loop.checked.run, runner.patch(loop.checked.candidate)
         refusal = (
-            write_to_work_tree(bench, loop.checked.candidate) if options.apply and patch and not interrupted else ""
+            write_to_work_tree(runner, loop.checked.candidate) if options.apply and patch and not interrupted else ""
         )
         outcome = Review(
             verdict=Verdict.INCOMPLETE if interrupted else cycles.verdict(),
@@ -96,7 +106,7 @@ def review(
             applied=refusal is None,
             apply_refused=refusal or None,
             interrupted=interrupted,
-            notes=tuple(bench.notes),
+            notes=tuple(runner.notes),
         )
         texts = {
             "plan.md": plan_markdown(plan),
@@ -124,9 +134,9 @@ def _plan(planned: Planned, request: Request, options: ReviewOptions, intent: In
         if not (text := planned.pull_request and planned.pull_request.description):
             raise no_intent(f"the forge gave no text for pull request {request.pull_request}")
         intent = Intent(text, f"pull request {request.pull_request}")
-    clean = discretion_for(replace(options.proposer, transcripts=None), planned.access).clean
-    subject = subject_of(planned, request, options.scope)
-    return plan_review(planned, subject, replace(intent, text=clean(intent.text)), options.mode)
+    clean = redactor_for(replace(options.proposer, transcripts=None), planned.access).clean
+    reviewed = review_scope(planned, request, options.scope)
+    return plan_review(planned, reviewed, replace(intent, text=clean(intent.text)), options.mode)
 
 
 def _path_in(planned: Planned, intent: Intent | None) -> str | None:

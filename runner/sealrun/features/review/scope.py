@@ -14,7 +14,7 @@ from sealrun.verify.request import Planned, Request
 
 
 @dataclass(frozen=True)
-class Subject:
+class ReviewScope:
     description: str
     paths: list[str]
     # None where files are reviewed as they stand, or there is no earlier commit.
@@ -34,7 +34,7 @@ def request_for(repository: Repository, request: Request, scope: str | None) -> 
     return replace(request, worktree=request.worktree or is_uncommitted)
 
 
-def subject_of(planned: Planned, request: Request, scope: str | None) -> Subject:
+def review_scope(planned: Planned, request: Request, scope: str | None) -> ReviewScope:
     repository, tree = planned.repository, planned.tree
     if scope not in (None, "changed", "staged", "branch"):
         return _named(planned, request.directory, scope or "")
@@ -53,14 +53,14 @@ def subject_of(planned: Planned, request: Request, scope: str | None) -> Subject
     base = Tree(repository, repository.commit(start), planned.access.limits) if start else None
     if not (paths := changed_paths(base, tree) if base else sorted(tree.entries)):
         raise UsageError(f"there is nothing to review in {what}", "Pass another --scope, or --base REV.")
-    return Subject(what, paths, base)
+    return ReviewScope(what, paths, base)
 
 
 def _fork_point(planned: Planned, other: str) -> str | None:
     return planned.repository.git.ask("merge-base", other, planned.tree.commit.sha)
 
 
-def _named(planned: Planned, directory: Path, given: str) -> Subject:
+def _named(planned: Planned, directory: Path, given: str) -> ReviewScope:
     root = planned.repository.work_tree or directory.resolve()
     place = (directory / given).resolve()
     folder = place.relative_to(root).as_posix() if place.is_relative_to(root) else None
@@ -68,4 +68,4 @@ def _named(planned: Planned, directory: Path, given: str) -> Subject:
         raise UsageError(
             f"--scope {given} names no file of the repository", "Pass changed, staged, branch, a file or a folder."
         )
-    return Subject(f"the files at {folder}", paths, None, named=True)
+    return ReviewScope(f"the files at {folder}", paths, None, named=True)

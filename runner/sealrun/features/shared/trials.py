@@ -44,9 +44,9 @@ class Trials:
         *,
         patched_from: Planned | None = None,
     ) -> Run:
-        """A sealed run of its own. `planned` may have been given other steps.
+        """Runs and seals `planned`, whose steps the caller may have changed.
 
-        A tree that sealrun made names the one that it is `patched_from`: it reads that one's caches, and
+        For a tree that sealrun made, `patched_from` is the original. The run reads that one's caches, and
         never writes them.
         """
         request = replace(request or self.request)

@@ -16,6 +16,7 @@ from sealrun.tools.catalog import tool_named
 from sealrun.tools.files import first, folder_of, join, matching, relative
 from sealrun.tools.system_packages import packages_needed
 
+_LOCK_FILES = [each.name for each in MANIFESTS.lock_files]
 _ENV = {"GEM_HOME": f"{HOME}/gems", "BUNDLE_USER_CACHE": f"{DOWNLOADS}/bundler", "BUNDLE_GLOBAL_GEM_CACHE": "true"}
 _TEST_FILE = re.compile(r"(^|/)test/(.*/)?(test_[^/]*|[^/]*_test)\.rb$")
 _TEST_HELPER = re.compile(r"/test_helper[^/]*$")
@@ -41,7 +42,7 @@ class _Bundle:
     def __init__(self, project: ProjectContext) -> None:
         tree = project.tree
         self.gemfile = project.first("Gemfile", "gems.rb")
-        self.lock = project.first("Gemfile.lock", "gems.locked")
+        self.lock = project.first(*_LOCK_FILES)
         self.gemspecs = matching(tree, project.directory, "*.gemspec")
         self.text = re.sub(
             r"(?m)^\s*#.*", "", "\n".join(tree.text(path) for path in [self.gemfile or "", *self.gemspecs])
@@ -74,7 +75,7 @@ def plan_project(project: ProjectContext) -> ProjectSpec:
         _install(project, bundle),
         _ENV,
         (f"{HOME}/gems/bin",),
-        resolution=lock_files(project, "Gemfile.lock", "gems.locked"),
+        resolution=lock_files(project, *_LOCK_FILES),
     )
     return ProjectSpec({"": environment}, specs, _LOOKED_FOR)
 
@@ -103,7 +104,7 @@ def _install(project: ProjectContext, bundle: _Bundle) -> Install:
     inputs = [
         bundle.gemfile,
         *bundle.gemspecs,
-        *project.existing("Gemfile.lock", "gems.locked", ".bundle/config", ".ruby-version", "VERSION"),
+        *project.existing(*_LOCK_FILES, ".bundle/config", ".ruby-version", "VERSION"),
     ]
     inputs += matching(tree, project.directory, "lib/**/version.rb")
     for name in re.findall(r"""(?:require_relative|eval_gemfile)[ (]+['"]([^'"]+)""", bundle.text):

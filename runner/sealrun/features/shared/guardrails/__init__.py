@@ -1,1 +1,1 @@
-"""What no repair may do. Each rule reads the change itself, never what its maker says of it."""
+"""What no repair may do. Each rule reads the change itself, never its author's account of it."""

@@ -10,7 +10,7 @@ from sealrun.source.tree import Tree
 
 @dataclass(frozen=True)
 class Target:
-    # The files that the failure points at, the most telling first.
+    # The files that the failure points at, the most relevant first.
     files: tuple[str, ...] = ()
     # Lines that a linter, a type checker or a compiler blames. A failing test blames none.
     blamed: Mapping[str, frozenset[int]] = field(default_factory=dict)
@@ -29,7 +29,7 @@ class Change:
     target: Target
     # Made by a tool's own safe fixes, which keep a program's meaning.
     mechanical: bool = False
-    # The tree before the first attempt at this failure, whose imports bound every later attempt.
+    # The tree before the first attempt at this failure. Its imports limit which files any attempt may change.
     origin: Tree | None = None
 
     @cached_property

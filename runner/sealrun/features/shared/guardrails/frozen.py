@@ -57,7 +57,7 @@ def _altered_code(
         return node.type in ignored or node.id in added or (after is not None and after.type in syntax.type_annotations)
 
     old_checks, new_checks = ([each for part in parts(root) for each in reader.assertions(part)] for root in (old, new))
-    # In order, so that none changes places with another.
+    # The old assertions must all remain, in the same order.
     remaining = iter([texts(tokens_of(each, syntax, incidental)) for each in new_checks])
     for check in old_checks:
         if texts(tokens_of(check, syntax, incidental)) not in remaining:
@@ -117,7 +117,7 @@ def _joined(tokens: list[Token]) -> str:
 
 
 def _words(text: str) -> list[str]:
-    """What stays the same when only a syntax error is mended."""
+    """The text without punctuation, which stays the same when only a syntax error is fixed."""
     return re.findall(r"""[^\s()\[\]{},;:'"]+""", text)
 
 

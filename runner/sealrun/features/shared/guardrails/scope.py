@@ -11,7 +11,7 @@ from sealrun.source.tree import SYMLINK, Tree, parents
 
 
 def unwritable(tree: Tree, edits: Edits) -> Iterator[Breach]:
-    """What no patch should hold. This is asked before the change is made into a tree."""
+    """Edits that no patch may contain. They are looked for before the change is made into a tree."""
     for path, file in edits.items():
         entry = tree.entries.get(path)
         if "\0" in path or {"", ".", "..", ".git"}.intersection(path.lower().replace("\\", "/").split("/")):

@@ -25,10 +25,10 @@ _GIT_PLACES = re.compile(r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|.*OBJ
 class Agent:
     name = "agent"
 
-    def __init__(self, command: str, timeout: int, discretion: PromptRedactor, withheld: Sequence[str] = ()) -> None:
+    def __init__(self, command: str, timeout: int, redactor: PromptRedactor, withheld: Sequence[str] = ()) -> None:
         self._command = _anchored(command)
         self._timeout = timeout
-        self._discretion = discretion
+        self._redactor = redactor
         self._withheld = withheld
         self._running: set[int] = set()
 
@@ -55,7 +55,7 @@ class Agent:
         return edits
 
     def _run(self, task: str, prompt: str, root: Path) -> tuple[str, ProposerError | None]:
-        prompt = self._discretion.clean(prompt)
+        prompt = self._redactor.clean(prompt)
         asked, answered, remarked = (root.with_name(name) for name in ("prompt.md", "stdout", "stderr"))
         asked.write_text(f"{prompt}\n", encoding="utf-8")
         env = {k: v for k, v in os.environ.items() if k not in self._withheld and not _GIT_PLACES.fullmatch(k)}
@@ -81,8 +81,8 @@ class Agent:
             self._running.discard(process.pid)
             process.wait()
             output, errors = _end_of(answered), _end_of(remarked)
-            self._discretion.keep(task, prompt, output + errors)
-        said = self._discretion.clean(errors or output)[-300:]
+            self._redactor.keep(task, prompt, output + errors)
+        said = self._redactor.clean(errors or output)[-300:]
         if status in (126, 127):
             return output, ProposerError("the agent could not be started", "Check --agent.", lasting=True, said=said)
         return output, ProposerError(f"the agent exited {status}", said=said) if status else None

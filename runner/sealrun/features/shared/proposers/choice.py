@@ -3,15 +3,13 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from sealrun.config.access import Access
+from sealrun.features.shared.proposers.agent import Agent
+from sealrun.features.shared.proposers.protocol import Proposer
 from sealrun.features.shared.proposers.redaction import PromptRedactor
 from sealrun.model.errors import UsageError
-
-if TYPE_CHECKING:
-    from sealrun.features.shared.proposers.protocol import Proposer
 
 
 @dataclass(frozen=True)
@@ -46,21 +44,20 @@ class ProposerChoice:
             )
 
 
-def open_proposer(choice: ProposerChoice, access: Access) -> "Proposer | None":
+def open_proposer(choice: ProposerChoice, access: Access) -> Proposer | None:
     choice.check(untrusted=access.untrusted)
     if not choice:
         return None
-    discretion = discretion_for(choice, access)
+    redactor = redactor_for(choice, access)
     if choice.agent:
-        from sealrun.features.shared.proposers.agent import Agent
-
-        return Agent(choice.agent, choice.timeout, discretion, withheld=[secret.name for secret in access.secrets])
+        return Agent(choice.agent, choice.timeout, redactor, withheld=[secret.name for secret in access.secrets])
+    # Imported late: openai takes longer to load than all the rest of a command that uses no model.
     from sealrun.features.shared.proposers.model import Model
 
-    return Model(choice, _key(choice), discretion)
+    return Model(choice, _key(choice), redactor)
 
 
-def discretion_for(choice: ProposerChoice, access: Access) -> PromptRedactor:
+def redactor_for(choice: ProposerChoice, access: Access) -> PromptRedactor:
     return PromptRedactor([*(secret.value for secret in access.secrets), _key(choice)], choice.transcripts)
 
 

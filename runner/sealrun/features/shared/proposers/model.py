@@ -20,11 +20,11 @@ _SYSTEM = (
 
 
 class Model:
-    def __init__(self, choice: ProposerChoice, key: str, discretion: PromptRedactor) -> None:
+    def __init__(self, choice: ProposerChoice, key: str, redactor: PromptRedactor) -> None:
         self.name = f"model {choice.model}"
         self._choice = choice
         self._key = key
-        self._discretion = discretion
+        self._redactor = redactor
         self._takes_schema = True
 
     def ask(self, task: str, prompt: str, shape: type[Shape], tree: Tree, files: Sequence[str] = ()) -> Shape:
@@ -34,16 +34,16 @@ class Model:
         return edited(tree, read_edits(self._answer(task, f"{prompt}\n\n{HOW_TO_EDIT}", Replacements, tree, files)))
 
     def _answer(self, task: str, prompt: str, shape: type[Shape], tree: Tree, files: Sequence[str]) -> str:
-        prompt = self._discretion.clean("\n\n".join([*self._sources(tree, files), prompt, asking_for(shape)]))
+        prompt = self._redactor.clean("\n\n".join([*self._sources(tree, files), prompt, asking_for(shape)]))
         answer = ""
         try:
             answer = self._complete(prompt, {"name": task, "schema": shape.model_json_schema()})
         finally:
-            self._discretion.keep(task, prompt, answer)
+            self._redactor.keep(task, prompt, answer)
         return answer
 
     def cancel(self) -> None:
-        """It starts none."""
+        """There is no program to end."""
 
     def _sources(self, tree: Tree, files: Sequence[str]) -> Iterator[str]:
         left = self._choice.context
@@ -52,7 +52,7 @@ class Model:
             if not entry or entry.mode == SYMLINK or entry.size > 4 * MIB or left < 200:
                 continue
             # Cleaned before it is cut, since half a secret is no longer recognised.
-            text = self._discretion.clean(tree.text(path))
+            text = self._redactor.clean(tree.text(path))
             if "\0" not in text:
                 cut = "\n[the rest of the file is left out]" if len(text) > left else ""
                 yield f"<file path={path!r}>\n{text[:left]}{cut}\n</file>"
@@ -77,7 +77,7 @@ class Model:
             raise ProposerError("the model's endpoint cannot be reached", "Check --model-url.", lasting=True) from None
         except openai.APIStatusError as error:
             raise _refusal(
-                error.status_code, self._choice.key_variable, self._discretion.clean(error.message)[:300]
+                error.status_code, self._choice.key_variable, self._redactor.clean(error.message)[:300]
             ) from None
         except (openai.OpenAIError, AttributeError, LookupError, TypeError, ValueError):
             raise ProposerError(

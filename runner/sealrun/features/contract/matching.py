@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from sealrun.features.contract.settings import Setting
-from sealrun.features.contract.stated import Stated
+from sealrun.features.contract.stated import StatedValue
 from sealrun.features.contract.units import TIME, UNITS
 from sealrun.features.contract.words import parts, words
 from sealrun.model import regex as re
@@ -14,7 +14,7 @@ SETS = re.compile(r"(?i)(\b(to|of|at|is|now|after|every|least|most)|[:=>\u2192])
 TRUTHS = {"true": "true", "yes": "true", "on": "true", "false": "false", "no": "false", "off": "false"}
 
 
-def comparable(stated: Stated, setting: Setting) -> bool:
+def comparable(stated: StatedValue, setting: Setting) -> bool:
     if stated.quantity and setting.quantity:
         return stated.quantity.comparable(setting.quantity) and not (stated.period and is_window(setting))
     return not (stated.quantity or setting.quantity) and (
@@ -22,7 +22,7 @@ def comparable(stated: Stated, setting: Setting) -> bool:
     )
 
 
-def is_of(stated: Stated, setting: Setting) -> bool:
+def is_value_of(stated: StatedValue, setting: Setting) -> bool:
     """A bare number may count something else, as the 3 does in "raise the timeout of 3 services"."""
     if not stated.quantity or stated.quantity.unit or stated.period:
         return True
@@ -33,19 +33,19 @@ def is_of(stated: Stated, setting: Setting) -> bool:
     return stated.former or bool(SETS.search(stated.before) or words(" ".join(near)) & setting.key_words)
 
 
-def both_have_units(stated: Stated, setting: Setting) -> bool:
+def both_have_units(stated: StatedValue, setting: Setting) -> bool:
     return bool(stated.period and setting.period) or all(
         each and each.unit for each in (stated.quantity, setting.quantity)
     )
 
 
 def names_fully(setting: Setting, subject: frozenset[str]) -> bool:
-    """The sentence has every word of the setting's name, but for `max` beside another."""
+    """Whether the sentence has every word of the setting's name. `max` may be missing, unless it is the only one."""
     return bool(setting.key_words) and (setting.key_words - words("max") or setting.key_words) <= subject
 
 
-def best_fitting(settings: list[Setting], subject: frozenset[str], agrees: Callable[[Setting], bool]) -> list[Setting]:
-    """Those that no other fits better: "the read timeout" is `read_timeout`, whatever `write_timeout` is."""
+def best_matching(settings: list[Setting], subject: frozenset[str], agrees: Callable[[Setting], bool]) -> list[Setting]:
+    """The settings that no other matches better: "the read timeout" is `read_timeout`, whatever `write_timeout` is."""
     fits = [((each.key_words | words(" ".join(each.line.enclosing(1)))) & subject, each) for each in settings]
     distinct = {fit for fit, _ in fits}
     best = [(fit, each) for fit, each in fits if not any(fit < other for other in distinct)]

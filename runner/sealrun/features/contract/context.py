@@ -7,7 +7,7 @@ from sealrun.config.access import Access, resolve_access, user_limits
 from sealrun.config.contract import Contract
 from sealrun.config.load import load_user_config
 from sealrun.features.contract.change import Change
-from sealrun.features.contract.claims import Reading
+from sealrun.features.contract.claims import DiffAnalysis
 from sealrun.features.contract.statements import DESCRIPTION, Statement, read_statements
 from sealrun.model.errors import UsageError
 from sealrun.planning.configuration import load_config
@@ -22,9 +22,9 @@ _MOST_COMMITS = 250
 
 
 @dataclass
-class Subject:
+class ContractContext:
     repository: Repository
-    # The tip of the base, and where the change left it.
+    # The tip of the base branch, and the merge base.
     base: Tree
     start: Tree
     head: Tree
@@ -33,12 +33,12 @@ class Subject:
     settings_file: str
     description: str | None
     notes: list[str] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)
-    _own: dict[str, Reading] = field(default_factory=dict)
+    incomplete_reasons: list[str] = field(default_factory=list)
+    _own: dict[str, DiffAnalysis] = field(default_factory=dict)
 
     @cached_property
-    def reading(self) -> Reading:
-        return Reading(Change(self.start, self.head, self.settings.ignore))
+    def analysis(self) -> DiffAnalysis:
+        return DiffAnalysis(Change(self.start, self.head, self.settings.ignore))
 
     @cached_property
     def statements(self) -> list[Statement]:
@@ -52,7 +52,7 @@ class Subject:
             found += [] if "\nauthor sealrun <> " in header else read_statements(message, sha)
         return found
 
-    def own_reading(self, source: str) -> Reading | None:
+    def commit_analysis(self, source: str) -> DiffAnalysis | None:
         """The diff of one commit, unless that is the whole change."""
         parent = source != DESCRIPTION and self.repository.git.ask("rev-parse", "--verify", "--quiet", f"{source}^")
         if not parent or (parent, source) == (self.start.commit.sha, self.head.commit.sha):
@@ -61,11 +61,11 @@ class Subject:
             trees = (
                 Tree(self.repository, self.repository.commit(each), self.access.limits) for each in (parent, source)
             )
-            self._own[source] = Reading(Change(next(trees), next(trees), self.settings.ignore))
+            self._own[source] = DiffAnalysis(Change(next(trees), next(trees), self.settings.ignore))
         return self._own[source]
 
 
-def find_subject(repository: Repository, request: Request, description: str | None) -> Subject:
+def load_context(repository: Repository, request: Request, description: str | None) -> ContractContext:
     if not request.base and not request.pull_request:
         raise UsageError("there is nothing to compare with", "Pass --base REV, or --pr N.")
     if description is not None and request.pull_request:
@@ -88,9 +88,9 @@ def find_subject(repository: Repository, request: Request, description: str | No
     config, file = load_config((tip if untrusted else head).read)
     access = resolve_access(request.flags, stored, limits, config, untrusted=untrusted)
     start = tip if fork == tip.commit.sha else Tree(repository, repository.commit(fork), limits)
-    subject = Subject(repository, tip, start, head, access, config.contract or Contract(), file, description)
+    context = ContractContext(repository, tip, start, head, access, config.contract or Contract(), file, description)
     if request.pull_request and description is None:
-        # A remote that is a folder has none to give. Any other has one that went unchecked.
-        told = subject.doubts if found.on_a_forge else subject.notes
+        # A local remote has no descriptions. On a forge there is one, which then went unchecked.
+        told = context.incomplete_reasons if found.on_a_forge else context.notes
         told.append("The forge gave no description, so only the commit messages were read.")
-    return subject
+    return context

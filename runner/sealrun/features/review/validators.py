@@ -36,7 +36,7 @@ class Assessment:
 
 
 @dataclass(frozen=True)
-class Ruling:
+class RecheckResult:
     """`resolved` and `dismissed` come only with a quote."""
 
     status: str
@@ -45,7 +45,7 @@ class Ruling:
 
 
 @dataclass(frozen=True)
-class Panel:
+class Validators:
     validator: Proposer | None
     plan: ReviewPlan
     # The tree under review, before any repair.
@@ -58,11 +58,11 @@ class Panel:
 
     @contextmanager
     def assessing(self, tree: Tree, known: Sequence[ReviewFinding] = ()) -> Iterator[Callable[[], Assessment]]:
-        """The questions are out while the body runs. It is given a function that waits for the answers."""
+        """Asks the validators in the background, and yields a function that waits for their answers."""
         if not self.validator:
-            unjudged = tuple(replace(each, reason="no model is named") for each in self.plan.requirements)
+            unassessed = tuple(replace(each, reason="no model is named") for each in self.plan.requirements)
             gap = "no validator ran: pass --agent, or --model with --model-url"
-            yield lambda: Assessment(tree.commit.tree, unjudged, gaps=(gap,))
+            yield lambda: Assessment(tree.commit.tree, unassessed, gaps=(gap,))
             return
         self.observer.progress("", f"asking the {self.validator.name}: requirements, {', '.join(prompts.VALIDATORS)}")
         diff, files = self._diff(tree), self._files(tree)
@@ -83,21 +83,25 @@ class Panel:
                 self.validator.cancel()
                 wait(asked, _SECONDS_TO_STOP)
 
-    def recheck(self, finding: ReviewFinding, before: Tree, after: Tree, diff: str, files: Sequence[str]) -> Ruling:
+    def recheck(
+        self, finding: ReviewFinding, before: Tree, after: Tree, diff: str, files: Sequence[str]
+    ) -> RecheckResult:
         prompt = prompts.recheck_prompt(self.plan, finding, self.first.clean(diff)[: self.room])
         try:
             answer = self._ask("recheck", prompt, Recheck, after, files)
         except ProposerError as error:
-            return Ruling("open", f"no validator judged it: {error}")
+            return RecheckResult("open", f"no validator judged it: {error}")
         reason = self.first.words(answer.reason)
         if answer.status not in ("resolved", "dismissed"):
-            return Ruling("open", f"a fresh validator finds it still open: {reason}")
-        # What never was a fault shows in the code as it was.
+            return RecheckResult("open", f"a fresh validator finds it still open: {reason}")
+        # A dismissal must quote the code from before the repair.
         quote = replace(self.first, tree=after if answer.status == "resolved" else before).quote(answer.quote)
         if quote is None:
-            return Ruling("open", f"the validator called it {answer.status}, without a quote that is in the code")
+            return RecheckResult(
+                "open", f"the validator called it {answer.status}, without a quote that is in the code"
+            )
         is_untouched = after.commit.tree == self.first.tree.commit.tree
-        return Ruling("dismissed" if is_untouched else answer.status, reason, quote)
+        return RecheckResult("dismissed" if is_untouched else answer.status, reason, quote)
 
     def _ask(self, task: str, prompt: str, shape: type[Shape], tree: Tree, files: Sequence[str]) -> Shape:
         assert self.validator
@@ -119,14 +123,14 @@ class Panel:
             requirements = tuple(evidence.requirement(each, answers) for each in self.plan.requirements)
         except ProposerError as error:
             requirements = tuple(replace(each, reason=str(error)) for each in self.plan.requirements)
-        judged: list[ReviewFinding | Dropped] = []
+        answers_checked: list[ReviewFinding | Dropped] = []
         for name, report in reports.items():
             try:
-                judged += [evidence.finding(name, each) for each in report.result().findings]
+                answers_checked += [evidence.finding(name, each) for each in report.result().findings]
             except ProposerError as error:
                 gaps.append(f"the {name} validator gave no answer: {error}")
-        findings = tuple(each for each in judged if isinstance(each, ReviewFinding))
-        dropped = tuple(each for each in judged if isinstance(each, Dropped))
+        findings = tuple(each for each in answers_checked if isinstance(each, ReviewFinding))
+        dropped = tuple(each for each in answers_checked if isinstance(each, Dropped))
         return Assessment(tree.commit.tree, requirements, findings, dropped, tuple(gaps))
 
     def _diff(self, tree: Tree) -> str:
@@ -149,7 +153,7 @@ class Panel:
 
 
 def _started(work: Callable[[], T]) -> Future[T]:
-    """In a thread that cannot keep the process alive, as a pool's would while a model answers."""
+    """Runs it in a daemon thread. A pool's thread would keep the process alive until the model answers."""
     future: Future[T] = Future()
 
     def run() -> None:

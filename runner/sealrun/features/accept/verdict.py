@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from sealrun.features.accept.confidence import ENOUGH, confidence_terms, total
+from sealrun.features.accept.context import AcceptContext, AcceptOptions
 from sealrun.features.accept.record import Record
-from sealrun.features.accept.standing import CriterionStatuses
-from sealrun.features.accept.subject import AcceptOptions, Subject
+from sealrun.features.accept.statuses import CriterionStatuses
 from sealrun.languages.import_graph import ImportGraph
 from sealrun.languages.sources import is_test_file
 from sealrun.model.acceptance import (
@@ -28,45 +28,45 @@ from sealrun.verify.verdict import decide
 _MOST_FILES = 30
 
 
-def judge(subject: Subject, record: Record, options: AcceptOptions, review: str | None) -> Acceptance:
-    standings, tree = CriterionStatuses(subject, record), subject.proofs.planned.tree
-    criteria, run = standings.all(), standings.run
+def evaluate(context: AcceptContext, record: Record, options: AcceptOptions, review: str | None) -> Acceptance:
+    statuses, tree = CriterionStatuses(context, record), context.proofs.planned.tree
+    criteria, run = statuses.all(), statuses.run
     results = () if isinstance(run, str) else run.checks
     proofs = (
-        {name for each in standings.attempt.criteria.values() for name in each.checks} if standings.attempt else set()
+        {name for each in statuses.attempt.criteria.values() for name in each.checks} if statuses.attempt else set()
     )
     checks = [each for each in results if each.id not in proofs]
     if isinstance(run, str):
         checked, reasons = Verdict.INCOMPLETE, [run]
     else:
-        # A proof that did not pass speaks through its criterion, where a revision may have voided it.
+        # A proof that did not pass counts only through its criterion, since a revision may have voided it.
         checked, reasons = decide(
             [each for each in results if each in checks or each.status is Status.PASSED], tree.missing
         )
     verdict = _verdict(checked, criteria, strict=options.strict)
     support = _support(checks, results)
-    sums = confidence_terms(checks, criteria, review, flaky=support.flaky)
-    cause = None if verdict is Verdict.PASS else _root_cause(subject, criteria, checks, reasons, strict=options.strict)
-    iteration = options.iteration or _iteration(record, standings.attempt.number if standings.attempt else None)
+    terms = confidence_terms(checks, criteria, review, flaky=support.flaky)
+    cause = None if verdict is Verdict.PASS else _root_cause(context, criteria, checks, reasons, strict=options.strict)
+    iteration = options.iteration or _iteration(record, statuses.attempt.number if statuses.attempt else None)
     manual = sum(each.proof is ProofKind.MANUAL for each in criteria)
     return Acceptance(
         verdict is Verdict.PASS,
         verdict,
-        *recommend(cause, total(sums), iteration, options.max_iterations),
+        *recommend(cause, total(terms), iteration, options.max_iterations),
         method="manual" if manual == len(criteria) else "mixed" if manual else "ground_truth",
         iteration=iteration,
         max_iterations=options.max_iterations,
-        confidence=total(sums),
-        confidence_terms=sums,
+        confidence=total(terms),
+        confidence_terms=terms,
         criteria=tuple(criteria),
-        issues=(*_issues(criteria, checks, reasons, strict=options.strict), *_uncommitted(subject)),
+        issues=(*_issues(criteria, checks, reasons, strict=options.strict), *_uncommitted(context)),
         evidence=support,
         root_cause=cause,
         revisions=tuple(record.revisions),
         commit=tree.commit.sha,
         tree=tree.commit.tree,
-        criteria_file=subject.name,
-        record=str(subject.record),
+        criteria_file=context.name,
+        record=str(context.record),
         strict=options.strict,
         run_id=None if isinstance(run, str) else run.run_id,
         run_dir=None if isinstance(run, str) else run.run_dir,
@@ -129,14 +129,14 @@ def _issues(
         yield Issue("criteria", f"not frozen, so a change to them would go unnoticed: {listing(loose)}", False)
 
 
-def _uncommitted(subject: Subject) -> Iterator[Issue]:
-    repository = subject.proofs.planned.repository
-    if subject.commit == repository.head and is_dirty(repository):
+def _uncommitted(context: AcceptContext) -> Iterator[Issue]:
+    repository = context.proofs.planned.repository
+    if context.commit == repository.head and is_dirty(repository):
         yield Issue("commit", "the uncommitted edits were not judged; pass --worktree for those", False)
 
 
 def _root_cause(
-    subject: Subject,
+    context: AcceptContext,
     criteria: Sequence[CriterionStatus],
     checks: Sequence[Result],
     reasons: Sequence[str],
@@ -146,9 +146,9 @@ def _root_cause(
     unmet = [each for each in criteria if each.blocks(strict=strict)]
     broken = [each for each in checks if each.required and each.status is Status.FAILED]
     found = (finding.path for each in broken for finding in each.findings if finding.path)
-    places = [path for path in (*(path for each in unmet for path in each.files), *found) if path != subject.name]
+    places = [path for path in (*(path for each in unmet for path in each.files), *found) if path != context.name]
     # A test fails in its own file, and the fault is usually in what it imports.
-    tree = subject.proofs.planned.tree
+    tree = context.proofs.planned.tree
     graph = ImportGraph(tree)
     tested = [
         other for path in places[:_MOST_FILES] if path in tree and is_test_file(path) for other in graph.imports(path)

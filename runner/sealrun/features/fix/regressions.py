@@ -17,7 +17,7 @@ from sealrun.model.text import listing
 
 
 @dataclass(frozen=True)
-class Checked:
+class CheckedTree:
     """A tree, and a run of every check on it."""
 
     candidate: Candidate
@@ -25,23 +25,23 @@ class Checked:
 
 
 @dataclass(frozen=True)
-class Settled:
-    checked: Checked
+class RegressionResult:
+    checked: CheckedTree
     # The checks that it broke, and how.
-    harm: dict[str, str]
+    regressions: dict[str, str]
     # The rounds in which tools tidied up after it.
     tidied: tuple[int, ...]
 
     @property
     def summary(self) -> str:
-        return "; ".join(f"{check} {how}" for check, how in self.harm.items())
+        return "; ".join(f"{check} {how}" for check, how in self.regressions.items())
 
 
-def failure_in(bench: TrialRunner, candidate: Candidate, run: Run, result: Result) -> Failure:
-    return Failure(bench.step(candidate, result.id), result, candidate.tree, log_of(run, result))
+def failure_in(runner: TrialRunner, candidate: Candidate, run: Run, result: Result) -> Failure:
+    return Failure(runner.step(candidate, result.id), result, candidate.tree, log_of(run, result))
 
 
-def harm_done(before: Run, after: Run) -> Iterator[tuple[str, str]]:
+def regressions_between(before: Run, after: Run) -> Iterator[tuple[str, str]]:
     now = {each.id: each for each in after.checks}
     for was in before.checks:
         if (result := now.get(was.id)) is None:
@@ -55,48 +55,52 @@ def harm_done(before: Run, after: Run) -> Iterator[tuple[str, str]]:
             yield was.id, f"passes fewer tests than its {was.tests.passed} before"
 
 
-def settle(bench: TrialRunner, journal: Journal, heal: SelfHeal, before: Run, candidate: Candidate) -> Settled:
+def check_regressions(
+    runner: TrialRunner, journal: Journal, self_heal: SelfHeal, before: Run, candidate: Candidate
+) -> RegressionResult:
     """Where only a formatter or a linter objects, its own fixer may tidy up."""
-    run, tidied, tried = bench.run(candidate), list[int](), set[tuple[str, str]]()
-    while (harm := dict(harm_done(before, run))) and not journal.is_full:
-        broken = [each for each in run.checks if each.id in harm and each.status is not Status.BLOCKED]
-        if any(each.kind not in (Kind.LINT, Kind.FORMAT) or heal.objection(each.kind) for each in broken):
+    run, tidied, tried = runner.run(candidate), list[int](), set[tuple[str, str]]()
+    while (regressions := dict(regressions_between(before, run))) and not journal.is_full:
+        broken = [each for each in run.checks if each.id in regressions and each.status is not Status.BLOCKED]
+        if any(each.kind not in (Kind.LINT, Kind.FORMAT) or self_heal.objection(each.kind) for each in broken):
             break
-        failures = [failure_in(bench, candidate, run, each) for each in broken]
-        offers = [(each, fixer) for each in failures for fixer in fixers_for(candidate, each)]
-        if not (offer := next((each for each in offers if (each[0].step.id, each[1].name) not in tried), None)):
+        failures = [failure_in(runner, candidate, run, each) for each in broken]
+        proposals = [(each, fixer) for each in failures for fixer in fixers_for(candidate, each)]
+        if not (proposal := next((each for each in proposals if (each[0].step.id, each[1].name) not in tried), None)):
             break
-        failure, fixer = offer
+        failure, fixer = proposal
         tried.add((failure.step.id, fixer.name))
         try:
-            edits = run_fixer(bench, candidate, failure, fixer)
+            edits = run_fixer(runner, candidate, failure, fixer)
         except InterruptError:
             raise
         except SealrunError:
             continue
         if not edits:
             continue
-        vetted = bench.vet(candidate, edits, failure.target, mechanical=True)
-        index = journal.open(failure.step.id, fixer.name, vetted)
-        if vetted.candidate is None:
-            journal.refuse(index, vetted.breaches)
+        guarded = runner.check_guardrails(candidate, edits, failure.target, mechanical=True)
+        index = journal.open(failure.step.id, fixer.name, guarded)
+        if guarded.candidate is None:
+            journal.refuse(index, guarded.breaches)
             break
-        candidate, run = vetted.candidate, bench.run(vetted.candidate)
-        passes = failure.step.id not in dict(harm_done(before, run))
+        candidate, run = guarded.candidate, runner.run(guarded.candidate)
+        passes = failure.step.id not in dict(regressions_between(before, run))
         journal.close(index, Effect.FIXED if passes else Effect.FAILED, "it tidied up after an earlier round", run)
         tidied.append(index)
-    return Settled(Checked(candidate, run), harm or _propped_up(bench, before, candidate, run), tuple(tidied))
+    return RegressionResult(
+        CheckedTree(candidate, run), regressions or _helped_by_new_tests(runner, before, candidate, run), tuple(tidied)
+    )
 
 
-def _propped_up(bench: TrialRunner, before: Run, candidate: Candidate, run: Run) -> dict[str, str]:
+def _helped_by_new_tests(runner: TrialRunner, before: Run, candidate: Candidate, run: Run) -> dict[str, str]:
     """A new test could patch what an old one calls, so a suite that does better must do so without the new tests."""
     was = {each.id: each for each in before.checks}
     suites = [each for each in run.checks if each.kind in (Kind.TESTS, Kind.CUSTOM) and each.id in was]
     better = [each for each in suites if was[each.id].status is not Status.PASSED and each.status is Status.PASSED]
     better += [each for each in suites if set(was[each.id].failed_tests) > set(each.failed_tests) > set()]
-    if not better or not (paths := with_new_tests(bench.first.tree, candidate.tree)):
+    if not better or not (paths := with_new_tests(runner.first.tree, candidate.tree)):
         return {}
-    bare = {each.id: each for each in bench.run(bench.without(candidate, paths), [e.id for e in better]).checks}
+    bare = {each.id: each for each in runner.run(runner.without(candidate, paths), [e.id for e in better]).checks}
     return {
         each.id: f"gets better only with the changes to {listing(paths)}"
         for each in better

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sealrun.features.accept.criteria import read_criteria
 from sealrun.features.accept.fingerprints import Contents, fingerprint
-from sealrun.features.accept.record import Frozen, load_record, records_folder
+from sealrun.features.accept.record import FrozenProof, load_record, records_folder
 from sealrun.features.accept.steps import Proofs, plan_proofs
 from sealrun.features.accept.upgrading import upgraded
 from sealrun.model.acceptance import Fingerprint
@@ -35,15 +35,15 @@ class AcceptOptions:
 
 
 @dataclass(frozen=True)
-class Subject:
+class AcceptContext:
     # The criteria file, from the repository's root if it is inside.
     name: str
     record: Path
     proofs: Proofs
     fingerprints: Mapping[str, Fingerprint]
     contents: Mapping[str, Contents]
-    # A frozen proof in the form to compare with these fingerprints.
-    comparable: Callable[[Frozen], Frozen]
+    # Brings a proof that an earlier version froze into the form of these fingerprints.
+    comparable: Callable[[FrozenProof], FrozenProof]
 
     @property
     def commit(self) -> str:
@@ -51,7 +51,7 @@ class Subject:
 
 
 @contextmanager
-def opened(request: Request, options: AcceptOptions) -> Iterator[Subject]:
+def open_context(request: Request, options: AcceptOptions) -> Iterator[AcceptContext]:
     check_request(request)
     if request.narrowed or request.shard or request.untrusted or request.pull_request:
         raise UsageError("acceptance takes your own commit and all its checks", "Leave out what narrows the run.")
@@ -72,21 +72,23 @@ def opened(request: Request, options: AcceptOptions) -> Iterator[Subject]:
         prints = {each.id: fingerprint(each, proofs.steps[each.id], proofs.planned.tree) for each in criteria}
         fingerprints = {key: each for key, (each, _) in prints.items()}
 
-        def comparable(frozen: Frozen) -> Frozen:
+        def comparable(frozen: FrozenProof) -> FrozenProof:
             old = frozen.fingerprint
             current = fingerprints.get(old.criterion.id, old)
             same = (current.commands, current.files.keys()) == (old.commands, old.files.keys())
             return frozen if same else upgraded(frozen, repository, request, name)
 
-        yield Subject(name, record, proofs, fingerprints, {key: each for key, (_, each) in prints.items()}, comparable)
+        yield AcceptContext(
+            name, record, proofs, fingerprints, {key: each for key, (_, each) in prints.items()}, comparable
+        )
 
 
 def _usual_file(repository: Repository, root: Path, options: AcceptOptions) -> Path:
-    """The one last used, while it is there; or else one of the usual names."""
+    """The criteria file that was used last, if it still exists; or else one with a usual name."""
     records = sorted(records_folder(repository.location).glob("*.json"), key=lambda each: -each.stat().st_mtime_ns)
     for path in [options.record] if options.record else records[:1]:
         record = load_record(path)
-        # Frozen criteria do not go away with their file.
+        # Deleting the file must not drop criteria that are frozen.
         if record.criteria_file and (record.frozen or (root / record.criteria_file).is_file()):
             return root / record.criteria_file
     if name := next((name for name in _USUAL_FILES if (root / name).is_file()), None):
