@@ -32,9 +32,9 @@ from sealrun.engine.protocol import Outcome
 from sealrun.evidence.logs import LogWriter, read_log
 from sealrun.evidence.masking import Masker
 from sealrun.execution.checks import check_result
+from sealrun.execution.finding_limit import cut_findings
 from sealrun.execution.jobs.exports import BadFileError, OutputCommands, read_exports
 from sealrun.execution.jobs.task_results import task_result
-from sealrun.execution.listing import cut_findings
 from sealrun.execution.results import result_of
 from sealrun.features.accept import steps as accept_steps
 from sealrun.features.accept.criteria import read_criteria

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sealrun.evidence.logs import LogWriter, log_end, log_lines, log_parts, read_log
 from sealrun.evidence.masking import Masker
 from sealrun.evidence.store import log_names
-from sealrun.execution.reading import read_check_log
+from sealrun.execution.check_log import read_check_log
 
 SECRETS = st.text(
     st.characters(min_codepoint=33, max_codepoint=0x17F, exclude_characters="*", categories=["L", "N", "P", "S"]),

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from sealrun.engine.protocol import Outcome
-from sealrun.execution import listing
+from sealrun.execution import finding_limit as listing
 from sealrun.execution.checks import check_result
 from sealrun.execution.jobs.exports import OutputCommands, read_exports
 from sealrun.model.limits import MIB, Limits

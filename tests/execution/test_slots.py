@@ -12,8 +12,8 @@ def order_of(slots, jobs, *, holding=0):
     """The order in which waiting jobs start, and how many had while the first held its turn."""
     started = []
 
-    def job(name, urgency, memory):
-        with slots.turn(urgency, memory):
+    def job(name, priority, memory):
+        with slots.turn(priority, memory):
             started.append(name)
 
     threads = [threading.Thread(target=job, args=each) for each in jobs]

@@ -3,7 +3,7 @@ import pytest
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind, Plan, Step
 from sealrun.model.run import Result, Status
-from sealrun.verify.verdict import decide, settle
+from sealrun.verify.verdict import decide, final_results
 from tests.support import config
 
 
@@ -36,7 +36,9 @@ def test_verdicts(checks, verdict):
 def test_a_snapshot_that_lacks_files_neither_passes_nor_fails():
     plan = Plan((), (), (Step("tests", ".", Kind.TESTS, "x"),))
     for status in ("passed", "failed"):
-        assert decide(settle(plan, results(f"tests={status}"), ["a submodule"]), ["a submodule"])[0] == "incomplete"
+        assert (
+            decide(final_results(plan, results(f"tests={status}"), ["a submodule"]), ["a submodule"])[0] == "incomplete"
+        )
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from sealrun.cli.output import emit_json, json_option, say, warn
 from sealrun.model.errors import UsageError
 
 if TYPE_CHECKING:
-    from sealrun.verify.shell import Shell, Visit
+    from sealrun.verify.shell import Shell, ShellResult
 
 _LONGEST_LINE = 1 << 16
 
@@ -72,7 +72,7 @@ def command(words: list[str], /, names: tuple[str, ...], patch: Path | None, as_
     return visit.exit_code
 
 
-def _enter(shell: "Shell") -> "Visit":
+def _enter(shell: "Shell") -> "ShellResult":
     from sealrun.cli.terminal import raw_terminal
 
     warn(f"sealrun: in {shell.step.id}. Its command is one arrow up; `exit` leaves.")
@@ -80,7 +80,7 @@ def _enter(shell: "Shell") -> "Visit":
         return shell.enter(terminal, os.environ.get("TERM", "xterm"))
 
 
-def _run_printing(shell: "Shell", script: str) -> "Visit":
+def _run_printing(shell: "Shell", script: str) -> "ShellResult":
     pending = bytearray()
 
     def show(data: bytes) -> None:

@@ -27,7 +27,7 @@ def statement(run: Run) -> dict[str, Any]:
     ran = [each for each in run.checks if each.status not in (Status.SKIPPED, Status.NOT_APPLICABLE)]
     failed = [each.id for each in ran if each.required and each.status is not Status.PASSED]
     warned = [each.id for each in ran if each.id not in failed and (each.flaky or each.status is not Status.PASSED)]
-    # A narrowed run speaks for part of the commit, and a replay for someone else's plan.
+    # A narrowed run covers only part of the commit, and a replay runs someone else's plan.
     qualified = warned or run.partial or run.replay_of
     return {
         "_type": "https://in-toto.io/Statement/v1",

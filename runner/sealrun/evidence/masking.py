@@ -36,7 +36,7 @@ class Masker:
         self._held = b""
 
     def feed(self, data: bytes) -> bytes:
-        """All that can be told safe so far."""
+        """Returns the masked output so far, and holds back what may be the start of a secret."""
         if not self._pattern:
             return data
         data = self._held + data

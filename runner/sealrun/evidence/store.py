@@ -83,7 +83,7 @@ def folders_of(repository: str) -> list[Path]:
 
 
 def is_own(run: Run) -> bool:
-    """Whether this machine made it. Any other run is a stranger's word."""
+    """Whether this machine made it. Any other run is untrusted input."""
     pointer = state_folder() / "index" / f"{Path(run.run_dir).name}.{digest(run.repository)}"
     return pointer.is_file() and pointer.read_bytes() == bytes(Path(run.run_dir))
 

@@ -1,33 +1,33 @@
 """Runs one check outside a CI job, and decides its status."""
 
-import posixpath
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 from sealrun.engine.protocol import Job, Layer, NetworkPolicy, Outcome
 from sealrun.execution.artifacts import keep_artifacts
 from sealrun.execution.cache.compiler_cache import run_warm
 from sealrun.execution.cache.downloads import Downloads
+from sealrun.execution.check_log import locator, read_check_log
 from sealrun.execution.context import Context, forbidden_text, secrets_of
-from sealrun.execution.listing import cut_findings
+from sealrun.execution.finding_limit import cut_findings
 from sealrun.execution.machine import on_fitting_image, on_machine
 from sealrun.execution.mirrors import unless_the_mirrors
-from sealrun.execution.reading import read_check_log
-from sealrun.execution.results import Output, command_result, ran_in, refusal, sandbox_cause
+from sealrun.execution.results import CommandOutput, command_result, ran_in
+from sealrun.execution.sandbox_causes import refusal, sandbox_cause
 from sealrun.execution.services import CheckServices
 from sealrun.model.ci import Reach
 from sealrun.model.keys import digest
 from sealrun.model.limits import MIB, Limits
-from sealrun.model.plan import REPO, Environment, Kind, Step
+from sealrun.model.plan import Environment, Kind, Step
 from sealrun.model.run import Counts, Finding, Result
 from sealrun.model.text import listing
 from sealrun.source.tree import Tree
+from sealrun.tools.catalog import all_tools
 from sealrun.tools.causes import Cause, check_cause, install_cause, lacking_cause, missing_revision, unreachable
 from sealrun.tools.counts import ran_in_several_environments
-from sealrun.tools.findings import Locate
 
 _MOST_WITH_SOURCE = 100
 _READ_ONLY_KINDS = (Kind.LINT, Kind.FORMAT)
@@ -100,18 +100,18 @@ def _run_once(
     return ran_in(result, environment, job.image, evidence), outcome.layer, outcome.wants
 
 
-def read_output(step: Step, outcome: Outcome, path: Path, tree: Tree) -> tuple[Output, str]:
+def read_output(step: Step, outcome: Outcome, path: Path, tree: Tree) -> tuple[CommandOutput, str]:
     """Also returns the end of the log."""
-    kinds, locate = {step.kind, *step.kinds}, _locator(tree, step.directory)
+    kinds, locate = {step.kind, *step.kinds}, locator(tree, step.directory)
     runs_tests = not kinds.isdisjoint((Kind.TESTS, Kind.CUSTOM))
-    said = read_check_log(path, tree, locate, runs_tests=runs_tests, succeeded=outcome.succeeded)
-    summaries, findings = said.summaries, said.findings
+    parsed = read_check_log(path, tree, locate, runs_tests=runs_tests, succeeded=outcome.succeeded)
+    summaries, findings = parsed.summaries, parsed.findings
     if runs_tests and step.kinds and kinds != {Kind.TESTS} and not (outcome.succeeded or findings):
         findings = read_check_log(path, tree, locate, runs_tests=False, succeeded=False).findings
     counts = sum(summaries, Counts()) if summaries else None
-    if counts and ran_in_several_environments(said.end):
+    if counts and ran_in_several_environments(parsed.end):
         counts = max(summaries, key=lambda each: (each.failed, each.passed))
-    output = Output(
+    output = CommandOutput(
         exit_code=outcome.exit_code,
         seconds=round(outcome.seconds, 2),
         tests=counts,
@@ -122,12 +122,12 @@ def read_output(step: Step, outcome: Outcome, path: Path, tree: Tree) -> tuple[O
         changed=outcome.changed,
         hosts=outcome.contacts,
         warm=outcome.warm,
-        failed_tests=said.failed_tests,
+        failed_tests=parsed.failed_tests,
     )
-    return output, said.end
+    return output, parsed.end
 
 
-def finished_result(step: Step, output: Output, cause: Cause | None, notes: Sequence[str] = ()) -> Result:
+def finished_result(step: Step, output: CommandOutput, cause: Cause | None, notes: Sequence[str] = ()) -> Result:
     if cause is None and output.tests and output.tests.failed:
         notes = [*notes, f"It exited 0, although its output counts {output.tests.failed} failed."]
     result = command_result(step, output, cause, notes)
@@ -147,7 +147,8 @@ def _why_not_passed(step: Step, outcome: Outcome, counts: Counts | None, log: st
     if outcome.changed and step.kind in _READ_ONLY_KINDS:
         return Cause(f"it rewrote tracked files: {listing(outcome.changed)}")
     # A runner that finds nothing exits 0 or says so; any other failure is a real one.
-    found_nothing = outcome.succeeded or outcome.exit_code == 5 or "No test" in log[-2000:]
+    says_so = any(outcome.exit_code in tool.output.no_tests_exit_codes for tool in all_tools())
+    found_nothing = outcome.succeeded or says_so or "No test" in log[-2000:]
     if counts and not counts.passed and not counts.failed and found_nothing:
         hint = "Add a test, name the test command in .sealrun.yml, or pass --skip tests."
         return Cause(f"no test ran ({counts})", hint, ours=True)
@@ -179,33 +180,3 @@ def with_source(finding: Finding, tree: Tree) -> Finding:
     start = max(1, finding.line - 3)
     lines = tree.text(finding.path).split("\n")[start - 1 : finding.line + 3]
     return replace(finding, source=tuple(line[:300] for line in lines), source_start=start)
-
-
-def _locator(tree: Tree, directory: str) -> Locate:
-    @cache
-    def endings(name: str) -> dict[str, str | None]:
-        """For each way in which the path of a file of this name may end: the file, unless there are several."""
-        found: dict[str, str | None] = {}
-        for path in tree.named(name):
-            ending = path
-            while ending := ending.partition("/")[2]:
-                found[ending] = None if ending in found else path
-        return found
-
-    @cache
-    def locate(printed: str) -> str | None:
-        path = printed.removeprefix("file://")
-        if path.startswith("/"):
-            path = posixpath.normpath(path).removeprefix(f"{REPO}/")
-            return path if path in tree else None
-        for candidate in (posixpath.normpath(posixpath.join(directory, path)), posixpath.normpath(path)):
-            if candidate in tree:
-                return candidate
-        # Go names a file by its package's import path, and tools in a workspace by the member's folder.
-        parts = path.split("/")
-        if path.endswith(".go"):
-            tails = (posixpath.normpath(posixpath.join(directory, *parts[start:])) for start in range(1, len(parts)))
-            return next((tail for tail in tails if tail in tree), None)
-        return endings(parts[-1]).get(path)
-
-    return locate

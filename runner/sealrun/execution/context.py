@@ -94,14 +94,14 @@ class Context:
     # By step: how soon it should start, and the memory that it last used.
     priorities: Mapping[str, float] = field(default_factory=dict)
     memory: dict[str, int] = field(default_factory=dict)
-    # Whether the engine stacks layers without copying them, and whether checks may start from warm caches.
+    # Whether the engine overlays layers without copying them, and whether checks may start from compilers' caches.
     supports_overlay: bool = False
     warm: bool = False
     # Makes what CI's jobs need, which is loaded only if one has to run.
     make_ci: Callable[[], CiSupport] | None = None
     # Plans again, once these jobs have ended and with every cell of these groups. A recorded plan has no need.
     replan: Callable[[Mapping[str, Finished], frozenset[str]], Plan] | None = None
-    # By step: what each watched suite left for its coverage check.
+    # By step: what each suite that ran with coverage probes left for its coverage check.
     traces: dict[str, Trace] = field(default_factory=dict, init=False)
     # By a layer's id: the image that the step which made it came to need, if that is fuller than its plan's.
     made_on: dict[str, ImageSpec] = field(default_factory=dict, init=False)
@@ -136,7 +136,7 @@ class Context:
         return (self.base_snapshot if step.base_settings and self.base_snapshot else self.snapshot).narrowed(step.view)
 
     def snapshot_layer(self, step: Step, *, whole: bool = False) -> Layer:
-        """A step with a download cache gets a whole one: uv reuses its build of a folder whose manifest is old."""
+        """A step that installs gets a full snapshot, since a package manager may reuse its build of an older file."""
         snapshot, engine, cache = self.snapshot_for(step), self.engine, self.cache
         if self.supports_overlay and not (whole or step.installs):
             tools = partial(engine.image, ImageSpec(), self._progress_of(step))

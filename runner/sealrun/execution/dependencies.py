@@ -12,7 +12,8 @@ from sealrun.execution.context import Context, forbidden_text
 from sealrun.execution.machine import on_fitting_image, on_machine
 from sealrun.execution.mirrors import unless_the_mirrors
 from sealrun.execution.resolution import generated_lock_files, pinned_files, record_resolution
-from sealrun.execution.results import Output, command_result, ran_in, refusal, sandbox_cause
+from sealrun.execution.results import CommandOutput, command_result, ran_in
+from sealrun.execution.sandbox_causes import refusal, sandbox_cause
 from sealrun.execution.wants import read_wants
 from sealrun.model.errors import EngineError
 from sealrun.model.keys import digest
@@ -73,7 +74,7 @@ class Installer:
         finally:
             evidence = self._log.close()
         changed = layers[0].changed if layers else ()
-        output = Output(
+        output = CommandOutput(
             exit_code=self._phases[-1].exit_code,
             seconds=round(sum(phase.seconds for phase in self._phases), 2),
             cached=bool(layers) and all(phase.cached for phase in self._phases if phase.name != "setup"),

@@ -1,24 +1,28 @@
 """Builds a step's `Result`, for installs, checks and the steps of CI jobs alike."""
 
+from __future__ import annotations
+
 import json
 import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
-from sealrun.engine.protocol import Image, Outcome
+from sealrun.engine.protocol import Image
 from sealrun.evidence.masking import Masker
-from sealrun.model.ci import CiJob, Reach
+from sealrun.model.ci import CiJob
 from sealrun.model.errors import InterruptError, SealrunError
-from sealrun.model.limits import Limits, format_size
-from sealrun.model.plan import Environment, Kind, Step
+from sealrun.model.limits import format_size
+from sealrun.model.plan import Environment, Step
 from sealrun.model.releases import satisfies
 from sealrun.model.run import Contact, Counts, Evidence, Finding, Phase, Result, Status
-from sealrun.model.text import listing
-from sealrun.tools.causes import Cause
+
+if TYPE_CHECKING:
+    from sealrun.tools.causes import Cause
 
 
 @dataclass(frozen=True)
-class Output:
+class CommandOutput:
     """What a step's command did and printed. `Result` has fields of the same names."""
 
     exit_code: int | None = None
@@ -34,7 +38,7 @@ class Output:
     warm: bool = False
 
 
-_NO_OUTPUT = Output()
+_NO_OUTPUT = CommandOutput()
 
 
 def result_of(
@@ -44,7 +48,7 @@ def result_of(
     *,
     hint: str | None = None,
     notes: Sequence[str] = (),
-    output: Output = _NO_OUTPUT,
+    output: CommandOutput = _NO_OUTPUT,
     evidence: Evidence | None = None,
     job: CiJob | None = None,
 ) -> Result:
@@ -69,7 +73,7 @@ def result_of(
     )
 
 
-def command_result(step: Step, output: Output, cause: Cause | None, notes: Sequence[str] = ()) -> Result:
+def command_result(step: Step, output: CommandOutput, cause: Cause | None, notes: Sequence[str] = ()) -> Result:
     """For a step whose command ran. It passed if there is no `cause`."""
     if cause is None:
         return result_of(step, Status.PASSED, notes=notes, output=output)
@@ -96,7 +100,7 @@ def unsupported_result(
 def rejected_result(step: Step) -> Result:
     path, _, line = step.origin.rpartition(":")
     finding = Finding(path, int(line) if line.isdecimal() else None, None, "error", str(step.rejected), 0)
-    return result_of(step, Status.FAILED, f"{step.origin}: {step.rejected}", output=Output(findings=(finding,)))
+    return result_of(step, Status.FAILED, f"{step.origin}: {step.rejected}", output=CommandOutput(findings=(finding,)))
 
 
 def part_result(step: Step, whole: Result) -> Result:
@@ -141,62 +145,6 @@ def ran_in(result: Result, environment: Environment, image: Image, evidence: Evi
         evidence=evidence,
         notes=(*result.notes, *notes),
     )
-
-
-def sandbox_cause(outcome: Outcome, limits: Limits, step: Step) -> Cause | None:
-    """What the sandbox itself stopped, if anything."""
-    if outcome.leaks:
-        reason = f"a secret was written to {listing(outcome.leaks)}, so the workspace was thrown away"
-        return Cause(reason, "Have the tool read the variable without storing it.", ours=True)
-    reasons = {
-        "timeout": (f"timed out after {limits.timeout} s", "--timeout SECONDS"),
-        "memory": (f"killed: out of memory at the limit of {format_size(limits.memory)}", "--memory SIZE"),
-        "processes": (f"hit the limit of {limits.processes} processes", "--limit processes=N"),
-        "disk": (f"wrote more than the disk limit of {format_size(limits.disk)}", "--limit disk=SIZE"),
-    }
-    if outcome.limit in reasons:
-        reason, flag = reasons[outcome.limit]
-        own = outcome.limit == "timeout" and step.timeout == limits.timeout
-        return Cause(
-            reason, "If it needs more, " + ("raise the `timeout` that is set for it." if own else f"pass {flag}.")
-        )
-    return None
-
-
-def refusal(contacts: Sequence[Contact], step: Step) -> Cause | None:
-    """The first host that the gate kept the step from, and the way to allow it."""
-    for outcome in ("denied", "private", "unreachable"):
-        contact = next((each for each in contacts if each.outcome == outcome), None)
-        if contact is None:
-            continue
-        host = contact.host
-        if outcome == "private":
-            return Cause(
-                f"the gate denied {host}: its address is not public",
-                f"To allow it, pass --allow-host {host}.",
-                ours=True,
-            )
-        if outcome == "unreachable":
-            return Cause(
-                f"{host}:{contact.port} could not be reached",
-                "Check the network, proxy and mirror.",
-                ours=True,
-                passing=True,
-            )
-        if step.job and step.reach is not Reach.INSTALL:
-            hint = (
-                f"To allow it, add `checks: {{{json.dumps(step.id)}: {{network: [{host}]}}}}` to .sealrun.yml, "
-                "or for your own code pass --online."
-            )
-        elif step.kind is Kind.DEPS or step.installs or step.job:
-            hint = (
-                f"To allow it, add `network: {{allow: [{host}]}}` to the base's "
-                f".sealrun.yml, or pass --allow-host {host}."
-            )
-        else:
-            hint = f"To allow it, add {host} to `checks: {{{step.kind}: {{network: [...]}}}}` in .sealrun.yml."
-        return Cause(f"the gate denied {host}", hint, ours=True)
-    return None
 
 
 def masked(result: Result, masker: Masker) -> Result:

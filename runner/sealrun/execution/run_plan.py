@@ -8,8 +8,8 @@ from sealrun.evidence.store import log_names
 from sealrun.execution.cache.result_restorer import ResultRestorer
 from sealrun.execution.context import Context
 from sealrun.execution.executor import Entry, Layers, StepExecutor
-from sealrun.execution.jobs.board import Board
 from sealrun.execution.jobs.executor import JobExecutor
+from sealrun.execution.jobs.graph import JobGraph
 from sealrun.execution.jobs.report import TRANSFER
 from sealrun.execution.jobs.rounds import next_round
 from sealrun.execution.results import result_of
@@ -54,37 +54,37 @@ def run_plan(
     results: dict[str, Result] = {}
     workspaces: dict[str, Layers] = {}
 
-    def prepare(board: Board) -> tuple[Schedule, StepExecutor, JobExecutor]:
-        _forget_repeated(results, board)
-        _add_log_names(context, board.plan)
-        steps = StepExecutor(context, board.plan, workspaces, restorer)
-        jobs = JobExecutor(context, board, workspaces, restorer, stop_before)
-        return Schedule(board, steps, jobs, results, keep_going=keep_going), steps, jobs
+    def prepare(graph: JobGraph) -> tuple[Schedule, StepExecutor, JobExecutor]:
+        _forget_repeated(results, graph)
+        _add_log_names(context, graph.plan)
+        steps = StepExecutor(context, graph.plan, workspaces, restorer)
+        jobs = JobExecutor(context, graph, workspaces, restorer, stop_before)
+        return Schedule(graph, steps, jobs, results, keep_going=keep_going), steps, jobs
 
-    schedule, steps, jobs = prepare(Board(plan))
+    schedule, steps, jobs = prepare(JobGraph(plan))
     interrupted, why_missing = False, "it could not be read, as the jobs that it needs did not give what it reads"
     try:
         for _ in range(_MOST_ROUNDS):
             _run_round(context, schedule, on_idle)
             try:
-                board = next_round(context, schedule)
+                graph = next_round(context, schedule)
             except SealrunError as error:
-                board, why_missing = None, f"it could not be read: {error.cause}"
-            if not board:
+                graph, why_missing = None, f"it could not be read: {error.cause}"
+            if not graph:
                 break
-            schedule, steps, jobs = prepare(board)
+            schedule, steps, jobs = prepare(graph)
     except KeyboardInterrupt:
         interrupted, why_missing = True, "interrupted"
         context.connection.cancel()
         schedule.wait(interruption.seconds_until(interruption.STEPS_STOPPED))
     shutil.rmtree(context.run_dir / TRANSFER, ignore_errors=True)
-    plan = replace(schedule.board.plan, steps=schedule.board.all_steps(), ci=schedule.board.entries())
+    plan = replace(schedule.graph.plan, steps=schedule.graph.all_steps(), ci=schedule.graph.entries())
     in_order = [results.get(step.id) or result_of(step, Status.ERROR, why_missing) for step in plan.steps]
     return Executed(plan, in_order, interrupted, steps, jobs.entry)
 
 
 def _run_round(context: Context, schedule: Schedule, on_idle: Callable[[], None] | None) -> None:
-    context.observer.planned(schedule.board.plan)
+    context.observer.planned(schedule.graph.plan)
     schedule.start(context.priorities)
     if on_idle:
         schedule.wait_until_all_started(lambda: context.slots.waiting)
@@ -92,10 +92,10 @@ def _run_round(context: Context, schedule: Schedule, on_idle: Callable[[], None]
     schedule.wait()
 
 
-def _forget_repeated(results: dict[str, Result], board: Board) -> None:
+def _forget_repeated(results: dict[str, Result], graph: JobGraph) -> None:
     """A job that runs again gives new results, also for the parts of its checks."""
-    again = {step.id for step in board.plan.steps if step.job and step.job not in board.reports}
-    for step in board.plan.steps:
+    again = {step.id for step in graph.plan.steps if step.job and step.job not in graph.reports}
+    for step in graph.plan.steps:
         if step.id in again or step.part_of in again:
             results.pop(step.id, None)
 

@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Protocol
 
-from sealrun.execution.jobs.board import Board
+from sealrun.execution.jobs.graph import JobGraph
 from sealrun.execution.jobs.report import JobReport
-from sealrun.execution.jobs.support import Before
+from sealrun.execution.jobs.support import Upstream
 from sealrun.execution.results import part_result, rejected_result, result_of, unsupported_result
 from sealrun.model.ci import CiJob
 from sealrun.model.plan import Kind, Step
@@ -25,7 +25,7 @@ class StepWorker(Protocol):
 
 
 class JobWorker(Protocol):
-    def run(self, job: CiJob, before: Before) -> JobReport | None:
+    def run(self, job: CiJob, upstream: Upstream) -> JobReport | None:
         """None for a job that must be planned again before it can start."""
 
 
@@ -40,22 +40,22 @@ class Schedule:
     """
 
     def __init__(
-        self, board: Board, steps: StepWorker, jobs: JobWorker, results: dict[str, Result], *, keep_going: bool
+        self, graph: JobGraph, steps: StepWorker, jobs: JobWorker, results: dict[str, Result], *, keep_going: bool
     ) -> None:
-        self.board = board
+        self.graph = graph
         # The jobs that wait for a later round.
         self.deferred: set[str] = set()
         # By failed job: the groups whose other matrix cells may have the artifacts that it lacked.
         self.thinned: dict[str, tuple[str, ...]] = {}
-        self._plan = board.plan
+        self._plan = graph.plan
         self._step_worker = steps
         self._job_worker = jobs
         self._results = results
         self._keep_going = keep_going
-        self._active = {job.id for job in board.active}
-        self._ready = {step.id: threading.Event() for step in board.plan.steps if not step.job}
-        self._step_done = {name: threading.Event() for name in board.plan.by_id}
-        self._job_done = {job.id: threading.Event() for job in board.plan.jobs}
+        self._active = {job.id for job in graph.active}
+        self._ready = {step.id: threading.Event() for step in graph.plan.steps if not step.job}
+        self._step_done = {name: threading.Event() for name in graph.plan.by_id}
+        self._job_done = {job.id: threading.Event() for job in graph.plan.jobs}
 
     def start(self, priorities: Mapping[str, float]) -> None:
         for job in self._plan.jobs:
@@ -125,39 +125,39 @@ class Schedule:
         return self._results[step_id]
 
     def _run_job(self, job: CiJob) -> None:
-        board = self.board
+        graph = self.graph
         try:
-            earlier = [each.id for group in job.awaited for each in board.groups.get(group, ())]
+            earlier = [each.id for group in job.awaited for each in graph.groups.get(group, ())]
             for name in earlier:
                 self._job_done[name].wait()
             if job.id in self._active and not self.deferred.isdisjoint(earlier):
                 self.deferred.add(job.id)
-            elif job.id in self._active and job.id not in board.reports:
+            elif job.id in self._active and job.id not in graph.reports:
                 self._start_job(job)
         finally:
             self._end_job(job)
 
     def _start_job(self, job: CiJob) -> None:
-        if builds_on := self.board.whole(job).builds_on:
+        if builds_on := self.graph.whole(job).builds_on:
             self._step_done[builds_on].wait()
-        before = self.board.before(job)
-        report = self._job_worker.run(job, before)
+        upstream = self.graph.upstream(job)
+        report = self._job_worker.run(job, upstream)
         if report is None:
             self.deferred.add(job.id)
             return
-        self.board.reports[job.id] = report
-        if before.thinned and any(each.troubled for each in report.results):
-            self.thinned[job.id] = before.thinned
+        self.graph.reports[job.id] = report
+        if upstream.thinned and any(each.troubled for each in report.results):
+            self.thinned[job.id] = upstream.thinned
 
     def _end_job(self, job: CiJob) -> None:
-        report = self.board.reports.get(job.id)
+        report = self.graph.reports.get(job.id)
         results = {each.id: each for each in report.results} if report else {}
         try:
-            for step in (*self.board.steps[job.id], *(report.extra if report else ())):
+            for step in (*self.graph.steps[job.id], *(report.extra if report else ())):
                 if step.id not in self._results and (result := results.get(step.id) or self._not_run(job, step)):
                     self._results[step.id] = self._step_worker.record(step, result)
         finally:
-            for step in self.board.steps[job.id]:
+            for step in self.graph.steps[job.id]:
                 self._step_done[step.id].set()
             self._job_done[job.id].set()
 

@@ -204,7 +204,7 @@ def _trouble(record: ServiceRecord) -> str:
 
 
 def _refuse_damage(services: tuple[Service, ...]) -> None:
-    """Checked again here, since a replayed plan is a stranger's word and these become file names and mounts."""
+    """Checked again here, since a replayed plan is untrusted input and these become file names and mounts."""
     sound = len(services) <= MOST_SERVICES and all(
         all(map(HOST_NAME.fullmatch, (each.name, *each.aliases))) and all(map(SCRATCH_FOLDER.fullmatch, each.writable))
         for each in services

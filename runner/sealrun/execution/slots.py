@@ -1,4 +1,4 @@
-"""How many jobs run at once, and which goes next: the most urgent, within the engine's cores and memory."""
+"""How many jobs run at once, and which goes next: the highest priority, within the engine's cores and memory."""
 
 import itertools
 import threading
@@ -22,14 +22,14 @@ class Slots:
         self._arrivals = itertools.count()
         self._waiting: set[tuple[float, int]] = set()
         self._running: list[int] = []
-        # By thread: its urgency, and when the reservation lapses.
+        # By thread: its priority, and when the reservation lapses.
         self._reserved: dict[int, tuple[float, float]] = {}
 
     @contextmanager
-    def reservation(self, urgency: float) -> Iterator[None]:
-        """Keeps a place for this thread's next turn, so that less urgent jobs do not get ahead while it prepares."""
+    def reservation(self, priority: float) -> Iterator[None]:
+        """Keeps a place for this thread's next turn, so that lower priorities do not get ahead while it prepares."""
         with self._changed:
-            self._reserved[threading.get_ident()] = (urgency, time.monotonic() + RESERVATION_SECONDS)
+            self._reserved[threading.get_ident()] = (priority, time.monotonic() + RESERVATION_SECONDS)
         try:
             yield
         finally:
@@ -38,15 +38,15 @@ class Slots:
                 self._changed.notify_all()
 
     @contextmanager
-    def turn(self, urgency: float = 0.0, memory: int = 0) -> Iterator[None]:
+    def turn(self, priority: float = 0.0, memory: int = 0) -> Iterator[None]:
         """`memory` is what the job is expected to use. One that needs more than there is runs alone."""
         with self._changed:
             self._reserved.pop(threading.get_ident(), None)
-            ticket = (-urgency, next(self._arrivals))
+            ticket = (-priority, next(self._arrivals))
             self._waiting.add(ticket)
             try:
-                while not (ticket == min(self._waiting) and self._has_room(urgency, memory)):
-                    # Nothing tells of a reservation that lapses, so the first in line looks again.
+                while not (ticket == min(self._waiting) and self._has_room(priority, memory)):
+                    # No thread is woken when a reservation expires, so the first in line polls.
                     first = ticket == min(self._waiting)
                     self._changed.wait(RESERVATION_SECONDS / 5 if first and self._reserved else None)
             finally:
@@ -64,10 +64,10 @@ class Slots:
     def waiting(self) -> int:
         return len(self._waiting)
 
-    def _reserved_over(self, urgency: float) -> int:
+    def _reserved_over(self, priority: float) -> int:
         now = time.monotonic()
-        return sum(other > urgency and until > now for other, until in self._reserved.values())
+        return sum(other > priority and until > now for other, until in self._reserved.values())
 
-    def _has_room(self, urgency: float, memory: int) -> bool:
+    def _has_room(self, priority: float, memory: int) -> bool:
         fits = not self._running or sum(self._running) + memory <= self._memory
-        return fits and len(self._running) + self._reserved_over(urgency) < self._most
+        return fits and len(self._running) + self._reserved_over(priority) < self._most

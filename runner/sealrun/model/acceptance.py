@@ -1,4 +1,4 @@
-"""Acceptance criteria, their proofs, and the judgement. `Acceptance` has the fields of `final_verification.json`."""
+"""Acceptance criteria, their proofs, and the outcome. `Acceptance` has the fields of `final_verification.json`."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
@@ -73,7 +73,7 @@ class Revision:
     voids_through: int = 0
 
 
-class Standing(StrEnum):
+class CriterionState(StrEnum):
     PROVEN = "proven"
     FAILED = "failed"
     STALE = "stale"
@@ -93,7 +93,7 @@ class CriterionStatus:
     id: str
     text: str
     proof: ProofKind
-    status: Standing
+    status: CriterionState
     reason: str
     flaw: Flaw | None = None
     frozen: bool = False
@@ -103,8 +103,8 @@ class CriterionStatus:
     logs: tuple[str, ...] = ()
 
     def blocks(self, *, strict: bool) -> bool:
-        return self.status is not Standing.PROVEN and (
-            strict or self.status is not Standing.UNPROVEN or bool(self.flaw)
+        return self.status is not CriterionState.PROVEN and (
+            strict or self.status is not CriterionState.UNPROVEN or bool(self.flaw)
         )
 
 

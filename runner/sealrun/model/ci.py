@@ -247,7 +247,7 @@ class CiJob:
     gathers: bool = False
     # Its workspace starts empty, as it has no checkout.
     empty: bool = False
-    # Set by planning: its environment's id, and by stack the versions that override those which it asks for.
+    # Set by planning: its environment's id, and by language the versions that override those which it asks for.
     environment: str = ""
     versions: Mapping[str, str] = field(default_factory=dict)
     # Set for a cell that runs only if its toolchain can be had: what is not covered otherwise.

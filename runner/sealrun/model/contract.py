@@ -1,4 +1,4 @@
-"""A change held against what is said of it. The fields are those of `contract --json`."""
+"""A change compared with its description. The fields are those of `contract --json`."""
 
 from dataclasses import dataclass
 from enum import StrEnum

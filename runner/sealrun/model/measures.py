@@ -9,7 +9,7 @@ FOLDER = "home/.sealrun-measures"
 
 
 class Role(StrEnum):
-    # A test check that is watched while it runs, for a coverage check to report on.
+    # A test check that runs with probes, for a coverage check to report on.
     SUITE = "suite"
     COVERAGE = "coverage"
     COMPLEXITY = "complexity"
@@ -18,7 +18,7 @@ class Role(StrEnum):
 
 @dataclass(frozen=True)
 class Probe:
-    """How one stack's coverage is had from a suite. Both commands find their own folder in `$SEALRUN_PROBE`."""
+    """How one language's coverage is measured in a suite. Both commands find their own folder in `$SEALRUN_PROBE`."""
 
     name: str
     # Shell lines that come before the suite's command.
@@ -43,11 +43,11 @@ class Measure:
     # Recipes under `images/` that go on top of the step's image, with their versions.
     tools: Mapping[str, str] = field(default_factory=dict)
     probes: tuple[Probe, ...] = ()
-    # The suite's command is the configuration's, so it need not run every stack.
+    # The suite's command is the configuration's, so it need not test every language.
     any_probe: bool = False
     # The planned command. One that the configuration puts in its place is an ordinary check.
     command: str = ""
-    # How many of the steps that it needs are watched suites.
+    # How many of the steps that it needs are suites with probes.
     suites: int = 0
     targets: Mapping[str, float] = field(default_factory=dict)
     # The files that count: those below `folder` with these endings, less other projects' and the excluded.

@@ -9,7 +9,7 @@ from sealrun.model.run import Result, Verdict
 REVIEW_SCHEMA = 1
 
 
-class Standing(StrEnum):
+class RequirementState(StrEnum):
     MET = "met"
     PARTIAL = "partial"
     UNMET = "unmet"
@@ -30,7 +30,7 @@ class Quote:
 class Requirement:
     id: str
     text: str
-    status: Standing = Standing.UNVERIFIED
+    status: RequirementState = RequirementState.UNVERIFIED
     reason: str = ""
     quotes: tuple[Quote, ...] = ()
 

@@ -134,7 +134,7 @@ class Result:
     The fields keep the order of `report.json`, which does not follow who writes them:
 
     - the step: `id`, `project`, `kind`, `required`, `command`, `origin`, `directory`, `kinds`, `part_of`, `job`, `cell`
-    - its command (`execution.results.Output`): `exit_code`, `seconds`, `cached`, `tests`, `test_summaries`,
+    - its command (`CommandOutput`): `exit_code`, `seconds`, `cached`, `tests`, `test_summaries`,
       `failed_tests`, `findings`, `changed`, `hosts`, `phases`, `warm`
     - the decision on it: `status`, `reason`, `hint`, `notes`
     - its container: `evidence`, `image`, `image_id`, `toolchains`, `services`, `artifacts`, `started`

@@ -35,7 +35,7 @@ class Sample:
     exit_code: int = 0
     contains: tuple[str, ...] = ()
     stdin: str = ""
-    # A `--help` that nobody promised: printing a usage text will do, whatever the exit code.
+    # For a guessed `--help`: printing a usage text is enough, whatever the exit code.
     guessed: bool = False
 
 
@@ -58,7 +58,7 @@ class Launch:
 
     form: str = "server"
     start: str = ""
-    # Runs first and off the clock, to compile or to migrate.
+    # Runs first, outside the time limit for starting, to compile or to migrate.
     prepare: str = ""
     port: int | None = None
     patience: int = START_SECONDS

@@ -26,7 +26,7 @@ class Listing:
 
 @dataclass(frozen=True)
 class Scan:
-    """What a security step runs, and how its output is judged."""
+    """What a security step runs, and which findings fail it."""
 
     tool: str = ""
     category: str = ""
@@ -69,7 +69,7 @@ class SecretPlace:
 
 @dataclass(frozen=True)
 class ScanRecord:
-    """What a scan rested on."""
+    """What a scan read, and against which advisories."""
 
     tool: str = ""
     category: str = ""

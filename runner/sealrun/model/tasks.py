@@ -20,7 +20,7 @@ def positioned(steps: Sequence[JobStep], inside: str = "") -> Iterator[tuple[str
 
 
 def ruled(ruling: Ruling, *, optional: bool) -> Ruling:
-    """What cannot run leaves no doubt, if it could not have failed CI either."""
+    """An unsupported step does not make a run incomplete if it could not have failed CI."""
     if optional and ruling.disposition is Disposition.UNSUPPORTED:
         return Ruling(Disposition.NOT_GATING, f"it cannot fail CI, and cannot run here: {ruling.reason}")
     return ruling
@@ -110,7 +110,7 @@ class Ending:
 
 
 class Performer(Protocol):
-    """Takes a job's steps from the interpreter. It hears of each step once."""
+    """Takes a job's steps from the interpreter. It is called once for each step."""
 
     def perform(self, task: Task) -> Done: ...
 

@@ -7,15 +7,18 @@ from sealrun.model.ci import CiJob, Disposition, JobStep
 from sealrun.model.plan import Kind, Plan, Step
 from sealrun.planning.reading import with_needs
 
-# Ends the group of such a job.
+# The suffix of a repeated job's group.
 BASE = "+base"
 
 
-def groups_to_repeat(head: Plan, base: Plan, swayed: Collection[Kind], steered: Collection[str]) -> set[str]:
-    """Those that the head drops, alters or could sway. It is known to have `steered` a condition of these groups."""
+def groups_to_repeat(head: Plan, base: Plan, affected: Collection[Kind], steered: Collection[str]) -> set[str]:
+    """The groups that the head drops, alters or could influence.
+
+    `affected` are the kinds whose settings it changes, and `steered` the groups in which it switches a condition.
+    """
     in_head, heads, bases = {job.id: job for job in head.jobs}, _checks(head), _checks(base)
     images = [{each.id: each for each in plan.environments} for plan in (head, base)]
-    touched = set(steered)
+    changed = set(steered)
     for job in base.jobs:
         own, other = bases.get(job.id, []), in_head.get(job.id)
         if job.ruling and job.ruling.disposition is not Disposition.UNSUPPORTED:
@@ -27,10 +30,14 @@ def groups_to_repeat(head: Plan, base: Plan, swayed: Collection[Kind], steered: 
             or images[0].get(other.environment) != images[1].get(job.environment)
         )
         # What a job waits for can decide whether it runs, and on what.
-        follows = not touched.isdisjoint(job.awaited)
-        if altered or follows or any(kind in swayed for each in own if each.runs for kind in each.kinds):
-            touched.add(job.group)
-    return {job.group for job in base.jobs if job.group in touched and (job.pending or _gates(bases.get(job.id, [])))}
+        follows = not changed.isdisjoint(job.awaited)
+        if altered or follows or any(kind in affected for each in own if each.runs for kind in each.kinds):
+            changed.add(job.group)
+    return {
+        job.group
+        for job in base.jobs
+        if job.group in changed and (job.pending or _has_required_check(bases.get(job.id, [])))
+    }
 
 
 def jobs_of(base: Plan, groups: set[str]) -> dict[str, CiJob]:
@@ -51,7 +58,7 @@ def twin_job(job: CiJob, environment: str) -> CiJob:
     )
 
 
-def _gates(checks: list[Step]) -> bool:
+def _has_required_check(checks: list[Step]) -> bool:
     return any(each.runs and each.required for each in checks)
 
 

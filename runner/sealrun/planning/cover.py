@@ -1,4 +1,4 @@
-"""A default check is optional beside CI's steps, and decides the verdict once those are left out."""
+"""A default check is optional while CI's steps cover it, and becomes required if those are left out."""
 
 from dataclasses import replace
 

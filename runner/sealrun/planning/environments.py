@@ -24,7 +24,7 @@ def configured(environment: Environment, *settings: SharedSettings) -> Environme
 
 
 def with_packages_of_ci(environment: Environment, context: ProjectContext) -> Environment:
-    """The libraries that the project's CI jobs get with apt, as far as Debian is known to have them by that name."""
+    """The libraries that the project's CI jobs get with apt, where Debian is known to have a package of that name."""
     jobs = {call.job for call in context.checks}
     asked = well_known({word for each in context.calls for job in jobs for word in each.apt_arguments.get(job, ())})
     packages = tuple(dict.fromkeys([*environment.image.packages, *asked]))

@@ -17,9 +17,9 @@ def with_overrides(plan: Plan, context: PlanContext) -> Plan:
     reason = f"replaced by a command of {context.config_file}"
     splitter = Splitter(plan)
     for step in (each for each in plan.steps if each.job and each.can_run):
-        held = {*step.kinds} - {Kind.DEPS}
-        kinds = [each for each in step.kinds if each in held and (step.project, each) in configured]
-        if kinds and len(kinds) == len(held):
+        checked = {*step.kinds} - {Kind.DEPS}
+        kinds = [each for each in step.kinds if each in checked and (step.project, each) in configured]
+        if kinds and len(kinds) == len(checked):
             splitter.keep_install(step, reason)
         elif kinds and not splitter.remove(step, kinds, reason):
             splitter.note_unapplied(

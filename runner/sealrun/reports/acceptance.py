@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from sealrun.model.acceptance import Acceptance, CriterionStatus, Fingerprint, Revision, Standing
+from sealrun.model.acceptance import Acceptance, CriterionState, CriterionStatus, Fingerprint, Revision
 from sealrun.model.text import listing, one_line, printable
 from sealrun.reports.markdown import code, fence
 
@@ -14,7 +14,7 @@ def _status(criterion: CriterionStatus) -> str:
 
 
 def _tally(result: Acceptance) -> str:
-    counts = {status: sum(each.status is status for each in result.criteria) for status in Standing}
+    counts = {status: sum(each.status is status for each in result.criteria) for status in CriterionState}
     return ", ".join(f"{count} {status}" for status, count in counts.items() if count)
 
 
@@ -29,7 +29,7 @@ def closing_lines(result: Acceptance) -> Iterator[str]:
     for issue in (each for each in result.issues if each.subject not in ids):
         yield one_line(f"{'blocks' if issue.blocking else 'note'}: {issue.subject}: {issue.text}", 300)
     for each in result.criteria:
-        yield from (f"log of {each.id}: {log}" for log in each.logs if each.status is not Standing.PROVEN)
+        yield from (f"log of {each.id}: {log}" for log in each.logs if each.status is not CriterionState.PROVEN)
     yield f"confidence {result.confidence:.1f}"
     yield from (f"  {term.value:+.1f} {term.name}: {one_line(term.why, 200)}" for term in result.confidence_terms)
     if cause := result.root_cause:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from sealrun.model.review import Quote, Requirement, Review, ReviewedFile, ReviewFinding, ReviewPlan, Standing
+from sealrun.model.review import Quote, Requirement, RequirementState, Review, ReviewedFile, ReviewFinding, ReviewPlan
 from sealrun.model.run import Verdict
 from sealrun.model.text import counted, listing, one_line
 from sealrun.reports.fix import apply_note, attempt_markdown, remaining_markdown
@@ -87,7 +87,9 @@ def fix_spec_markdown(review: Review) -> str:
     findings = sorted((each for each in review.findings if each.status == "open"), key=lambda e: not e.structural)
     sections = {
         "Open findings": map(_finding, findings),
-        "Requirements not shown to be met": (_requirement(e) for e in review.requirements if e.status != Standing.MET),
+        "Requirements not shown to be met": (
+            _requirement(e) for e in review.requirements if e.status != RequirementState.MET
+        ),
         "Failing checks": map(remaining_markdown, review.failing_checks),
     }
     done = "\n## Done when\n\nA new review of the same intent and scope finds nothing left to settle."

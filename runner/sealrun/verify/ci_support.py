@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from sealrun.ci import machine
 from sealrun.ci.interpreter import Surroundings, interpret
 from sealrun.ci.vetting import unvetted, why_refused
-from sealrun.execution.jobs.support import Before, CheckMachine
+from sealrun.execution.jobs.support import CheckMachine, Upstream
 from sealrun.model.ci import Action, CiJob, Remote
 from sealrun.model.containers import Caller, ContainerHost
 from sealrun.model.errors import SealrunError
@@ -20,13 +20,13 @@ class Support:
         self._remotes = remotes
         self._keep_going = keep_going
 
-    def interpret(self, job: CiJob, tree: Tree, before: Before, performer: Performer) -> Ending | None:
+    def interpret(self, job: CiJob, tree: Tree, upstream: Upstream, performer: Performer) -> Ending | None:
         def fetch(address: str, ref: str) -> tuple[Remote, Tree]:
             """A ref means the commit that the plan pinned it to."""
             pinned = next((each for each in job.remotes if (each.address, each.ref) == (address, ref)), None)
             return (pinned, self._tree(pinned)) if pinned else self._remotes.fetch(address, ref)
 
-        return interpret(job, Surroundings(tree, fetch, before.endings, before.failed, self._keep_going), performer)
+        return interpret(job, Surroundings(tree, fetch, upstream.endings, upstream.failed, self._keep_going), performer)
 
     def machine(self, image: ImageSpec) -> machine.Machine:
         return machine.machine_for(image)

@@ -1,4 +1,4 @@
-"""Makes a recorded run runnable again. Its plan may be a stranger's, so it is checked and grants nothing."""
+"""Makes a recorded run runnable again. Its plan may come from anyone, so it is validated and grants nothing."""
 
 import tempfile
 from collections.abc import Iterator

@@ -43,8 +43,8 @@ def reuse_for(planned: Planned, request: Request, scope: Scope | None = None) ->
     variables = [*map(os.environ.get, _ENGINE_VARIABLES), installer_settings({})]
     engine = digest(request.engine, request.runtime, settings, *variables)
     host = read_host_settings()
-    seen = KeyInputs(planned.snapshot, planned.base_snapshot, planned.access, host, engine, request.keep_going)
-    return Reuse(ResultKeys(planned.plan, seen), scope or scope_of(planned, request), reading=not request.no_cache)
+    inputs = KeyInputs(planned.snapshot, planned.base_snapshot, planned.access, host, engine, request.keep_going)
+    return Reuse(ResultKeys(planned.plan, inputs), scope or scope_of(planned, request), reading=not request.no_cache)
 
 
 def explain(planned: Planned, request: Request) -> dict[str, Explanation]:

@@ -13,10 +13,10 @@ from dataclasses import asdict, replace
 
 from sealrun.config.access import Access
 from sealrun.config.folders import user_config_file
+from sealrun.execution.cache.decoding import decode
 from sealrun.execution.cache.hint_cache import read_note, write_note
 from sealrun.model.errors import SealrunError
 from sealrun.model.keys import digest, own_code
-from sealrun.model.plain import rebuilt
 from sealrun.model.plan import Plan
 from sealrun.planning.event import event_for
 from sealrun.source.repository import Commit, Repository
@@ -32,7 +32,7 @@ def load_saved_plan(repository: Repository, request: Request) -> Planned | None:
     note, commit = read_note("plan", repository.location), repository.commit(request.revision or "HEAD")
     if note.get("key") == _key(repository, request, commit) and time.time() < note.get("until", math.inf):
         with suppress(KeyError, TypeError, ValueError, SealrunError):
-            plan, access = rebuilt(Plan, note["plan"]), rebuilt(Access, note["access"])
+            plan, access = decode(Plan, note["plan"]), decode(Access, note["access"])
             tree = Tree(repository, commit, access.limits)
             notes = (*plan.notes, *access.notes, *uncommitted_config(repository, tree, request))
             planned = Planned(repository, tree, plan, access, notes=notes, configuration=note["configuration"])

@@ -8,7 +8,7 @@ from sealrun.checks.sections import report_sections
 from sealrun.checks.security.scrub import without_secrets
 from sealrun.evidence import inputs, store
 from sealrun.execution.context import Context
-from sealrun.execution.listing import cut_findings
+from sealrun.execution.finding_limit import cut_findings
 from sealrun.model import interruption
 from sealrun.model.plan import Plan
 from sealrun.model.run import Comparison, Run

@@ -45,7 +45,7 @@ _AFTER = _STAGE + 'git diff-index --cached --binary "$(cat ~/.sealrun-before)" >
 
 
 @dataclass(frozen=True)
-class Visit:
+class ShellResult:
     exit_code: int
     # The edits made inside, for `git apply`.
     patch: bytes
@@ -61,14 +61,14 @@ class Shell:
         self._tools = self._engine.image(ImageSpec(), lambda _: None)
         self._job = replace(job, layers=(self._git(_BEFORE, job.layers),), keep=True, explain="", forbidden=())
 
-    def run(self, command: str, log: Sink) -> Visit:
+    def run(self, command: str, log: Sink) -> ShellResult:
         masker = self._masker()
         launched = f"{self.step.launcher} {shlex.quote(command)}" if self.step.launcher else command
         outcome = self._engine.run(replace(self._job, command=launched), lambda data: log(masker.feed(data)))
         log(masker.flush())
-        return Visit(outcome.exit_code, self._patch(outcome.layer))
+        return ShellResult(outcome.exit_code, self._patch(outcome.layer))
 
-    def enter(self, terminal: Terminal, term: str) -> Visit:
+    def enter(self, terminal: Terminal, term: str) -> ShellResult:
         job = self._job
         env = {
             **job.env,
@@ -78,7 +78,7 @@ class Shell:
         outcome = self._engine.enter(
             replace(job, command=_INTERACTIVE, env=env, limits=replace(job.limits, timeout=_SHELL_LIFETIME)), terminal
         )
-        return Visit(outcome.exit_code, self._patch(outcome.layer))
+        return ShellResult(outcome.exit_code, self._patch(outcome.layer))
 
     def _masker(self) -> Masker:
         return Masker(secret.value for secret in self._context.access.secrets)

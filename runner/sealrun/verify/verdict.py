@@ -33,7 +33,7 @@ class Decision:
 
 def decide_run(planned: Planned, executed: Executed) -> Decision:
     plan, missing, interrupted = executed.plan, planned.tree.missing, executed.interrupted
-    results = settle(plan, executed.results, missing)
+    results = final_results(plan, executed.results, missing)
     if planned.shard:
         verdict, reasons = decide_shard(results, plan, planned.shard, interrupted=interrupted)
     else:
@@ -55,8 +55,8 @@ def decide_shard(
     return decide(supposed, shard.missing, interrupted=interrupted, deps_suffice=plan.deps_suffice)
 
 
-def settle(plan: Plan, results: Sequence[Result], missing: Sequence[str]) -> list[Result]:
-    """Failures that say nothing certain about the change become errors."""
+def final_results(plan: Plan, results: Sequence[Result], missing: Sequence[str]) -> list[Result]:
+    """Turns into errors the failures that may not be the change's, and fills in the results of parts."""
     by_id: dict[str, Result] = {result.id: result for result in settle_diagnostics(plan, results)}
     for step in plan.steps:
         result = by_id[step.id]
@@ -92,7 +92,7 @@ def _empty_suites(results: Sequence[Result]) -> Iterator[Result]:
 
 
 def _skipped_suites(required: Sequence[Result]) -> list[str]:
-    """A stranger's code can sway any condition that is decided as the job runs."""
+    """An untrusted change can influence any condition that is decided as the job runs."""
     suites = [each for each in required if each.kind is Kind.TESTS]
     skipped = [each for each in suites if each.status is Status.SKIPPED and str(each.reason).startswith(_BY_CONDITION)]
     if not skipped or any(each.status is Status.PASSED for each in suites):

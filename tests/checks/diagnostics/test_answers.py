@@ -4,7 +4,7 @@ from sealrun.model.measures import Diagnostics, Measure, Measured, Role
 from sealrun.model.plan import Kind, Plan, Step
 from sealrun.model.run import Finding, Result, Status, Verdict
 from sealrun.tools.language_servers import read_answers
-from sealrun.verify.verdict import decide, settle
+from sealrun.verify.verdict import decide, final_results
 
 
 def test_answers_get_their_priorities():
@@ -31,7 +31,7 @@ def test_diagnostics_drop_repeats_and_never_decide():
     found = tuple(error(line, text, priority="P1") for line, text in ((1, "wrong"), (2, "unused name."), (3, "wrong")))
     measured = Measured(diagnostics=Diagnostics(("a.py",)))
     results.append(Result(server.id, ".", Kind.RUNTIME, True, Status.FAILED, findings=found, measured=measured))
-    settled = settle(Plan((), (), (*others, server)), results, ())
+    settled = final_results(Plan((), (), (*others, server)), results, ())
     assert ([each.line for each in settled[-1].findings], settled[-1].measured.diagnostics.repeats) == ([3], 2)
     assert (settled[-1].status, settled[-1].reason) == (Status.FAILED, "1 P1")
     assert decide(settled, ()) == (Verdict.PASS, [])

@@ -2,7 +2,7 @@ import pytest
 
 from sealrun.features.accept.confidence import confidence_terms, total
 from sealrun.features.accept.verdict import recommend
-from sealrun.model.acceptance import CriterionStatus, ProofKind, RootCause, Standing
+from sealrun.model.acceptance import CriterionState, CriterionStatus, ProofKind, RootCause
 from sealrun.model.measures import Coverage, Figure, Measured
 from sealrun.model.plan import Kind
 from sealrun.model.run import Result, Status
@@ -22,7 +22,7 @@ from sealrun.model.run import Result, Status
 def test_the_sum(covered, proof, standing, review, flaky, expected):
     measured = Measured(coverage=Coverage(line=Figure(True, covered, 100)))
     check = Result(".:coverage", ".", Kind.COVERAGE, False, Status.PASSED, command="report", measured=measured)
-    criterion = CriterionStatus("AC-1", "It works", ProofKind(proof), Standing(standing), "")
+    criterion = CriterionStatus("AC-1", "It works", ProofKind(proof), CriterionState(standing), "")
     assert total(confidence_terms([check], [criterion], review, flaky=flaky)) == expected
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sealrun.execution.jobs.board import Board
+from sealrun.execution.jobs.graph import JobGraph
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind, Plan, Step
 from sealrun.model.security import SECRETS, Scan
@@ -68,7 +68,7 @@ def test_every_job_of_ci_runs_on_one_shard_even_with_no_check(repo):
         repo.commit(workflows(a=job("make"), b=job("make b"), gate=job(gate, needs="b"), lock=job(node))).planned().plan
     )
     shards = [take_shard(plan, index, 3) for index in (1, 2, 3)]
-    active = [sorted(each.id.partition(":")[2] for each in Board(part).active) for part, _ in shards]
+    active = [sorted(each.id.partition(":")[2] for each in JobGraph(part).active) for part, _ in shards]
     assert sorted(map(" ".join, active)) in (["", "a lock", "b gate"], ["", "a", "b gate lock"])
     assert sorted(joined_plan(shards).jobs, key=str) == sorted(plan.jobs, key=str)
 

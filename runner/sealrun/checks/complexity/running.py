@@ -10,7 +10,8 @@ from sealrun.checks.measured_files import counted_files
 from sealrun.engine.protocol import Layer
 from sealrun.execution.checks import job_for
 from sealrun.execution.context import Context
-from sealrun.execution.results import ran_in, result_of, sandbox_cause, with_cause
+from sealrun.execution.results import ran_in, result_of, with_cause
+from sealrun.execution.sandbox_causes import sandbox_cause
 from sealrun.languages.registry import records
 from sealrun.languages.sources import source_suffixes
 from sealrun.languages.topics.analysis import Analysis

@@ -9,7 +9,8 @@ from sealrun.engine.protocol import Layer
 from sealrun.evidence.logs import read_log
 from sealrun.execution.checks import job_for, with_source
 from sealrun.execution.context import Context
-from sealrun.execution.results import ran_in, result_of, sandbox_cause
+from sealrun.execution.results import ran_in, result_of
+from sealrun.execution.sandbox_causes import sandbox_cause
 from sealrun.model.measures import Diagnostics, Measured
 from sealrun.model.plan import Environment, Step
 from sealrun.model.run import Result, Status

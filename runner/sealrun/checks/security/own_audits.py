@@ -8,7 +8,8 @@ from sealrun.engine.protocol import Layer
 from sealrun.evidence.logs import read_log
 from sealrun.execution.checks import run_check
 from sealrun.execution.context import Context
-from sealrun.execution.results import refusal, with_cause
+from sealrun.execution.results import with_cause
+from sealrun.execution.sandbox_causes import refusal
 from sealrun.model import regex as re
 from sealrun.model.plan import Environment, Step
 from sealrun.model.run import Result, Status

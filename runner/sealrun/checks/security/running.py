@@ -13,7 +13,8 @@ from sealrun.checks.security.status import record_of, with_status
 from sealrun.engine.protocol import Job, Layer, Outcome
 from sealrun.evidence.logs import LogWriter
 from sealrun.execution.context import Context
-from sealrun.execution.results import ran_in, refusal, result_of, sandbox_cause, with_cause
+from sealrun.execution.results import ran_in, result_of, with_cause
+from sealrun.execution.sandbox_causes import refusal, sandbox_cause
 from sealrun.model.plan import HOME, Environment, Step
 from sealrun.model.run import Result, Status
 from sealrun.model.security import Database, Scan

@@ -16,7 +16,7 @@ from sealrun.tools.download_caches import build_settings
 WARM = "warm:"
 # Caches only grow. Past this, the check starts cold, and leaves a small one again.
 _GROWTH, _LEEWAY = 3, 256 * MIB
-# Lasting files are copied with the rest until they come to this many bytes, and to this share of the settled ones.
+# Lasting files are copied with the rest until they come to this many bytes, and to this share of the read-only layer.
 FEW_BYTES, _SMALL_SHARE = 8 * MIB, 0.25
 # Go renews the time of an entry that is an hour old, and an overlay would copy the file for that.
 _POSTDATE = 'find "$HOME" -type f -exec touch -d "1 year" {} +'
@@ -40,7 +40,7 @@ def run_warm(context: Context, step: Step, job: Job, log: Sink) -> Outcome:
     job, outcome = replace(job, keep=True, warm_up=step.warm.first), None
     if (earlier := context.cache.find(family=family)) and earlier.size <= largest:
         with suppress(WorkspaceError):
-            layers = (*job.layers, *_settled(context, step, job, earlier, family, largest))
+            layers = (*job.layers, *_read_only_layer(context, step, job, earlier, family, largest))
             script = f"{step.warm.first}\n{copying(step.warm.paths, step.warm.without)}\n{step.warm.then}"
             outcome = context.run(step, "running", replace(job, layers=layers, warm=earlier, warm_up=script), log)
     outcome = outcome or context.run(step, "running", job, log)
@@ -51,21 +51,23 @@ def run_warm(context: Context, step: Step, job: Job, log: Sink) -> Outcome:
     return outcome
 
 
-def _settled(context: Context, step: Step, job: Job, earlier: Layer, family: str, largest: int) -> tuple[Layer, ...]:
-    """The lasting files of earlier passes, as a layer to go under the workspace, so that they need no copying."""
+def _read_only_layer(
+    context: Context, step: Step, job: Job, earlier: Layer, family: str, largest: int
+) -> tuple[Layer, ...]:
+    """Moves the lasting files of earlier passes into a read-only layer under the workspace, to save copying them."""
     assert step.warm
     if not (step.warm.lasting and context.supports_overlay):
         return ()
     family, script = f"{family}:settled", copying(step.warm.lasting, "")
     subject = ("bytes that do not last", context.cache.scope.repository, family)
     found = context.cache.find(family=family)
-    settled = (found,) if found and found.size + earlier.size <= largest else ()
-    size = sum(each.size for each in settled)
+    read_only = (found,) if found and found.size + earlier.size <= largest else ()
+    size = sum(each.size for each in read_only)
     if earlier.size - read_note(*subject).get("bytes", 0) < max(FEW_BYTES, size * _SMALL_SHARE):
-        return settled
+        return read_only
 
-    def settle() -> Layer | None:
-        adding = Job(job.image, _POSTDATE, settled, keep=True, standalone=True, warm=earlier, warm_up=script)
+    def make_layer() -> Layer | None:
+        adding = Job(job.image, _POSTDATE, read_only, keep=True, standalone=True, warm=earlier, warm_up=script)
         outcome = context.run(step, "storing its caches", replace(adding, limits=job.limits), lambda _: None)
         if not (outcome.layer and outcome.succeeded):
             return None
@@ -73,8 +75,8 @@ def _settled(context: Context, step: Step, job: Job, earlier: Layer, family: str
         return outcome.layer
 
     description = f"settled compiler caches for {step.id}"
-    layer = context.cache.obtain(digest("settled", earlier.id), description, settle, family=family)
-    return (layer,) if layer else settled
+    layer = context.cache.obtain(digest("settled", earlier.id), description, make_layer, family=family)
+    return (layer,) if layer else read_only
 
 
 def copying(paths: tuple[str, ...], without: str) -> str:

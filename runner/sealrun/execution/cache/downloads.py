@@ -16,7 +16,7 @@ _NOTE = "built under"
 @dataclass(frozen=True)
 class Downloads:
     family: str
-    # All that may have swayed how a download was built.
+    # All that may have affected how a download was built.
     settings: str
     # Nothing that was built may be taken over, as under --no-cache.
     cold: bool

@@ -36,7 +36,7 @@ def add_to_history(scope: Scope, keys: ResultKeys, results: Sequence[Result], me
     ran = [each for each in ran if not each.part_of]
     if not ran:
         return
-    history, commit = read_history(scope.repository), keys.circumstances.snapshot.tree.commit.sha
+    history, commit = read_history(scope.repository), keys.inputs.snapshot.tree.commit.sha
     for each in ran:
         history.pop(each.id, None)
         parts = {} if each.job or each.id not in keys.steps else keys.of(keys.steps[each.id]).parts

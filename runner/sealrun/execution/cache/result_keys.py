@@ -34,15 +34,15 @@ class KeyInputs:
     base_snapshot: Snapshot | None
     access: Access
     host: HostSettings
-    # Names the engine, without asking it.
+    # A hash of the settings that select the engine, so that no connection is needed.
     engine: str
     keep_going: bool = False
 
 
 class ResultKeys:
-    def __init__(self, plan: Plan, circumstances: KeyInputs) -> None:
+    def __init__(self, plan: Plan, inputs: KeyInputs) -> None:
         self.plan = plan
-        self.circumstances = circumstances
+        self.inputs = inputs
         self.steps = plan.by_id
         self._log_names = log_names(self.steps)
         self._keys: dict[str, ResultKey] = {}
@@ -57,8 +57,10 @@ class ResultKeys:
         return [each for each in self._earlier(step) if each.runs]
 
     def snapshot_of(self, step: Step) -> Snapshot:
-        seen = self.circumstances
-        return (seen.base_snapshot if step.base_settings and seen.base_snapshot else seen.snapshot).narrowed(step.view)
+        inputs = self.inputs
+        return (inputs.base_snapshot if step.base_settings and inputs.base_snapshot else inputs.snapshot).narrowed(
+            step.view
+        )
 
     def _earlier(self, step: Step) -> Iterator[Step]:
         chain = [step]
@@ -69,37 +71,37 @@ class ResultKeys:
         yield from (self.steps[name] for name in installs if name in self.steps and name != step.id)
 
     def _key(self, step: Step) -> ResultKey:
-        environment, seen, sources = self.plan.environment(step), self.circumstances, self.sources(step)
-        access = seen.access
+        environment, inputs, sources = self.plan.environment(step), self.inputs, self.sources(step)
+        access = inputs.access
         # What only orders or labels a step is left out.
         rest = replace(step, command=None, env={}, origin="", required=True, needs=(), twin=None, view=None, warm=None)
         parts = {
             FILES: self.snapshot_of(step).key,
             "command": step.command,
             "image": [asdict(environment.image), recipe_tag(environment.image)],
-            "variables": [dict(each) for each in (step.env, environment.env, access.env, seen.host.mirrors)],
+            "variables": [dict(each) for each in (step.env, environment.env, access.env, inputs.host.mirrors)],
             "limits": asdict(access.limits),
             "secrets": sorted(access.names()["secrets"]),
             "settings": [asdict(rest), asdict(replace(environment, image=ImageSpec(), env={}))],
             "log name": self._log_names[step.id],
             EARLIER: [str(self.of(each)) for each in sources],
-            "the engine or your settings": seen.engine,
+            "the engine or your settings": inputs.engine,
             "sealrun": own_code(),
         }
         inherited = (
             f"it starts from {each.id}, which always runs" for each in sources if self.of(each).uncacheable_reason
         )
-        uncacheable_reason = self._obstacle(step) or next(inherited, None)
+        uncacheable_reason = self._uncacheable_reason(step) or next(inherited, None)
         return ResultKey({name: digest(part) for name, part in parts.items()}, uncacheable_reason)
 
-    def _obstacle(self, step: Step) -> str | None:
+    def _uncacheable_reason(self, step: Step) -> str | None:
         if step.unsupported:
             return "it cannot be run"
         if step.kind is Kind.DEPS:
-            return None  # its record stands in for layers that the cache would give as they are
-        if step.network or step.installs or self.circumstances.access.online:
+            return None  # it uses the network, but a new run would get the same layers from the cache
+        if step.network or step.installs or self.inputs.access.online:
             return "it has the network"
-        if secrets_of(self.circumstances.access, step):
+        if secrets_of(self.inputs.access, step):
             return "it has a secret"
         if step.services or step.scan or step.measure or step.launch:
             return "it depends on more than the commit"

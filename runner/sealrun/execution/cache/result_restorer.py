@@ -58,11 +58,11 @@ class ResultRestorer:
         if covered and step.kind is not Kind.DEPS and (result.status is Status.FAILED or result.flaky):
             reuse.store.mark_failed(key)
         if not covered or result.status is not Status.PASSED or result.flaky or reuse.store.has_failed(key):
-            return reuse.doubt(step)
+            return reuse.mark_unclean(step)
         installs = [each.id for each in (step, *reuse.keys.sources(step)) if each.kind is Kind.DEPS]
         commit = context.snapshot.tree.commit.sha
         record = Record(
-            result, context.run_dir.name, commit, self.platform, {name: reuse.identity(name) for name in installs}
+            result, context.run_dir.name, commit, self.platform, {name: reuse.layer_id(name) for name in installs}
         )
         if result.hosts:
             record = replace(record, expires=time.time() + UNLOCKED_LIFETIME)
@@ -105,7 +105,7 @@ class ResultRestorer:
         install = self.reuse.keys.plan.environment(step).install
         if install and install.locked:
             return None
-        subject = ("installed", self.reuse.identity(step.id))
+        subject = ("installed", self.reuse.layer_id(step.id))
         if not (note := read_note(*subject)):
             write_note(note := {"at": time.time()}, *subject)
         return float(note["at"]) + UNLOCKED_LIFETIME

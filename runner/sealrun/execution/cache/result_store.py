@@ -13,9 +13,9 @@ from typing import Any, ClassVar, Protocol, TypeVar
 from sealrun.config.atomic import write_whole
 from sealrun.config.folders import cache_folder
 from sealrun.evidence.seal import sha256_of
+from sealrun.execution.cache.decoding import decode
 from sealrun.model.keys import digest
 from sealrun.model.limits import GIB
-from sealrun.model.plain import rebuilt
 from sealrun.model.run import Platform, Result
 from sealrun.source.scope import Scope
 
@@ -63,7 +63,7 @@ class ResultStore:
     def find(self, key: str, shape: type[R]) -> R | None:
         for folder in self._folders(key):
             with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
-                record: R = rebuilt(shape, json.loads((folder / _RECORD).read_bytes()))
+                record: R = decode(shape, json.loads((folder / _RECORD).read_bytes()))
                 if all(sha256_of(folder / each) == each for each in record.files.values()):
                     return record
         return None

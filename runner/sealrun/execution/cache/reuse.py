@@ -7,7 +7,7 @@ from functools import cached_property
 from sealrun.execution.cache.hint_cache import read_note, write_note
 from sealrun.execution.cache.result_keys import ResultKeys
 from sealrun.execution.cache.result_store import Record, ResultStore
-from sealrun.execution.jobs.board import Board
+from sealrun.execution.jobs.graph import JobGraph
 from sealrun.execution.jobs.records import NOT_ON_RECORD, JobRecord, JobRecords
 from sealrun.model.plan import Kind, Step
 from sealrun.model.run import Platform
@@ -17,7 +17,7 @@ ImageId = Callable[[Step], str | None]
 
 
 class Reuse:
-    """With `reading` off, results are only kept."""
+    """With `reading` off, as under --no-cache, results are stored and none is reused."""
 
     def __init__(self, keys: ResultKeys, scope: Scope, *, reading: bool = True) -> None:
         self.keys = keys
@@ -36,7 +36,7 @@ class Reuse:
 
     @cached_property
     def fully_cached_platform(self) -> Platform | None:
-        """Where they ran, if no step has to run. The engine is then not needed."""
+        """If no step has to run: the platform on which the stored results were made. No engine is then needed."""
         if any(self.miss_reason(step, self.last_seen_image) for step in self._running):
             return None
         records = [*map(self.record, self._running), *(record for record, _ in self.job_records.values())]
@@ -44,16 +44,16 @@ class Reuse:
 
     @cached_property
     def job_records(self) -> dict[str, tuple[JobRecord | None, str | None]]:
-        """By job: the record that stands, or why it has to run. It asks no engine."""
-        board, found = Board(self.keys.plan), dict[str, tuple[JobRecord | None, str | None]]()
-        for job in board.active:
-            earlier = (each.id for group in job.awaited for each in board.groups.get(group, ()))
+        """By job: the record to reuse, or why it has to run. This needs no engine."""
+        graph, found = JobGraph(self.keys.plan), dict[str, tuple[JobRecord | None, str | None]]()
+        for job in graph.active:
+            earlier = (each.id for group in job.awaited for each in graph.groups.get(group, ()))
             if waited := next((name for name in earlier if name in found and not found[name][0]), None):
                 found[job.id] = None, f"it waits for {waited}, which has to run"
                 continue
-            found[job.id] = self.jobs.find(self.jobs.key(board, job, board.before(job)), self.jobs.last_seen_image)
+            found[job.id] = self.jobs.find(self.jobs.key(graph, job, graph.upstream(job)), self.jobs.last_seen_image)
             if record := found[job.id][0]:
-                board.reports[job.id] = record.report
+                graph.reports[job.id] = record.report
         return found
 
     def record(self, step: Step) -> Record | None:
@@ -64,8 +64,8 @@ class Reuse:
         return self._records[step.id]
 
     def miss_reason(self, step: Step, image_id: ImageId) -> str | None:
-        """Why it has to run. A reused step leaves no workspace, so all that would start from it must stand too."""
-        if own := self._own_hindrance(step, image_id):
+        """Why it has to run. A reused step leaves no workspace, so every step that starts from it must be reused."""
+        if own := self._own_miss_reason(step, image_id):
             return own
         if step.kind is Kind.DEPS and self.keys.plan.deps_suffice and not self._followers[step.id]:
             return "it was asked for by itself"
@@ -73,7 +73,7 @@ class Reuse:
             if not self.job_records.get(follower.job, (None,))[0]:
                 return f"{follower.id} has to run, and starts from it"
         for follower in self._followers[step.id]:
-            if follower.environment != step.environment or self._own_hindrance(follower, image_id):
+            if follower.environment != step.environment or self._own_miss_reason(follower, image_id):
                 return f"{follower.id} has to run, and starts from it"
         return None
 
@@ -82,30 +82,30 @@ class Reuse:
         record = self.record(step)
         if not record or self.keys.plan.environment(step).image.reference:
             return None
-        return read_note("image", self.keys.circumstances.engine, str(record.result.image)).get("id")
+        return read_note("image", self.keys.inputs.engine, str(record.result.image)).get("id")
 
     def saw_image(self, name: str, image_id: str) -> None:
-        write_note({"id": image_id}, "image", self.keys.circumstances.engine, name)
+        write_note({"id": image_id}, "image", self.keys.inputs.engine, name)
 
-    def installed(self, step: Step, identity: str) -> None:
-        self._installed[step.id] = identity
+    def installed(self, step: Step, layer_id: str) -> None:
+        self._installed[step.id] = layer_id
 
-    def doubt(self, step: Step) -> None:
+    def mark_unclean(self, step: Step) -> None:
         """It did not pass cleanly in this run, so nothing that starts from it is kept or reused."""
         self._unclean.add(step.id)
 
     def is_covered(self, step: Step) -> bool:
-        """Whether its key says all that it started from."""
+        """Whether its key covers all that it started from."""
         return not self.keys.of(step).uncacheable_reason and not any(
             each.id in self._unclean for each in self.keys.sources(step)
         )
 
-    def identity(self, install: str) -> str:
-        """The layer in which an install chose its versions. Until it has run, its record speaks for it."""
+    def layer_id(self, install: str) -> str:
+        """The layer in which an install chose its versions. Until the install has run, that is the cached one."""
         record = self.record(self.keys.steps[install])
         return self._installed.get(install, record.installed[install] if record else "")
 
-    def _own_hindrance(self, step: Step, image_id: ImageId) -> str | None:
+    def _own_miss_reason(self, step: Step, image_id: ImageId) -> str | None:
         key, record = self.keys.of(step), self.record(step)
         if not self.reading or key.uncacheable_reason:
             return key.uncacheable_reason or "--no-cache was given"
@@ -117,7 +117,7 @@ class Reuse:
             return "no lock file fixes its versions, and they were chosen over a day ago"
         if not self.is_covered(step):
             return "a step that it starts from did not pass cleanly"
-        if any(identity != self.identity(name) for name, identity in record.installed.items()):
+        if any(layer_id != self.layer_id(name) for name, layer_id in record.installed.items()):
             return "its dependencies were installed anew"
         if record.result.image_id != image_id(step):
             return "its image may have changed"

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import asdict
 
 from sealrun.engine.protocol import Engine, Image, Job, Layer
+from sealrun.execution.cache.decoding import decode
 from sealrun.execution.cache.hint_cache import read_note, write_note
 from sealrun.execution.cache.layers import LayerCache
 from sealrun.model.keys import digest
 from sealrun.model.limits import MIB
-from sealrun.model.plain import rebuilt
 from sealrun.source.increment import APPLY, FullSnapshot, Increment, increment_from
 from sealrun.source.snapshot import Snapshot
 
@@ -32,7 +32,7 @@ def whole_layer(engine: Engine, cache: LayerCache, snapshot: Snapshot) -> Layer:
 
 
 def stacked_layer(engine: Engine, cache: LayerCache, snapshot: Snapshot, tools: Callable[[], Image]) -> Layer | None:
-    """None where it has to be whole. It is one difference on a whole snapshot, so stacks never grow deep."""
+    """None if it must be sent whole. An incremental snapshot always builds on a full one, never on another."""
     if not _can_stack(snapshot):
         return None
     key, name = digest("stacked", snapshot.key), snapshot.tree.commit.sha[:12]
@@ -52,7 +52,10 @@ def stacked_layer(engine: Engine, cache: LayerCache, snapshot: Snapshot, tools: 
     def stack() -> Layer | None:
         for scope in cache.scope.readable:
             for noted in read_note("foundations", cache.scope.repository, scope).get("all", ()):
-                increment = increment_from(rebuilt(FullSnapshot, noted), snapshot)
+                try:
+                    increment = increment_from(decode(FullSnapshot, noted), snapshot)
+                except ValueError:
+                    continue  # a damaged note only costs time
                 if increment and (full := cache.find(key=increment.full.key)):
                     return apply(increment, full)
         return None

@@ -127,7 +127,7 @@ class Attempt:
     def _record(self, task: Task, step: Step, result: Result, done: Done, *, planned: bool) -> Done:
         """Keeps the result of a step that ran, and tells the interpreter how it ended."""
         place = task.place
-        result = result.in_doubt(task.doubt or self._doubt or self.inputs.before.doubt)
+        result = result.in_doubt(task.doubt or self._doubt or self.inputs.upstream.doubt)
         if result.status is Status.FAILED and result.exit_code in self.inputs.job.tolerated_exits and task.is_check:
             result, self.tolerated = replace(result, required=False), True
         if result.status is Status.PASSED and not task.is_check and not planned:
@@ -167,7 +167,7 @@ class Attempt:
     def _has_work(self) -> bool:
         """Whether anything uses what its set-up makes."""
         inputs = self.inputs
-        return any(each.can_run for each in inputs.steps.values()) or bool(inputs.job.outputs) or inputs.before.sends
+        return any(each.can_run for each in inputs.steps.values()) or bool(inputs.job.outputs) or inputs.upstream.sends
 
     def _is_incomplete(self) -> bool:
         return any(each.required and each.status in (Status.ERROR, Status.BLOCKED) for each in self.results.values())

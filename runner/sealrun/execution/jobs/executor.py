@@ -7,9 +7,9 @@ from sealrun.execution.cache.result_keys import ResultKey
 from sealrun.execution.cache.result_restorer import ResultRestorer
 from sealrun.execution.context import Context
 from sealrun.execution.executor import Entry, Layers
-from sealrun.execution.jobs.board import Board
+from sealrun.execution.jobs.graph import JobGraph
 from sealrun.execution.jobs.report import JobReport
-from sealrun.execution.jobs.support import Before
+from sealrun.execution.jobs.support import Upstream
 from sealrun.execution.results import error_result, result_of
 from sealrun.model.ci import CiJob
 from sealrun.model.plan import Environment, ImageSpec, Step
@@ -24,44 +24,44 @@ class JobExecutor:
     def __init__(
         self,
         context: Context,
-        board: Board,
+        graph: JobGraph,
         workspaces: dict[str, Layers],
         restorer: ResultRestorer | None,
         stop_before: Step | None = None,
     ) -> None:
         self.entry: Entry | None = None
         self._context = context
-        self._board = board
+        self._graph = graph
         self._workspaces = workspaces
         self._restorer = restorer
         self._stop_before = stop_before
-        self._built_on = {step.builds_on for step in board.plan.steps if not step.job}
+        self._built_on = {step.builds_on for step in graph.plan.steps if not step.job}
 
-    def run(self, job: CiJob, before: Before) -> JobReport | None:
-        board, restorer, whole = self._board, self._restorer, self._board.whole(job)
+    def run(self, job: CiJob, upstream: Upstream) -> JobReport | None:
+        graph, restorer, whole = self._graph, self._restorer, self._graph.whole(job)
         try:
-            environment = board.plan.environment(whole) if job.environment else Environment("", ".", ImageSpec())
-            key = restorer.reuse.jobs.key(board, job, before) if restorer else None
+            environment = graph.plan.environment(whole) if job.environment else Environment("", ".", ImageSpec())
+            key = restorer.reuse.jobs.key(graph, job, upstream) if restorer else None
             # A restored job leaves no workspace.
             if restorer and key and not self._is_built_on(job) and (reused := restorer.job(key, whole, environment)):
                 return reused
-            return self._execute(job, whole, environment, before, key)
+            return self._execute(job, whole, environment, upstream, key)
         except Exception as error:
-            steps, interrupted = [step for step in board.steps[job.id] if step.runs], self._context.connection.cancelled
+            steps, interrupted = [step for step in graph.steps[job.id] if step.runs], self._context.connection.cancelled
             results = (error_result(step, error, interrupted=interrupted, job=job) for step in steps or [whole])
             return JobReport(Ending(None, partial=True), tuple(results), extra=() if steps else (whole,))
 
     def _is_built_on(self, job: CiJob) -> bool:
-        return any(step.id in self._built_on for step in self._board.steps[job.id])
+        return any(step.id in self._built_on for step in self._graph.steps[job.id])
 
     def _execute(
-        self, job: CiJob, whole: Step, environment: Environment, before: Before, key: ResultKey | None
+        self, job: CiJob, whole: Step, environment: Environment, upstream: Upstream, key: ResultKey | None
     ) -> JobReport | None:
         # A fully cached run is faster without these.
         from sealrun.execution.jobs.inputs import JobInputs
         from sealrun.execution.jobs.running import run_copy, run_job
 
-        context, steps, confirming = self._context, self._board.steps[job.id], self._board.plan.confirm
+        context, steps, confirming = self._context, self._graph.steps[job.id], self._graph.plan.confirm
         base = self._workspaces.get(whole.builds_on, ()) if whole.builds_on else ()
         if whole.builds_on and not base:
             reason = f"{whole.builds_on} did not pass"
@@ -70,7 +70,7 @@ class JobExecutor:
             )
         stop_at = self._stop_before.position if self._stop_before and self._stop_before.job == job.id else None
         first, *further = _instances(steps, self._stop_before)
-        inputs = JobInputs(job, first, whole, environment, before, base, stop_at=stop_at)
+        inputs = JobInputs(job, first, whole, environment, upstream, base, stop_at=stop_at)
         ran = run_job(context, inputs, keep=self._is_built_on(job), confirming=confirming)
         if ran.entry and ran.layer:
             self.entry = Entry(*ran.entry, (ran.layer,))

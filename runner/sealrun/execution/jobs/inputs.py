@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from sealrun.engine.protocol import Layer
-from sealrun.execution.jobs.support import Before
+from sealrun.execution.jobs.support import Upstream
 from sealrun.model.ci import CiJob
 from sealrun.model.plan import Environment, Step
 
@@ -17,7 +17,7 @@ class JobInputs:
     # Stands for the whole job where a step is needed, as for its snapshot and its image.
     whole: Step
     environment: Environment
-    before: Before
+    upstream: Upstream
     # The workspace that it starts from, if not the bare snapshot.
     base: tuple[Layer, ...] = ()
     attempt: int = 1

@@ -10,9 +10,9 @@ from typing import Any
 from sealrun.execution.cache.hint_cache import read_note, write_note
 from sealrun.execution.cache.result_keys import EARLIER, FILES, ResultKey, ResultKeys, recipe_tag
 from sealrun.execution.cache.result_store import UNLOCKED_LIFETIME, ResultStore
-from sealrun.execution.jobs.board import Board
+from sealrun.execution.jobs.graph import JobGraph
 from sealrun.execution.jobs.report import JobReport
-from sealrun.execution.jobs.support import Before
+from sealrun.execution.jobs.support import Upstream
 from sealrun.model import regex as re
 from sealrun.model.ci import NO_TOOLCHAIN, CiJob, Disposition
 from sealrun.model.keys import digest, own_code
@@ -49,33 +49,33 @@ class JobRecords:
         self._reading = reading
         self._found: dict[str, JobRecord | None] = {}
 
-    def key(self, board: Board, job: CiJob, before: Before) -> ResultKey:
-        keys, seen, whole = self._keys, self._keys.circumstances, board.whole(job)
-        steps, access = board.steps[job.id], seen.access
-        environment = board.plan.environment(whole) if job.environment else None
+    def key(self, graph: JobGraph, job: CiJob, upstream: Upstream) -> ResultKey:
+        keys, inputs, whole = self._keys, self._keys.inputs, graph.whole(job)
+        steps, access = graph.steps[job.id], inputs.access
+        environment = graph.plan.environment(whole) if job.environment else None
         parts = {
             FILES: keys.snapshot_of(whole).key,
-            "command": [_definition(job, seen.snapshot.tree.commit.sha, narrowed=bool(whole.view))],
-            "settings": [[asdict(replace(each, warm=None)) for each in steps], board.plan.confirm, seen.keep_going],
+            "command": [_definition(job, inputs.snapshot.tree.commit.sha, narrowed=bool(whole.view))],
+            "settings": [[asdict(replace(each, warm=None)) for each in steps], graph.plan.confirm, inputs.keep_going],
             "image": environment and [asdict(environment), recipe_tag(environment.image)],
-            "variables": [dict(access.env), dict(seen.host.mirrors), access.install_hosts, access.private_hosts],
+            "variables": [dict(access.env), dict(inputs.host.mirrors), access.install_hosts, access.private_hosts],
             "limits": asdict(access.limits),
-            "log name": [board.log_names[each.id] for each in steps],
-            EARLIER: [asdict(before), whole.builds_on and str(keys.of(keys.steps[whole.builds_on]))],
-            "the engine or your settings": seen.engine,
+            "log name": [graph.log_names[each.id] for each in steps],
+            EARLIER: [asdict(upstream), whole.builds_on and str(keys.of(keys.steps[whole.builds_on]))],
+            "the engine or your settings": inputs.engine,
             "sealrun": own_code(),
         }
-        obstacles = {
+        reasons = {
             "it has a secret": access.secrets,
             "it has the network": access.online or any(each.network for each in steps),
             "it depends on more than the commit": whole.services or any(each.measure for each in steps),
             "it has yet to be read": job.pending,
         }
-        uncacheable_reason = next((why for why, holds in obstacles.items() if holds), None)
+        uncacheable_reason = next((why for why, holds in reasons.items() if holds), None)
         return ResultKey({name: digest(part) for name, part in parts.items()}, uncacheable_reason)
 
     def find(self, key: ResultKey, image_id: Callable[[str], str | None]) -> tuple[JobRecord | None, str | None]:
-        """The record that stands, or else why the job has to run. `image_id` gives an image's present id, by name."""
+        """The record to reuse, or else why the job has to run. `image_id` gives an image's present id, by name."""
         name = str(key)
         if not self._reading or key.uncacheable_reason:
             return None, key.uncacheable_reason or "--no-cache was given"
@@ -93,7 +93,7 @@ class JobRecords:
 
     def last_seen_image(self, name: str) -> str | None:
         """An image that a repository names can move, so only the engine knows what it is now."""
-        return read_note("image", self._keys.circumstances.engine, name).get("id") if _is_own(name) else None
+        return read_note("image", self._keys.inputs.engine, name).get("id") if _is_own(name) else None
 
     def restore(self, key: ResultKey, record: JobRecord, run_dir: Path) -> JobReport | None:
         if not self._store.restore(str(key), record, run_dir):
@@ -108,7 +108,7 @@ class JobRecords:
     def keep(self, key: ResultKey, report: JobReport, run_dir: Path, platform: Platform, *, on_base: bool) -> None:
         """`on_base` says that it started from a project's dependencies."""
         for name, image_id in report.images.items():
-            write_note({"id": image_id}, "image", self._keys.circumstances.engine, name)
+            write_note({"id": image_id}, "image", self._keys.inputs.engine, name)
         if key.uncacheable_reason or platform.open_network:
             return None
         if any((each.status is Status.FAILED and each.required) or each.flaky for each in report.results):
@@ -117,7 +117,7 @@ class JobRecords:
         unsupported = any(
             each.disposition is Disposition.UNSUPPORTED or each.reason == NO_TOOLCHAIN for each in rulings
         )
-        # What cannot run is known again without a container. Any other error may pass.
+        # A step that cannot run would be refused again. Any other error may go away, so it is not cached.
         troubled = any(
             each.status is Status.ERROR and not str(each.reason).startswith("not run:") for each in report.results
         )
@@ -125,7 +125,7 @@ class JobRecords:
             return None
         lifetime = _SECONDS_UNSUPPORTED if unsupported else UNLOCKED_LIFETIME * (report.downloaded or on_base)
         expires = time.time() + lifetime if lifetime else None
-        commit = self._keys.circumstances.snapshot.tree.commit.sha
+        commit = self._keys.inputs.snapshot.tree.commit.sha
         return self._store.keep(str(key), JobRecord(report, run_dir.name, commit, platform, expires), run_dir)
 
 

@@ -6,43 +6,43 @@ from itertools import count
 
 from sealrun.ci.reading import Finished
 from sealrun.execution.context import Context
-from sealrun.execution.jobs.board import Board
+from sealrun.execution.jobs.graph import JobGraph
 from sealrun.execution.schedule import Schedule
 from sealrun.model.ci import NOT_CHOSEN, CiJob
 from sealrun.model.plan import Plan, Step
 
 
-def next_round(context: Context, schedule: Schedule) -> Board | None:
+def next_round(context: Context, schedule: Schedule) -> JobGraph | None:
     """None if nothing more can run."""
-    board = schedule.board
+    graph = schedule.graph
     widened = frozenset(group for groups in schedule.thinned.values() for group in groups)
     if not context.replan or not (schedule.deferred or widened):
         return None
-    waiting = {job.group for job in board.plan.jobs if job.id in schedule.deferred}
+    waiting = {job.group for job in graph.plan.jobs if job.id in schedule.deferred}
     finished = {
-        group: Finished(ending.result, ending.outputs, tuple(context.run_dir / path for path in _sent(board, group)))
-        for group in board.groups
-        if group not in waiting and (ending := board.ending(group)).result and not ending.partial
+        group: Finished(ending.result, ending.outputs, tuple(context.run_dir / path for path in _sent(graph, group)))
+        for group in graph.groups
+        if group not in waiting and (ending := graph.ending(group)).result and not ending.partial
     }
-    plan = _merged(board, context.replan(finished, widened), schedule.deferred, widened)
-    if plan.jobs == board.plan.jobs:
+    plan = _merged(graph, context.replan(finished, widened), schedule.deferred, widened)
+    if plan.jobs == graph.plan.jobs:
         return None
     # What failed for want of the other cells' artifacts runs again, and so does all that waited for it.
     again = {job.group for job in plan.jobs if job.id in schedule.thinned}
     for job in plan.jobs:
         again |= {job.group} if not again.isdisjoint(job.awaited) else set()
     stale = {job.id for job in plan.jobs if job.group in again}
-    return Board(plan, {name: report for name, report in board.reports.items() if name not in stale})
+    return JobGraph(plan, {name: report for name, report in graph.reports.items() if name not in stale})
 
 
-def _sent(board: Board, group: str) -> Iterator[str]:
-    for job in board.groups[group]:
-        yield from (path for path, _ in board.reports[job.id].artifacts.values()) if job.id in board.reports else ()
+def _sent(graph: JobGraph, group: str) -> Iterator[str]:
+    for job in graph.groups[group]:
+        yield from (path for path, _ in graph.reports[job.id].artifacts.values()) if job.id in graph.reports else ()
 
 
-def _merged(board: Board, new: Plan, deferred: Collection[str], widened: Collection[str]) -> Plan:
+def _merged(graph: JobGraph, new: Plan, deferred: Collection[str], widened: Collection[str]) -> Plan:
     """The old plan, whose choice of checks and whose ids hold, with the new plan's form of the jobs that changed."""
-    old = board.plan
+    old = graph.plan
     known = {job.id: job for job in old.jobs}
     families = {job.family for job in old.jobs if job.id in deferred}
 
@@ -50,11 +50,11 @@ def _merged(board: Board, new: Plan, deferred: Collection[str], widened: Collect
         if (before := known.get(job.id)) and job.group in widened:
             return bool(before.ruling and before.ruling.reason == NOT_CHOSEN and not job.ruling)
         inside = any(job.family.startswith(f"{family}/") for family in families)
-        return job.id not in board.reports and (job.family in families or inside)
+        return job.id not in graph.reports and (job.family in families or inside)
 
     added = {job.id: job for job in new.jobs if is_new(job)}
     gone = {
-        name for name, job in known.items() if name in added or (job.family in families and name not in board.reports)
+        name for name, job in known.items() if name in added or (job.family in families and name not in graph.reports)
     }
     order = {job.group: number for number, job in enumerate(new.jobs)}
     jobs = [*(job for job in old.jobs if job.id not in gone), *added.values()]

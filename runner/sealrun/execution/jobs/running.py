@@ -24,7 +24,7 @@ from sealrun.model.tooling import with_tools
 
 
 @dataclass(frozen=True)
-class Ran:
+class JobRun:
     # None for a pending job that must be read again.
     report: JobReport | None
     inputs: JobInputs
@@ -33,12 +33,12 @@ class Ran:
     entry: tuple[Step, Environment] | None = None
 
 
-def run_job(context: Context, inputs: JobInputs, *, keep: bool, confirming: bool) -> Ran:
+def run_job(context: Context, inputs: JobInputs, *, keep: bool, confirming: bool) -> JobRun:
     if inputs.job.spare and (reason := _lacks_its_toolchain(context, inputs)):
-        return Ran(_left_out(context, inputs, reason), inputs)
+        return JobRun(_left_out(context, inputs, reason), inputs)
     suites = [step for step in inputs.steps.values() if step.measure and step.runs]
 
-    def attempt(number: int) -> Ran:
+    def attempt(number: int) -> JobRun:
         numbered = replace(inputs, attempt=number)
         return _with_probes(context, numbered, suites) if suites else _to_the_end(context, numbered, keep=keep)
 
@@ -51,11 +51,11 @@ def run_job(context: Context, inputs: JobInputs, *, keep: bool, confirming: bool
 def run_copy(context: Context, inputs: JobInputs, *, confirming: bool) -> Result | None:
     """A further form of one step, as `accept` and `bisect` make, runs in a job of its own. It is the last step."""
     own = next(step for step in reversed(list(inputs.steps.values())) if step.runs)
-    alone = replace(inputs, before=replace(inputs.before, sends=False))
+    alone = replace(inputs, upstream=replace(inputs.upstream, sends=False))
     return _result(run_job(context, alone, keep=False, confirming=confirming), own.id)
 
 
-def _to_retry(ran: Ran) -> Result | None:
+def _to_retry(ran: JobRun) -> Result | None:
     """The failure for which the job's own rules start it again."""
     job = ran.inputs.job
     failed = (each for each in (ran.report.results if ran.report and job.retries else ()) if each.required)
@@ -63,7 +63,7 @@ def _to_retry(ran: Ran) -> Result | None:
     return first if first and first.exit_code in (job.retried_exits or [first.exit_code]) else None
 
 
-def _retried(first: Ran, failed: Result, attempt: Callable[[int], Ran]) -> Ran:
+def _retried(first: JobRun, failed: Result, attempt: Callable[[int], JobRun]) -> JobRun:
     """As in GitLab, the last attempt counts."""
     runs = [first]
     while len(runs) <= first.inputs.job.retries and _to_retry(runs[-1]):
@@ -91,7 +91,7 @@ def _left_out(context: Context, inputs: JobInputs, reason: str) -> JobReport:
     return JobReport(Ending(), results, rulings={position: ruling for position, _ in positioned(job.steps)})
 
 
-def _to_the_end(context: Context, inputs: JobInputs, *, keep: bool) -> Ran:
+def _to_the_end(context: Context, inputs: JobInputs, *, keep: bool) -> JobRun:
     notes: list[str] = []
     inputs = replace(inputs, environment=foreseen(context, inputs.whole, inputs.environment, inputs.base))
     for number in range(MOST_RESTARTS + 1):
@@ -106,19 +106,19 @@ def _to_the_end(context: Context, inputs: JobInputs, *, keep: bool) -> Ran:
     raise AssertionError("the last attempt may not restart")
 
 
-def _once(context: Context, inputs: JobInputs, notes: list[str], *, keep: bool) -> Ran:
-    attempt, job, before = Attempt(context, inputs), inputs.job, inputs.before
+def _once(context: Context, inputs: JobInputs, notes: list[str], *, keep: bool) -> JobRun:
+    attempt, job, upstream = Attempt(context, inputs), inputs.job, inputs.upstream
     runner = attempt.runner
     try:
         try:
-            ending = context.ci.interpret(job, context.snapshot_for(inputs.whole).tree, before, attempt)
+            ending = context.ci.interpret(job, context.snapshot_for(inputs.whole).tree, upstream, attempt)
         except StopReachedError as reached:
             assert runner.sandbox
             layer = runner.sandbox.finish(keep=True, cache=False).layer
             report = JobReport(Ending(partial=True), tuple(attempt.results.values()), tuple(attempt.extra))
-            return Ran(report, inputs, layer, (reached.step, reached.environment))
+            return JobRun(report, inputs, layer, (reached.step, reached.environment))
         if ending is None:
-            return Ran(None, inputs)
+            return JobRun(None, inputs)
         # As on GitHub, an output that holds a secret is dropped. It could end up in a later job's plan.
         secrets = forbidden_text({each.name: each.value for each in context.access.secrets})
         outputs = {name: text for name, text in ending.outputs.items() if not any(each in text for each in secrets)}
@@ -126,7 +126,7 @@ def _once(context: Context, inputs: JobInputs, notes: list[str], *, keep: bool) 
         report = JobReport(replace(ending, result=SUCCESS) if attempt.tolerated else ending, rulings=attempt.rulings)
         layer, results = None, dict(attempt.results)
         if sandbox := runner.sandbox:
-            if before.sends:
+            if upstream.sends:
                 kept, dropped = sandbox.artifacts() if sandbox.alive else ({}, ("all",))
                 lost = f"artifacts of {job.id} were over the limit: {listing(dropped)}" if dropped else ""
                 report = replace(report, artifacts=kept, lost=lost)
@@ -146,7 +146,7 @@ def _once(context: Context, inputs: JobInputs, notes: list[str], *, keep: bool) 
     steps = [step for step in (*inputs.steps.values(), *attempt.extra) if step.runs]
     final = [_completed(context, job, step, results.get(step.id), layer) for step in steps]
     final[:1] = (each.with_notes(*notes) for each in final[:1])
-    return Ran(replace(report, results=tuple(final), extra=tuple(attempt.extra)), inputs, layer)
+    return JobRun(replace(report, results=tuple(final), extra=tuple(attempt.extra)), inputs, layer)
 
 
 def _completed(context: Context, job: CiJob, step: Step, result: Result | None, layer: Layer | None) -> Result:
@@ -159,7 +159,7 @@ def _completed(context: Context, job: CiJob, step: Step, result: Result | None, 
     return replace(result, job=job.group, cell=job.cell)
 
 
-def _with_probes(context: Context, inputs: JobInputs, suites: list[Step]) -> Ran:
+def _with_probes(context: Context, inputs: JobInputs, suites: list[Step]) -> JobRun:
     """A coverage probe slows the tests and is visible to them, so a failure counts only if it repeats without one."""
     plain = replace(inputs, steps={at: replace(step, measure=None) for at, step in inputs.steps.items()})
     tooled = inputs.environment
@@ -175,7 +175,7 @@ def _with_probes(context: Context, inputs: JobInputs, suites: list[Step]) -> Ran
     ran = _to_the_end(context, replace(inputs, environment=tooled), keep=True)
     if not ran.report or not any(each.troubled and each.required for each in ran.report.results):
         return replace(ran, inputs=plain)
-    again: list[Ran] = []
+    again: list[JobRun] = []
 
     def without(probed: Result) -> tuple[Result, Layer | None]:
         again[:] = again or [_to_the_end(context, plain, keep=False)]
@@ -187,7 +187,7 @@ def _with_probes(context: Context, inputs: JobInputs, suites: list[Step]) -> Ran
     return _with_result(again, rerun_without_probes(context.run_dir, troubled, lambda: without(troubled))[0])
 
 
-def _confirmed(context: Context, first: Ran, *, keep: bool) -> Ran:
+def _confirmed(context: Context, first: JobRun, *, keep: bool) -> JobRun:
     """The whole job runs again, so that the tests meet what they met the first time."""
     results = first.report.results if first.report else ()
     failed = next((each for each in results if each.kind is Kind.TESTS and each.status is Status.FAILED), None)
@@ -203,11 +203,11 @@ def _confirmed(context: Context, first: Ran, *, keep: bool) -> Ran:
     return _with_result(runs if result.flaky else [first], result)
 
 
-def _result(ran: Ran, step_id: str) -> Result | None:
+def _result(ran: JobRun, step_id: str) -> Result | None:
     return next((each for each in ran.report.results if each.id == step_id), None) if ran.report else None
 
 
-def _with_result(runs: list[Ran], result: Result) -> Ran:
+def _with_result(runs: list[JobRun], result: Result) -> JobRun:
     """The last of the runs, with this result in place of its own."""
     report = runs[-1].report
     assert report

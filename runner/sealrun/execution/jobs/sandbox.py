@@ -15,7 +15,7 @@ from sealrun.execution.context import Context, forbidden_text
 from sealrun.execution.jobs.clock import JobClock
 from sealrun.execution.jobs.report import TRANSFER
 from sealrun.execution.jobs.started import CALLS_FOLDER, SHIM_FOLDER, StartedContainers, shim_files
-from sealrun.execution.jobs.support import Before
+from sealrun.execution.jobs.support import Upstream
 from sealrun.execution.jobs.timeouts import READ_LOAD, overload
 from sealrun.execution.services import CheckServices
 from sealrun.model import regex as re
@@ -67,7 +67,7 @@ class JobSandbox:
         self._job: Job
         self._opened_at = 0.0
 
-    def open(self, before: Before, steps: Sequence[Step]) -> None:
+    def open(self, upstream: Upstream, steps: Sequence[Step]) -> None:
         context, step, limits = self._context, self._step, self._context.access.limits
         snapshot = context.snapshot_layer(step, whole=True)
         packs = context.origin_copy(step, self._origin).packs if self._origin else ()
@@ -105,7 +105,7 @@ class JobSandbox:
             settle = "\n".join(dict.fromkeys(each.then for each in caches))
             keeping = f"SEALRUN_WARM={'1' * any(each.lasting for each in caches)} SEALRUN_REBUILD={'1' * (not alike)}"
             # They are written for a plain shell, in which a search that finds nothing stops nothing.
-            self._set_up(before, f"(cd {_ROOT} && sh -c {shlex.quote(settle)})", keeping)
+            self._set_up(upstream, f"(cd {_ROOT} && sh -c {shlex.quote(settle)})", keeping)
 
     @property
     def states(self) -> Outcome:
@@ -214,13 +214,13 @@ class JobSandbox:
             raise EngineError("a secret was written to the workspace, so it cannot go to a container action")
         self._start(replace(job, layers=(layer,), downloads=None, warm=None, warm_up=""))
 
-    def _set_up(self, before: Before, settle: str, keeping: str) -> None:
+    def _set_up(self, upstream: Upstream, settle: str, keeping: str) -> None:
         job, context = self._ci_job, self._context
         files = {**self.machine.files, **{path: text.encode(errors="replace") for path, text in job.files.items()}}
         files |= shim_files() if self._started else {}
         files[f"{STATE}/gitconfig"] = context.ci.git_settings(job.remotes).encode()
         files |= context.origin_copy(self._step, self._origin).files if self._origin else {}
-        for number, sent in enumerate(before.artifacts):
+        for number, sent in enumerate(upstream.artifacts):
             files |= {
                 f"{ARTIFACTS_IN}/{number:04}/{name}": (context.run_dir / path).read_bytes()
                 for name, (path, _) in sent.items()

@@ -1,4 +1,4 @@
-"""What running a job needs from the packages that know CI's files and the languages. Workflows supply it."""
+"""What running a job needs from the packages that know CI's files and the languages. `verify` supplies it."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -36,8 +36,8 @@ class Machine(CheckMachine, Protocol):
 
 
 @dataclass(frozen=True)
-class Before:
-    """What the jobs that one waits for leave it."""
+class Upstream:
+    """What a job gets from the jobs that it waits for."""
 
     # By group.
     endings: Mapping[str, Ending] = field(default_factory=dict)
@@ -53,7 +53,7 @@ class Before:
 
 
 class CiSupport(Protocol):
-    def interpret(self, job: CiJob, tree: Tree, before: Before, performer: Performer) -> Ending | None:
+    def interpret(self, job: CiJob, tree: Tree, upstream: Upstream, performer: Performer) -> Ending | None:
         """None for a pending job that must be read again before it starts."""
 
     def machine(self, image: ImageSpec) -> Machine: ...

@@ -9,7 +9,8 @@ from sealrun.evidence.logs import log_end
 from sealrun.execution.checks import finished_result, read_output
 from sealrun.execution.jobs.as_root import is_root_in_ci
 from sealrun.execution.jobs.timeouts import WHEN_LESS_BUSY, limit_cause, only_timed_out
-from sealrun.execution.results import Output, refusal, sandbox_cause
+from sealrun.execution.results import CommandOutput
+from sealrun.execution.sandbox_causes import refusal, sandbox_cause
 from sealrun.model.ci import CiJob
 from sealrun.model.limits import Limits
 from sealrun.model.plan import Kind, Step
@@ -59,7 +60,7 @@ def _revision_cause(cause: Cause, job: CiJob, step: Step, tree: Tree, *, succeed
     return None if harmless or step.expects_git_to_fail else cause
 
 
-def _cause(job: CiJob, task: Task, step: Step, outcome: Outcome, output: Output, log: str) -> Cause:
+def _cause(job: CiJob, task: Task, step: Step, outcome: Outcome, output: CommandOutput, log: str) -> Cause:
     counts = output.tests
     failed = f"{counts.failed} of {counts.passed + counts.failed} tests failed" if counts and counts.failed else None
     if refused := refusal(outcome.contacts, step):

@@ -137,7 +137,7 @@ class TaskRunner:
                 self.sandbox = JobSandbox(
                     self.context, inputs.job, inputs.whole, inputs.environment, inputs.base, inputs.attempt
                 )
-                self.sandbox.open(inputs.before, list(inputs.steps.values()))
+                self.sandbox.open(inputs.upstream, list(inputs.steps.values()))
             except EngineError as error:
                 if self.sandbox:
                     self.sandbox.close()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sealrun.model import regex as re
-from sealrun.model.acceptance import CriterionStatus, ProofKind, Standing, Term
+from sealrun.model.acceptance import CriterionState, CriterionStatus, ProofKind, Term
 from sealrun.model.plan import Kind
 from sealrun.model.run import Result, Status
 from sealrun.model.text import listing
@@ -53,7 +53,7 @@ def _coverage(checks: Sequence[Result]) -> tuple[bool, str]:
 
 def _ground_truth(criteria: Sequence[CriterionStatus]) -> tuple[bool, str]:
     runnable = [each for each in criteria if each.proof is not ProofKind.MANUAL]
-    proven = sum(each.status is Standing.PROVEN for each in runnable)
+    proven = sum(each.status is CriterionState.PROVEN for each in runnable)
     if not runnable:
         return False, "no criterion has a proof that can be run"
     return proven == len(runnable), f"{proven} of {len(runnable)} proofs that can be run are proven"
@@ -69,7 +69,7 @@ def _integration(checks: Sequence[Result], criteria: Sequence[CriterionStatus]) 
         each.id: each.status is Status.PASSED for each in checks if each.evidence and integrates(each)
     }
     outcomes |= {
-        each.id: each.status is Standing.PROVEN
+        each.id: each.status is CriterionState.PROVEN
         for each in criteria
         if each.proof is ProofKind.HTTP or any(map(_INTEGRATION.search, each.files))
     }

@@ -13,13 +13,13 @@ from sealrun.features.accept.record import Attempt, Record
 from sealrun.features.accept.steps import picks_for
 from sealrun.features.shared.narrowing import pick_named
 from sealrun.model import regex as re
-from sealrun.model.acceptance import CriterionStatus, Fingerprint, Flaw, ProofKind, Standing
+from sealrun.model.acceptance import CriterionState, CriterionStatus, Fingerprint, Flaw, ProofKind
 from sealrun.model.errors import SealrunError
 from sealrun.model.run import Result, Run, Status
 from sealrun.model.text import listing
 from sealrun.tools.failed_tests import read_passed_tests
 
-StatusAndReason = tuple[Standing, str, Flaw | None]
+StatusAndReason = tuple[CriterionState, str, Flaw | None]
 
 
 class CriterionStatuses:
@@ -39,7 +39,7 @@ class CriterionStatuses:
     def all(self) -> list[CriterionStatus]:
         current = self._context.fingerprints
         removed = [each.fingerprint for key, each in self._record.frozen.items() if key not in current]
-        gone = (Standing.STALE, f"it is frozen, and {self._context.name} no longer has it", Flaw.ALTERED)
+        gone = (CriterionState.STALE, f"it is frozen, and {self._context.name} no longer has it", Flaw.ALTERED)
         return [*map(self._of, current.values()), *(self._status(each, gone) for each in removed)]
 
     def _of(self, current: Fingerprint) -> CriterionStatus:
@@ -47,31 +47,33 @@ class CriterionStatuses:
         frozen = self._record.frozen.get(key)
         if frozen and (parts := what_differs(self._context.comparable(frozen).fingerprint, current)):
             return self._status(
-                current, (Standing.STALE, f"changed since it was frozen: {listing(parts)}", Flaw.ALTERED)
+                current, (CriterionState.STALE, f"changed since it was frozen: {listing(parts)}", Flaw.ALTERED)
             )
         if current.criterion.proof.kind is ProofKind.MANUAL:
-            return self._status(current, (Standing.UNPROVEN, "it has no proof that can be run", None))
+            return self._status(current, (CriterionState.UNPROVEN, "it has no proof that can be run", None))
         void = max((each.voids_through for each in self._record.revisions if each.id == key), default=0)
         attempts = [each for each in self._record.attempts if each.number > void and key in each.criteria]
         if not attempts:
             reason = "it has not run since it was revised" if void else "it has not run yet"
-            return self._status(current, (Standing.UNPROVEN, reason, None))
+            return self._status(current, (CriterionState.UNPROVEN, reason, None))
         attempt = next((each for each in reversed(attempts) if each.commit == self._context.commit), attempts[-1])
         if attempt.commit != self._context.commit:
-            return self._status(current, (Standing.STALE, f"it last ran on commit {attempt.commit[:12]}", None))
+            return self._status(current, (CriterionState.STALE, f"it last ran on commit {attempt.commit[:12]}", None))
         # The frozen form is the same proof, although an earlier planner may have given it other commands.
         if attempt.criteria[key].digest not in (current.digest, frozen and frozen.fingerprint.digest):
-            return self._status(current, (Standing.STALE, "it has changed since it last ran", None))
+            return self._status(current, (CriterionState.STALE, "it has changed since it last ran", None))
         return self._from_evidence(current, attempt)
 
     def _from_evidence(self, current: Fingerprint, attempt: Attempt) -> CriterionStatus:
         tried, run = attempt.criteria[current.criterion.id], self._evidence(attempt.number)
         if isinstance(run, str):
-            standing, flaw = (Standing.STALE, Flaw.DAMAGED) if attempt.run_dir else (Standing.UNPROVEN, Flaw.ERROR)
+            standing, flaw = (
+                (CriterionState.STALE, Flaw.DAMAGED) if attempt.run_dir else (CriterionState.UNPROVEN, Flaw.ERROR)
+            )
             return self._status(current, (standing, run, flaw))
         results = [each for each in run.checks if each.id in tried.checks]
         if tried.refusal or not results:
-            return self._status(current, (Standing.FAILED, tried.refusal or "nothing ran", None))
+            return self._status(current, (CriterionState.FAILED, tried.refusal or "nothing ran", None))
         failing = (finding.path for each in results if each.troubled for finding in each.findings if finding.path)
         status = self._status(current, self._from_results(current, results, run))
         return replace(
@@ -83,17 +85,17 @@ class CriterionStatuses:
 
     def _from_results(self, current: Fingerprint, results: list[Result], run: Run) -> StatusAndReason:
         if failed := next((each for each in results if each.status is Status.FAILED), None):
-            return Standing.FAILED, str(failed.reason), None
+            return CriterionState.FAILED, str(failed.reason), None
         if any(each.flaky for each in results) or self._failed_in_the_suite(current, run):
-            return Standing.FAILED, "it both passed and failed in this run", Flaw.FLAKY
+            return CriterionState.FAILED, "it both passed and failed in this run", Flaw.FLAKY
         if undecided := next((each for each in results if each.status is not Status.PASSED), None):
-            return Standing.UNPROVEN, f"it gave no verdict: {undecided.reason}", Flaw.ERROR
+            return CriterionState.UNPROVEN, f"it gave no verdict: {undecided.reason}", Flaw.ERROR
         if miscounted := next((each for each in results if each.tests and each.tests.failed), None):
-            return Standing.FAILED, f"it exited 0, but its output counts {miscounted.tests}", None
+            return CriterionState.FAILED, f"it exited 0, but its output counts {miscounted.tests}", None
         if unseen := self._not_seen_to_pass(current, results, run):
-            return Standing.UNPROVEN, f"it gave no verdict: {listing(unseen)} did not run", Flaw.ERROR
+            return CriterionState.UNPROVEN, f"it gave no verdict: {listing(unseen)} did not run", Flaw.ERROR
         counts = [each.tests for each in results if each.tests]
-        return Standing.PROVEN, str(sum(counts[1:], counts[0])) if counts else results[0].reason or "exit 0", None
+        return CriterionState.PROVEN, str(sum(counts[1:], counts[0])) if counts else results[0].reason or "exit 0", None
 
     def _not_seen_to_pass(self, current: Fingerprint, results: list[Result], run: Run) -> list[str]:
         """A filter may match other tests than the named one, and some runners report a pass if it matches none."""

@@ -10,13 +10,13 @@ from sealrun.languages.import_graph import ImportGraph
 from sealrun.languages.sources import is_test_file
 from sealrun.model.acceptance import (
     Acceptance,
+    CriterionState,
     CriterionStatus,
     Flaw,
     Issue,
     ProofKind,
     Recommendation,
     RootCause,
-    Standing,
     Support,
 )
 from sealrun.model.plan import Kind
@@ -89,7 +89,9 @@ def recommend(cause: RootCause | None, confidence: float, iteration: int, limit:
 
 
 def _verdict(checked: Verdict, criteria: Sequence[CriterionStatus], *, strict: bool) -> Verdict:
-    refuted = any(each.status is Standing.FAILED or each.flaw in (Flaw.ALTERED, Flaw.DAMAGED) for each in criteria)
+    refuted = any(
+        each.status is CriterionState.FAILED or each.flaw in (Flaw.ALTERED, Flaw.DAMAGED) for each in criteria
+    )
     if refuted or checked is Verdict.FAIL:
         return Verdict.FAIL
     return Verdict.INCOMPLETE if any(each.blocks(strict=strict) for each in criteria) else checked
@@ -116,7 +118,7 @@ def _issues(
     criteria: Sequence[CriterionStatus], checks: Sequence[Result], reasons: Sequence[str], *, strict: bool
 ) -> Iterator[Issue]:
     for each in criteria:
-        if each.status is not Standing.PROVEN:
+        if each.status is not CriterionState.PROVEN:
             yield Issue(each.id, f"{each.flaw or each.status}: {each.reason}", each.blocks(strict=strict))
     for check in checks:
         if check.troubled:
@@ -155,18 +157,18 @@ def _root_cause(
     ]
     files = tuple(dict.fromkeys([*places, *tested]))[:_MOST_FILES]
 
-    def named(flaw: Flaw | None, status: Standing | None = None) -> str:
+    def named(flaw: Flaw | None, status: CriterionState | None = None) -> str:
         return listing([each.id for each in unmet if each.flaw is flaw and status in (None, each.status)])
 
-    failed, erred = named(None, Standing.FAILED), named(Flaw.ERROR)
+    failed, erred = named(None, CriterionState.FAILED), named(Flaw.ERROR)
     actions = [
         (named(Flaw.ALTERED), "Restore the frozen proof of {}, or record the change with `sealrun accept revise`."),
         (named(Flaw.FLAKY), "Make the proof of {} give the same result every time."),
         (listing([each.id for each in broken]), "Mend what fails in {}."),
         (failed, "Change the code so that it meets {}."),
-        (named(Flaw.DAMAGED) or named(None, Standing.STALE), "Run `sealrun accept` for fresh evidence of {}."),
+        (named(Flaw.DAMAGED) or named(None, CriterionState.STALE), "Run `sealrun accept` for fresh evidence of {}."),
         ("" if broken else erred, "Find out why the proof of {} gives no verdict, and run it again."),
-        (named(None, Standing.UNPROVEN), "Run a proof of {}, or have a person judge it without --strict."),
+        (named(None, CriterionState.UNPROVEN), "Run a proof of {}, or have a person judge it without --strict."),
     ]
     action = " ".join(text.format(names) for names, text in actions if names)
     doubtful = any(each.flaw in (Flaw.ALTERED, Flaw.DAMAGED, Flaw.FLAKY) for each in unmet)

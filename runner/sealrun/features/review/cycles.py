@@ -7,14 +7,14 @@ from sealrun.features.fix.loop import Loop
 from sealrun.features.review.repairs import Repairer
 from sealrun.features.review.validators import Assessment, RecheckResult
 from sealrun.model.plan import Kind
-from sealrun.model.review import Dropped, ReviewFinding, Standing
+from sealrun.model.review import Dropped, RequirementState, ReviewFinding
 from sealrun.model.run import Verdict
 
 CYCLES = {"light": 3, "full": 5}
 _MOST_OPEN = 15
 _ROUNDS_A_STEP = 10
 _SEVERITIES = ("critical", "high", "medium", "low")
-_SHORTFALLS = (Standing.PARTIAL, Standing.UNMET, Standing.CONTRADICTED)
+_SHORTFALLS = (RequirementState.PARTIAL, RequirementState.UNMET, RequirementState.CONTRADICTED)
 # The kind of check whose `self_heal` setting a validator's findings follow.
 _KINDS = {"security": Kind.SECURITY, "quality": Kind.LINT}
 
@@ -62,7 +62,7 @@ class Cycles:
         checked = self._loop.checked
         yield from (f"check: {reason}" for reason in checked.run.reasons)
         for each in self.assessment.requirements:
-            if each.status is not Standing.MET:
+            if each.status is not RequirementState.MET:
                 yield f"{each.id} is {each.status}: {each.text}" + (f" ({each.reason})" if each.reason else "")
         for found in self.findings:
             if found.status == "open":

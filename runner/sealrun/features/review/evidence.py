@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from sealrun.features.review.answers import Cited, Claimed, Mapped
 from sealrun.model import regex as re
 from sealrun.model.limits import MIB
-from sealrun.model.review import Dropped, Quote, Requirement, ReviewFinding, Standing
+from sealrun.model.review import Dropped, Quote, Requirement, RequirementState, ReviewFinding
 from sealrun.model.text import one_line
 from sealrun.source.tree import Tree
 
@@ -45,9 +45,9 @@ class Evidence:
         own = [each for each in answers if each.id.strip().upper() in (requirement.id, requirement.id[1:])]
         if len({each.status for each in own}) != 1 or not own[0].status:
             return replace(requirement, reason="the validator gave it no clear status")
-        status, quotes = Standing(own[0].status), [self.quote(each) for each in own[0].quotes]
+        status, quotes = RequirementState(own[0].status), [self.quote(each) for each in own[0].quotes]
         # What is absent cannot be quoted.
-        if status is not Standing.UNMET and not (quotes and all(quotes)):
+        if status is not RequirementState.UNMET and not (quotes and all(quotes)):
             why = "a quote that is not in the code" if quotes else "no quote"
             return replace(requirement, reason=f"the validator called it {status}, with {why}")
         return replace(requirement, status=status, reason=self.words(own[0].reason), quotes=tuple(filter(None, quotes)))

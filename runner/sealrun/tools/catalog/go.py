@@ -71,6 +71,7 @@ _GO = Tool(
     runs_code=True,
     settings=Settings(("go.work",)),
     output=Output(
+        import_path_extensions=(".go",),
         read_counts=late("output.go:read_counts"),
         failed_tests=(r"^ *--- FAIL: (\S+)",),
         passed_tests=r"^ *--- PASS: (\S+)",

@@ -206,6 +206,7 @@ _TEST_RUNNERS = (
             report_end=r"={3,}+ \S",
             failure_readers=(_TRACEBACKS,),
             frame_extensions=(".py",),
+            no_tests_exit_codes=(5,),
         ),
         selector=Selector(late("selectors.python:pytest")),
         suite_files=SuiteFiles(

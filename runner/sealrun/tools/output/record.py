@@ -26,6 +26,8 @@ class Output:
     unformatted: str = ""
     # For findings that take several lines.
     readers: tuple[FindingReader, ...] = ()
+    # Extensions of files that it names by their package's import path, so that only the path's end is in the project.
+    import_path_extensions: tuple[str, ...] = ()
 
     # Test counts.
     # Patterns for a summary, with one of the groups `tally` ("3 passed, 1 failed") and `words_first` ("Failures: 1").
@@ -35,6 +37,8 @@ class Output:
     read_counts: Callable[[str, Callable[[str], str | None]], Iterable[tuple[int, "Counts"]]] | None = None
     # A pattern for a line of its summary that names one of several interpreters, in a group, on which it ran a suite.
     interpreter_line: str = ""
+    # The exit statuses with which it says that it found no test.
+    no_tests_exit_codes: tuple[int, ...] = ()
 
     # Failed tests.
     # Patterns for the lines that name a failed or a passed test, in a group; and for a line that only looks like one.

@@ -16,7 +16,7 @@ from sealrun.verify.evidence import check_evidence, find_folder
 
 
 @dataclass(frozen=True)
-class Part:
+class ShardRun:
     run: Run
     shard: Shard
 
@@ -24,7 +24,7 @@ class Part:
 @dataclass
 class Gathered:
     # By index.
-    parts: list[Part] = field(default_factory=list)
+    parts: list[ShardRun] = field(default_factory=list)
     # Each makes the merged run incomplete.
     doubts: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -35,7 +35,7 @@ def gather(names: Sequence[str], directory: Path, commit: str | None, key: Path 
     if commit and not (len(commit) in (40, 64) and commit.isalnum()):
         with open_repository(directory) as repository:
             commit = repository.commit(commit).sha
-    found: dict[str, Part] = {}
+    found: dict[str, ShardRun] = {}
     for name, searched in (each for given in names for each in _runs_in(given)):
         if not Path(name).exists() and find_folder(name, directory) is None:
             gathered.doubts.append(f"there is no run {name}")
@@ -44,7 +44,7 @@ def gather(names: Sequence[str], directory: Path, commit: str | None, key: Path 
         if problems or run is None:
             gathered.doubts.append(f"{name} was left out: {listing(problems, 3)}")
         elif run.shard and 1 <= run.shard.index <= run.shard.count <= MOST_SHARDS:
-            found[run.run_id] = Part(run, run.shard)
+            found[run.run_id] = ShardRun(run, run.shard)
         elif not (searched and run.merged):
             gathered.doubts.append(f"{name} was left out: it was not run with --shard")
     if not found:
@@ -83,17 +83,17 @@ def _opened(name: str, directory: Path, commit: str | None, key: Path | None) ->
         return None, [error.cause]
 
 
-def _choose(parts: list[Part], gathered: Gathered) -> None:
+def _choose(parts: list[ShardRun], gathered: Gathered) -> None:
     """The plan that most shards are of, and the latest attempt at each of its shards."""
 
-    def identity(part: Part) -> tuple[object, ...]:
+    def identity(part: ShardRun) -> tuple[object, ...]:
         return part.run.commit, part.run.tree, part.shard.count, part.shard.plan
 
     wanted = Counter(
         each for each, _ in dict.fromkeys((identity(part), part.shard.index) for part in parts)
     ).most_common(1)[0][0]
     model = next(part for part in parts if identity(part) == wanted)
-    by_index: dict[int, Part] = {}
+    by_index: dict[int, ShardRun] = {}
     # Of two that began in the same second, the one that did not pass counts.
     for part in sorted(parts, key=lambda each: (each.run.started_at, each.run.verdict is not Verdict.PASS)):
         if identity(part) != wanted:
@@ -112,7 +112,7 @@ def _choose(parts: list[Part], gathered: Gathered) -> None:
     gathered.parts = [by_index[index] for index in sorted(by_index)]
 
 
-def _difference(part: Part, model: Part) -> str:
+def _difference(part: ShardRun, model: ShardRun) -> str:
     if (part.run.commit, part.run.tree) != (model.run.commit, model.run.tree):
         return f"is for another commit: {part.run.commit[:12]}, not {model.run.commit[:12]}"
     if part.shard.count != model.shard.count:

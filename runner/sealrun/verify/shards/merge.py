@@ -1,4 +1,4 @@
-"""Makes one sealed run out of a plan's shards, and judges it as if it had run on one machine."""
+"""Makes one sealed run out of a plan's shards, and gives it the verdict as if it had run on one machine."""
 
 import json
 import shutil
@@ -19,7 +19,7 @@ from sealrun.model.shards import MergedShard
 from sealrun.model.text import listing, to_json
 from sealrun.reports.log_integrity import with_verified_logs
 from sealrun.reports.markdown import markdown
-from sealrun.verify.shards.gather import Part, gather
+from sealrun.verify.shards.gather import ShardRun, gather
 from sealrun.verify.shards.split import joined_plan
 from sealrun.verify.verdict import decide
 
@@ -77,11 +77,11 @@ def merge(
     return run
 
 
-def _folder_of(part: Part) -> str:
+def _folder_of(part: ShardRun) -> str:
     return f"shards/{part.shard.index}"
 
 
-def _summary(part: Part) -> MergedShard:
+def _summary(part: ShardRun) -> MergedShard:
     run, shard = part.run, part.shard
     checks = tuple(each.id for each in run.checks if each.status in _WORST_FIRST)
     return MergedShard(shard.index, shard.count, run.run_id, run.verdict, run.seconds, _folder_of(part), checks)
@@ -116,7 +116,7 @@ def _moved(result: Result, folder: str) -> Result:
     )
 
 
-def _copy(parts: Sequence[Part], plan: Plan, folder: Path) -> None:
+def _copy(parts: Sequence[ShardRun], plan: Plan, folder: Path) -> None:
     """Each shard whole, and beside them what a replay of the whole plan needs."""
     copies = [folder / _folder_of(part) for part in parts]
     for part, copy in zip(parts, copies, strict=True):
@@ -140,7 +140,7 @@ def _document(path: Path, key: str) -> dict[str, Any]:
     raise SealrunError(f"a shard's {path.name} is missing or damaged")
 
 
-def _notes(parts: Sequence[Part]) -> Iterator[str]:
+def _notes(parts: Sequence[ShardRun]) -> Iterator[str]:
     busy = [part for part in parts if _summary(part).checks] or parts
     yield from dict.fromkeys(note for part in busy for note in part.run.notes)
     settings = {(part.run.environment.engine, part.run.environment.architecture, part.run.limits) for part in busy}

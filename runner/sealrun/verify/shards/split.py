@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from graphlib import TopologicalSorter
 
-from sealrun.execution.jobs.board import is_narrowed
+from sealrun.execution.jobs.graph import is_narrowed
 from sealrun.model.ci import CiEntry, CiJob
 from sealrun.model.keys import digest
 from sealrun.model.plan import Kind, Plan, Step
@@ -36,7 +36,7 @@ def split(plan: Plan, count: int) -> list[set[str]]:
     shards: list[set[str]] = [set() for _ in range(count)]
     loads = [0] * count
     placed: set[str] = set()
-    # The dearest first, each where it would end soonest.
+    # The most costly first, each where it would end soonest.
     for part in sorted(parts, key=lambda ids: (-cost(ids), sorted(ids))):
         if not part <= placed:
             load, index = min((loads[index] + cost(part - shard), index) for index, shard in enumerate(shards))
@@ -71,7 +71,7 @@ def _with_owners(plan: Plan, shard: set[str], *, is_first: bool) -> tuple[CiJob,
 
 
 def _before(step: Step) -> set[str]:
-    """What must run on the same machine for the step to run, or to be judged."""
+    """What must run on the same machine for the step to run, or to get its status."""
     installed = step.environment if step.uses_dependencies else None
     builds = step.launch.exemption.builds if step.launch and step.launch.exemption else ()
     others = (*step.needs, *builds, step.builds_on, step.twin, step.part_of, installed)
@@ -94,8 +94,8 @@ def _groups(steps: Mapping[str, Step], before: dict[str, set[str]]) -> list[set[
     return list({min(group): group for group in groups.values()}.values())
 
 
-def take_shard(plan: Plan, index: int, count: int, *circumstances: object) -> tuple[Plan, Shard]:
-    """The plan with the other shards' checks left out. `circumstances` are what else decides its results."""
+def take_shard(plan: Plan, index: int, count: int, *inputs: object) -> tuple[Plan, Shard]:
+    """The plan with the other shards' checks left out. `inputs` are what else decides its results."""
     shards = split(plan, count)
     first = {name: number for number, shard in reversed(list(enumerate(shards, 1))) for name in shard}
     elsewhere = {name: number for name, number in first.items() if name not in shards[index - 1]}
@@ -103,7 +103,7 @@ def take_shard(plan: Plan, index: int, count: int, *circumstances: object) -> tu
         replace(step, skipped=True, reason=f"in shard {elsewhere[step.id]}/{count}") if step.id in elsewhere else step
         for step in plan.steps
     )
-    key = digest(asdict(replace(plan, notes=())), [sorted(shard) for shard in shards], *circumstances)
+    key = digest(asdict(replace(plan, notes=())), [sorted(shard) for shard in shards], *inputs)
     notes = () if shards[index - 1] else (f"No check falls to shard {index}/{count}: the plan has fewer parts.",)
     shard = Shard(index, count, key, tuple(step.id for step in plan.steps if step.id in elsewhere))
     jobs = _with_owners(plan, shards[index - 1], is_first=index == 1)

@@ -31,7 +31,7 @@ _BAD_SQL = "sealrun: the SQL of "
 
 
 @dataclass(frozen=True)
-class Setting:
+class ContainerOptions:
     spec: ContainerSpec
     sidecar: Sidecar
     image: Mapping[str, Any]
@@ -50,7 +50,7 @@ class Setting:
 
 
 class StartedContainer:
-    def __init__(self, setting: Setting) -> None:
+    def __init__(self, setting: ContainerOptions) -> None:
         self.spec = setting.spec
         self.setting = setting
         self.id = secrets.token_hex(32)

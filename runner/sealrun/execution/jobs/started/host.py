@@ -13,7 +13,7 @@ from sealrun.execution.context import Context
 from sealrun.execution.jobs.clock import JobClock
 from sealrun.execution.jobs.started.builds import build_image
 from sealrun.execution.jobs.started.calls import Call, Listener
-from sealrun.execution.jobs.started.container import Setting, StartedContainer
+from sealrun.execution.jobs.started.container import ContainerOptions, StartedContainer
 from sealrun.execution.jobs.started.copies import Copies, fill_from_image, folders_among, put_file
 from sealrun.execution.services import CheckServices
 from sealrun.model import regex as re
@@ -128,7 +128,7 @@ class StartedContainers:
             stands_in = sidecar.image.name.startswith("sealrun/") and not is_built
             sidecar = sidecar if spec.one_off else self._services.logged(sidecar)
             container = self._containers[spec.name] = StartedContainer(
-                Setting(
+                ContainerOptions(
                     spec,
                     sidecar,
                     settings,

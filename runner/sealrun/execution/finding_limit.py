@@ -1,4 +1,4 @@
-"""How many findings a report lists. Everything is counted, judged and compared with the base before this cut."""
+"""How many findings a report lists. Everything is counted, decided and compared with the base before this cut."""
 
 from dataclasses import replace
 

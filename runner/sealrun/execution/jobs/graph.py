@@ -1,18 +1,18 @@
-"""Where each job of a plan stands, and what the ones that have ended leave for those that wait."""
+"""A plan's CI jobs: which of them run, the reports of those that ended, and what they pass to later jobs."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 
 from sealrun.evidence.store import log_names
 from sealrun.execution.jobs.report import JobReport
-from sealrun.execution.jobs.support import Before
+from sealrun.execution.jobs.support import Upstream
 from sealrun.model.ci import ARTIFACTS_OUT, NO_TOOLCHAIN, NOT_CHOSEN, SAVES_CACHE, CiEntry, CiJob, Disposition
 from sealrun.model.plan import Kind, Plan, Step
 from sealrun.model.step_id import StepId
 from sealrun.model.tasks import FAILURE, FILES_NOT_MADE, SKIPPED, SUCCESS, Ending, positioned
 
 
-class Board:
+class JobGraph:
     def __init__(self, plan: Plan, reports: Mapping[str, JobReport] | None = None) -> None:
         self.plan = plan
         self.reports = dict(reports or {})
@@ -62,15 +62,15 @@ class Board:
             kinds=(Kind.CUSTOM,),
         )
 
-    def before(self, job: CiJob) -> Before:
+    def upstream(self, job: CiJob) -> Upstream:
         """Call it once all that the job waits for have ended."""
         senders = [each for group in job.artifacts_from for each in self.groups.get(group, ())]
         sent = [self.reports[each.id] for each in senders if each.id in self.reports]
         missing = [each for each in senders if _sends(each) and not self._gave_all(each)]
         doubts = [f"{each.id} did not run here, so its artifacts are missing" for each in missing]
-        return Before(
+        return Upstream(
             {group: self.ending(group) for group in job.awaited},
-            self._failed_before(job),
+            self._failed_upstream(job),
             [each.artifacts for each in sent if each.artifacts],
             next(iter([*doubts, *(each.lost for each in sent if each.lost)]), ""),
             tuple(dict.fromkeys(each.group for each in missing if each.ruling and each.ruling.reason == NOT_CHOSEN)),
@@ -127,7 +127,7 @@ class Board:
             )
         return _is_skipped(job)
 
-    def _failed_before(self, job: CiJob) -> bool:
+    def _failed_upstream(self, job: CiJob) -> bool:
         groups = list(job.awaited)
         seen = set(groups)
         for group in groups:  # grows as it goes
