@@ -29,7 +29,8 @@ def test_the_merge_starts_no_driver_of_the_users_and_leaves_the_repository_alone
     before = forked.state()
     merged = forked.planned(base="main", merge=True)
     assert {"a.part", "b.part"} <= merged.tree.entries.keys() and not (tmp_path / "ran").exists()
-    assert (merged.options.event.message, merged.options.event.branch) == ("Mark it", "work")
+    event = merged.planner.ci_options.event
+    assert (event.message, event.branch) == ("Mark it", "work")
     assert forked.state() == before
 
 
