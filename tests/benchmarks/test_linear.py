@@ -19,6 +19,7 @@ SAMPLES = {each.name: each for each in read_samples()}
 HAND_ON = {
     "sealrun/execution/jobs/as_root.py",
     "sealrun/execution/jobs/task_runner.py",
+    "sealrun/verify/planning.py",  # it only hashes the configuration
     "sealrun/execution/jobs/containers.py",
     "sealrun/execution/machine.py",
     "sealrun/execution/mirrors.py",
