@@ -16,7 +16,7 @@ Reader = Callable[[Sequence[str]], Iterator[Finding]]
 _MAX_LINE = 1000
 _PATH = r"(?P<path>[^\s:(\[][^:(]*?)"
 _LINE = r"(?P<line>\d{1,9})"
-# Shapes that many tools share. They are tried after the tools' own.
+# Shapes that many tools share. They are tried after the tools' own, and each holds a colon.
 _COMMON_LINES = (
     rf"{_PATH}:{_LINE}(?::\d+)?: (?P<severity>error|warning|note):(?: (?P<message>.*?))?(?:  \[(?P<rule>[\w-]+)\])?$",
     rf"{_PATH}:{_LINE}:\d+: (?P<rule>[A-Z]+\d+):? (?:\[\*\] )?(?P<message>.*)",
@@ -24,7 +24,6 @@ _COMMON_LINES = (
     rf"  {_PATH}:{_LINE}:\d+: (?P<message>.+) \((?P<rule>[\w@/-]+)\)$",
 )
 _SEVERITIES = {"warning": "warning", "warn": "warning", "note": "note", "info": "note"}
-_DIGIT = re.compile(r"\d")
 _ROW = re.compile(r" +(?:([✖⚠]) +)?(\d{1,9}):\d+ +(?:(error|warning) +)?(.*)")
 
 
@@ -52,16 +51,18 @@ def finding(
 
 def _one_line(lines: Sequence[str]) -> Iterator[Finding]:
     outputs = [tool.output for tool in all_tools()]
-    patterns = [
-        re.compile(each) for each in (*(each for output in outputs for each in output.findings), *_COMMON_LINES)
-    ]
+    own = [re.compile(each) for output in outputs for each in output.findings]
+    common = [re.compile(each) for each in _COMMON_LINES]
+    # Most lines are no finding, and one pattern says so sooner than many. It can have no group's name twice.
+    any_own = re.compile(union(re.sub(r"\(\?P<\w+>", "(?:", each.pattern) for each in own))
     whole_file = re.compile(union(output.unformatted for output in outputs))
     seen: set[str] = set()
     for index, line in enumerate(lines):
         if line in seen:
             continue
         seen.add(line)
-        if _DIGIT.search(line) and (match := next(filter(None, (pattern.match(line) for pattern in patterns)), None)):
+        patterns = own if any_own.match(line) else common if ":" in line else ()
+        if match := next(filter(None, (pattern.match(line) for pattern in patterns)), None):
             parts = match.groupdict()
             severity = _SEVERITIES.get((parts.get("severity") or "").lower(), "error")
             message = parts.get("message") or parts.get("rule") or "not formatted"

@@ -13,7 +13,8 @@ FindingReader = Callable[[Sequence[str]], Iterator["Finding"]]
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Output:
-    """A log does not say which tool printed a line, so every tool's patterns are tried on every log. Keep them narrow.
+    """A log does not say which tool printed a line, so every tool's patterns are tried on every log. Keep them narrow,
+    and give them no inline flags, since they are joined into one.
 
     Some shapes need no pattern: `path:line: message`, `--> path:line:column` under a heading, rows under a file's
     name, unified diffs, and TAP.
