@@ -29,6 +29,8 @@ KNOWN = Registries((), {"index.invalid": "python", "packages.invalid": "npm"})
 def detour(request, tmp_path, monkeypatch):
     (tmp_path / "simple/my-lib").mkdir(parents=True)
     (tmp_path / "simple/my-lib/index.html").write_text(PAGE)
+    (tmp_path / "npm").mkdir()
+    (tmp_path / "npm/a.json").write_text('{"name": "a"}')
     monkeypatch.chdir(tmp_path)
     for module in ("proxy", "messages"):
         monkeypatch.setattr(
@@ -70,7 +72,9 @@ def detour(request, tmp_path, monkeypatch):
 
 
 def test_clients_are_sent_to_where_the_mirror_keeps_it(detour):
-    assert detour.get("packages.invalid", "/a/-/a-1.0.0.tgz") == f"{detour.url}/npm/a/-/a-1.0.0.tgz"
+    # A mirror on plain HTTP is asked by the gate itself.
+    expected = f"{detour.url}/npm/a.json" if detour.url.startswith("https") else {"name": "a"}
+    assert detour.get("packages.invalid", "/a.json") == expected
     assert detour.get("index.invalid", "/simple/my-lib/") == f"{detour.url}/simple/my-lib/"
     assert detour.get("index.invalid", f"/packages/12/34/{WHEEL}") == f"{detour.url}/kept/{WHEEL}"
     assert detour.get("index.invalid", "/p/my-lib-2.0.tar.gz") == f"{detour.url}/simple/my-lib/my-lib-2.0.tar.gz"

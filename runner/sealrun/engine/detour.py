@@ -10,10 +10,11 @@ what the mirror lacks. `get(address)` gives the last address and the text of one
 
 import json
 import os
+import shutil
 import socket
 import ssl
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from http.client import HTTPConnection, HTTPException, HTTPResponse
 from http.server import BaseHTTPRequestHandler
@@ -55,6 +56,9 @@ def serve(client: socket.socket, detour: dict[str, str], opener: Opener, report:
         def do_GET(self) -> None:
             try:
                 answer = translate(self.path, self.headers.get("Accept", ""))
+                # Behind a proxy, some clients cannot follow a redirect from HTTPS to HTTP.
+                if not translator and mirror.startswith("http:") and self.relay(str(answer)):
+                    return None
             except LackingError:
                 report("not_mirrored")
                 return self.send_error(404, "Not Found in the mirror")
@@ -75,6 +79,23 @@ def serve(client: socket.socket, detour: dict[str, str], opener: Opener, report:
             self.wfile.write(b"" if self.command == "HEAD" else body)
             return None
 
+        def relay(self, address: str) -> bool:
+            """False if the mirror does not hand it out, as when it wants a token that only the client has."""
+            with ExitStack() as stack:
+                try:
+                    _, answer = stack.enter_context(_opened(address, self.headers.get("Accept", "*/*"), opener))
+                except OSError:
+                    return False
+                report("mirrored")
+                self.send_response(200)
+                for name in ("Content-Type", "Content-Length", "Content-Encoding"):
+                    if value := answer.getheader(name):
+                        self.send_header(name, value)
+                self.end_headers()
+                if self.command != "HEAD":
+                    shutil.copyfileobj(answer, self.wfile)
+            return True
+
         def do_HEAD(self) -> None:
             self.do_GET()
 
@@ -87,6 +108,13 @@ def serve(client: socket.socket, detour: dict[str, str], opener: Opener, report:
 
 def _get(address: str, opener: Opener) -> tuple[str, str]:
     """The page's last address, and its text."""
+    with _opened(address, "text/html", opener) as (last, answer):
+        return last, answer.read(_LARGEST_PAGE).decode(errors="replace")
+
+
+@contextmanager
+def _opened(address: str, accepted: str, opener: Opener) -> Iterator[tuple[str, HTTPResponse]]:
+    """Follows redirects, and gives the last address with its answer."""
     for _ in range(_MOST_REDIRECTS):
         url = urlsplit(address)
         with closing(HTTPConnection(url.netloc)) as connection:
@@ -94,10 +122,11 @@ def _get(address: str, opener: Opener) -> tuple[str, str]:
             if url.scheme == "https":
                 connection.sock = _tunnelled(connection.sock, url.hostname or "", url.port or 443)
                 target = url._replace(scheme="", netloc="").geturl()
-            connection.request("GET", target, headers={"Accept": "text/html"})
+            connection.request("GET", target, headers={"Accept": accepted})
             with connection.getresponse() as answer:
                 if answer.status == 200:
-                    return address, answer.read(_LARGEST_PAGE).decode(errors="replace")
+                    yield address, answer
+                    return
         if answer.status in (403, 404, 410) and answer.reason != "sealrun gate":
             raise LackingError
         if not (location := answer.getheader("Location")):
