@@ -14,7 +14,7 @@ from sealrun.engine.kubernetes.helper import Helper
 from sealrun.engine.kubernetes.manifests import CHECK, HELPER, HELPER_MEMORY, INSTALL, LISTENER_PORT, Manifests
 from sealrun.engine.kubernetes.session import Session
 from sealrun.engine.kubernetes.states import Pod
-from sealrun.engine.kubernetes.toolbox import PYTHON, probe_source
+from sealrun.engine.kubernetes.toolbox import INTERPRETER, probe_source
 from sealrun.model.errors import TransientError
 from sealrun.model.keys import digest
 from sealrun.model.limits import Limits
@@ -81,7 +81,7 @@ def prove(session: Session, manifests: Manifests, store: Helper, gates: Helper) 
 
 
 def _probe(session: Session, pod: Pod, function: str, *arguments: object) -> Any:
-    argv = [*PYTHON, probe_source(), function, json.dumps(arguments)]
+    argv = [*INTERPRETER, probe_source(), function, json.dumps(arguments)]
     with closing(session.run(pod, HELPER, argv, stdin=False)) as process:
         return process.answer()["result"]
 

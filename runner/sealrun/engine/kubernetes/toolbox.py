@@ -10,7 +10,7 @@ from sealrun.engine.kubernetes.process import Process
 from sealrun.model.keys import digest
 
 _INSIDE = Path(__file__).with_name("inside")
-PYTHON = ("/usr/bin/python3", "-ISc")
+INTERPRETER = ("/usr/bin/python3", "-ISc")
 # The folder appears whole or not at all, since runs share it.
 _RECEIVE = """
 import base64, compileall, json, os, pathlib, shutil, sys, tempfile
@@ -49,7 +49,7 @@ class Toolbox:
         self.id = digest(base_image, {name: hashlib.sha256(data).hexdigest() for name, data in self._files.items()})
 
     def receiver(self, folder: str) -> list[str]:
-        return [*PYTHON, _RECEIVE, folder]
+        return [*INTERPRETER, _RECEIVE, folder]
 
     def send(self, receiver: Process) -> None:
         if not receiver.answer()["present"]:
@@ -60,7 +60,7 @@ class Toolbox:
 def program(folder: str, module: str) -> list[str]:
     """The command that runs one of the modules in inside/."""
     return [
-        *PYTHON,
+        *INTERPRETER,
         f"import sys; sys.path.append({folder!r}); from sealrun.engine.kubernetes.inside.{module} import main; main()",
     ]
 
