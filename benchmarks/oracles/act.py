@@ -81,11 +81,11 @@ def _compare(case: Case, scratch: Path) -> tuple[str, str, str]:
     try:
         text = _all_text(case, folder)
     except SealrunError as error:
-        return "", "left out", f"it needs a repository that cannot be had: {error.cause}"
+        return "", "left out", f"it needs a repository that is not available: {error.cause}"
     if reason := _left_out(case, text):
         return "", "left out", reason
     verdict, detail = _run(case, folder)
-    if "no check ran" in detail or "no known stack" in detail:
+    if "no check ran" in detail or "no known language" in detail:
         # sealrun never passes a run that checks nothing, where act does.
         (folder / ".github/workflows/oracle.yml").write_text(_ONE_CHECK)
         _commit(folder)

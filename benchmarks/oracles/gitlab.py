@@ -175,7 +175,7 @@ def compare_running(case: Case, oracle: Oracle) -> Iterator[str]:
         except (ValueError, KeyError):
             # With no job to run and no project to give default checks, sealrun refuses. No job has run, or failed.
             report, statuses = {"verdict": "refused", "ci": []}, {}
-            if "no known stack" not in done.stderr:
+            if "no known language" not in done.stderr:
                 yield f"sealrun gave no report: {_last_line(done.stderr)}"
                 return
     scripts = [each for each in report["ci"] if each["step"] == "script"]

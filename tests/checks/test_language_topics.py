@@ -33,7 +33,7 @@ def test_a_language_without_the_topics_gets_a_reason_for_each_check(repo, give_r
     steps = Planned(repo, {"lib/new.rb": ""}, full=True, base=base).plan.steps
     reasons = {step.id: step.reason for step in steps if step.command is None}
     assert reasons[".:security:osv-scanner-ruby"] == "there is no dependency audit for ruby"
-    assert "can measure" in reasons[".:coverage"]
+    assert "cannot measure coverage" in reasons[".:coverage"]
     assert "runtime.start" in reasons[".:runtime:ruby"]
     assert reasons[".:runtime:ruby-diagnostics"] == "there is no language server for ruby"
     assert ".:complexity" in reasons

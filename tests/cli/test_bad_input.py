@@ -27,7 +27,7 @@ def sealrun(capsys, monkeypatch, tmp_path):
         (None, ["run"], 2, "no commit yet"),
         (GOOD, ["run", "nowhere"], 2, "unknown revision `nowhere`"),
         (GOOD, ["run", "--", "--output=x"], 2, "unknown revision"),
-        ({"README": "words"}, ["run"], 2, "no known stack"),
+        ({"README": "words"}, ["run"], 2, "no known language"),
         ({".sealrun.yml": "a: b\n c: d\n"}, ["run"], 2, ".sealrun.yml:2: broken YAML"),
         ({".sealrun.yml": "imgae: x\n"}, ["plan"], 2, "Did you mean `image`?"),
         (GOOD, ["run"], 3, "no Docker engine answers"),

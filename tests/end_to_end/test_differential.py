@@ -52,6 +52,6 @@ def test_caches_change_no_result(repo, tmp_path, monkeypatch, stack, seed, edits
     with open_engine() as engine:
         made = [each.key.description for each in engine.entries() if each.key.repository == str(repo.path)]
     if stack == "shell":
-        assert sum(each.startswith("stacked") for each in made) > 1
+        assert sum(each.startswith("incremental") for each in made) > 1
     else:
         assert any(each.warm for run in runs for each in run.checks)

@@ -59,7 +59,7 @@ def test_uncommitted_work_replays_from_a_bundle_alone_and_says_what_differed(rep
     (tmp_path / "empty").mkdir()
     replayed = Repo(tmp_path / "empty").sealrun("replay", tmp_path / "bundle", env=elsewhere(tmp_path))
     assert replayed.code == 1, replayed
-    for part in ("| uncommitted", ".:tests: differs, passed -> failed", "granted env: FLAVOUR -> none"):
+    for part in ("| uncommitted", ".:tests: differs, passed -> failed", "granted variables: FLAVOUR -> none"):
         assert part in replayed.out
 
 

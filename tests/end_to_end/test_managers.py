@@ -160,7 +160,7 @@ def test_a_pin_that_cannot_be_had_is_reported(repo):
     assert "node 99 cannot be had" in result.check(".:deps")["reason"]
     result = repo.commit({".nvmrc": "v24.99.0\n"}).run()
     assert result.code == 0, result
-    assert ".nvmrc asks for node 24.99.0, which cannot be had; 24." in result.check(".:tests")["notes"][0]
+    assert ".nvmrc asks for node 24.99.0, which is not available; 24." in result.check(".:tests")["notes"][0]
 
 
 def test_a_monorepo_with_several_stacks_under_one_verify_script(repo):

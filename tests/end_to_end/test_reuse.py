@@ -83,7 +83,7 @@ def test_a_pass_after_a_failure_on_the_same_inputs_is_not_reused(repo):
     seen = []
     while seen[-2:] != ["fail", "pass"]:
         seen.append(sealrun.run(sealrun.Request(repo.path, no_cache=True)).verdict)
-    assert why(repo)[".:tests"] == "it has failed on these very inputs"
+    assert why(repo)[".:tests"] == "it has failed before on the same inputs"
 
 
 def test_an_untrusted_or_unmerged_pass_stays_in_its_scope(repo):

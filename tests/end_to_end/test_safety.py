@@ -88,7 +88,11 @@ def test_an_untrusted_install_reaches_only_the_registries_and_what_the_base_allo
         repo.commit({**config(commands), "install": f"curl -fsS {mirror.url}/package\ncurl -fsS {other.url}\n"})
         allowing = config(commands, network={"allow": [other.authority]})
         denied = repo.branch("change").commit(allowing).run(*UNTRUSTED)
-        assert (denied.code, denied.check(".:deps")["reason"], other.requests) == (3, "the gate denied 127.0.0.1", [])
+        assert (denied.code, denied.check(".:deps")["reason"], other.requests) == (
+            3,
+            "the network proxy denied 127.0.0.1",
+            [],
+        )
         assert "network: {allow: [127.0.0.1]}" in denied.check(".:deps")["hint"]
         assert repo.run("--untrusted", "--base", "change").code == 0
         assert len(other.requests) == 1
@@ -118,7 +122,7 @@ def test_a_secret_goes_to_the_fetch_alone_and_is_left_nowhere(repo, mirror):
     repo.commit({"Gemfile": gemfile, **config({"test": "true"}, checks=checks)})
     result = repo.run("--secret", "TOKEN", "--secret", "TOKEN:.:custom:granted", env={"TOKEN": SECRET})
     assert result.code == 0, result
-    fetch, _, setup = result.log(".:deps").partition("[sealrun: setup]")
+    fetch, _, setup = result.log(".:deps").partition("[sealrun: set-up]")
     assert "fetching with ***" in fetch
     assert "bundle install" in setup
     assert "fetching with" not in setup

@@ -49,16 +49,16 @@ ADD local.tar $HOME/
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("ADD https://a.invalid/x /x", "outside the gate"),
-        ('add --chown=1 ["https\\u003a//a.invalid/x", "/x"]', "outside the gate"),
-        ("ADD ht\\\ntp://a.invalid/x /x", "outside the gate"),
-        ("ADD $URL /x", "outside the gate"),
+        ("ADD https://a.invalid/x /x", "bypass the network proxy"),
+        ('add --chown=1 ["https\\u003a//a.invalid/x", "/x"]', "bypass the network proxy"),
+        ("ADD ht\\\ntp://a.invalid/x /x", "bypass the network proxy"),
+        ("ADD $URL /x", "bypass the network proxy"),
         ("ONBUILD ADD https://a.invalid/x /x", "ONBUILD is not supported"),
         ('COPY --fr"om"=private /a /b', "quoted or malformed"),
         ("RUN --network=host true", "BuildKit"),
         ("RUN --mount=type=cache,from=private,target=/x true", "BuildKit"),
         ("RUN <<EOF\ntrue\nEOF", "BuildKit"),
-        ("RUN true \\\\", "continued by nothing"),
+        ("RUN true \\\\", "no line follows"),
         ("FROM $UNSET", "not the name of an image"),
     ],
 )

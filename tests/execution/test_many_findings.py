@@ -95,7 +95,9 @@ def test_the_terminal_accounts_for_every_failed_test(failed, runs):
     result = failed("tests", reports + failures([*names, "test_nowhere"]))
     assert [each.rule for each in result.findings] == names
     lines = rendered(closing_lines, runs.run(replace(result, tests=Counts(293, 4)), verdict="fail"))
-    assert any(line.endswith("a.py::test_nowhere; 1 that the log does not name apart") for line in lines)
+    assert any(
+        line.endswith("a.py::test_nowhere; 1 more that the log does not name, or names the same") for line in lines
+    )
 
 
 def test_sarif_keeps_within_what_code_scanning_takes(runs, monkeypatch):

@@ -7,7 +7,7 @@ from sealrun.tools.tasks import shared_budget
 from sealrun.tools.tasks.task import Budget
 from tests.support import workflow
 
-NOTE = "Not followed to the end, as it calls itself or unfolds too far: "
+NOTE = "Not fully analysed, as it calls itself or expands too far: "
 LEVELS = range(40)
 
 

@@ -134,6 +134,16 @@ def test_ci_job_takes_one_cell_and_what_it_needs_under_numbered_ids(repo):
         Planned(repo, ci_job="tests")
 
 
+def test_a_language_names_the_axis_of_its_versions_even_with_no_set_up_action(repo):
+    strategy = {"matrix": {"python-version": ["3.13", "3.14t"]}}
+    repo.commit(workflows(test=job("echo ${{ matrix.python-version }}", strategy=strategy)))
+    for version in ("3.13", "3.14t"):
+        planned = Planned(repo, ci_job="test", matrix={"python": [version]})
+        assert list(planned.commands.values()) == [f"echo {version}"]
+    with pytest.raises(UsageError, match=r"Its cells are: python-version=3\.13; python-version=3\.14t"):
+        Planned(repo, ci_job="test", matrix={"python": ["3.9"]})
+
+
 def test_ci_job_names_a_gitlab_job_whatever_its_rules(repo):
     pipeline = {"unit": {"script": "./unit"}, "late": {"script": "./late", "when": "manual", "needs": []}}
     assert list(Planned(repo, {".gitlab-ci.yml": pipeline}, ci_job="late").commands.values()) == ["./late"]

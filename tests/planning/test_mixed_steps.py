@@ -92,7 +92,7 @@ def test_an_optional_check_cannot_fail_its_step(repo, name, left):
     planned = Planned(repo, MIXED, settings(checks={name: {"required": False}}))
     assert scripts(planned) == left
     assert planned.steps[next(iter(left))].required
-    assert planned.plan.notes[-1].endswith(f"shown only in its log: {name.removeprefix('.:')}.")
+    assert planned.plan.notes[-1].endswith(f"appear only in its log: {name.removeprefix('.:')}.")
     assert f".:{name.removeprefix('.:')}" not in planned.steps
 
 

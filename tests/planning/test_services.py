@@ -142,7 +142,7 @@ def test_a_compose_service_that_cannot_be_followed(repo, definition, words):
         ({"db": {"command": "serve"}}, "Give it a `port` or `health`"),
         ({"a": "redis", "b": "redis"}, "both use port 6379"),
         ({"../a": "redis"}, "host name"),
-        ({"redis": {"checks": ["tets"]}}, "no check"),
+        ({"redis": {"checks": ["tets"]}}, "not a check"),
         ({"db": {"compose": "absent.yml"}}, "no such file"),
     ],
 )

@@ -129,7 +129,9 @@ def test_huge_runs_stay_within_githubs_limits(runs):
     for text, limit in ((comment, 65_536), (rendered(job_summary, run, PUBLISHED), SUMMARY_LIMIT)):
         assert len(text.encode()) <= limit
         assert text.count("<details") == text.count("</details>")
-        assert all(part in text for part in ("sealrun: fail", "p39:tests", "Changes to the judge", "did not fit"))
+        assert all(
+            part in text for part in ("sealrun: fail", "p39:tests", "Changes to the check configuration", "did not fit")
+        )
 
 
 @pytest.mark.parametrize("status", ["error", "blocked"])

@@ -1,3 +1,4 @@
+from sealrun.model.plan import Kind
 from sealrun.model.runtime import Exemption, LaunchRecord
 from sealrun.model.shards import Shard
 from sealrun.model.text import counted
@@ -11,6 +12,14 @@ def test_the_verdict_line_says_why_checks_were_skipped(tmp_path):
     checks = (runs.check(), runs.check("lint", "skipped"), runs.check("runtime", "skipped", launch=exempt))
     assert tally(runs.run(*checks)) == "1 passed, skipped on request: lint, skipped for this kind of change: runtime"
     assert tally(runs.run(*checks[:2], shard=Shard(1, 2, ""))) == "1 passed, skipped or left to other shards: lint"
+
+
+def test_a_kind_that_also_ran_is_not_called_skipped(tmp_path):
+    runs = Runs(tmp_path)
+    skipped = (runs.check("tests", "skipped", name="tests:e2e"), runs.check("lint", "skipped"))
+    assert tally(runs.run(runs.check(), *skipped)) == "1 passed, skipped on request: other tests, lint"
+    mixed = runs.check(kinds=(Kind.TESTS, Kind.LINT))
+    assert tally(runs.run(mixed, *skipped)) == "1 passed, skipped on request: other tests, other lint"
 
 
 def test_the_verdict_line_accounts_for_optional_checks(tmp_path):

@@ -72,12 +72,12 @@ class Inputs:
 
 
 def unstated_notes(variables: Collection[str]) -> tuple[str, ...]:
-    note = "CI reads variables of the repository's settings, which are empty unless `ci.vars` states them"
+    note = "CI reads variables from the repository's settings, which are empty here unless `ci.vars` sets them"
     return (f"{note}: {listing(sorted(variables))}.",) if variables else ()
 
 
 def how_to_state(variable: str) -> str:
-    return f'state it with `ci: {{vars: {{{variable}: "VALUE"}}}}` in .sealrun.yml, or with "" if it is not set'
+    return f'set it with `ci: {{vars: {{{variable}: "VALUE"}}}}` in .sealrun.yml, or with "" if it is not set'
 
 
 @dataclass(frozen=True)

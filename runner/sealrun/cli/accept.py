@@ -20,20 +20,29 @@ _PATH = click.Path(path_type=Path)
 _COUNT = click.IntRange(1)
 _SHARED = (
     click.option(
-        "--criteria", metavar="FILE", type=_PATH, help="YAML, or a Markdown plan. Default: the one last used."
+        "--criteria", metavar="FILE", type=_PATH, help="The criteria, as YAML or Markdown (default: last used)."
     ),
-    click.option("--record", metavar="FILE", type=_PATH, help="Keep the record here, and not in the state folder."),
-    click.option("--commit", "revision", metavar="REV", help="The commit to judge (default HEAD)."),
-    click.option("--worktree", is_flag=True, help="Judge the working tree, with untracked files."),
-    click.option("--staged", is_flag=True, help="Judge what is staged."),
+    click.option(
+        "--record", metavar="FILE", type=_PATH, help="Store the acceptance record here, not in the state folder."
+    ),
+    click.option("--commit", "revision", metavar="REV", help="The commit to check (default HEAD)."),
+    click.option("--worktree", is_flag=True, help="Check the working tree, with untracked files."),
+    click.option("--staged", is_flag=True, help="Check what is staged."),
     json_option,
 )
-_JUDGING = (
-    click.option("--strict", is_flag=True, help="An unproven criterion blocks too."),
-    click.option("--iteration", metavar="N", type=_COUNT, help="Default: one more than the failed attempts in a row."),
-    click.option("--max-iterations", metavar="N", type=_COUNT, help="From this iteration on, escalate (default 2)."),
+_VERDICT_OPTIONS = (
+    click.option("--strict", is_flag=True, help="Do not pass while any criterion is unproven."),
+    click.option(
+        "--iteration", metavar="N", type=_COUNT, help="This attempt's number (default: failures in a row, plus one)."
+    ),
+    click.option(
+        "--max-iterations",
+        metavar="N",
+        type=_COUNT,
+        help="From this attempt on, a failure recommends ESCALATE (default 2).",
+    ),
 )
-_BY = click.option("--by", metavar="NAME", help="Who does this (default: git's user).")
+_BY = click.option("--by", metavar="NAME", help="The name to record (default: git's user).")
 _COLOURS = {"proven": COLOURS["passed"], "failed": COLOURS["failed"]}
 
 
@@ -47,7 +56,7 @@ def _options(*options: Callable[[F], F]) -> Callable[[F], F]:
 
 
 def _parse(given: dict[str, Any]) -> tuple["Request", "AcceptOptions", bool]:
-    """An option counts before the subcommand as well as after it."""
+    """Options may come before or after the subcommand."""
     from sealrun.features.accept.context import AcceptOptions
 
     parent = click.get_current_context().parent
@@ -74,7 +83,7 @@ def _show(result: "Acceptance", as_json: bool) -> int:
 
 
 @click.group("accept", invoke_without_command=True)
-@_options(*_SHARED, *_JUDGING)
+@_options(*_SHARED, *_VERDICT_OPTIONS)
 @click.option("--full", is_flag=True, help="Add security, complexity and runtime checks.")
 @out_option
 @grants
@@ -96,9 +105,9 @@ def command(**given: Any) -> int | None:
 
 
 @command.command()
-@_options(*_SHARED, *_JUDGING)
+@_options(*_SHARED, *_VERDICT_OPTIONS)
 def status(**given: Any) -> int:
-    """Judge by the evidence on record, and run nothing."""
+    """Show each criterion's status from recorded evidence, without running anything."""
     from sealrun import api
 
     request, options, as_json = _parse(given)
@@ -108,7 +117,7 @@ def status(**given: Any) -> int:
 @command.command()
 @_options(*_SHARED, _BY)
 def freeze(by: str | None, **given: Any) -> None:
-    """Record each proof's command and the hashes of its files."""
+    """Record each proof's command and the hashes of its files, so that later edits to them are detected."""
     from sealrun import api
     from sealrun.reports.acceptance import frozen_lines
 
@@ -126,10 +135,10 @@ def freeze(by: str | None, **given: Any) -> None:
 @command.command()
 @click.argument("ids", metavar="[ID]...", nargs=-1)
 @click.option("--reason", "--why", metavar="TEXT", required=True, help="Why the criteria change.")
-@click.option("--justification", metavar="TEXT", help="Why a weaker proof is right. A weakening needs it.")
+@click.option("--justification", metavar="TEXT", help="Why a weaker proof is acceptable; required for one.")
 @_options(*_SHARED, _BY)
 def revise(ids: tuple[str, ...], reason: str, justification: str | None, by: str | None, **given: Any) -> None:
-    """Freeze changed criteria anew, by default all of them, and void their evidence."""
+    """Freeze changed criteria again (default: all of them). Their earlier evidence no longer counts."""
     from sealrun import api
     from sealrun.reports.acceptance import revision_lines
 

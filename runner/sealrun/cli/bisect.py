@@ -10,15 +10,17 @@ from sealrun.cli.output import COLOURS, emit_json, json_option, say
 
 
 @click.command("bisect")
-@click.option("--good", metavar="REV", multiple=True, help="A commit that passes. By default one is looked for.")
+@click.option(
+    "--good", metavar="REV", multiple=True, help="A commit that passes. By default, sealrun searches for one."
+)
 @click.option("--bad", "revision", metavar="REV", help="A commit that fails (default HEAD).")
-@click.option("--only", metavar="KIND", multiple=True, help="Trace this kind of check, or this check's id.")
-@click.option("--test", metavar="CMD", help="Trace this command: exit 0 is good, 125 skips, any other is bad.")
+@click.option("--only", metavar="KIND", multiple=True, help="Bisect this kind of check, or the check with this id.")
+@click.option("--test", metavar="CMD", help="Bisect this command: exit 0 is good, 125 skips, any other is bad.")
 @click.option(
     "--jobs", metavar="N", type=click.IntRange(1, 32), help="Commits to try at once (default: cores, up to 4)."
 )
 @click.option(
-    "--repeats", metavar="N", type=click.IntRange(1, 50), help="Runs that confirm the culprit and its parent."
+    "--repeats", metavar="N", type=click.IntRange(1, 50), help="How often to rerun the first bad commit and its parent."
 )
 @click.option("--no-cache", is_flag=True, help="Reuse no earlier result.")
 @out_option
@@ -29,7 +31,7 @@ def command(
 ) -> int:
     """Find the commit that broke a check. The checkout is never touched.
 
-    Exits 0 if it is found, 2 for wrong usage, and 3 for a range, a flaky test or nothing to find.
+    Exits 0 if it is found, 2 for wrong usage, and 3 if only a range is found, the check is flaky or nothing fails.
     """
     from sealrun import api
     from sealrun.cli.progress import PlainLines

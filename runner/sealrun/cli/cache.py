@@ -27,7 +27,7 @@ from sealrun.model.text import counted, one_line
 @click.option(
     "--unused-for", metavar="TIME", help="With prune: also remove what was not used for this long, such as 48h."
 )
-@click.option("--engine", "name", type=click.Choice(["docker", "kubernetes"]), default="docker", help="Whose cache.")
+@click.option("--engine", "name", type=click.Choice(["docker", "kubernetes"]), default="docker", help="Which engine.")
 @json_option
 def command(
     action: str,
@@ -39,7 +39,7 @@ def command(
     name: str,
     as_json: bool,
 ) -> None:
-    """List the cached snapshots and dependencies, prune them, or carry them to another machine in FILE."""
+    """List the cached snapshots and dependencies, prune them, or save them to FILE for another machine."""
     from sealrun.config.load import load_user_config
     from sealrun.execution.cache.eviction import evict, last_used
     from sealrun.execution.cache.result_store import prune_results
@@ -52,7 +52,7 @@ def command(
     if file and name != "docker":
         raise UsageError(f"`cache {action}` is for Docker only", "A cluster keeps its cache on its volume claim.")
     if file:
-        return _carry(action, file, no_images, as_json)
+        return _save_or_restore(action, file, no_images, as_json)
     try:
         size = parse_size(budget) if budget else load_user_config().cache_budget
         age = 0 if everything else parse_duration(unused_for) if unused_for else None
@@ -85,7 +85,7 @@ def command(
     for each, row in zip(entries, rows, strict=True):
         say(
             f"{format_size(each.layer.size):>10}  {row['last_used']}  "
-            f"{one_line(f'{each.key.description} in {each.key.repository} ({each.key.scope})')}"
+            f"{one_line(f'{_described(each.key.description)} in {each.key.repository} ({each.key.scope})')}"
         )
     return say(
         f"{'Removed ' if action == 'prune' else ''}{counted(len(entries), 'entry')}, {format_size(total)}; "
@@ -93,7 +93,15 @@ def command(
     )
 
 
-def _carry(action: str, file: Path, no_images: bool, as_json: bool) -> None:
+def _described(stored: str) -> str:
+    """An install's entry is stored under its phase's key, as in `whole for .:deps`."""
+    from sealrun.model.run import PHASE_TITLES
+
+    phase, separator, rest = stored.partition(" for ")
+    return PHASE_TITLES.get(phase, phase) + separator + rest
+
+
+def _save_or_restore(action: str, file: Path, no_images: bool, as_json: bool) -> None:
     from sealrun.cli.progress import progress_display
     from sealrun.engine.docker.engine import DockerEngine
     from sealrun.source.repository import open_repository

@@ -15,14 +15,14 @@ from sealrun.model.errors import UsageError
 
 @click.command("contract")
 @click.argument("revision", metavar="[REV]", required=False)
-@click.option("--base", metavar="REV", help="The branch or commit that the change is measured against.")
+@click.option("--base", metavar="REV", help="The branch or commit to compare the change with.")
 @click.option("--description", metavar="FILE", help="The change's description, or - for standard input.")
 @click.option(
-    "--pr", "pull_request", metavar="N", type=click.IntRange(1), help="A pull or merge request, as untrusted."
+    "--pr", "pull_request", metavar="N", type=click.IntRange(1), help="Check this pull request, as untrusted code."
 )
 @click.option("--worktree", is_flag=True, help="Check the working tree, with untracked files.")
 @click.option("--staged", is_flag=True, help="Check what is staged.")
-@click.option("--untrusted", is_flag=True, help="Take the configuration from --base.")
+@click.option("--untrusted", is_flag=True, help="Treat the change as untrusted: use the configuration of --base.")
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @click.option("--no-run", is_flag=True, help="Run no test: claimed fixes stay unverified, and no engine is needed.")
 @click.option("--no-cache", is_flag=True, help="Reuse no earlier result.")
@@ -32,7 +32,7 @@ from sealrun.model.errors import UsageError
 @grants
 @json_option
 def command(description: str | None, strict: bool, no_run: bool, markdown: bool, as_json: bool, **given: Any) -> int:
-    """Hold a change's description and commit messages against its diff.
+    """Check that a change's description and commit messages match its diff.
 
     Exits 1 on anything in `contract.fail_on`, 2 for wrong usage, and 3 if a fix's tests could not be run.
     """
@@ -41,10 +41,10 @@ def command(description: str | None, strict: bool, no_run: bool, markdown: bool,
     from sealrun.reports.contract import contract_lines, contract_markdown, verdict_line
 
     if markdown and as_json:
-        raise UsageError("--markdown and --json each choose the format", "Pass one.")
+        raise UsageError("--markdown and --json cannot be combined", "Pass one.")
     text = None if description is None else _read(description)
-    terms = ContractOptions(text, strict, not no_run, take_proposer(given))
-    report = check_contract(make_request(given), terms, PlainLines())
+    options = ContractOptions(text, strict, not no_run, take_proposer(given))
+    report = check_contract(make_request(given), options, PlainLines())
     if as_json:
         emit_json(asdict(report))
     elif markdown:

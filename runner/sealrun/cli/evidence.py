@@ -19,11 +19,11 @@ def command() -> None:
 
 @command.command()
 @_RUN
-@click.option("--commit", metavar="REV", help="Also demand that the run is of this commit.")
-@click.option("--key", type=_PATH, help="Also demand a signature by this public key.")
+@click.option("--commit", metavar="REV", help="Also require that the run is of this commit.")
+@click.option("--key", type=_PATH, help="Also require a signature by this public key.")
 @json_option
 def verify(name: str | None, commit: str | None, key: Path | None, as_json: bool) -> int:
-    """Exit 1 if any file of the run was changed, removed or added."""
+    """Check a run's seal. Exits 1 if any of its files was changed, removed or added."""
     from sealrun import api
 
     found = api.verify_evidence(name, commit=commit, key=key)
@@ -56,7 +56,7 @@ def export(name: str | None, target: Path, as_json: bool) -> None:
 
 @command.command()
 @_RUN
-@click.option("--key", type=_PATH, help="A private key. The default is made in your configuration folder.")
+@click.option("--key", type=_PATH, help="A private key. By default, one is created in your configuration folder.")
 @json_option
 def sign(name: str | None, key: Path | None, as_json: bool) -> None:
     """Write a signed in-toto statement of the run's result."""
@@ -72,12 +72,12 @@ def sign(name: str | None, key: Path | None, as_json: bool) -> None:
 
 @command.command()
 @click.argument("names", metavar="RUN...", nargs=-1, required=True)
-@click.option("--commit", metavar="REV", help="Demand that every shard is of this commit.")
-@click.option("--key", type=_PATH, help="Demand that every shard is signed by this public key.")
+@click.option("--commit", metavar="REV", help="Require that every shard is of this commit.")
+@click.option("--key", type=_PATH, help="Require that every shard is signed by this public key.")
 @out_option
 @json_option
 def merge(names: tuple[str, ...], commit: str | None, key: Path | None, out: Path | None, as_json: bool) -> int:
-    """Join the runs of `run --shard` into one. A folder stands for every run and bundle below it.
+    """Join the runs of `run --shard` into one. For a folder, every run and bundle below it is used.
 
     Exits 0 for pass, 1 for fail, and 3 if a shard is missing, damaged, or of another commit or plan.
     """

@@ -13,7 +13,7 @@ from sealrun.cli.proposer import proposer_options, take_proposer
 @click.command("fix")
 @what_to_check
 @proposer_options
-@click.option("--max-rounds", metavar="N", type=click.IntRange(1), default=10, help="Changes to try (default 10).")
+@click.option("--max-rounds", metavar="N", type=click.IntRange(1), default=10, help="Most repairs to try (default 10).")
 @click.option("--apply", is_flag=True, help="Write the patch to the working tree.")
 @out_option
 @grants

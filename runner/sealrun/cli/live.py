@@ -11,6 +11,7 @@ from sealrun.cli.output import COLOURS
 from sealrun.model.plan import Plan
 from sealrun.model.run import Result
 from sealrun.model.text import one_line
+from sealrun.reports.ci import step_labels
 from sealrun.reports.summary import detail
 from sealrun.reports.text import seconds
 
@@ -18,6 +19,7 @@ from sealrun.reports.text import seconds
 class LiveTable:
     def __init__(self) -> None:
         self._ids: list[str] = []
+        self._labels: dict[str, str] = {}
         self._activity: dict[str, tuple[str, float]] = {}
         self._detail: dict[str, str] = {}
         self._results: dict[str, Result] = {}
@@ -32,6 +34,7 @@ class LiveTable:
 
     def planned(self, plan: Plan) -> None:
         self._activity.pop("", None)
+        self._labels = step_labels(plan.ci)
         self._ids = [step.id for step in plan.steps if step.runs and not step.part_of]
         self._live.start()
 
@@ -52,7 +55,7 @@ class LiveTable:
 
     def _render(self) -> RenderableType:
         table = Table.grid(padding=(0, 2))
-        for width in (10, None, 6, max(10, self._console.width - 24 - max(map(len, self._ids), default=0))):
+        for width in (11, None, 6, max(10, self._console.width - 25 - max(map(len, self._ids), default=0))):
             table.add_column(width=width, no_wrap=True, overflow="ellipsis")
         ids = [""] if "" in self._activity else self._ids
         room = max(1, self._console.height - 3)
@@ -65,7 +68,7 @@ class LiveTable:
                 Text(status, COLOURS.get(status, "dim")),
                 Text(one_line(step_id)),
                 Text(spent, justify="right"),
-                Text(one_line(words)),
+                Text(one_line(words) or self._labels.get(step_id, "")),
             )
         return Group(
             table, Text(f"{len(self._results.keys() & set(ids))} of {len(ids)} done" if self._ids else "", "dim")

@@ -24,21 +24,39 @@ _WHAT_TO_CHECK = (
     click.argument("revision", metavar="[REV]", required=False),
     click.option("--worktree", is_flag=True, help="Verify the working tree, with untracked files."),
     click.option("--staged", is_flag=True, help="Verify what is staged."),
-    click.option("--quick", is_flag=True, help="Only deps, build and types."),
+    click.option("--quick", is_flag=True, help="Run only the deps, build and types checks."),
     click.option("--full", is_flag=True, help="Add security, coverage, complexity and runtime checks."),
-    click.option("--only", metavar="KINDS", multiple=True, help="Only these kinds or check ids, and what they need."),
+    click.option(
+        "--only",
+        metavar="KINDS",
+        multiple=True,
+        help="Run only these kinds (such as lint,tests) or check ids, and what they need.",
+    ),
     click.option("--skip", metavar="KINDS", multiple=True, help="Leave these kinds or check ids out."),
     click.option(
         "--matrix",
-        metavar="all|ends|one|STACK=V1,V2",
+        metavar="all|ends|one|LANGUAGE=V1,V2",
         multiple=True,
-        help="Which of CI's matrix cells run (default ends), or the toolchain versions to run on.",
+        help=(
+            "Which matrix cells run: all, the oldest and newest version (ends, the default), "
+            "or one. Or the versions to run on, such as python=3.11,3.13."
+        ),
     ),
-    click.option("--ci-job", metavar="NAME", help="Run this CI job and what it needs; --matrix AXIS=V names its cell."),
-    click.option("--base", metavar="REV", help="The revision that the change is measured against."),
-    click.option("--untrusted", is_flag=True, help="Take the configuration from --base, and run its checks too."),
     click.option(
-        "--pr", "pull_request", metavar="N", type=click.IntRange(1), help="A pull or merge request, as untrusted."
+        "--ci-job", metavar="NAME", help="Run this CI job and what it needs; --matrix AXIS=VALUE picks its cell."
+    ),
+    click.option("--base", metavar="REV", help="The revision to compare the change with."),
+    click.option(
+        "--untrusted",
+        is_flag=True,
+        help="Treat the change as untrusted: use the configuration of --base, and run its checks too.",
+    ),
+    click.option(
+        "--pr",
+        "pull_request",
+        metavar="N",
+        type=click.IntRange(1),
+        help="Verify this pull or merge request, as untrusted code.",
     ),
 )
 
@@ -46,25 +64,32 @@ _WHAT_TO_CHECK = (
 limit_option = click.option(
     "--limit", metavar="NAME=VALUE", multiple=True, help=f"Set a limit: {', '.join(LIMIT_NAMES)}."
 )
-shard_option = click.option("--shard", metavar="I/N", help="Only the I-th of N parts; `evidence merge` joins them.")
+shard_option = click.option("--shard", metavar="I/N", help="Run part I of N; `evidence merge` joins the parts.")
 no_cache_option = click.option("--no-cache", is_flag=True, help="Run every check, and reuse no earlier result.")
 out_option = click.option("--out", metavar="DIR", type=click.Path(path_type=Path), help="Make the run's folder in DIR.")
 _GRANTS = (
     limit_option,
     click.option("--timeout", metavar="SECONDS", help="The time that each step may take."),
     click.option("--memory", metavar="SIZE", help="The memory that each step may use."),
-    click.option("--env", metavar="NAME", multiple=True, help="Give every step this variable of yours."),
+    click.option("--env", metavar="NAME", multiple=True, help="Pass this environment variable to every step."),
     click.option(
         "--secret",
         "secrets",
         metavar="NAME[:TO]",
         multiple=True,
-        help="Give it to the steps that only install, or to `install` or a check; it is masked.",
+        help=(
+            "Pass this variable, masked in logs, to dependency downloads. TO picks other steps: "
+            "`install` (the full install too), `ci` (secrets.NAME in workflows), or a check's kind or id."
+        ),
     ),
     click.option(
-        "--allow-host", "hosts", metavar="HOST", multiple=True, help="Let installs reach it, even at a private address."
+        "--allow-host",
+        "hosts",
+        metavar="HOST",
+        multiple=True,
+        help="Let installs reach this host, even at a private address.",
     ),
-    click.option("--online", is_flag=True, help="Let every step of your own code reach any public address."),
+    click.option("--online", is_flag=True, help="Let every step reach any public address. Not for untrusted code."),
     click.option(
         "--allow-image",
         "images",
@@ -73,7 +98,9 @@ _GRANTS = (
         help="Let the configuration use this local or private image.",
     ),
     click.option(
-        "--allow-unenforced-limits", is_flag=True, help="Run untrusted code even if the engine cannot limit it."
+        "--allow-unenforced-limits",
+        is_flag=True,
+        help="Run untrusted code even if the engine cannot enforce every limit.",
     ),
     click.option(
         "--advisories",
@@ -107,7 +134,7 @@ def make_request(given: dict[str, Any]) -> "Request":
     axes = [text for text in given.get("matrix", ()) if text.lower() not in _CELLS]
     cells = {text.lower() for text in given.pop("matrix", ()) if text not in axes}
     if len(cells) > 1:
-        raise UsageError(f"--matrix {' and '.join(sorted(cells))} each choose the cells", "Pass one.")
+        raise UsageError(f"--matrix {' and '.join(sorted(cells))} cannot be combined", "Pass one.")
     matrix = dict(_matrix_axis(text, versions_only=not given.get("ci_job")) for text in axes)
     flags = Flags(limits=dict(map(_limit, limits)), online=given.pop("online", False), **granted)
     given |= {"cells": cells.pop()} if cells else {}

@@ -12,7 +12,7 @@ from sealrun.model.text import one_line
 
 @click.command("plan")
 @what_to_check
-@click.option("--merge", is_flag=True, help="Take the merge of the commit into its base, as GitHub does.")
+@click.option("--merge", is_flag=True, help="Plan the commit merged into its base, as GitHub does.")
 @shard_option
 @click.option("--explain", is_flag=True, help="Say which results would be reused, and why the others would not.")
 @limit_option
@@ -50,6 +50,6 @@ def command(as_json: bool, explain: bool, **given: Any) -> None:
     for name, each in explained.items():
         say(one_line(f"{'reuse' if each.reused else 'run'} {name}: {each.why}"))
     for change in planned.judge_changes:
-        say(one_line(f"judge: {config_change_line(change)}"))
+        say(one_line(f"check configuration: {config_change_line(change)}"))
     for note in notes:
         say(one_line(f"note: {note}"))

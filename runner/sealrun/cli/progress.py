@@ -12,6 +12,7 @@ from sealrun.execution.context import Observer
 from sealrun.model.plan import Kind, Plan
 from sealrun.model.run import Result, Run
 from sealrun.model.text import counted, one_line
+from sealrun.reports.ci import step_labels
 from sealrun.reports.text import closing_lines, result_line, verdict_line
 
 _SECONDS_BETWEEN_DETAILS = 5
@@ -52,7 +53,7 @@ def progress_display() -> Iterator[Observer]:
 
 
 def show_run(run: Run, as_json: bool) -> int:
-    """Prints it, and gives its exit code."""
+    """Prints the run, and returns its exit code."""
     if as_json:
         emit_json(asdict(run))
     else:
@@ -61,13 +62,14 @@ def show_run(run: Run, as_json: bool) -> int:
 
 
 def _print_run(run: Run) -> None:
-    # With CI, the account of its steps says what the project has.
+    # With CI, the table of its steps shows what the project checks, so kinds that have no command are left out.
     shown = [
         each for each in run.checks if not each.part_of and (each.command or not run.ci or each.kind is Kind.TESTS)
     ]
     width = max((len(one_line(each.id)) for each in shown), default=0)
+    labels = step_labels(run.ci)
     for result in shown:
-        say(result_line(result, width), COLOURS.get(result.status))
+        say(result_line(result, width, labels.get(result.id, "")), COLOURS.get(result.status))
     for line in closing_lines(run, report_sections(run)):
         say(line)
     say(verdict_line(run), COLOURS[run.verdict])

@@ -1,4 +1,4 @@
-"""The options that name a proposer."""
+"""The options that choose a proposer: the coding agent or model that suggests changes."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS = (
-    click.option("--agent", metavar="CMD", help="A coding tool to run on this machine, in a scratch copy."),
+    click.option("--agent", metavar="CMD", help="A coding agent to run outside the sandbox, on a copy of the code."),
     click.option("--model", metavar="NAME", help="A model to ask; its key is read from SEALRUN_MODEL_KEY."),
     click.option("--model-url", metavar="URL", help="The model's OpenAI-compatible endpoint."),
     click.option(
@@ -29,7 +29,9 @@ _OPTIONS = (
         default=600,
         help="The time that one answer may take (default 600).",
     ),
-    click.option("--transcripts", metavar="DIR", type=click.Path(path_type=Path), help="Keep prompts and answers."),
+    click.option(
+        "--transcripts", metavar="DIR", type=click.Path(path_type=Path), help="Save prompts and answers in DIR."
+    ),
 )
 
 

@@ -44,7 +44,7 @@ def command(name: str | None, form: str | None, out: Path | None, evidence_url: 
     recorded = api.load(name)
     run = with_verified_logs(recorded)
     if lost := [now.id for now, then in zip(run.checks, recorded.checks, strict=True) if now != then]:
-        warn(f"sealrun: a lost or altered log is no pass, so the report has an error for {one_line(listing(lost))}")
+        warn(f"sealrun: reported as errors, since their logs are missing or altered: {one_line(listing(lost))}")
     text = api.report(run, form, links.base)
     if out:
         _write(run, out, text, "w", "Pass --out")

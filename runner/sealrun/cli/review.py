@@ -21,16 +21,30 @@ if TYPE_CHECKING:
     "--mode",
     type=click.Choice(["plan", "light", "full"], case_sensitive=False),
     default="light",
-    help="Only print the plan, or repair in up to 3 cycles (the default) or 5.",
+    help="plan only prints the review plan; light (the default) repairs in up to 3 cycles, and full in up to 5.",
 )
 @click.option("--ask", is_flag=True, help="Ask before following the plan, and before each repair.")
 @click.option("--base", metavar="REV", help="Where the branch starts (default: the default branch).")
-@click.option("--untrusted", is_flag=True, help="Take the configuration from --base, and run its checks too.")
-@click.option("--pr", "pull_request", metavar="N", type=click.IntRange(1), help="A pull request, with its text.")
+@click.option(
+    "--untrusted",
+    is_flag=True,
+    help="Treat the change as untrusted: use the configuration of --base, and run its checks too.",
+)
+@click.option(
+    "--pr",
+    "pull_request",
+    metavar="N",
+    type=click.IntRange(1),
+    help="Review this pull request; its description is the intent.",
+)
 @proposer_options
-@click.option("--validator-agent", metavar="CMD", help="Another coding tool, to validate.")
-@click.option("--validator-model", metavar="NAME", help="Another model, to validate.")
-@click.option("--validator-url", metavar="URL", help="Its endpoint, if another; its key is SEALRUN_VALIDATOR_KEY.")
+@click.option("--validator-agent", metavar="CMD", help="A different coding agent, to review the code and repairs.")
+@click.option("--validator-model", metavar="NAME", help="A different model, to review the code and repairs.")
+@click.option(
+    "--validator-url",
+    metavar="URL",
+    help="That model's endpoint, if it differs; its key is read from SEALRUN_VALIDATOR_KEY.",
+)
 @click.option("--apply", is_flag=True, help="Write the repairs to the working tree.")
 @out_option
 @grants
@@ -38,9 +52,9 @@ if TYPE_CHECKING:
 def command(
     as_json: bool, intent: str | None, scope: str | None, mode: str, ask: bool, apply: bool, **given: Any
 ) -> int:
-    """Confirm an implementation against its intent, and repair it.
+    """Review whether a change does what it is meant to, and repair it.
 
-    Exits 0 if verified, 1 if a check, a requirement or a finding stands against it, and 3 if incomplete.
+    Exits 0 if verified, 1 for a failed check, an unmet requirement or an open finding, and 3 if incomplete.
     """
     from sealrun import api
     from sealrun.cli.progress import PlainLines
@@ -79,6 +93,6 @@ def _take_validator(given: dict[str, Any], proposer: "ProposerChoice") -> "Propo
 
 
 def _agrees(question: str) -> bool:
-    """No answer is a no."""
+    """An empty answer means no."""
     warn(f"{question} [y/N]")
     return sys.stdin.readline().strip().lower() in ("y", "yes")

@@ -10,9 +10,9 @@ from sealrun.cli.output import json_option
 
 @click.command("run")
 @what_to_check
-@click.option("--merge", is_flag=True, help="Take the merge of the commit into its base, as GitHub does.")
+@click.option("--merge", is_flag=True, help="Verify the commit merged into its base, as GitHub does.")
 @shard_option
-@click.option("--continue", "keep_going", is_flag=True, help="Run the tests even after a failed build.")
+@click.option("--continue", "keep_going", is_flag=True, help="Run checks even after a failed build, step or job.")
 @click.option("--confirm", is_flag=True, help="Run failed tests up to twice more, to tell if they are flaky.")
 @no_cache_option
 @out_option

@@ -56,26 +56,26 @@ def command(words: list[str], /, names: tuple[str, ...], patch: Path | None, as_
             shell = stack.enter_context(open_shell(run, names[-1], make_request(given), observer))
         if words or as_json or not (sys.stdin.isatty() and sys.stdout.isatty()):
             script = (words[0] if len(words) == 1 else shlex.join(words)) if words else sys.stdin.read()
-            visit = shell.run(script, output.extend) if as_json else _run_printing(shell, script)
+            result = shell.run(script, output.extend) if as_json else _run_printing(shell, script)
         else:
-            visit = _enter(shell)
-    path = _keep(visit.patch, patch)
+            result = _enter(shell)
+    path = _keep(result.patch, patch)
     if as_json:
         emit_json(
-            {"exit_code": visit.exit_code, "output": output.decode(errors="replace"), "patch": path and str(path)}
+            {"exit_code": result.exit_code, "output": output.decode(errors="replace"), "patch": path and str(path)}
         )
     elif path:
         warn(
             f"sealrun: the edits made inside are in {path}"
-            + ("; `git apply` takes it" if visit.patch else ", which is empty")
+            + ("; apply it with `git apply`" if result.patch else ", which is empty")
         )
-    return visit.exit_code
+    return result.exit_code
 
 
 def _enter(shell: "Shell") -> "ShellResult":
     from sealrun.cli.terminal import raw_terminal
 
-    warn(f"sealrun: in {shell.step.id}. Its command is one arrow up; `exit` leaves.")
+    warn(f"sealrun: in {shell.step.id}. Press Up for its command; type `exit` to leave.")
     with raw_terminal() as terminal:
         return shell.enter(terminal, os.environ.get("TERM", "xterm"))
 
@@ -90,14 +90,14 @@ def _run_printing(shell: "Shell", script: str) -> "ShellResult":
             say(pending[:end].decode(errors="replace"))
             del pending[: end + 1]
 
-    visit = shell.run(script, show)
+    result = shell.run(script, show)
     if pending:
         show(b"\n")
-    return visit
+    return result
 
 
 def _keep(patch: bytes, path: Path | None) -> Path | None:
-    """Edits are never lost for want of a flag."""
+    """Without --patch, the edits are saved in the state folder, so that they are never lost."""
     from sealrun.config.folders import state_folder
 
     if not patch and not path:

@@ -66,6 +66,7 @@ def _find_check(run: "Run", name: str) -> "Result":
 
 def _show_check(run: "Run", result: "Result", as_json: bool) -> None:
     from sealrun.evidence.store import log_path
+    from sealrun.reports.ci import step_labels
     from sealrun.reports.text import result_line
 
     path = log_path(run, result.evidence.log) if result.evidence else None
@@ -77,4 +78,4 @@ def _show_check(run: "Run", result: "Result", as_json: bool) -> None:
         with path.open(errors="replace", newline="\n") as file:
             while batch := file.readlines(1 << 20):
                 say("".join(batch).replace("\r\n", "\n").removesuffix("\n"))
-    return say(result_line(result, 0))
+    return say(result_line(result, 0, step_labels(run.ci).get(result.part_of or result.id, "")))

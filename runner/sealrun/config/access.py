@@ -89,7 +89,7 @@ def user_limits(flags: Flags, user: UserConfig, stored: Grants) -> Limits:
 
 def resolve_access(flags: Flags, stored: Grants, limits: Limits, config: Config, *, untrusted: bool) -> Access:
     if untrusted and flags.secrets:
-        raise UsageError("an untrusted run gets no secret", "Leave --secret out.")
+        raise UsageError("an untrusted run gets no secrets", "Leave --secret out.")
     if untrusted and flags.online:
         raise UsageError("--online is only for your own code", "To allow one host, pass --allow-host.")
     notes = []
@@ -99,7 +99,7 @@ def resolve_access(flags: Flags, stored: Grants, limits: Limits, config: Config,
     limits = replace(limits, **asked)
     for name, floor in _MINIMUM_LIMITS.items():
         if getattr(limits, name) < floor:
-            raise UsageError(f"the {name} limit is too low for a sandbox to start", f"The least is {floor}.")
+            raise UsageError(f"the {name} limit is too low for a sandbox to start", f"The minimum is {floor}.")
     if untrusted and (stored.secrets or stored.env):
         notes.append("The secrets and variables in your config.yml were withheld, since the run is untrusted.")
     own_env, own_secrets = ((), ()) if untrusted else (stored.env, stored.secrets)
@@ -134,7 +134,8 @@ def _secrets(grants: Sequence[str]) -> tuple[Secret, ...]:
         value = _variable(name)[1]
         if len(value.strip()) < SHORTEST_SECRET:
             raise UsageError(
-                f"the secret {name} is too short to mask", f"It needs {SHORTEST_SECRET} characters; or use --env."
+                f"the secret {name} is too short to mask",
+                f"It needs at least {SHORTEST_SECRET} characters. If it is not secret, use --env.",
             )
         secrets.append(Secret(name, value, "tests" if target == "test" else target or FETCH))
     return tuple(secrets)

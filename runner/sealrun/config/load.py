@@ -54,7 +54,7 @@ def _document(name: str, data: bytes) -> Document:
     document = load_yaml(name, data)
     for number, line in enumerate(decode(data).split("\n"), 1):
         if "\xa0" in line.partition("#")[0]:
-            raise UsageError(f"{name}:{number}: a no-break space", "Type a plain space in its place.")
+            raise UsageError(f"{name}:{number}: this line has a no-break space", "Type a plain space in its place.")
     return document
 
 

@@ -47,7 +47,9 @@ class SelfHeal(Section):
         unknown = [each for each in (*self.allowed, *self.disallowed) if _plain(each) not in (*_KINDS, *Guardrail)]
         for word in unknown:
             if near := get_close_matches(_plain(word), list(Kind), n=1, cutoff=0.75):
-                raise UsageError(f"`self_heal` names `{word}`, which is no kind of check", f"Did you mean `{near[0]}`?")
+                raise UsageError(
+                    f"`self_heal` names `{word}`, which is not a kind of check", f"Did you mean `{near[0]}`?"
+                )
         return unknown
 
 

@@ -52,7 +52,7 @@ class Security(Section):
     sast_config: Annotated[tuple[str, ...], BeforeValidator(_rule_sources), _ONE_OR_MANY] = ()
     """Semgrep's rules: files or folders, `builtin`, `auto`, or names in its registry such as `p/python`."""
     audit_tool: Annotated[tuple[Auditor, ...], BeforeValidator(_tool_names), _ONE_OR_MANY] = ()
-    """Tools to use in place of osv-scanner, each for its own stack."""
+    """Tools to use in place of osv-scanner, each for its own language."""
     max_database_age: PositiveInt | None = None
     """In days. With older advisories, a scan that finds nothing is an error."""
 

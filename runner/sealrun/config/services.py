@@ -38,8 +38,8 @@ HOST_KEYS = {
     "sysctls": "kernel settings",
     "runtime": "another container runtime",
     "volumes_from": "another container's mounts",
-    "secrets": "files or variables of the host's",
-    "configs": "files or variables of the host's",
+    "secrets": "the host's files or variables",
+    "configs": "the host's files or variables",
     "use_api_socket": "the engine's socket",
     "provider": "a program on the host",
 }
@@ -98,14 +98,14 @@ class ServiceSettings(Section):
             return value
         for key in value:
             if asked := (HOST_KEYS | {"volumes": "mounts"}).get(key.strip().lower()):
-                raise ValueError(f"`{key}` is refused: it asks for {asked}, and a service gets nothing of the host's")
+                raise ValueError(f"`{key}` is refused: it asks for {asked}, and a service has no access to the host")
         return {"env" if key == "environment" and "env" not in value else key: item for key, item in value.items()}
 
     @model_validator(mode="after")
     def _one_source(self) -> "ServiceSettings":
         given = [name for name in ("preset", "compose", "ci", "image", "packages") if getattr(self, name)]
         if len(given) > 1:
-            raise ValueError(f"`{given[0]}` and `{given[1]}` each say what the service is; keep one")
+            raise ValueError(f"`{given[0]}` and `{given[1]}` cannot be combined; keep one")
         if self.packages and not self.command:
             raise ValueError("`packages` needs a `command` that starts the service")
         return self

@@ -43,7 +43,7 @@ def rewrite(text: str, resolve: Callable[[str], str], prologue: Sequence[str] = 
     for number, line in _instructions(lines, escape):
         try:
             if line.endswith(escape):
-                raise _RefusedError("the instruction is continued by nothing")
+                raise _RefusedError("the instruction ends in a backslash, and no line follows")
             written += stages.rewritten(line)
         except _RefusedError as error:
             raise EngineError(f"line {number} of the Dockerfile cannot be built: {one_line(str(error), 300)}") from None
@@ -124,7 +124,7 @@ def _local_paths(text: str) -> str:
             words = [str(each) for each in listed]
     if any(re.search(r"[:$]|github\.com", each) for each in words[:-1]):
         raise _RefusedError(
-            "ADD of an address or a variable would be fetched outside the gate; use COPY, or download it with RUN"
+            "ADD of an address or a variable would bypass the network proxy; use COPY, or download it with RUN"
         )
     return json.dumps(words)
 

@@ -30,7 +30,7 @@ def keep_artifacts(context: Context, step: Step, result: Result, layer: Layer | 
         kept.append(Artifact(path, file, hashlib.sha256(content).hexdigest(), len(content)))
     dropped = listing([masker.text(name.removeprefix("repo/")) for name in files.over_limit])
     notes = (
-        [f"Not kept, being over the artifact limit of {format_size(limit)} or 2000 files: {dropped}."]
+        [f"Not kept, since they exceed the artifact limit of {format_size(limit)} or 2000 files: {dropped}."]
         if dropped
         else []
     )

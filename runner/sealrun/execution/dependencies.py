@@ -1,4 +1,4 @@
-"""Installs an environment's dependencies: fetch then set-up, or else once on the whole snapshot."""
+"""Installs an environment's dependencies: a download and then a set-up, or else one full install."""
 
 from collections.abc import Callable
 from dataclasses import asdict, replace
@@ -18,7 +18,7 @@ from sealrun.execution.wants import read_wants
 from sealrun.model.errors import EngineError
 from sealrun.model.keys import digest
 from sealrun.model.plan import Environment, Step
-from sealrun.model.run import Contact, Phase, Result
+from sealrun.model.run import PHASE_TITLES, Contact, Phase, Result
 from sealrun.model.text import listing, strip_escapes
 from sealrun.tools.causes import Cause, install_cause
 from sealrun.tools.download_caches import client_settings
@@ -70,7 +70,7 @@ class Installer:
     def run(self) -> tuple[Result, Layers]:
         self._log = self._context.open_log(self._step)
         try:
-            layers = self._in_two_steps() or (() if read_wants(self.wants).image else self._at_once())
+            layers = self._download_and_set_up() or (() if read_wants(self.wants).image else self._full_install())
         finally:
             evidence = self._log.close()
         changed = layers[0].changed if layers else ()
@@ -93,7 +93,7 @@ class Installer:
             record_resolution(self._context, self._step, self._environment, layers, self.resolved_in)
         return ran_in(result, self._environment, self._image, evidence), layers
 
-    def _in_two_steps(self) -> Layers:
+    def _download_and_set_up(self) -> Layers:
         install = self._install
         if not install.fetch:
             return ()
@@ -128,7 +128,7 @@ class Installer:
 
         return self._phase("fetch", command, manifests, [self._snapshot.part_key(install.inputs, install.stubs)])
 
-    def _at_once(self) -> Layers:
+    def _full_install(self) -> Layers:
         snapshot = self._context.snapshot_layer(self._step, whole=True)
         layer = self._phase("whole", self._install.whole, lambda: (snapshot, *self._pins), [snapshot.id])
         if not layer and self._cause.passing:
@@ -204,7 +204,7 @@ class Installer:
         )
         self.resolved_in = layer.id if layer and online else self.resolved_in
         if not outcomes:
-            self._log.say(f"[sealrun: {name} reused from the cache, key {key}]")
+            self._log.say(f"[sealrun: {PHASE_TITLES[name]} reused from the cache, key {key}]")
             self._phases.append(Phase(name, key, True, 0, 0.0))
             return layer
         self._phases.append(Phase(name, key, False, outcomes[0].exit_code, round(outcomes[0].seconds, 2)))
@@ -221,14 +221,14 @@ class Installer:
             end.extend(data)
             del end[:-_LOG_END]
 
-        self._log.say(f"[sealrun: {name}]\n$ {job.command}")
+        self._log.say(f"[sealrun: {PHASE_TITLES[name]}]\n$ {job.command}")
         job = replace(job, command=first + job.command)
         outcome = self._context.run(
-            self._step, {"fetch": "fetching", "setup": "setting up"}.get(name, "installing"), job, log
+            self._step, {"fetch": "downloading", "setup": "setting up"}.get(name, "installing"), job, log
         )
         self._contacts += outcome.contacts
         if not outcome.succeeded:
-            self._log.say(f"[sealrun: {name} ended with exit {outcome.exit_code}]")
+            self._log.say(f"[sealrun: the {PHASE_TITLES[name]} failed with exit code {outcome.exit_code}]")
             output = strip_escapes(end.decode(errors="replace"))
             self._cause = (
                 sandbox_cause(outcome, job.limits, self._step)

@@ -39,6 +39,8 @@ class CommandOutput:
 
 
 _NO_OUTPUT = CommandOutput()
+# xargs exits with this in place of its command's own exit code.
+_XARGS_COMMAND_FAILED = 123
 
 
 def result_of(
@@ -77,16 +79,19 @@ def command_result(step: Step, output: CommandOutput, cause: Cause | None, notes
     """For a step whose command ran. It passed if there is no `cause`."""
     if cause is None:
         return result_of(step, Status.PASSED, notes=notes, output=output)
-    return result_of(step, *_status_and_reason(cause, output.exit_code), hint=cause.hint, notes=notes, output=output)
+    status, reason = _status_and_reason(cause, output.exit_code, step.command)
+    return result_of(step, status, reason, hint=cause.hint, notes=notes, output=output)
 
 
 def with_cause(result: Result, cause: Cause) -> Result:
-    status, reason = _status_and_reason(cause, result.exit_code)
+    status, reason = _status_and_reason(cause, result.exit_code, result.command)
     return replace(result, status=status, reason=reason, hint=cause.hint)
 
 
-def _status_and_reason(cause: Cause, exit_code: int | None) -> tuple[Status, str]:
-    return Status.ERROR if cause.ours else Status.FAILED, cause.reason or f"exit {exit_code}"
+def _status_and_reason(cause: Cause, exit_code: int | None, command: str | None) -> tuple[Status, str]:
+    by_xargs = exit_code == _XARGS_COMMAND_FAILED and "xargs" in (command or "")
+    reason = f"exit {exit_code}" + (" from xargs: the command that it ran failed" if by_xargs else "")
+    return Status.ERROR if cause.ours else Status.FAILED, cause.reason or reason
 
 
 def unsupported_result(
@@ -131,7 +136,7 @@ def ran_in(result: Result, environment: Environment, image: Image, evidence: Evi
         wanted, found = tool.versions[0], image.toolchains.get(tool.name)
         if not found or satisfies(found, wanted):
             continue
-        notes.append(f"{tool.origin} asks for {tool.name} {wanted}, which cannot be had; {found} was used.")
+        notes.append(f"{tool.origin} asks for {tool.name} {wanted}, which is not available; {found} was used.")
         # Another release series may fail where the wanted one passes.
         if not any(satisfies(found, each) and satisfies(wanted, each) for each in tool.versions):
             result = result.in_doubt(f"on {tool.name} {found} in place of {wanted}")

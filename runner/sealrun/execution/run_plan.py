@@ -37,7 +37,7 @@ class Executed:
         if not step.job:
             return self._steps.entry(step)
         if not self._job_entry:
-            raise SealrunError(f"the job {step.job} did not come to {step.id}", "Mend the steps before it first.")
+            raise SealrunError(f"the job {step.job} did not reach {step.id}", "Fix the steps before it first.")
         return self._job_entry
 
 
@@ -62,7 +62,10 @@ def run_plan(
         return Schedule(graph, steps, jobs, results, keep_going=keep_going), steps, jobs
 
     schedule, steps, jobs = prepare(JobGraph(plan))
-    interrupted, why_missing = False, "it could not be read, as the jobs that it needs did not give what it reads"
+    interrupted, why_missing = (
+        False,
+        "it could not be planned, as the jobs that it needs did not produce the outputs that it uses",
+    )
     try:
         for _ in range(_MOST_ROUNDS):
             _run_round(context, schedule, on_idle)

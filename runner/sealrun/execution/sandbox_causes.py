@@ -1,4 +1,4 @@
-"""Why a step did not pass, where the sandbox stopped it: a limit, a leaked secret, or a host that the gate denied."""
+"""Why a step did not pass, where the sandbox stopped it: a limit, a leaked secret, or a host that the proxy denied."""
 
 import json
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ def sandbox_cause(outcome: Outcome, limits: Limits, step: Step) -> Cause | None:
 
 
 def refusal(contacts: Sequence[Contact], step: Step) -> Cause | None:
-    """The first host that the gate kept the step from, and the way to allow it."""
+    """The first host that the proxy kept the step from, and the way to allow it."""
     for outcome in ("denied", "private", "unreachable"):
         contact = next((each for each in contacts if each.outcome == outcome), None)
         if contact is None:
@@ -41,14 +41,14 @@ def refusal(contacts: Sequence[Contact], step: Step) -> Cause | None:
         host = contact.host
         if outcome == "private":
             return Cause(
-                f"the gate denied {host}: its address is not public",
+                f"the network proxy denied {host}: its address is not public",
                 f"To allow it, pass --allow-host {host}.",
                 ours=True,
             )
         if outcome == "unreachable":
             return Cause(
                 f"{host}:{contact.port} could not be reached",
-                "Check the network, proxy and mirror.",
+                "Check the network, your own proxy and your mirror.",
                 ours=True,
                 passing=True,
             )
@@ -64,5 +64,5 @@ def refusal(contacts: Sequence[Contact], step: Step) -> Cause | None:
             )
         else:
             hint = f"To allow it, add {host} to `checks: {{{step.kind}: {{network: [...]}}}}` in .sealrun.yml."
-        return Cause(f"the gate denied {host}", hint, ours=True)
+        return Cause(f"the network proxy denied {host}", hint, ours=True)
     return None

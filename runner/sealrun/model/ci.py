@@ -28,7 +28,7 @@ SAVES_CACHE, RESTORES_CACHE = "sealrun-saves", "sealrun-restores"
 # A step that finds the image lacking appends a line to this file. The job then starts again on a fuller image.
 WANTS = f"{STATE}/step/wants"
 NOT_CHOSEN = "its matrix cell was not chosen"
-NO_TOOLCHAIN = "its cell's toolchain cannot be had"
+NO_TOOLCHAIN = "its matrix cell's toolchain is not available"
 CONDITION_FALSE = "its condition does not hold"
 
 

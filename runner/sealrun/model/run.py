@@ -86,9 +86,13 @@ class Contact:
     outcome: str
 
 
+# How messages name each phase. The keys are stored in reports and in the descriptions of cache entries.
+PHASE_TITLES = {"fetch": "download", "setup": "set-up", "install": "set-up with network", "whole": "full install"}
+
+
 @dataclass(frozen=True)
 class Phase:
-    """A part of installing dependencies: fetch, setup or whole."""
+    """A part of installing dependencies. `name` is a key of `PHASE_TITLES`."""
 
     name: str
     key: str

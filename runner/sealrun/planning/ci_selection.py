@@ -68,7 +68,9 @@ class CiSelector:
         selection.jobs.sort(key=lambda job: order[job.group])
         unused = sorted(name for name in waivers.unused if not name.startswith(".pre-commit-config"))
         if unused and not extra and not self._options.job:
-            selection.notes.append(f"`ci.waive` names no job or step of this commit with: {', '.join(unused)}.")
+            selection.notes.append(
+                f"These entries of `ci.waive` match no job or step of this commit: {', '.join(unused)}."
+            )
         return selection
 
     def _read(self) -> tuple[list[CiJob], dict[str, Ruling]]:
@@ -188,9 +190,22 @@ def _is_one_cell(axes: Axes) -> bool:
     return all(len(values) == 1 for values in axes.values())
 
 
+def _axis_meant(cells: Sequence[Cell], name: str, values: Sequence[str]) -> str:
+    """`NAME=V` also means the axis `NAME-version`, which a job may use without a set-up action."""
+    axes: dict[str, set[str]] = {}
+    for axis, value in (pair for cell in cells for pair in cell.values.items()):
+        axes.setdefault(axis, set()).add(value)
+    spellings = {f"{name.lower()}{separator}version" for separator in ("-", "_", "")}
+    fitting = (axis for axis, own in axes.items() if axis.lower() in spellings and own.issuperset(values))
+    return name if name in axes else next(fitting, name)
+
+
 def _fitting(cells: Sequence[Cell], axes: Axes) -> list[Cell]:
-    fitting = [each for each in cells if all(_has(each, axis, values) for axis, values in axes.items())]
+    wanted = {_axis_meant(cells, name, values): values for name, values in axes.items()}
+    fitting = [each for each in cells if all(_has(each, axis, values) for axis, values in wanted.items())]
     if not fitting:
         shown = "; ".join(" ".join(f"{axis}={value}" for axis, value in each.values.items()) for each in cells[:8])
-        raise UsageError("the job has no such matrix cell for Linux", f"It has: {shown or 'no matrix'}.")
+        raise UsageError(
+            "the job has no such matrix cell for Linux", f"Its cells are: {shown}." if shown else "It has no matrix."
+        )
     return fitting

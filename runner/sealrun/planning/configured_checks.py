@@ -42,7 +42,8 @@ class Configured:
                 )
             if unknown := set(settings.stack).difference(_LANGUAGE_NAMES):
                 raise UsageError(
-                    f"{self._file}: `{min(unknown)}` is not a stack", suggestion(min(unknown), _LANGUAGE_NAMES)
+                    f"{self._file}: `{min(unknown)}` is not a language that sealrun knows",
+                    suggestion(min(unknown), _LANGUAGE_NAMES),
                 )
             found = {
                 language: manifest_folders(self._tree, language.manifests).get(directory) for language in languages()
@@ -54,7 +55,8 @@ class Configured:
             ]
             if not chosen and not self.commands(directory):
                 raise UsageError(
-                    f"{self._file}: the project `{name}` has no known manifest", "Give it `commands` or a `stack`."
+                    f"{self._file}: the project `{name}` has no known manifest",
+                    "Give it `commands`, or name its language under `stack`.",
                 )
             yield from (
                 DiscoveredProject(

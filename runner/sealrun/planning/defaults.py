@@ -89,7 +89,7 @@ class _DefaultPlanner:
         if not (cells or ci.present or ci.hooks or self._context.options.extensions.has_own_steps(self._context)):
             *names, last = (each.name.capitalize() for each in languages())
             raise NoProjectError(
-                f"no known stack: the commit has no {', '.join(names)} or {last} project",
+                f"no known language: the commit has no {', '.join(names)} or {last} project",
                 "Name your commands under `verify.commands` in .sealrun.yml, and commit it.",
             )
         projects = {cell.project: self._project(cell) for cell in cells.values()}
@@ -103,7 +103,7 @@ class _DefaultPlanner:
         found, passed_over = discover(self._tree, languages(), self._ci.calls)
         if passed_over:
             self._notes.append(
-                f"Not taken for projects (name them under `projects` to check them): {listing(passed_over)}."
+                f"Not treated as projects (name them under `projects` to check them): {listing(passed_over)}."
             )
         return found
 

@@ -127,5 +127,5 @@ class Hooks:
             remote, tree = self._fetch(address, string(settings, "rev"))
             listed = load_yaml(address, tree.read(".pre-commit-hooks.yaml") or b"").value
         except SealrunError as error:
-            return _Repository(settings, problem=f"its hooks' repository cannot be had: {error.cause}")
+            return _Repository(settings, problem=f"its hooks' repository is not available: {error.cause}")
         return _Repository(settings, remote, {str(dig(each, "id")): each for each in tables(listed)})

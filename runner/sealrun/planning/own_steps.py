@@ -8,7 +8,7 @@ from sealrun.tools.calls import Call, Job
 from sealrun.tools.interpreters import makes_virtual_environment
 from sealrun.tools.shell.commands import split
 
-_PROVIDED = Ruling(Disposition.PROVIDED, "this run is sealrun's")
+_PROVIDED = Ruling(Disposition.PROVIDED, "it only runs sealrun, which is already running")
 _NAMES = ("sealrun", "$sealrun", "${sealrun}")
 # Its other commands, such as `contract`, check what a run does not.
 _COMMANDS = {"run", "evidence", "report", "cache", "images"}

@@ -49,7 +49,7 @@ class Planner:
             context = replace(context, config=config.model_copy(update={"checks": {}, "verify": Verify()}))
             plan = EMPTY_PLAN
         elif script := pipeline_script(tree, config):
-            selection = _waived(selection, f"{script} stands for the whole pipeline")
+            selection = _waived(selection, f"{script} replaces the whole pipeline")
             plan = default_plan(context, matrix, CiFacts())
         else:
             _add_hooks(selection, hooks, CiSelector(inputs, config, ci_options, matrix))

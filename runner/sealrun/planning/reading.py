@@ -45,7 +45,7 @@ def _is_other_service(reading: Reading) -> bool:
 
 
 def _left_over(reading: Reading) -> Reading:
-    ruling = Ruling(Disposition.NOT_GATING, "its file counts only in a project with no GitHub or GitLab CI")
+    ruling = Ruling(Disposition.NOT_GATING, "its file is used only in a project with no GitHub or GitLab CI")
     return Reading(tuple(replace(job, ruling=ruling) for job in reading.jobs))
 
 

@@ -55,7 +55,9 @@ class Splitter:
         self._changed[step.id] = [whole, *parts]
         if tolerate:
             name = whole.id.stem
-            self._notes.append(f"Optional, so unable to fail {name} and shown only in its log: {', '.join(kinds)}.")
+            self._notes.append(
+                f"These are optional, so they cannot fail {name} and appear only in its log: {', '.join(kinds)}."
+            )
         return True
 
     def keep_install(self, step: Step, reason: str) -> bool:

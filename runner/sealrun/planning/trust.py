@@ -92,4 +92,8 @@ def _changes(diff: CheckConfigDiff, base: Tree, head: Tree) -> tuple[JudgeChange
 def _with_base_settings(diff: CheckConfigDiff, head: Tree, limits: Limits) -> Tree | None:
     if not diff.restored:
         return None
-    return Tree(head.repository, commit_with(head.repository, head.commit, diff.restored, "The base's judge"), limits)
+    return Tree(
+        head.repository,
+        commit_with(head.repository, head.commit, diff.restored, "The base's check configuration"),
+        limits,
+    )

@@ -45,9 +45,7 @@ def add_unchecked(plan: Plan, context: PlanContext) -> Plan:
             if reason := context.config.ci.waive.get(waiver):
                 notes.append(f"Nothing checks {manifest}, which is waived: {reason}")
             elif step.id not in taken and len(steps) < _MOST_LISTED:
-                cause = (
-                    f"nothing checks {manifest}: no step of CI does, and sealrun has no defaults for {language.name}"
-                )
+                cause = f"nothing checks {manifest}: no CI step does, and sealrun has no defaults for {language.name}"
                 steps.append(replace(step, environment=_NONE.id, directory=folder, unsupported=cause))
     environments = (*plan.environments, *[_NONE] * bool(steps))
     return replace(plan, environments=environments, steps=(*plan.steps, *steps), notes=(*plan.notes, *notes))

@@ -50,7 +50,7 @@ def frozen_lines(frozen: Fingerprint) -> Iterator[str]:
 
 
 def revision_lines(revision: Revision) -> Iterator[str]:
-    yield one_line(f"{revision.id} revised by {revision.by} at {revision.when}; its earlier evidence is void")
+    yield one_line(f"{revision.id} revised by {revision.by} at {revision.when}; its earlier evidence no longer counts")
     yield from (f"  weakens: {one_line(each)}" for each in revision.weakenings)
     yield from (f"  | {line}" for line in printable(revision.difference).split("\n"))
 

@@ -8,7 +8,7 @@ from sealrun.model import regex as re
 from sealrun.model.ci import CiEntry, Disposition
 from sealrun.model.plan import Kind
 from sealrun.model.run import Run, Status
-from sealrun.model.text import counted, listing
+from sealrun.model.text import counted, listing, one_line
 
 # What a reader must see comes first.
 ORDER = (
@@ -21,6 +21,7 @@ ORDER = (
 )
 _VERSIONED = re.compile(r"(\w+) (\d+(?:\.\d+)*)")
 _MOST_GAPS = 8
+_LONGEST_NAME = 70
 # An action that sealrun provides may do a part of its work only on GitHub.
 _WITH_GAPS = (Disposition.ELSEWHERE, Disposition.PROVIDED, Disposition.RUN)
 
@@ -62,13 +63,40 @@ def _span(versions: list[str]) -> str:
     return " and ".join(ordered) if len(ordered) < 3 else f"{ordered[0]} to {ordered[-1]}"
 
 
+def step_labels(entries: Sequence[CiEntry]) -> dict[str, str]:
+    """By check id: its job and step as CI names them, such as `job ci.yml:lint, step "Run ruff"`.
+
+    A check is left out if its id already holds both names in full.
+    """
+    by_check: dict[str, list[CiEntry]] = {}
+    for entry in entries:
+        if entry.check:
+            by_check.setdefault(entry.check, []).append(entry)
+    labels = {}
+    for check, (first, *others) in by_check.items():
+        # A job that cannot run at all has one check for all of its steps.
+        step = "" if others else short_step_name(first)
+        if not _words(check) >= _words(f"{first.job.partition(':')[2]} {step}"):
+            labels[check] = one_line(f"job {first.job_id}", _LONGEST_NAME) + (f', step "{step}"' if step else "")
+    return labels
+
+
+def short_step_name(entry: CiEntry) -> str:
+    """An unnamed step goes by its script or its action, whose commit hash is cut short."""
+    return one_line(re.sub("(?<=@[0-9a-f]{12})[0-9a-f]{28}", "", entry.step), _LONGEST_NAME)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", text.lower()))
+
+
 def waiver_line(entry: CiEntry) -> str:
     return f'ci: {{waive: {{{json.dumps(entry.waiver)}: "REASON"}}}}'
 
 
 def explanation(entry: CiEntry) -> str:
     waiver = f"to accept that, add `{waiver_line(entry)}` to .sealrun.yml" if entry.waiver else ""
-    later = "the run decides whether it runs" if entry.conditional else ""
+    later = "whether it runs is decided during the run" if entry.conditional else ""
     return "; ".join(filter(None, [entry.reason, waiver, later]))
 
 

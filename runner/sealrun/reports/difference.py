@@ -1,6 +1,6 @@
 """What changed between two runs: results, tests, dependencies and environment."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 from sealrun.evidence.inputs import load_versions
@@ -8,6 +8,7 @@ from sealrun.model.run import Comparison, Result, Run, Status
 from sealrun.model.text import listing, one_line
 
 _MOST_NAMES = 500
+_GRANT_NAMES = {"private_hosts": "private hosts", "env": "variables"}
 
 
 @dataclass(frozen=True)
@@ -55,9 +56,10 @@ def _tests(run: Run, other: Run) -> dict[str, str]:
 
 def _environment(run: Run) -> dict[str, str]:
     platform = asdict(run.environment)
-    facts = {f"sandbox {name}": value for name, value in platform.pop("sandbox").items()} | platform
+    facts = {f"sandbox {name}": value for name, value in platform.pop("sandbox").items()}
+    facts |= {name.replace("_", " "): value for name, value in platform.items()}
     facts |= {f"limit {name}": value for name, value in asdict(run.limits).items()}
-    facts |= {f"granted {name}": values for name, values in run.grants.items()}
+    facts |= _grants(run)
     facts |= {"trust": "untrusted" if run.untrusted else "own code", "configuration": run.configuration.get("sha256")}
     for name in sorted({tool for each in run.checks for tool in each.toolchains}):
         facts[f"toolchain {name}"] = sorted({each.toolchains[name] for each in run.checks if name in each.toolchains})
@@ -67,6 +69,14 @@ def _environment(run: Run) -> dict[str, str]:
         for name, value in facts.items()
         if value
     }
+
+
+def _grants(run: Run) -> dict[str, Sequence[str]]:
+    grants = dict(run.grants)
+    facts: dict[str, Sequence[str]] = {}
+    if (hosts := grants.pop("install_hosts", None)) is not None:
+        facts["installs may reach"] = ["any public host"] if "*" in hosts else ["the registries", *hosts]
+    return facts | {f"granted {_GRANT_NAMES.get(name, name)}": values for name, values in grants.items()}
 
 
 def difference(before: Run, after: Run) -> Difference:

@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 
 from sealrun.model.run import Result, Run, Status, Verdict
 from sealrun.model.text import inert
-from sealrun.reports import summary, wording
+from sealrun.reports import ci, summary, wording
 from sealrun.reports.links import Links
 from sealrun.reports.overview import overview
 from sealrun.reports.sections import Section
@@ -42,7 +42,9 @@ def job_summary(run: Run, sections: Sequence[Section], links: Links) -> str:
 def annotations(run: Run, sections: Sequence[Section], links: Links) -> str:
     """GitHub shows ten annotations of each level, so the verdict comes first and the checks' are interleaved."""
     in_order = sorted(summary.whole_checks(run), key=lambda each: (not each.required, each.status is not Status.FAILED))
-    interleaved = zip_longest(*(_of_check(each, links) for each in in_order), _of_config_changes(run))
+    step_labels = ci.step_labels(run.ci)
+    of_checks = (_of_check(each, links, step_labels.get(each.id, "")) for each in in_order)
+    interleaved = zip_longest(*of_checks, _of_config_changes(run))
     notes = (_Annotation("notice", "sealrun: note", remark) for remark in summary.all_notes(run))
     texts = [
         _Annotation("notice", f"sealrun: {title}", text)
@@ -69,21 +71,23 @@ def _of_verdict(run: Run) -> _Annotation:
 
 def _of_config_changes(run: Run) -> Iterator[_Annotation]:
     for change in run.judge_changes:
-        yield _Annotation("warning", "sealrun: change to the judge", summary.config_change_line(change), change.path)
+        yield _Annotation(
+            "warning", "sealrun: check configuration changed", summary.config_change_line(change), change.path
+        )
 
 
-def _of_check(result: Result, links: Links) -> Iterator[_Annotation]:
+def _of_check(result: Result, links: Links, step_label: str) -> Iterator[_Annotation]:
     not_passed = result.troubled or result.status is Status.BLOCKED
     level = "error" if not_passed and result.required else "warning"
     for finding in summary.first_findings(result, len(result.findings))[0]:
         proof = f"\nLog: {links.cite(result.evidence, finding.log_line)}" if result.evidence else ""
         yield _Annotation(
             level if finding.severity == "error" else "warning",
-            wording.outcome(result),
+            wording.outcome(result, step_label),
             wording.finding_line(finding) + proof,
             finding.path,
             finding.line,
         )
     if result.flaky or (not_passed and not any(each.severity == "error" for each in result.findings)):
-        message = "\n".join([wording.outcome(result), *wording.detail_lines(result, links)])
+        message = "\n".join([wording.outcome(result, step_label), *wording.detail_lines(result, links)])
         yield _Annotation(level, f"sealrun: {result.id}", message)

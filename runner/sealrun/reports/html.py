@@ -12,7 +12,7 @@ from markupsafe import Markup
 from sealrun.model.limits import format_size
 from sealrun.model.run import Run, Status
 from sealrun.model.text import printable
-from sealrun.reports import summary, wording
+from sealrun.reports import ci, summary, wording
 from sealrun.reports.html_logs import PageLog, page_logs
 from sealrun.reports.links import Links
 from sealrun.reports.next_steps import next_steps
@@ -41,6 +41,7 @@ def html(run: Run, sections: Sequence[Section], links: Links) -> str:
         links=links,
         logs=logs,
         troubled=troubled,
+        step_labels=ci.step_labels(run.ci),
         remarkable=[each for each in run.checks if each not in troubled and (each.flaky or each.attempts)],
         steps=sorted(
             (each for each in summary.whole_checks(run) if each.status is not Status.NOT_APPLICABLE),

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from sealrun.model import regex as re
 from sealrun.model.run import Result, Run, Status, Verdict
 from sealrun.model.text import printable
-from sealrun.reports import summary, wording
+from sealrun.reports import ci, summary, wording
 from sealrun.reports.links import Links
 from sealrun.reports.sections import Section
 
@@ -19,13 +19,14 @@ _TAGS = {Status.FAILED: "failure", Status.ERROR: "error", Status.BLOCKED: "error
 def junit(run: Run, sections: Sequence[Section], links: Links) -> str:
     root = Element("testsuites", name="sealrun", time=f"{run.seconds:.2f}")
     _verdict_suite(root, run, sections, links)
+    step_labels = ci.step_labels(run.ci)
     for result in run.checks:
         if result.status is not Status.NOT_APPLICABLE:
-            _check_suite(root, run, result, links)
-    for holder in (root, *root):
-        holder.set("tests", str(len(holder.findall(".//testcase"))))
+            _check_suite(root, run, result, links, step_labels.get(result.id, ""))
+    for element in (root, *root):
+        element.set("tests", str(len(element.findall(".//testcase"))))
         for name, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
-            holder.set(name, str(len(holder.findall(f".//{tag}"))))
+            element.set(name, str(len(element.findall(f".//{tag}"))))
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{wording.inert_markup(tostring(root, "unicode"))}\n'
 
@@ -41,10 +42,10 @@ def _add(parent: Element, tag: str, text: str = "", **attributes: str) -> Elemen
 
 
 def _properties(suite: Element, **values: object) -> None:
-    holder = _add(suite, "properties")
+    properties = _add(suite, "properties")
     for name, value in values.items():
         if value is not None:
-            _add(holder, "property", name=name, value=str(value).lower() if isinstance(value, bool) else str(value))
+            _add(properties, "property", name=name, value=str(value).lower() if isinstance(value, bool) else str(value))
 
 
 def _verdict_suite(root: Element, run: Run, sections: Sequence[Section], links: Links) -> None:
@@ -66,13 +67,13 @@ def _verdict_suite(root: Element, run: Run, sections: Sequence[Section], links: 
         _add(case, tag, "\n".join(run.reasons), message=wording.headline(run), type=run.verdict)
     elif run.partial:
         _add(case, "skipped", message=wording.headline(run))
-    changes = [f"Change to the judge: {summary.config_change_line(change)}" for change in run.judge_changes]
+    changes = [f"Check configuration changed: {summary.config_change_line(change)}" for change in run.judge_changes]
     texts = [f"\n{title}:\n{text}" for title, text in wording.section_texts(run, sections, _MOST_ROWS)]
     lines = [wording.headline(run), *wording.caveats(run), *changes, *summary.all_notes(run), *texts]
     _add(case, "system-out", "\n".join(lines))
 
 
-def _check_suite(root: Element, run: Run, result: Result, links: Links) -> None:
+def _check_suite(root: Element, run: Run, result: Result, links: Links, step_label: str) -> None:
     seconds = f"{result.seconds:.2f}"
     suite = _add(root, "testsuite", name=result.id, time=seconds)
     _properties(
@@ -87,7 +88,7 @@ def _check_suite(root: Element, run: Run, result: Result, links: Links) -> None:
         sha256=result.evidence and result.evidence.sha256,
     )
     case = _add(suite, "testcase", classname="sealrun", name=result.id, time=seconds)
-    message = wording.outcome(result)
+    message = wording.outcome(result, step_label)
     # JUnit has no failure that does not count, so an optional check's failure is a skip that says so.
     tag = _TAGS.get(result.status) if result.required else None
     if result.part_of:

@@ -7,7 +7,7 @@ from sealrun.model import regex as re
 from sealrun.model.limits import format_size
 from sealrun.model.run import Result, Run, Status, Verdict
 from sealrun.model.text import inert, one_line
-from sealrun.reports import summary, wording
+from sealrun.reports import ci, summary, wording
 from sealrun.reports.links import Links
 from sealrun.reports.next_steps import next_steps
 from sealrun.reports.sections import Section, with_content
@@ -75,7 +75,7 @@ def _status(run: Run) -> Iterator[str]:
     yield f"# sealrun: {run.verdict}\n\n## Status\n"
     yield f"**{run.verdict.upper()}** for {summary.what_was_verified(run)} {code(run.subject)}: {tally(run)}."
     if run.partial:
-        yield "\nThe run was narrowed by flags, so it does not speak for the whole commit."
+        yield "\nThe run was narrowed by flags, so its verdict does not cover the whole commit."
     if run.reasons:
         yield ""
         yield from (f"- {code(reason)}" for reason in run.reasons)
@@ -118,11 +118,13 @@ def _log_link(result: Result, links: Links) -> str:
 
 def _checks(run: Run, links: Links) -> Iterator[str]:
     yield "## Checks\n\n| Check | Status | Time | Detail | Log | SHA-256 |\n|---|---|---|---|---|---|"
+    step_labels = ci.step_labels(run.ci)
     for each in run.checks:
+        name = " ".join(code(text, cell=True) for text in (each.id, step_labels.get(each.id)) if text)
         seconds = f"{each.seconds:.1f} s" if each.evidence else ""
         sha256 = code(each.evidence.sha256) if each.evidence else ""
         yield (
-            f"| {code(each.id, cell=True)} | {each.status} | {seconds} | {code(summary.detail(each), cell=True)} "
+            f"| {name} | {each.status} | {seconds} | {code(summary.detail(each), cell=True)} "
             f"| {_log_link(each, links)} | {sha256} |"
         )
     reused: dict[str, list[str]] = {}
@@ -165,16 +167,18 @@ def _attempts_and_artifacts(run: Run, links: Links) -> Iterator[str]:
 
 def _config_changes(run: Run) -> Iterator[str]:
     if run.judge_changes:
-        yield "## Changes to the judge\n"
+        yield "## Changes to the check configuration\n"
         yield from (f"- {code(summary.config_change_line(change))}" for change in run.judge_changes)
 
 
 def _failures(run: Run, links: Links) -> Iterator[str]:
     if troubled := summary.troubled_checks(run):
         yield "## Failures"
+    step_labels = ci.step_labels(run.ci)
     for each in troubled:
+        where = f"In {code(step_labels[each.id])}: " if each.id in step_labels else ""
         yield (
-            f"\n### {code(each.id)}: {each.status}\n\n{code(each.reason or '')} "
+            f"\n### {code(each.id)}: {each.status}\n\n{where}{code(each.reason or '')} "
             f"{_log_link(each, links)}\n\n{fence(each.command or '')}\n"
         )
         shown, rest = summary.first_findings(each, _MOST_FINDINGS)
@@ -219,4 +223,4 @@ def _next_steps(run: Run, sections: Sequence[Section]) -> Iterator[str]:
             if run.partial
             else "None: every required check passed."
         )
-        yield f"- {done if run.verdict is Verdict.PASS else 'Settle what the status lists, and run it again.'}"
+        yield f"- {done if run.verdict is Verdict.PASS else 'Resolve what the status lists, and run it again.'}"

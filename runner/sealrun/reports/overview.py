@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from sealrun.model.run import Evidence, Result, Run, Status, Verdict
 from sealrun.model.text import inert, listing, one_line
-from sealrun.reports import summary, wording
+from sealrun.reports import ci, summary, wording
 from sealrun.reports.links import Links
 from sealrun.reports.markdown import code, fence, label, table_head, table_row, tally
 from sealrun.reports.next_steps import next_steps
@@ -88,16 +88,27 @@ def overview(run: Run, sections: Sequence[Section], links: Links, limit: int) ->
     troubled = summary.troubled_checks(run)
     remarkable = [each for each in run.checks if not each.troubled and (each.flaky or each.attempts or each.artifacts)]
     applicable = [each for each in summary.whole_checks(run) if each.status is not Status.NOT_APPLICABLE]
+    step_labels = ci.step_labels(run.ci)
     blocks = [
         Block("**About this verdict**\n", _bullets([*wording.caveats(run), *run.reasons])),
-        Block("**Changes to the judge**\n", _bullets([summary.config_change_line(each) for each in run.judge_changes])),
-        Block("", [_details(run, each, links) for each in (*troubled, *remarkable)], weight=5),
+        Block(
+            "**Changes to the check configuration**\n",
+            _bullets([summary.config_change_line(each) for each in run.judge_changes]),
+        ),
+        Block(
+            "",
+            [_details(run, each, links, step_labels.get(each.id, "")) for each in (*troubled, *remarkable)],
+            weight=5,
+        ),
         Block("**Next steps**\n", _bullets(next_steps(run, sections)), weight=2),
         *(_block(each.brief()) for each in with_content(sections)[:_MOST_SECTIONS]),
         Block(
             "<details><summary>All checks</summary>\n\n"
             "| Check | Status | Time | Detail | Evidence |\n|---|---|--:|---|---|",
-            [_row(each, links) for each in sorted(applicable, key=lambda each: not each.troubled)],
+            [
+                _row(each, links, step_labels.get(each.id, ""))
+                for each in sorted(applicable, key=lambda each: not each.troubled)
+            ],
             "\n</details>",
             weight=3,
         ),
@@ -119,10 +130,10 @@ def _bullets(lines: Sequence[str]) -> list[str]:
     return [f"- {short_code(line)}" for line in lines]
 
 
-def _row(result: Result, links: Links) -> str:
+def _row(result: Result, links: Links, step_label: str) -> str:
     traits = short_code(", ".join(wording.status_qualifiers(result)), cell=True)
     cells = [
-        short_code(result.id, cell=True),
+        f"{short_code(result.id, cell=True)} {short_code(step_label, cell=True)}".rstrip(),
         f"{f'**{result.status}**' if result.troubled else result.status} {traits}".rstrip(),
         f"{result.seconds:.1f} s" if result.evidence else "",
         short_code(result.reason or str(result.tests or ""), cell=True),
@@ -132,10 +143,11 @@ def _row(result: Result, links: Links) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def _details(run: Run, result: Result, links: Links) -> str:
+def _details(run: Run, result: Result, links: Links, step_label: str) -> str:
     title = inert(html.escape(one_line(wording.outcome(result), _WIDTH), quote=False))
     state = " open" if result.required and result.troubled else ""
-    parts = [f"<details{state}><summary><code>{title}</code></summary>", "\n".join(_facts(result, links))]
+    where = f"In {short_code(step_label)}." if step_label else ""
+    parts = [f"<details{state}><summary><code>{title}</code></summary>", where, "\n".join(_facts(result, links))]
     if result.troubled:
         output = summary.excerpt(run, result, _EXCERPT_LINES)
         parts += [fence(output) if output else "", f"To run it again: {code(wording.portable_rerun(run, result))}"]
@@ -150,9 +162,11 @@ def _facts(result: Result, links: Links) -> Iterator[str]:
         yield f"- {short_code(summary.place(finding))} {short_code(wording.finding_line(finding))}{link}"
     if others:
         yield f"- {others}"
-    for title, names in (("Failed tests", result.failed_tests), ("Unsteady tests", result.unsteady_tests)):
+    for title, names in (("Failed tests", result.failed_tests), ("Flaky tests", result.unsteady_tests)):
         if names:
             yield f"- {title}: {listing([short_code(name) for name in names], _MOST_LISTED)}"
+    if unnamed := summary.unnamed_failures(result):
+        yield f"- Failed tests not listed: {unnamed}"
     for number, attempt in enumerate(result.attempts, 1):
         evidence = f": {cite_log(links, attempt.evidence)}" if attempt.evidence else ""
         yield f"- {short_code(wording.attempt_line(number, attempt))}{evidence}"

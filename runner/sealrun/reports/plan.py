@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from sealrun.model import regex as re
 from sealrun.model.ci import CiEntry, Disposition, Reach
 from sealrun.model.plan import Kind, Plan, Step
 from sealrun.model.text import counted, listing, one_line
@@ -60,18 +59,19 @@ def _ci_lines(plan: Plan) -> Iterator[str]:
             continue
         traits = [f"from {job.source}", *(f"after {each}" for each in job.awaited)]
         traits += [f"with the service {each.name}" for each in job.services] + ["optional"] * job.optional
-        traits += ["read again once the jobs that it needs have ended"] * job.pending
+        traits += ["planned in full once the jobs that it needs have ended"] * job.pending
         yield one_line(f"job {name}: {', '.join(traits)}")
         for entry in entries:
             step = steps.get(entry.check or "")
             runs = step and step.can_run
             words = [f"check {step.id}", *_traits(step)] if step and runs else []
-            name = re.sub("(?<=@[0-9a-f]{12})[0-9a-f]{28}", "", entry.step)[:70]
+            name = ci.short_step_name(entry)
             suffix = "".join(f": {each}" for each in (", ".join(words), ci.explanation(entry)) if each)
             yield f"  {entry.disposition:<11} " + one_line(f"{name} ({entry.source.rpartition('/')[2]}){suffix}")
             yield from (f"      $ {line}" for line in str(step.command).split("\n")) if step and runs else ()
     for (group, disposition, reason), entries in idle.items():
-        cells = listing([each for each in dict.fromkeys(entry.cell for entry in entries) if each], 12)
+        names = filter(None, dict.fromkeys(entry.cell for entry in entries))
+        cells = listing([f"[{each}]" if "," in each else each for each in names], 12)
         yield one_line(
             f"job {group}{f' ({cells})' * bool(cells)}: {disposition}, {counted(len(entries), 'step')}: {reason}"
         )
@@ -82,7 +82,7 @@ def _traits(step: Step) -> list[str]:
     traits += [f"after {other}" for other in dict.fromkeys([*step.needs, step.builds_on]) if other]
     traits += [f"sees {listing(step.view.paths)}"] if step.view else []
     traits += [f"with the service {each.name} from {each.origin}" for each in step.services]
-    traits += ["through the gate"] if step.installs or step.reach is Reach.INSTALL else []
+    traits += ["may download dependencies"] if step.installs or step.reach is Reach.INSTALL else []
     traits += ["may reach the registries"] if step.reach is Reach.REGISTRIES else []
     return traits + [f"may reach {host}" for host in step.network] + ([] if step.required else ["optional"])
 
@@ -150,7 +150,7 @@ def starting_config(plan: Plan, inputs: Mapping[str, Sequence[str]] | None = Non
     packages = sorted({package for each in plan.environments for package in each.image.packages})
     lines += ["", f"# packages: {json.dumps(packages)}  # Debian packages to add to the image"]
     narrow = inputs if inputs and len(plan.projects) > 1 else {}
-    lines += ["", "# projects:" + ("  # one with `inputs` sees only those and its own folder" if narrow else "")]
+    lines += ["", "# projects:" + ("  # a project with `inputs` sees only those and its own folder" if narrow else "")]
     for project in plan.projects:
         settings = f"path: {json.dumps(project.directory)}"
         settings += f", inputs: {json.dumps(narrow[project.name])}" if narrow else ""

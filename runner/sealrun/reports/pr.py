@@ -35,7 +35,10 @@ def commit_status(run: Run, links: Links) -> dict[str, str]:
     elif reason := _why_not_success(run, links):
         state, description = "pending", f"Not a full pass: {reason}"
     else:
-        remarks = {"flaky": sum(each.flaky for each in run.checks), "changes to the judge": len(run.judge_changes)}
+        remarks = {
+            "flaky": sum(each.flaky for each in run.checks),
+            "check configuration changes": len(run.judge_changes),
+        }
         counted = [f"{name}: {count}" for name, count in remarks.items() if count]
         state, description = "success", "; ".join([summary.tally(run), *counted])
     status = {"state": state, "context": "sealrun", "description": one_line(description, _LONGEST_DESCRIPTION)}

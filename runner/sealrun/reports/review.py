@@ -36,7 +36,7 @@ def _checks_of(file: ReviewedFile) -> str:
 def headline(review: Review) -> str:
     if review.verdict is Verdict.PASS:
         return "VERIFIED, with the repairs in fix.patch" if review.patch else "VERIFIED"
-    return f"{review.verdict.upper()}: {counted(len(review.remaining), 'thing')} left to settle"
+    return f"{review.verdict.upper()}: {counted(len(review.remaining), 'thing')} left to resolve"
 
 
 def closing_lines(review: Review) -> Iterator[str]:
@@ -92,7 +92,7 @@ def fix_spec_markdown(review: Review) -> str:
         ),
         "Failing checks": map(remaining_markdown, review.failing_checks),
     }
-    done = "\n## Done when\n\nA new review of the same intent and scope finds nothing left to settle."
+    done = "\n## Done when\n\nA new review of the same intent and scope finds nothing left to resolve."
     return "\n".join([*lines, *_sections(sections), done]) + "\n"
 
 

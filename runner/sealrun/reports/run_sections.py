@@ -28,7 +28,7 @@ def _services(run: Run) -> Iterator[Section]:
     served.sort(key=lambda each: each[1].state == "healthy")
     rows = tuple((check, each.name, _state(each), each.image or "", each.log or "") for check, each in served)
     steps = dict.fromkeys(
-        f"Read {each.log}, and mend the service {each.name} in {each.origin}."
+        f"Read {each.log}, and fix the service {each.name} in {each.origin}."
         for _, each in served
         if each.state in ("exited", "unhealthy")
     )

@@ -148,7 +148,7 @@ def _run_results(run: Run) -> Iterator[Json]:
         yield {
             "ruleId": "sealrun/judge-change",
             "level": "note",
-            "message": _message(f"Change to the judge: {summary.config_change_line(change)}"),
+            "message": _message(f"Check configuration changed: {summary.config_change_line(change)}"),
             "locations": [_location("SRCROOT", change.path)],
         }
 

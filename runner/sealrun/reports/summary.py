@@ -5,6 +5,7 @@ from collections import Counter
 
 from sealrun.evidence.logs import log_end, log_lines
 from sealrun.evidence.store import log_path
+from sealrun.model import regex as re
 from sealrun.model.ci import Disposition
 from sealrun.model.run import Finding, JudgeChange, Result, Run, Status
 from sealrun.model.security import UNKNOWN
@@ -13,6 +14,8 @@ from sealrun.reports import ci
 
 NOT_COVERED = "; not covered: "
 _LINE_WIDTH = 240
+# Every check on that image has this note, so it is shown once. Reports from older versions have the second wording.
+_OTHER_VERSION_USED = re.compile("which is not available;|cannot be had")
 
 
 def what_was_verified(run: Run) -> str:
@@ -54,19 +57,20 @@ def tally(run: Run) -> str:
 def _skipped(run: Run, checks: list[Result]) -> list[str]:
     # CI's own rules and the waivers are counted apart.
     accounted = {each.check for each in run.ci if each.disposition in (Disposition.NOT_GATING, Disposition.WAIVED)}
-    ran = {each.kind for each in checks if each.status in (Status.PASSED, Status.FAILED)}
+    started = (each for each in checks if each.status in (Status.PASSED, Status.FAILED) or each.evidence)
+    ran = {kind for each in started for kind in (each.kind, *each.kinds)}
     skipped: dict[str, list[str]] = {}
     asked = "skipped or left to other shards" if run.shard else "skipped on request"
     for each in (each for each in checks if each.status is Status.SKIPPED and each.id not in accounted):
         why = "skipped for this kind of change" if each.launch and each.launch.exemption else asked
-        skipped.setdefault(why, []).append(f"other {each.kind}" if each.job and each.kind in ran else each.kind)
+        skipped.setdefault(why, []).append(f"other {each.kind}" if each.kind in ran else each.kind)
     return [f"{why}: {listing(list(dict.fromkeys(kinds)), 9)}" for why, kinds in skipped.items()]
 
 
 def all_notes(run: Run) -> list[str]:
     dirty = ["The commit was verified; the uncommitted edits in the working tree were not. Pass --worktree for those."]
     own = dict.fromkeys(
-        note if "cannot be had" in note else f"{each.id}: {note}" for each in run.checks for note in each.notes
+        note if _OTHER_VERSION_USED.search(note) else f"{each.id}: {note}" for each in run.checks for note in each.notes
     )
     return [*run.notes, *own, *(dirty if run.dirty else [])]
 
@@ -115,9 +119,17 @@ def first_findings(result: Result, most: int) -> tuple[list[Finding], str]:
 
 def failed_tests(result: Result, most: int) -> str:
     """Their names, and a count of those that the runner counted but the log does not name."""
+    return "; ".join(filter(None, [listing(result.failed_tests, most), unnamed_failures(result)]))
+
+
+def unnamed_failures(result: Result) -> str:
+    """Explains why fewer tests are listed than failed. Empty if all are listed."""
     unnamed = (result.tests.failed if result.tests else 0) - len(result.failed_tests)
-    rest = f"{unnamed:,} that the log does not name" + (" apart" if result.failed_tests else "") if unnamed > 0 else ""
-    return "; ".join(filter(None, [listing(result.failed_tests, most), rest]))
+    if unnamed <= 0:
+        return ""
+    if result.failed_tests:
+        return f"{unnamed:,} more that the log does not name, or names the same"
+    return f"{unnamed:,} that the log does not name"
 
 
 def place(finding: Finding) -> str:

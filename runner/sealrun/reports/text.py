@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sealrun.model.run import Result, Run, Verdict
 from sealrun.model.text import one_line
-from sealrun.reports import summary, wording
+from sealrun.reports import ci, summary, wording
 from sealrun.reports.next_steps import next_steps
 from sealrun.reports.sections import Section, with_content
 
@@ -20,8 +20,9 @@ def seconds(result: Result) -> str:
     return f"{result.seconds:.1f}s" if result.evidence else ""
 
 
-def result_line(result: Result, width: int) -> str:
-    return f"{result.status:<14} {one_line(result.id):<{width}} {seconds(result):>7}  {summary.detail(result)}".rstrip()
+def result_line(result: Result, width: int, step_label: str = "") -> str:
+    words = "  ".join(filter(None, [summary.detail(result), step_label and f"({step_label})"]))
+    return f"{result.status:<14} {one_line(result.id):<{width}} {seconds(result):>7}  {words}".rstrip()
 
 
 def closing_lines(run: Run, sections: Sequence[Section]) -> Iterator[str]:
@@ -33,7 +34,7 @@ def closing_lines(run: Run, sections: Sequence[Section]) -> Iterator[str]:
         yield from (f"  {one_line(line)}" for line in run.differences[:_MOST_CHANGES])
         yield from _more(run.differences, _MOST_CHANGES)
     if run.judge_changes:
-        yield "\nChanges to the judge:"
+        yield "\nChanges to the check configuration:"
         yield from (f"  {one_line(summary.config_change_line(each))}" for each in run.judge_changes[:_MOST_CHANGES])
         yield from _more(run.judge_changes, _MOST_CHANGES)
     for section in with_content(sections):
@@ -71,6 +72,8 @@ def verdict_line(run: Run) -> str:
 
 def _failure(run: Run, result: Result) -> Iterator[str]:
     yield f"\n{one_line(result.id)} {result.status}: {one_line(result.reason or '')}"
+    if step_label := ci.step_labels(run.ci).get(result.id):
+        yield f"  in {step_label}"
     shown, rest = summary.first_findings(result, _MOST_FINDINGS)
     for finding in shown:
         yield "  " + one_line(f"{summary.place(finding)}: {wording.finding_line(finding)}")

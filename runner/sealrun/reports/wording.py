@@ -12,7 +12,7 @@ from sealrun.reports.links import Links
 from sealrun.reports.next_steps import next_steps
 from sealrun.reports.sections import Section, with_content
 
-_NOVELTY = {"new": "new in this change", "existing": "already fails on the base"}
+_AGAINST_BASE = {"new": "new in this change", "existing": "already fails on the base"}
 _COMMAND_START = re.compile(r"#(?=#)|(?<!\S):(?=:)")
 
 
@@ -35,7 +35,7 @@ def headline(run: Run) -> str:
 
 def caveats(run: Run) -> list[str]:
     applying = {
-        "The run was narrowed by flags, so it does not speak for the whole commit.": run.partial,
+        "The run was narrowed by flags, so its verdict does not cover the whole commit.": run.partial,
         "The run was interrupted.": run.interrupted,
         f"The code is untrusted, so the configuration came from the base, {(run.base or '')[:12]}.": run.untrusted,
     }
@@ -48,16 +48,17 @@ def status_qualifiers(result: Result) -> list[str]:
         "optional": not result.required and result.status not in (Status.NOT_APPLICABLE, Status.SKIPPED),
         "flaky": result.flaky,
         f"{len(result.attempts)} attempts": result.attempts,
-        _NOVELTY.get(result.novelty or "", result.novelty or ""): result.novelty,
+        _AGAINST_BASE.get(result.novelty or "", result.novelty or ""): result.novelty,
         "cached": result.cached,
     }
     return [word for word, applies in applying.items() if applies]
 
 
-def outcome(result: Result) -> str:
+def outcome(result: Result, step_label: str = "") -> str:
     qualified = f" ({', '.join(status_qualifiers(result))})" if status_qualifiers(result) else ""
     why = result.reason or result.tests
-    return f"{result.id} {result.status.replace('_', ' ')}{qualified}" + (f": {why}" if why else "")
+    where = f" in {step_label}" if step_label else ""
+    return f"{result.id} {result.status.replace('_', ' ')}{qualified}{where}" + (f": {why}" if why else "")
 
 
 def attempt_line(number: int, attempt: Attempt) -> str:
@@ -77,7 +78,7 @@ def detail_lines(result: Result, links: Links) -> list[str]:
     lines += [f"On the base: {links.cite(result.base_evidence)}"] if result.base_evidence else []
     lines += [f"Hint: {result.hint}"] if result.hint else []
     lines += [f"Failed tests: {summary.failed_tests(result, 20)}"] if result.failed_tests else []
-    lines += [f"Unsteady tests: {listing(result.unsteady_tests, 20)}"] if result.unsteady_tests else []
+    lines += [f"Flaky tests: {listing(result.unsteady_tests, 20)}"] if result.unsteady_tests else []
     for number, attempt in enumerate(result.attempts, 1):
         lines.append(attempt_line(number, attempt) + (f"; {links.cite(attempt.evidence)}" if attempt.evidence else ""))
     lines += [f"Artifact {each.path}: {links.to(each.file)} (SHA-256 {each.sha256})" for each in result.artifacts]

@@ -19,7 +19,9 @@ def merge_commit(repository: Repository, base: Commit, head: Commit) -> Commit:
         raise UsageError(f"{what}: they conflict in {listing(list(filter(None, conflicts)))}", "Rebase the change.")
     if process.returncode:
         cause = errors.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
-        raise SealrunError(f"{what}: {cause}", "--merge needs git 2.38 or newer, and the history back to the fork.")
+        raise SealrunError(
+            f"{what}: {cause}", "--merge needs git 2.38 or newer, and the history back to the merge base."
+        )
     return commit_of(repository, tree, [base.sha, head.sha], f"Merge {head.sha} into {base.sha}")
 
 

@@ -51,7 +51,9 @@ def fetch_pull_request(repository: Repository, number: int, *, needs_base: bool)
     target, description = _ask_forge(repository.remotes[remote], number, gitlab="merge-requests" in ref)
     base = _fetch(git, remote, f"refs/heads/{target}")[1] if target and needs_base else None
     if needs_base and not base:
-        raise UsageError(f"the forge did not tell which branch request {number} targets", "Pass it with --base REV.")
+        raise UsageError(
+            f"the forge's API did not say which branch request {number} targets", "Pass it with --base REV."
+        )
     return PullRequest(head, base, description, any(forge_requests(repository.remotes[remote], number, gitlab=False)))
 
 

@@ -115,7 +115,7 @@ def _identities(result: Result, tree: Tree) -> list[Hashable]:
     return list(map(identity, result.findings))
 
 
-def _with_novelty(result: Result, on_base: Result | None, trees: tuple[Tree, Tree]) -> tuple[Finding, ...]:
+def _findings_against_base(result: Result, on_base: Result | None, trees: tuple[Tree, Tree]) -> tuple[Finding, ...]:
     """Each of the base's findings accounts for one of the head's: in its own file first, and else one that moved."""
     ours = list(zip(_identities(result, trees[0]), (each.path for each in result.findings), strict=True))
     theirs = (
@@ -139,8 +139,8 @@ def _with_novelty(result: Result, on_base: Result | None, trees: tuple[Tree, Tre
 
 def _marked(result: Result, on_base: Result | None, trees: tuple[Tree, Tree]) -> Result:
     if on_base and on_base.status in (Status.ERROR, Status.BLOCKED):
-        return result.with_notes(f"It could not be judged on the base: {on_base.reason}.")
-    findings = _with_novelty(result, on_base, trees)
+        return result.with_notes(f"It could not be checked on the base: {on_base.reason}.")
+    findings = _findings_against_base(result, on_base, trees)
     if not on_base or on_base.status is not Status.FAILED:
         new = True
     elif result.failed_tests:
@@ -152,7 +152,13 @@ def _marked(result: Result, on_base: Result | None, trees: tuple[Tree, Tree]) ->
     novelty = None if result.status is not Status.FAILED else "new" if new else "existing"
     notes = result.notes
     if novelty == "existing" and result.evidence and result.evidence.omitted_bytes:
-        novelty, notes = None, (*notes, "What its log holds is on the base too, but what was left out may be new.")
+        novelty, notes = (
+            None,
+            (
+                *notes,
+                "The failures in its log are on the base too, but the log is over its limit and may omit new ones.",
+            ),
+        )
     elif novelty == "new" and on_base and on_base.evidence and on_base.evidence.omitted_bytes:
         notes = (*notes, "The base's log is over its limit, so what is marked new may be in the part left out.")
     base_evidence = on_base.evidence if on_base else None

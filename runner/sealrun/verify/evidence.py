@@ -91,7 +91,7 @@ def _source_pack(run: Run, directory: Path) -> bytes:
                 import_pack(repository, kept)
             return portable_pack(repository, [run.commit, *filter(None, [run.base_judge_commit])], run.base)
     raise SealrunError(
-        "the run's source is not at hand",
+        "the run's source is not in this clone",
         f"Run this in a clone that has commit {run.base or run.parent or run.commit}.",
     )
 

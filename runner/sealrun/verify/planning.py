@@ -123,5 +123,5 @@ def _refuse_unknown_targets(access: Access, plan: Plan) -> None:
     known = [FETCH, INSTALL, CI, *checks]
     if lost := next((secret for secret in access.secrets if secret.target not in known), None):
         raise UsageError(
-            f"the secret {lost.name} is for `{lost.target}`, which is no check", suggestion(lost.target, known)
+            f"the secret {lost.name} is for `{lost.target}`, which is not a check", suggestion(lost.target, known)
         )

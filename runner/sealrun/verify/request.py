@@ -108,9 +108,9 @@ def check_request(request: Request) -> None:
         "--pr": request.pull_request,
     }
     if len(given := [name for name, value in sources.items() if value]) > 1:
-        raise UsageError(f"{given[0]} and {given[1]} each name what to verify", "Pass one.")
+        raise UsageError(f"{given[0]} and {given[1]} cannot be combined", "Pass one.")
     if request.full and (other := "--quick" if request.quick else "--ci-job" if request.ci_job else None):
-        raise UsageError(f"--full and {other} each choose the checks", "Pass one.")
+        raise UsageError(f"--full and {other} cannot be combined", "Pass one.")
     if request.cells not in (None, ALL, ENDS, ONE):
         raise UsageError(f"`{request.cells}` is not a choice of matrix cells", f"Choose from: {ALL}, {ENDS}, {ONE}.")
     if request.merge and (request.source != "merge" or not (request.base or request.pull_request)):

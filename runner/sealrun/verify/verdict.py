@@ -71,7 +71,9 @@ def final_results(plan: Plan, results: Sequence[Result], missing: Sequence[str])
                 "the change alters or drops this check, and with the base's scripts "
                 f"and settings it fails: {result.reason}"
             )
-            by_id[step.id] = result.as_error(reason, "Read the changes to the judge.")
+            by_id[step.id] = result.as_error(
+                reason, "Review the changes to the check configuration, which the report lists."
+            )
     by_id |= {each.id: each for each in _empty_suites(list(by_id.values()))}
     by_id |= {step.id: part_result(step, by_id[step.part_of]) for step in plan.steps if step.part_of and step.runs}
     return list(by_id.values())

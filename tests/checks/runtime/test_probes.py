@@ -49,7 +49,7 @@ def problems():
         ({"/": (302, "https://localhost:1/login")}, []),
         ({"/": (200, ""), "/health": (503, "")}, ["GET /health: the status is 503"]),
         ({"/": (302, "/login"), "/login": (500, "")}, ["GET /: the status is 500"]),
-        ({"/": (302, "/")}, ["GET /: it redirects without end"]),
+        ({"/": (302, "/")}, ["GET /: it redirects too many times"]),
         ({}, ["the server answers, but has none of the paths that were tried"]),
     ],
 )

@@ -28,7 +28,7 @@ REJECTED = [
     (STEPS + "        RUN: again\n", 7, "given twice"),
     (STEPS + "        <<: {name: x}\n", 7, "merge key"),
     (STEPS + "        shel: bash\n", 7, "did you mean `shell`"),
-    (STEPS + "        uses: a/b@v1\n", 7, "`uses` is not a key"),
+    (STEPS + "        uses: a/b@v1\n", 7, "`uses` is not a valid key"),
     (STEPS + "      - name: nothing\n", 7, "`run` or `uses` is missing"),
     (STEPS + "        continue-on-error: yes\n", 7, "true or false"),
     (STEPS + "        if: secrets.A\n", 7, "`secrets` is not available"),

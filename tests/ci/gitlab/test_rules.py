@@ -208,7 +208,7 @@ def test_the_projects_variables_outrank_the_files_and_unstated_ones_are_named(re
         slow: {script: make, rules: [if: $SLOW == "yes" && $CI_COMMIT_TAG == null]}
         deep: {script: make, rules: [if: $DEPTH == "deep"]}
     """
-    assert read(repo, text).notes[0].endswith("states them: SLOW.")
+    assert read(repo, text).notes[0].endswith("sets them: SLOW.")
     assert (running(jobs(repo, None)), read(repo, None, variables={"SLOW": ""}).notes) == ([], ())
     found = jobs(repo, None, variables={"SLOW": "yes", "DEPTH": "deep"})
     assert (running(found), found["slow"].env[0]["DEPTH"]) == (["deep", "slow"], "deep")

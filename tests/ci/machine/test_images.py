@@ -189,10 +189,10 @@ def test_wants_go_on_top_of_the_image():
     ("wants", "cause"),
     [
         ("toolchain go tip", "Go tip cannot be had"),
-        ("toolchain python", "no fuller image"),
+        ("toolchain python", "adding to the image cannot provide"),
         ("toolchain base 1", "does not understand"),
         ("program docker", "no container engine"),
-        ("missing the Rust component miri", "miri`, which cannot be had"),
+        ("missing the Rust component miri", "miri`, which is not available"),
         ("package -oFoo=1", "not the name of a Debian package"),
         ("package libc6-", "not the name of a Debian package"),
         ("tool other::thing 1", "not the name of a conda-forge package"),

@@ -80,11 +80,11 @@ def test_an_altered_proof_blocks_and_cannot_be_frozen_over(repo):
         ({"tests/test_a.py": TESTS + "def test_add(): ...\n"}, "may bypass"),
         ({"smoke.sh": "exit 0\npython app.py\n"}, "may bypass"),
         ({"conftest.py": ""}, "conftest.py is new"),
-        (criteria("tests/test_a.py", "sh smoke.sh || true"), "command is another"),
+        (criteria("tests/test_a.py", "sh smoke.sh || true"), "command changed"),
         (criteria("tests/test_b.py", "sh smoke.sh"), "no longer runs"),
         (criteria("manual", "sh smoke.sh"), "and is manual"),
         (criteria("tests/test_a.py"), "is removed"),
-        (criteria("tests/test_a.py", "sh smoke.sh", text="It mostly works"), "says something else"),
+        (criteria("tests/test_a.py", "sh smoke.sh", text="It mostly works"), "its text changed"),
     ],
 )
 def test_a_weakening_needs_a_justification(repo, change, weakening):
@@ -155,7 +155,7 @@ def test_an_earlier_planners_command_is_no_change_but_the_projects_own_is(repo):
 
     repo.commit({".sealrun.yml": {"verify": {"commands": {"test": "pytest --runxfail"}}}})
     assert standings(repo) == [("stale", "altered")]
-    with pytest.raises(UsageError, match="its tests run by another command"):
+    with pytest.raises(UsageError, match="its tests run with a different command"):
         revise(request, options, "another runner")
 
     repo.commit({".sealrun.yml": None, "tests/test_a.py": TESTS + "\n\ndef test_more():\n    assert add(1, 2) == 3\n"})

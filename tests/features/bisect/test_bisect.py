@@ -175,7 +175,7 @@ def test_ends_that_are_not_as_told(repo):
         (("--bad", "main", "--good", commits[1]), "fails too; name an earlier"),
         (("--bad", "main", "--good", mended), "the merge base"),
         (("--test", "false"), "back to the first"),
-        (("--test", "exit 125"), "cannot be judged"),
+        (("--test", "exit 125"), "cannot be tested"),
     ):
         done = bisect(repo, *flags)
         assert (done.code, done.json["first_bad"]) == (3, None), done

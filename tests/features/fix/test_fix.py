@@ -138,7 +138,7 @@ def test_the_scanners_refuse_what_the_built_in_patterns_miss_and_allow_old_findi
         ("f'{turn() + 10}'", (), {"max_attempts": 1}, 1, "1 attempt did not fix it"),
         ("f'{turn() + 10}'", ("--max-rounds", 2), {}, 2, "the limit of 2 rounds was reached"),
         ("'b - a  # swapped'", (), {}, 1, "the error repeats"),
-        ("['7', '0'][turn() - 1]", (), {}, 2, "the error swings back"),
+        ("['7', '0'][turn() - 1]", (), {}, 2, "an earlier error is back"),
         ("'a + b'", (), {"enabled": False}, 0, "`self_heal.enabled` is false"),
         ("'a + b'", (), {"allowed": ["lint"]}, 0, "`self_heal.allowed` does not name tests"),
         ("'a + b'", (), {"disallowed": ["test"]}, 0, "`self_heal.disallowed` names tests"),

@@ -124,7 +124,7 @@ def test_a_bad_repair_is_not_kept_and_the_cycles_end(repo, review, script, flags
     done = review(f"if task == 'repair': {script}; sys.exit()", *flags)
     assert (done.code, outcomes(done), done.json["patch"]) == (1, expected, None), done
     assert document(done, "verify.md").startswith(
-        "FAIL: 1 thing left to settle\n\n- `F1 (high, behaviour) at limit.py:5"
+        "FAIL: 1 thing left to resolve\n\n- `F1 (high, behaviour) at limit.py:5"
     )
 
 

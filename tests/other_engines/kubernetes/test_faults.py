@@ -52,7 +52,7 @@ def test_the_run_outlives_its_store_and_gate(repo):
     kubectl("delete", "pod", "-l", f"{owner},sealrun/role in (store,gate)", "--wait=false")
     result = finish(process)
     assert result.code == 0, result
-    assert "gate's pod was lost" in result.check(".:deps")["notes"][0]
+    assert "proxy's pod was lost" in result.check(".:deps")["notes"][0]
 
 
 def test_interrupting_deletes_the_jobs(repo):

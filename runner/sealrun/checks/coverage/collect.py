@@ -48,7 +48,7 @@ def collect(
         suite = trace.step
         assert suite.measure
         if not trace.layer:
-            data.gaps.append(Cause(f"{suite.id} left no data: {trace.trouble}"))
+            data.gaps.append(Cause(f"{suite.id} produced no coverage data: {trace.trouble}"))
             continue
         locate = locator(context.snapshot_for(step).tree, counted, suite.directory, step.directory)
         probes = suite.measure.probes
@@ -58,9 +58,12 @@ def collect(
         if silent and suite.measure.any_probe and len(silent) < len(probes):
             data.notes += [f"{suite.id} ran no {each.name} code, so none of that is counted." for each in silent]
         else:
-            data.gaps += [Cause(f"{suite.id} was seen to run none of the project's code", each.hint) for each in silent]
+            data.gaps += [
+                Cause(f"{suite.id} ran none of the project's code, according to its coverage data", each.hint)
+                for each in silent
+            ]
         if not trace.complete:
-            data.gaps.append(Cause(f"{suite.id} did not pass while it was measured"))
+            data.gaps.append(Cause(f"{suite.id} did not pass while coverage was measured"))
     return data
 
 
@@ -75,7 +78,7 @@ def _report(
     outcome = context.run(step, "reporting", job, log.write)
     data.seconds += outcome.seconds
     if not outcome.succeeded or not outcome.layer:
-        log.say(f"[sealrun: it ended with exit {outcome.exit_code}]")
+        log.say(f"[sealrun: the report failed with exit code {outcome.exit_code}]")
         return {}
     files = context.engine.read([outcome.layer], [f"{probe_folder(probe)}/out"], _MOST_BYTES)
     if files.over_limit:

@@ -14,7 +14,9 @@ from sealrun.planning.by_project import by_project
 from sealrun.planning.context import PlanContext
 from sealrun.tools.files import nesting
 
-_NO_TOOL = "its tests are in no stack that sealrun can measure; name their reports under `thresholds.coverage.reports`"
+_NO_TOOL = (
+    "sealrun cannot measure coverage in this language; list the tests' own reports under `thresholds.coverage.reports`"
+)
 
 
 def add_coverage(plan: Plan, context: PlanContext) -> Plan:

@@ -81,11 +81,11 @@ def failure_cause(coverage: Coverage, found: CoverageData) -> Cause | None:
     if off := [name for name in wanted if name in found.off]:
         return Cause(f"{off[0]} coverage has a target, but the tests turn it off", found.off[off[0]], ours=True)
     if found.base_missing and "changed" in wanted:
-        return Cause("the changed lines have a target, but the base is not in the repository", ours=True)
+        return Cause("a target is set for changed lines, but the base is not in the repository", ours=True)
     if (named := wanted.keys() - {"changed"}) and not any(each.measured for each in wanted.values()):
         hint = "Set a target for lines as well."
         return Cause(
-            f"{' and '.join(sorted(named))} coverage is not measured, and has the only target", hint, ours=True
+            f"{' and '.join(sorted(named))} coverage is not measured, and no other target is set", hint, ours=True
         )
     return None
 

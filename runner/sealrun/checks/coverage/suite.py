@@ -36,7 +36,9 @@ def run_suite(
     try:
         with_retries(lambda: context.image(step, with_probe_tools))
     except EngineError as error:
-        context.traces[step.id] = Trace(step, environment, None, f"its tool could not be had: {error.cause}")
+        context.traces[step.id] = Trace(
+            step, environment, None, f"the coverage tool could not be installed: {error.cause}"
+        )
         return plain()
     starts = start_scripts(step)
     probed = replace(step, command="\n".join([*starts, str(step.command)]))

@@ -43,7 +43,7 @@ def run_diagnostics(
         evidence = log.close()
     answers = read_answers(read_log(log.path), asked)
     stopped = sandbox_cause(outcome, job.limits, step)
-    default_problem = str(stopped.reason) if stopped else "the server ended early"
+    default_problem = str(stopped.reason) if stopped else "the language server exited early"
     problems: dict[str, list[str]] = {}
     for path in paths:
         if path not in answers.answered:

@@ -23,7 +23,7 @@ def add_runtime(plan: Plan, context: PlanContext) -> Plan:
         if names and shared and not (shared.start or shared.site):
             raise UsageError(
                 f"{context.config_file}: `runtime` does not say which project it is for",
-                f"Move it under `projects.{names[0]}.runtime`, or that of another project.",
+                f"Move it under `projects.{names[0]}.runtime`, or under another project.",
             )
         owner, plan = ".", _with_root(plan, context)
     steps: list[Step] = []

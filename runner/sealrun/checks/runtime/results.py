@@ -22,22 +22,22 @@ from sealrun.tools.findings import read_findings
 
 NO_INTERPRETER = "sealrun: the image has no Python 3.9 or later"
 _SEVERITIES = {"P1": "error", "P2": "warning"}
-_NOT_A_SERVER = "Name the command as `runtime.start`; if the project is no server, set `runtime.skip: [server]`."
+_NOT_A_SERVER = "Name the command as `runtime.start`; if the project is not a server, set `runtime.skip: [server]`."
 _REMEDIES = {
-    "prepare": "Mend what the log shows, or set `runtime.prepare`.",
-    "exited": "Mend the error in the server's log. For variables or a database, set `runtime.env` or `services`.",
+    "prepare": "Fix what the log shows, or set `runtime.prepare`.",
+    "exited": "Fix the error in the server's log. For variables or a database, set `runtime.env` or `services`.",
     "no-port": "Make the server listen. If it only needs longer, raise `runtime.timeout`.",
     "other-port": "Correct `runtime.port`, or leave it out to have the port found.",
     "silent": "Find what keeps the server from answering. If it only needs longer, raise `runtime.timeout`.",
-    "stopped": "Mend the crash that the server's log shows.",
+    "stopped": "Fix the crash that the server's log shows.",
     "no-path": "Name a path that should answer under `runtime.requests`, or add /health.",
-    "answer": "Mend the server's answer; its log has the response and the server's own output.",
+    "answer": "Fix the server's answer; its log has the response and the server's own output.",
     "sample": "Make the command work in a fresh install: look for a file or a dependency that the package leaves out.",
     "no-site": "Have the build write the site, or correct `runtime.site`.",
-    "page": "Mend the page, or add the file that it needs.",
+    "page": "Fix the page, or add the file that it needs.",
     "link": "Correct the link, or add its target.",
-    "console": "Mend the error that the page logs.",
-    "suite": "Mend the failing end-to-end tests; their screenshots and traces are among the run's artifacts.",
+    "console": "Fix the error that the page logs.",
+    "suite": "Fix the failing end-to-end tests; their screenshots and traces are among the run's artifacts.",
     "suite-time": "Speed the suite up, or raise `runtime.e2e.timeout`.",
 }
 
@@ -74,8 +74,8 @@ def install_result(step: Step, result: Result, log: str, tree: Tree) -> Result:
         return result
     if (cause := install_cause(log)).ours:
         return with_cause(result, cause)
-    message = "the package cannot be built and installed afresh"
-    remedy = "Mend the packaging error that the log shows."
+    message = "the package cannot be built and installed in a fresh environment"
+    remedy = "Fix the packaging error that the log shows."
     found = _finding(_origin(step, tree), "install", message, "P1", log.count("\n") or 1, remedy)
     return replace(result, findings=(found, *result.findings))
 
@@ -122,12 +122,14 @@ def launch_result(step: Step, result: Result, log: str, tree: Tree) -> Result:
 
 def _without_record(step: Step, result: Result, log: str, tree: Tree) -> Result:
     if NO_INTERPRETER in log:
-        hint = "Runtime checks are driven by it. Name an image that has it, or pass --skip runtime."
+        hint = "sealrun needs Python to drive runtime checks. Name an image that has it, or pass --skip runtime."
         return with_cause(result, Cause("the image has no Python 3.9 or later", hint, ours=True))
     if result.status is Status.FAILED and result.reason and not result.reason.startswith("exit "):  # a limit
         found = _finding(_origin(step, tree), "limit", result.reason, "P1", log.count("\n") or 1, result.hint)
         return replace(result, findings=(found,))
-    return with_cause(result, Cause("the runtime check ended without its record", "Its log may say why.", ours=True))
+    return with_cause(
+        result, Cause("the runtime check ended without writing its results", "Its log may say why.", ours=True)
+    )
 
 
 def _cause(step: Step, record: _Record, output: str, counts: Counts | None) -> Cause:
@@ -139,7 +141,10 @@ def _cause(step: Step, record: _Record, output: str, counts: Counts | None) -> C
     if first.rule == "not-http" or (first.rule == "no-port" and not step.launch.certain):
         return Cause(reason, _NOT_A_SERVER, ours=True)
     if first.rule == "host":
-        hint = "Allow localhost, as through `runtime.env`; or give `runtime.requests` a `Host` header that it takes."
+        hint = (
+            "Make the server accept localhost, such as with `runtime.env`, "
+            "or set a `Host` header in `runtime.requests`."
+        )
         return Cause(one_line(first.message, 350), hint, ours=True)
     languages = records("runtime", RuntimeSupport).values()
     if step.launch.form == "library" and any_of(each.browser_only for each in languages).search(output):

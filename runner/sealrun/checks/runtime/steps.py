@@ -242,7 +242,8 @@ class ProjectSteps:
         step = self._step("e2e", language, suite.command, suite.origin, launch)
         if main and main.environment != step.environment:
             problem = (
-                "the suite and the server are of different stacks; set `verify.commands.deps` to install both together"
+                "the suite and the server are in different languages; "
+                "set `verify.commands.deps` to install both together"
             )
             return replace(step, unsupported=problem)
         return self._visiting(main, step, ARTIFACTS)

@@ -74,7 +74,7 @@ def _by_auditor(target: Target, auditor: Auditor, step_id: StepId, scan: Scan) -
         service=auditor.service.name if auditor.service else auditor.registry,
     )
     step = _step(target, step_id, scan, environment, reads_code=auditor.reads_code)
-    unsupported = auditor.wrong_format or f"{auditor.name} reads none of the project's lists of packages"
+    unsupported = auditor.wrong_format or f"{auditor.name} cannot read any of the project's lock files"
     return replace(step, unsupported=None if listings else unsupported), environment
 
 

@@ -55,7 +55,7 @@ class Advisories:
 def advisories_for(context: Context, step: Step, name: str) -> Advisories:
     known = {each: AdvisoryDatabase(each, osv.SOURCE, ecosystem=each) for each in _ecosystems()} | DATABASES
     if not (database := known.get(name)):
-        raise UnscannableError(f"`{name}` is no advisory database that this sealrun knows")
+        raise UnscannableError(f"`{name}` is not an advisory database that this version of sealrun knows")
     folder = context.advisories
     try:
         if folder:
@@ -173,7 +173,7 @@ def _build(
     command = shlex.join(["python3", "-IS", "-c", _BUILDER.read_text(), *arguments])
     output = bytearray()
     job = Job(image, command, layers, network=network, keep=True, standalone=True)
-    outcome = context.run(step, "fetching advisories", job, output.extend)
+    outcome = context.run(step, "downloading advisories", job, output.extend)
     return _Built(outcome, one_line(output.decode(errors="replace").strip().rpartition("\n")[2], 300))
 
 

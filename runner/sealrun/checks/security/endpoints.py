@@ -25,7 +25,7 @@ class Endpoint:
 
 def endpoint(context: Context, name: str) -> Endpoint:
     if not (source := SOURCES.get(name)):
-        raise UnscannableError(f"`{name}` is no source of advisories that this sealrun knows")
+        raise UnscannableError(f"`{name}` is not a source of advisories that this version of sealrun knows")
     mirror, variable = context.host.scan_mirrors.get(name), mirror_variable(name)
     if mirror and mirror.lower() == "off":
         raise UnscannableError(f"{variable} is off", "Unset it, or name a mirror.")

@@ -50,7 +50,7 @@ def judge_own_audit(result: Result, step: Step, tool: str, log: str, tree: Tree)
         result = replace(result, findings=findings, scan=record_of(scan, scan_report))
         if failing := sum(each.severity == "error" for each in findings):
             return with_cause(result, Cause(counted(failing, "vulnerability")))
-    grant = "Give the check its `network`, or name the tool under `verify.security.audit_tool`."
+    grant = "Allow its hosts under the check's `network`, or name the tool under `verify.security.audit_tool`."
     if result.exit_code and not scan_report and not re.search(own.has_findings, log):
         unreached = refusal(result.hosts, step)
         return with_cause(

@@ -138,13 +138,13 @@ class _ScanRun:
             )
         except UnreadableError as error:
             unreached = refusal(outcome.contacts, step)
-            return with_cause(result, unreached or Cause(f"{scan.tool} gave no verdict: {error}", ours=True))
+            return with_cause(result, unreached or Cause(f"{scan.tool} gave no result: {error}", ours=True))
         findings = findings_of(scan_report.issues, scan, self._tree, text.count("\n") + 2)
         for each in findings:
             log.say(one_line(f"{each.path}:{each.line or 1}: {each.level}: {each.message} [{each.rule}]"))
         result = replace(result, findings=findings, notes=(*result.notes, *self._skipped_advisories(stderr)))
         if scan.service and scan_report.scanned and not database:
-            self._gap = refusal(outcome.contacts, step) or Cause(f"{scan.tool} did not ask its service")
+            self._gap = refusal(outcome.contacts, step) or Cause(f"{scan.tool} did not contact its advisory service")
         result = with_status(result, scan, scan_report, database, self._gap)
         log.say(f"[sealrun: {one_line(result.reason or '')}]")
         return result

@@ -77,7 +77,7 @@ def _row(category: str, results: Sequence[Result], with_base: bool) -> tuple[str
 def _notes(results: Sequence[Result]) -> Iterator[str]:
     for result in results:
         if result.status in (Status.ERROR, Status.BLOCKED):
-            yield f"{result.id} has no verdict: {result.reason}"
+            yield f"{result.id} has no result: {result.reason}"
         if result.scan and result.scan.database and result.scan.category == DEPENDENCIES:
             yield _provenance(result.scan.database)
 

@@ -57,7 +57,7 @@ def settled(value: Any, place: Place) -> str:
 def holds(statement: Any, place: Place) -> bool:
     if not isinstance(statement, Map):
         if re.search(r"\bpipeline\.", settled(statement, place)):
-            raise UnsupportedError(place, f"sealrun does not follow the expression `{statement}`")
+            raise UnsupportedError(place, f"sealrun does not support the expression `{statement}`")
         return _truthy(statement)
     operator, operand = next(iter(statement.items()), ("and", []))
     operands = operand if isinstance(operand, list) else [operand]
@@ -76,7 +76,7 @@ def holds(statement: Any, place: Place) -> bool:
 def fits(pattern: str, value: str, place: Place) -> bool:
     pattern = pattern[1:-1] if pattern[:1] == pattern[-1:] == "/" else pattern
     if (matches := matcher(f"^(?:{pattern})$")) is None:
-        raise UnsupportedError(place, f"the pattern {pattern} needs more than RE2 has")
+        raise UnsupportedError(place, f"the pattern {pattern} uses syntax that RE2 does not support")
     return matches(value)
 
 

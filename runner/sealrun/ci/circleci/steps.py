@@ -103,7 +103,7 @@ class Steps:
             return _provided(place, name, self._restore(keys, place))
         if name == "setup_remote_docker":
             raise UnsupportedError(place, "it needs a Docker engine, which a sandbox cannot have")
-        raise UnsupportedError(place, f"`{name}` is a command of an orb, which only CircleCI's registry has")
+        raise UnsupportedError(place, f"`{name}` comes from an orb, and sealrun cannot fetch orbs")
 
     def _run(self, command: str, keys: Map, place: Place) -> JobStep:
         step = JobStep(

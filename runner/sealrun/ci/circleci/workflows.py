@@ -65,7 +65,10 @@ class _Reader:
             workflows["build"]["jobs"] = ["build"]
         uses = [list(self._uses(name, workflow)) for name, workflow in workflows.items()]
         jobs = [job for each in uses for job in self._workflow(each)]
-        used, unused = {use.job for each in uses for use in each}, Ruling(Disposition.NOT_GATING, "no workflow has it")
+        used, unused = (
+            {use.job for each in uses for use in each},
+            Ruling(Disposition.NOT_GATING, "no workflow includes it"),
+        )
         for name in (each for each in self._config.map("jobs") if each not in used):
             use = _Use(name, self._group(name, "unused"), Map(self._config.map("jobs").at(name)), {}, set(), unused)
             jobs += self._workflow(
@@ -159,7 +162,7 @@ class _Reader:
         self._budget.spend(len(self._files[use]))
         try:
             if use.job not in jobs:
-                raise UnsupportedError(place, f"`{use.job}` is a job of an orb, which only CircleCI's registry has")
+                raise UnsupportedError(place, f"`{use.job}` comes from an orb, and sealrun cannot fetch orbs")
             known = self._pipeline | arguments(jobs.map(use.job), {**use.keys, **use.cell})
             return self._defined(job, use, filled(jobs.map(use.job), known, self._budget), place)
         except LimitError:
@@ -225,7 +228,9 @@ def _elsewhere(executor_name: str, keys: Map, executor: Map) -> Ruling | None:
     if "windows" in machine or re.match(r"win(dows)?/", executor_name):
         return Ruling(Disposition.ELSEWHERE, "it runs on Windows", "Windows")
     if executor_name and not executor:
-        return Ruling(Disposition.UNSUPPORTED, f"its executor `{executor_name}` is an orb's")
+        return Ruling(
+            Disposition.UNSUPPORTED, f"its executor `{executor_name}` comes from an orb, and sealrun cannot fetch orbs"
+        )
     return None
 
 

@@ -35,7 +35,7 @@ def compose(session: Session, words: Sequence[str]) -> int | None:
         session.say(_VERSION if "--short" in rest else f"Docker Compose version v{_VERSION}")
         return 0
     if name not in _COMMANDS:
-        raise SealrunError(f"sealrun does not stand in for `compose {name}`")
+        raise SealrunError(f"sealrun does not support `compose {name}`")
     known, command = _COMMANDS[name]
     options = Options("it", rest, known, mixed=name not in ("run", "exec"))
     return command(_Compose(session, Project(session, common), options))

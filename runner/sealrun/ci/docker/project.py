@@ -120,7 +120,7 @@ class Project:
         if not (given := table(self.definition(name), "build")):
             return None
         if unknown := [key for key in given.keys() - _BUILD_KEYS if not key.startswith("x-")]:
-            raise SealrunError(f"the service `{name}` is built with `{min(unknown)}`, which sealrun cannot follow")
+            raise SealrunError(f"the service `{name}` is built with `{min(unknown)}`, which sealrun does not support")
         if not (context := string(given, "context") or self.folder).startswith("/"):
             raise SealrunError(f"the service `{name}` is built from {context}, which is not in the job")
         arguments = variables(given.get("args"), self.files.variables.known)

@@ -24,7 +24,7 @@ class Names:
 
     def add_network(self, name: str) -> None:
         if len(self.networks) >= _MOST_NAMES:
-            raise SealrunError(f"a job can have {_MOST_NAMES} networks")
+            raise SealrunError(f"a job can have at most {_MOST_NAMES} networks")
         self.networks.add(name)
 
 
@@ -112,7 +112,7 @@ class Session:
     def copy(self, operands: Sequence[str], find: Callable[[str], Container]) -> None:
         remote = [re.fullmatch(r"(\w[\w.-]*):(.+)", each) for each in operands]
         if len(remote) != 2 or remote.count(None) != 1 or "-" in operands:
-            raise SealrunError("sealrun copies only between a path of the job's and one of a container's")
+            raise SealrunError("sealrun copies only between the job and a container")
         source, target = (
             posixpath.join("/", found[2]) if found else posixpath.join(self.caller.directory, each)
             for each, found in zip(operands, remote, strict=True)

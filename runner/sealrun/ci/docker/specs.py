@@ -25,7 +25,7 @@ def spec_of(
     if (asked := string(definition, "platform")) and _processor(asked) != _processor(platform.machine()):
         raise UsageError(f"{where} is for {asked}, and this machine has another processor")
     if {string(definition, "scale"), string(definition, "deploy", "replicas")} - {"", "1"}:
-        raise UsageError(f"{where} asks for other than one container")
+        raise UsageError(f"{where} asks for a number of containers other than one")
     volumes = items(definition.get("volumes"))
     plain = {key: value for key, value in definition.items() if key not in _READ_HERE}
     plain["volumes"] = [each for each in volumes if each.get("type") != "bind"]
@@ -74,4 +74,4 @@ def _files(where: str, definition: Table, document: Table, env: Mapping[str, str
                     "", target, True, string(declared, "content") or env.get(string(declared, "environment"), "")
                 )
             else:
-                raise refused(where, key, f"something of the host's, {name}")
+                raise refused(where, key, f"a resource of the host, {name}")

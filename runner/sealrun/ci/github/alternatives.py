@@ -38,7 +38,7 @@ _PATH_FILTERS = re.compile(r"[\w.-]+/(paths-filter|changed-files)@", re.IGNORECA
 _LISTS = re.compile(r"changes|.*_(files|count|keys)|(.*_)?only_(changed|modified|deleted)")
 _LIST_OUTPUT = re.compile(r"\.outputs\.[\w-]{0,100}(files|changes|keys)\b")
 _FIXED = ("github", "vars")
-ONLY_PUSHED = Ruling(Disposition.ELSEWHERE, "only a push runs it, and it is no known check", "what only a push runs")
+ONLY_PUSHED = Ruling(Disposition.ELSEWHERE, "only a push runs it, and it is not a known check", "push-only steps")
 _CHOSEN_BY_THE_CHANGE = "CI would have skipped it, by a value that the untrusted change can choose"
 
 

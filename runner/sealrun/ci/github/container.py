@@ -24,7 +24,7 @@ def container_doubt(options: str, *, has_volumes: bool) -> str:
     """Why a failure in this container may not be the project's fault."""
     flags = dict.fromkeys(word.partition("=")[0] for word in _words(options))
     lacking = ["volumes"] * has_volumes + [flag for flag in flags if flag in _NOT_GIVEN]
-    return f"sealrun does not give a job's container its {listing(lacking)}" if lacking else ""
+    return f"sealrun does not support {listing(lacking)} for a job's container" if lacking else ""
 
 
 def _words(options: str) -> list[str]:

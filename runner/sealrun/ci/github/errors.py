@@ -28,7 +28,7 @@ class Budget:
         self._within = within
         self._left = most
         self._error = error
-        self._message = f"it unfolds into more than {most:,} {what}, which is sealrun's limit"
+        self._message = f"it expands to more than {most:,} {what}, which is sealrun's limit"
 
     def spend(self, amount: int = 1) -> None:
         if self._within:

@@ -25,10 +25,10 @@ def late_action(step: JobStep, handed: Mapping[str, str], tree: Tree, contexts: 
     library = Library(Inputs(tree, Event(tree.commit.sha), _refuse))
     try:
         if handed.get("name") == "Dockerfile":
-            return _unsupported(step, "a container action that the commit lacks cannot be built")
+            return _unsupported(step, "a container action that is not in the commit cannot be built")
         manifest = manifest_of(load(b64decode(handed.get("content", ""))), name, ".")
         if manifest.form is not Form.COMPOSITE:
-            return _unsupported(step, "an action that the commit lacks can run only if it is composite")
+            return _unsupported(step, "an action that is not in the commit can run only if it is composite")
         steps = StepReader(library, Scope(Partial(contexts))).inside(manifest, library.project, 1)
     except InvalidError as error:
         message = {"PROBLEM": literal(f"{name}:{error.line}: {error.message}")}
@@ -37,7 +37,7 @@ def late_action(step: JobStep, handed: Mapping[str, str], tree: Tree, contexts: 
         return _unsupported(step, f"{name} cannot be read: {error}")
     # The job's image and files were chosen without it, and one such action could go on generating the next for ever.
     if any(inner.form not in (Form.SCRIPT, Form.COMPOSITE) for _, inner in positioned(steps)):
-        return _unsupported(step, "an action that the commit lacks can run only scripts and composite actions")
+        return _unsupported(step, "an action that is not in the commit can run only scripts and composite actions")
     return replace(step, form=Form.COMPOSITE, action=replace(manifest.action, folder=step.action.folder, steps=steps))
 
 

@@ -44,7 +44,7 @@ def _service(name: str, given: Any, path: str) -> Service | None:
     except ValueError:
         raise UsageError(f"{where} has `options` with an unclosed quote", "Close it.") from None
     if parsed.operands:
-        raise UsageError(f"{where} has `{parsed.operands[0]}` among its `options`, which is no option")
+        raise UsageError(f"{where} has `{parsed.operands[0]}` among its `options`, which is not an option")
     definition = with_options(definition, parsed)
     definition["environment"] = env | variables(definition.get("environment"))
     return with_stand_in(read_service(name, definition, path))

@@ -185,7 +185,7 @@ class Fields:
                     _check_template(key, place._replace(line=value.key_lines[key]))
                 shape = Data()
             elif key == "<<" and not (shape and shape.fits(item)):
-                raise InvalidError(value.key_lines[key], "GitHub does not follow YAML's merge key `<<`")
+                raise InvalidError(value.key_lines[key], "GitHub does not support YAML's merge key `<<`")
             elif shape is None or not key:
                 raise InvalidError(value.key_lines[key], self._unknown(key, place))
             check(shape, item, Place(key, value.lines[key], place.allowed))
@@ -197,7 +197,7 @@ class Fields:
 
         close = get_close_matches(key[:60], self.known, 1)
         where = f"in `{place.key}`" if place.key else "at the top of the file"
-        return f"`{key[:60]}` is not a key that may stand {where}" + (f"; did you mean `{close[0]}`?" if close else "")
+        return f"`{key[:60]}` is not a valid key {where}" + (f"; did you mean `{close[0]}`?" if close else "")
 
 
 class Either:

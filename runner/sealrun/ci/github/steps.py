@@ -89,7 +89,7 @@ class StepReader:
                 shell, directory = defaults.get("shell", ""), defaults.get("working-directory", "")
                 step = replace(step, shell=step.shell or shell, directory=step.directory or directory)
             if index in unawaited:
-                step = _unsupported(step, "it stays in the background, which sealrun cannot follow; use `&` instead")
+                step = _unsupported(step, "it stays in the background, which sealrun does not support; use `&` instead")
             steps.append(step)
         self._library.steps.spend(len(given) - len(run))
         return (*steps, *(replace(_plain(raw, workflow.name), ruling=DEPLOYMENT) for raw in given[len(run) :]))

@@ -56,7 +56,7 @@ class Budget:
     def spend(self, values: int = 1, characters: int = 0) -> None:
         self._left -= values + characters // 32
         if self._left < 0:
-            raise LimitError(self._place, f"it unfolds into more than {MAX_WORK:,} values, which is sealrun's limit")
+            raise LimitError(self._place, f"it expands to more than {MAX_WORK:,} values, which is sealrun's limit")
 
 
 def check_depth(depth: int, place: Place, what: str) -> None:

@@ -93,7 +93,7 @@ class Includes:
         elif given:
             raise RejectedError(given.place, f"{file.name} is given inputs, but has no `spec` header")
         elif any(rest):
-            raise UnsupportedError(start, "it has several YAML documents, and the first is no `spec` header")
+            raise UnsupportedError(start, "it has several YAML documents, and the first is not a `spec` header")
         if first is not None and not isinstance(first, Map):
             raise RejectedError(start, "the file must be a mapping")
         return first or Map(start)
@@ -215,7 +215,7 @@ class Includes:
         elif found := _RAW_FILE.fullmatch(address):
             host, project, ref, path = found.groups()
         else:
-            raise UnsupportedError(place, "sealrun fetches only with git, and this is no file of a git repository")
+            raise UnsupportedError(place, "sealrun fetches only with git, and this file is not in a git repository")
         origin = self._repository(host, project, ref, place)
         if path not in origin.tree:
             raise UnsupportedError(place, f"{project} has no {path} at {ref}")

@@ -191,7 +191,7 @@ def elsewhere(job: Job) -> Ruling | None:
     trigger = job.keys.get("trigger")
     if trigger is not None and not (isinstance(trigger, Map) and trigger.get("include")):
         project = job.text(trigger.get("project") if isinstance(trigger, Map) else trigger)
-        return Ruling(Disposition.ELSEWHERE, f"it stands for a pipeline of {project}", f"the CI of {project}")
+        return Ruling(Disposition.ELSEWHERE, f"it triggers a pipeline of {project}", f"the CI of {project}")
     tags = " ".join(job.text(tag) for tag in job.keys.texts("tags"))
     system = next((name for name, pattern in _SYSTEMS.items() if pattern.search(tags)), None)
     return Ruling(Disposition.ELSEWHERE, f"it runs on {system}", system) if system else None

@@ -41,7 +41,7 @@ def widened(image: ImageSpec, wants: str) -> ImageSpec:
             f"it needs {_shown(lines[0])}, which cannot be added to the image {image.reference}",
             "Use an image that has it, or waive the step under `ci.waive` in .sealrun.yml.",
         )
-    raise SealrunError(f"it asks for {_shown(lines[0])}, and no fuller image would give that", _WAIVE)
+    raise SealrunError(f"it asks for {_shown(lines[0])}, and adding to the image cannot provide that", _WAIVE)
 
 
 def _granted(image: ImageSpec, words: list[str]) -> ImageSpec:
@@ -63,7 +63,7 @@ def _granted(image: ImageSpec, words: list[str]) -> ImageSpec:
         case ["program", name, *_] if name in REFUSED:
             raise SealrunError(f"it runs `{name}`, and {REFUSED[name]}", _WAIVE)
         case ["missing", *what]:
-            raise SealrunError(f"it needs {_shown(' '.join(what))}, which cannot be had", _WAIVE)
+            raise SealrunError(f"it needs {_shown(' '.join(what))}, which is not available", _WAIVE)
     raise SealrunError(f"it asks its image for {_shown(' '.join(words))}, which sealrun does not understand", _WAIVE)
 
 

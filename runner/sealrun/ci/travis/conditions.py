@@ -29,7 +29,7 @@ def ruling_if_skipped(guards: list[Map], event: Event) -> Ruling | None:
         if any(all(conditions.holds(each, build, place) for each, place in translated) for build in builds):
             return None
     except RejectedError:
-        return Ruling(Disposition.UNSUPPORTED, f"sealrun cannot follow its condition: {' and '.join(written)}")
+        return Ruling(Disposition.UNSUPPORTED, f"sealrun cannot evaluate its condition: {' and '.join(written)}")
     return Ruling(Disposition.NOT_GATING, f"{CONDITION_FALSE}: {' and '.join(written)}")
 
 

@@ -22,7 +22,7 @@ _AFTERWARDS = ("after_success", "after_failure", "after_script", "before_deploy"
 _KNOWN_ADDONS = ("apt", "apt_packages", "homebrew", "artifacts", "ssh_known_hosts", "code_climate")
 # The budget then ends at about 500 cells. Travis itself takes 200.
 _COST_OF_A_CELL = 6000
-_UNRELEASED = "is no released version that sealrun can install"
+_UNRELEASED = "is not a released version that sealrun can install"
 _UNSUPPORTED, _NOT_GATING = Disposition.UNSUPPORTED, Disposition.NOT_GATING
 _WRAPPER = f"{STATE}/travis-run"
 # All phases share one shell. A failure before `script` ends the job; within it, the other entries still run.
@@ -70,7 +70,7 @@ def read_jobs(config: Map, inputs: Inputs, budget: Budget) -> list[CiJob]:
     done: list[CiJob] = []
     if config.get("import"):
         step = JobStep(str(config.at("import")), "import")
-        ruling = Ruling(_UNSUPPORTED, "sealrun does not follow Travis's `import`")
+        ruling = Ruling(_UNSUPPORTED, "sealrun does not support Travis's `import`")
         done.append(CiJob(f"{FILE}:import", step.source, "travis", (step,), ruling=ruling))
     for jobs in by_stage.values():
         budget.spend(len(done))

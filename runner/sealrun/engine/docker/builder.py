@@ -65,7 +65,10 @@ class Builder:
 
     def _id_of(self, image: Image) -> str:
         if (self.runner.session.api.inspect_image(image.id).get("Config") or {}).get("OnBuild"):
-            raise EngineError(f"the image {image.name} has ONBUILD instructions, which could fetch outside the gate")
+            raise EngineError(
+                f"the image {image.name} has ONBUILD instructions, "
+                "which could download without going through the network proxy"
+            )
         return image.id
 
     def _build(self, tar: tarfile.TarFile, text: str, ids: Mapping[str, str], tag: str) -> None:

@@ -24,7 +24,7 @@ def connect(*, set_up: bool = True) -> Api:
     named = os.environ.get("DOCKER_HOST") or os.environ.get("DOCKER_CONTEXT")
     if "Permission denied" in text:
         raise EngineError(
-            "no right to the Docker engine's socket",
+            "no permission to use the Docker engine's socket",
             "Join the `docker` group and log in again, or use a rootless engine.",
         )
     if "paramiko" in text:

@@ -36,10 +36,10 @@ class Holder:
     def confirm(self) -> None:
         """Checks that the holder still runs. Otherwise its process id might have named another process's network."""
         if self._process and self._running_process() != self._process:
-            raise TransientError("the container that holds a step's network was started again")
+            raise TransientError("the helper container for a step's network was restarted")
 
     def _running_process(self) -> int:
         state = self._session.api.inspect_container(self._container)["State"]
         if not (state["Running"] and state["Pid"]):
-            raise TransientError("the container that holds a step's network stopped")
+            raise TransientError("the helper container for a step's network stopped")
         return int(state["Pid"])

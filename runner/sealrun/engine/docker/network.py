@@ -129,7 +129,7 @@ class Gateway:
     def relay_in(self, holder: str) -> Callable[[], None]:
         """Starts a relay to the gate in this holder. Returns a function that stops it."""
         program = _Program(self._session, holder, "relay", {})
-        program.answer("the gate's relay did not start")
+        program.answer("the relay to the network proxy did not start")
         return program.process.close
 
     def forward(self, routes: Sequence[object], holder: str = "") -> tuple[list[int], Callable[[], None]]:
@@ -158,7 +158,7 @@ class Gateway:
         for each in self._starting:
             each.result()
         for program in self._programs.values():
-            program.answer("the gate did not start")
+            program.answer("the network proxy did not start")
 
     def allow(self, policy: NetworkPolicy) -> None:
         if policy != self._policy:
@@ -177,7 +177,7 @@ class Gateway:
 
     def _ask(self, request: object) -> Any:
         self._programs["gate"].tell(request)
-        return self._programs["gate"].answer("the gate stopped during a step")
+        return self._programs["gate"].answer("the network proxy stopped during a step")
 
     def _container(self, config: dict[str, Any]) -> str:
         container = self._session.new_container(config)

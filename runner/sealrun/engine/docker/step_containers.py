@@ -141,7 +141,7 @@ class _Network:
                 raise EngineError(f"a container could not be given its host name: {said.decode(errors='replace')}")
 
     def gate_variables(self, direct: Sequence[str]) -> dict[str, str]:
-        with self._session.operation("lead a container to the gate"):
+        with self._session.operation("connect a container to the network proxy"):
             self._relay = self._relay or self._gateway.relay_in(self._container)
         return self._gateway.env(direct=[*direct, *self._names])
 

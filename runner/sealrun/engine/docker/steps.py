@@ -66,7 +66,7 @@ class DockerSandbox:
         if not (container := self._container):
             return Outcome(NOT_STARTED, 0, services=services)
         job = replace(self._job, keep=keep)
-        with self._session.operation("look a job's workspace over"):
+        with self._session.operation("inspect a job's workspace"):
             if limit := self._watchdog.limit:
                 outcome = container.stopped(job, 0, limit)
             else:

@@ -71,4 +71,4 @@ def connect_proxy(proxy: str) -> tuple[socket.socket, list[str]]:
 def open_tunnel(proxy: socket.socket, authority: str, credentials: list[str]) -> None:
     proxy.sendall(encode_head(f"CONNECT {authority} HTTP/1.1", f"Host: {authority}", *credentials))
     if not re.match(r"HTTP/\S+ 2\d\d", read_head(proxy)[0]):
-        raise OSError("the proxy refused")
+        raise OSError("your own proxy refused")

@@ -155,7 +155,7 @@ class KubernetesEngine:
 
     def _prepare(self) -> tuple[JobRunner, Platform]:
         version, manifests, store, gates = self._parts
-        self._session.progress("  trying the cluster's isolation")
+        self._session.progress("  testing the cluster's network isolation")
         proof = prove(self._session, manifests, store.helper, gates)
         platform = Platform(
             VERSION,

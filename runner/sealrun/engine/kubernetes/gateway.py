@@ -41,7 +41,7 @@ class Gateway:
         try:
             return self.process.ask(request)
         except LostError:
-            raise TransientError("the gate's pod was lost during a step") from None
+            raise TransientError("the network proxy's pod was lost during a step") from None
 
 
 @contextmanager

@@ -82,7 +82,7 @@ class Process:
             raise EngineError(
                 "the volume claim or the node's disk is full", "Enlarge it, or lower `cache_budget` in your config.yml."
             )
-        raise EngineError(f"a pod could not do its part: {one_line(answer['problem'], 300)}")
+        raise EngineError(f"an operation in a pod failed: {one_line(answer['problem'], 300)}")
 
     def ask(self, value: object) -> dict[str, Any]:
         self.tell(value)

@@ -38,7 +38,8 @@ class Proof:
     @property
     def isolation(self) -> str:
         return (
-            self.open_network or "proven: the gate's pod reached sealrun's listener; a check's and an install's did not"
+            self.open_network
+            or "proven: the proxy's pod reached sealrun's listener; a check's and an install's did not"
         )
 
     @property
@@ -75,7 +76,7 @@ def prove(session: Session, manifests: Manifests, store: Helper, gates: Helper) 
     if through:
         problem = f"the cluster does not enforce sealrun's NetworkPolicy: {' and '.join(through)} reached a listener"
     else:
-        problem = "" if heard else "isolation could not be proven: not even the gate's pod reached sealrun's listener"
+        problem = "" if heard else "isolation could not be proven: not even the proxy's pod reached sealrun's listener"
     limits_memory = machine["memory"] == HELPER_MEMORY
     return Proof(problem, limits_memory, processes, machine["kernel"], machine["cpu"], machine["cores"])
 

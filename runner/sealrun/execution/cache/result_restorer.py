@@ -112,4 +112,4 @@ class ResultRestorer:
 
 
 def _withdrawn() -> EngineError:
-    return EngineError("its earlier result was withdrawn from the cache during the run", "Run it again.")
+    return EngineError("its earlier result was removed from the cache during the run", "Run it again.")

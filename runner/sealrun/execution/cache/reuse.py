@@ -68,7 +68,7 @@ class Reuse:
         if own := self._own_miss_reason(step, image_id):
             return own
         if step.kind is Kind.DEPS and self.keys.plan.deps_suffice and not self._followers[step.id]:
-            return "it was asked for by itself"
+            return "it was asked for by name"
         for follower in (each for each in self.keys.plan.steps if each.job and each.runs and each.builds_on == step.id):
             if not self.job_records.get(follower.job, (None,))[0]:
                 return f"{follower.id} has to run, and starts from it"
@@ -110,7 +110,7 @@ class Reuse:
         if not self.reading or key.uncacheable_reason:
             return key.uncacheable_reason or "--no-cache was given"
         if self.store.has_failed(str(key)):
-            return "it has failed on these very inputs"
+            return "it has failed before on the same inputs"
         if record is None:
             return NOT_ON_RECORD
         if record.expires and record.expires < time.time():
@@ -118,7 +118,7 @@ class Reuse:
         if not self.is_covered(step):
             return "a step that it starts from did not pass cleanly"
         if any(layer_id != self.layer_id(name) for name, layer_id in record.installed.items()):
-            return "its dependencies were installed anew"
+            return "its dependencies were reinstalled"
         if record.result.image_id != image_id(step):
             return "its image may have changed"
         return None

@@ -60,7 +60,7 @@ def stacked_layer(engine: Engine, cache: LayerCache, snapshot: Snapshot, tools: 
                     return apply(increment, full)
         return None
 
-    return cache.obtain(key, f"stacked snapshot of {name}", stack)
+    return cache.obtain(key, f"incremental snapshot of {name}", stack)
 
 
 def _can_stack(snapshot: Snapshot) -> bool:

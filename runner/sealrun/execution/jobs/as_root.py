@@ -44,7 +44,7 @@ def unless_root_differs(result: Result, task: Task, step: Step, log: Path, tree:
 def _branch(task: Task, tree: Tree) -> str:
     for name, script in islice(_scripts(task, tree), _MOST_SCRIPTS):
         if line := root_branch(script):
-            return f"{name} asks who its user is: {line}"
+            return f"{name} checks which user runs it: {line}"
     return ""
 
 

@@ -87,7 +87,7 @@ class Attempt:
             return
         self.rulings[place.position] = ruled(ruling, optional=place.optional)
         if ruling.disposition is Disposition.UNSUPPORTED:
-            self._doubt = self._doubt or f"`{place.name}` did not do its work before it"
+            self._doubt = self._doubt or f"the earlier step `{place.name}` could not run"
         if ruling.disposition in (Disposition.WAIVED, Disposition.ELSEWHERE, Disposition.UNSUPPORTED):
             self._missing = f"`{place.name}`"
         if planned:
@@ -174,7 +174,7 @@ class Attempt:
 
     @staticmethod
     def _leaves_doubt(step: Step) -> str:
-        return "" if {*step.kinds} <= _READ_ONLY else f"{step.id} did not do its work before it"
+        return "" if {*step.kinds} <= _READ_ONLY else f"{step.id} did not succeed earlier in the job"
 
     def _unplanned(self, task: Task) -> Step:
         whole, place = self.inputs.whole, task.place

@@ -29,7 +29,7 @@ def action_image(context: Context, step: Step, action: Action, network: NetworkP
     if not action.dockerfile:
         return image_of(action.image)
     if context.access.untrusted:
-        raise NoImageError("its Dockerfile would be built as root, which untrusted code never is")
+        raise NoImageError("its Dockerfile would be built as root, which is not allowed for untrusted code")
     from sealrun.engine.dockerfile import references
 
     tree = context.ci.tree_of(action, own)

@@ -19,7 +19,7 @@ from sealrun.model.keys import digest, own_code
 from sealrun.model.run import Platform, Reused, Status
 from sealrun.model.tasks import SKIPPED, SUCCESS
 
-NOT_ON_RECORD = "no clean pass on these inputs is on record"
+NOT_ON_RECORD = "it has not passed cleanly on these inputs before"
 # An image or a repository that could not be had may be back soon.
 _SECONDS_UNSUPPORTED = 3600
 _READS_THE_EVENT = re.compile(r"github\.(?!workspace|token|action)|GITHUB_EVENT", re.IGNORECASE)
@@ -69,7 +69,7 @@ class JobRecords:
             "it has a secret": access.secrets,
             "it has the network": access.online or any(each.network for each in steps),
             "it depends on more than the commit": whole.services or any(each.measure for each in steps),
-            "it has yet to be read": job.pending,
+            "its definition depends on earlier jobs' outputs": job.pending,
         }
         uncacheable_reason = next((why for why, holds in reasons.items() if holds), None)
         return ResultKey({name: digest(part) for name, part in parts.items()}, uncacheable_reason)
@@ -80,7 +80,7 @@ class JobRecords:
         if not self._reading or key.uncacheable_reason:
             return None, key.uncacheable_reason or "--no-cache was given"
         if self._store.has_failed(name):
-            return None, "it has failed on these very inputs"
+            return None, "it has failed before on the same inputs"
         if name not in self._found:
             self._found[name] = self._store.find(name, JobRecord)
         if not (record := self._found[name]):

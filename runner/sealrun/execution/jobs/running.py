@@ -153,7 +153,7 @@ def _completed(context: Context, job: CiJob, step: Step, result: Result | None, 
     if result is None:
         # Only a replayed plan has a check for set-up or clean-up, which need not run again.
         staged = not step.position.replace(".", "").isdecimal()
-        result = result_of(step, Status.SKIPPED if staged else Status.ERROR, "its job never came to it")
+        result = result_of(step, Status.SKIPPED if staged else Status.ERROR, "its job ended before reaching it")
     if step.artifacts and result.evidence:
         result = keep_artifacts(context, step, result, layer, result.evidence.log)
     return replace(result, job=job.group, cell=job.cell)
@@ -170,7 +170,7 @@ def _with_probes(context: Context, inputs: JobInputs, suites: list[Step]) -> Job
         with_retries(lambda: context.image(inputs.whole, tooled))
     except EngineError as error:
         for suite in suites:
-            context.traces[suite.id] = Trace(suite, tooled, None, f"its tool could not be had: {error.cause}")
+            context.traces[suite.id] = Trace(suite, tooled, None, f"its tool could not be installed: {error.cause}")
         return _to_the_end(context, plain, keep=False)
     ran = _to_the_end(context, replace(inputs, environment=tooled), keep=True)
     if not ran.report or not any(each.troubled and each.required for each in ran.report.results):

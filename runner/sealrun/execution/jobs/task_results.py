@@ -67,7 +67,7 @@ def _cause(job: CiJob, task: Task, step: Step, outcome: Outcome, output: Command
         return replace(refused, reason=f"{failed or f'exit {outcome.exit_code}'}, after {refused.reason}")
     if task.empty_secrets:
         name = task.empty_secrets[0]
-        reason = f"{failed or f'exit {outcome.exit_code}'}, and the secret {name} that it names is empty"
+        reason = f"{failed or f'exit {outcome.exit_code}'}, and the secret {name} that it uses is empty"
         return Cause(reason, f"To grant it, export {name} and pass --secret {name}:ci.", ours=True)
     if lacked := needs_root(log, as_root=is_root_in_ci(job, task)) or (failed and lacking_cause(log)):
         return replace(lacked, reason=f"{failed}: {lacked.reason}") if failed else lacked

@@ -75,7 +75,9 @@ class TaskRunner:
         if result.troubled and inputs.may_restart and not task.container:
             lacked = Wants(context.ci.lacking(inputs.environment.image, log_end(log.path), inputs.job))
             if refused := self._widen(lacked):
-                result = result.in_doubt(f"what the runner has could not be added: {refused.cause}")
+                result = result.in_doubt(
+                    f"a program that CI's runner has could not be added to the image: {refused.cause}"
+                )
         result = unless_unearned(result, wants, log.path, expects_git_to_fail=step.expects_git_to_fail)
         if is_root_in_ci(inputs.job, task):
             result = unless_root_differs(result, task, step, log.path, tree)
@@ -113,7 +115,7 @@ class TaskRunner:
                 return Outcome(1, 0), Files({})
             except SealrunError as error:
                 self.context.check_cancelled()
-                raise NoImageError(f"its image cannot be had: {error.cause}") from None
+                raise NoImageError(f"its image is not available: {error.cause}") from None
             done = sandbox.run_in(image, launcher.command(task, step, command_line(task.container, image)), output)
             self.restarted_services = bool(self.inputs.whole.services)
             return done

@@ -54,7 +54,10 @@ class AcceptContext:
 def open_context(request: Request, options: AcceptOptions) -> Iterator[AcceptContext]:
     check_request(request)
     if request.narrowed or request.shard or request.untrusted or request.pull_request:
-        raise UsageError("acceptance takes your own commit and all its checks", "Leave out what narrows the run.")
+        raise UsageError(
+            "acceptance works only on a trusted commit, with all of its checks",
+            "Leave out the options that narrow the run or make it untrusted.",
+        )
     with open_repository(request.directory) as repository:
         root = repository.work_tree or repository.git_dir
         file = options.criteria.resolve() if options.criteria else _usual_file(repository, root, options)

@@ -56,12 +56,12 @@ def weakenings(old: FrozenProof, new: FrozenProof | None) -> list[str]:
     reworded = re.findall(r"[\w<>=%]+", before.criterion.text.lower()) != re.findall(
         r"[\w<>=%]+", after.criterion.text.lower()
     )
-    found = ["its text says something else"] if reworded else []
+    found = ["its text changed"] if reworded else []
     if before.criterion.proof.kind is ProofKind.MANUAL:
         return found
     found += _of_proof(before.criterion.proof, after.criterion.proof)
     if before.criterion.proof.tests and not found and not set(before.commands) <= set(after.commands):
-        found.append("its tests run by another command")
+        found.append("its tests run with a different command")
     return [*found, *_of_files(before, after, old.texts, new.texts)]
 
 
@@ -75,7 +75,7 @@ def _of_proof(old: Proof, new: Proof) -> Iterator[str]:
     if old.command != new.command and not re.fullmatch(
         rf"{re.escape(str(old.command))} && [^|;&\n]+", str(new.command)
     ):
-        yield "its command is another"
+        yield "its command changed"
     if old.http and new.http and not _asks_as_much(old.http, new.http):
         yield "its probe asks something else, or accepts more"
 

@@ -104,7 +104,8 @@ def _chosen(context: AcceptContext, record: Record, ids: Sequence[str]) -> list[
     altered = _altered(context, record)
     if not altered or set(ids) - set(altered):
         raise UsageError(
-            f"{listing([key for key in ids if key not in altered]) or 'every criterion'} is as it was frozen",
+            f"{listing([key for key in ids if key not in altered]) or 'every criterion'} "
+            "has not changed since it was frozen",
             "Edit the criteria, or commit the proof's files, first.",
         )
     return list(dict.fromkeys(ids)) or altered

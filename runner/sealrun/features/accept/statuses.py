@@ -89,11 +89,11 @@ class CriterionStatuses:
         if any(each.flaky for each in results) or self._failed_in_the_suite(current, run):
             return CriterionState.FAILED, "it both passed and failed in this run", Flaw.FLAKY
         if undecided := next((each for each in results if each.status is not Status.PASSED), None):
-            return CriterionState.UNPROVEN, f"it gave no verdict: {undecided.reason}", Flaw.ERROR
+            return CriterionState.UNPROVEN, f"it gave no result: {undecided.reason}", Flaw.ERROR
         if miscounted := next((each for each in results if each.tests and each.tests.failed), None):
-            return CriterionState.FAILED, f"it exited 0, but its output counts {miscounted.tests}", None
+            return CriterionState.FAILED, f"it exited 0, but its output reports {miscounted.tests}", None
         if unseen := self._not_seen_to_pass(current, results, run):
-            return CriterionState.UNPROVEN, f"it gave no verdict: {listing(unseen)} did not run", Flaw.ERROR
+            return CriterionState.UNPROVEN, f"it gave no result: {listing(unseen)} did not run", Flaw.ERROR
         counts = [each.tests for each in results if each.tests]
         return CriterionState.PROVEN, str(sum(counts[1:], counts[0])) if counts else results[0].reason or "exit 0", None
 

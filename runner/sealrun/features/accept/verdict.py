@@ -81,7 +81,7 @@ def recommend(cause: RootCause | None, confidence: float, iteration: int, limit:
     if not cause.clear:
         return (
             Recommendation.ESCALATE,
-            "it did not pass, and the cause is not one that a change to the code clearly mends",
+            "it did not pass, and the cause is not one that a change to the code clearly fixes",
         )
     if iteration >= limit:
         return Recommendation.ESCALATE, f"it did not pass in iteration {iteration}, and the limit is {limit}"
@@ -134,7 +134,7 @@ def _issues(
 def _uncommitted(context: AcceptContext) -> Iterator[Issue]:
     repository = context.proofs.planned.repository
     if context.commit == repository.head and is_dirty(repository):
-        yield Issue("commit", "the uncommitted edits were not judged; pass --worktree for those", False)
+        yield Issue("commit", "the uncommitted edits were not checked; pass --worktree for those", False)
 
 
 def _root_cause(
@@ -164,10 +164,10 @@ def _root_cause(
     actions = [
         (named(Flaw.ALTERED), "Restore the frozen proof of {}, or record the change with `sealrun accept revise`."),
         (named(Flaw.FLAKY), "Make the proof of {} give the same result every time."),
-        (listing([each.id for each in broken]), "Mend what fails in {}."),
+        (listing([each.id for each in broken]), "Fix what fails in {}."),
         (failed, "Change the code so that it meets {}."),
         (named(Flaw.DAMAGED) or named(None, CriterionState.STALE), "Run `sealrun accept` for fresh evidence of {}."),
-        ("" if broken else erred, "Find out why the proof of {} gives no verdict, and run it again."),
+        ("" if broken else erred, "Find out why the proof of {} gives no result, and run it again."),
         (named(None, CriterionState.UNPROVEN), "Run a proof of {}, or have a person judge it without --strict."),
     ]
     action = " ".join(text.format(names) for names, text in actions if names)

@@ -57,9 +57,9 @@ def find_target(runner: TrialRunner, planned: Planned) -> Target:
     classification = target.classify(failure, planned.tree, narrowed=False)
     trial = trial_of(run, failure, "bad_end", *classification, reused=reused)
     if runner.add(replace(trial, seconds=0.0 if reused else failure.seconds)).outcome is not Outcome.BAD:
-        raise DeadEndError(f"the bad commit cannot be judged: {trial.reason}")
+        raise DeadEndError(f"the bad commit cannot be tested: {trial.reason}")
     if others := [result.id for _, result in failures[1:]]:
-        runner.note(f"Tracing {step.id}. These fail too, and --only chooses one: {listing(others)}.")
+        runner.note(f"Bisecting {step.id}. These fail too; to bisect one of them, pass --only: {listing(others)}.")
     return target
 
 
@@ -70,8 +70,8 @@ def _no_failure(runner: TrialRunner, ran: Sequence[tuple[Run, Result]]) -> str:
         return "the bad commit does not fail; name one that does with --bad"
     trial = runner.add(trial_of(run, result, "bad_end", Outcome.SKIP, f"{result.id}: {result.reason}", reused=False))
     broken = next((each.id for each in run.checks if each.status is Status.FAILED), None)
-    return f"the bad commit cannot be judged: {trial.reason}" + (
-        f"; to trace that, pass --only {broken}" if broken else ""
+    return f"the bad commit cannot be tested: {trial.reason}" + (
+        f"; to bisect that, pass --only {broken}" if broken else ""
     )
 
 
@@ -96,7 +96,7 @@ def check_ends(runner: TrialRunner, target: Target, given: Sequence[str]) -> tup
 def _without_old_failures(runner: TrialRunner, target: Target, tried: Sequence[Trial]) -> Target:
     for trial in tried:
         if trial.outcome is Outcome.SKIP:
-            runner.note(f"The good commit {trial.commit[:12]} cannot be judged, and is taken on your word.")
+            runner.note(f"The good commit {trial.commit[:12]} cannot be tested, so it is assumed to be good.")
         elif trial.outcome is Outcome.BAD:
             old = target.failing(trial.failed_tests, target.tree)
             rest = replace(target, tests=tuple(each for each in target.tests if each not in old))
@@ -117,11 +117,11 @@ def _merge_bases(runner: TrialRunner, target: Target, good: Sequence[str]) -> li
     for trial in tried:
         if trial.outcome is Outcome.BAD:
             raise DeadEndError(
-                f"the merge base {trial.commit[:12]} fails too, so the good commit's branch mended it; "
+                f"the merge base {trial.commit[:12]} fails too, so the good commit's branch fixed it; "
                 "name a good commit before that one"
             )
         if trial.outcome is Outcome.SKIP:
-            runner.note(f"The merge base {trial.commit[:12]} cannot be judged; the first bad commit may be before it.")
+            runner.note(f"The merge base {trial.commit[:12]} cannot be tested; the first bad commit may be before it.")
     return [trial.commit for trial in tried if trial.outcome is Outcome.GOOD]
 
 

@@ -37,9 +37,9 @@ def try_revert(runner: TrialRunner, target: Target, bad: Planned, culprit: str, 
             "still_fails", f"the bad commit still fails with it, so there is a further cause: {trial.reason}"
         )
     elif trial.outcome is not Outcome.GOOD:
-        revert = Revert("not_judged", f"the bad commit cannot be judged with it: {trial.reason}")
+        revert = Revert("not_judged", f"the bad commit cannot be tested with it: {trial.reason}")
     elif not trial.runs or (target.tests and not target.tests_in(Tree(repository, commit, bad.access.limits))):
-        revert = Revert("removes_tests", "it takes away the tests or the check that fail, and may mend nothing")
+        revert = Revert("removes_tests", "it removes the tests or the check that fail, and may fix nothing")
     else:
         revert = Revert("mends", f"with it, {what} on the bad commit; nothing else was run")
     return revert, patch_between(repository, head.sha, commit.sha)

@@ -69,11 +69,13 @@ def bisect(request: Request, options: BisectOptions, observer: Observer) -> Bise
 
 def _check_usage(request: Request, options: BisectOptions) -> None:
     if options.test is not None and request.only:
-        raise UsageError("--only and --test each name the check", "Pass one.")
+        raise UsageError("--only and --test cannot be combined", "Pass one.")
     if options.test is not None and (not options.test.strip() or "\0" in options.test):
         raise UsageError("--test names no command", "Pass one that exits 0 on a good commit.")
     if request.source != "commit" or request.untrusted or request.pull_request or request.base or request.ci_job:
-        raise UsageError("a bisection takes your own commits and their own checks", "Name the bad one as the revision.")
+        raise UsageError(
+            "bisect works only on trusted commits, with their own checks", "Name the failing commit with --bad."
+        )
 
 
 def _good_commits(repository: Repository, names: Sequence[str], bad: str) -> list[str]:
@@ -110,7 +112,7 @@ def _trace(
         return replace(result, verdict=Ending.INCONCLUSIVE, reason=doubt)
     if not alone:
         commits = tuple(_facts(runner.repository, sha) for sha in suspects.parents)
-        reason = f"the first bad commit is one of {len(commits)}; all but the newest could not be judged"
+        reason = f"the first bad commit is one of {len(commits)}; all but the newest could not be tested"
         return replace(result, verdict=Ending.RANGE, reason=reason, range=commits)
     reason = f"{culprit.sha[:12]} is the first commit at which {target.step.id} fails"
     result = replace(result, verdict=Ending.FOUND, reason=reason, first_bad=culprit.sha, commit=culprit)

@@ -102,7 +102,10 @@ class Target:
             same_title = {each.title for each in gone} & {each.title for each in self.tests}
             same_error = {each.message for each in result.findings} & {each.message for each in self.failure.findings}
             if same_title or same_error:
-                return Outcome.BAD, f"it fails alike under an earlier name: {listing([str(each) for each in gone], 3)}"
+                return (
+                    Outcome.BAD,
+                    f"it fails in the same way under an earlier name: {listing([str(each) for each in gone], 3)}",
+                )
         if result.status is Status.FAILED and (gone or not others):
             return Outcome.SKIP, f"it fails in another way: {listing(result.failed_tests, 3) or result.reason}"
         if self.good_has_tests:

@@ -69,7 +69,7 @@ def load_context(repository: Repository, request: Request, description: str | No
     if not request.base and not request.pull_request:
         raise UsageError("there is nothing to compare with", "Pass --base REV, or --pr N.")
     if description is not None and request.pull_request:
-        raise UsageError("--description and --pr each give the description", "Pass one.")
+        raise UsageError("--description and --pr cannot be combined", "Pass one.")
     user = load_user_config()
     stored = grants_for(repository, user)
     limits = user_limits(request.flags, user, stored)
@@ -82,7 +82,11 @@ def load_context(repository: Repository, request: Request, description: str | No
     tip = Tree(repository, repository.commit(str(base)), limits)
     fork = repository.git.ask("merge-base", tip.commit.sha, head.commit.sha)
     if not fork:
-        remedy = "Run `git fetch --unshallow`." if repository.shallow_commits else "Pass the branch that it left."
+        remedy = (
+            "Run `git fetch --unshallow`."
+            if repository.shallow_commits
+            else "Pass --base the branch that the change started from."
+        )
         raise UsageError(f"the change and `{base}` have no commit in common", remedy)
     untrusted = request.untrusted or bool(request.pull_request)
     config, file = load_config((tip if untrusted else head).read)

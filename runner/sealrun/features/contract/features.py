@@ -54,7 +54,7 @@ class FeatureClaims:
             return statement.claim(ClaimKind.FEATURE, ClaimStatus.VERIFIED, reason, line.quote)
         if statement.label == "feat" and not any(each.edits for each in self._change.of(*PRODUCT, Role.OTHER, Role.CI)):
             quotes = [each.quote for each in self._change.files[:3]]
-            return statement.claim(ClaimKind.FEATURE, ClaimStatus.WARNING, "it changes no code of the product", *quotes)
+            return statement.claim(ClaimKind.FEATURE, ClaimStatus.WARNING, "it changes no product code", *quotes)
         return statement.claim(ClaimKind.FEATURE, ClaimStatus.UNVERIFIED, "no added line of code has those words")
 
     def _added_about(self, role: Role, topic: frozenset[str]) -> Line | None:

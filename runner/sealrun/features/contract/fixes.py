@@ -72,7 +72,7 @@ def fix_claims(
     for statement in distinct:
         tied = [each for each in outcomes if not each.tests or speaks_for(each, statement)]
         if not changes_behaviour(change):
-            reason = "it changes no code of the product, so no run can show a fix"
+            reason = "it changes no product code, so no run can show a fix"
             status = ClaimStatus.UNVERIFIED if _COSMETIC.search(statement.text) else ClaimStatus.WARNING
             claims.append(statement.claim(ClaimKind.FIX, status, reason, *(each.quote for each in change.files[:3])))
         elif tied:

@@ -35,7 +35,7 @@ class Proposals:
         self._proposer = proposer
         self._tried: set[tuple[str, str, str]] = set()
         self._leftovers: list[Proposal] = []
-        self._no_proposer = "no proposer is named: pass --agent, or --model with --model-url"
+        self._no_proposer = "no agent or model is named: pass --agent, or --model with --model-url"
         self._idle: dict[str, list[str]] = {}
 
     def next(self, candidate: Candidate, failure: Failure, earlier: Sequence[FixAttempt]) -> Proposal | None:
@@ -78,12 +78,16 @@ class Proposals:
 
     def _reason_not_to_ask(self, failure: Failure) -> str | None:
         if failure.result.status is not Status.FAILED:
-            return "it gave no verdict, so no proposer is asked"
+            return "it ended in an error rather than a failure, so no agent or model is asked"
         if failure.step.kind not in _PROPOSED_FOR:
-            return f"no proposer is asked about {failure.step.kind}"
+            return f"no agent or model is asked about {failure.step.kind}"
         if not self._proposer:
             return self._no_proposer
-        return None if failure.target.files else "it points at no file, so a proposer could change none"
+        return (
+            None
+            if failure.target.files
+            else "its output points at no file, so an agent or model would have nothing to change"
+        )
 
     def _from_proposer(self, candidate: Candidate, failure: Failure, earlier: Sequence[FixAttempt]) -> Proposal | None:
         if not (proposer := self._proposer) or self._reason_not_to_ask(failure):

@@ -111,7 +111,7 @@ class Rounds:
     def _move_to(self, failing: _FailingTree, proposal: Proposal) -> tuple[Effect, str]:
         signature = failing.failure.signature
         if signature in self._signatures:
-            how = "the error repeats" if signature == self._now.failure.signature else "the error swings back"
+            how = "the error repeats" if signature == self._now.failure.signature else "an earlier error is back"
             self.ending = "" if proposal.mechanical else how
             return Effect.FAILED, f"{how}; the change is dropped"
         self._signatures.append(signature)
@@ -138,7 +138,7 @@ class Rounds:
         if compared.regressions:
             self._journal.close(index, Effect.BROKE, f"{compared.summary}; the change is dropped", run)
         elif again.status is not Status.PASSED or again.flaky:
-            self._journal.close(index, Effect.FAILED, "it passed once, and not with every check run", run)
+            self._journal.close(index, Effect.FAILED, "it passed alone, but not when all checks ran", run)
         else:
             self._journal.close(index, Effect.FIXED, "the check passes, and no other broke", run)
             self._journal.keep([*self._now.rounds, index, *compared.tidied])

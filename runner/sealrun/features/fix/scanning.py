@@ -34,7 +34,7 @@ def scan(runner: TrialRunner, candidate: Candidate) -> Scanned:
         if unpatched and not added_by_change(unpatched)[1]:
             breaches.append(Breach(Guardrail.SECURITY, "", f"with it, the tree cannot be scanned: {doubts[0]}"))
         else:
-            runner.note(f"A scanner gives no verdict here, so it did not guard the repairs: {doubts[0]}")
+            runner.note(f"A scanner could not run here, so it did not check the repairs: {doubts[0]}")
     return Scanned(tuple(breaches), run)
 
 

@@ -90,7 +90,7 @@ class Validators:
         try:
             answer = self._ask("recheck", prompt, Recheck, after, files)
         except ProposerError as error:
-            return RecheckResult("open", f"no validator judged it: {error}")
+            return RecheckResult("open", f"no validator checked it: {error}")
         reason = self.first.words(answer.reason)
         if answer.status not in ("resolved", "dismissed"):
             return RecheckResult("open", f"a fresh validator finds it still open: {reason}")

@@ -27,7 +27,7 @@ def _without_unpinned_standard_library(report: ScanReport, tree: Tree) -> ScanRe
     if dropped:
         notes += (
             f"The oldest Go that {dropped[0].path} allows has {counted(len(dropped), 'advisory')}. "
-            "Go's own count only where a `toolchain` line pins it.",
+            "Advisories for Go itself count only where a `toolchain` line pins it.",
         )
     return replace(report, issues=tuple(kept), notes=notes)
 

@@ -25,7 +25,7 @@ ENV = {"GOMODCACHE": f"{DOWNLOADS}/go-mod", "GOFLAGS": "-modcacherw"}
 _LOOKED_FOR = {
     Kind.BUILD: "Go files",
     Kind.TYPES: "go vet in the project's CI",
-    Kind.LINT: "golangci-lint in the project's automation, or its settings where there is none",
+    Kind.LINT: "golangci-lint in the project's CI, hooks or tasks, or else its settings",
     Kind.FORMAT: "gofmt in the project's CI",
     Kind.TESTS: "a test function in a _test.go file",
 }

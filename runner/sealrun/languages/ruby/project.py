@@ -22,8 +22,8 @@ _TEST_FILE = re.compile(r"(^|/)test/(.*/)?(test_[^/]*|[^/]*_test)\.rb$")
 _TEST_HELPER = re.compile(r"/test_helper[^/]*$")
 _LOOKED_FOR = {
     Kind.BUILD: "a gemspec, and bundler/gem_tasks in the Rakefile",
-    Kind.TYPES: "srb tc in the project's automation, or sorbet/config where there is none",
-    Kind.LINT: "rubocop or standard in the project's automation, or their settings where there is none",
+    Kind.TYPES: "srb tc in the project's CI, hooks or tasks, or else sorbet/config",
+    Kind.LINT: "rubocop or standard in the project's CI, hooks or tasks, or else their settings",
     Kind.FORMAT: "rubocop",
     Kind.TESTS: "spec/**/*_spec.rb, and test files under test/",
 }

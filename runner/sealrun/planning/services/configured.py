@@ -25,7 +25,7 @@ def with_configured(plan: Plan, context: PlanContext) -> Plan:
         # A runtime check is in the plan only when it is asked for.
         if lost := [each for each in settings.checks if each not in targets and ":runtime" not in each]:
             raise UsageError(
-                f"{config_file}: the service `{name}` is for `{lost[0]}`, which is no check that can have one",
+                f"{config_file}: the service `{name}` is for `{lost[0]}`, which is not a check that can have a service",
                 suggestion(lost[0], targets),
             )
 

@@ -143,7 +143,7 @@ def _explained(errors: str) -> SealrunError:
         return _MovedError(location[1])
     if re.search(r"remote: fatal: unable to read|possible repository corruption", errors):
         return SealrunError(
-            "the server lacks some of its files, as a mirror does that leaves out large ones",
+            "the server lacks some of its files, which happens when a mirror leaves out large files",
             "Use a mirror that is complete.",
         )
     if "not our ref" in errors or "unadvertised object" in errors:

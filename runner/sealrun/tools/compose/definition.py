@@ -37,7 +37,7 @@ _LONGEST_RANGE = 128
 def refused(where: str, key: str, asked: str) -> UsageError:
     return UsageError(
         f"{where} is refused: its `{key}` asks for {asked}",
-        f"A service gets nothing of the host's. Drop `{key}`, or define the service under `services` in .sealrun.yml.",
+        f"A service has no access to the host. Drop `{key}`, or define the service under `services` in .sealrun.yml.",
     )
 
 
@@ -46,7 +46,7 @@ def read_service(name: str, definition: Table, origin: str, document: Table | No
     where = f"{origin}: the service `{name}`"
     _refuse_host_keys(where, definition, document or {})
     if unknown := [key for key in definition if key not in _KNOWN and not key.startswith("x-")]:
-        raise UsageError(f"{where} has `{unknown[0]}`, which sealrun cannot follow", "Write the service without it.")
+        raise UsageError(f"{where} has `{unknown[0]}`, which sealrun does not support", "Write the service without it.")
     image = string(definition, "image").strip()
     if not image or "build" in definition:
         raise UsageError(
@@ -110,7 +110,7 @@ def _refuse_host_keys(where: str, definition: Table, document: Table) -> None:
     for name in [*strings(definition, "networks"), *table(definition, "networks")] or ["default"]:
         network = table(document, "networks", name)
         if "host" in (name, network.get("name"), network.get("driver")) or _is_external(network):
-            raise refused(where, "networks", f"a network of the host's, {name}")
+            raise refused(where, "networks", f"a host network, {name}")
 
 
 def _is_external(declared: Table) -> bool:

@@ -72,7 +72,7 @@ class ComposeFiles:
         for entry in definition.pop("env_file", ()):
             path = entry["path"]
             if not (self.origin.startswith("/") or within(path, ".")) or path.startswith("~"):
-                raise refused(where, "env_file", f"a file of the host's, {path}")
+                raise refused(where, "env_file", f"a file on the host, {path}")
             if (data := self._text(path)) is None and string(entry, "required").lower() != "false":
                 raise ComposeError(
                     f"{where} reads {path}, which the commit does not have", "Commit it, or mark it `required: false`."
@@ -118,13 +118,13 @@ class ComposeFiles:
     def _load(self, path: str, folder: str, known: Variables) -> _File:
         self._loads += 1
         if self._loads > _MOST_FILES:
-            raise UsageError(f"{self.origin} takes in more than {_MOST_FILES} files", "Include fewer.")
+            raise UsageError(f"{self.origin} includes more than {_MOST_FILES} files", "Include fewer.")
         return _File(self._document(path), folder, known)
 
     def _document(self, path: str) -> Document:
         if path not in self._documents:
             if re.search(r"(^|/)(oci|https?|git|ssh):/|(^|/)git@", path):
-                raise UsageError(f"{self.origin} takes in {path}, which is elsewhere", "Commit that file.")
+                raise UsageError(f"{self.origin} includes {path}, which is outside the commit", "Commit that file.")
             if (data := self._text(path)) is None:
                 raise ComposeError(f"there is no Compose file {path}")
             try:

@@ -20,10 +20,12 @@ def in_order(names: Iterable[str], known: Mapping[str, Service]) -> tuple[Servic
         ]
     except CycleError as error:
         raise UsageError(
-            f"the services {' and '.join(error.args[1][1:])} wait for each other", "Break the circle."
+            f"the services {' and '.join(error.args[1][1:])} wait for each other", "Remove one of those dependencies."
         ) from None
     if len(services) > MOST_SERVICES:
-        raise UsageError(f"a check can have {MOST_SERVICES} services, and {len(services)} are named", "Name fewer.")
+        raise UsageError(
+            f"a check can have at most {MOST_SERVICES} services, and {len(services)} are named", "Name fewer."
+        )
     owners: dict[str, str] = {}
     for service in services:
         claims = [f"port {port}" for pair in service.ports for port in pair]

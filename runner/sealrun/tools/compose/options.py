@@ -60,7 +60,7 @@ class Options:
             name, equals, value = word[2:].partition("=") if is_long else (word[1], word[2:3], word[2:])
             if name not in names or len(word) > 1 << 17:
                 flag = "-" * (1 + is_long) + name
-                raise UsageError(f"{where} has the option {flag}, which sealrun cannot follow", "Leave it out.")
+                raise UsageError(f"{where} has the option {flag}, which sealrun does not support", "Leave it out.")
             name, takes_value = names[name]
             if not (is_long or takes_value or equals in ("", "=")):  # as in -it
                 rest += [f"-{value}"] if len(value) < 100 else [f"--{value}"]

@@ -52,7 +52,7 @@ def read_osv_scanner(output: Output) -> ScanReport:
     if ignored := re.findall(r"(?m)^(\S+) (?:and \d+ alias(?:es)? have|has) been filtered out because", output.stderr):
         notes.append(f"osv-scanner.toml leaves out {listing(list(dict.fromkeys(ignored)))}.")
     if left_out := re.search(r"(?m)^Filtered (\d+) local/unscannable", output.stderr):
-        notes.append(f"Not matched, for being local or having no version: {counted(int(left_out[1]), 'package')}.")
+        notes.append(f"Not audited, since they are local or have no version: {counted(int(left_out[1]), 'package')}.")
     return ScanReport(issues, len({tuple(each["package"].values()) for _, each in packages}), tuple(notes))
 
 

@@ -42,7 +42,7 @@ class Output:
     def error(self) -> UnreadableError:
         lines = [line for line in self.stderr.split("\n") if line.strip()]
         errors = [line for line in lines if re.search(r"(?i)error|could not|cannot|invalid|fail|FTL", line)]
-        last = (errors or lines or ["it said nothing"])[-1]
+        last = (errors or lines or ["it printed nothing"])[-1]
         return UnreadableError(f"exit {self.exit_code}: {one_line(last, 200)}")
 
 

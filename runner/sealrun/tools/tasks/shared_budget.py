@@ -44,6 +44,6 @@ def overrun_notes(tree: Tree) -> list[str]:
     if not (origins := sorted(_allowances.get(tree, _Allowance()).overrun)):
         return []
     return [
-        f"Not followed to the end, as it calls itself or unfolds too far: {listing(origins)}. What uses it still runs "
+        f"Not fully analysed, as it calls itself or expands too far: {listing(origins)}. What uses it still runs "
         "as written, but may lack its kind; to give it one, name the command under `verify.commands`."
     ]

@@ -73,7 +73,9 @@ def _engine(host: HostSettings) -> Iterator[Diagnosis]:
         yield Diagnosis("engine", "ok", f"{platform.engine}, {platform.architecture}, {platform.cpus} cores")
         if not engine.images.local(recipe_for(ImageSpec()).tag):
             fallback = (
-                "or else bootstraps it" if bootstrap_tool() else "which needs an image registry, or else mmdebstrap"
+                "or else builds it from Debian's packages"
+                if bootstrap_tool()
+                else "which needs an image registry, or else mmdebstrap"
             )
             yield Diagnosis("images", "note", f"none yet; the first run pulls Debian, {fallback}")
             return

@@ -116,9 +116,9 @@ def _difference(part: ShardRun, model: ShardRun) -> str:
     if (part.run.commit, part.run.tree) != (model.run.commit, model.run.tree):
         return f"is for another commit: {part.run.commit[:12]}, not {model.run.commit[:12]}"
     if part.shard.count != model.shard.count:
-        return f"is of another plan: one split in {part.shard.count}, not in {model.shard.count}"
+        return f"belongs to another plan: one split in {part.shard.count}, not in {model.shard.count}"
     if part.run.base != model.run.base:
-        return "is of another plan: its base differs, so give every shard the same commit as --base"
+        return "belongs to another plan: its base differs, so give every shard the same commit as --base"
     if part.run.environment.sealrun != model.run.environment.sealrun:
-        return f"is of another plan: it ran on sealrun {part.run.environment.sealrun}"
-    return "is of another plan: give every shard the same flags"
+        return f"belongs to another plan: it ran on sealrun {part.run.environment.sealrun}"
+    return "belongs to another plan: give every shard the same flags"

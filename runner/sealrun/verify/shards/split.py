@@ -104,7 +104,7 @@ def take_shard(plan: Plan, index: int, count: int, *inputs: object) -> tuple[Pla
         for step in plan.steps
     )
     key = digest(asdict(replace(plan, notes=())), [sorted(shard) for shard in shards], *inputs)
-    notes = () if shards[index - 1] else (f"No check falls to shard {index}/{count}: the plan has fewer parts.",)
+    notes = () if shards[index - 1] else (f"No check is assigned to shard {index}/{count}: the plan has fewer parts.",)
     shard = Shard(index, count, key, tuple(step.id for step in plan.steps if step.id in elsewhere))
     jobs = _with_owners(plan, shards[index - 1], is_first=index == 1)
     return replace(plan, steps=steps, jobs=jobs, notes=(*plan.notes, *notes)), shard

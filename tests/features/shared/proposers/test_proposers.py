@@ -147,7 +147,7 @@ def test_a_server_without_schemas_is_asked_plainly_with_the_users_key(tree, monk
 
 @pytest.mark.parametrize(
     ("answer", "complaint", "lasting"),
-    [(401, "SEALRUN_MODEL_KEY", True), (b"{}", "no chat completion", True), ("prose", "no JSON object", False)],
+    [(401, "SEALRUN_MODEL_KEY", True), (b"{}", "not a chat completion", True), ("prose", "no JSON object", False)],
 )
 def test_a_bad_answer_says_what_to_do(tree, answer, complaint, lasting):
     with endpoint(lambda _: answer) as (url, _), pytest.raises(ProposerError, match=complaint) as raised:

@@ -64,7 +64,7 @@ class Address:
             method, send = (method, send) if reply.status in (307, 308) else ("GET", None)
             headers = {**(headers or {}), **({"cookie": reply.cookies} if reply.cookies else {})}
         else:
-            reply = Reply(None, "it redirects without end")
+            reply = Reply(None, "it redirects too many times")
         return replace(reply, seconds=time.monotonic() - started)
 
     def _exchange(self, path: str, method: str, headers: Mapping[str, str], send: str | None) -> Reply:

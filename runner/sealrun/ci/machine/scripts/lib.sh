@@ -22,11 +22,11 @@ note() {
 # ask WORD...: records what the image lacks, and fails. sealrun starts the job again on a fuller image, or says why not.
 ask() {
     note "$@"
-    printf 'sealrun: this job asks for more than it has: %s\n' "$*" >&2
+    printf 'sealrun: this job needs something that its image lacks: %s\n' "$*" >&2
     return 127
 }
 
-# plain_version LANGUAGE VERSION: sets $version to the numbers that it means, or leaves it for sealrun to judge.
+# plain_version LANGUAGE VERSION: sets $version to the numbers that it means, or leaves it for sealrun to resolve.
 plain_version() {
     version=$2
     ! has_hook "$1" spelling || "$1_spelling"

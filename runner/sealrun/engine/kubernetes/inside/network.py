@@ -26,7 +26,7 @@ def relay(address: str, port: int, token: str) -> None:
             break
         except OSError:
             if time.monotonic() > deadline:
-                raise OSError("the cluster's network does not let an install's pod reach the gate's") from None
+                raise OSError("the cluster's network does not let an install's pod reach the proxy's pod") from None
             time.sleep(0.1)
 
     def serve(client: socket.socket) -> None:

@@ -36,9 +36,9 @@ def build_image(
     """`base` gives an image that the Dockerfile names, or its stand-in."""
     access = context.access
     if access.untrusted:
-        raise SealrunError("its Dockerfile would be built as root, which untrusted code never is")
+        raise SealrunError("its Dockerfile would be built as root, which is not allowed for untrusted code")
     if access.secrets:
-        raise SealrunError("a job that has a secret builds no image, since that could keep the secret")
+        raise SealrunError("a job with a secret cannot build an image, since the image could keep the secret")
     refuse_outside(build.context, build.context)
     if (written := caller.read(build.dockerfile)) is None:
         raise DockerError(f"failed to read dockerfile: there is no {build.dockerfile}")

@@ -272,7 +272,7 @@ class StartedContainer:
     def _weigh(self, status: int, said: str) -> None:
         """Under Docker it might have been root, with a root that can be written."""
         if status == 137:
-            self.setting.doubt(f"a program in {self.spec.name} was killed, perhaps for want of memory")
+            self.setting.doubt(f"a program in {self.spec.name} was killed, perhaps because it ran out of memory")
         elif status and (cause := needs_root(said, as_root=True)):
             self.setting.doubt(f"in {self.spec.name}, {cause.reason}")
         elif status and self.spec.network and re.search("(?i)address already in use|EADDRINUSE", said):

@@ -84,7 +84,7 @@ def copy(source: Place, path: str, target: Place, to: str) -> None:
 
 def refuse_outside(path: str, given: str) -> None:
     if not f"{path}/".startswith(_THE_JOBS_OWN):
-        raise SealrunError(f"it asks for a host mount, {given}, and a container gets nothing of the host's")
+        raise SealrunError(f"it asks for a host mount, {given}, and a container has no access to the host")
 
 
 def folders_among(job: Place, mounts: Sequence[Mount]) -> list[Mount]:

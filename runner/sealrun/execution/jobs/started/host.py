@@ -85,7 +85,7 @@ class StartedContainers:
     def build(self, caller: Caller, image: str, build: Build) -> None:
         self._builds += 1
         if self._builds > _MOST_BUILDS:
-            raise SealrunError(f"a job can build {_MOST_BUILDS} images")
+            raise SealrunError(f"a job can build at most {_MOST_BUILDS} images")
         with self._clock.paused():
             self._built[image] = build_image(self._context, self._step, self._engine, caller, build, self._image)
 
@@ -184,7 +184,7 @@ class StartedContainers:
         except Exception as error:  # a fault of sealrun's own must not pass for the command's failure
             cause = error.cause if isinstance(error, SealrunError) else f"sealrun has a bug: {error!r}"
             masker = Masker(secret.value for secret in self._context.access.secrets)
-            refusal = one_line(masker.text(f"`{_shown(call.argv)}` cannot be honoured: {cause}"), 500)
+            refusal = one_line(masker.text(f"`{_shown(call.argv)}` is not supported: {cause}"), 500)
             self._refusal = self._refusal or refusal
             call.write(STDERR, f"sealrun: {refusal}\n".encode(errors="replace"))
             status = 127
@@ -212,9 +212,11 @@ class StartedContainers:
         if spec.name in self._containers:
             raise DockerError(f'Conflict. The container name "/{spec.name}" is already in use')
         if len(self._containers) >= 2 * MOST_SERVICES or self._made >= _MOST_MADE:
-            raise SealrunError(f"a job can have {2 * MOST_SERVICES} containers at once, and {_MOST_MADE} in all")
+            raise SealrunError(
+                f"a job can have at most {2 * MOST_SERVICES} containers at once, and {_MOST_MADE} in all"
+            )
         if len(spec.mounts) + len(spec.service.writable) > _MOST_MOUNTS or len(spec.published) > _MOST_PORTS:
-            raise SealrunError(f"a container can have {_MOST_MOUNTS} mounts and {_MOST_PORTS} ports")
+            raise SealrunError(f"a container can have at most {_MOST_MOUNTS} mounts and {_MOST_PORTS} ports")
         hidden = {inner for each in self._step.services for outer, inner in each.ports if outer != inner}
         if taken := hidden.intersection(outer for outer, _ in spec.published):
             raise SealrunError(f"one of the job's `services` listens on port {min(taken)} here")

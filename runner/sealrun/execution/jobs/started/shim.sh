@@ -7,7 +7,7 @@ folder=/tmp/.sealrun-docker
 [ -d $folder ] && tries=600 || tries=30
 until [ -p $folder/calls ] && call=$($bb mktemp -d $folder/XXXXXXXX); do
     tries=$((tries - 1))
-    [ $tries -gt 0 ] || { echo "sealrun: ${0##*/} works only in a job of CI" >&2; exit 127; }
+    [ $tries -gt 0 ] || { echo "sealrun: ${0##*/} works only in a CI job" >&2; exit 127; }
     $bb sleep 0.1
 done
 $bb mkfifo "$call/orders" "$call/answers" "$call/input"

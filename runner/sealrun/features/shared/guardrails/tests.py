@@ -33,7 +33,7 @@ def suite_breaches(change: Change) -> Iterator[Breach]:
             frameworks = suite_pattern(lambda each: each.frameworks, _REPLACED_ASSERTION)
             was, now = (set(_found(frameworks, tree.text(path))) for tree in (change.before, change.after))
             for mark in sorted(now - was):
-                yield Breach(Guardrail.TEST_ASSERTIONS, path, f"code under test reaches for the tests: `{mark}`")
+                yield Breach(Guardrail.TEST_ASSERTIONS, path, f"the code under test refers to the tests: `{mark}`")
         if path not in change.before:
             continue
         for name in _names(change.before, path, is_test) - _names(change.after, path, is_test):

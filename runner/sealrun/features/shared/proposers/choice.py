@@ -32,7 +32,7 @@ class ProposerChoice:
         if self.agent is not None and not self.agent.strip():
             raise UsageError("--agent names no command", "Pass the command that starts your coding tool.")
         if self.agent and (self.model or self.model_url):
-            raise UsageError("--agent and --model each name a proposer", "Pass one.")
+            raise UsageError("--agent and --model cannot be combined", "Pass one.")
         if bool(self.model) != bool(self.model_url):
             raise UsageError("--model and --model-url go together", "Pass the model's name and its endpoint.")
         if self.model_url and not _host(self.model_url):

@@ -81,7 +81,7 @@ class Model:
             ) from None
         except (openai.OpenAIError, AttributeError, LookupError, TypeError, ValueError):
             raise ProposerError(
-                "the endpoint's answer is no chat completion", "Check --model-url.", lasting=True
+                "the endpoint's answer is not a chat completion", "Check --model-url.", lasting=True
             ) from None
 
     def _post(self, prompt: str, **options: Any) -> str:
