@@ -76,7 +76,7 @@ def test_nothing_set(text):
         ("image: a\nimage: b\n", ":2: `image` is given twice"),
         ("verify: {commands: {test: a, tests: b}}", "given twice"),
         ("verify: {commands: {test: ' '}}", "an empty command"),
-        ("verify:\n  skip:\xa0lint\n", ":2: a no-break space"),
+        ("verify:\n  skip:\xa0lint\n", ":2: this line has a no-break space"),
         ("projects: {a: {path: .}, b: {path: ./}}", "two projects are in `.`"),
         ("- a list\n", "expected keys and values"),
         ("projects: {a: {path: ../other}}", "outside the repository"),

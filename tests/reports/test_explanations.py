@@ -74,6 +74,7 @@ def test_the_exit_code_of_xargs_is_explained(command, code, reason):
 
 def test_a_difference_in_grants_is_in_words(tmp_path):
     runs = Runs(tmp_path)
+    (tmp_path / "dependencies.json").write_text('{"format": 1, "environments": {}}')
     own = runs.run(grants={"install_hosts": ("*",), "env": ("FLAVOUR",)})
     replayed = runs.run(grants={"install_hosts": (), "env": ()})
     assert list(map(str, difference(own, replayed).environment)) == [

@@ -156,7 +156,8 @@ def _marked(result: Result, on_base: Result | None, trees: tuple[Tree, Tree]) ->
             None,
             (
                 *notes,
-                "The failures in its log are on the base too, but the log is over its limit and may omit new ones.",
+                "The failures in its log are on the base too, but the log is over its limit, "
+                "and those left out may be new.",
             ),
         )
     elif novelty == "new" and on_base and on_base.evidence and on_base.evidence.omitted_bytes:

@@ -25,7 +25,7 @@ def spec_of(
     if (asked := string(definition, "platform")) and _processor(asked) != _processor(platform.machine()):
         raise UsageError(f"{where} is for {asked}, and this machine has another processor")
     if {string(definition, "scale"), string(definition, "deploy", "replicas")} - {"", "1"}:
-        raise UsageError(f"{where} asks for a number of containers other than one")
+        raise UsageError(f"{where} must run as exactly one container here")
     volumes = items(definition.get("volumes"))
     plain = {key: value for key, value in definition.items() if key not in _READ_HERE}
     plain["volumes"] = [each for each in volumes if each.get("type") != "bind"]
