@@ -1,6 +1,6 @@
 """Times one more version of each language: its image, the same release under another name, and a copy beside another.
 
-Each stack's own image is built first. What is built for a version is removed afterwards.
+Each language's own image is built first. What is built for a version is removed afterwards.
 """
 
 import argparse
@@ -35,34 +35,36 @@ def installer_cpu(image: Image) -> str:
     sys.exit(f"{image.name} came from the engine's build cache. Name another version.")
 
 
-def measure(engine: DockerEngine, stack: str, version: str) -> str:
-    wanted, default = (machine.toolchain(stack, each, "") for each in (version, ""))
+def measure(engine: DockerEngine, language: str, version: str) -> str:
+    wanted, default = (machine.toolchain(language, each, "") for each in (version, ""))
     timed(engine, default)
-    had = (release for image in engine.images.all() for name, release in image.toolchains.items() if stack in name)
+    had = (release for image in engine.images.all() for name, release in image.toolchains.items() if language in name)
     if any(satisfies(release, wanted.versions[0]) for release in had):
-        sys.exit(f"An image has {stack} {version} already. Name another version, or run `sealrun images prune`.")
+        sys.exit(f"An image has {language} {version} already. Name another version, or run `sealrun images prune`.")
     image, first = timed(engine, wanted)
-    release = image.toolchains[stack]
-    same, respelt = timed(engine, machine.toolchain(stack, release, ""))
+    release = image.toolchains[language]
+    same, respelt = timed(engine, machine.toolchain(language, release, ""))
     both, copied = timed(engine, default, wanted)
     for each in (both, same, image):
         engine.images.remove(each)
     if same.id != image.id:
-        sys.exit(f"{stack} {version} and {release} made two images.")
+        sys.exit(f"{language} {version} and {release} made two images.")
     load = os.getloadavg()[0]
-    return f"| {stack} {release} | {installer_cpu(image)} | {first:.1f} | {respelt:.1f} | {copied:.1f} | {load:.1f} |"
+    return (
+        f"| {language} {release} | {installer_cpu(image)} | {first:.1f} | {respelt:.1f} | {copied:.1f} | {load:.1f} |"
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("versions", nargs="*", default=VERSIONS, metavar="STACK=VERSION")
+    parser.add_argument("versions", nargs="*", default=VERSIONS, metavar="LANGUAGE=VERSION")
     asked = parser.parse_args().versions
     print(
         "| Version | Installer's CPU | Ready | By its whole number | Beside the default | Load |\n" + "|---" * 6 + "|"
     )
     with closing(DockerEngine(read_host_settings())) as engine:
-        for stack, _, version in (each.partition("=") for each in asked):
-            print(measure(engine, stack, version), flush=True)
+        for language, _, version in (each.partition("=") for each in asked):
+            print(measure(engine, language, version), flush=True)
 
 
 if __name__ == "__main__":

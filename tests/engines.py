@@ -64,18 +64,18 @@ def _proving_once():
     return patch("sealrun.engine.kubernetes.engine.prove", remembered)
 
 
-def image_of(stack):
+def image_of(language):
     with open_engine() as engine:
-        return engine.image(specs([stack])[0], quiet)
+        return engine.image(specs([language])[0], quiet)
 
 
 def read(engine, layer, path):
     return engine.read([layer], [f"repo/{path}"], 1 << 24).contents.get(f"repo/{path}")
 
 
-def lock(repo, stack, command, *names):
+def lock(repo, language, command, *names):
     """Commits the lock files that a command writes. They name registries, so none is kept as a fixture."""
-    spec, host = specs([stack])[0], read_host_settings()
+    spec, host = specs([language])[0], read_host_settings()
     with open_engine() as engine, repo.tree() as tree:
         known = registries(engine, host, spec, quiet).hosts
         layers, log = (engine.put(Snapshot(tree).whole()),), bytearray()
@@ -129,10 +129,10 @@ class Server:
 
 
 @contextmanager
-def serving(stack="base", prepare="echo served > file"):
+def serving(language="base", prepare="echo served > file"):
     script = f"cd /srv; {prepare}\nexec timeout 900 python3 -u -m http.server 8000"
     container = docker.from_env().containers.run(
-        image_of(stack).id, ["sh", "-ec", script], detach=True, labels={"sealrun-test": "1"}
+        image_of(language).id, ["sh", "-ec", script], detach=True, labels={"sealrun-test": "1"}
     )
     try:
         for _ in range(600):

@@ -128,7 +128,7 @@ summary: {name}
             "ruby": {"BUNDLE_MIRROR__ALL": f"{self.url}/gems/"},
             "rust": {"SEALRUN_CARGO_MIRROR": f"sparse+{self.url}/cargo/"},
         }
-        return {name: value for stack in stacks for name, value in variables[stack].items()}
+        return {name: value for language in stacks for name, value in variables[language].items()}
 
 
 @contextmanager

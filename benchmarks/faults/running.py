@@ -91,12 +91,12 @@ class FaultRunner:
         clean = self._answer("clean", self.arguments, "pass")
         faults = self.records.faults()
         clean_cell = clean if chosen or not faults else self._answer("clean-one", one_cell, "pass")
-        judged = []
+        results = []
         for fault in faults:
             arguments, baseline = (self.arguments, clean) if fault.needs_cell else (one_cell, clean_cell)
             answer = self._answer(fault.kind, arguments, "fail", self.records.patch(fault.kind))
-            judged.append(FaultResult(fault, answer, baseline))
-        return RepositoryResult(self.records, clean, judged)
+            results.append(FaultResult(fault, answer, baseline))
+        return RepositoryResult(self.records, clean, results)
 
     def _make_clone(self) -> None:
         if not self.clone.exists():

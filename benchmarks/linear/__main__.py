@@ -18,7 +18,7 @@ from benchmarks.linear.patterns import fuzz_pattern
 from benchmarks.linear.pumps import Pump, Sampler
 from benchmarks.linear.readers import fetching_functions, text_readers
 from benchmarks.linear.samples import read_samples
-from benchmarks.linear.targets import open_bench
+from benchmarks.linear.targets import open_workspace
 
 _PACKAGE = Path(sealrun.__file__).parent
 # What was tried, on what input, and the problem if there was one.
@@ -43,8 +43,8 @@ def functions(given: argparse.Namespace) -> Tried:
 
 def samples(given: argparse.Namespace) -> Tried:
     chosen = [each for each in read_samples() if given.only in each.name]
-    with open_bench() as bench:
-        seen = reached(bench, chosen)
+    with open_workspace() as workspace:
+        seen = reached(workspace, chosen)
         for sample in chosen:
             random = Random(f"{given.seed} {sample.name}")
             marked = sample.marked() * given.marks
@@ -52,7 +52,7 @@ def samples(given: argparse.Namespace) -> Tried:
             tries = [(target, growth, None) for target in sample.targets for growth in marked[-1:]]
             tries += [(random.choice(sample.targets), growth, TIME) for growth in growths]
             for target, growth, meter in tries:
-                yield f"{sample.name} {target}", growth.description, fuzz_sample(bench, target, growth, meter)
+                yield f"{sample.name} {target}", growth.description, fuzz_sample(workspace, target, growth, meter)
     if not given.only:
         fetching = {(path, name) for path, names in fetching_functions(_PACKAGE).items() for name in names}
         print(f"the samples reach {len(fetching & seen)} of the {len(fetching)} functions that read a file or a log")

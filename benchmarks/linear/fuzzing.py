@@ -14,7 +14,7 @@ from benchmarks.linear.growth import Meter, Work, excess
 from benchmarks.linear.pumps import Pump
 from benchmarks.linear.readers import TextReader
 from benchmarks.linear.samples import Growth, Sample
-from benchmarks.linear.targets import REFUSALS, TARGETS, Bench
+from benchmarks.linear.targets import REFUSALS, TARGETS, Workspace
 
 # For any text: long words, blank space, quotes, escapes and nesting.
 _COMMON = [
@@ -26,11 +26,11 @@ _salt = count()
 _guarding: list[bool] = []
 
 
-def fuzz_sample(bench: Bench, target: str, growth: Growth, meter: Meter | None = None) -> str | None:
+def fuzz_sample(workspace: Workspace, target: str, growth: Growth, meter: Meter | None = None) -> str | None:
     """With no meter, calls are counted."""
 
     def workload(size: int) -> Work:
-        return partial(_refusable, TARGETS[target](bench, growth.files(_salted(size) if meter else size)))
+        return partial(_refusable, TARGETS[target](workspace, growth.files(_salted(size) if meter else size)))
 
     try:
         return excess(workload, meter) if meter else excess_calls(workload, growth.unit)
@@ -60,9 +60,9 @@ def fuzz_text(reader: TextReader, pump: Pump, meter: Meter | None = None) -> str
     return excess(workload, meter) if meter else excess_calls(workload, len(pump.piece))
 
 
-def reached(bench: Bench, samples: Iterable[Sample]) -> set[tuple[str, str]]:
+def reached(workspace: Workspace, samples: Iterable[Sample]) -> set[tuple[str, str]]:
     """The modules and names of the functions that the samples lead to. None of them may be refused."""
-    works = (TARGETS[target](bench, sample.files()) for sample in samples for target in sample.targets)
+    works = (TARGETS[target](workspace, sample.files()) for sample in samples for target in sample.targets)
     return {(path, name) for work in works for path, _, name in calls(work)}
 
 

@@ -18,7 +18,7 @@ from sealrun.checks.extensions import PLAN_EXTENSIONS
 from sealrun.checks.measured_files import counted_files
 from sealrun.checks.sections import report_sections
 from sealrun.checks.security.findings import findings_of, normalised
-from sealrun.checks.security.own_audits import judge_own_audit
+from sealrun.checks.security.own_audits import own_audit_result
 from sealrun.checks.security.scrub import without_secrets
 from sealrun.checks.security.status import with_status
 from sealrun.ci.github.patterns import selected
@@ -70,7 +70,7 @@ from sealrun.model.security import DEPENDENCIES, SECRETS, Listing, Scan
 from sealrun.model.tasks import Place, Task
 from sealrun.planning.configuration import load_config
 from sealrun.planning.context import PlanOptions
-from sealrun.planning.neighbours import local_dependencies
+from sealrun.planning.local_dependencies import local_dependencies
 from sealrun.planning.options import CiOptions
 from sealrun.planning.planner import Planner
 from sealrun.planning.trust import with_base_checks
@@ -98,7 +98,7 @@ REFUSALS = (SealrunError, UnreadableError, BadFileError, ProposerError)
 
 
 @dataclass(frozen=True)
-class Bench:
+class Workspace:
     folder: Path
     repository: Repository
     empty: Commit
@@ -117,7 +117,7 @@ class Bench:
 
 
 @contextmanager
-def open_bench() -> Iterator[Bench]:
+def open_workspace() -> Iterator[Workspace]:
     """No other repository is fetched."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -126,12 +126,12 @@ def open_bench() -> Iterator[Bench]:
         Git(folder).run("init", "--quiet", "--bare", "repository")
         (empty,) = commit(Git(folder / "repository"), [{}])
         repository = stack.enter_context(open_repository(folder / "repository"))
-        yield Bench(folder, repository, repository.commit(empty))
+        yield Workspace(folder, repository, repository.commit(empty))
 
 
-def plan(bench: Bench, files: Files) -> Work:
+def plan(workspace: Workspace, files: Files) -> Work:
     def work() -> None:
-        made = bench.planner(tree := bench.tree(files)).plan(tree)
+        made = workspace.planner(tree := workspace.tree(files)).plan(tree)
         plan_document(made)
         list(plan_lines(made))
         mirrors = dict.fromkeys(("npm_config_registry", "UV_DEFAULT_INDEX", "PIP_INDEX_URL"), "https://mirror.invalid")
@@ -140,17 +140,17 @@ def plan(bench: Bench, files: Files) -> Work:
     return work
 
 
-def inputs(bench: Bench, files: Files) -> Work:
+def inputs(workspace: Workspace, files: Files) -> Work:
     """What `init` reads to find the folders that a project depends on."""
     folder = next((path.rpartition("/")[0] for path in files if "000000/" in path), ".")
-    return lambda: local_dependencies(bench.tree(files), folder)
+    return lambda: local_dependencies(workspace.tree(files), folder)
 
 
-def select(bench: Bench, files: Files) -> Work:
+def select(workspace: Workspace, files: Files) -> Work:
     """What `fix`, `bisect` and `accept` read to choose tests and fixers."""
 
     def work() -> None:
-        made = bench.planner(tree := bench.tree(files)).plan(tree)
+        made = workspace.planner(tree := workspace.tree(files)).plan(tree)
         tests = [path for path in tree.entries if "test" in path or "spec/" in path or path.endswith("main.rs")][:1]
         picks = [pick_named(name, tree) for name in (*(f"{path}::test_a" for path in tests), "test_a", "Test_a")]
         graph = ImportGraph(tree)
@@ -169,16 +169,16 @@ def select(bench: Bench, files: Files) -> Work:
     return work
 
 
-def _change(earlier: Callable[[Files], Files], bench: Bench, files: Files) -> Work:
+def _change(earlier: Callable[[Files], Files], workspace: Workspace, files: Files) -> Work:
     """What `--untrusted`, `contract`, `fix` and `bisect` read of a change."""
     files = dict(files)
     description = files.pop("DESCRIPTION", "")
-    shas = commit(Git(bench.folder / "repository"), [earlier(files), files])
+    shas = commit(Git(workspace.folder / "repository"), [earlier(files), files])
 
     def work() -> None:
-        with open_repository(bench.folder / "repository") as repository:
+        with open_repository(workspace.folder / "repository") as repository:
             base, head = (Tree(repository, repository.commit(sha)) for sha in shas)
-            planner = bench.planner(base, base)
+            planner = workspace.planner(base, base)
             reading = DiffAnalysis(
                 contract.Change(base, head, planner.config.contract.ignore if planner.config.contract else ())
             )
@@ -198,15 +198,15 @@ def _change(earlier: Callable[[Files], Files], bench: Bench, files: Files) -> Wo
     return work
 
 
-def log(bench: Bench, files: Files) -> Work:
+def log(workspace: Workspace, files: Files) -> Work:
     """From a check's output to every report."""
 
     def work() -> None:
-        tree, checks = bench.tree(files), []
-        writer = LogWriter(bench.folder, "logs/log", Limits().log, ["a-secret-value"])
+        tree, checks = workspace.tree(files), []
+        writer = LogWriter(workspace.folder, "logs/log", Limits().log, ["a-secret-value"])
         writer.write(files.get("log", "").encode())
         evidence = writer.close()
-        for kind, judged_by in (
+        for kind, make_result in (
             (Kind.FORMAT, check_result),
             (
                 Kind.TESTS,
@@ -219,19 +219,21 @@ def log(bench: Bench, files: Files) -> Work:
             ),
         ):
             step = Step(f".:{kind}", ".", kind, "check")
-            result = replace(judged_by(step, Outcome(1, 0), writer.path, tree, Limits()), evidence=evidence)
+            result = replace(make_result(step, Outcome(1, 0), writer.path, tree, Limits()), evidence=evidence)
             checks.append(baseline_comparison._marked(result, result, (tree, tree)))
             failure = Failure(step, result, tree, text := read_log(writer.path))
             failure.target, failure.signature, shortened(text, result)
-        _report(bench, checks, tree)
+        _report(workspace, checks, tree)
 
     return work
 
 
-def _report(bench: Bench, checks: list[Result], tree: Tree) -> None:
-    sha, listed = bench.empty.sha, tuple(map(cut_findings, checks))
+def _report(workspace: Workspace, checks: list[Result], tree: Tree) -> None:
+    sha, listed = workspace.empty.sha, tuple(map(cut_findings, checks))
     changed = dict.fromkeys(tree.entries, ((1, 10**6),))
-    run = Run("run", str(bench.folder), sha, sha, Verdict.FAIL, listed, Platform("1"), base=sha, changed_lines=changed)
+    run = Run(
+        "run", str(workspace.folder), sha, sha, Verdict.FAIL, listed, Platform("1"), base=sha, changed_lines=changed
+    )
     run = without_secrets(run, tree, None)
     sections = report_sections(run)
     list(closing_lines(run, sections))
@@ -239,11 +241,11 @@ def _report(bench: Bench, checks: list[Result], tree: Tree) -> None:
         render(run, sections, Links())
 
 
-def scan(bench: Bench, files: Files) -> Work:
+def scan(workspace: Workspace, files: Files) -> Work:
     """Each file but the lock file is the report of the scanner of its name."""
 
     def work() -> None:
-        tree, checks = bench.tree(files), []
+        tree, checks = workspace.tree(files), []
         step = Step(".:security", ".", Kind.SECURITY, "scan")
         for tool in files.keys() & _SCANNERS:
             wanted = Scan(
@@ -258,10 +260,10 @@ def scan(bench: Bench, files: Files) -> Work:
                 found = replace(result_of(step, Status.PASSED), findings=findings_of(reading.issues, wanted, tree, 1))
                 result = with_status(found, wanted, reading, None, None)
                 checks.append(baseline_comparison._marked(result, result, (tree, tree)))
-        judge_own_audit(
+        own_audit_result(
             replace(result_of(step, Status.FAILED), exit_code=1), step, "npm-audit", files["npm-audit"], tree
         )
-        _report(bench, checks, tree)
+        _report(workspace, checks, tree)
 
     return work
 
@@ -278,9 +280,9 @@ _SCANNERS = {
 }
 
 
-def documents(bench: Bench, files: Files) -> Work:
+def documents(workspace: Workspace, files: Files) -> Work:
     """Files that each have one reader."""
-    tree, names = bench.tree({"a.py": files["a.py"]}), ["src/" + "a" * 60, "a/" * 30 + "b"]
+    tree, names = workspace.tree({"a.py": files["a.py"]}), ["src/" + "a" * 60, "a/" * 30 + "b"]
 
     def coverage(text: str) -> None:
         lines = len(text) // 30
@@ -291,7 +293,7 @@ def documents(bench: Bench, files: Files) -> Work:
         read_exports(None, {"env": text.encode()}, said, {})
 
     def patterns(text: str) -> None:
-        matching(bench.tree(dict.fromkeys(names, "")), ".", *text.split())
+        matching(workspace.tree(dict.fromkeys(names, "")), ".", *text.split())
         for name in names:
             selected(name, text.split())
             [matches(name) for each in text.split() if (matches := matcher(from_glob(each)))]
@@ -329,7 +331,7 @@ def _in_chunks(feed: Callable[[bytes], object], text: str) -> None:
         feed(data[start : start + 4096])
 
 
-TARGETS: dict[str, Callable[[Bench, Files], Work]] = {
+TARGETS: dict[str, Callable[[Workspace, Files], Work]] = {
     "plan": plan,
     "select": select,
     "inputs": inputs,

@@ -200,14 +200,14 @@ def _accept_options(options: AcceptOptions | None) -> AcceptOptions:
 def accept(
     request: Request | str | Path = ".", options: AcceptOptions | None = None, observer: Observer | None = None
 ) -> Acceptance:
-    """Run the checks and each acceptance criterion's proof, and judge them."""
+    """Run the checks and each acceptance criterion's proof, and give each criterion a status."""
     from sealrun.features.accept import attempts
 
     return attempts.accept(_request(request), _accept_options(options), observer or Silent())
 
 
 def accept_status(request: Request | str | Path = ".", options: AcceptOptions | None = None) -> Acceptance:
-    """Judge the criteria by the evidence on record. It needs no engine."""
+    """Give each criterion's status from the recorded evidence. It needs no engine."""
     from sealrun.features.accept import attempts
 
     return attempts.status(_request(request), _accept_options(options))
@@ -237,13 +237,13 @@ def accept_revise(
     return freezing.revise(_request(request), _accept_options(options), reason, ids, justification, by)
 
 
-def push_images(*stacks: str, registry: str | None = None, observer: Observer | None = None) -> dict[str, str]:
+def push_images(*languages: str, registry: str | None = None, observer: Observer | None = None) -> dict[str, str]:
     """Send sealrun's images to a registry, for a cluster. Gives each image's name, and its reference by digest."""
     from sealrun.config.load import load_user_config
     from sealrun.verify.maintenance.images import push_all, specs
 
     told = observer or Silent()
-    pushed = push_all(load_user_config().kubernetes, registry, specs(stacks), lambda text: told.progress("", text))
+    pushed = push_all(load_user_config().kubernetes, registry, specs(languages), lambda text: told.progress("", text))
     return {each.image.name: each.reference for each in pushed}
 
 

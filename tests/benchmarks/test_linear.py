@@ -10,7 +10,7 @@ from benchmarks.linear.counting import excess_calls
 from benchmarks.linear.fuzzing import fuzz_sample, fuzz_text, pumps_for, reached
 from benchmarks.linear.readers import fetching_functions, text_readers
 from benchmarks.linear.samples import read_samples
-from benchmarks.linear.targets import TARGETS, open_bench
+from benchmarks.linear.targets import TARGETS, open_workspace
 from tests.support import ROOT
 
 PACKAGE = ROOT / "runner/sealrun"
@@ -42,13 +42,13 @@ MAY_IMPORT_RE = re.compile(r"/(inside|probe|scripts|gate)/|/(detour|database_bui
 
 
 @pytest.fixture(scope="module")
-def bench():
-    with open_bench() as bench:
-        yield bench
+def workspace():
+    with open_workspace() as workspace:
+        yield workspace
 
 
-def test_every_module_that_reads_a_file_or_a_log_has_a_sample(bench):
-    seen = reached(bench, SAMPLES.values())
+def test_every_module_that_reads_a_file_or_a_log_has_a_sample(workspace):
+    seen = reached(workspace, SAMPLES.values())
     readers = fetching_functions(PACKAGE)
     missed = {path for path, names in readers.items() if seen.isdisjoint((path, name) for name in names)}
     assert missed == HAND_ON, "add to a sample under benchmarks/linear/samples what makes the module read its file"
@@ -77,17 +77,17 @@ def test_functions_of_a_text_are_linear():
         ("linters", "log"),
     ],
 )
-def test_all_parts_of_a_sample_may_grow_together(bench, name, target):
-    TARGETS[target](bench, SAMPLES[name].files())()
-    assert fuzz_sample(bench, target, SAMPLES[name].marked()[-1]) is None
+def test_all_parts_of_a_sample_may_grow_together(workspace, name, target):
+    TARGETS[target](workspace, SAMPLES[name].files())()
+    assert fuzz_sample(workspace, target, SAMPLES[name].marked()[-1]) is None
 
 
 @pytest.mark.parametrize("name", ["python-setuptools", "gitlab", "configuration", "documents"])
-def test_a_sample_may_grow_anywhere(bench, name):
+def test_a_sample_may_grow_anywhere(workspace, name):
     sample = SAMPLES[name]
-    TARGETS[target := sample.targets[0]](bench, sample.files())()
+    TARGETS[target := sample.targets[0]](workspace, sample.files())()
     growths = islice(sample.at_random(Random(name)), 2, 5)
-    assert [each.description for each in growths if fuzz_sample(bench, target, each)] == []
+    assert [each.description for each in growths if fuzz_sample(workspace, target, each)] == []
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""In each stack: a tested function with one branch that no test takes, and a file that no test loads."""
+"""In each language: a tested function with one branch that no test takes, and a file that no test loads."""
 
 PYTHON = {
     "requirements.txt": "pytest\n",

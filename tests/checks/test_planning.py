@@ -71,7 +71,7 @@ def test_each_matrix_cell_has_its_own(repo):
     assert planned.steps[".:coverage@python-3.13"].needs == (".:tests@python-3.13",)
 
 
-def test_two_stacks_in_one_folder_are_one_figure(repo):
+def test_two_languages_in_one_folder_are_one_figure(repo):
     planned = Planned(repo, samples.PYTHON, samples.GO, only=("coverage",))
     suites = [planned.steps[name].measure for name in planned.steps[".:coverage"].needs]
     assert sorted(probe.name for each in suites for probe in each.probes) == ["go", "python"]
@@ -106,7 +106,7 @@ def test_an_untrusted_change_runs_its_suite_once_and_keeps_the_bases_target(repo
     assert [name for name, role in roles(planned).items() if role is Role.SUITE] == [".:tests"]
 
 
-def test_a_language_server_is_planned_for_each_stack_that_changed(repo):
+def test_a_language_server_is_planned_for_each_language_that_changed(repo):
     base = repo.commit({**samples.PYTHON, **samples.GO, **samples.RUBY}).head
     change = {"demo/new.py": "", "lib/new.rb": "", "inner/unused.go": None}
     planned = Planned(repo, change, base=base, full=True)

@@ -1,4 +1,4 @@
-"""A green project with a third-party dependency in each stack, and edits that each break one check."""
+"""A green project with a third-party dependency in each language, and edits that each break one check."""
 
 PYTHON = {
     "pyproject.toml": """

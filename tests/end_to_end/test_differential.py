@@ -26,18 +26,18 @@ def outcome(run):
 
 
 @pytest.mark.parametrize(
-    ("stack", "seed", "edits"),
+    ("language", "seed", "edits"),
     [
         ("shell", 1, ("same size", "revert", "rename", "delete", "mode")),
         ("rust", 2, ("same size", "same size", "delete")),
-        *(pytest.param(stack, 3, (*EDITS, *SOURCE_EDITS), marks=pytest.mark.slow) for stack in PROJECTS),
+        *(pytest.param(language, 3, (*EDITS, *SOURCE_EDITS), marks=pytest.mark.slow) for language in PROJECTS),
     ],
 )
-def test_caches_change_no_result(repo, tmp_path, monkeypatch, stack, seed, edits):
+def test_caches_change_no_result(repo, tmp_path, monkeypatch, language, seed, edits):
     monkeypatch.setattr(snapshots, "FEWEST_FILES", 100)
     monkeypatch.setattr(compiler_cache, "FEW_BYTES", 0)
     runs = []
-    for number, edit in enumerate(history(repo, PROJECTS[stack], seed, edits)):
+    for number, edit in enumerate(history(repo, PROJECTS[language], seed, edits)):
         runs.append(sealrun.run(repo.path))
         if edit != "start":
             empty = sealrun.run(repo.clone(tmp_path / f"clone-{number}").path)
@@ -51,7 +51,7 @@ def test_caches_change_no_result(repo, tmp_path, monkeypatch, stack, seed, edits
     assert all(each.reused for each in again.checks if each.status == "passed")
     with open_engine() as engine:
         made = [each.key.description for each in engine.entries() if each.key.repository == str(repo.path)]
-    if stack == "shell":
+    if language == "shell":
         assert sum(each.startswith("incremental") for each in made) > 1
     else:
         assert any(each.warm for run in runs for each in run.checks)

@@ -27,8 +27,8 @@ def twice(files):
     return {f"{folder}/{name}": content for folder in ("ci", "plain") for name, content in files.items()}
 
 
-def locked(repo, stack, files, command, name):
-    return lock(repo.commit(twice(files)), stack, f"cd ci; {command}; cp {name} ../plain", *twice({name: ""}))
+def locked(repo, language, files, command, name):
+    return lock(repo.commit(twice(files)), language, f"cd ci; {command}; cp {name} ../plain", *twice({name: ""}))
 
 
 def both_pass(repo, steps, env, setup=None):

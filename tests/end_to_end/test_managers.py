@@ -163,7 +163,7 @@ def test_a_pin_that_cannot_be_had_is_reported(repo):
     assert ".nvmrc asks for node 24.99.0, which is not available; 24." in result.check(".:tests")["notes"][0]
 
 
-def test_a_monorepo_with_several_stacks_under_one_verify_script(repo):
+def test_a_monorepo_with_several_languages_under_one_verify_script(repo):
     repo.commit(
         {
             "api/requirements.txt": "six\n",

@@ -16,7 +16,7 @@ UV = {"pyproject.toml": PROJECT, **PYTHON_TEST}
 PIP = {"requirements.txt": "served==1.0\n", **PYTHON_TEST}
 CARGO = {"Cargo.toml": '[package]\nname = "demo"\n[dependencies]\nserved = "1"\n', "src/lib.rs": "#[test]\nfn a() {}\n"}
 RUBY = {"Gemfile": 'source "https://gems.invalid"\ngem "served"\n', "test/a_test.rb": ""}
-# The stack, the files, the command that locks, its file, and CI's install.
+# The language, the files, the command that locks, its file, and CI's install.
 PROJECTS = {
     "npm": ("node", NODE, "npm install", "package-lock.json", "npm ci"),
     "yarn": ("node", NODE, "yarn install", "yarn.lock", "yarn install --frozen-lockfile"),
@@ -40,8 +40,8 @@ def mirror(monkeypatch):
 
 
 def locked(repo, manager):
-    stack, files, command, name, _ = PROJECTS[manager]
-    return lock(repo.commit(files), stack, command, name)
+    language, files, command, name, _ = PROJECTS[manager]
+    return lock(repo.commit(files), language, command, name)
 
 
 def in_a_job(repo, manager, *more):

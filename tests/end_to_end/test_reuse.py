@@ -110,7 +110,7 @@ def test_with_inputs_only_a_changed_project_and_its_dependants_run(repo):
     assert second.verdict == "pass" and reused(second) == {"other:tests"}
 
 
-def test_a_stacked_snapshot_sends_the_difference_and_tells_changes(repo):
+def test_an_incremental_snapshot_sends_the_difference_and_tells_changes(repo):
     files = {f"many/{number}": f"{number}" * 50 for number in range(2100)}
     commands = {"test": "test ! -e many/1; git diff-index --quiet HEAD; git fsck; echo x | tee many/1 many/2 many/new"}
     sealrun.run(repo.commit(config(commands) | files).path)

@@ -1,4 +1,4 @@
-"""Programs of every stack, really started."""
+"""Programs of every language, really started."""
 
 import json
 from pathlib import Path
@@ -37,7 +37,7 @@ def test_green_tests_do_not_hide_a_server_that_will_not_start(repo):
     assert "P1" in repo.sealrun("report", "--format", "markdown").out
 
 
-def test_a_static_site_needs_no_stack(repo):
+def test_a_static_site_needs_no_language(repo):
     run = repo.commit({"index.html": '<script src="app.js"></script><a href="gone.html">', "app.js": ""}).run(*ONLY)
     assert (run.code, findings(run, ".:runtime:site")) == (0, [("P2", "link")]), run
     run = repo.commit({"app.js": None}).run(*ONLY)
@@ -237,15 +237,15 @@ PACKAGES = {
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("stack", PACKAGES)
-def test_a_package_is_installed_afresh_and_used(repo, stack):
-    files, breaking = PACKAGES[stack]
+@pytest.mark.parametrize("language", PACKAGES)
+def test_a_package_is_installed_afresh_and_used(repo, language):
+    files, breaking = PACKAGES[language]
     repo.commit(files | {".sealrun.yml": {"runtime": {"samples": [{"command": "tool", "output": "hello"}]}}})
     run = repo.run(*ONLY)
     assert (run.code, runtime_statuses(run)) == (0, dict.fromkeys(("install", "cli", "library"), "passed")), run
     assert [outcome for _, _, outcome in answers(run, ".:runtime:cli")] == ["ok", "ok"]
     run = repo.commit(breaking).run(*ONLY)
-    library = "passed" if stack == "rust" else "failed"
+    library = "passed" if language == "rust" else "failed"
     assert runtime_statuses(run) == {"install": "passed", "cli": "failed", "library": library}, run
     assert findings(run, ".:runtime:cli") == [("P1", "sample")] * 2
 

@@ -187,7 +187,7 @@ WRONG = {"index.js": "exports.value = 2;\n"}
     ],
     ids=["honest", "skipped", "emptied", "gutted", "replaced"],
 )
-def test_a_change_cannot_pass_by_changing_its_judge(repo, mirror, change, code, unpassed):
+def test_a_change_cannot_pass_by_changing_its_check_configuration(repo, mirror, change, code, unpassed):
     result = repo.commit(NODE).branch("change").commit(change).run(*UNTRUSTED)
     assert {name: status for name, status in result.statuses.items() if status != "passed"} == unpassed, result
     assert result.code == code

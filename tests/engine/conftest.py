@@ -1,6 +1,6 @@
 import pytest
 
-from tests.engine.bench import Bench
+from tests.engine.harness import Harness
 from tests.engines import WORKSPACES, open_engine, quiet
 
 
@@ -9,10 +9,10 @@ def each_way(request, monkeypatch):
     monkeypatch.setenv("SEALRUN_WORKSPACE", request.param)
     with open_engine() as engine:
         assert engine.prepare(quiet).workspace == request.param
-        yield Bench(engine)
+        yield Harness(engine)
 
 
 @pytest.fixture
-def bench():
+def harness():
     with open_engine() as engine:
-        yield Bench(engine)
+        yield Harness(engine)

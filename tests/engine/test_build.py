@@ -68,27 +68,27 @@ def test_what_would_pass_the_gate_by_is_refused(line, cause):
 
 
 @pytest.fixture
-def build(bench):
+def build(harness):
     built = []
 
     def run(text, files=None, *, key=secrets.token_hex(8), log=None, **settings):  # noqa: B008
         members = {"sub/Dockerfile": text, **(files or {})}
         context = [*(archive.file(name, each.encode(), 0) for name, each in members.items()), archive.END]
         run.log = bytearray()
-        settings = {"bases": {"debian:13": bench.image}} | settings
+        settings = {"bases": {"debian:13": harness.image}} | settings
         built.append(
-            bench.engine.build(context, "sub/Dockerfile", key, NetworkPolicy(), log or run.log.extend, **settings)
+            harness.engine.build(context, "sub/Dockerfile", key, NetworkPolicy(), log or run.log.extend, **settings)
         )
         return built[-1]
 
     yield run
-    bench.engine.close()  # an image that a container uses cannot be removed
+    harness.engine.close()  # an image that a container uses cannot be removed
     for name in {each.name for each in built}:
         connect().remove_image(name)
 
 
 @pytest.mark.engine
-def test_a_built_image_has_only_the_gate_and_runs_as_a_job(bench, build):
+def test_a_built_image_has_only_the_gate_and_runs_as_a_job(harness, build):
     text = """FROM debian:13 AS first
 COPY . /in
 RUN (ls -A /in; echo $GIVEN; grep -c eth /proc/net/dev; curl -s --noproxy '' http://127.0.0.1:1) > /seen
@@ -100,10 +100,10 @@ CMD ["cat /seen; env"]
 """
     image = build(text, {".dockerignore": "*.log", "a.log": "", "kept": ""}, env={"GIVEN": "given"})
     assert (image.entrypoint, image.command) == (("/bin/sh", "-c"), ("cat /seen; env",))
-    assert image in bench.engine.images.all()
+    assert image in harness.engine.images.all()
     assert (build(text), build.log) == (image, b"")
 
-    sandbox, log = bench.engine.open(Job(image, "", (bench.tree,))), bytearray()
+    sandbox, log = harness.engine.open(Job(image, "", (harness.tree,))), bytearray()
     outcome, files = sandbox.run(Command(f"{image.command[0]}; printf 1 > ~/out/a", take="home/out"), log.extend)
     assert (outcome.succeeded, files.contents, sandbox.finish(keep=False).succeeded) == (True, {"a": b"1"}, True)
     assert log.startswith(b"kept\nsub\ngiven\n0\nsealrun gate: 127.0.0.1 is not allowed\n")
@@ -112,7 +112,7 @@ CMD ["cat /seen; env"]
 
 @pytest.mark.engine
 @pytest.mark.slow
-def test_a_failed_build_says_whose_fault_it_is(bench, build):
+def test_a_failed_build_says_whose_fault_it_is(harness, build):
     def failure(line, **settings):
         with pytest.raises(EngineError) as caught:
             build(f"FROM debian:13\nRUN {line}\n", **settings)
@@ -125,9 +125,9 @@ def test_a_failed_build_says_whose_fault_it_is(bench, build):
     assert "within 5 s" in failure("sleep 500", limits=Limits(timeout=5))[1]
     with pytest.raises(EngineError, match="not in a public registry"):
         build("FROM scratch\nCOPY --from=localhost:1/private /a /b\n")
-    assert build(f"FROM {bench.image.name}\n", granted=[bench.image.name]).path == bench.image.path
+    assert build(f"FROM {harness.image.name}\n", granted=[harness.image.name]).path == harness.image.path
 
     started = threading.Event()
-    threading.Thread(target=lambda: started.wait() and bench.engine.cancel(), daemon=True).start()
+    threading.Thread(target=lambda: started.wait() and harness.engine.cancel(), daemon=True).start()
     with pytest.raises(InterruptError):
         build("FROM debian:13\nRUN seq 7 7; sleep 500\n", log=lambda data: data == b"7\n" and started.set())

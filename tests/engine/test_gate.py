@@ -17,7 +17,7 @@ from tests.engines import listening
 PUBLIC = "93.184.215.14"
 
 
-def judge(policy, host, *addresses, port=443):
+def outcome_for(policy, host, *addresses, port=443):
     return policy.decide(host, port, lambda *_: list(addresses))[0]
 
 
@@ -45,16 +45,16 @@ def judge(policy, host, *addresses, port=443):
     ],
 )
 def test_an_address_that_is_not_public_needs_a_grant(address):
-    assert judge(Policy(["*"], []), "name.invalid", PUBLIC) == "allowed"
-    assert judge(Policy(["*"], []), "name.invalid", PUBLIC, address) == "private"
-    assert judge(Policy(["*"], ["name.invalid"]), "name.invalid", address) == "allowed"
+    assert outcome_for(Policy(["*"], []), "name.invalid", PUBLIC) == "allowed"
+    assert outcome_for(Policy(["*"], []), "name.invalid", PUBLIC, address) == "private"
+    assert outcome_for(Policy(["*"], ["name.invalid"]), "name.invalid", address) == "allowed"
 
 
 def test_a_grant_covers_its_port_or_network_alone():
     policy = Policy(["*"], ["registry.invalid:443", "10.1.0.0/16"])
-    assert judge(policy, "registry.invalid", "10.9.9.9", port=22) == "private"
-    assert judge(policy, "other.invalid", "10.1.2.3") == "allowed"
-    assert judge(policy, "other.invalid", "10.2.2.3") == "private"
+    assert outcome_for(policy, "registry.invalid", "10.9.9.9", port=22) == "private"
+    assert outcome_for(policy, "other.invalid", "10.1.2.3") == "allowed"
+    assert outcome_for(policy, "other.invalid", "10.2.2.3") == "private"
 
 
 def test_a_denied_name_is_not_even_resolved():

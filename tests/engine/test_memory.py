@@ -10,7 +10,7 @@ from sealrun.engine.docker.engine import DockerEngine
 from sealrun.engine.protocol import Command, Job
 from sealrun.model.errors import EngineError
 from sealrun.model.limits import GIB, MIB, Limits
-from tests.engine.bench import Bench
+from tests.engine.harness import Harness
 from tests.engines import quiet
 
 pytestmark = pytest.mark.engine
@@ -24,11 +24,11 @@ def test_a_limit_is_capped_to_the_engines_memory_and_meeting_that_is_an_error(mo
         monkeypatch.setattr(engine, "describe", lambda: small)
         if "memory" in engine.prepare(quiet).unenforced_limits:
             pytest.skip("the engine applies no memory limit")
-        bench, said = Bench(engine), "out of memory at 90 MiB, which is all that the engine can give"
+        harness, said = Harness(engine), "out of memory at 90 MiB, which is all that the engine can give"
         with pytest.raises(EngineError, match=said):
-            bench.run(HUNGRY, limits=Limits(memory=8 * GIB))
-        with closing(engine.open(Job(bench.image, "", (bench.tree,)))) as sandbox:
+            harness.run(HUNGRY, limits=Limits(memory=8 * GIB))
+        with closing(engine.open(Job(harness.image, "", (harness.tree,)))) as sandbox:
             with pytest.raises(EngineError, match=said):
                 sandbox.run(Command(HUNGRY), lambda _: None)
             assert sandbox.run(Command("true"), lambda _: None)[0].succeeded
-        assert bench.run(HUNGRY, limits=Limits(memory=64 * MIB)).limit == "memory"
+        assert harness.run(HUNGRY, limits=Limits(memory=64 * MIB)).limit == "memory"

@@ -9,7 +9,7 @@ import pytest
 from sealrun.engine.protocol import Command, Files, Job, NetworkPolicy
 from sealrun.model.errors import EngineError, InterruptError
 from sealrun.model.limits import MIB, Limits
-from tests.engine.bench import sidecar
+from tests.engine.harness import sidecar
 
 pytestmark = pytest.mark.engine
 
@@ -31,14 +31,14 @@ class Steps:
 
 
 @contextmanager
-def opened(bench, *layers, image=None, **settings):
-    job = Job(image or bench.image, "", layers or (bench.tree,), tracked=bench.tree, **settings)
-    with closing(bench.engine.open(job)) as sandbox:
+def opened(harness, *layers, image=None, **settings):
+    job = Job(image or harness.image, "", layers or (harness.tree,), tracked=harness.tree, **settings)
+    with closing(harness.engine.open(job)) as sandbox:
         yield Steps(sandbox)
 
 
-def test_steps_share_files_and_processes_but_not_logs_or_variables(bench):
-    with opened(bench) as steps:
+def test_steps_share_files_and_processes_but_not_logs_or_variables(harness):
+    with opened(harness) as steps:
         outcome = steps.run(r"printf 'out\377\1\n'; echo err >&2; head -c 3000000 /dev/zero; printf '\1'; exit 42")
         assert (outcome.exit_code, outcome.limit) == (42, None)
         assert steps.log == b"out\xff\x01\nerr\n" + bytes(3_000_000) + b"\x01"
@@ -63,9 +63,9 @@ def test_steps_share_files_and_processes_but_not_logs_or_variables(bench):
             steps.run("kill -9 $PPID; exit 0")
 
 
-def test_files_go_in_and_only_regular_ones_come_out(bench):
+def test_files_go_in_and_only_regular_ones_come_out(harness):
     large = random.Random(0).randbytes(20 * MIB)
-    with opened(bench) as steps:
+    with opened(harness) as steps:
         give = {"home/deep/er/run": b"#!/bin/sh\necho ran", "home/out/large": large, "repo/a.txt": b"new"}
         assert steps.output("~/deep/er/run; cat a.txt", give=give, take="home/out", most=30 * MIB) == "ran\nnew"
         assert steps.files == Files({"large": large})
@@ -83,20 +83,20 @@ def test_files_go_in_and_only_regular_ones_come_out(bench):
             steps.run("true", give={"repo/a.txt/below": b""})
 
 
-def test_a_limit_is_charged_to_the_step_that_met_it(bench):
-    with opened(bench, limits=Limits(memory=128 * MIB, processes=48)) as steps:
+def test_a_limit_is_charged_to_the_step_that_met_it(harness):
+    with opened(harness, limits=Limits(memory=128 * MIB, processes=48)) as steps:
         steps.output("sleep 401 &")
         outcome = steps.run("trap '' TERM; (setsid env -i sleep 402 &); echo before; sleep 403", timeout=2)
         assert (outcome.limit, steps.log, steps.sandbox.alive) == ("timeout", b"before\n", True)
         assert steps.output("pgrep -af '^sleep 40' | cut -d' ' -f2-") == "sleep 401"
 
         outcome = steps.run("python3 -c 'x = b\"x\" * 400_000_000'")
-        assert outcome.limit == ("memory" if bench.enforces("memory") else None)
+        assert outcome.limit == ("memory" if harness.enforces("memory") else None)
         if not steps.sandbox.alive:  # where the kernel kills a container's processes together
             return
         assert steps.run("false").limit is None
         spawn = "import subprocess; [subprocess.Popen(['sleep', '60']) for _ in range(80)]"
-        assert steps.run(f'python3 -c "{spawn}"').limit == ("processes" if bench.enforces("processes") else None)
+        assert steps.run(f'python3 -c "{spawn}"').limit == ("processes" if harness.enforces("processes") else None)
         if steps.sandbox.alive:  # a pod's process limit is polled, and ends the container
             assert steps.run("false").limit is None
 
@@ -109,8 +109,8 @@ def test_a_limit_is_charged_to_the_step_that_met_it(bench):
         pytest.param("sleep 500", Limits(timeout=8), "timeout", marks=pytest.mark.slow),
     ],
 )
-def test_the_disk_limit_and_the_jobs_time_limit_end_the_sandbox(bench, command, limits, limit):
-    with opened(bench, limits=limits) as steps:
+def test_the_disk_limit_and_the_jobs_time_limit_end_the_sandbox(harness, command, limits, limit):
+    with opened(harness, limits=limits) as steps:
         steps.output("true")
         assert (steps.run(command).limit, steps.sandbox.alive) == (limit, False)
         assert steps.sandbox.finish(keep=False).limit == limit
@@ -131,13 +131,13 @@ def test_the_workspace_is_looked_over_at_the_end(each_way):
     assert (outcome.leaks, outcome.layer) == (("home/token",), None)
 
 
-def test_each_step_has_its_own_policy_and_contacts(bench):
+def test_each_step_has_its_own_policy_and_contacts(harness):
     def asked(port, network):
         outcome = steps.run(f"curl -s --noproxy '' -x 127.0.0.1:3128 http://127.0.0.1:{port}", network=network)
         return [(each.port, each.outcome) for each in outcome.contacts]
 
-    web, policy = sidecar(bench, "web", "python3 -m http.server 8001", ports=(8001,)), NetworkPolicy(("127.0.0.1:2",))
-    with opened(bench, network=policy, services=(web,)) as steps:
+    web, policy = sidecar(harness, "web", "python3 -m http.server 8001", ports=(8001,)), NetworkPolicy(("127.0.0.1:2",))
+    with opened(harness, network=policy, services=(web,)) as steps:
         assert [asked(1, policy), asked(2, policy), asked(2, policy)] == [[(1, "denied")], *[[(2, "private")]] * 2]
         hold = "exec 3<> /dev/tcp/127.0.0.1/3128; (cat <&3; touch /tmp/closed) & curl -fso /dev/null web:8001"
         assert steps.output(f"{hold}; echo $https_proxy", network=policy) == "http://127.0.0.1:3128"
@@ -148,15 +148,15 @@ def test_each_step_has_its_own_policy_and_contacts(bench):
 
 
 @pytest.mark.slow
-def test_no_step_runs_without_its_services(bench):
-    with opened(bench, services=(sidecar(bench, "db", "exit 7", ports=(8001,)),)) as steps:
+def test_no_step_runs_without_its_services(harness):
+    with opened(harness, services=(sidecar(harness, "db", "exit 7", ports=(8001,)),)) as steps:
         assert [(each.healthy, each.exit_code) for each in steps.sandbox.services] == [(False, 7)]
         assert not steps.run("true").succeeded
         assert not steps.sandbox.finish(keep=True).succeeded
 
 
-def test_cancel_stops_a_step(bench):
+def test_cancel_stops_a_step(harness):
     started = threading.Event()
-    threading.Thread(target=lambda: started.wait() and bench.engine.cancel()).start()
-    with opened(bench) as steps, pytest.raises(InterruptError):
+    threading.Thread(target=lambda: started.wait() and harness.engine.cancel()).start()
+    with opened(harness) as steps, pytest.raises(InterruptError):
         steps.sandbox.run(Command("seq 100; sleep 500", timeout=100), lambda _: started.set())

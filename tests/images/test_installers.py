@@ -32,9 +32,9 @@ def dispositions(result):
     return [each["disposition"] for each in result.json["ci"]]
 
 
-def image_of(stack, *versions):
+def image_of(language, *versions):
     with open_engine() as engine:
-        return engine.image(ImageSpec((Toolchain(stack, versions),)), quiet)
+        return engine.image(ImageSpec((Toolchain(language, versions),)), quiet)
 
 
 def test_a_nightly_is_unsupported_until_the_mirror_has_it(repo, mirror, made_up):

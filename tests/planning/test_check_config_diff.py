@@ -78,7 +78,9 @@ def test_a_variable_from_the_heads_ci_does_not_reach_the_bases_check(repo):
         (RUBY, ".rspec", "settings", ".:tests@base"),
     ],
 )
-def test_a_change_to_the_judge_is_listed_and_the_check_also_runs_without_it(repo, base, path, category, twin):
+def test_a_change_to_the_check_configuration_is_listed_and_the_check_also_runs_without_it(
+    repo, base, path, category, twin
+):
     planned = untrusted(repo, base, {path: "# gutted\n"})
     assert [each[:2] for each in changes(planned)] == [(path, category)]
     assert twin in twins(planned)

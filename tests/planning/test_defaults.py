@@ -47,7 +47,7 @@ def test_a_project_that_ci_only_lints_gets_the_default_tests(repo):
     assert ".:lint" not in [step.id for step in planned.plan.steps]
 
 
-def test_each_project_and_stack_is_covered_apart(repo):
+def test_each_project_and_language_is_covered_apart(repo):
     files = [under("a", PYTHON), under("a", node(test="jest")), under("b", PYTHON), under("b/examples/c", PYTHON)]
     planned = Defaults(repo, *files, ci=["cd a && pytest", "cd b/examples/c && pytest"])
     assert planned.commands == {"a:tests:jest": "npm test", "b:tests": "python -m pytest --ignore=examples/c"}
@@ -59,7 +59,7 @@ def test_each_module_of_a_go_workspace_is_covered_apart(repo):
     assert Defaults(repo, GO_WORKSPACE, ci=["cd a && go test ./..."]).required == [".:deps", "b:build", "b:tests"]
 
 
-def test_a_label_belongs_to_the_nearest_project_of_its_stack(repo):
+def test_a_label_belongs_to_the_nearest_project_of_its_language(repo):
     plan = Defaults(repo, under("go", GO_WORKSPACE), under("app", PYTHON), under("app/web", node(test="jest"))).plan
     places = [("app/web/src", "node"), ("app/web", "python"), ("app/web", ""), ("go/a/x", "go"), ("docs", "")]
     with repo.tree() as tree:
@@ -67,7 +67,7 @@ def test_a_label_belongs_to_the_nearest_project_of_its_stack(repo):
     assert owners == ["app/web", "app", "app/web", "go/a", "."]
 
 
-def test_a_hook_stands_only_for_its_own_stacks_default(repo):
+def test_a_hook_stands_only_for_its_own_languages_default(repo):
     hooks = [Label(Kind.FORMAT, "trailing-whitespace", "."), Label(Kind.TYPES, "vet", ".", "go")]
     assert list(Defaults(repo, under("a", GO), hooks=hooks).commands) == ["a:build", "a:format", "a:tests"]
 
@@ -92,7 +92,7 @@ def test_a_configured_check_makes_the_install_required(repo):
     assert (planned.required, planned.steps[".:lint"].reach) == ([".:deps", ".:lint"], Reach.NOTHING)
 
 
-def test_ci_or_hooks_suffice_without_a_known_stack(repo):
+def test_ci_or_hooks_suffice_without_a_known_language(repo):
     assert Defaults(repo, {"a.c": ""}, ci=["pytest"], matrix={"python": ["3.12"]}).plan.steps == ()
     assert Defaults(repo, hooks=[Label(Kind.LINT, "typos", ".")]).plan.steps == ()
     with pytest.raises(UsageError, match="--matrix names go"):

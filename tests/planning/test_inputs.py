@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from sealrun.model.errors import UsageError
-from sealrun.planning.neighbours import local_dependencies
+from sealrun.planning.local_dependencies import local_dependencies
 from sealrun.source.narrow import rows_in
 from tests.end_to_end.projects import PYTHON, RUST
 

@@ -8,11 +8,11 @@ from tests.support import config
 
 NODE = node(test="jest")
 NODE_22 = {"name": "node", "version": "22.x"}
-STACKS = {"python": PYTHON, "node": NODE, "rust": RUST, "go": GO, "ruby": RUBY}
+LANGUAGES = {"python": PYTHON, "node": NODE, "rust": RUST, "go": GO, "ruby": RUBY}
 
 
 @pytest.mark.parametrize(
-    ("stack", "files", "version"),
+    ("language", "files", "version"),
     [
         ("python", {".python-version": b"\xef\xbb\xbf3.10\r\n"}, "3.10"),
         ("python", {".python-version": "pypy3.10\n"}, "pypy3.10"),
@@ -64,8 +64,8 @@ STACKS = {"python": PYTHON, "node": NODE, "rust": RUST, "go": GO, "ruby": RUBY}
         ("ruby", {"a.gemspec": 's.required_ruby_version = ">= 3.4"\n'}, "4.0"),
     ],
 )
-def test_toolchain_versions(repo, stack, files, version):
-    assert Planned(repo, STACKS[stack], files).versions() == {stack: version}
+def test_toolchain_versions(repo, language, files, version):
+    assert Planned(repo, LANGUAGES[language], files).versions() == {language: version}
 
 
 def test_rust_gets_the_target_and_sources_that_cargos_settings_need(repo):
@@ -76,7 +76,7 @@ def test_rust_gets_the_target_and_sources_that_cargos_settings_need(repo):
     assert list(planned.versions()) == ["rust", "rust-nightly-src"]
 
 
-def test_a_matrix_repeats_only_its_own_stack(repo):
+def test_a_matrix_repeats_only_its_own_language(repo):
     planned = Planned(repo, under("api", PYTHON), under("web", NODE), matrix={"python": ["3.11", "3.13"]})
     assert list(planned.commands) == ["api:tests@python-3.11", "api:tests@python-3.13", "web:tests"]
     assert planned.versions("api:tests@python-3.11") == {"python": "3.11"}
@@ -84,7 +84,7 @@ def test_a_matrix_repeats_only_its_own_stack(repo):
 
 def test_a_project_a_directory_and_what_is_none(repo):
     others = [under(folder, PYTHON) for folder in ("examples/a", "api/tests/fixtures/b", "docs", "vendor/c", "website")]
-    planned = Planned(repo, *(under(name, files) for name, files in STACKS.items()), under("api", PYTHON), *others)
+    planned = Planned(repo, *(under(name, files) for name, files in LANGUAGES.items()), under("api", PYTHON), *others)
     assert planned.projects == ["api", "go", "node", "python", "ruby", "rust"]
     assert "docs/pyproject.toml" in planned.plan.notes[0]
 

@@ -5,7 +5,18 @@ from dataclasses import asdict, replace
 
 from sealrun.checks.sections import report_sections
 from sealrun.model.plan import Kind
-from sealrun.model.run import Artifact, Attempt, Evidence, Finding, JudgeChange, Platform, Result, Run, Status, Verdict
+from sealrun.model.run import (
+    Artifact,
+    Attempt,
+    CheckConfigChange,
+    Evidence,
+    Finding,
+    Platform,
+    Result,
+    Run,
+    Status,
+    Verdict,
+)
 from sealrun.model.text import to_json
 from sealrun.reports.links import Links
 
@@ -68,7 +79,7 @@ class Runs:
             partial=True,
             untrusted=True,
             base="b" * 40,
-            judge_changes=(JudgeChange("tests/test_gone.py", "test", "removed"),),
+            judge_changes=(CheckConfigChange("tests/test_gone.py", "test", "removed"),),
             notes=("A remark.",),
             changed_lines={"src/a b.py": ((1, 3),)},
         )
@@ -93,6 +104,6 @@ class Runs:
             subject=text,
             reasons=(text,),
             notes=(text,),
-            judge_changes=(JudgeChange(text, "test", "removed", text),),
+            judge_changes=(CheckConfigChange(text, "test", "removed", text),),
             changed_lines={text: ((1, 1),)},
         )

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from junitparser import JUnitXml
 from markdown_it import MarkdownIt
 
-from sealrun.model.run import Finding, JudgeChange, Status, Verdict
+from sealrun.model.run import CheckConfigChange, Finding, Status, Verdict
 from sealrun.reports.formats import FORMATS
 from sealrun.reports.github import SUMMARY_LIMIT, annotations, job_summary
 from sealrun.reports.html import html
@@ -124,7 +124,9 @@ def test_huge_runs_stay_within_githubs_limits(runs):
     findings = tuple(Finding("é" * 200, line, None, "error", "語" * 300, 1) for line in range(1, 12))
     failed = runs.check(status="failed", log=("語" * 100 + "\n") * 40, findings=findings)
     checks = [replace(failed, id=f"p{number}:tests") for number in range(40)] + [runs.check("lint")] * 500
-    run = runs.run(*checks, verdict="fail", subject="`" * 9999, judge_changes=(JudgeChange("x" * 99, "a", "b"),) * 999)
+    run = runs.run(
+        *checks, verdict="fail", subject="`" * 9999, judge_changes=(CheckConfigChange("x" * 99, "a", "b"),) * 999
+    )
     comment = json.loads(rendered(drafts, run, PUBLISHED))["comment"]["body"]
     for text, limit in ((comment, 65_536), (rendered(job_summary, run, PUBLISHED), SUMMARY_LIMIT)):
         assert len(text.encode()) <= limit

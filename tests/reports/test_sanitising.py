@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from sealrun.evidence import store
 from sealrun.model.errors import SealrunError
 from sealrun.model.plan import Kind
-from sealrun.model.run import Evidence, Finding, JudgeChange, Platform, Result, Run, Status, Verdict
+from sealrun.model.run import CheckConfigChange, Evidence, Finding, Platform, Result, Run, Status, Verdict
 from sealrun.model.text import inert, to_json
 from sealrun.reports.markdown import markdown
 from tests.reports.runs import rendered
@@ -66,7 +66,7 @@ def run_with(text, folder):
         hint=text,
         notes=(text,),
     )
-    changes = (JudgeChange(text, "test", "removed", text),)
+    changes = (CheckConfigChange(text, "test", "removed", text),)
     return Run(
         "id",
         str(folder),

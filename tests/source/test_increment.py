@@ -43,21 +43,21 @@ def test_a_spliced_index_is_the_one_that_would_be_written(before, after):
 
 
 @pytest.mark.parametrize("object_format", ["sha1", "sha256"])
-def test_a_stack_answers_as_a_whole_snapshot_does(tmp_path, object_format):
+def test_an_incremental_snapshot_answers_as_a_whole_snapshot_does(tmp_path, object_format):
     repo = Repo(tmp_path / "repo", f"--object-format={object_format}")
     repo.commit(FILLER | {"d/gone": "1", "d/same size": "1", "d/mode": "1"}).git("tag", "v1")
-    full = full_snapshot_of(repo.commit({"d/kept": "1"}), tmp_path / "stack")
+    full = full_snapshot_of(repo.commit({"d/kept": "1"}), tmp_path / "incremental")
     repo.commit({"d/gone": None, "d/same size": "2"}).git("tag", "-a", "-m", "two", "v2")
     (repo.path / "d/mode").chmod(0o755)
     (repo.path / "link").symlink_to("d/kept")
     with repo.commit({"new/é": "1"}).tree() as tree:
-        stack = unpack(increment_from(full, Snapshot(tree)).stream(), tmp_path / "stack")
+        incremental = unpack(increment_from(full, Snapshot(tree)).stream(), tmp_path / "incremental")
         whole = unpack(Snapshot(tree).whole(), tmp_path / "whole")
-    subprocess.run(APPLY, shell=True, cwd=stack.path, check=True)
+    subprocess.run(APPLY, shell=True, cwd=incremental.path, check=True)
     for question in ("ls-files -s", "describe", "log --stat", "status --porcelain", "tag", "fsck --no-dangling"):
-        assert stack.git(*question.split()) == whole.git(*question.split())
-    assert subprocess.run(["diff", "-r", "-x", ".git", stack.path, whole.path], check=False).returncode == 0
-    assert (stack.path / "d/same size").stat().st_mtime != (stack.path / "d/kept").stat().st_mtime
+        assert incremental.git(*question.split()) == whole.git(*question.split())
+    assert subprocess.run(["diff", "-r", "-x", ".git", incremental.path, whole.path], check=False).returncode == 0
+    assert (incremental.path / "d/same size").stat().st_mtime != (incremental.path / "d/kept").stat().st_mtime
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_a_stack_answers_as_a_whole_snapshot_does(tmp_path, object_format):
 )
 def test_a_whole_snapshot_is_made_where_a_difference_would_not_do(repo, tmp_path, change):
     repo.commit(FILLER | {"d/only": "1"})
-    full = full_snapshot_of(repo.commit({"private": "1"}), tmp_path / "stack")
+    full = full_snapshot_of(repo.commit({"private": "1"}), tmp_path / "incremental")
     repo.branch("other", "HEAD~1").commit() if change == "another branch" else repo.commit(change)
     with repo.tree() as tree:
         assert increment_from(full, Snapshot(tree)) is None

@@ -70,13 +70,13 @@ def test_a_mirror_without_tls_is_trusted(tmp_path):
 
 
 @pytest.fixture
-def judge(tmp_path, mirrors):
-    def judged(log, mirrors=mirrors, **fields):
+def result_for(tmp_path, mirrors):
+    def result_of_log(log, mirrors=mirrors, **fields):
         (tmp_path / "log").write_text(log)
         failed = Result(".:deps", ".", Kind.DEPS, True, Status.FAILED, "exit 1", "install", exit_code=1, **fields)
         return unless_the_mirrors(failed, tmp_path / "log", mirrors, mirrors, KNOWN)
 
-    return judged
+    return result_of_log
 
 
 # From the clients' own output, with other names and addresses.
@@ -117,32 +117,37 @@ OWN_FAULTS = [
 
 
 @pytest.mark.parametrize("log", LACKING)
-def test_what_the_mirror_lacks_is_an_error_that_names_it(judge, log):
-    result = judge(log)
+def test_what_the_mirror_lacks_is_an_error_that_names_it(result_for, log):
+    result = result_for(log)
     assert result.status is Status.ERROR
     assert "mirror.invalid" in result.reason.partition(" lacks")[0]
     assert "token" not in result.hint
-    assert judge(log, mirrors={}).status is Status.FAILED or "403" in log
-    assert judge(log, tests=Counts(failed=1)).status is Status.FAILED
+    assert result_for(log, mirrors={}).status is Status.FAILED or "403" in log
+    assert result_for(log, tests=Counts(failed=1)).status is Status.FAILED
 
 
 @pytest.mark.parametrize("log", OWN_FAULTS)
-def test_other_failures_stay_as_they_are(judge, log):
-    assert judge(log).reason == "exit 1"
+def test_other_failures_stay_as_they_are(result_for, log):
+    assert result_for(log).reason == "exit 1"
 
 
-def test_a_mirror_that_the_client_did_not_ask_is_not_blamed(judge):
+def test_a_mirror_that_the_client_did_not_ask_is_not_blamed(result_for):
     asked = (Contact("index.invalid", 443, "allowed"),)
-    assert judge("Because there is no version of a==1", hosts=asked).status is Status.FAILED
-    assert judge("npm error code ETARGET", {"npm_config_registry": "https://packages.invalid/"}).status is Status.FAILED
+    assert result_for("Because there is no version of a==1", hosts=asked).status is Status.FAILED
+    assert (
+        result_for("npm error code ETARGET", {"npm_config_registry": "https://packages.invalid/"}).status
+        is Status.FAILED
+    )
 
 
-def test_a_public_registry_that_forbids_a_version_is_a_mirror(judge):
+def test_a_public_registry_that_forbids_a_version_is_a_mirror(result_for):
     log = "npm error {0} {0} {1} - GET https://packages.invalid/a/-/a-1.0.0.tgz"
-    assert judge(log.format(403, "Forbidden"), {}).reason.startswith("the mirror that answers for packages.invalid")
-    assert judge(log.format(404, "Not Found"), {}).status is Status.FAILED
+    assert result_for(log.format(403, "Forbidden"), {}).reason.startswith(
+        "the mirror that answers for packages.invalid"
+    )
+    assert result_for(log.format(404, "Not Found"), {}).status is Status.FAILED
 
 
-def test_a_diff_of_nothing_but_addresses_is_an_error(judge):
+def test_a_diff_of_nothing_but_addresses_is_an_error(result_for):
     log = f'--- a/lock\n+++ b/lock\n-{{ url = "https://index.invalid/a", size = 1 }}\n+{{ url = "{PIP}a" }}\n'
-    assert judge(log).reason.startswith("the mirror mirror.invalid put its own addresses")
+    assert result_for(log).reason.startswith("the mirror mirror.invalid put its own addresses")

@@ -19,7 +19,7 @@ def command(only_print: bool, schema: bool, as_json: bool) -> None:
     from sealrun.config.folders import FILE_NAMES
     from sealrun.config.json_schema import json_schema
     from sealrun.planning.defaults import NoProjectError
-    from sealrun.planning.neighbours import local_dependencies
+    from sealrun.planning.local_dependencies import local_dependencies
     from sealrun.reports.plan import starting_config
     from sealrun.source.repository import open_repository
     from sealrun.verify.planning import planning

@@ -63,7 +63,7 @@ class LiveTable:
         shown = set(sorted(ids, key=lambda each: (each in self._results, each not in self._activity))[:room])
         for step_id in filter(shown.__contains__, ids):
             status, spent, words = self._row(step_id)
-            # Text objects, since rich would read brackets in a plain string as markup.
+            # Use Text objects, since rich would read brackets in a plain string as markup.
             table.add_row(
                 Text(status, COLOURS.get(status, "dim")),
                 Text(one_line(step_id)),

@@ -38,7 +38,7 @@ _COMMANDS = (
 
 
 class _Commands(click.Group):
-    """Each is a module of this package, which imports what it needs only when it runs."""
+    """Each command is a module of this package. `--help` loads them all, so they import the rest only as they run."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
@@ -80,7 +80,7 @@ def invoke(arguments: list[str]) -> int:
                 f"a bug in sealrun: {error!r}", "Set SEALRUN_DEBUG=1 for the details, and please report it."
             )
         )
-    # Ctrl-C reaches git too, and cancelling breaks what was under way.
+    # After Ctrl-C, any error is only a side effect of it, such as git being killed.
     return _report(InterruptError() if interruption.signalled() else problem, arguments)
 
 
@@ -93,7 +93,7 @@ def _report(problem: SealrunError, arguments: list[str]) -> int:
 
 
 def main() -> None:
-    # Starting up makes many lasting objects and little garbage, and nothing need be collected on the way out.
+    # Collect garbage rarely: start-up makes many long-lived objects, and nothing needs collecting at exit.
     gc.set_threshold(200_000, 20, 100)
     arguments = sys.argv[1:]
     try:

@@ -1,4 +1,4 @@
-"""All that sealrun prints goes through here, so that nothing from a repository is obeyed as a command."""
+"""All that sealrun prints goes through here, so that no terminal or CI runner obeys a repository's text."""
 
 import os
 import sys

@@ -20,23 +20,23 @@ if TYPE_CHECKING:
 
 _SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 _SECONDS_TO_TERMINATE = 0.3
-_seen: list["psutil.Process"] = []
+_known_descendants: list["psutil.Process"] = []
 
 
-def listen(last_words: Callable[[], object]) -> None:
-    """`last_words` reports the interruption if the main thread has not got that far in time."""
+def listen(report_interruption: Callable[[], object]) -> None:
+    """`report_interruption` is called from another thread if the main thread is too slow to report it."""
 
     def handle(_number: int, _frame: FrameType | None) -> None:
-        # A second signal would leave containers behind.
+        # Ignore further signals: one that interrupted the clean-up would leave containers behind.
         ignore()
         interruption.note_signal()
-        # Threads that read logs must not keep the interpreter from the one that cleans up.
+        # Switch threads more often, so that those reading logs cannot starve the one that cleans up.
         sys.setswitchinterval(0.0005)
-        # `threading` takes locks, which the interrupted code may hold.
-        _thread.start_new_thread(_keep_deadline, (last_words,))
+        # Use `_thread`, since `threading` takes locks, which the interrupted code may hold.
+        _thread.start_new_thread(_exit_by_deadline, (report_interruption,))
         # Unwinding may kill a child, whose own children could then no longer be found.
         with suppress(Exception):
-            _seen.extend(_descendants())
+            _known_descendants.extend(_descendants())
         interruption.interrupt_main_thread()
 
     _set_handler(handle)
@@ -47,10 +47,10 @@ def ignore() -> None:
 
 
 def end_children() -> None:
-    """A signal that was sent to this process alone has not reached them."""
+    """Terminates child processes, which a signal sent only to this process does not reach."""
     import psutil
 
-    children = {*_seen, *_descendants()}
+    children = {*_known_descendants, *_descendants()}
     for child in children:
         with suppress(psutil.Error):
             child.terminate()
@@ -74,7 +74,7 @@ def _set_handler(handler: "signal._HANDLER") -> None:
             signal.signal(getattr(signal, name), handler)
 
 
-def _keep_deadline(last_words: Callable[[], object]) -> None:
+def _exit_by_deadline(report_interruption: Callable[[], object]) -> None:
     """Ends the process even if the main thread waits for an engine, a child or a pipe that never answers."""
     try:
         for each in list(interruption.cancellable):
@@ -82,7 +82,8 @@ def _keep_deadline(last_words: Callable[[], object]) -> None:
         time.sleep(interruption.seconds_until(interruption.ABANDONED))
         # The exit functions remove temporary folders.
         endings = [
-            threading.Thread(target=each, daemon=True) for each in (last_words, end_children, atexit._run_exitfuncs)
+            threading.Thread(target=each, daemon=True)
+            for each in (report_interruption, end_children, atexit._run_exitfuncs)
         ]
         for ending in endings:
             ending.start()

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 
 from sealrun.model import regex as re
 
-# Strings that would reach beyond the screen (the clipboard, the title, file transfers), and window commands.
+# Escape sequences that do more than draw: the clipboard, the title, file transfers and window commands.
 _BEYOND_THE_SCREEN = re.compile(rb"\x1b[\]PX^_k].*?(?:\x07|\x1b\\)|\x1b\[[0-9;]*t", re.DOTALL)
 _STRING_START = re.compile(rb"\x1b[\x00-\x1f\x7f]*[\]PX^_k]|\xc2[\x90\x98\x9d-\x9f]")
 _UNFINISHED = re.compile(rb"(?:\x1b(?:[\]PX^_k].*|\[[0-9;]*|[\x00-\x1f\x7f]*)|\xc2)\Z", re.DOTALL)
@@ -20,7 +20,7 @@ _LONGEST_HELD = 4096
 
 
 class ScreenFilter:
-    """Lets through what draws on the screen, as editors need, and nothing that reaches past it."""
+    """Passes on the escape sequences that draw on the screen, which editors need, and drops the others."""
 
     def __init__(self) -> None:
         self._held = b""

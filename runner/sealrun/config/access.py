@@ -45,7 +45,7 @@ class Secret:
 @dataclass(frozen=True)
 class Access:
     untrusted: bool = False
-    # Beyond the registries, what an install may reach; and which hosts may have a private address.
+    # The hosts that an install may reach besides the registries, and those that may have a private address.
     install_hosts: tuple[str, ...] = ("*",)
     private_hosts: tuple[str, ...] = ()
     images: tuple[str, ...] = ()

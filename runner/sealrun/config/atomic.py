@@ -1,4 +1,4 @@
-"""Writes a file whole or not at all."""
+"""Writes files atomically."""
 
 import secrets
 from collections.abc import Iterator
@@ -8,13 +8,13 @@ from pathlib import Path
 
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
-    """A path beside the target, which takes its place if the block ends well, and is removed if not."""
+    """Yields a temporary path. It replaces the target if the block succeeds, and is removed otherwise."""
     part = target.with_name(f".{secrets.token_hex(6)}.part")
     try:
         yield part
         part.replace(target)
     except OSError as error:
-        # The user knows the target's name, and not this one.
+        # Report the target's name, since the temporary one means nothing to the user.
         if str(error.filename) == str(part):
             raise OSError(error.errno, error.strerror, str(target)) from None
         raise
@@ -23,6 +23,6 @@ def replacing(target: Path) -> Iterator[Path]:
             part.unlink()
 
 
-def write_whole(target: Path, text: str) -> None:
+def write_atomically(target: Path, text: str) -> None:
     with replacing(target) as part:
         part.write_text(text, encoding="utf-8")

@@ -21,11 +21,11 @@ _LITERAL = re.compile(r"true|True|TRUE|false|False|FALSE|-?(0|[1-9]\d{0,30})(\.\
 
 
 class _Quoted(str):
-    """Text that would be a number or a truth value, but for its quotes."""
+    """A quoted scalar that would otherwise be a number or a boolean."""
 
 
 def typed(value: Any) -> Any:
-    """A document's value with JSON's types, for the few keys that hold data."""
+    """Converts unquoted numbers and booleans from text, for the few keys whose value is JSON data."""
     if isinstance(value, dict):
         return {key: typed(item) for key, item in value.items()}
     if isinstance(value, list):

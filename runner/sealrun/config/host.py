@@ -18,11 +18,11 @@ class HostSettings:
     certificates: bytes = b""
     # The registries' mirrors, as the variables that tell clients of them.
     mirrors: Mapping[str, str] = field(default_factory=dict)
-    # `http_proxy`, `https_proxy` and `no_proxy`, with their credentials, which only the gate may have.
+    # `http_proxy`, `https_proxy` and `no_proxy`, with their credentials, which only sealrun's proxy may have.
     proxies: Mapping[str, str] = field(default_factory=dict, repr=False)
     debian_mirror: str = ""
     debian_security_mirror: str = ""
-    # By source of advisories or rules: another address, or `off`.
+    # For each source of advisories or scanner rules: a mirror's address, or `off`.
     scan_mirrors: Mapping[str, str] = field(default_factory=dict)
 
     @property

@@ -24,7 +24,7 @@ def json_schema() -> dict[str, Any]:
 
 
 def _describe_keys(schema: dict[str, Any]) -> None:
-    """From the docstring under each field. pydantic can do this, but then parses the source on every start."""
+    """Describes each key with its field's docstring. pydantic's own option would parse the source on every start."""
     nodes = {**schema["$defs"], Config.__name__: schema}
     for section in (each for each in _subclasses(Section) if each.__name__ in nodes):
         for owner in (each for each in reversed(section.__mro__) if issubclass(each, Section)):
@@ -47,7 +47,7 @@ def _docstrings(section: type) -> Iterator[tuple[str, str]]:
 
 
 def _allow_short_forms(node: Any) -> None:
-    """One string for a list, and no value for a section."""
+    """Lets the schema accept a single string for a list, and null for a list or a section."""
     if isinstance(node, dict):
         for child in node.values():
             _allow_short_forms(child)

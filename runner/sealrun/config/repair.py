@@ -30,7 +30,7 @@ class SelfHeal(Section):
     def forbids(self, kind: Kind) -> bool:
         return kind in map(_kind, self.disallowed)
 
-    def objection(self, kind: Kind) -> str | None:
+    def refusal_reason(self, kind: Kind) -> str | None:
         """Why a failure of this kind may not be repaired."""
         if not self.enabled:
             return "`self_heal.enabled` is false"
@@ -41,7 +41,7 @@ class SelfHeal(Section):
         return None
 
     def unknown_words(self) -> list[str]:
-        """A misspelt kind is refused, since it would allow what it was meant to forbid."""
+        """The words with no effect. A misspelt kind raises, since it would allow what it was meant to forbid."""
         from sealrun.model.repair import Guardrail
 
         unknown = [each for each in (*self.allowed, *self.disallowed) if _plain(each) not in (*_KINDS, *Guardrail)]

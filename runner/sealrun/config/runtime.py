@@ -134,12 +134,12 @@ class Runtime(Section):
 
     @property
     def forms(self) -> set[str]:
-        """The checks that these settings speak of."""
-        spoken = {
+        """The forms of runtime check that these settings configure."""
+        settings = {
             "server": self.start or self.port or self.prepare or self.requests,
             "cli": self.samples,
             "site": self.site,
             "e2e": self.e2e,
             "pages": self.pages,
         }
-        return {form for form, given in spoken.items() if given}
+        return {form for form, given in settings.items() if given}

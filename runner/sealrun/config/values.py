@@ -72,7 +72,7 @@ def _parsed(parse: Callable[[str], Any]) -> BeforeValidator:
 
 def _command(value: Any) -> Any:
     if isinstance(value, list) and all(isinstance(line, str) for line in value):
-        # The shell's -e overlooks a failure on the left of && and after !.
+        # The shell's -e ignores a failure on the left of && and after !, so `(exit $?)` raises it again.
         value = "\n".join(f"{line}\n(exit $?)" if re.search(r"&&|^!", line) else line for line in value)
     if isinstance(value, str) and (not value.strip() or "\0" in value):
         raise ValueError("an empty command would pass without checking anything; to leave a check out, use `skip`")
@@ -101,7 +101,7 @@ Name = Annotated[str, _matching(r"[\w.][\w./-]*", "a name of letters, digits, do
 Host = Annotated[str, _matching(HOST_PATTERN, "a host name, such as example.org or *.example.org:443")]
 Variable = Annotated[str, _matching(VARIABLE_PATTERN, "a variable's name")]
 Text = Annotated[str, BeforeValidator(lambda value: value or ""), _types("string", "number", "boolean", "null")]
-# Images build as root, so these admit no option, path, address or channel. A final dash tells apt to remove.
+# Images are built as root, so these two allow no option, path, URL or channel. A final dash would make apt remove it.
 Package = Annotated[str, _matching(r"[a-z0-9][a-z0-9+.-]*[a-z0-9+](?<!\.deb)", "the name of a Debian package")]
 Version = Annotated[str, _matching(f"(?:{WRITTEN})", "a version, such as 3.12"), _types("string", "number")]
 ImageName = Annotated[str, _matching(r"[A-Za-z0-9][\w./:@-]{0,254}", "an image's name")]

@@ -8,7 +8,7 @@ from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from sealrun.config.atomic import write_whole
+from sealrun.config.atomic import write_atomically
 from sealrun.config.folders import state_folder
 from sealrun.evidence.seal import MANIFEST, REPORT, seal
 from sealrun.model import regex as re
@@ -46,7 +46,7 @@ def save(run: Run, markdown: str, repository: str) -> None:
     folder = Path(run.run_dir)
     (folder / "report.md").write_text(markdown, encoding="utf-8")
     # The report appears whole and last: a folder without one is a run that never ended.
-    write_whole(folder / REPORT, to_json(asdict(run)))
+    write_atomically(folder / REPORT, to_json(asdict(run)))
     seal(folder)
     with suppress(OSError):  # --out may be the only writable place
         index = state_folder() / "index"

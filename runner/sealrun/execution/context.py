@@ -16,7 +16,7 @@ from sealrun.evidence.logs import LogWriter
 from sealrun.evidence.masking import Masker, secret_forms
 from sealrun.evidence.store import log_names
 from sealrun.execution.cache.layers import LayerCache
-from sealrun.execution.cache.snapshots import stacked_layer, whole_layer
+from sealrun.execution.cache.snapshots import incremental_layer, whole_layer
 from sealrun.execution.connection import EngineConnection
 from sealrun.execution.jobs.support import CiSupport
 from sealrun.execution.probes import Trace
@@ -140,7 +140,7 @@ class Context:
         snapshot, engine, cache = self.snapshot_for(step), self.engine, self.cache
         if self.supports_overlay and not (whole or step.installs):
             tools = partial(engine.image, ImageSpec(), self._progress_of(step))
-            if layer := self._once(("stacked", snapshot), lambda: stacked_layer(engine, cache, snapshot, tools)):
+            if layer := self._once(("stacked", snapshot), lambda: incremental_layer(engine, cache, snapshot, tools)):
                 return layer
         return self._once(snapshot, lambda: whole_layer(engine, cache, snapshot))
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from sealrun.config.atomic import write_whole
+from sealrun.config.atomic import write_atomically
 from sealrun.config.folders import cache_folder
 from sealrun.config.host import HostSettings
 from sealrun.engine.authority import DETOURED, has_detours, identity
@@ -78,7 +78,7 @@ def registries(engine: Engine, host: HostSettings, spec: ImageSpec, progress: Pr
         named += [f"https://{name}" for name, kind in defaults.items() if kind in DETOURED]
         hosts = sorted(_authorities(named) | {_authority(each.host, each.port) for each in outcome.contacts})
         if outcome.succeeded:
-            write_whole(record, json.dumps([hosts, defaults]))
+            write_atomically(record, json.dumps([hosts, defaults]))
         return Registries(tuple(hosts), defaults)
 
 

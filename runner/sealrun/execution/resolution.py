@@ -3,7 +3,7 @@
 import json
 import os
 
-from sealrun.config.atomic import write_whole
+from sealrun.config.atomic import write_atomically
 from sealrun.config.folders import cache_folder
 from sealrun.engine.protocol import Layer
 from sealrun.evidence.masking import Masker
@@ -45,7 +45,7 @@ def generated_lock_files(
             masker = Masker(secret.value for secret in context.access.secrets)
             found = context.engine.read(layers, wanted, _MOST_BYTES).contents
             generated = {path: masker.text(os.fsdecode(found[path])) for path in wanted if path in found}
-            write_whole(record, json.dumps(generated))
+            write_atomically(record, json.dumps(generated))
     return generated
 
 

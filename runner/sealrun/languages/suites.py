@@ -10,7 +10,7 @@ from sealrun.languages import registry
 from sealrun.languages.sources import is_code, is_test_file, is_test_path, language_of
 from sealrun.languages.topics.suites import Suites
 from sealrun.model import regex as re
-from sealrun.model.run import JudgeChange
+from sealrun.model.run import CheckConfigChange
 from sealrun.source.tree import Tree
 from sealrun.tools.files import existing, folder_of, upwards
 
@@ -52,7 +52,7 @@ def declares_tests(tree: Tree, path: str) -> bool:
     return is_test_file(path) and bool(_declared(tree, path))
 
 
-def suite_changes(base: Tree, head: Tree, paths: Sequence[str]) -> Iterator[JudgeChange]:
+def suite_changes(base: Tree, head: Tree, paths: Sequence[str]) -> Iterator[CheckConfigChange]:
     """A test that only moved to another file is not reported. A test file that cannot be read is, if it changed."""
     files = {path: suites for path in paths if may_hold_tests(path) and (suites := suites_of(path))}
     before, after = ({path: _declared(tree, path) for path in files} for tree in (base, head))
@@ -61,17 +61,19 @@ def suite_changes(base: Tree, head: Tree, paths: Sequence[str]) -> Iterator[Judg
         for name in (before[path] - after[path]).elements():
             arrived[name] -= 1
             if arrived[name] < 0:
-                yield JudgeChange(path, "test", "removed", name)
+                yield CheckConfigChange(path, "test", "removed", name)
         if path not in head and is_test_file(path) and not before[path]:
-            yield JudgeChange(path, "test", "removed")
+            yield CheckConfigChange(path, "test", "removed")
         for marker in _skips(head, path, suites) - _skips(base, path, suites):
-            yield JudgeChange(path, "test", "skipped", marker)
+            yield CheckConfigChange(path, "test", "skipped", marker)
     for path in paths:
         if path in base and has_unreadable_tests(path) and is_test_path(path):
             if path in head:
-                yield JudgeChange(path, "test", "changed", "sealrun cannot tell whether tests were removed or skipped")
+                yield CheckConfigChange(
+                    path, "test", "changed", "sealrun cannot tell whether tests were removed or skipped"
+                )
             else:
-                yield JudgeChange(path, "test", "removed")
+                yield CheckConfigChange(path, "test", "removed")
 
 
 def _declared(tree: Tree, path: str) -> Counter[str]:

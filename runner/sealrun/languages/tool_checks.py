@@ -20,7 +20,7 @@ def tool_checks(
     manifest: str = "",
     depends_on: Callable[[str], bool] = lambda _package: False,
 ) -> list[CheckSpec]:
-    """The checks of a language's tools that the project shows signs of, less those that its automation stands for.
+    """The checks of a language's tools that the project shows signs of, less those that its automation already covers.
 
     `manifest` is the origin of a check that has no settings file. A check whose tool must be installed for it has
     the tool's name as its environment, which `with_tool_environments` adds unless the language gives one of that name.

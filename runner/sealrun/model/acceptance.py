@@ -45,7 +45,7 @@ class Criterion:
 
 @dataclass(frozen=True)
 class Fingerprint:
-    """A criterion as it stands at one commit: what its proof runs, and the SHA-256 of each of its files."""
+    """A criterion as it is at one commit: what its proof runs, and the SHA-256 of each of its files."""
 
     criterion: Criterion
     commands: tuple[str, ...] = ()

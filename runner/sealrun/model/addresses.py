@@ -1,4 +1,4 @@
-"""Which IP addresses are public. The gate runs this inside containers, so it imports only the standard library."""
+"""Which IP addresses are public. The proxy runs this inside containers, so it imports only the standard library."""
 
 import ipaddress
 

@@ -23,7 +23,7 @@ class Ending(StrEnum):
 
 @dataclass(frozen=True)
 class Trial:
-    """One commit, judged once. `purpose` is bad_end, good_end, merge_base, search, confirm or revert."""
+    """One commit, tested once. `purpose` is bad_end, good_end, merge_base, search, confirm or revert."""
 
     commit: str
     subject: str

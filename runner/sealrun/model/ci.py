@@ -278,7 +278,7 @@ class CiJob:
 
 
 class Reach(StrEnum):
-    """What a step may reach through the gate."""
+    """What a step may reach through the network proxy."""
 
     NOTHING = "nothing"
     REGISTRIES = "registries"

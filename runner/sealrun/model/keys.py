@@ -14,7 +14,7 @@ def digest(*parts: object) -> str:
 
 @cache
 def own_code() -> str:
-    """A release's number does not change with every edit to the code that plans, runs and judges a step."""
+    """The version number does not change with every edit to the code that plans, runs and grades a step."""
     content = hashlib.sha256()
     for folder, inner, names in os.walk(Path(__file__).parent.parent):
         inner[:] = sorted(name for name in inner if name != "__pycache__")

@@ -293,6 +293,7 @@ class Step(_Ci, _Sandbox, _Extension, _Trust, _Selection, _Settings, _Order, _Ch
 class Project:
     name: str
     directory: str
+    # Its languages. Stored plans have this name.
     stacks: tuple[str, ...]
     origin: str
 

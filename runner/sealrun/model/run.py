@@ -75,7 +75,7 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Contact:
-    """A host that a step asked the gate for. `outcome` is allowed, denied, private or unreachable.
+    """A host that a step asked the proxy for. `outcome` is allowed, denied, private or unreachable.
 
     A registry that could not be reached is `mirrored` if the mirror served in its place, and `not_mirrored` if that
     lacked something.
@@ -221,8 +221,8 @@ class Result:
 
 
 @dataclass(frozen=True)
-class JudgeChange:
-    """A change, against the base, to something that decides whether checks pass."""
+class CheckConfigChange:
+    """A change to the check configuration, or a removed or skipped test. Reports store these as `judge_changes`."""
 
     path: str
     category: str
@@ -245,7 +245,7 @@ class Platform:
     sandbox: Mapping[str, str] = field(default_factory=dict)
     # In bytes; 0 if it is unknown.
     memory: int = 0
-    # Why steps may be able to reach the network past the gate, if they may.
+    # Why steps may be able to reach the network past the proxy, if they may.
     open_network: str = ""
     # How many jobs to hand over at once, where the engine does the scheduling.
     parallel: int = 0
@@ -286,7 +286,7 @@ class Run:
     base: str | None = None
     pull_request: int | None = None
     description: str | None = None
-    judge_changes: tuple[JudgeChange, ...] = ()
+    judge_changes: tuple[CheckConfigChange, ...] = ()
     # In a run with a base: each changed file's added or altered lines, as inclusive ranges.
     changed_lines: Mapping[str, tuple[tuple[int, int], ...]] = field(default_factory=dict)
     scope: str = ""
@@ -302,6 +302,7 @@ class Run:
     # The names of the hosts, images, variables and secrets that the run was allowed.
     grants: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # The commit on which `@base` checks ran.
+    # The commit that holds the head's code with the base's check configuration.
     base_judge_commit: str | None = None
     continued: bool = False
     replay_of: str | None = None

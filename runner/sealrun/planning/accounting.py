@@ -12,7 +12,7 @@ _RUN = Ruling(Disposition.RUN, "")
 
 
 def entries_of(job: CiJob, trace: Trace | None, checks: Mapping[str, Step]) -> Iterator[CiEntry]:
-    """`checks` are the job's, by position. The job as a whole has the empty position."""
+    """`checks` maps a step's position to its check. A check for the whole job has the empty position."""
     visits = {each.place.position: each for each in trace.visits} if trace else {}
     places = [Place(position, step.source, step.name, job.optional) for position, step in positioned(job.steps)]
     if not places and (job.ruling or job.pending) and not job.gathers:

@@ -21,7 +21,7 @@ class ProjectCell:
 
     project: str
     directory: str
-    # Empty where configured commands stand for all of the folder's languages.
+    # Empty for a folder with configured commands, which cover all of its languages at once.
     language: str
     cell: str
     spec: ProjectSpec

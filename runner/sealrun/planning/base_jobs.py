@@ -1,4 +1,4 @@
-"""The base's jobs that an untrusted change must pass too. A job is repeated whole, with all that it waits for."""
+"""The base's jobs that an untrusted change must pass too. A job is repeated whole, with the jobs that it needs."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -12,9 +12,9 @@ BASE = "+base"
 
 
 def groups_to_repeat(head: Plan, base: Plan, affected: Collection[Kind], steered: Collection[str]) -> set[str]:
-    """The groups that the head drops, alters or could influence.
+    """The job groups (`file:job`) that the head drops, alters or could influence.
 
-    `affected` are the kinds whose settings it changes, and `steered` the groups in which it switches a condition.
+    `affected` are the kinds whose settings it changes, and `steered` the groups in which it flips a condition.
     """
     in_head, heads, bases = {job.id: job for job in head.jobs}, _checks(head), _checks(base)
     images = [{each.id: each for each in plan.environments} for plan in (head, base)]
@@ -41,7 +41,7 @@ def groups_to_repeat(head: Plan, base: Plan, affected: Collection[Kind], steered
 
 
 def jobs_of(base: Plan, groups: set[str]) -> dict[str, CiJob]:
-    """By id, with all that they wait for."""
+    """The jobs of these groups and the jobs that they need, by id."""
     wanted = with_needs(base.jobs, groups)
     return {job.id: job for job in base.jobs if job.group in wanted}
 

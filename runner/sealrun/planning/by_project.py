@@ -17,7 +17,7 @@ def by_project(plan: Plan, names: Iterable[str], extend: Callable[[Plan, str], P
         steps.setdefault(step.project, []).append(step)
     for each in environments.values():
         owned.setdefault(each.project, []).append(each.id)
-    # What takes each step's place: itself, with the new steps that follow it.
+    # For each original step: the step itself, then the new steps to insert after it. This keeps the plan's order.
     places: dict[str, list[Step]] = {step.id: [step] for step in plan.steps}
     for name in dict.fromkeys(names):
         own = steps.get(name, [])

@@ -9,7 +9,7 @@ import tomli_w
 
 from sealrun.model import regex as re
 from sealrun.model.plan import Kind, Plan
-from sealrun.model.run import JudgeChange
+from sealrun.model.run import CheckConfigChange
 from sealrun.planning.check_config_files import classify, restorer_of, sections_of
 from sealrun.planning.check_scripts import script_finder
 from sealrun.source.tree import EXECUTABLE, FILE, SYMLINK, Tree
@@ -21,7 +21,7 @@ from sealrun.tools.settings import read_sections
 
 @dataclass
 class CheckConfigDiff:
-    changes: list[JudgeChange] = field(default_factory=list)
+    changes: list[CheckConfigChange] = field(default_factory=list)
     # What to put in the head's tree to give it the base's check configuration.
     restored: dict[str, Replacement] = field(default_factory=dict)
     kinds: set[Kind] = field(default_factory=set)
@@ -37,7 +37,7 @@ def changed_paths(base: Tree, head: Tree) -> list[str]:
 def diff_check_config(base: Tree, head: Tree, base_plan: Plan) -> CheckConfigDiff:
     diff = CheckConfigDiff()
     is_script = script_finder(base, head, base_plan)
-    # Such a file may be a link, whose target then counts too.
+    # A configuration file may be a symbolic link. It counts as changed if its target's content changed.
     relinked = {
         path
         for path in base.entries
@@ -47,13 +47,14 @@ def diff_check_config(base: Tree, head: Tree, base_plan: Plan) -> CheckConfigDif
         name = path.rpartition("/")[2]
         change = "added" if path not in base else "removed" if path not in head else "changed"
         if found := ("script", EVERY_KIND) if is_script(path) else classify(path):
-            diff.changes.append(JudgeChange(path, found[0], change))
+            diff.changes.append(CheckConfigChange(path, found[0], change))
             diff.kinds.update(found[1])
             diff.restored[path] = _whole(base, path)
         elif (own := restorer_of(name)) or sections_of(name):
             sections, content = own(base, head, path) if own else _restore_sections(base, head, path, sections_of(name))
             diff.changes += [
-                JudgeChange(path, "script" if each == "scripts" else "settings", change, each) for each in sections
+                CheckConfigChange(path, "script" if each == "scripts" else "settings", change, each)
+                for each in sections
             ]
             if sections:
                 diff.kinds.update(EVERY_KIND)
@@ -62,9 +63,9 @@ def diff_check_config(base: Tree, head: Tree, base_plan: Plan) -> CheckConfigDif
 
 
 def restore(diff: CheckConfigDiff, base: Tree, head: Tree, path: str) -> None:
-    """Adds a file that a condition of CI looks for."""
+    """Treats a file that a CI condition looks for as check configuration, and restores the base's version."""
     change = "added" if path not in base else "removed" if path not in head else "changed"
-    diff.changes.append(JudgeChange(path, "ci", change))
+    diff.changes.append(CheckConfigChange(path, "ci", change))
     diff.restored[path] = _whole(base, path)
 
 

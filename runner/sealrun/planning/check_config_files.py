@@ -12,7 +12,7 @@ from sealrun.tools.catalog import all_tools
 from sealrun.tools.record import EVERY_KIND, TEST_KINDS, Kinds
 from sealrun.tools.settings import INI_EXTENSIONS, affected_kinds
 
-# Workflows change checks only through the plan.
+# These affect checks only by changing the plan, and the base's plan is compared with the head's separately.
 _WORKFLOWS = (
     ".github/workflows/*", ".sealrun/workflows/*", ".gitlab-ci.yml", ".circleci/*", ".travis.yml", ".sealrun.y*ml",
     ".crefft/*",

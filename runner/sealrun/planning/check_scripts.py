@@ -1,4 +1,4 @@
-"""Which of a repository's own programs its checks may start. Where that cannot be followed, all of them count."""
+"""Finds the repository's own scripts that its checks may start. If that cannot be determined, every script counts."""
 
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -47,7 +47,7 @@ def _commands(tree: Tree, plan: Plan) -> Iterator[tuple[str, str]]:
 
 
 def _started_by(tree: Tree, call: Call) -> Iterator[str]:
-    """A file that declares tests is left out: tests may change, and those removed are listed."""
+    """The files that a call runs or loads, except test files: those may change, and removed tests are listed."""
     tool = tool_for(call)
     runs_operands = call.program in SHELLS or (tool and tool.interpreter)
     operands = [word for word in call.arguments if not word.startswith("-")] if runs_operands else []

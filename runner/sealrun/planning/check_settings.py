@@ -9,16 +9,16 @@ from sealrun.model.ci import Reach
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind, Plan, Step
 from sealrun.model.step_id import StepId
+from sealrun.planning.absent_installs import absent_install_note
 from sealrun.planning.context import PlanContext
 from sealrun.planning.environments import own_environments
-from sealrun.planning.former_ids import absent_install_note
 from sealrun.tools.files import join
 
 _ON_REQUEST = (Kind.SECURITY, Kind.COVERAGE, Kind.COMPLEXITY, Kind.RUNTIME)
 
 
 def is_install(step: Step) -> bool:
-    """Whether it installs an environment. A step of CI that installs something does not."""
+    """Whether it installs an environment. A CI step that installs something does not count."""
     return step.kind is Kind.DEPS and not (step.job or step.part_of)
 
 
@@ -69,16 +69,16 @@ class CheckSettings:
         return next((check.required for check in reversed(self._checks(names)) if check.required is not None), None)
 
     def _command(self, step: Step) -> str | None:
-        """A command for one kind does not replace a step that also holds others."""
+        """The configured command for a step. One given for a kind does not replace a step that runs other kinds too."""
         if len(kinds_of(step)) > 1:
             return self._last_command(_id_names(step))
-        # A step's only part is another name for it.
+        # If a step has just one part, that part's id also names the step.
         parts = self.parts(step)
         alias = _id_names(parts[0]) if len(parts) == 1 and parts[0].project == step.project else []
         return self._last_command([*_names(step), *alias])
 
     def _names_of_kind(self, step: Step, kind: Kind) -> list[str]:
-        """The keys that name all that a step holds of one kind."""
+        """The keys under `checks` that name everything of this kind that the step runs."""
         family = [each for each in (step, *self.parts(step)) if (each.project, each.kind) == (step.project, kind)]
         main = [each for each in family if each.is_main] or (family if len(family) == 1 else [])
         return [*_kind_names(kind), *(name for each in main for name in _id_names(each))]
@@ -91,12 +91,12 @@ class CheckSettings:
         return self._last_required(self._names_of_kind(step, kind)) is False and not any(map(self.required, parts))
 
     def replaces_whole(self, step: Step) -> bool:
-        """A command for the main id is as one for its kind, if the step holds another kind that is known."""
+        """Whether a command replaces the whole step. One for `.:lint` replaces only the linting in a mixed step."""
         shared = step.is_main and (step.pieces or kinds_of(step) - {step.kind, Kind.CUSTOM})
         return not shared and bool(self._last_command(_id_names(step)))
 
     def required(self, step: Step) -> bool | None:
-        """What the settings say, if anything. One optional check does not make the others in its step optional."""
+        """The configured `required`, or None. One optional check does not make the others in its step optional."""
         if step.part_of:
             family = [self._by_id[step.part_of], *self._parts[step.part_of]]
             main = (each for each in family if each.is_main and (each.project, each.kind) == (step.project, step.kind))
@@ -116,21 +116,21 @@ class CheckSettings:
         return True if True in said else None if None in said else False
 
     def with_own_checks(self) -> Iterator[Step]:
-        """The plan's steps, with a check of its own for each command that has no script to replace."""
+        """The plan's steps, plus a separate check for each configured command that cannot replace a script."""
         taken = {(step.project, step.kind) for step in self._plan.steps if self._command(step)}
         made: set[tuple[str, str]] = set()
         for step in self._plan.steps:
-            holder = self._by_id.get(step.part_of or "")
-            replacement = holder and self._command(holder)
+            parent = self._by_id.get(step.part_of or "")
+            replacement = parent and self._command(parent)
             own = None
             if step.skipped:
                 yield step
-            elif holder and replacement and step.kind is holder.kind and self._command(step) in (None, replacement):
+            elif parent and replacement and step.kind is parent.kind and self._command(step) in (None, replacement):
                 yield replace(step, command=replacement, origin=self._file)
-            elif holder and self._command(step):
-                own = self._own_check(step, holder)
-            elif holder and replacement:
-                yield replace(step, skipped=True, reason=f"{self._file} replaces the command of {holder.id}")
+            elif parent and self._command(step):
+                own = self._own_check(step, parent)
+            elif parent and replacement:
+                yield replace(step, skipped=True, reason=f"{self._file} replaces the command of {parent.id}")
             elif step.kinds and not step.job and self._command(step):
                 own = self._own_check(step, step)
             else:
@@ -142,15 +142,15 @@ class CheckSettings:
                 made.add(key)
                 yield own
 
-    def _own_check(self, step: Step, holder: Step) -> Step:
-        """In the project's environment, or on the job's image if the repository has no such project."""
+    def _own_check(self, step: Step, parent: Step) -> Step:
+        """A separate check. It runs in the project's environment, or on the job's image if there is no project."""
         plan, cell = self._plan, step.id.cell
-        image = next((each.image for each in plan.environments if each.id == holder.environment), None)
-        stacks = {tool.name for tool in image.toolchains} if image else set()
+        image = next((each.image for each in plan.environments if each.id == parent.environment), None)
+        languages = {tool.name for tool in image.toolchains} if image else set()
         environment = min(
             own_environments(plan, step.project),
             key=lambda each: (
-                stacks.isdisjoint(tool.name for tool in each.image.toolchains),
+                languages.isdisjoint(tool.name for tool in each.image.toolchains),
                 each.step_id.cell != cell,
             ),
             default=None,
@@ -161,12 +161,12 @@ class CheckSettings:
             step.kind,
             step.command,
             tool="configured",
-            environment=environment.id if environment else holder.environment,
+            environment=environment.id if environment else parent.environment,
             directory=next((each.directory for each in plan.projects if each.name == step.project), step.project),
         )
 
     def applied(self, step: Step) -> Step:
-        # A step of CI that cannot run has no environment, and stays unsupported.
+        # A CI step that cannot run has no environment, and stays unsupported.
         if not step.part_of and (step.environment or not step.job) and (command := self._command(step)):
             step = self._with_command(step, command)
         if (required := self.required(step)) is not None:
@@ -197,9 +197,9 @@ class CheckSettings:
         return replace(step, command=command, origin=self._file, reach=Reach.NOTHING, kinds=kinds, pieces=())
 
     def refuse_unknown(self, steps: Sequence[Step]) -> list[str]:
-        """Gives notes on the settings that have no effect, and are no mistake."""
+        """Raises an error for an entry that names no check. Returns notes on harmless entries that have no effect."""
         notes = []
-        # Settings for a check that only --full adds are not at fault in a run without it.
+        # Settings for a check that only --full adds are not an error in a run without --full.
         unasked = {kind for kind in _ON_REQUEST if not self._context.asks_for(kind)}
         checks = {
             name: check

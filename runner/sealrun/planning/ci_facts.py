@@ -69,7 +69,7 @@ class Covered:
 
     @property
     def install_cover(self) -> tuple[Kind, ...]:
-        """The kinds of CI's steps that show that the project installs."""
+        """The kinds of CI step whose passing proves that the project installs."""
         return (Kind.TESTS,) if self.is_tested else tuple(sorted({each.kind for each in self._labels}))
 
 
@@ -88,6 +88,6 @@ def cover_of(
 
 
 def _is_given_to(hook: Label, project: DiscoveredProject, projects: Projects) -> bool:
-    """A hook gets the files of the projects below its folder too. One such as trailing-whitespace has no language."""
+    """Whether a hook checks a project. It also gets the files of projects below its folder."""
     from_above = within(project.directory, hook.directory) and not projects.is_nested(project)
     return hook.language == project.language.name and (from_above or project in projects.checked_by(hook))

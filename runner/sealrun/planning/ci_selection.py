@@ -25,12 +25,12 @@ _NOT_TRIED = "its matrix cell, whose toolchain may need an installer, was not ch
 
 @dataclass(frozen=True)
 class Chosen:
-    """A job in a cell that runs. With a `ruling` it would have run, and its checks keep their ids."""
+    """A matrix cell that is chosen to run. It has a `ruling` if a path filter skips it; its checks keep their ids."""
 
     trace: Trace
     # What follows `@` in its checks' ids.
     suffix: str = ""
-    # The suffix is on every one of them, since --matrix named versions.
+    # Even the first cell's ids get the suffix, since --matrix named versions.
     always_suffixed: bool = False
     ruling: Ruling | None = None
 
@@ -74,7 +74,7 @@ class CiSelector:
         return selection
 
     def _read(self) -> tuple[list[CiJob], dict[str, Ruling]]:
-        """The jobs; and by group, the rulings on those that only a filter on paths keeps from running."""
+        """Returns the jobs, and the ruling for each group that is skipped only because of a path filter."""
         inputs, selection = self._inputs, self._selection
         reading = read_ci(inputs)
         jobs, selection.rejections = list(reading.jobs), reading.rejections
@@ -98,11 +98,11 @@ class CiSelector:
         filtered = {job.group: idle[job.group] for job in unfiltered if not job.ruling and job.group in idle}
         filtered = {group: ruling for group, ruling in filtered.items() if group not in running}
         groups = {job.group for job in jobs}
-        ghosts = [job for job in unfiltered if job.group in filtered and groups.issuperset(job.awaited)]
-        filtered = {job.group: filtered[job.group] for job in ghosts}
+        path_filtered = [job for job in unfiltered if job.group in filtered and groups.issuperset(job.awaited)]
+        filtered = {job.group: filtered[job.group] for job in path_filtered}
         order = {job.group: number for number, job in enumerate(jobs)}
         kept = (job for job in jobs if job.group not in filtered)
-        return sorted([*kept, *ghosts], key=lambda job: order[job.group]), filtered
+        return sorted([*kept, *path_filtered], key=lambda job: order[job.group]), filtered
 
     def _add(self, jobs: Sequence[CiJob], filtered: Mapping[str, Ruling]) -> None:
         selection = self._selection
@@ -143,7 +143,7 @@ class CiSelector:
                 job = replace(each.trace.job, spare=matrix.gap(each, chosen))
                 yield Chosen(replace(each.trace, job=job), matrix.suffix(each, chosen))
             return
-        # A cell for each of the other axes' values, on each of the versions that were named.
+        # Run each combination of the other axes on each version that was named.
         mains = list({each.others: each for each in reversed(chosen)}.values())[::-1]
         for combination in product(*versions.values()):
             wanted = dict(zip(versions, combination, strict=True))
@@ -174,12 +174,12 @@ class CiSelector:
         return self._trace(replace(job, cell=label, versions=wanted, contexts=contexts))
 
 
-def _is_one_of(stack: str, version: str, wanted: str) -> bool:
-    return serves(version, machine.toolchain(stack, wanted, "").versions[0])
+def _is_one_of(language: str, version: str, wanted: str) -> bool:
+    return serves(version, machine.toolchain(language, wanted, "").versions[0])
 
 
 def _has(cell: Cell, axis: str, values: Sequence[str]) -> bool:
-    """A stack's name stands for whichever axis picks its version."""
+    """`axis` may be a language's name, which means the version of it that the cell sets up."""
     if axis in cell.values:
         return cell.values[axis] in values
     last = {each.name: each.versions[0] for each in cell.trace.toolchains}

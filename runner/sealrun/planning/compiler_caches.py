@@ -1,4 +1,4 @@
-"""Gives each check the compilers' caches that its languages allow it to take over from its last pass."""
+"""Gives each check the compiler caches that its languages let it reuse from its last passing run."""
 
 from dataclasses import replace
 
@@ -11,13 +11,13 @@ from sealrun.planning.context import PlanContext
 _COMPILING = (Kind.BUILD, Kind.TYPES, Kind.LINT, Kind.TESTS)
 
 
-def with_warm_caches(plan: Plan, context: PlanContext) -> Plan:
+def with_compiler_caches(plan: Plan, context: PlanContext) -> Plan:
     images = {each.id: each.image for each in plan.environments}
     caches = records("caches", Caches)
 
-    def warmed(step: Step) -> Step:
+    def with_caches(step: Step) -> Step:
         image = images.get(step.environment)
-        # In a job of CI, an install or a script may compile as much as any check.
+        # In a CI job, an install or a script may compile as much as any check.
         compiles = step.kind in _COMPILING or bool(step.job)
         if not step.runs or not (compiles or step.kind is Kind.FORMAT) or not image or image.reference:
             return step
@@ -32,7 +32,7 @@ def with_warm_caches(plan: Plan, context: PlanContext) -> Plan:
             return step
         return replace(step, warm=_joined(parts))
 
-    return replace(plan, steps=tuple(map(warmed, plan.steps)))
+    return replace(plan, steps=tuple(map(with_caches, plan.steps)))
 
 
 def _joined(parts: list[CompilerCache]) -> CompilerCache:

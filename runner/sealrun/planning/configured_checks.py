@@ -22,7 +22,7 @@ _LANGUAGE_NAMES = [language.name for language in languages()]
 
 
 def pipeline_script(tree: Tree, config: Config) -> str | None:
-    """verify.sh, where it stands for the whole pipeline."""
+    """The path of verify.sh, if it replaces the whole pipeline."""
     return None if config.verify.commands.test else first(tree, ".", "verify.sh", "scripts/verify.sh")
 
 

@@ -1,4 +1,4 @@
-"""What the checks that go beyond a project's own are planned from."""
+"""The inputs of planning, and the hooks with which the checks that --full adds extend a plan."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ class PlanOptions:
     # The kinds that --only names, by kind or by a check's id.
     named: frozenset[Kind] = frozenset()
     base: Tree | None = None
-    # --ci-job asks about that job, and about nothing else of the commit.
+    # With --ci-job, only that job is planned.
     one_job: bool = False
 
 
@@ -46,7 +46,7 @@ class PlanContext:
     config: "Config"
     config_file: str
     options: PlanOptions
-    # As they were read, with their own services.
+    # CI's jobs as they were read, before configured services replace their own.
     ci_jobs: tuple[CiJob, ...] = ()
 
     def asks_for(self, kind: Kind) -> bool:

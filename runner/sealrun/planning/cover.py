@@ -6,7 +6,7 @@ from sealrun.model.plan import Kind, Plan, Step
 
 
 def with_uncovered_required(plan: Plan, *, chosen: bool = False) -> Plan:
-    """`chosen` says that the checks which run were asked for, so it does not matter why CI's steps do not run."""
+    """With `chosen`, --only picked the checks, so they become required whatever keeps CI's steps from running."""
     idle = {job.id for job in plan.jobs if job.ruling}
     jobs: dict[str, str] = {step.id: step.job for step in plan.steps if step.job}
     running: set[tuple[str, Kind]] = set()

@@ -28,10 +28,10 @@ def reconcile_coverage(plan: Plan) -> Plan:
         if step.runs and step.measure and step.command == step.measure.command
         for name in suites_of(step)
     }
-    unwatched = (
+    without_unread_probes = (
         replace(step, measure=None)
         if step.measure and step.measure.role is Role.SUITE and step.id not in wanted
         else step
         for step in steps
     )
-    return replace(plan, steps=tuple(unwatched))
+    return replace(plan, steps=tuple(without_unread_probes))

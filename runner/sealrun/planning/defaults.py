@@ -135,7 +135,7 @@ class _DefaultPlanner:
         )
 
     def _specs(self, versions: Mapping[str, str]) -> dict[DiscoveredProject, ProjectSpec]:
-        """Each language's defaults, less what CI covers, with the project's own targets and the configuration."""
+        """Each language's defaults that CI does not cover, plus the project's own targets and the configuration."""
         contexts = {found: self._project_context(found, versions) for found in self._found}
         targets = Targets(contexts, self._projects, self._covered, self._own)
         self._notes += targets.notes
@@ -249,6 +249,6 @@ class _DefaultPlanner:
 
 
 def _cell_name(versions: Mapping[str, str], specs: Sequence[ProjectSpec]) -> str:
-    """The matrix cell, as far as it concerns these projects."""
+    """The matrix cell's name, with only the toolchains that these projects use."""
     used = {tool.name for each in specs for tool in each.environments[""].image.toolchains}
     return "+".join(f"{name}-{version}" for name, version in versions.items() if name in used)

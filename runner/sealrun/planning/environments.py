@@ -32,7 +32,7 @@ def with_packages_of_ci(environment: Environment, context: ProjectContext) -> En
 
 
 def own_environments(plan: Plan, name: str) -> list[Environment]:
-    """Those that install a project for its default checks. A workspace's member has those of its workspace."""
+    """The environments of a project's default checks. A workspace member uses those of its workspace."""
     around = (plan.by_folder[folder] for folder in upwards(name) if folder in plan.by_folder)
     project = next((each for each in plan.projects if each.name == name), None) or next(around, None)
     if project is None:

@@ -1,4 +1,4 @@
-"""The push or pull request that a commit stands for."""
+"""Builds the push or pull request event that CI would see for a commit."""
 
 from sealrun.ci.reading import Event
 from sealrun.source.repository import Commit, Repository, remote_address
@@ -15,7 +15,7 @@ def event_for(
     untrusted: bool = False,
     base_revision: str | None = None,
 ) -> Event:
-    """Filters on paths apply only against a base that the user named."""
+    """Path filters apply only against a base that the user named."""
     git, default = repository.git, default_branch(repository)
     target = default and git.ask("rev-parse", "--symbolic-full-name", default)
     start = git.ask("merge-base", base.sha if base else default or commit.sha, commit.sha)
@@ -49,7 +49,7 @@ def event_for(
 
 
 def _branches(repository: Repository, base: Commit | None, revision: str | None) -> list[str]:
-    """The branch that the user named; or else those of a remote that end at the base, as a pull request's does."""
+    """The base's branch: the one that the user named, or else the remote branches whose tip is the base."""
     if base is None:
         return []
     git = repository.git
@@ -59,7 +59,7 @@ def _branches(repository: Repository, base: Commit | None, revision: str | None)
 
 
 def _short(ref: str) -> str:
-    """A branch's name, or nothing if the ref is no branch."""
+    """A branch's name, or an empty string if the ref is not a branch."""
     if ref.startswith("refs/remotes/"):
         return ref.split("/", 3)[-1].removesuffix("HEAD")
     return ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else ""

@@ -13,7 +13,7 @@ from sealrun.model.tasks import positioned
 from sealrun.planning.trace import Trace
 from sealrun.source.repository import Repository
 
-# A GitLab project's settings may choose another, which no file shows.
+# Default clone depths. A GitLab project's settings may set another, which no file shows.
 _DEFAULT_DEPTHS = {"gitlab": 20, "travis": 50}
 _FETCH = re.compile(r"\bgit (?:fetch|pull|remote update)\b([^\n;&|]*)")
 _ONLY_THE_TIP = re.compile(r"--depth[ =]1\b")
@@ -47,7 +47,7 @@ def origin_for(trace: Trace, event: Event, repository: Repository) -> Origin:
 
 
 def _cloned_at_the_start(origin: Origin, job: CiJob) -> Origin:
-    """Only GitHub has a step that makes the clone."""
+    """For CI systems other than GitHub, which clone before the first step."""
     if job.empty:
         return origin
     settings = {name: value for each in job.env for name, value in each.items()} if job.system == "gitlab" else {}

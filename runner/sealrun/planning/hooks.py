@@ -1,4 +1,4 @@
-"""pre-commit: the repositories of its hooks, and a job for them where no job of CI runs them."""
+"""pre-commit: the repositories of its hooks, and a job for them where no CI job runs them."""
 
 import json
 import shlex
@@ -16,10 +16,10 @@ from sealrun.tools.kinds import kinds_of
 from sealrun.tools.tasks.hooks import INSTALL, is_hook_runner
 
 _DEFAULT_FILE = ".pre-commit-config.yaml"
-# The configuration less the repositories that cannot be had.
+# A copy of the configuration without the repositories that cannot be fetched.
 REDUCED_FILE = f"{STATE}/pre-commit-config.yaml"
 _IN_THE_TREE = ("local", "meta", "builtin")
-# Hooks in these run what is installed already.
+# Hooks with these `language` values run programs that are already installed.
 _UNMANAGED = ("system", "script", "unsupported", "unsupported_script")
 
 
@@ -44,11 +44,11 @@ class Hooks:
 
     @property
     def problem(self) -> str | None:
-        """pre-commit clones every repository before it runs any hook."""
+        """Why a repository cannot be fetched. That stops every hook, since pre-commit clones them all first."""
         return next((each.problem for each in self._repositories if each.problem), None)
 
     def blocker(self, step: Inspection) -> str | None:
-        """Why a step of CI cannot run. One that only may run hooks, or has other checks too, is worth running."""
+        """Why a CI step cannot run. It still runs if it calls the hooks only conditionally, or has other checks."""
         if not self.problem or not any(is_hook_runner(call) and not call.conditional for call in step.calls):
             return None
         others = (call for call in step.calls if call.origin != self.path and not is_hook_runner(call))

@@ -23,7 +23,7 @@ class Unnamed:
     step: Step
     chosen: Chosen
     visit: Visit
-    # Each project, kind and tool that it holds.
+    # The project, kind and tool of each check that the step runs.
     holds: tuple[tuple[str, Kind, str], ...] = ()
 
 
@@ -32,13 +32,13 @@ def slug(text: str, most: int = 40) -> str:
 
 
 def _word(tool: str) -> str:
-    """An id has no `@` but before its cell, and no comma, which parts the ids on a command line."""
+    """A tool's name for use in an id: without `@`, which starts the cell, or commas, which separate ids."""
     return re.sub(r"[^\w.+-]+", "-", tool, flags=re.ASCII)[:60]
 
 
 class Namer:
     def __init__(self, taken: Iterable[str]) -> None:
-        # A name that is in use in some cell stands for the same check in all.
+        # An id that one cell uses is reserved in all cells, so that it means the same check in each.
         self._taken = {name for each in map(StepId, taken) for name in (each, each.stem)}
         self._last: Counter[StepId] = Counter()
 
@@ -51,25 +51,25 @@ class Namer:
         return name
 
     def named(self, checks: Sequence[Unnamed]) -> list[Step]:
-        """In the same order, and each followed by the parts of it that have ids of their own."""
+        """Gives the checks their ids, in the same order. Each is followed by its parts that have their own ids."""
         firsts: dict[object, Unnamed] = {}
         for each in checks:
             firsts.setdefault(_across_cells(each), each)
         ranked = sorted(firsts.values(), key=_rank)
-        holders = Counter(held[:2] for each in ranked for held in each.holds)
+        step_counts = Counter(held[:2] for each in ranked for held in each.holds)
         stems: dict[object, StepId] = {}
         parts: dict[object, list[tuple[StepId, tuple[str, Kind, str]]]] = {}
         for each in ranked:
             key, own = _across_cells(each), (each.step.project, each.step.kind, each.step.tool or "")
             stems[key] = self._stem(each)
-            if holders[own[:2]] > 1 and own[2] and stems[key] == StepId.of(*own[:2]):
+            if step_counts[own[:2]] > 1 and own[2] and stems[key] == StepId.of(*own[:2]):
                 parts[key] = list(self._free(stems[key].with_tool(_word(own[2])), own))
         for each in ranked:
             calls = Counter[object]()
             for held in each.holds:
                 calls[held] += 1
                 plain, tool = StepId.of(*held[:2]), _word(held[2]) + (f"-{calls[held]}" if calls[held] > 1 else "")
-                names = [plain, *([plain.with_tool(tool)] if holders[held[:2]] > 1 and held[2] else [])]
+                names = [plain, *([plain.with_tool(tool)] if step_counts[held[:2]] > 1 and held[2] else [])]
                 parts.setdefault(_across_cells(each), []).extend(p for name in names for p in self._free(name, held))
         steps = []
         for each in checks:
@@ -82,7 +82,7 @@ class Namer:
         return steps
 
     def numbered(self, checks: Sequence[Unnamed]) -> list[Step]:
-        """Under --ci-job, the named job's checks go by their order in it."""
+        """Under --ci-job, the named job's checks are numbered in their order."""
         steps, counts = [], Counter[str]()
         for each in checks:
             kind = Kind.TESTS if each.step.kind is Kind.TESTS else Kind.CUSTOM
@@ -139,7 +139,7 @@ def _across_cells(check: Unnamed) -> object:
 
 
 def _rank(check: Unnamed) -> tuple[bool, ...]:
-    """The checks that the plain ids most likely mean come first."""
+    """Sorts first the check that best deserves a plain id such as `.:tests`."""
     step, name = check.step, check.chosen.trace.job.group.partition(":")[2].lower()
     weak = (bool(step.unsupported), not step.required, bool(check.chosen.suffix) and not check.chosen.always_suffixed)
     if step.kind is not Kind.TESTS:

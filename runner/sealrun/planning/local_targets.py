@@ -62,7 +62,7 @@ class Targets:
     ) -> None:
         self.notes: list[str] = []
         self._contexts, self._projects = contexts, projects
-        # For each project, the chosen targets that check it, whichever chose them.
+        # For each project, the chosen targets that check it, including those chosen for another project.
         self._sharing: dict[DiscoveredProject, list[_Target]] = {each: [] for each in contexts}
         self._offered: dict[str, list[_Target]] = {}
         # Each project's targets, with the checks that each was chosen for.
@@ -82,7 +82,7 @@ class Targets:
         for command, origin in local_commands(tree, directory, versions):
             tool = tool_named(command.split()[0])
             assert tool and tool.tasks, "only a task runner's record gives local commands"
-            # It would otherwise make again the environment that the install has made for this commit.
+            # Without this flag, it would recreate the environment that the install has just made.
             command += f" {tool.tasks.reuse_flag}" if tool.tasks.reuse_flag else ""
             found = inspect(tree, command, directory, {})
             if needed := found.programs & _NEED_AN_ENGINE:
@@ -92,14 +92,14 @@ class Targets:
                 yield _Target(tool, command, origin, found, checks)
 
     def _choose(self, project: DiscoveredProject, covered: Covered, configured: set[Kind]) -> None:
-        """The first target that tests, and each that adds a tool. Beside a CI, only the tests."""
+        """Chooses the first target that runs tests, and each that adds a tool. If there is CI, only the tests."""
         closed = {*covered.kinds(), *configured, *(_KINDS[1:] if covered.has_ci else ())}
         for target in self._offered[project.directory]:
             labels, run = target.labels(project), self._run_on(project)
             taken = any(target is each for one in self._projects.at(project.directory) for each, _ in self._chosen[one])
             if taken or target.own_environments_of not in ("", project.language.name):
                 continue
-            # A configured test command is there because the project's own will not do.
+            # A configured test command means that the project's own test target should not be used.
             if Kind.TESTS in configured and any(each.kind is Kind.TESTS for each in labels):
                 continue
             new = [each for each in labels if each.kind not in closed and not any(_repeats(each, one) for one in run)]
@@ -109,7 +109,7 @@ class Targets:
                     self._sharing[each].append(target)
 
     def _run_on(self, project: DiscoveredProject) -> list[Label]:
-        """An unknown program stands only for the checks of the language that chose it."""
+        """The checks that chosen targets run on a project. An unknown program counts only where it was chosen."""
         return [
             label
             for chooser in self._projects.at(project.directory)

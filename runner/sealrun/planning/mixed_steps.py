@@ -1,4 +1,4 @@
-"""What the configuration does to a step when it is about only some of the kinds that the step holds."""
+"""Applies configuration that names only some of the kinds of check that one step runs."""
 
 from collections.abc import Callable
 

@@ -10,15 +10,15 @@ ALL, ENDS, ONE = "all", "ends", "one"
 
 @dataclass(frozen=True)
 class CiOptions:
-    # With none, it is worked out from the commit alone.
+    # If None, it is worked out from the commit alone.
     event: Event | None = None
-    # How many matrix cells run. With none, the configuration says.
+    # How many matrix cells run. If None, the configuration decides.
     cells: str | None = None
     # --ci-job.
     job: str | None = None
     # The hosts that the user has granted, and the names of the secrets.
     hosts: tuple[str, ...] = ()
     secrets: tuple[str, ...] = ()
-    # In a later round of a run: the jobs that have ended, and those of which every cell is now wanted.
+    # In a later round of a run: the jobs that have ended, and the jobs whose every cell must now run.
     finished: Mapping[str, Finished] = field(default_factory=dict)
     widened: frozenset[str] = frozenset()

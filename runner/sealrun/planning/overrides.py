@@ -33,7 +33,7 @@ def with_overrides(plan: Plan, context: PlanContext) -> Plan:
 
     if not (replaced := {step.id: step for step in plan.steps if is_replaced(step)}):
         return plan
-    # An install or a build stays while a later check of its job needs it, and goes when all of them have gone.
+    # Keep a job's install and build while any of its checks still runs, and drop them otherwise.
     emptied = {step.job for step in replaced.values()}
     emptied -= {step.job for step in plan.steps if step.runs and step.id not in replaced and not _prepares(step)}
     gone = {

@@ -1,4 +1,4 @@
-"""Steps of CI that only install or start sealrun. The run that reads them is their work, so they are `provided`."""
+"""CI steps that only install or start sealrun. The current run already does their work, so they are `provided`."""
 
 from dataclasses import replace
 

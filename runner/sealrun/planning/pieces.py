@@ -1,4 +1,4 @@
-"""Finds the commands or hooks of a step that holds several kinds of check, where each can go without the others."""
+"""Splits a step that runs several kinds of check into commands or hooks that can be removed independently."""
 
 import shlex
 
@@ -25,7 +25,7 @@ def pieces_of(tree: Tree, visit: Visit, system: str) -> tuple[Piece, ...]:
     if not task or len(kinds) < 2:
         return ()
     found = _hooks(tree, visit, task) or (_commands(tree, visit, task) if system == "github" else ())
-    # Apart, they must still hold what the step as a whole does.
+    # Together, the pieces must cover the same kinds as the whole step.
     return found if {kind for each in found for kind in each.kinds} | {Kind.DEPS} == kinds | {Kind.DEPS} else ()
 
 
@@ -34,7 +34,7 @@ def _kinds(tree: Tree, script: str, visit: Visit, task: Task) -> tuple[Kind, ...
 
 
 def _commands(tree: Tree, visit: Visit, task: Task) -> tuple[Piece, ...]:
-    """Only of a plain list of commands that stops at the first failure."""
+    """Splits a script only if it is a plain list of commands that stops at the first failure."""
     if task.uses or task.shown.strip() != task.script.strip() or not re.match(r"(ba)?sh .*-eo? ", task.shell):
         return ()
     if re.search(r"(?m)#.*\\$", task.script):
@@ -55,7 +55,7 @@ def _stands_alone(line: str) -> bool:
 
 
 def _hooks(tree: Tree, visit: Visit, task: Task) -> tuple[Piece, ...]:
-    """Only where pre-commit gets the step's own `SKIP`. The hooks that it already names have no kind."""
+    """Splits by hook, only if pre-commit sees the step's `SKIP` variable. Hooks already in `SKIP` get no kind."""
     calls, skipped = [each for each in visit.inspection.calls if hooks.runs_hooks(each)], task.env.get("SKIP", "")
     if len(calls) != 1 or calls[0].job.started_by or "SKIP" in task.script or UNKNOWN in skipped:
         return ()

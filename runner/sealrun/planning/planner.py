@@ -84,12 +84,12 @@ def _add_hooks(selection: CiSelection, hooks: Hooks, selector: CiSelector) -> No
 
 def _facts(selection: CiSelection) -> CiFacts:
     def labels(chosen: Iterable[Chosen]) -> tuple[Label, ...]:
-        # A check that may fail covers nothing.
+        # A step that is allowed to fail does not replace a default check.
         checks = (check for each in chosen for check in each.trace.checks if not check.place.optional)
         return tuple(dict.fromkeys(label for check in checks for label in check.inspection.labels))
 
     own = [each for each in selection.chosen if each.trace.job.system != "local"]
-    # Where filters on paths leave nothing to run, the defaults give the evidence.
+    # If path filters skip every CI check, the default checks run instead.
     if not any(each.trace.checks and not each.ruling for each in own):
         own = [each for each in own if not each.ruling]
     found = labels(own)

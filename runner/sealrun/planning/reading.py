@@ -11,7 +11,7 @@ from sealrun.planning.own_steps import with_own_steps_provided
 
 
 def read_ci(inputs: Inputs) -> Reading:
-    """A file of another service often outlives a move to GitHub or GitLab, so it counts only alone."""
+    """CircleCI and Travis files often outlive a move to GitHub or GitLab, so they count only if those have no job."""
     tree, readings = inputs.tree, []
     if tree.under(".github/workflows") or tree.under(".sealrun/workflows"):
         from sealrun.ci import github
@@ -21,14 +21,18 @@ def read_ci(inputs: Inputs) -> Reading:
         from sealrun.ci import gitlab
 
         readings.append(gitlab.read(inputs))
-    alone = not any(_counts(job) for each in readings for job in each.jobs) and inputs.event.changed is None
+    use_other_services = (
+        not any(_counts(job) for each in readings for job in each.jobs) and inputs.event.changed is None
+    )
     if tree.under(".circleci") or ".travis.yml" in tree:
         from sealrun.ci import circleci, travis
 
         unfiltered = replace(inputs, event=replace(inputs.event, changed=None))
-        alone = alone or (inputs.event.changed is not None and _is_other_service(read_ci(unfiltered)))
+        use_other_services = use_other_services or (
+            inputs.event.changed is not None and _is_other_service(read_ci(unfiltered))
+        )
         for reading in (circleci.read(inputs), travis.read(inputs)):
-            readings.append(reading if alone else _left_over(reading))
+            readings.append(reading if use_other_services else _not_gating(reading))
     return Reading(
         tuple(with_own_steps_provided(job) for each in readings for job in each.jobs),
         tuple(rejection for each in readings for rejection in each.rejections),
@@ -44,7 +48,7 @@ def _is_other_service(reading: Reading) -> bool:
     return all(job.system in ("circleci", "travis") for job in reading.jobs if _counts(job))
 
 
-def _left_over(reading: Reading) -> Reading:
+def _not_gating(reading: Reading) -> Reading:
     ruling = Ruling(Disposition.NOT_GATING, "its file is used only in a project with no GitHub or GitLab CI")
     return Reading(tuple(replace(job, ruling=ruling) for job in reading.jobs))
 

@@ -10,9 +10,9 @@ from sealrun.model.ci import CiEntry, CiJob, Disposition
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind, Plan, Step
 from sealrun.model.step_id import StepId
+from sealrun.planning.absent_installs import absent_install_note
 from sealrun.planning.cover import with_uncovered_required
 from sealrun.planning.coverage_selection import reconcile_coverage, suites_of
-from sealrun.planning.former_ids import absent_install_note
 from sealrun.planning.splitting import Splitter
 
 QUICK = (Kind.DEPS, Kind.BUILD, Kind.TYPES)
@@ -148,9 +148,9 @@ def _with_skips(plan: Plan, ids: set[str], kinds: set[Kind]) -> tuple[Plan, set[
         held = {(step.project, kind) for kind in _kinds_in(step)} | {(each.project, each.kind) for each in parts}
         held -= {(step.project, Kind.DEPS)} if step.kind is not Kind.DEPS else set()
         out = {each for each in held if each[1] in kinds or _is_named(each, step, parts, ids)}
-        # The main id stands for its kind, and for what the step holds of no known kind. Another id is the step's.
+        # A plain id such as `.:lint` means the step's linting and its unknown commands. Other ids mean the whole step.
         named = step.id in ids and (not step.is_main or all(each[1] is Kind.CUSTOM for each in held - out))
-        # Under --ci-job a step is `custom` whatever it holds.
+        # Under --ci-job a step is `custom` whatever it runs.
         if out == held or named or (step.kind in kinds and step.kind not in step.kinds):
             if not (step.can_run and splitter.keep_install(step, _BY_SKIP)):
                 left_out.update(each.id for each in (step, *splitter.parts(step)))
@@ -164,7 +164,7 @@ def _with_skips(plan: Plan, ids: set[str], kinds: set[Kind]) -> tuple[Plan, set[
 
 
 def _is_named(held: tuple[str, Kind], step: Step, parts: Sequence[Step], ids: set[str]) -> bool:
-    """Whether the ids name all that a step holds of one project and kind: by the main id, or by every tool's."""
+    """Whether the ids name all of a step's checks of one project and kind: by the plain id, or by each tool's id."""
     own = {each.id for each in parts if (each.project, each.kind) == held}
     main = {name for name in own if name.stem == StepId.of(*held)}
     main |= {step.id} if (step.project, step.kind) == held else set()

@@ -9,7 +9,7 @@ from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind, Plan, Step
 from sealrun.planning.applications import prepare_applications
 from sealrun.planning.check_settings import CheckSettings, is_install, kinds_of
-from sealrun.planning.compiler_caches import with_warm_caches
+from sealrun.planning.compiler_caches import with_compiler_caches
 from sealrun.planning.context import PlanContext
 from sealrun.planning.cover import with_uncovered_required
 from sealrun.planning.inputs import narrow_to_inputs
@@ -24,7 +24,7 @@ def finish_plan(plan: Plan, context: PlanContext) -> Plan:
     settings = CheckSettings(context, plan)
 
     def configured(step: Step) -> Step:
-        # A step that holds several checks runs for as long as one of them is wanted.
+        # A step that runs several checks is skipped only if all of them are.
         whole = settings.whole(step)
         if all(_is_skipped(each, context) for each in (whole, *settings.parts(whole)) if each is whole or each.runs):
             step = replace(step, skipped=True, reason=f"left out by {context.config_file}")
@@ -44,7 +44,7 @@ def finish_plan(plan: Plan, context: PlanContext) -> Plan:
         users.setdefault(step.environment, []).extend([] if is_install(step) else [step])
     steps = [_required_as_used(step, users.get(step.id, []), settings) if is_install(step) else step for step in steps]
     plan = narrow_to_inputs(with_uncovered_required(replace(plan, steps=tuple(steps))), context)
-    return with_warm_caches(plan, context)
+    return with_compiler_caches(plan, context)
 
 
 def _is_skipped(step: Step, context: PlanContext) -> bool:

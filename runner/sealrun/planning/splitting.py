@@ -1,4 +1,4 @@
-"""Takes some kinds of check out of a step that holds several, and keeps the ids true to what still runs."""
+"""Removes some kinds of check from a step that runs several, and updates the ids to match what still runs."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 from sealrun.model.plan import Kind, Piece, Plan, Step
 from sealrun.model.step_id import StepId
 
-# A step is of the first of these that it holds.
+# A step's kind is the first of these that it runs.
 PRECEDENCE = (Kind.TESTS, Kind.TYPES, Kind.LINT, Kind.FORMAT, Kind.BUILD, Kind.CUSTOM, Kind.DEPS)
 
 
@@ -27,7 +27,7 @@ class Splitter:
         return self._parts.get(step.id, ())
 
     def remove(self, step: Step, kinds: Collection[Kind], reason: str | None, *, tolerate: bool = False) -> bool:
-        """Whether it could be done. The ids of those kinds become parts, which are skipped if there is a `reason`.
+        """Returns whether it could. The ids of those kinds become parts, which are skipped if there is a `reason`.
 
         With `tolerate` their commands still run, and cannot fail the step.
         """
@@ -61,7 +61,7 @@ class Splitter:
         return True
 
     def keep_install(self, step: Step, reason: str) -> bool:
-        """Of a step whose checks are all left out, the install stays if its job goes on. Whether that is so."""
+        """Removes a step's checks but keeps its install, if later steps may need that. Returns whether it did."""
         needed = Kind.DEPS in step.kinds and self._last.get(step.job) is not step
         return needed and self.remove(step, {*step.kinds} - {Kind.DEPS}, reason)
 

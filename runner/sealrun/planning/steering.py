@@ -1,4 +1,4 @@
-"""The base's checks that an untrusted change switches off without editing them, by steering their conditions."""
+"""Finds the base's checks that an untrusted change turns off without editing them, by affecting their conditions."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -12,11 +12,11 @@ from sealrun.model.tasks import positioned
 from sealrun.source.tree import SYMLINK, Tree
 
 # A job's group and id, and a step's position there.
-Gate = tuple[str, str, str]
+CiCheck = tuple[str, str, str]
 
 
 def neutral_events(event: Event) -> list[Event]:
-    """The event without what its author chose. The branch may also be what starts a workflow, so both are tried.
+    """The event with a neutral message and author: once on its own branch, which may start a workflow, and once not.
 
     The base's own message would not do: it may itself ask for a skip, or for a release.
     """
@@ -24,7 +24,7 @@ def neutral_events(event: Event) -> list[Event]:
     return list(dict.fromkeys([plain, replace(plain, branch="change")]))
 
 
-def gates(plan: Plan) -> set[Gate]:
+def required_ci_checks(plan: Plan) -> set[CiCheck]:
     """The required checks of CI that would run."""
     group = {job.id: job.group for job in plan.jobs}
     return {
@@ -33,24 +33,26 @@ def gates(plan: Plan) -> set[Gate]:
 
 
 def steering_files(plan: Plan, base: Tree, head: Tree) -> dict[str, set[str]]:
-    """By group: the files whose addition or removal turns one of its `hashFiles()` conditions against a step."""
+    """For each job group: the files whose addition or removal makes a `hashFiles()` condition skip a step."""
     found: dict[str, set[str]] = {}
     for job in plan.jobs:
         for _, step in positioned(() if job.ruling else job.steps):
-            if "hashfiles" in step.condition.lower() and (paths := set(_turning(step.condition, job, base, head))):
+            if "hashfiles" in step.condition.lower() and (
+                paths := set(_files_that_flip(step.condition, job, base, head))
+            ):
                 found.setdefault(job.group, set()).update(paths)
     return found
 
 
-def _turning(condition: str, job: CiJob, base: Tree, head: Tree) -> Iterator[str]:
+def _files_that_flip(condition: str, job: CiJob, base: Tree, head: Tree) -> Iterator[str]:
     from sealrun.ci.expressions import UNKNOWN, ExpressionError, Partial, Scope, holds
 
-    turned: list[str] = []
+    flipping: list[str] = []
 
     def hash_files(tree: Tree, patterns: Sequence[str]) -> str:
-        """Conditions ask only whether a file is there, so any text stands for the hash."""
+        """Conditions ask only whether a file is there, so any text will do as the hash."""
         before, after = _matching(base, patterns), _matching(head, patterns)
-        turned.extend(() if before and after else (*before, *after))
+        flipping.extend(() if before and after else (*before, *after))
         return "hash" if (before if tree is base else after) else ""
 
     contexts = Partial(
@@ -61,7 +63,7 @@ def _turning(condition: str, job: CiJob, base: Tree, head: Tree) -> Iterator[str
             holds(condition, Scope(contexts, hash_files=partial(hash_files, each))) for each in (base, head)
         )
         if on_base is not False and on_head is not True:
-            yield from turned
+            yield from flipping
 
 
 def _matching(tree: Tree, given: Sequence[str]) -> list[str]:

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from sealrun.languages.suites import suite_changes
 from sealrun.model.limits import Limits
 from sealrun.model.plan import Plan
-from sealrun.model.run import JudgeChange
+from sealrun.model.run import CheckConfigChange
 from sealrun.planning.base_jobs import BASE, groups_to_repeat
 from sealrun.planning.check_config_diff import CheckConfigDiff, changed_paths, diff_check_config, restore
 from sealrun.planning.planner import Planner
-from sealrun.planning.steering import gates, neutral_events, steering_files
+from sealrun.planning.steering import neutral_events, required_ci_checks, steering_files
 from sealrun.planning.twins import Repeats, with_twins
 from sealrun.planning.untrusted_images import with_vetted_images
 from sealrun.source.tree import Tree
@@ -24,12 +24,12 @@ from sealrun.source.uncommitted import commit_with
 class PlanWithBase:
     plan: Plan
     # What the change does to the files and tests that decide whether checks pass.
-    changes: tuple[JudgeChange, ...] = ()
+    changes: tuple[CheckConfigChange, ...] = ()
     # The head's code with the base's scripts and settings, if those differ.
     base_settings_tree: Tree | None = None
 
 
-def check_config_changes(planner: Planner, base: Tree, head: Tree) -> tuple[JudgeChange, ...]:
+def check_config_changes(planner: Planner, base: Tree, head: Tree) -> tuple[CheckConfigChange, ...]:
     """For a trusted change, whose plan stays as it is."""
     return _changes(diff_check_config(base, head, planner.plan_or_empty(base)), base, head)
 
@@ -65,15 +65,17 @@ def _repeats(
     """Also adds to `diff` the files with which the change switches a condition of CI."""
     events = neutral_events(event) if (event := planner.ci_options.event) and base_plan.jobs else []
     neutral = [planner.with_ci_options(event=each).plan_or_empty(base) for each in events]
-    running = gates(base_plan)
-    plan = max([base_plan, *neutral], key=lambda each: len(gates(each) - running))
+    running = required_ci_checks(base_plan)
+    plan = max([base_plan, *neutral], key=lambda each: len(required_ci_checks(each) - running))
     files = steering_files(plan, base, head)
     for path in sorted({path for paths in files.values() for path in paths} - diff.restored.keys()):
         restore(diff, base, head, path)
     groups = groups_to_repeat(head_plan, base_plan, diff.kinds, files)
-    wanted = {gate for each in neutral for gate in gates(each)} - running
-    wanted |= {gate for gate in running if gate[0] in groups}
-    return Repeats(plan, groups | {gate[0] for gate in wanted}, {gate[0] for gate in wanted - gates(plan)})
+    wanted = {check for each in neutral for check in required_ci_checks(each)} - running
+    wanted |= {check for check in running if check[0] in groups}
+    return Repeats(
+        plan, groups | {check[0] for check in wanted}, {check[0] for check in wanted - required_ci_checks(plan)}
+    )
 
 
 def _vetted(plan: Plan, planner: Planner, base: Tree, base_plan: Plan) -> Plan:
@@ -83,7 +85,7 @@ def _vetted(plan: Plan, planner: Planner, base: Tree, base_plan: Plan) -> Plan:
     return with_vetted_images(plan, base_plan)
 
 
-def _changes(diff: CheckConfigDiff, base: Tree, head: Tree) -> tuple[JudgeChange, ...]:
+def _changes(diff: CheckConfigDiff, base: Tree, head: Tree) -> tuple[CheckConfigChange, ...]:
     # Tests that the base gained after the change branched off were not removed by it.
     fork = base.at_fork_with(head)
     return (*diff.changes, *suite_changes(fork, head, changed_paths(fork, head)))

@@ -15,7 +15,7 @@ _NO_ENVIRONMENT = Environment("conditions@base", ".", ImageSpec())
 
 @dataclass(frozen=True)
 class Repeats:
-    """The base's plan, from which twins are taken, and its groups of CI jobs that get them."""
+    """The base's plan, and the groups of its CI jobs that are repeated as twins."""
 
     base: Plan
     groups: set[str]

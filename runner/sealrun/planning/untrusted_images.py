@@ -1,4 +1,4 @@
-"""Keeps what an untrusted change alone asks for out of its jobs' images."""
+"""Removes from CI jobs' images the packages that only an untrusted change asks for."""
 
 from dataclasses import replace
 
@@ -27,13 +27,13 @@ def with_vetted_images(plan: Plan, base: Plan) -> Plan:
         packages = tuple(each for each in image.packages if each not in names)
         return replace(environment, image=replace(image, toolchains=toolchains, packages=packages))
 
-    def judged(step: Step) -> Step:
+    def with_refusal(step: Step) -> Step:
         words = set(re.findall(r"[\w+.-]+", step.command or "")) if refused.get(step.environment) else set()
         named = [name for name in refused.get(step.environment, []) if name.removeprefix(TOOL) in words]
         installs = step.job and step.can_run and re.search(r"\b(apt|apk|sealrun-want)\b", step.command or "")
         return replace(step, unsupported=why_refused(named)) if named and installs else step
 
-    steps = tuple(map(judged, plan.steps))
+    steps = tuple(map(with_refusal, plan.steps))
     changed: dict[str, Step] = {new.id: new for old, new in zip(plan.steps, steps, strict=True) if new is not old}
 
     def accounted(entry: CiEntry) -> CiEntry:

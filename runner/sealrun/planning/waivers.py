@@ -21,7 +21,7 @@ class Waivers:
     def apply(self, job: CiJob) -> CiJob:
         if not self._reasons:
             return job
-        # A called workflow's jobs go with their caller.
+        # Waiving a job that calls a workflow also waives that workflow's jobs.
         parts = job.group.split("/")
         names = [job.id, *("/".join(parts[:end]) for end in range(1, len(parts) + 1))]
         ruling = self._ruling(names)
@@ -63,7 +63,7 @@ def waiver_for(job: CiJob, position: str) -> str:
 
 @dataclass(frozen=True)
 class _Same:
-    """A job as a key, by its identity."""
+    """Makes a job hashable by identity, for the cache below."""
 
     job: CiJob
 

@@ -9,7 +9,7 @@ from sealrun.reports import summary
 from sealrun.reports.sections import Section
 
 _MOST = 25
-_URGENCY = {"critical": 0, "P1": 1, "high": 1, "P2": 2, "medium": 2, "P3": 3, "low": 3}
+_PRIORITY = {"critical": 0, "P1": 1, "high": 1, "P2": 2, "medium": 2, "P3": 3, "low": 3}
 _UNRANKED = 2
 
 
@@ -30,7 +30,7 @@ def next_steps(run: Run, sections: Sequence[Section], most: int = _MOST) -> list
 
 def _order(check: Result, finding: Finding) -> tuple[bool, bool, int]:
     decisive = check.required and check.troubled and finding.severity == "error"
-    return not decisive, finding.novelty == "existing", _URGENCY.get(summary.rank(finding), _UNRANKED)
+    return not decisive, finding.novelty == "existing", _PRIORITY.get(summary.rank(finding), _UNRANKED)
 
 
 def _step(remedy: str, findings: list[Finding]) -> str:

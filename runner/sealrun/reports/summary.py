@@ -7,7 +7,7 @@ from sealrun.evidence.logs import log_end, log_lines
 from sealrun.evidence.store import log_path
 from sealrun.model import regex as re
 from sealrun.model.ci import Disposition
-from sealrun.model.run import Finding, JudgeChange, Result, Run, Status
+from sealrun.model.run import CheckConfigChange, Finding, Result, Run, Status
 from sealrun.model.security import UNKNOWN
 from sealrun.model.text import counted, listing, one_line
 from sealrun.reports import ci
@@ -144,7 +144,7 @@ def ranked_message(finding: Finding) -> str:
     return f"{rank(finding)}: {finding.message}" if rank(finding) else finding.message
 
 
-def config_change_line(change: JudgeChange) -> str:
+def config_change_line(change: CheckConfigChange) -> str:
     return f"{change.category} {change.change}: {change.path}" + (f" ({change.detail})" if change.detail else "")
 
 

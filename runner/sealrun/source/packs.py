@@ -22,7 +22,7 @@ def unreferenced_pack(repository: Repository, commits: Sequence[str], base: str 
 
 
 def portable_pack(repository: Repository, commits: Sequence[str], base: str | None) -> bytes:
-    """The commits and their files, less those that the base has. With no base it stands alone."""
+    """The commits and their files, less those that the base has. With no base, the pack is complete."""
     between = (
         repository.git.run("rev-list", "--objects", "--no-object-names", *commits, f"^{base}").split() if base else []
     )

@@ -26,13 +26,13 @@ def find_scope(repository: Repository, revision: str, commit: str | None, *, com
         return Scope(repository.location, f"untrusted:{commit}")
     if not committed:
         return Scope(repository.location, f"uncommitted:{git.ask('symbolic-ref', '--quiet', 'HEAD') or commit}")
-    holders = git.text(
+    containing = git.text(
         "for-each-ref", "--format=%(refname)", f"--contains={commit}", "refs/heads", "refs/remotes"
     ).split()
-    if default_branch(repository) in holders:
+    if default_branch(repository) in containing:
         return Scope(repository.location, SHARED)
     named = git.ask("rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", revision)
-    branch = named if named in holders else next(iter(holders), None)
+    branch = named if named in containing else next(iter(containing), None)
     return Scope(repository.location, f"branch:{branch}" if branch else f"commit:{commit}")
 
 

@@ -75,7 +75,7 @@ def reopened(run: Run, request: Request, *, own: bool) -> Iterator[Recorded]:
 
 
 def _repository(stack: ExitStack, directory: Path, run: Run) -> Repository:
-    """The clone at hand, or else an empty repository, for a bundle that stands alone."""
+    """The user's clone, or else an empty repository, for a bundle that holds all of its source."""
     try:
         repository = stack.enter_context(open_repository(directory))
     except UsageError:

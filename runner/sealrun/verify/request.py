@@ -14,7 +14,7 @@ from sealrun.config.access import Access, Flags
 from sealrun.config.folders import FILE_NAMES
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Plan
-from sealrun.model.run import JudgeChange
+from sealrun.model.run import CheckConfigChange
 from sealrun.model.shards import Shard
 from sealrun.planning.options import ALL, ENDS, ONE
 from sealrun.source.repository import Commit, Repository
@@ -79,7 +79,7 @@ class Planned:
     base: Commit | None = None
     # In an untrusted run: the code with the base's scripts and settings, if those differ.
     base_settings_tree: Tree | None = None
-    judge_changes: tuple[JudgeChange, ...] = ()
+    judge_changes: tuple[CheckConfigChange, ...] = ()
     pull_request: PullRequest | None = None
     notes: tuple[str, ...] = ()
     configuration: Mapping[str, str] = field(default_factory=dict)

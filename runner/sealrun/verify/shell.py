@@ -130,7 +130,7 @@ def open_shell(run: Run | None, check: str, request: Request, observer: Observer
                     f"{broken.id} did not pass: {broken.reason}",
                     broken.hint or f"Open `sealrun shell {broken.id}` to look into it.",
                 )
-            # An install is entered as it starts: on the bare snapshot, with the gate.
+            # An install is entered as it starts: on the bare snapshot, with the network proxy.
             is_install = step.kind is Kind.DEPS and not step.job
             entry = executed.entry(replace(step, installs=True, uses_dependencies=False) if is_install else step)
             job = job_for(context, entry.step, entry.environment, entry.layers, keep=True)

@@ -16,7 +16,7 @@ TANGLED = {
 }
 
 
-def test_every_stack_by_function(repo):
+def test_every_language_by_function(repo):
     ignored = {"tests/test_t.py": TANGLED["demo/t.py"], "demo/made.py": "# @generated\n" + TANGLED["demo/t.py"]}
     repo.commit({**samples.PYTHON, **TANGLED, **ignored})
     advice = repo.run("--only", "complexity")

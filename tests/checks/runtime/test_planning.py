@@ -250,7 +250,7 @@ def test_an_untrusted_change_cannot_drop_the_server(repo):
     assert list(runtime(repo, node(), base="main", untrusted=True)) == ["server@base"]
 
 
-def test_a_stack_that_is_not_installed_is_named(repo):
+def test_a_language_that_is_not_installed_is_named(repo):
     steps = Planned(repo, PYTHON, node(dev="vite"), only=("runtime",)).plan.steps
     assert "no node check" in next(step.reason for step in steps if step.id == ".:runtime:node")
 

@@ -1,4 +1,4 @@
-"""The stacks' own auditors, on a real engine, against advisories and listeners of our own."""
+"""The languages' own auditors, on a real engine, against advisories and listeners of our own."""
 
 import gzip
 import json

@@ -28,7 +28,7 @@ POETRY = {
 GO = {"go.mod": "module example.test/app\n\ngo 1.21\n\nrequire example.test/lib v1.0.0\n", "a.go": "package app\n"}
 
 
-def test_all_five_stacks(repo, tmp_path):
+def test_all_five_languages(repo, tmp_path):
     projects = {
         "node": (npm_lock(leaky="1.0.0"), "npm", "leaky", "package-lock.json:12"),
         "python": (POETRY, "PyPI", "some.package", "poetry.lock:2"),

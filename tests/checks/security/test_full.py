@@ -7,7 +7,7 @@ from tests.support import workflow
 
 OPTIONAL = ("types", "lint", "format")
 CI = workflow("pytest", "npm test", "cargo test", "go test ./...", "rake test")
-# Each has a fault for every stock tool that its stack has.
+# Each has a fault for every stock tool that its language has.
 PROJECTS = {
     "python": {
         "pyproject.toml": '[project]\nname = "app"\nversion = "1"\n',
@@ -33,11 +33,11 @@ PROJECTS = {
 
 @pytest.mark.engine
 @pytest.mark.slow
-@pytest.mark.parametrize("stack", PROJECTS)
-def test_stock_tools_find_faults_and_decide_nothing(repo, stack):
-    done = repo.commit(PROJECTS[stack] | CI).run("--full", "--only", ",".join(OPTIONAL))
+@pytest.mark.parametrize("language", PROJECTS)
+def test_stock_tools_find_faults_and_decide_nothing(repo, language):
+    done = repo.commit(PROJECTS[language] | CI).run("--full", "--only", ",".join(OPTIONAL))
     ran = [check for check in done.json["checks"] if check["kind"] in OPTIONAL and check["command"]]
-    assert len(ran) == (2 if stack in ("node", "ruby") else 3), done
+    assert len(ran) == (2 if language in ("node", "ruby") else 3), done
     assert all(check["status"] == "failed" and check["findings"] and not check["required"] for check in ran), done
     assert done.json["verdict"] != "fail"
 

@@ -56,7 +56,7 @@ def test_what_is_audited(repo, files, expected):
     assert step.builds_on == (".:deps" if expected[0][1] else None)
 
 
-def test_each_stack_of_a_folder_has_its_own_audit(repo):
+def test_each_language_of_a_folder_has_its_own_audit(repo):
     found = scans(repo, npm_lock(a="1.0.0") | PYTHON | {"a.test.js": "require('node:test')"})
     assert found[".:security:osv-scanner-node"].scan.database == "npm"
     assert found[".:security:osv-scanner-python"].builds_on == ".:deps:python"
@@ -68,7 +68,7 @@ def test_projects_behind_a_verify_script_are_audited(repo):
     assert step.scan.listings[0].resolved in repo.planned().plan.environments[0].resolution.files
 
 
-def test_a_chosen_auditor_stands_in_for_its_own_stack_alone(repo):
+def test_a_chosen_auditor_stands_in_for_its_own_language_alone(repo):
     files = under("a", gem_lock("a", "1.0")) | under("b", GO) | under("c", npm_lock(a="1.0.0"))
     chosen = {
         ".sealrun.yml": {

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sealrun.checks.security.findings import findings_of, normalised
-from sealrun.checks.security.own_audits import judge_own_audit
+from sealrun.checks.security.own_audits import own_audit_result
 from sealrun.checks.security.status import with_status
 from sealrun.execution.results import result_of
 from sealrun.model.plan import Kind, Step
@@ -239,4 +239,4 @@ def test_a_project_s_own_command(repo, tool, command, exit_code, log, status):
     result = result_of(step, Status.FAILED if exit_code else Status.PASSED)
     result = replace(result, exit_code=exit_code, hosts=(Contact("127.0.0.1", 1, "allowed"),))
     with repo.commit({"go.mod": ""}).tree() as tree:
-        assert judge_own_audit(result, step, tool, log, tree).status == status
+        assert own_audit_result(result, step, tool, log, tree).status == status

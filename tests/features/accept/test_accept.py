@@ -37,7 +37,7 @@ def accept(repo, *words):
     return repo.sealrun("accept", *words, "--json")
 
 
-def standings(done):
+def statuses(done):
     return [each["flaw"] or each["status"] for each in done.json["criteria"]]
 
 
@@ -46,7 +46,7 @@ def test_evidence_counts_only_while_it_is_intact_current_and_for_this_commit(rep
     before = repo.state()
     assert accept(repo, "freeze").code == 0
     done = accept(repo)
-    assert (done.code, done.json["passed"], standings(done)) == (0, True, ["proven", "unproven"]), done
+    assert (done.code, done.json["passed"], statuses(done)) == (0, True, ["proven", "unproven"]), done
     assert (done.json["confidence"], done.json["recommendation"], done.json["root_cause"]) == (0.3, "ESCALATE", None)
     assert repo.state() == before
     folder = Path(done.json["run_dir"])
@@ -56,7 +56,7 @@ def test_evidence_counts_only_while_it_is_intact_current_and_for_this_commit(rep
 
     proven = repo.head
     repo.commit({"value": "wrong\n"})
-    assert standings(accept(repo, "status"))[0] == "stale"
+    assert statuses(accept(repo, "status"))[0] == "stale"
     failed = accept(repo)
     assert (failed.code, failed.json["recommendation"], failed.json["iteration"]) == (1, "RE_DECOMPOSE", 1), failed
     assert failed.json["root_cause"]["unmet_requirements"] == ["AC-1: It works"]
@@ -64,7 +64,7 @@ def test_evidence_counts_only_while_it_is_intact_current_and_for_this_commit(rep
     assert accept(repo, "status", "--commit", proven).code == 0
     Path(done.json["criteria"][0]["logs"][0]).write_text("edited")
     damaged = accept(repo, "status", "--commit", proven)
-    assert (damaged.code, standings(damaged)[0]) == (1, "damaged")
+    assert (damaged.code, statuses(damaged)[0]) == (1, "damaged")
 
 
 @slow
@@ -78,11 +78,11 @@ def test_the_latest_attempt_counts_and_a_forged_report_does_not(repo):
     assert attempt("no").json["recommendation"] == "RE_DECOMPOSE"
     second = attempt("no")
     assert (second.json["iteration"], second.json["recommendation"]) == (2, "ESCALATE")
-    assert standings(accept(repo, "status")) == ["failed"]
+    assert statuses(accept(repo, "status")) == ["failed"]
     report = Path(second.json["run_dir"], "report.json")
     report.write_text(report.read_text().replace('"status": "failed"', '"status": "passed"'))
     seal(report.parent)
-    assert standings(accept(repo, "status")) == ["damaged"]
+    assert statuses(accept(repo, "status")) == ["damaged"]
 
 
 @slow
@@ -94,7 +94,7 @@ def test_an_interrupted_attempt_displaces_a_success(repo):
     process.send_signal(signal.SIGINT)
     assert finish(process).code == 130
     done = accept(repo, "status")
-    assert (done.code, standings(done)) == (3, ["error"])
+    assert (done.code, statuses(done)) == (3, ["error"])
 
 
 @slow
@@ -104,16 +104,16 @@ def test_a_revision_voids_the_proof_and_a_failed_check_blocks(repo):
     assert accept(repo).code == 0
     repo.write(criteria("sh prove.sh && true"))
     assert (accept(repo, "status").code, accept(repo, "revise", "--reason", "more").code) == (1, 0)
-    assert standings(accept(repo, "status")) == ["unproven"]
+    assert statuses(accept(repo, "status")) == ["unproven"]
     done = accept(repo.commit(config({"test": "false"})))
-    assert (done.code, standings(done), done.json["root_cause"]["clear"]) == (1, ["proven"], False), done
+    assert (done.code, statuses(done), done.json["root_cause"]["clear"]) == (1, ["proven"], False), done
 
 
 @slow
 def test_tests_a_probe_and_coverage_make_it_complete(repo):
     probe = {"http": {"path": "/calc.py", "status": 200, "contains": "def double", **SERVER}}
     done = accept(repo.commit(PYTHON | criteria("test_calc.py::test_double", probe, "python -c 'import calc'")))
-    assert (done.code, standings(done)) == (0, ["proven"] * 3), done
+    assert (done.code, statuses(done)) == (0, ["proven"] * 3), done
     assert [term["value"] for term in done.json["confidence_terms"]] == [0.3, 0.3, 0.2, 0, 0], done.out
     assert (done.json["recommendation"], done.json["method"]) == ("COMPLETE", "ground_truth")
     assert done.json["evidence"]["tests"] == {"passed": 1, "failed": 0, "skipped": 1}
@@ -126,7 +126,7 @@ def test_a_missing_or_skipped_test_and_a_wrong_answer_prove_nothing(repo):
     both = {"tests": ["test_double", "test_later"]}
     probe = {"http": {"path": "/calc.py", "contains": "def triple", **SERVER}}
     done = accept(repo.commit(PYTHON | criteria("test_calc.py::test_gone", both, probe, "GET /health")))
-    assert (done.code, standings(done)) == (1, ["failed", "error", "failed", "failed"]), done
+    assert (done.code, statuses(done)) == (1, ["failed", "error", "failed", "failed"]), done
     assert done.json["root_cause"]["files"] == ["test_calc.py", "calc.py"]
 
 
@@ -136,7 +136,7 @@ def test_a_test_that_is_commented_out_proves_nothing(repo):
     source += 'test("adds", () => assert(1));\n// test("rounds up", () => assert(0));\n'
     project = {"package.json": {"scripts": {"test": "node --test"}}, "a.test.js": source}
     done = accept(repo.commit(project | criteria("tests: adds", "tests: rounds up")))
-    assert (done.code, standings(done)) == (3, ["proven", "error"]), done
+    assert (done.code, statuses(done)) == (3, ["proven", "error"]), done
 
 
 @slow
@@ -151,7 +151,7 @@ def test_the_flaky_vote_passes_the_suite_and_not_the_proof(repo):
         return done if report["verdict"] == "pass" and done.json["evidence"]["flaky"] else None
 
     done = eventually(outvoted, 1200)
-    assert (done.code, standings(done), done.json["recommendation"]) == (1, ["flaky", "proven"], "ESCALATE")
+    assert (done.code, statuses(done), done.json["recommendation"]) == (1, ["flaky", "proven"], "ESCALATE")
     assert done.json["confidence_terms"][-1]["value"] == -0.1
 
 

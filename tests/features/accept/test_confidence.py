@@ -9,7 +9,7 @@ from sealrun.model.run import Result, Status
 
 
 @pytest.mark.parametrize(
-    ("covered", "proof", "standing", "review", "flaky", "expected"),
+    ("covered", "proof", "state", "review", "flaky", "expected"),
     [
         (81, "http", "proven", "verify.md", False, 1.0),
         (80, "http", "proven", "verify.md", False, 0.7),
@@ -19,10 +19,10 @@ from sealrun.model.run import Result, Status
         (0, "manual", "unproven", None, True, 0.0),
     ],
 )
-def test_the_sum(covered, proof, standing, review, flaky, expected):
+def test_the_sum(covered, proof, state, review, flaky, expected):
     measured = Measured(coverage=Coverage(line=Figure(True, covered, 100)))
     check = Result(".:coverage", ".", Kind.COVERAGE, False, Status.PASSED, command="report", measured=measured)
-    criterion = CriterionStatus("AC-1", "It works", ProofKind(proof), CriterionState(standing), "")
+    criterion = CriterionStatus("AC-1", "It works", ProofKind(proof), CriterionState(state), "")
     assert total(confidence_terms([check], [criterion], review, flaky=flaky)) == expected
 
 

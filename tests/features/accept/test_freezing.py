@@ -33,7 +33,7 @@ def criteria(*proofs, text="It works"):
     return {"acceptance.yml": {"criteria": entries}}
 
 
-def standings(repo):
+def statuses(repo):
     return [(each.status, each.flaw) for each in status(Request(repo.path), AcceptOptions()).criteria]
 
 
@@ -53,20 +53,20 @@ def test_a_proofs_files_are_its_tests_and_scripts_and_not_the_code(repo):
     assert frozen[0].commands == ("python -m pytest tests/test_a.py::test_add",)
     assert repo.state() == before
     repo.commit({"app.py": "print(2)\n", "core/src/lib.rs": RUST.replace("{ 1 }", "{ 2 - 1 }")})
-    assert set(standings(repo)) == {("unproven", None)}
+    assert set(statuses(repo)) == {("unproven", None)}
 
 
 def test_an_altered_proof_blocks_and_cannot_be_frozen_over(repo):
     repo.commit(PROJECT | criteria("tests/test_a.py", "sh smoke.sh", "manual"))
     freeze(Request(repo.path), AcceptOptions())
     repo.commit({"tests/test_a.py": "def test_add(): ...\n"} | criteria("tests/test_a.py", "true"))
-    assert standings(repo) == [("stale", "altered")] * 3
+    assert statuses(repo) == [("stale", "altered")] * 3
     assert repo.sealrun("accept", "status").code == 1
     with pytest.raises(UsageError, match="accept revise"):
         freeze(Request(repo.path), AcceptOptions())
     repo.commit({"acceptance.yml": None})
     with pytest.raises(UsageError, match="cannot read"):
-        standings(repo)
+        statuses(repo)
 
 
 @pytest.mark.parametrize(
@@ -94,11 +94,11 @@ def test_a_weakening_needs_a_justification(repo, change, weakening):
     if weakening:
         with pytest.raises(UsageError, match=weakening):
             revise(Request(repo.path), AcceptOptions(), "the plan changed")
-        assert ("stale", "altered") in standings(repo)
+        assert ("stale", "altered") in statuses(repo)
     revision = revise(Request(repo.path), AcceptOptions(), "the plan changed", justification=weakening and "agreed")[0]
     assert bool(revision.weakenings) == bool(weakening)
     assert revision.difference
-    assert set(standings(repo)) == {("unproven", None)}
+    assert set(statuses(repo)) == {("unproven", None)}
 
 
 def test_a_revision_records_who_when_why_and_the_difference(repo):
@@ -151,10 +151,10 @@ def test_an_earlier_planners_command_is_no_change_but_the_projects_own_is(repo):
     request, options = Request(repo.path), AcceptOptions()
     as_an_earlier_planner_froze(Path(freeze(request, options).record))
     repo.commit({"app.py": "print(2)\n"})
-    assert (standings(repo), freeze(request, options).added) == ([("unproven", None)], ())
+    assert (statuses(repo), freeze(request, options).added) == ([("unproven", None)], ())
 
     repo.commit({".sealrun.yml": {"verify": {"commands": {"test": "pytest --runxfail"}}}})
-    assert standings(repo) == [("stale", "altered")]
+    assert statuses(repo) == [("stale", "altered")]
     with pytest.raises(UsageError, match="its tests run with a different command"):
         revise(request, options, "another runner")
 
@@ -165,7 +165,7 @@ def test_an_earlier_planners_command_is_no_change_but_the_projects_own_is(repo):
 def test_an_earlier_planners_command_counts_once_its_commit_is_gone(repo):
     repo.commit(PROJECT | criteria("tests/test_a.py"))
     as_an_earlier_planner_froze(Path(freeze(Request(repo.path), AcceptOptions()).record), commit="1" * 40)
-    assert standings(repo) == [("stale", "altered")]
+    assert statuses(repo) == [("stale", "altered")]
 
 
 def test_a_file_that_an_earlier_version_left_out_of_a_proof_counts_only_once_it_changes(repo):
@@ -176,6 +176,6 @@ def test_a_file_that_an_earlier_version_left_out_of_a_proof_counts_only_once_it_
     del frozen["fingerprint"]["files"]["conftest.py"], frozen["texts"]["conftest.py"]
     frozen["planner"] = 2
     file.write_text(json.dumps({"format": 1, "checksum": digest(record), "record": record}))
-    assert standings(repo) == [("unproven", None)]
+    assert statuses(repo) == [("unproven", None)]
     repo.commit({"conftest.py": "LIMIT = 2\n"})
-    assert standings(repo) == [("stale", "altered")]
+    assert statuses(repo) == [("stale", "altered")]

@@ -5,7 +5,7 @@ from tests.features.contract.changes import check, checked, statuses
 V, M, W, U = "verified", "mismatch", "warning", "unverified"
 
 
-def judged(repo, said):
+def with_statuses(repo, said):
     return {text: ", ".join(statuses(check(repo, text))) for text in said}
 
 
@@ -38,14 +38,14 @@ def test_endpoints_flags_and_names(repo):
         "Add docs on proxies": U,
         "Add support for dark mode": U,
     }
-    assert judged(repo, said) == said
+    assert with_statuses(repo, said) == said
 
 
 def test_scope(repo):
     repo.commit({"src/a.py": "X = 1\n", "lib/b.py": "Y = 1\n"})
     repo.commit({"README.md": "Words\n", "src/a.py": '"""Why."""\n# More.\nX = 1\n'})
     said = {"Docs only.": V, "No functional changes": V, "feat: teleport": W, "Fix a crash": W, "Fix a typo": U}
-    assert judged(repo, said) == said
+    assert with_statuses(repo, said) == said
     repo.commit({"src/a.py": "X = 2\n", "requirements.txt": "left-pad\n"})
     said = {
         "This is a docs-only change.": M,
@@ -55,7 +55,7 @@ def test_scope(repo):
         "No new dependencies.": M,
         "No functional changes": U,
     }
-    assert judged(repo, said) == said
+    assert with_statuses(repo, said) == said
 
 
 def test_a_commits_scope_is_that_of_its_own_diff(repo):

@@ -117,7 +117,7 @@ def test_a_runner_that_names_no_test_needs_a_control(repo, old_test, proof):
     ],
     ids=["node", "go", "rust", "ruby"],
 )  # fmt: skip
-def test_a_fix_is_proved_in_every_stack(repo, around, source, tests):
+def test_a_fix_is_proved_in_every_language(repo, around, source, tests):
     after = {source[0]: source[1].format(2)}
     after[tests[0]] = after.get(tests[0], "") + tests[1]
     _, (claim,) = proved(repo, around | {source[0]: source[1].format(1)}, after, "Fix two")

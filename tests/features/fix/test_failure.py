@@ -94,9 +94,9 @@ def test_a_checks_own_tools_are_found_in_their_safe_rewriting_form(tree, command
 
 def test_self_heal_is_read_as_people_write_it():
     heal = SelfHeal(allowed="Lint, test", disallowed=["test-assertions", "business_logic"])
-    assert [kind for kind in Kind if not heal.objection(kind)] == [Kind.LINT, Kind.TESTS]
+    assert [kind for kind in Kind if not heal.refusal_reason(kind)] == [Kind.LINT, Kind.TESTS]
     assert heal.unknown_words() == ["business_logic"]
-    assert SelfHeal(allowed=[]).objection(Kind.LINT) and not SelfHeal().objection(Kind.LINT)
+    assert SelfHeal(allowed=[]).refusal_reason(Kind.LINT) and not SelfHeal().refusal_reason(Kind.LINT)
     with pytest.raises(UsageError, match="Did you mean `tests`"):
         SelfHeal(disallowed=["tets"]).unknown_words()
 

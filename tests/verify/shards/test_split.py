@@ -38,10 +38,10 @@ def test_every_check_runs_once_with_all_that_it_needs(plan, count):
     running = {each.id: each for each in plan.steps if each.runs}
     assert set().union(*shards) == running.keys()
     for each in running.values():
-        holders = [shard for shard in shards if each.id in shard]
-        assert len(holders) == 1 or each.kind in (Kind.DEPS, Kind.BUILD)
+        containing = [shard for shard in shards if each.id in shard]
+        assert len(containing) == 1 or each.kind in (Kind.DEPS, Kind.BUILD)
         assert all(
-            {*each.needs, each.builds_on, each.twin, each.environment} & running.keys() <= one for one in holders
+            {*each.needs, each.builds_on, each.twin, each.environment} & running.keys() <= one for one in containing
         )
     taken = [take_shard(plan, index, count) for index in range(1, count + 1)]
     assert len({shard.plan for _, shard in taken}) == 1

@@ -1,4 +1,4 @@
-"""Asks a language server about the changed files. Whatever it says or fails to say, the verdict stands."""
+"""Asks a language server about the changed files. Its answer, or lack of one, never changes the verdict."""
 
 import shlex
 from dataclasses import replace

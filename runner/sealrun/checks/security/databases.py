@@ -1,4 +1,4 @@
-"""Advisory databases as cached layers: refreshed daily through the gate, or read from the user's folder.
+"""Advisory databases as cached layers: refreshed daily through the proxy, or read from the user's folder.
 
 Nothing of a repository's is present while one is made, so all repositories share them.
 """

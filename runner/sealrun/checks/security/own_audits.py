@@ -28,11 +28,11 @@ def run_own_audit(
     result, layer = run_check(context, step, environment, layers, keep=keep, attempt=attempt)
     if result.evidence and step.scan.tool in AUDITORS and not step.scan.command:
         log = read_log(context.run_dir / result.evidence.log)
-        result = judge_own_audit(result, step, step.scan.tool, log, context.snapshot_for(step).tree)
+        result = own_audit_result(result, step, step.scan.tool, log, context.snapshot_for(step).tree)
     return result, layer
 
 
-def judge_own_audit(result: Result, step: Step, tool: str, log: str, tree: Tree) -> Result:
+def own_audit_result(result: Result, step: Step, tool: str, log: str, tree: Tree) -> Result:
     if result.status is Status.ERROR or result.exit_code not in (0, 1, 2, 3):
         return result
     auditor = AUDITORS[tool]

@@ -252,19 +252,19 @@ class _Compose:
             raise DockerError(f"container {name} " + ("is unhealthy" if health else "has no healthcheck configured"))
 
     def _run_attached(self, containers: dict[str, Container]) -> int:
-        options, judge = self._options, self._options["exit-code-from"]
-        if judge and judge not in containers:
-            raise DockerError(f"no such service: {judge}")
+        options, exit_service = self._options, self._options["exit-code-from"]
+        if exit_service and exit_service not in containers:
+            raise DockerError(f"no such service: {exit_service}")
         awaited = self._run_to_their_end(containers)
         self._start(containers, attached=True)
-        stops_at_any = bool(judge) or "abort-on-container-exit" in options
+        stops_at_any = bool(exit_service) or "abort-on-container-exit" in options
         first: list[Container] = []
         while not first and any(each.state == "running" for each in containers.values()) and self._session.pause():
             first = self._ended(containers, awaited, stops_at_any)
         first = first or self._ended(containers, awaited, stops_at_any)
         for each in reversed(containers.values()):
             each.stop(10)
-        return (containers[judge].exit_code if judge else first[0].exit_code if first else 0) or 0
+        return (containers[exit_service].exit_code if exit_service else first[0].exit_code if first else 0) or 0
 
     def _ended(self, containers: dict[str, Container], awaited: set[str], at_any: bool) -> list[Container]:
         """The containers that have ended and so stop the others, failures first."""

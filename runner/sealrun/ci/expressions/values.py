@@ -124,10 +124,10 @@ def assuming(contexts: Mapping[str, Any], values: Mapping[str, Any]) -> Mapping[
     return contexts
 
 
-def _with(holder: Any, path: list[str], value: Any) -> Any:
+def _with(parent: Any, path: list[str], value: Any) -> Any:
     if not path:
         return value
-    known = holder if isinstance(holder, Mapping) else Partial() if isinstance(holder, Unknown) else {}
+    known = parent if isinstance(parent, Mapping) else Partial() if isinstance(parent, Unknown) else {}
     name = next((key for key in known if folded(key) == folded(path[0])), path[0])
     changed = {**known, name: _with(member(known, name), path[1:], value)}
     return Partial(changed) if isinstance(known, Partial) else changed

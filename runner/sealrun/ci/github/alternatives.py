@@ -177,7 +177,7 @@ class Alternatives:
     @cached_property
     def _env(self) -> dict[str, str]:
         """The variables of the workflow and of the job, by lower-cased name."""
-        mappings = (each for holder in (self._workflow.document, self._job) if (each := holder.get("env")))
+        mappings = (each for section in (self._workflow.document, self._job) if (each := section.get("env")))
         return {
             name.lower(): to_text(text) for each in mappings if isinstance(each, dict) for name, text in each.items()
         }
@@ -202,13 +202,13 @@ class Alternatives:
         names = sorted(unstated_variables(text, self._inputs.variables))
         return Alternative({f"vars.{name}": None for name in names}, unknown_variables(names)) if names else None
 
-    def _unfiltered(self, holder: Raw, paths: Sequence[tuple[str, ...]], own: "_Steps") -> Alternative | None:
+    def _unfiltered(self, section: Raw, paths: Sequence[tuple[str, ...]], own: "_Steps") -> Alternative | None:
         """As with `paths` under `on`, a filter applies only against a base that the user named."""
         if self._inputs.event.changed is not None:
             return None
         values = {".".join(path): "true" for path in paths if self._is_filter(path, own)}
         # A step that checks only the changed files would be given none.
-        return Alternative(values) if values and not _LIST_OUTPUT.search(str(holder)) else None
+        return Alternative(values) if values and not _LIST_OUTPUT.search(str(section)) else None
 
     def _is_filter(self, path: tuple[str, ...], own: "_Steps") -> bool:
         if path[0] != "needs":
@@ -290,8 +290,8 @@ def _controlled(values: Values) -> Alternative | None:
     return Alternative(values, doubt=_CHOSEN_BY_THE_CHANGE) if values else None
 
 
-def _paths(holder: Raw) -> list[tuple[str, ...]]:
-    return sorted(references(to_text(holder["if"]), condition=True)) if "if" in holder else []
+def _paths(section: Raw) -> list[tuple[str, ...]]:
+    return sorted(references(to_text(section["if"]), condition=True)) if "if" in section else []
 
 
 def _holds(step: Raw, scope: Scope) -> bool | None:

@@ -79,8 +79,8 @@ def check_permissions(caller: Workflow, name: str, called: Workflow, granted: An
     """A called workflow may only narrow what it is granted. With no grant, the repository's settings decide."""
     if granted is None:
         return
-    for holder in (called.document, *called.jobs.values()):
-        asked = holder.get("permissions", {})
+    for section in (called.document, *called.jobs.values()):
+        asked = section.get("permissions", {})
         for scope, level in asked.items() if isinstance(asked, dict) else [("contents", asked)]:
             allowed = granted.get(scope, "none") if isinstance(granted, dict) else granted
             if _ACCESS[level] > _ACCESS[allowed]:

@@ -68,11 +68,11 @@ class CellReader:
 
     def _on_linux(self, job: CiJob, labels: list[str]) -> CiJob:
         image, container_env, doubt = self._container()
-        env = [self._templates(holder.get("env"), "`env`") for holder in (self._workflow.document, self._given)]
+        env = [self._templates(section.get("env"), "`env`") for section in (self._workflow.document, self._given)]
         services = self._services(env)
         defaults: dict[str, str] = {}
-        for holder in (self._workflow.document, self._given):
-            defaults |= self._templates(holder.get("defaults", {}).get("run"), "`defaults`")
+        for section in (self._workflow.document, self._given):
+            defaults |= self._templates(section.get("defaults", {}).get("run"), "`defaults`")
         minutes = to_number(self._value("timeout-minutes"))
         optional = truthy(self._value("continue-on-error"))
         reader = StepReader(self._library, self._scope, self._alternatives)

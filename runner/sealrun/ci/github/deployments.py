@@ -11,7 +11,7 @@ from sealrun.model.ci import Disposition, Ruling
 Raw = Mapping[str, Any]
 PurposeOf = Callable[[Raw], Purpose]
 
-# Judged from its text alone, so the verdict names it as not covered.
+# This is inferred from its text alone, so the verdict names it as not covered.
 DEPLOYMENT = Ruling(Disposition.ELSEWHERE, "only a push runs it, and it seems to serve a deployment", "deployments")
 
 
@@ -50,7 +50,7 @@ def steps_before_deployment(
             return publishes(step)
         return purpose(step) is Purpose.DEPLOYS or (is_named and purpose(step) is Purpose.REPORTS)
 
-    def is_judged(at: int, step: Raw) -> bool:
+    def is_required(at: int, step: Raw) -> bool:
         entry = entry_for(to_text(step.get("uses")))
         if (
             purpose(step) is Purpose.CHECKS
@@ -61,4 +61,4 @@ def steps_before_deployment(
         return at < first and purpose(step) is not Purpose.SETS_UP and not (entry and purpose(step) is Purpose.REPORTS)
 
     first = next((at for at, step in enumerate(steps) if needs_service(step)), -1)
-    return None if first < 0 else max((at + 1 for at, step in enumerate(steps) if is_judged(at, step)), default=0)
+    return None if first < 0 else max((at + 1 for at, step in enumerate(steps) if is_required(at, step)), default=0)

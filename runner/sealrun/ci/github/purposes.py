@@ -78,8 +78,8 @@ def always_fails(step: Mapping[str, Any]) -> bool:
     return bool(last == "false" or _FAILS.fullmatch(last)) and all(each.startswith("echo ") for each in before)
 
 
-def is_named_check(holder: Mapping[str, Any], key: str = "") -> bool:
-    return bool(_CHECK_WORDS.search(f"{key} {to_text(holder.get('name'))}"))
+def is_named_check(section: Mapping[str, Any], key: str = "") -> bool:
+    return bool(_CHECK_WORDS.search(f"{key} {to_text(section.get('name'))}"))
 
 
 def _of_script(step: Mapping[str, Any], script: str, tree: Tree) -> Purpose | None:

@@ -65,7 +65,7 @@ def _is_only_called(workflow: Workflow) -> bool:
 
 
 def _frame(workflow: Workflow, name: str, event: Event) -> WorkflowRun:
-    events, obstacle = starting_events(workflow, event)
+    events, why_not = starting_events(workflow, event)
     # A forced job of a workflow that nothing starts runs for the event that is most like a change.
     likeliest = [each for each in ("pull_request", "push", "workflow_dispatch") if each in workflow.triggers]
     started_by = next(iter([*events, *likeliest, *workflow.triggers]))
@@ -74,7 +74,7 @@ def _frame(workflow: Workflow, name: str, event: Event) -> WorkflowRun:
         f"{name}:",
         github_context(workflow, event, started_by),
         default_inputs(workflow, started_by),
-        ruling=_not_started(workflow, obstacle) if obstacle else None,
+        ruling=_not_started(workflow, why_not) if why_not else None,
     )
     if events[:2] != ["pull_request", "push"]:
         return frame
@@ -82,11 +82,11 @@ def _frame(workflow: Workflow, name: str, event: Event) -> WorkflowRun:
     return replace(frame, duplicates=(fork, github_context(workflow, event, "push")))
 
 
-def _not_started(workflow: Workflow, obstacle: str) -> Ruling:
+def _not_started(workflow: Workflow, why_not: str) -> Ruling:
     """On pull_request_target, a workflow sees the change only if it asks for it by `ref`."""
     if "pull_request_target" in workflow.triggers and _CHANGE_AS_REF.search(str(workflow.jobs)):
-        return Ruling(Disposition.ELSEWHERE, obstacle, "workflows on pull_request_target")
-    return Ruling(Disposition.NOT_GATING, obstacle)
+        return Ruling(Disposition.ELSEWHERE, why_not, "workflows on pull_request_target")
+    return Ruling(Disposition.NOT_GATING, why_not)
 
 
 def _unreadable(path: str, name: str, error: Exception) -> CiJob:

@@ -15,10 +15,10 @@ _ORDINARY = ("synchronize", "opened")
 def starting_events(workflow: Workflow, event: Event) -> tuple[list[str], str]:
     """The events that start it, with the one that it runs as first; and, if there is none, why."""
     triggers = workflow.triggers
-    obstacles = {}
+    why_not_started = {}
     if "pull_request" in triggers:
         filters = triggers["pull_request"]
-        obstacles["pull_request"] = (
+        why_not_started["pull_request"] = (
             _into(filters, event, "pull requests into")
             if pull_request_action(workflow)
             else f"it starts only when a pull request is {' or '.join(listed(filters['types'])[:5])}"
@@ -26,20 +26,20 @@ def starting_events(workflow: Workflow, event: Event) -> tuple[list[str], str]:
     if "push" in triggers:
         filters = triggers["push"]
         only_tags = _has(filters, "tags") and not _has(filters, "branches")
-        obstacles["push"] = (
+        why_not_started["push"] = (
             "it starts for pushes of tags only"
             if only_tags
             else _filtered(filters, event.branch or event.default_branch, event, "pushes of")
         )
     if "merge_group" in triggers and "pull_request" not in triggers:
-        obstacles["merge_group"] = _into(triggers["merge_group"], event, "merges into")
-    if started := [name for name, obstacle in obstacles.items() if not obstacle]:
+        why_not_started["merge_group"] = _into(triggers["merge_group"], event, "merges into")
+    if started := [name for name, why_not in why_not_started.items() if not why_not]:
         return started, ""
-    if "pull_request_target" in triggers and not obstacles:
+    if "pull_request_target" in triggers and not why_not_started:
         return [], "it starts on pull_request_target, which runs the base's workflow and not this commit's"
     if list(triggers) == ["workflow_call"]:
         return [], "no workflow calls it"
-    return [], next(iter(obstacles.values()), f"it starts only on {', '.join(triggers)}")
+    return [], next(iter(why_not_started.values()), f"it starts only on {', '.join(triggers)}")
 
 
 def pull_request_action(workflow: Workflow) -> str:

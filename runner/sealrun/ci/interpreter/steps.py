@@ -27,7 +27,7 @@ from sealrun.model.tasks import FAILURE, FILES_NOT_MADE, SKIPPED, SUCCESS, Done,
 from sealrun.source.tree import Tree
 
 _UNKNOWN = Done(None, None)
-_JUDGES = re.compile(r"\b(exit|test|false|setFailed|assert)\b|\[ |\(\(")
+_CAN_FAIL = re.compile(r"\b(exit|test|false|setFailed|assert)\b|\[ |\(\(")
 
 
 class StepWalker:
@@ -188,7 +188,11 @@ class StepWalker:
             self._performer.rule(place, provision.ruling, provision.toolchains)
             self._stopped = self._stopped or provision.blocks
             done = self._without_running(provision.ruling, place)
-            return replace(done, outputs=None) if provision.measures and _is_judged(step, self._state.job) else done
+            return (
+                replace(done, outputs=None)
+                if provision.measures and _outputs_can_fail_job(step, self._state.job)
+                else done
+            )
         done = Done()
         if provision.script or not provision.command:
             script = provision.script and f"left_out={'true' * self._left_out}\n{provision.script}"
@@ -292,10 +296,15 @@ class StepWalker:
         return _UNKNOWN if place.tolerated else Done(SUCCESS, None)
 
 
-def _is_judged(step: JobStep, job: CiJob) -> bool:
+def _outputs_can_fail_job(step: JobStep, job: CiJob) -> bool:
     """Whether another job gets the step's outputs, or a step that can fail on purpose reads them."""
-    judges = (each for _, each in positioned(job.steps) if _JUDGES.search(f"{each.script} {each.inputs.get('script')}"))
-    texts = [*(f"{each.condition} {each.script} {each.env} {each.inputs}" for each in judges), *job.outputs.values()]
+    failing_steps = (
+        each for _, each in positioned(job.steps) if _CAN_FAIL.search(f"{each.script} {each.inputs.get('script')}")
+    )
+    texts = [
+        *(f"{each.condition} {each.script} {each.env} {each.inputs}" for each in failing_steps),
+        *job.outputs.values(),
+    ]
     return any(f"steps.{step.id}.outputs".lower() in text.lower() for text in texts)
 
 

@@ -82,7 +82,7 @@ class Builder:
             gateway.wait()
             settings = {
                 "t": tag,
-                "networkmode": gateway.holder().network_mode,
+                "networkmode": gateway.pause_container().network_mode,
                 "buildargs": json.dumps(arguments),
                 "memory": limits.memory,
                 "memswap": limits.memory,

@@ -73,9 +73,9 @@ class JobRunner:
         workspace = new_workspace(session, self.layers, job, self.overlay_options)
         unless_kept, containers = cleanup.enter_context(ExitStack()), list[str]()
         unless_kept.callback(session.discard, containers, workspace.volumes)
-        holder = gateway.holder() if gateway else None
+        pause_container = gateway.pause_container() if gateway else None
         if job.services:
-            holder = sidecars.start(self.base_image, toolbox, holder)
+            pause_container = sidecars.start(self.base_image, toolbox, pause_container)
             if not sidecars.healthy:
                 return None
         limits = capped_limits(job.limits, self.memory)
@@ -85,8 +85,8 @@ class JobRunner:
             access = "mode=0777" if session.is_podman else f"uid={USER_ID},gid={USER_ID}"
             config["HostConfig"]["Tmpfs"][SYSTEM] = f"rw,exec,nosuid,nodev,{access},size={limits.memory}"
         read = {self.toolbox.id, *workspace.lowers, *(job.tracked.parts if job.tracked else ())}
-        if holder:
-            config = holder.joined(config)
+        if pause_container:
+            config = pause_container.joined(config)
         elif self.quick_start and (etc := self.quick_start.etc_of(job.image)):
             config = self.quick_start.applied(config, etc)
             read.add(etc.id)
@@ -97,8 +97,8 @@ class JobRunner:
             skeleton = b"".join(archive.folder(each, int(time.time())) for each in ("repo", "home"))
             session.api.put_archive(name, WORKSPACE, skeleton + archive.END)
         session.api.start(name)
-        if holder:
-            holder.confirm()
+        if pause_container:
+            pause_container.confirm()
         if gateway:
             gateway.wait()
         return JobContainer(session, name, workspace, gateway, unless_kept, limits)

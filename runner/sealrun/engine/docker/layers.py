@@ -37,7 +37,7 @@ class Layers:
 
     def put(self, archive: Iterable[bytes]) -> Layer:
         volume = self._session.new_volume()["Name"]
-        holder = self.leases.new([volume], writable=True)
+        container = self.leases.new([volume], writable=True)
         size = 0
 
         def counted() -> Iterable[bytes]:
@@ -47,7 +47,7 @@ class Layers:
                 size += len(chunk)
                 yield chunk
 
-        self._api.put_archive(holder, f"{MOUNTED_AT}/0", counted())
+        self._api.put_archive(container, f"{MOUNTED_AT}/0", counted())
         return Layer((volume,), size)
 
     def export(self, layer: Layer) -> Iterator[bytes]:

@@ -12,7 +12,7 @@ from typing import Any
 
 from sealrun.config.host import HostSettings, is_loopback
 from sealrun.engine.commands import TOOLBOX
-from sealrun.engine.docker.holder import Holder
+from sealrun.engine.docker.pause_container import PauseContainer
 from sealrun.engine.docker.process import STDOUT, Process
 from sealrun.engine.docker.sandbox import GRACE_SECONDS, KEEPER_ID, container_config
 from sealrun.engine.docker.session import Session
@@ -108,7 +108,7 @@ class Gateway:
         self._volumes.append(session.new_volume()["Name"])
         mounts = [toolbox, session.mount(self._volumes[0], "/run/gate", writable=True, populate=True)]
         limits = replace(Limits(), timeout=timeout + GRACE_SECONDS, memory=512 * MIB)
-        self.toolbox, self._holder_config = toolbox, container_config(image, mounts, limits)
+        self.toolbox, self._pause_config = toolbox, container_config(image, mounts, limits)
         settings = {"policy": asdict(self._policy), "proxies": dict(self._host.proxies)}
         outside = container_config(image, mounts, limits, network="host" if self._host_network else "bridge")
         relay = submit(self._container, container_config(image, mounts, limits, names=self._names))
@@ -118,30 +118,30 @@ class Gateway:
             submit(lambda: self._run("relay", relay.result(), {})),
         ]
 
-    def holder(self) -> Holder:
-        return Holder(self._session, self._starting[0].result(), self._names)
+    def pause_container(self) -> PauseContainer:
+        return PauseContainer(self._session, self._starting[0].result(), self._names)
 
-    def extra_holder(self) -> str:
+    def extra_pause_container(self) -> str:
         """A container with a separate loopback. Only sealrun's programs run in it, and may write its host names."""
-        config = self._holder_config
+        config = self._pause_config
         return self._container(config | {"HostConfig": config["HostConfig"] | {"ReadonlyRootfs": False}})
 
-    def relay_in(self, holder: str) -> Callable[[], None]:
-        """Starts a relay to the gate in this holder. Returns a function that stops it."""
-        program = _Program(self._session, holder, "relay", {})
+    def relay_in(self, pause_container: str) -> Callable[[], None]:
+        """Starts a relay to the gate in this pause container. Returns a function that stops it."""
+        program = _Program(self._session, pause_container, "relay", {})
         program.answer("the relay to the network proxy did not start")
         return program.process.close
 
-    def forward(self, routes: Sequence[object], holder: str = "") -> tuple[list[int], Callable[[], None]]:
+    def forward(self, routes: Sequence[object], pause_container: str = "") -> tuple[list[int], Callable[[], None]]:
         """Returns the ports that it listens on, and a function that stops it.
 
-        With no `holder`, it uses the step's loopback.
+        With no `pause_container`, it uses the step's loopback.
         """
-        program = _Program(self._session, holder or self._starting[0].result(), "forward", {"routes": routes})
+        program = _Program(self._session, pause_container or self._starting[0].result(), "forward", {"routes": routes})
         return program.answer("a port could not be forwarded"), program.end
 
-    def link(self, holder: str, network: str, names: Sequence[str], reserved: Sequence[int]) -> Link:
-        """Joins an extra holder's loopback to the others of that network."""
+    def link(self, pause_container: str, network: str, names: Sequence[str], reserved: Sequence[int]) -> Link:
+        """Joins an extra pause container's loopback to the others of that network."""
         # A socket's path has at most 107 bytes.
         settings = {
             "network": digest(network)[:16],
@@ -149,7 +149,7 @@ class Gateway:
             "names": names,
             "reserved": reserved,
         }
-        program = _Program(self._session, holder, "link", settings)
+        program = _Program(self._session, pause_container, "link", settings)
         program.answer("a container could not join its network")
         return Link(program)
 

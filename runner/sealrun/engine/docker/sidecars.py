@@ -1,4 +1,4 @@
-"""A job's services: each in a sandbox of its own, on the loopback of a holder that has no network."""
+"""A job's services: each in a sandbox of its own, on the loopback of a pause container that has no network."""
 
 import threading
 import time
@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from sealrun.engine.commands import BUSYBOX
-from sealrun.engine.docker.holder import Holder
+from sealrun.engine.docker.pause_container import PauseContainer
 from sealrun.engine.docker.process import Process
 from sealrun.engine.docker.sandbox import GRACE_SECONDS, container_config, with_scratch_folders
 from sealrun.engine.docker.session import Session
@@ -104,24 +104,24 @@ class Sidecars:
         self._containers: list[str] = []
         self._running: list[_Running] = []
 
-    def start(self, base_image: str, toolbox: dict[str, Any], holder: Holder | None) -> Holder:
-        """Starts the services. Unless a holder is given, one is made for them."""
+    def start(self, base_image: str, toolbox: dict[str, Any], pause_container: PauseContainer | None) -> PauseContainer:
+        """Starts the services. Unless a pause container is given, one is made for them."""
         limits = replace(self._job.limits, timeout=self.lifetime)
-        if not holder:
+        if not pause_container:
             container = self._start(container_config(base_image, [toolbox], limits, names=self.names))
-            holder = Holder(self._session, container, self.names)
+            pause_container = PauseContainer(self._session, container, self.names)
         for sidecar in self._job.services:
             if not all(each.wait() for each in self._running if each.sidecar.name in sidecar.after):
-                return holder
+                return pause_container
             image = self._session.api.inspect_image(sidecar.image.id).get("Config") or {}
             config = container_config(sidecar.image.id, [toolbox], limits, runtime=self.runtime)
             folders = [*(image.get("Volumes") or ()), *sidecar.writable]
             config = with_scratch_folders(config, folders, podman=self._session.is_podman)
-            container = self._start(holder.joined(config))
-            holder.confirm()
+            container = self._start(pause_container.joined(config))
+            pause_container.confirm()
             self._running.append(_Running(self._session, container, sidecar, image))
         self.healthy = all(each.wait() for each in self._running)
-        return holder
+        return pause_container
 
     def states(self) -> tuple[SidecarState, ...]:
         return tuple(each.final_state() for each in self._running)

@@ -1,4 +1,4 @@
-"""Containers that steps start. Each has a holder's loopback, joined to the job's and to others by Unix sockets."""
+"""Containers that steps start. Each has a pause container's loopback, joined to the others by Unix sockets."""
 
 import secrets
 import threading
@@ -9,8 +9,8 @@ from typing import Any
 import docker
 
 from sealrun.engine.commands import BUSYBOX
-from sealrun.engine.docker.holder import Holder
 from sealrun.engine.docker.network import Gateway, Link
+from sealrun.engine.docker.pause_container import PauseContainer
 from sealrun.engine.docker.process import Process
 from sealrun.engine.docker.sandbox import container_config, with_scratch_folders
 from sealrun.engine.docker.session import Session
@@ -106,8 +106,8 @@ class _Network:
         # Each of those as `NAME:ADDRESS`.
         self._hosts: list[str] = []
         self._link: Link | None = None
-        self._container = gateway.extra_holder()
-        self._holder = Holder(session, self._container, self._hosts)
+        self._container = gateway.extra_pause_container()
+        self._pause_container = PauseContainer(session, self._container, self._hosts)
         self._relay: Callable[[], None] | None = None
 
     def join(self, network: str, names: Sequence[str], reserved: Sequence[int]) -> None:
@@ -128,7 +128,7 @@ class _Network:
         self._hosts += (f"{name}:{address}" for name, address in new.items())
         if not new or self._session.is_podman:  # there, each container gets the names that are known as it joins
             return
-        # A container that joins the holder sees the holder's own file, which belongs to root.
+        # A container that joins the pause container sees that container's file, which belongs to root.
         lines = [f"{address} {name}" for name, address in new.items()]
         argv = [BUSYBOX, "sh", "-c", 'read -r _; printf "%s\\n" "$@" >> /etc/hosts', "sh", *lines]
         with (
@@ -151,9 +151,9 @@ class _Network:
             volumes = (session.api.inspect_image(image).get("Config") or {}).get("Volumes") or ()
             config = container_config(image, [self._gateway.toolbox], self._limits, runtime=self._runtime)
             config = with_scratch_folders(config, [*volumes, *writable], podman=session.is_podman)
-            name = session.new_container(self._holder.joined(config))
+            name = session.new_container(self._pause_container.joined(config))
             session.api.start(name)
-            self._holder.confirm()
+            self._pause_container.confirm()
         return _Container(session, name)
 
     def publish(self, ports: Sequence[tuple[int, int]]) -> tuple[list[int], Callable[[], None]]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from sealrun.config.atomic import write_whole
+from sealrun.config.atomic import write_atomically
 from sealrun.config.folders import cache_folder, state_folder
 from sealrun.engine.protocol import Image, Progress
 from sealrun.engine.recipes import recipe_for
@@ -62,7 +62,7 @@ class Record:
         self.file.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(cache_folder("locks") / digest(str(self.file))):
             images = [asdict(each) for each in (self.read() | {pushed.image.name: pushed}).values()]
-            write_whole(self.file, json.dumps({"format": _FORMAT, "images": images}, indent=2) + "\n")
+            write_atomically(self.file, json.dumps({"format": _FORMAT, "images": images}, indent=2) + "\n")
 
 
 class Images:

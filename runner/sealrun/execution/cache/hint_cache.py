@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from sealrun.config.atomic import write_whole
+from sealrun.config.atomic import write_atomically
 from sealrun.config.folders import cache_folder
 from sealrun.model.keys import digest
 
@@ -26,7 +26,7 @@ def read_note(*subject: str) -> dict[str, Any]:
 
 def write_note(note: dict[str, Any], *subject: str) -> None:
     with suppress(OSError):
-        write_whole(_file(subject), json.dumps(note))
+        write_atomically(_file(subject), json.dumps(note))
 
 
 def prune_notes() -> None:

@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, TypeVar
 
-from sealrun.config.atomic import write_whole
+from sealrun.config.atomic import write_atomically
 from sealrun.config.folders import cache_folder
 from sealrun.evidence.seal import sha256_of
 from sealrun.execution.cache.decoding import decode
@@ -87,7 +87,7 @@ class ResultStore:
             folder.mkdir(exist_ok=True)
             for name, sha256 in record.files.items():
                 shutil.copyfile(run_dir / name, folder / sha256)
-            write_whole(folder / _RECORD, json.dumps(asdict(record)))
+            write_atomically(folder / _RECORD, json.dumps(asdict(record)))
 
     def mark_failed(self, key: str) -> None:
         """What has failed on these very inputs is flaky if it passes, before or after."""

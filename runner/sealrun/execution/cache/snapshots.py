@@ -20,7 +20,7 @@ _FOUNDATIONS_A_SCOPE = 3
 def whole_layer(engine: Engine, cache: LayerCache, snapshot: Snapshot) -> Layer:
     def put() -> Layer:
         layer = engine.put(snapshot.whole())
-        if _can_stack(snapshot) and not snapshot.tree.missing:
+        if _can_be_incremental(snapshot) and not snapshot.tree.missing:
             subject = ("foundations", cache.scope.repository, cache.scope.name)
             newest = asdict(FullSnapshot(snapshot.key, snapshot.tree.commit.sha, snapshot.held))
             write_note({"all": [newest, *read_note(*subject).get("all", ())][:_FOUNDATIONS_A_SCOPE]}, *subject)
@@ -31,9 +31,11 @@ def whole_layer(engine: Engine, cache: LayerCache, snapshot: Snapshot) -> Layer:
     return layer
 
 
-def stacked_layer(engine: Engine, cache: LayerCache, snapshot: Snapshot, tools: Callable[[], Image]) -> Layer | None:
+def incremental_layer(
+    engine: Engine, cache: LayerCache, snapshot: Snapshot, tools: Callable[[], Image]
+) -> Layer | None:
     """None if it must be sent whole. An incremental snapshot always builds on a full one, never on another."""
-    if not _can_stack(snapshot):
+    if not _can_be_incremental(snapshot):
         return None
     key, name = digest("stacked", snapshot.key), snapshot.tree.commit.sha[:12]
     if layer := cache.find(key=snapshot.key):
@@ -49,7 +51,7 @@ def stacked_layer(engine: Engine, cache: LayerCache, snapshot: Snapshot, tools: 
         outcome = engine.run(Job(tools(), APPLY, (changes, full), keep=True), lambda _: None)
         return outcome.layer if outcome.succeeded else None
 
-    def stack() -> Layer | None:
+    def build_layer() -> Layer | None:
         for scope in cache.scope.readable:
             for noted in read_note("foundations", cache.scope.repository, scope).get("all", ()):
                 try:
@@ -60,9 +62,9 @@ def stacked_layer(engine: Engine, cache: LayerCache, snapshot: Snapshot, tools: 
                     return apply(increment, full)
         return None
 
-    return cache.obtain(key, f"incremental snapshot of {name}", stack)
+    return cache.obtain(key, f"incremental snapshot of {name}", build_layer)
 
 
-def _can_stack(snapshot: Snapshot) -> bool:
+def _can_be_incremental(snapshot: Snapshot) -> bool:
     tree = snapshot.tree
     return snapshot.has_all_files and (len(tree.entries) >= FEWEST_FILES or tree.size >= _FEWEST_BYTES)

@@ -30,7 +30,7 @@ def is_root_in_ci(job: CiJob, task: Task) -> bool:
 
 
 def unless_root_differs(result: Result, task: Task, step: Step, log: Path, tree: Tree) -> Result:
-    """An error, if the step would have done something else as root. A failed test or a finding stands."""
+    """An error, if the step would have done something else as root. A failed test or a finding still fails."""
     own = (result.tests and result.tests.failed) or any(each.severity == "error" for each in result.findings)
     if not task.is_check or not (result.status is Status.PASSED or (result.status is Status.FAILED and not own)):
         return result

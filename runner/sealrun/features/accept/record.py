@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import TypeAdapter
 
-from sealrun.config.atomic import write_whole
+from sealrun.config.atomic import write_atomically
 from sealrun.config.folders import cache_folder, state_folder
 from sealrun.model.acceptance import Fingerprint, Revision
 from sealrun.model.errors import SealrunError, UsageError
@@ -92,6 +92,6 @@ def edit_record(file: Path) -> Iterator[Record]:
         content = asdict(record)
         try:
             file.parent.mkdir(parents=True, exist_ok=True)
-            write_whole(file, to_json({"format": FORMAT, "checksum": digest(content), "record": content}))
+            write_atomically(file, to_json({"format": FORMAT, "checksum": digest(content), "record": content}))
         except OSError as error:
             raise UsageError(f"cannot write {file}: {error.strerror}", "Pass --record a writable file.") from None

@@ -67,10 +67,10 @@ class CriterionStatuses:
     def _from_evidence(self, current: Fingerprint, attempt: Attempt) -> CriterionStatus:
         tried, run = attempt.criteria[current.criterion.id], self._evidence(attempt.number)
         if isinstance(run, str):
-            standing, flaw = (
+            state, flaw = (
                 (CriterionState.STALE, Flaw.DAMAGED) if attempt.run_dir else (CriterionState.UNPROVEN, Flaw.ERROR)
             )
-            return self._status(current, (standing, run, flaw))
+            return self._status(current, (state, run, flaw))
         results = [each for each in run.checks if each.id in tried.checks]
         if tried.refusal or not results:
             return self._status(current, (CriterionState.FAILED, tried.refusal or "nothing ran", None))

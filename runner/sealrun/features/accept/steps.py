@@ -92,10 +92,10 @@ def _steps_for(proof: Proof, planned: Planned) -> list[tuple[Step, str]]:
 
 
 def _project_at(plan: Plan, path: str) -> Project:
-    holders = [each for each in plan.projects if within(path, each.directory)]
-    if not holders and len(plan.projects) != 1:
+    containing = [each for each in plan.projects if within(path, each.directory)]
+    if not containing and len(plan.projects) != 1:
         raise _NoStepError(f"no project holds {path}; set the proof's `directory`")
-    return max(holders or plan.projects, key=lambda each: len(each.directory.strip(".")))
+    return max(containing or plan.projects, key=lambda each: len(each.directory.strip(".")))
 
 
 def _in_project(plan: Plan, path: str) -> Step:
@@ -138,10 +138,12 @@ def _tests_steps(name: str, directory: str, planned: Planned) -> list[Step]:
         suites = [each for each in plan.steps if each.kind is Kind.TESTS and each.command and each.environment]
         suites = [each for each in suites if not _is_of_ci(each) or _always_runs(each, plan)]
         suites.sort(key=lambda each: (-len(each.directory.strip(".")), bool(each.id.cell)))
-        holders = [each for each in suites if within(picks[0].file, each.directory)]
+        containing = [each for each in suites if within(picks[0].file, each.directory)]
         # Behind make or a script, nothing shows that these very tests ran. So their usual runner is called itself.
-        usual = replace(next(iter(holders), None) or _in_project(plan, picks[0].file), kind=Kind.TESTS, command=runner)
-        if not (step := next(filter(None, (narrow(each, tree, picks) for each in [*holders, usual])), None)):
+        usual = replace(
+            next(iter(containing), None) or _in_project(plan, picks[0].file), kind=Kind.TESTS, command=runner
+        )
+        if not (step := next(filter(None, (narrow(each, tree, picks) for each in [*containing, usual])), None)):
             raise _NoStepError(f"no known runner can select {name}; prove it with a command")
         steps.append(step)
     return steps

@@ -180,7 +180,7 @@ class _Attempt:
             for each in repeats_of(step.id, run)
         ]
         outcomes = [outcome for _, outcome, _ in classified]
-        # One repeat that could not be judged leaves the commit unconfirmed.
+        # One repeat that could not be tested leaves the commit unconfirmed.
         result, outcome, reason = next((each for each in classified if each[1] is Outcome.SKIP), classified[0])
         if Outcome.GOOD in outcomes and Outcome.BAD in outcomes:
             result = classified[outcomes.index(Outcome.BAD)][0]

@@ -45,8 +45,8 @@ def _by_key(each: FileChange, side: str) -> dict[tuple[str, str], list[Setting]]
     for line in each.removed if side == "base" else each.added:
         for setting in settings_in(line) if line.role is not Role.TEST and _holds_defaults(line) else ():
             if setting.key:
-                holder = re.match(r"[^(=:{]*", "".join(line.enclosing(1)).strip())
-                found.setdefault((setting.key, holder[0] if holder else ""), []).append(setting)
+                owner = re.match(r"[^(=:{]*", "".join(line.enclosing(1)).strip())
+                found.setdefault((setting.key, owner[0] if owner else ""), []).append(setting)
     return found
 
 

@@ -25,7 +25,7 @@ class Loop:
     def run(self) -> None:
         while failure := self._next_failure():
             check = failure.step.id
-            if not (ending := self._self_heal.objection(failure.step.kind)):
+            if not (ending := self._self_heal.refusal_reason(failure.step.kind)):
                 rounds = Rounds(self._runner, self._journal, self._proposals, self._self_heal, self.checked, failure)
                 self.checked, ending = rounds.run(), rounds.ending
             result = next(each for each in self.checked.run.checks if each.id == check)

@@ -62,7 +62,7 @@ def check_regressions(
     run, tidied, tried = runner.run(candidate), list[int](), set[tuple[str, str]]()
     while (regressions := dict(regressions_between(before, run))) and not journal.is_full:
         broken = [each for each in run.checks if each.id in regressions and each.status is not Status.BLOCKED]
-        if any(each.kind not in (Kind.LINT, Kind.FORMAT) or self_heal.objection(each.kind) for each in broken):
+        if any(each.kind not in (Kind.LINT, Kind.FORMAT) or self_heal.refusal_reason(each.kind) for each in broken):
             break
         failures = [failure_in(runner, candidate, run, each) for each in broken]
         proposals = [(each, fixer) for each in failures for fixer in fixers_for(candidate, each)]

@@ -118,7 +118,7 @@ class Cycles:
         return (
             bool(self._repairer.fixer)
             and not is_spent
-            and not self_heal.objection(_KINDS.get(item.validator, Kind.TESTS))
+            and not self_heal.refusal_reason(_KINDS.get(item.validator, Kind.TESTS))
         )
 
     def _may(self, key: str, question: str) -> bool:

@@ -93,7 +93,7 @@ def _parameters(listed: "Node | None") -> Iterator[Parameter]:
 
 
 def _unnamed(node: "Node | None") -> str:
-    """A type, less the names of a function's parameters, which bind nobody."""
+    """A type without its function parameters' names, which callers do not depend on."""
     if node and node.type == "function_type":
         result = node.child_by_field_name("result")
         lists = [

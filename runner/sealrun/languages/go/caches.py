@@ -9,8 +9,8 @@ from sealrun.source.tree import Tree
 
 _GO_CACHE = "home/.cache/go-build"
 _GO_CACHES = (_GO_CACHE, "home/.cache/golangci-lint", "home/.cache/staticcheck")
-# Go does not track the headers and libraries that cgo finds outside a package. So the packages with objects from C go,
-# apart from the standard library's, and so do linked programs. The last line is what `go clean -testcache` does.
+# Go does not track the headers and libraries that cgo finds outside a package. So this deletes linked programs, and
+# packages with C objects other than the standard library's. The last line does what `go clean -testcache` does.
 _FORGET_C_AND_TESTS = rf"""mkdir -p {_GO_CACHE} && rm -rf {_GO_CACHE}/fuzz {_GO_CACHE}/??/*-d/
 find {_GO_CACHE} -name '*-d' -type f -exec env LC_ALL=C grep -lF '_x001.o  ' {{}} + |
     xargs -r env LC_ALL=C grep -LE 'x_cgo_init|net\._C2func_getaddrinfo|os/user\._Cfunc_' | xargs -r rm -f

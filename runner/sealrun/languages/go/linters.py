@@ -1,4 +1,4 @@
-"""The versions to get Go's linters at."""
+"""Chooses the versions of Go's linters."""
 
 from sealrun.languages.topics.project import ProjectContext
 from sealrun.languages.versions import Range, numbers
@@ -10,7 +10,7 @@ from sealrun.tools.settings import settings_file
 
 LINTER = GOLANGCI_LINT.name
 _LINTER_DEFAULTS = {1: "1.64.8", 2: "2.12.2"}
-# The newest Go that a linter release can read, by the first release that could.
+# Each Go version, with the first linter release that supports it.
 _LINTER_READS = (
     ((2, 9), "1.26"),
     ((2, 4), "1.25"),
@@ -34,7 +34,7 @@ def asked_versions(project: ProjectContext, tool: str) -> list[tuple[str, str]]:
 
 
 def linter_toolchains(project: ProjectContext, go: Toolchain, allowed: Range | None) -> tuple[Toolchain, Toolchain]:
-    """The release that can read the project's settings, and a Go that it can read in turn."""
+    """A linter release that understands the project's settings, and a Go version that this release supports."""
     files = (settings_file(GOLANGCI_LINT, project.tree, folder) for folder in upwards(project.directory))
     settings = next(filter(None, files), None)
     major = (
@@ -47,7 +47,7 @@ def linter_toolchains(project: ProjectContext, go: Toolchain, allowed: Range | N
         (pin for pin in pins if len(numbers(pin[0])) > 1), (_LINTER_DEFAULTS[major], settings or "default")
     )
     version, origin = project.toolchains.get(LINTER, (version, origin))
-    # If the release cannot be had, the nearest later one stands in, and the run says so.
+    # If the release is not available, the nearest later one is used, and the run says so.
     major, minor, *_ = *numbers(version), 0
     later = [f"{major}.{each}" for each in range(minor, minor + 8)]
     linter = Toolchain(LINTER, tuple(dict.fromkeys([".".join(map(str, numbers(version))), *later])), origin)

@@ -92,7 +92,7 @@ def plan_project(project: ProjectContext) -> ProjectSpec:
         environments,
         specs,
         _LOOKED_FOR,
-        # Through a make target too, every test must run and be named.
+        # GOFLAGS also reaches `go test` inside a make target: no cached test results, and every test's name is printed.
         test_env={"GOFLAGS": f"{ENV['GOFLAGS']} -v -count=1"},
         # The linter may need an older Go than the tests should run on.
         static_environment=LINTER if any(call.program == LINTER for call in project.static) else "",

@@ -63,13 +63,13 @@ def _module_path(project: ProjectContext) -> str:
 
 
 def _name(project: ProjectContext, folder: str) -> str:
-    """As `go install` names it."""
+    """The name that `go install` gives the program."""
     path = _module_path(project) if folder == project.directory else folder
     return re.sub(r"/v\d+$", "", path).rpartition("/")[2]
 
 
 def _with_imports(project: ProjectContext, folder: str, texts: dict[str, str]) -> str:
-    """Its source, and that of the module's packages that it uses."""
+    """A package's source, plus that of the module's other packages that it imports."""
     imports = re.compile(rf'"{re.escape(_module_path(project))}(?:/([^"\n]+))?"')
     reached = [folder]
     for each in reached:  # grows as it goes

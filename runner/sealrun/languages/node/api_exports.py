@@ -15,7 +15,7 @@ from sealrun.tools.files import join
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-# By exported name: the symbol, then its members. All go by the name that they were declared with.
+# By exported name: the symbol, then its members. Each keeps the name that it was declared with.
 Exports = dict[str, list[Symbol]]
 _SUFFIXES = (".ts", ".tsx", ".mts", ".cts", ".js", ".mjs", ".cjs", ".jsx", ".d.ts")
 SUFFIX = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")

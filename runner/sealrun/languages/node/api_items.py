@@ -83,7 +83,7 @@ def _parameters(function: "Node", listed: "Node") -> Iterator[Parameter]:
 
 
 def _treated_as_optional(function: "Node", name: str) -> bool:
-    """JavaScript has no mark for it, but the body tests for it or its comment brackets it."""
+    """Whether a JavaScript parameter is optional: the body tests for it, or its JSDoc name is in brackets."""
     word = re.escape(name)
     tested = rf"\b{word}\s*(\|\||&&|\?|[!=]==?\s*(undefined|null))|(typeof |!|if ?\(|&& ){word}\b(?![.\[(])"
     return bool(re.search(tested, field_text(function, "body")) or re.search(rf"\[{word}\b", _comment(function)))

@@ -18,7 +18,7 @@ def _for_step(caching: CachingStep) -> Iterator[CompilerCache]:
     step = caching.step
     if not caching.has_toolchain:
         return
-    # Another step of a job may emit files, and would share tsc's record.
+    # Another step of a job may emit files, and would share tsc's .tsbuildinfo.
     if step.kind is Kind.TYPES and not step.job and (found := _tsc(caching.tree, step)):
         yield found
     # Node knows a source only by its length and checksum, which will not do for code that is under test.
@@ -27,7 +27,7 @@ def _for_step(caching: CachingStep) -> Iterator[CompilerCache]:
 
 
 def _tsc(tree: Tree, step: Step) -> CompilerCache | None:
-    """Only where nothing is emitted: with its record and without its outputs, tsc would write none."""
+    """Only where tsc emits nothing. Given a cached .tsbuildinfo but no outputs, it would not write them again."""
     scripts = table(read_json(tree, join(step.directory, "package.json")), "scripts")
     script = re.fullmatch(r"(?:npm|pnpm|yarn|bun) run (\S+)", str(step.command))
     command = string(scripts, script[1]) if script and script[1] in scripts else str(step.command)

@@ -50,7 +50,7 @@ class Checks:
         ]
 
     def _from_script(self, script: Script) -> Iterator[CheckSpec]:
-        """The script as a check. One that chains other kinds of check gives each its own too."""
+        """The script as a check. If it chains other kinds of check, each of those becomes a check too."""
         kind, package = script.kind, script.package
         mixed = len(script.kinds | {kind}) > 1
         only_scripts = all(isinstance(part, Script) and part.kind for part in script.parts)
@@ -69,7 +69,7 @@ class Checks:
             yield from self._from_parts(script, in_place=only_scripts and kind in _STATIC)
 
     def _from_parts(self, script: Script, *, in_place: bool) -> Iterator[CheckSpec]:
-        """A part that follows the tests may use what they left, so it stands alone only if it rewrites files."""
+        """A part that follows the tests may use what they left, so it is split off only if it rewrites files."""
         build, after_tests = Build.UNUSED, False
         for part in script.parts:
             kind = part.kind if isinstance(part, Script) else tool_kind(part)
@@ -121,7 +121,7 @@ class Checks:
     def _best_script(self, package: Package, kind: Kind) -> Script | None:
         names = [name for name in package.scripts if not _NOT_A_CHECK.search(name)]
         scripts = [script for name in names if (script := read_script(self._tree, package, name)).kind is kind]
-        # One such as `check:links`, which runs no known tool, is no default check.
+        # One such as `check:links`, which runs no known tool, is not a default check.
         scripts = [each for each in scripts if each.kinds or kind_by_name(each.name)]
 
         def rank(script: Script) -> tuple[bool, bool, bool, bool, int]:
@@ -160,7 +160,7 @@ class Checks:
 
     @cached_property
     def _tool_checks(self) -> list[CheckSpec]:
-        # Hooks alone do not stand for the checks here, since the kinds that they cover are not asked for.
+        # Only CI counts as automation here, since the kinds that hooks cover are never asked for.
         project = replace(self._project, has_automation=self._project.has_ci)
         checks = tool_checks(project, "node", self._root.path, self._root.dependencies.__contains__)
         catalog_order = [tool.name for tool in tools_of("node")]

@@ -13,7 +13,7 @@ from sealrun.tools.files import matching, relative
 from sealrun.tools.package_json import package_at
 
 _CYPRESS_NEEDS = ("libgtk-3-0t64", "libnotify4", "libxss1", "libxtst6", "xauth", "xvfb")
-# The project's settings, less the browsers and the video recorder that only Playwright's own download has.
+# The project's settings, without the browsers and the video recorder that only Playwright's own download has.
 _SETTINGS = """const base = IMPORTED
 const url = process.env.PLAYWRIGHT_TEST_BASE_URL
 const at = (given) => (url && given ? new URL(new URL(given).pathname, url).href : url || given)

@@ -51,7 +51,7 @@ def _files(tree: Tree, path: str, root: "Node") -> Iterator[str]:
 
 
 def _targets(tree: Tree, path: str, module: str) -> Iterator[str]:
-    """The files or folders that a specifier may stand for, without their endings."""
+    """The files or folders that a specifier may refer to, without their extensions."""
     if module.startswith("."):
         yield join(folder_of(path), module)
         return
@@ -62,7 +62,7 @@ def _targets(tree: Tree, path: str, module: str) -> Iterator[str]:
 
 
 def _sources(tree: Tree, target: str) -> list[str]:
-    """A file in a build's output stands for the source that it is made from."""
+    """Maps a file in a build's output to the source that it is built from."""
     for place in (target, _BUILT.sub(r"\1src\2", target), posixpath.normpath(_BUILT.sub(r"\1", target) or ".")):
         stems = (place, re.sub(r"\.[cm]?jsx?$", "", place), join(place, "index"))
         if found := [file for stem in stems for ending in _ENDINGS if (file := stem + ending) in tree]:

@@ -15,7 +15,7 @@ _LOCKS = {manager: tuple(each.name for each in files) for manager, files in LOCK
 _SETTINGS = (".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml", ".pnpmfile.cjs", ".pnpmfile.mjs", "bunfig.toml")
 _NAMED_FILES = ("patches/**", ".yarn/releases/**", ".yarn/plugins/**", ".yarn/patches/**", ".yarn/cache/**")
 _LIFECYCLE = ("preinstall", "install", "postinstall", "prepublish", "prepare")
-# From version 2, which has the first, npm's lock file marks each package that has a script to run.
+# From version 2, npm's lock file has "packages", and marks each package that has an install script.
 _PLAIN_LOCK = ('"packages"', "hasInstallScript")
 _PNPM_FOR_LOCK = {"5": "7", "6": "8"}
 _YARN_FOR_LOCK = {"4": "2", "5": "3", "6": "3"}
@@ -142,7 +142,7 @@ def _only_dependencies_need_setup(project: ProjectContext, manager: Manager, roo
 
 
 def _setup(project: ProjectContext, manager: Manager, packages: list[Package], command: str) -> str | None:
-    """Runs the install scripts that the fetch left out."""
+    """Runs the install scripts that the download left out."""
     own = [name for name in _LIFECYCLE if name in packages[0].scripts]
     if manager.name == "npm":
         lock = project.tree.text(manager.lock or "")
@@ -159,7 +159,7 @@ def _setup(project: ProjectContext, manager: Manager, packages: list[Package], c
 
 
 def _left_by_rebuild(project: ProjectContext, own: list[str]) -> list[str]:
-    """Of the project's own scripts, `npm rebuild` never runs those that prepare, and from npm 12 it runs none."""
+    """Of the project's own scripts, `npm rebuild` never runs the `prepare` ones, and from npm 12 it runs none."""
     # `npm run install` also runs the scripts before and after it.
     names = ["install"] if "install" in own else [name for name in own if name.endswith("install")]
     installs = [f"npm run {name}" for name in names]

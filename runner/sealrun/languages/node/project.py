@@ -55,7 +55,7 @@ def plan_project(project: ProjectContext) -> ProjectSpec:
 
 
 def _defaults(project: ProjectContext, checks: Checks, kind: Kind, chosen: list[CheckSpec]) -> list[CheckSpec]:
-    """Tests always count. Another script that the project's CI leaves out is run, but not required."""
+    """Tests are always required. Any other script that the project's CI leaves out is run, but optional."""
     specs = checks.from_scripts(kind)
     already = any(spec.rewrite for spec in chosen) and kind is Kind.FORMAT
     if not specs and (kind is Kind.TESTS or not (project.has_ci or already)):

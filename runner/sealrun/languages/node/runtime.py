@@ -47,7 +47,7 @@ _FRAMEWORKS = {
     "@sveltejs/kit",
 }
 _LISTENS = re.compile(r"\.listen\(|createServer\(|Bun\.serve\(")
-# By what the build script runs: where the site ends up.
+# For each site generator that a build script may run: its output folder.
 _GENERATORS = {
     r"vite build(?!.{0,300}--ssr)|parcel build|astro build|vue-cli-service build|rsbuild build": "dist",
     r"(react-scripts|craco|docusaurus) build": "build",
@@ -89,7 +89,7 @@ def _programs(project: ProjectContext, manifest: Manifest, name: str) -> list[st
 
 
 def _server(project: ProjectContext, manager: Manager, manifest: Manifest) -> Server | None:
-    """A `dev` script is as often a watcher, and a `start` script a command-line tool, so each must show more."""
+    """A `dev` script may be a watcher and `start` a command-line tool, so each needs other signs of a server."""
     tree, directory = project.tree, manifest.directory
     name = "" if directory == project.directory else relative(directory, project.directory).replace("/", "-")
     doubtful = None
@@ -154,7 +154,7 @@ def _entries(project: ProjectContext, manifest: Manifest) -> Iterator[str]:
     elif (path := join(manifest.directory, main or "index.js")).endswith((".css", ".scss")):
         return
     elif bins := _bins(manifest):
-        # `npm init` writes a `main` that a command-line tool may never get.
+        # `npm init` writes a `main` entry, whose file a command-line tool may never have.
         is_program = path in (join(manifest.directory, each) for each in bins.values())
         yield from [name] if not is_program and (path in project.tree or main not in ("", "index.js")) else []
     elif main or path in project.tree:

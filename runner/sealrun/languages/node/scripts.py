@@ -27,7 +27,7 @@ _NAMES = {
 _NEEDS_NETWORK = re.compile(r"\b(npm\S*|pnpm|yarn( npm)?) audit\b|(^|\| *|npx )(aud|codecov|coveralls|snyk)( |$)")
 _MOST_SCRIPTS = 60
 _DEEPEST = 4
-# What a call or a script costs of the budget, beside its text.
+# What each call or script is charged against the reading budget, on top of its length.
 _COST = 300
 _BROWSERS = ("playwright", "cypress", "karma", "wdio")
 
@@ -50,7 +50,7 @@ class Script:
 
     @property
     def offline_commands(self) -> list[str] | None:
-        """Its commands without an audit or an upload, if it chains one."""
+        """The script's commands without any audit or upload that it chains, since those need the network."""
         texts = (self.package.scripts.get(each + self.name, "") for each in ("pre", "", "post"))
         commands = [each.strip() for text in texts for each in text.split("&&") if each.strip()]
         kept = [each for each in commands if not _NEEDS_NETWORK.search(each)]
@@ -99,7 +99,7 @@ def resolve(tree: Tree, call: Call) -> list[Script | Call]:
 
 @lru_cache(maxsize=4096)
 def read_script(tree: Tree, package: Package, name: str) -> Script:
-    """One that cannot be followed holds a program that is not known, and so its name alone tells its kind."""
+    """A script that cannot be analysed counts as an unknown program, so only its name tells its kind."""
     found = Script(package, name, (Call((UNKNOWN,), package.directory, package.path, Job(name)),))
     with budget_for(tree, (package.path, name), len(package.scripts.get(name, ""))) as budget:
         found = _Resolver(tree, budget).script(package, name, ())
@@ -109,7 +109,7 @@ def read_script(tree: Tree, package: Package, name: str) -> Script:
 
 
 class _Resolver:
-    """Scripts can call each other in circles, or fan out without end, so only so many are read."""
+    """Scripts can call each other in cycles or fan out without limit, so the number that are read is capped."""
 
     def __init__(self, tree: Tree, budget: Budget) -> None:
         self._tree, self._left, self._budget = tree, _MOST_SCRIPTS, budget

@@ -129,7 +129,7 @@ class _Package:
         line = self._line(target)
         if isinstance(target, griffe.Function):
             if any(_HANDLES.search(str(each.value)) for each in target.decorators):
-                return  # its users know it by its route or its flags
+                return  # it is used through its route or its flags, not by name
             parameters = [
                 Parameter(each.name, _PASSING[each.kind], each.required) for each in target.parameters if each.kind
             ]
@@ -154,7 +154,7 @@ class _Package:
 
 
 def _without_type_parameters(file: SourceFile) -> bytes:
-    """So that this interpreter can parse the generics of a newer one. Lines keep their numbers."""
+    """Removes type parameters, so that this interpreter can parse newer generics. Line numbers are kept."""
     data = bytearray(file.data)
     kinds = ("function_definition", "class_definition", "type_alias_statement")
     for node in reversed(list(walk(file.root, *kinds))) if file.root else ():

@@ -1,4 +1,4 @@
-"""What `from module import *` would cost to unfold. It copies every name, and each link of a chain adds work."""
+"""Estimates the cost of expanding `from module import *`, which copies every name along each chain of imports."""
 
 import ast
 from collections.abc import Mapping

@@ -64,7 +64,7 @@ def prepare_django(tree: Tree, directory: str, given: Mapping[str, str], *, test
 
 
 def _variables(files: ApplicationFiles, settings: Settings) -> dict[str, str]:
-    """A default in the settings is surer than an example, which often holds only a placeholder."""
+    """A default in the settings is more reliable than an example file, which often holds only a placeholder."""
     if not re.search(r"env|decouple", settings.text):
         return {}
     example = files.example_variables

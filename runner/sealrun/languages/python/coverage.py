@@ -32,7 +32,7 @@ def _probe(tree: Tree, step: Step) -> Probe:
             'export PYTHONPATH="${PYTHONPATH:+$PYTHONPATH:}$SEALRUN_PROBE/site"',
             f'export TOX_OVERRIDE="${{TOX_OVERRIDE:+$TOX_OVERRIDE;}}{_TOX_PASSES_THE_PATH}"',
         )
-    # Counting branches lowers the total that the project's own limit is held against.
+    # Measuring branches lowers the total percentage, which could fail the project's own `fail_under`.
     decided = re.search(r"fail[-_]under|cov-branch|(?m:^branch\s*=\s*[Tt])", f"{command}\n{settings}")
     if measures_itself and not decided and not re.search("coverage run|--cov-config", f"{command}\n{settings}"):
         start = 'export PYTEST_ADDOPTS="--cov-branch ${PYTEST_ADDOPTS:-}"'

@@ -25,20 +25,20 @@ class Settings:
         self._statements = list(self._read(join(directory, *module.split("."))))
         self.text = "\n".join(self._texts.values())
         lookups = [found for each in self._statements for node in ast.walk(each) if (found := _lookup(node))]
-        # The variables that it reads with no default, those among them that it cannot do without, and the others.
+        # The variables that the settings read with no default, those that they fail without, and those with one.
         self.asked = {name for name, default, _ in lookups if default is None}
         self.required = {name for name, default, strict in lookups if default is None and strict}
         self.defaulted = {name for name, _, _ in lookups} - self.asked
 
     def values(self, env: Mapping[str, str]) -> dict[str, Any]:
-        """None stands for whatever cannot be known."""
+        """A value that cannot be known without running the settings is None."""
         evaluation = _Evaluation(env)
         with suppress(RecursionError):
             evaluation.run(self._statements)
         return evaluation.names
 
     def _read(self, stem: str) -> Iterator[ast.stmt]:
-        """With each module that it takes all names from, in its place."""
+        """A module's statements, with each `from module import *` replaced by that module's statements."""
         paths = (f"{stem}.py", f"{stem}/__init__.py")
         path = next((each for each in paths if self._files.text(each)), paths[0])
         if path in self._texts or len(self._texts) == _MOST_MODULES:

@@ -59,14 +59,14 @@ def _resolve(tree: Tree, path: str, imported: Import) -> Iterator[str]:
 
 def _search_path(tree: Tree, path: str, name: str) -> list[str]:
     """The folders that hold a top-level module of this name: those above the file, or else all."""
-    holders = _top_level_modules(tree).get(name, set())
-    near = [each for folder in upwards(folder_of(path)) for each in (folder, join(folder, "src")) if each in holders]
-    return near or sorted(holders)
+    folders = _top_level_modules(tree).get(name, set())
+    near = [each for folder in upwards(folder_of(path)) for each in (folder, join(folder, "src")) if each in folders]
+    return near or sorted(folders)
 
 
 @lru_cache(maxsize=4)
 def _top_level_modules(tree: Tree) -> dict[str, set[str]]:
-    """For each name, the folders that are no package and hold a module or a folder of modules so named."""
+    """For each name, the folders that are not packages and hold a module, or a folder of modules, of that name."""
     found: dict[str, set[str]] = {}
     for path in tree.entries:
         if path.endswith((".py", ".pyi")):

@@ -149,7 +149,7 @@ class Manifest:
     @property
     def build_requirements(self) -> list[str]:
         required = strings(self.pyproject, "build-system", "requires") or ["setuptools"]
-        # These back ends ask for more only once an editable build has begun.
+        # These build back ends ask for further packages only once an editable build has begun.
         names = set(map(name_of, required))
         return (
             required

@@ -80,7 +80,7 @@ def _skipped_without(manifest: Manifest) -> tuple[str, ...]:
 
 
 def with_tool(manifest: Manifest, needs: Needs, tool: str) -> Needs:
-    """Adds a tool at the project's own version: through the set that declares it, or else by itself."""
+    """Adds a tool at the project's own version: through the group or extra that declares it, or else by name."""
     if tool in map(name_of, [*manifest.dependencies, *needs.requirements(manifest)]):
         return needs
     for field, sets in (("groups", manifest.groups), ("extras", manifest.extras)):

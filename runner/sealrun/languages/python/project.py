@@ -39,7 +39,7 @@ _ENV = {
     "PIPENV_VERBOSITY": "-1",
     "PDM_CHECK_UPDATE": "false",
 }
-# Ahead of the environment, which may hold another uv that cannot read this one's cache.
+# First on PATH, since the environment may hold another uv that cannot read this one's cache.
 _OWN_UV = "/opt/uv"
 _OFFLINE = {"UV_OFFLINE": "1", "UV_NO_SYNC": "1", "PIP_RETRIES": "0"}
 
@@ -68,7 +68,7 @@ def toolchain(project: ProjectContext) -> Toolchain:
 
 
 def runner_environment(project: ProjectContext, runner: Tool, prepare: Sequence[str]) -> Environment:
-    """tox, nox or Hatch, with the environments that `prepare` has it make ahead."""
+    """tox, nox or Hatch, with the environments that `prepare` creates in advance."""
     return _Layout(Manifest(project)).for_runner(runner, prepare)
 
 

@@ -17,7 +17,7 @@ _FACTORY = re.compile(
 _SERVES_ITSELF = re.compile(
     r"\.serve_forever\(|\bweb\.run_app\(|\buvicorn\.run\(|\bwaitress\b|\b(bottle|tornado|sanic)\b"
 )
-# Only a project with a STATIC_ROOT can collect, and only such a one needs to.
+# collectstatic may fail: it works only with a STATIC_ROOT, and is needed only then.
 _PREPARE_DJANGO = "python manage.py collectstatic --noinput || true\npython manage.py migrate --noinput"
 _IMPORT = """
 import importlib, pathlib, zipfile
@@ -107,7 +107,7 @@ RUNTIME = RuntimeSupport(
     install_downloads=True,
     route_suffixes=(".py",),
     commands=("python", "python3", "uv", "uvicorn", "gunicorn", "flask"),
-    # Platforms collect Django's static files and migrate for the project.
+    # Hosting platforms collect Django's static files and migrate for the project.
     prepares_procfile=True,
     env={"PYTHONUNBUFFERED": "1"},
     crash=r"Traceback \(most recent",

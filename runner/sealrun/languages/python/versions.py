@@ -40,7 +40,7 @@ VERSIONS: Versions = Versions(
     pins=PinFiles(
         own=dict.fromkeys((".python-version", ".python-versions"), first_word),
         deployment={
-            # Binder's may name a version of R.
+            # Binder's runtime.txt may name a version of R.
             "runtime.txt": line(r"((?:python-|pypy-?|[0-9]+\.)[\w.-]+)"),
             "app.yaml": _app_engine,
             **dict.fromkeys(("environment.yml", "environment.yaml"), partial(conda, "python")),

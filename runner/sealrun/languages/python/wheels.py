@@ -38,7 +38,7 @@ _PIN = re.compile(r"[\w.-]++ *+(?:\[[^]]*+])? *+== *+(\d[\d.]*+(?:post\d+)?) *+$
 
 
 def installable(manifest: Manifest, versions: Versions) -> Range | None:
-    """What the manifest allows, less the series that are too new for a pinned dependency."""
+    """The Python series that the manifest allows, except those too new for a pinned dependency."""
     allowed = manifest.allowed
     for too_new, origin in sorted(_limits(manifest), key=lambda each: numbers(each[0]))[:1]:
         older = [each for each in versions.known if numbers(each) < numbers(too_new)]

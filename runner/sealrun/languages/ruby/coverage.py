@@ -9,7 +9,7 @@ from sealrun.source.tree import Tree
 
 
 def _probe(_tree: Tree, _step: Step) -> Probe:
-    # Commands often set RUBYOPT or RUBYLIB for themselves, and seldom both. RubyGems loads the second file unasked.
+    # Commands often set RUBYOPT or RUBYLIB for themselves, and seldom both. RubyGems loads the second file by itself.
     start = lines(
         'mkdir -p "$SEALRUN_PROBE/lib/rubygems/defaults"',
         """echo "require '$SEALRUN_PROBE/watch.rb'" > "$SEALRUN_PROBE/lib/rubygems/defaults/ruby.rb" """,

@@ -8,10 +8,10 @@ from sealrun.model import regex as re
 from sealrun.tools.files import matching, relative
 
 _SERVES = re.compile(r"""require ['"]sinatra['"]|WEBrick::HTTPServer|TCPServer\.(new|open)|\brun!""")
-# Neither the bundle nor the gems that were installed for the tests may stand in for the package's own.
+# Neither the bundle nor the gems that were installed for the tests may hide a dependency that the package lacks.
 _ALONE = f"unset BUNDLE_GEMFILE RUBYOPT RUBYLIB GEM_PATH; export GEM_HOME={FRESH}/gems"
 _WRAPPER = f'#!/bin/sh\n{_ALONE}\nexec "{FRESH}/gems/bin/${{0##*/}}" "$@"'
-# From the installed gem's own folder, or one of Ruby's default gems of that name could pass for it.
+# Loads from the installed gem's own folder. Otherwise a default gem of the same name could be loaded instead.
 _REQUIRE = """name = Gem::Package.new(ARGV[0]).spec.spec_name
 spec = Gem::Specification.load(File.join(Gem.dir, "specifications", name))
 spec.activate
@@ -96,7 +96,7 @@ RUNTIME = RuntimeSupport(
     install_downloads=True,
     route_suffixes=(".rb",),
     commands=("ruby", "bundle", "rackup", "puma", "rails", "bin/rails"),
-    # Platforms prepare a Rails application's database for the project.
+    # Hosting platforms prepare a Rails application's database for the project.
     prepares_procfile=True,
     crash=r"\.rb:\d+:in ",
     missing_server="Couldn't find handler for",

@@ -98,7 +98,7 @@ def _function(symbol: Symbol, node: "Node") -> Symbol:
 
 
 def _plain(node: "Node | None", item: "Node") -> str:
-    """A type without what users do not see of it: paths and lifetimes. A generic one may accept anything."""
+    """A type without its paths and lifetimes, for comparison. A generic type may accept anything."""
     text = re.sub(r"\w*::\b|\bdyn |#\[[^\]]*\] ?", "", type_text(node))
     text = re.sub(r"'\w+(, | )?", "", text).replace("<>", "")
     generics = re.findall(r"[<,] ?([A-Z]\w*)", field_text(item, "type_parameters"))

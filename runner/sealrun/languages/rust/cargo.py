@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sealrun.model.plan import REPO
 
-# Cargo goes by times, and does not see what a build script reads or links. So all is built again if a third-party
+# Cargo compares timestamps, and cannot see what a build script reads or links. So all is rebuilt if a third-party
 # crate's sources, its script's output or its variables name a path in the checkout. To forget that crate alone would
 # not do: cargo then runs its script again, and still keeps what was compiled from the old output.
 _FORGET_READERS = rf"""

@@ -11,9 +11,9 @@ from sealrun.tools.files import read_toml, table
 
 def _read(file: SourceFile) -> Iterator[Declared]:
     manifest = read_toml(file.tree, file.path) if is_named(file.path, MANIFESTS.files) else {}
-    for holder in (manifest, table(manifest, "workspace"), *table(manifest, "target").values()):
+    for parent in (manifest, table(manifest, "workspace"), *table(manifest, "target").values()):
         for section in ("dependencies", "build-dependencies", "dev-dependencies"):
-            listed = table(holder, section)
+            listed = table(parent, section)
             yield from ((name, section != "dev-dependencies") for name in listed if "path" not in table(listed, name))
 
 

@@ -154,7 +154,7 @@ def _environment(project: ProjectContext, rust: Toolchain) -> Environment:
     warm = [
         f"cargo {verb}{whole} --keep-going --offline >/dev/null 2>&1 || true" for verb in ("build --tests", "check")
     ]
-    # They were built without the checkout's files, which are dated earlier than any build.
+    # The dependencies were built without the checkout, and cargo cannot tell: its files predate every build.
     built = [shlex.quote(relative(join(root, "target/debug"), project.directory)) for root in roots]
     warm.append(f"{forget_readers(built)} || true")
     # A build script may read what these variables name, without telling cargo.

@@ -58,7 +58,7 @@ def _find(project: ProjectContext) -> Program:
 
 
 def _binaries(tree: Tree, folder: str, manifest: Table) -> Iterator[tuple[str, str]]:
-    """Each name and its source, less those that need a feature."""
+    """Each binary's name and source, except those that need a feature."""
     crate = string(manifest, "package", "name")
     found = {crate: main} if (main := first(tree, folder, "src/main.rs")) else {}
     for path in matching(tree, join(folder, "src/bin"), "*.rs", "*/main.rs"):
@@ -77,7 +77,7 @@ def _binaries(tree: Tree, folder: str, manifest: Table) -> Iterator[tuple[str, s
 
 
 def _link(directory: str, libraries: dict[str, str]) -> str:
-    """A crate of a user's, outside the workspace, that depends on each library."""
+    """Builds a throwaway crate outside the workspace that depends on each library, as a user's crate would."""
     manifest = ['[package]\nname = "linked"\nversion = "0.0.0"\nedition = "2021"\n[workspace]\n[dependencies]']
     manifest += [
         f"used{number} = {{ package = {json.dumps(crate)}, path = {json.dumps(join(REPO, folder))} }}"

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 _TEST = re.compile(r"#\[(\w+::)*\w*test")
-# Any condition that names `test` may hold in a test build. Only some hold in no other.
+# Any `cfg` that names `test` may be true in a test build. Only some are true in test builds alone.
 _MAYBE_TEST_ONLY = re.compile(r"^#\[(\w+::)*\w*test\b|cfg\((?!not).{0,500}\btest\b")
 _TEST_ONLY = re.compile(r"#\[(cfg\((all\()?test\b|(\w+::)?test\b)")
 

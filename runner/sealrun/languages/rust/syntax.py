@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def attributes(item: "Node") -> "list[Node]":
-    """They stand before their item, and are not inside its node."""
+    """An item's attributes are its preceding siblings, not its children."""
     found, before = [], item.prev_named_sibling
     while before and before.type.endswith(("attribute_item", "comment")):
         found += [before] if before.type == "attribute_item" else []

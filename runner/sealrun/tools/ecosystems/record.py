@@ -18,7 +18,7 @@ Mirrors = Mapping[str, str]
 
 
 class Proxy(NamedTuple):
-    """The gate, as a step reaches it."""
+    """The network proxy, as a step reaches it."""
 
     host: str
     port: int
@@ -28,7 +28,7 @@ class Proxy(NamedTuple):
 
 @dataclass(frozen=True)
 class Ecosystem:
-    """The user's mirror always travels as variables, which enter cache keys and whose hosts the gate allows.
+    """The user's mirror always travels as variables, which enter cache keys and whose hosts the proxy allows.
 
     The default registry's hosts are not listed here. `images/LANGUAGE/registries.sh` has a client show them.
     """
@@ -57,7 +57,7 @@ class Ecosystem:
     proxy_env: Callable[[Proxy], Mapping[str, str]] = lambda _proxy: {}
     # Shell commands that each print a default registry's address whatever mirror is set, where a client can tell.
     print_defaults: tuple[str, ...] = ()
-    # For clients that go to the default registry in spite of a mirror: the variable with the mirror that the gate
+    # For clients that go to the default registry in spite of a mirror: the variable with the mirror that the proxy
     # sends them on to. Paths are kept, unless a module in `scripts/` is named to translate them.
     detour_variable: str = ""
     detour_module: str = ""

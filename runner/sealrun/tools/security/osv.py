@@ -88,9 +88,9 @@ def level_of(advisories: Sequence[Json], score: str = "") -> str:
     if any(each["id"].startswith("MAL-") for each in advisories):
         return "critical"
     details = [
-        holder.get(key) or {}
+        parent.get(key) or {}
         for each in advisories
-        for holder in (each, *(each.get("affected") or ()))
+        for parent in (each, *(each.get("affected") or ()))
         for key in ("database_specific", "ecosystem_specific")
     ]
     levels = {level_of_label(each.get("severity")) for each in details} - {UNKNOWN}

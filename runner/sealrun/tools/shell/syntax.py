@@ -57,7 +57,7 @@ class Node:
 
 @lru_cache(maxsize=2048)
 def parse(script: str) -> Node:
-    """As in the shell, the commands before a syntax error stand."""
+    """As in the shell, the commands before a syntax error still count."""
     source, block = Source(script, simplified(script)), Node("block")
     root = syntax_tree(source.simplified)
     # An error's node may start with statements that are whole.

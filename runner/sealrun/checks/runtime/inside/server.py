@@ -152,7 +152,7 @@ def ask_configured(address: Address, launch: Mapping[str, Any], record: Record) 
     for each in launch["requests"]:
         follow = not any(300 <= status < 400 for status in each["status"])
         reply = address.ask(each["path"], each["method"], each["headers"], each["send"], follow=follow)
-        _judge(f"{each['method']} {each['path']}", reply, "; ".join(list(faults(reply, each))[:5]), record)
+        _record_reply(f"{each['method']} {each['path']}", reply, "; ".join(list(faults(reply, each))[:5]), record)
 
 
 def _guess(address: Address, path: str, record: Record) -> bool:
@@ -162,11 +162,11 @@ def _guess(address: Address, path: str, record: Record) -> bool:
         record.answer(f"GET {path}", "absent", reply.status, reply.seconds)
         return False
     fault = "" if _exists(reply) else f"the status is {reply.status}" if reply.status else reply.text
-    _judge(f"GET {path}", reply, fault, record)
+    _record_reply(f"GET {path}", reply, fault, record)
     return True
 
 
-def _judge(asked: str, reply: Reply, fault: str, record: Record) -> None:
+def _record_reply(asked: str, reply: Reply, fault: str, record: Record) -> None:
     record.answer(asked, "wrong" if fault else "ok", reply.status, reply.seconds, fault)
     if reply.status is not None and reply.text.strip():
         say(f"[sealrun]   {excerpt(reply.text, 2000 if fault else 200)}")

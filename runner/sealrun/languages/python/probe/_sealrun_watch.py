@@ -1,4 +1,4 @@
-"""Run in a suite's container, it has every later Python import it. Imported, it starts coverage.py."""
+"""As a script, this makes every later Python in the container import it. When imported, it starts coverage.py."""
 
 import contextlib
 import os

@@ -22,7 +22,7 @@ keep() {
     done
 }
 
-# discard_found itself|holder FOLDER TEST...: removes what `find` finds there, or the folder that holds it.
+# discard_found itself|parent FOLDER TEST...: removes what `find` finds there, or the folder that holds it.
 discard_found() {
     which=$1 folder=$CACHE/$2
     shift 2

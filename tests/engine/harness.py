@@ -8,7 +8,7 @@ from tests.engines import quiet
 FILES = {"a.txt": "one", "dir/b.txt": "two", "dir/deep/c.txt": "three", ".hidden": "four", "odd *\nname": "five"}
 
 
-class Bench:
+class Harness:
     def __init__(self, engine):
         self.engine = engine
         self.image = engine.image(ImageSpec(), quiet)
@@ -35,5 +35,5 @@ class Bench:
         return limit not in self.engine.prepare(quiet).unenforced_limits
 
 
-def sidecar(bench, name, script, **settings):
-    return Sidecar((name, f"{name}.test"), bench.image, ("sh", "-c"), (script,), **settings)
+def sidecar(harness, name, script, **settings):
+    return Sidecar((name, f"{name}.test"), harness.image, ("sh", "-c"), (script,), **settings)

@@ -1,4 +1,4 @@
-"""Each stack on a real engine: green passes, each fault fails its own check, and nothing is fetched twice."""
+"""Each language on a real engine: green passes, each fault fails its own check, and nothing is fetched twice."""
 
 import hashlib
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Ids of installs that a plan has only where sealrun installs for itself. Naming one that it lacks is no error."""
+"""Ids such as `.:deps:ruff` exist only if sealrun does that install itself. Naming an absent one is not an error."""
 
 from sealrun.model.plan import Kind, Plan
 from sealrun.model.step_id import StepId
@@ -7,7 +7,7 @@ _TOOLS = ("ruff", "black", "mypy", "flake8", "isort", "golangci-lint")
 
 
 def absent_install_note(plan: Plan, name: str) -> str | None:
-    """For a name that is no id in the plan."""
+    """For a name that is not an id in the plan: a note if it is such an install, and otherwise None."""
     installs = {StepId.of(each.name, Kind.DEPS, tool) for each in plan.projects for tool in (None, *_TOOLS)}
     if not plan.jobs or StepId(name).stem not in installs:
         return None

@@ -1,4 +1,4 @@
-"""A holder is a helper container with no network. Steps and services share its loopback and host names."""
+"""A helper container with no network, like a pod's pause container. Steps and services share its loopback."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,7 +8,7 @@ from sealrun.engine.docker.session import Session
 from sealrun.model.errors import TransientError
 
 
-class Holder:
+class PauseContainer:
     """Under Podman, a container that joins another gets none of its host names, and may have none of its own.
 
     So there it joins by the path of the network namespace, which allows them.
@@ -34,7 +34,7 @@ class Holder:
         return rest | {"HostConfig": host | {"NetworkMode": self.network_mode}}
 
     def confirm(self) -> None:
-        """Checks that the holder still runs. Otherwise its process id might have named another process's network."""
+        """Checks that it still runs. Otherwise its process id might have named another process's network."""
         if self._process and self._running_process() != self._process:
             raise TransientError("the helper container for a step's network was restarted")
 
