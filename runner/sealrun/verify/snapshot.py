@@ -11,6 +11,7 @@ from sealrun.source.pull_request import PullRequest, fetch_pull_request
 from sealrun.source.repository import Commit, Repository, remote_address
 from sealrun.source.tree import Tree
 from sealrun.source.uncommitted import edited_submodules, staged_commit, worktree_commit
+from sealrun.tools.installers import refuse_unknown_variables
 from sealrun.verify.request import Request
 
 
@@ -35,6 +36,7 @@ class Source:
 def take_snapshot(repository: Repository, request: Request, commit: Commit | None = None) -> Source:
     """`commit` replaces the one that the request names."""
     user = load_user_config()
+    refuse_unknown_variables(user.installers)
     grants = grants_for(repository, user)
     limits = user_limits(request.flags, user, grants)
     base = repository.commit(request.base) if request.base else None
