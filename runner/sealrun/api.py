@@ -1,6 +1,8 @@
 """sealrun's Python API, which the command line itself uses. Import it as `sealrun`.
 
-Expected errors are `SealrunError`s. A failed check is no error: read the run's `verdict`.
+Expected errors are `SealrunError`s. A failed check is not an error: read the run's `verdict`.
+
+Functions import their feature when they are called, so that `sealrun show` and `sealrun report` start quickly.
 """
 
 from __future__ import annotations

@@ -11,6 +11,7 @@ from sealrun.cli.options import grants, make_request, out_option
 from sealrun.cli.output import COLOURS, emit_json, json_option, say
 from sealrun.cli.proposer import proposer_options, take_proposer
 from sealrun.model.errors import UsageError
+from sealrun.model.limits import format_size
 
 
 @click.command("contract")
@@ -57,7 +58,6 @@ def command(description: str | None, strict: bool, no_run: bool, markdown: bool,
 
 def _read(name: str) -> str:
     from sealrun.config.documents import MAX_BYTES, decode
-    from sealrun.model.limits import format_size
 
     try:
         with sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:

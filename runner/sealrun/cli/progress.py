@@ -42,7 +42,7 @@ def progress_display() -> Iterator[Observer]:
     if not interactive(sys.stderr):
         yield PlainLines()
         return
-    from sealrun.cli.live import LiveTable
+    from sealrun.cli.live import LiveTable  # loads rich, which takes about 45 ms
 
     table = LiveTable()
     try:

@@ -48,7 +48,7 @@ def ignore() -> None:
 
 def end_children() -> None:
     """Terminates child processes, which a signal sent only to this process does not reach."""
-    import psutil
+    import psutil  # on use, since every command would pay about 20 ms for it
 
     children = {*_known_descendants, *_descendants()}
     for child in children:

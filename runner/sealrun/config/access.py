@@ -72,6 +72,7 @@ class Access:
 
 def stored_grants(user: UserConfig, location: str, remote: str | None) -> Grants:
     """The entry under the repository's path, or else under its remote as `host/owner/name`."""
+    # These load pydantic, which would cost a cached run about 100 ms.
     from sealrun.config.load import defaults
     from sealrun.config.schema import Grants
 

@@ -42,6 +42,7 @@ class SelfHeal(Section):
 
     def unknown_words(self) -> list[str]:
         """The words with no effect. A misspelt kind raises, since it would allow what it was meant to forbid."""
+        # Imported here, since it would add about 10 ms to every plan.
         from sealrun.model.repair import Guardrail
 
         unknown = [each for each in (*self.allowed, *self.disallowed) if _plain(each) not in (*_KINDS, *Guardrail)]

@@ -1,4 +1,7 @@
-"""The certificate authority with which the gate answers for a default registry. Only steps trust it."""
+"""The certificate authority with which the gate answers for a default registry. Only steps trust it.
+
+cryptography and filelock are imported on use, since they would cost a cached run about 80 ms.
+"""
 
 import datetime
 from functools import cache

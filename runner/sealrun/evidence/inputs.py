@@ -51,7 +51,7 @@ def save_inputs(
 
 
 def _load(run: Run, name: str, key: str, shape: Any) -> Any:
-    from pydantic import TypeAdapter
+    from pydantic import TypeAdapter  # a cached run would pay about 70 ms for it
 
     try:
         stored = json.loads(Path(run.run_dir, name).read_bytes())

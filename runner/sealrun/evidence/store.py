@@ -56,7 +56,7 @@ def save(run: Run, markdown: str, repository: str) -> None:
 
 def find_run(name: str | None, repository: str | None) -> Path | None:
     """By folder, bundle or id. With no name, the repository's latest; outside a repository, the latest of all."""
-    from sealrun.evidence.bundle import unpack
+    from sealrun.evidence.bundle import unpack  # a cached run would pay about 20 ms for it
 
     if name and Path(name).is_file():
         return Path(name).resolve().parent if Path(name).name == REPORT else unpack(Path(name))
@@ -89,7 +89,7 @@ def is_own(run: Run) -> bool:
 
 
 def load_run(folder: Path) -> Run:
-    from pydantic import TypeAdapter
+    from pydantic import TypeAdapter  # a cached run would pay about 70 ms for it
 
     try:
         stored = json.loads((folder / REPORT).read_bytes())

@@ -4,12 +4,10 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
+from sealrun.languages.topics.project import Language
 from sealrun.model import regex as re
-
-if TYPE_CHECKING:
-    from sealrun.languages.topics.project import Language
 
 # Where a folder is a project of several, the first names it.
 NAMES = ("python", "node", "rust", "go", "ruby")
@@ -46,8 +44,6 @@ def any_of(patterns: Iterable[str], flags: int = 0) -> re.Pattern[str]:
 
 
 @cache
-def languages() -> tuple["Language", ...]:
+def languages() -> tuple[Language, ...]:
     """How each language's projects are found, installed and checked."""
-    from sealrun.languages.topics.project import Language
-
     return tuple(records("project", Language).values())

@@ -36,7 +36,7 @@ def automaton_for(pattern: str | bytes, flags: int) -> "Automaton | None":
         translation = _Translation(_parser.parse(pattern, flags | (re.ASCII if isinstance(pattern, bytes) else 0)))
     except _UnsupportedError:
         return None
-    import re2
+    import re2  # a cached run would pay about 8 ms for it
 
     try:
         return Automaton(translation) if translation.repeats else None
@@ -198,7 +198,7 @@ class Automaton:
         return compiled[1]
 
     def _compile(self) -> tuple[int, Any]:
-        import re2
+        import re2  # a cached run would pay about 8 ms for it
 
         classes = self._alphabet.classes.copy()
         sets = {}

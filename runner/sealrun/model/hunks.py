@@ -1,11 +1,11 @@
-"""The hunks of a unified diff, read with unidiff. It is imported late: `--help` and a cached run read no diff."""
+"""The hunks of a unified diff, read with unidiff."""
 
 from collections.abc import Iterable
 from itertools import chain, takewhile
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from unidiff import Hunk
+from unidiff import Hunk, PatchSet, UnidiffParseError
+from unidiff.constants import RE_HUNK_HEADER
 
 _MOST_LINES = 10**9
 
@@ -28,8 +28,6 @@ class DiffHunk(NamedTuple):
 
 def hunks_by_file(patch: str, *, with_rows: bool = True) -> dict[str, list[DiffHunk]]:
     """For git's own diff of files with plain names: unidiff fails on a path such as `a b/c`, and unquotes none."""
-    from unidiff import PatchSet
-
     return {file.path: list(map(_converted, file)) for file in PatchSet(patch, metadata_only=not with_rows)}
 
 
@@ -37,9 +35,6 @@ def hunk_header(line: str) -> DiffHunk | None:
     """The hunk that a line of a log starts, without its rows. None for any other line."""
     if not line.startswith("@@ -"):
         return None
-    from unidiff import Hunk
-    from unidiff.constants import RE_HUNK_HEADER
-
     if not (header := RE_HUNK_HEADER.match(line[:200])):
         return None
     hunk = _converted(Hunk(*header.groups()))
@@ -50,8 +45,6 @@ def whole_hunk(header: str, following: Iterable[str]) -> DiffHunk | None:
     """The hunk that a line of a log starts. None if it was cut short, or mixed with other output."""
     if not hunk_header(header):
         return None
-    from unidiff import PatchSet, UnidiffParseError
-
     rows = takewhile(lambda row: row.startswith((" ", "-", "+", "\\")), following)
     try:
         return _converted(PatchSet(f"{line}\n" for line in chain(("--- a", "+++ a", header), rows))[0][0])
@@ -59,7 +52,7 @@ def whole_hunk(header: str, following: Iterable[str]) -> DiffHunk | None:
         return None
 
 
-def _converted(hunk: "Hunk") -> DiffHunk:
+def _converted(hunk: Hunk) -> DiffHunk:
     return DiffHunk(
         range(hunk.source_start, hunk.source_start + hunk.source_length),
         range(hunk.target_start, hunk.target_start + hunk.target_length),

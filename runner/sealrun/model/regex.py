@@ -33,7 +33,7 @@ class Pattern(Generic[AnyStr]):
 
     @cached_property
     def automaton(self) -> "Automaton | None":
-        from sealrun.model.automaton import automaton_for
+        from sealrun.model.automaton import automaton_for  # `--help` does not need it
 
         return automaton_for(self.pattern, self.flags)
 

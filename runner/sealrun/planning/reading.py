@@ -12,6 +12,7 @@ from sealrun.planning.own_steps import with_own_steps_provided
 
 def read_ci(inputs: Inputs) -> Reading:
     """CircleCI and Travis files often outlive a move to GitHub or GitLab, so they count only if those have no job."""
+    # A reader is imported only if its files exist, since each costs up to 50 ms.
     tree, readings = inputs.tree, []
     if tree.under(".github/workflows") or tree.under(".sealrun/workflows"):
         from sealrun.ci import github

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from sealrun.ci.expressions import UNKNOWN, ExpressionError, Partial, Scope, holds
 from sealrun.ci.reading import Event
 from sealrun.model.ci import CiJob
 from sealrun.model.plan import REPO, Plan
@@ -45,8 +46,6 @@ def steering_files(plan: Plan, base: Tree, head: Tree) -> dict[str, set[str]]:
 
 
 def _files_that_flip(condition: str, job: CiJob, base: Tree, head: Tree) -> Iterator[str]:
-    from sealrun.ci.expressions import UNKNOWN, ExpressionError, Partial, Scope, holds
-
     flipping: list[str] = []
 
     def hash_files(tree: Tree, patterns: Sequence[str]) -> str:
@@ -67,7 +66,7 @@ def _files_that_flip(condition: str, job: CiJob, base: Tree, head: Tree) -> Iter
 
 
 def _matching(tree: Tree, given: Sequence[str]) -> list[str]:
-    from pathspec import GitIgnoreSpec
+    from pathspec import GitIgnoreSpec  # every plan would pay about 20 ms for it
 
     lines = (line.strip() for each in given for line in each.split("\n") if line.strip())
     spec = GitIgnoreSpec.from_lines(

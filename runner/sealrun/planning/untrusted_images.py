@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from sealrun.ci.vetting import TOOL, unvetted, why_refused
 from sealrun.model import regex as re
 from sealrun.model.ci import CiEntry, Disposition, Ruling
 from sealrun.model.plan import Environment, Plan, Step
@@ -13,8 +14,6 @@ def with_vetted_images(plan: Plan, base: Plan) -> Plan:
     of_jobs = {job.environment for job in plan.jobs if job.environment}
     if not of_jobs:
         return plan
-    from sealrun.ci.vetting import TOOL, unvetted, why_refused
-
     # The other environments hold only what sealrun's own tables and the base's configuration name.
     trusted = [
         each.image for each in (*base.environments, *(one for one in plan.environments if one.id not in of_jobs))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from sealrun.ci import machine
+from sealrun.ci.docker import Client
 from sealrun.ci.interpreter import Surroundings, interpret
 from sealrun.ci.vetting import unvetted, why_refused
 from sealrun.execution.jobs.support import CheckMachine, Upstream
@@ -53,8 +54,6 @@ class Support:
         return machine.image_for(tree, reference, (), (), ())
 
     def docker(self, host: ContainerHost) -> Callable[[Caller, Sequence[str]], int]:
-        from sealrun.ci.docker import Client
-
         return Client(host)
 
     def archive(self, remote: Remote) -> Iterator[bytes]:

@@ -59,6 +59,7 @@ def check_evidence(
         return None, problems
     run = store.load_run(folder)
     if key or (folder / ATTESTATION).exists():
+        # Imported on use, here and in `sign`, so that `show` and `report` do not load cryptography.
         from sealrun.evidence.attestation import attestation_problems
 
         problems += attestation_problems(run, key)

@@ -1,4 +1,7 @@
-"""The third stage: runs a plan. A run, a replay, a shell and the features' trial runs all come through here."""
+"""The third stage: runs a plan. A run, a replay, a shell and the features' trial runs all come through here.
+
+What only a step that really runs needs is imported on use, which saves a cached run about 100 ms.
+"""
 
 from contextlib import suppress
 from functools import partial

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import Any, NamedTuple, Protocol
 
 from sealrun.ci.expressions import ExpressionError, to_text, validate
@@ -193,8 +194,6 @@ class Fields:
             raise place.error(f"lacks `{missing[0]}`")
 
     def _unknown(self, key: str, place: Place) -> str:
-        from difflib import get_close_matches
-
         close = get_close_matches(key[:60], self.known, 1)
         where = f"in `{place.key}`" if place.key else "at the top of the file"
         return f"`{key[:60]}` is not a valid key {where}" + (f"; did you mean `{close[0]}`?" if close else "")

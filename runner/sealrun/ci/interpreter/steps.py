@@ -163,6 +163,7 @@ class StepWalker:
 
     def _late(self, step: JobStep, place: Place, frame: Frame, scope: Scope) -> Done:
         """The action's own steps are in no plan. They take their places under the one that finds it."""
+        # This loads the GitHub reader, which would add about 50 ms to a plan that has no workflow.
         from sealrun.ci.github.late import late_action
 
         found = self._run(replace(self._tasks.script(step, place, frame, scope), shown=step.uses))

@@ -37,7 +37,7 @@ class LayerCache:
         **details: Any,
     ) -> Layer | None:
         """`make` gives None for work that must not be reused. `details` are further fields of the `CacheKey`."""
-        from filelock import FileLock
+        from filelock import FileLock  # a cached run would pay about 20 ms for it
 
         if layer := self.find(key=key):
             return layer

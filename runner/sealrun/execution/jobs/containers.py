@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterator
 from dataclasses import replace
 
+from sealrun.engine.dockerfile import references
 from sealrun.engine.protocol import Image, NetworkPolicy, Sink
 from sealrun.execution.context import Context
 from sealrun.model.ci import Action
@@ -30,8 +31,6 @@ def action_image(context: Context, step: Step, action: Action, network: NetworkP
         return image_of(action.image)
     if context.access.untrusted:
         raise NoImageError("its Dockerfile would be built as root, which is not allowed for untrusted code")
-    from sealrun.engine.dockerfile import references
-
     tree = context.ci.tree_of(action, own)
     folder, name = posixpath.split(action.dockerfile)
     paths = tree.under(folder or ".")

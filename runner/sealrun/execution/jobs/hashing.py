@@ -5,6 +5,8 @@ import os
 import shlex
 from collections.abc import Sequence
 
+from pathspec import GitIgnoreSpec
+
 from sealrun.execution.jobs.sandbox import JobSandbox, from_root
 from sealrun.model import regex as re
 from sealrun.model.ci import STATE
@@ -14,8 +16,6 @@ _LIST = f"{STATE}/hashed"
 
 
 def hash_files(sandbox: JobSandbox, given: Sequence[str]) -> str:
-    from pathspec import GitIgnoreSpec
-
     patterns = [_anchored(line.strip()) for each in given for line in each.split("\n") if line.strip()]
     # Only the folders before a pattern's first wildcard are searched.
     tops = {"." + re.split(r"[*?\[]", each)[0].rpartition("/")[0] for each in patterns if not each.startswith("!")}

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sealrun.checks.extensions import PLAN_EXTENSIONS
+from sealrun.checks.runtime.planning import add_runtime
 from sealrun.config.runtime import Runtime
 from sealrun.config.schema import Check, Config
 from sealrun.features.shared.narrowing import Pick, is_declared, narrow, pick_named
@@ -156,8 +157,6 @@ def _usual_runner(file: str, tree: Tree) -> str:
 
 def _server_step(probe: HttpProbe, directory: str, planned: Planned) -> Step:
     """The project's runtime check, with this request alone."""
-    from sealrun.checks.runtime.planning import add_runtime
-
     project = _project_at(planned.plan, directory)
     config, file = load_config(planned.tree.read)
     own = config.projects.get(project.name)

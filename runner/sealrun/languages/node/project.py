@@ -73,7 +73,7 @@ def _defaults(project: ProjectContext, checks: Checks, kind: Kind, chosen: list[
 
 
 def _allowed(root: Package) -> Range | None:
-    from semantic_version import NpmSpec, Version
+    from semantic_version import NpmSpec, Version  # other languages' plans would pay about 30 ms for it
 
     text = string(root.json, "engines", "node").strip()[:200]
     try:

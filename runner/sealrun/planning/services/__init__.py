@@ -7,6 +7,7 @@ from sealrun.planning.context import PlanContext
 
 def add_services(plan: Plan, context: PlanContext) -> Plan:
     if context.config.services is not None:
+        # Imported here, since it would add up to 10 ms to a plan that has no services.
         from sealrun.planning.services.configured import with_configured
 
         try:

@@ -80,7 +80,7 @@ class Remotes:
         return Remote(address, ref, commit), tree
 
     def _renew(self, route: Route, folder: Path, ref: str) -> str:
-        from filelock import FileLock
+        from filelock import FileLock  # a plan that fetches nothing would pay about 20 ms for it
 
         with FileLock(cache_folder("locks") / f"remote-{folder.name}"):
             if commit := _cached(folder, ref, FRESH_SECONDS):
