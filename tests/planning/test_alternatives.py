@@ -67,6 +67,7 @@ WITH_SECRET = {"run": "./scripts/migrate", "env": {"URL": "${{ secrets.URL }}"}}
         ("all", ["pytest -m slow && git push other"], ["run"]),
         ("all", ["git push other", "mypy ."], ["run", "run"]),
         ("release", ["./scripts/release"], ["run"]),
+        ("pages", ["./scripts/build", {"uses": "peaceiris/actions-gh-pages@v4"}], ["run", "not_gating"]),
     ],
 )
 def test_a_workflow_of_the_push_runs_all_but_its_deployment(repo, name, steps, expected):

@@ -37,7 +37,7 @@ def steps_to_last_check(steps: Sequence[Raw], purpose: PurposeOf) -> int:
 def steps_before_deployment(
     key: str, job: Raw, steps: Sequence[Raw], purpose: PurposeOf, checks: Callable[[Raw], bool]
 ) -> int | None:
-    """How many of the first steps can run here, or None if no step is sure to need a service.
+    """How many of the first steps can run here, or None if there is nothing to leave out.
 
     `checks` tells whether a script runs a known check, whatever else it does.
     """
@@ -61,4 +61,10 @@ def steps_before_deployment(
         return at < first and purpose(step) is not Purpose.SETS_UP and not (entry and purpose(step) is Purpose.REPORTS)
 
     first = next((at for at, step in enumerate(steps) if needs_service(step)), -1)
-    return None if first < 0 else max((at + 1 for at, step in enumerate(steps) if is_required(at, step)), default=0)
+    if first < 0:
+        return None
+    count = max((at + 1 for at, step in enumerate(steps) if is_required(at, step)), default=0)
+    # The table has its own ruling on each action that it knows.
+    return (
+        None if all(entry_for(to_text(step.get("uses"))) and not publishes(step) for step in steps[count:]) else count
+    )
