@@ -255,7 +255,7 @@ def load(name: RunName = None, directory: Path = Path()) -> Run:
 
 
 def replay(original: Run, request: Request | str | Path = ".", observer: Observer | None = None) -> Run:
-    """Run it again, as untrusted. The request gives the clone at hand, the grants and `out`."""
+    """Run it again, as untrusted. The request gives the local clone, the grants and `out`."""
     from sealrun.verify.replay import replay as run_again
 
     return run_again(original, _request(request), observer or Silent())

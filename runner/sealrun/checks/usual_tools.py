@@ -44,7 +44,7 @@ def _with_tools(plan: Plan, tree: Tree, project: Project) -> Plan:
 
 
 def _covered_kinds(plan: Plan, project: str, language: str) -> set[Kind]:
-    """A step of CI may check any of the project's languages, whatever its image."""
+    """A CI step may check any of the project's languages, whatever its image."""
     return {
         kind
         for step in plan.steps

@@ -70,7 +70,7 @@ def _show_check(run: "Run", result: "Result", as_json: bool) -> None:
 
     path = log_path(run, result.evidence.log) if result.evidence else None
     if result.evidence and not path:
-        raise SealrunError(f"the log {result.evidence.log} is missing from {run.run_dir}")
+        raise SealrunError(f"the log {result.evidence.log} is missing from {run.run_dir}", "Run the check again.")
     if as_json:
         return emit_json({**asdict(result), "log": path and path.read_text(errors="replace")})
     if path:

@@ -120,7 +120,7 @@ def resolve_access(flags: Flags, stored: Grants, limits: Limits, config: Config,
 def _variable(given: str) -> tuple[str, str]:
     name, has_value, value = given.partition("=")
     if not re.fullmatch(VARIABLE_PATTERN, name):
-        raise UsageError(f"{name!r} is not a variable's name")
+        raise UsageError(f"{name!r} is not a variable's name", "Use letters, digits and underscores.")
     if not has_value and name not in os.environ:
         raise UsageError(f"the variable {name} is granted but not set", "Export it first.")
     return name, value if has_value else os.environ[name]

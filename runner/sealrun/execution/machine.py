@@ -23,7 +23,7 @@ class LackingError(SealrunError):
 
 
 def on_machine(context: Context, job: Job, environment: Environment) -> Job:
-    """For a default or configured check, or an install. A job of CI sets its own machine up."""
+    """For a default or configured check, or an install. A CI job sets its own machine up."""
     machine = context.ci.check_machine(environment.image)
     path = {"PATH": ":".join([job.env.get("PATH") or job.image.path, *machine.fallback_path])}
     env = {**machine.env, **job.env, **(path if machine.fallback_path else {})}

@@ -139,7 +139,7 @@ class RootCause:
     unmet_requirements: tuple[str, ...]
     files: tuple[str, ...]
     suggested_action: str
-    # Whether it names a failure that a change to the code can mend.
+    # Whether it names a failure that a change to the code can fix.
     clear: bool
 
 

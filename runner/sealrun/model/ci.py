@@ -69,7 +69,7 @@ class Alternative:
 
 @dataclass(frozen=True)
 class CiEntry:
-    """One step of CI in one matrix cell: an item of `ci[]`."""
+    """One CI step in one matrix cell: an item of `ci[]`."""
 
     # As `file:line`.
     source: str
@@ -250,7 +250,7 @@ class CiJob:
     # Set by planning: its environment's id, and by language the versions that override those which it asks for.
     environment: str = ""
     versions: Mapping[str, str] = field(default_factory=dict)
-    # Set for a cell that runs only if its toolchain can be had: what is not covered otherwise.
+    # Set for a cell that runs only if its toolchain is available: what is not covered otherwise.
     spare: str = ""
     # The other repositories whose files it reads.
     remotes: tuple[Remote, ...] = ()

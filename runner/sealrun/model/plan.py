@@ -231,7 +231,7 @@ class _Sandbox:
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
 class _Ci:
-    """Set by `planning.jobs` for a step of CI. A task runner's target has `kinds`, `reach` and `part_of` too."""
+    """Set by `planning.jobs` for a CI step. A task runner's target has `kinds`, `reach` and `part_of` too."""
 
     # Its job's id, and its position there.
     job: str = ""

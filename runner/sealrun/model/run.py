@@ -191,7 +191,7 @@ class Result:
     reused: Reused | None = None
     # It started from the compiler's or checker's cache of an earlier pass.
     warm: bool = False
-    # For a step of CI: its job as `file:job`, its matrix cell, and all the kinds of check that it holds.
+    # For a CI step: its job as `file:job`, its matrix cell, and all the kinds of check that it holds.
     job: str = ""
     cell: str = ""
     kinds: tuple[Kind, ...] = ()

@@ -47,7 +47,7 @@ class Service:
     awaited: tuple[int, ...] = ()
     patience: int = PATIENCE
     after: tuple[str, ...] = ()
-    # Only plans stored by earlier releases set it: the check is then tried without it if its image cannot be had.
+    # Only plans stored by earlier releases set it: the check is then tried without it if its image is not available.
     adopted: bool = False
     # The series that the image's tag asks for, where `debian` is of another. It is tried first, with that entry point.
     closer: StandIn | None = None

@@ -94,7 +94,7 @@ class Done:
     env: Mapping[str, str | None] = field(default_factory=dict)
     path: tuple[str, ...] = ()
     state: Mapping[str, str] = field(default_factory=dict)
-    # It was to install a toolchain that cannot be had, so the later steps would run on another.
+    # It was to install a toolchain that is not available, so the later steps would run on another.
     blocks: bool = False
 
 

@@ -1,4 +1,4 @@
-"""`ci[]`: one disposition for every step of CI in every cell."""
+"""`ci[]`: one disposition for every CI step in every cell."""
 
 from collections.abc import Iterator, Mapping
 

@@ -225,5 +225,8 @@ class CheckSettings:
                     "Set it under `verify.commands`, or give it another name and a `kind`.",
                 )
             if check.artifacts and any(map(is_install, named[name])):
-                raise UsageError(f"{self._file}: `checks.{name}`: an install keeps no artifacts")
+                raise UsageError(
+                    f"{self._file}: `checks.{name}`: an install keeps no artifacts",
+                    "Set `artifacts` on a check that uses the install.",
+                )
         return notes

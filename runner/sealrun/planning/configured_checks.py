@@ -38,7 +38,8 @@ class Configured:
         for directory, (name, settings) in self.folders.items():
             if not self._tree.under(directory):
                 raise UsageError(
-                    f"{self._file}: the project `{name}` is in {directory}, and the commit has no such folder"
+                    f"{self._file}: the project `{name}` is in {directory}, and the commit has no such folder",
+                    "Correct its `path`, or commit the folder.",
                 )
             if unknown := set(settings.stack).difference(_LANGUAGE_NAMES):
                 raise UsageError(

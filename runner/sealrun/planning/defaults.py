@@ -81,7 +81,10 @@ class _DefaultPlanner:
         used = {each.language.name for each in self._found}
         in_ci = {label.language for label in ci.labels} | {name for call in ci.calls for name in call.job.versions}
         if unused := matrix.keys() - used - in_ci:
-            raise UsageError(f"--matrix names {min(unused)}, and the commit has no such project")
+            raise UsageError(
+                f"--matrix names {min(unused)}, and the commit has no such project",
+                "Name a language that `sealrun plan` lists.",
+            )
         cells: dict[tuple[str, str, str], ProjectCell] = {}
         for versions in product(*matrix.values()):
             for cell in self._cells(dict(zip(matrix, versions, strict=True))):

@@ -62,7 +62,7 @@ def _for_base(planner: Planner) -> Planner:
 def _repeats(
     planner: Planner, head_plan: Plan, base_plan: Plan, diff: CheckConfigDiff, base: Tree, head: Tree
 ) -> Repeats:
-    """Also adds to `diff` the files with which the change switches a condition of CI."""
+    """Also adds to `diff` the files with which the change switches a CI condition."""
     events = neutral_events(event) if (event := planner.ci_options.event) and base_plan.jobs else []
     neutral = [planner.with_ci_options(event=each).plan_or_empty(base) for each in events]
     running = required_ci_checks(base_plan)

@@ -1,4 +1,4 @@
-"""Counts and descriptions of what happened to each step of CI, for every format."""
+"""Counts and descriptions of what happened to each CI step, for every format."""
 
 import json
 from collections import Counter

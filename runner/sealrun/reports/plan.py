@@ -27,7 +27,7 @@ def plan_document(plan: Plan) -> dict[str, Any]:
 
 
 def _jobs(plan: Plan) -> Iterator[dict[str, Any]]:
-    """Those that run. A check that is in no job of CI is a job of one step."""
+    """Those that run. A check that is in no CI job is a job of one step."""
     checks: dict[str, list[str]] = {}
     for step in plan.steps:
         checks.setdefault(step.job, []).append(step.id)

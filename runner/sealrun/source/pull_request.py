@@ -47,7 +47,10 @@ def fetch_pull_request(repository: Repository, number: int, *, needs_base: bool)
     git = repository.git.with_env(GIT_ALLOW_PROTOCOL="file:git:http:https:ssh", **transport)
     ref, head = _fetch(git, remote, f"refs/pull/{number}/head", f"refs/merge-requests/{number}/head")
     if not head:
-        raise UsageError(f"the remote `{remote}` has no pull or merge request {number}")
+        raise UsageError(
+            f"the remote `{remote}` has no pull or merge request {number}",
+            "Check the number, and that the request was made to this remote.",
+        )
     target, description = _ask_forge(repository.remotes[remote], number, gitlab="merge-requests" in ref)
     base = _fetch(git, remote, f"refs/heads/{target}")[1] if target and needs_base else None
     if needs_base and not base:

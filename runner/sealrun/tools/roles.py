@@ -93,7 +93,7 @@ class TaskRunner:
     finder: str = ""
 
     # To select tests through it, either: the shell text that these words come to in this folder, or None if that is
-    # not sure. The last argument says whether the step belongs to a job of CI.
+    # not sure. The last argument says whether the step belongs to a CI job.
     expand: Callable[["Tree", Words, str, bool], str | None] | None = None
     # Or: the words up to the arguments that it hands on to the test runner, and those arguments.
     split_arguments: Callable[[Call], tuple[Words, Words]] | None = None

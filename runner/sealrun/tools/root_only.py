@@ -36,7 +36,7 @@ _LONGEST_BRANCH = 12
 
 
 def skipped_for_root(log: str) -> str:
-    """The line of a log which says that something was skipped for want of root."""
+    """The line of a log which says that something was skipped for lack of root."""
     if not re.search("(?i)root|super-?user", log):
         return ""
     lines = [line[:500] for line in log.split("\n")]

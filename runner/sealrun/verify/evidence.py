@@ -44,7 +44,9 @@ def _seal_problems(folder: Path) -> list[str]:
 
 def require_intact(run: Run) -> None:
     if problems := _seal_problems(Path(run.run_dir)):
-        raise SealrunError(f"the run's seal is broken: {listing(problems)}")
+        raise SealrunError(
+            f"the run's seal is broken: {listing(problems)}", "Use an unaltered copy, or run the checks again."
+        )
 
 
 def check_evidence(

@@ -12,7 +12,7 @@ from sealrun.tools.security.scanners import SOURCES
 
 
 class UnscannableError(SealrunError):
-    """Something that a scan needs cannot be had."""
+    """Something that a scan needs is not available."""
 
 
 @dataclass(frozen=True)

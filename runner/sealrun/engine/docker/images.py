@@ -88,7 +88,7 @@ class Images:
         tag = recipe.tag
         if image := self.local(tag):
             return image
-        # The source comes first, so that nothing is built for a version which cannot be had.
+        # The source comes first, so that nothing is built for a version which is not available.
         source, parent = (self.build(each, progress) if each else None for each in (recipe.source, recipe.parent))
         stem = re.sub(r"\W", "-", tag)
         with self._locked(stem):

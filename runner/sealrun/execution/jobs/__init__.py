@@ -1,1 +1,1 @@
-"""Runs the jobs of CI, each in one sandbox that stays open from its first step to its last."""
+"""Runs CI's jobs, each in one sandbox that stays open from its first step to its last."""

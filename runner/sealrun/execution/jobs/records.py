@@ -20,7 +20,7 @@ from sealrun.model.run import Platform, Reused, Status
 from sealrun.model.tasks import SKIPPED, SUCCESS
 
 NOT_ON_RECORD = "it has not passed cleanly on these inputs before"
-# An image or a repository that could not be had may be back soon.
+# An image or a repository that was not available may be back soon.
 _SECONDS_UNSUPPORTED = 3600
 _READS_THE_EVENT = re.compile(r"github\.(?!workspace|token|action)|GITHUB_EVENT", re.IGNORECASE)
 

@@ -27,7 +27,7 @@ def next_round(context: Context, schedule: Schedule) -> JobGraph | None:
     plan = _merged(graph, context.replan(finished, widened), schedule.deferred, widened)
     if plan.jobs == graph.plan.jobs:
         return None
-    # What failed for want of the other cells' artifacts runs again, and so does all that waited for it.
+    # What failed for lack of the other cells' artifacts runs again, and so does all that waited for it.
     again = {job.group for job in plan.jobs if job.id in schedule.thinned}
     for job in plan.jobs:
         again |= {job.group} if not again.isdisjoint(job.awaited) else set()

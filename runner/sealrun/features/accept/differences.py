@@ -28,7 +28,7 @@ def what_differs(old: Fingerprint, new: Fingerprint) -> list[str]:
 
 
 def difference(old: FrozenProof, new: FrozenProof | None) -> str:
-    """A unified diff of the definition, and of each file whose text is at hand."""
+    """A unified diff of the definition, and of each file whose text is available."""
     before, after = _documents(old), _documents(new) if new else {}
     lines = [
         line

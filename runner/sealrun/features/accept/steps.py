@@ -118,7 +118,7 @@ def _is_of_ci(step: Step) -> bool:
 
 
 def _always_runs(step: Step, plan: Plan) -> bool:
-    """Only such a step of CI can carry a proof."""
+    """Only such a CI step can carry a proof."""
     return step.can_run and step.required and not any(each.conditional for each in plan.ci if each.check == step.id)
 
 

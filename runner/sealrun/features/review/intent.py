@@ -44,7 +44,7 @@ def read_intent(given: str | Path) -> Intent:
         with Path(given).open("rb") as file:
             data = file.read(MIB + 1)
     except OSError as error:
-        raise UsageError(f"cannot read the intent in {given}: {error.strerror}") from None
+        raise UsageError(f"cannot read the intent in {given}: {error.strerror}", "Pass a readable text file.") from None
     if len(data) > MIB or "\0" in (text := decode(data)):
         raise UsageError(f"{given} is not a text of at most 1 MiB", "Pass the intent as plain text or Markdown.")
     return Intent(text, str(given), Path(given).resolve())

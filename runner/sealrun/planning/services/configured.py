@@ -85,7 +85,10 @@ class _Catalogue:
         if settings.packages:
             return Service(name, self._file, debian=StandIn(settings.packages))
         if settings.compose and settings.compose not in self._tree:
-            raise UsageError(f"{where} is in {settings.compose}, and the commit has no such file")
+            raise UsageError(
+                f"{where} is in {settings.compose}, and the commit has no such file",
+                "Correct `compose`, or commit the file.",
+            )
         anywhere = not (settings.preset or settings.compose or settings.ci)
         known: list[str] = []
         for path in compose_files(self._tree) if anywhere else filter(None, [settings.compose]):

@@ -122,7 +122,10 @@ def _copy(parts: Sequence[ShardRun], plan: Plan, folder: Path) -> None:
     for part, copy in zip(parts, copies, strict=True):
         shutil.copytree(part.run.run_dir, copy, symlinks=True, copy_function=shutil.copyfile)
         if problems := broken_parts(copy):
-            raise SealrunError(f"shard {part.shard} changed while it was being merged: {listing(problems)}")
+            raise SealrunError(
+                f"shard {part.shard} changed while it was being merged: {listing(problems)}",
+                "Merge again once it is complete.",
+            )
     (folder / inputs.PLAN).write_text(to_json(_document(copies[0] / inputs.PLAN, "plan") | {"plan": asdict(plan)}))
     for name, key in ((inputs.RECIPES, "images"), (inputs.DEPENDENCIES, "environments")):
         documents = [_document(copy / name, key) for copy in copies]
@@ -137,7 +140,7 @@ def _document(path: Path, key: str) -> dict[str, Any]:
         document: dict[str, Any] = json.loads(path.read_bytes())
         if isinstance(document[key], dict):
             return document
-    raise SealrunError(f"a shard's {path.name} is missing or damaged")
+    raise SealrunError(f"a shard's {path.name} is missing or damaged", "Run that shard again.")
 
 
 def _notes(parts: Sequence[ShardRun]) -> Iterator[str]:

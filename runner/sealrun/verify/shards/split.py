@@ -49,7 +49,7 @@ def split(plan: Plan, count: int) -> list[set[str]]:
 
 
 def _joined_jobs(plan: Plan) -> list[tuple[set[str], list[str]]]:
-    """Each job of CI together with the jobs that it waits for, and their checks."""
+    """Each CI job together with the jobs that it waits for, and their checks."""
     sets = {job.id: {job.id} for job in plan.jobs}
     for job in (each for each in plan.jobs if not each.ruling):
         for other in (each for each in plan.jobs if each.group in job.awaited and not each.ruling):
@@ -111,7 +111,7 @@ def take_shard(plan: Plan, index: int, count: int, *inputs: object) -> tuple[Pla
 
 
 def joined_plan(shards: Sequence[tuple[Plan, Shard]]) -> Plan:
-    """The plan before it was split, with each job of CI as the shard that ran it came to know it."""
+    """The plan before it was split, with each CI job as the shard that ran it came to know it."""
     owners: dict[str, tuple[tuple[bool, ...], int]] = {}
     for number, (plan, _) in enumerate(shards):
         running = {step.job for step in plan.steps if step.runs}

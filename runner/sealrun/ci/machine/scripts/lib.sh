@@ -2,7 +2,7 @@
 # Each language's own lib.sh is appended. Before it come variables that describe the image, and these functions:
 #   version_alias LANGUAGE NAME   sets $version if NAME is an alias, such as `stable`
 #   job_version LANGUAGE          sets $version if the job's image or the user named one
-#   known_series LANGUAGE         prints the series that can be had
+#   known_series LANGUAGE         prints the available series
 #   language_of_tool PACKAGE      sets $language if that conda-forge package is one, and fails otherwise
 #   debian_name PACKAGE           prints Debian's names for it, or @LANGUAGE if a toolchain replaces it
 
@@ -45,7 +45,7 @@ plain_version() {
 # find_toolchain LANGUAGE VERSION: sets $name to its folder under /opt, and $release to its whole version.
 find_toolchain() {
     plain_version "$1" "$2"
-    # Each entry is NAME=VERSION as it was asked for, which a patch release that cannot be had differs from.
+    # Each entry is NAME=VERSION as it was asked for, which a patch release that is not available differs from.
     for entry in $TOOLCHAINS; do
         name=${entry%=*}
         case $name in "$1" | "$1"-*) ;; *) continue ;; esac

@@ -17,7 +17,7 @@ from sealrun.tools.kinds import installer
 
 @dataclass(frozen=True)
 class Fixer:
-    """For a step of CI it takes that step's place in the job, and starts in the step's folder."""
+    """For a CI step it takes that step's place in the job, and starts in the step's folder."""
 
     name: str
     command: str

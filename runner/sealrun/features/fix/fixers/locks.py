@@ -16,7 +16,7 @@ def lock_fixers(tree: Tree, step: Step, environment: Environment, log: str) -> I
     install = environment.install.whole if environment.install else (step.job and step.command) or ""
     stale = [(tool, fix) for tool in all_tools() for fix in tool.lock_fixes if re.search(fix.complaint, log)]
     for tool, fix in stale:
-        # A step of CI may itself get the manager, or go to the project's folder.
+        # A CI step may itself get the manager, or go to the project's folder.
         site = next((each for each in sites_of(tree, step) if _starts(each, tool)), None) if step.job else None
         folders = upwards(site.started.call.directory if site else step.directory)
         if not (place := next(filter(None, (first(tree, each, fix.marker or fix.files[0]) for each in folders)), None)):

@@ -94,7 +94,7 @@ class _Finder:
             return False
         if (script := tool.tasks.expand(self._tree, words, self._directory, bool(self._step.job))) is None:
             return False
-        # A job of CI has the package's programs on its path only inside a script.
+        # A CI job has the package's programs on its path only inside a script.
         if self._step.job and not depth and tool.tasks.export_path:
             self._before.append(tool.tasks.export_path(self._directory))
         self._before += [f"export {' '.join(variables)}"] if variables else []
