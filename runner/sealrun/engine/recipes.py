@@ -1,11 +1,12 @@
 """The image recipes under `images/`, and the tags that they give.
 
 A version of a language is installed once, as a layer on its language's image. An image that holds more copies it.
+A language's folder may hold further recipes, for its own tools.
 """
 
 import hashlib
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -43,7 +44,7 @@ class Recipe:
 
     @property
     def runs_installers(self) -> bool:
-        return self.folder in (VERSION, *_PART_FOLDERS.values())
+        return self.folder in (VERSION, *_PART_FOLDERS.values()) or _folders()[self.folder].parent != FOLDER
 
     @property
     def repository(self) -> str:
@@ -67,12 +68,13 @@ _BASE = Recipe("base")
 
 
 @cache
-def _folders() -> frozenset[str]:
-    return frozenset(folder.name for folder in FOLDER.iterdir())
+def _folders() -> Mapping[str, Path]:
+    inner = (file.parent for language in INSTALLERS for file in (FOLDER / language).glob("*/Dockerfile"))
+    return {folder.name: folder for folder in (*inner, *FOLDER.iterdir())}
 
 
 def recipe_files(folder: str) -> list[Path]:
-    return sorted(file for file in (FOLDER / folder).iterdir() if file.is_file())
+    return sorted(file for file in _folders()[folder].iterdir() if file.is_file())
 
 
 @cache
@@ -146,7 +148,7 @@ def _owner_of(part: Toolchain, language: str, spec: ImageSpec) -> str:
 
 def _tool(tool: Toolchain, parent: Recipe) -> Recipe:
     conda = _CONDA.fullmatch(tool.name)
-    if not conda and tool.name not in _folders() - _SHARED:
+    if not conda and tool.name not in _folders().keys() - _SHARED:
         raise UsageError(f"{tool.name!r} is not a toolchain that this sealrun has")
     if not _NUMBERS.fullmatch(tool.versions[0]) and not (conda and tool.versions[0] == "latest"):
         raise unavailable(tool, f"{tool.name} {one_line(tool.versions[0], 100)}", "it is not a released version")

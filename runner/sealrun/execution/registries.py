@@ -16,7 +16,7 @@ from sealrun.model.keys import digest
 from sealrun.model.limits import Limits
 from sealrun.model.plan import ImageSpec
 from sealrun.tools.ecosystems import ECOSYSTEMS
-from sealrun.tools.installers import language_of, part_of
+from sealrun.tools.installers import SWITCH, installer_settings, language_of, part_of
 from sealrun.tools.mirror_settings import mirror_files_script
 
 _LIFETIME = 7 * 24 * 3600
@@ -52,9 +52,13 @@ def registries(engine: Engine, host: HostSettings, spec: ImageSpec, progress: Pr
     """Nothing of the repository's is present while they are learned."""
     from filelock import FileLock
 
+    from sealrun.config.load import load_user_config  # a fully cached run does without pydantic
+
     # A further version, or a part of one, asks the same hosts as the first.
     names = [tool.name for tool in spec.toolchains if language_of(tool.name) in ("", tool.name)]
-    script = mirror_files_script(host.mirrors) + _ASK_DEFAULTS + _RUN_IMAGES_SCRIPTS
+    # With this switch, the scripts leave out the hosts that only a language's own installer would ask.
+    switch = f"export {SWITCH}={installer_settings(load_user_config().installers).get(SWITCH, '')}\n"
+    script = switch + mirror_files_script(host.mirrors) + _ASK_DEFAULTS + _RUN_IMAGES_SCRIPTS
     key = digest([name for name in names if not part_of(name)], dict(host.mirrors), script)
     record = cache_folder("registries") / f"{key}.json"
     with FileLock(record.with_suffix(".lock")):

@@ -18,7 +18,9 @@ _NOT_BUILD_SETTINGS = tuple(end for each in ECOSYSTEMS for end in each.not_build
 
 @cache
 def _script(name: str) -> str:
-    return (Path(__file__).parent / "ecosystems/scripts" / name).read_text()
+    """A line such as `@settings.xml@` stands for that file of the same folder."""
+    text = (Path(__file__).parent / "ecosystems/scripts" / name).read_text()
+    return re.sub(r"(?m)^@(\w+\.\w+)@\n", lambda found: _script(found[1]), text)
 
 
 def cleaning() -> str:

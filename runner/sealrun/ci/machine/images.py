@@ -48,7 +48,9 @@ def image_for(
     languages = _with_needed(tree, [each for each in asked if language_of(each.name)], programs, packages)
     tools = [tool(tool_of_program()[each], "", "default") for each in sorted(programs & tool_of_program().keys())]
     # A tool that is built on a language must come after it.
-    everything = combined([*languages, *tools, *(each for each in asked if not language_of(each.name))])
+    implied = [each for support in supported().values() for each in support.implied_toolchains(tree, programs)]
+    languages += [each for each in implied if language_of(each.name) and is_sure(each)]
+    everything = combined([*languages, *tools, *(each for each in (*asked, *implied) if not language_of(each.name))])
     return ImageSpec(everything, _packages(packages, programs, everything))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from functools import cache
 
+from sealrun.ci.machine.support import supported
 from sealrun.languages.registry import records
 from sealrun.languages.topics.versions import Versions
 from sealrun.languages.versions import numbers
@@ -87,13 +88,16 @@ def _allows(sign: str, bound: tuple[int, ...], series: tuple[int, ...]) -> bool:
 
 
 def tool(package: str, version: str, origin: str) -> Toolchain:
-    """A conda-forge package. A patch release that cannot be had falls back within its series."""
+    """A conda-forge package, or a recipe of that name. A patch release may fall back within its series."""
     if not re.fullmatch(r"[a-z0-9][a-z0-9_.-]{0,63}", package):
         raise UsageError(f"{package[:80]!r} is not the name of a conda-forge package")
     if language := conda_languages().get(package):
         return toolchain(language, version, origin)
     text = re.sub(r"^v|(\.[x*])+$", "", version.strip().lower()[:100])
-    if text in ("", "*", "stable", LATEST):
+    is_latest = text in ("", "*", "stable", LATEST)
+    if recipe := next((each.recipes[package] for each in supported().values() if package in each.recipes), None):
+        return recipe("" if is_latest else text, origin)
+    if is_latest:
         return Toolchain(f"conda-{package}", (LATEST,), origin)
     return Toolchain(f"conda-{package}", tuple(dict.fromkeys((text, ".".join(text.split(".")[:2])))), origin)
 

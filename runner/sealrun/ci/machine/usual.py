@@ -58,4 +58,4 @@ def _has(image: ImageSpec, want: str) -> bool:
     if version:
         own = (each.versions[0] for each in image.toolchains if each.name.partition("-")[0] == name)
         return any(f"{each}.".startswith(f"{version[0]}.") for each in own)
-    return any(each.name == (f"conda-{name}" if kind == "tool" else name) for each in image.toolchains)
+    return any(each.name in (name, f"conda-{name}") for each in image.toolchains)

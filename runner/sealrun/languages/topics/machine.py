@@ -13,7 +13,7 @@ Two shell scripts in `languages/NAME/scripts/` are used if they exist:
 In a script or a shim, `@MACHINE@` stands for `FOLDER`.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -21,6 +21,7 @@ from sealrun.languages.topics.project import ProjectContext
 from sealrun.model import regex as re
 from sealrun.model.ci import STATE
 from sealrun.model.plan import Toolchain
+from sealrun.source.tree import Tree
 
 # Holds the shims. Its `bin` is ahead of the image's programs on the path, and its `fallback` comes after them.
 FOLDER = f"{STATE}/machine"
@@ -111,6 +112,11 @@ class MachineSupport:
     versioned_names: str = ""
     # Recipes under `images/` that can be built only on this toolchain.
     dependent_recipes: tuple[str, ...] = ()
+    # Those of them that take the place of the conda-forge package of their name. Each has a function from a version
+    # ("" for the default) and its origin to the toolchain.
+    recipes: Mapping[str, Callable[[str, str], Toolchain]] = field(default_factory=dict)
+    # Given the tree and a job's programs: the further toolchains that the project's files make those programs use.
+    implied_toolchains: Callable[[Tree, Set[str]], Iterable[Toolchain]] = lambda _tree, _programs: ()
     system_modules: SystemModules | None = None
     action_runtime: ActionRuntime | None = None
     # Where the runner's own programs obey a pin file, as rustup's do: those files, and what reads them.

@@ -36,6 +36,8 @@ class Versions:
     conda_package: str = ""
     # Higher for an image that is slower to build. The slowest is the lowest layer, where most images share it.
     build_rank: int = 0
+    # False to leave its image out of a plain `sealrun images build`. The first run that needs it then builds it.
+    prebuilt: bool = True
     pins: PinFiles = field(default_factory=PinFiles)
 
     # Names for versions, such as `lts/iron`; and further ones that only CI's set-up actions know.

@@ -15,7 +15,7 @@ from sealrun.engine.kubernetes.images import Pushed, Record
 from sealrun.engine.protocol import Image, Progress
 from sealrun.engine.recipes import recipe_for
 from sealrun.execution.context import with_retries
-from sealrun.languages.registry import records
+from sealrun.languages.registry import NAMES, records
 from sealrun.languages.topics.versions import Versions
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import ImageSpec
@@ -24,8 +24,9 @@ from sealrun.tools.host_settings import read_host_settings
 
 def specs(names: Sequence[str]) -> list[ImageSpec]:
     versions = records("versions", Versions)
+    names = names or ["base", *(name for name, each in versions.items() if each.prebuilt)]
     found = []
-    for name, _, version in (each.lower().partition("=") for each in names or ["base", *versions]):
+    for name, _, version in (each.lower().partition("=") for each in names):
         if name != "base" and name not in versions:
             raise UsageError(f"`{name}` is not an image", suggestion(name, ["base", *versions]))
         found.append(
@@ -81,7 +82,7 @@ def present(engine: DockerEngine) -> list[Image]:
 
 def prune(engine: DockerEngine, *, everything: bool) -> list[Image]:
     """An image that a container uses stays."""
-    defaults = {each.tag for spec in specs([]) for each in recipe_for(spec).with_ancestors()}
+    defaults = {each.tag for spec in specs(["base", *NAMES]) for each in recipe_for(spec).with_ancestors()}
     unwanted = [
         each
         for each in present(engine)
