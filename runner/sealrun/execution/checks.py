@@ -27,7 +27,7 @@ from sealrun.model.text import listing
 from sealrun.source.tree import Tree
 from sealrun.tools.catalog import all_tools
 from sealrun.tools.causes import Cause, check_cause, install_cause, lacking_cause, missing_revision, unreachable
-from sealrun.tools.counts import ran_in_several_environments
+from sealrun.tools.counts import hides_failures, ran_in_several_environments
 
 _MOST_WITH_SOURCE = 100
 _READ_ONLY_KINDS = (Kind.LINT, Kind.FORMAT)
@@ -137,6 +137,9 @@ def finished_result(step: Step, output: CommandOutput, cause: Cause | None, note
 
 def check_result(step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits) -> Result:
     output, log = read_output(step, outcome, path, tree)
+    if outcome.succeeded and output.tests and output.tests.failed and hides_failures(log):
+        outcome = replace(outcome, exit_code=1)
+        output = replace(read_output(step, outcome, path, tree)[0], exit_code=0)
     changed = outcome.changed and step.kind not in _READ_ONLY_KINDS
     notes = [f"It changed tracked files: {listing(outcome.changed)}."] if changed else []
     cause = sandbox_cause(outcome, limits, step) or _why_not_passed(step, outcome, output.tests, log)

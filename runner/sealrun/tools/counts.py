@@ -77,3 +77,8 @@ def ran_in_several_environments(end: str) -> bool:
     """Whether tox or nox ran the same suite on several interpreters, so that the counts must not be added up."""
     lines = union(tool.output.interpreter_line for tool in all_tools())
     return len(set(re.findall(lines, end[-20_000:], re.MULTILINE))) > 1
+
+
+def hides_failures(log: str) -> bool:
+    """Whether a runner said that tests had failed, which a setting of the project's may keep from its exit status."""
+    return bool(re.search(union(tool.output.despite_exit_status for tool in all_tools()), log, re.MULTILINE))
