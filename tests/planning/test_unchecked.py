@@ -6,7 +6,7 @@ from tests.planning.plans import PYTHON, Planned, node, under
 from tests.support import config, workflow
 
 LARAVEL = {"composer.json": {}, "app/Item.php": "", **node(test="node --test")}
-MAVEN = {"pom.xml": "", "core/pom.xml": "", "core/src/test/ItemTest.java": ""}
+SBT = {"build.sbt": "", "core/build.sbt": "", "core/src/test/ItemTest.scala": ""}
 CMAKE = {"CMakeLists.txt": "", "tests/item.cpp": ""}
 
 
@@ -24,13 +24,13 @@ def waivers(repo, *files, **request):
         (LARAVEL | config({"test": "./check"}) | {"check": "#!/bin/sh\nphp artisan test"}, []),
         (LARAVEL | {".sealrun.yml": {"ci": {"waive": {"composer.json:php": "checked elsewhere"}}}}, []),
         (node(test="node --test") | {"composer.json": {}}, []),
-        (PYTHON | under("server", MAVEN), ["server/pom.xml:jvm"]),
-        (PYTHON | under("examples/server", MAVEN), []),
+        (PYTHON | under("server", SBT), ["server/build.sbt:jvm"]),
+        (PYTHON | under("examples/server", SBT), []),
         (PYTHON | {"android/build.gradle": "", "android/Main.kt": ""}, []),
         (under("web", PYTHON) | {"api/mix.exs": "", "api/lib/api.ex": ""}, ["api/mix.exs:elixir"]),
         (
-            under("a", MAVEN) | under("b", MAVEN) | workflow({"run": "./mvnw verify", "working-directory": "a"}),
-            ["b/pom.xml:jvm"],
+            under("a", SBT) | under("b", SBT) | workflow({"run": "sbt test", "working-directory": "a"}),
+            ["b/build.sbt:jvm"],
         ),
         (PYTHON | CMAKE, ["CMakeLists.txt:c"]),
         (PYTHON | CMAKE | {"setup.py": "import skbuild"}, []),

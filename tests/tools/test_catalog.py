@@ -222,7 +222,7 @@ def test_a_new_linter_runs_and_repairs_for_real(repo, tmp_path):
 
 
 def test_no_manifest_or_lock_file_is_taken_for_settings_as_a_whole():
-    """The base's copy would take a change's new dependencies away."""
+    """The base's copy would take a change's new dependencies away. These three only list modules."""
     names = [name for each in manifests().values() for name in (*each.files, *(lock.name for lock in each.lock_files))]
     assert "package.json" in names
-    assert [name for name in names if classify(name)] == ["go.work"]
+    assert [name for name in names if classify(name)] == ["go.work", "settings.gradle.kts", "settings.gradle"]

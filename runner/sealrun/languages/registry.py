@@ -10,7 +10,7 @@ from sealrun.languages.topics.project import Language
 from sealrun.model import regex as re
 
 # Where a folder is a project of several, the first names it.
-NAMES = ("python", "node", "rust", "go", "ruby")
+NAMES = ("python", "node", "rust", "go", "ruby", "java")
 
 Record = TypeVar("Record")
 

@@ -36,7 +36,7 @@ _MISSING_PROGRAM = (
 _NETWORK = (
     r"Temporary failure in name resolution|Name or service not known|[Nn]etwork is unreachable|ENETUNREACH|EAI_AGAIN"
     r"|getaddrinfo ENOTFOUND|Could not resolve host|failed to lookup address"
-    r"|dial (?:tcp|udp).*(?:lookup|:53)|Failed to open TCP connection.*getaddrinfo|sealrun gate"
+    r"|dial (?:tcp|udp).*(?:lookup|:53)|Failed to open TCP connection.*getaddrinfo|UnknownHostException|sealrun gate"
 )
 _SERVICE_PORTS = {"5432": "PostgreSQL", "3306": "MySQL", "6379": "Redis", "27017": "MongoDB", "5672": "RabbitMQ"}
 _PORT = rf"\b({'|'.join(_SERVICE_PORTS)})\b"

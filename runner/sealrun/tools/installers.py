@@ -75,6 +75,8 @@ INSTALLERS = {
     # GOPROXY is read with the registries' mirrors, since installs need it too.
     "go": Installer(versions=NUMBER + PREVIEW, mirrors={"": "GOPROXY"}),
     "ruby": Installer(),
+    # For `images/java/gradle`. JDKs come only from conda-forge.
+    "java": Installer(variables={"GRADLE_DISTRIBUTIONS_MIRROR": ()}),
 }
 VARIABLES = {name: others for each in INSTALLERS.values() for name, others in each.variables.items()}
 

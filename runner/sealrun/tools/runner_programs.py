@@ -23,12 +23,10 @@ _DEBIAN = {
     "clang-18": "clang++-18",
     "cmake": "ctest cpack",
     "composer": "composer",
-    "default-jdk-headless": "java javac jar keytool",
     "default-mysql-client": "mysql mysqladmin",
     "iproute2": "ip ss",
     "iputils-ping": "ping",
     "libtool": "libtoolize",
-    "maven": "mvn",
     "net-tools": "netstat ifconfig",
     "netcat-openbsd": "nc netcat",
     "ninja-build": "ninja",
@@ -48,18 +46,17 @@ PACKAGE_OF = {name: name for name in _SAME_NAME.split()} | {
 }
 # The runner has these libraries with their headers.
 RUNNER_LIBRARIES = ("libsqlite3-dev", "libpq-dev", "default-libmysqlclient-dev", "libclang-dev")
-# Debian's `yq` is another program, and its Gradle is too old for most builds.
+# Debian's `yq` is another program.
 TOOL_OF = {
     "yq": "go-yq",
     "pwsh": "powershell",
-    "gradle": "gradle",
     "helm": "kubernetes-helm",
     "kubectl": "kubernetes-client",
     "kustomize": "kustomize",
 }
 # conda-forge packages that actions install and an untrusted change may ask for, each with the programs that Debian
 # then need not supply.
-PROGRAMS_OF_TOOL = {"openjdk": ("java", "javac", "jar", "keytool"), "maven": ("mvn",), "golangci-lint": ()}
+PROGRAMS_OF_TOOL = {"maven": ("mvn",), "golangci-lint": ()}
 # A check outside a job finds these before it has failed for want of one.
 EVERYDAY = ("cmake", "ctest", "yq", "uuidgen")
 # The job that runs a project's git hooks installs pre-commit with this.

@@ -157,7 +157,7 @@ def test_rulings(use):
             {"rust-toolchain.toml": '[toolchain]\nchannel = "1.81"\n'},
             [("rust", "1.81")],
         ),
-        ("actions/setup-java@v4", {"java-version": "17.0.2", "distribution": "zulu"}, {}, [("conda-openjdk", "17")]),
+        ("actions/setup-java@v4", {"java-version": "17.0.2", "distribution": "zulu"}, {}, [("java", "17")]),
         ("golangci/golangci-lint-action@v6", {"version": "latest"}, {}, [("golangci-lint", "1.64.8")]),
     ],
 )

@@ -228,7 +228,7 @@ def test_any_wants_are_refused_or_have_a_recipe(wants):
         assert recipe_for(wider).parent
 
 
-@pytest.mark.parametrize("name", ["extra", "conda-../x", "conda-a b", "python-3-10;", "java-21"])
+@pytest.mark.parametrize("name", ["extra", "conda-../x", "conda-a b", "python-3-10;", "kotlin-2"])
 def test_a_recipe_takes_only_plain_names(name):
     with pytest.raises(UsageError):
         recipe_for(ImageSpec((Toolchain(name, ("1",)),)))

@@ -21,7 +21,7 @@ _TAG = r"(?::([\w.-]+))?(?:@sha256:[0-9a-f]+)?"
 _ON_DOCKER_HUB = re.compile(
     r"(?:(?:docker\.io/)?library/|docker\.io/)?([a-z0-9-]+)(?::([\w.-]{1,128}))?(?:@sha256:[0-9a-f]{64})?"
 )
-_IN_NO_IMAGE = {"jq", "zip", "rsync", "sqlite3", "cmake", "yq", "java", "shellcheck", "psql"}
+_IN_NO_IMAGE = {"jq", "zip", "rsync", "sqlite3", "cmake", "yq", "shellcheck", "psql"}
 # The full images are built on buildpack-deps, which has these.
 _NOT_IN_SMALL = {"git", "curl", "make", "ssh", "python3"}
 # After one of these, any program may be there.

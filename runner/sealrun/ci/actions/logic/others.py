@@ -1,14 +1,13 @@
-"""The set-up actions of Ruby and Java, and the checks and wrappers that belong to no language."""
+"""The set-up action of Ruby, and the checks and wrappers that belong to no language."""
 
 import json
 import shlex
 
 from sealrun.ci.actions.logic.python import own_release
 from sealrun.ci.actions.logic.versions import version_in
-from sealrun.ci.actions.tools import conda, install, plain
+from sealrun.ci.actions.tools import install, plain
 from sealrun.ci.actions.use import UnsupportedError, Use, items, words
 from sealrun.model import regex as re
-from sealrun.model.text import one_line
 from sealrun.tools.calls import UNKNOWN
 from sealrun.tools.files import read_json, string, strings
 
@@ -32,20 +31,6 @@ def setup_ruby(use: Use) -> None:
         use.check('gemfile=${BUNDLE_GEMFILE:-Gemfile}; [ -f "$gemfile" ] || [ -f gems.rb ] || exit 0', folder)
         use.check('if [ -f "$gemfile.lock" ] || [ -f gems.locked ]; then export BUNDLE_FROZEN=true; fi')
         use.check("bundle install --local || bundle install")
-
-
-def setup_java(use: Use) -> None:
-    versions = use.lines("java-version")
-    if not versions:
-        versions = [version_in(use.tree, use.required(use["java-version-file"] or ".java-version"), "java")]
-    if len(versions) > 1:
-        raise UnsupportedError("it installs several releases of Java, and an image holds one")
-    # Distributions number their builds differently, so only the feature release is kept.
-    found = re.fullmatch(r"(?:[a-z=]+-?)?(?:1\.)?([0-9]{1,2})(?![0-9]|.*-ea).*", versions[0])
-    if not found:
-        raise UnsupportedError(f"Java {one_line(versions[0], 40)} cannot be had: it is no numbered release")
-    conda(use, "openjdk", found[1])
-    use.call("languages", "java_variables", found[1])
 
 
 def setup_protoc(use: Use) -> None:

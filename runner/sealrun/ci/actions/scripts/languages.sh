@@ -33,12 +33,3 @@ rust_outputs() {
     output rustc_hash "$(sed -n 's/^commit-hash: //p' <<< "$details" | cut -c1-9)"
     output cargo-version "$(cargo "+$1" --version)"
 }
-
-java_variables() {
-    local home
-    home=$(java -XshowSettings:properties -version 2>&1 | sed -n 's/^ *java.home = //p')
-    export_variable JAVA_HOME "${home%/jre}"
-    export_variable "JAVA_HOME_${1}_${RUNNER_ARCH:-X64}" "${home%/jre}"
-    output path "${home%/jre}"
-    output version "$(java -XshowSettings:properties -version 2>&1 | sed -n 's/^ *java.version = //p')"
-}

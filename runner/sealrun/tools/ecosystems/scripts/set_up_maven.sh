@@ -1,0 +1,20 @@
+# sealrun's own image has Maven and Gradle read the two files in ~/.config/sealrun. Any other reads them from HOME.
+if [ -d /opt/java/home ] || { [ ! -d /opt/sealrun ] && command -v java > /dev/null; }; then
+    mkdir -p "$HOME/.config/sealrun" "$HOME/.m2" "$HOME/.gradle/caches"
+    for link in .m2/repository:maven .m2/wrapper:maven .gradle/caches/modules-2:gradle; do
+        place=$HOME/${link%:*} && kept=$HOME/.cache/${link#*:}/${place##*/}
+        mkdir -p "$kept"
+        [ -e "$place" ] || ln -s "$kept" "$place"
+    done
+    cat > "$HOME/.config/sealrun/mavenrc" << 'END'
+@mavenrc.sh@
+END
+    cat > "$HOME/.config/sealrun/init.gradle" << 'END'
+@init.gradle@
+END
+    if [ ! -d /opt/java/home ]; then
+        mkdir -p "$HOME/.gradle/init.d"
+        cp "$HOME/.config/sealrun/mavenrc" "$HOME/.mavenrc"
+        cp "$HOME/.config/sealrun/init.gradle" "$HOME/.gradle/init.d/sealrun.gradle"
+    fi
+fi
