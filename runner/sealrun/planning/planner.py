@@ -9,6 +9,7 @@ from sealrun.ci.reading import Inputs
 from sealrun.config.schema import Config, Verify
 from sealrun.model.ci import Disposition, Ruling
 from sealrun.model.plan import Kind, Plan
+from sealrun.model.run import CheckConfigChange
 from sealrun.planning.ci_facts import CiFacts
 from sealrun.planning.ci_selection import Chosen, CiSelection, CiSelector
 from sealrun.planning.configured_checks import pipeline_script
@@ -25,6 +26,15 @@ from sealrun.source.tree import Tree
 from sealrun.tools.tasks.shared_budget import overrun_notes
 
 EMPTY_PLAN = Plan((), (), ())
+
+
+@dataclass(frozen=True)
+class PlanWithBase:
+    plan: Plan
+    # What the change does to the files and tests that decide whether checks pass.
+    changes: tuple[CheckConfigChange, ...] = ()
+    # The head's code with the base's scripts and settings, if those differ.
+    base_settings_tree: Tree | None = None
 
 
 @dataclass(frozen=True)

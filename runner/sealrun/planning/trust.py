@@ -4,29 +4,18 @@ A change can edit the files that decide whether its own checks pass. Such edits 
 untrusted, the base's checks also run on its code, with the base's scripts and settings.
 """
 
-from dataclasses import dataclass
-
 from sealrun.languages.suites import suite_changes
 from sealrun.model.limits import Limits
 from sealrun.model.plan import Plan
 from sealrun.model.run import CheckConfigChange
 from sealrun.planning.base_jobs import BASE, groups_to_repeat
 from sealrun.planning.check_config_diff import CheckConfigDiff, changed_paths, diff_check_config, restore
-from sealrun.planning.planner import Planner
+from sealrun.planning.planner import Planner, PlanWithBase
 from sealrun.planning.steering import neutral_events, required_ci_checks, steering_files
 from sealrun.planning.twins import Repeats, with_twins
 from sealrun.planning.untrusted_images import with_vetted_images
 from sealrun.source.tree import Tree
 from sealrun.source.uncommitted import commit_with
-
-
-@dataclass(frozen=True)
-class PlanWithBase:
-    plan: Plan
-    # What the change does to the files and tests that decide whether checks pass.
-    changes: tuple[CheckConfigChange, ...] = ()
-    # The head's code with the base's scripts and settings, if those differ.
-    base_settings_tree: Tree | None = None
 
 
 def check_config_changes(planner: Planner, base: Tree, head: Tree) -> tuple[CheckConfigChange, ...]:

@@ -2,11 +2,9 @@
 
 import json
 import os
-import urllib.request
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from http.client import HTTPException
 from urllib.parse import quote
 
 from sealrun.config.host import without_credentials
@@ -84,6 +82,10 @@ def _fetch(git: Git, remote: str, *refs: str) -> tuple[str, str | None]:
 
 
 def _ask_forge(url: str, number: int, *, gitlab: bool) -> tuple[str | None, str | None]:
+    # These take 15 ms to load, which only a run with --pr need pay.
+    import urllib.request
+    from http.client import HTTPException
+
     for address, token in forge_requests(url, number, gitlab=gitlab):
         request = urllib.request.Request(address, headers={"Accept": "application/json", "User-Agent": "sealrun"})
         if token:

@@ -18,9 +18,8 @@ from sealrun.planning.configuration import load_config
 from sealrun.planning.context import PlanOptions
 from sealrun.planning.event import event_for
 from sealrun.planning.options import CiOptions
-from sealrun.planning.planner import Planner
+from sealrun.planning.planner import Planner, PlanWithBase
 from sealrun.planning.selection import QUICK, kinds_named, select
-from sealrun.planning.trust import PlanWithBase, check_config_changes, with_base_checks
 from sealrun.source.merging import base_ahead_notes
 from sealrun.source.repository import Commit, Repository, open_repository
 from sealrun.source.tree import Tree
@@ -90,10 +89,15 @@ def plan_source(
 
 def _plan_and_apply_trust(planner: Planner, source: Source) -> PlanWithBase:
     head, base, one_job = source.tree, source.base, planner.ci_options.job
-    if base and source.untrusted:
+    if not base:
+        return PlanWithBase(planner.plan(head))
+    # Only a run with a base loads what compares two trees.
+    from sealrun.planning.trust import check_config_changes, with_base_checks
+
+    if source.untrusted:
         plan = planner.plan(base) if one_job else planner.plan_or_empty(head)
         return with_base_checks(plan, planner, base, head, source.limits)
-    return PlanWithBase(planner.plan(head), check_config_changes(planner, base, head) if base and not one_job else ())
+    return PlanWithBase(planner.plan(head), () if one_job else check_config_changes(planner, base, head))
 
 
 def _ci_options(source: Source, request: Request, access: Access) -> CiOptions:

@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
-
 from sealrun.languages.python.manifests import LOCK_FILES, normalised
 from sealrun.languages.topics.project import ProjectContext
 from sealrun.languages.versions import Range
@@ -228,6 +226,8 @@ class Manifest:
 
     @property
     def allowed(self) -> Range | None:
+        from packaging.specifiers import InvalidSpecifier, SpecifierSet  # other languages' plans would pay 9 ms for it
+
         in_setup = re.search(r"""python_requires\s*=\s*['"]([^'"]+)""", self.setup_py)
         text = (
             string(self.pyproject, "project", "requires-python")

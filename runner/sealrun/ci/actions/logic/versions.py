@@ -1,7 +1,5 @@
 """The files that name a version, as the set-up actions read them."""
 
-from packaging.requirements import InvalidRequirement, Requirement
-
 from sealrun.model import regex as re
 from sealrun.source.tree import Tree
 from sealrun.tools.files import dig, read_toml, string, strings, table
@@ -30,6 +28,8 @@ def version_in(tree: Tree, path: str, *tools: str) -> str:
 
 def required_version(tree: Tree, path: str, package: str) -> str:
     """What a pyproject.toml, a uv.lock or a requirements file allows of a Python package."""
+    from packaging.requirements import InvalidRequirement, Requirement  # 13 ms, which few plans need pay
+
     settings = read_toml(tree, path)
     if path.endswith(".lock"):
         packages = settings.get("package")
