@@ -157,7 +157,7 @@ def test_a_pin_that_cannot_be_had_is_reported(repo):
     repo.commit({"package.json": {"scripts": {"test": "node -v"}}, ".nvmrc": "99\n"})
     result = repo.run()
     assert (result.code, result.statuses[".:deps"]) == (3, "error"), result
-    assert "node 99 cannot be had" in result.check(".:deps")["reason"]
+    assert "node 99 is not available" in result.check(".:deps")["reason"]
     result = repo.commit({".nvmrc": "v24.99.0\n"}).run()
     assert result.code == 0, result
     assert ".nvmrc asks for node 24.99.0, which is not available; 24." in result.check(".:tests")["notes"][0]

@@ -106,7 +106,7 @@ CMD ["cat /seen; env"]
     sandbox, log = harness.engine.open(Job(image, "", (harness.tree,))), bytearray()
     outcome, files = sandbox.run(Command(f"{image.command[0]}; printf 1 > ~/out/a", take="home/out"), log.extend)
     assert (outcome.succeeded, files.contents, sandbox.finish(keep=False).succeeded) == (True, {"a": b"1"}, True)
-    assert log.startswith(b"kept\nsub\ngiven\n0\nsealrun gate: 127.0.0.1 is not allowed\n")
+    assert log.startswith(b"kept\nsub\ngiven\n0\nsealrun proxy: 127.0.0.1 is not allowed\n")
     assert b"proxy" not in log.lower()
 
 

@@ -43,7 +43,7 @@ def test_a_nightly_is_unsupported_until_the_mirror_has_it(repo, mirror, made_up)
     result = repo.run()
     assert (result.code, dispositions(result)) == (3, ["unsupported", "unsupported"]), result
     lacking, blocked = sorted(result.json["checks"], key=lambda each: each["status"] == "blocked")
-    assert "rust nightly-2001-01-01 cannot be had: rustup failed" in lacking["reason"]
+    assert "rust nightly-2001-01-01 is not available: rustup failed" in lacking["reason"]
     assert "RUSTUP_DIST_SERVER" in lacking["hint"] and '"ci.yml:test"' in lacking["hint"]
     assert (blocked["status"], blocked["evidence"]) == ("blocked", None)
     assert mirror.asked.count(mirror.asked[0]) == 1
@@ -112,7 +112,7 @@ def test_a_job_whose_image_names_the_version_runs_on_no_other(repo, mirror):
     gitlab = {"test": {"image": "node:7", "script": ["node -v"]}}
     result = repo.commit({".gitlab-ci.yml": gitlab}).run()
     assert (result.code, set(dispositions(result))) == (3, {"unsupported"}), result
-    assert "node 7 cannot be had" in result.json["checks"][0]["reason"]
+    assert "node 7 is not available" in result.json["checks"][0]["reason"]
     assert not any(each["evidence"] for each in result.json["checks"])
 
 

@@ -64,7 +64,7 @@ def serve(client: socket.socket, detour: dict[str, str], opener: Opener, report:
                 return self.send_error(404, "Not Found in the mirror")
             except (OSError, HTTPException, ValueError):
                 report("unreachable")
-                return self.send_error(502, "sealrun gate: the mirror did not answer")
+                return self.send_error(502, "sealrun proxy: the mirror did not answer")
             report("mirrored")
             body = b"" if isinstance(answer, str) else json.dumps(answer).encode()
             self.send_response(200 if body else 307)
@@ -127,7 +127,7 @@ def _opened(address: str, accepted: str, opener: Opener) -> Iterator[tuple[str, 
                 if answer.status == 200:
                     yield address, answer
                     return
-        if answer.status in (403, 404, 410) and answer.reason != "sealrun gate":
+        if answer.status in (403, 404, 410) and answer.reason != "sealrun proxy":
             raise LackingError
         if not (location := answer.getheader("Location")):
             break

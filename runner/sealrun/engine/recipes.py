@@ -102,7 +102,7 @@ def unavailable(toolchain: Toolchain | None, what: str, why: str) -> Unavailable
         variable = installer.mirrors.get(flavour(toolchain.versions[0]), installer.mirrors[""])
         remedy = f"name a mirror that has it in {variable}, {remedy}"
     return UnavailableError(
-        f"{what} cannot be had: {one_line(why, 700)}", remedy[0].upper() + remedy[1:], toolchain=toolchain
+        f"{what} is not available: {one_line(why, 700)}", remedy[0].upper() + remedy[1:], toolchain=toolchain
     )
 
 
@@ -124,7 +124,7 @@ def recipe_for(spec: ImageSpec) -> Recipe:
 def _version(language: str, tool: Toolchain, parent: Recipe) -> Recipe:
     if odd := [each for each in tool.versions if not INSTALLERS[language].accepts(each)]:
         raise UnavailableError(
-            f"the pinned {language} {one_line(odd[0], 100)} cannot be had: sealrun knows no source for it",
+            f"the pinned {language} {one_line(odd[0], 100)} is not available: sealrun knows no source for it",
             "`sealrun plan` shows the pin's file. Choose another version under `toolchains` "
             "in .sealrun.yml, or name an `image`.",
             toolchain=tool,

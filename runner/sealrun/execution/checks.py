@@ -129,7 +129,7 @@ def read_output(step: Step, outcome: Outcome, path: Path, tree: Tree) -> tuple[C
 
 def finished_result(step: Step, output: CommandOutput, cause: Cause | None, notes: Sequence[str] = ()) -> Result:
     if cause is None and output.tests and output.tests.failed:
-        notes = [*notes, f"It exited 0, although its output counts {output.tests.failed} failed."]
+        notes = [*notes, f"It exited 0, although its output reports {output.tests.failed} failed."]
     result = command_result(step, output, cause, notes)
     # A clean pass is not compared with the base, so its findings can be cut at once.
     return result if cause or output.changed else cut_findings(result)
@@ -156,7 +156,9 @@ def _why_not_passed(step: Step, outcome: Outcome, counts: Counts | None, log: st
         hint = "Add a test, name the test command in .sealrun.yml, or pass --skip tests."
         return Cause(f"no test ran ({counts})", hint, ours=True)
     if not (counts or outcome.succeeded) and (absent := missing_revision(log)):
-        return replace(absent, hint="A check outside CI's jobs has no branch and no remote.")
+        return replace(
+            absent, hint="Only CI jobs get branches and a remote; default and configured checks have neither."
+        )
     if outcome.succeeded:
         return None
     cause = check_cause(log, outcome.exit_code, step.kind)

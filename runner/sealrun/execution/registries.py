@@ -50,7 +50,7 @@ class Registries:
 
 def registries(engine: Engine, host: HostSettings, spec: ImageSpec, progress: Progress) -> Registries:
     """Nothing of the repository's is present while they are learned."""
-    from filelock import FileLock
+    from filelock import FileLock  # a cached run would pay about 20 ms for it
 
     from sealrun.config.load import load_user_config  # a fully cached run does without pydantic
 

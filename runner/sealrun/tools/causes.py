@@ -1,4 +1,4 @@
-"""Tells a failure of sealrun's making from the project's, and says what would mend it."""
+"""Tells a failure of sealrun's making from the project's, and says what would fix it."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -36,7 +36,7 @@ _MISSING_PROGRAM = (
 _NETWORK = (
     r"Temporary failure in name resolution|Name or service not known|[Nn]etwork is unreachable|ENETUNREACH|EAI_AGAIN"
     r"|getaddrinfo ENOTFOUND|Could not resolve host|failed to lookup address"
-    r"|dial (?:tcp|udp).*(?:lookup|:53)|Failed to open TCP connection.*getaddrinfo|UnknownHostException|sealrun gate"
+    r"|dial (?:tcp|udp).*(?:lookup|:53)|Failed to open TCP connection.*getaddrinfo|UnknownHostException|sealrun proxy"
 )
 _SERVICE_PORTS = {"5432": "PostgreSQL", "3306": "MySQL", "6379": "Redis", "27017": "MongoDB", "5672": "RabbitMQ"}
 _PORT = rf"\b({'|'.join(_SERVICE_PORTS)})\b"
@@ -137,8 +137,8 @@ def check_cause(log: str, exit_code: int, kind: str) -> Cause:
     if cause := unreachable(log, kind) or lacking_cause(log):
         return cause
     if (remote := find_line(_MISSING_REMOTE, log[-4000:])) and not _has_failed_tests(log):
-        hint = "Start its command with `git remote add origin URL` under `verify.commands`, or run it in a job of CI."
-        return Cause(f"it wanted the remote `origin`, which only CI's jobs have: {remote[1]}", hint, ours=True)
+        hint = "Start its command with `git remote add origin URL` under `verify.commands`, or run it in a CI job."
+        return Cause(f"it wanted the remote `origin`, which only CI jobs have: {remote[1]}", hint, ours=True)
     if path := find_line(READ_ONLY, log):
         line = f"checks: {{{kind}: {{env: {{NAME: /tmp/NAME}}}}}}"
         hint = f"It wanted to write to a read-only path ({path[1]}). The repository, $HOME and /tmp are writable"
@@ -186,7 +186,7 @@ def unreachable(log: str, kind: str) -> Cause | None:
         return Cause("it wanted MySQL's socket, and servers here have only ports", "Use the host 127.0.0.1.", ours=True)
     if find_line(_NO_ENGINE, log):
         hint = "Start the server with `docker run` or under `services`, or waive the step."
-        return Cause("it wanted the container engine, which no check gets", hint, ours=True)
+        return Cause("it needs the container engine, which checks cannot use", hint, ours=True)
     if find_line(_network(), log):
         host = re.search(
             r"(?:ENOTFOUND|EAI_AGAIN|resolve host:|lookup|host=|connection to) ?'?([a-z0-9-]+\.[a-z0-9.-]*[a-z])", log
@@ -208,9 +208,13 @@ def needs_root(log: str, *, as_root: bool) -> Cause | None:
 
 def _needs_root(log: str, *, as_root: bool) -> Cause | None:
     if denied_beside_workspace(log[-4000:]):
-        return Cause("it wrote beside the checkout, which no step may", "Use a folder under $HOME or /tmp.", ours=True)
+        return Cause(
+            "it wrote to the checkout's parent folder, which is read-only",
+            "Use a folder under $HOME or /tmp.",
+            ours=True,
+        )
     found = find_line(f"{READ_ONLY}|{NOT_ROOT}" if as_root else READ_ONLY, _end_of(log)[-4000:])
-    return Cause(f"it needs root, and no step has that: {found[1]}", ours=True) if found else None
+    return Cause(f"it needs root, and no step runs as root: {found[1]}", ours=True) if found else None
 
 
 def _only_for_the_network(log: str, kind: str) -> bool:
@@ -230,7 +234,7 @@ def install_cause(log: str) -> Cause:
     if cause := next(filter(None, (each.install_cause(log) for each in _outputs() if each.install_cause)), None):
         return cause
     if refused := find_line(_REFUSED_DOWNLOAD, log):
-        hint = "Pass a token with --secret NAME, or --secret NAME:install if the whole install needs it."
+        hint = "Pass a token with --secret NAME, or --secret NAME:install if the full install needs it."
         return Cause(f"a registry refused a download: {refused[1]}", hint, ours=True)
     if broken := find_line(union([_BROKEN_DOWNLOAD, *(each.broken_download for each in _outputs()), _network()]), log):
         return Cause(f"a download broke: {broken[1]}", ours=True, passing=True)

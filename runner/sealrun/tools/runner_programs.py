@@ -57,11 +57,11 @@ TOOL_OF = {
 # conda-forge packages that actions install and an untrusted change may ask for, each with the programs that Debian
 # then need not supply.
 PROGRAMS_OF_TOOL = {"maven": ("mvn",), "golangci-lint": ()}
-# A check outside a job finds these before it has failed for want of one.
+# A check outside a job finds these before it has failed for lack of one.
 EVERYDAY = ("cmake", "ctest", "yq", "uuidgen")
 # The job that runs a project's git hooks installs pre-commit with this.
 HOOK_INSTALLER = "uv"
-# Those that cannot be had, and why.
+# Those that are not available, and why.
 REFUSED = {
     **dict.fromkeys(("docker", "docker-compose", "podman", "buildah"), "a job gets no container engine"),
     "gh": "a job gets no token for GitHub's API",

@@ -176,7 +176,7 @@ def test_flavours_and_their_parts(use):
 
 def test_a_toolchain_that_cannot_be_had_blocks_and_is_named(use):
     tip = use("actions/setup-go@v5", **{"go-version": "tip"})
-    assert "tip cannot be had" in refused(tip)
+    assert "tip is not available" in refused(tip)
     assert tip.blocks and versions(tip) == [("go", "tip")]
     assert "not a file of the commit" in refused(use("actions/setup-node@v4", node__version__file=".nvmrc"))
 

@@ -116,7 +116,7 @@ def test_what_cannot_be_had_is_left_out_unless_the_whole_job_needs_it():
 )
 def test_what_cannot_be_had_is_named(asked):
     language, version = asked.split()
-    assert f"{version} cannot be had" in machine.unavailable(wanted(language, version))
+    assert f"{version} is not available" in machine.unavailable(wanted(language, version))
 
 
 @given(
@@ -188,7 +188,7 @@ def test_wants_go_on_top_of_the_image():
 @pytest.mark.parametrize(
     ("wants", "cause"),
     [
-        ("toolchain go tip", "Go tip cannot be had"),
+        ("toolchain go tip", "Go tip is not available"),
         ("toolchain python", "adding to the image cannot provide"),
         ("toolchain base 1", "does not understand"),
         ("program docker", "no container engine"),

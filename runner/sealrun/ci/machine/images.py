@@ -93,7 +93,7 @@ def is_the_jobs_own(toolchain: Toolchain) -> bool:
 
 
 def without(image: ImageSpec, lacking: Toolchain) -> ImageSpec | None:
-    """Leaves out a version or a part that cannot be had, which a step will then ask for. None if no step would."""
+    """Leaves out a version or a part that is not available, which a step will then ask for. None if no step would."""
 
     def is_lacking(each: Toolchain) -> bool:
         return lacking.name in (each.name, language_of(each.name)) and each.versions == lacking.versions
@@ -131,10 +131,10 @@ def _rank(toolchain: Toolchain) -> tuple[int, str]:
 
 
 def _pinned_or_default(tree: Tree, language: str) -> Toolchain:
-    """Most of a runner's programs ignore a pin, so it is used only if it is sure to be had."""
+    """Most of a runner's programs ignore a pin, so it is used only if it is sure to be available."""
     project = ProjectContext(tree, ".")
     if read := supported()[language].read_obeyed_pin:
-        # If it cannot be had, the shim that obeys it says so.
+        # If it is not available, the shim that obeys it says so.
         usable = not unavailable(found := read(project))
     else:
         usable = is_sure(found := language_versions()[language].choose(project, ()))

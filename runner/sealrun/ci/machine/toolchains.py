@@ -1,4 +1,4 @@
-"""Versions as CI writes them, and which of them can be had. Another conda-forge package is named `conda-NAME`."""
+"""Versions as CI writes them, and which of them are available. Another conda-forge package is named `conda-NAME`."""
 
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -110,12 +110,12 @@ def unavailable(toolchain: Toolchain) -> str | None:
         return None if plain else f"{toolchain.name.removeprefix('conda-')} {version} is not a released version"
     versions = language_versions()[language]
     if not INSTALLERS[language].accepts(version):
-        return f"{versions.title} {version} cannot be had: sealrun knows no source for it"
+        return f"{versions.title} {version} is not available: sealrun knows no source for it"
     installable = versions.oldest_installable
     oldest = installable.get(flavour(version)) or installable.get("") or numbers(series_of(language)[-1])
     if is_sure(toolchain) or flavour(version) in ("nightly", "beta") or numbers(version) >= oldest:
         return None
-    return f"{versions.title} {version} cannot be had: neither conda-forge nor its own installer has that series"
+    return f"{versions.title} {version} is not available: neither conda-forge nor its own installer has that series"
 
 
 def is_sure(toolchain: Toolchain) -> bool:

@@ -51,9 +51,9 @@ def forward_request(client: socket.socket, server: socket.socket, body: bytes, l
 
 
 def refuse(client: socket.socket, status: int, why: str) -> None:
-    text = f"sealrun gate: {why}\n"
+    text = f"sealrun proxy: {why}\n"
     client.sendall(
-        encode_head(f"HTTP/1.1 {status} sealrun gate", f"Content-Length: {len(text)}", "Connection: close")
+        encode_head(f"HTTP/1.1 {status} sealrun proxy", f"Content-Length: {len(text)}", "Connection: close")
         + text.encode()
     )
 

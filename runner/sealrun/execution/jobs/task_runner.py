@@ -162,7 +162,7 @@ class TaskRunner:
         raise RestartError(replace(inputs, environment=wider), f"a step needed {wider.image}")
 
     def restart_without(self, error: UnavailableError) -> None:
-        """Starts the job again without a toolchain that cannot be had. The step that needs it may never be reached."""
+        """Starts the job again without an unavailable toolchain. The step that needs it may never be reached."""
         inputs, environment = self.inputs, self.inputs.environment
         if (
             inputs.may_restart

@@ -30,7 +30,7 @@ class Versions:
     # Other series that conda-forge has, which are used only when something names them.
     also_available: tuple[str, ...] = ()
     # The oldest version that the language's own installer has, by flavour ("" for the standard releases). Without an
-    # entry, only the listed series and later ones can be had.
+    # entry, only the listed series and later ones are available.
     oldest_installable: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
     # The name of its conda-forge package, if that is not the language's.
     conda_package: str = ""
@@ -96,7 +96,7 @@ class Versions:
         )
 
     def pinned(self, text: str, origin: str) -> Toolchain:
-        """A patch release that cannot be had falls back within its series, and the run says so."""
+        """A patch release that is not available falls back within its series, and the run says so."""
         text = self.normalise(text.strip().lower())
         text = self.aliases.get(text, self.default if self._is_moving(text) else text)
         standard = re.fullmatch(self.spelling, text)

@@ -43,7 +43,7 @@ class Output:
 
     # Failed tests.
     # A pattern for what it prints when tests have failed, even if the project's settings then make it exit 0. That
-    # fails a check of sealrun's own. A step of CI is judged by its exit status, as CI does.
+    # fails a check of sealrun's own. A CI step is judged by its exit status, as CI does.
     despite_exit_status: str = ""
     # Patterns for the lines that name a failed or a passed test, in a group; and for a line that only looks like one.
     failed_tests: tuple[str, ...] = ()
