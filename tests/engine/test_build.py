@@ -107,7 +107,7 @@ CMD ["cat /seen; env"]
     outcome, files = sandbox.run(Command(f"{image.command[0]}; printf 1 > ~/out/a", take="home/out"), log.extend)
     assert (outcome.succeeded, files.contents, sandbox.finish(keep=False).succeeded) == (True, {"a": b"1"}, True)
     assert log.startswith(b"kept\nsub\ngiven\n0\nsealrun proxy: 127.0.0.1 is not allowed\n")
-    assert b"proxy" not in log.lower()
+    assert b"proxy" not in log.partition(b"is not allowed\n")[2].lower()
 
 
 @pytest.mark.engine
