@@ -4,4 +4,5 @@ FROM ${PARENT}
 ARG VERSIONS
 COPY host /tmp/host
 COPY install-package /opt/sealrun/bin/
+COPY registries.sh /opt/sealrun/registries/extra
 RUN /opt/sealrun/bin/with-host /opt/sealrun/bin/install-package $VERSIONS

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 
+from sealrun.ci.actions.releases import CONDA_PACKAGES, debian_packages
 from sealrun.ci.actions.tools import tools
 from sealrun.ci.machine.support import package_of_program, supported, tool_of_program
 from sealrun.model.plan import ImageSpec
+from sealrun.model.releases import FROM_CONDA, package_of
 from sealrun.model.text import listing
 from sealrun.tools.runner_programs import PROGRAMS_OF_TOOL
 from sealrun.tools.system_packages import IN_BASE, debian_names, well_known
 
-TOOL = "conda-"
+TOOL = FROM_CONDA
 
 
 def unvetted(image: ImageSpec, trusted: Iterable[ImageSpec]) -> list[str]:
@@ -17,15 +19,17 @@ def unvetted(image: ImageSpec, trusted: Iterable[ImageSpec]) -> list[str]:
     modules = filter(None, (each.system_modules for each in supported().values()))
     allowed = {
         *IN_BASE,
+        *debian_packages(),
         *debian_names(package_of_program().values()),
         *(name for each in modules for name in each.packages.values()),
         *well_known(set(image.packages)),
     }
     allowed |= {name for each in trusted for name in each.packages}
     listed = (each["conda"] for each in tools().values() if "conda" in each)
-    known = {TOOL + name for name in (*tool_of_program().values(), *PROGRAMS_OF_TOOL, *listed)}
+    known = {TOOL + name for name in (*tool_of_program().values(), *PROGRAMS_OF_TOOL, *listed, *CONDA_PACKAGES)}
     known |= {tool.name for each in trusted for tool in each.toolchains}
-    unknown = (each.name for each in image.toolchains if each.name.startswith(TOOL) and each.name not in known)
+    from_conda = (each.name for each in image.toolchains if each.name.startswith(TOOL))
+    unknown = (name for name in from_conda if known.isdisjoint((name, TOOL + package_of(name))))
     return [*(name for name in image.packages if name not in allowed), *unknown]
 
 

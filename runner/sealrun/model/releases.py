@@ -8,6 +8,20 @@ CHANNEL = r"(?:nightly|beta)(?:-[0-9]{4}-[0-9]{2}-[0-9]{2})?"
 # As a user may write one on the command line or in the configuration. A word before the number names another
 # implementation, as in `pypy3.10`.
 WRITTEN = rf"{NUMBER}{PREVIEW}t?|[a-z]{{2,12}}-?{NUMBER}|stable|{CHANNEL}"
+# The starts of the names of toolchains that are no language's. The first is a conda-forge package. The second only
+# records a version that a job chose, and its Debian packages are listed apart.
+FROM_CONDA, FROM_DEBIAN = "conda-", "debian-"
+
+
+def side_by_side(package: str, version: str) -> str:
+    """A name under which one version of a conda-forge package is installed beside others, such as `php--8-5`."""
+    return f"{package}--{version.replace('.', '-')}"
+
+
+def package_of(toolchain: str) -> str:
+    """`php` for `conda-php--8-5` and `debian-php`. Nothing for a language or one of sealrun's own recipes."""
+    source, _, name = toolchain.partition("-")
+    return name.partition("--")[0] if f"{source}-" in (FROM_CONDA, FROM_DEBIAN) else ""
 
 
 def is_floating(version: str) -> bool:

@@ -9,6 +9,7 @@ from sealrun.ci.reading import Rejection
 from sealrun.config.schema import ProjectSettings
 from sealrun.model.ci import CiJob, Disposition, Reach, Ruling
 from sealrun.model.plan import Environment, ImageSpec, Kind, Plan, Project, Step
+from sealrun.model.releases import FROM_DEBIAN
 from sealrun.model.step_id import StepId
 from sealrun.model.tasks import Place, positioned
 from sealrun.planning.accounting import entries_of
@@ -165,6 +166,7 @@ class JobPlanner:
         # A script may never come to what only an installer has, so it asks for that as it runs.
         given = {each for task in trace.tasks for each in task.toolchains}
         wanted = [each for each in trace.toolchains if job.spare or each in given or machine.is_sure(each)]
+        wanted = [each for each in wanted if each not in trace.refused and not each.name.startswith(FROM_DEBIAN)]
         asked = [*(base.image.toolchains if base else ()), *wanted]
         asked = [each for each in asked if each.name not in job.versions and not machine.unavailable(each)]
         asked[:0] = (machine.toolchain(name, version, machine.FORCED) for name, version in job.versions.items())

@@ -11,9 +11,10 @@ from sealrun.languages.versions import numbers
 from sealrun.model import regex as re
 from sealrun.model.ci import CONDITION_FALSE
 from sealrun.model.plan import Kind, Toolchain
-from sealrun.model.releases import flavour
+from sealrun.model.releases import flavour, package_of
 from sealrun.planning.options import ALL, ONE
 from sealrun.planning.trace import Trace
+from sealrun.tools.other_languages import title_of
 
 # Matrix keys that only give a cell its name.
 _TITLES = ("name", "title", "label", "description")
@@ -41,11 +42,11 @@ class Cell:
     @cached_property
     def can_be_had(self) -> bool:
         """Whether conda-forge is known to have all of its toolchains."""
-        return all(map(machine.is_sure, self.trace.toolchains))
+        return not self.trace.refused and all(map(machine.is_sure, self.trace.toolchains))
 
     @cached_property
     def may_be_had(self) -> bool:
-        return not any(map(machine.unavailable, self.trace.toolchains))
+        return not self.trace.refused and not any(map(machine.unavailable, self.trace.toolchains))
 
     @cached_property
     def others(self) -> frozenset[tuple[str, str]]:
@@ -139,6 +140,11 @@ def _picked_by(value: str, toolchains: Sequence[Toolchain]) -> Toolchain | None:
         return None
     in_image = machine.image_toolchain(value) if ":" in value else None
     for each in toolchains:
+        if package_of(each.name):
+            # YAML reads 8.0 as 8.
+            if each.versions[0] in (number := value.removesuffix(".x"), f"{number}.0"):
+                return each
+            continue
         # Ruby's versions may have its name before them, and a workflow may put the `1.` before Go's or Rust's.
         forms = {value, value.removeprefix(f"{each.name}-"), *[f"1.{value}"] * value.isdigit()}
         if each == in_image or any(each == machine.toolchain(each.name, form, "") for form in forms):
@@ -211,7 +217,7 @@ def _ends(cells: Sequence[Cell]) -> Iterator[Cell]:
 def gap(cell: Cell, chosen: Sequence[Cell]) -> str:
     """What is not covered when this cell is left out."""
     missed = [
-        f"{tool.name.capitalize()} {cell.values[axis].rpartition(':')[2].removesuffix('.x')}"
+        f"{title_of(package_of(tool.name) or tool.name)} {cell.values[axis].rpartition(':')[2].removesuffix('.x')}"
         for axis, tool in cell.picks.items()
         if all(each.picks.get(axis) != tool for each in chosen)
     ]
@@ -223,7 +229,7 @@ def suffix(cell: Cell, chosen: Sequence[Cell]) -> str:
     differing = {key: value for key, value in cell.values.items() if chosen[0].values.get(key) != value}
     telling = {key: value for key, value in differing.items() if key in cell.picks or key in dict(cell.others)}
     words = [
-        f"{cell.picks[key].name}-{value.rpartition(':')[2]}" if key in cell.picks else value
+        f"{package_of(name := cell.picks[key].name) or name}-{value.rpartition(':')[2]}" if key in cell.picks else value
         for key, value in (telling or differing or cell.values).items()
     ]
     return re.sub(r"[^\w.+]+", "-", "+".join(words) or cell.trace.job.cell, flags=re.ASCII).strip("-+")[:60] or "cell"

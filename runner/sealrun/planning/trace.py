@@ -15,6 +15,7 @@ from sealrun.ci.reading import Fetch
 from sealrun.model import regex as re
 from sealrun.model.ci import CiJob, Disposition, Reach, Ruling
 from sealrun.model.plan import REPO, Kind, Toolchain
+from sealrun.model.releases import package_of
 from sealrun.model.tasks import Done, Place, Task, positioned
 from sealrun.planning.hooks import REDUCED_FILE
 from sealrun.source.tree import Tree
@@ -51,6 +52,8 @@ class Trace:
     visits: tuple[Visit, ...]
     # In the order in which it asks for them, those that cannot be had too.
     toolchains: tuple[Toolchain, ...]
+    # Those of no known language that a set-up action asked for and could not give.
+    refused: tuple[Toolchain, ...] = ()
 
     @cached_property
     def has_blocked_steps(self) -> bool:
@@ -82,13 +85,14 @@ class Trace:
 def trace(job: CiJob, tree: Tree, fetch: Fetch, secrets: Sequence[str]) -> Trace:
     tracer = _Tracer(job, tree, secrets)
     interpret(job, Surroundings(tree, fetch), tracer)
-    return Trace(job, tuple(tracer.visits), tuple(dict.fromkeys(tracer.toolchains)))
+    return Trace(job, tuple(tracer.visits), tuple(dict.fromkeys(tracer.toolchains)), tuple(tracer.refused))
 
 
 class _Tracer:
     def __init__(self, job: CiJob, tree: Tree, secrets: Sequence[str]) -> None:
         self.visits: list[Visit] = []
         self.toolchains: list[Toolchain] = [own] if (own := machine.image_toolchain(job.image)) else []
+        self.refused: list[Toolchain] = []
         self._job = job
         self._tree = tree
         self._secrets = secrets
@@ -120,6 +124,7 @@ class _Tracer:
 
     def rule(self, place: Place, ruling: Ruling, toolchains: Sequence[Toolchain] = ()) -> None:
         self._use(toolchains)
+        self.refused += (each for each in toolchains if package_of(each.name))
         self.visits.append(Visit(place, ruling=ruling))
 
     def block(self, place: Place, *, failed: bool) -> None:

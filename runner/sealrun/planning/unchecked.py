@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
+from sealrun.ci.actions.table import entry_for
 from sealrun.ci.inspection import inspect
 from sealrun.languages.manifests import is_named, manifest_folders, manifests
 from sealrun.languages.registry import languages
@@ -17,6 +18,7 @@ from sealrun.planning.context import PlanContext
 from sealrun.planning.discovery import may_be_project
 from sealrun.source.tree import Tree
 from sealrun.tools.files import existing, first, folder_of, join, relative, upwards
+from sealrun.tools.kinds import describes, installer
 from sealrun.tools.other_languages import OTHER_LANGUAGES, OtherLanguage
 
 # These may run anything, so they count as checking every language.
@@ -45,7 +47,10 @@ def add_unchecked(plan: Plan, context: PlanContext) -> Plan:
             if reason := context.config.ci.waive.get(waiver):
                 notes.append(f"Nothing checks {manifest}, which is waived: {reason}")
             elif step.id not in taken and len(steps) < _MOST_LISTED:
-                cause = f"nothing checks {manifest}: no CI step does, and sealrun has no defaults for {language.name}"
+                cause = (
+                    f"nothing checks {manifest}: no CI step that runs here does, "
+                    f"and sealrun has no defaults for {language.name}"
+                )
                 steps.append(replace(step, environment=_NONE.id, directory=folder, unsupported=cause))
     environments = (*plan.environments, *[_NONE] * bool(steps))
     return replace(plan, environments=environments, steps=(*plan.steps, *steps), notes=(*plan.notes, *notes))
@@ -98,18 +103,34 @@ class _Search:
             for _, step in positioned(job.steps) if self._counts(job) else ():
                 folder = "." if "$" in step.directory else join(".", step.directory.lstrip("/"))
                 scripts.add((step.script, folder))
-                if not re.search("setup|install|cache", step.uses):
+                if not _only_sets_up(step.uses):
                     found.setdefault(".", set()).update(re.findall(r"[a-z0-9]+", step.uses.partition("@")[0].lower()))
         for script, folder in scripts:
-            programs = inspect(self._tree, script, folder, {}).programs if script else ()
+            programs = _checking_programs(self._tree, script, folder) if script else ()
             found.setdefault(folder, set()).update(each.rpartition("/")[2].lower() for each in programs)
         return found
 
     def _counts(self, job: CiJob) -> bool:
+        if job.ruling and job.ruling.disposition is Disposition.ELSEWHERE:
+            # It does not run here, as on Windows. Of a matrix, the cells that do run count.
+            return False
         if not job.ruling or job.ruling.disposition is not Disposition.NOT_GATING:
             return True
         # With a base, the changed files may be all that keeps it from running.
         return bool(self._context.options.base and re.search("paths|this change", job.ruling.reason))
+
+
+def _only_sets_up(uses: str) -> bool:
+    entry = entry_for(uses)
+    is_provided = entry is not None and entry.ruling is Disposition.PROVIDED and not entry.checks
+    return is_provided or bool(re.search("setup|install|cache", uses))
+
+
+def _checking_programs(tree: Tree, script: str, folder: str) -> set[str]:
+    """A program that is called only to install something or to print its version checks nothing."""
+    found = inspect(tree, script, folder, {})
+    checking = {call.name for call in found.calls if not (describes(call) or installer(call))}
+    return set(found.programs - ({call.name for call in found.calls} - checking))
 
 
 def _builds_it(tree: Tree, project: str, language: OtherLanguage) -> bool:

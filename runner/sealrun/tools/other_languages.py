@@ -58,3 +58,22 @@ OTHER_LANGUAGES = (
         embedded=True,
     ),
 )
+# What a job's steps get if its image has one of these packages, in any version. `{folder}` is where that is installed.
+VARIABLES = {
+    # The base image names gcc. A hosted runner names no compiler, so there the link `cc` decides.
+    "clang": {"CC": "cc", "CXX": "c++"},
+    # Left alone, the SDK asks hosts that no build needs, and a denied host would make a real failure an error.
+    "dotnet": {
+        "DOTNET_ROOT": "{folder}/lib/dotnet",
+        "DOTNET_NOLOGO": "1",
+        "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
+        "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "true",
+        "NUGET_CERT_REVOCATION_MODE": "offline",
+    },
+}
+_TITLES = {"gcc": "GCC", **{each.key: each.name for each in OTHER_LANGUAGES}}
+
+
+def title_of(name: str) -> str:
+    """How messages spell the name of a toolchain, such as `dotnet`."""
+    return _TITLES.get(name, name.capitalize())

@@ -242,6 +242,8 @@ class Tool:
 
     # How it starts other programs.
     launchers: tuple[Launcher, ...] = ()
+    # Programs that a call will need in the image, such as the compiler that a flag names.
+    starts: Callable[[Call], Iterable[str]] | None = None
     interpreter: Interpreter | None = None
     tasks: TaskRunner | None = None
     hook_language: HookLanguage | None = None

@@ -46,9 +46,15 @@ PACKAGE_OF = {name: name for name in _SAME_NAME.split()} | {
 }
 # The runner has these libraries with their headers.
 RUNNER_LIBRARIES = ("libsqlite3-dev", "libpq-dev", "default-libmysqlclient-dev", "libclang-dev")
+# The runner's `gcc` is older than Debian's. Where an image has this package, these programs are that version's.
+RUNNER_GCC = "g++-13"
+GCC_LINKS = {"cc": "gcc-13", "gcc": "gcc-13", "c++": "g++-13", "g++": "g++-13", "gcov": "gcov-13"}
+# Errors that the runner's version may not give: former warnings, and names from headers that no longer come along.
+GCC_DIFFERENCES = r"(?m)error: .{0,300}(?:\[-W[\w=+-]{1,80}\]$|is not a member of .std)"
 # Debian's `yq` is another program.
 TOOL_OF = {
     "yq": "go-yq",
+    "dotnet": "dotnet",
     "pwsh": "powershell",
     "helm": "kubernetes-helm",
     "kubectl": "kubernetes-client",
@@ -67,5 +73,5 @@ REFUSED = {
     "gh": "a job gets no token for GitHub's API",
     **dict.fromkeys(("snap", "conda"), "sealrun installs system packages only through apt-get"),
     **dict.fromkeys(("systemctl", "service"), "sealrun cannot do that here; name the server under `services`"),
-    **dict.fromkeys(("dotnet", "swift", "ghc", "julia", "kotlinc"), "sealrun has no toolchain for that language"),
+    **dict.fromkeys(("swift", "ghc", "julia", "kotlinc"), "sealrun has no toolchain for that language"),
 }

@@ -38,12 +38,22 @@ _SAME_NAME = (
     "libvips-dev libx11-dev libxmlsec1-dev libxslt1-dev libzmq3-dev libzstd-dev mercurial nasm ninja-build pandoc "
     "poppler-utils ripgrep rsync shellcheck sqlite3 subversion swig tesseract-ocr tmux zsh zstd"
 )
+# A hosted runner's PHP has these extensions.
+_PHP = (
+    "php-cli php-cgi php-phpdbg php-bcmath php-bz2 php-curl php-gd php-gmp php-intl php-mbstring php-mysql php-pgsql "
+    "php-soap php-sqlite3 php-xml php-zip"
+)
 # Debian's packages, and their names elsewhere. Those under "" have nothing to do in sealrun's images.
 _ELSEWHERE = {
     "": "apt-transport-https software-properties-common sudo gcompat libc6-compat musl-locales openrc shadow",
     "build-essential": "build-base alpine-sdk",
     "chromium": "chromium-browser google-chrome-stable",
     "chromium-driver": "chromium-chromedriver",
+    # A hosted runner's Clang has the sanitizers' libraries.
+    "clang libclang-rt-dev": "clang",
+    **{f"clang-{major} libclang-rt-{major}-dev": f"clang-{major}" for major in (17, 18, 19, 22)},
+    _PHP: "php-cli",
+    f"composer {_PHP}": "composer",
     "default-jdk-headless": "openjdk-11-jdk openjdk-11-jdk-headless openjdk-17-jdk openjdk-17-jdk-headless",
     "default-jre-headless": "openjdk-11-jre openjdk-11-jre-headless openjdk-17-jre openjdk-17-jre-headless",
     "default-libmysqlclient-dev": "libmysqlclient-dev mariadb-dev mariadb-connector-c-dev mysql-dev",

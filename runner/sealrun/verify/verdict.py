@@ -91,6 +91,12 @@ def _empty_suites(results: Sequence[Result]) -> Iterator[Result]:
         ):
             hint = "Add a test, or pass --skip tests."
             yield own[0].as_error(f"no test ran ({own[0].tests})", hint)
+    # A language without defaults runs its tests in `custom` steps, and only their output shows that there were none.
+    counted = [(each, each.tests) for each in results if each.job and each.tests and not each.part_of]
+    if not suites and not any(tests.passed + tests.failed for _, tests in counted):
+        for each, tests in counted:
+            if each.required and each.status is Status.PASSED:
+                yield each.as_error(f"no test ran ({tests})", "Add a test, or waive the step.")
 
 
 def _skipped_suites(required: Sequence[Result]) -> list[str]:

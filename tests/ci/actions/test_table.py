@@ -57,7 +57,7 @@ def test_an_action_is_known_by_its_whole_name(uses, known):
 
 def test_the_table_is_consistent_and_documented():
     names = [name for entry in entries() for name in entry.names]
-    manual = (ROOT / "docs/actions.md").read_text().lower()
+    manual = "".join((ROOT / "docs" / page).read_text().lower() for page in ("actions.md", "other-languages.md"))
     assert len(names) == len(set(names))
     assert [name for name in names if name != name.lower()] == []
     assert [name for entry in PROVIDED for name in entry.names if name not in manual] == []

@@ -54,7 +54,7 @@ class Entry:
 def entries() -> tuple[Entry, ...]:
     return tuple(
         Entry(**{**each, "ruling": Disposition(each.get("ruling", "provided"))}, checks=name == "checks")
-        for name in ("setup", "checks", "not_run")
+        for name in ("setup", "other_languages", "checks", "not_run")
         for each in tomllib.loads((FOLDER / f"{name}.toml").read_text())["action"]
     )
 

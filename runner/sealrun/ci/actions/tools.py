@@ -44,7 +44,7 @@ def install(use: Use, name: str, version: str = "", *extra: str) -> None:
 
 def conda(use: Use, package: str, version: str) -> None:
     if UNKNOWN not in version:
-        wanted = machine.tool(package, plain(version) or version, use.origin)
+        wanted = machine.tool(package, plain(version) or _fixed_part(version) or version, use.origin)
         if reason := machine.unavailable(wanted):
             raise UnsupportedError(reason)
         use.toolchains.append(wanted)
@@ -67,6 +67,11 @@ def plain(version: str) -> str:
     """`1.2` for `v1.2.x`, and nothing for a range."""
     found = _PLAIN.fullmatch(version)
     return found[1] if found else ""
+
+
+def _fixed_part(version: str) -> str:
+    """`1` for `^1.2.3`, and `1.2` for `~1.2.3`."""
+    return specifier(version).partition(",==")[2].removesuffix(".*") if version[:1] in "^~" else ""
 
 
 def specifier(version: str) -> str:

@@ -90,6 +90,8 @@ def _programs(tree: Tree, call: Call) -> Iterator[str]:
     if hooks.is_hook_runner(call):
         yield from hooks.needed_programs(tree, call)
     names = [call.name, *(word.rpartition("/")[2] for word in call.launcher[:1])]
+    if (tool := tool_for(call)) and tool.starts:
+        names += tool.starts(call)
     yield from filter(_PROGRAM_NAME.fullmatch, names)
 
 

@@ -12,8 +12,11 @@ from sealrun.ci.machine.system import writable_system
 from sealrun.ci.machine.toolchains import build_order
 from sealrun.languages.topics.machine import FOLDER, FOLDER_OUTSIDE_HOME
 from sealrun.model.plan import ImageSpec, Toolchain
+from sealrun.model.releases import package_of
 from sealrun.model.workspace import HOME
 from sealrun.tools.download_caches import cleaning, client_settings
+from sealrun.tools.other_languages import VARIABLES
+from sealrun.tools.runner_programs import GCC_LINKS, RUNNER_GCC
 
 _ENV = {"LOGNAME": "sealrun", "DEBIAN_FRONTEND": "noninteractive"}
 
@@ -47,12 +50,12 @@ def machine_for(image: ImageSpec) -> Machine:
     clean = library(image) + cleaning()
     runs_actions = action_toolchain(toolchains)
     return Machine(
-        env=_variables(toolchains, own_image=not image.reference),
+        env=_variables(toolchains, own_image=not image.reference) | _tool_variables(image),
         offline_env={name: value for each in records for name, value in each.offline_env.items()},
         path=_path([each.name for each in toolchains]),
         fallback_path=(*(path for each in records for path in each.fallback_path), f"{FOLDER_OUTSIDE_HOME}/fallback"),
         files=files_for(image),
-        set_up=writable_system(image),
+        set_up=writable_system(image) + _runner_gcc(image),
         start=clean + client_settings() + start_script(),
         end=clean,
         action_node=f"/opt/{runs_actions.name}/bin/{action_runtime()[1].program}" if runs_actions else ACTION_SHIM,
@@ -67,6 +70,25 @@ def _variables(toolchains: Sequence[Toolchain], *, own_image: bool) -> dict[str,
         if own := supported().get(each.name):
             env |= {**own.toolchain_env, **(own.public_image_env if is_well_known(each.origin) else {})}
     return env
+
+
+def _tool_variables(image: ImageSpec) -> dict[str, str]:
+    folders = {package_of(each.name): f"/opt/{each.name}" for each in image.toolchains}
+    folders |= {name.rstrip("-0123456789"): "/usr" for name in image.packages}
+    return {
+        name: value.format(folder=folders[tool])
+        for tool, variables in VARIABLES.items()
+        if tool in folders and not image.reference
+        for name, value in variables.items()
+    }
+
+
+def _runner_gcc(image: ImageSpec) -> str:
+    links = GCC_LINKS if RUNNER_GCC in image.packages and not image.reference else {}
+    return "".join(
+        f"[ -e /usr/local/bin/{name} ] || ln -s /usr/bin/{program} /usr/local/bin/{name}\n"
+        for name, program in links.items()
+    )
 
 
 def _path(toolchains: Sequence[str]) -> tuple[str, ...]:

@@ -25,7 +25,7 @@ from sealrun.languages.topics.project import ProjectContext
 from sealrun.languages.versions import numbers
 from sealrun.model import regex as re
 from sealrun.model.plan import ImageSpec, Toolchain
-from sealrun.model.releases import serves
+from sealrun.model.releases import FROM_CONDA, package_of, serves
 from sealrun.source.tree import Tree
 from sealrun.tools.installers import language_of, part_of
 from sealrun.tools.runner_programs import PROGRAMS_OF_TOOL
@@ -47,6 +47,9 @@ def image_for(
     asked = [*filter(None, [image_toolchain(reference)]), *image_tools(reference), *sorted(toolchains, key=_rank)]
     languages = _with_needed(tree, [each for each in asked if language_of(each.name)], programs, packages)
     tools = [tool(tool_of_program()[each], "", "default") for each in sorted(programs & tool_of_program().keys())]
+    # A version that is asked for under a name of its own replaces the default too.
+    replaced = {FROM_CONDA + package_of(each.name) for each in asked} - {each.name for each in asked}
+    tools = [each for each in tools if each.name not in replaced]
     # A tool that is built on a language must come after it.
     implied = [each for support in supported().values() for each in support.implied_toolchains(tree, programs)]
     languages += [each for each in implied if language_of(each.name) and is_sure(each)]

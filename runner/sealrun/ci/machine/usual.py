@@ -6,10 +6,11 @@ from sealrun.ci.machine.support import package_of_program, supported, tool_of_pr
 from sealrun.model import regex as re
 from sealrun.model.ci import CiJob
 from sealrun.model.plan import ImageSpec
+from sealrun.model.releases import package_of
 from sealrun.model.tasks import positioned
 from sealrun.tools.causes import missing_packages
 from sealrun.tools.missing_programs import missing_programs
-from sealrun.tools.runner_programs import RUNNER_LIBRARIES
+from sealrun.tools.runner_programs import GCC_DIFFERENCES, RUNNER_GCC, RUNNER_LIBRARIES
 from sealrun.tools.system_packages import IN_BASE, debian_names
 
 
@@ -39,6 +40,7 @@ def lacking(image: ImageSpec, log: str, job: CiJob | None) -> str:
         lines += [f"package {name}" for name in missing_packages(log) if name in RUNNER_LIBRARIES]
     if job and job.system == "github" and not job.image:
         lines += [f"package {name}" for name in _packages_of_missing_modules(log, job)]
+        lines += [f"package {RUNNER_GCC}"] if re.search(GCC_DIFFERENCES, log) else []
     return "\n".join(line for line in dict.fromkeys(lines) if not _has(image, line))
 
 
@@ -58,4 +60,4 @@ def _has(image: ImageSpec, want: str) -> bool:
     if version:
         own = (each.versions[0] for each in image.toolchains if each.name.partition("-")[0] == name)
         return any(f"{each}.".startswith(f"{version[0]}.") for each in own)
-    return any(each.name in (name, f"conda-{name}") for each in image.toolchains)
+    return any(name in (each.name, package_of(each.name)) for each in image.toolchains)

@@ -45,7 +45,6 @@ _CHECKS = (
     Tool("taplo", kind=Kind.FORMAT, settings=Settings((".taplo.toml", "taplo.toml")), online=True),
     Tool("mdformat", kind=Kind.FORMAT, settings=Settings((".mdformat.toml",))),
     Tool("bats", kind=Kind.TESTS, online=True),
-    Tool("ctest", kind=Kind.TESTS, online=True),
     Tool(
         "editorconfig",
         settings=Settings((".editorconfig",), affects=STYLE_KINDS),
@@ -98,7 +97,7 @@ _TASK_RUNNERS = (
         tasks=TaskRunner(read=late("tasks.hooks:hook_tasks"), runs_hooks=True, prepare=late("tasks.hooks:prepare")),
         output=Output(check_cause=late("output.hooks:check_cause")),
     ),
-    *(Tool(name, guesses_goals=True) for name in ("dotnet", "mix", "swift", "meson", "bazel", "zig", "invoke")),
+    *(Tool(name, guesses_goals=True) for name in ("mix", "swift", "bazel", "zig", "invoke")),
     Tool("deno", guesses_goals=True, suppression="deno-(?:lint|fmt)-ignore"),
 )
 

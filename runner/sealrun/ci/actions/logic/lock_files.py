@@ -1,4 +1,4 @@
-"""With `cache`, the set-up actions of Node and Python fail unless they find a file to make the cache's key from."""
+"""With `cache`, the set-up actions fail unless they find a file to make the cache's key from."""
 
 from collections.abc import Mapping
 
@@ -27,6 +27,10 @@ def for_node(use: Use) -> None:
 
 def for_python(use: Use) -> None:
     _require(use, use["cache"], _PYTHON, *["**/pyproject.toml"] * (use["cache"] == "pip"))
+
+
+def for_dotnet(use: Use) -> None:
+    _require(use, "true" * use.flag("cache"), {"true": ("packages.lock.json",)})
 
 
 def _require(use: Use, manager: str, defaults: Mapping[str, tuple[str, ...]], *fallback: str) -> None:

@@ -49,6 +49,14 @@ from_crates() {
     add_path "$folder/bin"
 }
 
+# from_packagist PROGRAM PACKAGE: each tool gets a folder of its own, so that their dependencies cannot conflict.
+from_packagist() {
+    local folder=$own/tools/$1
+    write "$folder/composer.json" '{"config": {"allow-plugins": true}}'
+    env -u COMPOSER composer require --working-dir "$folder" --no-progress "$2"
+    expose "$1" "$folder/vendor/bin" "$1"
+}
+
 # The first version number that a command prints.
 version_of() { "$@" 2>&1 | grep -oE '[0-9]+\.[0-9]+[0-9A-Za-z.+-]*' | sed -n 1p; }
 
