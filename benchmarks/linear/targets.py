@@ -74,7 +74,7 @@ from sealrun.planning.local_dependencies import local_dependencies
 from sealrun.planning.options import CiOptions
 from sealrun.planning.planner import Planner
 from sealrun.planning.trust import with_base_checks
-from sealrun.reports.formats import FORMATS
+from sealrun.reports.formats import format_names, load_format
 from sealrun.reports.links import Links
 from sealrun.reports.plan import plan_document, plan_lines
 from sealrun.reports.text import closing_lines
@@ -237,7 +237,7 @@ def _report(workspace: Workspace, checks: list[Result], tree: Tree) -> None:
     run = without_secrets(run, tree, None)
     sections = report_sections(run)
     list(closing_lines(run, sections))
-    for render in FORMATS.values():
+    for render, _ in map(load_format, format_names()):
         render(run, sections, Links())
 
 

@@ -264,14 +264,13 @@ def replay(original: Run, request: Request | str | Path = ".", observer: Observe
 def report(recorded: Run, form: str = "markdown", evidence_url: str | None = None) -> str:
     """The run in one of `sealrun report`'s formats. A pass whose log is lost or altered shows as an error."""
     from sealrun.checks.sections import report_sections
-    from sealrun.reports.formats import FORMATS
+    from sealrun.reports.formats import load_format
     from sealrun.reports.links import Links
     from sealrun.reports.log_integrity import with_verified_logs
 
-    if form not in FORMATS:
-        raise UsageError(f"`{form}` is not a format", f"Choose from: {', '.join(FORMATS)}.")
+    render = load_format(form).render
     checked = with_verified_logs(recorded)
-    return FORMATS[form](checked, report_sections(checked), Links(evidence_url))
+    return render(checked, report_sections(checked), Links(evidence_url))
 
 
 def verify_evidence(

@@ -5,10 +5,9 @@ from sealrun.checks.coverage import figures
 from sealrun.checks.sections import report_sections
 from sealrun.evidence.store import load_run
 from sealrun.model.measures import Diagnostics, Function, Measured
-from sealrun.reports.formats import FORMATS
 from sealrun.reports.links import Links
 from sealrun.tools.coverage.hits import Hits
-from tests.reports.runs import Runs, rendered
+from tests.reports.runs import FORMATS, Runs, rendered
 
 
 @pytest.fixture

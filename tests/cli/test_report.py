@@ -6,9 +6,7 @@ import sys
 import pytest
 
 from sealrun.cli.main import invoke
-from sealrun.cli.report import FORMAT_NAMES
-from sealrun.reports.formats import FORMATS
-from tests.reports.runs import Runs
+from tests.reports.runs import FORMATS, Runs
 from tests.support import ROOT
 
 
@@ -29,7 +27,7 @@ def test_a_format_goes_to_output_a_file_or_json_and_leaves_the_run_alone(sealrun
     command = ("report", runs.stored(runs.eventful()), "--format", form)
     before = sorted(runs.folder.rglob("*"))
     code, text, err = sealrun(*command)
-    assert (code, err, form in FORMAT_NAMES) == (0, "", True)
+    assert (code, err) == (0, "")
     assert sealrun(*command, "-o", "new/file") == (0, "", "")
     assert (tmp_path / "new/file").read_text(encoding="utf-8") == text
     document = json.loads(sealrun(*command, "--json")[1])

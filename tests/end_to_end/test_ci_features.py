@@ -38,6 +38,7 @@ def test_a_failure_has_its_tests_counted_and_named_and_can_be_entered(repo):
     assert result.places(".:tests") == ["tests/test_calc.py:5"]
     entered = repo.sealrun("shell", "tests", "--", "sh", "-c", "echo $MARK; pytest --version")
     assert (entered.code, entered.out.split()[:2]) == (0, ["set", "pytest"]), entered
+    assert ".:tests error" not in entered.err
 
 
 @pytest.mark.parametrize("files", [project(), project("pip install tox ruff", "tox -e py") | {"tox.ini": TOX}])

@@ -8,7 +8,7 @@ import pytest
 
 import sealrun
 from sealrun.evidence.inputs import load_plan
-from sealrun.reports.formats import FORMATS
+from tests.reports.runs import FORMATS
 
 BUNDLE = Path(__file__).with_name("released") / "format-1.sealrun"
 

@@ -12,9 +12,9 @@ from sealrun.execution.jobs.exports import OutputCommands, read_exports
 from sealrun.model.limits import MIB, Limits
 from sealrun.model.plan import Kind, Step
 from sealrun.model.run import Counts, Finding
-from sealrun.reports import sarif
+from sealrun.reports.formats import sarif
+from sealrun.reports.formats.markdown import markdown
 from sealrun.reports.links import Links
-from sealrun.reports.markdown import markdown
 from sealrun.reports.text import closing_lines
 from sealrun.verify.baseline_comparison import _marked
 from tests.reports.runs import Runs, rendered

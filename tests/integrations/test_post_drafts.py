@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from sealrun.reports.pr import drafts
+from sealrun.reports.formats.pr import drafts
 from tests.engines import listening
 from tests.reports.runs import COMMIT, PUBLISHED, Runs, rendered
 from tests.support import ROOT

@@ -18,7 +18,10 @@ from sealrun.model.run import (
     Verdict,
 )
 from sealrun.model.text import to_json
+from sealrun.reports.formats import format_names, load_format
 from sealrun.reports.links import Links
+
+FORMATS = {name: load_format(name).render for name in format_names()}
 
 COMMIT = "c0ffee" + "0" * 34
 URL = "https://ci.example.com/runs/7"

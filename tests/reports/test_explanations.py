@@ -10,11 +10,11 @@ from sealrun.model.plan import Kind, Step
 from sealrun.model.run import Counts
 from sealrun.reports.ci import step_labels
 from sealrun.reports.difference import difference
-from sealrun.reports.github import annotations, job_summary
-from sealrun.reports.html import html
-from sealrun.reports.junit import junit
+from sealrun.reports.formats.github import annotations, job_summary
+from sealrun.reports.formats.html import html
+from sealrun.reports.formats.junit import junit
+from sealrun.reports.formats.markdown import markdown
 from sealrun.reports.links import Links
-from sealrun.reports.markdown import markdown
 from sealrun.reports.summary import all_notes
 from sealrun.reports.text import closing_lines, result_line
 from sealrun.tools.causes import Cause

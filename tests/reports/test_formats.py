@@ -13,15 +13,14 @@ from junitparser import JUnitXml
 from markdown_it import MarkdownIt
 
 from sealrun.model.run import CheckConfigChange, Finding, Status, Verdict
-from sealrun.reports.formats import FORMATS
-from sealrun.reports.github import SUMMARY_LIMIT, annotations, job_summary
-from sealrun.reports.html import html
-from sealrun.reports.junit import junit
+from sealrun.reports.formats.github import SUMMARY_LIMIT, annotations, job_summary
+from sealrun.reports.formats.html import html
+from sealrun.reports.formats.junit import junit
+from sealrun.reports.formats.pr import drafts
+from sealrun.reports.formats.sarif import sarif
 from sealrun.reports.links import Links
 from sealrun.reports.log_integrity import with_verified_logs
-from sealrun.reports.pr import drafts
-from sealrun.reports.sarif import sarif
-from tests.reports.runs import PUBLISHED, URL, Runs, rendered
+from tests.reports.runs import FORMATS, PUBLISHED, URL, Runs, rendered
 from tests.reports.test_sanitising import PIECES
 
 MARKUP = ["</script>", "<!--", "</code>", "</details>", "]]>", "&", '"', "%0A", ",", "\0", "\uffff", "{0}", "../", ")"]

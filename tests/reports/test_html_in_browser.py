@@ -5,7 +5,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from sealrun.model.run import Finding
 from sealrun.reports import html_logs
-from sealrun.reports.html import html
+from sealrun.reports.formats.html import html
 from sealrun.reports.links import Links
 from tests.reports.runs import Runs, rendered
 

@@ -7,8 +7,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from sealrun.model.run import Finding, Run
+from sealrun.reports.formats.pr import commit_status
 from sealrun.reports.links import Links
-from sealrun.reports.pr import commit_status
 from sealrun.reports.pr_review import review
 from sealrun.reports.suggestions import suggestions
 from sealrun.tools.findings import DIAGNOSTICS, read_findings

@@ -12,7 +12,7 @@ from sealrun.model.errors import SealrunError
 from sealrun.model.plan import Kind
 from sealrun.model.run import CheckConfigChange, Evidence, Finding, Platform, Result, Run, Status, Verdict
 from sealrun.model.text import inert, to_json
-from sealrun.reports.markdown import markdown
+from sealrun.reports.formats.markdown import markdown
 from tests.reports.runs import rendered
 
 PIECES = [

@@ -7,14 +7,13 @@ from hypothesis import given
 from markdown_it import MarkdownIt
 
 from sealrun.model.run import Counts, Finding, Reused
-from sealrun.reports.formats import FORMATS
 from sealrun.reports.links import Links
 from sealrun.reports.next_steps import next_steps
 from sealrun.reports.overview import overview, size
 from sealrun.reports.sections import Section
 from sealrun.reports.summary import detail
 from sealrun.reports.text import closing_lines
-from tests.reports.runs import Runs
+from tests.reports.runs import FORMATS, Runs
 from tests.reports.test_sanitising import HOSTILE
 
 EVERY_FORMAT = {**FORMATS, "text": lambda run, sections, _: "\n".join(closing_lines(run, sections))}

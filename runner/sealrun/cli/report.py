@@ -12,18 +12,17 @@ import click
 from sealrun.cli.output import emit_json, json_option, warn
 from sealrun.model.errors import UsageError
 from sealrun.model.text import listing, one_line
+from sealrun.reports.formats import format_names, load_format
 
 if TYPE_CHECKING:
     from sealrun.model.run import Run
 
-FORMAT_NAMES = ("html", "markdown", "json", "junit", "sarif", "github", "pr")
-_ALREADY_JSON = ("json", "sarif", "pr")
 _LONGEST_URL = 1000
 
 
 @click.command("report")
 @click.argument("name", metavar="[RUN]", required=False)
-@click.option("--format", "form", type=click.Choice(FORMAT_NAMES), help="The default is markdown.")
+@click.option("--format", "form", type=click.Choice(format_names()), help="The default is markdown.")
 @click.option("-o", "--out", metavar="PATH", type=click.Path(path_type=Path), help="Write the report to this file.")
 @click.option("--evidence-url", metavar="URL", help="Where the run's folder is published; links lead there.")
 @json_option
@@ -34,7 +33,7 @@ def command(name: str | None, form: str | None, out: Path | None, evidence_url: 
     """
     from sealrun import api
     from sealrun.checks.sections import report_sections
-    from sealrun.reports.github import job_summary
+    from sealrun.reports.formats.github import job_summary
     from sealrun.reports.links import Links
     from sealrun.reports.log_integrity import with_verified_logs
 
@@ -52,7 +51,7 @@ def command(name: str | None, form: str | None, out: Path | None, evidence_url: 
         _write(
             run, Path(summary_file), job_summary(run, report_sections(run), links), "a", "Set GITHUB_STEP_SUMMARY to"
         )
-    if as_json and (out or form not in _ALREADY_JSON):
+    if as_json and (out or not load_format(form).is_json):
         result = {"out": str(out.resolve())} if out else {"content": text}
         emit_json({"run_id": run.run_id, "verdict": run.verdict, "format": form, **result})
     elif not out:

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from sealrun.model.acceptance import Acceptance, CriterionState, CriterionStatus, Fingerprint, Revision
 from sealrun.model.text import listing, one_line, printable
-from sealrun.reports.markdown import code, fence
+from sealrun.reports.formats.markdown import code, fence
 
 
 def _status(criterion: CriterionStatus) -> str:

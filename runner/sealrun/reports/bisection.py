@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from sealrun.model.bisection import Bisection, Trial
 from sealrun.model.text import counted, listing, one_line, printable
-from sealrun.reports.markdown import code, fence
+from sealrun.reports.formats.markdown import code, fence
 
 _MOST_IN_TERMINAL = 2
 _MOST_OF_RANGE = 30

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sealrun.model.contract import Claim, ClaimStatus, ContractReport, Quote, Trial
 from sealrun.model.text import one_line
-from sealrun.reports.markdown import code
+from sealrun.reports.formats.markdown import code
 
 _MOST = 40
 _ORDER = (ClaimStatus.MISMATCH, ClaimStatus.WARNING, ClaimStatus.UNVERIFIED, ClaimStatus.VERIFIED)

@@ -6,7 +6,7 @@ from pathlib import Path
 from sealrun.model.repair import Fix, FixAttempt, Remaining
 from sealrun.model.run import Verdict
 from sealrun.model.text import counted, listing, one_line
-from sealrun.reports.markdown import code, fence
+from sealrun.reports.formats.markdown import code, fence
 
 _LINES_SHOWN = 20
 

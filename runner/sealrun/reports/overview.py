@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from sealrun.model.run import Evidence, Result, Run, Status, Verdict
 from sealrun.model.text import inert, listing, one_line
 from sealrun.reports import ci, summary, wording
+from sealrun.reports.formats.markdown import code, fence, label, table_head, table_row, tally
 from sealrun.reports.links import Links
-from sealrun.reports.markdown import code, fence, label, table_head, table_row, tally
 from sealrun.reports.next_steps import next_steps
 from sealrun.reports.sections import Section, with_content
 

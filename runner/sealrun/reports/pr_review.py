@@ -7,8 +7,8 @@ from typing import Any
 from sealrun.model import regex as re
 from sealrun.model.run import Result, Run
 from sealrun.reports import wording
+from sealrun.reports.formats.markdown import fence
 from sealrun.reports.links import Links
-from sealrun.reports.markdown import fence
 from sealrun.reports.overview import Block, cite_log, fit, heading, short_code, size
 from sealrun.reports.suggestions import suggestions
 

@@ -7,7 +7,7 @@ from sealrun.model.review import Quote, Requirement, RequirementState, Review, R
 from sealrun.model.run import Verdict
 from sealrun.model.text import counted, listing, one_line
 from sealrun.reports.fix import apply_note, attempt_markdown, remaining_markdown
-from sealrun.reports.markdown import code, fence
+from sealrun.reports.formats.markdown import code, fence
 
 _ROLES = {"importer": "imports a file under review", "imported": "is imported by a file under review"}
 _MOST_LINES = 40

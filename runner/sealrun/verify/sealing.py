@@ -12,7 +12,7 @@ from sealrun.execution.finding_limit import cut_findings
 from sealrun.model import interruption
 from sealrun.model.plan import Plan
 from sealrun.model.run import Comparison, Run
-from sealrun.reports.markdown import markdown
+from sealrun.reports.formats.markdown import markdown
 from sealrun.source.packs import unreferenced_pack
 from sealrun.source.uncommitted import is_dirty
 from sealrun.verify.execution import Execution

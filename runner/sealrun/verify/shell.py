@@ -17,7 +17,7 @@ from sealrun.execution.services import CheckServices
 from sealrun.languages.manifests import generated_patterns
 from sealrun.model.errors import InterruptError, SealrunError, UsageError
 from sealrun.model.plan import ImageSpec, Kind, Plan, Step
-from sealrun.model.run import Run, Status
+from sealrun.model.run import Result, Run, Status
 from sealrun.model.text import listing
 from sealrun.planning.selection import select
 from sealrun.verify.engines import engine_connection
@@ -104,13 +104,36 @@ class Shell:
         return masker.feed(files.contents.get("home/.sealrun-patch", b"")) + masker.flush()
 
 
+def _is_entered(step: Step, result: Result) -> bool:
+    """A CI job stops before the step that the shell enters, so that step's result means nothing."""
+    return bool(step.job) and step.id in (result.id, result.part_of)
+
+
+@dataclass(frozen=True)
+class _SetUpObserver:
+    """Passes on the progress of all but the entered step."""
+
+    observer: Observer
+    step: Step
+
+    def planned(self, plan: Plan) -> None:
+        self.observer.planned(plan)
+
+    def progress(self, subject: str, text: str) -> None:
+        self.observer.progress(subject, text)
+
+    def finished(self, result: Result) -> None:
+        if not _is_entered(self.step, result):
+            self.observer.finished(result)
+
+
 @contextmanager
 def open_shell(run: Run | None, check: str, request: Request, observer: Observer) -> Iterator[Shell]:
     """With no run, the check is that of HEAD's plan."""
     with _source(run, request) as recorded, tempfile.TemporaryDirectory(prefix="sealrun-") as folder:
         step = _find_step(recorded.planned.plan, check)
         with engine_connection(request) as connection:
-            execution = Execution(connection, recorded.planned, request, observer)
+            execution = Execution(connection, recorded.planned, request, _SetUpObserver(observer, step))
             plan = _leading_to(with_recorded_toolchains(execution, run) if run else recorded.planned.plan, step)
             # A lock file fixes the versions already, and without pins the cached layers are found.
             locked = {each.id for each in plan.environments if each.install and each.install.locked}
@@ -120,8 +143,7 @@ def open_shell(run: Run | None, check: str, request: Request, observer: Observer
             executed = run_plan(context, plan, keep_going=True, stop_before=step)
             if executed.interrupted:
                 raise InterruptError
-            # A job stops before the step, which so has no result of its own.
-            results = [each for each in executed.results if not step.job or step.id not in (each.id, each.part_of)]
+            results = [each for each in executed.results if not _is_entered(step, each)]
             if broken := next(
                 (each for each in results if (each.kind is Kind.DEPS and each.troubled) or each.status is Status.ERROR),
                 None,

@@ -6,9 +6,9 @@ from textwrap import dedent
 
 import pytest
 
-from sealrun.reports.formats import FORMATS
 from tests.checks.security.advisories import OTHER_TOKEN, TOKEN, listener, settings
 from tests.checks.security.samples import SAMPLES, expected
+from tests.reports.runs import FORMATS
 from tests.support import config
 
 pytestmark = [pytest.mark.engine, pytest.mark.slow]

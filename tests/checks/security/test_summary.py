@@ -6,12 +6,11 @@ from sealrun.checks.security.scrub import without_secrets
 from sealrun.checks.security.section import security_sections
 from sealrun.model.run import Finding
 from sealrun.model.security import Database, ScanRecord, SecretPlace
-from sealrun.reports.formats import FORMATS
 from sealrun.reports.links import Links
 from sealrun.reports.log_integrity import log_fault
 from sealrun.verify.baseline_comparison import added_by_change
 from tests.checks.security.advisories import TOKEN
-from tests.reports.runs import Runs, rendered
+from tests.reports.runs import FORMATS, Runs, rendered
 
 NEW = Finding(
     "a.lock", 2, "OWN-1", "error", "leaky 1.0: leaks", 1, novelty="new", level="high", remedy="Upgrade leaky."

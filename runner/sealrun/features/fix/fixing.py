@@ -19,7 +19,7 @@ from sealrun.model.run import Run
 from sealrun.model.text import to_json
 from sealrun.planning.check_config_diff import changed_paths
 from sealrun.reports.fix import fix_markdown
-from sealrun.reports.markdown import markdown
+from sealrun.reports.formats.markdown import markdown
 from sealrun.source.patches import apply_patch
 from sealrun.verify.request import Planned, Request
 

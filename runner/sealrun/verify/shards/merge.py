@@ -17,8 +17,8 @@ from sealrun.model.plan import Plan, Step
 from sealrun.model.run import Evidence, Result, Run, Status, Verdict
 from sealrun.model.shards import MergedShard
 from sealrun.model.text import listing, to_json
+from sealrun.reports.formats.markdown import markdown
 from sealrun.reports.log_integrity import with_verified_logs
-from sealrun.reports.markdown import markdown
 from sealrun.verify.shards.gather import ShardRun, gather
 from sealrun.verify.shards.split import joined_plan
 from sealrun.verify.verdict import decide

@@ -8,6 +8,7 @@ from sealrun.model import regex as re
 from sealrun.model.run import Finding, Result, Run, Status, Verdict
 from sealrun.model.text import printable, to_json
 from sealrun.reports import summary, wording
+from sealrun.reports.formats import Format
 from sealrun.reports.links import Links
 from sealrun.reports.next_steps import next_steps
 from sealrun.reports.sections import Section, with_content
@@ -193,3 +194,6 @@ def _check_properties(check: Result) -> Json:
         "artifacts": [asdict(each) for each in check.artifacts],
         "evidence": check.evidence and asdict(check.evidence),
     }
+
+
+FORMAT = Format(sarif, is_json=True)

@@ -7,6 +7,7 @@ from itertools import chain, zip_longest
 from sealrun.model.run import Result, Run, Status, Verdict
 from sealrun.model.text import inert
 from sealrun.reports import ci, summary, wording
+from sealrun.reports.formats import Format
 from sealrun.reports.links import Links
 from sealrun.reports.overview import overview
 from sealrun.reports.sections import Section
@@ -91,3 +92,6 @@ def _of_check(result: Result, links: Links, step_label: str) -> Iterator[_Annota
     if result.flaky or (not_passed and not any(each.severity == "error" for each in result.findings)):
         message = "\n".join([wording.outcome(result, step_label), *wording.detail_lines(result, links)])
         yield _Annotation(level, f"sealrun: {result.id}", message)
+
+
+FORMAT = Format(annotations)

@@ -13,6 +13,7 @@ from sealrun.model.limits import format_size
 from sealrun.model.run import Run, Status
 from sealrun.model.text import printable
 from sealrun.reports import ci, summary, wording
+from sealrun.reports.formats import Format
 from sealrun.reports.html_logs import PageLog, page_logs
 from sealrun.reports.links import Links
 from sealrun.reports.next_steps import next_steps
@@ -97,3 +98,6 @@ def _ticks(span: float) -> list[tuple[float, str]]:
     unit, name = (60, "min") if step >= 60 else (1, "s")
     times = [step * count for count in range(_MOST_TICKS) if step * count < 0.92 * span]
     return [(round(100 * time / span, 2), f"{time / unit:.3g} {name}") for time in times]
+
+
+FORMAT = Format(html)

@@ -7,6 +7,7 @@ from sealrun.model import regex as re
 from sealrun.model.run import Result, Run, Status, Verdict
 from sealrun.model.text import printable
 from sealrun.reports import ci, summary, wording
+from sealrun.reports.formats import Format
 from sealrun.reports.links import Links
 from sealrun.reports.sections import Section
 
@@ -121,3 +122,6 @@ def _explanation(run: Run, result: Result, links: Links) -> str:
         f"To run it again: {wording.portable_rerun(run, result)}",
     ]
     return "\n\n".join(filter(None, parts))
+
+
+FORMAT = Format(junit)

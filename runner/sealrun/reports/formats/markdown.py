@@ -8,6 +8,7 @@ from sealrun.model.limits import format_size
 from sealrun.model.run import Result, Run, Status, Verdict
 from sealrun.model.text import inert, one_line
 from sealrun.reports import ci, summary, wording
+from sealrun.reports.formats import Format
 from sealrun.reports.links import Links
 from sealrun.reports.next_steps import next_steps
 from sealrun.reports.sections import Section, with_content
@@ -224,3 +225,6 @@ def _next_steps(run: Run, sections: Sequence[Section]) -> Iterator[str]:
             else "None: every required check passed."
         )
         yield f"- {done if run.verdict is Verdict.PASS else 'Resolve what the status lists, and run it again.'}"
+
+
+FORMAT = Format(markdown)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sealrun.model.run import Run, Status, Verdict
 from sealrun.model.text import one_line, to_json
 from sealrun.reports import summary
+from sealrun.reports.formats import Format
 from sealrun.reports.links import Links
 from sealrun.reports.log_integrity import with_verified_logs
 from sealrun.reports.overview import overview
@@ -57,3 +58,6 @@ def _why_not_success(run: Run, links: Links) -> str | None:
         "no evidence is published; pass --evidence-url": not links.base,
     }
     return next((reason for reason, applies in reasons.items() if applies), None)
+
+
+FORMAT = Format(drafts, is_json=True)
