@@ -167,6 +167,18 @@ def test_a_new_linter_is_labelled_read_fixed_and_guarded(register, repo, languag
         assert Kind.LINT in diff.kinds
 
 
+def test_sqlfluff_runs_by_default_and_is_fixed_and_guarded(repo):
+    planned = Planned(repo, PYTHON, {".sqlfluff": "[sqlfluff]\ndialect = ansi\n", "a.sql": "SELECT  1\n"})
+    assert planned.commands[".:lint"] == "sqlfluff lint ."
+
+    step = Step(".:lint", ".", Kind.LINT, "sqlfluff lint --format json --dialect ansi --annotation-level=error models")
+    with repo.commit({"a.sql": "SELECT  1 -- noqa: LT01\n"}).tree() as silenced:
+        base = Tree(silenced.repository, silenced.repository.commit("HEAD~"))
+        assert [each.command for each in rewriters(base, step, "", [])] == ["sqlfluff fix --dialect ansi models"]
+        breaches = breaches_of(Change(base, silenced, Target(("a.sql",))), planned.plan, Access())
+        assert [each.guardrail for each in breaches] == ["suppression"]
+
+
 def test_one_call_may_hold_several_kinds(register, repo):
     goals = '{"compile|verify": (Kind.BUILD,), "test|verify": (Kind.TESTS,), r"(.*:)?styleCheck": (Kind.FORMAT,)}'
     skips = 'lambda call, kinds: tuple(k for k in kinds if k is not Kind.TESTS or "-Dskip" not in call.arguments)'

@@ -62,6 +62,14 @@ FINDINGS = {
         "  src/a.py:3:5 - error: Bad type (reportAssignmentType)\n",
         ("src/a.py", 3, "reportAssignmentType", 1),
     ),
+    "sqlfluff": (
+        "== [src/a.sql] FAIL\nL:   3 | P:  18 |  PRS | Couldn't find closing bracket.\n",
+        ("src/a.sql", 3, "PRS", 2),
+    ),
+    "sqlfluff, annotations": (
+        "::warning title=SQLFluff,file=src/a.sql,line=3,col=1,endLine=3,endColumn=7::LT05: Line is too long.\n",
+        ("src/a.sql", 3, "LT05", 1),
+    ),
     "black": (
         "--- src/a.py\t2026\n+++ src/a.py\t2026\n@@ -1,3 +1,3 @@\n a\n b\n-c\n+d\nwould reformat src/a.py\n",
         ("src/a.py", 3, None, 6),
@@ -115,6 +123,23 @@ def test_findings(tool):
     ]
 
 
+def test_sqlfluffs_wrapped_messages_are_joined_under_their_own_file():
+    log = (
+        "== [src/a.sql] FAIL\n"
+        "L:   3 | P:   7 | LT01 | Expected only\n"
+        "                       | single space.\n"
+        "== [src/b.sql] PASS\n"
+        "L:  12 | P:   1 | CP01 | WARNING: Upper case.\n"
+        "All Finished!\n"
+    )
+    assert [
+        (each.path, each.line, each.severity, each.message) for each in read_findings(log, in_src, DIAGNOSTICS)
+    ] == [
+        ("src/a.sql", 3, "error", "Expected only single space."),
+        ("src/b.sql", 12, "warning", "Upper case."),
+    ]
+
+
 @pytest.mark.parametrize("runner", FAILURES)
 def test_failures(runner):
     (found,) = read_findings(FAILURES[runner], in_src, TEST_FAILURES)
@@ -132,6 +157,7 @@ def test_failures(runner):
         ("Error: getaddrinfo EAI_AGAIN api.example.org", False, "network: [api.example.org]"),
         ("ImportError: libGL.so.1: cannot open shared object file", True, "packages: [libgl1]"),
         ("FileNotFoundError: [Errno 2] No such file or directory: 'dot'", True, "packages: [graphviz]"),
+        ("Error loading config: Requested templater 'dbt' which is not currently available.", True, "Pin"),
         ("go: go.mod requires go >= 1.99 (running go 1.26)", True, "toolchains"),
         ("Error: can't load config: unsupported version of the configuration", True, "toolchains"),
     ],

@@ -131,7 +131,7 @@ class Usual:
 class Fix:
     """Turns a call of the tool into one that repairs what it reports. Give only the fixes that the tool calls safe."""
 
-    # Flags, with spaces between.
+    # Flags, with spaces between. A dropped flag takes its value with it if it is among `Tool.valued`.
     add: str = ""
     drop: str = ""
     _: KW_ONLY
@@ -202,6 +202,7 @@ class Tool:
     log_fixes: tuple[LogFix, ...] = ()
     lock_fixes: tuple[LockFix, ...] = ()
     # Patterns, in any case, for what silences it: the start of a comment's text, and anything else in the code.
+    # A comment starts with `#`, `//`, `/*`, `<!--` or `--`.
     suppression: str = ""
     suppression_in_code: str = ""
     # By the id of a published pre-commit hook: the command that it comes down to.

@@ -27,7 +27,7 @@ from sealrun.tools.tasks.tox import python_of, read_tox
 _LOOKED_FOR = {
     Kind.BUILD: "a build system in pyproject.toml, or setup.py",
     Kind.TYPES: "mypy or pyright in the project's CI, hooks or tasks, or else their settings",
-    Kind.LINT: "ruff check, flake8 or pylint in the project's CI, hooks or tasks, or else their settings",
+    Kind.LINT: "ruff check, flake8, pylint or sqlfluff in the project's CI, hooks or tasks, or else their settings",
     Kind.FORMAT: "ruff format, black or isort in the project's CI, hooks or tasks, or else their settings",
     Kind.TESTS: "pytest or unittest in the project's CI, hooks or tasks, and files named test_*.py or *_test.py",
 }

@@ -21,6 +21,8 @@ _RUFF_FIX = Fix(
     subcommand="check",
     files=_FILES,
 )
+# `sqlfluff fix` refuses these.
+_SQLFLUFF_REPORT_FLAGS = ("-f", "--format", "--write-output", "--annotation-level")
 # pytest also runs unittest's suites, so one log may hold both kinds of report.
 _REPORT_START = r"^(?:_++ [^_\s].* _++$|(?:ERROR|FAIL): \S++ \()"
 _TRACEBACKS = late("output.python:failures")
@@ -129,6 +131,28 @@ _LINTERS_AND_FORMATTERS = (
         settings=_settings("bandit", ".bandit"),
         suppression="nosec",
         hooks={"bandit": "bandit"},
+    ),
+    Tool(
+        "sqlfluff",
+        "python",
+        subcommands={"lint": Kind.LINT, "fix": Kind.LINT, "format": Kind.FORMAT},
+        valued=_SQLFLUFF_REPORT_FLAGS,
+        package="sqlfluff",
+        settings=_settings("sqlfluff", ".sqlfluff", other_files=("pep8.ini",)),
+        defaults=(Default("sqlfluff lint .", kind=Kind.LINT),),
+        output=Output(
+            findings=(
+                r"^::\w+ title=SQLFluff,file=(?P<path>[^,]+),line=(?P<line>\d+),[\w=,]*::"
+                r"(?P<rule>\w+): (?P<message>.*)",
+            ),
+            readers=(late("output.python:sqlfluff_findings"),),
+            unreadable_settings=r"Requested templater '\w+' which is not currently available",
+        ),
+        fixes=(
+            Fix(drop=" ".join(("--nofail", *_SQLFLUFF_REPORT_FLAGS)), subcommand="lint", runs="fix", files=r"\.sql$"),
+        ),
+        suppression="noqa|sqlfluff:",
+        hooks={"sqlfluff-lint": "sqlfluff lint", "sqlfluff-fix": "sqlfluff fix"},
     ),
 )
 

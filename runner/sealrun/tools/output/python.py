@@ -1,6 +1,7 @@
-"""Python's tracebacks, and what uv and pyright say of trouble that is not the project's."""
+"""Python's tracebacks, sqlfluff's findings, and what uv and pyright say of trouble that is not the project's."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from sealrun.model import regex as re
 from sealrun.model.run import Finding
@@ -35,6 +36,18 @@ def failures(lines: Sequence[str]) -> Iterator[Finding]:
         elif message and (place := re.match(r"([^\s:]+\.py):(\d{1,9}): \w+$", line)):
             yield finding(place[1], place[2], message, index, test)
             message = ""
+
+
+def sqlfluff_findings(lines: Sequence[str]) -> Iterator[Finding]:
+    """A heading for each file, and under it a table whose messages wrap."""
+    path = ""
+    for index, line in enumerate(lines):
+        if heading := re.match(r"== \[(.+)\] [A-Z]+$", line):
+            path = heading[1]
+        elif path and (row := re.match(r"L: *(\d{1,9}) \| P: *\d+ \| +(\S+) \| (WARNING: )?(.*)", line)):
+            rest = takewhile(lambda each: each.lstrip().startswith("| "), lines[index + 1 : index + 10])
+            message = " ".join([row[4], *(each.lstrip()[2:] for each in rest)])
+            yield finding(path, row[1], message, index, row[2], "warning" if row[3] else "error")
 
 
 def unbuilt_release(log: str) -> Cause | None:

@@ -67,7 +67,8 @@ def _rewriter(site: Site, step: Step, tool: Tool, fix: Fix, files: Sequence[str]
     # A tool that is called as another's subcommand, as in `cargo machete`, keeps that word.
     own = fix.subcommand or (call.subcommand if f"{call.name} {call.subcommand}" in tool.aliases else "")
     rest = replace(call, words=call.words[1 + call.selects_toolchain + bool(own) :])
-    words = _known(tool, rest.without(*fix.drop.split()).words)
+    dropped = fix.drop.split()
+    words = _known(tool, rest.without(*dropped, valued=[flag for flag in dropped if flag in tool.valued]).words)
     if call.opaque and fix.files is not None:
         # It was given its files by another program.
         words += _given(files, call.directory, fix.files) or ["."]

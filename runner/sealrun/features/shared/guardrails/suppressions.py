@@ -66,7 +66,7 @@ def _suppressions() -> re.Pattern[str]:
     """A comment is taken to the end of its line, so that a wider form of an old one counts as a new one."""
     comments = union([_OWN_COMMENTS, *(tool.suppression for tool in all_tools())])
     in_code = union([_IGNORED_FAILURE, *(tool.suppression_in_code for tool in all_tools())])
-    return re.compile(rf"(?:#|//|/\*|\*|<!--)[ \t]*(?:{comments})[^\n]*|{in_code}", re.IGNORECASE)
+    return re.compile(rf"(?:#|//|/\*|\*|<!--|--)[ \t]*(?:{comments})[^\n]*|{in_code}", re.IGNORECASE)
 
 
 def _escapes_in(path: str) -> TypeEscapes | None:
