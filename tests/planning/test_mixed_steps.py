@@ -57,6 +57,19 @@ def test_an_install_stays_for_the_steps_after_it(repo):
     assert list(scripts(planned).values()) == [[INSTALL], [TESTS]]
 
 
+@pytest.mark.parametrize("tests", [f'{TESTS} -k "not (slow or a#b)"', f"{TESTS} \\\n  -x"])
+@pytest.mark.parametrize("between", ["  # style\n", " && "])
+def test_quotes_comments_and_continued_lines_do_not_prevent_a_split(repo, tests, between):
+    planned = Planned(repo, PYTHON, workflow(f"{LINT}{between}{tests}\n"), skip=("lint",))
+    assert scripts(planned) == {".:tests": tests.splitlines()}
+
+
+@pytest.mark.parametrize("line", ["cat <<EOF\ntext\nEOF", "echo $?", "sleep 1 &", "echo $(date)", "true && true"])
+def test_a_line_that_does_not_stand_alone_prevents_a_split(repo, line):
+    script = f"{LINT}\n{line}\n{TESTS}"
+    assert scripts(Planned(repo, PYTHON, workflow(script), skip=("lint",))) == {".:tests": script.splitlines()}
+
+
 @pytest.mark.parametrize(
     "script", [f"{LINT}; {TESTS}", f"set +e\n{LINT}\n{TESTS}", f"if true\nthen\n{LINT}\nfi\n{TESTS}"]
 )

@@ -1,23 +1,24 @@
 """Splits a step that runs several kinds of check into commands or hooks that can be removed independently."""
 
 import shlex
+from itertools import pairwise
 
 from sealrun.ci.inspection import inspect
 from sealrun.model import regex as re
 from sealrun.model.plan import Kind, Piece
 from sealrun.model.tasks import Task
-from sealrun.model.words import split_words
 from sealrun.planning.trace import Visit
 from sealrun.source.tree import Tree
 from sealrun.tools.calls import UNKNOWN
+from sealrun.tools.shell.syntax import Node, parse
 from sealrun.tools.tasks import hooks
 from sealrun.tools.tasks.task import Budget
 
 _MOST_PIECES = 60
-# What makes a command depend on its neighbours, or changes what their failure means.
-_ENTANGLED = re.compile(
-    r"[;|&()`#]|<<|\$[?_]|^(if|for|while|until|case|select|function|cd|pushd|exit|exec|trap|eval|[{!])(\s|$)|^set .*\+"
-)
+# These decide where or whether later commands run.
+_STEERS = {"cd", "pushd", "exit", "exec", "trap", "eval", "(("}
+# The previous command's status or last argument, or a here-document, whose lines are outside its command's text.
+_READS_NEIGHBOUR = re.compile(r"\$\{?[?_]|<<")
 
 
 def pieces_of(tree: Tree, visit: Visit, system: str) -> tuple[Piece, ...]:
@@ -34,24 +35,28 @@ def _kinds(tree: Tree, script: str, visit: Visit, task: Task) -> tuple[Kind, ...
 
 
 def _commands(tree: Tree, visit: Visit, task: Task) -> tuple[Piece, ...]:
-    """Splits a script only if it is a plain list of commands that stops at the first failure."""
+    """Splits a script only if it is a plain list of commands, a line each, that stops at the first failure."""
     if task.uses or task.shown.strip() != task.script.strip() or not re.match(r"(ba)?sh .*-eo? ", task.shell):
         return ()
-    if re.search(r"(?m)#.*\\$", task.script):
+    script, lines = task.script, parse(task.script).children
+    if not lines or any("\n" not in script[first.end : second.start] for first, second in pairwise(lines)):
         return ()
-    lines = [line for each in task.script.replace("\\\n", "").split("\n") if (line := each.strip()) and line[0] != "#"]
+    *earlier, last = lines
     # On an earlier line, a failure before `&&` does not stop the script.
-    lines[-1:] = [each.strip() for last in lines[-1:] for each in last.split("&&")]
-    if len(lines) > _MOST_PIECES or not all(map(_stands_alone, lines)):
+    is_list = last.kind == "chain" and "||" not in last.words and not last.background
+    commands = [*earlier, *(last.children if is_list else [last])]
+    if len(commands) > _MOST_PIECES or not all(_stands_alone(each, script) for each in commands):
         return ()
-    return tuple(Piece(line, _kinds(tree, line, visit, task)) for line in lines)
+    texts = (script[each.start : each.end] for each in commands)
+    return tuple(Piece(text, _kinds(tree, text, visit, task)) for text in texts)
 
 
-def _stands_alone(line: str) -> bool:
-    try:
-        return bool(split_words(line)) and not _ENTANGLED.search(line)
-    except ValueError:
+def _stands_alone(node: Node, script: str) -> bool:
+    if node.kind != "command" or node.background or node.substitutions or not node.words:
         return False
+    program, *arguments = node.words
+    unsets_option = program == "set" and any(each.startswith("+") for each in arguments)
+    return not (program in _STEERS or unsets_option or _READS_NEIGHBOUR.search(script[node.start : node.end]))
 
 
 def _hooks(tree: Tree, visit: Visit, task: Task) -> tuple[Piece, ...]:

@@ -18,7 +18,7 @@ _CHECK_WORDS = re.compile(r"(?<![a-z])(test|lint|check(?!out)|verif|validat|e2e|
 _DEPLOY_WORDS = re.compile(r"deploy|(?<!--)release|publish|gh-pages", re.I)
 _REPORT_WORDS = re.compile(r"upload|notif|coveralls|codecov|slack|discord|comment|badge|github-script", re.I)
 _CREDENTIALS = re.compile(r"\bsecrets[.\[]|\bgithub\.token", re.I)
-_FAILS = re.compile(r"exit [1-9][0-9]{0,2}")
+_FAILING_EXIT = re.compile(r"exit [1-9][0-9]{0,2}")
 
 
 class Purpose(Enum):
@@ -74,8 +74,14 @@ def runs_check(step: Mapping[str, Any], tree: Tree) -> bool:
 
 def always_fails(step: Mapping[str, Any]) -> bool:
     """Such a step says nothing of the code, unless its condition does."""
-    *before, last = re.split(r"\s*(?:[;\n]|&&)\s*", to_text(step.get("run")).strip())
-    return bool(last == "false" or _FAILS.fullmatch(last)) and all(each.startswith("echo ") for each in before)
+    from sealrun.ci.inspection.statements import statements
+
+    *before, last = [each.words for each in statements(to_text(step.get("run")))] or [()]
+    return (last == ("false",) or _is_failing_exit(last)) and all(words[:1] == ("echo",) for words in before)
+
+
+def _is_failing_exit(words: Sequence[str]) -> bool:
+    return bool(_FAILING_EXIT.fullmatch(" ".join(words)))
 
 
 def is_named_check(section: Mapping[str, Any], key: str = "") -> bool:
@@ -86,8 +92,9 @@ def _of_script(step: Mapping[str, Any], script: str, tree: Tree) -> Purpose | No
     # Few workflows have such conditions, and the inspector takes many imports.
     from sealrun.ci.inspection import inspect
     from sealrun.ci.inspection.plumbing import is_plumbing
+    from sealrun.tools.shell.syntax import parse
 
-    if _FAILS.fullmatch(script.strip().rpartition("\n")[2].rpartition("; ")[2]):
+    if any(last.kind == "command" and _is_failing_exit(last.words) for last in parse(script).children[-1:]):
         return Purpose.GUARDS
     try:
         script = render(script, Scope(Partial()), UNKNOWN) or ""
