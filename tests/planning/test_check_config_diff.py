@@ -21,7 +21,7 @@ def twins(planned):
 
 
 def changes(planned):
-    return [(each.path, each.category, each.change, each.detail) for each in planned.judge_changes]
+    return [(each.path, each.category, each.change, each.detail) for each in planned.config_changes]
 
 
 def test_an_ordinary_change_runs_each_check_once(repo):

@@ -32,7 +32,7 @@ def command(as_json: bool, explain: bool, **given: Any) -> None:
         commit = planned.tree.commit
         notes = [*planned.notes, *(f"The snapshot would lack {each}." for each in planned.tree.missing)]
     if as_json:
-        changes = [asdict(each) for each in planned.judge_changes]
+        changes = [asdict(each) for each in planned.config_changes]
         emit_json(
             {
                 "schema": 1,
@@ -49,7 +49,7 @@ def command(as_json: bool, explain: bool, **given: Any) -> None:
         say(line)
     for name, each in explained.items():
         say(one_line(f"{'reuse' if each.reused else 'run'} {name}: {each.why}"))
-    for change in planned.judge_changes:
+    for change in planned.config_changes:
         say(one_line(f"check configuration: {config_change_line(change)}"))
     for note in notes:
         say(one_line(f"note: {note}"))

@@ -62,10 +62,8 @@ def run_plan(
         return Schedule(graph, steps, jobs, results, keep_going=keep_going), steps, jobs
 
     schedule, steps, jobs = prepare(JobGraph(plan))
-    interrupted, why_missing = (
-        False,
-        "it could not be planned, as the jobs that it needs did not produce the outputs that it uses",
-    )
+    interrupted = False
+    why_missing = "it could not be planned, as the jobs that it needs did not produce the outputs that it uses"
     try:
         for _ in range(_MOST_ROUNDS):
             _run_round(context, schedule, on_idle)

@@ -286,6 +286,7 @@ class Run:
     base: str | None = None
     pull_request: int | None = None
     description: str | None = None
+    # The edits to the check configuration. Stored reports have this name.
     judge_changes: tuple[CheckConfigChange, ...] = ()
     # In a run with a base: each changed file's added or altered lines, as inclusive ranges.
     changed_lines: Mapping[str, tuple[tuple[int, int], ...]] = field(default_factory=dict)
@@ -301,8 +302,7 @@ class Run:
     configuration: Mapping[str, str] = field(default_factory=dict)
     # The names of the hosts, images, variables and secrets that the run was allowed.
     grants: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    # The commit on which `@base` checks ran.
-    # The commit that holds the head's code with the base's check configuration.
+    # The commit on which `@base` checks ran: the head's code with the base's check configuration.
     base_judge_commit: str | None = None
     continued: bool = False
     replay_of: str | None = None

@@ -84,8 +84,6 @@ class Execution:
         on_idle = self._drop_old_caches if context.warm and not self._fully_cached else None
         return run_plan(context, plan, keep_going=self.request.keep_going, restorer=restorer, on_idle=on_idle)
 
-    # The imports in functions below are of what only a step that runs needs. A fully cached run skips them.
-
     def _ci_support(self) -> CiSupport:
         from sealrun.source.remote import Remotes
         from sealrun.verify.ci_support import Support

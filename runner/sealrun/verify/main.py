@@ -23,9 +23,11 @@ def verify(request: Request, observer: Observer) -> Run:
     check_request(request)
     with open_repository(request.directory) as repository, engine_connection(request) as connection:
         planned, reuse = _saved_plan(repository, request) or _new_plan(repository, request)
+        # The platform that the cached results came from, or None if any step has to run.
         cached = reuse.fully_cached_platform
         execution = Execution(connection, planned, request, observer, cached_platform=cached, cold=request.no_cache)
         run, final_plan = run_and_seal(execution, reuse)
+        # With the jobs that this run computed, the next one may find every result cached.
         if not cached and any(job.pending for job in planned.plan.jobs):
             save_plan(replace(planned, plan=final_plan), request)
         return run

@@ -79,7 +79,7 @@ class Planned:
     base: Commit | None = None
     # In an untrusted run: the code with the base's scripts and settings, if those differ.
     base_settings_tree: Tree | None = None
-    judge_changes: tuple[CheckConfigChange, ...] = ()
+    config_changes: tuple[CheckConfigChange, ...] = ()
     pull_request: PullRequest | None = None
     notes: tuple[str, ...] = ()
     configuration: Mapping[str, str] = field(default_factory=dict)

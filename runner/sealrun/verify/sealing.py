@@ -82,7 +82,7 @@ def _build_run(execution: Execution, context: Context, decision: Decision, prove
         subject=commit.subject,
         base=planned.base.sha if planned.base else None,
         base_judge_commit=planned.base_settings_tree.commit.sha if planned.base_settings_tree else None,
-        judge_changes=planned.judge_changes,
+        judge_changes=planned.config_changes,
         pull_request=request.pull_request,
         description=pull_request.description if pull_request else None,
         configuration=planned.configuration,
