@@ -17,7 +17,7 @@ def knows(uses: str) -> bool:
 def provide(
     uses: str, inputs: Mapping[str, str], tree: Tree, fetch: Fetch, origin: str, *, has_id: bool = False
 ) -> Provision:
-    """For an action that the table knows. `origin` is the file that uses it."""
+    """Returns what sealrun does in place of an action that the table knows. `origin` is the file that uses it."""
     entry = entry_for(uses)
     assert entry
     if entry.ruling is Disposition.NOT_GATING:
@@ -28,6 +28,7 @@ def provide(
         return Provision(Ruling(entry.ruling, entry.reason), measures=entry.measures)
     if entry.ruling is not Disposition.PROVIDED:
         return Provision(Ruling(entry.ruling, entry.reason, entry.gap), blocks=entry.blocks)
+    # A cached run of a project without workflows never gets here, and saves these imports.
     from sealrun.ci.actions.tools import install
     from sealrun.ci.actions.use import UnsupportedError, Use
 

@@ -2,7 +2,7 @@
 
 from sealrun.model import regex as re
 
-# These fetch nothing, so after them a clone is what the checkout made it.
+# These run no `git fetch`, so the clone keeps the history that the checkout gave it.
 _LEAVES_THE_CLONE = re.compile(r"actions/|[\w.-]+/(?:setup-|action-setup|rust-toolchain)", re.I)
 
 

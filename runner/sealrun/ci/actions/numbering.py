@@ -1,4 +1,4 @@
-"""Under --ci-job, checks are numbered by their place in the job. A new name here changes those ids."""
+"""The actions that are skipped when --ci-job numbers a job's checks. Adding one here changes those checks' ids."""
 
 from sealrun.model import regex as re
 

@@ -1,4 +1,4 @@
-"""Reads the table's files. docs/actions.md explains an entry's keys."""
+"""Reads the table's files. Each `[[action]]` in them is an `Entry`, whose fields are its keys."""
 
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -14,39 +14,48 @@ FOLDER = Path(__file__).parent
 
 @dataclass(frozen=True)
 class Entry:
-    # In lower case, without the ref. `*` stands for any text.
+    # The action's names, in lower case and without the ref. `*` stands for any text.
     names: Sequence[str]
+    # Shown beside the step in plans and reports.
     reason: str
     ruling: Disposition = Disposition.PROVIDED
+    # What the verdict line lists as not covered.
     gap: str = ""
-    # For `not_gating`: with one of these inputs `true` it is meant to fail CI, so it is `elsewhere`, with the gap.
+    # For `not_gating`: if one of these inputs is `true`, the action can fail CI, and so becomes `elsewhere`.
     gates_with: Sequence[str] = ()
-    # It checks the project, as all in checks.toml may; it mostly tells a service of results; or it makes a deployment.
+    # It may check the project. This is set for every entry of checks.toml.
     checks: bool = False
+    # It mostly sends results to a service.
     reports: bool = False
+    # It publishes or deploys.
     deploys: bool = False
-    # For `not_gating`: its outputs are figures that a later step may hold to a limit.
+    # For `not_gating`: its outputs are measurements, such as coverage, that a later step may compare with a limit.
     measures: bool = False
-    # Later steps cannot do without it.
+    # If it is unsupported, the rest of its job is blocked.
     blocks: bool = False
-    # Every input is honoured (with its default), harmless, or allowed only at these values. Any other is refused.
+    # The inputs that are honoured, with their defaults. One that is listed nowhere makes the step unsupported.
     inputs: Mapping[str, str] = field(default_factory=dict)
+    # Patterns for the inputs that change no result.
     harmless: Sequence[str] = ()
+    # Inputs that are supported only with these values.
     only: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    # Other names for inputs.
+    # Former names of inputs, each with its name in `inputs`.
     renamed: Mapping[str, str] = field(default_factory=dict)
     # A tool of tools.toml to install first.
     tool: str = ""
+    # Programs and Debian packages that the job's image must have.
     programs: Sequence[str] = ()
     packages: Sequence[str] = ()
+    # Its script gets the network access of an install.
     downloads: bool = False
-    # Templates over the inputs, as `Use.fill` describes.
+    # Templates over the inputs, as `Use.fill` describes: the tool's version, a set-up script, the command that
+    # becomes a check, that command's folder, and the step's outputs.
     version: str = ""
     script: str = ""
     command: str = ""
     directory: str = ""
     outputs: Mapping[str, str] = field(default_factory=dict)
-    # As `module.function` under logic/. It comes last.
+    # A function under logic/, as `module.function`, for what templates cannot say. It is called after they are filled.
     logic: str = ""
 
 

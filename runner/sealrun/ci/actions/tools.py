@@ -21,7 +21,7 @@ def tools() -> dict[str, dict[str, Any]]:
 
 
 def install(use: Use, name: str, version: str = "", *extra: str) -> None:
-    """Puts it on the path of later steps. `extra` holds further arguments for pip."""
+    """Installs a tool and puts it on the path of later steps. `extra` holds further arguments for pip."""
     tool = tools()[name]
     version = "" if version.lower() in _NEWEST else version
     programs = " ".join(tool.get("programs", [name]))
@@ -44,7 +44,7 @@ def install(use: Use, name: str, version: str = "", *extra: str) -> None:
 
 def conda(use: Use, package: str, version: str) -> None:
     if UNKNOWN not in version:
-        wanted = machine.tool(package, plain(version) or _fixed_part(version) or version, use.origin)
+        wanted = machine.tool(package, plain_version(version) or _fixed_part(version) or version, use.origin)
         if reason := machine.unavailable(wanted):
             raise UnsupportedError(reason)
         use.toolchains.append(wanted)
@@ -53,17 +53,17 @@ def conda(use: Use, package: str, version: str) -> None:
 
 
 def crate(use: Use, name: str, version: str = "", *arguments: str) -> None:
-    """Compiled, with the default Rust: a job's own may be too old for the tool."""
+    """Compiles a tool with the default Rust, since the job's own may be too old for it."""
     if not re.fullmatch(r"\w[\w-]{0,63}", name, re.ASCII) and UNKNOWN not in name:
         raise UnsupportedError(f"`{one_line(name, 80)}` is not the name of a crate")
-    number = plain(version)
+    number = plain_version(version)
     wanted = "" if version.lower() in _NEWEST else f"={number}" if number else version
     use.downloads = True
     use.programs.append("cargo")
     use.call("install", "from_crates", name, wanted, *arguments)
 
 
-def plain(version: str) -> str:
+def plain_version(version: str) -> str:
     """`1.2` for `v1.2.x`, and nothing for a range."""
     found = _PLAIN.fullmatch(version)
     return found[1] if found else ""
@@ -78,7 +78,7 @@ def specifier(version: str) -> str:
     """A version or one of npm's ranges, as pip writes it."""
     if version in _NEWEST:
         return ""
-    if number := plain(version):
+    if number := plain_version(version):
         return f"=={number}.*"
     if caret := re.fullmatch(r"([~^]) ?v?([0-9]{1,9})((?:\.[0-9]{1,9}){0,2})", version):
         parts = [caret[2], *caret[3].split(".")[1:]]

@@ -20,12 +20,12 @@ from sealrun.source.tree import Tree
 from sealrun.tools.calls import UNKNOWN
 from sealrun.tools.files import join
 
-OWN = f"{STATE}/actions"
+ACTIONS_FOLDER = f"{STATE}/actions"
 # Tokens only raise rate limits or post comments, and the rest only save time.
-_HARMLESS = ("token", "github[-_]token", "repo[-_]token", "check-latest", "cache", "cache[-_]*", "*-cache")
+_ALWAYS_HARMLESS = ("token", "github[-_]token", "repo[-_]token", "check-latest", "cache", "cache[-_]*", "*-cache")
 _FIELD = re.compile(r"\{\{([\w-]+)(?: (\S+))?(?: ([^{}]+))?\}\}")
-_PLACES = {
-    "own": OWN,
+_FOLDER_VARIABLES = {
+    "own": ACTIONS_FOLDER,
     "kept": f"{DOWNLOADS}/sealrun-tools",
     "wants": WANTS,
     "artifacts_in": ARTIFACTS_IN,
@@ -34,7 +34,7 @@ _PLACES = {
 
 
 class UnsupportedError(Exception):
-    """With the reason why this use cannot be provided."""
+    """sealrun cannot do this step's work. The message says why."""
 
 
 @cache
@@ -63,7 +63,7 @@ class Use:
         self.tree = tree
         self.fetch = fetch
         self.origin = origin
-        # Only then can a later step read its outputs.
+        # A later step can read the outputs only of a step that has an `id`.
         self.has_id = has_id
         given = {name.lower(): value.strip() for name, value in inputs.items()}
         self._given = {entry.renamed.get(name, name): value for name, value in given.items()}
@@ -97,10 +97,10 @@ class Use:
             if not value or name in entry.inputs or UNKNOWN in value:
                 continue
             if name in entry.only:
-                fine = value.lower() in entry.only[name]
+                allowed = value.lower() in entry.only[name]
             else:
-                fine = any(fnmatchcase(name, pattern) for pattern in (*entry.harmless, *_HARMLESS))
-            if not fine:
+                allowed = any(fnmatchcase(name, pattern) for pattern in (*entry.harmless, *_ALWAYS_HARMLESS))
+            if not allowed:
                 raise UnsupportedError(f"sealrun cannot honour its input `{one_line(f'{name}: {value}', 80)}`")
 
     def fill(self, template: str, *, quoted: bool = True) -> str:
@@ -128,6 +128,7 @@ class Use:
         return spaced.strip()
 
     def run(self, script: str) -> None:
+        """Adds to the set-up script, whose failure is an error of sealrun's unless `gates` is set."""
         self._script += [script] if script else []
 
     def call(self, library: str, *arguments: str) -> None:
@@ -137,30 +138,31 @@ class Use:
 
     def call_at_end(self, library: str, *arguments: str, gates: bool = False) -> None:
         """As `call`, once the job's steps have succeeded. With `gates`, its failure is the project's."""
-        self._post, self._post_gates = _program(["common", library], [shlex.join(arguments)]), gates
+        self._post, self._post_gates = _bash_script(["common", library], [shlex.join(arguments)]), gates
 
-    def helper(self, library: str) -> str:
-        """The path of a program that a command can run, with the name of one of the library's functions."""
-        self.call("common", "write", path := f"{OWN}/{library}", _program(["common", library], ['"$@"']))
+    def helper_command(self, library: str) -> str:
+        """Returns a command that calls the function of scripts/LIBRARY.sh that its first argument names."""
+        self.call("common", "write", path := f"{ACTIONS_FOLDER}/{library}", _bash_script(["common", library], ['"$@"']))
         return f"bash {path}"
 
     def check(self, command: str, directory: str = "") -> None:
+        """Adds a line to the command that is reported as this step's check."""
         self._command += [command] if command else []
         self._directory = directory or self._directory
 
     def fail(self, message: str) -> None:
-        """The real action would fail too."""
+        """Fails the step as the project's fault, where the real action would fail too."""
         self.gates = True
         self.call("common", "fail", message)
 
     def not_gating(self, reason: str) -> None:
         self.disposition, self.reason = Disposition.NOT_GATING, reason
 
-    def toolchain(self, stack: str, version: str) -> str:
-        """Asks for it in the image, and gives its version as `sealrun-use` takes it."""
+    def toolchain(self, language: str, version: str) -> str:
+        """Adds the toolchain to the job's image, and returns its version as `sealrun-use` takes it."""
         if UNKNOWN in version:
             return UNKNOWN
-        self.toolchains.append(wanted := machine.toolchain(stack, version, self.origin))
+        self.toolchains.append(wanted := machine.toolchain(language, version, self.origin))
         if reason := machine.unavailable(wanted):
             self.blocks = True
             raise UnsupportedError(reason)
@@ -189,7 +191,7 @@ class Use:
 
     @cached_property
     def source(self) -> Tree | None:
-        """The action's own files, for what its ref does not tell."""
+        """The action's own repository at its ref, or None if that cannot be fetched."""
         try:
             return self.fetch(f"https://github.com/{'/'.join(self.name.split('/')[:2])}", self.ref)[1]
         except SealrunError:
@@ -204,13 +206,13 @@ class Use:
         found = (re.fullmatch(r"(?:releases?/)?v?([0-9]{1,4}(?:\.[0-9]{1,4}){0,2})", name) for name in names)
         return max((each[1] for each in found if each), key=len, default="")
 
-    def before(self, major: int) -> bool:
-        """Whether the action is older than this major version. One that cannot be told is taken as new."""
+    def is_older_than(self, major: int) -> bool:
+        """Whether the action is older than this major version. An unknown version counts as new."""
         return bool(release := self.release) and int(release.partition(".")[0]) < major
 
     def refusal(self, reason: str) -> Provision:
         if any(UNKNOWN in self[name] for name in self.entry.inputs):
-            # The run asks again, with the real values.
+            # Some inputs are not known while planning. The job evaluates the step again as it runs.
             ruling = Ruling(Disposition.PROVIDED, self.reason)
             return Provision(ruling, programs=tuple(self.programs), script=f": '{UNKNOWN}'", gates=True)
         return Provision(Ruling(Disposition.UNSUPPORTED, reason), tuple(self.toolchains), blocks=self.blocks)
@@ -221,7 +223,7 @@ class Use:
             toolchains=tuple(dict.fromkeys(self.toolchains)),
             packages=tuple(dict.fromkeys(self.packages)),
             programs=tuple(dict.fromkeys(self.programs)),
-            script=_program(self._libraries, self._script) if self._script else "",
+            script=_bash_script(self._libraries, self._script) if self._script else "",
             post=self._post,
             post_gates=self._post_gates,
             downloads=self.downloads,
@@ -238,6 +240,6 @@ def _spaced(field: str, text: str) -> str:
     return f" {text}" if text and field.startswith(" ") else text
 
 
-def _program(libraries: list[str], lines: list[str]) -> str:
-    places = " ".join(f"{name}={path}" for name, path in _PLACES.items())
-    return "\n".join(["set -eo pipefail", places, *map(shell_file, dict.fromkeys(libraries)), *lines, ""])
+def _bash_script(libraries: list[str], lines: list[str]) -> str:
+    variables = " ".join(f"{name}={path}" for name, path in _FOLDER_VARIABLES.items())
+    return "\n".join(["set -eo pipefail", variables, *map(shell_file, dict.fromkeys(libraries)), *lines, ""])

@@ -2,6 +2,8 @@
 
 import shlex
 
+import yaml
+
 from sealrun.ci.actions.use import UnsupportedError, Use, words
 from sealrun.model import regex as re
 
@@ -29,8 +31,6 @@ def create_pull_request(use: Use) -> None:
 
 def _commands(text: str) -> list[str]:
     """The arguments of one git command, or a YAML list of such."""
-    import yaml
-
     if not text.startswith(("[", "- ")):
         return [text] * bool(text)
     try:

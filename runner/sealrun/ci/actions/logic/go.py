@@ -3,7 +3,7 @@
 import shlex
 
 from sealrun.ci.actions.logic.versions import version_in
-from sealrun.ci.actions.tools import conda, install, plain
+from sealrun.ci.actions.tools import conda, install, plain_version
 from sealrun.ci.actions.use import UnsupportedError, Use, words
 from sealrun.languages.go.linters import LINTER
 from sealrun.model import regex as re
@@ -15,7 +15,7 @@ _LAST_OF_V1 = "1.64.8"
 def setup_go(use: Use) -> None:
     if version := use["go-version"] or _from_file(use):
         use.call("common", "use", "go", use.toolchain("go", version))
-    if use.name.lower() == "actions/setup-go" and not use.before(6):
+    if use.name.lower() == "actions/setup-go" and not use.is_older_than(6):
         use.call("common", "export_variable", "GOTOOLCHAIN", "local")
     use.call("languages", "go_variables")
 
@@ -50,7 +50,7 @@ def golangci_lint(use: Use) -> None:
             use.gates = use.downloads = True
             use.run(f"cd {shlex.quote(folder)}")
             use.call("checks", "verify_linter_settings", *([f"--config={words(named[1])[0]}"] if named else []))
-    launcher = f"{use.helper('checks')} since_base --new-from-rev " if use.flag("only-new-issues") else ""
+    launcher = f"{use.helper_command('checks')} since_base --new-from-rev " if use.flag("only-new-issues") else ""
     use.check(f"{launcher}{LINTER} run {arguments}".strip(), folder)
 
 
@@ -64,11 +64,11 @@ def _linter_version(use: Use, folder: str) -> str:
         )
         version = required[1] if required else ""
     # Before v7, the action knew only the first major version.
-    return (_LAST_OF_V1 if use.before(7) else "latest") if version in ("", "latest") else version
+    return (_LAST_OF_V1 if use.is_older_than(7) else "latest") if version in ("", "latest") else version
 
 
 def _install_linter(use: Use, version: str) -> None:
-    if number := plain(version):
+    if number := plain_version(version):
         # Its own recipe compiles a release that conda-forge lacks.
         use.toolchains.append(Toolchain(LINTER, (number,), use.origin))
         use.call("install", "unless_present", LINTER, number)

@@ -52,7 +52,7 @@ def setup_gradle(use: Use) -> None:
         use.programs.append("java")
         conda(use, "gradle", "" if version == "current" else version)
     # It validates by default since v4.
-    if (use["validate-wrappers"].lower() or str(not use.before(4)).lower()) == "true":
+    if (use["validate-wrappers"].lower() or str(not use.is_older_than(4)).lower()) == "true":
         _validate_wrappers(use, [])
     if use["arguments"]:
         use.check(f"{'gradle' if is_named else './gradlew'} {' '.join(use.lines('arguments'))}", folder)

@@ -21,7 +21,7 @@ def for_node(use: Use) -> None:
     if not manager and use["package-manager-cache"].lower() in ("", "true") and not _has(use, _NODE["npm"]):
         # Since v5 it caches unasked for a project that names npm.
         named = string(read_json(use.tree, "package.json"), "packageManager")
-        manager = "npm" if named.partition("@")[0] == "npm" and use.release and not use.before(5) else ""
+        manager = "npm" if named.partition("@")[0] == "npm" and use.release and not use.is_older_than(5) else ""
     _require(use, manager, _NODE)
 
 

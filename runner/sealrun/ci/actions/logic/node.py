@@ -4,8 +4,8 @@ import shlex
 
 from sealrun.ci.actions.logic import lock_files
 from sealrun.ci.actions.logic.versions import version_in
-from sealrun.ci.actions.tools import install, plain
-from sealrun.ci.actions.use import OWN, UnsupportedError, Use
+from sealrun.ci.actions.tools import install, plain_version
+from sealrun.ci.actions.use import ACTIONS_FOLDER, UnsupportedError, Use
 from sealrun.config.documents import load_yaml
 from sealrun.model import regex as re
 from sealrun.model.errors import UsageError
@@ -59,8 +59,8 @@ def setup_pnpm(use: Use) -> None:
     if asked and exact and asked.partition("+")[0] != pinned and use.release.partition(".")[0] == "4":
         return use.fail(f"two versions of pnpm are named: {asked} here, and {pinned} in package.json")
     install(use, "pnpm", pinned if not asked or f"{pinned}.".startswith(f"{asked}.") else asked)
-    use.call("common", "export_variable", "PNPM_HOME", f"{OWN}/bin/pnpm")
-    use.outputs |= {"dest": f"{OWN}/tools/pnpm", "bin_dest": f"{OWN}/bin/pnpm"}
+    use.call("common", "export_variable", "PNPM_HOME", f"{ACTIONS_FOLDER}/bin/pnpm")
+    use.outputs |= {"dest": f"{ACTIONS_FOLDER}/tools/pnpm", "bin_dest": f"{ACTIONS_FOLDER}/bin/pnpm"}
     try:
         wanted = load_yaml("run_install", use["run_install"].encode()).value
     except UsageError as error:
@@ -87,8 +87,8 @@ def setup_pnpm_and_runtime(use: Use) -> None:
     elif UNKNOWN not in name and name:
         return use.fail(f"the runtime must be node, bun or deno, and is {name}")
     install(use, "pnpm", pnpm)
-    use.call("common", "export_variable", "PNPM_HOME", f"{OWN}/bin/pnpm")
-    use.outputs |= {"dest": f"{OWN}/tools/pnpm", "bin-dest": f"{OWN}/bin/pnpm"}
+    use.call("common", "export_variable", "PNPM_HOME", f"{ACTIONS_FOLDER}/bin/pnpm")
+    use.outputs |= {"dest": f"{ACTIONS_FOLDER}/tools/pnpm", "bin-dest": f"{ACTIONS_FOLDER}/bin/pnpm"}
     use.outputs |= {"runtime-name": name, "runtime-version": version or {"node": "lts", "": ""}.get(name, "latest")}
     if path and (use.flag("install") or UNKNOWN in use["install"]):
         use.check("pnpm install --no-runtime" if use["runtime"] else "pnpm install")
@@ -130,6 +130,6 @@ def setup_biome(use: Use) -> None:
     listed = (string(manifest, group, "@biomejs/biome") for group in ("devDependencies", "dependencies"))
     locked = read_json(use.tree, use.find(use["working-dir"] or ".", "package-lock.json"))
     version = use["version"] or string(locked, "packages", "node_modules/@biomejs/biome", "version")
-    if not version and (version := next(filter(None, listed), "")) and not plain(version):
+    if not version and (version := next(filter(None, listed), "")) and not plain_version(version):
         raise UnsupportedError("it takes Biome's version from a lock file that sealrun does not read")
     install(use, "biome", version)

@@ -3,9 +3,9 @@
 import json
 import shlex
 
-from sealrun.ci.actions.logic.python import own_release
+from sealrun.ci.actions.logic.python import tool_version_from_ref
 from sealrun.ci.actions.logic.versions import version_in
-from sealrun.ci.actions.tools import install, plain
+from sealrun.ci.actions.tools import install, plain_version
 from sealrun.ci.actions.use import UnsupportedError, Use, items, words
 from sealrun.model import regex as re
 from sealrun.tools.calls import UNKNOWN
@@ -22,7 +22,7 @@ def setup_ruby(use: Use) -> None:
         version = version_in(use.tree, path, "ruby")
     use.call("common", "use", "ruby", use.toolchain("ruby", re.sub(r"^ruby(-|$)", "", version)))
     use.run('output ruby-prefix "$(ruby -e \'print RbConfig::CONFIG["prefix"]\')"')
-    if number := plain(use["bundler"]):
+    if number := plain_version(use["bundler"]):
         use.downloads = True
         wanted = shlex.quote(number if number.count(".") > 1 else f"~> {number}.0")
         use.run(f"gem list --silent -i '^bundler$' -v {wanted} || gem install --no-document bundler -v {wanted}")
@@ -35,7 +35,7 @@ def setup_ruby(use: Use) -> None:
 
 def setup_protoc(use: Use) -> None:
     """conda-forge puts a major version of the C++ library before protoc's own, as in 4.25 for 25."""
-    number = plain(use["version"])
+    number = plain_version(use["version"])
     release = int(number.partition(".")[0]) if number else 0
     first = {22: 4, 26: 5, 30: 6, 34: 7}
     library = max((major for start, major in first.items() if release >= start), default=3)
@@ -43,7 +43,7 @@ def setup_protoc(use: Use) -> None:
 
 
 def typos(use: Use) -> None:
-    install(use, "typos", own_release(use))
+    install(use, "typos", tool_version_from_ref(use))
 
 
 def zizmor(use: Use) -> None:
@@ -51,7 +51,9 @@ def zizmor(use: Use) -> None:
     if version == "latest" and use.source:
         # Newer releases of the action list the images that they may run, and `latest` is one of those.
         images = dict(re.findall(r"^(\S+) +(sha256:\w+)$", use.source.text("support/versions"), re.M))
-        version = next((name for name, image in images.items() if image == images.get("latest") and plain(name)), "")
+        version = next(
+            (name for name, image in images.items() if image == images.get("latest") and plain_version(name)), ""
+        )
     install(use, "zizmor", version)
     if use.flag("online-audits"):
         use.reason += ", without the audits that ask GitHub's API"
@@ -76,7 +78,9 @@ def shellcheck(use: Use) -> None:
     more = shlex.quote("\n".join(use["additional_files"].split()))
     each = "" if use["check_together"] else " -n1"
     checker = use.fill("shellcheck {{severity --severity}} {{format --format}}")
-    use.check(f"ADDITIONAL_FILES={more} {use.helper('checks')} shell_scripts {finder} | xargs -0r{each} {checker}")
+    use.check(
+        f"ADDITIONAL_FILES={more} {use.helper_command('checks')} shell_scripts {finder} | xargs -0r{each} {checker}"
+    )
 
 
 def markdownlint(use: Use) -> None:

@@ -6,8 +6,8 @@ from typing import Any
 
 from sealrun.ci.actions.logic.versions import version_in
 from sealrun.ci.actions.releases import add_packages, from_conda, from_debian, refuse, releases
-from sealrun.ci.actions.tools import plain
-from sealrun.ci.actions.use import OWN, UnsupportedError, Use, items, words
+from sealrun.ci.actions.tools import plain_version
+from sealrun.ci.actions.use import ACTIONS_FOLDER, UnsupportedError, Use, items, words
 from sealrun.model import regex as re
 from sealrun.model.releases import satisfies
 from sealrun.model.text import listing, one_line
@@ -59,7 +59,7 @@ def _series(use: Use, version: str) -> str:
     php = _php()
     series = ".".join([*php["aliases"].get(version, version).split("."), "0"][:2])
     if series not in (available := sorted([php["debian"], *php["conda"]])):
-        shown = series if plain(series) else version
+        shown = series if plain_version(series) else version
         refuse(use, "php", shown, f": Debian and conda-forge have only {', '.join(available)}")
     return series
 
@@ -81,7 +81,7 @@ def _with_required(names: set[str]) -> set[str]:
 
 def _install(use: Use, name: str, series: str, on: set[str], off: set[str], ini_file: str) -> str:
     """Sets up a PHP that has the extensions in `on` and none of those in `off`. Returns its folder."""
-    php, packages, home = _php(), _in_debian(), f"{OWN}/php/{name}"
+    php, packages, home = _php(), _in_debian(), f"{ACTIONS_FOLDER}/php/{name}"
     is_debian, is_minimal = series == php["debian"], series in php["minimal"]
     groups = ["built_in"] if is_debian else ["minimal"] if is_minimal else ["minimal", "conda"]
     compiled_in = {each for group in groups for each in php["extensions"][group].split()}
@@ -119,7 +119,7 @@ def _settings(text: str) -> Iterator[str]:
 
 def _add_tool(use: Use, series: str, name: str, version: str) -> None:
     php = _php()
-    constraint = f"{number}.*" if (number := plain(version)) and number.count(".") < 2 else number or version
+    constraint = f"{number}.*" if (number := plain_version(version)) and number.count(".") < 2 else number or version
     constraint = "" if version == "latest" else constraint
     if name == "composer":
         _check_composer(version)
@@ -143,7 +143,7 @@ def _add_tool(use: Use, series: str, name: str, version: str) -> None:
 
 def _check_composer(version: str) -> None:
     had = _php()["composer"]
-    if version not in ("", "latest", "stable") and not satisfies(had, plain(version) or version):
+    if version not in ("", "latest", "stable") and not satisfies(had, plain_version(version) or version):
         raise UnsupportedError(f"Composer {one_line(version, 40)} cannot be had: Debian has only {had}")
 
 

@@ -1,4 +1,4 @@
-"""Python's set-up actions, and the checks whose version or arguments take some finding out."""
+"""Python's set-up actions, and the checks whose version or arguments come from the project's files."""
 
 import shlex
 
@@ -6,7 +6,7 @@ from sealrun.ci import machine
 from sealrun.ci.actions.logic import lock_files
 from sealrun.ci.actions.logic.versions import listed_version, plain_versions, required_version
 from sealrun.ci.actions.tools import install, specifier
-from sealrun.ci.actions.use import OWN, UnsupportedError, Use, items, words
+from sealrun.ci.actions.use import ACTIONS_FOLDER, UnsupportedError, Use, items, words
 from sealrun.model import regex as re
 from sealrun.tools.files import join, read_toml, string, upwards
 
@@ -15,12 +15,12 @@ _DIST = "/tmp/baipp/dist"
 
 def setup_python(use: Use) -> None:
     versions = use.lines("python-version") or _from_file(use)
-    own = use["update-environment"].lower() != "false"
+    is_default = use["update-environment"].lower() != "false"
     if use.flag("freethreaded"):
         versions = [_free_threaded(each) for each in versions]
     for version in versions:
         # The last one is the default, and the others stay on the path under their own names.
-        use.call("common", "use" if own else "locate", "python", use.toolchain("python", version))
+        use.call("common", "use" if is_default else "locate", "python", use.toolchain("python", version))
     if not versions:
         use.run('bin=$(dirname "$(command -v python)")')
     else:
@@ -92,8 +92,8 @@ def _uv_version(use: Use, folder: str) -> str:
 
 def setup_pdm(use: Use) -> None:
     versions = use.lines("python-version") or _from_file(use) or ["3.x"]
-    own = use["update-python"].lower() != "false"
-    use.call("common", "use" if own else "locate", "python", use.toolchain("python", versions[-1]))
+    is_default = use["update-python"].lower() != "false"
+    use.call("common", "use" if is_default else "locate", "python", use.toolchain("python", versions[-1]))
     use.call("languages", "python_outputs")
     install(use, "pdm", use["version"], *["--pre"] * use.flag("prerelease"))
     use.run('output pdm-bin "$(command -v pdm)"; output pdm-version "$(version_of pdm --version)"')
@@ -127,13 +127,13 @@ def black(use: Use) -> None:
         version = string(read_toml(use.tree, path), "tool", "black", "required-version")
         if not (version := version or required_version(use.tree, path, "black")):
             return use.fail("pyproject.toml names no version of black")
-    install(use, "black-jupyter" if use.flag("jupyter") else "black", version or own_release(use))
+    install(use, "black-jupyter" if use.flag("jupyter") else "black", version or tool_version_from_ref(use))
     return use.check(
         use.fill("black {{black_args words}}" if use["black_args"] else "black {{options words}} {{src words}}")
     )
 
 
-def own_release(use: Use) -> str:
+def tool_version_from_ref(use: Use) -> str:
     """For an action in its tool's own repository, whose ref picks the tool's version. A branch means the newest."""
     if not use.release and re.fullmatch(r"[0-9a-f]{7,40}", use.ref):
         raise UnsupportedError(f"{use.name} cannot be fetched, or has no tag at {use.ref[:12]} to tell its version")
@@ -160,7 +160,11 @@ def build_and_inspect(use: Use) -> None:
         return use.fail("`skip-wheel` and `skip-sdist` cannot both be true")
     for tool in ("twine", "check-wheel-contents"):
         install(use, tool)
-    name, artifacts, checks = f"Packages{use['upload-name-suffix']}", use.helper("artifacts"), use.helper("checks")
+    name, artifacts, checks = (
+        f"Packages{use['upload-name-suffix']}",
+        use.helper_command("artifacts"),
+        use.helper_command("checks"),
+    )
     use.outputs |= {"artifact-name": name, "dist": _DIST}
     use.check("unset UV_PYTHON UV_SYSTEM_PYTHON", use["path"])
     use.check(use.fill(f"uv build {{{{skip-wheel if --sdist}}}} {{{{skip-sdist if --wheel}}}} --out-dir {_DIST}"))
@@ -172,4 +176,4 @@ def build_and_inspect(use: Use) -> None:
 
 def poetry_plugins(use: Use) -> None:
     if plugins := use["plugins"].split():
-        use.run(shlex.join([f"{OWN}/tools/poetry/bin/python", "-m", "pip", "install", "--quiet", *plugins]))
+        use.run(shlex.join([f"{ACTIONS_FOLDER}/tools/poetry/bin/python", "-m", "pip", "install", "--quiet", *plugins]))

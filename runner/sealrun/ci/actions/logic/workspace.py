@@ -1,6 +1,6 @@
 """Checkouts and artifacts."""
 
-from sealrun.ci.actions.use import OWN, UnsupportedError, Use, items
+from sealrun.ci.actions.use import ACTIONS_FOLDER, UnsupportedError, Use, items
 from sealrun.model import regex as re
 from sealrun.model.ci import ORIGIN
 from sealrun.model.errors import SealrunError
@@ -12,7 +12,7 @@ from sealrun.tools.calls import UNKNOWN
 def checkout(use: Use) -> None:
     if UNKNOWN in use["repository"] + use["ref"]:
         raise UnsupportedError("only the run knows what it checks out")
-    if _is_own(use):
+    if _is_own_repository(use):
         _own_commit(use)
     else:
         _other_commit(use)
@@ -20,7 +20,7 @@ def checkout(use: Use) -> None:
         use.call("checkout", "sparse", "--cone" if use.flag("sparse-checkout-cone-mode") else "--no-cone", *patterns)
 
 
-def _is_own(use: Use) -> bool:
+def _is_own_repository(use: Use) -> bool:
     """Whether it names the repository under test, by any name that the `github` context may have for it."""
     from sealrun.ci.github.calls import FOLDERS
     from sealrun.ci.github.contexts import guarded_repository
@@ -97,20 +97,20 @@ def download_artifact(use: Use) -> None:
     if use["name"]:
         return use.call("artifacts", "download", use["path"], "merged", "name", use["name"])
     # Since v5, a single artifact gets no folder of its own.
-    layout = "merged" if use.flag("merge-multiple") else "apart" if use.before(5) else "auto"
-    chosen = ("id", *items(use["artifact-ids"])) if use["artifact-ids"] else ("pattern", _pattern(use["pattern"]))
+    layout = "merged" if use.flag("merge-multiple") else "apart" if use.is_older_than(5) else "auto"
+    chosen = ("id", *items(use["artifact-ids"])) if use["artifact-ids"] else ("pattern", _bash_pattern(use["pattern"]))
     return use.call("artifacts", "download", use["path"], layout, *chosen)
 
 
 def merge_artifacts(use: Use) -> None:
     use.gates = use.reads_artifacts = True
-    folder, layout = f"{OWN}/merged", "apart" if use.flag("separate-directories") else "merged"
+    folder, layout = f"{ACTIONS_FOLDER}/merged", "apart" if use.flag("separate-directories") else "merged"
     use.run(f"rm -rf {folder}")
-    use.call("artifacts", "download", folder, layout, "pattern", _pattern(use["pattern"]))
+    use.call("artifacts", "download", folder, layout, "pattern", _bash_pattern(use["pattern"]))
     use.call("artifacts", "upload", use["name"], "error", use["include-hidden-files"].lower(), "fail", folder)
 
 
-def _pattern(text: str) -> str:
+def _bash_pattern(text: str) -> str:
     """One of minimatch's patterns as one of bash's."""
     text = re.sub(r"\{([^{},]*,[^{}]*)\}", lambda braces: f"@({braces[1].replace(',', '|')})", text or "*")
     return f"!({text[1:]})" if text.startswith("!") else text

@@ -134,7 +134,7 @@ download() {
     output download-path "$path"
 }
 
-# count_tests FORMAT PATTERN...: sets $passed, $failed, $broke and $skipped, and $unread for the files it cannot read.
+# count_tests FORMAT PATTERN...: sets $passed, $failed, $errored and $skipped, and $unread for the files it cannot read.
 count_tests() {
     local python counts
     python=$(command -v /usr/bin/python3 python3 | head -n 1) || true
@@ -142,16 +142,16 @@ count_tests() {
     find_files true "${@:2}"
     counts=$("$python" -I "$own/count_tests.py" "$1" "${chosen[@]/#/$root/}")
     # shellcheck disable=SC2034
-    read -r passed failed broke skipped unread <<< "$counts"
+    read -r passed failed errored skipped unread <<< "$counts"
 }
 
 # The output of publish-unit-test-result-action, which has failed if the arithmetic expression $1 is not 0.
 unit_test_results() {
-    local conclusion=success total=$((passed + failed + broke + skipped))
+    local conclusion=success total=$((passed + failed + errored + skipped))
     ((total)) || conclusion=neutral
     if (($1)); then conclusion=failure; fi
     output json "$(printf '{"conclusion":"%s","stats":{"tests":%d,"tests_succ":%d,"tests_skip":%d,"tests_fail":%d,"tests_error":%d}}' \
-        "$conclusion" "$total" "$passed" "$skipped" "$failed" "$broke")"
+        "$conclusion" "$total" "$passed" "$skipped" "$failed" "$errored")"
 }
 
 # check_run MARK MESSAGE: fails if the reporter left this mark.

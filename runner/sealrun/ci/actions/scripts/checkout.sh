@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2154
-# The workspace starts out as the commit. This file names the folder to which a checkout has put it.
+# The workspace starts out as the commit. $placed records the folder to which a checkout has moved it.
+# $aside holds its files while another repository is in its place.
 placed=$own/checkout
 aside=$own/commit
 

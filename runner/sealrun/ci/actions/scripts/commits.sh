@@ -19,7 +19,7 @@ auto_commit() {
     output commit_hash "$(git rev-parse HEAD)"
 }
 
-# Once the files are staged.
+# Commits the files that the step has staged.
 add_and_commit() {
     local made=false
     if commit_staged; then

@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2154
-# The folders $own, $kept, $wants, $artifacts_in and $artifacts_out are set above.
+# use.py sets these paths first: $own for the actions' files, $kept for tools that later runs reuse, $wants for what the
+# job lacks, and $artifacts_in and $artifacts_out.
 output() { printf '%s=%s\n' "$1" "$2" >> "$GITHUB_OUTPUT"; }
 export_variable() { printf '%s=%s\n' "$1" "$2" >> "$GITHUB_ENV"; export "$1=$2"; }
 export_default() { [ -n "${!1+set}" ] || export_variable "$1" "$2"; }
@@ -13,7 +14,7 @@ absolute() {
 }
 # The real action would fail here too.
 fail() { printf 'Error: %s\n' "$1" >&2; exit 1; }
-# The real action would not, so the step is an error of sealrun's and no failure of the project's.
+# The real action would not fail here, so the step is reported as unsupported.
 lacking() { printf 'missing %s\n' "$1" >> "$wants"; fail "sealrun lacks $1"; }
 # Ends the step if an earlier one did not run here, since that one may have made the files. The job sets $left_out.
 excuse_missing_files() { [ -z "${left_out-}" ] || { output sealrun-excused true; exit 0; }; }

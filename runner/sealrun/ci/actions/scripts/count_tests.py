@@ -1,4 +1,4 @@
-"""Runs in a job: `count_tests.py FORMAT FILE...` prints how many tests passed, failed, broke and were skipped."""
+"""Runs in a job: `count_tests.py FORMAT FILE...` counts the passed, failed, errored and skipped tests."""
 
 import json
 import sys
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
-OUTCOMES = ("passed", "failed", "broke", "skipped")
+OUTCOMES = ("passed", "failed", "errored", "skipped")
 
 
 def junit(path: Path, order: tuple[str, ...] = ("failure", "error", "skipped")) -> Iterator[str]:
@@ -18,7 +18,7 @@ def junit(path: Path, order: tuple[str, ...] = ("failure", "error", "skipped")) 
     for test in root.iter("testcase"):
         held = {each.tag for each in test} | ({"skipped"} if test.get("status") in ("disabled", "ignored") else set())
         first = next((each for each in order if each in held), "passed")
-        yield {"failure": "failed", "error": "broke"}.get(first, first)
+        yield {"failure": "failed", "error": "errored"}.get(first, first)
 
 
 def junit_skips_first(path: Path) -> Iterator[str]:

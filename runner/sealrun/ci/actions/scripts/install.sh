@@ -60,5 +60,5 @@ from_packagist() {
 # The first version number that a command prints.
 version_of() { "$@" 2>&1 | grep -oE '[0-9]+\.[0-9]+[0-9A-Za-z.+-]*' | sed -n 1p; }
 
-# An image has the tool if the plan knew its version.
+# unless_present TOOL VERSION: asks for it, unless its version was known while planning and the image has it.
 unless_present() { [[ $(installed "$1"). == "$2".* ]] || sealrun-want tool "$1" "$2"; }
