@@ -22,7 +22,7 @@ OTHER_USES = re.compile(
     r"\bpython3\b|Python 3\.9 or later"  # sealrun's own programs in a sandbox
     r"|validate_python"  # pydantic
     r"|needs JavaScript"  # the browser that shows a report
-    r"|Write it as python="  # an example of a flag's value
+    r"|as python=3"  # an example of a flag's value
 )
 # GitHub defines JavaScript actions and `shell: python`, and Chromium names the source of a log entry.
 OTHERS_TERMS = {

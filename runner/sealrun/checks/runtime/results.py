@@ -122,7 +122,7 @@ def launch_result(step: Step, result: Result, log: str, tree: Tree) -> Result:
 
 def _without_record(step: Step, result: Result, log: str, tree: Tree) -> Result:
     if NO_INTERPRETER in log:
-        hint = "sealrun needs Python to drive runtime checks. Name an image that has it, or pass --skip runtime."
+        hint = "sealrun needs python3 to drive runtime checks. Name an image that has it, or pass --skip runtime."
         return with_cause(result, Cause("the image has no Python 3.9 or later", hint, ours=True))
     if result.status is Status.FAILED and result.reason and not result.reason.startswith("exit "):  # a limit
         found = _finding(_origin(step, tree), "limit", result.reason, "P1", log.count("\n") or 1, result.hint)
