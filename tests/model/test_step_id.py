@@ -1,5 +1,8 @@
 import json
+import subprocess
+import sys
 from dataclasses import asdict, replace
+from pathlib import Path
 
 import pytest
 from pydantic import TypeAdapter
@@ -34,3 +37,16 @@ def test_a_plain_string_becomes_an_id_and_is_stored_as_a_string():
     assert stored["id"] == ".:tests@3.12"
     assert TypeAdapter(Step).validate_python(stored).id.cell == step.id.cell == "3.12"
     assert replace(step, id=".:tests@3.9").id.cell == "3.9"
+
+
+@pytest.mark.slow
+def test_a_type_checker_accepts_a_plain_string_for_an_id(tmp_path):
+    program = """
+from sealrun import Kind, Result, Status, Step
+stem: str = Step(".:tests", ".", Kind.TESTS, "true").id.stem
+cell: str = Result(".:tests", ".", Kind.TESTS, True, Status.PASSED).id.cell
+"""
+    (tmp_path / "user.py").write_text(program)
+    command = [sys.executable, "-m", "mypy", tmp_path / "user.py"]
+    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout

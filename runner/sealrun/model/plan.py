@@ -10,7 +10,7 @@ from sealrun.model.measures import Measure
 from sealrun.model.runtime import Launch
 from sealrun.model.security import Scan
 from sealrun.model.services import Service
-from sealrun.model.step_id import StepId
+from sealrun.model.step_id import StepId, StepIdField
 from sealrun.model.workspace import DOWNLOADS as DOWNLOADS
 from sealrun.model.workspace import HOME as HOME
 from sealrun.model.workspace import REPO as REPO
@@ -154,7 +154,7 @@ class Piece:
 class _Check:
     """What it runs. Set where the check is read: from CI, a manifest or the configuration."""
 
-    id: StepId
+    id: StepIdField
     project: str
     kind: Kind
     command: str | None

@@ -12,7 +12,7 @@ from sealrun.model.runtime import LaunchRecord
 from sealrun.model.security import ScanRecord
 from sealrun.model.services import ServiceRecord
 from sealrun.model.shards import MergedShard, Shard
-from sealrun.model.step_id import StepId
+from sealrun.model.step_id import StepId, StepIdField
 
 REPORT_SCHEMA = 1
 
@@ -149,7 +149,7 @@ class Result:
     `execution.results.result_of` builds one.
     """
 
-    id: StepId
+    id: StepIdField
     project: str
     kind: Kind
     required: bool

@@ -1,6 +1,6 @@
 """The id of a step, and of its result. Only this module knows how one is spelled."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 _BASE = "base"
 
@@ -78,6 +78,14 @@ class StepId(str):
     @classmethod
     def __get_pydantic_core_schema__(cls, _source: Any, handler: Any) -> Any:
         return handler(str)  # `Step` and `Result` convert it
+
+
+# For a field that converts what it is given. `Any` lets a type checker accept `Step("id", ...)`, and reads of the field
+# are still checked as a `StepId`. The libraries that decode stored files need the class itself.
+if TYPE_CHECKING:
+    StepIdField: TypeAlias = StepId | Any
+else:
+    StepIdField = StepId
 
 
 def _joined(stem: str, cell: str) -> StepId:
