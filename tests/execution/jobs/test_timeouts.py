@@ -7,6 +7,7 @@ from sealrun.execution.jobs.clock import JobClock
 from sealrun.execution.jobs.timeouts import READ_LOAD, limit_cause, only_timed_out, overload
 from sealrun.model.limits import Limits
 from sealrun.model.plan import Kind, Step
+from sealrun.model.run import Verdict
 from sealrun.model.tasks import Place, Task
 from sealrun.tools.causes import Cause
 from tests.planning.workflows import job, workflows
@@ -73,3 +74,13 @@ def test_a_job_ends_at_its_limit_and_can_read_its_load(repo):
     assert [float(each) >= 0 for each in done.log(load["id"]).split()] == [True] * 4
     assert slept["reason"].startswith("its job timed out after 12 s"), done
     assert last["reason"] == "not run: an earlier step's limit ended the job"
+
+
+@pytest.mark.engine
+@pytest.mark.slow
+def test_continue_on_error_does_not_excuse_a_jobs_limit(repo):
+    steps = ["test -d .", {"run": "sleep 600", "continue-on-error": True}]
+    done = repo.commit(workflows(test=job(*steps, **{"timeout-minutes": 0.06}))).run()
+    slept = [each for each in done.json["checks"] if each["job"]][-1]
+    assert slept["reason"].startswith("its job timed out"), done
+    assert slept["required"] and done.json["verdict"] != Verdict.PASS, done

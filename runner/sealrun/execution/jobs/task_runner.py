@@ -70,6 +70,9 @@ class TaskRunner:
         limits = replace(context.limits_for(step), timeout=launcher.timeout(task, step))
         tree = context.snapshot_for(step).tree
         result = task_result(inputs.job, task, step, outcome, log.path, tree, limits, out_of_time=sandbox.clock.is_up)
+        if sandbox.clock.is_up and task.place.optional and inputs.job.system == "github" and not inputs.job.optional:
+            # GitHub cancels the whole job, which the step's `continue-on-error` does not excuse.
+            result = replace(result, required=True)
         result = unless_overloaded(result, outcome, log.path, sandbox.overload)
         result = launcher.unless_the_mirrors(result, task, step, log.path)
         if result.troubled and inputs.may_restart and not task.container:
