@@ -9,7 +9,7 @@ _PACKAGE = Path(__file__).parents[2]
 
 def gate_files() -> dict[str, bytes]:
     """By their paths in a folder that is put on `sys.path`."""
-    own = sorted(Path(__file__).parent.glob("*.py"))
+    own = sorted({*Path(__file__).parent.glob("*.py")} - {Path(__file__)})
     translators = (
         _PACKAGE / f"tools/ecosystems/scripts/{each.detour_module}.py" for each in ECOSYSTEMS if each.detour_module
     )
