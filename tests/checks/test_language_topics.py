@@ -50,6 +50,21 @@ def test_an_audit_may_take_its_packages_from_the_install(repo, give_ruby):
     assert "-L gradle.lockfile:" in step.command
 
 
+@pytest.mark.parametrize("script", [{}, {"verify.sh": "rspec\n"}], ids=["its own checks", "a script"])
+def test_an_audit_may_list_its_packages_in_an_install_of_its_own(repo, give_ruby, script):
+    def resolved(project):
+        return [Listing(project.manifest, "Gemfile.lock", "home/listed")]
+
+    give_ruby(audit=Audit(ecosystem="RubyGems", resolved=resolved, list_packages=lambda _: "list > ~/listed"))
+    planned = Planned(repo, samples.RUBY | script, only=("security",))
+    listing = planned.steps[planned.steps[".:security:osv-scanner"].builds_on]
+    environment = planned.plan.environment(listing)
+    assert (listing.id, listing.command, listing.required) == (".:deps:list-ruby", "list > ~/listed", False)
+    assert (environment.resolution.files, environment.tools_only) == (("home/listed",), True)
+    assert [each.name for each in environment.image.toolchains] == ["ruby"]
+    assert listing.id not in Planned(repo, {"README": ""}).steps
+
+
 def test_a_probe_may_start_by_a_variable_and_name_files_by_package(repo, give_ruby):
     probe = Probe("ruby", "export AGENT=on", "write-report")
     tool = CoverageTool(

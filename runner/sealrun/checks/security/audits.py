@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sealrun.checks.security.targets import Target, targets
+from sealrun.checks.security.targets import LISTING, Target, targets
 from sealrun.config.security import Security
 from sealrun.languages.registry import records
 from sealrun.languages.topics.audit import Audit
@@ -42,9 +42,28 @@ def audits(plan: Plan, context: PlanContext) -> Iterator[tuple[Step, Environment
         )
         if (auditor := target.audit.auditor) and auditor.name == tool:
             step, environment = _by_auditor(target, auditor, step_id, scan)
-            yield replace(step, origin=context.config_file), environment
+            step = replace(step, origin=context.config_file)
         else:
-            yield _by_osv_scanner(target, step_id, scan), _OSV_ENVIRONMENT
+            step, environment = _by_osv_scanner(target, step_id, scan), _OSV_ENVIRONMENT
+        if target.audit.list_packages and target.environment and step.builds_on and step.id not in plan.by_id:
+            yield _listing_step(target, target.environment), target.environment
+        yield step, environment
+
+
+def _listing_step(target: Target, environment: Environment) -> Step:
+    """It is optional, since the audit is an error without its list."""
+    assert environment.install
+    return Step(
+        environment.step_id,
+        target.name,
+        Kind.DEPS,
+        environment.install.whole,
+        target.project.manifest,
+        LISTING,
+        environment.id,
+        environment.directory,
+        required=False,
+    )
 
 
 def unaudited(plan: Plan) -> Iterator[Step]:

@@ -10,6 +10,7 @@ from sealrun.checks.security.endpoints import UnscannableError, endpoint
 from sealrun.checks.security.findings import findings_of, normalised
 from sealrun.checks.security.own_audits import run_own_audit
 from sealrun.checks.security.status import record_of, with_status
+from sealrun.checks.security.targets import LISTING
 from sealrun.engine.protocol import Job, Layer, Outcome
 from sealrun.evidence.logs import LogWriter
 from sealrun.execution.context import Context
@@ -18,6 +19,7 @@ from sealrun.execution.sandbox_causes import refusal, sandbox_cause
 from sealrun.model.plan import HOME, Environment, Step
 from sealrun.model.run import Result, Status
 from sealrun.model.security import Database, Scan
+from sealrun.model.step_id import StepId
 from sealrun.model.text import listing, one_line
 from sealrun.tools.causes import Cause
 from sealrun.tools.security.listings import is_copied, may_be_empty, places, scanner_copy
@@ -101,13 +103,19 @@ class _ScanRun:
                 continue
             content = resolved.get(each.resolved) if each.resolved else self._tree.text(each.path).encode()
             if content is None:
-                why = "left none" if self._step.builds_on in self._context.resolved else "did not pass or was skipped"
-                self._gap = Cause(f"the commit has no lock file, and the install {why}", "Commit a lock file.")
+                self._gap = self._no_list()
                 if not may_be_empty(each) or len(scan.listings) == 1:
                     raise UnscannableError(str(self._gap.reason), str(self._gap.hint))
             copy = scanner_copy(each, content or b"", partial(self._tree.text, each.path))
             files["home" + place.removeprefix(HOME)] = copy
         return self._context.cache.of_files(files, f"packages for {self._step.id}")
+
+    def _no_list(self) -> Cause:
+        source = StepId(self._step.builds_on or "")
+        why = "left none" if source in self._context.resolved else "did not pass or was skipped"
+        if source.last_words[-1].startswith(f"{LISTING}-"):
+            return Cause(f"there is no list of its packages: {source} {why}", "See that check's log.")
+        return Cause(f"the commit has no lock file, and the install {why}", "Commit a lock file.")
 
     def _result(self, job: Job, outcome: Outcome, capture: Capture, log: LogWriter) -> Result:
         step, scan = self._step, self._scan

@@ -1,16 +1,22 @@
 """What there is to audit: each project in each of its languages, and the files that list its packages."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sealrun.languages.manifests import lock_file_at
 from sealrun.languages.registry import languages, records
 from sealrun.languages.topics.audit import Audit, AuditedProject
-from sealrun.model.plan import Environment, Plan
+from sealrun.languages.topics.project import ProjectContext
+from sealrun.model.plan import Environment, Install, Kind, Plan, Resolution
 from sealrun.model.security import Listing
+from sealrun.model.step_id import StepId
 from sealrun.planning.context import PlanContext
 from sealrun.planning.discovery import DiscoveredProject, discover
+from sealrun.planning.environments import configured
 from sealrun.tools.files import existing, first, join
+
+# The tool in the id of an install that only lists a project's packages.
+LISTING = "list"
 
 
 @dataclass(frozen=True)
@@ -20,7 +26,7 @@ class Target:
     project: AuditedProject
     language: str
     audit: Audit
-    # The environment that installs its dependencies.
+    # The environment that installs its dependencies, or only lists them.
     environment: Environment | None
 
     def listings(self) -> tuple[Listing, ...]:
@@ -40,6 +46,7 @@ class Target:
 def targets(plan: Plan, context: PlanContext) -> Iterator[Target]:
     tree, audits = context.tree, records("audit", Audit)
     names = {project.directory: project.name for project in plan.projects}
+    by_id = {each.id: each for each in plan.environments}
     for found in _projects(plan, context):
         if not (audit := audits.get(found.language.name)):
             continue
@@ -48,9 +55,36 @@ def targets(plan: Plan, context: PlanContext) -> Iterator[Target]:
         folders = (replace(project, directory=folder) for folder in (found.directory, *found.members))
         files = {listing.resolved for each in folders for listing in _resolved(audit, each)}
         installing = (each for each in plan.environments if not each.tools_only and files & set(each.resolution.files))
-        yield Target(
-            names.get(found.directory, found.directory), project, found.language.name, audit, next(installing, None)
-        )
+        target = Target(names.get(found.directory, found.directory), project, found.language.name, audit, None)
+        if audit.list_packages:
+            own = _own_environment(target.name, found, by_id, context)
+            yield replace(target, environment=_listing_environment(target, own, audit.list_packages(project)))
+        else:
+            yield replace(target, environment=next(installing, None))
+
+
+def _own_environment(
+    name: str, found: DiscoveredProject, by_id: Mapping[str, Environment], context: PlanContext
+) -> Environment:
+    """The plan has none for a project that only verify.sh or a command at the root checks."""
+    language = found.language.name
+    for each in (by_id.get(StepId.of(name, Kind.DEPS, tool)) for tool in (language, None)):
+        if each and any(toolchain.name == language for toolchain in each.image.toolchains):
+            return each
+    spec = found.language.plan(ProjectContext(context.tree, found.directory, found.members))
+    return configured(spec.environments[""], context.config)
+
+
+def _listing_environment(target: Target, own: Environment, script: str) -> Environment:
+    """The script is sealrun's choice, so its failure is not the project's."""
+    return replace(
+        own,
+        id=StepId.of(target.name, Kind.DEPS, f"{LISTING}-{target.language}"),
+        directory=target.project.directory,
+        install=Install(script),
+        tools_only=True,
+        resolution=Resolution((target.installed().resolved,)),
+    )
 
 
 def _projects(plan: Plan, context: PlanContext) -> list[DiscoveredProject]:

@@ -2,7 +2,7 @@
 
 `languages/NAME/audit.py` defines `AUDIT = Audit(...)`. osv-scanner is given the project's lock files. If the commit
 has none, it is given the list of packages that the install wrote: name that file in the environment's `Resolution`
-(see the topic `project`), and here in `resolved`.
+(see the topic `project`), and here in `resolved`. If the install writes no such list, give `list_packages` too.
 """
 
 from collections.abc import Callable, Sequence
@@ -37,6 +37,9 @@ class Audit:
     # are placed in, osv-scanner's name for the format, and the path as `Resolution.files` has it.
     # By default, the install writes one of `lock_files` into the project's folder.
     resolved: Callable[[AuditedProject], Sequence[Listing]] | None = None
+    # A script that writes the first of `resolved`, and fails if that would be incomplete. It runs only for an audit,
+    # as an install of its own: in the project's folder and image, and with the network that an install has.
+    list_packages: Callable[[AuditedProject], str] | None = None
     # Whether a scan must find at least one package. If it then finds none, it is an error and not a pass.
     has_packages: Callable[[AuditedProject], bool] = lambda _: True
     # Corrects what osv-scanner reported. The issues' paths are from the repository's root.
