@@ -38,7 +38,7 @@ def new_dependencies(change: Change) -> Iterator[Dependency]:
         folders = {_folder(file) for file in (each.old, each.new) if file}
         for name, needed in dict(sorted(_listed(each.new))).items():
             if not any((folder, name, was) in known for folder in folders for was in (needed, True)):
-                spelled = "[-_.]+".join(map(re.escape, re.split(r"[-_.]+", name)))
+                spelled = "[-_.]+".join(map(re.escape, re.split(r"[-_.]+", name.rpartition(":")[2])))
                 line = next(
                     (
                         line
@@ -59,7 +59,7 @@ def unread_manifests(change: Change) -> list[str]:
         if not (language := manifest_language(file.path)):
             return any(is_named(file.path, each.manifests.split()) for each in OTHER_LANGUAGES)
         known = registry.record(language, "dependencies", Dependencies)
-        return not known or file.too_large or bool(unreadable(file.tree, file.path))
+        return not known or file.too_large or not known.is_readable(file) or bool(unreadable(file.tree, file.path))
 
     files = (each.new for each in change.files if each.new and not each.ignored)
     return [file.path for file in files if file.role is not Role.VENDORED and is_unread(file)]

@@ -66,7 +66,7 @@ def _security(change: Change, statements: Sequence[Statement]) -> Iterator[Undoc
 def _dependencies(change: Change, said: str) -> Iterator[Undocumented]:
     squeezed = re.sub(r"[-_.]", "", said.lower())
     for each in new_dependencies(change):
-        short = re.sub(r"[-_.]", "", re.sub(r"/v\d+$", "", each.name.lower()).rpartition("/")[2])
+        short = re.sub(r"[-_.]", "", re.split("[/:]", re.sub(r"/v\d+$", "", each.name.lower()))[-1])
         if not re.search(rf"(?<![a-z]){re.escape(short)}(?![a-z])", squeezed):
             severity = Severity.HIGH if each.outside_registry else Severity.MEDIUM if each.at_run_time else Severity.LOW
             what = "dependency" if each.at_run_time else "development or optional dependency"

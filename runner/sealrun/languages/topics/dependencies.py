@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from sealrun.languages.source_file import SourceFile
 
-# A package's name, and whether the product needs it to run.
+# A package's name, and whether the product needs it to run. A namespace may come first, before a `/` or a `:`.
 Declared = tuple[str, bool]
 
 
@@ -18,6 +18,8 @@ class Dependencies:
     # The direct dependencies that a file declares, less the repository's own packages. It is given every changed
     # file, and gives nothing for one that is not the language's.
     read: Callable[[SourceFile], Iterable[Declared]]
+    # For a manifest in a format other than TOML, JSON or YAML: whether it can be parsed.
+    is_readable: Callable[[SourceFile], bool] = lambda _file: True
     # Besides an address, what in a dependency's line shows that it is not the registry's package of that name.
     outside_registry: str = ""
     # The paths of files that do nothing but name packages, in which `jwt` or `tls` is no security setting.
