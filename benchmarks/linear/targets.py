@@ -303,6 +303,7 @@ def documents(workspace: Workspace, files: Files) -> Work:
     readers: dict[str, Callable[[str], object]] = {
         "lcov.info": coverage,
         "cover.out": coverage,
+        "jacoco.xml": coverage,
         "language-server": lambda text: read_answers(text, {"a.py": "a.py"}),
         "GITHUB_ENV": exports,
         "wants": lambda text: widened(ImageSpec(), text),

@@ -53,5 +53,46 @@ def test_a_damaged_report_never_covers_more_than_it_has(rows):
         assert all(0 <= covered <= total for covered, total in map(hits.count, ("line", "branch", "function")))
 
 
+JACOCO = """<?xml version="1.0" encoding="UTF-8" standalone="yes"?>
+<!DOCTYPE report PUBLIC "-//JACOCO//DTD Report 1.1//EN" "report.dtd">
+<report name="all"><group name="core"><package name="shop">
+<class name="shop/Cart$Item" sourcefilename="Cart.java">
+<method name="&lt;init&gt;" desc="()V" line="3"><counter type="METHOD" missed="0" covered="1"/></method>
+<method name="total" desc="(I)I" line="5"><counter type="METHOD" missed="1" covered="0"/></method>
+<counter type="METHOD" missed="1" covered="1"/></class>
+<sourcefile name="Cart.java"><line nr="3" mi="2" ci="1" mb="3" cb="1"/><line nr="5" mi="2" ci="0" mb="0" cb="0"/>
+</sourcefile></package></group>
+<package name=""><sourcefile name="Main.java"><line nr="1" mi="0" ci="1"/></sourcefile></package></report>"""
+
+
+def read_all(text):
+    return read_report(text, lambda printed: (printed, 20))
+
+
+@pytest.mark.parametrize("text", [JACOCO, "\ufeff" + JACOCO.replace("\n", "\r\n"), JACOCO.split("\n", 2)[2]])
+def test_jacoco(text):
+    files = read_all(text)
+    assert list(files) == ["core:shop/Cart.java", "all:Main.java"]
+    for each in (files, read_all(as_lcov(files))):
+        hits = each["core:shop/Cart.java"]
+        assert [hits.count(name) for name in ("line", "branch", "function")] == [(1, 2), (1, 4), (1, 2)]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('"report.dtd">', '"report.dtd" [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;">]>'),
+        ("</report>", ""),
+        ('mb="3"', 'mb="999999999"'),
+        ('mb="3"', 'mb="-3"'),
+        ('nr="5"', 'nr="five"'),
+        ("Main", "\udc80"),
+    ],
+    ids=["entities", "cut short", "countless branches", "negative", "no number", "no text"],
+)
+def test_a_damaged_jacoco_report_gives_nothing(old, new):
+    assert read_all(JACOCO.replace(old, new)) == {}
+
+
 def test_a_report_in_no_known_format_covers_nothing():
     assert read("<coverage><file name='a.js'/></coverage>") == {}

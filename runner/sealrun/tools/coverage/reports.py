@@ -2,10 +2,11 @@
 
 from sealrun.tools.coverage.go_profile import GO_PROFILE
 from sealrun.tools.coverage.hits import Hits, Locate
+from sealrun.tools.coverage.jacoco import JACOCO
 from sealrun.tools.coverage.lcov import LCOV
 
 # The first that matches is used. LCOV has no header, so it stays last.
-FORMATS = (GO_PROFILE, LCOV)
+FORMATS = (GO_PROFILE, JACOCO, LCOV)
 
 
 def read_report(text: str, locate: Locate) -> dict[str, Hits]:
