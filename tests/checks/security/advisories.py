@@ -20,7 +20,7 @@ OTHER_TOKEN = "ghp_" + "Mn42Bv6Cx9Za1Sd3Fg5" + "Hj7Kl0Qw8Er2Ty4Ui"
 def advisory(identifier, ecosystem, name, fixed="99.0.0", label="HIGH", days_old=2, **fields):
     modified = (datetime.now(UTC) - timedelta(days=days_old)).strftime("%Y-%m-%dT%H:%M:%SZ")
     events = [{"introduced": "0"}, *([{"fixed": fixed}] if fixed else [])]
-    ranges = [{"type": "ECOSYSTEM" if ecosystem in ("PyPI", "RubyGems") else "SEMVER", "events": events}]
+    ranges = [{"type": "ECOSYSTEM" if ecosystem in ("PyPI", "RubyGems", "Maven") else "SEMVER", "events": events}]
     return {
         "schema_version": "1.6.0",
         "id": identifier,
