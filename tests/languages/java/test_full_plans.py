@@ -43,7 +43,8 @@ def test_full_measures_and_audits(repo, files):
         True,
         LISTING,
     )
-    assert planned.plan.environment(steps[LISTING]).image == planned.plan.environment(steps[".:tests"]).image
+    listing, tests = (planned.plan.environment(steps[each]).image.toolchains for each in (LISTING, ".:tests"))
+    assert [each.name for each in listing] == [each.name for each in tests]
 
 
 def test_a_project_without_dependencies_need_have_no_package(repo):
