@@ -1,20 +1,22 @@
 """The direct dependencies that a change adds."""
 
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from sealrun.features.contract.change import Change
 from sealrun.languages import registry
 from sealrun.languages.file_roles import Role
 from sealrun.languages.manifests import is_named, manifest_language
-from sealrun.languages.source_file import SourceFile
+from sealrun.languages.source_file import Line, SourceFile
 from sealrun.languages.topics.dependencies import Declared, Dependencies
 from sealrun.model import regex as re
 from sealrun.model.contract import Quote
 from sealrun.tools.files import unreadable
 from sealrun.tools.other_languages import OTHER_LANGUAGES
 
+_WORD = re.compile(r"[^\W_]+")
 _ADDRESS = r"\bgit(hub|lab)?[+:]|\bgit ?(=|:)|https?://"
 
 
@@ -27,6 +29,26 @@ class Dependency:
     quote: Quote
 
 
+class _Mentions:
+    """Finds the line that names a package, without reading every line again for each."""
+
+    def __init__(self, lines: Sequence[Line]) -> None:
+        self._lines = lines
+
+    @cached_property
+    def _by_word(self) -> dict[str, list[Line]]:
+        found: dict[str, list[Line]] = {}
+        for line in self._lines:
+            for word in set(_WORD.findall(line.code.lower())):
+                found.setdefault(word, []).append(line)
+        return found
+
+    def first(self, name: str) -> Line | None:
+        lines = min((self._by_word.get(word, []) for word in _WORD.findall(name.lower())), key=len, default=[])
+        spelled = "[-_.]+".join(map(re.escape, re.split(r"[-_.]+", name)))
+        return next((line for line in lines if re.search(rf"(?i)(?<![\w-]){spelled}(?![\w-])", line.code)), None)
+
+
 def new_dependencies(change: Change) -> Iterator[Dependency]:
     """One that only moves between the manifests of a folder is not new; one that the product now needs is."""
     files = [each for each in change.files if each.file.role not in (Role.VENDORED, Role.LOCK)]
@@ -36,17 +58,10 @@ def new_dependencies(change: Change) -> Iterator[Dependency]:
         if not each.new or each.ignored:
             continue
         folders = {_folder(file) for file in (each.old, each.new) if file}
+        mentions = _Mentions((*each.added, *each.new.lines()))
         for name, needed in dict(sorted(_listed(each.new))).items():
             if not any((folder, name, was) in known for folder in folders for was in (needed, True)):
-                spelled = "[-_.]+".join(map(re.escape, re.split(r"[-_.]+", name.rpartition(":")[2])))
-                line = next(
-                    (
-                        line
-                        for line in (*each.added, *each.new.lines())
-                        if re.search(rf"(?i)(?<![\w-]){spelled}(?![\w-])", line.code)
-                    ),
-                    None,
-                )
+                line = mentions.first(name.rpartition(":")[2])
                 in_product = needed and each.new.role is Role.CONFIG
                 outside_registry = bool(line and outside.search(line.code))
                 yield Dependency(name, in_product, outside_registry, line.quote if line else each.quote)
