@@ -31,11 +31,11 @@ def new_tests(change: Change) -> list[NewTest]:
         lines = [line for line in each.edits if line.file.side == "head" and line.role is Role.TEST]
         if not lines or not each.new:
             continue
-        tests = list(_tests(each.new))
+        tests, edited = list(_tests(each.new)), {line.number for line in lines}
         named = [
             NewTest(Pick(each.path, name), Line(each.new, span[0]), "\n".join(each.new.texts[span[0] - 1 : span[-1]]))
             for name, span in tests
-            if any(line.number in span for line in lines)
+            if not edited.isdisjoint(span)
         ]
         others = [line for line in lines if not preamble.match(line.code)]
         runnable = is_test_file(each.path) or tests or each.new.inline_tests
