@@ -4,6 +4,8 @@ import subprocess
 
 import pytest
 
+from sealrun.features.fix.fixers.rewriters import rewriters
+from sealrun.model.plan import Kind, Step
 from sealrun.model.run import Counts
 from sealrun.planning.check_config_files import restorer_of
 from sealrun.tools.calls import Call, Job
@@ -176,3 +178,15 @@ def test_only_downloads_from_central_are_inherited(tmp_path):
     subprocess.run(["sh", "-ec", f"CACHE={tmp_path}\n" + cleaning().partition("\n")[2]], check=True)
     assert [each.parent.parent.name for each in tmp_path.rglob("*.jar")] == ["kept"]
     assert [each.name for each in (tmp_path / "gradle").iterdir()] == ["modules-2"]
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [("./mvnw -B -P all verify", "./mvnw -B -P all spotless:apply"), ("gradle check", "gradle spotlessApply")],
+)
+def test_spotless_repairs_what_it_reports(repo, command, expected):
+    step = Step(".:tests", ".", Kind.TESTS, command)
+    with repo.commit(MAVEN).tree() as tree:
+        assert not list(rewriters(tree, step, SUREFIRE, []))
+        (fixer,) = rewriters(tree, step, "The following files had format violations:", [])
+    assert fixer.command == expected

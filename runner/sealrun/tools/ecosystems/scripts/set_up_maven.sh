@@ -6,6 +6,8 @@ if [ -d /opt/java/home ] || { [ ! -d /opt/sealrun ] && command -v java > /dev/nu
         mkdir -p "$kept"
         [ -e "$place" ] || ln -s "$kept" "$place"
     done
+    # Maven's wrapper prefers wget, which reads no variable for its certificates.
+    [ -z "${SSL_CERT_FILE:-}" ] || [ -e "$HOME/.wgetrc" ] || echo "ca_certificate = $SSL_CERT_FILE" > "$HOME/.wgetrc"
     cat > "$HOME/.config/sealrun/mavenrc" << 'END'
 @mavenrc.sh@
 END
