@@ -81,6 +81,16 @@ def test_a_checkout_is_shallow_and_a_diff_against_what_it_lacks_never_passes(rep
 
 
 @pytest.mark.slow
+def test_a_program_that_hides_gits_complaint_is_not_blamed_for_a_shallow_clone(repo, tmp_path):
+    history = "['git', 'log', '${{ github.event.pull_request.base.sha }}..HEAD']"
+    script = f"import subprocess, sys; sys.exit(subprocess.run({history}, capture_output=True).returncode > 0)"
+    steps = (checkout(fetch_depth=0), always("own", "false"), always("log", script, shell="python3 {0}"))
+    with_a_change(repo, workflows(test=job(*steps)))
+    result = repo.clone(tmp_path / "shallow", "--depth=1").run()
+    assert [by_step(result)[name] for name in ("log", "own")] == ["error", "failed"], result
+
+
+@pytest.mark.slow
 def test_every_way_to_fetch_works(repo):
     base = "${{ github.event.pull_request.base.sha }}"
     scripts = {

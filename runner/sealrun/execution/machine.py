@@ -60,7 +60,7 @@ def on_fitting_image(
             result, notes=(*result.notes, f"It needed more than its image had, and ran on {environment.image}.")
         )
         context.made_on.update({layer.id: environment.image} if layer else {})
-    return unless_unearned(result, wants, log, expects_git_to_fail=step.expects_git_to_fail), layer
+    return unless_unearned(result, wants, log, step, context.snapshot_for(step).tree.repository), layer
 
 
 def widened(context: Context, step: Step, environment: Environment, wants: str, *, again: bool) -> Environment:

@@ -4,8 +4,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sealrun.evidence.logs import log_end
+from sealrun.model.plan import Step
 from sealrun.model.run import Result, Status
 from sealrun.model.text import one_line
+from sealrun.source.repository import Repository
 from sealrun.tools.privileges import lacked_root, speaks_of_root
 
 _NOTES = ("history", "failed-diff", "as-root", "failed-as-root", "tests-as-root", "asked-who")
@@ -38,13 +40,19 @@ def read_wants(text: str) -> Wants:
     return Wants(image, "history" in notes, *(one_line(notes.get(name, ""), 150) for name in _NOTES[1:]))
 
 
-def unless_unearned(result: Result, wants: Wants, log: Path, *, expects_git_to_fail: bool) -> Result:
-    """Turns the result into an error if the step skipped work that CI would do, or may have failed without root."""
+def unless_unearned(result: Result, wants: Wants, log: Path, step: Step, repository: Repository) -> Result:
+    """Turns the result into an error if the step skipped work that CI would do, or lacked something that CI has."""
     if result.status not in (Status.PASSED, Status.FAILED):
         return result
-    if result.status is Status.PASSED and wants.failed_diff and not (expects_git_to_fail or result.tests):
+    if result.status is Status.PASSED and wants.failed_diff and not (step.expects_git_to_fail or result.tests):
         reason = f"`{wants.failed_diff}` failed, so the step may have checked nothing"
         return replace(result, status=Status.ERROR, reason=reason, hint="Fetch the base first, or waive the step.")
+    # A program that captures git's output leaves no trace of the missing commit in the log.
+    lacks_history = wants.failed_diff and (repository.shallow_commits or repository.is_partial)
+    if result.status is Status.FAILED and lacks_history and not (step.expects_git_to_fail or result.tests):
+        reason = f"`{wants.failed_diff}` failed, and your clone lacks part of the history"
+        hint = "Use a full clone, or run `git fetch --unshallow`."
+        return replace(result, status=Status.ERROR, reason=reason, hint=hint)
     if command := _needing_root(result, wants, log):
         reason = f"`{command}` may need root, and no step runs as root"
         return replace(result, status=Status.ERROR, reason=reason, hint="Run it without sudo, or waive the step.")

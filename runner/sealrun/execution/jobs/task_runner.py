@@ -81,7 +81,7 @@ class TaskRunner:
                 result = result.in_doubt(
                     f"a program that CI's runner has could not be added to the image: {refused.cause}"
                 )
-        result = unless_unearned(result, wants, log.path, expects_git_to_fail=step.expects_git_to_fail)
+        result = unless_unearned(result, wants, log.path, step, tree.repository)
         if is_root_in_ci(inputs.job, task):
             result = unless_root_differs(result, task, step, log.path, tree)
         offline = step.reach is Reach.NOTHING and step.command == step.written and task.is_check
