@@ -16,6 +16,7 @@ from sealrun.model.limits import format_size
 from sealrun.model.plan import Environment, Step
 from sealrun.model.releases import satisfies
 from sealrun.model.run import Contact, Counts, Evidence, Finding, Phase, Result, Status
+from sealrun.tools.catalog import tool_named
 
 if TYPE_CHECKING:
     from sealrun.tools.causes import Cause
@@ -130,6 +131,11 @@ def error_result(
     return result_of(step, Status.ERROR, reason, hint=hint, evidence=evidence, job=job)
 
 
+def _tests_failed_whatever_its_release(result: Result, toolchain: str) -> bool:
+    tool = tool_named(toolchain) if result.tests and result.tests.failed else None
+    return bool(tool and tool.only_starts_tests)
+
+
 def ran_in(result: Result, environment: Environment, image: Image, evidence: Evidence) -> Result:
     notes = []
     for tool in environment.image.toolchains:
@@ -138,7 +144,8 @@ def ran_in(result: Result, environment: Environment, image: Image, evidence: Evi
             continue
         notes.append(f"{tool.origin} asks for {tool.name} {wanted}, which is not available; {found} was used.")
         # Another release series may fail where the wanted one passes.
-        if not any(satisfies(found, each) and satisfies(wanted, each) for each in tool.versions):
+        same_series = any(satisfies(found, each) and satisfies(wanted, each) for each in tool.versions)
+        if not (same_series or _tests_failed_whatever_its_release(result, tool.name)):
             result = result.in_doubt(f"on {tool.name} {found} in place of {wanted}")
     if evidence.omitted_bytes:
         notes.append(f"The log is over its limit: {format_size(evidence.omitted_bytes)} of its middle were left out.")

@@ -210,6 +210,8 @@ class Tool:
 
     # As a test runner.
     selector: Selector | None = None
+    # The tests run in another program, so a failed test is the project's even if another release of this one stood in.
+    only_starts_tests: bool = False
     suite_files: SuiteFiles | None = None
     # For a step beside the runner, such as a coverage report: whether it passes when only some tests have run.
     passes_on_subset: Callable[["Tree", Call], bool] | None = None

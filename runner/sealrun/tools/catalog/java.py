@@ -149,6 +149,7 @@ _GRADLE = Tool(
     ),
     log_fixes=(LogFix("spotlessApply", _SPOTLESS_COMPLAINT, arguments=_gradle_fix),),
     selector=Selector(late("selectors.java:gradle_test")),
+    only_starts_tests=True,
     describes=r"-v$|--stop$",
     publishes=r"gradlew? [^\n;&|]{0,300}?(?:publish|publishPlugins|publishToSonatype|publish\w*ToMavenCentral)",
     is_offline=lambda _tree, call: "--offline" in call.arguments,
