@@ -14,7 +14,7 @@ from sealrun.tools.catalog import tools_of
 from sealrun.tools.files import join
 from sealrun.tools.record import Usual
 
-_ORIGIN = "--full (a default tool)"
+_ORIGIN = "--full (a stock tool)"
 
 
 @dataclass(frozen=True)

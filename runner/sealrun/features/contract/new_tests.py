@@ -9,10 +9,12 @@ from sealrun.languages.file_roles import Role
 from sealrun.languages.source_file import Line, SourceFile
 from sealrun.languages.sources import is_test_file
 from sealrun.languages.suites import suite_pattern, suites_of
+from sealrun.model import regex as re
 from sealrun.source.syntax import last_line_of, line_of
 from sealrun.source.uncommitted import Replacement
 
-_PREAMBLE = r"\s*(import|from|use|require\w*|package|describe|context|class)|\W*(end)?\W*$"
+_PREAMBLE = r"\s*(import|from|use|require\w*|package|describe|context|class)"
+_BLANK_OR_CLOSING = re.compile(r"\W*(end)?\W*$")
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ def new_tests(change: Change) -> list[NewTest]:
             for name, span in tests
             if not edited.isdisjoint(span)
         ]
-        others = [line for line in lines if not preamble.match(line.code)]
+        others = [line for line in lines if not (preamble.match(line.code) or _BLANK_OR_CLOSING.match(line.code))]
         runnable = is_test_file(each.path) or tests or each.new.inline_tests
         source = "\n".join(line.text for line in others)
         found += named or [NewTest(Pick(each.path if runnable else ""), line, source) for line in others[:1]]
