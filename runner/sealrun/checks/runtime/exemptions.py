@@ -103,7 +103,7 @@ def _program_may_read(tree: Tree, paths: Sequence[str]) -> bool:
     endings = {path.rpartition(".")[2] for path in paths if "." in path}
     languages = records("runtime", RuntimeSupport).values()
     before = any_of([_QUOTE, *(each.names_file for each in languages)]).pattern
-    by_name = rf"(?:{before})[\w./*-]*?(?<![\w-])(?:{'|'.join(map(re.escape, names))})(?:{_QUOTE}|/|$)"
+    by_name = rf"(?:{before})[\w./*-]{{0,255}}?(?<![\w-])(?:{'|'.join(map(re.escape, names))})(?:{_QUOTE}|/|$)"
     by_ending = [rf"(?:{_QUOTE}|[*}}])\.{re.escape(each)}(?:{_QUOTE}|$)" for each in endings]
     pattern = re.compile("|".join([by_name, *by_ending]), re.MULTILINE)
     code = _code_files(tree)

@@ -276,7 +276,7 @@ _TEST_RUNNERS = (
             failed_tests=(r"^ *not ok \d+ (?:- )?(.+?)(?: # time.*)?$",),
             passed_tests=r"^ *ok \d+ - (?!.* # (?:SKIP|TODO))(.+)$",
             report_start=r"^ *+not ok \d",
-            report_end=r" *+ok \d",
+            report_end=r"^ *+ok \d",
         ),
     ),
     Tool(

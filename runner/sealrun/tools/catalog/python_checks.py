@@ -227,7 +227,7 @@ _TEST_RUNNERS = (
             summaries=(r"^=* ?(?P<tally>(?:\d+ [a-z]+(?: [a-z]+)?(?:, )?)+|no tests ran) in \d+\.\d+s\b",),
             failed_tests=(r"^(?:FAILED|ERROR) (\S+\.py(?:::\S+?(?:\[.*?\])?)?)(?: - .*)?$",),
             report_start=_REPORT_START,
-            report_end=r"={3,}+ \S",
+            report_end=r"^={3,}+ \S",
             failure_readers=(_TRACEBACKS,),
             frame_extensions=(".py",),
             no_tests_exit_codes=(5,),

@@ -15,8 +15,10 @@ from xml.sax.saxutils import quoteattr
 PROBE = Path(__file__).parent
 CLI = "/opt/jacoco/cli.jar"
 DATA_HEADER = b"\x01\xc0\xc0"
-# A module's folder, and the folder in it that Maven or Gradle compiles to.
-CLASS_FILE = re.compile(r"((?:(.*?)/)??(?:target/classes|build/classes/(?:java|groovy)/(\w+)))/(.+)\.class")
+# A module's folder, and the folder in it that Maven or Gradle compiles to. The look-ahead keeps a miss linear.
+CLASS_FILE = re.compile(
+    r"(?=.*\.class\Z)((?:(.*?)/)??(?:target/classes|build/classes/(?:java|groovy)/(\w+)))/(.+)\.class"
+)
 MODULE = re.compile(r"(?:(.*?)/)??(?:target|build)/")
 TEST_SET = re.compile(r"test.*|it|.*Tests?")
 NUMBERS = count(1)

@@ -14,7 +14,7 @@ _LONGEST_PATH = 1000
 _NEEDS = "data-requires-python"
 CONTENT_TYPE = "application/vnd.pypi.simple.v1+json"
 _PAGE = re.compile(r"/simple/([\w.-]+)/?|/pypi/([\w.-]+)/([\w.!+-]+)/json")
-_FILE = re.compile(r"([\w.-]+?)-(\d[\w.!+]*)(?:-[\w.+-]+\.whl|(?:-\w+)?\.tar\.gz|\.tar\.bz2|\.tgz|\.zip)")
+_FILE = re.compile(r"(?=.{1,255}\Z)([\w.-]+?)-(\d[\w.!+]*)(?:-[\w.+-]+\.whl|(?:-\w+)?\.tar\.gz|\.tar\.bz2|\.tgz|\.zip)")
 
 Get = Callable[[str], tuple[str, str]]
 
