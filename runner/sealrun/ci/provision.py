@@ -9,6 +9,8 @@ from sealrun.model.plan import Toolchain
 
 @dataclass(frozen=True)
 class Provision:
+    """What sealrun does in place of an action."""
+
     # Only `provided` runs anything.
     ruling: Ruling
     # What the job's image needs.

@@ -60,6 +60,8 @@ class Finished:
 
 @dataclass(frozen=True)
 class Inputs:
+    """What a reader of CI files is given."""
+
     tree: Tree
     event: Event
     fetch: Fetch
@@ -91,6 +93,8 @@ class Rejection:
 
 @dataclass(frozen=True)
 class Reading:
+    """What a reader found in the CI files."""
+
     # Every job of every file in every cell, those that do not run too, each after those that it waits for.
     jobs: tuple[CiJob, ...] = ()
     rejections: tuple[Rejection, ...] = ()

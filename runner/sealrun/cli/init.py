@@ -6,7 +6,6 @@ import click
 
 from sealrun.cli.output import emit_json, json_option, say
 from sealrun.model.errors import UsageError
-from sealrun.model.plan import Kind, Plan, Step
 from sealrun.model.step_id import StepId
 
 
@@ -18,6 +17,7 @@ def command(only_print: bool, schema: bool, as_json: bool) -> None:
     """Write the detected plan as a commented .sealrun.yml."""
     from sealrun.config.folders import FILE_NAMES
     from sealrun.config.json_schema import json_schema
+    from sealrun.model.plan import Kind, Plan, Step
     from sealrun.planning.defaults import NoProjectError
     from sealrun.planning.local_dependencies import local_dependencies
     from sealrun.reports.plan import starting_config

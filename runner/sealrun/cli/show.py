@@ -8,7 +8,6 @@ import click
 
 from sealrun.cli.output import emit_json, json_option, say
 from sealrun.model.errors import SealrunError, UsageError
-from sealrun.model.plan import Kind
 from sealrun.model.step_id import StepId
 from sealrun.model.text import listing
 
@@ -51,6 +50,8 @@ def _show_difference(before: str | None, after: str | None, as_json: bool) -> No
 
 
 def _could_be_check(name: str) -> bool:
+    from sealrun.model.plan import Kind  # `--help` would pay about 70 ms for it
+
     return StepId.is_id(name) or name.lower() in (*Kind, "test")
 
 

@@ -36,6 +36,8 @@ class Flags:
 
 @dataclass(frozen=True)
 class Secret:
+    """A granted secret, and the steps that get it."""
+
     name: str
     value: str = field(repr=False)
     # `fetch`, `install`, `ci` for wherever a workflow reads `secrets.NAME`, or a check's kind or id.
@@ -44,6 +46,8 @@ class Secret:
 
 @dataclass(frozen=True)
 class Access:
+    """What a run may use, from the user's grants and the configuration."""
+
     untrusted: bool = False
     # The hosts that an install may reach besides the registries, and those that may have a private address.
     install_hosts: tuple[str, ...] = ("*",)

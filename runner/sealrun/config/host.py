@@ -15,6 +15,8 @@ MIRROR_URL = re.compile(r"https?://[^\s,|]+")
 
 @dataclass(frozen=True)
 class HostSettings:
+    """The host's certificates, mirrors and proxies, without credentials."""
+
     certificates: bytes = b""
     # The registries' mirrors, as the variables that tell clients of them.
     mirrors: Mapping[str, str] = field(default_factory=dict)

@@ -25,6 +25,8 @@ class BuildError(EngineError):
 
 @dataclass(frozen=True)
 class Image:
+    """An image that is on the engine."""
+
     name: str
     id: str
     toolchains: Mapping[str, str] = field(default_factory=dict)
@@ -51,6 +53,8 @@ class Layer:
 
 @dataclass(frozen=True)
 class CacheKey:
+    """What a cached layer is stored under."""
+
     repository: str
     scope: str
     # If it is empty, only the layer's download cache can be reused.
@@ -66,6 +70,8 @@ class CacheKey:
 
 @dataclass(frozen=True)
 class CacheEntry:
+    """A cached layer, with its key."""
+
     id: str
     key: CacheKey
     layer: Layer
@@ -125,6 +131,8 @@ class Sidecar:
 
 @dataclass(frozen=True)
 class SidecarState:
+    """How a service beside a step ended up."""
+
     name: str
     healthy: bool
     # From its start until it was healthy, or was given up.
@@ -137,6 +145,8 @@ class SidecarState:
 
 @dataclass(frozen=True)
 class Job:
+    """A command for the engine to run in a sandbox."""
+
     image: Image
     command: str
     # Topmost first. A layer that a job made must be the only one, unless that job was `standalone`, or the
@@ -172,6 +182,8 @@ class Job:
 
 @dataclass(frozen=True)
 class Outcome:
+    """How a command ended, as seen from outside its sandbox."""
+
     exit_code: int
     seconds: float
     # The field of `Limits` that stopped the job.
@@ -197,6 +209,8 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Files:
+    """Files that were read out of layers."""
+
     contents: Mapping[str, bytes]
     over_limit: tuple[str, ...] = ()
 

@@ -33,6 +33,8 @@ _NUMBERS = re.compile(r"[0-9]+(\.[0-9]+)*")
 
 @dataclass(frozen=True)
 class Recipe:
+    """How to build one image from a folder under `images/`."""
+
     folder: str
     arguments: tuple[str, ...] = ()
     parent: "Recipe | None" = None

@@ -73,6 +73,8 @@ def with_retries(attempt: Callable[[], T], on_retry: Callable[[str], None] = lam
 
 @dataclass
 class Context:
+    """What the steps of one run share."""
+
     connection: EngineConnection
     # Whose cached layers the run reads and writes.
     scope: Scope

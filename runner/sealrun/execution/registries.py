@@ -31,6 +31,8 @@ _RUN_IMAGES_SCRIPTS = (
 
 @dataclass(frozen=True)
 class Registries:
+    """The package registries that an image's clients use."""
+
     # Each as `host:port`.
     hosts: tuple[str, ...]
     # The hosts that clients ask when they have no mirror, each with its ecosystem's name.

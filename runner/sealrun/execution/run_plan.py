@@ -25,6 +25,8 @@ _MOST_ROUNDS = 40
 
 @dataclass(frozen=True)
 class Executed:
+    """The results of running a plan, before the verdict."""
+
     # With the jobs and steps that the run added. There is one result for each of its steps, in their order.
     plan: Plan
     results: list[Result]

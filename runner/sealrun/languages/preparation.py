@@ -60,6 +60,8 @@ class Database:
 
 @dataclass
 class Preparation:
+    """What an application needs before its tests can run."""
+
     env: dict[str, str] = field(default_factory=dict)
     # Commands that make settings files from their examples.
     copies: list[str] = field(default_factory=list)

@@ -39,6 +39,8 @@ class Build:
 
 @dataclass(frozen=True)
 class ContainerSpec:
+    """A container that a step asks `docker` for."""
+
     name: str
     # Its name and aliases are its host names.
     service: Service

@@ -77,6 +77,8 @@ class Figure:
 
 @dataclass(frozen=True)
 class FileCoverage:
+    """The coverage of one file."""
+
     path: str
     covered: int
     total: int
@@ -86,6 +88,8 @@ class FileCoverage:
 
 @dataclass(frozen=True)
 class Coverage:
+    """The coverage of one project."""
+
     line: Figure = Figure()
     branch: Figure = Figure()
     function: Figure = Figure()
@@ -101,6 +105,8 @@ class Coverage:
 
 @dataclass(frozen=True)
 class Function:
+    """One function, with its complexity."""
+
     path: str
     line: int
     name: str
@@ -122,6 +128,8 @@ class Spread:
 
 @dataclass(frozen=True)
 class Complexity:
+    """The complexity of one project's functions."""
+
     functions: int
     cyclomatic: Spread | None = None
     cognitive: Spread | None = None

@@ -291,6 +291,8 @@ class Step(_Ci, _Sandbox, _Extension, _Trust, _Selection, _Settings, _Order, _Ch
 
 @dataclass(frozen=True)
 class Project:
+    """A folder that has checks of its own."""
+
     name: str
     directory: str
     # Its languages. Stored plans have this name.
@@ -300,6 +302,8 @@ class Project:
 
 @dataclass(frozen=True)
 class Plan:
+    """All that a run would do."""
+
     projects: tuple[Project, ...]
     environments: tuple[Environment, ...]
     steps: tuple[Step, ...]

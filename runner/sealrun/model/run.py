@@ -34,6 +34,8 @@ class Verdict(StrEnum):
 
 @dataclass(frozen=True)
 class Counts:
+    """How many tests passed, failed and were skipped."""
+
     passed: int = 0
     failed: int = 0
     skipped: int = 0
@@ -47,6 +49,8 @@ class Counts:
 
 @dataclass(frozen=True, slots=True)
 class Finding:
+    """A problem that a tool reported, and where it is."""
+
     path: str
     line: int | None
     rule: str | None
@@ -67,6 +71,8 @@ class Finding:
 
 @dataclass(frozen=True)
 class Evidence:
+    """A check's log in the run's folder, with its hash."""
+
     log: str
     sha256: str
     bytes: int

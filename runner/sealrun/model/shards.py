@@ -10,6 +10,8 @@ MOST_SHARDS = 1000
 
 @dataclass(frozen=True)
 class Shard:
+    """One machine's share of a plan."""
+
     index: int
     count: int
     # A hash of the whole plan and of how it is run. Only shards that agree on it are merged.

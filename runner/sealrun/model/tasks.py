@@ -28,6 +28,8 @@ def ruled(ruling: Ruling, *, optional: bool) -> Ruling:
 
 @dataclass(frozen=True)
 class Place:
+    """Where a step stands in its job."""
+
     position: str
     source: str
     name: str
@@ -52,6 +54,8 @@ class Container:
 
 @dataclass(frozen=True)
 class Task:
+    """A CI step with its expressions filled in, ready to run."""
+
     place: Place
     script: str
     # As it is shown: the script with `${{ }}` left around what only the run knows, or the action's name.
@@ -87,6 +91,8 @@ class Task:
 
 @dataclass(frozen=True)
 class Done:
+    """How a task ended, and what it hands to later ones."""
+
     # None where sealrun could not find out, as after an error of its own.
     outcome: str | None = SUCCESS
     outputs: Mapping[str, str] | None = field(default_factory=dict)

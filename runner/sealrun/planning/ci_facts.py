@@ -19,6 +19,8 @@ SPARE_BUILD = "local"
 
 @dataclass(frozen=True)
 class CiFacts:
+    """What a project's CI already checks."""
+
     # From every CI step that runs, or that only a path filter or a lack of support keeps from running.
     labels: tuple[Label, ...] = ()
     calls: tuple[Call, ...] = ()

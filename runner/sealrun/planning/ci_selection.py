@@ -37,6 +37,8 @@ class Chosen:
 
 @dataclass
 class CiSelection:
+    """CI's jobs, and the cells of them that were chosen to run."""
+
     # In the order in which they were read. The ones that do not run have a ruling.
     jobs: list[CiJob] = field(default_factory=list)
     chosen: list[Chosen] = field(default_factory=list)

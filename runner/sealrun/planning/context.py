@@ -42,6 +42,8 @@ class PlanOptions:
 
 @dataclass(frozen=True)
 class PlanContext:
+    """What a plan is made from."""
+
     tree: Tree
     config: "Config"
     config_file: str

@@ -23,6 +23,8 @@ _ONLY_WITH_TESTS = re.compile(r"tools?|scripts?|assets|requirements")
 
 @dataclass(frozen=True)
 class DiscoveredProject:
+    """A folder that has a manifest of a known language."""
+
     directory: str
     language: Language
     manifest: str

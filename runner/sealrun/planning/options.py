@@ -10,6 +10,8 @@ ALL, ENDS, ONE = "all", "ends", "one"
 
 @dataclass(frozen=True)
 class CiOptions:
+    """Which event, jobs and matrix cells to plan for."""
+
     # If None, it is worked out from the commit alone.
     event: Event | None = None
     # How many matrix cells run. If None, the configuration decides.

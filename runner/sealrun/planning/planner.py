@@ -30,6 +30,8 @@ EMPTY_PLAN = Plan((), (), ())
 
 @dataclass(frozen=True)
 class PlanWithBase:
+    """A plan, with what comparing the change to its base added."""
+
     plan: Plan
     # What the change does to the files and tests that decide whether checks pass.
     changes: tuple[CheckConfigChange, ...] = ()

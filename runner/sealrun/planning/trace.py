@@ -48,6 +48,8 @@ class Visit:
 
 @dataclass(frozen=True)
 class Trace:
+    """What a job would do, found without running it."""
+
     job: CiJob
     visits: tuple[Visit, ...]
     # In the order in which it asks for them, those that cannot be had too.

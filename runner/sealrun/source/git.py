@@ -33,6 +33,8 @@ class GitError(SealrunError):
 
 @dataclass(frozen=True)
 class Git:
+    """Runs git in one directory."""
+
     directory: Path
     env: Mapping[str, str] = field(default_factory=dict)
 

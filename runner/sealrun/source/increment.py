@@ -30,6 +30,8 @@ class FullSnapshot:
 
 @dataclass(frozen=True)
 class Increment:
+    """A snapshot as its difference from a full one."""
+
     snapshot: Snapshot
     full: FullSnapshot
     written: list[str]

@@ -75,6 +75,8 @@ class Pack:
 
 @dataclass(frozen=True)
 class OriginCopy:
+    """The files of a job's read-only `origin`."""
+
     # By absolute path.
     files: dict[str, bytes]
     packs: tuple[Pack, ...] = ()

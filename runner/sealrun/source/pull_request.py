@@ -26,6 +26,8 @@ _MAX_ANSWER = 4 << 20
 
 @dataclass(frozen=True)
 class PullRequest:
+    """A fetched pull or merge request."""
+
     head: str
     # The tip of the target branch, where the forge names it.
     base: str | None

@@ -14,6 +14,8 @@ from sealrun.source.git import Git, GitError
 
 @dataclass(frozen=True)
 class Commit:
+    """A commit, with its tree and subject."""
+
     sha: str
     tree: str
     time: int
@@ -52,7 +54,8 @@ class Repository:
                 raise UsageError("the repository has no commit yet", "Commit first, or pass --worktree.")
             raise UsageError(f"unknown revision `{revision}`", "Name a commit, branch or tag that this clone has.")
         header, _, message = self.git.run("cat-file", "commit", sha).decode(errors="replace").partition("\n\n")
-        time = re.search(r"^committer .* (\d++) [+-]\d++$", header, re.MULTILINE)
+        committer = header.partition("\ncommitter ")[2].partition("\n")[0]
+        time = re.fullmatch(r"(\d+) [+-]\d+", " ".join(committer.rsplit(" ", 2)[1:]))
         return Commit(sha, header.split()[1], int(time[1]) if time else 0, message.partition("\n")[0])
 
     @cached_property

@@ -9,6 +9,8 @@ SHARED = "shared"
 
 @dataclass(frozen=True)
 class Scope:
+    """The part of the cache that a run writes, and the further parts that it reads."""
+
     repository: str
     name: str
     # Another scope of the user's own that may be read.

@@ -37,6 +37,8 @@ class Job:
 
 @dataclass(frozen=True)
 class Call:
+    """One command of a script."""
+
     # As written, quotes and all, without what only launches the program.
     words: tuple[str, ...]
     directory: str

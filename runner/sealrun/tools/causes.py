@@ -73,6 +73,8 @@ WANTED_DOWNLOAD = "it wanted to download something"
 
 @dataclass(frozen=True)
 class Cause:
+    """Why a step did not pass, and whether the fault is sealrun's."""
+
     reason: str | None = None
     hint: str | None = None
     # The failure says nothing about the project, so it is an error.

@@ -145,6 +145,8 @@ class Fix:
 
 @dataclass(frozen=True, eq=False)
 class Tool:
+    """All that is known of one program."""
+
     # The program's name.
     name: str
     # A name from `languages.registry.NAMES`, or "" for a tool of no language.

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Request:
+    """What to check, and how."""
+
     directory: Path
     revision: str | None = None
     worktree: bool = False

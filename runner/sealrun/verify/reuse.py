@@ -24,6 +24,8 @@ _ENGINE_VARIABLES = ("DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "KUBECONF
 
 @dataclass(frozen=True)
 class Explanation:
+    """Whether a step's cached result is reused, and why."""
+
     reused: bool
     why: str
 

@@ -17,6 +17,8 @@ from sealrun.verify.request import Request
 
 @dataclass(frozen=True)
 class Source:
+    """The trees that a request names, and what the user allows for them."""
+
     # The commit that was named, and the tree to verify: that commit's, or under --merge that of its merge.
     commit: Commit
     tree: Tree

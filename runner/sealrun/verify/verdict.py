@@ -19,6 +19,8 @@ _BY_CONDITION = (CONDITION_FALSE, "its job's condition does not hold", "a job th
 
 @dataclass(frozen=True)
 class Decision:
+    """The verdict, with the results that it rests on."""
+
     # The plan as it ended up, with the jobs that could be read only during the run.
     plan: Plan
     checks: tuple[Result, ...]

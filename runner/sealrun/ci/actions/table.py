@@ -14,6 +14,8 @@ FOLDER = Path(__file__).parent
 
 @dataclass(frozen=True)
 class Entry:
+    """What the table says of one action."""
+
     # The action's names, in lower case and without the ref. `*` stands for any text.
     names: Sequence[str]
     # Shown beside the step in plans and reports.

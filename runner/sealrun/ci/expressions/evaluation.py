@@ -28,6 +28,8 @@ _ABSENT = object()
 
 @dataclass
 class Scope:
+    """The contexts and functions that an expression can use."""
+
     # A context that is absent is null, or `UNKNOWN` if this is a `Partial`.
     contexts: Mapping[str, Any]
     # `success`, `failure`, `cancelled`, or `skipped` for a job whose needs were skipped.

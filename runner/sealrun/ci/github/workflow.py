@@ -45,6 +45,8 @@ class Origin:
 
 @dataclass(frozen=True)
 class Workflow:
+    """One workflow file, parsed."""
+
     origin: Origin
     path: str
     document: Map

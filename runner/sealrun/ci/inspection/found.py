@@ -10,6 +10,8 @@ from sealrun.tools.calls import Call
 
 @dataclass(frozen=True)
 class Label:
+    """One kind of check that a step holds, with its tool."""
+
     kind: Kind
     tool: str
     # The folder that it is about, and that folder's language if the tool belongs to one.
@@ -19,6 +21,8 @@ class Label:
 
 @dataclass(frozen=True)
 class Inspection:
+    """All that was learned of a script without running it."""
+
     # In the order in which they run. An install is `deps`, and an unknown program is `custom`.
     # Shell plumbing, such as `echo` or `mkdir`, has no label.
     labels: tuple[Label, ...] = ()

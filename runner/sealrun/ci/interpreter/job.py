@@ -17,6 +17,8 @@ _AS_IT_IS = Alternative({})
 
 @dataclass(frozen=True)
 class Surroundings:
+    """What the interpreter needs besides the job itself."""
+
     tree: Tree
     fetch: Fetch
     # By group: how the jobs that it waits for ended. While planning there are none.

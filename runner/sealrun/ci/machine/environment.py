@@ -23,6 +23,8 @@ _ENV = {"LOGNAME": "sealrun", "DEBIAN_FRONTEND": "noninteractive"}
 
 @dataclass(frozen=True)
 class Machine:
+    """The variables, files and scripts that make a sandbox resemble CI's runner."""
+
     env: Mapping[str, str]
     # Added for a step with no network, so that clients fail at once.
     offline_env: Mapping[str, str]

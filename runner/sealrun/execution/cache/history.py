@@ -16,6 +16,8 @@ _LATER = 1e9
 
 @dataclass(frozen=True)
 class LastTime:
+    """A step's most recent run."""
+
     seconds: float = 0.0
     memory: int = 0
     commit: str = ""

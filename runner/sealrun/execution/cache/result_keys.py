@@ -18,6 +18,8 @@ FILES, EARLIER = "files", "earlier steps"
 
 @dataclass(frozen=True)
 class ResultKey:
+    """All that a step sees, in named parts."""
+
     parts: dict[str, str]
     # Why the key does not cover all that decides the result, if it does not.
     uncacheable_reason: str | None = None

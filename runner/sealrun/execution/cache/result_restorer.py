@@ -18,6 +18,8 @@ from sealrun.model.run import Platform, Result, Reused, Status
 
 @dataclass
 class ResultRestorer:
+    """Brings cached results into a run, and stores its new passes."""
+
     reuse: Reuse
     context: Context
     platform: Platform

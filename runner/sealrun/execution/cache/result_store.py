@@ -39,6 +39,8 @@ R = TypeVar("R", bound=Stored)
 
 @dataclass(frozen=True)
 class Record:
+    """A cached pass of one check."""
+
     result: Result
     run_id: str
     commit: str

@@ -27,6 +27,8 @@ _READS_THE_EVENT = re.compile(r"github\.(?!workspace|token|action)|GITHUB_EVENT"
 
 @dataclass(frozen=True)
 class JobRecord:
+    """A cached pass of one CI job."""
+
     report: JobReport
     run_id: str
     commit: str

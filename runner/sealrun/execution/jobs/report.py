@@ -14,6 +14,8 @@ TRANSFER = "transfer"
 
 @dataclass(frozen=True)
 class JobReport:
+    """The results and outputs of one CI job."""
+
     ending: Ending
     results: tuple[Result, ...] = ()
     # Checks that the plan lacked: a step whose condition came true after all, or set-up that failed.

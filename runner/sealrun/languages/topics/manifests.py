@@ -17,6 +17,8 @@ VersionReader = Callable[[str], Iterable[tuple[str, str]]]
 
 @dataclass(frozen=True)
 class LockFile:
+    """One kind of lock file."""
+
     name: str
     # None if its versions cannot be read.
     read: VersionReader | None = None
@@ -28,6 +30,8 @@ class LockFile:
 
 @dataclass(frozen=True)
 class Manifests:
+    """A language's manifests, lock files and generated folders."""
+
     # The files that declare a project and its dependencies, the foremost first.
     files: tuple[str, ...]
     lock_files: tuple[LockFile, ...] = ()

@@ -130,6 +130,8 @@ class ProjectSpec:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Language:
+    """How a language's projects are found and planned."""
+
     # The same as its folder under `languages/`, and its toolchain's under `images/`.
     name: str
     # Patterns for the names of the files that make a folder a project, the most telling first.

@@ -11,6 +11,8 @@ from sealrun.source.syntax import Grammar
 
 @dataclass(frozen=True)
 class Sources:
+    """Which files are a language's sources, and which of them are tests."""
+
     # The endings of the files that coverage and complexity measure, such as `.py`.
     suffixes: tuple[str, ...]
     # The tree-sitter grammars, each with the files that it parses. Other files are compared as plain text.

@@ -35,6 +35,8 @@ def unescaped(text: str) -> str:
 
 @dataclass(frozen=True)
 class Syntax:
+    """What the nodes of a language's syntax trees mean."""
+
     comments: tuple[str, ...] = ("comment",)
     # Statements in which a string that stands alone is documentation.
     docstrings: tuple[str, ...] = ()
