@@ -20,7 +20,6 @@ from sealrun.model.text import one_line
 def command(as_json: bool, explain: bool, **given: Any) -> None:
     """Show what would run, and the file that each choice came from."""
     from sealrun.reports.plan import plan_document, plan_lines
-    from sealrun.reports.summary import config_change_line
     from sealrun.verify.planning import planning
 
     request, explained = make_request(given), {}
@@ -50,6 +49,8 @@ def command(as_json: bool, explain: bool, **given: Any) -> None:
     for name, each in explained.items():
         say(one_line(f"{'reuse' if each.reused else 'run'} {name}: {each.why}"))
     for change in planned.config_changes:
+        from sealrun.reports.summary import config_change_line  # 17 ms, which only a plan with a base need pay
+
         say(one_line(f"check configuration: {config_change_line(change)}"))
     for note in notes:
         say(one_line(f"note: {note}"))

@@ -14,6 +14,9 @@ _TASK_RUNNERS = ("make", "just")
 
 
 def prepare_applications(plan: Plan, context: PlanContext) -> Plan:
+    # Most projects have only CI's tests, and then no framework's reader need be loaded.
+    if not any(not step.job and step.can_run and (step.kind is Kind.TESTS or step.launch) for step in plan.steps):
+        return plan
     found: dict[tuple[str, bool], Preparation | None] = {}
     test_tools = {*_TASK_RUNNERS, *(tool for each in _applications() for tool in each.test_tools)}
     environments = {each.id: each for each in plan.environments}

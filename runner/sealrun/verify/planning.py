@@ -24,7 +24,6 @@ from sealrun.source.merging import base_ahead_notes
 from sealrun.source.repository import Commit, Repository, open_repository
 from sealrun.source.tree import Tree
 from sealrun.verify.request import Planned, Request, check_request, uncommitted_config
-from sealrun.verify.shards.split import take_shard
 from sealrun.verify.snapshot import Source, take_snapshot
 
 
@@ -62,6 +61,8 @@ def plan_source(
     _refuse_unknown_targets(access, plan)
     plan, shard = replace(plan, confirm=plan.confirm or request.confirm), None
     if request.shard is not None:
+        from sealrun.verify.shards.split import take_shard  # 9 ms, which other plans need not pay
+
         index, count = parse_shard(request.shard)
         plan, shard = take_shard(plan, index, count, base and base.sha, source.untrusted, request.keep_going)
         shard = replace(shard, narrowed=request.narrowed, missing=tuple(tree.missing))
