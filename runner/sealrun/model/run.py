@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
+from sealrun.model.approval import Approval, ReviewItem
 from sealrun.model.ci import CiEntry
 from sealrun.model.limits import Limits
 from sealrun.model.measures import Measured
 from sealrun.model.plan import Kind
+from sealrun.model.reported_tests import CaseFile
 from sealrun.model.runtime import LaunchRecord
 from sealrun.model.security import ScanRecord
 from sealrun.model.services import ServiceRecord
@@ -205,6 +207,8 @@ class Result:
     part_of: str | None = None
     # How many more were found than `findings` lists.
     findings_left_out: int = 0
+    # Its tests one by one, if its runner wrote a report.
+    test_report: CaseFile | None = None
 
     def __post_init__(self) -> None:
         # Stored files and the API's users give a plain string.
@@ -322,6 +326,9 @@ class Run:
     ci: tuple[CiEntry, ...] = ()
     # Steps could reach any public address.
     online: bool = False
+    # In an untrusted run: what a reviewer must look at, and the approval that accepted it.
+    for_review: tuple[ReviewItem, ...] = ()
+    approval: Approval | None = None
 
     @property
     def exit_code(self) -> int:

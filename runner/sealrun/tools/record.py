@@ -34,6 +34,7 @@ from sealrun.tools.roles import (
     LockFix,
     LogFix,
     Prefetch,
+    Reporter,
     Selector,
     SuiteFiles,
     TaskRunner,
@@ -212,6 +213,7 @@ class Tool:
 
     # As a test runner.
     selector: Selector | None = None
+    reporter: Reporter | None = None
     # The tests run in another program, so a failed test is the project's even if another release of this one stood in.
     only_starts_tests: bool = False
     suite_files: SuiteFiles | None = None

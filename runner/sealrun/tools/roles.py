@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from sealrun.tools.calls import Call
 
 if TYPE_CHECKING:
+    from sealrun.model.reported_tests import Case
     from sealrun.source.tree import Tree
     from sealrun.tools.selectors.base import Invocation, Pick
     from sealrun.tools.tasks.task import Budget, Launch, Task
@@ -170,6 +171,28 @@ class Selector:
     applies: Callable[[Call], bool] | None = None
     # Whether a call runs tests although its label does not say so.
     is_suite: Callable[[Call], bool] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Reporter:
+    """Makes a test runner write a machine-readable report, without a change to its command or its output.
+
+    Each process writes a file of its own to `REPORT_FOLDER`, whose name starts with the reporter's name and a dot.
+    """
+
+    name: str
+    # The tests in one such file. Their paths may be absolute, or start at the step's folder. It raises `ValueError`
+    # for a report that is malformed or that its runner did not finish.
+    read: Callable[[bytes], Iterable["Case"]]
+    _: KW_ONLY
+    # Whether a call runs tests, and so must leave a report. `--version` and `--collect-only` do not.
+    expected: Callable[[Call], bool] = lambda _call: True
+    # Names of files in `tools/reporters/hooks/`, which are put in `REPORTER_FOLDER` before the step.
+    hooks: tuple[str, ...] = ()
+    # Lines for `sh`. `start` runs before the step's command, and may export variables. `collect` runs afterwards,
+    # for a runner that writes its reports to a place of its own.
+    start: str = ""
+    collect: str = ""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,40 @@
+"""Single tests and their outcomes, as a test runner's own machine-readable report gives them."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from sealrun.model.workspace import HOME
+
+# In a sandbox: the files that make runners write reports, and the folder that the reports go to.
+REPORTER_FOLDER = f"{HOME}/.reporters"
+REPORT_FOLDER = f"{HOME}/.test-reports"
+
+
+class CaseOutcome(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    # Also an expected failure, or a test that is still to be written.
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """One test, or one set of a test's parameters. If the runner tried it again, `outcome` is that of the last try."""
+
+    # As its runner names it, with its file or package, and less whatever changes when lines move.
+    id: str
+    outcome: CaseOutcome
+    # Its own name as the source spells it, without file, group or parameters.
+    name: str = ""
+    # Its file from the repository's root, if the report tells it.
+    path: str = ""
+
+
+@dataclass(frozen=True)
+class CaseFile:
+    """A check's cases in the run's folder, with the file's hash. `evidence.cases` reads and writes it."""
+
+    file: str
+    sha256: str
+    # The names of the tools that reported.
+    runners: tuple[str, ...] = ()
