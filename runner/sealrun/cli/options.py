@@ -59,7 +59,14 @@ _WHAT_TO_CHECK = (
         help="Verify this pull or merge request, as untrusted code.",
     ),
 )
-
+_APPROVAL = (
+    click.option(
+        "--approve",
+        metavar="COMMIT",
+        help="Accept what an untrusted change does to the base's tests and checks, if it is this very commit.",
+    ),
+    click.option("--approved-by", metavar="NAME", help="Who gave the approval, for the report."),
+)
 
 limit_option = click.option(
     "--limit", metavar="NAME=VALUE", multiple=True, help=f"Set a limit: {', '.join(LIMIT_NAMES)}."
@@ -119,6 +126,7 @@ def _all_of(options: Sequence[Callable[[F], F]]) -> Callable[[F], F]:
 
 what_to_check = _all_of(_WHAT_TO_CHECK)
 grants = _all_of(_GRANTS)
+approval = _all_of(_APPROVAL)
 
 
 def make_request(given: dict[str, Any]) -> "Request":

@@ -4,13 +4,14 @@ from typing import Any
 
 import click
 
-from sealrun.cli.options import grants, make_request, no_cache_option, out_option, shard_option, what_to_check
+from sealrun.cli.options import approval, grants, make_request, no_cache_option, out_option, shard_option, what_to_check
 from sealrun.cli.output import json_option
 
 
 @click.command("run")
 @what_to_check
 @click.option("--merge", is_flag=True, help="Verify the commit merged into its base, as GitHub does.")
+@approval
 @shard_option
 @click.option("--continue", "keep_going", is_flag=True, help="Run checks even after a failed build, step or job.")
 @click.option("--confirm", is_flag=True, help="Run failed tests up to twice more, to tell if they are flaky.")

@@ -59,6 +59,9 @@ class Request:
     cells: str | None = None
     # Verify the commit's merge into the base, in place of the commit.
     merge: bool = False
+    # The head commit of an untrusted change that a reviewer accepted, and who did.
+    approve: str | None = None
+    approved_by: str | None = None
     started: datetime = field(default_factory=lambda: datetime.now(UTC), init=False, compare=False)
 
     @property
@@ -119,6 +122,23 @@ def check_request(request: Request) -> None:
         raise UsageError("--merge needs a commit and its base", "Pass --base REV or --pr N, and commit the change.")
     if request.untrusted and not (request.base or request.pull_request):
         raise UsageError("--untrusted needs the revision whose configuration is trusted", "Pass --base REV.")
+    _check_approval(request)
+
+
+def _check_approval(request: Request) -> None:
+    if request.approve is None:
+        if request.approved_by is not None:
+            raise UsageError("--approved-by names no commit", "Pass --approve COMMIT too.")
+        return
+    if not (request.untrusted or request.pull_request):
+        raise UsageError(
+            "--approve is for an untrusted change, and this run trusts its code",
+            "Pass --untrusted with --base REV, or --pr N; or leave --approve out.",
+        )
+    if request.worktree or request.staged:
+        raise UsageError(
+            f"--approve accepts one commit, and --{request.source} names none", "Commit the change, and approve that."
+        )
 
 
 def uncommitted_config(repository: Repository, tree: Tree, request: Request) -> list[str]:
