@@ -60,11 +60,13 @@ from sealrun.features.shared.proposers.protocol import ProposerError
 from sealrun.languages.import_graph import ImportGraph
 from sealrun.languages.manifests import read_versions
 from sealrun.model import acceptance
+from sealrun.model.approval import Concern, ReviewItem
 from sealrun.model.ci import CiJob
 from sealrun.model.errors import SealrunError
 from sealrun.model.limits import Limits
 from sealrun.model.measures import Measure, Role
 from sealrun.model.plan import ImageSpec, Kind, Plan, Step
+from sealrun.model.reported_tests import Case, CaseOutcome
 from sealrun.model.run import Finding, Platform, Result, Run, Status, Verdict
 from sealrun.model.security import DEPENDENCIES, SECRETS, Listing, Scan
 from sealrun.model.tasks import Place, Task
@@ -73,6 +75,7 @@ from sealrun.planning.context import PlanOptions
 from sealrun.planning.local_dependencies import local_dependencies
 from sealrun.planning.options import CiOptions
 from sealrun.planning.planner import Planner
+from sealrun.planning.review import ChangeReview
 from sealrun.planning.trust import with_base_checks
 from sealrun.reports.formats import format_names, load_format
 from sealrun.reports.links import Links
@@ -192,10 +195,19 @@ def _change(earlier: Callable[[Files], Files], workspace: Workspace, files: File
             made: Plan = with_base_checks(planner.plan_or_empty(head), planner, base, head, Limits()).plan
             paths = tuple(path for path in files if "test" not in path)[-1:]
             breaches_of(guardrails.Change(base, head, guardrails.Target(paths)), made, Access())
+            _review(base, head)
             changed_lines(repository, *shas, files)
             nearest_hunks(repository, shas[0], head, [Finding(each, 1, None, "error", "no", 1) for each in paths], "")
 
     return work
+
+
+def _review(base: Tree, head: Tree) -> None:
+    review, item = ChangeReview(base, head), ReviewItem(Concern.TEST_NOT_RUN, "a", "is gone", needs_approval=True)
+    tests = [path for path in base.entries if "test" in path.lower()]
+    cases = [Case(f"{path}::test_a", CaseOutcome.PASSED, "test_a", given) for path in tests for given in (path, "")]
+    items = review.described((item, case) for case in cases)
+    review.edited(items), review.suppressions(items), [review.is_moved(case, case) for case in cases]
 
 
 def log(workspace: Workspace, files: Files) -> Work:

@@ -3,6 +3,10 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+SKIP = "skip"
+# What a suppression can silence: a kind of check, or a test.
+SUPPRESSION_KINDS = ("lint", "format", "types", "coverage", "security", SKIP)
+
 
 class Concern(StrEnum):
     """In the order in which reports list them."""

@@ -20,6 +20,7 @@ def _definitions(root: "Node") -> Iterator[Definition]:
 SUITES = Suites(
     declaration=r"^func ((?:Test|Example|Fuzz)\w*)",
     skip=r"\.Skip(?:f|Now)?\(|^//go:build|func TestMain",
+    skip_marker=r"\b(?:t|b|f|tb|tt|\w+\.T\(\))\.Skip(?:f|Now)?\(|^[ \t]*Skip\(|\b[FPX](?:It|Describe|Context)\(",
     definitions=_definitions,
     load_errors=r"\[(build|setup) failed\]",
     assertion_errors=r"^ *--- FAIL",

@@ -49,6 +49,9 @@ def _package_scripts(tree: Tree, call: Call) -> list[tuple[str, list[Call]]]:
 SUITES = Suites(
     declaration=rf"\b[xf]?(?:it|test)(?:\.\w+)?(?=\s*\(){TITLE}",
     skip=r"\.(?:skip|skipIf|todo|only|failing|fails)\b|\b(?:xit|xtest|xdescribe|fit|fdescribe)\(|\b(?:skip|todo): ",
+    skip_marker=r"\b(?:it|test|describe|suite|context|specify|t|this|ctx)(?:\.\w+){0,2}"
+    r"\.(?:skip|skipIf|runIf|todo|only|failing|fails|fixme)\b|\b(?:xit|xtest|xdescribe|xcontext|fdescribe)[.(]"
+    r"""|^[ \t]*fit\(|\b(?:it|test|describe|suite)\([^\n{]{0,200}, *\{[^\n{}(]{0,80}\b(?:skip|todo|only): *[^f ]""",
     definitions=_definitions,
     load_errors=r"Cannot find (module|package)|does not provide an export|Named export .* not found|error TS\d+"
     r"|Failed to (resolve import|load url)|Test suite failed to run|TypeError: .* is not a (function|constructor)",

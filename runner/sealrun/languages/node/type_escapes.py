@@ -18,4 +18,4 @@ def _name_of(node: "Node") -> str | None:
     return text if text == "any" else None
 
 
-TYPE_ESCAPES = TypeEscapes(_name_of, r"\.d\.[cm]?ts")
+TYPE_ESCAPES = TypeEscapes(_name_of, r"\.d\.[cm]?ts", casts=("as_expression",))

@@ -28,6 +28,8 @@ def _test_cases(root: "Node") -> "Iterator[Node]":
 SUITES = Suites(
     declaration=r"^[ \t]*(?:async )?def (test\w*)",
     skip=rf"{_SKIPS}|__test__ = False",
+    skip_marker=rf"@?\b(?:pytest\.mark|pytest|mark|unittest|self)\.{_SKIPS}|@{_SKIPS}|^[ \t]*(?:raise )?{_SKIPS}\("
+    r"|\b__test__ *= *False|^collect_ignore\w*",
     definitions=_definitions,
     load_errors=r"ImportError|ModuleNotFoundError|ERROR collecting|AttributeError: (module|type object) ",
     assertion_errors=r"AssertionError|^E +(assert|Failed:)",

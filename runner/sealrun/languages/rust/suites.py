@@ -50,6 +50,7 @@ def _test_only_lines(root: "Node") -> list[range]:
 SUITES = Suites(
     declaration=r"#\[(?:\w+::)?test[^\]\n]*\]\s*(?:#\[(?:[^\n#]|#[^\[\n])*\]\s*)*(?:pub )?(?:async )?fn (\w+)",
     skip=r"#\[(?:ignore|should_panic)|cfg\(any\(\)\)",
+    skip_marker=r"#\[\s*(?:ignore\b|cfg_attr\([^\]\n]*,\s*ignore\b|cfg\((?:any\(\)|false)\))",
     definitions=_definitions,
     load_errors="could not compile",
     assertion_errors="panicked at",

@@ -48,6 +48,8 @@ class Suites:
     load_errors: str
     assertion_errors: str
 
+    # A narrower form of `skip`, where that also finds ordinary code, such as a query's `.skip(10)`.
+    skip_marker: str = ""
     # Whether unit tests usually stand in the file that they test.
     tests_in_sources: bool = False
     # The tests that stand in a file which is no test file. A repair may change only the rest of it.

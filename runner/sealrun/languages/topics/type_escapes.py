@@ -19,3 +19,5 @@ class TypeEscapes:
     stub_ending: str = ""
     # Where types are optional: whether each parameter and result in a file has one, by a name such as `f(x)`.
     annotations: Callable[["Node"], dict[str, bool]] | None = None
+    # The node types of casts whose last child is the type. A cast to an escape is a suppression, which reviewers see.
+    casts: tuple[str, ...] = ()

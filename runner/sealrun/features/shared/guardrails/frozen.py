@@ -9,9 +9,9 @@ import yaml
 
 from sealrun.features.shared.guardrails.change import Change
 from sealrun.features.shared.guardrails.suites import SuiteReader, suite_reader
-from sealrun.features.shared.guardrails.tokens import CLOSE, OPEN, Token, texts, tokens_of
 from sealrun.languages.import_graph import imports_of
 from sealrun.languages.sources import parse
+from sealrun.languages.tokens import CLOSE, OPEN, Token, texts, tokens_of
 from sealrun.languages.topics.imports import Import, Imports
 from sealrun.model import regex as re
 from sealrun.model.text import one_line

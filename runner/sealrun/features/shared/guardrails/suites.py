@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
-from sealrun.features.shared.guardrails.tokens import CLOSE, OPEN, tokens_of
 from sealrun.languages.sources import syntax_of
 from sealrun.languages.suites import suite_pattern, suites_of
+from sealrun.languages.tokens import CLOSE, OPEN, tokens_of
 from sealrun.languages.topics.suites import Definition, Suites
 from sealrun.languages.topics.syntax import Syntax
 from sealrun.model import regex as re

@@ -9,6 +9,7 @@ from itertools import accumulate
 from sealrun.features.shared.guardrails.change import Change
 from sealrun.languages.registry import record
 from sealrun.languages.sources import language_of, parse
+from sealrun.languages.suppressions import plain
 from sealrun.languages.topics.type_escapes import TypeEscapes
 from sealrun.model import regex as re
 from sealrun.model.repair import Breach, Guardrail
@@ -16,10 +17,9 @@ from sealrun.model.text import one_line
 from sealrun.source.diff import text_diff
 from sealrun.source.syntax import line_of, walk
 from sealrun.source.tree import Tree
-from sealrun.tools.catalog import all_tools, union
+from sealrun.tools.suppressions import COMMENT_START, code_pattern, comment_pattern
 
-# What silences sealrun itself or marks a file as generated, and the shell's ways to ignore a failure.
-_OWN_COMMENTS = r"sealrun: ?(?:ignore|allow)|Code generated |@generated"
+# The shell's ways to ignore a failure.
 _IGNORED_FAILURE = r"\|\|\s*(?:true\b|/bin/true|exit 0|:(?:\s|$))|\bset \+e\b|--exit-zero"
 _PROSE = (".md", ".rst", ".txt", ".lock", "-lock.json", "-lock.yaml")
 Marks = list[tuple[int, str]]
@@ -54,7 +54,7 @@ def _stems(tree: Tree) -> set[str]:
 def _marks(tree: Tree, path: str) -> Marks:
     text = tree.text(path)
     starts = list(accumulate((len(line) + 1 for line in text.split("\n")), initial=0))
-    marks = [(bisect_right(starts, each.start()), _plain(each[0])) for each in _suppressions().finditer(text)]
+    marks = [(bisect_right(starts, each.start()), plain(each[0])) for each in _suppressions().finditer(text)]
     escapes = _escapes_in(path)
     if escapes and (root := parse(path, text.encode())):
         marks += [(line_of(node), name) for node in walk(root) if (name := escapes.name_of(node))]
@@ -64,9 +64,9 @@ def _marks(tree: Tree, path: str) -> Marks:
 @cache
 def _suppressions() -> re.Pattern[str]:
     """A comment is taken to the end of its line, so that a wider form of an old one counts as a new one."""
-    comments = union([_OWN_COMMENTS, *(tool.suppression for tool in all_tools())])
-    in_code = union([_IGNORED_FAILURE, *(tool.suppression_in_code for tool in all_tools())])
-    return re.compile(rf"(?:#|//|/\*|\*|<!--|--)[ \t]*(?:{comments})[^\n]*|{in_code}", re.IGNORECASE)
+    return re.compile(
+        rf"{COMMENT_START}(?:{comment_pattern()})[^\n]*|{_IGNORED_FAILURE}|{code_pattern()}", re.IGNORECASE
+    )
 
 
 def _escapes_in(path: str) -> TypeEscapes | None:
@@ -78,11 +78,6 @@ def _hides_source(tree: Tree, path: str) -> bool:
     escapes = _escapes_in(path)
     stub = re.search(rf"(?:{escapes.stub_ending})$", path) if escapes and escapes.stub_ending else None
     return bool(stub and path[: stub.start()] in _stems(tree))
-
-
-def _plain(mark: str) -> str:
-    """Whatever its layout."""
-    return re.sub(r" ?([^\w ]) ?", r"\1", " ".join(mark.split())).replace(",)", ")")
 
 
 def _moved(change: Change, path: str, before: Marks, after: Marks) -> Counter[str]:
