@@ -66,6 +66,10 @@ def finish(prefix: Path, release: str) -> None:
         with zipfile.ZipFile(wheel) as archive:
             archive.extractall(seed)
     libraries = {file.parent.resolve() for file in prefix.glob("lib/*/os.py")}
+    # Every virtual environment shares the standard library, whatever variables its tool removes.
+    for library in libraries:
+        if not library.name.startswith("python2"):
+            shutil.copy("/opt/sealrun/python/sitecustomize.py", library)
     rarely_used = r"/(tests?|idlelib|turtledemo|lib2to3)/"
     subprocess.run([python, "-m", "compileall", "-qq", "-j0", "-x", rarely_used, *libraries, seed], check=False)
     subprocess.run([python, "--version"], check=True)

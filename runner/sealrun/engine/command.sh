@@ -2,17 +2,6 @@
 # Standard input:  a line with the mark and a length, that much shell text, a tar stream, and then orders, one a line.
 # Standard output: the log, and then records. Each is the mark, NAME=VALUE, a NUL byte and, for a file, its content.
 . /.sealrun/toolbox/common.sh
-work=/sealrun
-
-record() { printf '%s%s=%s\0' "$mark" "$1" "$2"; }
-
-unpack() {
-    if [ -n "$take" ]; then
-        "$bb" rm -rf "$work/$take" 2>/dev/null || { "$bb" chmod -R u+rwx "$work/$take" && "$bb" rm -rf "$work/$take"; } &&
-            "$bb" mkdir -p "$work/$take" || return
-    fi
-    [ "$given" = 0 ] || "$bb" tar -xmf - -C $work
-}
 
 # The step's processes carry its tag as their limit on file locks, which Linux ignores and every child inherits.
 # So a daemon that left the step's session is found too. This forks nothing, since no process may be left to fork.
@@ -55,32 +44,13 @@ find_limit() {
     fi
 }
 
-send_files() {
-    cd -P "$work/$take" && [ "$PWD" = "$work/$take" ] || return 0
-    count=0
-    for name in * .[!.]* ..?*; do
-        [ -f "./$name" ] && [ ! -L "./$name" ] || continue
-        count=$((count + 1)) size=0
-        [ ! -s "./$name" ] || size=$("$bb" stat -c %s "./$name") || continue
-        if [ "$size" -gt "$most" ] || [ $count -gt "$most_files" ]; then
-            record over "$name"
-            [ $count -le "$most_files" ] || break
-        else
-            most=$((most - size))
-            record file "$name"
-            [ -r "./$name" ] || "$bb" chmod u+r "./$name"
-            [ "$size" = 0 ] || "$bb" head -c "$size" "./$name" || return
-        fi
-    done
-}
-
 read -r mark length
 count_limits
 earlier_kills=$kills earlier_refusals=$refusals most_processes=0
 # The shell ends when it cannot fork.
 trap 'count_limits; [ "$refusals" = "$earlier_refusals" ] || record limit processes' EXIT
 eval "$(receive "$length")"
-problem=$(receive "$given" | { unpack 2>&1 || echo "a file could not be written"; "$bb" cat > /dev/null; })
+problem=$(unpack "$take" "$outbox")
 # The step writes to a pipe of its own, so that what it leaves running holds none of the engine's streams.
 pipe=/tmp/.sealrun-$tag-$$
 [ -n "$problem" ] || problem=$("$bb" mkfifo $pipe 2>&1)
@@ -103,6 +73,9 @@ choose_shell
 status=$?
 find_limit $status
 [ -z "$limit" ] || kill_step
+[ -z "$outbox" ] || [ -n "$limit" ] || (
+    cd "$directory" && ulimit -S -x "$tag" && with_variables "$bb" setsid /bin/sh -c "$collect"
+) > /dev/null 2>&1 4>&- 5<&-
 record logged 1 >&4
 exec 4>&-
 wait $pump && wait $orders || kill -9 $orders 2>/dev/null
@@ -111,7 +84,8 @@ wait $pump && wait $orders || kill -9 $orders 2>/dev/null
 
 [ -z "$limit" ] || record limit "$limit"
 [ $status = 0 ] || record free "$("$bb" stat -f -c '%a %S' $work)"
-[ -z "$take" ] || send_files || exit 125
+[ -z "$take" ] || send_files "$take" "$most" "$most_files" || exit 125
+send_outbox
 trap - EXIT
 record finished 1
 exit $status

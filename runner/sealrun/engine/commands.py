@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
-from sealrun.engine.protocol import Command, Files, Sink
+from sealrun.engine.protocol import Command, Files, Job, Outbox, Sink
 from sealrun.model import regex as re
 from sealrun.model.errors import EngineError, TransientError, WorkspaceError
 from sealrun.model.limits import GIB, MIB, Limits
@@ -21,7 +21,7 @@ LAUNCHER = (BUSYBOX, "sh", f"{TOOLBOX}/command.sh")
 KILLED = 137
 NEARLY_FULL = 16 * MIB
 _FASTEST_WRITE = 2 * GIB
-_MOST_FILES = 2000
+_MOST_FILES, _MOST_IN_OUTBOX = 2000, 20_000
 _MOST_HEADING = 4096
 # How long the launcher has to stop a step, and to send its files, before the whole container is given up.
 _STOP_SECONDS, _SEND_SECONDS = 15, 300
@@ -62,6 +62,29 @@ def _tar(files: Mapping[str, bytes]) -> Iterator[bytes]:
         yield archive.END
 
 
+def _assignments(values: Mapping[str, object]) -> list[str]:
+    return [f"{name}={shlex.quote(str(value))}" for name, value in values.items()]
+
+
+def _outbox_variables(outbox: Outbox | None) -> dict[str, object]:
+    if outbox is None:
+        return {"outbox": ""}
+    limits = {"outbox_most": outbox.most, "outbox_most_files": _MOST_IN_OUTBOX}
+    return {"outbox": _inside(outbox.folder), "collect": outbox.collect, **limits}
+
+
+class Transfer:
+    """The files that go into and come out of a job's one command. `receive_files` in common.sh is the other end."""
+
+    def __init__(self, job: Job, log: Sink) -> None:
+        """The job's output must go through `reply`, which passes the log on."""
+        self.reply = Reply(log, 0, job.outbox)
+        tar = b"".join(_tar(job.give))
+        values = {"given": len(tar), "outbox_mark": self.reply.mark.decode(), **_outbox_variables(job.outbox)}
+        text = "\n".join(_assignments(values)).encode(errors="surrogateescape")
+        self.request = b"%d\n%b%b" % (len(text), text, tar) if tar or job.outbox else b"0\n"
+
+
 class DiskUse:
     """Measuring costs processor time, so it is put off for as long as no disk could have reached the limit."""
 
@@ -79,20 +102,50 @@ class DiskUse:
         return used
 
 
-class Reply:
-    """Forwards a step's log, and keeps the records that follow it. A step can forge them, so their size is bounded."""
+class _Received:
+    """Files as they arrive, up to a number and a size in all."""
 
-    def __init__(self, sink: Sink, most: int) -> None:
-        self.mark = f"\x01{secrets.token_hex(16)}".encode()
-        self.facts: dict[str, str] = {}
-        self._sink = sink
+    def __init__(self, most: int, most_files: int) -> None:
         self._left = most
-        self._held = b""
-        self._in_log = True
-        self._heading: bytes | None = None
+        self._most_files = most_files
         self._file: str | None = None
         self._contents: dict[str, bytearray] = {}
         self._over: dict[str, None] = {}
+
+    @property
+    def files(self) -> Files:
+        return Files({name: bytes(content) for name, content in self._contents.items()}, tuple(self._over))
+
+    def begin(self, record: str, name: str) -> None:
+        self._file = None
+        if "/" in name or name in ("", ".", "..") or len(self._contents) + len(self._over) > self._most_files:
+            return
+        if record == "file":
+            self._file, self._contents[name] = name, bytearray()
+        elif record == "over":
+            self._over[name] = None
+
+    def add(self, data: bytes) -> None:
+        if self._file and len(data) > self._left:
+            del self._contents[self._file]
+            self._over[self._file], self._file = None, None
+        elif self._file:
+            self._left -= len(data)
+            self._contents[self._file] += data
+
+
+class Reply:
+    """Forwards a step's log, and keeps the records that follow it. A step can forge them, so their size is bounded."""
+
+    def __init__(self, sink: Sink, most: int, outbox: Outbox | None = None) -> None:
+        self.mark = f"\x01{secrets.token_hex(16)}".encode()
+        self.facts: dict[str, str] = {}
+        self._sink = sink
+        self._held = b""
+        self._in_log = True
+        self._heading: bytes | None = None
+        self._taken = _Received(most, _MOST_FILES)
+        self._outbox = _Received(outbox.most if outbox else 0, _MOST_IN_OUTBOX)
 
     @property
     def whole(self) -> bool:
@@ -100,7 +153,11 @@ class Reply:
 
     @property
     def files(self) -> Files:
-        return Files({name: bytes(content) for name, content in self._contents.items()}, tuple(self._over))
+        return self._taken.files
+
+    @property
+    def outbox(self) -> Files | None:
+        return self._outbox.files if self.facts.get("outbox") == "end" else None
 
     @property
     def disk_is_full(self) -> bool:
@@ -111,7 +168,7 @@ class Reply:
         *ended, rest = (self._held + data).split(self.mark)
         for piece in ended:
             self._take(piece)
-            self._in_log, self._heading, self._file = False, b"", None
+            self._in_log, self._heading = False, b""
         start = rest.rfind(self.mark[:1], -len(self.mark))
         if start < 0 or not self.mark.startswith(rest[start:]):
             start = len(rest)
@@ -131,22 +188,17 @@ class Reply:
                 self._begin(name, value)
         if self._in_log and data:
             self._sink(data)
-        elif self._file and len(data) > self._left:
-            del self._contents[self._file]
-            self._over[self._file], self._file = None, None
-        elif self._file:
-            self._left -= len(data)
-            self._contents[self._file] += data
+        elif data:
+            self._receiver.add(data)
+
+    @property
+    def _receiver(self) -> _Received:
+        return self._outbox if self.facts.get("outbox") == "start" else self._taken
 
     def _begin(self, name: str, value: str) -> None:
-        if name in ("logged", "finished", "limit", "free", "unprepared"):
+        self._receiver.begin(name, value)
+        if name in ("logged", "finished", "limit", "free", "unprepared", "outbox"):
             self.facts[name] = value
-        elif "/" in value or value in ("", ".", "..") or len(self._contents) + len(self._over) > _MOST_FILES:
-            return
-        elif name == "file":
-            self._file, self._contents[value] = value, bytearray()
-        elif name == "over":
-            self._over[value] = None
 
 
 class Exchange:
@@ -154,7 +206,7 @@ class Exchange:
 
     def __init__(self, command: Command, number: int, gate_env: Mapping[str, str], limits: Limits, log: Sink) -> None:
         """`number` marks the command's processes, to distinguish them from those of the sandbox's other commands."""
-        self.reply = Reply(log, command.most)
+        self.reply = Reply(log, command.most, command.outbox)
         self.timed_out = False
         self.seconds = 0.0
         self._timeout, self._extra_time = command.timeout, command.extra_time
@@ -171,7 +223,7 @@ class Exchange:
             "most_memory": limits.memory,
             "most_processes": limits.processes,
         }
-        lines = [f"{name}={shlex.quote(str(value))}" for name, value in values.items()]
+        lines = _assignments(values | _outbox_variables(command.outbox))
         lines.append(with_variables({**command.env, **gate_env}, command.path))
         text = "\n".join(lines).encode(errors="surrogateescape")
         self._request = [b"%b %d\n" % (self.reply.mark, len(text)), text, *tar]

@@ -144,6 +144,28 @@ class SidecarState:
 
 
 @dataclass(frozen=True)
+class Files:
+    """Files that were read out of layers."""
+
+    contents: Mapping[str, bytes]
+    over_limit: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Outbox:
+    """A folder in which a command leaves files for the caller. It is empty before and after, so no layer holds them.
+
+    The regular files that are directly in it come back, up to `most` bytes in all.
+    """
+
+    # From the workspace's root.
+    folder: str
+    most: int
+    # Runs under `sh` after the command, in its folder and with its variables. Its output and exit status are dropped.
+    collect: str = ""
+
+
+@dataclass(frozen=True)
 class Job:
     """A command for the engine to run in a sandbox."""
 
@@ -178,6 +200,9 @@ class Job:
     forbidden: tuple[str, ...] = field(default=(), repr=False)
     # The command starts once all are healthy. If one never is, it does not run, and its exit code is `NOT_STARTED`.
     services: tuple[Sidecar, ...] = ()
+    # Written before the command, as a `Command`'s are. Only `Engine.run` uses these two.
+    give: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+    outbox: Outbox | None = None
 
 
 @dataclass(frozen=True)
@@ -201,18 +226,12 @@ class Outcome:
     services: tuple[SidecarState, ...] = ()
     # The start of the file `wants` in `SYSTEM`, if the command of a job with a `set_up` wrote one.
     wants: str = ""
+    # By their bare names. None if it had no outbox, or if that could not be read to its end.
+    outbox: Files | None = field(default=None, repr=False)
 
     @property
     def succeeded(self) -> bool:
         return self.exit_code == 0 and self.limit is None and not self.leaks
-
-
-@dataclass(frozen=True)
-class Files:
-    """Files that were read out of layers."""
-
-    contents: Mapping[str, bytes]
-    over_limit: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -238,6 +257,7 @@ class Command:
     # it afterwards come back, up to `most` bytes in all.
     take: str = ""
     most: int = 8 << 20
+    outbox: Outbox | None = None
 
 
 class Sandbox(Protocol):
@@ -259,7 +279,8 @@ class Sandbox(Protocol):
     def run(self, command: Command, log: Sink) -> tuple[Outcome, Files]:
         """It returns when the step's own process has ended; what background processes print later is dropped.
 
-        The outcome has `exit_code`, `seconds`, `limit` and this step's `contacts`. The files go by their bare names.
+        The outcome has `exit_code`, `seconds`, `limit`, `outbox` and this step's `contacts`.
+        The files go by their bare names.
         """
 
     @property

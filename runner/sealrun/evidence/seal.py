@@ -104,4 +104,5 @@ def _cited(report: dict[str, Any]) -> list[tuple[str, str]]:
         for each in (check["evidence"], check["base_evidence"], *(a["evidence"] for a in check["attempts"]))
     ]
     artifacts = [(each["file"], each["sha256"]) for check in checks for each in check["artifacts"]]
-    return [(each["log"], each["sha256"]) for each in logs if each] + artifacts
+    tests = [(each["file"], each["sha256"]) for check in checks if (each := check.get("test_report"))]
+    return [(each["log"], each["sha256"]) for each in logs if each] + artifacts + tests

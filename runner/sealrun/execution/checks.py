@@ -18,6 +18,7 @@ from sealrun.execution.mirrors import unless_the_mirrors
 from sealrun.execution.results import CommandOutput, command_result, ran_in
 from sealrun.execution.sandbox_causes import refusal, sandbox_cause
 from sealrun.execution.services import CheckServices
+from sealrun.execution.test_reports import NO_REPORTS, Reports, armed, may_run_tests, read_reports
 from sealrun.model.ci import Reach
 from sealrun.model.keys import digest
 from sealrun.model.limits import MIB, Limits
@@ -84,11 +85,12 @@ def _run_once(
     log = context.open_log(step, attempt)
     services = CheckServices(context, step, attempt)
     try:
-        outcome = run_warm(context, step, services.join(job), log.write)
+        outcome = run_warm(context, step, services.join(armed(job, step)), log.write)
     finally:
         services.close()
         evidence = log.close()
-    result = check_result(step, outcome, log.path, context.snapshot_for(step).tree, job.limits)
+    reports = read_reports(context, step, outcome)
+    result = check_result(step, outcome, log.path, context.snapshot_for(step).tree, job.limits, reports)
     known = context.registries(step, environment) if job.network else None
     result = unless_the_mirrors(result, log.path, context.mirrors(step, environment), context.host.mirrors, known)
     result = services.applied_to(result, outcome)
@@ -97,13 +99,14 @@ def _run_once(
         context.cache.publish(outcome.layer, "", f"downloads for {step.id}", family=family, image=job.image.name)
     if step.artifacts:
         result = keep_artifacts(context, step, result, outcome.layer, evidence.log)
-    return ran_in(result, environment, job.image, evidence), outcome.layer, outcome.wants
+    result = reports.stored_with(ran_in(result, environment, job.image, evidence), context.run_dir)
+    return result, outcome.layer, outcome.wants
 
 
-def read_output(step: Step, outcome: Outcome, path: Path, tree: Tree) -> tuple[CommandOutput, str]:
+def read_output(step: Step, outcome: Outcome, path: Path, tree: Tree, reports: Reports) -> tuple[CommandOutput, str]:
     """Also returns the end of the log."""
     kinds, locate = {step.kind, *step.kinds}, locator(tree, step.directory)
-    runs_tests = not kinds.isdisjoint((Kind.TESTS, Kind.CUSTOM))
+    runs_tests = may_run_tests(step)
     parsed = read_check_log(path, tree, locate, runs_tests=runs_tests, succeeded=outcome.succeeded)
     summaries, findings = parsed.summaries, parsed.findings
     if runs_tests and step.kinds and kinds != {Kind.TESTS} and not (outcome.succeeded or findings):
@@ -114,7 +117,7 @@ def read_output(step: Step, outcome: Outcome, path: Path, tree: Tree) -> tuple[C
     output = CommandOutput(
         exit_code=outcome.exit_code,
         seconds=round(outcome.seconds, 2),
-        tests=counts,
+        tests=counts or reports.counts,
         test_summaries=tuple(summaries),
         findings=tuple(
             with_source(each, tree) if number < _MOST_WITH_SOURCE else each for number, each in enumerate(findings)
@@ -122,7 +125,7 @@ def read_output(step: Step, outcome: Outcome, path: Path, tree: Tree) -> tuple[C
         changed=outcome.changed,
         hosts=outcome.contacts,
         warm=outcome.warm,
-        failed_tests=parsed.failed_tests,
+        failed_tests=parsed.failed_tests or (() if counts or outcome.succeeded else reports.failed_tests),
     )
     return output, parsed.end
 
@@ -135,11 +138,11 @@ def finished_result(step: Step, output: CommandOutput, cause: Cause | None, note
     return result if cause or output.changed else cut_findings(result)
 
 
-def check_result(step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits) -> Result:
-    output, log = read_output(step, outcome, path, tree)
+def check_result(step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits, reports: Reports = NO_REPORTS) -> Result:
+    output, log = read_output(step, outcome, path, tree, reports)
     if outcome.succeeded and output.tests and output.tests.failed and hides_failures(log):
         outcome = replace(outcome, exit_code=1)
-        output = replace(read_output(step, outcome, path, tree)[0], exit_code=0)
+        output = replace(read_output(step, outcome, path, tree, reports)[0], exit_code=0)
     changed = outcome.changed and step.kind not in _READ_ONLY_KINDS
     notes = [f"It changed tracked files: {listing(outcome.changed)}."] if changed else []
     cause = sandbox_cause(outcome, limits, step) or _why_not_passed(step, outcome, output.tests, log)

@@ -7,7 +7,7 @@ from functools import partial
 from sealrun.engine.protocol import Layer
 from sealrun.execution.cache.result_restorer import ResultRestorer
 from sealrun.execution.context import Context, with_retries
-from sealrun.execution.results import error_result
+from sealrun.execution.results import error_result, unless_unreported
 from sealrun.model import interruption
 from sealrun.model.plan import Environment, Kind, Plan, Step
 from sealrun.model.run import Result, Status
@@ -56,7 +56,7 @@ class StepExecutor:
             self._restorer.keep(step, result)
         if result.status is Status.PASSED:
             self._context.passed.add(step.id)
-        self._context.observer.finished(result)
+        self._context.observer.finished(unless_unreported(result, untrusted=self._context.access.untrusted))
         return result
 
     # Each import in a function below is of code that runs a step. A fully cached run is faster without them.

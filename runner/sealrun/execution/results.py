@@ -42,6 +42,10 @@ class CommandOutput:
 _NO_OUTPUT = CommandOutput()
 # xargs exits with this in place of its command's own exit code.
 _XARGS_COMMAND_FAILED = 123
+_FOR_A_MISSING_REPORT = (
+    "Look for code that ends the process early, or that replaces the test runner. "
+    "docs/test-reports.md lists the other causes."
+)
 
 
 def result_of(
@@ -129,6 +133,18 @@ def error_result(
         place = traceback.extract_tb(error.__traceback__)[-1]
         reason, hint = (f"a bug in sealrun: {error!r} in {place.name}, line {place.lineno}", "Please report it.")
     return result_of(step, Status.ERROR, reason, hint=hint, evidence=evidence, job=job)
+
+
+def unless_unreported(result: Result, *, untrusted: bool) -> Result:
+    """A pass whose tests are not accounted for becomes an error.
+
+    This comes last, so that it blocks no other step, and so that a cached result is judged by the run that uses it.
+    In a trusted run the log's summary is enough, since a runner may be out of its reporter's reach.
+    """
+    missing = result.missing_report
+    if not (missing and result.status is Status.PASSED and (untrusted or missing.no_sign_of_tests)):
+        return result
+    return result.as_error(f"it exited 0, but {missing.problem}", _FOR_A_MISSING_REPORT)
 
 
 def _tests_failed_whatever_its_release(result: Result, toolchain: str) -> bool:

@@ -12,7 +12,7 @@ from sealrun.execution.jobs.executor import JobExecutor
 from sealrun.execution.jobs.graph import JobGraph
 from sealrun.execution.jobs.report import TRANSFER
 from sealrun.execution.jobs.rounds import next_round
-from sealrun.execution.results import result_of
+from sealrun.execution.results import result_of, unless_unreported
 from sealrun.execution.schedule import Schedule
 from sealrun.model import interruption
 from sealrun.model.errors import SealrunError
@@ -83,6 +83,7 @@ def run_plan(
     shutil.rmtree(context.run_dir / TRANSFER, ignore_errors=True)
     plan = replace(schedule.graph.plan, steps=schedule.graph.all_steps(), ci=schedule.graph.entries())
     in_order = [results.get(step.id) or result_of(step, Status.ERROR, why_missing) for step in plan.steps]
+    in_order = [unless_unreported(each, untrusted=context.access.untrusted) for each in in_order]
     return Executed(plan, in_order, interrupted, steps, jobs.entry)
 
 

@@ -258,6 +258,8 @@ class _Ci:
     covered_by: tuple[Kind, ...] = ()
     # Its commands, where some of its kinds can be left out and the rest still run as written.
     pieces: tuple[Piece, ...] = ()
+    # For any check: the test runners that its command is sure to start, by the names of their reporters.
+    reporters: tuple[str, ...] = ()
 
 
 # A dataclass takes its fields from the last base to the first. That order is the constructor's and the JSON's.

@@ -38,3 +38,15 @@ class CaseFile:
     sha256: str
     # The names of the tools that reported.
     runners: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class MissingReport:
+    """A check's command succeeded, but the reports do not account for all of its tests."""
+
+    # The reporters whose report is absent, unfinished or too large.
+    runners: tuple[str, ...]
+    # What is wrong, as in "pytest did not finish its report".
+    problem: str
+    # A runner was sure to start, and neither a report nor the log shows that any test ran.
+    no_sign_of_tests: bool = False

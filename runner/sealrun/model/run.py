@@ -9,7 +9,7 @@ from sealrun.model.ci import CiEntry
 from sealrun.model.limits import Limits
 from sealrun.model.measures import Measured
 from sealrun.model.plan import Kind
-from sealrun.model.reported_tests import CaseFile
+from sealrun.model.reported_tests import CaseFile, MissingReport
 from sealrun.model.runtime import LaunchRecord
 from sealrun.model.security import ScanRecord
 from sealrun.model.services import ServiceRecord
@@ -209,6 +209,8 @@ class Result:
     findings_left_out: int = 0
     # Its tests one by one, if its runner wrote a report.
     test_report: CaseFile | None = None
+    # Set only if it would otherwise have passed. With the status `error`, this is the error's only cause.
+    missing_report: MissingReport | None = None
 
     def __post_init__(self) -> None:
         # Stored files and the API's users give a plain string.
@@ -217,6 +219,13 @@ class Result:
     @property
     def troubled(self) -> bool:
         return self.status in (Status.FAILED, Status.ERROR)
+
+    @property
+    def files(self) -> dict[str, str]:
+        """Its log, its list of tests and its artifacts: each one's name in the run's folder, and its hash."""
+        log = {self.evidence.log: self.evidence.sha256} if self.evidence else {}
+        tests = {self.test_report.file: self.test_report.sha256} if self.test_report else {}
+        return log | tests | {each.file: each.sha256 for each in self.artifacts}
 
     def with_notes(self, *notes: str) -> "Result":
         return replace(self, notes=(*self.notes, *notes)) if notes else self

@@ -22,6 +22,7 @@ from sealrun.planning.hooks import Hooks
 from sealrun.planning.ids import Namer, Unnamed, slug
 from sealrun.planning.pieces import pieces_of
 from sealrun.planning.reading import with_needs
+from sealrun.planning.reporters import reporters_of
 from sealrun.planning.splitting import PRECEDENCE
 from sealrun.planning.trace import Trace, Visit
 from sealrun.planning.waivers import waiver_for
@@ -126,6 +127,7 @@ class JobPlanner:
             default_env=found.env,
             waiver=job.id if stops else waiver_for(job, place.position),
             pieces=pieces_of(self._context.tree, visit, job.system) if len({each[0] for each in holds}) == 1 else (),
+            reporters=reporters_of(found.calls),
         )
         return Unnamed(step, chosen, visit, (*holds, *self._repeats(visit, holds)))
 

@@ -14,6 +14,7 @@ from sealrun.planning.context import PlanContext
 from sealrun.planning.cover import with_uncovered_required
 from sealrun.planning.inputs import narrow_to_inputs
 from sealrun.planning.mixed_steps import with_mixed_steps_split
+from sealrun.planning.reporters import with_reporters
 from sealrun.planning.services import add_services
 from sealrun.planning.unchecked import add_unchecked
 from sealrun.tools.files import within
@@ -44,7 +45,7 @@ def finish_plan(plan: Plan, context: PlanContext) -> Plan:
         users.setdefault(step.environment, []).extend([] if is_install(step) else [step])
     steps = [_required_as_used(step, users.get(step.id, []), settings) if is_install(step) else step for step in steps]
     plan = narrow_to_inputs(with_uncovered_required(replace(plan, steps=tuple(steps))), context)
-    return with_compiler_caches(plan, context)
+    return with_compiler_caches(with_reporters(plan, context.tree), context)
 
 
 def _is_skipped(step: Step, context: PlanContext) -> bool:

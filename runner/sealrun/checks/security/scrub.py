@@ -10,6 +10,7 @@ from typing import Any
 
 from sealrun.config.atomic import replacing
 from sealrun.evidence.masking import MASK, Masker
+from sealrun.model.reported_tests import CaseFile
 from sealrun.model.run import Evidence, Finding, Result, Run
 from sealrun.model.security import SecretPlace
 from sealrun.source.archive import chunks_of
@@ -72,6 +73,8 @@ class Scrubber:
         if isinstance(value, Evidence):
             sha256, size = self._logs.get(value.log, (value.sha256, value.bytes))
             return replace(value, sha256=sha256, bytes=size)
+        if isinstance(value, CaseFile):
+            return replace(value, sha256=self._logs[value.file][0]) if value.file in self._logs else value
         if isinstance(value, Finding) and value.source:
             # Whole lines, since a quoted line may be cut in the middle of a secret.
             numbered = enumerate(value.source, value.source_start or 1)

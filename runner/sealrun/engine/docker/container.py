@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import docker
 
-from sealrun.engine.commands import KILLED, NEARLY_FULL, out_of_memory_error
+from sealrun.engine.commands import KILLED, NEARLY_FULL, Transfer, out_of_memory_error
 from sealrun.engine.docker.connection import disk_full
 from sealrun.engine.docker.network import Gateway
 from sealrun.engine.docker.process import STDOUT, Process
@@ -82,16 +82,19 @@ class JobContainer:
             str(self.limits.memory),
         ]
         set_up = "" if part == "finish" else job.set_up
-        log, facts = MarkedLog(sink), StepFacts()
+        transfer = Transfer(job, sink)
+        log, facts = MarkedLog(transfer.reply.feed), StepFacts()
         started = time.monotonic()
         with closing(Process(self.session.api, self.name, USER_ID, argv, self.variables(job))) as process:
             watchdog.follow(process, facts)
             process.send(f"{log.mark} {len(set_up.encode())}\n{set_up}")
-            process.send("\n".join([*(() if part == "prepare" else job.forbidden), "", ""]))
+            process.send("".join(f"{line}\n" for line in (*(() if part == "prepare" else job.forbidden), "")))
+            process.write(transfer.request)
             for stream, data in process.output():
                 (log if stream == STDOUT else facts).feed(data)
         seconds = time.monotonic() - started
         log.flush()
+        transfer.reply.flush()
         self.session.check_cancelled()
         if watchdog.limit:
             return self.stopped(job, seconds, watchdog.limit)
@@ -122,6 +125,7 @@ class JobContainer:
             memory=facts.memory,
             warm=bool(job.warm),
             wants="".join(facts.all("wants")[-1:]),
+            outbox=transfer.reply.outbox,
         )
 
     def own_limit(self, job: Job, limit: str | None) -> str | None:

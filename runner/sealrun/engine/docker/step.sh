@@ -2,13 +2,13 @@
 #   step.sh PART DIRECTORY COMMAND LOWER_COUNT TRACKED_FOLDERS MODE EXPLAIN WARM_UP MOST_MEMORY
 #   step.sh disk
 # PART is `run`, or `prepare` or `finish` for what comes before and after the commands of a sandbox that stays open.
-# Standard input has a line with the mark and a length, that much of a set-up script, and forbidden text, one a line.
-# Standard output is the step's log, closed by a mark. Standard error carries facts for the controller.
+# Standard input has a line with the mark and a length, that much of a set-up script, forbidden text, one a line,
+# an empty line, and what `receive_files` reads.
+# Standard output is the step's log and its outbox, closed by a mark. Standard error carries facts for the controller.
 . /.sealrun/toolbox/common.sh
 lower=/.sealrun/lower
 upper=/.sealrun/upper
 warm=/.sealrun/warm
-work=/sealrun
 
 fact() { printf '\0%s=%s\0' "$1" "$2" >&2; }
 
@@ -96,14 +96,18 @@ while IFS= read -r line && [ -n "$line" ]; do
     forbidden="$forbidden$line
 "
 done
-exec < /dev/null
+exec 3<&0 < /dev/null
+outbox=
 
 if [ "$part" != finish ]; then
-    problem=$({ copy_layers && set_up_system && warm_up && cd "$work/repo/$directory"; } 2>&1) ||
+    problem=$({ copy_layers && set_up_system && warm_up && cd "$work/repo/$directory"; } 2>&1 3<&-) ||
         { fact unprepared "$problem"; exit 125; }
+    receive_files <&3
+    [ -z "$problem" ] || { fact unprepared "$problem"; exit 125; }
     cd "$work/repo/$directory"
     fact free "$("$bb" stat -f -c '%a %S' $upper)"
 fi
+exec 3<&-
 if [ "$part" = prepare ]; then
     printf %s "$mark"
     fact finished 1
@@ -122,6 +126,10 @@ if [ "$part" = run ]; then
     fi
     [ "$refusals" = 0 ] || fact limit processes
     [ ! -f $system/wants ] || fact wants "$("$bb" head -c 65536 $system/wants)"
+    if [ -n "$outbox" ]; then
+        (exec "$bb" setsid /bin/sh -c "$collect" > /dev/null 2>&1)
+        kill -9 -1 2>/dev/null
+    fi
 fi
 for tracked in $parts; do
     [ ! -e $upper/repo ] || compare ""
@@ -131,6 +139,7 @@ if [ -n "$explain" ] && [ "$status$changed" != 0 ]; then
     (exec "$bb" setsid $shell -c "$explain" 2>&1)
     kill -9 -1 2>/dev/null
 fi
+send_outbox
 printf %s "$mark"
 if [ -n "$forbidden" ]; then
     printf %s "$forbidden" > /tmp/.forbidden || exit 125

@@ -21,7 +21,7 @@ class DockerSandbox:
     ) -> None:
         """It has no container if a service never became healthy. `cleanup` removes everything."""
         self._session = session
-        self._job = replace(job, command="", directory=".", env={}, path=(), explain="")
+        self._job = replace(job, command="", directory=".", env={}, path=(), explain="", give={}, outbox=None)
         self._sidecars = sidecars
         self._container = container
         self._cleanup = cleanup
@@ -59,7 +59,8 @@ class DockerSandbox:
             exit_code = self._execute(container, exchange)
             limit = container.own_limit(self._job, self._watchdog.limit or exchange.limit)
             contacts = gateway.contacts() if gateway else ()
-        return Outcome(exit_code, exchange.seconds, limit, contacts=contacts), exchange.reply.files
+        outcome = Outcome(exit_code, exchange.seconds, limit, contacts=contacts, outbox=exchange.reply.outbox)
+        return outcome, exchange.reply.files
 
     def finish(self, *, keep: bool) -> Outcome:
         services = self.services

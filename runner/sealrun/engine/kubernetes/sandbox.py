@@ -67,7 +67,8 @@ class PodSandbox:
             outcome = self._pod.checked_outcome(lambda: self._execute(step, exchange))
             self._limit = self._limit or ("disk" if outcome.limit == "disk" else None)
             contacts = gateway.contacts() if gateway else ()
-        return replace(outcome, seconds=exchange.seconds, contacts=contacts), exchange.reply.files
+        outcome = replace(outcome, seconds=exchange.seconds, contacts=contacts, outbox=exchange.reply.outbox)
+        return outcome, exchange.reply.files
 
     def finish(self, *, keep: bool) -> Outcome:
         services = self.services

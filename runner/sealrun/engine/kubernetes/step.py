@@ -4,9 +4,10 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-from sealrun.engine.commands import BUSYBOX, KILLED, NEARLY_FULL
+from sealrun.engine.commands import BUSYBOX, KILLED, NEARLY_FULL, Transfer
 from sealrun.engine.kubernetes import states
 from sealrun.engine.kubernetes.launcher import Log, launcher, new_mark
 from sealrun.engine.kubernetes.manifests import STEP, TRANSFER_SECONDS
@@ -55,13 +56,15 @@ class Step:
 
     def run(self, log: Sink) -> Outcome:
         job, started = self.job, time.monotonic()
-        ending = self._launch("command", log, job.limits.timeout)
+        transfer = Transfer(job, log)
+        ending = self._launch("command", transfer.reply.feed, job.limits.timeout, transfer.request)
+        transfer.reply.flush()
         seconds = time.monotonic() - started
         changed = tuple(self.ask_keeper("compare")["changed"])
         if job.explain and not ending.limit and (ending.exit_code or changed):
             explained = self._launch("explain", log, job.limits.timeout - seconds)
             ending = explained if explained.limit == "timeout" else ending
-        return self._finish(ending, seconds, changed)
+        return replace(self._finish(ending, seconds, changed), outbox=transfer.reply.outbox)
 
     def enter(self, terminal: Terminal) -> Outcome:
         started = time.monotonic()
@@ -90,9 +93,11 @@ class Step:
             return process.exit_code in (0, 1)  # 1 if there was none
         return False
 
-    def _launch(self, part: str, sink: Sink, seconds: float) -> _Ending:
+    def _launch(self, part: str, sink: Sink, seconds: float, request: bytes = b"") -> _Ending:
         log = Log(sink, self.mark)
         with self._timed(part, seconds) as process:
+            if request:
+                process.write(request)
             for data in process.output():
                 log.feed(data)
         fact = log.end()
@@ -120,7 +125,7 @@ class Step:
             process.close()
 
         tty = part == "terminal"
-        process = self._session.run(self.pod, STEP, launcher(part), stdin=tty, tty=tty)
+        process = self._session.run(self.pod, STEP, launcher(part), stdin=tty or part == "command", tty=tty)
         with closing(process), _alarm(seconds, stop):
             yield process
         self._session.check_cancelled()

@@ -54,8 +54,7 @@ class Record:
     @property
     def files(self) -> dict[str, str]:
         """Each file's name in a run's folder, and its hash."""
-        log = {self.result.evidence.log: self.result.evidence.sha256} if self.result.evidence else {}
-        return log | {each.file: each.sha256 for each in self.result.artifacts}
+        return self.result.files
 
 
 class ResultStore:

@@ -38,10 +38,8 @@ class JobRecord:
     @property
     def files(self) -> dict[str, str]:
         """Each file's name in a run's folder, and its hash."""
-        results = self.report.results
-        logs = {each.evidence.log: each.evidence.sha256 for each in results if each.evidence}
-        kept = {file.file: file.sha256 for each in results for file in each.artifacts}
-        return logs | kept | dict(self.report.artifacts.values())
+        own = {name: sha256 for each in self.report.results for name, sha256 in each.files.items()}
+        return own | dict(self.report.artifacts.values())
 
 
 class JobRecords:

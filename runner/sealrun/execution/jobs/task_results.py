@@ -11,6 +11,7 @@ from sealrun.execution.jobs.as_root import is_root_in_ci
 from sealrun.execution.jobs.timeouts import WHEN_LESS_BUSY, limit_cause, only_timed_out
 from sealrun.execution.results import CommandOutput
 from sealrun.execution.sandbox_causes import refusal, sandbox_cause
+from sealrun.execution.test_reports import Reports
 from sealrun.model.ci import CiJob
 from sealrun.model.limits import Limits
 from sealrun.model.plan import Kind, Step
@@ -23,10 +24,10 @@ _SHALLOW = "CI's own clone lacks it too. Set `fetch-depth: 0` on the checkout, o
 
 
 def task_result(
-    job: CiJob, task: Task, step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits, *, out_of_time: bool
+    job: CiJob, task: Task, step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits, reports: Reports, *, out_of_time: bool
 ) -> Result:
     """With `out_of_time`, the step was stopped at its job's time limit."""
-    output, log = read_output(step, outcome, path, tree)
+    output, log = read_output(step, outcome, path, tree, reports)
     if cause := sandbox_cause(outcome, limits, step):
         if outcome.limit == "timeout":
             cause = limit_cause(cause, task, step, limits, job.timeout if out_of_time else None)

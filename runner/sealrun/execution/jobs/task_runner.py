@@ -15,6 +15,7 @@ from sealrun.execution.jobs.sandbox import JobSandbox
 from sealrun.execution.jobs.task_results import task_result, unless_overloaded
 from sealrun.execution.machine import LackingError, widened
 from sealrun.execution.results import ran_in, result_of, with_cause
+from sealrun.execution.test_reports import NO_REPORTS, armed, read_reports
 from sealrun.execution.wants import Wants, read_wants, unless_unearned
 from sealrun.model.ci import WANTS, Reach
 from sealrun.model.errors import EngineError, SealrunError, TransientError, UnavailableError
@@ -69,7 +70,8 @@ class TaskRunner:
             raise RefusedError(refused, evidence)
         limits = replace(context.limits_for(step), timeout=launcher.timeout(task, step))
         tree = context.snapshot_for(step).tree
-        result = task_result(inputs.job, task, step, outcome, log.path, tree, limits, out_of_time=sandbox.clock.is_up)
+        reports = read_reports(context, step, outcome) if _gives_reports(task) else NO_REPORTS
+        result = task_result(inputs.job, task, step, outcome, log.path, tree, limits, reports, out_of_time=sandbox.clock.is_up)
         if sandbox.clock.is_up and task.place.optional and inputs.job.system == "github" and not inputs.job.optional:
             # GitHub cancels the whole job, which the step's `continue-on-error` does not excuse.
             result = replace(result, required=True)
@@ -98,7 +100,8 @@ class TaskRunner:
             result, done = result if result.troubled else with_cause(result, Cause(str(error))), Done()
         if step.measure:
             self.probed[step.id] = launcher.as_plain_check(task, step)
-        return ran_in(replace(result, started=started), inputs.environment, sandbox.image, evidence), done
+        result = ran_in(replace(result, started=started), inputs.environment, sandbox.image, evidence)
+        return reports.stored_with(result, context.run_dir), done
 
     def _launch(
         self, launcher: Launcher, task: Task, step: Step, log: LogWriter, commands: OutputCommands
@@ -130,7 +133,8 @@ class TaskRunner:
             if not sandbox.alive:
                 log.write(bytes(prepared))
                 return outcome, Files({})
-        outcome, files = sandbox.run(launcher.command(task, step), output)
+        command = launcher.command(task, step)
+        outcome, files = sandbox.run(armed(command, step) if _gives_reports(task) else command, output)
         return replace(outcome, seconds=outcome.seconds + seconds), files
 
     def launcher(self) -> Launcher:
@@ -173,3 +177,8 @@ class TaskRunner:
             and (image := self.context.ci.without(environment.image, error.toolchain))
         ):
             raise RestartError(replace(inputs, environment=replace(environment, image=image)), error.cause)
+
+
+def _gives_reports(task: Task) -> bool:
+    """A container action runs with its own image's variables, which the reporters must not change."""
+    return task.is_check and not task.container

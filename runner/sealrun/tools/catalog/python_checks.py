@@ -6,7 +6,8 @@ from sealrun.model.plan import Kind
 from sealrun.tools.catalog import late
 from sealrun.tools.output.record import Output
 from sealrun.tools.record import TEST_KINDS, Default, Fix, Settings, Sign, Tool, Usual, unless
-from sealrun.tools.roles import Launcher, Selector, SuiteFiles
+from sealrun.model.reported_tests import REPORTER_FOLDER
+from sealrun.tools.roles import Launcher, Reporter, Selector, SuiteFiles
 
 _FILES = r"\.(pyi?|ipynb)$"
 _SETTINGS_OR_DEPENDENCY = (Sign.SETTINGS, Sign.DEPENDENCY)
@@ -26,6 +27,13 @@ _SQLFLUFF_REPORT_FLAGS = ("-f", "--format", "--write-output", "--annotation-leve
 # pytest also runs unittest's suites, so one log may hold both kinds of report.
 _REPORT_START = r"^(?:_++ [^_\s].* _++$|(?:ERROR|FAIL): \S++ \()"
 _TRACEBACKS = late("output.python:failures")
+_UNITTEST_REPORTER = Reporter(
+    "unittest",
+    late("reporters.python:read_report"),
+    hooks=("python.sh", "python_start.py", "python_report.py", "python_pytest.py", "python_unittest.py", "python_venvs.py"),
+    start=f". {REPORTER_FOLDER}/python.sh && sealrun_python_start {REPORTER_FOLDER}",
+    collect=f". {REPORTER_FOLDER}/python.sh && sealrun_python_end {REPORTER_FOLDER}",
+)
 
 
 def _settings(name: str, *files: str, other_files: tuple[str, ...] = ()) -> Settings:
@@ -233,6 +241,7 @@ _TEST_RUNNERS = (
             no_tests_exit_codes=(5,),
         ),
         selector=Selector(late("selectors.python:pytest")),
+        reporter=replace(_UNITTEST_REPORTER, name="pytest"),
         suite_files=SuiteFiles(
             "py",
             late("selectors.python:usual_command"),
@@ -253,6 +262,7 @@ _TEST_RUNNERS = (
             failure_readers=(_TRACEBACKS,),
         ),
         selector=Selector(late("selectors.python:unittest")),
+        reporter=_UNITTEST_REPORTER,
     ),
     Tool(
         "django",
@@ -261,6 +271,7 @@ _TEST_RUNNERS = (
         script="manage.py",
         subcommands={"test": Kind.TESTS},
         selector=Selector(late("selectors.python:django"), applies=lambda call: call.subcommand == "test"),
+        reporter=_UNITTEST_REPORTER,
     ),
     Tool(
         "coverage",

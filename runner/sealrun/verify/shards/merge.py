@@ -110,6 +110,7 @@ def _moved(result: Result, folder: str) -> Result:
         result,
         evidence=log(result.evidence),
         base_evidence=log(result.base_evidence),
+        test_report=result.test_report and replace(result.test_report, file=f"{folder}/{result.test_report.file}"),
         attempts=tuple(replace(each, evidence=log(each.evidence)) for each in result.attempts),
         artifacts=tuple(replace(each, file=f"{folder}/{each.file}") for each in result.artifacts),
         services=tuple(replace(each, log=each.log and f"{folder}/{each.log}") for each in result.services),

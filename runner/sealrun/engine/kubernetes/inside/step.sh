@@ -1,5 +1,6 @@
 # step.sh command|explain|terminal: runs that part of the step which the keeper has written down.
-# Standard output is the step's log, then a mark, then one line of facts for the controller.
+# For `command`, standard input has what `receive_files` reads.
+# Standard output is the step's log and its outbox, then a mark, then one line of facts for the controller.
 # step.sh next: runs a command of a sandbox that stays open, by way of command.sh.
 . /.sealrun/toolbox/common.sh
 part=$1 facts=
@@ -12,7 +13,9 @@ if [ "$part" = next ]; then
 fi
 . /.sealrun/notes/step
 
-set_up_system 2>&1 && cd "/sealrun/repo/$directory" || { printf '%sunprepared\n' "$mark"; exit 125; }
+outbox= problem=
+[ "$part" != command ] || receive_files
+[ -z "$problem" ] && set_up_system 2>&1 && cd "/sealrun/repo/$directory" || { printf '%sunprepared\n' "$mark"; exit 125; }
 [ "$part" != terminal ] || with_variables "$bb" sh -c "$command"
 [ "$part" != explain ] || command=$explain
 choose_shell
@@ -27,6 +30,11 @@ count_limits
 [ "$refusals" = 0 ] || [ $status = 0 ] || facts=processes
 if [ "$kills" != 0 ] && [ $status != 0 ]; then
     if met_memory_limit "$most_memory"; then facts=memory; else facts=starved; fi
+fi
+if [ -n "$outbox" ]; then
+    (with_variables "$bb" setsid /bin/sh -c "$collect") > /dev/null 2>&1 < /dev/null
+    kill -9 -1 2>/dev/null
+    send_outbox
 fi
 printf '%s%s\n' "$mark" "$facts"
 exit $status
