@@ -138,7 +138,9 @@ def finished_result(step: Step, output: CommandOutput, cause: Cause | None, note
     return result if cause or output.changed else cut_findings(result)
 
 
-def check_result(step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits, reports: Reports = NO_REPORTS) -> Result:
+def check_result(
+    step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits, reports: Reports = NO_REPORTS
+) -> Result:
     output, log = read_output(step, outcome, path, tree, reports)
     if outcome.succeeded and output.tests and output.tests.failed and hides_failures(log):
         outcome = replace(outcome, exit_code=1)

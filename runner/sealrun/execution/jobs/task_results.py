@@ -24,7 +24,16 @@ _SHALLOW = "CI's own clone lacks it too. Set `fetch-depth: 0` on the checkout, o
 
 
 def task_result(
-    job: CiJob, task: Task, step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits, reports: Reports, *, out_of_time: bool
+    job: CiJob,
+    task: Task,
+    step: Step,
+    outcome: Outcome,
+    path: Path,
+    tree: Tree,
+    limits: Limits,
+    reports: Reports,
+    *,
+    out_of_time: bool,
 ) -> Result:
     """With `out_of_time`, the step was stopped at its job's time limit."""
     output, log = read_output(step, outcome, path, tree, reports)

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from sealrun.model.plan import Kind
+from sealrun.model.reported_tests import REPORTER_FOLDER
 from sealrun.tools.catalog import late
 from sealrun.tools.output.record import Output
 from sealrun.tools.record import TEST_KINDS, Default, Fix, Settings, Sign, Tool, Usual, unless
-from sealrun.model.reported_tests import REPORTER_FOLDER
 from sealrun.tools.roles import Launcher, Reporter, Selector, SuiteFiles
 
 _FILES = r"\.(pyi?|ipynb)$"
@@ -30,7 +30,14 @@ _TRACEBACKS = late("output.python:failures")
 _UNITTEST_REPORTER = Reporter(
     "unittest",
     late("reporters.python:read_report"),
-    hooks=("python.sh", "python_start.py", "python_report.py", "python_pytest.py", "python_unittest.py", "python_venvs.py"),
+    hooks=(
+        "python.sh",
+        "python_start.py",
+        "python_report.py",
+        "python_pytest.py",
+        "python_unittest.py",
+        "python_venvs.py",
+    ),
     start=f". {REPORTER_FOLDER}/python.sh && sealrun_python_start {REPORTER_FOLDER}",
     collect=f". {REPORTER_FOLDER}/python.sh && sealrun_python_end {REPORTER_FOLDER}",
 )

@@ -99,7 +99,7 @@ def attach(module):
     @functools.wraps(get_config)
     def with_plugin(*arguments, **options):
         config = get_config(*arguments, **options)
-        try:  # noqa: SIM105
+        try:
             config.pluginmanager.register(Plugin(), "sealrun")
         except Exception:
             pass

@@ -66,7 +66,7 @@ class Report:
         # A report that lost a test is left unfinished.
         self.broken = False
         _append(self._file)
-        try:  # noqa: SIM105
+        try:
             mkdir(_RUNNING)
         except FileExistsError:
             pass

@@ -28,7 +28,7 @@ def load(name):
 
 
 def _call(hook, function, *arguments):
-    try:  # noqa: SIM105
+    try:
         getattr(load(hook), function)(*arguments)
     except Exception:
         pass  # the tests run all the same, and leave no report

@@ -44,7 +44,9 @@ def _plant_in_environment(root):
 def _is_sealruns(settings):
     """Whether the environment's Python is one of the image's, which has sealrun's sitecustomize."""
     own_image = os.access("/opt/sealrun", os.F_OK)
-    return own_image and not any(line.replace(" ", "") in ("home=/usr/bin", "home=/bin") for line in settings.split("\n"))
+    return own_image and not any(
+        line.replace(" ", "") in ("home=/usr/bin", "home=/bin") for line in settings.split("\n")
+    )
 
 
 def _after(owner, name, root_of):
@@ -55,7 +57,7 @@ def _after(owner, name, root_of):
     @functools.wraps(method)
     def planting(self, *arguments, **options):
         result = method(self, *arguments, **options)
-        try:  # noqa: SIM105
+        try:
             _plant_in_environment(root_of(self, *arguments, **options))
         except Exception:
             pass
@@ -77,8 +79,8 @@ def _main():
     import site
 
     _plant(site.getusersitepackages())
-    places = (os.path.expanduser(each) for each in _USUAL_PLACES)  # noqa: PTH111
-    found = (root for each in places for root in glob.glob(each))  # noqa: PTH207
+    places = (os.path.expanduser(each) for each in _USUAL_PLACES)
+    found = (root for each in places for root in glob.glob(each))
     for root in (sys.prefix, os.environ.get("VIRTUAL_ENV", sys.prefix), *found):
         _plant_in_environment(root)
 
