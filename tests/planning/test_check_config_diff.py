@@ -84,7 +84,7 @@ def test_a_change_to_the_check_configuration_is_listed_and_the_check_also_runs_w
     planned = untrusted(repo, base, {path: "# gutted\n"})
     assert [each[:2] for each in changes(planned)] == [(path, category)]
     assert twin in twins(planned)
-    assert planned.base_settings_tree.commit.tree == repo.git("rev-parse", "main^{tree}")
+    assert (planned.base_tests_tree or planned.base_settings_tree).commit.tree == repo.git("rev-parse", "main^{tree}")
 
 
 def test_a_manifest_keeps_the_heads_dependencies_under_the_bases_settings(repo):

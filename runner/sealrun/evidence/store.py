@@ -97,7 +97,7 @@ def load_run(folder: Path) -> Run:
             raise SealrunError(f"{folder} was written by a newer sealrun", "Upgrade to read it.")
         run = TypeAdapter(Run).validate_python(stored)
         # These become git's arguments and file names.
-        hashes = [run.commit, run.tree, *filter(None, [run.base, run.parent, run.base_judge_commit])]
+        hashes = [*run.commits, run.tree, *filter(None, [run.base, run.parent])]
         if not all(re.fullmatch(r"[0-9a-f]+", each) for each in hashes) or not re.fullmatch(r"[\w-]+", run.run_id):
             raise ValueError
         return replace(run, run_dir=str(folder))

@@ -86,6 +86,8 @@ class Context:
     snapshot: Snapshot
     # The head's code under the base's scripts and settings, in an untrusted run that changes them.
     base_snapshot: Snapshot | None
+    # The same with the base's tests too, if the change touches them.
+    base_tests_snapshot: Snapshot | None
     slots: Slots
     # Chooses the function that runs a step: a scan or a coverage check has its own.
     runner_for: Callable[[Step], Runner]
@@ -135,7 +137,8 @@ class Context:
         return masked(result, Masker(secret.value for secret in self.access.secrets))
 
     def snapshot_for(self, step: Step) -> Snapshot:
-        return (self.base_snapshot if step.base_settings and self.base_snapshot else self.snapshot).narrowed(step.view)
+        own = self.base_tests_snapshot if step.base_tests else self.base_snapshot if step.base_settings else None
+        return (own or self.snapshot).narrowed(step.view)
 
     def snapshot_layer(self, step: Step, *, whole: bool = False) -> Layer:
         """A step that installs gets a full snapshot, since a package manager may reuse its build of an older file."""

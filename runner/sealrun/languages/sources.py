@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 _TEST_FOLDERS = "tests?|spec|test[_-]?data|fixtures|e2e"
 _TEST_PATHS = rf"(?i:(^|/)({_TEST_FOLDERS}|specs|fixture)/)"
+_TEST_DATA_FOLDERS = r"(?i:(^|/)(test[_-]?data|_*fixtures?_*|(tests?|spec)/(data|resources))/)"
 _TEST_DATA = r"\.(snap|golden|feature|bats)$|(^|/)(tests?|test_[^/]*|[^/]*_tests?)\.sh$"
 # Products have such names too: `src/snapshots/store.go`, `openapi.spec.yaml`.
 _POSSIBLE_TEST_FOLDERS = r"(^|/)(snapshots|golden)/"
@@ -93,6 +94,11 @@ def is_test_file(path: str) -> bool:
 
 def is_test_path(path: str) -> bool:
     return is_test_file(path) or bool(_test_support().search(path))
+
+
+def is_test_data(path: str) -> bool:
+    """Whether it is in a folder of samples for tests, where even a manifest or a settings file is only data."""
+    return bool(re.search(outside_packages(_TEST_DATA_FOLDERS), path))
 
 
 def may_be_test_path(path: str) -> bool:

@@ -262,6 +262,8 @@ class CiJob:
     alternatives: tuple[Alternative, ...] = ()
     # Why its failure may not be the project's, if an alternative started its caller.
     doubt: str = ""
+    # Besides `base_settings`: its tree has the base's tests and test runner.
+    base_tests: bool = False
 
     @property
     def id(self) -> str:

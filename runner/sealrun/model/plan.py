@@ -208,6 +208,12 @@ class _Trust:
     # Runs on the tree that has the base's scripts and settings; `twin` is the id of the head's form.
     base_settings: bool = False
     twin: str | None = None
+    # The id that it has in the base's own plan.
+    original: str | None = None
+    # Its tree also has the base's tests and test runner. It has `base_settings` too.
+    base_tests: bool = False
+    # Only its tests' outcomes count. All else, such as a coverage floor, is judged on a tree with the head's tests.
+    outcomes_only: bool = False
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)

@@ -338,6 +338,13 @@ class Run:
     # In an untrusted run: what a reviewer must look at, and the approval that accepted it.
     for_review: tuple[ReviewItem, ...] = ()
     approval: Approval | None = None
+    # The commit on which `@base` tests ran: the head's code with the base's tests, test runner and settings.
+    base_tests_commit: str | None = None
+
+    @property
+    def commits(self) -> list[str]:
+        """Those that its checks ran on."""
+        return [each for each in (self.commit, self.base_judge_commit, self.base_tests_commit) if each]
 
     @property
     def exit_code(self) -> int:

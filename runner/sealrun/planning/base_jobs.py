@@ -7,8 +7,8 @@ from sealrun.model.ci import CiJob, Disposition, JobStep
 from sealrun.model.plan import Kind, Plan, Step
 from sealrun.planning.reading import with_needs
 
-# The suffix of a repeated job's group.
-BASE = "+base"
+# The suffix of a repeated job's group. Where the base's tests have a tree of their own, their jobs take the first.
+BASE, BASE_SETTINGS = "+base", "+settings+base"
 
 
 def groups_to_repeat(head: Plan, base: Plan, affected: Collection[Kind], steered: Collection[str]) -> set[str]:
@@ -46,15 +46,20 @@ def jobs_of(base: Plan, groups: set[str]) -> dict[str, CiJob]:
     return {job.id: job for job in base.jobs if job.group in wanted}
 
 
-def twin_job(job: CiJob, environment: str) -> CiJob:
+def original_group(group: str) -> str:
+    return group.removesuffix(BASE_SETTINGS).removesuffix(BASE)
+
+
+def twin_job(job: CiJob, environment: str, suffix: str, *, base_tests: bool) -> CiJob:
     return replace(
         job,
-        group=job.group + BASE,
-        needs={name: group + BASE for name, group in job.needs.items()},
-        after=tuple(group + BASE for group in job.after),
-        artifacts_from=tuple(group + BASE for group in job.artifacts_from),
+        group=job.group + suffix,
+        needs={name: group + suffix for name, group in job.needs.items()},
+        after=tuple(group + suffix for group in job.after),
+        artifacts_from=tuple(group + suffix for group in job.artifacts_from),
         environment=environment,
         base_settings=True,
+        base_tests=base_tests,
     )
 
 

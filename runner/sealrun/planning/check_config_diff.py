@@ -7,14 +7,16 @@ from typing import Any
 
 import tomli_w
 
+from sealrun.languages.sources import is_test_data, is_test_path
 from sealrun.model import regex as re
 from sealrun.model.plan import Kind, Plan
 from sealrun.model.run import CheckConfigChange
 from sealrun.planning.check_config_files import classify, restorer_of, sections_of
-from sealrun.planning.check_scripts import script_finder
+from sealrun.planning.check_scripts import Script, script_finder
 from sealrun.source.tree import EXECUTABLE, FILE, SYMLINK, Tree
 from sealrun.source.uncommitted import Replacement
 from sealrun.tools.files import Table, dig, table
+from sealrun.tools.floors import floors_in
 from sealrun.tools.record import EVERY_KIND
 from sealrun.tools.settings import read_sections
 
@@ -25,6 +27,8 @@ class CheckConfigDiff:
     # What to put in the head's tree to give it the base's check configuration.
     restored: dict[str, Replacement] = field(default_factory=dict)
     kinds: set[Kind] = field(default_factory=set)
+    # The listed files that only tests use. They are restored with the tests, since the head's new tests may need them.
+    fixtures: set[str] = field(default_factory=set)
 
 
 def changed_paths(base: Tree, head: Tree) -> list[str]:
@@ -36,7 +40,7 @@ def changed_paths(base: Tree, head: Tree) -> list[str]:
 
 def diff_check_config(base: Tree, head: Tree, base_plan: Plan) -> CheckConfigDiff:
     diff = CheckConfigDiff()
-    is_script = script_finder(base, head, base_plan)
+    as_script = script_finder(base, head, base_plan)
     # A configuration file may be a symbolic link. It counts as changed if its target's content changed.
     relinked = {
         path
@@ -46,8 +50,12 @@ def diff_check_config(base: Tree, head: Tree, base_plan: Plan) -> CheckConfigDif
     for path in sorted({*changed_paths(base, head), *relinked}):
         name = path.rpartition("/")[2]
         change = "added" if path not in base else "removed" if path not in head else "changed"
-        if found := ("script", EVERY_KIND) if is_script(path) else classify(path):
+        script, known = as_script(path), classify(path)
+        if found := ("script", EVERY_KIND) if script else known:
             diff.changes.append(CheckConfigChange(path, found[0], change))
+            if script is not Script.NAMED and _only_serves_tests(base, head, path, known[0] if known else ""):
+                diff.fixtures.add(path)
+                continue
             diff.kinds.update(found[1])
             diff.restored[path] = _whole(base, path)
         elif (own := restorer_of(name)) or sections_of(name):
@@ -56,10 +64,16 @@ def diff_check_config(base: Tree, head: Tree, base_plan: Plan) -> CheckConfigDif
                 CheckConfigChange(path, "script" if each == "scripts" else "settings", change, each)
                 for each in sections
             ]
-            if sections:
+            if sections and not is_test_data(path):
                 diff.kinds.update(EVERY_KIND)
                 diff.restored[path] = (FILE, content.encode()) if path in head else _whole(base, path)
     return diff
+
+
+def _only_serves_tests(base: Tree, head: Tree, path: str, category: str) -> bool:
+    if category == "conftest":
+        return floors_in(base.text(path)) == floors_in(head.text(path))
+    return is_test_data(path) or (not category and is_test_path(path))
 
 
 def restore(diff: CheckConfigDiff, base: Tree, head: Tree, path: str) -> None:

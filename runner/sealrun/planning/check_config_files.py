@@ -7,6 +7,7 @@ from functools import cache
 
 from sealrun.languages.manifests import is_manifest
 from sealrun.languages.registry import languages
+from sealrun.model import regex as re
 from sealrun.source.tree import Tree
 from sealrun.tools.catalog import all_tools
 from sealrun.tools.record import EVERY_KIND, TEST_KINDS, Kinds
@@ -31,6 +32,8 @@ class _Files:
 def classify(path: str) -> tuple[str, Kinds] | None:
     """The category of a file that is check configuration as a whole, and the kinds of check that it can change."""
     name = path.rpartition("/")[2]
+    if not _could_match().search(path):
+        return None
 
     def matches(pattern: str) -> bool:
         return fnmatchcase(f"/{path}", f"*/{pattern}") if "/" in pattern else fnmatchcase(name, pattern)
@@ -49,6 +52,18 @@ def sections_of(name: str) -> list[str]:
 
 def restorer_of(name: str) -> Callable[[Tree, Tree, str], tuple[list[str], str]] | None:
     return next((tool.settings.restore[name] for tool in all_tools() if name in tool.settings.restore), None)
+
+
+@cache
+def _could_match() -> re.Pattern[str]:
+    """Rules out nearly every file at once, since a change may have very many."""
+
+    def loosely(pattern: str) -> str:
+        parts = re.split(r"(\*|\?|\[[^\]]*\])", pattern)
+        return "".join(".*" if each == "*" else "." if each[:1] in ("?", "[") else re.escape(each) for each in parts)
+
+    patterns = dict.fromkeys(loosely(pattern) for each in _whole_files() for pattern in each.patterns)
+    return re.compile(f"(?:^|/)(?:{'|'.join(patterns)})$", re.DOTALL)
 
 
 @cache

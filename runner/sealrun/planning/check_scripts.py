@@ -1,9 +1,10 @@
 """Finds the repository's own scripts that its checks may start. If that cannot be determined, every script counts."""
 
 from collections.abc import Callable, Iterator
-from functools import cache
+from enum import Enum, auto
+from functools import cache, lru_cache
 
-from sealrun.ci.inspection.follow import SHELLS, follow
+from sealrun.ci.inspection.follow import SHELLS, Followed, follow
 from sealrun.ci.inspection.gather import calls_in
 from sealrun.ci.inspection.statements import readable
 from sealrun.languages.suites import declares_tests
@@ -18,26 +19,35 @@ _LOOKS_LIKE_A_SCRIPT = re.compile(r"\.(sh|bash|mk|make|just)$|(^|/)(\.?ci|script
 _NAMES_A_CHECK = re.compile("test|lint|check|build|format|type")
 
 
-def script_finder(base: Tree, head: Tree, plan: Plan) -> Callable[[str], bool]:
-    followed = [
-        follow(base, readable(command), Call((), directory, "", Job("")))
-        for command, directory in dict.fromkeys(_commands(base, plan))
-    ]
+class Script(Enum):
+    """How sure it is that a check starts a file."""
+
+    NAMED = auto()
+    POSSIBLE = auto()
+
+
+@lru_cache(maxsize=1024)
+def followed_command(tree: Tree, command: str, directory: str) -> Followed:
+    return follow(tree, readable(command), Call((), directory, "", Job("")))
+
+
+def script_finder(base: Tree, head: Tree, plan: Plan) -> Callable[[str], Script | None]:
+    followed = [followed_command(base, *each) for each in dict.fromkeys(_commands(base, plan))]
     calls = [call for each in followed for call in calls_in(base, each)]
     named = {path for call in calls for path in _started_by(base, call)}
     # A script or a make target can start any other, by a name that is known only when it runs.
     open_ended = bool(named) or any(each.unread for each in followed)
     open_ended = open_ended or any(call.is_target or call.program in SHELLS or "$" in call.words[0] for call in calls)
 
-    def is_script(path: str) -> bool:
+    def as_script(path: str) -> Script | None:
         if path in named:
-            return True
+            return Script.NAMED
         tree = base if path in base else head
         entry = tree.entries[path]
         runnable = entry.mode in (EXECUTABLE, SYMLINK) or _LOOKS_LIKE_A_SCRIPT.search(path)
-        return open_ended and bool(runnable) and not declares_tests(tree, path)
+        return Script.POSSIBLE if open_ended and runnable and not declares_tests(tree, path) else None
 
-    return is_script
+    return as_script
 
 
 def _commands(tree: Tree, plan: Plan) -> Iterator[tuple[str, str]]:
@@ -47,7 +57,7 @@ def _commands(tree: Tree, plan: Plan) -> Iterator[tuple[str, str]]:
 
 
 def _started_by(tree: Tree, call: Call) -> Iterator[str]:
-    """The files that a call runs or loads, except test files: those may change, and removed tests are listed."""
+    """The files that a call runs or loads, except test files: they are restored with the other tests."""
     tool = tool_for(call)
     runs_operands = call.program in SHELLS or (tool and tool.interpreter)
     operands = [word for word in call.arguments if not word.startswith("-")] if runs_operands else []

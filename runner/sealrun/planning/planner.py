@@ -37,6 +37,8 @@ class PlanWithBase:
     changes: tuple[CheckConfigChange, ...] = ()
     # The head's code with the base's scripts and settings, if those differ.
     base_settings_tree: Tree | None = None
+    # The same with the base's tests and test runner too, if those differ.
+    base_tests_tree: Tree | None = None
 
 
 @dataclass(frozen=True)

@@ -27,9 +27,9 @@ def select(plan: Plan, only: Sequence[str], skip: Sequence[str]) -> Plan:
     # If the named install is not in the plan, CI's own installs are chosen in its place.
     kinds |= {Kind.DEPS} if absent else set()
     named |= {step.id for step in plan.steps if not _kinds_in(step).isdisjoint(kinds)}
-    chosen = _with_needs(plan, named, left_out) if only else {step.id for step in plan.steps} - left_out
+    chosen = needed_for(plan, named, left_out) if only else {step.id for step in plan.steps} - left_out
     if not only:
-        chosen |= _with_needs(plan, {step.id for step in plan.steps if not (step.job or step.part_of)}, left_out)
+        chosen |= needed_for(plan, {step.id for step in plan.steps if not (step.job or step.part_of)}, left_out)
 
     def narrowed(step: Step) -> Step:
         if (step.part_of or step.id) in chosen or step.skipped:
@@ -57,7 +57,8 @@ def _left_out(entry: CiEntry, reason: str) -> CiEntry:
     return replace(entry, disposition=Disposition.ELSEWHERE, reason=reason, waiver=None, conditional=False)
 
 
-def _with_needs(plan: Plan, names: set[str], left_out: set[str]) -> set[str]:
+def needed_for(plan: Plan, names: set[str], left_out: set[str]) -> set[str]:
+    """These steps, with those that set them up or whose results they read."""
     steps, jobs = plan.by_id, {job.id: job for job in plan.jobs}
     by_job: dict[str, list[Step]] = {}
     groups: dict[str, list[CiJob]] = {}
@@ -121,7 +122,7 @@ def _parsed(plan: Plan, names: Sequence[str]) -> tuple[set[str], set[Kind], list
     ids, kinds, notes = set[str](), set[Kind](), []
     for name in names:
         if name in known:
-            ids.update((name, StepId(name).twin))
+            ids.update((name, *(step.id for step in plan.steps if step.original == name)))
         elif note := absent_install_note(plan, name):
             notes.append(note)
         else:

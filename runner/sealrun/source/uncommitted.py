@@ -10,7 +10,8 @@ from sealrun.model.errors import UsageError
 from sealrun.source.git import Git, GitError
 from sealrun.source.repository import Commit, Repository
 
-Replacement = tuple[int, bytes] | None
+# A mode, with the content or else the id of an object in the repository. None removes the file.
+Replacement = tuple[int, bytes | str] | None
 
 
 def is_dirty(repository: Repository) -> bool:
@@ -66,14 +67,27 @@ def commit_with(repository: Repository, parent: Commit, files: Mapping[str, Repl
     """`parent` with each path given a mode and content, or removed."""
     git = repository.git.with_env(GIT_INDEX_FILE=_new_index(repository))
     git.run("read-tree", parent.tree)
-    records = b""
-    for path, file in files.items():
-        mode, oid = (
-            (file[0], git.text("hash-object", "-w", "--stdin", stdin=file[1])) if file else (0, "0" * len(parent.sha))
-        )
-        records += os.fsencode(f"{mode:o} {oid}\t{path}\0")
-    git.run("update-index", "--add", "--replace", "-z", "--index-info", stdin=records)
+    stored = _stored(repository, [file[1] for file in files.values() if file and isinstance(file[1], bytes)])
+    # From the end of the index for removals, and from its start for the rest, so that git moves few entries.
+    records = [f"0 {'0' * len(parent.sha)}\t{path}\0" for path in sorted(files, reverse=True) if not files[path]]
+    for path in sorted(files):
+        if file := files[path]:
+            records.append(f"{file[0]:o} {stored[file[1]] if isinstance(file[1], bytes) else file[1]}\t{path}\0")
+    git.run("update-index", "--add", "--replace", "-z", "--index-info", stdin=os.fsencode("".join(records)))
     return _commit(repository, git, parent.sha, subject)
+
+
+def _stored(repository: Repository, contents: Sequence[bytes]) -> dict[bytes, str]:
+    """Writes them as blobs with one call of git, and gives their ids."""
+    if not contents:
+        return {}
+    with tempfile.TemporaryDirectory(dir=repository.scratch) as folder:
+        files = {content: Path(folder, str(number)) for number, content in enumerate(contents)}
+        for content, file in files.items():
+            file.write_bytes(content)
+        listed = b"".join(os.fsencode(file) + b"\n" for file in files.values())
+        ids = repository.git.text("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=listed)
+    return dict(zip(files, ids.split(), strict=True))
 
 
 def _new_index(repository: Repository) -> str:

@@ -92,7 +92,7 @@ def _source_pack(run: Run, directory: Path) -> bytes:
         with suppress(UsageError, GitError), open_repository(place) as repository:
             if kept.exists():
                 import_pack(repository, kept)
-            return portable_pack(repository, [run.commit, *filter(None, [run.base_judge_commit])], run.base)
+            return portable_pack(repository, run.commits, run.base)
     raise SealrunError(
         "the run's source is not in this clone",
         f"Run this in a clone that has commit {run.base or run.parent or run.commit}.",

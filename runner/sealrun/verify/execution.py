@@ -66,6 +66,7 @@ class Execution:
             log_names=store.log_names(step.id for step in planned.plan.steps),
             snapshot=planned.snapshot,
             base_snapshot=planned.base_snapshot,
+            base_tests_snapshot=planned.base_tests_snapshot,
             slots=self._slots,
             runner_for=_runner_for,
             advisories=self.request.advisories,

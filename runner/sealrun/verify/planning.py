@@ -83,6 +83,7 @@ def plan_source(
         configuration={"file": config_file, "sha256": sha256} if config_file else {},
         planner=planner,
         replan=replan,
+        base_tests_tree=whole.base_tests_tree,
         shard=shard,
         merged=source.commit if request.merge else None,
     )

@@ -65,7 +65,8 @@ def reopened(run: Run, request: Request, *, own: bool) -> Iterator[Recorded]:
             trees[0],
             plan,
             access,
-            base_settings_tree=next(iter(trees[1:]), None),
+            base_settings_tree=trees[1] if run.base_judge_commit else None,
+            base_tests_tree=trees[-1] if run.base_tests_commit else None,
             notes=tuple(notes),
             configuration=run.configuration,
         )
@@ -99,7 +100,7 @@ def _repository(stack: ExitStack, directory: Path, run: Run) -> Repository:
 
 def _trees(repository: Repository, run: Run, limits: Limits) -> list[Tree]:
     try:
-        commits = [repository.commit(sha) for sha in (run.commit, run.base_judge_commit) if sha]
+        commits = [repository.commit(sha) for sha in run.commits]
         repository.git.run("rev-list", "--objects", "--quiet", *(each.tree for each in commits))
     except (UsageError, GitError):
         needed = run.base or run.parent or run.commit

@@ -95,6 +95,8 @@ class Planned:
     merged: Commit | None = None
     # Plans again during a run, once these jobs have ended and with every cell of these groups.
     replan: Callable[[Mapping[str, Finished], frozenset[str]], Plan] | None = None
+    # In an untrusted run: `base_settings_tree` with the base's tests and test runner too, if those differ.
+    base_tests_tree: Tree | None = None
 
     @cached_property
     def snapshot(self) -> Snapshot:
@@ -103,6 +105,10 @@ class Planned:
     @cached_property
     def base_snapshot(self) -> Snapshot | None:
         return Snapshot(self.base_settings_tree) if self.base_settings_tree else None
+
+    @cached_property
+    def base_tests_snapshot(self) -> Snapshot | None:
+        return Snapshot(self.base_tests_tree) if self.base_tests_tree else None
 
 
 def check_request(request: Request) -> None:

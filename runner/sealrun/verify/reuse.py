@@ -45,7 +45,15 @@ def reuse_for(planned: Planned, request: Request, scope: Scope | None = None) ->
     variables = [*map(os.environ.get, _ENGINE_VARIABLES), installer_settings({})]
     engine = digest(request.engine, request.runtime, settings, *variables)
     host = read_host_settings()
-    inputs = KeyInputs(planned.snapshot, planned.base_snapshot, planned.access, host, engine, request.keep_going)
+    inputs = KeyInputs(
+        planned.snapshot,
+        planned.base_snapshot,
+        planned.access,
+        host,
+        engine,
+        request.keep_going,
+        planned.base_tests_snapshot,
+    )
     return Reuse(ResultKeys(planned.plan, inputs), scope or scope_of(planned, request), reading=not request.no_cache)
 
 

@@ -82,6 +82,7 @@ def _build_run(execution: Execution, context: Context, decision: Decision, prove
         subject=commit.subject,
         base=planned.base.sha if planned.base else None,
         base_judge_commit=planned.base_settings_tree.commit.sha if planned.base_settings_tree else None,
+        base_tests_commit=planned.base_tests_tree.commit.sha if planned.base_tests_tree else None,
         judge_changes=planned.config_changes,
         pull_request=request.pull_request,
         description=pull_request.description if pull_request else None,
@@ -116,7 +117,7 @@ def _save_inputs(run: Run, planned: Planned, plan: Plan, context: Context) -> No
     resolved = dict(context.resolved)  # after an interrupt, an install may still add to it
     lock_files = (path for files in resolved.values() for path in files)
     tracked = {path for path in lock_files if path.startswith("repo/") and path.removeprefix("repo/") in planned.tree}
-    pack = unreferenced_pack(planned.repository, [run.commit, *filter(None, [run.base_judge_commit])], run.base)
+    pack = unreferenced_pack(planned.repository, run.commits, run.base)
     versions = {name: known_versions(files) for name, files in resolved.items()}
     inputs.save_inputs(run, plan, resolved, versions, tracked, pack)
 

@@ -20,6 +20,7 @@ from sealrun.source.tree import MAX_READ, Tree
 _KEPT = frozenset((
     "id", "project", "path", "file", "log", "directory", "rule", "sha256", "commit", "tree", "base", "parent",
     "base_judge_commit", "run_id", "run_dir", "repository", "scope", "image", "image_id", "key", "configuration",
+    "base_tests_commit",
 ))  # fmt: skip
 
 

@@ -39,6 +39,7 @@ class KeyInputs:
     # A hash of the settings that select the engine, so that no connection is needed.
     engine: str
     keep_going: bool = False
+    base_tests_snapshot: Snapshot | None = None
 
 
 class ResultKeys:
@@ -60,9 +61,8 @@ class ResultKeys:
 
     def snapshot_of(self, step: Step) -> Snapshot:
         inputs = self.inputs
-        return (inputs.base_snapshot if step.base_settings and inputs.base_snapshot else inputs.snapshot).narrowed(
-            step.view
-        )
+        own = inputs.base_tests_snapshot if step.base_tests else inputs.base_snapshot if step.base_settings else None
+        return (own or inputs.snapshot).narrowed(step.view)
 
     def _earlier(self, step: Step) -> Iterator[Step]:
         chain = [step]

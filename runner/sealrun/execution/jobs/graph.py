@@ -56,6 +56,7 @@ class JobGraph:
             builds_on=next((step.builds_on for step in steps if step.builds_on), None),
             uses_dependencies=False,
             base_settings=job.base_settings,
+            base_tests=job.base_tests,
             services=tuple(services.values()),
             view=steps[0].view if steps else None,
             job=job.id,
