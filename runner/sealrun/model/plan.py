@@ -208,12 +208,6 @@ class _Trust:
     # Runs on the tree that has the base's scripts and settings; `twin` is the id of the head's form.
     base_settings: bool = False
     twin: str | None = None
-    # The id that it has in the base's own plan.
-    original: str | None = None
-    # Its tree also has the base's tests and test runner. It has `base_settings` too.
-    base_tests: bool = False
-    # Only its tests' outcomes count. All else, such as a coverage floor, is judged on a tree with the head's tests.
-    outcomes_only: bool = False
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
@@ -268,9 +262,21 @@ class _Ci:
     reporters: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class _BaseTests:
+    """Set by `planning.twins`, like `_Trust`. These come last, so that the released fields keep their places."""
+
+    # The id that it has in the base's own plan.
+    original: str | None = None
+    # Its tree also has the base's tests and test runner. It has `base_settings` too.
+    base_tests: bool = False
+    # Only its tests' outcomes count. All else, such as a coverage floor, is judged on a tree with the head's tests.
+    outcomes_only: bool = False
+
+
 # A dataclass takes its fields from the last base to the first. That order is the constructor's and the JSON's.
 @dataclass(frozen=True)
-class Step(_Ci, _Sandbox, _Extension, _Trust, _Selection, _Settings, _Order, _Check):
+class Step(_BaseTests, _Ci, _Sandbox, _Extension, _Trust, _Selection, _Settings, _Order, _Check):
     """One check. With no command it is not applicable, and `reason` says what was looked for."""
 
     def __post_init__(self) -> None:
