@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import asdict, replace
 
 from sealrun.checks.sections import report_sections
+from sealrun.model.approval import Concern, ReviewItem
 from sealrun.model.plan import Kind
 from sealrun.model.run import (
     Artifact,
@@ -109,4 +110,7 @@ class Runs:
             notes=(text,),
             judge_changes=(CheckConfigChange(text, "test", "removed", text),),
             changed_lines={text: ((1, 1),)},
+            for_review=tuple(
+                ReviewItem(Concern.TEST_FAILS, text, text, needs, text, text, 1, text, text) for needs in (True, False)
+            ),
         )

@@ -97,7 +97,7 @@ def test_no_markup_gets_into_a_comment(runs, text):
 def test_each_annotation_is_one_command_of_ours(runs, text):
     run = runs.saying(text)
     lines = rendered(annotations, run, PUBLISHED).splitlines()
-    assert len(lines) == len(commands(run)) == 6
+    assert len(lines) == len(commands(run)) == 8
     assert "##[" not in "".join(lines)
 
 

@@ -13,7 +13,7 @@ from sealrun.model.plan import Kind, Plan
 from sealrun.model.run import Result, Run
 from sealrun.model.text import counted, one_line
 from sealrun.reports.ci import step_labels
-from sealrun.reports.text import closing_lines, result_line, verdict_line
+from sealrun.reports.text import closing_lines, opening_lines, result_line, verdict_line
 
 _SECONDS_BETWEEN_DETAILS = 5
 
@@ -68,6 +68,8 @@ def _print_run(run: Run) -> None:
     ]
     width = max((len(one_line(each.id)) for each in shown), default=0)
     labels = step_labels(run.ci)
+    for line in opening_lines(run):
+        say(line)
     for result in shown:
         say(result_line(result, width, labels.get(result.id, "")), COLOURS.get(result.status))
     for line in closing_lines(run, report_sections(run)):

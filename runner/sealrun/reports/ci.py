@@ -1,13 +1,12 @@
 """Counts and descriptions of what happened to each CI step, for every format."""
 
 import json
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from sealrun.model import regex as re
 from sealrun.model.ci import CiEntry, Disposition
 from sealrun.model.plan import Kind
-from sealrun.model.run import Run, Status
+from sealrun.model.run import Counts, Run, Status
 from sealrun.model.text import counted, listing, one_line
 
 # What a reader must see comes first.
@@ -34,16 +33,18 @@ def steps_ran(run: Run) -> int:
     return sum(each.check in ran if each.check else (each.job, each.cell) in jobs for each in done)
 
 
-def tests_passed(run: Run) -> int:
-    """Each project counts once, by the job and cell that passed the most, since the others repeat its tests."""
-    found = Counter[tuple[str, str, str]]()
+def test_counts(run: Run) -> Counts:
+    """Each project counts once, by the job and cell that ran the most, since the others repeat its tests.
+
+    A cell in which tests failed comes first. The base's tests, run again on a change, are not the change's own.
+    """
+    found: dict[tuple[str, str, str], Counts] = {}
     for each in run.checks:
-        if each.tests and each.kind in (Kind.TESTS, Kind.CUSTOM):
-            found[each.project, each.job, each.cell or each.id.cell] += each.tests.passed
-    most: dict[str, int] = {}
-    for (project, _, _), count in found.items():
-        most[project] = max(count, most.get(project, 0))
-    return sum(most.values())
+        if each.tests and each.kind in (Kind.TESTS, Kind.CUSTOM) and not each.id.is_twin:
+            key = each.project, each.job, each.cell or each.id.cell
+            found[key] = found.get(key, Counts()) + each.tests
+    ranked = sorted(found.items(), key=lambda pair: (pair[1].failed > 0, pair[1].passed + pair[1].failed))
+    return sum({project: counts for (project, _, _), counts in ranked}.values(), Counts())
 
 
 def not_covered(entries: Sequence[CiEntry]) -> str:

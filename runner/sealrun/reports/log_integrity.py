@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sealrun.evidence.store import log_path
 from sealrun.model.run import Evidence, Result, Run, Status, Verdict
+from sealrun.reports import for_review
 
 _NOT_GREEN = (Status.FAILED, Status.ERROR, Status.BLOCKED)
 
@@ -29,6 +30,8 @@ def with_verified_logs(run: Run) -> Run:
     reasons = [
         f"{each.id}: {each.reason or each.status}" for each in run.checks if each.required and each.status in _NOT_GREEN
     ]
+    if items := for_review.awaited(run):
+        reasons.append(f"needs approval: {for_review.counts(items)}")
     if run.interrupted:
         reasons.append("interrupted")
     if not reasons and not any(each.status is Status.PASSED for each in run.checks):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sealrun.model.run import Finding, Result, Run
 from sealrun.model.text import listing
-from sealrun.reports import summary
+from sealrun.reports import for_review, summary
 from sealrun.reports.sections import Section
 
 _MOST = 25
@@ -13,7 +13,7 @@ _PRIORITY = {"critical": 0, "P1": 1, "high": 1, "P2": 2, "medium": 2, "P3": 3, "
 _UNRANKED = 2
 
 
-def next_steps(run: Run, sections: Sequence[Section], most: int = _MOST) -> list[str]:
+def next_steps(run: Run, sections: Sequence[Section], most: int = _MOST, *, portable: bool = True) -> list[str]:
     """What decides the verdict comes first, then the new before the old, then the most urgent."""
     advised = [(check, finding) for check in run.checks for finding in check.findings if finding.remedy]
     by_remedy: dict[str, list[Finding]] = defaultdict(list)
@@ -25,7 +25,8 @@ def next_steps(run: Run, sections: Sequence[Section], most: int = _MOST) -> list
     kept = remedies[: max(most - len(general), (most + 1) // 2)]
     kept += general[: most - len(kept)]
     rest = len(remedies) + len(general) - len(kept)
-    return [*kept, *([f"{rest} more steps follow from the findings in report.json."] if rest else [])]
+    approval = filter(None, [for_review.next_step(run, portable=portable)])
+    return [*approval, *kept, *([f"{rest} more steps follow from the findings in report.json."] if rest else [])]
 
 
 def _order(check: Result, finding: Finding) -> tuple[bool, bool, int]:

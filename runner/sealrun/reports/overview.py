@@ -9,8 +9,17 @@ from dataclasses import dataclass
 
 from sealrun.model.run import Evidence, Result, Run, Status, Verdict
 from sealrun.model.text import inert, listing, one_line
-from sealrun.reports import ci, summary, wording
-from sealrun.reports.formats.markdown import code, fence, label, table_head, table_row, tally
+from sealrun.reports import ci, for_review, summary, wording
+from sealrun.reports.formats.markdown import (
+    code,
+    fence,
+    label,
+    review_entry,
+    review_remark,
+    table_head,
+    table_row,
+    tally,
+)
 from sealrun.reports.links import Links
 from sealrun.reports.next_steps import next_steps
 from sealrun.reports.sections import Section, with_content
@@ -18,6 +27,7 @@ from sealrun.reports.sections import Section, with_content
 _ICONS = {Verdict.PASS: "✅", Verdict.FAIL: "❌", Verdict.INCOMPLETE: "⚠️"}
 _MOST_LISTED = 10
 _MOST_SECTIONS = 20
+_MOST_DIFFS = 200
 _EXCERPT_LINES = 30
 _WIDTH = 300
 _ROOM_FOR_OMISSION = 80
@@ -89,18 +99,21 @@ def overview(run: Run, sections: Sequence[Section], links: Links, limit: int) ->
     remarkable = [each for each in run.checks if not each.troubled and (each.flaky or each.attempts or each.artifacts)]
     applicable = [each for each in summary.whole_checks(run) if each.status is not Status.NOT_APPLICABLE]
     step_labels = ci.step_labels(run.ci)
+    # The first block says how to approve.
+    approval = for_review.next_step(run)
     blocks = [
+        *(_for_review(run, group) for group in for_review.groups(run, _MOST_DIFFS, _MOST_LISTED)),
         Block("**About this verdict**\n", _bullets([*wording.caveats(run), *run.reasons])),
         Block(
             "**Changes to the check configuration**\n",
-            _bullets([summary.config_change_line(each) for each in run.judge_changes]),
+            _bullets([summary.config_change_line(each) for each in for_review.other_config_changes(run)]),
         ),
         Block(
             "",
             [_details(run, each, links, step_labels.get(each.id, "")) for each in (*troubled, *remarkable)],
             weight=5,
         ),
-        Block("**Next steps**\n", _bullets(next_steps(run, sections)), weight=2),
+        Block("**Next steps**\n", _bullets([step for step in next_steps(run, sections) if step != approval]), weight=2),
         *(_block(each.brief()) for each in with_content(sections)[:_MOST_SECTIONS]),
         Block(
             "<details><summary>All checks</summary>\n\n"
@@ -116,6 +129,12 @@ def overview(run: Run, sections: Sequence[Section], links: Links, limit: int) ->
     ]
     source = f"Run {short_code(run.run_id)}, recorded in {file_link(links, 'report.json', 'report.json')}."
     return fit(f"{heading(run)} {source}", blocks, limit)
+
+
+def _for_review(run: Run, group: for_review.Group) -> Block:
+    opening = "\n\n".join(filter(None, [f"**{group.title}**", review_remark(run, group)]))
+    closing = f"- {for_review.more(group.left_out)}" if group.left_out else ""
+    return Block(f"{opening}\n", list(map(review_entry, group.entries)), closing, weight=10 if group.is_awaited else 4)
 
 
 def _block(section: Section) -> Block:

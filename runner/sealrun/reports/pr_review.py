@@ -6,7 +6,7 @@ from typing import Any
 
 from sealrun.model import regex as re
 from sealrun.model.run import Result, Run
-from sealrun.reports import wording
+from sealrun.reports import for_review, wording
 from sealrun.reports.formats.markdown import fence
 from sealrun.reports.links import Links
 from sealrun.reports.overview import Block, cite_log, fit, heading, short_code, size
@@ -46,6 +46,12 @@ def review(run: Run, links: Links) -> dict[str, Any] | None:
     """The body of GitHub's call to create a review, or None if there is nothing to say of any file."""
     # A matrix cell, or a check that is run again with the base's settings, repeats what another check found.
     comments: dict[object, _Comment] = {}
+    for item in for_review.in_order(run):
+        # The comment lists them all, so only those that can stand at their line are repeated here.
+        waits = "Needs approval" if item.needs_approval and not run.approval else "For the reviewer"
+        comment = _Comment(item.path, item.line, item.line, f"{waits}: {short_code(for_review.sentence(item))}")
+        if len(comments) < MOST_INLINE // 2 and _in_diff(run, comment):
+            comments.setdefault((item.path, item.line, item.line, item.name), comment)
     for result in sorted(run.checks, key=lambda each: (not each.troubled, not each.required)):
         for identity, comment in _comments(run, result, links):
             comments.setdefault((comment.path, comment.first, comment.last, identity), comment)

@@ -7,10 +7,11 @@ from sealrun.evidence.logs import log_end, log_lines
 from sealrun.evidence.store import log_path
 from sealrun.model import regex as re
 from sealrun.model.ci import Disposition
+from sealrun.model.plan import Kind
 from sealrun.model.run import CheckConfigChange, Finding, Result, Run, Status
 from sealrun.model.security import UNKNOWN
 from sealrun.model.text import counted, listing, one_line
-from sealrun.reports import ci
+from sealrun.reports import ci, for_review
 
 NOT_COVERED = "; not covered: "
 _LINE_WIDTH = 240
@@ -36,22 +37,41 @@ def tally(run: Run) -> str:
     checks = whole_checks(run)
     counts = Counter[Status](each.status for each in checks if each.required and each.status is not Status.SKIPPED)
     if run.ci:
-        parts = [f"{counted(ci.steps_ran(run), 'CI step')} ran"]
-        parts += [f"{passed:,} test{'s' * (passed != 1)} passed"] if (passed := ci.tests_passed(run)) else []
+        parts = [f"{counted(ci.steps_ran(run), 'CI step')} ran", *_tests(run)]
         others = sum(each.status is Status.PASSED and each.required and not each.job for each in checks)
         parts += [f"{counted(others, 'other check')} passed"] if others else []
-        words = {Status.FAILED: "failed", Status.ERROR: "not verified", Status.BLOCKED: "blocked"}
-        parts += [f"{counted(counts[status], 'check')} {word}" for status, word in words.items() if counts[status]]
     else:
-        parts = [f"{counts[status]} {status}" for status in Status if counts[status]]
+        parts = [f"{counted(counts[Status.PASSED], 'check')} passed"] if counts[Status.PASSED] else []
         if passed := sum(each.status is Status.PASSED and not each.required for each in checks):
             parts.append(f"{passed} optional passed")
-    if optional := sum(each.troubled and not each.required for each in checks):
+    words = {Status.FAILED: "failed", Status.ERROR: "not verified", Status.BLOCKED: "blocked"}
+    parts += [f"{counted(counts[status], 'check')} {word}" for status, word in words.items() if counts[status]]
+    # A check of the base that did not pass on the change is for the reviewer, and is not optional.
+    own = (each for each in checks if not (run.for_review and each.id.is_twin))
+    if optional := sum(each.troubled and not each.required for each in own):
         parts.append(f"{optional} optional did not pass")
     if flaky := sum(each.flaky for each in checks):
         parts.append(f"{flaky} flaky")
+    parts += [] if run.ci else _tests(run)
     gaps = ci.not_covered(run.ci)
-    return (", ".join([*parts, *_skipped(run, checks)]) or "no check ran") + (NOT_COVERED + gaps if gaps else "")
+    said = ", ".join([*parts, *_skipped(run, checks)]) or "no check ran"
+    return said + _approval(run) + (NOT_COVERED + gaps if gaps else "")
+
+
+def _tests(run: Run) -> list[str]:
+    counts = ci.test_counts(run)
+    numbers = {"passed": counts.passed, "failed": counts.failed, "skipped": counts.skipped}
+    if parts := [f"{number:,} test{'s' * (number != 1)} {word}" for word, number in numbers.items() if number]:
+        return parts
+    # Otherwise a check that passed with an empty log would read as tests that passed.
+    has_suite = any(each.kind is Kind.TESTS and each.status is Status.PASSED for each in run.checks)
+    return ["no tests counted"] if has_suite and not run.ci else []
+
+
+def _approval(run: Run) -> str:
+    if needing := [item for item in run.for_review if item.needs_approval]:
+        return f"; {'approved' if run.approval else 'needs approval'}: {for_review.counts(needing)}"
+    return f"; for the reviewer: {for_review.counts(run.for_review)}" if run.for_review else ""
 
 
 def _skipped(run: Run, checks: list[Result]) -> list[str]:
@@ -75,6 +95,11 @@ def all_notes(run: Run) -> list[str]:
     return [*run.notes, *own, *(dirty if run.dirty else [])]
 
 
+def optional_word(result: Result) -> str:
+    """For a check that cannot fail the run. The base's version of a check still decides whether approval is needed."""
+    return "the base's version" if result.id.is_twin else "optional"
+
+
 def detail(result: Result) -> str:
     """The few words beside a status."""
     if result.status is Status.PASSED:
@@ -84,7 +109,7 @@ def detail(result: Result) -> str:
         )
         said = str(result.tests or result.reason or (warnings if result.reused or not result.cached else ""))
         return one_line(flaky + "; ".join(filter(None, ["cached" if result.cached else "", said])))
-    marks = ["optional"] if result.troubled and not result.required else []
+    marks = [optional_word(result)] if result.troubled and not result.required else []
     marks += [{"new": "new", "existing": "already on the base"}.get(result.novelty, "")] if result.novelty else []
     marks += [f"{len(result.attempts)} attempts"] if result.attempts else []
     return one_line("; ".join([*marks, result.reason or ""]))

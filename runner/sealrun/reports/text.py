@@ -5,12 +5,13 @@ from pathlib import Path
 
 from sealrun.model.run import Result, Run, Verdict
 from sealrun.model.text import one_line
-from sealrun.reports import ci, summary, wording
+from sealrun.reports import ci, for_review, summary, wording
 from sealrun.reports.next_steps import next_steps
 from sealrun.reports.sections import Section, with_content
 
 _MOST_FINDINGS = 10
 _MOST_CHANGES = 40
+_MOST_DIFFS = 20
 _MOST_ROWS, _MOST_BRIEF_ROWS = 12, 60
 _MOST_STEPS = 6
 _MOST_REASONS = 5
@@ -25,6 +26,11 @@ def result_line(result: Result, width: int, step_label: str = "") -> str:
     return f"{result.status:<14} {one_line(result.id):<{width}} {seconds(result):>7}  {words}".rstrip()
 
 
+def opening_lines(run: Run) -> Iterator[str]:
+    """What comes before the table: what a reviewer must look at."""
+    return for_review.plain_lines(for_review.groups(run, _MOST_DIFFS, _MOST_FINDINGS))
+
+
 def closing_lines(run: Run, sections: Sequence[Section]) -> Iterator[str]:
     """What follows the table: the first failure's cause, its log and how to run it again."""
     if run.replay_of:
@@ -33,18 +39,20 @@ def closing_lines(run: Run, sections: Sequence[Section]) -> Iterator[str]:
         yield "What differed in the environment:" + ("" if run.differences else " nothing")
         yield from (f"  {one_line(line)}" for line in run.differences[:_MOST_CHANGES])
         yield from _more(run.differences, _MOST_CHANGES)
-    if run.judge_changes:
+    if changes := for_review.other_config_changes(run):
         yield "\nChanges to the check configuration:"
-        yield from (f"  {one_line(summary.config_change_line(each))}" for each in run.judge_changes[:_MOST_CHANGES])
-        yield from _more(run.judge_changes, _MOST_CHANGES)
+        yield from (f"  {one_line(summary.config_change_line(each))}" for each in changes[:_MOST_CHANGES])
+        yield from _more(changes, _MOST_CHANGES)
     for section in with_content(sections):
         yield f"\n{one_line(section.title)}:"
         yield from (f"  {line}" for line in section.brief().lines(_MOST_BRIEF_ROWS if section.in_brief else _MOST_ROWS))
     if run.verdict is not Verdict.PASS and (troubled := summary.troubled_checks(run)):
         yield from _failure(run, troubled[0])
-    if steps := next_steps(run, sections, _MOST_STEPS):
+    if steps := next_steps(run, sections, _MOST_STEPS, portable=False):
         yield "\nNext steps:"
-        yield from (f"  - {one_line(step, 400)}" for step in steps)
+        # The command that approves must not be cut.
+        whole = for_review.next_step(run, portable=False)
+        yield from (f"  - {one_line(step, 0 if step == whole else 400)}" for step in steps)
     yield ""
     yield from (f"note: {one_line(remark)}" for remark in summary.all_notes(run))
     if run.verdict is Verdict.INCOMPLETE:

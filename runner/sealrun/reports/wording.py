@@ -2,12 +2,11 @@
 
 import shlex
 from collections.abc import Sequence
-from itertools import pairwise
 
 from sealrun.model import regex as re
 from sealrun.model.run import Attempt, Finding, Result, Run, Status
 from sealrun.model.text import listing
-from sealrun.reports import summary
+from sealrun.reports import for_review, summary
 from sealrun.reports.links import Links
 from sealrun.reports.next_steps import next_steps
 from sealrun.reports.sections import Section, with_content
@@ -45,7 +44,8 @@ def caveats(run: Run) -> list[str]:
 def status_qualifiers(result: Result) -> list[str]:
     """The words that qualify a status."""
     applying = {
-        "optional": not result.required and result.status not in (Status.NOT_APPLICABLE, Status.SKIPPED),
+        summary.optional_word(result): not result.required
+        and result.status not in (Status.NOT_APPLICABLE, Status.SKIPPED),
         "flaky": result.flaky,
         f"{len(result.attempts)} attempts": result.attempts,
         _AGAINST_BASE.get(result.novelty or "", result.novelty or ""): result.novelty,
@@ -94,8 +94,7 @@ def section_texts(run: Run, sections: Sequence[Section], most_rows: int) -> list
 
 def portable_rerun(run: Run, result: Result) -> str:
     """The command that repeats a check in any clone: it names no folder of this machine."""
-    words = [*run.rerun[:1], *run.rerun[3:]] if run.rerun[1:2] == ("-C",) else [*run.rerun]
-    words = ["DIR" if before == "--advisories" else word for before, word in pairwise(("", *words))]
+    words = for_review.portable_words(run)
     return shlex.join([*(words or ("sealrun", "run", run.commit[:12])), "--only", result.id])
 
 

@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 
 from sealrun.model.run import Result, Run, Status, Verdict
 from sealrun.model.text import inert
-from sealrun.reports import ci, summary, wording
+from sealrun.reports import ci, for_review, summary, wording
 from sealrun.reports.formats import Format
 from sealrun.reports.links import Links
 from sealrun.reports.overview import overview
@@ -45,14 +45,17 @@ def annotations(run: Run, sections: Sequence[Section], links: Links) -> str:
     in_order = sorted(summary.whole_checks(run), key=lambda each: (not each.required, each.status is not Status.FAILED))
     step_labels = ci.step_labels(run.ci)
     of_checks = (_of_check(each, links, step_labels.get(each.id, "")) for each in in_order)
-    interleaved = zip_longest(*of_checks, _of_config_changes(run))
+    interleaved = zip_longest(_for_review(run, is_awaited=False), *of_checks, _of_config_changes(run))
     notes = (_Annotation("notice", "sealrun: note", remark) for remark in summary.all_notes(run))
     texts = [
         _Annotation("notice", f"sealrun: {title}", text)
         for title, text in wording.section_texts(run, sections, _MOST_ROWS)
     ]
     # The last of these is the next steps, which matter most, so it moves to the front.
-    wanted = [_of_verdict(run), *texts[-1:], *texts[:-1], *filter(None, chain.from_iterable(interleaved)), *notes]
+    wanted = [_of_verdict(run), *texts[-1:], *texts[:-1]]
+    # What awaits approval leads, but leaves half of the places to the checks' own errors.
+    awaited, lead = list(_for_review(run, is_awaited=True)), MOST_OF_A_LEVEL // 2
+    wanted += [*awaited[:lead], *filter(None, chain.from_iterable(interleaved)), *awaited[lead:], *notes]
     shown = [
         each
         for level in ("error", "warning", "notice")
@@ -66,12 +69,21 @@ def annotations(run: Run, sections: Sequence[Section], links: Links) -> str:
 
 def _of_verdict(run: Run) -> _Annotation:
     level = "error" if run.verdict is not Verdict.PASS else "warning" if run.partial else "notice"
-    message = "\n".join([wording.headline(run), *wording.caveats(run), *run.reasons])
+    approval = for_review.next_step(run) or for_review.approval_line(run)
+    message = "\n".join([wording.headline(run), *wording.caveats(run), *run.reasons, *filter(None, [approval])])
     return _Annotation(level, f"sealrun: {run.verdict}", message)
 
 
+def _for_review(run: Run, *, is_awaited: bool) -> Iterator[_Annotation]:
+    for item in for_review.in_order(run):
+        if (item.needs_approval and not run.approval) is is_awaited:
+            title = "needs approval" if is_awaited else "approved" if item.needs_approval else "for the reviewer"
+            message = f"{for_review.sentence(item)}\n{for_review.diff_of(item)}".rstrip()
+            yield _Annotation("error" if is_awaited else "warning", f"sealrun: {title}", message, item.path, item.line)
+
+
 def _of_config_changes(run: Run) -> Iterator[_Annotation]:
-    for change in run.judge_changes:
+    for change in for_review.other_config_changes(run):
         yield _Annotation(
             "warning", "sealrun: check configuration changed", summary.config_change_line(change), change.path
         )

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from sealrun.model.limits import format_size
 from sealrun.model.run import Run, Status
 from sealrun.model.text import printable
-from sealrun.reports import ci, summary, wording
+from sealrun.reports import ci, for_review, summary, wording
 from sealrun.reports.formats import Format
 from sealrun.reports.html_logs import PageLog, page_logs
 from sealrun.reports.links import Links
@@ -23,6 +23,7 @@ _ICONS = {"pass": "✓", "passed": "✓", "fail": "✕", "failed": "✕", "incom
 _JSON_ESCAPES = {"<": r"\u003c", "##": r"\u0023\u0023", "::": r"\u003a\u003a"}
 _TICK_STEPS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600)
 _MOST_TICKS = 6
+_MOST_REVIEWED = 1000
 
 
 def html(run: Run, sections: Sequence[Section], links: Links) -> str:
@@ -56,6 +57,9 @@ def html(run: Run, sections: Sequence[Section], links: Links) -> str:
         span=span,
         ticks=_ticks(span),
         icons=_ICONS,
+        review_groups=for_review.groups(run, _MOST_REVIEWED, _MOST_REVIEWED),
+        config_changes=for_review.other_config_changes(run),
+        for_review=for_review,
         wording=wording,
         summary=summary,
         log_data=_log_data,

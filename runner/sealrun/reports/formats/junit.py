@@ -5,8 +5,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from sealrun.model import regex as re
 from sealrun.model.run import Result, Run, Status, Verdict
-from sealrun.model.text import printable
-from sealrun.reports import ci, summary, wording
+from sealrun.model.text import one_line, printable
+from sealrun.reports import ci, for_review, summary, wording
 from sealrun.reports.formats import Format
 from sealrun.reports.links import Links
 from sealrun.reports.sections import Section
@@ -14,12 +14,14 @@ from sealrun.reports.sections import Section
 _NON_CHARACTERS = re.compile("[\ufffe\uffff]")
 _EXCERPT_LINES = 100
 _MOST_ROWS = 200
+_MOST_ITEMS = 1000
 _TAGS = {Status.FAILED: "failure", Status.ERROR: "error", Status.BLOCKED: "error"}
 
 
 def junit(run: Run, sections: Sequence[Section], links: Links) -> str:
     root = Element("testsuites", name="sealrun", time=f"{run.seconds:.2f}")
     _verdict_suite(root, run, sections, links)
+    _review_suite(root, run)
     step_labels = ci.step_labels(run.ci)
     for result in run.checks:
         if result.status is not Status.NOT_APPLICABLE:
@@ -60,6 +62,8 @@ def _verdict_suite(root: Element, run: Run, sections: Sequence[Section], links: 
         verdict=run.verdict,
         partial=run.partial,
         untrusted=run.untrusted,
+        approved_commit=run.approval and run.approval.commit,
+        approved_by=(run.approval and run.approval.by) or None,
         report=links.to("report.json"),
     )
     case = _add(suite, "testcase", classname="sealrun", name="verdict", time="0")
@@ -68,10 +72,27 @@ def _verdict_suite(root: Element, run: Run, sections: Sequence[Section], links: 
         _add(case, tag, "\n".join(run.reasons), message=wording.headline(run), type=run.verdict)
     elif run.partial:
         _add(case, "skipped", message=wording.headline(run))
-    changes = [f"Check configuration changed: {summary.config_change_line(change)}" for change in run.judge_changes]
+    others = for_review.other_config_changes(run)
+    changes = [f"Check configuration changed: {summary.config_change_line(change)}" for change in others]
     texts = [f"\n{title}:\n{text}" for title, text in wording.section_texts(run, sections, _MOST_ROWS)]
     lines = [wording.headline(run), *wording.caveats(run), *changes, *summary.all_notes(run), *texts]
     _add(case, "system-out", "\n".join(lines))
+
+
+def _review_suite(root: Element, run: Run) -> None:
+    """What awaits approval is an error. The rest is skipped, since nothing here is a test that passed."""
+    if not (items := for_review.in_order(run)):
+        return
+    suite = _add(root, "testsuite", name="for review", time="0")
+    for item in items[:_MOST_ITEMS]:
+        case = _add(suite, "testcase", classname=f"review.{item.concern}", name=one_line(item.name, 300), time="0")
+        line, diff = for_review.item_line(item), for_review.diff_of(item)
+        if item.needs_approval and not run.approval:
+            _add(case, "error", diff, message=f"Needs approval: {line}", type="needs_approval")
+        else:
+            _add(case, "skipped", diff, message=f"{'Approved' if item.needs_approval else 'For the reviewer'}: {line}")
+    if rest := len(items[_MOST_ITEMS:]):
+        _add(suite, "system-out", for_review.more(rest))
 
 
 def _check_suite(root: Element, run: Run, result: Result, links: Links, step_label: str) -> None:

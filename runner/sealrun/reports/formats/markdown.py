@@ -7,7 +7,7 @@ from sealrun.model import regex as re
 from sealrun.model.limits import format_size
 from sealrun.model.run import Result, Run, Status, Verdict
 from sealrun.model.text import inert, one_line
-from sealrun.reports import ci, summary, wording
+from sealrun.reports import ci, for_review, summary, wording
 from sealrun.reports.formats import Format
 from sealrun.reports.links import Links
 from sealrun.reports.next_steps import next_steps
@@ -30,9 +30,9 @@ def code(text: str, *, cell: bool = False) -> str:
     return f"{_backticks(text, 1)}{padding}{text}{padding}{_backticks(text, 1)}" if text else ""
 
 
-def fence(text: str) -> str:
+def fence(text: str, syntax: str = "text") -> str:
     text = inert(text)
-    return f"{_backticks(text, 3)}text\n{text}\n{_backticks(text, 3)}"
+    return f"{_backticks(text, 3)}{syntax}\n{text}\n{_backticks(text, 3)}"
 
 
 def label(text: str) -> str:
@@ -55,10 +55,32 @@ def tally(run: Run) -> str:
     return counts + (summary.NOT_COVERED + code(gaps) if gaps else "")
 
 
+def review_remark(run: Run, group: for_review.Group) -> str:
+    """How to approve a group, or who did."""
+    if not group.is_awaited:
+        return code(group.remark)
+    command = for_review.approve_command(run)
+    return group.remark + (f"\n\n{fence(command, 'sh')}" if command else "")
+
+
+def review_entry(entry: for_review.Entry) -> str:
+    names = [
+        " ".join(["-", code(one_line(item.name, 300)), label(one_line(item.reason, 300)), *_in(for_review.place(item))])
+        for item in entry.items
+    ]
+    names += [f"- {for_review.more(entry.left_out)}"] if entry.left_out else []
+    return "\n".join(names) + (f"\n\n{fence(entry.diff, 'diff')}\n" if entry.diff else "\n")
+
+
+def _in(place: str) -> list[str]:
+    return [f"({code(place)})"] if place else []
+
+
 def markdown(run: Run, sections: Sequence[Section], links: Links | None = None) -> str:
     links = links or Links()
     parts = [
         _status(run),
+        _for_review(run),
         _environment(run),
         _checks(run, links),
         *map(_section, with_content(sections)),
@@ -80,6 +102,14 @@ def _status(run: Run) -> Iterator[str]:
     if run.reasons:
         yield ""
         yield from (f"- {code(reason)}" for reason in run.reasons)
+
+
+def _for_review(run: Run) -> Iterator[str]:
+    parts = []
+    for group in for_review.groups(run, _MOST_ROWS, _MOST_ROWS):
+        parts += [f"## {group.title}", review_remark(run, group), *map(review_entry, group.entries)]
+        parts += [f"- {for_review.more(group.left_out)}"] if group.left_out else []
+    yield "\n\n".join(part.rstrip("\n") for part in parts if part)
 
 
 def _environment(run: Run) -> Iterator[str]:
@@ -167,9 +197,9 @@ def _attempts_and_artifacts(run: Run, links: Links) -> Iterator[str]:
 
 
 def _config_changes(run: Run) -> Iterator[str]:
-    if run.judge_changes:
+    if changes := for_review.other_config_changes(run):
         yield "## Changes to the check configuration\n"
-        yield from (f"- {code(summary.config_change_line(change))}" for change in run.judge_changes)
+        yield from (f"- {code(summary.config_change_line(change))}" for change in changes)
 
 
 def _failures(run: Run, links: Links) -> Iterator[str]:
@@ -218,7 +248,7 @@ def _next_steps(run: Run, sections: Sequence[Section]) -> Iterator[str]:
         )
     if any(each.status is Status.BLOCKED for each in run.checks):
         yield "- Blocked checks run once what they need passes; `--continue` runs them after a failed build."
-    if not troubled and not (steps and run.verdict is Verdict.PASS and not run.partial):
+    if not troubled and not for_review.awaited(run) and not (steps and run.verdict is Verdict.PASS and not run.partial):
         done = (
             "Run it without narrowing flags to verify the whole commit."
             if run.partial

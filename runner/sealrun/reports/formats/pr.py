@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sealrun.model.run import Run, Status, Verdict
 from sealrun.model.text import one_line, to_json
-from sealrun.reports import summary
+from sealrun.reports import for_review, summary
 from sealrun.reports.formats import Format
 from sealrun.reports.links import Links
 from sealrun.reports.log_integrity import with_verified_logs
@@ -31,6 +31,8 @@ def commit_status(run: Run, links: Links) -> dict[str, str]:
     run = with_verified_logs(run)
     if run.verdict is Verdict.FAIL:
         state, description = "failure", summary.tally(run)
+    elif items := for_review.awaited(run):
+        state, description = "error", f"Needs approval: {for_review.counts(items)}: {for_review.sentence(items[0])}"
     elif run.verdict is Verdict.INCOMPLETE:
         state, description = "error", f"Incomplete: {'; '.join(run.reasons)}"
     elif reason := _why_not_success(run, links):
@@ -38,10 +40,12 @@ def commit_status(run: Run, links: Links) -> dict[str, str]:
     else:
         remarks = {
             "flaky": sum(each.flaky for each in run.checks),
-            "check configuration changes": len(run.judge_changes),
+            "check configuration changes": len(for_review.other_config_changes(run)),
         }
         counted = [f"{name}: {count}" for name, count in remarks.items() if count]
-        state, description = "success", "; ".join([summary.tally(run), *counted])
+        # A long description is cut, so who approved comes first.
+        by = [f"Approved by {one_line(run.approval.by, 40)}"] if run.approval and run.approval.by else []
+        state, description = "success", "; ".join([*by, summary.tally(run), *counted])
     status = {"state": state, "context": "sealrun", "description": one_line(description, _LONGEST_DESCRIPTION)}
     return status | ({"target_url": links.to("")} if links.base else {})
 

@@ -7,7 +7,7 @@ from typing import Any
 from sealrun.model import regex as re
 from sealrun.model.run import Finding, Result, Run, Status, Verdict
 from sealrun.model.text import printable, to_json
-from sealrun.reports import summary, wording
+from sealrun.reports import for_review, summary, wording
 from sealrun.reports.formats import Format
 from sealrun.reports.links import Links
 from sealrun.reports.next_steps import next_steps
@@ -27,9 +27,13 @@ MOST_RESULTS = 25_000
 def sarif(run: Run, sections: Sequence[Section], links: Links) -> str:
     ranks = _security_ranks(run)
     results = [
+        *_review_results(run),
         *(each for check in summary.whole_checks(run) for each in _check_results(check, links)),
         *_run_results(run),
     ]
+    if any("baselineState" in each for each in results):
+        # SARIF wants it on all results or on none. What was not seen on the base is new.
+        results = [{"baselineState": "new"} | each for each in results]
     left_out = max(0, len(results) - MOST_RESULTS)
     if left_out:
         results = sorted(results, key=_importance)[:MOST_RESULTS]
@@ -49,6 +53,7 @@ def sarif(run: Run, sections: Sequence[Section], links: Links) -> str:
             "verdict": run.verdict,
             "partial": run.partial,
             "untrusted": run.untrusted,
+            "approval": run.approval and asdict(run.approval),
             "checks": [_check_properties(each) for each in run.checks],
             "sections": [asdict(each) for each in with_content(sections)],
             "nextSteps": next_steps(run, sections),
@@ -58,7 +63,7 @@ def sarif(run: Run, sections: Sequence[Section], links: Links) -> str:
 
 
 def _importance(result: Json) -> tuple[bool, ...]:
-    is_finding = not result["ruleId"].startswith("sealrun/")
+    is_finding = not result["ruleId"].startswith("sealrun/") or result["ruleId"].startswith("sealrun/review/")
     return is_finding, result.get("baselineState") == "unchanged", result["level"] != "error"
 
 
@@ -107,7 +112,7 @@ def _check_results(check: Result, links: Links) -> Iterator[Json]:
             # Code scanning refuses a result with no place, so the log stands in for a source line.
             "locations": [_location("RUN", check.evidence.log if check.evidence else "report.json")],
             "properties": {"check": check.id, "novelty": check.novelty},
-        }
+        } | _baseline(check.novelty)
 
 
 def _finding_result(check: Result, finding: Finding, links: Links) -> Json:
@@ -128,12 +133,28 @@ def _finding_result(check: Result, finding: Finding, links: Links) -> Json:
         "locations": [location],
         "properties": {"check": check.id, "novelty": check.novelty, **traits},
     }
-    if state := _BASELINE.get(finding.novelty or ""):
-        result["baselineState"] = state
+    result |= _baseline(finding.novelty)
     if check.evidence:
         proof = _message(f"Evidence: {links.cite(check.evidence, finding.log_line)}")
         result["relatedLocations"] = [_location("RUN", check.evidence.log, finding.log_line) | {"message": proof}]
     return result
+
+
+def _baseline(novelty: str | None) -> Json:
+    return {"baselineState": state} if (state := _BASELINE.get(novelty or "")) else {}
+
+
+def _review_results(run: Run) -> Iterator[Json]:
+    for item in for_review.in_order(run):
+        is_awaited = item.needs_approval and not run.approval
+        title = "Needs approval" if is_awaited else "Approved" if item.needs_approval else "For the reviewer"
+        yield {
+            "ruleId": f"sealrun/review/{item.concern}",
+            "level": "error" if is_awaited else "note",
+            "message": _message(f"{title}: {for_review.sentence(item)}"),
+            "locations": [_location("SRCROOT", item.path, item.line) if item.path else _location("RUN", "report.json")],
+            "properties": {"check": item.check, "needsApproval": item.needs_approval, "diff": for_review.diff_of(item)},
+        }
 
 
 def _run_results(run: Run) -> Iterator[Json]:
@@ -145,7 +166,7 @@ def _run_results(run: Run) -> Iterator[Json]:
             "message": _message("\n".join([wording.headline(run), *run.reasons])),
             "locations": [_location("RUN", "report.json")],
         }
-    for change in run.judge_changes:
+    for change in for_review.other_config_changes(run):
         yield {
             "ruleId": "sealrun/judge-change",
             "level": "note",
