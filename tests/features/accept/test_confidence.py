@@ -38,4 +38,8 @@ def test_the_sum(covered, proof, state, review, flaky, expected):
 )
 def test_the_recommendation(clear, confidence, iteration, expected):
     cause = None if clear is None else RootCause((), (), "", clear)
-    assert recommend(cause, confidence, iteration, 2)[0] == expected
+    assert recommend(cause, "nothing proves AC-2", confidence, iteration, 2)[0] == expected
+
+
+def test_a_pass_with_every_criterion_proven_is_complete_whatever_the_confidence():
+    assert recommend(None, "", 0.3, 1, 2) == ("COMPLETE", "it passed, and every criterion is proven")

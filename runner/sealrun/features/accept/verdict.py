@@ -52,7 +52,7 @@ def evaluate(context: AcceptContext, record: Record, options: AcceptOptions, rev
     return Acceptance(
         verdict is Verdict.PASS,
         verdict,
-        *recommend(cause, total(terms), iteration, options.max_iterations),
+        *recommend(cause, _doubt(criteria, support), total(terms), iteration, options.max_iterations),
         method="manual" if manual == len(criteria) else "mixed" if manual else "ground_truth",
         iteration=iteration,
         max_iterations=options.max_iterations,
@@ -73,11 +73,16 @@ def evaluate(context: AcceptContext, record: Record, options: AcceptOptions, rev
     )
 
 
-def recommend(cause: RootCause | None, confidence: float, iteration: int, limit: int) -> tuple[Recommendation, str]:
+def recommend(
+    cause: RootCause | None, doubt: str, confidence: float, iteration: int, limit: int
+) -> tuple[Recommendation, str]:
+    """`doubt` is what a person must still judge, if anything. Only then does the confidence count."""
+    if cause is None and not doubt:
+        return Recommendation.COMPLETE, "it passed, and every criterion is proven"
     if cause is None and confidence >= ENOUGH:
         return Recommendation.COMPLETE, f"it passed, with a confidence of {ENOUGH} or more"
     if cause is None:
-        return Recommendation.ESCALATE, f"it passed, but the confidence is under {ENOUGH}"
+        return Recommendation.ESCALATE, f"it passed, but {doubt}, and the confidence is under {ENOUGH}"
     if not cause.clear:
         return (
             Recommendation.ESCALATE,
@@ -86,6 +91,12 @@ def recommend(cause: RootCause | None, confidence: float, iteration: int, limit:
     if iteration >= limit:
         return Recommendation.ESCALATE, f"it did not pass in iteration {iteration}, and the limit is {limit}"
     return Recommendation.RE_DECOMPOSE, "it did not pass, the cause is clear, and an iteration is left"
+
+
+def _doubt(criteria: Sequence[CriterionStatus], support: Support) -> str:
+    if unproven := [each.id for each in criteria if each.status is not CriterionState.PROVEN]:
+        return f"nothing proves {listing(unproven)}"
+    return "a test was flaky" if support.flaky else ""
 
 
 def _verdict(checked: Verdict, criteria: Sequence[CriterionStatus], *, strict: bool) -> Verdict:
