@@ -44,6 +44,8 @@ from sealrun.features.contract import change as contract
 from sealrun.features.contract.claims import DiffAnalysis, read_claims
 from sealrun.features.contract.new_tests import new_tests
 from sealrun.features.contract.statements import read_statements
+from sealrun.features.contract.suite_facts import SuiteDiff
+from sealrun.features.contract.suite_statements import said_of_tests
 from sealrun.features.contract.undocumented import undocumented
 from sealrun.features.fix.failure import Failure, shortened
 from sealrun.features.fix.fixers.locks import lock_fixers
@@ -196,6 +198,8 @@ def _change(earlier: Callable[[Files], Files], workspace: Workspace, files: File
             paths = tuple(path for path in files if "test" not in path)[-1:]
             breaches_of(guardrails.Change(base, head, guardrails.Target(paths)), made, Access())
             _review(base, head)
+            suites = SuiteDiff(reading.change)
+            suites.removed, suites.touched, suites.unreadable, list(map(said_of_tests, statements))
             changed_lines(repository, *shas, files)
             nearest_hunks(repository, shas[0], head, [Finding(each, 1, None, "error", "no", 1) for each in paths], "")
 

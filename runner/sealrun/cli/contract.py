@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from sealrun.cli.options import grants, make_request, out_option
+from sealrun.cli.options import approval, grants, make_request, out_option
 from sealrun.cli.output import COLOURS, emit_json, json_option, say
 from sealrun.cli.proposer import proposer_options, take_proposer
 from sealrun.model.errors import UsageError
@@ -17,7 +17,9 @@ from sealrun.model.limits import format_size
 @click.command("contract")
 @click.argument("revision", metavar="[REV]", required=False)
 @click.option("--base", metavar="REV", help="The branch or commit to compare the change with.")
-@click.option("--description", metavar="FILE", help="The change's description, or - for standard input.")
+@click.option(
+    "--description", metavar="FILE", help="The change's description, or - for standard input. It replaces that of --pr."
+)
 @click.option(
     "--pr", "pull_request", metavar="N", type=click.IntRange(1), help="Check this pull request, as untrusted code."
 )
@@ -25,9 +27,12 @@ from sealrun.model.limits import format_size
 @click.option("--staged", is_flag=True, help="Check what is staged.")
 @click.option("--untrusted", is_flag=True, help="Treat the change as untrusted: use the configuration of --base.")
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
-@click.option("--no-run", is_flag=True, help="Run no test: claimed fixes stay unverified, and no engine is needed.")
+@click.option(
+    "--no-run", is_flag=True, help="Run no test: what only a run can show stays unverified, and no engine is needed."
+)
 @click.option("--no-cache", is_flag=True, help="Reuse no earlier result.")
 @click.option("--markdown", is_flag=True, help="Print the report as Markdown, for a comment or a job summary.")
+@approval
 @proposer_options
 @out_option
 @grants
@@ -35,7 +40,8 @@ from sealrun.model.limits import format_size
 def command(description: str | None, strict: bool, no_run: bool, markdown: bool, as_json: bool, **given: Any) -> int:
     """Check that a change's description and commit messages match its diff.
 
-    Exits 1 on anything in `contract.fail_on`, 2 for wrong usage, and 3 if a fix's tests could not be run.
+    Exits 1 on anything in `contract.fail_on`, 2 for wrong usage, and 3 if tests could not be run or an untrusted
+    change needs approval.
     """
     from sealrun.cli.progress import PlainLines
     from sealrun.features.contract.check import ContractOptions, check_contract

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from sealrun.model.approval import Approval, ReviewItem
 from sealrun.model.run import Counts, Evidence, Status, Verdict
 
 CONTRACT_SCHEMA = 1
@@ -28,6 +29,7 @@ class ClaimKind(StrEnum):
     NAME = "name"
     SCOPE = "scope"
     BREAKING = "breaking"
+    TESTS = "tests"
 
 
 class ClaimStatus(StrEnum):
@@ -101,6 +103,16 @@ class Claim:
 
 
 @dataclass(frozen=True)
+class Unchecked:
+    """A sentence that nothing was compared with."""
+
+    text: str
+    source: str
+    # False if it reads as background, a plan or a question. Otherwise no rule understood it.
+    is_asserted: bool
+
+
+@dataclass(frozen=True)
 class Undocumented:
     """`category` is dependency, default, ci, security or scope."""
 
@@ -149,6 +161,10 @@ class ContractReport:
     enabled: bool = True
     model: str | None = None
     schema: int = CONTRACT_SCHEMA
+    unchecked: tuple[Unchecked, ...] = ()
+    # Those of the run that accounted for an untrusted change's tests, if one was needed.
+    for_review: tuple[ReviewItem, ...] = ()
+    approval: Approval | None = None
 
     @property
     def exit_code(self) -> int:

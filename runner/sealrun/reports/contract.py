@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from sealrun.model.contract import Claim, ClaimStatus, ContractReport, Quote, Trial
-from sealrun.model.text import one_line
+from sealrun.model.text import counted, one_line
+from sealrun.reports import for_review
 from sealrun.reports.formats.markdown import code
 
-_MOST = 40
+_MOST, _MOST_UNCHECKED = 40, 200
+_UNCHECKED = "Sentences that were not checked"
 _ORDER = (ClaimStatus.MISMATCH, ClaimStatus.WARNING, ClaimStatus.UNVERIFIED, ClaimStatus.VERIFIED)
 _SIDES = {"head": "the head", "base": "the base with the new tests", "control": "the base alone"}
 # A mark, a headline and the lines below it.
@@ -23,16 +25,21 @@ def verdict_line(report: ContractReport) -> str:
     undeclared = sum(not each.declared for each in report.breaking)
     breaking = f"{len(report.breaking)} breaking" + (f" ({undeclared} not declared)" if undeclared else "")
     span = f"{report.base[:12]}..{report.commit[:12]}"
-    return f"{report.verdict.upper()}: {span}: claims: {tally}; {len(report.undocumented)} undocumented; {breaking}"
+    parts = [f"claims: {tally}", f"{len(report.undocumented)} undocumented", breaking]
+    parts += [f"{counted(len(report.unchecked), 'sentence')} not checked"] if report.unchecked else []
+    if needing := [item for item in report.for_review if item.needs_approval]:
+        parts.append(f"{'approved' if report.approval else 'needs approval'}: {for_review.counts(needing)}")
+    return f"{report.verdict.upper()}: {span}: {'; '.join(parts)}"
 
 
 def contract_lines(report: ContractReport) -> Iterator[str]:
     for title, items in _sections(report):
         yield f"{title}:"
-        for mark, headline, details in items[:_MOST]:
+        most = _most(title)
+        for mark, headline, details in items[:most]:
             yield f"  {mark:<12} {one_line(headline, 200)}"
             yield from (f"  {'':<12}   {one_line(each, 300)}" for each in details)
-        yield from [f"  and {len(items) - _MOST} more, which --json lists"] if items[_MOST:] else []
+        yield from [f"  and {len(items) - most} more, which --json lists"] if items[most:] else []
         yield ""
     yield from map(one_line, _closing(report))
 
@@ -41,10 +48,15 @@ def contract_markdown(report: ContractReport) -> str:
     lines = [f"## {verdict_line(report)}", ""]
     for title, items in _sections(report, folders=False):
         lines += [f"### {title}", ""]
-        for mark, headline, details in items[:_MOST]:
+        most = _most(title)
+        for mark, headline, details in items[:most]:
             lines += [f"- **{mark}** {code(headline)}", *(f"  - {code(each)}" for each in details)]
-        lines += [*([f"- and {len(items) - _MOST} more"] if items[_MOST:] else []), ""]
+        lines += [*([f"- and {len(items) - most} more"] if items[most:] else []), ""]
     return "\n".join([*lines, *(f"- {code(each)}" for each in _closing(report))]).rstrip() + "\n"
+
+
+def _most(title: str) -> int:
+    return _MOST_UNCHECKED if title == _UNCHECKED else _MOST
 
 
 def _sections(report: ContractReport, *, folders: bool = True) -> list[tuple[str, list[_Item]]]:
@@ -63,13 +75,25 @@ def _sections(report: ContractReport, *, folders: bool = True) -> list[tuple[str
         ("declared" if each.declared else "not declared", each.message, details(each.evidence, each.model_note))
         for each in sorted(report.breaking, key=lambda each: each.declared)
     ]
-    titled = (("Claims", claims), ("Undocumented", undocumented), ("Breaking changes", breaking))
+    unchecked: list[_Item] = [
+        ("not checked" if each.is_asserted else "no claim", f"{each.text}{_source(each.source)}", [])
+        for each in sorted(report.unchecked, key=lambda each: not each.is_asserted)
+    ]
+    titled = (
+        ("Claims", claims),
+        (_UNCHECKED, unchecked),
+        ("Undocumented", undocumented),
+        ("Breaking changes", breaking),
+    )
     return [(title, items) for title, items in titled if items]
 
 
 def _headline(claim: Claim) -> str:
-    source = "" if claim.source == "description" else f" [{claim.source[:8]}]"
-    return f"{claim.kind}{_by(claim.found_by)}{source}: {claim.text}"
+    return f"{claim.kind}{_by(claim.found_by)}{_source(claim.source)}: {claim.text}"
+
+
+def _source(source: str) -> str:
+    return "" if source == "description" else f" [{source[:8]}]"
 
 
 def _by(finder: str) -> str:
@@ -87,6 +111,8 @@ def _cite(evidence: Quote | Trial, report: ContractReport, folders: bool) -> str
 
 def _closing(report: ContractReport) -> Iterator[str]:
     yield from (f"note: {each}" for each in report.notes)
+    if approval := report.approval:
+        yield f"approved{f' by {approval.by}' if approval.by else ''} for commit {approval.commit}"
     yield from (f"why: {each}" for each in report.reasons)
     for level, word in (("warn", "warns"), ("fail", "fails")):
         if rules := Counter(each.rule for each in report.problems if each.level == level):

@@ -77,6 +77,17 @@ def test_a_pull_requests_text_is_checked_and_is_not_done_without(repo, tmp_path,
         assert api.contract(api.Request(clone.path, base="main", pull_request=7)).exit_code == code
 
 
+@pytest.mark.parametrize("answer", [(200, json.dumps(PULL_REQUEST).encode()), (401, b"")])
+def test_a_given_description_replaces_the_pull_requests(repo, tmp_path, answer):
+    clone = repo.commit(BEFORE).clone(tmp_path / "clone")
+    repo.branch("topic").commit(AFTER).git("update-ref", "refs/pull/7/head", "HEAD")
+    with listening(lambda _: answer) as server:
+        clone.git("remote", "set-url", "origin", f"{server.url}/team/app.git")
+        clone.git("config", f"url.{repo.path.as_uri()}.insteadOf", f"{server.url}/team/app.git")
+        report = api.contract(api.Request(clone.path, base="main", pull_request=7), TRUE)
+    assert (report.exit_code, statuses(report)) == (0, ["verified"])
+
+
 def test_an_empty_change_is_not_a_pass(repo):
     assert check(repo.commit(BEFORE), base="HEAD").exit_code == 3
 

@@ -12,13 +12,15 @@ from sealrun.features.contract.declared import mark_declared
 from sealrun.features.contract.fixes import changes_behaviour, claims_a_fix, fix_claims
 from sealrun.features.contract.new_tests import NewTest, new_tests
 from sealrun.features.contract.proof import Outcome, Prover
+from sealrun.features.contract.statements import Statement
+from sealrun.features.contract.suite_claims import SuiteClaims
+from sealrun.features.contract.suite_facts import tests_request
 from sealrun.features.contract.undocumented import undocumented
 from sealrun.features.contract.verdict import policy_of, with_verdict
 from sealrun.features.shared.proposers.choice import ProposerChoice, open_proposer
 from sealrun.features.shared.trials import Trials
-from sealrun.model.contract import Claim, ContractReport, Proof
+from sealrun.model.contract import Claim, ContractReport, Proof, Unchecked
 from sealrun.model.errors import InterruptError, SealrunError
-from sealrun.model.plan import Kind
 from sealrun.model.run import Verdict
 from sealrun.model.text import listing
 from sealrun.source.repository import open_repository
@@ -30,7 +32,7 @@ from sealrun.verify.request import Request, check_request
 class ContractOptions:
     description: str | None = None
     strict: bool = False
-    # False leaves claimed fixes unverified, and needs no engine.
+    # False leaves unverified what only a run can show, and needs no engine.
     run_tests: bool = True
     proposer: ProposerChoice = field(default_factory=ProposerChoice)
 
@@ -48,9 +50,10 @@ def check_contract(request: Request, options: ContractOptions, observer: Observe
         analysis, statements = context.analysis, context.statements
         claims = read_claims(statements, analysis, context.commit_analysis)
         fixes, reasons = _fixes(context, request, options, observer)
+        suites = SuiteClaims(context, request, observer, may_run=options.run_tests)
         report = replace(
             report,
-            claims=(*claims, *fixes),
+            claims=(*claims, *fixes, *suites.claims()),
             undocumented=tuple(undocumented(analysis.change, statements, claims)),
             breaking=tuple(
                 mark_declared(analysis.interface.breaking, statements, strict=policy.strictness == "strict")
@@ -58,12 +61,23 @@ def check_contract(request: Request, options: ContractOptions, observer: Observe
             reasons=(*context.incomplete_reasons, *reasons),
             notes=(*context.notes, *_notes(context)),
         )
-        if not analysis.change.files and not claims and not fixes:
+        report = suites.with_approval(report)
+        if not analysis.change.files and not report.claims:
             report = replace(report, reasons=("there is no change to check: the base already has this tree",))
         elif proposer:
             wanted = context.settings.llm or ContractModel()
             report = with_model_advice(report, analysis.change, statements, proposer, wanted, options.proposer.context)
-        return with_verdict(report, policy)
+        return with_verdict(replace(report, unchecked=_unchecked(statements, report.claims)), policy)
+
+
+def _unchecked(statements: Sequence[Statement], claims: Sequence[Claim]) -> tuple[Unchecked, ...]:
+    """Every sentence in which no claim was found."""
+    seen, found = {each.text for each in claims}, []
+    for each in statements:
+        if each.text not in seen:
+            seen.add(each.text)
+            found.append(Unchecked(each.text, each.source, each.asserted or each.is_aside))
+    return tuple(found)
 
 
 def _fixes(
@@ -85,15 +99,7 @@ def _fixes(
 
 
 def _prove(context: ContractContext, tests: Sequence[NewTest], request: Request, observer: Observer) -> list[Outcome]:
-    untrusted = context.access.untrusted
-    request = replace(
-        request,
-        revision=context.head.commit.sha if request.pull_request else request.revision,
-        pull_request=None,
-        untrusted=untrusted,
-        base=context.base.commit.sha if untrusted else None,
-        only=(Kind.TESTS,),
-    )
+    request = tests_request(context, request, untrusted=context.access.untrusted)
     try:
         with engine_connection(request) as connection:
             trials = Trials(context.repository, connection, request, observer)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from sealrun.features.contract.added_tests import AddedTestClaims
 from sealrun.features.contract.change import Change
 from sealrun.features.contract.declared import breaking_claim
 from sealrun.features.contract.features import FeatureClaims
@@ -24,18 +25,22 @@ class DiffAnalysis:
         self._values = ValueClaims(change)
         self._named = NameClaims(change, self.interface)
         self._features = FeatureClaims(change)
+        self._added_tests = AddedTestClaims(change)
 
     def claims(self, statement: Statement) -> list[Claim]:
-        if not statement.asserted:
+        if not (statement.asserted or statement.is_aside):
             return []
+        tests, opens = self._added_tests.claim(statement)
+        if not statement.asserted:
+            return [tests] if tests else []
         named = list(self._named.claims(statement))
-        feature = None if named else self._features.claim(statement)
+        feature = None if named or opens else self._features.claim(statement)
         values = list(self._values.claims(statement))
         if feature and feature.status is ClaimStatus.UNVERIFIED and values:
             feature = None
         return [
             *named,
-            *filter(None, [feature]),
+            *filter(None, [feature, tests]),
             *values,
             *scope_claims(statement, self.change),
             *denials(statement, self.change),

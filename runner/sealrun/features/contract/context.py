@@ -68,15 +68,14 @@ class ContractContext:
 def load_context(repository: Repository, request: Request, description: str | None) -> ContractContext:
     if not request.base and not request.pull_request:
         raise UsageError("there is nothing to compare with", "Pass --base REV, or --pr N.")
-    if description is not None and request.pull_request:
-        raise UsageError("--description and --pr cannot be combined", "Pass one.")
     user = load_user_config()
     stored = grants_for(repository, user)
     limits = user_limits(request.flags, user, stored)
     base, revision = request.base, request.revision or "HEAD"
     if request.pull_request:
         found = fetch_pull_request(repository, request.pull_request, needs_base=not base)
-        base, revision, description = base or found.base, found.head, found.description
+        base, revision = base or found.base, found.head
+        description = found.description if description is None else description
     uncommitted = worktree_commit if request.worktree else staged_commit if request.staged else None
     head = Tree(repository, uncommitted(repository) if uncommitted else repository.commit(revision), limits)
     tip = Tree(repository, repository.commit(str(base)), limits)

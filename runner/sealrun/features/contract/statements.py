@@ -20,6 +20,7 @@ _ASIDE_HEADING = re.compile(
     r"(?i)test(s|ing| plan)?$|how (to|has|was|did)|checklist|screenshot|background|motivation|context|before|problem"
     r"|future|follow.?up|next steps|out of scope|not included|non.?goals|todo|alternative|steps to|repro|benchmark"
 )
+_REPORT_HEADING = re.compile(r"(?i)test(s|ing| plan)?$|how (has|was|did)|checklist")
 _NOT_ASSERTED = re.compile(
     r"(?i)\?$|\b(previously|formerly|used to|currently|originally|would|could|might|maybe|perhaps|todo|follow.?up"
     r"|in (the|a) (future|later|separate|next))\b|^(before|if|when|once|see"
@@ -52,6 +53,8 @@ class Statement:
     breaking: bool = False
     # False for background, plans and questions. They count as a mention, and make no claim.
     asserted: bool = True
+    # It would be asserted, but for a heading such as "Testing" or "Checklist".
+    is_aside: bool = False
 
     def claim(self, kind: ClaimKind, status: ClaimStatus, reason: str, *evidence: Quote | Trial) -> Claim:
         return Claim(self.text, kind, status, reason, tuple(dict.fromkeys(evidence)), self.source)
@@ -67,7 +70,7 @@ def read_statements(message: str, source: str = DESCRIPTION) -> list[Statement]:
         for sentence in _SENTENCE_END.split(block):
             found.append(_statement(sentence[:_LONGEST], heading, source, title=not found and not heading))
     reverts = bool(found) and found[0].text.lower().startswith("revert")
-    return [replace(each, asserted=False) for each in found] if reverts else found
+    return [replace(each, asserted=False, is_aside=False) for each in found] if reverts else found
 
 
 def _blocks(message: str) -> Iterator[tuple[str, str]]:
@@ -129,6 +132,7 @@ def _statement(text: str, heading: str, source: str, *, title: bool) -> Statemen
         body,
         bool((prefix and prefix[3]) or under_breaking or _BREAKING.search(text)) and not NOT_BREAKING.search(text),
         not (_ASIDE_HEADING.match(heading) or _NOT_ASSERTED.search(body)),
+        bool(_REPORT_HEADING.match(heading)) and not _NOT_ASSERTED.search(body),
     )
 
 
