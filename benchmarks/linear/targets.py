@@ -28,6 +28,7 @@ from sealrun.ci.reading import Event
 from sealrun.config.access import Access
 from sealrun.engine import dockerfile
 from sealrun.engine.dockerignore import read_dockerignore
+from sealrun.engine.protocol import Files as SandboxFiles
 from sealrun.engine.protocol import Outcome
 from sealrun.evidence.logs import LogWriter, read_log
 from sealrun.evidence.masking import Masker
@@ -36,6 +37,7 @@ from sealrun.execution.finding_limit import cut_findings
 from sealrun.execution.jobs.exports import BadFileError, OutputCommands, read_exports
 from sealrun.execution.jobs.task_results import task_result
 from sealrun.execution.results import result_of
+from sealrun.execution.test_reports import NO_REPORTS, reports_in
 from sealrun.features.accept import steps as accept_steps
 from sealrun.features.accept.criteria import read_criteria
 from sealrun.features.accept.fingerprints import fingerprint
@@ -94,6 +96,7 @@ from sealrun.tools.coverage.lcov import as_lcov
 from sealrun.tools.files import matching
 from sealrun.tools.language_servers import read_answers
 from sealrun.tools.mirror_settings import mirrors_for
+from sealrun.tools.reporters.junit import read_testcases
 from sealrun.tools.security.report import Output, UnreadableError
 from sealrun.tools.security.scanners import read_report
 from sealrun.verify import baseline_comparison
@@ -230,6 +233,7 @@ def log(workspace: Workspace, files: Files) -> Work:
                     task_result,
                     CiJob("a:a", "a", "github", ()),
                     Task(Place("0", "a", "a"), "", "", ""),
+                    reports=NO_REPORTS,
                     out_of_time=False,
                 ),
             ),
@@ -316,7 +320,13 @@ def documents(workspace: Workspace, files: Files) -> Work:
         with suppress(ValueError):
             list(GitIgnoreSpec.from_lines(text.split()).match_files(names))
 
+    def junit(text: str) -> None:
+        with suppress(ValueError):
+            read_testcases(text.encode())
+
     readers: dict[str, Callable[[str], object]] = {
+        "junit.xml": junit,
+        "pytest.jsonl": lambda text: reports_in(SandboxFiles({"pytest.1": text.encode()}), ()).failed_tests,
         "lcov.info": coverage,
         "cover.out": coverage,
         "jacoco.xml": coverage,

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from sealrun.engine.protocol import Command, Files, Job, NetworkPolicy
+from sealrun.engine.protocol import Command, Files, Job, NetworkPolicy, Outbox
 from sealrun.model.errors import EngineError, InterruptError
 from sealrun.model.limits import MIB, Limits
 from tests.engine.harness import sidecar
@@ -81,6 +81,28 @@ def test_files_go_in_and_only_regular_ones_come_out(harness):
             steps.run("true", give={"../tmp/x": b""})
         with pytest.raises(EngineError, match="could not be written"):
             steps.run("true", give={"repo/a.txt/below": b""})
+
+
+def test_an_outbox_comes_back_from_a_job_and_from_a_step_and_no_layer_keeps_it(harness):
+    large = random.Random(0).randbytes(MIB)
+    script = "ls ~/out; ~/tool; cp ~/large ~/out; head -c 2000000 /dev/zero > ~/out/over; exit 3"
+    settings = {
+        "give": {"home/tool": b"#!/bin/sh\nprintf 'ran\\1'", "home/large": large},
+        "outbox": Outbox("home/out", 2 * MIB, 'echo noise; echo "$WORD $PWD" > ~/out/collected; exit 9'),
+        "env": {"WORD": "word"},
+        "directory": "dir",
+    }
+    expected = Files({"collected": b"word /sealrun/repo/dir\n", "large": large}, ("over",))
+
+    outcome = harness.run(script, keep=True, forbidden=("word /sealrun",), **settings)
+    assert (outcome.exit_code, harness.log, outcome.outbox, outcome.leaks) == (3, b"ran\x01", expected, ())
+
+    with opened(harness, outcome.layer) as steps:
+        assert steps.output("ls -A ~/out; touch ~/out/stale") == ""
+        outcome = steps.run(f"touch ~/taken/file; {script}", take="home/taken", **settings)
+        assert (outcome.exit_code, steps.log, outcome.outbox) == (3, b"ran\x01", expected)
+        assert steps.files == Files({"file": b""})
+        assert (steps.run("ls -A ~/out").outbox, steps.log) == (None, b"")
 
 
 def test_a_limit_is_charged_to_the_step_that_met_it(harness):

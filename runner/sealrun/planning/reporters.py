@@ -9,13 +9,12 @@ from sealrun.source.tree import Tree
 from sealrun.tools.calls import Call
 from sealrun.tools.kinds import checked_kinds, describes, identify
 
-_ENDS_THE_SCRIPT = ("exit", "return")
-
 
 def reporters_of(calls: Iterable[Call]) -> tuple[str, ...]:
     names = []
     for call in calls:
-        if call.program in _ENDS_THE_SCRIPT and not _exits_with_failure(call):
+        # The inspector marks what follows a plain `exit` as conditional, but not what follows these.
+        if call.program in ("exit", "return") and call.conditional and not _exits_with_failure(call):
             break
         tool, own = identify(call)
         if tool and tool.reporter and _surely_runs_tests(call) and tool.reporter.expected(own):

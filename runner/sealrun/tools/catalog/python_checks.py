@@ -31,15 +31,11 @@ _UNITTEST_REPORTER = Reporter(
     "unittest",
     late("reporters.python:read_report"),
     hooks=(
-        "python.sh",
-        "python_start.py",
-        "python_report.py",
-        "python_pytest.py",
-        "python_unittest.py",
-        "python_venvs.py",
+        *("python.sh", "python.pth", "python_site.py", "python_venvs.py"),
+        *("python_start.py", "python_report.py", "python_pytest.py", "python_unittest.py"),
     ),
-    start=f". {REPORTER_FOLDER}/python.sh && sealrun_python_start {REPORTER_FOLDER}",
-    collect=f". {REPORTER_FOLDER}/python.sh && sealrun_python_end {REPORTER_FOLDER}",
+    start=f". {REPORTER_FOLDER}/python.sh && sealrun_python_start",
+    collect=f". {REPORTER_FOLDER}/python.sh && sealrun_python_end",
 )
 
 

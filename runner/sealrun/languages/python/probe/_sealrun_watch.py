@@ -5,6 +5,8 @@ import os
 import site
 import sys
 import sysconfig
+from importlib.machinery import PathFinder
+from importlib.util import module_from_spec
 from pathlib import Path
 
 _FOLDER = Path(__file__).resolve().parent
@@ -58,9 +60,20 @@ def _start() -> None:
         os.chdir(here)
 
 
+def _run_hidden_sitecustomize() -> None:
+    """On PYTHONPATH this file hides Python's own, which starts the test reporters."""
+    later = sys.path[sys.path.index(str(Path(__file__).parent)) + 1 :]
+    spec = PathFinder.find_spec(__name__, later)
+    if spec:
+        sys.modules[__name__] = module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[__name__])  # type: ignore[union-attr]
+
+
 if __name__ == "__main__":
     _install()
 else:
     # The suite runs all the same, and the coverage check says that it has no data.
     with contextlib.suppress(Exception):
         _start()
+    if __name__ == "sitecustomize":
+        _run_hidden_sitecustomize()

@@ -15,6 +15,7 @@ _WATCHED = {
     "virtualenv.run.session": ("python_venvs", "attach_to_virtualenv"),
 }
 _loaded = {}
+_sought = set()
 
 
 def load(name):
@@ -56,14 +57,21 @@ class SealrunFinder:
     def find_spec(cls, name, path=None, target=None):
         if name == "doctest" and sys.argv[:1] == ["-m"] and "__main__" in sys.modules:
             _call("python_unittest", "attach_to_doctest", sys._getframe(1))
-        if name not in _WATCHED or cls not in sys.meta_path:
+        # Another finder may ask all the others in turn, as this one does.
+        if name not in _WATCHED or name in _sought or cls not in sys.meta_path:
             return None
-        for finder in sys.meta_path[sys.meta_path.index(cls) + 1 :]:
-            spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
-            if spec is not None:
-                if hasattr(spec.loader, "exec_module"):
-                    spec.loader = _Loader(spec)
-                return spec
+        _sought.add(name)
+        try:
+            later = (each for each in sys.meta_path[sys.meta_path.index(cls) + 1 :] if hasattr(each, "find_spec"))
+            spec = next(filter(None, (each.find_spec(name, path, target) for each in later)), None)
+        finally:
+            _sought.discard(name)
+        if spec and hasattr(spec.loader, "exec_module"):
+            spec.loader = _Loader(spec)
+        return spec
+
+    @classmethod
+    def find_module(cls, name, path=None):
         return None
 
     @classmethod
