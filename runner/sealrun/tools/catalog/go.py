@@ -9,7 +9,8 @@ from sealrun.tools.calls import UNKNOWN, Call
 from sealrun.tools.catalog import late, tool_named
 from sealrun.tools.output.record import Output
 from sealrun.tools.record import ALWAYS, Default, Fix, Kinds, Settings, Sign, Tool, Usual, unless
-from sealrun.tools.roles import HookLanguage, Launcher, LockFix, LogFix, Prefetch, Selector, SuiteFiles
+from sealrun.tools.reporters.wrapping import WRAPPER_HOOKS, finds_wrapper, wrap
+from sealrun.tools.roles import HookLanguage, Launcher, LockFix, LogFix, Prefetch, Reporter, Selector, SuiteFiles
 
 _FILES = r"\.go$"
 _GOIMPORTS = "golang.org/x/tools/cmd/goimports"
@@ -60,6 +61,28 @@ def _verbose_env(calls: Sequence[Call], env: Mapping[str, str]) -> dict[str, str
     return {"GOFLAGS": f"{flags} -v".strip()} if plain and UNKNOWN not in flags else {}
 
 
+def _leaves_report(call: Call) -> bool:
+    flags = {word.partition("=")[0].lstrip("-") for word in call.arguments if word.startswith("-")}
+    is_go = call.name == "go"
+    return (
+        finds_wrapper(call)
+        and (not is_go or call.operands(("-C",))[:1] == ["test"])
+        and not (_runs_no_suite(call) or _is_for_another_system(call))
+        and flags.isdisjoint(("list", "n", "i", "raw-command", "watch"))
+        and {"^$", "$^"}.isdisjoint(call.values("-run"))
+        and {"true", "echo"}.isdisjoint(each.rpartition("/")[2] for each in call.values("-exec"))
+        and (is_go or call.subcommand not in ("tool", "help", "testfilter"))
+    )
+
+
+_REPORTER = Reporter(
+    "go",
+    late("reporters.go:read_report"),
+    expected=_leaves_report,
+    hooks=(*WRAPPER_HOOKS, "go.sh", "go-exec.sh", "go-quiet.awk"),
+    start=wrap("go", "go=go.sh", "go-exec=go-exec.sh"),
+)
+
 _GO = Tool(
     "go",
     "go",
@@ -105,6 +128,7 @@ _GO = Tool(
     suite_files=SuiteFiles(
         "go", lambda _tree, _file: "go test -v -count=1", title=r"((?:Test|Example|Fuzz)\w*)/\S*", keywords="func"
     ),
+    reporter=_REPORTER,
     verbose_env=_verbose_env,
     installs=r"mod download|get|install \S+@\S+",
     describes="env|version",
@@ -162,9 +186,19 @@ TOOLS = (
         usual=(Usual(Kind.TYPES, "go vet ./...", needs_file="go.mod"),),
         hooks={"go-vet": "go vet"},
     ),
-    Tool("gotestsum", "go", kind=Kind.TESTS, refine=_ON_THIS_SYSTEM, labels={"": "go"}, prefetch=_COMPILES),
-    Tool("gotest", "go", kind=Kind.TESTS, refine=_ON_THIS_SYSTEM, labels={"": "go"}),
-    Tool("richgo", "go", subcommands={"test": Kind.TESTS}, refine=_ON_THIS_SYSTEM, labels={"": "go"}),
+    Tool(
+        "gotestsum",
+        "go",
+        kind=Kind.TESTS,
+        refine=_ON_THIS_SYSTEM,
+        labels={"": "go"},
+        prefetch=_COMPILES,
+        reporter=_REPORTER,
+    ),
+    Tool("gotest", "go", kind=Kind.TESTS, refine=_ON_THIS_SYSTEM, labels={"": "go"}, reporter=_REPORTER),
+    Tool(
+        "richgo", "go", subcommands={"test": Kind.TESTS}, refine=_ON_THIS_SYSTEM, labels={"": "go"}, reporter=_REPORTER
+    ),
     GOLANGCI_LINT,
     Tool(
         "staticcheck",

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 from sealrun.model import regex as re
 from sealrun.model.plan import Kind
+from sealrun.model.reported_tests import REPORT_FOLDER, REPORTER_FOLDER
+from sealrun.model.workspace import REPO
 from sealrun.tools.calls import Call, quoted
 from sealrun.tools.catalog import late
 from sealrun.tools.output.record import Output
 from sealrun.tools.record import Default, Kinds, Settings, Sign, Tool
-from sealrun.tools.roles import LogFix, Selector, SuiteFiles, TaskRunner
+from sealrun.tools.roles import LogFix, Reporter, Selector, SuiteFiles, TaskRunner
 
 _MAVEN_VALUED = (
     "-D", "--define", "-P", "--activate-profiles", "-f", "--file", "-pl", "--projects", "-s", "--settings", "-gs",
@@ -57,6 +59,38 @@ def _gradle_fix(call: Call) -> list[str]:
     return [*_only_options(call.without(valued=("--tests",)), _GRADLE_VALUED), "spotlessApply"]
 
 
+def _maven_runs_tests(call: Call) -> bool:
+    return bool(_maven_kinds(call, (Kind.TESTS,)))
+
+
+def _gradle_runs_tests(call: Call) -> bool:
+    return bool(_gradle_kinds(call, (Kind.TESTS,))) and "--dry-run" not in call.arguments
+
+
+# sealrun's mavenrc and its init script for Gradle load the hooks that these variables name.
+_START = f"""command -v java || [ -n "${{JAVA_HOME:-}}" ] || return 0
+printf '%s\\n' {REPORT_FOLDER} {REPO} > {REPORTER_FOLDER}/jvm-folders
+mkdir -p {REPORT_FOLDER}/maven-state
+[ -f {REPORT_FOLDER}/maven-state/since ] || touch {REPORT_FOLDER}/maven-state/since
+export SEALRUN_MAVEN_HOOK={REPORTER_FOLDER}/maven-start.sh SEALRUN_GRADLE_HOOK={REPORTER_FOLDER}/gradle-report.gradle"""
+
+_MAVEN_REPORTER = Reporter(
+    "maven",
+    late("reporters.java:read_maven_report"),
+    expected=_maven_runs_tests,
+    hooks=("wrappers.sh", "maven.sh", "maven-start.sh", "maven-reports.awk"),
+    start=_START,
+    collect=f"sr_hooks={REPORTER_FOLDER} sr_reports={REPORT_FOLDER} sr_root={REPO}\n"
+    '. "$sr_hooks/maven.sh" && sr_keep_reports',
+)
+_GRADLE_REPORTER = Reporter(
+    "gradle",
+    late("reporters.java:read_gradle_report"),
+    expected=_gradle_runs_tests,
+    hooks=("gradle-report.gradle",),
+    start=_START,
+)
+
 _MAVEN = Tool(
     "mvn",
     "java",
@@ -97,6 +131,7 @@ _MAVEN = Tool(
     ),
     log_fixes=(LogFix("spotless:apply", _SPOTLESS_COMPLAINT, arguments=_maven_fix),),
     selector=Selector(late("selectors.java:maven_test")),
+    reporter=_MAVEN_REPORTER,
     suite_files=SuiteFiles(
         "java",
         late("jvm_builds:test_command"),
@@ -149,6 +184,7 @@ _GRADLE = Tool(
     ),
     log_fixes=(LogFix("spotlessApply", _SPOTLESS_COMPLAINT, arguments=_gradle_fix),),
     selector=Selector(late("selectors.java:gradle_test")),
+    reporter=_GRADLE_REPORTER,
     only_starts_tests=True,
     describes=r"-v$|--stop$",
     publishes=r"gradlew? [^\n;&|]{0,300}?(?:publish|publishPlugins|publishToSonatype|publish\w*ToMavenCentral)",

@@ -8,7 +8,8 @@ from sealrun.tools.calls import Call, quoted
 from sealrun.tools.catalog import late
 from sealrun.tools.output.record import Output
 from sealrun.tools.record import STYLE_KINDS, TEST_KINDS, Default, Fix, Kinds, Settings, Sign, Tool, Usual
-from sealrun.tools.roles import HookLanguage, Launcher, LockFix, LogFix, Prefetch, Selector, SuiteFiles
+from sealrun.tools.reporters.wrapping import WRAPPER_HOOKS, finds_wrapper, wrap
+from sealrun.tools.roles import HookLanguage, Launcher, LockFix, LogFix, Prefetch, Reporter, Selector, SuiteFiles
 
 _KINDS = {"build": Kind.BUILD, "check": Kind.TYPES, "clippy": Kind.LINT, "fmt": Kind.FORMAT, "test": Kind.TESTS}
 _COMMANDS = {
@@ -80,6 +81,30 @@ def _rustup_versions(call: Call) -> Iterator[str]:
     return _versions_in([*call.operands(_RUSTUP_VALUED), *call.values("--toolchain")] if installs else [])
 
 
+def _leaves_report(call: Call) -> bool:
+    """tarpaulin starts the binaries itself."""
+    is_out_of_reach = call.first_operand == "tarpaulin" or not finds_wrapper(call)
+    runs_none = "--list" in call.arguments or (call.subcommand == "nextest" and {"run", "r"}.isdisjoint(call.arguments))
+    return _native_kind(call) is Kind.TESTS and not (is_out_of_reach or runs_none)
+
+
+_REPORTER = Reporter(
+    "cargo",
+    late("reporters.rust:read_report"),
+    expected=_leaves_report,
+    hooks=(
+        *WRAPPER_HOOKS,
+        "cargo.sh",
+        "cargo-nextest.sh",
+        "cargo-own-runner.awk",
+        "cargo-runner.sh",
+        "cargo-rustdoc.sh",
+        "libtest.sh",
+    ),
+    start=wrap("cargo", "cargo=cargo.sh", "cargo-runner=cargo-runner.sh", "cargo-rustdoc=cargo-rustdoc.sh")
+    + f"\n{wrap('rustup', 'rustup=cargo.sh')}",
+)
+
 _CARGO = Tool(
     "cargo",
     "rust",
@@ -131,6 +156,7 @@ _CARGO = Tool(
     ),
     hooks={"cargo-check": "cargo check"},
     selector=Selector(late("selectors.rust:cargo_test"), applies=lambda call: call.subcommand == "test"),
+    reporter=_REPORTER,
     suite_files=SuiteFiles(
         "rs",
         lambda _tree, _file: "cargo test",
