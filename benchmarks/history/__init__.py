@@ -1,0 +1,1 @@
+"""How the pull request gate treats real commits."""
