@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sealrun.model.ci import CiJob, Remote
+from sealrun.model.ci import CiJob, JobStep, Remote
 from sealrun.model.text import listing
 from sealrun.source.tree import Tree
 
@@ -71,6 +71,16 @@ class Inputs:
     forced: str = ""
     # The variables in the repository's settings, as far as `ci.vars` states them. An empty one is not set.
     variables: Mapping[str, str] = field(default_factory=dict)
+
+
+def is_own_action(step: JobStep) -> bool:
+    return step.uses.lower().partition("@")[0].partition("/")[2] == "sealrun"
+
+
+def only_calls_sealrun(job: CiJob) -> bool:
+    """Such a job must not change how the rest of CI is read."""
+    others = [step for step in job.steps if not is_own_action(step)]
+    return len(others) < len(job.steps) and all(step.uses.lower().startswith("actions/checkout@") for step in others)
 
 
 def unstated_notes(variables: Collection[str]) -> tuple[str, ...]:

@@ -11,10 +11,29 @@ from sealrun.model.step_id import StepId
 
 @click.command("init")
 @click.option("--print", "only_print", is_flag=True, help="Print it, and write nothing.")
+@click.option("--adopt", is_flag=True, help="Move the GitHub jobs that sealrun can run, and add a workflow to call it.")
+@click.option("--action", metavar="OWNER/sealrun@REF", help="With --adopt: the copy of sealrun that GitHub is to use.")
 @click.option("--schema", is_flag=True, help="Print the configuration's JSON Schema instead.")
 @json_option
-def command(only_print: bool, schema: bool, as_json: bool) -> None:
-    """Write the detected plan as a commented .sealrun.yml."""
+def command(only_print: bool, adopt: bool, action: str | None, schema: bool, as_json: bool) -> None:
+    """Write the detected plan as a commented .sealrun.yml, or adopt the repository's workflows."""
+    if adopt and schema:
+        raise UsageError("--adopt and --schema cannot be combined", "Pass one.")
+    if action is not None and not adopt:
+        raise UsageError("--action is only for --adopt", "Pass both, or neither.")
+    return _adopt(action, not only_print, as_json) if adopt else _write_config(only_print, schema, as_json)
+
+
+def _adopt(action: str | None, write: bool, as_json: bool) -> None:
+    from sealrun.features.adopt import main, summary
+
+    adoption = main.adopt(Path.cwd(), action, write=write)
+    if as_json:
+        return emit_json(summary.document(adoption, written=write))
+    return say("\n".join(summary.lines(adoption, written=write)))
+
+
+def _write_config(only_print: bool, schema: bool, as_json: bool) -> None:
     from sealrun.config.folders import FILE_NAMES
     from sealrun.config.json_schema import json_schema
     from sealrun.model.plan import Kind, Plan, Step

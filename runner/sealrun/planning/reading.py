@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sealrun.ci.reading import Inputs, Reading
+from sealrun.ci.reading import Inputs, Reading, only_calls_sealrun
 from sealrun.config.values import suggestion
 from sealrun.model.ci import CiJob, Disposition, Ruling
 from sealrun.model.errors import UsageError
@@ -42,7 +42,7 @@ def read_ci(inputs: Inputs) -> Reading:
 
 
 def _counts(job: CiJob) -> bool:
-    return not job.ruling or job.ruling.disposition is Disposition.UNSUPPORTED
+    return (not job.ruling or job.ruling.disposition is Disposition.UNSUPPORTED) and not only_calls_sealrun(job)
 
 
 def _is_other_service(reading: Reading) -> bool:

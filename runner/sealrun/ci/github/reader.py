@@ -13,7 +13,7 @@ from sealrun.ci.github.starting import WorkflowRun
 from sealrun.ci.github.steps import checks_out, has_unread_action
 from sealrun.ci.github.triggers import starting_events
 from sealrun.ci.github.workflow import Workflow
-from sealrun.ci.reading import Event, Inputs, Reading, unstated_notes
+from sealrun.ci.reading import Event, Inputs, Reading, only_calls_sealrun, unstated_notes
 from sealrun.model import regex as re
 from sealrun.model.ci import CiJob, Disposition, JobStep, Ruling
 from sealrun.source.tree import Tree
@@ -50,14 +50,17 @@ def read(inputs: Inputs) -> Reading:
 
 
 def workflow_files(tree: Tree) -> dict[str, str]:
-    """By path, the name that its jobs go by: that of the file, unless an earlier one has it."""
+    """By path, the name that its jobs go by: that of the file, unless an earlier one has it.
+
+    They are in the order of their names, so that a check keeps its id when its file moves to the other folder.
+    """
     names: dict[str, str] = {}
     for folder in FOLDERS:
         for path in sorted(tree.under(folder)):
             if posixpath.dirname(path) == folder and path.endswith((".yml", ".yaml")):
                 name = posixpath.basename(path)
                 names[path] = path if f"{FOLDERS[0]}/{name}" in names else name
-    return names
+    return dict(sorted(names.items(), key=lambda each: posixpath.basename(each[0])))
 
 
 def _is_only_called(workflow: Workflow) -> bool:
@@ -97,7 +100,7 @@ def _unreadable(path: str, name: str, error: Exception) -> CiJob:
 def _with_empty_workspaces(jobs: list[CiJob]) -> tuple[CiJob, ...]:
     """Where no job checks the project out, its workflows are taken to be written for a workspace that has it."""
     bare = [not checks_out(job.steps) for job in jobs]
-    if all(bare):
+    if all(is_bare or only_calls_sealrun(job) for job, is_bare in zip(jobs, bare, strict=True)):
         return tuple(jobs)
     return tuple(
         replace(job, empty=True) if is_bare and job.steps and not has_unread_action(job.steps) else job
