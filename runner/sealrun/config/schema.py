@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveInt, field_validator, model_validator
+from pydantic import Field, PositiveInt, WithJsonSchema, field_validator, model_validator
 
 from sealrun.config.contract import Contract
 from sealrun.config.kubernetes import Kubernetes
@@ -28,7 +28,9 @@ from sealrun.config.values import (
     Variable,
     Version,
     Words,
+    suggestion,
 )
+from sealrun.model.approval import SUPPRESSION_KINDS
 from sealrun.model.plan import Kind
 
 
@@ -109,6 +111,19 @@ class Ci(Section):
         return waive
 
 
+class ApprovalSettings(Section):
+    suppressions: Words[Annotated[str, Lowercase, WithJsonSchema({"enum": [*SUPPRESSION_KINDS, "all"]})]] = ()
+    """The kinds of suppression that an untrusted change may add only with approval, or `all`."""
+
+    @field_validator("suppressions")
+    @classmethod
+    def _known_kinds(cls, kinds: tuple[str, ...]) -> tuple[str, ...]:
+        if unknown := [each for each in kinds if each not in (*SUPPRESSION_KINDS, "all")]:
+            remedy = suggestion(unknown[0], [*SUPPRESSION_KINDS, "all"])
+            raise ValueError(f"`{unknown[0]}` is not a kind of suppression. {remedy}")
+        return SUPPRESSION_KINDS if "all" in kinds else kinds
+
+
 class Check(Section):
     command: Command | None = None
     """Replaces the check's command, or defines a new check."""
@@ -159,6 +174,7 @@ class Config(SharedSettings):
 
     verify: Verify = Field(default_factory=Verify)
     ci: Ci = Field(default_factory=Ci)
+    approval: ApprovalSettings = Field(default_factory=ApprovalSettings)
     contract: Contract | None = None
     projects: dict[Folder, ProjectSettings] = Field(default_factory=dict)
     """The projects, by name, in place of the detected ones."""

@@ -27,15 +27,19 @@ def statement(run: Run) -> dict[str, Any]:
     ran = [each for each in run.checks if each.status not in (Status.SKIPPED, Status.NOT_APPLICABLE)]
     failed = [each.id for each in ran if each.required and each.status is not Status.PASSED]
     warned = [each.id for each in ran if each.id not in failed and (each.flaky or each.status is not Status.PASSED)]
-    # A narrowed run covers only part of the commit, and a replay runs someone else's plan.
-    qualified = warned or run.partial or run.replay_of
+    # A narrowed run covers part of the commit, a replay runs someone else's plan, and an approval is someone's word.
+    approved = run.approval and any(each.needs_approval for each in run.for_review)
+    qualified = warned or run.partial or run.replay_of or approved
+    manifest: dict[str, Any] = {"name": MANIFEST, "digest": {"sha256": sha256_of(Path(run.run_dir, MANIFEST))}}
+    if run.approval:
+        manifest["annotations"] = {"approval": {"commit": run.approval.commit, "by": run.approval.by}}
     return {
         "_type": "https://in-toto.io/Statement/v1",
         "subject": [{"name": run.source, "digest": {"gitCommit": run.commit}}],
         "predicateType": "https://in-toto.io/attestation/test-result/v0.1",
         "predicate": {
             "result": "FAILED" if run.verdict is not Verdict.PASS else "WARNED" if qualified else "PASSED",
-            "configuration": [{"name": MANIFEST, "digest": {"sha256": sha256_of(Path(run.run_dir, MANIFEST))}}],
+            "configuration": [manifest],
             "passedTests": [each.id for each in ran if each.id not in (*failed, *warned)],
             "warnedTests": warned,
             "failedTests": failed,

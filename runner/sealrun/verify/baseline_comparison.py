@@ -3,30 +3,30 @@
 from collections import Counter
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 
 from sealrun.checks.security.scrub import Scrubber, places_in, secret_at
-from sealrun.ci.reading import Finished
-from sealrun.evidence.store import log_names
-from sealrun.execution.context import Context, Silent
-from sealrun.execution.run_plan import run_plan
+from sealrun.execution.context import Context
 from sealrun.model.errors import SealrunError
-from sealrun.model.plan import Kind, Plan
+from sealrun.model.plan import Kind
 from sealrun.model.run import Finding, Result, Run, Status
 from sealrun.model.security import DEPENDENCIES, SECRETS, SecretPlace
 from sealrun.model.step_id import StepId
 from sealrun.planning.configuration import load_config
-from sealrun.planning.selection import select
+from sealrun.planning.planner import Planner
 from sealrun.source.diff import changed_lines
-from sealrun.source.scope import Scope
-from sealrun.source.snapshot import Snapshot
 from sealrun.source.tree import MAX_READ, Tree
+from sealrun.verify.base_run import run_on_base
+from sealrun.verify.execution import Execution
 from sealrun.verify.request import Planned
 from sealrun.verify.verdict import Decision
 
 
-def compare_with_base(decision: Decision, planned: Planned, context: Context) -> Decision:
-    """A failure that the base has too is marked `existing`, and still fails."""
+def compare_with_base(
+    decision: Decision, execution: Execution, context: Context, known: Mapping[str, Result]
+) -> Decision:
+    """A failure that the base has too is marked `existing`, and still fails. The `known` checks have run there."""
+    planned = execution.planned
     assert planned.base
     if paths := {finding.path for each in decision.checks for finding in each.findings}:
         lines = changed_lines(planned.repository, planned.base.sha, planned.tree.commit.sha, paths)
@@ -39,53 +39,45 @@ def compare_with_base(decision: Decision, planned: Planned, context: Context) ->
     for_secrets = {each.id for each in decision.checks if each.scan and each.scan.category == SECRETS}
     try:
         base = Tree(planned.repository, planned.base, planned.access.limits)
-        on_base, interrupted = _run_on_base(planned, base, context, failed | for_secrets)
+        on_base, interrupted = _run_on_base(execution, base, context, (failed | for_secrets) - known.keys())
     except SealrunError as error:
-        return replace(decision, notes=(f"The failures could not be tried on the base: {error.cause}.",))
+        return replace(
+            decision, notes=(*decision.notes, f"The failures could not be tried on the base: {error.cause}.")
+        )
+    # One of them may have run again as another's set-up, which then wrote its log.
+    on_base = {**known, **{name: each for name, each in on_base.items() if each.evidence or name not in known}}
     trees = planned.tree, base
     checks = (_marked(each, on_base.get(each.id), trees) if each.id in failed else each for each in decision.checks)
     scrubber = Scrubber(places_in(on_base.values()), base)
     return replace(decision, checks=tuple(checks), interrupted=interrupted, mask_base_secrets=scrubber.scrub)
 
 
-def _run_on_base(planned: Planned, tree: Tree, context: Context, ids: set[StepId]) -> tuple[dict[str, Result], bool]:
-    assert planned.base
-    repository = planned.repository
-    plan = _plan_of(tree, planned)
+def _run_on_base(
+    execution: Execution, tree: Tree, context: Context, ids: set[StepId]
+) -> tuple[dict[str, Result], bool]:
+    if not ids:
+        return {}, False
+    planner = _planner_for(tree, execution.planned)
+    plan = planner.plan_or_empty(tree)
     # A cell of a computed matrix is tried through its job's placeholder.
     stems = {*ids, *(each.stem for each in ids if any(job.pending for job in plan.jobs))}
     shared = [step.id for step in plan.steps if step.id in stems and step.runs]
     if not shared:
         return {}, False
     context.observer.progress("", "trying the failed checks on the base")
-    (context.run_dir / "logs/base").mkdir()
-    sha = planned.base.sha
-    names = log_names(step.id for step in plan.steps)
-    base_context = replace(
-        context,
-        scope=Scope(repository.location, f"base:{sha}"),
-        observer=Silent(),
-        log_names={step_id: name.replace("logs/", "logs/base/") for step_id, name in names.items()},
-        snapshot=Snapshot(tree),
-        base_snapshot=None,
-        resolved={},
-        replan=partial(_plan_of, tree, planned),
-    )
-    steps = tuple(replace(step, artifacts=()) for step in select(plan, shared, ()).steps)
-    executed = run_plan(base_context, replace(plan, steps=steps, confirm=False), keep_going=True)
+    execution.connect()
+    executed = run_on_base(context, planner, tree, plan, shared)
     return {each.id: each for each in executed.results}, executed.interrupted
 
 
-def _plan_of(
-    tree: Tree, planned: Planned, finished: Mapping[str, Finished] | None = None, widened: frozenset[str] = frozenset()
-) -> Plan:
-    """The base's plan, under its own configuration."""
+def _planner_for(tree: Tree, planned: Planned) -> Planner:
+    """For the base, under its own configuration."""
     head = planned.planner
     assert head
     config, file = load_config(tree.read)
     event = head.ci_options.event and replace(head.ci_options.event, commit=tree.commit.sha, changed=None)
     planner = replace(head, config=config, config_file=file, options=replace(head.options, base=None))
-    return planner.with_ci_options(event=event, finished=finished or {}, widened=widened).plan_or_empty(tree)
+    return planner.with_ci_options(event=event)
 
 
 def _identities(result: Result, tree: Tree) -> list[Hashable]:

@@ -85,6 +85,11 @@ class Execution:
         on_idle = self._drop_old_caches if context.warm and not self._fully_cached else None
         return run_plan(context, plan, keep_going=self.request.keep_going, restorer=restorer, on_idle=on_idle)
 
+    def connect(self) -> None:
+        """For more steps than the plan's, which may all have been cached."""
+        if self._fully_cached:
+            prepare_engine(self.connection, self.observer)
+
     def _ci_support(self) -> CiSupport:
         from sealrun.source.remote import Remotes
         from sealrun.verify.ci_support import Support

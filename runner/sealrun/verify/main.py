@@ -1,5 +1,6 @@
 """Verifies one tree, in five stages: snapshot, plan, execute, decide, seal."""
 
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ from sealrun.execution.cache.history import add_to_history
 from sealrun.execution.cache.reuse import Reuse
 from sealrun.execution.context import Observer
 from sealrun.model.plan import Plan
-from sealrun.model.run import Run
+from sealrun.model.run import Result, Run
 from sealrun.source.repository import Repository, open_repository
 from sealrun.verify.engines import engine_connection
 from sealrun.verify.execution import Execution
@@ -27,6 +28,11 @@ def verify(request: Request, observer: Observer) -> Run:
         cached = reuse.fully_cached_platform
         execution = Execution(connection, planned, request, observer, cached_platform=cached, cold=request.no_cache)
         run, final_plan = run_and_seal(execution, reuse)
+        # A saved plan has run on this commit before.
+        if planned.planner and not (run.untrusted or run.interrupted or request.worktree or request.staged):
+            from sealrun.verify.untrusted.lists import keep_lists
+
+            keep_lists(planned, request, final_plan, run)
         # With the jobs that this run computed, the next one may find every result cached.
         if not cached and any(job.pending for job in planned.plan.jobs):
             save_plan(replace(planned, plan=final_plan), request)
@@ -68,9 +74,16 @@ def run_and_seal(execution: Execution, reuse: Reuse, patched_from: Planned | Non
     decision = decide_run(planned, executed)
     if not planned.access.untrusted:
         add_to_history(reuse.scope, reuse.keys, decision.checks, context.memory)
+    on_base: Mapping[str, Result] = {}
+    # These two plan the base, and so load the parsers too.
+    if planned.change and planned.change.plan is planned.plan:
+        from sealrun.verify.untrusted.stage import hold_against_base
+
+        # A repair's trial runs every check afresh, but its base is the same each time.
+        reuses = not request.no_cache or patched_from is not None
+        decision, on_base = hold_against_base(decision, execution, context, provenance.result().rerun, reuse=reuses)
     if planned.base:
-        # It plans the base, and so loads the parsers too.
         from sealrun.verify.baseline_comparison import compare_with_base
 
-        decision = compare_with_base(decision, planned, context)
+        decision = compare_with_base(decision, execution, context, on_base)
     return seal(execution, context, decision, provenance.result()), decision.plan

@@ -16,14 +16,15 @@ from sealrun.model.plan import Plan
 from sealrun.model.shards import parse_shard
 from sealrun.planning.configuration import load_config
 from sealrun.planning.context import PlanOptions
+from sealrun.planning.defaults import NoProjectError
 from sealrun.planning.event import event_for
 from sealrun.planning.options import CiOptions
-from sealrun.planning.planner import Planner, PlanWithBase
+from sealrun.planning.planner import EMPTY_PLAN, Planner, PlanWithBase
 from sealrun.planning.selection import QUICK, kinds_named, select
 from sealrun.source.merging import base_ahead_notes
 from sealrun.source.repository import Commit, Repository, open_repository
 from sealrun.source.tree import Tree
-from sealrun.verify.request import Planned, Request, check_request, uncommitted_config
+from sealrun.verify.request import Change, Planned, Request, check_request, uncommitted_config
 from sealrun.verify.snapshot import Source, take_snapshot
 
 
@@ -45,31 +46,46 @@ def plan_source(
     read_config: Callable[[Tree], tuple[Config, str]] = lambda tree: load_config(tree.read),
 ) -> Planned:
     tree, repository, base = source.tree, source.tree.repository, source.base.commit if source.base else None
-    config, config_file = read_config(source.config_tree)
-    access = resolve_access(request.flags, source.grants, source.limits, config, untrusted=source.untrusted)
-    tree.check_size(access.limits)
+    config_tree = source.config_tree
+    config, config_file = read_config(config_tree)
+    access = _access(source, request, config)
     named = kinds_named([*request.only, *request.also])
     options = PlanOptions(PLAN_EXTENSIONS, request.full, named, source.base, bool(request.ci_job))
-    planner = Planner(config, config_file, options, request.matrix, _ci_options(source, request, access))
-    whole = _plan_and_apply_trust(planner, source)
+    planner = trusted = Planner(config, config_file, options, request.matrix, _ci_options(source, request, access))
+    change = None
+    if source.untrusted:
+        change, own = _change(source, request, trusted)
+        if own:
+            planner, config_tree, config_file, access = own, tree, own.config_file, _access(source, request, own.config)
+    only, skip = [*request.only, *(QUICK if request.quick else ())], request.skip
+    try:
+        whole = _plan_and_apply_trust(planner, trusted, source)
+    except NoProjectError:
+        if not (change and change.configuration and not change.approval):
+            raise
+        # The change brings the configuration that says what to check, and that needs approval first.
+        whole, only, skip = PlanWithBase(EMPTY_PLAN), [], ()
 
     def replan(finished: Mapping[str, Finished], widened: frozenset[str]) -> Plan:
-        later = planner.with_ci_options(finished=finished, widened=widened)
-        return _plan_and_apply_trust(later, source).plan if source.untrusted else later.plan(tree)
+        later, for_base = (each.with_ci_options(finished=finished, widened=widened) for each in (planner, trusted))
+        return _plan_and_apply_trust(later, for_base, source).plan if source.untrusted else later.plan(tree)
 
-    plan = select(whole.plan, [*request.only, *(QUICK if request.quick else ())], request.skip)
+    plan = select(whole.plan, only, skip)
     _refuse_unknown_targets(access, plan)
     plan, shard = replace(plan, confirm=plan.confirm or request.confirm), None
     if request.shard is not None:
         from sealrun.verify.shards.split import take_shard  # 9 ms, which other plans need not pay
 
         index, count = parse_shard(request.shard)
-        plan, shard = take_shard(plan, index, count, base and base.sha, source.untrusted, request.keep_going)
+        approved = [change.head] if change and change.approval else []
+        plan, shard = take_shard(plan, index, count, base and base.sha, source.untrusted, request.keep_going, *approved)
         shard = replace(shard, narrowed=request.narrowed, missing=tuple(tree.missing))
     notes = [*plan.notes, *access.notes, *uncommitted_config(repository, tree, request)]
     if base and request.source == "commit" and any(map(_is_for_a_pull_request, plan.jobs)):
         notes += base_ahead_notes(repository, base, source.commit)
-    sha256 = hashlib.sha256(source.config_tree.read(config_file) or b"").hexdigest()
+    if change and request.approve and not change.approval:
+        notes.append(f"Nothing was approved: --approve names {request.approve}, and this change is {change.head}.")
+    sha256 = hashlib.sha256(config_tree.read(config_file) or b"").hexdigest()
     return Planned(
         repository,
         tree,
@@ -86,10 +102,42 @@ def plan_source(
         base_tests_tree=whole.base_tests_tree,
         shard=shard,
         merged=source.commit if request.merge else None,
+        change=change and replace(change, plan=plan),
     )
 
 
-def _plan_and_apply_trust(planner: Planner, source: Source) -> PlanWithBase:
+def _access(source: Source, request: Request, config: Config) -> Access:
+    access = resolve_access(request.flags, source.grants, source.limits, config, untrusted=source.untrusted)
+    source.tree.check_size(access.limits)
+    return access
+
+
+def _change(source: Source, request: Request, trusted: Planner) -> tuple[Change, Planner | None]:
+    """Also gives a planner with the untrusted change's own configuration, if that is the one to use."""
+    from sealrun.verify.untrusted.configuration import Choice, approval_for, choose
+
+    assert source.base
+    head, fork = source.tree, source.base.at_fork_with(source.tree)
+    approval = approval_for(request, head.repository, source.commit)
+
+    def planner(config: Config, file: str) -> Planner:
+        return replace(trusted, config=config, config_file=file)
+
+    chosen = choose(
+        Choice(trusted.config, trusted.config_file),
+        fork,
+        head,
+        lambda config, file: planner(config, file).plan_or_empty(head),
+        approved=approval is not None,
+    )
+    commit = "" if request.worktree or request.staged else source.commit.sha
+    guarded = trusted.config.approval.suppressions
+    change = Change(EMPTY_PLAN, fork, fork is source.base, trusted, commit, approval, chosen.item, guarded)
+    return change, planner(chosen.config, chosen.file) if chosen.is_own else None
+
+
+def _plan_and_apply_trust(planner: Planner, trusted: Planner, source: Source) -> PlanWithBase:
+    """`trusted` has the base's configuration, if the change is untrusted."""
     head, base, one_job = source.tree, source.base, planner.ci_options.job
     if not base:
         return PlanWithBase(planner.plan(head))
@@ -98,7 +146,7 @@ def _plan_and_apply_trust(planner: Planner, source: Source) -> PlanWithBase:
 
     if source.untrusted:
         plan = planner.plan(base) if one_job else planner.plan_or_empty(head)
-        return with_base_checks(plan, planner, base, head, source.limits)
+        return with_base_checks(plan, trusted, base, head, source.limits)
     return PlanWithBase(planner.plan(head), () if one_job else check_config_changes(planner, base, head))
 
 

@@ -1,9 +1,10 @@
 """Runs a recorded run again: the same commands, on the same tree, toolchains and dependencies."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from sealrun.checks.extensions import PLAN_EXTENSIONS
 from sealrun.evidence import store
@@ -22,7 +23,9 @@ from sealrun.verify.execution import Execution
 from sealrun.verify.recorded import reopened
 from sealrun.verify.request import Request
 from sealrun.verify.sealing import Provenance, seal
-from sealrun.verify.verdict import decide_run
+from sealrun.verify.untrusted.approval import Terms, conclude_again
+from sealrun.verify.untrusted.expected import load_expected, save_expected
+from sealrun.verify.verdict import Decision, decide_run
 
 
 def replay(original: Run, request: Request, observer: Observer) -> Run:
@@ -33,6 +36,7 @@ def replay(original: Run, request: Request, observer: Observer) -> Run:
         plan = with_recorded_toolchains(execution, original)
         context = execution.context(store.new_run_folder(request.out), recorded.scope, recorded.pinned)
         decision = decide_run(planned, execution.run(context, plan))
+        decision = _held_against_base(decision, original, context.run_dir, planned.tree.missing)
         before = {each.id: each for each in original.checks}
         ran = (each for each in decision.checks if each.status not in (Status.SKIPPED, Status.NOT_APPLICABLE))
         provenance = Provenance(
@@ -51,6 +55,19 @@ def replay(original: Run, request: Request, observer: Observer) -> Run:
             return (*map(str, (*found.environment, *found.dependencies)), *foreign)
 
         return seal(execution, context, decision, provenance, differences)
+
+
+def _held_against_base(decision: Decision, original: Run, folder: Path, missing: Sequence[str]) -> Decision:
+    """The base's lists and the approval are the original's records. Nothing here vouches for them."""
+    if not (expected := load_expected(Path(original.run_dir))):
+        return decision
+    save_expected(folder, expected)
+    head = original.parent if original.source == "merge" else original.commit
+    approval = original.approval if original.approval and original.approval.commit == head else None
+    note = "The approval is what the original run recorded. A replay cannot tell who gave it."
+    terms = Terms(expected, approval, original.rerun if store.is_own(original) else ("sealrun", "run", "..."), missing)
+    decision = replace(decision, notes=(*decision.notes, *([note] if approval else [])))
+    return conclude_again(decision, folder, terms, original.for_review)
 
 
 def with_recorded_toolchains(execution: Execution, original: Run) -> Plan:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from sealrun.ci.reading import Finished
 from sealrun.config.access import Access, Flags
 from sealrun.config.folders import FILE_NAMES
+from sealrun.model.approval import Approval, ReviewItem
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Plan
 from sealrun.model.run import CheckConfigChange
@@ -74,6 +75,25 @@ class Request:
 
 
 @dataclass(frozen=True)
+class Change:
+    """What an untrusted change is held against, and what a reviewer has accepted of it."""
+
+    # The plan that the request asked for. A feature that runs a plan of its own making wants no verdict on the change.
+    plan: Plan
+    # The tree from which it forked, and a planner with the base's configuration.
+    fork: Tree
+    fork_is_base: bool
+    planner: Planner
+    # The commit that an approval must name. It is empty for uncommitted work.
+    head: str
+    approval: Approval | None
+    # Its edit to sealrun's own configuration, if that needs approval.
+    configuration: ReviewItem | None
+    # The kinds of suppression that need approval.
+    guarded: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Planned:
     """A plan, with the trees and the permissions that it runs with."""
 
@@ -97,6 +117,7 @@ class Planned:
     replan: Callable[[Mapping[str, Finished], frozenset[str]], Plan] | None = None
     # In an untrusted run: `base_settings_tree` with the base's tests and test runner too, if those differ.
     base_tests_tree: Tree | None = None
+    change: Change | None = None
 
     @cached_property
     def snapshot(self) -> Snapshot:

@@ -110,6 +110,8 @@ def _build_run(execution: Execution, context: Context, decision: Decision, prove
         changed_lines=decision.changed_lines,
         ci=decision.plan.ci,
         notes=(*execution.notes, *decision.notes),
+        for_review=decision.for_review,
+        approval=decision.approval,
     )
 
 
@@ -132,6 +134,8 @@ def _rerun(request: Request, planned: Planned) -> Iterator[str]:
         yield planned.tree.commit.sha[:12] if request.source == "commit" else f"--{request.source}"
     if request.base and planned.base:
         yield from ("--base", planned.base.sha[:12])
+    if approval := planned.change and planned.change.approval:
+        yield from ("--approve", approval.commit, *(("--approved-by", approval.by) if approval.by else ()))
     flags = request.flags
     repeated = {
         "--matrix": [

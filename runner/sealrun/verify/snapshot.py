@@ -31,7 +31,7 @@ class Source:
 
     @property
     def config_tree(self) -> Tree:
-        """The tree whose configuration counts. An untrusted change cannot set its own."""
+        """The tree whose configuration counts. An untrusted change needs approval to set its own."""
         return self.base if self.untrusted and self.base else self.tree
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from sealrun.checks.diagnostics.duplicates import settle_diagnostics
 from sealrun.execution.results import part_result
 from sealrun.execution.run_plan import Executed
+from sealrun.model.approval import Approval, ReviewItem
 from sealrun.model.ci import CONDITION_FALSE
 from sealrun.model.plan import Kind, Plan
 from sealrun.model.run import Result, Run, Status, Verdict
@@ -15,6 +16,9 @@ from sealrun.verify.request import Planned
 
 # How the reason starts, for a step that a condition of CI kept from running.
 _BY_CONDITION = (CONDITION_FALSE, "its job's condition does not hold", "a job that it needs was skipped")
+# How it starts for a twin that fails where the change's own check does not.
+_WITH_BASE_SETTINGS = "the change alters or drops this check, and with the base's scripts and settings it fails: "
+_WITH_BASE_TESTS = "the change touches what this check runs, and with the base's tests it fails: "
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,10 @@ class Decision:
     verdict: Verdict
     reasons: tuple[str, ...]
     interrupted: bool
-    # The comparison with the base adds the rest. It never changes the verdict.
+    # For an untrusted change.
+    for_review: tuple[ReviewItem, ...] = ()
+    approval: Approval | None = None
+    # Telling new failures from existing ones adds the rest. It never changes the verdict.
     changed_lines: Mapping[str, tuple[tuple[int, int], ...]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     mask_base_secrets: Callable[[Run], Run] | None = None
@@ -66,19 +73,23 @@ def final_results(plan: Plan, results: Sequence[Result], missing: Sequence[str])
             continue
         if missing:
             by_id[step.id] = result.in_doubt("the snapshot lacks files")
-        elif step.base_settings and (
-            not step.twin or step.twin not in by_id or by_id[step.twin].status is not Status.FAILED
-        ):
-            reason = (
-                "the change alters or drops this check, and with the base's scripts "
-                f"and settings it fails: {result.reason}"
-            )
-            by_id[step.id] = result.as_error(
-                reason, "Review the changes to the check configuration, which the report lists."
-            )
+        elif step.base_settings and not ((own := by_id.get(step.twin or "")) and _fails_the_run(own)):
+            reason = f"{_WITH_BASE_TESTS if step.base_tests else _WITH_BASE_SETTINGS}{result.reason}"
+            by_id[step.id] = result.as_error(reason, "Review what the report lists. --approve COMMIT accepts it.")
     by_id |= {each.id: each for each in _empty_suites(list(by_id.values()))}
     by_id |= {step.id: part_result(step, by_id[step.part_of]) for step in plan.steps if step.part_of and step.runs}
     return list(by_id.values())
+
+
+def _fails_the_run(result: Result) -> bool:
+    return result.required and result.status is Status.FAILED
+
+
+def twin_failure(twin: Result) -> str | None:
+    """How it failed, if it is an error only because the change's own form of it does not fail."""
+    reason = twin.reason or ""
+    start = next((each for each in (_WITH_BASE_TESTS, _WITH_BASE_SETTINGS) if reason.startswith(each)), None)
+    return reason.removeprefix(start) if start else None
 
 
 def _empty_suites(results: Sequence[Result]) -> Iterator[Result]:

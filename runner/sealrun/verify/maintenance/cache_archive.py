@@ -1,8 +1,9 @@
-"""Carries a repository's dependencies and images between throw-away machines, in one zip file."""
+"""Carries a repository's dependencies, images and lists of tests between throw-away machines, in one zip file."""
 
 import json
 import time
 import zipfile
+import zlib
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -13,11 +14,15 @@ from sealrun.config.atomic import replacing
 from sealrun.engine.docker.engine import DockerEngine
 from sealrun.engine.protocol import CacheEntry, CacheKey, Progress
 from sealrun.execution.cache.compiler_cache import WARM
+from sealrun.execution.cache.list_store import ListStore, is_name, stored_lists
 from sealrun.model.errors import SealrunError
+from sealrun.model.limits import MIB
 from sealrun.source.objects import CHUNK
 
 _FORMAT = 1
 _INDEX, _IMAGES = "index.json", "images.tar"
+# The lists of tests are members named `tests/TREE/KEY`, which a sealrun that does not know them passes over.
+_LISTS, _MOST_TREES, _MOST_LIST_BYTES = "tests", 20, 256 * MIB
 _SAVED_SCOPES = ("shared", "branch:", "commit:")
 
 
@@ -52,6 +57,7 @@ def save(
         ]
         listed = [{"key": asdict(key), "created": entry.created} for key, entry in zip(keys, entries, strict=True)]
         archive.writestr(_INDEX, json.dumps({"format": _FORMAT, "entries": listed}))
+        _save_lists(archive, repository)
     return keys
 
 
@@ -72,9 +78,27 @@ def restore(engine: DockerEngine, repository: str, source: Path, progress: Progr
                     key = replace(key, lifetime=int(key.lifetime - (time.time() - listed["created"])) or -1)
                 engine.publish(engine.put(_chunks(archive, f"{number}.tar")), key)
                 restored.append(key)
-    except (zipfile.BadZipFile, ValueError, KeyError, TypeError) as error:
+            _restore_lists(archive, repository)
+    except (zipfile.BadZipFile, zlib.error, ValueError, KeyError, TypeError) as error:
         raise SealrunError(f"{source} is damaged, or is not a saved cache: {error}", "Delete it.") from None
     return restored
+
+
+def _save_lists(archive: zipfile.ZipFile, repository: str) -> None:
+    room = _MOST_LIST_BYTES
+    for tree, file in stored_lists(repository, _MOST_TREES):
+        if (room := room - file.stat().st_size) >= 0:
+            archive.writestr(f"{_LISTS}/{tree}/{file.name}", file.read_bytes(), zipfile.ZIP_DEFLATED)
+
+
+def _restore_lists(archive: zipfile.ZipFile, repository: str) -> None:
+    """The oldest first, so that the next save keeps the same trees."""
+    room = _MOST_LIST_BYTES
+    for member in reversed(archive.infolist()):
+        folder, *names = member.filename.split("/")
+        is_list = folder == _LISTS and len(names) == 2 and all(map(is_name, names))
+        if is_list and (room := room - member.file_size) >= 0:
+            ListStore(repository, names[0]).write(names[1], archive.read(member))
 
 
 def _chunks(archive: zipfile.ZipFile, name: str) -> Iterator[bytes]:

@@ -21,7 +21,9 @@ from sealrun.reports.formats.markdown import markdown
 from sealrun.reports.log_integrity import with_verified_logs
 from sealrun.verify.shards.gather import ShardRun, gather
 from sealrun.verify.shards.split import joined_plan
-from sealrun.verify.verdict import decide
+from sealrun.verify.untrusted.approval import Terms, conclude_again
+from sealrun.verify.untrusted.expected import joined, load_expected, save_expected
+from sealrun.verify.verdict import Decision, decide
 
 _WORST_FIRST = (Status.FAILED, Status.ERROR, Status.BLOCKED, Status.PASSED)
 
@@ -47,6 +49,8 @@ def merge(
     checks = tuple(_result(step, [each[step.id] for each in ran if step.id in each]) for step in plan.steps)
     missing = list(dict.fromkeys(each for part in parts for each in part.shard.missing))
     verdict, reasons = decide(checks, missing, deps_suffice=plan.deps_suffice, untrusted=first.run.untrusted)
+    decision = _held_against_base(Decision(plan, checks, verdict, tuple(reasons), False), parts, folder, missing)
+    verdict, reasons = decision.verdict, list(decision.reasons)
     doubts = [*gathered.doubts, *(f"shard {part.shard} was interrupted" for part in parts if part.run.interrupted)]
     runs = [part.run for part in parts]
     run = replace(
@@ -54,7 +58,9 @@ def merge(
         run_id=folder.name,
         run_dir=str(folder),
         verdict=Verdict.INCOMPLETE if doubts and verdict is Verdict.PASS else verdict,
-        checks=checks,
+        checks=decision.checks,
+        for_review=decision.for_review,
+        approval=decision.approval,
         ci=plan.ci,
         reasons=(*reasons, *doubts) if verdict is Verdict.FAIL else (*doubts, *reasons),
         shard=None,
@@ -75,6 +81,17 @@ def merge(
     )
     store.save(run, markdown(run, report_sections(run)), run.repository or "merged")
     return run
+
+
+def _held_against_base(decision: Decision, parts: Sequence[ShardRun], folder: Path, missing: Sequence[str]) -> Decision:
+    """An untrusted change is judged anew, since a check and its twin may have run on different shards."""
+    if not (stored := [each for part in parts if (each := load_expected(folder / _folder_of(part)))]):
+        return decision
+    save_expected(folder, expected := joined(stored))
+    first = parts[0].run
+    approved = all(part.run.approval and part.run.approval.commit == expected.head for part in parts)
+    terms = Terms(expected, first.approval if approved else None, first.rerun, missing)
+    return conclude_again(decision, folder, terms, [item for part in parts for item in part.run.for_review])
 
 
 def _folder_of(part: ShardRun) -> str:
@@ -130,8 +147,8 @@ def _copy(parts: Sequence[ShardRun], plan: Plan, folder: Path) -> None:
     (folder / inputs.PLAN).write_text(to_json(_document(copies[0] / inputs.PLAN, "plan") | {"plan": asdict(plan)}))
     for name, key in ((inputs.RECIPES, "images"), (inputs.DEPENDENCIES, "environments")):
         documents = [_document(copy / name, key) for copy in copies]
-        joined = {entry: value for each in reversed(documents) for entry, value in each[key].items()}
-        (folder / name).write_text(to_json(documents[0] | {key: dict(sorted(joined.items()))}))
+        entries = {entry: value for each in reversed(documents) for entry, value in each[key].items()}
+        (folder / name).write_text(to_json(documents[0] | {key: dict(sorted(entries.items()))}))
     if pack := next((copy / inputs.PACK for copy in copies if (copy / inputs.PACK).exists()), None):
         shutil.copyfile(pack, folder / inputs.PACK)
 
