@@ -6,6 +6,7 @@ from sealrun.model import regex as re
 from sealrun.model.plan import Kind
 from sealrun.tools.calls import Call
 from sealrun.tools.catalog import late, tool_named
+from sealrun.tools.catalog import node_reporters as reporters
 from sealrun.tools.output.record import Output
 from sealrun.tools.record import ALWAYS, EVERY_KIND, TEST_KINDS, Kinds, Settings, Tool
 from sealrun.tools.roles import HookLanguage, Interpreter, Launcher, LockFix, Selector, SuiteFiles, TaskRunner
@@ -165,6 +166,7 @@ _MANAGERS = (
             ),
         ),
         selector=Selector(late("selectors.node:node_test"), applies=lambda call: call.subcommand == "test"),
+        reporter=reporters.BUN,
         installs=_INSTALLS,
         describes="-v$",
         publishes="bun publish",
@@ -181,7 +183,7 @@ _MANAGERS = (
         launchers=(Launcher(length=_before_a_manager, downloads=True),),
     ),
     Tool("nvm", "node", installs="install|use", activation=("/nvm.sh",), versions=_nvm_versions),
-    Tool("playwright", "node", installs="install|install-deps"),
+    Tool("playwright", "node", installs="install|install-deps", reporter=reporters.PLAYWRIGHT),
     *(Tool(name, "node", publishes=f"{name} publish") for name in ("changeset", "jsr", "vsce")),
 )
 
@@ -201,6 +203,7 @@ _INTERPRETERS = (
             failure_readers=(late("output.stack_traces:failures"),),
         ),
         selector=_NODE_TEST,
+        reporter=reporters.NODE_TEST,
         suite_files=SuiteFiles("[cm]?[jt]sx?", late("selectors.node:usual_command")),
         describes="-v$",
         interpreter=_INTERPRETER,
@@ -211,7 +214,14 @@ _INTERPRETERS = (
             r"prettier|eslint|stylelint|biome-.*|markdownlint(-cli2)?(-fix)?|cspell|doctoc|commitlint|oxlint|pyright",
         ),
     ),
-    Tool("tsx", "node", refine=_tests_with_flag, selector=_NODE_TEST, interpreter=_INTERPRETER),
+    Tool(
+        "tsx",
+        "node",
+        refine=_tests_with_flag,
+        selector=_NODE_TEST,
+        reporter=reporters.NODE_TEST,
+        interpreter=_INTERPRETER,
+    ),
 )
 
 _SCRIPT_RUNNERS = (

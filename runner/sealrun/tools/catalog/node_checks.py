@@ -6,6 +6,7 @@ from shlex import quote
 from sealrun.model.plan import Kind
 from sealrun.tools.calls import Call
 from sealrun.tools.catalog import late
+from sealrun.tools.catalog import node_reporters as reporters
 from sealrun.tools.output.record import Output
 from sealrun.tools.record import STOCK, Default, Fix, Kinds, Settings, Sign, Tool, Usual
 from sealrun.tools.roles import Selector
@@ -220,6 +221,7 @@ _TEST_RUNNERS = (
             report_end=" Test Files ",
         ),
         selector=Selector(late("selectors.node:vitest")),
+        reporter=reporters.VITEST,
     ),
     Tool(
         "jest",
@@ -235,6 +237,7 @@ _TEST_RUNNERS = (
             report_end=r"(?:PASS|FAIL) \S|Test Suites:",
         ),
         selector=Selector(late("selectors.node:jest")),
+        reporter=reporters.JEST,
     ),
     Tool(
         "mocha",
@@ -251,6 +254,7 @@ _TEST_RUNNERS = (
             report_start=r"^  \d++\) \S",
         ),
         selector=Selector(late("selectors.node:mocha")),
+        reporter=reporters.MOCHA,
     ),
     Tool(
         "ava",
@@ -263,6 +267,7 @@ _TEST_RUNNERS = (
             failed_tests=(r"^ +\u2718 \[fail\]: (.+)$",),
         ),
         selector=Selector(late("selectors.node:by_file")),
+        reporter=reporters.AVA,
     ),
     Tool(
         "tap",
@@ -278,6 +283,7 @@ _TEST_RUNNERS = (
             report_start=r"^ *+not ok \d",
             report_end=r"^ *+ok \d",
         ),
+        reporter=reporters.TAP,
     ),
     Tool(
         "jasmine",
@@ -286,19 +292,25 @@ _TEST_RUNNERS = (
         settings=Settings(("spec/support/jasmine.*",)),
         output=Output(summaries=(r"^(?P<total>\d+) specs?, (?P<tally>\d+ failures?.*)$",)),
         selector=Selector(late("selectors.node:jasmine")),
+        reporter=reporters.JASMINE,
     ),
     *(
-        Tool(name, "node", kind=Kind.TESTS, selector=Selector(late("selectors.node:by_file")))
-        for name in ("tape", "borp")
+        Tool(name, "node", kind=Kind.TESTS, selector=Selector(late("selectors.node:by_file")), reporter=reporter)
+        for name, reporter in (("tape", reporters.TAPE), ("borp", reporters.ON_NODE_TEST))
     ),
     Tool("uvu", "node", kind=Kind.TESTS, output=Output(read_counts=late("output.node:read_uvu_counts"))),
-    Tool("bnt", "node", kind=Kind.TESTS),
+    Tool("bnt", "node", kind=Kind.TESTS, reporter=reporters.ON_NODE_TEST),
 )
 
 _BUILD_TOOLS = (
     *(
-        Tool(name, "node", subcommands={"test": Kind.TESTS, "lint": Kind.LINT})
-        for name in ("react-scripts", "next", "vue-cli-service", "ng")
+        Tool(name, "node", subcommands={"test": Kind.TESTS, "lint": Kind.LINT}, reporter=reporter)
+        for name, reporter in (
+            ("react-scripts", reporters.JEST),
+            ("next", None),
+            ("vue-cli-service", None),
+            ("ng", None),
+        )
     ),
     Tool("vite", "node", settings=Settings(("vite.config.*",))),
     Tool("babel", "node", settings=_settings("babel", "babel.config.*", ".babelrc*")),

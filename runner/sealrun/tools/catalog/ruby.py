@@ -1,12 +1,15 @@
 """Ruby, Bundler, rake, and Ruby's linters and test runners."""
 
+from collections.abc import Callable
+
 from sealrun.model import regex as re
 from sealrun.model.plan import Kind
+from sealrun.model.reported_tests import REPORTER_FOLDER
 from sealrun.tools.calls import Call
 from sealrun.tools.catalog import late
 from sealrun.tools.output.record import Output
 from sealrun.tools.record import TEST_KINDS, Default, Fix, Kinds, Settings, Sign, Tool, Usual
-from sealrun.tools.roles import HookLanguage, Interpreter, Launcher, LockFix, Selector, SuiteFiles, TaskRunner
+from sealrun.tools.roles import HookLanguage, Interpreter, Launcher, LockFix, Reporter, Selector, SuiteFiles, TaskRunner
 
 _TASKS: dict[str, Kinds] = {
     "test|spec|default": (Kind.TESTS,),
@@ -19,6 +22,16 @@ _SETTINGS_OR_GEM = (Sign.SETTINGS, Sign.DEPENDENCY)
 _STOCK_RUBOCOP = "rubocop --force-default-config --disable-pending-cops --cache false"
 _NUMBERED_FAILURE = r"^  \d++\) \S"
 _STACK_TRACES = late("output.stack_traces:failures")
+_HOOKS = (
+    "ruby_start.sh",
+    *(f"ruby_{name}.rb" for name in ("preload", "defaults", "report", "rspec", "minitest", "test_unit")),
+)
+_RSPEC_RUNS_NOTHING = re.compile(r"-v|-X|--(?:init|drb|bisect)(?:=.*)?")
+
+
+def _reporter(name: str, expected: Callable[[Call], bool]) -> Reporter:
+    start = f"sealrun_hooks={REPORTER_FOLDER}; . {REPORTER_FOLDER}/ruby_start.sh"
+    return Reporter(name, late("reporters.ruby:read_report"), expected=expected, hooks=_HOOKS, start=start)
 
 
 def _with_default_task(call: Call, kinds: Kinds) -> Kinds:
@@ -76,6 +89,8 @@ TOOLS = (
         runs_code=True,
         settings=Settings(scripts=("[Rr]akefile", "*.rake")),
         selector=Selector(late("selectors.ruby:rake")),
+        # A task may run any framework. The hooks notice rake's own test task, and then require a report themselves.
+        reporter=_reporter("test-unit", lambda _call: False),
         publishes="rake release",
         tasks=TaskRunner(read=late("tasks.named_tasks:rake_tasks")),
     ),
@@ -85,6 +100,7 @@ TOOLS = (
         goals=_TASKS,
         refine=_with_default_task,
         selector=Selector(late("selectors.ruby:rails"), applies=lambda call: call.subcommand == "test"),
+        reporter=_reporter("minitest", lambda call: call.subcommand == "test"),
         online=True,
     ),
     Tool(
@@ -101,6 +117,7 @@ TOOLS = (
             frame_extensions=(".rb",),
         ),
         selector=Selector(late("selectors.ruby:rspec")),
+        reporter=_reporter("rspec", lambda call: not any(map(_RSPEC_RUNS_NOTHING.fullmatch, call.arguments))),
         suite_files=SuiteFiles(
             "rb",
             lambda _tree, file: "rspec" if file.endswith("_spec.rb") else "ruby -Ilib -Itest",
