@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from sealrun.model import derive
 from sealrun.model.plan import Kind, Plan, Step
 
 _ORDER = list(Kind)
@@ -17,7 +18,7 @@ def with_step(plan: Plan, step: Step, tool: str, cell: str = "") -> Plan:
     taken = {each.id for each in plan.steps}
     plain = step.id.in_cell(cell or step.id.cell)
     names = (plain, plain.with_tool(tool), plain.with_tool(tool).numbered(2))
-    step = replace(step, id=next(name for name in names if name not in taken))
+    step = derive.renamed(step, next(name for name in names if name not in taken))
     earlier = [
         number
         for number, each in enumerate(plan.steps, 1)

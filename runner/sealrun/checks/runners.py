@@ -1,17 +1,17 @@
 """Chooses the function that runs a step. A check is imported only by a run that has it."""
 
-from dataclasses import replace
 from functools import partial
 
 from sealrun.execution.checks import run_check
 from sealrun.execution.runners import Runner
+from sealrun.model import derive
 from sealrun.model.measures import Measure, Role
 from sealrun.model.plan import Step
 
 
 def runner_for(step: Step) -> Runner:
     if step.measure:
-        return _measuring(step, step.measure, runner_for(replace(step, measure=None)))
+        return _measuring(step, step.measure, runner_for(derive.with_measure(step, None)))
     if step.scan:
         from sealrun.checks.security.running import run_scan
 

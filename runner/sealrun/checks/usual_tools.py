@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from sealrun.languages.tool_checks import command_in, tool_environment
 from sealrun.languages.topics.project import lines
+from sealrun.model import derive
 from sealrun.model.plan import Environment, ImageSpec, Kind, Plan, Project, Step
 from sealrun.model.step_id import StepId
 from sealrun.planning.by_project import by_project
@@ -66,9 +67,11 @@ def _with_check(plan: Plan, project: str, directory: str, language: str, main: E
         return plan
     if not (environment := _environment(project, language, main, check.usual)):
         return plan
-    step = replace(
-        absent or Step(step_id, project, check.usual.kind, None),
-        command=check.command,
+    step = Step(
+        step_id,
+        project,
+        check.usual.kind,
+        check.command,
         origin=_ORIGIN,
         tool=check.tool,
         environment=environment.id,
@@ -76,8 +79,12 @@ def _with_check(plan: Plan, project: str, directory: str, language: str, main: E
         required=False,
         rewrite=check.usual.rewrite,
         uses_dependencies=check.usual.uses_dependencies,
-        reason=None,
     )
+    if absent:
+        # The configuration has been applied to the step whose place it takes.
+        step = derive.configured(
+            step, env=absent.env, network=absent.network, timeout=absent.timeout, artifacts=absent.artifacts
+        )
     steps = [step if each is absent else each for each in plan.steps] if absent else [*plan.steps, step]
     if environment.install and environment not in plan.environments:
         install = Step(

@@ -7,6 +7,7 @@ from sealrun.languages import registry
 from sealrun.languages.preparation import Preparation
 from sealrun.languages.topics.applications import Applications
 from sealrun.languages.topics.project import lines
+from sealrun.model import derive
 from sealrun.model.plan import Environment, Kind, Plan, Step
 from sealrun.planning.context import PlanContext
 
@@ -57,9 +58,9 @@ def _with_packages(environment: Environment, packages: list[str]) -> Environment
 def _applied(step: Step, preparation: Preparation, environment: Environment, *, with_services: bool) -> Step:
     """Variables and services from the configuration take precedence."""
     env = preparation.env | (preparation.service_env if with_services else {})
-    env = {name: value for name, value in env.items() if name not in environment.env} | dict(step.env)
-    step = replace(step, env=env, services=tuple(preparation.services) if with_services else step.services)
+    env = {name: value for name, value in env.items() if name not in environment.env}
+    step = derive.with_services(step, preparation.services if with_services else step.services, env)
     if step.launch:
-        return replace(step, launch=replace(step.launch, prepare=lines(*preparation.copies, step.launch.prepare)))
+        return derive.with_launch(step, replace(step.launch, prepare=lines(*preparation.copies, step.launch.prepare)))
     command = f"{step.command} {added}" if (added := preparation.arguments.get(step.tool or "")) else step.command
-    return replace(step, command=lines(*preparation.copies, *preparation.commands, command))
+    return derive.running(step, lines(*preparation.copies, *preparation.commands, command))

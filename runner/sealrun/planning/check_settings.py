@@ -1,11 +1,10 @@
 """`checks:` in the configuration: which steps each entry names, and what it changes in them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from sealrun.config.schema import Check
 from sealrun.config.values import suggestion
-from sealrun.model.ci import Reach
+from sealrun.model import derive
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind, Plan, Step
 from sealrun.model.step_id import StepId
@@ -126,37 +125,37 @@ class CheckSettings:
             if step.skipped:
                 yield step
             elif parent and replacement and step.kind is parent.kind and self._command(step) in (None, replacement):
-                yield replace(step, command=replacement, origin=self._file)
+                yield derive.overridden(step, replacement, self._file)
             elif parent and self._command(step):
                 own = self._own_check(step, parent)
             elif parent and replacement:
-                yield replace(step, skipped=True, reason=f"{self._file} replaces the command of {parent.id}")
+                yield derive.skipped(step, f"{self._file} replaces the command of {parent.id}")
             elif step.kinds and not step.job and self._command(step):
                 own = self._own_check(step, step)
             else:
                 yield step
                 if (step.project, step.kind) not in taken and self._last_command(_kind_names(step.kind)):
-                    own = self._own_check(replace(step, id=StepId.of(step.project, step.kind, "configured")), step)
+                    own = self._own_check(step, step, StepId.of(step.project, step.kind, "configured"))
             # CI's matrix repeats a step, and the project's environment is the same for each cell.
             if own and (key := (own.id.stem, own.environment)) not in made:
                 made.add(key)
                 yield own
 
-    def _own_check(self, step: Step, parent: Step) -> Step:
+    def _own_check(self, step: Step, parent: Step, name: StepId | None = None) -> Step:
         """A separate check. It runs in the project's environment, or on the job's image if there is no project."""
-        plan, cell = self._plan, step.id.cell
+        plan, name = self._plan, name or step.id
         image = next((each.image for each in plan.environments if each.id == parent.environment), None)
         languages = {tool.name for tool in image.toolchains} if image else set()
         environment = min(
             own_environments(plan, step.project),
             key=lambda each: (
                 languages.isdisjoint(tool.name for tool in each.image.toolchains),
-                each.step_id.cell != cell,
+                each.step_id.cell != name.cell,
             ),
             default=None,
         )
         return Step(
-            step.id,
+            name,
             step.project,
             step.kind,
             step.command,
@@ -169,22 +168,19 @@ class CheckSettings:
         # A CI step that cannot run has no environment, and stays unsupported.
         if not step.part_of and (step.environment or not step.job) and (command := self._command(step)):
             step = self._with_command(step, command)
-        if (required := self.required(step)) is not None:
-            step = replace(step, required=required and bool(step.command or step.job or step.part_of), covered_by=())
-        if step.part_of:
-            return step
         held = [name for part in self.parts(step) if part.runs and not self._command(part) for name in _names(part)]
         own = _names(step)
-        for check in self._checks([*(name for name in held if name not in own), *own]):
-            step = replace(
-                step,
-                env={**step.env, **check.env},
-                network=check.network or step.network,
-                timeout=check.timeout or step.timeout,
-                artifacts=(*step.artifacts, *(join(step.directory, pattern) for pattern in check.artifacts)),
-            )
-        shared = self._context.config.artifacts if step.kind is not Kind.DEPS else ()
-        return replace(step, artifacts=tuple(dict.fromkeys((*step.artifacts, *shared))))
+        # A part runs nothing, so only `required` applies to it. Of the other entries, the last takes precedence.
+        checks = [] if step.part_of else self._checks([*(name for name in held if name not in own), *own])
+        shared = () if step.part_of or step.kind is Kind.DEPS else self._context.config.artifacts
+        return derive.configured(
+            step,
+            required=self.required(step),
+            env={name: value for check in checks for name, value in check.env.items()},
+            network=next((check.network for check in reversed(checks) if check.network), ()),
+            timeout=next((check.timeout for check in reversed(checks) if check.timeout), None),
+            artifacts=(*(join(step.directory, pattern) for check in checks for pattern in check.artifacts), *shared),
+        )
 
     def _with_command(self, step: Step, command: str) -> Step:
         if is_install(step) or not step.environment:
@@ -193,8 +189,7 @@ class CheckSettings:
                 f"{self._file}: `checks.{name}` has no detected check whose command it could replace",
                 "Use `verify.commands`.",
             )
-        kinds = (step.kind,) if step.kinds else ()
-        return replace(step, command=command, origin=self._file, reach=Reach.NOTHING, kinds=kinds, pieces=())
+        return derive.overridden(step, command, self._file)
 
     def refuse_unknown(self, steps: Sequence[Step]) -> list[str]:
         """Raises an error for an entry that names no check. Returns notes on harmless entries that have no effect."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from sealrun.ci.machine.toolchains import build_order
 from sealrun.languages.registry import records
 from sealrun.languages.topics.caches import Caches, CachingStep
+from sealrun.model import derive
 from sealrun.model.plan import CompilerCache, Kind, Plan, Step
 from sealrun.planning.context import PlanContext
 
@@ -30,7 +31,7 @@ def with_compiler_caches(plan: Plan, context: PlanContext) -> Plan:
         )
         if not (parts := [each for each in found if each.paths]):
             return step
-        return replace(step, warm=_joined(parts))
+        return derive.with_cache(step, _joined(parts))
 
     return replace(plan, steps=tuple(map(with_caches, plan.steps)))
 

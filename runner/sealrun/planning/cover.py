@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from sealrun.model import derive
 from sealrun.model.plan import Kind, Plan, Step
 
 
@@ -25,4 +26,4 @@ def with_uncovered_required(plan: Plan, *, chosen: bool = False) -> Plan:
 
     uncovered = [step for step in plan.steps if is_uncovered(step)]
     ids = {step.id for step in uncovered} | {step.environment for step in uncovered if step.uses_dependencies}
-    return replace(plan, steps=tuple(replace(step, required=True) if step.id in ids else step for step in plan.steps))
+    return replace(plan, steps=tuple(derive.required(step) if step.id in ids else step for step in plan.steps))

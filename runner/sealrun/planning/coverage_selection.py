@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from sealrun.model import derive
 from sealrun.model.measures import Role
 from sealrun.model.plan import Kind, Plan, Step
 
@@ -17,9 +18,7 @@ def reconcile_coverage(plan: Plan) -> Plan:
         return plan
     left_out = {step.id for step in plan.steps if step.kind is Kind.TESTS and step.skipped}
     steps = [
-        replace(step, skipped=True, reason="its tests are left out")
-        if step.runs and left_out.intersection(suites_of(step))
-        else step
+        derive.skipped(step, "its tests are left out") if step.runs and left_out.intersection(suites_of(step)) else step
         for step in plan.steps
     ]
     wanted = {
@@ -29,7 +28,7 @@ def reconcile_coverage(plan: Plan) -> Plan:
         for name in suites_of(step)
     }
     without_unread_probes = (
-        replace(step, measure=None)
+        derive.with_measure(step, None)
         if step.measure and step.measure.role is Role.SUITE and step.id not in wanted
         else step
         for step in steps

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import takewhile
 
 from sealrun.ci.actions.numbering import takes_no_number
@@ -11,20 +11,10 @@ from sealrun.model.ci import Disposition
 from sealrun.model.plan import Kind, Step
 from sealrun.model.step_id import StepId
 from sealrun.model.tasks import positioned
-from sealrun.planning.ci_selection import Chosen
-from sealrun.planning.trace import Visit
+from sealrun.planning.ci_checks import CiCheck
 
 _VARIATION = re.compile(r"cov|e2e|integration|min|msrv|wasm|no.?std|cross|docs?\b|example|stress|nightly|miri")
 _ROOT_INSTALL = StepId.of(".", Kind.DEPS)
-
-
-@dataclass(frozen=True)
-class Unnamed:
-    step: Step
-    chosen: Chosen
-    visit: Visit
-    # The project, kind and tool of each check that the step runs.
-    holds: tuple[tuple[str, Kind, str], ...] = ()
 
 
 def slug(text: str, most: int = 40) -> str:
@@ -50,9 +40,9 @@ class Namer:
         self._taken.add(name)
         return name
 
-    def named(self, checks: Sequence[Unnamed]) -> list[Step]:
+    def named(self, checks: Sequence[CiCheck]) -> list[Step]:
         """Gives the checks their ids, in the same order. Each is followed by its parts that have their own ids."""
-        firsts: dict[object, Unnamed] = {}
+        firsts: dict[object, CiCheck] = {}
         for each in checks:
             firsts.setdefault(_across_cells(each), each)
         ranked = sorted(firsts.values(), key=_rank)
@@ -60,7 +50,7 @@ class Namer:
         stems: dict[object, StepId] = {}
         parts: dict[object, list[tuple[StepId, tuple[str, Kind, str]]]] = {}
         for each in ranked:
-            key, own = _across_cells(each), (each.step.project, each.step.kind, each.step.tool or "")
+            key, own = _across_cells(each), (each.project, each.kind, each.tool)
             stems[key] = self._stem(each)
             if step_counts[own[:2]] > 1 and own[2] and stems[key] == StepId.of(*own[:2]):
                 parts[key] = list(self._free(stems[key].with_tool(_word(own[2])), own))
@@ -75,17 +65,17 @@ class Namer:
         for each in checks:
             key, chosen = _across_cells(each), each.chosen
             first = firsts[key] is each and not chosen.always_suffixed
-            step = replace(each.step, id=stems[key] if first else self.unique(stems[key], chosen.suffix or "cell"))
+            step = each.step(stems[key] if first else self.unique(stems[key], chosen.suffix or "cell"))
             steps.append(step)
             for name, held in parts.get(key, ()) if first or chosen.always_suffixed else ():
                 steps.append(_part(step, name if first else self.unique(name, chosen.suffix), held))
         return steps
 
-    def numbered(self, checks: Sequence[Unnamed]) -> list[Step]:
+    def numbered(self, checks: Sequence[CiCheck]) -> list[Step]:
         """Under --ci-job, the named job's checks are numbered in their order."""
         steps, counts = [], Counter[str]()
         for each in checks:
-            kind = Kind.TESTS if each.step.kind is Kind.TESTS else Kind.CUSTOM
+            kind = Kind.TESTS if each.kind is Kind.TESTS else Kind.CUSTOM
             task, inspection = each.visit.task, each.visit.inspection
             name = each.visit.place.name
             if task and name in (task.uses, f"Run {task.uses}"):
@@ -93,26 +83,26 @@ class Namer:
             elif task and name == task.shown.partition("\n")[0].strip():
                 name = task.shown
             only_packages = inspection.packages and inspection.programs <= {"sudo", "apt", "apt-get"}
-            counts[each.step.job] += not only_packages
-            number = counts[each.step.job] + _actions_before(each)
+            counts[each.job.id] += not only_packages
+            number = counts[each.job.id] + _actions_before(each)
             stem = StepId.of(".", kind).with_tool(
                 f"{'' if only_packages else f'{number}-'}{slug(name, 32)}".rstrip("-")
             )
-            step = replace(each.step, id=self.unique(stem, each.chosen.suffix), kind=kind, project=".", pieces=())
+            step = replace(each, kind=kind, project=".", pieces=()).step(self.unique(stem, each.chosen.suffix))
             steps.append(step)
             if Kind.DEPS in step.kinds and not only_packages and _ROOT_INSTALL not in self._taken:
                 steps.append(_part(step, self.unique(_ROOT_INSTALL), (".", Kind.DEPS, "")))
         return steps
 
-    def _stem(self, check: Unnamed) -> StepId:
-        step, job = check.step, slug(check.chosen.trace.job.group.partition(":")[2], 30)
-        plain = StepId.of(step.project, step.kind)
-        if step.kind is Kind.CUSTOM:
+    def _stem(self, check: CiCheck) -> StepId:
+        job = slug(check.job.group.partition(":")[2], 30)
+        plain = StepId.of(check.project, check.kind)
+        if check.kind is Kind.CUSTOM:
             return self.unique(plain.with_tool(f"{job}-{slug(check.visit.place.name)}".rstrip("-")))
         if plain not in self._taken:
             return self.unique(plain)
-        tool = _word(step.tool or job)
-        repeated = step.kind is Kind.DEPS and plain.with_tool(tool) in self._taken
+        tool = _word(check.tool or job)
+        repeated = check.kind is Kind.DEPS and plain.with_tool(tool) in self._taken
         return self.unique(plain.with_tool(f"{tool}-{job}" if repeated else tool))
 
     def _free(self, name: StepId, held: tuple[str, Kind, str]) -> Iterator[tuple[StepId, tuple[str, Kind, str]]]:
@@ -120,7 +110,7 @@ class Namer:
             yield self.unique(name), held
 
 
-def _actions_before(check: Unnamed) -> int:
+def _actions_before(check: CiCheck) -> int:
     """An action takes a number even if it is no check, unless it only sets the job up or its condition is false."""
     trace, count = check.chosen.trace, 0
     written = dict(positioned(trace.job.steps))
@@ -134,17 +124,21 @@ def _actions_before(check: Unnamed) -> int:
     return count
 
 
-def _across_cells(check: Unnamed) -> object:
-    return check.chosen.trace.job.family, check.step.position, check.step.project, check.step.kind
+def _across_cells(check: CiCheck) -> object:
+    return check.job.family, check.visit.place.position, check.project, check.kind
 
 
-def _rank(check: Unnamed) -> tuple[bool, ...]:
+def _rank(check: CiCheck) -> tuple[bool, ...]:
     """Sorts first the check that best deserves a plain id such as `.:tests`."""
-    step, name = check.step, check.chosen.trace.job.group.partition(":")[2].lower()
-    weak = (bool(step.unsupported), not step.required, bool(check.chosen.suffix) and not check.chosen.always_suffixed)
-    if step.kind is not Kind.TESTS:
+    chosen, name = check.chosen, check.job.group.partition(":")[2].lower()
+    weak = (
+        bool(check.unsupported),
+        bool(check.visit.place.optional),
+        bool(chosen.suffix) and not chosen.always_suffixed,
+    )
+    if check.kind is not Kind.TESTS:
         # A language's own tool comes before one that checks any file.
-        return *weak, not any(each.language for each in check.visit.inspection.labels if each.kind is step.kind)
+        return *weak, not any(each.language for each in check.visit.inspection.labels if each.kind is check.kind)
     plain = re.fullmatch(r"(unit[-_]?)?tests?|build|ci", name)
     return *weak, bool(_VARIATION.search(name)), not re.search(r"test|py|build|\bci\b", name), not plain
 

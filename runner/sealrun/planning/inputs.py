@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sealrun.config.load import FILE_NAMES
 from sealrun.languages.manifests import manifests
+from sealrun.model import derive
 from sealrun.model import regex as re
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Environment, Kind, Plan, Step, View
@@ -38,7 +39,7 @@ def narrow_to_inputs(plan: Plan, context: PlanContext) -> Plan:
 
     def narrowed(step: Step) -> Step:
         wide = step.kind in _WIDE_KINDS and not (step.uses_dependencies or step.builds_on)
-        return replace(step, view=views[step.environment]) if step.environment in views and not wide else step
+        return derive.with_view(step, views[step.environment]) if step.environment in views and not wide else step
 
     return replace(plan, steps=tuple(map(narrowed, plan.steps)))
 

@@ -4,28 +4,26 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sealrun.ci import machine
-from sealrun.ci.inspection.plumbing import expects_git_to_fail
 from sealrun.ci.reading import Rejection
 from sealrun.config.schema import ProjectSettings
-from sealrun.model.ci import CiJob, Disposition, Reach, Ruling
+from sealrun.model.ci import CiJob, Disposition, Ruling
 from sealrun.model.plan import Environment, ImageSpec, Kind, Plan, Project, Step
 from sealrun.model.releases import FROM_DEBIAN
 from sealrun.model.step_id import StepId
 from sealrun.model.tasks import Place, positioned
 from sealrun.planning.accounting import entries_of
+from sealrun.planning.ci_checks import CiCheck
 from sealrun.planning.ci_selection import Chosen, CiSelection
 from sealrun.planning.context import PlanContext
 from sealrun.planning.defaults import owner
 from sealrun.planning.environments import configured
 from sealrun.planning.history import origin_for
 from sealrun.planning.hooks import Hooks
-from sealrun.planning.ids import Namer, Unnamed, slug
+from sealrun.planning.ids import Namer, slug
 from sealrun.planning.pieces import pieces_of
 from sealrun.planning.reading import with_needs
-from sealrun.planning.reporters import reporters_of
 from sealrun.planning.splitting import PRECEDENCE
 from sealrun.planning.trace import Trace, Visit
-from sealrun.planning.waivers import waiver_for
 from sealrun.tools.kinds import checked_kinds
 from sealrun.tools.runner_programs import HOOK_INSTALLER
 from sealrun.tools.tasks.hooks import runner_programs
@@ -72,17 +70,17 @@ class JobPlanner:
             remotes=tuple(dict.fromkeys(remote for job in jobs for remote in job.remotes)),
         )
 
-    def _checks(self, job: CiJob) -> Iterator[Unnamed]:
+    def _checks(self, job: CiJob) -> Iterator[CiCheck]:
         whole = Visit(Place("", job.source, "job", job.optional))
         if chosen := self._chosen.get(job.id):
             visits = [each for each in chosen.trace.visits if each.is_check or _is_unsupported(each)]
             yield from (self._check(chosen, each) for each in (visits if job.steps or not job.pending else [whole]))
         elif job.ruling and _is_unsupported(whole := replace(whole, ruling=job.ruling)):
             check = self._check(Chosen(Trace(job, (), ()), slug(job.cell)), whole)
-            yield replace(check, step=replace(check.step, environment=_NOWHERE.id))
+            yield replace(check, environment=_NOWHERE.id)
 
-    def _check(self, chosen: Chosen, visit: Visit) -> Unnamed:
-        job, task, found, place = chosen.trace.job, visit.task, visit.inspection, visit.place
+    def _check(self, chosen: Chosen, visit: Visit) -> CiCheck:
+        job, found, place = chosen.trace.job, visit.inspection, visit.place
         holds = tuple(
             dict.fromkeys(
                 (
@@ -97,39 +95,19 @@ class JobPlanner:
         unsupported = visit.ruling.reason if visit.ruling else _lacks_a_program(chosen.trace, visit)
         if job.system != "local" and not place.optional:
             unsupported = unsupported or self._hooks.blocker(found)
-        # The steps after a missing toolchain cannot do without it, so the waiver is for all of them.
-        stops = chosen.trace.has_blocked_steps
-        command = (task.shown if task else "") or place.name
-        step = Step(
-            StepId(""),
+        return CiCheck(
+            chosen,
+            visit,
+            (*holds, *self._repeats(visit, holds)),
             project,
             kind,
-            command,
-            place.source.rpartition(":")[0],
-            tool or None,
-            f"job:{job.id}",
-            visit.directory if self._context.tree.under(visit.directory) else ".",
-            required=not place.optional,
+            tool,
+            environment=f"job:{job.id}",
+            directory=visit.directory if self._context.tree.under(visit.directory) else ".",
             builds_on=base.id if (base := self._base(job)) else None,
-            uses_dependencies=False,
-            installs=found.only_installs,
             unsupported=unsupported,
-            skipped=bool(chosen.ruling),
-            reason=chosen.ruling.reason if chosen.ruling else None,
-            job=job.id,
-            position=place.position,
-            kinds=tuple(dict.fromkeys(each[1] for each in holds)) or (Kind.CUSTOM,),
-            reach=found.reach if task else Reach.NOTHING,
-            written=command,
-            maybe_optional=place.maybe_optional,
-            expects_git_to_fail=bool(task and expects_git_to_fail(task.script)),
-            prepare=found.prepare,
-            default_env=found.env,
-            waiver=job.id if stops else waiver_for(job, place.position),
             pieces=pieces_of(self._context.tree, visit, job.system) if len({each[0] for each in holds}) == 1 else (),
-            reporters=reporters_of(found.calls),
         )
-        return Unnamed(step, chosen, visit, (*holds, *self._repeats(visit, holds)))
 
     def _repeats(self, visit: Visit, holds: Sequence[tuple[str, Kind, str]]) -> Iterator[tuple[str, Kind, str]]:
         """A static check again for each further way in which the step calls its tool."""

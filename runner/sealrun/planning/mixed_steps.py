@@ -25,7 +25,7 @@ def with_mixed_steps_split(plan: Plan, context: PlanContext, skipped: Callable[[
         if not kinds or settings.replaces_whole(step) or splitter.remove(step, kinds, None):
             return
         if step.kind in kinds and step.is_main:
-            splitter.rename(step, step)
+            splitter.rename(step, step, step.kind)
         splitter.note_unapplied(step, f"The command for {', '.join(kinds)} in {file} runs on its own, and")
 
     def optional(step: Step, splitter: Splitter, settings: CheckSettings) -> None:

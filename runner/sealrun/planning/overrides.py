@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from sealrun.model import derive
 from sealrun.model.ci import Disposition
 from sealrun.model.plan import Kind, Plan, Step
 from sealrun.planning.context import PlanContext
@@ -44,8 +45,7 @@ def with_overrides(plan: Plan, context: PlanContext) -> Plan:
     return replace(
         plan,
         steps=tuple(
-            replace(step, skipped=True, reason=reason) if step.id in gone or step.part_of in gone else step
-            for step in plan.steps
+            derive.skipped(step, reason) if step.id in gone or step.part_of in gone else step for step in plan.steps
         ),
     )
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from sealrun.ci.inspection.inspector import inspect
+from sealrun.model import derive
 from sealrun.model.plan import Kind, Plan, Step
 from sealrun.source.tree import Tree
 from sealrun.tools.calls import Call
@@ -36,10 +37,10 @@ def with_reporters(plan: Plan, tree: Tree) -> Plan:
 
     def completed(step: Step) -> Step:
         if not step.can_run or {step.kind, *step.kinds}.isdisjoint((Kind.TESTS, Kind.CUSTOM)):
-            return replace(step, reporters=()) if step.reporters else step
+            return derive.with_reporters(step, ()) if step.reporters else step
         if step.job and step.command == step.written:
             return step
         names = reporters_of(inspect(tree, str(step.command), step.directory, step.env).calls)
-        return step if names == step.reporters else replace(step, reporters=names)
+        return step if names == step.reporters else derive.with_reporters(step, names)
 
     return replace(plan, steps=tuple(map(completed, plan.steps)))

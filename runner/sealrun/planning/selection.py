@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 
 from sealrun.config.values import parse_kind
+from sealrun.model import derive
 from sealrun.model import regex as re
 from sealrun.model.ci import CiEntry, CiJob, Disposition
 from sealrun.model.errors import UsageError
@@ -34,7 +35,7 @@ def select(plan: Plan, only: Sequence[str], skip: Sequence[str]) -> Plan:
     def narrowed(step: Step) -> Step:
         if (step.part_of or step.id) in chosen or step.skipped:
             return step
-        return replace(step, skipped=True, reason=_BY_SKIP if step.id in left_out else "not chosen")
+        return derive.skipped(step, _BY_SKIP if step.id in left_out else "not chosen")
 
     steps = tuple(map(narrowed, plan.steps))
     reasons: dict[str, str] = {

@@ -5,6 +5,7 @@ from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 from sealrun.config.schema import Config
+from sealrun.model import derive
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind, Plan, Step
 from sealrun.planning.applications import prepare_applications
@@ -28,7 +29,7 @@ def finish_plan(plan: Plan, context: PlanContext) -> Plan:
         # A step that runs several checks is skipped only if all of them are.
         whole = settings.whole(step)
         if all(_is_skipped(each, context) for each in (whole, *settings.parts(whole)) if each is whole or each.runs):
-            step = replace(step, skipped=True, reason=f"left out by {context.config_file}")
+            step = derive.skipped(step, f"left out by {context.config_file}")
         return settings.applied(step)
 
     plan = replace(plan, steps=tuple(map(configured, settings.with_own_checks())))
@@ -78,13 +79,9 @@ def _staged(steps: Sequence[Step], config: Config, config_file: str) -> list[Ste
                 if each.project == step.project and each.kind in earlier and each.id.cell == cell
             ]
             builds = [each.id for each in before if each.kind is Kind.BUILD and each.environment == step.environment]
-            step = replace(
-                step,
-                needs=tuple(dict.fromkeys([*step.needs, *(each.id for each in before)])),
-                builds_on=step.builds_on or next(reversed(builds), None),
-            )
+            step = derive.after(step, (each.id for each in before), builds_on=next(reversed(builds), None))
         elif step.id in movable and step.kind in parallel.stage1 and step.kind not in (Kind.BUILD, Kind.COVERAGE):
-            step = replace(step, needs=())
+            step = derive.not_after(step, step.needs)
         staged.append(step)
     try:
         TopologicalSorter({step.id: [*step.needs, *filter(None, [step.builds_on])] for step in staged}).prepare()
@@ -102,11 +99,11 @@ def _required_as_used(install: Step, users: Sequence[Step], settings: CheckSetti
     if _is_projects_own(install):
         # It starts out optional where CI installs the project in its own way.
         needed = any(each.runs and each.required and each.uses_dependencies for each in users)
-        return replace(install, required=True) if needed and settings.required(install) is None else install
+        return derive.required(install) if needed and settings.required(install) is None else install
     # A tool is not installed for checks that are all skipped.
     if not any(each.runs for each in users):
-        return replace(install, skipped=True, reason=users[0].reason)
-    return replace(install, required=any(each.required for each in users))
+        return derive.skipped(install, users[0].reason)
+    return derive.required(install, any(each.required for each in users))
 
 
 def _is_projects_own(install: Step) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from sealrun.model import derive
 from sealrun.model.plan import Kind, Piece, Plan, Step
 from sealrun.model.step_id import StepId
 
@@ -36,22 +37,20 @@ class Splitter:
             return False
         if gone[0].is_hook:
             pieces = tuple(replace(each, kinds=()) if each in gone else each for each in step.pieces)
-            rest = replace(step, env={**step.env, "SKIP": ",".join(each.text for each in pieces if not each.kinds)})
         else:
             kept = (each for each in step.pieces if tolerate or each not in gone)
             pieces = tuple(Piece(f"{each.text} || true", ()) if each in gone else each for each in kept)
-            rest = replace(step, command="\n".join(each.text for each in pieces) or step.command)
-        rest = replace(rest, pieces=pieces, kinds=tuple(each for each in step.kinds if each not in kinds))
+        rest = derive.reduced_to(step, pieces, [each for each in step.kinds if each not in kinds])
         if not rest.kinds:
-            rest = replace(step, skipped=True, reason=reason or "each of its checks has a command of its own")
+            rest = derive.skipped(step, reason or "each of its checks has a command of its own")
         if step.kind in kinds:
-            self.rename(step, replace(rest, kind=min(rest.kinds, key=PRECEDENCE.index), measure=None))
+            self.rename(step, derive.with_measure(rest, None), min(rest.kinds, key=PRECEDENCE.index))
         else:
             self._changed[step.id] = [rest, *self.parts(step)]
         whole, *parts = self._changed[step.id]
         out = {each.id for each in parts if each.kind in kinds}
-        parts = [each if each.id in out else replace(each, command=whole.command) for each in parts]
-        parts = [replace(each, skipped=True, reason=reason) if reason and each.id in out else each for each in parts]
+        parts = [each if each.id in out else derive.running(each, whole.command) for each in parts]
+        parts = [derive.skipped(each, reason) if reason and each.id in out else each for each in parts]
         self._changed[step.id] = [whole, *parts]
         if tolerate:
             name = whole.id.stem
@@ -65,17 +64,26 @@ class Splitter:
         needed = Kind.DEPS in step.kinds and self._last.get(step.job) is not step
         return needed and self.remove(step, {*step.kinds} - {Kind.DEPS}, reason)
 
-    def rename(self, step: Step, whole: Step) -> None:
-        """`whole` takes the id of a part of its kind, or a new one, and the step's own id becomes a part."""
-        heir = next(
-            (each for each in self.parts(step) if (each.project, each.kind) == (step.project, whole.kind)), None
+    def rename(self, step: Step, rest: Step, kind: Kind) -> None:
+        """`rest` takes the id of a part of this kind, or a new one, and the step's own id becomes a part."""
+        heir = next((each for each in self.parts(step) if (each.project, each.kind) == (step.project, kind)), None)
+        tool = heir.tool if heir else step.tool if kind is step.kind else None
+        whole = derive.relabelled(rest, heir.id if heir else self._new_id(step, kind, tool), kind, tool)
+        former = Step(
+            step.id,
+            step.project,
+            step.kind,
+            step.command,
+            step.origin,
+            step.tool,
+            step.environment,
+            required=step.required,
+            uses_dependencies=False,
+            kinds=(step.kind,),
+            part_of=whole.id,
         )
-        tool = heir.tool if heir else step.tool if whole.kind is step.kind else None
-        whole = replace(whole, id=heir.id if heir else self._new_id(step, whole.kind, tool), tool=tool)
-        former = Step(step.id, step.project, step.kind, step.command, step.origin, step.tool, step.environment)
-        former = replace(former, required=step.required, uses_dependencies=False, kinds=(step.kind,))
-        parts = [former, *(each for each in self.parts(step) if each is not heir)]
-        self._changed[step.id] = [whole, *(replace(each, part_of=whole.id) for each in parts)]
+        others = (derive.as_part_of(each, whole) for each in self.parts(step) if each is not heir)
+        self._changed[step.id] = [whole, former, *others]
 
     def _new_id(self, step: Step, kind: Kind, tool: str | None) -> StepId:
         # The plain id is free only for another cell of a step that has taken it.
@@ -96,7 +104,7 @@ class Splitter:
         steps = [new for old in plan.steps if old.part_of not in changed for new in changed.get(old.id, [old])]
         return replace(
             plan,
-            steps=tuple(replace(each, twin=names[each.twin]) if each.twin in names else each for each in steps),
+            steps=tuple(derive.following(each, names[each.twin]) if each.twin in names else each for each in steps),
             ci=tuple(replace(each, check=names[each.check]) if each.check in names else each for each in plan.ci),
             notes=tuple(dict.fromkeys((*plan.notes, *self._notes))),
         )

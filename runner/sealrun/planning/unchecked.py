@@ -43,15 +43,19 @@ def add_unchecked(plan: Plan, context: PlanContext) -> Plan:
     for language in OTHER_LANGUAGES:
         for manifest in search.unchecked(language):
             folder, waiver = folder_of(manifest), f"{manifest}:{language.key}"
-            step = Step(StepId.of(folder, Kind.TESTS, language.key), folder, Kind.TESTS, "", manifest, waiver=waiver)
+            name = StepId.of(folder, Kind.TESTS, language.key)
             if reason := context.config.ci.waive.get(waiver):
                 notes.append(f"Nothing checks {manifest}, which is waived: {reason}")
-            elif step.id not in taken and len(steps) < _MOST_LISTED:
+            elif name not in taken and len(steps) < _MOST_LISTED:
                 cause = (
                     f"nothing checks {manifest}: no CI step that runs here does, "
                     f"and sealrun has no defaults for {language.name}"
                 )
-                steps.append(replace(step, environment=_NONE.id, directory=folder, unsupported=cause))
+                steps.append(
+                    Step(
+                        name, folder, Kind.TESTS, "", manifest, None, _NONE.id, folder, unsupported=cause, waiver=waiver
+                    )
+                )
     environments = (*plan.environments, *[_NONE] * bool(steps))
     return replace(plan, environments=environments, steps=(*plan.steps, *steps), notes=(*plan.notes, *notes))
 

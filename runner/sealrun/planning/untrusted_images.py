@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from sealrun.ci.vetting import TOOL, unvetted, why_refused
+from sealrun.model import derive
 from sealrun.model import regex as re
 from sealrun.model.ci import CiEntry, Disposition, Ruling
 from sealrun.model.plan import Environment, Plan, Step
@@ -30,7 +31,7 @@ def with_vetted_images(plan: Plan, base: Plan) -> Plan:
         words = set(re.findall(r"[\w+.-]+", step.command or "")) if refused.get(step.environment) else set()
         named = [name for name in refused.get(step.environment, []) if name.removeprefix(TOOL) in words]
         installs = step.job and step.can_run and re.search(r"\b(apt|apk|sealrun-want)\b", step.command or "")
-        return replace(step, unsupported=why_refused(named)) if named and installs else step
+        return derive.unsupported(step, why_refused(named)) if named and installs else step
 
     steps = tuple(map(with_refusal, plan.steps))
     changed: dict[str, Step] = {new.id: new for old, new in zip(plan.steps, steps, strict=True) if new is not old}

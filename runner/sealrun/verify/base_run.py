@@ -7,6 +7,7 @@ from sealrun.ci.reading import Finished
 from sealrun.evidence.store import log_names
 from sealrun.execution.context import Context, Silent
 from sealrun.execution.run_plan import Executed, run_plan
+from sealrun.model import derive
 from sealrun.model.plan import Plan
 from sealrun.planning.planner import Planner
 from sealrun.planning.selection import select
@@ -36,5 +37,5 @@ def run_on_base(context: Context, planner: Planner, tree: Tree, plan: Plan, ids:
         resolved={},
         replan=replan,
     )
-    steps = tuple(replace(step, artifacts=()) for step in select(plan, ids, ()).steps)
+    steps = tuple(map(derive.without_artifacts, select(plan, ids, ()).steps))
     return run_plan(base_context, replace(plan, steps=steps, confirm=False), keep_going=True)

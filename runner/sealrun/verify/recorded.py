@@ -13,6 +13,7 @@ from sealrun.config.schema import Config, LimitSettings
 from sealrun.evidence import inputs
 from sealrun.evidence.bundle import PACK, bundle_root
 from sealrun.evidence.seal import MANIFEST, sha256_of
+from sealrun.model import derive
 from sealrun.model import regex as re
 from sealrun.model.ci import STATE
 from sealrun.model.errors import SealrunError, UsageError
@@ -57,9 +58,7 @@ def reopened(run: Run, request: Request, *, own: bool) -> Iterator[Recorded]:
         notes = list(access.notes)
         if not own and (hosts := {host for step in plan.steps for host in step.network} - set(request.flags.hosts)):
             notes.append(f"Its checks asked for {', '.join(sorted(hosts))}; to allow a host, pass --allow-host.")
-            plan = replace(
-                plan, steps=tuple(replace(step, network=tuple(set(step.network) - hosts)) for step in plan.steps)
-            )
+            plan = replace(plan, steps=tuple(derive.without_hosts(step, hosts) for step in plan.steps))
         planned = Planned(
             repository,
             trees[0],

@@ -15,6 +15,7 @@ from sealrun.execution.context import Context, Observer
 from sealrun.execution.run_plan import run_plan
 from sealrun.execution.services import CheckServices
 from sealrun.languages.manifests import generated_patterns
+from sealrun.model import derive
 from sealrun.model.errors import InterruptError, SealrunError, UsageError
 from sealrun.model.plan import ImageSpec, Kind, Plan, Step
 from sealrun.model.run import Result, Run, Status
@@ -154,7 +155,7 @@ def open_shell(run: Run | None, check: str, request: Request, observer: Observer
                 )
             # An install is entered as it starts: on the bare snapshot, with the network proxy.
             is_install = step.kind is Kind.DEPS and not step.job
-            entry = executed.entry(replace(step, installs=True, uses_dependencies=False) if is_install else step)
+            entry = executed.entry(derive.before_install(step) if is_install else step)
             job = job_for(context, entry.step, entry.environment, entry.layers, keep=True)
             yield Shell(context, CheckServices(context, entry.step).join(job, logged=False), entry.step)
 
@@ -184,15 +185,13 @@ def _find_step(plan: Plan, name: str) -> Step:
 
 def _leading_to(plan: Plan, step: Step) -> Plan:
     """What must run before the step, even if the recorded run left the step out."""
-    whole = replace(
-        plan,
-        steps=tuple(replace(each, skipped=each.skipped and step.skipped is False, artifacts=()) for each in plan.steps),
-    )
+    available = map(derive.unskipped, plan.steps) if step.skipped else plan.steps
+    whole = replace(plan, steps=tuple(map(derive.without_artifacts, available)))
     steps = select(whole, [step.id], ()).steps
     return replace(
         plan,
         steps=tuple(
-            replace(each, skipped=True) if (each.id == step.id and not step.job) or each.twin == step.id else each
+            derive.skipped(each) if (each.id == step.id and not step.job) or each.twin == step.id else each
             for each in steps
         ),
         confirm=False,

@@ -30,7 +30,7 @@ def add_complexity(plan: Plan, context: PlanContext) -> Plan:
     def extended(part: Plan, name: str) -> Plan:
         project = projects[name]
         folder = project.directory
-        step = Step(StepId.of(project.name, Kind.COMPLEXITY), project.name, Kind.COMPLEXITY, None, required=False)
+        step_id = StepId.of(project.name, Kind.COMPLEXITY)
         if any(path.endswith(suffixes) and is_product(relative(path, folder)) for path in context.tree.under(folder)):
             measure = Measure(
                 Role.COMPLEXITY,
@@ -41,9 +41,11 @@ def add_complexity(plan: Plan, context: PlanContext) -> Plan:
                 nested=nested.get(folder, ()),
                 exclude=settings.exclude,
             )
-            step = replace(
-                step,
-                command=_COMMAND,
+            step = Step(
+                step_id,
+                project.name,
+                Kind.COMPLEXITY,
+                _COMMAND,
                 origin=context.config_file if targets else "default",
                 tool="lizard",
                 environment=_ENVIRONMENT.id,
@@ -54,7 +56,8 @@ def add_complexity(plan: Plan, context: PlanContext) -> Plan:
                 measure=measure,
             )
         else:
-            step = replace(step, reason="looked for source files other than tests")
+            reason = "looked for source files other than tests"
+            step = Step(step_id, project.name, Kind.COMPLEXITY, None, required=False, reason=reason)
         return with_step(part, step, "lizard")
 
     return by_project(plan, projects, extended)

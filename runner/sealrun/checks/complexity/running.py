@@ -15,6 +15,7 @@ from sealrun.execution.sandbox_causes import sandbox_cause
 from sealrun.languages.registry import records
 from sealrun.languages.sources import source_suffixes
 from sealrun.languages.topics.analysis import Analysis
+from sealrun.model import derive
 from sealrun.model.limits import MIB
 from sealrun.model.measures import FOLDER, Complexity, Function, Measured, Spread
 from sealrun.model.plan import Environment, Step
@@ -36,8 +37,8 @@ def run_complexity(
     counted = counted_files(tree, measure)
     if not counted:
         return result_of(step, Status.NOT_APPLICABLE, "looked for source files other than tests"), None
-    env = {**step.env, "SEALRUN_SUFFIXES": " ".join(measure.suffixes)}
-    job = job_for(context, replace(step, env=env), environment, layers, keep=True)
+    env = {"SEALRUN_SUFFIXES": " ".join(measure.suffixes)}
+    job = job_for(context, derive.running(step, env=env), environment, layers, keep=True)
     log = context.open_log(step, attempt)
     try:
         outcome = context.run(step, "measuring", job, log.write)

@@ -13,6 +13,7 @@ from sealrun.execution.context import Context
 from sealrun.execution.probes import Trace, probe_folder, unpack_script
 from sealrun.languages.registry import records
 from sealrun.languages.topics.coverage import CoverageTool
+from sealrun.model import derive
 from sealrun.model import regex as re
 from sealrun.model.limits import MIB
 from sealrun.model.measures import Probe
@@ -72,7 +73,7 @@ def _report(
 ) -> dict[str, str]:
     assert trace.layer
     script = f'{unpack_script(probe)}\nrm -rf "$SEALRUN_PROBE/out"\nmkdir "$SEALRUN_PROBE/out"\n{probe.report}'
-    as_suite = replace(step, command=script, directory=trace.step.directory, env={**trace.step.env, **step.env})
+    as_suite = derive.running(step, script, directory=trace.step.directory, env={**trace.step.env, **step.env})
     log.say(f"[sealrun: the {probe.name} report of {trace.step.id}]")
     job = job_for(context, as_suite, trace.environment, (trace.layer,), keep=True)
     outcome = context.run(step, "reporting", job, log.write)

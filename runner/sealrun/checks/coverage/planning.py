@@ -7,6 +7,7 @@ from sealrun.checks.coverage.probes import measure_for, own_reports_probe, with_
 from sealrun.checks.placement import folder_of_project, with_step
 from sealrun.config.measures import CoverageThresholds
 from sealrun.languages.sources import source_suffixes
+from sealrun.model import derive
 from sealrun.model.measures import Measure, Role
 from sealrun.model.plan import Kind, Plan, Step
 from sealrun.model.step_id import StepId
@@ -66,8 +67,8 @@ def _suites(plan: Plan) -> Iterator[tuple[Step, Step]]:
 def _probed(plan: Plan, step: Step, context: PlanContext, settings: CoverageThresholds) -> Step:
     if settings.reports:
         probe = own_reports_probe(folder_of_project(plan, step.project), settings.reports)
-        return replace(step, measure=Measure(Role.SUITE, probes=(probe,)))
-    return replace(step, measure=measure_for(context.tree, step, plan.environment(step)))
+        return derive.with_measure(step, Measure(Role.SUITE, probes=(probe,)))
+    return derive.with_measure(step, measure_for(context.tree, step, plan.environment(step)))
 
 
 def _check(
@@ -79,12 +80,11 @@ def _check(
     nested: Mapping[str, tuple[str, ...]],
 ) -> Step:
     targets = settings.targets()
-    step = Step(StepId.of(project, Kind.COVERAGE), project, Kind.COVERAGE, None, required=False)
+    step_id = StepId.of(project, Kind.COVERAGE)
     probed = [each for each in suites if each.measure]
-    if not suites:
-        return replace(step, reason="looked for tests")
-    if not probed and not targets:
-        return replace(step, reason=_NO_TOOL)
+    if not suites or not (probed or targets):
+        reason = _NO_TOOL if suites else "looked for tests"
+        return Step(step_id, project, Kind.COVERAGE, None, required=False, reason=reason)
     folder = folder_of_project(plan, project)
     names = dict.fromkeys(probe.name for each in probed if each.measure for probe in each.measure.probes)
     command = f"report the coverage of {', '.join(each.id for each in probed or suites)}"
@@ -99,9 +99,11 @@ def _check(
         exclude=settings.exclude,
         base=context.options.base.commit.sha if context.options.base else None,
     )
-    return replace(
-        step,
-        command=command,
+    return Step(
+        step_id,
+        project,
+        Kind.COVERAGE,
+        command,
         origin=context.config_file if targets else "default",
         environment=suites[0].environment,
         directory=folder,

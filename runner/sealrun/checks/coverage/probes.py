@@ -7,6 +7,7 @@ from dataclasses import replace
 from sealrun.languages.registry import records
 from sealrun.languages.topics.coverage import CoverageTool
 from sealrun.languages.topics.project import lines
+from sealrun.model import derive
 from sealrun.model.measures import Measure, Probe, Role
 from sealrun.model.plan import REPO, Environment, Plan, Step
 from sealrun.source.tree import Tree
@@ -63,9 +64,7 @@ def with_downloads(plan: Plan, tree: Tree, suites: Sequence[Step]) -> Plan:
 
 def _with_download(plan: Plan, step: Step, command: str, mark: str) -> Plan:
     if step.job:
-        steps = (
-            replace(each, prepare=lines(each.prepare, command)) if each.id == step.id else each for each in plan.steps
-        )
+        steps = (derive.with_download(each, command) if each.id == step.id else each for each in plan.steps)
         plan = replace(plan, steps=tuple(steps))
     environment = plan.environment(step)
     install = environment.install

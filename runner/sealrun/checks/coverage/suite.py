@@ -6,6 +6,7 @@ from sealrun.engine.protocol import Layer
 from sealrun.execution.context import Context, with_retries
 from sealrun.execution.probes import Trace, rerun_without_probes, start_scripts
 from sealrun.execution.runners import Runner
+from sealrun.model import derive
 from sealrun.model.errors import EngineError
 from sealrun.model.measures import Measured
 from sealrun.model.plan import Environment, Step
@@ -41,7 +42,7 @@ def run_suite(
         )
         return plain()
     starts = start_scripts(step)
-    probed = replace(step, command="\n".join([*starts, str(step.command)]))
+    probed = derive.running(step, "\n".join([*starts, str(step.command)]))
     result, layer = run(context, probed, with_probe_tools, layers, keep=True, attempt=attempt)
     result = replace(result, command=step.command, measured=Measured())
     passed = result.status is Status.PASSED

@@ -45,9 +45,11 @@ def _is_own(path: str, measure: Measure) -> bool:
 
 def _step(plan: Plan, project: Project, language: str, server: LanguageServer | None, measure: Measure) -> Step:
     tool = server.name if server else f"{language}-diagnostics"
-    step = Step(
-        StepId.of(project.name, Kind.RUNTIME, tool), project.name, Kind.RUNTIME, None, tool=tool, required=False
-    )
+    step_id = StepId.of(project.name, Kind.RUNTIME, tool)
+
+    def absent(reason: str) -> Step:
+        return Step(step_id, project.name, Kind.RUNTIME, None, tool=tool, required=False, reason=reason)
+
     # The environment that the types or the tests use is the one with the project's imports.
     steps = sorted(
         (each for each in plan.steps if not (each.job or each.part_of)),
@@ -59,16 +61,20 @@ def _step(plan: Plan, project: Project, language: str, server: LanguageServer | 
         None,
     )
     if not server or not environment:
-        return replace(step, reason=f"there is no language server for {language}")
+        return absent(f"there is no language server for {language}")
     if environment.image.reference:
-        return replace(step, reason=f"there is no language server in the image {environment.image.reference}")
+        return absent(f"there is no language server in the image {environment.image.reference}")
     builds = [each for each in plan.steps if each.kind is Kind.BUILD and each.environment == environment.id]
     command = f"ask-language-server {tool}"
-    return replace(
-        step,
-        command=command,
+    return Step(
+        step_id,
+        project.name,
+        Kind.RUNTIME,
+        command,
+        tool=tool,
         environment=environment.id,
         directory=project.directory,
+        required=False,
         builds_on=builds[-1].id if builds and server.needs_build else None,
         measure=replace(measure, tools={server.name: server.version, **_CLIENT}, command=command),
     )

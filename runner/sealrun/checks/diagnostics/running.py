@@ -11,6 +11,7 @@ from sealrun.execution.checks import job_for, with_source
 from sealrun.execution.context import Context
 from sealrun.execution.results import ran_in, result_of
 from sealrun.execution.sandbox_causes import sandbox_cause
+from sealrun.model import derive
 from sealrun.model.measures import Diagnostics, Measured
 from sealrun.model.plan import Environment, Step
 from sealrun.model.run import Result, Status
@@ -33,7 +34,7 @@ def run_diagnostics(
     if not paths:
         return result_of(step, Status.NOT_APPLICABLE, "looked for changed source files"), None
     asked = {from_folder(measure, path): path for path in paths[:_MOST_FILES]}
-    step = replace(step, command=f"{measure.command} {shlex.join(asked)}")
+    step = derive.running(step, f"{measure.command} {shlex.join(asked)}")
     environment = with_tools(environment, step)
     job = job_for(context, step, environment, layers, keep=False)
     log = context.open_log(step, attempt)

@@ -12,6 +12,7 @@ from sealrun.languages.manifests import is_manifest
 from sealrun.languages.registry import any_of, records
 from sealrun.languages.sources import source_suffixes
 from sealrun.languages.topics.runtime import RuntimeSupport
+from sealrun.model import derive
 from sealrun.model import regex as re
 from sealrun.model.errors import SealrunError
 from sealrun.model.plan import Kind, Plan, Step
@@ -59,9 +60,7 @@ def with_exemption(steps: Sequence[Step], plan: Plan, context: PlanContext) -> S
         return steps  # no build can pass
     found = replace(found, builds=tuple(each.id for each in builds))
     return [
-        replace(
-            step, launch=replace(step.launch, exemption=found), needs=tuple(dict.fromkeys((*step.needs, *found.builds)))
-        )
+        derive.after(derive.with_launch(step, replace(step.launch, exemption=found)), found.builds)
         if step.launch
         else step
         for step in steps

@@ -6,6 +6,7 @@ from dataclasses import replace
 from sealrun.checks.runtime.exemptions import with_exemption
 from sealrun.checks.runtime.steps import ProjectSteps
 from sealrun.config.runtime import Runtime
+from sealrun.model import derive
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Environment, ImageSpec, Kind, Plan, Project, Step
 from sealrun.model.step_id import StepId
@@ -58,9 +59,7 @@ def _project_steps(plan: Plan, context: PlanContext, project: Project, settings:
     )
     if not settings.enabled:
         yield from (
-            [replace(blank, skipped=True, reason=f"left out by {context.config_file}")]
-            if context.asks_for(Kind.RUNTIME)
-            else []
+            [derive.skipped(blank, f"left out by {context.config_file}")] if context.asks_for(Kind.RUNTIME) else []
         )
         return
     stems = {StepId.of(project.name, Kind.DEPS, language) for language in ("", *project.stacks)}

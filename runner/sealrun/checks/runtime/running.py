@@ -18,6 +18,7 @@ from sealrun.execution.results import result_of
 from sealrun.languages.manifests import vendored_folders
 from sealrun.languages.registry import any_of, records
 from sealrun.languages.topics.runtime import RuntimeSupport
+from sealrun.model import derive
 from sealrun.model.plan import HOME, Environment, Step
 from sealrun.model.run import Result, Status
 from sealrun.model.runtime import FRESH_FOLDER, OUTPUT_FOLDER, Exemption, LaunchRecord, Sample
@@ -76,7 +77,7 @@ def run_launch(
         return _exempt(context, step, launch.exemption), None
     if launch.form == "cli":
         environment = replace(environment, path=(f"{HOME}/{FRESH_FOLDER}/bin", *environment.path))
-    driven = step if launch.form == "install" else replace(step, launcher=launcher(step))
+    driven = step if launch.form == "install" else derive.running(step, launcher=launcher(step))
     result, layer = run_check(context, driven, environment, layers, keep=keep, attempt=attempt)
     assert result.evidence
     log = read_log(context.run_dir / result.evidence.log)

@@ -1,7 +1,7 @@
 """The runtime steps of one project in one matrix cell."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sealrun.checks.runtime.servers import procfile_server, routes
@@ -67,8 +67,20 @@ class ProjectSteps:
             yield self._suite_step(*suite, main)
         if main and main.launch and settings.pages and "pages" in forms:
             launch = replace(main.launch, form="pages", pages=settings.pages, widths=settings.widths, packages=BROWSER)
-            yield self._visiting(
-                main, replace(main, id=self._id("pages"), tool="pages", launch=launch), (OUTPUT_FOLDER,)
+            yield Step(
+                self._id("pages"),
+                main.project,
+                Kind.RUNTIME,
+                main.command,
+                main.origin,
+                "pages",
+                main.environment,
+                main.directory,
+                main.env,
+                needs=(*main.needs, *self._awaited(main)),
+                builds_on=main.builds_on,
+                artifacts=(join(main.directory, OUTPUT_FOLDER),),
+                launch=launch,
             )
 
     def _usage_error(self, problem: str, remedy: str) -> UsageError:
@@ -87,7 +99,22 @@ class ProjectSteps:
     def _id(self, name: str) -> StepId:
         return StepId.of(self._project.name, Kind.RUNTIME, name, self._environments[0].step_id.cell)
 
-    def _step(self, name: str, language: str, command: str, origin: str, launch: Launch, directory: str = "") -> Step:
+    def _step(
+        self,
+        name: str,
+        language: str,
+        command: str,
+        origin: str,
+        launch: Launch,
+        directory: str = "",
+        *,
+        installed: str | None = None,
+        after: Sequence[str] = (),
+        artifacts: Sequence[str] = (),
+        unsupported: str | None = None,
+    ) -> Step:
+        """It starts from the project's build, or from the fresh install that `installed` names."""
+        directory, is_install = directory or self._project.directory, launch.form == "install"
         environment = self._environment(language) or self._environments[0]
         builds = [
             each.id
@@ -105,10 +132,13 @@ class ProjectSteps:
             origin,
             launch.form,
             environment.id,
-            directory or self._project.directory,
-            self._settings.env,
-            needs=tuple(builds),
-            builds_on=next(reversed(builds), None),
+            directory,
+            {} if is_install else self._settings.env,
+            needs=(*builds, *filter(None, [installed]), *after),
+            builds_on=installed or next(reversed(builds), None),
+            artifacts=tuple(join(directory, each) for each in artifacts),
+            installs=is_install and self._support[language].install_downloads,
+            unsupported=unsupported,
             launch=replace(launch, patience=self._settings.timeout),
         )
 
@@ -196,16 +226,19 @@ class ProjectSteps:
             if not uses:
                 continue
             install = self._step(f"install{suffix}", language, package.install, package.origin, Launch("install"))
-            yield replace(install, installs=self._support[language].install_downloads, env={})
+            yield install
             for form, samples in uses.items():
-                step = self._samples_step(form, suffix, language, package.origin, samples)
-                yield replace(step, needs=(*install.needs, install.id), builds_on=install.id)
+                yield self._samples_step(form, suffix, language, package.origin, samples, install.id)
         if given:
             yield self._samples_step("cli", "", self._language_of(given[0].command), self._context.config_file, given)
 
-    def _samples_step(self, form: str, suffix: str, language: str, origin: str, samples: list[Sample]) -> Step:
+    def _samples_step(
+        self, form: str, suffix: str, language: str, origin: str, samples: list[Sample], installed: str | None = None
+    ) -> Step:
         command = "\n".join(each.command for each in samples)
-        return self._step(form + suffix, language, command, origin, Launch(form, samples=tuple(samples)))
+        return self._step(
+            form + suffix, language, command, origin, Launch(form, samples=tuple(samples)), installed=installed
+        )
 
     def _suite(self) -> tuple[str, Suite] | None:
         finders = {name: finder for name in self._contexts if (finder := self._support[name].find_suite)}
@@ -239,18 +272,15 @@ class ProjectSteps:
             packages=suite.packages,
             suite_seconds=settings.e2e.timeout if settings.e2e else launch.suite_seconds,
         )
-        step = self._step("e2e", language, suite.command, suite.origin, launch)
-        if main and main.environment != step.environment:
+        given = ("e2e", language, suite.command, suite.origin, launch)
+        if main and main.environment != (self._environment(language) or self._environments[0]).id:
             problem = (
                 "the suite and the server are in different languages; "
                 "set `verify.commands.deps` to install both together"
             )
-            return replace(step, unsupported=problem)
-        return self._visiting(main, step, ARTIFACTS)
+            return self._step(*given, unsupported=problem)
+        return self._step(*given, after=self._awaited(main), artifacts=ARTIFACTS)
 
-    def _visiting(self, main: Step | None, step: Step, artifacts: tuple[str, ...]) -> Step:
+    def _awaited(self, main: Step | None) -> tuple[str, ...]:
         """A server that does not start is reported once, by its own check."""
-        needs = (main.id,) if main and main.tool in self._forms else ()
-        return replace(
-            step, needs=(*step.needs, *needs), artifacts=tuple(join(step.directory, each) for each in artifacts)
-        )
+        return (main.id,) if main and main.tool in self._forms else ()

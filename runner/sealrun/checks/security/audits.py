@@ -41,8 +41,7 @@ def audits(plan: Plan, context: PlanContext) -> Iterator[tuple[Step, Environment
             max_age_days=settings.max_database_age,
         )
         if (auditor := target.audit.auditor) and auditor.name == tool:
-            step, environment = _by_auditor(target, auditor, step_id, scan)
-            step = replace(step, origin=context.config_file)
+            step, environment = _by_auditor(target, auditor, step_id, scan, context.config_file)
         else:
             step, environment = _by_osv_scanner(target, step_id, scan), _OSV_ENVIRONMENT
         if target.audit.list_packages and target.environment and step.builds_on and step.id not in plan.by_id:
@@ -83,7 +82,7 @@ def _by_osv_scanner(target: Target, step_id: StepId, scan: Scan) -> Step:
     return _step(target, step_id, scan, _OSV_ENVIRONMENT)
 
 
-def _by_auditor(target: Target, auditor: Auditor, step_id: StepId, scan: Scan) -> tuple[Step, Environment]:
+def _by_auditor(target: Target, auditor: Auditor, step_id: StepId, scan: Scan, origin: str) -> tuple[Step, Environment]:
     listings, environment = _listings_for(target, auditor), _environment(target, auditor, step_id)
     scan = replace(
         scan,
@@ -92,12 +91,22 @@ def _by_auditor(target: Target, auditor: Auditor, step_id: StepId, scan: Scan) -
         database=auditor.database.name if auditor.database else "",
         service=auditor.service.name if auditor.service else auditor.registry,
     )
-    step = _step(target, step_id, scan, environment, reads_code=auditor.reads_code)
-    unsupported = auditor.wrong_format or f"{auditor.name} cannot read any of the project's lock files"
-    return replace(step, unsupported=None if listings else unsupported), environment
+    unreadable = auditor.wrong_format or f"{auditor.name} cannot read any of the project's lock files"
+    unsupported = None if listings else unreadable
+    step = _step(target, step_id, scan, environment, origin, reads_code=auditor.reads_code, unsupported=unsupported)
+    return step, environment
 
 
-def _step(target: Target, step_id: StepId, scan: Scan, environment: Environment, *, reads_code: bool = False) -> Step:
+def _step(
+    target: Target,
+    step_id: StepId,
+    scan: Scan,
+    environment: Environment,
+    origin: str = "",
+    *,
+    reads_code: bool = False,
+    unsupported: str | None = None,
+) -> Step:
     needs_install = reads_code or any(each.resolved for each in scan.listings)
     installed = target.environment
     return Step(
@@ -105,12 +114,13 @@ def _step(target: Target, step_id: StepId, scan: Scan, environment: Environment,
         target.name,
         Kind.SECURITY,
         scan.command,
-        scan.listings[0].path if scan.listings else target.project.manifest,
+        origin or (scan.listings[0].path if scan.listings else target.project.manifest),
         scan.tool,
         environment.id,
         target.project.directory,
         builds_on=installed.id if needs_install and installed and installed.install else None,
         uses_dependencies=False,
+        unsupported=unsupported,
         scan=scan,
     )
 

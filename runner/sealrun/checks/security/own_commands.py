@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from sealrun.model import derive
 from sealrun.model.plan import Kind, Plan, Step
 from sealrun.model.security import DEPENDENCIES, Scan
 from sealrun.tools.security.scanners import auditor_ending
@@ -15,4 +16,4 @@ def _marked(step: Step) -> Step:
     if step.kind not in (Kind.SECURITY, Kind.CUSTOM) or not step.command or step.job:
         return step
     auditor = auditor_ending(step.command)
-    return replace(step, scan=Scan(auditor.name, DEPENDENCIES)) if auditor else step
+    return derive.with_scan(step, Scan(auditor.name, DEPENDENCIES)) if auditor else step

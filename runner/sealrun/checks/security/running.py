@@ -16,6 +16,7 @@ from sealrun.evidence.logs import LogWriter
 from sealrun.execution.context import Context
 from sealrun.execution.results import ran_in, result_of, with_cause
 from sealrun.execution.sandbox_causes import refusal, sandbox_cause
+from sealrun.model import derive
 from sealrun.model.plan import HOME, Environment, Step
 from sealrun.model.run import Result, Status
 from sealrun.model.security import Database, Scan
@@ -73,7 +74,7 @@ class _ScanRun:
         if not reads_code:
             below = (*self._copies(), *database)
             # A scan covers the whole commit. Other layers go only under a full snapshot, not an incremental one.
-            layers = (context.snapshot_layer(replace(step, view=None), whole=bool(below)), *below)
+            layers = (context.snapshot_layer(derive.with_view(step, None), whole=bool(below)), *below)
         job = Job(
             context.image(step, environment),
             command,

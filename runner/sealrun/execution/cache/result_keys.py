@@ -13,6 +13,8 @@ from sealrun.model.keys import digest, own_code
 from sealrun.model.plan import ImageSpec, Kind, Plan, Step
 from sealrun.source.snapshot import Snapshot
 
+# The fields of a step that only order or label it, or that have a part of the key to themselves.
+_NOT_SETTINGS = {"command", "env", "origin", "required", "needs", "twin", "view", "warm"}
 FILES, EARLIER = "files", "earlier steps"
 
 
@@ -75,8 +77,7 @@ class ResultKeys:
     def _key(self, step: Step) -> ResultKey:
         environment, inputs, sources = self.plan.environment(step), self.inputs, self.sources(step)
         access = inputs.access
-        # What only orders or labels a step is left out.
-        rest = replace(step, command=None, env={}, origin="", required=True, needs=(), twin=None, view=None, warm=None)
+        rest = {name: value for name, value in asdict(step).items() if name not in _NOT_SETTINGS}
         parts = {
             FILES: self.snapshot_of(step).key,
             "command": step.command,
@@ -84,7 +85,7 @@ class ResultKeys:
             "variables": [dict(each) for each in (step.env, environment.env, access.env, inputs.host.mirrors)],
             "limits": asdict(access.limits),
             "secrets": sorted(access.names()["secrets"]),
-            "settings": [asdict(rest), asdict(replace(environment, image=ImageSpec(), env={}))],
+            "settings": [rest, asdict(replace(environment, image=ImageSpec(), env={}))],
             "log name": self._log_names[step.id],
             EARLIER: [str(self.of(each)) for each in sources],
             "the engine or your settings": inputs.engine,

@@ -10,8 +10,9 @@ from sealrun.execution.jobs.hashing import hash_files
 from sealrun.execution.jobs.inputs import JobInputs, StopReachedError
 from sealrun.execution.jobs.task_runner import RefusedError, TaskRunner
 from sealrun.execution.results import result_of, unsupported_result
+from sealrun.model import derive
 from sealrun.model import regex as re
-from sealrun.model.ci import Disposition, Reach, Ruling
+from sealrun.model.ci import Disposition, Ruling
 from sealrun.model.errors import EngineError, TransientError, UnavailableError
 from sealrun.model.plan import Kind, Step, Toolchain
 from sealrun.model.run import Evidence, Result, Status
@@ -55,7 +56,7 @@ class Attempt:
         if not (task.is_check or task.gates or self._has_work):
             return Done(outputs=None)
         step = planned or self._unplanned(task)
-        step = replace(step, required=False) if step.maybe_optional and place.optional else step
+        step = derive.required(step, False) if step.maybe_optional and place.optional else step
         if step.unsupported:
             return self._refuse(step, place, step.unsupported)
         try:
@@ -147,14 +148,20 @@ class Attempt:
         self, step: Step, place: Place, error: UnavailableError, *, blocks: bool, evidence: Evidence | None = None
     ) -> Done:
         """With `blocks`, the later steps cannot do without the toolchain, so the waiver is for the whole job."""
-        step = replace(step, waiver=self.inputs.job.id) if blocks else step
+        step = derive.with_waiver(step, self.inputs.job.id) if blocks else step
         return replace(self._refuse(step, place, error.cause, error.remedy, evidence), blocks=blocks)
 
     def _refuse(
-        self, step: Step, place: Place, reason: str, remedy: str = "", evidence: Evidence | None = None
+        self,
+        step: Step,
+        place: Place,
+        reason: str,
+        remedy: str = "",
+        evidence: Evidence | None = None,
     ) -> Done:
         self.rulings[place.position] = ruled(Ruling(Disposition.UNSUPPORTED, reason), optional=place.optional)
-        self._keep(step, unsupported_result(replace(step, unsupported=reason), remedy=remedy, evidence=evidence))
+        refused = derive.unsupported(step, reason)
+        self._keep(step, unsupported_result(refused, remedy=remedy, evidence=evidence))
         self._missing, self._doubt = step.id, self._doubt or self._leaves_doubt(step)
         return Done(None if place.tolerated else SUCCESS, None)
 
@@ -180,16 +187,6 @@ class Attempt:
         whole, place = self.inputs.whole, task.place
         name = re.sub(r"[^a-z0-9]+", "-", f"{self.inputs.job.group} {place.name[:40]} {place.position}".lower())
         cell = re.sub(r"[^\w.+]+", "-", self.inputs.job.cell, flags=re.ASCII)
-        return replace(
-            whole,
-            id=StepId.of(".", Kind.CUSTOM).with_tool(name.strip("-")).in_cell(cell),
-            command=task.shown,
-            written=task.shown,
-            origin=place.source.rpartition(":")[0],
-            required=not place.optional,
-            position=place.position,
-            reach=Reach.INSTALL if task.downloads else Reach.REGISTRIES if task.is_check else Reach.NOTHING,
-            installs=task.downloads and not task.is_check and task.ruling is not None,
-            services=(),
-            waiver=f"{self.inputs.job.group}:{re.sub(r'[.][a-z-]+$', '', place.position)}",
-        )
+        step_id = StepId.of(".", Kind.CUSTOM).with_tool(name.strip("-")).in_cell(cell)
+        waiver = f"{self.inputs.job.group}:{re.sub(r'[.][a-z-]+$', '', place.position)}"
+        return derive.unplanned(whole, step_id, task, waiver)

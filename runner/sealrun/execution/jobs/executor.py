@@ -11,6 +11,7 @@ from sealrun.execution.jobs.graph import JobGraph
 from sealrun.execution.jobs.report import JobReport
 from sealrun.execution.jobs.support import Upstream
 from sealrun.execution.results import error_result, result_of
+from sealrun.model import derive
 from sealrun.model.ci import CiJob
 from sealrun.model.plan import Environment, ImageSpec, Step
 from sealrun.model.run import Status
@@ -98,9 +99,11 @@ def _instances(steps: list[Step], stop_before: Step | None) -> Iterator[Mapping[
             first[step.position] = step if step.runs or not other else other
     yield first
     for step in further:
-        own = {
-            at: replace(each, id=StepId(f"{step.id} after {each.id}"), skipped=not each.sets_up(step), artifacts=())
-            for at, each in first.items()
-            if at != step.position
-        }
+        own = {at: _before(step, each) for at, each in first.items() if at != step.position}
         yield {**own, step.position: step}
+
+
+def _before(step: Step, other: Step) -> Step:
+    """Another step of the job, in the copy that runs `step`. It runs there only if it sets that one up."""
+    copy = derive.without_artifacts(derive.renamed(other, StepId(f"{step.id} after {other.id}")))
+    return derive.unskipped(copy) if other.sets_up(step) else derive.skipped(copy)

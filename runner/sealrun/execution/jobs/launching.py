@@ -13,10 +13,10 @@ from sealrun.execution.jobs import exports
 from sealrun.execution.jobs.sandbox import JobSandbox, from_root
 from sealrun.execution.mirrors import unless_the_mirrors
 from sealrun.execution.probes import start_scripts
-from sealrun.model.ci import STATE, CiJob, Reach
+from sealrun.model import derive
+from sealrun.model.ci import STATE, CiJob
 from sealrun.model.plan import REPO, Environment, Step
 from sealrun.model.run import Result
-from sealrun.model.step_id import StepId
 from sealrun.model.tasks import Task, positioned
 from sealrun.model.words import split_words
 from sealrun.tools.interpreters import SCRIPT_EXTENSIONS
@@ -53,9 +53,7 @@ class Launcher:
         )
 
     def preparation(self, task: Task, step: Step) -> Command:
-        """The step's `prepare` command. It only installs, so it gets the network and secrets of an install."""
-        install = replace(step, reach=Reach.INSTALL, installs=True, command=step.prepare, written=None, measure=None)
-        return self.command(replace(task, shell="bash -e {0}"), install)
+        return self.command(replace(task, shell="bash -e {0}"), derive.preparation_of(step))
 
     def variables(self, task: Task, step: Step, *, online: bool) -> dict[str, str]:
         context, machine = self.context, self.sandbox.machine
@@ -82,9 +80,9 @@ class Launcher:
     def as_plain_check(self, task: Task, step: Step) -> tuple[Step, Environment]:
         """For a container of its own on the job's workspace, as `shell`, `fix` and coverage use."""
         folder = posixpath.relpath(posixpath.join(REPO, task.directory), REPO)
-        env = self.variables(task, replace(step, installs=False, id=StepId("")), online=True)
-        plain = replace(step, job="", env=env, directory="." if folder.startswith("..") else folder, warm=None)
-        plain = replace(plain, command=_script(task, step), services=self.sandbox.wanted_services)
+        env = self.variables(task, derive.without_grants(step), online=True)
+        folder = "." if folder.startswith("..") else folder
+        plain = derive.outside_job(step, _script(task, step), folder, env, self.sandbox.wanted_services)
         return plain, replace(self.environment, env={}, path=(), offline_env=self.sandbox.machine.offline_env)
 
     def _mirrors(self, task: Task, step: Step) -> dict[str, str]:

@@ -56,7 +56,7 @@ class JobRecords:
         parts = {
             FILES: keys.snapshot_of(whole).key,
             "command": [_definition(job, inputs.snapshot.tree.commit.sha, narrowed=bool(whole.view))],
-            "settings": [[asdict(replace(each, warm=None)) for each in steps], graph.plan.confirm, inputs.keep_going],
+            "settings": [[asdict(each) | {"warm": None} for each in steps], graph.plan.confirm, inputs.keep_going],
             "image": environment and [asdict(environment), recipe_tag(environment.image)],
             "variables": [dict(access.env), dict(inputs.host.mirrors), access.install_hosts, access.private_hosts],
             "limits": asdict(access.limits),

@@ -8,6 +8,7 @@ from sealrun.ci.reading import Finished
 from sealrun.execution.context import Context
 from sealrun.execution.jobs.graph import JobGraph
 from sealrun.execution.schedule import Schedule
+from sealrun.model import derive
 from sealrun.model.ci import NOT_CHOSEN, CiJob
 from sealrun.model.plan import Plan, Step
 
@@ -92,12 +93,13 @@ def _steps(old: Plan, new: Plan, added: dict[str, CiJob], gone: set[str]) -> tup
         taken.add(name)
         names[step.id] = name
         if peer:
-            step = replace(step, skipped=peer.skipped, reason=peer.reason, measure=peer.measure if inherits else None)
+            step = derive.skipped(step, peer.reason) if peer.skipped else derive.unskipped(step)
+            step = derive.with_measure(step, peer.measure if inherits else None)
             # What is left of a split script has its own cell's values in it.
             fits = not peer.pieces or peer.written == step.written
-            step = replace(step, command=peer.command) if fits and peer.command != peer.written else step
-        steps.append(replace(step, id=name))
+            step = derive.running(step, peer.command) if fits and peer.command != peer.written else step
+        steps.append(derive.renamed(step, name))
     ids = {step.id for step in (*kept, *steps)}
     kept = [step for step in kept if not step.part_of or step.part_of in ids]
-    kept = [replace(step, needs=tuple(each for each in step.needs if each in ids)) for step in kept]
+    kept = [derive.not_after(step, {*step.needs} - ids) for step in kept]
     return (*kept, *steps), names

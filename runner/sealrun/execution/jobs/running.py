@@ -13,6 +13,7 @@ from sealrun.execution.jobs.report import JobReport
 from sealrun.execution.machine import MOST_RESTARTS, foreseen
 from sealrun.execution.probes import Trace, rerun_without_probes
 from sealrun.execution.results import result_of
+from sealrun.model import derive
 from sealrun.model.ci import NO_TOOLCHAIN, CiJob, Disposition, Ruling
 from sealrun.model.errors import EngineError, UnavailableError, UsageError
 from sealrun.model.measures import Measured
@@ -161,7 +162,7 @@ def _completed(context: Context, job: CiJob, step: Step, result: Result | None, 
 
 def _with_probes(context: Context, inputs: JobInputs, suites: list[Step]) -> JobRun:
     """A coverage probe slows the tests and is visible to them, so a failure counts only if it repeats without one."""
-    plain = replace(inputs, steps={at: replace(step, measure=None) for at, step in inputs.steps.items()})
+    plain = replace(inputs, steps={at: derive.with_measure(step, None) for at, step in inputs.steps.items()})
     tooled = inputs.environment
     for suite in suites:
         tooled = with_tools(tooled, suite)

@@ -17,6 +17,7 @@ from sealrun.execution.machine import LackingError, widened
 from sealrun.execution.results import ran_in, result_of, with_cause
 from sealrun.execution.test_reports import NO_REPORTS, armed, read_reports
 from sealrun.execution.wants import Wants, read_wants, unless_unearned
+from sealrun.model import derive
 from sealrun.model.ci import WANTS, Reach
 from sealrun.model.errors import EngineError, SealrunError, TransientError, UnavailableError
 from sealrun.model.plan import Environment, Step
@@ -53,7 +54,7 @@ class TaskRunner:
             return sandbox.services.applied_to(result_of(step, Status.ERROR), sandbox.states), Done(None)
         if not sandbox.alive:
             raise EngineError("not run: an earlier step's limit ended the job")
-        step = replace(step, reach=Reach.REGISTRIES) if step.position in inputs.needs_registries else step
+        step = derive.with_reach(step, Reach.REGISTRIES) if step.position in inputs.needs_registries else step
         context.observer.progress(*((step.id, "running") if task.is_check else (inputs.whole.id, "setting up")))
         started = round(time.monotonic() - context.started, 2)
         log, commands = context.open_log(step, inputs.attempt), OutputCommands()

@@ -9,6 +9,7 @@ from sealrun.config.runtime import Runtime
 from sealrun.config.schema import Check, Config
 from sealrun.features.shared.narrowing import Pick, is_declared, narrow, pick_named
 from sealrun.features.shared.narrowing.picks import located
+from sealrun.model import derive
 from sealrun.model.acceptance import Criterion, HttpProbe, Proof, ProofKind
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind, Plan, Project, Step
@@ -59,14 +60,10 @@ def plan_proofs(repository: Repository, request: Request, criteria: Sequence[Cri
         except _NoStepError as error:
             refusals[criterion.id], found = str(error), []
         steps[criterion.id] = tuple(
-            replace(
+            derive.as_proof(
                 step,
-                id=StepId.of(step.project, step.kind, f"accept-{criterion.id}" + (f"~{number}" if found[1:] else "")),
-                origin=origin,
-                required=True,
-                skipped=False,
-                reason=None,
-                measure=None,
+                StepId.of(step.project, step.kind, f"accept-{criterion.id}" + (f"~{number}" if found[1:] else "")),
+                origin,
             )
             for number, (step, _) in enumerate(found, 1)
         )
@@ -74,7 +71,7 @@ def plan_proofs(repository: Repository, request: Request, criteria: Sequence[Cri
     # With no project and no configuration, the proofs are all that there is to check.
     bare = not planned.configuration and not plan.jobs and not any(each.stacks for each in plan.projects)
     own = [each for each in plan.steps if each.id != _PLACEHOLDER_ID and (each.command or not bare)]
-    own = [replace(each, needs=tuple(name for name in each.needs if name != _PLACEHOLDER_ID)) for each in own]
+    own = [derive.not_after(each, [_PLACEHOLDER_ID]) for each in own]
     plan = replace(plan, steps=(*own, *(step for each in steps.values() for step in each)))
     return Proofs(replace(planned, plan=plan), steps, refusals, tests)
 
@@ -85,7 +82,7 @@ def _steps_for(proof: Proof, planned: Planned) -> list[tuple[Step, str]]:
         raise _NoStepError(f"the commit has no folder {proof.directory}")
     if proof.command:
         template = _in_project(planned.plan, proof.directory)
-        return [(replace(template, kind=Kind.CUSTOM, command=proof.command, directory=proof.directory), "")]
+        return [(derive.repurposed(template, Kind.CUSTOM, proof.command, proof.directory), "")]
     if proof.http:
         return [(_server_step(proof.http, proof.directory, planned), "")]
     # A step each, since a runner is content if any one of the names finds a test.
@@ -106,11 +103,19 @@ def _in_project(plan: Plan, path: str) -> Step:
     if not own:
         raise _NoStepError(f"the project {project.name} has nothing to run a proof in")
     if placeholder := next((each for each in own if each.id == _PLACEHOLDER_ID), None):
-        return replace(placeholder, needs=tuple(filter(None, [placeholder.builds_on])))
+        return derive.after(derive.not_after(placeholder, placeholder.needs), filter(None, [placeholder.builds_on]))
     environment = next((each for each in own if each.kind is Kind.TESTS), own[0]).environment
     builds = tuple(each.id for each in own if each.kind is Kind.BUILD and each.environment == environment)[-1:]
-    blank = Step(StepId(""), project.name, Kind.CUSTOM, "", environment=environment, directory=project.directory)
-    return replace(blank, needs=builds, builds_on=next(iter(builds), None))
+    return Step(
+        StepId(""),
+        project.name,
+        Kind.CUSTOM,
+        "",
+        environment=environment,
+        directory=project.directory,
+        needs=builds,
+        builds_on=next(iter(builds), None),
+    )
 
 
 def _is_of_ci(step: Step) -> bool:
@@ -141,9 +146,7 @@ def _tests_steps(name: str, directory: str, planned: Planned) -> list[Step]:
         suites.sort(key=lambda each: (-len(each.directory.strip(".")), bool(each.id.cell)))
         containing = [each for each in suites if within(picks[0].file, each.directory)]
         # Behind make or a script, nothing shows that these very tests ran. So their usual runner is called itself.
-        usual = replace(
-            next(iter(containing), None) or _in_project(plan, picks[0].file), kind=Kind.TESTS, command=runner
-        )
+        usual = derive.repurposed(next(iter(containing), None) or _in_project(plan, picks[0].file), Kind.TESTS, runner)
         if not (step := next(filter(None, (narrow(each, tree, picks) for each in [*containing, usual])), None)):
             raise _NoStepError(f"no known runner can select {name}; prove it with a command")
         steps.append(step)
@@ -182,4 +185,5 @@ def _server_step(probe: HttpProbe, directory: str, planned: Planned) -> Step:
     services = next(
         (each.services for each in planned.plan.steps if each.project == project.name and each.services), ()
     )
-    return replace(step, launch=replace(step.launch, requests=(request,)), services=step.services or services)
+    probing = derive.with_launch(step, replace(step.launch, requests=(request,)))
+    return derive.with_services(probing, step.services or services, {})

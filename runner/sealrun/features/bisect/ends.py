@@ -9,6 +9,7 @@ from sealrun.features.bisect.plans import only, plan_target
 from sealrun.features.bisect.target import Target, picks_of
 from sealrun.features.bisect.trial_runner import TrialRunner, trial_of
 from sealrun.features.shared.narrowing import narrow
+from sealrun.model import derive
 from sealrun.model.bisection import Outcome, Trial
 from sealrun.model.errors import SealrunError, UsageError
 from sealrun.model.plan import Kind
@@ -43,7 +44,7 @@ def find_target(runner: TrialRunner, planned: Planned) -> Target:
         run = runner.run(only(planned, steps[0]) if runner.test else planned, runner.request)
         if runner.test and any(each.kind is Kind.BUILD and each.status is Status.FAILED for each in run.checks):
             runner.note("The bad commit does not build, so the command runs with no build before it.")
-            steps = [replace(steps[0], builds_on=None, needs=())]
+            steps = [derive.unbuilt(steps[0])]
             run = runner.run(only(planned, steps[0]), runner.request)
         ran = [(run, each) for step in steps for each in run.checks if each.id == step.id]
     failures = [each for each in ran if each[1].status is Status.FAILED]

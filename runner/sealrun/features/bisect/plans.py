@@ -6,6 +6,7 @@ from dataclasses import replace
 from sealrun.config.schema import Check, Config
 from sealrun.features.bisect.records import repeat_id
 from sealrun.features.bisect.target import Target
+from sealrun.model import derive
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Kind, Step
 from sealrun.model.step_id import StepId
@@ -59,7 +60,7 @@ def plan_target(
 def only(planned: Planned, step: Step, times: int = 1) -> Planned:
     """A plan that runs only this step, `times` times, and the steps that it needs."""
     # After a failed build, the check's result would say nothing about the commit.
-    step = replace(step, needs=tuple(dict.fromkeys([*step.needs, *filter(None, [step.builds_on])])))
-    copies = [step, *(replace(step, id=repeat_id(step.id, number)) for number in range(2, times + 1))]
+    step = derive.after(step, filter(None, [step.builds_on]))
+    copies = [step, *(derive.renamed(step, repeat_id(step.id, number)) for number in range(2, times + 1))]
     steps = [each for old in planned.plan.steps for each in (copies if old.id == step.id else [old])]
     return replace(planned, plan=select(replace(planned.plan, steps=tuple(steps)), [each.id for each in copies], ()))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from sealrun.features.shared.narrowing import Pick, is_declared, pick_named
 from sealrun.languages.suites import suites_of
+from sealrun.model import derive
 from sealrun.model import regex as re
 from sealrun.model.bisection import Outcome
 from sealrun.model.plan import Kind, Plan, Step
@@ -56,7 +57,7 @@ class Target:
         # Prefer the same cell of CI's matrix.
         alike.sort(key=lambda each: each.id.cell != own.id.cell)
         step = next(iter(alike or (kin if own.kind in (Kind.TESTS, Kind.DEPS) else [])), None)
-        return replace(step, builds_on=None, needs=()) if step and self.unbuilt else step
+        return derive.unbuilt(step) if step and self.unbuilt else step
 
     def tests_in(self, tree: Tree) -> list[Pick]:
         """The failing tests, without those that this tree is known to lack."""

@@ -14,6 +14,7 @@ from sealrun.features.fix.fixers.rewriters import rewriters
 from sealrun.features.fix.trial_runner import Candidate, TrialRunner
 from sealrun.features.shared.proposers.protocol import Edits
 from sealrun.languages.topics.project import lines
+from sealrun.model import derive
 from sealrun.model.errors import InterruptError, SealrunError
 from sealrun.model.plan import Kind, Plan, Step
 from sealrun.model.run import Status
@@ -75,8 +76,7 @@ def _plan_for(plan: Plan, failed: Step, fixer: Fixer) -> tuple[Plan, Step]:
         # It takes the failed step's place in its job.
         folder = shlex.quote(relative(fixer.directory, failed.directory))
         command = lines(fixer.install, f"cd ./{folder}", fixer.command)
-        step = replace(failed, kind=Kind.CUSTOM, command=command, installs=resolves or bool(fixer.install))
-        step = replace(step, measure=None, artifacts=())
+        step = derive.as_fixer(failed, command, installs=resolves or bool(fixer.install))
         steps = tuple(step if each.id == failed.id else each for each in plan.steps if not each.part_of)
         return replace(select(replace(plan, steps=steps), [step.id], ()), confirm=False), step
     step = Step(
@@ -100,4 +100,4 @@ def _plan_for(plan: Plan, failed: Step, fixer: Fixer) -> tuple[Plan, Step]:
             plan, environments=tuple(environment if e.id == environment.id else e for e in plan.environments)
         )
     needed = select(replace(plan, steps=(*plan.steps, step)), [_ID], ())
-    return replace(needed, steps=(*needed.steps[:-1], replace(step, skipped=True))), step
+    return replace(needed, steps=(*needed.steps[:-1], derive.skipped(step))), step

@@ -1,9 +1,9 @@
 """The services of one check: in starting order, with no name or port used twice."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
+from sealrun.model import derive
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import Plan, Step
 from sealrun.model.services import MOST_SERVICES, Service
@@ -42,4 +42,4 @@ def with_step_services(plan: Plan, step: Step, services: tuple[Service, ...], ex
     """The step with these services and their variables. A variable that the project sets itself is left as it is."""
     own = plan.environment(step).env
     env = {name: value for name, value in exports.items() if name not in own}
-    return replace(step, services=services, env=env | dict(step.env))
+    return derive.with_services(step, services, env)

@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from graphlib import TopologicalSorter
 
 from sealrun.execution.jobs.graph import is_narrowed
+from sealrun.model import derive
 from sealrun.model.ci import CiEntry, CiJob
 from sealrun.model.keys import digest
 from sealrun.model.plan import Kind, Plan, Step
@@ -100,7 +101,7 @@ def take_shard(plan: Plan, index: int, count: int, *inputs: object) -> tuple[Pla
     first = {name: number for number, shard in reversed(list(enumerate(shards, 1))) for name in shard}
     elsewhere = {name: number for name, number in first.items() if name not in shards[index - 1]}
     steps = tuple(
-        replace(step, skipped=True, reason=f"in shard {elsewhere[step.id]}/{count}") if step.id in elsewhere else step
+        derive.skipped(step, f"in shard {elsewhere[step.id]}/{count}") if step.id in elsewhere else step
         for step in plan.steps
     )
     key = digest(asdict(replace(plan, notes=())), [sorted(shard) for shard in shards], *inputs)
@@ -142,4 +143,4 @@ def joined_plan(shards: Sequence[tuple[Plan, Shard]]) -> Plan:
 
 
 def _unsplit(step: Step, shard: Shard) -> Step:
-    return replace(step, skipped=False, reason=None) if step.id in shard.elsewhere else step
+    return derive.unskipped(step) if step.id in shard.elsewhere else step

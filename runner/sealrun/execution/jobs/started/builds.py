@@ -14,6 +14,7 @@ from sealrun.engine.protocol import BuildError, Image, NetworkPolicy
 from sealrun.execution.checks import network_for
 from sealrun.execution.context import Context
 from sealrun.execution.jobs.started.copies import chunks_of, refuse_outside
+from sealrun.model import derive
 from sealrun.model.ci import Reach
 from sealrun.model.containers import STDERR, Build, Caller, DockerError
 from sealrun.model.errors import SealrunError
@@ -44,7 +45,7 @@ def build_image(
         raise DockerError(f"failed to read dockerfile: there is no {build.dockerfile}")
     text = with_build_args(written.decode(errors="surrogateescape"), build.arguments, build.target)
     bases = {name: base(name) for name in references(text)}
-    installing = replace(step, reach=Reach.INSTALL)
+    installing = derive.with_reach(step, Reach.INSTALL)
     specs = [ImageSpec(), *(spec for _, spec in bases.values() if not spec.reference)]
     policies = [network_for(context, installing, Environment("", ".", spec)) or NetworkPolicy() for spec in specs]
     network = NetworkPolicy(

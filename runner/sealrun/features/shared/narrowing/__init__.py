@@ -1,11 +1,11 @@
 """Narrows a tests step to some tests or test files. Each runner's own way is under `tools/selectors`."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from sealrun.features.shared.narrowing.environments import select_through
 from sealrun.features.shared.narrowing.invocation import find_invocation, selector_for
 from sealrun.features.shared.narrowing.picks import is_declared, located, pick_named
+from sealrun.model import derive
 from sealrun.model.plan import Step
 from sealrun.source.tree import Tree
 from sealrun.tools.files import within
@@ -33,4 +33,4 @@ def narrow(step: Step, tree: Tree, picks: Sequence[Pick]) -> Step | None:
         return None
     selector = selector_for(found.call)
     command = selector.select(found, placed) if selector else select_through(found, placed)
-    return replace(step, command="\n".join([*found.before, command])) if command else None
+    return derive.running(step, "\n".join([*found.before, command])) if command else None
