@@ -7,7 +7,7 @@ import pytest
 
 from sealrun.engine.protocol import Outcome
 from sealrun.execution import finding_limit as listing
-from sealrun.execution.checks import check_result
+from sealrun.execution.checks import read_check
 from sealrun.execution.jobs.exports import OutputCommands, read_exports
 from sealrun.model.limits import MIB, Limits
 from sealrun.model.plan import Kind, Step
@@ -37,7 +37,9 @@ def failed(runs, tree):
     def read(kind, log):
         evidence = runs.log(kind, log)
         step = Step(f".:{kind}", ".", Kind(kind), "check")
-        return replace(check_result(step, Outcome(1, 0), runs.folder / evidence.log, tree, Limits()), evidence=evidence)
+        parts = read_check(step, Outcome(1, 0), runs.folder / evidence.log, tree, Limits())
+        parts.evidence = evidence
+        return parts.build()
 
     return read
 

@@ -1,9 +1,10 @@
 import pytest
 
 from sealrun.engine.protocol import Image
-from sealrun.execution.results import ran_in
-from sealrun.model.plan import Environment, ImageSpec, Kind, Toolchain
-from sealrun.model.run import Counts, Evidence, Result, Status
+from sealrun.execution.result_parts import CommandOutput, Decision, ResultParts
+from sealrun.execution.results import note_container
+from sealrun.model.plan import Environment, ImageSpec, Kind, Step, Toolchain
+from sealrun.model.run import Counts, Evidence, Status
 
 
 @pytest.mark.parametrize(
@@ -17,7 +18,10 @@ from sealrun.model.run import Counts, Evidence, Result, Status
     ],
 )
 def test_a_failure_on_another_release_of_a_toolchain(name, wanted, found, counts, status):
-    failed = Result(".:tests", ".", Kind.TESTS, True, Status.FAILED, reason="exit 1", tests=counts)
+    failed = ResultParts(
+        Step(".:tests", ".", Kind.TESTS, "test"), Decision(Status.FAILED, "exit 1"), CommandOutput(tests=counts)
+    )
     environment = Environment("", ".", ImageSpec((Toolchain(name, wanted),)))
-    result = ran_in(failed, environment, Image("image", "id", {name: found}), Evidence("log", "", 0))
+    note_container(failed, environment, Image("image", "id", {name: found}), Evidence("log", "", 0))
+    result = failed.build()
     assert (result.status, f"{found} was used" in result.notes[-1]) == (status, True)

@@ -4,7 +4,7 @@ from html import unescape
 
 import pytest
 
-from sealrun.execution.results import CommandOutput, command_result
+from sealrun.execution.result_parts import CommandOutput, ResultParts
 from sealrun.model.ci import CiEntry, Disposition
 from sealrun.model.plan import Kind, Step
 from sealrun.model.run import Counts
@@ -69,7 +69,9 @@ def test_a_failure_names_its_step_and_accounts_for_every_failed_test(tmp_path, r
 )
 def test_the_exit_code_of_xargs_is_explained(command, code, reason):
     step = Step(".:lint", ".", Kind.LINT, command)
-    assert command_result(step, CommandOutput(exit_code=code), Cause()).reason == reason
+    parts = ResultParts(step, output=CommandOutput(exit_code=code))
+    parts.decide(Cause())
+    assert parts.build().reason == reason
 
 
 def test_a_difference_in_grants_is_in_words(tmp_path):

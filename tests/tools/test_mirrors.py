@@ -4,8 +4,8 @@ import pytest
 
 from sealrun.execution.mirrors import unless_the_mirrors
 from sealrun.execution.registries import Registries
-from sealrun.model.plan import Kind
-from sealrun.model.run import Contact, Counts, Result, Status
+from sealrun.execution.result_parts import CommandOutput, Decision
+from sealrun.model.run import Contact, Counts, Status
 from sealrun.tools.host_settings import read_host_settings
 from sealrun.tools.mirror_settings import mirrors_for
 
@@ -73,8 +73,10 @@ def test_a_mirror_without_tls_is_trusted(tmp_path):
 def result_for(tmp_path, mirrors):
     def result_of_log(log, mirrors=mirrors, **fields):
         (tmp_path / "log").write_text(log)
-        failed = Result(".:deps", ".", Kind.DEPS, True, Status.FAILED, "exit 1", "install", exit_code=1, **fields)
-        return unless_the_mirrors(failed, tmp_path / "log", mirrors, mirrors, KNOWN)
+        failed = Decision(Status.FAILED, "exit 1")
+        return unless_the_mirrors(
+            failed, CommandOutput(exit_code=1, **fields), tmp_path / "log", mirrors, mirrors, KNOWN
+        )
 
     return result_of_log
 

@@ -1,23 +1,23 @@
 """Keeps the files that a check declares, whether it passed or not."""
 
 import hashlib
-from dataclasses import replace
 
 from sealrun.engine.protocol import Layer
 from sealrun.evidence.masking import Masker
 from sealrun.execution.context import Context
+from sealrun.execution.result_parts import ResultParts
 from sealrun.model import regex as re
 from sealrun.model.limits import format_size
-from sealrun.model.plan import Step
-from sealrun.model.run import Artifact, Result
+from sealrun.model.run import Artifact
 from sealrun.model.text import listing
 
 
-def keep_artifacts(context: Context, step: Step, result: Result, layer: Layer | None, log_name: str) -> Result:
+def keep_artifacts(context: Context, parts: ResultParts, layer: Layer | None, log_name: str) -> None:
     if layer is None:
-        return result.with_notes("Its artifacts were lost with its workspace.")
+        parts.notes.append("Its artifacts were lost with its workspace.")
+        return
     limit = context.access.limits.artifact
-    files = context.engine.read([layer], [f"repo/{pattern}" for pattern in step.artifacts], limit)
+    files = context.engine.read([layer], [f"repo/{pattern}" for pattern in parts.step.artifacts], limit)
     folder = f"artifacts/{log_name.removeprefix('logs/').removesuffix('.log')}"
     masker = Masker(secret.value for secret in context.access.secrets)
     kept = []
@@ -28,10 +28,8 @@ def keep_artifacts(context: Context, step: Step, result: Result, layer: Layer | 
         (context.run_dir / folder).mkdir(parents=True, exist_ok=True)
         (context.run_dir / file).write_bytes(content)
         kept.append(Artifact(path, file, hashlib.sha256(content).hexdigest(), len(content)))
-    dropped = listing([masker.text(name.removeprefix("repo/")) for name in files.over_limit])
-    notes = (
-        [f"Not kept, since they exceed the artifact limit of {format_size(limit)} or 2000 files: {dropped}."]
-        if dropped
-        else []
-    )
-    return replace(result, artifacts=tuple(kept), notes=(*result.notes, *notes))
+    parts.artifacts = tuple(kept)
+    if dropped := listing([masker.text(name.removeprefix("repo/")) for name in files.over_limit]):
+        parts.notes.append(
+            f"Not kept, since they exceed the artifact limit of {format_size(limit)} or 2000 files: {dropped}."
+        )

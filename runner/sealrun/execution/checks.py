@@ -12,10 +12,11 @@ from sealrun.execution.cache.compiler_cache import run_warm
 from sealrun.execution.cache.downloads import Downloads
 from sealrun.execution.check_log import locator, read_check_log
 from sealrun.execution.context import Context, forbidden_text, secrets_of
-from sealrun.execution.finding_limit import cut_findings
+from sealrun.execution.finding_limit import cut_findings_early
 from sealrun.execution.machine import on_fitting_image, on_machine
 from sealrun.execution.mirrors import unless_the_mirrors
-from sealrun.execution.results import CommandOutput, command_result, ran_in
+from sealrun.execution.result_parts import CommandOutput, ResultParts
+from sealrun.execution.results import note_container
 from sealrun.execution.sandbox_causes import refusal, sandbox_cause
 from sealrun.execution.services import CheckServices
 from sealrun.execution.test_reports import NO_REPORTS, Reports, armed, may_run_tests, read_reports
@@ -69,13 +70,21 @@ def job_for(context: Context, step: Step, environment: Environment, layers: tupl
 def run_check(
     context: Context, step: Step, environment: Environment, layers: tuple[Layer, ...], *, keep: bool, attempt: int = 1
 ) -> tuple[Result, Layer | None]:
+    parts, layer = gather_check(context, step, environment, layers, keep=keep, attempt=attempt)
+    return parts.build(), layer
+
+
+def gather_check(
+    context: Context, step: Step, environment: Environment, layers: tuple[Layer, ...], *, keep: bool, attempt: int
+) -> tuple[ResultParts, Layer | None]:
+    """Runs it and builds no result, for a caller that reads more from its log."""
     run = partial(_run_once, context, step, layers, keep=keep, attempt=attempt)
     return on_fitting_image(context, step, environment, layers, run)
 
 
 def _run_once(
     context: Context, step: Step, layers: tuple[Layer, ...], environment: Environment, *, keep: bool, attempt: int
-) -> tuple[Result, Layer | None, str]:
+) -> tuple[ResultParts, Layer | None, str]:
     job = job_for(context, step, environment, layers, keep=keep or step.installs or bool(step.artifacts))
     family = digest("downloads", step.origin, step.id, job.image.name) if step.installs and not job.forbidden else ""
     if family:
@@ -90,17 +99,19 @@ def _run_once(
         services.close()
         evidence = log.close()
     reports = read_reports(context, step, outcome)
-    result = check_result(step, outcome, log.path, context.snapshot_for(step).tree, job.limits, reports)
+    parts = read_check(step, outcome, log.path, context.snapshot_for(step).tree, job.limits, reports)
     known = context.registries(step, environment) if job.network else None
-    result = unless_the_mirrors(result, log.path, context.mirrors(step, environment), context.host.mirrors, known)
-    result = services.applied_to(result, outcome)
+    told = context.mirrors(step, environment)
+    parts.decision = unless_the_mirrors(parts.decision, parts.output, log.path, told, context.host.mirrors, known)
+    services.apply_to(parts, outcome)
     if family and outcome.layer and outcome.succeeded and outcome.contacts:
         downloads.record(outcome.layer)
         context.cache.publish(outcome.layer, "", f"downloads for {step.id}", family=family, image=job.image.name)
     if step.artifacts:
-        result = keep_artifacts(context, step, result, outcome.layer, evidence.log)
-    result = reports.stored_with(ran_in(result, environment, job.image, evidence), context.run_dir)
-    return result, outcome.layer, outcome.wants
+        keep_artifacts(context, parts, outcome.layer, evidence.log)
+    note_container(parts, environment, job.image, evidence)
+    reports.store_with(parts, context.run_dir)
+    return parts, outcome.layer, outcome.wants
 
 
 def read_output(step: Step, outcome: Outcome, path: Path, tree: Tree, reports: Reports) -> tuple[CommandOutput, str]:
@@ -130,17 +141,20 @@ def read_output(step: Step, outcome: Outcome, path: Path, tree: Tree, reports: R
     return output, parsed.end
 
 
-def finished_result(step: Step, output: CommandOutput, cause: Cause | None, notes: Sequence[str] = ()) -> Result:
+def decided(step: Step, output: CommandOutput, cause: Cause | None, notes: Sequence[str] = ()) -> ResultParts:
+    """It passed if there is no `cause`."""
+    parts = ResultParts(step, output=output, notes=list(notes))
+    parts.decide(cause)
     if cause is None and output.tests and output.tests.failed:
-        notes = [*notes, f"It exited 0, although its output reports {output.tests.failed} failed."]
-    result = command_result(step, output, cause, notes)
-    # A clean pass is not compared with the base, so its findings can be cut at once.
-    return result if cause or output.changed else cut_findings(result)
+        parts.notes.append(f"It exited 0, although its output reports {output.tests.failed} failed.")
+    if not (cause or output.changed):
+        cut_findings_early(parts)
+    return parts
 
 
-def check_result(
+def read_check(
     step: Step, outcome: Outcome, path: Path, tree: Tree, limits: Limits, reports: Reports = NO_REPORTS
-) -> Result:
+) -> ResultParts:
     output, log = read_output(step, outcome, path, tree, reports)
     if outcome.succeeded and output.tests and output.tests.failed and hides_failures(log):
         outcome = replace(outcome, exit_code=1)
@@ -148,7 +162,7 @@ def check_result(
     changed = outcome.changed and step.kind not in _READ_ONLY_KINDS
     notes = [f"It changed tracked files: {listing(outcome.changed)}."] if changed else []
     cause = sandbox_cause(outcome, limits, step) or _why_not_passed(step, outcome, output.tests, log)
-    return finished_result(step, output, cause, notes)
+    return decided(step, output, cause, notes)
 
 
 def _why_not_passed(step: Step, outcome: Outcome, counts: Counts | None, log: str) -> Cause | None:

@@ -1,10 +1,10 @@
 """Runs a failed test check again. Two passes of three is a pass, marked flaky."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable
 
 from sealrun.engine.protocol import Layer
-from sealrun.model.run import Attempt, Result, Status
+from sealrun.model import amend
+from sealrun.model.run import Result, Status
 
 Ran = tuple[Result, Layer | None]
 
@@ -19,20 +19,4 @@ def confirm(first: Ran, run_again: Callable[[int], Ran]) -> Ran:
     results = [result for result, _ in runs]
     passes = sum(each.status is Status.PASSED for each in results)
     result, layer = runs[-1] if passes == 2 else first
-    return with_attempts(result, results, flaky=passes == 2), layer
-
-
-def with_attempts(result: Result, results: Sequence[Result], *, flaky: bool) -> Result:
-    """`result` is the one of `results` that counts."""
-    failures = [set(each.failed_tests) for each in results if each.status is not Status.ERROR]
-    return replace(
-        result,
-        seconds=round(sum(each.seconds for each in results), 2),
-        attempts=tuple(
-            Attempt(each.status, each.exit_code, each.seconds, each.tests, each.evidence, each.failed_tests)
-            for each in results
-        ),
-        flaky=flaky,
-        unsteady_tests=tuple(sorted(set.union(*failures) - set.intersection(*failures))),
-        artifacts=tuple(artifact for each in results for artifact in each.artifacts),
-    )
+    return amend.with_attempts(result, results, flaky=passes == 2), layer

@@ -21,9 +21,9 @@ from sealrun.execution.connection import EngineConnection
 from sealrun.execution.jobs.support import CiSupport
 from sealrun.execution.probes import Trace
 from sealrun.execution.registries import Registries, registries
-from sealrun.execution.results import masked
 from sealrun.execution.runners import Runner
 from sealrun.execution.slots import Slots
+from sealrun.model import amend
 from sealrun.model.ci import Origin
 from sealrun.model.errors import InterruptError, TransientError
 from sealrun.model.keys import digest
@@ -134,7 +134,7 @@ class Context:
             raise InterruptError
 
     def masked(self, result: Result) -> Result:
-        return masked(result, Masker(secret.value for secret in self.access.secrets))
+        return amend.masked(result, Masker(secret.value for secret in self.access.secrets).text)
 
     def snapshot_for(self, step: Step) -> Snapshot:
         own = self.base_tests_snapshot if step.base_tests else self.base_snapshot if step.base_settings else None

@@ -12,7 +12,8 @@ from sealrun.execution.context import Context, forbidden_text
 from sealrun.execution.machine import on_fitting_image, on_machine
 from sealrun.execution.mirrors import unless_the_mirrors
 from sealrun.execution.resolution import generated_lock_files, pinned_files, record_resolution
-from sealrun.execution.results import CommandOutput, command_result, ran_in
+from sealrun.execution.result_parts import CommandOutput, ResultParts
+from sealrun.execution.results import note_container
 from sealrun.execution.sandbox_causes import refusal, sandbox_cause
 from sealrun.execution.wants import read_wants
 from sealrun.model.errors import EngineError
@@ -33,14 +34,14 @@ def install_dependencies(context: Context, step: Step, planned: Environment) -> 
     layers: Layers = ()
     resolved_in = ""
 
-    def run(environment: Environment) -> tuple[Result, Layer | None, str]:
+    def run(environment: Environment) -> tuple[ResultParts, Layer | None, str]:
         nonlocal layers, resolved_in
         installer = Installer(context, step, environment)
-        result, layers = installer.run()
+        parts, layers = installer.run()
         resolved_in = installer.resolved_in
-        return result, layers[-1] if layers else None, installer.wants
+        return parts, layers[-1] if layers else None, installer.wants
 
-    return on_fitting_image(context, step, planned, (), run)[0], layers, resolved_in
+    return on_fitting_image(context, step, planned, (), run)[0].build(), layers, resolved_in
 
 
 class Installer:
@@ -67,7 +68,7 @@ class Installer:
         self.wants = ""
         self._log: LogWriter
 
-    def run(self) -> tuple[Result, Layers]:
+    def run(self) -> tuple[ResultParts, Layers]:
         self._log = self._context.open_log(self._step)
         try:
             layers = self._download_and_set_up() or (() if read_wants(self.wants).image else self._full_install())
@@ -84,14 +85,18 @@ class Installer:
         )
         cause = None if layers else replace(self._cause, ours=self._cause.ours or self._environment.tools_only)
         notes = [f"Installing changed tracked files: {listing(changed)}."] if changed else []
-        result = command_result(self._step, output, cause, notes)
+        parts = ResultParts(self._step, output=output, notes=notes)
+        parts.decide(cause)
         if not layers:
             context, of = self._context, (self._step, self._environment)
             mirrors = context.mirrors(*of), context.host.mirrors
-            result = unless_the_mirrors(result, self._log.path, *mirrors, context.registries(*of))
+            parts.decision = unless_the_mirrors(
+                parts.decision, output, self._log.path, *mirrors, context.registries(*of)
+            )
         else:
             record_resolution(self._context, self._step, self._environment, layers, self.resolved_in)
-        return ran_in(result, self._environment, self._image, evidence), layers
+        note_container(parts, self._environment, self._image, evidence)
+        return parts, layers
 
     def _download_and_set_up(self) -> Layers:
         install = self._install

@@ -1,14 +1,14 @@
 """Runs a step that is not part of a CI job: from the cache if it can, and again after a transient engine error."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from sealrun.engine.protocol import Layer
 from sealrun.execution.cache.result_restorer import ResultRestorer
 from sealrun.execution.context import Context, with_retries
 from sealrun.execution.results import error_result, unless_unreported
-from sealrun.model import interruption
+from sealrun.model import amend, interruption
 from sealrun.model.plan import Environment, Kind, Plan, Step
 from sealrun.model.run import Result, Status
 
@@ -47,7 +47,7 @@ class StepExecutor:
         except Exception as error:
             interrupted = context.connection.cancelled or interruption.signalled()
             result = error_result(step, error, interrupted=interrupted, evidence=context.closed_log(step))
-        return replace(result, started=started).with_notes(*(f"Tried again: {cause}." for cause in retries))
+        return amend.started_at(result, started).with_notes(*(f"Tried again: {cause}." for cause in retries))
 
     def record(self, step: Step, result: Result) -> Result:
         """Masks the result, caches it and announces it. A job's results are cached with their job."""

@@ -8,10 +8,11 @@ from sealrun.engine.protocol import Job, Layer
 from sealrun.evidence.logs import log_end
 from sealrun.execution.cache.hint_cache import read_note, write_note
 from sealrun.execution.context import Context
+from sealrun.execution.result_parts import Decision, ResultParts
 from sealrun.execution.wants import read_wants, unless_unearned
 from sealrun.model.errors import SealrunError, TransientError
 from sealrun.model.plan import Environment, Step
-from sealrun.model.run import Result, Status
+from sealrun.model.run import Status
 from sealrun.tools.mirror_settings import mirror_files_script
 
 # How often a step may start again, each time on an image with more in it.
@@ -37,30 +38,30 @@ def on_fitting_image(
     step: Step,
     planned: Environment,
     layers: Sequence[Layer],
-    run: Callable[[Environment], tuple[Result, Layer | None, str]],
-) -> tuple[Result, Layer | None]:
-    """`run` gives the step's result, the layer that it made, and what the shims wrote down."""
+    run: Callable[[Environment], tuple[ResultParts, Layer | None, str]],
+) -> tuple[ResultParts, Layer | None]:
+    """`run` gives the parts of the step's result, the layer that it made, and what the shims wrote down."""
     environment, starts = foreseen(context, step, planned, layers), 0
     while True:
-        result, layer, written = run(environment)
+        parts, layer, written = run(environment)
         wants, starts = read_wants(written), starts + 1
-        assert result.evidence
-        log = context.run_dir / result.evidence.log
-        lines = wants.image or (context.ci.lacking(environment.image, log_end(log)) if result.troubled else "")
+        assert parts.evidence
+        log = context.run_dir / parts.evidence.log
+        lines = wants.image or (context.ci.lacking(environment.image, log_end(log)) if parts.decision.troubled else "")
         if not lines:
             break
         try:
             environment = widened(context, step, environment, lines, again=starts <= MOST_RESTARTS)
         except LackingError as error:
             if wants.image:
-                result = replace(result, status=Status.ERROR, reason=error.cause, hint=None)
+                parts.decision = Decision(Status.ERROR, error.cause)
             break
     if environment != planned:
-        result = replace(
-            result, notes=(*result.notes, f"It needed more than its image had, and ran on {environment.image}.")
-        )
+        parts.notes.append(f"It needed more than its image had, and ran on {environment.image}.")
         context.made_on.update({layer.id: environment.image} if layer else {})
-    return unless_unearned(result, wants, log, step, context.snapshot_for(step).tree.repository), layer
+    repository = context.snapshot_for(step).tree.repository
+    parts.decision = unless_unearned(parts.decision, parts.output, wants, log, step, repository)
+    return parts, layer
 
 
 def widened(context: Context, step: Step, environment: Environment, wants: str, *, again: bool) -> Environment:

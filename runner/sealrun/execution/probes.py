@@ -3,10 +3,11 @@
 import shlex
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from sealrun.engine.protocol import Layer
+from sealrun.model import amend
 from sealrun.model.measures import FOLDER, Probe, Role
 from sealrun.model.plan import HOME, Environment, Step
 from sealrun.model.run import Result, Status
@@ -51,11 +52,11 @@ def rerun_without_probes(
     log = f"{probed.evidence.log.removesuffix('.log')}.watched.log"
     shutil.copyfile(run_dir / probed.evidence.log, run_dir / log)
     result, layer = rerun()
-    result = replace(result, seconds=round(result.seconds + probed.seconds, 2))
+    result = amend.after_probed(result, probed)
     if result.status is not Status.PASSED:
         return result, layer
     note = (
         f"It passed, but not while coverage was measured ({probed.reason}): see {log}. "
         "Either measuring disturbs it, or it is flaky."
     )
-    return replace(result, notes=(*result.notes, note), unsteady_tests=probed.failed_tests), layer
+    return result.with_notes(note), layer

@@ -8,10 +8,11 @@ from sealrun.engine.protocol import Image, Job, Outcome, Sidecar, SidecarState
 from sealrun.evidence.logs import LogWriter, read_log
 from sealrun.evidence.masking import Masker
 from sealrun.execution.context import Context
+from sealrun.execution.result_parts import Decision, ResultParts
 from sealrun.model import regex as re
 from sealrun.model.errors import EngineError, SealrunError
 from sealrun.model.plan import Environment, ImageSpec, Kind, Step, Toolchain
-from sealrun.model.run import Result, Status
+from sealrun.model.run import Status
 from sealrun.model.services import HOST_NAME, MOST_SERVICES, PATIENCE, SCRATCH_FOLDER, Service, ServiceRecord, StandIn
 from sealrun.model.text import one_line
 
@@ -100,23 +101,26 @@ class CheckServices:
     def close(self) -> None:
         self._closing.close()
 
-    def applied_to(self, result: Result, outcome: Outcome) -> Result:
+    def apply_to(self, parts: ResultParts, outcome: Outcome) -> None:
         """Call it once closed. A service is not the code under test, so its trouble fails nothing."""
         states = {each.name: each for each in outcome.services}
         records = tuple(self._record(each, states.get(each.name)) for each in self._step.services)
         started = (self._record(*each) for each in self._started)
-        result = replace(result, services=(*records, *started), notes=(*result.notes, *self._notes))
+        parts.services = (*records, *started)
+        parts.notes += self._notes
         broken = [each for each in records if each.state in ("exited", "unhealthy")]
         if not all(each.healthy for each in outcome.services):
             first = broken[0] if broken else ServiceRecord(_FORWARDER, "unhealthy")
             hint = f"Its log is {first.log}. Adjust it under `services` in .sealrun.yml; `services: []` starts none."
-            reason = f"not run: {_trouble(first)}"
-            return replace(result, status=Status.ERROR, reason=reason, hint=first.log and hint, exit_code=None)
+            parts.decision = Decision(Status.ERROR, f"not run: {_trouble(first)}", first.log and hint)
+            parts.output = replace(parts.output, exit_code=None)
+            return
         doubts = [*map(_trouble, broken), *self._doubts]
-        doubts += [] if {result.kind, *result.kinds} <= _STATIC and not result.tests else self._unlike
-        if doubts and result.status is Status.FAILED:
-            return result.in_doubt(doubts[0])
-        return result.with_notes(*(f"Meanwhile, {_trouble(each)}." for each in broken))
+        doubts += [] if {parts.step.kind, *parts.step.kinds} <= _STATIC and not parts.output.tests else self._unlike
+        if doubts and parts.decision.status is Status.FAILED:
+            parts.decision = parts.decision.in_doubt(doubts[0])
+        else:
+            parts.notes += (f"Meanwhile, {_trouble(each)}." for each in broken)
 
     def _image(self, spec: ImageSpec) -> Image:
         return self._context.image(self._step, Environment("", ".", spec))

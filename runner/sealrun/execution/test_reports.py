@@ -16,11 +16,12 @@ from sealrun.evidence.cases import write_cases
 from sealrun.evidence.masking import Masker
 from sealrun.execution.check_log import locator
 from sealrun.execution.context import Context
+from sealrun.execution.result_parts import ResultParts
 from sealrun.model import interruption
 from sealrun.model.limits import MIB, format_size
 from sealrun.model.plan import HOME, Kind, Step
 from sealrun.model.reported_tests import REPORT_FOLDER, REPORTER_FOLDER, Case, CaseOutcome, MissingReport
-from sealrun.model.run import Counts, Result, Status
+from sealrun.model.run import Counts, Status
 from sealrun.model.text import listing
 from sealrun.tools.failed_tests import short_name
 from sealrun.tools.findings import Locate
@@ -89,16 +90,16 @@ class Reports:
     def failed_tests(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(short_name(each.id) for each in self.cases if each.outcome is CaseOutcome.FAILED))
 
-    def stored_with(self, result: Result, run_dir: Path) -> Result:
+    def store_with(self, parts: ResultParts, run_dir: Path) -> None:
         """`execution.results.unless_unreported` decides what a missing report means for the run."""
-        if self.runners and result.evidence:
-            result = replace(result, test_report=write_cases(run_dir, result.evidence.log, self.cases, self.runners))
-        if not self.problems or result.status is not Status.PASSED:
-            return result
+        if self.runners and parts.evidence:
+            parts.test_report = write_cases(run_dir, parts.evidence.log, self.cases, self.runners)
+        if not self.problems or parts.decision.status is not Status.PASSED:
+            return
         problem = listing([f"{runner} {what}" for runner, what in self.problems.items()])
         ended_early = any(self.problems.get(each) in (_UNFINISHED, _ABSENT) for each in self.expected)
-        no_sign = ended_early and not (result.test_summaries or self.runners)
-        return replace(result, missing_report=MissingReport(tuple(self.problems), problem, no_sign))
+        no_sign = ended_early and not (parts.output.test_summaries or self.runners)
+        parts.missing_report = MissingReport(tuple(self.problems), problem, no_sign)
 
 
 NO_REPORTS = Reports()

@@ -231,7 +231,7 @@ class _Sandbox:
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
 class _Ci:
-    """Set by `planning.jobs` for a CI step. A task runner's target has `kinds`, `reach` and `part_of` too."""
+    """Set by `planning.ci_checks` for a CI step. A task runner's target has `kinds`, `reach` and `part_of` too."""
 
     # Its job's id, and its position there.
     job: str = ""
@@ -277,7 +277,11 @@ class _BaseTests:
 # A dataclass takes its fields from the last base to the first. That order is the constructor's and the JSON's.
 @dataclass(frozen=True)
 class Step(_BaseTests, _Ci, _Sandbox, _Extension, _Trust, _Selection, _Settings, _Order, _Check):
-    """One check. With no command it is not applicable, and `reason` says what was looked for."""
+    """One check. With no command it is not applicable, and `reason` says what was looked for.
+
+    `planning.assembly` constructs it from a `CheckSpec`, `planning.ci_checks` from a CI step, and each package under
+    `checks` constructs its own. Later stages change it only through `model.derive`.
+    """
 
     def __post_init__(self) -> None:
         # Stored files and the API's users give a plain string.

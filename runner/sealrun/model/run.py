@@ -143,18 +143,9 @@ class Reused:
 class Result:
     """What came of one step.
 
-    The fields keep the order of `report.json`, which does not follow who writes them:
-
-    - the step: `id`, `project`, `kind`, `required`, `command`, `origin`, `directory`, `kinds`, `part_of`, `job`, `cell`
-    - its command (`CommandOutput`): `exit_code`, `seconds`, `cached`, `tests`, `test_summaries`,
-      `failed_tests`, `findings`, `changed`, `hosts`, `phases`, `warm`
-    - the decision on it: `status`, `reason`, `hint`, `notes`
-    - its container: `evidence`, `image`, `image_id`, `toolchains`, `services`, `artifacts`, `started`
-    - repeated attempts: `attempts`, `flaky`, `unsteady_tests`
-    - the checks that --full adds: `scan`, `measured`, `launch`
-    - the cache, the base and the report: `reused`; `novelty`, `base_evidence`; `findings_left_out`
-
-    `execution.results.result_of` builds one.
+    `execution.result_parts.ResultParts.build` makes one, and shows where each field comes from. The stages that come
+    after it, such as repeated attempts, the cache and the comparison with the base, go through `model.amend` and the
+    methods below. The fields keep the order of `report.json`.
     """
 
     id: StepIdField

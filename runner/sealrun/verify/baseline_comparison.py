@@ -7,6 +7,7 @@ from functools import cache
 
 from sealrun.checks.security.scrub import Scrubber, places_in, secret_at
 from sealrun.execution.context import Context
+from sealrun.model import amend
 from sealrun.model.errors import SealrunError
 from sealrun.model.plan import Kind
 from sealrun.model.run import Finding, Result, Run, Status
@@ -142,20 +143,15 @@ def _marked(result: Result, on_base: Result | None, trees: tuple[Tree, Tree]) ->
             each.novelty == "new" and each.severity == "error" for each in findings
         )
     novelty = None if result.status is not Status.FAILED else "new" if new else "existing"
-    notes = result.notes
+    notes = []
     if novelty == "existing" and result.evidence and result.evidence.omitted_bytes:
-        novelty, notes = (
-            None,
-            (
-                *notes,
-                "The failures in its log are on the base too, but the log is over its limit, "
-                "and those left out may be new.",
-            ),
+        novelty = None
+        notes.append(
+            "The failures in its log are on the base too, but the log is over its limit, and those left out may be new."
         )
     elif novelty == "new" and on_base and on_base.evidence and on_base.evidence.omitted_bytes:
-        notes = (*notes, "The base's log is over its limit, so what is marked new may be in the part left out.")
-    base_evidence = on_base.evidence if on_base else None
-    return replace(result, novelty=novelty, findings=findings, notes=notes, base_evidence=base_evidence)
+        notes.append("The base's log is over its limit, so what is marked new may be in the part left out.")
+    return amend.compared(result, on_base, novelty, findings).with_notes(*notes)
 
 
 def _more_failed(result: Result, on_base: Result) -> bool:

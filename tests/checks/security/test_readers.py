@@ -1,4 +1,4 @@
-"""Scanners' reports, cut down from what each printed, and how they are with_status."""
+"""Scanners' reports, cut down from what each printed, and how they are judged."""
 
 import json
 from dataclasses import replace
@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sealrun.checks.security.findings import findings_of, normalised
-from sealrun.checks.security.own_audits import own_audit_result
-from sealrun.checks.security.status import with_status
-from sealrun.execution.results import result_of
+from sealrun.checks.security.own_audits import read_own_audit
+from sealrun.checks.security.status import decide_scan
+from sealrun.execution.result_parts import CommandOutput, Decision, ResultParts
 from sealrun.model.plan import Kind, Step
 from sealrun.model.run import Contact, Status
 from sealrun.model.security import DEPENDENCIES, Database, Listing, Scan
@@ -189,8 +189,9 @@ def test_a_package_is_placed_at_its_own_version():
 
 
 def verdict(issues=(), scanned=3, database=None, gap=None, **scan):
-    result = result_of(STEP, Status.PASSED)
-    return with_status(result, replace(SCAN, **scan), ScanReport(tuple(issues), scanned), database, gap)
+    parts = ResultParts(STEP)
+    decide_scan(parts, replace(SCAN, **scan), ScanReport(tuple(issues), scanned), database, gap)
+    return parts.build()
 
 
 def test_what_fails_and_what_is_no_verdict():
@@ -236,7 +237,8 @@ def test_one_upgrade_settles_a_package_and_go_s_floor_is_no_finding(repo):
 )
 def test_a_project_s_own_command(repo, tool, command, exit_code, log, status):
     step = replace(STEP, command=command)
-    result = result_of(step, Status.FAILED if exit_code else Status.PASSED)
-    result = replace(result, exit_code=exit_code, hosts=(Contact("127.0.0.1", 1, "allowed"),))
+    output = CommandOutput(exit_code, hosts=(Contact("127.0.0.1", 1, "allowed"),))
+    parts = ResultParts(step, Decision(Status.FAILED if exit_code else Status.PASSED), output)
     with repo.commit({"go.mod": ""}).tree() as tree:
-        assert own_audit_result(result, step, tool, log, tree).status == status
+        read_own_audit(parts, tool, log, tree)
+    assert parts.decision.status == status

@@ -4,7 +4,7 @@ import pytest
 
 from sealrun.config.repair import SelfHeal
 from sealrun.engine.protocol import Outcome
-from sealrun.execution.checks import check_result
+from sealrun.execution.checks import read_check
 from sealrun.features.fix.failure import Failure, shortened
 from sealrun.features.fix.fixers.rewriters import rewriters
 from sealrun.model.errors import SealrunError, UsageError
@@ -43,7 +43,7 @@ def tree(repo):
 def failure(tree, command, log="", kind=Kind.TESTS):
     step = Step("check", ".", kind, command)
     (file := tree.repository.scratch / "log").write_text(log)
-    return Failure(step, check_result(step, Outcome(1, 0), file, tree, Limits()), tree, log)
+    return Failure(step, read_check(step, Outcome(1, 0), file, tree, Limits()).build(), tree, log)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,8 @@ from sealrun.checks.measured_files import counted_files
 from sealrun.engine.protocol import Layer
 from sealrun.execution.checks import job_for
 from sealrun.execution.context import Context
-from sealrun.execution.results import ran_in, result_of, with_cause
+from sealrun.execution.result_parts import CommandOutput, Decision, ResultParts
+from sealrun.execution.results import note_container, result_of
 from sealrun.execution.sandbox_causes import sandbox_cause
 from sealrun.languages.registry import records
 from sealrun.languages.sources import source_suffixes
@@ -59,12 +60,11 @@ def run_complexity(
         log.say(one_line(f"cyclomatic {each.cyclomatic}, cognitive {each.cognitive}: {each.name} in {each.path}"))
     evidence, findings = close_with(log, findings_of(functions, measure.targets), tree)
     spreads = {name: spread for name in _DEFAULT_LIMITS if (spread := getattr(complexity, name))}
-    result = replace(
-        result_of(step, Status.PASSED, ", ".join(f"{name} up to {e.highest}" for name, e in spreads.items()) or None),
-        exit_code=outcome.exit_code,
-        seconds=round(outcome.seconds, 2),
-        findings=findings,
-        notes=_caveats(functions),
+    parts = ResultParts(
+        step,
+        Decision(Status.PASSED, ", ".join(f"{name} up to {e.highest}" for name, e in spreads.items()) or None),
+        CommandOutput(outcome.exit_code, round(outcome.seconds, 2), findings=findings),
+        list(_caveats(functions)),
         measured=Measured(("lizard",), complexity=complexity),
     )
     over = [
@@ -74,13 +74,14 @@ def run_complexity(
         if each.over and each.enforced
     ]
     if stopped := sandbox_cause(outcome, job.limits, step):
-        result = with_cause(result, replace(stopped, ours=True))
+        parts.decide(replace(stopped, ours=True))
     elif over:
-        result = with_cause(result, Cause("; ".join(over)))
+        parts.decide(Cause("; ".join(over)))
     elif unread := [path for path in counted if path not in by_path]:
         hint = "List such files under `thresholds.complexity.exclude`."
-        result = with_cause(result, Cause(f"lizard did not read {listing(unread)}", hint, ours=True))
-    return ran_in(result, environment, job.image, evidence), None
+        parts.decide(Cause(f"lizard did not read {listing(unread)}", hint, ours=True))
+    note_container(parts, environment, job.image, evidence)
+    return parts.build(), None
 
 
 def complexity_of(functions: Sequence[Function], targets: Mapping[str, float]) -> Complexity:

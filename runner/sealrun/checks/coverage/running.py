@@ -12,7 +12,8 @@ from sealrun.engine.protocol import Layer
 from sealrun.evidence.masking import Masker
 from sealrun.execution.context import Context
 from sealrun.execution.probes import Trace
-from sealrun.execution.results import ran_in, result_of, with_cause
+from sealrun.execution.result_parts import CommandOutput, Decision, ResultParts
+from sealrun.execution.results import note_container, result_of
 from sealrun.model.measures import Coverage, Measure, Measured
 from sealrun.model.plan import Environment, Step
 from sealrun.model.run import Artifact, Result, Status
@@ -49,19 +50,18 @@ def run_coverage(
         log.say(f"{name}: {each_figure}")
     evidence, findings = close_with(log, findings_of(coverage, found.files, changed), tree)
     warnings = [f"The figures may be too low: {each.reason}." for each in found.gaps]
-    result = replace(
-        result_of(step, Status.PASSED, _summary(coverage)),
-        exit_code=0 if found.files else None,
-        seconds=round(found.seconds, 2),
-        findings=findings,
-        notes=tuple(dict.fromkeys([*found.notes, *warnings])) if found.files else (),
+    parts = ResultParts(
+        step,
+        Decision(Status.PASSED, _summary(coverage)),
+        CommandOutput(0 if found.files else None, round(found.seconds, 2), findings=findings),
+        list(dict.fromkeys([*found.notes, *warnings])) if found.files else [],
         measured=Measured(tuple(dict.fromkeys(found.tools)), coverage),
         artifacts=_keep_lcov(context, evidence.log, found),
     )
-    cause = failure_cause(coverage, found)
-    result = with_cause(result, cause) if cause else result
+    parts.decide(failure_cause(coverage, found))
     ran = next(iter(traces), Trace(step, environment, None)).environment
-    return ran_in(result, ran, context.image(step, ran), evidence), None
+    note_container(parts, ran, context.image(step, ran), evidence)
+    return parts.build(), None
 
 
 def failure_cause(coverage: Coverage, found: CoverageData) -> Cause | None:

@@ -1,14 +1,11 @@
 """Runs a test suite with its coverage probes. If it fails that way, a run without them decides."""
 
-from dataclasses import replace
-
 from sealrun.engine.protocol import Layer
 from sealrun.execution.context import Context, with_retries
 from sealrun.execution.probes import Trace, rerun_without_probes, start_scripts
 from sealrun.execution.runners import Runner
-from sealrun.model import derive
+from sealrun.model import amend, derive
 from sealrun.model.errors import EngineError
-from sealrun.model.measures import Measured
 from sealrun.model.plan import Environment, Step
 from sealrun.model.run import Result, Status
 from sealrun.model.tooling import with_tools
@@ -44,7 +41,7 @@ def run_suite(
     starts = start_scripts(step)
     probed = derive.running(step, "\n".join([*starts, str(step.command)]))
     result, layer = run(context, probed, with_probe_tools, layers, keep=True, attempt=attempt)
-    result = replace(result, command=step.command, measured=Measured())
+    result = amend.probed(result, step)
     passed = result.status is Status.PASSED
     context.traces[step.id] = Trace(step, with_probe_tools, layer, "" if layer else str(result.reason), passed)
     if passed or (layer and not starts):

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
+from sealrun.execution.result_parts import Decision
+from sealrun.model import amend
 from sealrun.model.measures import Role
 from sealrun.model.plan import Kind, Plan
 from sealrun.model.run import Finding, Result, Status
@@ -21,7 +22,7 @@ def settle_diagnostics(plan: Plan, results: Sequence[Result]) -> list[Result]:
             reported.setdefault((finding.path, finding.line), []).append((result.kind, finding))
 
     def settled(result: Result) -> Result:
-        result = replace(result, required=False)
+        result = amend.optional(result)
         if not result.measured or not result.measured.diagnostics:
             return result
         kept = tuple(
@@ -29,18 +30,16 @@ def settle_diagnostics(plan: Plan, results: Sequence[Result]) -> list[Result]:
             for each in result.findings
             if not any(_same(each, *other) for other in reported.get((each.path, each.line), ()))
         )
-        diagnostics = replace(result.measured.diagnostics, repeats=len(result.findings) - len(kept))
-        return with_status(replace(result, findings=kept, measured=replace(result.measured, diagnostics=diagnostics)))
+        result, decision = amend.without_repeats(result, kept), decision_on(kept)
+        return result if result.status is Status.ERROR else amend.with_status(result, decision.status, decision.reason)
 
     return [settled(each) if each.id in servers else each for each in results]
 
 
-def with_status(result: Result) -> Result:
-    if result.status is Status.ERROR:
-        return result
-    counts = Counter(str(each.priority) for each in result.findings)
+def decision_on(findings: Sequence[Finding]) -> Decision:
+    counts = Counter(str(each.priority) for each in findings)
     reason = ", ".join(f"{count} {priority}" for priority, count in sorted(counts.items())) or None
-    return replace(result, status=Status.FAILED if counts["P1"] else Status.PASSED, reason=reason)
+    return Decision(Status.FAILED if counts["P1"] else Status.PASSED, reason)
 
 
 def _same(diagnostic: Finding, kind: Kind, finding: Finding) -> bool:

@@ -1,15 +1,15 @@
 """Asks a language server about the changed files. Its answer, or lack of one, never changes the verdict."""
 
 import shlex
-from dataclasses import replace
 
-from sealrun.checks.diagnostics.duplicates import with_status
+from sealrun.checks.diagnostics.duplicates import decision_on
 from sealrun.checks.measured_files import from_folder, is_own
 from sealrun.engine.protocol import Layer
 from sealrun.evidence.logs import read_log
 from sealrun.execution.checks import job_for, with_source
 from sealrun.execution.context import Context
-from sealrun.execution.results import ran_in, result_of
+from sealrun.execution.result_parts import CommandOutput, Decision, ResultParts
+from sealrun.execution.results import note_container, result_of
 from sealrun.execution.sandbox_causes import sandbox_cause
 from sealrun.model import derive
 from sealrun.model.measures import Diagnostics, Measured
@@ -54,14 +54,13 @@ def run_diagnostics(
             problems.setdefault(problem, []).append(path)
     findings = sorted(answers.findings, key=lambda each: str(each.priority))
     unanswered = tuple(path for group in problems.values() for path in group)
-    result = replace(
-        result_of(step, Status.PASSED),
-        exit_code=outcome.exit_code,
-        seconds=round(outcome.seconds, 2),
-        findings=tuple(with_source(each, tree) if at < _MOST_WITH_SOURCE else each for at, each in enumerate(findings)),
-        notes=tuple(f"No diagnostics for {listing(group)}: {problem}." for problem, group in problems.items()),
+    shown = tuple(with_source(each, tree) if at < _MOST_WITH_SOURCE else each for at, each in enumerate(findings))
+    parts = ResultParts(
+        step,
+        decision_on(shown) if answers.answered else Decision(Status.ERROR, f"{step.tool}: {next(iter(problems))}"),
+        CommandOutput(outcome.exit_code, round(outcome.seconds, 2), findings=shown),
+        [f"No diagnostics for {listing(group)}: {problem}." for problem, group in problems.items()],
         measured=Measured((str(step.tool),), diagnostics=Diagnostics(tuple(answers.answered), unanswered)),
     )
-    if not answers.answered:
-        result = replace(result, status=Status.ERROR, reason=f"{step.tool}: {next(iter(problems))}")
-    return ran_in(with_status(result), environment, job.image, evidence), None
+    note_container(parts, environment, job.image, evidence)
+    return parts.build(), None

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from pydantic import TypeAdapter
 
 from sealrun.checks.runtime.inside.record import MARK
-from sealrun.execution.results import with_cause
+from sealrun.execution.result_parts import Decision, ResultParts
 from sealrun.languages.registry import any_of, records
 from sealrun.languages.topics.runtime import RuntimeSupport
 from sealrun.model import regex as re
 from sealrun.model.plan import REPO, Step
-from sealrun.model.run import Counts, Finding, Result, Status
+from sealrun.model.run import Counts, Finding, Status
 from sealrun.model.runtime import Answer, LaunchRecord
 from sealrun.model.text import one_line
 from sealrun.source.tree import Tree
@@ -68,27 +68,29 @@ def _read_record(log: str) -> _Record | None:
         return None
 
 
-def install_result(step: Step, result: Result, log: str, tree: Tree) -> Result:
-    result = replace(result, launch=LaunchRecord("install"))
-    if result.status is not Status.FAILED:
-        return result
+def read_install(parts: ResultParts, log: str, tree: Tree) -> None:
+    parts.launch = LaunchRecord("install")
+    if parts.decision.status is not Status.FAILED:
+        return
     if (cause := install_cause(log)).ours:
-        return with_cause(result, cause)
+        parts.decide(cause)
+        return
     message = "the package cannot be built and installed in a fresh environment"
     remedy = "Fix the packaging error that the log shows."
-    found = _finding(_origin(step, tree), "install", message, "P1", log.count("\n") or 1, remedy)
-    return replace(result, findings=(found, *result.findings))
+    found = _finding(_origin(parts.step, tree), "install", message, "P1", log.count("\n") or 1, remedy)
+    parts.output = replace(parts.output, findings=(found, *parts.output.findings))
 
 
-def launch_result(step: Step, result: Result, log: str, tree: Tree) -> Result:
-    launch = step.launch
+def read_launch(parts: ResultParts, log: str, tree: Tree) -> None:
+    step, launch, exit_code = parts.step, parts.step.launch, parts.output.exit_code
     assert launch
-    if result.exit_code is None:  # a service kept it from running
-        return result
-    result = replace(result, findings=(), launch=LaunchRecord(launch.form))
+    if exit_code is None:  # a service kept it from running
+        return
     record = _read_record(log)
-    if record is None or result.exit_code != any(each.priority == "P1" for each in record.problems):
-        return _without_record(step, result, log, tree)
+    if record is None or exit_code != any(each.priority == "P1" for each in record.problems):
+        parts.launch = LaunchRecord(launch.form)
+        _without_record(parts, log, tree)
+        return
     answers = tuple(
         replace(each, asked=one_line(each.asked, 200), detail=one_line(each.detail, 400)) for each in record.answers
     )
@@ -96,40 +98,36 @@ def launch_result(step: Step, result: Result, log: str, tree: Tree) -> Result:
         re.sub(r"^(server|prepare|output) \| |^(\[sealrun\] |sealrun-runtime: ).*", "", line)
         for line in log.split("\n")
     )
-    result = replace(
-        result,
-        launch=LaunchRecord(launch.form, record.port, record.ready_seconds, answers),
-        findings=tuple(_located(each, step, tree, log, output) for each in record.problems),
-        notes=(*result.notes, *filter(None, [one_line(record.note, 200)])),
-    )
-    if launch.form == "e2e":
-        counts, failed = read_suite(output)
-        result = replace(result, tests=counts, failed_tests=failed)
-        if counts and not counts.passed and not counts.failed and all(each.rule == "suite" for each in record.problems):
-            return with_cause(result, Cause(f"no end-to-end test ran ({counts})", ours=True))
-    if result.status is Status.PASSED:
-        return replace(result, reason=_summary(result))
-    if not result.exit_code:
-        return result
-    cause = _cause(step, record, output, result.tests)
-    troubled = [each for each in result.services if each.state != "healthy"]
-    if doubt := result.status is Status.ERROR and result.services and (result.reason or "").partition(", but ")[2]:
-        cause = replace(cause, reason=f"{cause.reason}, but {doubt}", ours=True)
-    # An error of sealrun's or of a service leaves no findings against the project.
-    findings = () if cause.ours or troubled else result.findings
-    return with_cause(replace(result, findings=findings), cause)
+    parts.launch = LaunchRecord(launch.form, record.port, record.ready_seconds, answers)
+    parts.notes += filter(None, [one_line(record.note, 200)])
+    findings = tuple(_located(each, step, tree, log, output) for each in record.problems)
+    counts, failed = read_suite(output) if launch.form == "e2e" else (parts.output.tests, parts.output.failed_tests)
+    none_ran = launch.form == "e2e" and counts and not counts.passed and not counts.failed
+    if none_ran and all(each.rule == "suite" for each in record.problems):
+        parts.decide(Cause(f"no end-to-end test ran ({counts})", ours=True))
+    elif parts.decision.status is Status.PASSED:
+        parts.decision = Decision(Status.PASSED, _summary(parts.launch))
+    elif exit_code:
+        cause, earlier = _cause(step, record, output, counts), parts.decision
+        if doubt := earlier.status is Status.ERROR and parts.services and (earlier.reason or "").partition(", but ")[2]:
+            cause = replace(cause, reason=f"{cause.reason}, but {doubt}", ours=True)
+        parts.decide(cause)
+        # An error of sealrun's or of a service leaves no findings against the project.
+        findings = () if cause.ours or any(each.state != "healthy" for each in parts.services) else findings
+    parts.output = replace(parts.output, findings=findings, tests=counts, failed_tests=failed)
 
 
-def _without_record(step: Step, result: Result, log: str, tree: Tree) -> Result:
+def _without_record(parts: ResultParts, log: str, tree: Tree) -> None:
+    earlier, findings = parts.decision, []
     if NO_INTERPRETER in log:
         hint = "sealrun needs python3 to drive runtime checks. Name an image that has it, or pass --skip runtime."
-        return with_cause(result, Cause("the image has no Python 3.9 or later", hint, ours=True))
-    if result.status is Status.FAILED and result.reason and not result.reason.startswith("exit "):  # a limit
-        found = _finding(_origin(step, tree), "limit", result.reason, "P1", log.count("\n") or 1, result.hint)
-        return replace(result, findings=(found,))
-    return with_cause(
-        result, Cause("the runtime check ended without writing its results", "Its log may say why.", ours=True)
-    )
+        parts.decide(Cause("the image has no Python 3.9 or later", hint, ours=True))
+    elif earlier.status is Status.FAILED and earlier.reason and not earlier.reason.startswith("exit "):  # a limit
+        path = _origin(parts.step, tree)
+        findings.append(_finding(path, "limit", earlier.reason, "P1", log.count("\n") or 1, earlier.hint))
+    else:
+        parts.decide(Cause("the runtime check ended without writing its results", "Its log may say why.", ours=True))
+    parts.output = replace(parts.output, findings=tuple(findings))
 
 
 def _cause(step: Step, record: _Record, output: str, counts: Counts | None) -> Cause:
@@ -161,15 +159,14 @@ def _cause(step: Step, record: _Record, output: str, counts: Counts | None) -> C
     return Cause(reason, None if found.ours else found.hint)
 
 
-def _summary(result: Result) -> str | None:
-    assert result.launch
-    good = sum(each.outcome == "ok" for each in result.launch.answers)
+def _summary(launch: LaunchRecord) -> str | None:
+    good = sum(each.outcome == "ok" for each in launch.answers)
     return {
-        "server": f"{good} answered on port {result.launch.port}",
+        "server": f"{good} answered on port {launch.port}",
         "site": f"{good} loaded",
         "pages": f"{good} photographed",
         "cli": f"{good} ran",
-    }.get(result.launch.form)
+    }.get(launch.form)
 
 
 def _origin(step: Step, tree: Tree) -> str:

@@ -9,12 +9,12 @@ from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
 
-from sealrun.checks.runtime.results import NO_INTERPRETER, install_result, launch_result
+from sealrun.checks.runtime.results import NO_INTERPRETER, read_install, read_launch
 from sealrun.engine.protocol import Layer
 from sealrun.evidence.logs import read_log
-from sealrun.execution.checks import run_check
+from sealrun.execution.checks import gather_check
 from sealrun.execution.context import Context
-from sealrun.execution.results import result_of
+from sealrun.execution.result_parts import Decision, ResultParts
 from sealrun.languages.manifests import vendored_folders
 from sealrun.languages.registry import any_of, records
 from sealrun.languages.topics.runtime import RuntimeSupport
@@ -78,11 +78,11 @@ def run_launch(
     if launch.form == "cli":
         environment = replace(environment, path=(f"{HOME}/{FRESH_FOLDER}/bin", *environment.path))
     driven = step if launch.form == "install" else derive.running(step, launcher=launcher(step))
-    result, layer = run_check(context, driven, environment, layers, keep=keep, attempt=attempt)
-    assert result.evidence
-    log = read_log(context.run_dir / result.evidence.log)
-    read_result = install_result if launch.form == "install" else launch_result
-    return read_result(step, result, log, context.snapshot_for(step).tree), layer
+    parts, layer = gather_check(context, driven, environment, layers, keep=keep, attempt=attempt)
+    assert parts.evidence
+    read = read_install if launch.form == "install" else read_launch
+    read(parts, read_log(context.run_dir / parts.evidence.log), context.snapshot_for(step).tree)
+    return parts.build(), layer
 
 
 def _exempt(context: Context, step: Step, exemption: Exemption) -> Result:
@@ -91,5 +91,6 @@ def _exempt(context: Context, step: Step, exemption: Exemption) -> Result:
     log.say(f"Not run, since the change is {exemption.change}. Its files:")
     for path in exemption.files:
         log.say(path)
-    result = result_of(step, Status.SKIPPED, f"the change is {exemption.change}: {listing(exemption.files)}")
-    return replace(result, evidence=log.close(), launch=LaunchRecord(step.launch.form, exemption=exemption))
+    decision = Decision(Status.SKIPPED, f"the change is {exemption.change}: {listing(exemption.files)}")
+    launch = LaunchRecord(step.launch.form, exemption=exemption)
+    return ResultParts(step, decision, evidence=log.close(), launch=launch).build()

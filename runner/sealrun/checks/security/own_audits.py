@@ -6,9 +6,9 @@ from sealrun.checks.security.findings import findings_of, normalised
 from sealrun.checks.security.status import record_of
 from sealrun.engine.protocol import Layer
 from sealrun.evidence.logs import read_log
-from sealrun.execution.checks import run_check
+from sealrun.execution.checks import gather_check
 from sealrun.execution.context import Context
-from sealrun.execution.results import with_cause
+from sealrun.execution.result_parts import ResultParts
 from sealrun.execution.sandbox_causes import refusal
 from sealrun.model import regex as re
 from sealrun.model.plan import Environment, Step
@@ -25,42 +25,39 @@ def run_own_audit(
     context: Context, step: Step, environment: Environment, layers: tuple[Layer, ...], *, keep: bool, attempt: int
 ) -> tuple[Result, Layer | None]:
     assert step.scan
-    result, layer = run_check(context, step, environment, layers, keep=keep, attempt=attempt)
-    if result.evidence and step.scan.tool in AUDITORS and not step.scan.command:
-        log = read_log(context.run_dir / result.evidence.log)
-        result = own_audit_result(result, step, step.scan.tool, log, context.snapshot_for(step).tree)
-    return result, layer
+    parts, layer = gather_check(context, step, environment, layers, keep=keep, attempt=attempt)
+    if parts.evidence and step.scan.tool in AUDITORS and not step.scan.command:
+        log = read_log(context.run_dir / parts.evidence.log)
+        read_own_audit(parts, step.scan.tool, log, context.snapshot_for(step).tree)
+    return parts.build(), layer
 
 
-def own_audit_result(result: Result, step: Step, tool: str, log: str, tree: Tree) -> Result:
-    if result.status is Status.ERROR or result.exit_code not in (0, 1, 2, 3):
-        return result
+def read_own_audit(parts: ResultParts, tool: str, log: str, tree: Tree) -> None:
+    step, exit_code, hosts = parts.step, parts.output.exit_code, parts.output.hosts
+    if parts.decision.status is Status.ERROR or exit_code not in (0, 1, 2, 3):
+        return
     auditor = AUDITORS[tool]
     own, title = auditor.own_command, auditor.title or tool
     paths = (f"{step.directory}/{name}".removeprefix("./") for name in own.files)
     listings = tuple(Listing(path, "") for path in paths if path in tree)[:1]
     exits_zero_anyway = own.always_exits_zero and re.search(own.always_exits_zero, step.command or "")
-    scan = Scan(
-        tool, DEPENDENCIES, fails_at="low" if exits_zero_anyway or result.exit_code else None, listings=listings
-    )
-    line, scan_report = _report_in(log, tool, result.exit_code)
+    scan = Scan(tool, DEPENDENCIES, fails_at="low" if exits_zero_anyway or exit_code else None, listings=listings)
+    line, scan_report = _report_in(log, tool, exit_code)
+    failing = 0
     if scan_report:
         scan_report = normalised(scan_report, step, scan, tree)
         findings = tuple(replace(each, log_line=line) for each in findings_of(scan_report.issues, scan, tree, line))
-        result = replace(result, findings=findings, scan=record_of(scan, scan_report))
-        if failing := sum(each.severity == "error" for each in findings):
-            return with_cause(result, Cause(counted(failing, "vulnerability")))
+        parts.output, parts.scan = replace(parts.output, findings=findings), record_of(scan, scan_report)
+        failing = sum(each.severity == "error" for each in findings)
     grant = "Allow its hosts under the check's `network`, or name the tool under `verify.security.audit_tool`."
-    if result.exit_code and not scan_report and not re.search(own.has_findings, log):
-        unreached = refusal(result.hosts, step)
-        return with_cause(
-            result, unreached or Cause(f"{tool} exited {result.exit_code} with no finding", grant, ours=True)
-        )
-    if exits_zero_anyway and not scan_report:
-        return with_cause(result, Cause(f"{title}'s verdict cannot be read in this format", own.format_hint, ours=True))
-    if auditor.registry and not result.exit_code and not any(each.outcome == "allowed" for each in result.hosts):
-        return with_cause(result, Cause(f"{title} passed without asking a registry", grant, ours=True))
-    return result
+    if failing:
+        parts.decide(Cause(counted(failing, "vulnerability")))
+    elif exit_code and not scan_report and not re.search(own.has_findings, log):
+        parts.decide(refusal(hosts, step) or Cause(f"{tool} exited {exit_code} with no finding", grant, ours=True))
+    elif exits_zero_anyway and not scan_report:
+        parts.decide(Cause(f"{title}'s verdict cannot be read in this format", own.format_hint, ours=True))
+    elif auditor.registry and not exit_code and not any(each.outcome == "allowed" for each in hosts):
+        parts.decide(Cause(f"{title} passed without asking a registry", grant, ours=True))
 
 
 def _report_in(log: str, tool: str, exit_code: int) -> tuple[int, ScanReport | None]:

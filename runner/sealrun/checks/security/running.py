@@ -9,12 +9,13 @@ from sealrun.checks.security.databases import Advisories, advisories_for
 from sealrun.checks.security.endpoints import UnscannableError, endpoint
 from sealrun.checks.security.findings import findings_of, normalised
 from sealrun.checks.security.own_audits import run_own_audit
-from sealrun.checks.security.status import record_of, with_status
+from sealrun.checks.security.status import decide_scan, record_of
 from sealrun.checks.security.targets import LISTING
 from sealrun.engine.protocol import Job, Layer, Outcome
 from sealrun.evidence.logs import LogWriter
 from sealrun.execution.context import Context
-from sealrun.execution.results import ran_in, result_of, with_cause
+from sealrun.execution.result_parts import CommandOutput, Decision, ResultParts
+from sealrun.execution.results import note_container
 from sealrun.execution.sandbox_causes import refusal, sandbox_cause
 from sealrun.model import derive
 from sealrun.model.plan import HOME, Environment, Step
@@ -38,8 +39,8 @@ def run_scan(
     try:
         return _ScanRun(context, step, step.scan, environment).run(layers), None
     except UnscannableError as error:
-        result = result_of(step, Status.ERROR, error.cause)
-        return replace(result, hint=error.remedy or None, scan=record_of(step.scan)), None
+        decision = Decision(Status.ERROR, error.cause, error.remedy or None)
+        return ResultParts(step, decision, scan=record_of(step.scan)).build(), None
 
 
 class _ScanRun:
@@ -60,10 +61,11 @@ class _ScanRun:
         log = context.open_log(step)
         try:
             outcome = context.run(step, "running", job, capture.write)
-            result = self._result(job, outcome, capture, log)
+            parts = self._read(job, outcome, capture, log)
         finally:
             evidence = log.close()
-        return ran_in(result, self._environment, job.image, evidence)
+        note_container(parts, self._environment, job.image, evidence)
+        return parts.build()
 
     def _job(self, command: str, layers: tuple[Layer, ...]) -> Job:
         context, step, scan, environment = self._context, self._step, self._scan, self._environment
@@ -118,7 +120,7 @@ class _ScanRun:
             return Cause(f"there is no list of its packages: {source} {why}", "See that check's log.")
         return Cause(f"the commit has no lock file, and the install {why}", "Commit a lock file.")
 
-    def _result(self, job: Job, outcome: Outcome, capture: Capture, log: LogWriter) -> Result:
+    def _read(self, job: Job, outcome: Outcome, capture: Capture, log: LogWriter) -> ResultParts:
         step, scan = self._step, self._scan
         stderr, facts, report = capture.parts()
         database = self._database(facts, outcome)
@@ -128,17 +130,17 @@ class _ScanRun:
                 f"[sealrun: advisories: {database.advisories}, newest {database.newest}, SHA-256 {database.sha256}]"
             )
         log.say(text := "\n".join(said))
-        result = replace(
-            result_of(step, Status.PASSED),
-            exit_code=outcome.exit_code,
-            seconds=round(outcome.seconds, 2),
-            hosts=(*(self._advisories.contacts if self._advisories else ()), *outcome.contacts),
-            notes=self._advisories.notes if self._advisories else (),
+        hosts = (*(self._advisories.contacts if self._advisories else ()), *outcome.contacts)
+        parts = ResultParts(
+            step,
+            output=CommandOutput(outcome.exit_code, round(outcome.seconds, 2), hosts=hosts),
+            notes=list(self._advisories.notes if self._advisories else ()),
             scan=record_of(scan, database=database),
         )
         # A scanner is sealrun's choice, so its running into a limit is not the project's failure.
         if cause := sandbox_cause(outcome, job.limits, step):
-            return with_cause(result, replace(cause, ours=True))
+            parts.decide(replace(cause, ours=True))
+            return parts
         try:
             if capture.overflowed:
                 raise UnreadableError("its report is too large to read")
@@ -147,16 +149,18 @@ class _ScanRun:
             )
         except UnreadableError as error:
             unreached = refusal(outcome.contacts, step)
-            return with_cause(result, unreached or Cause(f"{scan.tool} gave no result: {error}", ours=True))
+            parts.decide(unreached or Cause(f"{scan.tool} gave no result: {error}", ours=True))
+            return parts
         findings = findings_of(scan_report.issues, scan, self._tree, text.count("\n") + 2)
         for each in findings:
             log.say(one_line(f"{each.path}:{each.line or 1}: {each.level}: {each.message} [{each.rule}]"))
-        result = replace(result, findings=findings, notes=(*result.notes, *self._skipped_advisories(stderr)))
+        parts.output = replace(parts.output, findings=findings)
+        parts.notes += self._skipped_advisories(stderr)
         if scan.service and scan_report.scanned and not database:
             self._gap = refusal(outcome.contacts, step) or Cause(f"{scan.tool} did not contact its advisory service")
-        result = with_status(result, scan, scan_report, database, self._gap)
-        log.say(f"[sealrun: {one_line(result.reason or '')}]")
-        return result
+        decide_scan(parts, scan, scan_report, database, self._gap)
+        log.say(f"[sealrun: {one_line(parts.decision.reason or '')}]")
+        return parts
 
     def _database(self, facts: str, outcome: Outcome) -> Database | None:
         if self._advisories:

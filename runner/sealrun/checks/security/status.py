@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import replace
 
 from sealrun.checks.security.findings import fails
-from sealrun.execution.results import with_cause
-from sealrun.model.run import Result, Status
+from sealrun.execution.result_parts import Decision, ResultParts
+from sealrun.model.run import Status
 from sealrun.model.security import DEPENDENCIES, LEVELS, SECRETS, Database, Scan, ScanRecord
 from sealrun.model.text import counted
 from sealrun.tools.causes import Cause
@@ -23,29 +23,28 @@ def record_of(scan: Scan, scan_report: ScanReport | None = None, database: Datab
     )
 
 
-def with_status(
-    result: Result, scan: Scan, scan_report: ScanReport, database: Database | None, gap: Cause | None
-) -> Result:
+def decide_scan(
+    parts: ResultParts, scan: Scan, scan_report: ScanReport, database: Database | None, gap: Cause | None
+) -> None:
     """A finding fails the check even if the scan was incomplete. With none, a `gap` in the scan is an error."""
-    notes = [*scan_report.notes, *_age_note(database)]
-    result = replace(result, scan=record_of(scan, scan_report, database), notes=(*result.notes, *notes))
+    parts.scan = record_of(scan, scan_report, database)
+    parts.notes += [*scan_report.notes, *_age_note(database)]
     noun = {DEPENDENCIES: "vulnerability", SECRETS: "secret"}.get(scan.category, "finding")
     gap = gap or _found_no_package(scan, scan_report) or _too_old(scan, database)
     if failing := [each for each in scan_report.issues if fails(each, scan)]:
         counts = Counter(each.level for each in failing)
         levels = ", ".join(f"{counts[level]} {level}" for level in LEVELS if counts[level])
-        result = replace(result, notes=(*result.notes, *([f"There may be more: {gap.reason}."] if gap else [])))
-        return with_cause(result, Cause(f"{counted(len(failing), noun)}: {levels}"))
-    if gap:
-        return with_cause(result, replace(gap, ours=True))
-    if scan_report.scanned == 0 and scan.category != DEPENDENCIES:
-        return replace(result, status=Status.NOT_APPLICABLE, reason="looked for a file that its rules apply to")
-    found = f"{counted(len(scan_report.issues), noun)}, none failing," if scan_report.issues else f"no {noun}"
-    unit = "package" if scan.category == DEPENDENCIES else "file"
-    return replace(
-        result,
-        reason=found.rstrip(",") if scan_report.scanned is None else f"{found} in {counted(scan_report.scanned, unit)}",
-    )
+        parts.notes += [f"There may be more: {gap.reason}."] if gap else []
+        parts.decide(Cause(f"{counted(len(failing), noun)}: {levels}"))
+    elif gap:
+        parts.decide(replace(gap, ours=True))
+    elif scan_report.scanned == 0 and scan.category != DEPENDENCIES:
+        parts.decision = Decision(Status.NOT_APPLICABLE, "looked for a file that its rules apply to")
+    else:
+        found = f"{counted(len(scan_report.issues), noun)}, none failing," if scan_report.issues else f"no {noun}"
+        unit, scanned = "package" if scan.category == DEPENDENCIES else "file", scan_report.scanned
+        reason = found.rstrip(",") if scanned is None else f"{found} in {counted(scanned, unit)}"
+        parts.decision = replace(parts.decision, reason=reason)
 
 
 def _found_no_package(scan: Scan, scan_report: ScanReport) -> Cause | None:

@@ -11,6 +11,7 @@ from sealrun.execution.cache.reuse import Reuse
 from sealrun.execution.context import Context
 from sealrun.execution.jobs.report import JobReport
 from sealrun.execution.resolution import tracked_lock_files
+from sealrun.model import amend
 from sealrun.model.errors import EngineError
 from sealrun.model.plan import Environment, Kind, Step
 from sealrun.model.run import Platform, Result, Reused, Status
@@ -40,16 +41,7 @@ class ResultRestorer:
         if step.kind is Kind.DEPS:
             written = {path: os.fsencode(text) for path, text in record.lock_files.items()}
             context.resolved[step.id] = self._tracked_lock_files(step) | written
-        return replace(
-            record.result,
-            required=step.required,
-            origin=step.origin,
-            cached=True,
-            reused=Reused(record.run_id, record.commit),
-            started=None,
-            hosts=(),
-            phases=tuple(replace(phase, cached=True) for phase in record.result.phases),
-        )
+        return amend.restored(record.result, Reused(record.run_id, record.commit), step)
 
     def keep(self, step: Step, result: Result) -> None:
         """For every step that was not reused, before any that starts from it."""

@@ -2,16 +2,16 @@
 
 import posixpath
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from sealrun.evidence.logs import log_parts
+from sealrun.execution.result_parts import CommandOutput, Decision
 from sealrun.model import regex as re
 from sealrun.model.ci import CiJob
 from sealrun.model.limits import KIB
 from sealrun.model.plan import REPO, Kind, Step
-from sealrun.model.run import Result, Status
+from sealrun.model.run import Status
 from sealrun.model.tasks import Task
 from sealrun.source.tree import Tree
 from sealrun.tools.root_only import root_branch, skipped_for_root, skips_unless_root
@@ -29,16 +29,18 @@ def is_root_in_ci(job: CiJob, task: Task) -> bool:
     return not job.image.startswith(_NOT_ROOT) and bool(job.image or job.system == "gitlab")
 
 
-def unless_root_differs(result: Result, task: Task, step: Step, log: Path, tree: Tree) -> Result:
+def unless_root_differs(
+    decision: Decision, output: CommandOutput, task: Task, step: Step, log: Path, tree: Tree
+) -> Decision:
     """An error, if the step would have done something else as root. A failed test or a finding still fails."""
-    own = (result.tests and result.tests.failed) or any(each.severity == "error" for each in result.findings)
-    if not task.is_check or not (result.status is Status.PASSED or (result.status is Status.FAILED and not own)):
-        return result
-    sign = _branch(task, tree) or (_skip(result, step, log, tree) if result.status is Status.PASSED else "")
+    own = output.has_failed_tests or output.has_errors
+    if not task.is_check or not (decision.status is Status.PASSED or (decision.status is Status.FAILED and not own)):
+        return decision
+    sign = _branch(task, tree) or (_skip(output, step, log, tree) if decision.status is Status.PASSED else "")
     if not sign:
-        return result
+        return decision
     reason = f"CI runs it as root, no step runs as root here, and {sign}"
-    return replace(result, status=Status.ERROR, reason=reason, hint="To accept that, waive the step.")
+    return Decision(Status.ERROR, reason, "To accept that, waive the step.")
 
 
 def _branch(task: Task, tree: Tree) -> str:
@@ -65,12 +67,12 @@ def _scripts(task: Task, tree: Tree) -> Iterator[tuple[str, str]]:
                     found += [(path, text)] if is_script else []
 
 
-def _skip(result: Result, step: Step, log: Path, tree: Tree) -> str:
+def _skip(output: CommandOutput, step: Step, log: Path, tree: Tree) -> str:
     for _, text in log_parts(log):
         if line := skipped_for_root(text):
             return f"it skipped something: {line}"
     # Most runners do not say why they skipped a test.
-    if result.tests.skipped if result.tests else Kind.TESTS in (step.kind, *step.kinds):
+    if output.tests.skipped if output.tests else Kind.TESTS in (step.kind, *step.kinds):
         tests = (path for path in tree.under(step.project) if _TEST_PATH.search(path))
         own = (path for path in tests if _is_small_file(tree, path) and not _NOT_THE_PROJECTS.search(path))
         for path in islice(own, _MOST_TEST_FILES):

@@ -9,13 +9,14 @@ from sealrun.execution.jobs.containers import NoImageError
 from sealrun.execution.jobs.hashing import hash_files
 from sealrun.execution.jobs.inputs import JobInputs, StopReachedError
 from sealrun.execution.jobs.task_runner import RefusedError, TaskRunner
-from sealrun.execution.results import result_of, unsupported_result
+from sealrun.execution.result_parts import Decision, ResultParts
+from sealrun.execution.results import not_run
 from sealrun.model import derive
 from sealrun.model import regex as re
 from sealrun.model.ci import Disposition, Ruling
 from sealrun.model.errors import EngineError, TransientError, UnavailableError
 from sealrun.model.plan import Kind, Step, Toolchain
-from sealrun.model.run import Evidence, Result, Status
+from sealrun.model.run import Evidence, Status
 from sealrun.model.step_id import StepId
 from sealrun.model.tasks import FAILURE, SUCCESS, Done, Place, Task, ruled
 
@@ -31,7 +32,8 @@ class Attempt:
         self.context = context
         self.inputs = inputs
         self.runner = TaskRunner(context, inputs)
-        self.results: dict[str, Result] = {}
+        # By id. Each result is built when the job has ended, since its services and artifacts are known only then.
+        self.parts: dict[str, ResultParts] = {}
         # The steps that have a result although the plan lacks them.
         self.extra: list[Step] = []
         # By position.
@@ -60,7 +62,7 @@ class Attempt:
         if step.unsupported:
             return self._refuse(step, place, step.unsupported)
         try:
-            result, done = self._run(task, step)
+            parts, done = self._run(task, step)
         except RefusedError as refused:
             if isinstance(lacking := refused.error.__cause__, UnavailableError):
                 blocks = bool(task.toolchains or step.installs)
@@ -76,8 +78,8 @@ class Attempt:
         except EngineError as error:
             self.context.check_cancelled()
             log = self.context.closed_log(step)
-            result, done = result_of(step, Status.ERROR, error.cause, hint=error.remedy, evidence=log), Done(None)
-        return self._record(task, step, result, done, planned=planned is not None)
+            parts, done = ResultParts(step, Decision(Status.ERROR, error.cause, error.remedy), evidence=log), Done(None)
+        return self._record(task, step, parts, done, planned=planned is not None)
 
     def rule(self, place: Place, ruling: Ruling, toolchains: Sequence[Toolchain] = ()) -> None:
         planned = self.inputs.steps.get(place.position)
@@ -92,7 +94,7 @@ class Attempt:
         if ruling.disposition in (Disposition.WAIVED, Disposition.ELSEWHERE, Disposition.UNSUPPORTED):
             self._missing = f"`{place.name}`"
         if planned:
-            self._keep(planned, result_of(planned, Status.SKIPPED, ruling.reason))
+            self._keep(planned, ResultParts(planned, Decision(Status.SKIPPED, ruling.reason)))
 
     def block(self, place: Place, *, failed: bool) -> None:
         planned = self.inputs.steps.get(place.position)
@@ -104,7 +106,7 @@ class Attempt:
         # Even a step that is no check must keep the run from passing, unless something else does already.
         unnoticed = not (failed or place.optional or self._is_incomplete())
         if step := planned or (self._unplanned(Task(place, "", place.name, "")) if unnoticed else None):
-            self._keep(step, result_of(step, Status.BLOCKED, reason))
+            self._keep(step, ResultParts(step, Decision(Status.BLOCKED, reason)))
 
     def secrets(self, position: str) -> Mapping[str, str]:
         step, access = self.inputs.steps.get(position), self.context.access
@@ -118,31 +120,32 @@ class Attempt:
         except EngineError:
             return None
 
-    def _run(self, task: Task, step: Step) -> tuple[Result, Done]:
+    def _run(self, task: Task, step: Step) -> tuple[ResultParts, Done]:
         try:
             return self.runner.run(task, step)
         finally:
             if self.runner.restarted_services:
                 self._doubt = self._doubt or "a container action restarted its services"
 
-    def _record(self, task: Task, step: Step, result: Result, done: Done, *, planned: bool) -> Done:
+    def _record(self, task: Task, step: Step, parts: ResultParts, done: Done, *, planned: bool) -> Done:
         """Keeps the result of a step that ran, and tells the interpreter how it ended."""
         place = task.place
-        result = result.in_doubt(task.doubt or self._doubt or self.inputs.upstream.doubt)
-        if result.status is Status.FAILED and result.exit_code in self.inputs.job.tolerated_exits and task.is_check:
-            result, self.tolerated = replace(result, required=False), True
-        if result.status is Status.PASSED and not task.is_check and not planned:
-            assert result.evidence
-            (self.context.run_dir / result.evidence.log).unlink()
+        parts.decision = parts.decision.in_doubt(task.doubt or self._doubt or self.inputs.upstream.doubt)
+        status = parts.decision.status
+        if status is Status.FAILED and parts.output.exit_code in self.inputs.job.tolerated_exits and task.is_check:
+            parts.step, self.tolerated = derive.required(step, False), True
+        if status is Status.PASSED and not task.is_check and not planned:
+            assert parts.evidence
+            (self.context.run_dir / parts.evidence.log).unlink()
             return done
-        self._keep(step, result)
-        if result.status is Status.PASSED:
+        self._keep(step, parts)
+        if status is Status.PASSED:
             return done
         self._failed = self._failed if place.tolerated and task.is_check else step.id
-        self._doubt = self._doubt or ("" if result.status is Status.FAILED else self._leaves_doubt(step))
+        self._doubt = self._doubt or ("" if status is Status.FAILED else self._leaves_doubt(step))
         # A check that the configuration made optional stops nothing.
         relaxed = not step.required and not place.optional
-        return replace(done, outcome=SUCCESS if relaxed else FAILURE if result.status is Status.FAILED else None)
+        return replace(done, outcome=SUCCESS if relaxed else FAILURE if status is Status.FAILED else None)
 
     def _lack(
         self, step: Step, place: Place, error: UnavailableError, *, blocks: bool, evidence: Evidence | None = None
@@ -160,15 +163,14 @@ class Attempt:
         evidence: Evidence | None = None,
     ) -> Done:
         self.rulings[place.position] = ruled(Ruling(Disposition.UNSUPPORTED, reason), optional=place.optional)
-        refused = derive.unsupported(step, reason)
-        self._keep(step, unsupported_result(refused, remedy=remedy, evidence=evidence))
+        self._keep(step, ResultParts(step, not_run(step, reason, remedy), evidence=evidence))
         self._missing, self._doubt = step.id, self._doubt or self._leaves_doubt(step)
         return Done(None if place.tolerated else SUCCESS, None)
 
-    def _keep(self, step: Step, result: Result) -> None:
+    def _keep(self, step: Step, parts: ResultParts) -> None:
         if step.position not in self.inputs.steps and step not in self.extra:
             self.extra.append(step)
-        self.results[step.id] = result
+        self.parts[step.id] = parts
 
     @property
     def _has_work(self) -> bool:
@@ -177,7 +179,8 @@ class Attempt:
         return any(each.can_run for each in inputs.steps.values()) or bool(inputs.job.outputs) or inputs.upstream.sends
 
     def _is_incomplete(self) -> bool:
-        return any(each.required and each.status in (Status.ERROR, Status.BLOCKED) for each in self.results.values())
+        required = (each.decision for each in self.parts.values() if each.step.required)
+        return any(each.status in (Status.ERROR, Status.BLOCKED) for each in required)
 
     @staticmethod
     def _leaves_doubt(step: Step) -> str:

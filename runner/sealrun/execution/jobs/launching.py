@@ -13,10 +13,10 @@ from sealrun.execution.jobs import exports
 from sealrun.execution.jobs.sandbox import JobSandbox, from_root
 from sealrun.execution.mirrors import unless_the_mirrors
 from sealrun.execution.probes import start_scripts
+from sealrun.execution.result_parts import CommandOutput, Decision
 from sealrun.model import derive
 from sealrun.model.ci import STATE, CiJob
 from sealrun.model.plan import REPO, Environment, Step
-from sealrun.model.run import Result
 from sealrun.model.tasks import Task, positioned
 from sealrun.model.words import split_words
 from sealrun.tools.interpreters import SCRIPT_EXTENSIONS
@@ -65,11 +65,13 @@ class Launcher:
             env |= {name: f"{exports.FOLDER}/{file}" for name, file in exports.FILES.items()}
         return env | {"PATH": self.sandbox.path((*task.path, *self.environment.path), env.get("PATH"))}
 
-    def unless_the_mirrors(self, result: Result, task: Task, step: Step, log: Path) -> Result:
+    def unless_the_mirrors(
+        self, decision: Decision, output: CommandOutput, task: Task, step: Step, log: Path
+    ) -> Decision:
         context = self.context
         online = network_for(context, step, self.environment) is not None
         known = context.registries(step, self.environment) if online else None
-        return unless_the_mirrors(result, log, self._mirrors(task, step), context.host.mirrors, known)
+        return unless_the_mirrors(decision, output, log, self._mirrors(task, step), context.host.mirrors, known)
 
     def timeout(self, task: Task, step: Step) -> int:
         return min(filter(None, (self.context.limits_for(step).timeout, None if step.timeout else task.timeout)))

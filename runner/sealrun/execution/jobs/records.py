@@ -13,6 +13,7 @@ from sealrun.execution.cache.result_store import UNLOCKED_LIFETIME, ResultStore
 from sealrun.execution.jobs.graph import JobGraph
 from sealrun.execution.jobs.report import JobReport
 from sealrun.execution.jobs.support import Upstream
+from sealrun.model import amend
 from sealrun.model import regex as re
 from sealrun.model.ci import NO_TOOLCHAIN, CiJob, Disposition
 from sealrun.model.keys import digest, own_code
@@ -99,10 +100,7 @@ class JobRecords:
         if not self._store.restore(str(key), record, run_dir):
             return None
         reused = Reused(record.run_id, record.commit)
-        results = (
-            replace(each, cached=True, reused=reused, started=None, hosts=()) if each.evidence else each
-            for each in record.report.results
-        )
+        results = (amend.restored(each, reused) if each.evidence else each for each in record.report.results)
         return replace(record.report, results=tuple(results))
 
     def keep(self, key: ResultKey, report: JobReport, run_dir: Path, platform: Platform, *, on_base: bool) -> None:

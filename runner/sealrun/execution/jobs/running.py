@@ -5,15 +5,16 @@ from dataclasses import dataclass, replace
 
 from sealrun.engine.protocol import Layer
 from sealrun.execution.artifacts import keep_artifacts
-from sealrun.execution.confirm import confirm, with_attempts
+from sealrun.execution.confirm import confirm
 from sealrun.execution.context import Context, forbidden_text, with_retries
 from sealrun.execution.jobs.attempt import Attempt
 from sealrun.execution.jobs.inputs import JobInputs, RestartError, StopReachedError
 from sealrun.execution.jobs.report import JobReport
 from sealrun.execution.machine import MOST_RESTARTS, foreseen
 from sealrun.execution.probes import Trace, rerun_without_probes
+from sealrun.execution.result_parts import ResultParts
 from sealrun.execution.results import result_of
-from sealrun.model import derive
+from sealrun.model import amend, derive
 from sealrun.model.ci import NO_TOOLCHAIN, CiJob, Disposition, Ruling
 from sealrun.model.errors import EngineError, UnavailableError, UsageError
 from sealrun.model.measures import Measured
@@ -36,7 +37,7 @@ class JobRun:
 
 def run_job(context: Context, inputs: JobInputs, *, keep: bool, confirming: bool) -> JobRun:
     if inputs.job.spare and (reason := _lacks_its_toolchain(context, inputs)):
-        return JobRun(_left_out(context, inputs, reason), inputs)
+        return JobRun(_left_out(inputs, reason), inputs)
     suites = [step for step in inputs.steps.values() if step.measure and step.runs]
 
     def attempt(number: int) -> JobRun:
@@ -70,7 +71,7 @@ def _retried(first: JobRun, failed: Result, attempt: Callable[[int], JobRun]) ->
     while len(runs) <= first.inputs.job.retries and _to_retry(runs[-1]):
         runs.append(attempt(len(runs) + 1))
     results = [result for each in runs if (result := _result(each, failed.id))]
-    return _with_result(runs, with_attempts(results[-1], results, flaky=results[-1].status is Status.PASSED))
+    return _with_result(runs, amend.with_attempts(results[-1], results, flaky=results[-1].status is Status.PASSED))
 
 
 def _lacks_its_toolchain(context: Context, inputs: JobInputs) -> str:
@@ -83,12 +84,12 @@ def _lacks_its_toolchain(context: Context, inputs: JobInputs) -> str:
     return ""
 
 
-def _left_out(context: Context, inputs: JobInputs, reason: str) -> JobReport:
+def _left_out(inputs: JobInputs, reason: str) -> JobReport:
     """As a cell that was not chosen: others run its steps, and the verdict names it as not covered."""
     job = inputs.job
     ruling = Ruling(Disposition.ELSEWHERE, NO_TOOLCHAIN, job.spare)
     steps = (step for step in inputs.steps.values() if step.runs)
-    results = tuple(_completed(context, job, step, result_of(step, Status.SKIPPED, reason), None) for step in steps)
+    results = tuple(result_of(step, Status.SKIPPED, reason, job=job) for step in steps)
     return JobReport(Ending(), results, rulings={position: ruling for position, _ in positioned(job.steps)})
 
 
@@ -116,7 +117,8 @@ def _once(context: Context, inputs: JobInputs, notes: list[str], *, keep: bool) 
         except StopReachedError as reached:
             assert runner.sandbox
             layer = runner.sandbox.finish(keep=True, cache=False).layer
-            report = JobReport(Ending(partial=True), tuple(attempt.results.values()), tuple(attempt.extra))
+            results = tuple(each.build() for each in attempt.parts.values())
+            report = JobReport(Ending(partial=True), results, tuple(attempt.extra))
             return JobRun(report, inputs, layer, (reached.step, reached.environment))
         if ending is None:
             return JobRun(None, inputs)
@@ -125,7 +127,7 @@ def _once(context: Context, inputs: JobInputs, notes: list[str], *, keep: bool) 
         outputs = {name: text for name, text in ending.outputs.items() if not any(each in text for each in secrets)}
         ending = replace(ending, outputs=outputs)
         report = JobReport(replace(ending, result=SUCCESS) if attempt.tolerated else ending, rulings=attempt.rulings)
-        layer, results = None, dict(attempt.results)
+        layer, parts = None, attempt.parts
         if sandbox := runner.sandbox:
             if upstream.sends:
                 kept, dropped = sandbox.artifacts() if sandbox.alive else ({}, ("all",))
@@ -135,29 +137,31 @@ def _once(context: Context, inputs: JobInputs, notes: list[str], *, keep: bool) 
             outcome = sandbox.finish(keep=keep, cache=runner.downloaded or ending.result == SUCCESS)
             sandbox.close()
             layer, report = outcome.layer, replace(report, images=sandbox.images, downloaded=runner.downloaded)
-            ran = {name: each for name, each in results.items() if each.evidence or each.services}
-            results |= {name: sandbox.services.applied_to(each, outcome) for name, each in ran.items()}
+            for each in parts.values():
+                if each.evidence or each.services:
+                    sandbox.services.apply_to(each, outcome)
     finally:
         if runner.sandbox:
             runner.sandbox.close()
     for name, (step, environment) in runner.probed.items():
-        passed = results[name].status is Status.PASSED
-        context.traces[name] = Trace(step, environment, layer, "" if layer else str(results[name].reason), passed)
-        results[name] = replace(results[name], measured=Measured())
+        decision = parts[name].decision
+        passed = decision.status is Status.PASSED
+        context.traces[name] = Trace(step, environment, layer, "" if layer else str(decision.reason), passed)
+        parts[name].measured = Measured()
     steps = [step for step in (*inputs.steps.values(), *attempt.extra) if step.runs]
-    final = [_completed(context, job, step, results.get(step.id), layer) for step in steps]
+    final = [_completed(context, job, step, parts.get(step.id), layer) for step in steps]
     final[:1] = (each.with_notes(*notes) for each in final[:1])
     return JobRun(replace(report, results=tuple(final), extra=tuple(attempt.extra)), inputs, layer)
 
 
-def _completed(context: Context, job: CiJob, step: Step, result: Result | None, layer: Layer | None) -> Result:
-    if result is None:
+def _completed(context: Context, job: CiJob, step: Step, parts: ResultParts | None, layer: Layer | None) -> Result:
+    if parts is None:
         # Only a replayed plan has a check for set-up or clean-up, which need not run again.
         staged = not step.position.replace(".", "").isdecimal()
-        result = result_of(step, Status.SKIPPED if staged else Status.ERROR, "its job ended before reaching it")
-    if step.artifacts and result.evidence:
-        result = keep_artifacts(context, step, result, layer, result.evidence.log)
-    return replace(result, job=job.group, cell=job.cell)
+        return result_of(step, Status.SKIPPED if staged else Status.ERROR, "its job ended before reaching it", job=job)
+    if step.artifacts and parts.evidence:
+        keep_artifacts(context, parts, layer, parts.evidence.log)
+    return parts.build(job)
 
 
 def _with_probes(context: Context, inputs: JobInputs, suites: list[Step]) -> JobRun:
@@ -198,7 +202,7 @@ def _confirmed(context: Context, first: JobRun, *, keep: bool) -> JobRun:
 
     def again(attempt: int) -> tuple[Result, Layer | None]:
         runs.append(_to_the_end(context, replace(first.inputs, attempt=attempt), keep=keep))
-        return _result(runs[-1], failed.id) or replace(failed, status=Status.ERROR), None
+        return _result(runs[-1], failed.id) or amend.with_status(failed, Status.ERROR, failed.reason), None
 
     result = confirm((failed, None), again)[0]
     return _with_result(runs if result.flaky else [first], result)

@@ -6,16 +6,16 @@ from pathlib import Path
 
 from sealrun.engine.protocol import Outcome
 from sealrun.evidence.logs import log_end
-from sealrun.execution.checks import finished_result, read_output
+from sealrun.execution.checks import decided, read_output
 from sealrun.execution.jobs.as_root import is_root_in_ci
 from sealrun.execution.jobs.timeouts import WHEN_LESS_BUSY, limit_cause, only_timed_out
-from sealrun.execution.results import CommandOutput
+from sealrun.execution.result_parts import CommandOutput, Decision, ResultParts
 from sealrun.execution.sandbox_causes import refusal, sandbox_cause
 from sealrun.execution.test_reports import Reports
 from sealrun.model.ci import CiJob
 from sealrun.model.limits import Limits
 from sealrun.model.plan import Kind, Step
-from sealrun.model.run import Result, Status
+from sealrun.model.run import Status
 from sealrun.model.tasks import Task
 from sealrun.source.tree import Tree
 from sealrun.tools.causes import Cause, check_cause, install_cause, lacking_cause, missing_revision, needs_root
@@ -23,7 +23,7 @@ from sealrun.tools.causes import Cause, check_cause, install_cause, lacking_caus
 _SHALLOW = "CI's own clone lacks it too. Set `fetch-depth: 0` on the checkout, or fetch it first."
 
 
-def task_result(
+def read_task(
     job: CiJob,
     task: Task,
     step: Step,
@@ -34,13 +34,13 @@ def task_result(
     reports: Reports,
     *,
     out_of_time: bool,
-) -> Result:
+) -> ResultParts:
     """With `out_of_time`, the step was stopped at its job's time limit."""
     output, log = read_output(step, outcome, path, tree, reports)
     if cause := sandbox_cause(outcome, limits, step):
         if outcome.limit == "timeout":
             cause = limit_cause(cause, task, step, limits, job.timeout if out_of_time else None)
-        return finished_result(step, output, cause)
+        return decided(step, output, cause)
     # Even with exit 0: a step that lists the changed files through a pipe would have checked none.
     missing = None if output.tests else missing_revision(log or log_end(path))
     cause = missing and _revision_cause(missing, job, step, tree, succeeded=outcome.succeeded)
@@ -48,14 +48,14 @@ def task_result(
         cause = _cause(job, task, step, outcome, output, log or log_end(path))
         if not task.gates and not cause.ours:
             cause = Cause(f"sealrun could not do the work of {task.uses or task.place.name}", cause.hint, ours=True)
-    return finished_result(step, output, cause)
+    return decided(step, output, cause)
 
 
-def unless_overloaded(result: Result, outcome: Outcome, log: Path, overload: Callable[[], str]) -> Result:
+def unless_overloaded(decision: Decision, outcome: Outcome, log: Path, overload: Callable[[], str]) -> Decision:
     """A time-out on an overloaded machine says nothing of the project, whether it is the step's or its tests'."""
-    if result.status is not Status.FAILED or not (outcome.limit == "timeout" or only_timed_out(log_end(log))):
-        return result
-    return replace(result.in_doubt(why), hint=WHEN_LESS_BUSY) if (why := overload()) else result
+    if decision.status is not Status.FAILED or not (outcome.limit == "timeout" or only_timed_out(log_end(log))):
+        return decision
+    return replace(decision.in_doubt(why), hint=WHEN_LESS_BUSY) if (why := overload()) else decision
 
 
 def _revision_cause(cause: Cause, job: CiJob, step: Step, tree: Tree, *, succeeded: bool) -> Cause | None:
@@ -84,9 +84,8 @@ def _cause(job: CiJob, task: Task, step: Step, outcome: Outcome, output: Command
     cause = check_cause(log, outcome.exit_code, step.kind)
     if failed:
         return replace(cause, reason=failed) if cause.reason != "it wanted the network" else cause
-    has_errors = any(each.severity == "error" for each in output.findings)
     installs = outcome.contacts or Kind.DEPS in step.kinds
-    if installs and not has_errors and not cause.ours and (broken := install_cause(log[-20_000:])).ours:
+    if installs and not output.has_errors and not cause.ours and (broken := install_cause(log[-20_000:])).ours:
         # A bare grant does not reach a step that does more than install.
         hint = f"Pass a token with --secret NAME{'' if step.installs else f':{step.id}'}."
         return replace(broken, hint=hint) if "--secret" in (broken.hint or "") else broken

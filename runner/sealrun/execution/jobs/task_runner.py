@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from sealrun.engine.protocol import BuildError, Files, Outcome
 from sealrun.evidence.logs import LogWriter, log_end
@@ -12,16 +13,17 @@ from sealrun.execution.jobs.exports import BadFileError, OutputCommands, read_ex
 from sealrun.execution.jobs.inputs import JobInputs, RestartError
 from sealrun.execution.jobs.launching import Launcher
 from sealrun.execution.jobs.sandbox import JobSandbox
-from sealrun.execution.jobs.task_results import task_result, unless_overloaded
+from sealrun.execution.jobs.task_results import read_task, unless_overloaded
 from sealrun.execution.machine import LackingError, widened
-from sealrun.execution.results import ran_in, result_of, with_cause
+from sealrun.execution.result_parts import Decision, ResultParts
+from sealrun.execution.results import note_container
 from sealrun.execution.test_reports import NO_REPORTS, armed, read_reports
 from sealrun.execution.wants import Wants, read_wants, unless_unearned
 from sealrun.model import derive
 from sealrun.model.ci import WANTS, Reach
 from sealrun.model.errors import EngineError, SealrunError, TransientError, UnavailableError
 from sealrun.model.plan import Environment, Step
-from sealrun.model.run import Evidence, Result, Status
+from sealrun.model.run import Evidence, Status
 from sealrun.model.tasks import SUCCESS, Done, Task
 from sealrun.tools.causes import WANTED_DOWNLOAD, Cause
 
@@ -46,12 +48,14 @@ class TaskRunner:
     restarted_services: bool = False
     _open_error: SealrunError | None = None
 
-    def run(self, task: Task, step: Step) -> tuple[Result, Done]:
+    def run(self, task: Task, step: Step) -> tuple[ResultParts, Done]:
         context, inputs = self.context, self.inputs
         launcher = self.launcher()
         sandbox = launcher.sandbox
         if not all(each.healthy for each in sandbox.states.services):
-            return sandbox.services.applied_to(result_of(step, Status.ERROR), sandbox.states), Done(None)
+            parts = ResultParts(step, Decision(Status.ERROR))
+            sandbox.services.apply_to(parts, sandbox.states)
+            return parts, Done(None)
         if not sandbox.alive:
             raise EngineError("not run: an earlier step's limit ended the job")
         step = derive.with_reach(step, Reach.REGISTRIES) if step.position in inputs.needs_registries else step
@@ -72,25 +76,15 @@ class TaskRunner:
         limits = replace(context.limits_for(step), timeout=launcher.timeout(task, step))
         tree = context.snapshot_for(step).tree
         reports = read_reports(context, step, outcome) if _gives_reports(task) else NO_REPORTS
-        result = task_result(
+        parts = read_task(
             inputs.job, task, step, outcome, log.path, tree, limits, reports, out_of_time=sandbox.clock.is_up
         )
         if sandbox.clock.is_up and task.place.optional and inputs.job.system == "github" and not inputs.job.optional:
             # GitHub cancels the whole job, which the step's `continue-on-error` does not excuse.
-            result = replace(result, required=True)
-        result = unless_overloaded(result, outcome, log.path, sandbox.overload)
-        result = launcher.unless_the_mirrors(result, task, step, log.path)
-        if result.troubled and inputs.may_restart and not task.container:
-            lacked = Wants(context.ci.lacking(inputs.environment.image, log_end(log.path), inputs.job))
-            if refused := self._widen(lacked):
-                result = result.in_doubt(
-                    f"a program that CI's runner has could not be added to the image: {refused.cause}"
-                )
-        result = unless_unearned(result, wants, log.path, step, tree.repository)
-        if is_root_in_ci(inputs.job, task):
-            result = unless_root_differs(result, task, step, log.path, tree)
+            parts.step = derive.required(step)
+        parts.decision = self._reconsidered(parts, launcher, task, outcome, wants, log.path)
         offline = step.reach is Reach.NOTHING and step.command == step.written and task.is_check
-        if offline and inputs.may_restart and str(result.reason).startswith(WANTED_DOWNLOAD):
+        if offline and inputs.may_restart and str(parts.decision.reason).startswith(WANTED_DOWNLOAD):
             online = replace(inputs, needs_registries=inputs.needs_registries | {step.position})
             raise RestartError(online, f"{step.id} needed the registries")
         try:
@@ -100,11 +94,33 @@ class TaskRunner:
             if files.over_limit:
                 raise EngineError("it wrote more to the GITHUB_ files than sealrun reads")
         except BadFileError as error:
-            result, done = result if result.troubled else with_cause(result, Cause(str(error))), Done()
+            parts.decide(None if parts.decision.troubled else Cause(str(error)))
+            done = Done()
         if step.measure:
             self.probed[step.id] = launcher.as_plain_check(task, step)
-        result = ran_in(replace(result, started=started), inputs.environment, sandbox.image, evidence)
-        return reports.stored_with(result, context.run_dir), done
+        parts.started = started
+        note_container(parts, inputs.environment, sandbox.image, evidence)
+        reports.store_with(parts, context.run_dir)
+        return parts, done
+
+    def _reconsidered(
+        self, parts: ResultParts, launcher: Launcher, task: Task, outcome: Outcome, wants: Wants, log: Path
+    ) -> Decision:
+        """Each difference from CI's machine that may have decided the step in place of the project."""
+        context, inputs, step, output = self.context, self.inputs, parts.step, parts.output
+        tree = context.snapshot_for(step).tree
+        decision = unless_overloaded(parts.decision, outcome, log, launcher.sandbox.overload)
+        decision = launcher.unless_the_mirrors(decision, output, task, step, log)
+        if decision.troubled and inputs.may_restart and not task.container:
+            lacked = Wants(context.ci.lacking(inputs.environment.image, log_end(log), inputs.job))
+            if refused := self._widen(lacked):
+                decision = decision.in_doubt(
+                    f"a program that CI's runner has could not be added to the image: {refused.cause}"
+                )
+        decision = unless_unearned(decision, output, wants, log, step, tree.repository)
+        if is_root_in_ci(inputs.job, task):
+            decision = unless_root_differs(decision, output, task, step, log, tree)
+        return decision
 
     def _launch(
         self, launcher: Launcher, task: Task, step: Step, log: LogWriter, commands: OutputCommands

@@ -12,9 +12,10 @@ from sealrun.checks.sections import report_sections
 from sealrun.evidence import inputs, store
 from sealrun.evidence.seal import broken_parts
 from sealrun.execution.results import result_of
+from sealrun.model import amend
 from sealrun.model.errors import SealrunError, UsageError
 from sealrun.model.plan import Plan, Step
-from sealrun.model.run import Evidence, Result, Run, Status, Verdict
+from sealrun.model.run import Result, Run, Status, Verdict
 from sealrun.model.shards import MergedShard
 from sealrun.model.text import listing, to_json
 from sealrun.reports.formats.markdown import markdown
@@ -40,7 +41,7 @@ def merge(
     _copy(parts, plan, folder)
     ran = [
         {
-            each.id: _moved(each, _folder_of(part))
+            each.id: amend.moved(each, _folder_of(part))
             for each in with_verified_logs(part.run).checks
             if each.id not in part.shard.elsewhere
         }
@@ -117,21 +118,6 @@ def _result(step: Step, results: list[Result]) -> Result:
     if ran[0].status is not ran[-1].status:
         return ran[0].with_notes(f"On another shard it ended as {ran[-1].status}.")
     return ran[0]
-
-
-def _moved(result: Result, folder: str) -> Result:
-    def log(evidence: Evidence | None) -> Evidence | None:
-        return replace(evidence, log=f"{folder}/{evidence.log}") if evidence else None
-
-    return replace(
-        result,
-        evidence=log(result.evidence),
-        base_evidence=log(result.base_evidence),
-        test_report=result.test_report and replace(result.test_report, file=f"{folder}/{result.test_report.file}"),
-        attempts=tuple(replace(each, evidence=log(each.evidence)) for each in result.attempts),
-        artifacts=tuple(replace(each, file=f"{folder}/{each.file}") for each in result.artifacts),
-        services=tuple(replace(each, log=each.log and f"{folder}/{each.log}") for each in result.services),
-    )
 
 
 def _copy(parts: Sequence[ShardRun], plan: Plan, folder: Path) -> None:
