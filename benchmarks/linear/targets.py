@@ -18,9 +18,9 @@ from sealrun.checks.extensions import PLAN_EXTENSIONS
 from sealrun.checks.measured_files import counted_files
 from sealrun.checks.sections import report_sections
 from sealrun.checks.security.findings import findings_of, normalised
-from sealrun.checks.security.own_audits import own_audit_result
+from sealrun.checks.security.own_audits import read_own_audit
 from sealrun.checks.security.scrub import without_secrets
-from sealrun.checks.security.status import with_status
+from sealrun.checks.security.status import decide_scan
 from sealrun.ci.github.patterns import selected
 from sealrun.ci.gitlab.patterns import from_glob, matcher
 from sealrun.ci.machine.wants import widened
@@ -32,11 +32,11 @@ from sealrun.engine.protocol import Files as SandboxFiles
 from sealrun.engine.protocol import Outcome
 from sealrun.evidence.logs import LogWriter, read_log
 from sealrun.evidence.masking import Masker
-from sealrun.execution.checks import check_result
+from sealrun.execution.checks import read_check
 from sealrun.execution.finding_limit import cut_findings
 from sealrun.execution.jobs.exports import BadFileError, OutputCommands, read_exports
-from sealrun.execution.jobs.task_results import task_result
-from sealrun.execution.results import result_of
+from sealrun.execution.jobs.task_results import read_task
+from sealrun.execution.result_parts import CommandOutput, Decision, ResultParts
 from sealrun.execution.test_reports import NO_REPORTS, reports_in
 from sealrun.features.accept import steps as accept_steps
 from sealrun.features.accept.criteria import read_criteria
@@ -225,12 +225,12 @@ def log(workspace: Workspace, files: Files) -> Work:
         writer = LogWriter(workspace.folder, "logs/log", Limits().log, ["a-secret-value"])
         writer.write(files.get("log", "").encode())
         evidence = writer.close()
-        for kind, make_result in (
-            (Kind.FORMAT, check_result),
+        for kind, read_parts in (
+            (Kind.FORMAT, read_check),
             (
                 Kind.TESTS,
                 partial(
-                    task_result,
+                    read_task,
                     CiJob("a:a", "a", "github", ()),
                     Task(Place("0", "a", "a"), "", "", ""),
                     reports=NO_REPORTS,
@@ -239,7 +239,9 @@ def log(workspace: Workspace, files: Files) -> Work:
             ),
         ):
             step = Step(f".:{kind}", ".", kind, "check")
-            result = replace(make_result(step, Outcome(1, 0), writer.path, tree, Limits()), evidence=evidence)
+            parts = read_parts(step, Outcome(1, 0), writer.path, tree, Limits())
+            parts.evidence = evidence
+            result = parts.build()
             checks.append(baseline_comparison._marked(result, result, (tree, tree)))
             failure = Failure(step, result, tree, text := read_log(writer.path))
             failure.target, failure.signature, shortened(text, result)
@@ -277,11 +279,12 @@ def scan(workspace: Workspace, files: Files) -> Work:
             )
             with suppress(UnreadableError):
                 reading = normalised(read_report(tool, Output(0, files[tool], files[tool])), step, wanted, tree)
-                found = replace(result_of(step, Status.PASSED), findings=findings_of(reading.issues, wanted, tree, 1))
-                result = with_status(found, wanted, reading, None, None)
+                found = ResultParts(step, output=CommandOutput(findings=findings_of(reading.issues, wanted, tree, 1)))
+                decide_scan(found, wanted, reading, None, None)
+                result = found.build()
                 checks.append(baseline_comparison._marked(result, result, (tree, tree)))
-        own_audit_result(
-            replace(result_of(step, Status.FAILED), exit_code=1), step, "npm-audit", files["npm-audit"], tree
+        read_own_audit(
+            ResultParts(step, Decision(Status.FAILED), CommandOutput(1)), "npm-audit", files["npm-audit"], tree
         )
         _report(workspace, checks, tree)
 

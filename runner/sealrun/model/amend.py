@@ -80,12 +80,25 @@ def restored(result: Result, source: Reused, step: Step | None = None) -> Result
 # Deciding.
 
 
-def with_status(result: Result, status: Status, reason: str | None = None) -> Result:
+def with_status(result: Result, status: Status, reason: str | None) -> Result:
     return replace(result, status=status, reason=reason)
 
 
 def optional(result: Result) -> Result:
     return replace(result, required=False)
+
+
+_SET_ASIDE = "It is not required for this commit."
+
+
+def set_aside(result: Result, why: str) -> Result:
+    """A required check whose trouble the comparison with the base, or a reviewer, has excused."""
+    return replace(result, required=False, hint=None).with_notes(why, _SET_ASIDE)
+
+
+def as_it_ran(result: Result) -> Result:
+    """Undoes `set_aside`, for a replay or a merge that decides again."""
+    return replace(result, required=True, notes=result.notes[:-2]) if result.notes[-1:] == (_SET_ASIDE,) else result
 
 
 def without_repeats(result: Result, kept: tuple[Finding, ...]) -> Result:

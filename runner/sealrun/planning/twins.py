@@ -8,6 +8,7 @@ has the plain `@base` where it matters most: a suite with the base's tests, and 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from sealrun.model import derive
 from sealrun.model.ci import CiJob
 from sealrun.model.plan import Environment, ImageSpec, Kind, Plan, Step
 from sealrun.model.step_id import StepId
@@ -72,9 +73,11 @@ def with_twins(head: Plan, repeats: Repeats, suites: SuiteSteps, plan_on: Callab
         jobs += own.values()
         environments += (replace(each, id=name(each.id)) for each in _environments(side, base, plan_on))
         for step in side.steps:
-            twin = _twin(step, head, step.job and own[step.job].id, name)
             lenient = side.base_tests and step.id in suites.suites and step.id not in handed_over
-            steps.append(replace(twin, base_tests=side.base_tests, outcomes_only=lenient))
+            job, in_head = step.job and own[step.job].id, step.id in head.by_id
+            steps.append(
+                derive.twin(step, name, job, in_head=in_head, base_tests=side.base_tests, outcomes_only=lenient)
+            )
     plan = replace(
         head,
         projects=tuple({each.name: each for each in (*base.projects, *head.projects)}.values()),
@@ -129,7 +132,7 @@ def _tests_side(base: Plan, suites: SuiteSteps) -> _Side:
         if step.id in suites.suites and step.kind is Kind.TESTS:
             splitter.remove(step, STATIC_KINDS, _NOT_A_SUITE)
     side = _narrowed(splitter.plan(), suites.suites, suites.with_set_up, _NOT_A_SUITE)
-    return _Side([replace(each, measure=None) for each in side.steps], side.jobs, base_tests=True)
+    return _Side([derive.with_measure(each, None) for each in side.steps], side.jobs, base_tests=True)
 
 
 def _settings_side(base: Plan, whole: _Side, suites: SuiteSteps) -> tuple[_Side, set[str]]:
@@ -162,7 +165,7 @@ def _narrowed(base: Plan, wanted: Collection[str], needed: Collection[str], reas
 
     def kept(step: Step) -> Step:
         idle = step.job and step.runs and step.id not in needed
-        return replace(step, skipped=True, required=False, reason=reason) if idle else step
+        return derive.required(derive.skipped(step, reason), False) if idle else step
 
     return _Side([*map(kept, steps)], jobs, base_tests=False)
 
@@ -176,7 +179,9 @@ def _is_required_check(step: Step) -> bool:
 def _is_kept(step: Step, base: Plan, head: Plan) -> bool:
     """Whether the head runs this step of the base's in the same way."""
     same = head.by_id.get(step.id)
-    if same is None or replace(same, origin=step.origin, view=step.view, warm=step.warm) != step:
+    if same is None or any(
+        value != getattr(same, name) for name, value in vars(step).items() if name not in ("origin", "view", "warm")
+    ):
         return False
     ours, theirs = head.environment(same), base.environment(step)
     return (ours.env, ours.image.toolchains) == (theirs.env, theirs.image.toolchains)
@@ -201,18 +206,3 @@ def _environments(side: _Side, base: Plan, plan_on: Callable[[bool], Plan]) -> l
     known = {each.id: each for each in (*base.environments, *restored) if each.install or each.id not in base.by_id}
     known |= {each.id: each for each in base.environments if each.id in of_jobs}
     return [known[name] for name in used]
-
-
-def _twin(step: Step, head: Plan, job: str, name: Callable[[str], StepId]) -> Step:
-    return replace(
-        step,
-        id=name(step.id),
-        origin=f"the base's {step.origin}",
-        environment=step.environment and name(step.environment),
-        needs=tuple(map(name, step.needs)),
-        builds_on=step.builds_on and name(step.builds_on),
-        base_settings=True,
-        twin=step.id if step.id in head.by_id else None,
-        original=step.id,
-        job=job,
-    )

@@ -41,5 +41,5 @@ def with_verified_logs(run: Run) -> Run:
 
 def _verified_check(run: Run, result: Result) -> Result:
     if result.status is Status.PASSED and (fault := log_fault(run, result.evidence)):
-        return replace(result, status=Status.ERROR, reason=f"recorded as passed, but {fault}")
+        return result.as_error(f"recorded as passed, but {fault}", result.hint)
     return result

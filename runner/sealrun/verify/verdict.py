@@ -1,11 +1,12 @@
 """The fourth stage: from results to a verdict. A pass needs evidence, and any other verdict gives its reasons."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from sealrun.checks.diagnostics.duplicates import settle_diagnostics
 from sealrun.execution.results import part_result
 from sealrun.execution.run_plan import Executed
+from sealrun.model import amend
 from sealrun.model.approval import Approval, ReviewItem
 from sealrun.model.ci import CONDITION_FALSE
 from sealrun.model.plan import Kind, Plan
@@ -60,7 +61,9 @@ def decide_shard(
     results: Sequence[Result], plan: Plan, shard: Shard, *, interrupted: bool = False
 ) -> tuple[Verdict, list[str]]:
     """A shard passes if its own checks do. Only the merged run is a verdict on the commit."""
-    supposed = [replace(each, status=Status.PASSED) if each.id in shard.elsewhere else each for each in results]
+    supposed = [
+        amend.with_status(each, Status.PASSED, each.reason) if each.id in shard.elsewhere else each for each in results
+    ]
     return decide(supposed, shard.missing, interrupted=interrupted, deps_suffice=plan.deps_suffice)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from sealrun.model import amend
 from sealrun.model.approval import Approval, Concern, ReviewItem
 from sealrun.model.run import Result, Status, Verdict
 from sealrun.model.shards import Shard
@@ -15,8 +16,6 @@ from sealrun.verify.verdict import Decision, decide, decide_shard
 
 NEEDS_APPROVAL = "needs approval"
 _APPROVAL_FLAGS = ("--approve", "--approved-by")
-# On a result that was required until the comparison with the base set it aside.
-_SET_ASIDE = "It is not required for this commit."
 _APPROVED = "A reviewer approved this."
 
 
@@ -40,7 +39,7 @@ def conclude(decision: Decision, found: Judgement, items: Sequence[ReviewItem], 
         return plan.by_id[result.part_of or result.id].base_settings
 
     own = [
-        replace(each, status=Status.PASSED) if each.id in found.unreported else each
+        amend.with_status(each, Status.PASSED, each.reason) if each.id in found.unreported else each
         for each in decision.checks
         if not is_twin(each) or each.status is Status.FAILED
     ]
@@ -65,7 +64,7 @@ def conclude(decision: Decision, found: Judgement, items: Sequence[ReviewItem], 
         unpassed = result.required and result.status in (Status.ERROR, Status.BLOCKED)
         accepted = verdict is Verdict.PASS and approved and (is_twin(result) or name in found.unreported)
         why = found.excused.get(name) or (_APPROVED if accepted else "")
-        return replace(result, required=False, hint=None).with_notes(why, _SET_ASIDE) if unpassed and why else result
+        return amend.set_aside(result, why) if unpassed and why else result
 
     return replace(
         decision,
@@ -80,7 +79,7 @@ def conclude(decision: Decision, found: Judgement, items: Sequence[ReviewItem], 
 
 def conclude_again(decision: Decision, folder: Path, terms: Terms, earlier: Sequence[ReviewItem]) -> Decision:
     """For a replay or a merge, which may lack the base's source. Places and diffs come from the `earlier` items."""
-    decision = replace(decision, checks=tuple(map(_as_it_ran, decision.checks)))
+    decision = replace(decision, checks=tuple(map(amend.as_it_ran, decision.checks)))
     moves = set(terms.expected.moves)
     found = judge(terms.expected, decision.plan, decision.checks, folder, lambda old, new: (old.id, new.id) in moves)
     known = {(each.concern, each.name): each for each in earlier}
@@ -89,10 +88,6 @@ def conclude_again(decision: Decision, folder: Path, terms: Terms, earlier: Sequ
         for key, (item, _) in found.items.items()
     ]
     return conclude(decision, found, [*items, *terms.expected.items], terms)
-
-
-def _as_it_ran(result: Result) -> Result:
-    return replace(result, required=True, notes=result.notes[:-2]) if result.notes[-1:] == (_SET_ASIDE,) else result
 
 
 def _reason(items: Sequence[ReviewItem], terms: Terms) -> str:
