@@ -102,7 +102,7 @@ def test_only_an_allowed_default_registry_has_a_detour(detour):
     assert (detour.get("index.invalid", f"/p/{WHEEL}"), detour.seen["localhost"]) == (502, "denied")
 
 
-def test_steps_trust_the_authority_only_behind_a_mirror_and_never_get_its_key():
-    assert trusted_by_steps(HostSettings(b"own\n")) == b"own\n"
-    trusted = trusted_by_steps(HostSettings(b"own\n", {"PIP_INDEX_URL": "https://mirror.invalid"}))
+def test_steps_trust_the_authority_only_beside_the_hosts_bundle_and_never_get_its_key():
+    assert trusted_by_steps(HostSettings()) == b""
+    trusted = trusted_by_steps(HostSettings(b"own\n"))
     assert (trusted.count(b"BEGIN CERTIFICATE"), b"PRIVATE" in trusted) == (1, False)

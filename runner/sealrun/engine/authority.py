@@ -28,7 +28,7 @@ def has_detours(host: HostSettings) -> bool:
 
 
 def trusted_by_steps(host: HostSettings) -> bytes:
-    return host.certificates + (_START + _authority().partition(_START)[2] if has_detours(host) else b"")
+    return host.certificates + (_START + _authority().partition(_START)[2] if host.certificates else b"")
 
 
 def identity(name: str) -> str:

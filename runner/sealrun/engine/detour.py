@@ -15,7 +15,7 @@ import socket
 import ssl
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from functools import partial
+from functools import cache, partial
 from http.client import HTTPConnection, HTTPException, HTTPResponse
 from http.server import BaseHTTPRequestHandler
 from importlib import import_module
@@ -23,7 +23,7 @@ from typing import Any
 from urllib.parse import urljoin, urlsplit
 
 _LARGEST_PAGE = 64 << 20
-_MOST_REDIRECTS = 5
+MOST_REDIRECTS = 5
 TRANSLATORS = "sealrun.tools.ecosystems.scripts"
 
 # Gives a connection to the gate itself, so that its policy and the user's proxy apply to the mirror as well.
@@ -36,10 +36,6 @@ class LackingError(Exception):
 
 def serve(client: socket.socket, detour: dict[str, str], opener: Opener, report: Callable[[str], None]) -> None:
     """Takes over a tunnel. `report` gets `mirrored`, `not_mirrored` or `unreachable` for each request."""
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    with os.fdopen(os.memfd_create("identity"), "w") as file:
-        print(detour["identity"], file=file, flush=True)
-        context.load_cert_chain(f"/proc/self/fd/{file.fileno()}")
     mirror = detour["mirror"].rstrip("/")
     translator = import_module(f"{TRANSLATORS}.{detour['translator']}") if detour["translator"] else None
 
@@ -102,8 +98,16 @@ def serve(client: socket.socket, detour: dict[str, str], opener: Opener, report:
         def log_message(self, *_: Any) -> None:
             pass
 
-    with context.wrap_socket(client.dup(), server_side=True) as secured:
+    with answering_as(detour["identity"], client) as secured:
         Handler(secured, ("", 0), None)  # type: ignore[arg-type]
+
+
+def answering_as(identity: str, client: socket.socket) -> ssl.SSLSocket:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    with os.fdopen(os.memfd_create("identity"), "w") as file:
+        print(identity, file=file, flush=True)
+        context.load_cert_chain(f"/proc/self/fd/{file.fileno()}")
+    return context.wrap_socket(client.dup(), server_side=True)
 
 
 def _get(address: str, opener: Opener) -> tuple[str, str]:
@@ -115,12 +119,12 @@ def _get(address: str, opener: Opener) -> tuple[str, str]:
 @contextmanager
 def _opened(address: str, accepted: str, opener: Opener) -> Iterator[tuple[str, HTTPResponse]]:
     """Follows redirects, and gives the last address with its answer."""
-    for _ in range(_MOST_REDIRECTS):
+    for _ in range(MOST_REDIRECTS):
         url = urlsplit(address)
         with closing(HTTPConnection(url.netloc)) as connection:
             connection.sock, target = opener(), address
             if url.scheme == "https":
-                connection.sock = _tunnelled(connection.sock, url.hostname or "", url.port or 443)
+                connection.sock = tunnelled(connection.sock, url.hostname or "", url.port or 443)
                 target = url._replace(scheme="", netloc="").geturl()
             connection.request("GET", target, headers={"Accept": accepted})
             with connection.getresponse() as answer:
@@ -135,11 +139,17 @@ def _opened(address: str, accepted: str, opener: Opener) -> Iterator[tuple[str, 
     raise OSError("the mirror gave no page")
 
 
-def _tunnelled(gate: socket.socket, host: str, port: int) -> socket.socket:
+def tunnelled(gate: socket.socket, host: str, port: int) -> socket.socket:
     authority = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
     gate.sendall(f"CONNECT {authority} HTTP/1.1\r\n\r\n".encode())
     with HTTPResponse(gate, method="CONNECT") as answer:
         answer.begin()
     if answer.status != 200:
         raise OSError("the mirror cannot be reached")
-    return ssl.create_default_context().wrap_socket(gate, server_hostname=host)
+    return _client_context(os.environ.get("SSL_CERT_FILE")).wrap_socket(gate, server_hostname=host)
+
+
+@cache
+def _client_context(_bundle: str | None) -> ssl.SSLContext:
+    """One for each bundle of certificates, since loading them takes longer than a small download."""
+    return ssl.create_default_context()

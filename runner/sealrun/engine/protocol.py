@@ -91,12 +91,22 @@ class Detour:
 
 
 @dataclass(frozen=True)
+class Followed:
+    """A registry whose redirects the gate follows itself, so that the hosts which they lead to can stay closed."""
+
+    # With its scheme and its port.
+    origin: str
+    identity: str = field(repr=False)
+
+
+@dataclass(frozen=True)
 class NetworkPolicy:
     """The hosts that may be reached, and those among them whose address need not be public."""
 
     allowed: tuple[str, ...] = ()
     private: tuple[str, ...] = ()
     detours: tuple[Detour, ...] = ()
+    followed: tuple[Followed, ...] = ()
 
 
 @dataclass(frozen=True)

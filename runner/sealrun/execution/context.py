@@ -161,7 +161,8 @@ class Context:
     def network(self, step: Step, environment: Environment, hosts: tuple[str, ...], *, install: bool) -> NetworkPolicy:
         known = self.registries(step, environment)
         allowed = (*known.hosts, *hosts) if install else hosts
-        return NetworkPolicy(allowed, (*known.hosts, *self.access.private_hosts), known.detours(self.host))
+        followed = known.followed(self.host) if install and "*" not in allowed else ()
+        return NetworkPolicy(allowed, (*known.hosts, *self.access.private_hosts), known.detours(self.host), followed)
 
     def registries(self, step: Step, environment: Environment) -> Registries:
         spec = environment.image

@@ -10,7 +10,7 @@ from sealrun.config.atomic import write_atomically
 from sealrun.config.folders import cache_folder
 from sealrun.config.host import HostSettings
 from sealrun.engine.authority import DETOURED, has_detours, identity
-from sealrun.engine.protocol import Detour, Engine, Job, NetworkPolicy, Progress
+from sealrun.engine.protocol import Detour, Engine, Followed, Job, NetworkPolicy, Progress
 from sealrun.model import regex as re
 from sealrun.model.keys import digest
 from sealrun.model.limits import Limits
@@ -48,6 +48,24 @@ class Registries:
             and (mirror := host.mirrors.get(DETOURED[kind].detour_variable))
             and urlsplit(mirror).hostname not in self.defaults
         )
+
+    def followed(self, host: HostSettings) -> tuple[Followed, ...]:
+        redirecting = [each for each in ECOSYSTEMS if each.redirecting_variable]
+        addresses = [
+            f"https://{name}" for name, kind in self.defaults.items() if any(kind == each.name for each in redirecting)
+        ]
+        addresses += (
+            address
+            for each in redirecting
+            for address in re.findall(r"https?://[^\s,|]+", host.mirrors.get(each.redirecting_variable, ""))
+        )
+        found = {}
+        for url in map(urlsplit, addresses):
+            # The gate's certificates are for names, and steps trust them only beside the host's own.
+            if url.scheme == "http" or (host.certificates and re.search(r"^[^:]*[a-z]$", url.hostname or "")):
+                origin = f"{url.scheme}://{''.join(_authorities([url.geturl()]))}"
+                found[origin] = Followed(origin, identity(str(url.hostname)) if url.scheme == "https" else "")
+        return tuple(found.values())
 
 
 def registries(engine: Engine, host: HostSettings, spec: ImageSpec, progress: Progress) -> Registries:

@@ -40,6 +40,7 @@ class Policy:
     allowed: list[str]
     private: list[str]
     detours: Sequence[dict[str, str]] = ()
+    followed: Sequence[dict[str, str]] = ()
 
     def decide(self, host: str, port: int, resolver: Resolver = resolve) -> tuple[str, list[str]]:
         """The outcome, and the only addresses that may be connected to."""

@@ -4,7 +4,7 @@ import re
 import socket
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -40,7 +40,9 @@ class Gate:
                 self._addresses[host, port] = resolve(host, port)
             return self._addresses[host, port]
 
-    def serve(self, client: socket.socket, *, may_detour: bool = True) -> None:
+    def serve(self, client: socket.socket, own: Policy | None = None) -> None:
+        """`own` is the policy for a request that the gate itself makes."""
+        policy = own or self.policy
         head, body = read_head(client)
         request, *headers = head.split("\r\n")
         method, target, version = request.split(" ")
@@ -49,13 +51,17 @@ class Gate:
         host, port = (url.hostname or "").rstrip("."), url.port or (443 if tunnel else 80)
         if not _HOST.fullmatch(host) or (not tunnel and url.scheme != "http"):
             return refuse(client, 400, "that is not a proxy request")
-        outcome, addresses = self.policy.decide(host, port, self._resolve)
+        outcome, addresses = policy.decide(host, port, self._resolve)
         if outcome != "allowed":
             self.report(host, port, outcome)
             return refuse(client, 403, f"{host} is not allowed")
         authority = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+        origin = f"{'https' if tunnel else 'http'}://{authority}"
+        if followed := next((each for each in policy.followed if each["origin"] == origin), None):
+            path = url._replace(scheme="", netloc="").geturl()
+            return self._follow(followed, client, method, path, headers)
         proxy = self._proxy_for(host, port, tunnel)
-        detours = self.policy.detours if may_detour and tunnel and port == 443 else ()
+        detours = policy.detours if tunnel and port == 443 else ()
         detour = next((each for each in detours if each["host"] == host), None)
         if detour and host in self._detoured:
             return self._serve_detour(detour, client)
@@ -74,11 +80,11 @@ class Gate:
                 client.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
                 server.sendall(body)
                 return splice(client, server)
-            origin = authority.removesuffix(":80")
-            path = (f"http://{origin}" if proxy else "") + (url.path or "/") + (f"?{url.query}" if url.query else "")
+            name = authority.removesuffix(":80")
+            path = (f"http://{name}" if proxy else "") + (url.path or "/") + (f"?{url.query}" if url.query else "")
             kept = [line for line in headers if not re.match(r"(?i)host:|connection:|proxy-", line)]
             server.sendall(
-                encode_head(f"{method} {path} {version}", f"Host: {origin}", *kept, *credentials, "Connection: close")
+                encode_head(f"{method} {path} {version}", f"Host: {name}", *kept, *credentials, "Connection: close")
             )
             return forward_request(client, server, body, body_length(headers))
 
@@ -86,18 +92,39 @@ class Gate:
         # Imported late: it loads an HTTP server, and most jobs never need it.
         from sealrun.engine.detour import serve
 
-        def serve_itself(far: socket.socket) -> None:
-            with far, suppress(OSError, ValueError):
-                self.serve(far, may_detour=False)
-
-        def opener() -> socket.socket:
-            near, far = socket.socketpair()
-            threading.Thread(target=serve_itself, args=(far,), daemon=True).start()
-            return near
-
         self._detoured.add(detour["host"])
         client.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
-        serve(client, detour, opener, lambda outcome: self.report(detour["host"], 443, outcome))
+        serve(client, detour, self._to_itself, lambda outcome: self.report(detour["host"], 443, outcome))
+
+    def _follow(
+        self, registry: dict[str, str], client: socket.socket, method: str, path: str, headers: list[str]
+    ) -> None:
+        from sealrun.engine.detour import answering_as
+        from sealrun.engine.gate.following import Follower
+
+        origin = registry["origin"].removesuffix(":443" if method == "CONNECT" else ":80")
+        follower = Follower(origin, self._to_itself, lambda: self._to_itself(["*"]))
+        if method == "CONNECT":
+            client.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+            with answering_as(registry["identity"], client) as secured:
+                return follower.serve(secured)
+        if method != "GET":
+            return refuse(client, 405, "only downloads are allowed")
+        given = (line.partition(":")[2].strip() for line in headers if line.lower().startswith("authorization:"))
+        with closing(follower):
+            follower.answer(path, next(given, None), client.sendall, is_last=True)
+        return None
+
+    def _to_itself(self, allowed: list[str] | None = None) -> socket.socket:
+        """So that the policy, the log and the user's proxy apply to the gate's own requests too."""
+
+        def serve_itself(far: socket.socket) -> None:
+            with far, suppress(OSError, ValueError):
+                self.serve(far, Policy(allowed or self.policy.allowed, self.policy.private))
+
+        near, far = socket.socketpair()
+        threading.Thread(target=serve_itself, args=(far,), daemon=True).start()
+        return near
 
     def _proxy_for(self, host: str, port: int, tunnel: bool) -> str | None:
         exempt = [name.lstrip("*.") or "*" for name in self.proxies.get("no_proxy", "").replace(",", " ").split()]

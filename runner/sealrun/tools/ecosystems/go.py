@@ -15,6 +15,7 @@ GO = Ecosystem(
     "go",
     _read_mirrors,
     print_defaults=("env -u GOPROXY go env GOPROXY",),
+    redirecting_variable="GOPROXY",
     download_folders=("go-mod",),
     compiler_folders=("go-build",),
     clean_script="clean_go.sh",

@@ -61,6 +61,9 @@ class Ecosystem:
     # sends them on to. Paths are kept, unless a module in `scripts/` is named to translate them.
     detour_variable: str = ""
     detour_module: str = ""
+    # For a registry that redirects downloads to a host which it shares with others: the variable that names its
+    # mirrors. Where a step may not reach every host, the proxy follows the redirects of all of these for it.
+    redirecting_variable: str = ""
 
     # Patterns for a failed install's output, read as one line. A version that a lock file names is missing; a package
     # or version is missing that the project may have got wrong; and the registry answered `STATUS`, at a `URL` or not.
