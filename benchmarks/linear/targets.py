@@ -214,6 +214,7 @@ def _review(base: Tree, head: Tree) -> None:
     tests = [path for path in base.entries if "test" in path.lower()]
     cases = [Case(f"{path}::test_a", CaseOutcome.PASSED, "test_a", given) for path in tests for given in (path, "")]
     items = review.described((item, case) for case in cases)
+    review.replaced_packages()
     review.edited(items), review.suppressions(items), [review.is_moved(case, case) for case in cases]
 
 

@@ -17,6 +17,8 @@ class Concern(StrEnum):
     # The same for a whole check.
     CHECK_FAILS = "check_fails"
     CHECK_NOT_RUN = "check_not_run"
+    # A package that tests or checks use now comes from a folder, a repository or another package.
+    PACKAGE_REPLACED = "package_replaced"
     # The change adds or edits sealrun's own configuration, which counts only once it is approved.
     CONFIGURATION = "configuration"
     # A comment that silences a tool, or a skip on a new test.

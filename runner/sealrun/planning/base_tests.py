@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from sealrun.languages.sources import is_test_path
-from sealrun.model.plan import Plan
+from sealrun.languages.embedded_tests import UnreadableSourceError, with_tests_of
 from sealrun.planning.check_config_diff import changed_paths
-from sealrun.source.tree import Tree
+from sealrun.planning.suite_files import suite_files
+from sealrun.source.tree import SYMLINK, Tree
 from sealrun.source.uncommitted import Replacement
 
 
@@ -17,9 +17,17 @@ class BaseTests:
     unreadable: list[str] = field(default_factory=list)
 
 
-def base_tests(fork: Tree, head: Tree, settled: Tree, plan: Plan, fixtures: Collection[str]) -> BaseTests:
-    """`settled` is the head with the base's settings, and `fixtures` are files that runners are known to load."""
-    paths = (path for path in changed_paths(fork, head) if is_test_path(path) or path in fixtures)
-    return BaseTests(
-        {path: (fork.entries[path].mode, fork.entries[path].oid) if path in fork else None for path in paths}
-    )
+def base_tests(fork: Tree, head: Tree, settings: Collection[str], fixtures: Collection[str]) -> BaseTests:
+    """`settings` are the files that have been restored already, and `fixtures` those that runners are known to load."""
+    changed, found = changed_paths(fork, head), BaseTests()
+    whole = {*suite_files(fork, head, changed), *fixtures}
+    for path in changed:
+        if path in whole:
+            found.restored[path] = (fork.entries[path].mode, fork.entries[path].oid) if path in fork else None
+        elif path in head and path not in settings and (mode := head.entries[path].mode) != SYMLINK:
+            try:
+                if (content := with_tests_of(fork, head, path)) is not None:
+                    found.restored[path] = mode, content
+            except UnreadableSourceError:
+                found.unreadable += [path] if path in fork else []
+    return found

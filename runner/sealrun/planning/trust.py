@@ -42,7 +42,7 @@ def with_base_checks(plan: Plan, planner: Planner, base: Tree, head: Tree, limit
     settled = _with_files(head, diff.restored, "The base's check configuration", limits)
     # Tests that the base gained after the change branched off need code that the change lacks.
     fork = base.at_fork_with(head)
-    tests = base_tests(fork, head, settled or head, repeats.base, diff.fixtures)
+    tests = base_tests(fork, head, diff.restored, diff.fixtures)
     tested = _with_files(settled or head, tests.restored, "The base's tests", limits)
 
     def plan_on(with_tests: bool) -> Plan:

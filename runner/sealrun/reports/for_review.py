@@ -16,6 +16,7 @@ _ORDER = {concern: rank for rank, concern in enumerate(Concern)}
 _NOUNS = {
     Concern.CHECK_FAILS: "check",
     Concern.CHECK_NOT_RUN: "check",
+    Concern.PACKAGE_REPLACED: "package",
     Concern.CONFIGURATION: "configuration file",
     Concern.SUPPRESSION: "suppression",
     Concern.UNACCOUNTED: "suite",

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from sealrun.languages.manifests import is_named
 from sealrun.languages.node.manifests import DEPENDENCY_SECTIONS, MANIFESTS
+from sealrun.languages.node.origins import origins
 from sealrun.languages.source_file import SourceFile
 from sealrun.languages.topics.dependencies import Declared, Dependencies
 from sealrun.tools.files import read_json, string, table
@@ -21,6 +22,7 @@ def _read(file: SourceFile) -> Iterator[Declared]:
 
 DEPENDENCIES = Dependencies(
     read=_read,
+    origins=origins,
     outside_registry="npm:",
     toolchains={r"node(?:\.?js)?": r"node(?!_modules)|\.nvmrc", "typescript|ts": "typescript"},
 )

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from sealrun.languages.node.scripts import Script, resolve
-from sealrun.languages.topics.suites import TITLE, Definition, Suites, literal_title
+from sealrun.languages.topics.suites import TITLE, Definition, Embedded, Suites, literal_title, top_level_tests
 from sealrun.model import regex as re
-from sealrun.source.syntax import children, field_text, outermost, walk
+from sealrun.source.syntax import children, field_text, outermost, text_of, walk
 from sealrun.source.tree import Tree
 from sealrun.tools.calls import Call
 from sealrun.tools.launchers import strip_launchers
@@ -38,6 +38,20 @@ def _in_source_tests(root: "Node") -> "Iterator[Node]":
     return outermost(each for each in branches if "import.meta.vitest" in field_text(each, "condition"))
 
 
+def _embedded(root: "Node") -> Iterator[Embedded]:
+    return top_level_tests(root, _name_if_test)
+
+
+def _name_if_test(statement: "Node") -> str | None:
+    if statement.type == "if_statement":
+        return "" if "import.meta.vitest" in field_text(statement, "condition") else None
+    for call in children(statement, "call_expression") if statement.type == "expression_statement" else ():
+        callee, arguments = field_text(call, "function"), children(call.child_by_field_name("arguments"))
+        if arguments and (_TEST.fullmatch(callee) or _GROUP.fullmatch(callee.removesuffix(".skip"))):
+            return text_of(arguments[0])
+    return None
+
+
 def _package_scripts(tree: Tree, call: Call) -> list[tuple[str, list[Call]]]:
     parts = resolve(tree, call)
     return [
@@ -57,6 +71,8 @@ SUITES = Suites(
     r"|Failed to (resolve import|load url)|Test suite failed to run|TypeError: .* is not a (function|constructor)",
     assertion_errors=r"AssertionError|ERR_ASSERTION|^\s*expect\(received\)",
     inline_tests=_in_source_tests,
+    embedded=_embedded,
+    embedded_sign=r"import\.meta\.vitest|^(?:describe|it|test)[.(]",
     manifest_scripts=_package_scripts,
     preamble=r".*require\(",
     # AVA's and tap's `t.is(…)`.

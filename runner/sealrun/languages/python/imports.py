@@ -85,6 +85,7 @@ def _in_command(text: str) -> Iterator[str]:
 IMPORTS = Imports(
     read=_read,
     files=_files,
+    has_search_path=True,
     statements=_STATEMENTS,
     path_strings=("string",),
     in_command=_in_command,

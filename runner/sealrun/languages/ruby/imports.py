@@ -45,4 +45,4 @@ def _in_command(text: str) -> list[str]:
     return [f"{each}.rb" for each in re.findall(r"""['"](\.[\w./-]*)""", text)]
 
 
-IMPORTS = Imports(read=_read, files=_files, path_strings=("string",), in_command=_in_command)
+IMPORTS = Imports(read=_read, files=_files, has_search_path=True, path_strings=("string",), in_command=_in_command)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from sealrun.languages.ruby.syntax import SYNTAX
-from sealrun.languages.topics.suites import TITLE, Definition, Suites, literal_title
+from sealrun.languages.topics.suites import TITLE, Definition, Embedded, Suites, literal_title, top_level_tests
 from sealrun.model import regex as re
 from sealrun.source.syntax import children, field_text, walk
 
@@ -30,10 +30,24 @@ def _definitions(root: "Node") -> Iterator[Definition]:
             yield Definition(literal_title(title), (node,), is_single=False, title=title)
 
 
+def _embedded(root: "Node") -> Iterator[Embedded]:
+    return top_level_tests(root, _name_if_test)
+
+
+def _name_if_test(statement: "Node") -> str | None:
+    if statement.type == "class":
+        is_test = re.search(r"\bTest(Case)?$", field_text(statement, "superclass"))
+        return field_text(statement, "name") if is_test and any(_definitions(statement)) else None
+    is_group = statement.type == "call" and _GROUP.fullmatch(SYNTAX.callee(statement))
+    return field_text(statement, "arguments") if is_group else None
+
+
 SUITES = Suites(
     declaration=rf"^[ \t]*def (test_\w+)|^[ \t]*[xf]?(?:it|test|specify){TITLE}",
     skip=r"^[ \t]*(?:skip|pending|omit|xit|xdescribe|xcontext|fit|fdescribe)\b|\b(?:skip|focus): ",
     definitions=_definitions,
+    embedded=_embedded,
+    embedded_sign=r"^(?:RSpec\.)?describe\b|^class .*\bTest",
     load_errors=r"LoadError|uninitialized constant|undefined method .* for (module|class|\S+:(Module|Class))",
     assertion_errors=r"^\s*expected:? |^Failure:",
     preamble=r"\s*RSpec",

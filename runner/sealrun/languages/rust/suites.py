@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from sealrun.languages.rust.syntax import attributes
-from sealrun.languages.topics.suites import Definition, Suites
+from sealrun.languages.topics.suites import Definition, Embedded, Suites
 from sealrun.model import regex as re
 from sealrun.source.syntax import field_text, last_line_of, line_of, outermost, text_of, walk
+from sealrun.source.tree import Tree
+from sealrun.tools.files import folder_of, join, upwards
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -47,6 +49,50 @@ def _test_only_lines(root: "Node") -> list[range]:
     return spans
 
 
+def _embedded(root: "Node") -> Iterator[Embedded]:
+    pending: list[tuple[tuple[str, ...], Node]] = [((), root)]
+    for around, body in pending:  # grows as it goes
+        yield from _documentation(
+            (*around, "//!"), [each for each in body.named_children if _starts(each, "//!", "/*!")]
+        )
+        marks: list[Node] = []
+        for item in body.named_children:
+            if item.type.endswith(("attribute_item", "comment")):
+                marks += [] if _starts(item, "//!", "/*!", "#![") else [item]
+                continue
+            key = (*around, item.type, field_text(item, "name") or _heading(item))
+            if any(_TEST_ONLY.match(text_of(each)) for each in marks):
+                yield Embedded(key, range(marks[0].start_byte, item.end_byte), is_top_level=not around)
+            else:
+                yield from _documentation((*key, "///"), [each for each in marks if _starts(each, "///", "/**")])
+                inner = item.child_by_field_name("body")
+                pending += [(key, inner)] if inner and inner.type == "declaration_list" else []
+            marks = []
+
+
+def _starts(node: "Node", *starts: str) -> bool:
+    return node.type.endswith(("attribute_item", "comment")) and text_of(node).startswith(starts)
+
+
+def _heading(item: "Node") -> str:
+    """For an item with no name, such as an `impl` or a `use`."""
+    return " ".join(filter(None, (field_text(item, each) for each in ("trait", "type", "argument", "macro"))))
+
+
+def _documentation(key: tuple[str, ...], comments: "list[Node]") -> Iterator[Embedded]:
+    if any("```" in text_of(each) for each in comments):
+        yield Embedded(key, range(comments[0].start_byte, comments[-1].end_byte), is_documentation=True)
+
+
+def _in_document(tree: Tree, path: str) -> list[str]:
+    """rustdoc tests a Markdown file that a crate includes."""
+    roots = (join(folder, "src/lib.rs") for folder in upwards(folder_of(path)))
+    if not (path.endswith(".md") and any(f'{path.rpartition("/")[2]}")' in tree.text(each) for each in roots)):
+        return []
+    blocks = re.findall(r"(?m)^```(.*)\n((?:(?!```).*\n)*)```", tree.text(path))
+    return [info + code for info, code in blocks if re.match(r"$|rust|no_run|should_panic|compile_fail", info)]
+
+
 SUITES = Suites(
     declaration=r"#\[(?:\w+::)?test[^\]\n]*\]\s*(?:#\[(?:[^\n#]|#[^\[\n])*\]\s*)*(?:pub )?(?:async )?fn (\w+)",
     skip=r"#\[(?:ignore|should_panic)|cfg\(any\(\)\)",
@@ -57,6 +103,9 @@ SUITES = Suites(
     tests_in_sources=True,
     inline_tests=_inline_tests,
     test_only_lines=_test_only_lines,
+    embedded=_embedded,
+    embedded_sign=rf"{_TEST_ONLY.pattern}|```",
+    in_document=_in_document,
     preamble=r"\s*(mod|#\[)",
     assertion_calls=r"(?:^|[.:\s])_?(?:(?:debug|prop)_assert|unreachable)",
     examples=r"^[ \t]*//[/!] *```.*\n(?:(?![ \t]*//[/!] *```)[ \t]*//[/!].*\n)*.*",

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from sealrun.languages.source_file import SourceFile
+from sealrun.source.tree import Tree
 
 # A package's name, and whether the product needs it to run. A namespace may come first, before a `/` or a `:`.
 Declared = tuple[str, bool]
@@ -18,6 +19,9 @@ class Dependencies:
     # The direct dependencies that a file declares, less the repository's own packages. It is given every changed
     # file, and gives nothing for one that is not the language's.
     read: Callable[[SourceFile], Iterable[Declared]]
+    # The packages that a manifest or a lock file takes from a folder, a repository or another package, each with that
+    # origin. An untrusted change that replaces a test tool in this way needs approval.
+    origins: Callable[[Tree, str], Iterable[tuple[str, str]]] = lambda _tree, _path: ()
     # For a manifest in a format other than TOML, JSON or YAML: whether it can be parsed.
     is_readable: Callable[[SourceFile], bool] = lambda _file: True
     # Besides an address, what in a dependency's line shows that it is not the registry's package of that name.

@@ -30,6 +30,8 @@ class Imports:
     # Given a tree, a file's path and its root node: the files that it may use, imported or not (as in its own
     # package). Give every candidate; those that do not exist are dropped.
     files: Callable[[Tree, str, "Node"], Iterable[str]]
+    # A plain name is looked for in the project's folders before the installed packages, so a new file can hide one.
+    has_search_path: bool = False
     # The node types of statements that do nothing but import. A repair may add them to a test, or remove them.
     statements: tuple[str, ...] = ()
     # The node types of strings in which a test may name a program of the project that it starts.

@@ -6,7 +6,7 @@ edit to them is listed, and they are only weak proof of a fix.
 Each `str` is a regular expression, in which `^` and `$` match at each line. An empty one matches nothing.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -36,6 +36,19 @@ class Definition:
 
 
 @dataclass(frozen=True)
+class Embedded:
+    """Tests, or documentation with examples, in a file that also holds product code."""
+
+    # What finds it again in another version of the file, such as its name after those of the modules around it.
+    key: tuple[str, ...]
+    # Its bytes. Without them, the file must still be valid.
+    span: range
+    # It would work at the end of the file too.
+    is_top_level: bool = False
+    is_documentation: bool = False
+
+
+@dataclass(frozen=True)
 class Suites:
     # What declares a test, in a file's text. The first group that matches is its name. Planning uses this, since it
     # loads no grammar.
@@ -56,6 +69,11 @@ class Suites:
     inline_tests: "Callable[[Node], Iterable[Node]]" = lambda _root: ()
     # The line numbers of the code in such a file that is surely left out of the product.
     test_only_lines: "Callable[[Node], list[range]]" = lambda _root: []
+    # The parts of such a file that an untrusted change gets from its base, and a sign in the text that it may have any.
+    embedded: "Callable[[Node], Iterable[Embedded]]" = lambda _root: ()
+    embedded_sign: str = ""
+    # The examples that a runner may check in a file that is not code, such as a README.
+    in_document: Callable[[Tree, str], Iterable[str]] = lambda _tree, _path: ()
     # The names of files that a runner loads, unasked, from a test's folder and from those above it.
     implicit_files: tuple[str, ...] = ()
     # For a call that runs scripts which a manifest holds, as `npm test` does: each script's place, such as
@@ -87,6 +105,13 @@ class Suites:
 
 # For `declaration`: the title after `it` or `test`, as a group.
 TITLE = r"""\s*(?:\(\s*)?['"`]([^\n]{1,200}?)['"`]\s*(?:,|\)|do\b|\{)"""
+
+
+def top_level_tests(root: "Node", name_of: "Callable[[Node], str | None]") -> Iterator[Embedded]:
+    """For `embedded`. `name_of` names a statement that holds tests. One that asserts nothing only looks like a test."""
+    for node in root.named_children:
+        if (name := name_of(node)) is not None and re.search(r"\b(assert|expect|refute|must_|t\.\w+\()", text_of(node)):
+            yield Embedded((name,), range(node.start_byte, node.end_byte), is_top_level=True)
 
 
 def literal_title(title: "Node | None") -> str:

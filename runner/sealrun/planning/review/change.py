@@ -10,8 +10,10 @@ from sealrun.languages.suites import implicit_files, suite_pattern
 from sealrun.model import regex as re
 from sealrun.model.approval import SKIP, Concern, ReviewItem
 from sealrun.model.reported_tests import Case
+from sealrun.model.text import one_line
 from sealrun.planning.review.definitions import MOST_NAMESAKES, DefinedTest, Definitions, holds_tests
 from sealrun.planning.review.files import MOST_DIFFS, ChangedFile, changed_files, compared, unified
+from sealrun.planning.review.origins import replaced_packages
 from sealrun.planning.review.suppressions import added_marks
 from sealrun.source.tree import Tree
 from sealrun.tools.redaction import redact
@@ -79,6 +81,14 @@ class ChangeReview:
                 item = ReviewItem(Concern.SUPPRESSION, redact(mark.text), reason, needs_approval=False, kind=mark.kind)
                 diff = file.at_new_line(mark.line) if len(found) < MOST_DIFFS else ""
                 found.append(replace(item, path=file.path, line=mark.line, diff=diff))
+        return found
+
+    def replaced_packages(self) -> list[ReviewItem]:
+        found: list[ReviewItem] = []
+        for file, name, origin in replaced_packages(self._base, self._head, self._files):
+            reason = one_line(redact(f"now comes from {origin}, and tests or checks may use it"), 500)
+            item = ReviewItem(Concern.PACKAGE_REPLACED, name, reason, needs_approval=True, path=file.path)
+            found.append(replace(item, diff=file.naming(origin) or file.whole()) if len(found) < MOST_DIFFS else item)
         return found
 
     def file_diff(self, path: str) -> str:

@@ -231,7 +231,9 @@ _TEST_RUNNERS = (
             ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"),
             {"pyproject.toml": ("tool.pytest", "project.entry-points.pytest11")},
             # `python -m pytest` imports these in place of the runner.
-            scripts=("pytest.py", "pytest/__*__.py"),
+            scripts=tuple(
+                each for name in ("pytest", "_pytest", "pluggy") for each in (f"{name}.py", f"{name}/__*__.py")
+            ),
             fixtures=("conftest.py",),
         ),
         output=Output(

@@ -31,7 +31,7 @@ def hold_against_base(
     assert change
     review, is_base = ChangeReview(change.fork, planned.tree), change.fork.commit.tree == planned.tree.commit.tree
     expected = Expected(change.head, narrowed=bool(request.only or request.quick))
-    items, on_base = [*_configuration(change, review)], dict[str, Result]()
+    items, on_base = [*_configuration(change, review), *review.replaced_packages()], dict[str, Result]()
 
     def judged(expected: Expected) -> Judgement:
         return judge(expected, decision.plan, decision.checks, context.run_dir, review.is_moved)
