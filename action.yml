@@ -17,6 +17,18 @@ inputs:
   artifact-name:
     description: The name under which the run's folder is uploaded. Each job of a workflow needs its own.
     default: sealrun
+  matrix:
+    description: Which matrix cells run, as for `--matrix`, such as `all` or `python=3.11,3.13`.
+    default: ""
+  trust-own-branches:
+    description: Whether a pull request from a branch of this repository runs as own code, `true` or `false`.
+    default: "false"
+  secrets:
+    description: Variables of the step to grant as secrets, each as for `--secret`. Only own code gets them.
+    default: ""
+  token:
+    description: "The token with which reviews are read. It needs `pull-requests: read`."
+    default: ${{ github.token }}
 
 outputs:
   verdict:
@@ -28,6 +40,12 @@ outputs:
   run-dir:
     description: The run's folder; empty if no run was made.
     value: ${{ steps.verify.outputs.run-dir }}
+  bundle:
+    description: The file that `sealrun replay` takes; empty if the run passed.
+    value: ${{ steps.verify.outputs.bundle }}
+  approved-by:
+    description: Who approved the pull request's head commit; empty if nobody did.
+    value: ${{ steps.verify.outputs.approved-by }}
   sealrun:
     description: The path of the installed command, for later steps.
     value: ${{ steps.install.outputs.sealrun }}
@@ -71,34 +89,14 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       env:
         SEALRUN: ${{ steps.install.outputs.sealrun }}
-        WORK: ${{ steps.install.outputs.work }}
-        ARGS: ${{ inputs.args }}
-        BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
-        PULL_HEAD: ${{ github.event.pull_request.head.sha }}
-      run: |
-        read -r -d '' -a arguments <<< "$ARGS" || true
-        # On pull_request_target the default checkout is the base, whose pass says nothing of the change.
-        if [ -n "$PULL_HEAD" ] && [ "$(git rev-parse HEAD)" != "$PULL_HEAD" ] &&
-            ! git cat-file commit HEAD | sed -n '1,/^$/p' | grep -x "parent $PULL_HEAD" > /dev/null; then
-          echo "::error::The checkout is neither the pull request's head nor its merge. Check one of them out."
-          exit 2
-        fi
-        if [ -n "$BASE" ]; then
-          git cat-file -e "$BASE^{commit}" 2> /dev/null || git fetch --quiet --no-tags origin "$BASE" || {
-            echo "::error::The base commit could not be fetched. Give actions/checkout 'fetch-depth: 0'."
-            exit 2
-          }
-          arguments+=(--untrusted --base "$BASE")
-          echo "untrusted=true" >> "$GITHUB_OUTPUT"
-        fi
-        code=0
-        "$SEALRUN" run "${arguments[@]}" --out "$WORK/runs" || code=$?
-        echo "exit-code=$code" >> "$GITHUB_OUTPUT"
-        for report in "$WORK"/runs/*/report.json; do
-          [ -f "$report" ] || continue
-          case $code in 0) verdict=pass ;; 1) verdict=fail ;; *) verdict=incomplete ;; esac
-          printf '%s\n' "run-dir=${report%/*}" "verdict=$verdict" >> "$GITHUB_OUTPUT"
-        done
+        SEALRUN_OUT: ${{ steps.install.outputs.work }}/runs
+        SEALRUN_ARGS: ${{ inputs.args }}
+        SEALRUN_ARTIFACT: ${{ inputs.artifact-name }}
+        SEALRUN_MATRIX: ${{ inputs.matrix }}
+        SEALRUN_SECRETS: ${{ inputs.secrets }}
+        SEALRUN_TRUST_OWN_BRANCHES: ${{ inputs.trust-own-branches }}
+        SEALRUN_GITHUB_TOKEN: ${{ inputs.token }}
+      run: exec "$SEALRUN" forge github
 
     - name: Report
       if: ${{ !cancelled() && steps.verify.outputs.run-dir != '' }}
@@ -123,9 +121,7 @@ runs:
 
     - name: Save the cache
       id: save
-      if: >-
-        inputs.cache == 'true' && steps.cache.outputs.cache-hit != 'true' &&
-        steps.verify.outputs.run-dir != '' && steps.verify.outputs.untrusted != 'true'
+      if: inputs.cache == 'true' && steps.cache.outputs.cache-hit != 'true' && steps.verify.outputs.may-save == 'true'
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
@@ -149,10 +145,4 @@ runs:
       shell: bash
       env:
         CODE: ${{ steps.verify.outputs.exit-code }}
-        RUN_DIR: ${{ steps.verify.outputs.run-dir }}
-      run: |
-        if [ "$CODE" = 0 ] && [ -z "$RUN_DIR" ]; then
-          echo "::error::sealrun made no run, so nothing was verified. Check the 'args' input."
-          exit 3
-        fi
-        exit "${CODE:-3}"
+      run: exit "${CODE:-3}"

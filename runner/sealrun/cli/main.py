@@ -35,6 +35,8 @@ _COMMANDS = (
     "cache",
     "completion",
 )
+# Called only by the GitHub Action and the GitLab job, so `--help` neither lists nor loads it.
+_UNLISTED = ("forge",)
 
 
 class _Commands(click.Group):
@@ -44,7 +46,7 @@ class _Commands(click.Group):
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"sealrun.cli.{cmd_name}").command if cmd_name in _COMMANDS else None
+        return import_module(f"sealrun.cli.{cmd_name}").command if cmd_name in _COMMANDS + _UNLISTED else None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

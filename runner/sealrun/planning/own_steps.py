@@ -11,12 +11,14 @@ from sealrun.tools.shell.commands import split
 _PROVIDED = Ruling(Disposition.PROVIDED, "it only runs sealrun, which is already running")
 _NAMES = ("sealrun", "$sealrun", "${sealrun}")
 # Its other commands, such as `contract`, check what a run does not.
-_COMMANDS = {"run", "evidence", "report", "cache", "images"}
+_COMMANDS = {"run", "evidence", "report", "cache", "images", "forge"}
+# The words that make a job one that verifies.
+_VERIFYING = {"run", "merge", "forge"}
 
 
 def with_own_steps_provided(job: CiJob) -> CiJob:
     calls = {number: _calls(step) for number, step in enumerate(job.steps)}
-    if not any(_is_sealrun(call) and {"run", "merge"} & {*call.arguments} for each in calls.values() for call in each):
+    if not any(_is_sealrun(call) and _VERIFYING & {*call.arguments} for each in calls.values() for call in each):
         return job
     steps = tuple(
         replace(step, script="", ruling=_PROVIDED) if _does_nothing_else(calls[number]) else step

@@ -1,0 +1,1 @@
+"""What the GitHub Action and the GitLab job do: choose how far to trust a commit, find its approval, and run it."""
