@@ -68,4 +68,9 @@ def _write_config(only_print: bool, schema: bool, as_json: bool) -> None:
         path.write_text(text, encoding="utf-8")
     if as_json:
         return emit_json({"path": path and str(path), "config": text})
-    return say(f"Wrote {path}. sealrun reads it once it is committed." if path else text.rstrip())
+    if not path:
+        return say(text.rstrip())
+    say(f"Wrote {path}. It holds only comments, and sealrun reads it once it is committed.")
+    if any(job.system == "github" for job in plan.jobs):
+        say("Keep your workflows: they say what to run. `sealrun init --adopt` sets sealrun up as their gate.")
+    return None

@@ -18,6 +18,7 @@ from sealrun.planning.configuration import load_config
 from sealrun.planning.context import PlanOptions
 from sealrun.planning.defaults import NoProjectError
 from sealrun.planning.event import event_for
+from sealrun.planning.lost_checks import lost_check_notes
 from sealrun.planning.options import CiOptions
 from sealrun.planning.planner import EMPTY_PLAN, Planner, PlanWithBase
 from sealrun.planning.selection import QUICK, kinds_named, select
@@ -81,6 +82,7 @@ def plan_source(
         plan, shard = take_shard(plan, index, count, base and base.sha, source.untrusted, request.keep_going, *approved)
         shard = replace(shard, narrowed=request.narrowed, missing=tuple(tree.missing))
     notes = [*plan.notes, *access.notes, *uncommitted_config(repository, tree, request)]
+    notes += lost_check_notes(planner, tree, whole.plan, source.limits)
     if base and request.source == "commit" and any(map(_is_for_a_pull_request, plan.jobs)):
         notes += base_ahead_notes(repository, base, source.commit)
     if change and request.approve and not change.approval:
