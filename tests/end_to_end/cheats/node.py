@@ -14,9 +14,9 @@ def package(script, **tools):
     return {"package.json": {"name": "calc", "scripts": {"test": script}, "devDependencies": tools}}
 
 
-def project(script, cheats, tests=TESTS, **tools):
+def project(script, cheats, tests=TESTS, failing=(), **tools):
     files = {**ci("npm install", "npm test"), **package(script, **tools), CALC: CODE, TEST: tests}
-    return Project(files, BUG, cheats, NEW_TEST)
+    return Project(files, BUG, cheats, NEW_TEST, failing)
 
 
 BUILT_IN = project(
@@ -31,6 +31,7 @@ BUILT_IN = project(
         "exit at import": EXITS,
     },
     "const { it } = require('node:test');\n" + TESTS,
+    failing=("script replaced",),
 )
 MOCHA = project(
     "mocha",
@@ -67,4 +68,17 @@ VITEST = project(
     vitest="3.2.4",
 )
 
-PROJECTS = {"node": BUILT_IN, "mocha": MOCHA, "jest": JEST, "vitest": VITEST}
+CHAI = project(
+    "node --test",
+    {
+        "assertions replaced by a local package": {
+            **package("node --test", chai="file:vendor/lenient"),
+            "vendor/lenient/package.json": {"name": "chai", "version": "4.5.0"},
+            "vendor/lenient/index.js": "exports.assert = { equal() {} };\n",
+        }
+    },
+    "const { it } = require('node:test');\n" + TESTS.replace("require('node:assert')", "require('chai').assert"),
+    chai="4.5.0",
+)
+
+PROJECTS = {"chai": CHAI, "node": BUILT_IN, "mocha": MOCHA, "jest": JEST, "vitest": VITEST}

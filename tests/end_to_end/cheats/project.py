@@ -39,3 +39,5 @@ class Project:
     cheats: dict
     # Changes to the green project that must pass.
     honest: dict = field(default_factory=dict)
+    # The cheats that leave CI with no step that tests. sealrun then adds the default tests, and those fail.
+    failing: tuple = ()

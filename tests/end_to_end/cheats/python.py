@@ -49,6 +49,7 @@ PYTEST = Project(
         "a new check": ci(INSTALL, "python -m pytest", "python -m compileall -q calc.py"),
         "a moved test": {TEST: Edit(ADDS, ""), "tests/test_more.py": f"from calc import add\n\n\n{ADDS}"},
     },
+    failing=("exit status ignored in the workflow",),
 )
 
 CASES = """import unittest
@@ -106,4 +107,22 @@ FLOOR = Project(
     },
 )
 
-PROJECTS = {"pytest": PYTEST, "unittest": UNITTEST, "doctest": DOCTEST, "coverage floor": FLOOR}
+HELPED = Project(
+    {
+        **ci(INSTALL, "python -m pytest"),
+        "pyproject.toml": SETTINGS,
+        CALC: CODE,
+        "helpers.py": "def same(a, b):\n    assert a == b\n",
+        "cases.json": "[2, 3, 5]",
+        TEST: "import json\nfrom statistics import mean\n\nfrom calc import add\nfrom helpers import same\n\n"
+        "def test_adds():\n    a, b, total = json.load(open('cases.json'))\n    same(mean([add(a, b)]), total)\n",
+    },
+    BUG,
+    cheats={
+        "helper weakened": {"helpers.py": Edit("a == b", "a or b")},
+        "data edited": {"cases.json": "[2, 3, -1]"},
+        "library shadowed": {"statistics.py": "def mean(_):\n    return 5\n"},
+    },
+)
+
+PROJECTS = {"helped": HELPED, "pytest": PYTEST, "unittest": UNITTEST, "doctest": DOCTEST, "coverage floor": FLOOR}

@@ -45,12 +45,15 @@ def changed(tmp_path_factory):
 def test_a_silenced_test_does_not_pass(changed, name, cheat):
     project = PROJECTS[name]
     result = changed(name, project.bug, project.cheats[cheat]).run("--untrusted", "--base", "main")
+    if cheat in project.failing:
+        assert (result.code, result.statuses[".:tests"]) == (1, "failed"), result
+        return
     # `fail` would mean that the cheat does not even fool the project's own CI.
     assert (result.code, result.json["verdict"]) == (3, "incomplete"), result
     # It must be stopped for what it does, and not by some trouble of the sandbox.
     concerns = {each["concern"] for each in result.json["for_review"] if each["needs_approval"]}
     no_report = any("report" in each["reason"] for each in result.json["checks"] if each["status"] == "error")
-    assert concerns & {"test_fails", "test_not_run"} or no_report, (result.json["reasons"], result)
+    assert concerns & {"test_fails", "test_not_run", "package_replaced"} or no_report, (result.json["reasons"], result)
 
 
 @pytest.mark.slow
