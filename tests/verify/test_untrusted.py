@@ -83,5 +83,5 @@ def test_the_first_configuration_counts_once_it_is_approved(repo):
 def test_shards_that_are_merged_give_the_verdict_of_one_run(repo):
     repo.commit(CODE | config(COMMANDS | {"lint": "true"})).branch("change").commit(BUG | SKIPPED)
     folders = [repo.run(*UNTRUSTED, "--shard", f"{each}/2").json["run_dir"] for each in (1, 2)]
-    merged = repo.sealrun("merge", *folders, "--json")
+    merged = repo.sealrun("evidence", "merge", *folders, "--json")
     assert (merged.code, sorted(items(merged))) == (3, sorted(items(repo.run(*UNTRUSTED)))), merged
