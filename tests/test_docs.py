@@ -17,7 +17,7 @@ ARCHITECTURE = ROOT / "docs/architecture.md"
 OWN_FOLDERS = ("runner", "images", "benchmarks", "integrations", "compose", "deploy", "scripts", "tests", "docs")
 PATH = re.compile(r"(?<![\w./:$-])[a-z_]+/[\w./-]*")
 # Paths in a user's project that start like one of sealrun's.
-EXAMPLES = {"scripts/verify.sh"}
+EXAMPLES = {"scripts/verify.sh", "tests/test_cart.py"}
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 

@@ -20,6 +20,7 @@ HAND_ON = {
     "sealrun/execution/jobs/as_root.py",
     "sealrun/execution/jobs/task_runner.py",
     "sealrun/verify/planning.py",  # it only hashes the configuration
+    "sealrun/verify/untrusted/configuration.py",  # it only compares the files' bytes
     "sealrun/execution/jobs/containers.py",
     "sealrun/execution/machine.py",
     "sealrun/execution/mirrors.py",

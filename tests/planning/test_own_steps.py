@@ -13,6 +13,7 @@ def test_the_gitlab_job_leaves_the_other_jobs_to_run(repo):
     plan = repo.commit({".gitlab-ci.yml": f"{GITLAB_JOB}\nunit:\n  script: pytest\n"}).planned().plan
     assert [(each.job, each.disposition) for each in plan.ci] == [
         (".gitlab-ci.yml:sealrun", "provided"),
+        (".gitlab-ci.yml:sealrun:approve", "not_gating"),
         (".gitlab-ci.yml:unit", "run"),
     ]
     assert not any(each.services for each in plan.jobs)

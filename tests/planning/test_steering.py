@@ -59,16 +59,16 @@ def test_jobs_that_no_one_event_starts_leave_the_run_incomplete(repo):
 @pytest.mark.parametrize(
     ("condition", "change", "files"),
     [
-        ("hashFiles('tests/marker') != ''", {"tests/marker": None}, {"tests/marker": True}),
-        ("hashFiles('tests/marker') != '' && env.A != 'b'", {"tests/marker": None}, {"tests/marker": True}),
+        ("hashFiles('flags/marker') != ''", {"flags/marker": None}, {"flags/marker": True}),
+        ("hashFiles('flags/marker') != '' && env.A != 'b'", {"flags/marker": None}, {"flags/marker": True}),
         ("hashFiles('**/skip') == ''", {"a/skip": ""}, {"a/skip": False}),
-        ("hashFiles('tests/marker') != ''", {"tests/marker": "other"}, {}),
-        ("hashFiles('tests/**') != ''", {"tests/marker": None}, {}),
+        ("hashFiles('flags/marker') != ''", {"flags/marker": "other"}, {}),
+        ("hashFiles('flags/**') != ''", {"flags/marker": None}, {}),
         ("hashFiles('new') != ''", {"new": ""}, {}),
     ],
 )
 def test_a_file_that_turns_a_condition_off_is_put_back_for_the_bases_job(repo, condition, change, files):
-    base = workflows(test=job({"run": "pytest", "if": condition})) | {"tests/marker": ""}
+    base = workflows(test=job({"run": "pytest", "if": condition})) | {"flags/marker": "", "flags/other": ""}
     planned = untrusted(repo, base, change)
     assert twins(planned) == ["pytest"] * len(files)
     assert {path: path in planned.base_settings_tree for path in files} == files

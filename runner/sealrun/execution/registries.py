@@ -101,7 +101,7 @@ def registries(engine: Engine, host: HostSettings, spec: ImageSpec, progress: Pr
         ]
         named += [f"https://{name}" for name, kind in defaults.items() if kind in DETOURED]
         hosts = sorted(_authorities(named) | {_authority(each.host, each.port) for each in outcome.contacts})
-        if outcome.succeeded:
+        if outcome.succeeded and hosts:
             write_atomically(record, json.dumps([hosts, defaults]))
         return Registries(tuple(hosts), defaults)
 

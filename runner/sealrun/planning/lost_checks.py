@@ -75,7 +75,7 @@ def _checks(plan: Plan) -> Iterator[Step]:
     """An install checks nothing, and a default check that cannot fail the run only stood in for a missing one."""
     for step in plan.steps:
         is_filler = not (step.job or step.part_of or step.required)
-        if step.runs and step.kind is not Kind.DEPS and not step.base_settings and not is_filler:
+        if step.runs and step.command and step.kind is not Kind.DEPS and not step.base_settings and not is_filler:
             yield step
 
 

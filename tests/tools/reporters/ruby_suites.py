@@ -65,10 +65,10 @@ SUITES = {
     ),
     "rspec-unloadable": Suite("rspec", {SPEC: "raise"}, {"(outside of examples)": "failed"}, status=1, has_files=False),
     "rspec-dry": Suite("rspec", {SPEC: PASSING_SPEC, ".rspec": "--dry-run"}, dict.fromkeys(ADDS, "skipped")),
-    "rspec-version": Suite("rspec --version", {}, {}, reports=False),
+    "rspec-version": Suite("rspec --version", {SPEC: PASSING_SPEC}, {}, reports=False),
     "rspec-exit": Suite("rspec", EXITING_SPEC | quits("exit 0"), None),
     "rspec-hard-exit": Suite("rspec", EXITING_SPEC | quits("exit! 0"), None),
-    "rspec-quit": Suite("rspec", EXITING_SPEC | quits("RSpec.world.wants_to_quit = true"), None),
+    "rspec-quit": Suite("rspec", EXITING_SPEC | quits("RSpec.world.wants_to_quit = true"), None, status=1),
     "rspec-nested": Suite(
         "RUBYLIB=lib rspec",
         {

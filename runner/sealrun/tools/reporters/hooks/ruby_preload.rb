@@ -36,12 +36,13 @@ module SealrunReports
     end
   end
   WATCH.enable
-
-  # A test file, or rake's test task, may load code that exits before any runner is loaded.
-  quietly do
-    if $0 =~ %r{/rake_test_loader\.rb\z|(\A|/)test/(.*/)?(test_[^/]*|[^/]*_test)\.rb\z}
-      load_hook("ruby_report.rb")
-      Report.expect("minitest")
-    end
-  end
 end unless defined?(SealrunReports)
+
+# A test file, or rake's test task, may load code that exits before any runner is loaded. This stands outside the
+# module, since RubyGems loads this file a first time before `$0` is set.
+SealrunReports.quietly do
+  if $0 =~ %r{/rake_test_loader\.rb\z|(\A|/)test/(.*/)?(test_[^/]*|[^/]*_test)\.rb\z}
+    SealrunReports.load_hook("ruby_report.rb")
+    SealrunReports::Report.expect("minitest")
+  end
+end
