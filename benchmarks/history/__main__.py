@@ -55,11 +55,18 @@ def _answer(program: str, checkout: Path, commit: str, arguments: list[str]) -> 
 
 def _run(given: argparse.Namespace, arguments: list[str]) -> int:
     for checkout in (each.resolve() for each in given.checkouts):
-        for commit in _commits(checkout, given.commits, only_tests=given.only_tests):
-            if not (file := given.out / checkout.name / f"{commit}.json").exists():
-                answer = _answer(given.sealrun, checkout, commit, arguments)
-                save(file, asdict(answer))
-                print(f"{checkout.name} {commit[:7]}: {answer.outcome} in {answer.seconds} s", file=sys.stderr)
+        files = {
+            commit: given.out / checkout.name / f"{commit}.json"
+            for commit in _commits(checkout, given.commits, only_tests=given.only_tests)
+        }
+        for number, commit in enumerate(each for each, file in files.items() if not file.exists()):
+            if not number:
+                # As a push to the default branch would, this fills the caches that untrusted runs may only read.
+                trusted = [given.sealrun, "-C", str(checkout), "run", f"{commit}^", *arguments]
+                subprocess.run(trusted, capture_output=True, stdin=subprocess.DEVNULL)
+            answer = _answer(given.sealrun, checkout, commit, arguments)
+            save(files[commit], asdict(answer))
+            print(f"{checkout.name} {commit[:7]}: {answer.outcome} in {answer.seconds} s", file=sys.stderr)
     answers = [Answer(**json.loads(file.read_text())) for file in sorted(given.out.glob("*/*.json"))]
     if not answers:
         raise BenchmarkError(f"{given.out} holds no answer; name a checkout that has some history")

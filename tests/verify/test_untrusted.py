@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import config
+from tests.support import config, workflow
 
 pytestmark = pytest.mark.engine
 
@@ -77,6 +77,16 @@ def test_the_first_configuration_counts_once_it_is_approved(repo):
     assert "the base's configuration decides" in waiting.json["reasons"][0]
     approved = repo.run(*UNTRUSTED, "--approve", repo.head)
     assert (approved.code, approved.statuses[".:lint"]) == (0, "passed"), approved
+
+
+def test_the_bases_job_keeps_the_bases_tests_when_it_checks_the_commit_out_again(repo):
+    checkout = {
+        "uses": "actions/checkout@v4",
+        "with": {"ref": "${{ github.event.pull_request.head.sha }}", "fetch-depth": 0},
+    }
+    repo.commit(CODE | workflow(checkout, 'git checkout -qf "$GITHUB_SHA" && python3 -m unittest')).branch("change")
+    result = repo.commit(BUG | {"test_sign.py": TESTS.replace("assertFalse", "assertTrue")}).run(*UNTRUSTED)
+    assert (result.code, items(result)) == (3, [("test_fails", NAME, True)]), result
 
 
 @pytest.mark.slow

@@ -1,7 +1,10 @@
 """The base's jobs that an untrusted change must pass too. A job is repeated whole, with the jobs that it needs."""
 
 from collections.abc import Collection
+from copy import copy
 from dataclasses import replace
+from enum import Enum
+from typing import Any
 
 from sealrun.model.ci import CiJob, Disposition, JobStep
 from sealrun.model.plan import Kind, Plan, Step
@@ -61,6 +64,24 @@ def twin_job(job: CiJob, environment: str, suffix: str, *, base_tests: bool) -> 
         base_settings=True,
         base_tests=base_tests,
     )
+
+
+def for_commit(job: CiJob, head: str, own: str) -> CiJob:
+    """A twin's tree is a commit of its own. A step that checked out the head by its id would get the head's tests."""
+
+    def renamed(value: Any) -> Any:
+        if isinstance(value, str) and not isinstance(value, Enum):
+            return own[:8] if value == head[:8] else value.replace(head, own) if head in value else value
+        if isinstance(value, dict):
+            # A subclass says what its absent keys mean.
+            (copied := copy(value)).update({name: renamed(each) for name, each in value.items()})
+            return copied
+        if isinstance(value, JobStep):
+            return replace(value, script=renamed(value.script), env=renamed(value.env))
+        return type(value)(map(renamed, value)) if type(value) in (tuple, list) else value
+
+    parts = {name: renamed(getattr(job, name)) for name in ("variables", "contexts", "env", "files", "steps")}
+    return replace(job, **parts)
 
 
 def _has_required_check(checks: list[Step]) -> bool:

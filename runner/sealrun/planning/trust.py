@@ -5,13 +5,14 @@ untrusted, the base's checks also run on its code, with the base's scripts, sett
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from sealrun.languages.suites import suite_changes
 from sealrun.model.limits import Limits
 from sealrun.model.plan import Plan
 from sealrun.model.run import CheckConfigChange
 from sealrun.model.text import listing
-from sealrun.planning.base_jobs import BASE, groups_to_repeat, original_group
+from sealrun.planning.base_jobs import BASE, for_commit, groups_to_repeat, original_group
 from sealrun.planning.base_tests import base_tests
 from sealrun.planning.check_config_diff import CheckConfigDiff, changed_paths, diff_check_config, restore
 from sealrun.planning.planner import Planner, PlanWithBase
@@ -50,6 +51,12 @@ def with_base_checks(plan: Plan, planner: Planner, base: Tree, head: Tree, limit
         return repeats.base if one_job else base_planner.plan_or_empty(tree) if tree else plan
 
     twinned = with_twins(plan, repeats, SuiteSteps(repeats.base, base, tests.restored.keys()), plan_on)
+    own = {False: settled or head, True: tested or settled or head}
+    jobs = (
+        for_commit(each, head.commit.sha, own[each.base_tests].commit.sha) if each.base_settings else each
+        for each in twinned.jobs
+    )
+    twinned = replace(twinned, jobs=tuple(jobs))
     if tests.unreadable:
         reason = f"{listing(tests.unreadable)} is too large or too deeply nested to tell its tests from its other code"
         twinned = with_gap(twinned, "tests", "restore the base's tests", reason)

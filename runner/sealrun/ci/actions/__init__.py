@@ -15,9 +15,19 @@ def knows(uses: str) -> bool:
 
 
 def provide(
-    uses: str, inputs: Mapping[str, str], tree: Tree, fetch: Fetch, origin: str, *, has_id: bool = False
+    uses: str,
+    inputs: Mapping[str, str],
+    tree: Tree,
+    fetch: Fetch,
+    origin: str,
+    *,
+    has_id: bool = False,
+    commit: str = "",
 ) -> Provision:
-    """Returns what sealrun does in place of an action that the table knows. `origin` is the file that uses it."""
+    """Returns what sealrun does in place of an action that the table knows.
+
+    `origin` is the file that uses it, and `commit` the one that its job runs for.
+    """
     entry = entry_for(uses)
     assert entry
     if entry.ruling is Disposition.NOT_GATING:
@@ -33,6 +43,7 @@ def provide(
     from sealrun.ci.actions.use import UnsupportedError, Use
 
     use = Use(entry, uses, inputs, tree, fetch, origin, has_id)
+    use.commit = commit or use.commit
     try:
         use.refuse_other_inputs()
         if entry.tool:

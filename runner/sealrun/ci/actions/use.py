@@ -61,6 +61,8 @@ class Use:
         self.entry = entry
         self.name, _, self.ref = uses.removeprefix("https://github.com/").partition("@")
         self.tree = tree
+        # The commit that the job runs for. The base's job is planned on the base's tree, and runs for the change.
+        self.commit = tree.commit.sha
         self.fetch = fetch
         self.origin = origin
         # A later step can read the outputs only of a step that has an `id`.

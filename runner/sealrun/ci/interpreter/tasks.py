@@ -94,11 +94,14 @@ class TaskMaker:
     def provision(self, step: JobStep, scope: Scope) -> Provision:
         inputs = {name: str(render(each, scope, PLACEHOLDER)) for name, each in step.inputs.items()}
         origin, versions = step.source.rpartition(":")[0], self._state.job.versions
-        provision = provide(step.uses, inputs, self._tree, self._fetch, origin, has_id=bool(step.id))
+        commit = self._state.job.variables.get("GITHUB_SHA", "")
+
+        def provided(given: Mapping[str, str]) -> Provision:
+            return provide(step.uses, given, self._tree, self._fetch, origin, has_id=bool(step.id), commit=commit)
+
+        provision = provided(inputs)
         if forced := {each.name: versions[each.name] for each in provision.toolchains if each.name in versions}:
-            provision = provide(
-                step.uses, with_versions(inputs, forced), self._tree, self._fetch, origin, has_id=bool(step.id)
-            )
+            provision = provided(with_versions(inputs, forced))
         used = (provision.script, provision.post, provision.command, provision.directory, *provision.env.values())
         runs = provision.ruling.disposition is Disposition.PROVIDED
         if runs and not self._state.planning and any(PLACEHOLDER in each for each in used):

@@ -36,8 +36,8 @@ def _is_own_repository(use: Use) -> bool:
 
 
 def _own_commit(use: Use) -> None:
-    ref, commit = use["ref"], use.tree.commit.sha
-    by_hash = len(ref) >= 7 and commit.startswith(ref)
+    ref = use["ref"]
+    by_hash = len(ref) >= 7 and any(each.startswith(ref) for each in (use.commit, use.tree.commit.sha))
     if ref and not by_hash and _is_out_of_reach(use, ref):
         raise UnsupportedError(f"it checks out `{one_line(ref, 80)}`, and a job has only the commit and its base")
     use.call("checkout", "own_commit", use["path"], use["clean"].lower())
