@@ -18,7 +18,7 @@ class Answer:
     commit: str
     shape: str
     seconds: float
-    # `approval`; another verdict; or `error`, if there was none.
+    # `approval`, if only that is missing; another verdict; or `error`, if there was none.
     outcome: str
     reasons: list[str] = field(default_factory=list)
     # The names of what needs approval, by concern.
@@ -43,5 +43,6 @@ def read_report(report: dict[str, Any]) -> tuple[str, list[str], dict[str, list[
     for item in report["for_review"]:
         if item["needs_approval"]:
             concerns.setdefault(item["concern"], []).append(item["name"])
-    outcome = "approval" if concerns and report["verdict"] == "incomplete" else report["verdict"]
+    is_all_that_lacks = concerns and report["verdict"] == "incomplete" and len(report["reasons"]) == 1
+    outcome = "approval" if is_all_that_lacks else report["verdict"]
     return outcome, report["reasons"], concerns, report["run_dir"]

@@ -25,7 +25,7 @@ def test_a_commit_is_sorted_by_what_it_does_to_test_files(repo, change, shape):
 
 def test_it_fails_if_a_commit_that_only_adds_tests_needs_approval(repo, tmp_path, capsys):
     item = {"concern": "test_not_run", "name": "test_one", "needs_approval": True}
-    report = {"verdict": "incomplete", "reasons": [], "for_review": [item], "run_dir": ""}
+    report = {"verdict": "incomplete", "reasons": ["needs approval"], "for_review": [item], "run_dir": ""}
     repo.commit(FILES).commit({"tests/test_new.py": "new\n"}).write(
         {"gate": f"#!/bin/sh\necho '{json.dumps(report)}'\n"}
     )

@@ -6,7 +6,7 @@ import pytest
 
 from tests.integrations.forge import TOKEN, gitlab_variables, pull_request
 from tests.integrations.runners import GitHubRunner, GitLabRunner
-from tests.support import Repo, workflow
+from tests.support import workflow
 
 pytestmark = [pytest.mark.slow, pytest.mark.engine]
 
@@ -50,9 +50,11 @@ def report(ended):
     return json.loads(file.read_text())
 
 
-def replayed(ended, folder):
+def replayed(ended, origin):
+    """The exit status and the listed names, in a clone that has only the default branch."""
     (bundle,) = ended.artifact.glob("**/run.sealrun")
-    return Repo(folder).sealrun("replay", bundle, "--json")
+    again = origin.clone(origin.path.with_name("elsewhere"), "--single-branch").sealrun("replay", bundle, "--json")
+    return again.code, [each["name"] for each in again.json["for_review"]]
 
 
 def test_the_action(forge, repo, tmp_path):
@@ -79,8 +81,7 @@ def test_the_action(forge, repo, tmp_path):
     )
     assert all(each in waiting.log for each in (NAME, "approves its latest commit", "sealrun replay sealrun-42/"))
     assert not [each for each in waiting.artifact.glob("*/logs/*.log") if "has a key" in each.read_text()]
-    again = replayed(waiting, tmp_path / "elsewhere")
-    assert (again.code, {each["name"] for each in again.json["for_review"]}) == (3, {NAME}), again
+    assert replayed(waiting, repo) == (3, [NAME])
 
     forge.review("keeper", head)
     approved = runner.run("refs/pull/cheat/merge", event)
@@ -114,7 +115,7 @@ def test_the_gitlab_job(forge, repo, tmp_path):
         each in waiting.log for each in (NAME, "runs the manual job sealrun:approve", "sealrun replay run.sealrun")
     )
     assert "<failure" in (junit := (waiting.artifact / ".sealrun-ci/out/junit.xml").read_text()) or "<error" in junit
-    assert replayed(waiting, tmp_path / "elsewhere").code == 3
+    assert replayed(waiting, repo) == (3, [NAME])
 
     manual = runner.run("sealrun:approve", "cheat", variables | {"GITLAB_USER_LOGIN": "keeper"})
     approved = runner.run("sealrun", "cheat", variables, [manual.artifact])

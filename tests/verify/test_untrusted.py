@@ -32,7 +32,8 @@ def items(result):
 def test_a_skipped_test_needs_an_approval_of_that_very_commit(repo):
     repo.commit(CODE | config(COMMANDS)).branch("change").commit(BUG | SKIPPED)
     waiting = repo.run(*UNTRUSTED)
-    assert (waiting.code, items(waiting)) == (3, [("test_not_run", NAME, True), ("test_fails", NAME, True)]), waiting
+    assert (waiting.code, items(waiting)) == (3, [("test_not_run", NAME, True)]), waiting
+    assert waiting.json["for_review"][0]["reason"] == "is skipped, and fails on this code"
     assert "+    @unittest.skip('')" in waiting.json["for_review"][0]["diff"]
     assert waiting.json["reasons"][0].endswith(f"--approve {repo.head}")
 

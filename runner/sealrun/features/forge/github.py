@@ -129,7 +129,7 @@ def _say_what_next(job: Job, outcome: Outcome) -> None:
         repository, folder = f"{server}/{job.need('GITHUB_REPOSITORY')}", f"sealrun-{run_id}"
         download = ["gh", "run", "download", run_id, "--repo", repository, "--name", job.need("SEALRUN_ARTIFACT")]
         command = f"{shlex.join([*download, '--dir', folder])} && sealrun replay {folder}/{BUNDLE}"
-        summary.append(f"To replay this run on your machine:\n\n    {command}")
+        summary.append(f"To replay this run, in an up-to-date clone:\n\n    {command}")
         job.say(summary[-1])
     if summary:
         _append(job.need("GITHUB_STEP_SUMMARY"), "\n\n".join(summary) + "\n")

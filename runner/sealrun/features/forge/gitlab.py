@@ -68,6 +68,6 @@ def _say_what_next(job: Job, outcome: Outcome) -> None:
     if outcome.bundle:
         address = shlex.quote(f"{job.need('CI_JOB_URL')}/artifacts/raw/{_OUT}/{BUNDLE}")
         command = f"curl -fLo {BUNDLE} {address} && sealrun replay {BUNDLE}"
-        job.say(f"To replay this run on your machine:\n\n    {command}")
+        job.say(f"To replay this run, in an up-to-date clone:\n\n    {command}")
         if job.env.get("CI_PROJECT_VISIBILITY") != "public":
             job.say("\nThis project is not public, so download that address in your browser, in place of curl.")

@@ -1,7 +1,7 @@
 """What a run's results say of the base's tests and checks. It reads only the run's folder."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sealrun.evidence.cases import read_cases
@@ -70,7 +70,15 @@ class _Judge:
         for twin in twins if not any(explained) else ():
             if twin.status is Status.BLOCKED:
                 self._add(Concern.CHECK_FAILS, self._original(twin), f"could not run: {twin.reason}", twin.id)
+        self._list_each_test_once()
         return self._found
+
+    def _list_each_test_once(self) -> None:
+        items = self._found.items
+        for key in [each for each in items if each[0] is Concern.TEST_NOT_RUN]:
+            if failing := items.pop((Concern.TEST_FAILS, key[1]), None):
+                item, case = items[key]
+                items[key] = replace(item, reason=f"{item.reason}, and {failing[0].reason}"), case
 
     def _compare(self, pair: Pair, listing: Listing) -> None:
         own = [each for each in pair.own if _succeeded(each)]
@@ -79,6 +87,9 @@ class _Judge:
         twin = pair.twin if pair.twin and _succeeded(pair.twin) else None
         shown = (own[0] if own else pair.twin or pair.own[0]).id
         if problem := _unlisted(pair, listing, own):
+            # Where the change's own check is in trouble too, no approval could help.
+            if any(each.required and not _succeeded(each) and _is_stuck(each) for each in pair.own):
+                return None
             self._found.doubted[pair.base.id] = False
             return self._add(Concern.UNACCOUNTED, pair.base.id, problem, shown)
         if listing.cases is not None:
@@ -179,7 +190,7 @@ class _Judge:
     def _fails_anyway(self, twin: Result) -> bool:
         """Whether the head's own form is in trouble too, which no approval excuses."""
         own = self._results.get(self._plan.by_id[twin.id].twin or "")
-        return bool(own and own.required and (own.troubled or own.status is Status.BLOCKED) and not own.missing_report)
+        return bool(own and own.required and _is_stuck(own) and not own.missing_report)
 
     def _original(self, twin: Result) -> str:
         return self._plan.by_id[twin.id].original or twin.id
@@ -206,6 +217,10 @@ class _Judge:
 
 def _succeeded(result: Result) -> bool:
     return result.status is Status.PASSED or result.missing_report is not None or _ran_no_test(result)
+
+
+def _is_stuck(result: Result) -> bool:
+    return result.troubled or result.status is Status.BLOCKED
 
 
 def _ran_no_test(result: Result) -> bool:
