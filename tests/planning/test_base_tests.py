@@ -47,6 +47,8 @@ def test_edited_removed_and_added_tests_are_undone(repo):
         ("src/test-utils.js", "exports.same = () => 1\n", {}),
         ("internal/testutil/a.go", "package testutil\n", GO),
         ("testutil.go", 'package demo\nimport "testing"\nfunc same(t *testing.T) {}\n', GO | {"a.go": "package demo"}),
+        ("prepare.js", "process.env.TZ = 'UTC'\n", {"jest.config.js": "exports.setupFiles = [\n './prepare.js',\n]"}),
+        ("prepare.js", "process.env.TZ = 'UTC'\n", {"package.json": {"mocha": {"require": "./prepare.js"}}}),
         ("checks/calc_checks.py", TEST, {}),
         ("cases.json", "[1]", using("CASES = open('cases.json')")),
         ("golden/out.txt", "5", {}),
@@ -68,6 +70,7 @@ def test_what_only_tests_use_is_restored_wherever_it_stands(repo, path, text, ot
         ("shop/spec/parse.py", CODE, {"shop/__init__.py": "from .spec import parse\n"}),
         ("shop/fixtures/rates.json", "1", {"calc.py": "open('shop/fixtures/rates.json')\n"}),
         ("rates.json", "1", using("open('rates.json')") | {"calc.py": "open('rates.json')\n"}),
+        ("index.js", "1", {"package.json": {"exports": {"require": "./index.js"}}}),
         ("VERSION", "1", using("open('VERSION')")),
         ("README.md", "```\nsome code\n```\n", RUST),
     ],
@@ -149,6 +152,14 @@ def test_removed_inline_tests_come_back_and_new_ones_go(repo):
     assert text.split() == f"fn b() {{}}\n{RUST_TESTS}".split()
 
 
+def test_an_example_that_became_an_attribute_comes_back(repo):
+    example = "/// ```\n/// assert!(add());\n/// ```\n"
+    (text,) = restored(
+        repo, {"src/lib.rs": f"{example}fn add() {{}}\n"}, {"src/lib.rs": '#[doc = "a"]\nfn add() {}\n'}
+    ).values()
+    assert text == f'#[doc = "a"]\n{example}fn add() {{}}\n'
+
+
 def test_code_that_is_not_only_for_tests_keeps_its_change(repo):
     text = f'#[cfg(any(test, feature = "a"))]\nfn add() {{ CODE }}\n{RUST_TESTS}'
     assert restored(repo, {"src/lib.rs": text}, {"src/lib.rs": text.replace("CODE", "BUG")}) == {}
@@ -178,6 +189,7 @@ def lock(**entry):
 
 GO_MOD = "module demo\nrequire example.invalid/check v1.0.0\nrequire example.invalid/yaml v1.0.0\n"
 GO_USE = {"a.go": 'import "example.invalid/yaml"', "a_test.go": 'import "example.invalid/check/assert"'}
+VENDORED = "vendor/example.invalid/check/assert/a.go"
 CARGO = '[package]\nname = "a"\n[dev-dependencies]\n'
 
 
@@ -203,6 +215,7 @@ CARGO = '[package]\nname = "a"\n[dev-dependencies]\n'
             "example.invalid/check",
         ),
         ({"Cargo.toml": f'{CARGO}insta = "1"\n'}, {"Cargo.toml": f'{CARGO}insta = {{ path = "x" }}\n'}, "insta"),
+        (GO_USE | {VENDORED: "1"}, {VENDORED: "2"}, "example.invalid/check/assert"),
         ({"Gemfile": 'gem "rspec"\n'}, {"Gemfile": 'path "x" do\n  gem "rspec"\nend\n'}, "rspec"),
     ],
 )
@@ -218,6 +231,8 @@ def test_a_test_tool_from_somewhere_new_needs_approval(repo, before, after, name
         (package(devDependencies={"chai": "npm:other@1"}), package(devDependencies={"chai": "npm:other@2"})),
         (package() | lock(), lock(resolved="https://registry.invalid/npm/chai/-/chai-5.tgz")),
         ({"go.mod": GO_MOD} | GO_USE, {"go.mod": f"{GO_MOD}replace example.invalid/yaml => ./x\n"}),
+        (GO_USE | {VENDORED: "1", "go.mod": GO_MOD}, {VENDORED: "2", "go.mod": GO_MOD.replace("1.0.0", "1.1.0")}),
+        (GO_USE, {"vendor/example.invalid/yaml/a.go": "2"}),
         ({"Cargo.toml": CARGO, "b/Cargo.toml": 'name = "b"'}, {"Cargo.toml": f'{CARGO}b = {{ path = "b" }}\n'}),
     ],
 )

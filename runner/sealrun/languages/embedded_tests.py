@@ -34,13 +34,17 @@ def with_tests_of(base: Tree, head: Tree, path: str) -> bytes | None:
 
     def checked(source: bytes, each: Embedded) -> object:
         own = text(source, each).decode(errors="replace")
-        return re.findall(suites.examples, own, re.MULTILINE) if each.is_documentation else own
+        if not each.is_documentation:
+            return own
+        # The pattern knows only the usual way to write an example.
+        return re.findall(suites.examples, own, re.MULTILINE) or (own if _may_embed(suites, own) else "")
 
     pieces, position = list[bytes](), 0
     for key, own in sorted(after.items(), key=lambda each: each[1].span.start):
         earlier = before.get(key)
         # A new example stays, since a linter may demand the documentation around it.
-        stays = checked(old, earlier) == checked(new, own) if earlier else own.is_documentation
+        wanted = checked(old, earlier) if earlier else None
+        stays = wanted == checked(new, own) if wanted else own.is_documentation
         if not stays and own.span.start >= position:
             pieces += [new[position : own.span.start], text(old, earlier) if earlier else b""]
             position = own.span.stop

@@ -4,6 +4,7 @@ Both mistakes let a bug through. A helper that is taken for product code can be 
 taken for a test hides its change from the base's tests.
 """
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from posixpath import basename
@@ -15,11 +16,13 @@ from sealrun.languages.manifests import is_manifest, manifests
 from sealrun.languages.sources import is_code, is_product, is_test_file, is_test_path, may_be_test_path, parse
 from sealrun.languages.suites import declares_tests, suite_pattern, suites_of
 from sealrun.model import regex as re
-from sealrun.planning.check_config_files import classify
+from sealrun.model.plan import Kind
+from sealrun.planning.check_config_files import classify, sections_of
 from sealrun.planning.mentions import Mentions
 from sealrun.source.syntax import MAX_PARSED
 from sealrun.source.tree import Tree, parents
-from sealrun.tools.files import folder_of
+from sealrun.tools.files import dig, folder_of
+from sealrun.tools.settings import read_sections
 
 _WORD = re.compile(r"\w+")
 _FOR_TESTS = re.compile(
@@ -28,6 +31,8 @@ _FOR_TESTS = re.compile(
 # Products have such names too.
 _MAYBE_FOR_TESTS = re.compile(r"(?i)test|helper|util|support|common|assert|expect|match|mock|fake|stub|harness|check")
 _ASSERTS = r"\b(assert|expect)\w*[ .!(]|\bAssertionError\b|\btesting\.TB?\b"
+# In a runner's settings: what it loads before the tests.
+_LOADED = re.compile(r"(?i)\b(?:setup\w*|globalSetup|require|preload|helpers)\b[\"']?\s*[:=]\s*(\[[^\]]{0,1000}|.*)")
 _USUAL_FOLDER = re.compile(r"(^|/)tests?/")
 _VERSION_FILE = re.compile(r"(?i)(^|/)\.?version(\.\w+)?$")
 
@@ -75,6 +80,21 @@ class _Uses:
         return self._imported_by(self._product)
 
     @cached_property
+    def loaded_by_runners(self) -> Mentions:
+        def read(path: str) -> str:
+            # Outside the tools' sections, a manifest may name the product under the same keys.
+            sections = (dig(read_sections(self.tree, path), *each.split(".")) for each in sections_of(basename(path)))
+            return " ".join(
+                _LOADED.findall(
+                    json.dumps([*sections], indent=0, default=str) if is_manifest(path) else self.tree.text(path)
+                )
+            )
+
+        return Mentions(
+            self.tree, [path for path in self.tree.entries if is_manifest(path) or _is_settings(path)], read
+        )
+
+    @cached_property
     def tested_names(self) -> set[str]:
         """`cart`, if there is a `test_cart.py` or a `cart.spec.js`."""
         names = (_stem(path) for path in self.tests if is_test_file(path))
@@ -115,6 +135,8 @@ def _is_helper(uses: _Uses, path: str) -> bool:
 
     if _FOR_TESTS.search(path):
         return (bool(_FOR_TESTS.search(basename(path))) and asserts()) or path not in uses.imported_by_product
+    if uses.loaded_by_runners.has_file(path) and _stem(path) not in uses.tested_names:
+        return path not in uses.imported_by_tests and path not in uses.imported_by_product
     suites = suites_of(path)
     if suites and not suites.tests_in_sources and share_of_tests(tree, path) > 0.5 and uses.graph.imports(path):
         return path not in uses.imported_by_product
@@ -134,6 +156,10 @@ def _is_data_for_tests(uses: _Uses, path: str) -> bool:
     if not is_plain or is_manifest(path) or classify(path) or _VERSION_FILE.search(path):
         return False
     return uses.named_by_tests.has_file(path) and not uses.named_by_product.has_file(path)
+
+
+def _is_settings(path: str) -> bool:
+    return bool((found := classify(path)) and found[0] == "settings" and Kind.TESTS in found[1])
 
 
 def _loses_an_example(fork: Tree, head: Tree, path: str) -> bool:

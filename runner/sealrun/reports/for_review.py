@@ -165,6 +165,8 @@ def _how(run: Run) -> str:
         return "Only a commit can be approved, so commit the change first."
     if run.verdict is Verdict.FAIL:
         return "Approval does not pass a change whose own checks fail. It accepts the rest, for this commit alone:"
+    if len(run.reasons) > 1:
+        return "Approval does not excuse the run's other reasons. It accepts the rest, for this commit alone:"
     return "If the change is meant to do this, approve this commit:"
 
 

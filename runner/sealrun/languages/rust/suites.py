@@ -52,9 +52,8 @@ def _test_only_lines(root: "Node") -> list[range]:
 def _embedded(root: "Node") -> Iterator[Embedded]:
     pending: list[tuple[tuple[str, ...], Node]] = [((), root)]
     for around, body in pending:  # grows as it goes
-        yield from _documentation(
-            (*around, "//!"), [each for each in body.named_children if _starts(each, "//!", "/*!")]
-        )
+        comments = [each for each in body.named_children if _starts(each, "//!", "/*!")]
+        yield _documentation((*around, "//!"), comments, body.start_byte + 1 if around else 0)
         marks: list[Node] = []
         for item in body.named_children:
             if item.type.endswith(("attribute_item", "comment")):
@@ -64,7 +63,8 @@ def _embedded(root: "Node") -> Iterator[Embedded]:
             if any(_TEST_ONLY.match(text_of(each)) for each in marks):
                 yield Embedded(key, range(marks[0].start_byte, item.end_byte), is_top_level=not around)
             else:
-                yield from _documentation((*key, "///"), [each for each in marks if _starts(each, "///", "/**")])
+                comments = [each for each in marks if _starts(each, "///", "/**")]
+                yield _documentation((*key, "///"), comments, item.start_byte)
                 inner = item.child_by_field_name("body")
                 pending += [(key, inner)] if inner and inner.type == "declaration_list" else []
             marks = []
@@ -79,9 +79,10 @@ def _heading(item: "Node") -> str:
     return " ".join(filter(None, (field_text(item, each) for each in ("trait", "type", "argument", "macro"))))
 
 
-def _documentation(key: tuple[str, ...], comments: "list[Node]") -> Iterator[Embedded]:
-    if any("```" in text_of(each) for each in comments):
-        yield Embedded(key, range(comments[0].start_byte, comments[-1].end_byte), is_documentation=True)
+def _documentation(key: tuple[str, ...], comments: "list[Node]", place: int) -> Embedded:
+    """An item with none still has a place for the base's, since an attribute could have replaced it."""
+    span = range(comments[0].start_byte, comments[-1].end_byte) if comments else range(place, place)
+    return Embedded(key, span, is_documentation=True)
 
 
 def _in_document(tree: Tree, path: str) -> list[str]:

@@ -9,12 +9,13 @@ from posixpath import basename
 
 from sealrun.languages import registry
 from sealrun.languages.file_roles import Role, role_of
-from sealrun.languages.manifests import is_lock_file, is_manifest
+from sealrun.languages.manifests import is_lock_file, is_manifest, vendored_folders
 from sealrun.languages.source_file import SourceFile
+from sealrun.languages.sources import is_code
 from sealrun.languages.topics.dependencies import Dependencies
 from sealrun.model import regex as re
 from sealrun.planning.review.files import ChangedFile, text_in
-from sealrun.source.tree import Tree
+from sealrun.source.tree import Tree, parents
 from sealrun.tools.catalog import tool_named
 from sealrun.tools.files import folder_of
 
@@ -31,6 +32,22 @@ def replaced_packages(base: Tree, head: Tree, files: Sequence[ChangedFile]) -> I
                 if name not in seen and known.may_serve_checks(name):
                     seen.add(name)
                     yield file, name, origin
+    # A new release of a vendored package comes with a new line in a manifest or a lock file.
+    lists = (each.added_text for each in files if role_of(each.path) in _LISTS)
+    updated = {word for text in lists for word in _NAME.findall(text)}
+    for file in files:
+        if role_of(file.path) is Role.VENDORED and is_code(file.path) and not file.is_deleted:
+            folder, name = _vendored_package(file.path)
+            if name not in seen and updated.isdisjoint((name, *parents(name))) and known.is_only_in_tests(name):
+                seen.add(name)
+                yield file, name, f"an edited copy in {folder}"
+
+
+def _vendored_package(path: str) -> tuple[str, str]:
+    """The folder of vendored code, and the file's own folder from there. Code imports it by that name."""
+    parts = path.split("/")[:-1]
+    at = max((at for at, each in enumerate(parts) if each in vendored_folders()), default=0)
+    return "/".join(parts[: at + 1]), "/".join(parts[at + 1 :])
 
 
 def _records() -> list[Dependencies]:
@@ -56,6 +73,12 @@ class _Packages:
             return False
         in_tests = name in self._named_in(Role.TEST)
         return in_tests or (name not in self._needed and any(name in self._named_in(each) for each in _LISTS))
+
+    def is_only_in_tests(self, name: str) -> bool:
+        """The package, or the one that it is a folder of."""
+        names = [name, *(each for each in parents(name) if each != ".")]
+        used = next((each for each in names if each in self._named_in(Role.TEST)), None)
+        return bool(used) and used not in self._named_in(Role.SOURCE)
 
     @cached_property
     def _own(self) -> set[str]:

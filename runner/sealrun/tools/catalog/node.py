@@ -183,7 +183,13 @@ _MANAGERS = (
         launchers=(Launcher(length=_before_a_manager, downloads=True),),
     ),
     Tool("nvm", "node", installs="install|use", activation=("/nvm.sh",), versions=_nvm_versions),
-    Tool("playwright", "node", installs="install|install-deps", reporter=reporters.PLAYWRIGHT),
+    Tool(
+        "playwright",
+        "node",
+        settings=Settings(other_files=("playwright.config.*",), affects=TEST_KINDS),
+        installs="install|install-deps",
+        reporter=reporters.PLAYWRIGHT,
+    ),
     *(Tool(name, "node", publishes=f"{name} publish") for name in ("changeset", "jsr", "vsce")),
 )
 

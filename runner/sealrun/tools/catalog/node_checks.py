@@ -8,7 +8,7 @@ from sealrun.tools.calls import Call
 from sealrun.tools.catalog import late
 from sealrun.tools.catalog import node_reporters as reporters
 from sealrun.tools.output.record import Output
-from sealrun.tools.record import STOCK, Default, Fix, Kinds, Settings, Sign, Tool, Usual
+from sealrun.tools.record import STOCK, TEST_KINDS, Default, Fix, Kinds, Settings, Sign, Tool, Usual
 from sealrun.tools.roles import Selector
 
 _NO_CHECK = {"--watch", "--version", "--clean", "bench", "--clearCache", "--generateTrace"}
@@ -314,6 +314,7 @@ _BUILD_TOOLS = (
     ),
     Tool("vite", "node", settings=Settings(("vite.config.*",))),
     Tool("babel", "node", settings=_settings("babel", "babel.config.*", ".babelrc*")),
+    Tool("swc", "node", settings=Settings(other_files=(".swcrc",), affects=TEST_KINDS)),
 )
 
 TOOLS = (*map(_as_package, (*_LINTERS, *_FORMATTERS, *_TYPE_CHECKERS, *_TEST_RUNNERS)), *_BUILD_TOOLS)

@@ -229,7 +229,7 @@ _TEST_RUNNERS = (
         package="pytest",
         settings=Settings(
             ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"),
-            {"pyproject.toml": ("tool.pytest", "project.entry-points.pytest11")},
+            {"pyproject.toml": ("tool.pytest", "project.entry-points.pytest11", "tool.poetry.plugins.pytest11")},
             # `python -m pytest` imports these in place of the runner.
             scripts=tuple(
                 each for name in ("pytest", "_pytest", "pluggy") for each in (f"{name}.py", f"{name}/__*__.py")
