@@ -111,6 +111,7 @@ def test_a_matrix_keeps_its_other_systems_on_github(repo, matrix, moved, kept):
         (job(**{"runs-on": ["self-hosted", "gpu"]}), "the runner `self-hosted`"),
         (job({"uses": "codecov/codecov-action@v5"}), "only uploads coverage"),
         (job({"uses": "actions/upload-artifact@v4", "with": {"path": "a"}}), "uploads an artifact"),
+        (job({"uses": "autofix-ci/action@v1"}), "pushes fixes"),
         (job({"uses": "docker/build-push-action@v6"}), "container engine"),
         (job({"run": "./e2e", "env": {"KEY": "${{ secrets.API_KEY }}"}}), "the secret API_KEY"),
         (job(env={"GH_TOKEN": "${{ github.token }}"}), "GitHub's token"),

@@ -29,6 +29,8 @@ class Entry:
     checks: bool = False
     # It mostly sends results to a service.
     reports: bool = False
+    # On GitHub it also pushes fixes, which sealrun does not.
+    pushes: bool = False
     # It publishes or deploys.
     deploys: bool = False
     # For `not_gating`: its outputs are measurements, such as coverage, that a later step may compare with a limit.

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
+from sealrun.ci.actions.table import entry_for
 from sealrun.ci.expressions import Scope, to_text
 from sealrun.ci.github import runners
 from sealrun.ci.github.computed import NotYetKnownError, computed
@@ -107,6 +108,8 @@ class Eligibility:
         for entry in self._entries.get(job.id, ()):
             if (step := steps.get(entry.position)) and not _is_kept(entry, step):
                 yield f"sealrun would leave out `{entry.step}`: {entry.reason}"
+        if pushing := [each.uses for each in steps.values() if (known := entry_for(each.uses)) and known.pushes]:
+            yield f"`{pushing[0].partition('@')[0]}` pushes fixes from GitHub"
         uploads = any(each.uses.lower().startswith("actions/upload-") for each in steps.values())
         if uploads and not (name in workflow.needed and "download-artifact" in str(workflow.jobs)):
             yield "it uploads an artifact, which could no longer be downloaded from GitHub"

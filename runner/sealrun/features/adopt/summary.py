@@ -42,9 +42,9 @@ def lines(adoption: Adoption, *, written: bool) -> Iterator[str]:
         yield one_line(each.workflow.path)
         for job in each.workflow.jobs:
             if job in each.moves:
-                yield one_line(f"  {job}: moves to {destination(each.workflow)}")
+                yield "  " + one_line(f"{job}: moves to {destination(each.workflow)}")
             if job in each.stays:
-                yield one_line(f"  {job}: stays on GitHub: {each.stays[job]}", 200)
+                yield "  " + one_line(f"{job}: stays on GitHub: {each.stays[job]}", 200)
     yield from (one_line(f"note: {note}") for note in adoption.notes)
     if not adoption.files:
         yield one_line(f"Nothing to change: {adoption.caller} already calls sealrun, and no further job can move.")
@@ -52,8 +52,8 @@ def lines(adoption: Adoption, *, written: bool) -> Iterator[str]:
     yield "\nThe plan is the same before and after, with every matrix cell:"
     yield f"  before: {_size(adoption.before)}"
     yield f"  after:  {_size(adoption.after)}"
-    yield one_line(f"  checks: {listing(_checks(adoption.after), _MOST_LISTED)}")
-    yield from (one_line(f"  {old} is now called {new}") for old, new in adoption.renamed.items())
+    yield "  " + one_line(f"checks: {listing(_checks(adoption.after), _MOST_LISTED)}")
+    yield from ("  " + one_line(f"{old} is now called {new}") for old, new in adoption.renamed.items())
     yield ""
     for path, content in adoption.files.items():
         verbs = ("Removed", "Wrote") if written else ("Would remove", "Would write")
