@@ -160,6 +160,17 @@ def test_an_example_that_became_an_attribute_comes_back(repo):
     assert text == f'#[doc = "a"]\n{example}fn add() {{}}\n'
 
 
+def test_a_module_that_becomes_a_folder_keeps_its_tests(repo):
+    after = {"src/cart.rs": None, "src/cart/mod.rs": RUST_TESTS.replace("5", "6")}
+    assert restored(repo, {"src/cart.rs": RUST_TESTS}, after) == {"src/cart/mod.rs": RUST_TESTS}
+
+
+def test_a_new_function_that_is_only_named_like_a_test_stays_unless_it_hides_one(repo):
+    known, new = "def test_add():\n    assert 5\n", "def test_connection():\n    assert 1\n"
+    (text,) = restored(repo, {"cart.py": known}, {"cart.py": known + new + known.replace("5", "6")}).values()
+    assert text.split() == (known + new).split()
+
+
 def test_code_that_is_not_only_for_tests_keeps_its_change(repo):
     text = f'#[cfg(any(test, feature = "a"))]\nfn add() {{ CODE }}\n{RUST_TESTS}'
     assert restored(repo, {"src/lib.rs": text}, {"src/lib.rs": text.replace("CODE", "BUG")}) == {}

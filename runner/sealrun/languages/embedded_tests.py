@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from posixpath import splitext
 from typing import TYPE_CHECKING
 
 from sealrun.languages import registry
@@ -14,6 +15,7 @@ from sealrun.source.tree import Tree
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+_FOLDER_MODULES = ("mod", "__init__", "index")
 _Keyed = dict[tuple[tuple[str, ...], int], Embedded]
 
 
@@ -23,10 +25,10 @@ class UnreadableSourceError(Exception):
 
 def with_tests_of(base: Tree, head: Tree, path: str) -> bytes | None:
     """The head's file with the base's tests in place of its own. None if both have the same tests."""
-    suites = suites_of(path)
-    if not (suites and any(_may_embed(suites, tree.text(path)) for tree in (base, head))):
+    suites, old_path = suites_of(path), _earlier_path(base, head, path)
+    if not (suites and (_may_embed(suites, base.text(old_path)) or _may_embed(suites, head.text(path)))):
         return None
-    old, new = base.read(path) or b"", head.read(path) or b""
+    old, new = base.read(old_path) or b"", head.read(path) or b""
     before, after = (_by_key(suites.embedded(_parsed(path, source))) for source in (old, new))
 
     def text(source: bytes, each: Embedded) -> bytes:
@@ -44,7 +46,9 @@ def with_tests_of(base: Tree, head: Tree, path: str) -> bytes | None:
         earlier = before.get(key)
         # A new example stays, since a linter may demand the documentation around it.
         wanted = checked(old, earlier) if earlier else None
-        stays = wanted == checked(new, own) if wanted else own.is_documentation
+        # Where tests are unusual in a source file, so does what may be a new function that is only named like one.
+        is_new = not suites.tests_in_sources and (own.key, 0) not in before
+        stays = wanted == checked(new, own) if wanted else own.is_documentation or is_new
         if not stays and own.span.start >= position:
             pieces += [new[position : own.span.start], text(old, earlier) if earlier else b""]
             position = own.span.stop
@@ -67,6 +71,16 @@ def share_of_tests(tree: Tree, path: str) -> float:
 def examples_in_document(tree: Tree, path: str) -> list[str]:
     """Those that a runner may check, in a file that is not code."""
     return [text for each in registry.records("suites", Suites).values() for text in each.in_document(tree, path)]
+
+
+def _earlier_path(base: Tree, head: Tree, path: str) -> str:
+    """A module keeps its name when `cart.rs` becomes `cart/mod.rs`, or the other way round."""
+    stem, ending = splitext(path)
+    folder, _, name = stem.rpartition("/")
+    others = (
+        [f"{folder}{ending}"] if name in _FOLDER_MODULES else [f"{stem}/{each}{ending}" for each in _FOLDER_MODULES]
+    )
+    return next((each for each in others if path not in base and each in base and each not in head), path)
 
 
 def _may_embed(suites: Suites, text: str) -> bool:
