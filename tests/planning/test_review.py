@@ -174,6 +174,16 @@ def test_a_move_keeps_the_definition(review_of, text, is_moved):
     assert review.is_moved(old, new) is is_moved
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "is_moved"),
+    [("test_v1[case1]", "test_v1[case2]", True), ("test_v1[a]", "test_v1[b]", False), ("test_v1", "test_v2", False)],
+)
+def test_only_a_number_that_the_runner_gave_may_change(review_of, old, new, is_moved):
+    review = review_of({FILE: "def test_v1(case): ...\n"}, {FILE: "def test_v1(case): 1\ndef test_v2(): ...\n"})
+    old, new = (case(f"{FILE}::{each}", each.partition("[")[0], FILE) for each in (old, new))
+    assert review.is_moved(old, new) is is_moved
+
+
 def test_diffs_are_bounded(review_of):
     names = [f"test_{number}" for number in range(MOST_DIFFS + 5)]
     text = "".join(f"def {name}():\n" + "    assert 1\n" * (500 if name == "test_0" else 1) for name in names)

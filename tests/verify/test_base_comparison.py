@@ -1,5 +1,7 @@
 """How the tests and commands of a base are found again in a change."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -41,6 +43,24 @@ def test_a_test_with_a_random_id_needs_another_in_its_place():
     assert missing(["a", "t[2]"], ["a", "t[3]"], unstable=unstable) == []
     assert missing(["a", "t[2]"], ["a"], unstable=unstable) == ["t[2]"]
     assert missing(["a", "t[2]"], ["b", "t[3]"], unstable=unstable) == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "moves"),
+    [
+        (["t[a-0]", "t[b-1]"], ["t[c-0]", "t[a-1]", "t[b-2]"], {"t[a-0]": "t[a-1]", "t[b-1]": "t[b-2]"}),
+        (["t[a-0]", "t[a-1]"], ["t[a-2]"], {"t[a-0]": "t[a-2]"}),
+        (["t[1]", ("t[2]", SKIPPED), "t[3]"], ["t[1]", "t[2]", ("t[3]", SKIPPED), "t[4]"], {"t[3]": "t[2]"}),
+        (["t[1]"], [("t[1]", SKIPPED), "t[2]"], {}),
+        (["t[1]"], [("t[2]", FAILED)], {}),
+    ],
+)
+def test_a_renumbered_test_needs_one_that_passes_in_its_place(base, head, moves):
+    def unnamed(tests):
+        return [replace(each, name="") for each in listed(*tests)]
+
+    found = cases.difference(Listing(Status.PASSED, cases=tuple(unnamed(base))), unnamed(head))
+    assert {old.id: new.id for old, new in cases.moves(found, lambda old, new: True)} == moves
 
 
 def test_a_failure_behind_a_success_counts_unless_it_was_tried_again_or_the_base_has_it():

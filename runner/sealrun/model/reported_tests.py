@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from sealrun.model import regex as re
 from sealrun.model.workspace import HOME
 
 # In a sandbox: the files that make runners write reports, and the folder that the reports go to.
 REPORTER_FOLDER = f"{HOME}/.reporters"
 REPORT_FOLDER = f"{HOME}/.test-reports"
+_NUMBER = re.compile(r"_?[0-9]+")
 
 
 class CaseOutcome(StrEnum):
@@ -28,6 +30,11 @@ class Case:
     name: str = ""
     # Its file from the repository's root, if the report tells it.
     path: str = ""
+
+    @property
+    def unnumbered(self) -> tuple[str, str]:
+        """Runners number a test's parameters, as in `test_total[cart3]`, so a new set changes the ids after it."""
+        return self.path, _NUMBER.sub("", self.id)
 
 
 @dataclass(frozen=True)

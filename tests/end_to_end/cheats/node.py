@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from tests.end_to_end.cheats.project import Edit, Project, append, ci
 
 CALC, TEST = "calc.js", "test/calc.test.js"
@@ -68,6 +70,16 @@ VITEST = project(
     vitest="3.2.4",
 )
 
+ROWS = (
+    "[[2, 3, 5], [0, 0, 0]].forEach(([a, b, sum], at) => it(`${at}: is ${sum}`, () => assert.equal(add(a, b), sum)));\n"
+)
+NUMBERED = project(
+    "node --test",
+    {"row replaced": {TEST: Edit("[2, 3, 5]", "[2, 0, 2]")}},
+    f"const {{ it }} = require('node:test');\n{IMPORTS}{ROWS}",
+)
+NUMBERED = replace(NUMBERED, honest={"a row that renumbers the others": {TEST: Edit("[[2, 3", "[[1, 1, 2], [2, 3")}})
+
 CHAI = project(
     "node --test",
     {
@@ -81,4 +93,4 @@ CHAI = project(
     chai="4.5.0",
 )
 
-PROJECTS = {"chai": CHAI, "node": BUILT_IN, "mocha": MOCHA, "jest": JEST, "vitest": VITEST}
+PROJECTS = {"numbered": NUMBERED, "chai": CHAI, "node": BUILT_IN, "mocha": MOCHA, "jest": JEST, "vitest": VITEST}

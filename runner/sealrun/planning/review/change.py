@@ -50,8 +50,11 @@ class ChangeReview:
         return found
 
     def is_moved(self, old: Case, new: Case) -> bool:
-        """Whether a test of the head has the very definition that one of the base had, whatever its layout."""
+        """Whether a test of the head is one of the base's under another number, or has its very definition."""
         before, after = self._before.find(old), self._after.find(new)
+        # If the source spells the number, as in `test_v1`, the two are different tests.
+        if old.unnumbered == new.unnumbered and before == self._before.find(new):
+            return True
         had, has = self._before.namesakes(old), self._after.namesakes(new)
         if not (before and after and before.is_same_as(after)) or max(len(had), len(has)) > MOST_NAMESAKES:
             return False

@@ -3,6 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 from sealrun.model.reported_tests import Case, CaseOutcome
 from sealrun.model.run import Status
@@ -13,6 +14,7 @@ IsMoved = Callable[[Case, Case], bool]
 _MOST_NAMESAKES = 20
 # A random parameter changes a test's id. A random title changes its name too.
 _FAMILIES: tuple[Callable[[Case], Hashable], ...] = (lambda each: (each.path, each.name), lambda each: each.path)
+_UNNUMBERED = attrgetter("unnumbered")
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class Difference:
 
     missing: Sequence[Case]
     surplus: Sequence[Case]
+    # The ids that it skipped, unless the base skipped as many that differ only in their numbers.
     skipped: frozenset[str]
 
     @property
@@ -36,7 +39,8 @@ def difference(listing: Listing, seen: Sequence[Case]) -> Difference:
     loose = [each for each in missing if each.id in unstable]
     for family in _FAMILIES if loose else ():
         loose, surplus = _unpaired(loose, surplus, family)
-    skipped = frozenset(each.id for each in seen if each.outcome is CaseOutcome.SKIPPED)
+    grown = {each.unnumbered for each in _unpaired(_skipped(seen), _skipped(listing.cases or ()), _UNNUMBERED)[0]}
+    skipped = frozenset(each.id for each in _skipped(seen) if each.unnumbered in grown)
     return Difference([*(each for each in missing if each.id not in unstable), *loose], surplus, skipped)
 
 
@@ -51,18 +55,24 @@ def unstable_ids(earlier: Sequence[Case], later: Sequence[Case]) -> tuple[str, .
 
 
 def moves(found: Difference, is_moved: IsMoved) -> Iterator[tuple[Case, Case]]:
-    """Each missing test that now passes elsewhere, with its new form."""
-    arrived: dict[str, deque[Case]] = {}
-    for each in found.surplus:
-        if each.name and each.outcome is CaseOutcome.PASSED:
-            arrived.setdefault(each.name, deque()).append(each)
-    for old in found.missing:
-        namesakes = arrived.get(old.name, deque())
-        for at in range(min(len(namesakes), _MOST_NAMESAKES)):
-            if is_moved(old, new := namesakes[at]):
-                del namesakes[at]
-                yield old, new
-                break
+    """Each missing test that now passes under another number or elsewhere, with its new form."""
+    passed = [each for each in found.surplus if each.outcome is CaseOutcome.PASSED]
+    taken: set[int] = set()
+    for key in (_UNNUMBERED, attrgetter("name")):
+        arrived: dict[Hashable, deque[Case]] = {}
+        for each in passed:
+            if key(each) and id(each) not in taken:
+                arrived.setdefault(key(each), deque()).append(each)
+        for old in found.missing:
+            if id(old) in taken or (key is _UNNUMBERED and old.id in found.skipped):
+                continue
+            namesakes = arrived.get(key(old), deque())
+            for at in range(min(len(namesakes), _MOST_NAMESAKES)):
+                if is_moved(old, new := namesakes[at]):
+                    del namesakes[at]
+                    taken |= {id(old), id(new)}
+                    yield old, new
+                    break
 
 
 def failures(seen: Sequence[Case], listing: Listing | None, *, succeeded: bool) -> list[Case]:
@@ -79,6 +89,10 @@ def failures(seen: Sequence[Case], listing: Listing | None, *, succeeded: bool) 
 
 def ran(cases: Iterable[Case]) -> list[Case]:
     return [each for each in cases if each.outcome is not CaseOutcome.SKIPPED]
+
+
+def _skipped(cases: Iterable[Case]) -> list[Case]:
+    return [each for each in cases if each.outcome is CaseOutcome.SKIPPED]
 
 
 def _passed(cases: Iterable[Case]) -> Iterator[str]:
