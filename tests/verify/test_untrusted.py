@@ -90,6 +90,18 @@ def test_the_bases_job_keeps_the_bases_tests_when_it_checks_the_commit_out_again
     assert (result.code, items(result)) == (3, [("test_fails", NAME, True)]), result
 
 
+def test_a_test_of_the_base_that_no_longer_compiles_is_shown_with_the_compilers_message(repo):
+    code = "package sign\n\nfunc Verify(%s) {}\n"
+    tests = 'package sign\n\nimport "testing"\n\nfunc TestVerify(t *testing.T) { Verify(%s) }\n'
+    base = {"go.mod": "module example.invalid/sign\n", "sign.go": code % "", "sign_test.go": tests % ""}
+    repo.commit(base | workflow("go test ./...")).branch("change")
+    result = repo.commit({"sign.go": code % "key int", "sign_test.go": tests % "1"}).run(*UNTRUSTED, "--only", "tests")
+    first = result.json["for_review"][0]
+    assert (result.code, first["concern"], first["path"]) == (3, "check_fails", "sign_test.go"), result
+    assert first["reason"] == "fails on this code: not enough arguments in call to Verify"
+    assert "{ Verify(1) }" in first["diff"]
+
+
 @pytest.mark.slow
 def test_shards_that_are_merged_give_the_verdict_of_one_run(repo):
     repo.commit(CODE | config(COMMANDS | {"lint": "true"})).branch("change").commit(BUG | SKIPPED)

@@ -162,6 +162,11 @@ class _Judge:
         elif failure is not None and twin.failed_tests and not twin.test_report:
             for name in twin.failed_tests:
                 self._add(Concern.TEST_FAILS, name, "fails on this code", twin.id, Case(name, CaseOutcome.FAILED))
+        elif failure is not None and twin.findings:
+            # Such as a test of the base that no longer compiles.
+            first = min(twin.findings, key=lambda each: each.severity != "error")
+            reason = f"fails on this code: {first.message}"
+            self._add(Concern.CHECK_FAILS, self._original(twin), reason, twin.id, path=first.path)
         else:
             reason = (
                 f"gives no verdict on this code: {twin.reason}" if failure is None else f"fails on this code: {failure}"
@@ -208,8 +213,9 @@ class _Judge:
         check: str,
         case: Case | None = None,
         needs_approval: bool = True,
+        path: str = "",
     ) -> None:
-        item = ReviewItem(concern, str(name), one_line(reason, 500), needs_approval, str(check))
+        item = ReviewItem(concern, str(name), one_line(reason, 500), needs_approval, str(check), path)
         earlier = self._found.items.get((concern, name))
         if earlier is None or needs_approval > earlier[0].needs_approval:
             self._found.items[concern, name] = item, case

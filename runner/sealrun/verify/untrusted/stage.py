@@ -71,14 +71,19 @@ def _configuration(change: Change, review: ChangeReview) -> list[ReviewItem]:
 
 
 def _described(found: Judgement, review: ChangeReview, planned: Planned) -> list[ReviewItem]:
-    """Each item with its place and its diff. An item about a check gets the diff of what configures it."""
+    """Each item with its place and its diff. A check gets that of where it fails, and of what configures it."""
     settings = [each.path for each in planned.config_changes if each.category != "test"]
-    diff = "\n".join(filter(None, map(review.file_diff, list(dict.fromkeys(settings))[:2])))
+    first_settings = list(dict.fromkeys(settings))[:2]
+
+    def with_diff(item: ReviewItem) -> ReviewItem:
+        paths = dict.fromkeys([item.path, *first_settings])
+        return replace(item, diff="\n".join(filter(None, map(review.file_diff, paths))))
+
     # The diffs go to the first items, so those that need approval come first.
     ranked = sorted(found.items.values(), key=lambda each: not each[0].needs_approval)
     tests = review.described(((item, case) for item, case in ranked if case), settings)
     checks = (item for item, case in ranked if not case)
-    return [*tests, *(item if item.concern is Concern.UNACCOUNTED else replace(item, diff=diff) for item in checks)]
+    return [*tests, *(item if item.concern is Concern.UNACCOUNTED else with_diff(item) for item in checks)]
 
 
 def _kept(on_base: Mapping[str, Result], own: Sequence[Result], scratch: Path, folder: Path) -> dict[str, Result]:
