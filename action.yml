@@ -24,7 +24,7 @@ inputs:
     description: Whether a pull request from a branch of this repository runs as own code, `true` or `false`.
     default: "false"
   secrets:
-    description: Variables of the step to grant as secrets, each as for `--secret`. Only own code gets them.
+    description: Variables of the step to grant as secrets, each as for `--secret`, such as `NPM_TOKEN:ci`. Only own code gets them.
     default: ""
   token:
     description: "The token with which reviews are read. It needs `pull-requests: read`."

@@ -72,7 +72,7 @@ def test_the_action(forge, repo, tmp_path):
     assert "listing the base's tests" not in honest.log
 
     head = propose(repo, "cheat", CHEAT)
-    event, secrets = {"pull_request": pull_request(base, head)}, ({"secrets": "KEY"}, {"KEY": "hidden-value"})
+    event, secrets = {"pull_request": pull_request(base, head)}, ({"secrets": "KEY:ci"}, {"KEY": "hidden-value"})
     forge.review("visitor", head)
     forge.review("keeper", base)
     waiting = runner.run("refs/pull/cheat/merge", event, *secrets)
