@@ -22,7 +22,7 @@ from sealrun.checks.security.own_audits import read_own_audit
 from sealrun.checks.security.scrub import without_secrets
 from sealrun.checks.security.status import decide_scan
 from sealrun.ci.github.patterns import selected
-from sealrun.ci.gitlab.patterns import from_glob, matcher
+from sealrun.ci.gitlab.patterns import any_glob, matcher
 from sealrun.ci.machine.wants import widened
 from sealrun.ci.reading import Event
 from sealrun.config.access import Access
@@ -320,7 +320,8 @@ def documents(workspace: Workspace, files: Files) -> Work:
         matching(workspace.tree(dict.fromkeys(names, "")), ".", *text.split())
         for name in names:
             selected(name, text.split())
-            [matches(name) for each in text.split() if (matches := matcher(from_glob(each)))]
+            with suppress(ValueError):
+                [matches(name) for each in text.split() if (matches := matcher(any_glob([each])))]
         with suppress(ValueError):
             list(GitIgnoreSpec.from_lines(text.split()).match_files(names))
 

@@ -92,6 +92,12 @@ def test_a_project_that_never_names_merge_requests_is_not_rejected_for_their_pip
     assert running(found) == ["a", "b"]
 
 
+def test_an_overlong_glob_neither_stalls_nor_skips_its_job(repo):
+    found = jobs(repo, f"a: {{script: x, rules: [{{exists: ['{'**/' * 10_000}']}}]}}")
+    assert found["a"].ruling.disposition == Disposition.UNSUPPORTED
+    assert "more than 1,000 characters" in found["a"].ruling.reason
+
+
 def test_changes_filter_only_against_a_base(repo):
     files = {
         ".gitlab-ci.yml": """

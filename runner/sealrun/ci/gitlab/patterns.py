@@ -1,6 +1,6 @@
 """Regular expressions and globs. RE2, which GitLab uses too, matches them in linear time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import re2
@@ -8,6 +8,7 @@ import re2
 from sealrun.model import regex as re
 
 Matcher = Callable[[str], bool]
+_LONGEST_GLOB = 1000
 _SLASHED = re.compile(r"/(.*)/([ismU]*)", re.DOTALL)
 _GLOB_PART = re.compile(r"(?<![^/{,])\*\*/|\*+|\[[!^]?[^\[\]/\\]+\]|\\.|.", re.DOTALL)
 
@@ -32,6 +33,14 @@ def slashed(written: str) -> Matcher | None:
 
 def escape(text: str) -> str:
     return re.sub(r"[.^$+(){}\[\]|*?\\]", r"\\\g<0>", text)
+
+
+def any_glob(globs: Sequence[str], *, folders: bool = False) -> str:
+    """A pattern for the paths that match one of them. With `folders`, a final slash takes all below it."""
+    # RE2 takes quadratic time to compile a run of optional parts, such as `**/` or `{a,}`.
+    if any(len(each) > _LONGEST_GLOB for each in globs):
+        raise ValueError(f"one has more than {_LONGEST_GLOB:,} characters")
+    return "|".join(f"^{from_glob(each)}{'' if folders and each.endswith('/') else '$'}" for each in globs)
 
 
 def from_glob(glob: str) -> str:

@@ -7,7 +7,7 @@ from sealrun.ci.gitlab import conditions
 from sealrun.ci.gitlab.context import Context
 from sealrun.ci.gitlab.documents import Map, flat, text
 from sealrun.ci.gitlab.errors import Place, RejectedError, UnsupportedError
-from sealrun.ci.gitlab.patterns import from_glob, matcher, slashed
+from sealrun.ci.gitlab.patterns import any_glob, matcher, slashed
 from sealrun.ci.gitlab.variables import expand, substitute, used
 from sealrun.model.errors import SealrunError
 from sealrun.source.tree import Tree
@@ -115,15 +115,16 @@ class Rules:
     def _any_path(self, rule: Map, key: str, paths: Iterable[str]) -> bool:
         given = rule[key]
         if isinstance(given, Map) and "regexp" in given:
-            patterns = [self._expanded(text(given["regexp"]), given.place)]
+            pattern = self._expanded(text(given["regexp"]), given.place)
         else:
             written = given.texts("paths") if isinstance(given, Map) else rule.texts(key)
             globs = [self._expanded(each, rule.at(key)) for each in written]
-            folders = key == "exists"
-            patterns = [f"^{from_glob(each)}{'' if folders and each.endswith('/') else '$'}" for each in globs]
-        if not patterns:
-            return False
-        pattern = "|".join(patterns)
+            if not globs:
+                return False
+            try:
+                pattern = any_glob(globs, folders=key == "exists")
+            except ValueError as why:
+                raise UnsupportedError(rule.at(key), f"sealrun cannot read the patterns under `{key}`: {why}") from None
         asked = (id(paths), pattern)
         if asked not in self.context.matched:
             # One search of all the paths, a line each, is much quicker than one search a path.
