@@ -13,6 +13,8 @@ from sealrun.model.plan import USER_ID
 KEEPER_ID = 10002
 # Time to set the workspace up and look it over, beyond the step's own limit.
 GRACE_SECONDS = 20
+# Docker writes these by itself, and Podman does not.
+_IPV6_NAMES = ("ip6-localhost:::1", "ip6-loopback:::1")
 _HOSTNAME = "sealrun"
 
 
@@ -76,7 +78,7 @@ def capped_limits(limits: Limits, memory: int) -> Limits:
 
 def host_names(names: Sequence[str]) -> list[str]:
     """A name means 127.0.0.1, unless it is given as `NAME:ADDRESS`."""
-    return [name if ":" in name else f"{name}:127.0.0.1" for name in (_HOSTNAME, *names)]
+    return [name if ":" in name else f"{name}:127.0.0.1" for name in (_HOSTNAME, *_IPV6_NAMES, *names)]
 
 
 def describe_sandbox() -> dict[str, str]:
