@@ -14,7 +14,8 @@ from sealrun.config.kubernetes import Kubernetes
 from sealrun.engine.docker.connection import connect
 from sealrun.engine.docker.engine import DockerEngine
 from sealrun.engine.docker.owners import OWNER
-from sealrun.engine.protocol import Job, NetworkPolicy
+from sealrun.engine.network_policy import NetworkPolicy
+from sealrun.engine.protocol import Job
 from sealrun.execution.registries import registries
 from sealrun.source.snapshot import Snapshot
 from sealrun.tools.host_settings import read_host_settings

@@ -158,6 +158,11 @@ def workflow(*runs, job="test", setup=None, **job_settings):
     return {f".github/workflows/{job}.yml": {"on": ["pull_request"], "jobs": jobs}}
 
 
+def another_machine(folder):
+    """The variables that give sealrun empty caches, and none of this machine's runs."""
+    return {"XDG_STATE_HOME": str(folder / "other-state"), "XDG_CACHE_HOME": str(folder / "other-cache")}
+
+
 def eventually(condition, seconds=90):
     deadline = time.monotonic() + seconds
     while not (value := condition()):

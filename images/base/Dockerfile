@@ -5,6 +5,7 @@ ARG PARENT
 FROM ${PARENT}
 COPY host /tmp/host
 COPY with-host /opt/sealrun/bin/
+COPY list-downloads /tmp/
 RUN /opt/sealrun/bin/with-host sh -ec '\
     if [ -s /tmp/host/sources.list ]; then \
         rm -f /etc/apt/sources.list.d/*; cp /tmp/host/sources.list /etc/apt/sources.list; \
@@ -12,15 +13,21 @@ RUN /opt/sealrun/bin/with-host sh -ec '\
     printf "path-exclude=/usr/share/%s/*\n" doc man info > /etc/dpkg/dpkg.cfg.d/sealrun; \
     echo force-unsafe-io >> /etc/dpkg/dpkg.cfg.d/sealrun; \
     apt-get update; \
-    apt-get install -y --no-install-recommends \
+    set -- \
         bc bsdextrautils build-essential busybox-static bzip2 ca-certificates curl file gawk gettext git gnupg jq \
         less libffi-dev libssl-dev libyaml-dev locales netbase openssh-client pkg-config procps python3 \
         python3-setuptools python3-venv rsync sqlite3 time tzdata tzdata-legacy unzip wget xxd xz-utils zip \
         zlib1g-dev zstd; \
+    apt-get install -qq --print-uris -o Acquire::ForceHash=SHA256 --no-install-recommends "$@" > /tmp/host/debian; \
+    apt-get download --print-uris rustup >> /tmp/host/debian; \
+    apt-get install -y --no-install-recommends "$@"; \
     (cd /tmp/host; apt-get download rustup; dpkg-deb -x rustup_*.deb .; cp usr/bin/rustup /opt/sealrun/bin/); \
     localedef -i en_US -f UTF-8 en_US.UTF-8; \
     python3 -m venv /opt/sealrun/venv; \
-    /opt/sealrun/venv/bin/pip install --no-cache-dir py-rattler==0.30.0 uv==0.13.15 pipx==1.8.0; \
+    /opt/sealrun/venv/bin/pip install --no-cache-dir --report /tmp/host/pip.json \
+        py-rattler==0.30.0 uv==0.13.15 pipx==1.8.0 h11==0.16.0 cryptography==51.0.1; \
+    python3 /tmp/list-downloads /tmp/host/debian /tmp/host/pip.json > /opt/sealrun/downloads; \
+    rm /tmp/list-downloads; \
     useradd --uid 10001 --no-create-home --home-dir /sealrun/home --shell /bin/bash sealrun; \
     install -d -o 10002 -g 10002 /run/gate; \
     touch /opt/sealrun/versions; \
@@ -33,8 +40,10 @@ RUN /opt/sealrun/bin/with-host sh -ec '\
         ln -s "/usr/lib/sealrun/${path##*/}" /.sealrun/system/; \
         ln -s "/.sealrun/system/${path##*/}" "$path"; \
     done; \
+    dpkg-divert --local --rename --divert /usr/bin/ssh.real /usr/bin/ssh; \
     dpkg-divert --local --rename --divert /usr/sbin/ldconfig.real /usr/sbin/ldconfig'
 COPY ldconfig /usr/sbin/
+COPY ssh /usr/bin/
 COPY toolchain toolchain_sources.py /opt/sealrun/bin/
 COPY registries.sh /opt/sealrun/registries/base
 ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin LANG=C.UTF-8 CC=gcc CXX=g++

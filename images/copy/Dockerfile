@@ -4,6 +4,8 @@ ARG SOURCE
 FROM ${SOURCE} AS source
 FROM ${PARENT}
 COPY --from=source /toolchains /toolchains
+COPY --from=source /usr/lib/sealrun/opt/sealrun/downloads /tmp/downloads
 ARG VERSIONS
 RUN read -r stack release < /toolchains/latest && ln -s "/toolchains/$stack-$release" "/opt/$VERSIONS" && \
-    echo "$VERSIONS $release" >> /opt/sealrun/versions
+    echo "$VERSIONS $release" >> /opt/sealrun/versions && cat /tmp/downloads >> /opt/sealrun/downloads && \
+    rm /tmp/downloads

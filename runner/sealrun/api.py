@@ -280,9 +280,11 @@ def verify_evidence(
     return Verification(found, tuple(problems))
 
 
-def export(recorded: Run, target: Path = Path(), directory: Path = Path()) -> Path:
-    """Pack it into one file, at `target` or in that folder."""
-    return evidence.export(recorded, target, directory)
+def export(recorded: Run, target: Path = Path(), directory: Path = Path(), *, with_downloads: bool = False) -> Path:
+    """Pack it into one file, at `target` or in that folder. `with_downloads` adds all that an offline replay needs."""
+    from sealrun.verify.export import export as pack
+
+    return pack(recorded, target, directory, with_downloads=with_downloads)
 
 
 def sign(name: RunName = None, key: Path | None = None, directory: Path = Path()) -> Path:

@@ -25,6 +25,8 @@ HAND_ON = {
     "sealrun/execution/machine.py",
     "sealrun/execution/mirrors.py",
     "sealrun/execution/wants.py",
+    "sealrun/execution/downloads/concluding.py",
+    "sealrun/verify/drift.py",  # it only looks for two words in each file
     "sealrun/checks/runtime/running.py",
     "sealrun/checks/diagnostics/running.py",
     "sealrun/checks/logged_findings.py",
@@ -39,7 +41,9 @@ HAND_ON = {
     "sealrun/features/fix/tools.py",
 }
 # Programs that run in a sandbox, with only the standard library; and the two that stand in for `re`.
-MAY_IMPORT_RE = re.compile(r"/(inside|probe|scripts|gate)/|/(detour|database_builder|model/regex|model/automaton)\.py$")
+MAY_IMPORT_RE = re.compile(
+    r"/(inside|probe|scripts|gate|ecosystems/formats)/|/(database_builder|model/regex|model/automaton)\.py$"
+)
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,8 @@ import pytest
 
 from sealrun.engine.docker.connection import connect
 from sealrun.engine.dockerfile import references, rewrite
-from sealrun.engine.protocol import BuildError, Command, Job, NetworkPolicy
+from sealrun.engine.network_policy import NetworkPolicy
+from sealrun.engine.protocol import BuildError, Command, Job
 from sealrun.model.errors import EngineError, InterruptError
 from sealrun.model.limits import MIB, Limits
 from sealrun.source import archive

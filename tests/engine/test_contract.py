@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from sealrun.engine.protocol import NOT_STARTED, CacheKey, Files, Job, NetworkPolicy
+from sealrun.engine.network_policy import NetworkPolicy
+from sealrun.engine.protocol import NOT_STARTED, CacheKey, Files, Job
 from sealrun.model.errors import EngineError, InterruptError
 from sealrun.model.limits import MIB, Limits
 from sealrun.model.workspace import SYSTEM

@@ -6,7 +6,8 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from sealrun.engine.protocol import Command, Files, Job, NetworkPolicy, Outbox
+from sealrun.engine.network_policy import NetworkPolicy
+from sealrun.engine.protocol import Command, Files, Job, Outbox
 from sealrun.model.errors import EngineError, InterruptError
 from sealrun.model.limits import MIB, Limits
 from tests.engine.harness import sidecar

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from sealrun.cli.options import grants, make_request, out_option
+from sealrun.cli.options import as_of_option, grants, make_request, out_option
 from sealrun.cli.output import COLOURS, emit_json, json_option, say
 
 
@@ -23,6 +23,7 @@ from sealrun.cli.output import COLOURS, emit_json, json_option, say
     "--repeats", metavar="N", type=click.IntRange(1, 50), help="How often to rerun the first bad commit and its parent."
 )
 @click.option("--no-cache", is_flag=True, help="Reuse no earlier result.")
+@as_of_option
 @out_option
 @grants
 @json_option

@@ -1,5 +1,6 @@
 """`sealrun cache`."""
 
+import math
 from contextlib import closing
 from datetime import UTC, datetime
 from functools import partial
@@ -41,6 +42,7 @@ def command(
 ) -> None:
     """List the cached snapshots and dependencies, prune them, or save them to FILE for another machine."""
     from sealrun.config.load import load_user_config
+    from sealrun.engine.recording.store import shrink
     from sealrun.execution.cache.eviction import evict, last_used
     from sealrun.execution.cache.result_store import prune_results
     from sealrun.source.remote.store import prune_remotes
@@ -58,6 +60,7 @@ def command(
         age = 0 if everything else parse_duration(unused_for) if unused_for else None
     except ValueError as error:
         raise UsageError(str(error)) from None
+    downloads = shrink(math.inf, unused_for=math.inf)
     with closing(open_engine(Request(Path.cwd(), engine=name), load_user_config())) as engine:
         if action == "prune":
             engine.reap()
@@ -68,6 +71,7 @@ def command(
             if action == "prune"
             else sorted(engine.entries(), key=last_used, reverse=True)
         )
+    downloads -= shrink(math.inf) if action == "prune" else 0
     rows = [
         {
             "id": each.layer.id,
@@ -81,15 +85,16 @@ def command(
     ]
     total = sum(each.layer.size for each in entries)
     if as_json:
-        return emit_json({"removed" if action == "prune" else "entries": rows, "bytes": total, "budget": size})
+        listed = {"removed" if action == "prune" else "entries": rows}
+        return emit_json({**listed, "bytes": total, "download_bytes": downloads, "budget": size})
     for each, row in zip(entries, rows, strict=True):
         say(
             f"{format_size(each.layer.size):>10}  {row['last_used']}  "
             f"{one_line(f'{_described(each.key.description)} in {each.key.repository} ({each.key.scope})')}"
         )
     return say(
-        f"{'Removed ' if action == 'prune' else ''}{counted(len(entries), 'entry')}, {format_size(total)}; "
-        f"the budget is {format_size(size)}."
+        f"{'Removed ' if action == 'prune' else ''}{counted(len(entries), 'entry')}, {format_size(total)}, "
+        f"and {format_size(downloads)} of recorded downloads; the budget is {format_size(size)}."
     )
 
 

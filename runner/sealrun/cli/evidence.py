@@ -6,7 +6,7 @@ import click
 
 from sealrun.cli.options import out_option
 from sealrun.cli.output import COLOURS, emit_json, json_option, say
-from sealrun.model.text import one_line
+from sealrun.model.text import counted, one_line
 
 _RUN = click.argument("name", metavar="[RUN]", required=False)
 _PATH = click.Path(path_type=Path)
@@ -45,13 +45,22 @@ def verify(name: str | None, commit: str | None, key: Path | None, as_json: bool
 @command.command()
 @_RUN
 @click.option("-o", "--out", "--output", "target", type=_PATH, default=".", help="The file, or a folder for it.")
+@click.option("--with-downloads", is_flag=True, help="Add its packages and actions, for `replay --offline`.")
 @json_option
-def export(name: str | None, target: Path, as_json: bool) -> None:
-    """Pack a run and its source into one file that replays elsewhere."""
+def export(name: str | None, target: Path, with_downloads: bool, as_json: bool) -> None:
+    """Pack a run, its source and the index pages that it read into one file that replays elsewhere."""
     from sealrun import api
+    from sealrun.verify.export import missing_pages
 
-    path = api.export(api.load(name), target)
-    return emit_json({"bundle": str(path), "bytes": path.stat().st_size}) if as_json else say(str(path))
+    run = api.load(name)
+    path = api.export(run, target, with_downloads=with_downloads)
+    missing = [each.url for each in ([] if with_downloads else missing_pages(run, Path()))]
+    if missing:
+        lost = f"The cache no longer had {counted(len(missing), 'index page')}, such as {one_line(missing[0], 200)}."
+        click.echo(f"{lost} A replay fetches those again, and is an error if one has changed.", err=True)
+    if as_json:
+        return emit_json({"bundle": str(path), "bytes": path.stat().st_size, "missing_pages": missing})
+    return say(str(path))
 
 
 @command.command()

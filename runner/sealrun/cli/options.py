@@ -73,6 +73,9 @@ limit_option = click.option(
 )
 shard_option = click.option("--shard", metavar="I/N", help="Run part I of N; `evidence merge` joins the parts.")
 no_cache_option = click.option("--no-cache", is_flag=True, help="Run every check, and reuse no earlier result.")
+as_of_option = click.option(
+    "--as-of", metavar="commit|DATE", help="Hide the releases that came out after the commit was made, or after DATE."
+)
 out_option = click.option("--out", metavar="DIR", type=click.Path(path_type=Path), help="Make the run's folder in DIR.")
 _GRANTS = (
     limit_option,
@@ -96,6 +99,24 @@ _GRANTS = (
         multiple=True,
         help="Let installs reach this host, even at a private address.",
     ),
+    click.option(
+        "--token",
+        "tokens",
+        metavar="HOST=NAME",
+        multiple=True,
+        help=(
+            "Have the network proxy add the token in this variable to downloads from HOST. No step sees it. "
+            "End it with :untrusted to grant it to an untrusted run."
+        ),
+    ),
+    click.option(
+        "--tunnel",
+        "tunnels",
+        metavar="HOST",
+        multiple=True,
+        help="Pass this host's TLS through unread, for a client that refuses the proxy's certificate.",
+    ),
+    click.option("--offline", is_flag=True, help="Use no network: only what is cached, or is in the bundle."),
     click.option("--online", is_flag=True, help="Let every step reach any public address. Not for untrusted code."),
     click.option(
         "--allow-image",
@@ -137,14 +158,17 @@ def make_request(given: dict[str, Any]) -> "Request":
         *given.pop("limit", ()),
         *(f"{name}={value}" for name in ("timeout", "memory") if (value := given.pop(name, None)) is not None),
     ]
-    granted = {name: tuple(given.pop(name, ())) for name in ("hosts", "images", "env", "secrets")}
+    granted: dict[str, Any] = {
+        name: tuple(given.pop(name, ())) for name in ("hosts", "images", "env", "secrets", "tokens", "tunnels")
+    }
     lists = {name: _names(name, given.pop(name, ())) for name in ("only", "skip")}
     axes = [text for text in given.get("matrix", ()) if text.lower() not in _CELLS]
     cells = {text.lower() for text in given.pop("matrix", ()) if text not in axes}
     if len(cells) > 1:
         raise UsageError(f"--matrix {' and '.join(sorted(cells))} cannot be combined", "Pass one.")
     matrix = dict(_matrix_axis(text, versions_only=not given.get("ci_job")) for text in axes)
-    flags = Flags(limits=dict(map(_limit, limits)), online=given.pop("online", False), **granted)
+    switches = {name: given.pop(name, False) for name in ("online", "offline")}
+    flags = Flags(limits=dict(map(_limit, limits)), as_of=given.pop("as_of", None), **switches, **granted)
     given |= {"cells": cells.pop()} if cells else {}
     return Request(Path.cwd(), matrix=matrix, flags=flags, only=lists["only"], skip=lists["skip"], **given)
 

@@ -4,7 +4,16 @@ from typing import Any
 
 import click
 
-from sealrun.cli.options import approval, grants, make_request, no_cache_option, out_option, shard_option, what_to_check
+from sealrun.cli.options import (
+    approval,
+    as_of_option,
+    grants,
+    make_request,
+    no_cache_option,
+    out_option,
+    shard_option,
+    what_to_check,
+)
 from sealrun.cli.output import json_option
 
 
@@ -15,6 +24,7 @@ from sealrun.cli.output import json_option
 @shard_option
 @click.option("--continue", "keep_going", is_flag=True, help="Run checks even after a failed build, step or job.")
 @click.option("--confirm", is_flag=True, help="Run failed tests up to twice more, to tell if they are flaky.")
+@as_of_option
 @no_cache_option
 @out_option
 @grants

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sealrun.config.as_of import moment_of
+from sealrun.config.tokens import Token, is_for_untrusted_runs, read_token
 from sealrun.model import regex as re
 from sealrun.model.errors import UsageError
 from sealrun.model.limits import MIB, Limits
@@ -32,6 +34,12 @@ class Flags:
     secrets: tuple[str, ...] = ()
     limits: Mapping[str, int] = field(default_factory=dict)
     online: bool = False
+    # Each as `ADDRESS=NAME`, with `:untrusted` if an untrusted run may use it.
+    tokens: tuple[str, ...] = ()
+    tunnels: tuple[str, ...] = ()
+    offline: bool = False
+    # `commit`, a date or a time.
+    as_of: str | None = None
 
 
 @dataclass(frozen=True)
@@ -59,15 +67,38 @@ class Access:
     notes: tuple[str, ...] = ()
     # Every step may reach any public address.
     online: bool = False
+    tokens: tuple[Token, ...] = ()
+    # The hosts whose TLS the network proxy leaves alone.
+    tunnels: tuple[str, ...] = ()
+    offline: bool = False
+    # An ISO time, after which releases are hidden.
+    as_of: str = ""
+
+    @property
+    def granted_hosts(self) -> tuple[str, ...]:
+        """Those that may have a private address, in a sandbox."""
+        return (*self.private_hosts, *(each.host for each in self.tokens))
+
+    @property
+    def credentials(self) -> list[str]:
+        """Names for all that could make a download private."""
+        return sorted({*(each.address for each in self.tokens), *(each.name for each in self.secrets)})
+
+    @property
+    def network_key(self) -> list[object]:
+        """What changes the answers that a step gets from a host, for cache keys."""
+        return [sorted(each.address for each in self.tokens), self.tunnels, self.as_of]
 
     def names(self) -> dict[str, tuple[str, ...]]:
         """What was granted, without any value."""
+        rare = {"tokens": tuple(f"{each.address}={each.name}" for each in self.tokens), "tunnels": self.tunnels}
         return {
             "install_hosts": self.install_hosts,
             "private_hosts": self.private_hosts,
             "images": self.images,
             "env": tuple(self.env),
             "secrets": tuple(f"{secret.name}:{secret.target}" for secret in self.secrets),
+            **{name: given for name, given in rare.items() if given},
         }
 
     def secrets_for(self, *targets: str) -> dict[str, str]:
@@ -92,7 +123,16 @@ def user_limits(flags: Flags, user: UserConfig, stored: Grants) -> Limits:
     return replace(Limits(), **{**user.limits.given(), **stored.limits.given(), **flags.limits})
 
 
-def resolve_access(flags: Flags, stored: Grants, limits: Limits, config: Config, *, untrusted: bool) -> Access:
+def resolve_access(
+    flags: Flags, stored: Grants, limits: Limits, config: Config, *, untrusted: bool, commit_time: int = 0
+) -> Access:
+    if flags.online and flags.offline:
+        raise UsageError("--online and --offline cannot be combined", "Pass one.")
+    if untrusted and not all(map(is_for_untrusted_runs, flags.tokens)):
+        raise UsageError(
+            "an untrusted run gets only the tokens that are granted for it",
+            "If its code may read all that the token can, pass --token HOST=NAME:untrusted.",
+        )
     if untrusted and flags.secrets:
         raise UsageError("an untrusted run gets no secrets", "Leave --secret out.")
     if untrusted and flags.online:
@@ -107,6 +147,9 @@ def resolve_access(flags: Flags, stored: Grants, limits: Limits, config: Config,
             raise UsageError(f"the {name} limit is too low for a sandbox to start", f"The minimum is {floor}.")
     if untrusted and (stored.secrets or stored.env):
         notes.append("The secrets and variables in your config.yml were withheld, since the run is untrusted.")
+    own_tokens = [each for each in stored.tokens if not untrusted or is_for_untrusted_runs(each)]
+    if len(own_tokens) < len(stored.tokens):
+        notes.append("The tokens in your config.yml without `:untrusted` were withheld, since the run is untrusted.")
     own_env, own_secrets = ((), ()) if untrusted else (stored.env, stored.secrets)
     return Access(
         untrusted=untrusted,
@@ -118,7 +161,18 @@ def resolve_access(flags: Flags, stored: Grants, limits: Limits, config: Config,
         limits=limits,
         notes=(*notes, *["With --online, every step could reach any public address."] * flags.online),
         online=flags.online,
+        tokens=tuple(map(read_token, (*flags.tokens, *own_tokens))),
+        # Nothing keeps a tunnel to downloads, so an untrusted run gets one only by a flag.
+        tunnels=tuple(map(_tunnel, (*flags.tunnels, *(() if untrusted else stored.tunnels)))),
+        offline=flags.offline,
+        as_of="" if flags.as_of is None else moment_of(flags.as_of, commit_time),
     )
+
+
+def _tunnel(host: str) -> str:
+    if not re.fullmatch(r"[\w*.:\[\]-]+", host):
+        raise UsageError(f"{host!r} is not a host to tunnel", "Give its name alone, as in --tunnel packages.example.")
+    return host.lower()
 
 
 def _variable(given: str) -> tuple[str, str]:

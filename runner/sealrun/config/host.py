@@ -26,6 +26,8 @@ class HostSettings:
     debian_security_mirror: str = ""
     # For each source of advisories or scanner rules: a mirror's address, or `off`.
     scan_mirrors: Mapping[str, str] = field(default_factory=dict)
+    # The engine builds and pulls no image, and its gates get no network.
+    offline: bool = False
 
     @property
     def mirror_urls(self) -> list[str]:
@@ -67,9 +69,9 @@ class HostFiles:
 
 def is_loopback(host: str) -> bool:
     try:
-        return ipaddress.ip_network(host, strict=False).is_loopback
+        return ipaddress.ip_network(host.rstrip("."), strict=False).is_loopback
     except ValueError:
-        return host == "localhost"
+        return host.rstrip(".") == "localhost"
 
 
 def without_credentials(value: str) -> str:

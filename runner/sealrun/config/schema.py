@@ -222,6 +222,8 @@ class Grants(Section):
     images: Words[str] = ()
     env: Words[Variable] = ()
     secrets: Words[str] = ()
+    tokens: Words[str] = ()
+    tunnels: Words[str] = ()
     limits: LimitSettings = Field(default_factory=LimitSettings)
 
 

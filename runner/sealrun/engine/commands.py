@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from sealrun.engine.protocol import Command, Files, Job, Outbox, Sink
+from sealrun.engine.recipes import FOLDER as RECIPES
 from sealrun.model import regex as re
 from sealrun.model.errors import EngineError, TransientError, WorkspaceError
 from sealrun.model.limits import GIB, MIB, Limits
@@ -29,7 +30,8 @@ _STOP_SECONDS, _SEND_SECONDS = 15, 300
 
 def scripts() -> dict[str, bytes]:
     """The files that every back end puts in its toolbox: the folder of sealrun's programs in a container."""
-    return {name: Path(__file__).with_name(name).read_bytes() for name in ("common.sh", "command.sh")}
+    own = {name: Path(__file__).with_name(name).read_bytes() for name in ("common.sh", "command.sh")}
+    return own | {"ssh": (RECIPES / "base/ssh").read_bytes()}
 
 
 def out_of_memory_error() -> TransientError:

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from sealrun.engine.containers import Containers
+from sealrun.engine.network_policy import NetworkPolicy
+from sealrun.model.downloads import Download
 from sealrun.model.errors import EngineError
 from sealrun.model.limits import Limits
 from sealrun.model.plan import ImageSpec
@@ -76,37 +78,6 @@ class CacheEntry:
     key: CacheKey
     layer: Layer
     created: float
-
-
-@dataclass(frozen=True)
-class Detour:
-    """If this default registry cannot be reached, the gate answers for it and sends its clients to the mirror."""
-
-    host: str
-    # The module that translates its requests for the mirror, if their paths do not carry over. See `detour.py`.
-    translator: str
-    mirror: str
-    # The key and certificate with which the gate answers.
-    identity: str = field(repr=False)
-
-
-@dataclass(frozen=True)
-class Followed:
-    """A registry whose redirects the gate follows itself, so that the hosts which they lead to can stay closed."""
-
-    # With its scheme and its port.
-    origin: str
-    identity: str = field(repr=False)
-
-
-@dataclass(frozen=True)
-class NetworkPolicy:
-    """The hosts that may be reached, and those among them whose address need not be public."""
-
-    allowed: tuple[str, ...] = ()
-    private: tuple[str, ...] = ()
-    detours: tuple[Detour, ...] = ()
-    followed: tuple[Followed, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -225,6 +196,7 @@ class Outcome:
     limit: str | None = None
     changed: tuple[str, ...] = ()
     contacts: tuple[Contact, ...] = ()
+    downloads: tuple[Download, ...] = ()
     # Files that held forbidden text. There is then no layer.
     leaks: tuple[str, ...] = ()
     layer: Layer | None = None
@@ -289,7 +261,7 @@ class Sandbox(Protocol):
     def run(self, command: Command, log: Sink) -> tuple[Outcome, Files]:
         """It returns when the step's own process has ended; what background processes print later is dropped.
 
-        The outcome has `exit_code`, `seconds`, `limit`, `outbox` and this step's `contacts`.
+        The outcome has `exit_code`, `seconds`, `limit`, `outbox` and this step's `contacts` and `downloads`.
         The files go by their bare names.
         """
 

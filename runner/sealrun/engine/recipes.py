@@ -28,6 +28,7 @@ _SHARED = {"base", "packages", "extra", "copy", VERSION, *_PART_FOLDERS.values()
 # Builds run as root, so their arguments are checked here again, whoever made the spec.
 _ARGUMENT = re.compile(r"[a-z0-9][a-z0-9+.-]*(?<!-)(?<!\.deb)")
 _CONDA = re.compile(r"conda-[a-z0-9][a-z0-9_.-]{0,90}")
+_POOL_FILE = re.compile(r"pool(?:/[a-z0-9][A-Za-z0-9+.~_-]{0,200}){3,5}\.deb [0-9a-f]{64}")
 _NUMBERS = re.compile(r"[0-9]+(\.[0-9]+)*")
 
 
@@ -43,6 +44,15 @@ class Recipe:
     source: "Recipe | None" = None
     # For a floating version, the day on which it counts as the newest.
     day: str = ""
+    # As `ImageSpec.pinned_packages`.
+    pinned: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def purpose(self) -> str:
+        """What its downloads are listed under. Debian packages depend on what the image below has already."""
+        if self.parent and self.folder == "packages":
+            return " ".join([self.folder, self.parent.repository, *self.arguments])
+        return self.folder
 
     @property
     def runs_installers(self) -> bool:
@@ -58,7 +68,8 @@ class Recipe:
         tool = self.toolchain
         title = f"{tool.versions[0] if tool.name in _folders() else tool.name}-" if tool else ""
         below = [each.tag for each in (self.parent, self.source) if each]
-        return f"{self.repository}:{title}{digest(content_hash(self.folder), self.arguments, below, self.day)[:12]}"
+        inputs = digest(content_hash(self.folder), self.arguments, below, self.day, *self.pinned)
+        return f"{self.repository}:{title}{inputs[:12]}"
 
     def with_ancestors(self) -> Iterator["Recipe"]:
         yield self
@@ -120,7 +131,13 @@ def recipe_for(spec: ImageSpec) -> Recipe:
             recipe = Recipe(_PART_FOLDERS[language], (_owner_of(tool, language, spec), part), recipe, tool)
         else:
             recipe = _tool(tool, recipe)
-    return Recipe("packages", _plain(sorted(spec.packages)), recipe) if spec.packages else recipe
+    if odd := [path for path, sha256 in spec.pinned_packages if not _POOL_FILE.fullmatch(f"{path} {sha256}")]:
+        raise UsageError(f"{one_line(odd[0], 200)!r} is not a package in Debian's archive")
+    return (
+        Recipe("packages", _plain(sorted(spec.packages)), recipe, pinned=spec.pinned_packages)
+        if spec.packages
+        else recipe
+    )
 
 
 def _version(language: str, tool: Toolchain, parent: Recipe) -> Recipe:

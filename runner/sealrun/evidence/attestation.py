@@ -13,6 +13,7 @@ from securesystemslib.dsse import Envelope
 from securesystemslib.exceptions import Error, VerificationError
 from securesystemslib.signer import CryptoSigner, SSlibKey
 
+from sealrun.evidence.inputs import load_image_files
 from sealrun.evidence.seal import ATTESTATION, MANIFEST, sha256_of
 from sealrun.model.errors import UsageError
 from sealrun.model.run import Run, Status, Verdict
@@ -33,6 +34,8 @@ def statement(run: Run) -> dict[str, Any]:
     manifest: dict[str, Any] = {"name": MANIFEST, "digest": {"sha256": sha256_of(Path(run.run_dir, MANIFEST))}}
     if run.approval:
         manifest["annotations"] = {"approval": {"commit": run.approval.commit, "by": run.approval.by}}
+    if run.record and run.record.unrecorded:
+        manifest["annotations"] = manifest.get("annotations", {}) | {"unrecordedHosts": list(run.record.unrecorded)}
     return {
         "_type": "https://in-toto.io/Statement/v1",
         "subject": [{"name": run.source, "digest": {"gitCommit": run.commit}}],
@@ -43,8 +46,16 @@ def statement(run: Run) -> dict[str, Any]:
             "passedTests": [each.id for each in ran if each.id not in (*failed, *warned)],
             "warnedTests": warned,
             "failedTests": failed,
+            **({"resolvedDependencies": _resolved_dependencies(run)} if run.record else {}),
         },
     }
+
+
+def _resolved_dependencies(run: Run) -> list[dict[str, Any]]:
+    """As SLSA's provenance lists them."""
+    found = {(each.url, each.sha256) for check in run.checks for each in check.downloads if each.is_content}
+    found |= {(each.url, each.sha256) for files in load_image_files(run).values() for each in files if each.sha256}
+    return [{"uri": url, "digest": {"sha256": sha256}} for url, sha256 in sorted(found)]
 
 
 def sign(run: Run, key_file: Path) -> Path:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sealrun.engine.recipes import recipe_texts
+from sealrun.engine.recording.images import ImageFile, files_in
 from sealrun.model.errors import SealrunError
 from sealrun.model.plan import Plan
 from sealrun.model.run import Run
@@ -15,6 +16,8 @@ from sealrun.model.text import to_json
 from sealrun.model.tooling import with_tools
 
 PLAN, RECIPES, DEPENDENCIES, PACK = "plan.json", "recipes.json", "dependencies.json", "source.pack"
+# The key in `RECIPES` for what the builds downloaded, by image id. A run from before that was recorded lacks it.
+IMAGE_FILES = "downloads"
 _FORMAT = 1
 
 Resolved = Mapping[str, Mapping[str, bytes]]
@@ -33,6 +36,8 @@ def save_inputs(
     used = {each.id for each in run.checks if each.image}
     specs = {with_tools(plan.environment(step), step).image for step in plan.steps if step.id in used}
     recipes = {tag: texts for spec in specs if not spec.reference for tag, texts in recipe_texts(spec).items()}
+    images = {name for each in run.checks for name in each.image_ids}
+    image_files = {name: files for name in sorted(images) if (files := files_in(name))}
     environments = {
         name: {
             "versions": versions[name],
@@ -42,7 +47,7 @@ def save_inputs(
     }
     for name, content in (
         (PLAN, {"plan": asdict(plan)}),
-        (RECIPES, {"images": recipes}),
+        (RECIPES, {"images": recipes, IMAGE_FILES: image_files}),
         (DEPENDENCIES, {"environments": environments}),
     ):
         (folder / name).write_text(to_json({"format": _FORMAT, **content}))
@@ -65,6 +70,10 @@ def _load(run: Run, name: str, key: str, shape: Any) -> Any:
 def load_plan(run: Run) -> Plan:
     plan: Plan = _load(run, PLAN, "plan", Plan)
     return plan
+
+
+def load_image_files(run: Run) -> dict[str, list[ImageFile]]:
+    return dict(_load(run, RECIPES, IMAGE_FILES, dict[str, list[ImageFile]])) if run.record else {}
 
 
 def _dependencies(run: Run, part: str) -> dict[str, dict[str, str]]:

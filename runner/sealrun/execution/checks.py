@@ -6,12 +6,15 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from sealrun.engine.protocol import Job, Layer, NetworkPolicy, Outcome
+from sealrun.engine.network_policy import NetworkPolicy
+from sealrun.engine.protocol import Job, Layer, Outcome
 from sealrun.execution.artifacts import keep_artifacts
 from sealrun.execution.cache.compiler_cache import run_warm
 from sealrun.execution.cache.downloads import Downloads
 from sealrun.execution.check_log import locator, read_check_log
 from sealrun.execution.context import Context, forbidden_text, secrets_of
+from sealrun.execution.downloads.concluding import conclude
+from sealrun.execution.downloads.faults import hindered
 from sealrun.execution.finding_limit import cut_findings_early
 from sealrun.execution.machine import on_fitting_image, on_machine
 from sealrun.execution.mirrors import unless_the_mirrors
@@ -41,7 +44,9 @@ def network_for(context: Context, step: Step, environment: Environment) -> Netwo
     installs = step.installs or step.reach is Reach.INSTALL
     registries = installs or step.reach is Reach.REGISTRIES or access.online
     hosts = (*step.network, *(access.install_hosts if installs else ()), *["*"] * access.online)
-    return context.network(step, environment, hosts, install=registries) if hosts or registries else None
+    # A replay's step may lack the hosts that it had, and still gets what is on record.
+    is_served = hosts or registries or (context.replayed and context.replayed.has_downloads(step))
+    return context.network(step, environment, hosts, install=registries) if is_served else None
 
 
 def job_for(context: Context, step: Step, environment: Environment, layers: tuple[Layer, ...], *, keep: bool) -> Job:
@@ -86,11 +91,11 @@ def _run_once(
     context: Context, step: Step, layers: tuple[Layer, ...], environment: Environment, *, keep: bool, attempt: int
 ) -> tuple[ResultParts, Layer | None, str]:
     job = job_for(context, step, environment, layers, keep=keep or step.installs or bool(step.artifacts))
-    family = digest("downloads", step.origin, step.id, job.image.name) if step.installs and not job.forbidden else ""
-    if family:
-        downloads = Downloads.of(context, family, context.snapshot_for(step).tree, job.command)
-        family, earlier = downloads.family, context.cache.find(family=downloads.family)
-        job = replace(job, downloads=earlier, command=downloads.preparation(earlier) + job.command)
+    tree, downloads = context.snapshot_for(step).tree, None
+    if step.installs and not job.forbidden:
+        family = Downloads.family_of(context, digest("downloads", step.origin, step.id, job.image.name), tree)
+        downloads = Downloads.of(context, family, tree, job.command)
+        job = replace(job, downloads=downloads.earlier, command=downloads.preparation + job.command)
     log = context.open_log(step, attempt)
     services = CheckServices(context, step, attempt)
     try:
@@ -99,14 +104,21 @@ def _run_once(
         services.close()
         evidence = log.close()
     reports = read_reports(context, step, outcome)
-    parts = read_check(step, outcome, log.path, context.snapshot_for(step).tree, job.limits, reports)
+    parts = read_check(step, outcome, log.path, tree, job.limits, reports)
     known = context.registries(step, environment) if job.network else None
     told = context.mirrors(step, environment)
     parts.decision = unless_the_mirrors(parts.decision, parts.output, log.path, told, context.host.mirrors, known)
     services.apply_to(parts, outcome)
-    if family and outcome.layer and outcome.succeeded and outcome.contacts:
-        downloads.record(outcome.layer)
-        context.cache.publish(outcome.layer, "", f"downloads for {step.id}", family=family, image=job.image.name)
+    is_sound = conclude(context, parts, log.path, outcome.contacts, outcome.limit)
+    if downloads:
+        record = downloads.inherited.with_traffic("", parts.output.downloads, outcome.contacts)
+        hosts = tuple(dict.fromkeys([*outcome.contacts, *record.tunnels]))
+        parts.output = replace(parts.output, downloads=record.downloads, hosts=hosts)
+        if outcome.layer and outcome.succeeded and outcome.contacts and is_sound:
+            downloads.note(outcome.layer)
+            context.layer_records.keep(outcome.layer, record)
+            details = {"family": downloads.family, "image": job.image.name, "private": bool(context.access.tokens)}
+            context.cache.publish(outcome.layer, "", f"downloads for {step.id}", **details)
     if step.artifacts:
         keep_artifacts(context, parts, outcome.layer, evidence.log)
     note_container(parts, environment, job.image, evidence)
@@ -135,6 +147,7 @@ def read_output(step: Step, outcome: Outcome, path: Path, tree: Tree, reports: R
         ),
         changed=outcome.changed,
         hosts=outcome.contacts,
+        downloads=outcome.downloads,
         warm=outcome.warm,
         failed_tests=parsed.failed_tests or (() if counts or outcome.succeeded else reports.failed_tests),
     )
@@ -193,6 +206,9 @@ def _why_not_passed(step: Step, outcome: Outcome, counts: Counts | None, log: st
         broken := refusal(outcome.contacts, step) or install_cause(log)
     ).ours:
         return broken
+    # What the proxy does to a connection is a difference from CI's machine, whatever then fails.
+    if stopped := hindered(outcome.contacts):
+        return replace(stopped, reason=f"{cause.reason or f'exit {outcome.exit_code}'}, after {stopped.reason}")
     if refused := refusal(outcome.contacts, step):
         cause = replace(cause, hint=f"{refused.reason}. {refused.hint}")
     return cause

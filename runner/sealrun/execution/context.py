@@ -1,7 +1,7 @@
 """What the steps of one run share."""
 
 import time
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Container, Hashable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -11,13 +11,17 @@ from typing import Any, Protocol, TypeVar
 from sealrun.ci.reading import Finished
 from sealrun.config.access import FETCH, INSTALL, Access
 from sealrun.config.host import HostSettings
-from sealrun.engine.protocol import Engine, Image, Job, Layer, NetworkPolicy, Outcome, Sink
+from sealrun.engine.network_policy import NetworkPolicy
+from sealrun.engine.protocol import Engine, Image, Job, Layer, Outcome, Sink
 from sealrun.evidence.logs import LogWriter
 from sealrun.evidence.masking import Masker, secret_forms
 from sealrun.evidence.store import log_names
 from sealrun.execution.cache.layers import LayerCache
 from sealrun.execution.cache.snapshots import incremental_layer, whole_layer
 from sealrun.execution.connection import EngineConnection
+from sealrun.execution.downloads.layer_records import LayerRecords
+from sealrun.execution.downloads.recording import Recording
+from sealrun.execution.downloads.replayed import Replayed
 from sealrun.execution.jobs.support import CiSupport
 from sealrun.execution.probes import Trace
 from sealrun.execution.registries import Registries, registries
@@ -25,7 +29,7 @@ from sealrun.execution.runners import Runner
 from sealrun.execution.slots import Slots
 from sealrun.model import amend
 from sealrun.model.ci import Origin
-from sealrun.model.errors import InterruptError, TransientError
+from sealrun.model.errors import InterruptError, TransientError, UnavailableError
 from sealrun.model.keys import digest
 from sealrun.model.limits import Limits
 from sealrun.model.plan import Environment, ImageSpec, Plan, Step
@@ -78,7 +82,7 @@ class Context:
     connection: EngineConnection
     # Whose cached layers the run reads and writes.
     scope: Scope
-    host: HostSettings
+    own_host: HostSettings
     access: Access
     observer: Observer
     run_dir: Path
@@ -95,6 +99,10 @@ class Context:
     pinned: Mapping[str, Mapping[str, bytes]] = field(default_factory=dict)
     resolved: dict[str, Mapping[str, bytes]] = field(default_factory=dict)
     advisories: Path | None = None
+    # In an exact replay: the downloads on record.
+    replayed: Replayed | None = None
+    # Other machines use the engine's cache too.
+    shares_cache: bool = False
     # By step: how soon it should start, and the memory that it last used.
     priorities: Mapping[str, float] = field(default_factory=dict)
     memory: dict[str, int] = field(default_factory=dict)
@@ -123,6 +131,19 @@ class Context:
     @property
     def cache(self) -> LayerCache:
         return LayerCache(self.engine, self.scope)
+
+    @property
+    def host(self) -> HostSettings:
+        """As steps are told of it. A replay has the original's mirrors, which decide the addresses that it asks for."""
+        return replace(self.own_host, mirrors=self.replayed.record.mirrors) if self.replayed else self.own_host
+
+    @property
+    def recording(self) -> Recording:
+        return self._once("recording", lambda: Recording(self.scope, self.access, self.replayed))
+
+    @property
+    def layer_records(self) -> LayerRecords:
+        return LayerRecords(self.recording.store, self.cache, self.engine if self.shares_cache else None)
 
     @property
     def ci(self) -> CiSupport:
@@ -154,19 +175,32 @@ class Context:
         return self._once((snapshot, origin), lambda: origin_copy(snapshot, origin))
 
     def image(self, step: Step, environment: Environment) -> Image:
-        spec = environment.image
-        granted = spec.reference in self.access.images
-        return self._once(spec, lambda: self.engine.image(spec, self._progress_of(step), granted=granted))
+        spec, granted = environment.image, environment.image.reference in self.access.images
+
+        def provide(wanted: ImageSpec) -> Image:
+            return self._once(wanted, lambda: self.engine.image(wanted, self._progress_of(step), granted=granted))
+
+        if not (self.replayed and spec.packages and not spec.reference):
+            return provide(spec)
+        try:
+            return provide(self.replayed.pinned(spec, provide(spec).id))
+        except UnavailableError:  # an offline engine may have only the image of an earlier replay
+            return provide(self.replayed.pinned(spec, None))
 
     def network(self, step: Step, environment: Environment, hosts: tuple[str, ...], *, install: bool) -> NetworkPolicy:
-        known = self.registries(step, environment)
-        allowed = (*known.hosts, *hosts) if install else hosts
-        followed = known.followed(self.host) if install and "*" not in allowed else ()
-        return NetworkPolicy(allowed, (*known.hosts, *self.access.private_hosts), known.detours(self.host), followed)
+        known, granted = self.registries(step, environment), self.access.granted_hosts
+        with_token = (each.host for each in self.access.tokens)
+        policy = NetworkPolicy(
+            allowed=(*known.hosts, *with_token, *hosts) if install else hosts,
+            private=(*known.hosts, *granted),
+            detours=known.detours(self.own_host),
+            registries=(*known.hosts, *(each for each in granted if "*" not in each)),
+        )
+        return self.recording.applied(policy, step)
 
     def registries(self, step: Step, environment: Environment) -> Registries:
-        spec = environment.image
-        return self._once(spec.toolchains, lambda: registries(self.engine, self.host, spec, self._progress_of(step)))
+        learn = partial(registries, self.engine, self.own_host, environment.image, self._progress_of(step))
+        return self._once(environment.image.toolchains, partial(learn, offline=self.access.offline))
 
     def mirrors(self, step: Step, environment: Environment, script: str = "") -> dict[str, str]:
         """The variables that tell it of them. `script` is what else runs on its workspace."""
@@ -176,7 +210,11 @@ class Context:
         folders = (step.directory, step.project, environment.directory)
         text = "\n".join([script, step.command or "", *own])
         tree = self.snapshot_for(step).tree
-        return mirrors_for(self.host.mirrors, tree, folders, text, lambda: self.registries(step, environment).defaults)
+
+        def defaults() -> Container[str]:
+            return self.replayed.record.registries if self.replayed else self.registries(step, environment).defaults
+
+        return mirrors_for(self.host.mirrors, tree, folders, text, defaults)
 
     def variables(self, step: Step, environment: Environment, *, online: bool) -> dict[str, str]:
         offline = {} if online else environment.offline_env

@@ -9,6 +9,9 @@ from sealrun.evidence.logs import LogWriter
 from sealrun.execution.cache.downloads import Downloads
 from sealrun.execution.cache.result_store import UNLOCKED_LIFETIME
 from sealrun.execution.context import Context, forbidden_text
+from sealrun.execution.downloads.concluding import conclude
+from sealrun.execution.downloads.faults import departures, spoiled
+from sealrun.execution.downloads.layer_records import LayerRecord
 from sealrun.execution.machine import on_fitting_image, on_machine
 from sealrun.execution.mirrors import unless_the_mirrors
 from sealrun.execution.resolution import generated_lock_files, pinned_files, record_resolution
@@ -16,6 +19,7 @@ from sealrun.execution.result_parts import CommandOutput, ResultParts
 from sealrun.execution.results import note_container
 from sealrun.execution.sandbox_causes import refusal, sandbox_cause
 from sealrun.execution.wants import read_wants
+from sealrun.model.downloads import FETCHED, Download, settled
 from sealrun.model.errors import EngineError
 from sealrun.model.keys import digest
 from sealrun.model.plan import Environment, Step
@@ -60,6 +64,9 @@ class Installer:
         )
         self._phases: list[Phase] = []
         self._contacts: list[Contact] = []
+        self._downloads: list[Download] = []
+        # Of the last phase that ran.
+        self._outcome = Outcome(0, 0)
         self._cause = Cause()
         self._pins = pinned_files(context, step, environment)
         # The last layer whose phase had the network, and so chose versions.
@@ -81,6 +88,7 @@ class Installer:
             cached=bool(layers) and all(phase.cached for phase in self._phases if phase.name != "setup"),
             phases=tuple(self._phases),
             hosts=tuple(dict.fromkeys(self._contacts)),
+            downloads=settled(self._downloads),
             changed=changed,
         )
         cause = None if layers else replace(self._cause, ours=self._cause.ours or self._environment.tools_only)
@@ -95,8 +103,11 @@ class Installer:
             )
         else:
             record_resolution(self._context, self._step, self._environment, layers, self.resolved_in)
+        # A later phase makes up for a download that broke in an earlier one.
+        contacts = (*departures(self._contacts), *self._outcome.contacts)
+        is_sound = conclude(self._context, parts, self._log.path, tuple(dict.fromkeys(contacts)), self._outcome.limit)
         note_container(parts, self._environment, self._image, evidence)
-        return parts, layers
+        return parts, layers if is_sound else ()
 
     def _download_and_set_up(self) -> Layers:
         install = self._install
@@ -165,47 +176,52 @@ class Installer:
             env,
             [job.path, job.set_up],
             sorted(secrets),
-            self._step.network,
+            [self._step.network, context.recording.key if online else None],
             asdict(job.limits),
             [*sees, *(each.id for each in self._pins)],
         )
-        downloads = Downloads.of(
-            context, self._family + digest(sorted(secrets)), self._snapshot.tree, self._image.id, command, env
-        )
-        family = downloads.family if name in ("fetch", "whole") else ""
+        tree, inherits = self._snapshot.tree, name in ("fetch", "whole")
+        family = Downloads.family_of(context, self._family + digest(sorted(secrets)), tree) if inherits else ""
         outcomes: list[Outcome] = []
 
         def make() -> Layer | None:
-            earlier = context.cache.find(family=family) if family else None
+            downloads = Downloads.of(context, family, tree, self._image.id, command, env)
+            hosts = (*context.access.install_hosts, *self._step.network)
             ready = replace(
                 job,
                 layers=layers(),
                 standalone=name == "fetch",
                 tracked=None if name == "fetch" else context.snapshot_layer(self._step, whole=name == "whole"),
-                network=context.network(
-                    self._step, environment, (*context.access.install_hosts, *self._step.network), install=True
-                )
-                if online
-                else None,
-                downloads=earlier,
+                network=context.network(self._step, environment, hosts, install=True) if online else None,
+                downloads=downloads.earlier,
                 forbidden=forbidden_text(secrets),
             )
-            outcomes.append(self._execute(name, ready, downloads.preparation(earlier) if family else ""))
-            self.wants = outcomes[0].wants
-            made = outcomes[0].layer if outcomes[0].succeeded and not read_wants(self.wants).lacked else None
-            if made and family:
-                downloads.record(made)
-            return made
+            outcomes.append(outcome := self._execute(name, ready, downloads.preparation if family else ""))
+            self.wants = outcome.wants
+            record = downloads.inherited.with_traffic("", outcome.downloads, outcome.contacts)
+            self._take_over(record)
+            if not (outcome.layer and outcome.succeeded) or read_wants(self.wants).lacked or spoiled(outcome.contacts):
+                return None
+            if online:
+                downloads.note(outcome.layer)
+                context.layer_records.keep(outcome.layer, record)
+            return outcome.layer
+
+        def is_usable(found: Layer) -> bool:
+            if record := context.layer_records.of(found) if online else LayerRecord():
+                self._take_over(record)
+            return record is not None
 
         lifetime = UNLOCKED_LIFETIME if online and not self._install.locked else None
         layer = context.cache.obtain(
             key,
             f"{name} for {environment.id}",
             make,
+            is_usable,
             family=family,
             lifetime=lifetime,
             image=self._image.name,
-            private=bool(secrets),
+            private=bool(secrets or context.access.tokens),
         )
         self.resolved_in = layer.id if layer and online else self.resolved_in
         if not outcomes:
@@ -216,6 +232,12 @@ class Installer:
         if outcomes[0].leaks:
             raise EngineError(str(self._cause.reason), str(self._cause.hint))
         return layer
+
+    def _take_over(self, record: LayerRecord) -> None:
+        """What an earlier phase fetched in this run is newer than what a cache brings."""
+        fresh = {each.key for each in self._downloads if each.source == FETCHED}
+        self._downloads += (each for each in record.downloads if each.source == FETCHED or each.key not in fresh)
+        self._contacts += record.tunnels
 
     def _execute(self, name: str, job: Job, first: str) -> Outcome:
         """`first` is a script of sealrun's own, which the log leaves out."""
@@ -232,6 +254,8 @@ class Installer:
             self._step, {"fetch": "downloading", "setup": "setting up"}.get(name, "installing"), job, log
         )
         self._contacts += outcome.contacts
+        self._outcome = outcome
+        self._cause = spoiled(outcome.contacts) or self._cause
         if not outcome.succeeded:
             self._log.say(f"[sealrun: the {PHASE_TITLES[name]} failed with exit code {outcome.exit_code}]")
             output = strip_escapes(end.decode(errors="replace"))

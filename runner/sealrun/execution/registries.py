@@ -3,14 +3,15 @@
 import json
 import time
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from sealrun.config.atomic import write_atomically
 from sealrun.config.folders import cache_folder
 from sealrun.config.host import HostSettings
-from sealrun.engine.authority import DETOURED, has_detours, identity
-from sealrun.engine.protocol import Detour, Engine, Followed, Job, NetworkPolicy, Progress
+from sealrun.engine.network_policy import Detour, NetworkPolicy
+from sealrun.engine.protocol import Engine, Job, Progress
 from sealrun.model import regex as re
 from sealrun.model.keys import digest
 from sealrun.model.limits import Limits
@@ -19,6 +20,9 @@ from sealrun.tools.ecosystems import ECOSYSTEMS
 from sealrun.tools.installers import SWITCH, installer_settings, language_of, part_of
 from sealrun.tools.mirror_settings import mirror_files_script
 
+# The ecosystems whose default registry the gate may answer for.
+_DETOURED = {each.name: each for each in ECOSYSTEMS if each.detour_variable}
+_VERSION = 2
 _LIFETIME = 7 * 24 * 3600
 # Lock files name the default registries even where a mirror is set, so each client is also asked without one.
 _ASK_DEFAULTS = "".join(
@@ -39,37 +43,28 @@ class Registries:
     defaults: Mapping[str, str]
 
     def detours(self, host: HostSettings) -> tuple[Detour, ...]:
-        if not has_detours(host):
-            return ()
         return tuple(
-            Detour(name, DETOURED[kind].detour_module, mirror, identity(name))
+            Detour(name, _DETOURED[kind].detour_module, mirror)
             for name, kind in self.defaults.items()
-            if kind in DETOURED
-            and (mirror := host.mirrors.get(DETOURED[kind].detour_variable))
+            if kind in _DETOURED
+            and (mirror := host.mirrors.get(_DETOURED[kind].detour_variable))
             and urlsplit(mirror).hostname not in self.defaults
         )
 
-    def followed(self, host: HostSettings) -> tuple[Followed, ...]:
-        redirecting = [each for each in ECOSYSTEMS if each.redirecting_variable]
-        addresses = [
-            f"https://{name}" for name, kind in self.defaults.items() if any(kind == each.name for each in redirecting)
-        ]
-        addresses += (
-            address
-            for each in redirecting
-            for address in re.findall(r"https?://[^\s,|]+", host.mirrors.get(each.redirecting_variable, ""))
-        )
-        found = {}
-        for url in map(urlsplit, addresses):
-            # The gate's certificates are for names, and steps trust them only beside the host's own.
-            if url.scheme == "http" or (host.certificates and re.search(r"^[^:]*[a-z]$", url.hostname or "")):
-                origin = f"{url.scheme}://{''.join(_authorities([url.geturl()]))}"
-                found[origin] = Followed(origin, identity(str(url.hostname)) if url.scheme == "https" else "")
-        return tuple(found.values())
+
+def known_defaults() -> tuple[str, ...]:
+    """The default registries' hosts, of every image that has been asked on this machine."""
+    found: set[str] = set()
+    for record in cache_folder("registries").glob("*.json"):
+        with suppress(OSError, ValueError):
+            found.update(json.loads(record.read_text())[1])
+    return tuple(sorted(found))
 
 
-def registries(engine: Engine, host: HostSettings, spec: ImageSpec, progress: Progress) -> Registries:
-    """Nothing of the repository's is present while they are learned."""
+def registries(
+    engine: Engine, host: HostSettings, spec: ImageSpec, progress: Progress, *, offline: bool = False
+) -> Registries:
+    """Nothing of the repository's is present while they are learned. Offline, they are as they were last learned."""
     from filelock import FileLock  # a cached run would pay about 20 ms for it
 
     from sealrun.config.load import load_user_config  # a fully cached run does without pydantic
@@ -79,12 +74,14 @@ def registries(engine: Engine, host: HostSettings, spec: ImageSpec, progress: Pr
     # With this switch, the scripts leave out the hosts that only a language's own installer would ask.
     switch = f"export {SWITCH}={installer_settings(load_user_config().installers).get(SWITCH, '')}\n"
     script = switch + mirror_files_script(host.mirrors) + _ASK_DEFAULTS + _RUN_IMAGES_SCRIPTS
-    key = digest([name for name in names if not part_of(name)], dict(host.mirrors), script)
+    key = digest([name for name in names if not part_of(name)], dict(host.mirrors), script, _VERSION)
     record = cache_folder("registries") / f"{key}.json"
     with FileLock(record.with_suffix(".lock")):
-        if record.exists() and time.time() - record.stat().st_mtime < _LIFETIME:
+        if record.exists() and (offline or time.time() - record.stat().st_mtime < _LIFETIME):
             hosts, defaults = json.loads(record.read_text())
             return Registries(tuple(hosts), defaults)
+        if offline:
+            return Registries(tuple(sorted(_authorities(host.mirror_urls))), {})
         image = engine.image(ImageSpec(spec.toolchains), progress)
         output = bytearray()
         job = Job(image, script, env=host.mirrors, limits=Limits(timeout=120), network=NetworkPolicy(("*",), ("*",)))
@@ -99,15 +96,17 @@ def registries(engine: Engine, host: HostSettings, spec: ImageSpec, progress: Pr
             *host.mirror_urls,
             *re.findall(r"(?m)^https?://\S+$", text),
         ]
-        named += [f"https://{name}" for name, kind in defaults.items() if kind in DETOURED]
-        hosts = sorted(_authorities(named) | {_authority(each.host, each.port) for each in outcome.contacts})
+        named += [f"https://{name}" for name, kind in defaults.items() if kind in _DETOURED]
+        # A host that only a redirect led to may be shared with others, and must stay closed.
+        asked = (each for each in outcome.contacts if each.outcome != "redirected")
+        hosts = sorted(_authorities(named) | {_authority(each.host, each.port) for each in asked})
         if outcome.succeeded and hosts:
             write_atomically(record, json.dumps([hosts, defaults]))
         return Registries(tuple(hosts), defaults)
 
 
 def _authority(host: str, port: int) -> str:
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+    return f"[{host}]:{port}" if ":" in host else f"{host.rstrip('.')}:{port}"
 
 
 def _authorities(urls: Iterable[str]) -> set[str]:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from sealrun.model.run import Artifact, Contact, Counts, Evidence, Finding, Phase, Result, Status
+from sealrun.model.run import Artifact, Contact, Counts, Evidence, FailedRequest, Finding, Phase, Result, Status
 
 if TYPE_CHECKING:
     from sealrun.engine.protocol import Image
     from sealrun.model.ci import CiJob
+    from sealrun.model.downloads import Download
     from sealrun.model.measures import Measured
     from sealrun.model.plan import Step
     from sealrun.model.reported_tests import CaseFile, MissingReport
@@ -36,6 +37,7 @@ class CommandOutput:
     findings_left_out: int = 0
     changed: tuple[str, ...] = ()
     hosts: tuple[Contact, ...] = ()
+    downloads: tuple[Download, ...] = ()
     phases: tuple[Phase, ...] = ()
     warm: bool = False
 
@@ -102,7 +104,8 @@ class ResultParts:
         self.decision = Decision(Status.ERROR if cause.ours else Status.FAILED, cause.reason or reason, cause.hint)
 
     def build(self, job: CiJob | None = None) -> Result:
-        step, image = self.step, self.image
+        step, image, contacts = self.step, self.image, self.output.hosts
+        hosts = tuple(dict.fromkeys(Contact(each.host, each.port, each.outcome) for each in contacts))
         return Result(
             id=step.id,
             project=step.project,
@@ -116,7 +119,8 @@ class ResultParts:
             job=job.group if job else "",
             cell=job.cell if job else "",
             **vars(self.decision),
-            **vars(self.output),
+            **vars(replace(self.output, hosts=hosts)),
+            failed_requests=tuple(each for each in contacts if isinstance(each, FailedRequest)),
             notes=tuple(self.notes),
             evidence=self.evidence,
             image=image.name if image else None,

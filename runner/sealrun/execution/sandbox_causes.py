@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 
 from sealrun.engine.protocol import Outcome
+from sealrun.execution.downloads.faults import hindered
 from sealrun.model.ci import Reach
 from sealrun.model.limits import Limits, format_size
 from sealrun.model.plan import Kind, Step
@@ -33,7 +34,7 @@ def sandbox_cause(outcome: Outcome, limits: Limits, step: Step) -> Cause | None:
 
 
 def refusal(contacts: Sequence[Contact], step: Step) -> Cause | None:
-    """The first host that the proxy kept the step from, and the way to allow it."""
+    """The first host or request that the proxy kept the step from, and the way to allow it."""
     for outcome in ("denied", "private", "unreachable"):
         contact = next((each for each in contacts if each.outcome == outcome), None)
         if contact is None:
@@ -65,4 +66,4 @@ def refusal(contacts: Sequence[Contact], step: Step) -> Cause | None:
         else:
             hint = f"To allow it, add {host} to `checks: {{{step.kind}: {{network: [...]}}}}` in .sealrun.yml."
         return Cause(f"the network proxy denied {host}", hint, ours=True)
-    return None
+    return hindered(contacts)

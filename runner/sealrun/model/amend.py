@@ -7,6 +7,7 @@ change a field. No other module calls `dataclasses.replace` on one.
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from sealrun.model.downloads import Download, MovedDependency
 from sealrun.model.measures import Measured
 from sealrun.model.plan import Step
 from sealrun.model.run import Attempt, Evidence, Finding, Result, Reused, Status
@@ -59,6 +60,7 @@ def masked(result: Result, mask: Callable[[str], str]) -> Result:
         reason=result.reason and mask(result.reason),
         hint=result.hint and mask(result.hint),
         hosts=tuple(replace(contact, host=mask(contact.host)) for contact in result.hosts),
+        failed_requests=tuple(replace(each, host=mask(each.host)) for each in result.failed_requests),
         findings=tuple(replace(each, message=mask(each.message)) for each in result.findings),
     )
 
@@ -72,7 +74,8 @@ def restored(result: Result, source: Reused, step: Step | None = None) -> Result
         cached=True,
         reused=source,
         started=None,
-        hosts=(),
+        # It asked for no host this time, but its record stays as partial as it was.
+        hosts=tuple(each for each in result.hosts if each.outcome == "tunnelled"),
         phases=tuple(replace(phase, cached=True) for phase in result.phases),
     )
 
@@ -113,7 +116,15 @@ def compared(result: Result, base: Result | None, novelty: str | None, findings:
     return replace(result, novelty=novelty, findings=findings, base_evidence=base.evidence if base else None)
 
 
+def with_moved(result: Result, moved: tuple[MovedDependency, ...], note: str) -> Result:
+    return replace(result, moved=moved).with_notes(note)
+
+
 # Storing.
+
+
+def with_downloads(result: Result, downloads: tuple[Download, ...]) -> Result:
+    return replace(result, downloads=downloads)
 
 
 def cut_to(result: Result, kept: tuple[Finding, ...]) -> Result:

@@ -47,6 +47,8 @@ class ImageSpec:
     toolchains: tuple[Toolchain, ...] = ()
     packages: tuple[str, ...] = ()
     reference: str | None = None
+    # In a replay: the files that those packages came to, each as its path in Debian's archive and its SHA-256.
+    pinned_packages: tuple[tuple[str, str], ...] = ()
 
     def __str__(self) -> str:
         parts = [f"{tool.name} {tool.versions[0]}" for tool in self.toolchains]
@@ -334,6 +336,11 @@ class Plan:
     # Every step of the project's CI, once for each matrix cell.
     ci: tuple[CiEntry, ...] = ()
     remotes: tuple[Remote, ...] = ()
+
+    @property
+    def all_remotes(self) -> tuple[Remote, ...]:
+        """With those of the jobs that a run added."""
+        return tuple(dict.fromkeys([*self.remotes, *(each for job in self.jobs for each in job.remotes)]))
 
     @cached_property
     def by_id(self) -> Mapping[str, Step]:

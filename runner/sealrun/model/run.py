@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from sealrun.model.approval import Approval, ReviewItem
 from sealrun.model.ci import CiEntry
+from sealrun.model.downloads import Download, DownloadRecord, MovedDependency
 from sealrun.model.limits import Limits
 from sealrun.model.measures import Measured
 from sealrun.model.plan import Kind
@@ -83,15 +84,22 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Contact:
-    """A host that a step asked the proxy for. `outcome` is allowed, denied, private or unreachable.
-
-    A registry that could not be reached is `mirrored` if the mirror served in its place, and `not_mirrored` if that
-    lacked something.
-    """
+    """A host that a step asked the proxy for, and what came of it. docs/downloads.md lists the outcomes."""
 
     host: str
     port: int
     outcome: str
+
+    @property
+    def was_served(self) -> bool:
+        return self.outcome in ("allowed", "redirected", "replayed", "mirrored", "tunnelled", "undated")
+
+
+@dataclass(frozen=True)
+class FailedRequest(Contact):
+    """A contact whose outcome is about one request."""
+
+    url: str
 
 
 # How messages name each phase. The keys are stored in reports and in the descriptions of cache entries.
@@ -202,6 +210,11 @@ class Result:
     test_report: CaseFile | None = None
     # Set only if it would otherwise have passed. With the status `error`, this is the error's only cause.
     missing_report: MissingReport | None = None
+    # The responses that it got, with those that filled the caches and built the image that it started from.
+    downloads: tuple[Download, ...] = ()
+    failed_requests: tuple[FailedRequest, ...] = ()
+    # For a failure: the unpinned dependencies that have other versions than when it last passed.
+    moved: tuple[MovedDependency, ...] = ()
 
     def __post_init__(self) -> None:
         # Stored files and the API's users give a plain string.
@@ -217,6 +230,11 @@ class Result:
         log = {self.evidence.log: self.evidence.sha256} if self.evidence else {}
         tests = {self.test_report.file: self.test_report.sha256} if self.test_report else {}
         return log | tests | {each.file: each.sha256 for each in self.artifacts}
+
+    @property
+    def image_ids(self) -> list[str]:
+        """Its own image's, and its services'."""
+        return [each for each in (self.image_id, *(service.image_id for service in self.services)) if each]
 
     def with_notes(self, *notes: str) -> "Result":
         return replace(self, notes=(*self.notes, *notes)) if notes else self
@@ -331,6 +349,8 @@ class Run:
     approval: Approval | None = None
     # The commit on which `@base` tests ran: the head's code with the base's tests, test runner and settings.
     base_tests_commit: str | None = None
+    # None for a run from before downloads were recorded.
+    record: DownloadRecord | None = None
 
     @property
     def commits(self) -> list[str]:

@@ -6,3 +6,5 @@ DOWNLOADS = f"{HOME}/.cache"
 USER_ID = 10001
 # In sealrun's own images, /opt, /usr/local and the loader's cache are links to the entries of this folder.
 SYSTEM = "/.sealrun/system"
+# Before a command, it lifts `--as-of`: a tool that sealrun chose must work with today's images.
+AS_OF_TODAY = "${SEALRUN_TODAY:-}"

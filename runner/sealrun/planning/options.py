@@ -2,8 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from sealrun.ci.reading import Event, Finished
+
+if TYPE_CHECKING:
+    from sealrun.source.remote.carried import Carried
 
 ALL, ENDS, ONE = "all", "ends", "one"
 
@@ -24,3 +28,6 @@ class CiOptions:
     # In a later round of a run: the jobs that have ended, and the jobs whose every cell must now run.
     finished: Mapping[str, Finished] = field(default_factory=dict)
     widened: frozenset[str] = frozenset()
+    # Other repositories come only from the cache; and those that a replayed bundle holds.
+    offline: bool = False
+    carried: "Carried | None" = None

@@ -3,9 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
-from sealrun.evidence.inputs import load_versions
+from sealrun.engine.recording.images import BASE
+from sealrun.evidence.inputs import load_image_files, load_versions
 from sealrun.model.run import Comparison, Result, Run, Status
 from sealrun.model.text import listing, one_line
+from sealrun.reports.packages import Versions, moved_between, versions_in
+from sealrun.tools.ecosystems.formats.package_files import package_at
 
 _MOST_NAMES = 500
 _GRANT_NAMES = {"private_hosts": "private hosts", "env": "variables"}
@@ -61,6 +64,7 @@ def _environment(run: Run) -> dict[str, str]:
     facts |= {f"limit {name}": value for name, value in asdict(run.limits).items()}
     facts |= _grants(run)
     facts |= {"trust": "untrusted" if run.untrusted else "own code", "configuration": run.configuration.get("sha256")}
+    facts["releases as of"] = run.record and run.record.as_of
     for name in sorted({tool for each in run.checks for tool in each.toolchains}):
         facts[f"toolchain {name}"] = sorted({each.toolchains[name] for each in run.checks if name in each.toolchains})
     facts["images"] = sorted({f"{each.image} ({(each.image_id or '')[7:19]})" for each in run.checks if each.image})
@@ -79,6 +83,25 @@ def _grants(run: Run) -> dict[str, Sequence[str]]:
     return facts | {f"granted {_GRANT_NAMES.get(name, name)}": values for name, values in grants.items()}
 
 
+def _downloaded(before: Run, after: Run, locked: Sequence[Change]) -> Iterator[Change]:
+    """The packages that moved and that no lock file shows: those of CI's steps, of build tools and of the images."""
+    told = {(each.name.rpartition(" ")[2].lower().replace("_", "-"), each.after) for each in locked}
+    old, new = (_versions_by_owner(run) for run in (before, after))
+    for owner in (each for each in new if each in old):
+        for name, earlier, later in moved_between(old[owner], new[owner]):
+            if (name.lower().replace("_", "-"), later) not in told:
+                yield Change(f"{owner} {name}", earlier, later)
+
+
+def _versions_by_owner(run: Run) -> dict[str, Versions]:
+    owners: dict[str, list[Result]] = {}
+    for each in run.checks:
+        owners.setdefault(f"{each.job} {each.cell}".strip() or each.id, []).append(each)
+    base = (each for files in load_image_files(run).values() for each in files if each.purpose == BASE)
+    in_base = {package[0]: [package[1]] for each in base if (package := package_at(each.url))}
+    return {**{name: versions_in(checks) for name, checks in owners.items()}, "base image": in_base}
+
+
 def difference(before: Run, after: Run) -> Difference:
     versions = [load_versions(run) for run in (before, after)]
     # An install that did not run in both says nothing about its packages.
@@ -90,7 +113,7 @@ def difference(before: Run, after: Run) -> Difference:
     return Difference(
         _changes(_results(before), _results(after)),
         _changes(_tests(before, after), _tests(after, before)),
-        _changes(*packages),
+        (*(locked := _changes(*packages)), *_downloaded(before, after, locked)),
         _changes(_environment(before), _environment(after)),
     )
 

@@ -20,6 +20,10 @@ class Scope:
     def readable(self) -> tuple[str, ...]:
         return (SHARED,) if self.name == SHARED else (self.name, *self.also, SHARED)
 
+    def offline(self) -> "Scope":
+        """An offline run may choose old versions, which a later run with the network must not take for today's."""
+        return Scope(self.repository, f"offline:{self.name}", self.readable[:-1])
+
 
 def find_scope(repository: Repository, revision: str, commit: str | None, *, committed: bool, untrusted: bool) -> Scope:
     """Only commits that the default branch holds write the shared scope."""

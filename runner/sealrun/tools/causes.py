@@ -236,7 +236,7 @@ def install_cause(log: str) -> Cause:
     if cause := next(filter(None, (each.install_cause(log) for each in _outputs() if each.install_cause)), None):
         return cause
     if refused := find_line(_REFUSED_DOWNLOAD, log):
-        hint = "Pass a token with --secret NAME, or --secret NAME:install if the full install needs it."
+        hint = "Grant its host a token with --token HOST=NAME, or pass the step one with --secret NAME[:install]."
         return Cause(f"a registry refused a download: {refused[1]}", hint, ours=True)
     if broken := find_line(union([_BROKEN_DOWNLOAD, *(each.broken_download for each in _outputs()), _network()]), log):
         return Cause(f"a download broke: {broken[1]}", ours=True, passing=True)

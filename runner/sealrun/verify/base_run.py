@@ -26,9 +26,10 @@ def run_on_base(context: Context, planner: Planner, tree: Tree, plan: Plan, ids:
 
     (context.run_dir / LOGS).mkdir(parents=True, exist_ok=True)
     names = log_names(step.id for step in plan.steps)
+    scope = Scope(tree.repository.location, f"base:{tree.commit.sha}")
     base_context = replace(
         context,
-        scope=Scope(tree.repository.location, f"base:{tree.commit.sha}"),
+        scope=scope.offline() if context.access.offline else scope,
         observer=Silent(),
         log_names={step_id: name.replace("logs/", f"{LOGS}/") for step_id, name in names.items()},
         snapshot=Snapshot(tree),

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from sealrun.engine.protocol import Engine
@@ -61,4 +62,4 @@ def _engine_for(request: Request, user: "UserConfig") -> Engine:
         raise UsageError(f"`{request.engine}` is not an engine", "Choose from: docker, kubernetes.")
     from sealrun.engine.docker.engine import DockerEngine
 
-    return DockerEngine(read_host_settings(), request.runtime or user.runtime)
+    return DockerEngine(replace(read_host_settings(), offline=request.flags.offline), request.runtime or user.runtime)

@@ -1,17 +1,15 @@
-"""Finding a run, and checking, exporting and signing its evidence."""
+"""Finding a run, and checking and signing its evidence."""
 
 from contextlib import suppress
 from pathlib import Path
 
 from sealrun.config.folders import user_config_file
-from sealrun.evidence import inputs, store
-from sealrun.evidence.bundle import PACK, DamagedBundleError, bundle_problems, bundle_root, write_bundle
+from sealrun.evidence import store
+from sealrun.evidence.bundle import DamagedBundleError, bundle_problems, bundle_root
 from sealrun.evidence.seal import ATTESTATION, broken_parts
 from sealrun.model.errors import SealrunError, UsageError
 from sealrun.model.run import Run
 from sealrun.model.text import listing
-from sealrun.source.git import GitError
-from sealrun.source.packs import import_pack, portable_pack
 from sealrun.source.repository import open_repository
 
 
@@ -75,30 +73,6 @@ def check_evidence(
     return run, problems
 
 
-def export(run: Run, target: Path, directory: Path) -> Path:
-    require_intact(run)
-    folder = Path(run.run_dir)
-    target = (target / f"{run.run_id}.sealrun" if target.is_dir() else target).resolve()
-    if target.is_relative_to(folder):
-        raise UsageError("a file added to the run's folder would break its seal", "Write the bundle elsewhere.")
-    root = bundle_root(folder)
-    write_bundle(folder, (root / PACK).read_bytes() if root else _source_pack(run, directory), target)
-    return target
-
-
-def _source_pack(run: Run, directory: Path) -> bytes:
-    kept = Path(run.run_dir, inputs.PACK)
-    for place in (*([Path(run.repository)] if store.is_own(run) else []), directory):
-        with suppress(UsageError, GitError), open_repository(place) as repository:
-            if kept.exists():
-                import_pack(repository, kept)
-            return portable_pack(repository, run.commits, run.base)
-    raise SealrunError(
-        "the run's source is not in this clone",
-        f"Run this in a clone that has commit {run.base or run.parent or run.commit}.",
-    )
-
-
 def default_key() -> Path:
     return user_config_file().with_name("signing-key.pem")
 
@@ -106,6 +80,7 @@ def default_key() -> Path:
 def sign(name: str | None, directory: Path, key: Path | None) -> Path:
     """The file that now holds the attestation: the bundle itself, if one was named."""
     from sealrun.evidence import attestation
+    from sealrun.verify.export import export
 
     run = open_run(name, directory)
     require_intact(run)

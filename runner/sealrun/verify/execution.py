@@ -14,6 +14,7 @@ from sealrun.execution.cache.result_restorer import ResultRestorer
 from sealrun.execution.cache.reuse import Reuse
 from sealrun.execution.connection import EngineConnection
 from sealrun.execution.context import Context, Observer, with_retries
+from sealrun.execution.downloads.replayed import Replayed
 from sealrun.execution.jobs.support import CiSupport
 from sealrun.execution.run_plan import Executed, run_plan
 from sealrun.execution.runners import Runner
@@ -54,12 +55,14 @@ class Execution:
         self._slots = slots or Slots(self.platform)
         self._cold = cold
 
-    def context(self, folder: Path, scope: Scope, pinned: Resolved | None = None) -> Context:
+    def context(
+        self, folder: Path, scope: Scope, pinned: Resolved | None = None, replayed: Replayed | None = None
+    ) -> Context:
         planned, history = self.planned, read_history(scope.repository)
         return Context(
             connection=self.connection,
             scope=scope,
-            host=read_host_settings(),
+            own_host=read_host_settings(),
             access=planned.access,
             observer=self.observer,
             run_dir=folder,
@@ -71,6 +74,8 @@ class Execution:
             runner_for=_runner_for,
             advisories=self.request.advisories,
             pinned=pinned or {},
+            replayed=replayed,
+            shares_cache=self.platform.workspace == "unpacked",
             supports_overlay=self.platform.workspace == "overlay",
             # A recorded run's plan may be a stranger's, so it runs as it would with nothing cached.
             warm=pinned is None and self.platform.workspace in ("overlay", "copy") and not self._cold,
@@ -94,7 +99,8 @@ class Execution:
         from sealrun.source.remote import Remotes
         from sealrun.verify.ci_support import Support
 
-        remotes = Remotes(self.planned.repository, self.planned.access.private_hosts)
+        planned, access = self.planned, self.planned.access
+        remotes = Remotes(planned.repository, access.private_hosts, offline=access.offline, carried=planned.carried)
         return Support(remotes, keep_going=self.request.keep_going)
 
     def _drop_old_caches(self) -> None:

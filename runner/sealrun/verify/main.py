@@ -86,4 +86,8 @@ def run_and_seal(execution: Execution, reuse: Reuse, patched_from: Planned | Non
         from sealrun.verify.baseline_comparison import compare_with_base
 
         decision = compare_with_base(decision, execution, context, on_base)
+    if any(each.troubled for each in decision.checks):
+        from sealrun.verify.drift import explain_drift
+
+        decision = explain_drift(decision, planned.tree)
     return seal(execution, context, decision, provenance.result()), decision.plan

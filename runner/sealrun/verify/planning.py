@@ -109,7 +109,9 @@ def plan_source(
 
 
 def _access(source: Source, request: Request, config: Config) -> Access:
-    access = resolve_access(request.flags, source.grants, source.limits, config, untrusted=source.untrusted)
+    access = resolve_access(
+        request.flags, source.grants, source.limits, config, untrusted=source.untrusted, commit_time=source.commit.time
+    )
     source.tree.check_size(access.limits)
     return access
 
@@ -166,7 +168,7 @@ def _ci_options(source: Source, request: Request, access: Access) -> CiOptions:
     if request.merge and base:
         event = replace(event, commit=source.tree.commit.sha, base=base.sha)
     secrets = tuple(each.name for each in access.secrets)
-    return CiOptions(event, request.cells, request.ci_job, access.private_hosts, secrets)
+    return CiOptions(event, request.cells, request.ci_job, access.private_hosts, secrets, offline=access.offline)
 
 
 def _is_for_a_pull_request(job: CiJob) -> bool:

@@ -2,16 +2,17 @@
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from sealrun.config.access import resolve_access, user_limits
+from sealrun.config.as_of import moment_of
 from sealrun.config.load import load_user_config
 from sealrun.config.schema import Config, LimitSettings
 from sealrun.evidence import inputs
-from sealrun.evidence.bundle import PACK, bundle_root
+from sealrun.evidence.bundle import PACK, REMOTES, bundle_root
 from sealrun.evidence.seal import MANIFEST, sha256_of
 from sealrun.model import derive
 from sealrun.model import regex as re
@@ -22,6 +23,7 @@ from sealrun.model.plan import Kind, Plan
 from sealrun.model.run import Run
 from sealrun.source.git import Git, GitError
 from sealrun.source.packs import import_pack
+from sealrun.source.remote.carried import Carried
 from sealrun.source.repository import Repository, open_repository
 from sealrun.source.scope import Scope
 from sealrun.source.tree import Tree
@@ -29,6 +31,8 @@ from sealrun.verify.evidence import require_intact
 from sealrun.verify.request import Planned, Request
 from sealrun.verify.snapshot import grants_for
 
+# The repository under which a replay outside any clone is cached.
+NO_CLONE = "bundles"
 _INSIDE = re.compile(r"(?!/)(?!(.*/)?\.\.(/|$))[^\0]+", re.DOTALL)
 
 
@@ -51,13 +55,16 @@ def reopened(run: Run, request: Request, *, own: bool) -> Iterator[Recorded]:
         recorded = {name: value for name, value in asdict(run.limits).items() if value > 0}
         config = Config(limits=LimitSettings(**recorded))
         access = resolve_access(request.flags, stored, limits, config, untrusted=run.untrusted or not own)
+        if run.record and run.record.as_of:
+            access = replace(access, as_of=moment_of(run.record.as_of, 0))
         if own:
             access = replace(access, install_hosts=(*run.grants.get("install_hosts", ()), *request.flags.hosts))
         trees = _trees(repository, run, access.limits)
         _check(plan, pinned, trees)
         notes = list(access.notes)
         if not own and (hosts := {host for step in plan.steps for host in step.network} - set(request.flags.hosts)):
-            notes.append(f"Its checks asked for {', '.join(sorted(hosts))}; to allow a host, pass --allow-host.")
+            remedy = "they get only what is on record" if run.record else "to allow a host, pass --allow-host"
+            notes.append(f"Its checks asked for {', '.join(sorted(hosts))}; {remedy}.")
             plan = replace(plan, steps=tuple(derive.without_hosts(step, hosts) for step in plan.steps))
         planned = Planned(
             repository,
@@ -68,27 +75,35 @@ def reopened(run: Run, request: Request, *, own: bool) -> Iterator[Recorded]:
             base_tests_tree=trees[-1] if run.base_tests_commit else None,
             notes=tuple(notes),
             configuration=run.configuration,
+            carried=carried_remotes(run, plan),
         )
-        # A scope that no other run reads.
-        name = f"replay:{sha256_of(Path(run.run_dir, MANIFEST))[:16]}"
-        yield Recorded(planned, Scope(repository.location, name, (run.scope,) if own else ()), pinned)
+        yield Recorded(planned, Scope(repository.location, replay_scope(run), (run.scope,) if own else ()), pinned)
+
+
+def replay_scope(run: Run) -> str:
+    """A scope that no other run reads."""
+    return f"replay:{sha256_of(Path(run.run_dir, MANIFEST))[:16]}"
+
+
+def carried_remotes(run: Run, plan: Plan) -> Carried | None:
+    root = bundle_root(Path(run.run_dir))
+    return Carried(root / REMOTES, plan.all_remotes) if root else None
+
+
+def clone_or_empty(stack: ExitStack, directory: Path, run: Run) -> Repository:
+    """The user's clone, or else an empty repository, for a bundle that holds all of its source."""
+    with suppress(UsageError):
+        return stack.enter_context(open_repository(directory))
+    empty = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sealrun-")))
+    object_format = "sha256" if len(run.commit) == 64 else "sha1"
+    Git(empty).run("init", "--bare", "--quiet", "--template=", f"--object-format={object_format}")
+    repository = stack.enter_context(open_repository(empty))
+    repository.location = NO_CLONE
+    return repository
 
 
 def _repository(stack: ExitStack, directory: Path, run: Run) -> Repository:
-    """The user's clone, or else an empty repository, for a bundle that holds all of its source."""
-    try:
-        repository = stack.enter_context(open_repository(directory))
-    except UsageError:
-        empty = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sealrun-")))
-        Git(empty).run(
-            "init",
-            "--bare",
-            "--quiet",
-            "--template=",
-            f"--object-format={'sha256' if len(run.commit) == 64 else 'sha1'}",
-        )
-        repository = stack.enter_context(open_repository(empty))
-        repository.location = "bundles"
+    repository = clone_or_empty(stack, directory, run)
     folder = Path(run.run_dir)
     for pack in ((bundle_root(folder) or folder) / PACK, folder / inputs.PACK):
         if pack.exists():

@@ -15,13 +15,14 @@ from sealrun.model.run import Run, Status
 from sealrun.model.text import listing
 from sealrun.planning.configuration import load_config
 from sealrun.planning.context import PlanOptions
+from sealrun.planning.options import CiOptions
 from sealrun.planning.planner import Planner
 from sealrun.reports.difference import compare, difference
-from sealrun.source.tree import Tree
+from sealrun.verify.download_record import pins_beside, replayed_from
 from sealrun.verify.engines import engine_connection
 from sealrun.verify.execution import Execution
 from sealrun.verify.recorded import reopened
-from sealrun.verify.request import Request
+from sealrun.verify.request import Planned, Request
 from sealrun.verify.sealing import Provenance, seal
 from sealrun.verify.untrusted.approval import Terms, conclude_again
 from sealrun.verify.untrusted.expected import load_expected, save_expected
@@ -34,7 +35,9 @@ def replay(original: Run, request: Request, observer: Observer) -> Run:
         planned = recorded.planned
         execution = Execution(connection, planned, request, observer)
         plan = with_recorded_toolchains(execution, original)
-        context = execution.context(store.new_run_folder(request.out), recorded.scope, recorded.pinned)
+        replayed = replayed_from(original)
+        pinned = pins_beside(replayed, recorded.pinned)
+        context = execution.context(store.new_run_folder(request.out), recorded.scope, pinned, replayed)
         decision = decide_run(planned, execution.run(context, plan))
         decision = _held_against_base(decision, original, context.run_dir, planned.tree.missing)
         before = {each.id: each for each in original.checks}
@@ -48,7 +51,7 @@ def replay(original: Run, request: Request, observer: Observer) -> Run:
             replay_of=original.run_id,
             comparison=tuple(compare(before[each.id], each) for each in ran if each.id in before),
         )
-        foreign = tuple(_foreign_commands(planned.plan, planned.tree))
+        foreign = tuple(_foreign_commands(planned))
 
         def differences(run: Run) -> tuple[str, ...]:
             found = difference(original, run)
@@ -107,11 +110,13 @@ def with_recorded_toolchains(execution: Execution, original: Run) -> Plan:
     return replace(plan, environments=tuple(map(exact, plan.environments)))
 
 
-def _foreign_commands(plan: Plan, tree: Tree) -> Iterator[str]:
+def _foreign_commands(planned: Planned) -> Iterator[str]:
     """A bundle can name any command, so those that the tree's own plan lacks are pointed out."""
-    own: set[str | None] = set()
+    plan, tree, own = planned.plan, planned.tree, set[str | None]()
+    ci_options = CiOptions(offline=planned.access.offline, carried=planned.carried)
     with suppress(SealrunError):
         for options in (PlanOptions(PLAN_EXTENSIONS), PlanOptions(PLAN_EXTENSIONS, full=True)):
-            own |= {step.command for step in Planner(*load_config(tree.read), options).plan(tree).steps}
+            planner = Planner(*load_config(tree.read), options, ci_options=ci_options)
+            own |= {step.command for step in planner.plan(tree).steps}
     if foreign := [step.id for step in plan.steps if step.runs and step.command not in own]:
         yield f"commands that this tree's own plan does not have: {listing(foreign)}"

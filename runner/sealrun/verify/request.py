@@ -25,6 +25,7 @@ from sealrun.source.tree import Tree
 if TYPE_CHECKING:
     from sealrun.planning.planner import Planner
     from sealrun.source.pull_request import PullRequest
+    from sealrun.source.remote.carried import Carried
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,8 @@ class Planned:
     # In an untrusted run: `base_settings_tree` with the base's tests and test runner too, if those differ.
     base_tests_tree: Tree | None = None
     change: Change | None = None
+    # In a replay of a bundle: the other repositories that it holds.
+    carried: Carried | None = None
 
     @cached_property
     def snapshot(self) -> Snapshot:
@@ -141,6 +144,8 @@ def check_request(request: Request) -> None:
     }
     if len(given := [name for name, value in sources.items() if value]) > 1:
         raise UsageError(f"{given[0]} and {given[1]} cannot be combined", "Pass one.")
+    if request.pull_request and request.flags.offline:
+        raise UsageError("--pr fetches the change, so it cannot be combined with --offline", "Name a local branch.")
     if request.full and (other := "--quick" if request.quick else "--ci-job" if request.ci_job else None):
         raise UsageError(f"--full and {other} cannot be combined", "Pass one.")
     if request.cells not in (None, ALL, ENDS, ONE):

@@ -33,9 +33,10 @@ class Explanation:
 def scope_of(planned: Planned, request: Request) -> Scope:
     committed = request.source == "commit"
     commit = planned.tree.commit.sha if committed or planned.access.untrusted else planned.repository.head
-    return find_scope(
+    scope = find_scope(
         planned.repository, request.revision or "HEAD", commit, committed=committed, untrusted=planned.access.untrusted
     )
+    return scope.offline() if planned.access.offline else scope
 
 
 def reuse_for(planned: Planned, request: Request, scope: Scope | None = None) -> Reuse:

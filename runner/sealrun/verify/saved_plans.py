@@ -41,8 +41,9 @@ def load_saved_plan(repository: Repository, request: Request) -> Planned | None:
 
 
 def save_plan(planned: Planned, request: Request) -> None:
-    # The values of granted variables and secrets are never written down.
-    if _can_be_saved(request) and not (planned.access.env or planned.access.secrets or planned.tree.missing):
+    # The values of granted variables, secrets and tokens are never written down.
+    has_values = planned.access.env or planned.access.secrets or planned.access.tokens
+    if _can_be_saved(request) and not (has_values or planned.tree.missing):
         key = _key(planned.repository, request, planned.tree.commit)
         plan, access = asdict(planned.plan), asdict(planned.access)
         note: dict[str, object] = {"key": key, "plan": plan, "access": access, "configuration": planned.configuration}

@@ -15,6 +15,7 @@ from sealrun.model.run import Comparison, Run
 from sealrun.reports.formats.markdown import markdown
 from sealrun.source.packs import unreferenced_pack
 from sealrun.source.uncommitted import is_dirty
+from sealrun.verify.download_record import record_notes, record_of, with_image_downloads
 from sealrun.verify.execution import Execution
 from sealrun.verify.known_versions import known_versions
 from sealrun.verify.request import Planned, Request
@@ -74,6 +75,8 @@ def seal(
 def _build_run(execution: Execution, context: Context, decision: Decision, provenance: Provenance) -> Run:
     planned, request = execution.planned, execution.request
     commit, access, pull_request = planned.tree.commit, planned.access, planned.pull_request
+    checks = with_image_downloads(decision.checks)
+    record = record_of(context, checks)
     return Run(
         # What was verified.
         repository=planned.repository.location,
@@ -105,11 +108,12 @@ def _build_run(execution: Execution, context: Context, decision: Decision, prove
         # What came of it.
         verdict=decision.verdict,
         reasons=decision.reasons,
-        checks=tuple(map(cut_findings, decision.checks)),
+        checks=tuple(map(cut_findings, checks)),
+        record=record,
         interrupted=decision.interrupted,
         changed_lines=decision.changed_lines,
         ci=decision.plan.ci,
-        notes=(*execution.notes, *decision.notes),
+        notes=(*execution.notes, *decision.notes, *record_notes(record, access)),
         for_review=decision.for_review,
         approval=decision.approval,
     )
@@ -145,6 +149,9 @@ def _rerun(request: Request, planned: Planned) -> Iterator[str]:
         "--allow-host": flags.hosts,
         "--allow-image": flags.images,
         "--secret": flags.secrets,
+        "--token": flags.tokens,
+        "--tunnel": flags.tunnels,
+        "--as-of": [flags.as_of] if flags.as_of else [],
         "--env": flags.env,
         "--limit": [f"{name}={value}" for name, value in flags.limits.items()],
         "--ci-job": [request.ci_job] if request.ci_job else [],
@@ -157,6 +164,7 @@ def _rerun(request: Request, planned: Planned) -> Iterator[str]:
         "--merge": request.merge,
         "--full": request.full,
         "--online": flags.online,
+        "--offline": flags.offline,
         "--untrusted": request.untrusted,
         "--continue": request.keep_going,
         "--confirm": request.confirm,

@@ -21,6 +21,7 @@ from sealrun.model.plan import ImageSpec, Kind, Plan, Step
 from sealrun.model.run import Result, Run, Status
 from sealrun.model.text import listing
 from sealrun.planning.selection import select
+from sealrun.verify.download_record import pins_beside, replayed_from
 from sealrun.verify.engines import engine_connection
 from sealrun.verify.execution import Execution
 from sealrun.verify.planning import planning
@@ -140,7 +141,9 @@ def open_shell(run: Run | None, check: str, request: Request, observer: Observer
             locked = {each.id for each in plan.environments if each.install and each.install.locked}
             pinned = {name: files for name, files in recorded.pinned.items() if name not in locked}
             Path(folder, "logs").mkdir()
-            context = execution.context(Path(folder), recorded.scope, pinned)
+            # This machine's own run has its layers in the cache.
+            replayed = replayed_from(run) if run and not store.is_own(run) else None
+            context = execution.context(Path(folder), recorded.scope, pins_beside(replayed, pinned), replayed)
             executed = run_plan(context, plan, keep_going=True, stop_before=step)
             if executed.interrupted:
                 raise InterruptError
@@ -157,6 +160,8 @@ def open_shell(run: Run | None, check: str, request: Request, observer: Observer
             is_install = step.kind is Kind.DEPS and not step.job
             entry = executed.entry(derive.before_install(step) if is_install else step)
             job = job_for(context, entry.step, entry.environment, entry.layers, keep=True)
+            if job.network and not job.network.offline:  # the user may want what the run never asked for
+                job = replace(job, network=replace(job.network, replays=False))
             yield Shell(context, CheckServices(context, entry.step).join(job, logged=False), entry.step)
 
 

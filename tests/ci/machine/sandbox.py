@@ -4,7 +4,8 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 from sealrun.ci.machine import machine_for
-from sealrun.engine.protocol import Command, Job, NetworkPolicy
+from sealrun.engine.network_policy import NetworkPolicy
+from sealrun.engine.protocol import Command, Job
 from sealrun.execution.registries import registries
 from sealrun.model.ci import WANTS
 from sealrun.source import archive

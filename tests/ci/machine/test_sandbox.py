@@ -66,6 +66,7 @@ def test_only_downloads_stay_in_the_cache():
     kept = ["cargo/registry/cache/a", "go-mod/cache/a", "npm/_cacache/a", "uv/sdists-v9/pypi/a"]
     others = ["cargo/bin/a", "cargo/config.toml", "cargo/registry/src/a", "npm/_npx/a", "uv/sdists-v9/editable/a"]
     others += ["pypoetry/virtualenvs/a", "go-mod/unpacked/a", "bun/a", "go-build/a", ".left", "left by/a test"]
+    others += ["cargo/git/db/a", "go-mod/cache/vcs/a", "uv/git-v0/db/a"]
     fill = "mkdir -p ~/.cache; cd ~/.cache\n" + "".join(f"install -D /dev/null '{each}'\n" for each in kept + others)
     fill += "chmod 0 'left by'; ln -s /sealrun/repo pip"
     listing = "cd ~/.cache; find . ! -type d | cut -c3- | sort"

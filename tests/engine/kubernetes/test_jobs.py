@@ -9,7 +9,8 @@ from sealrun.engine.kubernetes import states
 from sealrun.engine.kubernetes.images import Images, Pushed, Record
 from sealrun.engine.kubernetes.launcher import Log, new_mark
 from sealrun.engine.kubernetes.manifests import CHECK, GATE, STORE, Manifests
-from sealrun.engine.protocol import Image, Job, Layer, NetworkPolicy, Sidecar
+from sealrun.engine.network_policy import NetworkPolicy
+from sealrun.engine.protocol import Image, Job, Layer, Sidecar
 from sealrun.engine.recipes import recipe_for
 from sealrun.model.errors import UsageError
 from sealrun.model.plan import ImageSpec

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from sealrun.engine.protocol import Job, NetworkPolicy
+from sealrun.engine.network_policy import NetworkPolicy
+from sealrun.engine.protocol import Job
 from sealrun.model.errors import EngineError
 from sealrun.model.plan import ImageSpec
 from tests.engines import open_cluster, quiet

@@ -7,13 +7,14 @@ import json
 import os
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib import resources
 from pathlib import Path
 
 from sealrun.checks.security.endpoints import UnscannableError, endpoint
-from sealrun.engine.protocol import Job, Layer, NetworkPolicy, Outcome
+from sealrun.engine.network_policy import NetworkPolicy
+from sealrun.engine.protocol import Job, Layer, Outcome
 from sealrun.execution.cache.layers import LayerCache
 from sealrun.execution.context import Context
 from sealrun.languages.registry import records
@@ -82,7 +83,7 @@ def _downloaded(context: Context, step: Step, database: AdvisoryDatabase) -> Adv
     contacts: list[Contact] = []
 
     def make() -> Layer:
-        built = _build(context, step, [name, url], (), found.network)
+        built = _build(context, step, [name, url], (), replace(found.network, offline=context.access.offline))
         contacts.extend(built.outcome.contacts)
         return _layer_of(built)
 
@@ -181,8 +182,8 @@ def _layer_of(built: _Built) -> Layer:
     outcome = built.outcome
     if outcome.succeeded and outcome.layer:
         return outcome.layer
-    if stopped := next((each for each in outcome.contacts if each.outcome != "allowed"), None):
-        verb = "could not be reached" if stopped.outcome == "unreachable" else "needs --allow-host"
+    if stopped := next((each for each in outcome.contacts if not each.was_served), None):
+        verb = "needs --allow-host" if stopped.outcome in ("denied", "private") else "could not be reached"
         raise UnscannableError(f"{stopped.host}:{stopped.port} {verb}")
     if outcome.limit:
         raise UnscannableError(f"making it ran into the {outcome.limit} limit")

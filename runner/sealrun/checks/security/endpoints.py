@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from sealrun.config.host import mirror_variable
-from sealrun.engine.protocol import NetworkPolicy
+from sealrun.engine.network_policy import NetworkPolicy
 from sealrun.execution.context import Context
 from sealrun.model.errors import SealrunError
 from sealrun.tools.security.scanners import SOURCES

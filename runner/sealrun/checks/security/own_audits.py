@@ -56,7 +56,7 @@ def read_own_audit(parts: ResultParts, tool: str, log: str, tree: Tree) -> None:
         parts.decide(refusal(hosts, step) or Cause(f"{tool} exited {exit_code} with no finding", grant, ours=True))
     elif exits_zero_anyway and not scan_report:
         parts.decide(Cause(f"{title}'s verdict cannot be read in this format", own.format_hint, ours=True))
-    elif auditor.registry and not exit_code and not any(each.outcome == "allowed" for each in hosts):
+    elif auditor.registry and not exit_code and not any(each.was_served for each in hosts):
         parts.decide(Cause(f"{title} passed without asking a registry", grant, ours=True))
 
 

@@ -11,6 +11,7 @@ from sealrun.checks.security.findings import findings_of, normalised
 from sealrun.checks.security.own_audits import run_own_audit
 from sealrun.checks.security.status import decide_scan, record_of
 from sealrun.checks.security.targets import LISTING
+from sealrun.engine.network_policy import NetworkPolicy
 from sealrun.engine.protocol import Job, Layer, Outcome
 from sealrun.evidence.logs import LogWriter
 from sealrun.execution.context import Context
@@ -89,13 +90,18 @@ class _ScanRun:
         )
         if auditor and auditor.registry:
             secrets = context.access.secrets_for(step.id, step.kind)
-            network = context.network(step, environment, step.network, install=True)
+            network = self._for_a_scanner(context.network(step, environment, step.network, install=True))
             return replace(job, env={**job.env, **secrets}, network=network)
         if scan.service:
             service = endpoint(context, scan.service)
-            network = replace(service.network, allowed=(*service.network.allowed, *step.network))
+            allowed = (*service.network.allowed, *step.network)
+            network = self._for_a_scanner(context.recording.applied(replace(service.network, allowed=allowed), step))
             return replace(job, env={**job.env, **service.env}, network=network)
         return job
+
+    def _for_a_scanner(self, policy: NetworkPolicy) -> NetworkPolicy:
+        """A scanner may ask with a POST. That is safe where sealrun chose the command, and not a recorded plan."""
+        return replace(policy, downloads_only=policy.downloads_only and not self._context.replan, as_of="")
 
     def _copies(self) -> tuple[Layer, ...]:
         """The lists of packages that the scanner does not read from the commit."""
@@ -133,7 +139,9 @@ class _ScanRun:
         hosts = (*(self._advisories.contacts if self._advisories else ()), *outcome.contacts)
         parts = ResultParts(
             step,
-            output=CommandOutput(outcome.exit_code, round(outcome.seconds, 2), hosts=hosts),
+            output=CommandOutput(
+                outcome.exit_code, round(outcome.seconds, 2), hosts=hosts, downloads=outcome.downloads
+            ),
             notes=list(self._advisories.notes if self._advisories else ()),
             scan=record_of(scan, database=database),
         )
@@ -165,7 +173,7 @@ class _ScanRun:
     def _database(self, facts: str, outcome: Outcome) -> Database | None:
         if self._advisories:
             return self._advisories.metadata(facts) if facts else None
-        if asked := next((each for each in outcome.contacts if each.outcome == "allowed"), None):
+        if asked := next((each for each in outcome.contacts if each.was_served), None):
             now = datetime.now(UTC).isoformat(timespec="seconds")
             return Database(self._scan.tool, f"{asked.host}:{asked.port}", age_days=0.0, fetched_at=now)
         return None

@@ -22,8 +22,11 @@ from sealrun.engine.docker.images import BUILT, Images
 from sealrun.engine.docker.jobs import JobRunner
 from sealrun.engine.docker.network import Gateway
 from sealrun.engine.dockerignore import read_dockerignore
-from sealrun.engine.protocol import BuildError, Image, NetworkPolicy, Sink
+from sealrun.engine.network_policy import NetworkPolicy
+from sealrun.engine.protocol import BuildError, Image, Outcome, Sink
 from sealrun.engine.proxy_variables import CERTIFICATES
+from sealrun.engine.recording.images import ImageFile, files_in, remember
+from sealrun.model.downloads import PACKAGE
 from sealrun.model.errors import EngineError, TransientError
 from sealrun.model.keys import digest
 from sealrun.model.limits import Limits, format_size
@@ -78,8 +81,8 @@ class Builder:
         try:
             gateway.start(runner.base_image, session.mount(runner.toolbox.id, TOOLBOX), limits.timeout)
             arguments = {name: value for name, value in {**self.env, **gateway.env()}.items() if name.isidentifier()}
-            prologue = [f"LABEL {label}", *self._certificates(label), f"ARG {' '.join(arguments)}"]
             gateway.wait()
+            prologue = [f"LABEL {label}", self._copying(gateway.certificates, label), f"ARG {' '.join(arguments)}"]
             settings = {
                 "t": tag,
                 "networkmode": gateway.pause_container().network_mode,
@@ -87,9 +90,13 @@ class Builder:
                 "memory": limits.memory,
                 "memswap": limits.memory,
             }
-            problem = self._follow(_members(tar), dockerfiles.rewrite(text, ids.__getitem__, prologue), settings)[1]
+            built, problem = self._follow(_members(tar), dockerfiles.rewrite(text, ids.__getitem__, prologue), settings)
+            traffic = gateway.gate.with_traffic(Outcome(0, 0))
             if problem:
-                raise _failure(problem, [each.host for each in gateway.contacts() if each.outcome != "allowed"])
+                raise _failure(problem, [each.host for each in traffic.contacts if not each.was_served])
+            packages = (each for each in traffic.downloads if each.kind == PACKAGE)
+            own = [ImageFile(each.url, each.sha256, each.bytes, "Dockerfile") for each in packages]
+            remember(built, [*(file for each in ids.values() for file in files_in(each) or ()), *own])
         finally:
             gateway.close()
             with suppress(EngineError), engine_faults("remove a build's stages"):
@@ -105,15 +112,13 @@ class Builder:
         api.prune_images({"dangling": True, "label": label})
         api.prune_images({"dangling": True, "label": _LABEL, "until": "24h"})
 
-    def _certificates(self, label: str) -> list[str]:
+    def _copying(self, certificates: bytes, label: str) -> str:
         """The certificates come from an image of their own, since `COPY .` would take them along from the context."""
-        if not (certificates := self.runner.host.certificates):
-            return []
         members = [archive.file("ca.crt", certificates, 0)]
         image, problem = self._follow(members, f"FROM scratch\nLABEL {label}\nCOPY ca.crt /\n", {}, quiet=True)
         if problem:
             raise _failure(problem, [])
-        return [f"COPY --from={image} /ca.crt {CERTIFICATES}"]
+        return f"COPY --from={image} /ca.crt {CERTIFICATES}"
 
     def _follow(
         self, members: Iterable[bytes], text: str, settings: Mapping[str, Any], *, quiet: bool = False

@@ -12,7 +12,6 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from sealrun.config.host import HostSettings
-from sealrun.engine.authority import trusted_by_steps
 from sealrun.engine.commands import TOOLBOX, scripts
 from sealrun.engine.docker import layers
 from sealrun.engine.docker.builder import Builder
@@ -24,6 +23,7 @@ from sealrun.engine.docker.quick_start import QuickStart
 from sealrun.engine.docker.sandbox import describe_sandbox
 from sealrun.engine.docker.session import Session
 from sealrun.engine.gate.files import gate_files
+from sealrun.engine.network_policy import NetworkPolicy
 from sealrun.engine.protocol import (
     CacheEntry,
     CacheKey,
@@ -31,7 +31,6 @@ from sealrun.engine.protocol import (
     Image,
     Job,
     Layer,
-    NetworkPolicy,
     Outcome,
     Progress,
     Sandbox,
@@ -86,7 +85,7 @@ class DockerEngine:
         with engine_faults(f"provide the image {spec}"):
             if spec.reference:
                 return self.images.pull(spec.reference, progress, granted=granted)
-            return self.images.build(recipe_for(spec), progress)
+            return self.images.provide(recipe_for(spec), progress)
 
     def build(
         self,
@@ -185,14 +184,14 @@ class DockerEngine:
     def _prepare(self, progress: Progress) -> tuple[JobRunner, Image, Platform]:
         """The toolbox gives any image the programs that a step needs. Its entry also records the probe."""
         platform = self.describe()
-        base = self.images.build(recipe_for(ImageSpec()), progress)
+        base = self.images.provide(recipe_for(ImageSpec()), progress)
         store = layers.Layers(self._session, base.id)
         files = {
             **scripts(),
             "step.sh": Path(__file__).with_name("step.sh").read_bytes(),
             "collect.py": (Path(__file__).parents[1] / "collect.py").read_bytes(),
             **gate_files(),
-            "ca.crt": trusted_by_steps(self._host),
+            "ca.crt": self._host.certificates,
         }
         key = digest(base.id, platform.engine, [hashlib.sha256(content).hexdigest() for content in files.values()])
         if entry := store.find(layers.OWN, [layers.OWN], key, ""):

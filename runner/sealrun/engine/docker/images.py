@@ -6,24 +6,29 @@ import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from datetime import date, timedelta
 from pathlib import Path
 
 import docker
 from filelock import FileLock, Timeout
 
+from sealrun.config.atomic import write_atomically
 from sealrun.config.folders import cache_folder
 from sealrun.config.host import HostSettings
 from sealrun.engine.bootstrap import SUITE, bootstrap
 from sealrun.engine.docker.connection import engine_faults
-from sealrun.engine.docker.own_images import VERSIONS_LABEL, RecipeBuild
+from sealrun.engine.docker.own_images import VERSIONS_LABEL, RecipeBuild, built_alike
 from sealrun.engine.docker.sandbox import container_config
 from sealrun.engine.docker.session import Session
 from sealrun.engine.gate.policy import resolve
 from sealrun.engine.protocol import Image, Progress
 from sealrun.engine.recipes import Recipe, recipe_for
+from sealrun.engine.recording.images import LIST_IN_IMAGE, files_in, read_list, remember
 from sealrun.model import regex as re
 from sealrun.model.addresses import is_public
 from sealrun.model.errors import EngineError, TransientError, UnavailableError
+from sealrun.model.keys import digest
 from sealrun.model.limits import Limits
 from sealrun.model.plan import ImageSpec
 
@@ -32,6 +37,7 @@ BUILT = "sealrun/built:"
 _PULLED_ROOT = f"debian:{SUITE}-slim"
 _BOOTSTRAPPED_ROOT = f"sealrun/debian:{SUITE}"
 _PULL_PATIENCE = 8
+_MOST_DAYS_OFFLINE = 366
 
 
 class Images:
@@ -84,6 +90,24 @@ class Images:
                 if "error" in event:
                     raise EngineError(f"the engine could not load the images: {event['error']}")
 
+    def provide(self, recipe: Recipe, progress: Progress) -> Image:
+        image = self._already_built(recipe) if self._host.offline else self.build(recipe, progress)
+        if files_in(image.id) is None:
+            remember(image.id, read_list(self.read_file(image.id, LIST_IN_IMAGE).decode()))
+        return image
+
+    def _already_built(self, recipe: Recipe) -> Image:
+        """It may be there under another tag. A floating version is that of the last day on which it was built."""
+        days = (date.today() - timedelta(each) for each in range(-1, _MOST_DAYS_OFFLINE) if recipe.day)
+        tags = (recipe.tag, *(replace(recipe, day=each.isoformat()).tag for each in days))
+        if image := next(filter(None, map(self.local, tags)), None):
+            return image
+        source, parent = (self._already_built(each) if each else None for each in (recipe.source, recipe.parent))
+        if parent and (same := built_alike(self._session, recipe, parent, source)):
+            return replace(self.required(same), name=recipe.tag)
+        problem, remedy = f"the image {recipe.tag} is not on this engine", "Run once without --offline, to build it."
+        raise UnavailableError(problem, remedy, toolchain=recipe.toolchain)
+
     def build(self, recipe: Recipe, progress: Progress) -> Image:
         tag = recipe.tag
         if image := self.local(tag):
@@ -124,7 +148,9 @@ class Images:
             if not self.local(reference):
                 self._pull(reference, None, progress)
             return self.required(reference)
-        remedy = f"If it is yours, pass --allow-image {reference}."
+        remedy, known = f"If it is yours, pass --allow-image {reference}.", cache_folder("public-images")
+        if self._host.offline:
+            return self._once_public(reference, known / digest(reference))
         registry, slash, _ = reference.partition("/")
         if slash and re.search(r"[.:]|^localhost$", registry):
             addresses = resolve(registry.partition(":")[0], 443)
@@ -135,7 +161,14 @@ class Images:
         # It is pulled by digest, so that none of the user's tags moves.
         if not self.local(pinned):
             self._pull(pinned, {}, progress)
+        for name in (reference, pinned):
+            write_atomically(known / digest(name), pinned)
         return self.required(pinned)
+
+    def _once_public(self, reference: str, note: Path) -> Image:
+        if note.exists() and (image := self.local(note.read_text())):
+            return image
+        raise EngineError(f"the image {reference} has not been pulled here", "Run once without --offline.")
 
     def read_file(self, image: str, path: str) -> bytes:
         container = self._session.new_container(container_config(image, [], Limits()))
@@ -179,6 +212,8 @@ class Images:
         return f"{docker.utils.parse_repository_tag(reference)[0]}@{found[0]}" if found else None
 
     def _pull(self, reference: str, auth: Mapping[str, str] | None, progress: Progress) -> None:
+        if self._host.offline:
+            raise EngineError(f"the image {reference} has not been pulled here", "Run once without --offline.")
         progress(f"pulling {reference}")
         for event in self._api.pull(reference, stream=True, decode=True, auth_config=auth):
             if "error" in event:

@@ -59,7 +59,7 @@ class JobRunner:
                 outcome = replace(action(container, watchdog), services=sidecars.states())
             if outcome.layer:
                 container.keep()
-            return replace(outcome, contacts=container.gateway.contacts()) if container.gateway else outcome
+            return container.gateway.gate.with_traffic(outcome) if container.gateway else outcome
 
     def _start(self, job: Job, sidecars: Sidecars, cleanup: ExitStack) -> JobContainer | None:
         """None if a service never became healthy. `cleanup` removes all that this makes."""
@@ -79,7 +79,8 @@ class JobRunner:
             if not sidecars.healthy:
                 return None
         limits = capped_limits(job.limits, self.memory)
-        config = container_config(job.image.id, [toolbox, *workspace.mounts], limits, runtime=self.runtime)
+        mounts = [toolbox, *workspace.mounts, *([gateway.trust] if gateway else [])]
+        config = container_config(job.image.id, mounts, limits, runtime=self.runtime)
         if job.set_up:
             # Older runc keeps the mode of the image's folder. Podman refuses an owner, and copies the image's links in.
             access = "mode=0777" if session.is_podman else f"uid={USER_ID},gid={USER_ID}"

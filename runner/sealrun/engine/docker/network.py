@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 from sealrun.config.host import HostSettings, is_loopback
@@ -16,23 +16,31 @@ from sealrun.engine.docker.pause_container import PauseContainer
 from sealrun.engine.docker.process import STDOUT, Process
 from sealrun.engine.docker.sandbox import GRACE_SECONDS, KEEPER_ID, container_config
 from sealrun.engine.docker.session import Session
-from sealrun.engine.protocol import NetworkPolicy
-from sealrun.engine.proxy_variables import CERTIFICATES, LOOPBACK, gate_variables
+from sealrun.engine.gate.files import INTERPRETER
+from sealrun.engine.network_policy import NetworkPolicy
+from sealrun.engine.proxy_variables import LOOPBACK, TRUST, gate_variables
+from sealrun.engine.recording.gate_client import GateClient
 from sealrun.model.errors import TransientError
 from sealrun.model.keys import digest
 from sealrun.model.limits import MIB, Limits
-from sealrun.model.run import Contact
 
 _TIMEOUT_SECONDS = 60
+# Under `--as-of` it gets more, to parse index pages.
+_MEMORY = 512 * MIB
 _START = f"import sys; sys.path.append({TOOLBOX!r}); from sealrun.engine.gate.main import main; main(sys.argv[1])"
 
 
+def _start(session: Session, container: str, role: str) -> Process:
+    """Runs one of the programs of `gate/main.py`. Only the gate needs more than the standard library."""
+    interpreter = INTERPRETER if role == "gate" else ("/usr/bin/python3", "-ISc")
+    return Process(session.api, container, KEEPER_ID, [*interpreter, _START, role])
+
+
 class _Program:
-    """One of the programs of `gate/main.py`. It answers each line of JSON with one."""
+    """A relay, a forwarder or a link. It answers each line of JSON with one."""
 
     def __init__(self, session: Session, container: str, role: str, settings: dict[str, Any]) -> None:
-        argv = ["/usr/bin/python3", "-ISc", _START, role]
-        self.process = Process(session.api, container, KEEPER_ID, argv, {"SSL_CERT_FILE": CERTIFICATES})
+        self.process = _start(session, container, role)
         self._lines: queue.Queue[bytes] = queue.Queue()
         threading.Thread(target=self._read, daemon=True).start()
         self.tell(settings)
@@ -92,30 +100,34 @@ class Gateway:
         self._policy = policy
         self._containers: list[str] = []
         self._volumes: list[str] = []
-        self._programs: dict[str, _Program] = {}
+        self._processes: list[Process] = []
         self._pool = ThreadPoolExecutor(3)
         self._starting: list[Future[Any]] = []
         # Loopback is the step's own, unless the user's settings or grants mean the host's.
         self._host_network = host.uses_loopback or any(is_loopback(name.split(":")[0]) for name in policy.private)
+        # Once `wait` has returned: the gate, and what its steps must trust.
+        self.gate: GateClient
+        self.certificates = b""
 
     def env(self, *, served: bool = True, direct: Sequence[str] = ()) -> dict[str, str]:
-        names = [*(() if self._host_network else LOOPBACK), *self._names, *direct]
-        return gate_variables(self._host, names, served=served)
+        names = [*(() if self._host_network or self._policy.proxies_loopback else LOOPBACK), *self._names, *direct]
+        return gate_variables(self._policy, names, served=served)
 
     def start(self, image: str, toolbox: dict[str, Any], timeout: int) -> None:
         """Starts both containers, without making the caller wait."""
         session, submit = self._session, self._pool.submit
         self._volumes.append(session.new_volume()["Name"])
         mounts = [toolbox, session.mount(self._volumes[0], "/run/gate", writable=True, populate=True)]
-        limits = replace(Limits(), timeout=timeout + GRACE_SECONDS, memory=512 * MIB)
+        limits = replace(Limits(), timeout=timeout + GRACE_SECONDS, memory=_MEMORY * (4 if self._policy.as_of else 1))
         self.toolbox, self._pause_config = toolbox, container_config(image, mounts, limits)
-        settings = {"policy": asdict(self._policy), "proxies": dict(self._host.proxies)}
-        outside = container_config(image, mounts, limits, network="host" if self._host_network else "bridge")
+        # For the containers that it serves.
+        self.trust = session.mount(self._volumes[0], TRUST)
+        network = "none" if self._host.offline else "host" if self._host_network else "bridge"
         relay = submit(self._container, container_config(image, mounts, limits, names=self._names))
         self._starting = [
             relay,
-            submit(lambda: self._run("gate", self._container(outside), settings)),
-            submit(lambda: self._run("relay", relay.result(), {})),
+            submit(self._start_gate, container_config(image, mounts, limits, network=network)),
+            submit(lambda: self.relay_in(relay.result())),
         ]
 
     def pause_container(self) -> PauseContainer:
@@ -129,6 +141,7 @@ class Gateway:
     def relay_in(self, pause_container: str) -> Callable[[], None]:
         """Starts a relay to the gate in this pause container. Returns a function that stops it."""
         program = _Program(self._session, pause_container, "relay", {})
+        self._processes.append(program.process)
         program.answer("the relay to the network proxy did not start")
         return program.process.close
 
@@ -157,27 +170,13 @@ class Gateway:
         """Waits until the gate serves. Call it once."""
         for each in self._starting:
             each.result()
-        for program in self._programs.values():
-            program.answer("the network proxy did not start")
-
-    def allow(self, policy: NetworkPolicy) -> None:
-        if policy != self._policy:
-            self._ask({"policy": asdict(policy)})
-            self._policy = policy
-
-    def contacts(self) -> tuple[Contact, ...]:
-        """The hosts that were contacted since the last call."""
-        return tuple(Contact(*each) for each in self._ask({})["contacts"])
+        self.certificates = self.gate.started()[1]
 
     def close(self) -> None:
         self._pool.shutdown()
-        for program in self._programs.values():
-            program.process.close()
+        for process in self._processes:
+            process.close()
         self._session.discard(self._containers, self._volumes)
-
-    def _ask(self, request: object) -> Any:
-        self._programs["gate"].tell(request)
-        return self._programs["gate"].answer("the network proxy stopped during a step")
 
     def _container(self, config: dict[str, Any]) -> str:
         container = self._session.new_container(config)
@@ -185,5 +184,8 @@ class Gateway:
         self._session.api.start(container)
         return container
 
-    def _run(self, role: str, container: str, settings: dict[str, Any]) -> None:
-        self._programs[role] = _Program(self._session, container, role, settings)
+    def _start_gate(self, config: dict[str, Any]) -> None:
+        self._processes.append(process := _start(self._session, self._container(config), "gate"))
+        output = (data for stream, data in process.output() if stream == STDOUT)
+        proxies, certificates = dict(self._host.proxies), f"{TOOLBOX}/ca.crt"
+        self.gate = GateClient(process.write, output, self._policy, proxies=proxies, certificates=certificates)

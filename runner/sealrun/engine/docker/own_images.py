@@ -14,12 +14,14 @@ from sealrun.engine.bootstrap import apt_sources
 from sealrun.engine.docker.build_request import request_build
 from sealrun.engine.docker.connection import disk_full
 from sealrun.engine.docker.session import Session
+from sealrun.engine.gate.files import gate_files
 from sealrun.engine.protocol import Image, Progress
 from sealrun.engine.recipes import VERSION, Recipe, content_hash, recipe_files, unavailable
 from sealrun.model import regex as re
 from sealrun.model.errors import EngineError, TransientError
 from sealrun.model.keys import digest
 from sealrun.source import archive
+from sealrun.source.tree import parents
 from sealrun.tools.host_settings import CA_VARIABLES
 from sealrun.tools.installers import INSTALLERS, installer_settings
 
@@ -46,17 +48,15 @@ class RecipeBuild:
     def run(self) -> None:
         """`go 1.26` and `go 1.26.3` may be one release. They then share an image, as does all that is built on them."""
         recipe, api = self.recipe, self.session.api
-        installs = recipe.folder == VERSION
-        arguments = recipe.arguments[:1] if installs else recipe.arguments
-        inputs = digest(content_hash(recipe.folder), arguments, self.parent.id, self.source and self.source.id)
-        known = self._built_from(inputs)
-        if known and not installs:
+        inputs = _inputs_of(recipe, self.parent, self.source)
+        known = _built_from(self.session, recipe, inputs)
+        if known and recipe.folder != VERSION:
             api.tag(next(iter(known.values())), *recipe.tag.split(":"))
             return
         built = self._build(" ".join(versions.rpartition("=")[2] for versions in known))
         versions = " ".join(self.images.read_file(built, _VERSIONS_FILE).decode().replace(" ", "=").split())
         # Another build may have finished the same release meanwhile.
-        if same := (known | self._built_from(inputs)).get(versions):
+        if same := (known | _built_from(self.session, recipe, inputs)).get(versions):
             api.tag(same, *recipe.tag.split(":"))
             self.images.remove(Image(built, built))
             return
@@ -64,15 +64,6 @@ class RecipeBuild:
         dockerfile = f"FROM {built}\nLABEL {VERSIONS_LABEL}={json.dumps(versions)} {_INPUTS_LABEL}={inputs}\n"
         context = archive.file("Dockerfile", dockerfile.encode(), 0) + archive.END
         self._request(context, {"t": recipe.tag}, self.log.with_suffix(".tag.log"))
-
-    def _built_from(self, inputs: str) -> dict[str, str]:
-        """The ids of such images, by their versions. An untagged one is unfinished, and only inherited the labels."""
-        found = self.session.api.images(filters={"label": f"{_INPUTS_LABEL}={inputs}"})
-        return {
-            each["Labels"][VERSIONS_LABEL]: each["Id"]
-            for each in found
-            if any(tag.rpartition(":")[0].endswith(self.recipe.repository) for tag in each.get("RepoTags") or [])
-        }
 
     def _build(self, releases: str) -> str:
         recipe = self.recipe
@@ -109,7 +100,10 @@ class RecipeBuild:
     def _context(self, installers: Mapping[str, str]) -> bytes:
         host = self.host
         env = {**host.mirrors, **installers}
-        env |= dict.fromkeys(CA_VARIABLES if host.certificates else (), "/tmp/host/ca.crt")
+        # Every build but that of the base, which brings what a gate needs, runs behind one. It writes this file.
+        is_recorded = self.recipe.parent is not None
+        trusted = "/tmp/host/trusted.crt" if is_recorded else "/tmp/host/ca.crt" if host.certificates else ""
+        env |= dict.fromkeys(CA_VARIABLES if trusted else (), trusted) | {"SEALRUN_PURPOSE": self.recipe.purpose}
         settings = {}
         for variable, name in (pair for each in INSTALLERS.values() for pair in each.files.items()):
             if (path := env.get(variable, "")) and not path.startswith(("http://", "https://")):
@@ -117,8 +111,8 @@ class RecipeBuild:
         settings |= {
             "ca.crt": host.certificates.decode(),
             "env": "".join(f"{name}={shlex.quote(value)}\n" for name, value in env.items() if name.isidentifier()),
-            "apt.conf": 'Acquire::Retries "3";\n'
-            + ('Acquire::https::CaInfo "/tmp/host/ca.crt";\n' if host.certificates else ""),
+            "apt.conf": 'Acquire::Retries "3";\n' + (f'Acquire::https::CaInfo "{trusted}";\n' if trusted else ""),
+            "pinned": "".join(f"{sha256} {path}\n" for path, sha256 in self.recipe.pinned),
             "sources.list": "".join(f"{line}\n" for line in apt_sources(host)),
         }
         members = [archive.file(file.name, file.read_bytes(), 0, 0o755) for file in recipe_files(self.recipe.folder)]
@@ -126,7 +120,32 @@ class RecipeBuild:
             archive.folder("host", 0),
             *(archive.file(f"host/{name}", text.encode(), 0) for name, text in settings.items()),
         ]
+        if is_recorded:
+            gate = {f"host/gate/{name}": content for name, content in gate_files().items()}
+            members += [archive.folder(name, 0) for name in sorted({up for name in gate for up in parents(name)})]
+            members += [archive.file(name, content, 0) for name, content in gate.items()]
         return b"".join(members) + archive.END
+
+
+def _inputs_of(recipe: Recipe, parent: Image, source: Image | None) -> str:
+    arguments = recipe.arguments[:1] if recipe.folder == VERSION else recipe.arguments
+    return digest(content_hash(recipe.folder), arguments, parent.id, source and source.id, *recipe.pinned)
+
+
+def _built_from(session: Session, recipe: Recipe, inputs: str) -> dict[str, str]:
+    """The ids of such images, by their versions. An untagged one is unfinished, and only inherited the labels."""
+    return {
+        each["Labels"][VERSIONS_LABEL]: each["Id"]
+        for each in session.api.images(filters={"label": f"{_INPUTS_LABEL}={inputs}"})
+        if any(tag.rpartition(":")[0].endswith(recipe.repository) for tag in each.get("RepoTags") or [])
+    }
+
+
+def built_alike(session: Session, recipe: Recipe, parent: Image, source: Image | None) -> str | None:
+    """The id of an image that is known, with no download, to be what the recipe would build."""
+    known = _built_from(session, recipe, _inputs_of(recipe, parent, source))
+    exact = f"={recipe.arguments[1]}" if recipe.folder == VERSION else ""
+    return next((found for versions, found in known.items() if versions.endswith(exact)), None)
 
 
 def _is_on_loopback(url: str) -> bool:
@@ -148,6 +167,11 @@ def _failure(recipe: Recipe, output: str, log: Path) -> EngineError:
         return disk_full(f"build {recipe.tag}")
     if lacking := re.search(r"(?m)^sealrun-unavailable: ([^:\n]+)(?:: (.+))?", output):
         return unavailable(recipe.toolchain, lacking[1], lacking[2] or "conda-forge has no such version")
+    if gone := re.search(r"(?m)^sealrun-gone: (\S+)", output):
+        return EngineError(
+            f"Debian's mirror no longer has {gone[1]} as it is on record",
+            "Name an archive that has it in SEALRUN_DEBIAN_MIRROR, or replay on the engine that made the run.",
+        )
     if (
         unknown := re.search(r"Unable to locate package (\S+)|Package '(\S+)' has no installation candidate", output)
     ) and "Failed to fetch" not in output:

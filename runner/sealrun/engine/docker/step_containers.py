@@ -149,7 +149,8 @@ class _Network:
         session = self._session
         with session.operation("start a step's container"):
             volumes = (session.api.inspect_image(image).get("Config") or {}).get("Volumes") or ()
-            config = container_config(image, [self._gateway.toolbox], self._limits, runtime=self._runtime)
+            mounts = [self._gateway.toolbox, self._gateway.trust]
+            config = container_config(image, mounts, self._limits, runtime=self._runtime)
             config = with_scratch_folders(config, [*volumes, *writable], podman=session.is_podman)
             name = session.new_container(self._pause_container.joined(config))
             session.api.start(name)

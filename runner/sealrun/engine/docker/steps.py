@@ -10,7 +10,8 @@ from sealrun.engine.docker.process import STDOUT, Process
 from sealrun.engine.docker.session import Session
 from sealrun.engine.docker.sidecars import Sidecars
 from sealrun.engine.docker.step_containers import StepContainers
-from sealrun.engine.protocol import NOT_STARTED, Command, Files, Job, NetworkPolicy, Outcome, SidecarState, Sink
+from sealrun.engine.network_policy import NetworkPolicy
+from sealrun.engine.protocol import NOT_STARTED, Command, Files, Job, Outcome, SidecarState, Sink
 from sealrun.model.errors import EngineError
 from sealrun.model.plan import USER_ID
 
@@ -55,12 +56,11 @@ class DockerSandbox:
         exchange = Exchange(command, self._commands, env, container.limits, log)
         with self._session.operation("run a step"):
             if gateway:
-                gateway.allow(command.network or NetworkPolicy())
+                gateway.gate.allow(command.network or NetworkPolicy())
             exit_code = self._execute(container, exchange)
             limit = container.own_limit(self._job, self._watchdog.limit or exchange.limit)
-            contacts = gateway.contacts() if gateway else ()
-        outcome = Outcome(exit_code, exchange.seconds, limit, contacts=contacts, outbox=exchange.reply.outbox)
-        return outcome, exchange.reply.files
+            outcome = Outcome(exit_code, exchange.seconds, limit, outbox=exchange.reply.outbox)
+            return gateway.gate.with_traffic(outcome) if gateway else outcome, exchange.reply.files
 
     def finish(self, *, keep: bool) -> Outcome:
         services = self.services

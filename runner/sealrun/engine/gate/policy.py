@@ -1,4 +1,4 @@
-"""Decides whether a step may reach a host."""
+"""What a step may do through the gate. `engine/network_policy.py` explains the fields."""
 
 import ipaddress
 import re
@@ -37,10 +37,18 @@ def resolve(host: str, port: int) -> list[str]:
 
 @dataclass(frozen=True)
 class Policy:
-    allowed: list[str]
-    private: list[str]
+    allowed: Sequence[str]
+    private: Sequence[str]
     detours: Sequence[dict[str, str]] = ()
-    followed: Sequence[dict[str, str]] = ()
+    registries: Sequence[str] = ()
+    tunnels: Sequence[str] = ()
+    tokens: Sequence[dict[str, str]] = ()
+    downloads_only: bool = False
+    uncompressed: bool = False
+    replays: bool = False
+    offline: bool = False
+    as_of: str = ""
+    patience: float = 300
 
     def decide(self, host: str, port: int, resolver: Resolver = resolve) -> tuple[str, list[str]]:
         """The outcome, and the only addresses that may be connected to."""

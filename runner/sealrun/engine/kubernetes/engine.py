@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from sealrun.config.host import HostSettings
 from sealrun.config.kubernetes import Kubernetes
-from sealrun.engine.authority import trusted_by_steps
 from sealrun.engine.kubernetes.api import Api
 from sealrun.engine.kubernetes.helper import Helper
 from sealrun.engine.kubernetes.images import Images
@@ -16,6 +15,7 @@ from sealrun.engine.kubernetes.proof import prove
 from sealrun.engine.kubernetes.session import Session
 from sealrun.engine.kubernetes.store import Store
 from sealrun.engine.kubernetes.toolbox import Toolbox
+from sealrun.engine.network_policy import NetworkPolicy
 from sealrun.engine.protocol import (
     CacheEntry,
     CacheKey,
@@ -23,7 +23,6 @@ from sealrun.engine.protocol import (
     Image,
     Job,
     Layer,
-    NetworkPolicy,
     Outcome,
     Progress,
     Sandbox,
@@ -147,7 +146,7 @@ class KubernetesEngine:
             if not self._assembled:
                 version = session.api.version()  # before an image is built for a cluster that is not there
                 base = self._images.provide(ImageSpec(), lambda text: session.progress(text), granted=False)
-                toolbox = Toolbox(trusted_by_steps(self._host), base.image.id)
+                toolbox = Toolbox(self._host.certificates, base.image.id)
                 manifests = Manifests(self._settings, session.owner, base.reference, toolbox.id, self._runtime)
                 gates = Helper(session, manifests, GATE, toolbox, "/tmp")
                 self._assembled = _Parts(version, manifests, Store(session, manifests, toolbox), gates)

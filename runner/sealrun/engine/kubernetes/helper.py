@@ -48,8 +48,8 @@ class Helper:
             return self._pod
 
     @contextmanager
-    def running(self, module: str, pod: Pod | None = None) -> Iterator[Process]:
-        argv = ["/usr/bin/env", f"SSL_CERT_FILE={self.folder}/ca.crt", *program(self.folder, module)]
+    def running(self, module: str, pod: Pod | None = None, *, with_libraries: bool = False) -> Iterator[Process]:
+        argv = program(self.folder, module, with_libraries=with_libraries)
         with closing(self._session.run(pod or self.pod(), HELPER, argv)) as process:
             yield process
 

@@ -13,6 +13,7 @@ from sealrun.config.atomic import write_atomically
 from sealrun.config.folders import cache_folder, state_folder
 from sealrun.engine.protocol import Image, Progress
 from sealrun.engine.recipes import recipe_for
+from sealrun.engine.recording.images import ImageFile, files_in, remember
 from sealrun.model.errors import EngineError, UsageError
 from sealrun.model.keys import digest
 from sealrun.model.plan import ImageSpec
@@ -27,15 +28,19 @@ class Pushed:
     reference: str
     # The image's own settings, such as its entry point, as Docker names them.
     config: Mapping[str, Any] = field(default_factory=dict)
+    # What its build downloaded, for a machine that has never seen the image itself.
+    downloads: tuple[ImageFile, ...] = ()
 
 
 # Makes an image present in the registry. The flag says that the user granted it.
 Pusher = Callable[[ImageSpec, Progress, bool], Pushed]
 
 
-def _image(stored: dict[str, Any]) -> Image:
-    image = Image(**stored)
-    return replace(image, entrypoint=tuple(image.entrypoint), command=tuple(image.command))
+def _pushed(stored: dict[str, Any]) -> Pushed:
+    image = Image(**stored["image"])
+    image = replace(image, entrypoint=tuple(image.entrypoint), command=tuple(image.command))
+    downloads = tuple(ImageFile(*each) for each in stored.get("downloads", ()))
+    return Pushed(image, stored["reference"], stored["config"], downloads)
 
 
 class Record:
@@ -49,7 +54,7 @@ class Record:
             stored = json.loads(self.file.read_bytes())
             if stored["format"] != _FORMAT:
                 raise ValueError("another version of sealrun wrote it")
-            found = [Pushed(_image(each["image"]), each["reference"], each["config"]) for each in stored["images"]]
+            found = list(map(_pushed, stored["images"]))
         except FileNotFoundError:
             return {}
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
@@ -77,6 +82,8 @@ class Images:
         with self._locks.setdefault(spec, threading.Lock()):
             pushed = self._recorded(spec) or self._push(spec, progress, granted)
         self._by_id[pushed.image.id] = pushed
+        if files_in(pushed.image.id) is None:
+            remember(pushed.image.id, pushed.downloads)
         return pushed
 
     def of(self, image: Image) -> Pushed:

@@ -62,7 +62,7 @@ class JobRunner:
                     return replace(outcome, services=sidecars.states())
 
             outcome = pod.checked_outcome(work)
-            return replace(outcome, contacts=pod.gateway.contacts()) if pod.gateway else outcome
+            return pod.gateway.gate.with_traffic(outcome) if pod.gateway else outcome
 
     def _start(self, job: Job, cleanup: ExitStack) -> JobPod:
         session = self.session
@@ -85,6 +85,7 @@ class JobRunner:
             "downloads": job.downloads and job.downloads.id,
             "script": script(job, {**job.env, **(gateway.env() if gateway else {})}, step.mark, pod.most_processes),
             "gate": gateway and gateway.route,
+            "certificates": gateway and gateway.certificates.decode(),
             "listener": listener,
         }
         if not step.ask_keeper(request)["cut_off"]:

@@ -9,6 +9,7 @@ from sealrun.config.kubernetes import Kubernetes
 from sealrun.engine.commands import BUSYBOX, TOOLBOX
 from sealrun.engine.kubernetes.images import Pushed
 from sealrun.engine.protocol import Image, Job, Sidecar
+from sealrun.engine.proxy_variables import TRUST
 from sealrun.model.limits import GIB, MIB
 from sealrun.model.plan import USER_ID
 from sealrun.model.workspace import SYSTEM
@@ -147,6 +148,7 @@ class Manifests:
             [
                 *self._common_mounts,
                 _mount("notes", "/.sealrun/notes"),
+                *([_mount("notes", TRUST)] if job.network else []),
                 _mount("disk", "/sealrun", "workspace", writable=True),
                 *(_mount("memory", path, f"step-{n}", writable=True) for n, path in enumerate(scratch)),
             ],

@@ -12,7 +12,8 @@ from sealrun.engine.kubernetes.manifests import STEP
 from sealrun.engine.kubernetes.pod import JobPod
 from sealrun.engine.kubernetes.sidecars import Sidecars
 from sealrun.engine.kubernetes.step import Step, disk_full
-from sealrun.engine.protocol import NOT_STARTED, Command, Files, NetworkPolicy, Outcome, SidecarState, Sink
+from sealrun.engine.network_policy import NetworkPolicy
+from sealrun.engine.protocol import NOT_STARTED, Command, Files, Outcome, SidecarState, Sink
 from sealrun.model.errors import EngineError, TransientError
 from sealrun.model.limits import KIB
 
@@ -63,11 +64,11 @@ class PodSandbox:
         exchange = Exchange(command, self._commands, env, limits, log)
         with self._session.unless_cancelled():
             if gateway:
-                gateway.allow(command.network or NetworkPolicy())
+                gateway.gate.allow(command.network or NetworkPolicy())
             outcome = self._pod.checked_outcome(lambda: self._execute(step, exchange))
             self._limit = self._limit or ("disk" if outcome.limit == "disk" else None)
-            contacts = gateway.contacts() if gateway else ()
-        outcome = replace(outcome, seconds=exchange.seconds, contacts=contacts, outbox=exchange.reply.outbox)
+            outcome = gateway.gate.with_traffic(outcome) if gateway else outcome
+        outcome = replace(outcome, seconds=exchange.seconds, outbox=exchange.reply.outbox)
         return outcome, exchange.reply.files
 
     def finish(self, *, keep: bool) -> Outcome:

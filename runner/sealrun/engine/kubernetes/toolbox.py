@@ -5,7 +5,7 @@ import hashlib
 from pathlib import Path
 
 from sealrun.engine.commands import scripts
-from sealrun.engine.gate.files import gate_files
+from sealrun.engine.gate import files as gate
 from sealrun.engine.kubernetes.process import Process
 from sealrun.model.keys import digest
 
@@ -24,6 +24,7 @@ try:
             (part / name).parent.mkdir(parents=True, exist_ok=True)
             (part / name).write_bytes(base64.b64decode(content))
         shutil.copy("/usr/bin/busybox", part)
+        (part / "ssh").chmod(0o755)
         compileall.compile_dir(part, quiet=2)
         part.chmod(0o755)
         try:
@@ -43,7 +44,7 @@ class Toolbox:
             **{f"sealrun/engine/kubernetes/inside/{file.name}": file.read_bytes() for file in _INSIDE.glob("*.py")},
             **{file.name: file.read_bytes() for file in _INSIDE.glob("*.sh")},
             **scripts(),
-            **gate_files(),
+            **gate.gate_files(),
             "ca.crt": certificates,
         }
         self.id = digest(base_image, {name: hashlib.sha256(data).hexdigest() for name, data in self._files.items()})
@@ -57,10 +58,10 @@ class Toolbox:
         receiver.answer()
 
 
-def program(folder: str, module: str) -> list[str]:
-    """The command that runs one of the modules in inside/."""
+def program(folder: str, module: str, *, with_libraries: bool = False) -> list[str]:
+    """The command that runs one of the modules in inside/. Only the gate needs more than the standard library."""
     return [
-        *INTERPRETER,
+        *(gate.INTERPRETER if with_libraries else INTERPRETER),
         f"import sys; sys.path.append({folder!r}); from sealrun.engine.kubernetes.inside.{module} import main; main()",
     ]
 

@@ -3,6 +3,8 @@
 import time
 
 from sealrun.engine.protocol import CacheEntry, Engine
+from sealrun.engine.recording.store import SHARE_OF_BUDGET, shrink
+from sealrun.evidence.bundle import prune_unpacked
 from sealrun.execution.cache.compiler_cache import WARM
 from sealrun.execution.cache.hint_cache import prune_notes, read_note, write_note
 from sealrun.execution.cache.layers import use_record
@@ -19,7 +21,8 @@ def last_used(entry: CacheEntry) -> float:
 
 
 def evict(engine: Engine, budget: int, *, unused_for: float | None = None) -> list[CacheEntry]:
-    """What was removed. An entry that a live run has leased stays."""
+    """What was removed. An entry that a live run has leased stays. Recorded downloads count against the budget."""
+    budget -= shrink(int(budget * SHARE_OF_BUDGET), unused_for)
     entries = engine.entries()
     present = {entry.layer.id for entry in entries}
     total = sum(entry.layer.size for entry in entries)
@@ -59,3 +62,4 @@ def prune_results_daily() -> None:
         prune_results()
         prune_notes()
         prune_remotes()
+        prune_unpacked()

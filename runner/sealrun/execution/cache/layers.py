@@ -34,16 +34,17 @@ class LayerCache:
         key: str,
         description: str,
         make: Callable[[], Layer | None],
+        is_usable: Callable[[Layer], bool] = bool,
         **details: Any,
     ) -> Layer | None:
         """`make` gives None for work that must not be reused. `details` are further fields of the `CacheKey`."""
         from filelock import FileLock  # a cached run would pay about 20 ms for it
 
-        if layer := self.find(key=key):
+        if (layer := self.find(key=key)) and is_usable(layer):
             return layer
         scope = self.scope
         with FileLock(cache_folder("locks") / digest(scope.repository, scope.name, key)):
-            if layer := self.find(key=key):
+            if (layer := self.find(key=key)) and is_usable(layer):
                 return layer
             if layer := make():
                 self.publish(layer, key, description, **details)

@@ -84,6 +84,7 @@ class ResultKeys:
             "image": [asdict(environment.image), recipe_tag(environment.image)],
             "variables": [dict(each) for each in (step.env, environment.env, access.env, inputs.host.mirrors)],
             "limits": asdict(access.limits),
+            "tokens, tunnels or --as-of": access.network_key,
             "secrets": sorted(access.names()["secrets"]),
             "settings": [rest, asdict(replace(environment, image=ImageSpec(), env={}))],
             "log name": self._log_names[step.id],

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from sealrun.engine.dockerfile import references
-from sealrun.engine.protocol import Image, NetworkPolicy, Sink
+from sealrun.engine.network_policy import NetworkPolicy
+from sealrun.engine.protocol import Image, Sink
 from sealrun.execution.context import Context
 from sealrun.model.ci import Action
 from sealrun.model.errors import SealrunError
@@ -36,7 +37,7 @@ def action_image(context: Context, step: Step, action: Action, network: NetworkP
     paths = tree.under(folder or ".")
     bases = {each: image_of(each) for each in references(tree.text(action.dockerfile))}
     files = [(path, tree.entries[path].mode, tree.entries[path].oid) for path in paths]
-    key = digest("action", name, files, {each: image.id for each, image in bases.items()})
+    key = digest("action", name, files, {each: image.id for each, image in bases.items()}, context.recording.key)
     built = context.engine.build(
         _build_context(tree, folder, paths),
         name,

@@ -6,7 +6,8 @@ import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sealrun.engine.protocol import Command, NetworkPolicy
+from sealrun.engine.network_policy import NetworkPolicy
+from sealrun.engine.protocol import Command
 from sealrun.execution.checks import network_for
 from sealrun.execution.context import Context, secrets_of
 from sealrun.execution.jobs import exports

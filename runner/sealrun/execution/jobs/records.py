@@ -61,6 +61,7 @@ class JobRecords:
             "image": environment and [asdict(environment), recipe_tag(environment.image)],
             "variables": [dict(access.env), dict(inputs.host.mirrors), access.install_hosts, access.private_hosts],
             "limits": asdict(access.limits),
+            "tokens, tunnels or --as-of": access.network_key,
             "log name": [graph.log_names[each.id] for each in steps],
             EARLIER: [asdict(upstream), whole.builds_on and str(keys.of(keys.steps[whole.builds_on]))],
             "the engine or your settings": inputs.engine,

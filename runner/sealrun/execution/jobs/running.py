@@ -8,6 +8,7 @@ from sealrun.execution.artifacts import keep_artifacts
 from sealrun.execution.confirm import confirm
 from sealrun.execution.context import Context, forbidden_text, with_retries
 from sealrun.execution.jobs.attempt import Attempt
+from sealrun.execution.jobs.downloads import hand_out
 from sealrun.execution.jobs.inputs import JobInputs, RestartError, StopReachedError
 from sealrun.execution.jobs.report import JobReport
 from sealrun.execution.machine import MOST_RESTARTS, foreseen
@@ -137,6 +138,7 @@ def _once(context: Context, inputs: JobInputs, notes: list[str], *, keep: bool) 
             outcome = sandbox.finish(keep=keep, cache=runner.downloaded or ending.result == SUCCESS)
             sandbox.close()
             layer, report = outcome.layer, replace(report, images=sandbox.images, downloaded=runner.downloaded)
+            hand_out(sandbox.record, sandbox.images.values(), list(parts.values()))
             for each in parts.values():
                 if each.evidence or each.services:
                     sandbox.services.apply_to(each, outcome)

@@ -8,7 +8,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 
-from sealrun.engine.protocol import Command, Files, Image, Job, Layer, NetworkPolicy, Outcome, Sandbox, Sink
+from sealrun.engine.network_policy import NetworkPolicy
+from sealrun.engine.protocol import Command, Files, Image, Job, Layer, Outcome, Sandbox, Sink
 from sealrun.execution.cache.compiler_cache import WARM, copying
 from sealrun.execution.cache.downloads import Downloads
 from sealrun.execution.context import Context, forbidden_text
@@ -59,9 +60,14 @@ class JobSandbox:
         # A job that sees only some folders has a history of its own.
         self._origin = None if step.view else job.origin
         self._stack = ExitStack()
-        family, tree = WARM + digest("job", job.group, self.image.name), context.snapshot_for(step).tree
-        remotes = [each.commit for each in job.remotes]
-        self._downloads = Downloads.of(context, family, tree, job.cell, self.image.id, remotes)
+        tree, remotes = context.snapshot_for(step).tree, [each.commit for each in job.remotes]
+        # What had a secret may hold it, so such a job neither takes nor leaves a cache.
+        name = WARM + digest("job", job.group, self.image.name)
+        family = "" if context.access.secrets else Downloads.family_of(context, name, tree)
+        largest = context.access.limits.disk // 4
+        self._downloads = Downloads.of(context, family, tree, job.cell, self.image.id, remotes, largest=largest)
+        # What its cache holds and its steps have downloaded, and whether all of that is sound.
+        self.record, self.is_sound = self._downloads.inherited, True
         self._started: StartedContainers | None = None
         self._sandbox: Sandbox
         self._job: Job
@@ -73,10 +79,7 @@ class JobSandbox:
         packs = context.origin_copy(step, self._origin).packs if self._origin else ()
         others = (*map(self._remote_layer, self._ci_job.remotes), *map(self._history_layer, packs))
         layers = (*(self._base or (snapshot,)), *others)
-        # What had a secret may hold it, so such a job neither takes nor leaves a cache.
-        earlier = None if context.access.secrets else context.cache.find(family=self._downloads.family)
-        earlier = earlier if earlier and earlier.size <= limits.disk // 4 else None
-        alike = self._downloads.built_alike(earlier)
+        earlier, alike = self._downloads.earlier, self._downloads.built_alike
         usable = (each.warm for each in steps if each.warm and (alike or not each.warm.same_settings))
         caches = list(dict.fromkeys(usable)) if earlier and context.warm else []
         paths = tuple(dict.fromkeys(path for each in caches for path in each.paths if not path.startswith("home/")))
@@ -88,7 +91,7 @@ class JobSandbox:
                 limits=replace(
                     limits, timeout=min((self.clock.limit or _LONGEST_JOB) + _TIME_FOR_OWN_WORK, _LONGEST_JOB)
                 ),
-                network=NetworkPolicy((), context.access.private_hosts),
+                network=context.recording.applied(NetworkPolicy((), context.access.granted_hosts), None),
                 downloads=earlier,
                 warm=earlier if paths else None,
                 warm_up=copying(paths, "|".join(each.without for each in caches if each.without)) if paths else "",
@@ -175,7 +178,7 @@ class JobSandbox:
     def finish(self, *, keep: bool, cache: bool) -> Outcome:
         """With `cache`, its downloads and compilers' caches are kept for its next run."""
         self._end_containers()
-        cache = cache and self.alive and not self._job.forbidden
+        cache = cache and self.alive and self.is_sound and not self._job.forbidden
         if cache and not keep:
             self._sandbox.run(Command(f"export SEALRUN_WARM=1\n{self.machine.end}", "/"), lambda _: None)
         outcome = self._sandbox.finish(keep=keep or cache)
@@ -183,7 +186,8 @@ class JobSandbox:
         if cache and outcome.layer:
             description = f"downloads and caches for {self._ci_job.id}"
             family = self._downloads.family
-            self._downloads.record(outcome.layer)
+            self._downloads.note(outcome.layer)
+            self._context.layer_records.keep(outcome.layer, self.record)
             self._context.cache.publish(outcome.layer, "", description, family=family, image=self.image.name)
         return outcome
 

@@ -87,6 +87,7 @@ def _cause(job: CiJob, task: Task, step: Step, outcome: Outcome, output: Command
     installs = outcome.contacts or Kind.DEPS in step.kinds
     if installs and not output.has_errors and not cause.ours and (broken := install_cause(log[-20_000:])).ours:
         # A bare grant does not reach a step that does more than install.
-        hint = f"Pass a token with --secret NAME{'' if step.installs else f':{step.id}'}."
+        target = "" if step.installs else f":{step.id}"
+        hint = f"Grant its host a token with --token HOST=NAME, or pass --secret NAME{target}."
         return replace(broken, hint=hint) if "--secret" in (broken.hint or "") else broken
     return cause

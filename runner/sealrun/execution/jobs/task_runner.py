@@ -7,6 +7,8 @@ from pathlib import Path
 from sealrun.engine.protocol import BuildError, Files, Outcome
 from sealrun.evidence.logs import LogWriter, log_end
 from sealrun.execution.context import Context
+from sealrun.execution.downloads.concluding import conclude
+from sealrun.execution.downloads.faults import departures
 from sealrun.execution.jobs.as_root import is_root_in_ci, unless_root_differs
 from sealrun.execution.jobs.containers import NoImageError, action_image, command_line
 from sealrun.execution.jobs.exports import BadFileError, OutputCommands, read_exports
@@ -21,6 +23,7 @@ from sealrun.execution.test_reports import NO_REPORTS, armed, read_reports
 from sealrun.execution.wants import Wants, read_wants, unless_unearned
 from sealrun.model import derive
 from sealrun.model.ci import WANTS, Reach
+from sealrun.model.downloads import settled
 from sealrun.model.errors import EngineError, SealrunError, TransientError, UnavailableError
 from sealrun.model.plan import Environment, Step
 from sealrun.model.run import Evidence, Status
@@ -83,6 +86,8 @@ class TaskRunner:
             # GitHub cancels the whole job, which the step's `continue-on-error` does not excuse.
             parts.step = derive.required(step)
         parts.decision = self._reconsidered(parts, launcher, task, outcome, wants, log.path)
+        sandbox.is_sound &= conclude(context, parts, log.path, outcome.contacts, outcome.limit)
+        sandbox.record = sandbox.record.with_traffic(task.place.position, parts.output.downloads, outcome.contacts)
         offline = step.reach is Reach.NOTHING and step.command == step.written and task.is_check
         if offline and inputs.may_restart and str(parts.decision.reason).startswith(WANTED_DOWNLOAD):
             online = replace(inputs, needs_registries=inputs.needs_registries | {step.position})
@@ -144,17 +149,24 @@ class TaskRunner:
             done = sandbox.run_in(image, launcher.command(task, step, command_line(task.container, image)), output)
             self.restarted_services = bool(self.inputs.whole.services)
             return done
-        seconds = 0.0
+        before = Outcome(0, 0.0)
         if step.prepare:
             prepared = bytearray()
-            outcome, _ = sandbox.run(launcher.preparation(task, step), prepared.extend)
-            seconds, self.downloaded = outcome.seconds, self.downloaded or bool(outcome.contacts)
+            before, _ = sandbox.run(launcher.preparation(task, step), prepared.extend)
+            self.downloaded = self.downloaded or bool(before.contacts)
             if not sandbox.alive:
                 log.write(bytes(prepared))
-                return outcome, Files({})
+                return before, Files({})
         command = launcher.command(task, step)
         outcome, files = sandbox.run(armed(command, step) if _gives_reports(task) else command, output)
-        return replace(outcome, seconds=outcome.seconds + seconds), files
+        # The step itself tries again whatever its preparation could not do, so that one's other troubles do not count.
+        lasting = (*departures(before.contacts), *(each for each in before.contacts if each.outcome == "tunnelled"))
+        return replace(
+            outcome,
+            seconds=outcome.seconds + before.seconds,
+            contacts=tuple(dict.fromkeys([*lasting, *outcome.contacts])),
+            downloads=settled([*before.downloads, *outcome.downloads]),
+        ), files
 
     def launcher(self) -> Launcher:
         inputs = self.inputs

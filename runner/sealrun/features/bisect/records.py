@@ -64,6 +64,7 @@ class Records:
             with suppress(SealrunError):
                 run = store.load_run(folder)
                 same = (dict(run.grants), run.limits) == (dict(access.names()), access.limits)
+                same = same and ((run.record and run.record.as_of) or "") == access.as_of
                 # Variables and secrets are on record by name only, and may have had other values.
                 if same and not (
                     run.untrusted or run.interrupted or access.env or access.secrets or broken_parts(folder)

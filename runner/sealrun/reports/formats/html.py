@@ -17,6 +17,7 @@ from sealrun.reports.formats import Format
 from sealrun.reports.html_logs import PageLog, page_logs
 from sealrun.reports.links import Links
 from sealrun.reports.next_steps import next_steps
+from sealrun.reports.packages import downloads_summary
 from sealrun.reports.sections import Section, with_content
 
 _ICONS = {"pass": "✓", "passed": "✓", "fail": "✕", "failed": "✕", "incomplete": "!", "error": "!", "blocked": "!"}
@@ -51,6 +52,7 @@ def html(run: Run, sections: Sequence[Section], links: Links) -> str:
         ),
         absent=[each for each in run.checks if each.status is Status.NOT_APPLICABLE],
         images={each.image: each for each in run.checks if each.image},
+        downloads=run.record and downloads_summary(run),
         hosts=sorted({f"{host.host} ({host.outcome})" for each in run.checks for host in each.hosts}),
         sections=with_content(sections),
         next_steps=next_steps(run, sections),

@@ -11,6 +11,7 @@ from sealrun.reports import ci, for_review, summary, wording
 from sealrun.reports.formats import Format
 from sealrun.reports.links import Links
 from sealrun.reports.next_steps import next_steps
+from sealrun.reports.packages import downloads_summary
 from sealrun.reports.sections import Section, with_content
 
 _MOST_FINDINGS = 20
@@ -138,6 +139,7 @@ def _environment(run: Run) -> Iterator[str]:
             ", ".join(sorted({f"{host.host} ({host.outcome})" for each in run.checks for host in each.hosts}))
             or "none",
         ),
+        *([("Downloads", downloads_summary(run))] if run.record else []),
     ]
     yield "## Environment\n\n| | |\n|---|---|"
     yield from (f"| {name} | {code(value, cell=True)} |" for name, value in rows)

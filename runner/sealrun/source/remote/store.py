@@ -16,6 +16,7 @@ from sealrun.model.errors import InterruptError, SealrunError
 from sealrun.model.keys import digest
 from sealrun.model.limits import GIB, Limits
 from sealrun.source.remote.access import Access, Route
+from sealrun.source.remote.carried import Carried
 from sealrun.source.remote.download import COMMIT_ID, Download, is_ref
 from sealrun.source.remote.local_copy import local_copy
 from sealrun.source.repository import Repository
@@ -28,9 +29,16 @@ _LONGEST_UNUSED = 30 * 24 * 3600
 
 
 class Remotes:
-    """`granted` holds the hosts that may be private, and for which git may use the user's credentials."""
+    """`granted` holds the hosts that may be private, and for which git may use the user's credentials.
 
-    def __init__(self, repository: Repository, granted: Sequence[str]) -> None:
+    What is `carried` serves only for a repository that cannot be had from its own address or from the cache.
+    """
+
+    def __init__(
+        self, repository: Repository, granted: Sequence[str], *, offline: bool = False, carried: Carried | None = None
+    ) -> None:
+        self._offline = offline
+        self._carried = carried
         self._repository = repository
         self._access = Access(granted)
         self._known: dict[tuple[str, str], tuple[Remote, Tree] | SealrunError] = {}
@@ -68,16 +76,31 @@ class Remotes:
             raise SealrunError(f"CI names more than {MAX_REMOTES} other repositories")
         if not is_ref(ref):
             raise SealrunError("that is not the name of a tag, a branch or a commit")
+        try:
+            commit, folder = self._cached_or_fetched(address, ref)
+        except InterruptError:
+            raise
+        except SealrunError:
+            if not (self._carried and (commit := self._carried.commit_of(address, ref) or "")):
+                raise
+            self._carried.unpack(commit, folder := Path(tempfile.mkdtemp(dir=self._repository.scratch)))
+        scratch = Path(tempfile.mkdtemp(dir=self._repository.scratch))
+        repository = Repository(folder, scratch, self._repository.cleanup)
+        tree = Tree(repository, repository.commit(commit), Limits(snapshot=_MAX_UNPACKED))
+        return Remote(address, ref, commit), tree
+
+    def _cached_or_fetched(self, address: str, ref: str) -> tuple[str, Path]:
+        """The commit, and its repository."""
         route = self._access.route(address)
         # What was fetched with credentials or through a mirror must not be served to a run that has neither.
         folder = cache_folder("remotes") / digest(route.url, route.granted)
-        commit = _cached(folder, ref, FRESH_SECONDS) or self._renew(route, folder, ref)
+        commit = _cached(folder, ref, float("inf") if self._offline else FRESH_SECONDS)
+        if self._offline and not commit:
+            raise SealrunError("it is not in the cache", "Run once without --offline.")
+        commit = commit or self._renew(route, folder, ref)
         with suppress(OSError):
             os.utime(folder / commit)
-        scratch = Path(tempfile.mkdtemp(dir=self._repository.scratch))
-        repository = Repository(folder / commit, scratch, self._repository.cleanup)
-        tree = Tree(repository, repository.commit(commit), Limits(snapshot=_MAX_UNPACKED))
-        return Remote(address, ref, commit), tree
+        return commit, folder / commit
 
     def _renew(self, route: Route, folder: Path, ref: str) -> str:
         from filelock import FileLock  # a plan that fetches nothing would pay about 20 ms for it

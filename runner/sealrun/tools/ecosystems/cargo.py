@@ -28,6 +28,7 @@ CARGO = Ecosystem(
     locked_missing=r"failed to select a version for the requirement .{1,200} \(locked to",
     missing=r"failed to select a version for the requirement|no matching package (?:named|found)",
     refused_at=rf"successful HTTP response from `{URL}.{{0,60}}? got {STATUS}",
+    wrong_hash=r"failed to verify the checksum of",
     download_folders=("cargo",),
     clean_script="clean_cargo.sh",
     archives=(".crate",),

@@ -40,6 +40,7 @@ MAVEN = Ecosystem(
     print_defaults=("sh /opt/sealrun/registries/java",),
     missing=r"Could not find artifact \S+ in sealrun-mirror|Could not find [\w.-]+:[\w.-]+:\S+\. Searched in",
     refused_at=rf"(?:from/to \S+ \(|Could not (?:GET|HEAD) '){URL}.{{0,200}}?status(?: code)?:? {STATUS}",
+    wrong_hash=r"Checksum validation failed, expected|Dependency verification failed",
     download_folders=("maven", "gradle"),
     clean_script="clean_maven.sh",
     set_up_script="set_up_maven.sh",

@@ -60,6 +60,9 @@ NPM = Ecosystem(
     fit_to_locks=_fit_to_locks,
     ca_variables=("NODE_EXTRA_CA_CERTS",),
     proxy_env=_proxy_env,
+    download_only_env={"npm_config_audit": "false"},
+    own_cache_env={"npm_config_cache": "/tmp/.sealrun-npm"},
+    wrong_hash=r"\bEINTEGRITY\b|ERR_PNPM_TARBALL_INTEGRITY|Integrity ?[Cc]heck ?[Ff]ailed|remote archive doesn't match",
     print_defaults=(
         "env -u npm_config_registry npm config get registry",
         "env -u npm_config_registry yarn --silent config get registry",

@@ -132,6 +132,9 @@ PYPI = Ecosystem(
     other_registries=_indexes_in_requirements,
     fit_to_locks=_fit_to_locks,
     ca_variables=("PIP_CERT",),
+    own_cache_env={"UV_NO_CACHE": "1", "PIP_NO_CACHE_DIR": "1"},
+    wrong_hash=r"DO NOT MATCH THE HASHES|Hash mismatch for|not found in known hashes|digest for link"
+    r"|has an invalid wheel|Wheel \S+ located at \S+ is invalid",
     print_defaults=(f"/opt/sealrun/venv/bin/python -c '{_PRINT_INDEX}'",),
     # uv and Poetry go to the addresses in their lock files.
     detour_variable=_PIP[0],

@@ -58,12 +58,13 @@ class Ecosystem:
     # Shell commands that each print a default registry's address whatever mirror is set, where a client can tell.
     print_defaults: tuple[str, ...] = ()
     # For clients that go to the default registry in spite of a mirror: the variable with the mirror that the proxy
-    # sends them on to. Paths are kept, unless a module in `scripts/` is named to translate them.
+    # sends them on to. Paths are kept, unless a module in `formats/` is named to translate them.
     detour_variable: str = ""
     detour_module: str = ""
-    # For a registry that redirects downloads to a host which it shares with others: the variable that names its
-    # mirrors. Where a step may not reach every host, the proxy follows the redirects of all of these for it.
-    redirecting_variable: str = ""
+    # Keeps its clients from the uploads that they make unasked, where those would be refused.
+    download_only_env: Mapping[str, str] = field(default_factory=dict)
+    # Keeps a client away from the usual download cache. The values hold no space.
+    own_cache_env: Mapping[str, str] = field(default_factory=dict)
 
     # Patterns for a failed install's output, read as one line. A version that a lock file names is missing; a package
     # or version is missing that the project may have got wrong; and the registry answered `STATUS`, at a `URL` or not.
@@ -71,6 +72,8 @@ class Ecosystem:
     missing: str = ""
     refused_at: str = ""
     refused: str = ""
+    # A file that it downloaded does not have the hash that it expected.
+    wrong_hash: str = ""
 
     # The folders under ~/.cache that later installs inherit, and those that only a warm run does.
     download_folders: tuple[str, ...] = ()

@@ -20,6 +20,7 @@ RUBYGEMS = Ecosystem(
     r"|Could not find \S+-\d.{0,400}? in (?:any of the sources|rubygems repository)",
     missing=r"Could not find (?:a valid )?gem '",
     refused=r"Access token could not be authenticated for|Bad username or password for",
+    wrong_hash=r"mismatched checksums|Bundler cannot continue installing",
     download_folders=("bundler",),
     clean_script="clean_rubygems.sh",
     archives=(".gem",),

@@ -4,7 +4,7 @@ import json
 import time
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -12,17 +12,22 @@ from pydantic import TypeAdapter
 
 from sealrun.config.atomic import replacing
 from sealrun.engine.docker.engine import DockerEngine
-from sealrun.engine.protocol import CacheEntry, CacheKey, Progress
+from sealrun.engine.protocol import CacheEntry, CacheKey, Layer, Progress
+from sealrun.engine.recording.store import DownloadStore, scope_folder
 from sealrun.execution.cache.compiler_cache import WARM
 from sealrun.execution.cache.list_store import ListStore, is_name, stored_lists
+from sealrun.execution.downloads.layer_records import decoded, encoded, read_record, write_record
 from sealrun.model.errors import SealrunError
 from sealrun.model.limits import MIB
 from sealrun.source.objects import CHUNK
+from sealrun.source.scope import Scope
 
 _FORMAT = 1
 _INDEX, _IMAGES = "index.json", "images.tar"
 # The lists of tests are members named `tests/TREE/KEY`, which a sealrun that does not know them passes over.
 _LISTS, _MOST_TREES, _MOST_LIST_BYTES = "tests", 20, 256 * MIB
+# Likewise for what was downloaded into each layer: `downloads/NUMBER.json`, and its pages as `downloads/SHA256`.
+_RECORDS = "downloads"
 _SAVED_SCOPES = ("shared", "branch:", "commit:")
 
 
@@ -58,6 +63,7 @@ def save(
         listed = [{"key": asdict(key), "created": entry.created} for key, entry in zip(keys, entries, strict=True)]
         archive.writestr(_INDEX, json.dumps({"format": _FORMAT, "entries": listed}))
         _save_lists(archive, repository)
+        _save_records(archive, entries)
     return keys
 
 
@@ -76,12 +82,38 @@ def restore(engine: DockerEngine, repository: str, source: Path, progress: Progr
                 key = replace(TypeAdapter(CacheKey).validate_python(listed["key"]), repository=repository)
                 if key.lifetime:
                     key = replace(key, lifetime=int(key.lifetime - (time.time() - listed["created"])) or -1)
-                engine.publish(engine.put(_chunks(archive, f"{number}.tar")), key)
+                layer = engine.put(_chunks(archive, f"{number}.tar"))
+                _restore_record(archive, number, layer, key)
+                engine.publish(layer, key)
                 restored.append(key)
             _restore_lists(archive, repository)
     except (zipfile.BadZipFile, zlib.error, ValueError, KeyError, TypeError) as error:
         raise SealrunError(f"{source} is damaged, or is not a saved cache: {error}", "Delete it.") from None
     return restored
+
+
+def _save_records(archive: zipfile.ZipFile, entries: Sequence[CacheEntry]) -> None:
+    """With their pages. A replay fetches the packages again."""
+    pages: dict[str, Path] = {}
+    for number, entry in enumerate(entries):
+        if record := read_record(entry.layer):
+            archive.writestr(f"{_RECORDS}/{number}.json", encoded(record), zipfile.ZIP_DEFLATED)
+            scope = Scope(entry.key.repository, entry.key.scope)
+            own, *others = (scope_folder(scope.repository, each) for each in scope.readable)
+            cache, wanted = DownloadStore(own, others), set(record.pages)
+            found = ((each.sha256, cache.find(each)) for each in record.downloads if each.sha256 in wanted)
+            pages |= {name: file for name, file in found if file}
+    for name, file in pages.items():
+        archive.write(file, f"{_RECORDS}/{name}", zipfile.ZIP_DEFLATED)
+
+
+def _restore_record(archive: zipfile.ZipFile, number: int, layer: Layer, key: CacheKey) -> None:
+    names = set(archive.namelist())
+    if (name := f"{_RECORDS}/{number}.json") in names and (record := decoded(archive.read(name))):
+        cache = DownloadStore(scope_folder(key.repository, key.scope))
+        for page in names.intersection(f"{_RECORDS}/{each}" for each in record.pages):
+            cache.add(_chunks(archive, page))
+        write_record(layer, record)
 
 
 def _save_lists(archive: zipfile.ZipFile, repository: str) -> None:

@@ -14,6 +14,7 @@ from sealrun.engine.docker.push import push as send
 from sealrun.engine.kubernetes.images import Pushed, Record
 from sealrun.engine.protocol import Image, Progress
 from sealrun.engine.recipes import recipe_for
+from sealrun.engine.recording.images import files_in
 from sealrun.execution.context import with_retries
 from sealrun.languages.registry import NAMES, records
 from sealrun.languages.topics.versions import Versions
@@ -61,7 +62,7 @@ def push(settings: Kubernetes, registry: str | None, spec: ImageSpec, progress: 
     own = not spec.reference
     name, tag = image.name.removeprefix("sealrun/").split(":") if own else ("named", image.id.partition(":")[2][:32])
     digest, config = with_retries(partial(send, image, f"{registry}/{name}", tag, progress))
-    pushed = Pushed(image, f"{registry}/{name}@{digest}", config)
+    pushed = Pushed(image, f"{registry}/{name}@{digest}", config, tuple(files_in(image.id) or ()))
     if own:
         record.add(pushed)
     return pushed

@@ -9,10 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from sealrun.checks.sections import report_sections
+from sealrun.engine.recording.store import DownloadStore, scope_folder
 from sealrun.evidence import inputs, store
+from sealrun.evidence.bundle import DOWNLOADS, bundle_root
 from sealrun.evidence.seal import broken_parts
 from sealrun.execution.results import result_of
 from sealrun.model import amend
+from sealrun.model.downloads import DownloadRecord
 from sealrun.model.errors import SealrunError, UsageError
 from sealrun.model.plan import Plan, Step
 from sealrun.model.run import Result, Run, Status, Verdict
@@ -20,6 +23,8 @@ from sealrun.model.shards import MergedShard
 from sealrun.model.text import listing, to_json
 from sealrun.reports.formats.markdown import markdown
 from sealrun.reports.log_integrity import with_verified_logs
+from sealrun.source.archive import chunks_of
+from sealrun.verify.download_record import MERGED
 from sealrun.verify.shards.gather import ShardRun, gather
 from sealrun.verify.shards.split import joined_plan
 from sealrun.verify.untrusted.approval import Terms, conclude_again
@@ -39,6 +44,7 @@ def merge(
     plan = joined_plan([(inputs.load_plan(part.run), part.shard) for part in parts])
     folder = store.new_run_folder(out)
     _copy(parts, plan, folder)
+    _keep_downloads(parts, folder.name)
     ran = [
         {
             each.id: amend.moved(each, _folder_of(part))
@@ -68,6 +74,7 @@ def merge(
         merged=tuple(map(_summary, parts)),
         partial=any(part.shard.narrowed for part in parts),
         interrupted=False,
+        record=_record(runs),
         dirty=any(each.dirty for each in runs),
         changed_lines={path: lines for each in runs for path, lines in each.changed_lines.items()},
         grants={
@@ -93,6 +100,12 @@ def _held_against_base(decision: Decision, parts: Sequence[ShardRun], folder: Pa
     approved = all(part.run.approval and part.run.approval.commit == expected.head for part in parts)
     terms = Terms(expected, first.approval if approved else None, first.rerun, missing)
     return conclude_again(decision, folder, terms, [item for part in parts for item in part.run.for_review])
+
+
+def _record(runs: Sequence[Run]) -> DownloadRecord | None:
+    records = [each.record for each in runs if each.record]
+    unrecorded = tuple(sorted({host for each in records for host in each.unrecorded}))
+    return replace(records[0], unrecorded=unrecorded) if len(records) == len(runs) else None
 
 
 def _folder_of(part: ShardRun) -> str:
@@ -134,9 +147,19 @@ def _copy(parts: Sequence[ShardRun], plan: Plan, folder: Path) -> None:
     for name, key in ((inputs.RECIPES, "images"), (inputs.DEPENDENCIES, "environments")):
         documents = [_document(copy / name, key) for copy in copies]
         entries = {entry: value for each in reversed(documents) for entry, value in each[key].items()}
-        (folder / name).write_text(to_json(documents[0] | {key: dict(sorted(entries.items()))}))
+        files = {image: own for each in documents for image, own in dict(each.get(inputs.IMAGE_FILES, {})).items()}
+        merged = {key: dict(sorted(entries.items())), **({inputs.IMAGE_FILES: files} if name == inputs.RECIPES else {})}
+        (folder / name).write_text(to_json(documents[0] | merged))
     if pack := next((copy / inputs.PACK for copy in copies if (copy / inputs.PACK).exists()), None):
         shutil.copyfile(pack, folder / inputs.PACK)
+
+
+def _keep_downloads(parts: Sequence[ShardRun], run_id: str) -> None:
+    """Those that the shards' bundles carry, so that a bundle of the merged run can carry them on."""
+    cache = DownloadStore(scope_folder(MERGED, run_id))
+    for root in filter(None, (bundle_root(Path(part.run.run_dir)) for part in parts)):
+        for file in (root / DOWNLOADS).glob("*"):
+            cache.add(chunks_of(file))
 
 
 def _document(path: Path, key: str) -> dict[str, Any]:

@@ -46,6 +46,7 @@ def _keep(request: dict[str, Any]) -> None:
     with ThreadPoolExecutor() as pool:
         unpacking = pool.submit(_unpack, request)
         if request["gate"]:
+            (NOTES / "ca.crt").write_text(request["certificates"])
             network.relay(*request["gate"])
         cut_off = not request["listener"] or probe.is_cut_off(request["listener"][0], request["listener"][1], 0)
         workspace, size = unpacking.result()

@@ -5,10 +5,9 @@ import socket
 import threading
 import time
 from collections.abc import Callable
+from typing import Any
 
-from sealrun.engine.gate.proxy import JobGate
 from sealrun.engine.gate.sockets import PORT, accept_forever, splice
-from sealrun.engine.kubernetes.inside.messages import read_request, reply
 
 _POLICY_LAG = 20
 
@@ -31,24 +30,29 @@ def relay(address: str, port: int, token: str) -> None:
 
     def serve(client: socket.socket) -> None:
         with socket.create_connection((address, port)) as onward:
+            for each in (client, onward):
+                each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             onward.sendall(token.encode())
             splice(client, onward)
 
     _serve(socket.create_server(("127.0.0.1", PORT), backlog=512), serve)
 
 
-def main() -> None:
-    settings = read_request()
+def _listen(settings: dict[str, Any], serve: Callable[[socket.socket], None], _trusted: bytes) -> dict[str, Any]:
     token = settings["token"].encode()
-    proxy = JobGate(settings)
 
-    def serve(client: socket.socket) -> None:
+    def serve_own_job(client: socket.socket) -> None:
         if hmac.compare_digest(client.recv(len(token), socket.MSG_WAITALL), token):
-            proxy.serve(client)
+            serve(client)
 
     family = socket.AF_INET6 if ":" in settings["address"] else socket.AF_INET
     listener = socket.create_server((settings["address"], 0), family=family, backlog=512)
-    _serve(listener, serve)
-    reply(port=listener.getsockname()[1])
-    while True:
-        reply(**proxy.answer(read_request()))
+    _serve(listener, serve_own_job)
+    return {"port": listener.getsockname()[1]}
+
+
+def main() -> None:
+    # The keeper imports this module too, with only the standard library.
+    from sealrun.engine.gate.serving import serve_standard_streams
+
+    serve_standard_streams(_listen)

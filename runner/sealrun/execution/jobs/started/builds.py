@@ -10,7 +10,8 @@ from dataclasses import replace
 
 from sealrun.engine.containers import Place
 from sealrun.engine.dockerfile import references, with_build_args
-from sealrun.engine.protocol import BuildError, Image, NetworkPolicy
+from sealrun.engine.network_policy import NetworkPolicy
+from sealrun.engine.protocol import BuildError, Image
 from sealrun.execution.checks import network_for
 from sealrun.execution.context import Context
 from sealrun.execution.jobs.started.copies import chunks_of, refuse_outside
@@ -48,9 +49,10 @@ def build_image(
     installing = derive.with_reach(step, Reach.INSTALL)
     specs = [ImageSpec(), *(spec for _, spec in bases.values() if not spec.reference)]
     policies = [network_for(context, installing, Environment("", ".", spec)) or NetworkPolicy() for spec in specs]
-    network = NetworkPolicy(
-        tuple(dict.fromkeys(host for each in policies for host in each.allowed)),
-        tuple(dict.fromkeys(host for each in policies for host in each.private)),
+    network = replace(
+        policies[0],
+        allowed=tuple(dict.fromkeys(host for each in policies for host in each.allowed)),
+        private=tuple(dict.fromkeys(host for each in policies for host in each.private)),
     )
     with tempfile.TemporaryFile() as file:
         file.write(archive.file(_NAME, text.encode(errors="surrogateescape"), 0))
@@ -60,7 +62,7 @@ def build_image(
         file.seek(0)
         try:
             with tarfile.open(fileobj=file, mode="r:") as tar:
-                key = digest("service", list(_contents(tar)))
+                key = digest("service", list(_contents(tar)), context.recording.key)
             file.seek(0)
             image = context.engine.build(
                 iter(lambda: file.read(1 << 20), b""),

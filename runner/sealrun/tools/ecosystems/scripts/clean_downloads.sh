@@ -1,5 +1,6 @@
 # Leaves only downloads in the cache, so that a run which inherits it gives the verdict of a fresh clone.
 # With SEALRUN_WARM, compilers' caches stay. With SEALRUN_REBUILD, nothing stays that was built from a download.
+# Clones of git dependencies never stay: a fetch into one brings only what it lacks, which no replay could use.
 # Each ecosystem's own script follows this one.
 
 discard() {

@@ -1,7 +1,7 @@
 keep pip http http-v2 wheels
 keep pipenv http http-v2
 keep pdm http
-keep uv 'archive-v*' 'wheels-v*' 'sdists-v*' 'simple-v*' 'git-v*' CACHEDIR.TAG .gitignore
+keep uv 'archive-v*' 'wheels-v*' 'sdists-v*' 'simple-v*' CACHEDIR.TAG .gitignore
 keep pypoetry artifacts cache
 
 # These came from the checkout, and their tools tell a change only by a name, a version or a time.

@@ -31,5 +31,7 @@ case " $* $(cat .mvn/maven.config 2> /dev/null | tr '\n' ' ')" in
 esac
 # The JVM would not use a proxy for a mirror on the host's loopback, from which a wrapper downloads Maven.
 case ${https_proxy:+set},${no_proxy:-}, in set*,localhost,*) ;; set*) MAVEN_OPTS="-Dhttp.nonProxyHosts= ${MAVEN_OPTS:-}" ;; esac
+[ ! -f "$HOME/.config/sealrun/cacerts" ] ||
+    MAVEN_OPTS="-Djavax.net.ssl.trustStore=$HOME/.config/sealrun/cacerts -Djavax.net.ssl.trustStorePassword=changeit ${MAVEN_OPTS:-}"
 [ ! -f "${SEALRUN_MAVEN_HOOK:-}" ] || (set +eu && . "$SEALRUN_MAVEN_HOOK") < /dev/null > /dev/null 2>&1 || :
 [ -z "${SEALRUN_OFFLINE:-}" ] || set -- --offline "$@"

@@ -16,6 +16,15 @@ END
 END
     if [ ! -d /opt/java/home ]; then
         mkdir -p "$HOME/.gradle/init.d"
+        # That image's JVM reads no variable for its certificates. The proxy's is the last in the bundle.
+        if [ -r "${SSL_CERT_FILE:-}" ]; then
+            store=$HOME/.config/sealrun/cacerts
+            jdk=$(dirname "$(readlink -f "$(command -v java)")")/..
+            cat "$jdk/lib/security/cacerts" > "$store" 2> /dev/null || rm -f "$store"
+            tail -n "+$(grep -n 'BEGIN CERTIFICATE' "$SSL_CERT_FILE" | tail -n 1 | cut -d: -f1)" "$SSL_CERT_FILE" |
+                keytool -importcert -noprompt -alias sealrun -keystore "$store" -storepass changeit > /dev/null 2>&1 ||
+                rm -f "$store"
+        fi
         cp "$HOME/.config/sealrun/mavenrc" "$HOME/.mavenrc"
         cp "$HOME/.config/sealrun/init.gradle" "$HOME/.gradle/init.d/sealrun.gradle"
     fi

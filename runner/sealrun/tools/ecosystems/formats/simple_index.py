@@ -1,6 +1,6 @@
 """Answers requests to Python's default package index from a mirror's simple index.
 
-It runs beside the proxy, so it imports only the standard library. `engine/detour.py` describes the interface.
+`engine/gate/detour.py` describes the interface.
 """
 
 import re
