@@ -71,7 +71,8 @@ def cost(other: Path, runs: int, scratch: Path) -> None:
         for source in [other, OWN] * (runs + 1):
             folder = new_repository(Path(tempfile.mkdtemp(dir=scratch)), command, files)
             started = time.monotonic()
-            (check,) = sealrun(source, folder, scratch, "run", "--ci-job", "a")["checks"]
+            checks = sealrun(source, folder, scratch, "run", "--ci-job", "a")["checks"]
+            (check,) = (each for each in checks if not each["part_of"])
             wholes[source].append(time.monotonic() - started)
             steps[source].append(check["seconds"])
             if check["status"] != "passed":

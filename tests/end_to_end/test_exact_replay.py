@@ -116,6 +116,7 @@ def release(index, version):
 
 def seen(result):
     """Its exit code, the version that it printed, and whether a replay found every check the same."""
+    assert "checks" in result.json, result
     (check,) = (each["id"] for each in result.json["checks"] if "version is" in (each["command"] or ""))
     assert result.check(check)["evidence"], result
     printed = result.log(check).rpartition("version is ")[2].strip()

@@ -151,7 +151,7 @@ def _check(plan: Plan, pinned: inputs.Resolved, trees: list[Tree]) -> None:
         and all(
             environments[step.environment].install
             for step in plan.steps
-            if step.runs and step.kind is Kind.DEPS and not step.job
+            if step.runs and step.kind is Kind.DEPS and not (step.job or step.part_of)
         )
         and _jobs_are_sound(plan)
         and all(map(_INSIDE.fullmatch, paths))
