@@ -146,6 +146,31 @@ class Registry:
         }
         self.files |= files | {f"{path}.sha1": hashlib.sha1(data).hexdigest().encode() for path, data in files.items()}
 
+    def add_composer(self, name, version):
+        """As `served/NAME`, under /composer. It holds one file, `version`."""
+        file, page = f"/composer/{name}-{version}.zip", f"/composer/p2/served/{name}.json"
+        release = {"name": f"served/{name}", "version": version, "time": self.date}
+        release["dist"] = {"type": "zip", "url": self.url + file}
+        before = json.loads(self.files.get(page, "{}")).get("packages", {}).get(release["name"], [])
+        self.files |= {
+            file: zipped({"version": version, "composer.json": "{}"}),
+            page: json.dumps({"packages": {release["name"]: [release, *before]}}).encode(),
+            "/composer/packages.json": json.dumps({"metadata-url": "/composer/p2/%package%.json"}).encode(),
+        }
+
+    def add_nuget(self, name, version):
+        folder = f"/nuget/flat/{name}"
+        about = f"<id>{name}</id><version>{version}</version><authors>a</authors><description>a</description>"
+        before = json.loads(self.files.get(f"{folder}/index.json", "{}")).get("versions", [])
+        resources = [{"@id": f"{self.url}/nuget/flat/", "@type": "PackageBaseAddress/3.0.0"}]
+        self.files |= {
+            f"{folder}/{version}/{name}.{version}.nupkg": zipped(
+                {f"{name}.nuspec": f"<package><metadata>{about}</metadata></package>"}
+            ),
+            f"{folder}/index.json": json.dumps({"versions": [*before, version]}).encode(),
+            "/nuget/index.json": json.dumps({"version": "3.0.0", "resources": resources}).encode(),
+        }
+
     def add_gem(self, name, version="1.0.0"):
         """For Bundler's compact index, under /gems."""
         about = f"""--- !ruby/object:Gem::Specification

@@ -63,3 +63,68 @@ def test_mirrors_and_certificates_are_read_without_credentials_or_paths(tmp_path
     }
     assert CERTIFICATE in host.certificates
     assert "canary" not in repr(host)
+
+
+def access_with(repo, untrusted=False, **flags):
+    return repo.planned(flags=Flags(**flags), **({"untrusted": True, "base": "main"} if untrusted else {})).access
+
+
+@pytest.mark.parametrize(
+    ("grant", "address", "host"),
+    [
+        ("Packages.invalid=CORP", "https://packages.invalid", "packages.invalid:443"),
+        (
+            "packages.invalid:8443/npm/@team=CORP:untrusted",
+            "https://packages.invalid:8443/npm/@team",
+            "packages.invalid:8443",
+        ),
+        ("http://[::1]=CORP", "http://[::1]", "[::1]:80"),
+    ],
+)
+def test_a_token_is_granted_to_an_address(repo, monkeypatch, grant, address, host):
+    monkeypatch.setenv("CORP", "hush-hush\r\n")
+    access = access_with(repo.commit(config({"test": "true"})), tokens=(grant,))
+    assert [(each.address, each.host, each.value) for each in access.tokens] == [(address, host, "hush-hush")]
+    assert "hush" not in repr((access, access.names(), access.network_key, access.credentials))
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ({"tokens": ("a.invalid=hush-hush",)}, "HOST=NAME"),
+        ({"tokens": ("a.invalid=hush_hush",)}, "is not set"),
+        ({"tokens": ("*.invalid=CORP",)}, "HOST=NAME"),
+        ({"tokens": ("me:hush@a.invalid=CORP",)}, "HOST=NAME"),
+        ({"tokens": ("a.invalid=SHORT",)}, "does not hold a token"),
+        ({"tunnels": ("https://a.invalid/",)}, "not a host"),
+        ({"online": True, "offline": True}, "cannot be combined"),
+        ({"as_of": "last week"}, "names no moment"),
+        ({"as_of": "03/04/2025"}, "names no moment"),
+        ({"as_of": ""}, "names no moment"),
+    ],
+)
+def test_a_wrong_grant_is_refused_without_repeating_a_token(repo, monkeypatch, flags, message):
+    monkeypatch.setenv("SHORT", "me:abc")
+    with pytest.raises(UsageError, match=message) as raised:
+        access_with(repo.commit(config({"test": "true"})), **flags)
+    assert "hush" not in raised.value.cause + raised.value.remedy
+
+
+def test_an_untrusted_run_gets_only_the_stored_tokens_that_say_so_and_no_stored_tunnel(repo, user_config, monkeypatch):
+    monkeypatch.setenv("CORP", "hush-hush")
+    grants = "{tokens: [a.invalid=CORP, 'b.invalid=CORP:untrusted'], tunnels: [c.invalid]}"
+    user_config.write_text(f"repositories:\n  {repo.commit(config({'test': 'true'})).path}: {grants}\n")
+    own, untrusted = access_with(repo), access_with(repo, untrusted=True)
+    assert (own.granted_hosts, own.tunnels) == (("a.invalid:443", "b.invalid:443"), ("c.invalid",))
+    assert (untrusted.granted_hosts, untrusted.tunnels, "withheld" in untrusted.notes[0]) == (
+        ("b.invalid:443",),
+        (),
+        True,
+    )
+
+
+def test_as_of_takes_the_commit_a_date_or_a_time(repo):
+    repo.commit(config({"test": "true"}))
+    moments = [access_with(repo, as_of=each).as_of for each in ("commit", "2025-03-31", "2025-03-31T12:00+02:00")]
+    committed = repo.git("log", "-1", "--format=%cI").replace("Z", "+00:00")
+    assert moments == [committed, "2025-03-31T23:59:59+00:00", "2025-03-31T10:00:00+00:00"]

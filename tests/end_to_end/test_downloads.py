@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from sealrun.evidence.seal import seal
 from tests.gates import web_server
 from tests.registries import registry
 from tests.support import Repo, another_machine, config, workflow
@@ -142,8 +143,6 @@ def test_a_damaged_package_is_the_servers_fault_and_a_wrong_hash_in_the_commit_i
 
 @pytest.mark.slow
 def test_a_replay_installs_the_debian_packages_that_are_on_record(repo):
-    from sealrun.evidence.seal import seal
-
     original = repo.commit(config({"test": "hello; test ! -e /usr/bin/tree"}, packages=["hello"])).run()
     (hello,) = (each for name, each in downloads(original, "image").items() if name.startswith("hello_"))
     other = repo.commit(config({"test": "true"}, packages=["tree"])).run()

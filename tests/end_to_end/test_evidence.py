@@ -309,6 +309,8 @@ def test_a_saved_cache_spares_another_machine_the_fetch(repo, tmp_path):
     assert other.sealrun("cache", "restore", tmp_path / "cache.zip").code == 0
     result = other.run()
     assert (result.code, result.check(".:deps")["cached"], result.check(".:deps")["hosts"]) == (0, True, []), result
+    assert any(each["url"].endswith("/is-number-7.0.0.tgz") for each in result.check(".:deps")["downloads"])
+    assert other.sealrun("evidence", "export", "-o", tmp_path, "--json").json["missing_pages"] == []
 
 
 def test_the_python_api(repo, tmp_path):

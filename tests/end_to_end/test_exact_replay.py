@@ -21,7 +21,10 @@ class Case:
     install: str
     # Prints the installed version.
     show: str
+    # `@/` stands for the index's address.
     files: dict = field(default_factory=dict)
+    setup: dict | None = None
+    has_dates: bool = True
 
 
 PROJECT = '[project]\nname = "demo"\nversion = "1"\nrequires-python = ">=3.10"\ndependencies = ["served"]\n'
@@ -36,6 +39,13 @@ configurations { wanted }
 dependencies { wanted 'served:served:1.+' }
 tasks.register('copy', Sync) { from configurations.wanted; into 'jars' }
 """
+COMPOSER = """{"require": {"served/served": "*"}, "config": {"secure-http": false},
+"repositories": [{"type": "composer", "url": "@/composer"}, {"packagist.org": false}]}"""
+CSPROJ = """<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><TargetFramework>net8.0</TargetFramework>
+<NuGetAudit>false</NuGetAudit></PropertyGroup>
+<ItemGroup><PackageReference Include="served" Version="1.*" /></ItemGroup></Project>"""
+NUGET = """<configuration><packageSources><clear />
+<add key="own" value="@/nuget/index.json" allowInsecureConnections="true" /></packageSources></configuration>"""
 
 
 def python_tool(name, settings=""):
@@ -101,6 +111,21 @@ CASES = {
         {"pom.xml": POM},
     ),
     "gradle": Case("java", "gradle copy", "unzip -p jars/*.jar version", {"build.gradle": GRADLE}),
+    "composer": Case(
+        "python",
+        "composer install",
+        "cat vendor/served/served/version",
+        {"composer.json": COMPOSER},
+        {"uses": "shivammathur/setup-php@v2", "with": {"php-version": "8.4"}},
+    ),
+    "nuget": Case(
+        "python",
+        "dotnet restore --packages packages",
+        "ls packages/served",
+        {"a.csproj": CSPROJ, "nuget.config": NUGET},
+        {"uses": "actions/setup-dotnet@v4", "with": {"dotnet-version": "8.0.x"}},
+        has_dates=False,
+    ),
 }
 
 
@@ -111,6 +136,8 @@ def release(index, version):
     index.add_module("served.invalid/served", version, f'package served\nconst Version = "{version}"\n')
     index.add_gem("served", version)
     index.add_jar("served", version)
+    index.add_composer("served", version)
+    index.add_nuget("served", version)
     index.today += timedelta(days=1)
 
 
@@ -135,14 +162,17 @@ def test_a_failure_replays_the_same_with_empty_caches(repo, tmp_path, manager):
             name: text.replace("@/", f"{index.url}/") if isinstance(text, str) else text
             for name, text in case.files.items()
         }
-        repo.commit(files | workflow(case.install.replace("@/", f"{index.url}/"), test))
+        repo.commit(files | workflow(case.install.replace("@/", f"{index.url}/"), test, setup=case.setup))
         run = ("--ci-job", "test", "--no-cache")
         # Later than the releases of the package managers themselves.
         index.today = index.today.replace(year=2090)
         release(index, "1.0.0")
+        if not case.has_dates:
+            assert repo.run(*run, env=mirror).code == 0
         release(index, "1.1.0")
-        dated = repo.run(*run, "--as-of", "2090-01-01", env=mirror)
-        assert seen(dated) == (0, "1.0.0", True), dated
+        if case.has_dates:
+            dated = repo.run(*run, "--as-of", "2090-01-01", env=mirror)
+            assert seen(dated) == (0, "1.0.0", True), dated
         cold = repo.run(*run, env=mirror)
         assert seen(cold) == (1, "1.1.0", True), cold
         moved = {

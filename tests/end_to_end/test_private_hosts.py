@@ -1,12 +1,15 @@
 """Tokens, tunnels and refused uploads, against HTTPS servers on loopback."""
 
 import base64
+import os
 import subprocess
 from pathlib import Path
 
+import docker
 import pytest
 
 from sealrun.engine.gate.authority import Authority
+from tests.engines import image_of
 from tests.gates import web_server
 from tests.registries import Registry
 from tests.support import Repo, config, workflow
@@ -95,3 +98,21 @@ def test_a_client_that_refuses_the_proxys_certificate_can_be_tunnelled_and_the_r
         result = repo.run("--allow-host", server.authority, "--tunnel", server.authority)
     assert (result.code, result.json["record"]["unrecorded"]) == (0, ["localhost"]), result
     assert "record of downloads is partial" in repo.sealrun("report").out
+
+
+@pytest.mark.slow
+def test_maven_in_an_image_of_the_projects_own_trusts_the_proxy(repo, tmp_path):
+    # Without sealrun's launcher, the JDK has only its own trust store.
+    plain = "ln -s /toolchains/java-*/lib/jvm /srv/jdk && rm -r /opt/java /opt/sealrun /etc/mavenrc"
+    (tmp_path / "Dockerfile").write_text(
+        f"FROM {image_of('java').id}\nUSER 0\nRUN {plain}\n"
+        "ENV JAVA_HOME=/srv/jdk PATH=/srv/jdk/bin:/opt/maven/home/bin:/usr/bin:/bin\n"
+    )
+    name, client = f"localhost:1/sealrun-jdk:{os.getpid()}", docker.from_env()
+    client.images.build(path=str(tmp_path), tag=name, rm=True, network_mode="none")
+    command = "mvn -B org.apache.maven.plugins:maven-help-plugin:3.5.1:help"
+    try:
+        result = repo.commit(workflow(command, container=name)).run("--ci-job", "test", "--allow-image", name)
+    finally:
+        client.images.remove(name)
+    assert result.code == 0, result

@@ -1,5 +1,6 @@
 """What every back end must do, with overlays and with copies. `scripts/test-engines` runs it on other engines."""
 
+import hashlib
 import threading
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +9,9 @@ import pytest
 
 from sealrun.engine.network_policy import NetworkPolicy
 from sealrun.engine.protocol import NOT_STARTED, CacheKey, Files, Job
+from sealrun.engine.recording.recorder import Recorder, by_request
+from sealrun.engine.recording.store import DownloadStore
+from sealrun.model.downloads import Download
 from sealrun.model.errors import EngineError, InterruptError
 from sealrun.model.limits import MIB, Limits
 from sealrun.model.workspace import SYSTEM
@@ -172,6 +176,19 @@ def test_a_layer_with_forbidden_text_is_not_kept(each_way):
     outcome = each_way.run(hide, keep=True, forbidden=("canary-secret",))
     assert (outcome.leaks, outcome.layer, outcome.succeeded) == (("home/token", "home/locked"), None, False)
     assert each_way.run("echo harmless > ~/token", keep=True, forbidden=("canary-secret",)).layer
+
+
+def test_the_gate_answers_from_a_record_under_a_certificate_that_every_client_trusts(harness, tmp_path):
+    content, url = bytes(range(256)) * 12_000, "https://registry.invalid/a-1.tgz"
+    download = Download(url, hashlib.sha256(content).hexdigest(), len(content))
+    (tmp_path / download.sha256).write_bytes(content)
+    recorder = Recorder(DownloadStore(tmp_path), [by_request([download])])
+    # The first reads a variable, and the second the system's bundle.
+    script = f"curl -fsS {url} | sha256sum; env -u SSL_CERT_FILE wget -qO- {url} | sha256sum; curl -s {url}/other"
+    outcome = harness.run(script, network=NetworkPolicy(replays=True, offline=True, recorder=recorder))
+    assert (harness.log.count(download.sha256.encode()), outcome.downloads) == (2, (download,)), harness.log
+    assert {each.outcome for each in outcome.contacts} == {"replayed", "not_recorded"}
+    assert harness.run("grep -r 'PRIVATE KEY' /.sealrun/trust", network=NetworkPolicy()).exit_code != 0
 
 
 def test_the_gate_refuses_what_the_policy_does_not_name_and_logs_it(harness):

@@ -1,4 +1,5 @@
 import base64
+import hashlib
 import io
 import json
 import os
@@ -12,12 +13,15 @@ from cryptography.hazmat.primitives import serialization
 
 import sealrun
 from sealrun.cli.main import invoke
+from sealrun.engine.recording.store import DownloadStore, scope_folder
 from sealrun.evidence import store
 from sealrun.evidence.attestation import make_key, statement
 from sealrun.evidence.bundle import DamagedBundleError, unpack
+from sealrun.evidence.inputs import save_inputs
 from sealrun.evidence.logs import LogWriter
 from sealrun.evidence.seal import seal
-from sealrun.model.plan import Kind
+from sealrun.model.downloads import Download, DownloadRecord
+from sealrun.model.plan import Kind, Plan
 from sealrun.model.run import Platform, Result, Run, Status, Verdict
 
 
@@ -165,3 +169,51 @@ def test_a_bundle_is_checked_and_signed_with_no_trace_of_its_run(run, tmp_path):
 def test_a_bundle_cannot_write_outside_its_folder(run, tmp_path, member):
     with pytest.raises(DamagedBundleError, match="not a plain file"):
         unpack(repacked(sealrun.export(run, tmp_path), member))
+
+
+@pytest.fixture
+def downloading(run):
+    """A run with one page and one package in the cache."""
+    cache, downloads = DownloadStore(scope_folder(run.repository, "shared")), []
+    for kind in ("page", "package"):
+        cache.add([kind.encode()])
+        downloads.append(
+            Download(f"https://a.invalid/{kind}", hashlib.sha256(kind.encode()).hexdigest(), len(kind), kind)
+        )
+    check = Result(".:deps", ".", Kind.DEPS, True, Status.PASSED, downloads=tuple(downloads))
+    made = replace(run, checks=(check,), record=DownloadRecord())
+    save_inputs(made, Plan((), (), ()), {}, {}, set(), None)
+    store.save(made, "words", made.repository)
+    return made
+
+
+def carried(bundle):
+    return sorted(each.read_text() for each in (unpack(bundle).parent / "downloads").iterdir())
+
+
+def test_a_bundle_carries_the_pages_or_everything_and_keeps_them_when_it_is_signed(downloading, tmp_path):
+    assert carried(sealrun.export(downloading, tmp_path / "pages")) == ["page"]
+    whole = sealrun.export(downloading, tmp_path / "whole", with_downloads=True)
+    sealrun.sign(whole)
+    assert (carried(whole), problems(whole)) == (["package", "page"], [])
+
+
+def test_a_download_that_was_changed_in_a_bundle_is_noticed(downloading, tmp_path):
+    folder = unpack(sealrun.export(downloading, tmp_path))
+    (file,) = (folder.parent / "downloads").iterdir()
+    file.write_text("other")
+    assert problems(folder) == [f"downloads/{file.name} was changed or is missing"]
+
+
+def test_an_export_says_what_the_cache_has_lost(downloading, tmp_path, capsys):
+    shutil.rmtree(scope_folder(downloading.repository, "shared"))
+    with pytest.raises(sealrun.SealrunError, match="no longer has 2 downloads"):
+        sealrun.export(downloading, tmp_path, with_downloads=True)
+    assert not invoke(["evidence", "export", "-o", str(tmp_path)])
+    assert "1 index page, such as https://a.invalid/page" in capsys.readouterr().err
+
+
+def test_a_pass_on_old_releases_is_attested_with_a_warning(downloading):
+    records = (DownloadRecord(), DownloadRecord(as_of="2025-01-01T00:00:00+00:00"), DownloadRecord(offline=True))
+    results = [statement(replace(downloading, record=each))["predicate"]["result"] for each in records]
+    assert results == ["PASSED", "WARNED", "WARNED"]

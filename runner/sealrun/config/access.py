@@ -82,16 +82,16 @@ class Access:
     @property
     def credentials(self) -> list[str]:
         """Names for all that could make a download private."""
-        return sorted({*(each.address for each in self.tokens), *(each.name for each in self.secrets)})
+        return sorted({*map(str, self.tokens), *(each.name for each in self.secrets)})
 
     @property
     def network_key(self) -> list[object]:
         """What changes the answers that a step gets from a host, for cache keys."""
-        return [sorted(each.address for each in self.tokens), self.tunnels, self.as_of]
+        return [sorted(map(str, self.tokens)), self.tunnels, self.as_of]
 
     def names(self) -> dict[str, tuple[str, ...]]:
         """What was granted, without any value."""
-        rare = {"tokens": tuple(f"{each.address}={each.name}" for each in self.tokens), "tunnels": self.tunnels}
+        rare = {"tokens": tuple(map(str, self.tokens)), "tunnels": self.tunnels}
         return {
             "install_hosts": self.install_hosts,
             "private_hosts": self.private_hosts,

@@ -23,6 +23,10 @@ class Token:
     name: str
     value: str = field(repr=False)
 
+    def __str__(self) -> str:
+        """Without its value. Two tokens for one host may open different things, so the variable tells them apart."""
+        return f"{self.address}={self.name}"
+
     @property
     def host(self) -> str:
         """As `host:port`."""

@@ -30,7 +30,7 @@ def statement(run: Run) -> dict[str, Any]:
     warned = [each.id for each in ran if each.id not in failed and (each.flaky or each.status is not Status.PASSED)]
     # A narrowed run covers part of the commit, a replay runs someone else's plan, and an approval is someone's word.
     approved = run.approval and any(each.needs_approval for each in run.for_review)
-    qualified = warned or run.partial or run.replay_of or approved
+    qualified = warned or run.partial or run.replay_of or run.has_old_releases or approved
     manifest: dict[str, Any] = {"name": MANIFEST, "digest": {"sha256": sha256_of(Path(run.run_dir, MANIFEST))}}
     if run.approval:
         manifest["annotations"] = {"approval": {"commit": run.approval.commit, "by": run.approval.by}}

@@ -358,6 +358,11 @@ class Run:
         return [each for each in (self.commit, self.base_judge_commit, self.base_tests_commit) if each]
 
     @property
+    def has_old_releases(self) -> bool:
+        """Whether it may have installed other versions than CI would have at the time."""
+        return bool(self.record and (self.record.as_of or self.record.offline))
+
+    @property
     def exit_code(self) -> int:
         if self.interrupted:
             return 130

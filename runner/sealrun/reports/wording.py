@@ -22,6 +22,8 @@ def verdict_qualifiers(run: Run) -> list[str]:
         "untrusted": run.untrusted,
         "interrupted": run.interrupted,
         "replay": run.replay_of,
+        "offline": run.record and run.record.offline,
+        "later releases hidden": run.record and run.record.as_of,
         "flaky": any(each.flaky for each in run.checks),
     }
     return [word for word, applies in applying.items() if applies]

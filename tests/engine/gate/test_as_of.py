@@ -80,6 +80,17 @@ def test_cargos_and_bundlers_pages(registry):
     assert registry.shown("/info/a", "".join(lines)) == "".join(lines[:3])
 
 
+def test_composers_pages(registry):
+    newest = {"name": "a/a", "version": "2.0.0", "time": DATES["2.0.0"], "require": {"b/b": "*"}}
+    older = [{"version": "1.1.0", "time": DATES["1.1.0"]}, {"version": "1.0.0", "require": "__unset"}]
+    page = json.loads(
+        registry.shown("/p2/a/a.json", {"minified": "composer/2.0", "packages": {"a/a": [newest, *older]}})
+    )
+    assert page == {
+        "packages": {"a/a": [newest | older[0], {"name": "a/a", "version": "1.0.0", "time": DATES["1.1.0"]}]}
+    }
+
+
 def test_gos_pages(registry):
     registry.pages |= {f"/a/@v/v{version}.info": {"Time": date} for version, date in DATES.items()}
     assert registry.shown("/a/@v/list", "v2.0.0\nv1.0.0\nv1.1.0\n") == "v1.0.0\nv1.1.0\n"

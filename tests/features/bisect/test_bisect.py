@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.features.bisect.histories import generate, git_bisect
+from tests.registries import registry
 from tests.support import config, eventually, finish
 
 engine, slow = pytest.mark.engine, pytest.mark.slow
@@ -49,6 +50,23 @@ def test_wrong_usage_needs_no_engine(repo, flags, message):
     done = repo.sealrun("bisect", *flags, env={"DOCKER_HOST": f"unix://{repo.path}/none.sock"})
     assert done.code == 2
     assert message in done.err
+
+
+@engine
+@slow
+def test_as_of_keeps_a_new_release_from_making_every_commit_bad(repo):
+    test = "python -c 'import served; assert served.VERSION == \"1.0\"' && sh check.sh"
+    start = SCRIPTED | config({"test": test}) | {"requirements.txt": "served\n"}
+    commits = history(repo, start, {}, {"value": "wrong\n"}, {})
+    with registry() as index:
+        for name in ("served", "pip"):
+            index.add_wheel(name, "1.0")
+        index.today = index.today.replace(year=2090)
+        index.add_wheel("served", "2.0")
+        flags, env = ("bisect", "--json", "--good", commits[0], "--repeats", "1"), index.as_mirror("python")
+        assert repo.sealrun(*flags, env=env).code != 0
+        done = repo.sealrun(*flags, "--as-of", "commit", env=env)
+    assert (done.code, commits[2] in json.dumps(done.json["first_bad"])) == (0, True), done.out
 
 
 @engine

@@ -40,6 +40,7 @@ def open_gateway(gates: Helper, host: HostSettings, job: Job) -> Iterator[Gatewa
             process.write,
             process.output(),
             job.network,
+            "the network proxy's pod was lost during a step",
             proxies=dict(host.proxies),
             certificates=f"{gates.folder}/ca.crt",
             address=address,

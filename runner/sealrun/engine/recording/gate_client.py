@@ -14,21 +14,30 @@ from sealrun.engine.protocol import Outcome
 from sealrun.engine.recording.recorder import Body, Recorder
 from sealrun.model.downloads import FETCHED, Download, Key, settled
 from sealrun.model.errors import TransientError
+from sealrun.model.limits import MIB
 from sealrun.model.run import Contact, FailedRequest
 
 _TIMEOUT_SECONDS = 120
-MOST_DOWNLOADS = 100_000
+# For one step's list. That is about 100,000 usual downloads.
+MOST_LISTED_BYTES = 32 * MIB
 
 
 class GateClient:
     def __init__(
-        self, write: Callable[[bytes], object], output: Iterable[bytes], policy: NetworkPolicy, **settings: object
+        self,
+        write: Callable[[bytes], object],
+        output: Iterable[bytes],
+        policy: NetworkPolicy,
+        when_lost: str = "the network proxy stopped during a step",
+        **settings: object,
     ) -> None:
+        self._when_lost = when_lost
         self._write = write
         self._writing = threading.Lock()
         self._policy = policy
         self._replies: queue.SimpleQueue[tuple[dict[str, Any], bytes] | None] = queue.SimpleQueue()
         self._downloads: list[Download] = []
+        self._listed_bytes = 0
         self._bodies: dict[int, Body] = {}
         # By hash: the files that the gate was told it may read.
         self._offered: dict[str, Path] = {}
@@ -43,21 +52,20 @@ class GateClient:
         before, self._policy = self._policy, policy
         if policy != before:
             self._tell({"policy": _settings_of(policy)})
-            self._reply("the network proxy stopped during a step")
+            self._reply(self._when_lost)
 
     def with_traffic(self, outcome: Outcome) -> Outcome:
         """Adds the contacts and the downloads since the last call."""
         self._tell({"collect": True})
-        reply = self._reply("the network proxy stopped during a step")[0]
+        reply = self._reply(self._when_lost)[0]
         mask = self._policy.recorder.mask if self._policy.recorder else str
         contacts = [
             FailedRequest(host, port, result, mask(url)) if url else Contact(host, port, result)
             for host, port, result, url in reply["contacts"]
         ]
-        downloads = reply["downloads"]
-        if len(downloads) > MOST_DOWNLOADS:
+        if reply["overflowed"]:
             contacts.append(Contact("", 0, "too_many"))
-        return replace(outcome, contacts=tuple(contacts), downloads=settled(downloads[:MOST_DOWNLOADS]))
+        return replace(outcome, contacts=tuple(contacts), downloads=settled(reply["downloads"]))
 
     def _tell(self, message: Mapping[str, Any], content: bytes = b"") -> None:
         with self._writing:
@@ -92,7 +100,8 @@ class GateClient:
             self._add(replace(Download(**message["replayed"]), source=FETCHED))
         elif "reply" in message:
             if "contacts" in (reply := message["reply"]):
-                reply["downloads"], self._downloads = self._downloads, []
+                reply |= {"downloads": self._downloads, "overflowed": self._listed_bytes > MOST_LISTED_BYTES}
+                self._downloads, self._listed_bytes = [], 0
             self._replies.put((reply, content))
 
     def _receive(self, message: dict[str, Any], content: bytes, recorder: Recorder | None) -> None:
@@ -101,14 +110,17 @@ class GateClient:
         if "download" in message:
             download = Download(**message["download"])
             self._add(recorder.masked(download) if recorder else download)
-            if body:
+            if body and self._listed_bytes > MOST_LISTED_BYTES:
+                body.drop()
+            elif body:
                 body.finish(download, content)
         elif body:
             body.add(content)
             self._bodies[number] = body
 
     def _add(self, download: Download) -> None:
-        if len(self._downloads) <= MOST_DOWNLOADS:
+        self._listed_bytes += len(repr(download))
+        if self._listed_bytes <= MOST_LISTED_BYTES:
             self._downloads.append(download)
 
     def _look_up(self, key: Key, recorder: Recorder | None) -> dict[str, object]:

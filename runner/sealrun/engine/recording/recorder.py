@@ -26,7 +26,9 @@ class Recorder:
     # The forms of the run's secrets, and what masks them in an address.
     forbidden: Sequence[str] = field(default=(), repr=False)
     mask: Callable[[str], str] = str
-    _asked: Counter[Key] = field(default_factory=Counter)
+    _asked: Counter[Key] = field(default_factory=Counter, init=False)
+    # By hash: the files that were found intact. A step could otherwise have a large one hashed again and again.
+    _files: dict[str, Path] = field(default_factory=dict, init=False)
 
     def look_up(self, key: Key) -> tuple[Download | None, Path | None]:
         """The next response on record, the last one repeating; and its body's file."""
@@ -35,7 +37,9 @@ class Recorder:
             return None, None
         download = responses[min(self._asked[key], len(responses) - 1)]
         self._asked[key] += 1
-        return download, self.store.find(download)
+        if download.sha256 not in self._files and (file := self.store.find(download)):
+            self._files[download.sha256] = file
+        return download, self._files.get(download.sha256)
 
     def knows_server(self, url: str) -> bool:
         return self.servers is None or server_of(url) in self.servers

@@ -34,7 +34,8 @@ def run_warm(context: Context, step: Step, job: Job, log: Sink) -> Outcome:
     if not step.warm or not context.warm or job.network or job.services or context.access.secrets:
         return context.run(step, "running", job, log)
     settings = build_settings(context.snapshot_for(step).tree) if step.warm.same_settings else ""
-    family = WARM + digest(step.id, step.directory, dict(job.env), job.image.id, settings)
+    # With a token, it holds what was compiled from private packages.
+    family = WARM + digest(step.id, step.directory, dict(job.env), job.image.id, settings, context.recording.key)
     subject = ("cold size", context.cache.scope.repository, family)
     largest = min(read_note(*subject).get("bytes", 0) * _GROWTH + _LEEWAY, job.limits.disk // 4)
     job, outcome = replace(job, keep=True, warm_up=step.warm.first), None

@@ -57,6 +57,7 @@ def _why_not_success(run: Run, links: Links) -> str | None:
         "the run verified a merge, and not the commit": run.source == "merge",
         "the run verified uncommitted changes": run.source != "commit",
         "the run is a replay": run.replay_of,
+        "the run was offline, or hid later releases": run.has_old_releases,
         "a required check was skipped": Status.SKIPPED in required,
         "no required check passed": required != {Status.PASSED},
         "no evidence is published; pass --evidence-url": not links.base,

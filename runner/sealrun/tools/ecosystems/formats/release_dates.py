@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from email.utils import parsedate_to_datetime
+from itertools import accumulate
 from typing import Any
 
 from sealrun.tools.ecosystems.formats.index_page import IndexPage, UndatedError
@@ -57,6 +58,8 @@ def _json(page: IndexPage) -> bytes | None:
         shown = _python_files(page, document)
     elif "info" in document and "releases" in document:
         shown = _python_releases(page, document)
+    elif "packages" in document and "/p2/" in page.path:
+        shown = _composer(page, document)
     elif "dist" in document and "version" in document and not page.path.endswith(f"/{document['version']}"):
         shown = _npm_tag(page)
     else:
@@ -121,6 +124,18 @@ def _python_links(page: IndexPage) -> bytes:
         return b"" if date and page.is_later(date[1].decode()) else link[0]
 
     return _LINK.sub(shown, page.body)
+
+
+def _composer(page: IndexPage, document: dict[str, Any]) -> dict[str, Any]:
+    """In a minified list, each release gives only what differs from the one before it."""
+    packages: dict[str, list[dict[str, Any]]] = {}
+    for name, listed in document["packages"].items():
+        releases = accumulate(listed, lambda before, each: before | each) if document.get("minified") else listed
+        whole = [{key: value for key, value in each.items() if value != "__unset"} for each in releases]
+        if whole and not any(each.get("time") for each in whole):
+            raise UndatedError
+        packages[name] = [each for each in whole if not page.is_later(each.get("time"))]
+    return {key: value for key, value in document.items() if key != "minified"} | {"packages": packages}
 
 
 def _crates(page: IndexPage) -> bytes | None:
