@@ -111,8 +111,11 @@ def test_maven_in_an_image_of_the_projects_own_trusts_the_proxy(repo, tmp_path):
     name, client = f"localhost:1/sealrun-jdk:{os.getpid()}", docker.from_env()
     client.images.build(path=str(tmp_path), tag=name, rm=True, network_mode="none")
     command = "mvn -B org.apache.maven.plugins:maven-help-plugin:3.5.1:help"
+    flags = ("--ci-job", "test", "--allow-image", name)
     try:
-        result = repo.commit(workflow(command, container=name)).run("--ci-job", "test", "--allow-image", name)
+        refused = repo.commit(workflow(command, container=name)).run(*flags)
+        (host,) = {each["host"] for check in refused.json["checks"] for each in check["hosts"]}
+        result = repo.run(*flags, "--online", "--allow-host", host)
     finally:
         client.images.remove(name)
     assert result.code == 0, result

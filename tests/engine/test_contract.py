@@ -188,7 +188,7 @@ def test_the_gate_answers_from_a_record_under_a_certificate_that_every_client_tr
     outcome = harness.run(script, network=NetworkPolicy(replays=True, offline=True, recorder=recorder))
     assert (harness.log.count(download.sha256.encode()), outcome.downloads) == (2, (download,)), harness.log
     assert {each.outcome for each in outcome.contacts} == {"replayed", "not_recorded"}
-    assert harness.run("grep -r 'PRIVATE KEY' /.sealrun/trust", network=NetworkPolicy()).exit_code != 0
+    assert harness.run("grep -r 'PRIVATE[ ]KEY' /.sealrun/trust", network=NetworkPolicy()).exit_code != 0
 
 
 def test_the_gate_refuses_what_the_policy_does_not_name_and_logs_it(harness):

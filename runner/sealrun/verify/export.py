@@ -15,6 +15,7 @@ from sealrun.source.packs import import_pack, portable_pack
 from sealrun.source.remote import Remotes
 from sealrun.source.remote.carried import files_to_carry
 from sealrun.source.repository import open_repository
+from sealrun.source.scope import Scope
 from sealrun.verify.download_record import body_folders
 from sealrun.verify.evidence import require_intact
 from sealrun.verify.recorded import NO_CLONE, carried_remotes, clone_or_empty, replay_scope
@@ -57,7 +58,9 @@ def _bodies(run: Run, directory: Path, *, pages_only: bool) -> tuple[dict[str, P
     location = NO_CLONE
     with suppress(UsageError), open_repository(directory) as repository:
         location = repository.location
-    cache = DownloadStore(scope_folder(location, replay_scope(run)), body_folders(run))
+    # A replay stores only what it did not find in a scope that it reads.
+    own, *others = (scope_folder(location, name) for name in Scope(location, replay_scope(run)).readable)
+    cache = DownloadStore(own, [*others, *body_folders(run)])
     files = {name: cache.find(each) for name, each in wanted.items()}
     found = {f"{DOWNLOADS}/{name}": file for name, file in files.items() if file}
     return found, [wanted[name] for name, file in files.items() if not file]
