@@ -57,8 +57,6 @@ from sealrun.features.review.evidence import Evidence
 from sealrun.features.review.intent import Intent, requirements_of
 from sealrun.features.shared.guardrails import change as guardrails
 from sealrun.features.shared.guardrails.rules import breaches_of
-from sealrun.features.shared.narrowing import narrow
-from sealrun.features.shared.narrowing.picks import is_declared, pick_named
 from sealrun.features.shared.proposers import replacements
 from sealrun.features.shared.proposers.protocol import ProposerError
 from sealrun.languages.import_graph import ImportGraph
@@ -77,6 +75,8 @@ from sealrun.model.tasks import Place, Task
 from sealrun.planning.configuration import load_config
 from sealrun.planning.context import PlanOptions
 from sealrun.planning.local_dependencies import local_dependencies
+from sealrun.planning.narrowing import narrow
+from sealrun.planning.narrowing.picks import is_declared, pick_named
 from sealrun.planning.options import CiOptions
 from sealrun.planning.planner import Planner
 from sealrun.planning.review import ChangeReview

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from sealrun.execution.context import Silent
-from sealrun.features.shared.narrowing import narrow, pick_named
 from sealrun.features.shared.trials import trials
 from sealrun.model.run import Status
+from sealrun.planning.narrowing import narrow, pick_named
 from sealrun.verify.request import Request
 from tests.support import workflow
 

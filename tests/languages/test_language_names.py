@@ -21,6 +21,7 @@ AS_A_NAME = re.compile(r"^(go|node)$|(?<=[a-z,] )(Go|Node)\b|\b(go|node)[._-](mo
 OTHER_USES = re.compile(
     r"\bpython3\b|Python 3\.9 or later"  # sealrun's own programs in a sandbox
     r"|validate_python"  # pydantic
+    r"|rust_timeout"  # watchfiles
     r"|needs JavaScript"  # the browser that shows a report
     r"|as python=3"  # an example of a flag's value
 )

@@ -14,7 +14,7 @@ _PATH = click.Path(path_type=Path)
 
 @click.group("evidence")
 def command() -> None:
-    """Check a run's seal, pack it into one file, sign it, or join its shards."""
+    """Check a run's seal, pack it into one file, sign it, join its shards, or remove old runs."""
 
 
 @command.command()
@@ -77,6 +77,23 @@ def sign(name: str | None, key: Path | None, as_json: bool) -> None:
     if as_json:
         return emit_json({"attestation": str(path), "public_key": public})
     return say(f"Signed: {path}" + (f"\nOthers check it with the public key {public}" if public else ""))
+
+
+@command.command()
+@click.option("--keep", metavar="N", type=click.IntRange(0), help="Keep only each repository's latest N.")
+@json_option
+def prune(keep: int | None, as_json: bool) -> None:
+    """Remove old runs now, including those of earlier versions. Signed runs and those of `accept` stay.
+
+    Without --keep, it follows `keep_runs` and `keep_runs_for` in your config.yml.
+    """
+    from sealrun.config.load import load_user_config
+    from sealrun.evidence.retention import remove_old_runs
+
+    user = load_user_config()
+    count, seconds = (user.keep_runs, user.keep_runs_for) if keep is None else (keep, 0)
+    removed = [] if count == "all" else remove_old_runs(int(count), seconds, unmarked_too=True)
+    return emit_json({"removed": removed}) if as_json else say(f"Removed {counted(len(removed), 'run')}.")
 
 
 @command.command()

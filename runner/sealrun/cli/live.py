@@ -10,10 +10,12 @@ from rich.text import Text
 from sealrun.cli.output import COLOURS
 from sealrun.model.plan import Plan
 from sealrun.model.run import Result
-from sealrun.model.text import one_line
+from sealrun.model.text import one_line, strip_escapes
 from sealrun.reports.ci import step_labels
 from sealrun.reports.summary import detail
 from sealrun.reports.text import seconds
+
+_KEPT_OUTPUT = 2000
 
 
 class LiveTable:
@@ -22,6 +24,7 @@ class LiveTable:
         self._labels: dict[str, str] = {}
         self._activity: dict[str, tuple[str, float]] = {}
         self._detail: dict[str, str] = {}
+        self._output: dict[str, bytes] = {}
         self._results: dict[str, Result] = {}
         self._console = Console(stderr=True)
         self._live = Live(
@@ -46,6 +49,9 @@ class LiveTable:
         if not text.startswith(" "):
             self._activity[subject] = (text, time.monotonic())
         self._live.start()
+
+    def output(self, step_id: str, data: bytes) -> None:
+        self._output[step_id] = (self._output.get(step_id, b"") + data[-_KEPT_OUTPUT:])[-_KEPT_OUTPUT:]
 
     def finished(self, result: Result) -> None:
         self._results[result.id] = result
@@ -81,4 +87,6 @@ class LiveTable:
             return "waiting", "", ""
         text, since = self._activity[step_id]
         status, _, rest = text.partition(" ") if text != "setting up" else (text, "", "")
-        return status, f"{time.monotonic() - since:.0f}s" * (text != "ended"), f"{rest} {self._detail.get(step_id, '')}"
+        shown = strip_escapes(self._output.get(step_id, b"").decode(errors="replace")).strip().splitlines()
+        words = f"{rest} {self._detail.get(step_id, '')}".strip() or "".join(shown[-1:])
+        return status, f"{time.monotonic() - since:.0f}s" * (text != "ended"), words

@@ -18,6 +18,7 @@ from sealrun.model.version import VERSION
 
 _COMMANDS = (
     "run",
+    "watch",
     "plan",
     "show",
     "report",

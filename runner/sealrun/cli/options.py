@@ -20,10 +20,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 _CELLS = ("all", "ends", "one")
 LIMIT_NAMES = [each.name for each in fields(Limits)]
 
-_WHAT_TO_CHECK = (
-    click.argument("revision", metavar="[REV]", required=False),
-    click.option("--worktree", is_flag=True, help="Verify the working tree, with untracked files."),
-    click.option("--staged", is_flag=True, help="Verify what is staged."),
+_WHICH_CHECKS = (
     click.option("--quick", is_flag=True, help="Run only the deps, build and types checks."),
     click.option("--full", is_flag=True, help="Add security, coverage, complexity and runtime checks."),
     click.option(
@@ -45,6 +42,22 @@ _WHAT_TO_CHECK = (
     click.option(
         "--ci-job", metavar="NAME", help="Run this CI job and what it needs; --matrix AXIS=VALUE picks its cell."
     ),
+)
+_SINGLE_TESTS = (
+    click.option(
+        "--test",
+        "tests",
+        metavar="ID",
+        multiple=True,
+        help="Run only this test: its id as a report gives it, its name, or its file.",
+    ),
+    click.option("--failed", is_flag=True, help="Run only the tests and checks that failed last time."),
+)
+_WHAT_TO_CHECK = (
+    click.argument("revision", metavar="[REV]", required=False),
+    click.option("--worktree", is_flag=True, help="Verify the working tree, with untracked files."),
+    click.option("--staged", is_flag=True, help="Verify what is staged."),
+    *_WHICH_CHECKS,
     click.option("--base", metavar="REV", help="The revision to compare the change with."),
     click.option(
         "--untrusted",
@@ -76,6 +89,7 @@ no_cache_option = click.option("--no-cache", is_flag=True, help="Run every check
 as_of_option = click.option(
     "--as-of", metavar="commit|DATE", help="Hide the releases that came out after the commit was made, or after DATE."
 )
+verbose_option = click.option("-v", "--verbose", is_flag=True, help="Show every step's output as it runs.")
 out_option = click.option("--out", metavar="DIR", type=click.Path(path_type=Path), help="Make the run's folder in DIR.")
 _GRANTS = (
     limit_option,
@@ -146,6 +160,8 @@ def _all_of(options: Sequence[Callable[[F], F]]) -> Callable[[F], F]:
 
 
 what_to_check = _all_of(_WHAT_TO_CHECK)
+which_checks = _all_of(_WHICH_CHECKS)
+single_tests = _all_of(_SINGLE_TESTS)
 grants = _all_of(_GRANTS)
 approval = _all_of(_APPROVAL)
 

@@ -1,5 +1,6 @@
 """All that sealrun prints goes through here, so that no terminal or CI runner obeys a repository's text."""
 
+import json
 import os
 import sys
 import threading
@@ -45,6 +46,13 @@ def say(text: str = "", colour: str | None = None) -> None:
 
 def warn(text: str) -> None:
     _write(sys.stderr, text, None)
+
+
+def emit_json_line(value: object) -> None:
+    """For a command that prints one document after another."""
+    with interruption.deferred():
+        json_emitted.set()
+        print(json.dumps(value), flush=True)
 
 
 def emit_json(value: object) -> None:

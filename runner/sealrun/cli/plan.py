@@ -5,16 +5,18 @@ from typing import Any
 
 import click
 
-from sealrun.cli.options import limit_option, make_request, shard_option, what_to_check
+from sealrun.cli.options import as_of_option, limit_option, make_request, shard_option, single_tests, what_to_check
 from sealrun.cli.output import emit_json, json_option, say
 from sealrun.model.text import one_line
 
 
 @click.command("plan")
 @what_to_check
+@single_tests
 @click.option("--merge", is_flag=True, help="Plan the commit merged into its base, as GitHub does.")
 @shard_option
 @click.option("--explain", is_flag=True, help="Say which results would be reused, and why the others would not.")
+@as_of_option
 @limit_option
 @json_option
 def command(as_json: bool, explain: bool, **given: Any) -> None:

@@ -38,7 +38,12 @@ class PlainLines:
 
 
 @contextmanager
-def progress_display() -> Iterator[Observer]:
+def progress_display(*, verbose: bool = False) -> Iterator[Observer]:
+    if verbose:
+        from sealrun.cli.streaming import StreamedLines
+
+        yield StreamedLines()
+        return
     if not interactive(sys.stderr):
         yield PlainLines()
         return

@@ -12,6 +12,8 @@ from sealrun.cli.options import (
     no_cache_option,
     out_option,
     shard_option,
+    single_tests,
+    verbose_option,
     what_to_check,
 )
 from sealrun.cli.output import json_option
@@ -19,6 +21,7 @@ from sealrun.cli.output import json_option
 
 @click.command("run")
 @what_to_check
+@single_tests
 @click.option("--merge", is_flag=True, help="Verify the commit merged into its base, as GitHub does.")
 @approval
 @shard_option
@@ -27,9 +30,10 @@ from sealrun.cli.output import json_option
 @as_of_option
 @no_cache_option
 @out_option
+@verbose_option
 @grants
 @json_option
-def command(as_json: bool, **given: Any) -> int:
+def command(as_json: bool, verbose: bool, **given: Any) -> int:
     """Verify a commit (default HEAD).
 
     Exits 0 for pass, 1 for fail, 2 for wrong usage, 3 for incomplete and 130 if interrupted.
@@ -38,6 +42,6 @@ def command(as_json: bool, **given: Any) -> int:
     from sealrun.verify.main import verify
 
     request = make_request(given)
-    with progress_display() as observer:
+    with progress_display(verbose=verbose) as observer:
         run = verify(request, observer)
     return show_run(run, as_json)

@@ -13,6 +13,7 @@ import click
 from sealrun.cli.options import grants, make_request
 from sealrun.cli.output import emit_json, json_option, say, warn
 from sealrun.model.errors import UsageError
+from sealrun.model.text import one_line
 
 if TYPE_CHECKING:
     from sealrun.verify.shell import Shell, ShellResult
@@ -34,6 +35,8 @@ class _WithCommand(click.Command):
 @click.option(
     "--patch", type=click.Path(path_type=Path, dir_okay=False), help="Write the edits made inside to this file."
 )
+@click.option("--worktree", is_flag=True, help="Enter it on the working tree as it is now, with untracked files.")
+@click.option("--staged", is_flag=True, help="Enter it on what is staged.")
 @grants
 @json_option
 @click.pass_obj
@@ -49,11 +52,16 @@ def command(words: list[str], /, names: tuple[str, ...], patch: Path | None, as_
 
     if len(names) not in (1, 2):
         raise UsageError("shell takes a check, after an optional run", "Put a command after `--`.")
-    run = api.load(names[0]) if len(names) == 2 else api.load() if find_folder(None, Path.cwd()) else None
+    request = make_request(given)
+    if len(names) == 2 and request.source != "commit":
+        raise UsageError(f"a run and --{request.source} cannot be combined", "Pass one.")
+    has_run = request.source == "commit" and (len(names) == 2 or find_folder(None, Path.cwd()))
+    run = api.load(names[0] if len(names) == 2 else None) if has_run else None
     output = bytearray()
     with ExitStack() as stack:
         with progress_display() as observer:
-            shell = stack.enter_context(open_shell(run, names[-1], make_request(given), observer))
+            shell = stack.enter_context(open_shell(run, names[-1], request, observer))
+        warn(one_line(f"sealrun: {shell.description}"))
         if words or as_json or not (sys.stdin.isatty() and sys.stdout.isatty()):
             script = (words[0] if len(words) == 1 else shlex.join(words)) if words else sys.stdin.read()
             result = shell.run(script, output.extend) if as_json else _run_printing(shell, script)
@@ -62,7 +70,12 @@ def command(words: list[str], /, names: tuple[str, ...], patch: Path | None, as_
     path = _keep(result.patch, patch)
     if as_json:
         emit_json(
-            {"exit_code": result.exit_code, "output": output.decode(errors="replace"), "patch": path and str(path)}
+            {
+                "exit_code": result.exit_code,
+                "tree": shell.tree,
+                "output": output.decode(errors="replace"),
+                "patch": path and str(path),
+            }
         )
     elif path:
         warn(
@@ -75,7 +88,7 @@ def command(words: list[str], /, names: tuple[str, ...], patch: Path | None, as_
 def _enter(shell: "Shell") -> "ShellResult":
     from sealrun.cli.terminal import raw_terminal
 
-    warn(f"sealrun: in {shell.step.id}. Press Up for its command; type `exit` to leave.")
+    warn("sealrun: press Up for its command, and type `exit` to leave. `vi` is an editor.")
     with raw_terminal() as terminal:
         return shell.enter(terminal, os.environ.get("TERM", "xterm"))
 

@@ -233,6 +233,9 @@ class UserConfig(Section):
     repositories: dict[str, Grants] = Field(default_factory=dict)
     limits: LimitSettings = Field(default_factory=LimitSettings)
     cache_budget: Size = 20 << 30
+    # A run is removed once it is neither among its repository's latest `keep_runs` nor younger than `keep_runs_for`.
+    keep_runs: PositiveInt | Literal["all"] = 100
+    keep_runs_for: Seconds = 24 * 3600
     runtime: Name | None = None
     kubernetes: Kubernetes = Field(default_factory=Kubernetes)
     installers: dict[str, Text] = Field(default_factory=dict)

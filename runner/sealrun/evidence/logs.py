@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from sealrun.evidence.masking import Masker
@@ -16,9 +16,12 @@ _PART = MIB
 
 
 class LogWriter:
-    """Past the limit, the start and the end are kept."""
+    """Past the limit, the start and the end are kept. `show` gets all of it as it comes, masked, and then no bytes."""
 
-    def __init__(self, run_dir: Path, name: str, limit: int, secrets: Iterable[str] = ()) -> None:
+    def __init__(
+        self, run_dir: Path, name: str, limit: int, secrets: Iterable[str] = (), show: Callable[[bytes], object] = len
+    ) -> None:
+        self._show = show
         self.path = run_dir / name
         self.evidence: Evidence | None = None
         self._name = name
@@ -43,10 +46,13 @@ class LogWriter:
             if self._omitted:
                 self._store(b"\n[sealrun: %d bytes left out here; the log is over its limit]\n" % self._omitted)
             self._store(bytes(self._tail))
+        self._show(b"")
         self.evidence = Evidence(self._name, self._hash.hexdigest(), self._written, self._omitted)
         return self.evidence
 
     def _keep(self, data: bytes) -> None:
+        if data:
+            self._show(data)
         head = data[: self._head_left]
         self._head_left -= len(head)
         self._store(head)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from sealrun.config.atomic import write_atomically
 from sealrun.config.folders import state_folder
+from sealrun.evidence.retention import mark_removable
 from sealrun.evidence.seal import MANIFEST, REPORT, seal
 from sealrun.model import regex as re
 from sealrun.model.errors import SealrunError, UsageError
@@ -52,6 +53,7 @@ def save(run: Run, markdown: str, repository: str) -> None:
         index = state_folder() / "index"
         index.mkdir(parents=True, exist_ok=True)
         (index / f"{run.run_id}.{digest(repository)}").write_bytes(bytes(folder))
+        mark_removable(folder, repository)
 
 
 def find_run(name: str | None, repository: str | None) -> Path | None:

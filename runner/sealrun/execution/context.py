@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 from sealrun.ci.reading import Finished
 from sealrun.config.access import FETCH, INSTALL, Access
@@ -52,6 +52,14 @@ class Observer(Protocol):
         """`subject` is a step's id, or empty. Text that starts with a space is detail."""
 
     def finished(self, result: Result) -> None: ...
+
+
+@runtime_checkable
+class OutputObserver(Protocol):
+    """An `Observer` with this method is also told what steps print."""
+
+    def output(self, step_id: str, data: bytes) -> None:
+        """Secrets are masked in it, and nothing else is escaped. It is empty once the step's log has ended."""
 
 
 class Silent:
@@ -235,7 +243,8 @@ class Context:
         secrets = [secret.value for secret in self.access.secrets]
         name = self.log_name(step)
         name = name if attempt == 1 else f"{name.removesuffix('.log')}.attempt-{attempt}.log"
-        self._logs[step.id] = LogWriter(self.run_dir, name, self.access.limits.log, secrets)
+        show = partial(self.observer.output, step.id) if isinstance(self.observer, OutputObserver) else len
+        self._logs[step.id] = LogWriter(self.run_dir, name, self.access.limits.log, secrets, show)
         return self._logs[step.id]
 
     def closed_log(self, step: Step) -> Evidence | None:

@@ -351,6 +351,10 @@ class Run:
     base_tests_commit: str | None = None
     # None for a run from before downloads were recorded.
     record: DownloadRecord | None = None
+    # With --test or --failed, by check: the tests that it was narrowed to.
+    selected_tests: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # A command such as `fix` or `bisect` made it, on a tree or a plan of its own choosing.
+    trial: bool = False
 
     @property
     def commits(self) -> list[str]:

@@ -177,7 +177,14 @@ def rerun_command(run: Run, result: Result) -> str:
     """A replay or a patched tree cannot be named to `sealrun run`, so those get `sealrun shell`."""
     if run.replay_of or run.source == "patched":
         return shlex.join(["sealrun", "shell", run.run_id, result.id])
-    return shlex.join([*run.rerun, "--only", result.id])
+    tests = (word for each in run.selected_tests.get(result.id, ()) for word in ("--test", each))
+    return shlex.join([*run.rerun, "--only", result.id, *tests])
+
+
+def shell_command(run: Run, result: Result) -> str:
+    """For uncommitted work, the shell gets the edits as they will be by then."""
+    which = [result.id, f"--{run.source}"] if run.source in ("worktree", "staged") else [run.run_id, result.id]
+    return shlex.join(["sealrun", "shell", *which])
 
 
 def excerpt(run: Run, result: Result, count: int) -> str:

@@ -68,11 +68,7 @@ def _more(items: Sized, shown: int) -> list[str]:
 
 
 def verdict_line(run: Run) -> str:
-    marks = [
-        word
-        for word, applies in (("partial", run.partial), ("untrusted", run.untrusted), ("interrupted", run.interrupted))
-        if applies
-    ]
+    marks = [each for each in wording.verdict_qualifiers(run) if each not in ("replay", "flaky")]
     marked = f" ({', '.join(marks)})" if marks else ""
     subject = "" if run.ci else f"{summary.what_was_verified(run)} in {run.seconds:.1f}s: "
     return one_line(f"{run.verdict.upper()}{marked}: {subject}{summary.tally(run)}")
@@ -98,4 +94,6 @@ def _failure(run: Run, result: Result) -> Iterator[str]:
         yield f"  hint:  {one_line(result.hint)}"
     if result.evidence:
         yield f"  log:   {Path(run.run_dir) / result.evidence.log}"
-    yield f"  again: {one_line(summary.rerun_command(run, result))}"
+    yield f"  again: {one_line(again := summary.rerun_command(run, result))}"
+    if result.evidence and result.command and again != (shell := summary.shell_command(run, result)):
+        yield f"  shell: {one_line(shell)}"

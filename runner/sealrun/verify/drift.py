@@ -52,9 +52,9 @@ def _last_passes(repository: str, ids: set[str]) -> Iterator[tuple[Run, list[Res
 
 
 def _passed_in(folder: Path) -> set[str]:
-    """An untrusted change may have installed anything."""
+    """An untrusted change may have installed anything, and a few tests say little of the rest."""
     report = json.loads((folder / REPORT).read_bytes())
-    is_usable = report.get("record") and not report["untrusted"]
+    is_usable = report.get("record") and not (report["untrusted"] or report.get("selected_tests"))
     return {each["id"] for each in report["checks"] if is_usable and each["status"] == Status.PASSED}
 
 

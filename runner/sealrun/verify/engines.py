@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from sealrun.engine.protocol import Engine
+from sealrun.evidence.retention import remove_old_runs
 from sealrun.execution.connection import EngineConnection
 from sealrun.model import interruption
 from sealrun.model.errors import SealrunError, UsageError
@@ -26,13 +27,15 @@ def engine_connection(request: Request) -> Iterator[EngineConnection]:
 
 @contextmanager
 def _with_housekeeping(request: Request) -> Iterator[Engine]:
-    """Removes what dead runs left, and afterwards keeps the cache within its budget. Neither can change a verdict."""
+    """Removes old runs and what dead runs left, and afterwards keeps the cache within its budget."""
     # Imported here, like the back ends below, because a fully cached run needs none of them.
     from sealrun.config.load import load_user_config
     from sealrun.execution.cache.eviction import evict, prune_results_daily
 
     def reap() -> None:
         with suppress(SealrunError, OSError):
+            if user.keep_runs != "all":
+                remove_old_runs(user.keep_runs, user.keep_runs_for)
             engine.reap()
             prune_results_daily()
 

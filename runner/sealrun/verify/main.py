@@ -7,6 +7,7 @@ from dataclasses import replace
 from sealrun.evidence import store
 from sealrun.execution.cache.history import add_to_history
 from sealrun.execution.cache.reuse import Reuse
+from sealrun.execution.connection import EngineConnection
 from sealrun.execution.context import Observer
 from sealrun.model.plan import Plan
 from sealrun.model.run import Result, Run
@@ -21,15 +22,21 @@ from sealrun.verify.verdict import decide_run
 
 
 def verify(request: Request, observer: Observer) -> Run:
+    with engine_connection(request) as connection:
+        return verify_on(connection, request, observer)
+
+
+def verify_on(connection: EngineConnection, request: Request, observer: Observer) -> Run:
     check_request(request)
-    with open_repository(request.directory) as repository, engine_connection(request) as connection:
+    with open_repository(request.directory) as repository:
         planned, reuse = _saved_plan(repository, request) or _new_plan(repository, request)
         # The platform that the cached results came from, or None if any step has to run.
         cached = reuse.fully_cached_platform
         execution = Execution(connection, planned, request, observer, cached_platform=cached, cold=request.no_cache)
-        run, final_plan = run_and_seal(execution, reuse)
+        run, final_plan = run_and_seal(execution, reuse, trial=False)
+        is_of_a_commit = not (run.untrusted or run.interrupted or request.worktree or request.staged)
         # A saved plan has run on this commit before.
-        if planned.planner and not (run.untrusted or run.interrupted or request.worktree or request.staged):
+        if planned.planner and is_of_a_commit and not run.selected_tests:
             from sealrun.verify.untrusted.lists import keep_lists
 
             keep_lists(planned, request, final_plan, run)
@@ -61,7 +68,9 @@ def _new_plan(repository: Repository, request: Request) -> tuple[Planned, Reuse]
     return planned, reuse_for(planned, request)
 
 
-def run_and_seal(execution: Execution, reuse: Reuse, patched_from: Planned | None = None) -> tuple[Run, Plan]:
+def run_and_seal(
+    execution: Execution, reuse: Reuse, patched_from: Planned | None = None, *, trial: bool = True
+) -> tuple[Run, Plan]:
     """Also returns the plan as it ended up, with the jobs that could be read only during the run.
 
     A tree that sealrun itself made, as `fix` does, names the one that it is `patched_from`.
@@ -69,10 +78,10 @@ def run_and_seal(execution: Execution, reuse: Reuse, patched_from: Planned | Non
     planned, request = execution.planned, execution.request
     context = execution.context(store.new_run_folder(request.out), reuse.scope)
     with ThreadPoolExecutor(1) as beside:
-        provenance = beside.submit(provenance_of, planned, request, patched_from)
+        provenance = beside.submit(provenance_of, planned, request, patched_from, trial=trial)
         executed = execution.run(context, planned.plan, reuse)
     decision = decide_run(planned, executed)
-    if not planned.access.untrusted:
+    if not (planned.access.untrusted or planned.selected_tests):
         add_to_history(reuse.scope, reuse.keys, decision.checks, context.memory)
     on_base: Mapping[str, Result] = {}
     # These two plan the base, and so load the parsers too.

@@ -19,7 +19,7 @@ from sealrun.planning.context import PlanOptions
 from sealrun.planning.defaults import NoProjectError
 from sealrun.planning.event import event_for
 from sealrun.planning.lost_checks import lost_check_notes
-from sealrun.planning.options import CiOptions
+from sealrun.planning.options import ONE, CiOptions
 from sealrun.planning.planner import EMPTY_PLAN, Planner, PlanWithBase
 from sealrun.planning.selection import QUICK, kinds_named, select
 from sealrun.source.merging import base_ahead_notes
@@ -72,6 +72,7 @@ def plan_source(
         return _plan_and_apply_trust(later, for_base, source).plan if source.untrusted else later.plan(tree)
 
     plan = select(whole.plan, only, skip)
+    plan, selected = _with_single_tests(plan, tree, request)
     _refuse_unknown_targets(access, plan)
     plan, shard = replace(plan, confirm=plan.confirm or request.confirm), None
     if request.shard is not None:
@@ -105,7 +106,20 @@ def plan_source(
         shard=shard,
         merged=source.commit if request.merge else None,
         change=change and replace(change, plan=plan),
+        selected_tests=selected,
     )
+
+
+def _with_single_tests(plan: Plan, tree: Tree, request: Request) -> tuple[Plan, Mapping[str, tuple[str, ...]]]:
+    if not (request.tests or request.failed):
+        return plan, {}
+    # These load every test runner's selector.
+    from sealrun.planning.single_tests import with_failures, with_named_tests
+    from sealrun.verify.last_failures import last_failures
+
+    if request.tests:
+        return with_named_tests(plan, tree, request.tests)
+    return with_failures(plan, tree, last_failures(tree.repository.location))
 
 
 def _access(source: Source, request: Request, config: Config) -> Access:
@@ -168,7 +182,8 @@ def _ci_options(source: Source, request: Request, access: Access) -> CiOptions:
     if request.merge and base:
         event = replace(event, commit=source.tree.commit.sha, base=base.sha)
     secrets = tuple(each.name for each in access.secrets)
-    return CiOptions(event, request.cells, request.ci_job, access.private_hosts, secrets, offline=access.offline)
+    cells = request.cells or (ONE if request.tests and not request.matrix else None)
+    return CiOptions(event, cells, request.ci_job, access.private_hosts, secrets, offline=access.offline)
 
 
 def _is_for_a_pull_request(job: CiJob) -> bool:

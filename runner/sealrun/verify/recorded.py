@@ -76,6 +76,7 @@ def reopened(run: Run, request: Request, *, own: bool) -> Iterator[Recorded]:
             notes=tuple(notes),
             configuration=run.configuration,
             carried=carried_remotes(run, plan),
+            selected_tests=run.selected_tests,
         )
         yield Recorded(planned, Scope(repository.location, replay_scope(run), (run.scope,) if own else ()), pinned)
 

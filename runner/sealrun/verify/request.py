@@ -64,6 +64,9 @@ class Request:
     # The head commit of an untrusted change that a reviewer accepted, and who did.
     approve: str | None = None
     approved_by: str | None = None
+    # Run only these tests; or only what failed last time.
+    tests: tuple[str, ...] = ()
+    failed: bool = False
     started: datetime = field(default_factory=lambda: datetime.now(UTC), init=False, compare=False)
 
     @property
@@ -72,7 +75,7 @@ class Request:
 
     @property
     def narrowed(self) -> bool:
-        return bool(self.quick or self.only or self.skip or self.ci_job)
+        return bool(self.quick or self.only or self.skip or self.ci_job or self.tests or self.failed)
 
 
 @dataclass(frozen=True)
@@ -121,6 +124,8 @@ class Planned:
     change: Change | None = None
     # In a replay of a bundle: the other repositories that it holds.
     carried: Carried | None = None
+    # By check: the tests that it was narrowed to.
+    selected_tests: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     @cached_property
     def snapshot(self) -> Snapshot:
@@ -154,7 +159,25 @@ def check_request(request: Request) -> None:
         raise UsageError("--merge needs a commit and its base", "Pass --base REV or --pr N, and commit the change.")
     if request.untrusted and not (request.base or request.pull_request):
         raise UsageError("--untrusted needs the revision whose configuration is trusted", "Pass --base REV.")
+    _check_single_tests(request)
     _check_approval(request)
+
+
+def _check_single_tests(request: Request) -> None:
+    if not (flag := "--test" if request.tests else "--failed" if request.failed else None):
+        return
+    others = {
+        "--failed": request.tests and request.failed,
+        "--untrusted": request.untrusted,
+        "--pr": request.pull_request,
+        "--shard": request.shard,
+        "--full": request.full,
+        "--quick": request.quick,
+    }
+    if other := next((name for name, given in others.items() if given), None):
+        raise UsageError(f"{flag} and {other} cannot be combined", "Pass one.")
+    if not all(each.strip() for each in request.tests):
+        raise UsageError("--test names no test", "Pass a test's id, its name, or its file.")
 
 
 def _check_approval(request: Request) -> None:

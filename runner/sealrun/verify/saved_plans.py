@@ -54,7 +54,8 @@ def save_plan(planned: Planned, request: Request) -> None:
 
 
 def _can_be_saved(request: Request) -> bool:
-    return request.source == "commit" and request.shard is None and not (request.base or request.pull_request)
+    depends_on_more = request.base or request.pull_request or request.tests or request.failed
+    return request.source == "commit" and request.shard is None and not depends_on_more
 
 
 def _key(repository: Repository, request: Request, commit: Commit) -> str:

@@ -32,11 +32,12 @@ class Provenance:
     partial: bool
     rerun: tuple[str, ...]
     dirty: bool = False
+    trial: bool = False
     replay_of: str | None = None
     comparison: tuple[Comparison, ...] = ()
 
 
-def provenance_of(planned: Planned, request: Request, patched_from: Planned | None) -> Provenance:
+def provenance_of(planned: Planned, request: Request, patched_from: Planned | None, *, trial: bool) -> Provenance:
     repository, committed = planned.repository, request.source == "commit"
     source, parent = request.source, planned.merged.sha if planned.merged else None if committed else repository.head
     if patched_from and patched_from.tree.commit != planned.tree.commit:
@@ -45,6 +46,7 @@ def provenance_of(planned: Planned, request: Request, patched_from: Planned | No
         source,
         parent,
         full=request.full,
+        trial=trial,
         partial=request.narrowed or planned.shard is not None,
         rerun=tuple(_rerun(request, planned)),
         dirty=committed and planned.tree.commit.sha == repository.head and is_dirty(repository),
@@ -91,6 +93,7 @@ def _build_run(execution: Execution, context: Context, decision: Decision, prove
         description=pull_request.description if pull_request else None,
         configuration=planned.configuration,
         shard=planned.shard,
+        selected_tests=planned.selected_tests,
         **vars(provenance),
         # What it was allowed.
         untrusted=access.untrusted,

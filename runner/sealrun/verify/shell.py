@@ -3,10 +3,11 @@
 import shlex
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from sealrun.engine.commands import BUSYBOX
 from sealrun.engine.protocol import Job, Layer, Sink, Terminal
 from sealrun.evidence import store
 from sealrun.evidence.masking import Masker
@@ -21,17 +22,26 @@ from sealrun.model.plan import ImageSpec, Kind, Plan, Step
 from sealrun.model.run import Result, Run, Status
 from sealrun.model.text import listing
 from sealrun.planning.selection import select
+from sealrun.reports.summary import what_was_verified
+from sealrun.source.uncommitted import worktree_commit
 from sealrun.verify.download_record import pins_beside, replayed_from
 from sealrun.verify.engines import engine_connection
 from sealrun.verify.execution import Execution
 from sealrun.verify.planning import planning
 from sealrun.verify.recorded import Recorded, reopened
 from sealrun.verify.replay import with_recorded_toolchains
-from sealrun.verify.request import Request
+from sealrun.verify.request import Planned, Request
 from sealrun.verify.reuse import scope_of
 
 _SHELL_LIFETIME = 8 * 3600
-_INTERACTIVE = """
+# Every image gets busybox, which has an editor.
+_WITH_EDITOR = f"""
+if ! command -v vi > /dev/null; then
+    {BUSYBOX} mkdir -p /tmp/.editor && {BUSYBOX} ln -sf {BUSYBOX} /tmp/.editor/vi && PATH=$PATH:/tmp/.editor
+fi
+export EDITOR="${{EDITOR:-vi}}"
+"""
+_INTERACTIVE = f"""{_WITH_EDITOR}
 [ -x /bin/bash ] || exec /bin/sh -i
 printf '%s\\n' 'history -s -- "$SEALRUN_COMMAND"' 'PS1="sealrun:\\w\\$ "' > /tmp/.sealrunrc
 exec /bin/bash --rcfile /tmp/.sealrunrc -i
@@ -54,8 +64,10 @@ class ShellResult:
 
 
 class Shell:
-    def __init__(self, context: Context, job: Job, step: Step) -> None:
+    def __init__(self, context: Context, job: Job, step: Step, snapshot: str) -> None:
         self.step = step
+        self.tree = context.snapshot.tree.commit.tree
+        self.description = f"in {step.id}, on {snapshot}"
         self._context = context
         self._engine = context.engine
         ignored = shlex.join(generated_patterns(context.snapshot_for(step).tree))
@@ -66,7 +78,9 @@ class Shell:
     def run(self, command: str, log: Sink) -> ShellResult:
         masker = self._masker()
         launched = f"{self.step.launcher} {shlex.quote(command)}" if self.step.launcher else command
-        outcome = self._engine.run(replace(self._job, command=launched), lambda data: log(masker.feed(data)))
+        outcome = self._engine.run(
+            replace(self._job, command=_WITH_EDITOR + launched), lambda data: log(masker.feed(data))
+        )
         log(masker.flush())
         return ShellResult(outcome.exit_code, self._patch(outcome.layer))
 
@@ -162,7 +176,23 @@ def open_shell(run: Run | None, check: str, request: Request, observer: Observer
             job = job_for(context, entry.step, entry.environment, entry.layers, keep=True)
             if job.network and not job.network.offline:  # the user may want what the run never asked for
                 job = replace(job, network=replace(job.network, replays=False))
-            yield Shell(context, CheckServices(context, entry.step).join(job, logged=False), entry.step)
+            yield Shell(
+                context,
+                CheckServices(context, entry.step).join(job, logged=False),
+                entry.step,
+                _snapshot_in_words(run, recorded.planned, request),
+            )
+
+
+def _snapshot_in_words(run: Run | None, planned: Planned, request: Request) -> str:
+    repository, commit = planned.repository, planned.tree.commit
+    if not run and request.source != "commit":
+        return f"{'the working tree' if request.worktree else 'what is staged'} as it is now"
+    words = f"the snapshot of run {run.run_id}: {what_was_verified(run)}" if run else f"commit {commit.sha[:12]}"
+    with suppress(SealrunError):
+        if repository.work_tree and worktree_commit(repository).tree != commit.tree:
+            return f"{words}. Your working tree differs from that; pass --worktree to get it."
+    return words
 
 
 @contextmanager

@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 from sealrun.features.bisect.target import Target
-from sealrun.features.shared.narrowing import Pick
 from sealrun.model.plan import Kind, Step
 from sealrun.model.run import Counts, Finding, Result, Status
+from sealrun.planning.narrowing import Pick
 
 NOW = "def test_sum(): ...\ndef test_other(): ...\n"
 BEFORE = "def test_other(): ...\ndef test_old(): ...\n"

@@ -3,6 +3,7 @@
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from sealrun.evidence.retention import ACCEPTANCE
 from sealrun.evidence.seal import REPORT, seal, sha256_of
 from sealrun.execution.context import Observer
 from sealrun.features.accept.context import AcceptContext, AcceptOptions, open_context
@@ -20,8 +21,6 @@ from sealrun.verify.execution import Execution
 from sealrun.verify.main import run_and_seal
 from sealrun.verify.request import Request
 from sealrun.verify.reuse import reuse_for
-
-FINAL = "final_verification"
 
 
 def accept(request: Request, options: AcceptOptions, observer: Observer) -> Acceptance:
@@ -44,8 +43,8 @@ def accept(request: Request, options: AcceptOptions, observer: Observer) -> Acce
                 context, replace(record, attempts=record.attempts[: attempt.number]), options, _review(context)
             )
             record.attempts[attempt.number - 1] = replace(attempt, passed=result.passed)
-            (folder / f"{FINAL}.json").write_text(to_json(asdict(result)))
-            (folder / f"{FINAL}.md").write_text(acceptance_markdown(result), encoding="utf-8")
+            (folder / f"{ACCEPTANCE}.json").write_text(to_json(asdict(result)))
+            (folder / f"{ACCEPTANCE}.md").write_text(acceptance_markdown(result), encoding="utf-8")
             seal(folder)
     return result
 

@@ -11,12 +11,12 @@ from sealrun.features.accept.context import AcceptContext
 from sealrun.features.accept.differences import what_differs
 from sealrun.features.accept.record import Attempt, Record
 from sealrun.features.accept.steps import picks_for
-from sealrun.features.shared.narrowing import pick_named
 from sealrun.model import regex as re
 from sealrun.model.acceptance import CriterionState, CriterionStatus, Fingerprint, Flaw, ProofKind
 from sealrun.model.errors import SealrunError
 from sealrun.model.run import Result, Run, Status
 from sealrun.model.text import listing
+from sealrun.planning.narrowing import pick_named
 from sealrun.tools.failed_tests import read_passed_tests
 
 StatusAndReason = tuple[CriterionState, str, Flaw | None]

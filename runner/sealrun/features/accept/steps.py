@@ -7,8 +7,6 @@ from sealrun.checks.extensions import PLAN_EXTENSIONS
 from sealrun.checks.runtime.planning import add_runtime
 from sealrun.config.runtime import Runtime
 from sealrun.config.schema import Check, Config
-from sealrun.features.shared.narrowing import Pick, is_declared, narrow, pick_named
-from sealrun.features.shared.narrowing.picks import located
 from sealrun.model import derive
 from sealrun.model.acceptance import Criterion, HttpProbe, Proof, ProofKind
 from sealrun.model.errors import UsageError
@@ -17,6 +15,8 @@ from sealrun.model.runtime import Probe
 from sealrun.model.step_id import StepId
 from sealrun.planning.configuration import load_config
 from sealrun.planning.context import PlanContext, PlanOptions
+from sealrun.planning.narrowing import Pick, is_declared, narrow, pick_named
+from sealrun.planning.narrowing.picks import located
 from sealrun.source.repository import Repository
 from sealrun.source.tree import Tree
 from sealrun.tools.files import within

@@ -6,15 +6,15 @@ from functools import partial
 from itertools import islice
 
 from sealrun.features.bisect.plans import only, plan_target
-from sealrun.features.bisect.target import Target, picks_of
+from sealrun.features.bisect.target import Target
 from sealrun.features.bisect.trial_runner import TrialRunner, trial_of
-from sealrun.features.shared.narrowing import narrow
 from sealrun.model import derive
 from sealrun.model.bisection import Outcome, Trial
 from sealrun.model.errors import SealrunError, UsageError
 from sealrun.model.plan import Kind
 from sealrun.model.run import Result, Run, Status
 from sealrun.model.text import listing
+from sealrun.planning.narrowing import narrow, picks_of
 from sealrun.source.repository import Repository
 from sealrun.verify.request import Planned
 

@@ -34,7 +34,11 @@ class Records:
             # The seal is not verified here, but when a run is used.
             with suppress(OSError, ValueError, KeyError, TypeError):
                 report = json.loads((folder / REPORT).read_bytes())
-                if report["source"] == "commit" and re.fullmatch(r"[0-9a-f]+", report["commit"]):
+                if (
+                    report["source"] == "commit"
+                    and not report.get("selected_tests")
+                    and re.fullmatch(r"[0-9a-f]+", report["commit"])
+                ):
                     self._folders[report["commit"]].append(folder)
                     passed = {each["id"] for each in report["checks"] if each["status"] == Status.PASSED}
                     self._passed.append((report["commit"], passed, report["partial"]))

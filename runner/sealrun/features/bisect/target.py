@@ -1,32 +1,19 @@
 """The failure that is being traced, and whether a commit's result shows it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from sealrun.features.shared.narrowing import Pick, is_declared, pick_named
-from sealrun.languages.suites import suites_of
 from sealrun.model import derive
-from sealrun.model import regex as re
 from sealrun.model.bisection import Outcome
 from sealrun.model.plan import Kind, Plan, Step
 from sealrun.model.run import Result, Status
 from sealrun.model.text import listing
+from sealrun.planning.narrowing import Pick, is_declared, picks_of
 from sealrun.source.tree import Tree
 
 Classification = tuple[Outcome, str]
 # As for `git bisect run`.
 _CANNOT_TELL = 125
-
-
-def picks_of(names: Iterable[str], tree: Tree, directory: str) -> dict[Pick, str]:
-    """Each test with the name that was printed for it. Parameters are left out, since they change with the data."""
-    picks: dict[Pick, str] = {}
-    for name in names:
-        pick = pick_named(name, tree, directory)
-        if (suites := suites_of(pick.file)) and suites.parameters:
-            pick = replace(pick, name=re.sub(suites.parameters, "", pick.name))
-        picks.setdefault(pick, name)
-    return picks
 
 
 @dataclass(frozen=True)

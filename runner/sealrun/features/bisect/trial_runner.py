@@ -12,12 +12,12 @@ from sealrun.execution.context import Observer, Silent
 from sealrun.features.bisect.plans import only, plan_commit, plan_target
 from sealrun.features.bisect.records import Records, repeats_of
 from sealrun.features.bisect.target import Target
-from sealrun.features.shared.narrowing import narrow
 from sealrun.features.shared.trials import Trials
 from sealrun.model.bisection import Outcome, Trial
 from sealrun.model.errors import InterruptError, SealrunError
 from sealrun.model.plan import Kind, Step
 from sealrun.model.run import Result, Run, Status
+from sealrun.planning.narrowing import narrow
 from sealrun.reports.bisection import trial_line
 from sealrun.source.repository import Commit
 from sealrun.verify.request import Planned, Request

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sealrun.features.contract.change import Change, FileChange
-from sealrun.features.shared.narrowing import Pick
 from sealrun.languages.file_roles import Role
 from sealrun.languages.source_file import Line, SourceFile
 from sealrun.languages.sources import is_test_file
 from sealrun.languages.suites import suite_pattern, suites_of
 from sealrun.model import regex as re
+from sealrun.planning.narrowing import Pick
 from sealrun.source.syntax import last_line_of, line_of
 from sealrun.source.uncommitted import Replacement
 

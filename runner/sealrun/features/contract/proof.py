@@ -8,7 +8,6 @@ from sealrun.evidence.store import log_path
 from sealrun.execution.context import Observer
 from sealrun.features.contract.change import Change
 from sealrun.features.contract.new_tests import NewTest, transplant
-from sealrun.features.shared.narrowing import narrow
 from sealrun.features.shared.trials import Trials
 from sealrun.languages.file_roles import Role, role_of
 from sealrun.languages.suites import has_unreadable_tests, suite_pattern
@@ -18,6 +17,7 @@ from sealrun.model.plan import Kind, Step
 from sealrun.model.run import Result, Run, Status
 from sealrun.model.text import listing
 from sealrun.planning.check_config_diff import diff_check_config
+from sealrun.planning.narrowing import narrow
 from sealrun.planning.selection import select
 from sealrun.source.uncommitted import Replacement, commit_with
 from sealrun.tools.files import within

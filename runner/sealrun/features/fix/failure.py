@@ -8,13 +8,13 @@ from sealrun.evidence.logs import read_log
 from sealrun.evidence.store import log_path
 from sealrun.features.fix.fixers.base import programs_of
 from sealrun.features.shared.guardrails.change import Target
-from sealrun.features.shared.narrowing import pick_named
 from sealrun.languages.import_graph import imported_in_command, named_in, undefined_names
 from sealrun.languages.sources import is_test_file, language_of
 from sealrun.model import regex as re
 from sealrun.model.keys import digest
 from sealrun.model.plan import REPO, Kind, Step
 from sealrun.model.run import Result, Run
+from sealrun.planning.narrowing import pick_named
 from sealrun.source.tree import Tree
 from sealrun.tools.calls import Call
 from sealrun.tools.files import within

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from sealrun.ci.inspection.follow import follow
 from sealrun.ci.inspection.plumbing import is_guard, is_plumbing
-from sealrun.features.shared.narrowing.invocation import selector_for
 from sealrun.model import regex as re
+from sealrun.planning.narrowing.invocation import selector_for
 from sealrun.tools.calls import Call
 from sealrun.tools.catalog import tool_for
 from sealrun.tools.kinds import describes, identify

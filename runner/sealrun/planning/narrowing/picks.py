@@ -1,9 +1,10 @@
 """A test or a test file, from the name that a runner prints or a person writes."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from sealrun.languages.sources import is_vendored
-from sealrun.languages.suites import may_hold_tests
+from sealrun.languages.suites import may_hold_tests, suites_of
 from sealrun.model import regex as re
 from sealrun.model.limits import MIB
 from sealrun.model.workspace import REPO
@@ -25,6 +26,17 @@ def pick_named(text: str, tree: Tree, directory: str = ".") -> Pick:
         return Pick(folder)
     picks = (each.read_name(text, tree, directory) for each in all_suite_files() if each.read_name)
     return next(filter(None, picks), Pick(name=text))
+
+
+def picks_of(names: Iterable[str], tree: Tree, directory: str) -> dict[Pick, str]:
+    """Each test with the name that was printed for it. Parameters are left out, since they change with the data."""
+    picks: dict[Pick, str] = {}
+    for name in names:
+        pick = pick_named(name, tree, directory)
+        if (suites := suites_of(pick.file)) and suites.parameters:
+            pick = replace(pick, name=re.sub(suites.parameters, "", pick.name))
+        picks.setdefault(pick, name)
+    return picks
 
 
 def located(pick: Pick, tree: Tree, directory: str) -> list[Pick]:

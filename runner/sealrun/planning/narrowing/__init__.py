@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from sealrun.features.shared.narrowing.environments import select_through
-from sealrun.features.shared.narrowing.invocation import find_invocation, selector_for
-from sealrun.features.shared.narrowing.picks import is_declared, located, pick_named
 from sealrun.model import derive
 from sealrun.model.plan import Step
+from sealrun.planning.narrowing.environments import select_through
+from sealrun.planning.narrowing.invocation import find_invocation, selector_for
+from sealrun.planning.narrowing.picks import is_declared, located, pick_named, picks_of
 from sealrun.source.tree import Tree
 from sealrun.tools.files import within
 from sealrun.tools.selectors.base import Pick
 
-__all__ = ["Pick", "is_declared", "narrow", "pick_named"]
+__all__ = ["Pick", "is_declared", "narrow", "pick_named", "picks_of"]
 
 # More would not fit a command line, and would save little.
 _MOST_PICKS = 200

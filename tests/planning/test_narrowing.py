@@ -1,7 +1,7 @@
 import pytest
 
-from sealrun.features.shared.narrowing import Pick, is_declared, narrow, pick_named
 from sealrun.model.plan import Kind, Step
+from sealrun.planning.narrowing import Pick, is_declared, narrow, pick_named
 
 FILES = {
     "tests/test_a.py": "def test_one(): ...\n\nclass TestGroup:\n    def test_two(self): ...\n",
