@@ -77,6 +77,9 @@ class ScriptedEngine:
     def image(self, spec, progress, *, granted=False):
         return Image(f"sealrun/{spec}", f"id of {spec}")
 
+    def can_watch(self, image):
+        return False
+
     def put(self, archive):
         for _ in archive:
             pass
@@ -104,10 +107,10 @@ class ScriptedEngine:
         )
         return next(fitting, None)
 
-    def entries(self):
+    def entries(self, *, quick=False):
         return []
 
-    def reap(self):
+    def reap(self, *, quick=False):
         pass
 
     @property
@@ -135,6 +138,12 @@ class ScriptedSandbox:
         code, history = self._engine.execute("\n".join(scripts), self._layers, log)
         self._layers = (self._engine.layer(history),)
         return Outcome(code, 0.0), Files({})
+
+    def begin_watch(self):
+        pass
+
+    def opened(self, *, leftovers=False):
+        return None
 
     def finish(self, *, keep):
         return Outcome(0, 0.0, layer=self._layers[0] if keep else None)

@@ -6,12 +6,14 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.speed import comparison, scaling
-from benchmarks.speed.projects import LANGUAGES, cloned, generated
+from benchmarks.speed.projects import cloned
 from sealrun.config.host import HostSettings
 from sealrun.engine.docker.engine import DockerEngine
 
 CASES = {
-    "inputs": scaling.inputs,
+    "monorepo": scaling.monorepo,
+    "volumes": scaling.volumes,
+    "planning": scaling.planning,
     "files": scaling.files,
     "projects": scaling.projects,
     "logs": scaling.logs,
@@ -21,14 +23,14 @@ CASES = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench")
-    parser.add_argument("repositories", metavar="REPO", nargs="*", type=Path, help="in place of generated projects")
+    parser.add_argument("repositories", metavar="REPO", nargs="*", type=Path, help="each is compared with its rivals")
     parser.add_argument("--runs", type=int, default=5, help="timed runs of each, after one to warm up")
-    parser.add_argument("--case", action="append", choices=[*LANGUAGES, "workflow", *CASES], help="only these")
-    parser.add_argument("--only", default="", metavar="CHECKS", help="as for `sealrun run`")
+    parser.add_argument("--case", action="append", choices=CASES, help="with no REPO, the default is all")
+    parser.add_argument("--mount", action="append", default=[], metavar="FROM:TO", help="for act's containers")
     given = parser.parse_args()
     if given.runs < 1:
         parser.error("--runs must be at least 1")
-    cases = given.case or ([] if given.repositories else [*LANGUAGES, "workflow", *CASES])
+    cases = given.case or ([] if given.repositories else [*CASES])
     with tempfile.TemporaryDirectory(prefix="sealrun-bench-") as name, closing(DockerEngine(HostSettings())) as engine:
         folder = Path(name).resolve()
         os.environ |= {"XDG_STATE_HOME": str(folder / "state"), "XDG_CACHE_HOME": str(folder / "cache")}
@@ -38,14 +40,11 @@ def main() -> None:
         )
         try:
             for number, source in enumerate(given.repositories):
-                comparison.compare(cloned(source, folder / f"{number}" / source.resolve().name), given.runs, given.only)
+                comparison.compare(
+                    cloned(source, folder / f"{number}" / source.resolve().name), given.runs, given.mount
+                )
             for case in cases:
-                if case in LANGUAGES:
-                    comparison.compare(generated(case, folder / case), given.runs, given.only)
-                elif case == "workflow":
-                    comparison.compare(generated("python", folder / case), given.runs, given.only, as_workflow=True)
-                else:
-                    CASES[case](folder / case, given.runs)
+                CASES[case](folder / case, given.runs)
         finally:
             for entry in engine.entries():
                 if entry.key.repository.startswith(f"{folder}/"):

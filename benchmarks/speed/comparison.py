@@ -1,54 +1,83 @@
-"""Times sealrun and each alternative on one project, with a new commit for each round."""
+"""Times sealrun and each alternative on one repository, side by side, with a new commit for each round."""
 
 import json
+import signal
+import subprocess
+import time
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from statistics import median
 
-from benchmarks.speed.measuring import Timed, counting_starts, middle, row, sealrun
-from benchmarks.speed.projects import Project
-from benchmarks.speed.rivals import rivals
+from benchmarks.speed.measuring import Timed, middle, row, sealrun
+from benchmarks.speed.projects import UNREAD, Project
+from benchmarks.speed.rivals import ByHand, act
 from sealrun import api
+from sealrun.model.errors import UsageError
+
+_FLAGS = ("--matrix", "one")
+# The engine is still removing the last run's containers when its result is printed.
+_SECONDS_BETWEEN_SAVES = 1.5
 
 
-def _workflow(commands: Sequence[str]) -> str:
-    """The generated Python project's checks, as its CI would have them."""
-    steps = [
-        {"uses": "actions/checkout@v6"},
-        {"uses": "astral-sh/setup-uv@v7", "with": {"python-version": "3.13", "activate-environment": True}},
-        *({"run": each} for each in ("uv pip install --group dev -e .", *commands)),
-    ]
-    return json.dumps({"on": "push", "jobs": {"checks": {"runs-on": "ubuntu-latest", "steps": steps}}})
+def _plan(project: Project, *tests: str) -> api.Plan:
+    return api.plan(api.Request(project.path, cells="one", tests=tests))
 
 
-def compare(project: Project, runs: int, only: str, *, as_workflow: bool = False) -> None:
-    plan = api.plan(api.Request(project.path, only=tuple(filter(None, only.split(",")))))
-    checks = [step for step in plan.steps if step.runs and step.kind is not api.Kind.DEPS]
-    # The others get one image, so checks that need another are left out for all.
-    ids = tuple(step.id for step in checks if plan.environment(step).image == plan.environment(checks[-1]).image)
-    plan, flags = api.plan(api.Request(project.path, only=ids)), ("--only", ",".join(ids))
-    if as_workflow:
-        project.commit({".github/workflows/ci.yml": _workflow([str(each.command) for each in checks])})
-    print(f"\n{project.path.name}: {' '.join(ids)}", flush=True)
-    first = sealrun(project.path, *flags)
+def compare(project: Project, runs: int, mounts: Sequence[str]) -> None:
+    print(f"\n{project.path.name}", flush=True)
+    plan, first = _plan(project), sealrun(project.path, *_FLAGS)
     row("sealrun, first run", f"{first.seconds:6.2f} s")
     times: dict[str, list[Timed]] = defaultdict(list)
-    with rivals(project.path, plan, first.checks[-1]["image"]) as others, counting_starts() as started:
-        for _ in range(runs + 1):
+    by_hand = ByHand.install(project.path, plan)
+    with act(project.path, plan, {each["id"]: each["image"] for each in first.checks}, mounts) as rival:
+        for number in range(runs + 1):
             project.change()
-            times["sealrun"].append(new := sealrun(project.path, *flags))
-            times["sealrun, the same commit again"].append(again := sealrun(project.path, *flags))
-            if not set(ids) <= set(new.ran):
-                raise SystemExit("a check of the new commit did not run")
-            times["by hand"].append(others.by_hand())
-            times["docker run"].append(others.docker_run())
-            times["act"].append(others.act())
-            times["an empty container"].append(others.empty_container())
-    starts, starts_again = started[new.pid], started[again.pid]
+            times["by hand"].append(by_hand.run(plan))
+            times["a one-line change"].append(changed := sealrun(project.path, *_FLAGS))
+            times["the same commit again"].append(sealrun(project.path, *_FLAGS))
+            times["act"].append(rival.run())
+            project.commit({UNREAD: f"{number + 1}\n"})
+            times["a change to an unknown file"].append(unread := sealrun(project.path, *_FLAGS))
     seconds = {name: middle(each[1:]) for name, each in times.items()}
     for name, value in seconds.items():
         row(name, f"{value:6.2f} s  {value / seconds['by hand']:5.2f} x by hand")
-    own, hand = seconds["sealrun"], seconds["by hand"]
-    row("sealrun less by hand", f"{own - hand:+6.2f} s")
-    row("act over sealrun", f"{seconds['act'] / own:6.2f} x")
-    row("1.5 x by hand, plus the starts", f"{1.5 * hand + starts * seconds['an empty container']:6.2f} s")
-    row("containers started", f"{starts} for a new commit, {starts_again} for the same again")
+    row("act over sealrun", f"{seconds['act'] / seconds['a one-line change']:6.2f} x")
+    row("ran for the one-line change", " ".join(changed.ran))
+    row("ran for the unknown file", " ".join(unread.ran) or "nothing")
+    _compare_watch(project, by_hand, first, runs)
+
+
+def _compare_watch(project: Project, by_hand: ByHand, first: Timed, runs: int) -> None:
+    folder = Path(json.loads(first.output)["run_dir"])
+    lists = (folder / each["test_report"]["file"] for each in first.checks if each["test_report"])
+    tests = [
+        test for file in lists for test, outcome, *_ in json.loads(file.read_text())["tests"] if outcome == "passed"
+    ]
+    with suppress(UsageError, IndexError):
+        plan, alone = _plan(project, tests[0]), []
+        for _ in range(runs + 1):
+            project.change()
+            alone.append(by_hand.run(plan))
+        row("one test, by hand", f"{middle(alone[1:]):6.2f} s")
+        return row("one test, from saving it in watch", f"{median(_saves(project, tests[0], runs + 1)[1:]):6.2f} s")
+    return row("one test", "cannot be selected")
+
+
+def _saves(project: Project, test: str, count: int) -> list[float]:
+    command, times = ["sealrun", "watch", "--json", "--test", test], []
+    with subprocess.Popen(command, cwd=project.path, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        assert process.stdout
+        try:
+            process.stdout.readline()
+            for _ in range(count):
+                time.sleep(_SECONDS_BETWEEN_SAVES)
+                started = time.monotonic()
+                project.write(project.next_edit())
+                if json.loads(process.stdout.readline()).get("verdict") != "pass":
+                    raise SystemExit(f"{test} did not pass in `sealrun watch`")
+                times.append(time.monotonic() - started)
+        finally:
+            process.send_signal(signal.SIGINT)
+    return times

@@ -4,18 +4,12 @@ import json
 import os
 import subprocess
 import tempfile
-import threading
 import time
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 from typing import Any
-
-from sealrun.engine.docker.connection import connect
-from sealrun.engine.docker.session import OWNER
 
 
 @dataclass(frozen=True)
@@ -24,7 +18,8 @@ class Timed:
     output: str
     # The process's own peak, in bytes.
     memory: int
-    pid: int
+    # Of the process and those that it waited for.
+    cpu_seconds: float
 
     @property
     def checks(self) -> list[dict[str, Any]]:
@@ -32,17 +27,7 @@ class Timed:
 
     @property
     def ran(self) -> list[str]:
-        return [each["id"] for each in self.checks if not each["reused"]]
-
-
-@contextmanager
-def counting_starts() -> Iterator[Counter[int]]:
-    """By process id, the containers that sealrun starts meanwhile."""
-    starts: Counter[int] = Counter()
-    with closing(connect().events(filters={"event": "start", "label": OWNER}, decode=True)) as events:
-        owners = (int(each["Actor"]["Attributes"][OWNER].split(":")[1]) for each in events)
-        threading.Thread(target=starts.update, args=(owners,), daemon=True).start()
-        yield starts
+        return [each["id"] for each in self.checks if not (each["reused"] or each["cached"] or each["part_of"])]
 
 
 def timed(*command: object, folder: Path | None = None, env: dict[str, str] | None = None) -> Timed:
@@ -64,7 +49,7 @@ def timed(*command: object, folder: Path | None = None, env: dict[str, str] | No
             raise SystemExit(
                 f"{command[:4]} exited {process.returncode}:\n{output.read()[-3000:]}{errors.read()[-3000:]}"
             )
-        return Timed(seconds, output.read(), usage.ru_maxrss * 1024, process.pid)
+        return Timed(seconds, output.read(), usage.ru_maxrss * 1024, usage.ru_utime + usage.ru_stime)
 
 
 def sealrun(repository: Path, *flags: str) -> Timed:

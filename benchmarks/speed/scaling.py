@@ -5,12 +5,15 @@ import sys
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
+from statistics import median
 
 from benchmarks.speed.measuring import Timed, middle, row, sealrun, timed
 from benchmarks.speed.projects import Project, new_project
 from sealrun.config.host import HostSettings
 from sealrun.engine.docker.engine import DockerEngine
+from sealrun.engine.protocol import CacheKey
 from sealrun.model.limits import format_size
+from sealrun.source import archive
 
 
 def _with_test(command: str) -> dict[str, str]:
@@ -22,20 +25,63 @@ def _rounds(project: Project, runs: int) -> list[Timed]:
     return [sealrun(project.path), *(project.change() or sealrun(project.path) for _ in range(runs))]
 
 
-def _monorepo(path: Path, count: int, *, narrowed: bool) -> Project:
-    """The second and third projects depend on the first, which is the one that changes."""
-    projects = {f"p{n}": {"commands": {"test": "cat file"}} for n in range(count)}
-    for n, settings in enumerate(projects.values() if narrowed else ()):
-        settings["inputs"] = ["p0"] if n in (1, 2) else []
+def _monorepo(path: Path, count: int, readers: int) -> Project:
+    """The first project's file is the one that changes. That many projects read it."""
+    projects = {f"p{n}": {"commands": {"test": "cat file" + " ../p0/file" * (n < readers)}} for n in range(count)}
     files = {f"{name}/file": name for name in projects} | {".sealrun.yml": json.dumps({"projects": projects})}
     return new_project(path, files, lambda n: {"p0/file": str(n)})
 
 
-def inputs(folder: Path, runs: int) -> None:
-    print("\none project changed of 20, with inputs; two others depend on it")
-    first, *later = _rounds(_monorepo(folder, 20, narrowed=True), runs)
+def monorepo(folder: Path, runs: int) -> None:
+    print("\none project changed of 20; two others read its file")
+    first, *later = _rounds(_monorepo(folder, 20, 3), runs)
     row("first run", f"{first.seconds:6.2f} s  {len(first.ran)} checks")
     row("after the change", f"{middle(later):6.2f} s  {' '.join(later[-1].ran)}")
+
+
+def volumes(folder: Path, runs: int) -> None:
+    print("\ncached volumes of other repositories, beside those that the engine has already")
+    project = _monorepo(folder, 1, 1)
+    times = [middle(_rounds(project, runs)[1:])]
+    with closing(DockerEngine(HostSettings())) as engine:
+        row(f"none, and {2 * len(engine.entries())} already", _growth(times))
+        engine.prepare(lambda _: None)
+        # An entry is two volumes.
+        for number in range(750):
+            engine.publish(engine.put([archive.END]), CacheKey(f"{folder}/other", "shared", str(number), "filler"))
+    row("1,500", _growth([*times, middle(_rounds(project, runs)[1:])]))
+
+
+def planning(folder: Path, runs: int) -> None:
+    print("\nCPU time of `plan`")
+    cases = {
+        "projects, each with a job": (_with_jobs, 50),
+        "test files, renamed, untrusted": (_with_renamed_tests, 1500),
+    }
+    for name, (make, fewest) in cases.items():
+        times = []
+        for count in (fewest, 10 * fewest):
+            flags = make(path := folder / f"{make.__name__}-{count}", count)
+            times.append(median(timed("sealrun", "plan", *flags, folder=path).cpu_seconds for _ in range(runs)))
+            row(f"{count:,} {name}", _growth(times))
+
+
+def _with_jobs(path: Path, count: int) -> tuple[str, ...]:
+    files, jobs = {}, {}
+    for name in (f"p{n}" for n in range(count)):
+        files |= {f"{name}/pyproject.toml": f'[project]\nname = "{name}"\nversion = "1"\n', f"{name}/test_a.py": "\n"}
+        steps = [{"run": each, "working-directory": name} for each in ("pip install . pytest", "pytest")]
+        jobs[name] = {"runs-on": "ubuntu-latest", "steps": [{"uses": "actions/checkout@v4"}, *steps]}
+    new_project(path, files | {".github/workflows/ci.yml": json.dumps({"on": "push", "jobs": jobs})}, lambda _: {})
+    return ()
+
+
+def _with_renamed_tests(path: Path, count: int) -> tuple[str, ...]:
+    files = {f"tests/old/test_{n}.py": f"def test_{n}():\n    assert {n} + 1\n" for n in range(count)}
+    project = new_project(path, files | {"requirements.txt": "pytest\n"}, lambda _: {})
+    (path / "tests/old").rename(path / "tests/new")
+    project.commit({})
+    return "--untrusted", "--base", "HEAD^"
 
 
 def _growth(times: Sequence[float]) -> str:
@@ -46,7 +92,7 @@ def projects(folder: Path, runs: int) -> None:
     print("\nprojects, each with one check, and all run")
     times = []
     for count in (10, 100):
-        times.append(middle(_rounds(_monorepo(folder / str(count), count, narrowed=False), runs)[1:]))
+        times.append(middle(_rounds(_monorepo(folder / str(count), count, count), runs)[1:]))
         row(str(count), _growth(times))
 
 
@@ -55,7 +101,9 @@ def files(folder: Path, runs: int) -> None:
     firsts, changes = [], []
     for count in (100, 10_000, 100_000):
         content = {f"d{n // 1000}/e{n // 100}/file{n}.txt": f"line {n}\n" * 20 for n in range(count - 1)}
-        project = new_project(folder / str(count), content | _with_test("true"), lambda n: {"d0/e0/file0.txt": str(n)})
+        project = new_project(
+            folder / str(count), content | _with_test("cat d0/e0/file0.txt"), lambda n: {"d0/e0/file0.txt": str(n)}
+        )
         first, *later = _rounds(project, runs)
         firsts.append(first.seconds)
         changes.append(middle(later))
@@ -73,7 +121,7 @@ def logs(folder: Path, runs: int) -> None:
     print("\nlog bytes, from a failing lint check and a passing test check, which are read in different ways")
     times = []
     for size in (100_000_000, 1_000_000_000):
-        flood = f"{{ yes 'src/a.py:1:1: a line of a very talkative tool' || true; }} | head -c {size}"
+        flood = f"cat src/a.py; {{ yes 'src/a.py:1:1: a line of a very talkative tool' || true; }} | head -c {size}"
         settings = {
             "verify": {"commands": {"test": flood}},
             "checks": {"noisy": {"command": f"{flood}; false", "kind": "lint", "required": False}},

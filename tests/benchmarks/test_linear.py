@@ -42,7 +42,7 @@ HAND_ON = {
 }
 # Programs that run in a sandbox, with only the standard library; and the two that stand in for `re`.
 MAY_IMPORT_RE = re.compile(
-    r"/(inside|probe|scripts|gate|ecosystems/formats)/|/(database_builder|model/regex|model/automaton)\.py$"
+    r"docker/watcher\.py|/(inside|probe|scripts|gate|ecosystems/formats)/|/(database_builder|model/regex|model/automaton)\.py$"
 )
 
 

@@ -123,6 +123,26 @@ def _node(names, lock, toolchain):
     }
 
 
+def _ruby(names, lock, toolchain):
+    uses = "".join(f'require_relative "parts/{name}"\n' for name in names)
+    check = f'sum = {" + ".join(name.upper() for name in names)}\nputs "sum=#{{sum}}"\nexit(sum % 3 != 0)\n'
+    return {
+        "Gemfile": f'# {lock} {toolchain}\ngem "rake"\n',
+        "main.rb": uses + check,
+        **config({"test": "ruby main.rb"}),
+    }
+
+
+def _java(names, lock, toolchain):
+    total = " + ".join(f"{name}.value()" for name in names)
+    main = f'int sum = {total}; System.out.println("sum=" + sum); System.exit(sum % 3 == 0 ? 1 : 0);'
+    commands = {"build": "javac -d out -sourcepath parts Main.java", "test": "java -cp out Main"}
+    return {
+        "Main.java": f"class Main {{ public static void main(String[] a) {{ {main} }} }} // {lock} {toolchain}\n",
+        **config(commands, toolchains={"java": "17"}),
+    }
+
+
 def _typed(number):
     """Text where a number belongs, for a third of them, and always three characters."""
     return f"10{number}" if number % 3 else f'"{number}"'
@@ -134,6 +154,10 @@ PROJECTS = {
     "go": Project(_go, lambda name, n: {f"parts/{name}.go": f"package parts\n\nconst {name} = {n}\n"}),
     "python": Project(_python, lambda name, n: {f"parts/{name}.py": f"value = {_typed(n)}\n"}),
     "node": Project(_node, lambda name, n: {f"parts/{name}.ts": f"export const value = {_typed(n)};\n"}),
+    "ruby": Project(_ruby, lambda name, n: {f"parts/{name}.rb": f"{name.upper()} = {n}\n"}),
+    "java": Project(
+        _java, lambda name, n: {f"parts/{name}.java": f"class {name} {{ static int value() {{ return {n}; }} }}"}
+    ),
 }
 
 

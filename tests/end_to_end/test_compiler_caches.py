@@ -43,7 +43,7 @@ def test_settled_go_caches_are_read_in_place_and_bring_no_test_result(repo, monk
     (first,) = generations(repo)
     for number in range(2):
         earlier = generations(repo)
-        warm = log_of(sealrun.run(repo.commit({"other": str(number)}).path), ".:tests")
+        warm = log_of(sealrun.run(repo.commit({f"other{number}": "x"}).path), ".:tests")
         assert "encoding/xml" not in warm and "copies=0" in warm
         assert "--- PASS: TestA" in warm and "(cached)" not in warm
     # Any other run on the engine may also drop the one that the last pass started from.

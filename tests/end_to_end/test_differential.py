@@ -11,6 +11,7 @@ from tests.end_to_end.histories import EDITS, PROJECTS, history
 from tests.engines import open_engine
 
 pytestmark = pytest.mark.engine
+WITH_CACHES = ("shell", "rust", "go", "python", "node")
 SOURCE_EDITS = ("same size", "same size", "revert", "delete")
 
 
@@ -30,7 +31,7 @@ def outcome(run):
     [
         ("shell", 1, ("same size", "revert", "rename", "delete", "mode")),
         ("rust", 2, ("same size", "same size", "delete")),
-        *(pytest.param(language, 3, (*EDITS, *SOURCE_EDITS), marks=pytest.mark.slow) for language in PROJECTS),
+        *(pytest.param(language, 3, (*EDITS, *SOURCE_EDITS), marks=pytest.mark.slow) for language in WITH_CACHES),
     ],
 )
 def test_caches_change_no_result(repo, tmp_path, monkeypatch, language, seed, edits):

@@ -38,7 +38,7 @@ def test_a_newer_release_is_named_hidden_on_request_and_replayed_after_its_index
 
         index.today += timedelta(days=10_000)
         index.add_wheel("served", "2.0")
-        failed = repo.commit().run(env=mirror)
+        failed = repo.commit().run("--no-cache", env=mirror)
         (check,) = (each for each in failed.json["checks"] if each["status"] == "failed")
         assert check["moved"] == [{"name": "served", "before": "1.0", "after": "2.0", "since": passed.json["run_id"]}]
         assert "served 1.0 -> 2.0" in repo.sealrun("show").out

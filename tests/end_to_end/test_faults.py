@@ -140,7 +140,7 @@ def test_eviction_takes_the_least_recently_used(repo, monkeypatch):
     with open_engine() as engine:
         # Only this test's entries are shown to it, so no one else's are evicted.
         own = [each for each in engine.entries() if each.key.repository == str(repo.path)]
-        monkeypatch.setattr(engine, "entries", lambda: own)
+        monkeypatch.setattr(engine, "entries", lambda **_: own)
         removed = evict(engine, sum(each.layer.size for each in own) - 1)
     assert [each.key.description for each in removed] == [f"snapshot of {commits[1][:12]}"]
     assert len(entries_of(repo)) == 2

@@ -30,7 +30,7 @@ def why(repo, *flags):
 
 
 def test_the_same_commit_again_needs_no_engine_and_carries_its_evidence(repo, monkeypatch):
-    commands = {"deps": "touch ~/installed", "build": f"{NONCE} > made", "test": "cat made; ls ~/installed"}
+    commands = {"deps": "touch ~/installed", "build": f"{NONCE} > made", "test": "cat made; ls ~/installed; git tag"}
     repo.commit(config(commands, checks={"build": {"artifacts": "made"}}))
     assert why(repo)[".:tests"] == "it has not run here before"
     first = sealrun.run(repo.path)
@@ -63,7 +63,7 @@ def test_the_same_commit_again_needs_no_engine_and_carries_its_evidence(repo, mo
     repo.git("tag", "v1")
     assert "the commit or its tags" in why(repo)[".:tests"]
     repo.commit({"new.txt": "x"})
-    assert why(repo)[".:tests"].endswith("files (new.txt)")
+    assert why(repo)[".:tests"].endswith("files (new.txt); every change counts, since it used git")
 
 
 def test_what_failed_or_had_the_network_or_a_secret_runs_again(repo, monkeypatch):
@@ -105,7 +105,7 @@ def test_with_inputs_only_a_changed_project_and_its_dependants_run(repo):
     assert "other" not in seen and "README" not in seen and "private" not in seen
 
     repo.commit({"lib/file": "changed", "README.md": "changed"})
-    assert why(repo)["app:tests"].endswith("files (lib/file)")
+    assert ": files (lib/file);" in why(repo)["app:tests"]
     second = sealrun.run(repo.path)
     assert second.verdict == "pass" and reused(second) == {"other:tests"}
 

@@ -99,7 +99,7 @@ def test_the_sandbox_is_always_on(harness, monkeypatch):
     assert harness.output("find /run /var/run /sealrun /.sealrun -type s 2>/dev/null || true") == ""
     assert "host-only" not in harness.output("env")
     assert harness.output("cp /bin/true /tmp/program; /tmp/program; getent hosts $(hostname)").startswith("127.0.0.1")
-    shared = "toolbox/step.sh" if ON_KUBERNETES else "lower/0/repo/a.txt"  # a pod's step is shown no layer
+    shared = "toolbox/step.sh" if ON_KUBERNETES else "layers/0/repo/a.txt"  # a pod's step is shown no layer
     assert harness.run(f"echo x >> /.sealrun/{shared}").exit_code
     assert b"Read-only" in harness.log
 

@@ -41,3 +41,5 @@ class Provision:
     reads_artifacts: bool = False
     # For `unsupported`: later steps cannot do without it, as with a toolchain.
     blocks: bool = False
+    # The script only gives the checkout its history. It may run again, with SEALRUN_AGAIN set, on another commit.
+    only_clones: bool = False

@@ -68,6 +68,8 @@ class Verify(Section):
     parallel: Parallel = Field(default_factory=Parallel)
     confirm: bool = False
     """Run a failed test check up to twice more; two passes of three is a flaky pass."""
+    reuse_by: Literal["reads", "commit"] = "reads"
+    """`reads` reuses a pass until a file that it opened changes. `commit` runs every check on each new commit."""
     thresholds: Thresholds | None = None
     security: Security | None = None
     self_heal: SelfHeal | None = None

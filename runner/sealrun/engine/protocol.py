@@ -5,7 +5,7 @@ trouble of the engine's. Every layer that it returns is leased, and so safe from
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from sealrun.engine.containers import Containers
@@ -14,6 +14,7 @@ from sealrun.model.downloads import Download
 from sealrun.model.errors import EngineError
 from sealrun.model.limits import Limits
 from sealrun.model.plan import ImageSpec
+from sealrun.model.reads import NOTHING, Reads
 from sealrun.model.run import Contact, Platform
 
 Sink = Callable[[bytes], object]
@@ -47,10 +48,16 @@ class Layer:
     size: int = 0
     # The tracked files that the job which made this layer changed. A long list is cut.
     changed: tuple[str, ...] = ()
+    # What was read to make it. An engine leaves this to its caller.
+    reads: Reads = field(default=NOTHING, compare=False, repr=False)
 
     @property
     def id(self) -> str:
         return self.parts[0]
+
+    def on(self, *others: "Layer") -> "Layer":
+        """What a watched job wrote, on layers that differ from its own only in files which it did not open."""
+        return replace(self, parts=(self.id, *(part for each in others for part in each.parts)))
 
 
 @dataclass(frozen=True)
@@ -147,6 +154,35 @@ class Outbox:
 
 
 @dataclass(frozen=True)
+class Watch:
+    """Asks for a record of the files that a job opens."""
+
+    # The layer whose files are watched, apart from `.git`.
+    tracked: Layer
+    # Further files and folders, from the workspace's root.
+    others: tuple[str, ...] = ()
+    # A regular expression for the absolute paths that do not count as leftovers.
+    ignored: str = ""
+
+
+@dataclass(frozen=True)
+class Opened:
+    """What a job has opened so far. Where that cannot be seen, it lists more."""
+
+    # Tracked files, and folders whose files all count, from the checkout's root.
+    files: frozenset[str]
+    folders: frozenset[str]
+    # The files among the `others` of its `Watch`.
+    others: frozenset[str]
+    # Those of the `files` that it may have changed. So it may have any in the `folders`.
+    written: frozenset[str]
+    # If they were asked for: a few of its processes, its files in /tmp and the like, and its changes to the workspace.
+    leftovers: tuple[str, ...] = ()
+    # Those of them that are outside the workspace, and so would be in no layer.
+    unsaved: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Job:
     """A command for the engine to run in a sandbox."""
 
@@ -184,6 +220,8 @@ class Job:
     # Written before the command, as a `Command`'s are. Only `Engine.run` uses these two.
     give: Mapping[str, bytes] = field(default_factory=dict, repr=False)
     outbox: Outbox | None = None
+    # It is ignored unless `Engine.can_watch` the image, and for a `standalone` job.
+    watch: Watch | None = None
 
 
 @dataclass(frozen=True)
@@ -210,6 +248,8 @@ class Outcome:
     wants: str = ""
     # By their bare names. None if it had no outbox, or if that could not be read to its end.
     outbox: Files | None = field(default=None, repr=False)
+    # None if it was not watched, or the record may be incomplete.
+    opened: Opened | None = field(default=None, repr=False)
 
     @property
     def succeeded(self) -> bool:
@@ -272,6 +312,12 @@ class Sandbox(Protocol):
         Only `finish` and `close` may follow.
         """
 
+    def begin_watch(self) -> None:
+        """Once sealrun's own set-up is done. Only from now on do the `others` of its `Watch`, and changes, count."""
+
+    def opened(self, *, leftovers: bool = False) -> Opened | None:
+        """None if it is not watched, or the record may be incomplete."""
+
     def finish(self, *, keep: bool) -> Outcome:
         """Ends every process. The outcome has `changed`, `leaks`, `memory`, `services` and, if kept, `layer`."""
 
@@ -314,6 +360,9 @@ class Engine(Protocol):
         untrusted code.
         """
 
+    def can_watch(self, image: Image) -> bool:
+        """Whether it can record which files a job in this image opens."""
+
     def put(self, archive: Iterable[bytes]) -> Layer:
         """A layer from a tar stream."""
 
@@ -338,13 +387,17 @@ class Engine(Protocol):
     def find(self, repository: str, scopes: Sequence[str], *, key: str = "", family: str = "") -> Layer | None:
         """The newest intact generation in the first scope that has one."""
 
-    def entries(self) -> list[CacheEntry]: ...
+    def entries(self, *, quick: bool = False) -> list[CacheEntry]:
+        """If `quick`, it may lack the latest changes of other machines."""
 
     def remove(self, entry: CacheEntry) -> bool:
         """False if a live run has it leased."""
 
-    def reap(self) -> None:
-        """Remove what dead runs left."""
+    def discard(self, entry: CacheEntry) -> None:
+        """As `remove`, but its room may be freed only after `close` has returned."""
+
+    def reap(self, *, quick: bool = False) -> None:
+        """Remove what dead runs left. If `quick`, some of that may be left for later."""
 
     @property
     def cancelled(self) -> bool: ...

@@ -94,12 +94,12 @@ def _run_once(
     tree, downloads = context.snapshot_for(step).tree, None
     if step.installs and not job.forbidden:
         family = Downloads.family_of(context, digest("downloads", step.origin, step.id, job.image.name), tree)
-        downloads = Downloads.of(context, family, tree, job.command)
-        job = replace(job, downloads=downloads.earlier, command=downloads.preparation + job.command)
+        downloads = Downloads.of(context, family, tree, job.image, job.command)
+        job = replace(job, downloads=downloads.layer, command=downloads.preparation + job.command)
     log = context.open_log(step, attempt)
     services = CheckServices(context, step, attempt)
     try:
-        outcome = run_warm(context, step, services.join(armed(job, step)), log.write)
+        outcome = run_warm(context, step, services.join(armed(job, step, tree)), log.write)
     finally:
         services.close()
         evidence = log.close()

@@ -1,8 +1,10 @@
 """What the steps of one run share."""
 
+import threading
 import time
 from collections.abc import Callable, Container, Hashable, Mapping
 from concurrent.futures import Future
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -18,6 +20,7 @@ from sealrun.evidence.masking import Masker, secret_forms
 from sealrun.evidence.store import log_names
 from sealrun.execution.cache.layers import LayerCache
 from sealrun.execution.cache.snapshots import incremental_layer, whole_layer
+from sealrun.execution.cache.watching import inherited_by, reads_in, watch_of
 from sealrun.execution.connection import EngineConnection
 from sealrun.execution.downloads.layer_records import LayerRecords
 from sealrun.execution.downloads.recording import Recording
@@ -33,6 +36,7 @@ from sealrun.model.errors import InterruptError, TransientError, UnavailableErro
 from sealrun.model.keys import digest
 from sealrun.model.limits import Limits
 from sealrun.model.plan import Environment, ImageSpec, Plan, Step
+from sealrun.model.reads import NOTHING, UNRECORDED, Reads
 from sealrun.model.run import Evidence, Result
 from sealrun.source.origin import OriginCopy, origin_copy
 from sealrun.source.scope import Scope
@@ -117,6 +121,8 @@ class Context:
     # Whether the engine overlays layers without copying them, and whether checks may start from compilers' caches.
     supports_overlay: bool = False
     warm: bool = False
+    # Whether to record what steps read.
+    watches: bool = False
     # Makes what CI's jobs need, which is loaded only if one has to run.
     make_ci: Callable[[], CiSupport] | None = None
     # Plans again, once these jobs have ended and with every cell of these groups. A recorded plan has no need.
@@ -125,6 +131,8 @@ class Context:
     traces: dict[str, Trace] = field(default_factory=dict, init=False)
     # By a layer's id: the image that the step which made it came to need, if that is fuller than its plan's.
     made_on: dict[str, ImageSpec] = field(default_factory=dict, init=False)
+    # By step: what its commands read, and what was read to make the layers that they started from.
+    reads: dict[str, Reads] = field(default_factory=dict, init=False)
     # The ids of the steps that have passed so far.
     passed: set[str] = field(default_factory=set, init=False)
     # When its first step could start, by the monotonic clock.
@@ -251,12 +259,34 @@ class Context:
         """What a step that ended in an error had logged by then."""
         return self._logs[step.id].evidence if step.id in self._logs else None
 
-    def run(self, step: Step, activity: str, job: Job, log: Sink) -> Outcome:
-        with self.slots.turn(self.priorities.get(step.id, 0), self.memory.get(step.id, 0)):
+    def forget_log(self, step: Step) -> None:
+        self._logs.pop(step.id, None)
+
+    def lock(self, name: str) -> threading.Lock:
+        return self._once(("lock", name), threading.Lock)
+
+    def can_watch(self, image: Image) -> bool:
+        return self.watches and self.engine.can_watch(image)
+
+    def run(
+        self, step: Step, activity: str, job: Job, log: Sink, *, sees: Reads | None = None, queued: bool = True
+    ) -> Outcome:
+        """A job with `tracked` files is watched. `sees` is for one that is given only some files, or none.
+
+        It waits for a free place if it is `queued`. Otherwise its caller holds one.
+        """
+        with self.slots.turn(self.priorities.get(step.id, 0), self.memory.get(step.id, 0)) if queued else nullcontext():
             self.observer.progress(step.id, activity)
+            if job.tracked and self.can_watch(job.image):
+                job = replace(job, watch=watch_of(job.tracked))
             outcome = self.engine.run(job, log)
         self.memory[step.id] = outcome.memory
-        return outcome
+        own = sees or (reads_in(outcome.opened, self.snapshot_for(step).tree) if job.watch else UNRECORDED)
+        self.add_reads(step, reads := own | inherited_by(job))
+        return replace(outcome, layer=outcome.layer and replace(outcome.layer, reads=reads))
+
+    def add_reads(self, step: Step, reads: Reads) -> None:
+        self.reads[step.id] = self.reads.get(step.id, NOTHING) | reads
 
     def _progress_of(self, step: Step) -> Callable[[str], None]:
         return lambda text: self.observer.progress(step.id, text)

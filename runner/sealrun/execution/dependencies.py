@@ -7,6 +7,7 @@ from sealrun.config.access import FETCH, INSTALL
 from sealrun.engine.protocol import Job, Layer, Outcome
 from sealrun.evidence.logs import LogWriter
 from sealrun.execution.cache.downloads import Downloads
+from sealrun.execution.cache.rebasing import offer, unaffected_key
 from sealrun.execution.cache.result_store import UNLOCKED_LIFETIME
 from sealrun.execution.context import Context, forbidden_text
 from sealrun.execution.downloads.concluding import conclude
@@ -23,6 +24,7 @@ from sealrun.model.downloads import FETCHED, Download, settled
 from sealrun.model.errors import EngineError
 from sealrun.model.keys import digest
 from sealrun.model.plan import Environment, Step
+from sealrun.model.reads import NOTHING, UNRECORDED, Reads
 from sealrun.model.run import PHASE_TITLES, Contact, Phase, Result
 from sealrun.model.text import listing, strip_escapes
 from sealrun.tools.causes import Cause, install_cause
@@ -69,6 +71,7 @@ class Installer:
         self._outcome = Outcome(0, 0)
         self._cause = Cause()
         self._pins = pinned_files(context, step, environment)
+        self._fetch_reads = Reads(frozenset(self._install.inputs))
         # The last layer whose phase had the network, and so chose versions.
         self.resolved_in = ""
         # What the shims wrote down in the last phase.
@@ -121,9 +124,7 @@ class Installer:
         if not install.setup or self._wrote_plain_lock(layers):
             return layers
         online = install.setup_online
-        layer = self._phase(
-            "install" if online else "setup", install.setup, lambda: layers, [each.id for each in layers]
-        )
+        layer = self._phase("install" if online else "setup", install.setup, lambda: layers, layers[0].id, fetched.id)
         return (layer,) if layer else ()
 
     def _wrote_plain_lock(self, layers: Layers) -> bool:
@@ -142,16 +143,17 @@ class Installer:
                 *self._pins,
             )
 
-        return self._phase("fetch", command, manifests, [self._snapshot.part_key(install.inputs, install.stubs)])
+        return self._phase("fetch", command, manifests, self._snapshot.part_key(install.inputs, install.stubs))
 
     def _full_install(self) -> Layers:
         snapshot = self._context.snapshot_layer(self._step, whole=True)
-        layer = self._phase("whole", self._install.whole, lambda: (snapshot, *self._pins), [snapshot.id])
+        layer = self._phase("whole", self._install.whole, lambda: (snapshot, *self._pins), snapshot.id)
         if not layer and self._cause.passing:
-            layer = self._phase("whole", self._install.whole, lambda: (snapshot, *self._pins), [snapshot.id])
+            layer = self._phase("whole", self._install.whole, lambda: (snapshot, *self._pins), snapshot.id)
         return (layer,) if layer else ()
 
-    def _phase(self, name: str, command: str, layers: Callable[[], Layers], sees: list[str]) -> Layer | None:
+    def _phase(self, name: str, command: str, layers: Callable[[], Layers], files: str, *below: str) -> Layer | None:
+        """`files` identifies the repository's files that it sees, and `below` its other layers."""
         context, environment = self._context, self._environment
         online = name != "setup"
         if online and environment.resolution.record:
@@ -168,7 +170,7 @@ class Installer:
             keep=True,
         )
         job = on_machine(context, job, environment)
-        key = digest(
+        apart_from_files = digest(
             name,
             self._image.id,
             [client_settings(), command],
@@ -178,14 +180,16 @@ class Installer:
             sorted(secrets),
             [self._step.network, context.recording.key if online else None],
             asdict(job.limits),
-            [*sees, *(each.id for each in self._pins)],
+            [*below, *(each.id for each in self._pins)],
         )
+        key = digest(apart_from_files, files)
         tree, inherits = self._snapshot.tree, name in ("fetch", "whole")
         family = Downloads.family_of(context, self._family + digest(sorted(secrets)), tree) if inherits else ""
         outcomes: list[Outcome] = []
 
         def make() -> Layer | None:
-            downloads = Downloads.of(context, family, tree, self._image.id, command, env)
+            downloads = Downloads.of(context, family, tree, self._image, command, env)
+            downloads = downloads.within(self._fetch_reads) if name == "fetch" else downloads
             hosts = (*context.access.install_hosts, *self._step.network)
             ready = replace(
                 job,
@@ -193,7 +197,7 @@ class Installer:
                 standalone=name == "fetch",
                 tracked=None if name == "fetch" else context.snapshot_layer(self._step, whole=name == "whole"),
                 network=context.network(self._step, environment, hosts, install=True) if online else None,
-                downloads=downloads.earlier,
+                downloads=downloads.layer,
                 forbidden=forbidden_text(secrets),
             )
             outcomes.append(outcome := self._execute(name, ready, downloads.preparation if family else ""))
@@ -205,6 +209,8 @@ class Installer:
             if online:
                 downloads.note(outcome.layer)
                 context.layer_records.keep(outcome.layer, record)
+            if ready.tracked:
+                offer(context.cache, apart_from_files, key, outcome.layer, self._snapshot)
             return outcome.layer
 
         def is_usable(found: Layer) -> bool:
@@ -213,7 +219,12 @@ class Installer:
             return record is not None
 
         lifetime = UNLOCKED_LIFETIME if online and not self._install.locked else None
-        layer = context.cache.obtain(
+        may_rebase = name != "fetch" and context.warm and context.can_watch(self._image)
+        layer = None
+        other = unaffected_key(context.cache, apart_from_files, self._snapshot) if may_rebase else None
+        if other and (found := context.cache.find(key=other)) and is_usable(found):
+            layer, key = found.on(*layers()), other
+        layer = layer or context.cache.obtain(
             key,
             f"{name} for {environment.id}",
             make,
@@ -223,6 +234,9 @@ class Installer:
             image=self._image.name,
             private=bool(secrets or context.access.tokens),
         )
+        if layer and name == "fetch" and layer.reads == UNRECORDED:
+            layer = replace(layer, reads=self._fetch_reads)  # it came from another machine
+        context.add_reads(self._step, layer.reads if layer else NOTHING)
         self.resolved_in = layer.id if layer and online else self.resolved_in
         if not outcomes:
             self._log.say(f"[sealrun: {PHASE_TITLES[name]} reused from the cache, key {key}]")
@@ -250,9 +264,8 @@ class Installer:
 
         self._log.say(f"[sealrun: {PHASE_TITLES[name]}]\n$ {job.command}")
         job = replace(job, command=first + job.command)
-        outcome = self._context.run(
-            self._step, {"fetch": "downloading", "setup": "setting up"}.get(name, "installing"), job, log
-        )
+        activity = {"fetch": "downloading", "setup": "setting up"}.get(name, "installing")
+        outcome = self._context.run(self._step, activity, job, log, sees=self._fetch_reads if name == "fetch" else None)
         self._contacts += outcome.contacts
         self._outcome = outcome
         self._cause = spoiled(outcome.contacts) or self._cause

@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from sealrun.model.run import Artifact, Contact, Counts, Evidence, FailedRequest, Finding, Phase, Result, Status
+from sealrun.model.downloads import Download
+from sealrun.model.run import Artifact, Contact, Counts, Evidence, FailedRequest, Finding, Phase, Result, Reused, Status
 
 if TYPE_CHECKING:
     from sealrun.engine.protocol import Image
     from sealrun.model.ci import CiJob
-    from sealrun.model.downloads import Download
     from sealrun.model.measures import Measured
     from sealrun.model.plan import Step
     from sealrun.model.reported_tests import CaseFile, MissingReport
@@ -86,6 +86,8 @@ class ResultParts:
     artifacts: tuple[Artifact, ...] = ()
     # `execution.jobs.task_runner`. Any other step is timed over all of its attempts.
     started: float | None = None
+    # `execution.jobs.stages`, for a step that is answered from a record.
+    reused: Reused | None = None
     # `execution.test_reports`.
     test_report: CaseFile | None = None
     missing_report: MissingReport | None = None
@@ -129,6 +131,7 @@ class ResultParts:
             services=self.services,
             artifacts=self.artifacts,
             started=self.started,
+            reused=self.reused,
             test_report=self.test_report,
             missing_report=self.missing_report,
             scan=self.scan,

@@ -1,7 +1,6 @@
 """Runs a plan to its end. That takes several rounds if some jobs can be read only once others have ended."""
 
 import shutil
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from sealrun.evidence.store import log_names
@@ -50,9 +49,8 @@ def run_plan(
     keep_going: bool,
     restorer: ResultRestorer | None = None,
     stop_before: Step | None = None,
-    on_idle: Callable[[], None] | None = None,
 ) -> Executed:
-    """After an interrupt it still returns, with what had finished. `on_idle` runs once no step is left to start."""
+    """After an interrupt it still returns, with what had finished."""
     results: dict[str, Result] = {}
     workspaces: dict[str, Layers] = {}
 
@@ -68,7 +66,9 @@ def run_plan(
     why_missing = "it could not be planned, as the jobs that it needs did not produce the outputs that it uses"
     try:
         for _ in range(_MOST_ROUNDS):
-            _run_round(context, schedule, on_idle)
+            context.observer.planned(schedule.graph.plan)
+            schedule.start(context.priorities)
+            schedule.wait()
             try:
                 graph = next_round(context, schedule)
             except SealrunError as error:
@@ -85,15 +85,6 @@ def run_plan(
     in_order = [results.get(step.id) or result_of(step, Status.ERROR, why_missing) for step in plan.steps]
     in_order = [unless_unreported(each, untrusted=context.access.untrusted) for each in in_order]
     return Executed(plan, in_order, interrupted, steps, jobs.entry)
-
-
-def _run_round(context: Context, schedule: Schedule, on_idle: Callable[[], None] | None) -> None:
-    context.observer.planned(schedule.graph.plan)
-    schedule.start(context.priorities)
-    if on_idle:
-        schedule.wait_until_all_started(lambda: context.slots.waiting)
-        on_idle()
-    schedule.wait()
 
 
 def _forget_repeated(results: dict[str, Result], graph: JobGraph) -> None:

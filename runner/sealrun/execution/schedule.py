@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Protocol
 
 from sealrun.execution.jobs.graph import JobGraph
@@ -12,8 +12,6 @@ from sealrun.execution.results import part_result, rejected_result, result_of, u
 from sealrun.model.ci import CiJob
 from sealrun.model.plan import Kind, Step
 from sealrun.model.run import Result, Status
-
-_SECONDS_TO_START = 0.5
 
 
 class StepWorker(Protocol):
@@ -53,7 +51,6 @@ class Schedule:
         self._results = results
         self._keep_going = keep_going
         self._active = {job.id for job in graph.active}
-        self._ready = {step.id: threading.Event() for step in graph.plan.steps if not step.job}
         self._step_done = {name: threading.Event() for name in graph.plan.by_id}
         self._job_done = {job.id: threading.Event() for job in graph.plan.jobs}
 
@@ -70,16 +67,6 @@ class Schedule:
         events = (*self._step_done.values(), *self._job_done.values())
         return all(each.wait(None if deadline is None else max(0, deadline - time.monotonic())) for each in events)
 
-    def wait_until_all_started(self, queued: Callable[[], int]) -> None:
-        """`queued` counts the steps that wait for a free core. A job starts containers until it ends."""
-        if self._plan.jobs:
-            self.wait()
-            return
-        for ready in self._ready.values():
-            ready.wait()
-        while not self.wait(_SECONDS_TO_START) and queued():
-            pass
-
     def _run_step(self, step: Step) -> None:
         try:
             if step.id not in self._results:
@@ -87,7 +74,6 @@ class Schedule:
         except _DeferredError:
             pass
         finally:
-            self._ready[step.id].set()
             self._step_done[step.id].set()
 
     def _step_result(self, step: Step) -> Result:
@@ -103,7 +89,6 @@ class Schedule:
             return unsupported_result(step)
         if blocker:
             return result_of(step, Status.BLOCKED, f"{blocker} did not pass")
-        self._ready[step.id].set()
         return self._step_worker.run(step)
 
     def _wait_for_needs(self, step: Step) -> str | None:

@@ -1,6 +1,7 @@
 """How many jobs run at once, and which goes next: the highest priority, within the engine's cores and memory."""
 
 import itertools
+import math
 import threading
 import time
 from collections.abc import Iterator
@@ -58,6 +59,20 @@ class Slots:
         finally:
             with self._changed:
                 self._running.remove(memory)
+                self._changed.notify_all()
+
+    @contextmanager
+    def spare_turn(self, memory: int = 0) -> Iterator[bool]:
+        """Takes a place only if one is free, and nothing else wants it. It says whether it did."""
+        with self._changed:
+            taken = [memory] * (not self._waiting and self._has_room(-math.inf, memory))
+            self._running += taken
+        try:
+            yield bool(taken)
+        finally:
+            with self._changed:
+                for each in taken:
+                    self._running.remove(each)
                 self._changed.notify_all()
 
     @property

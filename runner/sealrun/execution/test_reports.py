@@ -3,7 +3,6 @@
 Every reporter is armed for every check that may run tests, since a script can start any runner.
 """
 
-import posixpath
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -19,10 +18,12 @@ from sealrun.execution.context import Context
 from sealrun.execution.result_parts import ResultParts
 from sealrun.model import interruption
 from sealrun.model.limits import MIB, format_size
-from sealrun.model.plan import HOME, Kind, Step
+from sealrun.model.plan import Kind, Step
 from sealrun.model.reported_tests import REPORT_FOLDER, REPORTER_FOLDER, Case, CaseOutcome, MissingReport
 from sealrun.model.run import Counts, Status
 from sealrun.model.text import listing
+from sealrun.model.workspace import from_root
+from sealrun.source.tree import Tree
 from sealrun.tools.failed_tests import short_name
 from sealrun.tools.findings import Locate
 from sealrun.tools.reporters import all_reporters, hook_files, language_of
@@ -39,16 +40,17 @@ def may_run_tests(step: Step) -> bool:
     return not {step.kind, *step.kinds}.isdisjoint((Kind.TESTS, Kind.CUSTOM))
 
 
-def armed(runnable: Runnable, step: Step) -> Runnable:
+def armed(runnable: Runnable, step: Step, tree: Tree) -> Runnable:
     """The scripts are files, so that a step's `pkill -f` finds no runner's name in its own shell's arguments."""
     if not may_run_tests(step):
         return runnable
+    flags = (name for each in {each.flags for each in all_reporters().values()} if each for name in each(tree))
     return replace(
         runnable,
         # On the command's own line, so that the shell's messages keep their line numbers.
         command=f"[ ! -r {_START} ] || . {_START}; {runnable.command}",
-        give={**runnable.give, **_files()},
-        outbox=Outbox(_from_root(REPORT_FOLDER), MOST_BYTES, f". {_COLLECT}"),
+        give={**runnable.give, **_files(), **{from_root(f"{REPORTER_FOLDER}/{name}"): b"" for name in flags}},
+        outbox=Outbox(from_root(REPORT_FOLDER), MOST_BYTES, f". {_COLLECT}"),
     )
 
 
@@ -60,11 +62,7 @@ def _files() -> Mapping[str, bytes]:
     start = "".join(f"sealrun_start() {{\n{each}\n}}\nsealrun_start >/dev/null 2>&1 || :\n" for each in starts)
     files = {f"{REPORTER_FOLDER}/{name}": content for name, content in hook_files().items()}
     files |= {_START: start.encode(), _COLLECT: "".join(f"(\n{each}\n)\n" for each in collects).encode()}
-    return {_from_root(path): content for path, content in files.items()}
-
-
-def _from_root(path: str) -> str:
-    return posixpath.relpath(path, posixpath.dirname(HOME))
+    return {from_root(path): content for path, content in files.items()}
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,7 @@ def restored(result: Result, source: Reused, step: Step | None = None) -> Result
         required=(step or result).required,
         origin=(step or result).origin,
         cached=True,
-        reused=source,
+        reused=result.reused or source,
         started=None,
         # It asked for no host this time, but its record stays as partial as it was.
         hosts=tuple(each for each in result.hosts if each.outcome == "tunnelled"),

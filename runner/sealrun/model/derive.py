@@ -246,6 +246,10 @@ def unplanned(whole: Step, name: StepId, task: Task, waiver: str) -> Step:
     )
 
 
+def prepared_by(step: Step, script: str) -> Step:
+    return replace(step, prepare=script)
+
+
 def preparation_of(step: Step) -> Step:
     """A CI step's `prepare` command. It only installs, so it gets the network and secrets of an install."""
     return replace(step, reach=Reach.INSTALL, installs=True, command=step.prepare, written=None, measure=None)

@@ -336,6 +336,8 @@ class Plan:
     # Every step of the project's CI, once for each matrix cell.
     ci: tuple[CiEntry, ...] = ()
     remotes: tuple[Remote, ...] = ()
+    # A result or a layer holds on another commit if no file that it read has changed.
+    reuses_by_reads: bool = True
 
     @property
     def all_remotes(self) -> tuple[Remote, ...]:

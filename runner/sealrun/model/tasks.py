@@ -87,6 +87,8 @@ class Task:
     empty_secrets: tuple[str, ...] = ()
     # Why its failure may not be the project's.
     doubt: str = ""
+    # See `Provision.only_clones`.
+    only_clones: bool = False
 
 
 @dataclass(frozen=True)

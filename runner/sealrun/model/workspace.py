@@ -8,3 +8,8 @@ USER_ID = 10001
 SYSTEM = "/.sealrun/system"
 # Before a command, it lifts `--as-of`: a tool that sealrun chose must work with today's images.
 AS_OF_TODAY = "${SEALRUN_TODAY:-}"
+
+
+def from_root(path: str) -> str:
+    """An absolute path in the workspace, as the engine takes it."""
+    return path.removeprefix(f"{HOME.rpartition('/')[0]}/")

@@ -53,7 +53,8 @@ def assemble(projects: Sequence[Project], cells: Sequence[ProjectCell], config: 
         planned += _not_found(project, own, {step.kind for step in planned})
         taken.update(step.id for step in planned)
         steps += sorted(planned, key=lambda step: _ORDER.index(step.kind))
-    return Plan(tuple(projects), tuple(environments), tuple(steps), confirm=config.verify.confirm)
+    confirm, by_reads = config.verify.confirm, config.verify.reuse_by == "reads"
+    return Plan(tuple(projects), tuple(environments), tuple(steps), confirm=confirm, reuses_by_reads=by_reads)
 
 
 def _not_found(project: str, cells: Sequence[ProjectCell], found: set[Kind]) -> Iterator[Step]:

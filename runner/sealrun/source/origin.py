@@ -84,7 +84,7 @@ class OriginCopy:
 
 def origin_setup_script(origin: Origin) -> str:
     """A script to run once the files are in place."""
-    script = f"cat {ORIGIN}/remote >> {REPO}/.git/config"
+    script = f"grep -qs {ORIGIN}/serve {REPO}/.git/config || cat {ORIGIN}/remote >> {REPO}/.git/config"
     if origin.clone_depth is None:
         return script
     clone = shlex.join([f"{ORIGIN}/clone", REPO, str(origin.clone_depth), "follow", origin.clone_ref])

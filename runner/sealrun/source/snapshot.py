@@ -8,6 +8,7 @@ from itertools import groupby
 from pathlib import Path
 
 from sealrun.model.keys import digest
+from sealrun.model.limits import KIB
 from sealrun.model.plan import View
 from sealrun.source import archive
 from sealrun.source.conversion import checked_out, converting_files
@@ -18,6 +19,8 @@ from sealrun.source.tree import EXECUTABLE, SYMLINK, Tree, parents
 _FORMAT = 3
 _EARLIEST = 315_619_200  # zip files, and so wheels, cannot hold a time before 1980
 _SPREAD = 1 << 24
+# A check may look only at whether a file is empty, or too large.
+_ORDINARY_SIZE = 100 * KIB
 
 
 class Snapshot:
@@ -57,6 +60,27 @@ class Snapshot:
         """Covers what `.git` shows, not only the tree."""
         shallow = sorted(self.tree.repository.shallow_commits)
         return digest("snapshot", _FORMAT, self.tree.commit.sha, self.tags, shallow, self.tree.missing)
+
+    @cached_property
+    def outline(self) -> dict[str, str]:
+        """By path: what a step can learn of a file without opening it, apart from an ordinary size."""
+        entries, converting = self.tree.entries, converting_files(self.tree)
+
+        def facts(path: str) -> str:
+            entry = entries[path]
+            if entry.mode == SYMLINK or path in converting:
+                return entry.oid
+            return f"{entry.mode:o}" + ("" if 0 < entry.size <= _ORDINARY_SIZE else f" {entry.size}")
+
+        return {path: facts(path) for path in self._paths} | dict.fromkeys(self.tree.submodules, "submodule")
+
+    @cached_property
+    def outline_key(self) -> str:
+        return digest("outline", _FORMAT, self.outline, self.tree.missing)
+
+    @property
+    def _paths(self) -> Iterable[str]:
+        return self.tree.entries
 
     def whole(self) -> Iterator[bytes]:
         def pieces() -> Iterator[bytes]:
@@ -112,6 +136,10 @@ class _Narrowed(Snapshot):
     @cached_property
     def key(self) -> str:
         return digest("narrowed", _FORMAT, self._rows, self.tree.missing)
+
+    @property
+    def _paths(self) -> Iterable[str]:
+        return [path for row in self._rows for path in (row, *self.tree.under(row)) if path in self.tree]
 
     def whole(self) -> Iterator[bytes]:
         return Snapshot(tree_of(self.tree, self._rows)).whole()

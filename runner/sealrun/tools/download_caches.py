@@ -38,9 +38,13 @@ def client_settings() -> str:
 
 
 @lru_cache(maxsize=8)
+def local_archives(tree: Tree) -> tuple[str, ...]:
+    return tuple(path for path in tree.entries if path.endswith(_ARCHIVES))
+
+
 def local_packages(tree: Tree) -> str:
     """A key for the archives in the tree. A client that has one of that name or hash does not open it again."""
-    return digest([(path, entry.oid) for path, entry in tree.entries.items() if path.endswith(_ARCHIVES)])
+    return digest([(path, tree.entries[path].oid) for path in local_archives(tree)])
 
 
 @lru_cache(maxsize=8)

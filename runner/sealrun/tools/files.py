@@ -208,3 +208,9 @@ def unreadable(tree: Tree, path: str) -> str | None:
         hint = unseen_fault(tree.text(path), int(line[1])) if line and "\xa0" in tree.text(path) else ""
         return f"{path} cannot be parsed: {error}{hint}"
     return None
+
+
+def mentions(tree: Tree, pattern: str, *files: str) -> bool:
+    """Whether a file that fits one of these git pathspecs matches an extended regular expression."""
+    paths = [f":(top){each}" for each in files]
+    return bool(tree.repository.git.ask("grep", "-lE", "-e", pattern, tree.commit.sha, "--", *paths))

@@ -85,6 +85,9 @@ class TaskRunner:
     reuse_flag: str = ""
     # The arguments with which it only makes the environments that this call will use. None if the call would not.
     prepare: Callable[["Tree", Call], Sequence[str] | None] | None = None
+    # Makes that preparation leave the project itself out, so that its environments outlast an edit. It is given the
+    # folder, any tool's script, and the names of the step's variables.
+    without_project: Callable[["Tree", str, str, Iterable[str]], str] | None = None
 
     # To run one program as its task would: adds to the launch, given the call, the words that start it, and the task.
     enter: Callable[["Launch", Call, Sequence[str], str], None] | None = None
@@ -193,6 +196,9 @@ class Reporter:
     # for a runner that writes its reports to a place of its own.
     start: str = ""
     collect: str = ""
+    # The names of empty files to put beside the hooks, to tell them of the commit. If a hook searched the checkout
+    # itself, the step would count as having read all that it searched.
+    flags: Callable[["Tree"], Iterable[str]] | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,13 +30,13 @@ def _with_housekeeping(request: Request) -> Iterator[Engine]:
     """Removes old runs and what dead runs left, and afterwards keeps the cache within its budget."""
     # Imported here, like the back ends below, because a fully cached run needs none of them.
     from sealrun.config.load import load_user_config
-    from sealrun.execution.cache.eviction import evict, prune_results_daily
+    from sealrun.execution.cache.eviction import drop_superseded, evict, prune_results_daily
 
     def reap() -> None:
         with suppress(SealrunError, OSError):
             if user.keep_runs != "all":
                 remove_old_runs(user.keep_runs, user.keep_runs_for)
-            engine.reap()
+            engine.reap(quick=True)
             prune_results_daily()
 
     user = load_user_config()
@@ -46,7 +46,8 @@ def _with_housekeeping(request: Request) -> Iterator[Engine]:
         yield engine
         if not engine.cancelled:
             with suppress(SealrunError, OSError):
-                evict(engine, user.cache_budget)
+                drop_superseded(engine)
+                evict(engine, user.cache_budget, quick=True)
             reaping.join(30)
 
 

@@ -3,7 +3,6 @@
 What only a step that really runs needs is imported on use, which saves a cached run about 100 ms.
 """
 
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -79,7 +78,8 @@ class Execution:
             supports_overlay=self.platform.workspace == "overlay",
             # A recorded run's plan may be a stranger's, so it runs as it would with nothing cached.
             warm=pinned is None and self.platform.workspace in ("overlay", "copy") and not self._cold,
-            make_ci=self._ci_support,
+            watches=pinned is None and planned.plan.reuses_by_reads and not planned.access.untrusted,
+            make_ci=partial(support_for, planned, self.request),
             replan=planned.replan,
             priorities=priorities(planned.plan, history),
             memory={name: each.memory for name, each in history.items()},
@@ -87,28 +87,12 @@ class Execution:
 
     def run(self, context: Context, plan: Plan, reuse: Reuse | None = None) -> Executed:
         restorer = ResultRestorer(reuse, context, self.platform, self._fully_cached) if reuse else None
-        on_idle = self._drop_old_caches if context.warm and not self._fully_cached else None
-        return run_plan(context, plan, keep_going=self.request.keep_going, restorer=restorer, on_idle=on_idle)
+        return run_plan(context, plan, keep_going=self.request.keep_going, restorer=restorer)
 
     def connect(self) -> None:
         """For more steps than the plan's, which may all have been cached."""
         if self._fully_cached:
             prepare_engine(self.connection, self.observer)
-
-    def _ci_support(self) -> CiSupport:
-        from sealrun.source.remote import Remotes
-        from sealrun.verify.ci_support import Support
-
-        planned, access = self.planned, self.planned.access
-        remotes = Remotes(planned.repository, access.private_hosts, offline=access.offline, carried=planned.carried)
-        return Support(remotes, keep_going=self.request.keep_going)
-
-    def _drop_old_caches(self) -> None:
-        """Docker does nothing else with volumes while it removes one, so this runs once no step is left to start."""
-        from sealrun.execution.cache.eviction import drop_superseded
-
-        with suppress(SealrunError, OSError):
-            drop_superseded(self.connection.engine)
 
     def _open_network(self) -> list[str]:
         problem = self.platform.open_network
@@ -123,6 +107,15 @@ class Execution:
         if self.planned.access.untrusted and not self.request.allow_unenforced_limits:
             raise SealrunError(problem, "To run untrusted code on it all the same, pass --allow-unenforced-limits.")
         return [f"{problem.capitalize()}."]
+
+
+def support_for(planned: Planned, request: Request) -> CiSupport:
+    from sealrun.source.remote import Remotes
+    from sealrun.verify.ci_support import Support
+
+    access = planned.access
+    remotes = Remotes(planned.repository, access.private_hosts, offline=access.offline, carried=planned.carried)
+    return Support(remotes, keep_going=request.keep_going)
 
 
 def _runner_for(step: Step) -> Runner:

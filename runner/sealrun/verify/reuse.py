@@ -6,17 +6,22 @@ from dataclasses import dataclass
 from sealrun.config.folders import user_config_file
 from sealrun.execution.cache.history import LastTime, read_history
 from sealrun.execution.cache.result_keys import EARLIER, FILES, KeyInputs, ResultKeys
-from sealrun.execution.cache.result_store import Record
+from sealrun.execution.cache.result_store import Record, ResultKey
 from sealrun.execution.cache.reuse import Reuse
 from sealrun.execution.jobs.records import NOT_ON_RECORD, JobRecord
+from sealrun.execution.jobs.support import Upstream
+from sealrun.model.ci import CiJob
 from sealrun.model.keys import digest
 from sealrun.model.plan import Step
 from sealrun.model.run import Status
+from sealrun.model.tasks import Ending, Performer
 from sealrun.model.text import listing
 from sealrun.source.narrow import rows_in
 from sealrun.source.scope import Scope, find_scope
+from sealrun.source.tree import Tree
 from sealrun.tools.host_settings import read_host_settings
 from sealrun.tools.installers import installer_settings
+from sealrun.verify.execution import support_for
 from sealrun.verify.request import Planned, Request
 
 _ENGINE_VARIABLES = ("DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "KUBECONFIG", "SEALRUN_WORKSPACE")
@@ -55,7 +60,12 @@ def reuse_for(planned: Planned, request: Request, scope: Scope | None = None) ->
         request.keep_going,
         planned.base_tests_snapshot,
     )
-    return Reuse(ResultKeys(planned.plan, inputs), scope or scope_of(planned, request), reading=not request.no_cache)
+
+    def interpret(job: CiJob, tree: Tree, upstream: Upstream, performer: Performer) -> Ending | None:
+        return support_for(planned, request).interpret(job, tree, upstream, performer)
+
+    keys = ResultKeys(planned.plan, inputs)
+    return Reuse(keys, scope or scope_of(planned, request), interpret, reading=not request.no_cache)
 
 
 def explain(planned: Planned, request: Request) -> dict[str, Explanation]:
@@ -72,17 +82,30 @@ def explain(planned: Planned, request: Request) -> dict[str, Explanation]:
             miss_reason, record = reuse.miss_reason(step, reuse.last_seen_image), reuse.record(step)
         if record and not miss_reason:
             return Explanation(True, f"it passed in run {record.run_id}, on {record.commit[:12]}")
-        if miss_reason == NOT_ON_RECORD and step.job and step.id in history:
-            last = history[step.id]
-            moved = last.commit != planned.tree.commit.sha
-            miss_reason = (
-                f"changed since it ran on {last.commit[:12]}: {_files(last, step, reuse)}" if moved else miss_reason
-            )
-        elif miss_reason == NOT_ON_RECORD:
-            miss_reason = _since(history[step.id], step, reuse) if step.id in history else "it has not run here before"
+        if miss_reason == NOT_ON_RECORD:
+            key = reuse.job_keys[step.job] if step.job else reuse.keys.of(step)
+            miss_reason = _by_its_reads(key, step, reuse) or _by_its_last_run(history.get(step.id), step, reuse)
         return Explanation(False, str(miss_reason))
 
     return {step.id: explanation(step) for step in planned.plan.steps if step.runs and not step.part_of}
+
+
+def _by_its_reads(key: ResultKey, step: Step, reuse: Reuse) -> str | None:
+    """None unless a pass is on record that differs only in its files."""
+    if not (about := next(reuse.store.candidates(key), None)) or about.fingerprint.snapshot == key.snapshot.key:
+        return None
+    passed = about.fingerprint
+    why = passed.everything and f"{_files(passed.commit, step, reuse)}; every change counts, since {passed.everything}"
+    return f"changed since it ran on {passed.commit[:12]}: {why or passed.difference(key.snapshot)}"
+
+
+def _by_its_last_run(last: LastTime | None, step: Step, reuse: Reuse) -> str:
+    if not last:
+        return "it has not run here before"
+    if not step.job:
+        return _since(last, step, reuse)
+    moved = last.commit != reuse.keys.inputs.snapshot.tree.commit.sha
+    return f"changed since it ran on {last.commit[:12]}: {_files(last.commit, step, reuse)}" if moved else NOT_ON_RECORD
 
 
 def _since(last: LastTime, step: Step, reuse: Reuse) -> str:
@@ -92,13 +115,13 @@ def _since(last: LastTime, step: Step, reuse: Reuse) -> str:
             return f"it last ran in the scope {last.scope}, which this run does not read"
         return NOT_ON_RECORD if last.status == Status.PASSED else "it failed last time"
     # The earlier steps' keys change with nearly everything, and so say little unless nothing else does.
-    causes = [_files(last, step, reuse) if name == FILES else name for name in changed if name != EARLIER]
+    causes = [_files(last.commit, step, reuse) if name == FILES else name for name in changed if name != EARLIER]
     return f"changed since it ran on {last.commit[:12]}: {', '.join(causes or changed)}"
 
 
-def _files(last: LastTime, step: Step, reuse: Reuse) -> str:
+def _files(earlier: str, step: Step, reuse: Reuse) -> str:
     tree = reuse.keys.snapshot_of(step).tree
-    listed = tree.repository.git.ask("diff-tree", "-r", "-z", "--name-only", last.commit, tree.commit.sha)
+    listed = tree.repository.git.ask("diff-tree", "-r", "-z", "--name-only", earlier, tree.commit.sha)
     if listed is None:
         return FILES
     paths = listed.split("\0")[:-1]

@@ -10,6 +10,8 @@ from typing import Any
 
 from sealrun.config.atomic import replacing
 from sealrun.evidence.masking import MASK, Masker
+from sealrun.evidence.seal import sha256_of
+from sealrun.execution.cache.result_store import forget_results
 from sealrun.model.reported_tests import CaseFile
 from sealrun.model.run import Evidence, Finding, Result, Run
 from sealrun.model.security import SecretPlace
@@ -50,15 +52,23 @@ class Scrubber:
         self._logs: dict[str, tuple[str, int]] = {}
 
     def scrub(self, run: Run) -> Run:
-        """Rewrites its logs, and gives the run with its texts masked and its hashes renewed."""
+        """Rewrites its logs, drops the cached results that hold a secret, and gives the run with its texts masked."""
         if not self._lines:
             return run
         run_dir = Path(run.run_dir)
         for path in sorted((run_dir / "logs").rglob("*")):
             if path.is_file():
                 self._logs[path.relative_to(run_dir).as_posix()] = self._rewrite(path)
+        forget_results(run.repository, self._holds_a_secret)
         scrubbed: Run = self._clean(run)
         return scrubbed
+
+    def _holds_a_secret(self, path: Path) -> bool:
+        masked = hashlib.sha256()
+        for chunk in chunks_of(path):
+            masked.update(self._masker.feed(chunk))
+        masked.update(self._masker.flush())
+        return masked.hexdigest() != sha256_of(path)
 
     def _rewrite(self, path: Path) -> tuple[str, int]:
         # A new file, since the old one may share its content with a cache.

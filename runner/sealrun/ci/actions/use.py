@@ -76,7 +76,7 @@ class Use:
         self.outputs = {name: self.fill(value, quoted=False) for name, value in entry.outputs.items()}
         self.downloads = entry.downloads
         self.blocks = entry.blocks
-        self.gates = self.reads_artifacts = False
+        self.gates = self.reads_artifacts = self.only_clones = False
         self._libraries = ["common"]
         self._script: list[str] = []
         self._post, self._post_gates = "", False
@@ -235,6 +235,7 @@ class Use:
             remotes=tuple(self.remotes),
             outputs={name: value for name, value in self.outputs.items() if UNKNOWN not in value},
             reads_artifacts=self.reads_artifacts,
+            only_clones=self.only_clones,
         )
 
 

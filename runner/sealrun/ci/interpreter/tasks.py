@@ -117,6 +117,7 @@ class TaskMaker:
             is_check=False,
             gates=provision.gates,
             downloads=provision.downloads,
+            only_clones=provision.only_clones,
         )
 
     def check(self, step: JobStep, place: Place, frame: Frame, scope: Scope, provision: Provision) -> Task:

@@ -52,6 +52,11 @@ def _client() -> Api:
         return client(answer.headers.get("API-Version", _OLDEST_API), _TIMEOUT)
 
 
+def address_of(api: Api) -> str:
+    """Tells one engine from another, without asking it."""
+    return f"{api.base_url} {getattr(api.get_adapter(api.base_url), 'socket_path', '')} {os.environ.get('DOCKER_HOST')}"
+
+
 @contextmanager
 def engine_faults(operation: str) -> Iterator[None]:
     try:

@@ -3,7 +3,7 @@
 import secrets
 import time
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import docker
 
@@ -13,7 +13,8 @@ from sealrun.engine.docker.network import Gateway
 from sealrun.engine.docker.process import STDOUT, Process
 from sealrun.engine.docker.session import Session
 from sealrun.engine.docker.watchdog import LAUNCHER, StepFacts, Watchdog
-from sealrun.engine.docker.workspace import Workspace
+from sealrun.engine.docker.watcher_client import WatcherClient
+from sealrun.engine.docker.workspace import LAYERS_GROUP, Workspace
 from sealrun.engine.protocol import Job, Layer, Outcome, Sink
 from sealrun.model.errors import EngineError, TransientError, WorkspaceError
 from sealrun.model.limits import Limits, format_size
@@ -52,6 +53,7 @@ class JobContainer:
     unless_kept: ExitStack
     # The job's limits, with no more memory than the engine has.
     limits: Limits
+    watcher: WatcherClient | None = None
 
     def variables(self, job: Job) -> dict[str, str]:
         path = ":".join([*job.path, job.env.get("PATH") or job.image.path or _DEFAULT_PATH])
@@ -66,7 +68,21 @@ class JobContainer:
     def watchdog(self, job: Job) -> Watchdog:
         return Watchdog(self.session.api, self.name, job.limits)
 
-    def launch(self, part: str, job: Job, sink: Sink, watchdog: Watchdog) -> Outcome:
+    def run(self, job: Job, sink: Sink, watchdog: Watchdog) -> Outcome:
+        """A watched step cannot see the layers, so a second launcher compares with them where that is needed."""
+        if not self.watcher:
+            return self.launch("run", job, sink, watchdog)
+        outcome = self.launch("run", replace(job, explain=""), sink, watchdog)
+        if watchdog.limit or (outcome.limit and outcome.exit_code == KILLED and not outcome.layer):
+            return outcome
+        opened = self.watcher.opened()
+        if (job.tracked and (not opened or opened.written or opened.folders)) or (job.explain and outcome.exit_code):
+            last = self.launch("finish", replace(job, give={}, outbox=None), sink, watchdog, outcome.exit_code)
+            layer = last.layer if outcome.layer else None
+            outcome = replace(outcome, limit=outcome.limit or last.limit, changed=last.changed, layer=layer)
+        return replace(outcome, opened=opened)
+
+    def launch(self, part: str, job: Job, sink: Sink, watchdog: Watchdog, status: int = 0) -> Outcome:
         """`part` is `prepare`, `finish`, or `run` for both with the job's command between them."""
         workspace = self.workspace
         argv = [
@@ -75,17 +91,19 @@ class JobContainer:
             job.directory,
             job.command,
             str(len(workspace.lowers)),
-            workspace.tracked_folders,
+            workspace.tracked_folders if part == "finish" or not self.watcher else "",
             "overlay" if workspace.overlay else "copy",
             job.explain,
             job.warm_up,
             str(self.limits.memory),
+            str(status),
         ]
+        group = LAYERS_GROUP if self.watcher and part == "finish" else None
         set_up = "" if part == "finish" else job.set_up
         transfer = Transfer(job, sink)
         log, facts = MarkedLog(transfer.reply.feed), StepFacts()
         started = time.monotonic()
-        with closing(Process(self.session.api, self.name, USER_ID, argv, self.variables(job))) as process:
+        with closing(Process(self.session.api, self.name, USER_ID, argv, self.variables(job), group=group)) as process:
             watchdog.follow(process, facts)
             process.send(f"{log.mark} {len(set_up.encode())}\n{set_up}")
             process.send("".join(f"{line}\n" for line in (*(() if part == "prepare" else job.forbidden), "")))

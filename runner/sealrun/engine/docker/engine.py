@@ -111,6 +111,9 @@ class DockerEngine:
             builder = Builder(self._runner, self.images, network, limits or Limits(), env or {}, log)
             return builder.build(context, dockerfile, key, base)
 
+    def can_watch(self, image: Image) -> bool:
+        return self._runner.can_watch(image)
+
     def put(self, archive: Iterable[bytes]) -> Layer:
         with engine_faults("store a snapshot"):
             return self._runner.layers.put(archive)
@@ -152,9 +155,9 @@ class DockerEngine:
             entry = self._runner.layers.find(repository, scopes, key, family)
         return entry.layer if entry else None
 
-    def entries(self) -> list[CacheEntry]:
+    def entries(self, *, quick: bool = False) -> list[CacheEntry]:
         with engine_faults("list the cache"):
-            return layers.all_entries(self._session)
+            return (layers.known_entries if quick else layers.all_entries)(self._session)
 
     def remove(self, entry: CacheEntry) -> bool:
         if self._prepared:
@@ -162,9 +165,12 @@ class DockerEngine:
                 self._runner.layers.leases.release_unless_needed(entry.layer.id)
         return layers.remove_entry(self._session, entry)
 
-    def reap(self) -> None:
+    def discard(self, entry: CacheEntry) -> None:
+        layers.discard_entry(self._session, entry)
+
+    def reap(self, *, quick: bool = False) -> None:
         with engine_faults("remove what dead runs left"):
-            layers.reap(self._session)
+            layers.reap(self._session, quick=quick)
 
     @property
     def cancelled(self) -> bool:
@@ -189,6 +195,7 @@ class DockerEngine:
         files = {
             **scripts(),
             "step.sh": Path(__file__).with_name("step.sh").read_bytes(),
+            "watcher.py": Path(__file__).with_name("watcher.py").read_bytes(),
             "collect.py": (Path(__file__).parents[1] / "collect.py").read_bytes(),
             **gate_files(),
             "ca.crt": self._host.certificates,
@@ -205,13 +212,12 @@ class DockerEngine:
             store.publish(toolbox, CacheKey(layers.OWN, layers.OWN, key, "toolbox", json.dumps(asdict(capabilities))))
         self._session.loopback_sysctls = capabilities.loopback_sysctls
         options = None if os.environ.get("SEALRUN_WORKSPACE") == "copy" else capabilities.overlay_options
-        # Another runtime was not probed, and may make its network in its own way.
+        # Another runtime was not probed, and may make its network and its files in its own way.
         quick = None if self._runtime else capabilities.quick_start
         starter = QuickStart(self._session, store, **quick) if quick else None
+        runner = JobRunner(self._session, store, self._host, base.id, toolbox, options, self._runtime, starter)
         return (
-            JobRunner(
-                self._session, store, self._host, base.id, toolbox, options, self._runtime, starter, platform.memory
-            ),
+            replace(runner, memory=platform.memory, watches=capabilities.watches and not self._runtime),
             base,
             replace(
                 platform,

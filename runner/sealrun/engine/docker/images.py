@@ -40,6 +40,11 @@ _PULL_PATIENCE = 8
 _MOST_DAYS_OFFLINE = 366
 
 
+def is_own(image: Image) -> bool:
+    """Made from sealrun's own recipes, and not pulled or built from a repository's Dockerfile."""
+    return image.name.startswith("sealrun/") and not image.name.startswith(BUILT)
+
+
 class Images:
     def __init__(self, session: Session, host: HostSettings) -> None:
         self._session = session

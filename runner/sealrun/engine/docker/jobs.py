@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from sealrun.config.host import HostSettings
 from sealrun.engine.commands import BUSYBOX, TOOLBOX
 from sealrun.engine.docker.container import JobContainer
+from sealrun.engine.docker.images import is_own
 from sealrun.engine.docker.layers import Layers
 from sealrun.engine.docker.network import Gateway
 from sealrun.engine.docker.process import Process
@@ -17,8 +18,9 @@ from sealrun.engine.docker.session import Session
 from sealrun.engine.docker.sidecars import Sidecars
 from sealrun.engine.docker.steps import DockerSandbox
 from sealrun.engine.docker.watchdog import Watchdog
+from sealrun.engine.docker.watcher_client import WatcherClient, with_watcher
 from sealrun.engine.docker.workspace import WORKSPACE, new_workspace
-from sealrun.engine.protocol import NOT_STARTED, Job, Layer, Outcome, Sink, Terminal
+from sealrun.engine.protocol import NOT_STARTED, Image, Job, Layer, Outcome, Sink, Terminal
 from sealrun.model.plan import REPO, USER_ID
 from sealrun.model.workspace import SYSTEM
 from sealrun.source import archive
@@ -36,9 +38,14 @@ class JobRunner:
     quick_start: QuickStart | None = None
     # The engine's, in bytes; 0 if that is unknown.
     memory: int = 0
+    watches: bool = False
+
+    def can_watch(self, image: Image) -> bool:
+        """The watcher needs the base image's Python, and an overlay."""
+        return self.watches and bool(self.overlay_options) and is_own(image)
 
     def run(self, job: Job, log: Sink) -> Outcome:
-        return self._once(job, lambda container, watchdog: container.launch("run", job, log, watchdog))
+        return self._once(job, lambda container, watchdog: container.run(job, log, watchdog))
 
     def enter(self, job: Job, terminal: Terminal) -> Outcome:
         return self._once(job, lambda container, watchdog: self._attach(container, job, terminal, watchdog))
@@ -85,7 +92,10 @@ class JobRunner:
             # Older runc keeps the mode of the image's folder. Podman refuses an owner, and copies the image's links in.
             access = "mode=0777" if session.is_podman else f"uid={USER_ID},gid={USER_ID}"
             config["HostConfig"]["Tmpfs"][SYSTEM] = f"rw,exec,nosuid,nodev,{access},size={limits.memory}"
+        watch = job.watch if workspace.overlay and self.can_watch(job.image) else None
+        config = with_watcher(config, watch, workspace) if watch else config
         read = {self.toolbox.id, *workspace.lowers, *(job.tracked.parts if job.tracked else ())}
+        read.update(watch.tracked.parts if watch else ())
         if pause_container:
             config = pause_container.joined(config)
         elif self.quick_start and (etc := self.quick_start.etc_of(job.image)):
@@ -97,12 +107,15 @@ class JobRunner:
         if not workspace.overlay:
             skeleton = b"".join(archive.folder(each, int(time.time())) for each in ("repo", "home"))
             session.api.put_archive(name, WORKSPACE, skeleton + archive.END)
+        watcher = cleanup.enter_context(closing(WatcherClient(session.api, name))) if watch else None
         session.api.start(name)
         if pause_container:
             pause_container.confirm()
         if gateway:
             gateway.wait()
-        return JobContainer(session, name, workspace, gateway, unless_kept, limits)
+        if watcher:
+            watcher.wait()
+        return JobContainer(session, name, workspace, gateway, unless_kept, limits, watcher)
 
     def _attach(self, container: JobContainer, job: Job, terminal: Terminal, watchdog: Watchdog) -> Outcome:
         prepared = container.launch("run", replace(job, command="true"), lambda _: None, watchdog)

@@ -6,12 +6,12 @@ whole entry or none.
 
 import json
 import secrets
-import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, fields
 from typing import Any
 
+from sealrun.engine.docker.entry_index import LIFETIME, Records
 from sealrun.engine.docker.leases import MOUNTED_AT, Leases
 from sealrun.engine.docker.owners import OWNER, is_dead
 from sealrun.engine.docker.session import Session, in_parallel
@@ -30,9 +30,6 @@ class Layers:
         self._session = session
         self._api = session.api
         self.leases = Leases(session, base_image)
-        self._listing = threading.Lock()
-        self._known: list[CacheEntry] = []
-        self._listed_at = 0.0
         self._points: dict[str, str] = {}
 
     def put(self, archive: Iterable[bytes]) -> Layer:
@@ -72,22 +69,14 @@ class Layers:
         marker = f"sealrun-entry-{secrets.token_hex(8)}"
         self._api.create_volume(marker, "local", labels=labels)
         self._session.keep(layer.id)
-        with self._listing:
-            self._known = [*self._known, _entry(marker, json.loads(labels[_ENTRY]))]
+        self._session.index.change(marker, record)
 
     def find(self, repository: str, scopes: Sequence[str], key: str, family: str) -> CacheEntry | None:
-        """Listing costs the engine a millisecond for each volume that it has, so only a miss lists again."""
-        asked, known = time.monotonic(), self._known
-        return self._usable(known, repository, scopes, key, family) or self._usable(
-            self._listed_since(asked), repository, scopes, key, family
-        )
-
-    def _listed_since(self, asked: float) -> list[CacheEntry]:
-        with self._listing:
-            if self._listed_at < asked:
-                started = time.monotonic()
-                self._known, self._listed_at = all_entries(self._session), started
-            return self._known
+        """sealrun's own entries are few and costly to make, so the engine itself is asked before one is made again."""
+        found = self._usable(known_entries(self._session), repository, scopes, key, family)
+        if found or repository != OWN:
+            return found
+        return self._usable(all_entries(self._session), repository, scopes, key, family)
 
     def _usable(
         self, known: list[CacheEntry], repository: str, scopes: Sequence[str], key: str, family: str
@@ -106,7 +95,7 @@ class Layers:
             if all(map(self._look_up, entry.layer.parts)):
                 return entry
             # Its volumes then belong to no entry, so `reap` removes them.
-            self._session.remove_volume(entry.id)
+            _remove_marker(self._session, entry)
         return None
 
     def _look_up(self, volume: str) -> str | None:
@@ -150,16 +139,42 @@ def _entry(marker: str, record: Mapping[str, Any]) -> CacheEntry:
 
 
 def all_entries(session: Session) -> list[CacheEntry]:
-    return [_entry(each["Name"], json.loads(each["Labels"][_ENTRY])) for each in _volumes(session.api, _ENTRY)]
+    def listing() -> Records:
+        return {each["Name"]: json.loads(each["Labels"][_ENTRY]) for each in _volumes(session.api, _ENTRY)}
+
+    return [_entry(*each) for each in session.index.renew(listing).items()]
+
+
+def known_entries(session: Session) -> list[CacheEntry]:
+    records = session.index.read()
+    return all_entries(session) if records is None else [_entry(*each) for each in records.items()]
 
 
 def remove_entry(session: Session, entry: CacheEntry) -> bool:
-    return session.remove_volume(entry.layer.id) and session.remove_volume(entry.id)
+    return session.remove_volume(entry.layer.id) and _remove_marker(session, entry)
 
 
-def reap(session: Session) -> None:
+def discard_entry(session: Session, entry: CacheEntry) -> None:
+    """If another run still uses its volume, `reap` removes that later."""
+    if _remove_marker(session, entry):
+        session.remove_volume_last(entry.layer.id)
+
+
+def _remove_marker(session: Session, entry: CacheEntry) -> bool:
+    if is_removed := session.remove_volume(entry.id):
+        session.index.change(entry.id, None)
+    return is_removed
+
+
+def reap(session: Session, *, quick: bool) -> None:
+    """If `quick`, it lists the volumes only if a run has left a container, or once an hour."""
     api, deadline = session.api, time.monotonic() + 60
     containers = api.containers(all=True, filters={"label": OWNER})
+    stamp = session.index.reaped
+    is_recent = stamp.exists() and time.time() - stamp.stat().st_mtime < LIFETIME
+    if quick and is_recent and not any(map(is_dead, {each["Labels"][OWNER] for each in containers})):
+        return
+    stamp.touch()
     volumes = _volumes(api, OWNER)
     dead = {owner for owner in {each["Labels"][OWNER] for each in [*containers, *volumes]} if is_dead(owner)}
     in_parallel(

@@ -7,8 +7,8 @@ from typing import Any
 from sealrun.engine.docker.connection import engine_faults
 from sealrun.engine.docker.jobs import JobRunner
 from sealrun.engine.docker.quick_start import QuickStart
-from sealrun.engine.docker.workspace import OVERLAY_OPTIONS
-from sealrun.engine.protocol import Image, Job
+from sealrun.engine.docker.workspace import LAYERS, OVERLAY_OPTIONS
+from sealrun.engine.protocol import Image, Job, Layer, Watch
 from sealrun.model.errors import EngineError
 from sealrun.model.limits import MIB, Limits
 from sealrun.source import archive
@@ -18,6 +18,11 @@ _LIMITS = Limits(timeout=60, memory=123 * MIB, processes=321)
 _READ_LIMITS = (
     "cd /sys/fs/cgroup; cat memory.max memory/memory.limit_in_bytes pids.max pids/pids.max 2>/dev/null || true"
 )
+# Before Linux 6.5, inotify misses what is read through an overlay that a step mounts in a namespace of its own.
+_READ_WATCHED = f"""
+cat a/file && ! cat {LAYERS}/0/repo/a/file || exit
+! unshare --map-root-user --mount true || printf '6.5\\n%s\\n' "$(uname -r)" | sort --check --version-sort
+"""
 _NETWORK_FILES = ("hosts", "resolv.conf")
 _NO_IPV6 = "net.ipv6.conf.all.disable_ipv6"
 # All that a step can see of its network, in parts that end in a NUL byte.
@@ -36,6 +41,7 @@ class Capabilities:
     # The fields of a `QuickStart`, if a step cannot tell one from an ordinary start.
     quick_start: dict[str, Any] | None = None
     loopback_sysctls: dict[str, str] = field(default_factory=dict)
+    watches: bool = False
 
 
 def probe(runner: JobRunner, image: Image) -> Capabilities:
@@ -61,8 +67,18 @@ def probe(runner: JobRunner, image: Image) -> Capabilities:
             unenforced = [name for name in ("memory", "processes") if str(getattr(_LIMITS, name)) not in seen]
             ordinary = _with_ipv6(runner, image)
             quick = _quick_start(runner, image, ordinary) if ordinary else None
-            return Capabilities(options, unenforced, quick, dict(runner.session.loopback_sysctls))
+            watches = _watches(replace(runner, overlay_options=options, watches=True), image, layer)
+            return Capabilities(options, unenforced, quick, dict(runner.session.loopback_sysctls), watches)
     raise problem
+
+
+def _watches(runner: JobRunner, image: Image, layer: Layer) -> bool:
+    """Whether a read is seen, and a step has no way round the watcher."""
+    job = Job(image, _READ_WATCHED, (layer,), limits=_LIMITS, watch=Watch(layer))
+    with suppress(EngineError), engine_faults("run a sandboxed container"):
+        outcome = runner.run(job, lambda _: None)
+        return outcome.succeeded and bool(outcome.opened and outcome.opened.files == {"a/file"})
+    return False
 
 
 def _with_ipv6(runner: JobRunner, image: Image) -> str | None:

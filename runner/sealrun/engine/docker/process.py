@@ -5,6 +5,7 @@ import struct
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
 from sealrun.engine.docker.connection import Api, engine_faults
 from sealrun.model.errors import EngineError, TransientError
@@ -12,25 +13,12 @@ from sealrun.model.errors import EngineError, TransientError
 STDOUT, STDERR = 1, 2
 
 
-class Process:
-    """Its program must print nothing before it has read a line: the SDK can lose the first bytes."""
+class Stream:
+    """A connection to a program's input and output."""
 
-    def __init__(
-        self,
-        api: Api,
-        container: str,
-        user: int,
-        argv: Sequence[str],
-        env: Mapping[str, str] | None = None,
-        *,
-        tty: bool = False,
-    ) -> None:
-        self._api = api
-        self._id = api.exec_create(
-            container, list(argv), stdin=True, tty=tty, user=f"{user}:{user}", environment=dict(env or {})
-        )["Id"]
-        self._response = api.exec_start(self._id, tty=tty, socket=True)
-        self._socket = getattr(self._response, "_sock", self._response)
+    def __init__(self, response: Any) -> None:
+        self._response = response
+        self._socket = getattr(response, "_sock", response)
         with suppress(OSError):
             self._socket.settimeout(None)
 
@@ -53,18 +41,6 @@ class Process:
             while data := self._socket.recv(4096):
                 yield data
 
-    def resize(self, rows: int, columns: int) -> None:
-        with suppress(EngineError), engine_faults("resize a terminal"):
-            self._api.exec_resize(self._id, height=rows, width=columns)
-
-    def exit_code(self) -> int:
-        for attempt in range(40):
-            state = self._api.exec_inspect(self._id)
-            if not state["Running"] and state["ExitCode"] is not None:
-                return int(state["ExitCode"])
-            time.sleep(0.005 * attempt)
-        raise TransientError("the connection to the engine broke while a step ran")
-
     def close(self) -> None:
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
@@ -78,3 +54,37 @@ class Process:
             while len(data) < size and (chunk := self._socket.recv(size - len(data))):
                 data += chunk
         return data
+
+
+class Process(Stream):
+    """Its program must print nothing before it has read a line: the SDK can lose the first bytes."""
+
+    def __init__(
+        self,
+        api: Api,
+        container: str,
+        user: int,
+        argv: Sequence[str],
+        env: Mapping[str, str] | None = None,
+        *,
+        tty: bool = False,
+        group: int | None = None,
+    ) -> None:
+        self._api = api
+        owner = f"{user}:{user if group is None else group}"
+        self._id = api.exec_create(container, list(argv), stdin=True, tty=tty, user=owner, environment=dict(env or {}))[
+            "Id"
+        ]
+        super().__init__(api.exec_start(self._id, tty=tty, socket=True))
+
+    def resize(self, rows: int, columns: int) -> None:
+        with suppress(EngineError), engine_faults("resize a terminal"):
+            self._api.exec_resize(self._id, height=rows, width=columns)
+
+    def exit_code(self) -> int:
+        for attempt in range(40):
+            state = self._api.exec_inspect(self._id)
+            if not state["Running"] and state["ExitCode"] is not None:
+                return int(state["ExitCode"])
+            time.sleep(0.005 * attempt)
+        raise TransientError("the connection to the engine broke while a step ran")

@@ -6,10 +6,10 @@ that the engine would have written.
 
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sealrun.engine.docker.images import BUILT
+from sealrun.engine.docker.images import is_own
 from sealrun.engine.docker.layers import OWN, Layers
 from sealrun.engine.docker.sandbox import container_config
 from sealrun.engine.docker.session import Session
@@ -30,7 +30,7 @@ class QuickStart:
 
     def etc_of(self, image: Image) -> Layer | None:
         """Only for sealrun's own images: another's /etc may be a link, or huge."""
-        if not image.name.startswith("sealrun/") or image.name.startswith(BUILT):
+        if not is_own(image):
             return None
         key = digest("etc", image.id, dict(self.files))
         with self._copying:
@@ -49,5 +49,6 @@ class QuickStart:
         lease = session.new_container(container_config(image.id, [mount], Limits()))
         members = [archive.file(name, text.encode(), 0) for name, text in self.files.items()]
         session.api.put_archive(lease, "/etc", b"".join(members) + archive.END)
+        layer = replace(layer, size=sum(map(len, session.api.get_archive(lease, "/etc")[0])))
         self.layers.publish(layer, CacheKey(OWN, OWN, key, f"/etc of {image.name}", family=f"etc:{image.name}"))
         return layer

@@ -10,7 +10,8 @@ from typing import Any
 
 import docker
 
-from sealrun.engine.docker.connection import Api, engine_faults
+from sealrun.engine.docker.connection import Api, address_of, engine_faults
+from sealrun.engine.docker.entry_index import EntryIndex
 from sealrun.engine.docker.owners import OWNER, new_owner
 from sealrun.model import interruption
 from sealrun.model.errors import EngineError, InterruptError
@@ -44,6 +45,8 @@ class Session:
         self._unanswered: set[str] = set()
         self._volumes: set[str] = set()
         self._removals: list[threading.Thread] = []
+        self._unwanted: list[str] = []
+        self.index = EntryIndex(address_of(api))
 
     @cached_property
     def version(self) -> Mapping[str, Any]:
@@ -150,6 +153,16 @@ class Session:
             time.sleep(0.02)
         _join(self._removals, deadline)
         in_parallel(self.remove_volume, self._volumes.copy(), deadline)
+        unwanted, self._unwanted = self._unwanted, []
+        in_parallel(self._order_removal, unwanted, deadline)
+
+    def remove_volume_last(self, name: str) -> None:
+        """A large one takes seconds, in which Docker does nothing else with volumes. So the run does not wait."""
+        self._unwanted.append(name)
+
+    def _order_removal(self, name: str) -> None:
+        with suppress(OSError):  # the engine finishes a removal that it was asked for
+            self.api.delete(f"{self.api.base_url}/v{self.api.api_version}/volumes/{name}", timeout=(2, 0.03))
 
     def remove_container(self, name: str) -> None:
         self._containers.discard(name)

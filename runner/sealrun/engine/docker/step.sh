@@ -1,12 +1,13 @@
 # Runs one step inside its container, as the check's user, under the toolbox's busybox.
-#   step.sh PART DIRECTORY COMMAND LOWER_COUNT TRACKED_FOLDERS MODE EXPLAIN WARM_UP MOST_MEMORY
+#   step.sh PART DIRECTORY COMMAND LOWER_COUNT TRACKED_FOLDERS MODE EXPLAIN WARM_UP MOST_MEMORY STATUS
 #   step.sh disk
 # PART is `run`, or `prepare` or `finish` for what comes before and after the commands of a sandbox that stays open.
+# `finish` also follows a watched `run`, which cannot see the layers, and is then given that one's STATUS.
 # Standard input has a line with the mark and a length, that much of a set-up script, forbidden text, one a line,
 # an empty line, and what `receive_files` reads.
 # Standard output is the step's log and its outbox, closed by a mark. Standard error carries facts for the controller.
 . /.sealrun/toolbox/common.sh
-lower=/.sealrun/lower
+lower=/.sealrun/layers
 upper=/.sealrun/upper
 warm=/.sealrun/warm
 
@@ -89,7 +90,7 @@ if [ "$1" = disk ]; then
     measure
     exit
 fi
-part=$1 status=0 directory=$2 command=$3 lowers=$4 parts=$5 mode=$6 explain=$7 warm_up=$8 most_memory=$9
+part=$1 status=${10} directory=$2 command=$3 lowers=$4 parts=$5 mode=$6 explain=$7 warm_up=$8 most_memory=$9
 set_up= forbidden= changed=
 [ "$length" = 0 ] || set_up=$(receive "$length")
 while IFS= read -r line && [ -n "$line" ]; do
@@ -136,7 +137,8 @@ for tracked in $parts; do
 done
 note_memory
 if [ -n "$explain" ] && [ "$status$changed" != 0 ]; then
-    (exec "$bb" setsid $shell -c "$explain" 2>&1)
+    choose_shell
+    (cd "$work/repo/$directory" && exec "$bb" setsid $shell -c "$explain" 2>&1)
     kill -9 -1 2>/dev/null
 fi
 send_outbox

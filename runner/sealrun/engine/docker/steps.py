@@ -11,7 +11,7 @@ from sealrun.engine.docker.session import Session
 from sealrun.engine.docker.sidecars import Sidecars
 from sealrun.engine.docker.step_containers import StepContainers
 from sealrun.engine.network_policy import NetworkPolicy
-from sealrun.engine.protocol import NOT_STARTED, Command, Files, Job, Outcome, SidecarState, Sink
+from sealrun.engine.protocol import NOT_STARTED, Command, Files, Job, Opened, Outcome, SidecarState, Sink
 from sealrun.model.errors import EngineError
 from sealrun.model.plan import USER_ID
 
@@ -61,6 +61,14 @@ class DockerSandbox:
             limit = container.own_limit(self._job, self._watchdog.limit or exchange.limit)
             outcome = Outcome(exit_code, exchange.seconds, limit, outbox=exchange.reply.outbox)
             return gateway.gate.with_traffic(outcome) if gateway else outcome, exchange.reply.files
+
+    def begin_watch(self) -> None:
+        if self._container and self._container.watcher:
+            self._container.watcher.begin()
+
+    def opened(self, *, leftovers: bool = False) -> Opened | None:
+        watcher = self._container and self._container.watcher
+        return watcher.opened(leftovers=leftovers) if watcher and self.alive else None
 
     def finish(self, *, keep: bool) -> Outcome:
         services = self.services

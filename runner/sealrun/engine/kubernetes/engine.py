@@ -82,6 +82,9 @@ class KubernetesEngine:
             "Run this job on Docker, or waive the step.",
         )
 
+    def can_watch(self, image: Image) -> bool:
+        return False
+
     def put(self, archive: Iterable[bytes]) -> Layer:
         return self._parts.store.put(archive)
 
@@ -109,13 +112,16 @@ class KubernetesEngine:
     def find(self, repository: str, scopes: Sequence[str], *, key: str = "", family: str = "") -> Layer | None:
         return self._parts.store.find(repository, scopes, key, family)
 
-    def entries(self) -> list[CacheEntry]:
+    def entries(self, *, quick: bool = False) -> list[CacheEntry]:
         return self._parts.store.entries()
 
     def remove(self, entry: CacheEntry) -> bool:
         return self._parts.store.remove(entry)
 
-    def reap(self) -> None:
+    def discard(self, entry: CacheEntry) -> None:
+        self.remove(entry)
+
+    def reap(self, *, quick: bool = False) -> None:
         self._parts.store.reap()
 
     @property

@@ -71,6 +71,12 @@ class PodSandbox:
         outcome = replace(outcome, seconds=exchange.seconds, outbox=exchange.reply.outbox)
         return outcome, exchange.reply.files
 
+    def begin_watch(self) -> None:
+        pass
+
+    def opened(self, *, leftovers: bool = False) -> None:
+        return None
+
     def finish(self, *, keep: bool) -> Outcome:
         services = self.services
         if not (step := self._step):

@@ -1,16 +1,19 @@
 """Hands a check the compiler's caches of its last pass, and keeps this one's for the next."""
 
 import shlex
+import time
 from contextlib import suppress
 from dataclasses import replace
 
-from sealrun.engine.protocol import Job, Layer, Outcome, Sink
+from sealrun.engine.protocol import Image, Job, Layer, Outcome, Sink
 from sealrun.execution.cache.hint_cache import read_note, write_note
+from sealrun.execution.cache.watching import FROM_CACHE
 from sealrun.execution.context import Context
 from sealrun.model.errors import WorkspaceError
 from sealrun.model.keys import digest
 from sealrun.model.limits import MIB
 from sealrun.model.plan import Step
+from sealrun.model.reads import NOTHING, UNRECORDED
 from sealrun.tools.download_caches import build_settings
 
 WARM = "warm:"
@@ -39,9 +42,13 @@ def run_warm(context: Context, step: Step, job: Job, log: Sink) -> Outcome:
     subject = ("cold size", context.cache.scope.repository, family)
     largest = min(read_note(*subject).get("bytes", 0) * _GROWTH + _LEEWAY, job.limits.disk // 4)
     job, outcome = replace(job, keep=True, warm_up=step.warm.first), None
-    if (earlier := context.cache.find(family=family)) and earlier.size <= largest:
+    if (
+        (earlier := context.cache.find(family=family))
+        and earlier.size <= largest
+        and not hides_reads(context, job.image, earlier, family)
+    ):
         with suppress(WorkspaceError):
-            layers = (*job.layers, *_read_only_layer(context, step, job, earlier, family, largest))
+            layers = (*job.layers, *read_only_layer(context, step, step.warm.lasting, job, earlier, family, largest))
             script = f"{step.warm.first}\n{copying(step.warm.paths, step.warm.without)}\n{step.warm.then}"
             outcome = context.run(step, "running", replace(job, layers=layers, warm=earlier, warm_up=script), log)
     outcome = outcome or context.run(step, "running", job, log)
@@ -52,24 +59,48 @@ def run_warm(context: Context, step: Step, job: Job, log: Sink) -> Outcome:
     return outcome
 
 
-def _read_only_layer(
-    context: Context, step: Step, job: Job, earlier: Layer, family: str, largest: int
+def hides_reads(context: Context, image: Image, cache: Layer, family: str) -> bool:
+    """Every later generation would depend on all files, so it is better to start cold.
+
+    A step may use git only when it starts cold. So that is tried no more than once a day.
+    """
+    if cache.reads not in (UNRECORDED, FROM_CACHE) or not context.can_watch(image):
+        return False
+    subject = ("started cold", context.scope.repository, family)
+    if cache.reads == FROM_CACHE and time.time() - read_note(*subject).get("at", 0) < 24 * 3600:
+        return False
+    if cache.reads == FROM_CACHE:
+        write_note({"at": time.time()}, *subject)
+    return True
+
+
+def read_only_layer(
+    context: Context,
+    step: Step,
+    lasting: tuple[str, ...],
+    job: Job,
+    earlier: Layer,
+    family: str,
+    largest: int,
+    *,
+    queued: bool = True,
 ) -> tuple[Layer, ...]:
     """Moves the lasting files of earlier passes into a read-only layer under the workspace, to save copying them."""
-    assert step.warm
-    if not (step.warm.lasting and context.supports_overlay):
+    if not (lasting and context.supports_overlay):
         return ()
-    family, script = f"{family}:settled", copying(step.warm.lasting, "")
+    family, script = f"{family}:settled", copying(lasting, "")
     subject = ("bytes that do not last", context.cache.scope.repository, family)
     found = context.cache.find(family=family)
-    read_only = (found,) if found and found.size + earlier.size <= largest else ()
+    fits = found and found.size + earlier.size <= largest and not hides_reads(context, job.image, found, family)
+    read_only = (found,) if found and fits else ()
     size = sum(each.size for each in read_only)
     if earlier.size - read_note(*subject).get("bytes", 0) < max(FEW_BYTES, size * _SMALL_SHARE):
         return read_only
 
     def make_layer() -> Layer | None:
         adding = Job(job.image, _POSTDATE, read_only, keep=True, standalone=True, warm=earlier, warm_up=script)
-        outcome = context.run(step, "storing its caches", replace(adding, limits=job.limits), lambda _: None)
+        adding = replace(adding, limits=job.limits)
+        outcome = context.run(step, "storing its caches", adding, lambda _: None, sees=NOTHING, queued=queued)
         if not (outcome.layer and outcome.succeeded):
             return None
         write_note({"bytes": max(0, earlier.size + size - outcome.layer.size)}, *subject)

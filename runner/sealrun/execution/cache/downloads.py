@@ -2,15 +2,17 @@
 
 import math
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from sealrun.engine.protocol import Layer
+from sealrun.engine.protocol import Image, Layer
+from sealrun.execution.cache.compiler_cache import hides_reads
 from sealrun.execution.cache.hint_cache import read_note, write_note
 from sealrun.execution.context import Context
 from sealrun.execution.downloads.layer_records import LayerRecord
 from sealrun.model.keys import digest
+from sealrun.model.reads import NOTHING, Reads
 from sealrun.source.tree import Tree
-from sealrun.tools.download_caches import build_settings, cleaning, client_settings, local_packages
+from sealrun.tools.download_caches import build_settings, cleaning, client_settings, local_archives, local_packages
 
 _NOTE = "built under"
 
@@ -25,23 +27,40 @@ class Downloads:
     # The generation to start from, if any, and what was downloaded into it.
     earlier: Layer | None
     inherited: LayerRecord
+    # The repository's own, which a client may find in the cache.
+    archives: Reads
 
     @staticmethod
     def family_of(context: Context, name: str, tree: Tree) -> str:
         return name + digest(local_packages(tree), context.recording.key)
 
     @classmethod
-    def of(cls, context: Context, family: str, tree: Tree, *settings: object, largest: float = math.inf) -> "Downloads":
+    def of(
+        cls, context: Context, family: str, tree: Tree, image: Image, *settings: object, largest: float = math.inf
+    ) -> "Downloads":
         """It inherits nothing with no `family`, nor in a replay, all of whose answers must be the record's."""
-        built_under = digest(build_settings(tree), dict(context.access.env), *settings)
+        built_under = digest(build_settings(tree), dict(context.access.env), image.id, *settings)
         found = context.layer_records.latest(family) if family and not context.replayed else None
-        found = found if found and found[0].size <= largest else None
-        return cls(family, built_under, not context.warm, *(found or (None, LayerRecord())))
+        if not (found and found[0].size <= largest):
+            return cls(family, built_under, not context.warm, None, LayerRecord(), NOTHING)
+        cold = not context.warm or hides_reads(context, image, found[0], family)
+        return cls(family, built_under, cold, *found, Reads(frozenset(local_archives(tree))))
 
     @property
     def built_alike(self) -> bool:
         noted = read_note(_NOTE, self.earlier.id).get("settings") if self.earlier else None
         return not self.cold and noted == self.settings
+
+    def within(self, seen: Reads) -> "Downloads":
+        """For a step that sees only these files. What was built in sight of others is not taken over."""
+        reads = self.earlier.reads if self.earlier else NOTHING
+        return replace(self, cold=self.cold or bool(reads.everything or reads.files - seen.files - self.archives.files))
+
+    @property
+    def layer(self) -> Layer | None:
+        """To copy the downloads from. Only what was built from them can depend on the files that its step read."""
+        built = self.earlier.reads if self.earlier and self.built_alike else NOTHING
+        return self.earlier and replace(self.earlier, reads=built | self.archives)
 
     @property
     def preparation(self) -> str:

@@ -20,10 +20,10 @@ def last_used(entry: CacheEntry) -> float:
     return max(entry.created, record.stat().st_mtime if record.exists() else 0)
 
 
-def evict(engine: Engine, budget: int, *, unused_for: float | None = None) -> list[CacheEntry]:
+def evict(engine: Engine, budget: int, *, unused_for: float | None = None, quick: bool = False) -> list[CacheEntry]:
     """What was removed. An entry that a live run has leased stays. Recorded downloads count against the budget."""
     budget -= shrink(int(budget * SHARE_OF_BUDGET), unused_for)
-    entries = engine.entries()
+    entries = engine.entries(quick=quick)
     present = {entry.layer.id for entry in entries}
     total = sum(entry.layer.size for entry in entries)
     removed: list[CacheEntry] = []
@@ -49,9 +49,10 @@ def evict(engine: Engine, budget: int, *, unused_for: float | None = None) -> li
 def drop_superseded(engine: Engine) -> None:
     """Each pass leaves a whole generation of a check's compiler caches, and only the newest is ever read."""
     seen = set()
-    for entry in sorted(engine.entries(), key=lambda each: -each.created):
+    for entry in sorted(engine.entries(quick=True), key=lambda each: -each.created):
         line = (entry.key.repository, entry.key.scope, entry.key.family)
-        if entry.key.family.startswith(WARM) and line in seen and engine.remove(entry):
+        if entry.key.family.startswith(WARM) and line in seen:
+            engine.discard(entry)
             use_record(entry.layer).unlink(missing_ok=True)
         seen.add(line)
 

@@ -24,6 +24,10 @@ def read_note(*subject: str) -> dict[str, Any]:
     return {}
 
 
+def has_note(*subject: str) -> bool:
+    return _file(subject).exists()
+
+
 def write_note(note: dict[str, Any], *subject: str) -> None:
     with suppress(OSError):
         write_atomically(_file(subject), json.dumps(note))

@@ -1,21 +1,39 @@
 """Cached layers within a run's scope: look, lock, look again, make, publish last."""
 
 import hashlib
+import json
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from sealrun.config.atomic import write_atomically
 from sealrun.config.folders import cache_folder
 from sealrun.engine.protocol import CacheKey, Engine, Layer
+from sealrun.execution.cache.decoding import decode
 from sealrun.model.keys import digest
+from sealrun.model.reads import NOTHING, UNRECORDED, Reads
 from sealrun.source import archive
 from sealrun.source.scope import Scope
 from sealrun.source.tree import parents
 
 
 def use_record(layer: Layer) -> Path:
-    """A file whose time is the layer's last use. The engine keeps no such time."""
+    """A file that says what was read to make the layer. Its time is the layer's last use, which no engine keeps."""
     return cache_folder("used") / digest(layer.id)
+
+
+def reads_of(layer: Layer) -> Reads:
+    with suppress(OSError, ValueError):
+        return decode(Reads, json.loads(use_record(layer).read_bytes()))
+    return UNRECORDED
+
+
+def note_reads(layer: Layer) -> None:
+    with suppress(OSError):
+        noted = {"files": sorted(layer.reads.files), "everything": layer.reads.everything}
+        write_atomically(use_record(layer), json.dumps(noted))
 
 
 class LayerCache:
@@ -25,9 +43,16 @@ class LayerCache:
 
     def find(self, *, key: str = "", family: str = "") -> Layer | None:
         layer = self._engine.find(self.scope.repository, self.scope.readable, key=key, family=family)
-        if layer:
-            use_record(layer).touch()
-        return layer
+        # It is of no use without the layers that it was made on.
+        for part in layer.parts if layer else ():
+            use_record(Layer((part,))).touch()
+        return layer and replace(layer, reads=reads_of(layer))
+
+    def given(self, key: str, description: str, make: Callable[[], Layer]) -> Layer:
+        """Of files that sealrun itself puts on the engine, and that no step has made."""
+        layer = self.obtain(key, description, make)
+        assert layer
+        return replace(layer, reads=NOTHING)
 
     def obtain(
         self,
@@ -57,8 +82,8 @@ class LayerCache:
         folders = sorted({"repo", "home", *(folder for path in files for folder in parents(path))})
         members = [*(archive.folder(name, 0) for name in folders), *(archive.file(*each, 0) for each in files.items())]
         key = digest("files", hashlib.sha256(b"".join(members)).hexdigest())
-        layer = self.obtain(key, description, lambda: self._engine.put([*members, archive.END]))
-        return (layer,) if layer else ()
+        return (self.given(key, description, lambda: self._engine.put([*members, archive.END])),)
 
     def publish(self, layer: Layer, key: str, description: str, **details: Any) -> None:
+        note_reads(layer)
         self._engine.publish(layer, CacheKey(self.scope.repository, self.scope.name, key, description, **details))

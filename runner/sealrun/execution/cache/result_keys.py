@@ -1,12 +1,13 @@
 """The key of a step's result: all that the step sees, in named parts so that a miss can be explained."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 
 from sealrun.config.access import Access
 from sealrun.config.host import HostSettings
 from sealrun.engine.recipes import recipe_for
 from sealrun.evidence.store import log_names
+from sealrun.execution.cache.result_store import ResultKey
 from sealrun.execution.context import secrets_of
 from sealrun.model.errors import SealrunError
 from sealrun.model.keys import digest, own_code
@@ -16,18 +17,6 @@ from sealrun.source.snapshot import Snapshot
 # The fields of a step that only order or label it, or that have a part of the key to themselves.
 _NOT_SETTINGS = {"command", "env", "origin", "required", "needs", "twin", "view", "warm"}
 FILES, EARLIER = "files", "earlier steps"
-
-
-@dataclass(frozen=True)
-class ResultKey:
-    """All that a step sees, in named parts."""
-
-    parts: dict[str, str]
-    # Why the key does not cover all that decides the result, if it does not.
-    uncacheable_reason: str | None = None
-
-    def __str__(self) -> str:
-        return digest(self.parts)
 
 
 @dataclass(frozen=True)
@@ -50,6 +39,7 @@ class ResultKeys:
         self.inputs = inputs
         self.steps = plan.by_id
         self._log_names = log_names(self.steps)
+        self.by_reads = plan.reuses_by_reads and not inputs.access.untrusted
         self._keys: dict[str, ResultKey] = {}
 
     def of(self, step: Step) -> ResultKey:
@@ -96,7 +86,17 @@ class ResultKeys:
             f"it starts from {each.id}, which always runs" for each in sources if self.of(each).uncacheable_reason
         )
         uncacheable_reason = self._uncacheable_reason(step) or next(inherited, None)
-        return ResultKey({name: digest(part) for name, part in parts.items()}, uncacheable_reason)
+        return self.key_of(
+            parts, step, {EARLIER: [self.of(each).apart_from_files for each in sources]}, uncacheable_reason
+        )
+
+    def key_of(
+        self, parts: Mapping[str, object], step: Step, without_files: Mapping[str, object], why_not: str | None = None
+    ) -> ResultKey:
+        """`without_files` replaces the other parts that change with the commit."""
+        hashed = {name: digest(part) for name, part in parts.items()}
+        apart = digest({**hashed, FILES: None, **without_files}) if self.by_reads else ""
+        return ResultKey(hashed, self.snapshot_of(step), apart, why_not)
 
     def _uncacheable_reason(self, step: Step) -> str | None:
         if step.unsupported:
@@ -110,6 +110,18 @@ class ResultKeys:
         if step.services or step.scan or step.measure or step.launch:
             return "it depends on more than the commit"
         return None
+
+
+def surroundings(inputs: KeyInputs) -> dict[str, object]:
+    """The parts of a key that all of a run's jobs share."""
+    access = inputs.access
+    return {
+        "variables": [dict(access.env), dict(inputs.host.mirrors), access.install_hosts, access.private_hosts],
+        "limits": asdict(access.limits),
+        "tokens, tunnels or --as-of": access.network_key,
+        "the engine or your settings": inputs.engine,
+        "sealrun": own_code(),
+    }
 
 
 def recipe_tag(spec: ImageSpec) -> str | None:

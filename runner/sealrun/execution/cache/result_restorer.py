@@ -5,15 +5,17 @@ import time
 from dataclasses import dataclass, field, replace
 
 from sealrun.execution.cache.hint_cache import read_note, write_note
-from sealrun.execution.cache.result_keys import ResultKey
-from sealrun.execution.cache.result_store import UNLOCKED_LIFETIME, Record
+from sealrun.execution.cache.result_store import UNLOCKED_LIFETIME, Record, ResultKey
 from sealrun.execution.cache.reuse import Reuse
 from sealrun.execution.context import Context
-from sealrun.execution.jobs.report import JobReport
+from sealrun.execution.jobs.report import JobReport, JobTrace
+from sealrun.execution.jobs.support import Upstream
 from sealrun.execution.resolution import tracked_lock_files
 from sealrun.model import amend
+from sealrun.model.ci import CiJob
 from sealrun.model.errors import EngineError
 from sealrun.model.plan import Environment, Kind, Step
+from sealrun.model.reads import UNRECORDED
 from sealrun.model.run import Platform, Result, Reused, Status
 
 
@@ -32,7 +34,7 @@ class ResultRestorer:
         """None if the step has to run."""
         reuse, context = self.reuse, self.context
         record = None if reuse.miss_reason(step, self._image_id) else reuse.record(step)
-        if not record or not reuse.store.restore(str(reuse.keys.of(step)), record, context.run_dir):
+        if not record or not reuse.store.restore(reuse.named_record(step)[0], record.files, context.run_dir):
             # A restored step left no workspace for this one to start from.
             if self.fully_cached or any(each.id in self._restored for each in reuse.keys.sources(step)):
                 raise _withdrawn()
@@ -46,12 +48,12 @@ class ResultRestorer:
     def keep(self, step: Step, result: Result) -> None:
         """For every step that was not reused, before any that starts from it."""
         reuse, context = self.reuse, self.context
-        key, covered = str(reuse.keys.of(step)), reuse.is_covered(step) and not self.platform.open_network
+        key, covered = reuse.keys.of(step), reuse.is_covered(step) and not self.platform.open_network
         if result.image and result.image_id:
             reuse.saw_image(result.image, result.image_id)
         if covered and step.kind is not Kind.DEPS and (result.status is Status.FAILED or result.flaky):
             reuse.store.mark_failed(key)
-        if not covered or result.status is not Status.PASSED or result.flaky or reuse.store.has_failed(key):
+        if not covered or result.status is not Status.PASSED or result.flaky or reuse.store.has_failed(str(key)):
             return reuse.mark_unclean(step)
         installs = [each.id for each in (step, *reuse.keys.sources(step)) if each.kind is Kind.DEPS]
         commit = context.snapshot.tree.commit.sha
@@ -64,9 +66,11 @@ class ResultRestorer:
             tracked, files = self._tracked_lock_files(step), context.resolved.get(step.id, {})
             written = {path: os.fsdecode(data) for path, data in files.items() if path not in tracked}
             record = replace(record, lock_files=written, expires=self._expiry(step))
-        return reuse.store.keep(key, record, context.run_dir)
+        return reuse.store.keep(key, record, context.reads.get(step.id, UNRECORDED), context.run_dir)
 
-    def job(self, key: ResultKey, whole: Step, environment: Environment) -> JobReport | None:
+    def job(
+        self, key: ResultKey, job: CiJob, upstream: Upstream, whole: Step, environment: Environment
+    ) -> JobReport | None:
         """None if the job has to run."""
         records = self.reuse.jobs
 
@@ -76,14 +80,14 @@ class ResultRestorer:
                 return self.context.image(whole, environment).id
             return records.last_seen_image(name)
 
-        record, _ = records.find(key, image_id)
-        report = records.restore(key, record, self.context.run_dir) if record else None
+        record, _ = records.find(key, job, upstream, image_id)
+        report = records.restore(record, self.context.run_dir) if record else None
         if report is None and self.fully_cached:
             raise _withdrawn()
         return report
 
-    def keep_job(self, key: ResultKey, report: JobReport, *, on_base: bool) -> None:
-        self.reuse.jobs.keep(key, report, self.context.run_dir, self.platform, on_base=on_base)
+    def keep_job(self, key: ResultKey, report: JobReport, trace: JobTrace, *, on_base: bool) -> None:
+        self.reuse.jobs.keep(key, report, trace, self.context.run_dir, self.platform, on_base=on_base)
 
     def _image_id(self, step: Step) -> str | None:
         if self.fully_cached:

@@ -1,7 +1,7 @@
 """Puts a snapshot on the engine: whole, or for a large tree as its difference from an ancestor's."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from sealrun.engine.protocol import Engine, Image, Job, Layer
 from sealrun.execution.cache.decoding import decode
@@ -9,6 +9,7 @@ from sealrun.execution.cache.hint_cache import read_note, write_note
 from sealrun.execution.cache.layers import LayerCache
 from sealrun.model.keys import digest
 from sealrun.model.limits import MIB
+from sealrun.model.reads import NOTHING
 from sealrun.source.increment import APPLY, FullSnapshot, Increment, increment_from
 from sealrun.source.snapshot import Snapshot
 
@@ -26,9 +27,7 @@ def whole_layer(engine: Engine, cache: LayerCache, snapshot: Snapshot) -> Layer:
             write_note({"all": [newest, *read_note(*subject).get("all", ())][:_FOUNDATIONS_A_SCOPE]}, *subject)
         return layer
 
-    layer = cache.obtain(snapshot.key, f"snapshot of {snapshot.tree.commit.sha[:12]}", put)
-    assert layer
-    return layer
+    return cache.given(snapshot.key, f"snapshot of {snapshot.tree.commit.sha[:12]}", put)
 
 
 def incremental_layer(
@@ -39,15 +38,14 @@ def incremental_layer(
         return None
     key, name = digest("stacked", snapshot.key), snapshot.tree.commit.sha[:12]
     if layer := cache.find(key=snapshot.key):
-        return layer
+        return replace(layer, reads=NOTHING)
 
     def apply(increment: Increment, full: Layer) -> Layer | None:
-        changes = cache.obtain(
+        changes = cache.given(
             digest("difference", snapshot.key, full.id),
             f"difference of {name} from {increment.full.commit[:12]}",
             lambda: engine.put(increment.stream()),
         )
-        assert changes
         outcome = engine.run(Job(tools(), APPLY, (changes, full), keep=True), lambda _: None)
         return outcome.layer if outcome.succeeded else None
 
@@ -62,7 +60,8 @@ def incremental_layer(
                     return apply(increment, full)
         return None
 
-    return cache.obtain(key, f"incremental snapshot of {name}", build_layer)
+    layer = cache.obtain(key, f"incremental snapshot of {name}", build_layer)
+    return layer and replace(layer, reads=NOTHING)
 
 
 def _can_be_incremental(snapshot: Snapshot) -> bool:

@@ -45,6 +45,14 @@ class LayerRecord:
     def has_outgrown(self) -> bool:
         return len(self.downloads) > self.first_count * _GROWTH + _LEEWAY
 
+    def as_inherited(self) -> "LayerRecord":
+        steps = {at: tuple(replace(each, source=INHERITED) for each in own) for at, own in self.steps.items()}
+        return replace(self, steps=steps)
+
+    def followed_by(self, later: "LayerRecord") -> "LayerRecord":
+        steps = {at: updated(self.steps.get(at, ()), later.steps.get(at, ())) for at in (*self.steps, *later.steps)}
+        return LayerRecord(steps, tuple(dict.fromkeys([*self.tunnels, *later.tunnels])))
+
     def with_traffic(self, position: str, downloads: Iterable[Download], contacts: Iterable[Contact]) -> "LayerRecord":
         earlier = self.steps.get(position, ())
         own = settled([*(each for each in earlier if each.source != INHERITED), *downloads])
@@ -62,10 +70,8 @@ class LayerRecords:
 
     def of(self, layer: Layer) -> LayerRecord | None:
         """With its downloads marked as inherited."""
-        if not (record := self._complete(read_record(layer)) or self._complete(self._from_engine(layer))):
-            return None
-        steps = {at: tuple(replace(each, source=INHERITED) for each in own) for at, own in record.steps.items()}
-        return replace(record, steps=steps)
+        record = self._complete(read_record(layer)) or self._complete(self._from_engine(layer))
+        return record and record.as_inherited()
 
     def latest(self, family: str) -> tuple[Layer, LayerRecord] | None:
         layer = self._cache.find(family=family)

@@ -6,9 +6,9 @@ from dataclasses import replace
 from sealrun.config.access import CI
 from sealrun.execution.context import Context, secrets_of
 from sealrun.execution.jobs.containers import NoImageError
-from sealrun.execution.jobs.hashing import hash_files
-from sealrun.execution.jobs.inputs import JobInputs, StopReachedError
-from sealrun.execution.jobs.task_runner import RefusedError, TaskRunner
+from sealrun.execution.jobs.inputs import JobInputs, RestartError, Runner, StopReachedError
+from sealrun.execution.jobs.stages.cut import READ_ONLY
+from sealrun.execution.jobs.task_runner import RefusedError
 from sealrun.execution.result_parts import Decision, ResultParts
 from sealrun.execution.results import not_run
 from sealrun.model import derive
@@ -20,18 +20,16 @@ from sealrun.model.run import Evidence, Status
 from sealrun.model.step_id import StepId
 from sealrun.model.tasks import FAILURE, SUCCESS, Done, Place, Task, ruled
 
-# A step of only these kinds leaves nothing that a later one needs.
-_READ_ONLY = {Kind.TYPES, Kind.LINT, Kind.FORMAT, Kind.TESTS}
 _RUN = Ruling(Disposition.RUN, "")
 
 
 class Attempt:
     """The `Performer` that the interpreter calls."""
 
-    def __init__(self, context: Context, inputs: JobInputs) -> None:
+    def __init__(self, context: Context, inputs: JobInputs, runner: Runner) -> None:
         self.context = context
         self.inputs = inputs
-        self.runner = TaskRunner(context, inputs)
+        self._runner = runner
         # By id. Each result is built when the job has ended, since its services and artifacts are known only then.
         self.parts: dict[str, ResultParts] = {}
         # The steps that have a result although the plan lacks them.
@@ -48,7 +46,7 @@ class Attempt:
     def perform(self, task: Task) -> Done:
         place, planned = task.place, self.inputs.steps.get(task.place.position)
         if place.position == self.inputs.stop_at and planned:
-            raise StopReachedError(*self.runner.launcher().as_plain_check(task, planned))
+            raise StopReachedError(task, planned)
         if planned and planned.skipped:
             self._missing = planned.id
             return Done(outputs=None)
@@ -71,7 +69,7 @@ class Attempt:
         except NoImageError as error:
             return self._refuse(step, place, error.cause)
         except UnavailableError as error:
-            self.runner.restart_without(error)
+            self._restart_without(error)
             return self._lack(step, place, error, blocks=True)
         except TransientError:
             raise
@@ -113,19 +111,23 @@ class Attempt:
         return access.secrets_for(CI) | (secrets_of(access, step) if step else {})
 
     def hash_files(self, patterns: Sequence[str]) -> str | None:
-        try:
-            return hash_files(self.runner.launcher().sandbox, patterns)
-        except TransientError:
-            raise
-        except EngineError:
-            return None
+        return self._runner.hash_files(patterns)
 
     def _run(self, task: Task, step: Step) -> tuple[ResultParts, Done]:
-        try:
-            return self.runner.run(task, step)
-        finally:
-            if self.runner.restarted_services:
-                self._doubt = self._doubt or "a container action restarted its services"
+        found = self._runner.run(task, step)
+        if task.container and self.inputs.whole.services:
+            self._doubt = self._doubt or "a container action restarted its services"
+        return found
+
+    def _restart_without(self, error: UnavailableError) -> None:
+        """Starts the job again without an unavailable toolchain. The step that needs it may never be reached."""
+        inputs, environment = self.inputs, self.inputs.environment
+        if (
+            inputs.may_restart
+            and error.toolchain
+            and (image := self.context.ci.without(environment.image, error.toolchain))
+        ):
+            raise RestartError(replace(inputs, environment=replace(environment, image=image)), error.cause)
 
     def _record(self, task: Task, step: Step, parts: ResultParts, done: Done, *, planned: bool) -> Done:
         """Keeps the result of a step that ran, and tells the interpreter how it ended."""
@@ -135,8 +137,8 @@ class Attempt:
         if status is Status.FAILED and parts.output.exit_code in self.inputs.job.tolerated_exits and task.is_check:
             parts.step, self.tolerated = derive.required(step, False), True
         if status is Status.PASSED and not task.is_check and not planned:
-            assert parts.evidence
-            (self.context.run_dir / parts.evidence.log).unlink()
+            if parts.evidence:
+                (self.context.run_dir / parts.evidence.log).unlink()
             return done
         self._keep(step, parts)
         if status is Status.PASSED:
@@ -184,7 +186,7 @@ class Attempt:
 
     @staticmethod
     def _leaves_doubt(step: Step) -> str:
-        return "" if {*step.kinds} <= _READ_ONLY else f"{step.id} did not succeed earlier in the job"
+        return "" if {*step.kinds} <= READ_ONLY else f"{step.id} did not succeed earlier in the job"
 
     def _unplanned(self, task: Task) -> Step:
         whole, place = self.inputs.whole, task.place

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from sealrun.execution.cache.result_keys import ResultKey
 from sealrun.execution.cache.result_restorer import ResultRestorer
+from sealrun.execution.cache.result_store import ResultKey
 from sealrun.execution.context import Context
 from sealrun.execution.executor import Entry, Layers
 from sealrun.execution.jobs.graph import JobGraph
-from sealrun.execution.jobs.report import JobReport
+from sealrun.execution.jobs.report import JobReport, JobTrace
 from sealrun.execution.jobs.support import Upstream
 from sealrun.execution.results import error_result, result_of
 from sealrun.model import derive
@@ -44,7 +44,12 @@ class JobExecutor:
             environment = graph.plan.environment(whole) if job.environment else Environment("", ".", ImageSpec())
             key = restorer.reuse.jobs.key(graph, job, upstream) if restorer else None
             # A restored job leaves no workspace.
-            if restorer and key and not self._is_built_on(job) and (reused := restorer.job(key, whole, environment)):
+            if (
+                restorer
+                and key
+                and not self._is_built_on(job)
+                and (reused := restorer.job(key, job, upstream, whole, environment))
+            ):
                 return reused
             return self._execute(job, whole, environment, upstream, key)
         except Exception as error:
@@ -71,7 +76,9 @@ class JobExecutor:
             )
         stop_at = self._stop_before.position if self._stop_before and self._stop_before.job == job.id else None
         first, *further = _instances(steps, self._stop_before)
+        reuse = self._restorer.reuse if self._restorer and key and not key.uncacheable_reason else None
         inputs = JobInputs(job, first, whole, environment, upstream, base, stop_at=stop_at)
+        inputs = replace(inputs, reuse=reuse if reuse and reuse.reading and context.warm else None)
         ran = run_job(context, inputs, keep=self._is_built_on(job), confirming=confirming)
         if ran.entry and ran.layer:
             self.entry = Entry(*ran.entry, (ran.layer,))
@@ -80,7 +87,7 @@ class JobExecutor:
         copies = [run_copy(context, replace(inputs, steps=each), confirming=confirming) for each in further]
         report = replace(ran.report, results=tuple(map(context.masked, (*ran.report.results, *filter(None, copies)))))
         if self._restorer and key and not stop_at:
-            self._restorer.keep_job(key, report, on_base=bool(base))
+            self._restorer.keep_job(key, report, JobTrace() if further else ran.trace, on_base=bool(base))
         if ran.layer:
             self._workspaces.update({step.id: (ran.layer,) for step in (*steps, *report.extra)})
         return report

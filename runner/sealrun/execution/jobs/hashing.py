@@ -7,10 +7,11 @@ from collections.abc import Sequence
 
 from pathspec import GitIgnoreSpec
 
-from sealrun.execution.jobs.sandbox import JobSandbox, from_root
+from sealrun.execution.jobs.sandbox import JobSandbox
 from sealrun.model import regex as re
 from sealrun.model.ci import STATE
 from sealrun.model.plan import REPO
+from sealrun.model.workspace import from_root
 
 _LIST = f"{STATE}/hashed"
 

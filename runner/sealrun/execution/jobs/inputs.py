@@ -1,12 +1,16 @@
-"""What an attempt at a job is given, and the two ways in which it can end early."""
+"""What an attempt at a job is given, and the ways in which it can end early."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 from sealrun.engine.protocol import Layer
+from sealrun.execution.cache.reuse import Reuse
 from sealrun.execution.jobs.support import Upstream
+from sealrun.execution.result_parts import ResultParts
 from sealrun.model.ci import CiJob
 from sealrun.model.plan import Environment, Step
+from sealrun.model.tasks import Done, Task
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,22 @@ class JobInputs:
     # The position before which to stop, and keep the workspace.
     stop_at: str | None = None
     may_restart: bool = True
+    # Where its stages are cached. Without that, it runs whole in one sandbox.
+    reuse: Reuse | None = None
+    # Every stage gets the network proxy, since one was found to need it.
+    needs_gate: bool = False
+
+
+class Runner(Protocol):
+    """Runs a job's tasks, in the order of the interpreter's calls."""
+
+    def run(self, task: Task, step: Step) -> tuple[ResultParts, Done]: ...
+
+    def hash_files(self, patterns: Sequence[str]) -> str | None: ...
+
+
+class NoGateError(Exception):
+    """A step needs the network proxy, and its sandbox was opened without one."""
 
 
 class RestartError(Exception):
@@ -38,5 +58,5 @@ class RestartError(Exception):
 class StopReachedError(Exception):
     """The step to stop at is next."""
 
-    def __init__(self, step: Step, environment: Environment) -> None:
-        self.step, self.environment = step, environment
+    def __init__(self, task: Task, step: Step) -> None:
+        self.task, self.step = task, step

@@ -11,15 +11,20 @@ from sealrun.engine.protocol import Command
 from sealrun.execution.checks import network_for
 from sealrun.execution.context import Context, secrets_of
 from sealrun.execution.jobs import exports
-from sealrun.execution.jobs.sandbox import JobSandbox, from_root
+from sealrun.execution.jobs.sandbox import JobSandbox
+from sealrun.execution.jobs.transcripts import question_of
 from sealrun.execution.mirrors import unless_the_mirrors
 from sealrun.execution.probes import start_scripts
 from sealrun.execution.result_parts import CommandOutput, Decision
 from sealrun.model import derive
 from sealrun.model.ci import STATE, CiJob
+from sealrun.model.keys import digest
 from sealrun.model.plan import REPO, Environment, Step
-from sealrun.model.tasks import Task, positioned
+from sealrun.model.tasks import Place, Task, positioned
 from sealrun.model.words import split_words
+from sealrun.model.workspace import from_root
+from sealrun.source.tree import Tree
+from sealrun.tools.catalog import all_tools
 from sealrun.tools.interpreters import SCRIPT_EXTENSIONS
 
 
@@ -106,6 +111,21 @@ class Launcher:
         file = f"{STATE}/scripts/{task.place.position}{SCRIPT_EXTENSIONS.get(posixpath.basename(words[0]), '')}"
         node = self.sandbox.machine.node(task.runtime)
         return [node if word == "{node}" else word.replace("{0}", file) for word in words], file
+
+
+def lasting_preparation(tree: Tree, task: Task, step: Step) -> Step:
+    """For a cached set-up, which should read as few of the project's files as it can."""
+    script = step.prepare
+    for tool in all_tools():
+        if script and tool.tasks and tool.tasks.without_project:
+            script = tool.tasks.without_project(tree, step.directory, script, task.env)
+    return derive.prepared_by(step, script)
+
+
+def preparation_question(job: CiJob, task: Task, step: Step) -> str:
+    """The same for steps whose preparations do the same."""
+    own = Task(Place("", "", ""), step.prepare, "", "", task.directory, env=task.env, path=task.path)
+    return digest(question_of(job, own), dict(step.env))
 
 
 def _script(task: Task, step: Step) -> str:

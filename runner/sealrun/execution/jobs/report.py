@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from sealrun.execution.jobs.transcripts import Exchange
 from sealrun.model.ci import Ruling
 from sealrun.model.plan import Step
+from sealrun.model.reads import UNRECORDED, Reads
 from sealrun.model.run import Result
 from sealrun.model.tasks import Ending
 
@@ -30,3 +32,15 @@ class JobReport:
     images: Mapping[str, str] = field(default_factory=dict)
     # It asked for a host, so what it installed may be different another day.
     downloaded: bool = False
+
+
+@dataclass(frozen=True)
+class JobTrace:
+    """What a job's result depends on, beside its key."""
+
+    reads: Reads = UNRECORDED
+    exchanges: tuple[Exchange, ...] = ()
+    # As the interpreter gave it.
+    ending: Ending = field(default_factory=Ending)
+    # When the first of the cached stages that it reused expires.
+    expires: float | None = None

@@ -1,7 +1,8 @@
 """Runs one job to its end: again on a fuller image, without coverage, or to confirm a failure, where that is needed."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
 
 from sealrun.engine.protocol import Layer
 from sealrun.execution.artifacts import keep_artifacts
@@ -9,19 +10,25 @@ from sealrun.execution.confirm import confirm
 from sealrun.execution.context import Context, forbidden_text, with_retries
 from sealrun.execution.jobs.attempt import Attempt
 from sealrun.execution.jobs.downloads import hand_out
-from sealrun.execution.jobs.inputs import JobInputs, RestartError, StopReachedError
-from sealrun.execution.jobs.report import JobReport
+from sealrun.execution.jobs.inputs import JobInputs, RestartError, Runner, StopReachedError
+from sealrun.execution.jobs.report import JobReport, JobTrace
+from sealrun.execution.jobs.sandbox import Start
+from sealrun.execution.jobs.stages.cut import Cut, Habits
+from sealrun.execution.jobs.stages.records import StageRecords, note_failure
+from sealrun.execution.jobs.stages.runner import StagedRunner
+from sealrun.execution.jobs.task_runner import TaskRunner
+from sealrun.execution.jobs.transcripts import Transcriber
 from sealrun.execution.machine import MOST_RESTARTS, foreseen
 from sealrun.execution.probes import Trace, rerun_without_probes
 from sealrun.execution.result_parts import ResultParts
 from sealrun.execution.results import result_of
 from sealrun.model import amend, derive
 from sealrun.model.ci import NO_TOOLCHAIN, CiJob, Disposition, Ruling
-from sealrun.model.errors import EngineError, UnavailableError, UsageError
+from sealrun.model.errors import EngineError, SealrunError, UnavailableError, UsageError
 from sealrun.model.measures import Measured
 from sealrun.model.plan import Environment, Kind, Step
 from sealrun.model.run import Result, Status
-from sealrun.model.tasks import SUCCESS, Ending, positioned
+from sealrun.model.tasks import FAILURE, SUCCESS, Ending, positioned
 from sealrun.model.text import listing
 from sealrun.model.tooling import with_tools
 
@@ -34,6 +41,7 @@ class JobRun:
     layer: Layer | None = None
     # Where it stopped: that step as a check of its own, and its environment.
     entry: tuple[Step, Environment] | None = None
+    trace: JobTrace = field(default_factory=JobTrace)
 
 
 def run_job(context: Context, inputs: JobInputs, *, keep: bool, confirming: bool) -> JobRun:
@@ -54,7 +62,7 @@ def run_job(context: Context, inputs: JobInputs, *, keep: bool, confirming: bool
 def run_copy(context: Context, inputs: JobInputs, *, confirming: bool) -> Result | None:
     """A further form of one step, as `accept` and `bisect` make, runs in a job of its own. It is the last step."""
     own = next(step for step in reversed(list(inputs.steps.values())) if step.runs)
-    alone = replace(inputs, upstream=replace(inputs.upstream, sends=False))
+    alone = replace(inputs, reuse=None, upstream=replace(inputs.upstream, sends=False))
     return _result(run_job(context, alone, keep=False, confirming=confirming), own.id)
 
 
@@ -109,18 +117,34 @@ def _to_the_end(context: Context, inputs: JobInputs, *, keep: bool) -> JobRun:
     raise AssertionError("the last attempt may not restart")
 
 
+def _runner_for(context: Context, inputs: JobInputs, *, keep: bool) -> TaskRunner | StagedRunner:
+    steps, job, habits = list(inputs.steps.values()), inputs.job, Habits(context, inputs)
+    is_usual = inputs.attempt == 1 and not (inputs.base or inputs.stop_at or job.empty or job.pending or job.gathers)
+    if inputs.reuse and is_usual and not any(each.measure for each in steps) and (cut := Cut.of(habits)):
+        with suppress(SealrunError):  # the job's first step reports what is wrong with its image
+            if context.can_watch(context.image(inputs.whole, inputs.environment)):
+
+                def rehearse(runner: Runner) -> object:
+                    tree = context.snapshot_for(inputs.whole).tree
+                    return context.ci.interpret(job, tree, inputs.upstream, Attempt(context, inputs, runner))
+
+                records = StageRecords(context, inputs, inputs.reuse.keys, inputs.reuse.store)
+                return StagedRunner(habits, cut, records, rehearse, whole_rest=keep or inputs.upstream.sends)
+    return TaskRunner(context, inputs, Start(steps))
+
+
 def _once(context: Context, inputs: JobInputs, notes: list[str], *, keep: bool) -> JobRun:
-    attempt, job, upstream = Attempt(context, inputs), inputs.job, inputs.upstream
-    runner = attempt.runner
-    try:
+    job, upstream = inputs.job, inputs.upstream
+    keep = keep or any(step.artifacts for step in inputs.steps.values())
+    with closing(_runner_for(context, inputs, keep=keep)) as runners:
+        transcriber = Transcriber(job, attempt := Attempt(context, inputs, runners))
         try:
-            ending = context.ci.interpret(job, context.snapshot_for(inputs.whole).tree, upstream, attempt)
+            ending = context.ci.interpret(job, context.snapshot_for(inputs.whole).tree, upstream, transcriber)
         except StopReachedError as reached:
-            assert runner.sandbox
-            layer = runner.sandbox.finish(keep=True, cache=False).layer
+            entry = runners.current.launcher().as_plain_check(reached.task, reached.step)
+            layer = runners.end(keep=True, succeeded=False).outcome.layer
             results = tuple(each.build() for each in attempt.parts.values())
-            report = JobReport(Ending(partial=True), results, tuple(attempt.extra))
-            return JobRun(report, inputs, layer, (reached.step, reached.environment))
+            return JobRun(JobReport(Ending(partial=True), results, tuple(attempt.extra)), inputs, layer, entry)
         if ending is None:
             return JobRun(None, inputs)
         # As on GitHub, an output that holds a secret is dropped. It could end up in a later job's plan.
@@ -128,23 +152,20 @@ def _once(context: Context, inputs: JobInputs, notes: list[str], *, keep: bool) 
         outputs = {name: text for name, text in ending.outputs.items() if not any(each in text for each in secrets)}
         ending = replace(ending, outputs=outputs)
         report = JobReport(replace(ending, result=SUCCESS) if attempt.tolerated else ending, rulings=attempt.rulings)
-        layer, parts = None, attempt.parts
-        if sandbox := runner.sandbox:
-            if upstream.sends:
-                kept, dropped = sandbox.artifacts() if sandbox.alive else ({}, ("all",))
-                lost = f"artifacts of {job.id} were over the limit: {listing(dropped)}" if dropped else ""
-                report = replace(report, artifacts=kept, lost=lost)
-            keep = keep or bool(runner.probed) or any(step.artifacts for step in inputs.steps.values())
-            outcome = sandbox.finish(keep=keep, cache=runner.downloaded or ending.result == SUCCESS)
-            sandbox.close()
-            layer, report = outcome.layer, replace(report, images=sandbox.images, downloaded=runner.downloaded)
-            hand_out(sandbox.record, sandbox.images.values(), list(parts.values()))
-            for each in parts.values():
-                if each.evidence or each.services:
-                    sandbox.services.apply_to(each, outcome)
-    finally:
-        if runner.sandbox:
-            runner.sandbox.close()
+        runner, parts = runners.current, attempt.parts
+        if (sandbox := runner.sandbox) and upstream.sends:
+            kept, dropped = sandbox.artifacts() if sandbox.alive else ({}, ("all",))
+            lost = f"artifacts of {job.id} were over the limit: {listing(dropped)}" if dropped else ""
+            report = replace(report, artifacts=kept, lost=lost)
+        ended = runners.end(keep=keep or bool(runner.probed), succeeded=ending.result == SUCCESS)
+    layer, report = ended.outcome.layer, replace(report, images=ended.images, downloaded=ended.downloaded)
+    trace = JobTrace(ended.reads, tuple(transcriber.exchanges), ending, ended.expires)
+    hand_out(ended.record, ended.images.values(), list(parts.values()))
+    for each in parts.values():
+        if sandbox and (each.evidence or each.services):
+            sandbox.services.apply_to(each, ended.outcome)
+    if ending.result == FAILURE and not (isinstance(runners, StagedRunner) and runners.is_staged):
+        note_failure(context, inputs)
     for name, (step, environment) in runner.probed.items():
         decision = parts[name].decision
         passed = decision.status is Status.PASSED
@@ -153,7 +174,7 @@ def _once(context: Context, inputs: JobInputs, notes: list[str], *, keep: bool) 
     steps = [step for step in (*inputs.steps.values(), *attempt.extra) if step.runs]
     final = [_completed(context, job, step, parts.get(step.id), layer) for step in steps]
     final[:1] = (each.with_notes(*notes) for each in final[:1])
-    return JobRun(replace(report, results=tuple(final), extra=tuple(attempt.extra)), inputs, layer)
+    return JobRun(replace(report, results=tuple(final), extra=tuple(attempt.extra)), inputs, layer, trace=trace)
 
 
 def _completed(context: Context, job: CiJob, step: Step, parts: ResultParts | None, layer: Layer | None) -> Result:
@@ -168,7 +189,9 @@ def _completed(context: Context, job: CiJob, step: Step, parts: ResultParts | No
 
 def _with_probes(context: Context, inputs: JobInputs, suites: list[Step]) -> JobRun:
     """A coverage probe slows the tests and is visible to them, so a failure counts only if it repeats without one."""
-    plain = replace(inputs, steps={at: derive.with_measure(step, None) for at, step in inputs.steps.items()})
+    plain = replace(
+        inputs, reuse=None, steps={at: derive.with_measure(step, None) for at, step in inputs.steps.items()}
+    )
     tooled = inputs.environment
     for suite in suites:
         tooled = with_tools(tooled, suite)

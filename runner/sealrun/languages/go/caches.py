@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from sealrun.languages.topics.caches import AUTOMATION, Caches, CachingStep, mentions
+from sealrun.languages.topics.caches import AUTOMATION, Caches, CachingStep
 from sealrun.model.plan import CompilerCache
 from sealrun.source.tree import Tree
+from sealrun.tools.files import mentions
 
 _GO_CACHE = "home/.cache/go-build"
 _GO_CACHES = (_GO_CACHE, "home/.cache/golangci-lint", "home/.cache/staticcheck")

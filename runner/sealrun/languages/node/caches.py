@@ -3,11 +3,11 @@
 import shlex
 from collections.abc import Iterator
 
-from sealrun.languages.topics.caches import Caches, CachingStep, mentions
+from sealrun.languages.topics.caches import Caches, CachingStep
 from sealrun.model import regex as re
 from sealrun.model.plan import CompilerCache, Kind, Step
 from sealrun.source.tree import Tree
-from sealrun.tools.files import join, read_json, string, table
+from sealrun.tools.files import join, mentions, read_json, string, table
 
 # npm, tsc, eslint and prettier have Node keep their own compiled code in /tmp, which ends with the step.
 _NODE_CACHE = "home/.cache/node-compile-cache"

@@ -4,10 +4,10 @@ import shlex
 from collections.abc import Iterator
 from functools import lru_cache
 
-from sealrun.languages.topics.caches import AUTOMATION, Caches, CachingStep, mentions
+from sealrun.languages.topics.caches import AUTOMATION, Caches, CachingStep
 from sealrun.model.plan import CompilerCache, Kind
 from sealrun.source.tree import Tree
-from sealrun.tools.files import join
+from sealrun.tools.files import join, mentions
 
 
 def _for_step(caching: CachingStep) -> Iterator[CompilerCache]:

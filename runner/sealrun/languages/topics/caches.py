@@ -34,9 +34,3 @@ class Caches:
     """
 
     for_step: Callable[[CachingStep], Iterable[CompilerCache]]
-
-
-def mentions(tree: Tree, pattern: str, *files: str) -> bool:
-    """Whether a file that fits one of these git pathspecs matches an extended regular expression."""
-    paths = [f":(top){each}" for each in files]
-    return bool(tree.repository.git.ask("grep", "-lE", "-e", pattern, tree.commit.sha, "--", *paths))

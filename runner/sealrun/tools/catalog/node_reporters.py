@@ -15,6 +15,7 @@ _HOOKS = (
     *("node_start.sh", "node_wrapper.sh", "bun_wrapper.sh"),
 )
 _START = f"sealrun_hooks={REPORTER_FOLDER}; . {REPORTER_FOLDER}/node_start.sh"
+_FLAGS = late("reporters.node:flags")
 
 
 def _unless(operands: str = "", flags: str = "") -> Callable[[Call], bool]:
@@ -28,7 +29,9 @@ def _unless(operands: str = "", flags: str = "") -> Callable[[Call], bool]:
 
 
 def _reporter(name: str, expected: Callable[[Call], bool]) -> Reporter:
-    return Reporter(name, late("reporters.lines:read_lines"), expected=expected, hooks=_HOOKS, start=_START)
+    return Reporter(
+        name, late("reporters.lines:read_lines"), expected=expected, hooks=_HOOKS, start=_START, flags=_FLAGS
+    )
 
 
 def _never(_call: Call) -> bool:
@@ -61,6 +64,6 @@ TAPE = _reporter("tape", _never)
 # The project may have a use of its own for PW_TEST_REPORTER.
 PLAYWRIGHT = _reporter("playwright", _never)
 # It reports only through a wrapper on PATH, which a `bun` among the project's dependencies comes before.
-BUN = Reporter("bun", late("reporters.node:read_bun"), expected=_never, hooks=_HOOKS, start=_START)
+BUN = Reporter("bun", late("reporters.node:read_bun"), expected=_never, hooks=_HOOKS, start=_START, flags=_FLAGS)
 
 TOOLS: tuple[Tool, ...] = ()

@@ -237,6 +237,7 @@ _TASK_RUNNERS = (
             local_commands=late("tasks.local_commands:tox_commands"),
             makes_environments=True,
             prepare=late("tasks.tox:prepare"),
+            without_project=late("tasks.tox:without_project"),
             enter=late("tasks.tox:enter"),
             split_arguments=late("tasks.task:split_at_separator"),
         ),

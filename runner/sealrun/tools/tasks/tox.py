@@ -1,7 +1,7 @@
 """Which environments a call of tox selects, and the commands of each."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import islice, product
@@ -18,6 +18,9 @@ _KEYS = ("commands_pre", "commands", "commands_post", "set_env", "change_dir", "
 _OTHER_COMMANDS = ("list", "l", "config", "c", "depends", "de", "devenv", "d", "exec", "e", "quickstart", "q", "schema")
 _RUNS_NOTHING = ("--notest", "-n", "-l", "-a", "--listenvs", "--listenvs-all", "--showconfig", "--version", "--help")
 _CHOOSING = re.compile(r"TOX_?ENV|TOX_SKIP_ENV")
+_OTHER_SOURCE = re.compile(
+    r"git\+|@ *https?:|index.(?:url|server)|[._]index\b|find.links|uv\.sources|TOX_OVERRIDE", re.IGNORECASE
+)
 _MOST_LINES = 200
 _MOST_CONDITIONS = 32
 _MOST_NAMES = 500
@@ -237,6 +240,18 @@ def prepare(tree: Tree, call: Call) -> list[str] | None:
     if recreates or re.search(r"(?im)^recreate *= *true", tree.text(settings.path)):
         return None
     return [*options.words[1:], "--notest"]
+
+
+def without_project(tree: Tree, directory: str, script: str, variables: Iterable[str]) -> str:
+    """The step then installs the project's own dependencies, for which it reaches only the registries."""
+    if not (script.endswith(" --notest") and (settings := read_tox(tree, directory))):
+        return script
+    files = [settings.path, *(join(directory, name) for name in ("pyproject.toml", "setup.cfg", "setup.py"))]
+    if any(_OTHER_SOURCE.search(text) for text in (script, *variables, *map(tree.text, files))):
+        return script
+    # tox-uv's runner for lock files obeys only the setting. Its section's name depends on the file's format.
+    overrides = ";".join(f"{each}.package=skip" for each in ("testenv", "env_run_base", "tool.tox.env_run_base"))
+    return f"TOX_OVERRIDE='{overrides}' {script} --skip-pkg-install"
 
 
 def enter(launch: Launch, call: Call, start: Sequence[str], task: str) -> None:

@@ -1,4 +1,4 @@
-"""Carries a repository's dependencies, images and lists of tests between throw-away machines, in one zip file."""
+"""Carries a repository's dependencies, results, images and test lists between throw-away machines, in one zip file."""
 
 import json
 import time
@@ -16,11 +16,13 @@ from sealrun.engine.protocol import CacheEntry, CacheKey, Layer, Progress
 from sealrun.engine.recording.store import DownloadStore, scope_folder
 from sealrun.execution.cache.compiler_cache import WARM
 from sealrun.execution.cache.list_store import ListStore, is_name, stored_lists
+from sealrun.execution.cache.reuse import first_id, note_first_id
 from sealrun.execution.downloads.layer_records import decoded, encoded, read_record, write_record
 from sealrun.model.errors import SealrunError
 from sealrun.model.limits import MIB
 from sealrun.source.objects import CHUNK
 from sealrun.source.scope import Scope
+from sealrun.verify.maintenance.saved_results import restore_results, results_to_save, save_results
 
 _FORMAT = 1
 _INDEX, _IMAGES = "index.json", "images.tar"
@@ -41,12 +43,13 @@ def save(
         install = key.family and not key.family.startswith(WARM)
         if key.repository == repository and install and key.scope.startswith(_SAVED_SCOPES) and not key.private:
             newest[key.scope, key.family] = entry
-    entries = list(newest.values())
+    entries, results = list(newest.values()), list(results_to_save(repository, _SAVED_SCOPES))
+    images = {*(entry.key.image for entry in entries), *(name for each in results for name in each.images)}
     engine.prepare(progress)
     target.parent.mkdir(parents=True, exist_ok=True)
     with replacing(target) as part, zipfile.ZipFile(part, "w") as archive:
         members = {f"{number}.tar": engine.export(entry.layer) for number, entry in enumerate(entries)}
-        if with_images and (names := engine.images.lineage({entry.key.image for entry in entries})):
+        if with_images and (names := engine.images.lineage(images)):
             members[_IMAGES] = engine.images.save(names)
         for name, chunks in members.items():
             with archive.open(name, "w", force_zip64=True) as member:
@@ -60,10 +63,14 @@ def save(
             )
             for each in entries
         ]
-        listed = [{"key": asdict(key), "created": entry.created} for key, entry in zip(keys, entries, strict=True)]
+        listed = [
+            {"key": asdict(key), "created": entry.created, "id": first_id(entry.layer.id)}
+            for key, entry in zip(keys, entries, strict=True)
+        ]
         archive.writestr(_INDEX, json.dumps({"format": _FORMAT, "entries": listed}))
         _save_lists(archive, repository)
         _save_records(archive, entries)
+        save_results(archive, results)
     return keys
 
 
@@ -84,9 +91,11 @@ def restore(engine: DockerEngine, repository: str, source: Path, progress: Progr
                     key = replace(key, lifetime=int(key.lifetime - (time.time() - listed["created"])) or -1)
                 layer = engine.put(_chunks(archive, f"{number}.tar"))
                 _restore_record(archive, number, layer, key)
+                note_first_id(layer.id, listed.get("id", layer.id))
                 engine.publish(layer, key)
                 restored.append(key)
             _restore_lists(archive, repository)
+            restore_results(archive, repository, engine.images)
     except (zipfile.BadZipFile, zlib.error, ValueError, KeyError, TypeError) as error:
         raise SealrunError(f"{source} is damaged, or is not a saved cache: {error}", "Delete it.") from None
     return restored

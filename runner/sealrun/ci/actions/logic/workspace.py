@@ -40,6 +40,7 @@ def _own_commit(use: Use) -> None:
     by_hash = len(ref) >= 7 and any(each.startswith(ref) for each in (use.commit, use.tree.commit.sha))
     if ref and not by_hash and _is_out_of_reach(use, ref):
         raise UnsupportedError(f"it checks out `{one_line(ref, 80)}`, and a job has only the commit and its base")
+    use.only_clones = use["path"] in ("", ".") and (by_hash or not ref) and not use["sparse-checkout"]
     use.call("checkout", "own_commit", use["path"], use["clean"].lower())
     # The action takes what is no positive number for 0.
     depth = re.fullmatch(r"0*([0-9]{1,9})(?:\.[0-9]*)?", use["fetch-depth"].strip() or "1")

@@ -29,6 +29,7 @@ set_target() {
 own_commit() {
     local at
     set_target "$1"
+    [[ -z ${SEALRUN_AGAIN-} ]] || return 0
     at=$(cat "$placed" 2> /dev/null) || at=
     if [[ $at == "$target" ]]; then
         [[ $2 != true ]] || git -C "$target" clean -qffdx

@@ -2,7 +2,6 @@
 # Links and settings files do what variables would, and last under tools that drop variables.
 set -e
 cd "$JOB_HOME"
-[ -d /tmp/.runtime ] || mkdir -m 700 /tmp/.runtime
 mkdir -p .toolcache .cache .config .local/bin .local/share
 
 link() {

@@ -46,6 +46,7 @@ class StartedContainers:
         # Those that have held a container's data.
         self._volumes: set[str] = set()
         self._made = self._builds = self._calls_since = 0
+        self.was_called = False
         self._refusal = ""
         self._closed = False
         self._lock = threading.RLock()
@@ -175,6 +176,7 @@ class StartedContainers:
         if self._calls_since > _CALLS_AFTER_A_REFUSAL:
             call.abort()
         with self._lock:
+            self.was_called = True
             self._client = self._client or self._context.ci.docker(self)
         try:
             status = self._client(call, call.argv)

@@ -25,14 +25,17 @@ if grep -qs junit bunfig.toml || ! "$real" test --help 2>&1 | grep -q reporter-o
 
 report=$(mktemp "$reports/bun.XXXXXX") || exec "$real" "$@"
 xml=$hooks/${report##*/}.xml
-# The XML's paths start at this folder, and it shows a test that is expected to fail as a pass.
-{ pwd -P; git grep -nIF .failing -- '*.js' '*.ts' '*.[cm][jt]s' '*.[jt]sx' 2>/dev/null | cut -d: -f1,2; } >"$report"
+# The XML's paths start at this folder.
+pwd -P >"$report"
 mkdir -p "$reports/running" && : >"$reports/running/$$"
 shift
 "$real" test --reporter=junit "--reporter-outfile=$xml" "$@"
 status=$?
 rm -f "$reports/running/$$"
 if [ -f "$xml" ]; then
+    # It shows a test that is expected to fail as a pass.
+    sed -n 's/.*<testcase .* file="\([^"]*\)".*/\1/p' "$xml" | sort -u | tr '\n' '\0' |
+        xargs -0 grep -HnF -e .failing -- /dev/null 2>/dev/null | cut -d: -f1,2 >>"$report"
     cat "$xml" >>"$report"
     rm -f "$xml"
 else
