@@ -13,6 +13,7 @@ from sealrun.tools.package_json import package_at
 # `go mod download` may add to go.mod and go.sum what the step would have failed for, so it is given copies.
 _GO_DOWNLOAD = (
     'copy=$(mktemp -d) && cp go.mod $(ls go.sum 2>/dev/null) "$copy" && go mod download -modfile="$copy/go.mod"'
+    ' && rm -r "$copy"'
 )
 _MYPY_SETTINGS = ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg")
 

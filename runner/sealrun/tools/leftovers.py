@@ -14,7 +14,7 @@ _ANYWHERE = (
 )
 _IN_HOME = (r"\.cache|\.config/go/telemetry|\.local/state|\.npm|\.cargo/\.(?:package-cache.*|global-cache)",)
 _IN_TMP = (
-    r"\.sealrun-.*|\.runtime|pytest-of-.*|hsperfdata_.*|uv-\w+\.lock",
+    r"\.sealrun-.*|\.runtime|pytest-of-.*|hsperfdata_.*|jansi-.*|uv-\w+\.lock",
     r"node-compile-cache|v8-compile-cache.*|jest_.*|tsx-.*|yarn--.*|golangci-lint\.lock",
 )
 _OWN = (f"{STATE}/(?:scripts|step|hashed)", REPORT_FOLDER, REPORTER_FOLDER, f"{SYSTEM}/ready")

@@ -30,7 +30,8 @@ def load_saved_plan(repository: Repository, request: Request) -> Planned | None:
     if not _can_be_saved(request):
         return None
     note, commit = read_note("plan", repository.location), repository.commit(request.revision or "HEAD")
-    if note.get("key") == _key(repository, request, commit) and time.time() < note.get("until", math.inf):
+    is_same = note.get("commit") == commit.sha and note.get("key") == _key(repository, request, commit)
+    if is_same and time.time() < note.get("until", math.inf):
         with suppress(KeyError, TypeError, ValueError, SealrunError):
             plan, access = decode(Plan, note["plan"]), decode(Access, note["access"])
             tree = Tree(repository, commit, access.limits)
@@ -47,6 +48,7 @@ def save_plan(planned: Planned, request: Request) -> None:
         key = _key(planned.repository, request, planned.tree.commit)
         plan, access = asdict(planned.plan), asdict(planned.access)
         note: dict[str, object] = {"key": key, "plan": plan, "access": access, "configuration": planned.configuration}
+        note["commit"] = planned.tree.commit.sha
         if planned.plan.remotes or any(step.unsupported for step in planned.plan.steps):
             # Another repository's refs move, and one that could not be fetched may be back.
             note["until"] = time.time() + _SECONDS_WITH_REMOTES

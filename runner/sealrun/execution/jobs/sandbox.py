@@ -246,6 +246,8 @@ class JobSandbox:
         cache = cache and self.alive and self.is_sound and not self._job.forbidden
         if cleaned := cache and not keep and caches.needs_cleaning(downloaded=downloaded):
             self._sandbox.run(Command(f"export SEALRUN_WARM=1\n{self.machine.end}", "/"), lambda _: None)
+        if self._from.set_up and not (keep or cache):  # it has no services to report on
+            return Outcome(0, 0), reads
         outcome = self._sandbox.finish(keep=keep or cache)
         self._context.memory[self._from.steps[0].id if self._from.set_up else self._step.id] = outcome.memory
         layer = outcome.layer and replace(outcome.layer, reads=reads)

@@ -55,7 +55,8 @@ class Cut:
         before, after = tuple(steps[:count]), tuple(steps[count:])
         if not after or not all(each.can_run for each in steps) or any(each.artifacts for each in before):
             return None
-        gains = before or after[0].prepare or (after[1:] and may_run_apart(habits, after[0]))
+        # A known check is worth it even with no install: it is spared the actions, and often the network proxy.
+        gains = before or after[0].prepare or not {after[0].kind, *after[0].kinds} <= _SETTING_UP
         return cls(before, after) if gains and not habits.has(STAYS_WHOLE, after[0]) else None
 
     def ends_at(self, task: Task) -> bool:

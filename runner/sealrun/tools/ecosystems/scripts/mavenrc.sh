@@ -24,7 +24,7 @@ sealrun_settings() {
 case " $* $(cat .mvn/maven.config 2> /dev/null | tr '\n' ' ')" in
 *' -gs'* | *' --global-settings'*) MAVEN_OPTS="-Daether.connector.http.useSystemProperties=true ${MAVEN_OPTS:-}" ;;
 *)
-    if [ -n "${https_proxy:-}${SEALRUN_MAVEN_MIRROR:-}" ] && sealrun_file=$(mktemp); then
+    if [ -n "${https_proxy:-}${SEALRUN_MAVEN_MIRROR:-}" ] && sealrun_file=$(mktemp "${TMPDIR:-/tmp}/.sealrun-XXXXXX"); then
         (set +u && sealrun_settings) > "$sealrun_file"
         set -- -gs "$sealrun_file" "$@"
     fi ;;
