@@ -64,6 +64,7 @@ NARROWED = [
     ("cargo test", "src/lib.rs", "cargo test -- from_inside"),
     ("cargo test", "src/lib.rs - text (line 5)", "cargo test -- text"),
     ("bundle exec rspec spec", "a sum adds up", "bundle exec rspec '--example=a sum adds up' spec/a_spec.rb"),
+    ("rspec", "spec/a_spec.rb > a sum > adds up", "rspec '--example=adds up' spec/a_spec.rb"),
     ("bundle exec rake", "spec/a_spec.rb", "bundle exec rspec spec/a_spec.rb"),
     ("cd test && mocha", "test/a.test.js", "cd test\nmocha a.test.js"),
     ("rake", "test/test_c.rb", "rake unit TEST=test/test_c.rb"),

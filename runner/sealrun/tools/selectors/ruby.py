@@ -16,7 +16,9 @@ def rspec(found: Invocation, picks: Sequence[Pick]) -> str | None:
     if not all(each.file.endswith(".rb") for each in picks if each.file):
         return None
     call, files = found.call, found.files(picks)
-    examples = [f"--example={each.name}" for each in picks] if all(each.name for each in picks) else []
+    # A test's report separates the groups, which RSpec joins in ways of its own.
+    names = [each.name.rpartition(" > ")[2] for each in picks]
+    examples = [f"--example={each}" for each in names] if all(names) else []
     if files:
         call = call.without(valued=("-P", "--pattern"))
         call = dropping(call, [at for at in operands(call, _RSPEC_VALUED) if found.is_tracked(call.argv[at])])
