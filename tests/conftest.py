@@ -21,10 +21,13 @@ for variable, other_names in installers.VARIABLES.items():
 
 
 @pytest.fixture(autouse=True)
-def _own_folders(tmp_path, tmp_path_factory, monkeypatch):
-    """Nothing of the user's is read or written. Workers share one cache folder, as runs on one machine do."""
+def _own_folders(request, tmp_path, tmp_path_factory, monkeypatch):
+    """Nothing of the user's is read or written."""
     base = tmp_path_factory.getbasetemp()
-    monkeypatch.setenv("XDG_CACHE_HOME", str((base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache"))
+    # Tests that share the engine share its cache folder, as runs on one machine do. Any other test may empty its own.
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    cache = shared / "cache" if request.node.get_closest_marker("engine") else tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     # Every HTTPS address leads to a folder of the test's own, so git never reaches a public host.

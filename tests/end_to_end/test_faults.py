@@ -133,7 +133,8 @@ def test_every_volume_of_a_running_check_is_in_use(repo):
         finish(process)
 
 
-def test_eviction_takes_the_least_recently_used(repo, monkeypatch):
+def test_eviction_takes_the_least_recently_used(repo, monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))  # a budget this small removes every download in it
     commits = [repo.commit({**config({"test": "true"}), "file": str(number)}).head for number in range(3)]
     for commit in (*commits, commits[0]):
         assert repo.run(commit, "--no-cache").code == 0

@@ -38,6 +38,8 @@ class Journal:
     def __init__(self) -> None:
         self._contacts: dict[Contact, None] = {}
         self._transfers: set[Transfer] = set()
+        # The tunnels whose client has asked for nothing yet.
+        self._handshakes: set[Transfer] = set()
         # The hosts for which some client accepted the gate's certificate.
         self._trusted: set[tuple[str, int]] = set()
         self._changed = threading.Condition()
@@ -71,16 +73,31 @@ class Journal:
                 self._transfers.discard(transfer)
                 self._changed.notify_all()
 
+    @contextmanager
+    def handshake(self, origin: Origin) -> Iterator[None]:
+        """A client that leaves before its first request has refused the gate's certificate."""
+        with self._changed:
+            self._handshakes.add(handshake := Transfer(origin, ""))
+        try:
+            yield
+        except Exception:
+            self.contact(origin, "distrusted")
+            raise
+        finally:
+            with self._changed:
+                self._handshakes.discard(handshake)
+                self._changed.notify_all()
+
     def collect(self) -> list[Contact]:
         """The contacts since the last call."""
         deadline = time.monotonic() + _FINISHING_SECONDS
         with self._changed:
-            while self._transfers:
-                quiet_at = max(each.moved_at for each in self._transfers) + _QUIET_SECONDS
+            while pending := self._transfers | self._handshakes:
+                quiet_at = max(each.moved_at for each in pending) + _QUIET_SECONDS
                 if (left := min(quiet_at, deadline) - time.monotonic()) <= 0:
                     break
                 self._changed.wait(left)
             self._contacts |= {(*each.origin[1:], "slow", each.url): None for each in self._transfers}
             found = [each for each in self._contacts if each[2] != "distrusted" or each[:2] not in self._trusted]
-            self._contacts, self._transfers, self._trusted = {}, set(), set()
+            self._contacts, self._transfers, self._handshakes, self._trusted = {}, set(), set(), set()
             return found

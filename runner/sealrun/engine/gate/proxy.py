@@ -4,7 +4,7 @@ import base64
 import socket
 import threading
 from collections.abc import Mapping
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from functools import partial
 from http import HTTPStatus
@@ -107,18 +107,18 @@ class Gate:
         # Some clients ask for a tunnel even for plain HTTP.
         if not (first := client.socket.recv(1, socket.MSG_PEEK)):
             return None
-        origin, has_asked = origin if first == _TLS_HANDSHAKE else origin._replace(scheme="http"), False
-        try:
-            with self._inside(client.socket, origin) as connection:
-                inner = Peer(connection, as_server=True)
-                while isinstance(head := inner.receive(), h11.Request):
-                    target = head.target.decode()
-                    target, has_asked = target if target.startswith("/") else Origin.parse(target)[1], True
-                    if not self._exchange(policy, inner, _request(inner, head, origin, target, for_today)):
-                        break
-        finally:
-            if not has_asked:
-                self.journal.contact(origin, "distrusted")
+        origin = origin if first == _TLS_HANDSHAKE else origin._replace(scheme="http")
+        with ExitStack() as stack:
+            with self.journal.handshake(origin):
+                inner = Peer(stack.enter_context(self._inside(client.socket, origin)), as_server=True)
+                if not isinstance(head := inner.receive(), h11.Request):
+                    raise ConnectionAbortedError
+            while isinstance(head, h11.Request):
+                target = head.target.decode()
+                target = target if target.startswith("/") else Origin.parse(target)[1]
+                if not self._exchange(policy, inner, _request(inner, head, origin, target, for_today)):
+                    break
+                head = inner.receive()
         return None
 
     def _inside(self, client: socket.socket, origin: Origin) -> socket.socket:
