@@ -1,7 +1,4 @@
-verify:
-  commands:
-    types: mypy
-    lint: ruff check --no-fix . && lint-imports
-    format: ruff format --check --diff .
-    # A sandbox has no engine and no browser. scripts/test runs those tests too.
-    test: pytest -q -m "not engine and not browser"
+ci:
+  waive:
+    "ci.yml:engine": a sandbox has no container engine and no browser
+    "ci.yml:sealrun": it is the job that starts sealrun

@@ -9,6 +9,7 @@ services:
         PACKAGES: ${SEALRUN_ENGINE_PACKAGES:-}
     environment:
       ENGINE: ${SEALRUN_ENGINE_KIND:-docker}
+      OPTIONS: ${SEALRUN_ENGINE_OPTIONS:-}
     init: true
     # What a nested engine needs, short of `privileged`.
     cap_add: [SYS_ADMIN, NET_ADMIN, SYS_PTRACE]

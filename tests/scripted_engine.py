@@ -28,6 +28,7 @@ class ScriptedEngine:
         # By name: the names of the commands whose workspace it started from.
         self.saw = {}
         self.connections = 0
+        self.architecture = "x86_64"
         self._cpus = cpus
         self._numbers = itertools.count()
         self._published = []
@@ -72,7 +73,7 @@ class ScriptedEngine:
         return Layer((f"layer-{next(self._numbers)}", *history))
 
     def prepare(self, progress):
-        return Platform(VERSION, "scripted", "x86_64", self._cpus)
+        return Platform(VERSION, "scripted", self.architecture, self._cpus)
 
     def image(self, spec, progress, *, granted=False):
         return Image(f"sealrun/{spec}", f"id of {spec}")

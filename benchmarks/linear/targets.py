@@ -236,6 +236,7 @@ def log(workspace: Workspace, files: Files) -> Work:
                     Task(Place("0", "a", "a"), "", "", ""),
                     reports=NO_REPORTS,
                     out_of_time=False,
+                    processor="arm64",
                 ),
             ),
         ):

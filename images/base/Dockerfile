@@ -1,5 +1,6 @@
 # What hosted CI runners have and test suites assume, on Debian 13, and the installers of toolchains, off the path.
 # git reads a job's settings through the system's file, since tox and pre-commit drop HOME and GIT_ variables.
+# The base's own programs come without translations. Packages that a project adds keep theirs, whichever root this is.
 # /opt and /usr/local lead through /.sealrun/system, which a step's container replaces to point them at writable copies.
 ARG PARENT
 FROM ${PARENT}
@@ -11,6 +12,7 @@ RUN /opt/sealrun/bin/with-host sh -ec '\
         rm -f /etc/apt/sources.list.d/*; cp /tmp/host/sources.list /etc/apt/sources.list; \
     fi; \
     printf "path-exclude=/usr/share/%s/*\n" doc man info > /etc/dpkg/dpkg.cfg.d/sealrun; \
+    rm -f /etc/dpkg/dpkg.cfg.d/docker /etc/dpkg/dpkg.cfg.d/99mmdebstrap; \
     echo force-unsafe-io >> /etc/dpkg/dpkg.cfg.d/sealrun; \
     apt-get update; \
     set -- \
@@ -20,12 +22,15 @@ RUN /opt/sealrun/bin/with-host sh -ec '\
         zlib1g-dev zstd; \
     apt-get install -qq --print-uris -o Acquire::ForceHash=SHA256 --no-install-recommends "$@" > /tmp/host/debian; \
     apt-get download --print-uris rustup >> /tmp/host/debian; \
-    apt-get install -y --no-install-recommends "$@"; \
+    apt-get install -y --no-install-recommends \
+        -o "DPkg::Options::=--path-exclude=/usr/share/locale/*/LC_MESSAGES/*" \
+        -o "DPkg::Options::=--path-exclude=/usr/bin/*lto-dump*" "$@"; \
     (cd /tmp/host; apt-get download rustup; dpkg-deb -x rustup_*.deb .; cp usr/bin/rustup /opt/sealrun/bin/); \
     localedef -i en_US -f UTF-8 en_US.UTF-8; \
     python3 -m venv /opt/sealrun/venv; \
     /opt/sealrun/venv/bin/pip install --no-cache-dir --report /tmp/host/pip.json \
         py-rattler==0.30.0 uv==0.13.15 pipx==1.8.0 h11==0.16.0 cryptography==51.0.1; \
+    strip --strip-unneeded /opt/sealrun/venv/lib/*/site-packages/rattler/*.so; \
     python3 /tmp/list-downloads /tmp/host/debian /tmp/host/pip.json > /opt/sealrun/downloads; \
     rm /tmp/list-downloads; \
     useradd --uid 10001 --no-create-home --home-dir /sealrun/home --shell /bin/bash sealrun; \

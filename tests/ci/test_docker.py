@@ -36,6 +36,8 @@ class Noted:
 
 
 class Job:
+    processor = "x64"
+
     def __init__(self, files=None, **env):
         self.files = {f"{REPO}/{name}": each for name, each in (files or {}).items()}
         self.directory, self.env, self.gone = REPO, env, threading.Event()

@@ -117,6 +117,10 @@ def test_the_deadline_cannot_be_signalled_by_the_step(harness):
     )
 
 
+def test_the_limit_on_open_files_is_the_same_on_every_engine(harness):
+    assert harness.output("ulimit -Sn; ulimit -Hn", limits=Limits(open_files=3000)).split() == ["3000", "3000"]
+
+
 def test_the_time_limit_stops_a_step_and_keeps_its_log(harness):
     outcome = harness.run("trap '' TERM; echo before; sleep 500", limits=Limits(timeout=5))
     assert (outcome.limit, outcome.succeeded, harness.log) == ("timeout", False, b"before\n")

@@ -1,100 +1,29 @@
 """Engines nested in containers, reached as remote ones. `scripts/test-engines` runs this file."""
 
 import os
-import shlex
 import shutil
-import socket
 import subprocess
-import sys
-from contextlib import contextmanager
 
-import docker
 import pytest
 
-from sealrun.engine.docker.connection import connect
 from sealrun.engine.protocol import Job
 from sealrun.model.plan import ImageSpec
 from tests.end_to_end.pipelines import assert_as_expected, pipeline, publish_action
-from tests.engines import image_of, open_engine, quiet, running_step
-from tests.support import ROOT, config, eventually, finish
-
-# An engine answers only once it has packed or unpacked every layer.
-SECONDS_TO_MOVE_AN_IMAGE = 900
-
-
-class Nested:
-    def __init__(self, kind, folder):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
-        self.folder = folder
-        self._outer = os.environ | {
-            "SEALRUN_ENGINE_BASE": image_of("base").name,
-            "SEALRUN_ENGINE_KIND": kind,
-            "SEALRUN_ENGINE_PACKAGES": "podman crun catatonit netavark nftables socat"
-            if kind == "podman"
-            else "openssh-server",
-            "SEALRUN_ENGINE_PORT": str(port),
-            "DOCKER_BUILDKIT": "0",
-        }
-        self._project = f"sealrun-test-{kind}"
-        self.env = {
-            "DOCKER_HOST": f"tcp://127.0.0.1:{port}",
-            "DOCKER_TLS_VERIFY": "1",
-            "DOCKER_CERT_PATH": str(folder / "client"),
-        }
-
-    def compose(self, *args, stdin=None):
-        command = [*shlex.split(os.environ["COMPOSE"]), "-f", ROOT / "compose/engine.yml", "-p", self._project, *args]
-        done = subprocess.run(command, env=self._outer, input=stdin, capture_output=True, check=False)
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout.decode().strip()
-
-    def shell(self, script, stdin=None):
-        return self.compose("exec", "-T", "engine", "sh", "-ec", script, stdin=stdin)
-
-    def use(self, monkeypatch):
-        for name, value in self.env.items():
-            monkeypatch.setenv(name, value)
-
-
-@contextmanager
-def nested(kind, folder):
-    engine = Nested(kind, folder)
-    try:
-        engine.compose("up", "--build", "--wait")
-        engine.compose("cp", "engine:/certs/client", folder)
-        # The base image is handed over, which saves bootstrapping it again.
-        base = docker.from_env(timeout=SECONDS_TO_MOVE_AN_IMAGE).images.get(image_of("base").name)
-        with pytest.MonkeyPatch.context() as patch:
-            engine.use(patch)
-            api = connect()
-            api.timeout = SECONDS_TO_MOVE_AN_IMAGE
-            list(api.load_image(base.save(named=True)))
-        yield engine
-    finally:
-        engine.compose("down", "--volumes", "--timeout", "1")
+from tests.engines import open_engine, quiet, running_step
+from tests.other_engines.nested import DOCKER_26, PODMAN, nested, passes_the_contract
+from tests.support import config, eventually, finish
 
 
 @pytest.fixture(scope="module")
 def docker_26(tmp_path_factory):
-    with nested("docker", tmp_path_factory.mktemp("docker")) as engine:
+    with nested(DOCKER_26, tmp_path_factory.mktemp("docker")) as engine:
         yield engine
 
 
 @pytest.fixture(scope="module")
 def podman(tmp_path_factory):
-    with nested("podman", tmp_path_factory.mktemp("podman")) as engine:
+    with nested(PODMAN, tmp_path_factory.mktemp("podman")) as engine:
         yield engine
-
-
-def passes_the_contract(repo, env, name):
-    result = repo.commit(config({"deps": "touch made", "test": "cat made; tree --version"}, packages=["tree"])).run(
-        env=env
-    )
-    assert (result.code, result.json["environment"]["engine"][: len(name)]) == (0, name), result
-    contract = ["tests/engine/test_contract.py", "tests/engine/test_sandbox.py"]
-    command = [sys.executable, "-m", "pytest", "-q", "-n", "2", "--tb=short", *contract]
-    assert subprocess.run(command, env=os.environ | env, cwd=ROOT, check=False).returncode == 0
 
 
 def test_docker_26_over_tls(docker_26, repo):

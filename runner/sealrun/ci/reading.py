@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sealrun.model.ci import CiJob, JobStep, Remote
+from sealrun.model.processors import own_processor
 from sealrun.model.text import listing
 from sealrun.source.tree import Tree
 
@@ -71,6 +72,8 @@ class Inputs:
     forced: str = ""
     # The variables in the repository's settings, as far as `ci.vars` states them. An empty one is not set.
     variables: Mapping[str, str] = field(default_factory=dict)
+    # The engine's.
+    processor: str = field(default_factory=own_processor)
 
 
 def is_own_action(step: JobStep) -> bool:

@@ -16,10 +16,10 @@ _ACTIONS = ("ls", "list", "build", "push", "prune")
 @click.argument("action", type=click.Choice(_ACTIONS), default="ls", metavar="[ls|build|push|prune]")
 @click.argument("names", metavar="[LANGUAGE[=VERSION]]...", nargs=-1)
 @click.option("--all", "everything", is_flag=True, help="With prune: remove all of sealrun's images.")
-@click.option("--registry", metavar="HOST/PATH", help="With push: the registry (default: `kubernetes.registry`).")
+@click.option("--registry", metavar="HOST/PATH", help="With push: the registry (default: from your config.yml).")
 @json_option
 def command(action: str, names: tuple[str, ...], everything: bool, registry: str | None, as_json: bool) -> None:
-    """List sealrun's images, build them ahead of use, push them for a cluster, or prune them.
+    """List sealrun's images, build them ahead of use, push them for a team or a cluster, or prune them.
 
     `build` and `push` take languages, and default to all of them. `prune` keeps each language's default image.
     """

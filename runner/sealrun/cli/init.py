@@ -14,14 +14,24 @@ from sealrun.model.step_id import StepId
 @click.option("--adopt", is_flag=True, help="Move the GitHub jobs that sealrun can run, and add a workflow to call it.")
 @click.option("--action", metavar="OWNER/sealrun@REF", help="With --adopt: the copy of sealrun that GitHub is to use.")
 @click.option("--schema", is_flag=True, help="Print the configuration's JSON Schema instead.")
+@click.option("--kubernetes", is_flag=True, help="Print what a cluster needs, for `kubectl apply -f -`, instead.")
 @json_option
-def command(only_print: bool, adopt: bool, action: str | None, schema: bool, as_json: bool) -> None:
+def command(only_print: bool, adopt: bool, action: str | None, schema: bool, kubernetes: bool, as_json: bool) -> None:
     """Write the detected plan as a commented .sealrun.yml, or adopt the repository's workflows."""
-    if adopt and schema:
-        raise UsageError("--adopt and --schema cannot be combined", "Pass one.")
+    if (given := [name for name, on in {"adopt": adopt, "schema": schema, "kubernetes": kubernetes}.items() if on])[1:]:
+        raise UsageError(f"--{given[0]} and --{given[1]} cannot be combined", "Pass one.")
     if action is not None and not adopt:
         raise UsageError("--action is only for --adopt", "Pass both, or neither.")
+    if kubernetes:
+        return _print_manifest(as_json)
     return _adopt(action, not only_print, as_json) if adopt else _write_config(only_print, schema, as_json)
+
+
+def _print_manifest(as_json: bool) -> None:
+    package = Path(__file__).parents[1]
+    folder = package / "_deploy" if (package / "_deploy").is_dir() else package.parents[1] / "deploy"
+    text = (folder / "kubernetes.yml").read_text()
+    return emit_json({"manifest": text}) if as_json else say(text.rstrip())
 
 
 def _adopt(action: str | None, write: bool, as_json: bool) -> None:

@@ -13,6 +13,7 @@ from sealrun.cli import signals
 from sealrun.cli.output import emit_json, json_emitted, warn
 from sealrun.model import interruption
 from sealrun.model.errors import InterruptError, SealrunError, UsageError
+from sealrun.model.hosts import refuse_windows
 from sealrun.model.text import one_line
 from sealrun.model.version import VERSION
 
@@ -63,6 +64,7 @@ def cli(folders: tuple[str, ...]) -> None:
 
 def invoke(arguments: list[str]) -> int:
     try:
+        refuse_windows()
         return int(cli.main(arguments, prog_name="sealrun", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()

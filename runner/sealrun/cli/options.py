@@ -10,7 +10,7 @@ import click
 
 from sealrun.model import regex as re
 from sealrun.model.errors import UsageError
-from sealrun.model.limits import Limits, parse_duration, parse_size
+from sealrun.model.limits import COUNTS, Limits, parse_duration, parse_size
 from sealrun.model.releases import WRITTEN
 
 if TYPE_CHECKING:
@@ -211,13 +211,7 @@ def _limit(text: str) -> tuple[str, int]:
     if name not in LIMIT_NAMES:
         raise UsageError(f"`{name}` is not a limit", f"Choose from: {', '.join(LIMIT_NAMES)}.")
     try:
-        number = (
-            int(value)
-            if name in ("processes", "files")
-            else parse_duration(value)
-            if name == "timeout"
-            else parse_size(value)
-        )
+        number = int(value) if name in COUNTS else parse_duration(value) if name == "timeout" else parse_size(value)
     except ValueError as error:
         raise UsageError(f"the {name} limit: {error}") from None
     if number <= 0:

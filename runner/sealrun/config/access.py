@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 FETCH, INSTALL, CI = "fetch", "install", "ci"
 SHORTEST_SECRET = 6
 # With lower limits than these, a sandbox does not start.
-_MINIMUM_LIMITS = {"memory": 32 * MIB, "processes": 16}
+_MINIMUM_LIMITS = {"memory": 32 * MIB, "processes": 16, "open_files": 64}
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveInt, WithJsonSchema, field_validator, model_validator
+from pydantic import AfterValidator, Field, PositiveInt, WithJsonSchema, field_validator, model_validator
 
 from sealrun.config.contract import Contract
-from sealrun.config.kubernetes import Kubernetes
+from sealrun.config.kubernetes import Kubernetes, parse_registry
 from sealrun.config.measures import Thresholds
 from sealrun.config.repair import SelfHeal
 from sealrun.config.runtime import Runtime
@@ -84,6 +84,7 @@ class LimitSettings(Section):
     artifact: Size | None = None
     snapshot: Size | None = None
     files: PositiveInt | None = None
+    open_files: PositiveInt | None = None
 
     def given(self) -> dict[str, int]:
         return {name: value for name, value in self if value is not None}
@@ -239,5 +240,7 @@ class UserConfig(Section):
     keep_runs: PositiveInt | Literal["all"] = 100
     keep_runs_for: Seconds = 24 * 3600
     runtime: Name | None = None
+    # Where `images push` sends sealrun's images, and where one is looked for before it is built.
+    image_registry: Annotated[str, AfterValidator(parse_registry)] | None = None
     kubernetes: Kubernetes = Field(default_factory=Kubernetes)
     installers: dict[str, Text] = Field(default_factory=dict)

@@ -10,6 +10,8 @@ from sealrun.engine.protocol import Progress
 from sealrun.model.errors import EngineError
 
 SUITE = "trixie"
+# As in Debian's slim image.
+_LEFT_OUT = ("usr/share/doc", "usr/share/info", "usr/share/locale", "usr/share/man")
 _ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 
 
@@ -44,10 +46,14 @@ def bootstrap(folder: Path, architecture: str, host: HostSettings, progress: Pro
     tar, root = folder / "debian.tar", folder / "root"
     common = [tool, "--variant=minbase", f"--arch={_ARCHITECTURES.get(architecture, architecture)}"]
     if Path(tool).name == "mmdebstrap":
-        _run([*common, SUITE, str(tar), *apt_sources(host)], progress)
+        slim = [f"--dpkgopt=path-exclude=/{each}/*" for each in _LEFT_OUT]
+        _run([*common, *slim, SUITE, str(tar), *apt_sources(host)], progress)
     else:
         _run([*common, SUITE, str(root), *filter(None, [host.debian_mirror])], progress)
-        _run(["tar", "--exclude=./var/cache/apt/archives/*.deb", "-C", str(root), "-cf", str(tar), "."], progress)
+        slim = [f"--exclude=./{each}/*" for each in _LEFT_OUT]
+        _run(
+            ["tar", *slim, "--exclude=./var/cache/apt/archives/*.deb", "-C", str(root), "-cf", str(tar), "."], progress
+        )
     return tar
 
 

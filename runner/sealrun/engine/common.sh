@@ -7,8 +7,9 @@ work=/sealrun
 umask 022
 # The stack that GitHub's runner gives. Tests of deep recursion depend on it.
 ulimit -S -s 16384 2>/dev/null
-# Its open files too, or as many as the engine allows. Engines' own defaults range from a thousand to a billion.
-ulimit -S -n 65536 2>/dev/null || ulimit -S -n "$(ulimit -H -n)" 2>/dev/null
+
+# As many as the engine allows, if that is fewer. Docker sets this on the container, and Kubernetes cannot.
+limit_open_files() { ulimit -n "$1" 2>/dev/null || ulimit -S -n "$(ulimit -H -n)"; }
 
 # Reads this many bytes and no further, unlike `head`.
 receive() { "$bb" dd bs=65536 iflag=count_bytes,fullblock count="$1" 2>/dev/null; }

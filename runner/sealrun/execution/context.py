@@ -36,6 +36,7 @@ from sealrun.model.errors import InterruptError, TransientError, UnavailableErro
 from sealrun.model.keys import digest
 from sealrun.model.limits import Limits
 from sealrun.model.plan import Environment, ImageSpec, Plan, Step
+from sealrun.model.processors import USUAL
 from sealrun.model.reads import NOTHING, UNRECORDED, Reads
 from sealrun.model.run import Evidence, Result
 from sealrun.source.origin import OriginCopy, origin_copy
@@ -118,6 +119,8 @@ class Context:
     # By step: how soon it should start, and the memory that it last used.
     priorities: Mapping[str, float] = field(default_factory=dict)
     memory: dict[str, int] = field(default_factory=dict)
+    # The engine's.
+    processor: str = USUAL
     # Whether the engine overlays layers without copying them, and whether checks may start from compilers' caches.
     supports_overlay: bool = False
     warm: bool = False

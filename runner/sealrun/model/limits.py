@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from sealrun.model import regex as re
 
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
+# The limits that are neither a size nor a time.
+COUNTS = ("processes", "files", "open_files")
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,8 @@ class Limits:
     artifact: int = 64 * MIB
     snapshot: int = 4 * GIB
     files: int = 500_000
+    # Of each process. GitHub's runner has as many; engines' own defaults range from a thousand to a billion.
+    open_files: int = 65_536
 
 
 def parse_size(text: str) -> int:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from sealrun.ci.reading import Event, Finished
+from sealrun.model.processors import own_processor
 
 if TYPE_CHECKING:
     from sealrun.source.remote.carried import Carried
@@ -31,3 +32,5 @@ class CiOptions:
     # Other repositories come only from the cache; and those that a replayed bundle holds.
     offline: bool = False
     carried: "Carried | None" = None
+    # The engine's.
+    processor: str = field(default_factory=own_processor)

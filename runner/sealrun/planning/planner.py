@@ -55,7 +55,8 @@ class Planner:
         config, ci_options, matrix = self.config, self.ci_options, self.matrix
         event = ci_options.event or event_for(tree.repository, tree.commit)
         fetch = Remotes(tree.repository, ci_options.hosts, offline=ci_options.offline, carried=ci_options.carried).fetch
-        inputs = Inputs(tree, event, fetch, ci_options.finished, ci_options.job or "", config.ci.vars)
+        forced = ci_options.job or ""
+        inputs = Inputs(tree, event, fetch, ci_options.finished, forced, config.ci.vars, ci_options.processor)
         selection, hooks = CiSelector(inputs, config, ci_options, matrix).select(), Hooks(tree, inputs.fetch)
         context = PlanContext(tree, config, self.config_file or ".sealrun.yml", self.options, tuple(selection.jobs))
         if ci_options.job:

@@ -47,9 +47,9 @@ def test_counts(run: Run) -> Counts:
     return sum({project: counts for (project, _, _), counts in ranked}.values(), Counts())
 
 
-def not_covered(entries: Sequence[CiEntry]) -> str:
+def not_covered(entries: Sequence[CiEntry], first: Sequence[str] = ()) -> str:
     """Such as "Windows, macOS, Python 3.11 to 3.13, 2 waived steps"."""
-    gaps = dict.fromkeys(each.gap for each in entries if each.gap and each.disposition in _WITH_GAPS)
+    gaps = dict.fromkeys([*first, *(each.gap for each in entries if each.gap and each.disposition in _WITH_GAPS)])
     versions: dict[str, list[str]] = {}
     for found in filter(None, map(_VERSIONED.fullmatch, gaps)):
         versions.setdefault(found[1], []).append(found[2])

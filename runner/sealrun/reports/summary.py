@@ -8,6 +8,7 @@ from sealrun.evidence.store import log_path
 from sealrun.model import regex as re
 from sealrun.model.ci import Disposition
 from sealrun.model.plan import Kind
+from sealrun.model.processors import USUAL, processor_of
 from sealrun.model.run import CheckConfigChange, Finding, Result, Run, Status
 from sealrun.model.security import UNKNOWN
 from sealrun.model.text import counted, listing, one_line
@@ -53,7 +54,8 @@ def tally(run: Run) -> str:
     if flaky := sum(each.flaky for each in checks):
         parts.append(f"{flaky} flaky")
     parts += [] if run.ci else _tests(run)
-    gaps = ci.not_covered(run.ci)
+    ran_on = processor_of(run.environment.architecture)
+    gaps = ci.not_covered(run.ci, [USUAL] if ran_on not in ("", USUAL) and ci.steps_ran(run) else [])
     said = ", ".join([*parts, *_skipped(run, checks)]) or "no check ran"
     return said + _approval(run) + (NOT_COVERED + gaps if gaps else "")
 

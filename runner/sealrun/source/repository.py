@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sealrun.model import regex as re
 from sealrun.model.errors import UsageError
+from sealrun.model.hosts import refuse_windows
 from sealrun.source.git import Git, GitError
 
 
@@ -94,6 +95,7 @@ class Repository:
 
 @contextmanager
 def open_repository(directory: Path) -> Iterator[Repository]:
+    refuse_windows()
     if not directory.is_dir():
         raise UsageError(f"{directory} is not a folder", "Pass -C the folder of a git repository.")
     with tempfile.TemporaryDirectory(prefix="sealrun-") as scratch, ExitStack() as cleanup:

@@ -67,6 +67,11 @@ _MISSING_LIBRARY = (
     r"|Package '?([\w.+-]{1,80})'?,? (?:was )?not found|ld: cannot find -l([\w+-]{1,80})"
     r"|(\w{1,40}_config) executable not found"
 )
+# What a shell, Rosetta, QEMU and the linker say of a program or a target for x64.
+_FOR_X64 = (
+    r"cannot execute binary file: Exec format error|rosetta error: |Could not open '/lib64/ld-linux-x86-64"
+    r"|unrecognized command-line option .-m64"
+)
 NOT_INSTALLED_HINT = "Declare it among the project's dependencies."
 WANTED_DOWNLOAD = "it wanted to download something"
 
@@ -198,6 +203,14 @@ def unreachable(log: str, kind: str) -> Cause | None:
         ours = _only_for_the_network(log, kind)
         return Cause("it wanted the network" if ours else None, hint, ours=ours)
     return None
+
+
+def needs_x64(log: str) -> Cause | None:
+    """For a step that ran on another processor than CI's."""
+    if not (found := find_line(_FOR_X64, _end_of(log)[-4000:])):
+        return None
+    hint = "Point DOCKER_HOST at an x64 engine, or waive the step."
+    return Cause(f"it needs an x64 processor: {found[1]}", hint, ours=True)
 
 
 def needs_root(log: str, *, as_root: bool) -> Cause | None:

@@ -20,9 +20,11 @@ from sealrun.execution.runners import Runner
 from sealrun.execution.slots import Slots
 from sealrun.model.errors import SealrunError
 from sealrun.model.plan import Plan, Step
+from sealrun.model.processors import USUAL, processor_of
 from sealrun.model.run import Platform
 from sealrun.source.scope import Scope
 from sealrun.tools.host_settings import read_host_settings
+from sealrun.verify.engine_processor import confirm_processor
 from sealrun.verify.request import Planned, Request
 
 
@@ -49,6 +51,8 @@ class Execution:
         self.request = request
         self.observer = observer
         self.platform = cached_platform or prepare_engine(connection, observer)
+        if not cached_platform:
+            confirm_processor(planned, request, self.platform)
         self.notes = (*planned.notes, *self._open_network(), *self._unenforced_limits())
         self._fully_cached = cached_platform is not None
         self._slots = slots or Slots(self.platform)
@@ -75,6 +79,7 @@ class Execution:
             pinned=pinned or {},
             replayed=replayed,
             shares_cache=self.platform.workspace == "unpacked",
+            processor=processor_of(self.platform.architecture) or USUAL,
             supports_overlay=self.platform.workspace == "overlay",
             # A recorded run's plan may be a stranger's, so it runs as it would with nothing cached.
             warm=pinned is None and self.platform.workspace in ("overlay", "copy") and not self._cold,

@@ -12,6 +12,7 @@ from sealrun.execution.context import Observer
 from sealrun.model.plan import Plan
 from sealrun.model.run import Result, Run
 from sealrun.source.repository import Repository, open_repository
+from sealrun.verify.engine_processor import OtherProcessorError
 from sealrun.verify.engines import engine_connection
 from sealrun.verify.execution import Execution
 from sealrun.verify.request import Planned, Request, check_request
@@ -28,6 +29,13 @@ def verify(request: Request, observer: Observer) -> Run:
 
 def verify_on(connection: EngineConnection, request: Request, observer: Observer) -> Run:
     check_request(request)
+    try:
+        return _plan_and_run(connection, request, observer)
+    except OtherProcessorError:
+        return _plan_and_run(connection, request, observer)
+
+
+def _plan_and_run(connection: EngineConnection, request: Request, observer: Observer) -> Run:
     with open_repository(request.directory) as repository:
         planned, reuse = _saved_plan(repository, request) or _new_plan(repository, request)
         # The platform that the cached results came from, or None if any step has to run.

@@ -25,6 +25,7 @@ from sealrun.planning.selection import QUICK, kinds_named, select
 from sealrun.source.merging import base_ahead_notes
 from sealrun.source.repository import Commit, Repository, open_repository
 from sealrun.source.tree import Tree
+from sealrun.verify.engine_processor import expected_processor
 from sealrun.verify.request import Change, Planned, Request, check_request, uncommitted_config
 from sealrun.verify.snapshot import Source, take_snapshot
 
@@ -183,7 +184,8 @@ def _ci_options(source: Source, request: Request, access: Access) -> CiOptions:
         event = replace(event, commit=source.tree.commit.sha, base=base.sha)
     secrets = tuple(each.name for each in access.secrets)
     cells = request.cells or (ONE if request.tests and not request.matrix else None)
-    return CiOptions(event, cells, request.ci_job, access.private_hosts, secrets, offline=access.offline)
+    options = CiOptions(event, cells, request.ci_job, access.private_hosts, secrets, offline=access.offline)
+    return replace(options, processor=expected_processor(request))
 
 
 def _is_for_a_pull_request(job: CiJob) -> bool:

@@ -21,10 +21,9 @@ from sealrun.source.scope import Scope, find_scope
 from sealrun.source.tree import Tree
 from sealrun.tools.host_settings import read_host_settings
 from sealrun.tools.installers import installer_settings
+from sealrun.verify.engine_processor import ENGINE_VARIABLES
 from sealrun.verify.execution import support_for
 from sealrun.verify.request import Planned, Request
-
-_ENGINE_VARIABLES = ("DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "KUBECONFIG", "SEALRUN_WORKSPACE")
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ def reuse_for(planned: Planned, request: Request, scope: Scope | None = None) ->
     # The user's settings may choose the runtime or the cluster.
     settings = file.read_bytes().hex() if (file := user_config_file()).is_file() else None
     # A new mirror may have the toolchain that a recorded job lacked.
-    variables = [*map(os.environ.get, _ENGINE_VARIABLES), installer_settings({})]
+    variables = [*map(os.environ.get, (*ENGINE_VARIABLES, "SEALRUN_WORKSPACE")), installer_settings({})]
     engine = digest(request.engine, request.runtime, settings, *variables)
     host = read_host_settings()
     inputs = KeyInputs(

@@ -21,6 +21,7 @@ from sealrun.model.plan import Plan
 from sealrun.planning.event import event_for
 from sealrun.source.repository import Commit, Repository
 from sealrun.source.tree import Tree
+from sealrun.verify.engine_processor import expected_processor
 from sealrun.verify.request import Planned, Request, uncommitted_config
 
 _SECONDS_WITH_REMOTES = 3600
@@ -63,6 +64,7 @@ def _can_be_saved(request: Request) -> bool:
 def _key(repository: Repository, request: Request, commit: Commit) -> str:
     asked = asdict(replace(request, revision=None, out=None))
     del asked["started"], asked["directory"]
+    asked["processor"] = expected_processor(request)
     file = user_config_file()
     settings = hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else None
     variables = {name: value for name, value in os.environ.items() if name.startswith("SEALRUN_")}

@@ -22,11 +22,13 @@ class Project:
     def publish(self, name, files):
         self._others[f"https://github.com/{name}"] = Repo(self._folder / "others" / name).commit(files)
 
-    def read(self, workflow=None, files=None, *, finished=None, forced="", **event):
+    def read(self, workflow=None, files=None, *, finished=None, forced="", processor="x64", **event):
         if workflow is not None or files:
             self.repo.commit(({} if workflow is None else {".github/workflows/ci.yml": workflow}) | (files or {}))
         tree = self._stack.enter_context(self.repo.tree())
-        return read(Inputs(tree, Event(tree.commit.sha, **event), self._fetch, finished or {}, forced))
+        return read(
+            Inputs(tree, Event(tree.commit.sha, **event), self._fetch, finished or {}, forced, processor=processor)
+        )
 
     def jobs(self, *args, **options):
         """By id, less the name of the usual file."""

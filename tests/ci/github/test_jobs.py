@@ -1,6 +1,7 @@
 import json
 
-from sealrun.ci.github.runners import processor
+import pytest
+
 from sealrun.ci.reading import Finished
 from sealrun.model.ci import Disposition
 from sealrun.model.workspace import REPO
@@ -37,8 +38,9 @@ def test_a_matrix_with_includes_excludes_and_objects(project):
     assert (contexts["strategy"]["job-index"], contexts["strategy"]["job-total"]) == (1, 5)
 
 
-def test_other_systems_and_processors_are_elsewhere(project):
-    jobs = project.jobs("""
+@pytest.mark.parametrize(("processor", "arm"), [("x64", "arm64"), ("arm64", None)])
+def test_other_systems_and_processors_are_elsewhere(project, processor, arm):
+    text = """
         on: push
         jobs:
           t:
@@ -48,8 +50,8 @@ def test_other_systems_and_processors_are_elsewhere(project):
                 on: [ubuntu-22.04, [self-hosted, darwinian], windows-11-arm, {labels: macOS-14}, linux-s390x,
                      ubuntu-24.04-arm]
             steps: [run: make]
-    """)
-    arm = None if processor() == "arm64" else "arm64"
+    """
+    jobs = project.jobs(text, processor=processor)
     assert [job.ruling and job.ruling.gap for job in jobs.values()] == [None, None, "Windows", "macOS", "s390x", arm]
 
 

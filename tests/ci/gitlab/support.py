@@ -17,7 +17,9 @@ from sealrun.source.repository import open_repository
 from sealrun.source.tree import Tree
 
 
-def read(repo, files, *, reader=gitlab, remotes=None, forced="", finished=None, variables=None, **event):
+def read(
+    repo, files, *, reader=gitlab, remotes=None, forced="", finished=None, variables=None, processor="x64", **event
+):
     """`files` may be the text of .gitlab-ci.yml alone. `remotes` maps addresses to repositories."""
     if files:
         repo.commit({gitlab.FILE: files} if isinstance(files, str) else files)
@@ -30,7 +32,7 @@ def read(repo, files, *, reader=gitlab, remotes=None, forced="", finished=None, 
             return Remote(address, ref, other.commit(ref).sha), Tree(other, other.commit(ref))
 
         started = replace(Event(tree.commit.sha), **event)
-        return reader.read(Inputs(tree, started, fetch, finished or {}, forced, variables or {}))
+        return reader.read(Inputs(tree, started, fetch, finished or {}, forced, variables or {}, processor))
 
 
 def jobs(repo, files, **options):

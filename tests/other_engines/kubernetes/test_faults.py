@@ -95,7 +95,7 @@ def test_a_pod_that_cannot_pull_its_image_says_why(repo, user_config, tmp_path):
     ("settings", "flags", "said"),
     [
         ({"claim": "absent", "start_timeout": 30}, (), 'persistentvolumeclaim "absent" not found'),
-        ({"namespace": "default"}, (), "Apply deploy/kubernetes.yml"),
+        ({"namespace": "default"}, (), "Apply what `sealrun init --kubernetes` prints"),
         ({}, ("--runtime", "absent"), 'RuntimeClass "absent" not found'),
     ],
     ids=["claim", "rights", "runtime"],

@@ -23,10 +23,11 @@ def provide(
     *,
     has_id: bool = False,
     commit: str = "",
+    processor: str = "",
 ) -> Provision:
     """Returns what sealrun does in place of an action that the table knows.
 
-    `origin` is the file that uses it, and `commit` the one that its job runs for.
+    `origin` is the file that uses it, `commit` the one that its job runs for, and `processor` what it runs on.
     """
     entry = entry_for(uses)
     assert entry
@@ -45,7 +46,7 @@ def provide(
     use = Use(entry, uses, inputs, tree, fetch, origin, has_id)
     use.commit = commit or use.commit
     try:
-        use.refuse_other_inputs()
+        use.refuse_other_inputs(processor)
         if entry.tool:
             install(use, entry.tool, use.fill(entry.version, quoted=False))
         use.run(use.fill(entry.script))

@@ -13,6 +13,7 @@ from sealrun.model import regex as re
 from sealrun.model.ci import ARTIFACTS_IN, ARTIFACTS_OUT, STATE, WANTS, Disposition, Remote, Ruling
 from sealrun.model.errors import SealrunError
 from sealrun.model.plan import Toolchain
+from sealrun.model.processors import USUAL, processor_of
 from sealrun.model.text import one_line
 from sealrun.model.words import split_words
 from sealrun.model.workspace import DOWNLOADS, REPO
@@ -93,13 +94,14 @@ class Use:
     def lines(self, name: str) -> list[str]:
         return [line.strip() for line in self[name].splitlines() if line.strip()]
 
-    def refuse_other_inputs(self) -> None:
+    def refuse_other_inputs(self, processor: str) -> None:
         entry = self.entry
         for name, value in self._given.items():
             if not value or name in entry.inputs or UNKNOWN in value:
                 continue
             if name in entry.only:
-                allowed = value.lower() in entry.only[name]
+                is_own = USUAL in entry.only[name] and processor_of(value) == processor
+                allowed = is_own or value.lower() in entry.only[name]
             else:
                 allowed = any(fnmatchcase(name, pattern) for pattern in (*entry.harmless, *_ALWAYS_HARMLESS))
             if not allowed:

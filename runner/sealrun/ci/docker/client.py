@@ -8,7 +8,7 @@ from dataclasses import replace
 from sealrun.ci.docker import formats
 from sealrun.ci.docker.compose import compose
 from sealrun.ci.docker.session import Names, Session
-from sealrun.ci.docker.specs import spec_of
+from sealrun.ci.docker.specs import refuse_other_processor, spec_of
 from sealrun.model import regex as re
 from sealrun.model.containers import Caller, Container, ContainerHost, DockerError
 from sealrun.model.errors import SealrunError
@@ -72,6 +72,7 @@ def _new_container(session: Session, options: Options, *, one_off: bool) -> Cont
         "restart": options["restart"],
         "stdin_open": options["interactive"] or options["tty"],
     }
+    refuse_other_processor(image, definition, session.host.processor)
     spec = spec_of(name if HOST_NAME.fullmatch(name) else "container", definition, "docker run", {}, {})
     published = spec.published
     if "publish-all" in options:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 from sealrun.ci.docker.session import Session
-from sealrun.ci.docker.specs import spec_of
+from sealrun.ci.docker.specs import refuse_other_processor, spec_of
 from sealrun.model import regex as re
 from sealrun.model.containers import Build, Container, ContainerSpec, DockerError
 from sealrun.model.errors import SealrunError
@@ -137,6 +137,7 @@ class Project:
         # An external network that the job made itself is none of the host's.
         declared = {key: each for key, each in table(document, "networks").items() if not self._is_the_jobs(key)}
         origin = posixpath.relpath(self.files.origin, REPO)
+        refuse_other_processor(name, definition, self._session.host.processor)
         spec = spec_of(
             name, definition, origin, document | {"networks": declared}, self.files.variables.known, built=built
         )

@@ -1,10 +1,10 @@
 """A container's spec, from its definition in Compose's terms. `docker run` comes through here too."""
 
-import platform
 from collections.abc import Iterator, Mapping
 
 from sealrun.model.containers import ContainerSpec, Mount
 from sealrun.model.errors import UsageError
+from sealrun.model.processors import processor_of
 from sealrun.model.workspace import HOME
 from sealrun.tools.compose.definition import items, ports_of, read_service, refused
 from sealrun.tools.compose.presets import with_stand_in
@@ -13,7 +13,6 @@ from sealrun.tools.files import Table, join, string, table
 
 # Both are UTC, here and in CI.
 _SAME_EVERYWHERE = ("/etc/localtime", "/etc/timezone")
-_PROCESSORS = {"x86_64": "amd64", "aarch64": "arm64"}
 _READ_HERE = ("build", "depends_on", "links", "secrets", "configs")
 
 
@@ -22,8 +21,6 @@ def spec_of(
 ) -> ContainerSpec:
     """Its volumes are in the long form. It is named for its service, and has a network of its own."""
     where = f"{origin}: the service `{name}`"
-    if (asked := string(definition, "platform")) and _processor(asked) != _processor(platform.machine()):
-        raise UsageError(f"{where} is for {asked}, and this machine has another processor")
     if {string(definition, "scale"), string(definition, "deploy", "replicas")} - {"", "1"}:
         raise UsageError(f"{where} must run as exactly one container here")
     volumes = items(definition.get("volumes"))
@@ -49,9 +46,9 @@ def spec_of(
     )
 
 
-def _processor(text: str) -> str:
-    name = text.lower().removeprefix("linux/").partition("/")[0]
-    return _PROCESSORS.get(name, name)
+def refuse_other_processor(name: str, definition: Table, processor: str) -> None:
+    if (asked := string(definition, "platform")) and processor_of(asked) != processor:
+        raise UsageError(f"`{name}` is for {asked}, and the engine has another processor")
 
 
 def _source(mount: Table) -> str:

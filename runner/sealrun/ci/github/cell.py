@@ -51,14 +51,15 @@ class CellReader:
         self._given = workflow.jobs[name]
         self._may_wait = may_wait
         self._pending = False
+        self._runner = runner_context(library.inputs.processor)
         # Secrets are not known to a plan. Where one shapes the job, it is empty, as for a fork.
-        self._scope = Scope(Partial({**scope.contexts, "runner": runner_context(), "secrets": {}}))
+        self._scope = Scope(Partial({**scope.contexts, "runner": self._runner, "secrets": {}}))
 
     def read(self, job: CiJob) -> CiJob:
         job = replace(job, title=title(self._given.get("name"), self._scope))
         try:
             labels = self._labels()
-            if ruling := runners.elsewhere(labels):
+            if ruling := runners.elsewhere(labels, self._library.inputs.processor):
                 return with_ruling(self._library, self._workflow, self._name, job, ruling)
             return self._on_linux(job, labels)
         except UnsupportedError as error:
@@ -77,7 +78,7 @@ class CellReader:
         optional = truthy(self._value("continue-on-error"))
         reader = StepReader(self._library, self._scope, self._alternatives)
         steps = reader.read(self._workflow, self._given, defaults)
-        github, runner = job.contexts["github"], runner_context()
+        github, runner = job.contexts["github"], dict(self._runner)
         return replace(
             job,
             steps=steps,

@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 from typing import Any
 
 from sealrun.ci.expressions import to_text
-from sealrun.ci.github.runners import processor
 from sealrun.ci.github.triggers import pull_request_action
 from sealrun.ci.github.uses import SERVER
 from sealrun.ci.github.workflow import Workflow
@@ -109,9 +108,9 @@ def default_inputs(workflow: Workflow, event_name: str) -> dict[str, Any]:
     return inputs
 
 
-def runner_context() -> dict[str, str]:
+def runner_context(processor: str) -> dict[str, str]:
     return {
-        "arch": processor().upper(),
+        "arch": processor.upper(),
         "environment": "github-hosted",
         "name": "sealrun",
         "os": "Linux",

@@ -168,7 +168,8 @@ class JobStart:
             return None
         if self._checks_nothing(self._push if on_push and self._push else self.github):
             return None
-        return runners.elsewhere(runners.labels(self._given.get("runs-on"))) or unknown_variables(names)
+        labels = runners.labels(self._given.get("runs-on"))
+        return runners.elsewhere(labels, self._inputs.processor) or unknown_variables(names)
 
     def _why_skipped(self) -> Ruling:
         if self._status == "skipped" and self.may_hold(self.github, "success"):

@@ -94,10 +94,20 @@ class TaskMaker:
     def provision(self, step: JobStep, scope: Scope) -> Provision:
         inputs = {name: str(render(each, scope, PLACEHOLDER)) for name, each in step.inputs.items()}
         origin, versions = step.source.rpartition(":")[0], self._state.job.versions
-        commit = self._state.job.variables.get("GITHUB_SHA", "")
+        variables = self._state.job.variables
+        commit, processor = variables.get("GITHUB_SHA", ""), variables.get("RUNNER_ARCH", "").lower()
 
         def provided(given: Mapping[str, str]) -> Provision:
-            return provide(step.uses, given, self._tree, self._fetch, origin, has_id=bool(step.id), commit=commit)
+            return provide(
+                step.uses,
+                given,
+                self._tree,
+                self._fetch,
+                origin,
+                has_id=bool(step.id),
+                commit=commit,
+                processor=processor,
+            )
 
         provision = provided(inputs)
         if forced := {each.name: versions[each.name] for each in provision.toolchains if each.name in versions}:

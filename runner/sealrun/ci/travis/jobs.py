@@ -14,6 +14,7 @@ from sealrun.ci.travis.services import Servers, servers_of
 from sealrun.languages.topics.travis import Defaults, Travis
 from sealrun.model import regex as re
 from sealrun.model.ci import STATE, CiJob, Disposition, JobStep, Ruling, literal
+from sealrun.model.processors import for_another
 from sealrun.model.workspace import REPO
 
 FILE = ".travis.yml"
@@ -181,15 +182,17 @@ def _job(keys: Map, cell: dict[str, str], stage: str, inputs: Inputs) -> CiJob:
         files={_WRAPPER: defaults.prologue + _RUN},
         image=language.image,
         services=tuple(servers.services),
-        ruling=_ruling(keys, language, steps, servers),
+        ruling=_ruling(keys, language, steps, servers, inputs.processor),
     )
 
 
-def _ruling(keys: Map, language: JobLanguage, steps: tuple[JobStep, ...], servers: Servers) -> Ruling | None:
+def _ruling(
+    keys: Map, language: JobLanguage, steps: tuple[JobStep, ...], servers: Servers, processor: str
+) -> Ruling | None:
     if system := _SYSTEMS.get(first(keys, "os")):
         return Ruling(Disposition.ELSEWHERE, f"it runs on {system}", system)
-    if (processor := next(iter(keys.texts("arch")), "amd64")) not in ("amd64", "x64", "x86_64"):
-        return Ruling(Disposition.ELSEWHERE, f"it runs on {processor}", processor)
+    if ruling := for_another(keys.texts("arch")[:1], processor):
+        return ruling
     if not any(step.ruling is None or step.ruling.disposition is _UNSUPPORTED for step in steps):
         return Ruling(_NOT_GATING, "it has no script, and at most deploys")
     if not language.is_supported:

@@ -10,6 +10,7 @@ from typing import Any
 
 import docker
 
+from sealrun.engine.docker.connection import error_in
 from sealrun.engine.docker.session import Session
 from sealrun.model import interruption
 from sealrun.model import regex as re
@@ -49,10 +50,10 @@ def request_build(
     try:
         with closing(response):
             for event in map(json.loads, filter(None, events)):
-                image, problem = event.get("aux", {}).get("ID", image), event.get("error", problem)
+                image, problem = event.get("aux", {}).get("ID", image), error_in(event) or problem
                 if started := re.fullmatch(r" ---> Running in ([0-9a-f]{12})\n", event.get("stream", "")):
                     running = started[1]
-                output(event.get("stream", "") + event.get("error", ""))
+                output(event.get("stream", "") + error_in(event))
     except (OSError, ValueError):
         image = ""
     finally:

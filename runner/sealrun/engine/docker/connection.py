@@ -1,7 +1,7 @@
 """Reaches the engine, and turns its faults into sealrun's errors."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,6 +10,7 @@ import requests
 
 from sealrun.engine.bootstrap import set_up_host
 from sealrun.model.errors import EngineError, TransientError
+from sealrun.model.text import one_line
 
 Api = Any  # docker.APIClient, which has no types
 _TIMEOUT = 120
@@ -52,6 +53,11 @@ def _client() -> Api:
         return client(answer.headers.get("API-Version", _OLDEST_API), _TIMEOUT)
 
 
+def error_in(event: Mapping[str, Any]) -> str:
+    """Of a build, a pull, a push or a load. Docker is giving up `error`, and Podman may send only that."""
+    return str((event.get("errorDetail") or {}).get("message") or event.get("error") or "")
+
+
 def address_of(api: Api) -> str:
     """Tells one engine from another, without asking it."""
     return f"{api.base_url} {getattr(api.get_adapter(api.base_url), 'socket_path', '')} {os.environ.get('DOCKER_HOST')}"
@@ -68,6 +74,11 @@ def engine_faults(operation: str) -> Iterator[None]:
         kind = TransientError if error.is_server_error() or error.status_code in (404, 409) else EngineError
         raise kind(f"the engine could not {operation}: {explanation}") from None
     except (docker.errors.DockerException, requests.RequestException, ConnectionError, TimeoutError) as error:
+        if "Credentials store error" in str(error):
+            raise EngineError(
+                f"Docker's credential helper failed, so the engine could not {operation}: {one_line(str(error), 200)}",
+                "Install that helper, or remove `credsStore` from Docker's config.json.",
+            ) from None
         raise TransientError(
             f"lost the engine while trying to {operation} ({type(error).__name__})", "Check it with `sealrun doctor`."
         ) from None

@@ -16,6 +16,7 @@ from sealrun.engine.commands import TOOLBOX, scripts
 from sealrun.engine.docker import layers
 from sealrun.engine.docker.builder import Builder
 from sealrun.engine.docker.connection import connect, engine_faults
+from sealrun.engine.docker.description import Description
 from sealrun.engine.docker.images import Images
 from sealrun.engine.docker.jobs import JobRunner
 from sealrun.engine.docker.probe import Capabilities, probe
@@ -75,6 +76,16 @@ class DockerEngine:
             sandbox=describe_sandbox(),
             memory=info.get("MemTotal", 0),
         )
+
+    def description(self) -> Description:
+        with engine_faults("describe itself"):
+            session = self._session
+            return Description.of(session.api.info(), session.version["Version"], is_podman=session.is_podman)
+
+    @property
+    def most_open_files(self) -> int | None:
+        """Known once it is prepared."""
+        return self._session.most_open_files
 
     def prepare(self, progress: Progress) -> Platform:
         with self._preparing, engine_faults("get ready"):
@@ -211,6 +222,7 @@ class DockerEngine:
             capabilities = probe(JobRunner(self._session, store, self._host, base.id, toolbox, None), base)
             store.publish(toolbox, CacheKey(layers.OWN, layers.OWN, key, "toolbox", json.dumps(asdict(capabilities))))
         self._session.loopback_sysctls = capabilities.loopback_sysctls
+        self._session.most_open_files = capabilities.most_open_files
         options = None if os.environ.get("SEALRUN_WORKSPACE") == "copy" else capabilities.overlay_options
         # Another runtime was not probed, and may make its network and its files in its own way.
         quick = None if self._runtime else capabilities.quick_start

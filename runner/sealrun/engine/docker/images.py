@@ -3,8 +3,7 @@
 import io
 import tarfile
 import tempfile
-import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import date, timedelta
@@ -13,30 +12,28 @@ from pathlib import Path
 import docker
 from filelock import FileLock, Timeout
 
-from sealrun.config.atomic import write_atomically
 from sealrun.config.folders import cache_folder
 from sealrun.config.host import HostSettings
+from sealrun.config.load import load_user_config
 from sealrun.engine.bootstrap import SUITE, bootstrap
-from sealrun.engine.docker.connection import engine_faults
+from sealrun.engine.docker.build_times import DEBIAN, announced
+from sealrun.engine.docker.connection import engine_faults, error_in
 from sealrun.engine.docker.own_images import VERSIONS_LABEL, RecipeBuild, built_alike
+from sealrun.engine.docker.pulls import Pulls
 from sealrun.engine.docker.sandbox import container_config
 from sealrun.engine.docker.session import Session
-from sealrun.engine.gate.policy import resolve
 from sealrun.engine.protocol import Image, Progress
 from sealrun.engine.recipes import Recipe, recipe_for
 from sealrun.engine.recording.images import LIST_IN_IMAGE, files_in, read_list, remember
 from sealrun.model import regex as re
-from sealrun.model.addresses import is_public
 from sealrun.model.errors import EngineError, TransientError, UnavailableError
-from sealrun.model.keys import digest
 from sealrun.model.limits import Limits
 from sealrun.model.plan import ImageSpec
 
 # How the names of images built from a repository's Dockerfile begin.
 BUILT = "sealrun/built:"
-_PULLED_ROOT = f"debian:{SUITE}-slim"
+_PULLED_ROOT = f"docker.io/library/debian:{SUITE}-slim"
 _BOOTSTRAPPED_ROOT = f"sealrun/debian:{SUITE}"
-_PULL_PATIENCE = 8
 _MOST_DAYS_OFFLINE = 366
 
 
@@ -50,6 +47,7 @@ class Images:
         self._session = session
         self._api = session.api
         self._host = host
+        self.pulls = Pulls(session, self.local, offline=host.offline)
         # By tag. No source is asked twice in a run for what it could not give.
         self._unavailable: dict[str, UnavailableError] = {}
 
@@ -92,8 +90,8 @@ class Images:
     def load(self, chunks: Iterable[bytes]) -> None:
         with engine_faults("load images"):
             for event in self._api.load_image(chunks):
-                if "error" in event:
-                    raise EngineError(f"the engine could not load the images: {event['error']}")
+                if error := error_in(event):
+                    raise EngineError(f"the engine could not load the images: {error}")
 
     def provide(self, recipe: Recipe, progress: Progress) -> Image:
         image = self._already_built(recipe) if self._host.offline else self.build(recipe, progress)
@@ -117,19 +115,22 @@ class Images:
         tag = recipe.tag
         if image := self.local(tag):
             return image
+        stem = re.sub(r"\W", "-", tag)
+        if team := load_user_config().image_registry:
+            with self._locked(stem):
+                if self.local(tag) or self.pulls.from_team(team, tag, progress):
+                    return self.required(tag)
         # The source comes first, so that nothing is built for a version which is not available.
         source, parent = (self.build(each, progress) if each else None for each in (recipe.source, recipe.parent))
-        stem = re.sub(r"\W", "-", tag)
         with self._locked(stem):
             if tag in self._unavailable:
                 raise self._unavailable[tag]
             if not self.local(tag):
                 parent, log = parent or self._root(progress), cache_folder("image-logs") / f"{stem}.log"
-                progress(f"building {tag}")
+                build = RecipeBuild(self._session, self._host, self, recipe, parent, source, log)
                 try:
-                    RecipeBuild(
-                        self._session, self._host, self, recipe, parent, source, log, self._detail(progress)
-                    ).run()
+                    with announced(tag, recipe.folder, recipe.repository, progress):
+                        build.run()
                 except UnavailableError as error:
                     self._unavailable[tag] = error
                     raise
@@ -148,32 +149,7 @@ class Images:
             lock.release()
 
     def pull(self, reference: str, progress: Progress, *, granted: bool) -> Image:
-        """Without a grant, only what anyone could pull: a local or private image may hold the user's secrets."""
-        if granted:
-            if not self.local(reference):
-                self._pull(reference, None, progress)
-            return self.required(reference)
-        remedy, known = f"If it is yours, pass --allow-image {reference}.", cache_folder("public-images")
-        if self._host.offline:
-            return self._once_public(reference, known / digest(reference))
-        registry, slash, _ = reference.partition("/")
-        if slash and re.search(r"[.:]|^localhost$", registry):
-            addresses = resolve(registry.partition(":")[0], 443)
-            if not addresses or not all(map(is_public, addresses)):
-                raise EngineError(f"the image {reference} is not in a public registry", remedy)
-        if not (pinned := self._public_digest(reference, patience=30)):
-            raise EngineError(f"the image {reference} cannot be pulled anonymously", remedy)
-        # It is pulled by digest, so that none of the user's tags moves.
-        if not self.local(pinned):
-            self._pull(pinned, {}, progress)
-        for name in (reference, pinned):
-            write_atomically(known / digest(name), pinned)
-        return self.required(pinned)
-
-    def _once_public(self, reference: str, note: Path) -> Image:
-        if note.exists() and (image := self.local(note.read_text())):
-            return image
-        raise EngineError(f"the image {reference} has not been pulled here", "Run once without --offline.")
+        return self.required((self.pulls.granted if granted else self.pulls.public)(reference, progress))
 
     def read_file(self, image: str, path: str) -> bytes:
         container = self._session.new_container(container_config(image, [], Limits()))
@@ -192,43 +168,16 @@ class Images:
     def _root(self, progress: Progress) -> Image:
         if image := self.local(_PULLED_ROOT) or self.local(_BOOTSTRAPPED_ROOT):
             return image
-        if self._public_digest(_PULLED_ROOT, _PULL_PATIENCE):
-            with suppress(EngineError), engine_faults("pull Debian"):
-                self._pull(_PULLED_ROOT, None, progress)
-                return self.required(_PULLED_ROOT)
-        progress(f"bootstrapping Debian, since {_PULLED_ROOT} cannot be pulled")
-        with tempfile.TemporaryDirectory(prefix="sealrun-") as folder:
-            tar = bootstrap(Path(folder), self._api.info()["Architecture"], self._host, self._detail(progress))
+        if self.pulls.if_possible(_PULLED_ROOT, progress):
+            return self.required(_PULLED_ROOT)
+        with (
+            announced("Debian's image, which cannot be pulled", DEBIAN, "", progress),
+            tempfile.TemporaryDirectory(prefix="sealrun-") as folder,
+        ):
+            tar = bootstrap(Path(folder), self._api.info()["Architecture"], self._host, self._unless_cancelled)
             repository, tag = _BOOTSTRAPPED_ROOT.split(":")
             self._api.import_image_from_file(str(tar), repository, tag)
         return self.required(_BOOTSTRAPPED_ROOT)
 
-    def _public_digest(self, reference: str, patience: int) -> str | None:
-        """Asks for the image's digest in a thread, since behind some firewalls the engine waits for minutes."""
-        found: list[str] = []
-
-        def ask() -> None:
-            with suppress(EngineError), engine_faults("look an image up"):
-                found.append(self._api.inspect_distribution(reference, auth_config={})["Descriptor"]["digest"])
-
-        asking = threading.Thread(target=ask, daemon=True)
-        asking.start()
-        asking.join(patience)
-        return f"{docker.utils.parse_repository_tag(reference)[0]}@{found[0]}" if found else None
-
-    def _pull(self, reference: str, auth: Mapping[str, str] | None, progress: Progress) -> None:
-        if self._host.offline:
-            raise EngineError(f"the image {reference} has not been pulled here", "Run once without --offline.")
-        progress(f"pulling {reference}")
-        for event in self._api.pull(reference, stream=True, decode=True, auth_config=auth):
-            if "error" in event:
-                raise TransientError(f"could not pull {reference}: {event['error']}")
-            self._detail(progress)(f"{event.get('status', '')} {event.get('progress', '')}")
-
-    def _detail(self, progress: Progress) -> Progress:
-        def show(line: str) -> None:
-            self._session.check_cancelled()
-            if line.strip():
-                progress(f"  {line.strip().splitlines()[-1]}")
-
-        return show
+    def _unless_cancelled(self, _output: str) -> None:
+        self._session.check_cancelled()

@@ -15,11 +15,12 @@ from sealrun.engine.docker.build_request import request_build
 from sealrun.engine.docker.connection import disk_full
 from sealrun.engine.docker.session import Session
 from sealrun.engine.gate.files import gate_files
-from sealrun.engine.protocol import Image, Progress
+from sealrun.engine.protocol import Image
 from sealrun.engine.recipes import VERSION, Recipe, content_hash, recipe_files, unavailable
 from sealrun.model import regex as re
 from sealrun.model.errors import EngineError, TransientError
 from sealrun.model.keys import digest
+from sealrun.model.text import one_line, strip_escapes
 from sealrun.source import archive
 from sealrun.source.tree import parents
 from sealrun.tools.host_settings import CA_VARIABLES
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 VERSIONS_LABEL = "sealrun.versions"
 # All that an image was built from, apart from how its version was asked for.
 _INPUTS_LABEL = "sealrun.inputs"
+_DOCKERS_LINES = ("The command ", "Removing intermediate", " --->")
 _VERSIONS_FILE = "/opt/sealrun/versions"
 
 
@@ -43,7 +45,6 @@ class RecipeBuild:
     parent: Image
     source: Image | None
     log: Path
-    progress: Progress
 
     def run(self) -> None:
         """`go 1.26` and `go 1.26.3` may be one release. They then share an image, as does all that is built on them."""
@@ -86,12 +87,7 @@ class RecipeBuild:
 
     def _request(self, context: bytes, settings: Mapping[str, Any], log: Path) -> str:
         output: list[str] = []
-
-        def show(text: str) -> None:
-            output.append(text)
-            self.progress(text)
-
-        built, problem = request_build(self.session, [context], settings, show)
+        built, problem = request_build(self.session, [context], settings, output.append)
         log.write_text(text := "".join(output) or problem)
         if problem or not built:
             raise _failure(self.recipe, text, log)
@@ -178,4 +174,7 @@ def _failure(recipe: Recipe, output: str, log: Path) -> EngineError:
         return EngineError(
             f"Debian 13 has no package {unknown[1] or unknown[2]}", "Correct `packages` in the configuration."
         )
-    return TransientError(f"the image {recipe.tag} did not build", f"Its log is {log}")
+    # Docker's own last line only repeats the command.
+    said = [line for line in strip_escapes(output).splitlines() if line.strip() and not line.startswith(_DOCKERS_LINES)]
+    ending = f": {one_line(' '.join(said[-2:]), 400)}" if said else ""
+    return TransientError(f"the image {recipe.tag} did not build{ending}", f"Its log is {log}")

@@ -42,6 +42,7 @@ class Capabilities:
     quick_start: dict[str, Any] | None = None
     loopback_sysctls: dict[str, str] = field(default_factory=dict)
     watches: bool = False
+    most_open_files: int | None = None
 
 
 def probe(runner: JobRunner, image: Image) -> Capabilities:
@@ -49,7 +50,7 @@ def probe(runner: JobRunner, image: Image) -> Capabilities:
     layer = runner.layers.put([folders, archive.file("repo/a/file", b"x", 0), archive.END])
     job = Job(
         image,
-        f"mv a b && test -f b/file && rm -r b && mkdir a && test ! -e a/file && ({_READ_LIMITS})",
+        f"mv a b && test -f b/file && rm -r b && mkdir a && test ! -e a/file && ({_READ_LIMITS}) && ulimit -Hn",
         (layer,),
         limits=_LIMITS,
     )
@@ -63,12 +64,13 @@ def probe(runner: JobRunner, image: Image) -> Capabilities:
             problem = error
             continue
         if outcome.succeeded:
-            seen = log.decode(errors="replace").split()
+            *seen, open_files = log.decode(errors="replace").split()
+            most = int(open_files) if open_files.isdecimal() else Limits().open_files
             unenforced = [name for name in ("memory", "processes") if str(getattr(_LIMITS, name)) not in seen]
             ordinary = _with_ipv6(runner, image)
             quick = _quick_start(runner, image, ordinary) if ordinary else None
             watches = _watches(replace(runner, overlay_options=options, watches=True), image, layer)
-            return Capabilities(options, unenforced, quick, dict(runner.session.loopback_sysctls), watches)
+            return Capabilities(options, unenforced, quick, dict(runner.session.loopback_sysctls), watches, most)
     raise problem
 
 

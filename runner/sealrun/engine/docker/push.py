@@ -3,7 +3,7 @@
 from contextlib import closing, suppress
 from typing import Any
 
-from sealrun.engine.docker.connection import connect, engine_faults
+from sealrun.engine.docker.connection import connect, engine_faults, error_in
 from sealrun.engine.protocol import Image, Progress
 from sealrun.model.errors import EngineError
 from sealrun.model.text import one_line
@@ -20,15 +20,14 @@ def push(image: Image, repository: str, tag: str, progress: Progress) -> tuple[s
         api.tag(image.id, repository, tag)
         try:
             for event in api.push(repository, tag, stream=True, decode=True):
-                if "error" in event:
+                if error := error_in(event):
                     raise EngineError(
-                        f"could not push {repository}:{tag}: {one_line(event['error'], 300)}",
+                        f"could not push {repository}:{tag}: {one_line(error, 300)}",
                         "Check the registry's address, and `docker login`.",
                     )
                 digest = event.get("aux", {}).get("Digest") or digest
                 words = event.get("status", "").split()
                 digest = words[2] if words[1:2] == ["digest:"] else digest
-                progress(f"  {event.get('status', '')} {event.get('progress', '')}")
         finally:
             # The extra name would keep `images prune` from freeing the image.
             with suppress(EngineError), engine_faults("remove a tag"):

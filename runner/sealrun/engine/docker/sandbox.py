@@ -1,7 +1,7 @@
 """The settings of every container that sealrun makes, as a pure function."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +16,7 @@ GRACE_SECONDS = 20
 # Docker writes these by itself, and Podman does not.
 _IPV6_NAMES = ("ip6-localhost:::1", "ip6-loopback:::1")
 _HOSTNAME = "sealrun"
+_OPEN_FILES = "nofile"
 
 
 def container_config(
@@ -42,7 +43,7 @@ def container_config(
         "Memory": limits.memory,
         "MemorySwap": limits.memory,
         "PidsLimit": limits.processes,
-        "Ulimits": [{"Name": "core", "Soft": 0, "Hard": 0}],
+        "Ulimits": [_ulimit("core", 0), _ulimit(_OPEN_FILES, limits.open_files)],
         "LogConfig": {"Type": "none"},
     }
     config = {
@@ -60,6 +61,18 @@ def container_config(
     if runtime:
         host["Runtime"] = runtime
     return config
+
+
+def _ulimit(name: str, value: int) -> dict[str, Any]:
+    return {"Name": name, "Soft": value, "Hard": value}
+
+
+def with_open_files_up_to(config: Mapping[str, Any], most: int | None) -> dict[str, Any]:
+    """An engine does not start a container that asks for more than it has. With no `most`, the limit is its own."""
+    host = config["HostConfig"]
+    others = [each for each in host["Ulimits"] if each["Name"] != _OPEN_FILES]
+    own = [_ulimit(_OPEN_FILES, min(each["Hard"], most)) for each in host["Ulimits"] if most and each not in others]
+    return {**config, "HostConfig": host | {"Ulimits": [*others, *own]}}
 
 
 def with_scratch_folders(config: dict[str, Any], folders: Sequence[str], *, podman: bool) -> dict[str, Any]:

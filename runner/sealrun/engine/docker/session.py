@@ -13,6 +13,7 @@ import docker
 from sealrun.engine.docker.connection import Api, address_of, engine_faults
 from sealrun.engine.docker.entry_index import EntryIndex
 from sealrun.engine.docker.owners import OWNER, new_owner
+from sealrun.engine.docker.sandbox import with_open_files_up_to
 from sealrun.model import interruption
 from sealrun.model.errors import EngineError, InterruptError
 
@@ -41,6 +42,8 @@ class Session:
         self.cancelled = threading.Event()
         # The kernel settings of every container that has a network of its own with only loopback.
         self.loopback_sysctls: Mapping[str, str] = {}
+        # The engine's hard limit on open files, once it is known.
+        self.most_open_files: int | None = None
         self._containers: set[str] = set()
         self._unanswered: set[str] = set()
         self._volumes: set[str] = set()
@@ -105,6 +108,7 @@ class Session:
         self._containers.add(name)
         if self.loopback_sysctls and (host := config["HostConfig"])["NetworkMode"] == "none":
             config = {**config, "HostConfig": {"Sysctls": dict(self.loopback_sysctls), **host}}
+        config = with_open_files_up_to(config, self.most_open_files)
         with self._making(name):
             self.api.create_container_from_config({**config, "Labels": {OWNER: self.owner}}, name)
             if self.cancelled.is_set():  # it came too late for the clean-up to find it

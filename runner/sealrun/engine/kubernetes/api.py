@@ -20,7 +20,7 @@ from sealrun.model.text import one_line
 Object = dict[str, Any]
 _TIMEOUT = (15, 60)
 _WATCH_SECONDS = 120
-_SET_UP = "Apply deploy/kubernetes.yml; docs/kubernetes.md explains it."
+_SET_UP = "Apply what `sealrun init --kubernetes` prints; docs/kubernetes.md explains it."
 
 
 class Api:

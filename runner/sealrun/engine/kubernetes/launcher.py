@@ -30,6 +30,7 @@ def script(job: Job, env: Mapping[str, str], mark: str, most_processes: int) -> 
         "most_disk": job.limits.disk // KIB,
         "most_memory": job.limits.memory,
         "most_processes": most_processes,
+        "most_open_files": job.limits.open_files,
     }
     lines = [f"{name}={shlex.quote(str(value))}" for name, value in values.items()]
     return "\n".join([*lines, with_variables(env, job.path)])

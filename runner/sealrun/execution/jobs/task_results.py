@@ -15,10 +15,19 @@ from sealrun.execution.test_reports import Reports
 from sealrun.model.ci import CiJob
 from sealrun.model.limits import Limits
 from sealrun.model.plan import Kind, Step
+from sealrun.model.processors import USUAL
 from sealrun.model.run import Status
 from sealrun.model.tasks import Task
 from sealrun.source.tree import Tree
-from sealrun.tools.causes import Cause, check_cause, install_cause, lacking_cause, missing_revision, needs_root
+from sealrun.tools.causes import (
+    Cause,
+    check_cause,
+    install_cause,
+    lacking_cause,
+    missing_revision,
+    needs_root,
+    needs_x64,
+)
 
 _SHALLOW = "CI's own clone lacks it too. Set `fetch-depth: 0` on the checkout, or fetch it first."
 
@@ -34,6 +43,7 @@ def read_task(
     reports: Reports,
     *,
     out_of_time: bool,
+    processor: str,
 ) -> ResultParts:
     """With `out_of_time`, the step was stopped at its job's time limit."""
     output, log = read_output(step, outcome, path, tree, reports)
@@ -45,7 +55,9 @@ def read_task(
     missing = None if output.tests else missing_revision(log or log_end(path))
     cause = missing and _revision_cause(missing, job, step, tree, succeeded=outcome.succeeded)
     if not (cause or outcome.succeeded):
-        cause = _cause(job, task, step, outcome, output, log or log_end(path))
+        log = log or log_end(path)
+        cause = None if processor == USUAL or output.tests else needs_x64(log)
+        cause = cause or _cause(job, task, step, outcome, output, log)
         if not task.gates and not cause.ours:
             cause = Cause(f"sealrun could not do the work of {task.uses or task.place.name}", cause.hint, ours=True)
     return decided(step, output, cause)

@@ -173,8 +173,9 @@ class TaskRunner:
         limits = replace(context.limits_for(step), timeout=launcher.timeout(task, step))
         tree = context.snapshot_for(step).tree
         reports = read_reports(context, step, outcome) if _gives_reports(task) else NO_REPORTS
+        is_late, processor = sandbox.clock.is_up, context.processor
         parts = read_task(
-            inputs.job, task, step, outcome, log.path, tree, limits, reports, out_of_time=sandbox.clock.is_up
+            inputs.job, task, step, outcome, log.path, tree, limits, reports, out_of_time=is_late, processor=processor
         )
         if sandbox.clock.is_up and task.place.optional and inputs.job.system == "github" and not inputs.job.optional:
             # GitHub cancels the whole job, which the step's `continue-on-error` does not excuse.

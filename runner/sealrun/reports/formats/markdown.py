@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
 from sealrun.model import regex as re
-from sealrun.model.limits import format_size
+from sealrun.model.limits import COUNTS, format_size
 from sealrun.model.run import Result, Run, Status, Verdict
 from sealrun.model.text import inert, one_line
 from sealrun.reports import ci, for_review, summary, wording
@@ -117,7 +117,7 @@ def _environment(run: Run) -> Iterator[str]:
     platform = run.environment
     images = {each.image: each for each in run.checks if each.image}
     limits = [
-        f"{name} {value if name in ('timeout', 'processes', 'files') else format_size(value)}"
+        f"{name} {value if name in ('timeout', *COUNTS) else format_size(value)}"
         for name, value in asdict(run.limits).items()
     ]
     rows = [

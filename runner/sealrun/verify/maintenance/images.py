@@ -7,6 +7,7 @@ from functools import partial
 
 from sealrun.config.folders import user_config_file
 from sealrun.config.kubernetes import Kubernetes, parse_registry
+from sealrun.config.load import load_user_config
 from sealrun.config.values import suggestion
 from sealrun.engine.docker.connection import engine_faults
 from sealrun.engine.docker.engine import DockerEngine
@@ -43,7 +44,11 @@ def build(engine: DockerEngine, wanted: Sequence[ImageSpec], progress: Progress)
 def registry_of(settings: Kubernetes, given: str | None = None) -> str | None:
     named = os.environ.get("SEALRUN_REGISTRY") if given is None else given
     try:
-        return parse_registry(named or "") if named or given is not None else settings.registry
+        return (
+            parse_registry(named or "")
+            if named or given is not None
+            else settings.registry or load_user_config().image_registry
+        )
     except ValueError as error:
         raise UsageError(str(error)) from None
 
@@ -53,7 +58,7 @@ def push(settings: Kubernetes, registry: str | None, spec: ImageSpec, progress: 
     if not registry:
         raise UsageError(
             f"the image {spec} is not in a registry, and none is named",
-            f"Run `sealrun images push --registry HOST/PATH`, or set `kubernetes.registry` in {user_config_file()}.",
+            f"Run `sealrun images push --registry HOST/PATH`, or set `image_registry` in {user_config_file()}.",
         )
     record = Record(settings.images)
     record.read()  # a damaged one is told of before the long wait

@@ -9,9 +9,11 @@ unset KUBERNETES_PORT KUBERNETES_SERVICE_HOST KUBERNETES_SERVICE_PORT KUBERNETES
 ulimit -c 0
 if [ "$part" = next ]; then
     (. /.sealrun/notes/step && set_up_system) > /dev/null 2>&1 || exit 125
+    limit_open_files "$(. /.sealrun/notes/step && echo "$most_open_files")"
     exec "$bb" sh /.sealrun/toolbox/command.sh
 fi
 . /.sealrun/notes/step
+limit_open_files "$most_open_files"
 
 outbox= problem=
 [ "$part" != command ] || receive_files

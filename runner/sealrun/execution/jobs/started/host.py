@@ -36,6 +36,7 @@ class StartedContainers:
         """`step` stands for the whole job."""
         # By name, the id of each image that was used.
         self.images: dict[str, str] = {}
+        self.processor = context.processor
         self._context = context
         self._step = step
         self._services = services
