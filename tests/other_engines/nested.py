@@ -49,7 +49,7 @@ ROOTLESS_PODMAN = Target("rootless-podman", "podman", f"{_FOR_PODMAN} {_FOR_ROOT
 
 
 def _base_of(suite):
-    """A mirror may hold a past day's copy of Debian's testing suite, which is still signed, but valid for only a week."""
+    """A mirror may hold a past day's copy of Debian's testing suite. It is signed, but valid for only a week."""
     if not suite:
         return image_of("base").name
     edit = f"sed -i -E 's/^deb (.*) trixie /deb [check-valid-until=no] \\1 {suite} /' /etc/apt/sources.list"

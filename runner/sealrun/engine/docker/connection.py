@@ -1,8 +1,10 @@
 """Reaches the engine, and turns its faults into sealrun's errors."""
 
 import os
+import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import docker
@@ -23,6 +25,10 @@ def connect(*, set_up: bool = True) -> Api:
     except (docker.errors.DockerException, OSError, ValueError) as error:
         text = str(error)
     named = os.environ.get("DOCKER_HOST") or os.environ.get("DOCKER_CONTEXT")
+    context = docker.context.config.get_current_context_name()
+    for socket in () if named or context != "default" else _own_sockets():
+        with suppress(docker.errors.DockerException, OSError):
+            return _client({"DOCKER_HOST": f"unix://{socket}"})
     if "Permission denied" in text:
         raise EngineError(
             "no permission to use the Docker engine's socket",
@@ -32,16 +38,29 @@ def connect(*, set_up: bool = True) -> Api:
         raise EngineError("an engine over SSH needs paramiko", "Install sealrun with its `ssh` extra.")
     if named:
         raise EngineError(f"no Docker engine answers at {named}", "Start it, or unset DOCKER_HOST and DOCKER_CONTEXT.")
+    if context != "default":
+        raise EngineError(f"no Docker engine answers in the context {context}", "Start it, or choose another context.")
     if set_up and set_up_host("engine"):
         return connect(set_up=False)
-    raise EngineError("no Docker engine answers", "Install and start Docker, or point DOCKER_HOST at an engine.")
+    remedy = "Install and start Docker, or point DOCKER_HOST at an engine."
+    if shutil.which("podman"):
+        remedy = "For Podman, run `systemctl --user enable --now podman.socket`, or on macOS `podman machine start`."
+    raise EngineError("no Docker engine answers", remedy)
 
 
-def _client() -> Api:
-    over_ssh = os.environ.get("DOCKER_HOST", "").startswith("ssh:")
+def _own_sockets() -> list[Path]:
+    """Where rootless Docker and Podman listen."""
+    folder = os.environ.get("XDG_RUNTIME_DIR")
+    return [Path(folder, name) for name in ("docker.sock", "podman/podman.sock")] if folder else []
+
+
+def _client(variables: Mapping[str, str] = os.environ) -> Api:
+    over_ssh = variables.get("DOCKER_HOST", "").startswith("ssh:")
 
     def client(version: str, timeout: int) -> Api:
-        api = docker.from_env(version=version, timeout=timeout, max_pool_size=64, use_ssh_client=over_ssh).api
+        api = docker.from_env(
+            version=version, timeout=timeout, max_pool_size=64, use_ssh_client=over_ssh, environment=variables
+        ).api
         # The user's proxy and CA bundle are for downloads. The bundle would even replace the engine's own CA.
         api.trust_env = False
         return api
