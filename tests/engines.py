@@ -24,6 +24,8 @@ from sealrun.verify.maintenance.images import specs
 
 # scripts/test-kubernetes sets it.
 ON_KUBERNETES = os.environ.get("SEALRUN_TEST_ENGINE") == "kubernetes"
+# tests/other_engines/test_hosts.py sets it.
+ON_GVISOR = os.environ.get("SEALRUN_TEST_ENGINE") == "gvisor"
 WORKSPACES = ["unpacked"] if ON_KUBERNETES else ["overlay", "copy"]
 # Besides loopback. A pod always has one, and tests/other_engines/kubernetes shows that it leads nowhere.
 INTERFACES = int(ON_KUBERNETES)
@@ -48,7 +50,8 @@ def open_cluster(**settings):
 
 @contextmanager
 def open_engine(**settings):
-    with open_cluster(**settings) if ON_KUBERNETES else closing(DockerEngine(read_host_settings())) as engine:
+    host, runtime = read_host_settings(), "runsc" if ON_GVISOR else None
+    with open_cluster(**settings) if ON_KUBERNETES else closing(DockerEngine(host, runtime)) as engine:
         with _proving_once() if ON_KUBERNETES else nullcontext():
             engine.prepare(quiet)
         yield engine

@@ -16,9 +16,11 @@ from sealrun.model.errors import EngineError, InterruptError
 from sealrun.model.limits import MIB, Limits
 from sealrun.model.workspace import SYSTEM
 from tests.engine.harness import Harness, sidecar
-from tests.engines import INTERFACES, ON_KUBERNETES, open_engine, read
+from tests.engines import INTERFACES, ON_GVISOR, ON_KUBERNETES, open_engine, read
 
 pytestmark = pytest.mark.engine
+# gVisor looks at a folder's mode before its mount.
+READ_ONLY = b"Permission denied" if ON_GVISOR else b"Read-only"
 
 
 def test_the_exit_status_and_every_byte_of_the_log_arrive(harness):
@@ -92,7 +94,11 @@ def test_the_sandbox_is_always_on(harness, monkeypatch):
     monkeypatch.setenv("CANARY", "host-only")
     status = harness.output("id -u; cat /proc/self/status").split("\n")
     assert status[0] == "10001"
-    assert {"CapBnd:\t0000000000000000", "CapEff:\t0000000000000000", "NoNewPrivs:\t1", "Seccomp:\t2"} <= set(status)
+    assert {"CapBnd:\t0000000000000000", "CapEff:\t0000000000000000"} <= set(status)
+    if ON_GVISOR:  # it answers system calls itself, and its /proc shows neither setting
+        assert "gVisor" in harness.output("dmesg")
+    else:
+        assert {"NoNewPrivs:\t1", "Seccomp:\t2"} <= set(status)
     assert harness.output("awk '$2 == \"/\" {print substr($4, 1, 3)}' /proc/mounts") == "ro,"
     interfaces = harness.output("awk -F: 'NR > 2 && $1 !~ /tunl|sit|gre|vti|tnl|erspan/ {print $1}' /proc/net/dev")
     assert interfaces.split() == ["lo", *["eth0"] * INTERFACES]
@@ -157,6 +163,10 @@ def test_the_memory_limit_holds_or_the_engine_says_that_it_cannot(harness):
 
 def test_the_process_limit_holds_or_the_engine_says_that_it_cannot(harness):
     spawn = "import subprocess; [subprocess.Popen(['sleep', '60']) for _ in range(60)]"
+    if ON_GVISOR:  # its own threads count, and it ends when it gets no more
+        with pytest.raises(EngineError):
+            harness.run(f'python3 -c "{spawn}"', limits=Limits(processes=32))
+        return
     outcome = harness.run(f'python3 -c "{spawn}"', limits=Limits(processes=32))
     assert outcome.limit == ("processes" if harness.enforces("processes") else None)
 
@@ -221,7 +231,7 @@ def test_services_are_healthy_first_confined_and_found_by_name(harness):
     outcome = harness.run("curl -fsS web.test:8001/facts", services=(web, later), env={"THEIRS": "seen"})
     assert outcome.succeeded, harness.log
     assert harness.log.startswith(b"10001\nown unseen\nCapBnd:\t0000000000000000\n%d\n" % INTERFACES)
-    assert (b"a.txt" in harness.log, b"Read-only" in harness.log) == (False, True)
+    assert (b"a.txt" in harness.log, READ_ONLY in harness.log) == (False, True)
     assert [(each.name, each.healthy, each.exit_code) for each in outcome.services] == [
         ("web", True, None),
         ("later", True, None),

@@ -11,6 +11,7 @@ from sealrun.engine.protocol import Command, Files, Job, Outbox
 from sealrun.model.errors import EngineError, InterruptError
 from sealrun.model.limits import MIB, Limits
 from tests.engine.harness import sidecar
+from tests.engines import ON_GVISOR
 
 pytestmark = pytest.mark.engine
 
@@ -57,7 +58,7 @@ def test_steps_share_files_and_processes_but_not_logs_or_variables(harness):
         said = steps.output(script, env=env, directory="dir", path=("/first",))
         assert said == "it's\n$x\nodd\nown\n100000 /sealrun/repo/dir /first"
         assert "SECRET" not in steps.output("env")
-        assert steps.output("pwd; grep SigIgn /proc/self/status", directory="/tmp") == "/tmp\nSigIgn:\t" + "0" * 16
+        assert steps.output("pwd; env --list-signal-handling true", directory="/tmp") == "/tmp"
         assert (steps.run("true", directory="absent").exit_code, b"absent" in steps.log) == (1, True)
 
         with pytest.raises(EngineError, match="cut short"):
@@ -107,7 +108,7 @@ def test_an_outbox_comes_back_from_a_job_and_from_a_step_and_no_layer_keeps_it(h
 
 
 def test_a_limit_is_charged_to_the_step_that_met_it(harness):
-    with opened(harness, limits=Limits(memory=128 * MIB, processes=48)) as steps:
+    with opened(harness, limits=Limits(memory=128 * MIB, processes=400 if ON_GVISOR else 48)) as steps:
         steps.output("sleep 401 &")
         outcome = steps.run("trap '' TERM; (setsid env -i sleep 402 &); echo before; sleep 403", timeout=2)
         assert (outcome.limit, steps.log, steps.sandbox.alive) == ("timeout", b"before\n", True)

@@ -46,7 +46,7 @@ def sandbox(harness):
     [
         ("ls -lR; test -e a.txt; echo new > dir/new; cat dir/new", set()),
         ("cat odd*; ln -s $PWD/dir/deep /tmp/link; cat /tmp/link/c.txt", {"odd *\nname", "dir/deep/c.txt"}),
-        ("mv .git ~", {"repo/.git"}),
+        ("mv .git/HEAD ~", {"repo/.git/HEAD"}),
         ("ln a.txt ~/hard; cat ~/hard; rm ~/hard; ln .git/HEAD ~/h", {"a.txt", "repo/.git/HEAD"}),
         ("touch -c .hidden; cat /.sealrun/upper/repo/.hidden; mv a.txt ~; cat ~/a.txt", {".hidden", "a.txt"}),
         ("mv dir ~/moved; ln ~/moved/b.txt ~/b; cat ~/b; rm -r ~/moved", {"dir/b.txt", "dir/deep/c.txt"}),
@@ -58,6 +58,11 @@ def test_no_way_to_a_file_goes_unseen(harness, command, expected):
     outcome = harness.run(command, watch=harness.watch)
     assert (outcome.exit_code, seen(outcome.opened)) == (0, expected), harness.log
     assert b"one" not in harness.log or "a.txt" in expected
+
+
+def test_moving_a_folder_counts_as_reading_it(harness):
+    """A rootless engine's overlay cannot rename a folder, so `mv` moves its files one by one."""
+    assert seen(harness.run("mv .git ~", watch=harness.watch).opened) in ({"repo/.git"}, {"repo/.git/HEAD"})
 
 
 def test_a_flood_of_events_hides_no_read(harness):

@@ -37,13 +37,10 @@ class Target:
 
 DOCKER_26 = Target("docker", packages="openssh-server")
 PODMAN = Target("podman", "podman", _FOR_PODMAN)
-DOCKER_28 = Target(
-    "docker-28",
-    packages="runsc",
-    suite="forky",
-    options="--feature containerd-snapshotter=true --add-runtime runsc=/usr/bin/runsc",
-    builds_its_base=True,
-)
+DOCKER_28 = Target("docker-28", suite="forky", options="--feature containerd-snapshotter=true", builds_its_base=True)
+# Forky's own build of runsc crashes at times.
+GVISOR = Target("gvisor", packages="runsc", options="--add-runtime runsc=/usr/bin/runsc-with-flags")
+ARM64 = Target("arm64", builds_its_base=True)
 ROOTLESS_DOCKER = Target("rootless-docker", packages=f"rootlesskit {_FOR_ROOTLESS}", is_rootless=True)
 ROOTLESS_PODMAN = Target("rootless-podman", "podman", f"{_FOR_PODMAN} {_FOR_ROOTLESS}", is_rootless=True)
 
@@ -113,9 +110,9 @@ def nested(target, folder):
         engine.compose("down", "--volumes", "--timeout", "1")
 
 
-def passes_the_contract(repo, env, name):
+def passes_the_contract(repo, env, name, *flags, tests=CONTRACT):
     files = config({"deps": "touch made", "test": "cat made; tree --version"}, packages=["tree"])
-    result = repo.commit(files).run(env=env)
+    result = repo.commit(files).run(*flags, env=env)
     assert (result.code, result.json["environment"]["engine"][: len(name)]) == (0, name), result
-    command = [sys.executable, "-m", "pytest", "-q", "-n", "2", "--tb=short", *CONTRACT]
+    command = [sys.executable, "-m", "pytest", "-q", "-n", "2", "--tb=short", *tests]
     assert subprocess.run(command, env=os.environ | env, cwd=ROOT, check=False).returncode == 0

@@ -5,13 +5,20 @@
 
 # The step's processes carry its tag as their limit on file locks, which Linux ignores and every child inherits.
 # So a daemon that left the step's session is found too. This forks nothing, since no process may be left to fork.
+# gVisor has no such limit. There, the step's processes are those that were not there `earlier`.
 kill_step() {
     killed=' ' found=1
+    read -r own _ < /proc/self/stat
     while [ -n "$found" ]; do
         found=
         for process in /proc/[0-9]*; do
             process=${process#/proc/}
             case $killed in *" $process "*) continue ;; esac
+            if [ -n "$earlier" ]; then
+                case " $earlier $pump $orders $own " in *[\ /]"$process "*) continue ;; esac
+                kill -9 "$process"; killed="$killed$process " found=1
+                continue
+            fi
             while read -r _ first second value _; do
                 [ "$first $second" = "file locks" ] || continue
                 [ "$value" != "$tag" ] || { kill -9 -"$process" "$process"; killed="$killed$process " found=1; }
@@ -51,6 +58,8 @@ earlier_kills=$kills earlier_refusals=$refusals most_processes=0
 trap 'count_limits; [ "$refusals" = "$earlier_refusals" ] || record limit processes' EXIT
 eval "$(receive "$length")"
 problem=$(unpack "$take" "$outbox")
+earlier= orders= tagged="ulimit -S -x $tag"
+(ulimit -S -x "$tag" && [ -e /proc/self/limits ]) 2>/dev/null || { set -- /proc/[0-9]*; earlier=$* tagged=:; }
 # The step writes to a pipe of its own, so that what it leaves running holds none of the engine's streams.
 pipe=/tmp/.sealrun-$tag-$$
 [ -n "$problem" ] || problem=$("$bb" mkfifo $pipe 2>&1)
@@ -67,14 +76,14 @@ choose_shell
 (
     cd "$directory" 2>/dev/null || { printf 'sealrun: there is no folder %s\n' "$directory"; exit 1; }
     ulimit -c 0
-    ulimit -S -x "$tag"
+    $tagged
     with_variables "$bb" setsid $shell -c "$command"
 ) >&4 2>&4 4>&- 5<&-
 status=$?
 find_limit $status
 [ -z "$limit" ] || kill_step
 [ -z "$outbox" ] || [ -n "$limit" ] || (
-    cd "$directory" && ulimit -S -x "$tag" && with_variables "$bb" setsid /bin/sh -c "$collect"
+    cd "$directory" && $tagged && with_variables "$bb" setsid /bin/sh -c "$collect"
 ) > /dev/null 2>&1 4>&- 5<&-
 record logged 1 >&4
 exec 4>&-

@@ -54,6 +54,8 @@ class JobContainer:
     # The job's limits, with no more memory than the engine has.
     limits: Limits
     watcher: WatcherClient | None = None
+    # Without a cgroup of its own, it sees one that counts other processes too.
+    counts_processes: bool = True
 
     def variables(self, job: Job) -> dict[str, str]:
         path = ":".join([*job.path, job.env.get("PATH") or job.image.path or _DEFAULT_PATH])

@@ -19,7 +19,7 @@ from sealrun.engine.docker.connection import connect, engine_faults
 from sealrun.engine.docker.description import Description
 from sealrun.engine.docker.images import Images
 from sealrun.engine.docker.jobs import JobRunner
-from sealrun.engine.docker.probe import Capabilities, probe
+from sealrun.engine.docker.probe import Capabilities, probe, shares_loopback
 from sealrun.engine.docker.quick_start import QuickStart
 from sealrun.engine.docker.sandbox import describe_sandbox
 from sealrun.engine.docker.session import Session
@@ -228,8 +228,10 @@ class DockerEngine:
         quick = None if self._runtime else capabilities.quick_start
         starter = QuickStart(self._session, store, **quick) if quick else None
         runner = JobRunner(self._session, store, self._host, base.id, toolbox, options, self._runtime, starter)
+        runner = replace(runner, shares_loopback=not self._runtime or shares_loopback(runner, base))
+        watches, counts = capabilities.watches and not self._runtime, "processes" not in capabilities.unenforced_limits
         return (
-            replace(runner, memory=platform.memory, watches=capabilities.watches and not self._runtime),
+            replace(runner, memory=platform.memory, watches=watches, counts_processes=counts),
             base,
             replace(
                 platform,

@@ -21,6 +21,7 @@ from sealrun.engine.docker.watchdog import Watchdog
 from sealrun.engine.docker.watcher_client import WatcherClient, with_watcher
 from sealrun.engine.docker.workspace import WORKSPACE, new_workspace
 from sealrun.engine.protocol import NOT_STARTED, Image, Job, Layer, Outcome, Sink, Terminal
+from sealrun.model.errors import EngineError
 from sealrun.model.plan import REPO, USER_ID
 from sealrun.model.workspace import SYSTEM
 from sealrun.source import archive
@@ -39,6 +40,8 @@ class JobRunner:
     # The engine's, in bytes; 0 if that is unknown.
     memory: int = 0
     watches: bool = False
+    counts_processes: bool = True
+    shares_loopback: bool = True
 
     def can_watch(self, image: Image) -> bool:
         """The watcher needs the base image's Python, and an overlay."""
@@ -70,6 +73,11 @@ class JobRunner:
 
     def _start(self, job: Job, sidecars: Sidecars, cleanup: ExitStack) -> JobContainer | None:
         """None if a service never became healthy. `cleanup` removes all that this makes."""
+        if (job.network or job.services) and not self.shares_loopback:
+            raise EngineError(
+                f"under the runtime {self.runtime}, a step reaches neither the network proxy nor its services",
+                "For gVisor, add --network=host to its runtimeArgs. A step's network still has only loopback.",
+            )
         session = self.session
         toolbox = session.mount(self.toolbox.id, TOOLBOX)
         gateway = None
@@ -115,7 +123,7 @@ class JobRunner:
             gateway.wait()
         if watcher:
             watcher.wait()
-        return JobContainer(session, name, workspace, gateway, unless_kept, limits, watcher)
+        return JobContainer(session, name, workspace, gateway, unless_kept, limits, watcher, self.counts_processes)
 
     def _attach(self, container: JobContainer, job: Job, terminal: Terminal, watchdog: Watchdog) -> Outcome:
         prepared = container.launch("run", replace(job, command="true"), lambda _: None, watchdog)

@@ -8,6 +8,7 @@ from sealrun.engine.docker.connection import engine_faults
 from sealrun.engine.docker.jobs import JobRunner
 from sealrun.engine.docker.quick_start import QuickStart
 from sealrun.engine.docker.workspace import LAYERS, OVERLAY_OPTIONS
+from sealrun.engine.network_policy import NetworkPolicy
 from sealrun.engine.protocol import Image, Job, Layer, Watch
 from sealrun.model.errors import EngineError
 from sealrun.model.limits import MIB, Limits
@@ -72,6 +73,14 @@ def probe(runner: JobRunner, image: Image) -> Capabilities:
             watches = _watches(replace(runner, overlay_options=options, watches=True), image, layer)
             return Capabilities(options, unenforced, quick, dict(runner.session.loopback_sysctls), watches, most)
     raise problem
+
+
+def shares_loopback(runner: JobRunner, image: Image) -> bool:
+    """Whether a step reaches the relay beside it. A runtime with a network stack of its own does not."""
+    script = 'relay=${http_proxy##*/}; : <> "/dev/tcp/${relay%:*}/${relay##*:}"'
+    with engine_faults(f"start a container under {runner.runtime}"):
+        job = Job(image, script, limits=Limits(timeout=60), network=NetworkPolicy())
+        return runner.run(job, lambda _: None).succeeded
 
 
 def _watches(runner: JobRunner, image: Image, layer: Layer) -> bool:

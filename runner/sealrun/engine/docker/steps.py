@@ -1,5 +1,6 @@
 """A job's container that stays open, for one step after another."""
 
+import sys
 from contextlib import ExitStack, closing
 from dataclasses import replace
 
@@ -53,7 +54,8 @@ class DockerSandbox:
             raise EngineError("a step asked for the network in a sandbox that was opened without one")
         self._commands += 1
         env = gateway.env(served=bool(command.network)) if gateway else {}
-        exchange = Exchange(command, self._commands, env, container.limits, log)
+        limits = container.limits if container.counts_processes else replace(container.limits, processes=sys.maxsize)
+        exchange = Exchange(command, self._commands, env, limits, log)
         with self._session.operation("run a step"):
             if gateway:
                 gateway.gate.allow(command.network or NetworkPolicy())

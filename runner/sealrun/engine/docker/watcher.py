@@ -79,7 +79,7 @@ class Watcher:
                 continue
             # A new hard link changes a file's attributes.
             is_folder = os.path.isdir(full) and not os.path.islink(full)
-            self.other_of[watch := self.add(full, MOVE_SELF if is_folder else OPEN | ATTRIB)] = path
+            self.other_of[watch := self.add(full, MOVE_SELF if is_folder else MOVE_SELF | OPEN | ATTRIB)] = path
             if watch < 0:
                 self.records.add(OTHER + path)
             elif is_folder:

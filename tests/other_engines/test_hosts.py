@@ -1,0 +1,60 @@
+"""The contract on a newer engine, on rootless ones, and under gVisor. `scripts/test-engines` runs this file."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from sealrun.engine.bootstrap import SUITE, bootstrap
+from sealrun.engine.docker.connection import connect
+from sealrun.tools.host_settings import read_host_settings
+from tests.engines import quiet
+from tests.other_engines import nested as targets
+from tests.other_engines.nested import CONTRACT, nested, passes_the_contract
+from tests.support import ROOT, config
+
+
+def test_docker_28_with_the_containerd_image_store(repo, tmp_path):
+    with nested(targets.DOCKER_28, tmp_path) as engine:
+        assert "io.containerd.snapshotter" in engine.shell("docker info")
+        passes_the_contract(repo, engine.env, "Docker 28")
+
+
+@pytest.mark.parametrize(
+    ("target", "name"),
+    [(targets.ROOTLESS_DOCKER, "Docker"), (targets.ROOTLESS_PODMAN, "Podman")],
+    ids=["docker", "podman"],
+)
+def test_a_rootless_engine(repo, tmp_path, target, name):
+    with nested(target, tmp_path) as engine:
+        passes_the_contract(repo, engine.env, name)
+        assert f"rootless {name}" in repo.sealrun("doctor", env=engine.env).out
+
+
+def test_gvisor(repo, tmp_path):
+    def use_network(kind):
+        script = f'#!/bin/sh\nexec runsc --network={kind} "$@"\n'
+        engine.shell("cat > /usr/bin/runsc-with-flags; chmod +x /usr/bin/runsc-with-flags", script.encode())
+
+    with nested(targets.GVISOR, tmp_path) as engine:
+        use_network("none")
+        result = repo.commit(config({"deps": "true", "test": "true"})).run("--runtime", "runsc", env=engine.env)
+        assert (result.code, "--network=host" in result.check(".:deps")["hint"]) == (3, True), result
+        use_network("host")
+        # Under another runtime, reads are not watched.
+        tests = [each for each in CONTRACT if "watcher" not in each]
+        env = engine.env | {"SEALRUN_TEST_ENGINE": "gvisor"}
+        passes_the_contract(repo, env, "Docker", "--runtime", "runsc", tests=tests)
+
+
+@pytest.mark.skipif(not Path("/proc/sys/fs/binfmt_misc/qemu-aarch64").exists(), reason="it needs qemu-user-static")
+def test_arm64_under_emulation(repo, tmp_path, monkeypatch):
+    """The engine is this machine's kind, and Debian's image is arm64. So is all that is built on it."""
+    with nested(targets.ARM64, tmp_path) as engine:
+        engine.use(monkeypatch)
+        root = bootstrap(tmp_path, "aarch64", read_host_settings(), quiet)
+        connect().import_image_from_file(str(root), "sealrun/debian", SUITE)
+        assert repo.commit(config({"test": "uname -m"})).run().log(".:tests") == "aarch64\n"
+        command = [sys.executable, "-m", "pytest", "-q", "--tb=short", "tests/end_to_end/test_languages.py"]
+        assert subprocess.run(command, cwd=ROOT, check=False).returncode == 0
