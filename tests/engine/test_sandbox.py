@@ -107,6 +107,11 @@ def test_an_outbox_comes_back_from_a_job_and_from_a_step_and_no_layer_keeps_it(h
         assert (steps.run("ls -A ~/out").outbox, steps.log) == (None, b"")
 
 
+def test_each_step_has_the_limit_on_open_files(harness):
+    with opened(harness, limits=Limits(open_files=3000)) as steps:
+        assert steps.output("ulimit -Sn; ulimit -Hn; ulimit -c").split() == ["3000", "3000", "0"]
+
+
 def test_a_limit_is_charged_to_the_step_that_met_it(harness):
     with opened(harness, limits=Limits(memory=128 * MIB, processes=400 if ON_GVISOR else 48)) as steps:
         steps.output("sleep 401 &")

@@ -41,6 +41,7 @@ DOCKER_28 = Target("docker-28", suite="forky", options="--feature containerd-sna
 # Forky's own build of runsc crashes at times.
 GVISOR = Target("gvisor", packages="runsc", options="--add-runtime runsc=/usr/bin/runsc-with-flags")
 ARM64 = Target("arm64", builds_its_base=True)
+GUEST = Target("guest", packages="linux-image-cloud-amd64 qemu-system-x86 e2fsprogs kmod")
 ROOTLESS_DOCKER = Target("rootless-docker", packages=f"rootlesskit {_FOR_ROOTLESS}", is_rootless=True)
 ROOTLESS_PODMAN = Target("rootless-podman", "podman", f"{_FOR_PODMAN} {_FOR_ROOTLESS}", is_rootless=True)
 

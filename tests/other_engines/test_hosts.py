@@ -12,7 +12,7 @@ from sealrun.tools.host_settings import read_host_settings
 from tests.engines import quiet
 from tests.other_engines import nested as targets
 from tests.other_engines.nested import CONTRACT, nested, passes_the_contract
-from tests.support import ROOT, config
+from tests.support import ROOT, config, eventually
 
 
 def test_docker_28_with_the_containerd_image_store(repo, tmp_path):
@@ -48,7 +48,9 @@ def test_gvisor(repo, tmp_path):
         passes_the_contract(repo, env, "Docker", "--runtime", "runsc", tests=tests)
 
 
-@pytest.mark.skipif(not Path("/proc/sys/fs/binfmt_misc/qemu-aarch64").exists(), reason="it needs qemu-user-static")
+@pytest.mark.skipif(
+    not Path("/proc/sys/fs/binfmt_misc/qemu-aarch64").exists(), reason="it needs qemu-user-static and arch-test"
+)
 def test_arm64_under_emulation(repo, tmp_path, monkeypatch):
     """The engine is this machine's kind, and Debian's image is arm64. So is all that is built on it."""
     with nested(targets.ARM64, tmp_path) as engine:
@@ -57,4 +59,13 @@ def test_arm64_under_emulation(repo, tmp_path, monkeypatch):
         connect().import_image_from_file(str(root), "sealrun/debian", SUITE)
         assert repo.commit(config({"test": "uname -m"})).run().log(".:tests") == "aarch64\n"
         command = [sys.executable, "-m", "pytest", "-q", "--tb=short", "tests/end_to_end/test_languages.py"]
+        assert subprocess.run(command, cwd=ROOT, check=False).returncode == 0
+
+
+def test_cgroup_v2_in_a_guest(repo, tmp_path, monkeypatch):
+    with nested(targets.GUEST, tmp_path) as engine:
+        engine.shell(Path(__file__).with_name("guest.sh").read_text())
+        engine.use(monkeypatch)
+        eventually(lambda: "cgroup v2" in repo.sealrun("doctor").out, seconds=600)
+        command = [sys.executable, "-m", "pytest", "-q", "--tb=short", *CONTRACT]
         assert subprocess.run(command, cwd=ROOT, check=False).returncode == 0

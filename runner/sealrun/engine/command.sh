@@ -57,6 +57,7 @@ earlier_kills=$kills earlier_refusals=$refusals most_processes=0
 # The shell ends when it cannot fork.
 trap 'count_limits; [ "$refusals" = "$earlier_refusals" ] || record limit processes' EXIT
 eval "$(receive "$length")"
+limit_open_files "$most_open_files"
 problem=$(unpack "$take" "$outbox")
 earlier= orders= tagged="ulimit -S -x $tag"
 (ulimit -S -x "$tag" && [ -e /proc/self/limits ]) 2>/dev/null || { set -- /proc/[0-9]*; earlier=$* tagged=:; }
@@ -75,7 +76,6 @@ exec 3<&-
 choose_shell
 (
     cd "$directory" 2>/dev/null || { printf 'sealrun: there is no folder %s\n' "$directory"; exit 1; }
-    ulimit -c 0
     $tagged
     with_variables "$bb" setsid $shell -c "$command"
 ) >&4 2>&4 4>&- 5<&-

@@ -224,6 +224,7 @@ class Exchange:
             "most_files": _MOST_FILES,
             "most_memory": limits.memory,
             "most_processes": limits.processes,
+            "most_open_files": limits.open_files,
         }
         lines = _assignments(values | _outbox_variables(command.outbox))
         lines.append(with_variables({**command.env, **gate_env}, command.path))

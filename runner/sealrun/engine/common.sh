@@ -7,8 +7,9 @@ work=/sealrun
 umask 022
 # The stack that GitHub's runner gives. Tests of deep recursion depend on it.
 ulimit -S -s 16384 2>/dev/null
+ulimit -c 0
 
-# As many as the engine allows, if that is fewer. Docker sets this on the container, and Kubernetes cannot.
+# As many as the engine allows, if that is fewer. Kubernetes and rootless Podman cannot set this on the container.
 limit_open_files() { ulimit -n "$1" 2>/dev/null || ulimit -S -n "$(ulimit -H -n)"; }
 
 # Reads this many bytes and no further, unlike `head`.

@@ -99,6 +99,7 @@ class JobContainer:
             job.warm_up,
             str(self.limits.memory),
             str(status),
+            str(self.limits.open_files),
         ]
         group = LAYERS_GROUP if self.watcher and part == "finish" else None
         set_up = "" if part == "finish" else job.set_up

@@ -109,6 +109,8 @@ class JobRunner:
         elif self.quick_start and (etc := self.quick_start.etc_of(job.image)):
             config = self.quick_start.applied(config, etc)
             read.add(etc.id)
+        if gateway and session.is_podman:
+            gateway.wait()  # Podman gives a volume that is still empty to each container that mounts it
         containers.append(name := session.new_container(config))
         # Now that they are attached, no prune can empty them.
         self.layers.mount_points(list(read))
@@ -119,7 +121,7 @@ class JobRunner:
         session.api.start(name)
         if pause_container:
             pause_container.confirm()
-        if gateway:
+        if gateway and not session.is_podman:
             gateway.wait()
         if watcher:
             watcher.wait()

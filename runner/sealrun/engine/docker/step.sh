@@ -1,5 +1,5 @@
 # Runs one step inside its container, as the check's user, under the toolbox's busybox.
-#   step.sh PART DIRECTORY COMMAND LOWER_COUNT TRACKED_FOLDERS MODE EXPLAIN WARM_UP MOST_MEMORY STATUS
+#   step.sh PART DIRECTORY COMMAND LOWER_COUNT TRACKED_FOLDERS MODE EXPLAIN WARM_UP MOST_MEMORY STATUS OPEN_FILES
 #   step.sh disk
 # PART is `run`, or `prepare` or `finish` for what comes before and after the commands of a sandbox that stays open.
 # `finish` also follows a watched `run`, which cannot see the layers, and is then given that one's STATUS.
@@ -91,6 +91,7 @@ if [ "$1" = disk ]; then
     exit
 fi
 part=$1 status=${10} directory=$2 command=$3 lowers=$4 parts=$5 mode=$6 explain=$7 warm_up=$8 most_memory=$9
+limit_open_files "${11}"
 set_up= forbidden= changed=
 [ "$length" = 0 ] || set_up=$(receive "$length")
 while IFS= read -r line && [ -n "$line" ]; do

@@ -6,10 +6,8 @@
 part=$1 facts=
 unset KUBERNETES_PORT KUBERNETES_SERVICE_HOST KUBERNETES_SERVICE_PORT KUBERNETES_SERVICE_PORT_HTTPS \
     KUBERNETES_PORT_443_TCP KUBERNETES_PORT_443_TCP_ADDR KUBERNETES_PORT_443_TCP_PORT KUBERNETES_PORT_443_TCP_PROTO
-ulimit -c 0
 if [ "$part" = next ]; then
     (. /.sealrun/notes/step && set_up_system) > /dev/null 2>&1 || exit 125
-    limit_open_files "$(. /.sealrun/notes/step && echo "$most_open_files")"
     exec "$bb" sh /.sealrun/toolbox/command.sh
 fi
 . /.sealrun/notes/step
