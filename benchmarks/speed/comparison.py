@@ -37,13 +37,15 @@ def compare(project: Project, runs: int, mounts: Sequence[str]) -> None:
             times["by hand"].append(by_hand.run(plan))
             times["a one-line change"].append(changed := sealrun(project.path, *_FLAGS))
             times["the same commit again"].append(sealrun(project.path, *_FLAGS))
-            times["act"].append(rival.run())
+            with suppress(SystemExit):  # it lacks what the actions would have set up
+                times["act"].append(rival.run())
             project.commit({UNREAD: f"{number + 1}\n"})
             times["a change to an unknown file"].append(unread := sealrun(project.path, *_FLAGS))
-    seconds = {name: middle(each[1:]) for name, each in times.items()}
+    seconds = {name: middle(each[1:]) for name, each in times.items() if len(each) > runs}
     for name, value in seconds.items():
         row(name, f"{value:6.2f} s  {value / seconds['by hand']:5.2f} x by hand")
-    row("act over sealrun", f"{seconds['act'] / seconds['a one-line change']:6.2f} x")
+    ratio = seconds.get("act", 0) / seconds["a one-line change"]
+    row("act over sealrun", f"{ratio:6.2f} x" if ratio else "act failed")
     row("ran for the one-line change", " ".join(changed.ran))
     row("ran for the unknown file", " ".join(unread.ran) or "nothing")
     _compare_watch(project, by_hand, first, runs)

@@ -3,7 +3,7 @@
 import pytest
 
 import sealrun
-from sealrun.ci import circleci, travis
+from sealrun.ci import travis
 from sealrun.reports.summary import tally
 from sealrun.verify import engines
 from tests.ci.gitlab.support import jobs
@@ -59,18 +59,16 @@ def test_a_program_for_x64_is_no_failure_on_another_processor(repo, engine, arch
     assert run(repo, no_cache=True).verdict == verdict
 
 
-@pytest.mark.parametrize(("processor", "gap"), [("x64", "arm64"), ("arm64", None)])
 @pytest.mark.parametrize(
-    ("files", "reader"),
-    [
-        ("test: {script: make, tags: [saas-linux-small-arm64]}", {}),
-        ({".travis.yml": "{language: c, arch: arm64-graviton2, script: make}"}, {"reader": travis}),
-        (
-            {".circleci/config.yml": "{version: 2.1, jobs: {build: {resource_class: arm.medium, steps: [run: make]}}}"},
-            {"reader": circleci},
-        ),
-    ],
+    ("arch", "processor", "gap"),
+    [("arm64-graviton2", "x64", "arm64"), ("arm64-graviton2", "arm64", None), ("amd64", "arm64", None)],
 )
-def test_other_services_name_processors_too(repo, files, reader, processor, gap):
-    (job,) = jobs(repo, files, processor=processor, **reader).values()
+def test_travis_names_processors_too(repo, arch, processor, gap):
+    files = {".travis.yml": f"{{language: c, arch: {arch}, script: make}}"}
+    (job,) = jobs(repo, files, processor=processor, reader=travis).values()
     assert (job.ruling and job.ruling.gap) == gap
+
+
+def test_a_gitlab_job_for_an_arm_runner_still_runs(repo):
+    (job,) = jobs(repo, "test: {script: make, tags: [saas-linux-small-arm64]}", processor="x64").values()
+    assert job.ruling is None

@@ -20,3 +20,5 @@ qemu-system-x86_64 -accel tcg -cpu max -smp 2 -m 3G -display none -serial file:/
     -append "root=/dev/vda rw init=/guest-init console=ttyS0 net.ifnames=0 mitigations=off fsck.mode=skip quiet" \
     -nic user,model=virtio-net-pci,restrict=on,hostfwd=tcp::2377-:2376
 iptables -t nat -I PREROUTING -p tcp --dport 2376 -j REDIRECT --to-ports 2377
+# The guest has a route only to QEMU's own address.
+iptables -t nat -A INPUT -p tcp --dport 2377 -j SNAT --to-source 10.0.2.2

@@ -14,7 +14,6 @@ from sealrun.ci.reading import Inputs
 from sealrun.model import regex as re
 from sealrun.model.ci import ARTIFACTS_OUT, STATE, CiJob, Disposition, JobStep, Ruling, literal
 from sealrun.model.errors import UsageError
-from sealrun.model.processors import for_another
 from sealrun.model.services import Service
 from sealrun.model.workspace import REPO
 from sealrun.tools.compose.definition import read_service
@@ -184,9 +183,7 @@ class _Reader:
         listed = [use.keys.get("pre-steps") or [], keys.get("steps") or [], use.keys.get("post-steps") or []]
         unfolded = (steps.link(place), *steps.unfold(listed, keys.at("steps")))
         sources = tuple(dict.fromkeys(about[1] for file, about in files.items() if file in steps.taken))
-        job = replace(
-            job, steps=unfolded, ruling=use.ruling or _elsewhere(name, keys, executor, self._inputs.processor)
-        )
+        job = replace(job, steps=unfolded, ruling=use.ruling or _elsewhere(name, keys, executor))
         if job.ruling:
             return job
         files |= {file: (key, use.group) for file, key in steps.saved.items()}
@@ -224,7 +221,7 @@ class _Reader:
         }
 
 
-def _elsewhere(executor_name: str, keys: Map, executor: Map, processor: str) -> Ruling | None:
+def _elsewhere(executor_name: str, keys: Map, executor: Map) -> Ruling | None:
     machine = f"{keys.get('machine')} {keys.get('resource_class')}"
     if "macos" in keys:
         return Ruling(Disposition.ELSEWHERE, "it runs on macOS", "macOS")
@@ -234,7 +231,7 @@ def _elsewhere(executor_name: str, keys: Map, executor: Map, processor: str) -> 
         return Ruling(
             Disposition.UNSUPPORTED, f"its executor `{executor_name}` comes from an orb, and sealrun cannot fetch orbs"
         )
-    return for_another([machine], processor)
+    return None
 
 
 def _service(keys: Map, number: int) -> Service:

@@ -14,7 +14,6 @@ from sealrun.ci.gitlab.variables import Raw, declared, expand, substitute
 from sealrun.model import regex as re
 from sealrun.model.ci import Disposition, Ruling
 from sealrun.model.keys import digest
-from sealrun.model.processors import for_another
 
 _SYSTEMS = {
     "Windows": re.compile(r"windows|(?<![a-z])win(?![a-z])", re.IGNORECASE),
@@ -195,9 +194,7 @@ def elsewhere(job: Job) -> Ruling | None:
         return Ruling(Disposition.ELSEWHERE, f"it triggers a pipeline of {project}", f"the CI of {project}")
     tags = " ".join(job.text(tag) for tag in job.keys.texts("tags"))
     system = next((name for name, pattern in _SYSTEMS.items() if pattern.search(tags)), None)
-    if system:
-        return Ruling(Disposition.ELSEWHERE, f"it runs on {system}", system)
-    return for_another([tags], job.context.inputs.processor)
+    return Ruling(Disposition.ELSEWHERE, f"it runs on {system}", system) if system else None
 
 
 def _job_variables(definition: Definition, cell: Cell, index: int) -> dict[str, str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sealrun.ci.machine.files import ACTION_SHIM, files_for
 from sealrun.ci.machine.images import action_toolchain
 from sealrun.ci.machine.public_images import is_well_known
-from sealrun.ci.machine.shell import carry_script, library, start_script
+from sealrun.ci.machine.shell import library, start_script
 from sealrun.ci.machine.support import action_runtime, supported
 from sealrun.ci.machine.system import writable_system
 from sealrun.ci.machine.toolchains import build_order
@@ -40,8 +40,6 @@ class Machine:
     action_node: str
     # Runs as its container starts.
     set_up: str
-    # For `sh`, in the workspace's root: takes caches over from the folder `$1`, which a run on the same set-up wrote.
-    carry: str
 
     def node(self, runtime: str) -> str:
         """The program that runs a JavaScript action. One Node serves every runtime."""
@@ -62,7 +60,6 @@ def machine_for(image: ImageSpec) -> Machine:
         set_up=writable_system(image) + _runner_gcc(image),
         start=clean + client_settings() + start_script(),
         end=clean,
-        carry=carry_script(image),
         action_node=f"/opt/{runs_actions.name}/bin/{action_runtime()[1].program}" if runs_actions else ACTION_SHIM,
     )
 

@@ -37,11 +37,6 @@ def start_script() -> str:
     return "".join([script("scripts/start.sh"), "started=\n", *parts, 'for part in $started; do wait "$part"; done\n'])
 
 
-def carry_script(image: ImageSpec) -> str:
-    present = (each.name for each in image.toolchains if (_LANGUAGES / each.name / "scripts/carry.sh").is_file())
-    return "".join(language_script(each, "scripts/carry.sh") for each in present)
-
-
 def _of_every_language(name: str) -> list[str]:
     return [language_script(each, name) for each in supported() if (_LANGUAGES / each / name).is_file()]
 

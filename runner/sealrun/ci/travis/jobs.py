@@ -14,7 +14,7 @@ from sealrun.ci.travis.services import Servers, servers_of
 from sealrun.languages.topics.travis import Defaults, Travis
 from sealrun.model import regex as re
 from sealrun.model.ci import STATE, CiJob, Disposition, JobStep, Ruling, literal
-from sealrun.model.processors import for_another
+from sealrun.model.processors import USUAL, for_another
 from sealrun.model.workspace import REPO
 
 FILE = ".travis.yml"
@@ -191,7 +191,7 @@ def _ruling(
 ) -> Ruling | None:
     if system := _SYSTEMS.get(first(keys, "os")):
         return Ruling(Disposition.ELSEWHERE, f"it runs on {system}", system)
-    if ruling := for_another(keys.texts("arch")[:1], processor):
+    if (ruling := for_another(keys.texts("arch")[:1], processor)) and ruling.gap != USUAL:
         return ruling
     if not any(step.ruling is None or step.ruling.disposition is _UNSUPPORTED for step in steps):
         return Ruling(_NOT_GATING, "it has no script, and at most deploys")

@@ -87,20 +87,17 @@ class LaterCaches(JobCaches):
     """
 
     def __init__(
-        self, context: Context, job: CiJob, whole: Step, image: Image, steps: Sequence[Step], set_up: Layer, carry: str
+        self, context: Context, job: CiJob, whole: Step, image: Image, steps: Sequence[Step], set_up: Layer
     ) -> None:
         super().__init__(context, job, whole, image, steps, f"from {steps[0].position}")
-        self._compiles = bool(carry) or any(each.warm for each in steps)
+        self._compiles = any(each.warm for each in steps)
         self._base = digest(set_up.id, [each.warm and asdict(each.warm) for each in steps])
         earlier = self._downloads.earlier
-        noted = read_note("on", earlier.id) if earlier and not self._downloads.cold else {}
-        self._carry = carry if noted.get("base") == self._base else ""
-        self._has_downloads = bool(self._alike and noted.get("base") == self._base and noted.get("cleaned"))
+        self._has_downloads = bool(earlier and self._alike and read_note("on", earlier.id).get("base") == self._base)
         self.inherited = self.inherited if self._has_downloads else LayerRecord()
 
     def given_to(self, job: Job) -> Job:
         earlier, copy = self._downloads.earlier, self._copying(*self._lasting, *["home/.cache"] * self._has_downloads)
-        copy = "\n".join(filter(None, (copy, self._carry)))
         if not (earlier and copy):
             return job
         settled = read_only_layer(
@@ -116,5 +113,6 @@ class LaterCaches(JobCaches):
         return downloaded or self._has_downloads
 
     def keep(self, layer: Layer, record: LayerRecord, *, cleaned: bool, key: str = "") -> None:
-        write_note({"base": self._base, "cleaned": cleaned}, "on", layer.id)
+        if cleaned:
+            write_note({"base": self._base}, "on", layer.id)
         super().keep(layer, record if cleaned else LayerRecord(), cleaned=cleaned)

@@ -75,7 +75,7 @@ class JobSandbox:
         self._telling = job.files.keys() - constant_files(job, self._tree.commit.sha).keys()
         self._stack = ExitStack()
         self.caches = (
-            LaterCaches(context, job, step, self.image, start.steps, start.set_up.layer, self.machine.carry)
+            LaterCaches(context, job, step, self.image, start.steps, start.set_up.layer)
             if start.set_up
             else JobCaches(context, job, step, self.image, start.steps, start.stage)
         )
