@@ -66,6 +66,7 @@ def test_a_newer_release_is_named_hidden_on_request_and_replayed_after_its_index
     assert repo.sealrun("evidence", "verify", failed.json["run_id"]).code == 0
 
 
+@pytest.mark.slow
 def test_a_cached_install_keeps_its_record_and_serves_an_offline_run(repo, tmp_path):
     repo.commit({"requirements.txt": "served\n", **config({"test": FIRST_ONLY})})
     with registry() as index:

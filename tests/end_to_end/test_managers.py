@@ -141,6 +141,7 @@ def test_npm_with_no_lock_is_set_up_only_if_a_dependency_has_an_install_script(r
     passes_one_test(repo, *phases)
 
 
+@pytest.mark.slow
 def test_a_matrix_runs_each_version(repo):
     test = (
         "import sys, unittest\nclass V(unittest.TestCase):\n    def test_new(self):\n        "

@@ -98,7 +98,11 @@ def test_own_set_up_is_left_out_of_the_other_files(sandbox):
 def test_leftovers_are_what_a_later_step_could_find(sandbox):
     assert sandbox.step("mkdir -p ~/cache; touch ~/cache/a dir/deep/t /tmp/t; rm dir/deep/t /tmp/t").leftovers == ()
     for script, undo, expected in [
-        ("sleep 100 &", "pkill -x -u 10001 sleep; sleep 0.2", "the process sleep"),
+        (
+            "sleep 100 & until grep -qx sleep /proc/$!/comm; do :; done",
+            "pkill -x -u 10001 sleep; sleep 0.2",
+            "the process sleep",
+        ),
         ("mkdir /tmp/out", "rmdir /tmp/out", "/tmp/out"),
         ("mkdir out", "rmdir out", "/sealrun/repo/out"),
         ("touch ~/.profile", "rm ~/.profile", "/sealrun/home/.profile"),
