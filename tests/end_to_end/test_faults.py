@@ -133,6 +133,16 @@ def test_every_volume_of_a_running_check_is_in_use(repo):
         finish(process)
 
 
+@pytest.mark.slow
+def test_more_commits_leave_no_more_entries(repo):
+    counts = []
+    for number in range(7):
+        files = {**config({"deps": "cp file made", "test": f"grep -x {number} made"}), "file": str(number)}
+        assert repo.commit(files).run().code == 0
+        counts.append(len(entries_of(repo)))
+    assert counts[0] < counts[3] == counts[-1]
+
+
 def test_eviction_takes_the_least_recently_used(repo, monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))  # a budget this small removes every download in it
     commits = [repo.commit({**config({"test": "true"}), "file": str(number)}).head for number in range(3)]

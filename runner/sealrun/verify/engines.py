@@ -1,6 +1,7 @@
 """Opens the engine that a request names, and looks after it for the length of a run."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
@@ -39,14 +40,14 @@ def _with_housekeeping(request: Request) -> Iterator[Engine]:
             engine.reap(quick=True)
             prune_results_daily()
 
-    user = load_user_config()
+    user, began = load_user_config(), time.time()
     with closing(open_engine(request, user)) as engine:
         reaping = threading.Thread(target=reap, daemon=True)
         reaping.start()
         yield engine
         if not engine.cancelled:
             with suppress(SealrunError, OSError):
-                drop_superseded(engine)
+                drop_superseded(engine, began)
                 evict(engine, user.cache_budget, quick=True)
             reaping.join(30)
 

@@ -5,10 +5,10 @@ import time
 from sealrun.engine.protocol import CacheEntry, Engine
 from sealrun.engine.recording.store import SHARE_OF_BUDGET, shrink
 from sealrun.evidence.bundle import prune_unpacked
-from sealrun.execution.cache.compiler_cache import WARM
 from sealrun.execution.cache.hint_cache import prune_notes, read_note, write_note
 from sealrun.execution.cache.layers import use_record
 from sealrun.execution.cache.result_store import prune_results
+from sealrun.execution.cache.superseded import superseded
 from sealrun.source.remote.store import prune_remotes
 
 # Each entry is a volume or two, and thousands of small ones slow the engine down.
@@ -46,15 +46,11 @@ def evict(engine: Engine, budget: int, *, unused_for: float | None = None, quick
     return removed
 
 
-def drop_superseded(engine: Engine) -> None:
-    """Each pass leaves a whole generation of a check's compiler caches, and only the newest is ever read."""
-    seen = set()
-    for entry in sorted(engine.entries(quick=True), key=lambda each: -each.created):
-        line = (entry.key.repository, entry.key.scope, entry.key.family)
-        if entry.key.family.startswith(WARM) and line in seen:
-            engine.discard(entry)
-            use_record(entry.layer).unlink(missing_ok=True)
-        seen.add(line)
+def drop_superseded(engine: Engine, since: float) -> None:
+    """`since` is when the run began."""
+    for entry in superseded(engine.entries(quick=True), last_used, since):
+        engine.discard(entry)
+        use_record(entry.layer).unlink(missing_ok=True)
 
 
 def prune_results_daily() -> None:
