@@ -72,3 +72,15 @@ def test_a_registry_cannot_send_it_to_a_host_that_is_not_public(server):
 def test_the_remedy_for_a_dropped_limit_fits_the_engine(info, product, remedy):
     about = Description.of(info, "28.5", is_podman=False)
     assert (about.product, remedy in about.remedy_for("processes")) == (product, True)
+
+
+@pytest.mark.parametrize(
+    ("info", "remedy"),
+    [
+        ({"OperatingSystem": "Docker Desktop"}, "Turn"),
+        ({"Rootless": True}, "Give"),
+        ({"OperatingSystem": "Debian"}, ""),
+    ],
+)
+def test_an_engine_with_its_own_loopback_has_a_remedy_for_a_local_proxy(info, remedy):
+    assert Description.of(info, "28.5", is_podman=False).remedy_for_loopback[:4] == remedy

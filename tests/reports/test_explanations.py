@@ -49,6 +49,13 @@ def test_the_table_shows_the_label_after_the_detail(tmp_path):
     assert line.endswith("2.0s  exit 1  (job ci.yml:test)")
 
 
+def test_failed_tests_are_named_even_if_another_check_failed_first(tmp_path):
+    runs = Runs(tmp_path)
+    tests = runs.check(status="failed", tests=Counts(3, 2), failed_tests=("a", "b"))
+    lines = list(closing_lines(runs.run(runs.check("lint", "failed"), tests, verdict="fail"), ()))
+    assert (lines[0].split()[:2], "\nfailed tests in .:tests: a, b" in lines) == ([".:lint", "failed:"], True)
+
+
 @pytest.mark.parametrize("render", [terminal, markdown, html, junit, annotations, job_summary])
 def test_a_failure_names_its_step_and_accounts_for_every_failed_test(tmp_path, render):
     runs = Runs(tmp_path)

@@ -21,6 +21,7 @@ _SECONDS_BETWEEN_DETAILS = 5
 class PlainLines:
     def __init__(self) -> None:
         self._last_detail = time.monotonic()
+        self._said: dict[str, str] = {}
 
     def planned(self, plan: Plan) -> None:
         warn(f"sealrun: {counted(sum(step.runs and not step.part_of for step in plan.steps), 'check')} to run")
@@ -30,6 +31,9 @@ class PlainLines:
             if time.monotonic() - self._last_detail < _SECONDS_BETWEEN_DETAILS:
                 return
             self._last_detail = time.monotonic()
+        elif self._said.get(subject) == text:
+            return
+        self._said[subject] = text
         warn(one_line(f"sealrun: {subject} {text}", 160))
 
     def finished(self, result: Result) -> None:

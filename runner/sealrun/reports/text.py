@@ -48,6 +48,8 @@ def closing_lines(run: Run, sections: Sequence[Section]) -> Iterator[str]:
         yield from (f"  {line}" for line in section.brief().lines(_MOST_BRIEF_ROWS if section.in_brief else _MOST_ROWS))
     if run.verdict is not Verdict.PASS and (troubled := summary.troubled_checks(run)):
         yield from _failure(run, troubled[0])
+        for other in [each for each in troubled[1:] if each.failed_tests][:_MOST_REASONS]:
+            yield f"\nfailed tests in {one_line(other.id)}: {one_line(summary.failed_tests(other, _MOST_FINDINGS))}"
     if steps := next_steps(run, sections, _MOST_STEPS, portable=False):
         yield "\nNext steps:"
         # The command that approves must not be cut.

@@ -35,6 +35,17 @@ class Description:
         return f"Turn on the kernel's `{controller}` cgroup controller, as with cgroup_enable={controller} at boot."
 
     @property
+    def remedy_for_loopback(self) -> str:
+        """For a proxy or mirror on this machine's loopback. Empty if containers on the host's network reach it."""
+        if self.product == "Docker Desktop":
+            return (
+                "Turn on host networking under Settings, Resources, Network, or give an address that is not loopback."
+            )
+        if self.is_rootless and self.product == "Docker":
+            return "Give an address that is not loopback, as rootless Docker has a loopback of its own."
+        return ""
+
+    @property
     def remedy_for_little_memory(self) -> str:
         return {
             "Docker Desktop": "Raise it under Settings, Resources; with WSL 2, in .wslconfig.",

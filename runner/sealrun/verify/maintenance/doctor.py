@@ -81,6 +81,8 @@ def _engine(host: HostSettings) -> Iterator[Diagnosis]:
         if (memory := capped_limits(limits, about.memory).memory) < limits.memory:
             problem = f"a step can have only {format_size(memory)}, and not {format_size(limits.memory)}"
             yield Diagnosis("memory", "note", f"{problem}. {about.remedy_for_little_memory}")
+        if host.uses_loopback and (remedy := about.remedy_for_loopback):
+            yield Diagnosis("network", "note", f"the engine may not reach your proxy or mirror on loopback. {remedy}")
         if not (base := engine.images.local(recipe_for(ImageSpec()).tag)):
             fallback = (
                 "or else builds it from Debian's packages"
