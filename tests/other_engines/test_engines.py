@@ -34,6 +34,12 @@ def test_podman(podman, repo):
     passes_the_contract(repo, podman.env, "Podman 5")
 
 
+def test_a_runtime_that_podman_would_ignore_is_refused(podman, repo):
+    refused = repo.commit(config({"test": "true"})).sealrun("run", "--runtime", "runsc", env=podman.env)
+    assert (refused.code, "would use the runtime `crun`, not `runsc`" in refused.err) == (2, True), refused
+    assert repo.run("--runtime", "crun", env=podman.env).code == 0
+
+
 def test_the_jobs_of_a_workflow_on_podman(podman, repo, hub):
     publish_action(hub)
     assert_as_expected(repo.commit(pipeline()).run(env=podman.env))

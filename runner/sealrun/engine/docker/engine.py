@@ -19,7 +19,7 @@ from sealrun.engine.docker.connection import connect, engine_faults
 from sealrun.engine.docker.description import Description
 from sealrun.engine.docker.images import Images
 from sealrun.engine.docker.jobs import JobRunner
-from sealrun.engine.docker.probe import Capabilities, probe, shares_loopback
+from sealrun.engine.docker.probe import Capabilities, probe, require_runtime, shares_loopback
 from sealrun.engine.docker.quick_start import QuickStart
 from sealrun.engine.docker.sandbox import describe_sandbox
 from sealrun.engine.docker.session import Session
@@ -202,6 +202,8 @@ class DockerEngine:
         """The toolbox gives any image the programs that a step needs. Its entry also records the probe."""
         platform = self.describe()
         base = self.images.provide(recipe_for(ImageSpec()), progress)
+        if self._runtime:
+            require_runtime(self._session, self._runtime, base)
         store = layers.Layers(self._session, base.id)
         files = {
             **scripts(),

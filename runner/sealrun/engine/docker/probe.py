@@ -7,10 +7,12 @@ from typing import Any
 from sealrun.engine.docker.connection import engine_faults
 from sealrun.engine.docker.jobs import JobRunner
 from sealrun.engine.docker.quick_start import QuickStart
+from sealrun.engine.docker.sandbox import container_config
+from sealrun.engine.docker.session import Session
 from sealrun.engine.docker.workspace import LAYERS, OVERLAY_OPTIONS
 from sealrun.engine.network_policy import NetworkPolicy
 from sealrun.engine.protocol import Image, Job, Layer, Watch
-from sealrun.model.errors import EngineError
+from sealrun.model.errors import EngineError, UsageError
 from sealrun.model.limits import MIB, Limits
 from sealrun.source import archive
 
@@ -73,6 +75,20 @@ def probe(runner: JobRunner, image: Image) -> Capabilities:
             watches = _watches(replace(runner, overlay_options=options, watches=True), image, layer)
             return Capabilities(options, unenforced, quick, dict(runner.session.loopback_sysctls), watches, most)
     raise problem
+
+
+def require_runtime(session: Session, runtime: str, image: Image) -> None:
+    """Podman and Docker Desktop's Enhanced Container Isolation accept the option, and then use their own runtime."""
+    container = session.new_container(container_config(image.id, [], Limits(), runtime=runtime))
+    given = session.api.inspect_container(container)["HostConfig"]["Runtime"]
+    session.remove_container(container)
+    # Podman calls each of its runtimes `oci`.
+    given = session.api.info()["DefaultRuntime"] if given == "oci" else given
+    if given != runtime:
+        raise UsageError(
+            f"the engine would use the runtime `{given}`, not `{runtime}`",
+            "On Podman, set `runtime` in containers.conf. On Docker Desktop, Enhanced Container Isolation decides it.",
+        )
 
 
 def shares_loopback(runner: JobRunner, image: Image) -> bool:
