@@ -63,6 +63,7 @@ def _client(variables: Mapping[str, str] = os.environ) -> Api:
         ).api
         # The user's proxy and CA bundle are for downloads. The bundle would even replace the engine's own CA.
         api.trust_env = False
+        api.hooks["response"].append(_raise_unnamed_error)
         return api
 
     with client(_OLDEST_API, 15) as first:
@@ -70,6 +71,13 @@ def _client(variables: Mapping[str, str] = os.environ) -> Api:
         answer = first.get(f"{first.base_url}/_ping", timeout=first.timeout)
         answer.raise_for_status()
         return client(answer.headers.get("API-Version", _OLDEST_API), _TIMEOUT)
+
+
+def _raise_unnamed_error(response: requests.Response, **_options: object) -> None:
+    """docker-py crashes on an error with no `message`, which is how Podman answers a push that fails at once."""
+    with suppress(ValueError):
+        if not response.ok and "message" not in (event := response.json()):
+            raise docker.errors.APIError(response.reason, response, error_in(event) or response.text)
 
 
 def error_in(event: Mapping[str, Any]) -> str:

@@ -3,6 +3,8 @@
 from contextlib import closing, suppress
 from typing import Any
 
+import docker
+
 from sealrun.engine.docker.connection import connect, engine_faults, error_in
 from sealrun.engine.protocol import Image, Progress
 from sealrun.model.errors import EngineError
@@ -21,13 +23,12 @@ def push(image: Image, repository: str, tag: str, progress: Progress) -> tuple[s
         try:
             for event in api.push(repository, tag, stream=True, decode=True):
                 if error := error_in(event):
-                    raise EngineError(
-                        f"could not push {repository}:{tag}: {one_line(error, 300)}",
-                        "Check the registry's address, and `docker login`.",
-                    )
+                    raise _refused(repository, tag, error)
                 digest = event.get("aux", {}).get("Digest") or digest
                 words = event.get("status", "").split()
                 digest = words[2] if words[1:2] == ["digest:"] else digest
+        except docker.errors.APIError as error:
+            raise _refused(repository, tag, str(error.explanation)) from None
         finally:
             # The extra name would keep `images prune` from freeing the image.
             with suppress(EngineError), engine_faults("remove a tag"):
@@ -35,3 +36,8 @@ def push(image: Image, repository: str, tag: str, progress: Progress) -> tuple[s
     if not digest:
         raise EngineError(f"the engine did not say under which digest it pushed {repository}:{tag}")
     return digest, {name: config[name] for name in _KEPT_SETTINGS if config.get(name)}
+
+
+def _refused(repository: str, tag: str, reason: str) -> EngineError:
+    remedy = "Check the registry's address, and `docker login`."
+    return EngineError(f"could not push {repository}:{tag}: {one_line(reason, 300)}", remedy)
