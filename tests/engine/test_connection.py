@@ -1,5 +1,6 @@
 """Finding the engine, where the system's own does not answer, and reading what it streams."""
 
+import hashlib
 import json
 import tempfile
 import threading
@@ -49,6 +50,22 @@ def test_a_rootless_engine_is_found_unless_the_user_chose_another(runtime_folder
                 connect()
         finally:
             server.shutdown()
+
+
+@pytest.mark.parametrize("has_config", [True, False])
+def test_an_unknown_context_is_neither_the_systems_engine_nor_the_repositorys_choice(tmp_path, monkeypatch, has_config):
+    planted = tmp_path / "repo/contexts/meta" / hashlib.sha256(b"far").hexdigest() / "meta.json"
+    planted.parent.mkdir(parents=True)
+    endpoint = {"Host": f"unix://{tmp_path}/planted"}
+    planted.write_text(json.dumps({"Name": "far", "Metadata": {}, "Endpoints": {"docker": endpoint}}))
+    if has_config:
+        (tmp_path / "config.json").write_text("{}")
+    monkeypatch.chdir(tmp_path / "repo")
+    monkeypatch.delenv("DOCKER_HOST", raising=False)
+    for name, value in {"HOME": tmp_path, "DOCKER_CONFIG": tmp_path, "DOCKER_CONTEXT": "far"}.items():
+        monkeypatch.setenv(name, str(value))
+    with pytest.raises(EngineError, match="context far was not found"):
+        connect()
 
 
 def test_an_error_is_read_in_its_old_form_and_its_new_one():

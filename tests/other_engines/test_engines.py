@@ -10,7 +10,7 @@ from sealrun.engine.protocol import Job
 from sealrun.model.plan import ImageSpec
 from tests.end_to_end.pipelines import assert_as_expected, pipeline, publish_action
 from tests.engines import open_engine, quiet, running_step
-from tests.other_engines.nested import DOCKER_26, PODMAN, nested, passes_the_contract
+from tests.other_engines.nested import CONTRACT, DOCKER_26, PODMAN, nested, passes_the_contract
 from tests.support import config, eventually, finish
 
 
@@ -49,24 +49,41 @@ def test_the_disposable_engine_refuses_a_client_with_no_certificate(docker_26, r
     assert repo.sealrun("doctor", env={"DOCKER_HOST": docker_26.env["DOCKER_HOST"]}).code == 3
 
 
-def test_a_docker_context(docker_26, repo, tmp_path):
-    env, keys = {"DOCKER_CONFIG": str(tmp_path / "docker")}, docker_26.folder / "client"
-    endpoint = f"host={docker_26.env['DOCKER_HOST']},ca={keys}/ca.pem,cert={keys}/cert.pem,key={keys}/key.pem"
+def new_context(folder, endpoint):
+    env = {"DOCKER_CONFIG": str(folder / "docker")}
     for command in (["create", "nested", "--docker", endpoint], ["use", "nested"]):
         subprocess.run(["docker", "context", *command], env=os.environ | env, check=True)
-    passes_the_contract(repo, env, "Docker 26")
+    return env
 
 
-def test_over_ssh(docker_26, repo, tmp_path):
+def test_a_docker_context(docker_26, repo, tmp_path):
+    keys = docker_26.folder / "client"
+    endpoint = f"host={docker_26.env['DOCKER_HOST']},ca={keys}/ca.pem,cert={keys}/cert.pem,key={keys}/key.pem"
+    passes_the_contract(repo, new_context(tmp_path, endpoint), "Docker 26")
+
+
+@pytest.fixture
+def over_ssh(docker_26, tmp_path):
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / "key"], check=True)
-    start = "mkdir -p /run/sshd ~/.ssh; cat > ~/.ssh/authorized_keys; /usr/sbin/sshd -o MaxStartups=100; hostname -i"
+    start = "mkdir -p /run/sshd ~/.ssh; cat > ~/.ssh/authorized_keys; pgrep sshd >&2 || /usr/sbin/sshd; hostname -i"
     address = docker_26.shell(start, (tmp_path / "key.pub").read_bytes()).split()[0]
     options = f"-F none -i {tmp_path}/key -o StrictHostKeyChecking=accept-new -o UserKnownHostsFile={tmp_path}/hosts"
-    (tmp_path / "ssh").write_text(f'#!/bin/sh\nexec {shutil.which("ssh")} {options} "$@"\n')
+    (tmp_path / "ssh").write_text(f'#!/bin/sh\necho >> {tmp_path}/logins\nexec {shutil.which("ssh")} {options} "$@"\n')
     (tmp_path / "ssh").chmod(0o755)
-    passes_the_contract(
-        repo, {"DOCKER_HOST": f"ssh://root@{address}", "PATH": f"{tmp_path}:{os.environ['PATH']}"}, "Docker 26"
-    )
+    return {"DOCKER_HOST": f"ssh://root@{address}", "PATH": f"{tmp_path}:{os.environ['PATH']}"}
+
+
+def test_over_ssh(over_ssh, repo):
+    tests = [*CONTRACT, "tests/end_to_end/test_evidence.py::test_a_shell_on_a_terminal_has_the_command_in_its_history"]
+    passes_the_contract(repo, over_ssh, "Docker 26", tests=tests)
+
+
+def test_a_login_over_ssh_serves_many_requests(over_ssh, repo, tmp_path):
+    env = new_context(tmp_path, f"host={over_ssh['DOCKER_HOST']}") | {"PATH": over_ssh["PATH"]}
+    assert repo.commit(config({"test": "true"})).run(env=env).code == 0
+    (tmp_path / "logins").unlink()
+    assert repo.commit(config({"test": "echo again"})).run(env=env).code == 0
+    assert len((tmp_path / "logins").read_text()) < 15
 
 
 def test_a_prune_does_not_empty_a_running_check(docker_26, repo, monkeypatch):

@@ -11,11 +11,13 @@ import docker
 import requests
 
 from sealrun.engine.bootstrap import set_up_host
+from sealrun.engine.docker.ssh import SshAdapter
 from sealrun.model.errors import EngineError, TransientError
 from sealrun.model.text import one_line
 
 Api = Any  # docker.APIClient, which has no types
 _TIMEOUT = 120
+_MOST_IDLE = 64
 _OLDEST_API = "1.41"
 
 
@@ -34,8 +36,6 @@ def connect(*, set_up: bool = True) -> Api:
             "no permission to use the Docker engine's socket",
             "Join the `docker` group and log in again, or use a rootless engine.",
         )
-    if "paramiko" in text:
-        raise EngineError("an engine over SSH needs paramiko", "Install sealrun with its `ssh` extra.")
     if named:
         raise EngineError(f"no Docker engine answers at {named}", "Start it, or unset DOCKER_HOST and DOCKER_CONTEXT.")
     if context != "default":
@@ -55,12 +55,17 @@ def _own_sockets() -> list[Path]:
 
 
 def _client(variables: Mapping[str, str] = os.environ) -> Api:
-    over_ssh = variables.get("DOCKER_HOST", "").startswith("ssh:")
+    settings = docker.utils.kwargs_from_env(variables)
+    if "base_url" not in settings:
+        settings = _context_settings(variables) | settings
+    ssh = None
+    if (url := settings.get("base_url", "")).startswith("ssh:"):
+        ssh, settings = SshAdapter(url, _MOST_IDLE), {"base_url": "unix://replaced"}
 
     def client(version: str, timeout: int) -> Api:
-        api = docker.from_env(
-            version=version, timeout=timeout, max_pool_size=64, use_ssh_client=over_ssh, environment=variables
-        ).api
+        api = docker.APIClient(version=version, timeout=timeout, max_pool_size=_MOST_IDLE, **settings)
+        if ssh:
+            api.mount("http+docker://", ssh)
         # The user's proxy and CA bundle are for downloads. The bundle would even replace the engine's own CA.
         api.trust_env = False
         api.hooks["response"].append(_raise_unnamed_error)
@@ -71,6 +76,17 @@ def _client(variables: Mapping[str, str] = os.environ) -> Api:
         answer = first.get(f"{first.base_url}/_ping", timeout=first.timeout)
         answer.raise_for_status()
         return client(answer.headers.get("API-Version", _OLDEST_API), _TIMEOUT)
+
+
+def _context_settings(variables: Mapping[str, str]) -> dict[str, Any]:
+    """docker-py takes an unknown context for the system's engine. With no config.json, it seeks one in the checkout."""
+    name = variables.get("DOCKER_CONTEXT") or docker.context.config.get_current_context_name()
+    may_look = name == "default" or docker.utils.config.find_config_file()
+    if may_look and (settings := docker.ContextAPI.kwargs_from_context(name=name)):
+        return dict(settings)
+    raise EngineError(
+        f"the Docker context {name} was not found", "See `docker context ls`, and choose one with `docker context use`."
+    )
 
 
 def _raise_unnamed_error(response: requests.Response, **_options: object) -> None:
