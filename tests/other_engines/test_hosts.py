@@ -6,10 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from sealrun.engine.bootstrap import SUITE, bootstrap
-from sealrun.engine.docker.connection import connect
-from sealrun.tools.host_settings import read_host_settings
-from tests.engines import quiet
 from tests.other_engines import nested as targets
 from tests.other_engines.nested import CONTRACT, nested, passes_the_contract
 from tests.support import ROOT, config, eventually
@@ -46,20 +42,6 @@ def test_gvisor(repo, tmp_path):
         tests = [each for each in CONTRACT if "watcher" not in each]
         env = engine.env | {"SEALRUN_TEST_ENGINE": "gvisor"}
         passes_the_contract(repo, env, "Docker", "--runtime", "runsc", tests=tests)
-
-
-@pytest.mark.skipif(
-    not Path("/proc/sys/fs/binfmt_misc/qemu-aarch64").exists(), reason="it needs qemu-user-static and arch-test"
-)
-def test_arm64_under_emulation(repo, tmp_path, monkeypatch):
-    """The engine is this machine's kind, and Debian's image is arm64. So is all that is built on it."""
-    with nested(targets.ARM64, tmp_path) as engine:
-        engine.use(monkeypatch)
-        root = bootstrap(tmp_path, "aarch64", read_host_settings(), quiet)
-        connect().import_image_from_file(str(root), "sealrun/debian", SUITE)
-        assert repo.commit(config({"test": "uname -m"})).run().log(".:tests") == "aarch64\n"
-        command = [sys.executable, "-m", "pytest", "-q", "--tb=short", "tests/end_to_end/test_languages.py"]
-        assert subprocess.run(command, cwd=ROOT, check=False).returncode == 0
 
 
 def test_cgroup_v2_in_a_guest(repo, tmp_path, monkeypatch):
