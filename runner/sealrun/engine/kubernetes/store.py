@@ -61,7 +61,8 @@ class Store:
     def publish(self, layer: Layer, key: CacheKey) -> None:
         name = f"{digest(key.repository, key.key)}.{digest(key.repository, key.family)}.{secrets.token_hex(8)}"
         parts = layer.parts if key.key else layer.parts[:1]
-        self._call("publish", name=name, record=asdict(layer) | {"key": asdict(key), "parts": parts})
+        record = {"key": asdict(key), "parts": parts, "size": layer.size, "changed": layer.changed}
+        self._call("publish", name=name, record=record)
 
     def find(self, repository: str, scopes: Sequence[str], key: str, family: str) -> Layer | None:
         pattern = f"{digest(repository, key)}.*" if key else f"*.{digest(repository, family)}.*"
