@@ -4,7 +4,7 @@ import re
 import socket
 import ssl
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -101,7 +101,8 @@ class Peer:
 
     def receive(self, read: Callable[[], bytes] | None = None) -> Any:
         while (event := self.state.next_event()) is h11.NEED_DATA:
-            self.state.receive_data((read or self._read)())
+            with _errors_kept_apart():
+                self.state.receive_data((read or self._read)())
         return event
 
     def body(self) -> Iterator[bytes]:
@@ -110,7 +111,8 @@ class Peer:
 
     def send(self, *events: h11.Event) -> None:
         if data := b"".join(self.state.send(each) or b"" for each in events):
-            self.socket.sendall(data)
+            with _errors_kept_apart():
+                self.socket.sendall(data)
 
     def next_cycle(self) -> bool:
         """Whether the connection can carry another request."""
@@ -131,6 +133,17 @@ class Peer:
                     records.append(record)
             connection.settimeout(timeout)
         return b"".join(records)
+
+
+@contextmanager
+def _errors_kept_apart() -> Iterator[None]:
+    """Python 3.13 leaves a socket's error in OpenSSL's queue, and raises it again on the thread's other connections."""
+    try:
+        yield
+    except OSError:
+        # A new TLS object empties that queue.
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).wrap_bio(ssl.MemoryBIO(), ssl.MemoryBIO(), server_side=True)
+        raise
 
 
 def read_headers(message: h11.Request | h11.Response | h11.InformationalResponse) -> dict[str, str]:
