@@ -114,7 +114,7 @@ def _facts(selection: CiSelection) -> CiFacts:
         tuple(call for each in own for check in each.trace.checks for call in check.inspection.calls),
         tuple(
             each
-            for each in labels(c for c in selection.chosen if c not in own and not c.ruling)
+            for each in labels(c for c in selection.chosen if c.trace.job.system == "local" and not c.ruling)
             if each.kind is not Kind.TESTS
         ),
         present=bool(selection.rejections)
