@@ -20,7 +20,8 @@ def calls(work: Work) -> Counter[tuple[str, int, str]]:
     with cProfile.Profile(subcalls=False, builtins=False) as profile:
         work()
     found: Counter[tuple[str, int, str]] = Counter()
-    for each in profile.getstats():
+    # Python 3.14 lists some built-in functions even so, by name.
+    for each in (each for each in profile.getstats() if not isinstance(each.code, str)):
         found[each.code.co_filename.removeprefix(_ROOT), each.code.co_firstlineno, each.code.co_name] += each.callcount
     return found
 
