@@ -28,13 +28,14 @@ function reporterFor(report) {
 }
 
 function addReporter(jasmine, report) {
-  const { env } = jasmine;
+  const { env, loadSpecs } = jasmine;
   if (!env) return jasmine.addReporter(reporterFor(report));
-  const execute = env.execute;
-  env.execute = function () {
-    env.execute = execute;
-    quietly(() => env.addReporter(reporterFor(report)));
-    return execute.apply(this, arguments);
+  // Jasmine 7 freezes `env`, so this is the last place to come in.
+  jasmine.loadSpecs = function () {
+    jasmine.loadSpecs = loadSpecs;
+    const add = () => quietly(() => env.addReporter(reporterFor(report)));
+    const loading = loadSpecs.apply(this, arguments);
+    return loading && loading.then ? loading.then(add) : add();
   };
 }
 
