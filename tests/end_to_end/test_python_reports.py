@@ -75,6 +75,7 @@ def test_runners_report_through_every_launcher(repo):
             name = "a"
             version = "1"
             requires-python = ">=3.12"
+            dependencies = []
             [tool.poetry]
             package-mode = false
             [tool.hatch.envs.default]

@@ -35,6 +35,8 @@ writable_python() (
     cp "$from/seed/python" "$to/bin/$program"
     link_all "$from/lib" "$to/lib"
     link_all "$from/$library" "$to/$library"
+    # coverage.py follows each module's link, and leaves it out only if one of sysconfig's schemes leads to that folder.
+    ln -sfn "$from/$library" "$to/Lib"
     link_all "$from/include" "$to/include"
     case $program in pypy*) others="pypy pypy3" ;; *) others= ;; esac
     for each in python python3 "python$series" $others; do
