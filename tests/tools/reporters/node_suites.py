@@ -139,7 +139,7 @@ ANY_VERSION = {
                 const test = require("tape");
                 test("cart", (t) => { t.test("adds", (t) => { t.pass(); t.end(); }); t.end(); });
                 test("breaks", (t) => { t.fail(); t.end(); });
-                test.skip("waits", (t) => t.end());
+                test("waits", { skip: true }, (t) => t.end());
             """
         },
         at(FILE, {"cart": "passed", "cart > adds": "passed", "breaks": "failed", "waits": "skipped"}),
@@ -160,6 +160,12 @@ ONLY_CURRENT = {
         status=1,
     ),
     "mocha-dry": Suite("mocha", {FILE: PASSES, ".mocharc.json": {"dry-run": True}}, at(FILE, {"adds": "skipped"})),
+    # tape 4 drops such a test before it reaches the runner.
+    "tape-skip": Suite(
+        "tape test/*.js",
+        {FILE: 'const test = require("tape");\ntest("adds", (t) => t.end());\ntest.skip("waits", (t) => t.end());\n'},
+        ADDS | at(FILE, {"waits": "skipped"}),
+    ),
     "jasmine-parallel": Suite("jasmine --parallel=2 test/a.test.js", {FILE: PASSES}, ADDS),
     "tsx": Suite(
         "tsx --test test/a.test.ts",

@@ -67,8 +67,9 @@ TOOL = {
 
 def same_output(arguments):
     return f"""{PLAIN}
-        cargo test {arguments} -- --test-threads 1 > /tmp/armed 2>&1 || echo "exit $?" >> /tmp/armed
-        plain cargo test {arguments} -- --test-threads 1 > /tmp/plain 2>&1 || echo "exit $?" >> /tmp/plain
+        export RUST_TEST_THREADS=1
+        cargo test {arguments} > /tmp/armed 2>&1 || echo "exit $?" >> /tmp/armed
+        plain cargo test {arguments} > /tmp/plain 2>&1 || echo "exit $?" >> /tmp/plain
         diff <(sed -E 's/[0-9.]+s|\\([0-9]+\\)//g' /tmp/armed) <(sed -E 's/[0-9.]+s|\\([0-9]+\\)//g' /tmp/plain)
     """
 
@@ -118,7 +119,7 @@ def test_every_way_to_start_the_tests_reports_the_same(repo):
         "no tests": ("cargo run -p my-tool; cargo test --no-run; cargo test --lib -- --list", {}),
     }
     scripts = {name: script for name, (script, _) in expected.items()}
-    ran = run_steps(repo, WORKSPACE, scripts | {"abort": "DO=abort cargo test --lib"})
+    ran = run_steps(repo, WORKSPACE, scripts | {"abort": "DO=abort cargo test --lib -- --test-threads 1"})
     for name, (_, outcomes) in expected.items():
         seen = (ran[name].exit_code, ran[name].is_unfinished, ran[name].outcomes)
         assert seen == (0, False, outcomes), f"{name}: {ran[name].log}"
