@@ -20,7 +20,8 @@ def finish(prefix: Path, release: str) -> None:
     # The JDK prefers this file to `cacerts`, if it exists.
     (libraries / "security/jssecacerts").symlink_to(SETTINGS / "cacerts")
     _make_home(jdk, prefix / "home")
-    Path(f"/toolchains/jvm/temurin-{release.partition('.')[0]}-jdk-amd64").symlink_to(prefix / "home")
+    processor = subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip()
+    Path(f"/toolchains/jvm/temurin-{release.partition('.')[0]}-jdk-{processor}").symlink_to(prefix / "home")
     subprocess.run([jdk / "bin/java", "-version"], check=True)
 
 
