@@ -22,7 +22,9 @@ def stand_ins(image: ImageSpec) -> dict[str, str]:
     for language, support in supported().items():
         if language not in present:
             lines |= dict.fromkeys(support.runner_programs, f"toolchain {language}")
-        lines |= {name: f"toolchain {language} {version}" for name, version in support.versioned_programs.items()}
+        # A tool such as PDM runs every Python on the path, so a stand-in must go once the image has its version.
+        wants = {name: f"toolchain {language} {version}" for name, version in support.versioned_programs.items()}
+        lines |= {name: want for name, want in wants.items() if not _has(image, want)}
     return lines
 
 
