@@ -145,6 +145,7 @@ def test_a_bare_secret_reaches_a_jobs_plain_install(repo, mirror, manager):
     }
     in_a_job(repo.commit(files), manager, 'test -z "$TOKEN"')
     refused = first_trouble(repo.run("--ci-job", "test"))
-    assert (refused["status"], refused["hint"]) == ("error", "Pass a token with --secret NAME."), refused
+    hint = "Grant its host a token with --token HOST=NAME, or pass --secret NAME."
+    assert (refused["status"], refused["hint"]) == ("error", hint), refused
     result = repo.run("--ci-job", "test", "--secret", "TOKEN", env={"TOKEN": mirror.token})
     assert result.code == 0, result

@@ -195,7 +195,8 @@ def test_a_model_may_repair_untrusted_code_under_the_bases_settings(repo):
     with endpoint(lambda _: {"edits": [{"path": "calc.py", "old": "a - b", "new": "a + b"}]}) as (url, requests):
         flags = ("--untrusted", "--base", "main", "--allow-unenforced-limits", "--model", "m", "--model-url", url)
         done = repo.sealrun("fix", "--json", *flags)
-    assert (done.code, outcomes(done)) == (0, ["fixed"]), done
+    # The change also edits the configuration, so the repaired tree still needs approval.
+    assert (done.code, outcomes(done)) == (3, ["fixed"]), done
     assert "return a - b" in str(requests) and KEY not in str(requests)
 
 
