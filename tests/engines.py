@@ -26,6 +26,8 @@ from sealrun.verify.maintenance.images import specs
 ON_KUBERNETES = os.environ.get("SEALRUN_TEST_ENGINE") == "kubernetes"
 # tests/other_engines/test_hosts.py sets it.
 ON_GVISOR = os.environ.get("SEALRUN_TEST_ENGINE") == "gvisor"
+# Short time limits are multiplied by this. A program takes seconds to start on an emulated processor.
+SLOWDOWN = 10 if os.environ.get("SEALRUN_TEST_ENGINE") == "emulated" else 1
 WORKSPACES = ["unpacked"] if ON_KUBERNETES else ["overlay", "copy"]
 # Besides loopback. A pod always has one, and tests/other_engines/kubernetes shows that it leads nowhere.
 INTERFACES = int(ON_KUBERNETES)

@@ -16,7 +16,7 @@ from sealrun.model.errors import EngineError, InterruptError
 from sealrun.model.limits import MIB, Limits
 from sealrun.model.workspace import SYSTEM
 from tests.engine.harness import Harness, sidecar
-from tests.engines import INTERFACES, ON_GVISOR, ON_KUBERNETES, open_engine, read
+from tests.engines import INTERFACES, ON_GVISOR, ON_KUBERNETES, SLOWDOWN, open_engine, read
 
 pytestmark = pytest.mark.engine
 # gVisor looks at a folder's mode before its mount.
@@ -245,7 +245,7 @@ def test_a_job_does_not_start_without_its_services(harness):
     outcome = harness.run("echo ran", services=(dying,))
     assert (outcome.exit_code, harness.log, log) == (NOT_STARTED, b"", b"broken\n")
     assert [(each.healthy, each.exit_code) for each in outcome.services] == [(False, 7)]
-    sick = sidecar(harness, "db", "sleep 500", health=("sh", "-c", "echo not yet; false"), patience=1)
+    sick = sidecar(harness, "db", "sleep 500", health=("sh", "-c", "echo not yet; false"), patience=SLOWDOWN)
     (state,) = harness.run("echo ran", services=(sick,)).services
     assert (state.healthy, state.exit_code, state.detail, harness.log) == (False, None, "not yet", b"")
 

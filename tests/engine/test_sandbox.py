@@ -11,7 +11,7 @@ from sealrun.engine.protocol import Command, Files, Job, Outbox
 from sealrun.model.errors import EngineError, InterruptError
 from sealrun.model.limits import MIB, Limits
 from tests.engine.harness import sidecar
-from tests.engines import ON_GVISOR
+from tests.engines import ON_GVISOR, SLOWDOWN
 
 pytestmark = pytest.mark.engine
 
@@ -115,7 +115,7 @@ def test_each_step_has_the_limit_on_open_files(harness):
 def test_a_limit_is_charged_to_the_step_that_met_it(harness):
     with opened(harness, limits=Limits(memory=128 * MIB, processes=400 if ON_GVISOR else 48)) as steps:
         steps.output("sleep 401 &")
-        outcome = steps.run("trap '' TERM; (setsid env -i sleep 402 &); echo before; sleep 403", timeout=2)
+        outcome = steps.run("trap '' TERM; (setsid env -i sleep 402 &); echo before; sleep 403", timeout=2 * SLOWDOWN)
         assert (outcome.limit, steps.log, steps.sandbox.alive) == ("timeout", b"before\n", True)
         assert steps.output("pgrep -af '^sleep 40' | cut -d' ' -f2-") == "sleep 401"
 

@@ -48,6 +48,7 @@ def test_cgroup_v2_in_a_guest(repo, tmp_path, monkeypatch):
     with nested(targets.GUEST, tmp_path) as engine:
         engine.shell(Path(__file__).with_name("guest.sh").read_text())
         engine.use(monkeypatch)
+        monkeypatch.setenv("SEALRUN_TEST_ENGINE", "emulated")
         eventually(lambda: "cgroup v2" in repo.sealrun("doctor").out, seconds=600)
         command = [sys.executable, "-m", "pytest", "-q", "--tb=short", *CONTRACT]
         assert subprocess.run(command, cwd=ROOT, check=False).returncode == 0
