@@ -3,11 +3,14 @@
 import gzip
 import hashlib
 import threading
+import time
 from contextlib import closing, suppress
 from dataclasses import replace
 from http.client import HTTPException, IncompleteRead
 
 import pytest
+
+from sealrun.engine.gate.controller import Recording
 
 PACKAGE = bytes(range(256)) * 5000
 
@@ -37,6 +40,18 @@ def recorded(world, site, *paths, **rules):
         gate.ask(site.url + path)
     site.requests.clear()
     return gate.traffic().downloads
+
+
+def test_the_record_keeps_the_order_in_which_a_client_asked(world, site, monkeypatch):
+    finish, pauses = Recording.finish, [0.2]
+
+    def late_at_first(recording, download):
+        time.sleep(pauses.pop() if pauses else 0)
+        finish(recording, download)
+
+    monkeypatch.setattr(Recording, "finish", late_at_first)
+    record = recorded(world, site, "/index", "/a-1.tgz")
+    assert [each.url for each in record] == [f"{site.url}/index", f"{site.url}/a-1.tgz"]
 
 
 def test_each_response_is_listed_and_kept_by_its_hash(world, site):

@@ -87,13 +87,19 @@ class Answers:
             return response
 
         def body() -> Iterator[bytes]:
-            found, size = hashlib.sha256(), 0
+            found, size, last = hashlib.sha256(), 0, b""
+            length = response.headers.get("content-length", "")
             with closing(self._controller.recording()) as recording:
                 for chunk in response.body:
-                    yield chunk
+                    size += len(chunk)
+                    if length.isdecimal() and size >= int(length):
+                        last += chunk
+                    else:
+                        yield chunk
                     found.update(chunk)
                     recording.add(chunk)
-                    size += len(chunk)
                 recording.finish(entry_for(request, response, found.hexdigest(), size))
+            # With these bytes the client goes on, and its next download must come later in the record.
+            yield last
 
         return replace(response, body=body())
